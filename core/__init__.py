@@ -1,0 +1,1 @@
+"""The classifier core. It runs on numpy, scipy and GDAL, and never imports QGIS or Qt."""

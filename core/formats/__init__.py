@@ -1,0 +1,1 @@
+"""The files that Terraglass reads and writes, rasters aside."""

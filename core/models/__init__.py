@@ -1,0 +1,1 @@
+"""Trained models: how they are made, matched to rasters and evaluated."""

@@ -1,0 +1,74 @@
+"""Running windows on threads, and the process-wide settings that this borrows."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import Any, Callable, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class BorrowedSetting:
+    """A process-wide setting that the first user changes and the last user puts back.
+
+    Runs may overlap and end in any order, so each cannot simply restore what it found.
+    `change` makes the change and returns the function that undoes it.
+    """
+
+    def __init__(self, change: Callable[[], Callable[[], object]]) -> None:
+        self._change = change
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._restore = self._change()
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._restore()
+
+
+@cache
+def _blas_controller() -> Any:
+    try:
+        from threadpoolctl import ThreadpoolController
+    except ImportError:
+        return None
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _limit_blas() -> Callable[[], object]:
+    controller = _blas_controller()
+    return controller.limit(limits=1).restore_original_limits if controller else lambda: None
+
+
+# Our matrices are small: BLAS's own threads only fight with ours for the cores.
+SINGLE_THREADED_BLAS = BorrowedSetting(_limit_blas)
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """`map` on threads. Few results wait at a time, so memory does not grow with the job."""
+    pending: deque[Future[Result]] = deque()
+    with SINGLE_THREADED_BLAS, ThreadPoolExecutor(threads, "terraglass") as pool:
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) > threads + 1:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()

@@ -1,0 +1,47 @@
+"""How a job talks to whoever started it: log lines, progress, cancelling and a thread budget."""
+
+from __future__ import annotations
+
+import logging
+import os
+from dataclasses import dataclass, field, replace
+from typing import Callable
+
+from .errors import CancelledError
+
+_LOGGER = logging.getLogger("terraglass")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """By default it logs through `logging`, is never cancelled, and allows every core."""
+
+    log: Callable[[str], None] = _LOGGER.info
+    warn: Callable[[str], None] = _LOGGER.warning
+    show: Callable[[float], None] = lambda fraction: None
+    is_cancelled: Callable[[], bool] = lambda: False
+    threads: int = field(default_factory=lambda: os.cpu_count() or 1)
+
+    def check(self) -> None:
+        """Raise if the user has cancelled. Safe to call from any thread."""
+        if self.is_cancelled():
+            raise CancelledError("Cancelled.")
+
+    def advance(self, fraction: float) -> None:
+        self.check()
+        self.show(min(fraction, 1.0))
+
+    def part(self, start: float, end: float) -> Progress:
+        """The progress of a step that takes this job from `start` to `end`."""
+        return replace(self, show=lambda fraction: self.show(start + fraction * (end - start)))
+
+    def step(self, index: int, count: int) -> Progress:
+        """The progress of one of `count` equal steps."""
+        return self.part(index / count, (index + 1) / count)
+
+    def quiet(self) -> Progress:
+        """For repeated inner work, such as folds, whose messages would repeat the final fit's."""
+        return replace(self, log=lambda message: None, warn=lambda message: None)
+
+
+SILENT = Progress()

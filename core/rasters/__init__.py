@@ -1,0 +1,1 @@
+"""Rasters in and out: grids, the aligned stack, and GeoTIFF results."""

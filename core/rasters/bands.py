@@ -1,0 +1,71 @@
+"""What is known of an input band apart from its values, and how users pick bands in text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from ..errors import InputError
+from ..wording import listed
+
+
+class Kind(str, Enum):
+    CONTINUOUS = "continuous"
+    CATEGORICAL = "categorical"
+    ANGLE = "angle"
+
+
+@dataclass(frozen=True)
+class Band:
+    """`label` tells the bands of one layer apart, and is empty where the layer has only one."""
+
+    layer: str
+    label: str = ""
+    kind: Kind = Kind.CONTINUOUS
+
+    @property
+    def name(self) -> str:
+        return f"{self.layer} {self.label}".strip()
+
+
+# Cell coordinates are inputs that belong to no layer.
+COORDINATE_BANDS = (Band("", "x"), Band("", "y"))
+
+
+def find_bands(item: str, bands: Sequence[Band]) -> list[int]:
+    """The positions that one item names: `3`, `2-5`, `*`, a band's name or label, or a layer."""
+    span = re.fullmatch(r"(\d+)(?:\s*[-–]\s*(\d+))?", item)
+    if span and 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(bands):
+        return list(range(int(span[1]) - 1, int(span[2] or span[1])))
+    wanted = item.casefold()
+    found = [
+        position
+        for position, band in enumerate(bands)
+        if wanted in ("*", band.name.casefold(), band.label.casefold(), band.layer.casefold())
+    ]
+    if not found:
+        raise InputError(
+            f"There is no band “{item}”. Give numbers from 1 to {len(bands)}, or names: "
+            f"{listed(band.name for band in bands)}."
+        )
+    return found
+
+
+def select_bands(text: str, bands: Sequence[Band]) -> dict[int, Kind]:
+    """Read a selection such as `1-4, 7:categorical, aspect:angle`: the kind at each position.
+
+    Where every item only gives a kind, all bands stay in.
+    """
+    chosen: dict[int, Kind] = {}
+    narrowed = False
+    for item in filter(None, (part.strip() for part in re.split("[,;]", text))):
+        name, _, suffix = item.rpartition(":")
+        kind = {kind.value: kind for kind in Kind}.get(suffix.strip().lower()) if name else None
+        narrowed |= kind is None
+        for position in find_bands(name.strip() if kind else item, bands):
+            chosen[position] = kind or chosen.get(position, bands[position].kind)
+    if not narrowed:
+        chosen = {position: band.kind for position, band in enumerate(bands)} | chosen
+    return dict(sorted(chosen.items()))

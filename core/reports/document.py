@@ -1,0 +1,92 @@
+"""The parts of a report, and their rendering as one HTML file that needs nothing else."""
+
+from __future__ import annotations
+
+import base64
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Union
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_TEMPLATES = Path(__file__).parents[2] / "resources" / "templates"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A table cell with a colour swatch before its text, or shaded from -1 (red) to 1 (green)."""
+
+    text: str
+    swatch: str = ""
+    shade: float = 0.0
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `text_columns` are aligned left and the rest, as numbers, right."""
+
+    header: Sequence[str | Cell]
+    rows: Sequence[Sequence[str | Cell]]
+    caption: str = ""
+    text_columns: int = 1
+    row_axis: str = ""  # with `column_axis`, the titles of a matrix's two axes
+    column_axis: str = ""
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: bytes
+    caption: str
+
+
+@dataclass(frozen=True)
+class Headlines:
+    figures: Sequence[tuple[str, str]]  # (value, what it is)
+
+
+@dataclass(frozen=True)
+class Bullets:
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Caution:
+    text: str
+
+
+Block = Union[str, Table, Picture, Headlines, Bullets, Caution]  # a str is a paragraph
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+def render_report(title: str, subtitle: str, sections: Sequence[Section]) -> str:
+    return render_template("report.html", title=title, subtitle=subtitle, sections=sections)
+
+
+def render_template(name: str, **values: Any) -> str:
+    """All values are escaped, so users' text stays text."""
+    return _environment().get_template(name).render(**values)
+
+
+def percent(fraction: float, digits: int = 1) -> str:
+    return "–" if math.isnan(fraction) else f"{100 * fraction:.{digits}f}\N{NO-BREAK SPACE}%"
+
+
+@cache
+def _environment() -> Environment:
+    from jinja2 import Environment, FileSystemLoader
+
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment

@@ -1,0 +1,68 @@
+"""Plots for reports. pyplot is never used: its backend and figures belong to the whole process."""
+
+from __future__ import annotations
+
+import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Callable
+
+import numpy as np
+
+from .document import Picture
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+TRAINING_COLOUR, HELD_OUT_COLOUR = "#3b7dd8", "#e0822b"
+_DRAWING = threading.RLock()  # matplotlib's font and text caches are not thread-safe
+
+
+@contextmanager
+def new_figure(width: float, height: float, dpi: int = 130) -> Iterator[Figure]:
+    """A figure of this many inches, to be drawn and saved inside the block."""
+    with _DRAWING:
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from matplotlib.figure import Figure
+
+        figure = Figure((width, height), dpi, constrained_layout=True)
+        FigureCanvasAgg(figure)
+        yield figure
+
+
+def plot(
+    draw: Callable[[Figure], object], caption: str, width: float = 7.5, height: float = 3.2
+) -> Picture:
+    with new_figure(width, height) as figure:
+        draw(figure)
+        png = io.BytesIO()
+        figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
+    return Picture(png.getvalue(), caption)
+
+
+def plain(text: str, most: int = 28) -> str:
+    """Users' text for a plot: shortened, and safe from being read as mathematics."""
+    if len(text) > most:
+        text = text[: most // 2 - 1] + "…" + text[-most // 2 :]
+    # A leading underscore would hide a legend entry.
+    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def tidy_axes(axes: Axes) -> None:
+    for side in ("top", "right"):
+        axes.spines[side].set_visible(False)
+    axes.grid(color="#e6e6e6", linewidth=0.6)
+    axes.set_axisbelow(True)
+
+
+def draw_learning_curve(axes: Axes, curve: np.ndarray, error_name: str) -> None:
+    """`curve` has rows of (epoch, training error, held-out error or NaN)."""
+    axes.plot(curve[:, 0], curve[:, 1], color=TRAINING_COLOUR, label="Training")
+    if np.isfinite(curve[:, 2]).any():
+        axes.plot(curve[:, 0], curve[:, 2], color=HELD_OUT_COLOUR, label="Held out")
+    axes.set(xlabel="Epoch", ylabel=error_name, ylim=(0, None))
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.legend(frameon=False)
+    tidy_axes(axes)

@@ -1,0 +1,1 @@
+"""Labelled cells, and where they come from."""

@@ -1,0 +1,174 @@
+"""The classes of a map: their codes, names and colours, and how users' labels become them."""
+
+from __future__ import annotations
+
+import colorsys
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Union
+
+import numpy as np
+
+from .. import limits
+from ..errors import InputError
+from ..progress import SILENT, Progress
+from ..wording import listed
+
+Label = Union[int, float, str]
+LARGEST_CODE = 2**31 - 2  # Int32, with room for a nodata value
+_DECIMAL = re.compile(r"[+-]?\d+([.,]\d+)?", re.ASCII)
+_PALETTE = (
+    "#3b7dd8", "#f2a93b", "#3d9a57", "#d6453d", "#8e63c2", "#8c5a3c", "#ec8fc7", "#8a8f98",
+    "#b9cc3e", "#36c2cf", "#1f3f8f", "#f5e06e", "#1c5c37", "#8f1d40", "#c3b1ec", "#d9b48f",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class MapClass:
+    code: int
+    name: str
+    colour: str  # "#rrggbb"
+
+
+@dataclass(frozen=True)
+class Legend:
+    """Classifiers know a class by its position here; rasters hold its code."""
+
+    classes: tuple[MapClass, ...]
+    textual: bool = field(default=False)  # whether labels are matched by name rather than by code
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    @property
+    def codes(self) -> np.ndarray:
+        return np.array([entry.code for entry in self.classes], dtype=np.int64)
+
+    @property
+    def names(self) -> list[str]:
+        return [entry.name for entry in self.classes]
+
+    @property
+    def colours(self) -> list[str]:
+        return [entry.colour for entry in self.classes]
+
+    @property
+    def rgb(self) -> np.ndarray:
+        """The colours as bytes, shape (classes, 3)."""
+        return np.array([list(bytes.fromhex(colour[1:])) for colour in self.colours], np.uint8)
+
+    def positions(self, labels: Sequence[object]) -> np.ndarray:
+        """The position of each label's class; -1 for a blank or unknown label."""
+        known = {self._key(entry): index for index, entry in enumerate(self.classes)}
+        found = {label: known.get(label_key(label), -1) for label in set(labels)}
+        return np.array([found[label] for label in labels], dtype=np.intp)
+
+    def subset(self, positions: Sequence[int] | np.ndarray) -> Legend:
+        return replace(self, classes=tuple(self.classes[position] for position in positions))
+
+    def styled(self, styles: Mapping[object, tuple[str, str]]) -> Legend:
+        """Take (name, colour) from a layer's style, by label. Text classes keep their names."""
+        classes = list(self.classes)
+        for position, (name, colour) in zip(self.positions(list(styles)), styles.values()):
+            if position >= 0:
+                entry = classes[position]
+                shown = entry.name if self.textual or not name.strip() else name.strip()
+                classes[position] = MapClass(entry.code, shown, colour or entry.colour)
+        return replace(self, classes=tuple(classes))
+
+    def extended(self, other: Legend) -> Legend:
+        """This legend with its codes unchanged, followed by the classes that only `other` has."""
+        if self.textual != other.textual:
+            raise InputError(
+                f"The model's classes ({listed(self.names)}) and the new ones "
+                f"({listed(other.names)}) differ in kind: one set is text, the other numbers."
+            )
+        classes = list(self.classes)
+        for entry, position in zip(other.classes, self.positions(other.labels)):
+            if position < 0:
+                code = max(known.code for known in classes) + 1 if self.textual else entry.code
+                taken = any(known.colour == entry.colour for known in classes)
+                colour = default_colour(len(classes)) if taken else entry.colour
+                classes.append(MapClass(code, entry.name, colour))
+        return replace(self, classes=tuple(classes))
+
+    @property
+    def labels(self) -> list[Label]:
+        """What a training layer would hold for each class."""
+        return [entry.name if self.textual else entry.code for entry in self.classes]
+
+    def _key(self, entry: MapClass) -> Label | None:
+        return label_key(entry.name) if self.textual else entry.code
+
+
+def label_key(label: object) -> Label | None:
+    """What makes two labels one class: 3, 3.0 and "3"; "Forest" and "forest ". None if blank."""
+    if isinstance(label, (Real, np.bool_)):
+        number = float(label)
+        return None if math.isnan(number) else int(number) if number.is_integer() else number
+    text = "" if label is None else _tidy(label)
+    if _DECIMAL.fullmatch(text) and re.fullmatch(r"[^.,]+([.,]0{1,2}|\.0+)?", text):
+        return int(re.split("[.,]", text)[0])
+    return text.casefold() or None
+
+
+def default_colour(position: int) -> str:
+    if position < len(_PALETTE):
+        return _PALETTE[position]
+    # Steps of the golden ratio keep any number of hues apart.
+    rgb = colorsys.hls_to_rgb(position * 0.618034 % 1, 0.38 + 0.14 * (position % 3), 0.62)
+    return "#" + bytes(round(255 * channel) for channel in rgb).hex()
+
+
+def numbered_legend(codes: Sequence[int] | np.ndarray) -> Legend:
+    if max(abs(int(code)) for code in codes) > LARGEST_CODE:
+        raise InputError(f"Class numbers must lie between -{LARGEST_CODE:,} and {LARGEST_CODE:,}.")
+    return Legend(
+        tuple(MapClass(int(code), str(int(code)), default_colour(i)) for i, code in enumerate(codes))
+    )
+
+
+def legend_of(labels: Sequence[object], subject: str, progress: Progress = SILENT) -> Legend:
+    """The classes in a field that has one label a feature. `subject` names it in messages."""
+    spellings: dict[Label, Counter[str]] = {}
+    for label, count in Counter(labels).items():
+        key = label_key(label)
+        if key is not None:
+            spelling = _tidy(label) if isinstance(key, str) else str(key)
+            spellings.setdefault(key, Counter())[spelling] += count
+    if not spellings:
+        raise InputError(f"{subject} has no labels: there are no features, or all are blank.")
+    _refuse_measurements(spellings, subject)
+    numbers = [key for key in spellings if isinstance(key, int)]
+    if len(numbers) == len(spellings):
+        return numbered_legend(sorted(numbers))
+
+    classes = []
+    for position, key in enumerate(sorted(spellings, key=str)):
+        ranked = sorted(spellings[key], key=lambda text: (-spellings[key][text], text))
+        if len(ranked) > 1:
+            progress.log(f"{listed(ranked)} are taken as one class, “{ranked[0]}”.")
+        classes.append(MapClass(position + 1, ranked[0], default_colour(position)))
+    return Legend(tuple(classes), textual=True)
+
+
+def _tidy(label: object) -> str:
+    return " ".join(unicodedata.normalize("NFC", str(label)).split())
+
+
+def _refuse_measurements(spellings: Mapping[Label, Counter[str]], subject: str) -> None:
+    distinct = len(spellings)
+    features = sum(sum(counts.values()) for counts in spellings.values())
+    fractional = any(isinstance(key, float) for key in spellings)
+    if fractional or (distinct > 20 and distinct > features / 2):
+        looks = "measurements" if fractional else "identifiers or measurements"
+        raise InputError(
+            f"{subject} has {distinct:,} distinct values in {features:,} features, which look "
+            f"like {looks}. Choose a field of classes: whole numbers or names that repeat."
+        )
+    limits.CLASSES.check(distinct, subject)

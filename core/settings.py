@@ -1,0 +1,134 @@
+"""A method's settings, declared once.
+
+The Processing parameters, the dock's form, the reference page and the estimator's keyword
+arguments all derive from these declarations.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, Generic, Optional, TypeVar, overload
+
+from .errors import InputError
+from .wording import listed
+
+Value = TypeVar("Value")
+
+
+class Setting(Generic[Value]):
+    """Declared as a class attribute; read on an instance, it gives the checked value.
+
+    `advanced` settings start folded. `structural` ones fix the shape of what is learned, so a
+    resumed run keeps the model's own.
+    """
+
+    name: str
+
+    def __init__(
+        self,
+        label: str,
+        default: Value,
+        help: str,
+        *,
+        advanced: bool = False,
+        structural: bool = False,
+    ) -> None:
+        self.label = label
+        self.default = default
+        self.help = help
+        self.advanced = advanced
+        self.structural = structural
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    @overload
+    def __get__(self, instance: None, owner: type) -> Setting[Value]: ...
+    @overload
+    def __get__(self, instance: object, owner: type) -> Value: ...
+    def __get__(self, instance: Any, owner: type) -> Any:
+        return self if instance is None else self.checked(vars(instance)[self.name])
+
+    def __set__(self, instance: object, value: object) -> None:
+        # scikit-learn's convention: store what was given, and check it when it is used.
+        vars(instance)[self.name] = value
+
+    def checked(self, value: Any) -> Value:
+        raise NotImplementedError
+
+    def refusal(self, value: object, expected: str) -> InputError:
+        return InputError(f"{self.label} ({self.name.upper()}) must be {expected}, not “{value}”.")
+
+
+class Ranged(Setting[Value]):
+    """A number from `low` to `high`."""
+
+    whole = False
+    optional = False
+
+    def __init__(
+        self, label: str, default: Value, help: str, low: float, high: float, **flags: bool
+    ) -> None:
+        super().__init__(label, default, help, **flags)
+        self.low, self.high = low, high
+
+    def checked(self, value: Any) -> Any:
+        if value is None and self.optional:
+            return None
+        in_range = isinstance(value, Real) and self.low <= float(value) <= self.high
+        if not in_range or (self.whole and value != math.floor(value)):
+            kind = "a whole number" if self.whole else "a number"
+            raise self.refusal(value, f"{kind} from {self.low:,.10g} to {self.high:,.10g}")
+        return int(value) if self.whole else float(value)
+
+
+class Number(Ranged[float]):
+    pass
+
+
+class Integer(Ranged[int]):
+    whole = True
+
+
+class AutoNumber(Ranged[Optional[float]]):
+    """None leaves the choice to the method."""
+
+    optional = True
+
+
+class AutoInteger(Ranged[Optional[int]]):
+    """None leaves the choice to the method."""
+
+    whole = optional = True
+
+
+class Flag(Setting[bool]):
+    def checked(self, value: Any) -> bool:
+        if value not in (True, False):
+            raise self.refusal(value, "true or false")
+        return bool(value)
+
+
+class Text(Setting[str]):
+    def checked(self, value: Any) -> str:
+        if isinstance(value, (list, tuple)):
+            return ",".join(map(str, value))
+        return "" if value is None else str(value).strip()
+
+
+class Choice(Setting[str]):
+    """One of some names. Scripts may give an option's position, so new options go last."""
+
+    def __init__(
+        self, label: str, default: str, help: str, options: Sequence[str], **flags: bool
+    ) -> None:
+        super().__init__(label, default, help, **flags)
+        self.options = tuple(options)
+
+    def checked(self, value: Any) -> str:
+        for option in self.options:
+            if option.casefold() == str(value).casefold():
+                return option
+        raise self.refusal(value, f"one of {listed(self.options)}")
