@@ -1,0 +1,3 @@
+"""The multilayer perceptron."""
+
+MLP_METHODS = ()
