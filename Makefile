@@ -1,0 +1,55 @@
+IN_QGIS := scripts/in_qgis.sh
+ON_SCREEN := $(IN_QGIS) env QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1920x1200x24"
+APT_INSTALL := bash -ec 'source scripts/setup.sh; apt_install "$$@"' apt_install
+
+.PHONY: help demo qgis test lint package wheel bench bench-dock accuracy figures screenshots \
+	reference demo-data xvfb
+# Timings must not share the cores.
+.NOTPARALLEL:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' Makefile
+	@echo "Each sets up what it needs. QGIS=installed, conda (3.44) or debian picks the QGIS."
+
+demo: ## Train on a Landsat scene and classify it through qgis_process
+	@$(IN_QGIS) python scripts/demo.py
+
+qgis: ## Open the desktop with the plugin and the demo scene
+	$(IN_QGIS) python scripts/open_desktop.py $(ARGS)
+
+test: ## Run the tests; ARGS goes to pytest
+	$(IN_QGIS) python -m pytest $(ARGS)
+
+lint: ## Run ruff, mypy, bandit, the Qt 6 checks and the import check
+	@scripts/lint.sh
+
+package: ## Write the plugin's ZIP into dist/
+	@python3 scripts/package.py
+
+wheel: ## Write the wheel of terraglass.core into dist/
+	python3 -m pip wheel --no-deps --wheel-dir dist .
+
+bench: $(if $(ARGS),,bench-dock) ## Time Terraglass beside its peers; ARGS=mlp runs one job
+	@test/benchmarks/install_peers.sh
+	$(IN_QGIS) python test/benchmarks/run.py $(ARGS)
+
+bench-dock: demo-data xvfb ## Time the dock
+	$(ON_SCREEN) python test/benchmarks/dock.py $(ARGS)
+
+accuracy: demo-data ## Measure each method's accuracy on real data
+	$(IN_QGIS) python test/benchmarks/accuracy.py $(ARGS)
+
+figures: demo-data ## Redraw the manual's figures
+	$(IN_QGIS) python scripts/make_figures.py $(ARGS)
+
+screenshots: demo-data xvfb ## Retake the manual's screenshots
+	$(ON_SCREEN) python scripts/make_screenshots.py $(ARGS)
+
+reference: ## Regenerate the algorithm reference
+	$(IN_QGIS) python scripts/make_reference.py $(ARGS)
+
+demo-data:
+	@$(IN_QGIS) python scripts/demo_data.py
+
+xvfb:
+	@$(APT_INSTALL) xvfb xauth xdotool

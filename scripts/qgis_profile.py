@@ -1,0 +1,94 @@
+"""A clean, offline QGIS profile with this checkout enabled as the plugin `terraglass`."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# The news feed's key has changed between versions, so it is here in both forms.
+SETTINGS = r"""
+[PythonPlugins]
+processing=true
+terraglass=true
+
+[core]
+NewsFeed\httpsfeedqgisorg\disabled=true
+httpsfeedqgisorg\disabled=true
+
+[fonts]
+downloadMissingFonts=false
+
+[plugins]
+automatically-check-for-updates=false
+
+[qgis]
+allowVersionCheck=false
+checkVersion=false
+showTips=false
+"""
+
+
+class Profile:
+    """A profile made in `folder`. With `plugin=None` its plugin folder starts empty."""
+
+    def __init__(self, folder: Path, plugin: Path | None = ROOT) -> None:
+        self.folder = folder
+        default = folder / "profiles" / "default"
+        self.settings_file = default / "QGIS" / "QGIS3.ini"
+        self.settings_file.parent.mkdir(parents=True)
+        self.settings_file.write_text(SETTINGS)
+        self.plugins_folder = default / "python" / "plugins"
+        self.plugins_folder.mkdir(parents=True)
+        if plugin is not None:
+            (self.plugins_folder / "terraglass").symlink_to(plugin, target_is_directory=True)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The variables under which any QGIS program uses this profile."""
+        return {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(self.folder), "PROJ_NETWORK": "OFF"}
+
+    def qgis_process(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        """Run `qgis_process` and capture its output, whether it succeeds or not."""
+        return subprocess.run(
+            ["qgis_process", *arguments],
+            env={**self.environment, "QT_QPA_PLATFORM": "offscreen"},
+            capture_output=True,
+            text=True,
+        )
+
+    def run(self, algorithm: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Run an algorithm through `qgis_process`, and return its results."""
+        arguments = [
+            f"--{name}={item}"
+            for name, value in parameters.items()
+            for item in (value if isinstance(value, list) else [value])
+        ]
+        finished = self.qgis_process("--json", "run", algorithm, *arguments)
+        if finished.returncode:
+            raise RuntimeError(f"{algorithm} failed:\n{finished.stdout}{finished.stderr}")
+        return json.loads(finished.stdout)["results"]
+
+    def desktop(self, *arguments: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
+        """Run the desktop on the current display until it quits.
+
+        `arguments` are QGIS's own, such as layers or `--code FILE`; `options` go to
+        `subprocess.run`, such as `timeout`.
+        """
+        environment = {**self.environment, **options.pop("env", {})}
+        environment.pop("QT_QPA_PLATFORM", None)
+        command = ["qgis", "--nologo", "--noversioncheck", "--profiles-path", str(self.folder)]
+        return subprocess.run([*command, *arguments], env=environment, text=True, **options)
+
+
+@contextmanager
+def temporary_profile(plugin: Path | None = ROOT) -> Iterator[Profile]:
+    with tempfile.TemporaryDirectory(prefix="terraglass-profile-") as folder:
+        yield Profile(Path(folder), plugin)
