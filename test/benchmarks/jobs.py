@@ -1,0 +1,205 @@
+"""What is timed, against whom, and how many times faster than the fastest peer it must be."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from floor import time_floor
+from peers import Contender, Grass, Orfeo, Pyspatialml, Saga, ScikitLearn, time_python_peer
+from qgis_profile import temporary_profile
+from scenes import CLASS_FIELD, CORNER, Scene
+from timing import ContenderError, Timing, execute
+
+OURS = "Terraglass"
+FLOOR = "Read and write"
+Entry = tuple[str, Callable[[], Timing]]
+
+
+def time_terraglass(*arguments: object) -> Timing:
+    script = Path(__file__).with_name("terraglass_side.py")
+    with temporary_profile() as profile:
+        output = execute(sys.executable, script, *arguments, environment=profile.environment)
+    return Timing.receive(output)
+
+
+@dataclass
+class Terraglass:
+    trainer: str
+    settings: dict[str, object] = field(default_factory=dict)
+    name = OURS
+
+    def classify(self, scene: Scene, output: Path) -> Timing:
+        shared = {"RASTERS": [str(scene.raster)], "MODEL": str(output.with_suffix(".tgmodel"))}
+        training = {"TRAINING": scene.polygons, "CLASS_FIELD": CLASS_FIELD, "FOLDS": 0}
+        with temporary_profile() as profile:
+            try:
+                profile.run(f"terraglass:{self.trainer}", {**shared, **training, **self.settings})
+            except RuntimeError as error:
+                raise ContenderError(error) from None
+        return time_terraglass("classify", json.dumps({**shared, "OUTPUT": str(output)}))
+
+
+@dataclass
+class Classification:
+    """A scene classified from file to file."""
+
+    title: str
+    scene: Scene
+    contenders: Sequence[Contender]
+    speedup: float | None = None
+    megabytes: float = 400
+    quality = "Training accuracy"
+
+    def entries(self, size: int | None) -> Iterator[Entry]:
+        scene = replace(self.scene, size=size or self.scene.size)
+        scene.build()
+        print(f"{scene.size} × {scene.size} cells, {scene.bands} bands")
+        yield FLOOR, partial(_in_scratch_folder, partial(time_floor, scene))
+        for contender in self.contenders:
+            yield contender.name, partial(_in_scratch_folder, partial(_classify, contender, scene))
+
+
+@dataclass
+class Training:
+    """An estimator fitted in memory."""
+
+    title: str
+    task: str
+    peer: str
+    data: Callable[[], Path | None]
+    speedup: float
+    quality: str
+    megabytes = None
+
+    def entries(self, size: int | None) -> Iterator[Entry]:
+        data = self.data()
+        if data is None:
+            print("Skipped: set TERRAGLASS_DATA to the folder of real data")
+            return
+        yield OURS, partial(time_terraglass, self.task, data)
+        yield self.peer, partial(time_python_peer, self.task, data)
+
+
+def _classify(contender: Contender, scene: Scene, output: Path) -> Timing:
+    timing = contender.classify(scene, output)
+    timing.quality = scene.training_accuracy(output)
+    return timing
+
+
+def _in_scratch_folder(work: Callable[[Path], Timing]) -> Timing:
+    with tempfile.TemporaryDirectory() as folder:
+        return work(Path(folder, "map.tif"))
+
+
+def _landsat_samples() -> Path:
+    scene = Scene(CORNER)
+    scene.build()
+    return scene.samples
+
+
+def _statlog() -> Path | None:
+    data = os.environ.get("TERRAGLASS_DATA")
+    return Path(data, "statlog_satimage") if data else None
+
+
+LARGE, SMALL = Scene(4096), Scene(1024)
+NETWORK = Terraglass("train_mlp", {"HIDDEN": "32"})
+
+# The peers' models must stay the size of Terraglass's: change both sides together.
+JOBS: dict[str, Classification | Training] = {
+    "mlp": Classification(
+        "MLP 6-32-7",
+        LARGE,
+        [
+            NETWORK,
+            Pyspatialml("MLPClassifier", {"hidden_layer_sizes": [32], "random_state": 0}),
+            Orfeo("ann", "-classifier.ann.sizes 32 -classifier.ann.term iter"),
+        ],
+        speedup=15,
+    ),
+    "likelihood": Classification(
+        "Maximum likelihood",
+        LARGE,
+        [
+            Terraglass("train_classical", {"METHOD": "Maximum likelihood"}),
+            Grass(),
+            Pyspatialml("QuadraticDiscriminantAnalysis", {"priors": [1 / 7] * 7}),
+            Saga("Maximum Likelihood"),
+            Orfeo("bayes"),
+        ],
+        speedup=10,
+    ),
+    "means": Classification(
+        "Nearest means",
+        LARGE,
+        [
+            Terraglass("train_classical", {"METHOD": "Nearest means"}),
+            Pyspatialml("NearestCentroid", {}),
+            Saga("Minimum Distance"),
+        ],
+        speedup=10,
+    ),
+    "lvq": Classification(
+        "LVQ, 190 prototypes",  # the default of 4√n
+        LARGE,
+        [Terraglass("train_lvq"), Pyspatialml("NearestPrototype", {"n_clusters": 190})],
+        speedup=10,
+    ),
+    "som": Classification(
+        "SOM, 10 × 10",
+        LARGE,
+        [
+            Terraglass("train_som", {"ROWS": 10, "COLUMNS": 10}),
+            Pyspatialml("NearestPrototype", {"n_clusters": 100}),
+        ],
+        speedup=10,
+    ),
+    "svm": Classification(
+        "RBF SVM",
+        SMALL,
+        [
+            Terraglass("train_svm", {"COST": 10, "GAMMA": 1 / 6}),
+            Orfeo(
+                "libsvm",
+                "-classifier.libsvm.k rbf -classifier.libsvm.c 10 -classifier.libsvm.gamma 0.16667",
+            ),
+            ScikitLearn("SVC", {"C": 10, "gamma": 1 / 6}),
+        ],
+        speedup=8,
+    ),
+    "forest": Classification(
+        "Forest of 100 trees",
+        SMALL,
+        [
+            Terraglass("train_forest", {"TREES": 100}),
+            Pyspatialml("RandomForestClassifier", {"n_jobs": -1, "random_state": 0}),
+            # Orfeo's defaults stop at shallow trees, and at fewer of them.
+            Orfeo("rf", "-classifier.rf.max 25 -classifier.rf.min 2 -classifier.rf.acc 0"),
+        ],
+        speedup=2.5,
+    ),
+    "neighbours": Classification(
+        "5 nearest neighbours",
+        SMALL,
+        [
+            Terraglass("train_classical", {"METHOD": "Nearest neighbours", "NEIGHBOURS": 5}),
+            ScikitLearn("KNeighborsClassifier", {"n_neighbors": 5}),
+            Orfeo("knn", "-classifier.knn.k 5"),
+        ],
+        speedup=2.5,
+    ),
+    "train-som": Training(
+        "Train a 10 × 10 SOM", "train-som", "MiniSom", _landsat_samples, 10, "Quantisation error"
+    ),
+    "train-mlp": Training(
+        "Train an MLP on Statlog", "train-mlp", "scikit-learn", _statlog, 2, "Test accuracy"
+    ),
+    "memory": Classification("MLP on a Sentinel-2 tile", Scene(10980, bands=10), [NETWORK]),
+}

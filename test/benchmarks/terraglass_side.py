@@ -1,0 +1,52 @@
+"""Terraglass's side, run in a fresh process for each task, so that its peak memory is its own."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import sys
+
+from qgis.core import QgsApplication
+
+from timing import Timing, resident_megabytes, time_calls
+
+
+def time_classify(parameters: str) -> Timing:
+    """The memory is the peak above QGIS at rest with the plugin loaded."""
+    from qgis import processing
+
+    idle = resident_megabytes(peak=False)
+    timing = time_calls(lambda: processing.run("terraglass:classify", json.loads(parameters)))
+    timing.megabytes = resident_megabytes(peak=True) - idle
+    return timing
+
+
+def time_som_training(samples: str) -> Timing:
+    from terraglass.core.classifiers import SOM
+    from training_sets import SOM_SIDE, quantisation_error, standardised_pixels
+
+    pixels = standardised_pixels(samples)
+    som = SOM(rows=SOM_SIDE, columns=SOM_SIDE)
+    timing = time_calls(lambda: som.fit(pixels))
+    timing.quality = quantisation_error(pixels, som.prototypes_)
+    return timing
+
+
+def time_mlp_training(statlog: str) -> Timing:
+    from terraglass.core.classifiers import MLP
+    from training_sets import time_on_statlog
+
+    return time_on_statlog(MLP(), statlog)
+
+
+TASKS = {"classify": time_classify, "train-som": time_som_training, "train-mlp": time_mlp_training}
+
+if __name__ == "__main__":
+    application = QgsApplication([], False)
+    application.initQgis()
+    sys.path.append(application.qgisSettingsDirPath() + "python/plugins")
+    importlib.import_module("processing.core.Processing").Processing.initialize()
+    plugin = importlib.import_module("terraglass").classFactory(None)
+    plugin.initProcessing()
+    TASKS[sys.argv[1]](*sys.argv[2:]).send()
+    application.exitQgis()
