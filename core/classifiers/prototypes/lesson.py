@@ -1,0 +1,46 @@
+"""What one run of a prototype method learns from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...progress import Progress
+
+State = dict[str, np.ndarray]  # a snapshot's arrays; each epoch makes a new one
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    features: np.ndarray  # (samples, features)
+    labels: np.ndarray  # all zero where `class_count` is zero, and the samples are only clustered
+    class_count: int
+    weights: np.ndarray  # of each sample, with a mean of one
+    layout: Mapping[str, Any]  # the sizes that were settled before training; the snapshots' info
+    progress: Progress
+
+    @cached_property
+    def class_sizes(self) -> np.ndarray:
+        return np.bincount(self.labels, minlength=self.class_count)
+
+    @cached_property
+    def spreads(self) -> np.ndarray:
+        """Each feature's standard deviation."""
+        return self.features.std(axis=0)
+
+    def batches(self, count: int, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
+        """Samples' positions in random order. None comes again until all have come."""
+        total, available = count * size, len(self.labels)
+        rounds = range(-(-total // available))
+        order = [random.choice(available, min(total, available), replace=False) for _ in rounds]
+        for batch in np.concatenate(order)[:total].reshape(count, size):
+            self.progress.check()
+            yield batch
+
+    def lacking(self, owners: np.ndarray) -> np.ndarray:
+        """The classes that have samples but are not among these."""
+        return np.setdiff1d(np.flatnonzero(self.class_sizes), owners)

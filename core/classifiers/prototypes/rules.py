@@ -1,0 +1,175 @@
+"""The LVQ rules, which move labelled prototypes so that fewer samples are misclassified.
+
+Kohonen (1995) for OLVQ1 to LVQ3, Sato and Yamada (1996) for GLVQ, and Hammer and Villmann (2002)
+for its learned relevances.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .descent import BATCH, STEPS, Descent, remaining
+from .geometry import TINY, ranking, several_nearest, squared_norms, sums_by
+from .lesson import Lesson, State
+
+GRLVQ, GLVQ, OLVQ1, LVQ1, LVQ21, LVQ3 = RULES = ("GRLVQ", "GLVQ", "OLVQ1", "LVQ1", "LVQ2.1", "LVQ3")
+WINDOW, EPSILON = 0.3, 0.1
+_OLVQ_RATE = 0.3
+_USUAL_RATES = {GRLVQ: 0.02, GLVQ: 0.02, OLVQ1: _OLVQ_RATE, LVQ1: 0.03, LVQ21: 0.03, LVQ3: 0.03}
+_SAMPLES_A_PROTOTYPE = 8  # in an epoch of Kohonen's rules
+_OLVQ_EPOCHS = 5  # they begin with OLVQ1, for the 40 steps a prototype that he advises
+_STEEPNESS = 10  # of GLVQ's sigmoid
+_RELEVANCE_RATE = 0.15  # as a share of the prototypes' rate
+
+
+def labelled_state(prototypes: np.ndarray, labels: np.ndarray, relevances: np.ndarray) -> State:
+    return {
+        "prototypes": prototypes,
+        "labels": labels.astype(np.int32),
+        "relevances": relevances.astype(np.float32),
+        "rates": np.ones(len(labels), np.float32),  # OLVQ1's, as shares of the first rate
+    }
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A rule, with a learning rate that falls over so many epochs."""
+
+    rule: str
+    epochs: int
+    rate: float | None = None
+    window: float = WINDOW
+    epsilon: float = EPSILON
+
+    def advance(
+        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+    ) -> State:
+        run = self._descend if self.rule in (GRLVQ, GLVQ) else self._attract_and_repel
+        return {**state, **run(state, lesson, epoch, random)}
+
+    @property
+    def _first_rate(self) -> float:
+        return self.rate or _USUAL_RATES[self.rule]
+
+    def _descend(
+        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+    ) -> State:
+        prototypes, scales = Descent(state["prototypes"]), Descent(np.sqrt(state["relevances"]))
+        own = np.arange(lesson.class_count)[:, None] == state["labels"]
+        barred = np.where([~own, own], np.float32(1e30), np.float32(0))
+        for step, batch in enumerate(lesson.batches(STEPS, BATCH, random)):
+            for_prototypes, for_scales = margin_gradients(
+                lesson.features[batch],
+                lesson.weights[batch],
+                barred[:, lesson.labels[batch]],
+                prototypes.values,
+                scales.values,
+            )
+            rate = self._first_rate * remaining(epoch, self.epochs, step, STEPS)
+            prototypes.step(for_prototypes, rate * lesson.spreads)
+            if self.rule == GRLVQ:
+                scales.step(for_scales, rate * _RELEVANCE_RATE)
+        relevances = np.square(scales.values)
+        # The cost is blind to the overall scale; holding it keeps distances comparable.
+        relevances *= state["relevances"].sum() / max(relevances.sum(), TINY)
+        learned = {"relevances": relevances} if self.rule == GRLVQ else {}
+        return {"prototypes": prototypes.values, **learned}
+
+    def _attract_and_repel(
+        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+    ) -> State:
+        prototypes, rates = state["prototypes"].copy(), state["rates"].copy()
+        scale, count = np.sqrt(state["relevances"]), len(prototypes)
+        low, high = _bounds(lesson.features, prototypes)
+        # So few samples at a time that they seldom share a winner, as if they came one by one.
+        size = int(np.clip(count // 4, 1, BATCH))
+        steps = max(_SAMPLES_A_PROTOTYPE * count // size, STEPS)
+        opening = 0 if self.rule == OLVQ1 else min(_OLVQ_EPOCHS, self.epochs // 2)
+        for step, batch in enumerate(lesson.batches(steps, size, random)):
+            samples = lesson.features[batch]
+            pairs = several_nearest(samples * scale, prototypes * scale, 2)
+            right = state["labels"][pairs] == lesson.labels[batch]
+            offsets = samples - prototypes[pairs]
+            if self.rule == OLVQ1 or epoch <= opening:
+                first_rate = _OLVQ_RATE if opening else self._first_rate
+                moves = optimised_moves(rates, first_rate, pairs[0], right[0])
+            else:
+                rate = self._first_rate * remaining(
+                    epoch - opening, self.epochs - opening, step, steps
+                )
+                moves = rate * self.directions(right, np.square(offsets) @ state["relevances"])
+            _move(
+                prototypes,
+                pairs[: len(moves)],
+                offsets[: len(moves)],
+                moves * lesson.weights[batch],
+            )
+            np.clip(prototypes, low, high, out=prototypes)
+        return {"prototypes": prototypes, "rates": rates}
+
+    def directions(self, right: np.ndarray, squared: np.ndarray) -> np.ndarray:
+        """How each sample moves its nearest prototypes: 1 towards it, -1 away.
+
+        Both arguments are (2, samples), for the nearest prototype and the next.
+        """
+        signs = np.where(right, 1.0, -1.0)
+        if self.rule == LVQ1:
+            return signs[:1]
+        in_window = squared[0] > squared[1] * ((1 - self.window) / (1 + self.window)) ** 2
+        signs *= (right[0] != right[1]) & in_window
+        return signs + self.epsilon * right.all(axis=0) if self.rule == LVQ3 else signs
+
+
+def optimised_moves(
+    rates: np.ndarray, first_rate: float, winners: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    """OLVQ1's moves, (1, samples). It updates `rates`, which are shares of the first rate."""
+    signs = np.where(right, 1.0, -1.0)
+    moves = signs * first_rate * rates[winners]
+    # α becomes α / (1 ± α), which is to say that 1 / α goes up or down by one.
+    rates[:] = 1 / np.maximum(1 / rates + first_rate * np.bincount(winners, signs, len(rates)), 1)
+    return moves[None]
+
+
+def margin_gradients(
+    samples: np.ndarray,
+    weights: np.ndarray,
+    barred: np.ndarray,
+    prototypes: np.ndarray,
+    scales: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The gradients of Σ weight × sigmoid(β (d⁺ − d⁻) / (d⁺ + d⁻)), by prototypes and by scales.
+
+    d⁺ and d⁻ are the squared distances, under `scales`, to the nearest right and wrong prototypes.
+    `barred` (2, samples, prototypes) is huge for those that are not right, then not wrong.
+    """
+    pairs = (ranking(samples * scales, prototypes * scales) + barred).argmin(axis=2).ravel()
+    offsets = prototypes[pairs] - np.concatenate([samples, samples])
+    right, wrong = squared_norms(offsets * scales).reshape(2, -1)
+    total = right + wrong + TINY
+    slopes = (
+        weights * _STEEPNESS / 4 / np.cosh(_STEEPNESS / 2 * (right - wrong) / total) ** 2 / total
+    )
+    pulls = (
+        offsets * (4 * np.concatenate([slopes * wrong / total, -slopes * right / total]))[:, None]
+    )
+    by_scales = np.einsum("ij,ij->j", pulls, offsets) * scales
+    return sums_by(pairs, pulls, len(prototypes)) * np.square(scales), by_scales
+
+
+def _move(prototypes: np.ndarray, moved: np.ndarray, offsets: np.ndarray, by: np.ndarray) -> None:
+    """m += α (x − m), slowed where samples that share a prototype would carry it too far."""
+    moved, by = moved.ravel(), by.ravel()
+    by = by / np.maximum(2 * np.bincount(moved, np.abs(by))[moved], 1)
+    prototypes += sums_by(moved, by[:, None] * offsets.reshape(len(by), -1), len(prototypes))
+
+
+def _bounds(samples: np.ndarray, prototypes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where classes overlap, repulsion would drive prototypes off without end."""
+    low, high = samples.min(axis=0), samples.max(axis=0)
+    return (
+        np.minimum(2 * low - high, prototypes.min(axis=0)),
+        np.maximum(2 * high - low, prototypes.max(axis=0)),
+    )

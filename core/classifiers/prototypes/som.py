@@ -1,0 +1,192 @@
+"""The self-organising map: clusters without labels, and a classifier with them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from ... import limits
+from ...errors import InputError
+from ...progress import Progress
+from ...samples.legend import Legend, numbered_legend
+from ...settings import AutoInteger, AutoNumber, Choice, Number
+from ...wording import counted
+from ..base import TrainingData
+from ..snapshot import Snapshot
+from .geometry import nearest, squared_norms
+from .lattice import LONGEST_SIDE, Lattice
+from .lesson import Lesson, State
+from .lvq import RULES_HELP
+from .method import PrototypeMethod, epochs_setting
+from .ordering import FINAL_RADIUS, GAUSSIAN, NEIGHBOURHOODS, Ordering, merged_units
+from .placement import label_units
+from .predictors import MapPredictor
+from .rules import GRLVQ, RULES, Tuning, labelled_state
+
+HEXAGONAL, RECTANGULAR = TOPOLOGIES = ("Hexagonal", "Rectangular")
+NO_TUNING = "None"
+_SIDE_HELP = (
+    "With neither rows nor columns given, a map without labels has 10 × 10 units, and one with "
+    "labels grows with the samples, up to 20 × 20. With one given, the map is square."
+)
+
+
+def topology_setting() -> Choice:
+    return Choice(
+        "Grid of units",
+        HEXAGONAL,
+        "A hexagonal grid gives each unit six equal neighbours and favours no direction.",
+        TOPOLOGIES,
+        advanced=True,
+        structural=True,
+    )
+
+
+class SOM(PrototypeMethod):
+    key = "som"
+    title = "Self-organising map"
+    summary = (
+        "Lays a grid of units through the data so that neighbouring units stand for similar "
+        "cells. Use it without labels to cluster a scene and see what it holds, or with labels "
+        "for a classifier whose classes can be seen side by side on the grid."
+    )
+    tags = ("som", "kohonen", "self-organizing", "unsupervised", "cluster", "u-matrix", "neural")
+    labels_optional = True
+    error_name = "Error"  # the share misclassified, or without labels the quantisation error
+
+    rows = AutoInteger("Rows of units", None, _SIDE_HELP, 1, LONGEST_SIDE, structural=True)
+    columns = AutoInteger("Columns of units", None, _SIDE_HELP, 1, LONGEST_SIDE, structural=True)
+    clusters = AutoInteger(
+        "Clusters (without labels)",
+        None,
+        "Merges similar units into this many clusters. Left out, every unit is a cluster.",
+        2,
+        limits.CLASSES.most,
+        structural=True,
+    )
+    fine_tuning = Choice(
+        "Fine-tuning (with labels)",
+        GRLVQ,
+        "The LVQ rule that moves the labelled units in the second half of the epochs. It raises "
+        f"accuracy and disturbs the map's order a little. {RULES_HELP}",
+        (NO_TUNING, *RULES),
+    )
+    epochs = epochs_setting(40, "While the map is ordered, an epoch is one pass over the samples.")
+    topology = topology_setting()
+    neighbourhood = Choice(
+        "Neighbourhood",
+        GAUSSIAN,
+        "How a sample pulls the units around its winner: less with distance (Gaussian), or "
+        "equally out to twice the radius (Bubble).",
+        NEIGHBOURHOODS,
+        advanced=True,
+    )
+    radius = AutoNumber(
+        "First radius",
+        None,
+        "The neighbourhood's radius at the start, in units. Left out, a quarter of the longer side.",
+        0.1,
+        LONGEST_SIDE,
+        advanced=True,
+    )
+    final_radius = Number(
+        "Final radius",
+        FINAL_RADIUS,
+        "Small, the units fit the data closely. At 1 or more the map is smoother and better "
+        "ordered, but fits less closely.",
+        0.1,
+        LONGEST_SIDE,
+        advanced=True,
+    )
+
+    def layout(self, data: TrainingData, progress: Progress) -> dict[str, Any]:
+        side = self.rows or self.columns or _usual_side(data)
+        lattice = Lattice(self.rows or side, self.columns or side, self.topology == HEXAGONAL)
+        if data.labels is None:
+            _require_units(lattice, self.clusters or 2, "clusters")
+            return {**asdict(lattice), "clusters": self.clusters or len(lattice)}
+        _require_units(lattice, data.class_count, "classes")
+        if self.clusters:
+            progress.warn("CLUSTERS has no effect, since the units take the classes of the labels.")
+        return asdict(lattice)
+
+    def start(self, lesson: Lesson, random: np.random.Generator) -> State:
+        codebook = self._ordering(lesson).start(lesson.features)
+        return _with_owners(codebook, lesson)
+
+    def advance(
+        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+    ) -> State:
+        ordering = self._ordering(lesson)
+        if epoch > ordering.epochs:
+            tuning = Tuning(self.fine_tuning, self.epochs - ordering.epochs)
+            return tuning.advance(state, lesson, epoch - ordering.epochs, random)
+        codebook = ordering.advance(state["prototypes"], lesson.features, epoch, lesson.progress)
+        return _with_owners(codebook, lesson)
+
+    def adopt(self, state: State, lesson: Lesson, random: np.random.Generator) -> State:
+        if ("clusters" in lesson.layout) == bool(lesson.class_count):
+            was = "without" if lesson.class_count else "with"
+            raise InputError(f"The map was trained {was} labels, and must go on {was} them.")
+        if not lesson.class_count or not len(lesson.lacking(state["labels"])):
+            return state
+        _require_units(Lattice.stored(lesson.layout), lesson.class_count, "classes")
+        labels = label_units(lesson, state["prototypes"], state["relevances"], state["labels"])
+        return {**state, "labels": labels.astype(np.int32)}
+
+    def error(self, state: State, probe: Lesson) -> float:
+        if probe.class_count:
+            return super().error(state, probe)
+        codebook = state["prototypes"]
+        winners = nearest(probe.features, codebook, probe.progress)
+        return float(np.sqrt(squared_norms(probe.features - codebook[winners])).mean())
+
+    def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> MapPredictor:
+        return MapPredictor(snapshot, feature_count, class_count)
+
+    def cluster_legend(self, snapshot: Snapshot) -> Legend:
+        lattice = Lattice.stored(snapshot.info)
+        if snapshot.info["clusters"] == len(lattice):
+            return lattice.legend
+        legend = numbered_legend(range(1, snapshot.info["clusters"] + 1))
+        named = (replace(entry, name=f"Cluster {entry.code}") for entry in legend.classes)
+        return Legend(tuple(named))
+
+    def candidates(self) -> list[dict[str, Any]]:
+        return [{"rows": side, "columns": side} for side in (8, 12, 18, 24) if side != self.rows]
+
+    def _ordering(self, lesson: Lesson) -> Ordering:
+        is_tuned = lesson.class_count and self.fine_tuning != NO_TUNING
+        epochs = (self.epochs + 1) // 2 if is_tuned else self.epochs
+        lattice = Lattice.stored(lesson.layout)
+        return Ordering(lattice, epochs, self.neighbourhood, self.radius, self.final_radius)
+
+
+def _usual_side(data: TrainingData) -> int:
+    if data.labels is None:
+        return 10
+    units = max(min(5 * math.sqrt(len(data.features)), 400), 4 * data.class_count)
+    return round(math.sqrt(units))
+
+
+def _require_units(lattice: Lattice, needed: int, what: str) -> None:
+    if len(lattice) < needed:
+        raise InputError(
+            f"A map of {lattice.rows} × {lattice.columns} has {counted(len(lattice), 'unit')}, "
+            f"too few for {needed} {what}. Raise ROWS or COLUMNS."
+        )
+
+
+def _with_owners(codebook: np.ndarray, lesson: Lesson) -> State:
+    """The state in which each unit has its class, or its cluster."""
+    relevances = np.ones(codebook.shape[1], np.float32)
+    if lesson.class_count:
+        owners = label_units(lesson, codebook, relevances)
+    elif lesson.layout["clusters"] < len(codebook):
+        owners = merged_units(codebook, lesson.layout["clusters"])
+    else:
+        owners = np.arange(len(codebook))
+    return labelled_state(codebook, owners, relevances)
