@@ -14,10 +14,14 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 
 # The news feed's key has changed between versions, so it is here in both forms.
+# The demo's polygons have two routes to WGS 84, which QGIS would ask about in a modal dialog.
 SETTINGS = r"""
 [PythonPlugins]
 processing=true
 terraglass=true
+
+[app]
+projections\promptWhenMultipleTransformsExist=false
 
 [core]
 NewsFeed\httpsfeedqgisorg\disabled=true
