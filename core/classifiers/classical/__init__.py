@@ -1,0 +1,1 @@
+"""The classical methods: class means, class Gaussians and nearest neighbours."""

@@ -1,0 +1,131 @@
+"""What the classical methods tell the log and the training report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...rasters.bands import Kind
+from ...reports.document import Block, Bullets, Cell, Picture, Section, Table, percent
+from ...reports.plots import plain, plot, tidy_axes
+from ...wording import counted, listed
+from ..encoding import Encoding
+from ..snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ...models.training import Training
+
+_MOST_NAMED = 24
+
+
+def covariance_notes(snapshot: Snapshot, encoding: Encoding, names: Sequence[str]) -> list[str]:
+    """What had to be done before the covariances could be inverted."""
+    if "shrinkage" not in snapshot.arrays:
+        return []
+    notes = []
+    left_out = np.delete(np.arange(len(encoding.feature_names)), snapshot.arrays["used"])
+    # One category of each categorical input always follows from the others: no news.
+    idle = [
+        encoding.feature_names[feature]
+        for feature in left_out
+        if encoding.bands[encoding.feature_inputs[feature]].kind is not Kind.CATEGORICAL
+    ]
+    if idle:
+        notes.append(f"Left out as constant, or as following from other inputs: {listed(idle)}.")
+    amounts, singular = snapshot.arrays["shrinkage"], snapshot.arrays["singular"].astype(bool)
+    if amounts[0]:
+        state = "is singular and was" if singular[0] else "was"
+        notes.append(
+            f"The pooled covariance {state} shrunk {percent(amounts[0], 0)} to its diagonal."
+        )
+    for chosen, cause in ((singular[1:], ", being singular"), (~singular[1:], "")):
+        shrunk = [name for name, moved in zip(names, chosen & (amounts[1:] > 0)) if moved]
+        if shrunk:
+            notes.append(f"Covariances shrunk toward the pooled one{cause}: {listed(shrunk)}.")
+    return notes
+
+
+def sections(training: Training, reject: float) -> list[Section]:
+    model = training.model
+    snapshot = model.snapshot()
+    found = []
+    if any(band.kind is Kind.CONTINUOUS for band in model.encoding.bands):
+        found.append(Section("Class signatures", [_signatures(training)]))
+    if "shrinkage" in snapshot.arrays:
+        notes = covariance_notes(snapshot, model.encoding, model.legend.names)
+        blocks: list[Block] = [
+            Bullets(notes) if notes else "All were used as the samples give them."
+        ]
+        if snapshot.arrays["shrinkage"][1:].any():
+            blocks.append(_shrinkage_table(training))
+        found.append(Section("Covariances", blocks))
+    if reject:
+        found.append(Section("Rejection", [_rejection(training, reject)]))
+    return found
+
+
+def _signatures(training: Training) -> Picture:
+    labels, legend = training.samples.labelled()
+    inputs = training.model.encoding.inputs
+    columns = [at for at, entry in enumerate(inputs) if entry.band.kind is Kind.CONTINUOUS]
+    centres = np.array([inputs[at].mean for at in columns])
+    spreads = np.array([inputs[at].deviation or 1 for at in columns])
+    across = np.arange(len(columns))
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        for position, entry in enumerate(legend.classes):
+            values = (training.samples.values[labels == position][:, columns] - centres) / spreads
+            mean, deviation = values.mean(axis=0), values.std(axis=0)
+            marker = "o" if len(columns) <= _MOST_NAMED else ""
+            axes.plot(
+                across, mean, color=entry.colour, marker=marker, ms=4, label=plain(entry.name)
+            )
+            if len(legend) <= 12:
+                low, high = mean - deviation, mean + deviation
+                axes.fill_between(across, low, high, color=entry.colour, alpha=0.1, linewidth=0)
+        named = across[:: -(-len(columns) // _MOST_NAMED)]
+        axes.set_xticks(named)
+        names = [plain(inputs[columns[at]].band.name, 20) for at in named]
+        axes.set_xticklabels(names, rotation=30, ha="right", fontsize=8)
+        axes.set_ylabel("Standard deviations from the mean")
+        if len(legend) <= 16:
+            axes.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
+        tidy_axes(axes)
+
+    caption = "Each class's mean on the continuous inputs. Classes that run close are hard to part."
+    return plot(draw, caption, height=3.8)
+
+
+def _shrinkage_table(training: Training) -> Table:
+    arrays = training.model.snapshot().arrays
+    columns = training.samples.class_counts(), arrays["singular"][1:], arrays["shrinkage"][1:]
+    rows: list[list[str | Cell]] = [
+        [
+            Cell(entry.name, entry.colour),
+            f"{count:,}",
+            "yes" if singular else "no",
+            percent(amount, 0),
+        ]
+        for entry, count, singular, amount in zip(training.model.legend.classes, *columns)
+    ]
+    caption = (
+        f"A covariance of {counted(len(arrays['used']), 'input')} is singular if the class has no "
+        "more samples than that, or does not vary in some direction, as when it lacks a category. "
+        "At 100 % a class uses the pooled covariance."
+    )
+    return Table(["Class", "Samples", "Singular", "Shrinkage"], rows, caption)
+
+
+def _rejection(training: Training, reject: float) -> str:
+    model, values = training.model, training.samples.values
+    mapped = model.classify_samples(values[:: len(values) // 5_000 + 1])
+    return (
+        f"A cell is left without a class if it lies farther out than all but {100 * reject:g} % of "
+        f"its class's Gaussian. That rejects {percent(np.mean(mapped == len(model.legend)))} of "
+        "the training samples. Validation counts a rejected sample as an error."
+    )

@@ -1,0 +1,129 @@
+"""Growing a random forest (Breiman 2001) from scikit-learn's trees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ... import limits
+from ...libraries import SCIKIT_LEARN
+from ...parallel import ordered_map
+from ...progress import SILENT, Progress
+from ...settings import AutoInteger, AutoNumber, Integer
+from ..base import TrainingData
+from ..native import WeightedClassifier, cancellable
+from ..predictor import Predictor
+from ..snapshot import Snapshot
+from .predictor import ForestPredictor
+from .report import sections
+from .trees import Tree, stored
+
+if TYPE_CHECKING:
+    from ...models.training import Training
+    from ...reports.document import Section
+
+
+class Forest(WeightedClassifier):
+    key = "forest"
+    title = "Random forest"
+    summary = (
+        "Many decision trees, each grown on a random draw of the samples, vote on every cell. It "
+        "is accurate on most data without tuning, and copes well with mixed, skewed and useless "
+        "inputs, so it is the method to beat. Training needs scikit-learn."
+    )
+    tags = ("random forest", "rf", "decision trees", "ensemble", "scikit-learn")
+
+    trees = Integer(
+        "Trees",
+        100,
+        "More trees give a steadier map and finer confidence, and take longer in proportion.",
+        1,
+        2_000,
+    )
+    leaf_size = Integer(
+        "Fewest samples in a leaf",
+        1,
+        "Larger leaves smooth the map where labels are noisy or classes overlap.",
+        1,
+        100_000,
+        advanced=True,
+    )
+    depth = AutoInteger(
+        "Greatest depth",
+        None,
+        "The most splits from a tree's root to a leaf. Left out, trees grow fully.",
+        1,
+        1_000,
+        advanced=True,
+    )
+    split_share = AutoNumber(
+        "Share of inputs tried at a split",
+        None,
+        "Above 0 and up to 1. Left out, the square root of their number is tried. Raise it where "
+        "few of many inputs matter.",
+        0.0001,
+        1,
+        advanced=True,
+    )
+    tree_samples = Integer(
+        "Most samples a tree",
+        30_000,
+        "Each tree draws as many samples as there are, up to this number, which bounds the time "
+        "and the model's size. Every tree makes its own draw, so the forest sees many more.",
+        10,
+        10_000_000,
+        advanced=True,
+    )
+
+    def train(
+        self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
+    ) -> Iterator[Snapshot]:
+        library = SCIKIT_LEARN.load("sklearn.tree", "Training a random forest")
+        weights = self.sample_weights(data)
+
+        def grow(seed: int) -> tuple[Tree, np.ndarray]:
+            return cancellable(lambda: self._grow(library, data, weights, seed), progress)
+
+        # The seeds and draws are RandomForestClassifier's, and so is the forest. Growing the
+        # trees here gives progress and cancelling, and keeps only their compact form in memory.
+        seeds = np.random.RandomState(self.seed).randint(2**31 - 1, size=self.trees)
+        trees, importances = [], np.zeros(data.features.shape[1])
+        for tree, importance in ordered_map(grow, seeds.tolist(), progress.threads):
+            trees.append(tree)
+            importances += importance / self.trees
+            megabytes = self.trees * sum(array.nbytes for array in tree) // 10**6
+            limits.MODEL_MEGABYTES.check(megabytes, f"A forest of {self.trees:,} such trees")
+            progress.advance(len(trees) / self.trees)
+        yield Snapshot(0, {**stored(trees), "importances": importances})
+
+    def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
+        return ForestPredictor(snapshot, feature_count, class_count)
+
+    def candidates(self) -> list[dict[str, Any]]:
+        return [
+            {"leaf_size": size, "split_share": share} for size in (1, 3, 8) for share in (None, 0.6)
+        ]
+
+    def report_sections(self, training: Training, progress: Progress) -> list[Section]:
+        return sections(training)
+
+    def _grow(
+        self, library: Any, data: TrainingData, weights: np.ndarray, seed: int
+    ) -> tuple[Tree, np.ndarray]:
+        count = len(weights)
+        draws = np.random.RandomState(seed).randint(count, size=min(count, self.tree_samples))
+        rows, repeats = np.unique(draws, return_counts=True)
+        grower = library.DecisionTreeClassifier(
+            max_depth=self.depth,
+            min_samples_leaf=self.leaf_size,
+            max_features=self.split_share or "sqrt",
+            random_state=seed,
+        )
+        features = np.asfortranarray(data.features[rows])
+        grower.fit(features, data.targets[rows], repeats * weights[rows], check_input=False)
+        tree = Tree.of(grower.tree_)
+        leaves = np.zeros((len(tree.leaves), data.class_count))
+        leaves[:, grower.classes_] = tree.leaves  # a draw may miss a rare class
+        return tree._replace(leaves=leaves), grower.feature_importances_

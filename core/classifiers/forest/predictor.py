@@ -1,0 +1,97 @@
+"""Counting a forest's votes."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Callable
+
+import numpy as np
+
+from ..ordering import morton_order
+from ..predictor import Predictor, winner
+from ..snapshot import Snapshot
+from .trees import checked_trees
+
+_FULL_COUNT = np.iinfo(np.uint16).max
+
+
+class ForestPredictor(Predictor):
+    """Scores are the classes' shares of the vote. A tie goes to the first class."""
+
+    def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
+        self.class_count = class_count
+        self._trees = checked_trees(snapshot, feature_count, class_count)
+        self._leading = np.argsort(-snapshot.array("importances", feature_count))
+        self._unit = _FULL_COUNT // len(self._trees)
+        # Large, since the more cells are sorted together, the more alike neighbours are.
+        cells = 4_000_000 // (feature_count + 2 * class_count)
+        self.chunk = int(np.clip(min(cells, 13_000_000 // len(self._trees)), 1_024, 131_072))
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        order, cells = self._sorted(features)
+        scores = np.empty((len(order), self.class_count))
+        scores[order] = self._shares(cells)
+        return np.ascontiguousarray(scores.T)
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return scores.astype(np.float32)
+
+    def classes(self, features: np.ndarray) -> np.ndarray:
+        """Votes are added as small integers, and a cell leaves once its class cannot be caught."""
+        places, cells = self._sorted(features)
+        positions = np.empty(len(places), dtype=np.uint16)
+        counts = np.zeros((len(places), self._ballots[0].shape[1]), dtype=np.uint16)
+        done = 0
+        for stop in self._checkpoints:
+            for walk, ballots in zip(self._walkers[done:stop], self._ballots[done:stop]):
+                counts += ballots.take(walk(cells), axis=0, mode="clip")
+            done = stop
+            leader, lead = _leader(np.ascontiguousarray(counts.T[: self.class_count]))
+            positions[places] = leader
+            # Rounding took less than one count from each ballot so far.
+            undecided = np.flatnonzero(lead <= (len(self._trees) - done) * self._unit + done)
+            places, cells, counts = (a.take(undecided, axis=0) for a in (places, cells, counts))
+            if len(places) == 0:
+                return positions
+        positions[places] = self._shares(cells).argmax(axis=1)
+        return positions
+
+    def _sorted(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        order = morton_order(features[self._leading[:6]])
+        return order, np.ascontiguousarray(features.T, dtype=np.float32).take(order, axis=0)
+
+    def _shares(self, cells: np.ndarray) -> np.ndarray:
+        """(cells, classes), added in scikit-learn's order and precision so that ties fall alike."""
+        shares = np.zeros((len(cells), self.class_count))
+        step = max(60_000 // self.class_count, 1_024)  # what stays in the cache
+        for start in range(0, len(cells), step):
+            part, total = cells[start : start + step], shares[start : start + step]
+            for walk, tree in zip(self._walkers, self._trees):
+                total += tree.leaves.take(walk(part) - 1, axis=0, mode="clip")
+        return shares / len(self._trees)
+
+    @cached_property
+    def _checkpoints(self) -> list[int]:
+        """No lead is safe until more than half of the trees have voted."""
+        count = len(self._trees)
+        return sorted({min(int(count * share) + 1, count) for share in (0.52, 0.6, 0.7, 0.84, 1)})
+
+    @cached_property
+    def _walkers(self) -> list[Callable[[np.ndarray], np.ndarray]]:
+        return [tree.walker() for tree in self._trees]
+
+    @cached_property
+    def _ballots(self) -> list[np.ndarray]:
+        """Each tree's leaves in counts, by the walkers' numbers. numpy copies 2ⁿ bytes fastest."""
+        count = self.class_count
+        padding = ((1, 0), (0, 2 ** (count - 1).bit_length() - count if count < 16 else 0))
+        return [np.pad((t.leaves * self._unit).astype(np.uint16), padding) for t in self._trees]
+
+
+def _leader(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For counts (classes, cells): the first class, and how far it is ahead of the second."""
+    best, second = counts[0].copy(), np.zeros_like(counts[0])
+    for row in counts[1:]:
+        np.maximum(second, np.minimum(best, row), out=second)
+        np.maximum(best, row, out=best)
+    return winner(counts), best - second

@@ -1,0 +1,30 @@
+"""What the support vector machine adds to the training report."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...reports.document import Cell, Section, Table, percent
+from ...wording import counted
+
+if TYPE_CHECKING:
+    from ...models.training import Training
+
+
+def sections(training: Training) -> list[Section]:
+    arrays, legend = training.model.snapshot().arrays, training.model.legend
+    vectors = np.bincount(arrays["labels"], minlength=len(legend))
+    rows: list[list[str | Cell]] = [
+        [Cell(entry.name, entry.colour), f"{used:,}", f"{count:,}", percent(count / used, 0)]
+        for entry, used, count in zip(legend.classes, arrays["sample_counts"], vectors)
+    ]
+    summary = (
+        f"The boundaries rest on {counted(int(vectors.sum()), 'support vector')}: the samples on "
+        "or across a margin. Classifying takes time in proportion. "
+        f"Gamma is {arrays['gamma'][0]:.3g}."
+    )
+    caption = "A high share means that the class overlaps others, or that gamma is too high."
+    table = Table(["Class", "Samples used", "Support vectors", "Share"], rows, caption)
+    return [Section("Support vectors", [summary, table])]

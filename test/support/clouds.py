@@ -1,0 +1,29 @@
+"""Synthetic tables of overlapping classes, each a Gaussian with its own shape."""
+
+from dataclasses import replace
+
+import numpy as np
+
+
+def clouds(classes=4, inputs=5, size=150, apart=1.2, seed=0):
+    """Training inputs and classes, then test inputs and classes. Later classes are larger."""
+    random = np.random.default_rng(seed)
+    labels = np.repeat(np.arange(classes), 2 * (size + size * np.arange(classes) // classes))
+    means = apart * random.normal(size=(classes, inputs))
+    shapes = np.eye(inputs) + random.normal(size=(classes, inputs, inputs)) / (2 * inputs**0.5)
+    noise = random.normal(size=(len(labels), inputs))
+    values = np.vstack([means[k] + noise[labels == k] @ shapes[k] for k in range(classes)])
+    values = 500 + values * random.uniform(1, 50, inputs)
+    return values[::2], labels[::2], values[1::2], labels[1::2]
+
+
+def encoded(classifier, values):
+    """The features that a fitted classifier sees, to give an oracle the same."""
+    return classifier.encoding_.encode_rows(values).astype(float)
+
+
+def predictor_with(classifier, **arrays):
+    """A fitted classifier's predictor, with some of its stored arrays replaced."""
+    snapshot = classifier.snapshots_[-1]
+    changed = replace(snapshot, arrays={**snapshot.arrays, **arrays})
+    return classifier.predictor(changed, classifier.n_features_in_, len(classifier.classes_))
