@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any, Callable, TypeVar
@@ -58,7 +58,7 @@ SINGLE_THREADED_BLAS = BorrowedSetting(_limit_blas)
 
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """`map` on threads. Few results wait at a time, so memory does not grow with the job."""
     pending: deque[Future[Result]] = deque()
     with SINGLE_THREADED_BLAS, ThreadPoolExecutor(threads, "terraglass") as pool:

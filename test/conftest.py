@@ -30,13 +30,16 @@ def statlog(real_data):
     """Statlog Landsat's official split: training inputs and classes, test inputs and classes."""
     import numpy as np
 
-    train, test = (np.loadtxt(real_data / f"statlog_satimage/sat.{part}") for part in ("trn", "tst"))
+    train, test = (
+        np.loadtxt(real_data / f"statlog_satimage/sat.{part}") for part in ("trn", "tst")
+    )
     return train[:, :-1], train[:, -1].astype(int), test[:, :-1], test[:, -1].astype(int)
 
 
 @pytest.fixture(scope="session")
 def provider(qgis_app, qgis_processing):
     from qgis.core import QgsApplication
+
     from terraglass.algorithms.provider import TerraglassProvider
 
     registry = QgsApplication.processingRegistry()

@@ -36,6 +36,7 @@ class TrainingData:
     groups: np.ndarray  # the area or block of each sample: hold these out whole
     class_names: Sequence[str]
     encoding: Encoding
+    watched: bool = True  # False in a fold: only the last snapshot is used, and no curve
 
     @property
     def class_count(self) -> int:

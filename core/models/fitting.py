@@ -47,6 +47,7 @@ def fit_stepwise(
     samples: Samples,
     progress: Progress = SILENT,
     resume: Resume | None = None,
+    watched: bool = True,
 ) -> Iterator[Model]:
     """Yield the model so far at each snapshot."""
     history: tuple[Snapshot, ...] = ()
@@ -63,7 +64,7 @@ def fit_stepwise(
         history = _history(resume, classifier, samples.legend)
     classifier.checked_settings()
 
-    data = training_data(samples, encoding)
+    data = replace(training_data(samples, encoding), watched=watched)
     snapshots = classifier.train(data, progress, history[-1] if history else None)
     while True:
         # Not held across the yield: a paused run must not keep other plugins' BLAS at one thread.
@@ -76,13 +77,9 @@ def fit_stepwise(
         yield Model(encoding, legend, classifier, history)
 
 
-def fit(
-    classifier: Classifier,
-    samples: Samples,
-    progress: Progress = SILENT,
-    resume: Resume | None = None,
-) -> Model:
-    return deque(fit_stepwise(classifier, samples, progress, resume), maxlen=1)[0]
+def fit(classifier: Classifier, samples: Samples, progress: Progress = SILENT) -> Model:
+    """A model for scoring, as in a fold: its earlier snapshots and its curve may be missing."""
+    return deque(fit_stepwise(classifier, samples, progress, watched=False), maxlen=1)[0]
 
 
 def predict_held_out(

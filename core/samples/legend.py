@@ -129,7 +129,9 @@ def numbered_legend(codes: Sequence[int] | np.ndarray) -> Legend:
     if max(abs(int(code)) for code in codes) > LARGEST_CODE:
         raise InputError(f"Class numbers must lie between -{LARGEST_CODE:,} and {LARGEST_CODE:,}.")
     return Legend(
-        tuple(MapClass(int(code), str(int(code)), default_colour(i)) for i, code in enumerate(codes))
+        tuple(
+            MapClass(int(code), str(int(code)), default_colour(i)) for i, code in enumerate(codes)
+        )
     )
 
 

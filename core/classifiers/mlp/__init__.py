@@ -1,3 +1,5 @@
 """The multilayer perceptron."""
 
-MLP_METHODS = ()
+from .method import MLP
+
+MLP_METHODS = (MLP,)

@@ -1,0 +1,1 @@
+"""The Processing provider, and the one place where QGIS layers become core objects."""

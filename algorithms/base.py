@@ -1,0 +1,142 @@
+"""What all of Terraglass's algorithms share."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputDefinition,
+    QgsProcessingParameterEnum,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.errors import TerraglassError
+from .job import Job
+from .parameters import Parameter
+from .resources import icon, icon_path, tr
+
+
+class Group(Enum):
+    SAMPLES = "Samples"
+    TRAIN = "Train"
+    CLASSIFY = "Classify"
+    INSPECT = "Look inside"
+    ASSESS = "Assess"
+    CHAINS = "Chains"
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass sets the attributes below, and writes `declare` and `compute`."""
+
+    key: str
+    title: str
+    summary: str  # what it does and when to use it; blank lines part paragraphs
+    section: Group
+    keywords: Sequence[str] = ()
+
+    def declare(self) -> Sequence[Parameter | QgsProcessingOutputDefinition]:
+        raise NotImplementedError
+
+    def compute(self, job: Job) -> Mapping[str, Any]:
+        """Runs on a worker thread, and writes files through `job.staging`.
+
+        Gives the results other than the paths in `job.outputs`.
+        """
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return self.key
+
+    def displayName(self) -> str:
+        return tr(self.title)
+
+    def group(self) -> str:
+        return tr(self.section.value)
+
+    def groupId(self) -> str:
+        return self.section.name.lower()
+
+    def tags(self) -> list[str]:
+        return [tr(word) for word in ("classification", *self.keywords)]
+
+    def shortDescription(self) -> str:
+        return tr(self.summary).partition(". ")[0].rstrip(".") + "."
+
+    def shortHelpString(self) -> str:
+        return html.escape(tr(self.summary), quote=False)
+
+    def icon(self) -> QIcon:
+        return icon(self.groupId())
+
+    def svgIconPath(self) -> str:
+        return icon_path(self.groupId())
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: Mapping[str, Any] | None = None) -> None:
+        for entry in self.declare():
+            if isinstance(entry, Parameter):
+                self.addParameter(entry)
+            else:
+                self.addOutput(entry)
+
+    def checkParameterValues(
+        self, parameters: Mapping[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        return super().checkParameterValues(self._options_by_position(parameters), context)
+
+    def prepareAlgorithm(
+        self,
+        parameters: Mapping[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> bool:
+        # An error raised here would reach scripts without its message, so it waits for the run.
+        self._job: Job | TerraglassError
+        try:
+            self._job = Job(self, self._options_by_position(parameters), context)
+        except TerraglassError as error:
+            self._job = error
+        return True
+
+    def processAlgorithm(
+        self,
+        parameters: Mapping[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> dict[str, Any]:
+        job = vars(self).pop("_job")
+        try:
+            if isinstance(job, TerraglassError):
+                raise job
+            with job.staging:
+                job.start(context, feedback)
+                results = self.compute(job)
+                job.progress.advance(1)
+            return {**job.outputs, **results}
+        except TerraglassError as error:
+            message = str(error)
+        raise QgsProcessingException(message)
+
+    def _options_by_position(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Scripts read better with an option's name, though Processing knows only positions."""
+        converted = dict(parameters)
+        for name, value in parameters.items():
+            definition = self.parameterDefinition(name)
+            if isinstance(definition, QgsProcessingParameterEnum) and value is not None:
+                known = {option.casefold(): i for i, option in enumerate(definition.options())}
+                several = definition.allowMultiple() and isinstance(value, (str, list))
+                if several:
+                    chosen = value.split(",") if isinstance(value, str) else value
+                    converted[name] = [known.get(str(v).strip().casefold(), v) for v in chosen]
+                elif isinstance(value, str):
+                    converted[name] = known.get(value.casefold(), value)
+        return converted

@@ -1,0 +1,178 @@
+"""One run of an algorithm: its parameters as core objects, its progress and its output files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from qgis.core import (
+    QgsApplication,
+    QgsMapLayer,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingParameterDefinition,
+    QgsProcessingUtils,
+    QgsProperty,
+    QgsVectorLayer,
+)
+
+from ..core.errors import InputError
+from ..core.formats.staging import Staging, refuse_overwriting
+from ..core.progress import Progress
+from ..core.rasters.geotiff import check_raster_path
+from ..core.rasters.source import Raster
+from ..core.rasters.stack import Bounds
+from ..core.samples.areas import Areas
+from ..core.settings import Choice, Flag, Ranged, Setting
+from .layers import (
+    Styles,
+    areas_of,
+    crs_of,
+    file_of,
+    plain_value,
+    raster_of,
+    raster_styles,
+    vector_styles,
+)
+
+
+def thread_limit() -> int:
+    """The limit in QGIS's options, or every core."""
+    limit = QgsApplication.maxThreads()
+    return limit if limit > 0 else os.cpu_count() or 1
+
+
+class Job:
+    """Made on the main thread, where it takes what it needs from layers; used on the worker."""
+
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: Mapping[str, Any],
+        context: QgsProcessingContext,
+    ) -> None:
+        self.algorithm, self.parameters, self.context = algorithm, dict(parameters), context
+        self.progress = Progress()
+        self.staging = Staging()
+        self.outputs: dict[str, str] = {}  # the paths of the rasters and files that were asked for
+        self.sources: dict[str, Any] = {}  # feature sources
+        self.styles: dict[str, Styles] = {}  # by the name of a raster or a field parameter
+        self.input_files: list[str] = []
+        self._rasters: dict[str, list[Raster]] = {}
+        for definition in algorithm.parameterDefinitions():
+            if self.given(definition.name()):
+                self._collect(definition)
+        refuse_overwriting(self.outputs.values(), self.input_files)
+
+    def start(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None) -> None:
+        feedback = feedback or QgsProcessingFeedback()
+        self.context = context
+        self.progress = Progress(
+            feedback.pushInfo,
+            feedback.pushWarning,
+            lambda fraction: feedback.setProgress(100 * fraction),
+            feedback.isCanceled,
+            context.maximumThreads() if hasattr(context, "maximumThreads") else thread_limit(),
+        )
+        for path in self.outputs.values():
+            self.staging.reserve(path)
+
+    def given(self, name: str) -> bool:
+        value = self.parameters.get(name)
+        if isinstance(value, QgsProcessingOutputLayerDefinition):
+            value = value.sink
+        if isinstance(value, QgsProperty):
+            value = value.value(self.context.expressionContext())[0]
+        return value != [] and plain_value(value) not in (None, "")
+
+    def setting(self, setting: Setting[Any]) -> Any:
+        arguments = (self.parameters, setting.name.upper(), self.context)
+        if not self.given(setting.name.upper()):
+            return setting.default
+        if isinstance(setting, Choice):
+            return setting.options[self.algorithm.parameterAsEnum(*arguments)]
+        if isinstance(setting, Ranged):
+            return setting.checked(self.algorithm.parameterAsDouble(*arguments))
+        if isinstance(setting, Flag):
+            return self.algorithm.parameterAsBoolean(*arguments)
+        value = self.parameters[setting.name.upper()]
+        is_list = isinstance(value, (list, tuple))
+        return setting.checked(value if is_list else self.algorithm.parameterAsString(*arguments))
+
+    def text(self, name: str) -> str:
+        return self.algorithm.parameterAsString(self.parameters, name, self.context)
+
+    def optional_integer(self, name: str) -> int | None:
+        given = self.given(name)
+        return self.algorithm.parameterAsInt(self.parameters, name, self.context) if given else None
+
+    def rasters(self, name: str) -> list[Raster]:
+        return self._rasters.get(name, [])
+
+    def raster(self, name: str) -> Raster | None:
+        return next(iter(self.rasters(name)), None)
+
+    def areas(self, name: str, field: str, crs: str, progress: Progress) -> Areas:
+        """The features of parameter `name` in `crs`, labelled by the field in parameter `field`."""
+        transforms, styles = self.context.transformContext(), self.styles.get(field)
+        return areas_of(self.sources[name], self.text(field), crs, transforms, styles, progress)
+
+    def bounds(self, crs: str) -> Bounds | None:
+        """EXTENT in `crs`."""
+        if not self.given("EXTENT"):
+            return None
+        box = self.algorithm.parameterAsExtent(self.parameters, "EXTENT", self.context, crs_of(crs))
+        return box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
+
+    def _collect(self, definition: QgsProcessingParameterDefinition) -> None:
+        algorithm, name, kind = self.algorithm, definition.name(), definition.type()
+        arguments = (self.parameters, name, self.context)
+        if kind == "multilayer":
+            self._collect_rasters(name, self._layer_list(name))
+        elif kind == "raster":
+            layer = algorithm.parameterAsRasterLayer(*arguments)
+            self._collect_rasters(name, [layer] if layer else [])
+            self.styles[name] = raster_styles(layer)
+        elif kind == "source":
+            self.sources[name] = algorithm.parameterAsSource(*arguments)
+            if self.sources[name] is None:
+                raise InputError(algorithm.invalidSourceError(self.parameters, name))
+            layer = self._vector_layer(name)
+            self.input_files += [file_of(layer)] if layer else []
+        elif kind == "field":
+            layer = self._vector_layer(definition.parentLayerParameterName())
+            self.styles[name] = vector_styles(layer, self.text(name)) if layer else {}
+        elif kind == "file":
+            self.input_files.append(algorithm.parameterAsFile(*arguments))
+        elif kind == "rasterDestination":
+            self.outputs[name] = algorithm.parameterAsOutputLayer(*arguments)
+            check_raster_path(self.outputs[name])
+        elif kind == "fileDestination":
+            self.outputs[name] = algorithm.parameterAsFileOutput(*arguments)
+
+    def _layer_list(self, name: str) -> list[QgsMapLayer]:
+        """One at a time, since QGIS silently drops from a list the layers that it cannot open."""
+        value, layers = self.parameters[name], []
+        for entry in value if isinstance(value, (list, tuple)) else [value]:
+            found = self.algorithm.parameterAsLayerList({name: entry}, name, self.context)
+            if not found:
+                raise InputError(f"The raster “{entry}” cannot be opened.")
+            layers += found
+        return layers
+
+    def _collect_rasters(self, name: str, layers: list[QgsMapLayer]) -> None:
+        if not layers:
+            raise InputError(self.algorithm.invalidRasterError(self.parameters, name))
+        self._rasters[name] = [raster_of(layer) for layer in layers]
+        self.input_files += map(file_of, layers)
+
+    def _vector_layer(self, name: str) -> QgsVectorLayer | None:
+        value = self.parameters.get(name)
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            source = value.source.valueAsString(self.context.expressionContext())[0]
+            return QgsProcessingUtils.mapLayerFromString(source, self.context)
+        return self.algorithm.parameterAsVectorLayer(self.parameters, name, self.context)

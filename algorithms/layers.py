@@ -1,0 +1,171 @@
+"""QGIS layers as core objects. Functions that take a layer belong on the layer's own thread."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCoordinateTransformContext,
+    QgsFeatureRequest,
+    QgsFeatureSource,
+    QgsMapLayer,
+    QgsPalettedRasterRenderer,
+    QgsProcessingFeatureSource,
+    QgsProviderRegistry,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QVariant
+
+from ..core.errors import InputError
+from ..core.progress import SILENT, Progress
+from ..core.rasters.bands import Kind
+from ..core.rasters.source import Raster
+from ..core.samples.areas import SOURCE_AREA_FIELD, Areas
+from ..core.wording import listed
+
+Styles = dict[object, tuple[str, str]]  # label: (name, colour)
+
+
+def raster_of(layer: QgsMapLayer, kind: Kind = Kind.CONTINUOUS) -> Raster:
+    """With the CRS and the nodata values that the layer's properties set."""
+    if not isinstance(layer, QgsRasterLayer):
+        raise InputError(f"“{layer.name()}” is not a raster layer.")
+    if layer.providerType() != "gdal":
+        pictures = layer.providerType() in ("wms", "arcgismapserver")
+        trouble = "holds pictures, not values" if pictures else "is not a file that GDAL can read"
+        raise InputError(
+            f"“{layer.name()}” {trouble}. Save a copy first: right-click the layer, choose "
+            "Export > Save As…, and use the GeoTIFF."
+        )
+    if not layer.isValid():
+        raise InputError(f"The raster “{layer.name()}” cannot be opened; its file may have moved.")
+    provider = layer.dataProvider()
+    nodata, ignored = {}, set()
+    for band in range(1, layer.bandCount() + 1):
+        # QGIS compares these with scaled values, and the core with stored ones.
+        scale, offset = provider.bandScale(band), provider.bandOffset(band)
+        ranges = [
+            _stored_range(r.min(), r.max(), scale, offset) for r in provider.userNoDataValues(band)
+        ]
+        if ranges:
+            nodata[band] = ranges
+        if provider.sourceHasNoDataValue(band) and not provider.useSourceNoDataValue(band):
+            ignored.add(band)
+    crs = wkt_of(layer.crs()) if layer.crs() != provider.crs() else ""
+    return Raster(_gdal_name(layer), layer.name(), kind, crs, nodata, frozenset(ignored))
+
+
+def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
+    return (
+        crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL)
+        if crs.isValid()
+        else ""
+    )
+
+
+def crs_of(wkt: str) -> QgsCoordinateReferenceSystem:
+    return QgsCoordinateReferenceSystem.fromWkt(wkt) if wkt else QgsCoordinateReferenceSystem()
+
+
+def file_of(layer: QgsMapLayer) -> str:
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    return parts.get("path") or ""
+
+
+def raster_styles(layer: QgsRasterLayer) -> Styles:
+    renderer = layer.renderer()
+    if not isinstance(renderer, QgsPalettedRasterRenderer):
+        return {}
+    return {entry.value: (entry.label, entry.color.name()) for entry in renderer.classes()}
+
+
+def vector_styles(layer: QgsVectorLayer, class_field: str) -> Styles:
+    """Names and colours from a style that is categorised on the class field."""
+    renderer = layer.renderer()
+    if not isinstance(renderer, QgsCategorizedSymbolRenderer):
+        return {}
+    if renderer.classAttribute().strip('"').casefold() != class_field.casefold():
+        return {}
+    styles: Styles = {}
+    for category in renderer.categories():
+        values = category.value()
+        merged = isinstance(values, list)
+        for value in values if merged else [values]:
+            name = "" if merged else category.label()
+            styles[plain_value(value)] = (name, category.symbol().color().name())
+    return styles
+
+
+def areas_of(
+    source: QgsFeatureSource,
+    class_field: str,
+    crs: str,
+    context: QgsCoordinateTransformContext,
+    styles: Styles | None = None,
+    progress: Progress = SILENT,
+) -> Areas:
+    """The features that QGIS shows, in `crs`. Without a CRS on either side they stay as they are."""
+    fields = source.fields()
+    label_at, area_at = fields.lookupField(class_field), fields.lookupField(SOURCE_AREA_FIELD)
+    if label_at < 0:
+        wanted = (
+            f"has no field “{class_field}”" if class_field else "needs a class field (CLASS_FIELD)"
+        )
+        raise InputError(f"“{source.sourceName()}” {wanted}. It has {listed(fields.names())}.")
+    request = feature_request(source, crs, context)
+    request.setSubsetOfAttributes([index for index in (label_at, area_at) if index >= 0])
+    # Processing would refuse or drop self-intersecting polygons, which rasterise well enough.
+    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+    flags = [unchecked] if isinstance(source, QgsProcessingFeatureSource) else []
+    geometries, labels, source_areas = [], [], []
+    for feature in source.getFeatures(request, *flags):
+        if len(labels) % 256 == 0:
+            progress.advance(len(labels) / max(source.featureCount(), len(labels) + 1))
+        geometries.append(bytes(feature.geometry().asWkb()))
+        labels.append(plain_value(feature.attribute(label_at)))
+        if area_at >= 0:
+            source_areas.append(plain_value(feature.attribute(area_at)))
+    subject = f"The field “{class_field}” of “{source.sourceName()}”"
+    return Areas(geometries, labels, subject, styles or {}, source_areas or None)
+
+
+def feature_request(
+    source: QgsFeatureSource, crs: str, context: QgsCoordinateTransformContext
+) -> QgsFeatureRequest:
+    request, own, target = QgsFeatureRequest(), source.sourceCrs(), crs_of(crs)
+    if own.isValid() and target.isValid():
+        if not QgsCoordinateTransform(own, target, context).isValid():
+            raise InputError(f"“{source.sourceName()}” cannot be transformed to the rasters' CRS.")
+        request.setDestinationCrs(target, context)
+    return request
+
+
+def plain_value(value: Any) -> object:
+    """An attribute without Qt's types. NULL becomes None."""
+    if isinstance(value, QVariant):
+        return None if value.isNull() else value.value()
+    if isinstance(value, (QDate, QDateTime)):
+        return value.toString(Qt.DateFormat.ISODate)
+    return str(value) if isinstance(value, (list, dict)) else value
+
+
+def _gdal_name(layer: QgsRasterLayer) -> str:
+    """Without the options that QGIS appends after a bar."""
+    parts = QgsProviderRegistry.instance().decodeUri("gdal", layer.source())
+    for key in ("openOptions", "credentialOptions", "authcfg"):
+        parts.pop(key, None)
+    plain = "|" not in layer.source()
+    return layer.source() if plain else QgsProviderRegistry.instance().encodeUri("gdal", parts)
+
+
+def _stored_range(low: float, high: float, scale: float, offset: float) -> tuple[float, float]:
+    ends = (-math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high)
+    if (scale, offset) == (1, 0):
+        return ends
+    first, last = sorted((end - offset) / scale for end in ends)
+    return first - 1e-3, last + 1e-3

@@ -1,0 +1,50 @@
+"""The Processing provider."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Iterator
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.classifiers import METHODS
+from ..core.rasters.geotiff import EXTENSIONS
+from . import tools
+from .base import Algorithm
+from .resources import icon, icon_path
+from .trainer import Trainer
+
+
+class TerraglassProvider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "terraglass"
+
+    def name(self) -> str:
+        return "Terraglass"
+
+    def icon(self) -> QIcon:
+        return icon()
+
+    def svgIconPath(self) -> str:
+        return icon_path()
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return list(EXTENSIONS)
+
+    def defaultRasterFileExtension(self) -> str:
+        return EXTENSIONS[0]
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in (*map(Trainer, METHODS.values()), *_tools()):
+            self.addAlgorithm(algorithm)
+
+
+def _tools() -> Iterator[Algorithm]:
+    for found in pkgutil.iter_modules(tools.__path__):
+        module = importlib.import_module(f"{tools.__name__}.{found.name}")
+        for member in vars(module).values():
+            own = isinstance(member, type) and member.__module__ == module.__name__
+            if own and issubclass(member, Algorithm):
+                yield member()

@@ -1,0 +1,53 @@
+"""Apply a model to rasters."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+from ...core.models.evaluation import Product
+from ...core.models.mapping import write_products
+from ...core.models.products import Classes, Confidence, Probabilities, RunnerUp
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..inputs import model_and_stack
+from ..job import Job
+
+
+class Classify(Algorithm):
+    key = "classify"
+    title = "Classify"
+    section = Group.CLASSIFY
+    summary = (
+        "Applies a trained model to rasters of any size. Use it for the scene that the model was "
+        "trained on, for another date or place with the same inputs, or to map how sure the model "
+        "is.\n\nThe classified raster opens with its legend. Cells that lack a value in any input "
+        "are nodata."
+    )
+    keywords = ("predict", "apply", "model", "map", "confidence", "probability", "land cover")
+
+    def declare(self) -> list[Any]:
+        return [
+            *shared.model_parameters(),
+            shared.snapshot(),
+            shared.raster_output("OUTPUT", "Classification", "Each cell's class.", optional=False),
+            shared.raster_output(
+                "CONFIDENCE",
+                "Confidence",
+                "The probability of the class that was given, from 0 to 1.",
+            ),
+            shared.raster_output("PROBABILITIES", "Class probabilities", "A band for each class."),
+            shared.raster_output("RUNNER_UP", "Runner-up class", "The second likeliest class."),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        model, stack = model_and_stack(job)
+        predictor, legend = model.predictor(job.optional_integer("SNAPSHOT")), model.legend
+        makers: dict[str, Callable[[], Product]] = {
+            "OUTPUT": lambda: Classes(predictor, legend),
+            "CONFIDENCE": lambda: Confidence(predictor),
+            "PROBABILITIES": lambda: Probabilities(predictor, legend),
+            "RUNNER_UP": lambda: RunnerUp(predictor, legend),
+        }
+        products = {path: makers[name]() for name, path in job.outputs.items()}
+        write_products(stack, model.encoding, products, job.progress, job.staging)
+        return {}

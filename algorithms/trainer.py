@@ -1,0 +1,162 @@
+"""The train_* algorithms: one for each method, made from its declared settings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingOutputNumber
+
+from ..core.classifiers.base import Classifier
+from ..core.errors import InputError
+from ..core.formats.model_file import load_model, save_model
+from ..core.models.fitting import Resume
+from ..core.models.mapping import write_products
+from ..core.models.matching import open_inputs
+from ..core.models.products import Classes
+from ..core.models.training import DEFAULT_FOLDS, train
+from ..core.rasters.stack import Stack
+from ..core.samples.from_rasters import sample_scene
+from ..core.settings import Flag, Integer
+from . import parameters as shared
+from .base import Algorithm, Group
+from .inputs import has_labels, rasters_from, samples_from, stack_from
+from .job import Job
+from .resources import tr
+
+FOLDS = shared.named(
+    "FOLDS",
+    Integer(
+        "Cross-validation folds",
+        DEFAULT_FOLDS,
+        "Accuracy is measured on whole areas that are held out, or on spatial blocks of points and "
+        "label rasters. 0 skips this. The saved model is trained on everything either way.",
+        0,
+        100,
+        advanced=True,
+    ),
+)
+SEARCH = shared.named(
+    "SEARCH",
+    Flag(
+        "Search for better settings",
+        False,
+        "Tries a few values of the main settings in nested cross-validation, and keeps the best. "
+        "Takes about ten times as long.",
+        advanced=True,
+    ),
+)
+
+
+class Trainer(Algorithm):
+    section = Group.TRAIN
+
+    def __init__(self, method: type[Classifier]) -> None:
+        super().__init__()
+        self.method = method
+        self.key = f"train_{method.key}"
+        self.title = f"Train: {method.title}"
+        self.summary = method.summary
+        self.keywords = ("train", "supervised", "model", *method.tags)
+
+    def createInstance(self) -> Trainer:
+        return Trainer(self.method)
+
+    def declare(self) -> list[Any]:
+        resuming = [
+            shared.model_input(
+                "RESUME",
+                "Model to continue",
+                "Goes on training this model, with other settings or more samples if you wish. It "
+                "keeps its structure, its input scaling and its class codes.",
+                optional=True,
+                advanced=True,
+            ),
+            shared.snapshot("The epoch to continue from. Left out, the model's final state."),
+        ]
+        return [
+            *shared.stack_parameters(),
+            *shared.label_parameters(),
+            *map(shared.parameter_for, [*self.method.settings(), FOLDS, SEARCH]),
+            *(resuming if self.method.resumable else []),
+            shared.file_output(
+                "MODEL",
+                "Model",
+                "The trained model, for Classify and the other tools.",
+                shared.MODEL_FILTER,
+            ),
+            shared.file_output(
+                "REPORT",
+                "Report",
+                "Accuracy, what was learned, and what was left out and why.",
+                shared.HTML_FILTER,
+                optional=True,
+            ),
+            shared.raster_output(
+                "OUTPUT", "Classification", "The rasters, classified by the new model.", shown=True
+            ),
+            QgsProcessingOutputNumber("ACCURACY", tr("Held-out overall accuracy")),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        resume = self._resume(job)
+        classifier = self._classifier(job, resume)
+        stack = self._resumed_stack(job, resume) if resume else stack_from(job)
+        ends = _stage_ends(job, stack)
+        sampling, training_part, reporting, mapping = map(job.progress.part, ends, ends[1:])
+
+        if self.method.labels_optional and not has_labels(job):
+            samples = sample_scene(stack, seed=classifier.seed, progress=sampling)
+        else:
+            samples = samples_from(job, stack, classifier.seed, sampling)
+        training = train(
+            classifier,
+            stack,
+            samples,
+            folds=job.setting(FOLDS),
+            search=job.setting(SEARCH),
+            resume=resume,
+            progress=training_part,
+        )
+        model = training.model
+        save_model(model, job.outputs["MODEL"], job.staging)
+        if "REPORT" in job.outputs:
+            from ..core.reports.training import training_report
+
+            job.staging.write_text(job.outputs["REPORT"], training_report(training, reporting))
+        if "OUTPUT" in job.outputs:
+            products = {job.outputs["OUTPUT"]: Classes(model.predictor(), model.legend)}
+            write_products(stack, model.encoding, products, mapping, job.staging)
+        return {"ACCURACY": training.accuracy}
+
+    def _resume(self, job: Job) -> Resume | None:
+        if job.given("RESUME"):
+            return Resume(load_model(job.text("RESUME")), job.optional_integer("SNAPSHOT"))
+        if job.given("SNAPSHOT"):
+            raise InputError("SNAPSHOT needs a model to continue (RESUME).")
+        return None
+
+    def _classifier(self, job: Job, resume: Resume | None) -> Classifier:
+        """When resuming, settings that a script leaves out are the model's own, EPOCHS too."""
+        settings = [s for s in self.method.settings() if s.name.upper() in job.parameters]
+        given = {setting.name: job.setting(setting) for setting in settings}
+        if resume is None:
+            return self.method(**given)
+        resume.settled(self.method())  # refuses a model of another method
+        classifier = resume.settled(resume.model.classifier.changed(given))
+        for setting in settings:
+            if given[setting.name] not in (setting.default, getattr(classifier, setting.name)):
+                job.progress.warn(f"{setting.label} cannot change in a resumed model, and is kept.")
+        return classifier
+
+    def _resumed_stack(self, job: Job, resume: Resume) -> Stack:
+        grid, mask = job.raster("GRID"), job.raster("MASK")
+        return open_inputs(
+            resume.model, rasters_from(job), grid=grid, mask=mask, progress=job.progress
+        )
+
+
+def _stage_ends(job: Job, stack: Stack) -> list[float]:
+    """Where sampling, training, reporting and mapping end on the progress bar, by rough cost."""
+    mapping = ("OUTPUT" in job.outputs) * stack.grid.width * stack.grid.height / 2e7
+    costs = [0, 0.2, 0.3 * (1 + job.setting(FOLDS)), "REPORT" in job.outputs, mapping]
+    return [sum(costs[: stage + 1]) / sum(costs) for stage in range(len(costs))]

@@ -1,0 +1,106 @@
+"""Cross-validation that holds out whole areas, and a search that does not mark its own work."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ..classifiers.base import Classifier
+from ..models.fitting import predict_held_out
+from ..progress import SILENT, Progress
+from ..samples.folds import ALWAYS_TRAIN, grouped_folds
+from ..samples.samples import Samples
+from .matrix import ErrorMatrix
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    matrix: ErrorMatrix  # pooled over the folds
+    fold_accuracies: Sequence[float]
+    not_held_out: Sequence[str]  # classes with a single area
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The first candidate is the settings as given. Scores are for choosing, not for quoting."""
+
+    candidates: Sequence[dict[str, Any]]
+    scores: np.ndarray
+    best_without_fold: dict[int, int]
+
+    @property
+    def best(self) -> dict[str, Any]:
+        return self.candidates[int(np.argmax(self.scores))]
+
+
+def assign_folds(samples: Samples, count: int, seed: int) -> np.ndarray:
+    return grouped_folds(samples.labelled()[0], samples.groups, count, seed)
+
+
+def usable_folds(samples: Samples, folds: np.ndarray) -> list[int]:
+    """The folds that hold samples, and leave two classes to train on."""
+    return [fold for fold in np.unique(folds).tolist() if _can_hold_out(samples, folds, [fold])]
+
+
+def cross_validate(
+    classifier: Classifier,
+    samples: Samples,
+    folds: np.ndarray,
+    progress: Progress = SILENT,
+    search: Search | None = None,
+) -> Validation | None:
+    """None if nothing can be held out. After a search, each fold uses settings chosen without it."""
+    labels, legend = samples.labelled()
+    usable = usable_folds(samples, folds)
+    if not usable:
+        return None
+    mapped, accuracies = np.full(len(samples), -1), []
+    for index, fold in enumerate(usable):
+        held_out = folds == fold
+        changes = search.candidates[search.best_without_fold[fold]] if search else {}
+        step = progress.step(index, len(usable))
+        mapped[held_out] = predict_held_out(classifier.changed(changes), samples, held_out, step)
+        accuracies.append(float(np.mean(mapped[held_out] == labels[held_out])))
+    tested = mapped >= 0
+    matrix = ErrorMatrix.of(legend, mapped[tested], labels[tested])
+    untested = [name for name, count in zip(legend.names, matrix.reference_totals) if not count]
+    return Validation(matrix, accuracies, untested)
+
+
+def search_settings(
+    classifier: Classifier, samples: Samples, folds: np.ndarray, progress: Progress = SILENT
+) -> Search | None:
+    """Nested cross-validation's inner loop. None if there is nothing to try, or too few folds.
+
+    A model trained without two folds scores on each of them for the other's choice, which halves
+    the number of fits.
+    """
+    own = classifier.checked_settings()
+    candidates = [{}, *(c for c in classifier.candidates() if {**own, **c} != own)]
+    usable = usable_folds(samples, folds)
+    pairs = [pair for pair in combinations(usable, 2) if _can_hold_out(samples, folds, pair)]
+    if len(candidates) == 1 or len(usable) < 3 or not pairs:
+        return None
+    labels = samples.labelled()[0]
+    right = {fold: np.zeros(len(candidates)) for fold in usable}
+    tested = 0
+    for turn, pair in enumerate(pairs):
+        held_out = np.isin(folds, pair)
+        tested += np.count_nonzero(held_out)
+        for index, changes in enumerate(candidates):
+            step = progress.step(turn, len(pairs)).step(index, len(candidates))
+            mapped = predict_held_out(classifier.changed(changes), samples, held_out, step)
+            hits = mapped == labels[held_out]
+            for outer in pair:
+                right[outer][index] += np.count_nonzero(hits & (folds[held_out] != outer))
+    choices = {fold: int(np.argmax(scores)) for fold, scores in right.items()}
+    return Search(candidates, np.sum(list(right.values()), axis=0) / tested, choices)
+
+
+def _can_hold_out(samples: Samples, folds: np.ndarray, chosen: Sequence[int]) -> bool:
+    rest = samples.labelled()[0][~np.isin(folds, chosen)]
+    return ALWAYS_TRAIN not in chosen and len(np.unique(rest)) > 1

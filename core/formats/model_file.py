@@ -1,0 +1,118 @@
+"""The .tgmodel file: a ZIP of one JSON manifest and .npy arrays. It holds no code and no paths."""
+
+from __future__ import annotations
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..classifiers.snapshot import require
+from ..errors import InputError, LimitError, ModelFileError
+from ..models.model import Model
+from .manifest import describe_model, rebuild_model
+from .staging import PathLike, Staging, staged, writing
+
+EXTENSION = "tgmodel"
+FORMAT, VERSION = "terraglass-model", 1
+_MANIFEST = "manifest.json"
+_MANIFEST_BYTES = 32 * 2**20
+
+
+def save_model(model: Model, path: PathLike, staging: Staging | None = None) -> None:
+    manifest, arrays = describe_model(model)
+    limits.SNAPSHOTS.check(len(model.snapshots), "The model")
+    limits.MODEL_MEGABYTES.check(sum(a.nbytes for a in arrays.values()) // 10**6, "The model")
+    text = json.dumps({"format": FORMAT, "version": VERSION, **manifest}, allow_nan=False, indent=1)
+    with (
+        staged(staging) as files,
+        writing(path),
+        zipfile.ZipFile(files.reserve(path), "w") as archive,
+    ):
+        # A ZipInfo has a fixed date, so the same model is always the same bytes.
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
+        for name, array in arrays.items():
+            content = io.BytesIO()
+            np.save(content, np.ascontiguousarray(array).reshape(array.shape), allow_pickle=False)
+            # Weights hardly compress, and are read faster as they are.
+            packing = zipfile.ZIP_STORED if array.dtype.kind == "f" else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getbuffer(), packing, 1)
+
+
+def load_model(path: PathLike) -> Model:
+    """Every shape and index is checked here, so whatever this returns is safe to use."""
+    name = Path(path).name
+    try:
+        with open(path, "rb") as file:
+            if file.read(2) != b"PK":
+                raise ModelFileError("It is not a Terraglass model.")
+            with zipfile.ZipFile(file) as archive:
+                manifest = _read_manifest(archive)
+                return rebuild_model(manifest, _read_arrays(archive))
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"The model “{path}” cannot be opened: {error.strerror}.") from error
+    except (ModelFileError, LimitError) as error:
+        raise ModelFileError(f"“{name}” cannot be used. {error}") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError) as error:
+        raise ModelFileError(f"The model “{name}” is cut short or damaged: {error}.") from error
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ArithmeticError,
+        RuntimeError,
+    ) as error:
+        raise ModelFileError(f"The model “{name}” is damaged: {error!r}.") from error
+
+
+def _read_manifest(archive: zipfile.ZipFile) -> Mapping[str, Any]:
+    if _MANIFEST not in archive.namelist():
+        raise ModelFileError("It is not a Terraglass model.")
+    require(archive.getinfo(_MANIFEST).file_size <= _MANIFEST_BYTES, "its manifest is too large")
+    manifest = json.loads(_read_entry(archive, archive.getinfo(_MANIFEST)))
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise ModelFileError("It is not a Terraglass model.")
+    require(isinstance(manifest["version"], int) and manifest["version"] > 0, "it has no version")
+    if manifest["version"] > VERSION:
+        raise ModelFileError(
+            f"It comes from a newer version of Terraglass (format {manifest['version']}; this one "
+            f"reads up to {VERSION}). Update the plugin."
+        )
+    return manifest
+
+
+def _read_arrays(archive: zipfile.ZipFile) -> dict[str, np.ndarray]:
+    entries = [entry for entry in archive.infolist() if entry.filename.endswith(".npy")]
+    limits.MODEL_MEGABYTES.check(sum(entry.file_size for entry in entries) // 10**6, "It")
+    return {entry.filename[:-4]: _parse_array(_read_entry(archive, entry)) for entry in entries}
+
+
+def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    plain = entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    require(plain, "it is packed in an unknown way")
+    with archive.open(entry) as stream:
+        return stream.read(entry.file_size)
+
+
+def _parse_array(content: bytes) -> np.ndarray:
+    """`np.load` would allocate whatever size the header declares before it finds the file short."""
+    stream = io.BytesIO(content)
+    require(np.lib.format.read_magic(stream) == (1, 0), "an array has an unknown format")
+    try:
+        shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    except Exception as error:  # numpy parses the header as Python, which can fail in any way
+        raise ModelFileError("The model is damaged: an array's header cannot be read.") from error
+    require(dtype.kind in "fiub" and not fortran_order, "an array does not hold plain numbers")
+    declared = math.prod(shape) * dtype.itemsize
+    require(
+        declared == len(content) - stream.tell(), "an array declares more or less than it holds"
+    )
+    return np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape)

@@ -1,0 +1,87 @@
+"""Streaming a model's products over a whole stack into GeoTIFFs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..classifiers.encoding import Encoding
+from ..errors import InputError
+from ..formats.staging import Staging, refuse_overwriting, staged
+from ..progress import SILENT, Progress
+from ..rasters.bands import Kind
+from ..rasters.geotiff import GeoTiffWriter
+from ..rasters.grid import Window
+from ..rasters.stack import Stack, map_windows
+from ..wording import counted
+from .evaluation import Features, Product, evaluate
+from .products import Classes
+
+WindowResult = tuple[list[np.ndarray], Counter]
+
+
+@dataclass(frozen=True)
+class WindowJob:
+    """Everything that one window needs, and nothing that ties it to this process."""
+
+    stack: Stack
+    encoding: Encoding
+    products: Sequence[Product]
+
+    def __call__(self, window: Window, progress: Progress = SILENT) -> WindowResult:
+        """The products, and counts: of valid and rejected cells, and of neutral ones by input."""
+        features = Features(self.encoding, self.stack.read(window))
+        results = evaluate(self.products, features, progress)
+        counts: Counter = Counter(features.neutral_counts())
+        counts["valid"] = features.count
+        for product, result in zip(self.products, results):
+            if type(product) is Classes:
+                given = np.count_nonzero(result != product.layout.nodata)
+                counts["rejected"] = features.count - given
+        return results, counts
+
+
+def write_products(
+    stack: Stack,
+    encoding: Encoding,
+    products: Mapping[str, Product] | Mapping[Path, Product],
+    progress: Progress = SILENT,
+    staging: Staging | None = None,
+) -> None:
+    """Read the stack once, and write each product to its path."""
+    refuse_overwriting(products, [source.uri for source in stack.sources])
+    job = WindowJob(stack, encoding, list(products.values()))
+    size = stack.window_size(sum(product.layout.cell_bytes for product in job.products))
+    windows = list(stack.grid.window.tiles(*size))
+    totals: Counter = Counter()
+    with staged(staging) as files, closing(stack), ExitStack() as opened:
+        writers = [
+            opened.enter_context(GeoTiffWriter(files, path, stack.grid, product.layout, size))
+            for path, product in products.items()
+        ]
+        stream = map_windows(partial(job, progress=progress), windows, progress)
+        for window, (results, counts) in opened.enter_context(closing(stream)):
+            totals.update(counts)
+            for writer, result in zip(writers, results):
+                writer.write(window, result)
+        _report(totals, job, progress)
+
+
+def _report(totals: Counter, job: WindowJob, progress: Progress) -> None:
+    if not totals["valid"]:
+        raise InputError("No cell has a value in every raster, outside the mask.")
+    skipped = job.stack.grid.width * job.stack.grid.height - totals["valid"]
+    progress.log(f"Mapped {counted(totals['valid'], 'cell')}; {skipped:,} are nodata or masked.")
+    if totals["rejected"]:
+        progress.log(f"Rejected as unlike every class: {counted(totals['rejected'], 'cell')}.")
+    for position, band in enumerate(job.encoding.bands):
+        if totals[position]:
+            cause = "is flat" if band.kind is Kind.ANGLE else "holds a category unseen in training"
+            cells = counted(totals[position], "cell")
+            progress.log(f"“{band.name}” {cause} in {cells}, and counts as neutral there.")

@@ -1,0 +1,92 @@
+"""Finding a model's inputs among the rasters that it is given."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Callable
+
+from ..errors import InputError
+from ..progress import SILENT, Progress
+from ..rasters.bands import COORDINATE_BANDS, Band
+from ..rasters.stack import Bounds, RasterLike, Stack, inspect_all, inspect_optional
+from ..wording import counted, listed
+from .model import Model
+from .plausibility import check_inputs
+
+
+def open_inputs(
+    model: Model,
+    rasters: Sequence[RasterLike],
+    *,
+    grid: RasterLike | None = None,
+    mask: RasterLike | None = None,
+    bounds: Callable[[str], Bounds | None] | Bounds | None = None,
+    check: bool = True,
+    progress: Progress = SILENT,
+) -> Stack:
+    """The rasters as a stack with the model's inputs, in its order and of its kinds.
+
+    `bounds` is in the grid's CRS, or is a function of that CRS. Unless `check` is off, values that
+    cannot be what the model was trained on are refused.
+    """
+    sources = inspect_all(rasters)
+    given = [band for source in sources for band in source.offered]
+    inputs = [band for band in model.encoding.bands if band not in COORDINATE_BANDS]
+    offered, chosen = model.offered or inputs, model.chosen or range(len(inputs))
+    pairs, by_name = _pair(offered, chosen, given)
+    kinds = {pairs[position]: band.kind for position, band in zip(chosen, inputs)}
+
+    base = inspect_optional(grid)
+    if base is None and model.grid_band in pairs:
+        base = [source for source in sources for _ in source.bands][pairs[model.grid_band]]
+    left_out = inspect_optional(mask)
+    coordinates = len(inputs) < len(model.encoding.inputs)
+
+    def stack_within(extent: Bounds | None) -> Stack:
+        return Stack(
+            sources, kinds, base=base, mask=left_out, coordinates=coordinates, bounds=extent
+        )
+
+    whole = stack_within(None)
+    extent = bounds(whole.grid.crs) if callable(bounds) else bounds
+    stack = stack_within(extent) if extent else whole
+    stack.announce(progress)
+    described = (f"“{own.name}” ← “{band.name}”" for own, band in zip(inputs, stack.bands))
+    progress.log(f"The model's inputs, and the bands that fill them: {', '.join(described)}.")
+    if check and model.samples is not None:
+        guessed = [index for index, position in enumerate(chosen) if position not in by_name]
+        # The whole scene is judged, since an extent may rightly hold nothing but sea.
+        check_inputs(model, whole, guessed, progress)
+    return stack
+
+
+def _pair(
+    offered: Sequence[Band], chosen: Sequence[int], given: Sequence[Band]
+) -> tuple[dict[int, int], set[int]]:
+    """Positions in `given` by position in `offered`, and which of them were found by name."""
+    pairs: dict[int, int] = {}
+    # Whole names first; then band labels such as "B8A", which another date's file shares.
+    for key in (lambda band: band.name.casefold(), _telling_label):
+        theirs = {i: key(band) for i, band in enumerate(given) if i not in pairs.values()}
+        ours = {i: key(band) for i, band in enumerate(offered) if i not in pairs}
+        repeats = Counter(theirs.values()) | Counter(ours.values())
+        found = {name: position for position, name in theirs.items() if name and repeats[name] == 1}
+        pairs |= {position: found[name] for position, name in ours.items() if name in found}
+    by_name = set(pairs)
+
+    spare = sorted(set(range(len(given))) - set(pairs.values()))
+    for wanted in (chosen, range(len(offered))):
+        missing = [position for position in wanted if position not in pairs]
+        if len(missing) == len(spare):
+            return pairs | dict(zip(missing, spare)), by_name
+    raise InputError(
+        f"The model expects {counted(len(chosen), 'band')}: "
+        f"{listed(offered[position].name for position in chosen)}. "
+        f"It got {len(given):,}: {listed(band.name for band in given)}."
+    )
+
+
+def _telling_label(band: Band) -> str:
+    label = band.label.casefold()
+    return "" if label.removeprefix("band ").isdigit() else label

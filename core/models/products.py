@@ -1,0 +1,62 @@
+"""The maps of a classification: class, confidence, probabilities and runner-up."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..classifiers.predictor import Predictor, winner
+from ..rasters.geotiff import Layout
+from ..samples.legend import Legend
+from .evaluation import Chunk
+
+
+class Classes:
+    """Each cell's class code. Rejected cells are nodata."""
+
+    band_name = "Class"
+
+    def __init__(self, predictor: Predictor, legend: Legend) -> None:
+        self.predictor = predictor
+        self.layout = Layout.of_classes(legend, [self.band_name])
+        self._codes = np.append(legend.codes, self.layout.nodata).astype(self.layout.dtype)
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        return self._codes.take(self.positions(chunk))
+
+    def positions(self, chunk: Chunk) -> np.ndarray:
+        return chunk.classes(self.predictor)
+
+
+class RunnerUp(Classes):
+    """The likeliest class after the one that was given."""
+
+    band_name = "Runner-up class"
+
+    def positions(self, chunk: Chunk) -> np.ndarray:
+        probabilities = chunk.probabilities(self.predictor)
+        given, count = chunk.classes(self.predictor), len(probabilities)
+        others = np.where(np.arange(count)[:, None] == given, np.float32(-1), probabilities)
+        return np.where(given == count, count, winner(others))
+
+
+class Probabilities:
+    def __init__(self, predictor: Predictor, legend: Legend) -> None:
+        self.predictor = predictor
+        self.layout = Layout.of_values(legend.names)
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        return chunk.probabilities(self.predictor)
+
+
+class Confidence:
+    """The probability of the class that was given; 0 where the cell is rejected."""
+
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor = predictor
+        self.layout = Layout.of_values(["Confidence"])
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        probabilities = chunk.probabilities(self.predictor)
+        given, count = chunk.classes(self.predictor), len(probabilities)
+        chosen = np.take_along_axis(probabilities, np.minimum(given, count - 1)[None], axis=0)
+        return chosen * (given < count)

@@ -1,0 +1,144 @@
+"""A whole training job: an optional search, cross-validation, and a final fit on everything."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..assessment.validation import (
+    Search,
+    Validation,
+    assign_folds,
+    cross_validate,
+    search_settings,
+)
+from ..classifiers.base import Classifier
+from ..errors import InputError
+from ..progress import SILENT, Progress
+from ..rasters.stack import Stack
+from ..reports.document import percent
+from ..samples.reservoir import Reservoir
+from ..samples.samples import Samples
+from ..wording import counted, listed
+from .fitting import Resume, fit_stepwise
+from .model import KeptSamples, Model
+
+DEFAULT_FOLDS = 5
+_KEPT_SAMPLES = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    model: Model
+    samples: Samples  # under the model's legend, if they are labelled
+    stack: Stack
+    validation: Validation | None = None
+    search: Search | None = None
+    resumed_from: int | None = None  # an epoch
+
+    @property
+    def accuracy(self) -> float | None:
+        """The held-out overall accuracy."""
+        return self.validation.matrix.overall if self.validation else None
+
+
+def train(
+    classifier: Classifier,
+    stack: Stack,
+    samples: Samples,
+    *,
+    folds: int = DEFAULT_FOLDS,
+    search: bool = False,
+    resume: Resume | None = None,
+    progress: Progress = SILENT,
+) -> Training:
+    """`folds` of 0 skips validation. Folds never start from a resumed model, which has seen them."""
+    if folds == 1 or folds < 0:
+        raise InputError(f"FOLDS must be 0 for no validation, or at least 2, not {folds}.")
+    if search and resume:
+        raise InputError("A search starts afresh, so it cannot be combined with RESUME.")
+    classifier = resume.settled(classifier) if resume else classifier
+    classifier.checked_settings()
+    labelled = samples.labels is not None
+    split = assign_folds(samples, folds or DEFAULT_FOLDS, classifier.seed) if labelled else None
+    search_fits = len(classifier.candidates()) * 8 if search and labelled else 0
+    fits = search_fits + 1 + (folds if labelled else 0)
+
+    found = None
+    if search and split is not None:
+        found = search_settings(classifier, samples, split, progress.part(0, search_fits / fits))
+        _announce_search(found, progress)
+    # The final fit goes first, so that a refusal comes before the long part.
+    fitting = progress.part(search_fits / fits, (search_fits + 1) / fits)
+    chosen = classifier.changed(found.best) if found else classifier
+    model = deque(train_stepwise(chosen, stack, samples, fitting, resume), maxlen=1)[0]
+
+    validation = None
+    if folds and split is not None:
+        checking = progress.part((search_fits + 1) / fits, 1)
+        validation = cross_validate(classifier, samples, split, checking, found)
+        _announce_validation(validation, samples.group_noun, progress)
+    samples = samples.with_legend(model.legend) if labelled else samples
+    epoch = resume.model.snapshot(resume.epoch).epoch if resume else None
+    return Training(model, samples, stack, validation, found, epoch)
+
+
+def train_stepwise(
+    classifier: Classifier,
+    stack: Stack,
+    samples: Samples,
+    progress: Progress = SILENT,
+    resume: Resume | None = None,
+) -> Iterator[Model]:
+    """The final fit alone: at each snapshot, a model that is complete and can be saved."""
+    kept = None
+    for model in fit_stepwise(classifier, samples, progress, resume):
+        kept = kept or _keep_samples(samples, model, classifier.seed)
+        # A resumed model goes by the names of the rasters that it last saw.
+        inputs = tuple(replace(e, band=band) for e, band in zip(model.encoding.inputs, stack.bands))
+        yield replace(
+            model,
+            encoding=replace(model.encoding, inputs=inputs) if resume else model.encoding,
+            samples=kept,
+            offered=stack.offered,
+            chosen=stack.chosen,
+            grid_band=stack.grid_band,
+        )
+
+
+def _keep_samples(samples: Samples, model: Model, seed: int) -> KeptSamples:
+    if samples.labels is None:
+        labels, folds = np.full(len(samples), -1), samples.groups % DEFAULT_FOLDS
+    else:
+        labels = samples.with_legend(model.legend).labelled()[0]
+        folds = assign_folds(samples, DEFAULT_FOLDS, seed)
+    cap = len(samples) if len(samples) <= _KEPT_SAMPLES else _KEPT_SAMPLES // len(np.unique(labels))
+    kept = np.sort(Reservoir(cap, seed).contenders(np.arange(len(samples)), labels))
+    return KeptSamples(samples.values[kept], labels[kept], folds[kept])
+
+
+def _announce_search(search: Search | None, progress: Progress) -> None:
+    if search is None:
+        progress.warn("No search was made: it needs settings to try, and three folds.")
+    else:
+        choice = ", ".join(f"{name.upper()} = {value}" for name, value in search.best.items())
+        tried = counted(len(search.candidates), "candidate")
+        progress.log(f"Of {tried} the search chose {choice or 'the settings as given'}.")
+
+
+def _announce_validation(validation: Validation | None, noun: str, progress: Progress) -> None:
+    if validation is None:
+        progress.warn(f"Accuracy cannot be measured: no class has a second {noun} to hold out.")
+        return
+    if validation.not_held_out:
+        progress.warn(
+            f"Not validated, for want of a second {noun}: {listed(validation.not_held_out)}."
+        )
+    matrix = validation.matrix
+    progress.log(
+        f"Accuracy on held-out {noun}s: {percent(matrix.overall)} overall, "
+        f"{percent(matrix.balanced)} balanced, in {counted(len(validation.fold_accuracies), 'fold')}."
+    )

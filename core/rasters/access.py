@@ -1,0 +1,73 @@
+"""Calling GDAL safely: errors in either exception mode, opening files, and the block cache."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Callable
+
+from osgeo import gdal
+
+from ..errors import InputError, TerraglassError
+from ..parallel import BorrowedSetting
+
+_CACHE_BYTES = 96 * 2**20
+
+
+@contextmanager
+def gdal_errors(failure: str, error: type[TerraglassError] = InputError) -> Iterator[None]:
+    """Raise `failure`, with GDAL's reason, if anything in the block fails.
+
+    QGIS 3.44 turns GDAL's exceptions on and 3.22 leaves them off. The handler is this thread's own.
+    """
+    reasons: list[str] = []
+
+    def note(level: int, number: int, message: str) -> None:
+        if level >= gdal.CE_Failure:
+            reasons.append(message)
+
+    gdal.PushErrorHandler(note)
+    try:
+        yield
+    except RuntimeError as raised:
+        reasons.append(str(raised))
+    except (AttributeError, TypeError):
+        # Without exceptions a failed call returns None, and the next line trips over it.
+        if not reasons:
+            raise
+    finally:
+        gdal.PopErrorHandler()
+    if reasons:
+        raise error(f"{failure}: {reasons[0].splitlines()[0]}")
+
+
+@contextmanager
+def thread_options(**options: str) -> Iterator[None]:
+    """GDAL configuration for this thread alone."""
+    earlier = {name: gdal.GetThreadLocalConfigOption(name, None) for name in options}
+    for name, value in options.items():
+        gdal.SetThreadLocalConfigOption(name, value)
+    try:
+        yield
+    finally:
+        for name, value in earlier.items():
+            gdal.SetThreadLocalConfigOption(name, value)
+
+
+def open_raster(uri: str, name: str) -> gdal.Dataset:
+    """A handle of the caller's own: GDAL's handles must not be used by two threads at once."""
+    with gdal_errors(f"The raster “{name}” cannot be opened"):
+        dataset = gdal.OpenEx(uri, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+    if dataset is None:
+        raise InputError(f"The raster “{name}” cannot be opened.")
+    return dataset
+
+
+def _limit_cache() -> Callable[[], object]:
+    earlier = gdal.GetCacheMax()
+    gdal.SetCacheMax(min(earlier, gdal.GetCacheUsed() + _CACHE_BYTES))
+    return lambda: gdal.SetCacheMax(earlier)
+
+
+# Left alone, GDAL would keep a twentieth of the machine's memory in blocks that we read only once.
+SMALL_BLOCK_CACHE = BorrowedSetting(_limit_cache)

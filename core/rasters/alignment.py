@@ -1,0 +1,88 @@
+"""How one raster lies on a grid: on its very cells or not, over which part, and how finely."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InputError
+from .grid import Grid, Window
+from .source import Source
+
+_SAME_CELL = 0.01  # of a cell: the rounding in world files and in differently written CRSs
+
+
+def cell_offset(grid: Grid, source: Grid) -> tuple[int, int] | None:
+    """The source's (column, row) at the grid's origin, if the two share their cells."""
+    columns, rows = _lattice(grid.window, 3)
+    source_columns, source_rows = grid.cells_in(source, columns, rows)
+    shifts = np.array([source_columns - columns, source_rows - rows])
+    offset = np.round(shifts[:, :1])
+    if not np.all(np.abs(shifts - offset) < _SAME_CELL):
+        return None
+    return int(offset[0, 0]), int(offset[1, 0])
+
+
+def fineness(grid: Grid, source: Grid) -> float:
+    """How many source cells lie along one cell of the grid, at its centre."""
+    columns, rows = grid.cells_in(
+        source, grid.width / 2 + np.array([0, 1, 0]), grid.height / 2 + np.array([0, 0, 1])
+    )
+    across, down = columns[1:] - columns[0], rows[1:] - rows[0]
+    area = abs(across[0] * down[1] - across[1] * down[0])
+    return math.sqrt(area) if area > 0 else 1.0
+
+
+def coverage(grid: Grid, source: Grid) -> Window | None:
+    """The window of the grid whose cell centres the source covers."""
+    columns, rows = grid.cells_in(source, *_lattice(grid.window, 9))
+    if source.holds(columns, rows).all():
+        return grid.window
+    # Only the part near the grid is carried over: a whole globe has no outline in a UTM zone.
+    near: Window | None = source.window
+    if np.isfinite(columns).all():
+        box = Window.around(np.floor(columns), np.floor(rows))
+        pad = max(box.width, box.height) // 20 + 1
+        near = source.window.intersection(
+            Window(box.column - pad, box.row - pad, box.width + 2 * pad, box.height + 2 * pad)
+        )
+    if near is None:
+        return None
+    columns, rows = source.cells_in(grid, *_lattice(near, 21))
+    if np.isnan(columns).all():
+        return None
+    left, right = (math.ceil(edge - 0.5) for edge in (np.nanmin(columns), np.nanmax(columns)))
+    top, bottom = (math.ceil(edge - 0.5) for edge in (np.nanmin(rows), np.nanmax(rows)))
+    return grid.window.intersection(Window(left, top, right - left, bottom - top))
+
+
+def common_grid(base: Source, sources: Sequence[Source]) -> Grid:
+    """The base's grid over the extent that all share. Lacking a CRS, it takes the first given."""
+    crs = base.grid.crs or next((source.grid.crs for source in sources if source.grid.crs), "")
+    grid = replace(base.grid, crs=crs)
+    common = grid.window
+    seen: dict[Grid, tuple[str, Window]] = {base.grid: (base.name, common)}
+    for source in sources:
+        if source.grid in seen:
+            continue
+        covered = coverage(grid, source.grid)
+        shared = covered and common.intersection(covered)
+        if not covered or not shared:
+            apart = (n for n, own in seen.values() if not (covered and own.intersection(covered)))
+            raise InputError(
+                f"The rasters “{next(apart, base.name)}” and “{source.name}” do not overlap. "
+                "Check that each has the right CRS."
+            )
+        common, seen[source.grid] = shared, (source.name, covered)
+    return grid.cropped(common)
+
+
+def _lattice(window: Window, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    columns, rows = np.meshgrid(
+        np.linspace(window.column, window.column + window.width, steps),
+        np.linspace(window.row, window.row + window.height, steps),
+    )
+    return columns.ravel(), rows.ravel()

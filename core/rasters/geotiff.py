@@ -1,0 +1,155 @@
+"""Result rasters: tiled, compressed GeoTIFFs that carry their legend and style."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from ..errors import InputError, OutputError
+from ..formats.qml import even_stops, gradient_style, paletted_style
+from ..formats.staging import PathLike, Staging
+from ..samples.legend import Legend
+from .access import gdal_errors, thread_options
+from .grid import Grid, Window
+
+EXTENSIONS = ("tif", "tiff")
+_STALE_SIDECARS = (".ovr", ".msk", ".msk.ovr", ".vat.dbf", ".vat.cpg", ".ovr.aux.xml")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a result raster holds."""
+
+    band_names: Sequence[str]
+    dtype: np.dtype
+    nodata: float
+    legend: Legend | None = None
+    style: str = ""  # the .qml
+
+    @classmethod
+    def of_classes(cls, legend: Legend, band_names: Sequence[str] = ("Class",)) -> Layout:
+        """The narrowest type that holds every code and one more value for nodata."""
+        codes = legend.codes
+        for dtype in map(np.dtype, (np.uint8, np.uint16, np.int16, np.int32)):
+            low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+            free = [value for value in (low, high) if value not in codes]
+            if free and low <= codes.min() and codes.max() <= high:
+                break
+        return cls(band_names, dtype, int(free[0]), legend, paletted_style(legend))
+
+    @classmethod
+    def of_values(cls, band_names: Sequence[str], style: str = "") -> Layout:
+        """Float32, styled from 0 to 1 unless told otherwise."""
+        style = style or gradient_style(even_stops(0, 1))
+        return cls(band_names, np.dtype(np.float32), math.nan, None, style)
+
+    @property
+    def cell_bytes(self) -> int:
+        return len(self.band_names) * self.dtype.itemsize
+
+
+class GeoTiffWriter:
+    """A context manager. The raster and its sidecars take their places when `staging` ends."""
+
+    def __init__(
+        self,
+        staging: Staging,
+        path: PathLike,
+        grid: Grid,
+        layout: Layout,
+        window_size: tuple[int, int] = (256, 256),
+    ) -> None:
+        """`window_size` is the (width, height) that will be written: tiles are cut to divide it."""
+        self._path = check_raster_path(path)
+        self._failure = f"“{path}” cannot be written"
+        temporary = staging.reserve(path)
+        staging.sidecar(path, ".aux.xml")
+        for suffix in _STALE_SIDECARS:
+            staging.remove(f"{path}{suffix}")
+        staging.write_text(self._path.with_suffix(".qml"), layout.style)
+
+        tile_width, tile_height = map(_tile_side, window_size, (grid.width, grid.height))
+        options = ["TILED=YES", f"BLOCKXSIZE={tile_width}", f"BLOCKYSIZE={tile_height}"]
+        options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
+        # A sparse file is not filled on closing, so a cancel is prompt. Every tile is still written.
+        options += ["SPARSE_OK=TRUE", "@WRITE_EMPTY_TILES_SYNCHRONOUSLY=TRUE"]
+        data_type = gdal_array.NumericTypeCodeToGDALTypeCode(layout.dtype.type)
+        with gdal_errors(self._failure, OutputError), thread_options(GDAL_PAM_ENABLED="YES"):
+            self._dataset = gdal.GetDriverByName("GTiff").Create(
+                str(temporary), grid.width, grid.height, len(layout.band_names), data_type, options
+            )
+            self._dataset.SetGeoTransform(grid.transform)
+            if grid.crs:
+                self._dataset.SetProjection(grid.crs)
+            for number, name in enumerate(layout.band_names, start=1):
+                self._dataset.GetRasterBand(number).SetDescription(name)
+                self._dataset.GetRasterBand(number).SetNoDataValue(layout.nodata)
+            if layout.legend:
+                _attach_legend(self._dataset, layout.legend, layout.dtype)
+
+    def __enter__(self) -> GeoTiffWriter:
+        return self
+
+    def __exit__(self, error_type: type | None, *details: object) -> None:
+        try:
+            with gdal_errors(self._failure, OutputError):
+                try:
+                    self._dataset.FlushCache()
+                finally:
+                    self._dataset = None
+        except OutputError:
+            if error_type is None:
+                raise
+
+    def write(self, window: Window, values: np.ndarray) -> None:
+        """`values` is (bands, rows, columns)."""
+        with gdal_errors(self._failure, OutputError):
+            for number, plane in enumerate(values, start=1):
+                band = self._dataset.GetRasterBand(number)
+                band.WriteArray(plane, window.column, window.row)
+                # Left in the cache, these blocks could be written out by any thread that reads.
+                band.FlushCache()
+
+
+def check_raster_path(path: PathLike) -> Path:
+    path = Path(path)
+    if path.suffix[1:].lower() not in EXTENSIONS:
+        raise InputError(f"Rasters are written as GeoTIFF, so “{path}” must end in .tif.")
+    style = path.with_suffix(".qml")
+    if style.is_file() and b"<renderer-v2" in style.read_bytes():
+        raise InputError(
+            f"The style of “{path.name}” would replace “{style}”, which styles a vector layer. "
+            "Choose another name."
+        )
+    return path
+
+
+def _tile_side(window_side: int, grid_side: int) -> int:
+    if window_side >= grid_side:
+        return min(256, math.ceil(grid_side / 16) * 16)
+    return next((side for side in range(256, 0, -16) if window_side % side == 0), 256)
+
+
+def _attach_legend(dataset: gdal.Dataset, legend: Legend, dtype: np.dtype) -> None:
+    table = gdal.RasterAttributeTable()
+    table.CreateColumn("Value", gdal.GFT_Integer, gdal.GFU_MinMax)
+    table.CreateColumn("Class", gdal.GFT_String, gdal.GFU_Name)
+    for name, usage in (("Red", gdal.GFU_Red), ("Green", gdal.GFU_Green), ("Blue", gdal.GFU_Blue)):
+        table.CreateColumn(name, gdal.GFT_Integer, usage)
+    colours = gdal.ColorTable()
+    for row, (entry, rgb) in enumerate(zip(legend.classes, legend.rgb.tolist())):
+        table.SetValueAsInt(row, 0, entry.code)
+        table.SetValueAsString(row, 1, entry.name)
+        for column, channel in enumerate(rgb, start=2):
+            table.SetValueAsInt(row, column, channel)
+        if dtype == np.uint8:
+            colours.SetColorEntry(entry.code, (*rgb, 255))
+    band = dataset.GetRasterBand(1)
+    band.SetDefaultRAT(table)
+    if dtype == np.uint8 and dataset.RasterCount == 1:
+        band.SetColorTable(colours)

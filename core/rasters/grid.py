@@ -1,0 +1,169 @@
+"""A grid of cells on the ground, and rectangular windows of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from osgeo import gdal, osr
+
+from .access import gdal_errors
+
+
+class Window(NamedTuple):
+    column: int
+    row: int
+    width: int
+    height: int
+
+    @classmethod
+    def around(cls, columns: np.ndarray, rows: np.ndarray) -> Window:
+        """The smallest window that holds these cells."""
+        left, top = int(columns.min()), int(rows.min())
+        return cls(left, top, int(columns.max()) - left + 1, int(rows.max()) - top + 1)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    def intersection(self, other: Window) -> Window | None:
+        left, top = max(self.column, other.column), max(self.row, other.row)
+        right = min(self.column + self.width, other.column + other.width)
+        bottom = min(self.row + self.height, other.row + other.height)
+        return (
+            Window(left, top, right - left, bottom - top) if right > left and bottom > top else None
+        )
+
+    def tiles(self, width: int, height: int) -> Iterator[Window]:
+        """Cover this window, row by row."""
+        right, bottom = self.column + self.width, self.row + self.height
+        for row in range(self.row, bottom, height):
+            for column in range(self.column, right, width):
+                yield Window(column, row, min(width, right - column), min(height, bottom - row))
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`transform` is a GDAL geotransform, and may be rotated. `crs` is WKT, or empty."""
+
+    width: int
+    height: int
+    transform: tuple[float, ...]
+    crs: str = ""
+
+    @property
+    def window(self) -> Window:
+        return Window(0, 0, self.width, self.height)
+
+    @property
+    def cell_size(self) -> tuple[float, float]:
+        _, a, b, _, d, e = self.transform
+        return math.hypot(a, d), math.hypot(b, e)
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """West, south, east, north."""
+        x, y = self.to_map(
+            np.array([0, 0, 1, 1]) * self.width, np.array([0, 1, 0, 1]) * self.height
+        )
+        return float(x.min()), float(y.min()), float(x.max()), float(y.max())
+
+    def to_map(self, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Whole numbers are the corners of cells; add 0.5 for their centres."""
+        x, a, b, y, d, e = self.transform
+        return x + a * columns + b * rows, y + d * columns + e * rows
+
+    def to_cells(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Fractional columns and rows; round down for the cell."""
+        left, a, b, top, d, e = self.transform
+        east, north, determinant = x - left, y - top, a * e - b * d
+        return (e * east - b * north) / determinant, (a * north - d * east) / determinant
+
+    def holds(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return (columns >= 0) & (columns < self.width) & (rows >= 0) & (rows < self.height)
+
+    def cropped(self, window: Window, shape: tuple[int, int] | None = None) -> Grid:
+        """The grid of a window, at its own resolution or as `shape` (rows, columns) cells."""
+        height, width = shape or window.shape
+        across, down = window.width / width, window.height / height
+        left, a, b, top, d, e = self.transform
+        left += a * window.column + b * window.row
+        top += d * window.column + e * window.row
+        return Grid(
+            width, height, (left, a * across, b * down, top, d * across, e * down), self.crs
+        )
+
+    def window_of(self, bounds: tuple[float, float, float, float]) -> Window | None:
+        """The cells that (west, south, east, north) touches."""
+        west, south, east, north = bounds
+        columns, rows = self.to_cells(
+            np.array([west, west, east, east]), np.array([south, north, south, north])
+        )
+        # The margin keeps an extent copied from the cell edges from gaining a row by rounding.
+        left, top = math.floor(columns.min() + 1e-3), math.floor(rows.min() + 1e-3)
+        right, bottom = math.ceil(columns.max() - 1e-3), math.ceil(rows.max() - 1e-3)
+        return self.window.intersection(Window(left, top, right - left, bottom - top))
+
+    def cells_in(
+        self, other: Grid, columns: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Where positions on this grid lie on another; NaN where its CRS cannot hold them."""
+        return other.to_cells(*reproject(*self.to_map(columns, rows), self.crs, other.crs))
+
+    def describe(self) -> str:
+        across, down = self.cell_size
+        crs = spatial_reference(self.crs).GetName() if self.crs else "no CRS"
+        return f"{self.width:,} × {self.height:,} cells of {across:.6g} × {down:.6g} ({crs})"
+
+
+def spatial_reference(crs: str) -> osr.SpatialReference:
+    reference = osr.SpatialReference()
+    with gdal_errors("The CRS cannot be read"):
+        reference.SetFromUserInput(crs)
+    reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    return reference
+
+
+def needs_reprojection(source: str, target: str) -> bool:
+    """Without a CRS on either side, coordinates are taken as they are."""
+    return bool(source and target) and source != target
+
+
+def transformation(source: str, target: str) -> osr.CoordinateTransformation:
+    start, end = spatial_reference(source), spatial_reference(target)
+    with gdal_errors(f"There is no transformation from “{start.GetName()}” to “{end.GetName()}”"):
+        return osr.CreateCoordinateTransformation(start, end)
+
+
+def reproject(
+    x: np.ndarray, y: np.ndarray, source: str, target: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """NaN where a point has no place in the target CRS."""
+    if not needs_reprojection(source, target):
+        return x, y
+    transform = transformation(source, target)
+    points = np.column_stack([np.ravel(x), np.ravel(y)]).astype(float)
+    moved = np.array(_transform_points(transform, points.tolist()))[:, :2]
+    moved[~np.isfinite(moved).all(axis=1)] = np.nan
+    return moved[:, 0].reshape(np.shape(x)), moved[:, 1].reshape(np.shape(y))
+
+
+def _transform_points(
+    transform: osr.CoordinateTransformation, points: list[list[float]]
+) -> list[tuple[float, float, float]]:
+    """One point out of bounds raises where GDAL's exceptions are on, so halve until it is alone."""
+    gdal.PushErrorHandler("CPLQuietErrorHandler")
+    try:
+        return transform.TransformPoints(points)
+    except RuntimeError:
+        if len(points) == 1:
+            return [(math.nan,) * 3]
+        half = len(points) // 2
+        return _transform_points(transform, points[:half]) + _transform_points(
+            transform, points[half:]
+        )
+    finally:
+        gdal.PopErrorHandler()

@@ -1,0 +1,144 @@
+"""Reading some bands of one raster on a given grid, with their validity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from osgeo import gdal
+
+from .access import gdal_errors, open_raster, thread_options
+from .alignment import cell_offset, fineness
+from .bands import Kind
+from .grid import Grid, Window
+from .source import LARGEST_VALUE, FileBand, Source
+from .virtual_warp import AVERAGE, BILINEAR, NEAREST, warped_vrt
+
+_FLAT_GROUND = ((-1.0, -1.0), (-9999.0, -9999.0))
+_READ_OPTIONS = {
+    "GDAL_ERROR_ON_LIBJPEG_WARNING": "TRUE",  # a truncated JPEG would otherwise read as grey
+    "GDAL_VRT_WARP_USE_DATASET_RASTERIO": "NO",  # warp fixed blocks, whatever the window
+}
+
+
+class Reader:
+    """Thread-safe: each read borrows a handle that no other thread is using."""
+
+    def __init__(self, source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid) -> None:
+        self.source, self.bands, self.grid = source, tuple(bands), grid
+        self.offset = cell_offset(grid, source.grid)
+        if self.offset:
+            needed = Window(*self.offset, grid.width, grid.height)
+            self.offset = self.offset if source.grid.window.intersection(needed) == needed else None
+        self._resampling = NEAREST
+        if not self.offset and kind is Kind.CONTINUOUS:
+            self._resampling = AVERAGE if fineness(grid, source.grid) > 1.2 else BILINEAR
+        self._idle: dict[str, list[gdal.Dataset]] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_idle": {}}
+
+    @property
+    def dtype(self) -> np.dtype:
+        if any(band.is_packed for band in self.bands):
+            return np.dtype(np.float64)
+        stored = np.result_type(*{band.dtype for band in self.bands})
+        return stored if self.offset else np.result_type(stored, np.float32)
+
+    def read(self, window: Window, values: np.ndarray, valid: np.ndarray) -> None:
+        """Fill `values` (bands, rows, columns), and clear `valid` (rows, columns) at nodata.
+
+        Arrays smaller than the window get its nearest cells, from overviews where there are any.
+        """
+        failure = f"The raster “{self.source.name}” cannot be read; it may be cut short or damaged"
+        with gdal_errors(failure), thread_options(**_READ_OPTIONS):
+            if self.offset:
+                column, row = window.column + self.offset[0], window.row + self.offset[1]
+                self._read_stored(window._replace(column=column, row=row), values, valid)
+            else:
+                self._read_warped(window, values)
+        for band, plane in zip(self.bands, values):
+            _clear_nodata(plane, band.nodata if self.offset else (), valid)
+            if band.is_packed:
+                plane *= band.scale
+                plane += band.offset
+
+    def close(self) -> None:
+        self._idle.clear()
+
+    def _read_stored(self, window: Window, values: np.ndarray, valid: np.ndarray) -> None:
+        with self._handle("") as dataset:
+            numbers = [band.number for band in self.bands]
+            _read_into(values, dataset, window, band_list=numbers)
+            for mask in {band.mask for band in self.bands} - {""}:
+                kind, _, number = mask.rpartition(",")
+                band = dataset.GetRasterBand(int(number))
+                opacity = np.empty(valid.shape, dtype=np.float32)
+                _read_into(opacity, band.GetMaskBand() if kind else band, window)
+                valid &= opacity > 0
+
+    def _read_warped(self, window: Window, values: np.ndarray) -> None:
+        if values.shape[1:] != window.shape:
+            grid = self.grid.cropped(window, values.shape[1:])
+            thin = max(1, int(fineness(grid, self.source.grid)))
+            _read_into(values, self._open_warp(grid, NEAREST, thin), grid.window)
+            return
+        with self._handle(self._resampling) as dataset:
+            _read_into(values, dataset, window)
+        if self._resampling == BILINEAR and len(self.bands) > 1:
+            # GDAL interpolates across a hole that only some of the bands have.
+            with self._handle(NEAREST) as dataset:
+                nearest = np.empty_like(values)
+                _read_into(nearest, dataset, window)
+            values[np.isnan(nearest)] = np.nan
+
+    @contextmanager
+    def _handle(self, resampling: str) -> Iterator[gdal.Dataset]:
+        idle = self._idle.setdefault(resampling, [])
+        try:
+            dataset = idle.pop()
+        except IndexError:
+            source = self.source
+            dataset = (
+                self._open_warp(self.grid, resampling, 1)
+                if resampling
+                else open_raster(source.uri, source.name)
+            )
+        yield dataset
+        idle.append(dataset)
+
+    def _open_warp(self, grid: Grid, resampling: str, thin: int) -> gdal.Dataset:
+        source = self.source
+        vrt = warped_vrt(source, self.bands, grid, resampling, fineness(grid, source.grid), thin)
+        return open_raster(vrt, source.name)
+
+
+def keeping_flat_ground(band: FileBand) -> FileBand:
+    """Aspect tools declare their mark for flat ground as nodata, yet flat ground has a class."""
+    return replace(band, nodata=tuple(entry for entry in band.nodata if entry not in _FLAT_GROUND))
+
+
+def _read_into(array: np.ndarray, source: Any, window: Window, **options: Any) -> None:
+    if source.ReadAsArray(*window, buf_obj=array, **options) is None:
+        raise RuntimeError("GDAL gave no values")
+
+
+def _clear_nodata(
+    plane: np.ndarray, nodata: Sequence[tuple[float, float]], valid: np.ndarray
+) -> None:
+    real = plane.dtype.kind == "f"
+    if not real and not nodata:
+        return
+    # Most windows hold no nodata, and the extremes tell so faster than any mask. NaN fails both tests.
+    least, most = float(plane.min()), float(plane.max())
+    if real and not -LARGEST_VALUE < least <= most < LARGEST_VALUE:
+        valid &= np.abs(plane) < plane.dtype.type(LARGEST_VALUE) * plane.dtype.type(0.999)
+    for low, high in nodata:
+        if not (high < least or low > most):
+            if low == high:
+                valid &= plane != (low if real or not low.is_integer() else int(low))
+            else:
+                valid &= (plane < low) | (plane > high)

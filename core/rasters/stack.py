@@ -1,0 +1,206 @@
+"""Any rasters on one grid, read by window with one validity mask."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Callable, TypeVar, Union
+
+import numpy as np
+
+from .. import limits
+from ..errors import InputError
+from ..parallel import ordered_map
+from ..progress import SILENT, Progress
+from ..wording import listed
+from .access import SMALL_BLOCK_CACHE
+from .alignment import common_grid
+from .bands import COORDINATE_BANDS, Band, Kind, select_bands
+from .grid import Grid, Window
+from .reader import Reader, keeping_flat_ground
+from .source import Raster, Source
+
+RasterLike = Union[Raster, str, "os.PathLike[str]"]
+Bounds = tuple[float, float, float, float]
+Result = TypeVar("Result")
+
+_WINDOW_CELLS = 2**19
+_WINDOW_BYTES = 24 * 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """What a read gives. Values at cells that are not valid mean nothing, and may be NaN."""
+
+    values: np.ndarray  # (bands, rows, columns), in the narrowest type that holds every band
+    valid: np.ndarray  # (rows, columns)
+
+    def table(self) -> np.ndarray:
+        """The valid cells as float64 (cells, bands)."""
+        return self.values[:, self.valid].T.astype(np.float64)
+
+
+class Stack:
+    """Nothing is read until a window is asked for, and any thread may ask."""
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        chosen: Mapping[int, Kind],
+        *,
+        base: Source | None = None,
+        mask: Source | None = None,
+        coordinates: bool = False,
+        bounds: Bounds | None = None,
+    ) -> None:
+        """`chosen` maps positions among all the sources' bands to kinds, in the order wanted.
+
+        The grid is that of `base`, or of the first chosen band. Cells that are neither 0 nor nodata
+        in `mask` are left out. `bounds` (west, south, east, north) crops the grid.
+        """
+        located = [(source, band) for source in sources for band in source.bands]
+        self.offered = tuple(band for source in sources for band in source.offered)
+        self.chosen = tuple(chosen)
+        self.bands: tuple[Band, ...] = (
+            *(replace(self.offered[position], kind=kind) for position, kind in chosen.items()),
+            *(COORDINATE_BANDS if coordinates else ()),
+        )
+        limits.INPUTS.check(len(self.bands), "The stack")
+        self.sources = [located[position][0] for position in chosen]
+        self.base = base or self.sources[0]
+        self.grid_band = next(
+            (i for i, (s, _) in enumerate(located) if s.grid == self.base.grid), None
+        )
+        self.grid = _cropped(common_grid(self.base, self.sources), bounds)
+
+        self._readers = []
+        only_angles = all(kind is Kind.ANGLE for kind in chosen.values())
+        for (source, kind), members in groupby(chosen, lambda i: (located[i][0], chosen[i])):
+            bands = [located[position][1] for position in members]
+            if kind is Kind.ANGLE and not only_angles:
+                bands = [keeping_flat_ground(band) for band in bands]
+            self._readers.append(Reader(source, bands, kind, self.grid))
+        self._mask = mask and Reader(mask, mask.bands[:1], Kind.CATEGORICAL, self.grid)
+        types = {reader.dtype for reader in self._readers}
+        self.dtype = np.result_type(*types, np.float64 if coordinates else np.uint8)
+
+    @classmethod
+    def open(
+        cls,
+        rasters: Sequence[RasterLike],
+        *,
+        bands: str = "",
+        grid: RasterLike | None = None,
+        mask: RasterLike | None = None,
+        coordinates: bool = False,
+        bounds: Bounds | None = None,
+    ) -> Stack:
+        """`bands` is a selection such as `1-4, 7:categorical`; empty, it takes every band."""
+        sources = inspect_all(rasters)
+        chosen = select_bands(bands, [band for source in sources for band in source.offered])
+        return cls(
+            sources,
+            chosen,
+            base=inspect_optional(grid),
+            mask=inspect_optional(mask),
+            coordinates=coordinates,
+            bounds=bounds,
+        )
+
+    def announce(self, progress: Progress) -> None:
+        progress.log(f"The grid is that of “{self.base.name}”: {self.grid.describe()}.")
+        warped = dict.fromkeys(reader.source.name for reader in self._readers if not reader.offset)
+        if warped:
+            progress.log(f"Resampled onto it: {listed(warped)}.")
+        bare = dict.fromkeys(source.name for source in self.sources if not source.grid.crs)
+        if bare:
+            progress.log(f"No CRS is set for {listed(bare)}: coordinates are taken as they are.")
+
+    def read(self, window: Window | None = None, shape: tuple[int, int] | None = None) -> Cells:
+        """A window, at full resolution or thinned to `shape` (rows, columns)."""
+        window = window or self.grid.window
+        shape = shape or window.shape
+        values = np.empty((len(self.bands), *shape), dtype=self.dtype)
+        valid = np.ones(shape, dtype=bool)
+        start = 0
+        with SMALL_BLOCK_CACHE:
+            for reader in self._readers:
+                reader.read(window, values[start : start + len(reader.bands)], valid)
+                start += len(reader.bands)
+            if self._mask:
+                flags, known = np.empty((1, *shape), self._mask.dtype), np.ones(shape, dtype=bool)
+                self._mask.read(window, flags, known)
+                valid &= ~(known & (flags[0] != 0))
+        if start < len(self.bands):
+            rows, columns = np.ogrid[: shape[0], : shape[1]]
+            values[start:] = self.grid.cropped(window, shape).to_map(columns + 0.5, rows + 0.5)
+        return Cells(values, valid)
+
+    def overview(self, side: int, window: Window | None = None) -> tuple[Grid, Cells]:
+        """A window thinned so that its longer side has at most `side` cells."""
+        window = window or self.grid.window
+        step = max(1.0, max(window.shape) / side)
+        shape = (max(1, round(window.height / step)), max(1, round(window.width / step)))
+        return self.grid.cropped(window, shape), self.read(window, shape)
+
+    def window_size(self, extra_bytes: int = 0) -> tuple[int, int]:
+        """The (width, height) to stream by, with `extra_bytes` of results for each cell.
+
+        Windows follow the files' blocks, so that none is decoded twice. Both sides are multiples
+        of 16, like a GeoTIFF's tiles.
+        """
+        cell_bytes = len(self.bands) * self.dtype.itemsize + extra_bytes + 1
+        affordable = _WINDOW_BYTES // cell_bytes
+        blocks = [reader.source.block for reader in self._readers if reader.offset] or [(256, 256)]
+        width = _multiple(max(block[0] for block in blocks), 16)
+        height = _multiple(max(block[1] for block in blocks), 16)
+        wanted = min(_WINDOW_CELLS, affordable)
+        width = min(width * max(1, wanted // (width * height)), _multiple(self.grid.width, 16))
+        height *= max(1, wanted // (width * height))
+        height = min(
+            height, _multiple(self.grid.height, 16), max(16, affordable // width // 16 * 16)
+        )
+        return min(width, max(16, affordable // height // 16 * 16)), height
+
+    def windows(self, extra_bytes: int = 0) -> list[Window]:
+        return list(self.grid.window.tiles(*self.window_size(extra_bytes)))
+
+    def close(self) -> None:
+        """Let go of the files. A later read opens them again."""
+        for reader in filter(None, [*self._readers, self._mask]):
+            reader.close()
+
+
+def map_windows(
+    function: Callable[[Window], Result], windows: Sequence[Window], progress: Progress = SILENT
+) -> Generator[tuple[Window, Result], None, None]:
+    """Run `function` on every allowed core, and yield in order with progress and cancelling."""
+    with SMALL_BLOCK_CACHE, closing(ordered_map(function, windows, progress.threads)) as results:
+        for index, result in enumerate(results):
+            progress.advance((index + 1) / len(windows))
+            yield windows[index], result
+
+
+def inspect_all(rasters: Sequence[RasterLike]) -> list[Source]:
+    if not rasters:
+        raise InputError("Choose at least one raster.")
+    return [Source.inspect(Raster.of(raster)) for raster in rasters]
+
+
+def inspect_optional(raster: RasterLike | None) -> Source | None:
+    return None if raster is None else Source.inspect(Raster.of(raster))
+
+
+def _cropped(grid: Grid, bounds: Bounds | None) -> Grid:
+    window = grid.window_of(bounds) if bounds else grid.window
+    if window is None:
+        raise InputError("The extent lies outside the rasters. Check its CRS.")
+    return grid.cropped(window)
+
+
+def _multiple(length: int, step: int) -> int:
+    return math.ceil(length / step) * step

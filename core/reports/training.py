@@ -1,0 +1,172 @@
+"""The report of a training job."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..models.fitting import training_data
+from ..models.training import Training
+from ..progress import SILENT, Progress
+from ..rasters.bands import Kind
+from ..samples.folds import groups_by_class
+from ..wording import counted, listed
+from .accuracy import class_accuracy_table, class_cells, matrix_table
+from .document import Block, Bullets, Caution, Headlines, Section, Table, percent, render_report
+from .plots import draw_learning_curve, plot
+
+
+def training_report(training: Training, progress: Progress = SILENT) -> str:
+    model, samples = training.model, training.samples
+    sections = [
+        *([_accuracy(training, progress)] if samples.legend else []),
+        *_learning(training),
+        *model.classifier.report_sections(training, progress),
+        _samples(training),
+        _inputs(training),
+        _settings(training),
+    ]
+    sizes = (
+        counted(len(model.legend), "class", "classes"),
+        counted(len(model.encoding.inputs), "input"),
+        counted(len(samples), "sample"),
+    )
+    return render_report(model.classifier.name, f"Training report: {', '.join(sizes)}", sections)
+
+
+def _accuracy(training: Training, progress: Progress) -> Section:
+    samples, validation, noun = training.samples, training.validation, training.samples.group_noun
+    fitted = np.mean(
+        training.model.classify_samples(samples.values, None, progress) == samples.labels
+    )
+    on_training = (percent(float(fitted)), "on the training samples (optimistic)")
+    if validation is None:
+        caution = Caution(
+            f"No {noun}s were held out, so the accuracy of the map is unknown. To measure it, set "
+            f"FOLDS to 2 or more, and give each class at least two {noun}s."
+        )
+        return Section("Accuracy", [Headlines([on_training]), caution])
+
+    matrix, folds = validation.matrix, validation.fold_accuracies
+    blocks: list[Block] = [
+        Headlines(
+            [
+                (percent(matrix.overall), f"overall, on held-out {noun}s"),
+                (percent(matrix.balanced), "balanced: each class counts the same"),
+                on_training,
+            ]
+        ),
+        f"The {noun}s were split into {len(folds)} folds, and each fold was classified by a model "
+        f"that had seen none of its {noun}s. Folds scored from {percent(min(folds))} to "
+        f"{percent(max(folds))}. The saved model was trained on all samples. Places that were "
+        "chosen as clear examples are easier than the rest of a scene: to publish the accuracy of "
+        "a map, assess it with a validation sample.",
+    ]
+    if validation.not_held_out:
+        blocks.append(
+            Caution(
+                f"{listed(validation.not_held_out)} could not be held out, for want of a second "
+                f"{noun}, and cannot be validated. The figures here leave those samples out."
+            )
+        )
+    if training.resumed_from is not None:
+        blocks.append(
+            Caution(
+                f"This model went on from epoch {training.resumed_from} of another, which may have "
+                "seen these samples. So the folds were trained afresh, with the same settings."
+            )
+        )
+    blocks += [
+        matrix_table(matrix, "Error matrix of held-out samples."),
+        class_accuracy_table(matrix),
+    ]
+    return Section("Accuracy", blocks)
+
+
+def _learning(training: Training) -> list[Section]:
+    model = training.model
+    curve, name = model.curve, model.classifier.error_name
+    if len(curve) < 2:
+        return []
+    caption = f"The learning curve. The model holds {counted(len(model.snapshots), 'snapshot')}."
+    if np.isfinite(curve[:, 2]).any():
+        caption += " A held-out error that rises while the training error falls means overfitting."
+    picture = plot(lambda figure: draw_learning_curve(figure.subplots(), curve, name), caption)
+    return [Section("Learning", [picture])]
+
+
+def _samples(training: Training) -> Section:
+    samples, model = training.samples, training.model
+    blocks: list[Block] = []
+    if samples.labels is None:
+        blocks.append(f"{counted(len(samples), 'cell')} were drawn at random from the scene.")
+    else:
+        weighting, shares = model.classifier.class_weighting(training_data(samples, model.encoding))
+        groups = groups_by_class(samples.labels, samples.groups, len(model.legend))
+        columns = zip(
+            class_cells(model.legend), model.legend.codes, groups, samples.class_counts(), shares
+        )
+        header = ["Class", "Code", f"{samples.group_noun.title()}s", "Samples", "Prior or weight"]
+        rows = [
+            [name, str(code), f"{areas:,}", f"{count:,}", percent(share)]
+            for name, code, areas, count, share in columns
+        ]
+        blocks.append(Table(header, rows, weighting))
+        counts = zip(model.legend.names, samples.class_counts())
+        scarce = [name for name, count in counts if count <= len(samples.bands)]
+        if scarce:
+            blocks.append(
+                Caution(
+                    f"{listed(scarce)}: no more samples than there are inputs, which is too few "
+                    "to learn or to validate a class reliably."
+                )
+            )
+    blocks += ["Left out:", Bullets(samples.notes)] if samples.notes else ["Nothing was left out."]
+    return Section("Samples", blocks)
+
+
+def _inputs(training: Training) -> Section:
+    rows = []
+    for entry in training.model.encoding.inputs:
+        kind = entry.band.kind
+        figures = [f"{x:,.6g}" for x in (entry.minimum, entry.maximum, entry.mean, entry.deviation)]
+        if kind is Kind.CONTINUOUS:
+            rows.append([entry.band.name, kind.value if entry.factor else "constant", *figures])
+        else:
+            described = (
+                f"{kind.value} ({len(entry.categories)})" if entry.categories else kind.value
+            )
+            rows.append([entry.band.name, described, "", "", "", ""])
+    stack = training.stack
+    caption = f"Statistics are of the samples. The grid is that of “{stack.base.name}”: {stack.grid.describe()}."
+    header = ["Input", "Kind", "Minimum", "Maximum", "Mean", "Deviation"]
+    return Section("Inputs", [Table(header, rows, caption, text_columns=2)])
+
+
+def _settings(training: Training) -> Section:
+    classifier = training.model.classifier
+    values = classifier.checked_settings()
+    rows = [
+        [setting.label, setting.name.upper(), _shown(values[setting.name])]
+        for setting in classifier.settings()
+    ]
+    blocks: list[Block] = [Table(["Setting", "Parameter", "Value"], rows, text_columns=3)]
+    if training.search:
+        tried = [
+            [
+                ", ".join(f"{n.upper()} = {v}" for n, v in changes.items()) or "As given",
+                percent(score),
+            ]
+            for changes, score in zip(training.search.candidates, training.search.scores)
+        ]
+        caption = (
+            "The search took the best of these. The accuracy at the top is not this score: each "
+            "fold there was classified with settings chosen without it."
+        )
+        blocks.append(Table(["Candidate", "Score"], tried, caption))
+    return Section("Settings", blocks)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "automatic" if value in (None, "") else str(value)

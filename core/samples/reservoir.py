@@ -1,0 +1,68 @@
+"""A seeded random draw of at most so many cells a class, from a stream of any length."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Drawn(NamedTuple):
+    cells: np.ndarray  # row * the grid's width + column
+    classes: np.ndarray
+    features: np.ndarray
+    values: np.ndarray  # (cells, bands)
+
+    def take(self, chosen: np.ndarray) -> Drawn:
+        return Drawn(*(array[chosen] for array in self))
+
+
+class Reservoir:
+    """Each cell gets a ticket from its number and the seed, and a class keeps its lowest tickets.
+
+    So the draw does not depend on windows, threads or the order in which cells arrive.
+    """
+
+    def __init__(self, cap: int, seed: int) -> None:
+        """A `cap` of 0 keeps every cell."""
+        self._cap, self._seed = cap, seed
+        self._parts: list[Drawn] = []
+        self._held = self._after_thinning = 0
+        self.seen: Counter[int] = Counter()
+
+    def contenders(self, cells: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """The positions of those of these cells that could be kept. Safe from any thread."""
+        if not self._cap or len(cells) <= self._cap:
+            return np.arange(len(cells))
+        tickets = lottery_tickets(cells, self._seed)
+        kept = []
+        for label in np.unique(classes):
+            members = np.flatnonzero(classes == label)
+            if len(members) > self._cap:
+                members = members[np.argpartition(tickets[members], self._cap)[: self._cap]]
+            kept.append(members)
+        return np.concatenate(kept)
+
+    def add(self, drawn: Drawn, seen: Counter[int]) -> None:
+        self.seen.update(seen)
+        self._parts.append(drawn)
+        self._held += len(drawn.cells)
+        if self._cap and self._held > 2 * self._after_thinning + self._cap:
+            self._parts = [self.result()]
+            self._held = self._after_thinning = len(self._parts[0].cells)
+
+    def result(self) -> Drawn:
+        """In the order of the cells' numbers. At least one part must have been added."""
+        drawn = Drawn(*map(np.concatenate, zip(*self._parts)))
+        kept = self.contenders(drawn.cells, drawn.classes)
+        return drawn.take(kept[np.argsort(drawn.cells[kept])])
+
+
+def lottery_tickets(numbers: np.ndarray, seed: int) -> np.ndarray:
+    """A random-looking uint64 for each number, no two alike: SplitMix64's output function."""
+    tickets = (numbers.astype(np.uint64) + np.uint64(seed << 32)) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        tickets ^= tickets >> np.uint64(shift)
+        tickets *= np.uint64(multiplier)
+    return tickets ^ (tickets >> np.uint64(31))

@@ -1,0 +1,27 @@
+<!DOCTYPE qgis>
+<qgis version="3.22.0" styleCategories="AllStyleCategories">
+  <pipe>
+{% if classes %}
+    <rasterrenderer type="paletted" band="{{ band }}" opacity="1" alphaBand="-1">
+      <colorPalette>
+{% for entry in classes %}
+        <paletteEntry value="{{ entry.code }}" color="{{ entry.colour }}" alpha="255" label="{{ entry.name }}"/>
+{% endfor %}
+      </colorPalette>
+    </rasterrenderer>
+{% else %}
+    <rasterrenderer type="singlebandpseudocolor" band="{{ band }}" opacity="1" alphaBand="-1" classificationMin="{{ stops[0].value }}" classificationMax="{{ stops[-1].value }}">
+      <rastershader>
+        <colorrampshader colorRampType="INTERPOLATED" classificationMode="1" clip="0" labelPrecision="2" minimumValue="{{ stops[0].value }}" maximumValue="{{ stops[-1].value }}">
+{% for stop in stops %}
+          <item value="{{ stop.value }}" color="{{ stop.colour }}" alpha="255" label="{{ stop.label }}"/>
+{% endfor %}
+        </colorrampshader>
+      </rastershader>
+    </rasterrenderer>
+{% endif %}
+    <brightnesscontrast brightness="0" contrast="0" gamma="1"/>
+    <huesaturation saturation="0" grayscaleMode="0" colorizeOn="0"/>
+    <rasterresampler maxOversampling="2"/>
+  </pipe>
+</qgis>
