@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 
-def classFactory(iface: Any) -> Any:  # noqa: N802
+def classFactory(iface: Any) -> Any:
     """QGIS's entry point. The import waits until now so that `core` works without QGIS."""
     from .plugin import TerraglassPlugin
 

@@ -109,7 +109,7 @@ def areas_of(
     styles: Styles | None = None,
     progress: Progress = SILENT,
 ) -> Areas:
-    """The features that QGIS shows, in `crs`. Without a CRS on either side they stay as they are."""
+    """The features that QGIS shows, in `crs`. Lacking either CRS, they stay as they are."""
     fields = source.fields()
     label_at, area_at = fields.lookupField(class_field), fields.lookupField(SOURCE_AREA_FIELD)
     if label_at < 0:

@@ -160,7 +160,7 @@ MAX_PER_CLASS = named(
     Integer(
         "Most samples for one class",
         DEFAULT_CAP,
-        "A class with more cells is sampled at random. A low cap balances the classes; 0 takes all.",
+        "A class with more cells is sampled at random. A low cap evens out classes; 0 takes all.",
         0,
         10**9,
         advanced=True,
@@ -183,18 +183,19 @@ def stack_parameters() -> list[Parameter]:
         rasters(
             "RASTERS",
             "Rasters",
-            "Every band of each is an input. They may differ in CRS, cell size and extent: all are aligned to the first.",
+            "Every band of each is an input. They may differ in CRS, cell size and extent: "
+            "all are aligned to the first.",
         ),
         rasters(
             "CATEGORICAL",
             "Categorical rasters",
-            "Those whose values are categories, such as geology. They need not be listed above too.",
+            "Those whose values are categories, such as geology. They need not be in Rasters too.",
             True,
         ),
         rasters(
             "ANGLES",
             "Direction rasters",
-            "Those that hold directions in degrees, such as aspect. They need not be listed above too.",
+            "Those that hold directions in degrees, such as aspect. They need not be in Rasters.",
             True,
         ),
         parameter_for(BANDS),
@@ -233,7 +234,8 @@ def model_parameters() -> list[Parameter]:
         rasters(
             "RASTERS",
             "Rasters",
-            "The model's inputs, categorical and direction rasters too. They are matched by name, or else in the order of training.",
+            "The model's inputs, categorical and direction rasters too. They are matched by "
+            "name, or else in the order of training.",
         ),
         mask(),
         described(

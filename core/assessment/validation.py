@@ -53,7 +53,7 @@ def cross_validate(
     progress: Progress = SILENT,
     search: Search | None = None,
 ) -> Validation | None:
-    """None if nothing can be held out. After a search, each fold uses settings chosen without it."""
+    """None if nothing can be held out. After a search, a fold uses settings chosen without it."""
     labels, legend = samples.labelled()
     usable = usable_folds(samples, folds)
     if not usable:

@@ -55,7 +55,7 @@ def train(
     resume: Resume | None = None,
     progress: Progress = SILENT,
 ) -> Training:
-    """`folds` of 0 skips validation. Folds never start from a resumed model, which has seen them."""
+    """`folds` of 0 skips validation. Folds never start from a resumed model: it saw them."""
     if folds == 1 or folds < 0:
         raise InputError(f"FOLDS must be 0 for no validation, or at least 2, not {folds}.")
     if search and resume:
@@ -140,5 +140,5 @@ def _announce_validation(validation: Validation | None, noun: str, progress: Pro
     matrix = validation.matrix
     progress.log(
         f"Accuracy on held-out {noun}s: {percent(matrix.overall)} overall, "
-        f"{percent(matrix.balanced)} balanced, in {counted(len(validation.fold_accuracies), 'fold')}."
+        f"{percent(matrix.balanced)} balanced, in {len(validation.fold_accuracies)} folds."
     )

@@ -76,7 +76,7 @@ class GeoTiffWriter:
         tile_width, tile_height = map(_tile_side, window_size, (grid.width, grid.height))
         options = ["TILED=YES", f"BLOCKXSIZE={tile_width}", f"BLOCKYSIZE={tile_height}"]
         options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
-        # A sparse file is not filled on closing, so a cancel is prompt. Every tile is still written.
+        # A sparse file is not filled on closing, so a cancel is prompt. No tile is left out.
         options += ["SPARSE_OK=TRUE", "@WRITE_EMPTY_TILES_SYNCHRONOUSLY=TRUE"]
         data_type = gdal_array.NumericTypeCodeToGDALTypeCode(layout.dtype.type)
         with gdal_errors(self._failure, OutputError), thread_options(GDAL_PAM_ENABLED="YES"):

@@ -132,7 +132,7 @@ def _clear_nodata(
     real = plane.dtype.kind == "f"
     if not real and not nodata:
         return
-    # Most windows hold no nodata, and the extremes tell so faster than any mask. NaN fails both tests.
+    # Most windows hold no nodata, which the extremes tell faster than a mask. NaN fails all tests.
     least, most = float(plane.min()), float(plane.max())
     if real and not -LARGEST_VALUE < least <= most < LARGEST_VALUE:
         valid &= np.abs(plane) < plane.dtype.type(LARGEST_VALUE) * plane.dtype.type(0.999)

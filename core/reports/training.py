@@ -137,7 +137,10 @@ def _inputs(training: Training) -> Section:
             )
             rows.append([entry.band.name, described, "", "", "", ""])
     stack = training.stack
-    caption = f"Statistics are of the samples. The grid is that of “{stack.base.name}”: {stack.grid.describe()}."
+    caption = (
+        f"Statistics are of the samples. The grid is that of “{stack.base.name}”: "
+        f"{stack.grid.describe()}."
+    )
     header = ["Input", "Kind", "Minimum", "Maximum", "Mean", "Deviation"]
     return Section("Inputs", [Table(header, rows, caption, text_columns=2)])
 

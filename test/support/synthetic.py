@@ -59,7 +59,7 @@ def point(column, row):
 
 
 def write_areas(path, features, epsg=UTM):
-    """A GeoPackage of (WKT on the default grid, label), stored in `epsg`, with the field `class`."""
+    """A GeoPackage of (WKT on the default grid, label), stored in `epsg`, in the field `class`."""
     dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
     kinds = {ogr.CreateGeometryFromWkt(wkt).GetGeometryType() for wkt, _ in features if wkt}
     kind = kinds.pop() if len(kinds) == 1 else ogr.wkbUnknown

@@ -65,7 +65,7 @@ class Learner:
             layer.biases[:] = 0
 
     def learn(self, epoch: int) -> float:
-        """One pass over the samples, in an order that the seed and the epoch fix. Gives the error."""
+        """One pass over the samples, in an order fixed by the seed and epoch. Gives the error."""
         plan, count = self._plan, len(self._lessons.labels)
         order = np.random.default_rng([plan.seed, epoch]).permutation(count)
         rate, momentum = plan.schedule(epoch)

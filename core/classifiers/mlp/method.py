@@ -145,8 +145,8 @@ class MLP(Classifier):
     balance = Choice(
         "Class balance",
         _AS_SAMPLED,
-        "Equal weights makes each class count the same however many samples it has. That finds more "
-        "of the rare classes, at some cost in overall accuracy.",
+        "Equal weights makes each class count the same however many samples it has. That finds "
+        "more of the rare classes, at some cost in overall accuracy.",
         (_AS_SAMPLED, _EQUAL),
         advanced=True,
     )

@@ -69,7 +69,7 @@ class Run:
             if not error < 20 * max(first_error, 1):
                 self.progress.warn(
                     f"Training diverged in epoch {epoch}, so the model is that of epoch "
-                    f"{good.epoch}. Lower the learning rate (LEARNING_RATE) from {self.plan.rate:g}."
+                    f"{good.epoch}. Set the learning rate (LEARNING_RATE) below {self.plan.rate:g}."
                 )
                 yield finished(good, curve or shown, diverged=True)
                 return
