@@ -14,6 +14,7 @@ from ..snapshot import Snapshot, require
 _ADVISERS = 4
 _BLOCK_DISTANCES = 200_000
 _MOST_SWEEPS = 16
+_CHUNK_NANOSECONDS = 1e8  # so that cancelling is answered soon
 
 
 class NeighbourPredictor(Predictor):
@@ -29,9 +30,12 @@ class NeighbourPredictor(Predictor):
         self._axes = snapshot.array("axes", None, feature_count).astype(np.float64)
         require(count > 0 and 0 < len(self._axes) <= feature_count, "it has no samples or axes")
         self._voters = min(neighbours, count)
-        self._use_tree = len(self._axes) <= _most_tree_axes(count)
-        work = 300 * self._voters if self._use_tree else count * (feature_count + 50) // 20
-        self.chunk = int(np.clip(50_000_000 // (work + 10 * class_count), 16, 65_536))
+        # Measured: a tree wins while the samples fill few dimensions for their number.
+        filled = _filled_dimensions(self._samples[:: count // 200 + 1] @ self._axes.T)
+        self._use_tree = filled <= 0.72 * np.log2(count)
+        tree_cost = 10 * self._voters * len(self._axes) * 2 ** min(filled / 2, 20)
+        cost = tree_cost if self._use_tree else count * (feature_count + 25) / 20
+        self.chunk = int(np.clip(_CHUNK_NANOSECONDS / (cost + 20 * class_count), 64, 65_536))
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         weights = np.ones(self._voters)
@@ -62,7 +66,7 @@ class NeighbourPredictor(Predictor):
     def _search_all(self, points: np.ndarray, count: int) -> np.ndarray:
         """With many axes a tree visits most samples anyway, and a matrix product is faster."""
         rows = np.column_stack([points.T, np.ones(points.shape[1])])
-        step = max(_BLOCK_DISTANCES // len(self._labels), 16)
+        step = max(_BLOCK_DISTANCES // len(self._labels), 16 if len(self._labels) < 250_000 else 4)
         blocks = (rows[start : start + step] for start in range(0, len(rows), step))
         return np.vstack([_smallest(block @ self._ranking, count) for block in blocks])
 
@@ -91,8 +95,10 @@ def principal_axes(features: np.ndarray) -> np.ndarray:
     return axes.T[spreads >= 1e-15 * spreads[-1]][::-1].copy()
 
 
-def _most_tree_axes(sample_count: int) -> float:
-    return np.log2(sample_count)
+def _filled_dimensions(points: np.ndarray) -> float:
+    """How many axes of equal spread the points' uncorrelated axes amount to."""
+    spreads = points.std(axis=0) + 1e-30
+    return float(spreads.sum() ** 2 / (spreads**2).sum())
 
 
 def _smallest(table: np.ndarray, count: int) -> np.ndarray:
