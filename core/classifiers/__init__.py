@@ -5,11 +5,11 @@ from __future__ import annotations
 from .base import Classifier
 from .classical.method import Classical
 from .forest.method import Forest
-from .mlp import MLP_METHODS
-from .prototypes import *  # noqa: F403
-from .prototypes import PROTOTYPE_METHODS
+from .mlp.method import MLP
+from .prototypes.dataspaces import Dataspaces
+from .prototypes.lvq import LVQ
+from .prototypes.som import SOM
 from .svm.method import SVM
 
-METHODS: dict[str, type[Classifier]] = {
-    method.key: method for method in (*MLP_METHODS, *PROTOTYPE_METHODS, Classical, Forest, SVM)
-}
+_IN_ORDER: tuple[type[Classifier], ...] = (MLP, SOM, LVQ, Dataspaces, Classical, Forest, SVM)
+METHODS = {method.key: method for method in _IN_ORDER}

@@ -10,24 +10,23 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Callable
 
 import numpy as np
 
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..samples.folds import ALWAYS_TRAIN, grouped_folds
-from .base import TrainingData, in_chunks
+from .base import Classifier, TrainingData, in_chunks
 from .predictor import Predictor, softmax
 from .snapshot import Snapshot, require
 
 _FOLDS = 3
 _MOST_GROUPS = 600
-_MOST_HELD_OUT = 1_000
+_MOST_HELD_OUT = 1_500
 _LOG_RANGE = (-25.0, 10.0)
 
 
 class CalibratedPredictor(Predictor):
-    """For a snapshot that `calibrated` has given its sharpness."""
+    """Probabilities are the softmax of `evidence`, times the sharpness that training fitted."""
 
     def __init__(self, snapshot: Snapshot, class_count: int) -> None:
         self.class_count = class_count
@@ -42,27 +41,45 @@ class CalibratedPredictor(Predictor):
         return softmax(self.evidence(scores) * self._sharpness)
 
 
-def calibrated(
-    learn: Callable[[TrainingData, Progress], Snapshot],
-    predictor: Callable[[Snapshot, int, int], Predictor],
-    data: TrainingData,
-    seed: int,
-    most: int,
-    progress: Progress,
-) -> Snapshot:
-    """Learn from all the data, and set the sharpness by trial runs on about `most` samples."""
-    final = learn(data, progress.part(0, 0.6))
-    random = np.random.default_rng(seed)
-    scores, labels = [], []
-    for fold, held_out in enumerate(_held_out_masks(data, seed)):
-        step = progress.part(0.6, 1).step(fold, _FOLDS).quiet()
-        trial = _with_sharpness(learn(thinned(subset(data, ~held_out), most, seed), step), 1.0)
-        scorer = predictor(trial, data.features.shape[1], data.class_count)
-        rows = random.permutation(np.flatnonzero(held_out))[:_MOST_HELD_OUT]
-        scores.append(in_chunks(scorer.scores, data.features[rows].T, scorer.chunk, step))
-        labels.append(data.targets[rows])
-    sharpness = fitted_sharpness(np.hstack(scores), np.concatenate(labels)) if scores else 1.0
-    return _with_sharpness(final, sharpness)
+class VotePredictor(CalibratedPredictor):
+    """Scores are the classes' shares of a vote. As in scikit-learn, a tie goes to the first."""
+
+    def evidence(self, scores: np.ndarray) -> np.ndarray:
+        # No vote for a class does not make it impossible.
+        return np.log(scores + 0.01, dtype=np.float32)
+
+
+class CalibratedClassifier(Classifier):
+    """A method that learns in one step. A subclass has `learn` in place of `train`."""
+
+    def learn(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
+        raise NotImplementedError
+
+    def predictor(
+        self, snapshot: Snapshot, feature_count: int, class_count: int
+    ) -> CalibratedPredictor:
+        raise NotImplementedError
+
+    def train(
+        self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
+    ) -> Iterator[Snapshot]:
+        trials = _held_out_masks(data, self.seed) if data.watched else []
+        share = 2 / (2 + len(trials))
+        arrays = self.learn(data, progress.part(0, share))
+        sharpness = self._sharpness(data, trials, progress.part(share, 1).quiet()) if trials else 1
+        yield _snapshot(arrays, sharpness)
+
+    def _sharpness(self, data: TrainingData, trials: list[np.ndarray], progress: Progress) -> float:
+        random = np.random.default_rng(self.seed)
+        evidence, labels = [], []
+        for index, held_out in enumerate(trials):
+            arrays = self.learn(subset(data, ~held_out), progress.step(index, len(trials)))
+            trial = self.predictor(_snapshot(arrays, 1), data.features.shape[1], data.class_count)
+            rows = random.permutation(np.flatnonzero(held_out))[:_MOST_HELD_OUT]
+            scores = in_chunks(trial.scores, data.features[rows].T, trial.chunk, progress)
+            evidence.append(trial.evidence(scores))
+            labels.append(data.targets[rows])
+        return fitted_sharpness(np.hstack(evidence), np.concatenate(labels))
 
 
 def fitted_sharpness(evidence: np.ndarray, labels: np.ndarray) -> float:
@@ -92,37 +109,27 @@ def subset(data: TrainingData, chosen: np.ndarray) -> TrainingData:
     )
 
 
-def thinned(data: TrainingData, most: int, seed: int) -> TrainingData:
-    """About `most` of the samples, with the classes in their proportions and none lost."""
-    share = most / len(data.features)
-    if share >= 1:
-        return data
-    random = np.random.default_rng(seed)
-    kept = [
-        random.choice(rows, max(round(share * len(rows)), min(len(rows), 10)), replace=False)
-        for rows in rows_by_class(data.targets, data.class_count)
-    ]
-    return subset(data, np.sort(np.concatenate(kept)))
-
-
 def rows_by_class(labels: np.ndarray, class_count: int) -> list[np.ndarray]:
     ends = np.cumsum(np.bincount(labels, minlength=class_count))
     return np.split(np.argsort(labels, kind="stable"), ends[:-1])
 
 
-def _held_out_masks(data: TrainingData, seed: int) -> Iterator[np.ndarray]:
+def _held_out_masks(data: TrainingData, seed: int) -> list[np.ndarray]:
     labels = data.targets
     # Merging groups keeps each one whole, and the split quick.
-    folds = grouped_folds(labels, data.groups % _MOST_GROUPS, _FOLDS, seed)
+    groups = data.groups % _MOST_GROUPS
+    folds = grouped_folds(labels, groups, _FOLDS, seed)
     if np.mean(folds == ALWAYS_TRAIN) > 0.5:
         # Most classes are a single area, so single samples are all that can be held out.
-        folds = grouped_folds(labels, np.arange(len(labels)) % _MOST_GROUPS, _FOLDS, seed)
-    for fold in range(_FOLDS):
+        groups = np.arange(len(labels)) % _MOST_GROUPS
+        folds = grouped_folds(labels, groups, _FOLDS, seed)
+    ample = len(labels) > _FOLDS * _MOST_HELD_OUT and len(np.unique(groups)) > _MOST_GROUPS / 4
+    masks = []
+    for fold in range(1 if ample else _FOLDS):
         learnable = np.bincount(labels[folds != fold], minlength=data.class_count) > 0
-        held_out = (folds == fold) & learnable[labels]
-        if held_out.any():
-            yield held_out
+        masks.append((folds == fold) & learnable[labels])
+    return [mask for mask in masks if mask.any()]
 
 
-def _with_sharpness(snapshot: Snapshot, sharpness: float) -> Snapshot:
-    return replace(snapshot, arrays={**snapshot.arrays, "sharpness": np.array([sharpness])})
+def _snapshot(arrays: dict[str, np.ndarray], sharpness: float) -> Snapshot:
+    return Snapshot(0, {**arrays, "sharpness": np.array([sharpness], dtype=float)})

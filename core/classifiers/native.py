@@ -10,12 +10,13 @@ import numpy as np
 
 from ..progress import Progress
 from ..settings import Flag
-from .base import Classifier, TrainingData
+from .base import TrainingData
+from .calibration import CalibratedClassifier
 
 Result = TypeVar("Result")
 
 
-class WeightedClassifier(Classifier):
+class WeightedClassifier(CalibratedClassifier):
     balance_classes = Flag(
         "Balance the classes",
         False,

@@ -22,6 +22,11 @@ def encoded(classifier, values):
     return classifier.encoding_.encode_rows(values).astype(float)
 
 
+def votes(classifier, values):
+    """The classes' shares of the vote, before they are calibrated: (samples, classes)."""
+    return classifier.predictor_.scores(classifier.encoding_.encode(np.transpose(values))).T
+
+
 def predictor_with(classifier, **arrays):
     """A fitted classifier's predictor, with some of its stored arrays replaced."""
     snapshot = classifier.snapshots_[-1]

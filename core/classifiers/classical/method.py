@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ... import limits
-from ...progress import SILENT, Progress
+from ...progress import Progress
 from ...settings import AutoNumber, Choice, Integer, Number, Text
 from ...wording import listed
-from ..base import Classifier, TrainingData, scaling_setting
-from ..calibration import calibrated
+from ..base import TrainingData, scaling_setting
+from ..calibration import CalibratedClassifier, CalibratedPredictor
 from ..encoding import SCALINGS
-from ..predictor import Predictor
 from ..snapshot import Snapshot
 from .covariance import Moments, Whitening, class_means
 from .discriminants import GaussianPredictor, LinearPredictor
@@ -44,10 +42,9 @@ _APPLIES_TO = {
     "reject": _GAUSSIAN,
     "shrinkage": (MAHALANOBIS, NEIGHBOURS, FISHER, *_GAUSSIAN),
 }
-_TRIAL_SAMPLES = 50_000
 
 
-class Classical(Classifier):
+class Classical(CalibratedClassifier):
     key = "classical"
     title = "Classical classifier"
     summary = (
@@ -108,20 +105,21 @@ class Classical(Classifier):
     def name(self) -> str:
         return self.method
 
-    def train(
-        self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
-    ) -> Iterator[Snapshot]:
+    def learn(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         self._warn_of_idle_settings(progress)
         if self.method == NEIGHBOURS:
-            snapshot = self._remember(data, progress)
+            arrays = self._neighbourhood(data, progress)
+        elif self.method in _GAUSSIAN:
+            arrays = self._gaussians(data, progress)
         else:
-            learn = self._gaussians if self.method in _GAUSSIAN else self._hyperplanes
-            snapshot = calibrated(learn, self.predictor, data, self.seed, _TRIAL_SAMPLES, progress)
-        for note in covariance_notes(snapshot, data.encoding, data.class_names):
+            arrays = self._hyperplanes(data, progress)
+        for note in covariance_notes(arrays, data.encoding, data.class_names):
             progress.log(note)
-        yield snapshot
+        return arrays
 
-    def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
+    def predictor(
+        self, snapshot: Snapshot, feature_count: int, class_count: int
+    ) -> CalibratedPredictor:
         if self.method == NEIGHBOURS:
             return NeighbourPredictor(snapshot, feature_count, class_count, self.neighbours)
         if self.method in _GAUSSIAN:
@@ -150,20 +148,20 @@ class Classical(Classifier):
         text = self.priors if self.method in _APPLIES_TO["priors"] else EQUAL
         return read_priors(text, data.class_names, np.bincount(data.targets))
 
-    def _hyperplanes(self, data: TrainingData, progress: Progress) -> Snapshot:
+    def _hyperplanes(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         log_priors = np.log(self._priors(data))
         if self.method == MEANS:
             weights = class_means(data.features, data.targets, data.class_count)
-            return Snapshot(0, {"weights": weights, "biases": -(weights**2).sum(axis=1) / 2})
+            return {"weights": weights, "biases": -(weights**2).sum(axis=1) / 2}
         moments = Moments(data.features, data.targets, data.class_count, progress)
         pooled = moments.pooled(self.shrinkage)
         whitened = moments.means @ pooled.matrix.T
         weights = np.zeros((data.class_count, data.features.shape[1]))
         weights[:, moments.used] = whitened @ pooled.matrix
         biases = log_priors - (whitened**2).sum(axis=1) / 2
-        return Snapshot(0, {"weights": weights, "biases": biases, **_record(moments, [pooled])})
+        return {"weights": weights, "biases": biases, **_record(moments, [pooled])}
 
-    def _gaussians(self, data: TrainingData, progress: Progress) -> Snapshot:
+    def _gaussians(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         log_priors = np.log(self._priors(data))
         count = data.class_count
         megabytes = 4 * count * data.features.shape[1] ** 2 // 10**6
@@ -178,19 +176,19 @@ class Classical(Classifier):
         matrices = np.array([whitening.matrix for whitening in found])
         peaks = log_priors + np.log(matrices.diagonal(axis1=1, axis2=2), dtype=float).sum(axis=1)
         arrays = {"means": moments.means, "whitenings": matrices, "peaks": peaks}
-        return Snapshot(0, {**arrays, **_record(moments, [pooled, *found])})
+        return {**arrays, **_record(moments, [pooled, *found])}
 
-    def _remember(self, data: TrainingData, progress: Progress) -> Snapshot:
+    def _neighbourhood(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         features = data.features
         limits.MODEL_MEGABYTES.check(features.nbytes // 10**6, "A model that keeps every sample")
         arrays = {"samples": features, "labels": data.targets.astype(np.int16)}
         if self.distance == _EUCLIDEAN:
-            return Snapshot(0, {**arrays, "axes": principal_axes(features)})
+            return {**arrays, "axes": principal_axes(features)}
         moments = Moments(features, np.zeros_like(data.targets), 1, progress)
         overall = moments.pooled(self.shrinkage)
         axes = np.zeros((len(moments.used), features.shape[1]))
         axes[:, moments.used] = overall.matrix
-        return Snapshot(0, {**arrays, "axes": axes, **_record(moments, [overall])})
+        return {**arrays, "axes": axes, **_record(moments, [overall])}
 
     def _warn_of_idle_settings(self, progress: Progress) -> None:
         for name, methods in _APPLIES_TO.items():

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..calibration import VotePredictor
 from ..ordering import morton_order
-from ..predictor import Predictor
 from ..snapshot import Snapshot, require
 
 _ADVISERS = 4
@@ -17,13 +17,11 @@ _MOST_SWEEPS = 16
 _CHUNK_NANOSECONDS = 1e8  # so that cancelling is answered soon
 
 
-class NeighbourPredictor(Predictor):
-    """Scores are shares of the vote. As in scikit-learn, a tie goes to the first class."""
-
+class NeighbourPredictor(VotePredictor):
     def __init__(
         self, snapshot: Snapshot, feature_count: int, class_count: int, neighbours: int
     ) -> None:
-        self.class_count = class_count
+        super().__init__(snapshot, class_count)
         self._samples = snapshot.array("samples", None, feature_count)
         count = len(self._samples)
         self._labels = snapshot.indices("labels", count, below=class_count).astype(np.intp)
@@ -33,7 +31,7 @@ class NeighbourPredictor(Predictor):
         # Measured: a tree wins while the samples fill few dimensions for their number.
         filled = _filled_dimensions(self._samples[:: count // 200 + 1] @ self._axes.T)
         self._use_tree = filled <= 0.72 * np.log2(count)
-        tree_cost = 10 * self._voters * len(self._axes) * 2 ** min(filled / 2, 20)
+        tree_cost = np.log2(2 * count) * self._voters * len(self._axes) * 2 ** min(filled / 2, 20)
         cost = tree_cost if self._use_tree else count * (feature_count + 25) / 20
         self.chunk = int(np.clip(_CHUNK_NANOSECONDS / (cost + 20 * class_count), 64, 65_536))
 
@@ -43,9 +41,6 @@ class NeighbourPredictor(Predictor):
             # One vote is always unanimous. The next few grade it, but cannot overturn it.
             weights = np.append(1, np.full(min(_ADVISERS, len(self._labels) - 1), 0.24))
         return self._tally(features, weights / weights.sum())
-
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return scores.copy()
 
     def _tally(self, features: np.ndarray, weights: np.ndarray) -> np.ndarray:
         # The search refuses infinities, which values near float32's limit may have become.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +12,6 @@ from ...reports.document import Block, Bullets, Cell, Picture, Section, Table, p
 from ...reports.plots import plain, plot, tidy_axes
 from ...wording import counted, listed
 from ..encoding import Encoding
-from ..snapshot import Snapshot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,12 +21,14 @@ if TYPE_CHECKING:
 _MOST_NAMED = 24
 
 
-def covariance_notes(snapshot: Snapshot, encoding: Encoding, names: Sequence[str]) -> list[str]:
+def covariance_notes(
+    arrays: Mapping[str, np.ndarray], encoding: Encoding, names: Sequence[str]
+) -> list[str]:
     """What had to be done before the covariances could be inverted."""
-    if "shrinkage" not in snapshot.arrays:
+    if "shrinkage" not in arrays:
         return []
     notes = []
-    left_out = np.delete(np.arange(len(encoding.feature_names)), snapshot.arrays["used"])
+    left_out = np.delete(np.arange(len(encoding.feature_names)), arrays["used"])
     # One category of each categorical input always follows from the others: no news.
     idle = [
         encoding.feature_names[feature]
@@ -36,7 +37,7 @@ def covariance_notes(snapshot: Snapshot, encoding: Encoding, names: Sequence[str
     ]
     if idle:
         notes.append(f"Left out as constant, or as following from other inputs: {listed(idle)}.")
-    amounts, singular = snapshot.arrays["shrinkage"], snapshot.arrays["singular"].astype(bool)
+    amounts, singular = arrays["shrinkage"], arrays["singular"].astype(bool)
     if amounts[0]:
         state = "is singular and was" if singular[0] else "was"
         notes.append(
@@ -51,16 +52,16 @@ def covariance_notes(snapshot: Snapshot, encoding: Encoding, names: Sequence[str
 
 def sections(training: Training, reject: float) -> list[Section]:
     model = training.model
-    snapshot = model.snapshot()
+    arrays = model.snapshot().arrays
     found = []
     if any(band.kind is Kind.CONTINUOUS for band in model.encoding.bands):
         found.append(Section("Class signatures", [_signatures(training)]))
-    if "shrinkage" in snapshot.arrays:
-        notes = covariance_notes(snapshot, model.encoding, model.legend.names)
+    if "shrinkage" in arrays:
+        notes = covariance_notes(arrays, model.encoding, model.legend.names)
         blocks: list[Block] = [
             Bullets(notes) if notes else "All were used as the samples give them."
         ]
-        if snapshot.arrays["shrinkage"][1:].any():
+        if arrays["shrinkage"][1:].any():
             blocks.append(_shrinkage_table(training))
         found.append(Section("Covariances", blocks))
     if reject:

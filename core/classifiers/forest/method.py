@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,11 +9,10 @@ import numpy as np
 from ... import limits
 from ...libraries import SCIKIT_LEARN
 from ...parallel import ordered_map
-from ...progress import SILENT, Progress
+from ...progress import Progress
 from ...settings import AutoInteger, AutoNumber, Integer
 from ..base import TrainingData
 from ..native import WeightedClassifier, cancellable
-from ..predictor import Predictor
 from ..snapshot import Snapshot
 from .predictor import ForestPredictor
 from .report import sections
@@ -77,9 +75,7 @@ class Forest(WeightedClassifier):
         advanced=True,
     )
 
-    def train(
-        self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
-    ) -> Iterator[Snapshot]:
+    def learn(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         library = SCIKIT_LEARN.load("sklearn.tree", "Training a random forest")
         weights = self.sample_weights(data)
 
@@ -96,9 +92,11 @@ class Forest(WeightedClassifier):
             megabytes = self.trees * sum(array.nbytes for array in tree) // 10**6
             limits.MODEL_MEGABYTES.check(megabytes, f"A forest of {self.trees:,} such trees")
             progress.advance(len(trees) / self.trees)
-        yield Snapshot(0, {**stored(trees), "importances": importances})
+        return {**stored(trees), "importances": importances}
 
-    def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
+    def predictor(
+        self, snapshot: Snapshot, feature_count: int, class_count: int
+    ) -> ForestPredictor:
         return ForestPredictor(snapshot, feature_count, class_count)
 
     def candidates(self) -> list[dict[str, Any]]:

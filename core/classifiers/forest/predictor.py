@@ -7,34 +7,35 @@ from typing import Callable
 
 import numpy as np
 
+from ..calibration import VotePredictor
 from ..ordering import morton_order
-from ..predictor import Predictor, winner
-from ..snapshot import Snapshot
+from ..predictor import winner
+from ..snapshot import Snapshot, require
 from .trees import checked_trees
 
 _FULL_COUNT = np.iinfo(np.uint16).max
+_SORTING_FEATURES = 6
 
 
-class ForestPredictor(Predictor):
-    """Scores are the classes' shares of the vote. A tie goes to the first class."""
-
+class ForestPredictor(VotePredictor):
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
-        self.class_count = class_count
+        super().__init__(snapshot, class_count)
         self._trees = checked_trees(snapshot, feature_count, class_count)
-        self._leading = np.argsort(-snapshot.array("importances", feature_count))
+        self._leading = np.argsort(-snapshot.array("importances", feature_count))[
+            :_SORTING_FEATURES
+        ]
+        require(len(self._trees) <= _FULL_COUNT, "the forest has too many trees")
         self._unit = _FULL_COUNT // len(self._trees)
-        # Large, since the more cells are sorted together, the more alike neighbours are.
-        cells = 4_000_000 // (feature_count + 2 * class_count)
-        self.chunk = int(np.clip(min(cells, 13_000_000 // len(self._trees)), 1_024, 131_072))
+        # As large as memory and prompt cancelling allow: more cells sort into closer neighbours.
+        nanoseconds = sum(2.5 * len(tree.features) ** 0.4 + class_count / 2 for tree in self._trees)
+        cells = min(4_000_000 / (feature_count + 2 * class_count), 3.5e8 / nanoseconds)
+        self.chunk = int(np.clip(cells, 256, 131_072))
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         order, cells = self._sorted(features)
         scores = np.empty((len(order), self.class_count))
         scores[order] = self._shares(cells)
         return np.ascontiguousarray(scores.T)
-
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return scores.astype(np.float32)
 
     def classes(self, features: np.ndarray) -> np.ndarray:
         """Votes are added as small integers, and a cell leaves once its class cannot be caught."""
@@ -57,7 +58,7 @@ class ForestPredictor(Predictor):
         return positions
 
     def _sorted(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        order = morton_order(features[self._leading[:6]])
+        order = morton_order(features[self._leading])
         return order, np.ascontiguousarray(features.T, dtype=np.float32).take(order, axis=0)
 
     def _shares(self, cells: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ def sections(training: Training) -> list[Section]:
 
     size = (
         f"The forest has {counted(len(splits), 'tree')} of {splits.min():,} to {splits.max():,} "
-        "splits. A cell's confidence is the share of the trees' votes that its class gets."
+        "splits. A cell's confidence follows from how the trees' votes are divided."
     )
     caption = (
         "What the trees split on. This is measured on the training samples: it flatters inputs "

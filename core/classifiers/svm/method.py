@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +9,11 @@ import numpy as np
 
 from ...libraries import SCIKIT_LEARN
 from ...parallel import ordered_map
-from ...progress import SILENT, Progress
+from ...progress import Progress
 from ...settings import AutoNumber, Integer, Number
 from ..base import TrainingData, scaling_setting
-from ..calibration import calibrated, rows_by_class, thinned
+from ..calibration import CalibratedPredictor, rows_by_class, subset
 from ..native import WeightedClassifier, cancellable
-from ..predictor import Predictor
 from ..snapshot import Snapshot
 from .predictor import SupportVectorPredictor
 from .report import sections
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
     from ...models.training import Training
     from ...reports.document import Section
 
-_TRIAL_SAMPLES = 2_000
 _CACHE_MEGABYTES = 200
 
 
@@ -74,18 +71,18 @@ class SVM(WeightedClassifier):
         advanced=True,
     )
 
-    def train(
-        self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
-    ) -> Iterator[Snapshot]:
-        used = thinned(data, self.most_samples, self.seed)
+    def learn(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
+        used = _thinned(data, self.most_samples, self.seed)
         if used is not data:
             progress.log(
                 f"The support vector machine learns from a random {len(used.features):,} of the "
                 f"{len(data.features):,} samples. Raise MOST_SAMPLES to use more."
             )
-        yield calibrated(self._learn, self.predictor, used, self.seed, _TRIAL_SAMPLES, progress)
+        return self._duels(used, progress)
 
-    def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
+    def predictor(
+        self, snapshot: Snapshot, feature_count: int, class_count: int
+    ) -> CalibratedPredictor:
         return SupportVectorPredictor(snapshot, feature_count, class_count)
 
     def candidates(self) -> list[dict[str, Any]]:
@@ -98,7 +95,7 @@ class SVM(WeightedClassifier):
     def report_sections(self, training: Training, progress: Progress) -> list[Section]:
         return sections(training)
 
-    def _learn(self, data: TrainingData, progress: Progress) -> Snapshot:
+    def _duels(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         """The duels are solved one by one, as LIBSVM would, but on threads and with progress."""
         library = SCIKIT_LEARN.load("sklearn.svm", "Training a support vector machine")
         variance = float(data.features.var(axis=0, dtype=np.float64).sum())
@@ -123,7 +120,7 @@ class SVM(WeightedClassifier):
             biases[second, first], biases[first, second] = machine.intercept_[0] * np.array([1, -1])
             progress.advance((done + 1) / len(pairs))
         support = weights.any(axis=0)
-        arrays = {
+        return {
             "vectors": data.features[support],
             "labels": data.targets[support].astype(np.int16),
             "weights": weights[:, support],
@@ -131,4 +128,16 @@ class SVM(WeightedClassifier):
             "gamma": np.array([gamma]),
             "sample_counts": np.bincount(data.targets),
         }
-        return Snapshot(0, arrays)
+
+
+def _thinned(data: TrainingData, most: int, seed: int) -> TrainingData:
+    """About `most` of the samples, with the classes in their proportions and none lost."""
+    share = most / len(data.features)
+    if share >= 1:
+        return data
+    random = np.random.default_rng(seed)
+    kept = [
+        random.choice(rows, max(round(share * len(rows)), min(len(rows), 10)), replace=False)
+        for rows in rows_by_class(data.targets, data.class_count)
+    ]
+    return subset(data, np.sort(np.concatenate(kept)))

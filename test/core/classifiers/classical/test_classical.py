@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 
-from clouds import clouds, encoded, predictor_with
+from clouds import clouds, encoded, predictor_with, votes
 from terraglass.core.classifiers import Classical
 from terraglass.core.errors import InputError, ModelFileError
 
@@ -75,7 +75,7 @@ def test_nearest_neighbours_agree_with_scikit_learn(inputs, neighbours):
     assert np.array_equal(ours.predict(tests), oracle.predict(encoded(ours, tests)))
     if neighbours > 1:
         expected = oracle.predict_proba(encoded(ours, tests))
-        np.testing.assert_allclose(ours.predict_proba(tests), expected, atol=1e-6)
+        np.testing.assert_allclose(votes(ours, tests), expected, atol=1e-6)
 
 
 def test_mahalanobis_neighbours_measure_under_the_covariance_of_all_samples():
@@ -95,7 +95,7 @@ def test_a_single_neighbour_is_less_confident_where_it_is_wrong():
 
 def test_more_neighbours_than_samples_means_all_of_them():
     ours = Classical(method="Nearest neighbours", neighbours=9).fit([[0], [1], [5]], [7, 7, 8])
-    np.testing.assert_allclose(ours.predict_proba([[5]]), [[2 / 3, 1 / 3]], atol=1e-6)
+    np.testing.assert_allclose(votes(ours, [[5]]), [[2 / 3, 1 / 3]], atol=1e-6)
 
 
 def test_rejection_follows_the_chi_square_test_on_the_winning_class():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
-from clouds import clouds, encoded, predictor_with
+from clouds import clouds, encoded, predictor_with, votes
 from terraglass.core.classifiers import Forest
 from terraglass.core.errors import ModelFileError
 
@@ -33,7 +33,7 @@ def test_classes_and_votes_are_those_of_scikit_learn(classes, settings, same):
     oracle.fit(encoded(ours, values), labels)
     assert np.array_equal(ours.predict(tests), oracle.predict(encoded(ours, tests)))
     expected = oracle.predict_proba(encoded(ours, tests))
-    np.testing.assert_allclose(ours.predict_proba(tests), expected, atol=1e-6)
+    np.testing.assert_allclose(votes(ours, tests), expected, atol=1e-6)
 
 
 def test_a_trained_forest_classifies_alike_without_scikit_learn(monkeypatch):
@@ -48,7 +48,7 @@ def test_a_trained_forest_classifies_alike_without_scikit_learn(monkeypatch):
 
 def test_trees_without_a_split_vote_by_their_samples():
     forest = Forest(trees=30).fit(np.ones((40, 2)), [1] * 30 + [2] * 10)
-    np.testing.assert_allclose(forest.predict_proba([[1, 1]]), [[0.75, 0.25]], atol=0.05)
+    np.testing.assert_allclose(votes(forest, [[1, 1]]), [[0.75, 0.25]], atol=0.05)
 
 
 def _set(array, index, value):
