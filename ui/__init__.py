@@ -1,0 +1,1 @@
+"""The dock: its state, its panels, its map tools and its live layers."""

@@ -1,0 +1,1 @@
+"""The panels of the dock, each a view of the workbench."""

@@ -1,0 +1,1 @@
+"""What the dock knows and does, apart from any widget."""

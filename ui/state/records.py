@@ -1,0 +1,62 @@
+"""The plain values that the workbench holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+from ...core.assessment.validation import Validation
+from ...core.models.model import Model
+from ...core.rasters.bands import Kind
+from ...core.rasters.grid import Grid
+from ...core.rasters.stack import Cells, Stack
+from ...core.samples.samples import Samples
+
+
+class Input(NamedTuple):
+    """A ticked raster."""
+
+    layer_id: str
+    kind: Kind = Kind.CONTINUOUS
+    dataspace: str = ""
+
+
+class MapKind(str, Enum):
+    CLASSES = "classes"
+    CONFIDENCE = "confidence"
+    RUNNER_UP = "runner-up"
+    APPLICABILITY = "applicability"
+    HIDDEN = "hidden"
+    OUTPUT = "output"
+    HIGHLIGHT = "highlight"
+
+
+class LiveMap(NamedTuple):
+    """What a live layer shows. `index` is a node's position among the hidden or output nodes."""
+
+    kind: MapKind
+    index: int = 0
+    values: tuple[float, ...] = ()  # for a highlight: those of the hidden node that light up
+
+
+class View(NamedTuple):
+    """The model's inputs under the canvas, at no more than the screen's resolution."""
+
+    grid: Grid
+    cells: Cells
+
+
+@dataclass(eq=False)
+class Run:
+    """One training, or one opened model. Its model is replaced at each new snapshot."""
+
+    name: str
+    model: Model
+    layer_ids: tuple[str, ...] = ()  # the rasters that feed it
+    stack: Stack | None = None  # None while those are missing from the project
+    samples: Samples | None = None  # what it was trained on, if that was in this session
+    validation: Validation | None = None
+    branched_at: int | None = None  # the epoch of an earlier run from which it went on
+    kept: bool = True  # False for a run that the next stroke's retraining replaces
+    path: str = ""  # a file that holds the model as it is now
