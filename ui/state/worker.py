@@ -1,0 +1,77 @@
+"""Short jobs off the main thread, where only the latest request matters."""
+
+from __future__ import annotations
+
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Callable, NamedTuple
+
+from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
+
+from ...algorithms.job import thread_limit
+from ...core.errors import TerraglassError
+from ...core.progress import Progress
+
+
+class _Request(NamedTuple):
+    work: Callable[[Progress], Any]
+    on_done: Callable[[Any], object]
+    on_error: Callable[[str], object] | None
+    cancelled: threading.Event
+
+
+class Worker(QObject):
+    """One job runs at a time, and one waits. Callbacks come on the main thread."""
+
+    _finished = pyqtSignal(object, object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._pool = ThreadPoolExecutor(1, "terraglass")
+        self._running: _Request | None = None
+        self._waiting: _Request | None = None
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    def submit(
+        self,
+        work: Callable[[Progress], Any],
+        on_done: Callable[[Any], object],
+        on_error: Callable[[str], object] | None = None,
+    ) -> None:
+        """`on_error` gets the message of a `TerraglassError`. Other errors are bugs, and raise."""
+        self._waiting = _Request(work, on_done, on_error, threading.Event())
+        self._start_next()
+
+    def cancel(self) -> None:
+        """No callback comes for what was submitted so far."""
+        self._waiting = None
+        if self._running:
+            self._running.cancelled.set()
+
+    def shut_down(self) -> None:
+        self.cancel()
+        self._pool.shutdown()
+
+    def _start_next(self) -> None:
+        if self._running is None and self._waiting is not None:
+            self._running, self._waiting = (request := self._waiting), None
+            progress = Progress(is_cancelled=request.cancelled.is_set, threads=thread_limit())
+            future = self._pool.submit(request.work, progress.quiet())
+            future.add_done_callback(lambda done: self._finished.emit(request, done))
+
+    def _deliver(self, request: _Request, future: Future[Any]) -> None:
+        self._running = None
+        self._start_next()
+        if request.cancelled.is_set():
+            return
+        try:
+            result = future.result()
+        except TerraglassError as error:
+            if request.on_error:
+                request.on_error(str(error))
+        else:
+            request.on_done(result)
