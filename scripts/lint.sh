@@ -17,10 +17,15 @@ shipped=($(python scripts/package.py --list | grep '\.py$'))
 links=$(mktemp -d)
 trap 'rm -r "$links"' EXIT
 ln -s "$ROOT" "$links/terraglass"
+check_types() (
+    cd "$links"
+    mypy --config-file "$ROOT/pyproject.toml" --cache-dir "$ROOT/.mypy_cache" \
+        "${shipped[@]/#/terraglass/}"
+)
 
 check "ruff" ruff check -q .
 check "ruff format" ruff format -q --check .
-check "mypy" mypy "${shipped[@]/#/$links/terraglass/}"
+check "mypy" check_types
 check "bandit" bandit -q --ignore-nosec "${shipped[@]}"
 check "Qt 6" flake8 --isolated --select=QGS4 "${shipped[@]}"
 check "imports" python scripts/check_imports.py

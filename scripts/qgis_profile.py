@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -61,8 +62,10 @@ class Profile:
 
     def qgis_process(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         """Run `qgis_process` and capture its output, whether it succeeds or not."""
+        # Debian 12 wraps the program in a script that adds an option only the desktop accepts.
+        unwrapped = Path(f"{shutil.which('qgis_process')}.bin")
         return subprocess.run(
-            ["qgis_process", *arguments],
+            [str(unwrapped) if unwrapped.exists() else "qgis_process", *arguments],
             env={**self.environment, "QT_QPA_PLATFORM": "offscreen"},
             capture_output=True,
             text=True,

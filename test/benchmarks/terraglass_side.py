@@ -28,7 +28,7 @@ def time_som_training(samples: str) -> Timing:
     pixels = standardised_pixels(samples)
     som = SOM(rows=SOM_SIDE, columns=SOM_SIDE)
     timing = time_calls(lambda: som.fit(pixels))
-    timing.quality = quantisation_error(pixels, som.prototypes_)
+    timing.quality = quantisation_error(pixels, som.snapshots_[-1].arrays["prototypes"])
     return timing
 
 

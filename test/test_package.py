@@ -1,0 +1,89 @@
+"""What users install: the plugin's ZIP and the core's wheel."""
+
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from check_imports import violations
+from package import ROOT, plugin_version, shipped_files, write_package
+from qgis_profile import temporary_profile
+
+
+@pytest.fixture(scope="module")
+def plugin_zip(tmp_path_factory):
+    with zipfile.ZipFile(write_package(tmp_path_factory.mktemp("zip"))) as archive:
+        yield archive
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT]
+    subprocess.run(build, check=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as archive:
+        yield archive
+
+
+def test_the_zip_is_one_folder_with_what_the_plugin_repository_requires(plugin_zip):
+    names = plugin_zip.namelist()
+    assert {name.split("/")[0] for name in names} == {"terraglass"}
+    assert {"terraglass/LICENSE", "terraglass/metadata.txt", "terraglass/__init__.py"} <= set(names)
+    assert Path(plugin_zip.filename).stat().st_size < 25e6
+
+
+def test_the_zip_has_no_tests_tools_caches_or_hidden_files(plugin_zip):
+    parts = {part for name in plugin_zip.namelist() for part in name.split("/")}
+    assert not parts & {"test", "scripts", "build", "dist", "__pycache__", "Makefile"}
+    assert not [part for part in parts if part.startswith(".")]
+
+
+def test_the_unpacked_zip_gives_qgis_process_the_algorithms(plugin_zip):
+    with temporary_profile(plugin=None) as profile:
+        plugin_zip.extractall(profile.plugins_folder)
+        listing = profile.qgis_process("list")
+    assert "terraglass:classify" in listing.stdout, listing.stderr
+
+
+def test_the_wheel_has_the_plugins_version(wheel):
+    assert Path(wheel.filename).name.startswith(f"terraglass-{plugin_version()}-")
+
+
+def test_the_wheel_is_the_core_and_its_templates(wheel):
+    wanted = ("__init__.py", "core/", "resources/templates/")
+    files = [file.as_posix() for file in shipped_files()]
+    expected = {f"terraglass/{file}" for file in files if file.startswith(wanted)}
+    assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
+
+
+def test_the_wheels_core_imports_without_qgis(wheel, tmp_path):
+    wheel.extractall(tmp_path)
+    script = """
+import sys
+sys.modules["qgis"] = sys.modules["PyQt5"] = None  # importing either now fails
+from terraglass.core.classifiers import MLP
+print(sys.modules[MLP.__module__].__file__)
+"""
+    origin = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert origin.startswith(str(tmp_path.resolve()))
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "allowed"),
+    [
+        ("core/model.py", "import qgis.core", False),
+        ("core/model.py", "def late():\n from qgis.PyQt import QtCore", False),
+        ("core/model.py", "from ..algorithms import provider", False),
+        ("core/rasters/stack.py", "from ... import ui", False),
+        ("algorithms/classify.py", "from ..ui.dock import Dock", False),
+        ("ui/dock.py", "from PyQt5.QtCore import Qt", False),
+        ("ui/dock.py", "from terraglass.core import model", False),
+        ("core/rasters/stack.py", "from ..model import Model", True),
+        ("ui/dock.py", "from ..algorithms import provider", True),
+        ("ui/dock.py", "from qgis.PyQt.QtCore import Qt", True),
+    ],
+)
+def test_the_import_check_allows_only_relative_imports_that_run_downwards(path, source, allowed):
+    assert any(violations(Path(path), source)) != allowed
