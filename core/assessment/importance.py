@@ -1,0 +1,136 @@
+"""Permutation importance: the accuracy that a model loses when an input is shuffled.
+
+After Breiman (2001). It tells what this model relies on, not what matters on the ground: an input
+that others duplicate can be shuffled at no cost, so correlated inputs are also shuffled together.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..classifiers.base import in_chunks
+from ..models.model import Model
+from ..parallel import ordered_map
+from ..progress import SILENT, Progress
+from ..samples.correlation import correlated_inputs
+from ..samples.samples import Samples
+from .matrix import ratio
+
+InputSets = Sequence[Sequence[int]]
+
+# Classifications for all sets together, and the bounds on one set's share of them.
+_TRIALS, _FEWEST_TRIALS, _MOST_TRIALS = 100_000, 500, 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Importance:
+    """Counts are of samples, kept apart by fold. Without validation there is one fold."""
+
+    sets: InputSets  # the positions of the inputs that were shuffled together
+    lost: np.ndarray  # (folds, sets, classes): right answers lost, less those gained
+    tested: np.ndarray  # (folds, classes)
+    held_out: bool = False
+
+    @property
+    def drops(self) -> np.ndarray:
+        """For each set, the fall in overall accuracy. Chance can make it negative."""
+        return self.lost.sum(axis=(0, 2)) / self.tested.sum()
+
+    @property
+    def fold_drops(self) -> np.ndarray:
+        """(folds, sets)."""
+        return self.lost.sum(axis=2) / self.tested.sum(axis=1, keepdims=True)
+
+    @property
+    def class_drops(self) -> np.ndarray:
+        """(sets, classes): the fall in producer's accuracy. NaN for a class that was not tested."""
+        return ratio(self.lost.sum(axis=0), self.tested.sum(axis=0))
+
+    def weights(self) -> np.ndarray:
+        """The drops as weights whose mean is 1. They are equal if no set matters."""
+        gains = np.maximum(self.drops, 0)
+        return gains / gains.mean() if gains.any() else np.ones(len(gains))
+
+
+def permutation_importance(
+    model: Model,
+    values: np.ndarray,
+    labels: np.ndarray | None = None,
+    sets: InputSets | None = None,
+    progress: Progress = SILENT,
+    donors: np.ndarray | None = None,
+    share: float = 1.0,
+) -> Importance:
+    """On a table (samples, inputs), for each input alone unless `sets` are given.
+
+    `labels` are positions in the model's legend; without them its own classes count as right.
+    Shuffled values come from the table `donors`, by default `values`. `share` scales the effort.
+    """
+    encoding, predictor, classes = model.encoding, model.predictor(), len(model.legend)
+    sets = sets or [[position] for position in range(len(encoding.inputs))]
+    donors = values if donors is None else donors
+    trials = int(share * np.clip(_TRIALS // len(sets), _FEWEST_TRIALS, _MOST_TRIALS)) + 1
+    random = np.random.default_rng(model.classifier.seed)
+    rows = np.resize(random.permutation(len(values)), trials)
+    features = encoding.encode(values[rows].T)
+    shuffled = encoding.encode(donors[random.integers(len(donors), size=trials)].T)
+
+    def classified(inputs: Sequence[int]) -> np.ndarray:
+        swapped = np.isin(encoding.feature_inputs, inputs)[:, None]
+        mixed = np.where(swapped, shuffled, features)
+        return in_chunks(predictor.classes, mixed, predictor.chunk, progress)
+
+    given = classified([])
+    truth = given if labels is None else labels[rows]
+
+    def count(chosen: np.ndarray) -> np.ndarray:
+        return np.bincount(truth[chosen], minlength=classes)[:classes] * len(values) / trials
+
+    right, lost = count(given == truth), []
+    for index, mapped in enumerate(ordered_map(classified, sets, progress.threads)):
+        lost.append(right - count(mapped == truth))
+        progress.advance((index + 1) / len(sets))
+    return Importance(sets, np.array([lost]), np.array([count(truth >= 0)]))
+
+
+def inputs_and_groups(model: Model, values: np.ndarray) -> InputSets:
+    """Each input alone, then each group of correlated inputs."""
+    encoding = model.encoding
+    features = encoding.encode_rows(values[:: len(values) // 4_000 + 1])
+    groups = correlated_inputs(features, encoding.feature_inputs)
+    alone = [[position] for position in range(len(encoding.inputs))]
+    return alone + [group for group in groups if len(group) > 1]
+
+
+class HeldOutImportance:
+    """Gathers importance during cross-validation, from each fold's model on its unseen samples."""
+
+    def __init__(self, samples: Samples, sets: InputSets) -> None:
+        self._samples, self._sets = samples, sets
+        self._folds: list[Importance] = []
+
+    def add(self, model: Model, held_out: np.ndarray, progress: Progress = SILENT) -> None:
+        labels, legend = self._samples.labelled()
+        values = self._samples.values
+        # A fold's model lacks any class that lies wholly in that fold.
+        known = legend.positions(model.legend.labels)
+        own = model.legend.positions(legend.labels)[labels[held_out]]
+        # Values are drawn from all samples, since a few areas alone may vary too little.
+        fold = permutation_importance(
+            model, values[held_out], own, self._sets, progress, values, float(held_out.mean())
+        )
+        lost = np.zeros((1, len(self._sets), len(legend)))
+        lost[..., known] = fold.lost
+        tested = np.bincount(labels[held_out], minlength=len(legend)).astype(float)
+        tested[known] = fold.tested[0]
+        self._folds.append(replace(fold, lost=lost, tested=tested[None]))
+
+    def result(self) -> Importance | None:
+        if not self._folds:
+            return None
+        lost = np.concatenate([fold.lost for fold in self._folds])
+        tested = np.concatenate([fold.tested for fold in self._folds])
+        return Importance(self._sets, lost, tested, held_out=True)

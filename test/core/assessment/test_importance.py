@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from sklearn import inspection
+
+from clouds import clouds
+from terraglass.core.assessment.importance import (
+    HeldOutImportance,
+    inputs_and_groups,
+    permutation_importance,
+)
+from terraglass.core.classifiers import METHODS
+from terraglass.core.models.fitting import fit
+from terraglass.core.rasters.bands import Band
+from terraglass.core.samples.legend import numbered_legend
+from terraglass.core.samples.samples import Samples
+
+
+def samples_of(values, labels):
+    bands = tuple(Band(f"x{number}") for number in range(values.shape[1]))
+    legend, rows = numbered_legend(np.unique(labels)), np.arange(len(values))
+    return Samples(bands, values, labels, legend, rows, np.zeros((len(rows), 2)), rows)
+
+
+def classical(method):
+    return METHODS["classical"](method=method)
+
+
+def test_importance_agrees_with_scikit_learn():
+    values, labels, unseen, truth = clouds()
+    classifier = classical("Maximum likelihood")
+    found = permutation_importance(fit(classifier, samples_of(values, labels)), unseen, truth)
+    expected = inspection.permutation_importance(
+        classifier.fit(values, labels), unseen, truth, n_repeats=20, random_state=0
+    )
+    np.testing.assert_allclose(found.drops, expected.importances_mean, atol=0.012)
+    assert found.weights().mean() == pytest.approx(1)
+
+
+def test_copies_of_an_input_hide_one_another_and_show_as_a_group():
+    random = np.random.default_rng(0)
+    labels = np.arange(600) % 2
+    copies = 3.0 * labels[:, None] + random.normal(0, 0.3, (600, 6))
+    values = np.column_stack([random.normal(size=600), copies])
+    model = fit(classical("Nearest means"), samples_of(values, labels))
+    sets = inputs_and_groups(model, values)
+    drops = permutation_importance(model, values, labels, sets).drops
+    assert sets[7:] == [[1, 2, 3, 4, 5, 6]]
+    assert drops[:7].max() < 0.01
+    assert drops[7] == pytest.approx(0.5, abs=0.03)
+
+
+def test_noise_that_a_model_has_memorised_has_no_importance_on_held_out_samples():
+    random = np.random.default_rng(0)
+    samples = samples_of(random.normal(size=(1500, 3)), random.integers(2, size=1500))
+    forest = METHODS["forest"](trees=20)
+    gathered = HeldOutImportance(samples, [[0], [1], [2]])
+    for fold in range(3):
+        held_out = samples.groups % 3 == fold
+        gathered.add(fit(forest, samples.subset(~held_out)), held_out)
+    seen = permutation_importance(fit(forest, samples), samples.values, samples.labels)
+    assert seen.drops.min() > 0.2
+    assert np.abs(gathered.result().drops).max() < 0.04
