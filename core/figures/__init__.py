@@ -1,0 +1,1 @@
+"""The network drawn as maps: what it shows, where each part goes, and its animation."""

@@ -1,0 +1,129 @@
+"""Where each part of a diagram goes, in pixels from the top left."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .diagram import Diagram, Link, Place
+
+Point = tuple[float, float]
+
+_GUTTER = 10  # between neighbours in a tier
+_LARGEST_MAP, _SMALLEST_MAP = 150, 24
+
+
+class Box(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @property
+    def right(self) -> int:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.height
+
+    @property
+    def centre(self) -> Point:
+        return self.left + self.width / 2, self.top + self.height / 2
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.left <= x < self.right and self.top <= y < self.bottom
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """All maps have one size. Each has its label below it, and each tier a title above it."""
+
+    diagram: Diagram
+    width: int
+    height: int
+    maps: Mapping[Place, Box]
+    labels: Mapping[Place, Box]
+    titles: Sequence[Box]  # one for each tier
+    downward: bool  # whether links run down between rows, or across between columns
+
+    @classmethod
+    def in_rows(cls, diagram: Diagram, width: int, aspect: float, line: int = 16) -> Arrangement:
+        """A row a layer, for a wide figure. `aspect` is the scene's width over its height."""
+        longest = max(len(tier.places) for tier in diagram.tiers)
+        across, down = map_size(min(width // longest - _GUTTER, _LARGEST_MAP), aspect)
+        gap = line + (min(100, 330 // len(diagram.tiers)) if diagram.largest_weights else _GUTTER)
+        maps, labels, titles, top = {}, {}, [], line + 2
+        for tier in diagram.tiers:
+            pitch = min(width / len(tier.places), 2 * (across + _GUTTER))
+            start = (width - pitch * len(tier.places)) / 2
+            titles.append(Box(0, top - line - 2, width, line))
+            for number, place in enumerate(tier.places):
+                left = start + number * pitch
+                maps[place] = Box(round(left + (pitch - across) / 2), top, across, down)
+                labels[place] = Box(round(left + 2), top + down, int(pitch - 4), line)
+            top += down + line + gap
+        return cls(diagram, width, top - gap, maps, labels, titles, True)
+
+    @classmethod
+    def in_columns(cls, diagram: Diagram, width: int, aspect: float, line: int = 16) -> Arrangement:
+        """A column a layer, for a narrow panel that scrolls. `line` is the height of its text."""
+        count = len(diagram.tiers)
+        gap = 0.75 if diagram.largest_weights else 0.15  # in map widths
+        room = min(int(width / (count + gap * (count - 1))), _LARGEST_MAP)
+        across, down = map_size(room, aspect)
+        step = down + line + _GUTTER // 2
+        height = step * max(len(tier.places) for tier in diagram.tiers)
+        maps, labels, titles = {}, {}, []
+        for depth, tier in enumerate(diagram.tiers):
+            left = round(depth * (width - room) / (count - 1))
+            pitch = min(height / len(tier.places), 2 * step)
+            start = line + 2 + (height - pitch * len(tier.places) + pitch - step) / 2
+            titles.append(Box(depth * width // count, 0, width // count, line))
+            for number, place in enumerate(tier.places):
+                top = round(start + number * pitch)
+                maps[place] = Box(left + (room - across) // 2, top, across, down)
+                labels[place] = Box(left, top + down, room, line)
+        return cls(diagram, width, line + 2 + height, maps, labels, titles, False)
+
+    @property
+    def map_shape(self) -> tuple[int, int]:
+        """(rows, columns)."""
+        box = next(iter(self.maps.values()))
+        return box.height, box.width
+
+    def place_at(self, x: float, y: float) -> Place | None:
+        return next((place for place, box in self.maps.items() if box.holds(x, y)), None)
+
+    def route(self, link: Link) -> list[Point]:
+        """The corners of a link's line. One that skips layers passes between their maps."""
+        start, end = self._extent(link.source), self._extent(link.target)
+        first, last = (start.centre[0], start.bottom), (end.centre[0], end.top)
+        corners: list[Point] = [first]
+        for tier in self.diagram.tiers:
+            level = self._extent(tier.places[0])
+            if start.top < level.top < end.top:
+                share = (level.centre[1] - first[1]) / (last[1] - first[1])
+                straight = first[0] + share * (last[0] - first[0])
+                boxes = [self._extent(place) for place in tier.places]
+                lanes = [x for box in boxes for x in (box.left - 3, box.right + 3)]
+                lane = straight
+                if any(box.left - 3 < straight < box.right + 3 for box in boxes):
+                    lane = min((abs(x - straight), x) for x in lanes)[1]
+                corners += [(lane, level.top), (lane, level.bottom)]
+        corners.append(last)
+        return corners if self.downward else [(y, x) for x, y in corners]
+
+    def _extent(self, place: Place) -> Box:
+        """A map with its label, turned so that links always run downward."""
+        left, top, width, height = self.maps[place]
+        height += self.labels[place].height
+        return Box(left, top, width, height) if self.downward else Box(top, left, height, width)
+
+
+def map_size(side: int, aspect: float) -> tuple[int, int]:
+    """The (width, height) of a scene that fits a square. A thin strip is widened to be seen."""
+    side = max(side, _SMALLEST_MAP)
+    shorter = max(round(side * min(aspect, 1 / aspect)), side // 8)
+    return (side, shorter) if aspect >= 1 else (shorter, side)

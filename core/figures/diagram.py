@@ -1,0 +1,191 @@
+"""What the network figure shows: which nodes, and the links between them in their colours.
+
+This is plain data, shared by the figure, the animation and the dock.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from ..classifiers.mlp.forward import NetworkPredictor
+from ..classifiers.mlp.network import Layer
+from ..classifiers.predictor import Predictor
+from ..models.model import Model
+from ..models.stretches import SIGNED_RAMP
+
+NEGATIVE_COLOUR, POSITIVE_COLOUR = SIGNED_RAMP[0], SIGNED_RAMP[-1]
+_MOST_HIDDEN_TIERS = 4
+_MOST_LINKS = 160  # into one tier
+_FAINT = 0.25  # of a layer's largest weight: the scale is nearly linear below this
+_SAMPLES = 512
+
+
+class Role(Enum):
+    INPUT = "input"
+    HIDDEN = "hidden"
+    OUTPUT = "output"
+
+
+class Place(NamedTuple):
+    """A node: a row of the encoded features, of `Predictor.hidden_nodes()`, or of the legend."""
+
+    role: Role
+    row: int
+
+
+@dataclass(frozen=True)
+class Tier:
+    """The nodes that are shown of one layer, which has `total`."""
+
+    title: str
+    places: Sequence[Place]
+    total: int
+
+    @property
+    def caption(self) -> str:
+        shown = len(self.places)
+        return self.title + (f" ({shown:,} of {self.total:,})" if shown < self.total else "")
+
+
+class Link(NamedTuple):
+    source: Place
+    target: Place
+    weight: float
+    strength: float  # from 0 to 1, on the log scale of the target's layer
+
+    @property
+    def colour(self) -> str:
+        return POSITIVE_COLOUR if self.weight > 0 else NEGATIVE_COLOUR
+
+    @property
+    def opacity(self) -> float:
+        return 0.06 + 0.94 * self.strength**2
+
+    @property
+    def width(self) -> float:
+        """In pixels."""
+        return 0.6 + 2.4 * self.strength**2
+
+
+@dataclass(frozen=True)
+class Diagram:
+    tiers: Sequence[Tier]
+    names: Mapping[Place, str]
+    largest_weights: Sequence[float]  # of each layer of links; none unless it is a network
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        predictors: Sequence[Predictor],
+        most: int = 12,
+        hidden: Sequence[int] | None = None,
+        outputs: Sequence[int] | None = None,
+    ) -> Diagram:
+        """At most `most` nodes a layer, of the chosen ones or of all.
+
+        A network shows those with most sway over the outputs that are shown, at the last of the
+        `predictors`. Link colours are scaled over all of them, and so keep their meaning.
+        """
+        final = predictors[-1]
+        names = _names(model, final)
+        places = list(names)
+        wanted = np.ones(len(places), dtype=bool)
+        for role, rows in ((Role.HIDDEN, hidden), (Role.OUTPUT, outputs)):
+            if rows is not None:
+                wanted &= [place.role is not role or place.row in rows for place in places]
+        spans = _spans(final, len(model.encoding.feature_names))
+        wanted[spans[-1]] &= np.cumsum(wanted[spans[-1]]) <= most
+        sway = _sway(model, final, wanted)
+
+        tiers = []
+        for depth, span in enumerate(spans):
+            eligible = span.start + np.flatnonzero(wanted[span])
+            kept = np.sort(eligible[np.argsort(-sway[eligible], kind="stable")[:most]])
+            title = _title(depth, len(spans), bool(_layers(final)))
+            tiers.append(Tier(title, [places[index] for index in kept], span.stop - span.start))
+        tiers = [tier for tier in tiers if tier.places]
+        if len(tiers) > _MOST_HIDDEN_TIERS + 2:
+            tiers = tiers[: _MOST_HIDDEN_TIERS // 2 + 1] + tiers[-_MOST_HIDDEN_TIERS // 2 - 1 :]
+        largest = [[np.abs(it.links).max() for it in _layers(each)] for each in predictors]
+        return cls(tiers, names, np.max(largest, axis=0).tolist())
+
+    def rows(self, role: Role) -> list[int]:
+        """The nodes of one role that are shown."""
+        return [place.row for tier in self.tiers for place in tier.places if place.role is role]
+
+    def links(self, predictor: Predictor) -> list[Link]:
+        """The links between the nodes that are shown, weakest first, which is the order to draw."""
+        places = list(self.names)
+        shown = {place for tier in self.tiers for place in tier.places}
+        is_shown = np.array([place in shown for place in places])
+        links = []
+        for (layer, sources, targets), largest in zip(_wiring(predictor), self.largest_weights):
+            rows, columns = np.flatnonzero(is_shown[targets]), np.flatnonzero(is_shown[sources])
+            weights = layer.links[np.ix_(rows, columns)]
+            sizes = np.abs(weights).ravel()
+            for flat in np.argsort(-sizes)[: min(_MOST_LINKS, np.count_nonzero(sizes))].tolist():
+                row, column = divmod(flat, len(columns))
+                ends = places[sources.start + columns[column]], places[targets.start + rows[row]]
+                strength = np.log1p(min(sizes[flat] / largest, 1) / _FAINT) / np.log1p(1 / _FAINT)
+                links.append(Link(*ends, float(weights[row, column]), float(strength)))
+        return sorted(links, key=lambda link: link.strength)
+
+
+def _names(model: Model, predictor: Predictor) -> dict[Place, str]:
+    """Every node, from the first input to the last output. Spans are slices of this order."""
+    hidden = [node.name for node in predictor.hidden_nodes()]
+    groups = zip(Role, (model.encoding.feature_names, hidden, model.legend.names))
+    return {Place(role, row): name for role, names in groups for row, name in enumerate(names)}
+
+
+def _layers(predictor: Predictor) -> Sequence[Layer]:
+    return predictor.network.layers if isinstance(predictor, NetworkPredictor) else ()
+
+
+def _spans(predictor: Predictor, feature_count: int) -> list[slice]:
+    sizes = [layer.size for layer in _layers(predictor)]
+    sizes = sizes or [len(predictor.hidden_nodes()), predictor.class_count]
+    stops = np.cumsum([feature_count, *sizes]).tolist()
+    return [slice(start, stop) for start, stop in zip([0, *stops], stops)]
+
+
+def _wiring(predictor: Predictor) -> Iterator[tuple[Layer, slice, slice]]:
+    """Each layer with the spans of its sources and of its own nodes."""
+    layers = _layers(predictor)
+    if layers:
+        for layer, own in zip(layers, _spans(predictor, layers[0].links.shape[1])[1:]):
+            yield layer, slice(own.start - layer.links.shape[1], own.start), own
+
+
+def _sway(model: Model, predictor: Predictor, wanted: np.ndarray) -> np.ndarray:
+    """Each wanted node hands its sway back to its sources, by weight times how much they vary.
+
+    A node that never varies moves nothing, however large its weights.
+    """
+    spread, sway = np.ones(len(wanted)), np.zeros(len(wanted))
+    if model.samples is not None and _layers(predictor):
+        values = model.samples.values
+        features = model.encoding.encode(values[:: len(values) // _SAMPLES + 1].T)
+        spread = np.concatenate([features, *predictor.nodes(features)]).std(axis=1)
+    sway[-predictor.class_count :] = 1
+    for layer, sources, own in reversed(list(_wiring(predictor))):
+        pulls = np.abs(layer.links) * spread[sources]
+        pulls /= np.maximum(pulls.sum(axis=1, keepdims=True), 1e-30)
+        sway[sources] += (sway[own] * wanted[own]) @ pulls
+    return sway
+
+
+def _title(depth: int, count: int, is_network: bool) -> str:
+    if depth == 0:
+        return "Inputs"
+    if depth == count - 1:
+        return "Outputs" if is_network else "Class responses"
+    if not is_network:
+        return "Inner values"
+    return "Hidden nodes" if count == 3 else f"Hidden layer {depth}"

@@ -1,0 +1,103 @@
+"""Why a cell gets its class: each input's share of the class's probability, for any method.
+
+These are Shapley values, estimated by sampling (Štrumbelj and Kononenko 2014). Each round starts
+from a reference cell and turns it into this cell one input at a time, and an input is credited with
+the change that its turn makes. So the contributions sum exactly to the cell's probability less the
+references' mean.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..classifiers.predictor import Predictor
+from ..progress import SILENT, Progress
+from ..rasters.geotiff import Layout
+from .evaluation import Chunk, Features
+from .model import Model
+from .nodes import feature_sample
+
+ROUNDS_FOR_A_MAP, ROUNDS_FOR_A_CELL = 16, 256
+
+
+class Contributions:
+    """A band for each of the model's inputs, for the class at `position` in the legend.
+
+    A cell costs one classification for each input in each round. A model that keeps no samples
+    takes its references from `scene`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        predictor: Predictor,
+        position: int,
+        rounds: int = ROUNDS_FOR_A_MAP,
+        scene: Features | None = None,
+        progress: Progress = SILENT,
+    ) -> None:
+        self.predictor, self._position, self._progress = predictor, position, progress
+        self._encoding = model.encoding
+        self.layout = Layout.of_values([band.name for band in model.encoding.bands])
+        random = np.random.default_rng(0)
+        self._references = _references(model, rounds, scene, random)
+        self._starts = self._probability(self._references)
+        # Each order is followed by its reverse, which cancels most of the luck of the draw.
+        orders = [random.permutation(len(model.encoding.inputs)) for _ in range(0, rounds, 2)]
+        self._orders = np.array([way for order in orders for way in (order, order[::-1])])[:rounds]
+
+    @property
+    def baseline(self) -> float:
+        """The probability from which the contributions start."""
+        return float(self._starts.mean())
+
+    def at(self, values: np.ndarray) -> np.ndarray:
+        """For one cell, given its raw value in each input."""
+        return self.of_features(self._encoding.encode(values[:, None]))[:, 0]
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        return self.of_features(chunk.features)
+
+    def of_features(self, features: np.ndarray) -> np.ndarray:
+        """(inputs, cells). Where cells are few, many rounds go through the classifier together."""
+        rounds, together = len(self._orders), max(1, self.predictor.chunk // features.shape[1])
+        final = self._probability(features)
+        total = np.zeros((self._orders.shape[1], features.shape[1]), dtype=np.float32)
+        for start in range(0, rounds, together):
+            self._walk(features, final, slice(start, start + together), total)
+        return total / rounds
+
+    def _walk(
+        self, features: np.ndarray, final: np.ndarray, rounds: slice, total: np.ndarray
+    ) -> None:
+        turns = self._orders[rounds].T
+        mixed = np.repeat(self._references[:, rounds, None], features.shape[1], axis=2)
+        before = self._starts[rounds, None]
+        for turn, inputs in enumerate(turns, start=1):
+            self._progress.check()
+            rows, walks = np.nonzero(self._encoding.feature_inputs[:, None] == inputs)
+            mixed[rows, walks] = features[rows]
+            after = final[None] if turn == len(turns) else self._probability(mixed)
+            for position, change in zip(inputs, after - before):
+                total[position] += change
+            before = after
+
+    def _probability(self, features: np.ndarray) -> np.ndarray:
+        scores = self.predictor.scores(features.reshape(len(features), -1))
+        return self.predictor.probabilities(scores)[self._position].reshape(features.shape[1:])
+
+
+def _references(
+    model: Model, count: int, scene: Features | None, random: np.random.Generator
+) -> np.ndarray:
+    """(features, count): training samples, taken from each class in turn."""
+    if model.samples is not None:
+        labels = model.samples.labels
+        classes = random.permutation(np.unique(labels))
+        rows = [random.choice(np.flatnonzero(labels == own)) for own in np.resize(classes, count)]
+        return model.encoding.encode(model.samples.values[rows].T)
+    if scene is not None and scene.count:
+        found = feature_sample(scene, count, random)
+    else:
+        found = model.encoding.encode(np.array([[entry.mean] for entry in model.encoding.inputs]))
+    return found.take(np.arange(count), axis=1, mode="wrap")
