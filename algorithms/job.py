@@ -22,12 +22,14 @@ from qgis.core import (
 
 from ..core.errors import InputError
 from ..core.formats.staging import Staging, refuse_overwriting
+from ..core.formats.vector_file import VectorFile
 from ..core.progress import Progress
 from ..core.rasters.geotiff import check_raster_path
 from ..core.rasters.source import Raster
 from ..core.rasters.stack import Bounds
 from ..core.samples.areas import Areas
 from ..core.settings import Choice, Flag, Ranged, Setting
+from .destinations import table_name_of, vector_file_of
 from .layers import (
     Styles,
     areas_of,
@@ -59,6 +61,7 @@ class Job:
         self.progress = Progress()
         self.staging = Staging()
         self.outputs: dict[str, str] = {}  # the paths of the rasters and files that were asked for
+        self.vector_files: dict[str, VectorFile] = {}  # the feature sinks that are files
         self.sources: dict[str, Any] = {}  # feature sources
         self.styles: dict[str, Styles] = {}  # by the name of a raster or a field parameter
         self.input_files: list[str] = []
@@ -66,7 +69,7 @@ class Job:
         for definition in algorithm.parameterDefinitions():
             if self.given(definition.name()):
                 self._collect(definition)
-        refuse_overwriting(self.outputs.values(), self.input_files)
+        self._refuse_overwriting()
 
     def start(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None) -> None:
         feedback = feedback or QgsProcessingFeedback()
@@ -80,6 +83,8 @@ class Job:
         )
         for path in self.outputs.values():
             self.staging.reserve(path)
+        for file in self.vector_files.values():
+            self.staging.check(file.path)
 
     def given(self, name: str) -> bool:
         value = self.parameters.get(name)
@@ -153,6 +158,22 @@ class Job:
             check_raster_path(self.outputs[name])
         elif kind == "fileDestination":
             self.outputs[name] = algorithm.parameterAsFileOutput(*arguments)
+        elif kind == "sink" and (file := vector_file_of(self.parameters[name], self.context)):
+            self.vector_files[name] = file
+
+    def _refuse_overwriting(self) -> None:
+        """A database may hold an input and several outputs, as layers of different names."""
+        whole = [file.path for file in self.vector_files.values() if not file.is_database]
+        refuse_overwriting([*self.outputs.values(), *whole], self.input_files)
+        databases = [file for file in self.vector_files.values() if file.is_database]
+        layers = list(filter(None, map(self._vector_layer, self.sources))) if databases else []
+        for file in databases:
+            name = file.layer.casefold()
+            read = [layer for layer in layers if table_name_of(layer).casefold() == name]
+            written = [other.path for other in databases if other.layer.casefold() == name]
+            # Without a layer's name of its own, the output stands for the file as a whole.
+            inputs = self.input_files if file.layer == file.path.stem else map(file_of, read)
+            refuse_overwriting([*self.outputs.values(), *written], inputs)
 
     def _layer_list(self, name: str) -> list[QgsMapLayer]:
         """One at a time, since QGIS silently drops from a list the layers that it cannot open."""

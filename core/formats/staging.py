@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Union
+from typing import Callable, Union
 
 from ..errors import InputError, OutputError
 
@@ -20,6 +20,8 @@ class Staging:
     def __init__(self) -> None:
         self._moves: dict[Path, Path] = {}  # final path: temporary path
         self._stale: list[Path] = []
+        self._changes: list[Callable[[], object]] = []
+        self._cleanups: list[Callable[[], object]] = []
 
     def __enter__(self) -> Staging:
         return self
@@ -32,6 +34,8 @@ class Staging:
             for temporary in self._moves.values():
                 with suppress(OSError):
                     temporary.unlink()
+            for cleanup in self._cleanups:
+                cleanup()
 
     def reserve(self, path: PathLike) -> Path:
         """The temporary file that will become `path`. It is made now, to fail before any work."""
@@ -39,12 +43,24 @@ class Staging:
         if path not in self._moves:
             if path.is_dir():
                 raise OutputError(f"“{path}” is a folder, and cannot be written as a file.")
-            temporary = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex[:8]}.part")
             with writing(path):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                temporary.touch()
-            self._moves[path] = temporary
+                self._moves[path] = _touch_beside(path)
         return self._moves[path]
+
+    def check(self, path: PathLike) -> None:
+        """Fail now if the folder of `path` cannot be written."""
+        with writing(path):
+            _touch_beside(Path(path)).unlink()
+
+    def holds(self, path: PathLike) -> bool:
+        return Path(path) in self._moves
+
+    def at_commit(self, change: Callable[[], object]) -> None:
+        """Change a file in place, all or nothing, before any other file is replaced."""
+        self._changes.append(change)
+
+    def at_exit(self, cleanup: Callable[[], object]) -> None:
+        self._cleanups.append(cleanup)
 
     def sidecar(self, path: PathLike, suffix: str) -> None:
         """Carry along a file that a library may write beside the temporary one, or drop the old."""
@@ -60,6 +76,8 @@ class Staging:
             self.reserve(path).write_text(text, encoding="utf-8")
 
     def _commit(self) -> None:
+        for change in self._changes:
+            change()
         written = {path: temporary for path, temporary in self._moves.items() if temporary.exists()}
         # A main file goes before its sidecars, as it is the one that Windows may hold locked.
         for path, temporary in written.items():
@@ -98,6 +116,13 @@ def refuse_overwriting(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) 
                 f"The output “{output}” is also {taken[identity]}. Choose another file."
             )
         taken[identity] = "another output"
+
+
+def _touch_beside(path: Path) -> Path:
+    temporary = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex[:8]}.part")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary.touch()
+    return temporary
 
 
 def _identity(path: PathLike) -> object:

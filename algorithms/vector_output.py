@@ -1,0 +1,130 @@
+"""The one way in which algorithms write point layers and tables."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsApplication,
+    QgsCategorizedSymbolRenderer,
+    QgsFeature,
+    QgsFeatureSink,
+    QgsFields,
+    QgsGeometry,
+    QgsMapLayer,
+    QgsMarkerSymbol,
+    QgsPoint,
+    QgsProcessing,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingUtils,
+    QgsRendererCategory,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+from qgis.PyQt import sip
+
+from ..core.errors import OutputError
+from ..core.formats.table import Table
+from ..core.formats.vector_file import VectorFile
+from ..core.progress import SILENT, Progress
+from ..core.samples.legend import Legend
+from .job import Job
+from .layers import crs_of
+from .parameters import Parameter, described
+
+_FIELD_TYPES = {int: "long", float: "double", str: "string(0)"}
+
+
+def points_output(
+    name: str, label: str, help: str, optional: bool = False, shown: bool = True
+) -> Parameter:
+    """Test for it with `job.given`, and fill it with `write_table`."""
+    kind = QgsProcessing.SourceType.TypeVectorPoint
+    return described(
+        QgsProcessingParameterFeatureSink(name, label, kind, None, optional, shown), help
+    )
+
+
+def table_output(
+    name: str, label: str, help: str, optional: bool = False, shown: bool = True
+) -> Parameter:
+    parameter = points_output(name, label, help, optional, shown)
+    parameter.setDataType(QgsProcessing.SourceType.TypeVector)
+    return parameter
+
+
+def write_table(job: Job, name: str, table: Table, progress: Progress = SILENT) -> None:
+    """Fill the output `name`, if it was asked for, and add it to the job's results."""
+    if name in job.vector_files:
+        layer = _write_file(job, name, job.vector_files[name], table, progress)
+    elif job.given(name):
+        layer = _write_sink(job, name, table, progress)
+    else:
+        return
+    job.outputs[name] = layer
+    if table.legend and table.points is not None and job.context.willLoadLayerOnCompletion(layer):
+        styler = _Styler(table.legend, table.class_field)
+        job.context.layerToLoadOnCompletionDetails(layer).setPostProcessor(styler)
+        # The context owns the styler, but does not keep its Python half alive.
+        sip.transferto(styler, QgsApplication.instance())
+
+
+def _write_file(job: Job, name: str, file: VectorFile, table: Table, progress: Progress) -> str:
+    # A bare path opens a database's first layer, which is this one only in a new file.
+    shared = file.is_database and (file.path.exists() or job.staging.holds(file.path))
+    layer = f"{file.path}|layername={file.layer}" if shared else str(file.path)
+    file.write(table, job.staging, progress)
+    value = job.parameters[name]
+    if isinstance(value, QgsProcessingOutputLayerDefinition) and value.destinationProject:
+        title = value.destinationName or job.algorithm.parameterDefinition(name).description()
+        details = QgsProcessingContext.LayerDetails(
+            title, value.destinationProject, name, QgsProcessingUtils.LayerHint.Vector
+        )
+        job.context.addLayerToLoadOnCompletion(layer, details)
+    return layer
+
+
+def _write_sink(job: Job, name: str, table: Table, progress: Progress) -> str:
+    """Temporary layers, database servers and appending are QGIS's own work."""
+    fields = QgsFields()
+    for column in table.columns:
+        # QgsField's own constructor takes another kind of type in each QGIS version.
+        model = QgsVectorLayer(f"none?field=a:{_FIELD_TYPES[table.kind(column)]}", "", "memory")
+        field = model.fields().at(0)
+        field.setName(column)
+        fields.append(field)
+    shape = QgsWkbTypes.Type.NoGeometry if table.points is None else QgsWkbTypes.Type.Point
+    sink, layer = job.algorithm.parameterAsSink(
+        job.parameters, name, job.context, fields, shape, crs_of(table.crs)
+    )
+    for place, values in table.rows(progress):
+        feature = QgsFeature(fields)
+        feature.setAttributes(list(values))
+        if place:
+            feature.setGeometry(QgsGeometry(QgsPoint(*place)))
+        if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+            raise OutputError(f"The output {name} cannot be written: {sink.lastError()}")
+    if not sink.flushBuffer():
+        raise OutputError(f"The output {name} cannot be written: {sink.lastError()}")
+    return layer
+
+
+class _Styler(QgsProcessingLayerPostProcessorInterface):
+    def __init__(self, legend: Legend, class_field: str) -> None:
+        super().__init__()
+        self._legend, self._class_field = legend, class_field
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        look = {"outline_color": "#50000000", "size": "1.8"}
+        categories = [
+            QgsRendererCategory(
+                label, QgsMarkerSymbol.createSimple({**look, "color": entry.colour}), entry.name
+            )
+            for label, entry in zip(self._legend.labels, self._legend.classes)
+        ]
+        if layer.isSpatial():
+            layer.setRenderer(QgsCategorizedSymbolRenderer(self._class_field, categories))
