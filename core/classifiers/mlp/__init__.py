@@ -1,5 +1,1 @@
 """The multilayer perceptron."""
-
-from .method import MLP
-
-MLP_METHODS = (MLP,)

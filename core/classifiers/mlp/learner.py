@@ -34,6 +34,11 @@ class Lessons(NamedTuple):
         return inputs.T, (np.arange(class_count)[:, None] == self.labels).astype(np.float32)
 
 
+class Score(NamedTuple):
+    error: float  # what training minimises
+    brier: float  # follows accuracy more closely than cross-entropy, which a few outliers rule
+
+
 @dataclass(frozen=True)
 class Plan:
     """The settings, with every automatic one worked out."""
@@ -100,8 +105,8 @@ class Learner:
         healthy = np.isfinite(self._optimiser.state).all() and np.abs(self._weights).max() < 1e6
         return error / count if healthy else math.nan
 
-    def error(self, lessons: Lessons) -> float:
-        total = 0.0
+    def score(self, lessons: Lessons) -> Score:
+        total = squared = 0.0
         for start in range(0, len(lessons.labels), _SLAB):
             self._progress.check()
             part = lessons.subset(slice(start, start + _SLAB))
@@ -109,7 +114,9 @@ class Learner:
             with np.errstate(all="ignore"):
                 outputs = self._propagation.outputs(inputs)
                 total += self._propagation.error_sum(outputs, targets, part.weights)
-        return total / float(lessons.weights.sum())
+                squared += float(np.square(outputs - targets).sum(axis=0) @ part.weights)
+        weight = float(lessons.weights.sum())
+        return Score(total / weight, squared / weight)
 
     def snapshot(self, epoch: int) -> Snapshot:
         """The weights and the optimiser's memory. The seed and the epoch are the random state."""

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from ...reports.document import Section
 
 _AS_SAMPLED, _EQUAL = "As sampled", "Equal weights"
-_HALF_LIFE_STEPS = 2_000
 
 
 class LayerSizes(Text):
@@ -120,8 +119,8 @@ class MLP(Classifier):
     half_life = AutoInteger(
         "Epochs until the rate has halved",
         None,
-        "The rate falls as 1 / (1 + epoch / this). Left out, it halves in "
-        f"{_HALF_LIFE_STEPS:,} updates of the weights.",
+        "The rate falls as 1 / (1 + epoch / this). Left out, it suits the optimiser and the "
+        "number of samples.",
         1,
         10**9,
         advanced=True,
@@ -224,7 +223,7 @@ class MLP(Classifier):
             self.optimizer,
             self.learning_rate or rule.default_rate,
             self.momentum,
-            self.half_life or _HALF_LIFE_STEPS / math.ceil(count / batch),
+            self.half_life or rule.half_life / math.ceil(count / batch),
             batch,
             self.weight_decay,
             self.seed,

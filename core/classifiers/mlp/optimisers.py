@@ -10,6 +10,7 @@ BACKPROPAGATION, QUICKPROP, ADAM = "Backpropagation", "Quickprop", "Adam"
 class Optimiser:
     state_rows: int
     default_rate: float
+    half_life = 2_000  # updates until the rate has halved
     full_batch = False
     flat_spot = 0.0
 
@@ -66,7 +67,7 @@ class Quickprop(Optimiser):
 class Adam(Optimiser):
     """Kingma and Ba (2015), with their decay rates."""
 
-    state_rows, default_rate = 2, 0.01
+    state_rows, default_rate, half_life = 2, 0.02, 500
 
     def step(self, gradient: np.ndarray, rate: float, momentum: float) -> None:
         self.steps += 1

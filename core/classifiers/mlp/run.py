@@ -41,7 +41,7 @@ class Run:
         last = self._last_epoch(start, origin, network)
         # The scout starts afresh, so it mirrors only a run that did too.
         mirrored = data.watched and origin == 0
-        first_error = learner.error(self.lessons)
+        first_error = learner.score(self.lessons).error
         marks = {"origin": origin, "lessons": self._fingerprint()}
 
         def point(epoch: int, error: float) -> tuple[int, float, float]:

@@ -28,26 +28,27 @@ class Scout:
         self._held_out = lessons.subset(held) if held.sum() >= _FEWEST_HELD_OUT else None
         rest = lessons if self._held_out is None else lessons.subset(~held)
         self._learner = Learner(network, rest, plan, progress)
-        self._errors = [self._learner.error(self._held_out or rest)]
-        self._best_epoch, self._best_error = 0, self._errors[0]
+        self._scored = self._held_out or rest
+        self._scores = [self._learner.score(self._scored)]
+        self._best_epoch = 0
 
     @property
     def has_held_out(self) -> bool:
         return self._held_out is not None
 
     def held_out_error(self, epoch: int) -> float:
-        while self.has_held_out and len(self._errors) <= epoch:
+        while self.has_held_out and len(self._scores) <= epoch:
             self._advance()
-        return self._errors[epoch] if self.has_held_out else math.nan
+        return self._scores[epoch].error if self.has_held_out else math.nan
 
     def gains_after(self, epoch: int, patience: int) -> bool:
         """Whether the error is lowest at some later epoch, looking `patience` past the best."""
-        while self._best_epoch <= epoch and len(self._errors) <= self._best_epoch + patience:
+        while self._best_epoch <= epoch and len(self._scores) <= self._best_epoch + patience:
             self._advance()
         return self._best_epoch > epoch
 
     def _advance(self) -> None:
-        error = self._learner.learn(len(self._errors))
-        self._errors.append(self._learner.error(self._held_out) if self._held_out else error)
-        if self._errors[-1] < 0.999 * self._best_error - 1e-4:
-            self._best_epoch, self._best_error = len(self._errors) - 1, self._errors[-1]
+        self._learner.learn(len(self._scores))
+        self._scores.append(self._learner.score(self._scored))
+        if self._scores[-1].brier < 0.999 * self._scores[self._best_epoch].brier - 1e-4:
+            self._best_epoch = len(self._scores) - 1
