@@ -136,13 +136,16 @@ class Trainer(Algorithm):
         return None
 
     def _classifier(self, job: Job, resume: Resume | None) -> Classifier:
-        """When resuming, settings that a script leaves out are the model's own, EPOCHS too."""
+        """When resuming, settings that a script leaves out are the model's own."""
         settings = [s for s in self.method.settings() if s.name.upper() in job.parameters]
         given = {setting.name: job.setting(setting) for setting in settings}
         if resume is None:
             return self.method(**given)
         resume.settled(self.method())  # refuses a model of another method
-        classifier = resume.settled(resume.model.classifier.changed(given))
+        inherited = resume.model.classifier.get_params()
+        if 0 < (inherited.get("epochs") or 0) <= resume.model.snapshot(resume.epoch).epoch:
+            del inherited["epochs"]  # all used up
+        classifier = resume.settled(self.method(**inherited | given))
         for setting in settings:
             if given[setting.name] not in (setting.default, getattr(classifier, setting.name)):
                 job.progress.warn(f"{setting.label} cannot change in a resumed model, and is kept.")

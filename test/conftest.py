@@ -63,3 +63,21 @@ def scene(tmp_path):
     from synthetic import Scene
 
     return Scene(tmp_path)
+
+
+@pytest.fixture(params=["exceptions", "no exceptions"])
+def gdal_mode(request):
+    """Processing turns GDAL's exceptions on in QGIS 3.44, and leaves them off in 3.22."""
+    from osgeo import gdal, ogr, osr
+
+    def switch(on):
+        for module in (gdal, ogr, osr) if on else (osr, ogr, gdal):
+            (module.UseExceptions if on else module.DontUseExceptions)()
+
+    earlier = bool(gdal.GetUseExceptions())
+    wanted = request.param == "exceptions"
+    if wanted != earlier:
+        switch(wanted)
+    yield
+    if wanted != earlier:
+        switch(earlier)

@@ -52,7 +52,7 @@ class MLP(Classifier):
 
     hidden = LayerSizes(
         "Hidden nodes",
-        "32",
+        "64",
         "Nodes in each hidden layer, such as 10 or 32,16. Fewer are easier to read as maps. "
         "0 gives a linear classifier.",
         structural=True,
@@ -135,7 +135,7 @@ class MLP(Classifier):
     )
     weight_decay = Number(
         "Weight decay",
-        1e-4,
+        2e-4,
         "Pulls weights towards zero. More gives smoother boundaries, and helps with noisy labels.",
         0,
         1,
@@ -179,7 +179,7 @@ class MLP(Classifier):
         return Network((*hidden, wider)).snapshot(snapshot.epoch)
 
     def candidates(self) -> list[dict[str, Any]]:
-        return [{"hidden": "10"}, {"hidden": "100"}, {"weight_decay": 3e-3}]
+        return [{"hidden": "10"}, {"hidden": "64,32"}, {"weight_decay": 3e-3}]
 
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
         if self.balance == _AS_SAMPLED:

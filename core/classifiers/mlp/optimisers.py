@@ -67,7 +67,7 @@ class Quickprop(Optimiser):
 class Adam(Optimiser):
     """Kingma and Ba (2015), with their decay rates."""
 
-    state_rows, default_rate, half_life = 2, 0.02, 500
+    state_rows, default_rate, half_life = 2, 0.03, 250
 
     def step(self, gradient: np.ndarray, rate: float, momentum: float) -> None:
         self.steps += 1

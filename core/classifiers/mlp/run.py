@@ -18,7 +18,7 @@ from .network import Network
 from .stopping import Scout
 
 # Budgets are in weight updates, since an epoch of a small set is only a few of them.
-_FEWEST_STEPS, _PATIENCE_STEPS, _MOST_STEPS = 300, 500, 12_000
+_FEWEST_STEPS, _PATIENCE_STEPS, _MOST_STEPS = 300, 800, 12_000
 
 
 @dataclass(frozen=True)
@@ -31,56 +31,64 @@ class Run:
     progress: Progress
 
     def snapshots(self, fresh: Network, resume: Snapshot | None) -> Iterator[Snapshot]:
-        data = self.data
-        network = fresh
-        if resume:
-            network = Network.from_snapshot(resume, data.features.shape[1], data.class_count)
-        learner = Learner(network, self.lessons, self.plan, self.progress)
-        scout = Scout(fresh, self.lessons, data.groups, self.plan, self.progress)
-        start, origin = (resume.epoch, self._origin(resume)) if resume else (0, 0)
+        fingerprint = self._fingerprint()
+        # Stopping counts from the epoch since which samples and settings have been these.
+        origin = resume.epoch if resume else 0
+        if resume and resume.info.get("lessons") == fingerprint:
+            origin = min(abs(int(resume.info["origin"])), origin)
+        curves: list[np.ndarray] = []
+        for state, is_last in self._states(fresh, resume, origin):
+            curves.append(state.curve)
+            is_due = self.data.watched and is_snapshot_epoch(state.epoch, self.snapshot_every)
+            is_start = resume is not None and state.epoch == resume.epoch
+            if is_last or (is_due and not is_start):
+                info = {**state.info, "origin": origin, "lessons": fingerprint}
+                yield replace(state, info=info, curve=np.concatenate(curves))
+            if is_due or is_start:
+                curves = []
+
+    def _states(
+        self, fresh: Network, resume: Snapshot | None, origin: int
+    ) -> Iterator[tuple[Snapshot, bool]]:
+        """The state at the start and after each epoch, and whether it is the last."""
+        shape = (self.data.features.shape[1], self.data.class_count)
+        network = Network.from_snapshot(resume, *shape) if resume else fresh
+        start = resume.epoch if resume else 0
         last = self._last_epoch(start, origin, network)
-        # The scout starts afresh, so it mirrors only a run that did too.
-        mirrored = data.watched and origin == 0
+        learner = Learner(network, self.lessons, self.plan, self.progress)
+        scout = Scout(fresh, self.lessons, self.data.groups, self.plan, self.progress)
         first_error = learner.score(self.lessons).error
-        marks = {"origin": origin, "lessons": self._fingerprint()}
-
-        def point(epoch: int, error: float) -> tuple[int, float, float]:
-            return epoch, error, scout.held_out_error(epoch) if mirrored else math.nan
-
-        def finished(state: Snapshot, curve: object, **more: object) -> Snapshot:
-            info = {**state.info, **marks, **more}
-            return replace(state, info=info, curve=np.reshape(np.asarray(curve), (-1, 3)))
-
         if resume:
             learner.recall(resume)
-        good, curve = (
-            learner.snapshot(start),
-            resume.curve.tolist() if resume else [point(0, first_error)],
-        )
-        while good.epoch < last and self._goes_on(scout, good.epoch - origin):
-            if (
-                data.watched and is_snapshot_epoch(good.epoch, self.snapshot_every)
-            ) or good.epoch == start:
-                if not resume or good.epoch > start:
-                    yield finished(good, curve)
-                shown, curve = curve, []
-            epoch = good.epoch + 1
-            error = learner.learn(epoch)
+
+        def state_at(epoch: int, error: float) -> Snapshot:
+            # The scout starts afresh, so it mirrors only a run that did too.
+            mirrored = self.data.watched and origin == 0
+            held_out = scout.held_out_error(epoch) if mirrored else math.nan
+            return replace(learner.snapshot(epoch), curve=np.array([[epoch, error, held_out]]))
+
+        state = replace(learner.snapshot(start), curve=resume.curve) if resume else None
+        state = state or state_at(0, first_error)
+        while state.epoch < last and self._goes_on(scout, state.epoch - origin):
+            error = learner.learn(state.epoch + 1)
             if not error < 20 * max(first_error, 1):
                 self.progress.warn(
-                    f"Training diverged in epoch {epoch}, so the model is that of epoch "
-                    f"{good.epoch}. Set the learning rate (LEARNING_RATE) below {self.plan.rate:g}."
+                    f"Training diverged after epoch {state.epoch}, so the model is that epoch's. "
+                    f"Lower the learning rate (LEARNING_RATE), now {self.plan.rate:g}."
                 )
-                yield finished(good, curve or shown, diverged=True)
+                yield replace(state, info={**state.info, "diverged": True}), True
                 return
-            good = learner.snapshot(epoch)
-            curve.append(point(epoch, error))
-            share = (epoch - start) / (last - start)
+            yield state, False
+            state = state_at(state.epoch + 1, error)
+            share = (state.epoch - start) / (last - start)
             # Early stopping mostly comes long before the last epoch allowed.
             self.progress.advance(share if self.epochs else 1 - (1 - share) ** 3)
         if self.epochs is None:
-            self.progress.log(f"Stopped after epoch {good.epoch}, as more did not lower the error.")
-        yield finished(good, curve)
+            why = (
+                "more did not lower the error" if state.epoch < last else "EPOCHS is not set higher"
+            )
+            self.progress.log(f"Stopped after epoch {state.epoch}, as {why}.")
+        yield state, True
 
     def _in_epochs(self, steps: int) -> int:
         return math.ceil(steps / math.ceil(len(self.lessons.labels) / self.plan.batch))
@@ -91,7 +99,7 @@ class Run:
         return scout.gains_after(done, int(np.clip(self._in_epochs(_PATIENCE_STEPS), 3, 100)))
 
     def _last_epoch(self, start: int, origin: int, network: Network) -> int:
-        if self.epochs is not None and self.epochs < start:
+        if self.epochs is not None and (self.epochs < start or self.epochs == origin):
             raise InputError(
                 f"EPOCHS counts from the start of training, and the snapshot is already at epoch "
                 f"{start}. Give more than that, or leave it out."
@@ -99,11 +107,6 @@ class Run:
         last = self.epochs or origin + int(np.clip(self._in_epochs(_MOST_STEPS), 10, 1_000))
         check_snapshot_count(last, self.snapshot_every, 3 * network.flat().nbytes)
         return last
-
-    def _origin(self, resume: Snapshot) -> int:
-        """The epoch since which samples and settings have been these: stopping counts from it."""
-        unchanged = resume.info.get("lessons") == self._fingerprint()
-        return min(abs(int(resume.info["origin"])), resume.epoch) if unchanged else resume.epoch
 
     def _fingerprint(self) -> int:
         checksum = zlib.crc32(repr(self.plan).encode())

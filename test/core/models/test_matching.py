@@ -1,0 +1,101 @@
+"""Which band fills which input, and what is refused."""
+
+import numpy as np
+import pytest
+from real_sets import REAL_SETS
+from synthetic import read_raster, write_raster
+from terraglass.core.classifiers import MLP
+from terraglass.core.errors import InputError
+from terraglass.core.models.matching import open_inputs
+from terraglass.core.models.plausibility import better_order
+from terraglass.core.models.training import train
+from terraglass.core.rasters.source import Raster
+from terraglass.core.rasters.stack import Stack
+from terraglass.core.samples.areas import read_areas
+from terraglass.core.samples.from_areas import sample_areas
+
+NAMES = ("blue", "green", "red", "infrared")
+
+
+def trained_on(scene, rasters, **options):
+    stack = Stack.open(rasters, **options)
+    samples = sample_areas(stack, read_areas(scene.areas, "class", stack.grid.crs))
+    return train(MLP(epochs=1), stack, samples, folds=0).model
+
+
+@pytest.fixture
+def bands(scene):
+    return [write_raster(scene.folder / f"{n}.tif", v) for n, v in zip(NAMES, scene.values)]
+
+
+def renamed(paths):
+    return [Raster(path, "OUTPUT") for path in paths]
+
+
+def test_inputs_in_another_order_are_matched_by_name(scene, bands):
+    stack = open_inputs(trained_on(scene, bands), bands[::-1])
+    assert np.array_equal(stack.read().values, scene.values)
+
+
+def test_another_files_bands_are_matched_by_their_descriptions(scene, tmp_path):
+    model = trained_on(scene, [write_raster(tmp_path / "may.tif", scene.values, names=NAMES)])
+    june = write_raster(tmp_path / "june.tif", scene.values[::-1], names=NAMES[::-1])
+    assert np.array_equal(open_inputs(model, [june]).read().values, scene.values)
+
+
+def test_repeated_names_go_by_position_and_a_wrong_order_is_refused(scene, bands):
+    model = trained_on(scene, renamed(bands))
+    assert np.array_equal(open_inputs(model, renamed(bands)).read().values, scene.values)
+    swapped = renamed([bands[1], bands[0], *bands[2:]])
+    with pytest.raises(InputError, match=r"another order.*no\. 2.*no\. 1.*CHECK_INPUTS"):
+        open_inputs(model, swapped)
+    assert np.array_equal(
+        open_inputs(model, swapped, check=False).read().values[0], scene.values[1]
+    )
+
+
+def test_a_subset_of_bands_is_found_again_with_or_without_the_rest(scene, bands):
+    model = trained_on(scene, bands, bands="2,4")
+    for given in (bands, renamed(bands), bands[1::2], renamed(bands[1::2]), bands[1:]):
+        assert np.array_equal(open_inputs(model, given).read().values, scene.values[1::2])
+
+
+@pytest.mark.parametrize("count", [3, 5])
+def test_too_few_or_too_many_bands_are_listed(count, scene, bands):
+    given = [*bands, Raster(bands[0], "extra")][:count]
+    with pytest.raises(InputError, match=f"expects 4 bands: “blue”.*got {count}: “blue”"):
+        open_inputs(trained_on(scene, bands), given)
+
+
+@pytest.mark.parametrize(("factor", "shift"), [(1e-4, 0), (100, 0), (1, 20_000)])
+def test_values_off_the_training_scale_are_refused_with_both_ranges(factor, shift, scene, tmp_path):
+    model = trained_on(scene, [scene.raster])
+    other = write_raster(tmp_path / "other.tif", scene.values * float(factor) + shift)
+    with pytest.raises(
+        InputError, match=r"“other band 1” holds values from .* trained on 3\d\d to"
+    ):
+        open_inputs(model, [other])
+
+
+@pytest.mark.parametrize("name", ["north_carolina", "landsat", "sentinel"])
+def test_real_bands_pass_on_another_date_and_fail_when_shuffled(name, real_data):
+    trained = REAL_SETS[name].samples(real_data).values
+    scene = REAL_SETS[name].stack(real_data).read().table()[::20]
+    count, random = scene.shape[1], np.random.default_rng(0)
+    for _ in range(30):
+        gains, haze = (
+            random.uniform(0.8, 1.25) * random.uniform(0.93, 1.07, count),
+            random.uniform(-0.3, 0.5),
+        )
+        assert better_order(trained, scene * gains + haze * scene.std(axis=0), range(count)) is None
+    for order in (np.arange(count)[::-1], np.roll(np.arange(count), 1)):
+        found = better_order(trained, scene[:, order], range(count))
+        assert np.mean(order[found] == np.arange(count)) > 0.7
+
+
+def test_the_grid_is_that_of_training_whatever_the_order(scene, bands, tmp_path):
+    coarse = (500_000, 30, 0, 4_000_000, 0, -30)
+    height = write_raster(tmp_path / "height.tif", read_raster(bands[0])[::3, ::3], coarse)
+    assert open_inputs(trained_on(scene, [*bands, height]), [height, *bands]).grid.width == 90
+    on_height = trained_on(scene, [*bands, height], grid=height)
+    assert open_inputs(on_height, [*bands, height]).grid.width == 30
