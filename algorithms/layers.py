@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from qgis.core import (
@@ -110,28 +111,43 @@ def areas_of(
     progress: Progress = SILENT,
 ) -> Areas:
     """The features that QGIS shows, in `crs`. Lacking either CRS, they stay as they are."""
-    fields = source.fields()
-    label_at, area_at = fields.lookupField(class_field), fields.lookupField(SOURCE_AREA_FIELD)
-    if label_at < 0:
-        wanted = (
-            f"has no field “{class_field}”" if class_field else "needs a class field (CLASS_FIELD)"
+    names = source.fields().names()
+    if not class_field:
+        raise InputError(f"Choose a class field of “{source.sourceName()}”: {listed(names)}.")
+    wanted = [class_field, *(name for name in names if name.lower() == SOURCE_AREA_FIELD)]
+    geometries, (labels, *source_areas) = read_features(source, wanted, crs, context, progress)
+    subject = f"The field “{class_field}” of “{source.sourceName()}”"
+    return Areas(geometries, labels, subject, styles or {}, next(iter(source_areas), None))
+
+
+def read_features(
+    source: QgsFeatureSource,
+    names: Sequence[str],
+    crs: str,
+    context: QgsCoordinateTransformContext,
+    progress: Progress = SILENT,
+) -> tuple[list[bytes], list[list[object]]]:
+    """WKB in `crs`, and a column of plain values for each of the fields `names`."""
+    indices = [source.fields().lookupField(name) for name in names]
+    if -1 in indices:
+        raise InputError(
+            f"“{source.sourceName()}” has no field “{names[indices.index(-1)]}”. "
+            f"It has {listed(source.fields().names())}."
         )
-        raise InputError(f"“{source.sourceName()}” {wanted}. It has {listed(fields.names())}.")
-    request = feature_request(source, crs, context)
-    request.setSubsetOfAttributes([index for index in (label_at, area_at) if index >= 0])
+    request = feature_request(source, crs, context).setSubsetOfAttributes(indices)
     # Processing would refuse or drop self-intersecting polygons, which rasterise well enough.
     unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
     flags = [unchecked] if isinstance(source, QgsProcessingFeatureSource) else []
-    geometries, labels, source_areas = [], [], []
-    for feature in source.getFeatures(request, *flags):
-        if len(labels) % 256 == 0:
-            progress.advance(len(labels) / max(source.featureCount(), len(labels) + 1))
+    geometries: list[bytes] = []
+    columns: list[list[object]] = [[] for _ in names]
+    expected = source.featureCount()
+    for count, feature in enumerate(source.getFeatures(request, *flags)):
+        if count % 256 == 0:
+            progress.advance(count / max(expected, count + 1))
         geometries.append(bytes(feature.geometry().asWkb()))
-        labels.append(plain_value(feature.attribute(label_at)))
-        if area_at >= 0:
-            source_areas.append(plain_value(feature.attribute(area_at)))
-    subject = f"The field “{class_field}” of “{source.sourceName()}”"
-    return Areas(geometries, labels, subject, styles or {}, source_areas or None)
+        for column, index in zip(columns, indices):
+            column.append(plain_value(feature.attribute(index)))
+    return geometries, columns
 
 
 def feature_request(

@@ -218,9 +218,10 @@ def in_chunks(
 ) -> np.ndarray:
     """Apply a predictor's method to any number of samples, given as (features, samples)."""
     parts = []
-    for start in range(0, features.shape[1], chunk):
-        progress.check()
-        parts.append(function(np.ascontiguousarray(features[:, start : start + chunk])))
+    with SINGLE_THREADED_BLAS:
+        for start in range(0, features.shape[1], chunk):
+            progress.check()
+            parts.append(function(np.ascontiguousarray(features[:, start : start + chunk])))
     return np.concatenate(parts, axis=-1)
 
 

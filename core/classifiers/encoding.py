@@ -115,7 +115,9 @@ class Encoding:
 
     @cached_property
     def _offsets(self) -> np.ndarray:
-        return np.array([[entry.offset] for entry in self.inputs], dtype=np.float32)
+        offsets = np.array([[entry.offset] for entry in self.inputs])
+        narrow = offsets.astype(np.float32)
+        return narrow if np.array_equal(narrow, offsets) else offsets
 
     @cached_property
     def _factors(self) -> np.ndarray:
@@ -146,4 +148,7 @@ def _fit(band: Band, column: np.ndarray, scaling: str) -> Input:
     }[scaling]
     # A band that was constant taught nothing, so it must count for nothing in another scene.
     factor = 1 / spread if high - low > 1e-30 else 0.0
-    return Input(*statistics, float(np.float32(offset)), float(np.float32(factor)))
+    # Float32 arithmetic is twice as fast, and serves unless the offset needs more digits.
+    narrow = float(np.float32(offset))
+    offset = narrow if abs(narrow - offset) * factor < 1e-3 else offset
+    return Input(*statistics, offset, float(np.float32(factor)))

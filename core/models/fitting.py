@@ -87,9 +87,15 @@ def predict_held_out(
 ) -> np.ndarray:
     """Train without the masked samples and classify them: positions in `samples.legend`."""
     model = fit(classifier, samples.subset(~held_out), progress.quiet())
-    legend = samples.labelled()[1]
+    return classify_under(samples.labelled()[1], model, samples.values[held_out], progress)
+
+
+def classify_under(
+    legend: Legend, model: Model, values: np.ndarray, progress: Progress = SILENT
+) -> np.ndarray:
+    """Positions in a legend of which the model may know only a part."""
     positions = np.append(legend.positions(model.legend.labels), len(legend))
-    return positions[model.classify_samples(samples.values[held_out], progress=progress)]
+    return positions[model.classify_samples(values, progress=progress)]
 
 
 def _history(resume: Resume, classifier: Classifier, legend: Legend | None) -> tuple[Snapshot, ...]:

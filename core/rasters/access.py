@@ -38,7 +38,7 @@ def gdal_errors(failure: str, error: type[TerraglassError] = InputError) -> Iter
     finally:
         gdal.PopErrorHandler()
     if reasons:
-        raise error(f"{failure}: {reasons[0].splitlines()[0]}")
+        raise error(f"{failure}: {reasons[0].strip() or 'GDAL gives no reason'}")
 
 
 @contextmanager

@@ -58,9 +58,13 @@ class Footprint:
         self._points_in = self._place(np.concatenate([points, self._slivers(progress)]))
         self.windows = sorted({*self._shapes_in, *self._points_in}, key=lambda w: (w.row, w.column))
 
+    def points(self, window: Window) -> np.ndarray:
+        """Rows of cell numbers and features for the points in a window, shared cells too."""
+        return self._points_in.get(window, np.empty((2, 0), dtype=np.int64))
+
     def covered(self, window: Window) -> Covered:
         """The covered cells of one of `windows`."""
-        cells, features = self._points_in.get(window, np.empty((2, 0), dtype=np.int64))
+        cells, features = self.points(window)
         present = features
         if window in self._shapes_in:
             owners = np.array([self._shapes[index].feature for index in self._shapes_in[window]])

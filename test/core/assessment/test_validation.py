@@ -16,8 +16,8 @@ from terraglass.core.samples.samples import Samples
 
 def meaningless_areas():
     """Cells of an area are alike, and its class is a toss of a coin: nothing can be learned."""
-    random, groups = np.random.default_rng(0), np.repeat(np.arange(80), 10)
-    values = random.normal(size=(80, 6))[groups] + random.normal(0, 0.01, (800, 6))
+    random, groups = np.random.default_rng(0), np.repeat(np.arange(200), 4)
+    values = random.normal(size=(200, 6))[groups] + random.normal(0, 0.01, (800, 6))
     bands = tuple(Band(str(number)) for number in range(6))
     return Samples(
         bands, values, groups % 2, numbered_legend([0, 1]), groups, values[:, :2], groups
@@ -27,10 +27,10 @@ def meaningless_areas():
 def test_holding_out_areas_shows_what_holding_out_cells_hides():
     def accuracy(samples):
         folds = validation.assign_folds(samples, 5, 0)
-        return validation.cross_validate(MLP(epochs=40), samples, folds).matrix.overall
+        return validation.cross_validate(MLP(epochs=80), samples, folds).matrix.overall
 
     samples = meaningless_areas()
-    assert accuracy(samples) < 0.65
+    assert accuracy(samples) < 0.6
     assert accuracy(replace(samples, groups=np.arange(800))) > 0.95
 
 
