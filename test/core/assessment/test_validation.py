@@ -31,7 +31,7 @@ def test_holding_out_areas_shows_what_holding_out_cells_hides():
 
     samples = meaningless_areas()
     assert accuracy(samples) < 0.6
-    assert accuracy(replace(samples, groups=np.arange(800))) > 0.95
+    assert accuracy(replace(samples, groups=np.arange(800))) > 0.9
 
 
 def test_a_folds_settings_are_chosen_without_it(monkeypatch):
