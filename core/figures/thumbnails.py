@@ -1,0 +1,69 @@
+"""The small maps that stand for a diagram's nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..classifiers.predictor import Predictor
+from ..models.evaluation import Chunk, Features, evaluate
+from ..models.model import Model
+from ..models.nodes import HiddenNodes, OutputNodes, node_colours
+from ..models.stretches import INPUT_RAMP, Stretch
+from ..progress import SILENT, Progress
+from ..rasters.geotiff import Layout
+from ..rasters.stack import Cells
+from .diagram import Diagram, Place, Role
+
+
+class Thumbnails:
+    """The cells are encoded once, so that a snapshot costs one forward pass.
+
+    Colours are fixed over the `predictors`. Without any, each snapshot gets a stretch of its own.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        diagram: Diagram,
+        cells: Cells,
+        predictors: Sequence[Predictor] = (),
+        progress: Progress = SILENT,
+    ) -> None:
+        self._legend, self._diagram, self._progress = model.legend, diagram, progress
+        self._features = Features(model.encoding, cells, keep=True)
+        self.colours = node_colours(predictors, self._features, progress) if predictors else None
+        rows = diagram.rows(Role.INPUT)
+        (planes,) = evaluate([_Inputs(rows)], self._features)
+        self._inputs = {
+            Place(Role.INPUT, row): Stretch.equal_area(plane, INPUT_RAMP).rgba(plane)
+            for row, plane in zip(rows, planes)
+        }
+
+    def at(self, predictor: Predictor) -> dict[Place, np.ndarray]:
+        """RGBA bytes, (rows, columns, 4), for every node that the diagram shows."""
+        hidden, outputs = self._diagram.rows(Role.HIDDEN), self._diagram.rows(Role.OUTPUT)
+        inner, outer = evaluate(
+            [HiddenNodes(predictor, hidden), OutputNodes(predictor, self._legend, outputs)],
+            self._features,
+            self._progress,
+        )
+        colours = self.colours or node_colours([predictor], self._features)
+        pictures = dict(self._inputs)
+        for row, plane in zip(hidden, inner):
+            pictures[Place(Role.HIDDEN, row)] = colours.hidden[row].rgba(plane)
+        for row, plane in zip(outputs, outer):
+            pictures[Place(Role.OUTPUT, row)] = colours.output.rgba(plane)
+        return pictures
+
+
+class _Inputs:
+    """Some of the features, as the classifier sees them."""
+
+    def __init__(self, rows: list[int]) -> None:
+        self.predictor, self._rows = Predictor(), rows
+        self.layout = Layout.of_values([str(row) for row in rows])
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        return chunk.features[self._rows]
