@@ -106,10 +106,14 @@ def inputs_and_groups(model: Model, values: np.ndarray) -> InputSets:
 
 
 class HeldOutImportance:
-    """Gathers importance during cross-validation, from each fold's model on its unseen samples."""
+    """Gathers importance during cross-validation, from each fold's model on its unseen samples.
 
-    def __init__(self, samples: Samples, sets: InputSets) -> None:
-        self._samples, self._sets = samples, sets
+    Classes are those of the `final` model, which was trained on all the samples.
+    """
+
+    def __init__(self, final: Model, samples: Samples) -> None:
+        self._samples = samples.with_legend(final.legend)
+        self._sets = inputs_and_groups(final, samples.values)
         self._folds: list[Importance] = []
 
     def add(self, model: Model, held_out: np.ndarray, progress: Progress = SILENT) -> None:

@@ -53,10 +53,11 @@ def test_noise_that_a_model_has_memorised_has_no_importance_on_held_out_samples(
     random = np.random.default_rng(0)
     samples = samples_of(random.normal(size=(1500, 3)), random.integers(2, size=1500))
     forest = METHODS["forest"](trees=20)
-    gathered = HeldOutImportance(samples, [[0], [1], [2]])
+    final = fit(forest, samples)
+    gathered = HeldOutImportance(final, samples)
     for fold in range(3):
         held_out = samples.groups % 3 == fold
         gathered.add(fit(forest, samples.subset(~held_out)), held_out)
-    seen = permutation_importance(fit(forest, samples), samples.values, samples.labels)
+    seen = permutation_importance(final, samples.values, samples.labels)
     assert seen.drops.min() > 0.2
     assert np.abs(gathered.result().drops).max() < 0.04
