@@ -30,13 +30,11 @@ class WeightedClassifier(CalibratedClassifier):
         equal = np.full(data.class_count, 1 / data.class_count)
         return "Samples are weighted so that every class counts the same.", equal
 
-    def sample_weights(self, data: TrainingData) -> np.ndarray:
-        counts = np.bincount(data.targets)[data.targets]
-        return (
-            len(counts) / data.class_count / counts
-            if self.balance_classes
-            else np.ones(len(counts))
-        )
+    def sample_weights(self, labels: np.ndarray) -> np.ndarray:
+        if not self.balance_classes:
+            return np.ones(len(labels))
+        counts = np.bincount(labels)
+        return len(labels) / len(counts) / counts[labels]
 
 
 def cancellable(work: Callable[[], Result], progress: Progress) -> Result:

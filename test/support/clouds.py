@@ -4,6 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from terraglass.core.assessment.contestants import contestants, with_settings
+from terraglass.core.rasters.bands import Band, Kind
+from terraglass.core.samples.legend import numbered_legend
+from terraglass.core.samples.samples import Samples
+
 
 def clouds(classes=4, inputs=5, size=150, apart=1.2, seed=0):
     """Training inputs and classes, then test inputs and classes. Later classes are larger."""
@@ -15,6 +20,21 @@ def clouds(classes=4, inputs=5, size=150, apart=1.2, seed=0):
     values = np.vstack([means[k] + noise[labels == k] @ shapes[k] for k in range(classes)])
     values = 500 + values * random.uniform(1, 50, inputs)
     return values[::2], labels[::2], values[1::2], labels[1::2]
+
+
+def table_samples(values, labels, kinds=None):
+    """A table as samples that each stand alone. `kinds` is by column; the rest are continuous."""
+    kinds = [(kinds or {}).get(column, Kind.CONTINUOUS) for column in range(values.shape[1])]
+    bands = tuple(Band(f"input {column + 1}", kind=kind) for column, kind in enumerate(kinds))
+    codes, positions = np.unique(labels, return_inverse=True)
+    rows = np.arange(len(values))
+    places = np.column_stack([rows, rows])
+    return Samples(bands, values, positions, numbered_legend(codes), rows, places, rows)
+
+
+def quick_contestants():
+    """Every method, with a smaller forest."""
+    return with_settings(contestants(), "TREES=25")
 
 
 def encoded(classifier, values):

@@ -18,7 +18,9 @@ _SINGULAR = 1e-8  # a variance ratio below which float32 features hold only roun
 _AMPLE = 10  # samples an input, from which on a covariance is taken as it is
 _CLEAR_GAIN = 0.5  # in log-likelihood a sample
 _AMOUNTS = np.array([0.01, 0.03, 0.1, 0.2, 0.3, 0.45, 0.6, 0.75, 0.9, 1.0])
-_LEAST_WHEN_SINGULAR = 0.1
+# The least shrinkage of a singular covariance. Where a class never varies in some direction, as
+# when it lacks a category, likelihood favours the least amount, but accuracy needs far more.
+_LEAST, _LEAST_WHEN_FLAT = 0.03, 0.75
 _BLOCK_VALUES = 2_000_000
 
 
@@ -72,11 +74,13 @@ class Moments:
         freedom = int(self.counts[classes].sum()) - len(classes)
         scatter = target @ scatter @ target.T  # here the target is the identity
         spreads, axes = np.linalg.eigh(scatter)
-        singular = bool(spreads[0] <= _SINGULAR * max(spreads[-1], 1))
+        rank = int(np.count_nonzero(spreads > _SINGULAR * max(spreads[-1], 1)))
+        singular = rank < len(spreads)
         if freedom < 2:
             amount = 1.0
         elif amount is None or (singular and amount < _AMOUNTS[0]):
-            amount = _LEAST_WHEN_SINGULAR if singular else 0.0
+            flat = singular and rank < freedom and len(classes) == 1
+            amount = _LEAST_WHEN_FLAT if flat else _LEAST if singular else 0.0
             if freedom < _AMPLE * len(scatter):
                 amounts = np.append(amount, _AMOUNTS[amount < _AMOUNTS])
                 losses = self._left_out_losses(classes, axes.T @ target, spreads, amounts)

@@ -17,8 +17,8 @@ from ..snapshot import Snapshot
 from .covariance import Moments, Whitening, class_means
 from .discriminants import GaussianPredictor, LinearPredictor
 from .neighbours import NeighbourPredictor, principal_axes
+from .notes import covariance_notes
 from .priors import EQUAL, read_priors
-from .report import covariance_notes, sections
 
 if TYPE_CHECKING:
     from ...models.training import Training
@@ -142,7 +142,9 @@ class Classical(CalibratedClassifier):
         return f"The priors are {source}.", self._priors(data)
 
     def report_sections(self, training: Training, progress: Progress) -> list[Section]:
-        return sections(training, self.reject if self.method in _GAUSSIAN else 0)
+        from ...reports.classical import classical_sections
+
+        return classical_sections(training, self.reject if self.method in _GAUSSIAN else 0)
 
     def _priors(self, data: TrainingData) -> np.ndarray:
         text = self.priors if self.method in _APPLIES_TO["priors"] else EQUAL

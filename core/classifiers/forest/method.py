@@ -12,15 +12,17 @@ from ...parallel import ordered_map
 from ...progress import Progress
 from ...settings import AutoInteger, AutoNumber, Integer
 from ..base import TrainingData
+from ..calibration import rows_by_class
 from ..native import WeightedClassifier, cancellable
 from ..snapshot import Snapshot
 from .predictor import ForestPredictor
-from .report import sections
 from .trees import Tree, stored
 
 if TYPE_CHECKING:
     from ...models.training import Training
     from ...reports.document import Section
+
+_LEAST_CAP = 20
 
 
 class Forest(WeightedClassifier):
@@ -77,10 +79,10 @@ class Forest(WeightedClassifier):
 
     def learn(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         library = SCIKIT_LEARN.load("sklearn.tree", "Training a random forest")
-        weights = self.sample_weights(data)
+        pools = self._pools(data)
 
         def grow(seed: int) -> tuple[Tree, np.ndarray]:
-            return cancellable(lambda: self._grow(library, data, weights, seed), progress)
+            return cancellable(lambda: self._grow(library, data, pools, seed), progress)
 
         # The seeds and draws are RandomForestClassifier's, and so is the forest. Growing the
         # trees here gives progress and cancelling, and keeps only their compact form in memory.
@@ -105,14 +107,29 @@ class Forest(WeightedClassifier):
         ]
 
     def report_sections(self, training: Training, progress: Progress) -> list[Section]:
-        return sections(training)
+        from ...reports.forest import forest_sections
+
+        return forest_sections(training)
+
+    def _pools(self, data: TrainingData) -> list[tuple[np.ndarray, int]]:
+        """The samples that a tree draws from, and how many it draws from each set."""
+        count = len(data.features)
+        if not self.balance_classes:
+            return [(np.arange(count), min(count, self.tree_samples))]
+        # Weights alone do nothing once leaves are pure, so large classes are also drawn less.
+        members = rows_by_class(data.targets, data.class_count)
+        sizes = [len(rows) for rows in members]
+        typical = sorted(sizes)[(len(sizes) - 1) // 2]
+        cap = max(min(typical, self.tree_samples // len(sizes)), _LEAST_CAP)
+        return [(rows, min(len(rows), cap)) for rows in members]
 
     def _grow(
-        self, library: Any, data: TrainingData, weights: np.ndarray, seed: int
+        self, library: Any, data: TrainingData, pools: list[tuple[np.ndarray, int]], seed: int
     ) -> tuple[Tree, np.ndarray]:
-        count = len(weights)
-        draws = np.random.RandomState(seed).randint(count, size=min(count, self.tree_samples))
-        rows, repeats = np.unique(draws, return_counts=True)
+        random = np.random.RandomState(seed)
+        draws = np.concatenate([random.choice(pool, size) for pool, size in pools])
+        rows, positions = np.unique(draws, return_inverse=True)
+        weights = np.bincount(positions, self.sample_weights(data.targets[draws]))
         grower = library.DecisionTreeClassifier(
             max_depth=self.depth,
             min_samples_leaf=self.leaf_size,
@@ -120,7 +137,7 @@ class Forest(WeightedClassifier):
             random_state=seed,
         )
         features = np.asfortranarray(data.features[rows])
-        grower.fit(features, data.targets[rows], repeats * weights[rows], check_input=False)
+        grower.fit(features, data.targets[rows], weights, check_input=False)
         tree = Tree.of(grower.tree_)
         leaves = np.zeros((len(tree.leaves), data.class_count))
         leaves[:, grower.classes_] = tree.leaves  # a draw may miss a rare class

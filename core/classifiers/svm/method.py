@@ -16,7 +16,6 @@ from ..calibration import CalibratedPredictor, rows_by_class, subset
 from ..native import WeightedClassifier, cancellable
 from ..snapshot import Snapshot
 from .predictor import SupportVectorPredictor
-from .report import sections
 
 if TYPE_CHECKING:
     from ...models.training import Training
@@ -93,7 +92,9 @@ class SVM(WeightedClassifier):
         ]
 
     def report_sections(self, training: Training, progress: Progress) -> list[Section]:
-        return sections(training)
+        from ...reports.svm import svm_sections
+
+        return svm_sections(training)
 
     def _duels(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         """The duels are solved one by one, as LIBSVM would, but on threads and with progress."""
@@ -101,7 +102,7 @@ class SVM(WeightedClassifier):
         variance = float(data.features.var(axis=0, dtype=np.float64).sum())
         gamma = self.gamma_factor * (self.gamma or 1 / (variance or 1))
         members = rows_by_class(data.targets, data.class_count)
-        sample_weights = self.sample_weights(data)
+        sample_weights = self.sample_weights(data.targets)
         cache = _CACHE_MEGABYTES / progress.threads
 
         def solve(pair: tuple[int, int]) -> tuple[np.ndarray, Any]:

@@ -1,56 +1,27 @@
-"""What the classical methods tell the log and the training report."""
+"""What the classical methods add to the training report."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...rasters.bands import Kind
-from ...reports.document import Block, Bullets, Cell, Picture, Section, Table, percent
-from ...reports.plots import plain, plot, tidy_axes
-from ...wording import counted, listed
-from ..encoding import Encoding
+from ..classifiers.classical.notes import covariance_notes
+from ..models.training import Training
+from ..rasters.bands import Kind
+from ..wording import counted
+from .accuracy import class_cells
+from .document import Block, Bullets, Cell, Picture, Section, Table, percent
+from .plots import plain, plot, tidy_axes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ...models.training import Training
 
 _MOST_NAMED = 24
 
 
-def covariance_notes(
-    arrays: Mapping[str, np.ndarray], encoding: Encoding, names: Sequence[str]
-) -> list[str]:
-    """What had to be done before the covariances could be inverted."""
-    if "shrinkage" not in arrays:
-        return []
-    notes = []
-    left_out = np.delete(np.arange(len(encoding.feature_names)), arrays["used"])
-    # One category of each categorical input always follows from the others: no news.
-    idle = [
-        encoding.feature_names[feature]
-        for feature in left_out
-        if encoding.bands[encoding.feature_inputs[feature]].kind is not Kind.CATEGORICAL
-    ]
-    if idle:
-        notes.append(f"Left out as constant, or as following from other inputs: {listed(idle)}.")
-    amounts, singular = arrays["shrinkage"], arrays["singular"].astype(bool)
-    if amounts[0]:
-        state = "is singular and was" if singular[0] else "was"
-        notes.append(
-            f"The pooled covariance {state} shrunk {percent(amounts[0], 0)} to its diagonal."
-        )
-    for chosen, cause in ((singular[1:], ", being singular"), (~singular[1:], "")):
-        shrunk = [name for name, moved in zip(names, chosen & (amounts[1:] > 0)) if moved]
-        if shrunk:
-            notes.append(f"Covariances shrunk toward the pooled one{cause}: {listed(shrunk)}.")
-    return notes
-
-
-def sections(training: Training, reject: float) -> list[Section]:
+def classical_sections(training: Training, reject: float) -> list[Section]:
     model = training.model
     arrays = model.snapshot().arrays
     found = []
@@ -107,12 +78,12 @@ def _shrinkage_table(training: Training) -> Table:
     columns = training.samples.class_counts(), arrays["singular"][1:], arrays["shrinkage"][1:]
     rows: list[list[str | Cell]] = [
         [
-            Cell(entry.name, entry.colour),
+            name,
             f"{count:,}",
             "yes" if singular else "no",
             percent(amount, 0),
         ]
-        for entry, count, singular, amount in zip(training.model.legend.classes, *columns)
+        for name, count, singular, amount in zip(class_cells(training.model.legend), *columns)
     ]
     caption = (
         f"A covariance of {counted(len(arrays['used']), 'input')} is singular if the class has no "

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...reports.document import Section
-from ...reports.plots import TRAINING_COLOUR, plain, plot, tidy_axes
-from ...wording import counted
+from ..models.training import Training
+from ..wording import counted
+from .document import Section
+from .plots import TRAINING_COLOUR, plain, plot, tidy_axes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ...models.training import Training
 
 _MOST_BARS = 25
 
 
-def sections(training: Training) -> list[Section]:
+def forest_sections(training: Training) -> list[Section]:
     encoding, arrays = training.model.encoding, training.model.snapshot().arrays
     splits = arrays["sizes"][:, 0]
     shares = np.bincount(encoding.feature_inputs, arrays["importances"])

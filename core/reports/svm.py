@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from ...reports.document import Cell, Section, Table, percent
-from ...wording import counted
+from ..models.training import Training
+from ..wording import counted
+from .accuracy import class_cells
+from .document import Cell, Section, Table, percent
 
-if TYPE_CHECKING:
-    from ...models.training import Training
 
-
-def sections(training: Training) -> list[Section]:
+def svm_sections(training: Training) -> list[Section]:
     arrays, legend = training.model.snapshot().arrays, training.model.legend
     vectors = np.bincount(arrays["labels"], minlength=len(legend))
     rows: list[list[str | Cell]] = [
-        [Cell(entry.name, entry.colour), f"{used:,}", f"{count:,}", percent(count / used, 0)]
-        for entry, used, count in zip(legend.classes, arrays["sample_counts"], vectors)
+        [name, f"{used:,}", f"{count:,}", percent(count / used, 0)]
+        for name, used, count in zip(class_cells(legend), arrays["sample_counts"], vectors)
     ]
     summary = (
         f"The boundaries rest on {counted(int(vectors.sum()), 'support vector')}: the samples on "
