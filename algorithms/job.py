@@ -92,7 +92,7 @@ class Job:
             value = value.sink
         if isinstance(value, QgsProperty):
             value = value.value(self.context.expressionContext())[0]
-        return value != [] and plain_value(value) not in (None, "")
+        return bool(_entries(value))
 
     def setting(self, setting: Setting[Any]) -> Any:
         arguments = (self.parameters, setting.name.upper(), self.context)
@@ -177,8 +177,8 @@ class Job:
 
     def _layer_list(self, name: str) -> list[QgsMapLayer]:
         """One at a time, since QGIS silently drops from a list the layers that it cannot open."""
-        value, layers = self.parameters[name], []
-        for entry in value if isinstance(value, (list, tuple)) else [value]:
+        layers = []
+        for entry in _entries(self.parameters[name]):
             found = self.algorithm.parameterAsLayerList({name: entry}, name, self.context)
             if not found:
                 raise InputError(f"The raster “{entry}” cannot be opened.")
@@ -197,3 +197,10 @@ class Job:
             source = value.source.valueAsString(self.context.expressionContext())[0]
             return QgsProcessingUtils.mapLayerFromString(source, self.context)
         return self.algorithm.parameterAsVectorLayer(self.parameters, name, self.context)
+
+
+def _entries(value: Any) -> list[Any]:
+    """The modeler nests lists, and leaves a blank for an optional input that is not used."""
+    if isinstance(value, (list, tuple)):
+        return [entry for member in value for entry in _entries(member)]
+    return [] if plain_value(value) in (None, "") else [value]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
+from ...core.models.applicability import Applicability
 from ...core.models.evaluation import Product
 from ...core.models.mapping import write_products
 from ...core.models.products import Classes, Confidence, Probabilities, RunnerUp
@@ -20,10 +21,20 @@ class Classify(Algorithm):
     summary = (
         "Applies a trained model to rasters of any size. Use it for the scene that the model was "
         "trained on, for another date or place with the same inputs, or to map how sure the model "
-        "is.\n\nThe classified raster opens with its legend. Cells that lack a value in any input "
-        "are nodata."
+        "is and where the scene is unlike its training samples.\n\nThe classified raster opens with "
+        "its legend. Cells that lack a value in any input are nodata."
     )
-    keywords = ("predict", "apply", "model", "map", "confidence", "probability", "land cover")
+    keywords = (
+        "predict",
+        "apply",
+        "model",
+        "map",
+        "confidence",
+        "probability",
+        "land cover",
+        "applicability",
+        "extrapolation",
+    )
 
     def declare(self) -> list[Any]:
         return [
@@ -37,6 +48,12 @@ class Classify(Algorithm):
             ),
             shared.raster_output("PROBABILITIES", "Class probabilities", "A band for each class."),
             shared.raster_output("RUNNER_UP", "Runner-up class", "The second likeliest class."),
+            shared.raster_output(
+                "APPLICABILITY",
+                "Applicability",
+                "How unlike the training samples each cell is. Above 1 it lies outside the area of "
+                "applicability: the model may be wrong there, however sure it is.",
+            ),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
@@ -47,6 +64,7 @@ class Classify(Algorithm):
             "CONFIDENCE": lambda: Confidence(predictor),
             "PROBABILITIES": lambda: Probabilities(predictor, legend),
             "RUNNER_UP": lambda: RunnerUp(predictor, legend),
+            "APPLICABILITY": lambda: Applicability(model, job.progress.part(0, 0)),
         }
         products = {path: makers[name]() for name, path in job.outputs.items()}
         write_products(stack, model.encoding, products, job.progress, job.staging)

@@ -1,0 +1,180 @@
+"""Places where a new training area would teach a model the most.
+
+A cell needs teaching if it is unlike the training samples, or if the model wavers between two
+classes there. Places are taken one by one: each is the most like the cells still in need, and
+keeps its distance on the ground from those before it.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import limits
+from ..classifiers.predictor import Predictor
+from ..errors import InputError
+from ..models.applicability import Applicability
+from ..models.evaluation import Features, Product, evaluate
+from ..models.model import Model
+from ..models.products import Probabilities
+from ..progress import SILENT, Progress
+from ..rasters.grid import Grid, Window
+from ..rasters.stack import Stack, map_windows
+from .reservoir import lottery_tickets
+
+DEFAULT_COUNT = 20
+PLACES = limits.Limit("places", 500)
+UNLIKE, UNSURE, UNCOVERED = "unlike the training samples", "between two classes", "little sampled"
+_MOST_CELLS, _FEWEST_CELLS, _MOST_VALUES = 400_000, 20_000, 8_000_000
+_PATCH = 32
+_CANDIDATES = 2_000
+_SURROUNDINGS = 5  # cells across; a lone odd cell is no place to draw an area
+
+
+class Suggestion(NamedTuple):
+    x: float  # a cell's centre, in the grid's CRS
+    y: float
+    reason: str
+    likeliest: int  # positions in the model's legend
+    runner_up: int
+    confidence: float
+    dissimilarity: float  # above 1 is outside the area of applicability
+
+
+class _Pool(NamedTuple):
+    """Cells along the last axis."""
+
+    places: np.ndarray  # (2, cells): column and row
+    values: np.ndarray
+    probabilities: np.ndarray
+    dissimilarity: np.ndarray
+    surroundings: np.ndarray  # the mean need around each
+    turns: np.ndarray  # the lowest are a random draw in proportion to need
+
+    def first(self, count: int) -> _Pool:
+        chosen = np.argsort(self.turns, kind="stable")[:count]
+        return _Pool(*(array[..., chosen] for array in self))
+
+
+def suggest_places(
+    model: Model,
+    stack: Stack,
+    count: int = DEFAULT_COUNT,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    epoch: int | None = None,
+    applicability: Applicability | None = None,
+) -> list[Suggestion]:
+    """The most useful first. Pass the model's `applicability` if it is already at hand."""
+    PLACES.check(count, "The request")
+    applicability = applicability or Applicability(model, progress.part(0, 0.2))
+    products = [Probabilities(model.predictor(epoch), model.legend), applicability]
+    windows = _patches(stack.grid, _affordable_cells(stack, [p.predictor for p in products]))
+    survey = partial(_survey, model, stack, products, seed, progress)
+    pools, valid = [], 0
+    for _, (pool, cells) in map_windows(survey, windows, progress.part(0.2, 0.9)):
+        pools.append(pool)
+        valid += cells
+        if len(pools) > 16:
+            pools = [_joined(pools)]
+    if not valid:
+        raise InputError("No cell that was read has a value in every raster, outside the mask.")
+    pool = _joined(pools)
+    area = stack.grid.width * stack.grid.height * valid / sum(w.width * w.height for w in windows)
+    points = applicability.dissimilarity.placed(model.encoding.encode(pool.values))
+    chosen = _choose(pool, points, count, 0.4 * math.sqrt(area / count), progress.part(0.9, 1))
+    return [_described(pool, cell, stack.grid) for cell in chosen]
+
+
+def _affordable_cells(stack: Stack, predictors: list[Predictor]) -> int:
+    """Slow predictors take small chunks, so a count of chunks bounds the time."""
+    most = min(_MOST_VALUES // len(stack.bands), *(100 * p.chunk for p in predictors))
+    return int(np.clip(most, _FEWEST_CELLS, _MOST_CELLS))
+
+
+def _patches(grid: Grid, cells: int) -> list[Window]:
+    """The whole grid if it has no more than `cells`, or else an even lattice of small windows."""
+    if grid.width * grid.height <= cells:
+        return list(grid.window.tiles(128, 128))
+    side = int(np.clip(math.sqrt(cells / 256), 2 * _SURROUNDINGS, _PATCH))
+    width, height = min(side, grid.width), min(side, grid.height)
+    count = cells // (width * height)
+    across = int(np.clip(math.sqrt(count * grid.width / grid.height), 1, count))
+    across = min(across, grid.width // width)
+    down = min(count // across, grid.height // height)
+    columns = (np.arange(across) + 0.5) * grid.width / across - width / 2
+    rows = (np.arange(down) + 0.5) * grid.height / down - height / 2
+    return [Window(int(column), int(row), width, height) for row in rows for column in columns]
+
+
+def _survey(
+    model: Model,
+    stack: Stack,
+    products: list[Product],
+    seed: int,
+    progress: Progress,
+    window: Window,
+) -> tuple[_Pool, int]:
+    from scipy.ndimage import uniform_filter
+
+    features = Features(model.encoding, stack.read(window))
+    probabilities, (dissimilarity,) = evaluate(products, features, progress)
+    valid = features.valid
+    novelty = np.clip((dissimilarity - 0.5) / 1.5, 0, 1)
+    need = np.where(valid, np.maximum(novelty, _doubt(probabilities)) ** 2 + 1e-4, 0)
+    rows, columns = np.nonzero(valid)
+    places = np.array([columns + window.column, rows + window.row])
+    chances = lottery_tickets(places[1] * stack.grid.width + places[0], seed) / 2.0**64
+    pool = _Pool(
+        places,
+        features.values,
+        probabilities[:, valid],
+        dissimilarity[valid],
+        uniform_filter(need, _SURROUNDINGS, mode="nearest")[valid],
+        -np.log(chances + 1e-300) / need[valid],
+    )
+    return pool.first(_CANDIDATES), features.count
+
+
+def _doubt(probabilities: np.ndarray) -> np.ndarray:
+    """1 where the two likeliest classes tie, 0 where one is certain."""
+    ordered = np.sort(probabilities, axis=0)
+    return 1 - ordered[-1] + ordered[-2:-1].sum(axis=0)
+
+
+def _joined(pools: list[_Pool]) -> _Pool:
+    return _Pool(*(np.concatenate(arrays, axis=-1) for arrays in zip(*pools))).first(_CANDIDATES)
+
+
+def _choose(
+    pool: _Pool, points: np.ndarray, count: int, spacing: float, progress: Progress
+) -> list[int]:
+    squares = (points.astype(float) ** 2).sum(axis=0)
+    apart = np.sqrt(
+        np.maximum(squares + squares[:, None] - 2 * (points.T.astype(float) @ points), 0)
+    )
+    # The share of the way to its nearest sample that each cell would be spared by each candidate.
+    relief = np.maximum(1 - apart / np.maximum(pool.dissimilarity, 1), 0).astype(np.float32)
+    waiting = np.ones(len(relief), dtype=np.float32)
+    clearance = np.full(len(relief), np.inf)
+    chosen: list[int] = []
+    while len(chosen) < min(count, len(relief)):
+        progress.advance(len(chosen) / count)
+        gains = (relief @ waiting + 1e-6) * pool.surroundings
+        allowed = clearance >= min(spacing, clearance.max())
+        chosen.append(int(np.argmax(np.where(allowed, gains, -np.inf))))
+        waiting *= (1 - relief[chosen[-1]]) ** 2
+        clearance = np.minimum(clearance, np.hypot(*(pool.places - pool.places[:, chosen[-1:]])))
+    return chosen
+
+
+def _described(pool: _Pool, cell: int, grid: Grid) -> Suggestion:
+    x, y = grid.to_map(*(pool.places[:, cell] + 0.5))
+    probabilities, dissimilarity = pool.probabilities[:, cell], float(pool.dissimilarity[cell])
+    ranked = np.argsort(-probabilities, kind="stable")[:2].tolist()
+    reason = UNLIKE if dissimilarity > 1 else UNSURE if _doubt(probabilities) > 0.3 else UNCOVERED
+    confidence = float(probabilities[ranked[0]])
+    return Suggestion(float(x), float(y), reason, ranked[0], ranked[-1], confidence, dissimilarity)
