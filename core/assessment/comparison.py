@@ -60,6 +60,12 @@ class Result:
         return ErrorMatrix(matrices[0].legend, counts, rejected)
 
     @property
+    def users(self) -> np.ndarray:
+        """Unknown for a class that was never held out, since it had no chance to be right."""
+        matrix = self.matrix
+        return np.where(matrix.reference_totals > 0, matrix.users, np.nan)
+
+    @property
     def shares(self) -> np.ndarray:
         """Each class's share of the map. Rejected cells make up the rest."""
         count = len(self.trials[0].matrix.legend)

@@ -31,7 +31,7 @@ def class_table(comparison: Comparison) -> Table:
         {
             "method": [result.classifier.name for result in results for _ in names],
             "class": names * len(results),
-            "user_accuracy": np.concatenate([result.matrix.users for result in results]),
+            "user_accuracy": np.concatenate([result.users for result in results]),
             "producer_accuracy": np.concatenate([result.matrix.producers for result in results]),
             "map_share": np.concatenate([result.shares for result in results]),
         }

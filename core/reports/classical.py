@@ -9,7 +9,6 @@ import numpy as np
 from ..classifiers.classical.notes import covariance_notes
 from ..models.training import Training
 from ..rasters.bands import Kind
-from ..wording import counted
 from .accuracy import class_cells
 from .document import Block, Bullets, Cell, Picture, Section, Table, percent
 from .plots import plain, plot, tidy_axes
@@ -18,7 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-_MOST_NAMED = 24
+_MOST_NAMED = 18
+_MOST_SHADED = 12
 
 
 def classical_sections(training: Training, reject: float) -> list[Section]:
@@ -57,7 +57,7 @@ def _signatures(training: Training) -> Picture:
             axes.plot(
                 across, mean, color=entry.colour, marker=marker, ms=4, label=plain(entry.name)
             )
-            if len(legend) <= 12:
+            if len(legend) <= _MOST_SHADED:
                 low, high = mean - deviation, mean + deviation
                 axes.fill_between(across, low, high, color=entry.colour, alpha=0.1, linewidth=0)
         named = across[:: -(-len(columns) // _MOST_NAMED)]
@@ -65,11 +65,13 @@ def _signatures(training: Training) -> Picture:
         names = [plain(inputs[columns[at]].band.name, 20) for at in named]
         axes.set_xticklabels(names, rotation=30, ha="right", fontsize=8)
         axes.set_ylabel("Standard deviations from the mean")
-        if len(legend) <= 16:
+        if len(legend) <= _MOST_NAMED:
             axes.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
         tidy_axes(axes)
 
-    caption = "Each class's mean on the continuous inputs. Classes that run close are hard to part."
+    caption = "Class means on the continuous inputs. Classes that run close are hard to separate."
+    if len(legend) <= _MOST_SHADED:
+        caption += " Shading reaches one standard deviation to each side."
     return plot(draw, caption, height=3.8)
 
 
@@ -86,9 +88,9 @@ def _shrinkage_table(training: Training) -> Table:
         for name, count, singular, amount in zip(class_cells(training.model.legend), *columns)
     ]
     caption = (
-        f"A covariance of {counted(len(arrays['used']), 'input')} is singular if the class has no "
-        "more samples than that, or does not vary in some direction, as when it lacks a category. "
-        "At 100 % a class uses the pooled covariance."
+        "A covariance is singular if the class has no more samples than there are inputs, or does "
+        "not vary in some direction, as when it lacks a category. At 100 % a class uses the pooled "
+        "covariance."
     )
     return Table(["Class", "Samples", "Singular", "Shrinkage"], rows, caption)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Callable
 
@@ -121,7 +122,7 @@ def _by_class(comparison: Comparison) -> Section:
     users = "User's accuracy, %: of what is mapped as the class, the share that is right."
     tables = [
         _class_table(comparison, lambda result: result.matrix.producers, producers, shaded=True),
-        _class_table(comparison, lambda result: result.matrix.users, users, shaded=True),
+        _class_table(comparison, lambda result: result.users, users, shaded=True),
     ]
     return Section("Accuracy by class", tables)
 
@@ -148,7 +149,7 @@ def _thumbnails(comparison: Comparison, valid: np.ndarray) -> Picture:
             positions[valid] = result.mapped
             axes = figure.add_subplot(rows, columns, index + 1)
             axes.imshow(palette[positions].astype(np.uint8), interpolation="nearest")
-            axes.set_title(result.classifier.name, fontsize=8)
+            axes.set_title(textwrap.fill(result.classifier.name, 28), fontsize=8)
             axes.set_axis_off()
 
     height = rows * (0.3 + 7.5 / columns * min(valid.shape[0] / valid.shape[1], 1.2))
@@ -205,7 +206,7 @@ def _changed_settings(results: Sequence[Result]) -> list[str]:
 
 def _with_spread(accuracies: np.ndarray) -> str:
     spread = f" ± {100 * deviation(accuracies):.1f}" if len(accuracies) > 1 else ""
-    return percent(accuracies.mean()) + spread
+    return f"{100 * accuracies.mean():.1f}{spread} %"
 
 
 def _names(results: Sequence[Result]) -> list[str]:
