@@ -25,14 +25,17 @@ _NOTABLE = 0.01  # a smaller loss for a class is not worth naming
 
 def importance_section(training: Training, progress: Progress) -> Section:
     model, samples = training.model, training.samples
-    importance = training.importance or permutation_importance(
+    held_out = training.validation.importance if training.validation else None
+    importance = held_out or permutation_importance(
         model, samples.values, samples.labels, inputs_and_groups(model, samples.values), progress
     )
     ranked = np.argsort(-importance.drops, kind="stable").tolist()
     groups = [index for index in ranked if len(importance.sets[index]) > 1]
     singles = [index for index in ranked if len(importance.sets[index]) == 1]
     names = {index: model.encoding.bands[importance.sets[index][0]].name for index in singles}
-    names |= {index: f"Group {number}" for number, index in enumerate(groups, start=1)}
+    names |= {
+        index: f"Group\N{NO-BREAK SPACE}{number}" for number, index in enumerate(groups, start=1)
+    }
 
     bars = groups[: _MOST_BARS // 2]
     bars += singles[: _MOST_BARS - len(bars)]
