@@ -1,0 +1,71 @@
+"""Write a network as expressions for a raster calculator."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.algebra.export import DIALECTS, QGIS, map_algebra
+from ...core.formats.model_file import load_model
+from ...core.formats.staging import writing
+from ...core.models.matching import open_inputs
+from ...core.settings import Choice
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..job import Job
+
+DIALECT = shared.named(
+    "DIALECT", Choice("Calculator", QGIS, "The program that will run the expressions.", DIALECTS)
+)
+
+
+class ExportMapAlgebra(Algorithm):
+    key = "export_map_algebra"
+    title = "Export a network as map algebra"
+    section = Group.INSPECT
+    summary = (
+        "Writes a neural network as expressions for the QGIS raster calculator, gdal_calc or GRASS "
+        "r.mapcalc. Use it to read what the network computes, to publish it, or to apply it where "
+        "Terraglass is not installed.\n\nThere is an expression for each input's scaling, each "
+        "hidden node, each output node and the class, and later ones read earlier results."
+    )
+    keywords = ("raster calculator", "gdal_calc", "grass", "mapcalc", "formula", "neural network")
+
+    def declare(self) -> list[Any]:
+        return [
+            shared.model_input(help="A neural network, trained here or imported."),
+            shared.parameter_for(DIALECT),
+            shared.rasters(
+                "RASTERS",
+                "Rasters",
+                "The rasters that the expressions will read. Left out, they have the names that "
+                "they had in training.",
+                optional=True,
+            ),
+            shared.snapshot(),
+            shared.parameter_for(shared.CHECK_INPUTS),
+            shared.file_output(
+                "OUTPUT",
+                "Map algebra",
+                "The expressions. For the raster calculator and gdal_calc, a name that ends in .py "
+                "gives a Python script that runs them all.",
+                "Text files (*.txt);;Python scripts (*.py);;Shell scripts (*.sh)",
+            ),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        model, path, stack = load_model(job.text("MODEL")), job.outputs["OUTPUT"], None
+        if job.given("RASTERS"):
+            check = job.setting(shared.CHECK_INPUTS)
+            stack = open_inputs(model, job.rasters("RASTERS"), check=check, progress=job.progress)
+        text = map_algebra(
+            model,
+            job.setting(DIALECT),
+            job.optional_integer("SNAPSHOT"),
+            as_python=path.lower().endswith(".py"),
+            stack=stack,
+            progress=job.progress,
+        )
+        # As bytes, since a shell cannot read Windows line ends.
+        with writing(path):
+            job.staging.reserve(path).write_bytes(text.encode())
+        return {}

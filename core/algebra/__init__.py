@@ -1,0 +1,1 @@
+"""A network written out as map algebra, for calculators that know nothing of Terraglass."""
