@@ -51,10 +51,9 @@ class Codebook:
         weighted = prototypes.astype(np.float64) * self._relevances
         norms = np.einsum("ij,ij->i", weighted, prototypes)
         self._matrix = np.column_stack([weighted, -norms / 2])
-        self._largest_norm = np.float32(norms.max())
-        # Two responses, each a sum of width + 1 rounded terms, and a little to spare.
-        self._rounding = np.float32((width + 4) * np.finfo(np.float32).eps)
-        self.chunk = chunk_for(min(self._count, 150) + width)
+        # The relative error of a sum of width + 1 rounded products, and a little to spare.
+        self._rounding = (width + 5) * float(np.finfo(np.float32).eps) / 2
+        self.chunk = chunk_for(min(self._count // 3 + 36, 400) + width)
 
     def winners(self, features: np.ndarray) -> np.ndarray:
         """Each cell's owner. Of owners at the same distance, the first wins."""
@@ -115,10 +114,11 @@ class Codebook:
         self, responses: np.ndarray, best: np.ndarray, norms: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The leading owners, and the cells where rounding could have changed the lead."""
-        # By Cauchy and Schwarz, a response's terms add up to at most |x|²/2 + |m|² in size.
-        close = (responses >= best - self._rounding * (norms / 2 + self._largest_norm)).view(
-            np.uint8
-        )
+        # The terms of a response at a distance d add up to at most 2.5 |x|² + 2 d² in size, and a
+        # rival lies at much the winner's distance, where d² = |x|² − 2 × best.
+        safe = best * (1 + 8 * self._rounding)
+        safe -= norms * (9 * self._rounding)
+        close = (responses >= safe).view(np.uint8)
         doubtful = np.flatnonzero(close.sum(axis=0, dtype=self._ranks.dtype) > 1)
         return self._count - (close * self._ranks).max(axis=0), doubtful
 

@@ -30,6 +30,7 @@ from .som import HEXAGONAL, topology_setting
 PROBABILISTIC, WINNING_UNITS = FORMS = ("Probabilistic", "Winning units")
 _MAP_EPOCHS = 20
 _RATE = 0.3
+_NARROWEST = 0.02  # a unit's least variance, as a share of its dataspace's
 _NEVER = -1e9  # the bias of a class that a snapshot knows nothing of
 
 
@@ -80,7 +81,7 @@ class Dataspaces(PrototypeMethod):
     )
     regularisation = Number(
         "Regularisation (probabilistic form)",
-        0.03,
+        0.05,
         "The penalty on the logistic regression's squared weights. Raise it for noisy labels.",
         0,
         1_000,
@@ -108,7 +109,7 @@ class Dataspaces(PrototypeMethod):
             **asdict(Lattice(self.map_size, self.map_size, self.topology == HEXAGONAL)),
             "names": list(groups),
             "homes": homes[feature_inputs].tolist(),
-            "prototypes": self.prototypes or usual_count(data),
+            "prototypes": self.prototypes or usual_count(data, self.seed),
         }
 
     def start(self, lesson: Lesson, random: np.random.Generator) -> State:
@@ -195,10 +196,7 @@ def _width(samples: np.ndarray, codebook: np.ndarray, progress: Progress) -> flo
     """The variance of a unit's Gaussian."""
     residual = squared_norms(samples - codebook[nearest(samples, codebook, progress)]).mean()
     # Few samples, or categories alone, are fitted exactly, which says nothing of new cells.
-    return max(float(residual), _FLOOR * float(samples.var(axis=0).sum()), 1e-12)
-
-
-_FLOOR = 0.02
+    return max(float(residual), _NARROWEST * float(samples.var(axis=0).sum()), 1e-12)
 
 
 def _quantised(state: State, lesson: Lesson) -> Lesson:

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
+
+from ..mlp.optimisers import Adam
 
 STEPS, BATCH = 32, 128  # in an epoch
 
 
 class Descent:
-    """Adam (Kingma and Ba 2015) on a copy of some values.
+    """Adam on a copy of some values.
 
     It starts afresh in each epoch, so the values are all that a snapshot has to hold.
     """
 
-    def __init__(self, values: np.ndarray) -> None:
-        self.values = values.astype(np.float32)
-        self._mean, self._square = np.zeros_like(self.values), np.zeros_like(self.values)
-        self._steps = 0
+    def __init__(self, values: np.ndarray, step_sizes: np.ndarray | float = 1.0) -> None:
+        self.values = values.astype(np.float32, order="C")
+        self._step_sizes = np.broadcast_to(step_sizes, values.shape).astype(np.float32).ravel()
+        self._adam = Adam(self.values.reshape(-1))
 
-    def step(self, gradient: np.ndarray, rate: float | np.ndarray) -> None:
-        self._steps += 1
-        self._mean += 0.1 * (gradient - self._mean)
-        self._square += 0.01 * (np.square(gradient) - self._square)
-        # The mean keeps its bias towards zero, which softens the fresh start.
-        unbiased = math.sqrt(1 - 0.99**self._steps)
-        self.values -= self._mean * (rate * unbiased) / (np.sqrt(self._square) + 1e-12)
+    def step(self, gradient: np.ndarray, rate: float) -> None:
+        # Adam's first steps are as long as the rate whatever the gradient, which would jolt.
+        eased = rate * (1 - 0.9 ** (self._adam.steps + 1))
+        self._adam.step(gradient.ravel(), eased * self._step_sizes, momentum=0)
 
 
 def remaining(epoch: int, epochs: int, step: int, steps: int) -> float:

@@ -12,7 +12,7 @@ from ...rasters.bands import Band, find_bands
 
 DATASPACES = limits.Limit("dataspaces", 32)
 _MOST_FOUND = 6
-_RELATED = 0.5  # the mean correlation at which inputs belong together
+_RELATED = 0.8  # the mean correlation at which inputs belong together
 
 
 def named_groups(text: str, bands: Sequence[Band]) -> dict[str, list[int]]:

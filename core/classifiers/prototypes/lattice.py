@@ -110,6 +110,7 @@ class UnitMap:
         first, second = several_nearest(weighted, self._weighted, 2, progress)
         return MapFit(
             first,
+            np.bincount(first, minlength=len(self.lattice)),
             float(np.sqrt(squared_norms(weighted - self._weighted[first])).mean()),
             float(1 - self.lattice.are_neighbours(first, second).mean()),
         )
@@ -121,6 +122,7 @@ class UnitMap:
 
 @dataclass(frozen=True)
 class MapFit:
-    winners: np.ndarray
+    winners: np.ndarray  # each sample's unit
+    hits: np.ndarray  # each unit's number of samples
     quantisation_error: float  # the mean distance from a sample to its unit
     topographic_error: float  # the share of samples whose two nearest units are not neighbours

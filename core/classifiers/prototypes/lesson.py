@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -31,6 +31,10 @@ class Lesson:
     def spreads(self) -> np.ndarray:
         """Each feature's standard deviation."""
         return self.features.std(axis=0)
+
+    def subset(self, chosen: np.ndarray | slice) -> Lesson:
+        features, labels = self.features[chosen], self.labels[chosen]
+        return replace(self, features=features, labels=labels, weights=self.weights[chosen])
 
     def batches(self, count: int, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
         """Samples' positions in random order. None comes again until all have come."""

@@ -9,9 +9,11 @@ import numpy as np
 
 from ... import limits
 from ...progress import Progress
+from ...samples.folds import grouped_folds
 from ...settings import AutoInteger, AutoNumber, Choice, Number
 from ..base import TrainingData
 from ..snapshot import Snapshot
+from .geometry import nearest
 from .lesson import Lesson, State
 from .method import PrototypeMethod, epochs_setting
 from .placement import ALLOCATIONS, K_MEANS, STARTS, place, quotas
@@ -29,8 +31,9 @@ def count_setting(label: str, advanced: bool = False) -> AutoInteger:
     return AutoInteger(
         label,
         None,
-        "How many in all. More can follow finer boundaries, and also noise. Left out, it is four "
-        "times the square root of the number of samples, up to 400. Every class gets at least one.",
+        "How many in all. More can follow finer boundaries, and also noise. Left out, it grows "
+        "with the samples, up to 400, and falls where classes overlap. Every class gets at least "
+        "one.",
         2,
         limits.CLUSTERS.most,
         advanced=advanced,
@@ -38,8 +41,17 @@ def count_setting(label: str, advanced: bool = False) -> AutoInteger:
     )
 
 
-def usual_count(data: TrainingData) -> int:
-    return min(round(4 * math.sqrt(len(data.features))), max(400, 4 * data.class_count))
+def usual_count(data: TrainingData, seed: int) -> int:
+    """4√n where classes are distinct; fewer where they overlap, and more would learn the noise."""
+    most = min(4 * math.sqrt(len(data.features)), max(400, 4 * data.class_count))
+    chosen = np.random.default_rng(seed).permutation(len(data.features))[:4_000]
+    features, labels = data.features[chosen], data.targets[chosen]
+    held_out = grouped_folds(labels, data.groups[chosen], 3, seed) == 0
+    if held_out.all() or not held_out.any():
+        return round(most)
+    guesses = labels[~held_out][nearest(features[held_out], features[~held_out])]
+    agreement = float((guesses == labels[held_out]).mean())
+    return max(round(most * agreement**2), 2 * data.class_count)
 
 
 def with_new_classes(state: State, lesson: Lesson, random: np.random.Generator) -> State:
@@ -122,7 +134,7 @@ class LVQ(PrototypeMethod):
         return f"{self.title} ({self.rule})"
 
     def layout(self, data: TrainingData, progress: Progress) -> dict[str, Any]:
-        return {"prototypes": self.prototypes or usual_count(data)}
+        return {"prototypes": self.prototypes or usual_count(data, self.seed)}
 
     def start(self, lesson: Lesson, random: np.random.Generator) -> State:
         counts = quotas(lesson.class_sizes, lesson.layout["prototypes"], self.allocation)

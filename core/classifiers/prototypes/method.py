@@ -8,8 +8,8 @@ Its error on that quarter is the held-out learning curve, and sets the model's c
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -17,10 +17,12 @@ from ... import limits
 from ...errors import InputError
 from ...progress import SILENT, Progress
 from ...samples.folds import grouped_folds
-from ...settings import Flag, Integer
+from ...settings import Integer
 from ..base import Classifier, TrainingData, in_chunks, scaling_setting, snapshot_setting
+from ..mlp.method import MLP
 from ..predictor import softmax
-from ..snapshot import Snapshot, check_snapshot_count, is_snapshot_epoch, require
+from ..snapshot import Snapshot, check_snapshot_count, is_snapshot_epoch
+from .decoding import input_values
 from .lesson import Lesson, State
 from .predictors import CalibratedPredictor
 
@@ -31,8 +33,16 @@ if TYPE_CHECKING:
 MOST_SAMPLES = 50_000  # a few hundred prototypes learn no more from further ones
 _CURVE_SAMPLES = 2_000
 _HEAVIEST_SAMPLE = 20  # times the lightest, or one sample of a rare class would rule its region
-_TRIAL = "trial_"  # begins the names of the trial run's arrays
+_TRIAL = "trial_"
 _CLUSTER_SHARPNESS = 4.0
+
+
+@dataclass
+class _Run:
+    prefix: str  # of its arrays' names in a snapshot
+    lesson: Lesson
+    probe: Lesson  # the samples on which its error is measured
+    state: State
 
 
 def epochs_setting(default: int, help: str) -> Integer:
@@ -47,12 +57,7 @@ class PrototypeMethod(Classifier):
     error_name = "Share misclassified"
     epochs: Integer
 
-    balance_classes = Flag(
-        "Balance the classes",
-        False,
-        "Weighs the samples of small classes up, so that every class counts about the same. "
-        "Rare classes are found more often, and overall accuracy may fall.",
-    )
+    balance = MLP.balance  # the same choice under the same name
     scaling = scaling_setting()
     snapshot_every = snapshot_setting()
 
@@ -80,7 +85,6 @@ class PrototypeMethod(Classifier):
     def train(
         self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
     ) -> Iterator[Snapshot]:
-        labels = data.labels if self.labels_optional else data.targets
         first = resume.epoch + 1 if resume else 0
         if first > self.epochs:
             raise InputError(
@@ -88,27 +92,26 @@ class PrototypeMethod(Classifier):
                 f"of training, so it must be more than {first - 1}."
             )
         layout = resume.info if resume else self.layout(data, progress)
-        lesson, held_out = self._lesson(data, layout, progress)
-        lessons = {"": lesson}
-        if labels is not None and held_out.any():
-            lessons[_TRIAL] = _subset(lesson, ~held_out)
-        probes = [_probe(lesson, chosen) for chosen in (np.ones_like(held_out), held_out)]
-
-        states = {run: self._first_state(run, lessons[run], resume) for run in lessons}
-        size = sum(array.nbytes for state in states.values() for array in state.values())
+        runs = self._runs(data, layout, progress, resume)
+        size = sum(array.nbytes for run in runs for array in run.state.values())
         check_snapshot_count(self.epochs, self.snapshot_every, size)
         curve = []
         for epoch in range(first, self.epochs + 1):
-            if epoch:
-                states = {
-                    run: self.advance(state, lessons[run], epoch, self._random(epoch))
-                    for run, state in states.items()
-                }
-            curve.append([epoch, *(self.error(states[run], at) for run, at in zip(states, probes))])
+            for run in runs if epoch else ():
+                run.state = self.advance(run.state, run.lesson, epoch, self._random(epoch))
+            if data.watched:
+                errors = [self.error(run.state, run.probe) for run in runs]
+                curve.append([epoch, *errors, np.nan][:3])
             progress.advance((epoch - first + 1) / (self.epochs - first + 1))
-            if epoch == self.epochs or is_snapshot_epoch(epoch, self.snapshot_every):
-                yield self._snapshot(epoch, states, probes, curve)
+            is_due = data.watched and is_snapshot_epoch(epoch, self.snapshot_every)
+            if is_due or epoch == self.epochs:
+                yield self._snapshot(epoch, runs, np.reshape(curve, (-1, 3)))
                 curve = []
+
+    @property
+    def prototypes_(self) -> np.ndarray:
+        """After `fit`: the prototypes, (prototypes, inputs), in the inputs' own units."""
+        return input_values(self.encoding_, cast(CalibratedPredictor, self.predictor_).prototypes)
 
     def error(self, state: State, probe: Lesson) -> float:
         """The learning curve's value for a state."""
@@ -117,7 +120,7 @@ class PrototypeMethod(Classifier):
         return float((classes != probe.labels).mean())
 
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
-        if not self.balance_classes:
+        if self._is_as_sampled:
             return super().class_weighting(data)
         sizes = np.bincount(data.targets, minlength=data.class_count)
         influence = sizes * self._class_weights(sizes)
@@ -130,65 +133,85 @@ class PrototypeMethod(Classifier):
     def report_sections(self, training: Training, progress: Progress) -> list[Section]:
         from ...reports.prototypes import prototype_sections
 
-        return prototype_sections(training.model, training.samples, progress)
+        return prototype_sections(training, progress)
+
+    @property
+    def _is_as_sampled(self) -> bool:
+        return self.balance == MLP.balance.default
 
     def _class_weights(self, sizes: np.ndarray) -> np.ndarray:
-        most = _HEAVIEST_SAMPLE if self.balance_classes else 1
+        most = 1 if self._is_as_sampled else _HEAVIEST_SAMPLE
         return np.minimum(sizes.max() / np.maximum(sizes, 1), most)
 
     def _random(self, epoch: int) -> np.random.Generator:
         # Seeded by the epoch, so a resumed run needs no stored random state.
         return np.random.default_rng([self.seed, epoch])
 
-    def _lesson(
-        self, data: TrainingData, layout: Mapping[str, Any], progress: Progress
-    ) -> tuple[Lesson, np.ndarray]:
-        """The samples to learn from, in random order, and those that the trial run holds out."""
-        labels = np.zeros(len(data.features), np.intp) if data.labels is None else data.labels
-        sizes = np.bincount(labels)
-        chosen = _capped(labels, sizes, self._random(0))
+    def _runs(
+        self,
+        data: TrainingData,
+        layout: Mapping[str, Any],
+        progress: Progress,
+        resume: Snapshot | None,
+    ) -> list[_Run]:
+        """The model's own run, then the trial run if there is to be one."""
+        labels = np.zeros(len(data.features), np.intp) if self._clusters(data) else data.targets
+        chosen = _capped(labels, self._random(0))
         if len(chosen) < len(labels):
-            progress.log(
-                f"{self.title} learns from {len(chosen):,} of the samples, drawn at random."
+            progress.log(f"{self.title} learns from {len(chosen):,} samples, drawn at random.")
+        weights = self._sample_weights(np.bincount(labels), labels[chosen])
+        whole = Lesson(
+            data.features[chosen], labels[chosen], data.class_count, weights, layout, progress
+        )
+        parts = [("", whole, whole)]
+        if data.watched and not self._clusters(data):
+            held_out = grouped_folds(whole.labels, data.groups[chosen], 4, self.seed) == 0
+            held_out &= np.isin(whole.labels, whole.labels[~held_out])
+            if held_out.any():
+                parts.append((_TRIAL, whole.subset(~held_out), whole.subset(held_out)))
+        return [
+            _Run(
+                prefix,
+                lesson,
+                probe.subset(slice(_CURVE_SAMPLES)),
+                self._first_state(prefix, lesson, resume),
             )
-        labels = labels[chosen]
+            for prefix, lesson, probe in parts
+        ]
+
+    def _clusters(self, data: TrainingData) -> bool:
+        return self.labels_optional and data.labels is None
+
+    def _sample_weights(self, sizes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """For the samples that are kept of classes of these sizes."""
         kept = np.maximum(np.bincount(labels, minlength=len(sizes)), 1)
         weights = (self._class_weights(sizes) * sizes / kept)[labels]
-        weights = (weights / weights.mean()).astype(np.float32)
-        lesson = Lesson(data.features[chosen], labels, data.class_count, weights, layout, progress)
-        if data.labels is None:
-            return lesson, np.zeros(len(labels), bool)
-        held_out = grouped_folds(labels, data.groups[chosen], 4, self.seed) == 0
-        return lesson, held_out & np.isin(labels, labels[~held_out])
+        return (weights / weights.mean()).astype(np.float32)
 
-    def _first_state(self, run: str, lesson: Lesson, resume: Snapshot | None) -> State:
+    def _first_state(self, prefix: str, lesson: Lesson, resume: Snapshot | None) -> State:
         if resume is None:
             return self.start(lesson, self._random(0))
-        own = {name: array for name, array in resume.arrays.items() if not name.startswith(_TRIAL)}
+        names = [name for name in resume.arrays if not name.startswith((_TRIAL, "sharpness"))]
         # Where the earlier samples allowed no trial run, it sets out from the model itself.
-        state = {
-            name: resume.arrays.get(run + name, own[name]) for name in own if name != "sharpness"
-        }
-        self._uncalibrated(state, lesson)  # validates the trial run's arrays too
+        state = {name: resume.arrays.get(prefix + name, resume.arrays[name]) for name in names}
+        # Loading a model file checks only the arrays that classify, not the trial run's.
+        self._uncalibrated(state, lesson)
         return self.adopt(state, lesson, self._random(0))
 
     def _uncalibrated(self, state: State, lesson: Lesson) -> CalibratedPredictor:
         snapshot = Snapshot(0, {**state, "sharpness": np.ones(1)}, lesson.layout)
-        classes = lesson.layout.get("clusters") or lesson.class_count
-        require(isinstance(classes, int), "its number of clusters is not a number")
+        classes = lesson.layout.get("clusters", lesson.class_count)
         return self.predictor(snapshot, lesson.features.shape[1], classes)
 
-    def _snapshot(
-        self, epoch: int, states: dict[str, State], probes: list[Lesson], curve: list[list[float]]
-    ) -> Snapshot:
-        state, probe = list(zip(states.values(), probes))[-1]
-        sharpness = _CLUSTER_SHARPNESS
-        if probe.class_count:
-            sharpness = fitted_sharpness(self._uncalibrated(state, probe), probe)
-        arrays = {run + name: array for run in states for name, array in states[run].items()}
-        rows = np.full((len(curve), 3), np.nan)
-        rows[:, : len(states) + 1] = curve
-        return Snapshot(epoch, {**arrays, "sharpness": np.array([sharpness])}, probe.layout, rows)
+    def _snapshot(self, epoch: int, runs: list[_Run], curve: np.ndarray) -> Snapshot:
+        judged, sharpness = runs[-1], _CLUSTER_SHARPNESS
+        if judged.probe.class_count:
+            sharpness = fitted_sharpness(
+                self._uncalibrated(judged.state, judged.probe), judged.probe
+            )
+        arrays = {run.prefix + name: array for run in runs for name, array in run.state.items()}
+        arrays["sharpness"] = np.array([sharpness])
+        return Snapshot(epoch, arrays, judged.lesson.layout, curve)
 
 
 def fitted_sharpness(predictor: CalibratedPredictor, probe: Lesson) -> float:
@@ -206,20 +229,7 @@ def fitted_sharpness(predictor: CalibratedPredictor, probe: Lesson) -> float:
     return (low * high) ** 0.5
 
 
-def _capped(labels: np.ndarray, sizes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _capped(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Shuffled positions of about `MOST_SAMPLES` samples at most. Small classes stay whole."""
-    chances = np.maximum(MOST_SAMPLES / len(labels), 200 / np.maximum(sizes, 1))
+    chances = np.maximum(MOST_SAMPLES / len(labels), 200 / np.maximum(np.bincount(labels), 1))
     return random.permutation(np.flatnonzero(random.random(len(labels)) < chances[labels]))
-
-
-def _subset(lesson: Lesson, chosen: np.ndarray) -> Lesson:
-    return replace(
-        lesson,
-        features=lesson.features[chosen],
-        labels=lesson.labels[chosen],
-        weights=lesson.weights[chosen],
-    )
-
-
-def _probe(lesson: Lesson, chosen: np.ndarray) -> Lesson:
-    return _subset(lesson, np.flatnonzero(chosen)[:_CURVE_SAMPLES])

@@ -11,7 +11,9 @@ from .geometry import nearest, principal_plane, sums_by
 from .lattice import Lattice
 
 GAUSSIAN, BUBBLE = NEIGHBOURHOODS = ("Gaussian", "Bubble")
-FINAL_RADIUS = 0.3
+FINAL_RADIUS = 0.25
+# Going past the mean, as in successive over-relaxation, gets units out of shallow minima.
+_OVERSHOOT = 1.7
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Ordering:
         return (samples.mean(axis=0) + 3 * along @ plane).astype(np.float32)
 
     def radius(self, epoch: int) -> float:
-        first = self.first_radius or max(self.lattice.rows, self.lattice.columns) / 4
+        first = self.first_radius or max(self.lattice.rows, self.lattice.columns) / 6
         first = max(first, self.final_radius)
         # The last fifth stays at the final radius, where the units settle.
         done = min((epoch - 1) / (0.8 * (self.epochs - 1)), 1) if self.epochs > 1 else 1
@@ -53,7 +55,8 @@ class Ordering:
             units = slice(start, start + 256)
             pulls = self._kernel(self.lattice.squared_spacings(units), self.radius(epoch)) @ totals
             np.divide(pulls[:, :-1], pulls[:, -1:], out=moved[units], where=pulls[:, -1:] > 0)
-        return moved
+        is_settling = epoch == 1 or epoch >= self.epochs - 1
+        return moved if is_settling else codebook + _OVERSHOOT * (moved - codebook)
 
     def _kernel(self, squared_spacings: np.ndarray, radius: float) -> np.ndarray:
         if self.neighbourhood == BUBBLE:

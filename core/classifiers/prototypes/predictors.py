@@ -84,6 +84,8 @@ class MapPredictor(PrototypePredictor):
         super().__init__(snapshot, feature_count, class_count)
         lattice = Lattice.stored(snapshot.info)
         require(len(lattice) == len(self.prototypes), "its units do not fill its grid")
+        clusters = snapshot.info.get("clusters", class_count)
+        require(type(clusters) is int and clusters == class_count, "its clusters are miscounted")
         features = np.arange(feature_count)
         self.maps = [UnitMap("Map", lattice, self.prototypes, features, self.relevances, node=0)]
 

@@ -56,7 +56,10 @@ class Tuning:
     def _descend(
         self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
     ) -> State:
-        prototypes, scales = Descent(state["prototypes"]), Descent(np.sqrt(state["relevances"]))
+        prototypes, scales = (
+            Descent(state["prototypes"], lesson.spreads),
+            Descent(np.sqrt(state["relevances"])),
+        )
         own = np.arange(lesson.class_count)[:, None] == state["labels"]
         barred = np.where([~own, own], np.float32(1e30), np.float32(0))
         for step, batch in enumerate(lesson.batches(STEPS, BATCH, random)):
@@ -68,7 +71,7 @@ class Tuning:
                 scales.values,
             )
             rate = self._first_rate * remaining(epoch, self.epochs, step, STEPS)
-            prototypes.step(for_prototypes, rate * lesson.spreads)
+            prototypes.step(for_prototypes, rate)
             if self.rule == GRLVQ:
                 scales.step(for_scales, rate * _RELEVANCE_RATE)
         relevances = np.square(scales.values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from ... import limits
 from ...errors import InputError
-from ...progress import Progress
+from ...progress import SILENT, Progress
 from ...samples.legend import Legend, numbered_legend
 from ...settings import AutoInteger, AutoNumber, Choice, Number
 from ...wording import counted
@@ -19,7 +20,7 @@ from ..snapshot import Snapshot
 from .geometry import nearest, squared_norms
 from .lattice import LONGEST_SIDE, Lattice
 from .lesson import Lesson, State
-from .lvq import RULES_HELP
+from .lvq import RULES_HELP, usual_count
 from .method import PrototypeMethod, epochs_setting
 from .ordering import FINAL_RADIUS, GAUSSIAN, NEIGHBOURHOODS, Ordering, merged_units
 from .placement import label_units
@@ -30,7 +31,8 @@ HEXAGONAL, RECTANGULAR = TOPOLOGIES = ("Hexagonal", "Rectangular")
 NO_TUNING = "None"
 _SIDE_HELP = (
     "With neither rows nor columns given, a map without labels has 10 × 10 units, and one with "
-    "labels grows with the samples, up to 20 × 20. With one given, the map is square."
+    "labels has from 6 × 6 to about 20 × 20: more with many samples and distinct classes. With "
+    "one given, the map is square."
 )
 
 
@@ -87,7 +89,7 @@ class SOM(PrototypeMethod):
     radius = AutoNumber(
         "First radius",
         None,
-        "The neighbourhood's radius at the start, in units. Left out, a quarter of the longer side.",
+        "The neighbourhood's radius at the start, in units. Left out, a sixth of the longer side.",
         0.1,
         LONGEST_SIDE,
         advanced=True,
@@ -102,8 +104,16 @@ class SOM(PrototypeMethod):
         advanced=True,
     )
 
+    def train(
+        self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
+    ) -> Iterator[Snapshot]:
+        if resume and ("clusters" in resume.info) != (data.labels is None):
+            was = "with" if data.labels is None else "without"
+            raise InputError(f"The map was trained {was} labels, and must go on {was} them.")
+        return super().train(data, progress, resume)
+
     def layout(self, data: TrainingData, progress: Progress) -> dict[str, Any]:
-        side = self.rows or self.columns or _usual_side(data)
+        side = self.rows or self.columns or _usual_side(data, self.seed)
         lattice = Lattice(self.rows or side, self.columns or side, self.topology == HEXAGONAL)
         if data.labels is None:
             _require_units(lattice, self.clusters or 2, "clusters")
@@ -128,9 +138,6 @@ class SOM(PrototypeMethod):
         return _with_owners(codebook, lesson)
 
     def adopt(self, state: State, lesson: Lesson, random: np.random.Generator) -> State:
-        if ("clusters" in lesson.layout) == bool(lesson.class_count):
-            was = "without" if lesson.class_count else "with"
-            raise InputError(f"The map was trained {was} labels, and must go on {was} them.")
         if not lesson.class_count or not len(lesson.lacking(state["labels"])):
             return state
         _require_units(Lattice.stored(lesson.layout), lesson.class_count, "classes")
@@ -165,10 +172,10 @@ class SOM(PrototypeMethod):
         return Ordering(lattice, epochs, self.neighbourhood, self.radius, self.final_radius)
 
 
-def _usual_side(data: TrainingData) -> int:
+def _usual_side(data: TrainingData, seed: int) -> int:
     if data.labels is None:
         return 10
-    units = max(min(5 * math.sqrt(len(data.features)), 400), 4 * data.class_count)
+    units = max(usual_count(data, seed), 4 * data.class_count, 36)
     return round(math.sqrt(units))
 
 

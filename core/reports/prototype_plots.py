@@ -1,0 +1,157 @@
+"""Pictures of self-organising maps and of prototypes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..classifiers.prototypes.geometry import principal_plane
+from ..classifiers.prototypes.lattice import Lattice, UnitMap
+from ..samples.legend import Legend
+from .document import Picture
+from .plots import TRAINING_COLOUR, plain, plot, tidy_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+NO_SAMPLES = "#eceff2"
+_LEGEND_CLASSES = 16
+
+
+def map_overview(
+    unit_map: UnitMap,
+    hits: np.ndarray,
+    fills: dict[str, Sequence[str]],
+    caption: str,
+    legend: Legend | None,
+) -> Picture:
+    """A panel for each titled set of unit colours, then the U-matrix and the hits."""
+
+    def draw(figure: Figure) -> None:
+        *panels, distances, counts = figure.subplots(1, len(fills) + 2)
+        for axes, (title, colours) in zip(panels, fills.items()):
+            _draw_units(axes, unit_map.lattice, title, facecolors=colours)
+        _draw_values(distances, unit_map.lattice, "U-matrix", unit_map.u_matrix, "bone_r")
+        _draw_values(counts, unit_map.lattice, "Hits", np.ma.masked_equal(hits, 0), "YlOrBr")
+        if legend:
+            _add_legend(figure, legend)
+
+    height = 7.8 / (len(fills) + 2) * _tallness(unit_map.lattice) + 0.9
+    return plot(draw, caption, 8.4, height + _legend_height(legend))
+
+
+def component_planes(
+    lattice: Lattice, planes: Sequence[tuple[str, np.ndarray]], caption: str
+) -> Picture:
+    """A small map for each (name, value at each unit)."""
+    columns = 4 if len(planes) in (4, 7, 8) else min(max(len(planes), 3), 6)
+    rows = math.ceil(len(planes) / columns)
+
+    def draw(figure: Figure) -> None:
+        for position, (name, values) in enumerate(planes):
+            axes = figure.add_subplot(rows, columns, position + 1)
+            _draw_values(axes, lattice, plain(name, 120 // columns), values, "viridis")
+
+    return plot(draw, caption, 8.4, rows * (min(7.8 / columns, 2) * _tallness(lattice) + 0.7))
+
+
+def prototype_scatter(
+    samples: np.ndarray,
+    labels: np.ndarray,
+    prototypes: np.ndarray,
+    prototype_labels: np.ndarray,
+    legend: Legend,
+) -> Picture:
+    plane = principal_plane(samples)
+    plane /= np.maximum(np.linalg.norm(plane, axis=1, keepdims=True), 1e-30)
+    colours = np.array(legend.colours)
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.scatter(*(plane @ samples.T), 7, legend.rgb[labels] / 255, alpha=0.35, linewidths=0)
+        axes.scatter(
+            *(plane @ prototypes.T),
+            34,
+            colours[prototype_labels],
+            marker="D",
+            edgecolors="black",
+            linewidths=0.7,
+        )
+        axes.set(xlabel="First principal component", ylabel="Second principal component")
+        tidy_axes(axes)
+        _add_legend(figure, legend)
+
+    caption = (
+        "Prototypes (diamonds) among the samples (dots), in the plane that shows most of the "
+        "spread. Classes that overlap here may still be apart in other directions."
+    )
+    return plot(draw, caption, height=4.4 + _legend_height(legend))
+
+
+def share_bars(names: Sequence[str], shares: np.ndarray, axis: str, caption: str) -> Picture:
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.barh(range(len(names)), 100 * shares, color=TRAINING_COLOUR)
+        axes.set_yticks(range(len(names)), [plain(name) for name in names])
+        axes.set(xlabel=axis, ylim=(len(names) - 0.4, -0.6))
+        tidy_axes(axes)
+
+    return plot(draw, caption, height=0.8 + 0.23 * len(names))
+
+
+def _draw_units(axes: Axes, lattice: Lattice, title: str, **fill: Any) -> Any:
+    from matplotlib.collections import PolyCollection
+
+    sides = 6 if lattice.hexagonal else 4
+    angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
+    corners = np.column_stack([np.cos(angles), np.sin(angles)]) / (2 * np.cos(np.pi / sides))
+    outlines = lattice.positions[:, None] + corners
+    units = PolyCollection(outlines, edgecolors="face", linewidths=0.3, **fill)
+    axes.add_collection(units)
+    (left, top), (right, bottom) = outlines.min(axis=(0, 1)), outlines.max(axis=(0, 1))
+    axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+    axes.set_title(title, fontsize=9)
+    axes.set_axis_off()
+    return units
+
+
+def _draw_values(axes: Axes, lattice: Lattice, title: str, values: np.ndarray, ramp: str) -> None:
+    from matplotlib import colormaps
+
+    colours = colormaps[ramp].with_extremes(bad=NO_SAMPLES)
+    units = _draw_units(axes, lattice, title, array=values, cmap=colours)
+    ends = [values.min(), values.max()]
+    strip = axes.inset_axes((0.15, -0.07, 0.7, 0.035))
+    bar = axes.figure.colorbar(units, strip, orientation="horizontal")
+    bar.set_ticks(ends, labels=[short_number(end) for end in ends], fontsize=8)
+    bar.outline.set_visible(False)
+
+
+def short_number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def _tallness(lattice: Lattice) -> float:
+    width, height = np.ptp(lattice.positions, axis=0) + 1
+    return float(np.clip(height / width, 0.3, 1.6))
+
+
+def _legend_height(legend: Legend | None) -> float:
+    return 0.22 * math.ceil(len(legend) / 4) if legend and len(legend) <= _LEGEND_CLASSES else 0
+
+
+def _add_legend(figure: Figure, legend: Legend) -> None:
+    """Below the plots. With many classes, the report's tables serve as the legend."""
+    from matplotlib.patches import Patch
+
+    if height := _legend_height(legend):
+        patches = [
+            Patch(color=entry.colour, label=plain(entry.name, 24)) for entry in legend.classes
+        ]
+        figure.legend(handles=patches, loc="lower center", ncol=4, frameon=False, fontsize=8.5)
+        share = (height + 0.1) / figure.get_figheight()
+        figure.get_layout_engine().set(rect=(0, share, 1, 1 - share))

@@ -1,0 +1,182 @@
+"""What self-organising maps add to the training report: one map, or one for each dataspace."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from ..classifiers.encoding import Encoding
+from ..classifiers.prototypes.decoding import input_values
+from ..classifiers.prototypes.geometry import sums_by
+from ..classifiers.prototypes.lattice import MapFit, UnitMap
+from ..classifiers.prototypes.predictors import CalibratedPredictor, MapPredictor
+from ..models.training import Training
+from ..progress import Progress
+from ..rasters.bands import Kind
+from ..samples.legend import Legend
+from ..wording import listed
+from .accuracy import class_cells
+from .document import Block, Headlines, Section, Table, percent
+from .prototype_plots import NO_SAMPLES, component_planes, map_overview, short_number
+
+_MOST_INPUT_ROWS = 40
+_MOST_PLANES = 24  # in a report
+_MOST_DRAWN_MAPS = 8
+_MOST_CLUSTER_COLUMNS = 50
+_LAYER_COLOURS = "Colours of its node layer"
+_PANELS = (
+    "The U-matrix is each unit's mean distance to its neighbours: dark ridges part clusters. "
+    "Hits count the samples that each unit wins; grey units win none."
+)
+_ERRORS = (
+    "The quantisation error is the mean distance, in scaled inputs, from a sample to its unit. "
+    "The topographic error is the share of samples whose two nearest units are not neighbours."
+)
+
+
+class _Fitted(NamedTuple):
+    unit_map: UnitMap
+    fit: MapFit
+
+
+def map_sections(training: Training, features: np.ndarray, progress: Progress) -> list[Section]:
+    predictor = cast(CalibratedPredictor, training.model.predictor())
+    fitted = [_Fitted(unit_map, unit_map.fit_to(features, progress)) for unit_map in predictor.maps]
+    if isinstance(predictor, MapPredictor):
+        return [_single_map(training, predictor, fitted[0].fit, features, progress)]
+    if not fitted:
+        return []
+    drawn = fitted[:_MOST_DRAWN_MAPS]
+    planes = _MOST_PLANES // len(drawn)
+    return [
+        Section("Dataspaces", [_dataspace_table(training, fitted)]),
+        *(_dataspace(training, *entry, planes, progress) for entry in drawn),
+    ]
+
+
+def _single_map(
+    training: Training,
+    predictor: MapPredictor,
+    fit: MapFit,
+    features: np.ndarray,
+    progress: Progress,
+) -> Section:
+    model, (unit_map,) = training.model, predictor.maps
+    lattice, is_labelled = unit_map.lattice, training.samples.labels is not None
+    has_owners = is_labelled or len(model.legend) < len(lattice)
+    fills = {_LAYER_COLOURS if has_owners else "Colours in the raster": lattice.legend.colours}
+    if has_owners:
+        owners = np.array(model.legend.colours)[predictor.prototype_labels].tolist()
+        fills = {"Classes" if is_labelled else "Clusters": owners, **fills}
+    grid = "hexagonal" if lattice.hexagonal else "rectangular"
+    figures = [
+        (f"{lattice.rows} × {lattice.columns}", f"{grid} units"),
+        (short_number(fit.quantisation_error), "quantisation error"),
+        (percent(fit.topographic_error), "topographic error"),
+        (f"{np.count_nonzero(fit.hits == 0):,}", "units without samples"),
+    ]
+    curve = "share of samples misclassified" if is_labelled else "quantisation error"
+    blocks: list[Block] = [
+        Headlines(figures),
+        f"{_ERRORS} A larger final radius lowers the second and raises the first; "
+        f"fine-tuning raises both. The learning curve shows the {curve}.",
+        map_overview(unit_map, fit.hits, fills, _PANELS, model.legend if has_owners else None),
+    ]
+    progress.check()
+    blocks.append(_planes(model.encoding, unit_map, _MOST_PLANES))
+    if not is_labelled and len(model.legend) <= _MOST_CLUSTER_COLUMNS:
+        blocks.append(_cluster_table(training, features, predictor.prototype_labels[fit.winners]))
+    return Section("The map", blocks)
+
+
+def _cluster_table(training: Training, features: np.ndarray, clusters: np.ndarray) -> Table:
+    encoding, legend = training.model.encoding, training.model.legend
+    sizes = np.bincount(clusters, minlength=len(legend))
+    used = np.flatnonzero(sizes)
+    return profile_table(
+        encoding,
+        legend.subset(used),
+        {"Share": [percent(size / len(clusters)) for size in sizes[used]]},
+        sums_by(clusters, features, len(legend))[used] / sizes[used, None],
+        "Each cluster's share of the sampled cells, and their mean values or commonest category.",
+    )
+
+
+def profile_table(
+    encoding: Encoding,
+    legend: Legend,
+    first_rows: dict[str, list[str]],
+    points: np.ndarray,
+    caption: str,
+) -> Table:
+    """A column for each class, with its point in feature space, and a row for each input."""
+    rows = [[title, *cells] for title, cells in first_rows.items()]
+    for band, values in zip(encoding.bands[:_MOST_INPUT_ROWS], input_values(encoding, points).T):
+        is_code = band.kind is Kind.CATEGORICAL
+        rows.append([band.name, *(f"{x:.10g}" if is_code else short_number(x) for x in values)])
+    if len(encoding.bands) > _MOST_INPUT_ROWS:
+        caption += f" These are the first {_MOST_INPUT_ROWS} inputs."
+    return Table(["", *class_cells(legend)], rows, caption)
+
+
+def _votes(training: Training, fit: MapFit) -> np.ndarray:
+    """(units, classes): how many samples of each class a unit wins."""
+    labels, legend = training.samples.labelled()
+    cells = np.bincount(fit.winners * len(legend) + labels, minlength=len(fit.hits) * len(legend))
+    return cells.reshape(len(fit.hits), len(legend))
+
+
+def _dataspace_table(training: Training, fitted: list[_Fitted]) -> Table:
+    encoding = training.model.encoding
+    rows = []
+    for unit_map, fit in fitted:
+        inputs = np.unique(encoding.feature_inputs[unit_map.features])
+        purity = _votes(training, fit).max(axis=1).sum() / len(fit.winners)
+        names = listed((encoding.bands[position].name for position in inputs), 12)
+        errors = short_number(fit.quantisation_error), percent(fit.topographic_error)
+        rows.append([unit_map.name, names, *errors, percent(purity)])
+    return Table(
+        ["Dataspace", "Inputs", "Quantisation error", "Topographic error", "Purity"],
+        rows,
+        f"{_ERRORS} Purity is the share of samples that belong to their unit's commonest class: "
+        "an optimistic measure of what that dataspace alone says about the classes.",
+        text_columns=2,
+    )
+
+
+def _dataspace(
+    training: Training, unit_map: UnitMap, fit: MapFit, most_planes: int, progress: Progress
+) -> Section:
+    progress.check()
+    legend = training.model.legend
+    commonest = np.array(legend.colours)[_votes(training, fit).argmax(axis=1)]
+    fills = {
+        "Commonest class": np.where(fit.hits > 0, commonest, NO_SAMPLES).tolist(),
+        _LAYER_COLOURS: unit_map.lattice.legend.colours,
+    }
+    overview = map_overview(unit_map, fit.hits, fills, _PANELS, legend)
+    planes = _planes(training.model.encoding, unit_map, most_planes)
+    return Section(f"The map of “{unit_map.name}”", [overview, planes])
+
+
+def _planes(encoding: Encoding, unit_map: UnitMap, most: int) -> Block:
+    """Continuous inputs in their own units; categories and directions as their features."""
+    whole = np.zeros((len(unit_map.codebook), len(encoding.feature_names)))
+    whole[:, unit_map.features] = unit_map.codebook
+    values = input_values(encoding, whole)
+    continuous, others = [], []
+    for feature in unit_map.features:
+        name, position = encoding.feature_names[feature], encoding.feature_inputs[feature]
+        if encoding.bands[position].kind is Kind.CONTINUOUS:
+            continuous.append((name, values[:, position]))
+        else:
+            others.append((name, whole[:, feature].round(2) + 0.0))
+    caption = "Component planes: each input across the map. Inputs that look alike go together."
+    if (total := len(unit_map.features)) > most:
+        caption += f" These are {most} of {total:,}."
+        # An even pick covers a whole spectrum, and the categories that vary most are the commonest.
+        room = min(len(continuous), most - min(len(others), most // 3))
+        continuous = [continuous[i] for i in np.linspace(0, len(continuous) - 1, room).astype(int)]
+        others = sorted(others, key=lambda plane: -plane[1].std())[: most - room]
+    return component_planes(unit_map.lattice, continuous + others, caption)
