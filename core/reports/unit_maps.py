@@ -10,7 +10,7 @@ from ..classifiers.encoding import Encoding
 from ..classifiers.prototypes.decoding import input_values
 from ..classifiers.prototypes.geometry import sums_by
 from ..classifiers.prototypes.lattice import MapFit, UnitMap
-from ..classifiers.prototypes.predictors import CalibratedPredictor, MapPredictor
+from ..classifiers.prototypes.predictors import MapPredictor, ViewablePredictor
 from ..models.training import Training
 from ..progress import Progress
 from ..rasters.bands import Kind
@@ -41,7 +41,7 @@ class _Fitted(NamedTuple):
 
 
 def map_sections(training: Training, features: np.ndarray, progress: Progress) -> list[Section]:
-    predictor = cast(CalibratedPredictor, training.model.predictor())
+    predictor = cast(ViewablePredictor, training.model.predictor())
     fitted = [_Fitted(unit_map, unit_map.fit_to(features, progress)) for unit_map in predictor.maps]
     if isinstance(predictor, MapPredictor):
         return [_single_map(training, predictor, fitted[0].fit, features, progress)]

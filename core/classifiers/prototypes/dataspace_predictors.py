@@ -14,7 +14,7 @@ from .codebook import Codebook
 from .geometry import squared_norms
 from .grouping import DATASPACES
 from .lattice import Lattice, UnitMap
-from .predictors import CalibratedPredictor, PrototypePredictor
+from .predictors import PrototypePredictor, ViewablePredictor
 
 
 class Atlas:
@@ -76,7 +76,7 @@ class Atlas:
         return [Codebook(unit_map.codebook) for unit_map in self.maps]
 
 
-class MembershipPredictor(CalibratedPredictor):
+class MembershipPredictor(ViewablePredictor):
     """The probabilistic form: soft memberships of the units, into a logistic regression."""
 
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:

@@ -23,7 +23,7 @@ from .lvq import RULES_HELP, count_setting, usual_count, with_new_classes
 from .method import PrototypeMethod, epochs_setting
 from .ordering import Ordering
 from .placement import K_NN, place, quotas
-from .predictors import CalibratedPredictor
+from .predictors import ViewablePredictor
 from .rules import OLVQ1, RULES, Tuning, labelled_state
 from .som import HEXAGONAL, topology_setting
 
@@ -164,7 +164,7 @@ class Dataspaces(PrototypeMethod):
 
     def predictor(
         self, snapshot: Snapshot, feature_count: int, class_count: int
-    ) -> CalibratedPredictor:
+    ) -> ViewablePredictor:
         kind = MembershipPredictor if self.form == PROBABILISTIC else WinnerPredictor
         return kind(snapshot, feature_count, class_count)
 

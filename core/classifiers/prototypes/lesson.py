@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...progress import Progress
+from ..calibration import rows_by_class
 
 State = dict[str, np.ndarray]  # a snapshot's arrays; each epoch makes a new one
 
@@ -31,6 +32,13 @@ class Lesson:
     def spreads(self) -> np.ndarray:
         """Each feature's standard deviation."""
         return self.features.std(axis=0)
+
+    @cached_property
+    def class_ranges(self) -> np.ndarray:
+        """(2, classes, features): the least and greatest values. Without samples, inf and -inf."""
+        rows = rows_by_class(self.labels, self.class_count)
+        low = [self.features[own].min(axis=0, initial=np.inf) for own in rows]
+        return np.array([low, [self.features[own].max(axis=0, initial=-np.inf) for own in rows]])
 
     def subset(self, chosen: np.ndarray | slice) -> Lesson:
         features, labels = self.features[chosen], self.labels[chosen]

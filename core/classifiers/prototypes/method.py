@@ -19,12 +19,12 @@ from ...progress import SILENT, Progress
 from ...samples.folds import grouped_folds
 from ...settings import Integer
 from ..base import Classifier, TrainingData, in_chunks, scaling_setting, snapshot_setting
+from ..calibration import fitted_sharpness
 from ..mlp.method import MLP
-from ..predictor import softmax
 from ..snapshot import Snapshot, check_snapshot_count, is_snapshot_epoch
 from .decoding import input_values
 from .lesson import Lesson, State
-from .predictors import CalibratedPredictor
+from .predictors import ViewablePredictor
 
 if TYPE_CHECKING:
     from ...models.training import Training
@@ -79,7 +79,7 @@ class PrototypeMethod(Classifier):
 
     def predictor(
         self, snapshot: Snapshot, feature_count: int, class_count: int
-    ) -> CalibratedPredictor:
+    ) -> ViewablePredictor:
         raise NotImplementedError
 
     def train(
@@ -111,7 +111,7 @@ class PrototypeMethod(Classifier):
     @property
     def prototypes_(self) -> np.ndarray:
         """After `fit`: the prototypes, (prototypes, inputs), in the inputs' own units."""
-        return input_values(self.encoding_, cast(CalibratedPredictor, self.predictor_).prototypes)
+        return input_values(self.encoding_, cast(ViewablePredictor, self.predictor_).prototypes)
 
     def error(self, state: State, probe: Lesson) -> float:
         """The learning curve's value for a state."""
@@ -198,35 +198,20 @@ class PrototypeMethod(Classifier):
         self._uncalibrated(state, lesson)
         return self.adopt(state, lesson, self._random(0))
 
-    def _uncalibrated(self, state: State, lesson: Lesson) -> CalibratedPredictor:
+    def _uncalibrated(self, state: State, lesson: Lesson) -> ViewablePredictor:
         snapshot = Snapshot(0, {**state, "sharpness": np.ones(1)}, lesson.layout)
         classes = lesson.layout.get("clusters", lesson.class_count)
         return self.predictor(snapshot, lesson.features.shape[1], classes)
 
     def _snapshot(self, epoch: int, runs: list[_Run], curve: np.ndarray) -> Snapshot:
-        judged, sharpness = runs[-1], _CLUSTER_SHARPNESS
-        if judged.probe.class_count:
-            sharpness = fitted_sharpness(
-                self._uncalibrated(judged.state, judged.probe), judged.probe
-            )
+        state, probe, sharpness = runs[-1].state, runs[-1].probe, _CLUSTER_SHARPNESS
+        if probe.class_count:
+            trial = self._uncalibrated(state, probe)
+            scores = in_chunks(trial.scores, probe.features.T, trial.chunk, probe.progress)
+            sharpness = fitted_sharpness(trial.evidence(scores), probe.labels)
         arrays = {run.prefix + name: array for run in runs for name, array in run.state.items()}
         arrays["sharpness"] = np.array([sharpness])
-        return Snapshot(epoch, arrays, judged.lesson.layout, curve)
-
-
-def fitted_sharpness(predictor: CalibratedPredictor, probe: Lesson) -> float:
-    """The sharpness at which the mean confidence on these samples equals their accuracy."""
-    scores = in_chunks(predictor.scores, probe.features.T, predictor.chunk, probe.progress)
-    right = predictor.decide(scores) == probe.labels
-    # Laplace's rule of succession: a few samples, all right, do not prove certainty.
-    accuracy = (right.sum() + 1) / (len(right) + 2)
-    evidence = predictor.evidence(scores)
-    low, high = 0.05, 200.0
-    for _ in range(10):
-        middle = (low * high) ** 0.5
-        confidence = softmax(evidence * np.float32(middle)).max(axis=0).mean()
-        low, high = (low, middle) if confidence > accuracy else (middle, high)
-    return (low * high) ** 0.5
+        return Snapshot(epoch, arrays, probe.layout, curve)
 
 
 def _capped(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:

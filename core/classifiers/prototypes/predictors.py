@@ -8,33 +8,23 @@ from functools import cached_property
 import numpy as np
 
 from ... import limits
-from ..predictor import Node, Predictor, softmax
+from ..calibration import CalibratedPredictor
+from ..predictor import Node
 from ..snapshot import Snapshot, require
 from .codebook import Codebook
 from .geometry import TINY, principal_plane
 from .lattice import Lattice, UnitMap, plane_legend
 
 
-class CalibratedPredictor(Predictor):
-    """Probabilities are the softmax of `evidence`, times a sharpness that training has fitted."""
+class ViewablePredictor(CalibratedPredictor):
+    """What the dock and the report can draw of a prototype method."""
 
     maps: Sequence[UnitMap] = ()
     prototypes: np.ndarray  # (prototypes, features); there may be none
     prototype_labels: np.ndarray  # their classes' positions
 
-    def __init__(self, snapshot: Snapshot, class_count: int) -> None:
-        self.class_count = class_count
-        self.sharpness = float(snapshot.array("sharpness", 1)[0])
-        require(0 < self.sharpness <= 1e4, "the sharpness of its confidence is out of range")
 
-    def evidence(self, scores: np.ndarray) -> np.ndarray:
-        return scores
-
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return softmax(self.evidence(scores) * np.float32(self.sharpness))
-
-
-class PrototypePredictor(CalibratedPredictor):
+class PrototypePredictor(ViewablePredictor):
     """A class's score is 1 − (its distance / the winner's)², so the winner's is exactly zero."""
 
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .descent import BATCH, STEPS, Descent, remaining
-from .geometry import TINY, ranking, several_nearest, squared_norms, sums_by
+from .geometry import TINY, nearest, ranking, several_nearest, squared_norms, sums_by
 from .lesson import Lesson, State
 
 GRLVQ, GLVQ, OLVQ1, LVQ1, LVQ21, LVQ3 = RULES = ("GRLVQ", "GLVQ", "OLVQ1", "LVQ1", "LVQ2.1", "LVQ3")
@@ -20,6 +20,7 @@ _OLVQ_RATE = 0.3
 _USUAL_RATES = {GRLVQ: 0.02, GLVQ: 0.02, OLVQ1: _OLVQ_RATE, LVQ1: 0.03, LVQ21: 0.03, LVQ3: 0.03}
 _SAMPLES_A_PROTOTYPE = 8  # in an epoch of Kohonen's rules
 _OLVQ_EPOCHS = 5  # they begin with OLVQ1, for the 40 steps a prototype that he advises
+_MOST_REPULSION = 0.9  # as a share of a prototype's attraction
 _STEEPNESS = 10  # of GLVQ's sigmoid
 _RELEVANCE_RATE = 0.15  # as a share of the prototypes' rate
 
@@ -85,7 +86,7 @@ class Tuning:
     ) -> State:
         prototypes, rates = state["prototypes"].copy(), state["rates"].copy()
         scale, count = np.sqrt(state["relevances"]), len(prototypes)
-        low, high = _bounds(lesson.features, prototypes)
+        (low, high), repulsions = _bounds(state, lesson), _repulsions(state, lesson)
         # So few samples at a time that they seldom share a winner, as if they came one by one.
         size = int(np.clip(count // 4, 1, BATCH))
         steps = max(_SAMPLES_A_PROTOTYPE * count // size, STEPS)
@@ -94,42 +95,37 @@ class Tuning:
             samples = lesson.features[batch]
             pairs = several_nearest(samples * scale, prototypes * scale, 2)
             right = state["labels"][pairs] == lesson.labels[batch]
-            offsets = samples - prototypes[pairs]
+            signs, offsets = np.where(right, 1.0, -repulsions[pairs]), samples - prototypes[pairs]
             if self.rule == OLVQ1 or epoch <= opening:
                 first_rate = _OLVQ_RATE if opening else self._first_rate
-                moves = optimised_moves(rates, first_rate, pairs[0], right[0])
+                moves = optimised_moves(rates, first_rate, pairs[0], signs[0])
             else:
-                rate = self._first_rate * remaining(
-                    epoch - opening, self.epochs - opening, step, steps
-                )
-                moves = rate * self.directions(right, np.square(offsets) @ state["relevances"])
-            _move(
-                prototypes,
-                pairs[: len(moves)],
-                offsets[: len(moves)],
-                moves * lesson.weights[batch],
-            )
+                left = remaining(epoch - opening, self.epochs - opening, step, steps)
+                squared = np.square(offsets) @ state["relevances"]
+                moves = self._first_rate * left * self.directions(signs, squared)
+            moved = slice(len(moves))
+            _move(prototypes, pairs[moved], offsets[moved], moves * lesson.weights[batch])
             np.clip(prototypes, low, high, out=prototypes)
         return {"prototypes": prototypes, "rates": rates}
 
-    def directions(self, right: np.ndarray, squared: np.ndarray) -> np.ndarray:
-        """How each sample moves its nearest prototypes: 1 towards it, -1 away.
+    def directions(self, signs: np.ndarray, squared: np.ndarray) -> np.ndarray:
+        """How each sample moves its nearest prototypes: towards it, or if negative away.
 
-        Both arguments are (2, samples), for the nearest prototype and the next.
+        Both arguments are (2, samples), for the nearest prototype and the next. Signs are
+        positive where the prototype's class is right.
         """
-        signs = np.where(right, 1.0, -1.0)
         if self.rule == LVQ1:
             return signs[:1]
+        right = signs > 0
         in_window = squared[0] > squared[1] * ((1 - self.window) / (1 + self.window)) ** 2
-        signs *= (right[0] != right[1]) & in_window
-        return signs + self.epsilon * right.all(axis=0) if self.rule == LVQ3 else signs
+        moves = np.sign(signs) * ((right[0] != right[1]) & in_window)
+        return moves + self.epsilon * right.all(axis=0) if self.rule == LVQ3 else moves
 
 
 def optimised_moves(
-    rates: np.ndarray, first_rate: float, winners: np.ndarray, right: np.ndarray
+    rates: np.ndarray, first_rate: float, winners: np.ndarray, signs: np.ndarray
 ) -> np.ndarray:
     """OLVQ1's moves, (1, samples). It updates `rates`, which are shares of the first rate."""
-    signs = np.where(right, 1.0, -1.0)
     moves = signs * first_rate * rates[winners]
     # α becomes α / (1 ± α), which is to say that 1 / α goes up or down by one.
     rates[:] = 1 / np.maximum(1 / rates + first_rate * np.bincount(winners, signs, len(rates)), 1)
@@ -169,10 +165,24 @@ def _move(prototypes: np.ndarray, moved: np.ndarray, offsets: np.ndarray, by: np
     prototypes += sums_by(moved, by[:, None] * offsets.reshape(len(by), -1), len(prototypes))
 
 
-def _bounds(samples: np.ndarray, prototypes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where classes overlap, repulsion would drive prototypes off without end."""
-    low, high = samples.min(axis=0), samples.max(axis=0)
-    return (
-        np.minimum(2 * low - high, prototypes.min(axis=0)),
-        np.maximum(2 * high - low, prototypes.max(axis=0)),
-    )
+def _repulsions(state: State, lesson: Lesson) -> np.ndarray:
+    """How strongly wrong samples repel each prototype: fully, unless they are many.
+
+    LVQ1 and OLVQ1 settle only where right samples outnumber wrong ones. Among many overlapping
+    classes none does, and every prototype would be driven out of the data.
+    """
+    scale, count = np.sqrt(state["relevances"]), len(state["labels"])
+    some = lesson.subset(slice(30 * count))
+    winners = nearest(some.features * scale, state["prototypes"] * scale, lesson.progress)
+    is_right = state["labels"][winners] == some.labels
+    right, wrong = (np.bincount(winners, some.weights * of, count) for of in (is_right, ~is_right))
+    return np.minimum(_MOST_REPULSION * (right + 1) / np.maximum(wrong, TINY), 1)
+
+
+def _bounds(state: State, lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
+    """Each prototype's limits: the range of its class, or where it already is.
+
+    LVQ2.1 would otherwise drive prototypes apart without end.
+    """
+    low, high = lesson.class_ranges[:, state["labels"]]
+    return np.minimum(low, state["prototypes"]), np.maximum(high, state["prototypes"])
