@@ -7,6 +7,15 @@ from osgeo import gdal
 from .access import open_raster
 from .source import Raster
 
+# Many tables declare no usage for their columns.
+_USUAL_TITLES = {
+    "value": gdal.GFU_MinMax,
+    **dict.fromkeys(("label", "name", "class", "classname", "classnames"), gdal.GFU_Name),
+    "red": gdal.GFU_Red,
+    "green": gdal.GFU_Green,
+    "blue": gdal.GFU_Blue,
+}
+
 
 def stored_styles(raster: Raster) -> dict[object, tuple[str, str]]:
     """(name, colour) by code, from the attribute table, category names or colour table.
@@ -22,7 +31,7 @@ def stored_styles(raster: Raster) -> dict[object, tuple[str, str]]:
 
     table = band.GetDefaultRAT()
     if table:
-        columns = {table.GetUsageOfCol(column): column for column in range(table.GetColumnCount())}
+        columns = _columns_by_usage(table)
         channels = [columns.get(usage) for usage in (gdal.GFU_Red, gdal.GFU_Green, gdal.GFU_Blue)]
         for row in range(table.GetRowCount()):
             has_codes = gdal.GFU_MinMax in columns
@@ -30,6 +39,20 @@ def stored_styles(raster: Raster) -> dict[object, tuple[str, str]]:
             if gdal.GFU_Name in columns:
                 names[code] = table.GetValueAsString(row, columns[gdal.GFU_Name])
             if None not in channels:
-                rgb = bytes(table.GetValueAsInt(row, channel) % 256 for channel in channels)
+                rgb = bytes(_channel(table, row, column) for column in channels)
                 colours[code] = "#" + rgb.hex()
     return {code: (names.get(code, ""), colours.get(code, "")) for code in names.keys() | colours}
+
+
+def _columns_by_usage(table: gdal.RasterAttributeTable) -> dict[int, int]:
+    columns = range(table.GetColumnCount())
+    titles = {table.GetNameOfCol(c).casefold().replace("_", ""): c for c in columns}
+    by_title = {usage: titles[title] for title, usage in _USUAL_TITLES.items() if title in titles}
+    return by_title | {table.GetUsageOfCol(column): column for column in columns}
+
+
+def _channel(table: gdal.RasterAttributeTable, row: int, column: int) -> int:
+    """Real columns run from 0 to 1, and whole ones to 255."""
+    value = table.GetValueAsDouble(row, column)
+    scale = 255 if table.GetTypeOfCol(column) == gdal.GFT_Real and value <= 1 else 1
+    return round(value * scale) % 256

@@ -1,0 +1,26 @@
+"""The parameter of the tools that take a classified raster."""
+
+from __future__ import annotations
+
+from ..core.progress import Progress
+from ..core.rasters.class_map import ClassMap
+from .job import Job
+from .parameters import Parameter, raster
+
+
+def class_map(name: str) -> Parameter:
+    return raster(
+        name,
+        "Classified raster",
+        "One band of whole numbers, from any classifier. Class names and colours come from the "
+        "layer's paletted style, or else from the file.",
+    )
+
+
+def class_map_from(job: Job, name: str, progress: Progress, *, measured: bool = False) -> ClassMap:
+    source = ClassMap.open(job.rasters(name)[0], job.styles[name], progress, measured=measured)
+    if measured and not source.grid.crs:
+        progress.warn(
+            f"No CRS is set for “{source.name}”: coordinates are taken as they are, and as metres."
+        )
+    return source

@@ -1,0 +1,53 @@
+"""The dominant class in each window."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.settings import Flag
+from ...core.tidying.lumping import BLOCK_SIZE, lump
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..class_maps import class_map, class_map_from
+from ..job import Job
+
+KEEP_GRID = shared.named(
+    "KEEP_GRID",
+    Flag(
+        "Keep the original resolution",
+        False,
+        "Writes each square's class into all of its cells, so that the result lies on the input's "
+        "grid. Nodata cells stay nodata.",
+    ),
+)
+
+
+class Lump(Algorithm):
+    key = "lump"
+    title = "Lump to the dominant class"
+    section = Group.CLASSIFY
+    summary = (
+        "Coarsens a map of classes by giving each square of cells its commonest class. Use it to "
+        "match a coarser grid or a minimum mapping unit, where ordinary resampling would take "
+        "whichever cell lies in the middle.\n\nNodata has no vote, and the legend is kept."
+    )
+    keywords = ("aggregate", "resample", "mode", "majority", "coarsen", "generalise", "upscale")
+
+    def declare(self) -> list[Any]:
+        return [
+            class_map("INPUT"),
+            shared.parameter_for(BLOCK_SIZE),
+            shared.parameter_for(KEEP_GRID),
+            shared.raster_output("OUTPUT", "Lumped", "Each square's class.", optional=False),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        lump(
+            class_map_from(job, "INPUT", job.progress.part(0, 0.25)),
+            job.outputs["OUTPUT"],
+            job.setting(BLOCK_SIZE),
+            keep_grid=job.setting(KEEP_GRID),
+            progress=job.progress.part(0.25, 1),
+            staging=job.staging,
+        )
+        return {}

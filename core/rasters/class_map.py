@@ -1,0 +1,166 @@
+"""A classified raster from any source, with its legend and the size of each class."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import limits
+from ..errors import InputError
+from ..progress import SILENT, Progress
+from ..samples.legend import LARGEST_CODE, Legend, label_key, numbered_legend
+from .bands import Kind
+from .grid import Grid, Window
+from .ground_area import CellAreas
+from .source import Raster, Source
+from .stack import Cells, RasterLike, Stack, map_windows
+from .stored_legend import stored_styles
+
+Styles = Mapping[object, tuple[str, str]]
+_TABLE_SPAN = 2**17  # codes that lie this close together are looked up; others are searched for
+
+
+@dataclass(frozen=True, eq=False)
+class ClassMap:
+    """Its legend is in order of code, and includes named classes that no cell holds."""
+
+    stack: Stack
+    legend: Legend
+    cells: np.ndarray  # by class
+    hectares: np.ndarray  # by class
+    cell_areas: CellAreas
+
+    @classmethod
+    def open(
+        cls,
+        raster: RasterLike,
+        styles: Styles | None = None,
+        progress: Progress = SILENT,
+        *,
+        measured: bool = False,
+    ) -> ClassMap:
+        """Reads every cell once. `styles`, from a layer, override the file's names and colours.
+
+        Hectares are those on the ground only if the map is `measured`.
+        """
+        raster = Raster.of(raster)
+        source = Source.inspect(raster)
+        subject = f"The map “{source.name}”"
+        if len(source.bands) > 1:
+            raise InputError(f"{subject} has {len(source.bands)} bands; a map of classes has one.")
+        stack = Stack([source], {0: Kind.CATEGORICAL})
+        areas = CellAreas(stack.grid if measured else replace(stack.grid, crs=""))
+        cells, hectares = _survey(stack, areas, subject, progress)
+        legend = _legend(set(cells), source, stored_styles(raster), styles or {})
+        codes = legend.codes.tolist()
+        sizes = np.array([hectares[code] for code in codes], dtype=float)
+        return cls(stack, legend, np.array([cells[code] for code in codes]), sizes, areas)
+
+    @property
+    def name(self) -> str:
+        return self.stack.base.name
+
+    @property
+    def grid(self) -> Grid:
+        return self.stack.grid
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.hectares / self.hectares.sum()
+
+    def positions(self, window: Window) -> np.ndarray:
+        """Each cell's position in the legend; `len(legend)` at nodata and beyond the edges."""
+        codes, blank = self.legend.codes, len(self.legend)
+        positions = np.full(window.shape, blank, np.min_scalar_type(blank))
+        inside = window.intersection(self.grid.window)
+        if inside:
+            cells = self.stack.read(inside)
+            found = _look_up(codes, cells, positions.dtype)
+            top, left = inside.row - window.row, inside.column - window.column
+            target = positions[top : top + inside.height, left : left + inside.width]
+            np.copyto(target, found, where=cells.valid)
+        return positions
+
+    def close(self) -> None:
+        self.stack.close()
+
+
+def _look_up(codes: np.ndarray, cells: Cells, dtype: np.dtype) -> np.ndarray:
+    values = cells.values[0]
+    if values.dtype.kind == "f":
+        values = np.where(cells.valid, values, 0)
+    if codes[-1] - codes[0] > _TABLE_SPAN:
+        return np.searchsorted(codes, values).astype(dtype)
+    table = np.zeros(codes[-1] - codes[0] + 1, dtype)
+    table[codes - codes[0]] = np.arange(len(codes))
+    return table.take(np.subtract(values, codes[0], dtype=np.intp, casting="unsafe"), mode="clip")
+
+
+def _survey(
+    stack: Stack, areas: CellAreas, subject: str, progress: Progress
+) -> tuple[Counter[int], Counter[int]]:
+    """The cells and the hectares of each code."""
+
+    def count(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        read = stack.read(window)
+        chosen = ... if read.valid.all() else read.valid
+        codes, bins = _binned(read.values[0][chosen].ravel(), subject)
+        counts = np.bincount(bins, minlength=len(codes))
+        if areas.uniform is None:
+            sizes = np.bincount(bins, areas.of(window)[chosen].ravel(), len(codes))
+        else:
+            sizes = counts * areas.uniform
+        return codes[counts > 0], counts[counts > 0], sizes[counts > 0]
+
+    cells: Counter[int] = Counter()
+    hectares: Counter[int] = Counter()
+    with closing(stack), closing(map_windows(count, stack.windows(24), progress)) as stream:
+        for _, (codes, counts, sizes) in stream:
+            cells.update(dict(zip(codes.tolist(), counts.tolist())))
+            hectares.update(dict(zip(codes.tolist(), sizes.tolist())))
+            limits.CLASSES.check(len(cells), subject)
+    if not cells:
+        raise InputError(f"{subject} has no classified cells: all are nodata.")
+    return cells, hectares
+
+
+def _binned(values: np.ndarray, subject: str) -> tuple[np.ndarray, np.ndarray]:
+    """Codes that may occur, and each value's position among them."""
+    if not len(values):
+        return np.empty(0, np.int64), np.empty(0, np.intp)
+    if values.dtype.kind == "f" and np.any(values != np.round(values)):
+        raise InputError(
+            f"{subject} holds fractions, which look like measurements. Classes are whole numbers."
+        )
+    low, high = int(values.min()), int(values.max())
+    if max(-low, high) > LARGEST_CODE:
+        raise InputError(
+            f"{subject} holds {low if -low > high else high:,}, which is too large for a class. "
+            "If it stands for no data, say so in the layer's properties."
+        )
+    if high - low > _TABLE_SPAN:
+        codes, bins = np.unique(values, return_inverse=True)
+        return codes.astype(np.int64), bins
+    return np.arange(low, high + 1), np.subtract(values, low, dtype=np.intp, casting="unsafe")
+
+
+def _legend(present: set[int], source: Source, stored: Styles, shown: Styles) -> Legend:
+    # QGIS labels every entry of a bare colour table with its number, which names nothing.
+    shown = {
+        code: (name if isinstance(label_key(name), str) else "", colour)
+        for code, (name, colour) in shown.items()
+    }
+    named = {label_key(code) for s in (stored, shown) for code, (name, _) in s.items() if name}
+    nodata = source.bands[0].nodata
+    listed_codes = {
+        code
+        for code in named
+        if isinstance(code, int) and not any(low <= code <= high for low, high in nodata)
+    }
+    codes = present | listed_codes
+    codes = codes if len(codes) <= limits.CLASSES.most else present
+    return numbered_legend(sorted(codes)).styled(stored).styled(shown)

@@ -1,0 +1,84 @@
+"""The area that a grid's cells cover on the ground, whatever its CRS makes of them."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..errors import InputError
+from .grid import Grid, Window, reproject, spatial_reference
+
+_HECTARE = 10_000
+# UTM zones and national grids stay within this of the true area. Their cells count at face value,
+# so that areas agree with those from every other tool.
+_FACE_VALUE_TOLERANCE = 0.0025
+_NODE_SPACING = 100_000  # metres: between nodes this close, area is linear to 1 part in 30,000
+_FEWEST_NODES, _MOST_NODES = 9, 400
+
+
+class CellAreas:
+    """Hectares, on the CRS's ellipsoid. Without a CRS, coordinates are taken as metres."""
+
+    def __init__(self, grid: Grid) -> None:
+        reference = spatial_reference(grid.crs) if grid.crs else None
+        _, a, b, _, d, e = grid.transform
+        metres = reference.GetLinearUnits() if reference else 1.0
+        face_value = abs(a * e - b * d) * metres**2 / _HECTARE
+        self.uniform: float | None = face_value  # None where cells differ in area
+        if reference is None or not (reference.IsGeographic() or reference.IsProjected()):
+            return
+        if reference.IsGeographic():
+            metres = reference.GetAngularUnits() * reference.GetSemiMajor()
+        self._columns = _nodes(grid.width, grid.cell_size[0] * metres)
+        self._rows = _nodes(grid.height, grid.cell_size[1] * metres)
+        self._lattice = _filled(_measure(grid, *np.meshgrid(self._columns, self._rows)))
+        if np.abs(self._lattice / face_value - 1).max() > _FACE_VALUE_TOLERANCE:
+            self.uniform = None
+
+    def of(self, window: Window) -> np.ndarray:
+        """Each cell's area, as (rows, columns)."""
+        if self.uniform is not None:
+            return np.broadcast_to(self.uniform, window.shape)
+        down = _shares(self._rows, window.row, window.height)
+        across = _shares(self._columns, window.column, window.width)
+        return down.T @ self._lattice @ across
+
+
+def _nodes(cells: int, cell_metres: float) -> np.ndarray:
+    count = np.clip(math.ceil(cells * cell_metres / _NODE_SPACING) + 1, _FEWEST_NODES, _MOST_NODES)
+    return np.unique(np.linspace(0, cells - 1, count).round())
+
+
+def _shares(nodes: np.ndarray, start: int, length: int) -> np.ndarray:
+    """Linear interpolation as a matrix of (nodes, cells)."""
+    places = np.interp(np.arange(start, start + length), nodes, np.arange(len(nodes)))
+    return np.maximum(0, 1 - np.abs(places - np.arange(len(nodes))[:, None]))
+
+
+def _measure(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """From the cells' corners in space, where poles and the date line are nothing special."""
+    geographic = spatial_reference(grid.crs).CloneGeogCS()
+    x, y = grid.to_map(np.add.outer([0, 1, 1, 0], columns), np.add.outer([0, 0, 1, 1], rows))
+    angles = reproject(x, y, grid.crs, geographic.ExportToWkt())
+    longitude, latitude = np.array(angles) * geographic.GetAngularUnits()
+    latitude = np.clip(latitude, -math.pi / 2, math.pi / 2)
+    major, minor = geographic.GetSemiMajor(), geographic.GetSemiMinor()
+    scale = np.hypot(major * np.cos(latitude), minor * np.sin(latitude))
+    from_axis, height = major**2 * np.cos(latitude) / scale, minor**2 * np.sin(latitude) / scale
+    corners = np.stack([from_axis * np.cos(longitude), from_axis * np.sin(longitude), height], -1)
+    normals = np.cross(corners[2] - corners[0], corners[3] - corners[1])
+    return np.linalg.norm(normals, axis=-1) / 2 / _HECTARE
+
+
+def _filled(lattice: np.ndarray) -> np.ndarray:
+    """Nodes off the globe, in a world map's corners, take the area of the nearest one on it."""
+    missing = ~(lattice > 0)
+    if missing.all():
+        raise InputError("The map lies outside the world of its CRS. Check that the CRS is right.")
+    if not missing.any():
+        return lattice
+    from scipy.ndimage import distance_transform_edt
+
+    nearest = distance_transform_edt(missing, return_distances=False, return_indices=True)
+    return lattice[tuple(nearest)]

@@ -1,0 +1,1 @@
+"""Generalising a classified map: lumping and smoothing."""
