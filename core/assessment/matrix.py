@@ -13,7 +13,8 @@ from ..samples.legend import Legend
 class ErrorMatrix:
     """Rows are the map's classes and columns the reference's, here and in every output.
 
-    A figure with nothing to count is NaN.
+    It holds counts of samples, or estimated shares of the area. A figure with nothing to count is
+    NaN.
     """
 
     legend: Legend
@@ -21,11 +22,16 @@ class ErrorMatrix:
     rejected: np.ndarray  # by reference class, the samples that got no class: they count as errors
 
     @classmethod
-    def of(cls, legend: Legend, mapped: np.ndarray, reference: np.ndarray) -> ErrorMatrix:
+    def of(
+        cls,
+        legend: Legend,
+        mapped: np.ndarray,
+        reference: np.ndarray,
+        weights: np.ndarray | None = None,
+    ) -> ErrorMatrix:
         """From positions in the legend. A mapped position of `len(legend)` is a rejection."""
         size = len(legend)
-        pairs = np.bincount(mapped.astype(np.intp) * size + reference, minlength=(size + 1) * size)
-        table = pairs.reshape(size + 1, size)
+        table = cross_table(mapped, reference, (size + 1, size), weights)
         return cls(legend, table[:size], table[size])
 
     @property
@@ -67,6 +73,26 @@ class ErrorMatrix:
     def kappa(self) -> float:
         chance = ratio(self.map_totals.astype(float) @ self.reference_totals, self.total**2)
         return float(ratio(self.overall - chance, 1 - chance))
+
+    @property
+    def quantity_disagreement(self) -> float:
+        """The share of error that comes from mapping too much or too little of a class."""
+        surplus = np.maximum(self.reference_totals - self.map_totals, 0)
+        return float(ratio(surplus.sum(), self.total))
+
+    @property
+    def allocation_disagreement(self) -> float:
+        """The rest of the error: the right amounts in the wrong places."""
+        swappable = np.minimum(self.reference_totals, self.map_totals) - np.diag(self.counts)
+        return float(ratio(swappable.sum(), self.total))
+
+
+def cross_table(
+    rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int], weights: np.ndarray | None = None
+) -> np.ndarray:
+    """How often each pair occurs, or the sum of its weights, in their type."""
+    sums = np.bincount(rows.astype(np.intp) * shape[1] + columns, weights, shape[0] * shape[1])
+    return sums.reshape(shape).astype(np.int64 if weights is None else weights.dtype)
 
 
 def ratio(numerator: np.ndarray | float, denominator: np.ndarray | float) -> np.ndarray:

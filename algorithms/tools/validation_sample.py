@@ -1,0 +1,105 @@
+"""Stratified random points to label."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingOutputNumber
+
+from ...core.assessment import design
+from ...core.assessment.estimation import Z_95
+from ...core.settings import AutoInteger, Integer, Number
+from ...core.wording import counted
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..class_maps import class_map, class_map_from
+from ..job import Job
+from ..resources import tr
+from ..vector_output import points_output, write_table
+
+TARGET_ERROR = shared.named(
+    "TARGET_ERROR",
+    Number(
+        "Target standard error",
+        0.02,
+        "Of the overall accuracy, as a fraction. The 95 % confidence interval is about twice this "
+        "to each side. Halving it takes four times the points.",
+        0.0005,
+        0.25,
+    ),
+)
+EXPECTED_ACCURACY = shared.named(
+    "EXPECTED_ACCURACY",
+    Number(
+        "Expected accuracy",
+        0.8,
+        "A guess at the classes' user's accuracy, as a fraction. It affects only the number of "
+        "points; 0.5 asks for the most.",
+        0.01,
+        0.99,
+    ),
+)
+MIN_PER_CLASS = shared.named(
+    "MIN_PER_CLASS",
+    Integer(
+        "Fewest points for one class",
+        30,
+        "Points are shared out by area, but a rare class gets at least this many.",
+        2,
+        design.POINTS.most,
+    ),
+)
+COUNT = shared.named(
+    "COUNT",
+    AutoInteger(
+        "Number of points",
+        None,
+        "A fixed total, in place of the one worked out from the target.",
+        2,
+        design.POINTS.most,
+    ),
+)
+SEED = shared.named(
+    "SEED",
+    Integer("Random seed", 0, "The same seed gives the same points.", 0, 2**31 - 1, advanced=True),
+)
+
+
+class ValidationSample(Algorithm):
+    key = "validation_sample"
+    title = "Validation sample"
+    section = Group.ASSESS
+    summary = (
+        "Draws random points in each class of a map, enough for the precision that you ask for. "
+        "Use it before publishing a map's accuracy or areas.\n\nWrite each point's true class into "
+        f"its “{design.LABEL_FIELD}” field, then run Assess accuracy. The points record how they "
+        "were drawn, so they stay valid if you smooth or retrain the map."
+    )
+    keywords = ("stratified", "random", "points", "sample size", "accuracy", "ground truth")
+
+    def declare(self) -> list[Any]:
+        settings = (TARGET_ERROR, EXPECTED_ACCURACY, MIN_PER_CLASS, COUNT, SEED)
+        return [
+            class_map("MAP"),
+            *map(shared.parameter_for, settings),
+            points_output("OUTPUT", "Validation points", "Cell centres, in random order."),
+            QgsProcessingOutputNumber("POINTS", tr("Number of points")),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        source = class_map_from(job, "MAP", job.progress.part(0, 0.25), measured=True)
+        accuracy, fewest = job.setting(EXPECTED_ACCURACY), job.setting(MIN_PER_CLASS)
+        if job.given("COUNT"):
+            sizes = design.sizes_for_total(source, job.setting(COUNT), fewest)
+        else:
+            sizes = design.sizes_for_error(source, job.setting(TARGET_ERROR), accuracy, fewest)
+        points = design.draw_points(source, sizes, job.setting(SEED), job.progress.part(0.25, 0.9))
+        for name, size, share in zip(source.legend.names, sizes, source.shares):
+            job.progress.log(f"“{name}” covers {share:.1%} and gets {counted(size, 'point')}.")
+        margin = Z_95 * design.expected_error(source, sizes, accuracy)
+        job.progress.log(
+            f"Drew {counted(len(points), 'point')}, which should measure the overall accuracy to "
+            f"± {100 * margin:.1f} percentage points, with 95 % confidence."
+        )
+        write_table(job, "OUTPUT", points, job.progress.part(0.9, 1))
+        return {"POINTS": len(points)}

@@ -1,0 +1,175 @@
+"""An accuracy assessment as a report, and as a table with a row for each class."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..assessment.assessment import Assessment
+from ..assessment.estimation import Estimate
+from ..formats import table as layer
+from ..wording import counted
+from .accuracy import accuracy_table, class_accuracy_table, class_cells, matrix_table
+from .document import Block, Bullets, Caution, Headlines, Section, Table, percent, render_report
+from .plots import plain, plot, tidy_axes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_BARS = 30
+_COUNTED = (
+    "These figures describe the reference samples, not the whole map: classes count as often as "
+    "they were sampled, and places chosen by eye are easier than the rest. For estimates with "
+    "confidence intervals, label the points from Validation sample."
+)
+_BY_MAP_CLASS = (
+    "The points are taken as a random sample within each class of this map, and weighted by the "
+    "classes' areas (Olofsson et al. 2014). ± gives the 95 % confidence interval."
+)
+_BY_STRATUM = (
+    "Each point is weighted by the stratum that it was drawn in, so the estimates hold even if the "
+    "map has changed since (Stehman 2014). ± gives the 95 % confidence interval."
+)
+
+
+def assessment_report(assessment: Assessment) -> str:
+    counts = assessment.counts
+    sections = [_summary(assessment), _classes(assessment), _areas(assessment)]
+    sections += [_matrices(assessment), _samples(assessment)]
+    sizes = counted(len(counts.legend), "class", "classes"), counted(int(counts.total), "sample")
+    return render_report(
+        "Accuracy assessment", f"“{assessment.source.name}”: {', '.join(sizes)}", sections
+    )
+
+
+def class_table(assessment: Assessment) -> layer.Table:
+    """Accuracies run from 0 to 1. What only a probability sample can give is NaN without one."""
+    matrix, inference = assessment.matrix, assessment.inference
+    blank = np.full(len(matrix.legend), np.nan)
+    users = inference.users if inference else Estimate(matrix.users, blank)
+    producers = inference.producers if inference else Estimate(matrix.producers, blank)
+    hectares = inference.hectares if inference else Estimate(blank, blank)
+    codes = zip(matrix.legend.codes.tolist(), assessment.mapped_hectares)
+    return layer.Table(
+        {
+            "class": matrix.legend.names,
+            "code": [code if area else None for code, area in codes],
+            "samples": assessment.counts.reference_totals,
+            "user_accuracy": users.value,
+            "user_ci": users.margin,
+            "producer_accuracy": producers.value,
+            "producer_ci": producers.margin,
+            "f1": matrix.f1,
+            "mapped_ha": assessment.mapped_hectares,
+            "area_ha": hectares.value,
+            "area_ci_ha": hectares.margin,
+        }
+    )
+
+
+def overall_text(assessment: Assessment) -> str:
+    inference = assessment.inference
+    return _percents(inference.overall)[0] if inference else percent(assessment.matrix.overall)
+
+
+def _summary(assessment: Assessment) -> Section:
+    matrix, inference = assessment.matrix, assessment.inference
+    figures = [
+        (overall_text(assessment), "overall accuracy"),
+        (percent(matrix.balanced), "balanced accuracy"),
+        (percent(matrix.quantity_disagreement), "quantity disagreement"),
+        (percent(matrix.allocation_disagreement), "allocation disagreement"),
+        ("–" if math.isnan(matrix.kappa) else f"{matrix.kappa:.3f}", "kappa"),
+    ]
+    blocks: list[Block] = [
+        Headlines(figures),
+        *map(Caution, assessment.cautions),
+        (_BY_STRATUM if inference.recorded_strata else _BY_MAP_CLASS) if inference else _COUNTED,
+        "Balanced accuracy counts each class the same. Quantity disagreement is the error from "
+        "mapping too much or too little of a class, and allocation disagreement that from mapping "
+        "it in the wrong places.",
+    ]
+    return Section("Accuracy", blocks)
+
+
+def _classes(assessment: Assessment) -> Section:
+    counts, inference = assessment.counts, assessment.inference
+    if inference is None:
+        return Section("Classes", [class_accuracy_table(counts)])
+    users, producers = _percents(inference.users), _percents(inference.producers)
+    return Section("Classes", [accuracy_table(counts, users, producers, inference.matrix.f1)])
+
+
+def _areas(assessment: Assessment) -> Section:
+    mapped, inference = assessment.mapped_hectares, assessment.inference
+    digits = int(np.clip(4 - math.floor(math.log10(mapped.sum())), 0, 8))
+
+    def shown(hectares: np.ndarray) -> list[str]:
+        return ["–" if math.isnan(area) else f"{area:,.{digits}f}" for area in hectares]
+
+    header = ["Class", "Mapped, ha", "Share of the map"]
+    columns = [shown(mapped), [percent(share) for share in mapped / mapped.sum()]]
+    caption = "Mapped areas include the map's errors. "
+    if inference:
+        header += ["Estimated, ha", "± ha"]
+        columns += map(shown, inference.hectares)
+        caption += "Estimated areas are corrected for them, and are the ones to publish. "
+    rows = list(zip(class_cells(assessment.matrix.legend), *columns))
+    blocks: list[Block] = [Table(header, rows, caption + _area_basis(assessment))]
+    if inference and len(mapped) <= _MOST_BARS:
+        blocks.append(
+            plot(
+                lambda figure: _draw_areas(figure, assessment, inference.hectares),
+                "Estimated areas with their 95 % confidence intervals, beside the mapped ones.",
+                height=0.9 + 0.3 * len(mapped),
+            )
+        )
+    return Section("Areas", blocks)
+
+
+def _area_basis(assessment: Assessment) -> str:
+    source = assessment.source
+    if not source.grid.crs:
+        return "The map has no CRS, so its coordinates were taken as metres."
+    if source.cell_areas.uniform is None:
+        return "The CRS distorts areas, so each cell was measured on the ellipsoid."
+    return f"Each cell covers {source.cell_areas.uniform:.6g} ha."
+
+
+def _draw_areas(figure: Figure, assessment: Assessment, hectares: Estimate) -> None:
+    axes, legend = figure.subplots(), assessment.matrix.legend
+    rows, known = np.arange(len(legend)), np.nan_to_num(hectares)
+    axes.barh(rows, known[0], 0.62, color=legend.colours, alpha=0.85)
+    look = {"color": "#1f2933", "linestyle": "none"}
+    axes.errorbar(hectares.value, rows, xerr=known[1], capsize=3, label="Estimated", **look)
+    axes.plot(assessment.mapped_hectares, rows, "D", ms=5, mfc="white", label="Mapped", **look)
+    axes.set(xlabel="Hectares", xlim=(0, None), ylim=(len(legend) - 0.5, -0.5), yticks=rows)
+    axes.set_yticklabels([plain(name) for name in legend.names])
+    axes.xaxis.set_major_formatter("{x:,.10g}")
+    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    tidy_axes(axes)
+
+
+def _matrices(assessment: Assessment) -> Section:
+    tables = [matrix_table(assessment.counts, "In samples.")]
+    if assessment.inference:
+        caption = "In per cent of the area. The accuracies above come from this one."
+        tables.append(matrix_table(assessment.inference.matrix, caption))
+    return Section("Error matrix", tables)
+
+
+def _samples(assessment: Assessment) -> Section:
+    used = f"{counted(int(assessment.counts.total), 'sample')}: one for each point, and for each "
+    blocks: list[Block] = [f"{used}cell of a line or polygon. {assessment.matching}"]
+    if assessment.left_out:
+        blocks += ["Left out:", Bullets(assessment.left_out)]
+    return Section("Reference samples", blocks)
+
+
+def _percents(estimate: Estimate) -> list[str]:
+    return [
+        "–" if math.isnan(value) else f"{100 * value:.1f} ± {percent(margin)}"
+        for value, margin in zip(*estimate)
+    ]
