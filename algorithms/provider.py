@@ -6,13 +6,14 @@ import importlib
 import pkgutil
 from collections.abc import Iterator
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.classifiers import METHODS
 from ..core.rasters.geotiff import EXTENSIONS
 from . import tools
 from .base import Algorithm
+from .chains import bundled_chains
 from .resources import icon, icon_path
 from .trainer import Trainer
 
@@ -36,9 +37,26 @@ class TerraglassProvider(QgsProcessingProvider):
     def defaultRasterFileExtension(self) -> str:
         return EXTENSIONS[0]
 
+    def load(self) -> bool:
+        QgsApplication.processingRegistry().providerAdded.connect(self._on_provider_added)
+        return super().load()
+
     def loadAlgorithms(self) -> None:
         for algorithm in (*map(Trainer, METHODS.values()), *_tools()):
             self.addAlgorithm(algorithm)
+        if QgsApplication.processingRegistry().providerById(self.id()) is self:
+            self._add_chains()
+
+    def _on_provider_added(self, provider_id: str) -> None:
+        """Chains seek their steps in the registry, which lists a provider after loading it."""
+        if provider_id == self.id():
+            QgsApplication.processingRegistry().providerAdded.disconnect(self._on_provider_added)
+            self._add_chains()
+            self.algorithmsLoaded.emit()
+
+    def _add_chains(self) -> None:
+        for chain in bundled_chains():
+            self.addAlgorithm(chain)
 
 
 def _tools() -> Iterator[Algorithm]:

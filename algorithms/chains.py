@@ -1,0 +1,53 @@
+"""The modeler chains that ship in the provider."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsProcessingModelAlgorithm
+from qgis.PyQt.QtGui import QIcon
+
+from .base import Group
+from .resources import RESOURCES, icon, icon_path, tr
+
+
+class Chain(QgsProcessingModelAlgorithm):
+    """A model's id would be its title. This one's is its file's name, which scripts can rely on."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+        self.fromFile(str(path))
+
+    def name(self) -> str:
+        return self.path.stem
+
+    def group(self) -> str:
+        return tr(Group.CHAINS.value)
+
+    def groupId(self) -> str:
+        return Group.CHAINS.name.lower()
+
+    def tags(self) -> list[str]:
+        return [tr(word) for word in ("classification", "model", "workflow", "chain")]
+
+    def icon(self) -> QIcon:
+        return icon(self.groupId())
+
+    def svgIconPath(self) -> str:
+        return icon_path(self.groupId())
+
+    def createInstance(self) -> Chain:
+        return Chain(self.path)
+
+    def editable_copy(self) -> QgsProcessingModelAlgorithm:
+        """Without a file, so that saving it cannot change the one that ships."""
+        model = QgsProcessingModelAlgorithm()
+        model.fromFile(str(self.path))
+        model.setSourceFilePath("")
+        return model
+
+
+def bundled_chains() -> list[Chain]:
+    """Their steps must be in the registry already, or they would lose their outputs."""
+    return [Chain(path) for path in sorted((RESOURCES / "chains").glob("*.model3"))]

@@ -1,0 +1,87 @@
+"""The areas that erode faster than a tolerance."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingParameterExtent
+
+from ...core.errors import InputError
+from ...core.rasters.bands import Kind
+from ...core.rasters.stack import Stack, inspect_all
+from ...core.samples.soil_loss import write_soil_loss
+from ...core.settings import AutoNumber
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..job import Job
+
+
+class _RequiredNumber(AutoNumber):
+    """Without a default, since any would be wrong in another system of units."""
+
+    optional = False
+
+
+RAINFALL = shared.named(
+    "R",
+    _RequiredNumber("Rainfall erosivity, R", None, "In the same system of units as K.", 1e-6, 1e6),
+)
+TOLERANCE = shared.named(
+    "TOLERANCE",
+    _RequiredNumber(
+        "Soil loss tolerance, T",
+        None,
+        "In the units of R·K: tons an acre a year in US units, or tonnes a hectare a year in SI.",
+        1e-9,
+        1e6,
+    ),
+)
+
+
+class SoilLoss(Algorithm):
+    key = "soil_loss"
+    title = "Label by soil loss (USLE)"
+    section = Group.SAMPLES
+    summary = (
+        "Multiplies the factors of the Universal Soil Loss Equation, R·K·LS·C·P, and labels the "
+        "cells whose loss exceeds a tolerance. Use it to make a label raster of the areas that "
+        "need management, as the erosion chain does.\n\nThe factors are aligned to the grid of LS."
+    )
+    keywords = ("erosion", "usle", "rusle", "tolerance", "management", "labels")
+
+    def declare(self) -> list[Any]:
+        return [
+            shared.parameter_for(RAINFALL),
+            shared.raster("K", "Soil erodibility, K", "The factor's values, not soil codes."),
+            shared.raster("LS", "Slope length and steepness, LS", "The results take its grid."),
+            shared.raster("C", "Cover and management, C", "From 0 to 1."),
+            shared.raster("P", "Support practice, P", "From 0 to 1. Left out, it is 1.", True),
+            shared.parameter_for(TOLERANCE),
+            shared.described(
+                QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),
+                "Only this part of the rasters is labelled.",
+            ),
+            shared.raster_output(
+                "OUTPUT", "Management areas", "1 above the tolerance, else 0.", optional=False
+            ),
+            shared.raster_output("LOSS", "Soil loss", "In the units of R·K."),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        sources = inspect_all([r for name in ("LS", "K", "C", "P") for r in job.rasters(name)])
+        for source in sources:
+            if len(source.bands) > 1:
+                raise InputError(f"“{source.name}” has several bands; a factor has one.")
+        kinds = dict.fromkeys(range(len(sources)), Kind.CONTINUOUS)
+        factors = Stack(sources, kinds, bounds=job.bounds(sources[0].grid.crs))
+        factors.announce(job.progress)
+        write_soil_loss(
+            factors,
+            job.setting(RAINFALL),
+            job.setting(TOLERANCE),
+            job.outputs["OUTPUT"],
+            job.outputs.get("LOSS"),
+            job.progress,
+            job.staging,
+        )
+        return {}

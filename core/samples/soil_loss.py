@@ -1,0 +1,66 @@
+"""Labels from the Universal Soil Loss Equation: where R·K·LS·C·P exceeds a tolerance."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack, closing
+
+import numpy as np
+
+from ..errors import InputError
+from ..formats.qml import even_stops, gradient_style
+from ..formats.staging import PathLike, Staging, staged
+from ..progress import SILENT, Progress
+from ..rasters.geotiff import GeoTiffWriter, Layout
+from ..rasters.grid import Window
+from ..rasters.stack import Stack, map_windows
+from .legend import Legend, MapClass
+
+LEGEND = Legend(
+    (MapClass(0, "Within tolerance", "#cfe3c4"), MapClass(1, "Needs management", "#a8322d"))
+)
+
+
+def write_soil_loss(
+    factors: Stack,
+    rainfall: float,
+    tolerance: float,
+    path: PathLike,
+    loss_path: PathLike | None = None,
+    progress: Progress = SILENT,
+    staging: Staging | None = None,
+) -> None:
+    """`factors` has a band for each of K, LS, C and, if wanted, P."""
+    style = gradient_style(even_stops(0, 2 * tolerance))
+    layouts = {path: Layout.of_classes(LEGEND)}
+    if loss_path:
+        layouts[loss_path] = Layout.of_values(["Soil loss"], style)
+
+    def compute(window: Window) -> tuple[np.ndarray, np.ndarray]:
+        cells = factors.read(window)
+        values = np.where(cells.valid, cells.values, np.float64(np.nan))
+        for band, plane in zip(factors.bands, values):
+            if np.any(plane < 0):
+                raise InputError(
+                    f"“{band.name}” holds {np.nanmin(plane):g}, and no factor can be negative. If "
+                    "that stands for no data, say so in the layer's properties."
+                )
+        loss = rainfall * values.prod(axis=0)
+        classes = np.where(cells.valid, loss > tolerance, layouts[path].nodata)
+        return classes.astype(layouts[path].dtype), loss.astype(np.float32)
+
+    size, counts = factors.window_size(64), np.zeros(len(LEGEND), np.int64)
+    stream = map_windows(compute, list(factors.grid.window.tiles(*size)), progress)
+    with staged(staging) as files, closing(factors), ExitStack() as opened:
+        writers = [
+            opened.enter_context(GeoTiffWriter(files, target, factors.grid, layout, size))
+            for target, layout in layouts.items()
+        ]
+        for window, results in opened.enter_context(closing(stream)):
+            counts += [np.count_nonzero(results[0] == code) for code in LEGEND.codes]
+            for writer, result in zip(writers, results):
+                writer.write(window, result[None])
+        if not counts.any():
+            raise InputError("No cell has a value for every factor.")
+    progress.log(f"Soil loss exceeds {tolerance:g} in {counts[1]:,} of {counts.sum():,} cells.")
+    if not counts.all():
+        progress.warn("All cells are in one class. Check the units of R, K and the tolerance.")
