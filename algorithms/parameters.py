@@ -7,7 +7,6 @@ from typing import Any
 from qgis.core import (
     QgsProcessing,
     QgsProcessingParameterBoolean,
-    QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSource,
@@ -20,13 +19,13 @@ from qgis.core import (
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
 )
+from qgis.core import QgsProcessingParameterDefinition as Parameter
 
 from ..core.formats.model_file import EXTENSION
 from ..core.samples.drawing import DEFAULT_CAP
 from ..core.settings import AutoNumber, Choice, Flag, Integer, Ranged, Setting, Text
 from .resources import tr
 
-Parameter = QgsProcessingParameterDefinition
 MODEL_FILTER = f"Terraglass models (*.{EXTENSION})"
 HTML_FILTER = "HTML files (*.html)"
 

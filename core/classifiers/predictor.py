@@ -75,4 +75,4 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 def chunk_for(rows: int) -> int:
     """The `chunk` for a predictor whose working arrays have this many float32 rows in all."""
-    return int(np.clip(400_000 // rows // 64 * 64, 256, 16_384))
+    return int(np.clip(400_000 // rows // 64 * 64, 256, 16_448))

@@ -79,6 +79,15 @@ class Reader:
                 opacity = np.empty(valid.shape, dtype=np.float32)
                 _read_into(opacity, band.GetMaskBand() if kind else band, window)
                 valid &= opacity > 0
+            if valid.shape == window.shape and self._takes_whole_blocks(window):
+                # No later window needs these blocks, and reusing their memory beats taking more.
+                dataset.FlushCache()
+
+    def _takes_whole_blocks(self, window: Window) -> bool:
+        (width, height), grid = self.source.block, self.source.grid
+        right, bottom = window.column + window.width, window.row + window.height
+        across = window.column % width == 0 and (right % width == 0 or right == grid.width)
+        return across and window.row % height == 0 and (bottom % height == 0 or bottom == grid.height)
 
     def _read_warped(self, window: Window, values: np.ndarray) -> None:
         if values.shape[1:] != window.shape:

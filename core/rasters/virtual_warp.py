@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 import uuid
 from collections.abc import Sequence
-from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 from osgeo import gdal
@@ -16,6 +15,7 @@ from osgeo import gdal
 from .grid import Grid, needs_reprojection
 from .source import LARGEST_VALUE, FileBand, Range, Source
 
+Element = list  # GDAL's XML tree: the node's type, its name, and then its children
 NEAREST, BILINEAR, AVERAGE = "NearestNeighbour", "Bilinear", "Average"
 
 
@@ -35,8 +35,7 @@ def warped_vrt(
 
     root = _dataset(grid, subClass="VRTWarpedDataset")
     for number in range(1, len(bands) + 1):
-        band = _add(root, "VRTRasterBand", None, dataType=data_type, band=number)
-        band.set("subClass", "VRTWarpedRasterBand")
+        _add(root, "VRTRasterBand", dataType=data_type, band=number, subClass="VRTWarpedRasterBand")
     # GDAL warps a block from all of its source cells at once, so finer sources get smaller blocks.
     side = 1024 / max(fineness / thin, 1) / math.sqrt(len(bands))
     for name in ("BlockXSize", "BlockYSize"):
@@ -55,10 +54,10 @@ def warped_vrt(
     _add_transformer(_add(options, "Transformer"), thinned, grid)
     band_list = _add(options, "BandList")
     for number in range(1, len(bands) + 1):
-        mapping = _add(band_list, "BandMapping", None, src=number, dst=number)
+        mapping = _add(band_list, "BandMapping", src=number, dst=number)
         _add(mapping, "SrcNoDataReal", "nan")
         _add(mapping, "DstNoDataReal", "nan")
-    return tostring(root, encoding="unicode")
+    return gdal.SerializeXMLTree(root)
 
 
 def _cleaned_vrt(source: Source, bands: Sequence[FileBand], grid: Grid, data_type: str) -> str:
@@ -75,9 +74,9 @@ def _cleaned_vrt(source: Source, bands: Sequence[FileBand], grid: Grid, data_typ
             terms.append((str(band.number), _poison_table(band.nodata)))
         if band.mask:
             terms.append((band.mask, "0:nan,1:0"))
-        element = _add(root, "VRTRasterBand", None, dataType=data_type, band=number)
+        kind = "VRTDerivedRasterBand" if len(terms) > 1 else "VRTSourcedRasterBand"
+        element = _add(root, "VRTRasterBand", dataType=data_type, band=number, subClass=kind)
         if len(terms) > 1:
-            element.set("subClass", "VRTDerivedRasterBand")
             _add(element, "PixelFunctionType", "sum")
             _add(element, "SourceTransferType", data_type)
         for source_band, table in terms:
@@ -85,10 +84,10 @@ def _cleaned_vrt(source: Source, bands: Sequence[FileBand], grid: Grid, data_typ
             _add(term, "SourceFilename", source.uri)
             _add(term, "SourceBand", source_band)
             for name, extent in (("SrcRect", source.grid), ("DstRect", grid)):
-                _add(term, name, None, xOff=0, yOff=0, xSize=extent.width, ySize=extent.height)
+                _add(term, name, xOff=0, yOff=0, xSize=extent.width, ySize=extent.height)
             if table:
                 _add(term, "LUT", table)
-    return tostring(root, encoding="unicode")
+    return gdal.SerializeXMLTree(root)
 
 
 def _poison_table(nodata: Sequence[Range]) -> str:
@@ -119,14 +118,16 @@ def _add_transformer(parent: Element, source: Grid, target: Grid) -> None:
 
 
 def _dataset(grid: Grid, **attributes: str) -> Element:
-    return Element(
-        "VRTDataset", attributes, rasterXSize=str(grid.width), rasterYSize=str(grid.height)
-    )
+    return _add([], "VRTDataset", rasterXSize=grid.width, rasterYSize=grid.height, **attributes)
 
 
 def _add(parent: Element, tag: str, text: object = None, **attributes: object) -> Element:
-    element = SubElement(parent, tag, {name: str(value) for name, value in attributes.items()})
-    element.text = None if text is None else str(text)
+    element: Element = [gdal.CXT_Element, tag]
+    for name, value in attributes.items():
+        element.append([gdal.CXT_Attribute, name, [gdal.CXT_Text, str(value)]])
+    if text is not None:
+        element.append([gdal.CXT_Text, str(text)])
+    parent.append(element)
     return element
 
 

@@ -21,7 +21,8 @@ def activate(net: np.ndarray, activation: str, gain: float = 1.0) -> np.ndarray:
     elif activation == TANH:
         np.tanh(net, out=net)
     elif activation == RELU:
-        np.maximum(net, 0, out=net)
+        # Against a row of zeros numpy uses its vector loop, which it does not for a scalar.
+        np.maximum(net, np.zeros(net.shape[-1], net.dtype), out=net)
     elif activation == SOFTMAX:
         net[...] = softmax(net)
     return net

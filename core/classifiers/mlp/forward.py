@@ -18,10 +18,22 @@ class NetworkPredictor(Predictor):
     def __init__(self, network: Network) -> None:
         self.network = network
         self.class_count = network.layers[-1].size
-        self.chunk = chunk_for(sum(sum(layer.weights.shape) for layer in network.layers) // 2 + 16)
+        rows = sum(layer.weights.shape[1] for layer in network.layers) + self.class_count
+        # Twice the usual size: a spill from the nearest cache costs less than handing over the GIL.
+        self._piece = chunk_for(rows // 2)
+        # Hidden values must stay in the cache, so they are made a piece at a time. The steps before
+        # and after are light, and take several pieces in one call.
+        self.chunk = self._piece * 4
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        return _forward(self._folded, features)[-1]
+        layers, count = self._folded, features.shape[1]
+        scores = np.empty((layers[-1].size, count), dtype=np.float32)
+        values = _workspace(layers, min(self._piece, count))
+        for start in range(0, count, self._piece):
+            part = slice(start, start + self._piece)
+            room = [array[:, : count - start] for array in values]
+            _forward(layers, features[:, part], room, scores[:, part])
+        return scores[: self.class_count]
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         output = self.network.layers[-1]
@@ -36,14 +48,17 @@ class NetworkPredictor(Predictor):
         return [Node(name) for name in self.network.hidden_names()]
 
     def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        *hidden, scores = _forward(self._folded, features)
+        layers, count = self._folded, features.shape[1]
+        room, scores = _workspace(layers, count), np.empty((layers[-1].size, count), np.float32)
+        _forward(layers, features, room, scores)
+        hidden = [values[:-1] for values in room[1:]]
         for layer, values in zip(self.network.layers, hidden):
             if layer.activation == LOGISTIC:
                 values += 1
                 values *= 0.5
         output = self.network.layers[-1]
         joined = hidden[0] if len(hidden) == 1 else np.concatenate([features[:0], *hidden])
-        return joined, activate(scores, output.activation, output.gain)
+        return joined, activate(scores[: self.class_count], output.activation, output.gain)
 
     @cached_property
     def _folded(self) -> list[Layer]:
@@ -62,26 +77,34 @@ class NetworkPredictor(Predictor):
             weights *= layer.gain / 2 if as_tanh else 1
             # Decay leaves denormal weights at dead nodes, and these slow the processor a lot.
             weights[np.abs(weights) < 1e-25] = 0
+            if layer is layers[-1]:
+                # BLAS is faster with one more row than with an odd number.
+                weights = np.pad(weights, ((0, layer.size % 2), (0, 0)))
             activation = TANH if as_tanh else layer.activation
             folded.append(Layer(weights.astype(np.float32), activation, skips=layer.skips))
             halved = np.append(halved, np.full(layer.size, as_tanh))
         return folded
 
 
-def _forward(layers: Sequence[Layer], features: np.ndarray) -> list[np.ndarray]:
-    """Each hidden layer's values, then the output layer's net inputs."""
-    source = with_bias_row(*features.shape)
-    source[:-1] = features
-    values: list[np.ndarray] = []
-    for layer in layers:
+def _forward(
+    layers: Sequence[Layer], features: np.ndarray, values: Sequence[np.ndarray], scores: np.ndarray
+) -> None:
+    """Fill `values`, from `_workspace`, and the output layer's net inputs."""
+    values[0][:-1] = features
+    for depth, layer in enumerate(layers):
+        source = values[depth]
         if layer.skips:
-            source = np.concatenate([features, *values, source[-1:]])
-        target = with_bias_row(layer.size, features.shape[1])
-        values.append(np.matmul(layer.weights, source, out=target[:-1]))
-        if layer is not layers[-1]:
-            activate(values[-1], layer.activation)
-        source = target
-    return values
+            source = np.concatenate([*(earlier[:-1] for earlier in values[:depth]), source])
+        if layer is layers[-1]:
+            np.matmul(layer.weights, source, out=scores)
+        else:
+            activate(np.matmul(layer.weights, source, out=values[depth + 1][:-1]), layer.activation)
+
+
+def _workspace(layers: Sequence[Layer], cells: int) -> list[np.ndarray]:
+    """Room for the features and for each hidden layer."""
+    sizes = (layers[0].links.shape[1], *(layer.size for layer in layers[:-1]))
+    return [with_bias_row(size, cells) for size in sizes]
 
 
 def with_bias_row(rows: int, cells: int, dtype: np.dtype | type = np.float32) -> np.ndarray:

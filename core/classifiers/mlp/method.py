@@ -202,7 +202,7 @@ class MLP(Classifier):
         limits.LAYERS.check(len(hidden) + 1, "The network")
         check_size(sum(sizes[1:]), sum((a + 1) * b for a, b in zip(sizes, sizes[1:])))
         output = SOFTMAX if self.loss == CROSS_ENTROPY else LOGISTIC
-        random = np.random.default_rng([self.seed, 0])
+        generator = np.random.default_rng([self.seed, 0])
         layers = []
         for sources, size, activation in zip(
             sizes, sizes[1:], [self.activation] * len(hidden) + [output]
@@ -211,7 +211,7 @@ class MLP(Classifier):
             reach = math.sqrt(6 / (sources + size)) * (
                 2 / self.gain if activation == LOGISTIC else 1
             )
-            weights = random.uniform(-reach, reach, (size, sources + 1)).astype(np.float32)
+            weights = generator.uniform(-reach, reach, (size, sources + 1)).astype(np.float32)
             layers.append(Layer(weights, activation, self.gain))
         return Network(tuple(layers))
 
