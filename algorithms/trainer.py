@@ -115,6 +115,7 @@ class Trainer(Algorithm):
             folds=job.setting(FOLDS),
             search=job.setting(SEARCH),
             resume=resume,
+            importance="REPORT" in job.outputs,
             progress=training_part,
         )
         model = training.model

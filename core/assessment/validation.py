@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from ..classifiers.base import Classifier
-from ..models.fitting import predict_held_out
+from ..models.fitting import classify_under, fit, predict_held_out
 from ..progress import SILENT, Progress
 from ..samples.folds import ALWAYS_TRAIN, grouped_folds
 from ..samples.samples import Samples
+from .importance import HeldOutImportance, Importance
 from .matrix import ErrorMatrix
 
 
@@ -22,6 +23,7 @@ class Validation:
     matrix: ErrorMatrix  # pooled over the folds
     fold_accuracies: Sequence[float]
     not_held_out: Sequence[str]  # classes with a single area
+    importance: Importance | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,7 @@ def cross_validate(
     folds: np.ndarray,
     progress: Progress = SILENT,
     search: Search | None = None,
+    importance: HeldOutImportance | None = None,
 ) -> Validation | None:
     """None if nothing can be held out. After a search, a fold uses settings chosen without it."""
     labels, legend = samples.labelled()
@@ -63,12 +66,15 @@ def cross_validate(
         held_out = folds == fold
         changes = search.candidates[search.best_without_fold[fold]] if search else {}
         step = progress.step(index, len(usable))
-        mapped[held_out] = predict_held_out(classifier.changed(changes), samples, held_out, step)
+        model = fit(classifier.changed(changes), samples.subset(~held_out), step.quiet())
+        mapped[held_out] = classify_under(legend, model, samples.values[held_out], step)
+        if importance:
+            importance.add(model, held_out, step.part(1, 1))
         accuracies.append(float(np.mean(mapped[held_out] == labels[held_out])))
     tested = mapped >= 0
     matrix = ErrorMatrix.of(legend, mapped[tested], labels[tested])
     untested = [name for name, count in zip(legend.names, matrix.reference_totals) if not count]
-    return Validation(matrix, accuracies, untested)
+    return Validation(matrix, accuracies, untested, importance.result() if importance else None)
 
 
 def search_settings(

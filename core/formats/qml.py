@@ -23,8 +23,9 @@ def even_stops(low: float, high: float, colours: Sequence[str] = SEQUENTIAL) -> 
     return [Stop(value, colour, f"{value:.3g}") for value, colour in zip(values, colours)]
 
 
-def paletted_style(legend: Legend, band: int = 1) -> str:
-    return render_template("raster.qml", classes=legend.classes, band=band)
+def paletted_style(legend: Legend, band: int = 1, periods: Sequence[tuple[str, str]] = ()) -> str:
+    """`periods` gives each band a start and an end in ISO time, which QGIS 3.38 and later play."""
+    return render_template("raster.qml", classes=legend.classes, band=band, periods=periods)
 
 
 def gradient_style(stops: Sequence[Stop], band: int = 1) -> str:

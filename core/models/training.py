@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..assessment.importance import HeldOutImportance
 from ..assessment.validation import (
     Search,
     Validation,
@@ -53,9 +54,13 @@ def train(
     folds: int = DEFAULT_FOLDS,
     search: bool = False,
     resume: Resume | None = None,
+    importance: bool = False,
     progress: Progress = SILENT,
 ) -> Training:
-    """`folds` of 0 skips validation. Folds never start from a resumed model: it saw them."""
+    """`folds` of 0 skips validation. Folds never start from a resumed model: it saw them.
+
+    With `importance` the folds also measure what each input is worth, for the report.
+    """
     if folds == 1 or folds < 0:
         raise InputError(f"FOLDS must be 0 for no validation, or at least 2, not {folds}.")
     if search and resume:
@@ -79,7 +84,8 @@ def train(
     validation = None
     if folds and split is not None:
         checking = progress.part((search_fits + 1) / fits, 1)
-        validation = cross_validate(classifier, samples, split, checking, found)
+        gathered = HeldOutImportance(model, samples) if importance else None
+        validation = cross_validate(classifier, samples, split, checking, found, gathered)
         _announce_validation(validation, samples.group_noun, progress)
     samples = samples.with_legend(model.legend) if labelled else samples
     epoch = resume.model.snapshot(resume.epoch).epoch if resume else None

@@ -12,6 +12,7 @@ from ..samples.folds import groups_by_class
 from ..wording import counted, listed
 from .accuracy import class_accuracy_table, class_cells, matrix_table
 from .document import Block, Bullets, Caution, Headlines, Section, Table, percent, render_report
+from .importance import importance_section
 from .plots import draw_learning_curve, plot
 
 
@@ -21,6 +22,7 @@ def training_report(training: Training, progress: Progress = SILENT) -> str:
         *([_accuracy(training, progress)] if samples.legend else []),
         *_learning(training),
         *model.classifier.report_sections(training, progress),
+        *([importance_section(training, progress)] if samples.legend else []),
         _samples(training),
         _inputs(training),
         _settings(training),

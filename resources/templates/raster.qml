@@ -1,5 +1,14 @@
 <!DOCTYPE qgis>
 <qgis version="3.22.0" styleCategories="AllStyleCategories">
+{% if periods %}
+  <temporal enabled="1" mode="3" fetchMode="0">
+    <ranges>
+{% for begin, end in periods %}
+      <range band="{{ loop.index }}" begin="{{ begin }}" end="{{ end }}" includeBeginning="1" includeEnd="0"/>
+{% endfor %}
+    </ranges>
+  </temporal>
+{% endif %}
   <pipe>
 {% if classes %}
     <rasterrenderer type="paletted" band="{{ band }}" opacity="1" alphaBand="-1">
