@@ -113,7 +113,8 @@ class Algorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
     ) -> dict[str, Any]:
-        job = vars(self).pop("_job")
+        job = self._job
+        del self._job  # its feature sources must not outlive the run
         try:
             if isinstance(job, TerraglassError):
                 raise job

@@ -27,5 +27,9 @@ class MissingLibraryError(TerraglassError):
     """An optional library is needed and cannot be imported."""
 
 
+class ClusterError(TerraglassError):
+    """A Dask scheduler or its workers cannot do the job."""
+
+
 class CancelledError(TerraglassError):
     """The user stopped the job."""

@@ -5,9 +5,11 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any, Callable, TypeVar
+
+from .progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -72,3 +74,23 @@ def ordered_map(
         finally:
             for future in pending:
                 future.cancel()
+
+
+def cancellable(
+    work: Callable[[], Result], progress: Progress, meanwhile: Callable[[], object] = lambda: None
+) -> Result:
+    """Run a call that cannot be interrupted. On cancel it is left to end unheeded."""
+    progress.check()
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="terraglass-call", daemon=True).start()
+    while not wait([future], timeout=0.2).done:
+        progress.check()
+        meanwhile()
+    return future.result()

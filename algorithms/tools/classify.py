@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Any
 
-from ...core.models.applicability import Applicability
-from ...core.models.evaluation import Product
-from ...core.models.mapping import write_products
-from ...core.models.products import Classes, Confidence, Probabilities, RunnerUp
+from ...core.models.classification import classify
+from ...core.settings import Text
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..inputs import model_and_stack
 from ..job import Job
+
+SCHEDULER = shared.named(
+    "SCHEDULER",
+    Text(
+        "Dask scheduler",
+        "",
+        "An address such as tcp://scheduler:8786, to spread a large mosaic over a cluster. Its "
+        "workers need Terraglass's wheel, GDAL, and the rasters at the same paths.",
+        advanced=True,
+    ),
+)
 
 
 class Classify(Algorithm):
@@ -21,8 +30,8 @@ class Classify(Algorithm):
     summary = (
         "Applies a trained model to rasters of any size. Use it for the scene that the model was "
         "trained on, for another date or place with the same inputs, or to map how sure the model "
-        "is and where the scene is unlike its training samples.\n\nThe classified raster opens with "
-        "its legend. Cells that lack a value in any input are nodata."
+        "is and where the scene is unlike its training samples.\n\nThe classified raster opens "
+        "with its legend. Cells that lack a value in any input are nodata."
     )
     keywords = (
         "predict",
@@ -40,6 +49,7 @@ class Classify(Algorithm):
         return [
             *shared.model_parameters(),
             shared.snapshot(),
+            shared.parameter_for(SCHEDULER),
             shared.raster_output("OUTPUT", "Classification", "Each cell's class.", optional=False),
             shared.raster_output(
                 "CONFIDENCE",
@@ -58,14 +68,13 @@ class Classify(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         model, stack = model_and_stack(job)
-        predictor, legend = model.predictor(job.optional_integer("SNAPSHOT")), model.legend
-        makers: dict[str, Callable[[], Product]] = {
-            "OUTPUT": lambda: Classes(predictor, legend),
-            "CONFIDENCE": lambda: Confidence(predictor),
-            "PROBABILITIES": lambda: Probabilities(predictor, legend),
-            "RUNNER_UP": lambda: RunnerUp(predictor, legend),
-            "APPLICABILITY": lambda: Applicability(model, job.progress.part(0, 0)),
-        }
-        products = {path: makers[name]() for name, path in job.outputs.items()}
-        write_products(stack, model.encoding, products, job.progress, job.staging)
+        classify(
+            model,
+            stack,
+            **{name.lower(): path for name, path in job.outputs.items()},
+            snapshot=job.optional_integer("SNAPSHOT"),
+            scheduler=job.setting(SCHEDULER),
+            progress=job.progress,
+            staging=job.staging,
+        )
         return {}

@@ -96,7 +96,7 @@ def search_settings(
     tested = 0
     for turn, pair in enumerate(pairs):
         held_out = np.isin(folds, pair)
-        tested += np.count_nonzero(held_out)
+        tested += int(held_out.sum())
         for index, changes in enumerate(candidates):
             step = progress.step(turn, len(pairs)).step(index, len(candidates))
             mapped = predict_held_out(classifier.changed(changes), samples, held_out, step)

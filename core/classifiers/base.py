@@ -163,7 +163,7 @@ class Classifier:
         self.n_features_in_ = values.shape[1]
         bands = [Band(f"input {number + 1}") for number in range(self.n_features_in_)]
         self.encoding_ = Encoding.fit(bands, values, self.input_scaling)
-        classes, labels = ([], None) if y is None else np.unique(y, return_inverse=True)
+        classes, labels = (np.empty(0), None) if y is None else np.unique(y, return_inverse=True)
         data = TrainingData(
             self.encoding_.encode_rows(values),
             labels,
@@ -174,7 +174,7 @@ class Classifier:
         with SINGLE_THREADED_BLAS:
             self.snapshots_ = list(self.train(data))
         final = self.snapshots_[-1]
-        self.classes_ = self.cluster_legend(final).codes if y is None else np.asarray(classes)
+        self.classes_ = self.cluster_legend(final).codes if y is None else classes
         self.predictor_ = self.predictor(final, self.n_features_in_, len(self.classes_))
         return self
 

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -24,52 +24,51 @@ EXTENSION = "tgmodel"
 FORMAT, VERSION = "terraglass-model", 1
 _MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 32 * 2**20
+# What reading a manifest raises when an entry is missing, or is not of the expected type.
+_WRONG_CONTENT = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
 
 
 def save_model(model: Model, path: PathLike, staging: Staging | None = None) -> None:
+    with staged(staging) as files, writing(path), files.reserve(path).open("wb") as file:
+        write_model(model, file)
+
+
+def load_model(path: PathLike) -> Model:
+    """Every shape and index is checked here, so whatever this returns is safe to use."""
+    try:
+        with open(path, "rb") as file:
+            return read_model(file, Path(path).name)
+    except OSError as error:
+        raise InputError(f"The model “{path}” cannot be opened: {error.strerror}.") from error
+
+
+def write_model(model: Model, file: BinaryIO) -> None:
     manifest, arrays = describe_model(model)
     limits.SNAPSHOTS.check(len(model.snapshots), "The model")
     limits.MODEL_MEGABYTES.check(sum(a.nbytes for a in arrays.values()) // 10**6, "The model")
     text = json.dumps({"format": FORMAT, "version": VERSION, **manifest}, allow_nan=False, indent=1)
-    with (
-        staged(staging) as files,
-        writing(path),
-        zipfile.ZipFile(files.reserve(path), "w") as archive,
-    ):
+    with zipfile.ZipFile(file, "w") as archive:
         # A ZipInfo has a fixed date, so the same model is always the same bytes.
         archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
         for name, array in arrays.items():
             content = io.BytesIO()
-            np.save(content, np.ascontiguousarray(array).reshape(array.shape), allow_pickle=False)
+            np.save(content, np.asarray(array, order="C"), allow_pickle=False)
             # Weights hardly compress, and are read faster as they are.
             packing = zipfile.ZIP_STORED if array.dtype.kind == "f" else zipfile.ZIP_DEFLATED
             archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getbuffer(), packing, 1)
 
 
-def load_model(path: PathLike) -> Model:
-    """Every shape and index is checked here, so whatever this returns is safe to use."""
-    name = Path(path).name
+def read_model(file: BinaryIO, name: str) -> Model:
     try:
-        with open(path, "rb") as file:
-            if file.read(2) != b"PK":
-                raise ModelFileError("It is not a Terraglass model.")
-            with zipfile.ZipFile(file) as archive:
-                manifest = _read_manifest(archive)
-                return rebuild_model(manifest, _read_arrays(archive))
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"The model “{path}” cannot be opened: {error.strerror}.") from error
+        if file.read(2) != b"PK":
+            raise ModelFileError("It is not a Terraglass model.")
+        with zipfile.ZipFile(file) as archive:
+            return rebuild_model(_read_manifest(archive), _read_arrays(archive))
     except (ModelFileError, LimitError) as error:
         raise ModelFileError(f"“{name}” cannot be used. {error}") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError) as error:
         raise ModelFileError(f"The model “{name}” is cut short or damaged: {error}.") from error
-    except (
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        ArithmeticError,
-        RuntimeError,
-    ) as error:
+    except _WRONG_CONTENT as error:
         raise ModelFileError(f"The model “{name}” is damaged: {error!r}.") from error
 
 

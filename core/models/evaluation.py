@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -97,6 +97,16 @@ class Product(Protocol):
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         """(bands, cells), or (cells,) for one band."""
+
+
+@runtime_checkable
+class Tallied(Protocol):
+    """A product with some cells that the log should count."""
+
+    def tally(self, values: np.ndarray) -> int | np.integer:
+        """`values` are the product's at the valid cells of a window."""
+
+    def tally_sentence(self, count: int) -> str: ...
 
 
 def evaluate(

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Callable
 
 import numpy as np
 
@@ -20,8 +21,7 @@ from ..rasters.geotiff import GeoTiffWriter
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
 from ..wording import counted
-from .evaluation import Features, Product, evaluate
-from .products import Classes
+from .evaluation import Features, Product, Tallied, evaluate
 
 WindowResult = tuple[list[np.ndarray], Counter]
 
@@ -35,16 +35,25 @@ class WindowJob:
     products: Sequence[Product]
 
     def __call__(self, window: Window, progress: Progress = SILENT) -> WindowResult:
-        """The products, and counts: of valid and rejected cells, and of neutral ones by input."""
+        """The products, and counts: of valid cells, of neutral ones by input, and the tallies."""
         features = Features(self.encoding, self.stack.read(window))
         results = evaluate(self.products, features, progress)
         counts: Counter = Counter(features.neutral_counts())
         counts["valid"] = features.count
-        for product, result in zip(self.products, results):
-            if type(product) is Classes:
-                given = np.count_nonzero(result != product.layout.nodata)
-                counts["rejected"] = features.count - given
+        for index, (product, result) in enumerate(zip(self.products, results)):
+            if isinstance(product, Tallied):
+                counts[f"tally {index}"] = int(
+                    product.tally(result if features.valid.all() else result[:, features.valid])
+                )
         return results, counts
+
+
+WindowStream = Generator[tuple[Window, WindowResult], None, None]
+WindowRunner = Callable[[WindowJob, Sequence[Window], Progress], WindowStream]
+
+
+def run_locally(job: WindowJob, windows: Sequence[Window], progress: Progress) -> WindowStream:
+    return map_windows(partial(job, progress=progress), windows, progress)
 
 
 def write_products(
@@ -53,9 +62,12 @@ def write_products(
     products: Mapping[str, Product] | Mapping[Path, Product],
     progress: Progress = SILENT,
     staging: Staging | None = None,
+    runner: WindowRunner = run_locally,
 ) -> None:
     """Read the stack once, and write each product to its path."""
-    refuse_overwriting(products, [source.uri for source in stack.sources])
+    refuse_overwriting(products, stack.files)
+    if [band.kind for band in stack.bands] != [band.kind for band in encoding.bands]:
+        raise InputError("This stack does not hold the model's inputs. Open it with open_inputs.")
     job = WindowJob(stack, encoding, list(products.values()))
     size = stack.window_size(sum(product.layout.cell_bytes for product in job.products))
     windows = list(stack.grid.window.tiles(*size))
@@ -65,7 +77,7 @@ def write_products(
             opened.enter_context(GeoTiffWriter(files, path, stack.grid, product.layout, size))
             for path, product in products.items()
         ]
-        stream = map_windows(partial(job, progress=progress), windows, progress)
+        stream = runner(job, windows, progress)
         for window, (results, counts) in opened.enter_context(closing(stream)):
             totals.update(counts)
             for writer, result in zip(writers, results):
@@ -78,8 +90,9 @@ def _report(totals: Counter, job: WindowJob, progress: Progress) -> None:
         raise InputError("No cell has a value in every raster, outside the mask.")
     skipped = job.stack.grid.width * job.stack.grid.height - totals["valid"]
     progress.log(f"Mapped {counted(totals['valid'], 'cell')}; {skipped:,} are nodata or masked.")
-    if totals["rejected"]:
-        progress.log(f"Rejected as unlike every class: {counted(totals['rejected'], 'cell')}.")
+    for index, product in enumerate(job.products):
+        if isinstance(product, Tallied) and totals[f"tally {index}"]:
+            progress.log(product.tally_sentence(totals[f"tally {index}"]))
     for position, band in enumerate(job.encoding.bands):
         if totals[position]:
             cause = "is flat" if band.kind is Kind.ANGLE else "holds a category unseen in training"

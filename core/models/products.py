@@ -7,13 +7,12 @@ import numpy as np
 from ..classifiers.predictor import Predictor, winner
 from ..rasters.geotiff import Layout
 from ..samples.legend import Legend
+from ..wording import counted
 from .evaluation import Chunk
 
 
-class Classes:
-    """Each cell's class code. Rejected cells are nodata."""
-
-    band_name = "Class"
+class _ClassCodes:
+    band_name: str
 
     def __init__(self, predictor: Predictor, legend: Legend) -> None:
         self.predictor = predictor
@@ -24,10 +23,25 @@ class Classes:
         return self._codes.take(self.positions(chunk))
 
     def positions(self, chunk: Chunk) -> np.ndarray:
+        raise NotImplementedError
+
+
+class Classes(_ClassCodes):
+    """Each cell's class code. Rejected cells are nodata."""
+
+    band_name = "Class"
+
+    def positions(self, chunk: Chunk) -> np.ndarray:
         return chunk.classes(self.predictor)
 
+    def tally(self, values: np.ndarray) -> int | np.integer:
+        return np.count_nonzero(values == self.layout.nodata)
 
-class RunnerUp(Classes):
+    def tally_sentence(self, count: int) -> str:
+        return f"Rejected as unlike every class: {counted(count, 'cell')}."
+
+
+class RunnerUp(_ClassCodes):
     """The likeliest class after the one that was given."""
 
     band_name = "Runner-up class"

@@ -35,12 +35,12 @@ class Layout:
     def of_classes(cls, legend: Legend, band_names: Sequence[str] = ("Class",)) -> Layout:
         """The narrowest type that holds every code and one more value for nodata."""
         codes = legend.codes
-        for dtype in map(np.dtype, (np.uint8, np.uint16, np.int16, np.int32)):
+        for dtype in ("uint8", "uint16", "int16", "int32"):
             low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
             free = [value for value in (low, high) if value not in codes]
             if free and low <= codes.min() and codes.max() <= high:
                 break
-        return cls(band_names, dtype, int(free[0]), legend, paletted_style(legend))
+        return cls(band_names, np.dtype(dtype), int(free[0]), legend, paletted_style(legend))
 
     @classmethod
     def of_values(cls, band_names: Sequence[str], style: str = "") -> Layout:

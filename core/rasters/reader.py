@@ -38,9 +38,6 @@ class Reader:
             self._resampling = AVERAGE if fineness(grid, source.grid) > 1.2 else BILINEAR
         self._idle: dict[str, list[gdal.Dataset]] = {}
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_idle": {}}
-
     @property
     def dtype(self) -> np.dtype:
         if any(band.is_packed for band in self.bands):
@@ -87,7 +84,9 @@ class Reader:
         (width, height), grid = self.source.block, self.source.grid
         right, bottom = window.column + window.width, window.row + window.height
         across = window.column % width == 0 and (right % width == 0 or right == grid.width)
-        return across and window.row % height == 0 and (bottom % height == 0 or bottom == grid.height)
+        return (
+            across and window.row % height == 0 and (bottom % height == 0 or bottom == grid.height)
+        )
 
     def _read_warped(self, window: Window, values: np.ndarray) -> None:
         if values.shape[1:] != window.shape:

@@ -71,19 +71,21 @@ class FileBand:
 
 @dataclass(frozen=True)
 class Source:
-    """Plain data without handles, so it can be sent to other threads and machines."""
+    """Plain data without handles, so any thread may use it."""
 
-    uri: str
+    raster: Raster
+    uri: str  # the raster's own, or a VRT that repairs it
     name: str
-    kind: Kind
     grid: Grid
     block: tuple[int, int]  # width, height
     bands: tuple[FileBand, ...]
+    files: tuple[str, ...]
 
     @classmethod
     def inspect(cls, raster: Raster) -> Source:
         name, uri = raster.title, raster.uri
         dataset = open_raster(uri, name)
+        files = tuple(dataset.GetFileList() or ())
         if dataset.RasterCount == 0:
             raise InputError(f"“{name}” holds several rasters. Add one of its sub-layers instead.")
         if dataset.GetGeoTransform(can_return_null=True) is None and dataset.GetGCPCount():
@@ -99,11 +101,11 @@ class Source:
         crs = raster.crs or dataset.GetProjection()
         grid = Grid(dataset.RasterXSize, dataset.RasterYSize, tuple(transform), crs)
         block = tuple(dataset.GetRasterBand(1).GetBlockSize())
-        return cls(uri, name, raster.kind, grid, block, _inspect_bands(dataset, raster))
+        return cls(raster, uri, name, grid, block, _inspect_bands(dataset, raster), files)
 
     @property
     def offered(self) -> list[Band]:
-        return [Band(self.name, band.label, self.kind) for band in self.bands]
+        return [Band(self.name, band.label, self.raster.kind) for band in self.bands]
 
 
 def _with_signs(dataset: gdal.Dataset) -> str:

@@ -64,7 +64,7 @@ class Stack:
         """
         located = [(source, band) for source in sources for band in source.bands]
         self.offered = tuple(band for source in sources for band in source.offered)
-        self.chosen = tuple(chosen)
+        self.given, self.chosen, self.mask, self.bounds = sources, tuple(chosen), mask, bounds
         self.bands: tuple[Band, ...] = (
             *(replace(self.offered[position], kind=kind) for position, kind in chosen.items()),
             *(COORDINATE_BANDS if coordinates else ()),
@@ -84,7 +84,7 @@ class Stack:
             if kind is Kind.ANGLE and not only_angles:
                 bands = [keeping_flat_ground(band) for band in bands]
             self._readers.append(Reader(source, bands, kind, self.grid))
-        self._mask = mask and Reader(mask, mask.bands[:1], Kind.CATEGORICAL, self.grid)
+        self._mask = Reader(mask, mask.bands[:1], Kind.CATEGORICAL, self.grid) if mask else None
         types = {reader.dtype for reader in self._readers}
         self.dtype = np.result_type(*types, np.float64 if coordinates else np.uint8)
 
@@ -110,6 +110,12 @@ class Stack:
             coordinates=coordinates,
             bounds=bounds,
         )
+
+    @property
+    def files(self) -> list[str]:
+        """Every file that is read, also those behind a VRT."""
+        sources = filter(None, [*self.given, self.base, self.mask])
+        return [file for source in sources for file in source.files]
 
     def announce(self, progress: Progress) -> None:
         progress.log(f"The grid is that of “{self.base.name}”: {self.grid.describe()}.")

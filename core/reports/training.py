@@ -11,7 +11,17 @@ from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
 from ..wording import counted, listed
 from .accuracy import class_accuracy_table, class_cells, matrix_table
-from .document import Block, Bullets, Caution, Headlines, Section, Table, percent, render_report
+from .document import (
+    Block,
+    Bullets,
+    Caution,
+    Cell,
+    Headlines,
+    Section,
+    Table,
+    percent,
+    render_report,
+)
 from .importance import importance_section
 from .plots import draw_learning_curve, plot
 
@@ -108,7 +118,7 @@ def _samples(training: Training) -> Section:
             class_cells(model.legend), model.legend.codes, groups, samples.class_counts(), shares
         )
         header = ["Class", "Code", f"{samples.group_noun.title()}s", "Samples", "Prior or weight"]
-        rows = [
+        rows: list[list[str | Cell]] = [
             [name, str(code), f"{areas:,}", f"{count:,}", percent(share)]
             for name, code, areas, count, share in columns
         ]

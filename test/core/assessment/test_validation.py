@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from terraglass.core.assessment import validation
 from terraglass.core.classifiers import MLP
 from terraglass.core.errors import InputError

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from real_sets import REAL_SETS
 from scipy.special import expit, softmax
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+from real_sets import REAL_SETS
 from terraglass.core.classifiers import MLP
 from terraglass.core.classifiers.mlp.forward import NetworkPredictor
 from terraglass.core.classifiers.mlp.gradient import Backpropagation

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from osgeo import gdal
+
 from synthetic import nodata_of, read_raster, write_areas, write_raster
 from terraglass.core.classifiers import METHODS, MLP
 from terraglass.core.classifiers.predictor import winner

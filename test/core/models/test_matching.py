@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from real_sets import REAL_SETS
 from synthetic import read_raster, write_raster
 from terraglass.core.classifiers import MLP

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from osgeo import gdal
+
 from synthetic import CELL, NORTH, TRANSFORM, WEST, read_raster, write_raster
 from terraglass.core.errors import InputError
 from terraglass.core.rasters.bands import Kind
@@ -230,5 +231,5 @@ def test_bands_are_chosen_by_number_or_name(selection, expected, tmp_path):
 
 
 def test_an_unknown_band_is_refused_with_those_that_exist(base):
-    with pytest.raises(InputError, match="no band “7”.*1 to 1.*“base”"):
+    with pytest.raises(InputError, match=r"no band “7”.*1 to 1.*“base”"):
         Stack.open([base], bands="7")

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from osgeo import gdal, ogr
+
 from synthetic import NORTH, WEST, box, point, write_areas, write_raster
 from terraglass.core.errors import InputError, LimitError
 from terraglass.core.progress import Progress

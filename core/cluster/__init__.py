@@ -1,0 +1,1 @@
+"""Classifying on a dask.distributed cluster."""
