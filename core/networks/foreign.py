@@ -20,6 +20,7 @@ from ..samples.legend import Legend, label_key, legend_of
 from ..wording import counted, listed
 
 _LARGEST = 1e30  # leaves float32 some room for sums
+_LONGEST_NAME = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,8 @@ def _legend(foreign: ForeignNetwork, given: Sequence[object], count: int) -> Leg
 
 
 def _tell_apart(names: Sequence[object], count: int) -> bool:
-    return len(names) == len({label_key(name) for name in names} - {None}) == count
+    keys = {label_key(name) for name in names if len(str(name)) <= _LONGEST_NAME}
+    return len(names) == len(keys - {None}) == count
 
 
 def _check_names(names: Sequence[object], count: int, noun: str, plural: str) -> None:

@@ -45,6 +45,7 @@ def test_units_name_the_inputs_and_classes_and_nodes_keep_their_order(imported):
 def test_given_classes_replace_those_of_the_file(imported):
     assert imported(classes=["70", "-1"]).legend.codes.tolist() == [70, -1]
     assert imported(SNNS.replace("land", "Water")).legend.codes.tolist() == [1, 2]
+    assert imported(SNNS.replace("land", "9" * 5000)).legend.codes.tolist() == [1, 2]
     with pytest.raises(InputError, match="2 classes, which need a different name each"):
         imported(classes=["sea", "Sea"])
 
