@@ -26,7 +26,7 @@ from ..core.errors import InputError
 from ..core.progress import SILENT, Progress
 from ..core.rasters.bands import Kind
 from ..core.rasters.source import Raster
-from ..core.samples.areas import SOURCE_AREA_FIELD, Areas
+from ..core.samples.areas import Areas, own_fields
 from ..core.wording import listed
 
 Styles = dict[object, tuple[str, str]]  # label: (name, colour)
@@ -114,10 +114,12 @@ def areas_of(
     names = source.fields().names()
     if not class_field:
         raise InputError(f"Choose a class field of “{source.sourceName()}”: {listed(names)}.")
-    wanted = [class_field, *(name for name in names if name.lower() == SOURCE_AREA_FIELD)]
-    geometries, (labels, *source_areas) = read_features(source, wanted, crs, context, progress)
+    own, ids = own_fields(names), list[object]()
+    geometries, (labels, *columns) = read_features(
+        source, [class_field, *own], crs, context, progress, ids
+    )
     subject = f"The field “{class_field}” of “{source.sourceName()}”"
-    return Areas(geometries, labels, subject, styles or {}, next(iter(source_areas), None))
+    return Areas.from_columns(geometries, ids, labels, dict(zip(own, columns)), subject, styles)
 
 
 def read_features(
@@ -126,8 +128,9 @@ def read_features(
     crs: str,
     context: QgsCoordinateTransformContext,
     progress: Progress = SILENT,
+    ids: list[object] | None = None,
 ) -> tuple[list[bytes], list[list[object]]]:
-    """WKB in `crs`, and a column of plain values for each of the fields `names`."""
+    """WKB in `crs`, and a column of plain values for each of the fields `names`. Fills `ids`."""
     indices = [source.fields().lookupField(name) for name in names]
     if -1 in indices:
         raise InputError(
@@ -145,6 +148,8 @@ def read_features(
         if count % 256 == 0:
             progress.advance(count / max(expected, count + 1))
         geometries.append(bytes(feature.geometry().asWkb()))
+        if ids is not None:
+            ids.append(feature.id())
         for column, index in zip(columns, indices):
             column.append(plain_value(feature.attribute(index)))
     return geometries, columns

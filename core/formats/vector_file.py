@@ -7,6 +7,7 @@ then copied out.
 from __future__ import annotations
 
 import uuid
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -109,12 +110,19 @@ class VectorFile:
             options += ["RFC7946=YES", "COORDINATE_PRECISION=12"]
         shape = ogr.wkbPoint if placed else ogr.wkbNone
         layer = dataset.CreateLayer(self.layer, crs, shape, options)
-        for name, column in table.columns.items():
+        for (name, column), title in zip(table.columns.items(), self._titles(list(table.columns))):
             kind = _FIELD_TYPES[table.kind(name)]
             if kind == ogr.OFTInteger64 and _is_narrow(np.asarray(column, dtype=float)):
                 kind = ogr.OFTInteger  # which every format has
-            layer.CreateField(ogr.FieldDefn(guarded(name) if self.driver == "CSV" else name, kind))
+            layer.CreateField(ogr.FieldDefn(title, kind))
         return layer
+
+    def _titles(self, names: list[str]) -> list[str]:
+        if self.driver != "ESRI Shapefile":
+            return list(map(guarded, names)) if self.driver == "CSV" else names
+        # GDAL keeps a name's first ten letters, but those of a scene's bands differ in their last.
+        starts = Counter(name[:10] for name in names)
+        return [name if starts[name[:10]] == 1 else name[-10:].lstrip("_") for name in names]
 
     def _copy_out(self, folder: str, staging: Staging, progress: Progress) -> None:
         names = [name for name in gdal.ReadDirRecursive(folder) or () if not name.endswith("/")]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -13,23 +14,32 @@ from ..rasters.stack import Stack
 from ..wording import counted
 from .areas import Areas
 from .drawing import DEFAULT_CAP, Labelled, announce, cell_notes, draw_cells, samples_in_blocks
+from .extraction import Extraction
 from .footprint import Footprint
-from .legend import legend_of
+from .legend import Legend, legend_of
+from .reservoir import Drawn, Reservoir
 from .samples import Samples
 
 
 def sample_areas(
     stack: Stack, areas: Areas, cap: int = DEFAULT_CAP, seed: int = 0, progress: Progress = SILENT
 ) -> Samples:
+    return extract_areas(stack, areas, cap, seed, progress).samples
+
+
+def extract_areas(
+    stack: Stack, areas: Areas, cap: int = DEFAULT_CAP, seed: int = 0, progress: Progress = SILENT
+) -> Extraction:
     """One sample for each valid cell that the areas of just one class cover; at most `cap` a class.
 
     Classes keep the codes that the whole field gives them, also when one loses all its samples.
     """
     legend = legend_of(areas.labels, areas.subject, progress).styled(areas.styles)
+    legend = legend.recoded(areas.codes)
     classes = legend.positions(areas.labels)
     footprint = Footprint(areas.geometries, classes, stack.grid, stack.window_size(64), progress)
     usable = (classes >= 0) & ~footprint.empty
-    notes = _tallied(
+    notes = tallied(
         (np.count_nonzero(classes < 0), "feature", "with a blank label."),
         (np.count_nonzero(footprint.empty), "feature", "with an empty geometry."),
     )
@@ -38,18 +48,22 @@ def sample_areas(
         raise InputError(f"There are no samples: all labelled features {cause}. Check their CRS.")
 
     contested, placed = [], np.zeros(len(classes), dtype=bool)
+    clashes = Reservoir(cap, seed)
 
     def find(window: Window) -> Labelled:
         covered = footprint.covered(window)
-        contested.append(np.count_nonzero(covered.contested))
+        columns, rows, features = (array[covered.contested] for array in covered[:3])
+        cells = rows * stack.grid.width + columns
+        found = Drawn(cells, classes[features], features, np.empty((len(cells), 0)))
+        contested.append((len(cells), found.take(clashes.contenders(cells, found.classes))))
         placed[covered.present] = True
         columns, rows, features = (array[~covered.contested] for array in covered[:3])
         return Labelled(columns, rows, classes[features], features)
 
     draw = draw_cells(stack, footprint.windows, find, cap, seed, progress)
-    notes += _tallied(
+    notes += tallied(
         (np.count_nonzero(usable & ~placed), "feature", "off the rasters."),
-        (sum(contested), "cell", "where different classes overlap."),
+        (sum(count for count, _ in contested), "cell", "where different classes overlap."),
     )
     notes += cell_notes(draw, dict(enumerate(legend.names)), cap)
     if not len(draw.drawn.cells):
@@ -57,7 +71,28 @@ def sample_areas(
 
     samples = samples_in_blocks(stack, draw.drawn, draw.drawn.classes, legend)
     samples = _grouped(samples, areas, footprint.extended)
-    return announce(replace(samples, notes=tuple(notes)).without_empty_classes(), progress)
+    samples = announce(replace(samples, notes=tuple(notes)).without_empty_classes(), progress)
+    for _, found in contested:
+        clashes.add(found, Counter())
+    overlaps = _without_values(stack, clashes.result(), legend)
+    return Extraction(samples, _area_names(areas, footprint.extended), overlaps)
+
+
+def _without_values(stack: Stack, drawn: Drawn, legend: Legend) -> Samples | None:
+    unread = drawn._replace(values=np.full((len(drawn.cells), len(stack.bands)), np.nan))
+    return samples_in_blocks(stack, unread, drawn.classes, legend) if len(drawn.cells) else None
+
+
+def _area_names(areas: Areas, extended: np.ndarray) -> list[object]:
+    """By feature: the area that it was cut from, or its own id unless it is a point."""
+    ids = range(1, len(extended) + 1) if areas.ids is None else areas.ids
+    sources = areas.source_areas or [None] * len(extended)
+    # Beside names that are given, ids are marked so that neither is taken for the other.
+    mixed = any(source not in (None, "") for source in sources)
+    return [
+        source if source not in (None, "") else (f"#{own}" if mixed else own) if wide else None
+        for source, own, wide in zip(sources, ids, extended.tolist())
+    ]
 
 
 def _grouped(samples: Samples, areas: Areas, extended: np.ndarray) -> Samples:
@@ -77,5 +112,5 @@ def _grouped(samples: Samples, areas: Areas, extended: np.ndarray) -> Samples:
     return replace(samples, groups=np.argsort(np.argsort(first))[inverse], group_noun="area")
 
 
-def _tallied(*entries: tuple[int | np.integer, str, str]) -> list[str]:
+def tallied(*entries: tuple[int | np.integer, str, str]) -> list[str]:
     return [f"{counted(int(count), noun)} {why}" for count, noun, why in entries if count]

@@ -16,6 +16,7 @@ import numpy as np
 
 from .. import limits
 from ..errors import InputError
+from ..formats.spreadsheet import unguarded
 from ..progress import SILENT, Progress
 from ..wording import listed
 
@@ -77,8 +78,20 @@ class Legend:
         for position, (name, colour) in zip(self.positions(list(styles)), styles.values()):
             if position >= 0:
                 entry = classes[position]
-                shown = entry.name if self.textual or not name.strip() else name.strip()
+                # QGIS labels a bare colour table with its codes, which name nothing.
+                unnamed = self.textual or label_key(name) in (None, entry.code)
+                shown = entry.name if unnamed else name.strip()
                 classes[position] = MapClass(entry.code, shown, colour or entry.colour)
+        return replace(self, classes=tuple(classes))
+
+    def recoded(self, codes: Mapping[object, int]) -> Legend:
+        """Text classes under the codes that they had among more classes, if those still fit."""
+        known = dict(zip(self.positions(list(codes)).tolist(), codes.values()))
+        wanted = [known.get(position, 0) for position in range(len(self))]
+        rising = all(low < high for low, high in zip([0, *wanted], [*wanted, LARGEST_CODE]))
+        if not (self.textual and rising):
+            return self
+        classes = (replace(entry, code=code) for entry, code in zip(self.classes, wanted))
         return replace(self, classes=tuple(classes))
 
     def extended(self, other: Legend) -> Legend:
@@ -160,7 +173,7 @@ def legend_of(labels: Sequence[object], subject: str, progress: Progress = SILEN
 
 
 def _tidy(label: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(label)).split())
+    return " ".join(unicodedata.normalize("NFC", unguarded(str(label))).split())
 
 
 def _refuse_measurements(spellings: Mapping[Label, Counter[str]], subject: str) -> None:

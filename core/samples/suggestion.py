@@ -16,6 +16,7 @@ import numpy as np
 from .. import limits
 from ..classifiers.predictor import Predictor
 from ..errors import InputError
+from ..formats.table import Column, Table
 from ..models.applicability import Applicability
 from ..models.evaluation import Features, Product, evaluate
 from ..models.model import Model
@@ -23,6 +24,8 @@ from ..models.products import Probabilities
 from ..progress import SILENT, Progress
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack, map_windows
+from .extraction import CLASS_FIELD
+from .legend import Legend
 from .reservoir import lottery_tickets
 
 DEFAULT_COUNT = 20
@@ -87,6 +90,22 @@ def suggest_places(
     points = applicability.dissimilarity.placed(model.encoding.encode(pool.values))
     chosen = _choose(pool, points, count, 0.4 * math.sqrt(area / count), progress.part(0.9, 1))
     return [_described(pool, cell, stack.grid) for cell in chosen]
+
+
+def suggestion_table(places: list[Suggestion], legend: Legend, crs: str) -> Table:
+    """With an empty class field, ready to be labelled."""
+    x, y, reasons, likeliest, runners_up, confidences, dissimilarities = zip(*places)
+    columns: dict[str, Column] = {
+        "rank": np.arange(len(places)) + 1,
+        CLASS_FIELD: [None] * len(places),
+        "reason": reasons,
+        "mapped_as": [legend.names[position] for position in likeliest],
+        "runner_up": [legend.names[position] for position in runners_up],
+        "confidence": np.round(confidences, 3),
+        "dissimilar": np.round(dissimilarities, 2),
+    }
+    kinds: dict[str, type] = {CLASS_FIELD: str if legend.textual else int}
+    return Table(columns, np.column_stack([x, y]), crs, kinds=kinds)
 
 
 def _affordable_cells(stack: Stack, predictors: list[Predictor]) -> int:

@@ -1,0 +1,54 @@
+"""Turn training areas into points with the rasters' values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.errors import InputError
+from ...core.samples.extraction import write_label_raster
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..inputs import stack_from
+from ..job import Job
+from ..sample_inputs import GENEROUS_CAP, extraction_from, sample_parameters
+from ..vector_output import points_output, write_table
+
+
+class ExtractSamples(Algorithm):
+    key = "extract_samples"
+    title = "Extract samples"
+    section = Group.SAMPLES
+    summary = (
+        "Writes a point for each cell of the training areas, with its class, its area and the "
+        "rasters' values. Use it to look at the samples in a table or another program, or to edit "
+        "them before training.\n\nEvery training tool takes these points, with the class field "
+        "“class”, and still holds out whole areas."
+    )
+    keywords = ("training", "points", "pixel values", "csv", "export", "roi", "rasterize", "labels")
+
+    def declare(self) -> list[Any]:
+        return [
+            *sample_parameters(GENEROUS_CAP),
+            points_output(
+                "OUTPUT", "Samples", "A point a cell, in any vector format or CSV.", optional=True
+            ),
+            shared.raster_output(
+                "LABEL_RASTER",
+                "Samples as a label raster",
+                "The same samples as one raster of classes. It does not record their areas.",
+            ),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        points, raster = job.given("OUTPUT"), job.outputs.get("LABEL_RASTER")
+        if not (points or raster):
+            raise InputError("Ask for points (OUTPUT), a label raster (LABEL_RASTER), or both.")
+        stack = stack_from(job)
+        extraction = extraction_from(job, stack, job.progress.part(0, 0.3))
+        middle = 0.3 if not raster else 0.45 if points else 1
+        if raster:
+            burning = job.progress.part(0.3, middle)
+            write_label_raster(extraction.samples, stack.grid, raster, job.staging, burning)
+        if points:
+            write_table(job, "OUTPUT", extraction.table(stack), job.progress.part(middle, 1))
+        return {}

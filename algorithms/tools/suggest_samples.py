@@ -1,0 +1,54 @@
+"""Find where to draw the next training areas."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+from ...core.samples.suggestion import DEFAULT_COUNT, PLACES, suggest_places, suggestion_table
+from ...core.settings import Integer
+from ...core.wording import counted
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..inputs import model_and_stack
+from ..job import Job
+from ..sample_inputs import SEED
+from ..vector_output import points_output, write_table
+
+COUNT = shared.named(
+    "COUNT", Integer("Places", DEFAULT_COUNT, "How many places to suggest.", 1, PLACES.most)
+)
+
+
+class SuggestSamples(Algorithm):
+    key = "suggest_samples"
+    title = "Suggest samples"
+    section = Group.SAMPLES
+    summary = (
+        "Finds well-spread places where a new training area would teach a model the most. Use it "
+        "after a first training, or before taking a model to another scene.\n\nThe places are "
+        "unlike the training samples, or lie between two classes. Draw an area at each, or fill in "
+        "the field “class”, and train again. They are chosen for being hard, so do not use them to "
+        "assess a map."
+    )
+    keywords = ("active learning", "training", "uncertainty", "applicability", "next", "fieldwork")
+
+    def declare(self) -> list[Any]:
+        return [
+            *shared.model_parameters(),
+            *map(shared.parameter_for, (COUNT, SEED)),
+            shared.snapshot(),
+            points_output("OUTPUT", "Suggested places", "The most useful first, with the reason."),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        model, stack = model_and_stack(job)
+        epoch, progress = job.optional_integer("SNAPSHOT"), job.progress
+        places = suggest_places(
+            model, stack, job.setting(COUNT), job.setting(SEED), progress, epoch
+        )
+        reasons = Counter(place.reason for place in places).most_common()
+        tally = ", ".join(f"{count} {reason}" for reason, count in reasons)
+        progress.log(f"Suggested {counted(len(places), 'place')}: {tally}.")
+        write_table(job, "OUTPUT", suggestion_table(places, model.legend, stack.grid.crs))
+        return {}

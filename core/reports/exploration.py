@@ -1,0 +1,220 @@
+"""The report that explores samples before any training."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Callable
+
+import numpy as np
+
+from ..progress import SILENT, Progress
+from ..rasters.bands import Kind
+from ..samples.correlation import correlated_inputs
+from ..samples.exploration import POORLY_APART, WELL_APART, Components, Exploration
+from ..samples.folds import groups_by_class
+from ..wording import counted, listed
+from . import sample_plots as plots
+from .accuracy import class_cells
+from .document import Block, Bullets, Caution, Cell, Section, Table, percent, render_report
+
+_MOST_COLUMNS, _MOST_ROWS, _MOST_PAIRS, _MOST_COMPONENTS, _MOST_CATEGORIES = 14, 250, 25, 8, 5
+
+
+def exploration_report(found: Exploration, progress: Progress = SILENT) -> str:
+    parts = (
+        _samples,
+        _separability,
+        _signatures,
+        _histograms,
+        _scatter,
+        _categories,
+        _correlations,
+        _components,
+    )
+    sections = []
+    for index, part in enumerate(parts):
+        sections.append(part(found))
+        progress.advance((index + 1) / len(parts))
+    sizes = (
+        counted(len(found.legend), "class", "classes"),
+        counted(len(found.samples.bands), "input"),
+        counted(len(found.samples), "sample"),
+    )
+    return render_report("Samples", ", ".join(sizes), [entry for entry in sections if entry.blocks])
+
+
+def confusable_pairs(found: Exploration) -> list[tuple[int, int]]:
+    return [pair for pair in found.pairs() if found.separability[pair] < WELL_APART]
+
+
+def separability_sentence(found: Exploration) -> str:
+    pairs, names = confusable_pairs(found), found.legend.names
+    if len(names) < 2:
+        return "There is only one class, and so nothing to tell apart."
+    named = [
+        f"“{names[first]}” and “{names[second]}” ({found.separability[first, second]:.2f})"
+        for first, second in pairs[:3] or found.pairs()[:1]
+    ]
+    if not pairs:
+        return f"All classes are well apart. The closest are {named[0]}."
+    more = f"; and {counted(len(pairs) - 3, 'more pair')}" if len(pairs) > 3 else ""
+    return f"Likely to be confused: {'; '.join(named)}{more}."
+
+
+def _samples(found: Exploration) -> Section:
+    samples, noun = found.samples, found.samples.group_noun
+    counts = samples.class_counts()
+    groups = groups_by_class(found.labels, samples.groups, len(found.legend))
+    rows = [
+        [name, f"{areas:,}", f"{count:,}", percent(count / len(samples))]
+        for name, areas, count in zip(class_cells(found.legend), groups, counts)
+    ]
+    blocks: list[Block] = [Table(["Class", f"{noun.title()}s", "Samples", "Share"], rows)]
+    for lacking, trouble in (
+        (groups == 1, f"a single {noun}, which cannot be held out to measure accuracy"),
+        (counts <= len(found.names), "no more samples than inputs, so the figures here are rough"),
+    ):
+        names = [name for name, lacks in zip(found.legend.names, lacking) if lacks]
+        blocks += [Caution(f"{listed(names)}: {trouble}.")] if names else []
+    blocks += ["Left out:", Bullets(samples.notes)] if samples.notes else []
+    return Section("Classes", blocks)
+
+
+def _separability(found: Exploration) -> Section:
+    pairs, cells, distances = confusable_pairs(found), class_cells(found.legend), found.separability
+    sentence = separability_sentence(found)
+    blocks: list[Block] = [Caution(sentence) if pairs else sentence]
+    if pairs:
+        rows = [
+            [
+                *(cells[label] for label in pair),
+                "overlap badly" if distances[pair] < POORLY_APART else "overlap",
+                found.names[found.contrasts(*pair).argmax()],
+                f"{distances[pair]:.2f}",
+            ]
+            for pair in pairs[:_MOST_PAIRS]
+        ]
+        advice = "For such a pair: check its labels, add an input that parts it, or merge it."
+        header = ["Class", "Class", "Verdict", "Best single input", "Distance"]
+        blocks.append(Table(header, rows, advice, text_columns=4))
+    caption = (
+        f"Jeffries-Matusita distances, from 0 (alike) to 2 (apart); from {WELL_APART} a pair is "
+        "well apart. They take each class as one Gaussian cloud, and flatter those with few areas."
+    )
+    if len(cells) > _MOST_COLUMNS:
+        blocks.append(plots.matrix_picture(distances, found.legend.names, (0, 2), "magma", caption))
+    elif len(cells) > 1:
+        blocks.append(_square_table(distances, cells, _separability_shade, caption))
+    return Section("Separability", blocks)
+
+
+def _separability_shade(distance: float) -> float:
+    return 0.2 if distance >= WELL_APART else distance / 2 - 1
+
+
+def _signatures(found: Exploration) -> Section:
+    blocks: list[Block] = [plots.signatures(found)] if len(found.names) > 1 else []
+    if len(found.legend) <= _MOST_COLUMNS:
+        columns = zip(found.names, found.in_units(found.means).T, found.deviations_in_units.T)
+        rows = [[name, *map(_mean_and_deviation, *figures)] for name, *figures in columns]
+        header: list[str | Cell] = ["Input", *class_cells(found.legend)]
+        blocks.append(Table(header, rows[:_MOST_ROWS], "Mean ± standard deviation."))
+    return Section("Signatures", blocks)
+
+
+def _histograms(found: Exploration) -> Section:
+    return Section("Histograms", [plots.histograms(found)])
+
+
+def _scatter(found: Exploration) -> Section:
+    components, several = Components.of(found.correlation), len(found.names) > 1
+    return Section("Scatter plots", [plots.scatter_plots(found, components)] if several else [])
+
+
+def _categories(found: Exploration) -> Section:
+    tables = []
+    for band, column in zip(found.samples.bands, found.samples.values.T):
+        if band.kind is Kind.CATEGORICAL:
+            rows = [
+                [name, _commonest(column[found.labels == label])]
+                for label, name in enumerate(class_cells(found.legend))
+            ]
+            tables.append(Table(["Class", f"Commonest in {band.name}"], rows, text_columns=2))
+    return Section("Categories", tables)
+
+
+def _correlations(found: Exploration) -> Section:
+    names, caption = found.names, "Correlations over all samples."
+    if len(names) < 2:
+        return Section("Correlations", [])
+    blocks: list[Block] = [
+        _square_table(found.correlation, _numbered(names), lambda r: r * abs(r), caption, True)
+        if len(names) <= _MOST_COLUMNS
+        else plots.matrix_picture(found.correlation, names, (-1, 1), "RdBu", caption)
+    ]
+    groups = correlated_inputs(found.features, np.arange(len(names)))
+    lines = [listed((names[i] for i in group), 8) for group in groups if len(group) > 1]
+    blocks += ["These inputs say much the same:", Bullets(lines)] if lines else []
+    constant = [name for name, spread in zip(names, found.spreads) if not spread]
+    blocks += [Caution(f"{listed(constant)}: the same in every sample.")] if constant else []
+    return Section("Correlations", blocks)
+
+
+def _components(found: Exploration) -> Section:
+    own = "Of the covariance matrix, in the inputs' own units: those with wide values dominate."
+    scaled = "Of the correlation matrix, where every input counts the same."
+    return Section(
+        "Eigenvalues and loadings",
+        [
+            _component_table(Components.of(found.covariance), found.names, own),
+            _component_table(Components.of(found.correlation), found.names, scaled),
+        ],
+    )
+
+
+def _component_table(components: Components, names: Sequence[str], caption: str) -> Table:
+    shown = slice(_MOST_COMPONENTS)
+    reached = components.shares.cumsum()
+    rows: list[list[str | Cell]] = [
+        ["Eigenvalue", *(f"{value:,.5g}" for value in components.eigenvalues[shown])],
+        ["Share of the variance", *map(percent, components.shares[shown])],
+        ["Cumulative", *map(percent, reached[shown])],
+    ]
+    for name, loadings in zip(names[:_MOST_ROWS], components.loadings):
+        rows.append([name, *(Cell(f"{x:.2f}", shade=x * abs(x)) for x in loadings[shown])])
+    needed = min(int(np.searchsorted(reached, 0.95)) + 1, len(names))
+    caption += (
+        f" It takes {counted(needed, 'component')} of {len(names)} to reach {percent(0.95, 0)}."
+    )
+    return Table(["Component", *map(str, range(1, len(rows[0])))], rows, caption)
+
+
+def _square_table(
+    matrix: np.ndarray,
+    titles: Sequence[str | Cell],
+    shade: Callable[[float], float],
+    caption: str,
+    numbered: bool = False,
+) -> Table:
+    rows: list[list[str | Cell]] = []
+    for row, (title, values) in enumerate(zip(titles, matrix)):
+        rows.append([title, *(Cell(f"{value:.2f}", shade=shade(value)) for value in values)])
+        rows[-1][row + 1] = "·"
+    header = map(str, range(1, len(titles) + 1)) if numbered else titles
+    return Table(["", *header], rows, caption)
+
+
+def _numbered(names: Sequence[str]) -> list[str]:
+    return [f"{number}. {name}" for number, name in enumerate(names, start=1)]
+
+
+def _mean_and_deviation(mean: float, deviation: float) -> str:
+    """To the deviation's second digit."""
+    digits = int(np.clip(1 - np.floor(np.log10(deviation or abs(mean) or 1)), 0, 8))
+    return f"{mean:,.{digits}f} ± {deviation:,.{digits}f}"
+
+
+def _commonest(values: np.ndarray) -> str:
+    categories, counts = np.unique(values, return_counts=True)
+    order = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
+    return ", ".join(f"{categories[i]:.10g} ({percent(counts[i] / len(values), 0)})" for i in order)

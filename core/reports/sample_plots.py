@@ -1,0 +1,156 @@
+"""The plots that show how classes lie among the inputs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..samples.exploration import Components, Exploration
+from ..samples.legend import Legend
+from ..samples.reservoir import Reservoir, lottery_tickets
+from .document import Picture
+from .plots import plain, plot, tidy_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_WIDTH = 7.5
+_MOST_KEYED, _MOST_TICKS, _MOST_DOTS, _MOST_HISTOGRAMS = 20, 24, 3_000, 12
+
+
+def signatures(found: Exploration) -> Picture:
+    spreads = found.covariance.diagonal() ** 0.5
+    centres = np.abs(found.in_units(found.means)).max(axis=0)
+    alike = spreads.max() <= 25 * spreads.min() and centres.max() <= 50 * np.median(spreads)
+    means = found.in_units(found.means) if alike else found.means
+    deviations = found.deviations_in_units if alike else found.deviations
+
+    def draw(figure: Figure) -> None:
+        (axes,), steps = _keyed_grid(figure, found.legend, 1, 1), np.arange(len(found.names))
+        marker = "o" if len(steps) <= _MOST_TICKS else ""
+        for colour, mean, deviation in zip(found.legend.colours, means, deviations):
+            axes.plot(steps, mean, color=colour, marker=marker, markersize=3.5, linewidth=1.4)
+            if len(means) <= _MOST_KEYED:
+                band = (steps, mean - deviation, mean + deviation)
+                axes.fill_between(*band, color=colour, alpha=0.13, linewidth=0)
+        _name_ticks(axes, found.names)
+        axes.set_ylabel("Value" if alike else "Deviations from the mean of all")
+        tidy_axes(axes)
+
+    caption = "Each class's mean, with one standard deviation to either side."
+    return plot(draw, caption + ("" if alike else " The inputs differ in scale."), _WIDTH, 3.8)
+
+
+def histograms(found: Exploration) -> Picture:
+    shown = sorted(found.telling_features(_MOST_HISTOGRAMS))
+    across = min(len(shown), 3)
+    down, classes = math.ceil(len(shown) / across), len(found.legend)
+
+    def draw(figure: Figure) -> None:
+        for column, axes in zip(shown, _keyed_grid(figure, found.legend, len(shown), across)):
+            values = found.in_units(found.features[:, column].astype(float), column)
+            edges = _bin_edges(values)
+            bins = (np.arange(classes + 1), edges)
+            counts = np.histogram2d(found.labels, values, bins)[0]
+            for colour, row in zip(found.legend.colours, counts):
+                heights = np.repeat(row / max(row.max(), 1), 2)
+                corners = np.repeat(edges, 2)
+                axes.fill(
+                    corners, [0, *heights, 0], facecolor=f"{colour}38", edgecolor=colour, lw=0.8
+                )
+            axes.set(yticks=[], ylim=(0, 1.05))
+            _label(axes, found.names[column])
+
+    caption = "Each class is scaled to its own peak. Two peaks in one class suggest two kinds."
+    if len(shown) < len(found.names):
+        caption += f" These are the {len(shown)} inputs that part the classes best."
+    return plot(draw, caption, _WIDTH, 1.6 * down + 0.7)
+
+
+def scatter_plots(found: Exploration, components: Components) -> Picture:
+    """`components` are those of the correlation matrix."""
+    rows = Reservoir(_MOST_DOTS // len(found.legend), 0).contenders(
+        np.arange(len(found.labels)), found.labels
+    )
+    rows = rows[np.argsort(lottery_tickets(rows, 1))]  # so that no class hides the others
+    features, colours = found.features[rows], found.legend.rgb[found.labels[rows]] / 255
+    best, values = found.telling_features(4), found.in_units(features)
+    pairs = [(first, second) for end, second in enumerate(best) for first in best[:end]][:5]
+    panels = [(values[:, pair], *(found.names[column] for column in pair)) for pair in pairs]
+    if len(best) > 2:
+        scores = features / np.maximum(found.spreads, 1e-30) @ components.loadings[:, :2]
+        panels.append((scores, "Component 1", "Component 2"))
+    across = min(len(panels), 3 if len(panels) > 4 else 2)
+    down = math.ceil(len(panels) / across)
+
+    def draw(figure: Figure) -> None:
+        grid = _keyed_grid(figure, found.legend, len(panels), across)
+        for axes, (points, x_name, y_name) in zip(grid, panels):
+            axes.scatter(*points.T, s=5, c=colours, alpha=0.7, linewidths=0)
+            _label(axes, x_name, y_name)
+
+    caption = "The inputs that part the classes best. Dots among another colour may be mislabelled."
+    return plot(draw, caption, _WIDTH, 2.4 * down + 0.7)
+
+
+def matrix_picture(
+    matrix: np.ndarray, names: Sequence[str], span: tuple[float, float], ramp: str, caption: str
+) -> Picture:
+    """For a matrix too large to be read as a table."""
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        image = axes.imshow(matrix, ramp, vmin=span[0], vmax=span[1], interpolation="nearest")
+        _name_ticks(axes, names)
+        axes.set_yticks(axes.get_xticks())
+        axes.set_yticklabels([label.get_text() for label in axes.get_xticklabels()], fontsize=8)
+        figure.colorbar(image, ax=axes, shrink=0.7)
+
+    return plot(draw, caption, _WIDTH, 6)
+
+
+def _bin_edges(values: np.ndarray) -> np.ndarray:
+    """Without the farthest strays. Whole numbers get whole bins, which would else be combed."""
+    low, high = np.percentile(values, [0.2, 99.8])
+    sample = values[:: len(values) // 1000 + 1]
+    if high == low or (high - low >= 1 and np.abs(sample - sample.round()).max() < 1e-2):
+        step = max(math.ceil((high - low) / 48), 1)
+        return np.round(low) - 0.5 + step * np.arange((high - low + 1) // step + 2)
+    return np.linspace(low, high, 49)
+
+
+def _label(axes: Axes, x_name: str, y_name: str = "") -> None:
+    axes.set_xlabel(plain(x_name), fontsize=8)
+    axes.set_ylabel(plain(y_name), fontsize=8)
+    axes.tick_params(labelsize=7)
+    axes.locator_params(axis="x", nbins=4)
+    tidy_axes(axes)
+
+
+def _name_ticks(axes: Axes, names: Sequence[str]) -> None:
+    ticks = range(0, len(names), math.ceil(len(names) / _MOST_TICKS))
+    axes.set_xticks(ticks)
+    axes.set_xticklabels(
+        [plain(names[tick], 20) for tick in ticks], rotation=35, ha="right", size=8
+    )
+
+
+def _keyed_grid(figure: Figure, legend: Legend, count: int, across: int) -> list[Axes]:
+    """Axes in rows, below a key. Many classes are left to the swatches in the tables."""
+    from matplotlib.patches import Patch
+
+    down = math.ceil(count / across)
+    keyed = legend.classes if len(legend) <= _MOST_KEYED else ()
+    strip = 0.16 * math.ceil(len(keyed) / 5) + 0.01  # inches
+    heights = [strip, *[(figure.get_figheight() - strip) / down] * down]
+    grid = figure.add_gridspec(down + 1, across, height_ratios=heights)
+    key = figure.add_subplot(grid[0, :])
+    key.set_axis_off()
+    patches = [Patch(color=entry.colour, label=plain(entry.name, 18)) for entry in keyed]
+    if patches:
+        key.legend(handles=patches, frameon=False, fontsize=8, ncol=5, loc="center")
+    return [figure.add_subplot(grid[1 + place // across, place % across]) for place in range(count)]

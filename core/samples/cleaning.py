@@ -1,0 +1,156 @@
+"""Finding samples that would teach a classifier something false.
+
+Wrong labels are sought first, since they are the cause of most conflicts and outliers.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import partial
+
+import numpy as np
+
+from ..classifiers.base import in_chunks
+from ..classifiers.calibration import rows_by_class
+from ..classifiers.encoding import Encoding
+from ..classifiers.nearest import NearestSearch
+from ..progress import SILENT, Progress
+from ..rasters.bands import Kind
+from .mislabelling import RATIO, area_centres, find_mislabelled
+from .reservoir import lottery_tickets
+from .samples import Samples
+
+OUTLIER_FACTOR = 4.0
+_CLEAR_MAJORITY = 2 / 3
+_NEIGHBOURS = 20
+_FEWEST_FOR_OUTLIERS = 10
+_REFERENCES = 2_000  # a class
+
+
+class Fault(IntEnum):
+    NONE = 0
+    MISLABELLED = 1
+    CONFLICT = 2
+    OUTLIER = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """One entry a sample."""
+
+    faults: np.ndarray
+    rivals: np.ndarray  # the position of the class that it looks like, or -1
+    strengths: np.ndarray  # the figure that was held against the threshold; NaN for conflicts
+
+    @property
+    def kept(self) -> np.ndarray:
+        return self.faults == Fault.NONE
+
+    def reject(
+        self,
+        rows: np.ndarray,
+        fault: Fault,
+        rivals: np.ndarray | int,
+        strengths: np.ndarray | float,
+    ) -> None:
+        self.faults[rows], self.rivals[rows], self.strengths[rows] = fault, rivals, strengths
+
+
+def clean_samples(
+    samples: Samples,
+    in_areas: np.ndarray,
+    *,
+    ratio: float = RATIO,
+    conflicts: bool = True,
+    outlier_factor: float = OUTLIER_FACTOR,
+    progress: Progress = SILENT,
+) -> Verdicts:
+    """Samples `in_areas` are judged by whole groups, others one by one. A threshold of 0 is off."""
+    labels, legend = samples.labelled()
+    encoding = Encoding.fit(samples.bands, samples.values)
+    features = encoding.encode_rows(samples.values)
+    count = len(samples)
+    verdicts = Verdicts(np.zeros(count, np.uint8), np.full(count, -1), np.full(count, np.nan))
+    progress.advance(0.05)
+    if ratio:
+        keys = np.where(in_areas, samples.groups * len(legend) + labels, -1 - np.arange(count))
+        _, first, units = np.unique(keys, return_index=True, return_inverse=True)
+        centres = area_centres(features, units, progress)
+        found = find_mislabelled(centres, labels[first], ratio, progress.part(0.1, 0.45))
+        rows = np.flatnonzero(found.wrong[units])
+        verdicts.reject(
+            rows, Fault.MISLABELLED, found.rivals[units[rows]], found.ratios[units[rows]]
+        )
+    if conflicts:
+        rows = np.flatnonzero(verdicts.kept)
+        clashing, rivals = find_conflicts(samples.values[rows], labels[rows], progress)
+        verdicts.reject(rows[clashing], Fault.CONFLICT, rivals[clashing], np.nan)
+    # A rare category is no error, so only measurements are asked.
+    measured = np.array([band.kind is not Kind.CATEGORICAL for band in samples.bands])
+    if outlier_factor and measured.any():
+        for label, members in enumerate(rows_by_class(labels, len(legend))):
+            rows = members[verdicts.kept[members]]
+            step = progress.part(0.5, 1).step(label, len(legend))
+            factors = isolation(features[rows][:, measured[encoding.feature_inputs]], step)
+            odd = factors > outlier_factor
+            verdicts.reject(rows[odd], Fault.OUTLIER, -1, factors[odd])
+            step.advance(1)
+    return verdicts
+
+
+def find_conflicts(
+    values: np.ndarray, labels: np.ndarray, progress: Progress = SILENT
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which samples share their values with another class, and the commonest such class.
+
+    A class that holds a clear majority of them keeps its own.
+    """
+    keys = np.zeros(len(values), dtype=np.uint64)
+    for column in values.T:  # a 64-bit hash of each row; adding 0 makes -0 into 0
+        progress.check()
+        keys = lottery_tickets(keys ^ (column + 0.0).view(np.uint64), 1)
+    _, alike, totals = np.unique(keys, return_inverse=True, return_counts=True)
+    classes = int(labels.max()) + 1
+    pairs, own, counts = np.unique(
+        alike * classes + labels, return_inverse=True, return_counts=True
+    )
+    ranked = np.append(pairs[np.lexsort((-counts, pairs // classes))], -1)
+    first = np.searchsorted(pairs, alike * classes)
+    leader, second = ranked[first] % classes, ranked[first + 1] % classes
+    return counts[own] <= _CLEAR_MAJORITY * totals[alike], np.where(
+        leader == labels, second, leader
+    )
+
+
+def isolation(features: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
+    """How many times further each sample lies from its neighbours than they do from theirs.
+
+    This is a simple local outlier factor (Breunig et al. 2000). Unlike a distance from the mean, it
+    lets a class have several kinds, some tight and some loose.
+    """
+    if len(features) < _FEWEST_FOR_OUTLIERS:
+        return np.zeros(len(features))
+    drawn = np.argsort(lottery_tickets(np.arange(len(features)), 0))[:_REFERENCES]
+    references = np.unique(features[drawn], axis=0)  # repeats would make every gap look wide
+    count = min(_NEIGHBOURS, len(references) // 3) + 1
+    if count < 3:
+        return np.zeros(len(features))
+    search = NearestSearch(references)
+    chunk = min(search.chunk(count), 4_000_000 // (count * features.shape[1]))
+    reaches = partial(_reaches, search, references, count)
+    own = in_chunks(partial(reaches, None), references.T, chunk, progress)
+    return in_chunks(partial(reaches, np.maximum(own, np.median(own))), features.T, chunk, progress)
+
+
+def _reaches(
+    search: NearestSearch,
+    references: np.ndarray,
+    count: int,
+    usual: np.ndarray | None,
+    points: np.ndarray,
+) -> np.ndarray:
+    """The distance to the furthest neighbour, in units of the neighbours' `usual` ones."""
+    nearest = search.nearest(points, count)
+    reach = np.linalg.norm(points.T - references[nearest[:, -1]], axis=1)
+    return reach if usual is None else reach / np.maximum(np.median(usual[nearest], axis=1), 1e-30)

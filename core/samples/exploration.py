@@ -1,0 +1,121 @@
+"""The statistics by which samples are explored: separability and principal components."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..classifiers.classical.covariance import Moments
+from ..classifiers.encoding import Encoding
+from ..progress import SILENT, Progress
+from ..rasters.bands import Kind
+from .samples import Samples
+
+# Jeffries-Matusita distances, from 0 to 2, below which two classes overlap, and overlap badly.
+WELL_APART, POORLY_APART = 1.9, 1.0
+_BATCH_VALUES = 1_000_000
+
+
+class Components(NamedTuple):
+    eigenvalues: np.ndarray  # the largest first
+    loadings: np.ndarray  # (features, components), each of length 1
+
+    @classmethod
+    def of(cls, matrix: np.ndarray) -> Components:
+        values, vectors = np.linalg.eigh(matrix)
+        vectors = vectors[:, ::-1]
+        # A vector's sign is arbitrary; this way it is the same on every machine.
+        largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))]
+        return cls(np.maximum(values[::-1], 0), vectors * np.sign(largest))
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.eigenvalues / (self.eigenvalues.sum() or 1)
+
+
+class Exploration:
+    """Statistics are of measurements, with directions as north and east.
+
+    Categories are not Gaussian, and take part only where there is nothing else.
+    """
+
+    def __init__(self, samples: Samples, progress: Progress = SILENT) -> None:
+        self.samples = samples
+        self.labels, self.legend = samples.labelled()
+        measured = [i for i, band in enumerate(samples.bands) if band.kind is not Kind.CATEGORICAL]
+        used = measured or list(range(len(samples.bands)))
+        values = samples.values[:, used]
+        encoding = Encoding.fit([samples.bands[position] for position in used], values)
+        self.names = encoding.feature_names
+        self.features = encoding.encode_rows(values)
+        inputs = [encoding.inputs[position] for position in encoding.feature_inputs]
+        self._offsets = np.array([entry.offset for entry in inputs])
+        self._units = np.array([1 / entry.factor if entry.factor else 0.0 for entry in inputs])
+        progress.advance(0.2)
+
+        scatter = np.atleast_2d(np.cov(self.features, rowvar=False, ddof=len(samples) > 1))
+        self.spreads = np.sqrt(np.diag(scatter))  # of the features
+        self.covariance = scatter * np.outer(self._units, self._units)
+        self.correlation = scatter / np.maximum(np.outer(self.spreads, self.spreads), 1e-300)
+        members = [self.features[self.labels == label] for label in range(len(self.legend))]
+        self.means = np.array([part.mean(axis=0, dtype=float) for part in members])
+        self.deviations = np.array([part.std(axis=0, dtype=float) for part in members])
+        self.separability = jeffries_matusita(self.features, self.labels, progress.part(0.3, 1))
+
+    def in_units(self, features: np.ndarray, columns: int | slice = slice(None)) -> np.ndarray:
+        """Features (..., `columns`) as the rasters hold them."""
+        return features * self._units[columns] + self._offsets[columns]
+
+    @property
+    def deviations_in_units(self) -> np.ndarray:
+        return self.deviations * self._units
+
+    def pairs(self) -> list[tuple[int, int]]:
+        """All pairs of classes, the hardest to tell apart first."""
+        first, second = np.triu_indices(len(self.legend), 1)
+        order = np.argsort(self.separability[first, second], kind="stable")
+        return list(zip(first[order].tolist(), second[order].tolist()))
+
+    def contrasts(self, first: int, second: int) -> np.ndarray:
+        """For each feature alone, how far apart two classes' means lie for their spread."""
+        spread = self.deviations[first] ** 2 + self.deviations[second] ** 2
+        return (self.means[first] - self.means[second]) ** 2 / (spread + 1e-6)
+
+    def telling_features(self, count: int) -> list[int]:
+        """Those that part the classes best, passing over near copies of one already taken."""
+        merit = self.means.var(axis=0) / ((self.deviations**2).mean(axis=0) + 1e-6) + 1e-9
+        taken: list[int] = []
+        while len(taken) < min(count, len(merit)):
+            taken.append(int(merit.argmax()))
+            merit = merit * (1.01 - self.correlation[taken[-1]] ** 2)
+            merit[taken] = -1
+        return taken
+
+
+def jeffries_matusita(
+    features: np.ndarray, labels: np.ndarray, progress: Progress = SILENT
+) -> np.ndarray:
+    """2·(1 − exp(−B)) for each pair of classes, where B is their Bhattacharyya distance.
+
+    Covariances are shrunk where samples are few, as for the maximum likelihood classifier.
+    """
+    count = int(labels.max()) + 1
+    moments = Moments(features, labels, count, progress)
+    pooled, means = moments.pooled(), moments.means
+    covariances = np.empty((count, means.shape[1], means.shape[1]))
+    for label in range(count):
+        root = np.linalg.inv(moments.of_class(label, pooled, None).matrix)
+        covariances[label] = root @ root.T
+        progress.advance(0.4 * (label + 1) / count)
+    volumes = np.linalg.slogdet(covariances)[1]
+    distances = np.zeros((count, count))
+    pairs, step = np.array(np.triu_indices(count, 1)), _BATCH_VALUES // covariances[0].size + 1
+    for start in range(0, pairs.shape[1], step):
+        progress.advance(0.4 + 0.6 * start / pairs.shape[1])
+        first, second = pairs[:, start : start + step]
+        between, gaps = (covariances[first] + covariances[second]) / 2, means[first] - means[second]
+        apart = (gaps * np.linalg.solve(between, gaps[..., None])[..., 0]).sum(axis=1)
+        shapes = np.linalg.slogdet(between)[1] - (volumes[first] + volumes[second]) / 2
+        distances[first, second] = np.maximum(apart / 8 + shapes / 2, 0)
+    return -2 * np.expm1(-(distances + distances.T))
