@@ -15,6 +15,7 @@ from .trees import checked_trees
 
 _FULL_COUNT = np.iinfo(np.uint16).max
 _SORTING_FEATURES = 6
+_CHECKPOINTS = (0.5, 0.53, 0.57, 0.62, 0.68, 0.75, 0.83, 0.91, 1)
 
 
 class ForestPredictor(VotePredictor):
@@ -29,7 +30,7 @@ class ForestPredictor(VotePredictor):
         # As large as memory and prompt cancelling allow: more cells sort into closer neighbours.
         nanoseconds = sum(2.5 * len(tree.features) ** 0.4 + class_count / 2 for tree in self._trees)
         cells = min(4_000_000 / (feature_count + 2 * class_count), 3.5e8 / nanoseconds)
-        self.chunk = int(np.clip(cells, 256, 131_072))
+        self.chunk = 2 ** int(np.clip(np.round(np.log2(cells)), 8, 17))
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         order, cells = self._sorted(features)
@@ -75,7 +76,7 @@ class ForestPredictor(VotePredictor):
     def _checkpoints(self) -> list[int]:
         """No lead is safe until more than half of the trees have voted."""
         count = len(self._trees)
-        return sorted({min(int(count * share) + 1, count) for share in (0.52, 0.6, 0.7, 0.84, 1)})
+        return sorted({min(int(count * share) + 1, count) for share in _CHECKPOINTS})
 
     @cached_property
     def _walkers(self) -> list[Callable[[np.ndarray], np.ndarray]]:

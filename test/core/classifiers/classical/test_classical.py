@@ -113,6 +113,17 @@ def test_rejection_follows_the_chi_square_test_on_the_winning_class():
     assert 0.03 < mapped.mask.mean() < 0.1
 
 
+@pytest.mark.parametrize("classes", [7, 30])
+def test_the_quick_classes_are_exact_for_tight_classes_far_from_the_centre(classes):
+    values, labels, _, _ = clouds(classes, size=60)
+    # As polynomials, the scores of these two classes lose all their digits in float32.
+    tight = labels < 2
+    values[tight] = 1_000 + values[tight] / 2_000
+    ours = Classical(shrinkage=0).fit(values, labels)
+    assert np.array_equal(ours.predict(values), ours.predict_proba(values).argmax(axis=1))
+    assert ours.score(values[tight], labels[tight]) > 0.8
+
+
 def test_a_singular_class_is_shrunk_reported_and_still_found(caplog):
     values, labels, tests, truth = clouds(apart=3)
     values[labels == 2, 0] = tests[truth == 2, 0] = 255  # saturated
