@@ -135,10 +135,10 @@ def repeated_splits(
     samples: Samples, count: int = DEFAULT_SPLITS, parts: int = DEFAULT_PARTS, seed: int = 0
 ) -> list[np.ndarray]:
     """Masks that each hold out one part of the areas. The parts take turns, then are redrawn."""
-    random = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     splits: list[np.ndarray] = []
     while len(splits) < count:
-        folds = assign_folds(samples, parts, int(random.integers(2**31)))
+        folds = assign_folds(samples, parts, int(generator.integers(2**31)))
         usable = usable_folds(samples, folds)
         if not usable:
             raise InputError(
@@ -146,7 +146,7 @@ def repeated_splits(
                 f"are needed, and a second {samples.group_noun} for some of "
                 f"{listed(samples.labelled()[1].names)}."
             )
-        splits += [folds == fold for fold in random.permutation(usable)]
+        splits += [folds == fold for fold in generator.permutation(usable)]
     return splits[:count]
 
 

@@ -70,12 +70,12 @@ class CalibratedClassifier(Classifier):
         yield _snapshot(arrays, sharpness)
 
     def _sharpness(self, data: TrainingData, trials: list[np.ndarray], progress: Progress) -> float:
-        random = np.random.default_rng(self.seed)
+        generator = np.random.default_rng(self.seed)
         evidence, labels = [], []
         for index, held_out in enumerate(trials):
             arrays = self.learn(subset(data, ~held_out), progress.step(index, len(trials)))
             trial = self.predictor(_snapshot(arrays, 1), data.features.shape[1], data.class_count)
-            rows = random.permutation(np.flatnonzero(held_out))[:_MOST_HELD_OUT]
+            rows = generator.permutation(np.flatnonzero(held_out))[:_MOST_HELD_OUT]
             scores = in_chunks(trial.scores, data.features[rows].T, trial.chunk, progress)
             evidence.append(trial.evidence(scores))
             labels.append(data.targets[rows])

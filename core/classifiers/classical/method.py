@@ -13,10 +13,11 @@ from ...wording import listed
 from ..base import TrainingData, scaling_setting
 from ..calibration import CalibratedClassifier, CalibratedPredictor
 from ..encoding import SCALINGS
+from ..nearest import principal_axes
 from ..snapshot import Snapshot
 from .covariance import Moments, Whitening, class_means
 from .discriminants import GaussianPredictor, LinearPredictor
-from .neighbours import NeighbourPredictor, principal_axes
+from .neighbours import NeighbourPredictor
 from .notes import covariance_notes
 from .priors import EQUAL, read_priors
 

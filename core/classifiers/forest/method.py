@@ -126,8 +126,8 @@ class Forest(WeightedClassifier):
     def _grow(
         self, library: Any, data: TrainingData, pools: list[tuple[np.ndarray, int]], seed: int
     ) -> tuple[Tree, np.ndarray]:
-        random = np.random.RandomState(seed)
-        draws = np.concatenate([random.choice(pool, size) for pool, size in pools])
+        generator = np.random.RandomState(seed)
+        draws = np.concatenate([generator.choice(pool, size) for pool, size in pools])
         rows, positions = np.unique(draws, return_inverse=True)
         weights = np.bincount(positions, self.sample_weights(data.targets[draws]))
         grower = library.DecisionTreeClassifier(

@@ -136,9 +136,9 @@ def _thinned(data: TrainingData, most: int, seed: int) -> TrainingData:
     share = most / len(data.features)
     if share >= 1:
         return data
-    random = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     kept = [
-        random.choice(rows, max(round(share * len(rows)), min(len(rows), 10)), replace=False)
+        generator.choice(rows, max(round(share * len(rows)), min(len(rows), 10)), replace=False)
         for rows in rows_by_class(data.targets, data.class_count)
     ]
     return subset(data, np.sort(np.concatenate(kept)))

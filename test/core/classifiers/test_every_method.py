@@ -112,11 +112,11 @@ def test_two_samples_are_enough_to_train(classifier, values):
     np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-5)
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_absurd_values_do_not_disturb_other_cells(classifier):
     expected = classifier.fit(VALUES, LABELS).predict(TESTS)
     absurd = np.vstack([TESTS, np.full((1, 5), 1e300), np.full((1, 5), -1e30)])
-    assert np.array_equal(classifier.predict(absurd)[:-2], expected)
+    with np.errstate(all="ignore"):
+        assert np.array_equal(classifier.predict(absurd)[:-2], expected)
 
 
 def test_it_works_in_a_pipeline_under_cross_val_score(classifier):

@@ -1,0 +1,151 @@
+"""Print the tables of docs/accuracy.md. TERRAGLASS_DATA names the folder of data sets."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import runpy
+import sys
+import warnings
+from collections import deque
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+
+# ruff: noqa: E402
+TESTS = Path(__file__).parents[1]
+sys.path.append(str(TESTS / "support"))
+runpy.run_path(str(TESTS / "conftest.py"))  # loads the checkout as `terraglass`
+
+from clouds import table_samples
+from real_sets import REAL_SETS
+from terraglass.core.assessment.comparison import deviation, repeated_splits, try_split
+from terraglass.core.assessment.contestants import contestants
+from terraglass.core.classifiers import LVQ, METHODS, Dataspaces
+from terraglass.core.classifiers.encoding import Encoding
+from terraglass.core.models.fitting import fit_stepwise
+
+SEEDS = 5
+PEER, PAPER = "scikit-learn", "paper"
+GROUPS = "terrain=DEMTOPx,TWITOPx,DEMSRT6,TWISRT6; spectral=NVILANx,TIRAST6; maps=PRMGEO6,LNCCOR6"
+KOHONEN = {"rule": "OLVQ1", "initialisation": "k-NN", "allocation": "Proportional"}
+WINNERS = {"dataspaces": GROUPS, "form": "Winning units"}
+EXPERIMENTS = {
+    "OLVQ1, unscaled": LVQ(scaling="None", **KOHONEN),
+    "OLVQ1, scaled": LVQ(**KOHONEN),
+    "Dataspaces into OLVQ1, unscaled": Dataspaces(scaling="None", **WINNERS),
+    "Dataspaces into OLVQ1, scaled": Dataspaces(**WINNERS),
+    "Probabilistic dataspaces, scaled": Dataspaces(dataspaces=GROUPS),
+}
+
+
+def tasks(data: Path) -> dict[str, list]:
+    """For each data set, the training and the test samples of each seed."""
+    statlog = [np.loadtxt(data / "statlog_satimage" / name) for name in ("sat.trn", "sat.tst")]
+    official = [table_samples(rows[:, :-1], rows[:, -1].astype(int)) for rows in statlog]
+    carolina = REAL_SETS["north_carolina"]
+    independent = carolina.samples(data), carolina.samples(data, "landsat96_points.shp")
+    soils = REAL_SETS["ebergoetzen"].samples(data)
+    return {
+        "Statlog": [official] * SEEDS,
+        "North Carolina": [independent] * SEEDS,
+        "Ebergötzen": [(soils.subset(~m), soils.subset(m)) for m in repeated_splits(soils, SEEDS)],
+    }
+
+
+def our_probabilities(classifier, train, test, seed):
+    """The classes' labels, and their probabilities (test samples, classes)."""
+    model = deque(fit_stepwise(classifier.changed({"seed": seed}), train), maxlen=1)[0]
+    predictor = model.predictor()
+    scores = predictor.scores(model.encoding.encode(test.values.T))
+    return model.legend.labels, predictor.probabilities(scores).T
+
+
+def peer_probabilities(network, train, test, seed):
+    encoding = Encoding.fit(train.bands, train.values)
+    network.set_params(random_state=seed)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        network.fit(encoding.encode_rows(train.values), train.labels)
+    labels = train.legend.subset(network.classes_).labels
+    return labels, network.predict_proba(encoding.encode_rows(test.values))
+
+
+def measured(probabilities_of, estimator, runs) -> str:
+    accuracies, confidences = [], []
+    for seed, (train, test) in enumerate(runs):
+        labels, probabilities = probabilities_of(estimator, train, test, seed)
+        mapped = test.legend.positions(labels)[probabilities.argmax(axis=1)]
+        accuracies.append(np.mean(mapped == test.labels))
+        confidences.append(probabilities.max(axis=1).mean())
+    return f"{spread(accuracies)} ({100 * np.mean(confidences):.0f})"
+
+
+def print_methods(data: Path, parts: list[str]) -> None:
+    entries = [(c.name, our_probabilities, c) for c in contestants() if c.key in parts]
+    if PEER in parts:
+        entries.insert(1, ("scikit-learn's MLPClassifier", peer_probabilities, MLPClassifier()))
+    sets = tasks(data)
+    print_header("Method", *sets)
+    print_row(
+        "Training / test samples", *(f"{len(a):,} / {len(b):,}" for (a, b), *_ in sets.values())
+    )
+    for name, function, estimator in entries:
+        print_row(name, *(measured(function, estimator, runs) for runs in sets.values()))
+
+
+def print_paper(data: Path) -> None:
+    blocks = REAL_SETS["ebergoetzen"].samples(data)
+    points = replace(blocks, groups=np.arange(len(blocks)))
+    protocols = [(samples, repeated_splits(samples)) for samples in (points, blocks)]
+    print_header(
+        "Experiment", "Training", "Validation, random points", "Validation, spatial blocks"
+    )
+    for name, classifier in EXPERIMENTS.items():
+        by_point, by_block = (
+            [try_split(classifier.changed({"seed": i}), samples, m) for i, m in enumerate(masks)]
+            for samples, masks in protocols
+        )
+        held_out = (spread([t.matrix.overall for t in trials]) for trials in (by_point, by_block))
+        print_row(name, spread([trial.training for trial in by_point]), *held_out)
+
+
+def spread(accuracies: list[float]) -> str:
+    return f"{100 * np.mean(accuracies):.1f} ± {100 * deviation(np.array(accuracies)):.1f}"
+
+
+def print_header(*titles: str) -> None:
+    print()
+    print_row(*titles)
+    print_row("---", *["---:"] * (len(titles) - 1))
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    known = [*METHODS, PEER, PAPER]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(known)}")
+    parts = parser.parse_args().parts or known
+    if unknown := set(parts) - set(known):
+        parser.error(f"no part named {', '.join(unknown)}; choose from {', '.join(known)}")
+    data = Path(os.environ.get("TERRAGLASS_DATA", ""))
+    if not all(
+        (data / name).is_dir() for name in ("statlog_satimage", "nc_landsat", "ebergoetzen")
+    ):
+        parser.error("TERRAGLASS_DATA must name the folder that docs/accuracy.md describes")
+    gdal.UseExceptions()
+    if parts != [PAPER]:
+        print_methods(data, parts)
+    if PAPER in parts:
+        print_paper(data)
+
+
+if __name__ == "__main__":
+    main()
