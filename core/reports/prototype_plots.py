@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,7 +25,7 @@ _LEGEND_CLASSES = 16
 def map_overview(
     unit_map: UnitMap,
     hits: np.ndarray,
-    fills: dict[str, Sequence[str]],
+    fills: Mapping[str, Sequence[str]],
     caption: str,
     legend: Legend | None,
 ) -> Picture:

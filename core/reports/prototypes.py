@@ -11,7 +11,7 @@ from ..classifiers.prototypes.predictors import PrototypePredictor
 from ..models.training import Training
 from ..progress import Progress
 from .accuracy import class_cells
-from .document import Block, Section, Table, percent
+from .document import Block, Cell, Section, Table, percent
 from .prototype_plots import prototype_scatter, share_bars, short_number
 from .unit_maps import map_sections, profile_table
 
@@ -62,7 +62,7 @@ def _class_table(
         matrix = training.validation.matrix
         held_out[legend.positions(matrix.legend.labels)] = matrix.producers
     weighted = predictor.prototypes * np.sqrt(predictor.relevances)
-    rows = []
+    rows: list[list[str | Cell]] = []
     for position, name in enumerate(class_cells(legend)):
         own = weighted[predictor.prototype_labels == position]
         counts = f"{fitted.reference_totals[position]:,}", f"{len(own):,}"

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..base import in_chunks
 from ..predictor import chunk_for, winner
 
 _BLOCK_ROWS = 48  # of responses at a time, so that they are still in cache when they are compared
@@ -76,7 +77,9 @@ class Codebook:
 
     def nearest(self, features: np.ndarray) -> np.ndarray:
         """`winners`, safe to index with: a cell of NaN values, which has none, gets the last."""
-        return np.minimum(self.winners(features), self._count - 1).astype(np.intp)
+        return np.minimum(in_chunks(self.winners, features, self.chunk), self._count - 1).astype(
+            int
+        )
 
     def winner_nodes(self, features: np.ndarray) -> np.ndarray:
         """(2, cells), where each prototype owns itself: the winner's code from 1, its distance."""
@@ -123,6 +126,9 @@ class Codebook:
         return self._count - (close * self._ranks).max(axis=0), doubtful
 
     def _exact_responses(self, features: np.ndarray) -> np.ndarray:
+        return in_chunks(self._in_float64, features, chunk_for(2 * len(self._matrix)))
+
+    def _in_float64(self, features: np.ndarray) -> np.ndarray:
         matrix = self._matrix[self._order]
         product = matrix[:, :-1] @ features.astype(np.float64) + matrix[:, -1:]
         responses = np.full((self._count, features.shape[1]), -np.inf)
@@ -165,4 +171,4 @@ class Codebook:
 
     @cached_property
     def _ranks(self) -> np.ndarray:
-        return np.arange(self._count, 0, -1, np.min_scalar_type(self._count))[:, None]
+        return np.arange(self._count, 0, -1, dtype=np.min_scalar_type(self._count))[:, None]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..predictor import Node, chunk_for, softmax
+from ..predictor import Node, chunk_for
 from ..snapshot import Snapshot, require
 from .codebook import Codebook
 from .geometry import squared_norms
@@ -38,16 +38,20 @@ class Atlas:
             self.maps.append(UnitMap(name, lattice, units[:, own], own, relevances, 2 * position))
         self.unit_count = len(lattice) * len(names)
 
+    def affinities(self, features: np.ndarray) -> Iterator[np.ndarray]:
+        """For each map, (units, cells): a Gaussian of the distance, with the winner's at one."""
+        for unit_map, matrix in zip(self.maps, self._exponents):
+            extended = np.ones((matrix.shape[1], features.shape[1]), np.float32)
+            extended[:-1] = features[unit_map.features]
+            exponents = matrix @ extended
+            exponents -= exponents.max(axis=0)
+            # Denormal numbers would slow all that follows. A row is faster than a scalar here.
+            np.maximum(exponents, -40 * extended[-1], out=exponents)
+            yield np.exp(exponents, out=exponents)
+
     def memberships(self, features: np.ndarray) -> np.ndarray:
-        """(all units, cells): each map shares a cell among its units, by a Gaussian of distance."""
-        shares = np.empty(
-            (len(self.maps), len(self.maps[0].lattice), features.shape[1]), np.float32
-        )
-        for target, unit_map, width in zip(shares, self.maps, self._widths.tolist()):
-            responses = unit_map.codebook / width @ features[unit_map.features]
-            responses -= squared_norms(unit_map.codebook)[:, None] / (2 * width)
-            target[...] = softmax(responses)
-        return shares.reshape(self.unit_count, -1)
+        """(all units, cells): each map shares a cell among its units."""
+        return np.concatenate([own / own.sum(axis=0) for own in self.affinities(features)])
 
     def quantised(self, features: np.ndarray) -> np.ndarray:
         """The features with each dataspace's values replaced by those of its winning unit."""
@@ -72,6 +76,15 @@ class Atlas:
         return np.concatenate([book.winner_nodes(features[own.features]) for own, book in pairs])
 
     @cached_property
+    def _exponents(self) -> list[np.ndarray]:
+        """For each map, the matrix that gives −d² / (2 × width), but for a term in the cell."""
+        books = [unit_map.codebook.astype(np.float32) for unit_map in self.maps]
+        return [
+            np.column_stack([book, -squared_norms(book) / 2]) / width
+            for book, width in zip(books, self._widths.tolist())
+        ]
+
+    @cached_property
     def _codebooks(self) -> list[Codebook]:
         return [Codebook(unit_map.codebook) for unit_map in self.maps]
 
@@ -88,10 +101,19 @@ class MembershipPredictor(ViewablePredictor):
         # A unit lies in one dataspace only, so it is no prototype of a whole cell.
         self.prototypes = np.empty((0, feature_count), np.float32)
         self.prototype_labels = np.empty(0, np.intp)
-        self.chunk = chunk_for(self.atlas.unit_count // 2 + class_count)
+        self.chunk = chunk_for(len(self.maps[0].lattice) + 2 * class_count)
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        return self.weights @ self.atlas.memberships(features) + self.biases[:, None]
+        scores = np.repeat(self.biases[:, None], features.shape[1], axis=1)
+        for weights, affinities in zip(self._weights_by_map, self.atlas.affinities(features)):
+            sums = weights @ affinities
+            scores += sums[:-1] / sums[-1]
+        return scores
+
+    @cached_property
+    def _weights_by_map(self) -> list[np.ndarray]:
+        """A last row of ones sums the affinities, so the classes are divided and not the units."""
+        return np.hsplit(np.vstack([self.weights, np.ones_like(self.weights[0])]), len(self.maps))
 
     def hidden_nodes(self) -> Sequence[Node]:
         return self.atlas.hidden_nodes()

@@ -15,7 +15,7 @@ from ..predictor import softmax
 from ..snapshot import Snapshot
 from .dataspace_predictors import Atlas, MembershipPredictor, WinnerPredictor
 from .descent import BATCH, STEPS, Descent, remaining
-from .geometry import nearest, squared_norms
+from .geometry import several_nearest, squared_norms
 from .grouping import correlated_groups, named_groups
 from .lattice import LONGEST_SIDE, Lattice
 from .lesson import Lesson, State
@@ -30,6 +30,7 @@ from .som import HEXAGONAL, topology_setting
 PROBABILISTIC, WINNING_UNITS = FORMS = ("Probabilistic", "Winning units")
 _MAP_EPOCHS = 20
 _RATE = 0.3
+_SHARING_UNITS = 7  # a winner and the six around it
 _NARROWEST = 0.02  # a unit's least variance, as a share of its dataspace's
 _NEVER = -1e9  # the bias of a class that a snapshot knows nothing of
 
@@ -112,7 +113,7 @@ class Dataspaces(PrototypeMethod):
             "prototypes": self.prototypes or usual_count(data, self.seed),
         }
 
-    def start(self, lesson: Lesson, random: np.random.Generator) -> State:
+    def start(self, lesson: Lesson, generator: np.random.Generator) -> State:
         maps = self._maps(lesson)
         if self.form == PROBABILISTIC:
             units = len(maps["units"]) * len(maps["widths"])
@@ -125,19 +126,19 @@ class Dataspaces(PrototypeMethod):
             variances.mean(), variances, np.zeros_like(variances), where=variances > 0
         )
         counts = quotas(lesson.class_sizes, lesson.layout["prototypes"], "Proportional")
-        placed = place(_quantised(maps, lesson), counts, K_NN, random)
+        placed = place(_quantised(maps, lesson), counts, K_NN, generator)
         return {**maps, **labelled_state(*placed, relevances[maps["homes"]])}
 
     def advance(
-        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
     ) -> State:
         if self.form == WINNING_UNITS:
             tuning = Tuning(self.rule, self.epochs)
-            return tuning.advance(state, _quantised(state, lesson), epoch, random)
+            return tuning.advance(state, _quantised(state, lesson), epoch, generator)
         atlas = Atlas(state, lesson.layout, lesson.features.shape[1])
         weights, biases = Descent(state["weights"]), Descent(state["biases"])
         decay = self.regularisation * BATCH / len(lesson.labels)
-        for step, batch in enumerate(lesson.batches(STEPS, BATCH, random)):
+        for step, batch in enumerate(lesson.batches(STEPS, BATCH, generator)):
             memberships = atlas.memberships(lesson.features[batch].T)
             residuals = softmax(weights.values @ memberships + biases.values[:, None])
             residuals[lesson.labels[batch], np.arange(BATCH)] -= 1
@@ -147,9 +148,9 @@ class Dataspaces(PrototypeMethod):
             biases.step(residuals.sum(axis=1), rate / 4)
         return {**state, "weights": weights.values, "biases": biases.values}
 
-    def adopt(self, state: State, lesson: Lesson, random: np.random.Generator) -> State:
+    def adopt(self, state: State, lesson: Lesson, generator: np.random.Generator) -> State:
         if self.form == WINNING_UNITS:
-            return with_new_classes(state, _quantised(state, lesson), random)
+            return with_new_classes(state, _quantised(state, lesson), generator)
         is_new = (state["biases"] <= _NEVER) & (lesson.class_sizes > 0)
         return {**state, "biases": np.where(is_new, np.float32(0), state["biases"])}
 
@@ -194,9 +195,12 @@ class Dataspaces(PrototypeMethod):
 
 def _width(samples: np.ndarray, codebook: np.ndarray, progress: Progress) -> float:
     """The variance of a unit's Gaussian."""
-    residual = squared_norms(samples - codebook[nearest(samples, codebook, progress)]).mean()
+    ranked = several_nearest(samples, codebook, min(_SHARING_UNITS, len(codebook)), progress)
+    residual, farther = (squared_norms(samples - codebook[at]).mean() for at in ranked[[0, -1]])
+    # With many inputs most of the residual is noise, which is the same towards every unit.
+    width = min(residual, (farther - residual) / 2)
     # Few samples, or categories alone, are fitted exactly, which says nothing of new cells.
-    return max(float(residual), _NARROWEST * float(samples.var(axis=0).sum()), 1e-12)
+    return max(float(width), _NARROWEST * float(samples.var(axis=0).sum()), 1e-12)
 
 
 def _quantised(state: State, lesson: Lesson) -> Lesson:

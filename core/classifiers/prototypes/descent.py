@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..mlp.optimisers import Adam
@@ -23,7 +25,8 @@ class Descent:
     def step(self, gradient: np.ndarray, rate: float) -> None:
         # Adam's first steps are as long as the rate whatever the gradient, which would jolt.
         eased = rate * (1 - 0.9 ** (self._adam.steps + 1))
-        self._adam.step(gradient.ravel(), eased * self._step_sizes, momentum=0)
+        rates: Any = eased * self._step_sizes  # its arithmetic takes a rate for each value too
+        self._adam.step(gradient.ravel(), rates, momentum=0)
 
 
 def remaining(epoch: int, epochs: int, step: int, steps: int) -> float:

@@ -51,6 +51,12 @@ def several_nearest(
 
 def sums_by(positions: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
     """(count, columns): the sum of the rows at each position. Much faster than `np.add.at`."""
+    if rows.size > 100_000:  # below this, building a sparse matrix costs more than it saves
+        from scipy.sparse import csc_matrix
+
+        ones, starts = np.ones(len(rows), np.float32), np.arange(len(rows) + 1)
+        membership = csc_matrix((ones, positions, starts), (count, len(rows)))
+        return membership @ rows.astype(np.float32, copy=False)
     width = rows.shape[1]
     cells = (positions[:, None] * width + np.arange(width)).ravel()
     sums = np.bincount(cells, rows.ravel(), count * width)

@@ -9,10 +9,10 @@ import numpy as np
 from ... import limits
 from ...errors import InputError
 from ...rasters.bands import Band, find_bands
+from ...samples.correlation import correlated_inputs
 
 DATASPACES = limits.Limit("dataspaces", 32)
 _MOST_FOUND = 6
-_RELATED = 0.8  # the mean correlation at which inputs belong together
 
 
 def named_groups(text: str, bands: Sequence[Band]) -> dict[str, list[int]]:
@@ -46,21 +46,5 @@ def named_groups(text: str, bands: Sequence[Band]) -> dict[str, list[int]]:
 
 
 def correlated_groups(features: np.ndarray, feature_inputs: np.ndarray) -> dict[str, list[int]]:
-    """Cluster the inputs, by average linkage, on how strongly their features correlate."""
-    from scipy.cluster.hierarchy import average, fcluster
-    from scipy.spatial.distance import squareform
-
-    starts = np.unique(feature_inputs, return_index=True)[1]
-    if len(starts) == 1:
-        return {"Dataspace 1": [0]}
-    centred = features[:: len(features) // 4_000 + 1].astype(np.float64)
-    centred -= centred.mean(axis=0)
-    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-30)
-    strengths = np.abs(centred.T @ centred)
-    # A categorical input or an angle is as related to another as its closest feature is.
-    strengths = np.maximum.reduceat(np.maximum.reduceat(strengths, starts, 0), starts, 1)
-    tree = average(squareform(np.maximum(1 - strengths, 0), checks=False))
-    count = np.clip(np.count_nonzero(tree[:, 2] > 1 - _RELATED) + 1, 2, _MOST_FOUND)
-    clusters = fcluster(tree, count, "maxclust")
-    found = sorted(np.flatnonzero(clusters == cluster).tolist() for cluster in np.unique(clusters))
+    found = correlated_inputs(features, feature_inputs, fewest=2, most=_MOST_FOUND)
     return {f"Dataspace {number}": members for number, members in enumerate(found, start=1)}

@@ -44,11 +44,13 @@ class Lesson:
         features, labels = self.features[chosen], self.labels[chosen]
         return replace(self, features=features, labels=labels, weights=self.weights[chosen])
 
-    def batches(self, count: int, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
+    def batches(
+        self, count: int, size: int, generator: np.random.Generator
+    ) -> Iterator[np.ndarray]:
         """Samples' positions in random order. None comes again until all have come."""
         total, available = count * size, len(self.labels)
         rounds = range(-(-total // available))
-        order = [random.choice(available, min(total, available), replace=False) for _ in rounds]
+        order = [generator.choice(available, min(total, available), replace=False) for _ in rounds]
         for batch in np.concatenate(order)[:total].reshape(count, size):
             self.progress.check()
             yield batch

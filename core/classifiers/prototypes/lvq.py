@@ -54,7 +54,7 @@ def usual_count(data: TrainingData, seed: int) -> int:
     return max(round(most * agreement**2), 2 * data.class_count)
 
 
-def with_new_classes(state: State, lesson: Lesson, random: np.random.Generator) -> State:
+def with_new_classes(state: State, lesson: Lesson, generator: np.random.Generator) -> State:
     """Give each class that has no prototypes as many as the others have on average."""
     lacking = lesson.lacking(state["labels"])
     if not len(lacking):
@@ -63,7 +63,7 @@ def with_new_classes(state: State, lesson: Lesson, random: np.random.Generator) 
     usual = len(state["labels"]) // len(np.unique(state["labels"]))
     counts[lacking] = np.minimum(lesson.class_sizes[lacking], usual)
     limits.CLUSTERS.check(len(state["labels"]) + counts.sum(), "With its new classes, the model")
-    added = labelled_state(*place(lesson, counts, K_MEANS, random), state["relevances"])
+    added = labelled_state(*place(lesson, counts, K_MEANS, generator), state["relevances"])
     names = ("prototypes", "labels", "rates")
     return {**state, **{name: np.concatenate([state[name], added[name]]) for name in names}}
 
@@ -136,19 +136,19 @@ class LVQ(PrototypeMethod):
     def layout(self, data: TrainingData, progress: Progress) -> dict[str, Any]:
         return {"prototypes": self.prototypes or usual_count(data, self.seed)}
 
-    def start(self, lesson: Lesson, random: np.random.Generator) -> State:
+    def start(self, lesson: Lesson, generator: np.random.Generator) -> State:
         counts = quotas(lesson.class_sizes, lesson.layout["prototypes"], self.allocation)
-        prototypes, labels = place(lesson, counts, self.initialisation, random)
+        prototypes, labels = place(lesson, counts, self.initialisation, generator)
         return labelled_state(prototypes, labels, np.ones(prototypes.shape[1]))
 
     def advance(
-        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
     ) -> State:
         tuning = Tuning(self.rule, self.epochs, self.learning_rate, self.window, self.epsilon)
-        return tuning.advance(state, lesson, epoch, random)
+        return tuning.advance(state, lesson, epoch, generator)
 
-    def adopt(self, state: State, lesson: Lesson, random: np.random.Generator) -> State:
-        return with_new_classes(state, lesson, random)
+    def adopt(self, state: State, lesson: Lesson, generator: np.random.Generator) -> State:
+        return with_new_classes(state, lesson, generator)
 
     def predictor(
         self, snapshot: Snapshot, feature_count: int, class_count: int

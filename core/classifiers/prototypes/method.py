@@ -65,15 +65,15 @@ class PrototypeMethod(Classifier):
         """What stays fixed through training and is not an array."""
         return {}
 
-    def start(self, lesson: Lesson, random: np.random.Generator) -> State:
+    def start(self, lesson: Lesson, generator: np.random.Generator) -> State:
         raise NotImplementedError
 
     def advance(
-        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
     ) -> State:
         raise NotImplementedError
 
-    def adopt(self, state: State, lesson: Lesson, random: np.random.Generator) -> State:
+    def adopt(self, state: State, lesson: Lesson, generator: np.random.Generator) -> State:
         """A stored state, made able to learn the classes that are new to it."""
         raise NotImplementedError
 
@@ -98,7 +98,7 @@ class PrototypeMethod(Classifier):
         curve = []
         for epoch in range(first, self.epochs + 1):
             for run in runs if epoch else ():
-                run.state = self.advance(run.state, run.lesson, epoch, self._random(epoch))
+                run.state = self.advance(run.state, run.lesson, epoch, self._generator(epoch))
             if data.watched:
                 errors = [self.error(run.state, run.probe) for run in runs]
                 curve.append([epoch, *errors, np.nan][:3])
@@ -143,7 +143,7 @@ class PrototypeMethod(Classifier):
         most = 1 if self._is_as_sampled else _HEAVIEST_SAMPLE
         return np.minimum(sizes.max() / np.maximum(sizes, 1), most)
 
-    def _random(self, epoch: int) -> np.random.Generator:
+    def _generator(self, epoch: int) -> np.random.Generator:
         # Seeded by the epoch, so a resumed run needs no stored random state.
         return np.random.default_rng([self.seed, epoch])
 
@@ -156,7 +156,7 @@ class PrototypeMethod(Classifier):
     ) -> list[_Run]:
         """The model's own run, then the trial run if there is to be one."""
         labels = np.zeros(len(data.features), np.intp) if self._clusters(data) else data.targets
-        chosen = _capped(labels, self._random(0))
+        chosen = _capped(labels, self._generator(0))
         if len(chosen) < len(labels):
             progress.log(f"{self.title} learns from {len(chosen):,} samples, drawn at random.")
         weights = self._sample_weights(np.bincount(labels), labels[chosen])
@@ -190,13 +190,13 @@ class PrototypeMethod(Classifier):
 
     def _first_state(self, prefix: str, lesson: Lesson, resume: Snapshot | None) -> State:
         if resume is None:
-            return self.start(lesson, self._random(0))
+            return self.start(lesson, self._generator(0))
         names = [name for name in resume.arrays if not name.startswith((_TRIAL, "sharpness"))]
         # Where the earlier samples allowed no trial run, it sets out from the model itself.
         state = {name: resume.arrays.get(prefix + name, resume.arrays[name]) for name in names}
         # Loading a model file checks only the arrays that classify, not the trial run's.
         self._uncalibrated(state, lesson)
-        return self.adopt(state, lesson, self._random(0))
+        return self.adopt(state, lesson, self._generator(0))
 
     def _uncalibrated(self, state: State, lesson: Lesson) -> ViewablePredictor:
         snapshot = Snapshot(0, {**state, "sharpness": np.ones(1)}, lesson.layout)
@@ -214,7 +214,7 @@ class PrototypeMethod(Classifier):
         return Snapshot(epoch, arrays, probe.layout, curve)
 
 
-def _capped(labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _capped(labels: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """Shuffled positions of about `MOST_SAMPLES` samples at most. Small classes stay whole."""
     chances = np.maximum(MOST_SAMPLES / len(labels), 200 / np.maximum(np.bincount(labels), 1))
-    return random.permutation(np.flatnonzero(random.random(len(labels)) < chances[labels]))
+    return generator.permutation(np.flatnonzero(generator.random(len(labels)) < chances[labels]))

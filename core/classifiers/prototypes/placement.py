@@ -24,13 +24,13 @@ def quotas(class_sizes: np.ndarray, total: int, allocation: str) -> np.ndarray:
 
 
 def place(
-    lesson: Lesson, counts: np.ndarray, start: str, random: np.random.Generator
+    lesson: Lesson, counts: np.ndarray, start: str, generator: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """This many prototypes for each class, and their classes."""
     placed = []
     for label in np.flatnonzero(counts):
         count = counts[label]
-        members = random.permutation(np.flatnonzero(lesson.labels == label))
+        members = generator.permutation(np.flatnonzero(lesson.labels == label))
         if start == K_NN:
             tried = members[: 4 * count + 20]
             typical_first = np.argsort(~_classified_correctly(lesson, tried), kind="stable")

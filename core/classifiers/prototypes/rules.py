@@ -45,17 +45,17 @@ class Tuning:
     epsilon: float = EPSILON
 
     def advance(
-        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
     ) -> State:
         run = self._descend if self.rule in (GRLVQ, GLVQ) else self._attract_and_repel
-        return {**state, **run(state, lesson, epoch, random)}
+        return {**state, **run(state, lesson, epoch, generator)}
 
     @property
     def _first_rate(self) -> float:
         return self.rate or _USUAL_RATES[self.rule]
 
     def _descend(
-        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
     ) -> State:
         prototypes, scales = (
             Descent(state["prototypes"], lesson.spreads),
@@ -63,7 +63,7 @@ class Tuning:
         )
         own = np.arange(lesson.class_count)[:, None] == state["labels"]
         barred = np.where([~own, own], np.float32(1e30), np.float32(0))
-        for step, batch in enumerate(lesson.batches(STEPS, BATCH, random)):
+        for step, batch in enumerate(lesson.batches(STEPS, BATCH, generator)):
             for_prototypes, for_scales = margin_gradients(
                 lesson.features[batch],
                 lesson.weights[batch],
@@ -82,7 +82,7 @@ class Tuning:
         return {"prototypes": prototypes.values, **learned}
 
     def _attract_and_repel(
-        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
     ) -> State:
         prototypes, rates = state["prototypes"].copy(), state["rates"].copy()
         scale, count = np.sqrt(state["relevances"]), len(prototypes)
@@ -91,7 +91,7 @@ class Tuning:
         size = int(np.clip(count // 4, 1, BATCH))
         steps = max(_SAMPLES_A_PROTOTYPE * count // size, STEPS)
         opening = 0 if self.rule == OLVQ1 else min(_OLVQ_EPOCHS, self.epochs // 2)
-        for step, batch in enumerate(lesson.batches(steps, size, random)):
+        for step, batch in enumerate(lesson.batches(steps, size, generator)):
             samples = lesson.features[batch]
             pairs = several_nearest(samples * scale, prototypes * scale, 2)
             right = state["labels"][pairs] == lesson.labels[batch]

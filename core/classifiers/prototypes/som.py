@@ -123,21 +123,21 @@ class SOM(PrototypeMethod):
             progress.warn("CLUSTERS has no effect, since the units take the classes of the labels.")
         return asdict(lattice)
 
-    def start(self, lesson: Lesson, random: np.random.Generator) -> State:
+    def start(self, lesson: Lesson, generator: np.random.Generator) -> State:
         codebook = self._ordering(lesson).start(lesson.features)
         return _with_owners(codebook, lesson)
 
     def advance(
-        self, state: State, lesson: Lesson, epoch: int, random: np.random.Generator
+        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
     ) -> State:
         ordering = self._ordering(lesson)
         if epoch > ordering.epochs:
             tuning = Tuning(self.fine_tuning, self.epochs - ordering.epochs)
-            return tuning.advance(state, lesson, epoch - ordering.epochs, random)
+            return tuning.advance(state, lesson, epoch - ordering.epochs, generator)
         codebook = ordering.advance(state["prototypes"], lesson.features, epoch, lesson.progress)
         return _with_owners(codebook, lesson)
 
-    def adopt(self, state: State, lesson: Lesson, random: np.random.Generator) -> State:
+    def adopt(self, state: State, lesson: Lesson, generator: np.random.Generator) -> State:
         if not lesson.class_count or not len(lesson.lacking(state["labels"])):
             return state
         _require_units(Lattice.stored(lesson.layout), lesson.class_count, "classes")

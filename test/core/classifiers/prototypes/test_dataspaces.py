@@ -80,3 +80,11 @@ def test_in_the_published_form_the_winning_units_alone_decide_the_class():
 
     units = list(zip(hidden[0], hidden[2]))
     assert len(set(zip(units, model.predict(tests)))) == len(set(units)) > 20
+
+
+def test_noise_in_many_inputs_does_not_blur_the_memberships():
+    generator = np.random.default_rng(0)
+    labels = generator.integers(30, size=3000)
+    values = 0.6 * generator.normal(size=(30, 100))[labels] + generator.normal(size=(3000, 100))
+    model = Dataspaces(dataspaces="*").fit(values[:2000], labels[:2000])
+    assert model.score(values[2000:], labels[2000:]) > 0.93
