@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any
+import os
+from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsMapLayer, QgsPluginLayerType, QgsProject
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QAction
 
 from .algorithms.provider import TerraglassProvider
+from .algorithms.resources import icon, tr
+from .ui import PROJECT_ENTRY
+from .ui.live import LAYER_TYPE
+
+if TYPE_CHECKING:
+    from .ui.dock import Dock
 
 
 class TerraglassPlugin:
+    """The dock is imported and built when it is first needed, so that QGIS starts quickly."""
+
     def __init__(self, iface: Any) -> None:
         self.iface = iface
         self.provider: TerraglassProvider | None = None
+        self.action: QAction | None = None
+        self.dock: Dock | None = None
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -21,8 +34,72 @@ class TerraglassPlugin:
 
     def initGui(self) -> None:
         self.initProcessing()
+        self.action = QAction(icon(), tr("Terraglass"), self.iface.mainWindow())
+        self.action.setObjectName("terraglass_action")
+        self.action.setToolTip(tr("Terraglass: draw areas, train a classifier and watch it learn"))
+        self.action.setCheckable(True)
+        self.action.triggered.connect(self._toggle_dock)
+        self.iface.addToolBarIcon(self.action)
+        self.iface.addPluginToRasterMenu("Terraglass", self.action)
+        QgsApplication.pluginLayerRegistry().addPluginLayerType(_LiveLayerType(self))
+        QgsProject.instance().readProject.connect(self._restore)
+        self._restore()
+
+    def show_dock(self) -> Dock:
+        dock = self._built_dock()
+        dock.setUserVisible(True)
+        return dock
+
+    def open_model(self, path: str | os.PathLike[str]) -> None:
+        """Show a model's classification of the project's layers, which it finds by name."""
+        self.show_dock().services.library.open_now(os.fspath(path))
 
     def unload(self) -> None:
+        if self.dock is not None:
+            self.dock.shut_down()
+            self.iface.removeDockWidget(self.dock)
+            self.dock.setParent(None)
+            self.dock.deleteLater()
+            self.dock = None
+        if self.action is not None:
+            QgsProject.instance().readProject.disconnect(self._restore)
+            QgsApplication.pluginLayerRegistry().removePluginLayerType(LAYER_TYPE)
+            self.iface.removePluginRasterMenu("Terraglass", self.action)
+            self.iface.removeToolBarIcon(self.action)
+            self.action.deleteLater()
+            self.action = None
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
             self.provider = None
+
+    def _built_dock(self) -> Dock:
+        if self.dock is None:
+            from .ui.dock import Dock
+
+            self.dock = Dock(self.iface)
+            self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
+            if self.action is not None:
+                self.dock.openedStateChanged.connect(self.action.setChecked)
+        return self.dock
+
+    def _toggle_dock(self, shown: bool) -> None:
+        self._built_dock().setUserVisible(shown)
+
+    def _restore(self, *document: object) -> None:
+        if QgsProject.instance().readEntry(*PROJECT_ENTRY)[1]:
+            self._built_dock().services.restore()
+
+
+class _LiveLayerType(QgsPluginLayerType):
+    def __init__(self, plugin: TerraglassPlugin) -> None:
+        super().__init__(LAYER_TYPE)
+        self._plugin = plugin
+
+    def createLayer(self, uri: str = "") -> QgsMapLayer:
+        from .ui.live.layer import LiveLayer
+
+        return LiveLayer()
+
+    def showLayerProperties(self, layer: QgsMapLayer) -> bool:
+        self._plugin.show_dock().show_layer(layer)
+        return True

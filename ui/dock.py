@@ -1,20 +1,103 @@
-"""The dock itself: it makes the workbench, and lays out the panels."""
+"""The dock itself: it lays out the panels, and passes messages to QGIS's message bar."""
 
 from __future__ import annotations
 
+import html
+import importlib
 from typing import Any
 
+from qgis.core import Qgis
 from qgis.gui import QgsDockWidget
-from qgis.PyQt.QtWidgets import QTabWidget
+from qgis.PyQt.QtGui import QShowEvent
+from qgis.PyQt.QtWidgets import QTabWidget, QWidget
 
 from ..algorithms.resources import tr
-from .state.workbench import Workbench
+from .live.layer import LiveLayer
+from .panels.areas import AreasPanel
+from .panels.controls import TrainingControls
+from .panels.inputs import InputsPanel
+from .panels.maps import MapsPanel
+from .panels.timeline import Timeline
+from .panels.toolbar import Toolbar
+from .panels.training import TrainingPanel
+from .panels.widgets import column, scrolling
+from .services import Services
+
+_MESSAGE_SECONDS = 8
 
 
 class Dock(QgsDockWidget):
     def __init__(self, iface: Any) -> None:
         super().__init__(tr("Terraglass"), iface.mainWindow())
         self.setObjectName("terraglass_dock")
-        self.workbench = Workbench(self)
+        self._iface = iface
+        self.services = services = Services(iface.mapCanvas(), self)
+        self.workbench = workbench = services.workbench
+        workbench.told.connect(self._tell)
+
+        self.toolbar = Toolbar(services, iface)
+        self.inputs, self.areas = InputsPanel(workbench), AreasPanel(services)
+        self.training, self.maps = TrainingPanel(workbench), MapsPanel(services)
+        self.views: list[Any] = []
         self.tabs = QTabWidget()
-        self.setWidget(self.tabs)
+        self.tabs.setObjectName("tabs")
+        self.tabs.setDocumentMode(True)
+        self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 6px; min-width: 0; }")
+        self.tabs.addTab(self.inputs, tr("Inputs"))
+        self.tabs.addTab(scrolling(self.areas), tr("Areas"))
+        self.tabs.addTab(scrolling(self.training), tr("Train"))
+        self.tabs.addTab(self.maps, tr("Maps"))
+        self.tabs.addTab(_LazyView(self, "network", "NetworkView"), tr("Network"))
+        self.tabs.addTab(_LazyView(self, "feature_space", "FeatureSpaceView"), tr("Features"))
+
+        controls = TrainingControls(services)
+        controls.about_to_train.connect(self.training.method.commit)
+        timeline = Timeline(services, lambda: controls.train(services.trainer.branch))
+        foot, body = QWidget(), QWidget()
+        column(foot, controls, timeline)
+        column(body, self.toolbar, self.tabs, foot, margin=0).setStretchFactor(self.tabs, 1)
+        self.setWidget(body)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self.workbench.inputs:
+            self.inputs.tick_likely()
+            if self.workbench.inputs:
+                self.tabs.setCurrentIndex(1)
+
+    def show_layer(self, layer: LiveLayer) -> None:
+        """What stands in for a live layer's properties."""
+        self.tabs.setCurrentWidget(self.maps)
+        self.maps.select(layer.live_map)
+
+    def add_view(self, module: str, name: str) -> QWidget:
+        kind = getattr(importlib.import_module(f".views.{module}", __package__), name)
+        self.views.append(kind(self.workbench, self._iface))
+        return self.views[-1]
+
+    def shut_down(self) -> None:
+        for part in (
+            *self.views,
+            self.toolbar,
+            self.inputs,
+            self.areas,
+            self.services,
+            self.training,
+        ):
+            part.shut_down()
+
+    def _tell(self, message: str, level: Qgis.MessageLevel) -> None:
+        seconds = _MESSAGE_SECONDS * (1 if level == Qgis.MessageLevel.Info else 3)
+        self._iface.messageBar().pushMessage("Terraglass", html.escape(message), level, seconds)
+
+
+class _LazyView(QWidget):
+    """Imports and builds its view when its tab is first opened."""
+
+    def __init__(self, dock: Dock, module: str, name: str) -> None:
+        super().__init__()
+        self._dock, self._names = dock, (module, name)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.layout() is None:
+            column(self, self._dock.add_view(*self._names), margin=0)

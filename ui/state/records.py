@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...core.assessment.validation import Validation
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
 from ...core.rasters.grid import Grid
+from ...core.rasters.source import Raster
 from ...core.rasters.stack import Cells, Stack
+from ...core.samples.legend import Label
 from ...core.samples.samples import Samples
 
 
@@ -20,6 +23,12 @@ class Input(NamedTuple):
     layer_id: str
     kind: Kind = Kind.CONTINUOUS
     dataspace: str = ""
+
+
+class AreaClass(NamedTuple):
+    label: Label  # what the class field holds
+    name: str
+    colour: str
 
 
 class MapKind(str, Enum):
@@ -39,6 +48,12 @@ class LiveMap(NamedTuple):
     index: int = 0
     values: tuple[float, ...] = ()  # for a highlight: those of the hidden node that light up
 
+    @classmethod
+    def from_list(cls, fields: Sequence[Any]) -> LiveMap:
+        """The inverse of writing it as JSON."""
+        kind, index, values = fields
+        return cls(MapKind(kind), abs(int(index)), tuple(map(float, values)))
+
 
 class View(NamedTuple):
     """The model's inputs under the canvas, at no more than the screen's resolution."""
@@ -55,8 +70,8 @@ class Run:
     model: Model
     layer_ids: tuple[str, ...] = ()  # the rasters that feed it
     stack: Stack | None = None  # None while those are missing from the project
-    samples: Samples | None = None  # what it was trained on, if that was in this session
+    samples: Samples | None = None  # what it was trained on; None for one read from a file
     validation: Validation | None = None
     branched_at: int | None = None  # the epoch of an earlier run from which it went on
     kept: bool = True  # False for a run that the next stroke's retraining replaces
-    path: str = ""  # a file that holds the model as it is now
+    rasters: tuple[Raster, ...] = ()  # its layers as they were when the stack was opened

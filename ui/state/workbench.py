@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from functools import wraps
+from typing import Any, Callable
 
 import numpy as np
 from qgis.core import Qgis, QgsProject, QgsRasterLayer, QgsVectorLayer
@@ -13,11 +14,13 @@ from ...core.classifiers import METHODS
 from ...core.classifiers.base import Classifier
 from ...core.classifiers.predictor import Predictor
 from ...core.classifiers.snapshot import Snapshot
+from ...core.errors import TerraglassError
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
 from ...core.rasters.stack import Stack
+from ...core.samples.legend import Label
 from ...core.samples.samples import Samples
-from .records import Input, LiveMap, MapKind, Run, View
+from .records import AreaClass, Input, LiveMap, MapKind, Run, View
 
 OWN_LAYER = "terraglass/own"  # a custom property of area layers that the dock may write to
 
@@ -27,6 +30,7 @@ class Workbench(QObject):
 
     inputs_changed = pyqtSignal()
     areas_layer_changed = pyqtSignal()
+    classes_changed = pyqtSignal()  # their list, or the one that is being drawn
     samples_changed = pyqtSignal()  # the stack or the samples
     exclusions_changed = pyqtSignal()
     settings_changed = pyqtSignal()
@@ -45,6 +49,9 @@ class Workbench(QObject):
     def _start_empty(self) -> None:
         self.inputs: tuple[Input, ...] = ()
         self.areas_layer_id, self.class_field = "", ""
+        self.classes: tuple[AreaClass, ...] = ()
+        self.class_position = 0
+        self.area_counts: Mapping[Label | None, int] = {}  # by `label_key`
         self.stack: Stack | None = None  # of the ticked rasters
         self.samples: Samples | None = None  # under the areas, the excluded ones too
         self.trouble = ""  # why there is no stack, or there are no samples
@@ -65,6 +72,7 @@ class Workbench(QObject):
             self.shown_changed,
             self.inputs_changed,
             self.areas_layer_changed,
+            self.classes_changed,
             self.samples_changed,
             self.exclusions_changed,
             self.settings_changed,
@@ -105,6 +113,26 @@ class Workbench(QObject):
             self.areas_layer_id, self.class_field = chosen
             self.areas_layer_changed.emit()
 
+    @property
+    def input_ids(self) -> tuple[str, ...]:
+        return tuple(entry.layer_id for entry in self.inputs)
+
+    @property
+    def current_class(self) -> AreaClass | None:
+        return self.classes[self.class_position] if self.classes else None
+
+    def set_classes(self, classes: Iterable[AreaClass]) -> None:
+        classes = tuple(classes)
+        if classes != self.classes:
+            self.classes = classes
+            self.class_position = max(min(self.class_position, len(classes) - 1), 0)
+            self.classes_changed.emit()
+
+    def pick_class(self, position: int) -> None:
+        if 0 <= position < len(self.classes) and position != self.class_position:
+            self.class_position = position
+            self.classes_changed.emit()
+
     def set_samples(self, stack: Stack | None, samples: Samples | None, trouble: str = "") -> None:
         self.stack, self.samples, self.trouble = stack, samples, trouble
         self.samples_changed.emit()
@@ -112,23 +140,16 @@ class Workbench(QObject):
     @property
     def excluded(self) -> np.ndarray:
         """For each of `samples`, whether training leaves it out."""
-        return np.isin(self._cells(), self.excluded_cells)
+        return np.isin(cell_centres(self.samples), self.excluded_cells)
 
     def exclude(self, chosen: np.ndarray, excluded: bool = True) -> None:
         """Leave out, or take back, the samples that a mask or indices pick."""
         change = np.union1d if excluded else np.setdiff1d
-        self.set_excluded_cells(change(self.excluded_cells, self._cells()[chosen]))
+        self.set_excluded_cells(change(self.excluded_cells, cell_centres(self.samples)[chosen]))
 
     def set_excluded_cells(self, cells: Sequence[complex] | np.ndarray) -> None:
         self.excluded_cells = np.asarray(cells, dtype=complex)
         self.exclusions_changed.emit()
-
-    def _cells(self) -> np.ndarray:
-        """Rounded, since another common extent moves the same centre by a last digit."""
-        if self.samples is None:
-            return np.empty(0, dtype=complex)
-        x, y = np.round(self.samples.positions, 7).T
-        return x + 1j * y
 
     # The method
 
@@ -141,6 +162,9 @@ class Workbench(QObject):
         if settings is not None:
             self.settings[key] = settings
         self.settings_changed.emit()
+
+    def take_settings(self, classifier: Classifier) -> None:
+        self.set_method(classifier.key, classifier.get_params())
 
     def set_retrain(self, retrain: bool) -> None:
         self.retrain = retrain
@@ -166,6 +190,11 @@ class Workbench(QObject):
             self._predictor = snapshot, model.predictor(snapshot.epoch)
         return self._predictor[1]
 
+    def numbered_name(self, name: str) -> str:
+        """Such as "3. Random forest", for the next run."""
+        taken = [run.name.partition(".")[0] for run in self.runs if run.kept]
+        return f"{max(map(int, filter(str.isdecimal, taken)), default=0) + 1}. {name}"
+
     def add_run(self, run: Run) -> None:
         """Make it current, in place of any run that is not kept."""
         self.runs = [*(other for other in self.runs if other.kept), run]
@@ -186,7 +215,7 @@ class Workbench(QObject):
     def grow(self, run: Run, model: Model) -> None:
         """Take a run's newer model. The timeline follows, unless the user has moved it back."""
         following = run is self.run and self.position == len(run.model.snapshots) - 1
-        run.model, run.path = model, ""
+        run.model = model
         if following:
             self.position = len(model.snapshots) - 1
         if run is self.run:
@@ -223,3 +252,24 @@ class Workbench(QObject):
         others = [other for other in self.shown if other.kind is not MapKind.HIGHLIGHT]
         lit = LiveMap(MapKind.HIGHLIGHT, node, tuple(map(float, values)))
         self.set_shown([*others, lit] if lit.values else others)
+
+
+def cell_centres(samples: Samples | None) -> np.ndarray:
+    """As x + yi. Rounded, since another common extent moves the same centre by a last digit."""
+    if samples is None:
+        return np.empty(0, dtype=complex)
+    x, y = np.round(samples.positions, 7).T
+    return x + 1j * y
+
+
+def reported(action: Callable[..., None]) -> Callable[..., None]:
+    """For methods of an object with a `workbench`: a refusal becomes a message to the user."""
+
+    @wraps(action)
+    def attempt(owner: Any, *arguments: Any) -> None:
+        try:
+            action(owner, *arguments)
+        except TerraglassError as error:
+            owner.workbench.warn(str(error))
+
+    return attempt

@@ -1,0 +1,3 @@
+"""Layers that are computed for the view on screen, at the snapshot on show."""
+
+LAYER_TYPE = "terraglass_live"

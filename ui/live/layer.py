@@ -1,0 +1,124 @@
+"""A live map as a layer of the project."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, Callable
+
+from qgis.core import (
+    QgsCoordinateTransformContext,
+    QgsMapLayerRenderer,
+    QgsPluginLayer,
+    QgsReadWriteContext,
+    QgsRenderContext,
+)
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtGui import QImage
+from qgis.PyQt.QtXml import QDomDocument, QDomNode
+
+from ...algorithms.job import thread_limit
+from ...core.errors import CancelledError, TerraglassError
+from ...core.progress import Progress
+from ..state.records import LiveMap, MapKind
+from . import LAYER_TYPE
+from .legend import LiveLegend
+from .maps import title_of
+from .scene import Scene
+from .viewport import Viewport
+
+
+class LiveLayer(QgsPluginLayer):
+    """It draws nothing until it is given a scene, so a project loads in any order."""
+
+    failed = pyqtSignal(str)
+
+    def __init__(self, live_map: LiveMap | None = None, name: str = "") -> None:
+        super().__init__(LAYER_TYPE, name)
+        self.live_map = live_map or LiveMap(MapKind.CLASSES)
+        self.given_name = name  # a layer follows its node's name until the user renames it
+        self.scene: Scene | None = None
+        self.companions: Callable[[], Sequence[LiveMap]] = tuple
+        self.live_legend = LiveLegend()
+        self.setLegend(self.live_legend)
+        self.setValid(True)
+
+    def show(self, scene: Scene | None) -> None:
+        title = scene and title_of(self.live_map, scene.maps.titles)
+        self.scene = scene if title else None
+        if title and self.name() == self.given_name != title:
+            self.given_name = title
+            self.setName(title)
+
+    def createMapRenderer(self, context: QgsRenderContext) -> QgsMapLayerRenderer:
+        return _Renderer(self, context)
+
+    def clone(self) -> LiveLayer:
+        twin = LiveLayer(self.live_map, self.name())
+        twin.setCrs(self.crs())
+        twin.setExtent(self.extent())
+        twin.setOpacity(self.opacity())
+        twin.scene = self.scene
+        return twin
+
+    def setTransformContext(self, context: QgsCoordinateTransformContext) -> None:
+        """Each rendering brings its own."""
+
+    def writeXml(
+        self, node: QDomNode, document: QDomDocument, context: QgsReadWriteContext
+    ) -> bool:
+        element = node.toElement()
+        element.setAttribute("type", "plugin")
+        element.setAttribute("name", LAYER_TYPE)
+        element.setAttribute("shows", json.dumps([self.live_map, self.opacity(), self.given_name]))
+        return True
+
+    def readXml(self, node: QDomNode, context: QgsReadWriteContext) -> bool:
+        try:
+            fields, opacity, name = json.loads(node.toElement().attribute("shows"))
+            self.live_map, self.given_name = LiveMap.from_list(fields), str(name)
+            self.setOpacity(float(opacity))
+        except (ValueError, TypeError):
+            return False
+        return True
+
+    def readSymbology(self, *arguments: Any) -> bool:
+        """The colours are the model's, so there is no style to read or to write."""
+        return True
+
+    writeSymbology = readSymbology
+
+
+class _Renderer(QgsMapLayerRenderer):
+    """Made on the main thread and run on another, while the layer may be removed."""
+
+    def __init__(self, layer: LiveLayer, context: QgsRenderContext) -> None:
+        super().__init__(layer.id(), context)
+        self._scene, self._live_map, self._others = layer.scene, layer.live_map, layer.companions()
+        self._layer, self._threads = layer, thread_limit()
+
+    def forceRasterRender(self) -> bool:
+        """Without it a print layout ignores the layer's opacity."""
+        return True
+
+    def render(self) -> bool:
+        context, scene = self.renderContext(), self._scene
+        # QGIS also renders the eight views around the canvas, in case of a pan.
+        if scene is None or context.testFlag(QgsRenderContext.Flag.RenderPreviewJob):
+            return True
+        viewport = Viewport.of(context.mapToPixel(), context.coordinateTransform())
+        progress = Progress(is_cancelled=context.renderingStopped, threads=self._threads).quiet()
+        form = QImage.Format.Format_ARGB32_Premultiplied
+        try:
+            for part, pixels in scene.pictures(self._live_map, self._others, viewport, progress):
+                image = QImage(pixels.data, part.width, part.height, form)
+                context.painter().drawImage(part.column, part.row, image)
+        except CancelledError:
+            return False
+        except TerraglassError as error:
+            with suppress(RuntimeError):  # the layer is gone
+                self._layer.failed.emit(str(error))
+        finally:
+            self._scene = None  # QGIS keeps a renderer until it has the time to delete it
+        return True

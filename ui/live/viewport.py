@@ -1,0 +1,118 @@
+"""Which cell of a grid lies under each pixel of a map, in any CRS and at any rotation."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+from qgis.core import QgsCoordinateTransform, QgsCsException, QgsMapToPixel, QgsPointXY
+
+from ...core.rasters.grid import Grid, Window
+
+_MESH_PIXELS = 24  # between the points that are reprojected exactly
+_FULL_RESOLUTION = 1.05  # cells a pixel, up to which every cell is read
+
+
+class Placement(NamedTuple):
+    window: Window
+    shape: tuple[int, int]  # to read the window as
+    lookup: np.ndarray  # for each pixel, a flat position in `shape`; one past the end off the grid
+
+
+@dataclass(frozen=True)
+class Viewport:
+    """Equal viewports see the same cells."""
+
+    pixels: Grid  # in the map's CRS, which is left empty where that is the layer's too
+    transform: QgsCoordinateTransform = field(compare=False)  # from the layer to the map
+
+    @classmethod
+    def of(cls, to_pixels: QgsMapToPixel, transform: QgsCoordinateTransform) -> Viewport:
+        width, height = to_pixels.mapWidth(), to_pixels.mapHeight()
+        origin, right, below = (
+            to_pixels.toMapCoordinates(x, y) for x, y in ((0, 0), (width, 0), (0, height))
+        )
+        across, down = (right - origin) / max(width, 1), (below - origin) / max(height, 1)
+        steps = (origin.x(), across.x(), down.x(), origin.y(), across.y(), down.y())
+        reprojects = transform.isValid() and not transform.isShortCircuited()
+        crs = transform.destinationCrs().toWkt() if reprojects else ""
+        return cls(Grid(width, height, steps, crs), QgsCoordinateTransform(transform))
+
+    def part(self, window: Window, shape: tuple[int, int] | None = None) -> Viewport:
+        return replace(self, pixels=self.pixels.cropped(window, shape))
+
+    def place(self, grid: Grid) -> Placement | None:
+        """None if the grid is out of sight."""
+        columns, rows = self._cells(grid)
+        inside = grid.holds(columns, rows)
+        if not inside.any():
+            return None
+        (left, right), (top, bottom) = (_span(axis, inside) for axis in (columns, rows))
+        window = Window(left, top, right - left, bottom - top)
+        longest = sum(inside.shape)
+        height = min(_thinned(window.height, rows, inside), longest)
+        width = min(_thinned(window.width, columns, inside), longest)
+        for axis, start, end, count in ((columns, left, right, width), (rows, top, bottom, height)):
+            axis -= start
+            axis *= count / (end - start)
+            np.floor(axis, out=axis)
+        rows *= width
+        rows += columns
+        rows[~inside] = width * height
+        return Placement(window, (height, width), rows.astype(np.intp))
+
+    def _cells(self, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+        """The fractional column and row under each pixel's centre."""
+        pixels = self.pixels
+        if not pixels.crs:
+            corner = np.array(
+                grid.to_cells(*pixels.to_map(np.array([0, 1, 0]), np.array([0, 0, 1])))
+            )
+            y, x = (axis + 0.5 for axis in np.ogrid[: pixels.height, : pixels.width])
+            columns, rows = ((a + (b - a) * x) + (c - a) * y for a, b, c in corner)
+            return columns, rows
+        y, x = np.mgrid[
+            : pixels.height + _MESH_PIXELS : _MESH_PIXELS,
+            : pixels.width + _MESH_PIXELS : _MESH_PIXELS,
+        ]
+        points = zip(*(axis.ravel().tolist() for axis in pixels.to_map(x, y)))
+        moved = np.array([self._on_layer(*point) for point in points]).T.reshape(2, *x.shape)
+        columns, rows = (
+            _between(_between(mesh.T, pixels.width).T.copy(), pixels.height)
+            for mesh in grid.to_cells(*moved)
+        )
+        return columns, rows
+
+    def _on_layer(self, x: float, y: float) -> tuple[float, float]:
+        reverse = QgsCoordinateTransform.TransformDirection.ReverseTransform
+        try:
+            point = self.transform.transform(QgsPointXY(x, y), reverse)
+        except QgsCsException:
+            return math.nan, math.nan
+        return (point.x(), point.y()) if math.isfinite(point.x() + point.y()) else (math.nan,) * 2
+
+
+def _between(mesh: np.ndarray, pixels: int) -> np.ndarray:
+    """Rows of the mesh, interpolated to a row a pixel."""
+    before, share = np.divmod((np.arange(pixels) + 0.5) / _MESH_PIXELS, 1)
+    result = np.diff(mesh, axis=0)[before.astype(np.intp)]
+    result *= share[:, None]
+    result += mesh[before.astype(np.intp)]
+    return result
+
+
+def _span(positions: np.ndarray, inside: np.ndarray) -> tuple[int, int]:
+    seen = positions if inside.all() else positions[inside]
+    return int(seen.min()), int(seen.max()) + 1
+
+
+def _thinned(cells: int, positions: np.ndarray, inside: np.ndarray) -> int:
+    """How many of these cells the pixels can tell apart, judged at one pixel that sees the grid."""
+    row, column = np.unravel_index(inside.argmax(), inside.shape)
+    here = positions[row, column]
+    beside = positions[row, column - 1 if column else min(1, inside.shape[1] - 1)]
+    above = positions[row - 1 if row else min(1, inside.shape[0] - 1), column]
+    step = math.hypot(beside - here, above - here)
+    return math.ceil(cells / step) if step > _FULL_RESOLUTION else cells

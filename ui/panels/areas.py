@@ -1,0 +1,206 @@
+"""The classes, the layer of their areas, and the tools that draw them."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from qgis.core import QgsMapLayerProxyModel, QgsVectorLayer
+from qgis.gui import QgsFieldComboBox, QgsMapLayerComboBox
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QLabel, QLayout, QSizePolicy, QSlider, QToolButton, QWidget
+
+from ...algorithms.resources import tr
+from ..services import Services
+from ..state.area_file import likely_class_field
+from ..tools.drawing import AreaTool, CircleTool, GrowTool, PointTool, PolygonTool, SelectTool
+from ..tools.keys import AreaKeys
+from .classes import ClassList
+from .widgets import button, column, narrow, note, row, tip
+
+_TOOLS = {
+    "polygon": (
+        PolygonTool,
+        "mActionCapturePolygon",
+        "Click the corners and right-click to finish, or drag around the area.",
+    ),
+    "circle": (CircleTool, "mActionCircleCenterPoint", "Drag from the centre to the edge."),
+    "point": (PointTool, "mActionCapturePoint", "Click a single cell."),
+    "grow": (GrowTool, "mActionMapTips", "Click a cell to take the similar cells around it."),
+    "select": (
+        SelectTool,
+        "mActionSelectRectangle",
+        "Click or drag over areas. A number key then reassigns them, and Delete removes them.",
+    ),
+}
+
+
+class AreasPanel(QWidget):
+    def __init__(self, services: Services) -> None:
+        super().__init__()
+        self._workbench, self._editor = workbench, editor = services.workbench, services.editor
+        self._canvas, self._places = services.canvas, services.places
+        self.classes = ClassList(editor)
+        self._keys = AreaKeys(editor, self._canvas, self.classes)
+        self.tools = {name: kind(self._canvas, editor) for name, (kind, _, _) in _TOOLS.items()}
+        self._buttons = {name: self._tool_button(name) for name in _TOOLS}
+        self._hint, self._left_out, self._why_here = note(), note(), note()
+        self._left_out.setObjectName("left_out")
+        self._why_here.setObjectName("why_here")
+        self._next_place = button(
+            "next_place",
+            "mActionPanToSelected",
+            tr("Go to where a new area would teach the model the most"),
+            self._places.go_to_next,
+            tr("Go to the next place"),
+        )
+        column(
+            self,
+            self._layer_row(),
+            row(*self._buttons.values()),
+            self._tolerance_row(),
+            self._hint,
+            self.classes,
+            self._edit_row(),
+            self._left_out,
+            row(self._next_place, None),
+            self._why_here,
+        )
+        workbench.areas_layer_changed.connect(self._show_layer)
+        for signal in (
+            editor.history_changed,
+            workbench.classes_changed,
+            workbench.samples_changed,
+            workbench.runs_changed,
+        ):
+            signal.connect(self._refresh)
+        self._places.changed.connect(self._explain_place)
+        editor.edited.connect(self._places.unmark)
+        self._explain_place("")
+        self._show_layer()
+        self._refresh()
+
+    def shut_down(self) -> None:
+        self._keys.shut_down()
+        for tool in self.tools.values():
+            tool.shut_down()
+
+    def _layer_row(self) -> QLayout:
+        self._layers = narrow(QgsMapLayerComboBox())
+        self._layers.setObjectName("areas_layer")
+        self._layers.setFilters(QgsMapLayerProxyModel.Filter.HasGeometry)
+        self._layers.setAllowEmptyLayer(True, tr("A new layer"))
+        self._layers.setToolTip(tip(tr("A layer of your own is only read. Edits go to a copy.")))
+        self._fields = narrow(QgsFieldComboBox(), 6)
+        self._fields.setObjectName("class_field")
+        self._fields.setToolTip(tr("The field that holds the class"))
+        # Only `activated` is the user's doing: the boxes also change as layers come and go.
+        self._layers.activated.connect(self._choose_layer)
+        self._fields.activated.connect(self._choose_field)
+        return row(QLabel(tr("Areas in")), self._layers, self._fields, wide=self._layers)
+
+    def _tool_button(self, name: str) -> QToolButton:
+        _, icon, hint = _TOOLS[name]
+        tool = self.tools[name]
+        made = button(
+            f"{name}_tool", icon, tip(tr(hint)), partial(self._use, tool), tr(name.title())
+        )
+        made.setCheckable(True)
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        tool.setToolName(tr(name.title()))
+        tool.activated.connect(partial(self._show_tool, name))
+        tool.deactivated.connect(partial(self._show_tool, ""))
+        return made
+
+    def _tolerance_row(self) -> QWidget:
+        grow = self.tools["grow"]
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setObjectName("grow_tolerance")
+        slider.setRange(2, 100)
+        slider.setValue(round(100 * grow.tolerance))
+        slider.valueChanged.connect(lambda value: setattr(grow, "tolerance", value / 100))
+        self._tolerance = QWidget()
+        column(self._tolerance, row(QLabel(tr("Strict")), slider, QLabel(tr("Loose"))), margin=0)
+        self._show_tool("")
+        return self._tolerance
+
+    def _edit_row(self) -> QLayout:
+        editor = self._editor
+        add = button("add_class", "symbologyAdd", tr("Add a class"), self._add_class, tr("Class"))
+        self._remove = button(
+            "remove_class",
+            "symbologyRemove",
+            tr("Remove the class and its areas"),
+            lambda: editor.remove_class(self._workbench.class_position),
+        )
+        self._reassign = button(
+            "reassign_areas",
+            "mActionMultiEdit",
+            tr("Give the selected areas this class"),
+            editor.reassign_selected,
+        )
+        self._delete = button(
+            "delete_areas",
+            "mActionDeleteSelected",
+            tr("Delete the selected areas (Delete)"),
+            editor.delete_selected,
+        )
+        self._undo = button("undo", "mActionUndo", tr("Undo (Ctrl+Z)"), editor.undo)
+        self._redo = button("redo", "mActionRedo", tr("Redo (Ctrl+Y)"), editor.redo)
+        return row(add, self._remove, None, self._reassign, self._delete, self._undo, self._redo)
+
+    def _use(self, tool: AreaTool) -> None:
+        if self._canvas.mapTool() is tool:
+            self._canvas.unsetMapTool(tool)
+        else:
+            self._canvas.setMapTool(tool)
+            self._canvas.setFocus()
+
+    def _show_tool(self, active: str) -> None:
+        for name, made in self._buttons.items():
+            made.setChecked(name == active)
+        self._tolerance.setVisible(active == "grow")
+        idle = "Pick a class and a tool, and mark a few examples of each class on the map."
+        self._hint.setText(tr(_TOOLS[active][2] if active else idle))
+
+    def _add_class(self) -> None:
+        self._editor.add_class()
+        self.classes.rename_current()
+
+    def _choose_layer(self) -> None:
+        layer: QgsVectorLayer | None = self._layers.currentLayer()
+        if layer is not self._workbench.areas_layer:
+            self._workbench.use_areas(layer, likely_class_field(layer) if layer else "")
+
+    def _choose_field(self) -> None:
+        self._workbench.use_areas(self._workbench.areas_layer, self._fields.currentField())
+
+    def _show_layer(self) -> None:
+        layer = self._workbench.areas_layer
+        self._layers.setLayer(layer)
+        self._fields.setLayer(layer)
+        self._fields.setField(self._workbench.class_field)
+        self._fields.setVisible(layer is not None)
+        for tool in self.tools.values():
+            tool.forget()
+
+    def _explain_place(self, text: str) -> None:
+        self._why_here.setText(text)
+        self._why_here.setVisible(bool(text))
+
+    def _refresh(self) -> None:
+        workbench, run = self._workbench, self._workbench.run
+        layer, samples = workbench.areas_layer, workbench.samples
+        selected = layer is not None and layer.selectedFeatureCount() > 0
+        self._reassign.setEnabled(selected)
+        self._delete.setEnabled(selected)
+        self._remove.setEnabled(bool(workbench.classes))
+        self._undo.setEnabled(bool(self._editor.done))
+        self._redo.setEnabled(bool(self._editor.undone))
+        self._next_place.setEnabled(bool(run and run.stack and run.model.samples))
+        notes = samples.notes if samples is not None else ()
+        self._left_out.setText(
+            tr("Left out: {}").format(" ".join(notes[:2]) + " …" * (len(notes) > 2))
+        )
+        self._left_out.setToolTip(tip("\n".join(notes)))
+        self._left_out.setVisible(bool(notes))

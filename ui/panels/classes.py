@@ -1,0 +1,92 @@
+"""The class list: each class's key, colour, name and counts."""
+
+from __future__ import annotations
+
+from qgis.gui import QgsColorDialog
+from qgis.PyQt.QtCore import QModelIndex, Qt
+from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from ...algorithms.resources import tr
+from ...core.samples.drawing import DEFAULT_CAP
+from ...core.samples.legend import label_key
+from ..state.connections import Soon
+from ..state.editor import AreaEditor
+from .widgets import swatch, tip
+
+_KEY, _NAME, _AREAS, _CELLS = range(4)
+
+
+class ClassList(QTreeWidget):
+    def __init__(self, editor: AreaEditor) -> None:
+        super().__init__()
+        self._editor, self._workbench = editor, editor.workbench
+        self.setObjectName("class_list")
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setMinimumHeight(90)
+        self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+        self.setHeaderLabels([tr("Key"), tr("Class"), tr("Areas"), tr("Cells")])
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
+        self._refill = Soon(self, self.fill)
+        self._workbench.classes_changed.connect(self.fill)
+        self._workbench.samples_changed.connect(self.fill)
+        self.currentItemChanged.connect(self._pick)
+        self.itemChanged.connect(self._rename)
+        self.doubleClicked.connect(self._edit)
+        self.fill()
+
+    def rename_current(self) -> None:
+        if self.currentItem() is not None:
+            self.editItem(self.currentItem(), _NAME)
+
+    def fill(self) -> None:
+        """Rows are kept, so that a name that is being typed is not lost to new counts."""
+        workbench = self._workbench
+        samples, cells = workbench.samples, {}
+        if samples is not None and samples.legend is not None:
+            cells = dict(
+                zip(map(label_key, samples.legend.labels), samples.class_counts().tolist())
+            )
+        self.blockSignals(True)
+        while self.topLevelItemCount() > len(workbench.classes):
+            self.takeTopLevelItem(self.topLevelItemCount() - 1)
+        for position, entry in enumerate(workbench.classes):
+            item, key = (
+                self.topLevelItem(position) or self._new_row(position),
+                label_key(entry.label),
+            )
+            count = cells.get(key, 0)
+            item.setIcon(_KEY, swatch(entry.colour))
+            item.setText(_NAME, entry.name)
+            item.setText(_AREAS, f"{workbench.area_counts.get(key, 0):,}")
+            item.setText(_CELLS, f"{count:,}{'+' if count == DEFAULT_CAP else ''}")
+        self.setCurrentItem(self.topLevelItem(workbench.class_position))
+        self.blockSignals(False)
+
+    def _new_row(self, position: int) -> QTreeWidgetItem:
+        item = QTreeWidgetItem(self, [str((position + 1) % 10) if position < 10 else ""])
+        item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+        item.setToolTip(_KEY, tip(tr("Double-click to change the colour.")))
+        item.setToolTip(_NAME, tip(tr("Double-click to rename.")))
+        for counts in (_AREAS, _CELLS):
+            item.setTextAlignment(
+                counts, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            )
+        return item
+
+    def _pick(self, item: QTreeWidgetItem | None) -> None:
+        self._workbench.pick_class(self.indexOfTopLevelItem(item))
+
+    def _rename(self, item: QTreeWidgetItem, section: int) -> None:
+        self._editor.rename_class(self.indexOfTopLevelItem(item), item.text(_NAME))
+        self._refill.request()  # puts back a name that was refused
+
+    def _edit(self, index: QModelIndex) -> None:
+        if index.column() != _KEY:
+            return self.rename_current()
+        colour = QgsColorDialog.getColor(QColor(self._workbench.classes[index.row()].colour), self)
+        if colour.isValid() and index.row() < len(self._workbench.classes):
+            self._editor.recolour_class(index.row(), colour.name())

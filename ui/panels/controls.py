@@ -1,0 +1,96 @@
+"""The buttons that train, and a line that says what is going on or what to do next."""
+
+from __future__ import annotations
+
+from typing import Callable
+
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QCheckBox, QWidget
+
+from ...algorithms.resources import tr
+from ...core.reports.document import percent
+from ..services import Services
+from ..state.trainer import Phase
+from .widgets import button, column, note, row, theme_icon, tip
+
+_LONGEST_STATUS = 140  # characters; the tooltip has it all
+
+
+class TrainingControls(QWidget):
+    about_to_train = pyqtSignal()
+
+    def __init__(self, services: Services) -> None:
+        super().__init__()
+        self._workbench, self._trainer = workbench, trainer = services.workbench, services.trainer
+        self._start = button(
+            "train", "mActionStart", tr("Train, pause or go on"), self._start_or_pause, tr("Train")
+        )
+        self._step = button(
+            "step",
+            "temporal_navigation/next",
+            tr("Train to the next snapshot"),
+            lambda: self.train(trainer.step),
+        )
+        self._stop = button("stop", "mActionStop", tr("Stop training"), trainer.stop)
+        self._retrain = QCheckBox(tr("Retrain as I draw"))
+        self._retrain.setObjectName("retrain")
+        self._retrain.clicked.connect(workbench.set_retrain)
+        self._status = note()
+        self._status.setObjectName("status")
+        column(
+            self,
+            row(self._start, self._step, self._stop, None, self._retrain),
+            self._status,
+            margin=0,
+        )
+        for signal in (
+            trainer.changed,
+            workbench.samples_changed,
+            workbench.settings_changed,
+            workbench.runs_changed,
+        ):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def train(self, how: Callable[[], None]) -> None:
+        self.about_to_train.emit()
+        how()
+
+    def _start_or_pause(self) -> None:
+        trainer = self._trainer
+        self.train(trainer.pause if trainer.phase is Phase.TRAINING else trainer.start)
+
+    def _refresh(self) -> None:
+        phase = self._trainer.phase
+        names = {Phase.TRAINING: tr("Pause"), Phase.PAUSED: tr("Go on")}
+        self._start.setText(names.get(phase, tr("Train")))
+        pausing = phase is Phase.TRAINING
+        self._start.setIcon(theme_icon("temporal_navigation/pause" if pausing else "mActionStart"))
+        self._stop.setEnabled(phase is not Phase.IDLE)
+        self._retrain.setChecked(self._workbench.retrain)
+        text = self._status_text()
+        self._status.setText(text if len(text) <= _LONGEST_STATUS else text[:_LONGEST_STATUS] + "…")
+        self._status.setToolTip(tip(text))
+
+    def _status_text(self) -> str:
+        workbench, trainer, run = self._workbench, self._trainer, self._workbench.run
+        busy = {
+            Phase.TRAINING: tr("Training…"),
+            Phase.PAUSED: tr("Paused."),
+            Phase.VALIDATING: tr("Checking on held-out areas…"),
+        }
+        if text := busy.get(trainer.phase) or trainer.trouble or workbench.trouble:
+            return text
+        if run is not None and run.stack is None:
+            return tr("The model's rasters are not in the project.")
+        if run is not None and run.validation is not None:
+            text = tr("{} right on held-out areas.").format(percent(run.validation.matrix.overall))
+            unchecked = tr(" Classes with one area are unchecked.")
+            return text + unchecked * bool(run.validation.not_held_out)
+        if run is not None:
+            return tr("No held-out accuracy. That needs a whole run, and two areas a class.")
+        if workbench.stack is None:
+            return tr("Tick a raster under Inputs, or try the sample project.")
+        if workbench.samples is None or len(workbench.samples.legend or ()) < 2:
+            return tr("Under Areas, draw examples of at least two classes.")
+        return tr("Ready to train.")

@@ -1,0 +1,125 @@
+"""Models in and out, the sample project, and the ways to Processing."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Callable
+
+from qgis.core import QgsFileUtils, QgsMapLayerType, QgsSettings
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QAction, QFileDialog, QMenu, QToolBar, QToolButton
+
+from ...algorithms.parameters import MODEL_FILTER
+from ...algorithms.resources import tr
+from ...core.formats.model_file import EXTENSION
+from ..live.layer import LiveLayer
+from ..services import Services
+from ..state.workbench import reported
+from .widgets import theme_icon
+
+_FOLDER = "terraglass/model_folder"
+
+
+class Toolbar(QToolBar):
+    def __init__(self, services: Services, iface: Any) -> None:
+        super().__init__()
+        self._services, self._iface, self.workbench = services, iface, services.workbench
+        handoff, library = services.handoff, services.library
+        self.setIconSize(iface.iconSize(True))
+        self._add(self, "open_model", "Open a model…", self._open, "mActionFileOpen")
+        save = self._add(self, "save_model", "Save the model…", self._save, "mActionFileSave")
+        classify = self._add(self, "classify", "Classify scene…", handoff.classify, "mIconRaster")
+        more = QMenu(self)
+        self._need_model = [
+            save,
+            classify,
+            self._add(more, "export_nodes", "Export node layers…", handoff.export_nodes),
+            self._add(more, "animate", "Export an animation…", handoff.animate),
+            self._add(
+                more,
+                "apply",
+                "Apply model to ticked rasters",
+                lambda: library.apply_to_ticked(True),
+            ),
+            self._add(
+                more,
+                "apply_unchecked",
+                "Apply it without checking their values",
+                lambda: library.apply_to_ticked(False),
+            ),
+        ]
+        self._add(more, "train_in_processing", "Train in Processing, with a report…", handoff.train)
+        menu = self.addAction(theme_icon("processingAlgorithm"), tr("More"))
+        menu.setMenu(more)
+        self.widgetForAction(menu).setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.addSeparator()
+        sample = self._add(self, "sample_project", "Sample project", self._load_sample)
+        sample.setToolTip(tr("Add a synthetic coastal landscape with training areas"))
+        self.widgetForAction(classify).setToolButtonStyle(
+            Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+        )
+
+        self._save_layer = QAction(tr("Save as Raster…"), self)
+        self._save_layer.triggered.connect(self._save_active_layer)
+        iface.addCustomActionForLayerType(self._save_layer, "", QgsMapLayerType.PluginLayer, False)
+        services.live.layer_added.connect(self._offer_saving)
+        for layer in services.live.layers:
+            self._offer_saving(layer)
+        self.workbench.runs_changed.connect(self._refresh)
+        self._refresh()
+
+    def shut_down(self) -> None:
+        self._iface.removeCustomActionForLayerType(self._save_layer)
+
+    def _add(
+        self,
+        owner: QToolBar | QMenu,
+        name: str,
+        text: str,
+        slot: Callable[[], None],
+        icon: str = "",
+    ) -> QAction:
+        action = owner.addAction(tr(text))
+        action.setObjectName(name)
+        if icon:
+            action.setIcon(theme_icon(icon))
+        action.triggered.connect(lambda checked: slot())
+        return action
+
+    def _refresh(self) -> None:
+        for action in self._need_model:
+            action.setEnabled(self.workbench.run is not None)
+
+    def _offer_saving(self, layer: LiveLayer) -> None:
+        self._iface.addCustomActionForLayer(self._save_layer, layer)
+
+    def _save_active_layer(self) -> None:
+        layer = self._iface.activeLayer()
+        if isinstance(layer, LiveLayer):
+            self._services.handoff.save_as_raster(layer.live_map)
+
+    def _open(self) -> None:
+        if path := self._ask(QFileDialog.getOpenFileName, tr("Open a model")):
+            self._services.library.open(path)
+
+    def _save(self) -> None:
+        if path := self._ask(QFileDialog.getSaveFileName, tr("Save the model")):
+            named = QgsFileUtils.ensureFileNameHasExtension(path, [EXTENSION])
+            if named != path and Path(named).exists():  # the dialog did not ask about this one
+                return self.workbench.warn(tr("{} exists. Choose it to replace it.").format(named))
+            done = tr("The model is saved as {}.").format(named)
+            self._services.library.save(named, lambda _: self.workbench.tell(done))
+
+    def _ask(self, dialog: Callable[..., tuple[str, str]], title: str) -> str:
+        folder = QgsSettings().value(_FOLDER, self.workbench.project.homePath())
+        path = dialog(self, title, folder, MODEL_FILTER)[0]
+        if path:
+            QgsSettings().setValue(_FOLDER, str(Path(path).parent))
+        return path
+
+    @reported
+    def _load_sample(self) -> None:
+        from ..views.sample_project import load_sample_project
+
+        load_sample_project(self.workbench, self._iface)
+        self._services.trainer.start()

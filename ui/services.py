@@ -1,0 +1,102 @@
+"""The workbench, with everything that works on it and has no widget."""
+
+from __future__ import annotations
+
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import QObject
+
+from ..core.errors import TerraglassError
+from . import PROJECT_ENTRY
+from .handoff import Handoff
+from .live.manager import LiveLayers
+from .state.connections import Connections
+from .state.editor import AreaEditor
+from .state.library import Library
+from .state.playback import Playback
+from .state.sampler import Sampler
+from .state.storage import read_state, write_state
+from .state.trainer import Trainer
+from .state.workbench import Workbench, reported
+from .tools.places import Places
+from .tools.readout import Readout
+
+
+class Services:
+    def __init__(self, canvas: QgsMapCanvas, parent: QObject) -> None:
+        self.canvas = canvas
+        self.workbench = workbench = Workbench(parent)
+        self.editor = AreaEditor(workbench)
+        self.sampler = Sampler(workbench)
+        self.trainer = Trainer(workbench, self.sampler)
+        self.library = Library(workbench, self.sampler)
+        self.live = LiveLayers(workbench, canvas)
+        self.playback = Playback(workbench, self.live.is_ready)
+        self.readout = Readout(workbench, self.live, canvas)
+        self.places = Places(workbench, self.live, canvas)
+        self.handoff = Handoff(workbench, self.library)
+        self.editor.edited.connect(self.sampler.resample)
+        self.live.ready.connect(self.playback.catch_up)
+
+        self._quiet = self._unreadable = False
+        self._project = Connections()
+        self._project.add(workbench.project.cleared, self._clear)
+        self._project.add(workbench.project.writeProject, lambda document: self._save())
+        for signal in (
+            workbench.inputs_changed,
+            workbench.areas_layer_changed,
+            workbench.exclusions_changed,
+            workbench.settings_changed,
+            workbench.runs_changed,
+        ):
+            signal.connect(self._mark_unsaved)
+
+    def restore(self) -> None:
+        """Take the state that the project holds."""
+        self._quiet = True
+        try:
+            read_state(self.workbench)
+            self.library.reconnect_runs()
+        except TerraglassError as error:
+            self._unreadable = True
+            self.workbench.warn(str(error))
+        finally:
+            self._quiet = False
+        self.sampler.settle()
+
+    def shut_down(self) -> None:
+        self._quiet = True
+        self._project.clear()
+        self.playback.play(0)
+        for part in (
+            self.trainer,
+            self.handoff,
+            self.places,
+            self.readout,
+            self.library,
+            self.live,
+            self.sampler,
+            self.editor,
+        ):
+            part.shut_down()
+        self.workbench.blockSignals(True)
+        self.workbench.clear()
+
+    def _clear(self) -> None:
+        self._quiet = True
+        self.trainer.stop()
+        self.workbench.clear()
+        self._quiet = self._unreadable = False
+
+    @reported
+    def _save(self) -> None:
+        """A state that could not be read, such as a newer version's, gives way only to new work."""
+        workbench = self.workbench
+        stored = workbench.project.readEntry(*PROJECT_ENTRY)[1]
+        used = workbench.runs or workbench.areas_layer_id
+        if used or ((workbench.inputs or stored) and not self._unreadable):
+            write_state(workbench)
+
+    def _mark_unsaved(self) -> None:
+        workbench = self.workbench
+        if not self._quiet and (workbench.runs or workbench.areas_layer_id):
+            workbench.project.setDirty(True)

@@ -1,0 +1,279 @@
+"""Changes to the areas and their classes. Each is on disk at once, and can be undone."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsFeature,
+    QgsGeometry,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...algorithms.layers import crs_of, file_of, plain_value
+from ...algorithms.resources import tr
+from ...core import limits
+from ...core.errors import InputError, OutputError
+from ...core.samples.legend import label_key
+from . import area_file
+from .connections import Connections, Soon
+from .records import AreaClass
+from .workbench import OWN_LAYER, Workbench, reported
+
+
+@dataclass(frozen=True)
+class _Edit:
+    added: Sequence[QgsFeature] = ()
+    deleted: Sequence[QgsFeature] = ()
+    labels: Mapping[int, tuple[object, object]] = field(default_factory=dict)  # id: (old, new)
+    classes: tuple[Sequence[AreaClass], Sequence[AreaClass]] | None = None  # (old, new)
+
+    def reversed(self) -> _Edit:
+        labels = {number: (new, old) for number, (old, new) in self.labels.items()}
+        return _Edit(self.deleted, self.added, labels, self.classes and self.classes[::-1])
+
+
+class AreaEditor(QObject):
+    """Writes only to a layer that the dock made. Any other is copied before its first change."""
+
+    edited = pyqtSignal()
+    history_changed = pyqtSignal()
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self.workbench = workbench
+        self.done: list[_Edit] = []
+        self.undone: list[_Edit] = []
+        self._layer_signals = Connections()
+        self._reread = Soon(self, self._read_classes)
+        workbench.areas_layer_changed.connect(self._follow_layer)
+        self._follow_layer()
+
+    @reported
+    def add_area(
+        self,
+        geometry: QgsGeometry,
+        crs: QgsCoordinateReferenceSystem,
+        entry: AreaClass | None = None,
+    ) -> None:
+        """Of the current class, unless another is given."""
+        workbench, entry = self.workbench, entry or self.workbench.current_class
+        if entry is None:
+            raise InputError(tr("Add a class first."))
+        label, layer = entry.label, self._writable(crs)
+        geometry = moved(geometry, crs, layer.crs(), workbench)
+        self._do(_Edit(area_file.area_features(layer, workbench.class_field, geometry, label)))
+
+    @reported
+    def delete_selected(self) -> None:
+        if self._has_selection():
+            self._do(_Edit(deleted=self._writable().selectedFeatures()))
+
+    @reported
+    def reassign_selected(self) -> None:
+        entry = self.workbench.current_class
+        if entry and self._has_selection():
+            self._do(_Edit(labels=self._relabelled(self._writable().selectedFeatures(), entry)))
+
+    @reported
+    def add_class(self) -> None:
+        classes = self.workbench.classes
+        limits.CLASSES.check(len(classes) + 1, tr("The class list"))
+        self._change_classes([*classes, area_file.next_class(classes)])
+        self.workbench.pick_class(len(classes))
+
+    @reported
+    def remove_class(self, position: int) -> None:
+        """With its areas."""
+        classes = list(self.workbench.classes)
+        features = self._features_of(classes.pop(position))
+        self._change_classes(classes, deleted=features)
+
+    @reported
+    def rename_class(self, position: int, name: str) -> None:
+        classes, name = list(self.workbench.classes), " ".join(name.split())
+        old = classes[position]
+        if not name or name == old.name:
+            return
+        if any(label_key(c.name) == label_key(name) for c in classes if c is not old):
+            raise InputError(tr("There is already a class “{}”.").format(name))
+        keeps_label = area_file.is_numbered(classes)
+        classes[position] = new = AreaClass(old.label if keeps_label else name, name, old.colour)
+        features = [] if keeps_label else self._features_of(old)
+        self._change_classes(classes, labels=self._relabelled(features, new))
+
+    @reported
+    def recolour_class(self, position: int, colour: str) -> None:
+        classes = list(self.workbench.classes)
+        if colour != classes[position].colour:
+            classes[position] = classes[position]._replace(colour=colour)
+            self._change_classes(classes)
+
+    @reported
+    def undo(self) -> None:
+        self._take_back(self.done, self.undone)
+
+    @reported
+    def redo(self) -> None:
+        self._take_back(self.undone, self.done)
+
+    def shut_down(self) -> None:
+        self._layer_signals.clear()
+        self._reread.stop()
+
+    def _follow_layer(self) -> None:
+        self._layer_signals.clear()
+        self.done, self.undone = [], []
+        if layer := self.workbench.areas_layer:
+            for signal in (layer.rendererChanged, layer.layerModified, layer.subsetStringChanged):
+                self._layer_signals.add(signal, self._reread.request)
+            self._layer_signals.add(layer.selectionChanged, self.history_changed)
+            self.workbench.set_classes(area_file.classes_of(layer, self.workbench.class_field))
+        else:
+            first = area_file.next_class([])
+            self.workbench.set_classes([first, area_file.next_class([first])])
+        self.history_changed.emit()
+
+    def _read_classes(self) -> None:
+        workbench, known = self.workbench, self.workbench.classes
+        if layer := workbench.areas_layer:
+            workbench.set_classes(area_file.classes_of(layer, workbench.class_field))
+            if workbench.classes != known:
+                self.edited.emit()
+
+    def _has_selection(self) -> bool:
+        layer = self.workbench.areas_layer
+        return layer is not None and layer.selectedFeatureCount() > 0
+
+    def _features_of(self, entry: AreaClass) -> list[QgsFeature]:
+        if self.workbench.areas_layer is None:
+            return []
+        features, key = self._writable().getFeatures(), label_key(entry.label)
+        return [feature for feature in features if label_key(self._label(feature)) == key]
+
+    def _label(self, feature: QgsFeature) -> object:
+        return plain_value(feature[self.workbench.class_field])
+
+    def _relabelled(
+        self, features: Sequence[QgsFeature], entry: AreaClass
+    ) -> dict[int, tuple[object, object]]:
+        return {feature.id(): (self._label(feature), str(entry.label)) for feature in features}
+
+    def _change_classes(
+        self,
+        classes: Sequence[AreaClass],
+        deleted: Sequence[QgsFeature] = (),
+        labels: Mapping[int, tuple[object, object]] | None = None,
+    ) -> None:
+        if self.workbench.areas_layer is None:
+            self.workbench.set_classes(classes)
+        else:
+            self._writable()
+            self._do(_Edit((), deleted, labels or {}, (self.workbench.classes, classes)))
+
+    def _do(self, edit: _Edit) -> None:
+        self.done.append(self._apply(edit))
+        self.undone = []
+        self.history_changed.emit()
+
+    def _take_back(self, edits: list[_Edit], others: list[_Edit]) -> None:
+        if edits:
+            others.append(self._apply(edits[-1].reversed()))
+            edits.pop()
+            self.history_changed.emit()
+
+    def _apply(self, edit: _Edit) -> _Edit:
+        """Gives the edit with its new features' ids, which they keep through undo and redo."""
+        workbench, layer = self.workbench, self._writable()
+        provider, column = layer.dataProvider(), layer.fields().lookupField(workbench.class_field)
+        labels = {number: {column: new} for number, (_, new) in edit.labels.items()}
+        deleted = [feature.id() for feature in edit.deleted]
+        added = _add_features(layer, edit.added)
+        _require_written(layer, not deleted or provider.deleteFeatures(deleted))
+        _require_written(layer, not labels or provider.changeAttributeValues(labels))
+        if deleted or labels:
+            layer.deselect([*deleted, *labels])
+        layer.updateExtents()
+        layer.triggerRepaint()
+        if edit.classes:
+            workbench.set_classes(edit.classes[1])
+            area_file.style_areas(layer, workbench.class_field, workbench.classes)
+        self.edited.emit()
+        return _Edit(added, edit.deleted, edit.labels, edit.classes)
+
+    def _writable(self, crs: QgsCoordinateReferenceSystem | None = None) -> QgsVectorLayer:
+        layer = self.workbench.areas_layer
+        if layer is None or not layer.customProperty(OWN_LAYER):
+            return self._start_own_layer(layer, crs or QgsCoordinateReferenceSystem())
+        if layer.isEditable():
+            raise InputError(tr("“{}” is in edit mode. Turn that off first.").format(layer.name()))
+        return layer
+
+    def _start_own_layer(
+        self, source: QgsVectorLayer | None, crs: QgsCoordinateReferenceSystem
+    ) -> QgsVectorLayer:
+        workbench, stack = self.workbench, self.workbench.stack
+        crs = source.crs() if source else crs_of(stack.grid.crs) if stack else crs
+        layer = area_file.new_areas_layer(workbench.project, crs)
+        layer.setCustomProperty(OWN_LAYER, True)
+        message = tr("Your areas are saved as you draw, in {}.").format(file_of(layer))
+        if source is not None:
+            self._copy(source, layer)
+            copied = tr("“{}” stays as it is: you are now working on a copy.").format(source.name())
+            message = f"{copied} {message}"
+        area_file.style_areas(layer, area_file.CLASS_FIELD, workbench.classes)
+        workbench.project.addMapLayer(layer, False)
+        workbench.project.layerTreeRoot().insertLayer(0, layer)
+        workbench.use_areas(layer, area_file.CLASS_FIELD)
+        workbench.tell(message)
+        return layer
+
+    def _copy(self, source: QgsVectorLayer, layer: QgsVectorLayer) -> None:
+        """The selection moves to the copy, and the original is hidden under it."""
+        workbench, stack = self.workbench, self.workbench.stack
+        if stack is None:
+            raise InputError(tr("Tick a raster under Inputs first."))
+        extent = QgsGeometry.fromWkt("LINESTRING({} {}, {} {})".format(*stack.grid.bounds))
+        diagonal = moved(extent, crs_of(stack.grid.crs), source.crs(), workbench).length()
+        cell = diagonal / (stack.grid.width**2 + stack.grid.height**2) ** 0.5
+        copies = area_file.copied_features(
+            source, workbench.class_field, layer, workbench.samples, cell
+        )
+        added, selected = _add_features(layer, list(copies.values())), source.selectedFeatureIds()
+        layer.selectByIds([new.id() for old, new in zip(copies, added) if old in selected])
+        if node := workbench.project.layerTreeRoot().findLayer(source.id()):
+            node.setItemVisibilityChecked(False)
+
+
+def moved(
+    geometry: QgsGeometry,
+    source: QgsCoordinateReferenceSystem,
+    target: QgsCoordinateReferenceSystem,
+    workbench: Workbench,
+) -> QgsGeometry:
+    """A copy in another CRS. Lacking either CRS, it stays where it is."""
+    geometry = QgsGeometry(geometry)
+    try:
+        geometry.transform(QgsCoordinateTransform(source, target, workbench.project))
+    except QgsCsException as error:
+        raise InputError(tr("This place lies outside {}.").format(target.description())) from error
+    return geometry
+
+
+def _add_features(layer: QgsVectorLayer, features: Sequence[QgsFeature]) -> list[QgsFeature]:
+    if not features:
+        return []
+    written, added = layer.dataProvider().addFeatures(features)
+    _require_written(layer, written)
+    return added
+
+
+def _require_written(layer: QgsVectorLayer, written: bool) -> None:
+    if not written:
+        reason = " ".join(layer.dataProvider().errors()[-1:])
+        raise OutputError(f"“{file_of(layer)}” cannot be written. {reason}")

@@ -1,0 +1,182 @@
+"""The runs' models as files, and the layers of the project that feed them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Callable
+
+from qgis.core import QgsProcessingUtils
+from qgis.PyQt.QtCore import QObject
+
+from ...algorithms.layers import raster_of
+from ...algorithms.resources import tr
+from ...core.errors import InputError
+from ...core.formats.model_file import EXTENSION, load_model, save_model
+from ...core.models.matching import open_inputs
+from ...core.models.model import Model
+from ...core.rasters.bands import COORDINATE_BANDS, Kind
+from ...core.rasters.source import Raster
+from ...core.wording import listed
+from .connections import Connections, Soon
+from .project_layers import holds_values, raster_layers
+from .records import Input, LiveMap, MapKind, Run
+from .sampler import Sampler
+from .workbench import Workbench
+from .worker import Worker
+
+Candidates = Mapping[str, Raster]  # by layer id, the ticked ones first
+
+
+class Library(QObject):
+    def __init__(self, workbench: Workbench, sampler: Sampler) -> None:
+        super().__init__(workbench)
+        self._workbench, self._sampler = workbench, sampler
+        self._opening, self._saving = Worker(self), Worker(self)
+        self._project, self._layers = Connections(), Connections()
+        self._recheck = Soon(self, self.reconnect_runs)
+        self._project.add(workbench.project.layersRemoved, self._release)
+        self._project.add(workbench.project.layersAdded, self._recheck.request)
+        self._project.add(workbench.project.cleared, self._opening.cancel)
+        workbench.runs_changed.connect(self._watch)
+
+    def open_now(self, path: str) -> None:
+        """Raises if the file is no model. Without its rasters, it opens with a warning."""
+        self._adopt(_opened(path, self._candidates(), self._workbench.input_ids))
+
+    def open(self, path: str) -> None:
+        work = partial(_opened, path, self._candidates(), self._workbench.input_ids)
+        self._opening.submit(lambda progress: work(), self._adopt, self._workbench.warn)
+
+    def apply_to_ticked(self, check: bool) -> None:
+        """Another run of the current model, on other rasters, such as another date's."""
+        workbench, candidates = self._workbench, self._candidates()
+        if earlier := workbench.run:
+            run = Run(earlier.name.partition(". ")[2], earlier.model)
+            ids = [layer_id for layer_id in workbench.input_ids if layer_id in candidates]
+            self._opening.submit(
+                lambda progress: (_connected(run, ids, candidates, check), ""),
+                partial(self._adopt, instead_of=None if earlier.stack else earlier),
+                workbench.warn,
+            )
+
+    def save(self, path: str, then: Callable[[str], object]) -> None:
+        if model := self._workbench.model:
+            self._saving.submit(
+                lambda progress: save_model(model, path), lambda _: then(path), self._workbench.warn
+            )
+
+    def with_file(self, then: Callable[[str], object]) -> None:
+        """Call `then` with the path of a temporary copy of the current model."""
+        self.save(QgsProcessingUtils.generateTempFilename(f"model.{EXTENSION}"), then)
+
+    def reconnect_runs(self) -> None:
+        """Open the stacks of runs whose layers have changed, or have come into the project."""
+        workbench = self._workbench
+        candidates = self._candidates() if workbench.runs else {}
+        for run in workbench.runs:
+            ids, known = run.layer_ids, bool(run.layer_ids) and {*run.layer_ids} <= {*candidates}
+            plain = tuple(replace(raster, kind=Kind.CONTINUOUS) for raster in run.rasters)
+            if known and run.stack and plain == tuple(map(candidates.get, ids)):
+                continue
+            earlier, run.stack = run.stack, None
+            with suppress(InputError):
+                _connected(
+                    run, ids if known else _by_name(run.model, candidates), candidates, not known
+                )
+            if run is workbench.run and run.stack is not earlier:
+                workbench.select_run(run)
+
+    def shut_down(self) -> None:
+        self._project.clear()
+        self._layers.clear()
+        self._recheck.stop()
+        self._opening.shut_down()
+        self._saving.shut_down()
+
+    def _candidates(self) -> Candidates:
+        ticked = self._workbench.input_ids
+        layers = [layer for layer in raster_layers(self._workbench.project) if holds_values(layer)]
+        layers.sort(key=lambda layer: layer.id() not in ticked)
+        return {layer.id(): raster_of(layer) for layer in layers}
+
+    def _adopt(self, opened: tuple[Run, str], instead_of: Run | None = None) -> None:
+        workbench, (run, trouble) = self._workbench, opened
+        if instead_of is not None:
+            workbench.remove_run(instead_of)
+        run.name = workbench.numbered_name(run.name)
+        workbench.add_run(run)
+        workbench.show(LiveMap(MapKind.CLASSES))
+        workbench.take_settings(run.model.classifier)
+        if trouble:
+            workbench.warn(trouble)
+        elif run.stack and not workbench.inputs:
+            kinds = {band.layer: band.kind for band in run.stack.bands}
+            workbench.set_inputs(
+                Input(layer_id, kinds.get(raster.title, Kind.CONTINUOUS))
+                for layer_id, raster in zip(run.layer_ids, run.rasters)
+            )
+        self._sampler.settle()
+
+    def _release(self, layer_ids: list[str]) -> None:
+        workbench = self._workbench
+        for run in workbench.runs:
+            if run.stack and set(run.layer_ids) & set(layer_ids):
+                run.stack.close()
+                run.stack = None
+                workbench.select_run(workbench.run)
+
+    def _watch(self) -> None:
+        workbench = self._workbench
+        self._layers.clear()
+        ids = {layer_id for run in workbench.runs for layer_id in run.layer_ids}
+        for layer in filter(None, map(workbench.project.mapLayer, ids)):
+            for signal in (layer.crsChanged, layer.repaintRequested):
+                self._layers.add(signal, self._recheck.request)
+
+
+def _opened(path: str, candidates: Candidates, ticked: Sequence[str]) -> tuple[Run, str]:
+    """The run, and why it has no rasters if it has none."""
+    run = Run(Path(path).stem, load_model(path))
+    try:
+        try:
+            ids = _by_name(run.model, candidates)
+        except InputError:
+            ids = [layer_id for layer_id in ticked if layer_id in candidates]
+            if not ids:
+                raise
+        return _connected(run, ids, candidates, check=True), ""
+    except InputError as error:
+        advice = tr("Add its rasters, or tick others and choose “Apply model to ticked rasters”.")
+        return run, f"{error} {advice}"
+
+
+def _connected(run: Run, ids: Sequence[str], candidates: Candidates, check: bool) -> Run:
+    rasters = tuple(candidates[layer_id] for layer_id in ids)
+    run.stack = open_inputs(run.model, rasters, check=check)
+    run.layer_ids, run.rasters = tuple(ids), rasters
+    return run
+
+
+def _by_name(model: Model, candidates: Candidates) -> list[str]:
+    """The ids of the layers that are called as the model's were. A name may repeat."""
+    inputs = [band for band in model.encoding.bands if band not in COORDINATE_BANDS]
+    unused, ids = dict(candidates), []
+    seen: Counter = Counter()
+    taken: Counter = Counter()
+    for band in model.offered or inputs:
+        seen[band.layer, band.label] += 1
+        if seen[band.layer, band.label] > taken[band.layer]:
+            name = band.layer.casefold()
+            if found := next((i for i, r in unused.items() if r.title.casefold() == name), None):
+                ids.append(found)
+                taken[band.layer] += 1
+                del unused[found]
+    missing = dict.fromkeys(band.layer for band in inputs if not taken[band.layer])
+    if missing:
+        raise InputError(tr("The project has no raster called {}.").format(listed(missing)))
+    return ids

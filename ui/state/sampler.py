@@ -1,0 +1,152 @@
+"""Keeps the workbench's stack and samples in step with the ticked rasters and the areas."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import partial
+from typing import NamedTuple
+
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...core.classifiers import METHODS
+from ...core.errors import InputError, TerraglassError
+from ...core.progress import Progress
+from ...core.rasters.source import Raster
+from ...core.rasters.stack import Stack
+from ...core.samples.from_areas import sample_areas
+from ...core.samples.legend import label_key
+from ...core.samples.samples import Samples
+from .connections import Connections, Soon
+from .project_layers import FrozenAreas, dataspaces_text, rasters_of
+from .workbench import Workbench
+from .worker import Worker
+
+
+class _Reading(NamedTuple):
+    stack: Stack | None
+    samples: Samples | None
+    area_counts: Counter
+    trouble: str = ""
+
+
+class Sampler(QObject):
+    edited = pyqtSignal()  # the samples changed because the user changed something
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self._workbench, self._worker = workbench, Worker(self)
+        self._refresh = Soon(self, self._read)
+        self._project, self._layers = Connections(), Connections()
+        self.rasters: tuple[Raster, ...] = ()  # those behind the workbench's stack
+        self._by_user, self._dataspaces = False, ""
+        self._project.add(workbench.project.layersRemoved, self._forget)
+        workbench.inputs_changed.connect(self._watch)
+        workbench.areas_layer_changed.connect(self._watch)
+
+    @property
+    def busy(self) -> bool:
+        return self._refresh.isActive() or self._worker.busy
+
+    def resample(self, *signal_arguments: object) -> None:
+        self._by_user = True
+        self._worker.cancel()
+        self._refresh.request()
+
+    def settle(self) -> None:
+        """What has changed so far was not the user's doing, and calls for no retraining."""
+        self._by_user = False
+
+    def frozen_areas(self) -> FrozenAreas | None:
+        workbench = self._workbench
+        layer = workbench.areas_layer
+        if layer is None or not workbench.class_field:
+            return None
+        return FrozenAreas(layer, workbench.class_field, workbench.classes)
+
+    def shut_down(self) -> None:
+        self._project.clear()
+        self._layers.clear()
+        self._refresh.stop()
+        self._worker.shut_down()
+
+    def _watch(self) -> None:
+        workbench = self._workbench
+        self._layers.clear()
+        for layer in filter(None, map(workbench.project.mapLayer, workbench.input_ids)):
+            # A nodata value set in the layer's properties shows only as a request to repaint.
+            for signal in (layer.crsChanged, layer.nameChanged, layer.repaintRequested):
+                self._layers.add(signal, self._check_rasters)
+        if areas := workbench.areas_layer:
+            for signal in (
+                areas.layerModified,
+                areas.afterRollBack,
+                areas.afterCommitChanges,
+                areas.subsetStringChanged,
+                areas.dataSourceChanged,
+                areas.crsChanged,
+            ):
+                self._layers.add(signal, self.resample)
+        self.resample()
+
+    def _check_rasters(self) -> None:
+        if self._current_rasters()[0] != self.rasters:
+            self.resample()
+
+    def _forget(self, layer_ids: list[str]) -> None:
+        workbench = self._workbench
+        if {*workbench.input_ids, workbench.areas_layer_id} & set(layer_ids):
+            workbench.set_inputs(i for i in workbench.inputs if i.layer_id not in layer_ids)
+            if workbench.areas_layer_id in layer_ids:
+                workbench.use_areas(None)
+            self.settle()
+
+    def _current_rasters(self) -> tuple[tuple[Raster, ...], str]:
+        try:
+            return rasters_of(self._workbench.project, self._workbench.inputs), ""
+        except InputError as error:
+            return (), str(error)
+
+    def _read(self) -> None:
+        rasters, trouble = self._current_rasters()
+        if rasters:
+            stack = self._workbench.stack if rasters == self.rasters else None
+            work = partial(_read_samples, rasters, stack, self.frozen_areas())
+            self._worker.submit(work, partial(self._take, rasters))
+        else:
+            self._take((), _Reading(None, None, Counter(), trouble))
+
+    def _take(self, rasters: tuple[Raster, ...], reading: _Reading) -> None:
+        workbench = self._workbench
+        self.rasters, workbench.area_counts = rasters, reading.area_counts
+        self._write_dataspaces(reading.stack)
+        by_user, self._by_user = self._by_user, False
+        workbench.set_samples(reading.stack, reading.samples, reading.trouble)
+        if by_user:
+            self.edited.emit()
+
+    def _write_dataspaces(self, stack: Stack | None) -> None:
+        """Only when the grouping changes, so that text typed into the form stays."""
+        workbench = self._workbench
+        text = dataspaces_text(workbench.inputs, stack) if stack else ""
+        if text != self._dataspaces:
+            self._dataspaces = text
+            for key, method in METHODS.items():
+                if hasattr(method, "dataspaces"):
+                    workbench.settings.setdefault(key, {})["dataspaces"] = text
+            workbench.settings_changed.emit()
+
+
+def _read_samples(
+    rasters: tuple[Raster, ...], stack: Stack | None, frozen: FrozenAreas | None, progress: Progress
+) -> _Reading:
+    counts: Counter = Counter()
+    try:
+        stack = stack or Stack.open(rasters)
+        areas = frozen.read(stack.grid.crs, progress) if frozen else None
+        if areas is None or not areas.labels:
+            return _Reading(stack, None, counts)
+        for label, count in Counter(areas.labels).items():
+            counts[label_key(label)] += count
+        return _Reading(stack, sample_areas(stack, areas, progress=progress), counts)
+    except TerraglassError as error:
+        return _Reading(stack, None, counts, str(error))

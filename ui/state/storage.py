@@ -1,0 +1,130 @@
+"""The workbench in a project file: JSON in its properties, and models as its attachments."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ...algorithms.resources import tr
+from ...core.assessment.matrix import ErrorMatrix
+from ...core.assessment.validation import Validation
+from ...core.classifiers import METHODS
+from ...core.errors import InputError, TerraglassError
+from ...core.formats.model_file import EXTENSION, load_model, save_model
+from ...core.rasters.bands import Kind
+from ...core.samples.legend import Legend, MapClass
+from .. import PROJECT_ENTRY
+from .records import AreaClass, Input, LiveMap, Run
+from .workbench import Workbench
+
+VERSION = 1
+_ATTACHMENT = f"terraglass.{EXTENSION}"
+
+
+def write_state(workbench: Workbench) -> None:
+    project = workbench.project
+    earlier = [path for path in project.attachedFiles() if path.endswith(_ATTACHMENT)]
+    state = {
+        "version": VERSION,
+        "inputs": workbench.inputs,
+        "areas": [workbench.areas_layer_id, workbench.class_field],
+        "classes": workbench.classes,
+        "excluded": [[cell.real, cell.imag] for cell in workbench.excluded_cells.tolist()],
+        "method": workbench.method_key,
+        "settings": workbench.settings,
+        "retrain": workbench.retrain,
+        "runs": [_describe_run(run, workbench) for run in workbench.runs],
+        "run": workbench.runs.index(workbench.run) if workbench.run else None,
+        "position": workbench.position,
+        "shown": workbench.shown,
+    }
+    project.writeEntry(*PROJECT_ENTRY, json.dumps(state))
+    for path in earlier:
+        project.removeAttachedFile(path)
+
+
+def read_state(workbench: Workbench) -> None:
+    """Runs come back without their stacks."""
+    text, found = workbench.project.readEntry(*PROJECT_ENTRY)
+    if not found:
+        return
+    try:
+        state = json.loads(text)
+        if state["version"] > VERSION:
+            raise InputError(tr("It was saved by a newer Terraglass. Update the plugin."))
+        _restore(state, workbench)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(
+            tr("The dock's state in this project cannot be read: {}").format(error)
+        ) from error
+
+
+def _restore(state: Mapping[str, Any], workbench: Workbench) -> None:
+    project = workbench.project
+    inputs = [Input(layer_id, Kind(kind), str(space)) for layer_id, kind, space in state["inputs"]]
+    workbench.set_inputs(entry for entry in inputs if project.mapLayer(entry.layer_id))
+    workbench.use_areas(project.mapLayer(state["areas"][0]), state["areas"][1])
+    if workbench.areas_layer is None:
+        workbench.set_classes(AreaClass(*entry) for entry in state["classes"])
+    workbench.set_excluded_cells([complex(*cell) for cell in state["excluded"]])
+    for key, settings in state["settings"].items():
+        workbench.take_settings(METHODS[key](**settings))
+    workbench.set_method(METHODS[state["method"]].key)
+    workbench.set_retrain(bool(state["retrain"]))
+
+    runs = [_rebuild_run(entry, workbench) for entry in state["runs"]]
+    workbench.runs = [run for run in runs if run]
+    if workbench.runs:
+        workbench.select_run(runs[state["run"]] or workbench.runs[-1])
+        workbench.go_to(int(state["position"]))
+        workbench.set_shown([*workbench.shown, *map(LiveMap.from_list, state["shown"])])
+
+
+def _describe_run(run: Run, workbench: Workbench) -> dict[str, Any]:
+    path = workbench.project.createAttachedFile(_ATTACHMENT)
+    save_model(run.model, path)
+    return {
+        "name": run.name,
+        "model": workbench.project.attachmentIdentifier(path),
+        "layers": run.layer_ids,
+        "branched_at": run.branched_at,
+        "kept": run.kept,
+        "validation": run.validation and _describe_validation(run.validation),
+    }
+
+
+def _rebuild_run(entry: Mapping[str, Any], workbench: Workbench) -> Run | None:
+    try:
+        model = load_model(workbench.project.resolveAttachmentIdentifier(entry["model"]))
+    except TerraglassError as error:
+        workbench.warn(tr("The run “{}” is lost. {}").format(entry["name"], error))
+        return None
+    return Run(
+        str(entry["name"]),
+        model,
+        tuple(entry["layers"]),
+        validation=entry["validation"] and _rebuild_validation(entry["validation"]),
+        branched_at=entry["branched_at"],
+        kept=bool(entry["kept"]),
+    )
+
+
+def _describe_validation(validation: Validation) -> dict[str, Any]:
+    matrix = validation.matrix
+    return {
+        "legend": asdict(matrix.legend),
+        "counts": [*matrix.counts.tolist(), matrix.rejected.tolist()],
+        "folds": list(validation.fold_accuracies),
+        "not_held_out": list(validation.not_held_out),
+    }
+
+
+def _rebuild_validation(entry: Mapping[str, Any]) -> Validation:
+    classes = tuple(MapClass(**fields) for fields in entry["legend"]["classes"])
+    table = np.array(entry["counts"], dtype=np.int64).reshape(len(classes) + 1, len(classes))
+    matrix = ErrorMatrix(Legend(classes, entry["legend"]["textual"]), table[:-1], table[-1])
+    return Validation(matrix, entry["folds"], entry["not_held_out"])

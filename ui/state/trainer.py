@@ -1,0 +1,243 @@
+"""Starting, pausing, stepping and stopping a training, and retraining as the areas change."""
+
+from __future__ import annotations
+
+from enum import Enum
+from functools import partial
+from typing import Callable
+
+from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+
+from ...algorithms.resources import tr
+from ...core.errors import InputError, TerraglassError
+from ...core.models.fitting import Resume
+from .lesson import Lesson, LessonTask
+from .records import LiveMap, MapKind, Run
+from .sampler import Sampler
+from .workbench import Workbench
+
+_POLL_MILLISECONDS = 33
+# A retraining shows nothing of its first moments, so the map does not flash up random at a stroke.
+_UNSEEN_MILLISECONDS = 130
+
+
+class Phase(Enum):
+    IDLE = 0
+    TRAINING = 1
+    PAUSED = 2
+    VALIDATING = 3
+
+
+class Trainer(QObject):
+    changed = pyqtSignal()  # the phase or the trouble
+
+    def __init__(self, workbench: Workbench, sampler: Sampler) -> None:
+        super().__init__(workbench)
+        self._workbench, self._sampler = workbench, sampler
+        self.phase, self.trouble = Phase.IDLE, ""
+        self._lesson: Lesson | None = None
+        self._run: Run | None = None
+        self._task: LessonTask | None = None
+        self._tasks: list[LessonTask] = []  # stopped ones too, until their threads have left
+        self._deferred: Callable[[], None] | None = None
+        self._started_on: tuple[object, object] = (None, None)
+        self._poll = QTimer(self)
+        self._poll.timeout.connect(self._publish)
+        sampler.edited.connect(self._retrain)
+        workbench.exclusions_changed.connect(self._retrain)
+        workbench.samples_changed.connect(self._catch_up)
+        workbench.runs_changed.connect(self._check_run)
+        workbench.inputs_changed.connect(self._check_layers)
+
+    def start(self) -> None:
+        """A new run, or the rest of a paused one."""
+        if self._lesson and self.phase is Phase.PAUSED:
+            self._lesson.paused.clear()
+            self._work()
+        else:
+            self._begin(self._fresh_lesson)
+
+    def pause(self) -> None:
+        if self._lesson and self.phase is Phase.TRAINING:
+            self._lesson.paused.set()
+
+    def step(self) -> None:
+        """Train to the next snapshot."""
+        if self.phase is Phase.PAUSED:
+            self._work()
+        elif self.phase is Phase.TRAINING:
+            self.pause()
+        else:
+            self._begin(self._fresh_lesson, paused=True)
+
+    def branch(self) -> None:
+        """Go on from the snapshot on show, with the settings and the areas as they are now."""
+        self._begin(self._resumed_lesson)
+
+    def stop(self) -> None:
+        """The run keeps the snapshots that it has shown."""
+        if self._lesson:
+            self._lesson.stopped.set()
+        self._lesson = self._run = self._task = self._deferred = None
+        self._poll.stop()
+        self._enter(Phase.IDLE)
+
+    def shut_down(self) -> None:
+        self.stop()
+        for task in self._tasks:
+            with task.working:
+                task.taskCompleted.disconnect()
+                task.taskTerminated.disconnect()
+        self._tasks = []
+
+    def _retrain(self) -> None:
+        workbench = self._workbench
+        samples = workbench.samples
+        ready = samples is not None and samples.legend is not None and len(samples.legend) > 1
+        if workbench.retrain and ready and not self._sampler.busy and not self._is_deliberate():
+            self._begin(partial(self._fresh_lesson, automatic=True))
+
+    def _is_deliberate(self) -> bool:
+        """Whether the user has just started a run on the samples as they are."""
+        lesson, workbench = self._lesson, self._workbench
+        return (
+            lesson is not None
+            and self._started_on[0] is workbench.samples
+            and self._started_on[1] is workbench.excluded_cells
+        )
+
+    def _catch_up(self) -> None:
+        deferred, self._deferred = self._deferred, None
+        self.trouble = ""
+        if deferred:
+            deferred()
+
+    def _begin(self, make_lesson: Callable[[], Lesson], paused: bool = False) -> None:
+        self.stop()
+        if self._sampler.busy:
+            self._deferred = partial(self._begin, make_lesson, paused)
+            return self._enter(Phase.TRAINING)
+        try:
+            self._lesson = make_lesson()
+        except TerraglassError as error:
+            return self._fail(str(error), aloud=True)
+        self._started_on = self._workbench.samples, self._workbench.excluded_cells
+        if paused:
+            self._lesson.paused.set()
+        self.trouble = ""
+        self._work()
+
+    def _fresh_lesson(self, automatic: bool = False) -> Lesson:
+        workbench = self._workbench
+        classifier = workbench.classifier
+        if workbench.trouble or workbench.stack is None:
+            raise InputError(workbench.trouble or tr("Tick at least one raster under Inputs."))
+        if workbench.samples is None and not classifier.labels_optional:
+            raise InputError(tr("Draw areas of at least two classes, or choose a layer of them."))
+        return Lesson(
+            classifier,
+            workbench.stack,
+            self._sampler.rasters,
+            workbench.input_ids,
+            workbench.samples,
+            workbench.excluded_cells,
+            automatic=automatic,
+        )
+
+    def _resumed_lesson(self) -> Lesson:
+        workbench = self._workbench
+        run, snapshot = workbench.run, workbench.snapshot
+        if run is None or snapshot is None or run.stack is None:
+            raise InputError(tr("The model's rasters are not in the project."))
+        resume = Resume(run.model, snapshot.epoch)
+        areas = self._sampler.frozen_areas() if workbench.area_counts else None
+        if areas is None and not run.model.classifier.labels_optional:
+            raise InputError(tr("Draw areas to go on with, or choose a layer of them."))
+        run.kept = True
+        return Lesson(
+            resume.settled(workbench.classifier),
+            run.stack,
+            run.rasters,
+            run.layer_ids,
+            areas,
+            workbench.excluded_cells,
+            resume,
+        )
+
+    def _work(self) -> None:
+        if self._lesson:
+            self._task = task = LessonTask(self._lesson)
+            task.taskCompleted.connect(partial(self._end_turn, task))
+            task.taskTerminated.connect(partial(self._end_turn, task))
+            self._tasks.append(task)
+            QgsApplication.taskManager().addTask(task)
+            self._poll.start(_UNSEEN_MILLISECONDS if self._lesson.automatic else _POLL_MILLISECONDS)
+            self._enter(Phase.TRAINING)
+
+    def _end_turn(self, task: LessonTask) -> None:
+        self._tasks.remove(task)
+        if task is not self._task:
+            return
+        lesson, self._task = task.lesson, None
+        self._publish()
+        self._poll.stop()
+        if not lesson.complete and not lesson.stopped.is_set():
+            return self._enter(Phase.PAUSED)
+        if self._run and lesson.validation:
+            self._run.validation = lesson.validation
+            self._workbench.runs_changed.emit()
+        self.stop()
+        if isinstance(lesson.error, TerraglassError):
+            self._fail(str(lesson.error), aloud=not lesson.automatic)
+        elif lesson.error:
+            raise lesson.error
+
+    def _publish(self) -> None:
+        """Snapshots come faster than they can be shown, so the newest is fetched now and then."""
+        lesson, workbench = self._lesson, self._workbench
+        if lesson is None:
+            return
+        self._poll.setInterval(_POLL_MILLISECONDS)
+        validating, model = lesson.validating, lesson.model
+        if model is not None and self._run is None:
+            self._add_run(lesson, Run(model.classifier.name, model))
+        elif model is not None and self._run and model is not self._run.model:
+            workbench.grow(self._run, model)
+        while lesson.warnings:
+            workbench.warn(lesson.warnings.popleft())
+        if self._task:
+            self._task.setProgress(100 * lesson.fraction)
+        if validating:
+            self._enter(Phase.VALIDATING)
+
+    def _add_run(self, lesson: Lesson, run: Run) -> None:
+        workbench = self._workbench
+        run.name = workbench.numbered_name(run.name)
+        run.layer_ids, run.rasters, run.stack = lesson.layer_ids, lesson.rasters, lesson.stack
+        run.samples, run.kept = lesson.samples, not lesson.automatic
+        run.branched_at = lesson.resume.epoch if lesson.resume else None
+        self._run = run
+        first = not workbench.runs
+        workbench.add_run(run)
+        if not workbench.shown and (first or run.kept):
+            workbench.show(LiveMap(MapKind.CLASSES))
+
+    def _check_run(self) -> None:
+        if self._run and (self._run not in self._workbench.runs or self._run.stack is None):
+            self.stop()
+
+    def _check_layers(self) -> None:
+        if self._lesson and not all(map(self._workbench.project.mapLayer, self._lesson.layer_ids)):
+            self.stop()
+
+    def _fail(self, message: str, aloud: bool) -> None:
+        self.trouble = message
+        self.changed.emit()
+        if aloud:
+            self._workbench.warn(message)
+
+    def _enter(self, phase: Phase) -> None:
+        if phase is not self.phase:
+            self.phase = phase
+            self.changed.emit()

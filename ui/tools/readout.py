@@ -1,0 +1,105 @@
+"""The live layers' values at a click, since QGIS's Identify passes over a plugin's layers."""
+
+from __future__ import annotations
+
+import html
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from qgis.core import QgsGeometry, QgsPointXY
+from qgis.gui import QgsMapCanvas, QgsMapToolEmitPoint, QgsMapToolIdentify
+from qgis.PyQt.QtCore import QEvent, QObject, QPoint, Qt, pyqtSignal
+from qgis.PyQt.QtWidgets import QToolTip
+
+from ...algorithms.layers import crs_of
+from ...algorithms.resources import tr
+from ...core.models.evaluation import Features, evaluate
+from ...core.progress import Progress
+from ...core.rasters.grid import Window
+from ..live.manager import LiveLayers
+from ..live.scene import Scene
+from ..state.editor import moved
+from ..state.records import LiveMap, MapKind
+from ..state.workbench import Workbench, reported
+from ..state.worker import Worker
+
+Values = list[tuple[str, str]]  # maps' titles, and what each holds
+_ALWAYS = (LiveMap(MapKind.CLASSES), LiveMap(MapKind.CONFIDENCE), LiveMap(MapKind.RUNNER_UP))
+
+
+class Readout(QObject):
+    """Answers clicks with its own tool and with Identify, and then follows the timeline."""
+
+    changed = pyqtSignal(str)  # HTML
+
+    def __init__(self, workbench: Workbench, live: LiveLayers, canvas: QgsMapCanvas) -> None:
+        super().__init__(workbench)
+        self.workbench, self._live, self._canvas = workbench, live, canvas
+        self.tool = QgsMapToolEmitPoint(canvas)
+        self._worker = Worker(self)
+        self._place = QgsGeometry(), canvas.mapSettings().destinationCrs()
+        canvas.viewport().installEventFilter(self)
+        workbench.snapshot_changed.connect(self._read)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.MouseButtonRelease:
+            canvas, tool = self._canvas, self._canvas.mapTool()
+            identifying = isinstance(tool, QgsMapToolIdentify) and self._live.visible_maps()
+            if event.button() == Qt.MouseButton.LeftButton and (tool is self.tool or identifying):
+                point = canvas.getCoordinateTransform().toMapCoordinates(event.pos())
+                self._place = QgsGeometry.fromPointXY(point), canvas.mapSettings().destinationCrs()
+                self._read(canvas.viewport().mapToGlobal(event.pos()))
+        return False
+
+    def shut_down(self) -> None:
+        self._canvas.viewport().removeEventFilter(self)
+        self._canvas.unsetMapTool(self.tool)
+        self.tool.deleteLater()
+        self._worker.shut_down()
+
+    @reported
+    def _read(self, tip_at: QPoint | None = None) -> None:
+        scene, (point, crs) = self._live.scene, self._place
+        if scene is None:
+            self._worker.cancel()
+            self._place = QgsGeometry(), crs
+            self.changed.emit("")
+        elif not point.isNull():
+            point = moved(point, crs, crs_of(scene.sights.stack.grid.crs), self.workbench)
+            maps = dict.fromkeys([*_ALWAYS, *self.workbench.shown])
+            work = partial(
+                _values, scene, [m for m in maps if m in scene.maps.titles], point.asPoint()
+            )
+            self._worker.submit(work, partial(self._show, tip_at), self.workbench.warn)
+
+    def _show(self, tip_at: QPoint | None, values: Values) -> None:
+        rows = "".join(
+            f"<tr><td>{html.escape(title)}&nbsp;&nbsp;</td><td><b>{html.escape(text)}</b></td></tr>"
+            for title, text in values
+        )
+        table = f"<table>{rows}</table>" if rows else tr("No value here.")
+        self.changed.emit(table)
+        if tip_at is not None:
+            QToolTip.showText(tip_at, table, self._canvas)
+
+
+def _values(scene: Scene, maps: Sequence[LiveMap], at: QgsPointXY, progress: Progress) -> Values:
+    stack = scene.sights.stack
+    column, row = stack.grid.to_cells(np.array(at.x()), np.array(at.y()))
+    if not stack.grid.holds(column, row):
+        return []
+    features = Features(scene.maps.model.encoding, stack.read(Window(int(column), int(row), 1, 1)))
+    if not features.count:
+        return []
+    products = [scene.maps.product(entry, scene.predictor, progress) for entry in maps]
+    values = []
+    for entry, product, result in zip(maps, products, evaluate(products, features, progress)):
+        value, legend = result.item(), product.layout.legend
+        names = dict(zip(legend.codes.tolist(), legend.names)) if legend else {}
+        missing = math.isnan(value) or value == product.layout.nodata
+        values.append(
+            (scene.maps.titles[entry], "–" if missing else names.get(value, f"{value:.4g}"))
+        )
+    return values
