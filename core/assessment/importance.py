@@ -73,10 +73,10 @@ def permutation_importance(
     sets = sets or [[position] for position in range(len(encoding.inputs))]
     donors = values if donors is None else donors
     trials = int(share * np.clip(_TRIALS // len(sets), _FEWEST_TRIALS, _MOST_TRIALS)) + 1
-    random = np.random.default_rng(model.classifier.seed)
-    rows = np.resize(random.permutation(len(values)), trials)
+    generator = np.random.default_rng(model.classifier.seed)
+    rows = np.resize(generator.permutation(len(values)), trials)
     features = encoding.encode(values[rows].T)
-    shuffled = encoding.encode(donors[random.integers(len(donors), size=trials)].T)
+    shuffled = encoding.encode(donors[generator.integers(len(donors), size=trials)].T)
 
     def classified(inputs: Sequence[int]) -> np.ndarray:
         swapped = np.isin(encoding.feature_inputs, inputs)[:, None]

@@ -21,7 +21,7 @@ from ..models.stretches import SIGNED_RAMP
 NEGATIVE_COLOUR, POSITIVE_COLOUR = SIGNED_RAMP[0], SIGNED_RAMP[-1]
 _MOST_HIDDEN_TIERS = 4
 _MOST_LINKS = 160  # into one tier
-_FAINT = 0.25  # of a layer's largest weight: the scale is nearly linear below this
+_FAINT = 0.15  # of a layer's largest weight: the scale is nearly linear below this
 _SAMPLES = 512
 
 
@@ -64,12 +64,12 @@ class Link(NamedTuple):
 
     @property
     def opacity(self) -> float:
-        return 0.06 + 0.94 * self.strength**2
+        return 0.04 + 0.96 * self.strength
 
     @property
     def width(self) -> float:
         """In pixels."""
-        return 0.6 + 2.4 * self.strength**2
+        return 0.4 + 2.4 * self.strength**3
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ class Diagram:
     ) -> Diagram:
         """At most `most` nodes a layer, of the chosen ones or of all.
 
-        A network shows those with most sway over the outputs that are shown, at the last of the
-        `predictors`. Link colours are scaled over all of them, and so keep their meaning.
+        It shows the outputs that respond most, and the nodes with most sway over them, at the last
+        of the `predictors`. Link colours are scaled over all of them, and so keep their meaning.
         """
         final = predictors[-1]
         names = _names(model, final)
@@ -100,13 +100,14 @@ class Diagram:
             if rows is not None:
                 wanted &= [place.role is not role or place.row in rows for place in places]
         spans = _spans(final, len(model.encoding.feature_names))
-        wanted[spans[-1]] &= np.cumsum(wanted[spans[-1]]) <= most
-        sway = _sway(model, final, wanted)
+        means, spreads = _activity(model, final, len(places))
+        sway = np.zeros(len(places))
+        sway[_strongest(spans[-1], means, wanted, most)] = 1
+        _hand_back(sway, final, spreads, wanted)
 
         tiers = []
         for depth, span in enumerate(spans):
-            eligible = span.start + np.flatnonzero(wanted[span])
-            kept = np.sort(eligible[np.argsort(-sway[eligible], kind="stable")[:most]])
+            kept = _strongest(span, sway, wanted, most)
             title = _title(depth, len(spans), bool(_layers(final)))
             tiers.append(Tier(title, [places[index] for index in kept], span.stop - span.start))
         tiers = [tier for tier in tiers if tier.places]
@@ -163,22 +164,32 @@ def _wiring(predictor: Predictor) -> Iterator[tuple[Layer, slice, slice]]:
             yield layer, slice(own.start - layer.links.shape[1], own.start), own
 
 
-def _sway(model: Model, predictor: Predictor, wanted: np.ndarray) -> np.ndarray:
-    """Each wanted node hands its sway back to its sources, by weight times how much they vary.
+def _activity(model: Model, predictor: Predictor, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's mean and deviation over the samples. Without samples, all are alike."""
+    if model.samples is None:
+        return np.ones(count), np.ones(count)
+    values = model.samples.values
+    features = model.encoding.encode(values[:: len(values) // _SAMPLES + 1].T)
+    nodes = np.concatenate([features, *predictor.nodes(features)])
+    return nodes.mean(axis=1), nodes.std(axis=1)
+
+
+def _strongest(span: slice, strengths: np.ndarray, wanted: np.ndarray, most: int) -> np.ndarray:
+    eligible = span.start + np.flatnonzero(wanted[span])
+    return np.sort(eligible[np.argsort(-strengths[eligible], kind="stable")[:most]])
+
+
+def _hand_back(
+    sway: np.ndarray, predictor: Predictor, spreads: np.ndarray, wanted: np.ndarray
+) -> None:
+    """Each wanted node shares its sway among its sources, by weight times how much they vary.
 
     A node that never varies moves nothing, however large its weights.
     """
-    spread, sway = np.ones(len(wanted)), np.zeros(len(wanted))
-    if model.samples is not None and _layers(predictor):
-        values = model.samples.values
-        features = model.encoding.encode(values[:: len(values) // _SAMPLES + 1].T)
-        spread = np.concatenate([features, *predictor.nodes(features)]).std(axis=1)
-    sway[-predictor.class_count :] = 1
     for layer, sources, own in reversed(list(_wiring(predictor))):
-        pulls = np.abs(layer.links) * spread[sources]
+        pulls = np.abs(layer.links) * spreads[sources]
         pulls /= np.maximum(pulls.sum(axis=1, keepdims=True), 1e-30)
         sway[sources] += (sway[own] * wanted[own]) @ pulls
-    return sway
 
 
 def _title(depth: int, count: int, is_network: bool) -> str:

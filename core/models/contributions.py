@@ -16,8 +16,10 @@ from ..rasters.geotiff import Layout
 from .evaluation import Chunk, Features
 from .model import Model
 from .nodes import feature_sample
+from .stretches import SIGNED_RAMP, Stretch
 
 ROUNDS_FOR_A_MAP, ROUNDS_FOR_A_CELL = 16, 256
+_STRETCH_CELLS = 512
 
 
 class Contributions:
@@ -39,11 +41,11 @@ class Contributions:
         self.predictor, self._position, self._progress = predictor, position, progress
         self._encoding = model.encoding
         self.layout = Layout.of_values([band.name for band in model.encoding.bands])
-        random = np.random.default_rng(0)
-        self._references = _references(model, rounds, scene, random)
+        generator = np.random.default_rng(0)
+        self._references = _references(model, rounds, scene, generator)
         self._starts = self._probability(self._references)
         # Each order is followed by its reverse, which cancels most of the luck of the draw.
-        orders = [random.permutation(len(model.encoding.inputs)) for _ in range(0, rounds, 2)]
+        orders = [generator.permutation(len(model.encoding.inputs)) for _ in range(0, rounds, 2)]
         self._orders = np.array([way for order in orders for way in (order, order[::-1])])[:rounds]
 
     @property
@@ -54,6 +56,13 @@ class Contributions:
     def at(self, values: np.ndarray) -> np.ndarray:
         """For one cell, given its raw value in each input."""
         return self.of_features(self._encoding.encode(values[:, None]))[:, 0]
+
+    def stretch(self, scene: Features) -> Stretch:
+        """One scale for all inputs, with white at zero, that spans most of the scene's values."""
+        sample = feature_sample(scene, _STRETCH_CELLS, np.random.default_rng(0))
+        largest = np.abs(self.of_features(sample)).max(axis=0) if sample.size else [1]
+        reach = max(float(np.quantile(largest, 0.98)), 0.01)
+        return Stretch.linear(-reach, reach, SIGNED_RAMP)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return self.of_features(chunk.features)
@@ -88,16 +97,18 @@ class Contributions:
 
 
 def _references(
-    model: Model, count: int, scene: Features | None, random: np.random.Generator
+    model: Model, count: int, scene: Features | None, generator: np.random.Generator
 ) -> np.ndarray:
     """(features, count): training samples, taken from each class in turn."""
     if model.samples is not None:
         labels = model.samples.labels
-        classes = random.permutation(np.unique(labels))
-        rows = [random.choice(np.flatnonzero(labels == own)) for own in np.resize(classes, count)]
+        classes = generator.permutation(np.unique(labels))
+        rows = [
+            generator.choice(np.flatnonzero(labels == own)) for own in np.resize(classes, count)
+        ]
         return model.encoding.encode(model.samples.values[rows].T)
     if scene is not None and scene.count:
-        found = feature_sample(scene, count, random)
+        found = feature_sample(scene, count, generator)
     else:
         found = model.encoding.encode(np.array([[entry.mean] for entry in model.encoding.inputs]))
     return found.take(np.arange(count), axis=1, mode="wrap")

@@ -10,10 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..classifiers.encoding import Encoding
 from ..classifiers.predictor import Predictor
+from ..errors import InputError
 from ..progress import SILENT, Progress
+from ..rasters.bands import Band, find_bands
 from ..rasters.geotiff import Layout
-from ..samples.legend import Legend
+from ..rasters.sketch import sketch
+from ..rasters.stack import Stack
+from ..samples.legend import Legend, label_key
+from ..wording import listed
 from .evaluation import Chunk, Features
 from .stretches import Categories, Colouring, Stretch
 
@@ -25,12 +31,10 @@ _POOLED_SNAPSHOTS = 48
 class HiddenNodes:
     """A band for each of the `chosen` positions in `predictor.hidden_nodes()`, or for all."""
 
-    def __init__(
-        self, predictor: Predictor, chosen: Sequence[int] | None = None, style: str = ""
-    ) -> None:
+    def __init__(self, predictor: Predictor, chosen: Sequence[int] | None = None) -> None:
         self.predictor = predictor
         self._rows, names = _picked([node.name for node in predictor.hidden_nodes()], chosen)
-        self.layout = Layout.of_values(names, style)
+        self.layout = Layout.of_values(names)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return chunk.nodes(self.predictor)[0][self._rows]
@@ -40,15 +44,11 @@ class OutputNodes:
     """A band for each of the `chosen` positions in the legend, or for all."""
 
     def __init__(
-        self,
-        predictor: Predictor,
-        legend: Legend,
-        chosen: Sequence[int] | None = None,
-        style: str = "",
+        self, predictor: Predictor, legend: Legend, chosen: Sequence[int] | None = None
     ) -> None:
         self.predictor = predictor
         self._rows, names = _picked(legend.names, chosen)
-        self.layout = Layout.of_values(names, style)
+        self.layout = Layout.of_values(names)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return chunk.nodes(self.predictor)[1][self._rows]
@@ -67,11 +67,11 @@ def node_colours(
     step = len(predictors) // _POOLED_SNAPSHOTS + 1
     pooled = predictors[::-step]
     budget = min(_POOLED_VALUES, _POOLED_IN_ALL // (len(nodes) + pooled[0].class_count))
-    random = np.random.default_rng(0)
+    generator = np.random.default_rng(0)
     hidden, low, high = [], 0.0, 1.0
     for predictor in pooled:
         progress.check()
-        sample = feature_sample(features, budget // len(pooled) + 1, random)
+        sample = feature_sample(features, budget // len(pooled) + 1, generator)
         if sample.size:
             inner, outputs = predictor.nodes(sample)
             hidden.append(inner)
@@ -85,10 +85,50 @@ def node_colours(
     return NodeColours(colourings, Stretch.linear(low, high))
 
 
-def feature_sample(features: Features, most: int, random: np.random.Generator) -> np.ndarray:
+def scene_sample(stack: Stack, encoding: Encoding, progress: Progress = SILENT) -> Features:
+    """Cells spread evenly over the scene, enough to set a stretch by."""
+    return Features(encoding, sketch(stack, 160, 1.0, progress.quiet()))
+
+
+def feature_sample(features: Features, most: int, generator: np.random.Generator) -> np.ndarray:
     """(features, cells) for at most this many of the valid cells."""
-    cells = random.choice(features.count, min(most, features.count), replace=False)
+    cells = generator.choice(features.count, min(most, features.count), replace=False)
     return features.encoding.encode(features.values[:, cells])
+
+
+def find_hidden(text: str, predictor: Predictor) -> list[int] | None:
+    """The positions that text such as `1-4, H9` names, in its order. None if it is empty."""
+    nodes = [Band(node.name) for node in predictor.hidden_nodes()]
+    positions: list[int] = []
+    for item in _items(text):
+        try:
+            positions += find_bands(item, nodes)
+        except InputError:
+            choice = (
+                f"Give numbers from 1 to {len(nodes):,}, or names: " if nodes else "It has none"
+            )
+            names = listed((node.name for node in nodes), 12)
+            raise InputError(f"The model has no hidden node “{item}”. {choice}{names}.") from None
+    return list(dict.fromkeys(positions)) or None
+
+
+def find_classes(text: str, legend: Legend) -> list[int] | None:
+    """The positions of the classes that text names or gives the codes of. None if it is empty."""
+    known = {label_key(entry.code): position for position, entry in enumerate(legend.classes)}
+    known |= {label_key(name): position for position, name in enumerate(legend.names)}
+    # A name may itself hold a comma.
+    items = [text] if label_key(text) in known else _items(text)
+    unknown = [item for item in items if label_key(item) not in known]
+    if unknown:
+        raise InputError(
+            f"The model has no class {listed(unknown)}. It has {listed(legend.names)}."
+        )
+    return list(dict.fromkeys(known[label_key(item)] for item in items)) or None
+
+
+def _items(text: str) -> list[str]:
+    """Semicolons part the items where there are any, and otherwise commas."""
+    return [item.strip() for item in text.split(";" if ";" in text else ",") if item.strip()]
 
 
 def _picked(

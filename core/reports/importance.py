@@ -26,9 +26,7 @@ _NOTABLE = 0.01  # a smaller loss for a class is not worth naming
 def importance_section(training: Training, progress: Progress) -> Section:
     model, samples = training.model, training.samples
     held_out = training.validation.importance if training.validation else None
-    importance = held_out or permutation_importance(
-        model, samples.values, samples.labels, inputs_and_groups(model, samples.values), progress
-    )
+    importance = held_out or _on_training_samples(training, progress.part(0.5, 1))
     ranked = np.argsort(-importance.drops, kind="stable").tolist()
     groups = [index for index in ranked if len(importance.sets[index]) > 1]
     singles = [index for index in ranked if len(importance.sets[index]) == 1]
@@ -59,6 +57,12 @@ def importance_section(training: Training, progress: Progress) -> Section:
 
 
 _FINDINGS = ("Class that suffers most", "Its loss, points", "Overall loss, points")
+
+
+def _on_training_samples(training: Training, progress: Progress) -> Importance:
+    model, samples = training.model, training.samples
+    sets = inputs_and_groups(model, samples.values)
+    return permutation_importance(model, samples.values, samples.labels, sets, progress)
 
 
 def _how_measured(importance: Importance, noun: str) -> Block:

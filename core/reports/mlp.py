@@ -3,18 +3,34 @@
 from __future__ import annotations
 
 from ..classifiers.mlp.network import Network
+from ..errors import InputError
+from ..figures.network import network_png
 from ..models.training import Training
 from ..progress import Progress
-from .document import Block, Caution, Section
+from .document import Block, Caution, Picture, Section
+
+_HOW_TO_READ = (
+    "Each node is drawn as the map of its values, and a large layer shows its strongest nodes. "
+    "A hidden node that looks like an input, or like its negative, is driven by it. An output that "
+    "is dark everywhere is a class that was not learned. “Node layers” gives these maps in full, "
+    "and “Animate training” shows how they formed."
+)
 
 
 def mlp_sections(training: Training, progress: Progress) -> list[Section]:
     model = training.model
     final = model.snapshot()
     network = Network.from_snapshot(final, len(model.encoding.feature_names), len(model.legend))
+    weights = len(network.flat())
     blocks: list[Block] = [
-        f"A {network.describe()} network of {len(network.flat()):,} weights, after epoch {final.epoch}."
+        f"A {network.describe()} network of {weights:,} weights, after epoch {final.epoch}."
     ]
     if final.info.get("diverged"):
         blocks.append(Caution("Training diverged and was stopped early. Lower the learning rate."))
+    try:
+        png = network_png(model, training.stack, progress=progress.part(0, 0.5))
+        blocks.append(Picture(png, _HOW_TO_READ))
+    except InputError as error:
+        # The model is sound even where the rest of the scene is empty or cannot be read.
+        blocks.append(Caution(f"The network could not be drawn. {error}"))
     return [Section("The network", blocks)]

@@ -1,0 +1,116 @@
+"""A sheet to draw on in pixels from the top left, whose fixed parts are rendered only once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..reports.plots import new_figure, plain
+from .arrangement import Box
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.text import Text
+    from PIL.ImageFont import FreeTypeFont
+
+INK, MUTED, RULE = "#1f2933", "#5b6672", "#c5ccd3"
+TEXT_SIZE = 12
+_DPI = 72  # at which matplotlib's points are pixels
+
+
+class Page:
+    """`scale` multiplies the pixels of the result, and leaves all positions as they are."""
+
+    def __init__(self, figure: Figure, width: int, height: int, scale: int) -> None:
+        self.figure, self.width, self.height, self.scale = figure, width, height, scale
+        self.sheet = self.axes(Box(0, 0, width, height))
+        self.sheet.set(xlim=(0, width), ylim=(height, 0))
+        self.sheet.set_axis_off()
+        self._changing: list[Artist] = []
+        self._background: Any = None
+
+    def axes(self, box: Box) -> Axes:
+        axes = self.figure.add_subplot(label=str(box))
+        left, bottom = box.left / self.width, 1 - box.bottom / self.height
+        axes.set_position((left, bottom, box.width / self.width, box.height / self.height))
+        return axes
+
+    def text(self, x: float, y: float, text: str, **style: Any) -> Text:
+        style = {"size": TEXT_SIZE, "color": INK, "va": "center", **style}
+        return self.sheet.text(x, y, text, **style)
+
+    def fill(self, box: Box, colour: str) -> None:
+        from matplotlib.patches import Rectangle
+
+        self.sheet.add_artist(Rectangle(box[:2], *box[2:], facecolor=colour, linewidth=0))
+
+    def changing(self, artist: Any) -> Any:
+        """Marks an artist as one that is drawn anew for each frame."""
+        artist.set_animated(True)
+        self._changing.append(artist)
+        return artist
+
+    def render(self, pictures: Sequence[tuple[Box, np.ndarray]]) -> np.ndarray:
+        """RGB bytes: the fixed parts, then RGBA pictures fitted to boxes, then what changes."""
+        from PIL import Image
+
+        canvas: Any = self.figure.canvas
+        if self._background is None:
+            canvas.draw()
+            self._background = np.array(canvas.buffer_rgba())
+        pixels = np.asarray(canvas.buffer_rgba())
+        pixels[...] = self._background
+        for box, rgba in pictures:
+            left, top, width, height = (length * self.scale for length in box)
+            # Shrinking averages the cells; enlarging leaves them sharp.
+            method = Image.BOX if rgba.shape[1] > width else Image.NEAREST
+            fitted = np.asarray(Image.fromarray(rgba).resize((width, height), method))
+            covered = fitted[..., 3:] > 127
+            np.copyto(pixels[top : top + height, left : left + width], fitted, where=covered)
+        for artist in self._changing:
+            self.figure.draw_artist(artist)
+        return pixels[..., :3].copy()
+
+
+@contextmanager
+def new_page(width: int, height: int, scale: int = 1) -> Iterator[Page]:
+    # The hair's breadth keeps rounding from costing a row of pixels.
+    with new_figure((width + 1e-6) / _DPI, (height + 1e-6) / _DPI, _DPI * scale) as figure:
+        figure.set_facecolor("white")
+        yield Page(figure, width, height, scale)
+
+
+def fitted(text: str, width: float, most_lines: int = 1) -> str:
+    """Users' text, broken at spaces and shortened so that it fits this many pixels."""
+    lines: list[str] = []
+    for word in text.split():
+        if lines and (len(lines) == most_lines or _width(f"{lines[-1]} {word}") <= width):
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return "\n".join(_shortened(line, width) for line in lines)
+
+
+def _shortened(line: str, width: float) -> str:
+    most = min(len(line), int(width) // 3)
+    while most > 4 and _width(plain(line, most)) > width:
+        most -= 1
+    return plain(line, most)
+
+
+def _width(text: str) -> float:
+    return _font().getlength(text)
+
+
+@cache
+def _font() -> FreeTypeFont:
+    from matplotlib.font_manager import FontProperties, findfont
+    from PIL import ImageFont
+
+    return ImageFont.truetype(str(findfont(FontProperties())), TEXT_SIZE)

@@ -1,0 +1,109 @@
+"""The parts around the network: the legend, the key, the learning curve and the error matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..assessment.matrix import ErrorMatrix
+from ..models.model import Model
+from ..models.stretches import ramp_colours
+from ..reports.document import percent
+from ..reports.plots import draw_learning_curve
+from ..samples.legend import Legend
+from ..wording import counted
+from .arrangement import Box
+from .page import INK, MUTED, RULE, TEXT_SIZE, Page, fitted
+
+Picture = tuple[Box, np.ndarray]
+
+LINE = 18
+_LEGEND_ENTRIES = 16
+_NUMBERED_CLASSES = 12
+RIGHT_RAMP, WRONG_RAMP = ("#ffffff", "#6dbb83"), ("#ffffff", "#e8847e")
+
+
+def legend_height(legend: Legend) -> int:
+    return LINE * ((min(len(legend), _LEGEND_ENTRIES) + 1) // 2)
+
+
+def draw_legend(page: Page, box: Box, legend: Legend) -> None:
+    """In two columns."""
+    entries = [(entry.name, entry.colour) for entry in legend.classes]
+    if len(entries) > _LEGEND_ENTRIES:
+        entries[_LEGEND_ENTRIES - 1 :] = [
+            (f"and {len(entries) - _LEGEND_ENTRIES + 1:,} more", "none")
+        ]
+    for number, (name, colour) in enumerate(entries):
+        column, row = divmod(number, box.height // LINE)
+        left, top = box.left + column * box.width // 2, box.top + row * LINE
+        page.fill(Box(left, top + 3, 12, 12), colour)
+        page.text(left + 18, top + LINE / 2, fitted(name, box.width / 2 - 22))
+
+
+def draw_key(page: Page, box: Box, title: str, ramp: Sequence[str], ends: Sequence[str]) -> Picture:
+    """A ramp under its title, between the words for its two ends."""
+    page.text(box.left, box.top + 7, title)
+    page.text(box.left, box.top + 36, ends[0], color=MUTED)
+    page.text(box.right, box.top + 36, ends[1], color=MUTED, ha="right")
+    colours = ramp_colours(ramp, np.linspace(0, 1, 64)[None])
+    return Box(box.left, box.top + 17, box.width, 10), _opaque(colours)
+
+
+class CurvePanel:
+    """The learning curve, with a line at the frame's epoch."""
+
+    def __init__(self, page: Page, box: Box, model: Model) -> None:
+        axes = page.axes(Box(box.left + 52, box.top + 6, box.width - 52, box.height - 44))
+        draw_learning_curve(axes, model.curve, model.classifier.error_name)
+        axes.legend(frameon=False, loc="upper center", ncol=2)
+        axes.tick_params(labelsize=TEXT_SIZE - 1, colors=MUTED)
+        for label in (axes.xaxis.label, axes.yaxis.label, *axes.get_legend().get_texts()):
+            label.set(size=TEXT_SIZE, color=INK)
+        self._marker = page.changing(axes.axvline(model.epochs[0], color=INK, linewidth=1.2))
+
+    def show(self, epoch: int) -> None:
+        self._marker.set_xdata([epoch, epoch])
+
+
+class MatrixPanel:
+    """The error matrix, shaded by each cell's share of its reference class."""
+
+    def __init__(self, page: Page, box: Box, legend: Legend) -> None:
+        count = len(legend)
+        numbered = count <= _NUMBERED_CLASSES
+        grid = Box(box.left + 32, box.top + 54, box.width - 32, box.height - 54)
+        self._grid, across, down = grid, grid.width / count, grid.height / count
+        self._title = page.changing(page.text(box.left, box.top + 8, "", weight="bold"))
+        page.text(grid.centre[0], box.top + 30, "Reference class", color=MUTED, ha="center")
+        page.text(box.left + 6, grid.centre[1], "Mapped as", color=MUTED, ha="center", rotation=90)
+        page.fill(Box(grid.left - 1, grid.top - 1, grid.width + 2, grid.height + 2), RULE)
+        swatches = _opaque(legend.rgb[None])
+        self._swatches = [
+            (Box(grid.left, grid.top - 12, grid.width, 9), swatches),
+            (Box(grid.left - 12, grid.top, 9, grid.height), swatches.transpose(1, 0, 2)),
+        ]
+        style = {"ha": "center", "size": min(TEXT_SIZE - 1, across / 2.9)}
+        self._numbers = [
+            page.changing(
+                page.text(grid.left + across * (x + 0.5), grid.top + down * (y + 0.55), "", **style)
+            )
+            for y, x in np.ndindex(count * numbered, count)
+        ]
+
+    def show(self, matrix: ErrorMatrix) -> list[Picture]:
+        samples = counted(int(matrix.total), "training sample")
+        self._title.set_text(f"{percent(matrix.overall)} right of {samples}")
+        for number, count in zip(self._numbers, matrix.counts.ravel().tolist()):
+            number.set_text(str(count or ""))
+        shares = np.sqrt(matrix.counts / np.maximum(matrix.reference_totals, 1))
+        diagonal = np.eye(len(shares), dtype=bool)[..., None]
+        shades = np.where(
+            diagonal, ramp_colours(RIGHT_RAMP, shares), ramp_colours(WRONG_RAMP, shares)
+        )
+        return [*self._swatches, (self._grid, _opaque(shades))]
+
+
+def _opaque(rgb: np.ndarray) -> np.ndarray:
+    return np.insert(rgb, 3, 255, axis=-1)
