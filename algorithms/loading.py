@@ -1,0 +1,38 @@
+"""Finishing a result's layer in ways that its files cannot."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+from qgis.core import (
+    QgsApplication,
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+)
+from qgis.PyQt import sip
+
+
+def when_loaded(
+    context: QgsProcessingContext, result: str, finish: Callable[[Any], object]
+) -> bool:
+    """If the result is to join a project, have `finish` called on its layer, on the main thread."""
+    if not context.willLoadLayerOnCompletion(result):
+        return False
+    finisher = _Finisher(finish)
+    context.layerToLoadOnCompletionDetails(result).setPostProcessor(finisher)
+    # The context owns the finisher, but does not keep its Python half alive.
+    sip.transferto(finisher, QgsApplication.instance())
+    return True
+
+
+class _Finisher(QgsProcessingLayerPostProcessorInterface):
+    def __init__(self, finish: Callable[[Any], object]) -> None:
+        super().__init__()
+        self._finish = finish
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        self._finish(layer)

@@ -1,0 +1,72 @@
+"""The parameters that choose which nodes are mapped or drawn."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..core.figures.network import MOST_NODES, View
+from ..core.models.model import Model
+from ..core.models.nodes import find_classes, find_hidden
+from ..core.rasters.sketch import READING_SECONDS
+from ..core.settings import Integer, Number, Text
+from .job import Job
+from .parameters import Parameter, named, parameter_for
+
+NODES = named(
+    "NODES",
+    Text(
+        "Only these hidden nodes",
+        "",
+        "By number or name, such as 1-4, H9. Left out, all are taken.",
+    ),
+)
+CLASSES = named(
+    "CLASSES",
+    Text(
+        "Only these output nodes",
+        "",
+        "Classes by name or code, such as water, forest. Left out, all are taken.",
+    ),
+)
+MAX_NODES = named(
+    "MAX_NODES",
+    Integer(
+        "Most nodes drawn for one layer",
+        MOST_NODES,
+        "A larger layer shows the nodes with most sway over the outputs that are drawn.",
+        1,
+        32,
+        advanced=True,
+    ),
+)
+READING_TIME = named(
+    "READING_TIME",
+    Number(
+        "Seconds for reading the rasters",
+        READING_SECONDS,
+        "A huge scene without overviews is drawn more coarsely if reading would take longer.",
+        0.1,
+        3600,
+        advanced=True,
+    ),
+)
+
+
+def node_parameters() -> list[Parameter]:
+    """Read them with `chosen_nodes`."""
+    return [parameter_for(NODES), parameter_for(CLASSES)]
+
+
+def view_parameters() -> list[Parameter]:
+    """Read them with `view_from`."""
+    return [*node_parameters(), parameter_for(MAX_NODES), parameter_for(READING_TIME)]
+
+
+def chosen_nodes(job: Job, model: Model) -> View:
+    hidden = find_hidden(job.setting(NODES), model.predictor())
+    return View(hidden, find_classes(job.setting(CLASSES), model.legend))
+
+
+def view_from(job: Job, model: Model) -> View:
+    most, seconds = job.setting(MAX_NODES), job.setting(READING_TIME)
+    return replace(chosen_nodes(job, model), most=most, reading_seconds=seconds)

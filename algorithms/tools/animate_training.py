@@ -1,0 +1,107 @@
+"""Play a model's training as maps."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from qgis.core import Qgis, QgsRasterLayer
+
+from ...core.figures.animation import FRAMES_A_SECOND, MOST_FRAMES, Animation
+from ...core.formats.staging import writing
+from ...core.models.history import ClassFrames
+from ...core.models.mapping import write_products
+from ...core.settings import Flag, Integer, Number
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..inputs import model_and_stack
+from ..job import Job
+from ..loading import when_loaded
+from ..node_parameters import view_from, view_parameters
+
+_TIMES_BY_BAND = 33800  # the first version of QGIS that has them
+SPEED = shared.named(
+    "SPEED",
+    Number("Frames a second", FRAMES_A_SECOND, "The viewer can change this as it plays.", 0.1, 25),
+)
+MAX_FRAMES = shared.named(
+    "MAX_FRAMES",
+    Integer(
+        "Most frames",
+        MOST_FRAMES,
+        "With more snapshots than this, the GIF and the viewer show an even spread of them.",
+        2,
+        200,
+        advanced=True,
+    ),
+)
+STRETCH_EACH = shared.named(
+    "STRETCH_EACH",
+    Flag(
+        "Stretch each frame by itself",
+        False,
+        "Shows the faint patterns of early epochs, but a colour no longer keeps its meaning.",
+        advanced=True,
+    ),
+)
+
+
+class AnimateTraining(Algorithm):
+    key = "animate_training"
+    title = "Animate training"
+    section = Group.INSPECT
+    summary = (
+        "Plays a model's training as maps, with its learning curve and error matrix. Use it to "
+        "see when each class was learned, and to find the epoch at which training went wrong, "
+        "from which you can resume.\n\nIt needs a model with snapshots: a neural network, SOM, LVQ "
+        "or dataspaces. Colours mean the same in every frame. Choose an extent to watch one place "
+        "closely."
+    )
+    keywords = ("gif", "movie", "epochs", "snapshots", "temporal", "explain", "neural network")
+
+    def declare(self) -> list[Any]:
+        return [
+            *shared.model_parameters(),
+            *view_parameters(),
+            *map(shared.parameter_for, (SPEED, MAX_FRAMES, STRETCH_EACH)),
+            shared.file_output("OUTPUT", "Animation", "A GIF that loops.", "GIF files (*.gif)"),
+            shared.file_output(
+                "VIEWER",
+                "Viewer",
+                "One web page with the frames, a slider, and controls for speed and direction.",
+                shared.HTML_FILTER,
+                optional=True,
+            ),
+            shared.raster_output(
+                "FRAMES",
+                "Classification at each snapshot",
+                "A band for each snapshot, at full resolution, which takes as long as classifying "
+                "that many times. The temporal controller of QGIS 3.38 and later plays it.",
+            ),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        model, stack = model_and_stack(job)
+        view = replace(view_from(job, model), fixed_colours=not job.setting(STRETCH_EACH))
+        # Drawing a frame costs about as much as classifying ten million cells.
+        share = 1 / (1 + ("FRAMES" in job.outputs) * stack.grid.width * stack.grid.height / 1e7)
+        drawing, speed = job.progress.part(0, share), job.setting(SPEED)
+
+        animation = Animation.of(model, stack, view, job.setting(MAX_FRAMES), drawing.part(0, 0.9))
+        with writing(job.outputs["OUTPUT"]):
+            job.staging.reserve(job.outputs["OUTPUT"]).write_bytes(animation.gif(speed, drawing))
+        if "VIEWER" in job.outputs:
+            page = animation.viewer(speed, drawing.part(0.9, 1))
+            job.staging.write_text(job.outputs["VIEWER"], page)
+        if "FRAMES" in job.outputs:
+            products = {job.outputs["FRAMES"]: ClassFrames(model, job.progress)}
+            mapping = job.progress.part(share, 1)
+            write_products(stack, model.encoding, products, mapping, job.staging)
+            when_loaded(job.context, job.outputs["FRAMES"], _switch_time_on)
+            job.progress.log("In the temporal controller, each step of one hour is a snapshot.")
+        return {}
+
+
+def _switch_time_on(layer: QgsRasterLayer) -> None:
+    """QGIS reads the bands' times from the style, but switches them off as a file opens."""
+    layer.temporalProperties().setIsActive(Qgis.QGIS_VERSION_INT >= _TIMES_BY_BAND)

@@ -1,0 +1,38 @@
+"""Map when training settled on each cell's class."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.models.history import LastChange
+from ...core.models.mapping import write_products
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..inputs import model_and_stack
+from ..job import Job
+
+
+class MapLastChange(Algorithm):
+    key = "last_change"
+    title = "Epoch of last change"
+    section = Group.INSPECT
+    summary = (
+        "Maps the epoch at which each cell's class last changed during training. Use it to find "
+        "the places that the model was still unsure of when training stopped, which are good "
+        "places for more samples.\n\nIt needs a model with snapshots, and is as exact as they are "
+        "frequent. A cell whose class never changed gets the first snapshot's epoch."
+    )
+    keywords = ("stability", "convergence", "uncertainty", "snapshots", "where", "explain")
+
+    def declare(self) -> list[Any]:
+        help = "The epoch of the first snapshot from which the cell keeps its final class."
+        return [
+            *shared.model_parameters(),
+            shared.raster_output("OUTPUT", "Epoch of last change", help, optional=False),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        model, stack = model_and_stack(job)
+        products = {job.outputs["OUTPUT"]: LastChange(model, job.progress)}
+        write_products(stack, model.encoding, products, job.progress, job.staging)
+        return {}

@@ -1,0 +1,43 @@
+"""Draw a model as a diagram whose nodes are maps."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.figures.network import network_png
+from ...core.formats.staging import writing
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..inputs import model_and_stack
+from ..job import Job
+from ..node_parameters import view_from, view_parameters
+
+
+class DrawNetwork(Algorithm):
+    key = "network_figure"
+    title = "Network figure"
+    section = Group.INSPECT
+    summary = (
+        "Draws a model as a diagram whose nodes are maps, beside its classification. Use it to "
+        "trace which inputs drive which hidden nodes and classes, or as a figure for a paper or a "
+        "lesson.\n\nLinks are red for positive weights and blue for negative ones, on a log scale. "
+        "Name one class to see only the nodes that matter most to it. Methods other than neural "
+        "networks are drawn without links."
+    )
+    keywords = ("diagram", "weights", "picture", "png", "explain", "neural network")
+
+    def declare(self) -> list[Any]:
+        return [
+            *shared.model_parameters(),
+            shared.snapshot(),
+            *view_parameters(),
+            shared.file_output("OUTPUT", "Figure", "The picture.", "PNG files (*.png)"),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        model, stack = model_and_stack(job)
+        epoch, view = job.optional_integer("SNAPSHOT"), view_from(job, model)
+        png = network_png(model, stack, epoch, view, job.progress.part(0, 0.7))
+        with writing(job.outputs["OUTPUT"]):
+            job.staging.reserve(job.outputs["OUTPUT"]).write_bytes(png)
+        return {}
