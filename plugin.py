@@ -33,7 +33,11 @@ class TerraglassPlugin:
             QgsApplication.processingRegistry().addProvider(self.provider)
 
     def initGui(self) -> None:
+        from .ui.chain_action import OpenChainAction
+
         self.initProcessing()
+        self._chain_action = OpenChainAction()
+        self._chain_action.register()
         self.action = QAction(icon(), tr("Terraglass"), self.iface.mainWindow())
         self.action.setObjectName("terraglass_action")
         self.action.setToolTip(tr("Terraglass: draw areas, train a classifier and watch it learn"))
@@ -62,6 +66,7 @@ class TerraglassPlugin:
             self.dock.deleteLater()
             self.dock = None
         if self.action is not None:
+            self._chain_action.unregister()
             QgsProject.instance().readProject.disconnect(self._restore)
             QgsApplication.pluginLayerRegistry().removePluginLayerType(LAYER_TYPE)
             self.iface.removePluginRasterMenu("Terraglass", self.action)

@@ -1,0 +1,173 @@
+"""Works the dock with mouse and key events, for the tests, the timings and the screenshots."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from qgis.core import QgsPointXY, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.PyQt.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
+from qgis.PyQt.QtGui import QImage, QMouseEvent
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QAction, QApplication, QComboBox, QWidget
+
+LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
+PLAIN, CONTROL = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier
+Place = tuple[float, float]  # in the canvas's CRS
+
+
+def pause(milliseconds: int) -> None:
+    """Unlike `QTest.qWait`, this leaves the interpreter to other threads while it waits."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, Qt.TimerType.PreciseTimer, loop.quit)
+    loop.exec()
+
+
+def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited in vain for {condition}")
+        pause(5)
+
+
+class User:
+    def __init__(self, iface: Any, plugin: Any) -> None:
+        self.iface, self.plugin = iface, plugin
+        self.canvas, self.project = iface.mapCanvas(), QgsProject.instance()
+
+    @property
+    def services(self) -> Any:
+        return self.plugin.dock.services
+
+    @property
+    def workbench(self) -> Any:
+        return self.plugin.dock.workbench
+
+    def add_raster(self, path: object, name: str) -> QgsRasterLayer:
+        layer = self.project.addMapLayer(QgsRasterLayer(str(path), name))
+        pause(1)
+        return layer
+
+    def add_vector(self, path: object, name: str) -> QgsVectorLayer:
+        layer = self.project.addMapLayer(QgsVectorLayer(str(path), name), False)
+        self.project.layerTreeRoot().insertLayer(0, layer)
+        return layer
+
+    def open_dock(self) -> None:
+        self.plugin.action.trigger()
+        wait_until(self.plugin.dock.isVisible)
+        self.settle()
+
+    def settle(self) -> None:
+        """Wait until nothing is being sampled, trained or drawn."""
+        services, calm = self.services, 0
+        while calm < 3:
+            wait_until(lambda: not self._is_busy(services))
+            pause(8)
+            calm = 0 if self._is_busy(services) else calm + 1
+
+    def _is_busy(self, services: Any) -> bool:
+        training = services.trainer.phase.name in ("TRAINING", "VALIDATING")
+        drawing = self.canvas.isDrawing() or not services.live.is_ready()
+        return training or drawing or services.sampler.busy
+
+    def widget(self, name: str) -> Any:
+        """By its object name, with its tab brought to the front."""
+        tabs = self.plugin.dock.tabs
+        found = self.plugin.dock.findChildren(QWidget, name)
+        for index in range(tabs.count()):
+            if tabs.widget(index).isAncestorOf(found[0]):
+                self.open_tab(tabs.tabText(index))
+        return next((widget for widget in found if widget.isVisible()), found[0])
+
+    def open_tab(self, title: str) -> None:
+        bar = self.plugin.dock.tabs.tabBar()
+        index = [bar.tabText(i) for i in range(bar.count())].index(title)
+        QTest.mouseClick(bar, LEFT, PLAIN, bar.tabRect(index).center())
+        pause(1)
+
+    def click(self, name: str) -> None:
+        widget = self.widget(name)
+        QTest.mouseClick(widget, LEFT, PLAIN, QPoint(8, widget.height() // 2))
+
+    def trigger(self, name: str) -> None:
+        self.plugin.dock.findChild(QAction, name).trigger()
+
+    def type_into(self, name: str, text: str) -> None:
+        field = self.widget(name)
+        QTest.keyClick(field, Qt.Key.Key_A, CONTROL)
+        QTest.keyClick(field, Qt.Key.Key_Delete)
+        QTest.keyClicks(field, text)
+
+    def choose(self, name: str | QComboBox, text: str) -> None:
+        """From the opened list, since the arrow keys would choose every entry on the way."""
+        combo = self.widget(name) if isinstance(name, str) else name
+        position = combo.findText(text, Qt.MatchFlag.MatchContains)
+        if position < 0:
+            raise LookupError(f"{combo.objectName()} offers no “{text}”")
+        combo.showPopup()
+        combo.view().setCurrentIndex(combo.model().index(position, 0))
+        QTest.keyClick(combo.view(), Qt.Key.Key_Return)
+        pause(1)
+
+    def tick(self, name: str, text: str) -> None:
+        """Click the check box of a list's entry."""
+        view = self.widget(name)
+        (item,) = view.findItems(text, Qt.MatchFlag.MatchExactly)
+        view.scrollToItem(item)
+        box = view.visualItemRect(item)
+        QTest.mouseClick(view.viewport(), LEFT, PLAIN, QPoint(box.left() + 9, box.center().y()))
+
+    def rename_class(self, position: int, name: str) -> None:
+        view = self.widget("class_list")
+        centre = view.visualRect(view.model().index(position, 1)).center()
+        QTest.mouseClick(view.viewport(), LEFT, PLAIN, centre)
+        QTest.mouseDClick(view.viewport(), LEFT, PLAIN, centre)
+        editor = view.viewport().focusWidget()
+        editor.selectAll()
+        QTest.keyClicks(editor, name)
+        QTest.keyClick(editor, Qt.Key.Key_Return)
+        pause(1)
+
+    def press(self, key: object, modifiers: object = PLAIN) -> None:
+        """A key, over the map."""
+        QTest.keyClick(self.canvas, key, modifiers)
+
+    def pixel(self, place: Place) -> QPoint:
+        point = self.canvas.getCoordinateTransform().transform(QgsPointXY(*place))
+        return QPoint(int(point.x()), int(point.y()))
+
+    def click_map(self, place: Place, button: object = LEFT) -> None:
+        self._move(place, Qt.MouseButton.NoButton)
+        QTest.mouseClick(self.canvas.viewport(), button, PLAIN, self.pixel(place))
+
+    def drag(self, *places: Place) -> None:
+        QTest.mousePress(self.canvas.viewport(), LEFT, PLAIN, self.pixel(places[0]))
+        for place in places[1:]:
+            self._move(place, LEFT)
+        QTest.mouseRelease(self.canvas.viewport(), LEFT, PLAIN, self.pixel(places[-1]))
+
+    def draw_polygon(self, *corners: Place) -> None:
+        for corner in corners:
+            self.click_map(corner)
+        self.click_map(corners[-1], RIGHT)
+
+    def picture(self) -> Any:
+        """What the canvas shows, as RGB bytes (rows, columns, 3)."""
+        return rgb_of(self.canvas.viewport().grab().toImage())
+
+    def _move(self, place: Place, held: object) -> None:
+        # QTest's own move only warps the pointer, and forgets the buttons that are held.
+        position, none = QPointF(self.pixel(place)), Qt.MouseButton.NoButton
+        event = QMouseEvent(QEvent.Type.MouseMove, position, none, held, PLAIN)
+        QApplication.sendEvent(self.canvas.viewport(), event)
+
+
+def rgb_of(image: QImage) -> Any:
+    import numpy as np
+
+    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    pixels = np.frombuffer(image.constBits().asstring(image.sizeInBytes()), np.uint8)
+    return pixels.reshape(image.height(), image.width(), 4)[..., :3]

@@ -1,0 +1,66 @@
+"""Run a function inside the real QGIS desktop, in a clean profile, and get its result."""
+
+from __future__ import annotations
+
+import faulthandler
+import json
+import os
+import runpy
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+from qgis_profile import temporary_profile
+
+_START = """
+import sys
+sys.path[:0] = {paths!r}
+import in_desktop
+in_desktop.serve({request!r})
+"""
+
+
+def call_in_desktop(script: str | Path, function: str, *arguments: Any, timeout: int = 600) -> Any:
+    """`function(user, *arguments)` of a script, on the current display. Values travel as JSON."""
+    with temporary_profile() as profile:
+        answer, start = profile.folder / "answer.json", profile.folder / "start.py"
+        request = json.dumps([str(script), function, arguments, str(answer)])
+        root = Path(__file__).resolve().parents[1]
+        paths = [str(root / "scripts"), str(root / "test/support"), str(Path(script).parent)]
+        start.write_text(_START.format(paths=paths, request=request))
+        ended = profile.desktop("--code", start, timeout=timeout, capture_output=True)
+        result, errors = json.loads(answer.read_text()) if answer.exists() else (None, [])
+        if errors or ended.returncode or not answer.exists():
+            ending = f"QGIS ended with {ended.returncode}:\n{ended.stderr}"
+            raise RuntimeError("\n".join([*errors, ending]))
+        return result
+
+
+def serve(request: str) -> None:
+    """The desktop's side. An error in any slot fails the call, instead of opening a dialog."""
+    from qgis.core import QgsProject
+    from qgis.PyQt.QtCore import QTimer
+    from qgis.utils import iface, plugins
+
+    from dock_user import User
+
+    script, function, arguments, answer = json.loads(request)
+    errors: list[str] = []
+    faulthandler.enable(sys.__stderr__)
+    sys.excepthook = lambda *error: errors.append("".join(traceback.format_exception(*error)))
+
+    def work() -> None:
+        result = None
+        try:
+            user = User(iface, plugins["terraglass"])
+            result = runpy.run_path(script)[function](user, *arguments)
+        except Exception:
+            sys.excepthook(*sys.exc_info())
+        Path(answer).write_text(json.dumps([result, errors]))
+        if errors:
+            os._exit(1)
+        QgsProject.instance().setDirty(False)
+        iface.actionExit().trigger()
+
+    QTimer.singleShot(300, work)

@@ -1,0 +1,87 @@
+"""As much of the desktop as the dock needs, from QGIS's own widgets."""
+
+import numpy as np
+from qgis.core import QgsCoordinateReferenceSystem, QgsLayerTreeModel, QgsProject, QgsRectangle
+from qgis.gui import QgsLayerTreeMapCanvasBridge, QgsLayerTreeView, QgsMapCanvas, QgsMessageBar
+from qgis.PyQt.QtCore import QSize
+from qgis.PyQt.QtWidgets import QMainWindow
+
+from synthetic import CELL, NORTH, UTM, WEST
+
+
+class Desk:
+    """Stands in for `iface`."""
+
+    def __init__(self):
+        self.window, self.canvas, self.bar = QMainWindow(), QgsMapCanvas(), QgsMessageBar()
+        self.canvas.setCachingEnabled(True)
+        self.canvas.setParallelRenderingEnabled(True)
+        self.canvas.setFixedSize(542, 362)
+        self.window.setCentralWidget(self.canvas)
+        root = QgsProject.instance().layerTreeRoot()
+        self.bridge = QgsLayerTreeMapCanvasBridge(root, self.canvas, self.window)
+        self.canvas.setDestinationCrs(QgsCoordinateReferenceSystem.fromEpsgId(UTM))
+        self.tree = QgsLayerTreeView()
+        self.tree.setModel(QgsLayerTreeModel(root, self.tree))
+        self.messages, self.actions, self.layer_actions = [], [], []
+        self.bar.pushMessage = lambda title, text, *rest: self.messages.append(text)
+        self.addDockWidget = self.window.addDockWidget
+        self.removeDockWidget = self.window.removeDockWidget
+        self.addToolBarIcon, self.removeToolBarIcon = self.actions.append, self.actions.remove
+        self.removeCustomActionForLayerType = self.layer_actions.remove
+        self.activeLayer = self.tree.currentLayer
+        self.window.resize(930, 700)
+        self.window.show()
+
+    def mainWindow(self):
+        return self.window
+
+    def mapCanvas(self):
+        return self.canvas
+
+    def messageBar(self):
+        return self.bar
+
+    def iconSize(self, docked):
+        return QSize(16, 16)
+
+    def addPluginToRasterMenu(self, name, action):
+        self.actions.append(action)
+
+    def removePluginRasterMenu(self, name, action):
+        self.actions.remove(action)
+
+    def addCustomActionForLayerType(self, action, menu, kind, every_layer):
+        self.layer_actions.append(action)
+
+    def addCustomActionForLayer(self, action, layer):
+        assert action in self.layer_actions
+
+    def legend_of(self, layer):
+        node = QgsProject.instance().layerTreeRoot().findLayer(layer.id())
+        return self.tree.layerTreeModel().layerLegendNodes(node)
+
+
+def at(column, row):
+    """The place of a cell's centre on the default grid."""
+    return WEST + (column + 0.5) * CELL, NORTH - (row + 0.5) * CELL
+
+
+def zoom_to_scene(user):
+    user.canvas.setExtent(QgsRectangle(WEST, NORTH - 60 * CELL, WEST + 90 * CELL, NORTH))
+    user.canvas.refresh()
+
+
+def draw_stripes(user):
+    """Two circles in each of the scene's first two stripes, as the first two classes."""
+    user.click("circle_tool")
+    for key, column in (("1", 15), ("2", 45)):
+        user.press(key)
+        for row in (12, 45):
+            user.drag(at(column, row), at(column + 4, row))
+    user.settle()
+
+
+def colour_at(user, place):
+    pixel = user.pixel(place)
+    return "#" + np.ascontiguousarray(user.picture()[pixel.y(), pixel.x()]).tobytes().hex()

@@ -1,0 +1,60 @@
+"""The plugin, loaded into a stand-in desktop, and someone to work it."""
+
+import sys
+
+import pytest
+from qgis.core import QgsApplication, QgsProject
+from qgis.PyQt.QtCore import QEvent
+
+from desk import Desk, zoom_to_scene
+from dock_user import User, pause
+from terraglass.plugin import TerraglassPlugin
+
+
+@pytest.fixture
+def user(provider, qgis_iface, tmp_path, monkeypatch):
+    """An error in any slot fails the test."""
+    errors = []
+    monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: errors.append(error))
+    monkeypatch.setattr(QgsApplication, "qgisSettingsDirPath", lambda: str(tmp_path / "profile"))
+    # The provider is already loaded, and pytest-qgis's own canvas would draw every layer again.
+    monkeypatch.setattr(TerraglassPlugin, "initProcessing", lambda plugin: None)
+    qgis_iface.mapCanvas().setRenderFlag(False)
+    QgsProject.instance().clear()
+    desk = Desk()
+    plugin = TerraglassPlugin(desk)
+    plugin.initGui()
+    yield User(desk, plugin)
+    plugin.unload()
+    QgsProject.instance().clear()
+    desk.canvas.setRenderFlag(False)
+    desk.window.deleteLater()
+    desk.tree.deleteLater()
+    pause(1)
+    QgsApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    qgis_iface.removeAllLayers()
+    qgis_iface.mapCanvas().setRenderFlag(True)
+    if errors:
+        raise errors[0]
+
+
+@pytest.fixture
+def drawer(user, scene):
+    """With the scene on the map and the dock open. Training is kept short."""
+    user.add_raster(scene.raster, "bands")
+    user.open_dock()
+    user.workbench.set_method("mlp", {"hidden": "4", "epochs": 12})
+    zoom_to_scene(user)
+    return user
+
+
+@pytest.fixture
+def trained(drawer, scene):
+    """With a network trained on the scene's own areas, whose layer is then hidden."""
+    drawer.click("retrain")
+    areas = drawer.add_vector(scene.areas, "areas")
+    drawer.choose("areas_layer", "areas")
+    drawer.project.layerTreeRoot().findLayer(areas.id()).setItemVisibilityChecked(False)
+    drawer.click("train")
+    drawer.settle()
+    return drawer

@@ -1,0 +1,203 @@
+from pathlib import Path
+
+import pytest
+from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
+from qgis.PyQt.QtCore import Qt
+
+from desk import at, draw_stripes
+from dock_user import CONTROL, wait_until
+from synthetic import box, point, write_areas
+from terraglass.algorithms.layers import file_of
+from terraglass.core.samples.areas import read_areas
+
+
+@pytest.fixture
+def user_drawing(drawer):
+    drawer.click("retrain")
+    return drawer
+
+
+def on_disk(user):
+    """The labels, as another program would find them."""
+    return sorted(read_areas(file_of(user.workbench.areas_layer), "class", "").labels)
+
+
+def listed(user):
+    user.settle()
+    view = user.widget("class_list")
+    rows = map(view.topLevelItem, range(view.topLevelItemCount()))
+    return [tuple(item.text(column) for column in (1, 2, 3)) for item in rows]
+
+
+def square(column, row, side):
+    corners = ((0, 0), (side, 0), (side, side), (0, side))
+    return [at(column + across - 0.5, row + down - 0.5) for across, down in corners]
+
+
+def test_a_polygon_is_on_disk_from_the_first_stroke_with_its_cells_counted(user_drawing):
+    user_drawing.click("polygon_tool")
+    user_drawing.draw_polygon(*square(5, 5, 6))
+    assert on_disk(user_drawing) == ["Class 1"]
+    assert listed(user_drawing) == [("Class 1", "1", "36"), ("Class 2", "0", "0")]
+
+
+def test_keys_take_back_a_corner_abandon_a_polygon_and_finish_one(user_drawing):
+    user = user_drawing
+    user.click("polygon_tool")
+    for corner in square(40, 40, 9):
+        user.click_map(corner)
+    user.press(Qt.Key.Key_Escape)
+    for corner in [*square(5, 5, 4), at(80, 50)]:
+        user.click_map(corner)
+    user.press(Qt.Key.Key_Backspace)
+    user.press(Qt.Key.Key_Return)
+    assert listed(user)[0] == ("Class 1", "1", "16")
+
+
+def test_dragging_traces_an_outline(user_drawing):
+    user_drawing.click("polygon_tool")
+    user_drawing.drag(*square(5, 5, 7), at(4.5, 6))
+    assert listed(user_drawing)[0] == ("Class 1", "1", "49")
+
+
+def test_number_keys_pick_the_class_of_points_and_circles(user_drawing):
+    user = user_drawing
+    user.click("point_tool")
+    user.click_map(at(7, 9))
+    user.press("2")
+    user.click("circle_tool")
+    user.drag(at(45, 30), at(47.5, 30))
+    assert listed(user) == [("Class 1", "1", "1"), ("Class 2", "1", "21")]
+    assert tuple(user.workbench.samples.positions[0]) == at(7, 9)
+
+
+def test_a_grown_region_stops_at_the_edge_of_its_stripe(user_drawing, scene):
+    user = user_drawing
+    user.click("grow_tool")
+    user.click_map(at(45, 30))
+    wait_until(lambda: user.workbench.samples is not None)
+    x = user.workbench.samples.positions[:, 0]
+    assert (x.min(), x.max()) == (at(30, 0)[0], at(59, 0)[0])
+
+
+def test_reassigning_and_deleting_can_be_undone_and_redone(user_drawing):
+    user = user_drawing
+    draw_stripes(user)
+    user.click("select_tool")
+    user.click_map(at(15, 12))
+    user.press("2")
+    assert on_disk(user) == ["Class 1"] + ["Class 2"] * 3
+    user.drag(at(8, 5), at(55, 20))
+    user.press(Qt.Key.Key_Delete)
+    assert on_disk(user) == ["Class 1", "Class 2"]
+    for _ in range(3):
+        user.press(Qt.Key.Key_Z, CONTROL)
+    assert on_disk(user) == ["Class 1", "Class 1", "Class 2"]
+    user.press(Qt.Key.Key_Y, CONTROL)
+    user.click("redo")
+    assert on_disk(user) == ["Class 1"] + ["Class 2"] * 3
+    user.click("redo")
+    assert on_disk(user) == ["Class 1", "Class 2"]
+
+
+def test_renaming_and_removing_a_class_change_its_areas_reversibly(user_drawing):
+    user = user_drawing
+    draw_stripes(user)
+    user.rename_class(0, "<b>=1+1")
+    user.rename_class(1, "<B>=1+1 ")
+    assert "already a class" in user.iface.messages[-1]
+    assert "<B>" not in user.iface.messages[-1]
+    user.click("remove_class")
+    assert on_disk(user) == ["<b>=1+1"] * 2
+    user.click("undo")
+    assert [row[:2] for row in listed(user)] == [("<b>=1+1", "2"), ("Class 2", "2")]
+
+
+def test_the_file_alone_brings_back_the_classes_and_their_colours(user_drawing):
+    user = user_drawing
+    draw_stripes(user)
+    user.click("add_class")
+    user.services.editor.recolour_class(0, "#123456")
+    classes, path = user.workbench.classes, file_of(user.workbench.areas_layer)
+    user.project.clear()
+    user.add_vector(path, "found again")
+    user.choose("areas_layer", "found again")
+    assert user.workbench.classes == classes
+    assert len(classes) == 3
+
+
+def test_an_existing_layer_is_copied_rather_than_changed(user_drawing, scene):
+    user = user_drawing
+    before = Path(scene.areas).read_bytes()
+    original = user.add_vector(scene.areas, "mine")
+    user.choose("areas_layer", "mine")
+    assert listed(user) == [(name, "4", "120") for name in scene.names]
+    user.click("select_tool")
+    user.click_map(at(5, 6))
+    user.press(Qt.Key.Key_Delete)
+    assert listed(user)[0] == ("crop", "3", "90")
+    assert user.workbench.areas_layer is not original
+    assert original.featureCount() == 12
+    assert Path(scene.areas).read_bytes() == before
+
+
+def test_a_copy_of_numbered_points_keeps_their_cells_codes_and_blocks(user_drawing, tmp_path):
+    user = user_drawing
+    features = [
+        (point(column, row), code)
+        for code, column in ((0, 5), (70000, 40))
+        for row in range(0, 60, 2)
+    ]
+    user.add_vector(write_areas(tmp_path / "points.gpkg", features, epsg=4326), "points")
+    user.choose("areas_layer", "points")
+    user.settle()
+    before = user.workbench.samples
+    user.rename_class(1, "forest")
+    user.settle()
+    after = user.workbench.samples
+    assert after.legend.codes.tolist() == [0, 70000]
+    assert after.legend.names == ["0", "forest"]
+    assert (after.positions == before.positions).all()
+    assert len(set(after.groups)) == len(set(before.groups)) < len(features)
+
+
+def test_filters_and_unsaved_edits_of_a_layer_count(user_drawing, scene):
+    user = user_drawing
+    layer = user.add_vector(scene.areas, "mine")
+    user.choose("areas_layer", "mine")
+    layer.setSubsetString("class <> 'water'")
+    layer.startEditing()
+    layer.deleteFeature(1)
+    assert listed(user) == [("crop", "3", "90"), ("forest", "4", "120")]
+    layer.rollBack()
+    assert listed(user)[0] == ("crop", "4", "120")
+
+
+def test_cells_that_are_left_out_are_counted_under_the_list(user_drawing, tmp_path):
+    features = [(box(0, 0, 4, 4), "a"), (box(2, 0, 4, 4), "b")]
+    user_drawing.add_vector(write_areas(tmp_path / "overlap.gpkg", features), "overlap")
+    user_drawing.choose("areas_layer", "overlap")
+    assert listed(user_drawing) == [("a", "1", "8"), ("b", "1", "8")]
+    assert "8 cells where different classes overlap" in user_drawing.widget("left_out").text()
+
+
+def test_areas_drawn_in_another_crs_land_on_the_right_cells(user_drawing):
+    user = user_drawing
+    degrees = QgsCoordinateReferenceSystem("EPSG:4326")
+    transform = QgsCoordinateTransform(
+        user.canvas.mapSettings().destinationCrs(), degrees, user.project
+    )
+    user.canvas.setDestinationCrs(degrees)
+    user.click("polygon_tool")
+    user.draw_polygon(*(transform.transform(QgsPointXY(*corner)) for corner in square(20, 20, 8)))
+    user.settle()
+    positions = user.workbench.samples.positions
+    assert (tuple(positions[0]), tuple(positions[-1])) == (at(20, 20), at(27, 27))
+
+
+def test_a_folder_that_cannot_be_made_is_reported(user_drawing, tmp_path):
+    (tmp_path / "profile").write_text("a file in the folder's place")
+    user_drawing.click("point_tool")
+    user_drawing.click_map(at(3, 3))
+    assert "cannot be written" in user_drawing.iface.messages[-1]
+    assert user_drawing.workbench.areas_layer is None

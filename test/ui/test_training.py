@@ -1,0 +1,182 @@
+import numpy as np
+import pytest
+from qgis.core import QgsRasterLayer, QgsRasterRange
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtTest import QTest
+
+from desk import at, colour_at, draw_stripes
+from dock_user import pause, wait_until
+from synthetic import write_raster
+from terraglass.core.classifiers import METHODS
+from terraglass.core.formats.model_file import load_model
+from terraglass.core.rasters.bands import Kind
+from terraglass.ui.state.trainer import Phase
+
+
+def test_the_map_answers_each_new_area_and_keeps_one_run(drawer):
+    draw_stripes(drawer)
+    assert drawer.workbench.model.legend.names == ["Class 1", "Class 2"]
+    before = colour_at(drawer, at(75, 55))
+    drawer.services.editor.add_class()
+    drawer.drag(at(75, 20), at(79, 20))
+    drawer.settle()
+    assert len(drawer.workbench.model.legend) == 3
+    assert colour_at(drawer, at(75, 55)) != before
+    assert len(drawer.workbench.runs) == 1
+
+
+def test_the_dock_trains_the_model_that_processing_does(trained, scene, run):
+    results = run("train_mlp", **scene.training(HIDDEN="4", EPOCHS=12))
+    theirs, ours = load_model(results["MODEL"]), trained.workbench.model
+    assert ours.epochs == theirs.epochs
+    for name, array in theirs.snapshots[-1].arrays.items():
+        assert np.array_equal(ours.snapshots[-1].arrays[name], array)
+    assert trained.workbench.run.validation.matrix.overall == results["ACCURACY"]
+
+
+def test_every_method_has_a_form_of_its_settings_and_trains(trained):
+    for key, method in METHODS.items():
+        trained.choose("method", method.title)
+        assert all(trained.widget(f"setting_{setting.name}") for setting in method.settings())
+        trained.click("step")
+        trained.settle()
+        assert trained.workbench.model.classifier.key == key
+        assert colour_at(trained, at(75, 30)) in trained.workbench.model.legend.colours
+        trained.click("stop")
+    assert not trained.iface.messages
+
+
+def test_what_is_typed_is_trained_and_a_bad_value_is_refused_by_name(trained):
+    trained.type_into("setting_hidden", "3,2")
+    trained.type_into("setting_epochs", "-5")
+    trained.choose("setting_activation", "Logistic")
+    trained.click("train")
+    trained.settle()
+    classifier = trained.workbench.model.classifier
+    assert (classifier.hidden, classifier.activation, classifier.epochs) == ("3,2", "Logistic", 12)
+    assert trained.widget("setting_epochs").text() == "12"
+    assert "EPOCHS" in trained.widget("refusal").text()
+
+
+def test_step_pause_and_stop(trained):
+    trainer = trained.services.trainer
+    trained.type_into("setting_epochs", "90000")
+    for epochs in ([0], [0, 1], [0, 1, 2]):
+        trained.click("step")
+        trained.settle()
+        assert trained.workbench.model.epochs == epochs
+    trained.click("train")
+    wait_until(lambda: trained.workbench.snapshot.epoch > 5)
+    trained.click("train")
+    wait_until(lambda: trainer.phase is Phase.PAUSED)
+    paused_at = trained.workbench.snapshot.epoch
+    pause(80)
+    trained.click("stop")
+    assert (trainer.phase, trained.workbench.model.epochs[-1]) == (Phase.IDLE, paused_at)
+
+
+def test_the_matrix_follows_the_timeline_and_says_what_it_counts(trained):
+    panel, slider = trained.plugin.dock.training.matrix, trained.widget("snapshot_slider")
+    trained.open_tab("Train")
+    wait_until(lambda: "held out" in panel.caption.text())
+    QTest.keyClick(slider, Qt.Key.Key_Home)
+    wait_until(lambda: "own samples" in panel.caption.text())
+    model, samples = trained.workbench.model, trained.workbench.samples
+    right = np.mean(model.classify_samples(samples.values, 0) == samples.labels)
+    assert panel.table.matrix.overall == right < 1
+
+
+def test_arrow_keys_curves_and_playing_move_the_timeline(trained):
+    workbench, seen = trained.workbench, []
+    last = workbench.position
+    QTest.keyClick(trained.widget("snapshot_slider"), Qt.Key.Key_Left)
+    assert workbench.position == last - 1
+    trained.click("error_curves")
+    assert workbench.position == 0
+    workbench.snapshot_changed.connect(lambda: seen.append(workbench.position))
+    trained.choose("speed", "60")
+    for direction in ("play", "reverse"):
+        trained.click(direction)
+        wait_until(lambda: not trained.services.playback.direction)
+    assert seen == [*range(1, last + 1), *range(last - 1, -1, -1)]
+
+
+def test_continuing_from_a_snapshot_branches_and_keeps_the_earlier_run(trained):
+    workbench, first = trained.workbench, trained.workbench.model
+    trained.widget("snapshot_slider").setValue(3)
+    trained.type_into("setting_epochs", "20")
+    trained.choose("setting_optimizer", "Quickprop")
+    trained.click("branch")
+    trained.settle()
+    assert workbench.model.snapshots[:4] == first.snapshots[:4]
+    assert workbench.model.snapshots[4] is not first.snapshots[4]
+    assert (workbench.run.branched_at, workbench.snapshot.epoch) == (3, 20)
+    trained.choose("runs", "1. ")
+    assert workbench.model is first
+    trained.click("remove_run")
+    assert [run.branched_at for run in workbench.runs] == [3]
+
+
+def test_excluded_samples_are_left_out_of_training(trained):
+    trained.workbench.exclude(np.arange(25))
+    trained.click("train")
+    trained.settle()
+    assert len(trained.workbench.run.samples) == 360 - 25
+
+
+def test_a_som_clusters_without_areas_and_other_methods_say_what_is_missing(drawer):
+    drawer.click("train")
+    assert "at least two classes" in drawer.widget("status").text()
+    drawer.choose("method", METHODS["som"].title)
+    drawer.click("train")
+    drawer.settle()
+    assert colour_at(drawer, at(15, 30)) != colour_at(drawer, at(75, 30))
+
+
+def test_kinds_and_dataspaces_reach_the_stack_and_the_setting(drawer, scene, tmp_path):
+    drawer.add_raster(write_raster(tmp_path / "rock.tif", scene.truth.astype("u1")), "rock, type")
+    pause(5)
+    drawer.tick("input_list", "rock, type")
+    tree = drawer.widget("input_list")
+    rock, bands = tree.topLevelItem(0), tree.topLevelItem(1)
+    drawer.choose(tree.itemWidget(rock, 1), "Categories")
+    bands.setText(2, "spectral")
+    rock.setText(2, "ground;")
+    drawer.settle()
+    assert [band.kind for band in drawer.workbench.stack.bands][3:] == [
+        Kind.CONTINUOUS,
+        Kind.CATEGORICAL,
+    ]
+    drawer.choose("method", METHODS["dataspaces"].title)
+    assert drawer.widget("setting_dataspaces").text() == "spectral=1-4; ground=5"
+
+
+def test_nodata_set_in_a_layers_properties_reaches_the_samples_and_the_map(trained, scene):
+    (layer,) = trained.project.mapLayersByName("bands")
+    layer.dataProvider().setUserNoDataValue(4, [QgsRasterRange(0, 1000)])
+    layer.triggerRepaint()
+    trained.settle()
+    assert trained.workbench.samples.legend.names == ["crop", "forest"]
+    assert colour_at(trained, at(75, 30)) not in trained.workbench.model.legend.colours
+
+
+@pytest.mark.parametrize(("name", "cause"), [("far", "overlap"), ("not a file", "GDAL can read")])
+def test_a_raster_that_cannot_be_used_is_named(drawer, scene, tmp_path, name, cause):
+    far = write_raster(tmp_path / "far.tif", scene.values, transform=(0, 10, 0, 0, 0, -10))
+    drawer.add_raster(far, "far")
+    drawer.project.addMapLayer(QgsRasterLayer("", "not a file", "virtualraster"))
+    pause(5)
+    drawer.tick("input_list", name)
+    drawer.settle()
+    assert name in drawer.workbench.trouble
+    assert cause in drawer.widget("status").text()
+
+
+def test_the_next_place_is_where_no_area_is_like_it(drawer):
+    draw_stripes(drawer)
+    drawer.click("next_place")
+    wait_until(lambda: "unlike" in drawer.widget("why_here").text())
+    first = drawer.canvas.center()
+    assert first.x() >= at(59.5, 0)[0]
+    drawer.click("next_place")
+    assert drawer.canvas.center().distance(first) > 100
