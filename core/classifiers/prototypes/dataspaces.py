@@ -101,7 +101,7 @@ class Dataspaces(PrototypeMethod):
         if self.dataspaces:
             groups = named_groups(self.dataspaces, bands)
         else:
-            groups = correlated_groups(data.features, feature_inputs)
+            groups = correlated_groups(data.features, feature_inputs, bands)
         homes = np.empty(len(bands), np.intp)
         for position, (name, members) in enumerate(groups.items()):
             homes[members] = position

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ...samples.correlation import correlated_inputs
 
 DATASPACES = limits.Limit("dataspaces", 32)
 _MOST_FOUND = 6
+_LONERS_TOGETHER = 3
 
 
 def named_groups(text: str, bands: Sequence[Band]) -> dict[str, list[int]]:
@@ -37,14 +39,26 @@ def named_groups(text: str, bands: Sequence[Band]) -> dict[str, list[int]]:
                 )
         groups[name] = members
     if rest := [position for position in range(len(bands)) if position not in homes]:
-        name = "Other inputs"
-        while name in groups:
-            name += "+"
-        groups[name] = rest
+        groups[_unused("Other inputs", groups)] = rest
     DATASPACES.check(len(groups), "DATASPACES")
     return groups
 
 
-def correlated_groups(features: np.ndarray, feature_inputs: np.ndarray) -> dict[str, list[int]]:
+def correlated_groups(
+    features: np.ndarray, feature_inputs: np.ndarray, bands: Sequence[Band]
+) -> dict[str, list[int]]:
+    """Groups of inputs that vary together, each named after its first."""
     found = correlated_inputs(features, feature_inputs, fewest=2, most=_MOST_FOUND)
-    return {f"Dataspace {number}": members for number, members in enumerate(found, start=1)}
+    # Alone, an input could not act in combination with any other, as x must with y.
+    if loners := [members[0] for members in found if len(members) == 1]:
+        parts = np.array_split(loners, math.ceil(len(loners) / _LONERS_TOGETHER))
+        found = sorted([*(own for own in found if len(own) > 1), *(own.tolist() for own in parts)])
+    groups: dict[str, list[int]] = {}
+    for first, *others in found:
+        name = bands[first].name + (f" and {len(others)} more" if others else "")
+        groups[_unused(name, groups)] = [first, *others]
+    return groups
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    return _unused(name + "+", taken) if name in taken else name

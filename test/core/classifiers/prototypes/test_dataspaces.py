@@ -49,8 +49,15 @@ def test_inputs_that_go_together_form_a_dataspace():
     a, b, c = random.normal(size=(3, 500))
     features = np.column_stack([a, b, -a, b > 0, b <= 0, c]) + random.normal(0, 0.02, (500, 6))
     features[:, 1] = np.sign(b) + 0.1 * c
-    groups = correlated_groups(features, np.array([0, 1, 2, 3, 3, 4]))
-    assert list(groups.values()) == [[0, 2], [1, 3], [4]]
+    groups = correlated_groups(features, np.array([0, 1, 2, 3, 3, 4]), BANDS)
+    assert groups == {"image red and 1 more": [0, 2], "image nir and 1 more": [1, 3], "slope": [4]}
+
+
+def test_unrelated_inputs_share_a_dataspace_and_so_can_act_together():
+    places = np.random.default_rng(0).uniform(-1, 1, (1500, 2))
+    squares = places.prod(axis=1) > 0
+    model = Dataspaces(epochs=6).fit(places[:1000], squares[:1000])
+    assert model.score(places[1000:], squares[1000:]) > 0.9
 
 
 def test_the_probabilistic_form_is_a_logistic_regression_on_gaussian_memberships():
