@@ -39,6 +39,7 @@ EXPERIMENTS = {
     "OLVQ1, scaled": LVQ(**KOHONEN),
     "Dataspaces into OLVQ1, unscaled": Dataspaces(scaling="None", **WINNERS),
     "Dataspaces into OLVQ1, scaled": Dataspaces(**WINNERS),
+    "GRLVQ, scaled": LVQ(),
     "Probabilistic dataspaces, scaled": Dataspaces(dataspaces=GROUPS),
 }
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from ... import limits
 from ...libraries import SCIKIT_LEARN
-from ...parallel import ordered_map
+from ...parallel import cancellable, ordered_map
 from ...progress import Progress
 from ...settings import AutoInteger, AutoNumber, Integer
 from ..base import TrainingData
 from ..calibration import rows_by_class
-from ..native import WeightedClassifier, cancellable
 from ..snapshot import Snapshot
+from ..weighting import WeightedClassifier
 from .predictor import ForestPredictor
 from .trees import Tree, stored
 

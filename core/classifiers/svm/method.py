@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...libraries import SCIKIT_LEARN
-from ...parallel import ordered_map
+from ...parallel import cancellable, ordered_map
 from ...progress import Progress
 from ...settings import AutoNumber, Integer, Number
 from ..base import TrainingData, scaling_setting
 from ..calibration import CalibratedPredictor, rows_by_class, subset
-from ..native import WeightedClassifier, cancellable
 from ..snapshot import Snapshot
+from ..weighting import WeightedClassifier
 from .predictor import SupportVectorPredictor
 
 if TYPE_CHECKING:

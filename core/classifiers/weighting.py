@@ -1,4 +1,4 @@
-"""What the two methods that scikit-learn trains have in common."""
+"""Balancing the classes by sample weights, as the forest and the SVM do."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from ..settings import Flag
 from .base import TrainingData
 from .calibration import CalibratedClassifier
 
-Result = TypeVar("Result")
 
 
 class WeightedClassifier(CalibratedClassifier):
@@ -35,20 +34,3 @@ class WeightedClassifier(CalibratedClassifier):
             return np.ones(len(labels))
         counts = np.bincount(labels)
         return len(labels) / len(counts) / counts[labels]
-
-
-def cancellable(work: Callable[[], Result], progress: Progress) -> Result:
-    """Run native code that cannot be interrupted. On cancel it is left to end unheeded."""
-    progress.check()
-    future: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="terraglass-fit", daemon=True).start()
-    while not wait([future], timeout=0.1).done:
-        progress.check()
-    return future.result()
