@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 from osgeo import gdal, ogr
 
-from ..errors import OutputError
+from ..errors import OutputError, TerraglassError
 from ..progress import SILENT, Progress
 from ..rasters.access import gdal_errors
-from ..rasters.grid import spatial_reference
+from ..rasters.grid import reproject, spatial_reference
 from .spreadsheet import guarded
 from .staging import Staging, writing
 from .table import Table
@@ -41,6 +41,7 @@ _SIDECARS = {
     "GML": (".gfs", ".xsd"),
     "MapInfo File": (".ind",),
 }
+_PROJECTED_BY_SIDECAR = (".shp", ".csv", ".asc", ".bil", ".flt", ".sdat")
 _COPY_BYTES = 2**22
 
 
@@ -64,17 +65,39 @@ class VectorFile:
             gdal.Mkdir(folder, 0o700)
             self._fill(draft, table, progress)
         if self.is_database and staging.holds(self.path):
-            self._merge(draft, staging.reserve(self.path))
+            self._merge(draft, staging.reserve(self.path), progress)
         elif self.is_database and self.path.exists() and gdal.IdentifyDriver(str(self.path)):
-            staging.at_commit(partial(self._merge, draft, self.path))
+            staging.at_commit(partial(self._merge, draft, self.path, progress))
         else:
-            for suffix in _SIDECARS.get(self.driver, ()):
+            stale = set(_SIDECARS.get(self.driver, ()))
+            if ".prj" in stale and self._borrows_projection(table):
+                stale.remove(".prj")
+                with suppress(OutputError), gdal_errors(self._failure, OutputError):
+                    gdal.Unlink(f"{folder}/{self.path.stem}.prj")
+            for suffix in stale:
                 staging.remove(self.path.with_suffix(suffix))
             self._copy_out(folder, staging, progress)
 
     @property
     def _failure(self) -> str:
         return f"“{self.path}” cannot be written"
+
+    def _borrows_projection(self, table: Table) -> bool:
+        """Whether the .prj is another file's too, as areas.shp's is for areas.csv."""
+        projection = self.path.with_suffix(".prj")
+        others = [self.path.with_suffix(suffix) for suffix in _PROJECTED_BY_SIDECAR]
+        owner = next((other for other in others if other != self.path and other.exists()), None)
+        if not (owner and projection.exists()):
+            return False
+        if table.points is not None and table.crs and len(table):
+            x, y = table.points[:1].T
+            moved = reproject(x, y, table.crs, projection.read_text(errors="replace"))
+            if not np.allclose(moved, (x, y), rtol=1e-9):
+                raise OutputError(
+                    f"{self._failure}: it would change the CRS of “{owner.name}”, with which it "
+                    "shares a .prj file. Choose another name."
+                )
+        return True
 
     def _fill(self, draft: str, table: Table, progress: Progress) -> None:
         if self.driver in _SPREADSHEETS and table.points is not None:
@@ -137,7 +160,7 @@ class VectorFile:
             finally:
                 gdal.VSIFCloseL(source)
 
-    def _merge(self, draft: str, target: Path) -> None:
+    def _merge(self, draft: str, target: Path, progress: Progress) -> None:
         """In place and in one transaction, since QGIS may have the file's other layers open."""
         with gdal_errors(self._failure, OutputError):
             flags = gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR
@@ -146,16 +169,16 @@ class VectorFile:
             database.StartTransaction(force=True)
         try:
             with gdal_errors(self._failure, OutputError):
-                self._replace_layer(database, source.GetLayer(0))
+                self._replace_layer(database, source.GetLayer(0), progress)
             with gdal_errors(self._failure, OutputError):
                 database.CommitTransaction()
-        except OutputError:
+        except TerraglassError:
             with suppress(OutputError), gdal_errors(self._failure, OutputError):
                 database.RollbackTransaction()
                 del database
             raise
 
-    def _replace_layer(self, database: gdal.Dataset, source: ogr.Layer) -> None:
+    def _replace_layer(self, database: gdal.Dataset, source: ogr.Layer, progress: Progress) -> None:
         """Not by `CopyLayer`, which commits as it goes."""
         for index in reversed(range(database.GetLayerCount())):
             if database.GetLayer(index).GetName().casefold() == self.layer.casefold():
@@ -166,6 +189,7 @@ class VectorFile:
         )
         layer.CreateFields(source.schema)
         for feature in source:
+            progress.check()
             copy = ogr.Feature(layer.GetLayerDefn())
             copy.SetFrom(feature)
             if layer.CreateFeature(copy) != ogr.OGRERR_NONE:

@@ -20,6 +20,7 @@ from ..formats.qml import Stop, gradient_style
 from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
 from ..rasters.geotiff import Layout
+from ..wording import counted
 from .evaluation import Chunk
 from .model import KeptSamples, Model
 from .stretches import Stretch
@@ -97,6 +98,12 @@ class Applicability:
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return self.predictor.scores(chunk.features)
+
+    def tally(self, values: np.ndarray) -> int | np.integer:
+        return np.count_nonzero(values > 1)
+
+    def tally_sentence(self, count: int) -> str:
+        return f"Outside the area of applicability: {counted(count, 'cell')}."
 
 
 def input_weights(model: Model, samples: KeptSamples, progress: Progress) -> np.ndarray:

@@ -17,7 +17,7 @@ from . import sample_plots as plots
 from .accuracy import class_cells
 from .document import Block, Bullets, Caution, Cell, Section, Table, percent, render_report
 
-_MOST_COLUMNS, _MOST_ROWS, _MOST_PAIRS, _MOST_COMPONENTS, _MOST_CATEGORIES = 14, 250, 25, 8, 5
+_MOST_COLUMNS, _MOST_ROWS, _MOST_PAIRS, _MOST_COMPONENTS, _MOST_CATEGORIES = 14, 250, 12, 8, 5
 
 
 def exploration_report(found: Exploration, progress: Progress = SILENT) -> str:
@@ -99,7 +99,7 @@ def _separability(found: Exploration) -> Section:
         blocks.append(Table(header, rows, advice, text_columns=4))
     caption = (
         f"Jeffries-Matusita distances, from 0 (alike) to 2 (apart); from {WELL_APART} a pair is "
-        "well apart. They take each class as one Gaussian cloud, and flatter those with few areas."
+        "well apart. They take each class as one Gaussian cloud; few areas overstate them."
     )
     if len(cells) > _MOST_COLUMNS:
         blocks.append(plots.matrix_picture(distances, found.legend.names, (0, 2), "magma", caption))
@@ -114,11 +114,15 @@ def _separability_shade(distance: float) -> float:
 
 def _signatures(found: Exploration) -> Section:
     blocks: list[Block] = [plots.signatures(found)] if len(found.names) > 1 else []
-    if len(found.legend) <= _MOST_COLUMNS:
-        columns = zip(found.names, found.in_units(found.means).T, found.deviations_in_units.T)
-        rows = [[name, *map(_mean_and_deviation, *figures)] for name, *figures in columns]
-        header: list[str | Cell] = ["Input", *class_cells(found.legend)]
-        blocks.append(Table(header, rows[:_MOST_ROWS], "Mean ± standard deviation."))
+    figures = zip(found.in_units(found.means).T, found.deviations_in_units.T)
+    texts = np.array([_means_and_deviations(*pair) for pair in figures], dtype=object)
+    down: Sequence[str | Cell] = found.names
+    across: Sequence[str | Cell] = class_cells(found.legend)
+    if len(across) > max(len(down), _MOST_COMPONENTS):
+        down, across, texts = across, down, texts.T
+    if len(across) <= _MOST_COLUMNS:
+        rows = [[name, *row] for name, row in zip(down[:_MOST_ROWS], texts)]
+        blocks.append(Table(["", *across], rows, "Mean ± standard deviation."))
     return Section("Signatures", blocks)
 
 
@@ -208,10 +212,11 @@ def _numbered(names: Sequence[str]) -> list[str]:
     return [f"{number}. {name}" for number, name in enumerate(names, start=1)]
 
 
-def _mean_and_deviation(mean: float, deviation: float) -> str:
-    """To the deviation's second digit."""
-    digits = int(np.clip(1 - np.floor(np.log10(deviation or abs(mean) or 1)), 0, 8))
-    return f"{mean:,.{digits}f} ± {deviation:,.{digits}f}"
+def _means_and_deviations(means: np.ndarray, deviations: np.ndarray) -> list[str]:
+    """To the second digit of the usual deviation."""
+    scale = np.median(deviations) or np.abs(means).max() or 1
+    digits = int(np.clip(1 - np.floor(np.log10(scale)), 0, 8))
+    return [f"{mean:,.{digits}f} ± {sd:,.{digits}f}" for mean, sd in zip(means, deviations)]
 
 
 def _commonest(values: np.ndarray) -> str:

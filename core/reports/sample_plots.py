@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WIDTH = 7.5
+_MOST_SHADED = 8
 _MOST_KEYED, _MOST_TICKS, _MOST_DOTS, _MOST_HISTOGRAMS = 20, 24, 3_000, 12
 
 
@@ -34,15 +35,16 @@ def signatures(found: Exploration) -> Picture:
         marker = "o" if len(steps) <= _MOST_TICKS else ""
         for colour, mean, deviation in zip(found.legend.colours, means, deviations):
             axes.plot(steps, mean, color=colour, marker=marker, markersize=3.5, linewidth=1.4)
-            if len(means) <= _MOST_KEYED:
+            if len(means) <= _MOST_SHADED:
                 band = (steps, mean - deviation, mean + deviation)
                 axes.fill_between(*band, color=colour, alpha=0.13, linewidth=0)
         _name_ticks(axes, found.names)
         axes.set_ylabel("Value" if alike else "Deviations from the mean of all")
         tidy_axes(axes)
 
-    caption = "Each class's mean, with one standard deviation to either side."
-    return plot(draw, caption + ("" if alike else " The inputs differ in scale."), _WIDTH, 3.8)
+    shading = ", with one standard deviation to either side" * (len(means) <= _MOST_SHADED)
+    scaling = "" if alike else " The inputs differ in scale, and are standardised."
+    return plot(draw, f"Each class's mean{shading}.{scaling}", _WIDTH, 3.8)
 
 
 def histograms(found: Exploration) -> Picture:
@@ -56,19 +58,16 @@ def histograms(found: Exploration) -> Picture:
             edges = _bin_edges(values)
             bins = (np.arange(classes + 1), edges)
             counts = np.histogram2d(found.labels, values, bins)[0]
-            for colour, row in zip(found.legend.colours, counts):
-                heights = np.repeat(row / max(row.max(), 1), 2)
-                corners = np.repeat(edges, 2)
-                axes.fill(
-                    corners, [0, *heights, 0], facecolor=f"{colour}38", edgecolor=colour, lw=0.8
-                )
-            axes.set(yticks=[], ylim=(0, 1.05))
+            for level, (colour, row) in enumerate(zip(found.legend.colours, counts)):
+                heights = np.pad(np.repeat(0.9 * row / max(row.max(), 1), 2), 1)
+                axes.fill(np.repeat(edges, 2), heights - level, color=colour, linewidth=0.3)
+            axes.set(yticks=[], ylim=(0.9 - classes, 1))
             _label(axes, found.names[column])
 
-    caption = "Each class is scaled to its own peak. Two peaks in one class suggest two kinds."
+    caption = "A row a class, each scaled to its own peak. Two peaks suggest two kinds in one."
     if len(shown) < len(found.names):
         caption += f" These are the {len(shown)} inputs that part the classes best."
-    return plot(draw, caption, _WIDTH, 1.6 * down + 0.7)
+    return plot(draw, caption, _WIDTH, min(0.9 + 0.14 * classes, 3.5) * down + 0.7)
 
 
 def scatter_plots(found: Exploration, components: Components) -> Picture:

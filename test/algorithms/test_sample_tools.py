@@ -178,7 +178,7 @@ def test_exploring_names_the_classes_that_are_alike_and_keeps_names_as_text(run,
     assert [row["distance"] < 1 for row in rows_of(result["TABLE"])] == [True] + [False] * 5
 
 
-@pytest.mark.parametrize("bands", ["1", "5", "5:categorical,6", "1,7:angle,5", "5:categorical"])
+@pytest.mark.parametrize("bands", ["5", "1,7:angle,5,6:categorical", "6:categorical,6"])
 def test_odd_inputs_are_explored_and_cleaned_without_nan(run, scene, bands):
     flat = np.ones((60, 90))
     write_raster(scene.raster, [*scene.values, flat, scene.truth, scene.truth * 100])

@@ -2,10 +2,11 @@ import csv
 import os
 import signal
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from osgeo import gdal, ogr, osr
+from osgeo import gdal, ogr
 from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
@@ -15,6 +16,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from synthetic import reference
 from terraglass.algorithms import parameters as shared
 from terraglass.algorithms.base import Algorithm, Group
 from terraglass.algorithms.vector_output import points_output, table_output, write_table
@@ -26,12 +28,10 @@ NAMES = ["=1+1", "forêt 森", "-5", None]
 
 
 def points(count=4):
-    crs = osr.SpatialReference()
-    crs.ImportFromEPSG(32633)
     names = (NAMES * count)[:count]
     columns = {"class": names, "n": np.arange(count), "value": np.resize([0.25, np.nan], count)}
     places = np.column_stack([500_000.5 + np.arange(count), np.full(count, 4e6)])
-    return Table(columns, places, crs.ExportToWkt(), legend_of(NAMES, ""))
+    return Table(columns, places, reference(32633).ExportToWkt(), legend_of(NAMES, ""))
 
 
 class Writer(Algorithm):
@@ -118,6 +118,16 @@ def test_an_earlier_file_survives_a_cancel_and_a_full_disk(write, tmp_path, exte
         write(path, points(8_000))
     assert layer_sizes(path) == {"a": 4}
     assert sorted(os.listdir(tmp_path)) == before
+
+
+def test_a_csv_never_changes_the_crs_of_a_shapefile_of_its_name(write, tmp_path):
+    write(tmp_path / "a.shp")
+    projection = (tmp_path / "a.prj").read_bytes()
+    assert QgsVectorLayer(write(tmp_path / "a.csv")["OUTPUT"]).crs().authid() == "EPSG:32633"
+    write(tmp_path / "a.csv", Table({"class": ["a"]}))
+    with pytest.raises(QgsProcessingException, match="would change the CRS"):
+        write(tmp_path / "a.csv", replace(points(), crs=reference(32632).ExportToWkt()))
+    assert (tmp_path / "a.prj").read_bytes() == projection
 
 
 def test_a_geopackage_keeps_its_other_layers(write, tmp_path):

@@ -38,6 +38,7 @@ def test_classify_maps_a_cloud_as_outside_and_the_rest_as_inside(scene, run, tmp
     outside = read_raster(paths["APPLICABILITY"]) > 1
     assert outside[25:30, 40:50].all()
     assert outside.mean() < 0.08
+    assert f"applicability: {outside.sum()} cells" in run.log
 
 
 def test_an_input_that_does_not_matter_counts_for_little(scene):
