@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Callable, NamedTuple
 
 import numpy as np
@@ -62,9 +63,10 @@ def draw_cells(
         return drawn, _tally(classes[valid]), _tally(classes[~valid])
 
     on_nodata: Counter[int] = Counter()
-    for _, (drawn, seen, lost) in map_windows(read, windows, progress):
-        reservoir.add(drawn, seen)
-        on_nodata.update(lost)
+    with closing(stack):
+        for _, (drawn, seen, lost) in map_windows(read, windows, progress):
+            reservoir.add(drawn, seen)
+            on_nodata.update(lost)
     return Draw(reservoir.result(), reservoir.seen, on_nodata)
 
 

@@ -165,7 +165,7 @@ class Footprint:
         planes = []
         with gdal_errors("The areas cannot be rasterised"):
             for order in (range(len(shapes)), reversed(range(len(shapes)))):
-                store = gdal.GetDriverByName(_vector_memory_driver()).Create("", 0, 0, 0, 0)
+                store = gdal.GetDriverByName(vector_memory_driver()).Create("", 0, 0, 0, 0)
                 layer = store.CreateLayer("shapes")
                 layer.CreateField(ogr.FieldDefn("number", ogr.OFTInteger))
                 for index in order:
@@ -183,7 +183,7 @@ class Footprint:
         return cells, planes[0][burnt] - 1, planes[1][burnt] - 1
 
 
-def _vector_memory_driver() -> str:
+def vector_memory_driver() -> str:
     return "MEM" if int(gdal.VersionInfo()) >= 3_110_000 else "Memory"
 
 
