@@ -68,7 +68,8 @@ def network_figure(
     model: Model, stack: Stack, epochs: Sequence[int], view: View, scale: int, progress: Progress
 ) -> Iterator[NetworkFigure]:
     """For several `epochs`, the figure also has the learning curve and the error matrix."""
-    cells = sketch(stack, _SIDE_WIDTH * scale, view.reading_seconds, progress)
+    encoded_bytes = 4 * len(model.encoding.feature_names)
+    cells = sketch(stack, _SIDE_WIDTH * scale, view.reading_seconds, progress, encoded_bytes)
     if not cells.valid.any():
         raise InputError(
             "None of the cells that would be drawn has a value in every raster, outside the mask. "

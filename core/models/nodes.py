@@ -5,6 +5,7 @@ Each hidden node has an equal-area stretch of its own, and the output nodes shar
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..rasters.bands import Band, find_bands
 from ..rasters.geotiff import Layout
-from ..rasters.sketch import sketch
+from ..rasters.sketch import is_large, sketch
 from ..rasters.stack import Stack
 from ..samples.legend import Legend, label_key
 from ..wording import listed
@@ -87,7 +88,8 @@ def node_colours(
 
 def scene_sample(stack: Stack, encoding: Encoding, progress: Progress = SILENT) -> Features:
     """Cells spread evenly over the scene, enough to set a stretch by."""
-    return Features(encoding, sketch(stack, 160, 1.0, progress.quiet()))
+    # With no time limit, the sample is the same on every machine.
+    return Features(encoding, sketch(stack, 40 if is_large(stack) else 160, math.inf, progress))
 
 
 def feature_sample(features: Features, most: int, generator: np.random.Generator) -> np.ndarray:

@@ -4,61 +4,70 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Generator, Iterator
 from contextlib import closing
+from itertools import product
 
 import numpy as np
 
 from ..parallel import ordered_map
 from ..progress import SILENT, Progress
+from .access import SMALL_BLOCK_CACHE
 from .grid import Window
 from .stack import Cells, Stack
 
-READING_SECONDS = 6.0
-_TRIAL_SIDE = 12
+READING_SECONDS = 5.0
+_ALWAYS_READ = 2**28  # values: a smaller scene's picture never depends on the machine's speed
+_MOST_BYTES = 96 * 2**20
 _FEWEST_CELLS = 32  # a side
-_STRIPS = 48
+_PIECE_BLOCKS = 4  # a side
+_TRIAL_SHARE = 0.1  # of the time allowed
 
 
 def sketch(
-    stack: Stack, side: int, seconds: float = READING_SECONDS, progress: Progress = SILENT
+    stack: Stack,
+    side: int,
+    seconds: float = READING_SECONDS,
+    progress: Progress = SILENT,
+    extra_bytes: int = 0,
 ) -> Cells:
-    """The stack thinned to at most `side` cells a side.
+    """The stack thinned to at most `side` cells a side, which fit in memory with `extra_bytes` each.
 
-    Without overviews, each cell costs the decoding of its whole block. Where that would take much
-    longer than `seconds`, fewer cells are read.
+    Without overviews, each cell costs the decoding of its whole block. A read that is on course to
+    take longer than `seconds` is given up for one of fewer cells.
     """
-    with closing(stack):
-        affordable = _affordable_side(stack, side, seconds * min(progress.threads, 4))
-        if affordable < side:
-            progress.warn(
-                "The rasters are slow to read whole, so they are drawn coarsely, at "
-                f"{affordable} cells across. For a sharper picture, build overviews (pyramids) or "
-                "choose an extent."
-            )
-        rows, columns = _shape(stack, affordable)
-        edges = _strip_edges(stack, rows)
+    cell_bytes = len(stack.bands) * stack.dtype.itemsize + extra_bytes
+    wanted = side = min(side, math.isqrt(_MOST_BYTES // cell_bytes))
+    with closing(stack), SMALL_BLOCK_CACHE:
+        while True:
+            shape = _shape(stack, side)
+            cells = Cells(np.empty((len(stack.bands), *shape), stack.dtype), np.empty(shape, bool))
+            allowed = seconds if is_large(stack) and side > _FEWEST_CELLS else math.inf
+            with closing(_fill(cells, stack, progress)) as shares:
+                excess = _overrun(shares, allowed)
+            if not excess:
+                break
+            # Fewer cells save nothing until they are fewer than the blocks, so at least halve them.
+            side = max(_FEWEST_CELLS, int(side * min(0.5, 0.8 / math.sqrt(excess))))
+    if side < wanted:
+        progress.warn(
+            f"The rasters are slow to read whole, so they are drawn coarsely, at {side} cells "
+            "across. For a sharper picture, build overviews (pyramids) or choose an extent."
+        )
+    return cells
 
-        def read(strip: tuple[int, int]) -> Cells:
-            top, bottom = (round(edge * stack.grid.height / rows) for edge in strip)
-            window = Window(0, top, stack.grid.width, bottom - top)
-            return stack.read(window, (strip[1] - strip[0], columns))
 
-        strips = []
-        with closing(ordered_map(read, zip(edges, edges[1:]), progress.threads)) as results:
-            for cells in results:
-                strips.append(cells)
-                progress.advance(len(strips) / (len(edges) - 1))
-    values = np.concatenate([cells.values for cells in strips], axis=1)
-    return Cells(values, np.concatenate([cells.valid for cells in strips]))
+def is_large(stack: Stack) -> bool:
+    return stack.grid.width * stack.grid.height * len(stack.bands) > _ALWAYS_READ
 
 
 def resized(cells: Cells, shape: tuple[int, int]) -> Cells:
     """The nearest cells, on a grid of (rows, columns)."""
-    rows, columns = np.ix_(*map(nearest_cells, cells.valid.shape, shape))
+    rows, columns = np.ix_(*map(_nearest, cells.valid.shape, shape))
     return Cells(cells.values[:, rows, columns], cells.valid[rows, columns])
 
 
-def nearest_cells(count: int, wanted: int) -> np.ndarray:
+def _nearest(count: int, wanted: int) -> np.ndarray:
     """For each of `wanted` equal steps along `count` cells, the cell under its middle."""
     return ((np.arange(wanted) + 0.5) * count / wanted).astype(np.intp)
 
@@ -69,35 +78,43 @@ def _shape(stack: Stack, side: int) -> tuple[int, int]:
     return max(1, round(height / step)), max(1, round(width / step))
 
 
-def _blocks(stack: Stack, side: int) -> int:
-    """How many blocks a picture touches, in the file that has the smallest."""
-    rows, columns = _shape(stack, side)
-    return max(
-        min(columns, math.ceil(stack.grid.width / width))
-        * min(rows, math.ceil(stack.grid.height / height))
-        for width, height in (source.block for source in stack.sources)
+def _overrun(shares: Iterator[float], seconds: float) -> float:
+    """Follows a job to its end and gives 0, or stops it with how many times too slow it is."""
+    started = time.perf_counter()
+    for share in shares:
+        spent = (time.perf_counter() - started) / seconds
+        if spent > max(share, _TRIAL_SHARE) and share < 0.5:
+            return spent / share
+    return 0
+
+
+def _fill(cells: Cells, stack: Stack, progress: Progress) -> Generator[float, None, None]:
+    """Yields the share that is done.
+
+    Pieces hold few blocks, since a virtual raster decodes them again if they overflow the cache.
+    """
+    width, height = np.max([source.block for source in stack.sources], axis=0).tolist()
+    pieces = list(
+        product(*map(_spans, stack.grid.window.shape, cells.valid.shape, (height, width)))
     )
 
+    def read(index: int) -> None:
+        (rows, top, tall), (columns, left, wide) = pieces[index]
+        piece = stack.read(Window(left, top, wide, tall), cells.valid[rows, columns].shape)
+        cells.values[:, rows, columns], cells.valid[rows, columns] = piece.values, piece.valid
 
-def _affordable_side(stack: Stack, side: int, seconds: float) -> int:
-    """A trial read is timed, since overviews, compression and networks all change the cost."""
-    if stack.grid.width * stack.grid.height * len(stack.bands) < 2**28:
-        return side
-    stack.read(Window(0, 0, 1, 1))  # opening the files is no part of a block's cost
-    started = time.perf_counter()
-    stack.read(None, _shape(stack, _TRIAL_SIDE))
-    block_seconds = (time.perf_counter() - started) / _blocks(stack, _TRIAL_SIDE)
-    if _blocks(stack, side) * block_seconds <= seconds:
-        return side
-    # The picture will be coarse in any case, and all of the time would make it little finer.
-    while side > _FEWEST_CELLS and _blocks(stack, side) * block_seconds > seconds / 2:
-        side -= 1
-    return side
+    with closing(ordered_map(read, range(len(pieces)), progress.threads)) as finished:
+        for count, _ in enumerate(finished, start=1):
+            progress.advance(count / len(pieces))
+            yield count / len(pieces)
 
 
-def _strip_edges(stack: Stack, rows: int) -> list[int]:
-    """Rows of the picture at which to cut it, chosen so that no block is decoded twice."""
-    tallest = max(source.block[1] for source in stack.sources)
-    height = tallest * math.ceil(stack.grid.height / _STRIPS / tallest)
-    strips = nearest_cells(stack.grid.height, rows) // height
-    return [*np.unique(strips, return_index=True)[1].tolist(), rows]
+def _spans(length: int, count: int, block: int) -> list[tuple[slice, int, int]]:
+    """Cuts one side between blocks: (cells of the picture, start and length in the scene)."""
+    firsts = np.unique(_nearest(length, count) // max(block, 64), return_index=True)[1]
+    edges = [*firsts[::_PIECE_BLOCKS].tolist(), count]
+    places = [round(edge * length / count) for edge in edges]
+    return [
+        (slice(edges[i], edges[i + 1]), places[i], places[i + 1] - places[i])
+        for i in range(len(edges) - 1)
+    ]
