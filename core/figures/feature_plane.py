@@ -1,0 +1,204 @@
+"""Samples in the plane of two inputs, with a model's decision regions and prototypes.
+
+Points are drawn into a picture here, so that showing a million costs no more than showing ten.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..classifiers.base import in_chunks
+from ..classifiers.encoding import Encoding
+from ..classifiers.predictor import Predictor, softmax
+from ..classifiers.prototypes.decoding import input_values
+from ..classifiers.prototypes.predictors import ViewablePredictor
+from ..models.model import Model
+from ..models.stretches import Colouring
+from ..progress import SILENT, Progress
+from ..rasters.bands import Band
+from ..samples.legend import Legend
+from .axes import Axis
+
+Zoom = tuple[float, float, float, float]  # left, right, bottom and top, as shares of the whole
+WHOLE: Zoom = (0.0, 1.0, 0.0, 1.0)
+
+_FINENESS = 2  # picture pixels for each of the plot's
+_REGION_CELLS, _REGION_OPACITY = 104, 70
+_GUIDES, _REACH = 600, 0.035  # samples that fill in the other inputs, and how far each counts
+_BINS, _MOST_HISTOGRAMS = 40, 16
+_GREY, _HALO, _OUTLINE = (138, 143, 152), (255, 43, 214), (20, 20, 20)
+
+
+class Cloud(NamedTuple):
+    bands: Sequence[Band]
+    values: np.ndarray  # (samples, bands)
+    labels: np.ndarray | None  # positions in the legend; -1 or None without a class
+    legend: Legend | None
+
+
+class Histogram(NamedTuple):
+    colour: str
+    across: np.ndarray  # each bin's count over that of the fullest
+    upward: np.ndarray
+
+
+class Plane:
+    """Positions are (x, y), from 0 to 1 from the bottom left. Pictures are RGBA bytes."""
+
+    def __init__(
+        self, cloud: Cloud, inputs: tuple[int, int], size: tuple[int, int], zoom: Zoom = WHOLE
+    ) -> None:
+        self.cloud, self.inputs = cloud, inputs
+        self._shape = (size[1] * _FINENESS, size[0] * _FINENESS)
+        self.axes = [
+            Axis.spanning(cloud.bands[column], cloud.values[:, column]).zoomed(*part)
+            for column, part in zip(inputs, (zoom[:2], zoom[2:]))
+        ]
+        self.points = self.positions(cloud.values, scattered=True)
+        unlabelled = np.full(len(cloud.values), -1)
+        self._labels = unlabelled if cloud.labels is None else cloud.labels
+        # Drawn in a shuffled order, no class hides the others.
+        self._order = np.random.default_rng(0).permutation(len(cloud.values))
+
+    def positions(self, values: np.ndarray, scattered: bool = False) -> np.ndarray:
+        return np.column_stack(
+            [
+                axis.positions(values[:, column], column if scattered else None)
+                for axis, column in zip(self.axes, self.inputs)
+            ]
+        )
+
+    def within(self, ring: Sequence[tuple[float, float]]) -> np.ndarray:
+        from matplotlib.path import Path
+
+        return Path(ring).contains_points(self.points)
+
+    def dots(self, excluded: np.ndarray, selected: np.ndarray) -> np.ndarray:
+        """Excluded samples are grey crosses, and selected ones have a halo."""
+        rgb = [] if self.cloud.legend is None else list(self.cloud.legend.rgb)
+        grey, palette = len(rgb), Colouring(np.array([*rgb, _GREY, _HALO])).palette
+        kept = self._order[~excluded[self._order]]
+        radius = 4.3 if len(self.points) < 1_500 else 3.2 if len(self.points) < 20_000 else 2.3
+        colours = np.where(self._labels[kept] < 0, grey, self._labels[kept])
+        marks = [
+            # A grey rim sets a pale dot off from white, and a dark one from a dark theme.
+            (self.points[kept], grey, _disc(radius + 1)),
+            (self.points[selected], grey + 1, _disc(radius + 2.5)),
+            (
+                self.points[excluded],
+                grey,
+                [(n, side * n) for n in range(-4, 5) for side in (1, -1)],
+            ),
+            (self.points[kept], colours, _disc(radius)),
+        ]
+        return self._stamped(palette, marks)
+
+    def prototypes(self, model: Model, predictor: Predictor) -> np.ndarray | None:
+        if not isinstance(predictor, ViewablePredictor) or not len(predictor.prototypes):
+            return None
+        points = self.positions(input_values(model.encoding, predictor.prototypes), scattered=True)
+        palette = Colouring(np.array([*model.legend.rgb, _OUTLINE])).palette
+        reach = 10 if len(points) < 150 else 7
+        marks = [
+            (points, len(model.legend), _diamond(reach)),
+            (points, predictor.prototype_labels, _diamond(reach - 3)),
+        ]
+        return self._stamped(palette, marks)
+
+    def histograms(self, excluded: np.ndarray) -> list[Histogram]:
+        """Of the largest classes. Each fills its height, so that a rare one can be seen."""
+        colours = [
+            "#" + bytes(_GREY).hex(),
+            *(self.cloud.legend.colours if self.cloud.legend else ()),
+        ]
+        rows, counts = self._labels[~excluded] + 1, []
+        for positions in self.points[~excluded].T:
+            seen = (positions >= 0) & (positions < 1)
+            bins = rows[seen] * _BINS + (positions[seen] * _BINS).astype(np.intp)
+            counts.append(np.bincount(bins, minlength=len(colours) * _BINS).reshape(-1, _BINS))
+        across, upward = (it / np.maximum(it.max(axis=1, keepdims=True), 1) for it in counts)
+        sizes = np.bincount(rows, minlength=len(colours))
+        largest = np.argsort(-sizes, kind="stable")[:_MOST_HISTOGRAMS]
+        return [Histogram(colours[row], across[row], upward[row]) for row in largest if sizes[row]]
+
+    def _stamped(self, palette: np.ndarray, marks: Sequence[tuple]) -> np.ndarray:
+        """Marks are (points, their entries in the palette, the pixel offsets of their shape)."""
+        (height, width), rim = self._shape, 12
+        stride = width + 2 * rim
+        entries = np.full((height + 2 * rim) * stride, len(palette) - 1, dtype=np.int32)
+        for points, colours, offsets in marks:
+            seen = ((points >= 0) & (points < 1)).all(axis=1)
+            columns, rows = (points[seen] * (width, height)).astype(np.intp).T
+            # Of the points on one pixel only the last can show, so the rest are dropped first.
+            centres = np.full(len(entries), -1, dtype=np.int32)
+            places = (height - 1 - rows + rim) * stride + columns + rim
+            centres[places] = np.broadcast_to(colours, seen.shape)[seen]
+            places = np.flatnonzero(centres >= 0)
+            colours = centres[places]
+            for down, across in offsets:
+                entries[places + (down * stride + across)] = colours
+        cropped = entries.reshape(-1, stride)[rim:-rim, rim:-rim]
+        return palette.view(np.uint32)[:, 0].take(cropped)[..., None].view(np.uint8)
+
+
+class Regions:
+    """The class that a model gives at each place in a plane, at any snapshot.
+
+    A model needs its other inputs too. By default they are those of the samples near each place,
+    since a slice at their means passes far from most classes, and so seems to get them all wrong.
+    """
+
+    def __init__(
+        self, plane: Plane, model: Model, at_means: bool = False, progress: Progress = SILENT
+    ) -> None:
+        encoding, values = model.encoding, plane.cloud.values
+        self._palette = Colouring(model.legend.rgb).palette
+        self._palette[:-1, 3] = _REGION_OPACITY
+        steps = (np.arange(_REGION_CELLS) + 0.5) / _REGION_CELLS
+        places = np.stack(np.meshgrid(steps, steps[::-1])).reshape(2, -1)
+        guides = np.linspace(0, len(values) - 1, min(len(values), _GUIDES)).astype(np.intp)
+        known = encoding.encode(values[guides].T)
+        if at_means:
+            self._features = np.repeat(known.mean(axis=1, keepdims=True), places.shape[1], axis=1)
+        else:
+            points = (plane.positions(values[guides]) / _REACH).astype(np.float32)
+            level = np.square(points).sum(axis=1, keepdims=True) / 2
+            self._features = in_chunks(
+                lambda part: known @ softmax(points @ part - level),
+                (places / _REACH).astype(np.float32),
+                512,
+                progress,
+            )
+        for axis, column, positions in zip(plane.axes, plane.inputs, places):
+            own = Encoding((encoding.inputs[column],))
+            self._features[encoding.feature_inputs == column] = own.encode(
+                axis.values(positions)[None]
+            )
+
+    def at(self, predictor: Predictor, progress: Progress = SILENT) -> np.ndarray:
+        classes = in_chunks(predictor.classes, self._features, predictor.chunk, progress)
+        return self._palette[classes.reshape(_REGION_CELLS, -1)]
+
+
+def zoomed(zoom: Zoom, x: float, y: float, factor: float) -> Zoom:
+    """The position (x, y) stays in place, as far as the bounds of the whole allow."""
+    span = min(max((zoom[1] - zoom[0]) * factor, 1e-4), 1.0)
+    left, bottom = (
+        min(max(low + at * (high - low - span), 0.0), 1 - span)
+        for low, high, at in ((*zoom[:2], x), (*zoom[2:], y))
+    )
+    return left, left + span, bottom, bottom + span
+
+
+def _disc(radius: float) -> list[tuple[int, int]]:
+    """From the rim inward, so that where dots overlap each keeps its centre."""
+    span = range(-int(radius), int(radius) + 1)
+    offsets = [(y, x) for y in span for x in span if x * x + y * y <= radius**2]
+    return sorted(offsets, key=lambda offset: -(offset[0] ** 2) - offset[1] ** 2)
+
+
+def _diamond(reach: int) -> list[tuple[int, int]]:
+    return [(y, x) for y, x in _disc(reach) if abs(x) + abs(y) <= reach]

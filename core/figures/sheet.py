@@ -1,0 +1,30 @@
+"""A page of small pictures, ready for an interface to paint."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrangement import Box, Point
+from .diagram import Link, Place
+
+
+class Tile(NamedTuple):
+    name: str
+    picture: np.ndarray  # RGBA bytes, (rows, columns, 4), to be stretched over `box`
+    box: Box
+    label: Box
+    place: Place | None = None  # the node that it stands for
+    note: str = ""  # for a second line below the label
+
+
+class Sheet(NamedTuple):
+    height: int
+    tiles: Sequence[Tile]
+    titles: Sequence[tuple[str, Box]] = ()
+    links: Sequence[tuple[Link, list[Point]]] = ()
+
+    def tile_at(self, x: float, y: float) -> Tile | None:
+        return next((it for it in self.tiles if it.box.holds(x, y) or it.label.holds(x, y)), None)

@@ -1,0 +1,110 @@
+"""A self-organising map for a narrow panel: its classes, its U-matrix and its component planes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from ..classifiers.predictor import Predictor
+from ..classifiers.prototypes.decoding import input_values
+from ..classifiers.prototypes.lattice import Lattice, UnitMap
+from ..classifiers.prototypes.predictors import MapPredictor, ViewablePredictor
+from ..models.model import Model
+from ..models.stretches import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
+from ..rasters.bands import Kind
+from .arrangement import Box, map_size
+from .sheet import Sheet, Tile
+
+_COLUMNS, _GUTTER = 3, 8
+_MOST_PLANES = 30
+_FINENESS = 2  # picture pixels for each of the sheet's, which smooths the slanted edges
+_MARK, _MARK_EDGE = (255, 43, 214, 255), (255, 255, 255, 255)
+
+
+def maps_of(predictor: Predictor | None) -> Sequence[UnitMap]:
+    return predictor.maps if isinstance(predictor, ViewablePredictor) else ()
+
+
+class UnitSheets:
+    """Every picture is a colour for each unit, looked up through one image of unit numbers."""
+
+    def __init__(self, model: Model, position: int, width: int, line: int) -> None:
+        """`position` is that of one of the model's maps."""
+        self._model, self._position, self._line = model, position, line
+        unit_map = maps_of(model.predictor())[position]
+        self.node, self._count = unit_map.node, len(unit_map.lattice)
+        extent = np.ptp(unit_map.lattice.positions, axis=0) + 1.2
+        self._pitch = width // _COLUMNS
+        self._size = map_size(self._pitch - _GUTTER, extent[0] / extent[1])
+        self._units = _unit_image(unit_map.lattice, extent, np.multiply(self._size, _FINENESS))
+
+    def at(self, predictor: Predictor, marked: Collection[int] = ()) -> Sheet:
+        lookup = self._units.copy()
+        inside = np.isin(lookup, list(marked))
+        lookup[_grown(inside, 2 * _FINENESS) & ~inside] = self._count + 1
+        lookup[_grown(inside, _FINENESS + 1) & ~inside] = self._count + 2
+        palette = np.array([(0, 0, 0, 255)] * self._count + [(0,) * 4, _MARK_EDGE, _MARK], np.uint8)
+        (across, down), line, tiles = self._size, self._line, []
+        for index, (name, note, colours) in enumerate(self._planes(predictor)):
+            palette[: self._count, :3] = colours
+            picture = palette.view(np.uint32)[:, 0].take(lookup)[..., None].view(np.uint8)
+            row, column = divmod(index, _COLUMNS)
+            left, top = column * self._pitch, row * (down + 2 * line + _GUTTER)
+            box = Box(left + (self._pitch - across) // 2, top, across, down)
+            tiles.append(
+                Tile(name, picture, box, Box(left, top + down, self._pitch, line), None, note)
+            )
+        return Sheet(tiles[-1].label.bottom + line, tiles)
+
+    def unit_at(self, tile: Tile, x: float, y: float) -> int | None:
+        if not tile.box.holds(x, y):
+            return None
+        unit = self._units[
+            int((y - tile.box.top) * _FINENESS), int((x - tile.box.left) * _FINENESS)
+        ]
+        return int(unit) if unit < self._count else None
+
+    def _planes(self, predictor: Predictor) -> Iterator[tuple[str, str, np.ndarray]]:
+        """A name, a note and each unit's colour."""
+        unit_map, encoding = maps_of(predictor)[self._position], self._model.encoding
+        if isinstance(predictor, MapPredictor):
+            yield "Classes", "", self._model.legend.rgb[predictor.prototype_labels]
+        yield "Units", "as on the canvas", unit_map.lattice.legend.rgb
+        yield "U-matrix", "dark: far apart", _shaded(unit_map.u_matrix, INPUT_RAMP[::-1])
+        whole = np.zeros((self._count, len(encoding.feature_names)))
+        whole[:, unit_map.features] = unit_map.codebook
+        raw = input_values(encoding, whole)
+        for feature in unit_map.features[:: (len(unit_map.features) - 1) // _MOST_PLANES + 1]:
+            source = encoding.feature_inputs[feature]
+            is_plain = encoding.bands[source].kind is Kind.CONTINUOUS
+            values = raw[:, source] if is_plain else whole[:, feature].round(2) + 0.0
+            note = f"{values.min():.4g} to {values.max():.4g}"
+            yield encoding.feature_names[feature], note, _shaded(values, HIDDEN_RAMP)
+
+
+def _shaded(values: np.ndarray, ramp: Sequence[str]) -> np.ndarray:
+    return ramp_colours(ramp, (values - values.min()) / max(np.ptp(values), 1e-30))
+
+
+def _unit_image(lattice: Lattice, extent: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """The nearest unit to each pixel; `len(lattice)` off the map."""
+    x, y = (((np.arange(n) + 0.5) / n * span - 0.6) for n, span in zip(size, extent))
+    units = np.full((len(y), len(x)), len(lattice))
+    nearest = np.full(units.shape, 0.34 if lattice.hexagonal else 0.5)  # squared, to a corner
+    for first in range(0, len(lattice), lattice.columns):
+        start, level = lattice.positions[first]
+        columns = np.clip(np.round(x - start), 0, lattice.columns - 1).astype(int)
+        across, down = np.abs(x - start - columns), np.abs(y - level)[:, None]
+        reach = across / 2 + down * 0.866 if lattice.hexagonal else down
+        squared = across**2 + down**2
+        wins = (squared <= nearest) & (np.maximum(reach, across) <= 0.501)
+        units, nearest = np.where(wins, first + columns, units), np.where(wins, squared, nearest)
+    return units
+
+
+def _grown(mask: np.ndarray, steps: int) -> np.ndarray:
+    for _ in range(steps):
+        padded = np.pad(mask, 1)
+        mask = padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:] | mask
+    return mask

@@ -1,0 +1,1 @@
+"""The dock's two pictures of a model, and the sample project."""

@@ -1,0 +1,216 @@
+"""The network figure, live: every node as a small map of what the canvas shows."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Callable
+
+import numpy as np
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtWidgets import QHBoxLayout, QScrollArea, QSpinBox, QVBoxLayout
+
+from ...algorithms.resources import tr
+from ...core.figures.diagram import Place, Role
+from ...core.figures.node_sheet import NodeSheets
+from ...core.figures.sheet import Sheet, Tile
+from ...core.figures.unit_sheet import UnitSheets, maps_of
+from ...core.models.model import Model
+from ...core.models.probing import Reading
+from ...core.parallel import SINGLE_THREADED_BLAS
+from ...core.progress import Progress
+from ...core.rasters.bands import Kind
+from ..state.connections import Soon
+from ..state.records import LiveMap, MapKind, Run
+from ..state.workbench import Workbench
+from .base import Choices, LazyView, Memo
+from .cell_pane import CellPane
+from .cell_probe import CellProbe
+from .sheet_widget import MARGIN, SheetWidget
+
+_KINDS = {Role.HIDDEN: MapKind.HIDDEN, Role.OUTPUT: MapKind.OUTPUT}
+_RESETTLE = 800  # milliseconds between new choices of nodes and colours, while a run grows
+_OVERVIEW = 160  # cells across
+
+
+class NetworkView(LazyView):
+    def __init__(self, workbench: Workbench, iface: QgisInterface) -> None:
+        super().__init__(workbench)
+        self.page = Choices(tr("What to show"))
+        self.output = Choices(tr("Show only this output, and the nodes that sway it most"))
+        self.most = QSpinBox(minimum=2, maximum=40, value=8, suffix=tr(" nodes"))
+        self.most.setToolTip(tr("The most nodes to show of each layer"))
+        self.figure, self.pane = SheetWidget(self._hint), CellPane()
+        self._probe = CellProbe(self, iface.mapCanvas())
+        self._memo, self._version = Memo(), 0
+        self._run: Run | None = None
+        self._settled_on = 0  # this many snapshots
+        self._units: UnitSheets | None = None
+        self._resettle = Soon(self, self._start_over, _RESETTLE)
+        self._centred_on: int | None = None
+        self._centring = Soon(self, self._centre)
+        self._lay_out()
+
+        for signal in (self.page.activated, self.output.activated, self.most.valueChanged):
+            signal.connect(self.request)
+        self.figure.resized.connect(self.request)
+        self.figure.chosen.connect(self._choose)
+        self.figure.picked.connect(self._pick)
+        self._probe.changed.connect(self._show_reading)
+        self.connections.add(workbench.view_changed, self._start_over)
+        self.connections.add(workbench.runs_changed, self._check_run)
+        for signal in (workbench.snapshot_changed, workbench.run_grew, workbench.shown_changed):
+            self.connections.add(signal, self.request)
+        self._check_run()
+
+    def refresh(self) -> None:
+        run, predictor = self.workbench.run, self.workbench.predictor
+        maps = maps_of(predictor)
+        pages = [tr("Units of {}").format(it.name) if maps[1:] else tr("Units") for it in maps]
+        self.page.offer([*pages, tr("Nodes")] if maps else [])
+        self.output.offer([tr("All outputs"), *(run.model.legend.names if run else ())])
+        shows_units = 0 <= self.page.currentIndex() < len(maps)
+        self.page.setVisible(bool(maps))
+        self.most.setVisible(bool(run) and not shows_units)
+        for widget in (self.output, self.pane):
+            widget.setVisible(bool(run))
+        if run is None or predictor is None:
+            return self.figure.set_sheet(
+                None, tr("Train or open a model to see its nodes as maps.")
+            )
+
+        shown = self.workbench.shown
+        self.figure.on_canvas = {
+            Place(role, it.index) for it in shown for role in _KINDS if _KINDS[role] is it.kind
+        }
+        self._probe.explain(self._picked)
+        if len(run.model.snapshots) != self._settled_on:
+            self._resettle.request()
+        marked = self._marked(maps[self.page.currentIndex()].node) if shows_units else ()
+        memo, (key, make) = self._memo, self._recipe(run, shows_units)
+
+        def work(progress: Progress) -> tuple[UnitSheets | None, Sheet]:
+            with SINGLE_THREADED_BLAS:
+                sheets = memo.get(key, make)
+                if isinstance(sheets, UnitSheets):
+                    return sheets, sheets.at(predictor, marked)
+                return None, sheets.at(predictor)
+
+        self.worker.submit(work, self._show, partial(self.figure.set_sheet, None))
+
+    def _recipe(
+        self, run: Run, shows_units: bool
+    ) -> tuple[tuple, Callable[[], NodeSheets | UnitSheets]]:
+        """What settles the sheet's layout and colours, and the work of settling them."""
+        model, stack, view = run.model, run.stack, self.workbench.view
+        size = max(self.figure.width() - 2 * MARGIN, 120), self.figure.fontMetrics().height()
+        page, most, picked = self.page.currentIndex(), self.most.value(), self._picked
+
+        def make() -> NodeSheets | UnitSheets:
+            if shows_units:
+                return UnitSheets(model, page, *size)
+            cells = view.cells if view else stack.overview(_OVERVIEW)[1] if stack else None
+            return NodeSheets(model, cells, *size, most, picked)
+
+        return (self._version, stack, size, page, most, picked), make
+
+    def _lay_out(self) -> None:
+        self._scroll = scroll = QScrollArea(widgetResizable=True)
+        # A bar that came and went would change the width, and with it the height, without end.
+        scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        scroll.setWidget(self.figure)
+        self.figure.reached.connect(scroll.ensureVisible)
+        controls, layout = QHBoxLayout(), QVBoxLayout(self)
+        for widget, stretch in ((self.page, 1), (self.output, 1), (self.most, 0)):
+            controls.addWidget(widget, stretch)
+        layout.setContentsMargins(4, 4, 4, 4)
+        layout.setSpacing(4)
+        layout.addLayout(controls)
+        layout.addWidget(scroll, 1)
+        layout.addWidget(self.pane)
+
+    @property
+    def _picked(self) -> int | None:
+        return self.output.currentIndex() - 1 if self.output.currentIndex() > 0 else None
+
+    def _check_run(self) -> None:
+        """Nothing of another model may arrive late, or stay in memory."""
+        if self.workbench.run is not self._run:
+            self._run, self._memo, self._units = self.workbench.run, Memo(), None
+            self.worker.cancel()
+            self._probe.reset()
+            self._start_over()
+        self.request()
+
+    def _start_over(self) -> None:
+        self._version += 1
+        self._settled_on = len(self._run.model.snapshots) if self._run else 0
+        self.request()
+
+    def _show(self, result: tuple[UnitSheets | None, Sheet]) -> None:
+        self._units, sheet = result
+        self.figure.set_sheet(sheet)
+        if self._centred_on != self._picked and self._units is None:
+            # A lone output lies half-way down the sheet, which may be out of sight.
+            self._centred_on = self._picked
+            self._centring.request()
+
+    def _centre(self) -> None:
+        bar = self._scroll.verticalScrollBar()
+        bar.setValue(0 if self._picked is None else bar.maximum() // 2)
+
+    def _marked(self, node: int) -> set[int]:
+        """The units that are lit up on the canvas. Their codes there start from 1."""
+        lit = [
+            it for it in self.workbench.shown if (it.kind, it.index) == (MapKind.HIGHLIGHT, node)
+        ]
+        return {int(code) - 1 for it in lit for code in it.values}
+
+    def _hint(self, tile: Tile) -> str:
+        if tile.place is None:
+            return tr("Click a unit to light up its cells on the map. Hold Shift to add more.")
+        if tile.place.role is Role.OUTPUT:
+            return tr("Click to put it on the canvas. Right-click to see only its links.")
+        return tr("Click to put it on the canvas.") if tile.place.role in _KINDS else ""
+
+    def _choose(self, tile: Tile, at: QPoint, adding: bool) -> None:
+        if tile.place and tile.place.role in _KINDS:
+            live_map = LiveMap(_KINDS[tile.place.role], tile.place.row)
+            self.workbench.show(live_map, live_map not in self.workbench.shown)
+        elif self._units:
+            unit, marked = self._units.unit_at(tile, at.x(), at.y()), self._marked(self._units.node)
+            clicked = set() if unit is None else {unit}
+            marked = marked ^ clicked if adding or marked == clicked else clicked
+            self.workbench.highlight(self._units.node, sorted(unit + 1 for unit in marked))
+
+    def _pick(self, tile: Tile) -> None:
+        if tile.place and tile.place.role is Role.OUTPUT:
+            self.output.setCurrentIndex(0 if self._picked is not None else tile.place.row + 1)
+            self.request()
+
+    def _show_reading(self, model: Model | None, reading: Reading | None) -> None:
+        self.pane.set_reading(model, reading)
+        self.figure.badges = _badges(model, reading) if model and reading else {}
+        self.figure.spot, view, run = None, self.workbench.view, self.workbench.run
+        grid = view.grid if view else run.stack.grid if run and run.stack else None
+        if reading and grid:
+            column, row = grid.to_cells(*np.array(reading.cell.centre))
+            if grid.holds(column, row):
+                self.figure.spot = float(column / grid.width), float(row / grid.height)
+        self.figure.update()
+
+
+def _badges(model: Model, reading: Reading) -> dict[Place, str]:
+    """Each node's value at the cell. Continuous inputs are in their own units."""
+    inputs = [
+        f"{reading.cell.values[source]:.6g}"
+        if model.encoding.bands[source].kind is Kind.CONTINUOUS
+        else f"{feature:.2g}"
+        for feature, source in zip(reading.features, model.encoding.feature_inputs)
+    ]
+    hidden, outputs = (
+        [f"{value:.2f}".removesuffix(".00") for value in values]
+        for values in (reading.hidden, reading.outputs)
+    )
+    groups = zip(Role, (inputs, hidden, outputs))
+    return {Place(role, row): text for role, texts in groups for row, text in enumerate(texts)}

@@ -1,0 +1,111 @@
+"""One click to a synthetic landscape with training areas, beside whatever is already open."""
+
+from __future__ import annotations
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from qgis.core import (
+    QgsApplication,
+    QgsContrastEnhancement,
+    QgsCoordinateReferenceSystem,
+    QgsGeometry,
+    QgsMultiBandColorRenderer,
+    QgsPointXY,
+    QgsProject,
+    QgsRasterLayer,
+    QgsReferencedRectangle,
+    QgsVectorLayer,
+)
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import QEventLoop, QMetaObject, Qt
+
+from ...algorithms.resources import tr
+from ...core.formats.staging import writing
+from ...core.landscape.cover import COVERS
+from ...core.landscape.files import CRS, Landscape, write_landscape
+from ..state.area_file import CLASS_FIELD, area_features, new_areas_layer, style_areas
+from ..state.records import AreaClass
+from ..state.workbench import Workbench
+
+_DARKEST, _BRIGHTEST, _GAMMA = 100, 2400, 1.5
+
+
+def load_sample_project(workbench: Workbench, iface: QgisInterface) -> None:
+    """Adds a group of layers to the open project, from new files, and gives them to the dock."""
+    project, landscape = workbench.project, _generated()
+    rasters = [QgsRasterLayer(raster.uri, tr(raster.name)) for raster in landscape.rasters]
+    _show_true_colour(rasters[0])
+    areas = _areas_layer(project, landscape)
+    if not project.mapLayers():
+        project.setCrs(QgsCoordinateReferenceSystem(CRS))
+
+    group = project.layerTreeRoot().insertGroup(0, tr("Sample coast (synthetic)"))
+    for layer in (areas, *rasters):
+        metadata = layer.metadata()
+        metadata.setAbstract(tr("Synthetic data made by Terraglass. It shows no real place."))
+        layer.setMetadata(metadata)
+        project.addMapLayer(layer, addToLegend=False)
+        node = group.addLayer(layer)
+        node.setExpanded(False)
+        node.setItemVisibilityChecked(layer in (areas, rasters[0]))
+    iface.mapCanvas().setReferencedExtent(
+        QgsReferencedRectangle(rasters[0].extent(), QgsCoordinateReferenceSystem(CRS))
+    )
+    iface.mapCanvas().refresh()
+
+    workbench.use_rasters(
+        (layer, raster.kind, tr("Spectral") if layer is rasters[0] else tr("Terrain"))
+        for layer, raster in zip(rasters, landscape.rasters)
+    )
+    workbench.use_areas(areas, CLASS_FIELD, own=True)
+
+
+def _generated() -> Landscape:
+    """In a new folder of the profile, where a saved project finds it again."""
+    home = Path(QgsApplication.qgisSettingsDirPath(), "terraglass")
+    with writing(home):
+        home.mkdir(parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix="sample-", dir=home))
+    # The window goes on painting meanwhile, and clicks wait their turn.
+    loop = QEventLoop()
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(write_landscape, folder)
+        future.add_done_callback(
+            lambda _: QMetaObject.invokeMethod(loop, "quit", Qt.ConnectionType.QueuedConnection)
+        )
+        loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    return future.result()
+
+
+def _show_true_colour(layer: QgsRasterLayer) -> None:
+    renderer = QgsMultiBandColorRenderer(layer.dataProvider(), 3, 2, 1)
+    for set_stretch in (
+        renderer.setRedContrastEnhancement,
+        renderer.setGreenContrastEnhancement,
+        renderer.setBlueContrastEnhancement,
+    ):
+        stretch = QgsContrastEnhancement(layer.dataProvider().dataType(1))
+        stretch.setContrastEnhancementAlgorithm(
+            QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
+        )
+        stretch.setMinimumValue(_DARKEST)
+        stretch.setMaximumValue(_BRIGHTEST)
+        set_stretch(stretch)
+    layer.setRenderer(renderer)
+    layer.brightnessFilter().setGamma(_GAMMA)
+    layer.saveNamedStyle(str(Path(layer.source()).with_suffix(".qml")))
+
+
+def _areas_layer(project: QgsProject, landscape: Landscape) -> QgsVectorLayer:
+    layer = new_areas_layer(project, QgsCoordinateReferenceSystem(CRS))
+    layer.setName(tr("Training areas (synthetic)"))
+    features = []
+    for name, ring in landscape.areas:
+        outline = QgsGeometry.fromPolygonXY([[QgsPointXY(x, y) for x, y in ring.tolist()]])
+        features += area_features(layer, CLASS_FIELD, outline, name)
+    layer.dataProvider().addFeatures(features)
+    layer.updateExtents()
+    style_areas(layer, CLASS_FIELD, [AreaClass(it.name, it.name, it.colour) for it in COVERS])
+    return layer
