@@ -54,7 +54,10 @@ class Codebook:
         self._matrix = np.column_stack([weighted, -norms / 2])
         # The relative error of a sum of width + 1 rounded products, and a little to spare.
         self._rounding = (width + 5) * float(np.finfo(np.float32).eps) / 2
-        self.chunk = chunk_for(min(self._count // 3 + 36, 400) + width)
+        # Longer than `chunk_for` gives: with a call for each owner, threads would otherwise spend
+        # more on handing over the GIL than the cache saves.
+        rows = self._count + _BLOCK_ROWS + 3 * width
+        self.chunk = int(np.clip(2_000_000 // rows // 64 * 64, 256, 28_736))
 
     def winners(self, features: np.ndarray) -> np.ndarray:
         """Each cell's owner. Of owners at the same distance, the first wins."""

@@ -129,7 +129,6 @@ class WinnerPredictor(PrototypePredictor):
         super().__init__(snapshot, feature_count, class_count)
         self.atlas = Atlas(snapshot.arrays, snapshot.info, feature_count)
         self.maps = self.atlas.maps
-        self.chunk = min(self.chunk, chunk_for(len(self.maps[0].lattice)))
 
     def classes(self, features: np.ndarray) -> np.ndarray:
         return super().classes(self.atlas.quantised(features))
