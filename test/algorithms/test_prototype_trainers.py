@@ -41,3 +41,24 @@ def test_a_dataspace_of_categories_is_named_by_its_layer(run, scene, form):
 def test_an_unknown_input_in_a_dataspace_is_named(run, scene):
     with pytest.raises(QgsProcessingException, match="no band “slope”"):
         run("train_dataspaces", **scene.training(DATASPACES="terrain=slope"))
+
+
+def test_node_layers_of_a_map_without_labels_hold_the_units_of_its_raster(run, scene):
+    result = clustered(run, scene)
+    path = scene.folder / "hidden.tif"
+    run("node_layers", MODEL=result["MODEL"], RASTERS=[scene.raster], HIDDEN_NODES=path)
+    units, distances = read_raster(path)
+
+    assert np.array_equal(units, read_raster(result["OUTPUT"]))
+    assert 0 < distances.mean() < 0.1
+
+
+def test_node_layers_of_dataspaces_are_named_after_them(run, scene):
+    settings = {"DATASPACES": "visible=1-3; infrared=4", "EPOCHS": 2, "FOLDS": 0}
+    model = run("train_dataspaces", **scene.training(**settings))["MODEL"]
+    path = scene.folder / "hidden.tif"
+    run("node_layers", MODEL=model, RASTERS=[scene.raster], HIDDEN_NODES=path)
+
+    layer = QgsRasterLayer(str(path))
+    assert layer.bandCount() == 4
+    assert layer.bandName(3).endswith("infrared: winning unit")
