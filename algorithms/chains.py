@@ -48,6 +48,10 @@ class Chain(QgsProcessingModelAlgorithm):
         return model
 
 
+def chain_files() -> list[Path]:
+    return sorted((RESOURCES / "chains").glob("*.model3"))
+
+
 def bundled_chains() -> list[Chain]:
     """Their steps must be in the registry already, or they would lose their outputs."""
-    return [Chain(path) for path in sorted((RESOURCES / "chains").glob("*.model3"))]
+    return [Chain(path) for path in chain_files()]

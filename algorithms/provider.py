@@ -42,7 +42,7 @@ class TerraglassProvider(QgsProcessingProvider):
         return super().load()
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (*map(Trainer, METHODS.values()), *_tools()):
+        for algorithm in own_algorithms():
             self.addAlgorithm(algorithm)
         if QgsApplication.processingRegistry().providerById(self.id()) is self:
             self._add_chains()
@@ -59,7 +59,9 @@ class TerraglassProvider(QgsProcessingProvider):
             self.addAlgorithm(chain)
 
 
-def _tools() -> Iterator[Algorithm]:
+def own_algorithms() -> Iterator[Algorithm]:
+    """A trainer for each method, and every tool in `tools`."""
+    yield from map(Trainer, METHODS.values())
     for found in pkgutil.iter_modules(tools.__path__):
         module = importlib.import_module(f"{tools.__name__}.{found.name}")
         for member in vars(module).values():

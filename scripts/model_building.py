@@ -17,7 +17,11 @@ from qgis.PyQt.QtCore import QPointF, QSizeF
 
 Link = QgsProcessingModelChildParameterSource
 Place = tuple[float, float]  # column, row
-_BOX, _COLUMN, _ROW = QSizeF(215, 30), 250, 100
+_BOX, _COLUMN, _ROW = QSizeF(225, 36), 265, 100
+
+
+def output(step: str, name: str = "OUTPUT") -> Link:
+    return Link.fromChildOutput(step, name)
 
 
 class ModelBuilder:
@@ -25,6 +29,7 @@ class ModelBuilder:
         self.model = QgsProcessingModelAlgorithm(title, "Terraglass")
         self._help = {"ALG_DESC": summary, "SHORT_DESCRIPTION": summary.partition(". ")[0] + "."}
         self._order: list[str] = []
+        self._places: dict[str, Place] = {}
 
     def ask(
         self,
@@ -55,6 +60,7 @@ class ModelBuilder:
         """Values are links, lists of links, or constants."""
         child = QgsProcessingModelChildAlgorithm(algorithm)
         child.setChildId(key)
+        self._places[key] = place
         for name, value in values.items():
             entries = value if isinstance(value, list) else [value]
             child.addParameterSources(
@@ -62,13 +68,21 @@ class ModelBuilder:
             )
         self.model.addChildAlgorithm(_placed(child, title, place))
 
-    def give(self, key: str, name: str, title: str, place: Place) -> None:
-        """Make a step's output one of the chain's, under the name `key:name`."""
-        child, output = self.model.childAlgorithm(key), QgsProcessingModelOutput(name)
-        output.setChildId(key)
-        output.setChildOutputName(name)
-        child.setModelOutputs({**child.modelOutputs(), name: _placed(output, title, place)})
-        self._help[f"{key}:{name}"] = child.algorithm().parameterDefinition(name).help()
+    def give(self, key: str, titles: dict[str, str], needed: str = "") -> None:
+        """Make some of a step's outputs the chain's, under names such as `train:MODEL`.
+
+        `needed` is an optional one that a later step reads, so that it must not be skipped.
+        """
+        child, outputs = self.model.childAlgorithm(key), {}
+        column, row = self._places[key]
+        for index, (name, title) in enumerate(titles.items()):
+            result = QgsProcessingModelOutput(name)
+            result.setChildId(key)
+            result.setMandatory(name == needed)
+            result.setChildOutputName(name)
+            outputs[name] = _placed(result, title, (column + 1.2, row + 0.25 + 0.45 * index))
+            self._help[f"{key}:{name}"] = child.algorithm().parameterDefinition(name).help()
+        child.setModelOutputs(outputs)
 
     def finished(self) -> QgsProcessingModelAlgorithm:
         self.model.setHelpContent(self._help)
@@ -80,5 +94,5 @@ class ModelBuilder:
 def _placed(component: Any, title: str, place: Place) -> Any:
     component.setDescription(title)
     component.setSize(_BOX)
-    component.setPosition(QPointF(135 + _COLUMN * place[0], 45 + _ROW * place[1]))
+    component.setPosition(QPointF(135 + _COLUMN * place[0], 70 + _ROW * place[1]))
     return component

@@ -77,8 +77,8 @@ def overall_text(assessment: Assessment) -> str:
 def _summary(assessment: Assessment) -> Section:
     matrix, inference = assessment.matrix, assessment.inference
     figures = [
-        (overall_text(assessment), "overall accuracy"),
-        (percent(matrix.balanced), "balanced accuracy"),
+        (overall_text(assessment), "overall"),
+        (percent(matrix.balanced), "balanced"),
         (percent(matrix.quantity_disagreement), "quantity disagreement"),
         (percent(matrix.allocation_disagreement), "allocation disagreement"),
         ("–" if math.isnan(matrix.kappa) else f"{matrix.kappa:.3f}", "kappa"),

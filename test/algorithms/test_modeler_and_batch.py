@@ -1,0 +1,142 @@
+"""Every algorithm as a step in the modeler, and in the batch dialog."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingContext,
+    QgsProcessingParameterDefinition,
+    QgsProject,
+)
+from qgis.gui import QgsGui
+from qgis.PyQt.QtWidgets import QComboBox
+
+from foreign_networks import SNNS
+from model_building import ModelBuilder, output
+from processing_runs import Recorder, Runner
+from synthetic import CELL, NORTH, WEST, Scene, point, write_areas, write_raster
+from terraglass.algorithms.chains import chain_files
+from terraglass.algorithms.provider import own_algorithms
+
+KEYS = [algorithm.name() for algorithm in own_algorithms()] + [p.stem for p in chain_files()]
+# For each type of output, an algorithm and its parameter that take it.
+NEXT_STEPS = {
+    "outputRaster": ("native:rasterlayerproperties", "INPUT"),
+    "outputVector": ("native:addautoincrementalfield", "INPUT"),
+    "outputNumber": ("native:raisewarning", "MESSAGE"),
+    "outputString": ("native:raisewarning", "MESSAGE"),
+    "outputFile": ("native:raisewarning", "MESSAGE"),
+    "outputHtml": ("native:raisewarning", "MESSAGE"),
+}
+# Parameters in whose drop-down lists the modeler must offer it. It lists HTML in none.
+PICKERS = {
+    "outputRaster": ("terraglass:lump", "INPUT"),
+    "outputVector": ("native:addautoincrementalfield", "INPUT"),
+    "outputNumber": ("terraglass:lump", "SIZE"),
+    "outputString": ("native:raisewarning", "MESSAGE"),
+    "outputFile": ("terraglass:classify", "MODEL"),
+}
+
+
+@pytest.fixture(scope="module")
+def values_for(provider, tmp_path_factory):
+    """Values that make a quick run of any algorithm, found by its parameters' names."""
+    folder = tmp_path_factory.mktemp("inputs")
+    scene, run = Scene(folder), Runner()
+    trained = run("train_mlp", **scene.training(HIDDEN="2", EPOCHS=3, FOLDS=0, OUTPUT=folder / "m.tif"))
+    network = folder / "network.net"
+    network.write_text(SNNS)
+    factor = write_raster(folder / "factor.tif", scene.truth.astype(np.float32))
+    cells = [(column, row) for column in range(1, 90, 8) for row in (1, 28)]
+    labelled = [(point(column, row), scene.names[column // 30]) for column, row in cells]
+    known = {
+        **scene.training(MODEL=trained["MODEL"]),
+        **dict.fromkeys(("MAP", "INPUT"), trained["OUTPUT"]),
+        **dict.fromkeys(("DEM", "K", "LS", "C"), factor),
+        **{"R": 1, "TOLERANCE": 4, "CLASS": "crop", "EPOCHS": 5, "FOLDS": 2, "SPLITS": 2},
+        "CORNER": f"{WEST},{WEST + 50 * CELL},{NORTH - 10 * CELL},{NORTH}",
+        "REFERENCE": write_areas(folder / "reference.gpkg", labelled),
+        "REFERENCE_FIELD": "class",
+        "PROBABILITY_SAMPLE": True,
+    }
+    particular = {
+        "import_network": {"INPUT": str(network)},
+        "compare_classifiers": {"METHODS": [0, 1]},
+        "train_dataspaces": {"DATASPACES": "1-2; 3-4"},
+    }
+
+    def values(algorithm):
+        inputs = [p.name() for p in algorithm.parameterDefinitions() if not p.isDestination()]
+        given = {name: known[name] for name in inputs if name in known}
+        return given | particular.get(algorithm.name(), {})
+
+    return values
+
+
+def offered(model, output_type):
+    """What the modeler's own widget lists as results of earlier steps."""
+    algorithm, name = PICKERS[output_type]
+    parameter = QgsApplication.processingRegistry().algorithmById(algorithm).parameterDefinition(name)
+    context = QgsProcessingContext()
+    widget = QgsGui.processingGuiRegistry().createModelerParameterWidget(model, "", parameter, context)
+    boxes = widget.findChildren(QComboBox)
+    return [box.itemData(index) for box in boxes for index in range(box.count())]
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_every_temporary_output_can_be_picked_and_feeds_the_next_step(provider, values_for, key):
+    algorithm, chain = provider.algorithm(key), ModelBuilder("Test")
+    chain.step("first", algorithm.id(), key, (0, 0), **values_for(algorithm))
+    outputs = {o.name(): o.type() for o in algorithm.outputDefinitions() if o.type() in NEXT_STEPS}
+    for name, kind in outputs.items():
+        assert kind == "outputHtml" or ["first", name] in offered(chain.model, kind)
+        following, parameter = NEXT_STEPS[kind]
+        chain.step(name, following, name, (1, 0), **{parameter: output("first", name)})
+    context = QgsProcessingContext()
+    context.setProject(QgsProject.instance())
+    results, _ = chain.finished().run({}, context, Recorder(), catchExceptions=False)
+
+    steps = results["CHILD_RESULTS"]
+    assert set(steps) == {"first", *outputs} == {"first", *(o.name() for o in algorithm.outputDefinitions())}
+    for name, kind in outputs.items():
+        assert steps["first"][name] not in (None, "")
+        if kind in ("outputRaster", "outputFile", "outputHtml"):
+            assert Path(steps["first"][name]).stat().st_size
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_the_batch_dialog_writes_each_rows_outputs(provider, values_for, tmp_path, key):
+    """Optional outputs are left blank, but for the first."""
+    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+
+    algorithm, context = provider.algorithm(key).create(), QgsProcessingContext()
+    dialog = BatchAlgorithmDialog(algorithm)
+    panel, paths = dialog.mainWidget(), []
+    panel.addRow(2 - panel.batchRowCount())
+    first, *others = algorithm.destinationParameterDefinitions()
+    optional = QgsProcessingParameterDefinition.Flag.FlagOptional
+    for row in range(2):
+        for name, value in values_for(algorithm).items():
+            panel.wrappers[row][panel.parameter_to_column[name]].setParameterValue(value, context)
+        for definition in (first, *(other for other in others if not other.flags() & optional)):
+            paths.append(tmp_path / f"{len(paths)}.{definition.defaultFileExtension()}")
+            column = panel.parameter_to_column[definition.name()]
+            panel.tblParameters.cellWidget(row + 1, column).setValue(str(paths[-1]))
+    finished = []
+    dialog.createSummaryTable = lambda results, errors: finished.append(errors)
+    # Showing layers needs the desktop, and QGIS's batch dialog raises when it lists any HTML file.
+    for method in ("handleAlgorithmResults", "loadHtmlResults", "loadHTMLResults"):
+        setattr(dialog, method, lambda *results: None)
+    dialog.runAlgorithm()
+    assert [item.text() for item in dialog.messageBar().items()] == []
+    deadline = time.monotonic() + 30
+    while not finished and time.monotonic() < deadline:
+        QgsApplication.processEvents()
+        time.sleep(0.01)
+
+    assert finished == [[]]
+    assert all(path.stat().st_size for path in paths)
+    assert {path.stem.partition(".")[0] for path in tmp_path.iterdir()} == {p.stem for p in paths}
