@@ -16,8 +16,12 @@ FOLDER = ROOT / "resources" / "chains"
 TRAIN, CLASSIFY, SMOOTH = "terraglass:train_mlp", "terraglass:classify", "terraglass:smooth_map"
 ASSESS, SOIL_LOSS = "terraglass:assess_accuracy", "terraglass:soil_loss"
 QUICKPROP = 1
-# Heights are in metres also where the DEM's cells are in degrees.
-Z_FACTOR = "if(layer_property(@DEM, 'crs_definition') LIKE '%longlat%', 1 / 111120, 1)"
+# Heights are in metres also where cells are in degrees. QGIS 3.22 knows the CRS only of a project's
+# layers, so there the extent may have to tell.
+Z_FACTOR = """if(coalesce(
+  layer_property(@DEM, 'crs_definition') LIKE '%longlat%',
+  @DEM_minx >= -181 AND @DEM_maxx <= 361 AND @DEM_miny >= -91 AND @DEM_maxy <= 91
+), 1 / 111120, 1)"""
 
 
 def ask_for_training(chain: ModelBuilder, row: float) -> dict[str, Link]:
@@ -76,6 +80,31 @@ def terrain() -> QgsProcessingModelAlgorithm:
     return chain.finished()
 
 
+def cleaning() -> QgsProcessingModelAlgorithm:
+    chain = ModelBuilder(
+        "Clean the samples, train and classify",
+        "Turns training areas into samples, sets aside those that look wrong, trains a network on "
+        "the rest and classifies the rasters. Use it where the labels come from an old map or from "
+        "several people, and look at the rejected samples afterwards.",
+    )
+    stack = {
+        name: chain.ask(f"{TRAIN}:{name}", (0, 2 + 0.7 * index))
+        for index, name in enumerate(("RASTERS", "CATEGORICAL", "ANGLES"))
+    }
+    training = ask_for_training(chain, 0)
+    extract, clean = "terraglass:extract_samples", "terraglass:clean_samples"
+    chain.step("extract", extract, "Extract samples", (1.6, 0.6), **stack, **training)
+    points = {**stack, "CLASS_FIELD": "class"}
+    chain.step("clean", clean, "Clean samples", (1.6, 1.9), **points, TRAINING=output("extract"))
+    chain.step("train", TRAIN, "Train a network", (1.6, 3.2), **points, TRAINING=output("clean"))
+    applied = {"MODEL": output("train", "MODEL"), "RASTERS": list(stack.values())}
+    chain.step("classify", CLASSIFY, "Classify", (1.6, 4.5), **applied)
+    chain.give("clean", {"REJECTED": "Rejected samples"})
+    chain.give("train", {"MODEL": "Model", "REPORT": "Training report"})
+    chain.give("classify", {"OUTPUT": "Classification", "CONFIDENCE": "Confidence"})
+    return chain.finished()
+
+
 def erosion() -> QgsProcessingModelAlgorithm:
     chain = ModelBuilder(
         "Learn where erosion needs management",
@@ -109,7 +138,7 @@ def erosion() -> QgsProcessingModelAlgorithm:
     return chain.finished()
 
 
-CHAINS = {"chain_terrain": terrain, "chain_erosion": erosion}
+CHAINS = {"chain_terrain": terrain, "chain_cleaning": cleaning, "chain_erosion": erosion}
 
 if __name__ == "__main__":
     with temporary_profile() as profile:

@@ -61,7 +61,13 @@ class ModelBuilder:
         child = QgsProcessingModelChildAlgorithm(algorithm)
         child.setChildId(key)
         self._places[key] = place
-        for name, value in values.items():
+        # The modeler of QGIS 3.22 calls a step invalid unless its defaults are written out.
+        defaults = {
+            parameter.name(): parameter.defaultValue()
+            for parameter in child.algorithm().parameterDefinitions()
+            if not (parameter.isDestination() or parameter.flags() & parameter.Flag.FlagOptional)
+        }
+        for name, value in (defaults | values).items():
             entries = value if isinstance(value, list) else [value]
             child.addParameterSources(
                 name, [e if isinstance(e, Link) else Link.fromStaticValue(e) for e in entries]

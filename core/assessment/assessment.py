@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..rasters.class_map import ClassMap
 from ..samples.areas import Areas
-from ..wording import counted
+from ..samples.from_areas import tallied
 from .inference import Inference, infer
 from .matrix import ErrorMatrix
 from .overlay import CONTESTED, IN_TRAINING, ON_NODATA, Overlay, overlay
@@ -80,7 +80,7 @@ def _left_out(found: Overlay, labels: np.ndarray) -> tuple[str, ...]:
     off_map = labelled & ~found.empty & ~found.reached
     hint = "" if found.reached.any() else " Check their CRS."
     unplaced = " Load a CSV file as delimited text, with its X and Y." if found.empty.all() else ""
-    tallies = (
+    notes = tallied(
         (np.count_nonzero(~labelled), "feature", "with a blank label."),
         (np.count_nonzero(labelled & found.empty), "feature", f"with an empty geometry.{unplaced}"),
         (np.count_nonzero(off_map), "feature", f"off the map.{hint}"),
@@ -88,4 +88,4 @@ def _left_out(found: Overlay, labels: np.ndarray) -> tuple[str, ...]:
         (found.total(CONTESTED), "cell", "where different classes overlap."),
         (found.total(IN_TRAINING), "sample", "in the training areas."),
     )
-    return tuple(f"{counted(int(count), noun)} {why}" for count, noun, why in tallies if count)
+    return tuple(notes)

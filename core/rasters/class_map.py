@@ -149,12 +149,9 @@ def _binned(values: np.ndarray, subject: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _legend(present: set[int], source: Source, stored: Styles, shown: Styles) -> Legend:
+    named = {label_key(code) for code, (name, _) in stored.items() if name}
     # QGIS labels every entry of a bare colour table with its number, which names nothing.
-    shown = {
-        code: (name if isinstance(label_key(name), str) else "", colour)
-        for code, (name, colour) in shown.items()
-    }
-    named = {label_key(code) for s in (stored, shown) for code, (name, _) in s.items() if name}
+    named |= {label_key(code) for code, (name, _) in shown.items() if label_key(name) not in (None, code)}
     nodata = source.bands[0].nodata
     listed_codes = {
         code

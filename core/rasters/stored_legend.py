@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import html
+import os
+import re
+from pathlib import Path
+
 from osgeo import gdal
 
+from ..samples.legend import label_key
 from .access import open_raster
 from .source import Raster
 
@@ -18,10 +24,30 @@ _USUAL_TITLES = {
 
 
 def stored_styles(raster: Raster) -> dict[object, tuple[str, str]]:
-    """(name, colour) by code, from the attribute table, category names or colour table.
+    """(name, colour) by code, from the style beside the file, or else from the file's own tables.
 
-    Either may be empty.
+    Either may be empty. Processing does not apply that style to a raster that is given by its path.
     """
+    styles = _own_styles(raster)
+    for code, (name, colour) in _palette_beside(raster).items():
+        styles[code] = (name or styles.get(code, ("", ""))[0], colour)
+    return styles
+
+
+def _palette_beside(raster: Raster) -> dict[int, tuple[str, str]]:
+    path = os.path.splitext(raster.uri)[0] + ".qml"
+    text = Path(path).read_text(encoding="utf-8", errors="replace") if os.path.isfile(path) else ""
+    palette = {}
+    for entry in re.findall(r'<paletteEntry((?:\s+\w+="[^"]*")+)', text):
+        found = dict(re.findall(r'(\w+)="([^"]*)"', entry))
+        code, name = label_key(found.get("value")), html.unescape(found.get("label", ""))
+        if isinstance(code, int) and re.fullmatch("#[0-9a-fA-F]{6}", found.get("color", "")):
+            palette[code] = ("" if label_key(name) == code else name, found["color"].lower())
+    return palette
+
+
+def _own_styles(raster: Raster) -> dict[object, tuple[str, str]]:
+    """From the attribute table, category names or colour table."""
     dataset = open_raster(raster.uri, raster.title)
     band = dataset.GetRasterBand(1)
     names = dict(enumerate(band.GetCategoryNames() or ()))

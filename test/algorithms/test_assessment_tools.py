@@ -97,11 +97,11 @@ def test_olofssons_example_is_reproduced_from_a_raster_and_points(assess, tmp_pa
 
 
 def test_the_figures_agree_with_scikit_learn_and_both_matrices_lie_alike(assess, tmp_path):
-    random = np.random.default_rng(0)
-    values = random.choice(np.uint8([0, 3, 200]), (12, 12))
-    columns, rows = random.integers(0, 12, (2, 300))  # so that many points share a cell
+    generator = np.random.default_rng(0)
+    values = generator.choice(np.uint8([0, 3, 200]), (12, 12))
+    columns, rows = generator.integers(0, 12, (2, 300))  # so that many points share a cell
     mapped = values[rows, columns]
-    truth = np.where(random.random(300) < 0.4, random.choice([0, 0, 3, 77], 300), mapped)
+    truth = np.where(generator.random(300) < 0.4, generator.choice([0, 0, 3, 77], 300), mapped)
     points = list(zip(map(point, columns, rows), truth.tolist()))
     result = assess(values, points, epsg=4326, REPORT=tmp_path / "report.html")
 

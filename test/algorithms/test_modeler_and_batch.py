@@ -12,6 +12,7 @@ from qgis.core import (
     QgsProject,
 )
 from qgis.gui import QgsGui
+from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QComboBox
 
 from foreign_networks import SNNS
@@ -108,12 +109,13 @@ def test_every_temporary_output_can_be_picked_and_feeds_the_next_step(provider, 
 
 
 @pytest.mark.parametrize("key", KEYS)
-def test_the_batch_dialog_writes_each_rows_outputs(provider, values_for, tmp_path, key):
+def test_the_batch_dialog_writes_each_rows_outputs(provider, values_for, tmp_path, request, key):
     """Optional outputs are left blank, but for the first."""
     from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 
     algorithm, context = provider.algorithm(key).create(), QgsProcessingContext()
     dialog = BatchAlgorithmDialog(algorithm)
+    request.addfinalizer(lambda: sip.delete(dialog))  # it must not outlive QGIS
     panel, paths = dialog.mainWidget(), []
     panel.addRow(2 - panel.batchRowCount())
     first, *others = algorithm.destinationParameterDefinitions()

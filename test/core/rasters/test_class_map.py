@@ -9,6 +9,8 @@ from osgeo import gdal
 from synthetic import write_raster
 from terraglass.core.errors import InputError
 from terraglass.core.rasters.class_map import ClassMap
+from terraglass.core.formats.qml import paletted_style
+from terraglass.core.samples.legend import Legend, MapClass
 
 MAJOR, ECCENTRICITY = 6_378_137.0, 0.0818191908426215
 
@@ -87,6 +89,13 @@ def test_a_table_without_declared_usages_gives_names_and_colours(tmp_path):
     legend = ClassMap.open(path, {7: ("7", "#123456"), 200: ("200", "#000000")}).legend
     assert legend.names == ["Moor", "Fen", "Ice"]
     assert legend.colours == ["#ff0033", "#123456", "#ffffff"]
+
+
+def test_a_style_beside_the_file_names_its_classes(tmp_path):
+    path = write_raster(tmp_path / "a.tif", np.uint8([[4, 7]]))
+    legend = Legend((MapClass(4, 'Moor > "fen" & é', "#102030"), MapClass(7, "7", "#ffffff")))
+    (tmp_path / "a.qml").write_text(paletted_style(legend), encoding="utf-8")
+    assert ClassMap.open(path).legend == legend
 
 
 @pytest.mark.parametrize(

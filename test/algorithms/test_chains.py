@@ -1,0 +1,158 @@
+"""The bundled chains, run through qgis_process in a clean profile."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from osgeo import gdal
+from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
+
+from qgis_profile import temporary_profile
+from real_sets import REAL_SETS
+from synthetic import CELL, NORTH, WEST, box, point, read_raster, write_areas, write_raster
+from terraglass.algorithms.layers import raster_styles
+from terraglass.core.formats.model_file import load_model
+
+
+@pytest.fixture(scope="module")
+def profile():
+    with temporary_profile() as made:
+        yield made
+
+
+@pytest.fixture
+def chain(profile, tmp_path):
+    """`outputs` are file names. The model is always kept."""
+
+    def ran(key, inputs, outputs):
+        paths = {name: tmp_path / file for name, file in outputs.items()}
+        paths["train:MODEL"] = tmp_path / "chain.tgmodel"
+        return profile.run(f"terraglass:{key}", {**inputs, **paths})
+
+    return ran
+
+
+def by_class(table, field):
+    return {row["class"]: row[field] for row in QgsVectorLayer(table).getFeatures()}
+
+
+def test_the_chains_are_valid_models_that_survive_a_refresh(provider):
+    provider.refreshAlgorithms()
+    chains = [algorithm for algorithm in provider.algorithms() if algorithm.groupId() == "chains"]
+
+    assert {chain.name() for chain in chains} == {"chain_cleaning", "chain_erosion", "chain_terrain"}
+    for chain in chains:
+        copy = chain.editable_copy()
+        assert copy.validate() == (True, [])
+        assert copy.sourceFilePath() == ""
+        assert chain.parameterDefinition("train:MODEL").isDestination()
+
+
+def test_the_terrain_chain_tells_classes_apart_by_aspect_and_geology(chain, scene, tmp_path):
+    """The image is noise: a ridge parts two classes, and the geology gives the third."""
+    generator = np.random.default_rng(0)
+    ridge = np.tile(300 - 4 * np.abs(np.arange(90) - 29.5), (60, 1))
+    cells = [(column, row) for column in range(2, 90, 5) for row in (1, 28, 57)]
+    reference = [(point(column, row), scene.names[column // 30]) for column, row in cells]
+    inputs = {
+        "RASTERS": write_raster(tmp_path / "noise.tif", generator.random((60, 90))),
+        "DEM": write_raster(tmp_path / "dem.tif", ridge + generator.random((60, 90))),
+        "CATEGORICAL": write_raster(tmp_path / "geology.tif", np.uint8(scene.truth == 3)),
+        "TRAINING": scene.areas,
+        "CLASS_FIELD": "class",
+        "REFERENCE": write_areas(tmp_path / "reference.gpkg", reference),
+        "REFERENCE_FIELD": "class",
+    }
+    result = chain("chain_terrain", inputs, {"smooth:OUTPUT": "map.tif", "assess:TABLE": "t.gpkg"})
+
+    bands = load_model(result["train:MODEL"]).encoding.bands
+    assert [(band.name, band.kind.value) for band in bands[2:]] == [
+        ("Slope", "continuous"),
+        ("geology", "categorical"),
+        ("Aspect", "angle"),
+    ]
+    assert np.mean(read_raster(result["smooth:OUTPUT"]) == scene.truth) > 0.98
+    assert by_class(result["assess:TABLE"], "f1") == dict.fromkeys(scene.names, 1)
+
+
+def test_the_cleaning_chain_sets_a_mislabelled_area_aside(chain, scene, tmp_path):
+    areas = write_areas(tmp_path / "mixed.gpkg", [*scene.features, (box(70, 25, 6, 5), "crop")])
+    inputs = {"RASTERS": scene.raster, "TRAINING": areas, "CLASS_FIELD": "class"}
+    outputs = {"clean:REJECTED": "rejected.gpkg", "classify:OUTPUT": "map.tif"}
+    result = chain("chain_cleaning", inputs, outputs)
+
+    rejected = [row["class"] for row in QgsVectorLayer(result["clean:REJECTED"]).getFeatures()]
+    assert rejected.count("crop") >= 30 > len(rejected) - 30
+    assert np.array_equal(read_raster(result["classify:OUTPUT"]), scene.truth)
+    styles = raster_styles(QgsRasterLayer(result["classify:OUTPUT"]))
+    assert tuple(name for name, _ in styles.values()) == scene.names
+
+
+def check_erosion(chain, inputs, loss):
+    outputs = {"rule:LOSS": "loss.tif", "rule:OUTPUT": "rule.tif", "train:OUTPUT": "learned.tif"}
+    result = chain("chain_erosion", inputs, {**outputs, "assess:REPORT": "report.html"})
+    known, eroding = ~np.isnan(loss), loss > inputs["TOLERANCE"]
+
+    assert np.allclose(read_raster(result["rule:LOSS"]), loss, equal_nan=True)
+    assert np.array_equal(read_raster(result["rule:OUTPUT"]), np.where(known, eroding, 255))
+    learned = read_raster(result["train:OUTPUT"]) == 1
+    assert np.mean(learned[eroding]) > 0.95
+    assert np.mean(learned == eroding) > 0.95
+    assert load_model(result["train:MODEL"]).classifier.optimizer == "Quickprop"
+    report = Path(result["assess:REPORT"]).read_text(encoding="utf-8")
+    assert "Needs management" in report
+    assert "samples in the training areas" in report
+
+
+def test_the_erosion_chain_learns_the_equation_from_a_corner(chain, tmp_path):
+    factors = np.random.default_rng(0).uniform(0.1, 1, (4, 60, 60))
+    factors[1, 0, 0] = np.nan
+    names = ("K", "LS", "C", "P")
+    inputs = {n: write_raster(tmp_path / f"{n}.tif", plane) for n, plane in zip(names, factors)}
+    corner = f"{WEST},{WEST + 30 * CELL},{NORTH - 30 * CELL},{NORTH}"
+    inputs |= {"R": 100, "TOLERANCE": 10, "CORNER": corner}
+    check_erosion(chain, inputs, 100 * factors.prod(axis=0))
+
+
+def test_soil_loss_refuses_an_undeclared_fill(run, tmp_path):
+    factor = write_raster(tmp_path / "factor.tif", np.float32([[1, -9999]]))
+    with pytest.raises(QgsProcessingException, match="“factor” holds -9999"):
+        run("soil_loss", R=1, K=factor, LS=factor, C=factor, TOLERANCE=1, OUTPUT=tmp_path / "o.tif")
+
+
+def test_the_erosion_chain_on_patterson_branch(chain, real_data, tmp_path):
+    """Its LS factor is far too small, so the tolerance is a tenth of the usual one."""
+    folder = real_data / "patterson_usle"
+    soils = gdal.Open(str(folder / "soils.tif"))
+    table = np.loadtxt(folder / "soil_to_kfactor.txt", delimiter=":")
+    erodibility = table[soils.ReadAsArray() - 1, 2]
+    paths = {"LS": folder / "ls_factor_2016.tif", "C": folder / "c_factor.tif"}
+    length, cover = (np.where(a < 0, np.nan, a) for a in map(read_raster, paths.values()))
+    paths["K"] = write_raster(tmp_path / "k.tif", erodibility, soils.GetGeoTransform(), epsg=3358)
+    inputs = {**paths, "R": 310, "TOLERANCE": 0.5, "CORNER": "597195,597420,150580,150805"}
+    check_erosion(chain, inputs, 310 * erodibility * length * cover)
+
+
+def test_the_terrain_chain_on_sentinel_2_in_degrees_without_geology(chain, real_data):
+    scene = REAL_SETS["sentinel"].parameters(real_data)
+    inputs = {
+        **dict(zip(("RASTERS", "DEM"), scene["RASTERS"])),
+        "TRAINING": f"{scene['TRAINING']}|subset=fid % 3 > 0",
+        "REFERENCE": scene["TRAINING"],
+        **dict.fromkeys(("CLASS_FIELD", "REFERENCE_FIELD"), "class"),
+    }
+    result = chain("chain_terrain", inputs, {"smooth:OUTPUT": "map.tif", "assess:TABLE": "t.gpkg"})
+
+    slope = load_model(result["train:MODEL"]).encoding.inputs[-2]
+    assert 1 < slope.mean < 15
+    assert np.mean(list(by_class(result["assess:TABLE"], "f1").values())) > 0.8
+
+
+def test_the_cleaning_chain_on_landsat(chain, real_data):
+    scene = REAL_SETS["landsat"]
+    result = chain("chain_cleaning", scene.parameters(real_data), {"classify:OUTPUT": "map.tif"})
+
+    samples = scene.samples(real_data)
+    columns, rows = np.array(scene.stack(real_data).grid.to_cells(*samples.positions.T), dtype=int)
+    mapped = read_raster(result["classify:OUTPUT"])[rows, columns]
+    assert np.mean(mapped == samples.legend.codes[samples.labels]) > 0.98
