@@ -151,7 +151,9 @@ def _binned(values: np.ndarray, subject: str) -> tuple[np.ndarray, np.ndarray]:
 def _legend(present: set[int], source: Source, stored: Styles, shown: Styles) -> Legend:
     named = {label_key(code) for code, (name, _) in stored.items() if name}
     # QGIS labels every entry of a bare colour table with its number, which names nothing.
-    named |= {label_key(code) for code, (name, _) in shown.items() if label_key(name) not in (None, code)}
+    named |= {
+        label_key(code) for code, (name, _) in shown.items() if label_key(name) not in (None, code)
+    }
     nodata = source.bands[0].nodata
     listed_codes = {
         code

@@ -40,7 +40,11 @@ def test_the_chains_are_valid_models_that_survive_a_refresh(provider):
     provider.refreshAlgorithms()
     chains = [algorithm for algorithm in provider.algorithms() if algorithm.groupId() == "chains"]
 
-    assert {chain.name() for chain in chains} == {"chain_cleaning", "chain_erosion", "chain_terrain"}
+    assert {chain.name() for chain in chains} == {
+        "chain_cleaning",
+        "chain_erosion",
+        "chain_terrain",
+    }
     for chain in chains:
         copy = chain.editable_copy()
         assert copy.validate() == (True, [])

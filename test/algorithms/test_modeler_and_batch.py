@@ -47,7 +47,9 @@ def values_for(provider, tmp_path_factory):
     """Values that make a quick run of any algorithm, found by its parameters' names."""
     folder = tmp_path_factory.mktemp("inputs")
     scene, run = Scene(folder), Runner()
-    trained = run("train_mlp", **scene.training(HIDDEN="2", EPOCHS=3, FOLDS=0, OUTPUT=folder / "m.tif"))
+    trained = run(
+        "train_mlp", **scene.training(HIDDEN="2", EPOCHS=3, FOLDS=0, OUTPUT=folder / "m.tif")
+    )
     network = folder / "network.net"
     network.write_text(SNNS)
     factor = write_raster(folder / "factor.tif", scene.truth.astype(np.float32))
@@ -80,9 +82,13 @@ def values_for(provider, tmp_path_factory):
 def offered(model, output_type):
     """What the modeler's own widget lists as results of earlier steps."""
     algorithm, name = PICKERS[output_type]
-    parameter = QgsApplication.processingRegistry().algorithmById(algorithm).parameterDefinition(name)
+    parameter = (
+        QgsApplication.processingRegistry().algorithmById(algorithm).parameterDefinition(name)
+    )
     context = QgsProcessingContext()
-    widget = QgsGui.processingGuiRegistry().createModelerParameterWidget(model, "", parameter, context)
+    widget = QgsGui.processingGuiRegistry().createModelerParameterWidget(
+        model, "", parameter, context
+    )
     boxes = widget.findChildren(QComboBox)
     return [box.itemData(index) for box in boxes for index in range(box.count())]
 
@@ -101,7 +107,11 @@ def test_every_temporary_output_can_be_picked_and_feeds_the_next_step(provider, 
     results, _ = chain.finished().run({}, context, Recorder(), catchExceptions=False)
 
     steps = results["CHILD_RESULTS"]
-    assert set(steps) == {"first", *outputs} == {"first", *(o.name() for o in algorithm.outputDefinitions())}
+    assert (
+        set(steps)
+        == {"first", *outputs}
+        == {"first", *(o.name() for o in algorithm.outputDefinitions())}
+    )
     for name, kind in outputs.items():
         assert steps["first"][name] not in (None, "")
         if kind in ("outputRaster", "outputFile", "outputHtml"):

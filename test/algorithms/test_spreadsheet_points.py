@@ -1,4 +1,4 @@
-"""Training and reference points in CSV files as spreadsheets save them, loaded as QGIS loads them."""
+"""Training and reference points in CSV files as spreadsheets save them."""
 
 import numpy as np
 import pytest

@@ -34,7 +34,9 @@ def landscape():
     """The truth, with class 0 rare, and a map of it that is wrong in a fifth of its cells."""
     generator = np.random.default_rng(0)
     truth = generator.choice(3, (100, 100), p=[0.05, 0.25, 0.7])
-    return truth, np.where(generator.random(truth.shape) < 0.3, generator.choice(3, truth.shape), truth)
+    return truth, np.where(
+        generator.random(truth.shape) < 0.3, generator.choice(3, truth.shape), truth
+    )
 
 
 def labelled(source, truth, sizes, seed=0):

@@ -8,8 +8,8 @@ from osgeo import gdal
 
 from synthetic import write_raster
 from terraglass.core.errors import InputError
-from terraglass.core.rasters.class_map import ClassMap
 from terraglass.core.formats.qml import paletted_style
+from terraglass.core.rasters.class_map import ClassMap
 from terraglass.core.samples.legend import Legend, MapClass
 
 MAJOR, ECCENTRICITY = 6_378_137.0, 0.0818191908426215
