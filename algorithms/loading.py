@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, Callable
 
 from qgis.core import (
-    QgsApplication,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -22,8 +21,9 @@ def when_loaded(
         return False
     finisher = _Finisher(finish)
     context.layerToLoadOnCompletionDetails(result).setPostProcessor(finisher)
-    # The context owns the finisher, but does not keep its Python half alive.
-    sip.transferto(finisher, QgsApplication.instance())
+    # The context owns the finisher, but does not keep its Python half alive. As its own parent,
+    # that half lasts until the context deletes the other.
+    sip.transferto(finisher, finisher)
     return True
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from qgis.core import (
-    QgsApplication,
     QgsCategorizedSymbolRenderer,
     QgsFeature,
     QgsFeatureSink,
@@ -14,8 +15,6 @@ from qgis.core import (
     QgsPoint,
     QgsProcessing,
     QgsProcessingContext,
-    QgsProcessingFeedback,
-    QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingParameterFeatureSink,
     QgsProcessingUtils,
@@ -23,7 +22,6 @@ from qgis.core import (
     QgsVectorLayer,
     QgsWkbTypes,
 )
-from qgis.PyQt import sip
 
 from ..core.errors import OutputError
 from ..core.formats.table import Table
@@ -32,8 +30,11 @@ from ..core.progress import SILENT, Progress
 from ..core.samples.legend import Legend
 from .job import Job
 from .layers import crs_of
+from .loading import when_loaded
 from .parameters import Parameter, described
 
+_FEW_POINTS = 500
+_STANDING_OUT, _CROWDED = {"size": "3.2"}, {"size": "1.6", "outline_style": "no"}
 _FIELD_TYPES = {int: "long", float: "double", str: "string(0)"}
 
 
@@ -64,11 +65,9 @@ def write_table(job: Job, name: str, table: Table, progress: Progress = SILENT) 
     else:
         return
     job.outputs[name] = layer
-    if table.legend and table.points is not None and job.context.willLoadLayerOnCompletion(layer):
-        styler = _Styler(table.legend, table.class_field)
-        job.context.layerToLoadOnCompletionDetails(layer).setPostProcessor(styler)
-        # The context owns the styler, but does not keep its Python half alive.
-        sip.transferto(styler, QgsApplication.instance())
+    if table.legend and table.points is not None:
+        look = _CROWDED if len(table) > _FEW_POINTS else _STANDING_OUT
+        when_loaded(job.context, layer, partial(_colour, table.legend, table.class_field, look))
 
 
 def _write_file(job: Job, name: str, file: VectorFile, table: Table, progress: Progress) -> str:
@@ -111,20 +110,8 @@ def _write_sink(job: Job, name: str, table: Table, progress: Progress) -> str:
     return layer
 
 
-class _Styler(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, legend: Legend, class_field: str) -> None:
-        super().__init__()
-        self._legend, self._class_field = legend, class_field
-
-    def postProcessLayer(
-        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> None:
-        look = {"outline_color": "#50000000", "size": "1.8"}
-        categories = [
-            QgsRendererCategory(
-                label, QgsMarkerSymbol.createSimple({**look, "color": entry.colour}), entry.name
-            )
-            for label, entry in zip(self._legend.labels, self._legend.classes)
-        ]
-        if layer.isSpatial():
-            layer.setRenderer(QgsCategorizedSymbolRenderer(self._class_field, categories))
+def _colour(legend: Legend, class_field: str, look: dict[str, str], layer: QgsMapLayer) -> None:
+    symbols = (QgsMarkerSymbol.createSimple({**look, "color": colour}) for colour in legend.colours)
+    categories = list(map(QgsRendererCategory, legend.labels, symbols, legend.names))
+    if layer.isSpatial():
+        layer.setRenderer(QgsCategorizedSymbolRenderer(class_field, categories))

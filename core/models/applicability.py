@@ -94,7 +94,7 @@ class Applicability:
     def __init__(self, model: Model, progress: Progress = SILENT) -> None:
         self.dissimilarity = Dissimilarity(model, progress)
         self.predictor: Predictor = self.dissimilarity
-        self.layout = Layout.of_values(["Dissimilarity"], gradient_style(_STOPS))
+        self.layout = Layout.of_values(["Dissimilarity, outside above 1"], gradient_style(_STOPS))
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return self.predictor.scores(chunk.features)

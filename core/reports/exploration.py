@@ -65,7 +65,7 @@ def _samples(found: Exploration) -> Section:
     samples, noun = found.samples, found.samples.group_noun
     counts = samples.class_counts()
     groups = groups_by_class(found.labels, samples.groups, len(found.legend))
-    rows = [
+    rows: list[list[str | Cell]] = [
         [name, f"{areas:,}", f"{count:,}", percent(count / len(samples))]
         for name, areas, count in zip(class_cells(found.legend), groups, counts)
     ]
@@ -139,7 +139,7 @@ def _categories(found: Exploration) -> Section:
     tables = []
     for band, column in zip(found.samples.bands, found.samples.values.T):
         if band.kind is Kind.CATEGORICAL:
-            rows = [
+            rows: list[list[str | Cell]] = [
                 [name, _commonest(column[found.labels == label])]
                 for label, name in enumerate(class_cells(found.legend))
             ]

@@ -79,7 +79,7 @@ def scatter_plots(found: Exploration, components: Components) -> Picture:
     features, colours = found.features[rows], found.legend.rgb[found.labels[rows]] / 255
     best, values = found.telling_features(4), found.in_units(features)
     pairs = [(first, second) for end, second in enumerate(best) for first in best[:end]][:5]
-    panels = [(values[:, pair], *(found.names[column] for column in pair)) for pair in pairs]
+    panels = [(values[:, [x, y]], found.names[x], found.names[y]) for x, y in pairs]
     if len(best) > 2:
         scores = features / np.maximum(found.spreads, 1e-30) @ components.loadings[:, :2]
         panels.append((scores, "Component 1", "Component 2"))

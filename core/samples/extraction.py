@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -73,7 +74,9 @@ def joined(first: Samples, second: Samples) -> Samples:
     """Under the legend of `second`, which must hold the classes of both."""
     first = first.with_legend(second.labelled()[1])
     names = ("values", "labels", "groups", "positions", "areas")
-    arrays = {name: np.concatenate([getattr(first, name), getattr(second, name)]) for name in names}
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(first, name), getattr(second, name)]) for name in names
+    }
     return replace(second, **arrays)
 
 

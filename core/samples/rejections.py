@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..formats.table import Table
+from ..formats.table import Column, Table
 from ..progress import Progress
 from ..rasters.stack import Stack
 from ..wording import counted, listed
@@ -21,7 +21,7 @@ def rejected_table(extraction: Extraction, verdicts: Verdicts, stack: Stack) -> 
     reasons = np.array([fault.name.lower() for fault in Fault], dtype=object)
     rivals = np.array([*samples.labelled()[1].names, None], dtype=object)
     count = len(overlaps) if overlaps else 0
-    extra = {
+    extra: dict[str, Column] = {
         "reason": [*reasons[verdicts.faults[rejected]], *["overlap"] * count],
         "looks_like": [*rivals[verdicts.rivals[rejected]], *[None] * count],
         "score": np.append(verdicts.strengths[rejected].round(2), np.full(count, np.nan)),
@@ -40,7 +40,7 @@ def announce_verdicts(extraction: Extraction, verdicts: Verdicts, progress: Prog
             f"Area {areas[row]} is labelled “{legend.names[labels[row]]}”, but lies "
             f"{verdicts.strengths[row]:.1f} times nearer to “{legend.names[verdicts.rivals[row]]}”."
         )
-    tally = {
+    tally: dict[str, int | np.integer] = {
         f"in {counted(len(first), 'area')} that may be mislabelled": len(rows),
         "that may be mislabelled": np.count_nonzero(wrong & ~in_areas),
         "with the same values as another class": np.count_nonzero(

@@ -25,12 +25,16 @@ from ..progress import SILENT, Progress
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack, map_windows
 from .extraction import CLASS_FIELD
-from .legend import Legend
+from .legend import Legend, MapClass
 from .reservoir import lottery_tickets
 
 DEFAULT_COUNT = 20
 PLACES = limits.Limit("places", 500)
 UNLIKE, UNSURE, UNCOVERED = "unlike the training samples", "between two classes", "little sampled"
+_REASONS = Legend(
+    tuple(map(MapClass, (1, 2, 3), (UNLIKE, UNSURE, UNCOVERED), ("#ff2fd0", "#ffee33", "#ffffff"))),
+    textual=True,
+)
 _MOST_CELLS, _FEWEST_CELLS, _MOST_VALUES = 400_000, 20_000, 8_000_000
 _PATCH = 32
 _CANDIDATES = 2_000
@@ -74,7 +78,7 @@ def suggest_places(
     """The most useful first. Pass the model's `applicability` if it is already at hand."""
     PLACES.check(count, "The request")
     applicability = applicability or Applicability(model, progress.part(0, 0.2))
-    products = [Probabilities(model.predictor(epoch), model.legend), applicability]
+    products: list[Product] = [Probabilities(model.predictor(epoch), model.legend), applicability]
     windows = _patches(stack.grid, _affordable_cells(stack, [p.predictor for p in products]))
     survey = partial(_survey, model, stack, products, seed, progress)
     pools, valid = [], 0
@@ -84,7 +88,10 @@ def suggest_places(
         if len(pools) > 16:
             pools = [_joined(pools)]
     if not valid:
-        raise InputError("No cell that was read has a value in every raster, outside the mask.")
+        raise InputError(
+            "No cell that was read has a value in every raster, outside the mask. If such cells "
+            "are few, set an extent around them."
+        )
     pool = _joined(pools)
     area = stack.grid.width * stack.grid.height * valid / sum(w.width * w.height for w in windows)
     points = applicability.dissimilarity.placed(model.encoding.encode(pool.values))
@@ -105,7 +112,7 @@ def suggestion_table(places: list[Suggestion], legend: Legend, crs: str) -> Tabl
         "dissimilar": np.round(dissimilarities, 2),
     }
     kinds: dict[str, type] = {CLASS_FIELD: str if legend.textual else int}
-    return Table(columns, np.column_stack([x, y]), crs, kinds=kinds)
+    return Table(columns, np.column_stack([x, y]), crs, _REASONS, "reason", kinds)
 
 
 def _affordable_cells(stack: Stack, predictors: list[Predictor]) -> int:
@@ -142,8 +149,10 @@ def _survey(
     features = Features(model.encoding, stack.read(window))
     probabilities, (dissimilarity,) = evaluate(products, features, progress)
     valid = features.valid
-    novelty = np.clip((dissimilarity - 0.5) / 1.5, 0, 1)
-    need = np.where(valid, np.maximum(novelty, _doubt(probabilities)) ** 2 + 1e-4, 0)
+    novelty = np.clip(dissimilarity - 0.6, 0, 1)
+    # Doubt right beside a sample means that the classes overlap, which no new area can mend.
+    doubt = _doubt(probabilities) * np.minimum(2 * dissimilarity, 1)
+    need = np.where(valid, np.maximum(novelty, doubt) ** 2 + 1e-4, 0)
     rows, columns = np.nonzero(valid)
     places = np.array([columns + window.column, rows + window.row])
     chances = lottery_tickets(places[1] * stack.grid.width + places[0], seed) / 2.0**64

@@ -1,4 +1,5 @@
 import csv
+import gc
 import os
 import signal
 from contextlib import contextmanager
@@ -162,6 +163,7 @@ def test_a_layer_that_is_loaded_takes_the_class_colours(write, tmp_path, name):
     target = str(tmp_path / name) if name else "TEMPORARY_OUTPUT"
     result = write(QgsProcessingOutputLayerDefinition(target, project), context=context)["OUTPUT"]
     layer = context.getMapLayer(result) or QgsVectorLayer(result)
+    gc.collect()
     styler = context.layerToLoadOnCompletionDetails(result).postProcessor()
     styler.postProcessLayer(layer, context, QgsProcessingFeedback())
     colours = [entry.symbol().color().name() for entry in layer.renderer().categories()]
