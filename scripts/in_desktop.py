@@ -39,13 +39,15 @@ def call_in_desktop(script: str | Path, function: str, *arguments: Any, timeout:
 
 def serve(request: str) -> None:
     """The desktop's side. An error in any slot fails the call, instead of opening a dialog."""
-    from qgis.core import QgsProject
+    from qgis.core import QgsProject, QgsSettings
     from qgis.PyQt.QtCore import QTimer
     from qgis.utils import iface, plugins
 
     from dock_user import User
 
     script, function, arguments, answer = json.loads(request)
+    # QGIS takes any file in the temporary folder for a scratch layer, and would ask about it.
+    QgsSettings().setValue("app/askToSaveMemoryLayers", False)
     errors: list[str] = []
     faulthandler.enable(sys.__stderr__)
     sys.excepthook = lambda *error: errors.append("".join(traceback.format_exception(*error)))

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from weakref import WeakSet
+
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject
 
 from ..core.errors import TerraglassError
+from ..core.rasters.stack import Stack
 from . import PROJECT_ENTRY
 from .handoff import Handoff
 from .live.manager import LiveLayers
@@ -38,7 +41,11 @@ class Services:
         self.live.ready.connect(self.playback.catch_up)
 
         self._quiet = self._unreadable = False
+        self._stacks: WeakSet[Stack] = WeakSet()
+        workbench.samples_changed.connect(self._note_stacks)
+        workbench.runs_changed.connect(self._note_stacks)
         self._project = Connections()
+        self._project.add(workbench.project.layersRemoved, self._close_files)
         self._project.add(workbench.project.cleared, self._clear)
         self._project.add(workbench.project.writeProject, lambda document: self._save())
         for signal in (
@@ -80,6 +87,16 @@ class Services:
             part.shut_down()
         self.workbench.blockSignals(True)
         self.workbench.clear()
+        self._close_files()
+
+    def _note_stacks(self) -> None:
+        stacks = [self.workbench.stack, *(run.stack for run in self.workbench.runs)]
+        self._stacks.update(filter(None, stacks))
+
+    def _close_files(self, *layer_ids: object) -> None:
+        """Windows locks a file that is open, and one still open when QGIS ends crashes GDAL."""
+        for stack in self._stacks:
+            stack.close()
 
     def _clear(self) -> None:
         self._quiet = True

@@ -125,14 +125,18 @@ def plain_repaints(user) -> list[float]:
 def frames_a_second(user) -> float:
     from dock_user import wait_until
 
-    drawn = []
+    intervals: list[float] = []
+    drawn: list[float] = []
     user.choose("speed", "60")
     counting = user.canvas.mapCanvasRefreshed.connect(lambda: drawn.append(time.perf_counter()))
-    for direction in ("play", "reverse"):
-        user.click(direction)
+    while len(intervals) < 45:
+        user.click("play")
         wait_until(lambda: not user.services.playback.direction)
+        intervals += np.diff(drawn).tolist()
+        user.settle()
+        drawn.clear()
     user.canvas.mapCanvasRefreshed.disconnect(counting)
-    return (len(drawn) - 1) / (drawn[-1] - drawn[0])
+    return 1 / statistics.mean(intervals)
 
 
 def answers_to_strokes(user) -> list[float]:

@@ -130,6 +130,7 @@ def test_a_project_reopens_whole_in_a_fresh_start(drawer, tmp_path, name):
     user.project.clear()
     user.plugin.initGui()
     assert user.project.read(str(tmp_path / name))
+    user.iface.bridge.setCanvasLayers()
     user.settle()
     zoom_to_scene(user)
     user.settle()

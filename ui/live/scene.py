@@ -101,9 +101,7 @@ class Scene:
     ) -> Iterator[tuple[Window, np.ndarray]]:
         """Pixels that cover the viewport. `others` are painted in the same pass, for later."""
         whole, encoding = viewport.pixels.window, self.maps.model.encoding
-        stack = self.sights.stack
-        cell_bytes = 4 * len(encoding.feature_names) + len(stack.bands) * stack.dtype.itemsize + 16
-        rows = max(_VIEW_BYTES // cell_bytes // max(whole.width, 1), 1)
+        rows = self._affordable_rows(viewport)
         if rows >= whole.height:
             picture = self._kept_picture(live_map, others, viewport, progress)
             yield from [] if picture is None else [(whole, picture)]
@@ -115,8 +113,13 @@ class Scene:
     def prepare(self, wanted: Sequence[LiveMap], viewport: Viewport, progress: Progress) -> None:
         """Paint ahead, so that the canvas keeps its last picture until the next is ready."""
         changing = [entry for entry in wanted if entry.kind is not MapKind.APPLICABILITY]
-        if changing:
-            next(self.pictures(changing[0], changing, viewport, progress), None)
+        if changing and self._affordable_rows(viewport) >= viewport.pixels.height:
+            self._kept_picture(changing[0], changing, viewport, progress)
+
+    def _affordable_rows(self, viewport: Viewport) -> int:
+        stack, features = self.sights.stack, len(self.maps.model.encoding.feature_names)
+        cell_bytes = 4 * features + len(stack.bands) * stack.dtype.itemsize + 16
+        return max(_VIEW_BYTES // cell_bytes // max(viewport.pixels.width, 1), 1)
 
     def _kept_picture(
         self, live_map: LiveMap, others: Sequence[LiveMap], viewport: Viewport, progress: Progress

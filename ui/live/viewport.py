@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-from qgis.core import QgsCoordinateTransform, QgsCsException, QgsMapToPixel, QgsPointXY
+from qgis.core import Qgis, QgsCoordinateTransform, QgsCsException, QgsMapToPixel, QgsPointXY
 
 from ...core.rasters.grid import Grid, Window
 
@@ -86,7 +86,7 @@ class Viewport:
         return columns, rows
 
     def _on_layer(self, x: float, y: float) -> tuple[float, float]:
-        reverse = QgsCoordinateTransform.TransformDirection.ReverseTransform
+        reverse = Qgis.TransformDirection.Reverse
         try:
             point = self.transform.transform(QgsPointXY(x, y), reverse)
         except QgsCsException:

@@ -90,7 +90,7 @@ class Lesson:
         if samples is None:
             return sample_scene(self.stack, seed=self.classifier.seed, progress=progress)
         if isinstance(samples, FrozenAreas):
-            areas = samples.read(self.stack.grid.crs, progress)
+            areas = samples.read(progress)
             samples = sample_areas(self.stack, areas, progress=progress)
         samples = samples.subset(~np.isin(cell_centres(samples), self.excluded_cells))
         if not len(samples):

@@ -126,7 +126,6 @@ class Library(QObject):
         workbench = self._workbench
         for run in workbench.runs:
             if run.stack and set(run.layer_ids) & set(layer_ids):
-                run.stack.close()
                 run.stack = None
                 workbench.select_run(workbench.run)
 

@@ -17,7 +17,7 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ...algorithms.layers import areas_of, raster_of
+from ...algorithms.layers import areas_of, crs_of, raster_of
 from ...core.progress import Progress
 from ...core.rasters.bands import Kind
 from ...core.rasters.source import Raster
@@ -80,14 +80,18 @@ class FrozenAreas:
     It has the part of `QgsFeatureSource` that `areas_of` calls.
     """
 
-    def __init__(self, layer: QgsVectorLayer, field: str, classes: Sequence[AreaClass]) -> None:
+    def __init__(self, layer: QgsVectorLayer, field: str, classes: Sequence[AreaClass], crs: str) -> None:
+        # QGIS caches a CRS, and leaves a dud in the cache when the thread that first made it
+        # ends: transforms then silently do nothing. So the main thread makes it first.
+        crs_of(crs)
+        self._crs = crs
         self._features = QgsVectorLayerFeatureSource(layer)
         self._name, self._count, self._field = layer.name(), layer.featureCount(), field
         self._transforms = layer.transformContext()
         self._styles: dict[object, tuple[str, str]] = {c.label: (c.name, c.colour) for c in classes}
 
-    def read(self, crs: str, progress: Progress) -> Areas:
-        return areas_of(self, self._field, crs, self._transforms, self._styles, progress)
+    def read(self, progress: Progress) -> Areas:
+        return areas_of(self, self._field, self._crs, self._transforms, self._styles, progress)
 
     def fields(self) -> QgsFields:
         return self._features.fields()

@@ -56,12 +56,12 @@ class Sampler(QObject):
         """What has changed so far was not the user's doing, and calls for no retraining."""
         self._by_user = False
 
-    def frozen_areas(self) -> FrozenAreas | None:
+    def frozen_areas(self, stack: Stack) -> FrozenAreas | None:
         workbench = self._workbench
         layer = workbench.areas_layer
         if layer is None or not workbench.class_field:
             return None
-        return FrozenAreas(layer, workbench.class_field, workbench.classes)
+        return FrozenAreas(layer, workbench.class_field, workbench.classes, stack.grid.crs)
 
     def shut_down(self) -> None:
         self._project.clear()
@@ -108,12 +108,21 @@ class Sampler(QObject):
 
     def _read(self) -> None:
         rasters, trouble = self._current_rasters()
-        if rasters:
-            stack = self._workbench.stack if rasters == self.rasters else None
-            work = partial(_read_samples, rasters, stack, self.frozen_areas())
-            self._worker.submit(work, partial(self._take, rasters))
+        fail, stack = partial(self._fail, rasters), self._workbench.stack
+        if not rasters:
+            fail(trouble)
+        elif stack is not None and rasters == self.rasters:
+            self._sample(rasters, stack)
         else:
-            self._take((), _Reading(None, None, Counter(), trouble))
+            opened = partial(self._sample, rasters)
+            self._worker.submit(lambda progress: Stack.open(rasters), opened, fail)
+
+    def _sample(self, rasters: tuple[Raster, ...], stack: Stack) -> None:
+        work = partial(_read_samples, stack, self.frozen_areas(stack))
+        self._worker.submit(work, partial(self._take, rasters))
+
+    def _fail(self, rasters: tuple[Raster, ...], trouble: str) -> None:
+        self._take(rasters, _Reading(None, None, Counter(), trouble))
 
     def _take(self, rasters: tuple[Raster, ...], reading: _Reading) -> None:
         workbench = self._workbench
@@ -137,12 +146,11 @@ class Sampler(QObject):
 
 
 def _read_samples(
-    rasters: tuple[Raster, ...], stack: Stack | None, frozen: FrozenAreas | None, progress: Progress
+    stack: Stack, frozen: FrozenAreas | None, progress: Progress
 ) -> _Reading:
     counts: Counter = Counter()
     try:
-        stack = stack or Stack.open(rasters)
-        areas = frozen.read(stack.grid.crs, progress) if frozen else None
+        areas = frozen.read(progress) if frozen else None
         if areas is None or not areas.labels:
             return _Reading(stack, None, counts)
         for label, count in Counter(areas.labels).items():

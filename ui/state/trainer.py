@@ -151,7 +151,7 @@ class Trainer(QObject):
         if run is None or snapshot is None or run.stack is None:
             raise InputError(tr("The model's rasters are not in the project."))
         resume = Resume(run.model, snapshot.epoch)
-        areas = self._sampler.frozen_areas() if workbench.area_counts else None
+        areas = self._sampler.frozen_areas(run.stack) if workbench.area_counts else None
         if areas is None and not run.model.classifier.labels_optional:
             raise InputError(tr("Draw areas to go on with, or choose a layer of them."))
         run.kept = True

@@ -1,0 +1,86 @@
+"""Retake the manual's screenshots of the dock, in the real desktop, on the sample project."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from in_desktop import call_in_desktop
+from qgis_profile import ROOT
+
+_WINDOW, _DOCK_WIDTH, _GAP = (1280, 768), 380, 8
+
+
+def take(user: Any, folder: str) -> None:
+    from qgis.core import QgsApplication
+
+    from dock_user import pause
+
+    _arrange(user)
+    user.trigger("sample_project")
+    user.settle()
+    user.click("polygon_tool")
+    user.widget("snapshot_slider").setFocus()
+    pause(300)
+    _save(_grab(user.iface.mainWindow()), folder, "dock")
+    _save(_tabs(user, "Inputs", "Train", "Maps"), folder, "dock-tabs")
+    _save(_tabs(user, "Network"), folder, "dock-network")
+    _save(_tabs(user, "Features"), folder, "dock-features")
+
+    QgsApplication.setUITheme("Night Mapping")
+    user.tick("map_list", "H3")
+    user.widget("snapshot_slider").setValue(8)
+    user.click("identify_tool")
+    user.click_map(user.canvas.center())
+    user.open_tab("Train")
+    user.settle()
+    pause(300)
+    _save(_grab(user.iface.mainWindow()), folder, "dock-dark")
+
+
+def _arrange(user: Any) -> None:
+    from qgis.PyQt.QtCore import Qt
+    from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
+
+    window = user.iface.mainWindow()
+    window.findChild(QDockWidget, "Browser").hide()
+    kept = ("mFileToolBar", "mMapNavToolBar", "mPluginToolBar")
+    for toolbar in window.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        toolbar.setVisible(toolbar.objectName() in kept)
+    window.statusBar().hide()
+    window.resize(*_WINDOW)
+    user.open_dock()
+    docks = [window.findChild(QDockWidget, "Layers"), user.plugin.dock]
+    window.resizeDocks(docks, [230, _DOCK_WIDTH], Qt.Orientation.Horizontal)
+    user.settle()
+
+
+def _tabs(user: Any, *titles: str) -> Image.Image:
+    from dock_user import pause
+
+    dock = user.plugin.dock
+    size = ((dock.width() + _GAP) * len(titles) - _GAP, dock.height())
+    sheet = Image.new("RGB", size, "white")
+    for position, title in enumerate(titles):
+        user.open_tab(title)
+        pause(1500)  # the views draw on threads of their own
+        sheet.paste(_grab(dock), (position * (dock.width() + _GAP), 0))
+    return sheet
+
+
+def _grab(widget: Any) -> Image.Image:
+    from dock_user import rgb_of
+
+    return Image.fromarray(rgb_of(widget.grab().toImage()))
+
+
+def _save(image: Image.Image, folder: str, name: str) -> None:
+    few_colours = image.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    few_colours.save(Path(folder, f"{name}.png"), optimize=True)
+
+
+if __name__ == "__main__":
+    call_in_desktop(__file__, "take", sys.argv[1] if sys.argv[1:] else str(ROOT / "docs/images"))

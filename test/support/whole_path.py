@@ -1,0 +1,115 @@
+"""What a newcomer does with the dock. It runs inside the desktop, and reports what it saw."""
+
+from pathlib import Path
+
+import qgis.utils
+from qgis.core import QgsApplication, QgsPluginLayer
+from qgis.gui import QgsGui
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QDockWidget, QScrollArea, QStyle
+
+from desk import at, colour_at, zoom_to_scene
+from dock_user import CONTROL, LEFT, pause, wait_until
+from synthetic import Scene, read_raster
+
+
+def walk(user, folder):
+    scene = Scene(Path(folder))
+    user.iface.mainWindow().resize(1366, 768)
+    user.add_raster(scene.raster, "bands")
+    user.open_dock()
+    draw(user, scene)
+    seen = {"canvas": stripes(user), "legend": user.workbench.model.legend.colours}
+    seen |= measure_dock(user)
+    user.project.write(f"{folder}/project.qgz")
+    seen |= hand_off(user, scene)
+
+    user.click("play")
+    user.project.setDirty(False)
+    user.iface.addProject(f"{folder}/project.qgz")
+    seen["reopened"] = stripes(user)
+
+    user.iface.newProject(False)
+    user.trigger("sample_project")
+    user.settle()
+    seen["sample accuracy"] = user.workbench.run.validation.matrix.overall
+    user.open_tab("Network")
+    user.click("train")
+    user.click("reverse")
+    pause(100)
+    qgis.utils.unloadPlugin("terraglass")
+    wait_until(lambda: not QgsApplication.taskManager().countActiveTasks())
+    live = [layer for layer in user.project.mapLayers().values() if isinstance(layer, QgsPluginLayer)]
+    docks = user.iface.mainWindow().findChildren(QDockWidget, "terraglass_dock")
+    return seen | {"left behind": list(map(repr, [*live, *docks]))}
+
+
+def draw(user, scene):
+    zoom_to_scene(user)
+    user.type_into("setting_hidden", "5")
+    user.choose("setting_activation", "Logistic")
+    user.click("add_class")
+    for position, name in enumerate(scene.names):
+        user.rename_class(position, name)
+    user.click("polygon_tool")
+    for stripe, key in enumerate("123"):
+        user.press(key)
+        for row in (15, 40):
+            left = 30 * stripe + 5
+            user.draw_polygon(at(left, row), at(left + 9, row), at(left + 5, row + 9))
+    user.draw_polygon(at(2, 30), at(28, 30), at(15, 38))
+    user.press(Qt.Key.Key_Z, CONTROL)
+    user.settle()
+    user.services.live.layers[0].setOpacity(1)
+    user.click("train")
+    user.settle()
+
+
+def stripes(user):
+    user.iface.messageBar().clearWidgets()
+    zoom_to_scene(user)
+    user.settle()
+    return [colour_at(user, at(column, 32)) for column in (25, 55, 85)]
+
+
+def measure_dock(user):
+    dock, widths = user.plugin.dock, []
+    scroll_bar = dock.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent)
+    for index in range(dock.tabs.count()):
+        user.open_tab(dock.tabs.tabText(index))
+        page = dock.tabs.widget(index)
+        inner = page.widget() if isinstance(page, QScrollArea) else page
+        widths.append(inner.minimumSizeHint().width() + scroll_bar)
+    least = dock.minimumSizeHint()
+    widths += [least.width(), dock.tabs.tabBar().sizeHint().width(), dock.toolbar.sizeHint().width()]
+    return {"widest tab": max(widths), "least height": least.height()}
+
+
+def hand_off(user, scene):
+    names = ("classify", "export_nodes", "animate", "train_in_processing")
+    classified, nodes, _, _ = (run_dialog(user, name) for name in names)
+    if hasattr(QgsGui, "historyProviderRegistry"):
+        entries = QgsGui.historyProviderRegistry().queryEntries()
+        commands = [entry.entry["python_command"] for entry in entries]
+    else:
+        commands = Path(QgsApplication.qgisSettingsDirPath(), "processing/processing.log")
+        commands = commands.read_text().splitlines()[1:]
+    return {
+        "scene right": (read_raster(classified["OUTPUT"]) == scene.truth).mean(),
+        "hidden bands": len(read_raster(nodes["HIDDEN_NODES"])),
+        "in history": [command.split("terraglass:")[1].split('"')[0] for command in commands],
+    }
+
+
+def run_dialog(user, action):
+    handoff = user.services.handoff
+    earlier = list(handoff.dialogs)
+    user.trigger(action)
+    wait_until(lambda: handoff.dialogs and handoff.dialogs[-1] not in earlier)
+    dialog = handoff.dialogs[-1]
+    QTest.mouseClick(dialog.runButton(), LEFT)
+    wait_until(dialog.wasExecuted)
+    results = dialog.results()
+    dialog.close()
+    return results
