@@ -13,13 +13,12 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer
 
 from foreign_networks import SNNS, weights
-from synthetic import UTM, write_raster
+from synthetic import UTM, nodata_of, read_raster, write_raster
 from terraglass.core.classifiers.classical.method import Classical
 from terraglass.core.classifiers.encoding import Encoding
 from terraglass.core.classifiers.mlp.method import MLP
 from terraglass.core.classifiers.mlp.network import Layer, Network
 from terraglass.core.formats.model_file import save_model
-from terraglass.core.models.matching import open_inputs
 from terraglass.core.models.model import Model
 from terraglass.core.networks.importing import import_network
 from terraglass.core.rasters.stack import Stack
@@ -38,6 +37,12 @@ NETWORKS = {
     "wide": [(43, "ReLU"), (2, "Logistic"), (3, "Logistic")],
     "small": [(1, "Logistic"), (3, "Identity")],
 }
+
+
+def values_of(path):
+    """(bands, rows, columns), with NaN for nodata."""
+    values = read_raster(path).astype(float).reshape(-1, 8, 9)
+    return np.where(values == nodata_of(path), np.nan, values)
 
 
 class Case:
@@ -87,22 +92,21 @@ class Case:
         )
         return str(self.folder / name)
 
-    def check(self, path_of):
-        stack = open_inputs(self.model, self.rasters)
-        cells, predictor = stack.read(stack.grid.window), self.model.predictor()
-        features = self.model.encoding.encode(cells.table().T)
-        hidden, outputs = predictor.nodes(features)
+    def check(self, run, path_of):
+        hidden, outputs, classes = (self.folder / f"own_{part}.tif" for part in "hoc")
+        inputs = {"MODEL": self.path, "RASTERS": self.rasters}
+        run("node_layers", **inputs, HIDDEN_NODES=hidden, OUTPUT_NODES=outputs)
+        run("classify", **inputs, OUTPUT=classes)
+        names = [node.name for node in self.model.predictor().hidden_nodes()]
         expected = {
-            **dict(zip(predictor.network.hidden_names(), hidden)),
-            **{f"O{place}": values for place, values in enumerate(outputs, start=1)},
-            "class": self.model.legend.codes[predictor.classes(features)],
+            **dict(zip(names, values_of(hidden))),
+            **{f"O{place}": plane for place, plane in enumerate(values_of(outputs), start=1)},
+            "class": values_of(classes)[0],
         }
+        assert np.isnan(expected["class"][0, 0])
         for name, values in expected.items():
-            dataset = gdal.Open(str(path_of("tg_" + name.replace(".", "_"))))
-            found = dataset.ReadAsArray().astype(float)
-            found[found == dataset.GetRasterBand(1).GetNoDataValue()] = np.nan
-            np.testing.assert_allclose(found[cells.valid], values, rtol=0, atol=1e-4, err_msg=name)
-            assert np.isnan(found[~cells.valid]).all(), name
+            found = values_of(path_of("tg_" + name.replace(".", "_")))[0]
+            np.testing.assert_allclose(found, values, rtol=0, atol=1e-4, err_msg=name)
         assert not list(self.folder.rglob("ran"))
 
 
@@ -119,14 +123,14 @@ def test_the_raster_calculator_gives_the_models_nodes_and_classes(run, project, 
     layers = [QgsRasterLayer(path, f"{AWKWARD}{i}") for i, path in enumerate(case.rasters)]
     project.addMapLayers(layers)
     runpy.run_path(case.export(run, "QGIS raster calculator", "net.py", RASTERS=layers))
-    case.check(lambda name: project.mapLayersByName(name)[0].source())
+    case.check(run, lambda name: project.mapLayersByName(name)[0].source())
 
 
 def test_the_text_holds_the_scripts_expressions_under_the_names_of_training(run, project, tmp_path):
     case = Case(tmp_path, "small")
     project.addMapLayers([QgsRasterLayer(it, os.path.basename(it)[:-4]) for it in case.rasters])
     steps = runpy.run_path(case.export(run, 0, "net.py"))["STEPS"]
-    case.check(lambda name: project.mapLayersByName(name)[0].source())
+    case.check(run, lambda name: project.mapLayersByName(name)[0].source())
     with open(case.export(run, 0, "net.txt"), encoding="utf-8") as file:
         lines = [line.strip() for line in file if line.strip() and not line.startswith("#")]
     assert lines == [f"{name} = {expression}" for name, _, expression in steps]
@@ -138,7 +142,7 @@ def test_gdal_calc_gives_the_models_nodes_and_classes(run, tmp_path, kind):
     case = Case(tmp_path, kind)
     script = case.export(run, "gdal_calc", "net.py", RASTERS=case.rasters)
     subprocess.run([sys.executable, script], cwd=tmp_path, check=True)
-    case.check(lambda name: tmp_path / f"network/{name}.tif")
+    case.check(run, lambda name: tmp_path / f"network/{name}.tif")
 
 
 @pytest.mark.skipif(
@@ -150,11 +154,11 @@ def test_the_shell_script_runs_gdal_calc_on_a_file_of_any_name(run, tmp_path):
     case.rasters = [shutil.move(case.rasters[0], str(tmp_path / f"{AWKWARD}.tif"))]
     script = case.export(run, "gdal_calc", "net.sh", RASTERS=case.rasters)
     subprocess.run(["sh", script, "my maps"], cwd=tmp_path, check=True)
-    case.check(lambda name: tmp_path / f"my maps/{name}.tif")
+    case.check(run, lambda name: tmp_path / f"my maps/{name}.tif")
 
 
 @pytest.mark.skipif(not shutil.which("grass"), reason="GRASS is not installed")
-@pytest.mark.parametrize("kind", ["default", "snns"])
+@pytest.mark.parametrize("kind", ["default", "wide", "snns"])
 def test_r_mapcalc_gives_the_models_nodes_and_classes(run, tmp_path, kind):
     case = Case(tmp_path, kind)
     case.export(run, "r.mapcalc", "net.txt", RASTERS=case.rasters)
@@ -178,7 +182,7 @@ def test_r_mapcalc_gives_the_models_nodes_and_classes(run, tmp_path, kind):
         values = np.loadtxt(tmp_path / f"{name}.asc", skiprows=6)
         return write_raster(tmp_path / f"{name}.tif", values, nodata=-9999)
 
-    case.check(as_geotiff)
+    case.check(run, as_geotiff)
 
 
 def test_the_chosen_snapshot_is_written(run, tmp_path):

@@ -14,7 +14,7 @@ from ...algorithms.resources import tr
 from ...core.figures.feature_plane import WHOLE, Cloud, Plane, Regions, zoomed
 from ...core.progress import Progress
 from ...core.samples.legend import Legend
-from ..state.workbench import Workbench
+from ..state.workbench import Workbench, cell_centres
 from ..state.worker import Worker
 from .base import Choices, LazyView, Memo, small_font
 from .plot_widget import Plot, PlotWidget
@@ -37,6 +37,7 @@ class FeatureSpaceView(LazyView):
         self.exclude_button = QPushButton(tr("Exclude"), clicked=self._exclude)
         self.restore_button = QPushButton(clicked=self._restore)
         self._marks, self._lassoing = SampleMarks(iface.mapCanvas()), Worker(self)
+        self._sifting = Worker(self)
         self._source: object = None
         self._cloud: Cloud | None = None
         self.selected = self._excluded = np.empty(0, dtype=bool)
@@ -64,8 +65,7 @@ class FeatureSpaceView(LazyView):
         self.across.offer(names, first)
         self.upward.offer(names, min(first + 1, len(names) - 1))
         if self._is_editable and not self._knows_exclusions:
-            self._excluded, self._knows_exclusions = self.workbench.excluded, True
-            self._marking += 1
+            self._find_excluded()
         is_modelled = bool(cloud and model and model.encoding.bands == tuple(cloud.bands))
         self.regions.setEnabled(is_modelled)
         self._describe()
@@ -150,8 +150,8 @@ class FeatureSpaceView(LazyView):
                 self._cloud = Cloud(model.encoding.bands, kept.values, kept.labels, model.legend)
             self._excluded = np.zeros(len(source.values) if source else 0, dtype=bool)
             self._memos, self._knows_exclusions = (Memo(), Memo(), Memo()), False
-            self.worker.cancel()
-            self._lassoing.cancel()
+            for worker in (self.worker, self._lassoing, self._sifting):
+                worker.cancel()
             self.key.setText(_key(self._cloud.legend if self._cloud else None))
             self._select(self._excluded)
         self.request()
@@ -159,6 +159,18 @@ class FeatureSpaceView(LazyView):
     def _forget_exclusions(self) -> None:
         self._knows_exclusions = False
         self.request()
+
+    def _find_excluded(self) -> None:
+        """On a thread, since `Workbench.excluded` takes half a second for a million samples."""
+        samples, cells = self.workbench.samples, self.workbench.excluded_cells
+
+        def take(excluded: np.ndarray) -> None:
+            if cells is self.workbench.excluded_cells and not self._knows_exclusions:
+                self._excluded, self._knows_exclusions = excluded, True
+                self._marking += 1
+                self.request()
+
+        self._sifting.submit(lambda progress: np.isin(cell_centres(samples), cells), take)
 
     def _describe(self) -> None:
         count, left_out = np.count_nonzero(self.selected), np.count_nonzero(self._excluded)

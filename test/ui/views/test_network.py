@@ -134,6 +134,13 @@ def test_a_model_without_rasters_or_samples_still_shows_its_links(bench, model):
     assert not tile(bench, WATER).picture.any()
 
 
+def test_a_cell_is_explained_for_a_model_that_keeps_no_samples(bench, model):
+    bench.workbench.add_run(Run("imported", replace(model, samples=None), stack=bench.stack))
+    point_at(bench, 70, 30)
+    assert bench.view.pane.columns[1][1][0][1].startswith("+")
+    assert tile(bench, WATER).picture.any()
+
+
 def test_clicking_units_lights_up_their_cells(bench):
     units = len(bench.train(SOM()).predictor().maps[0].lattice)
     names = [it.name for it in bench.view.figure.sheet.tiles]
