@@ -144,7 +144,9 @@ def answers_to_strokes(user) -> list[float]:
     for share in (0.2, 0.45, 0.8):
         earlier, ends = layer.scene.maps, stroke(user, share)
         times.append(
-            until_drawn(user, lambda e=ends: user.drag(*e), lambda m=earlier: layer.scene.maps is not m)
+            until_drawn(
+                user, lambda e=ends: user.drag(*e), lambda m=earlier: layer.scene.maps is not m
+            )
         )
         user.settle()
     return times
@@ -168,7 +170,9 @@ def measure(user, raster: str, polygons: str, step_count: int) -> list[tuple[str
         raise RuntimeError("The network is not 8-32-9.")
 
     def record(name: str, values: list[float], unit: str = "ms") -> None:
-        rows.append((name, statistics.median(values), f"{unit}; longest stall {heart.take():.0f} ms"))
+        rows.append(
+            (name, statistics.median(values), f"{unit}; longest stall {heart.take():.0f} ms")
+        )
 
     record("Timeline step", steps(user, 30))
     record("Repaint of a plain in-memory raster", plain_repaints(user))
@@ -183,7 +187,9 @@ def measure(user, raster: str, polygons: str, step_count: int) -> list[tuple[str
     steps(user, 20)
     before = resident_megabytes(peak=False)
     steps(user, step_count)
-    record(f"Memory gained in {step_count:,} steps", [resident_megabytes(peak=False) - before], "MB")
+    record(
+        f"Memory gained in {step_count:,} steps", [resident_megabytes(peak=False) - before], "MB"
+    )
     return rows
 
 

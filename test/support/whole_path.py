@@ -40,7 +40,9 @@ def walk(user, folder):
     pause(100)
     qgis.utils.unloadPlugin("terraglass")
     wait_until(lambda: not QgsApplication.taskManager().countActiveTasks())
-    live = [layer for layer in user.project.mapLayers().values() if isinstance(layer, QgsPluginLayer)]
+    live = [
+        layer for layer in user.project.mapLayers().values() if isinstance(layer, QgsPluginLayer)
+    ]
     docks = user.iface.mainWindow().findChildren(QDockWidget, "terraglass_dock")
     return seen | {"left behind": list(map(repr, [*live, *docks]))}
 
@@ -82,7 +84,11 @@ def measure_dock(user):
         inner = page.widget() if isinstance(page, QScrollArea) else page
         widths.append(inner.minimumSizeHint().width() + scroll_bar)
     least = dock.minimumSizeHint()
-    widths += [least.width(), dock.tabs.tabBar().sizeHint().width(), dock.toolbar.sizeHint().width()]
+    widths += [
+        least.width(),
+        dock.tabs.tabBar().sizeHint().width(),
+        dock.toolbar.sizeHint().width(),
+    ]
     return {"widest tab": max(widths), "least height": least.height()}
 
 

@@ -80,7 +80,9 @@ class FrozenAreas:
     It has the part of `QgsFeatureSource` that `areas_of` calls.
     """
 
-    def __init__(self, layer: QgsVectorLayer, field: str, classes: Sequence[AreaClass], crs: str) -> None:
+    def __init__(
+        self, layer: QgsVectorLayer, field: str, classes: Sequence[AreaClass], crs: str
+    ) -> None:
         # QGIS caches a CRS, and leaves a dud in the cache when the thread that first made it
         # ends: transforms then silently do nothing. So the main thread makes it first.
         crs_of(crs)

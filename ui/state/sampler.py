@@ -145,9 +145,7 @@ class Sampler(QObject):
             workbench.settings_changed.emit()
 
 
-def _read_samples(
-    stack: Stack, frozen: FrozenAreas | None, progress: Progress
-) -> _Reading:
+def _read_samples(stack: Stack, frozen: FrozenAreas | None, progress: Progress) -> _Reading:
     counts: Counter = Counter()
     try:
         areas = frozen.read(progress) if frozen else None
