@@ -23,6 +23,7 @@ InputSets = Sequence[Sequence[int]]
 
 # Classifications for all sets together, and the bounds on one set's share of them.
 _TRIALS, _FEWEST_TRIALS, _MOST_TRIALS = 100_000, 500, 10_000
+_FEWEST_OF_A_CLASS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Importance:
     sets: InputSets  # the positions of the inputs that were shuffled together
     lost: np.ndarray  # (folds, sets, classes): right answers lost, less those gained
     tested: np.ndarray  # (folds, classes)
+    trials: int  # the classifications behind each set's figures
     held_out: bool = False
 
     @property
@@ -46,8 +48,10 @@ class Importance:
 
     @property
     def class_drops(self) -> np.ndarray:
-        """(sets, classes): the fall in producer's accuracy. NaN for a class that was not tested."""
-        return ratio(self.lost.sum(axis=0), self.tested.sum(axis=0))
+        """(sets, classes): the fall in producer's accuracy. NaN where too few were tried."""
+        tested = self.tested.sum(axis=0)
+        enough = tested * min(1, self.trials / tested.sum()) >= _FEWEST_OF_A_CLASS
+        return np.where(enough, ratio(self.lost.sum(axis=0), tested), np.nan)
 
     def weights(self) -> np.ndarray:
         """The drops as weights whose mean is 1. They are equal if no set matters."""
@@ -93,7 +97,7 @@ def permutation_importance(
     for index, mapped in enumerate(ordered_map(classified, sets, progress.threads)):
         lost.append(right - count(mapped == truth))
         progress.advance((index + 1) / len(sets))
-    return Importance(sets, np.array([lost]), np.array([count(truth >= 0)]))
+    return Importance(sets, np.array([lost]), np.array([count(truth >= 0)]), trials)
 
 
 def inputs_and_groups(model: Model, values: np.ndarray) -> InputSets:
@@ -137,4 +141,5 @@ class HeldOutImportance:
             return None
         lost = np.concatenate([fold.lost for fold in self._folds])
         tested = np.concatenate([fold.tested for fold in self._folds])
-        return Importance(self._sets, lost, tested, held_out=True)
+        trials = sum(fold.trials for fold in self._folds)
+        return Importance(self._sets, lost, tested, trials, held_out=True)

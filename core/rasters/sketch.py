@@ -31,7 +31,7 @@ def sketch(
     progress: Progress = SILENT,
     extra_bytes: int = 0,
 ) -> Cells:
-    """The stack thinned to at most `side` cells a side, which fit in memory with `extra_bytes` each.
+    """The stack thinned to at most `side` cells a side, with room for `extra_bytes` each.
 
     Without overviews, each cell costs the decoding of its whole block. A read that is on course to
     take longer than `seconds` is given up for one of fewer cells.

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_BARS = 20
+_FINDINGS = ("Class that suffers most", "Its loss, points", "Overall loss, points")
 _NOTABLE = 0.01  # a smaller loss for a class is not worth naming
 
 
@@ -38,6 +39,7 @@ def importance_section(training: Training, progress: Progress) -> Section:
     bars = groups[: _MOST_BARS // 2]
     bars += singles[: _MOST_BARS - len(bars)]
     caption = "Accuracy lost when an input, or a group of correlated inputs, is shuffled."
+    caption += f" Each bar rests on {importance.trials:,} shuffled values."
     caption += " Lines span the folds." if importance.held_out else ""
     caption += " The strongest are shown." if len(bars) < len(ranked) else ""
     height = 0.9 + 0.24 * len(bars)
@@ -54,9 +56,6 @@ def importance_section(training: Training, progress: Progress) -> Section:
     )
     blocks.append(Table(["Input", *_FINDINGS], rows, note, text_columns=2))
     return Section("Permutation importance", blocks)
-
-
-_FINDINGS = ("Class that suffers most", "Its loss, points", "Overall loss, points")
 
 
 def _on_training_samples(training: Training, progress: Progress) -> Importance:

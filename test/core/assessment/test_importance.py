@@ -61,3 +61,14 @@ def test_noise_that_a_model_has_memorised_has_no_importance_on_held_out_samples(
     seen = permutation_importance(final, samples.values, samples.labels)
     assert seen.drops.min() > 0.2
     assert np.abs(gathered.result().drops).max() < 0.04
+
+
+def test_the_loss_falls_on_the_classes_that_need_the_input_and_a_tiny_class_gets_no_figure():
+    labels = np.repeat([0, 1, 2, 3], [200, 200, 200, 3])
+    centres = np.array([[0, 0], [9, 0], [4.5, 90], [4.5, -90]])
+    values = centres[labels] + np.random.default_rng(0).normal(0, 0.1, (603, 2))
+    model = fit(classical("Nearest means"), samples_of(values, labels))
+    first_input = permutation_importance(model, values, labels).class_drops[0]
+    assert first_input[:2].min() > 0.3
+    assert first_input[2] == 0
+    assert np.isnan(first_input[3])
