@@ -19,20 +19,25 @@ def when_loaded(
     """If the result is to join a project, have `finish` called on its layer, on the main thread."""
     if not context.willLoadLayerOnCompletion(result):
         return False
-    finisher = _Finisher(finish)
-    context.layerToLoadOnCompletionDetails(result).setPostProcessor(finisher)
-    # The context owns the finisher, but does not keep its Python half alive. As its own parent,
-    # that half lasts until the context deletes the other.
-    sip.transferto(finisher, finisher)
+    details = context.layerToLoadOnCompletionDetails(result)
+    finisher = details.postProcessor()
+    if not isinstance(finisher, _Finisher):
+        finisher = _Finisher()
+        details.setPostProcessor(finisher)
+        # The context owns the finisher, but does not keep its Python half alive. As its own
+        # parent, that half lasts until the context deletes the other.
+        sip.transferto(finisher, finisher)
+    finisher.steps.append(finish)
     return True
 
 
 class _Finisher(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, finish: Callable[[Any], object]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._finish = finish
+        self.steps: list[Callable[[Any], object]] = []
 
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
-        self._finish(layer)
+        for finish in self.steps:
+            finish(layer)
