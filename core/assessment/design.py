@@ -39,7 +39,7 @@ def sizes_for_error(source: ClassMap, target: float, accuracy: float, fewest: in
 
 def sizes_for_total(source: ClassMap, total: int, fewest: int) -> np.ndarray:
     """`total` points shared among the classes; `fewest` gives way where it would exceed that."""
-    classes = np.count_nonzero(source.cells)
+    classes = int(np.count_nonzero(source.cells))
     if total < 2 * classes:
         raise InputError(
             f"“{source.name}” has {counted(classes, 'class', 'classes')}, and each needs two "

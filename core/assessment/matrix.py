@@ -67,7 +67,7 @@ class ErrorMatrix:
     @property
     def balanced(self) -> float:
         """The mean producer's accuracy, in which a small class counts as much as a large one."""
-        return float(ratio(np.nansum(self.producers), np.count_nonzero(self.reference_totals)))
+        return float(ratio(np.nansum(self.producers), int(np.count_nonzero(self.reference_totals))))
 
     @property
     def kappa(self) -> float:

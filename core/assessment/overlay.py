@@ -48,7 +48,7 @@ def overlay(
     footprint = Footprint(geometries, classes, grid, size, progress)
     trained = Footprint(training, np.zeros(len(training), int), grid, size, progress)
     trained_windows = set(trained.windows)
-    polygons = [training[index] for index in np.flatnonzero(trained.extended)]
+    polygons = [training[index] for index in np.flatnonzero(trained.extended).tolist()]
     enclosed = _points_within(polygons, geometries, footprint, grid, progress)
     reached, span = np.zeros(len(classes), bool), len(source.legend) - CONTESTED
 

@@ -110,6 +110,7 @@ def _survey(
         chosen = ... if read.valid.all() else read.valid
         codes, bins = _binned(read.values[0][chosen].ravel(), subject)
         counts = np.bincount(bins, minlength=len(codes))
+        sizes: np.ndarray
         if areas.uniform is None:
             sizes = np.bincount(bins, areas.of(window)[chosen].ravel(), len(codes))
         else:

@@ -58,13 +58,14 @@ def _own_styles(raster: Raster) -> dict[object, tuple[str, str]]:
     table = band.GetDefaultRAT()
     if table:
         columns = _columns_by_usage(table)
-        channels = [columns.get(usage) for usage in (gdal.GFU_Red, gdal.GFU_Green, gdal.GFU_Blue)]
+        usages = (gdal.GFU_Red, gdal.GFU_Green, gdal.GFU_Blue)
+        channels = [columns[usage] for usage in usages if usage in columns]
         for row in range(table.GetRowCount()):
             has_codes = gdal.GFU_MinMax in columns
             code = table.GetValueAsInt(row, columns[gdal.GFU_MinMax]) if has_codes else row
             if gdal.GFU_Name in columns:
                 names[code] = table.GetValueAsString(row, columns[gdal.GFU_Name])
-            if None not in channels:
+            if len(channels) == 3:
                 rgb = bytes(_channel(table, row, column) for column in channels)
                 colours[code] = "#" + rgb.hex()
     return {code: (names.get(code, ""), colours.get(code, "")) for code in names.keys() | colours}

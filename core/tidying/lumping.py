@@ -40,13 +40,13 @@ def lump(
     """
     size, grid = BLOCK_SIZE.checked(size), source.grid
     if keep_grid:
-        side, positions_in = 256 * math.ceil(max(2 * size, 768) / 256), _spread
+        side = 256 * math.ceil(max(2 * size, 768) / 256)
     else:
-        side, positions_in = 16 * math.ceil(768 / size / 16), _dominant
+        side = 16 * math.ceil(768 / size / 16)
         blocks = _blocks_over(grid.window, size)
         grid = grid.cropped(_cells_under(blocks, size), blocks.shape)
     progress.log(f"Lumping squares of {size} × {size} cells, onto {grid.describe()}.")
-    compute = partial(positions_in, source, size, progress)
+    compute = partial(_spread if keep_grid else _dominant, source, size, progress)
     rewrite(source, path, grid, (side, side), compute, progress, staging)
 
 

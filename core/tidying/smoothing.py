@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
@@ -32,7 +31,7 @@ FILTER_SIZE = Integer(
     255,
 )
 FILTER_SIZE.name = "size"
-_WINDOW_SIZE = (1024, 512)
+_WINDOW_SIZE = (512, 512)
 _PROBABILITY_BYTES = 24 * 2**20
 
 Ballots = Iterable[tuple[int, np.ndarray]]  # a class's position, and each cell's vote for it
@@ -53,7 +52,7 @@ def smooth(
     """
     if FILTER_SIZE.checked(size) % 2 == 0:
         raise FILTER_SIZE.refusal(size, "an odd number, so that the window has a middle cell")
-    weights = None if probabilities is None else _Weights(source, probabilities, progress)
+    weights = None if probabilities is None else _Weights(source, probabilities, size, progress)
     reach, blank, changes = size // 2, len(source.legend), []
 
     def smoothed(window: Window) -> np.ndarray:
@@ -67,9 +66,8 @@ def smooth(
         changes.append(np.count_nonzero(winners != own))
         return winners
 
-    window_size = weights.window_size if weights else _WINDOW_SIZE
     with closing(weights or source):
-        rewrite(source, path, source.grid, window_size, smoothed, progress, staging)
+        rewrite(source, path, source.grid, _WINDOW_SIZE, smoothed, progress, staging)
     cells = counted(int(source.cells.sum()), "cell")
     progress.log(f"Smoothing changed the class of {sum(changes):,} of {cells}.")
 
@@ -112,34 +110,48 @@ def _running_sum(values: np.ndarray, size: int) -> np.ndarray:
 class _Weights:
     """A raster of probabilities, on the map's grid and in the order of its legend."""
 
-    def __init__(self, classes: ClassMap, raster: RasterLike, progress: Progress) -> None:
+    def __init__(
+        self, classes: ClassMap, raster: RasterLike, size: int, progress: Progress
+    ) -> None:
         source = Source.inspect(Raster.of(raster))
         if coverage(classes.grid, source.grid) is None:
             raise InputError(f"The rasters “{classes.name}” and “{source.name}” do not overlap.")
         self._blank, self._name = len(classes.legend), source.name
-        self._bands = _bands_by_class(classes, source, progress) if len(source.bands) > 1 else {}
-        self._reader = Reader(source, source.bands, Kind.CONTINUOUS, classes.grid)
-        affordable = math.isqrt(_PROBABILITY_BYTES // 8 // len(source.bands))
-        side = 512 if affordable >= 512 else 256 if affordable >= 160 else 128
-        self.window_size = (side, side)
+        self._weighs_votes = len(source.bands) == 1
+        bands = {0: 0} if self._weighs_votes else _bands_by_class(classes, source, progress)
+        # A few bands at a time, so that many classes take no more memory than few.
+        count = max(1, _PROBABILITY_BYTES // (8 * (max(_WINDOW_SIZE) + size) ** 2))
+        groups = [list(bands)[start : start + count] for start in range(0, len(bands), count)]
+        self._readers = [
+            (
+                group,
+                Reader(
+                    source, [source.bands[bands[p]] for p in group], Kind.CONTINUOUS, classes.grid
+                ),
+            )
+            for group in groups
+        ]
 
     def ballots(self, window: Window, positions: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        planes = self._read(window, positions != self._blank)
-        if self._bands:
-            return ((position, planes[band]) for position, band in self._bands.items())
-        votes = _votes(positions, self._blank, 1)
-        return ((position, members * planes[0]) for position, members in votes)
+        for group, reader in self._readers:
+            planes = self._read(reader, window, positions != self._blank)
+            if self._weighs_votes:
+                for position, members in _votes(positions, self._blank, 1):
+                    yield position, members * planes[0]
+            else:
+                yield from zip(group, planes)
 
     def close(self) -> None:
-        self._reader.close()
+        for _, reader in self._readers:
+            reader.close()
 
-    def _read(self, window: Window, classified: np.ndarray) -> np.ndarray:
-        inside = window.intersection(self._reader.grid.window) or window
-        values = np.empty((len(self._reader.bands), *inside.shape), self._reader.dtype)
+    def _read(self, reader: Reader, window: Window, classified: np.ndarray) -> np.ndarray:
+        inside = window.intersection(reader.grid.window) or window
+        values = np.empty((len(reader.bands), *inside.shape), reader.dtype)
         top, left = inside.row - window.row, inside.column - window.column
         rows, columns = slice(top, top + inside.height), slice(left, left + inside.width)
         valid = classified[rows, columns].copy()
-        self._reader.read(inside, values, valid)
+        reader.read(inside, values, valid)
         planes = np.zeros((len(values), *window.shape), np.float32)
         np.copyto(planes[:, rows, columns], values, where=valid)
         if planes.min() < 0:

@@ -103,6 +103,16 @@ def test_probabilities_are_summed_and_matched_by_name_or_order(apply, tmp_path, 
     assert np.array_equal(apply(smoothing.smooth, values, 3, probabilities=path), expected)
 
 
+def test_probabilities_of_many_classes_all_count(apply, tmp_path):
+    codes = tuple(range(30))
+    values = np.arange(1200, dtype=np.int16).reshape(30, 40) % 30
+    chances = np.random.default_rng(2).integers(0, 4096, (30, 30, 40)).astype(np.float32) / 4096
+    path = write_raster(tmp_path / "chances.tif", chances)
+
+    expected = elected(values, codes, window_sums(chances, 5))
+    assert np.array_equal(apply(smoothing.smooth, values, 5, probabilities=path), expected)
+
+
 def test_a_confident_cell_outweighs_doubtful_neighbours(apply, tmp_path):
     values, confidence = np.ones((3, 3), np.int16), np.full((3, 3), 0.1, np.float32)
     values[1, 1], confidence[1, 1] = 2, 1
