@@ -1,1 +1,41 @@
-"""The classifier core. It runs on numpy, scipy and GDAL, and never imports QGIS or Qt."""
+"""The classifier core. It runs on numpy, scipy and GDAL, and never imports QGIS or Qt.
+
+The names below are its public API. Each is imported on first use, which keeps QGIS's start fast.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+_PUBLIC = {
+    "classifiers": ("MLP", "SOM", "LVQ", "Dataspaces", "Classical", "Forest", "SVM"),
+    "errors": ("TerraglassError",),
+    "formats.model_file": ("load_model", "save_model"),
+    "models.classification": ("classify",),
+    "models.fitting": ("Resume",),
+    "models.matching": ("open_inputs",),
+    "models.node_rasters": ("node_layers",),
+    "models.training": ("train",),
+    "networks.importing": ("import_network",),
+    "progress": ("Progress",),
+    "rasters.bands": ("Kind",),
+    "rasters.source": ("Raster",),
+    "rasters.stack": ("Stack",),
+    "reports.training": ("training_report",),
+    "samples.areas": ("read_areas",),
+    "samples.from_areas": ("sample_areas",),
+    "samples.from_rasters": ("sample_labels", "sample_scene"),
+}
+_MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -23,8 +23,8 @@ KINDS = {
 }
 INTRODUCTION = """# Algorithm reference
 
-The provider's id is `terraglass`, so Classify is `terraglass:classify`. An option can be given by its
-name or by its position, from 0. Parameters marked * are required; outputs that are not required are
+The provider's id is `terraglass`, as in `terraglass:classify`. An option can be given by its
+name or by its position, from 0. Parameters marked * are required; other outputs are
 made only when asked for. `make reference` writes this page from the code.
 """
 
