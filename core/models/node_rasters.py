@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -54,10 +55,12 @@ def node_layers(
     wanted: dict[str, tuple[Product, Sequence[Colouring]]] = {}
     if hidden_nodes:
         own = [colours.hidden[row] for row in rows or range(len(colours.hidden))]
-        wanted[os.fspath(hidden_nodes)] = HiddenNodes(predictor, rows, own[0].style()), own
+        wanted[os.fspath(hidden_nodes)] = HiddenNodes(predictor, rows), own
     if output_nodes:
-        product = OutputNodes(predictor, model.legend, outputs, colours.output.style())
+        product = OutputNodes(predictor, model.legend, outputs)
         wanted[os.fspath(output_nodes)] = product, [colours.output] * len(outputs or model.legend)
+    for styled, colourings in wanted.values():
+        styled.layout = replace(styled.layout, style=colourings[0].style())
     products = {path: product for path, (product, _) in wanted.items()}
     write_products(stack, model.encoding, products, progress.part(0.05, 1), staging)
     return {
