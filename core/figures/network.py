@@ -75,6 +75,8 @@ def network_figure(
             "None of the cells that would be drawn has a value in every raster, outside the mask. "
             "Choose an extent that holds data."
         )
+    if stack.grid.crs and stack.grid.transform[5] > 0:  # stored from the south up
+        cells = Cells(cells.values[:, ::-1], cells.valid[::-1])
     predictors = [model.predictor(epoch) for epoch in epochs]
     diagram = Diagram.of(model, predictors, view.most, view.hidden, view.outputs)
     across, down = stack.grid.cell_size

@@ -71,10 +71,10 @@ def node_colours(
     generator = np.random.default_rng(0)
     hidden, low, high = [], 0.0, 1.0
     for predictor in pooled:
-        progress.check()
         sample = feature_sample(features, budget // len(pooled) + 1, generator)
-        if sample.size:
-            inner, outputs = predictor.nodes(sample)
+        for start in range(0, sample.shape[1], predictor.chunk):
+            progress.check()
+            inner, outputs = predictor.nodes(sample[:, start : start + predictor.chunk].copy())
             hidden.append(inner)
             # Outputs leave 0 to 1 only in imported networks whose last layer is tanh or linear.
             low, high = min(low, float(outputs.min())), max(high, float(outputs.max()))

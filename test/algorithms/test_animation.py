@@ -148,3 +148,19 @@ def test_the_report_of_a_network_draws_it_whatever_its_classes_are_called(run, s
     assert "Each node is drawn as the map of its values" in report
     assert "Measured on held-out areas" in report
     assert "<script>" not in report
+
+
+def test_a_raster_stored_from_the_south_up_is_drawn_with_north_at_the_top(run, tmp_path):
+    values = np.random.default_rng(0).normal(size=(2, 20, 30)).astype(np.float32)
+    south_up = (WEST, CELL, 0, NORTH - 20 * CELL, 0, CELL)
+    rasters = [
+        write_raster(tmp_path / "north.tif", values),
+        write_raster(tmp_path / "south.tif", values[:, ::-1].copy(), south_up),
+    ]
+    save_model(model_of(random_layers(2, 2)), tmp_path / "m.tgmodel")
+    for raster in rasters:
+        run(
+            "network_figure", MODEL=tmp_path / "m.tgmodel", RASTERS=[raster], OUTPUT=f"{raster}.png"
+        )
+    north, south = (np.asarray(Image.open(f"{raster}.png")) for raster in rasters)
+    assert (north == south).all()
