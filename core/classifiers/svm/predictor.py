@@ -41,30 +41,26 @@ class SupportVectorPredictor(CalibratedPredictor):
         self._biases = snapshot.array("biases", class_count, class_count)
         self._gamma = float(snapshot.array("gamma", 1)[0])
         require(self._gamma > 0, "“gamma” is not positive")
-        self._step = int(np.clip(2_000_000 // class_count**2, 8, 1_024))
+        self._step = int(np.clip(2_000_000 // class_count**2, 8, 2_048))
         work = count * (feature_count + class_count + 30) + 100 * class_count**2
         self.chunk = int(np.clip(4 * 10**9 // work, 64, 16_384))
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         scores = np.empty((self.class_count, features.shape[1]), dtype=np.float32)
-        error = np.empty(features.shape[1])
-        for start in range(0, len(error), self._step):
+        close = np.zeros(features.shape[1], dtype=bool)
+        for start in range(0, len(close), self._step):
             part = slice(start, start + self._step)
-            margins, error[part] = self._duels(features[:, part], self._quick_blocks)
+            margins, error = self._duels(features[:, part], self._quick_blocks)
             margins.min(axis=1, out=scores[:, part])
-        # A class that clearly wins all its duels is the answer. The rest is settled exactly.
-        unclear = np.flatnonzero(~(scores.max(axis=0) > error))
-        for start in range(0, len(unclear), self._step):
-            cells = unclear[start : start + self._step]
-            scores[:, cells] = self._exact_scores(features[:, cells])
-        return scores
-
-    def _exact_scores(self, features: np.ndarray) -> np.ndarray:
-        margins = self._duels(features, self._exact_blocks)[0]
-        scores = margins.min(axis=1).astype(np.float32)
-        elected = winner((margins > 0).sum(axis=1))
-        # Where duels go round in a circle, the class with most wins must still score highest.
-        scores[elected, np.arange(len(elected))] = scores.max(axis=0) + 1e-3
+            # Mostly one class clearly wins all its duels. Elsewhere the wins must be counted.
+            contested = np.flatnonzero(~(scores[:, part].max(axis=0) > error))
+            margins = margins.take(contested, axis=2)
+            scores[:, start + contested] = _elected(margins)
+            close[start + contested] = ~(np.abs(margins).min(axis=(0, 1)) > error[contested])
+        cells = np.flatnonzero(close)
+        for start in range(0, len(cells), self._step):
+            some = cells[start : start + self._step]
+            scores[:, some] = _elected(self._duels(features[:, some], self._exact_blocks)[0])
         return scores
 
     def _duels(self, features: np.ndarray, blocks: list[_Block]) -> tuple[np.ndarray, np.ndarray]:
@@ -73,26 +69,22 @@ class SupportVectorPredictor(CalibratedPredictor):
         inputs = np.ones((len(features) + 2, features.shape[1]), dtype=dtype)
         np.clip(features, -1e15, 1e15, out=inputs[:-2])
         np.einsum("dn,dn->n", inputs[:-2], inputs[:-2], out=inputs[-2])
-        reach = self._gamma * (np.sqrt(inputs[-2]) + self._longest) ** 2
-        may_underflow = reach.max() > -_LEAST_EXPONENT
         sides = np.zeros((count, count + 1, features.shape[1]), dtype=dtype)
         for block in blocks:
             kernel = block.exponents @ inputs
-            if may_underflow:
+            if kernel.min() < _LEAST_EXPONENT:
                 np.clip(kernel, _LEAST_EXPONENT, 0, out=kernel)
             sides[block.position] += block.weights @ np.exp(kernel, out=kernel)
         margins = sides[:, :count] - sides[:, :count].transpose(1, 0, 2)
         margins += self._offsets.astype(dtype)
-        return margins, _ROUNDING * (4 + reach) * (1 + 2 * sides[:, count].max(axis=0))
+        # Only vectors near x count, and the terms of their exponents add up to about 4γ·|x|².
+        terms = 4 + 4 * self._gamma * inputs[-2]
+        return margins, _ROUNDING * terms * (1 + 2 * sides[:, count].max(axis=0))
 
     @cached_property
     def _offsets(self) -> np.ndarray:
         """The biases, with each class's duel against itself out of the way."""
         return np.where(np.eye(self.class_count), np.inf, self._biases)[:, :, None]
-
-    @cached_property
-    def _longest(self) -> float:
-        return float(np.linalg.norm(self._vectors, axis=1).max())
 
     @cached_property
     def _exact_blocks(self) -> list[_Block]:
@@ -114,3 +106,11 @@ class SupportVectorPredictor(CalibratedPredictor):
             _Block(position, exponents.astype(np.float32), weights.astype(np.float32))
             for position, exponents, weights in self._exact_blocks
         ]
+
+
+def _elected(margins: np.ndarray) -> np.ndarray:
+    """Scores in which the class with most wins is highest, even if the duels go in a circle."""
+    scores = margins.min(axis=1).astype(np.float32)
+    winners = winner((margins > 0).sum(axis=1))
+    scores[winners, np.arange(len(winners))] = scores.max(axis=0) + 1e-3
+    return scores
