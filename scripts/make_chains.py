@@ -74,9 +74,9 @@ def terrain() -> QgsProcessingModelAlgorithm:
     raw = {"INPUT": output("classify"), "PROBABILITIES": output("classify", "PROBABILITIES")}
     chain.step("smooth", SMOOTH, "Smooth", (3.3, 5), **raw, SIZE=size)
     chain.step("assess", ASSESS, "Assess accuracy", (3.3, 6.4), MAP=output("smooth"), **reference)
-    chain.give("train", {"MODEL": "Model", "REPORT": "Training report"})
-    chain.give("smooth", {"OUTPUT": "Classification"})
-    chain.give("assess", {"REPORT": "Accuracy report", "TABLE": "Accuracy by class"})
+    chain.give("train", MODEL="Model", REPORT="Training report")
+    chain.give("smooth", OUTPUT="Classification")
+    chain.give("assess", REPORT="Accuracy report", TABLE="Class accuracies")
     return chain.finished()
 
 
@@ -99,9 +99,9 @@ def cleaning() -> QgsProcessingModelAlgorithm:
     chain.step("train", TRAIN, "Train a network", (1.6, 3.2), **points, TRAINING=output("clean"))
     applied = {"MODEL": output("train", "MODEL"), "RASTERS": list(stack.values())}
     chain.step("classify", CLASSIFY, "Classify", (1.6, 4.5), **applied)
-    chain.give("clean", {"REJECTED": "Rejected samples"})
-    chain.give("train", {"MODEL": "Model", "REPORT": "Training report"})
-    chain.give("classify", {"OUTPUT": "Classification", "CONFIDENCE": "Confidence"})
+    chain.give("clean", REJECTED="Samples rejected")
+    chain.give("train", MODEL="Model", REPORT="Training report")
+    chain.give("classify", OUTPUT="Classification", CONFIDENCE="Confidence")
     return chain.finished()
 
 
@@ -131,10 +131,11 @@ def erosion() -> QgsProcessingModelAlgorithm:
     points = {"REFERENCE": output("points"), "CLASS_FIELD": "tg_stratum"}
     compared = {"MAP": output("train"), "TRAINING": output("outline"), **points}
     chain.step("assess", ASSESS, "Compare the rest", (2.7, 4.6), **compared)
-    chain.give("rule", {"LOSS": "Soil loss", "OUTPUT": "Areas by the equation"})
-    learned = {"OUTPUT": "Areas by the network", "MODEL": "Model", "REPORT": "Training report"}
-    chain.give("train", learned, needed="OUTPUT")
-    chain.give("assess", {"REPORT": "Accuracy report"})
+    chain.give("rule", LOSS="Soil loss", OUTPUT="Areas as calculated")
+    chain.give(
+        "train", "OUTPUT", OUTPUT="Areas as learned", MODEL="Model", REPORT="Training report"
+    )
+    chain.give("assess", REPORT="Accuracy report")
     return chain.finished()
 
 

@@ -74,20 +74,22 @@ class ModelBuilder:
             )
         self.model.addChildAlgorithm(_placed(child, title, place))
 
-    def give(self, key: str, titles: dict[str, str], needed: str = "") -> None:
-        """Make some of a step's outputs the chain's, under names such as `train:MODEL`.
+    def give(self, key: str, needed: str = "", **titles: str) -> None:
+        """Make some of a step's outputs the chain's.
 
-        `needed` is an optional one that a later step reads, so that it must not be skipped.
+        A title's last word names the layer that QGIS loads, and the parameter: `train:Report`.
+        `needed` is an optional output that a later step reads, so that it must not be skipped.
         """
         child, outputs = self.model.childAlgorithm(key), {}
         column, row = self._places[key]
-        for index, (name, title) in enumerate(titles.items()):
+        for index, (own, title) in enumerate(titles.items()):
+            name = title.split()[-1].title()
             result = QgsProcessingModelOutput(name)
             result.setChildId(key)
-            result.setMandatory(name == needed)
-            result.setChildOutputName(name)
+            result.setMandatory(own == needed)
+            result.setChildOutputName(own)
             outputs[name] = _placed(result, title, (column + 1.2, row + 0.25 + 0.45 * index))
-            self._help[f"{key}:{name}"] = child.algorithm().parameterDefinition(name).help()
+            self._help[f"{key}:{name}"] = child.algorithm().parameterDefinition(own).help()
         child.setModelOutputs(outputs)
 
     def finished(self) -> QgsProcessingModelAlgorithm:

@@ -26,7 +26,7 @@ def chain(profile, tmp_path):
 
     def ran(key, inputs, outputs):
         paths = {name: tmp_path / file for name, file in outputs.items()}
-        paths["train:MODEL"] = tmp_path / "chain.tgmodel"
+        paths["train:Model"] = tmp_path / "chain.tgmodel"
         return profile.run(f"terraglass:{key}", {**inputs, **paths})
 
     return ran
@@ -49,7 +49,7 @@ def test_the_chains_are_valid_models_that_survive_a_refresh(provider):
         copy = chain.editable_copy()
         assert copy.validate() == (True, [])
         assert copy.sourceFilePath() == ""
-        assert chain.parameterDefinition("train:MODEL").isDestination()
+        assert chain.parameterDefinition("train:Model").isDestination()
 
 
 def test_the_terrain_chain_tells_classes_apart_by_aspect_and_geology(chain, scene, tmp_path):
@@ -67,43 +67,49 @@ def test_the_terrain_chain_tells_classes_apart_by_aspect_and_geology(chain, scen
         "REFERENCE": write_areas(tmp_path / "reference.gpkg", reference),
         "REFERENCE_FIELD": "class",
     }
-    result = chain("chain_terrain", inputs, {"smooth:OUTPUT": "map.tif", "assess:TABLE": "t.gpkg"})
+    result = chain(
+        "chain_terrain", inputs, {"smooth:Classification": "map.tif", "assess:Accuracies": "t.gpkg"}
+    )
 
-    bands = load_model(result["train:MODEL"]).encoding.bands
+    bands = load_model(result["train:Model"]).encoding.bands
     assert [(band.name, band.kind.value) for band in bands[2:]] == [
         ("Slope", "continuous"),
         ("geology", "categorical"),
         ("Aspect", "angle"),
     ]
-    assert np.mean(read_raster(result["smooth:OUTPUT"]) == scene.truth) > 0.98
-    assert by_class(result["assess:TABLE"], "f1") == dict.fromkeys(scene.names, 1)
+    assert np.mean(read_raster(result["smooth:Classification"]) == scene.truth) > 0.98
+    assert by_class(result["assess:Accuracies"], "f1") == dict.fromkeys(scene.names, 1)
 
 
 def test_the_cleaning_chain_sets_a_mislabelled_area_aside(chain, scene, tmp_path):
     areas = write_areas(tmp_path / "mixed.gpkg", [*scene.features, (box(70, 25, 6, 5), "crop")])
     inputs = {"RASTERS": scene.raster, "TRAINING": areas, "CLASS_FIELD": "class"}
-    outputs = {"clean:REJECTED": "rejected.gpkg", "classify:OUTPUT": "map.tif"}
+    outputs = {"clean:Rejected": "rejected.gpkg", "classify:Classification": "map.tif"}
     result = chain("chain_cleaning", inputs, outputs)
 
-    rejected = [row["class"] for row in QgsVectorLayer(result["clean:REJECTED"]).getFeatures()]
+    rejected = [row["class"] for row in QgsVectorLayer(result["clean:Rejected"]).getFeatures()]
     assert rejected.count("crop") >= 30 > len(rejected) - 30
-    assert np.array_equal(read_raster(result["classify:OUTPUT"]), scene.truth)
-    styles = raster_styles(QgsRasterLayer(result["classify:OUTPUT"]))
+    assert np.array_equal(read_raster(result["classify:Classification"]), scene.truth)
+    styles = raster_styles(QgsRasterLayer(result["classify:Classification"]))
     assert tuple(name for name, _ in styles.values()) == scene.names
 
 
 def check_erosion(chain, inputs, loss):
-    outputs = {"rule:LOSS": "loss.tif", "rule:OUTPUT": "rule.tif", "train:OUTPUT": "learned.tif"}
-    result = chain("chain_erosion", inputs, {**outputs, "assess:REPORT": "report.html"})
+    outputs = {
+        "rule:Loss": "loss.tif",
+        "rule:Calculated": "rule.tif",
+        "train:Learned": "learned.tif",
+    }
+    result = chain("chain_erosion", inputs, {**outputs, "assess:Report": "report.html"})
     known, eroding = ~np.isnan(loss), loss > inputs["TOLERANCE"]
 
-    assert np.allclose(read_raster(result["rule:LOSS"]), loss, equal_nan=True)
-    assert np.array_equal(read_raster(result["rule:OUTPUT"]), np.where(known, eroding, 255))
-    learned = read_raster(result["train:OUTPUT"]) == 1
+    assert np.allclose(read_raster(result["rule:Loss"]), loss, equal_nan=True)
+    assert np.array_equal(read_raster(result["rule:Calculated"]), np.where(known, eroding, 255))
+    learned = read_raster(result["train:Learned"]) == 1
     assert np.mean(learned[eroding]) > 0.95
     assert np.mean(learned == eroding) > 0.95
-    assert load_model(result["train:MODEL"]).classifier.optimizer == "Quickprop"
-    report = Path(result["assess:REPORT"]).read_text(encoding="utf-8")
+    assert load_model(result["train:Model"]).classifier.optimizer == "Quickprop"
+    report = Path(result["assess:Report"]).read_text(encoding="utf-8")
     assert "Needs management" in report
     assert "samples in the training areas" in report
 
@@ -145,18 +151,22 @@ def test_the_terrain_chain_on_sentinel_2_in_degrees_without_geology(chain, real_
         "REFERENCE": scene["TRAINING"],
         **dict.fromkeys(("CLASS_FIELD", "REFERENCE_FIELD"), "class"),
     }
-    result = chain("chain_terrain", inputs, {"smooth:OUTPUT": "map.tif", "assess:TABLE": "t.gpkg"})
+    result = chain(
+        "chain_terrain", inputs, {"smooth:Classification": "map.tif", "assess:Accuracies": "t.gpkg"}
+    )
 
-    slope = load_model(result["train:MODEL"]).encoding.inputs[-2]
+    slope = load_model(result["train:Model"]).encoding.inputs[-2]
     assert 1 < slope.mean < 15
-    assert np.mean(list(by_class(result["assess:TABLE"], "f1").values())) > 0.8
+    assert np.mean(list(by_class(result["assess:Accuracies"], "f1").values())) > 0.8
 
 
 def test_the_cleaning_chain_on_landsat(chain, real_data):
     scene = REAL_SETS["landsat"]
-    result = chain("chain_cleaning", scene.parameters(real_data), {"classify:OUTPUT": "map.tif"})
+    result = chain(
+        "chain_cleaning", scene.parameters(real_data), {"classify:Classification": "map.tif"}
+    )
 
     samples = scene.samples(real_data)
     columns, rows = np.array(scene.stack(real_data).grid.to_cells(*samples.positions.T), dtype=int)
-    mapped = read_raster(result["classify:OUTPUT"])[rows, columns]
+    mapped = read_raster(result["classify:Classification"])[rows, columns]
     assert np.mean(mapped == samples.legend.codes[samples.labels]) > 0.98
