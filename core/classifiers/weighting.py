@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import threading
-from concurrent.futures import Future, wait
-from typing import Callable, TypeVar
-
 import numpy as np
 
-from ..progress import Progress
 from ..settings import Flag
 from .base import TrainingData
 from .calibration import CalibratedClassifier
-
 
 
 class WeightedClassifier(CalibratedClassifier):

@@ -1,13 +1,8 @@
-import threading
-
 import numpy as np
 import pytest
 
 from clouds import clouds
 from terraglass.core.classifiers import SVM, Forest
-from terraglass.core.parallel import cancellable
-from terraglass.core.errors import CancelledError
-from terraglass.core.progress import SILENT, Progress
 
 
 @pytest.mark.parametrize("classifier", [Forest(trees=20, leaf_size=5), SVM(cost=1)], ids=repr)
