@@ -21,7 +21,9 @@ in_desktop.serve({request!r})
 """
 
 
-def call_in_desktop(script: str | Path, function: str, *arguments: Any, timeout: int = 600) -> Any:
+def call_in_desktop(
+    script: str | Path, function: str, *arguments: Any, theme: str = "default", timeout: int = 600
+) -> Any:
     """`function(user, *arguments)` of a script, on the current display. Values travel as JSON."""
     with temporary_profile() as profile:
         answer, start = profile.folder / "answer.json", profile.folder / "start.py"
@@ -29,7 +31,10 @@ def call_in_desktop(script: str | Path, function: str, *arguments: Any, timeout:
         root = Path(__file__).resolve().parents[1]
         paths = [str(root / "scripts"), str(root / "test/support"), str(Path(script).parent)]
         start.write_text(_START.format(paths=paths, request=request))
-        ended = profile.desktop("--code", start, timeout=timeout, capture_output=True)
+        with profile.settings_file.open("a") as settings:
+            settings.write(f"\n[UI]\nUITheme={theme}\n")
+        unscaled = {"QT_FONT_DPI": "96"}  # Xvfb's own 100 would make Qt scale everything by 1.04
+        ended = profile.desktop("--code", start, timeout=timeout, capture_output=True, env=unscaled)
         result, errors = json.loads(answer.read_text()) if answer.exists() else (None, [])
         if errors or ended.returncode or not answer.exists():
             ending = f"QGIS ended with {ended.returncode}:\n{ended.stderr}"

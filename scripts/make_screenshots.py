@@ -15,13 +15,9 @@ _WINDOW, _DOCK_WIDTH, _GAP = (1280, 768), 380, 8
 
 
 def take(user: Any, folder: str) -> None:
-    from qgis.core import QgsApplication
-
     from dock_user import pause
 
     _arrange(user)
-    user.trigger("sample_project")
-    user.settle()
     user.click("polygon_tool")
     user.widget("snapshot_slider").setFocus()
     pause(300)
@@ -30,11 +26,13 @@ def take(user: Any, folder: str) -> None:
     _save(_tabs(user, "Network"), folder, "dock-network")
     _save(_tabs(user, "Features"), folder, "dock-features")
 
-    QgsApplication.setUITheme("Night Mapping")
+
+def take_dark(user: Any, folder: str) -> None:
+    from dock_user import pause
+
+    _arrange(user)
     user.tick("map_list", "H3")
     user.widget("snapshot_slider").setValue(8)
-    user.click("identify_tool")
-    user.click_map(user.canvas.center())
     user.open_tab("Train")
     user.settle()
     pause(300)
@@ -47,7 +45,7 @@ def _arrange(user: Any) -> None:
 
     window = user.iface.mainWindow()
     window.findChild(QDockWidget, "Browser").hide()
-    kept = ("mFileToolBar", "mMapNavToolBar", "mPluginToolBar")
+    kept = ("mFileToolBar", "mMapNavToolBar")
     for toolbar in window.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
         toolbar.setVisible(toolbar.objectName() in kept)
     window.statusBar().hide()
@@ -56,17 +54,20 @@ def _arrange(user: Any) -> None:
     docks = [window.findChild(QDockWidget, "Layers"), user.plugin.dock]
     window.resizeDocks(docks, [230, _DOCK_WIDTH], Qt.Orientation.Horizontal)
     user.settle()
+    user.trigger("sample_project")
+    user.settle()
 
 
 def _tabs(user: Any, *titles: str) -> Image.Image:
-    from dock_user import pause
+    from dock_user import pause, wait_until
 
     dock = user.plugin.dock
     size = ((dock.width() + _GAP) * len(titles) - _GAP, dock.height())
     sheet = Image.new("RGB", size, "white")
     for position, title in enumerate(titles):
         user.open_tab(title)
-        pause(1500)  # the views draw on threads of their own
+        pause(300)
+        wait_until(lambda: not any(view.busy for view in dock.views))
         sheet.paste(_grab(dock), (position * (dock.width() + _GAP), 0))
     return sheet
 
@@ -83,4 +84,6 @@ def _save(image: Image.Image, folder: str, name: str) -> None:
 
 
 if __name__ == "__main__":
-    call_in_desktop(__file__, "take", sys.argv[1] if sys.argv[1:] else str(ROOT / "docs/images"))
+    images = sys.argv[1] if sys.argv[1:] else str(ROOT / "docs/images")
+    call_in_desktop(__file__, "take", images)
+    call_in_desktop(__file__, "take_dark", images, theme="Night Mapping")

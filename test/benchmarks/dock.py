@@ -1,4 +1,4 @@
-"""Time the dock in the real desktop: a 1280 × 800 canvas, a Sentinel-2 tile, a network of 8-32-9."""
+"""Time the dock in the desktop: a 1280 × 800 canvas, a Sentinel-2 tile, a network of 8-32-9."""
 
 from __future__ import annotations
 

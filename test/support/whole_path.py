@@ -3,9 +3,16 @@
 from pathlib import Path
 
 import qgis.utils
-from qgis.core import QgsApplication, QgsPluginLayer
+from qgis.core import (
+    QgsApplication,
+    QgsLayoutExporter,
+    QgsLayoutItemLegend,
+    QgsLayoutItemMap,
+    QgsPluginLayer,
+    QgsPrintLayout,
+)
 from qgis.gui import QgsGui
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QRectF, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QDockWidget, QScrollArea, QStyle
 
@@ -22,6 +29,7 @@ def walk(user, folder):
     draw(user, scene)
     seen = {"canvas": stripes(user), "legend": user.workbench.model.legend.colours}
     seen |= measure_dock(user)
+    seen["printed"] = use_as_a_layer(user, folder)
     user.project.write(f"{folder}/project.qgz")
     seen |= hand_off(user, scene)
 
@@ -73,6 +81,31 @@ def stripes(user):
     zoom_to_scene(user)
     user.settle()
     return [colour_at(user, at(column, 32)) for column in (25, 55, 85)]
+
+
+def use_as_a_layer(user, folder):
+    """QGIS's own handling of the layer: its menu, properties, a duplicate, and a printed legend."""
+    (layer,) = user.services.live.layers
+    user.iface.setActiveLayer(layer)
+    menu = user.iface.layerTreeView().menuProvider().createContextMenu()
+    offered = "Save as Raster…" in [action.text() for action in menu.actions()]
+    user.iface.showLayerProperties(layer)
+    user.iface.actionIdentify().trigger()
+    user.click_map(at(45, 30))
+    wait_until(lambda: "forest" in user.widget("clicked_values").text())
+    user.project.addMapLayer(layer.clone())
+    user.project.removeMapLayer(user.services.live.layers[1])
+
+    layout = QgsPrintLayout(user.project)
+    layout.initializeDefaults()
+    picture, legend = QgsLayoutItemMap(layout), QgsLayoutItemLegend(layout)
+    picture.attemptSetSceneRect(QRectF(80, 10, 200, 150))
+    picture.setExtent(layer.extent())
+    layout.addLayoutItem(picture)
+    layout.addLayoutItem(legend)
+    exporter = QgsLayoutExporter(layout)
+    failed = exporter.exportToPdf(f"{folder}/map.pdf", QgsLayoutExporter.PdfExportSettings())
+    return offered and not failed
 
 
 def measure_dock(user):

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 from qgis.core import QgsApplication, QgsProject
-from qgis.PyQt.QtCore import QEvent
+from qgis.PyQt.QtCore import QEvent, QThreadPool
 
 from desk import Desk, zoom_to_scene
-from dock_user import User, pause
+from dock_user import User, pause, wait_until
 from terraglass.plugin import TerraglassPlugin
 
 
@@ -28,6 +28,10 @@ def user(provider, qgis_iface, tmp_path, monkeypatch):
     plugin.unload()
     QgsProject.instance().clear()
     desk.canvas.setRenderFlag(False)
+    # A cancelled drawing still writes to the canvas's cache when its stages have ended.
+    for _ in range(3):
+        wait_until(lambda: not QThreadPool.globalInstance().activeThreadCount())
+        pause(2)
     desk.window.deleteLater()
     desk.tree.deleteLater()
     pause(1)

@@ -31,6 +31,7 @@ def test_from_an_image_to_a_classified_scene_and_back_from_the_project(tmp_path)
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)
     assert seen["canvas"] == seen["legend"] == seen["reopened"]
+    assert seen["printed"]
     assert seen["scene right"] == 1
     assert seen["in history"] == ["classify", "node_layers", "animate_training", "train_mlp"]
     assert seen["hidden bands"] == 5

@@ -4,9 +4,9 @@ import pytest
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
 from qgis.PyQt.QtCore import Qt
 
-from desk import at, draw_stripes
+from desk import at, colour_at, draw_stripes
 from dock_user import CONTROL, wait_until
-from synthetic import box, point, write_areas
+from synthetic import box, point, write_areas, write_raster
 from terraglass.algorithms.layers import file_of
 from terraglass.core.samples.areas import read_areas
 
@@ -201,3 +201,22 @@ def test_a_folder_that_cannot_be_made_is_reported(user_drawing, tmp_path):
     user_drawing.click_map(at(3, 3))
     assert "cannot be written" in user_drawing.iface.messages[-1]
     assert user_drawing.workbench.areas_layer is None
+
+
+@pytest.mark.parametrize("transform", [None, (100, 8, 6, 900, 6, -8), (0, 5, 0, 0, 0, 5)])
+def test_rasters_without_a_crs_on_any_grid_can_be_drawn_on(user, scene, tmp_path, transform):
+    user.canvas.setDestinationCrs(QgsCoordinateReferenceSystem())
+    user.add_raster(write_raster(tmp_path / "bare.tif", scene.values, transform, None), "bare")
+    user.open_dock()
+    user.canvas.zoomToFullExtent()
+    user.click("circle_tool")
+    grid = user.workbench.stack.grid
+    for key, column in (("1", 15), ("2", 45)):
+        user.press(key)
+        user.drag(grid.to_map(column, 30), grid.to_map(column + 5, 30))
+    user.settle()
+    user.services.live.layers[0].setOpacity(1)
+    user.canvas.refreshAllLayers()
+    user.settle()
+    shown = [colour_at(user, grid.to_map(column, 5)) for column in (28, 32)]
+    assert shown == user.workbench.model.legend.colours

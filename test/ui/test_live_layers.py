@@ -63,6 +63,14 @@ def test_the_canvas_at_full_resolution_equals_what_classify_writes(user, noisy, 
     assert np.array_equal(shown, colours[cells[: shown.shape[0], : shown.shape[1]]])
 
 
+def test_a_dense_screen_gets_a_cell_for_each_of_its_own_pixels(user, noisy):
+    path, colours = noisy
+    show_cells(user, 0, 0, 0.5)
+    settings = user.canvas.mapSettings()
+    settings.setDevicePixelRatio(2)
+    assert np.array_equal(rendered(settings)[:480, :630], colours[read_raster(path)])
+
+
 def test_a_view_too_large_to_keep_is_drawn_in_strips_to_the_same_picture(user, noisy, monkeypatch):
     show_cells(user, -20, -30, 1)
     whole = rendered(user.canvas.mapSettings())

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsRenderContext,
 )
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtGui import QImage
+from qgis.PyQt.QtGui import QImage, QPainter
 from qgis.PyQt.QtXml import QDomDocument, QDomNode
 
 from ...algorithms.job import thread_limit
@@ -107,18 +107,25 @@ class _Renderer(QgsMapLayerRenderer):
         # QGIS also renders the eight views around the canvas, in case of a pan.
         if scene is None or context.testFlag(QgsRenderContext.Flag.RenderPreviewJob):
             return True
-        viewport = Viewport.of(context.mapToPixel(), context.coordinateTransform())
+        viewport = Viewport.of(
+            context.mapToPixel(), context.coordinateTransform(), context.devicePixelRatio()
+        )
         progress = Progress(is_cancelled=context.renderingStopped, threads=self._threads).quiet()
         form = QImage.Format.Format_ARGB32_Premultiplied
+        painter = context.painter()
+        painter.save()
+        painter.scale(1 / viewport.density, 1 / viewport.density)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         try:
             for part, pixels in scene.pictures(self._live_map, self._others, viewport, progress):
                 image = QImage(pixels.data, part.width, part.height, form)
-                context.painter().drawImage(part.column, part.row, image)
+                painter.drawImage(part.column, part.row, image)
         except CancelledError:
             return False
         except TerraglassError as error:
             with suppress(RuntimeError):  # the layer is gone
                 self._layer.failed.emit(str(error))
         finally:
+            painter.restore()
             self._scene = None  # QGIS keeps a renderer until it has the time to delete it
         return True

@@ -6,8 +6,6 @@ from functools import partial
 
 from qgis.core import (
     QgsCoordinateTransform,
-    QgsLayerTree,
-    QgsLayerTreeNode,
     QgsRasterLayer,
     QgsRectangle,
 )
@@ -115,8 +113,12 @@ class LiveLayers(QObject):
             layer.setOpacity(_WHILE_DRAWING)
         self._project.addMapLayer(layer, False)
         root = self._project.layerTreeRoot()
-        covered = (i for i, node in enumerate(root.children()) if _covers_the_map(node))
-        root.insertLayer(next(covered, -1), layer)
+        # Above the topmost image on show, and so below the areas and other outlines.
+        for node in root.findLayers():
+            if node.isVisible() and isinstance(node.layer(), (QgsRasterLayer, LiveLayer)):
+                node.parent().insertLayer(node.parent().children().index(node), layer)
+                return
+        root.addLayer(layer)
 
     def _follow_snapshot(self) -> None:
         run, predictor, earlier = self._workbench.run, self._workbench.predictor, self.scene
@@ -194,7 +196,7 @@ class LiveLayers(QObject):
         transform = QgsCoordinateTransform(
             crs_of(stack.grid.crs), settings.destinationCrs(), settings.transformContext()
         )
-        return Viewport.of(settings.mapToPixel(), transform)
+        return Viewport.of(settings.mapToPixel(), transform, settings.devicePixelRatio())
 
     def _read_view(self) -> None:
         self._viewer.cancel()
@@ -209,8 +211,3 @@ def _view(stack: Stack, viewport: Viewport, progress: Progress) -> View | None:
     coarse = viewport.part(whole, (whole.height // 4 + 1, whole.width // 4 + 1))
     placement = coarse.place(stack.grid)
     return placement and View(*stack.overview(_VIEW_SIDE, placement.window))
-
-
-def _covers_the_map(node: QgsLayerTreeNode) -> bool:
-    entries = node.findLayers() if QgsLayerTree.isGroup(node) else [node]
-    return any(isinstance(entry.layer(), (QgsRasterLayer, LiveLayer)) for entry in entries)

@@ -12,6 +12,7 @@ from qgis.core import Qgis, QgsCoordinateTransform, QgsCsException, QgsMapToPixe
 from ...core.rasters.grid import Grid, Window
 
 _MESH_PIXELS = 24  # between the points that are reprojected exactly
+_DENSE_PIXELS = 2_500_000  # beyond this, a dense screen gains little and playback loses much
 _FULL_RESOLUTION = 1.05  # cells a pixel, up to which every cell is read
 
 
@@ -26,19 +27,24 @@ class Viewport:
     """Equal viewports see the same cells."""
 
     pixels: Grid  # in the map's CRS, which is left empty where that is the layer's too
+    density: float
     transform: QgsCoordinateTransform = field(compare=False)  # from the layer to the map
 
     @classmethod
-    def of(cls, to_pixels: QgsMapToPixel, transform: QgsCoordinateTransform) -> Viewport:
-        width, height = to_pixels.mapWidth(), to_pixels.mapHeight()
-        origin, right, below = (
-            to_pixels.toMapCoordinates(x, y) for x, y in ((0, 0), (width, 0), (0, height))
-        )
-        across, down = (right - origin) / max(width, 1), (below - origin) / max(height, 1)
+    def of(
+        cls, to_pixels: QgsMapToPixel, transform: QgsCoordinateTransform, density: float
+    ) -> Viewport:
+        """`density` is the screen's pixels to one of Qt's."""
+        width, height = max(to_pixels.mapWidth(), 1), max(to_pixels.mapHeight(), 1)
+        density = min(density, max(1, math.sqrt(_DENSE_PIXELS / (width * height))))
+        corners = ((0, 0), (width, 0), (0, height))
+        origin, right, below = (to_pixels.toMapCoordinates(*corner) for corner in corners)
+        across, down = (right - origin) / (width * density), (below - origin) / (height * density)
         steps = (origin.x(), across.x(), down.x(), origin.y(), across.y(), down.y())
         reprojects = transform.isValid() and not transform.isShortCircuited()
         crs = transform.destinationCrs().toWkt() if reprojects else ""
-        return cls(Grid(width, height, steps, crs), QgsCoordinateTransform(transform))
+        pixels = Grid(math.ceil(width * density), math.ceil(height * density), steps, crs)
+        return cls(pixels, density, QgsCoordinateTransform(transform))
 
     def part(self, window: Window, shape: tuple[int, int] | None = None) -> Viewport:
         return replace(self, pixels=self.pixels.cropped(window, shape))

@@ -12,6 +12,7 @@ from qgis.PyQt.QtWidgets import QWidget
 from ...algorithms.resources import tr
 from ...core.models.model import Model
 from ..state.workbench import Workbench
+from ..views.base import ink_of
 from .widgets import tip
 
 _COLOURS = ("#3b8fe0", "#e8832a")  # both read on light and on dark
@@ -63,7 +64,7 @@ class Curves(QWidget):
                 y = plot.bottom() - points[:, series] / top * plot.height()
                 painter.drawPolyline(QPolygonF(list(map(QPointF, x.tolist(), y.tolist()))))
         x = plot.left() + snapshot.epoch / self._last_epoch * plot.width()
-        painter.setPen(QPen(self.palette().windowText(), 1, Qt.PenStyle.DashLine))
+        painter.setPen(QPen(ink_of(self), 1, Qt.PenStyle.DashLine))
         painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom()))
         if len(snapshot.curve):
             self._paint_values(painter, plot, snapshot.curve[-1, 1:].tolist())
@@ -84,7 +85,7 @@ class Curves(QWidget):
         return QRectF(self.rect()).adjusted(margin, line + 3, -3, -line - 2)
 
     def _paint_frame(self, painter: QPainter, plot: QRectF, top: float, measure: str) -> None:
-        ink, line = self.palette().windowText().color(), self.fontMetrics().height()
+        ink, line = ink_of(self), self.fontMetrics().height()
         painter.fillRect(plot, QColor(128, 128, 128, 28))
         painter.setPen(ink)
         side = QRectF(0, plot.top(), plot.left() - 4, plot.height())

@@ -92,10 +92,12 @@ class MatrixPanel(QWidget):
         self._view.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self._view.setToolTip(tr("Rows are the map's classes, and columns those of the areas."))
         across, down = self._view.horizontalHeader(), self._view.verticalHeader()
-        across.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0000") + 8)
+        self._view.setStyleSheet(f"* {{ font-size: {0.85 * self.fontInfo().pointSizeF():.1f}pt; }}")
+        self._view.setTextElideMode(Qt.TextElideMode.ElideNone)
+        across.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0000"))
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         down.setMinimumSectionSize(self.fontMetrics().height())
-        down.setDefaultSectionSize(self.fontMetrics().height() + 3)
+        down.setDefaultSectionSize(self.fontMetrics().height() + 1)
         self._view.hide()
         column(self, self.caption, self._view, margin=0)
         self._soon = Soon(self, self._refresh, 80)
@@ -136,7 +138,7 @@ class MatrixPanel(QWidget):
         if matrix is not None:
             caption = caption.format(percent(matrix.overall), percent(matrix.balanced))
             view, rows = self._view, min(len(matrix.legend), _MOST_ROWS)
-            bar = view.horizontalScrollBar().sizeHint().height() if rows > 6 else 0
+            bar = view.horizontalScrollBar().sizeHint().height() if rows > 7 else 0
             body = rows * view.verticalHeader().defaultSectionSize() + 2 * view.frameWidth()
             view.setFixedHeight(body + view.horizontalHeader().sizeHint().height() + bar)
         self.caption.setText(caption)

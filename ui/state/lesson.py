@@ -101,6 +101,7 @@ class Lesson:
 class LessonTask(QgsTask):
     def __init__(self, lesson: Lesson) -> None:
         flags = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt
+        flags |= getattr(QgsTask.Flag, "Silent", flags)  # no notice of its end; new in QGIS 3.26
         super().__init__(tr("Training: {}").format(lesson.classifier.name), flags)
         self.lesson = lesson
         self.working = threading.Lock()

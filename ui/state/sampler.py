@@ -137,8 +137,8 @@ class Sampler(QObject):
         """Only when the grouping changes, so that text typed into the form stays."""
         workbench = self._workbench
         text = dataspaces_text(workbench.inputs, stack) if stack else ""
-        if text != self._dataspaces:
-            self._dataspaces = text
+        earlier, self._dataspaces = self._dataspaces, text
+        if text != earlier and (earlier or self._by_user):
             for key, method in METHODS.items():
                 if hasattr(method, "dataspaces"):
                     workbench.settings.setdefault(key, {})["dataspaces"] = text

@@ -203,6 +203,8 @@ class Workbench(QObject):
     def remove_run(self, run: Run) -> None:
         self.runs = [other for other in self.runs if other is not run]
         self.select_run(self.run if self.run is not run else next(reversed(self.runs), None))
+        if not self.runs:
+            self.set_shown([])
 
     def select_run(self, run: Run | None) -> None:
         if run is not self.run:
