@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from qgis.core import (
     QgsApplication,
+    QgsCoordinateTransform,
     QgsProcessingContext,
     QgsProcessingParameterDefinition,
     QgsProject,
@@ -118,6 +119,12 @@ def test_every_temporary_output_can_be_picked_and_feeds_the_next_step(provider, 
             assert Path(steps["first"][name]).stat().st_size
 
 
+def dispose_of(dialog):
+    """It, and the transforms that its widgets cache, would crash the process as it exits."""
+    sip.delete(dialog)
+    QgsCoordinateTransform.invalidateCache()
+
+
 @pytest.mark.parametrize("key", KEYS)
 def test_the_batch_dialog_writes_each_rows_outputs(provider, values_for, tmp_path, request, key):
     """Optional outputs are left blank, but for the first."""
@@ -125,7 +132,7 @@ def test_the_batch_dialog_writes_each_rows_outputs(provider, values_for, tmp_pat
 
     algorithm, context = provider.algorithm(key).create(), QgsProcessingContext()
     dialog = BatchAlgorithmDialog(algorithm)
-    request.addfinalizer(lambda: sip.delete(dialog))  # it must not outlive QGIS
+    request.addfinalizer(lambda: dispose_of(dialog))
     panel, paths = dialog.mainWidget(), []
     panel.addRow(2 - panel.batchRowCount())
     first, *others = algorithm.destinationParameterDefinitions()
