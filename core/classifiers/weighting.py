@@ -1,30 +1,38 @@
-"""Balancing the classes by sample weights, as the forest and the SVM do."""
+"""Balancing the classes by sample weights."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..settings import Flag
-from .base import TrainingData
-from .calibration import CalibratedClassifier
+from ..settings import Choice
+from .base import Classifier, TrainingData
+
+_AS_SAMPLED, _EQUAL = "As sampled", "Equal weights"
 
 
-class WeightedClassifier(CalibratedClassifier):
-    balance_classes = Flag(
-        "Balance the classes",
-        False,
-        "Give every class the same total weight, however many samples it has. Small classes are "
-        "then found more often, at some cost in overall accuracy.",
+class WeightedClassifier(Classifier):
+    balance = Choice(
+        "Class balance",
+        _AS_SAMPLED,
+        "Equal weights makes each class count the same however many samples it has. That finds "
+        "more of the rare classes, at some cost in overall accuracy.",
+        (_AS_SAMPLED, _EQUAL),
+        advanced=True,
     )
 
+    @property
+    def is_balanced(self) -> bool:
+        return self.balance == _EQUAL
+
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
-        if not self.balance_classes:
+        if not self.is_balanced:
             return super().class_weighting(data)
-        equal = np.full(data.class_count, 1 / data.class_count)
-        return "Samples are weighted so that every class counts the same.", equal
+        present = np.bincount(data.targets, minlength=data.class_count) > 0
+        return "Samples are weighted so that every class counts the same.", present / present.sum()
 
     def sample_weights(self, labels: np.ndarray) -> np.ndarray:
-        if not self.balance_classes:
+        """Their mean is 1."""
+        if not self.is_balanced:
             return np.ones(len(labels))
         counts = np.bincount(labels)
-        return len(labels) / len(counts) / counts[labels]
+        return len(labels) / np.count_nonzero(counts) / counts[labels]

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..assessment.matrix import ErrorMatrix
 from ..models.fitting import training_data
 from ..models.training import Training
 from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
 from ..wording import counted, listed
-from .accuracy import class_accuracy_table, class_cells, matrix_table
+from .accuracy import accuracy_table, class_cells, matrix_table
 from .document import (
     Block,
     Bullets,
@@ -89,9 +90,16 @@ def _accuracy(training: Training, progress: Progress) -> Section:
         )
     blocks += [
         matrix_table(matrix, "Error matrix of held-out samples."),
-        class_accuracy_table(matrix),
+        _class_accuracies(matrix),
     ]
     return Section("Accuracy", blocks)
+
+
+def _class_accuracies(matrix: ErrorMatrix) -> Table:
+    """A class that was never held out had no chance to be right, so it gets no figures."""
+    figures = (matrix.users, matrix.producers, matrix.f1)
+    users, producers, f1 = np.where(matrix.reference_totals > 0, figures, np.nan)
+    return accuracy_table(matrix, list(map(percent, users)), list(map(percent, producers)), f1)
 
 
 def _learning(training: Training) -> list[Section]:

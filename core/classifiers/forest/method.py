@@ -12,7 +12,7 @@ from ...parallel import cancellable, ordered_map
 from ...progress import Progress
 from ...settings import AutoInteger, AutoNumber, Integer
 from ..base import TrainingData
-from ..calibration import rows_by_class
+from ..calibration import CalibratedClassifier, rows_by_class
 from ..snapshot import Snapshot
 from ..weighting import WeightedClassifier
 from .predictor import ForestPredictor
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _LEAST_CAP = 20
 
 
-class Forest(WeightedClassifier):
+class Forest(WeightedClassifier, CalibratedClassifier):
     key = "forest"
     title = "Random forest"
     summary = (
@@ -114,7 +114,7 @@ class Forest(WeightedClassifier):
     def _pools(self, data: TrainingData) -> list[tuple[np.ndarray, int]]:
         """The samples that a tree draws from, and how many it draws from each set."""
         count = len(data.features)
-        if not self.balance_classes:
+        if not self.is_balanced:
             return [(np.arange(count), min(count, self.tree_samples))]
         # Weights alone do nothing once leaves are pure, so large classes are also drawn less.
         members = rows_by_class(data.targets, data.class_count)

@@ -14,8 +14,9 @@ from ... import limits
 from ...errors import InputError
 from ...progress import SILENT, Progress
 from ...settings import AutoInteger, AutoNumber, Choice, Number, Text
-from ..base import Classifier, TrainingData, scaling_setting, snapshot_setting
+from ..base import TrainingData, scaling_setting, snapshot_setting
 from ..snapshot import Snapshot
+from ..weighting import WeightedClassifier
 from .activations import HIDDEN_ACTIVATIONS, LOGISTIC, SOFTMAX, TANH
 from .forward import NetworkPredictor
 from .gradient import CROSS_ENTROPY, LOSSES
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
     from ...models.training import Training
     from ...reports.document import Section
 
-_AS_SAMPLED, _EQUAL = "As sampled", "Equal weights"
-
 
 class LayerSizes(Text):
     def checked(self, value: Any) -> str:
@@ -39,7 +38,7 @@ class LayerSizes(Text):
         return text
 
 
-class MLP(Classifier):
+class MLP(WeightedClassifier):
     key = "mlp"
     title = "Neural network (MLP)"
     summary = (
@@ -141,14 +140,6 @@ class MLP(Classifier):
         1,
         advanced=True,
     )
-    balance = Choice(
-        "Class balance",
-        _AS_SAMPLED,
-        "Equal weights makes each class count the same however many samples it has. That finds "
-        "more of the rare classes, at some cost in overall accuracy.",
-        (_AS_SAMPLED, _EQUAL),
-        advanced=True,
-    )
     scaling = scaling_setting()
 
     def train(
@@ -157,9 +148,8 @@ class MLP(Classifier):
         network = self._new_network(data.features.shape[1], data.class_count)
         if resume and any(layer["skips"] for layer in resume.info["layers"]):
             raise InputError("A network with links that skip a layer cannot be trained further.")
-        counts = np.bincount(data.targets, minlength=data.class_count)
-        weights = self.class_weighting(data)[1] * len(data.targets) / np.maximum(counts, 1)
-        lessons = Lessons(data.features, data.targets, weights.astype(np.float32)[data.targets])
+        weights = self.sample_weights(data.targets).astype(np.float32)
+        lessons = Lessons(data.features, data.targets, weights)
         plan = self._plan(len(data.targets))
         run = Run(data, lessons, plan, self.epochs, self.snapshot_every, progress)
         return run.snapshots(network, resume)
@@ -180,12 +170,6 @@ class MLP(Classifier):
 
     def candidates(self) -> list[dict[str, Any]]:
         return [{"hidden": "10"}, {"hidden": "64,32"}, {"weight_decay": 3e-3}]
-
-    def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
-        if self.balance == _AS_SAMPLED:
-            return super().class_weighting(data)
-        present = np.bincount(data.targets, minlength=data.class_count) > 0
-        return "Samples are weighted so that every class counts the same.", present / present.sum()
 
     @property
     def error_name(self) -> str:  # type: ignore[override]

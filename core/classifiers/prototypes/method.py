@@ -18,10 +18,10 @@ from ...errors import InputError
 from ...progress import SILENT, Progress
 from ...samples.folds import grouped_folds
 from ...settings import Integer
-from ..base import Classifier, TrainingData, in_chunks, scaling_setting, snapshot_setting
+from ..base import TrainingData, in_chunks, scaling_setting, snapshot_setting
 from ..calibration import fitted_sharpness
-from ..mlp.method import MLP
 from ..snapshot import Snapshot, check_snapshot_count, is_snapshot_epoch
+from ..weighting import WeightedClassifier
 from .decoding import input_values
 from .lesson import Lesson, State
 from .predictors import ViewablePredictor
@@ -50,14 +50,13 @@ def epochs_setting(default: int, help: str) -> Integer:
     return Integer("Epochs", default, help + counting, 1, limits.EPOCHS.most)
 
 
-class PrototypeMethod(Classifier):
+class PrototypeMethod(WeightedClassifier):
     """A subclass gives the layout, the state at epoch 0, and the step from epoch to epoch."""
 
     resumable = True
     error_name = "Share misclassified"
     epochs: Integer
 
-    balance = MLP.balance  # the same choice under the same name
     scaling = scaling_setting()
     snapshot_every = snapshot_setting()
 
@@ -120,7 +119,7 @@ class PrototypeMethod(Classifier):
         return float((classes != probe.labels).mean())
 
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
-        if self._is_as_sampled:
+        if not self.is_balanced:
             return super().class_weighting(data)
         sizes = np.bincount(data.targets, minlength=data.class_count)
         influence = sizes * self._class_weights(sizes)
@@ -135,12 +134,8 @@ class PrototypeMethod(Classifier):
 
         return prototype_sections(training, progress)
 
-    @property
-    def _is_as_sampled(self) -> bool:
-        return self.balance == MLP.balance.default
-
     def _class_weights(self, sizes: np.ndarray) -> np.ndarray:
-        most = 1 if self._is_as_sampled else _HEAVIEST_SAMPLE
+        most = _HEAVIEST_SAMPLE if self.is_balanced else 1
         return np.minimum(sizes.max() / np.maximum(sizes, 1), most)
 
     def _generator(self, epoch: int) -> np.random.Generator:

@@ -12,7 +12,7 @@ from ...parallel import cancellable, ordered_map
 from ...progress import Progress
 from ...settings import AutoNumber, Integer, Number
 from ..base import TrainingData, scaling_setting
-from ..calibration import CalibratedPredictor, rows_by_class, subset
+from ..calibration import CalibratedClassifier, CalibratedPredictor, rows_by_class, subset
 from ..snapshot import Snapshot
 from ..weighting import WeightedClassifier
 from .predictor import SupportVectorPredictor
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _CACHE_MEGABYTES = 200
 
 
-class SVM(WeightedClassifier):
+class SVM(WeightedClassifier, CalibratedClassifier):
     key = "svm"
     title = "Support vector machine"
     summary = (

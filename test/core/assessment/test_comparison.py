@@ -58,10 +58,10 @@ def test_the_report_copes_with_one_split_an_untestable_class_and_an_empty_overvi
 
 
 def test_changed_settings_reach_the_methods_that_have_them():
-    text = "HIDDEN=32,16; scaling=None; lvq.epochs=7; cost=.5; BALANCE_CLASSES=True"
+    text = "HIDDEN=32,16; scaling=None; lvq.epochs=7; cost=.5; BALANCE=Equal weights"
     mlp, lvq, svm = with_settings([MLP(), LVQ(), SVM()], text)
     assert (mlp.hidden, mlp.scaling, mlp.epochs) == ("32,16", "None", None)
-    assert (lvq.epochs, svm.cost, svm.balance_classes) == (7, 0.5, True)
+    assert (lvq.epochs, svm.cost, svm.is_balanced) == (7, 0.5, True)
 
 
 @pytest.mark.parametrize("text", ["TREES=5", "HIDDEN", "svm.EPOCHS=3", "EPOCHS=many", "EPOCHS=-1"])
