@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Callable
@@ -12,7 +13,7 @@ from ..rasters.bands import COORDINATE_BANDS, Band
 from ..rasters.stack import Bounds, RasterLike, Stack, inspect_all, inspect_optional
 from ..wording import counted, listed
 from .model import Model
-from .plausibility import check_inputs
+from .plausibility import OVERRIDE, check_inputs
 
 
 def open_inputs(
@@ -54,8 +55,12 @@ def open_inputs(
     stack.announce(progress)
     described = (f"“{own.name}” ← “{band.name}”" for own, band in zip(inputs, stack.bands))
     progress.log(f"The model's inputs, and the bands that fill them: {', '.join(described)}.")
+    if check:
+        _refuse_shifted_series(offered, given, pairs, by_name)
     if check and model.samples is not None:
-        guessed = [index for index, position in enumerate(chosen) if position not in by_name]
+        # "band 3" is a position too, whatever the layer is called.
+        sure = {position for position in by_name if not _is_numbered(offered[position])}
+        guessed = [index for index, position in enumerate(chosen) if position not in sure]
         # The whole scene is judged, since an extent may rightly hold nothing but sea.
         check_inputs(model, whole, guessed, progress)
     return stack
@@ -87,6 +92,30 @@ def _pair(
     )
 
 
+def _refuse_shifted_series(
+    offered: Sequence[Band], given: Sequence[Band], pairs: dict[int, int], by_name: set[int]
+) -> None:
+    """Years 2021 and 2022 for a model of 2020 and 2021: names and order disagree, values agree."""
+
+    def series(band: Band) -> str:
+        return re.sub(r"\d+", "#", band.name.casefold())
+
+    for guess in pairs.keys() - by_name:
+        for named in by_name:
+            bands = (offered[guess], given[pairs[guess]], offered[named])
+            crossed = (guess < named) != (pairs[guess] < pairs[named])
+            if crossed and len(set(map(series, bands))) == 1:
+                raise InputError(
+                    f"By its name “{bands[2].name}” would keep its place in the model, which "
+                    f"leaves “{bands[1].name}” to stand for “{bands[0].name}”, against the order "
+                    "given. Rename the layers so that all or none have the model's names: "
+                    f"{listed(band.name for band in offered)}. {OVERRIDE}"
+                )
+
+
+def _is_numbered(band: Band) -> bool:
+    return band.label.casefold().removeprefix("band ").isdigit()
+
+
 def _telling_label(band: Band) -> str:
-    label = band.label.casefold()
-    return "" if label.removeprefix("band ").isdigit() else label
+    return "" if _is_numbered(band) else band.label.casefold()

@@ -3,20 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ..classifiers.encoding import Input, is_flat
 from ..errors import InputError
 from ..progress import Progress
-from ..rasters.bands import Kind
+from ..rasters.bands import COORDINATE_BANDS, Kind
 from ..rasters.stack import Stack
 from ..wording import listed
 from .model import Model
 
-_OVERRIDE = "If they are right as they are, turn off “Check the inputs” (CHECK_INPUTS)."
+OVERRIDE = "If they are right as they are, turn off “Check the inputs” (CHECK_INPUTS)."
 _PATCHES = 8
-_CLEARLY_BETTER = 3.0
+_SEARCH_WORK = 10**9  # multiplications, so that hundreds of bands are checked promptly too
+
+
+class _Trial(NamedTuple):
+    """One way to compare orders. The first three are variances that are forgiven."""
+
+    spread: float  # in each band, as a share of its variance
+    level: float  # in each band, as a share of its squared mean
+    gain: float  # the same, in all bands together
+    lead: float  # how many times better another order must fit
+    worst: float  # its misfit at most, in units of the samples' own; clouds fit no order
+    variety: float  # the scene's variance at least, in the same units
+
+
+# The first allows for another date. The second tells apart bands that are much alike, but only in
+# a varied scene that some order fits as well as the samples themselves.
+_TRIALS = (_Trial(0.05, 1e-4, 0.04, 3, 30, 0), _Trial(0.001, 1e-6, 0, 2, 2.5, 0.4))
 
 
 def check_inputs(model: Model, stack: Stack, guessed: Sequence[int], progress: Progress) -> None:
@@ -25,24 +42,25 @@ def check_inputs(model: Model, stack: Stack, guessed: Sequence[int], progress: P
     if model.samples is None or not len(scene):
         return
     trained = model.samples.values
-    if len(guessed) > 1:
-        order = better_order(_comparable(trained), _comparable(scene), guessed)
-        if order is not None:
-            bands = listed(
-                f"{stack.bands[i].name} (given as no. {stack.chosen[i] + 1})"
-                for i in order[guessed]
-            )
-            raise InputError(
-                "The rasters seem to be in another order than in training. For the inputs "
-                f"{listed(model.encoding.bands[i].name for i in guessed)} this order fits "
-                f"clearly better: {bands}. {_OVERRIDE}"
-            )
+    order = better_order(trained[:, guessed], scene[:, guessed]) if len(guessed) > 1 else None
+    if order is not None:
+        bands = listed(
+            f"{stack.bands[i].name} (given as no. {stack.chosen[i] + 1})"
+            for i in np.take(guessed, order)
+        )
+        raise InputError(
+            "The rasters seem to be in another order than in training. For the inputs "
+            f"{listed(model.encoding.bands[i].name for i in guessed)} this order fits "
+            f"clearly better: {bands}. {OVERRIDE}"
+        )
     for entry, band, known, found in zip(model.encoding.inputs, stack.bands, trained.T, scene.T):
         if _is_off_scale(entry, known, found):
+            placed = band in COORDINATE_BANDS
+            cause = "The place or the CRS seems" if placed else "The units or the scale seem"
             raise InputError(
                 f"“{band.name}” holds values from {found.min():,.6g} to {found.max():,.6g}, but "
                 f"the input “{entry.band.name}” was trained on {entry.minimum:,.6g} to "
-                f"{entry.maximum:,.6g}. The units or the scale seem to differ. {_OVERRIDE}"
+                f"{entry.maximum:,.6g}. {cause} to differ. {OVERRIDE}"
             )
 
 
@@ -65,38 +83,47 @@ def probe(stack: Stack, progress: Progress) -> np.ndarray:
     return np.concatenate([np.empty((0, len(stack.bands))), *tables])
 
 
-def better_order(trained: np.ndarray, scene: np.ndarray, free: Sequence[int]) -> np.ndarray | None:
-    """An order of the scene's columns that fits the training samples clearly better, if any.
+def better_order(trained: np.ndarray, scene: np.ndarray) -> np.ndarray | None:
+    """An order of the scene's columns that fits the training samples clearly better, if any."""
+    # Cells that are zero in every band are an undeclared fill, and the same in every order.
+    trained, scene = (table[table.any(axis=1)] for table in (trained, scene))
+    if len(trained) < 2 or not len(scene):
+        return None
+    trained, scene = _comparable(trained), _comparable(scene)
+    orders = (_try_orders(trained, scene, trial) for trial in _TRIALS)
+    return next((order for order in orders if order is not None), None)
 
-    The misfit is the mean squared Mahalanobis distance of the scene's cells from the samples. It
-    sees how bands vary together, and so tells apart bands whose ranges are alike.
+
+def _try_orders(trained: np.ndarray, scene: np.ndarray, trial: _Trial) -> np.ndarray | None:
+    """A cell's misfit is its squared Mahalanobis distance from the samples.
+
+    That sees how bands vary together, and so tells apart bands whose ranges are alike.
     """
-    mean = trained.mean(axis=0)
-    covariance = np.atleast_2d(np.cov(trained, rowvar=False, bias=True))
-    # The ridge forgives the small shifts by which another date differs.
-    ridge = 0.05 * np.diag(covariance) + 1e-4 * mean**2 + 1e-12
-    precision = np.linalg.inv(covariance + np.diag(ridge))
+    mean, covariance = trained.mean(axis=0), np.cov(trained, rowvar=False, bias=True)
+    ridge = trial.spread * np.diag(covariance) + trial.level * mean**2 + 1e-12
+    precision = np.linalg.inv(covariance + np.diag(ridge) + trial.gain * np.outer(mean, mean))
     centre, spread = scene.mean(axis=0), np.cov(scene, rowvar=False, bias=True)
 
-    def misfit(order: np.ndarray) -> float:
-        shift = centre[order] - mean
-        return float(np.sum(precision * spread[np.ix_(order, order)]) + shift @ precision @ shift)
+    def misfits(order: np.ndarray) -> np.ndarray:
+        shifts = scene[:, order] - mean
+        return np.sum(shifts @ precision * shifts, axis=1)
 
     given = np.arange(len(mean))
-    by_level = given.copy()
-    by_level[np.array(free)[np.argsort(mean[free])]] = np.array(free)[np.argsort(centre[free])]
+    by_level = np.argsort(centre)[np.argsort(np.argsort(mean))]
     best = min(
-        (_descend(start, free, precision, mean, centre, spread) for start in (given, by_level)),
-        key=misfit,
+        (_descend(start, precision, mean, centre, spread) for start in (given, by_level)),
+        key=lambda order: misfits(order).mean(),
     )
+    before, after, own = misfits(given), misfits(best), np.sum(precision * covariance)
     # A scene may rightly sit closer to the mean than the samples do; that is no sign of anything.
-    floor = 0.5 * np.sum(precision * covariance)
-    return best if misfit(given) > _CLEARLY_BETTER * max(misfit(best), floor) else None
+    leads = before.mean() > trial.lead * max(after.mean(), own / 2)
+    varied = np.sum(precision * spread[np.ix_(best, best)]) >= trial.variety * own
+    fits = after.mean() < trial.worst * own and np.mean(after < before) > 0.6
+    return best if leads and varied and fits else None
 
 
 def _descend(
     order: np.ndarray,
-    free: Sequence[int],
     precision: np.ndarray,
     mean: np.ndarray,
     centre: np.ndarray,
@@ -107,22 +134,22 @@ def _descend(
     def contrast(matrix: np.ndarray) -> np.ndarray:
         return np.diag(matrix)[:, None] + np.diag(matrix) - matrix - matrix.T
 
-    order, allowed = order.copy(), np.ix_(free, free)
-    for _ in range(2 * len(free)):
+    order = order.copy()
+    for _ in range(min(2 * len(order), _SEARCH_WORK // len(order) ** 3 + 1)):
         level, varying = centre[order], spread[np.ix_(order, order)]
         slope = precision @ (varying + np.outer(level - mean, level))
         stiffness = contrast(precision) * (contrast(varying) + (level[:, None] - level) ** 2)
-        change = (stiffness - 2 * contrast(slope))[allowed]
-        first, second = (free[index] for index in divmod(int(change.argmin()), len(free)))
+        change = stiffness - 2 * contrast(slope)
         if change.min() > -1e-9:
             break
+        first, second = divmod(int(change.argmin()), len(order))
         order[[first, second]] = order[[second, first]]
     return order
 
 
 def _comparable(values: np.ndarray) -> np.ndarray:
     """Without the -9999 of flat ground, and without outliers that would outweigh all else."""
-    values = np.where(values == -9999, 0, values)
+    values = np.where(values == -9999, 0, values).astype(np.float64)
     return np.clip(values, *np.quantile(values, [0.01, 0.99], axis=0))
 
 
@@ -135,8 +162,13 @@ def _is_off_scale(entry: Input, trained: np.ndarray, scene: np.ndarray) -> bool:
     trained, scene = trained[trained != 0], scene[scene != 0]
     if not len(trained) or not len(scene):
         return False
-    too_small = np.abs(scene).max() * 20 < np.median(np.abs(trained))
-    too_large = np.quantile(np.abs(scene), 0.05) > 20 * np.abs(trained).max()
+    known, found = np.abs(trained), np.abs(scene)
+    # A crop of nothing but water is far below most samples, yet like the darkest of them.
+    too_small = found.max() * 20 < np.median(known) and found.max() * 2 < np.quantile(known, 0.01)
+    too_large = np.quantile(found, 0.05) > 20 * known.max()
     low, high = np.quantile(scene, [0.01, 0.99])
     gap = max(low - entry.maximum, entry.minimum - high)
-    return bool(too_small or too_large or gap > 3 * max(high - low, entry.maximum - entry.minimum))
+    apart = gap > 3 * max(high - low, entry.maximum - entry.minimum)
+    # A thermal band spans little on one day, and shifts by much more with the season.
+    doubled = gap > min(known.max(), max(-low, high)) or entry.band in COORDINATE_BANDS
+    return bool(too_small or too_large or (apart and doubled))

@@ -1,5 +1,7 @@
 """Which band fills which input, and what is refused."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
@@ -88,10 +90,64 @@ def test_real_bands_pass_on_another_date_and_fail_when_shuffled(name, real_data)
             random.uniform(0.8, 1.25) * random.uniform(0.93, 1.07, count),
             random.uniform(-0.3, 0.5),
         )
-        assert better_order(trained, scene * gains + haze * scene.std(axis=0), range(count)) is None
+        assert better_order(trained, scene * gains + haze * scene.std(axis=0)) is None
     for order in (np.arange(count)[::-1], np.roll(np.arange(count), 1)):
-        found = better_order(trained, scene[:, order], range(count))
+        found = better_order(trained, scene[:, order])
         assert np.mean(order[found] == np.arange(count)) > 0.7
+
+
+@pytest.mark.parametrize("name", REAL_SETS)
+def test_real_crops_clouds_and_fills_pass_and_swapped_neighbours_are_caught(name, real_data):
+    trained, cells = REAL_SETS[name].samples(real_data), REAL_SETS[name].stack(real_data).read()
+    scene, random = cells.table()[::20], np.random.default_rng(0)
+    crops = [trained.values[trained.labels == label] for label in set(trained.labels)]
+    for side in (4, 10, 25, 60) * 5:
+        top, left = random.integers(0, np.array(cells.valid.shape) - side)
+        place = np.s_[..., top : top + side, left : left + side]
+        crops.append(cells.values[place][:, cells.valid[place]].T)
+    for share in (0.1, 0.5, 0.9):
+        covered = random.random((len(scene), 1)) < share
+        clouds = scene.max(axis=0) * random.uniform(0.7, 1.3, covered.shape)
+        crops += [np.where(covered, 0, scene), np.where(covered, clouds, scene)]
+    assert all(better_order(trained.values, crop) is None for crop in crops)
+
+    bands = list(range(scene.shape[1]))
+    swaps = [[*bands[:i], i + 1, i, *bands[i + 2 :]] for i in bands[:-1]]
+    caught = [better_order(trained.values, scene[:, order]) is not None for order in swaps]
+    assert np.mean(caught) >= 0.75
+
+
+def test_bands_known_only_by_number_are_checked_though_the_layers_name_is_the_same(scene, tmp_path):
+    model = trained_on(scene, [scene.raster])
+    reversed_bands = Raster(write_raster(tmp_path / "other.tif", scene.values[::-1]), "bands")
+    with pytest.raises(InputError, match="another order"):
+        open_inputs(model, [reversed_bands])
+
+
+def test_a_series_moved_on_by_a_year_is_not_scrambled_by_its_names(scene, bands):
+    def years(first):
+        return [Raster(path, f"ndvi {year}") for year, path in enumerate(bands, first)]
+
+    model = trained_on(scene, years(2020))
+    with pytest.raises(InputError, match=r"“ndvi 2024” to stand for “ndvi 2020”.*Rename"):
+        open_inputs(model, years(2021))
+    assert np.array_equal(open_inputs(model, years(2030)).read().values, scene.values)
+
+
+def test_a_crop_of_the_darkest_class_is_not_taken_for_another_scale(scene, tmp_path):
+    values = np.where(scene.truth == 3, scene.values // 20, scene.values)
+    model = trained_on(scene, [write_raster(tmp_path / "lake.tif", values)])
+    water = write_raster(tmp_path / "water.tif", values[:, :, 60:])
+    assert open_inputs(model, [water]).grid.width == 30
+
+
+@pytest.mark.parametrize(("shift", "refused"), [(-35, False), (-273.15, True)])
+def test_a_thermal_band_passes_in_winter_but_not_in_other_units(shift, refused, scene, tmp_path):
+    kelvin = 295.0 + scene.truth
+    model = trained_on(scene, [write_raster(tmp_path / "summer.tif", kelvin)])
+    other = write_raster(tmp_path / "other.tif", kelvin + shift)
+    with pytest.raises(InputError, match="units or the scale") if refused else nullcontext():
+        assert open_inputs(model, [other]).bands[0].name == "other"
 
 
 def test_the_grid_is_that_of_training_whatever_the_order(scene, bands, tmp_path):
