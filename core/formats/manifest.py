@@ -125,6 +125,7 @@ def _samples(arrays: Mapping[str, np.ndarray], inputs: int, classes: int) -> Kep
     stored = Snapshot(0, arrays)
     values = stored.array("values", None, inputs)
     require(0 < len(values) <= 100_000, "it keeps too few or too many samples")
+    require(float(np.abs(values).max()) < 1e38, "its samples hold impossible values")
     labels = stored.indices("labels", len(values), least=-1, below=classes)
     return KeptSamples(values, labels, stored.indices("folds", len(values), least=-1, below=100))
 

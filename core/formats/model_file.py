@@ -24,6 +24,8 @@ EXTENSION = "tgmodel"
 FORMAT, VERSION = "terraglass-model", 1
 _MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 32 * 2**20
+# Real numbers are stored as they are, so a true model is hardly smaller than what it holds.
+_MOST_PACKING, _FREE_BYTES = 30, 4 * 2**20
 # What reading a manifest raises when an entry is missing, or is not of the expected type.
 _WRONG_CONTENT = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
 
@@ -62,7 +64,13 @@ def read_model(file: BinaryIO, name: str) -> Model:
     try:
         if file.read(2) != b"PK":
             raise ModelFileError("It is not a Terraglass model.")
+        size = file.seek(0, io.SEEK_END)
         with zipfile.ZipFile(file) as archive:
+            unpacked = sum(entry.file_size for entry in archive.infolist())
+            require(
+                unpacked <= _FREE_BYTES + _MOST_PACKING * size,
+                f"it declares {unpacked:,} bytes in a file of {size:,}",
+            )
             return rebuild_model(_read_manifest(archive), _read_arrays(archive))
     except (ModelFileError, LimitError) as error:
         raise ModelFileError(f"“{name}” cannot be used. {error}") from error
@@ -76,7 +84,8 @@ def _read_manifest(archive: zipfile.ZipFile) -> Mapping[str, Any]:
     if _MANIFEST not in archive.namelist():
         raise ModelFileError("It is not a Terraglass model.")
     require(archive.getinfo(_MANIFEST).file_size <= _MANIFEST_BYTES, "its manifest is too large")
-    manifest = json.loads(_read_entry(archive, archive.getinfo(_MANIFEST)))
+    text = _read_entry(archive, archive.getinfo(_MANIFEST))
+    manifest = json.loads(text, parse_float=_finite, parse_constant=_finite)
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise ModelFileError("It is not a Terraglass model.")
     require(isinstance(manifest["version"], int) and manifest["version"] > 0, "it has no version")
@@ -86,6 +95,11 @@ def _read_manifest(archive: zipfile.ZipFile) -> Mapping[str, Any]:
             f"reads up to {VERSION}). Update the plugin."
         )
     return manifest
+
+
+def _finite(text: str) -> float:
+    require(math.isfinite(float(text)), "its manifest holds a number that is not finite")
+    return float(text)
 
 
 def _read_arrays(archive: zipfile.ZipFile) -> dict[str, np.ndarray]:

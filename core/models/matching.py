@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Callable
 
 from ..errors import InputError
@@ -62,7 +63,11 @@ def open_inputs(
         sure = {position for position in by_name if not _is_numbered(offered[position])}
         guessed = [index for index, position in enumerate(chosen) if position not in sure]
         # The whole scene is judged, since an extent may rightly hold nothing but sea.
-        check_inputs(model, whole, guessed, progress)
+        with ExitStack() as release:
+            release.callback(whole.close)
+            check_inputs(model, whole, guessed, progress)
+            if stack is whole:
+                release.pop_all()  # the blocks that the check decoded will serve the run
     return stack
 
 

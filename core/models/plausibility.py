@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from .model import Model
 
 OVERRIDE = "If they are right as they are, turn off “Check the inputs” (CHECK_INPUTS)."
 _PATCHES = 8
+_SMALL_SCENE_VALUES = 2**23
 _SEARCH_WORK = 10**9  # multiplications, so that hundreds of bands are checked promptly too
 
 
@@ -66,8 +68,11 @@ def check_inputs(model: Model, stack: Stack, guessed: Sequence[int], progress: P
 
 def probe(stack: Stack, progress: Progress) -> np.ndarray:
     """Some valid cells (cells, bands) from patches spread over the scene, at little cost."""
-    side = 128 if stack.grid.width * stack.grid.height > 2**20 else 1024
-    patches = list(stack.grid.window.tiles(side, side))
+    whole = stack.grid.window
+    # A small scene is read in strips that together cover it.
+    is_small = whole.width * whole.height * len(stack.bands) <= _SMALL_SCENE_VALUES
+    size = (whole.width, math.ceil(whole.height / _PATCHES)) if is_small else (128, 128)
+    patches = list(whole.tiles(*size))
     tables: list[np.ndarray] = []
     # Steps of the golden ratio spread the first few patches evenly, and the rest fill the gaps.
     for index in np.argsort((np.arange(len(patches)) * 0.618034 + 0.3) % 1)[:2_000]:
@@ -75,11 +80,10 @@ def probe(stack: Stack, progress: Progress) -> np.ndarray:
         cells = stack.read(patches[index])
         chosen = np.flatnonzero(cells.valid)
         if len(chosen):
-            chosen = chosen[:: len(chosen) // (4 * side) + 1]
+            chosen = chosen[:: len(chosen) // 512 + 1]
             tables.append(cells.values.reshape(len(stack.bands), -1)[:, chosen].T)
         if len(tables) == _PATCHES:
             break
-    stack.close()
     return np.concatenate([np.empty((0, len(stack.bands))), *tables])
 
 

@@ -1,32 +1,21 @@
 """Damaged files give a valid model or our own error. TERRAGLASS_FUZZ_CASES lengthens the run."""
 
-import faulthandler
-import os
 import random
 import re
-import tracemalloc
 from collections import Counter
 
 import pytest
 
+from damage import capped, case_count, damage_bytes
 from foreign_networks import SNNS, onnx_chain, weights
 from terraglass.core.errors import InputError
 from terraglass.core.formats.model_file import load_model, save_model
 from terraglass.core.networks.importing import import_network
 from terraglass.core.networks.onnx_operators import ARITHMETIC, OPERATORS
 
-CASES = int(os.environ.get("TERRAGLASS_FUZZ_CASES", 400))
-MOST_BYTES, MOST_SECONDS = 200e6, 20
+CASES = case_count(400)
 WORDS = ("", "0", "-1", "3", "5", "1e999", "nan", "9" * 5000, "|", ":", ",", "i", "o", "²", "\0")
 SIZES = (0, -1, 1, 2, 3, 4, 1999, 10**5, 2**31, 2**62)
-
-
-def damage_bytes(content, dice):
-    content = bytearray(content)
-    for _ in range(dice.randint(1, 4)):
-        at = dice.randrange(len(content))
-        content[at : at + dice.choice((0, 1, 1, 1, 30))] = dice.randbytes(1)
-    return bytes(content[: dice.randrange(len(content))] if dice.random() < 0.1 else content)
 
 
 def damage_snns(dice):
@@ -79,11 +68,9 @@ def test_a_damaged_file_gives_a_valid_model_or_a_clear_error(tmp_path, suffix, d
     if suffix == "onnx":
         pytest.importorskip("onnx")
     path, saved, outcomes = tmp_path / f"case.{suffix}", tmp_path / "case.tgmodel", Counter()
-    tracemalloc.start()
-    try:
-        for seed in range(CASES):
-            path.write_bytes(damage(random.Random(seed)))
-            faulthandler.dump_traceback_later(MOST_SECONDS, exit=True)  # ends a hang
+    for seed in range(CASES):
+        path.write_bytes(damage(random.Random(seed)))
+        with capped(seed):
             try:
                 model = import_network(path)
             except InputError as error:
@@ -93,8 +80,4 @@ def test_a_damaged_file_gives_a_valid_model_or_a_clear_error(tmp_path, suffix, d
                 save_model(model, saved)
                 assert load_model(saved).legend == model.legend
                 outcomes["read"] += 1
-            assert tracemalloc.get_traced_memory()[1] < MOST_BYTES, seed
-    finally:
-        faulthandler.cancel_dump_traceback_later()
-        tracemalloc.stop()
     assert min(outcomes["read"], outcomes["refused"]) > CASES / 50
