@@ -20,6 +20,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.errors import TerraglassError
 from .job import Job
 from .parameters import Parameter
+from .replaced_layers import reopen_replaced
 from .resources import icon, icon_path, tr
 
 
@@ -40,6 +41,7 @@ class Algorithm(QgsProcessingAlgorithm):
     summary: str  # what it does and when to use it; blank lines part paragraphs
     section: Group
     keywords: Sequence[str] = ()
+    _written: Sequence[str] = ()
 
     def declare(self) -> Sequence[Parameter | QgsProcessingOutputDefinition]:
         raise NotImplementedError
@@ -122,10 +124,19 @@ class Algorithm(QgsProcessingAlgorithm):
                 job.start(context, feedback)
                 results = self.compute(job)
                 job.progress.advance(1)
+            self._written = list(job.outputs.values())
             return {**job.outputs, **results}
         except TerraglassError as error:
             message = str(error)
+        except MemoryError:
+            message = tr("There is not enough memory. Use fewer samples, bands or threads.")
         raise QgsProcessingException(message)
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        reopen_replaced(context, self._written)
+        return {}
 
     def _options_by_position(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         """Scripts read better with an option's name, though Processing knows only positions."""

@@ -43,6 +43,12 @@ def stack_from(job: Job) -> Stack:
         coordinates=job.setting(COORDINATES),
     )
     stack.announce(job.progress)
+    for band, source in zip(stack.bands, stack.sources):
+        if band.kind is Kind.CONTINUOUS and source.bands[0].has_colour_table:
+            job.progress.warn(
+                f"“{band.name}” has a colour table, but is used as a measurement. If its values "
+                "are categories, list it under Categorical rasters (CATEGORICAL)."
+            )
     return stack
 
 

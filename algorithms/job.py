@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -24,7 +25,9 @@ from ..core.errors import InputError
 from ..core.formats.staging import Staging, refuse_overwriting
 from ..core.formats.vector_file import VectorFile
 from ..core.progress import Progress
+from ..core.rasters.access import files_behind
 from ..core.rasters.geotiff import check_raster_path
+from ..core.rasters.sidecars import refuse_shared_styles
 from ..core.rasters.source import Raster
 from ..core.rasters.stack import Bounds
 from ..core.samples.areas import Areas
@@ -66,6 +69,8 @@ class Job:
         self.styles: dict[str, Styles] = {}  # by the name of a raster or a field parameter
         self.input_files: list[str] = []
         self._rasters: dict[str, list[Raster]] = {}
+        self._raster_inputs: list[str] = []
+        self._raster_outputs: list[Path] = []
         for definition in algorithm.parameterDefinitions():
             if self.given(definition.name()):
                 self._collect(definition)
@@ -131,7 +136,10 @@ class Job:
         if not self.given("EXTENT"):
             return None
         box = self.algorithm.parameterAsExtent(self.parameters, "EXTENT", self.context, crs_of(crs))
-        return box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
+        bounds = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
+        if not all(abs(edge) < 1e100 for edge in bounds):
+            raise InputError("The extent must be four numbers: west, east, south and north.")
+        return bounds
 
     def _collect(self, definition: QgsProcessingParameterDefinition) -> None:
         algorithm, name, kind = self.algorithm, definition.name(), definition.type()
@@ -155,7 +163,7 @@ class Job:
             self.input_files.append(algorithm.parameterAsFile(*arguments))
         elif kind == "rasterDestination":
             self.outputs[name] = algorithm.parameterAsOutputLayer(*arguments)
-            check_raster_path(self.outputs[name])
+            self._raster_outputs.append(check_raster_path(self.outputs[name]))
         elif kind == "fileDestination":
             self.outputs[name] = algorithm.parameterAsFileOutput(*arguments)
         elif kind == "sink" and (file := vector_file_of(self.parameters[name], self.context)):
@@ -164,16 +172,21 @@ class Job:
     def _refuse_overwriting(self) -> None:
         """A database may hold an input and several outputs, as layers of different names."""
         whole = [file.path for file in self.vector_files.values() if not file.is_database]
-        refuse_overwriting([*self.outputs.values(), *whole], self.input_files)
+        written = [*self.outputs.values(), *whole]
+        # Opening every input takes time, and only a file that exists can be behind one.
+        taken = any(map(os.path.exists, written))
+        refuse_overwriting(written, files_behind(self.input_files) if taken else self.input_files)
+        refuse_shared_styles(self._raster_outputs, self._raster_inputs)
         databases = [file for file in self.vector_files.values() if file.is_database]
         layers = list(filter(None, map(self._vector_layer, self.sources))) if databases else []
         for file in databases:
             name = file.layer.casefold()
             read = [layer for layer in layers if table_name_of(layer).casefold() == name]
-            written = [other.path for other in databases if other.layer.casefold() == name]
+            alike = [other.path for other in databases if other.layer.casefold() == name]
             # Without a layer's name of its own, the output stands for the file as a whole.
-            inputs = self.input_files if file.layer == file.path.stem else map(file_of, read)
-            refuse_overwriting([*self.outputs.values(), *written], inputs)
+            is_whole = file.layer == file.path.stem and file.path.exists()
+            inputs = files_behind(self.input_files) if is_whole else map(file_of, read)
+            refuse_overwriting([*self.outputs.values(), *alike], inputs)
 
     def _layer_list(self, name: str) -> list[QgsMapLayer]:
         """One at a time, since QGIS silently drops from a list the layers that it cannot open."""
@@ -189,6 +202,7 @@ class Job:
         if not layers:
             raise InputError(self.algorithm.invalidRasterError(self.parameters, name))
         self._rasters[name] = [raster_of(layer) for layer in layers]
+        self._raster_inputs += filter(None, map(file_of, layers))
         self.input_files += map(file_of, layers)
 
     def _vector_layer(self, name: str) -> QgsVectorLayer | None:

@@ -24,8 +24,9 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QVariant
 
 from ..core.errors import InputError
 from ..core.progress import SILENT, Progress
+from ..core.rasters.access import gdal_errors
 from ..core.rasters.bands import Kind
-from ..core.rasters.source import Raster
+from ..core.rasters.source import Raster, with_open_options
 from ..core.samples.areas import Areas, own_fields
 from ..core.wording import listed
 
@@ -144,14 +145,16 @@ def read_features(
     geometries: list[bytes] = []
     columns: list[list[object]] = [[] for _ in names]
     expected = source.featureCount()
-    for count, feature in enumerate(source.getFeatures(request, *flags)):
-        if count % 256 == 0:
-            progress.advance(count / max(expected, count + 1))
-        geometries.append(bytes(feature.geometry().asWkb()))
-        if ids is not None:
-            ids.append(feature.id())
-        for column, index in zip(columns, indices):
-            column.append(plain_value(feature.attribute(index)))
+    # At a damaged record QGIS ends the features, or empties them, and only GDAL tells.
+    with gdal_errors(f"“{source.sourceName()}” cannot be read; it may be cut short or damaged"):
+        for count, feature in enumerate(source.getFeatures(request, *flags)):
+            if count % 256 == 0:
+                progress.advance(count / max(expected, count + 1))
+            geometries.append(bytes(feature.geometry().asWkb()))
+            if ids is not None:
+                ids.append(feature.id())
+            for column, index in zip(columns, indices):
+                column.append(plain_value(feature.attribute(index)))
     return geometries, columns
 
 
@@ -176,12 +179,15 @@ def plain_value(value: Any) -> object:
 
 
 def _gdal_name(layer: QgsRasterLayer) -> str:
-    """Without the options that QGIS appends after a bar."""
+    """QGIS appends options after a bar, which GDAL does not read."""
+    if "|" not in layer.source():
+        return layer.source()
     parts = QgsProviderRegistry.instance().decodeUri("gdal", layer.source())
-    for key in ("openOptions", "credentialOptions", "authcfg"):
+    options = parts.pop("openOptions", None)
+    for key in ("credentialOptions", "authcfg"):
         parts.pop(key, None)
-    plain = "|" not in layer.source()
-    return layer.source() if plain else QgsProviderRegistry.instance().encodeUri("gdal", parts)
+    uri = QgsProviderRegistry.instance().encodeUri("gdal", parts)
+    return with_open_options(uri, layer.name(), options) if options else uri
 
 
 def _stored_range(low: float, high: float, scale: float, offset: float) -> tuple[float, float]:

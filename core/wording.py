@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     """'1 cell', '2,048 cells'."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def printable(text: str | bytes) -> str:
+    """Without control characters. What is not UTF-8 is taken for Windows' Western encoding."""
+    if isinstance(text, bytes):
+        text = text.decode(errors="surrogateescape")
+    text = re.sub(
+        "[\udc80-\udcff]",
+        lambda byte: bytes([ord(byte[0]) % 256]).decode("cp1252", "replace"),
+        text,
+    )
+    return re.sub("[\0-\b\x0e-\x1f\x7f\ud800-\udfff]", "", text)
 
 
 def listed(names: Iterable[object], most: int = 20) -> str:

@@ -74,6 +74,6 @@ def _leave_out_hidden_nodes(job: Job, method: str) -> None:
         raise InputError(f"{lack}. Ask for OUTPUT_NODES, which are its class scores.")
     job.progress.warn(f"{lack}, so only its output nodes are written.")
     path = job.outputs.pop("HIDDEN_NODES")
-    job.staging.reserve(path).unlink()
+    job.staging.discard(path)
     waiting = job.context.layersToLoadOnCompletion()
     job.context.setLayersToLoadOnCompletion({key: waiting[key] for key in waiting if key != path})

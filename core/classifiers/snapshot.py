@@ -40,6 +40,12 @@ class Snapshot:
         require(inside, f"“{name}” holds an index out of range")
         return array
 
+    def count(self, name: str) -> int:
+        """A whole number in `info`, from 0 up."""
+        value = self.info.get(name, -1)
+        require(type(value) is int and 0 <= value < 2**53, f"“{name}” is not a count")
+        return value
+
     def _shaped(self, name: str, shape: Sequence[int | None]) -> np.ndarray:
         require(name in self.arrays, f"the array “{name}” is missing")
         array = self.arrays[name]

@@ -143,5 +143,5 @@ def _check_band_positions(model: Model) -> None:
 
 
 def _is_text(value: object) -> bool:
-    """JSON can spell half a surrogate pair, which no file or widget accepts."""
-    return isinstance(value, str) and not re.search("[\ud800-\udfff]", value)
+    """JSON can spell a NUL or half a surrogate pair, which no file or widget accepts."""
+    return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import glob
 import os
+import re
+import time
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,6 +24,8 @@ class Staging:
     def __init__(self) -> None:
         self._moves: dict[Path, Path] = {}  # final path: temporary path
         self._stale: list[Path] = []
+        self._sidecars: set[Path] = set()
+        self._started = time.time()
         self._changes: list[Callable[[], object]] = []
         self._cleanups: list[Callable[[], object]] = []
 
@@ -41,11 +47,18 @@ class Staging:
         """The temporary file that will become `path`. It is made now, to fail before any work."""
         path = Path(path)
         if path not in self._moves:
-            if path.is_dir():
-                raise OutputError(f"“{path}” is a folder, and cannot be written as a file.")
+            if os.path.exists(path) and not path.is_file():
+                kind = "a folder" if path.is_dir() else "a device or a pipe"
+                raise OutputError(f"“{path}” is {kind}, and cannot be written as a file.")
             with writing(path):
                 self._moves[path] = _touch_beside(path)
+                if path.exists():
+                    os.replace(path, path)  # fails on Windows while the file is open
         return self._moves[path]
+
+    def discard(self, path: PathLike) -> None:
+        """Give up a reserved path, and leave any earlier file there."""
+        self._moves.pop(Path(path)).unlink()
 
     def check(self, path: PathLike) -> None:
         """Fail now if the folder of `path` cannot be written."""
@@ -65,6 +78,7 @@ class Staging:
     def sidecar(self, path: PathLike, suffix: str) -> None:
         """Carry along a file that a library may write beside the temporary one, or drop the old."""
         self._moves[Path(f"{path}{suffix}")] = Path(f"{self.reserve(path)}{suffix}")
+        self._sidecars.add(Path(f"{path}{suffix}"))
         self.remove(Path(f"{path}{suffix}"))
 
     def remove(self, path: PathLike) -> None:
@@ -76,9 +90,11 @@ class Staging:
             self.reserve(path).write_text(text, encoding="utf-8")
 
     def _commit(self) -> None:
+        written = {path: temporary for path, temporary in self._moves.items() if temporary.exists()}
+        for path in self._moves.keys() - written.keys() - self._sidecars:
+            raise OutputError(f"“{path}” cannot be written: its unfinished copy was deleted.")
         for change in self._changes:
             change()
-        written = {path: temporary for path, temporary in self._moves.items() if temporary.exists()}
         # A main file goes before its sidecars, as it is the one that Windows may hold locked.
         for path, temporary in written.items():
             with writing(path):
@@ -86,6 +102,15 @@ class Staging:
         for path in set(self._stale) - set(written):
             with writing(path):
                 path.unlink(missing_ok=True)
+        for path in written:
+            self._clear_leftovers(path)
+
+    def _clear_leftovers(self, path: Path) -> None:
+        """The parts of this file that a killed process left. This process's are another job's."""
+        with suppress(OSError):
+            for part in path.parent.glob(f"{glob.escape(_hidden_name(path))}.*.part*"):
+                if f".{os.getpid()}-" not in part.name and part.stat().st_mtime <= self._started:
+                    part.unlink()
 
 
 @contextmanager
@@ -103,14 +128,17 @@ def writing(path: PathLike) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OutputError(f"“{path}” cannot be written: {error.strerror or error}.") from error
+        held = isinstance(error, PermissionError) and os.path.exists(path)
+        hint = " If it is open in QGIS or another program, close it first." if held else ""
+        cause = error.strerror or error
+        raise OutputError(f"“{path}” cannot be written: {cause}.{hint}") from error
 
 
 def refuse_overwriting(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) -> None:
     """No output may be an input, or another output, under any spelling of its path."""
-    taken = dict.fromkeys(map(_identity, inputs), "an input")
+    taken = dict.fromkeys(map(file_identity, inputs), "an input")
     for output in outputs:
-        identity = _identity(output)
+        identity = file_identity(output)
         if identity in taken:
             raise InputError(
                 f"The output “{output}” is also {taken[identity]}. Choose another file."
@@ -119,13 +147,20 @@ def refuse_overwriting(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) 
 
 
 def _touch_beside(path: Path) -> Path:
-    temporary = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex[:8]}.part")
+    if re.match(r"/vsi\w+/", path.as_posix()):
+        raise OSError("results go to an ordinary folder, not to one of GDAL's virtual ones")
+    temporary = path.with_name(f"{_hidden_name(path)}.{os.getpid()}-{uuid.uuid4().hex[:6]}.part")
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary.touch()
     return temporary
 
 
-def _identity(path: PathLike) -> object:
+def _hidden_name(path: Path) -> str:
+    """Short, since the whole name may already be as long as the file system allows."""
+    return f".{path.name[:24]}.{zlib.crc32(os.fsencode(path.name)):08x}"
+
+
+def file_identity(path: PathLike) -> object:
     with suppress(OSError, ValueError):
         status = os.stat(path)
         if status.st_ino:

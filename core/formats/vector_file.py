@@ -121,6 +121,8 @@ class VectorFile:
                 feature.SetGeometry(point)
             layer.CreateFeature(feature)
         layer.CommitTransaction()
+        # The file is whole only once it is closed, and a traceback or a debugger may hold this frame.
+        (getattr(dataset, "Close", None) or dataset.Destroy)()
 
     def _create_layer(self, dataset: ogr.DataSource, table: Table) -> ogr.Layer:
         placed = table.points is not None

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Callable
 
 from osgeo import gdal
 
 from ..errors import InputError, TerraglassError
 from ..parallel import BorrowedSetting
+from ..wording import printable
 
 _CACHE_BYTES = 96 * 2**20
 
@@ -38,7 +39,7 @@ def gdal_errors(failure: str, error: type[TerraglassError] = InputError) -> Iter
     finally:
         gdal.PopErrorHandler()
     if reasons:
-        raise error(f"{failure}: {reasons[0].strip() or 'GDAL gives no reason'}")
+        raise error(f"{failure}: {printable(reasons[0]).strip() or 'GDAL gives no reason'}")
 
 
 @contextmanager
@@ -54,13 +55,25 @@ def thread_options(**options: str) -> Iterator[None]:
             gdal.SetThreadLocalConfigOption(name, value)
 
 
-def open_raster(uri: str, name: str) -> gdal.Dataset:
+def open_raster(uri: str, name: str, options: Sequence[str] = ()) -> gdal.Dataset:
     """A handle of the caller's own: GDAL's handles must not be used by two threads at once."""
     with gdal_errors(f"The raster “{name}” cannot be opened"):
-        dataset = gdal.OpenEx(uri, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+        dataset = gdal.OpenEx(uri, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, open_options=options)
     if dataset is None:
         raise InputError(f"The raster “{name}” cannot be opened.")
     return dataset
+
+
+def files_behind(paths: Sequence[str]) -> set[str]:
+    """These files, their sidecars and other parts, and the sources of VRTs at any depth."""
+    found, waiting = set(paths), list(paths)
+    while waiting:
+        with suppress(InputError), gdal_errors("Not a dataset"):
+            dataset = gdal.OpenEx(waiting.pop())
+            listed = set(dataset.GetFileList() or ()) if dataset else set()
+            waiting += [path for path in listed - found if path.lower().endswith(".vrt")]
+            found |= listed
+    return found
 
 
 def _limit_cache() -> Callable[[], object]:

@@ -16,9 +16,9 @@ from ..formats.staging import PathLike, Staging
 from ..samples.legend import Legend
 from .access import gdal_errors, thread_options
 from .grid import Grid, Window
+from .sidecars import refuse_replacing_a_style, stale_sidecars
 
 EXTENSIONS = ("tif", "tiff")
-_STALE_SIDECARS = (".ovr", ".msk", ".msk.ovr", ".vat.dbf", ".vat.cpg", ".ovr.aux.xml")
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,11 @@ class GeoTiffWriter:
     ) -> None:
         """`window_size` is the (width, height) that will be written: tiles are cut to divide it."""
         self._path = check_raster_path(path)
-        self._failure = f"“{path}” cannot be written"
-        temporary = staging.reserve(path)
+        self._failure = f"“{path}” cannot be written; the disk may be full"
+        self._temporary, self._has_legend = staging.reserve(path), layout.legend is not None
         staging.sidecar(path, ".aux.xml")
-        for suffix in _STALE_SIDECARS:
-            staging.remove(f"{path}{suffix}")
+        for sidecar in stale_sidecars(self._path):
+            staging.remove(sidecar)
         staging.write_text(self._path.with_suffix(".qml"), layout.style)
 
         tile_width, tile_height = map(_tile_side, window_size, (grid.width, grid.height))
@@ -78,10 +78,11 @@ class GeoTiffWriter:
         options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
         # A sparse file is not filled on closing, so a cancel is prompt. No tile is left out.
         options += ["SPARSE_OK=TRUE", "@WRITE_EMPTY_TILES_SYNCHRONOUSLY=TRUE"]
+        size = (grid.width, grid.height, len(layout.band_names))
         data_type = gdal_array.NumericTypeCodeToGDALTypeCode(layout.dtype.type)
         with gdal_errors(self._failure, OutputError), thread_options(GDAL_PAM_ENABLED="YES"):
             self._dataset = gdal.GetDriverByName("GTiff").Create(
-                str(temporary), grid.width, grid.height, len(layout.band_names), data_type, options
+                str(self._temporary), *size, data_type, options
             )
             self._dataset.SetGeoTransform(grid.transform)
             if grid.crs:
@@ -97,11 +98,13 @@ class GeoTiffWriter:
 
     def __exit__(self, error_type: type | None, *details: object) -> None:
         try:
-            with gdal_errors(self._failure, OutputError):
+            with gdal_errors(self._failure, OutputError), thread_options(GDAL_PAM_ENABLED="YES"):
                 try:
                     self._dataset.FlushCache()
                 finally:
                     self._dataset = None
+                if error_type is None:
+                    _check_written(self._temporary, self._has_legend)
         except OutputError:
             if error_type is None:
                 raise
@@ -120,13 +123,34 @@ def check_raster_path(path: PathLike) -> Path:
     path = Path(path)
     if path.suffix[1:].lower() not in EXTENSIONS:
         raise InputError(f"Rasters are written as GeoTIFF, so “{path}” must end in .tif.")
-    style = path.with_suffix(".qml")
-    if style.is_file() and b"<renderer-v2" in style.read_bytes():
-        raise InputError(
-            f"The style of “{path.name}” would replace “{style}”, which styles a vector layer. "
-            "Choose another name."
-        )
+    refuse_replacing_a_style(path)
     return path
+
+
+def _check_written(path: Path, has_legend: bool) -> None:
+    """Built on libtiff 4.5 or later, GDAL may lose the bytes that find no room, and say nothing."""
+    dataset = gdal.OpenEx(str(path), gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+    whole, tiles = Window(0, 0, dataset.RasterXSize, dataset.RasterYSize), []
+    width, height = dataset.GetRasterBand(1).GetBlockSize()
+    windows = list(whole.tiles(width, height))
+    for number in range(1, dataset.RasterCount + 1):
+        item = dataset.GetRasterBand(number).GetMetadataItem
+        for window in windows:
+            place = f"{window.column // width}_{window.row // height}"
+            start = int(item(f"BLOCK_OFFSET_{place}", "TIFF") or 0)
+            if start:
+                tiles.append(
+                    (start, start + int(item(f"BLOCK_SIZE_{place}", "TIFF")), number, window)
+                )
+    tiles.sort()
+    # Whatever is written after lost bytes lands on the place that was meant for them.
+    starts = [*(tile[0] for tile in tiles[1:]), path.stat().st_size]
+    if any(tile[1] > start for tile, start in zip(tiles, starts)):
+        raise RuntimeError("some of its tiles are cut short")
+    for _, _, number, window in tiles[-1:]:
+        dataset.GetRasterBand(number).ReadRaster(*window)
+    if has_legend and dataset.GetRasterBand(1).GetDefaultRAT() is None:
+        raise RuntimeError("its legend is cut short")
 
 
 def _tile_side(window_side: int, grid_side: int) -> int:

@@ -12,6 +12,7 @@ import numpy as np
 from osgeo import gdal, gdal_array
 
 from ..errors import InputError
+from ..wording import printable
 from .access import open_raster
 from .bands import Band, Kind
 from .grid import Grid
@@ -44,7 +45,10 @@ class Raster:
     @property
     def title(self) -> str:
         """Models keep this name and must hold no path, though a layer may be named after one."""
-        name = self.name or self.uri
+        name = printable(self.name or self.uri)
+        if "password=" in name or re.match(r"\w+: ?(dbname|host|service)=", name):
+            table = re.search(r"""\btable=['"]?([\w.]+)""", name)
+            return table[1] if table else "database"
         if self.name and not re.search(r"""(^|[\s:"'=])([/\\~]\S|[A-Za-z]:[/\\])""", name):
             return name
         last = re.split(r"[/\\]", name.split("?")[0])[-1]
@@ -60,9 +64,9 @@ class FileBand:
     declares_nodata: bool  # NaN too, which needs no range
     scale: float
     offset: float
-    mask: (
-        str  # the band whose mask applies, as a VRT names it ("mask,1"), or an alpha band's number
-    )
+    # The band whose mask applies, as a VRT names it ("mask,1"), or an alpha band's number.
+    mask: str
+    has_colour_table: bool = False
 
     @property
     def is_packed(self) -> bool:
@@ -108,6 +112,12 @@ class Source:
         return [Band(self.name, band.label, self.raster.kind) for band in self.bands]
 
 
+def with_open_options(uri: str, name: str, options: Sequence[str]) -> str:
+    """A name under which GDAL opens the raster with these options, such as `ZOOM_LEVEL=3`."""
+    vrt = gdal.Translate("", open_raster(uri, name, options), format="VRT")
+    return vrt.GetMetadata("xml:VRT")[0]
+
+
 def _with_signs(dataset: gdal.Dataset) -> str:
     """Before GDAL 3.7, signed bytes are read as unsigned ones."""
     options = {"outputType": gdal.GDT_Int16, "scaleParams": [[0, 1, 0, 2]]}
@@ -133,7 +143,7 @@ def _inspect_bands(dataset: gdal.Dataset, raster: Raster) -> tuple[FileBand, ...
     if len(alpha) == len(bands):
         alpha = []
     bands = {n: band for n, band in bands.items() if n not in alpha}
-    descriptions = [band.GetDescription().strip() for band in bands.values()]
+    descriptions = [printable(band.GetDescription()).strip() for band in bands.values()]
     described = all(descriptions) and len(set(descriptions)) == len(descriptions)
 
     inspected = []
@@ -155,9 +165,16 @@ def _inspect_bands(dataset: gdal.Dataset, raster: Raster) -> tuple[FileBand, ...
                 band.GetScale() or 1.0,
                 band.GetOffset() or 0.0,
                 own_mask if has_mask else str(alpha[0]) if alpha else "",
+                _is_colourful(band.GetColorTable()),
             )
         )
     return tuple(inspected)
+
+
+def _is_colourful(table: gdal.ColorTable | None) -> bool:
+    """A ramp of greys belongs to measurements."""
+    entries = range(table.GetCount()) if table else ()
+    return any(len(set(table.GetColorEntry(entry)[:3])) > 1 for entry in entries if table)
 
 
 def _nodata_ranges(

@@ -5,7 +5,8 @@ from __future__ import annotations
 import io
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from typing import TYPE_CHECKING, Callable
 
 import numpy as np
@@ -14,6 +15,7 @@ from .document import Picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.backend_bases import RendererBase
     from matplotlib.figure import Figure
 
 TRAINING_COLOUR, HELD_OUT_COLOUR = "#3b7dd8", "#e0822b"
@@ -27,7 +29,12 @@ def new_figure(width: float, height: float, dpi: int = 130) -> Iterator[Figure]:
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
 
-        figure = Figure((width, height), dpi, constrained_layout=True)
+        class AnyScriptFigure(Figure):
+            def draw(self, renderer: RendererBase) -> None:
+                _add_fallback_fonts(self)
+                super().draw(renderer)
+
+        figure = AnyScriptFigure((width, height), dpi, constrained_layout=True)
         FigureCanvasAgg(figure)
         yield figure
 
@@ -40,6 +47,38 @@ def plot(
         png = io.BytesIO()
         figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
     return Picture(png.getvalue(), caption)
+
+
+def _add_fallback_fonts(figure: Figure) -> None:
+    """matplotlib's own font lacks Chinese, Thai and more, and it tries no other unless told."""
+    from matplotlib.text import Text
+
+    texts = figure.findobj(Text)
+    letters = {letter for text in texts for letter in text.get_text() if not letter.isascii()}
+    families = sorted(set(filter(None, map(_family_with, letters))))
+    for text in texts if families else ():
+        text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *families])))
+
+
+@cache
+def _family_with(letter: str) -> str:
+    """An installed font that has the letter; empty if the usual one has it, or none."""
+    from matplotlib.font_manager import FontProperties, findfont, fontManager
+
+    if ord(letter) in _letters_of(findfont(FontProperties())):
+        return ""
+    fonts = sorted(fontManager.ttflist, key=lambda font: ("Sans" not in font.name, font.name))
+    regular = (font for font in fonts if font.style == "normal" and "Last" not in font.name)
+    return next((font.name for font in regular if ord(letter) in _letters_of(font.fname)), "")
+
+
+@cache
+def _letters_of(font_file: str) -> np.ndarray:
+    from matplotlib.ft2font import FT2Font
+
+    with suppress(OSError, RuntimeError):  # matplotlib's list outlives fonts that were removed
+        return np.fromiter(FT2Font(font_file).get_charmap(), np.uint32)
+    return np.empty(0, np.uint32)
 
 
 def plain(text: str, most: int = 28) -> str:

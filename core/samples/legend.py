@@ -18,7 +18,7 @@ from .. import limits
 from ..errors import InputError
 from ..formats.spreadsheet import unguarded
 from ..progress import SILENT, Progress
-from ..wording import listed
+from ..wording import listed, printable
 
 Label = Union[int, float, str]
 LARGEST_CODE = 2**31 - 2  # Int32, with room for a nodata value
@@ -80,7 +80,7 @@ class Legend:
                 entry = classes[position]
                 # QGIS labels a bare colour table with its codes, which name nothing.
                 unnamed = self.textual or label_key(name) in (None, entry.code)
-                shown = entry.name if unnamed else name.strip()
+                shown = entry.name if unnamed else printable(name).strip()
                 classes[position] = MapClass(entry.code, shown, colour or entry.colour)
         return replace(self, classes=tuple(classes))
 
@@ -173,7 +173,8 @@ def legend_of(labels: Sequence[object], subject: str, progress: Progress = SILEN
 
 
 def _tidy(label: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", unguarded(str(label))).split())
+    text = printable(label if isinstance(label, bytes) else str(label))
+    return " ".join(unicodedata.normalize("NFC", unguarded(text)).split())
 
 
 def _refuse_measurements(spellings: Mapping[Label, Counter[str]], subject: str) -> None:

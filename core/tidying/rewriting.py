@@ -25,7 +25,7 @@ def rewrite(
     staging: Staging | None,
 ) -> None:
     """`positions_in` gives a window of `grid` as positions in the legend, or its length."""
-    refuse_overwriting([path], [source.stack.base.uri])
+    refuse_overwriting([path], source.stack.files)
     layout = Layout.of_classes(source.legend)
     codes = np.append(source.legend.codes, layout.nodata).astype(layout.dtype)
     windows = list(grid.window.tiles(*window_size))

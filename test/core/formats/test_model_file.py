@@ -30,8 +30,8 @@ def content(scene):
 
 
 def refusal(content):
-    with capped("refusal"), pytest.raises(ModelFileError, match="“it.tgmodel”") as raised:
-        read_model(io.BytesIO(content), "it.tgmodel")
+    with capped("refusal"), pytest.raises(ModelFileError, match="“suspect”") as raised:
+        read_model(io.BytesIO(content), "suspect")
     return str(raised.value)
 
 

@@ -1,0 +1,127 @@
+"""Valid parameters for a quick run of every algorithm, and its results in a form to compare."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal
+from qgis.core import QgsApplication
+
+from foreign_networks import SNNS
+from processing_runs import Runner
+from synthetic import CELL, NORTH, WEST, Scene, point, write_areas, write_raster
+
+METHODS = ("mlp", "som", "lvq", "dataspaces", "classical", "forest", "svm")
+TRAINERS = tuple(f"train_{method}" for method in METHODS)
+TAKE_AREAS = (
+    *TRAINERS,
+    "compare_classifiers",
+    "extract_samples",
+    "explore_samples",
+    "clean_samples",
+)
+APPLY_MODELS = (
+    "classify",
+    "node_layers",
+    "network_figure",
+    "animate_training",
+    "input_contributions",
+    "last_change",
+    "suggest_samples",
+    "export_map_algebra",
+)
+TAKE_MAPS = ("lump", "smooth_map", "validation_sample", "assess_accuracy")
+TOOLS = (*TAKE_AREAS, *APPLY_MODELS, *TAKE_MAPS, "soil_loss", "import_network")
+CHAINS = ("chain_erosion", "chain_terrain")
+READ_RASTERS = tuple(key for key in TOOLS if key != "import_network")
+
+
+def algorithm_of(key):
+    return QgsApplication.processingRegistry().algorithmById(f"terraglass:{key}")
+
+
+class QuickRuns:
+    """Inputs in one folder, which no run may change."""
+
+    def __init__(self, folder):
+        self.scene, self.run = Scene(folder), Runner()
+        scene, network = self.scene, folder / "network.net"
+        settings = {"HIDDEN": "3", "EPOCHS": 2, "FOLDS": 0, "OUTPUT": folder / "map.tif"}
+        trained = self.run("train_mlp", **scene.training(**settings))
+        network.write_text(SNNS)
+        factor = write_raster(folder / "factor.tif", scene.truth.astype(np.float32))
+        cells = [(column, row) for column in range(1, 90, 8) for row in (1, 28)]
+        labelled = [(point(column, row), column // 30 + 1) for column, row in cells]
+        self._known = {
+            **scene.training(MODEL=trained["MODEL"]),
+            **dict.fromkeys(("MAP", "INPUT"), trained["OUTPUT"]),
+            **dict.fromkeys(("DEM", "K", "LS", "C"), factor),
+            **{"R": 1, "TOLERANCE": 4, "CLASS": "crop", "ROUNDS": 2, "MAX_FRAMES": 2},
+            **{"EPOCHS": 3, "TREES": 5, "FOLDS": 2, "SPLITS": 2, "METHODS": [4, 5]},
+            "CORNER": f"{WEST},{WEST + 50 * CELL},{NORTH - 10 * CELL},{NORTH}",
+            "REFERENCE": write_areas(folder / "reference.gpkg", labelled),
+            "REFERENCE_FIELD": "class",
+            "PROBABILITY_SAMPLE": True,
+        }
+        self._particular = {
+            "assess_accuracy": {"TRAINING": None},
+            "import_network": {"INPUT": str(network)},
+            "train_dataspaces": {"DATASPACES": "1-2; 3-4"},
+        }
+
+    def inputs(self, key):
+        definitions = algorithm_of(key).parameterDefinitions()
+        names = [entry.name() for entry in definitions if not entry.isDestination()]
+        given = {name: self._known[name] for name in names if name in self._known}
+        given |= self._particular.get(key, {})
+        return {name: value for name, value in given.items() if value is not None}
+
+    def raster(self, key):
+        """The name of the parameter that takes the main raster, and its file."""
+        inputs = self.inputs(key)
+        name = next(name for name in ("RASTERS", "MAP", "INPUT", "LS") if name in inputs)
+        return name, inputs[name][0] if name == "RASTERS" else inputs[name]
+
+    def outputs(self, key, folder, reports=False):
+        """A path for each output. Optional reports are slow to draw, and left out by default."""
+        paths = {}
+        for entry in algorithm_of(key).destinationParameterDefinitions():
+            extension = "gpkg" if entry.type() == "sink" else entry.defaultFileExtension()
+            if reports or extension != "html" or not entry.flags() & entry.Flag.FlagOptional:
+                paths[entry.name()] = str(folder / f"{entry.name().lower()}.{extension}")
+        return paths
+
+    def __call__(self, key, folder, reports=False, **changes):
+        """Run it, with outputs in `folder`."""
+        return self.run(key, **self.inputs(key) | self.outputs(key, folder, reports) | changes)
+
+
+def contents(results):
+    """What results hold, apart from paths, times and the pictures' pixels."""
+    return {name: _content(value) for name, value in results.items()}
+
+
+def files_in(folder):
+    """Every file's bytes, hidden ones too."""
+    return {str(path): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def _content(value):
+    suffix = Path(value).suffix if isinstance(value, str) else ""
+    if suffix == ".tif":
+        dataset = gdal.Open(value)
+        code = dataset.GetSpatialRef().GetAuthorityCode(None)
+        style = Path(value).with_suffix(".qml").read_text(encoding="utf-8")
+        return dataset.GetGeoTransform(), code, style, dataset.ReadRaster()
+    if suffix == ".gpkg":
+        dataset = gdal.OpenEx(value)
+        features = [json.loads(feature.ExportToJson()) for feature in dataset.GetLayer(0)]
+        return [
+            (it["geometry"], {k: v for k, v in it["properties"].items() if "second" not in k})
+            for it in features
+        ]
+    if suffix == ".tgmodel":
+        with zipfile.ZipFile(value) as archive:
+            return [(entry.filename, entry.CRC) for entry in archive.infolist()]
+    return Path(value).stat().st_size > 0 if suffix else value
