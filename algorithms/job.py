@@ -9,6 +9,7 @@ from typing import Any
 
 from qgis.core import (
     QgsApplication,
+    QgsFeatureSource,
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -19,6 +20,7 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProperty,
     QgsVectorLayer,
+    QgsWkbTypes,
 )
 
 from ..core.errors import InputError
@@ -28,7 +30,7 @@ from ..core.progress import Progress
 from ..core.rasters.access import files_behind
 from ..core.rasters.geotiff import check_raster_path
 from ..core.rasters.sidecars import refuse_shared_styles
-from ..core.rasters.source import Raster
+from ..core.rasters.source import Raster, Source
 from ..core.rasters.stack import Bounds
 from ..core.samples.areas import Areas
 from ..core.settings import Choice, Flag, Ranged, Setting
@@ -38,11 +40,13 @@ from .layers import (
     areas_of,
     crs_of,
     file_of,
+    keep_crs,
     plain_value,
     raster_of,
     raster_styles,
     vector_styles,
 )
+from .loading import when_loaded
 
 
 def thread_limit() -> int:
@@ -74,10 +78,17 @@ class Job:
         for definition in algorithm.parameterDefinitions():
             if self.given(definition.name()):
                 self._collect(definition)
+            elif _is_required(definition):
+                # The modeler does not check, and passes a blank for a result that a step left out.
+                raise InputError(f"{definition.description()} ({definition.name()}) is required.")
         self._refuse_overwriting()
+        self._to_load = context.layersToLoadOnCompletion()
 
     def start(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None) -> None:
         feedback = feedback or QgsProcessingFeedback()
+        if context is not self.context:
+            # A task has a context of its own, whose layers to load replace the caller's.
+            context.setLayersToLoadOnCompletion(self._to_load)
         self.context = context
         self.progress = Progress(
             feedback.pushInfo,
@@ -88,6 +99,8 @@ class Job:
         )
         for path in self.outputs.values():
             self.staging.reserve(path)
+            # Processing opens a result without the style that lies beside it.
+            when_loaded(context, path, lambda layer: layer.loadDefaultStyle())
         for file in self.vector_files.values():
             self.staging.check(file.path)
 
@@ -151,11 +164,7 @@ class Job:
             self._collect_rasters(name, [layer] if layer else [])
             self.styles[name] = raster_styles(layer)
         elif kind == "source":
-            self.sources[name] = algorithm.parameterAsSource(*arguments)
-            if self.sources[name] is None:
-                raise InputError(algorithm.invalidSourceError(self.parameters, name))
-            layer = self._vector_layer(name)
-            self.input_files += [file_of(layer)] if layer else []
+            self._collect_source(name, algorithm.parameterAsSource(*arguments))
         elif kind == "field":
             layer = self._vector_layer(definition.parentLayerParameterName())
             self.styles[name] = vector_styles(layer, self.text(name)) if layer else {}
@@ -168,6 +177,17 @@ class Job:
             self.outputs[name] = algorithm.parameterAsFileOutput(*arguments)
         elif kind == "sink" and (file := vector_file_of(self.parameters[name], self.context)):
             self.vector_files[name] = file
+
+    def _collect_source(self, name: str, source: QgsFeatureSource | None) -> None:
+        if source is None:
+            raise InputError(self.algorithm.invalidSourceError(self.parameters, name))
+        if source.wkbType() == QgsWkbTypes.Type.NoGeometry:
+            raise InputError(
+                f"“{source.sourceName()}” is a table without geometry. Load a CSV file with Layer "
+                "> Add Layer > Add Delimited Text Layer, and choose its X and Y fields."
+            )
+        self.sources[name], layer = source, self._vector_layer(name)
+        self.input_files += [file_of(layer)] if layer else []
 
     def _refuse_overwriting(self) -> None:
         """A database may hold an input and several outputs, as layers of different names."""
@@ -202,6 +222,8 @@ class Job:
         if not layers:
             raise InputError(self.algorithm.invalidRasterError(self.parameters, name))
         self._rasters[name] = [raster_of(layer) for layer in layers]
+        for raster in self._rasters[name]:
+            keep_crs(Source.inspect(raster).grid.crs)
         self._raster_inputs += filter(None, map(file_of, layers))
         self.input_files += map(file_of, layers)
 
@@ -211,6 +233,11 @@ class Job:
             source = value.source.valueAsString(self.context.expressionContext())[0]
             return QgsProcessingUtils.mapLayerFromString(source, self.context)
         return self.algorithm.parameterAsVectorLayer(self.parameters, name, self.context)
+
+
+def _is_required(definition: QgsProcessingParameterDefinition) -> bool:
+    optional = definition.flags() & QgsProcessingParameterDefinition.Flag.FlagOptional
+    return not optional and not _entries(definition.defaultValue())
 
 
 def _entries(value: Any) -> list[Any]:

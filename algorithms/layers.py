@@ -74,6 +74,15 @@ def crs_of(wkt: str) -> QgsCoordinateReferenceSystem:
     return QgsCoordinateReferenceSystem.fromWkt(wkt) if wkt else QgsCoordinateReferenceSystem()
 
 
+def keep_crs(wkt: str) -> None:
+    """Call it on the main thread, before a worker calls `crs_of`.
+
+    QGIS caches a CRS, and voids it when the thread that first made it ends. Transforms that still
+    use it then silently leave points where they are.
+    """
+    crs_of(wkt)
+
+
 def file_of(layer: QgsMapLayer) -> str:
     parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
     return parts.get("path") or ""

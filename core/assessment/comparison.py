@@ -111,6 +111,10 @@ def compare(
     for classifier in classifiers:
         classifier.checked_settings()
     samples = samples.without_empty_classes()
+    labels, legend = samples.labelled()
+    untested = np.setdiff1d(labels, labels[np.any(splits, axis=0)])
+    if len(untested):
+        progress.warn(f"Never held out, so not validated: {listed(legend.subset(untested).names)}.")
     results, skipped = [], []
     for index, classifier in enumerate(classifiers):
         step = progress.step(index, len(classifiers)).quiet()

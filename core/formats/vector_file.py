@@ -121,7 +121,7 @@ class VectorFile:
                 feature.SetGeometry(point)
             layer.CreateFeature(feature)
         layer.CommitTransaction()
-        # The file is whole only once it is closed, and a traceback or a debugger may hold this frame.
+        # The file is whole only once it is closed, and a traceback may keep this frame alive.
         (getattr(dataset, "Close", None) or dataset.Destroy)()
 
     def _create_layer(self, dataset: ogr.DataSource, table: Table) -> ogr.Layer:

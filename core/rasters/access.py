@@ -39,7 +39,8 @@ def gdal_errors(failure: str, error: type[TerraglassError] = InputError) -> Iter
     finally:
         gdal.PopErrorHandler()
     if reasons:
-        raise error(f"{failure}: {printable(reasons[0]).strip() or 'GDAL gives no reason'}")
+        told = filter(None, (printable(reason).strip() for reason in reasons))
+        raise error(f"{failure}: {next(told, 'GDAL gives no reason')}")
 
 
 @contextmanager

@@ -156,8 +156,19 @@ def legend_of(labels: Sequence[object], subject: str, progress: Progress = SILEN
         if key is not None:
             spelling = _tidy(label) if isinstance(key, str) else str(key)
             spellings.setdefault(key, Counter())[spelling] += count
+    if not len(labels):
+        raise InputError(
+            f"{subject} has no labels: there are no features. Check the selection and the filter, "
+            "and in a CSV layer the decimal separator."
+        )
     if not spellings:
-        raise InputError(f"{subject} has no labels: there are no features, or all are blank.")
+        raise InputError(f"{subject} has no labels: all are blank.")
+    # Lost letters could make one class of two.
+    if garbled := [key for key in spellings if "\N{REPLACEMENT CHARACTER}" in str(key)]:
+        raise InputError(
+            f"{subject} has letters that cannot be read, as in {listed(garbled, 3)}. Set the "
+            "layer's encoding in Properties > Source; Excel writes CSV files in windows-1252."
+        )
     _refuse_measurements(spellings, subject)
     numbers = [key for key in spellings if isinstance(key, int)]
     if len(numbers) == len(spellings):

@@ -3,7 +3,6 @@
 import time
 from pathlib import Path
 
-import numpy as np
 import pytest
 from qgis.core import (
     QgsApplication,
@@ -16,10 +15,9 @@ from qgis.gui import QgsGui
 from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QComboBox
 
-from foreign_networks import SNNS
 from model_building import ModelBuilder, output
-from processing_runs import Recorder, Runner
-from synthetic import CELL, NORTH, WEST, Scene, point, write_areas, write_raster
+from processing_runs import Recorder
+from quick_runs import QuickRuns
 from terraglass.algorithms.chains import chain_files
 from terraglass.algorithms.provider import own_algorithms
 
@@ -46,38 +44,8 @@ PICKERS = {
 @pytest.fixture(scope="module")
 def values_for(provider, tmp_path_factory):
     """Values that make a quick run of any algorithm, found by its parameters' names."""
-    folder = tmp_path_factory.mktemp("inputs")
-    scene, run = Scene(folder), Runner()
-    trained = run(
-        "train_mlp", **scene.training(HIDDEN="2", EPOCHS=3, FOLDS=0, OUTPUT=folder / "m.tif")
-    )
-    network = folder / "network.net"
-    network.write_text(SNNS)
-    factor = write_raster(folder / "factor.tif", scene.truth.astype(np.float32))
-    cells = [(column, row) for column in range(1, 90, 8) for row in (1, 28)]
-    labelled = [(point(column, row), scene.names[column // 30]) for column, row in cells]
-    known = {
-        **scene.training(MODEL=trained["MODEL"]),
-        **dict.fromkeys(("MAP", "INPUT"), trained["OUTPUT"]),
-        **dict.fromkeys(("DEM", "K", "LS", "C"), factor),
-        **{"R": 1, "TOLERANCE": 4, "CLASS": "crop", "EPOCHS": 5, "FOLDS": 2, "SPLITS": 2},
-        "CORNER": f"{WEST},{WEST + 50 * CELL},{NORTH - 10 * CELL},{NORTH}",
-        "REFERENCE": write_areas(folder / "reference.gpkg", labelled),
-        "REFERENCE_FIELD": "class",
-        "PROBABILITY_SAMPLE": True,
-    }
-    particular = {
-        "import_network": {"INPUT": str(network)},
-        "compare_classifiers": {"METHODS": [0, 1]},
-        "train_dataspaces": {"DATASPACES": "1-2; 3-4"},
-    }
-
-    def values(algorithm):
-        inputs = [p.name() for p in algorithm.parameterDefinitions() if not p.isDestination()]
-        given = {name: known[name] for name in inputs if name in known}
-        return given | particular.get(algorithm.name(), {})
-
-    return values
+    quick = QuickRuns(tmp_path_factory.mktemp("inputs"))
+    return lambda algorithm: quick.inputs(algorithm.name())
 
 
 def offered(model, output_type):

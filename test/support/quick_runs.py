@@ -33,7 +33,7 @@ APPLY_MODELS = (
 )
 TAKE_MAPS = ("lump", "smooth_map", "validation_sample", "assess_accuracy")
 TOOLS = (*TAKE_AREAS, *APPLY_MODELS, *TAKE_MAPS, "soil_loss", "import_network")
-CHAINS = ("chain_erosion", "chain_terrain")
+CHAINS = ("chain_cleaning", "chain_erosion", "chain_terrain")
 READ_RASTERS = tuple(key for key in TOOLS if key != "import_network")
 
 

@@ -90,6 +90,16 @@ def test_an_empty_selection_is_not_taken_for_all_features(quick, out, project):
         quick("train_classical", out, TRAINING=selection)
 
 
+def test_a_table_without_geometry_or_in_another_encoding_is_told_so(quick, out):
+    path = out / "points.csv"
+    path.write_bytes("x,y,class\n500005,3999995,Forêt\n500805,3999995,Forát\n".encode("cp1252"))
+    with pytest.raises(QgsProcessingException, match=r"without geometry.*Delimited Text"):
+        quick("train_classical", out, TRAINING=path)
+    points = QgsVectorLayer(f"{path.as_uri()}?xField=x&yField=y", "points", "delimitedtext")
+    with pytest.raises(QgsProcessingException, match="encoding"):
+        quick("train_classical", out, TRAINING=points)
+
+
 def test_a_crs_set_on_the_layer_is_honoured(quick, out):
     path = str(out / "mislaid.gpkg")
     gdal.VectorTranslate(path, quick.scene.areas, options="-a_srs EPSG:3035")
