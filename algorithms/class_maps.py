@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ..core.progress import Progress
-from ..core.rasters.class_map import ClassMap
-from .job import Job
 from .parameters import Parameter, raster
+
+if TYPE_CHECKING:
+    from ..core.rasters.class_map import ClassMap
+    from .job import Job
 
 
 def class_map(name: str) -> Parameter:
@@ -18,6 +22,8 @@ def class_map(name: str) -> Parameter:
 
 
 def class_map_from(job: Job, name: str, progress: Progress, *, measured: bool = False) -> ClassMap:
+    from ..core.rasters.class_map import ClassMap
+
     source = ClassMap.open(job.rasters(name)[0], job.styles[name], progress, measured=measured)
     if measured and not source.grid.crs:
         progress.warn(

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from ..core.figures.network import MOST_NODES, View
-from ..core.models.model import Model
-from ..core.models.nodes import find_classes, find_hidden
-from ..core.rasters.sketch import READING_SECONDS
+from ..core.defaults import MOST_NODES, READING_SECONDS
 from ..core.settings import Integer, Number, Text
-from .job import Job
 from .parameters import Parameter, named, parameter_for
+
+if TYPE_CHECKING:
+    from ..core.figures.network import View
+    from ..core.models.model import Model
+    from .job import Job
 
 NODES = named(
     "NODES",
@@ -63,6 +65,9 @@ def view_parameters() -> list[Parameter]:
 
 
 def chosen_nodes(job: Job, model: Model) -> View:
+    from ..core.figures.network import View
+    from ..core.models.nodes import find_classes, find_hidden
+
     hidden = find_hidden(job.setting(NODES), model.predictor())
     return View(hidden, find_classes(job.setting(CLASSES), model.legend))
 

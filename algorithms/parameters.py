@@ -21,8 +21,7 @@ from qgis.core import (
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 
-from ..core.formats.model_file import EXTENSION
-from ..core.samples.drawing import DEFAULT_CAP
+from ..core.defaults import DEFAULT_CAP, EXTENSION
 from ..core.settings import AutoNumber, Choice, Flag, Integer, Ranged, Setting, Text
 from .resources import tr
 

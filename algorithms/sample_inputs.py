@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ..core.progress import Progress
-from ..core.rasters.stack import Stack
-from ..core.samples.extraction import Extraction
-from ..core.samples.from_areas import extract_areas
 from ..core.settings import Integer
 from . import parameters as shared
-from .inputs import samples_from
-from .job import Job
+
+if TYPE_CHECKING:
+    from ..core.rasters.stack import Stack
+    from ..core.samples.extraction import Extraction
+    from .job import Job
 
 SEED = shared.named(
     "SEED",
@@ -36,6 +38,10 @@ def sample_parameters(cap: shared.Setting = shared.MAX_PER_CLASS) -> list[shared
 
 def extraction_from(job: Job, stack: Stack, progress: Progress) -> Extraction:
     """For a tool that declares `sample_parameters(GENEROUS_CAP)`."""
+    from ..core.samples.extraction import Extraction
+    from ..core.samples.from_areas import extract_areas
+    from .inputs import samples_from
+
     cap = job.parameters["MAX_PER_CLASS"] = job.setting(GENEROUS_CAP)
     if job.given("LABELS") or not job.given("TRAINING"):
         return Extraction(samples_from(job, stack, job.setting(SEED), progress))

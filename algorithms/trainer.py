@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
 from ..core.classifiers.base import Classifier
+from ..core.defaults import DEFAULT_FOLDS
 from ..core.errors import InputError
-from ..core.formats.model_file import load_model, save_model
-from ..core.models.fitting import Resume
-from ..core.models.mapping import write_products
-from ..core.models.matching import open_inputs
-from ..core.models.products import Classes
-from ..core.models.training import DEFAULT_FOLDS, train
-from ..core.rasters.stack import Stack
-from ..core.samples.from_rasters import sample_scene
 from ..core.settings import Flag, Integer
 from . import parameters as shared
 from .base import Algorithm, Group
-from .inputs import has_labels, rasters_from, samples_from, stack_from
-from .job import Job
 from .resources import tr
+
+if TYPE_CHECKING:
+    from ..core.models.fitting import Resume
+    from ..core.rasters.stack import Stack
+    from .job import Job
 
 FOLDS = shared.named(
     "FOLDS",
@@ -98,6 +94,13 @@ class Trainer(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ..core.formats.model_file import save_model
+        from ..core.models.mapping import write_products
+        from ..core.models.products import Classes
+        from ..core.models.training import train
+        from ..core.samples.from_rasters import sample_scene
+        from .inputs import has_labels, samples_from, stack_from
+
         resume = self._resume(job)
         classifier = self._classifier(job, resume)
         stack = self._resumed_stack(job, resume) if resume else stack_from(job)
@@ -130,6 +133,9 @@ class Trainer(Algorithm):
         return {"ACCURACY": training.accuracy}
 
     def _resume(self, job: Job) -> Resume | None:
+        from ..core.formats.model_file import load_model
+        from ..core.models.fitting import Resume
+
         if job.given("RESUME"):
             return Resume(load_model(job.text("RESUME")), job.optional_integer("SNAPSHOT"))
         if job.given("SNAPSHOT"):
@@ -153,6 +159,9 @@ class Trainer(Algorithm):
         return classifier
 
     def _resumed_stack(self, job: Job, resume: Resume) -> Stack:
+        from ..core.models.matching import open_inputs
+        from .inputs import rasters_from
+
         grid, mask = job.raster("GRID"), job.raster("MASK")
         return open_inputs(
             resume.model, rasters_from(job), grid=grid, mask=mask, progress=job.progress

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import Qgis, QgsRasterLayer
 
-from ...core.figures.animation import FRAMES_A_SECOND, MOST_FRAMES, Animation
-from ...core.formats.staging import writing
-from ...core.models.history import ClassFrames
-from ...core.models.mapping import write_products
+from ...core.defaults import FRAMES_A_SECOND, MOST_FRAMES
 from ...core.settings import Flag, Integer, Number
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..inputs import model_and_stack
-from ..job import Job
 from ..loading import when_loaded
 from ..node_parameters import view_from, view_parameters
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 _TIMES_BY_BAND = 33800  # the first version of QGIS that has them
 SPEED = shared.named(
@@ -81,6 +79,12 @@ class AnimateTraining(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.figures.animation import Animation
+        from ...core.formats.staging import writing
+        from ...core.models.history import ClassFrames
+        from ...core.models.mapping import write_products
+        from ..inputs import model_and_stack
+
         model, stack = model_and_stack(job)
         view = replace(view_from(job, model), fixed_colours=not job.setting(STRETCH_EACH))
         # Drawing a frame costs about as much as classifying ten million cells.

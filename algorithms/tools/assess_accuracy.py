@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
 
-from ...core.assessment.assessment import Assessment, assess
-from ...core.assessment.design import STRATUM_AREA_FIELD, STRATUM_FIELD, WEIGHT_FIELD
-from ...core.assessment.weighting import Design
 from ...core.errors import InputError
 from ...core.progress import Progress
-from ...core.reports.accuracy import matrix_csv
-from ...core.reports.assessment import assessment_report, class_table, overall_text
 from ...core.settings import Flag
 from ...core.wording import counted
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
-from ..job import Job
-from ..layers import read_features
 from ..resources import tr
 from ..vector_output import table_output, write_table
+
+if TYPE_CHECKING:
+    from ...core.assessment.assessment import Assessment
+    from ...core.assessment.weighting import Design
+    from ..job import Job
 
 PROBABILITY_SAMPLE = shared.named(
     "PROBABILITY_SAMPLE",
@@ -92,6 +90,11 @@ class AssessAccuracy(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.assessment.assessment import assess
+        from ...core.reports.accuracy import matrix_csv
+        from ...core.reports.assessment import assessment_report, class_table
+        from ..layers import read_features
+
         source = class_map_from(job, "MAP", job.progress.part(0, 0.5), measured=True)
         crs, reading = source.grid.crs, job.progress.part(0.5, 0.65)
         reference = job.areas("REFERENCE", "CLASS_FIELD", crs, reading.step(0, 3))
@@ -128,6 +131,10 @@ def _design_field(name: str, label: str, holds: str) -> shared.Parameter:
 
 
 def _design(job: Job, progress: Progress) -> Design | None:
+    from ...core.assessment.design import STRATUM_AREA_FIELD, STRATUM_FIELD, WEIGHT_FIELD
+    from ...core.assessment.weighting import Design
+    from ..layers import read_features
+
     source = job.sources["REFERENCE"]
     own = (STRATUM_FIELD, WEIGHT_FIELD, STRATUM_AREA_FIELD)
     names = [name for name in own if source.fields().lookupField(name) >= 0]
@@ -143,6 +150,8 @@ def _design(job: Job, progress: Progress) -> Design | None:
 
 
 def _results(assessment: Assessment, progress: Progress) -> dict[str, Any]:
+    from ...core.reports.assessment import overall_text
+
     matrix, inference, samples = assessment.matrix, assessment.inference, assessment.counts.total
     progress.log(
         f"Overall accuracy is {overall_text(assessment)}, from {counted(int(samples), 'sample')}."

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...core.models.classification import classify
 from ...core.settings import Text
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..inputs import model_and_stack
-from ..job import Job
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 SCHEDULER = shared.named(
     "SCHEDULER",
@@ -67,6 +67,9 @@ class Classify(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.models.classification import classify
+        from ..inputs import model_and_stack
+
         model, stack = model_and_stack(job)
         classify(
             model,

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...core.samples.cleaning import OUTLIER_FACTOR, clean_samples
-from ...core.samples.mislabelling import RATIO
-from ...core.samples.rejections import announce_verdicts, rejected_table
+from ...core.defaults import OUTLIER_FACTOR, RATIO
 from ...core.settings import Flag, Number
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..inputs import stack_from
-from ..job import Job
 from ..sample_inputs import GENEROUS_CAP, extraction_from, sample_parameters
 from ..vector_output import points_output, write_table
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 MISLABELLED = shared.named(
     "MISLABELLED",
@@ -80,6 +79,10 @@ class CleanSamples(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.samples.cleaning import clean_samples
+        from ...core.samples.rejections import announce_verdicts, rejected_table
+        from ..inputs import stack_from
+
         stack = stack_from(job)
         extraction = extraction_from(job, stack, job.progress.part(0, 0.25))
         verdicts = clean_samples(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     QgsProcessingOutputNumber,
@@ -11,19 +11,17 @@ from qgis.core import (
     QgsProcessingParameterEnum,
 )
 
-from ...core.assessment.comparison import DEFAULT_PARTS, DEFAULT_SPLITS, compare, repeated_splits
-from ...core.assessment.comparison_tables import class_table, method_table
 from ...core.assessment.contestants import contestants, with_settings
 from ...core.classifiers import Classifier
-from ...core.formats.model_file import save_model
-from ...core.models.training import train
+from ...core.defaults import DEFAULT_PARTS, DEFAULT_SPLITS
 from ...core.settings import Integer, Text
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..inputs import samples_from, stack_from
-from ..job import Job
 from ..resources import tr
 from ..vector_output import table_output, write_table
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 SPLITS = shared.named(
     "SPLITS",
@@ -106,6 +104,12 @@ class CompareClassifiers(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.assessment.comparison import compare, repeated_splits
+        from ...core.assessment.comparison_tables import class_table, method_table
+        from ...core.formats.model_file import save_model
+        from ...core.models.training import train
+        from ..inputs import samples_from, stack_from
+
         progress, seed = job.progress, job.setting(Classifier.seed)
         offered = contestants()
         chosen = sorted(set(self.parameterAsEnums(job.parameters, "METHODS", job.context)))

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...core.formats.table import Table
-from ...core.samples.exploration import Exploration
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..inputs import samples_from, stack_from
-from ..job import Job
 from ..sample_inputs import SEED, sample_parameters
 from ..vector_output import table_output, write_table
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 
 class ExploreSamples(Algorithm):
@@ -48,7 +47,10 @@ class ExploreSamples(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.formats.table import Table
         from ...core.reports.exploration import exploration_report, separability_sentence
+        from ...core.samples.exploration import Exploration
+        from ..inputs import samples_from, stack_from
 
         samples = samples_from(job, stack_from(job), job.setting(SEED), job.progress.part(0, 0.2))
         found = Exploration(samples, job.progress.part(0.2, 0.3))

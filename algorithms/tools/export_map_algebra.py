@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...core.algebra.export import DIALECTS, QGIS, map_algebra
-from ...core.formats.model_file import load_model
-from ...core.formats.staging import writing
-from ...core.models.matching import open_inputs
+from ...core.defaults import DIALECTS, QGIS
 from ...core.settings import Choice
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..job import Job
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 DIALECT = shared.named(
     "DIALECT", Choice("Calculator", QGIS, "The program that will run the expressions.", DIALECTS)
@@ -53,6 +52,11 @@ class ExportMapAlgebra(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.algebra.export import map_algebra
+        from ...core.formats.model_file import load_model
+        from ...core.formats.staging import writing
+        from ...core.models.matching import open_inputs
+
         model, path, stack = load_model(job.text("MODEL")), job.outputs["OUTPUT"], None
         if job.given("RASTERS"):
             check = job.setting(shared.CHECK_INPUTS)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...core.errors import InputError
-from ...core.samples.extraction import write_label_raster
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..inputs import stack_from
-from ..job import Job
 from ..sample_inputs import GENEROUS_CAP, extraction_from, sample_parameters
 from ..vector_output import points_output, write_table
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 
 class ExtractSamples(Algorithm):
@@ -40,6 +40,9 @@ class ExtractSamples(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.samples.extraction import write_label_raster
+        from ..inputs import stack_from
+
         points, raster = job.given("OUTPUT"), job.outputs.get("LABEL_RASTER")
         if not (points or raster):
             raise InputError("Ask for points (OUTPUT), a label raster (LABEL_RASTER), or both.")

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import csv
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterFile
 
-from ...core.formats.model_file import save_model
-from ...core.networks.importing import import_network
 from ...core.settings import Text
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..job import Job
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 _FILTER = "Networks (*.net *.onnx);;All files (*.*)"
 CLASSES = shared.named(
@@ -60,6 +60,9 @@ class ImportNetwork(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.formats.model_file import save_model
+        from ...core.networks.importing import import_network
+
         classes, inputs = (_names(job.setting(setting)) for setting in (CLASSES, INPUT_NAMES))
         model = import_network(job.text("INPUT"), classes, inputs, job.progress)
         save_model(model, job.outputs["MODEL"], job.staging)

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterString
 
+from ...core.defaults import ROUNDS_FOR_A_MAP
 from ...core.errors import InputError
-from ...core.models.contributions import ROUNDS_FOR_A_MAP, Contributions
-from ...core.models.mapping import write_products
-from ...core.models.nodes import find_classes, scene_sample
 from ...core.settings import Integer
 from ...core.wording import listed
 from .. import parameters as shared
-from ..band_styles import style_bands
 from ..base import Algorithm, Group
-from ..inputs import model_and_stack
-from ..job import Job
 from ..resources import tr
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 ROUNDS = shared.named(
     "ROUNDS",
@@ -60,6 +58,12 @@ class InputContributions(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.models.contributions import Contributions
+        from ...core.models.mapping import write_products
+        from ...core.models.nodes import find_classes, scene_sample
+        from ..band_styles import style_bands
+        from ..inputs import model_and_stack
+
         model, stack = model_and_stack(job)
         predictor = model.predictor(job.optional_integer("SNAPSHOT"))
         positions = find_classes(job.text("CLASS"), model.legend) or []

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...core.models.history import LastChange
-from ...core.models.mapping import write_products
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..inputs import model_and_stack
-from ..job import Job
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 
 class MapLastChange(Algorithm):
@@ -32,6 +31,10 @@ class MapLastChange(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.models.history import LastChange
+        from ...core.models.mapping import write_products
+        from ..inputs import model_and_stack
+
         model, stack = model_and_stack(job)
         products = {job.outputs["OUTPUT"]: LastChange(model, job.progress)}
         write_products(stack, model.encoding, products, job.progress, job.staging)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ...core.defaults import BLOCK_SIZE
 from ...core.settings import Flag
-from ...core.tidying.lumping import BLOCK_SIZE, lump
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
-from ..job import Job
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 KEEP_GRID = shared.named(
     "KEEP_GRID",
@@ -42,6 +44,8 @@ class Lump(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.tidying.lumping import lump
+
         lump(
             class_map_from(job, "INPUT", job.progress.part(0, 0.25)),
             job.outputs["OUTPUT"],

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...core.figures.network import network_png
-from ...core.formats.staging import writing
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..inputs import model_and_stack
-from ..job import Job
 from ..node_parameters import view_from, view_parameters
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 
 class DrawNetwork(Algorithm):
@@ -35,6 +34,10 @@ class DrawNetwork(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.figures.network import network_png
+        from ...core.formats.staging import writing
+        from ..inputs import model_and_stack
+
         model, stack = model_and_stack(job)
         epoch, view = job.optional_integer("SNAPSHOT"), view_from(job, model)
         png = network_png(model, stack, epoch, view, job.progress.part(0, 0.7))

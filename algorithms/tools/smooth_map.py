@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...core.tidying.smoothing import FILTER_SIZE, smooth
+from ...core.defaults import FILTER_SIZE
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
-from ..job import Job
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 
 class SmoothMap(Algorithm):
@@ -37,6 +39,8 @@ class SmoothMap(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.tidying.smoothing import smooth
+
         surveyed = 0.05 if job.given("PROBABILITIES") else 0.25
         smooth(
             class_map_from(job, "INPUT", job.progress.part(0, surveyed)),

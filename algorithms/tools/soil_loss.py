@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterExtent
 
 from ...core.errors import InputError
-from ...core.rasters.bands import Kind
-from ...core.rasters.stack import Stack, inspect_all
-from ...core.samples.soil_loss import write_soil_loss
 from ...core.settings import AutoNumber
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..job import Job
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 
 class _RequiredNumber(AutoNumber):
@@ -68,6 +67,10 @@ class SoilLoss(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.rasters.bands import Kind
+        from ...core.rasters.stack import Stack, inspect_all
+        from ...core.samples.soil_loss import write_soil_loss
+
         sources = inspect_all([r for name in ("LS", "K", "C", "P") for r in job.rasters(name)])
         for source in sources:
             if len(source.bands) > 1:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...core.samples.suggestion import DEFAULT_COUNT, PLACES, suggest_places, suggestion_table
+from ...core.defaults import DEFAULT_COUNT
+from ...core.limits import PLACES
 from ...core.settings import Integer
 from ...core.wording import counted
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..inputs import model_and_stack
-from ..job import Job
 from ..sample_inputs import SEED
 from ..vector_output import points_output, write_table
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 COUNT = shared.named(
     "COUNT", Integer("Places", DEFAULT_COUNT, "How many places to suggest.", 1, PLACES.most)
@@ -42,6 +44,9 @@ class SuggestSamples(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.samples.suggestion import suggest_places, suggestion_table
+        from ..inputs import model_and_stack
+
         model, stack = model_and_stack(job)
         epoch, progress = job.optional_integer("SNAPSHOT"), job.progress
         places = suggest_places(

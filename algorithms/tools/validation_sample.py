@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ...core.assessment import design
-from ...core.assessment.estimation import Z_95
+from ...core.defaults import LABEL_FIELD
+from ...core.limits import POINTS
 from ...core.settings import AutoInteger, Integer, Number
 from ...core.wording import counted
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
-from ..job import Job
 from ..resources import tr
 from ..vector_output import points_output, write_table
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 TARGET_ERROR = shared.named(
     "TARGET_ERROR",
@@ -46,7 +48,7 @@ MIN_PER_CLASS = shared.named(
         30,
         "Points are shared out by area, but a rare class gets at least this many.",
         2,
-        design.POINTS.most,
+        POINTS.most,
     ),
 )
 COUNT = shared.named(
@@ -56,7 +58,7 @@ COUNT = shared.named(
         None,
         "A fixed total, in place of the one worked out from the target.",
         2,
-        design.POINTS.most,
+        POINTS.most,
     ),
 )
 SEED = shared.named(
@@ -72,7 +74,7 @@ class ValidationSample(Algorithm):
     summary = (
         "Draws random points in each class of a map, enough for the precision that you ask for. "
         "Use it before publishing a map's accuracy or areas.\n\nWrite each point's true class into "
-        f"its “{design.LABEL_FIELD}” field, then run Assess accuracy. The points record how they "
+        f"its “{LABEL_FIELD}” field, then run Assess accuracy. The points record how they "
         "were drawn, so they stay valid if you smooth or retrain the map."
     )
     keywords = ("stratified", "random", "points", "sample size", "accuracy", "ground truth")
@@ -87,6 +89,9 @@ class ValidationSample(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.assessment import design
+        from ...core.assessment.estimation import Z_95
+
         source = class_map_from(job, "MAP", job.progress.part(0, 0.25), measured=True)
         accuracy, fewest = job.setting(EXPECTED_ACCURACY), job.setting(MIN_PER_CLASS)
         if job.given("COUNT"):

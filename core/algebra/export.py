@@ -7,6 +7,7 @@ from itertools import chain
 
 from .. import limits
 from ..classifiers.mlp.forward import NetworkPredictor
+from ..defaults import GDAL, GRASS, QGIS
 from ..errors import InputError
 from ..models.model import Model
 from ..progress import SILENT, Progress
@@ -16,7 +17,6 @@ from . import dialects, syntax
 from .operands import operands_of
 from .steps import Program
 
-QGIS, GDAL, GRASS = DIALECTS = ("QGIS raster calculator", "gdal_calc", "r.mapcalc")
 _SYNTAXES = {QGIS: syntax.QGIS, GDAL: syntax.NUMPY, GRASS: syntax.GRASS}
 _TEXTS = {QGIS: dialects.qgis_text, GDAL: dialects.gdal_shell, GRASS: dialects.grass_text}
 _SCRIPTS = {QGIS: dialects.qgis_script, GDAL: dialects.gdal_script}

@@ -8,9 +8,10 @@ from typing import Callable
 
 import numpy as np
 
+from ..defaults import LABEL_FIELD
 from ..errors import InputError
 from ..formats.table import Table
-from ..limits import Limit
+from ..limits import POINTS
 from ..progress import SILENT, Progress
 from ..rasters.class_map import ClassMap
 from ..rasters.grid import Window
@@ -20,8 +21,6 @@ from ..wording import counted
 
 # No longer than a shapefile allows.
 STRATUM_FIELD, WEIGHT_FIELD, STRATUM_AREA_FIELD = "tg_stratum", "tg_weight", "tg_size_ha"
-LABEL_FIELD = "reference"
-POINTS = Limit("points", 1_000_000)
 
 
 def expected_error(source: ClassMap, sizes: np.ndarray, accuracy: float) -> float:

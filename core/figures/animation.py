@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..defaults import FRAMES_A_SECOND, MOST_FRAMES
 from ..models.history import require_history
 from ..models.model import Model
 from ..progress import SILENT, Progress
@@ -20,8 +21,6 @@ from .palette import indexed, shared_palette
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MOST_FRAMES = 100
-FRAMES_A_SECOND = 3.0
 _LAST_FRAME_MILLISECONDS = 2_000
 
 

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..assessment.matrix import ErrorMatrix
+from ..defaults import MOST_NODES, READING_SECONDS
 from ..errors import InputError
 from ..models.evaluation import Features, evaluate
 from ..models.model import Model
 from ..models.products import Classes
 from ..models.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, Categories
 from ..progress import SILENT, Progress
-from ..rasters.sketch import READING_SECONDS, resized, sketch
+from ..rasters.sketch import resized, sketch
 from ..rasters.stack import Cells, Stack
 from .arrangement import Arrangement, Box, map_size
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Role
@@ -24,7 +25,6 @@ from .page import MUTED, TEXT_SIZE, Page, fitted, new_page
 from .panels import LINE, CurvePanel, MatrixPanel, Picture, draw_key, draw_legend, legend_height
 from .thumbnails import Thumbnails
 
-MOST_NODES = 10
 _MARGIN, _HEADER, _TITLES = 16, 46, 36  # the page's edge, its heading, and the layers' titles
 _NETWORK_WIDTH, _NODE_WIDTH, _SIDE_WIDTH = 900, 76, 340
 _KEY_HEIGHT, _PANEL_HEIGHT = 48, 220

@@ -15,6 +15,7 @@ from ..assessment.importance import inputs_and_groups, permutation_importance
 from ..classifiers.base import in_chunks
 from ..classifiers.nearest import NearestSearch
 from ..classifiers.predictor import Predictor
+from ..defaults import DEFAULT_FOLDS
 from ..errors import InputError
 from ..formats.qml import Stop, gradient_style
 from ..progress import SILENT, Progress
@@ -24,7 +25,6 @@ from ..wording import counted
 from .evaluation import Chunk
 from .model import KeptSamples, Model
 from .stretches import Stretch
-from .training import DEFAULT_FOLDS
 
 # Of the mean weight. An input that hardly matters among the samples can mislead far from them.
 _LEAST_WEIGHT = 0.1

@@ -11,6 +11,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..classifiers.predictor import Predictor
+from ..defaults import ROUNDS_FOR_A_MAP
 from ..progress import SILENT, Progress
 from ..rasters.geotiff import Layout
 from .evaluation import Chunk, Features
@@ -18,7 +19,6 @@ from .model import Model
 from .nodes import feature_sample
 from .stretches import SIGNED_RAMP, Stretch
 
-ROUNDS_FOR_A_MAP, ROUNDS_FOR_A_CELL = 16, 256
 _STRETCH_CELLS = 512
 
 

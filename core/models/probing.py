@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..classifiers.predictor import Predictor
+from ..defaults import ROUNDS_FOR_A_CELL
 from ..progress import SILENT, Progress
 from ..rasters.grid import Window, reproject
 from ..rasters.stack import Stack
-from .contributions import ROUNDS_FOR_A_CELL, Contributions
+from .contributions import Contributions
 from .evaluation import Features
 from .model import Model
 

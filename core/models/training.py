@@ -17,6 +17,7 @@ from ..assessment.validation import (
     search_settings,
 )
 from ..classifiers.base import Classifier
+from ..defaults import DEFAULT_FOLDS
 from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..rasters.stack import Stack
@@ -27,7 +28,6 @@ from ..wording import counted, listed
 from .fitting import Resume, fit_stepwise
 from .model import KeptSamples, Model
 
-DEFAULT_FOLDS = 5
 _KEPT_SAMPLES = 5_000
 
 

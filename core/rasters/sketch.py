@@ -10,13 +10,13 @@ from itertools import product
 
 import numpy as np
 
+from ..defaults import READING_SECONDS
 from ..parallel import ordered_map
 from ..progress import SILENT, Progress
 from .access import SMALL_BLOCK_CACHE
 from .grid import Window
 from .stack import Cells, Stack
 
-READING_SECONDS = 5.0
 _ALWAYS_READ = 2**28  # values: a smaller scene's picture never depends on the machine's speed
 _MOST_BYTES = 96 * 2**20
 _FEWEST_CELLS = 32  # a side

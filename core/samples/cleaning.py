@@ -15,13 +15,13 @@ from ..classifiers.base import in_chunks
 from ..classifiers.calibration import rows_by_class
 from ..classifiers.encoding import Encoding
 from ..classifiers.nearest import NearestSearch
+from ..defaults import OUTLIER_FACTOR, RATIO
 from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
-from .mislabelling import RATIO, area_centres, find_mislabelled
+from .mislabelling import area_centres, find_mislabelled
 from .reservoir import lottery_tickets
 from .samples import Samples
 
-OUTLIER_FACTOR = 4.0
 _CLEAR_MAJORITY = 2 / 3
 _NEIGHBOURS = 20
 _FEWEST_FOR_OUTLIERS = 10

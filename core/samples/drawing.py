@@ -18,8 +18,6 @@ from .legend import Legend
 from .reservoir import Drawn, Reservoir
 from .samples import Samples
 
-DEFAULT_CAP = 5_000
-
 
 class Labelled(NamedTuple):
     """Cells of one window that are to be read."""

@@ -7,13 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..defaults import DEFAULT_CAP
 from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..rasters.grid import Window
 from ..rasters.stack import Stack
 from ..wording import counted
 from .areas import Areas
-from .drawing import DEFAULT_CAP, Labelled, announce, cell_notes, draw_cells, samples_in_blocks
+from .drawing import Labelled, announce, cell_notes, draw_cells, samples_in_blocks
 from .extraction import Extraction
 from .footprint import Footprint
 from .legend import Legend, legend_of

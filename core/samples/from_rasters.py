@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import limits
+from ..defaults import DEFAULT_CAP
 from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..rasters.alignment import coverage
@@ -17,7 +18,7 @@ from ..rasters.reader import Reader
 from ..rasters.source import Raster, Source
 from ..rasters.stack import RasterLike, Stack
 from ..rasters.stored_legend import stored_styles
-from .drawing import DEFAULT_CAP, Labelled, announce, cell_notes, draw_cells, samples_in_blocks
+from .drawing import Labelled, announce, cell_notes, draw_cells, samples_in_blocks
 from .legend import numbered_legend
 from .samples import Samples
 

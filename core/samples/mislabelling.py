@@ -15,7 +15,6 @@ from ..classifiers.calibration import rows_by_class
 from ..progress import SILENT, Progress
 from .reservoir import lottery_tickets
 
-RATIO = 1.75
 _CLEAR_CUT = 0.29  # the median ratio up to which classes count as well apart
 _SHARE = 0.25
 _WITNESSES = 100  # a class

@@ -15,6 +15,7 @@ import numpy as np
 
 from .. import limits
 from ..classifiers.predictor import Predictor
+from ..defaults import DEFAULT_COUNT
 from ..errors import InputError
 from ..formats.table import Column, Table
 from ..models.applicability import Applicability
@@ -28,8 +29,6 @@ from .extraction import CLASS_FIELD
 from .legend import Legend, MapClass
 from .reservoir import lottery_tickets
 
-DEFAULT_COUNT = 20
-PLACES = limits.Limit("places", 500)
 UNLIKE, UNSURE, UNCOVERED = "unlike the training samples", "between two classes", "little sampled"
 _REASONS = Legend(
     tuple(map(MapClass, (1, 2, 3), (UNLIKE, UNSURE, UNCOVERED), ("#ff2fd0", "#ffee33", "#ffffff"))),
@@ -76,7 +75,7 @@ def suggest_places(
     applicability: Applicability | None = None,
 ) -> list[Suggestion]:
     """The most useful first. Pass the model's `applicability` if it is already at hand."""
-    PLACES.check(count, "The request")
+    limits.PLACES.check(count, "The request")
     applicability = applicability or Applicability(model, progress.part(0, 0.2))
     products: list[Product] = [Probabilities(model.predictor(epoch), model.legend), applicability]
     windows = _patches(stack.grid, _affordable_cells(stack, [p.predictor for p in products]))

@@ -7,21 +7,13 @@ from functools import partial
 
 import numpy as np
 
+from ..defaults import BLOCK_SIZE
 from ..formats.staging import PathLike, Staging
 from ..progress import SILENT, Progress
 from ..rasters.class_map import ClassMap
 from ..rasters.grid import Window
-from ..settings import Integer
 from .rewriting import rewrite
 
-BLOCK_SIZE = Integer(
-    "Window size, in cells",
-    3,
-    "Each square of this many cells a side becomes one cell.",
-    1,
-    1_000,
-)
-BLOCK_SIZE.name = "size"
 _NUMBERS_AT_ONCE = 2**20
 
 

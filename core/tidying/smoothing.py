@@ -7,6 +7,7 @@ from contextlib import closing
 
 import numpy as np
 
+from ..defaults import FILTER_SIZE
 from ..errors import InputError
 from ..formats.staging import PathLike, Staging
 from ..progress import SILENT, Progress
@@ -18,19 +19,9 @@ from ..rasters.reader import Reader
 from ..rasters.source import Raster, Source
 from ..rasters.stack import RasterLike
 from ..samples.legend import label_key
-from ..settings import Integer
 from ..wording import counted, listed
 from .rewriting import rewrite
 
-FILTER_SIZE = Integer(
-    "Window size, in cells",
-    3,
-    "The side of the square around each cell: an odd number. Larger windows remove larger "
-    "specks, and narrow features such as roads and streams with them.",
-    1,
-    255,
-)
-FILTER_SIZE.name = "size"
 _WINDOW_SIZE = (512, 512)
 _PROBABILITY_BYTES = 24 * 2**20
 

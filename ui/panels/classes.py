@@ -8,7 +8,7 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from ...algorithms.resources import tr
-from ...core.samples.drawing import DEFAULT_CAP
+from ...core.defaults import DEFAULT_CAP
 from ...core.samples.legend import label_key
 from ..state.connections import Soon
 from ..state.editor import AreaEditor

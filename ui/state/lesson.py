@@ -15,10 +15,11 @@ from ...algorithms.job import thread_limit
 from ...algorithms.resources import tr
 from ...core.assessment.validation import Validation, assign_folds, cross_validate
 from ...core.classifiers.base import Classifier
+from ...core.defaults import DEFAULT_FOLDS
 from ...core.errors import CancelledError, InputError
 from ...core.models.fitting import Resume
 from ...core.models.model import Model
-from ...core.models.training import DEFAULT_FOLDS, train_stepwise
+from ...core.models.training import train_stepwise
 from ...core.progress import Progress
 from ...core.rasters.source import Raster
 from ...core.rasters.stack import Stack

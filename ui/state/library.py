@@ -15,8 +15,9 @@ from qgis.PyQt.QtCore import QObject
 
 from ...algorithms.layers import raster_of
 from ...algorithms.resources import tr
+from ...core.defaults import EXTENSION
 from ...core.errors import InputError
-from ...core.formats.model_file import EXTENSION, load_model, save_model
+from ...core.formats.model_file import load_model, save_model
 from ...core.models.matching import open_inputs
 from ...core.models.model import Model
 from ...core.rasters.bands import COORDINATE_BANDS, Kind

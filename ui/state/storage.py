@@ -13,8 +13,9 @@ from ...algorithms.resources import tr
 from ...core.assessment.matrix import ErrorMatrix
 from ...core.assessment.validation import Validation
 from ...core.classifiers import METHODS
+from ...core.defaults import EXTENSION
 from ...core.errors import InputError, TerraglassError
-from ...core.formats.model_file import EXTENSION, load_model, save_model
+from ...core.formats.model_file import load_model, save_model
 from ...core.rasters.bands import Kind
 from ...core.samples.legend import Legend, MapClass
 from .. import PROJECT_ENTRY

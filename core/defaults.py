@@ -1,0 +1,45 @@
+"""The defaults and names that the tools declare.
+
+QGIS reads these as it starts, so they stand apart from the code that uses them.
+"""
+
+from __future__ import annotations
+
+from .settings import Integer
+
+EXTENSION = "tgmodel"
+EXTENSIONS = ("tif", "tiff")  # of the rasters that are written
+QGIS, GDAL, GRASS = DIALECTS = ("QGIS raster calculator", "gdal_calc", "r.mapcalc")
+
+DEFAULT_CAP = 5_000  # samples of one class
+DEFAULT_FOLDS = 5
+DEFAULT_SPLITS, DEFAULT_PARTS = 10, 3  # of a comparison
+DEFAULT_COUNT = 20  # of suggested places
+LABEL_FIELD = "reference"  # of validation points
+
+OUTLIER_FACTOR = 4.0
+RATIO = 1.75  # of the distances that mark an area as mislabelled
+
+MOST_NODES = 10  # in a layer of a figure
+READING_SECONDS = 5.0  # for a figure's sketch of the scene
+MOST_FRAMES = 100
+FRAMES_A_SECOND = 3.0
+ROUNDS_FOR_A_MAP, ROUNDS_FOR_A_CELL = 16, 256  # of the inputs' contributions
+
+BLOCK_SIZE = Integer(
+    "Window size, in cells",
+    3,
+    "Each square of this many cells a side becomes one cell.",
+    1,
+    1_000,
+)
+BLOCK_SIZE.name = "size"
+FILTER_SIZE = Integer(
+    "Window size, in cells",
+    3,
+    "The side of the square around each cell: an odd number. Larger windows remove larger "
+    "specks, and narrow features such as roads and streams with them.",
+    1,
+    255,
+)
+FILTER_SIZE.name = "size"
