@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..classifiers.base import Classifier
-from ..models.fitting import classify_under, fit, predict_held_out
+from ..models.fitting import classify_under, fit
 from ..progress import SILENT, Progress
 from ..samples.folds import ALWAYS_TRAIN, grouped_folds
 from ..samples.samples import Samples
@@ -66,10 +66,8 @@ def cross_validate(
         held_out = folds == fold
         changes = search.candidates[search.best_without_fold[fold]] if search else {}
         step = progress.step(index, len(usable))
-        model = fit(classifier.changed(changes), samples.subset(~held_out), step.quiet())
-        mapped[held_out] = classify_under(legend, model, samples.values[held_out], step)
-        if importance:
-            importance.add(model, held_out, step.part(1, 1))
+        candidate = classifier.changed(changes)
+        mapped[held_out] = predict_held_out(candidate, samples, held_out, step, importance)
         accuracies.append(float(np.mean(mapped[held_out] == labels[held_out])))
     tested = mapped >= 0
     matrix = ErrorMatrix.of(legend, mapped[tested], labels[tested])
@@ -105,6 +103,20 @@ def search_settings(
                 right[outer][index] += np.count_nonzero(hits & (folds[held_out] != outer))
     choices = {fold: int(np.argmax(scores)) for fold, scores in right.items()}
     return Search(candidates, np.sum(list(right.values()), axis=0) / tested, choices)
+
+
+def predict_held_out(
+    classifier: Classifier,
+    samples: Samples,
+    held_out: np.ndarray,
+    progress: Progress = SILENT,
+    importance: HeldOutImportance | None = None,
+) -> np.ndarray:
+    """Train without the masked samples and classify them: positions in `samples.legend`."""
+    model = fit(classifier, samples.subset(~held_out), progress.quiet())
+    if importance:
+        importance.add(model, held_out, progress.part(1, 1))
+    return classify_under(samples.labelled()[1], model, samples.values[held_out], progress)
 
 
 def _can_hold_out(samples: Samples, folds: np.ndarray, chosen: Sequence[int]) -> bool:

@@ -82,14 +82,6 @@ def fit(classifier: Classifier, samples: Samples, progress: Progress = SILENT) -
     return deque(fit_stepwise(classifier, samples, progress, watched=False), maxlen=1)[0]
 
 
-def predict_held_out(
-    classifier: Classifier, samples: Samples, held_out: np.ndarray, progress: Progress = SILENT
-) -> np.ndarray:
-    """Train without the masked samples and classify them: positions in `samples.legend`."""
-    model = fit(classifier, samples.subset(~held_out), progress.quiet())
-    return classify_under(samples.labelled()[1], model, samples.values[held_out], progress)
-
-
 def classify_under(
     legend: Legend, model: Model, values: np.ndarray, progress: Progress = SILENT
 ) -> np.ndarray:

@@ -40,7 +40,7 @@ def test_a_folds_settings_are_chosen_without_it(monkeypatch):
     samples = meaningless_areas()
     folds = validation.assign_folds(samples, 5, 0)
 
-    def predict(classifier, samples, held_out, progress):
+    def predict(classifier, samples, held_out, *rest):
         right = folds == 0 if classifier.hidden == "10" else samples.groups % 10 == 0
         return np.where(right, samples.labels, 1 - samples.labels)[held_out]
 
