@@ -5,19 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import Qgis, QgsRasterLayer
-
 from ...core.defaults import FRAMES_A_SECOND, MOST_FRAMES
 from ...core.settings import Flag, Integer, Number
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..loading import when_loaded
 from ..node_parameters import view_from, view_parameters
 
 if TYPE_CHECKING:
     from ..job import Job
 
-_TIMES_BY_BAND = 33800  # the first version of QGIS that has them
 SPEED = shared.named(
     "SPEED",
     Number("Frames a second", FRAMES_A_SECOND, "The viewer can change this as it plays.", 0.1, 25),
@@ -101,11 +97,5 @@ class AnimateTraining(Algorithm):
             products = {job.outputs["FRAMES"]: ClassFrames(model, job.progress)}
             mapping = job.progress.part(share, 1)
             write_products(stack, model.encoding, products, mapping, job.staging)
-            when_loaded(job.context, job.outputs["FRAMES"], _switch_time_on)
             job.progress.log("In the temporal controller, each step of one hour is a snapshot.")
         return {}
-
-
-def _switch_time_on(layer: QgsRasterLayer) -> None:
-    """QGIS reads the bands' times from the style, but switches them off as a file opens."""
-    layer.temporalProperties().setIsActive(Qgis.QGIS_VERSION_INT >= _TIMES_BY_BAND)
