@@ -141,6 +141,17 @@ def test_an_existing_layer_is_copied_rather_than_changed(user_drawing, scene):
     assert Path(scene.areas).read_bytes() == before
 
 
+def test_pasting_the_style_of_drawn_areas_does_not_make_a_layer_writable(user_drawing, scene):
+    user = user_drawing
+    draw_stripes(user)
+    mine = user.add_vector(scene.areas, "mine")
+    mine.loadNamedStyle(str(Path(file_of(user.workbench.areas_layer)).with_suffix(".qml")))
+    user.choose("areas_layer", "mine")
+    user.drag(at(70, 30), at(73, 30))
+    assert len(on_disk(user)) == 13
+    assert len(read_areas(scene.areas, "class", "").labels) == 12
+
+
 def test_a_copy_of_numbered_points_keeps_their_cells_codes_and_blocks(user_drawing, tmp_path):
     user = user_drawing
     features = [

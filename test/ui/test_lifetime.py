@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsCoordinateReferenceSystem
-from qgis.PyQt.QtWidgets import QDockWidget
+from qgis.PyQt.QtWidgets import QDockWidget, QFileDialog
 
 from desk import at, colour_at, draw_stripes, zoom_to_scene
 from dock_user import pause, wait_until
@@ -178,6 +178,22 @@ def test_values_off_the_training_scale_are_refused_unless_overridden(
     user.trigger("apply_unchecked")
     wait_until(lambda: user.workbench.run.stack)
     assert len(user.workbench.runs) == 1
+
+
+def test_a_model_is_saved_and_opened_through_the_toolbar(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *asked: (f"{tmp_path}/é 1", ""))
+    monkeypatch.setattr(
+        QFileDialog, "getOpenFileName", lambda *asked: (f"{tmp_path}/é 1.tgmodel", "")
+    )
+    trained.trigger("save_model")
+    wait_until(lambda: trained.iface.messages)
+    trained.trigger("save_model")
+    assert "exists" in trained.iface.messages[-1]
+    trained.trigger("open_model")
+    wait_until(lambda: len(trained.workbench.runs) == 2)
+    first, opened = trained.workbench.runs
+    assert (opened.name, opened.layer_ids) == ("2. é 1", first.layer_ids)
+    assert opened.model.epochs == first.model.epochs
 
 
 def test_a_file_that_is_no_model_is_refused(user, scene):

@@ -151,6 +151,9 @@ def test_a_highlight_lights_only_the_cells_of_one_unit(drawer, scene):
     workbench.highlight(units, workbench.predictor.nodes(features)[0][units])
     drawer.settle()
     assert colour_at(drawer, at(75, 30)) == "#ff2bd6" != colour_at(drawer, at(15, 30))
+    drawer.tick("map_list", drawer.canvas.layers()[0].name())
+    drawer.settle()
+    assert colour_at(drawer, at(75, 30)) in workbench.model.legend.colours
 
 
 @pytest.mark.parametrize("with_identify", [False, True])

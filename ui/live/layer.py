@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import astuple
 from typing import Any, Callable
 
 from qgis.core import (
@@ -71,7 +72,9 @@ class LiveLayer(QgsPluginLayer):
         element = node.toElement()
         element.setAttribute("type", "plugin")
         element.setAttribute("name", LAYER_TYPE)
-        element.setAttribute("shows", json.dumps([self.live_map, self.opacity(), self.given_name]))
+        element.setAttribute(
+            "shows", json.dumps([astuple(self.live_map), self.opacity(), self.given_name])
+        )
         return True
 
     def readXml(self, node: QDomNode, context: QgsReadWriteContext) -> bool:

@@ -171,7 +171,8 @@ class LiveLayers(QObject):
 
     def _hand_scene(self, layer: LiveLayer, scene: Scene | None = None) -> None:
         layer.show(scene or self.scene)
-        layer.live_legend.describe(layer.scene and layer.scene.maps.colouring(layer.live_map))
+        colouring = layer.scene.maps.colouring(layer.live_map) if layer.scene else None
+        layer.live_legend.describe(colouring)
 
     def _repaint(self, started: bool = True) -> None:
         """A canvas that is asked again while it draws starts over, and would never finish."""

@@ -10,6 +10,7 @@ from ...algorithms.resources import tr
 from ..live.layer import LiveLayer
 from ..live.maps import title_of
 from ..services import Services
+from ..state.connections import Soon
 from ..state.records import LiveMap
 from .widgets import button, column, note, row
 
@@ -52,7 +53,9 @@ class MapsPanel(QWidget):
             self._values,
         )
         self._workbench.snapshot_changed.connect(self._list_maps)
-        self._workbench.shown_changed.connect(self._list_maps)
+        # Not at once: unticking a highlight would delete its entry in the middle of the click.
+        self._relist = Soon(self, self._list_maps)
+        self._workbench.shown_changed.connect(self._relist.request)
         self._workbench.shown_changed.connect(self._tick)
         services.readout.changed.connect(self._values.setText)
         self.list.itemChanged.connect(self._toggle)

@@ -35,6 +35,16 @@ from ...core.samples.samples import Samples
 from .records import AreaClass
 
 CLASS_FIELD = "class"
+_OWN = "terraglass/own"
+
+
+def mark_as_own(layer: QgsVectorLayer) -> None:
+    """The mark names the file, since pasting a style carries custom properties to other layers."""
+    layer.setCustomProperty(_OWN, Path(file_of(layer)).name)
+
+
+def is_own(layer: QgsVectorLayer) -> bool:
+    return bool(layer.customProperty(_OWN) == Path(file_of(layer)).name)
 
 
 def new_areas_layer(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
@@ -59,6 +69,7 @@ def new_areas_layer(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> Q
         raise OutputError(f"“{path}” cannot be written: {reason}")
     layer = QgsVectorLayer(str(path), tr("Training areas"), "ogr")
     layer.setCrs(crs)
+    mark_as_own(layer)
     return layer
 
 

@@ -23,7 +23,7 @@ from ...core.samples.legend import label_key
 from . import area_file
 from .connections import Connections, Soon
 from .records import AreaClass
-from .workbench import OWN_LAYER, Workbench, reported
+from .workbench import Workbench, reported
 
 
 @dataclass(frozen=True)
@@ -208,7 +208,8 @@ class AreaEditor(QObject):
 
     def _writable(self, crs: QgsCoordinateReferenceSystem | None = None) -> QgsVectorLayer:
         layer = self.workbench.areas_layer
-        if layer is None or not layer.customProperty(OWN_LAYER):
+        usual_field = self.workbench.class_field == area_file.CLASS_FIELD
+        if layer is None or not (area_file.is_own(layer) and usual_field):
             return self._start_own_layer(layer, crs or QgsCoordinateReferenceSystem())
         if layer.isEditable():
             raise InputError(tr("“{}” is in edit mode. Turn that off first.").format(layer.name()))
@@ -220,7 +221,6 @@ class AreaEditor(QObject):
         workbench, stack = self.workbench, self.workbench.stack
         crs = source.crs() if source else crs_of(stack.grid.crs) if stack else crs
         layer = area_file.new_areas_layer(workbench.project, crs)
-        layer.setCustomProperty(OWN_LAYER, True)
         message = tr("Your areas are saved as you draw, in {}.").format(file_of(layer))
         if source is not None:
             self._copy(source, layer)

@@ -41,7 +41,8 @@ class MapKind(str, Enum):
     HIGHLIGHT = "highlight"
 
 
-class LiveMap(NamedTuple):
+@dataclass(frozen=True)
+class LiveMap:
     """What a live layer shows. `index` is a node's position among the hidden or output nodes."""
 
     kind: MapKind
@@ -50,7 +51,7 @@ class LiveMap(NamedTuple):
 
     @classmethod
     def from_list(cls, fields: Sequence[Any]) -> LiveMap:
-        """The inverse of writing it as JSON."""
+        """The inverse of `astuple`, after a trip through JSON."""
         kind, index, values = fields
         return cls(MapKind(kind), abs(int(index)), tuple(map(float, values)))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ def write_state(workbench: Workbench) -> None:
         "runs": [_describe_run(run, workbench) for run in workbench.runs],
         "run": workbench.runs.index(workbench.run) if workbench.run else None,
         "position": workbench.position,
-        "shown": workbench.shown,
+        "shown": list(map(astuple, workbench.shown)),
     }
     project.writeEntry(*PROJECT_ENTRY, json.dumps(state))
     for path in earlier:

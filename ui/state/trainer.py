@@ -42,6 +42,7 @@ class Trainer(QObject):
         self._tasks: list[LessonTask] = []  # stopped ones too, until their threads have left
         self._deferred: Callable[[], None] | None = None
         self._started_on: tuple[object, object] = (None, None)
+        self._warned: set[str] = set()  # so that retraining does not nag at every stroke
         self._poll = QTimer(self)
         self._poll.timeout.connect(self._publish)
         sampler.edited.connect(self._retrain)
@@ -205,7 +206,10 @@ class Trainer(QObject):
         elif model is not None and self._run and model is not self._run.model:
             workbench.grow(self._run, model)
         while lesson.warnings:
-            workbench.warn(lesson.warnings.popleft())
+            warning = lesson.warnings.popleft()
+            if not lesson.automatic or warning not in self._warned:
+                self._warned.add(warning)
+                workbench.warn(warning)
         if self._task:
             self._task.setProgress(100 * lesson.fraction)
         if validating:

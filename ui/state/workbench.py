@@ -20,9 +20,8 @@ from ...core.rasters.bands import Kind
 from ...core.rasters.stack import Stack
 from ...core.samples.legend import Label
 from ...core.samples.samples import Samples
+from .area_file import mark_as_own
 from .records import AreaClass, Input, LiveMap, MapKind, Run, View
-
-OWN_LAYER = "terraglass/own"  # a custom property of area layers that the dock may write to
 
 
 class Workbench(QObject):
@@ -107,7 +106,7 @@ class Workbench(QObject):
     def use_areas(self, layer: QgsVectorLayer | None, field: str = "", own: bool = False) -> None:
         """`own` lets the map tools write straight to the layer's file."""
         if layer is not None and own:
-            layer.setCustomProperty(OWN_LAYER, True)
+            mark_as_own(layer)
         chosen = ("", "") if layer is None else (layer.id(), field)
         if chosen != (self.areas_layer_id, self.class_field):
             self.areas_layer_id, self.class_field = chosen

@@ -34,6 +34,7 @@ class AreaTool(QgsMapTool):
         self.pressed_at: QPoint | None = None
         self.modifiers = Qt.KeyboardModifier.NoModifier  # at the last release
         self._band: QgsRubberBand | None = None
+        canvas.destinationCrsChanged.connect(self.forget)
 
     def release(self, start: QPoint, end: QPoint) -> None:
         raise NotImplementedError
@@ -55,6 +56,7 @@ class AreaTool(QgsMapTool):
             self._band = None
 
     def shut_down(self) -> None:
+        self.canvas().destinationCrsChanged.disconnect(self.forget)
         self.canvas().unsetMapTool(self)
         self.deleteLater()
 
