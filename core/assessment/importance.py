@@ -16,6 +16,7 @@ from ..models.model import Model
 from ..parallel import ordered_map
 from ..progress import SILENT, Progress
 from ..samples.correlation import correlated_inputs
+from ..samples.rows import thinned
 from ..samples.samples import Samples
 from .matrix import ratio
 
@@ -103,7 +104,7 @@ def permutation_importance(
 def inputs_and_groups(model: Model, values: np.ndarray) -> InputSets:
     """Each input alone, then each group of correlated inputs."""
     encoding = model.encoding
-    features = encoding.encode_rows(values[:: len(values) // 4_000 + 1])
+    features = encoding.encode_rows(thinned(values, 4_000))
     groups = correlated_inputs(features, encoding.feature_inputs)
     alone = [[position] for position in range(len(encoding.inputs))]
     return alone + [group for group in groups if len(group) > 1]

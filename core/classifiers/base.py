@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Callable, ClassVar, TypeVar
 
 import numpy as np
@@ -48,6 +48,10 @@ class TrainingData:
         if self.labels is None:
             raise InputError("This method needs training areas or a label raster.")
         return self.labels
+
+    def subset(self, chosen: np.ndarray) -> TrainingData:
+        features, labels = self.features[chosen], self.targets[chosen]
+        return replace(self, features=features, labels=labels, groups=self.groups[chosen])
 
 
 def scaling_setting() -> Choice:

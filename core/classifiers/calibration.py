@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -73,7 +72,7 @@ class CalibratedClassifier(Classifier):
         generator = np.random.default_rng(self.seed)
         evidence, labels = [], []
         for index, held_out in enumerate(trials):
-            arrays = self.learn(subset(data, ~held_out), progress.step(index, len(trials)))
+            arrays = self.learn(data.subset(~held_out), progress.step(index, len(trials)))
             trial = self.predictor(_snapshot(arrays, 1), data.features.shape[1], data.class_count)
             rows = generator.permutation(np.flatnonzero(held_out))[:_MOST_HELD_OUT]
             scores = in_chunks(trial.scores, data.features[rows].T, trial.chunk, progress)
@@ -98,20 +97,6 @@ def fitted_sharpness(evidence: np.ndarray, labels: np.ndarray) -> float:
         too_sure = softmax(gaps * math.exp(middle)).max(axis=0).mean() > wanted
         low, high = (low, middle) if too_sure else (middle, high)
     return math.exp(high)
-
-
-def subset(data: TrainingData, chosen: np.ndarray) -> TrainingData:
-    return replace(
-        data,
-        features=data.features[chosen],
-        labels=data.targets[chosen],
-        groups=data.groups[chosen],
-    )
-
-
-def rows_by_class(labels: np.ndarray, class_count: int) -> list[np.ndarray]:
-    ends = np.cumsum(np.bincount(labels, minlength=class_count))
-    return np.split(np.argsort(labels, kind="stable"), ends[:-1])
 
 
 def _held_out_masks(data: TrainingData, seed: int) -> list[np.ndarray]:

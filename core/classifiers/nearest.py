@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..samples.rows import thinned
 from .ordering import morton_order
 
 _BLOCK_DISTANCES = 200_000
@@ -21,7 +22,7 @@ class NearestSearch:
         self._samples = samples
         self._axes = principal_axes(samples) if axes is None else axes
         # Measured: a tree wins while the samples fill few dimensions for their number.
-        self._filled = _filled_dimensions(samples[:: len(samples) // 200 + 1] @ self._axes.T)
+        self._filled = _filled_dimensions(thinned(samples, 200) @ self._axes.T)
         self._use_tree = self._filled <= 0.72 * np.log2(len(samples))
 
     def chunk(self, count: int, other_nanoseconds: float = 0) -> int:

@@ -10,16 +10,18 @@ from functools import cache
 
 import numpy as np
 
-MOST_AXES = 8
+from ..samples.rows import thinned
+
+_MOST_AXES = 8
 _KEY_BITS = 32
 
 
 def morton_order(points: np.ndarray) -> np.ndarray:
     """The order of points (axes, cells) along a Z-curve. The first axes count most."""
-    points = points[:MOST_AXES]
+    points = points[:_MOST_AXES]
     spread = _spread_bits(len(points))
     # Not the extremes: one outlier would leave all other cells in a single bin.
-    sample = np.sort(points[:, :: points.shape[1] // 256 + 1], axis=1)
+    sample = np.sort(thinned(points.T, 256).T, axis=1)
     margin = sample.shape[1] // 50
     low, high = sample[:, margin], sample[:, -1 - margin]
     keys = np.zeros(points.shape[1], dtype=np.uint32)

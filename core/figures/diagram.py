@@ -17,6 +17,7 @@ from ..classifiers.mlp.network import Layer
 from ..classifiers.predictor import Predictor
 from ..models.model import Model
 from ..models.stretches import SIGNED_RAMP
+from ..samples.rows import thinned
 
 NEGATIVE_COLOUR, POSITIVE_COLOUR = SIGNED_RAMP[0], SIGNED_RAMP[-1]
 _MOST_HIDDEN_TIERS = 4
@@ -168,8 +169,7 @@ def _activity(model: Model, predictor: Predictor, count: int) -> tuple[np.ndarra
     """Each node's mean and deviation over the samples. Without samples, all are alike."""
     if model.samples is None:
         return np.ones(count), np.ones(count)
-    values = model.samples.values
-    features = model.encoding.encode(values[:: len(values) // _SAMPLES + 1].T)
+    features = model.encoding.encode(thinned(model.samples.values, _SAMPLES).T)
     nodes = np.concatenate([features, *predictor.nodes(features)])
     return nodes.mean(axis=1), nodes.std(axis=1)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..classifiers.predictor import Predictor
 from ..models.model import Model
+from ..rasters.sketch import resized
 from ..rasters.stack import Cells
 from .arrangement import Arrangement
 from .diagram import Diagram
@@ -35,8 +36,8 @@ class NodeSheets:
         diagram = Diagram.of(model, predictors, most, outputs=None if output is None else [output])
         rows, columns = cells.valid.shape
         self._layout = Arrangement.in_columns(diagram, width, columns / rows, line)
-        thinned = _thinned(cells, *self._layout.map_shape)
-        self._thumbnails = Thumbnails(model, diagram, thinned, predictors)
+        small = resized(cells, self._layout.map_shape)
+        self._thumbnails = Thumbnails(model, diagram, small, predictors)
 
     def at(self, predictor: Predictor) -> Sheet:
         layout, diagram = self._layout, self._layout.diagram
@@ -50,13 +51,3 @@ class NodeSheets:
             [(tier.caption, box) for tier, box in zip(diagram.tiers, layout.titles)],
             [(link, layout.route(link)) for link in diagram.links(predictor)],
         )
-
-
-def _thinned(cells: Cells, height: int, width: int) -> Cells:
-    rows, columns = np.ix_(
-        *(
-            ((np.arange(wanted) + 0.5) * held / wanted).astype(np.intp)
-            for wanted, held in zip((height, width), cells.valid.shape)
-        )
-    )
-    return Cells(cells.values[:, rows, columns], cells.valid[rows, columns])

@@ -21,6 +21,7 @@ from ..formats.qml import Stop, gradient_style
 from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
 from ..rasters.geotiff import Layout
+from ..samples.rows import thinned
 from ..wording import counted
 from .evaluation import Chunk
 from .model import KeptSamples, Model
@@ -129,7 +130,7 @@ def _nearest(search: NearestSearch, points: np.ndarray) -> np.ndarray:
 def _mean_distance(points: np.ndarray) -> float:
     from scipy.spatial.distance import pdist
 
-    distances = pdist(points[:: len(points) // 600 + 1])
+    distances = pdist(thinned(points, 600))
     return float(distances.mean()) if distances.any() else 1.0
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..classifiers.classical.notes import covariance_notes
 from ..models.training import Training
 from ..rasters.bands import Kind
+from ..samples.rows import thinned
 from .accuracy import class_cells
 from .document import Block, Bullets, Cell, Picture, Section, Table, percent
 from .plots import plain, plot, tidy_axes
@@ -97,7 +98,7 @@ def _shrinkage_table(training: Training) -> Table:
 
 def _rejection(training: Training, reject: float) -> str:
     model, values = training.model, training.samples.values
-    mapped = model.classify_samples(values[:: len(values) // 5_000 + 1])
+    mapped = model.classify_samples(thinned(values, 5_000))
     return (
         f"A cell is left without a class if it lies farther out than all but {100 * reject:g} % of "
         f"its class's Gaussian. That rejects {percent(np.mean(mapped == len(model.legend)))} of "

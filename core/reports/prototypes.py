@@ -10,6 +10,7 @@ from ..classifiers.prototypes.geometry import nearest, several_nearest, squared_
 from ..classifiers.prototypes.predictors import PrototypePredictor
 from ..models.training import Training
 from ..progress import Progress
+from ..samples.rows import thinned
 from .accuracy import class_cells
 from .document import Block, Cell, Section, Table, percent
 from .prototype_plots import prototype_scatter, share_bars, short_number
@@ -26,14 +27,14 @@ def prototype_sections(training: Training, progress: Progress) -> list[Section]:
     labels = training.samples.labels
     if labels is None or not isinstance(predictor, PrototypePredictor):
         return sections
-    scale, dots = np.sqrt(predictor.relevances), slice(None, None, len(labels) // _MOST_DOTS + 1)
+    scale = np.sqrt(predictor.relevances)
     blocks: list[Block] = [
         f"A cell takes the class of the nearest of {len(predictor.prototypes):,} prototypes.",
         _class_table(training, predictor, features, progress),
         *_input_weights(training, predictor),
         prototype_scatter(
-            features[dots] * scale,
-            labels[dots],
+            thinned(features, _MOST_DOTS) * scale,
+            thinned(labels, _MOST_DOTS),
             predictor.prototypes * scale,
             predictor.prototype_labels,
             training.model.legend,

@@ -11,6 +11,7 @@ import numpy as np
 from ..samples.exploration import Components, Exploration
 from ..samples.legend import Legend
 from ..samples.reservoir import Reservoir, lottery_tickets
+from ..samples.rows import thinned
 from .document import Picture
 from .plots import plain, plot, tidy_axes
 
@@ -115,7 +116,7 @@ def matrix_picture(
 def _bin_edges(values: np.ndarray) -> np.ndarray:
     """Without the farthest strays. Whole numbers get whole bins, which would else be combed."""
     low, high = np.percentile(values, [0.2, 99.8])
-    sample = values[:: len(values) // 1000 + 1]
+    sample = thinned(values, 1_000)
     if high == low or (high - low >= 1 and np.abs(sample - sample.round()).max() < 1e-2):
         step = max(math.ceil((high - low) / 48), 1)
         return np.round(low) - 0.5 + step * np.arange((high - low + 1) // step + 2)

@@ -12,7 +12,6 @@ from functools import partial
 import numpy as np
 
 from ..classifiers.base import in_chunks
-from ..classifiers.calibration import rows_by_class
 from ..classifiers.encoding import Encoding
 from ..classifiers.nearest import NearestSearch
 from ..defaults import OUTLIER_FACTOR, RATIO
@@ -20,6 +19,7 @@ from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
 from .mislabelling import area_centres, find_mislabelled
 from .reservoir import lottery_tickets
+from .rows import rows_by_class
 from .samples import Samples
 
 _CLEAR_MAJORITY = 2 / 3

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from .rows import thinned
+
 RELATED = 0.8  # the mean correlation at which inputs belong together
 _ROWS = 4_000
 
@@ -21,7 +23,7 @@ def correlated_inputs(
     starts = np.unique(feature_inputs, return_index=True)[1]
     if len(starts) == 1:
         return [[0]]
-    centred = features[:: len(features) // _ROWS + 1].astype(np.float64)
+    centred = thinned(features, _ROWS).astype(np.float64)
     centred -= centred.mean(axis=0)
     centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-30)
     strengths = np.abs(centred.T @ centred)

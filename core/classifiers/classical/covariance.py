@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...progress import Progress
-from ..calibration import rows_by_class
+from ...samples.rows import rows_by_class
 
 _SINGULAR = 1e-8  # a variance ratio below which float32 features hold only rounding noise
 _AMPLE = 10  # samples an input, from which on a covariance is taken as it is

@@ -10,9 +10,10 @@ from ... import limits
 from ...libraries import SCIKIT_LEARN
 from ...parallel import cancellable, ordered_map
 from ...progress import Progress
+from ...samples.rows import rows_by_class
 from ...settings import AutoInteger, AutoNumber, Integer
 from ..base import TrainingData
-from ..calibration import CalibratedClassifier, rows_by_class
+from ..calibration import CalibratedClassifier
 from ..snapshot import Snapshot
 from ..weighting import WeightedClassifier
 from .predictor import ForestPredictor

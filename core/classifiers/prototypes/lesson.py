@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...progress import Progress
-from ..calibration import rows_by_class
+from ...samples.rows import rows_by_class
 
 State = dict[str, np.ndarray]  # a snapshot's arrays; each epoch makes a new one
 

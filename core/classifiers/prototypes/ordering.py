@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...progress import Progress
+from ...samples.rows import thinned
 from .geometry import nearest, principal_plane, sums_by
 from .lattice import Lattice
 
@@ -30,7 +31,7 @@ class Ordering:
         """Units spread over the samples' principal plane, so that the map starts untangled."""
         positions = self.lattice.positions
         extent = np.ptp(positions, axis=0)
-        plane = principal_plane(samples[:: len(samples) // 4_000 + 1])
+        plane = principal_plane(thinned(samples, 4_000))
         offsets = (positions - positions.mean(axis=0)) / np.maximum(extent, 1)
         along = offsets if extent[0] >= extent[1] else offsets[:, ::-1]
         return (samples.mean(axis=0) + 3 * along @ plane).astype(np.float32)

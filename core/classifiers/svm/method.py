@@ -10,9 +10,10 @@ import numpy as np
 from ...libraries import SCIKIT_LEARN
 from ...parallel import cancellable, ordered_map
 from ...progress import Progress
+from ...samples.rows import rows_by_class
 from ...settings import AutoNumber, Integer, Number
 from ..base import TrainingData, scaling_setting
-from ..calibration import CalibratedClassifier, CalibratedPredictor, rows_by_class, subset
+from ..calibration import CalibratedClassifier, CalibratedPredictor
 from ..snapshot import Snapshot
 from ..weighting import WeightedClassifier
 from .predictor import SupportVectorPredictor
@@ -71,7 +72,7 @@ class SVM(WeightedClassifier, CalibratedClassifier):
     )
 
     def learn(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
-        used = _thinned(data, self.most_samples, self.seed)
+        used = _capped(data, self.most_samples, self.seed)
         if used is not data:
             progress.log(
                 f"The support vector machine learns from a random {len(used.features):,} of the "
@@ -131,7 +132,7 @@ class SVM(WeightedClassifier, CalibratedClassifier):
         }
 
 
-def _thinned(data: TrainingData, most: int, seed: int) -> TrainingData:
+def _capped(data: TrainingData, most: int, seed: int) -> TrainingData:
     """About `most` of the samples, with the classes in their proportions and none lost."""
     share = most / len(data.features)
     if share >= 1:
@@ -141,4 +142,4 @@ def _thinned(data: TrainingData, most: int, seed: int) -> TrainingData:
         generator.choice(rows, max(round(share * len(rows)), min(len(rows), 10)), replace=False)
         for rows in rows_by_class(data.targets, data.class_count)
     ]
-    return subset(data, np.sort(np.concatenate(kept)))
+    return data.subset(np.sort(np.concatenate(kept)))
