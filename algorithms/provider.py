@@ -10,7 +10,7 @@ from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.classifiers import METHODS
-from ..core.rasters.geotiff import EXTENSIONS
+from ..core.defaults import EXTENSIONS
 from . import tools
 from .base import Algorithm
 from .chains import bundled_chains
