@@ -192,7 +192,7 @@ class Job:
     def _refuse_overwriting(self) -> None:
         """A database may hold an input and several outputs, as layers of different names."""
         whole = [file.path for file in self.vector_files.values() if not file.is_database]
-        written = [*self.outputs.values(), *whole]
+        written = [*map(Path, self.outputs.values()), *whole]
         # Opening every input takes time, and only a file that exists can be behind one.
         taken = any(map(os.path.exists, written))
         refuse_overwriting(written, files_behind(self.input_files) if taken else self.input_files)

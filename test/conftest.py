@@ -38,7 +38,7 @@ def statlog(real_data):
 
 @pytest.fixture(scope="session")
 def provider(qgis_app, qgis_processing):
-    from qgis.core import QgsApplication
+    from qgis.core import QgsApplication, QgsCoordinateTransform
 
     from terraglass.algorithms.provider import TerraglassProvider
 
@@ -47,6 +47,8 @@ def provider(qgis_app, qgis_processing):
     registry.addProvider(provider)
     yield provider
     registry.removeProvider(provider)
+    # Cached transforms would outlive PROJ's context, and crash the process as it exits.
+    QgsCoordinateTransform.invalidateCache()
 
 
 @pytest.fixture

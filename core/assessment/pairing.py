@@ -9,7 +9,8 @@ import numpy as np
 from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..samples.areas import Areas
-from ..samples.legend import Label, Legend, MapClass, default_colour, label_key, legend_of
+from ..samples.colours import default_colour
+from ..samples.legend import Label, Legend, MapClass, label_key, legend_of
 from ..wording import listed
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import colorsys
 import math
 import re
 import unicodedata
@@ -19,14 +18,11 @@ from ..errors import InputError
 from ..formats.spreadsheet import unguarded
 from ..progress import SILENT, Progress
 from ..wording import listed, printable
+from .colours import colours_for, default_colour
 
 Label = Union[int, float, str]
 LARGEST_CODE = 2**31 - 2  # Int32, with room for a nodata value
 _DECIMAL = re.compile(r"[+-]?\d+([.,]\d+)?", re.ASCII)
-_PALETTE = (
-    "#3b7dd8", "#f2a93b", "#3d9a57", "#d6453d", "#8e63c2", "#8c5a3c", "#ec8fc7", "#8a8f98",
-    "#b9cc3e", "#36c2cf", "#1f3f8f", "#f5e06e", "#1c5c37", "#8f1d40", "#c3b1ec", "#d9b48f",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -130,14 +126,6 @@ def label_key(label: object) -> Label | None:
     return text.casefold() or None
 
 
-def default_colour(position: int) -> str:
-    if position < len(_PALETTE):
-        return _PALETTE[position]
-    # Steps of the golden ratio keep any number of hues apart.
-    rgb = colorsys.hls_to_rgb(position * 0.618034 % 1, 0.38 + 0.14 * (position % 3), 0.62)
-    return "#" + bytes(round(255 * channel) for channel in rgb).hex()
-
-
 def numbered_legend(codes: Sequence[int] | np.ndarray) -> Legend:
     if max(abs(int(code)) for code in codes) > LARGEST_CODE:
         raise InputError(f"Class numbers must lie between -{LARGEST_CODE:,} and {LARGEST_CODE:,}.")
@@ -174,13 +162,14 @@ def legend_of(labels: Sequence[object], subject: str, progress: Progress = SILEN
     if len(numbers) == len(spellings):
         return numbered_legend(sorted(numbers))
 
-    classes = []
-    for position, key in enumerate(sorted(spellings, key=str)):
+    names = []
+    for key in sorted(spellings, key=str):
         ranked = sorted(spellings[key], key=lambda text: (-spellings[key][text], text))
         if len(ranked) > 1:
             progress.log(f"{listed(ranked)} are taken as one class, “{ranked[0]}”.")
-        classes.append(MapClass(position + 1, ranked[0], default_colour(position)))
-    return Legend(tuple(classes), textual=True)
+        names.append(ranked[0])
+    codes = range(1, len(names) + 1)
+    return Legend(tuple(map(MapClass, codes, names, colours_for(names))), textual=True)
 
 
 def _tidy(label: object) -> str:

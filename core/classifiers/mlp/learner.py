@@ -129,7 +129,7 @@ class Learner:
         """Take up the snapshot's optimiser, if it is the one in use."""
         if snapshot.info.get("optimiser") == self._plan.optimiser:
             self._optimiser.state[...] = snapshot.array("optimiser", *self._optimiser.state.shape)
-            self._optimiser.steps = abs(int(snapshot.info["steps"]))
+            self._optimiser.steps = snapshot.count("steps")
 
     def _new_optimiser(self) -> Optimiser:
         if self._plan.optimiser != QUICKPROP:

@@ -35,7 +35,7 @@ class Run:
         # Stopping counts from the epoch since which samples and settings have been these.
         origin = resume.epoch if resume else 0
         if resume and resume.info.get("lessons") == fingerprint:
-            origin = min(abs(int(resume.info["origin"])), origin)
+            origin = min(resume.count("origin"), origin)
         curves: list[np.ndarray] = []
         for state, is_last in self._states(fresh, resume, origin):
             curves.append(state.curve)
