@@ -7,7 +7,7 @@ arguments all derive from these declarations.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, Generic, Optional, TypeVar, overload
 
@@ -60,6 +60,17 @@ class Setting(Generic[Value]):
 
     def refusal(self, value: object, expected: str) -> InputError:
         return InputError(f"{self.label} ({self.name.upper()}) must be {expected}, not “{value}”.")
+
+
+def named(name: str, setting: Setting[Value]) -> Setting[Value]:
+    """For a setting that belongs to a tool rather than to a method."""
+    setting.name = name.lower()
+    return setting
+
+
+def as_parameters(values: Mapping[str, object]) -> str:
+    """'HIDDEN = 10, EPOCHS = 50'."""
+    return ", ".join(f"{name.upper()} = {value}" for name, value in values.items())
 
 
 class Ranged(Setting[Value]):

@@ -93,9 +93,6 @@ class Arrangement:
         box = next(iter(self.maps.values()))
         return box.height, box.width
 
-    def place_at(self, x: float, y: float) -> Place | None:
-        return next((place for place, box in self.maps.items() if box.holds(x, y)), None)
-
     def route(self, link: Link) -> list[Point]:
         """The corners of a link's line. One that skips layers passes between their maps."""
         start, end = self._extent(link.source), self._extent(link.target)

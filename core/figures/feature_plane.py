@@ -30,6 +30,7 @@ _REGION_CELLS, _REGION_OPACITY = 104, 70
 _GUIDES, _REACH = 600, 0.035  # samples that fill in the other inputs, and how far each counts
 _BINS, _MOST_HISTOGRAMS = 40, 16
 _GREY, _HALO, _OUTLINE = (138, 143, 152), (255, 43, 214), (20, 20, 20)
+_CROSS = [(step, side * step) for step in range(-4, 5) for side in (1, -1)]
 
 
 class Cloud(NamedTuple):
@@ -87,11 +88,7 @@ class Plane:
             # A grey rim sets a pale dot off from white, and a dark one from a dark theme.
             (self.points[kept], grey, _disc(radius + 1)),
             (self.points[selected], grey + 1, _disc(radius + 2.5)),
-            (
-                self.points[excluded],
-                grey,
-                [(n, side * n) for n in range(-4, 5) for side in (1, -1)],
-            ),
+            (self.points[excluded], grey, _CROSS),
             (self.points[kept], colours, _disc(radius)),
         ]
         return self._stamped(palette, marks)

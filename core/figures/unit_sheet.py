@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from ..classifiers.predictor import Predictor
-from ..classifiers.prototypes.decoding import input_values
+from ..classifiers.prototypes.decoding import planes_of
 from ..classifiers.prototypes.lattice import Lattice, UnitMap
 from ..classifiers.prototypes.predictors import MapPredictor, ViewablePredictor
 from ..models.model import Model
 from ..models.stretches import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
-from ..rasters.bands import Kind
 from .arrangement import Box, map_size
 from .sheet import Sheet, Tile
 
@@ -40,10 +40,16 @@ class UnitSheets:
         self._units = _unit_image(unit_map.lattice, extent, np.multiply(self._size, _FINENESS))
 
     def at(self, predictor: Predictor, marked: Collection[int] = ()) -> Sheet:
+        from scipy.ndimage import binary_dilation
+
         lookup = self._units.copy()
         inside = np.isin(lookup, list(marked))
-        lookup[_grown(inside, 2 * _FINENESS) & ~inside] = self._count + 1
-        lookup[_grown(inside, _FINENESS + 1) & ~inside] = self._count + 2
+        if inside.any():
+            for entry, reach in (
+                (self._count + 1, 2 * _FINENESS),
+                (self._count + 2, _FINENESS + 1),
+            ):
+                lookup[binary_dilation(inside, iterations=reach) & ~inside] = entry
         palette = np.array([(0, 0, 0, 255)] * self._count + [(0,) * 4, _MARK_EDGE, _MARK], np.uint8)
         (across, down), line, tiles = self._size, self._line, []
         for index, (name, note, colours) in enumerate(self._planes(predictor)):
@@ -72,15 +78,9 @@ class UnitSheets:
             yield "Classes", "", self._model.legend.rgb[predictor.prototype_labels]
         yield "Units", "as on the canvas", unit_map.lattice.legend.rgb
         yield "U-matrix", "dark: far apart", _shaded(unit_map.u_matrix, INPUT_RAMP[::-1])
-        whole = np.zeros((self._count, len(encoding.feature_names)))
-        whole[:, unit_map.features] = unit_map.codebook
-        raw = input_values(encoding, whole)
-        for feature in unit_map.features[:: (len(unit_map.features) - 1) // _MOST_PLANES + 1]:
-            source = encoding.feature_inputs[feature]
-            is_plain = encoding.bands[source].kind is Kind.CONTINUOUS
-            values = raw[:, source] if is_plain else whole[:, feature].round(2) + 0.0
-            note = f"{values.min():.4g} to {values.max():.4g}"
-            yield encoding.feature_names[feature], note, _shaded(values, HIDDEN_RAMP)
+        planes = planes_of(encoding, unit_map)
+        for name, values, _ in planes[:: math.ceil(len(planes) / _MOST_PLANES)]:
+            yield name, f"{values.min():.4g} to {values.max():.4g}", _shaded(values, HIDDEN_RAMP)
 
 
 def _shaded(values: np.ndarray, ramp: Sequence[str]) -> np.ndarray:
@@ -101,10 +101,3 @@ def _unit_image(lattice: Lattice, extent: np.ndarray, size: np.ndarray) -> np.nd
         wins = (squared <= nearest) & (np.maximum(reach, across) <= 0.501)
         units, nearest = np.where(wins, first + columns, units), np.where(wins, squared, nearest)
     return units
-
-
-def _grown(mask: np.ndarray, steps: int) -> np.ndarray:
-    for _ in range(steps):
-        padded = np.pad(mask, 1)
-        mask = padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:] | mask
-    return mask

@@ -24,6 +24,7 @@ from ..rasters.stack import Stack
 from ..reports.document import percent
 from ..samples.reservoir import Reservoir
 from ..samples.samples import Samples
+from ..settings import as_parameters
 from ..wording import counted, listed
 from .fitting import Resume, fit_stepwise
 from .model import KeptSamples, Model
@@ -130,7 +131,7 @@ def _announce_search(search: Search | None, progress: Progress) -> None:
     if search is None:
         progress.warn("No search was made: it needs settings to try, and three folds.")
     else:
-        choice = ", ".join(f"{name.upper()} = {value}" for name, value in search.best.items())
+        choice = as_parameters(search.best)
         tried = counted(len(search.candidates), "candidate")
         progress.log(f"Of {tried} the search chose {choice or 'the settings as given'}.")
 

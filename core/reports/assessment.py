@@ -12,8 +12,9 @@ from ..assessment.estimation import Estimate
 from ..formats import table as layer
 from ..wording import counted
 from .accuracy import accuracy_table, class_accuracy_table, class_cells, matrix_table
+from .bars import key_beside, name_rows
 from .document import Block, Bullets, Caution, Headlines, Section, Table, percent, render_report
-from .plots import plain, plot, tidy_axes
+from .plots import plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -140,16 +141,15 @@ def _area_basis(assessment: Assessment) -> str:
 
 def _draw_areas(figure: Figure, assessment: Assessment, hectares: Estimate) -> None:
     axes, legend = figure.subplots(), assessment.matrix.legend
-    rows, known = np.arange(len(legend)), np.nan_to_num(hectares)
-    axes.barh(rows, known[0], 0.62, color=legend.colours, alpha=0.85)
+    rows, (areas, margins) = np.arange(len(legend)), np.nan_to_num(hectares)
+    axes.barh(rows, areas, 0.62, color=legend.colours, alpha=0.85)
     look = {"color": "#1f2933", "linestyle": "none"}
-    axes.errorbar(hectares.value, rows, xerr=known[1], capsize=3, label="Estimated", **look)
+    axes.errorbar(hectares.value, rows, xerr=margins, capsize=3, label="Estimated", **look)
     axes.plot(assessment.mapped_hectares, rows, "D", ms=5, mfc="white", label="Mapped", **look)
-    axes.set(xlabel="Hectares", xlim=(0, None), ylim=(len(legend) - 0.5, -0.5), yticks=rows)
-    axes.set_yticklabels([plain(name) for name in legend.names])
+    name_rows(axes, legend.names, "Hectares")
+    axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter("{x:,.10g}")
-    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    tidy_axes(axes)
+    key_beside(axes)
 
 
 def _matrices(assessment: Assessment) -> Section:

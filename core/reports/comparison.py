@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Callable
 import numpy as np
 
 from ..assessment.comparison import Comparison, Result, deviation
+from ..settings import as_parameters
 from ..wording import counted, listed
 from .accuracy import class_cells
+from .bars import key_beside, name_rows
 from .document import (
     Block,
     Bullets,
@@ -24,9 +26,10 @@ from .document import (
     percent,
     render_report,
 )
-from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain, plot, tidy_axes
+from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain, plot
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MAP_COLUMNS = 4
@@ -108,10 +111,8 @@ def _spread(results: Sequence[Result]) -> Picture:
             percents = 100 * np.array(values)
             axes.plot(percents, rows + shift, "o", color=colour, alpha=0.3, ms=4, mew=0)
             axes.plot(percents.mean(axis=1), rows + shift, "D", color=colour, ms=6, label=label)
-        axes.set(yticks=rows, yticklabels=_names(results), xlabel="Overall accuracy, %")
-        axes.set_ylim(len(results) - 0.5, -0.5)
-        axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-        tidy_axes(axes)
+        _name_methods(axes, results, "Overall accuracy, %")
+        key_beside(axes)
 
     caption = "A dot for each split, and a diamond for the mean. A wide gap means overfitting."
     return plot(draw, caption, height=1 + 0.3 * len(results))
@@ -166,11 +167,10 @@ def _share_bars(comparison: Comparison) -> Picture:
         for entry, widths, left in zip(legend.classes, shares.T, starts.T):
             rows = range(len(results))
             axes.barh(rows, widths, left=left, color=entry.colour, label=plain(entry.name))
-        axes.set(yticks=range(len(results)), yticklabels=_names(results))
-        axes.set(xlim=(0, 100), ylim=(len(results) - 0.5, -0.5), xlabel="Share of the map, %")
+        _name_methods(axes, results, "Share of the map, %")
+        axes.set_xlim(0, 100)
         if len(legend) <= _MOST_IN_LEGEND:
-            axes.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
-        tidy_axes(axes)
+            key_beside(axes, 8)
 
     height = 0.8 + max(0.26 * len(results), 0.18 * min(len(legend), _MOST_IN_LEGEND))
     return plot(draw, "How each method divides the scene.", height=height)
@@ -194,13 +194,13 @@ def _changed_settings(results: Sequence[Result]) -> list[str]:
     lines = []
     for classifier in (result.classifier for result in results):
         values = classifier.checked_settings()
-        changed = [
-            f"{setting.name.upper()} = {values[setting.name]}"
+        changed = {
+            setting.name: values[setting.name]
             for setting in classifier.settings()
             if values[setting.name] != setting.default and setting.name not in ("method", "seed")
-        ]
+        }
         if changed:
-            lines.append(f"{classifier.name} ran with {', '.join(changed)}.")
+            lines.append(f"{classifier.name} ran with {as_parameters(changed)}.")
     return lines
 
 
@@ -209,5 +209,5 @@ def _with_spread(accuracies: np.ndarray) -> str:
     return f"{100 * accuracies.mean():.1f}{spread} %"
 
 
-def _names(results: Sequence[Result]) -> list[str]:
-    return [result.classifier.name for result in results]
+def _name_methods(axes: Axes, results: Sequence[Result], measure: str) -> None:
+    name_rows(axes, [result.classifier.name for result in results], measure, longest=60)

@@ -13,8 +13,9 @@ from ..progress import Progress
 from ..samples.correlation import RELATED
 from ..wording import listed
 from .accuracy import class_cells
+from .bars import name_rows
 from .document import Block, Caution, Cell, Section, Table
-from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain, plot, tidy_axes
+from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -117,6 +118,4 @@ def _draw(
     if importance.held_out:
         folds = 100 * importance.fold_drops[:, bars]
         axes.hlines(rows, folds.min(axis=0), folds.max(axis=0), color="#1f2933", linewidth=1)
-    axes.set(yticks=rows, ylim=(len(bars) - 0.5, -0.5), xlabel="Overall accuracy lost, points")
-    axes.set_yticklabels([plain(names[index]) for index in bars])
-    tidy_axes(axes)
+    name_rows(axes, [names[index] for index in bars], "Overall accuracy lost, points")

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..classifiers.prototypes.decoding import Plane
 from ..classifiers.prototypes.geometry import principal_plane
 from ..classifiers.prototypes.lattice import Lattice, UnitMap
 from ..samples.legend import Legend
 from .document import Picture
-from .plots import TRAINING_COLOUR, plain, plot, tidy_axes
+from .plots import plain, plot, tidy_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,15 +45,12 @@ def map_overview(
     return plot(draw, caption, 8.4, height + _legend_height(legend))
 
 
-def component_planes(
-    lattice: Lattice, planes: Sequence[tuple[str, np.ndarray]], caption: str
-) -> Picture:
-    """A small map for each (name, value at each unit)."""
+def component_planes(lattice: Lattice, planes: Sequence[Plane], caption: str) -> Picture:
     columns = 4 if len(planes) in (4, 7, 8) else min(max(len(planes), 3), 6)
     rows = math.ceil(len(planes) / columns)
 
     def draw(figure: Figure) -> None:
-        for position, (name, values) in enumerate(planes):
+        for position, (name, values, _) in enumerate(planes):
             axes = figure.add_subplot(rows, columns, position + 1)
             _draw_values(axes, lattice, plain(name, 120 // columns), values, "viridis")
 
@@ -90,17 +88,6 @@ def prototype_scatter(
         "spread. Classes that overlap here may still be apart in other directions."
     )
     return plot(draw, caption, height=4.4 + _legend_height(legend))
-
-
-def share_bars(names: Sequence[str], shares: np.ndarray, axis: str, caption: str) -> Picture:
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        axes.barh(range(len(names)), 100 * shares, color=TRAINING_COLOUR)
-        axes.set_yticks(range(len(names)), [plain(name) for name in names])
-        axes.set(xlabel=axis, ylim=(len(names) - 0.4, -0.6))
-        tidy_axes(axes)
-
-    return plot(draw, caption, height=0.8 + 0.23 * len(names))
 
 
 def _draw_units(axes: Axes, lattice: Lattice, title: str, **fill: Any) -> Any:

@@ -12,11 +12,11 @@ from ..models.training import Training
 from ..progress import Progress
 from ..samples.rows import thinned
 from .accuracy import class_cells
+from .bars import share_bars
 from .document import Block, Cell, Section, Table, percent
-from .prototype_plots import prototype_scatter, share_bars, short_number
+from .prototype_plots import prototype_scatter, short_number
 from .unit_maps import map_sections, profile_table
 
-_MOST_BARS = 25
 _MOST_DOTS = 4_000
 
 
@@ -93,15 +93,12 @@ def _input_weights(training: Training, predictor: PrototypePredictor) -> list[Bl
     varies = np.ptp(predictor.prototypes, axis=0) > 0
     totals = np.bincount(encoding.feature_inputs, predictor.relevances * varies)
     weights = totals / np.bincount(encoding.feature_inputs)
-    shown = np.argsort(-weights, kind="stable")[:_MOST_BARS]
     caption = (
         "The weight of each input in the distance. Inputs that say the same share their weight, "
         "so a low one does not prove an input useless."
     )
-    if len(shown) < len(weights):
-        caption += f" These are the heaviest {len(shown)} of {len(weights):,}."
-    names = [encoding.bands[position].name for position in shown]
-    return [share_bars(names, weights[shown] / weights.sum(), "Share of all weight, %", caption)]
+    names = [band.name for band in encoding.bands]
+    return [share_bars(names, weights / weights.sum(), "Share of all weight, %", caption)]
 
 
 def _typical_table(

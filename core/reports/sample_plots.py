@@ -30,22 +30,36 @@ def signatures(found: Exploration) -> Picture:
     alike = spreads.max() <= 25 * spreads.min() and centres.max() <= 50 * np.median(spreads)
     means = found.in_units(found.means) if alike else found.means
     deviations = found.deviations_in_units if alike else found.deviations
+    measure = "Value" if alike else "Deviations from the mean of all"
+    note = "" if alike else "The inputs differ in scale, and are standardised."
+    return signature_plot(found.legend, found.names, means, deviations, measure, note)
+
+
+def signature_plot(
+    legend: Legend,
+    names: Sequence[str],
+    means: np.ndarray,
+    deviations: np.ndarray,
+    measure: str,
+    note: str,
+) -> Picture:
+    """`means` and `deviations` are (classes, inputs), and `names` are the inputs'."""
+    is_shaded, steps = len(legend) <= _MOST_SHADED, np.arange(len(names))
 
     def draw(figure: Figure) -> None:
-        (axes,), steps = _keyed_grid(figure, found.legend, 1, 1), np.arange(len(found.names))
+        (axes,) = _keyed_grid(figure, legend, 1, 1)
         marker = "o" if len(steps) <= _MOST_TICKS else ""
-        for colour, mean, deviation in zip(found.legend.colours, means, deviations):
+        for colour, mean, deviation in zip(legend.colours, means, deviations):
             axes.plot(steps, mean, color=colour, marker=marker, markersize=3.5, linewidth=1.4)
-            if len(means) <= _MOST_SHADED:
+            if is_shaded:
                 band = (steps, mean - deviation, mean + deviation)
                 axes.fill_between(*band, color=colour, alpha=0.13, linewidth=0)
-        _name_ticks(axes, found.names)
-        axes.set_ylabel("Value" if alike else "Deviations from the mean of all")
+        _name_ticks(axes, names)
+        axes.set_ylabel(measure)
         tidy_axes(axes)
 
-    shading = ", with one standard deviation to either side" * (len(means) <= _MOST_SHADED)
-    scaling = "" if alike else " The inputs differ in scale, and are standardised."
-    return plot(draw, f"Each class's mean{shading}.{scaling}", _WIDTH, 3.8)
+    shading = ", with one standard deviation to either side" if is_shaded else ""
+    return plot(draw, f"Each class's mean{shading}. {note}".strip(), _WIDTH, 3.8)
 
 
 def histograms(found: Exploration) -> Picture:

@@ -10,6 +10,7 @@ from ..models.training import Training
 from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
+from ..settings import as_parameters
 from ..wording import counted, listed
 from .accuracy import accuracy_table, class_cells, matrix_table
 from .document import (
@@ -175,10 +176,7 @@ def _settings(training: Training) -> Section:
     blocks: list[Block] = [Table(["Setting", "Parameter", "Value"], rows, text_columns=3)]
     if training.search:
         tried = [
-            [
-                ", ".join(f"{n.upper()} = {v}" for n, v in changes.items()) or "As given",
-                percent(score),
-            ]
+            [as_parameters(changes) or "As given", percent(score)]
             for changes, score in zip(training.search.candidates, training.search.scores)
         ]
         caption = (

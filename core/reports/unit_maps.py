@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from ..classifiers.encoding import Encoding
-from ..classifiers.prototypes.decoding import input_values
+from ..classifiers.prototypes.decoding import input_values, planes_of
 from ..classifiers.prototypes.geometry import sums_by
 from ..classifiers.prototypes.lattice import MapFit, UnitMap
 from ..classifiers.prototypes.predictors import MapPredictor, ViewablePredictor
@@ -161,22 +161,14 @@ def _dataspace(
 
 
 def _planes(encoding: Encoding, unit_map: UnitMap, most: int) -> Block:
-    """Continuous inputs in their own units; categories and directions as their features."""
-    whole = np.zeros((len(unit_map.codebook), len(encoding.feature_names)))
-    whole[:, unit_map.features] = unit_map.codebook
-    values = input_values(encoding, whole)
-    continuous, others = [], []
-    for feature in unit_map.features:
-        name, position = encoding.feature_names[feature], encoding.feature_inputs[feature]
-        if encoding.bands[position].kind is Kind.CONTINUOUS:
-            continuous.append((name, values[:, position]))
-        else:
-            others.append((name, whole[:, feature].round(2) + 0.0))
+    planes = planes_of(encoding, unit_map)
+    continuous = [plane for plane in planes if plane.is_continuous]
+    others = [plane for plane in planes if not plane.is_continuous]
     caption = "Component planes: each input across the map. Inputs that look alike go together."
     if (total := len(unit_map.features)) > most:
         caption += f" These are {most} of {total:,}."
         # An even pick covers a whole spectrum, and the categories that vary most are the commonest.
         room = min(len(continuous), most - min(len(others), most // 3))
         continuous = [continuous[i] for i in np.linspace(0, len(continuous) - 1, room).astype(int)]
-        others = sorted(others, key=lambda plane: -plane[1].std())[: most - room]
+        others = sorted(others, key=lambda plane: -plane.values.std())[: most - room]
     return component_planes(unit_map.lattice, continuous + others, caption)

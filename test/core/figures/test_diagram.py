@@ -75,4 +75,4 @@ def test_maps_fit_the_page_and_no_map_or_link_crosses_a_map(sizes, aspect, arran
     for link in diagram.links(model.predictor())[::5]:
         corners = np.array(arrangement.route(link))
         for x, y in np.linspace(corners[:-1], corners[1:], 6)[1:-1].reshape(-1, 2):
-            assert arrangement.place_at(x, y) is None
+            assert not any(box.holds(x, y) for box in arrangement.maps.values())
