@@ -47,9 +47,8 @@ class NearestSearch:
     def _search_all(self, points: np.ndarray, count: int) -> np.ndarray:
         """With many axes a tree visits most samples anyway, and a matrix product is faster."""
         rows = np.column_stack([points.T, np.ones(points.shape[1])])
-        step = max(
-            _BLOCK_DISTANCES // len(self._samples), 16 if len(self._samples) < 250_000 else 4
-        )
+        fewest_rows = 16 if len(self._samples) < 250_000 else 4
+        step = max(_BLOCK_DISTANCES // len(self._samples), fewest_rows)
         blocks = (rows[start : start + step] for start in range(0, len(rows), step))
         return np.vstack([_smallest(block @ self._ranking, count) for block in blocks])
 

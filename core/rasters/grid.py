@@ -29,6 +29,11 @@ class Window(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
 
+    def shape_within(self, side: int) -> tuple[int, int]:
+        """The shape, shrunk so that neither side is longer than `side`."""
+        step = max(1.0, max(self.shape) / side)
+        return max(1, round(self.height / step)), max(1, round(self.width / step))
+
     def intersection(self, other: Window) -> Window | None:
         left, top = max(self.column, other.column), max(self.row, other.row)
         right = min(self.column + self.width, other.column + other.width)
@@ -162,8 +167,7 @@ def _transform_points(
         if len(points) == 1:
             return [(math.nan,) * 3]
         half = len(points) // 2
-        return _transform_points(transform, points[:half]) + _transform_points(
-            transform, points[half:]
-        )
+        halves = points[:half], points[half:]
+        return [moved for part in halves for moved in _transform_points(transform, part)]
     finally:
         gdal.PopErrorHandler()

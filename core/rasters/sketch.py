@@ -40,7 +40,7 @@ def sketch(
     wanted = side = min(side, math.isqrt(_MOST_BYTES // cell_bytes))
     with closing(stack), SMALL_BLOCK_CACHE:
         while True:
-            shape = _shape(stack, side)
+            shape = stack.grid.window.shape_within(side)
             cells = Cells(np.empty((len(stack.bands), *shape), stack.dtype), np.empty(shape, bool))
             allowed = seconds if is_large(stack) and side > _FEWEST_CELLS else math.inf
             with closing(_fill(cells, stack, progress)) as shares:
@@ -70,12 +70,6 @@ def resized(cells: Cells, shape: tuple[int, int]) -> Cells:
 def _nearest(count: int, wanted: int) -> np.ndarray:
     """For each of `wanted` equal steps along `count` cells, the cell under its middle."""
     return ((np.arange(wanted) + 0.5) * count / wanted).astype(np.intp)
-
-
-def _shape(stack: Stack, side: int) -> tuple[int, int]:
-    height, width = stack.grid.window.shape
-    step = max(1.0, max(height, width) / side)
-    return max(1, round(height / step)), max(1, round(width / step))
 
 
 def _overrun(shares: Iterator[float], seconds: float) -> float:

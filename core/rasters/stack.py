@@ -149,8 +149,7 @@ class Stack:
     def overview(self, side: int, window: Window | None = None) -> tuple[Grid, Cells]:
         """A window thinned so that its longer side has at most `side` cells."""
         window = window or self.grid.window
-        step = max(1.0, max(window.shape) / side)
-        shape = (max(1, round(window.height / step)), max(1, round(window.width / step)))
+        shape = window.shape_within(side)
         return self.grid.cropped(window, shape), self.read(window, shape)
 
     def window_size(self, extra_bytes: int = 0) -> tuple[int, int]:

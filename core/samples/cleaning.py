@@ -118,9 +118,8 @@ def find_conflicts(
     ranked = np.append(pairs[np.lexsort((-counts, pairs // classes))], -1)
     first = np.searchsorted(pairs, alike * classes)
     leader, second = ranked[first] % classes, ranked[first + 1] % classes
-    return counts[own] <= _CLEAR_MAJORITY * totals[alike], np.where(
-        leader == labels, second, leader
-    )
+    clashing = counts[own] <= _CLEAR_MAJORITY * totals[alike]
+    return clashing, np.where(leader == labels, second, leader)
 
 
 def isolation(features: np.ndarray, progress: Progress = SILENT) -> np.ndarray:

@@ -15,6 +15,7 @@ from ..rasters.grid import Grid, Window
 
 _PLAIN_POINT = np.dtype([("header", "V5"), ("x", "<f8"), ("y", "<f8")])
 _POINT_HEADER = b"\x01\x01\x00\x00\x00"
+_SINGLE_PARTS = (ogr.wkbPoint, ogr.wkbLineString, ogr.wkbPolygon, ogr.wkbTriangle)
 
 
 class Covered(NamedTuple):
@@ -134,9 +135,8 @@ class Footprint:
         # A point on an edge belongs to the cell after it, also when rounding puts it just before.
         columns, rows = np.floor(columns + 1e-6), np.floor(rows + 1e-6)
         inside = self._grid.holds(columns, rows)
-        columns, rows, features = np.array([columns, rows, points[:, 2]])[:, inside].astype(
-            np.int64
-        )
+        found = np.array([columns, rows, points[:, 2]])[:, inside]
+        columns, rows, features = found.astype(np.int64)
         tiles = rows // self._size[1] * self._grid.width + columns // self._size[0]
         order = np.argsort(tiles, kind="stable")
         placed = {}
@@ -165,7 +165,7 @@ class Footprint:
         planes = []
         with gdal_errors("The areas cannot be rasterised"):
             for order in (range(len(shapes)), reversed(range(len(shapes)))):
-                store = gdal.GetDriverByName(vector_memory_driver()).Create("", 0, 0, 0, 0)
+                store = memory_store()
                 layer = store.CreateLayer("shapes")
                 layer.CreateField(ogr.FieldDefn("number", ogr.OFTInteger))
                 for index in order:
@@ -183,8 +183,10 @@ class Footprint:
         return cells, planes[0][burnt] - 1, planes[1][burnt] - 1
 
 
-def vector_memory_driver() -> str:
-    return "MEM" if int(gdal.VersionInfo()) >= 3_110_000 else "Memory"
+def memory_store() -> gdal.Dataset:
+    """For vector layers. GDAL 3.11 merged its driver into that for rasters."""
+    driver = "MEM" if int(gdal.VersionInfo()) >= 3_110_000 else "Memory"
+    return gdal.GetDriverByName(driver).Create("", 0, 0, 0, 0)
 
 
 def _parts(geometry: ogr.Geometry) -> Iterator[ogr.Geometry]:
@@ -193,12 +195,7 @@ def _parts(geometry: ogr.Geometry) -> Iterator[ogr.Geometry]:
         return
     geometry = geometry.GetLinearGeometry()
     geometry.FlattenTo2D()
-    if geometry.GetGeometryType() in (
-        ogr.wkbPoint,
-        ogr.wkbLineString,
-        ogr.wkbPolygon,
-        ogr.wkbTriangle,
-    ):
+    if geometry.GetGeometryType() in _SINGLE_PARTS:
         yield geometry
     else:
         for index in range(geometry.GetGeometryCount()):

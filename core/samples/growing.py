@@ -10,7 +10,7 @@ from ..rasters.access import gdal_errors
 from ..rasters.bands import Kind
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Cells, Stack
-from .footprint import vector_memory_driver
+from .footprint import memory_store
 
 DEFAULT_TOLERANCE = 0.25
 REACH = 40  # cells; a larger area would add samples, but little that is new
@@ -62,7 +62,7 @@ def _outline(mask: np.ndarray, seed: tuple[int, int], grid: Grid) -> bytes:
         raster.SetGeoTransform(grid.transform)
         band = raster.GetRasterBand(1)
         band.WriteArray(mask.astype(np.uint8))
-        store = gdal.GetDriverByName(vector_memory_driver()).Create("", 0, 0, 0, 0)
+        store = memory_store()
         regions = store.CreateLayer("regions")
         gdal.Polygonize(band, band, regions, -1)
         centre = ogr.Geometry(ogr.wkbPoint)

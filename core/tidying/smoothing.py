@@ -113,15 +113,10 @@ class _Weights:
         # A few bands at a time, so that many classes take no more memory than few.
         count = max(1, _PROBABILITY_BYTES // (8 * (max(_WINDOW_SIZE) + size) ** 2))
         groups = [list(bands)[start : start + count] for start in range(0, len(bands), count)]
-        self._readers = [
-            (
-                group,
-                Reader(
-                    source, [source.bands[bands[p]] for p in group], Kind.CONTINUOUS, classes.grid
-                ),
-            )
-            for group in groups
-        ]
+        self._readers = []
+        for group in groups:
+            own = [source.bands[bands[position]] for position in group]
+            self._readers.append((group, Reader(source, own, Kind.CONTINUOUS, classes.grid)))
 
     def ballots(self, window: Window, positions: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         for group, reader in self._readers:

@@ -22,9 +22,8 @@ class ForestPredictor(VotePredictor):
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
         super().__init__(snapshot, class_count)
         self._trees = checked_trees(snapshot, feature_count, class_count)
-        self._leading = np.argsort(-snapshot.array("importances", feature_count))[
-            :_SORTING_FEATURES
-        ]
+        importances = snapshot.array("importances", feature_count)
+        self._leading = np.argsort(-importances)[:_SORTING_FEATURES]
         require(len(self._trees) <= _FULL_COUNT, "the forest has too many trees")
         self._unit = _FULL_COUNT // len(self._trees)
         # As large as memory and prompt cancelling allow: more cells sort into closer neighbours.

@@ -188,13 +188,11 @@ class MLP(WeightedClassifier):
         output = SOFTMAX if self.loss == CROSS_ENTROPY else LOGISTIC
         generator = np.random.default_rng([self.seed, 0])
         layers = []
-        for sources, size, activation in zip(
-            sizes, sizes[1:], [self.activation] * len(hidden) + [output]
-        ):
+        activations = [self.activation] * len(hidden) + [output]
+        for sources, size, activation in zip(sizes, sizes[1:], activations):
             # Glorot's range keeps the spread alike from layer to layer; the logistic is flatter.
-            reach = math.sqrt(6 / (sources + size)) * (
-                2 / self.gain if activation == LOGISTIC else 1
-            )
+            widening = 2 / self.gain if activation == LOGISTIC else 1
+            reach = math.sqrt(6 / (sources + size)) * widening
             weights = generator.uniform(-reach, reach, (size, sources + 1)).astype(np.float32)
             layers.append(Layer(weights, activation, self.gain))
         return Network(tuple(layers))

@@ -72,7 +72,6 @@ def label_units(
         spare = np.flatnonzero(np.bincount(labels)[labels] > 1)
         shares = votes[spare, label] / np.maximum(votes[spare].sum(axis=1), 1e-9)
         centre = lesson.features[lesson.labels == label].mean(axis=0, keepdims=True) * scale
-        labels[spare[shares.argmax() if shares.any() else nearest(centre, weighted[spare])[0]]] = (
-            label
-        )
+        taken = shares.argmax() if shares.any() else nearest(centre, weighted[spare])[0]
+        labels[spare[taken]] = label
     return labels

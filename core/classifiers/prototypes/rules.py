@@ -57,10 +57,8 @@ class Tuning:
     def _descend(
         self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
     ) -> State:
-        prototypes, scales = (
-            Descent(state["prototypes"], lesson.spreads),
-            Descent(np.sqrt(state["relevances"])),
-        )
+        prototypes = Descent(state["prototypes"], lesson.spreads)
+        scales = Descent(np.sqrt(state["relevances"]))
         own = np.arange(lesson.class_count)[:, None] == state["labels"]
         barred = np.where([~own, own], np.float32(1e30), np.float32(0))
         for step, batch in enumerate(lesson.batches(STEPS, BATCH, generator)):
@@ -148,12 +146,10 @@ def margin_gradients(
     offsets = prototypes[pairs] - np.concatenate([samples, samples])
     right, wrong = squared_norms(offsets * scales).reshape(2, -1)
     total = right + wrong + TINY
-    slopes = (
-        weights * _STEEPNESS / 4 / np.cosh(_STEEPNESS / 2 * (right - wrong) / total) ** 2 / total
-    )
-    pulls = (
-        offsets * (4 * np.concatenate([slopes * wrong / total, -slopes * right / total]))[:, None]
-    )
+    sharpened = _STEEPNESS / 2 * (right - wrong) / total
+    slopes = weights * _STEEPNESS / 4 / np.cosh(sharpened) ** 2 / total
+    by_distances = np.concatenate([slopes * wrong / total, -slopes * right / total])
+    pulls = offsets * (4 * by_distances)[:, None]
     by_scales = np.einsum("ij,ij->j", pulls, offsets) * scales
     return sums_by(pairs, pulls, len(prototypes)) * np.square(scales), by_scales
 

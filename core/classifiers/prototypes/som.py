@@ -27,7 +27,7 @@ from .placement import label_units
 from .predictors import MapPredictor
 from .rules import GRLVQ, RULES, Tuning, labelled_state
 
-HEXAGONAL, RECTANGULAR = TOPOLOGIES = ("Hexagonal", "Rectangular")
+HEXAGONAL = "Hexagonal"
 NO_TUNING = "None"
 _SIDE_HELP = (
     "With neither rows nor columns given, a map without labels has 10 × 10 units, and one with "
@@ -41,7 +41,7 @@ def topology_setting() -> Choice:
         "Grid of units",
         HEXAGONAL,
         "A hexagonal grid gives each unit six equal neighbours and favours no direction.",
-        TOPOLOGIES,
+        (HEXAGONAL, "Rectangular"),
         advanced=True,
         structural=True,
     )
