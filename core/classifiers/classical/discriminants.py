@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...blas import matmul
 from ..calibration import CalibratedPredictor
 from ..predictor import chunk_for, winner
 from ..snapshot import Snapshot, require
@@ -24,7 +25,7 @@ class LinearPredictor(CalibratedPredictor):
         self.chunk = chunk_for(feature_count + 2 * class_count)
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        scores = self._weights @ features
+        scores = matmul(self._weights, features)
         scores += self._biases
         return scores
 
@@ -53,7 +54,7 @@ class GaussianPredictor(CalibratedPredictor):
         inputs = self._inputs(features, len(self._used) + 1)
         scores = self._peaks[:, None]
         for band in self._bands:
-            whitened = (band @ inputs[: band.shape[1]]).reshape(self.class_count, -1, cells)
+            whitened = matmul(band, inputs[: band.shape[1]]).reshape(self.class_count, -1, cells)
             halves = np.einsum("kdn,kdn->kn", whitened, whitened)
             scores = np.subtract(scores, halves, out=halves)
         return scores
@@ -75,7 +76,7 @@ class GaussianPredictor(CalibratedPredictor):
         for row in range(1, size + 1):
             np.multiply(terms[row], terms[1 : row + 1], out=terms[start : start + row])
             start += row
-        values = self._polynomials @ terms
+        values = matmul(self._polynomials, terms)
         scores, allowance = values[:-1], values[-1]
         near = (scores >= scores.max(axis=0) - allowance).view(np.uint8)
         # A single near class gives count + its position; several give more.

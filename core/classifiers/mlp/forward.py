@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...blas import matmul
 from ..predictor import Node, Predictor, chunk_for, softmax
 from .activations import IDENTITY, LOGISTIC, SOFTMAX, TANH, activate
 from .network import Layer, Network
@@ -96,9 +97,9 @@ def _forward(
         if layer.skips:
             source = np.concatenate([*(earlier[:-1] for earlier in values[:depth]), source])
         if layer is layers[-1]:
-            np.matmul(layer.weights, source, out=scores)
+            matmul(layer.weights, source, out=scores)
         else:
-            activate(np.matmul(layer.weights, source, out=values[depth + 1][:-1]), layer.activation)
+            activate(matmul(layer.weights, source, out=values[depth + 1][:-1]), layer.activation)
 
 
 def _workspace(layers: Sequence[Layer], cells: int) -> list[np.ndarray]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...blas import matmul
 from ..base import in_chunks
 from ..predictor import chunk_for, winner
 
@@ -105,9 +106,9 @@ class Codebook:
         for owners, depth, matrix in self._blocks:
             target = responses[owners]
             if depth == 1 and owners != previous:
-                np.matmul(matrix, extended, out=target)
+                matmul(matrix, extended, out=target)
             else:
-                product = np.matmul(matrix, extended, out=work[: len(matrix)])
+                product = matmul(matrix, extended, out=work[: len(matrix)])
                 layers = product.reshape(depth, len(target), cells)
                 if owners == previous:
                     np.maximum(target, layers.max(axis=0), out=target)

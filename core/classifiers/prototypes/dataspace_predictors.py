@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...blas import matmul
 from ..predictor import Node, chunk_for
 from ..snapshot import Snapshot, require
 from .codebook import Codebook
@@ -43,7 +44,7 @@ class Atlas:
         for unit_map, matrix in zip(self.maps, self._exponents):
             extended = np.ones((matrix.shape[1], features.shape[1]), np.float32)
             extended[:-1] = features[unit_map.features]
-            exponents = matrix @ extended
+            exponents = matmul(matrix, extended)
             exponents -= exponents.max(axis=0)
             # Denormal numbers would slow all that follows. A row is faster than a scalar here.
             np.maximum(exponents, -40 * extended[-1], out=exponents)
@@ -106,7 +107,7 @@ class MembershipPredictor(ViewablePredictor):
     def scores(self, features: np.ndarray) -> np.ndarray:
         scores = np.repeat(self.biases[:, None], features.shape[1], axis=1)
         for weights, affinities in zip(self._weights_by_map, self.atlas.affinities(features)):
-            sums = weights @ affinities
+            sums = matmul(weights, affinities)
             scores += sums[:-1] / sums[-1]
         return scores
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...blas import matmul
 from ...progress import SILENT, Progress
 
 TINY = 1e-12  # keeps a division by a distance finite
@@ -17,7 +18,7 @@ def squared_norms(rows: np.ndarray) -> np.ndarray:
 
 def ranking(samples: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
     """(samples, prototypes): the squared distances, less each sample's own squared norm."""
-    values = samples @ (-2 * prototypes.T)
+    values = matmul(samples, -2 * prototypes.T)
     values += squared_norms(prototypes)
     return values
 

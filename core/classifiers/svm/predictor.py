@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...blas import matmul
 from ..calibration import CalibratedPredictor
 from ..predictor import winner
 from ..snapshot import Snapshot, require
@@ -71,10 +72,10 @@ class SupportVectorPredictor(CalibratedPredictor):
         np.einsum("dn,dn->n", inputs[:-2], inputs[:-2], out=inputs[-2])
         sides = np.zeros((count, count + 1, features.shape[1]), dtype=dtype)
         for block in blocks:
-            kernel = block.exponents @ inputs
+            kernel = matmul(block.exponents, inputs)
             if kernel.min() < _LEAST_EXPONENT:
                 np.clip(kernel, _LEAST_EXPONENT, 0, out=kernel)
-            sides[block.position] += block.weights @ np.exp(kernel, out=kernel)
+            sides[block.position] += matmul(block.weights, np.exp(kernel, out=kernel))
         margins = sides[:, :count] - sides[:, :count].transpose(1, 0, 2)
         margins += self._offsets.astype(dtype)
         # Only vectors near x count, and the terms of their exponents add up to about 4γ·|x|².

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from terraglass.core import blas
+
+
+@pytest.fixture(autouse=True)
+def _as_in_debians_qgis(monkeypatch):
+    monkeypatch.setattr(blas, "_gsl_is_loaded", lambda: True)
+
+
+def test_products_equal_numpys_however_the_matrices_are_stored():
+    generator = np.random.default_rng(0)
+
+    def stored(rows, columns):
+        room = generator.normal(size=(2 * rows + 1, 2 * columns + 1)).astype(np.float32)
+        ways = (room, np.asfortranarray(room), room[::2], room[:, ::2], room.astype(float))
+        return ways[generator.integers(len(ways))][:rows, :columns]
+
+    for rows, inner, columns in generator.integers(1, 9, (500, 3)):
+        a, b, out = stored(rows, inner), stored(inner, columns), stored(rows, columns)
+        assert np.allclose(blas.matmul(a, b), a @ b, atol=1e-5)
+        assert blas.matmul(a, b, out) is out
+        assert np.allclose(out, a @ b, atol=1e-5)
+
+
+def test_shapes_that_do_not_fit_are_refused():
+    square = np.ones((3, 3), dtype=np.float32)
+    with pytest.raises(ValueError, match="mismatch"):
+        blas.matmul(square, square[:2])
+    with pytest.raises(ValueError, match="mismatch"):
+        blas.matmul(square, square, square[:2].copy())
