@@ -113,6 +113,13 @@ def test_renaming_and_removing_a_class_change_its_areas_reversibly(user_drawing)
     assert [row[:2] for row in listed(user)] == [("<b>=1+1", "2"), ("Class 2", "2")]
 
 
+def test_a_new_class_takes_the_colour_that_its_name_suggests(user_drawing):
+    user_drawing.rename_class(0, "Forest")
+    user_drawing.rename_class(1, "Water")
+    forest, water = (bytes.fromhex(entry.colour[1:]) for entry in user_drawing.workbench.classes)
+    assert (forest.index(max(forest)), water.index(max(water))) == (1, 2)
+
+
 def test_the_file_alone_brings_back_the_classes_and_their_colours(user_drawing):
     user = user_drawing
     draw_stripes(user)

@@ -30,7 +30,8 @@ from ...core import limits
 from ...core.errors import OutputError
 from ...core.formats.staging import writing
 from ...core.samples.areas import SOURCE_AREA_FIELD
-from ...core.samples.legend import Label, default_colour, label_key
+from ...core.samples.colours import colour_for
+from ...core.samples.legend import Label, label_key
 from ...core.samples.samples import Samples
 from .records import AreaClass
 
@@ -38,12 +39,8 @@ CLASS_FIELD = "class"
 _OWN = "terraglass/own"
 
 
-def mark_as_own(layer: QgsVectorLayer) -> None:
-    """The mark names the file, since pasting a style carries custom properties to other layers."""
-    layer.setCustomProperty(_OWN, Path(file_of(layer)).name)
-
-
 def is_own(layer: QgsVectorLayer) -> bool:
+    """The mark names the file, since pasting a style carries custom properties to other layers."""
     return bool(layer.customProperty(_OWN) == Path(file_of(layer)).name)
 
 
@@ -69,7 +66,7 @@ def new_areas_layer(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> Q
         raise OutputError(f"“{path}” cannot be written: {reason}")
     layer = QgsVectorLayer(str(path), tr("Training areas"), "ogr")
     layer.setCrs(crs)
-    mark_as_own(layer)
+    layer.setCustomProperty(_OWN, path.name)
     return layer
 
 
@@ -132,7 +129,7 @@ def classes_of(layer: QgsVectorLayer, field: str) -> list[AreaClass]:
     for label in [*styles, *sorted(held, key=_reading_order)][: limits.CLASSES.most]:
         key = label_key(label)
         if key is not None and key not in found:
-            name, colour = styles.get(label) or ("", unused_colour(found.values()))
+            name, colour = styles.get(label) or ("", unused_colour(found.values(), str(label)))
             own = " ".join(str(label).split()) if isinstance(key, str) else key
             found[key] = AreaClass(own, name.strip() or str(own), colour)
     classes = list(found.values())
@@ -159,9 +156,12 @@ def is_numbered(classes: Sequence[AreaClass]) -> bool:
     return bool(classes) and all(isinstance(label_key(entry.label), int) for entry in classes)
 
 
-def unused_colour(classes: Iterable[AreaClass]) -> str:
-    taken = {entry.colour for entry in classes}
-    return next(colour for colour in map(default_colour, count()) if colour not in taken)
+def unused_colour(classes: Iterable[AreaClass], name: str = "") -> str:
+    return colour_for(name, {entry.colour for entry in classes})
+
+
+def is_unnamed(entry: AreaClass) -> bool:
+    return entry.name == tr("Class {}").format(entry.name.rpartition(" ")[2])
 
 
 def next_class(classes: Sequence[AreaClass]) -> AreaClass:

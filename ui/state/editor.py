@@ -103,7 +103,10 @@ class AreaEditor(QObject):
         if any(label_key(c.name) == label_key(name) for c in classes if c is not old):
             raise InputError(tr("There is already a class “{}”.").format(name))
         keeps_label = area_file.is_numbered(classes)
-        classes[position] = new = AreaClass(old.label if keeps_label else name, name, old.colour)
+        colour = old.colour
+        if area_file.is_unnamed(old) and not self.workbench.area_counts.get(label_key(old.label)):
+            colour = area_file.unused_colour((c for c in classes if c is not old), name)
+        classes[position] = new = AreaClass(old.label if keeps_label else name, name, colour)
         features = [] if keeps_label else self._features_of(old)
         self._change_classes(classes, labels=self._relabelled(features, new))
 

@@ -34,7 +34,9 @@ def write_state(workbench: Workbench) -> None:
         "inputs": workbench.inputs,
         "areas": [workbench.areas_layer_id, workbench.class_field],
         "classes": workbench.classes,
-        "excluded": [[cell.real, cell.imag] for cell in workbench.excluded_cells.tolist()],
+        "excluded": [
+            [cell.real, cell.imag] for cell in np.unique(workbench.excluded_cells).tolist()
+        ],
         "method": workbench.method_key,
         "settings": workbench.settings,
         "retrain": workbench.retrain,

@@ -20,7 +20,6 @@ from ...core.rasters.bands import Kind
 from ...core.rasters.stack import Stack
 from ...core.samples.legend import Label
 from ...core.samples.samples import Samples
-from .area_file import mark_as_own
 from .records import AreaClass, Input, LiveMap, MapKind, Run, View
 
 
@@ -103,10 +102,7 @@ class Workbench(QObject):
     def areas_layer(self) -> QgsVectorLayer | None:
         return self.project.mapLayer(self.areas_layer_id)
 
-    def use_areas(self, layer: QgsVectorLayer | None, field: str = "", own: bool = False) -> None:
-        """`own` lets the map tools write straight to the layer's file."""
-        if layer is not None and own:
-            mark_as_own(layer)
+    def use_areas(self, layer: QgsVectorLayer | None, field: str = "") -> None:
         chosen = ("", "") if layer is None else (layer.id(), field)
         if chosen != (self.areas_layer_id, self.class_field):
             self.areas_layer_id, self.class_field = chosen
@@ -143,7 +139,8 @@ class Workbench(QObject):
 
     def exclude(self, chosen: np.ndarray, excluded: bool = True) -> None:
         """Leave out, or take back, the samples that a mask or indices pick."""
-        change = np.union1d if excluded else np.setdiff1d
+        # Repeats are left in, since sorting them out of a million would stall the interface.
+        change = np.append if excluded else np.setdiff1d
         self.set_excluded_cells(change(self.excluded_cells, cell_centres(self.samples)[chosen]))
 
     def set_excluded_cells(self, cells: Sequence[complex] | np.ndarray) -> None:

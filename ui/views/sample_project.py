@@ -59,7 +59,7 @@ def load_sample_project(workbench: Workbench, iface: QgisInterface) -> None:
         (layer, raster.kind, tr("Spectral") if layer is rasters[0] else tr("Terrain"))
         for layer, raster in zip(rasters, landscape.rasters)
     )
-    workbench.use_areas(areas, CLASS_FIELD, own=True)
+    workbench.use_areas(areas, CLASS_FIELD)
 
 
 def _generated() -> Landscape:
