@@ -12,6 +12,7 @@ import numpy as np
 from osgeo import gdal, gdal_array
 
 from ..errors import InputError
+from ..formats.staging import file_identity
 from ..wording import printable
 from .access import open_raster
 from .bands import Band, Kind
@@ -38,9 +39,7 @@ class Raster:
         return raster if isinstance(raster, Raster) else cls(os.fspath(raster))
 
     def is_same_data(self, other: Raster) -> bool:
-        return os.path.normcase(os.path.realpath(self.uri)) == os.path.normcase(
-            os.path.realpath(other.uri)
-        )
+        return file_identity(self.uri) == file_identity(other.uri)
 
     @property
     def title(self) -> str:

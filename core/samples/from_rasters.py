@@ -38,10 +38,7 @@ def sample_labels(
     raster = Raster.of(labels)
     source = Source.inspect(raster)
     subject = f"The label raster “{source.name}”"
-    if len(source.bands) > 1:
-        raise InputError(f"{subject} has {len(source.bands)} bands, and must have one.")
-    if coverage(stack.grid, source.grid) is None:
-        raise InputError(f"{subject} and “{stack.base.name}” do not overlap. Check their CRS.")
+    _check_source(source, stack, subject)
     band = source.bands[0]
     zero_is_ambiguous = unlabelled is None and not (band.declares_nodata or band.mask)
     reader = Reader(source, [band], Kind.CATEGORICAL, stack.grid)
@@ -65,9 +62,8 @@ def sample_labels(
     if not len(draw.drawn.cells):
         cause = "all its labelled cells lie on nodata" if met else "it has no labelled cells here"
         raise InputError(f"{subject} gives no samples: {cause}.")
-    legend = (
-        numbered_legend(sorted(map(int, met))).styled(stored_styles(raster)).styled(styles or {})
-    )
+    legend = numbered_legend(sorted(map(int, met)))
+    legend = legend.styled(stored_styles(raster)).styled(styles or {})
     notes = cell_notes(draw, dict(zip(legend.codes.tolist(), legend.names)), cap)
     positions = np.searchsorted(legend.codes, draw.drawn.classes)
     samples = samples_in_blocks(stack, draw.drawn, positions, legend)
@@ -88,6 +84,18 @@ def sample_scene(
     if not len(drawn.cells):
         raise InputError("No cell has a value in every raster, outside the mask.")
     return announce(samples_in_blocks(stack, drawn, None, None), progress)
+
+
+def _check_source(source: Source, stack: Stack, subject: str) -> None:
+    if len(source.bands) > 1:
+        raise InputError(f"{subject} has {len(source.bands)} bands, and must have one.")
+    if any(source.raster.is_same_data(other.raster) for other in stack.sources):
+        raise InputError(
+            f"{subject} is also one of the inputs, so the model would only copy it and seem "
+            "perfect. Take it out of the rasters."
+        )
+    if coverage(stack.grid, source.grid) is None:
+        raise InputError(f"{subject} and “{stack.base.name}” do not overlap. Check their CRS.")
 
 
 def _check_codes(codes: np.ndarray, distinct: int, zero_is_ambiguous: bool, subject: str) -> None:

@@ -217,6 +217,15 @@ def test_zero_in_a_label_raster_without_nodata_is_ambiguous(stack, tmp_path):
         sample_labels(stack, label_raster(tmp_path))
 
 
+def test_a_label_raster_that_is_also_an_input_is_refused(stack, tmp_path):
+    """The model would read the answer, and validation would call it perfect."""
+    labels = label_raster(tmp_path, nodata=0)
+    both = [stack.base.uri, labels]
+    with pytest.raises(InputError, match="“labels” is also one of the inputs"):
+        sample_labels(Stack.open(both), labels)
+    assert len(sample_labels(Stack.open(both, bands="1", grid=labels), labels)) == 3
+
+
 def test_a_scene_is_sampled_without_nodata_or_repeats(stack):
     values = sample_scene(stack, 500).values.ravel()
     assert len(set(values)) == 500
