@@ -76,6 +76,7 @@ def train(
     found = None
     if search and split is not None:
         found = search_settings(classifier, samples, split, progress.part(0, search_fits / fits))
+    if search:
         _announce_search(found, progress)
     # The final fit goes first, so that a refusal comes before the long part.
     fitting = progress.part(search_fits / fits, (search_fits + 1) / fits)
@@ -129,7 +130,7 @@ def _keep_samples(samples: Samples, model: Model, seed: int) -> KeptSamples:
 
 def _announce_search(search: Search | None, progress: Progress) -> None:
     if search is None:
-        progress.warn("No search was made: it needs settings to try, and three folds.")
+        progress.warn("No search was made: it needs labels, settings to try, and three folds.")
     else:
         choice = as_parameters(search.best)
         tried = counted(len(search.candidates), "candidate")

@@ -186,6 +186,8 @@ class Classical(CalibratedClassifier):
         limits.MODEL_MEGABYTES.check(features.nbytes // 10**6, "A model that keeps every sample")
         arrays = {"samples": features, "labels": data.targets.astype(np.int16)}
         if self.distance == _EUCLIDEAN:
+            if self.shrinkage is not None:
+                progress.warn("SHRINKAGE has no effect on neighbours at Euclidean distances.")
             return {**arrays, "axes": principal_axes(features)}
         moments = Moments(features, np.zeros_like(data.targets), 1, progress)
         overall = moments.pooled(self.shrinkage)

@@ -180,6 +180,12 @@ def test_a_setting_of_another_method_draws_a_warning(caplog):
     assert "PRIORS has no effect on “Maximum likelihood”" in caplog.text
 
 
+@pytest.mark.parametrize("distance", ["Euclidean", "Mahalanobis"])
+def test_shrinkage_draws_a_warning_where_neighbours_use_no_covariance(distance, caplog):
+    Classical(method="Nearest neighbours", distance=distance, shrinkage=0.5).fit(*clouds()[:2])
+    assert ("SHRINKAGE has no effect" in caplog.text) == (distance == "Euclidean")
+
+
 @pytest.mark.parametrize(
     ("method", "arrays"),
     [
