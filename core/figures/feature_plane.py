@@ -19,6 +19,7 @@ from ..models.model import Model
 from ..models.stretches import Colouring
 from ..progress import SILENT, Progress
 from ..rasters.bands import Band
+from ..samples.colours import hex_colour
 from ..samples.legend import Legend
 from .axes import Axis
 
@@ -107,10 +108,7 @@ class Plane:
 
     def histograms(self, excluded: np.ndarray) -> list[Histogram]:
         """Of the largest classes. Each fills its height, so that a rare one can be seen."""
-        colours = [
-            "#" + bytes(_GREY).hex(),
-            *(self.cloud.legend.colours if self.cloud.legend else ()),
-        ]
+        colours = [hex_colour(_GREY), *(self.cloud.legend.colours if self.cloud.legend else ())]
         rows, counts = self._labels[~excluded] + 1, []
         for positions in self.points[~excluded].T:
             seen = (positions >= 0) & (positions < 1)

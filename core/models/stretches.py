@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..formats.qml import SEQUENTIAL, Stop, gradient_style, paletted_style
+from ..samples.colours import hex_colour, rgb_bytes
 from ..samples.legend import Legend
 
 # Each kind of map has its own ramp, so that none is taken for another. All run from dark to light.
@@ -24,14 +25,9 @@ _UNSETTLED = _SHADES
 
 def ramp_colours(ramp: Sequence[str], positions: np.ndarray) -> np.ndarray:
     """RGB bytes, (..., 3), at positions from 0 to 1 along a ramp."""
-    anchors = np.array([list(bytes.fromhex(colour[1:])) for colour in ramp])
     steps = np.linspace(0, 1, len(ramp))
-    channels = [np.interp(positions, steps, channel) for channel in anchors.T]
+    channels = [np.interp(positions, steps, channel) for channel in rgb_bytes(ramp).T]
     return np.stack(channels, axis=-1).round().astype(np.uint8)
-
-
-def hex_colour(rgb: np.ndarray) -> str:
-    return "#" + rgb[:3].tobytes().hex()
 
 
 class Colouring:
@@ -95,10 +91,8 @@ class Stretch(Colouring):
     def stops(self, count: int = 33) -> list[Stop]:
         """Values at even steps along the ramp, for a legend."""
         steps = np.linspace(0, 1, count)
-        values, colours = (
-            np.interp(steps, self.positions, self.values),
-            ramp_colours(self.ramp, steps),
-        )
+        values = np.interp(steps, self.positions, self.values)
+        colours = ramp_colours(self.ramp, steps)
         return [Stop(v, hex_colour(rgb), f"{v:.3g}") for v, rgb in zip(values.tolist(), colours)]
 
     def style(self, band: int = 1) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from osgeo import gdal
 
+from ..samples.colours import hex_colour
 from ..samples.legend import label_key
 from .access import open_raster
 from .source import Raster
@@ -53,7 +54,7 @@ def _own_styles(raster: Raster) -> dict[object, tuple[str, str]]:
     names = dict(enumerate(band.GetCategoryNames() or ()))
     palette = band.GetColorTable()
     entries = range(palette.GetCount()) if palette else ()
-    colours = {code: "#" + bytes(palette.GetColorEntry(code)[:3]).hex() for code in entries}
+    colours = {code: hex_colour(palette.GetColorEntry(code)[:3]) for code in entries}
 
     table = band.GetDefaultRAT()
     if table:
@@ -66,8 +67,7 @@ def _own_styles(raster: Raster) -> dict[object, tuple[str, str]]:
             if gdal.GFU_Name in columns:
                 names[code] = table.GetValueAsString(row, columns[gdal.GFU_Name])
             if len(channels) == 3:
-                rgb = bytes(_channel(table, row, column) for column in channels)
-                colours[code] = "#" + rgb.hex()
+                colours[code] = hex_colour(_channel(table, row, column) for column in channels)
     return {code: (names.get(code, ""), colours.get(code, "")) for code in names.keys() | colours}
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import colorsys
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, count
+
+import numpy as np
 
 _PALETTE = (
     "#3b7dd8", "#f2a93b", "#3d9a57", "#d6453d", "#8e63c2", "#8c5a3c", "#ec8fc7", "#8a8f98",
@@ -25,12 +27,21 @@ _CONVENTIONS = (
 )
 
 
+def hex_colour(rgb: Iterable[int]) -> str:
+    return "#{:02x}{:02x}{:02x}".format(*rgb)
+
+
+def rgb_bytes(colours: Sequence[str]) -> np.ndarray:
+    """(colours, 3), from "#rrggbb"."""
+    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours], np.uint8)
+
+
 def default_colour(position: int) -> str:
     if position < len(_PALETTE):
         return _PALETTE[position]
     # Steps of the golden ratio keep any number of hues apart.
     rgb = colorsys.hls_to_rgb(position * 0.618034 % 1, 0.38 + 0.14 * (position % 3), 0.62)
-    return "#" + bytes(round(255 * channel) for channel in rgb).hex()
+    return hex_colour(round(255 * channel) for channel in rgb)
 
 
 def colour_for(name: str, taken: Collection[str]) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from ..defaults import DEFAULT_CAP
 from ..errors import InputError
 from ..progress import SILENT, Progress
-from ..rasters.grid import Window
+from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack
 from ..wording import counted
 from .areas import Areas
@@ -48,23 +48,11 @@ def extract_areas(
         cause = "have empty geometries" if not usable.any() else "lie off the rasters"
         raise InputError(f"There are no samples: all labelled features {cause}. Check their CRS.")
 
-    contested, placed = [], np.zeros(len(classes), dtype=bool)
-    clashes = Reservoir(cap, seed)
-
-    def find(window: Window) -> Labelled:
-        covered = footprint.covered(window)
-        columns, rows, features = (array[covered.contested] for array in covered[:3])
-        cells = rows * stack.grid.width + columns
-        found = Drawn(cells, classes[features], features, np.empty((len(cells), 0)))
-        contested.append((len(cells), found.take(clashes.contenders(cells, found.classes))))
-        placed[covered.present] = True
-        columns, rows, features = (array[~covered.contested] for array in covered[:3])
-        return Labelled(columns, rows, classes[features], features)
-
-    draw = draw_cells(stack, footprint.windows, find, cap, seed, progress)
+    finder = _Finder(footprint, classes, stack.grid, Reservoir(cap, seed))
+    draw = draw_cells(stack, footprint.windows, finder, cap, seed, progress)
     notes += tallied(
-        (np.count_nonzero(usable & ~placed), "feature", "off the rasters."),
-        (sum(count for count, _ in contested), "cell", "where different classes overlap."),
+        (np.count_nonzero(usable & ~finder.placed), "feature", "off the rasters."),
+        (finder.contested_count, "cell", "where different classes overlap."),
     )
     notes += cell_notes(draw, dict(enumerate(legend.names)), cap)
     if not len(draw.drawn.cells):
@@ -73,10 +61,40 @@ def extract_areas(
     samples = samples_in_blocks(stack, draw.drawn, draw.drawn.classes, legend)
     samples = _grouped(samples, areas, footprint.extended)
     samples = announce(replace(samples, notes=tuple(notes)).without_empty_classes(), progress)
-    for _, found in contested:
-        clashes.add(found, Counter())
-    overlaps = _without_values(stack, clashes.result(), legend)
+    overlaps = _without_values(stack, finder.contested(), legend)
     return Extraction(samples, _area_names(areas, footprint.extended), overlaps)
+
+
+class _Finder:
+    """Gives a window's cells of one class, and sets aside those of several. Any thread may call."""
+
+    def __init__(
+        self, footprint: Footprint, classes: np.ndarray, grid: Grid, reservoir: Reservoir
+    ) -> None:
+        self._footprint, self._classes, self._width = footprint, classes, grid.width
+        self._reservoir = reservoir
+        self._set_aside: list[tuple[int, Drawn]] = []  # by window: how many, and those still drawn
+        self.placed = np.zeros(len(classes), dtype=bool)  # by feature: whether it reaches the grid
+
+    def __call__(self, window: Window) -> Labelled:
+        covered = self._footprint.covered(window)
+        self.placed[covered.present] = True
+        columns, rows, features = (array[covered.contested] for array in covered[:3])
+        cells, classes = rows * self._width + columns, self._classes[features]
+        found = Drawn(cells, classes, features, np.empty((len(cells), 0)))
+        self._set_aside.append((len(cells), found.take(self._reservoir.contenders(cells, classes))))
+        columns, rows, features = (array[~covered.contested] for array in covered[:3])
+        return Labelled(columns, rows, self._classes[features], features)
+
+    @property
+    def contested_count(self) -> int:
+        return sum(count for count, _ in self._set_aside)
+
+    def contested(self) -> Drawn:
+        """Call it once, after the last window."""
+        for _, found in self._set_aside:
+            self._reservoir.add(found, Counter())
+        return self._reservoir.result()
 
 
 def _without_values(stack: Stack, drawn: Drawn, legend: Legend) -> Samples | None:

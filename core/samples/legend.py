@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Union
 
@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..formats.spreadsheet import unguarded
 from ..progress import SILENT, Progress
 from ..wording import listed, printable
-from .colours import colours_for, default_colour
+from .colours import colours_for, default_colour, rgb_bytes
 
 Label = Union[int, float, str]
 LARGEST_CODE = 2**31 - 2  # Int32, with room for a nodata value
@@ -37,7 +37,7 @@ class Legend:
     """Classifiers know a class by its position here; rasters hold its code."""
 
     classes: tuple[MapClass, ...]
-    textual: bool = field(default=False)  # whether labels are matched by name rather than by code
+    textual: bool = False  # whether labels are matched by name rather than by code
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -57,7 +57,7 @@ class Legend:
     @property
     def rgb(self) -> np.ndarray:
         """The colours as bytes, shape (classes, 3)."""
-        return np.array([list(bytes.fromhex(colour[1:])) for colour in self.colours], np.uint8)
+        return rgb_bytes(self.colours)
 
     def positions(self, labels: Sequence[object]) -> np.ndarray:
         """The position of each label's class; -1 for a blank or unknown label."""

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import numpy as np
 
 from ..errors import InputError
 from ..formats.qml import even_stops, gradient_style
-from ..formats.staging import PathLike, Staging, staged
+from ..formats.staging import PathLike, Staging
 from ..progress import SILENT, Progress
-from ..rasters.geotiff import GeoTiffWriter, Layout
+from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
+from ..rasters.writing import raster_writer
 from .legend import Legend, MapClass
 
 LEGEND = Legend(
@@ -35,7 +36,7 @@ def write_soil_loss(
     if loss_path:
         layouts[loss_path] = Layout.of_values(["Soil loss"], style)
 
-    def compute(window: Window) -> tuple[np.ndarray, np.ndarray]:
+    def compute(window: Window) -> list[np.ndarray]:
         cells = factors.read(window)
         values = np.where(cells.valid, cells.values, np.float64(np.nan))
         for band, plane in zip(factors.bands, values):
@@ -46,19 +47,15 @@ def write_soil_loss(
                 )
         loss = rainfall * values.prod(axis=0)
         classes = np.where(cells.valid, loss > tolerance, layouts[path].nodata)
-        return classes.astype(layouts[path].dtype), loss.astype(np.float32)
+        return [classes.astype(layouts[path].dtype)[None], loss.astype(np.float32)[None]]
 
     size, counts = factors.window_size(64), np.zeros(len(LEGEND), np.int64)
     stream = map_windows(compute, list(factors.grid.window.tiles(*size)), progress)
-    with staged(staging) as files, closing(factors), ExitStack() as opened:
-        writers = [
-            opened.enter_context(GeoTiffWriter(files, target, factors.grid, layout, size))
-            for target, layout in layouts.items()
-        ]
-        for window, results in opened.enter_context(closing(stream)):
+    writer = raster_writer(layouts.items(), factors.grid, size, staging)
+    with writer as write, closing(factors), closing(stream):
+        for window, results in stream:
             counts += [np.count_nonzero(results[0] == code) for code in LEGEND.codes]
-            for writer, result in zip(writers, results):
-                writer.write(window, result[None])
+            write(window, results)
         if not counts.any():
             raise InputError("No cell has a value for every factor.")
     progress.log(f"Soil loss exceeds {tolerance:g} in {counts[1]:,} of {counts.sum():,} cells.")

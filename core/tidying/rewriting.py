@@ -7,12 +7,13 @@ from typing import Callable
 
 import numpy as np
 
-from ..formats.staging import PathLike, Staging, refuse_overwriting, staged
+from ..formats.staging import PathLike, Staging, refuse_overwriting
 from ..progress import Progress
 from ..rasters.class_map import ClassMap
-from ..rasters.geotiff import GeoTiffWriter, Layout
+from ..rasters.geotiff import Layout
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import map_windows
+from ..rasters.writing import raster_writer
 
 
 def rewrite(
@@ -30,8 +31,7 @@ def rewrite(
     codes = np.append(source.legend.codes, layout.nodata).astype(layout.dtype)
     windows = list(grid.window.tiles(*window_size))
     stream = map_windows(lambda window: codes.take(positions_in(window)), windows, progress)
-    with staged(staging) as files, closing(source):
-        writer = GeoTiffWriter(files, path, grid, layout, window_size)
-        with writer, closing(stream):
-            for window, values in stream:
-                writer.write(window, values[None])
+    writer = raster_writer([(path, layout)], grid, window_size, staging)
+    with writer as write, closing(source), closing(stream):
+        for window, values in stream:
+            write(window, [values[None]])

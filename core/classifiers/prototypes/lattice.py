@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...progress import SILENT, Progress
+from ...samples.colours import hex_colour
 from ...samples.legend import Legend, MapClass
 from ..snapshot import require
 from .geometry import several_nearest, squared_norms
@@ -80,9 +81,7 @@ def plane_legend(names: Sequence[str], points: np.ndarray) -> Legend:
     x, y = ((points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-30)).T
     colours = np.einsum("in,jn,ijc->nc", [1 - y, y], [1 - x, x], _CORNERS).round().astype(np.uint8)
     entries = enumerate(zip(names, colours), start=1)
-    return Legend(
-        tuple(MapClass(code, name, f"#{bytes(rgb).hex()}") for code, (name, rgb) in entries)
-    )
+    return Legend(tuple(MapClass(code, name, hex_colour(rgb)) for code, (name, rgb) in entries))
 
 
 @dataclass(frozen=True, eq=False)
