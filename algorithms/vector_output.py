@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
@@ -24,14 +25,15 @@ from qgis.core import (
 )
 
 from ..core.errors import OutputError
-from ..core.formats.table import Table
-from ..core.formats.vector_file import VectorFile
 from ..core.progress import SILENT, Progress
-from ..core.samples.legend import Legend
-from .job import Job
-from .layers import crs_of
 from .loading import when_loaded
 from .parameters import Parameter, described
+
+if TYPE_CHECKING:
+    from ..core.formats.table import Table
+    from ..core.formats.vector_file import VectorFile
+    from ..core.samples.legend import Legend
+    from .job import Job
 
 _FEW_POINTS = 500
 _STANDING_OUT, _CROWDED = {"size": "3.2"}, {"size": "1.6", "outline_style": "no"}
@@ -87,6 +89,8 @@ def _write_file(job: Job, name: str, file: VectorFile, table: Table, progress: P
 
 def _write_sink(job: Job, name: str, table: Table, progress: Progress) -> str:
     """Temporary layers, database servers and appending are QGIS's own work."""
+    from .layers import crs_of
+
     fields = QgsFields()
     for column in table.columns:
         # QgsField's own constructor takes another kind of type in each QGIS version.

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...core.errors import InputError
-from ...core.models.evaluation import Product
-from ...core.models.mapping import write_products
-from ...core.models.nodes import HiddenNodes, OutputNodes, node_colours, scene_sample
 from .. import parameters as shared
-from ..band_styles import style_bands
 from ..base import Algorithm, Group
-from ..inputs import model_and_stack
-from ..job import Job
 from ..node_parameters import chosen_nodes, node_parameters
+
+if TYPE_CHECKING:
+    from ...core.models.evaluation import Product
+    from ..job import Job
 
 
 class NodeLayers(Algorithm):
@@ -44,6 +42,11 @@ class NodeLayers(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.models.mapping import write_products
+        from ...core.models.nodes import HiddenNodes, OutputNodes, node_colours, scene_sample
+        from ..band_styles import style_bands
+        from ..inputs import model_and_stack
+
         if not job.outputs:
             raise InputError("Ask for HIDDEN_NODES, OUTPUT_NODES or both.")
         model, stack = model_and_stack(job)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..classifiers.base import Classifier
+from ..defaults import DEFAULT_PARTS, DEFAULT_SPLITS
 from ..errors import InputError, LimitError, MissingLibraryError
 from ..models.fitting import classify_under, fit
 from ..progress import SILENT, Progress
@@ -19,7 +20,6 @@ from ..wording import listed
 from .matrix import ErrorMatrix, ratio
 from .validation import assign_folds, usable_folds
 
-DEFAULT_SPLITS, DEFAULT_PARTS = 10, 3
 _SCORED_TRAINING_SAMPLES = 3_000
 
 

@@ -20,7 +20,6 @@ from ..models.model import Model
 from .manifest import describe_model, rebuild_model
 from .staging import PathLike, Staging, staged, writing
 
-EXTENSION = "tgmodel"
 FORMAT, VERSION = "terraglass-model", 1
 _MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 32 * 2**20
