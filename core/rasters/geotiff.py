@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from osgeo import gdal, gdal_array
 
+from ..defaults import EXTENSIONS
 from ..errors import InputError, OutputError
 from ..formats.qml import even_stops, gradient_style, paletted_style
 from ..formats.staging import PathLike, Staging
@@ -18,7 +19,9 @@ from .access import gdal_errors, thread_options
 from .grid import Grid, Window
 from .sidecars import refuse_replacing_a_style, stale_sidecars
 
-EXTENSIONS = ("tif", "tiff")
+_FOR_CLASSES = ("COMPRESS=DEFLATE", "ZLEVEL=1")  # which every program reads
+# On floating-point values DEFLATE gives the same size, and takes five times as long.
+_FOR_VALUES = ("COMPRESS=ZSTD", "ZSTD_LEVEL=1")
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ class GeoTiffWriter:
 
         tile_width, tile_height = map(_tile_side, window_size, (grid.width, grid.height))
         options = ["TILED=YES", f"BLOCKXSIZE={tile_width}", f"BLOCKYSIZE={tile_height}"]
-        options += ["COMPRESS=DEFLATE", "ZLEVEL=1", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
+        options += ["INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
+        options += _FOR_VALUES if layout.dtype.kind == "f" else _FOR_CLASSES
         # A sparse file is not filled on closing, so a cancel is prompt. No tile is left out.
         options += ["SPARSE_OK=TRUE", "@WRITE_EMPTY_TILES_SYNCHRONOUSLY=TRUE"]
         size = (grid.width, grid.height, len(layout.band_names))
