@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from .source import LARGEST_VALUE, FileBand, Source
 from .virtual_warp import AVERAGE, BILINEAR, NEAREST, warped_vrt
 
 _FLAT_GROUND = ((-1.0, -1.0), (-9999.0, -9999.0))
+_CACHED_BYTES = 24 * 2**20  # what one read can count on in the block cache
 _READ_OPTIONS = {
     "GDAL_ERROR_ON_LIBJPEG_WARNING": "TRUE",  # a truncated JPEG would otherwise read as grey
     "GDAL_VRT_WARP_USE_DATASET_RASTERIO": "NO",  # warp fixed blocks, whatever the window
@@ -69,7 +72,10 @@ class Reader:
     def _read_stored(self, window: Window, values: np.ndarray, valid: np.ndarray) -> None:
         with self._handle("") as dataset:
             numbers = [band.number for band in self.bands]
-            _read_into(values, dataset, window, band_list=numbers)
+            if self._is_decoded_for_each_band(dataset, window, valid.shape):
+                self._thin_by_block(dataset, window, numbers, values)
+            else:
+                _read_into(values, dataset, window, band_list=numbers)
             for mask in {band.mask for band in self.bands} - {""}:
                 kind, _, number = mask.rpartition(",")
                 band = dataset.GetRasterBand(int(number))
@@ -79,6 +85,32 @@ class Reader:
             if valid.shape == window.shape and self._takes_whole_blocks(window):
                 # No later window needs these blocks, and reusing their memory beats taking more.
                 dataset.FlushCache()
+
+    def _is_decoded_for_each_band(
+        self, dataset: gdal.Dataset, window: Window, shape: tuple[int, ...]
+    ) -> bool:
+        """GDAL thins one band at a time, which is slow if shared blocks overflow its cache."""
+        cell_bytes = sum(band.dtype.itemsize for band in self.source.bands)
+        return (
+            shape != window.shape
+            and len(self.bands) > 1
+            and math.prod(window.shape) * cell_bytes > _CACHED_BYTES
+            and dataset.GetMetadataItem("INTERLEAVE", "IMAGE_STRUCTURE") == "PIXEL"
+            and not dataset.GetRasterBand(1).GetOverviewCount()
+        )
+
+    def _thin_by_block(
+        self, dataset: gdal.Dataset, window: Window, numbers: list[int], values: np.ndarray
+    ) -> None:
+        width, height = self.source.block
+        down = _picks_by_block(window.row, window.height, values.shape[1], height)
+        across = _picks_by_block(window.column, window.width, values.shape[2], width)
+        for (row_places, rows), (column_places, columns) in product(down, across):
+            box = Window.around(columns, rows)
+            block = np.empty((len(numbers), *box.shape), values.dtype)
+            _read_into(block, dataset, box, band_list=numbers)
+            picked = block.take(rows - box.row, axis=1).take(columns - box.column, axis=2)
+            values[:, row_places, column_places] = picked
 
     def _takes_whole_blocks(self, window: Window) -> bool:
         (width, height), grid = self.source.block, self.source.grid
@@ -127,6 +159,20 @@ class Reader:
 def keeping_flat_ground(band: FileBand) -> FileBand:
     """Aspect tools declare their mark for flat ground as nodata, yet flat ground has a class."""
     return replace(band, nodata=tuple(entry for entry in band.nodata if entry not in _FLAT_GROUND))
+
+
+def _picks_by_block(
+    start: int, length: int, count: int, block: int
+) -> list[tuple[slice, np.ndarray]]:
+    """Along one side, for each block that is needed: (places in the result, cells in the file)."""
+    cells = start + nearest_cells(length, count)
+    edges = [*np.unique(cells // block, return_index=True)[1].tolist(), count]
+    return [(slice(first, last), cells[first:last]) for first, last in zip(edges, edges[1:])]
+
+
+def nearest_cells(count: int, wanted: int) -> np.ndarray:
+    """For each of `wanted` equal steps along `count` cells, the cell under its middle."""
+    return ((np.arange(wanted) + 0.5) * count / wanted).astype(np.intp)
 
 
 def _read_into(array: np.ndarray, source: Any, window: Window, **options: Any) -> None:
