@@ -10,6 +10,7 @@ import numpy as np
 
 from ..classifiers.encoding import Input, is_flat
 from ..errors import InputError
+from ..parallel import SINGLE_THREADED_BLAS
 from ..progress import Progress
 from ..rasters.bands import COORDINATE_BANDS, Kind
 from ..rasters.stack import Stack
@@ -95,7 +96,8 @@ def better_order(trained: np.ndarray, scene: np.ndarray) -> np.ndarray | None:
         return None
     trained, scene = _comparable(trained), _comparable(scene)
     orders = (_try_orders(trained, scene, trial) for trial in _TRIALS)
-    return next((order for order in orders if order is not None), None)
+    with SINGLE_THREADED_BLAS:
+        return next((order for order in orders if order is not None), None)
 
 
 def _try_orders(trained: np.ndarray, scene: np.ndarray, trial: _Trial) -> np.ndarray | None:
@@ -139,15 +141,18 @@ def _descend(
         return np.diag(matrix)[:, None] + np.diag(matrix) - matrix - matrix.T
 
     order = order.copy()
+    # Columns of `slope` stay in the scene's order, so that a swap changes it by one outer product.
+    rigidity, apart = contrast(precision), contrast(spread) + (centre[:, None] - centre) ** 2
+    slope = precision @ (spread[order] + np.outer(centre[order] - mean, centre))
     for _ in range(min(2 * len(order), _SEARCH_WORK // len(order) ** 3 + 1)):
-        level, varying = centre[order], spread[np.ix_(order, order)]
-        slope = precision @ (varying + np.outer(level - mean, level))
-        stiffness = contrast(precision) * (contrast(varying) + (level[:, None] - level) ** 2)
-        change = stiffness - 2 * contrast(slope)
+        change = rigidity * apart[order][:, order] - 2 * contrast(slope[:, order])
         if change.min() > -1e-9:
             break
         first, second = divmod(int(change.argmin()), len(order))
-        order[[first, second]] = order[[second, first]]
+        leaving, entering = order[[first, second]]
+        moved = spread[entering] - spread[leaving] + (centre[entering] - centre[leaving]) * centre
+        slope += np.outer(precision[:, first] - precision[:, second], moved)
+        order[[first, second]] = entering, leaving
     return order
 
 
