@@ -11,7 +11,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from qgis_profile import temporary_profile
+from qgis_profile import ROOT, temporary_profile
 
 _START = """
 import sys
@@ -22,14 +22,18 @@ in_desktop.serve({request!r})
 
 
 def call_in_desktop(
-    script: str | Path, function: str, *arguments: Any, theme: str = "default", timeout: int = 600
+    script: str | Path,
+    function: str,
+    *arguments: Any,
+    theme: str = "default",
+    timeout: int = 600,
+    plugin: Path | None = ROOT,
 ) -> Any:
     """`function(user, *arguments)` of a script, on the current display. Values travel as JSON."""
-    with temporary_profile() as profile:
+    with temporary_profile(plugin) as profile:
         answer, start = profile.folder / "answer.json", profile.folder / "start.py"
         request = json.dumps([str(script), function, arguments, str(answer)])
-        root = Path(__file__).resolve().parents[1]
-        paths = [str(root / "scripts"), str(root / "test/support"), str(Path(script).parent)]
+        paths = [str(ROOT / "scripts"), str(ROOT / "test/support"), str(Path(script).parent)]
         start.write_text(_START.format(paths=paths, request=request))
         with profile.settings_file.open("a") as settings:
             settings.write(f"\n[UI]\nUITheme={theme}\n")
@@ -60,7 +64,7 @@ def serve(request: str) -> None:
     def work() -> None:
         result = None
         try:
-            user = User(iface, plugins["terraglass"])
+            user = User(iface, plugins.get("terraglass"))
             result = runpy.run_path(script)[function](user, *arguments)
         except Exception:
             sys.excepthook(*sys.exc_info())

@@ -11,5 +11,5 @@ if __name__ == "__main__":
     demo_data.download()
     with temporary_profile() as profile:
         # Each layer opens above the one before.
-        layers = [*reversed(demo_data.BANDS), demo_data.POLYGONS]
+        layers = [*reversed(demo_data.BANDS), demo_data.POINTS, demo_data.POLYGONS]
         sys.exit(profile.desktop(*sys.argv[1:], *layers).returncode)

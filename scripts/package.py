@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 SHIPPED = (
     *("LICENSE", "README.md", "metadata.txt", ":(glob)*.py"),
-    *("algorithms", "core", "resources", "ui"),
+    *("algorithms", "core", "docs", "resources", "ui"),
 )
 
 

@@ -15,13 +15,12 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 
 # The news feed's key has changed between versions, so it is here in both forms.
+# QGIS adds its plugin repository, switched on, to a profile that does not list it.
 # The demo's polygons have two routes to WGS 84, which QGIS would ask about in a modal dialog.
 SETTINGS = r"""
-[PythonPlugins]
-processing=true
-terraglass=true
-
 [app]
+plugin_repositories\Official\url=https://plugins.qgis.org/plugins/plugins.xml
+plugin_repositories\Official\enabled=false
 projections\promptWhenMultipleTransformsExist=false
 
 [core]
@@ -38,6 +37,9 @@ automatically-check-for-updates=false
 allowVersionCheck=false
 checkVersion=false
 showTips=false
+
+[PythonPlugins]
+processing=true
 """
 
 
@@ -49,7 +51,7 @@ class Profile:
         default = folder / "profiles" / "default"
         self.settings_file = default / "QGIS" / "QGIS3.ini"
         self.settings_file.parent.mkdir(parents=True)
-        self.settings_file.write_text(SETTINGS)
+        self.settings_file.write_text(SETTINGS + ("terraglass=true\n" if plugin else ""))
         self.plugins_folder = default / "python" / "plugins"
         self.plugins_folder.mkdir(parents=True)
         if plugin is not None:

@@ -1,4 +1,4 @@
-"""What users install: the plugin's ZIP and the core's wheel."""
+"""The core's wheel, and the import rules that let it stand alone."""
 
 import subprocess
 import sys
@@ -8,14 +8,7 @@ from pathlib import Path
 import pytest
 
 from check_imports import violations
-from package import ROOT, plugin_version, shipped_files, write_package
-from qgis_profile import temporary_profile
-
-
-@pytest.fixture(scope="module")
-def plugin_zip(tmp_path_factory):
-    with zipfile.ZipFile(write_package(tmp_path_factory.mktemp("zip"))) as archive:
-        yield archive
+from package import ROOT, plugin_version, shipped_files
 
 
 @pytest.fixture(scope="module")
@@ -25,26 +18,6 @@ def wheel(tmp_path_factory):
     subprocess.run(build, check=True)
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as archive:
         yield archive
-
-
-def test_the_zip_is_one_folder_with_what_the_plugin_repository_requires(plugin_zip):
-    names = plugin_zip.namelist()
-    assert {name.split("/")[0] for name in names} == {"terraglass"}
-    assert {"terraglass/LICENSE", "terraglass/metadata.txt", "terraglass/__init__.py"} <= set(names)
-    assert Path(plugin_zip.filename).stat().st_size < 25e6
-
-
-def test_the_zip_has_no_tests_tools_caches_or_hidden_files(plugin_zip):
-    parts = {part for name in plugin_zip.namelist() for part in name.split("/")}
-    assert not parts & {"test", "scripts", "build", "dist", "__pycache__", "Makefile"}
-    assert not [part for part in parts if part.startswith(".")]
-
-
-def test_the_unpacked_zip_gives_qgis_process_the_algorithms(plugin_zip):
-    with temporary_profile(plugin=None) as profile:
-        plugin_zip.extractall(profile.plugins_folder)
-        listing = profile.qgis_process("list")
-    assert "terraglass:classify" in listing.stdout, listing.stderr
 
 
 def test_the_wheel_has_the_plugins_version(wheel):

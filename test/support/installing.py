@@ -1,0 +1,54 @@
+"""Runs in the desktop: the README's two ways to install, each followed by the main job."""
+
+import subprocess
+import sys
+
+import processing
+import pyplugin_installer
+from pyplugin_installer.installer_data import repositories
+from qgis import utils
+from qgis.core import QgsApplication
+from qgis.PyQt.QtWidgets import QDockWidget
+
+
+def from_zip(user, path, training):
+    _require_clean_offline_profile()
+    pyplugin_installer.instance().installFromZipFile(path)
+    return _main_job(user, training)
+
+
+def from_clone(user, repository, training):
+    _require_clean_offline_profile()
+    folder = f"{QgsApplication.qgisSettingsDirPath()}/python/plugins/terraglass"
+    subprocess.run(["git", "clone", "--quiet", repository, folder], check=True)
+    # What ticking it in the plugin manager does.
+    utils.updateAvailablePlugins()
+    assert utils.loadPlugin("terraglass") and utils.startPlugin("terraglass")
+    return _main_job(user, training)
+
+
+def _require_clean_offline_profile():
+    assert "terraglass" not in utils.available_plugins
+    pyplugin_installer.instance()  # reads the list of repositories
+    assert repositories.all() and not repositories.allEnabled()
+
+
+def _main_job(user, training):
+    """Train, then classify with what the second dialog offers, and open the model in the dock."""
+    user.add_raster(training["RASTERS"][0], "bands")
+    trained = processing.run("terraglass:train_mlp", {**training, "REPORT": "TEMPORARY_OUTPUT"})
+    dialog = processing.createAlgorithmDialog("terraglass:classify")
+    offered = dialog.createProcessingParameters()
+    output = training["MODEL"] + ".tif"
+    processing.runAndLoadResults("terraglass:classify", {**offered, "OUTPUT": output})
+    dialog.close()
+    (layer,) = (layer for layer in user.project.mapLayers().values() if layer.source() == output)
+    utils.plugins["terraglass"].open_model(trained["MODEL"])
+    registry = QgsApplication.processingRegistry()
+    return {
+        "origin": sys.modules["terraglass"].__file__,
+        "map": output,
+        "legend": [entry.label for entry in layer.renderer().classes()],
+        "dock": user.iface.mainWindow().findChild(QDockWidget, "terraglass_dock").isVisible(),
+        "algorithms": sorted(a.id() for a in registry.providerById("terraglass").algorithms()),
+    }

@@ -1,0 +1,76 @@
+"""The plugin's ZIP meets the plugin repository's rules, and both ways to install work."""
+
+import configparser
+import posixpath
+import re
+import zipfile
+from pathlib import Path
+from urllib.parse import urlparse
+
+import numpy as np
+import pytest
+
+from on_screen import needs_desktop, on_screen
+from package import ROOT, write_package
+from synthetic import read_raster
+
+
+@pytest.fixture(scope="module")
+def plugin_zip(tmp_path_factory):
+    with zipfile.ZipFile(write_package(tmp_path_factory.mktemp("zip"))) as archive:
+        yield archive
+
+
+@needs_desktop
+@pytest.mark.parametrize("way", ["from_zip", "from_clone"])
+def test_it_installs_in_a_clean_profile_and_does_the_main_job(way, plugin_zip, provider, scene):
+    """The clone is of the last commit, and the ZIP of the working tree."""
+    source = plugin_zip.filename if way == "from_zip" else ROOT
+    seen = on_screen("installing.py", way, source, scene.training(), plugin=None)
+
+    assert Path(seen["origin"]).parts[-4:] == ("python", "plugins", "terraglass", "__init__.py")
+    assert np.array_equal(read_raster(seen["map"]), scene.truth)
+    assert seen["legend"] == list(scene.names)
+    assert seen["dock"]
+    assert seen["algorithms"] == sorted(algorithm.id() for algorithm in provider.algorithms())
+
+
+def test_the_zip_is_one_folder_with_what_the_plugin_repository_requires(plugin_zip):
+    names = plugin_zip.namelist()
+    assert {name.split("/")[0] for name in names} == {"terraglass"}
+    assert {"terraglass/LICENSE", "terraglass/metadata.txt", "terraglass/__init__.py"} <= set(names)
+    assert Path(plugin_zip.filename).stat().st_size < 25e6
+
+
+def test_the_zip_has_no_tests_tools_caches_binaries_or_hidden_files(plugin_zip):
+    parts = {part for name in plugin_zip.namelist() for part in name.split("/")}
+    assert not parts & {"test", "scripts", "build", "dist", "__pycache__", "Makefile"}
+    assert not [part for part in parts if part.startswith(".") or ".." in part]
+    known = {"", ".py", ".txt", ".md", ".html", ".qml", ".model3", ".svg", ".png", ".gif"}
+    assert {Path(part).suffix for part in parts} <= known
+
+
+def test_the_metadata_is_complete(plugin_zip):
+    parser = configparser.ConfigParser()  # as the repository reads it, so a bare % is an error
+    parser.read_string(plugin_zip.read("terraglass/metadata.txt").decode())
+    fields = dict(parser["general"])
+    required = ("name", "description", "version", "qgisminimumversion", "author", "email", "about")
+    assert all(fields[name] for name in required)
+    assert "/" not in fields["author"]
+    assert all(urlparse(fields[name]).netloc for name in ("homepage", "repository", "tracker"))
+    assert "scikit-learn" in fields["about"]
+    # An SVG without a size of its own stretches the plugin manager's page past its window.
+    assert re.match(rb'<svg [^>]*width="\d+"', plugin_zip.read(f"terraglass/{fields['icon']}"))
+
+
+def test_the_manual_ships_with_every_page_and_picture_that_it_links_to(plugin_zip):
+    names = set(plugin_zip.namelist())
+    linked = {
+        posixpath.normpath(posixpath.join(posixpath.dirname(page), link))
+        for page in names
+        if page.endswith(".md")
+        for link in re.findall(r"\]\((?!https?:)([^)#]+)", plugin_zip.read(page).decode())
+    }
+    assert "terraglass/docs/dock.md" in linked
+    # A link that leads nowhere in the checkout either is the manual's tests' concern.
+    assert not [name for name in linked - names if (ROOT / name.partition("/")[2]).exists()]
