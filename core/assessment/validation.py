@@ -16,6 +16,7 @@ from ..samples.folds import ALWAYS_TRAIN, grouped_folds
 from ..samples.samples import Samples
 from .importance import HeldOutImportance, Importance
 from .matrix import ErrorMatrix
+from .ranking import HeldOutRanking
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Validation:
     fold_accuracies: Sequence[float]
     not_held_out: Sequence[str]  # classes with a single area
     importance: Importance | None = None
+    auc: float | None = None  # the area under the ROC curve, for two classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,17 +64,20 @@ def cross_validate(
     if not usable:
         return None
     mapped, accuracies = np.full(len(samples), -1), []
+    ranking = HeldOutRanking(samples)
+    gatherers = (ranking, importance) if importance else (ranking,)
     for index, fold in enumerate(usable):
         held_out = folds == fold
         changes = search.candidates[search.best_without_fold[fold]] if search else {}
         step = progress.step(index, len(usable))
         candidate = classifier.changed(changes)
-        mapped[held_out] = predict_held_out(candidate, samples, held_out, step, importance)
+        mapped[held_out] = predict_held_out(candidate, samples, held_out, step, gatherers)
         accuracies.append(float(np.mean(mapped[held_out] == labels[held_out])))
     tested = mapped >= 0
     matrix = ErrorMatrix.of(legend, mapped[tested], labels[tested])
     untested = [name for name, count in zip(legend.names, matrix.reference_totals) if not count]
-    return Validation(matrix, accuracies, untested, importance.result() if importance else None)
+    worth = importance.result() if importance else None
+    return Validation(matrix, accuracies, untested, worth, ranking.result())
 
 
 def search_settings(
@@ -110,12 +115,12 @@ def predict_held_out(
     samples: Samples,
     held_out: np.ndarray,
     progress: Progress = SILENT,
-    importance: HeldOutImportance | None = None,
+    gatherers: Sequence[HeldOutRanking | HeldOutImportance] = (),
 ) -> np.ndarray:
     """Train without the masked samples and classify them: positions in `samples.legend`."""
     model = fit(classifier, samples.subset(~held_out), progress.quiet())
-    if importance:
-        importance.add(model, held_out, progress.part(1, 1))
+    for gatherer in gatherers:
+        gatherer.add(model, held_out, progress.part(1, 1))
     return classify_under(samples.labelled()[1], model, samples.values[held_out], progress)
 
 
