@@ -19,18 +19,22 @@ _MOST_STYLES = 256
 def style_bands(job: Job, output: str, product: Product, colourings: Sequence[Colouring]) -> None:
     """The file opens on its first band. A layer that is loaded now gets a named style for each."""
     product.layout = replace(product.layout, style=colourings[0].style())
-    add = partial(_add_styles, list(zip(product.layout.band_names, colourings))[:_MOST_STYLES])
-    if len(colourings) > 1 and when_loaded(job.context, job.outputs[output], add):
+    offer_styles(job, output, list(zip(product.layout.band_names, colourings)))
+
+
+def offer_styles(job: Job, output: str, bands: Sequence[tuple[str, Colouring]]) -> None:
+    add = partial(_add_styles, bands[:_MOST_STYLES])
+    if len(bands) > 1 and when_loaded(job.context, job.outputs[output], add):
         label = job.algorithm.parameterDefinition(output).description()
         job.progress.log(f"To see each band of “{label}”, right-click the layer and open Styles.")
 
 
 def _add_styles(bands: Sequence[tuple[str, Colouring]], layer: QgsRasterLayer) -> None:
-    manager = layer.styleManager()
+    manager, shown = layer.styleManager(), layer.renderer().usesBands()
     for number, (name, colouring) in enumerate(bands, start=1):
         # QGIS lists styles in alphabetical order, so their names begin with the band's number.
         title = f"{number:0{len(str(len(bands)))}}  {name}"
-        if number == 1:
+        if number in shown:
             manager.renameStyle(manager.currentStyle(), title)
         else:
             manager.addStyle(title, QgsMapLayerStyle(colouring.style(number)))

@@ -20,6 +20,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.errors import TerraglassError
 from .job import Job
 from .parameters import Parameter
+from .recent_model import RECENT
 from .replaced_layers import reopen_replaced
 from .resources import icon, icon_path, tr
 
@@ -125,11 +126,14 @@ class Algorithm(QgsProcessingAlgorithm):
                 results = self.compute(job)
                 job.progress.advance(1)
             self._written = list(job.outputs.values())
+            RECENT.note(job)
             return {**job.outputs, **results}
         except TerraglassError as error:
             message = str(error)
         except MemoryError:
             message = tr("There is not enough memory. Use fewer samples, bands or threads.")
+        # QGIS would add to the error a list of the results that it cannot open.
+        context.setLayersToLoadOnCompletion({})
         raise QgsProcessingException(message)
 
     def postProcessAlgorithm(

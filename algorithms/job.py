@@ -97,8 +97,11 @@ class Job:
             feedback.isCanceled,
             context.maximumThreads() if hasattr(context, "maximumThreads") else thread_limit(),
         )
-        for path in self.outputs.values():
+        for place, path in enumerate(reversed(self.outputs.values())):
             self.staging.reserve(path)
+            if context.willLoadLayerOnCompletion(path):
+                # The main result is declared first, and must not lie hidden under the others.
+                context.layerToLoadOnCompletionDetails(path).layerSortKey = place
             # Processing opens a result without the style that lies beside it.
             when_loaded(context, path, lambda layer: layer.loadDefaultStyle())
         for file in self.vector_files.values():

@@ -23,6 +23,7 @@ from qgis.core import QgsProcessingParameterDefinition as Parameter
 
 from ..core.defaults import DEFAULT_CAP, EXTENSION
 from ..core.settings import AutoNumber, Choice, Flag, Integer, Ranged, Setting, Text
+from .recent_model import RECENT
 from .resources import tr
 
 MODEL_FILTER = f"Terraglass models (*.{EXTENSION})"
@@ -34,6 +35,13 @@ def described(parameter: Parameter, help: str, advanced: bool = False) -> Parame
     parameter.setHelp(tr(help))
     if advanced:
         parameter.setFlags(parameter.flags() | Parameter.Flag.FlagAdvanced)
+    return parameter
+
+
+def prefilled(parameter: Parameter, value: Any) -> Parameter:
+    """For the dialog alone: a script must always give the value."""
+    if value:
+        parameter.setGuiDefaultValueOverride(value)
     return parameter
 
 
@@ -94,14 +102,15 @@ def class_field(layer: str, optional: bool = False, name: str = "CLASS_FIELD") -
 
 
 def model_input(
-    name: str = "MODEL",
-    label: str = "Model",
-    help: str = "A model file from any of the training tools.",
-    optional: bool = False,
-    advanced: bool = False,
+    name: str, label: str, help: str, optional: bool = False, advanced: bool = False
 ) -> Parameter:
     parameter = QgsProcessingParameterFile(name, label, optional=optional, fileFilter=MODEL_FILTER)
     return described(parameter, help, advanced)
+
+
+def recent_model_input(help: str = "A model file from any of the training tools.") -> Parameter:
+    help += " The dialog opens with the one that was last made or used."
+    return prefilled(model_input("MODEL", "Model", help), RECENT.model())
 
 
 def raster_output(
@@ -227,14 +236,15 @@ def label_parameters() -> list[Parameter]:
 
 def model_parameters() -> list[Parameter]:
     """A model and the rasters to apply it to. Read them with `inputs.model_and_stack`."""
+    inputs = rasters(
+        "RASTERS",
+        "Rasters",
+        "The model's inputs, categorical and direction rasters too. They are matched by name, or "
+        "else in the order of training.",
+    )
     return [
-        model_input(),
-        rasters(
-            "RASTERS",
-            "Rasters",
-            "The model's inputs, categorical and direction rasters too. They are matched by "
-            "name, or else in the order of training.",
-        ),
+        recent_model_input(),
+        prefilled(inputs, RECENT.rasters()),
         mask(),
         described(
             QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),

@@ -41,6 +41,12 @@ SEARCH = shared.named(
         advanced=True,
     ),
 )
+_HOW_TO = (
+    "Choose the rasters, the training areas and their class field; the rest can stay as it is. "
+    "Maps of categories, such as geology, go under Categorical rasters.\n\nTo keep the model after "
+    "QGIS closes, give it a file name. For probability maps, run Classify next: it opens with "
+    "this model."
+)
 
 
 class Trainer(Algorithm):
@@ -51,8 +57,15 @@ class Trainer(Algorithm):
         self.method = method
         self.key = f"train_{method.key}"
         self.title = f"Train: {method.title}"
-        self.summary = method.summary
-        self.keywords = ("train", "supervised", "model", *method.tags)
+        self.summary = f"{method.summary}\n\n{_HOW_TO}"
+        self.keywords = (
+            "train",
+            "supervised",
+            "model",
+            "land cover",
+            "susceptibility",
+            *method.tags,
+        )
 
     def createInstance(self) -> Trainer:
         return Trainer(self.method)
@@ -82,7 +95,7 @@ class Trainer(Algorithm):
             ),
             shared.file_output(
                 "REPORT",
-                "Report",
+                "Training report",
                 "Accuracy, what was learned, and what was left out and why.",
                 shared.HTML_FILTER,
                 optional=True,
@@ -91,6 +104,7 @@ class Trainer(Algorithm):
                 "OUTPUT", "Classification", "The rasters, classified by the new model.", shown=True
             ),
             QgsProcessingOutputNumber("ACCURACY", tr("Held-out overall accuracy")),
+            QgsProcessingOutputNumber("AUC", tr("Held-out area under the ROC curve (two classes)")),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
@@ -130,7 +144,8 @@ class Trainer(Algorithm):
         if "OUTPUT" in job.outputs:
             products = {job.outputs["OUTPUT"]: Classes(model.predictor(), model.legend)}
             write_products(stack, model.encoding, products, mapping, job.staging)
-        return {"ACCURACY": training.accuracy}
+        auc = training.validation.auc if training.validation else None
+        return {"ACCURACY": training.accuracy, "AUC": auc}
 
     def _resume(self, job: Job) -> Resume | None:
         from ..core.formats.model_file import load_model

@@ -66,7 +66,11 @@ class AssessAccuracy(Algorithm):
             _design_field("STRATUM_FIELD", "Stratum field", "the stratum that it was drawn in"),
             _design_field("WEIGHT_FIELD", "Weight field", "the area or cells that it stands for"),
             shared.file_output(
-                "REPORT", "Report", "All figures, explained.", shared.HTML_FILTER, optional=True
+                "REPORT",
+                "Accuracy report",
+                "All figures, explained.",
+                shared.HTML_FILTER,
+                optional=True,
             ),
             table_output(
                 "TABLE",

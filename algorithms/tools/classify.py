@@ -31,7 +31,8 @@ class Classify(Algorithm):
         "Applies a trained model to rasters of any size. Use it for the scene that the model was "
         "trained on, for another date or place with the same inputs, or to map how sure the model "
         "is and where the scene is unlike its training samples.\n\nThe classified raster opens "
-        "with its legend. Cells that lack a value in any input are nodata."
+        "with its legend. Cells that lack a value in any input are nodata. To get one of the other "
+        "maps, choose a file or a temporary file under its “…” button."
     )
     keywords = (
         "predict",
@@ -43,6 +44,8 @@ class Classify(Algorithm):
         "land cover",
         "applicability",
         "extrapolation",
+        "susceptibility",
+        "suitability",
     )
 
     def declare(self) -> list[Any]:
@@ -56,7 +59,12 @@ class Classify(Algorithm):
                 "Confidence",
                 "The probability of the class that was given, from 0 to 1.",
             ),
-            shared.raster_output("PROBABILITIES", "Class probabilities", "A band for each class."),
+            shared.raster_output(
+                "PROBABILITIES",
+                "Class probabilities",
+                "A band for each class. With two classes it opens on the second, such as 1 or "
+                "“true”, as a map of susceptibility or suitability.",
+            ),
             shared.raster_output("RUNNER_UP", "Runner-up class", "The second likeliest class."),
             shared.raster_output(
                 "APPLICABILITY",
@@ -67,10 +75,16 @@ class Classify(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.formats.qml import SEQUENTIAL
         from ...core.models.classification import classify
+        from ...core.models.stretches import Stretch
+        from ..band_styles import offer_styles
         from ..inputs import model_and_stack
 
         model, stack = model_and_stack(job)
+        if "PROBABILITIES" in job.outputs:
+            scale = Stretch.linear(0, 1, SEQUENTIAL)
+            offer_styles(job, "PROBABILITIES", [(name, scale) for name in model.legend.names])
         classify(
             model,
             stack,

@@ -68,7 +68,7 @@ class CompareClassifiers(Algorithm):
         "model."
     )
     section = Group.TRAIN
-    keywords = ("compare", "benchmark", "best", "model selection", "cross-validation", "accuracy")
+    keywords = ("methods", "benchmark", "best", "model selection", "cross-validation", "accuracy")
 
     def declare(self) -> list[Any]:
         names = [tr(classifier.name) for classifier in contestants()]
@@ -89,7 +89,11 @@ class CompareClassifiers(Algorithm):
                 shown=False,
             ),
             shared.file_output(
-                "REPORT", "Report", "Tables, plots and small maps.", shared.HTML_FILTER, True
+                "REPORT",
+                "Comparison report",
+                "Tables, plots and small maps.",
+                shared.HTML_FILTER,
+                True,
             ),
             shared.file_output(
                 "MODEL",

@@ -36,7 +36,7 @@ class ExploreSamples(Algorithm):
     def declare(self) -> list[Any]:
         return [
             *sample_parameters(),
-            shared.file_output("REPORT", "Report", "One HTML file.", shared.HTML_FILTER),
+            shared.file_output("REPORT", "Sample report", "One HTML file.", shared.HTML_FILTER),
             table_output(
                 "TABLE",
                 "Separability",

@@ -31,7 +31,7 @@ class ExportMapAlgebra(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            shared.model_input(help="A neural network, trained here or imported."),
+            shared.recent_model_input("A neural network, trained here or imported."),
             shared.parameter_for(DIALECT),
             shared.rasters(
                 "RASTERS",

@@ -18,6 +18,11 @@ from .overlay import CONTESTED, IN_TRAINING, ON_NODATA, Overlay, overlay
 from .pairing import pair_classes
 from .weighting import Design
 
+_TRAINING_UNKNOWN = (
+    "No training areas were given. If the classifier learned from any of these samples, the "
+    "figures flatter the map."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
@@ -56,7 +61,11 @@ def assess(
     usable = (found.outcomes >= 0) & (labels[found.features] >= 0)
     left_out = _left_out(found, labels)
     if not usable.any():
-        raise InputError(f"No reference sample can be used. Left out: {' '.join(left_out)}")
+        hint = " With no other samples, quote the held-out accuracy from training."
+        raise InputError(
+            f"No reference sample can be used. Left out: {' '.join(left_out)}"
+            + (hint if found.total(IN_TRAINING) else "")
+        )
 
     mapped = pairing.of_map[found.outcomes[usable]]
     counts = ErrorMatrix.of(legend, mapped, labels[found.features[usable]], found.counts[usable])
@@ -65,6 +74,8 @@ def assess(
     if probability_sample or design:
         inference = infer(found, pairing, hectares, design)
     cautions = (*pairing.cautions, *(inference.cautions if inference else ()))
+    if not (inference or training):
+        cautions += (_TRAINING_UNKNOWN,)
     progress.log(pairing.note)
     for note in left_out:
         progress.log(f"Left out: {note}")

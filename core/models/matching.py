@@ -54,8 +54,7 @@ def open_inputs(
     extent = bounds(whole.grid.crs) if callable(bounds) else bounds
     stack = stack_within(extent) if extent else whole
     stack.announce(progress)
-    described = (f"“{own.name}” ← “{band.name}”" for own, band in zip(inputs, stack.bands))
-    progress.log(f"The model's inputs, and the bands that fill them: {', '.join(described)}.")
+    progress.log(_describe_pairs(inputs, stack.bands))
     if check:
         _refuse_shifted_series(offered, given, pairs, by_name)
     if check and model.samples is not None:
@@ -69,6 +68,14 @@ def open_inputs(
             if stack is whole:
                 release.pop_all()  # the blocks that the check decoded will serve the run
     return stack
+
+
+def _describe_pairs(inputs: Sequence[Band], bands: Sequence[Band]) -> str:
+    names = [(own.name, band.name) for own, band in zip(inputs, bands)]
+    others = [f"“{given}” stands for “{own}”" for own, given in names if own != given]
+    if not others:
+        return "Each of the model's inputs was found under its own name."
+    return f"Among the model's inputs, {', '.join(others)}."
 
 
 def _pair(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..classifiers.predictor import Predictor, winner
+from ..formats.qml import even_stops, gradient_style
 from ..rasters.geotiff import Layout
 from ..samples.legend import Legend
 from ..wording import counted
@@ -53,10 +54,16 @@ class RunnerUp(_ClassCodes):
         return np.where(given == count, count, winner(others))
 
 
+def opening_class(legend: Legend) -> int:
+    """Whose probability is shown first. Of two classes the second is sought: 1, true, presence."""
+    return 1 if len(legend) == 2 else 0
+
+
 class Probabilities:
     def __init__(self, predictor: Predictor, legend: Legend) -> None:
         self.predictor = predictor
-        self.layout = Layout.of_values(legend.names)
+        style = gradient_style(even_stops(0, 1), band=opening_class(legend) + 1)
+        self.layout = Layout.of_values(legend.names, style)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return chunk.probabilities(self.predictor)

@@ -1,0 +1,45 @@
+"""The model that was last made or applied, which the next tool's dialog opens with.
+
+A model is no layer, so QGIS offers it nowhere, and by default it lies in a temporary folder.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsProject
+from qgis.PyQt.QtCore import QThread
+
+if TYPE_CHECKING:
+    from .job import Job
+
+
+@dataclass
+class RecentModel:
+    path: str = ""
+    sources: Sequence[str] = ()  # of its rasters, in the order of training
+
+    def note(self, job: Job) -> None:
+        """After a run that succeeded."""
+        if job.given("MODEL"):
+            names = ("RASTERS", "CATEGORICAL", "ANGLES")
+            sources = dict.fromkeys(raster.uri for name in names for raster in job.rasters(name))
+            self.path, self.sources = job.outputs.get("MODEL") or job.text("MODEL"), list(sources)
+
+    def model(self) -> str | None:
+        return self.path if os.path.isfile(self.path) else None
+
+    def rasters(self) -> list[str] | None:
+        """Only while all are in the project, since the user may have gone on to another scene."""
+        project = QgsProject.instance()
+        # The modeler makes its steps on a worker, which must not touch the project's layers.
+        if not (self.sources and self.model()) or project.thread() != QThread.currentThread():
+            return None
+        loaded = {layer.source() for layer in project.mapLayers().values()}
+        return list(self.sources) if loaded.issuperset(self.sources) else None
+
+
+RECENT = RecentModel()
