@@ -104,7 +104,6 @@ class Trainer(Algorithm):
                 "OUTPUT", "Classification", "The rasters, classified by the new model.", shown=True
             ),
             QgsProcessingOutputNumber("ACCURACY", tr("Held-out overall accuracy")),
-            QgsProcessingOutputNumber("AUC", tr("Held-out area under the ROC curve (two classes)")),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
@@ -144,8 +143,7 @@ class Trainer(Algorithm):
         if "OUTPUT" in job.outputs:
             products = {job.outputs["OUTPUT"]: Classes(model.predictor(), model.legend)}
             write_products(stack, model.encoding, products, mapping, job.staging)
-        auc = training.validation.auc if training.validation else None
-        return {"ACCURACY": training.accuracy, "AUC": auc}
+        return {"ACCURACY": training.accuracy}
 
     def _resume(self, job: Job) -> Resume | None:
         from ..core.formats.model_file import load_model

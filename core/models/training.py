@@ -150,3 +150,5 @@ def _announce_validation(validation: Validation | None, noun: str, progress: Pro
         f"Accuracy on held-out {noun}s: {percent(matrix.overall)} overall, "
         f"{percent(matrix.balanced)} balanced, in {len(validation.fold_accuracies)} folds."
     )
+    if validation.auc is not None:
+        progress.log(f"The area under their ROC curve (AUC) is {validation.auc:.3f}.")

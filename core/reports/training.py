@@ -61,11 +61,13 @@ def _accuracy(training: Training, progress: Progress) -> Section:
         return Section("Accuracy", [Headlines([on_training]), caution])
 
     matrix, folds = validation.matrix, validation.fold_accuracies
+    ranking = [] if validation.auc is None else [(f"{validation.auc:.3f}", "AUC")]
     blocks: list[Block] = [
         Headlines(
             [
                 (percent(matrix.overall), f"overall, on held-out {noun}s"),
                 (percent(matrix.balanced), "balanced: each class counts the same"),
+                *ranking,
                 on_training,
             ]
         ),
@@ -75,6 +77,12 @@ def _accuracy(training: Training, progress: Progress) -> Section:
         "chosen as clear examples are easier than the rest of a scene: to publish the accuracy of "
         "a map, assess it with a validation sample.",
     ]
+    if ranking:
+        blocks.append(
+            "AUC, the area under the ROC curve, judges the map of probabilities. It is the chance "
+            "that a held-out sample of a class gets a higher probability of that class than a "
+            "sample of the other does, averaged over the folds: 0.5 is guessing, and 1 is perfect."
+        )
     if validation.not_held_out:
         blocks.append(
             Caution(
