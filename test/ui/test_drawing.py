@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from osgeo import ogr
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
 from qgis.PyQt.QtCore import Qt
 
@@ -159,14 +160,19 @@ def test_pasting_the_style_of_drawn_areas_does_not_make_a_layer_writable(user_dr
     assert len(read_areas(scene.areas, "class", "").labels) == 12
 
 
-def test_a_copy_of_numbered_points_keeps_their_cells_codes_and_blocks(user_drawing, tmp_path):
+@pytest.mark.parametrize("other_field", ["tg_area", "remark"])
+def test_a_copy_of_numbered_points_keeps_their_cells_codes_and_blocks(
+    user_drawing, tmp_path, other_field
+):
     user = user_drawing
     features = [
         (point(column, row), code)
         for code, column in ((0, 5), (70000, 40))
         for row in range(0, 60, 2)
     ]
-    user.add_vector(write_areas(tmp_path / "points.gpkg", features, epsg=4326), "points")
+    path = write_areas(tmp_path / "points.gpkg", features, epsg=4326)
+    ogr.Open(path, update=True).ExecuteSQL(f"ALTER TABLE areas ADD COLUMN {other_field} TEXT")
+    user.add_vector(path, "points")
     user.choose("areas_layer", "points")
     user.settle()
     before = user.workbench.samples

@@ -98,7 +98,9 @@ def copied_features(
         geometry = original.geometry().buffer(reach, 2) if reach else original.geometry()
         label = plain_value(original[field])
         key = label_key(label)
-        area = plain_value(original[known_at]) if known_at >= 0 else blocks.get(position)
+        area = plain_value(original[known_at]) if known_at >= 0 else None
+        if area in (None, "") and position in blocks:
+            area = f"block {blocks[position]}"
         for copy in area_features(
             target, CLASS_FIELD, geometry, label if isinstance(key, str) else key
         ):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -223,10 +224,11 @@ class AreaEditor(QObject):
     ) -> QgsVectorLayer:
         workbench, stack = self.workbench, self.workbench.stack
         crs = source.crs() if source else crs_of(stack.grid.crs) if stack else crs
+        cell = self._cell_size(crs) if source else 0  # first, so that a refusal leaves no file
         layer = area_file.new_areas_layer(workbench.project, crs)
         message = tr("Your areas are saved as you draw, in {}.").format(file_of(layer))
         if source is not None:
-            self._copy(source, layer)
+            self._copy(source, layer, cell)
             copied = tr("“{}” stays as it is: you are now working on a copy.").format(source.name())
             message = f"{copied} {message}"
         area_file.style_areas(layer, area_file.CLASS_FIELD, workbench.classes)
@@ -236,18 +238,24 @@ class AreaEditor(QObject):
         workbench.tell(message)
         return layer
 
-    def _copy(self, source: QgsVectorLayer, layer: QgsVectorLayer) -> None:
-        """The selection moves to the copy, and the original is hidden under it."""
-        workbench, stack = self.workbench, self.workbench.stack
-        if stack is None:
+    def _cell_size(self, crs: QgsCoordinateReferenceSystem) -> float:
+        if self.workbench.stack is None:
             raise InputError(tr("Tick a raster under Inputs first."))
-        extent = QgsGeometry.fromWkt("LINESTRING({} {}, {} {})".format(*stack.grid.bounds))
-        diagonal = moved(extent, crs_of(stack.grid.crs), source.crs(), workbench).length()
-        cell = diagonal / (stack.grid.width**2 + stack.grid.height**2) ** 0.5
+        grid = self.workbench.stack.grid
+        diagonal = QgsGeometry.fromWkt("LINESTRING({} {}, {} {})".format(*grid.bounds))
+        length = moved(diagonal, crs_of(grid.crs), crs, self.workbench).length()
+        return length / math.hypot(grid.width, grid.height)
+
+    def _copy(self, source: QgsVectorLayer, layer: QgsVectorLayer, cell: float) -> None:
+        """The selection moves to the copy, and the original is hidden under it."""
+        workbench = self.workbench
         copies = area_file.copied_features(
             source, workbench.class_field, layer, workbench.samples, cell
         )
-        added, selected = _add_features(layer, list(copies.values())), source.selectedFeatureIds()
+        added, selected = (
+            _add_features(layer, list(copies.values())),
+            set(source.selectedFeatureIds()),
+        )
         layer.selectByIds([new.id() for old, new in zip(copies, added) if old in selected])
         if node := workbench.project.layerTreeRoot().findLayer(source.id()):
             node.setItemVisibilityChecked(False)
