@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..assessment.importance import HeldOutImportance
+from ..assessment.matrix import ErrorMatrix
 from ..assessment.validation import (
     Search,
     Validation,
@@ -22,14 +23,16 @@ from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..rasters.stack import Stack
 from ..reports.document import percent
+from ..samples.legend import Legend
 from ..samples.reservoir import Reservoir
 from ..samples.samples import Samples
 from ..settings import as_parameters
 from ..wording import counted, listed
-from .fitting import Resume, fit_stepwise
+from .fitting import Resume, classify_under, fit_stepwise
 from .model import KeptSamples, Model
 
 _KEPT_SAMPLES = 5_000
+_SHORTFALL = 0.05  # in accuracy, up to which fresh folds may stand for a resumed model
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +91,10 @@ def train(
         checking = progress.part((search_fits + 1) / fits, 1)
         gathered = HeldOutImportance(model, samples) if importance else None
         validation = cross_validate(classifier, samples, split, checking, found, gathered)
-        _announce_validation(validation, samples.group_noun, progress)
+        if resume and falls_short(model, samples, validation, progress):
+            validation = None
+        else:
+            _announce_validation(validation, samples.group_noun, progress)
     samples = samples.with_legend(model.legend) if labelled else samples
     epoch = resume.model.snapshot(resume.epoch).epoch if resume else None
     return Training(model, samples, stack, validation, found, epoch)
@@ -103,6 +109,8 @@ def train_stepwise(
 ) -> Iterator[Model]:
     """The final fit alone: at each snapshot, a model that is complete and can be saved."""
     kept = None
+    if resume and samples.legend:
+        _warn_of_missing_classes(resume.model.legend, samples.legend, progress)
     for model in fit_stepwise(classifier, samples, progress, resume):
         kept = kept or _keep_samples(samples, model, classifier.seed)
         # A resumed model goes by the names of the rasters that it last saw.
@@ -114,6 +122,38 @@ def train_stepwise(
             offered=stack.offered,
             chosen=stack.chosen,
             grid_band=stack.grid_band,
+        )
+
+
+def falls_short(
+    resumed: Model, samples: Samples, validation: Validation | None, progress: Progress
+) -> bool:
+    """Whether it does worse on its own samples than the fresh folds on unseen ones, and if so warn.
+
+    The folds' accuracy is then not this model's, and must not be given for it.
+    """
+    if validation is None:
+        return False
+    (labels, legend), folds = samples.labelled(), validation.matrix
+    tested = folds.reference_totals[labels] > 0
+    mapped = classify_under(legend, resumed, samples.values[tested], progress)
+    own = ErrorMatrix.of(legend, mapped, labels[tested])
+    if max(folds.overall - own.overall, folds.balanced - own.balanced) <= _SHORTFALL:
+        return False
+    progress.warn(
+        f"The continued model gets only {percent(own.overall)} of its own samples right "
+        f"({percent(own.balanced)} balanced), and new models {percent(folds.overall)} of held-out "
+        f"ones ({percent(folds.balanced)}). So its accuracy is unknown. Train it afresh."
+    )
+    return True
+
+
+def _warn_of_missing_classes(known: Legend, sampled: Legend, progress: Progress) -> None:
+    missing = np.flatnonzero(sampled.positions(known.labels) < 0)
+    if len(missing) and known.textual == sampled.textual:
+        progress.warn(
+            f"There are no samples of {listed(known.subset(missing).names)}, so the model may "
+            "forget them, and its accuracy leaves them out. Give it the earlier samples too."
         )
 
 

@@ -58,6 +58,11 @@ def _accuracy(training: Training, progress: Progress) -> Section:
             f"No {noun}s were held out, so the accuracy of the map is unknown. To measure it, set "
             f"FOLDS to 2 or more, and give each class at least two {noun}s."
         )
+        if training.resumed_from is not None:
+            caution = Caution(
+                f"{caution.text} A continued model also gets no accuracy where it does clearly "
+                "worse than new ones: train it afresh."
+            )
         return Section("Accuracy", [Headlines([on_training]), caution])
 
     matrix, folds = validation.matrix, validation.fold_accuracies

@@ -1,8 +1,32 @@
 """A whole training job."""
 
-from terraglass.core.classifiers import SOM
+from terraglass.core.classifiers import LVQ, SOM, Dataspaces
+from terraglass.core.models.fitting import Resume
 from terraglass.core.models.training import train
 from terraglass.core.samples.from_rasters import sample_scene
+
+
+def without_crop(samples):
+    return samples.subset(samples.labels > 0).without_empty_classes()
+
+
+def test_a_resumed_model_does_not_get_an_accuracy_that_only_fresh_ones_reach(scene, caplog):
+    """The maps of dataspaces stay as they are, so they have no units for a new class."""
+    stack, samples = scene.stack(), scene.samples()
+    method = Dataspaces(form="Winning units", map_size=4, epochs=2)
+    earlier = train(method, stack, without_crop(samples), folds=0).model
+    resumed = train(method.changed({"epochs": 4}), stack, samples, folds=2, resume=Resume(earlier))
+
+    assert (resumed.model.classify_samples(samples.values) == resumed.samples.labels).mean() < 0.8
+    assert resumed.accuracy is None
+    assert "Train it afresh" in caplog.text
+
+
+def test_resuming_without_some_classes_names_them(scene, caplog):
+    earlier, samples = scene.model(LVQ(epochs=2)), without_crop(scene.samples())
+    resumed = train(LVQ(epochs=4), scene.stack(), samples, folds=2, resume=Resume(earlier))
+    assert resumed.accuracy == 1
+    assert "no samples of “crop”" in caplog.text
 
 
 def test_a_search_that_lacks_labels_says_so(scene, caplog):
