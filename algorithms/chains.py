@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from qgis.core import QgsProcessingModelAlgorithm
+from qgis.core import QgsProcessingContext, QgsProcessingModelAlgorithm
 from qgis.PyQt.QtGui import QIcon
 
+from ..core.errors import InputError
 from .base import Group
 from .resources import RESOURCES, icon, icon_path, tr
 
@@ -39,6 +42,17 @@ class Chain(QgsProcessingModelAlgorithm):
 
     def createInstance(self) -> Chain:
         return Chain(self.path)
+
+    def checkParameterValues(
+        self, parameters: Mapping[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        from .chain_outputs import refuse_overwriting_inputs
+
+        try:
+            refuse_overwriting_inputs(self, parameters, context)
+        except InputError as error:
+            return False, str(error)
+        return super().checkParameterValues(parameters, context)
 
     def editable_copy(self) -> QgsProcessingModelAlgorithm:
         """Without a file, so that saving it cannot change the one that ships."""

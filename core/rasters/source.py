@@ -17,6 +17,7 @@ from ..wording import printable
 from .access import open_raster
 from .bands import Band, Kind
 from .grid import Grid
+from .truncation import refuse_truncated
 
 # Larger values are the undeclared fills that tools leave behind, such as -9.22e18 and -3.4e38.
 LARGEST_VALUE = 1e18
@@ -98,7 +99,7 @@ class Source:
         if "SIGNEDBYTE" in dataset.GetRasterBand(1).GetMetadata("IMAGE_STRUCTURE").values():
             uri = _with_signs(dataset)
             dataset = open_raster(uri, name)
-        _check_envi_length(dataset, name)
+        refuse_truncated(dataset, name)
         # QGIS lays a raster without georeferencing below the x axis.
         transform = dataset.GetGeoTransform(can_return_null=True) or (0, 1, 0, 0, 0, -1)
         crs = raster.crs or dataset.GetProjection()
@@ -122,18 +123,6 @@ def _with_signs(dataset: gdal.Dataset) -> str:
     options = {"outputType": gdal.GDT_Int16, "scaleParams": [[0, 1, 0, 2]]}
     vrt = gdal.Translate("", dataset, format="VRT", **options).GetMetadata("xml:VRT")[0]
     return vrt.replace("<ScaleRatio>2</ScaleRatio>", "<LUT>0:0,127:127,128:-128,255:-1</LUT>")
-
-
-def _check_envi_length(dataset: gdal.Dataset, name: str) -> None:
-    """GDAL takes a short ENVI file for a sparse one, and reads its missing end as zeros."""
-    if dataset.GetDriver().ShortName != "ENVI":
-        return
-    header = dataset.GetMetadata("ENVI")
-    cells = dataset.RasterXSize * dataset.RasterYSize * dataset.RasterCount
-    expected = cells * gdal.GetDataTypeSize(dataset.GetRasterBand(1).DataType) // 8
-    stored = gdal.VSIStatL(dataset.GetFileList()[0]).size - int(header.get("header_offset", 0))
-    if stored < expected and header.get("file_compression", "0") == "0":
-        raise InputError(f"The raster “{name}” is cut short: {stored:,} of {expected:,} bytes.")
 
 
 def _inspect_bands(dataset: gdal.Dataset, raster: Raster) -> tuple[FileBand, ...]:

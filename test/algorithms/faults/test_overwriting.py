@@ -8,7 +8,7 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 
-from quick_runs import READ_RASTERS, TOOLS, files_in
+from quick_runs import CHAINS, READ_RASTERS, TOOLS, files_in
 from synthetic import read_raster, write_areas, write_raster
 
 
@@ -29,7 +29,7 @@ def other_areas(quick, folder):
     return write_areas(folder / "other.gpkg", [(wkt, names[n]) for wkt, n in quick.scene.features])
 
 
-@pytest.mark.parametrize("key", TOOLS)
+@pytest.mark.parametrize("key", [*TOOLS, *CHAINS])
 def test_no_output_replaces_an_input_under_another_name(quick, key, out):
     values = [
         value[0] if isinstance(value, list) else value for value in quick.inputs(key).values()

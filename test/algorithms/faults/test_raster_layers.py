@@ -133,6 +133,18 @@ def test_a_truncated_raster_is_named_and_gives_no_file(quick, key, tmp_path, out
     assert not list(out.iterdir())
 
 
+@pytest.mark.parametrize("form", ["NC", "NC2", "NC4"])
+def test_half_a_download_of_a_netcdf_is_refused(quick, tmp_path, out, form):
+    path = tmp_path / "half.nc"
+    gdal.Translate(str(path), quick.scene.raster, options=f"-ot Float32 -co FORMAT={form}")
+    layer = QgsRasterLayer(f'NETCDF:"{path}":Band4', "half")
+    assert np.array_equal(mapped(quick, out, layer), quick.scene.truth)
+    (tmp_path / "short.nc").write_bytes(path.read_bytes()[:-9000])
+    short = QgsRasterLayer(f'NETCDF:"{tmp_path}/short.nc":Band4', "half")
+    with pytest.raises(QgsProcessingException, match=r"“half” (is cut short|cannot be opened)"):
+        mapped(quick, out, short)
+
+
 def test_a_mosaic_that_has_lost_a_tile_is_refused(quick, tmp_path, out):
     halves = [str(tmp_path / f"{side}.tif") for side in ("west", "east")]
     for half, column in zip(halves, (0, 45)):
