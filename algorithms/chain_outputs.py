@@ -21,7 +21,8 @@ from .layers import file_of
 def refuse_overwriting_inputs(
     chain: QgsProcessingAlgorithm, parameters: Mapping[str, Any], context: QgsProcessingContext
 ) -> None:
-    inputs, outputs = [], []
+    inputs: list[str] = []
+    outputs = []
     for definition in chain.parameterDefinitions():
         value = parameters.get(definition.name())
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
