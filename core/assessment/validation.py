@@ -89,7 +89,9 @@ def search_settings(
     the number of fits.
     """
     own = classifier.checked_settings()
-    candidates = [{}, *(c for c in classifier.candidates() if {**own, **c} != own)]
+    others = [changes for changes in classifier.candidates() if {**own, **changes} != own]
+    classes = len(samples.labelled()[1])
+    candidates = [{}, *(it for it in others if classifier.changed(it).most_classes >= classes)]
     usable = usable_folds(samples, folds)
     pairs = [pair for pair in combinations(usable, 2) if _can_hold_out(samples, folds, pair)]
     if len(candidates) == 1 or len(usable) < 3 or not pairs:

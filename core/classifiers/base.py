@@ -91,7 +91,7 @@ class Classifier:
     _estimator_type = "classifier"
 
     seed = Integer(
-        "Random seed", 0, "The same seed gives the same model.", 0, 2**31 - 1, advanced=True
+        "Random seed", 0, "The same seed gives the same result.", 0, 2**31 - 1, advanced=True
     )
 
     def __init__(self, **settings: Any) -> None:
@@ -116,6 +116,11 @@ class Classifier:
     def input_scaling(self) -> str:
         """Methods that scale does not affect need no `scaling` setting."""
         return getattr(self, "scaling", STANDARD)
+
+    @property
+    def most_classes(self) -> int:
+        """That these settings can tell apart."""
+        return limits.CLASSES.most
 
     def candidates(self) -> list[dict[str, Any]]:
         """The changes of settings that a search tries beside the settings as they are."""

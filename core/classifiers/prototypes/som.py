@@ -162,6 +162,11 @@ class SOM(PrototypeMethod):
         named = (replace(entry, name=f"Cluster {entry.code}") for entry in legend.classes)
         return Legend(tuple(named))
 
+    @property
+    def most_classes(self) -> int:
+        side = self.rows or self.columns
+        return (self.rows or side) * (self.columns or side) if side else super().most_classes
+
     def candidates(self) -> list[dict[str, Any]]:
         return [{"rows": side, "columns": side} for side in (8, 12, 18, 24) if side != self.rows]
 

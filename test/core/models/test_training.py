@@ -1,5 +1,6 @@
 """A whole training job."""
 
+from clouds import clouds, table_samples
 from terraglass.core.classifiers import LVQ, SOM, Dataspaces
 from terraglass.core.models.fitting import Resume
 from terraglass.core.models.training import train
@@ -33,3 +34,11 @@ def test_a_search_that_lacks_labels_says_so(scene, caplog):
     stack = scene.stack()
     train(SOM(epochs=2), stack, sample_scene(stack, 200), search=True)
     assert "No search was made" in caplog.text
+
+
+def test_a_search_passes_over_a_candidate_that_cannot_hold_the_classes(scene):
+    """A map of 8 × 8 units is among the candidates."""
+    samples = table_samples(*clouds(classes=65, inputs=4, size=3)[:2])
+    search = train(SOM(epochs=1), scene.stack(), samples, folds=3, search=True).search
+    assert {"rows": 12, "columns": 12} in search.candidates
+    assert {"rows": 8, "columns": 8} not in search.candidates
