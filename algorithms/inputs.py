@@ -9,10 +9,11 @@ from ..core.formats.model_file import load_model
 from ..core.models.matching import open_inputs
 from ..core.models.model import Model
 from ..core.progress import Progress
-from ..core.rasters.bands import Kind
+from ..core.rasters.bands import Kind, select_bands
 from ..core.rasters.source import Raster
 from ..core.rasters.stack import Stack
-from ..core.samples.from_areas import sample_areas
+from ..core.samples.extraction import Extraction
+from ..core.samples.from_areas import extract_areas
 from ..core.samples.from_rasters import sample_labels
 from ..core.samples.samples import Samples
 from .job import Job
@@ -57,26 +58,48 @@ def has_labels(job: Job) -> bool:
 
 
 def samples_from(job: Job, stack: Stack, seed: int, progress: Progress) -> Samples:
+    return extraction_from(job, stack, job.setting(MAX_PER_CLASS), seed, progress).samples
+
+
+def extraction_from(job: Job, stack: Stack, cap: int, seed: int, progress: Progress) -> Extraction:
     if job.given("TRAINING") == job.given("LABELS"):
         both = ", not both" if has_labels(job) else ""
         raise InputError(f"Give either training areas (TRAINING) or a label raster (LABELS){both}.")
-    cap, labels = job.setting(MAX_PER_CLASS), job.raster("LABELS")
-    if labels:
-        unlabelled = job.setting(UNLABELLED)
-        return sample_labels(stack, labels, unlabelled, cap, seed, progress, job.styles["LABELS"])
+    unlabelled = job.setting(UNLABELLED)
+    if labels := job.raster("LABELS"):
+        styles = job.styles["LABELS"]
+        return Extraction(sample_labels(stack, labels, unlabelled, cap, seed, progress, styles))
+    if unlabelled is not None:
+        progress.warn("UNLABELLED applies only to a label raster. To leave out areas, filter them.")
     areas = job.areas("TRAINING", "CLASS_FIELD", stack.grid.crs, progress.part(0, 0.3))
-    return sample_areas(stack, areas, cap, seed, progress.part(0.3, 1))
+    return extract_areas(stack, areas, cap, seed, progress.part(0.3, 1))
 
 
 def model_and_stack(job: Job) -> tuple[Model, Stack]:
     model = load_model(job.text("MODEL"))
-    stack = open_inputs(
+    return model, _inputs_of(model, job, job.rasters("RASTERS"))
+
+
+def resumed_stack(job: Job, model: Model) -> Stack:
+    """For a trainer: the model's own inputs, whatever else the job asks for."""
+    stack = _inputs_of(model, job, rasters_from(job))
+    own = {position: band.kind for position, band in zip(stack.chosen, stack.bands)}
+    asked = select_bands(job.setting(BANDS), stack.offered)
+    other_bands = job.given("BANDS") and asked.keys() != own.keys()
+    other_kinds = any(asked.get(at) not in (None, Kind.CONTINUOUS, own[at]) for at in own)
+    new_coordinates = job.setting(COORDINATES) and len(stack.bands) == len(own)
+    if other_bands or other_kinds or new_coordinates:
+        job.progress.warn("The inputs cannot change in a resumed model, and are kept.")
+    return stack
+
+
+def _inputs_of(model: Model, job: Job, rasters: list[Raster]) -> Stack:
+    return open_inputs(
         model,
-        job.rasters("RASTERS"),
+        rasters,
         grid=job.raster("GRID"),
         mask=job.raster("MASK"),
         bounds=job.bounds,
         check=job.setting(CHECK_INPUTS),
         progress=job.progress,
     )
-    return model, stack

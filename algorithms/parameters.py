@@ -21,8 +21,9 @@ from qgis.core import (
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 
+from ..core.classifiers.base import Classifier
 from ..core.defaults import DEFAULT_CAP, EXTENSION
-from ..core.settings import AutoNumber, Choice, Flag, Integer, Ranged, Setting, Text
+from ..core.settings import AutoNumber, Choice, Flag, Integer, Ranged, Setting, Text, named
 from .recent_model import RECENT
 from .resources import tr
 
@@ -43,12 +44,6 @@ def prefilled(parameter: Parameter, value: Any) -> Parameter:
     if value:
         parameter.setGuiDefaultValueOverride(value)
     return parameter
-
-
-def named(name: str, setting: Setting[Any]) -> Setting[Any]:
-    """For a setting that belongs to an algorithm rather than to a method."""
-    setting.name = name.lower()
-    return setting
 
 
 def parameter_for(setting: Setting[Any]) -> Parameter:
@@ -93,9 +88,9 @@ def features(name: str, label: str, help: str, optional: bool = False) -> Parame
     )
 
 
-def class_field(layer: str, optional: bool = False, name: str = "CLASS_FIELD") -> Parameter:
+def class_field(layer: str, optional: bool = False) -> Parameter:
     return described(
-        QgsProcessingParameterField(name, "Class field", None, layer, optional=optional),
+        QgsProcessingParameterField("CLASS_FIELD", "Class field", None, layer, optional=optional),
         "Each feature's class, as a whole number or as text. Where the layer's style is "
         "categorised on this field, the classes take its colours.",
     )
@@ -173,6 +168,7 @@ MAX_PER_CLASS = named(
         advanced=True,
     ),
 )
+SEED = Classifier.seed
 CHECK_INPUTS = named(
     "CHECK_INPUTS",
     Flag(
@@ -212,7 +208,7 @@ def stack_parameters() -> list[Parameter]:
     ]
 
 
-def label_parameters() -> list[Parameter]:
+def label_parameters(cap: Setting[int] = MAX_PER_CLASS) -> list[Parameter]:
     """Read them with `inputs.samples_from`."""
     return [
         features(
@@ -230,7 +226,7 @@ def label_parameters() -> list[Parameter]:
             True,
         ),
         parameter_for(UNLABELLED),
-        parameter_for(MAX_PER_CLASS),
+        parameter_for(cap),
     ]
 
 

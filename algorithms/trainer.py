@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingOutputNumber
 from ..core.classifiers.base import Classifier
 from ..core.defaults import DEFAULT_FOLDS
 from ..core.errors import InputError
-from ..core.settings import Flag, Integer
+from ..core.settings import Flag, Integer, named
 from . import parameters as shared
 from .base import Algorithm, Group
 from .resources import tr
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..core.rasters.stack import Stack
     from .job import Job
 
-FOLDS = shared.named(
+FOLDS = named(
     "FOLDS",
     Integer(
         "Cross-validation folds",
@@ -31,7 +31,7 @@ FOLDS = shared.named(
         advanced=True,
     ),
 )
-SEARCH = shared.named(
+SEARCH = named(
     "SEARCH",
     Flag(
         "Search for better settings",
@@ -81,6 +81,7 @@ class Trainer(Algorithm):
                 advanced=True,
             ),
             shared.snapshot("The epoch to continue from. Left out, the model's final state."),
+            shared.parameter_for(shared.CHECK_INPUTS),
         ]
         return [
             *shared.stack_parameters(),
@@ -112,11 +113,11 @@ class Trainer(Algorithm):
         from ..core.models.products import Classes
         from ..core.models.training import train
         from ..core.samples.from_rasters import sample_scene
-        from .inputs import has_labels, samples_from, stack_from
+        from .inputs import has_labels, resumed_stack, samples_from, stack_from
 
         resume = self._resume(job)
         classifier = self._classifier(job, resume)
-        stack = self._resumed_stack(job, resume) if resume else stack_from(job)
+        stack = resumed_stack(job, resume.model) if resume else stack_from(job)
         ends = _stage_ends(job, stack)
         sampling, training_part, reporting, mapping = map(job.progress.part, ends, ends[1:])
 
@@ -170,15 +171,6 @@ class Trainer(Algorithm):
             if given[setting.name] not in (setting.default, getattr(classifier, setting.name)):
                 job.progress.warn(f"{setting.label} cannot change in a resumed model, and is kept.")
         return classifier
-
-    def _resumed_stack(self, job: Job, resume: Resume) -> Stack:
-        from ..core.models.matching import open_inputs
-        from .inputs import rasters_from
-
-        grid, mask = job.raster("GRID"), job.raster("MASK")
-        return open_inputs(
-            resume.model, rasters_from(job), grid=grid, mask=mask, progress=job.progress
-        )
 
 
 def _stage_ends(job: Job, stack: Stack) -> list[float]:

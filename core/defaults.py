@@ -5,7 +5,7 @@ QGIS reads these as it starts, so they stand apart from the code that uses them.
 
 from __future__ import annotations
 
-from .settings import Integer
+from .settings import Integer, named
 
 EXTENSION = "tgmodel"
 EXTENSIONS = ("tif", "tiff")  # of the rasters that are written
@@ -26,20 +26,24 @@ MOST_FRAMES = 100
 FRAMES_A_SECOND = 3.0
 ROUNDS_FOR_A_MAP, ROUNDS_FOR_A_CELL = 16, 256  # of the inputs' contributions
 
-BLOCK_SIZE = Integer(
-    "Window size, in cells",
-    3,
-    "Each square of this many cells a side becomes one cell.",
-    1,
-    1_000,
+BLOCK_SIZE = named(
+    "SIZE",
+    Integer(
+        "Window size, in cells",
+        3,
+        "Each square of this many cells a side becomes one cell.",
+        1,
+        1_000,
+    ),
 )
-BLOCK_SIZE.name = "size"
-FILTER_SIZE = Integer(
-    "Window size, in cells",
-    3,
-    "The side of the square around each cell: an odd number. Larger windows remove larger "
-    "specks, and narrow features such as roads and streams with them.",
-    1,
-    255,
+FILTER_SIZE = named(
+    "SIZE",
+    Integer(
+        "Window size, in cells",
+        3,
+        "The side of the square around each cell: an odd number. Larger windows remove larger "
+        "specks, and narrow features such as roads and streams with them.",
+        1,
+        255,
+    ),
 )
-FILTER_SIZE.name = "size"

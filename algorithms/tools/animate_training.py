@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ...core.defaults import FRAMES_A_SECOND, MOST_FRAMES
-from ...core.settings import Flag, Integer, Number
+from ...core.settings import Flag, Integer, Number, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..node_parameters import view_from, view_parameters
@@ -14,11 +14,11 @@ from ..node_parameters import view_from, view_parameters
 if TYPE_CHECKING:
     from ..job import Job
 
-SPEED = shared.named(
+SPEED = named(
     "SPEED",
     Number("Frames a second", FRAMES_A_SECOND, "The viewer can change this as it plays.", 0.1, 25),
 )
-MAX_FRAMES = shared.named(
+MAX_FRAMES = named(
     "MAX_FRAMES",
     Integer(
         "Most frames",
@@ -29,7 +29,7 @@ MAX_FRAMES = shared.named(
         advanced=True,
     ),
 )
-STRETCH_EACH = shared.named(
+STRETCH_EACH = named(
     "STRETCH_EACH",
     Flag(
         "Stretch each frame by itself",
@@ -76,7 +76,6 @@ class AnimateTraining(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.figures.animation import Animation
-        from ...core.formats.staging import writing
         from ...core.models.history import ClassFrames
         from ...core.models.mapping import write_products
         from ..inputs import model_and_stack
@@ -88,8 +87,7 @@ class AnimateTraining(Algorithm):
         drawing, speed = job.progress.part(0, share), job.setting(SPEED)
 
         animation = Animation.of(model, stack, view, job.setting(MAX_FRAMES), drawing.part(0, 0.9))
-        with writing(job.outputs["OUTPUT"]):
-            job.staging.reserve(job.outputs["OUTPUT"]).write_bytes(animation.gif(speed, drawing))
+        job.staging.write_bytes(job.outputs["OUTPUT"], animation.gif(speed, drawing))
         if "VIEWER" in job.outputs:
             page = animation.viewer(speed, drawing.part(0.9, 1))
             job.staging.write_text(job.outputs["VIEWER"], page)

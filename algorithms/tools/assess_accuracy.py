@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
 
 from ...core.errors import InputError
 from ...core.progress import Progress
-from ...core.settings import Flag
+from ...core.settings import Flag, named
 from ...core.wording import counted
 from .. import parameters as shared
 from ..base import Algorithm, Group
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ...core.assessment.weighting import Design
     from ..job import Job
 
-PROBABILITY_SAMPLE = shared.named(
+PROBABILITY_SAMPLE = named(
     "PROBABILITY_SAMPLE",
     Flag(
         "The reference is a random sample",

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import Text
+from ...core.settings import Text, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 
 if TYPE_CHECKING:
     from ..job import Job
 
-SCHEDULER = shared.named(
+SCHEDULER = named(
     "SCHEDULER",
     Text(
         "Dask scheduler",

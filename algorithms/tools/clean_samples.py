@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.defaults import OUTLIER_FACTOR, RATIO
-from ...core.settings import Flag, Number
+from ...core.settings import Flag, Number, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..sample_inputs import GENEROUS_CAP, extraction_from, sample_parameters
+from ..sample_inputs import GENEROUS_CAP, sample_parameters
 from ..vector_output import points_output, write_table
 
 if TYPE_CHECKING:
     from ..job import Job
 
-MISLABELLED = shared.named(
+MISLABELLED = named(
     "MISLABELLED",
     Number(
         "Threshold for wrong labels",
@@ -27,7 +27,7 @@ MISLABELLED = shared.named(
         advanced=True,
     ),
 )
-CONFLICTS = shared.named(
+CONFLICTS = named(
     "CONFLICTS",
     Flag(
         "Reject conflicts",
@@ -37,7 +37,7 @@ CONFLICTS = shared.named(
         advanced=True,
     ),
 )
-OUTLIERS = shared.named(
+OUTLIERS = named(
     "OUTLIERS",
     Number(
         "Threshold for outliers",
@@ -81,10 +81,11 @@ class CleanSamples(Algorithm):
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.samples.cleaning import clean_samples
         from ...core.samples.rejections import announce_verdicts, rejected_table
-        from ..inputs import stack_from
+        from ..inputs import extraction_from, stack_from
 
         stack = stack_from(job)
-        extraction = extraction_from(job, stack, job.progress.part(0, 0.25))
+        cap, seed = job.setting(GENEROUS_CAP), job.setting(shared.SEED)
+        extraction = extraction_from(job, stack, cap, seed, job.progress.part(0, 0.25))
         verdicts = clean_samples(
             extraction.samples,
             extraction.in_areas(),

@@ -12,9 +12,8 @@ from qgis.core import (
 )
 
 from ...core.assessment.contestants import contestants, with_settings
-from ...core.classifiers import Classifier
 from ...core.defaults import DEFAULT_PARTS, DEFAULT_SPLITS
-from ...core.settings import Integer, Text
+from ...core.settings import Integer, Text, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..resources import tr
@@ -23,7 +22,7 @@ from ..vector_output import table_output, write_table
 if TYPE_CHECKING:
     from ..job import Job
 
-SPLITS = shared.named(
+SPLITS = named(
     "SPLITS",
     Integer(
         "Splits",
@@ -33,7 +32,7 @@ SPLITS = shared.named(
         200,
     ),
 )
-PARTS = shared.named(
+PARTS = named(
     "PARTS",
     Integer(
         "Hold out one part in",
@@ -44,7 +43,7 @@ PARTS = shared.named(
         advanced=True,
     ),
 )
-SETTINGS = shared.named(
+SETTINGS = named(
     "SETTINGS",
     Text(
         "Changed settings",
@@ -79,7 +78,7 @@ class CompareClassifiers(Algorithm):
             *shared.stack_parameters(),
             *shared.label_parameters(),
             shared.described(methods, "One whose library is missing is left out, with a warning."),
-            *map(shared.parameter_for, (SPLITS, PARTS, SETTINGS, Classifier.seed)),
+            *map(shared.parameter_for, (SPLITS, PARTS, SETTINGS, shared.SEED)),
             table_output("TABLE", "Comparison", "A row for each method, the best first.", True),
             table_output(
                 "CLASS_TABLE",
@@ -114,7 +113,7 @@ class CompareClassifiers(Algorithm):
         from ...core.models.training import train
         from ..inputs import samples_from, stack_from
 
-        progress, seed = job.progress, job.setting(Classifier.seed)
+        progress, seed = job.progress, job.setting(shared.SEED)
         offered = contestants()
         chosen = sorted(set(self.parameterAsEnums(job.parameters, "METHODS", job.context)))
         seeded = [offered[position].changed({"seed": seed}) for position in chosen]

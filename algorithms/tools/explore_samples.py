@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..sample_inputs import SEED, sample_parameters
+from ..sample_inputs import sample_parameters
 from ..vector_output import table_output, write_table
 
 if TYPE_CHECKING:
@@ -52,7 +52,9 @@ class ExploreSamples(Algorithm):
         from ...core.samples.exploration import Exploration
         from ..inputs import samples_from, stack_from
 
-        samples = samples_from(job, stack_from(job), job.setting(SEED), job.progress.part(0, 0.2))
+        samples = samples_from(
+            job, stack_from(job), job.setting(shared.SEED), job.progress.part(0, 0.2)
+        )
         found = Exploration(samples, job.progress.part(0.2, 0.3))
         job.progress.log(separability_sentence(found))
         report = exploration_report(found, job.progress.part(0.3, 1))

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.defaults import DIALECTS, QGIS
-from ...core.settings import Choice
+from ...core.settings import Choice, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 
 if TYPE_CHECKING:
     from ..job import Job
 
-DIALECT = shared.named(
+DIALECT = named(
     "DIALECT", Choice("Calculator", QGIS, "The program that will run the expressions.", DIALECTS)
 )
 
@@ -54,7 +54,6 @@ class ExportMapAlgebra(Algorithm):
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.algebra.export import map_algebra
         from ...core.formats.model_file import load_model
-        from ...core.formats.staging import writing
         from ...core.models.matching import open_inputs
 
         model, path, stack = load_model(job.text("MODEL")), job.outputs["OUTPUT"], None
@@ -70,6 +69,5 @@ class ExportMapAlgebra(Algorithm):
             progress=job.progress,
         )
         # As bytes, since a shell cannot read Windows line ends.
-        with writing(path):
-            job.staging.reserve(path).write_bytes(text.encode())
+        job.staging.write_bytes(path, text.encode())
         return {}

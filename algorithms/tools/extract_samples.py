@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ...core.errors import InputError
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..sample_inputs import GENEROUS_CAP, extraction_from, sample_parameters
+from ..sample_inputs import GENEROUS_CAP, sample_parameters
 from ..vector_output import points_output, write_table
 
 if TYPE_CHECKING:
@@ -41,13 +41,14 @@ class ExtractSamples(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.samples.extraction import write_label_raster
-        from ..inputs import stack_from
+        from ..inputs import extraction_from, stack_from
 
         points, raster = job.given("OUTPUT"), job.outputs.get("LABEL_RASTER")
         if not (points or raster):
             raise InputError("Ask for points (OUTPUT), a label raster (LABEL_RASTER), or both.")
         stack = stack_from(job)
-        extraction = extraction_from(job, stack, job.progress.part(0, 0.3))
+        cap, seed = job.setting(GENEROUS_CAP), job.setting(shared.SEED)
+        extraction = extraction_from(job, stack, cap, seed, job.progress.part(0, 0.3))
         middle = 0.3 if not raster else 0.45 if points else 1
         if raster:
             burning = job.progress.part(0.3, middle)

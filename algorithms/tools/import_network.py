@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterFile
 
-from ...core.settings import Text
+from ...core.settings import Text, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..job import Job
 
 _FILTER = "Networks (*.net *.onnx);;All files (*.*)"
-CLASSES = shared.named(
+CLASSES = named(
     "CLASSES",
     Text(
         "Class names",
@@ -24,7 +24,7 @@ CLASSES = shared.named(
         "output, the low one first. Left out, the file's own are used, or the nodes are numbered.",
     ),
 )
-INPUT_NAMES = shared.named(
+INPUT_NAMES = named(
     "INPUT_NAMES",
     Text(
         "Input names",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.defaults import BLOCK_SIZE
-from ...core.settings import Flag
+from ...core.settings import Flag, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
@@ -13,7 +13,7 @@ from ..class_maps import class_map, class_map_from
 if TYPE_CHECKING:
     from ..job import Job
 
-KEEP_GRID = shared.named(
+KEEP_GRID = named(
     "KEEP_GRID",
     Flag(
         "Keep the original resolution",

@@ -35,12 +35,10 @@ class DrawNetwork(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.figures.network import network_png
-        from ...core.formats.staging import writing
         from ..inputs import model_and_stack
 
         model, stack = model_and_stack(job)
         epoch, view = job.optional_integer("SNAPSHOT"), view_from(job, model)
         png = network_png(model, stack, epoch, view, job.progress.part(0, 0.7))
-        with writing(job.outputs["OUTPUT"]):
-            job.staging.reserve(job.outputs["OUTPUT"]).write_bytes(png)
+        job.staging.write_bytes(job.outputs["OUTPUT"], png)
         return {}

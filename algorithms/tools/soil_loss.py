@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingParameterExtent
 
 from ...core.errors import InputError
-from ...core.settings import AutoNumber
+from ...core.settings import AutoNumber, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 
@@ -21,11 +21,11 @@ class _RequiredNumber(AutoNumber):
     optional = False
 
 
-RAINFALL = shared.named(
+RAINFALL = named(
     "R",
     _RequiredNumber("Rainfall erosivity, R", None, "In the same system of units as K.", 1e-6, 1e6),
 )
-TOLERANCE = shared.named(
+TOLERANCE = named(
     "TOLERANCE",
     _RequiredNumber(
         "Soil loss tolerance, T",

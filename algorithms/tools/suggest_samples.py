@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.defaults import DEFAULT_COUNT
 from ...core.limits import PLACES
-from ...core.settings import Integer
+from ...core.settings import Integer, named
 from ...core.wording import counted
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..sample_inputs import SEED
 from ..vector_output import points_output, write_table
 
 if TYPE_CHECKING:
     from ..job import Job
 
-COUNT = shared.named(
+COUNT = named(
     "COUNT", Integer("Places", DEFAULT_COUNT, "How many places to suggest.", 1, PLACES.most)
 )
 
@@ -38,7 +37,7 @@ class SuggestSamples(Algorithm):
     def declare(self) -> list[Any]:
         return [
             *shared.model_parameters(),
-            *map(shared.parameter_for, (COUNT, SEED)),
+            *map(shared.parameter_for, (COUNT, shared.SEED)),
             shared.snapshot(),
             points_output("OUTPUT", "Suggested places", "The most useful first, with the reason."),
         ]
@@ -50,7 +49,7 @@ class SuggestSamples(Algorithm):
         model, stack = model_and_stack(job)
         epoch, progress = job.optional_integer("SNAPSHOT"), job.progress
         places = suggest_places(
-            model, stack, job.setting(COUNT), job.setting(SEED), progress, epoch
+            model, stack, job.setting(COUNT), job.setting(shared.SEED), progress, epoch
         )
         reasons = Counter(place.reason for place in places).most_common()
         tally = ", ".join(f"{count} {reason}" for reason, count in reasons)

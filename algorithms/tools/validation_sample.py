@@ -8,7 +8,7 @@ from qgis.core import QgsProcessingOutputNumber
 
 from ...core.defaults import LABEL_FIELD
 from ...core.limits import POINTS
-from ...core.settings import AutoInteger, Integer, Number
+from ...core.settings import AutoInteger, Integer, Number, named
 from ...core.wording import counted
 from .. import parameters as shared
 from ..base import Algorithm, Group
@@ -19,7 +19,7 @@ from ..vector_output import points_output, write_table
 if TYPE_CHECKING:
     from ..job import Job
 
-TARGET_ERROR = shared.named(
+TARGET_ERROR = named(
     "TARGET_ERROR",
     Number(
         "Target standard error",
@@ -30,7 +30,7 @@ TARGET_ERROR = shared.named(
         0.25,
     ),
 )
-EXPECTED_ACCURACY = shared.named(
+EXPECTED_ACCURACY = named(
     "EXPECTED_ACCURACY",
     Number(
         "Expected accuracy",
@@ -41,7 +41,7 @@ EXPECTED_ACCURACY = shared.named(
         0.99,
     ),
 )
-MIN_PER_CLASS = shared.named(
+MIN_PER_CLASS = named(
     "MIN_PER_CLASS",
     Integer(
         "Fewest points for one class",
@@ -51,7 +51,7 @@ MIN_PER_CLASS = shared.named(
         POINTS.most,
     ),
 )
-COUNT = shared.named(
+COUNT = named(
     "COUNT",
     AutoInteger(
         "Number of points",
@@ -60,10 +60,6 @@ COUNT = shared.named(
         2,
         POINTS.most,
     ),
-)
-SEED = shared.named(
-    "SEED",
-    Integer("Random seed", 0, "The same seed gives the same points.", 0, 2**31 - 1, advanced=True),
 )
 
 
@@ -80,7 +76,7 @@ class ValidationSample(Algorithm):
     keywords = ("stratified", "random", "points", "sample size", "accuracy", "ground truth")
 
     def declare(self) -> list[Any]:
-        settings = (TARGET_ERROR, EXPECTED_ACCURACY, MIN_PER_CLASS, COUNT, SEED)
+        settings = (TARGET_ERROR, EXPECTED_ACCURACY, MIN_PER_CLASS, COUNT, shared.SEED)
         return [
             class_map("MAP"),
             *map(shared.parameter_for, settings),
@@ -98,7 +94,9 @@ class ValidationSample(Algorithm):
             sizes = design.sizes_for_total(source, job.setting(COUNT), fewest)
         else:
             sizes = design.sizes_for_error(source, job.setting(TARGET_ERROR), accuracy, fewest)
-        points = design.draw_points(source, sizes, job.setting(SEED), job.progress.part(0.25, 0.9))
+        points = design.draw_points(
+            source, sizes, job.setting(shared.SEED), job.progress.part(0.25, 0.9)
+        )
         for name, size, share in zip(source.legend.names, sizes, source.shares):
             job.progress.log(f"“{name}” covers {share:.1%} and gets {counted(size, 'point')}.")
         margin = Z_95 * design.expected_error(source, sizes, accuracy)

@@ -89,6 +89,10 @@ class Staging:
         with writing(path):
             self.reserve(path).write_text(text, encoding="utf-8")
 
+    def write_bytes(self, path: PathLike, content: bytes) -> None:
+        with writing(path):
+            self.reserve(path).write_bytes(content)
+
     def _commit(self) -> None:
         written = {path: temporary for path, temporary in self._moves.items() if temporary.exists()}
         for path in self._moves.keys() - written.keys() - self._sidecars:

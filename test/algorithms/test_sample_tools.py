@@ -201,3 +201,10 @@ def test_suggested_places_are_ranked_and_ready_to_label(run, scene):
     assert [row["rank"] for row in rows] == [1, 2, 3, 4, 5, 6]
     assert rows[0]["reason"] == "unlike the training samples"
     assert not any(row["class"] for row in rows)
+
+
+@pytest.mark.parametrize("tool", ["extract_samples", "train_classical"])
+def test_an_unlabelled_value_beside_areas_draws_a_warning(run, scene, tmp_path, tool):
+    points = {"OUTPUT": tmp_path / "points.gpkg"} if tool == "extract_samples" else {}
+    run(tool, **scene.training(UNLABELLED=0), **points)
+    assert "UNLABELLED applies only to a label raster" in run.log

@@ -1,0 +1,39 @@
+"""Going on with a model through Processing."""
+
+import pytest
+from qgis.core import QgsProcessingException
+
+from synthetic import write_raster
+
+KEPT = "inputs cannot change in a resumed model"
+
+
+@pytest.fixture
+def resuming(run, scene, tmp_path):
+    """The parameters that go on with a model of the first three bands."""
+    earlier = run("train_mlp", **scene.training(BANDS="1-3", HIDDEN="3", EPOCHS=2, FOLDS=0))
+    return scene.training(
+        RESUME=earlier["MODEL"], MODEL=tmp_path / "later.tgmodel", EPOCHS=4, FOLDS=0
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "warns"),
+    [
+        ({}, False),
+        ({"BANDS": "1-3"}, False),
+        ({"BANDS": "1-4"}, True),
+        ({"BANDS": "1,2,3:angle"}, True),
+        ({"COORDINATES": True}, True),
+    ],
+)
+def test_asking_for_other_inputs_draws_a_warning(run, resuming, changes, warns):
+    run("train_mlp", **resuming | changes)
+    assert (KEPT in run.log) == warns
+
+
+def test_the_check_that_a_refusal_names_can_be_turned_off(run, resuming, scene, tmp_path):
+    resuming["RASTERS"] = [write_raster(tmp_path / "other.tif", scene.values * 1_000.0)]
+    with pytest.raises(QgsProcessingException, match="CHECK_INPUTS"):
+        run("train_mlp", **resuming)
+    assert run("train_mlp", **resuming, CHECK_INPUTS=False)["MODEL"] == str(resuming["MODEL"])
