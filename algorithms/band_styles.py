@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from qgis.core import QgsMapLayerStyle, QgsRasterLayer
 
-from ..core.models.evaluation import Product
 from ..core.models.stretches import Colouring
 from .job import Job
 from .loading import when_loaded
@@ -16,13 +14,8 @@ from .loading import when_loaded
 _MOST_STYLES = 256
 
 
-def style_bands(job: Job, output: str, product: Product, colourings: Sequence[Colouring]) -> None:
-    """The file opens on its first band. A layer that is loaded now gets a named style for each."""
-    product.layout = replace(product.layout, style=colourings[0].style())
-    offer_styles(job, output, list(zip(product.layout.band_names, colourings)))
-
-
 def offer_styles(job: Job, output: str, bands: Sequence[tuple[str, Colouring]]) -> None:
+    """The file opens on one band. A layer that is loaded now gets a named style for each."""
     add = partial(_add_styles, bands[:_MOST_STYLES])
     if len(bands) > 1 and when_loaded(job.context, job.outputs[output], add):
         label = job.algorithm.parameterDefinition(output).description()

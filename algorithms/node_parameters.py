@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..core.defaults import MOST_NODES, READING_SECONDS
@@ -55,7 +54,6 @@ READING_TIME = named(
 
 
 def node_parameters() -> list[Parameter]:
-    """Read them with `chosen_nodes`."""
     return [parameter_for(NODES), parameter_for(CLASSES)]
 
 
@@ -64,14 +62,11 @@ def view_parameters() -> list[Parameter]:
     return [*node_parameters(), parameter_for(MAX_NODES), parameter_for(READING_TIME)]
 
 
-def chosen_nodes(job: Job, model: Model) -> View:
+def view_from(job: Job, model: Model) -> View:
     from ..core.figures.network import View
     from ..core.models.nodes import find_classes, find_hidden
 
     hidden = find_hidden(job.setting(NODES), model.predictor())
-    return View(hidden, find_classes(job.setting(CLASSES), model.legend))
-
-
-def view_from(job: Job, model: Model) -> View:
+    outputs = find_classes(job.setting(CLASSES), model.legend)
     most, seconds = job.setting(MAX_NODES), job.setting(READING_TIME)
-    return replace(chosen_nodes(job, model), most=most, reading_seconds=seconds)
+    return View(hidden, outputs, most=most, reading_seconds=seconds)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterString
@@ -61,7 +62,7 @@ class InputContributions(Algorithm):
         from ...core.models.contributions import Contributions
         from ...core.models.mapping import write_products
         from ...core.models.nodes import find_classes, scene_sample
-        from ..band_styles import style_bands
+        from ..band_styles import offer_styles
         from ..inputs import model_and_stack
 
         model, stack = model_and_stack(job)
@@ -76,7 +77,9 @@ class InputContributions(Algorithm):
             f"Contributions to “{model.legend.names[positions[0]]}” start from a probability of "
             f"{product.baseline:.3f}. Each cell is classified {rounds * (inputs - 1) + 1:,} times."
         )
-        style_bands(job, "OUTPUT", product, [product.stretch(scene)] * inputs)
+        stretch = product.stretch(scene)
+        product.layout = replace(product.layout, style=stretch.style())
+        offer_styles(job, "OUTPUT", [(name, stretch) for name in product.layout.band_names])
         products = {job.outputs["OUTPUT"]: product}
         write_products(stack, model.encoding, products, job.progress.part(0.02, 1), job.staging)
         return {"BASELINE": product.baseline}

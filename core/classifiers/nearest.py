@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..blas import matmul
 from ..samples.rows import thinned
 from .ordering import morton_order
 
@@ -35,7 +36,7 @@ class NearestSearch:
     def nearest(self, features: np.ndarray, count: int) -> np.ndarray:
         """For features (features, cells), the rows of the nearest samples: (cells, count)."""
         # The search refuses infinities, which values near float32's limit may have become.
-        points = self._axes @ np.clip(features, -1e15, 1e15)
+        points = matmul(self._axes, np.clip(features, -1e15, 1e15))
         return (self._search_tree if self._use_tree else self._search_all)(points, count)
 
     def _search_tree(self, points: np.ndarray, count: int) -> np.ndarray:
@@ -50,7 +51,7 @@ class NearestSearch:
         fewest_rows = 16 if len(self._samples) < 250_000 else 4
         step = max(_BLOCK_DISTANCES // len(self._samples), fewest_rows)
         blocks = (rows[start : start + step] for start in range(0, len(rows), step))
-        return np.vstack([_smallest(block @ self._ranking, count) for block in blocks])
+        return np.vstack([_smallest(matmul(block, self._ranking), count) for block in blocks])
 
     @cached_property
     def _points(self) -> np.ndarray:

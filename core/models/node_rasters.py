@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from ..errors import InputError
 from ..formats.staging import PathLike, Staging, refuse_overwriting
@@ -16,11 +15,6 @@ from .mapping import write_products
 from .model import Model
 from .nodes import HiddenNodes, OutputNodes, find_classes, find_hidden, node_colours, scene_sample
 from .stretches import Colouring
-
-
-class BandColours(NamedTuple):
-    names: Sequence[str]
-    colourings: Sequence[Colouring]
 
 
 def node_layers(
@@ -34,10 +28,10 @@ def node_layers(
     classes: str = "",
     progress: Progress = SILENT,
     staging: Staging | None = None,
-) -> dict[str, BandColours]:
+) -> dict[str, list[tuple[str, Colouring]]]:
     """`nodes` and `classes` choose some, as in `1-4, H9` and `water, forest`.
 
-    A file's style can show only its first band, so every band's colours are given back, by path.
+    A file's style can show only its first band, so each path's names and colours are given back.
     """
     if not (hidden_nodes or output_nodes):
         raise InputError("Ask for HIDDEN_NODES, OUTPUT_NODES or both.")
@@ -64,6 +58,6 @@ def node_layers(
     products = {path: product for path, (product, _) in wanted.items()}
     write_products(stack, model.encoding, products, progress.part(0.05, 1), staging)
     return {
-        path: BandColours(product.layout.band_names, colourings)
+        path: list(zip(product.layout.band_names, colourings))
         for path, (product, colourings) in wanted.items()
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...blas import matmul
 from .activations import SOFTMAX, activate, pass_back
 from .forward import with_bias_row
 from .network import Network
@@ -33,7 +34,7 @@ class Backpropagation:
             ]
         source = inputs
         for layer, target in zip(self._layers, self._buffers[count]):
-            activate(np.dot(layer.weights, source, target[:-1]), layer.activation, layer.gain)
+            activate(matmul(layer.weights, source, target[:-1]), layer.activation, layer.gain)
             source = target
         return source[:-1]
 
@@ -58,7 +59,7 @@ class Backpropagation:
             if layer.activation != SOFTMAX:
                 values = sources[depth + 1][:-1]
                 pass_back(errors, values, layer.activation, layer.gain, self._flat_spot)
-            np.dot(errors, sources[depth].T, self._gradients[depth])
+            matmul(errors, sources[depth].T, self._gradients[depth])
             if depth:
-                errors = np.dot(layer.weights.T, errors)[:-1]
+                errors = matmul(layer.weights.T, errors)[:-1]
         return self._flat, outputs

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...blas import matmul
 from ...progress import Progress
 from ...settings import Choice, Integer, Number, Text
 from ...wording import listed
@@ -140,11 +141,11 @@ class Dataspaces(PrototypeMethod):
         decay = self.regularisation * BATCH / len(lesson.labels)
         for step, batch in enumerate(lesson.batches(STEPS, BATCH, generator)):
             memberships = atlas.memberships(lesson.features[batch].T)
-            residuals = softmax(weights.values @ memberships + biases.values[:, None])
+            residuals = softmax(matmul(weights.values, memberships) + biases.values[:, None])
             residuals[lesson.labels[batch], np.arange(BATCH)] -= 1
             residuals *= lesson.weights[batch]
             rate = _RATE * remaining(epoch, self.epochs, step, STEPS)
-            weights.step(residuals @ memberships.T + decay * weights.values, rate)
+            weights.step(matmul(residuals, memberships.T) + decay * weights.values, rate)
             biases.step(residuals.sum(axis=1), rate / 4)
         return {**state, "weights": weights.values, "biases": biases.values}
 
