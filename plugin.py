@@ -17,6 +17,8 @@ from .ui.live import LAYER_TYPE
 if TYPE_CHECKING:
     from .ui.dock import Dock
 
+_DOCK_WIDTH = 380  # at which every tab and button shows
+
 
 class TerraglassPlugin:
     """The dock is imported and built when it is first needed, so that QGIS starts quickly."""
@@ -44,7 +46,7 @@ class TerraglassPlugin:
         self.action.setCheckable(True)
         self.action.triggered.connect(self._toggle_dock)
         self.iface.addToolBarIcon(self.action)
-        self.iface.addPluginToRasterMenu("Terraglass", self.action)
+        self.iface.rasterMenu().addAction(self.action)
         QgsApplication.pluginLayerRegistry().addPluginLayerType(_LiveLayerType(self))
         QgsProject.instance().readProject.connect(self._restore)
         self._restore()
@@ -69,7 +71,7 @@ class TerraglassPlugin:
             self._chain_action.unregister()
             QgsProject.instance().readProject.disconnect(self._restore)
             QgsApplication.pluginLayerRegistry().removePluginLayerType(LAYER_TYPE)
-            self.iface.removePluginRasterMenu("Terraglass", self.action)
+            self.iface.rasterMenu().removeAction(self.action)
             self.iface.removeToolBarIcon(self.action)
             self.action.deleteLater()
             self.action = None
@@ -83,6 +85,9 @@ class TerraglassPlugin:
 
             self.dock = Dock(self.iface)
             self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
+            self.iface.mainWindow().resizeDocks(
+                [self.dock], [_DOCK_WIDTH], Qt.Orientation.Horizontal
+            )
             if self.action is not None:
                 self.dock.openedStateChanged.connect(self.action.setChecked)
         return self.dock

@@ -11,7 +11,7 @@ from PIL import Image
 from in_desktop import call_in_desktop
 from qgis_profile import ROOT
 
-_WINDOW, _DOCK_WIDTH, _GAP = (1280, 768), 380, 8
+_WINDOW, _GAP = (1280, 768), 8
 
 
 def take(user: Any, folder: str) -> None:
@@ -51,8 +51,7 @@ def _arrange(user: Any) -> None:
     window.statusBar().hide()
     window.resize(*_WINDOW)
     user.open_dock()
-    docks = [window.findChild(QDockWidget, "Layers"), user.plugin.dock]
-    window.resizeDocks(docks, [230, _DOCK_WIDTH], Qt.Orientation.Horizontal)
+    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [230], Qt.Orientation.Horizontal)
     user.settle()
     user.trigger("sample_project")
     user.settle()

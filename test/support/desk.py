@@ -45,11 +45,8 @@ class Desk:
     def iconSize(self, docked):
         return QSize(16, 16)
 
-    def addPluginToRasterMenu(self, name, action):
-        self.actions.append(action)
-
-    def removePluginRasterMenu(self, name, action):
-        self.actions.remove(action)
+    def rasterMenu(self):
+        return self.window.menuBar()
 
     def addCustomActionForLayerType(self, action, menu, kind, every_layer):
         self.layer_actions.append(action)

@@ -116,12 +116,12 @@ def test_ticked_maps_are_layers_with_legends_and_the_newest_is_on_top(trained):
     for title in ("Confidence", "Runner-up class", "Unlike the training samples", "H2"):
         trained.tick("map_list", title)
         trained.settle()
-        assert trained.canvas.layers()[0].name() == title
+        assert trained.canvas.layers()[0].name() == f"{title} (live)"
         assert trained.iface.legend_of(trained.canvas.layers()[0])
-    classes = trained.project.mapLayersByName("Classification")[0]
+    classes = trained.project.mapLayersByName("Classification (live)")[0]
     labels = [node.data(Qt.ItemDataRole.DisplayRole) for node in trained.iface.legend_of(classes)]
     assert labels == ["crop", "forest", "water"]
-    trained.project.removeMapLayer(trained.project.mapLayersByName("H2")[0])
+    trained.project.removeMapLayer(trained.project.mapLayersByName("H2 (live)")[0])
     trained.tick("map_list", "Confidence")
     assert [entry.kind.value for entry in trained.workbench.shown] == [
         "classes",
@@ -151,7 +151,7 @@ def test_a_highlight_lights_only_the_cells_of_one_unit(drawer, scene):
     workbench.highlight(units, workbench.predictor.nodes(features)[0][units])
     drawer.settle()
     assert colour_at(drawer, at(75, 30)) == "#ff2bd6" != colour_at(drawer, at(15, 30))
-    drawer.tick("map_list", drawer.canvas.layers()[0].name())
+    drawer.tick("map_list", drawer.canvas.layers()[0].name().removesuffix(" (live)"))
     drawer.settle()
     assert colour_at(drawer, at(75, 30)) in workbench.model.legend.colours
 

@@ -20,6 +20,7 @@ from qgis.PyQt.QtGui import QImage, QPainter
 from qgis.PyQt.QtXml import QDomDocument, QDomNode
 
 from ...algorithms.job import thread_limit
+from ...algorithms.resources import tr
 from ...core.errors import CancelledError, TerraglassError
 from ...core.progress import Progress
 from ..state.records import LiveMap, MapKind
@@ -48,9 +49,10 @@ class LiveLayer(QgsPluginLayer):
     def show(self, scene: Scene | None) -> None:
         title = scene and title_of(self.live_map, scene.maps.titles)
         self.scene = scene if title else None
-        if title and self.name() == self.given_name != title:
-            self.given_name = title
-            self.setName(title)
+        name = tr("{} (live)").format(title)  # to tell it from the raster that it is saved as
+        if title and self.name() == self.given_name != name:
+            self.given_name = name
+            self.setName(name)
 
     def createMapRenderer(self, context: QgsRenderContext) -> QgsMapLayerRenderer:
         return _Renderer(self, context)

@@ -60,10 +60,11 @@ class AreasPanel(QWidget):
             self._tolerance_row(),
             self._hint,
             self.classes,
-            self._edit_row(),
+            # Notes come and go above the buttons, which therefore stay where they are.
             self._left_out,
-            row(self._next_place, None),
             self._why_here,
+            self._edit_row(),
+            row(self._next_place, None),
         )
         workbench.areas_layer_changed.connect(self._show_layer)
         for signal in (

@@ -37,6 +37,8 @@ class TrainingControls(QWidget):
         self._retrain.clicked.connect(workbench.set_retrain)
         self._status = note()
         self._status.setObjectName("status")
+        # Room for two lines, or the buttons above would move under the pointer as one draws.
+        self._status.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
         column(
             self,
             row(self._start, self._step, self._stop, None, self._retrain),
@@ -88,7 +90,9 @@ class TrainingControls(QWidget):
             unchecked = tr(" Classes with one area are unchecked.")
             return text + unchecked * bool(run.validation.not_held_out)
         if run is not None:
-            return tr("No held-out accuracy. That needs a whole run, and two areas a class.")
+            if run.samples is not None and max(workbench.area_counts.values(), default=0) == 1:
+                return tr("Draw a second area of each class to measure accuracy.")
+            return tr("This run has not been checked on held-out areas.")
         if workbench.stack is None:
             return tr("Tick a raster under Inputs, or try the sample project.")
         if workbench.samples is None or len(workbench.samples.legend or ()) < 2:

@@ -73,7 +73,7 @@ class MatrixTable(QAbstractTableModel):
         entry, is_row = self.matrix.legend.classes[section], orientation == Qt.Orientation.Vertical
         if role == Role.DisplayRole:
             name = entry.name if len(entry.name) < 13 else entry.name[:11] + "…"
-            return f"{section + 1} {name}" if is_row else str(section + 1)
+            return name if is_row else entry.name[:3]
         if role == Role.ToolTipRole:
             accuracies = self.matrix.users if is_row else self.matrix.producers
             text = tr("{}: user's accuracy {}") if is_row else tr("{}: producer's accuracy {}")
