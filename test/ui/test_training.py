@@ -117,6 +117,20 @@ def test_continuing_from_a_snapshot_branches_and_keeps_the_earlier_run(trained):
     assert [run.branched_at for run in workbench.runs] == [3]
 
 
+def test_a_continued_run_gets_no_accuracy_that_only_fresh_ones_reach(trained):
+    samples, workbench = trained.workbench.samples, trained.workbench
+    settings = {"form": "Winning units", "map_size": 4}
+    workbench.exclude(samples.labels == 0)
+    workbench.set_method("dataspaces", {**settings, "epochs": 2})
+    trained.click("train")
+    trained.settle()
+    workbench.set_excluded_cells([])
+    workbench.set_method("dataspaces", {**settings, "epochs": 4})
+    trained.click("branch")
+    trained.settle()
+    assert (workbench.run.branched_at, workbench.run.validation) == (2, None)
+
+
 def test_excluded_samples_are_left_out_of_training(trained):
     trained.workbench.exclude(np.arange(25))
     trained.click("train")

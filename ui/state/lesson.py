@@ -19,7 +19,7 @@ from ...core.defaults import DEFAULT_FOLDS
 from ...core.errors import CancelledError, InputError
 from ...core.models.fitting import Resume
 from ...core.models.model import Model
-from ...core.models.training import train_stepwise
+from ...core.models.training import falls_short, train_stepwise
 from ...core.progress import Progress
 from ...core.rasters.source import Raster
 from ...core.rasters.stack import Stack
@@ -83,8 +83,14 @@ class Lesson:
         yield from train_stepwise(self.classifier, self.stack, samples, fitting, self.resume)
         if samples.labels is not None:
             self.validating = True
-            folds = assign_folds(samples, DEFAULT_FOLDS, self.classifier.seed)
-            self.validation = cross_validate(self.classifier, samples, folds, progress.part(0.3, 1))
+            self.validation = self._validate(samples, progress.part(0.3, 1))
+
+    def _validate(self, samples: Samples, progress: Progress) -> Validation | None:
+        folds = assign_folds(samples, DEFAULT_FOLDS, self.classifier.seed)
+        validation = cross_validate(self.classifier, samples, folds, progress)
+        if self.resume and self.model and falls_short(self.model, samples, validation, progress):
+            return None
+        return validation
 
     def _samples(self, progress: Progress) -> Samples:
         samples = self.source
