@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
-import os
-import sys
-
-from qgis.analysis import QgsNativeAlgorithms
-from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
+from qgis.core import QgsProcessingModelAlgorithm
 
 from model_building import Link, ModelBuilder, output
-from qgis_profile import ROOT, temporary_profile
+from qgis_profile import ROOT, loaded_provider
 
 FOLDER = ROOT / "resources" / "chains"
 TRAIN, CLASSIFY, SMOOTH = "terraglass:train_mlp", "terraglass:classify", "terraglass:smooth_map"
@@ -142,16 +137,7 @@ def erosion() -> QgsProcessingModelAlgorithm:
 CHAINS = {"chain_terrain": terrain, "chain_cleaning": cleaning, "chain_erosion": erosion}
 
 if __name__ == "__main__":
-    with temporary_profile() as profile:
-        os.environ.update(profile.environment, QT_QPA_PLATFORM="offscreen")
-        application = QgsApplication([], False)
-        application.initQgis()
-        native = QgsNativeAlgorithms()
-        application.processingRegistry().addProvider(native)
-        sys.path.append(str(profile.plugins_folder))
-        plugin = importlib.import_module("terraglass").classFactory(None)
-        plugin.initProcessing()
+    with loaded_provider():
         FOLDER.mkdir(exist_ok=True)
         for name, build in CHAINS.items():
             build().toFile(str(FOLDER / f"{name}.model3"))
-        application.exitQgis()

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import importlib
 import re
-import sys
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from qgis_profile import ROOT, temporary_profile
+from qgis_profile import ROOT, loaded_provider
 
 KINDS = {
     "multilayer": "rasters",
@@ -94,16 +93,7 @@ def _row(*cells: str) -> str:
 
 
 if __name__ == "__main__":
-    from qgis.core import QgsApplication
-
-    with temporary_profile() as profile:
-        application = QgsApplication([], False, str(profile.folder))
-        application.initQgis()
-        sys.path.append(str(profile.plugins_folder))
-        importlib.import_module("processing.core.Processing").Processing.initialize()
-        plugin = importlib.import_module("terraglass").classFactory(None)
-        plugin.initProcessing()
-        (ROOT / "docs/reference.md").write_text(reference_page(plugin.provider), encoding="utf-8")
+    with loaded_provider() as provider:
+        (ROOT / "docs/reference.md").write_text(reference_page(provider), encoding="utf-8")
         page = ROOT / "docs/limits.md"
         page.write_text(limits_page(page.read_text(encoding="utf-8")), encoding="utf-8")
-        application.exitQgis()

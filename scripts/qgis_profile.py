@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -101,3 +103,20 @@ class Profile:
 def temporary_profile(plugin: Path | None = ROOT) -> Iterator[Profile]:
     with tempfile.TemporaryDirectory(prefix="terraglass-profile-") as folder:
         yield Profile(Path(folder), plugin)
+
+
+@contextmanager
+def loaded_provider() -> Iterator[Any]:
+    """QGIS without a window in this process, with Processing and the plugin's provider."""
+    from qgis.core import QgsApplication
+
+    with temporary_profile() as profile:
+        os.environ.update(profile.environment, QT_QPA_PLATFORM="offscreen")
+        application = QgsApplication([], False)
+        application.initQgis()
+        sys.path.append(str(profile.plugins_folder))
+        importlib.import_module("processing.core.Processing").Processing.initialize()
+        plugin = importlib.import_module("terraglass").classFactory(None)
+        plugin.initProcessing()
+        yield plugin.provider
+        application.exitQgis()
