@@ -58,16 +58,13 @@ def raster_of(layer: QgsMapLayer, kind: Kind = Kind.CONTINUOUS) -> Raster:
             nodata[band] = ranges
         if provider.sourceHasNoDataValue(band) and not provider.useSourceNoDataValue(band):
             ignored.add(band)
-    crs = wkt_of(layer.crs()) if layer.crs() != provider.crs() else ""
+    crs = _wkt_of(layer.crs()) if layer.crs() != provider.crs() else ""
     return Raster(_gdal_name(layer), layer.name(), kind, crs, nodata, frozenset(ignored))
 
 
-def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
-    return (
-        crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL)
-        if crs.isValid()
-        else ""
-    )
+def _wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
+    variant = QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL
+    return crs.toWkt(variant) if crs.isValid() else ""
 
 
 def crs_of(wkt: str) -> QgsCoordinateReferenceSystem:
@@ -147,7 +144,7 @@ def read_features(
             f"“{source.sourceName()}” has no field “{names[indices.index(-1)]}”. "
             f"It has {listed(source.fields().names())}."
         )
-    request = feature_request(source, crs, context).setSubsetOfAttributes(indices)
+    request = _feature_request(source, crs, context).setSubsetOfAttributes(indices)
     # Processing would refuse or drop self-intersecting polygons, which rasterise well enough.
     unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
     flags = [unchecked] if isinstance(source, QgsProcessingFeatureSource) else []
@@ -167,7 +164,7 @@ def read_features(
     return geometries, columns
 
 
-def feature_request(
+def _feature_request(
     source: QgsFeatureSource, crs: str, context: QgsCoordinateTransformContext
 ) -> QgsFeatureRequest:
     request, own, target = QgsFeatureRequest(), source.sourceCrs(), crs_of(crs)

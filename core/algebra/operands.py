@@ -49,7 +49,7 @@ def _in_stack(stack: Stack) -> list[Operand]:
 
 
 def _in_model(model: Model) -> list[Operand]:
-    bands = model.offered or [it for it in model.encoding.bands if it not in COORDINATE_BANDS]
+    bands = model.offered or model.encoding.layer_bands
     layers: dict[tuple[str, int], Layer] = {}
     repeats: Counter[str] = Counter()
     sizes: Counter[Layer] = Counter()

@@ -19,7 +19,7 @@ from ..models.model import Model
 from ..models.stretches import Colouring
 from ..progress import SILENT, Progress
 from ..rasters.bands import Band
-from ..samples.colours import hex_colour
+from ..samples.colours import MARK_COLOUR, hex_colour, rgb_bytes
 from ..samples.legend import Legend
 from .axes import Axis
 
@@ -30,7 +30,7 @@ _FINENESS = 2  # picture pixels for each of the plot's
 _REGION_CELLS, _REGION_OPACITY = 104, 70
 _GUIDES, _REACH = 600, 0.035  # samples that fill in the other inputs, and how far each counts
 _BINS, _MOST_HISTOGRAMS = 40, 16
-_GREY, _HALO, _OUTLINE = (138, 143, 152), (255, 43, 214), (20, 20, 20)
+_GREY, _HALO, _OUTLINE = rgb_bytes(["#8a8f98", MARK_COLOUR, "#141414"])
 _CROSS = [(step, side * step) for step in range(-4, 5) for side in (1, -1)]
 
 

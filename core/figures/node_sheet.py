@@ -31,8 +31,7 @@ class NodeSheets:
         """Without `cells` the maps are blank. With `output`, no other output node is shown."""
         if cells is None:
             cells = Cells(np.zeros((len(model.encoding.inputs), 2, 3)), np.zeros((2, 3), bool))
-        epochs = model.epochs[:: -(len(model.epochs) // _POOLED_SNAPSHOTS + 1)][::-1]
-        predictors = [model.predictor(epoch) for epoch in epochs]
+        predictors = model.spread_predictors(_POOLED_SNAPSHOTS)
         diagram = Diagram.of(model, predictors, most, outputs=None if output is None else [output])
         rows, columns = cells.valid.shape
         self._layout = Arrangement.in_columns(diagram, width, columns / rows, line)

@@ -13,13 +13,14 @@ from ..classifiers.prototypes.lattice import Lattice, UnitMap
 from ..classifiers.prototypes.predictors import MapPredictor, ViewablePredictor
 from ..models.model import Model
 from ..models.stretches import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
+from ..samples.colours import MARK_COLOUR, rgb_bytes
 from .arrangement import Box, map_size
 from .sheet import Sheet, Tile
 
 _COLUMNS, _GUTTER = 3, 8
 _MOST_PLANES = 30
 _FINENESS = 2  # picture pixels for each of the sheet's, which smooths the slanted edges
-_MARK, _MARK_EDGE = (255, 43, 214, 255), (255, 255, 255, 255)
+_MARK, _MARK_EDGE = (*rgb_bytes([MARK_COLOUR])[0], 255), (255, 255, 255, 255)
 
 
 def maps_of(predictor: Predictor | None) -> Sequence[UnitMap]:

@@ -10,7 +10,7 @@ from typing import Callable
 
 from ..errors import InputError
 from ..progress import SILENT, Progress
-from ..rasters.bands import COORDINATE_BANDS, Band
+from ..rasters.bands import Band
 from ..rasters.stack import Bounds, RasterLike, Stack, inspect_all, inspect_optional
 from ..wording import counted, listed
 from .model import Model
@@ -34,7 +34,7 @@ def open_inputs(
     """
     sources = inspect_all(rasters)
     given = [band for source in sources for band in source.offered]
-    inputs = [band for band in model.encoding.bands if band not in COORDINATE_BANDS]
+    inputs = model.encoding.layer_bands
     offered, chosen = model.offered or inputs, model.chosen or range(len(inputs))
     pairs, by_name = _pair(offered, chosen, given)
     kinds = {pairs[position]: band.kind for position, band in zip(chosen, inputs)}

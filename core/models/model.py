@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..rasters.bands import Band
 from ..samples.legend import Legend
+from ..samples.rows import thinned
 
 
 class KeptSamples(NamedTuple):
@@ -52,6 +53,11 @@ class Model:
     def predictor(self, epoch: int | None = None) -> Predictor:
         features = len(self.encoding.feature_names)
         return self.classifier.predictor(self.snapshot(epoch), features, len(self.legend))
+
+    def spread_predictors(self, most: int) -> list[Predictor]:
+        """Those of evenly spaced snapshots, ending with the final one."""
+        epochs = thinned(np.array(self.epochs[::-1]), most)[::-1]
+        return [self.predictor(epoch) for epoch in epochs.tolist()]
 
     def classify_samples(
         self, values: np.ndarray, epoch: int | None = None, progress: Progress = SILENT

@@ -43,12 +43,12 @@ def exploration_report(found: Exploration, progress: Progress = SILENT) -> str:
     return render_report("Samples", ", ".join(sizes), [entry for entry in sections if entry.blocks])
 
 
-def confusable_pairs(found: Exploration) -> list[tuple[int, int]]:
+def _confusable_pairs(found: Exploration) -> list[tuple[int, int]]:
     return [pair for pair in found.pairs() if found.separability[pair] < WELL_APART]
 
 
 def separability_sentence(found: Exploration) -> str:
-    pairs, names = confusable_pairs(found), found.legend.names
+    pairs, names = _confusable_pairs(found), found.legend.names
     if len(names) < 2:
         return "There is only one class, and so nothing to tell apart."
     named = [
@@ -81,7 +81,11 @@ def _samples(found: Exploration) -> Section:
 
 
 def _separability(found: Exploration) -> Section:
-    pairs, cells, distances = confusable_pairs(found), class_cells(found.legend), found.separability
+    pairs, cells, distances = (
+        _confusable_pairs(found),
+        class_cells(found.legend),
+        found.separability,
+    )
     sentence = separability_sentence(found)
     blocks: list[Block] = [Caution(sentence) if pairs else sentence]
     if pairs:

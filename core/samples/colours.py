@@ -9,6 +9,8 @@ from itertools import chain, count
 
 import numpy as np
 
+MARK_COLOUR = "#ff2bd6"  # of whatever is pointed at or selected; no class or ramp has it
+
 _PALETTE = (
     "#3b7dd8", "#f2a93b", "#3d9a57", "#d6453d", "#8e63c2", "#8c5a3c", "#ec8fc7", "#8a8f98",
     "#b9cc3e", "#36c2cf", "#1f3f8f", "#f5e06e", "#1c5c37", "#8f1d40", "#c3b1ec", "#d9b48f",

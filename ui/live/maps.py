@@ -19,11 +19,11 @@ from ...core.models.stretches import Categories, Colouring, Stretch
 from ...core.progress import Progress
 from ...core.rasters.geotiff import Layout
 from ...core.rasters.stack import Stack
+from ...core.samples.colours import MARK_COLOUR
 from ...core.samples.legend import Legend, MapClass
 from ..state.records import LiveMap, MapKind
 
 _CONFIDENCE = Stretch.linear(0, 1, SEQUENTIAL)
-_LIT = "#ff2bd6"
 _OVERVIEW_SIDE, _STRETCHED_SNAPSHOTS = 128, 24
 
 
@@ -104,8 +104,7 @@ class ModelMaps:
         with self._colouring:
             if self._node_colours is None:
                 model = self.model
-                step = len(model.snapshots) // _STRETCHED_SNAPSHOTS + 1
-                predictors = [model.predictor(epoch) for epoch in model.epochs[::-step][::-1]]
+                predictors = model.spread_predictors(_STRETCHED_SNAPSHOTS)
                 features = Features(model.encoding, self.stack.overview(_OVERVIEW_SIDE)[1])
                 self._node_colours = node_colours(predictors, features, progress)
 
@@ -128,4 +127,5 @@ class Painted:
 
 
 def _lit(values: Sequence[float]) -> Categories:
-    return Categories(Legend(tuple(MapClass(round(value), f"{value:g}", _LIT) for value in values)))
+    classes = (MapClass(round(value), f"{value:g}", MARK_COLOUR) for value in values)
+    return Categories(Legend(tuple(classes)))

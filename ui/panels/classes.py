@@ -54,10 +54,8 @@ class ClassList(QTreeWidget):
         while self.topLevelItemCount() > len(workbench.classes):
             self.takeTopLevelItem(self.topLevelItemCount() - 1)
         for position, entry in enumerate(workbench.classes):
-            item, key = (
-                self.topLevelItem(position) or self._new_row(position),
-                label_key(entry.label),
-            )
+            item = self.topLevelItem(position) or self._new_row(position)
+            key = label_key(entry.label)
             count = cells.get(key, 0)
             item.setIcon(_KEY, swatch(entry.colour))
             item.setText(_NAME, entry.name)

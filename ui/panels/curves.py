@@ -12,7 +12,7 @@ from qgis.PyQt.QtWidgets import QWidget
 from ...algorithms.resources import tr
 from ...core.models.model import Model
 from ..state.workbench import Workbench
-from ..views.base import ink_of
+from ..views.painting import ink_of
 from .widgets import tip
 
 _COLOURS = ("#3b8fe0", "#e8832a")  # both read on light and on dark

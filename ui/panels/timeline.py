@@ -21,10 +21,8 @@ _ICONS = {-1: "temporal_navigation/back", 1: "temporal_navigation/forward"}
 class Timeline(QWidget):
     def __init__(self, services: Services, branch: Callable[[], None]) -> None:
         super().__init__()
-        self._workbench, self._playback = workbench, playback = (
-            services.workbench,
-            services.playback,
-        )
+        workbench, playback = services.workbench, services.playback
+        self._workbench, self._playback = workbench, playback
         self._runs = narrow(QComboBox())
         self._runs.setObjectName("runs")
         self._runs.activated.connect(

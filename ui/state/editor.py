@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsCoordinateTransform,
-    QgsCsException,
     QgsFeature,
     QgsGeometry,
     QgsVectorLayer,
@@ -23,6 +21,7 @@ from ...core.errors import InputError, OutputError
 from ...core.samples.legend import label_key
 from . import area_file
 from .connections import Connections, Soon
+from .project_layers import moved
 from .records import AreaClass
 from .workbench import Workbench, reported
 
@@ -67,7 +66,7 @@ class AreaEditor(QObject):
         if entry is None:
             raise InputError(tr("Add a class first."))
         label, layer = entry.label, self._writable(crs)
-        geometry = moved(geometry, crs, layer.crs(), workbench)
+        geometry = moved(geometry, crs, layer.crs(), workbench.project)
         self._do(_Edit(area_file.area_features(layer, workbench.class_field, geometry, label)))
 
     @reported
@@ -243,7 +242,7 @@ class AreaEditor(QObject):
             raise InputError(tr("Tick a raster under Inputs first."))
         grid = self.workbench.stack.grid
         diagonal = QgsGeometry.fromWkt("LINESTRING({} {}, {} {})".format(*grid.bounds))
-        length = moved(diagonal, crs_of(grid.crs), crs, self.workbench).length()
+        length = moved(diagonal, crs_of(grid.crs), crs, self.workbench.project).length()
         return length / math.hypot(grid.width, grid.height)
 
     def _copy(self, source: QgsVectorLayer, layer: QgsVectorLayer, cell: float) -> None:
@@ -259,21 +258,6 @@ class AreaEditor(QObject):
         layer.selectByIds([new.id() for old, new in zip(copies, added) if old in selected])
         if node := workbench.project.layerTreeRoot().findLayer(source.id()):
             node.setItemVisibilityChecked(False)
-
-
-def moved(
-    geometry: QgsGeometry,
-    source: QgsCoordinateReferenceSystem,
-    target: QgsCoordinateReferenceSystem,
-    workbench: Workbench,
-) -> QgsGeometry:
-    """A copy in another CRS. Lacking either CRS, it stays where it is."""
-    geometry = QgsGeometry(geometry)
-    try:
-        geometry.transform(QgsCoordinateTransform(source, target, workbench.project))
-    except QgsCsException as error:
-        raise InputError(tr("This place lies outside {}.").format(target.description())) from error
-    return geometry
 
 
 def _add_features(layer: QgsVectorLayer, features: Sequence[QgsFeature]) -> list[QgsFeature]:

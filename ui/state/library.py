@@ -20,7 +20,7 @@ from ...core.errors import InputError
 from ...core.formats.model_file import load_model, save_model
 from ...core.models.matching import open_inputs
 from ...core.models.model import Model
-from ...core.rasters.bands import COORDINATE_BANDS, Kind
+from ...core.rasters.bands import Kind
 from ...core.rasters.source import Raster
 from ...core.wording import listed
 from .connections import Connections, Soon
@@ -164,7 +164,7 @@ def _connected(run: Run, ids: Sequence[str], candidates: Candidates, check: bool
 
 def _by_name(model: Model, candidates: Candidates) -> list[str]:
     """The ids of the layers that are called as the model's were. A name may repeat."""
-    inputs = [band for band in model.encoding.bands if band not in COORDINATE_BANDS]
+    inputs = model.encoding.layer_bands
     unused, ids = dict(candidates), []
     seen: Counter = Counter()
     taken: Counter = Counter()

@@ -7,9 +7,12 @@ from itertools import groupby
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
     QgsFeatureIterator,
     QgsFeatureRequest,
     QgsFields,
+    QgsGeometry,
     QgsPalettedRasterRenderer,
     QgsProject,
     QgsRasterLayer,
@@ -17,7 +20,9 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ...algorithms.layers import areas_of, crs_of, raster_of
+from ...algorithms.layers import areas_of, keep_crs, raster_of
+from ...algorithms.resources import tr
+from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.rasters.bands import Kind
 from ...core.rasters.source import Raster
@@ -74,6 +79,21 @@ def dataspaces_text(inputs: Sequence[Input], stack: Stack) -> str:
     return "; ".join(f"{name}={','.join(members)}" for name, members in spans.items())
 
 
+def moved(
+    geometry: QgsGeometry,
+    source: QgsCoordinateReferenceSystem,
+    target: QgsCoordinateReferenceSystem,
+    project: QgsProject,
+) -> QgsGeometry:
+    """A copy in another CRS. Lacking either CRS, it stays where it is."""
+    geometry = QgsGeometry(geometry)
+    try:
+        geometry.transform(QgsCoordinateTransform(source, target, project))
+    except QgsCsException as error:
+        raise InputError(tr("This place lies outside {}.").format(target.description())) from error
+    return geometry
+
+
 class FrozenAreas:
     """A layer's features as they are now, which any thread may read, even once it is removed.
 
@@ -83,9 +103,7 @@ class FrozenAreas:
     def __init__(
         self, layer: QgsVectorLayer, field: str, classes: Sequence[AreaClass], crs: str
     ) -> None:
-        # QGIS caches a CRS, and leaves a dud in the cache when the thread that first made it
-        # ends: transforms then silently do nothing. So the main thread makes it first.
-        crs_of(crs)
+        keep_crs(crs)
         self._crs = crs
         self._features = QgsVectorLayerFeatureSource(layer)
         self._name, self._count, self._field = layer.name(), layer.featureCount(), field

@@ -16,7 +16,8 @@ from ...algorithms.resources import tr
 from ...core.errors import InputError
 from ...core.rasters.stack import Stack
 from ...core.samples.growing import DEFAULT_TOLERANCE, grow_region
-from ..state.editor import AreaEditor, moved
+from ..state.editor import AreaEditor
+from ..state.project_layers import moved
 from ..state.workbench import reported
 from ..state.worker import Worker
 
@@ -87,7 +88,7 @@ class AreaTool(QgsMapTool):
             raise InputError(self.workbench.trouble or tr("Tick a raster under Inputs first."))
         point = QgsGeometry.fromPointXY(self.toMapCoordinates(pixel))
         crs = self.canvas().mapSettings().destinationCrs()
-        return stack, moved(point, crs, crs_of(stack.grid.crs), self.workbench).asPoint()
+        return stack, moved(point, crs, crs_of(stack.grid.crs), self.workbench.project).asPoint()
 
     def _show(self, outline: QgsGeometry | None) -> None:
         if outline is None:
@@ -231,7 +232,9 @@ class SelectTool(AreaTool):
             return
         near = QPoint(3, 3)
         box = self._box(start, end) if is_drag(start, end) else self._box(end - near, end + near)
-        box = moved(box, self.canvas().mapSettings().destinationCrs(), layer.crs(), self.workbench)
+        box = moved(
+            box, self.canvas().mapSettings().destinationCrs(), layer.crs(), self.workbench.project
+        )
         nearby = layer.getFeatures(QgsFeatureRequest(box.boundingBox()))
         found = [feature.id() for feature in nearby if feature.geometry().intersects(box)]
         adding = self.modifiers & Qt.KeyboardModifier.ShiftModifier

@@ -12,10 +12,11 @@ from qgis.PyQt.QtGui import QColor
 from ...algorithms.layers import crs_of
 from ...algorithms.resources import tr
 from ...core.progress import Progress
+from ...core.samples.colours import MARK_COLOUR
 from ...core.samples.suggestion import UNSURE, Suggestion, suggest_places
 from ..live.manager import LiveLayers
 from ..live.scene import Scene
-from ..state.editor import moved
+from ..state.project_layers import moved
 from ..state.workbench import Workbench, reported
 from ..state.worker import Worker
 
@@ -93,8 +94,10 @@ class Places(QObject):
         canvas = self._canvas
         source, target = crs_of(crs), canvas.mapSettings().destinationCrs()
         box = QgsGeometry.fromRect(QgsRectangle.fromCenterAndSize(point, width, width / 2))
-        near = moved(box, source, target, self.workbench).boundingBox()
-        centre = moved(QgsGeometry.fromPointXY(point), source, target, self.workbench).asPoint()
+        near = moved(box, source, target, self.workbench.project).boundingBox()
+        centre = moved(
+            QgsGeometry.fromPointXY(point), source, target, self.workbench.project
+        ).asPoint()
         if near.width() < canvas.extent().width():
             canvas.setExtent(near)
         canvas.setCenter(centre)
@@ -103,7 +106,7 @@ class Places(QObject):
         self._marker.setIconType(QgsVertexMarker.IconType.ICON_CIRCLE)
         self._marker.setIconSize(34)
         self._marker.setPenWidth(3)
-        self._marker.setColor(QColor("#ff2bd6"))
+        self._marker.setColor(QColor(MARK_COLOUR))
         self._marker.setCenter(centre)
 
 

@@ -20,7 +20,7 @@ from ...core.progress import Progress
 from ...core.rasters.grid import Window
 from ..live.manager import LiveLayers
 from ..live.scene import Scene
-from ..state.editor import moved
+from ..state.project_layers import moved
 from ..state.records import LiveMap, MapKind
 from ..state.workbench import Workbench, reported
 from ..state.worker import Worker
@@ -67,7 +67,7 @@ class Readout(QObject):
             self._place = QgsGeometry(), crs
             self.changed.emit("")
         elif not point.isNull():
-            point = moved(point, crs, crs_of(scene.sights.stack.grid.crs), self.workbench)
+            point = moved(point, crs, crs_of(scene.sights.stack.grid.crs), self.workbench.project)
             maps = dict.fromkeys([*_ALWAYS, *self.workbench.shown])
             work = partial(
                 _values, scene, [m for m in maps if m in scene.maps.titles], point.asPoint()

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, TypeVar
 
-import numpy as np
-from qgis.PyQt.QtCore import QPointF, QRectF, Qt
-from qgis.PyQt.QtGui import QColor, QFont, QHideEvent, QImage, QPainter, QPolygonF, QShowEvent
+from qgis.PyQt.QtGui import QHideEvent, QShowEvent
 from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
 from ..state.connections import Connections, Soon
@@ -14,10 +12,6 @@ from ..state.workbench import Workbench
 from ..state.worker import Worker
 
 Value = TypeVar("Value")
-MARK = QColor("#ff2bd6")  # of whatever is pointed at or selected; no class or ramp has it
-CENTRED = Qt.AlignmentFlag.AlignCenter
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class LazyView(QWidget):
@@ -93,46 +87,3 @@ class Choices(QComboBox):
             self.clear()
             self.addItems(items)
             self.setCurrentIndex(items.index(chosen) if chosen in items else otherwise)
-
-
-def small_font(widget: QWidget) -> QFont:
-    font = widget.font()
-    font.setPointSizeF(max(widget.fontInfo().pointSizeF() * 0.85, 7))
-    return font
-
-
-def is_dark(widget: QWidget) -> bool:
-    return widget.palette().base().color().lightness() < 128
-
-
-def ink_of(widget: QWidget) -> QColor:
-    """QGIS's dark themes colour text by style sheet, and leave the palette's text dark."""
-    return QColor("#e4e4e4" if is_dark(widget) else "#1c1c1c")
-
-
-def faded(colour: QColor | str, opacity: float) -> QColor:
-    colour = QColor(colour)
-    colour.setAlphaF(opacity)
-    return colour
-
-
-def polygon(points: Any) -> QPolygonF:
-    return QPolygonF([QPointF(x, y) for x, y in points])
-
-
-def draw_picture(painter: QPainter, box: QRectF, rgba: np.ndarray) -> None:
-    rows, columns, _ = rgba.shape
-    content = rgba.tobytes()  # the image borrows it
-    painter.drawImage(box, QImage(content, columns, rows, QImage.Format.Format_RGBA8888))
-
-
-def draw_text(painter: QPainter, box: QRectF, text: str, alignment: Any = CENTRED) -> None:
-    """Shortened in the middle, since the bands of one layer differ at their ends."""
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width()))
-    painter.drawText(box, alignment | Qt.TextFlag.TextSingleLine, shown)
-
-
-def draw_advice(painter: QPainter, widget: QWidget, text: str) -> None:
-    painter.setPen(faded(ink_of(widget), 0.7))
-    box = QRectF(widget.rect()).adjusted(16, 0, -16, 0)
-    painter.drawText(box, CENTRED | Qt.TextFlag.TextWordWrap, text)

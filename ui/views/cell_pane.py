@@ -12,7 +12,7 @@ from ...algorithms.resources import tr
 from ...core.figures.diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR
 from ...core.models.model import Model
 from ...core.models.probing import Reading
-from .base import LEFT, RIGHT, draw_advice, draw_text, faded, ink_of, small_font
+from .painting import LEFT, RIGHT, draw_advice, draw_text, faded, ink_of, small_font
 
 _ROWS, _MOST_LISTED = 4, 30
 

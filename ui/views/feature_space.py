@@ -16,7 +16,8 @@ from ...core.progress import Progress
 from ...core.samples.legend import Legend
 from ..state.workbench import Workbench, cell_centres
 from ..state.worker import Worker
-from .base import Choices, LazyView, Memo, small_font
+from .base import Choices, LazyView, Memo
+from .painting import small_font
 from .plot_widget import Plot, PlotWidget
 from .sample_marks import SampleMarks
 

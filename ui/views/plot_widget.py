@@ -12,7 +12,7 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
 from ...core.figures.feature_plane import Histogram, Plane
-from .base import (
+from .painting import (
     MARK,
     RIGHT,
     draw_advice,

@@ -8,7 +8,8 @@ from qgis.gui import QgsMapCanvas, QgsRubberBand
 
 from ...algorithms.layers import crs_of
 from ...core.rasters.grid import Grid, reproject
-from .base import MARK
+from ...core.samples.rows import thinned
+from .painting import MARK
 
 _MOST_MARKS = 2_000
 _LEAST_VIEW = 30  # cells on each side of the samples
@@ -22,7 +23,7 @@ class SampleMarks:
     def show(self, positions: np.ndarray, grid: Grid) -> None:
         """Of very many samples, an even share is marked."""
         self.clear()
-        points = self._on_canvas(positions[:: len(positions) // _MOST_MARKS + 1], grid)
+        points = self._on_canvas(thinned(positions, _MOST_MARKS), grid)
         if points:
             self._band = QgsRubberBand(self._canvas, QgsWkbTypes.GeometryType.PointGeometry)
             self._band.setIcon(QgsRubberBand.IconType.ICON_FULL_BOX)

@@ -12,7 +12,7 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ...core.figures.diagram import Place
 from ...core.figures.sheet import Sheet, Tile
-from .base import (
+from .painting import (
     MARK,
     draw_advice,
     draw_picture,
