@@ -108,7 +108,7 @@ def _try_orders(trained: np.ndarray, scene: np.ndarray, trial: _Trial) -> np.nda
     mean, covariance = trained.mean(axis=0), np.cov(trained, rowvar=False, bias=True)
     ridge = trial.spread * np.diag(covariance) + trial.level * mean**2 + 1e-12
     precision = np.linalg.inv(covariance + np.diag(ridge) + trial.gain * np.outer(mean, mean))
-    centre, spread = scene.mean(axis=0), np.cov(scene, rowvar=False, bias=True)
+    centre, spread = scene.mean(axis=0), np.cov(scene.T, bias=True)
 
     def misfits(order: np.ndarray) -> np.ndarray:
         shifts = scene[:, order] - mean
