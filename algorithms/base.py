@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Mapping, Sequence
 from enum import Enum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     QgsProcessingAlgorithm,
@@ -18,11 +18,13 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import TerraglassError
-from .job import Job
+from ..core.parallel import SINGLE_THREADED_BLAS
 from .parameters import Parameter
 from .recent_model import RECENT
-from .replaced_layers import reopen_replaced
 from .resources import icon, icon_path, tr
+
+if TYPE_CHECKING:
+    from .job import Job
 
 
 class Group(Enum):
@@ -102,6 +104,8 @@ class Algorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
     ) -> bool:
+        from .job import Job
+
         # An error raised here would reach scripts without its message, so it waits for the run.
         self._job: Job | TerraglassError
         try:
@@ -121,7 +125,7 @@ class Algorithm(QgsProcessingAlgorithm):
         try:
             if isinstance(job, TerraglassError):
                 raise job
-            with job.staging:
+            with job.staging, SINGLE_THREADED_BLAS:
                 job.start(context, feedback)
                 results = self.compute(job)
                 job.progress.advance(1)
@@ -139,6 +143,8 @@ class Algorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
+        from .replaced_layers import reopen_replaced
+
         reopen_replaced(context, self._written)
         return {}
 

@@ -95,7 +95,7 @@ class Job:
             feedback.pushWarning,
             lambda fraction: feedback.setProgress(100 * fraction),
             feedback.isCanceled,
-            context.maximumThreads() if hasattr(context, "maximumThreads") else thread_limit(),
+            min(thread_limit(), getattr(context, "maximumThreads", thread_limit)()),
         )
         for place, path in enumerate(reversed(self.outputs.values())):
             self.staging.reserve(path)

@@ -10,6 +10,7 @@ from typing import Callable
 from .errors import CancelledError
 
 _LOGGER = logging.getLogger("terraglass")
+_THREADS_BYTES = 200 * 2**20  # for all of a job's threads together
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class Progress:
     def step(self, index: int, count: int) -> Progress:
         """The progress of one of `count` equal steps."""
         return self.part(index / count, (index + 1) / count)
+
+    def threads_for(self, thread_bytes: int) -> int:
+        """As many of the allowed threads as there is memory for, if each needs this much."""
+        return max(1, min(self.threads, _THREADS_BYTES // thread_bytes))
 
     def quiet(self) -> Progress:
         """For repeated inner work, such as folds, whose messages would repeat the final fit's."""

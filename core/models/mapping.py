@@ -34,6 +34,11 @@ class WindowJob:
     encoding: Encoding
     products: Sequence[Product]
 
+    @property
+    def result_bytes(self) -> int:
+        """Of one cell."""
+        return sum(product.layout.cell_bytes for product in self.products)
+
     def __call__(self, window: Window, progress: Progress = SILENT) -> WindowResult:
         """The products, and counts: of valid cells, of neutral ones by input, and the tallies."""
         features = Features(self.encoding, self.stack.read(window))
@@ -53,7 +58,8 @@ WindowRunner = Callable[[WindowJob, Sequence[Window], Progress], WindowStream]
 
 
 def run_locally(job: WindowJob, windows: Sequence[Window], progress: Progress) -> WindowStream:
-    return map_windows(partial(job, progress=progress), windows, progress)
+    thread_bytes = job.stack.thread_bytes(windows[0], job.result_bytes)
+    return map_windows(partial(job, progress=progress), windows, progress, thread_bytes)
 
 
 def write_products(
@@ -69,7 +75,7 @@ def write_products(
     if [band.kind for band in stack.bands] != [band.kind for band in encoding.bands]:
         raise InputError("This stack does not hold the model's inputs. Open it with open_inputs.")
     job = WindowJob(stack, encoding, list(products.values()))
-    size = stack.window_size(sum(product.layout.cell_bytes for product in job.products))
+    size = stack.window_size(job.result_bytes, progress.threads)
     windows = list(stack.grid.window.tiles(*size))
     totals: Counter = Counter()
     with staged(staging) as files, closing(stack), ExitStack() as opened:

@@ -12,7 +12,7 @@ from ..errors import InputError, TerraglassError
 from ..parallel import BorrowedSetting
 from ..wording import printable
 
-_CACHE_BYTES = 96 * 2**20
+_CACHE_BYTES = 64 * 2**20
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from ..parallel import ordered_map
 from ..progress import SILENT, Progress
 from .access import SMALL_BLOCK_CACHE
 from .grid import Window
+from .reader import nearest_cells
 from .stack import Cells, Stack
 
 _ALWAYS_READ = 2**28  # values: a smaller scene's picture never depends on the machine's speed
@@ -63,13 +64,8 @@ def is_large(stack: Stack) -> bool:
 
 def resized(cells: Cells, shape: tuple[int, int]) -> Cells:
     """The nearest cells, on a grid of (rows, columns)."""
-    rows, columns = np.ix_(*map(_nearest, cells.valid.shape, shape))
+    rows, columns = np.ix_(*map(nearest_cells, cells.valid.shape, shape))
     return Cells(cells.values[:, rows, columns], cells.valid[rows, columns])
-
-
-def _nearest(count: int, wanted: int) -> np.ndarray:
-    """For each of `wanted` equal steps along `count` cells, the cell under its middle."""
-    return ((np.arange(wanted) + 0.5) * count / wanted).astype(np.intp)
 
 
 def _overrun(shares: Iterator[float], seconds: float) -> float:
@@ -97,7 +93,8 @@ def _fill(cells: Cells, stack: Stack, progress: Progress) -> Generator[float, No
         piece = stack.read(Window(left, top, wide, tall), cells.valid[rows, columns].shape)
         cells.values[:, rows, columns], cells.valid[rows, columns] = piece.values, piece.valid
 
-    with closing(ordered_map(read, range(len(pieces)), progress.threads)) as finished:
+    threads = progress.threads_for(stack.thread_bytes(Window(0, 0, width, height)))
+    with closing(ordered_map(read, range(len(pieces)), threads)) as finished:
         for count, _ in enumerate(finished, start=1):
             progress.advance(count / len(pieces))
             yield count / len(pieces)
@@ -105,7 +102,7 @@ def _fill(cells: Cells, stack: Stack, progress: Progress) -> Generator[float, No
 
 def _spans(length: int, count: int, block: int) -> list[tuple[slice, int, int]]:
     """Cuts one side between blocks: (cells of the picture, start and length in the scene)."""
-    firsts = np.unique(_nearest(length, count) // max(block, 64), return_index=True)[1]
+    firsts = np.unique(nearest_cells(length, count) // max(block, 64), return_index=True)[1]
     edges = [*firsts[::_PIECE_BLOCKS].tolist(), count]
     places = [round(edge * length / count) for edge in edges]
     return [

@@ -30,6 +30,8 @@ Result = TypeVar("Result")
 
 _WINDOW_CELLS = 2**19
 _WINDOW_BYTES = 24 * 2**20
+_WORKING_BYTES = 10 * 2**20  # of a thread, beside its windows
+_FEW_THREADS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,18 +154,19 @@ class Stack:
         shape = window.shape_within(side)
         return self.grid.cropped(window, shape), self.read(window, shape)
 
-    def window_size(self, extra_bytes: int = 0) -> tuple[int, int]:
+    def window_size(self, extra_bytes: int = 0, threads: int = 1) -> tuple[int, int]:
         """The (width, height) to stream by, with `extra_bytes` of results for each cell.
 
         Windows follow the files' blocks, so that none is decoded twice. Both sides are multiples
-        of 16, like a GeoTIFF's tiles.
+        of 16, like a GeoTIFF's tiles. Many threads get smaller windows, so that more fit in memory.
         """
-        cell_bytes = len(self.bands) * self.dtype.itemsize + extra_bytes + 1
-        affordable = _WINDOW_BYTES // cell_bytes
+        affordable = _WINDOW_BYTES // self._cell_bytes(extra_bytes)
         blocks = [reader.source.block for reader in self._readers if reader.offset] or [(256, 256)]
         width = _multiple(max(block[0] for block in blocks), 16)
         height = _multiple(max(block[1] for block in blocks), 16)
-        wanted = min(_WINDOW_CELLS, affordable)
+        wanted = min(_WINDOW_CELLS, affordable) * _FEW_THREADS // max(threads, _FEW_THREADS)
+        if affordable < width * height <= 1.5 * affordable:
+            affordable = width * height  # GDAL would hold the whole block anyway
         width = min(width * max(1, wanted // (width * height)), _multiple(self.grid.width, 16))
         height *= max(1, wanted // (width * height))
         height = min(
@@ -174,6 +177,18 @@ class Stack:
     def windows(self, extra_bytes: int = 0) -> list[Window]:
         return list(self.grid.window.tiles(*self.window_size(extra_bytes)))
 
+    def thread_bytes(self, window: Window, extra_bytes: int = 0) -> int:
+        """What one thread holds: its window, a finished one, and the block that GDAL decodes."""
+        blocks = (
+            math.prod(source.block) * band.dtype.itemsize
+            for source in {id(source): source for source in self.sources}.values()
+            for band in source.bands
+        )
+        return 2 * math.prod(window.shape) * self._cell_bytes(extra_bytes) + sum(blocks)
+
+    def _cell_bytes(self, extra_bytes: int) -> int:
+        return len(self.bands) * self.dtype.itemsize + extra_bytes + 1
+
     def close(self) -> None:
         """Let go of the files. A later read opens them again."""
         for reader in filter(None, [*self._readers, self._mask]):
@@ -181,10 +196,14 @@ class Stack:
 
 
 def map_windows(
-    function: Callable[[Window], Result], windows: Sequence[Window], progress: Progress = SILENT
+    function: Callable[[Window], Result],
+    windows: Sequence[Window],
+    progress: Progress = SILENT,
+    thread_bytes: int = _WINDOW_BYTES,
 ) -> Generator[tuple[Window, Result], None, None]:
-    """Run `function` on every allowed core, and yield in order with progress and cancelling."""
-    with SMALL_BLOCK_CACHE, closing(ordered_map(function, windows, progress.threads)) as results:
+    """Run `function` on the allowed cores, and yield in order with progress and cancelling."""
+    threads = progress.threads_for(thread_bytes + _WORKING_BYTES)
+    with SMALL_BLOCK_CACHE, closing(ordered_map(function, windows, threads)) as results:
         for index, result in enumerate(results):
             progress.advance((index + 1) / len(windows))
             yield windows[index], result

@@ -61,8 +61,9 @@ def draw_cells(
         return drawn, _tally(classes[valid]), _tally(classes[~valid])
 
     on_nodata: Counter[int] = Counter()
+    thread_bytes = stack.thread_bytes(Window(0, 0, *stack.window_size(64)), 32)
     with closing(stack):
-        for _, (drawn, seen, lost) in map_windows(read, windows, progress):
+        for _, (drawn, seen, lost) in map_windows(read, windows, progress, thread_bytes):
             reservoir.add(drawn, seen)
             on_nodata.update(lost)
     return Draw(reservoir.result(), reservoir.seen, on_nodata)

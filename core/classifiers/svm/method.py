@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ...models.training import Training
     from ...reports.document import Section
 
-_CACHE_MEGABYTES = 200
+_CACHE_MEGABYTES = 100
 
 
 class SVM(WeightedClassifier, CalibratedClassifier):
