@@ -1,7 +1,8 @@
-"""Matrix products that stay fast inside Debian's QGIS.
+"""Matrix products that stay fast inside Debian's QGIS, and without threadpoolctl.
 
-It loads GSL's unoptimised CBLAS ahead of the system's, so numpy's products there take many times as
-long. scipy calls BLAS by its Fortran names, which GSL lacks, and offers those functions to C.
+Debian's QGIS loads GSL's unoptimised CBLAS ahead of the system's, so numpy's products there take
+many times as long. scipy calls BLAS by its Fortran names, which GSL lacks, and offers those
+functions to C.
 """
 
 from __future__ import annotations
@@ -14,14 +15,17 @@ from typing import Any
 
 import numpy as np
 
+from .parallel import can_limit_blas
+
 _ONE_AND_ZERO = (ctypes.c_float * 2)(1, 0)
+_UNTHREADED_WORK = 2**18  # multiplications: up to this many, OpenBLAS starts no threads
 
 
 def matmul(a: np.ndarray, b: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """`np.matmul`, for the float32 matrices of a fast path. `out` must not overlap the others."""
     left, right = (_layout(a), _layout(b)) if _gsl_is_loaded() else (None, None)
     if left is None or right is None or len(b) != a.shape[1]:
-        return np.matmul(a, b, out=out)
+        return np.matmul(a, b, out=out) if can_limit_blas() else _in_slices(a, b, out)
     shape = len(a), b.shape[1]
     out = np.empty(shape, dtype=np.float32) if out is None else out
     result = _layout(out)
@@ -34,6 +38,19 @@ def matmul(a: np.ndarray, b: np.ndarray, out: np.ndarray | None = None) -> np.nd
     one = ctypes.addressof(_ONE_AND_ZERO)
     operands = b.ctypes.data, steps[0], a.ctypes.data, steps[1], one + 4, out.ctypes.data, steps[2]
     _sgemm()(turn_b, turn_a, m, n, k, one, *operands)
+    return out
+
+
+def _in_slices(a: np.ndarray, b: np.ndarray, out: np.ndarray | None) -> np.ndarray:
+    """Many small products in one call. BLAS's own threads would fight with ours for the cores."""
+    step = _UNTHREADED_WORK // max(a.size, 1) // 64 * 64
+    if a.ndim != 2 or b.ndim != 2 or not 0 < step < b.shape[1]:
+        return np.matmul(a, b, out=out)
+    out = np.empty((len(a), b.shape[1]), np.result_type(a, b)) if out is None else out
+    whole = b.shape[1] // step * step
+    slices, results = (m[:, :whole].reshape(len(m), -1, step).swapaxes(0, 1) for m in (b, out))
+    np.matmul(a, slices, out=results)
+    np.matmul(a, b[:, whole:], out=out[:, whole:])
     return out
 
 

@@ -49,6 +49,10 @@ def _blas_controller() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def can_limit_blas() -> bool:
+    return _blas_controller() is not None
+
+
 def _limit_blas() -> Callable[[], object]:
     controller = _blas_controller()
     return controller.limit(limits=1).restore_original_limits if controller else lambda: None
