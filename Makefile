@@ -2,8 +2,8 @@ IN_QGIS := scripts/in_qgis.sh
 ON_SCREEN := $(IN_QGIS) env QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1920x1200x24"
 APT_INSTALL := bash -ec 'source scripts/setup.sh; apt_install "$$@"' apt_install
 
-.PHONY: help demo qgis test lint package wheel bench bench-dock accuracy figures screenshots \
-	reference demo-data xvfb
+.PHONY: help demo qgis test lint package wheel bench bench-dock bench-wide accuracy figures \
+	screenshots reference demo-data xvfb
 # Timings must not share the cores.
 .NOTPARALLEL:
 
@@ -29,12 +29,15 @@ package: ## Write the plugin's ZIP into dist/
 wheel: ## Write the wheel of terraglass.core into dist/
 	python3 -m pip wheel --no-deps --wheel-dir dist .
 
-bench: $(if $(ARGS),,bench-dock) ## Time Terraglass beside its peers; ARGS=mlp runs one job
+bench: $(if $(ARGS),,bench-dock bench-wide) ## Time Terraglass beside its peers; ARGS=mlp runs one job
 	@test/benchmarks/install_peers.sh
 	$(IN_QGIS) python test/benchmarks/run.py $(ARGS)
 
 bench-dock: demo-data xvfb ## Time the dock
 	$(ON_SCREEN) python test/benchmarks/dock.py $(ARGS)
+
+bench-wide: ## Time every algorithm at a usual size and at ten times it; ARGS=inputs/ runs a group
+	$(IN_QGIS) python test/benchmarks/wide.py $(ARGS)
 
 accuracy: demo-data ## Measure each method's accuracy on real data
 	$(IN_QGIS) python test/benchmarks/accuracy.py $(ARGS)

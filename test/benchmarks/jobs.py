@@ -4,29 +4,36 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Union
 
 from floor import time_floor
 from peers import Contender, Grass, Orfeo, Pyspatialml, Saga, ScikitLearn, time_python_peer
 from qgis_profile import temporary_profile
 from scenes import CLASS_FIELD, CORNER, Scene
-from timing import ContenderError, Timing, execute
+from timing import MOST_RUNS, ContenderError, Timing, execute
 
 OURS = "Terraglass"
 FLOOR = "Read and write"
+UNCOMPILED = "Its first start"
+MEGABYTES = 400
 Entry = tuple[str, Callable[[], Timing]]
 
 
 def time_terraglass(*arguments: object) -> Timing:
-    script = Path(__file__).with_name("terraglass_side.py")
     with temporary_profile() as profile:
-        output = execute(sys.executable, script, *arguments, environment=profile.environment)
-    return Timing.receive(output)
+        return _time_side(profile.environment, *arguments)
+
+
+def _time_side(environment: dict[str, str], *arguments: object) -> Timing:
+    script = Path(__file__).with_name("terraglass_side.py")
+    return Timing.receive(execute(sys.executable, script, *arguments, environment=environment))
 
 
 @dataclass
@@ -54,7 +61,7 @@ class Classification:
     scene: Scene
     contenders: Sequence[Contender]
     speedup: float | None = None
-    megabytes: float = 400
+    megabytes: float = MEGABYTES
     quality = "Training accuracy"
 
     def entries(self, size: int | None) -> Iterator[Entry]:
@@ -87,6 +94,33 @@ class Training:
         yield self.peer, partial(time_python_peer, self.task, data)
 
 
+@dataclass
+class Start:
+    """The plugin loaded into a QGIS that has started Processing."""
+
+    title: str
+    seconds: float
+    quality = ""
+    megabytes = None
+
+    def entries(self, size: int | None) -> Iterator[Entry]:
+        yield OURS, partial(_time_starts, cached=True)
+        yield UNCOMPILED, partial(_time_starts, cached=False)
+
+
+def _time_starts(cached: bool) -> Timing:
+    """Python keeps a plugin's compiled code after the first start."""
+    runs = []
+    with temporary_profile() as profile:
+        cache = profile.folder / "compiled"
+        variables = {"PYTHONPYCACHEPREFIX": str(cache), "PYTHONDONTWRITEBYTECODE": ""}
+        for _ in range(MOST_RUNS + 1):
+            runs += _time_side(profile.environment | variables, "start").runs
+            if not cached:
+                shutil.rmtree(cache / profile.plugins_folder.relative_to("/"))
+    return Timing(runs[1:])  # the first compiles QGIS's own code too
+
+
 def _classify(contender: Contender, scene: Scene, output: Path) -> Timing:
     timing = contender.classify(scene, output)
     timing.quality = scene.training_accuracy(output)
@@ -109,11 +143,13 @@ def _statlog() -> Path | None:
     return Path(data, "statlog_satimage") if data else None
 
 
+Job = Union[Classification, Training, Start]
 LARGE, SMALL = Scene(4096), Scene(1024)
 NETWORK = Terraglass("train_mlp", {"HIDDEN": "32"})
 
 # The peers' models must stay the size of Terraglass's: change both sides together.
-JOBS: dict[str, Classification | Training] = {
+JOBS: dict[str, Job] = {
+    "start": Start("Added to QGIS's start", seconds=0.1),
     "mlp": Classification(
         "MLP 6-32-7",
         LARGE,

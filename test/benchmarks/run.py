@@ -11,11 +11,11 @@ from collections.abc import Iterator
 
 from qgis.core import Qgis
 
-from jobs import FLOOR, JOBS, OURS, Classification, Training
+from jobs import FLOOR, JOBS, OURS, UNCOMPILED, Job, Start
 from timing import ContenderError, Timing
 
 
-def run_job(job: Classification | Training, size: int | None, alone: bool) -> bool:
+def run_job(job: Job, size: int | None, alone: bool) -> bool:
     """Print a row as each contender finishes, and return whether all of them ran."""
     print(f"\n== {job.title}")
     timings: dict[str, Timing] = {}
@@ -23,7 +23,7 @@ def run_job(job: Classification | Training, size: int | None, alone: bool) -> bo
     for index, (name, measure) in enumerate(job.entries(size)):
         if index == 0:
             print(f"{'':16}{'Best s':>9}{'First s':>9}{'Peak MB':>9}  {job.quality}")
-        if alone and name not in (OURS, FLOOR):
+        if alone and name not in (OURS, FLOOR, UNCOMPILED):
             continue
         try:
             timings[name] = measure()
@@ -43,8 +43,12 @@ def row(name: str, timing: Timing) -> str:
     return f"{name:16}{timing.seconds:9.3f}{timing.runs[0]:9.3f}{megabytes:>9}  {quality}".rstrip()
 
 
-def verdicts(job: Classification | Training, timings: dict[str, Timing]) -> Iterator[str]:
+def verdicts(job: Job, timings: dict[str, Timing]) -> Iterator[str]:
     ours = timings[OURS]
+    if isinstance(job, Start):
+        met = "met" if ours.seconds < job.seconds else "MISSED"
+        yield f"  {1000 * ours.seconds:.0f} ms (limit {1000 * job.seconds:g}: {met})"
+        return
     for name, timing in timings.items():
         if name == FLOOR:
             yield f"  {ours.seconds / timing.seconds:.1f}× the read-and-write floor"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import json
 import sys
+import time
 
 from qgis.core import QgsApplication
 
@@ -41,12 +42,26 @@ def time_mlp_training(statlog: str) -> Timing:
 
 TASKS = {"classify": time_classify, "train-som": time_som_training, "train-mlp": time_mlp_training}
 
-if __name__ == "__main__":
+
+def start_qgis() -> QgsApplication:
+    """With Processing, and the profile's plugins ready to be imported."""
     application = QgsApplication([], False)
     application.initQgis()
     sys.path.append(application.qgisSettingsDirPath() + "python/plugins")
     importlib.import_module("processing.core.Processing").Processing.initialize()
+    return application
+
+
+def load_plugin() -> object:
     plugin = importlib.import_module("terraglass").classFactory(None)
     plugin.initProcessing()
-    TASKS[sys.argv[1]](*sys.argv[2:]).send()
+    return plugin
+
+
+if __name__ == "__main__":
+    application = start_qgis()
+    start = time.perf_counter()
+    plugin = load_plugin()
+    loading = Timing([time.perf_counter() - start])
+    (loading if sys.argv[1] == "start" else TASKS[sys.argv[1]](*sys.argv[2:])).send()
     application.exitQgis()
