@@ -79,8 +79,8 @@ class CleanSamples(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.samples.cleaning import clean_samples
-        from ...core.samples.rejections import announce_verdicts, rejected_table
+        from ...core.advice.cleaning import clean_samples
+        from ...core.advice.rejections import announce_verdicts, rejected_table
         from ..inputs import extraction_from, stack_from
 
         stack = stack_from(job)

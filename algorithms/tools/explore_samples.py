@@ -47,9 +47,9 @@ class ExploreSamples(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.advice.exploration import Exploration
         from ...core.formats.table import Table
         from ...core.reports.exploration import exploration_report, separability_sentence
-        from ...core.samples.exploration import Exploration
         from ..inputs import samples_from, stack_from
 
         samples = samples_from(

@@ -43,7 +43,7 @@ class SuggestSamples(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.samples.suggestion import suggest_places, suggestion_table
+        from ...core.advice.suggestion import suggest_places, suggestion_table
         from ..inputs import model_and_stack
 
         model, stack = model_and_stack(job)

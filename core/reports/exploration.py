@@ -7,10 +7,10 @@ from typing import Callable
 
 import numpy as np
 
+from ..advice.exploration import POORLY_APART, WELL_APART, Components, Exploration
 from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
 from ..samples.correlation import correlated_inputs
-from ..samples.exploration import POORLY_APART, WELL_APART, Components, Exploration
 from ..samples.folds import groups_by_class
 from ..wording import counted, listed
 from . import sample_plots as plots

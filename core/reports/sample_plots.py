@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..samples.exploration import Components, Exploration
+from ..advice.exploration import Components, Exploration
 from ..samples.legend import Legend
 from ..samples.reservoir import Reservoir, lottery_tickets
 from ..samples.rows import thinned

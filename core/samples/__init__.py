@@ -1,1 +1,1 @@
-"""Labelled cells, and where they come from."""
+"""Classes, labelled cells and where they come from, and how they are split into folds."""

@@ -3,11 +3,11 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from synthetic import write_raster
+from terraglass.core.advice.suggestion import UNLIKE, suggest_places
 from terraglass.core.classifiers import METHODS
 from terraglass.core.errors import InputError
 from terraglass.core.progress import Progress
 from terraglass.core.rasters.stack import Stack
-from terraglass.core.samples.suggestion import UNLIKE, suggest_places
 
 
 @pytest.fixture

@@ -25,9 +25,9 @@ from ..models.products import Probabilities
 from ..progress import SILENT, Progress
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack, map_windows
-from .extraction import CLASS_FIELD
-from .legend import Legend, MapClass
-from .reservoir import lottery_tickets
+from ..samples.extraction import CLASS_FIELD
+from ..samples.legend import Legend, MapClass
+from ..samples.reservoir import lottery_tickets
 
 UNLIKE, UNSURE, UNCOVERED = "unlike the training samples", "between two classes", "little sampled"
 _REASONS = Legend(

@@ -22,7 +22,7 @@ from terraglass.core.models.matching import open_inputs
 from terraglass.core.progress import Progress
 
 distributed = pytest.importorskip("distributed")
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 class Processes:

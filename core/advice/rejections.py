@@ -7,9 +7,9 @@ import numpy as np
 from ..formats.table import Column, Table
 from ..progress import Progress
 from ..rasters.stack import Stack
+from ..samples.extraction import Extraction, joined
 from ..wording import counted, listed
 from .cleaning import Fault, Verdicts
-from .extraction import Extraction, joined
 
 _MOST_LINES = 30
 

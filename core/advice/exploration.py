@@ -10,7 +10,7 @@ from ..classifiers.classical.covariance import Moments
 from ..classifiers.encoding import Encoding
 from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
-from .samples import Samples
+from ..samples.samples import Samples
 
 # Jeffries-Matusita distances, from 0 to 2, below which two classes overlap, and overlap badly.
 WELL_APART, POORLY_APART = 1.9, 1.0

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.decomposition import PCA
 
-from terraglass.core.samples.exploration import Components, Exploration, jeffries_matusita
+from terraglass.core.advice.exploration import Components, Exploration, jeffries_matusita
 
 
 def test_separability_equals_the_integral_that_defines_it():

@@ -17,10 +17,10 @@ from ..classifiers.nearest import NearestSearch
 from ..defaults import OUTLIER_FACTOR, RATIO
 from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
+from ..samples.reservoir import lottery_tickets
+from ..samples.rows import rows_by_class
+from ..samples.samples import Samples
 from .mislabelling import area_centres, find_mislabelled
-from .reservoir import lottery_tickets
-from .rows import rows_by_class
-from .samples import Samples
 
 _CLEAR_MAJORITY = 2 / 3
 _NEIGHBOURS = 20

@@ -1,0 +1,1 @@
+"""Advice on samples: how the classes lie, which samples look wrong, and where to draw more."""
