@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..core.defaults import MOST_NODES, READING_SECONDS
-from ..core.settings import Integer, Number, Text
-from .parameters import Parameter, named, parameter_for
+from ..core.settings import Integer, Number, Text, named
+from .parameters import Parameter, parameter_for
 
 if TYPE_CHECKING:
     from ..core.figures.network import View

@@ -62,7 +62,7 @@ class Setting(Generic[Value]):
         return InputError(f"{self.label} ({self.name.upper()}) must be {expected}, not “{value}”.")
 
 
-def named(name: str, setting: Setting[Value]) -> Setting[Value]:
+def named(name: str, setting: Setting[Any]) -> Setting[Any]:
     """For a setting that belongs to a tool rather than to a method."""
     setting.name = name.lower()
     return setting

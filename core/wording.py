@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable
+from typing import SupportsInt
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     """'1 cell', '2,048 cells'."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def tallied(*entries: tuple[SupportsInt, str, str]) -> list[str]:
+    """A note for each (count, noun, rest of the sentence) whose count is not 0."""
+    return [f"{counted(int(count), noun)} {rest}" for count, noun, rest in entries if count]
+
+
+def percent(fraction: float, digits: int = 1) -> str:
+    return "–" if math.isnan(fraction) else f"{100 * fraction:.{digits}f}\N{NO-BREAK SPACE}%"
 
 
 def printable(text: str | bytes) -> str:

@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterString
 
 from ...core.defaults import ROUNDS_FOR_A_MAP
 from ...core.errors import InputError
-from ...core.settings import Integer
+from ...core.settings import Integer, named
 from ...core.wording import listed
 from .. import parameters as shared
 from ..base import Algorithm, Group
@@ -18,7 +18,7 @@ from ..resources import tr
 if TYPE_CHECKING:
     from ..job import Job
 
-ROUNDS = shared.named(
+ROUNDS = named(
     "ROUNDS",
     Integer(
         "Rounds",

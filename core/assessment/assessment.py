@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..rasters.class_map import ClassMap
 from ..samples.areas import Areas
-from ..samples.from_areas import tallied
+from ..wording import tallied
 from .inference import Inference, infer
 from .matrix import ErrorMatrix
 from .overlay import CONTESTED, IN_TRAINING, ON_NODATA, Overlay, overlay

@@ -14,9 +14,8 @@ from ..defaults import DEFAULT_PARTS, DEFAULT_SPLITS
 from ..errors import InputError, LimitError, MissingLibraryError
 from ..models.fitting import classify_under, fit
 from ..progress import SILENT, Progress
-from ..reports.document import percent
 from ..samples.samples import Samples
-from ..wording import listed
+from ..wording import listed, percent
 from .matrix import ErrorMatrix, ratio
 from .validation import assign_folds, usable_folds
 

@@ -9,10 +9,9 @@ import numpy as np
 from ..assessment.matrix import ErrorMatrix
 from ..models.model import Model
 from ..models.stretches import ramp_colours
-from ..reports.document import percent
 from ..reports.plots import draw_learning_curve
 from ..samples.legend import Legend
-from ..wording import counted
+from ..wording import counted, percent
 from .arrangement import Box
 from .page import INK, MUTED, RULE, TEXT_SIZE, Page, fitted
 

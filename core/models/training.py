@@ -22,12 +22,11 @@ from ..defaults import DEFAULT_FOLDS
 from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..rasters.stack import Stack
-from ..reports.document import percent
 from ..samples.legend import Legend
 from ..samples.reservoir import Reservoir
 from ..samples.samples import Samples
 from ..settings import as_parameters
-from ..wording import counted, listed
+from ..wording import counted, listed, percent
 from .fitting import Resume, classify_under, fit_stepwise
 from .model import KeptSamples, Model
 

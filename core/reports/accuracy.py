@@ -11,7 +11,8 @@ import numpy as np
 from ..assessment.matrix import ErrorMatrix
 from ..formats.spreadsheet import guarded
 from ..samples.legend import Legend
-from .document import Cell, Table, percent
+from ..wording import percent
+from .document import Cell, Table
 
 _ROWS, _COLUMNS = "Mapped as", "Reference class"
 

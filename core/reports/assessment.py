@@ -10,10 +10,10 @@ import numpy as np
 from ..assessment.assessment import Assessment
 from ..assessment.estimation import Estimate
 from ..formats import table as layer
-from ..wording import counted
+from ..wording import counted, percent
 from .accuracy import accuracy_table, class_accuracy_table, class_cells, matrix_table
 from .bars import key_beside, name_rows
-from .document import Block, Bullets, Caution, Headlines, Section, Table, percent, render_report
+from .document import Block, Bullets, Caution, Headlines, Section, Table, render_report
 from .plots import plot
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ from ..classifiers.classical.notes import covariance_notes
 from ..models.training import Training
 from ..rasters.bands import Kind
 from ..samples.rows import rows_by_class, thinned
+from ..wording import percent
 from .accuracy import class_cells
-from .document import Block, Bullets, Cell, Picture, Section, Table, percent
+from .document import Block, Bullets, Cell, Picture, Section, Table
 from .sample_plots import signature_plot
 
 
@@ -40,7 +41,7 @@ def _signatures(training: Training) -> Picture:
     spreads = np.array([inputs[at].deviation or 1 for at in columns])
     means, deviations = np.empty((2, len(legend), len(columns)))
     for position, rows in enumerate(rows_by_class(labels, len(legend))):
-        values = (training.samples.values[np.ix_(rows, columns)] - centres) / spreads
+        values = (training.samples.values[rows][:, columns] - centres) / spreads
         means[position], deviations[position] = values.mean(axis=0), values.std(axis=0)
     names = [inputs[at].band.name for at in columns]
     note = "Only continuous inputs are shown. Classes that run close are hard to separate."

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..assessment.comparison import Comparison, Result, deviation
 from ..settings import as_parameters
-from ..wording import counted, listed
+from ..wording import counted, listed, percent
 from .accuracy import class_cells
 from .bars import key_beside, name_rows
 from .document import (
@@ -23,7 +23,6 @@ from .document import (
     Picture,
     Section,
     Table,
-    percent,
     render_report,
 )
 from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain, plot

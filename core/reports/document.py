@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -74,10 +73,6 @@ def render_report(title: str, subtitle: str, sections: Sequence[Section]) -> str
 def render_template(name: str, **values: Any) -> str:
     """All values are escaped, so users' text stays text."""
     return _environment().get_template(name).render(**values)
-
-
-def percent(fraction: float, digits: int = 1) -> str:
-    return "–" if math.isnan(fraction) else f"{100 * fraction:.{digits}f}\N{NO-BREAK SPACE}%"
 
 
 @cache

@@ -12,10 +12,10 @@ from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
 from ..samples.correlation import correlated_inputs
 from ..samples.folds import groups_by_class
-from ..wording import counted, listed
+from ..wording import counted, listed, percent
 from . import sample_plots as plots
 from .accuracy import class_cells
-from .document import Block, Bullets, Caution, Cell, Section, Table, percent, render_report
+from .document import Block, Bullets, Caution, Cell, Section, Table, render_report
 
 _MOST_COLUMNS, _MOST_ROWS, _MOST_PAIRS, _MOST_COMPONENTS, _MOST_CATEGORIES = 14, 250, 12, 8, 5
 

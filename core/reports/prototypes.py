@@ -11,9 +11,10 @@ from ..classifiers.prototypes.predictors import PrototypePredictor
 from ..models.training import Training
 from ..progress import Progress
 from ..samples.rows import thinned
+from ..wording import percent
 from .accuracy import class_cells
 from .bars import share_bars
-from .document import Block, Cell, Section, Table, percent
+from .document import Block, Cell, Section, Table
 from .prototype_plots import prototype_scatter, short_number
 from .unit_maps import map_sections, profile_table
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..models.training import Training
-from ..wording import counted
+from ..wording import counted, percent
 from .accuracy import class_cells
-from .document import Cell, Section, Table, percent
+from .document import Cell, Section, Table
 
 
 def svm_sections(training: Training) -> list[Section]:

@@ -11,7 +11,7 @@ from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
 from ..settings import as_parameters
-from ..wording import counted, listed
+from ..wording import counted, listed, percent
 from .accuracy import accuracy_table, class_cells, matrix_table
 from .document import (
     Block,
@@ -21,7 +21,6 @@ from .document import (
     Headlines,
     Section,
     Table,
-    percent,
     render_report,
 )
 from .importance import importance_section

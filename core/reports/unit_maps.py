@@ -15,9 +15,9 @@ from ..models.training import Training
 from ..progress import Progress
 from ..rasters.bands import Kind
 from ..samples.legend import Legend
-from ..wording import listed
+from ..wording import listed, percent
 from .accuracy import class_cells
-from .document import Block, Headlines, Section, Table, percent
+from .document import Block, Headlines, Section, Table
 from .prototype_plots import NO_SAMPLES, component_planes, map_overview, short_number
 
 _MOST_INPUT_ROWS = 40

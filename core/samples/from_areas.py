@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..progress import SILENT, Progress
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack
-from ..wording import counted
+from ..wording import tallied
 from .areas import Areas
 from .drawing import Labelled, announce, cell_notes, draw_cells, samples_in_blocks
 from .extraction import Extraction
@@ -129,7 +129,3 @@ def _grouped(samples: Samples, areas: Areas, extended: np.ndarray) -> Samples:
     # Numbered by their first cells, so that the features' order cannot matter.
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return replace(samples, groups=np.argsort(np.argsort(first))[inverse], group_noun="area")
-
-
-def tallied(*entries: tuple[int | np.integer, str, str]) -> list[str]:
-    return [f"{counted(int(count), noun)} {why}" for count, noun, why in entries if count]

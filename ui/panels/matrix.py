@@ -13,8 +13,7 @@ from ...algorithms.resources import tr
 from ...core.assessment.matrix import ErrorMatrix
 from ...core.models.model import Model
 from ...core.progress import Progress
-from ...core.reports.document import percent
-from ...core.wording import listed
+from ...core.wording import listed, percent
 from ..state.connections import Soon
 from ..state.workbench import Workbench
 from ..state.worker import Worker

@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QLabel, QSlider, QWidget
 
 from ...algorithms.resources import tr
-from ...core.reports.document import percent
+from ...core.wording import percent
 from ..services import Services
 from ..state.records import Run
 from .widgets import button, column, narrow, row, theme_icon, tip

@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ...rasters.bands import Kind
-from ...reports.document import percent
-from ...wording import listed
+from ...wording import listed, percent
 from ..encoding import Encoding
 
 
