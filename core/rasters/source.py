@@ -131,15 +131,15 @@ def _inspect_bands(dataset: gdal.Dataset, raster: Raster) -> tuple[FileBand, ...
     if len(alpha) == len(bands):
         alpha = []
     bands = {n: band for n, band in bands.items() if n not in alpha}
-    descriptions = [printable(band.GetDescription()).strip() for band in bands.values()]
-    described = all(descriptions) and len(set(descriptions)) == len(descriptions)
+    labels = [_label(band) for band in bands.values()]
+    if not all(labels) or len(set(labels)) < len(labels):
+        labels = [f"band {number}" for number in bands]
 
     inspected = []
-    for (number, band), description in zip(bands.items(), descriptions):
+    for (number, band), label in zip(bands.items(), labels):
         if gdal.DataTypeIsComplex(band.DataType):
             raise InputError(f"“{raster.title}” holds complex numbers. Use their amplitude.")
         dtype = np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType))
-        label = Raster("", description).title if described else f"band {number}"
         flags = band.GetMaskFlags()
         has_mask = not flags & (gdal.GMF_ALL_VALID | gdal.GMF_ALPHA) and flags != gdal.GMF_NODATA
         own_mask = f"mask,{1 if flags & gdal.GMF_PER_DATASET else number}"
@@ -157,6 +157,11 @@ def _inspect_bands(dataset: gdal.Dataset, raster: Raster) -> tuple[FileBand, ...
             )
         )
     return tuple(inspected)
+
+
+def _label(band: gdal.Band) -> str:
+    """Tools that stack files describe a band by its file's path."""
+    return Raster("", printable(band.GetDescription()).strip()).title
 
 
 def _is_colourful(table: gdal.ColorTable | None) -> bool:
