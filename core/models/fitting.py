@@ -85,8 +85,9 @@ def fit(classifier: Classifier, samples: Samples, progress: Progress = SILENT) -
 def classify_under(
     legend: Legend, model: Model, values: np.ndarray, progress: Progress = SILENT
 ) -> np.ndarray:
-    """Positions in a legend of which the model may know only a part."""
+    """Positions in another legend. A class that it lacks counts as a rejection: `len(legend)`."""
     positions = np.append(legend.positions(model.legend.labels), len(legend))
+    positions[positions < 0] = len(legend)
     return positions[model.classify_samples(values, progress=progress)]
 
 

@@ -1,7 +1,11 @@
 """A whole training job."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from clouds import clouds, table_samples
-from terraglass.core.classifiers import LVQ, SOM, Dataspaces
+from terraglass.core.classifiers import LVQ, MLP, SOM, Dataspaces
 from terraglass.core.models.fitting import Resume
 from terraglass.core.models.training import train
 from terraglass.core.samples.from_rasters import sample_scene
@@ -28,6 +32,14 @@ def test_resuming_without_some_classes_names_them(scene, caplog):
     resumed = train(LVQ(epochs=4), scene.stack(), samples, folds=2, resume=Resume(earlier))
     assert resumed.accuracy == 1
     assert "no samples of “crop”" in caplog.text
+
+
+def test_a_class_that_only_the_resumed_model_knows_counts_as_an_error(scene):
+    """The crop's areas now say forest, and one more epoch does not teach the network that."""
+    samples, earlier = scene.samples(), scene.model(MLP(hidden=4, epochs=20))
+    merged = without_crop(replace(samples, labels=np.maximum(samples.labels, 1)))
+    method = MLP(epochs=21, learning_rate=0.002)
+    assert train(method, scene.stack(), merged, folds=2, resume=Resume(earlier)).accuracy is None
 
 
 def test_a_search_that_lacks_labels_says_so(scene, caplog):
