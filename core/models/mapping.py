@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,12 @@ import numpy as np
 
 from ..classifiers.encoding import Encoding
 from ..errors import InputError
-from ..formats.staging import Staging, refuse_overwriting, staged
+from ..formats.staging import Staging, refuse_overwriting
 from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
-from ..rasters.geotiff import GeoTiffWriter
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
+from ..rasters.writing import raster_writer
 from ..wording import counted
 from .evaluation import Features, Product, Tallied, evaluate
 
@@ -78,16 +78,12 @@ def write_products(
     size = stack.window_size(job.result_bytes, progress.threads)
     windows = list(stack.grid.window.tiles(*size))
     totals: Counter = Counter()
-    with staged(staging) as files, closing(stack), ExitStack() as opened:
-        writers = [
-            opened.enter_context(GeoTiffWriter(files, path, stack.grid, product.layout, size))
-            for path, product in products.items()
-        ]
-        stream = runner(job, windows, progress)
-        for window, (results, counts) in opened.enter_context(closing(stream)):
-            totals.update(counts)
-            for writer, result in zip(writers, results):
-                writer.write(window, result)
+    targets = [(path, product.layout) for path, product in products.items()]
+    with raster_writer(targets, stack.grid, size, staging) as write, closing(stack):
+        with closing(runner(job, windows, progress)) as stream:
+            for window, (results, counts) in stream:
+                totals.update(counts)
+                write(window, results)
         _report(totals, job, progress)
 
 
