@@ -69,10 +69,10 @@ def _gsl_is_loaded() -> bool:
     if sys.platform != "linux":
         return False
     try:
-        ctypes.CDLL("libgslcblas.so.0", os.RTLD_NOLOAD)
+        library = ctypes.CDLL("libgslcblas.so.0", os.RTLD_NOLOAD)
     except OSError:
         return False
-    return True
+    return not hasattr(library, "sgemm_")  # conda gives GSL's name to a full BLAS
 
 
 @cache
