@@ -10,7 +10,7 @@ from typing import Callable
 from .errors import CancelledError
 
 _LOGGER = logging.getLogger("terraglass")
-_THREADS_BYTES = 200 * 2**20  # for all of a job's threads together
+_THREADS_BYTES = 180 * 2**20  # for all of a job's threads together
 
 
 @dataclass(frozen=True)

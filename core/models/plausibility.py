@@ -13,7 +13,8 @@ from ..errors import InputError
 from ..parallel import SINGLE_THREADED_BLAS
 from ..progress import Progress
 from ..rasters.bands import COORDINATE_BANDS, Kind
-from ..rasters.stack import Stack
+from ..rasters.grid import Window
+from ..rasters.stack import Stack, map_windows
 from ..wording import listed
 from .model import Model
 
@@ -74,17 +75,24 @@ def probe(stack: Stack, progress: Progress) -> np.ndarray:
     is_small = whole.width * whole.height * len(stack.bands) <= _SMALL_SCENE_VALUES
     size = (whole.width, math.ceil(whole.height / _PATCHES)) if is_small else (128, 128)
     patches = list(whole.tiles(*size))
-    tables: list[np.ndarray] = []
     # Steps of the golden ratio spread the first few patches evenly, and the rest fill the gaps.
-    for index in np.argsort((np.arange(len(patches)) * 0.618034 + 0.3) % 1)[:2_000]:
-        progress.check()
-        cells = stack.read(patches[index])
+    order = np.argsort((np.arange(len(patches)) * 0.618034 + 0.3) % 1)[:2_000]
+
+    def read(patch: Window) -> np.ndarray:
+        cells = stack.read(patch)
         chosen = np.flatnonzero(cells.valid)
-        if len(chosen):
-            chosen = chosen[:: len(chosen) // 512 + 1]
-            tables.append(cells.values.reshape(len(stack.bands), -1)[:, chosen].T)
-        if len(tables) == _PATCHES:
-            break
+        if len(chosen) and not is_small:
+            stack.close()  # or GDAL keeps the blocks around every patch
+        return cells.values.reshape(len(stack.bands), -1)[:, chosen[:: len(chosen) // 512 + 1]].T
+
+    tables: list[np.ndarray] = []
+    waiting, thread_bytes = [patches[index] for index in order], stack.thread_bytes(patches[0])
+    while waiting and len(tables) < _PATCHES:
+        # A small scene's strips share blocks, which each thread would decode again.
+        wanted = 1 if is_small else _PATCHES - len(tables)
+        stream = map_windows(read, waiting[:wanted], progress.part(0, 0), thread_bytes)
+        tables += [table for _, table in stream if len(table)]
+        del waiting[:wanted]
     return np.concatenate([np.empty((0, len(stack.bands))), *tables])
 
 

@@ -58,7 +58,8 @@ def thread_options(**options: str) -> Iterator[None]:
 
 def open_raster(uri: str, name: str, options: Sequence[str] = ()) -> gdal.Dataset:
     """A handle of the caller's own: GDAL's handles must not be used by two threads at once."""
-    with gdal_errors(f"The raster “{name}” cannot be opened"):
+    # GeoTIFFs and warps settle their threads on opening, and ours keep the cores busy already.
+    with gdal_errors(f"The raster “{name}” cannot be opened"), thread_options(GDAL_NUM_THREADS="1"):
         dataset = gdal.OpenEx(uri, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, open_options=options)
     if dataset is None:
         raise InputError(f"The raster “{name}” cannot be opened.")

@@ -24,7 +24,6 @@ _CACHED_BYTES = 24 * 2**20  # what one read can count on in the block cache
 _READ_OPTIONS = {
     "GDAL_ERROR_ON_LIBJPEG_WARNING": "TRUE",  # a truncated JPEG would otherwise read as grey
     "GDAL_VRT_WARP_USE_DATASET_RASTERIO": "NO",  # warp fixed blocks, whatever the window
-    "GDAL_NUM_THREADS": "1",  # JPEG 2000 would take every core in each of our threads
 }
 
 

@@ -11,12 +11,11 @@ from itertools import product
 import numpy as np
 
 from ..defaults import READING_SECONDS
-from ..parallel import ordered_map
 from ..progress import SILENT, Progress
 from .access import SMALL_BLOCK_CACHE
 from .grid import Window
 from .reader import nearest_cells
-from .stack import Cells, Stack
+from .stack import Cells, Stack, map_windows
 
 _ALWAYS_READ = 2**28  # values: a smaller scene's picture never depends on the machine's speed
 _MOST_BYTES = 96 * 2**20
@@ -84,19 +83,20 @@ def _fill(cells: Cells, stack: Stack, progress: Progress) -> Generator[float, No
     Pieces hold few blocks, since a virtual raster decodes them again if they overflow the cache.
     """
     width, height = np.max([source.block for source in stack.sources], axis=0).tolist()
-    pieces = list(
-        product(*map(_spans, stack.grid.window.shape, cells.valid.shape, (height, width)))
-    )
+    spans = map(_spans, stack.grid.window.shape, cells.valid.shape, (height, width))
+    pieces = {
+        Window(left, top, wide, tall): (rows, columns)
+        for (rows, top, tall), (columns, left, wide) in product(*spans)
+    }
 
-    def read(index: int) -> None:
-        (rows, top, tall), (columns, left, wide) = pieces[index]
-        piece = stack.read(Window(left, top, wide, tall), cells.valid[rows, columns].shape)
+    def read(window: Window) -> None:
+        rows, columns = pieces[window]
+        piece = stack.read(window, cells.valid[rows, columns].shape)
         cells.values[:, rows, columns], cells.valid[rows, columns] = piece.values, piece.valid
 
-    threads = progress.threads_for(stack.thread_bytes(Window(0, 0, width, height)))
-    with closing(ordered_map(read, range(len(pieces)), threads)) as finished:
+    thread_bytes = stack.thread_bytes(Window(0, 0, width, height))
+    with closing(map_windows(read, list(pieces), progress, thread_bytes)) as finished:
         for count, _ in enumerate(finished, start=1):
-            progress.advance(count / len(pieces))
             yield count / len(pieces)
 
 

@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..parallel import ordered_map
 from ..progress import SILENT, Progress
 from ..wording import listed
-from .access import SMALL_BLOCK_CACHE
+from .access import SMALL_BLOCK_CACHE, thread_options
 from .alignment import common_grid
 from .bands import COORDINATE_BANDS, Band, Kind, select_bands
 from .grid import Grid, Window
@@ -202,8 +202,14 @@ def map_windows(
     thread_bytes: int = _WINDOW_BYTES,
 ) -> Generator[tuple[Window, Result], None, None]:
     """Run `function` on the allowed cores, and yield in order with progress and cancelling."""
-    threads = progress.threads_for(thread_bytes + _WORKING_BYTES)
-    with SMALL_BLOCK_CACHE, closing(ordered_map(function, windows, threads)) as results:
+    threads = min(progress.threads_for(thread_bytes + _WORKING_BYTES), len(windows) or 1)
+
+    def run(window: Window) -> Result:
+        # Left alone, the JPEG 2000 decoder takes every core in each thread. It gets the spare ones.
+        with thread_options(GDAL_NUM_THREADS=str(progress.threads // threads)):
+            return function(window)
+
+    with SMALL_BLOCK_CACHE, closing(ordered_map(run, windows, threads)) as results:
         for index, result in enumerate(results):
             progress.advance((index + 1) / len(windows))
             yield windows[index], result

@@ -47,7 +47,7 @@ def test_the_map_does_not_depend_on_windows_threads_or_file_layout(method, scene
     predictor, results = model.predictor(), []
     for threads, (options, size) in enumerate(zip(layouts, [(176, 144), (48, 16), (16, 80)]), 1):
         stack = Stack.open([write_raster(tmp_path / "in.tif", values, nodata=0, options=options)])
-        stack.window_size = lambda extra, size=size: size
+        stack.window_size = lambda *_, size=size: size
         products = {tmp_path / "a.tif": Classes(predictor, model.legend)}
         if threads > 1:
             products[tmp_path / "b.tif"] = Confidence(predictor)
