@@ -83,7 +83,7 @@ def stack(scene, model, tmp_path):
     clouds = np.eye(20, 30, dtype=np.uint8)
     mask = write_raster(tmp_path / "clouds.tif", clouds, (500_000, 30, 0, 4_000_000, 0, -30))
     stack = open_inputs(model, [scene.raster], mask=mask)
-    stack.window_size = lambda extra: (16, 16)
+    stack.window_size = lambda *needs: (16, 16)
     return stack
 
 

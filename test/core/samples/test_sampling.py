@@ -168,7 +168,7 @@ def test_samples_do_not_depend_on_feature_order_crs_or_windows(seed, stack, tmp_
     expected = sample_areas(stack, areas(*features), 150, seed)
     shuffled = [features[index] for index in random.permutation(30)]
     path = write_areas(tmp_path / "degrees.gpkg", shuffled, 4326)
-    monkeypatch.setattr(stack, "window_size", lambda extra: (16, 16))
+    monkeypatch.setattr(stack, "window_size", lambda *needs: (16, 16))
     found = sample_areas(stack, read_areas(path, "class", stack.grid.crs), 150, seed)
     for name in ("values", "labels", "groups"):
         assert np.array_equal(getattr(found, name), getattr(expected, name))
