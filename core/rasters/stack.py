@@ -18,7 +18,7 @@ from ..parallel import ordered_map
 from ..progress import SILENT, Progress
 from ..wording import listed
 from .access import SMALL_BLOCK_CACHE, thread_options
-from .alignment import common_grid
+from .alignment import common_grid, coverage
 from .bands import COORDINATE_BANDS, Band, Kind, select_bands
 from .grid import Grid, Window
 from .reader import Reader, keeping_flat_ground
@@ -127,6 +127,10 @@ class Stack:
         bare = dict.fromkeys(source.name for source in self.sources if not source.grid.crs)
         if bare:
             progress.log(f"No CRS is set for {listed(bare)}: coordinates are taken as they are.")
+        if self.mask and coverage(self.grid, self.mask.grid) is None:
+            progress.warn(f"The mask “{self.mask.name}” lies off this grid. Check its CRS.")
+        elif self.mask and len(self.mask.bands) > 1:
+            progress.warn(f"Only the first band of the mask “{self.mask.name}” is used.")
 
     def read(self, window: Window | None = None, shape: tuple[int, int] | None = None) -> Cells:
         """A window, at full resolution or thinned to `shape` (rows, columns)."""

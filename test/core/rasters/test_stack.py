@@ -6,6 +6,7 @@ from osgeo import gdal
 
 from synthetic import CELL, NORTH, TRANSFORM, WEST, read_raster, write_raster
 from terraglass.core.errors import InputError
+from terraglass.core.progress import Progress
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.grid import Window
 from terraglass.core.rasters.source import Raster
@@ -213,6 +214,16 @@ def test_a_mask_leaves_out_only_its_marked_cells(base, tmp_path):
     clouds = np.array([[0, 1, 255]], dtype=np.uint8)
     mask = write_raster(tmp_path / "clouds.tif", clouds, TRANSFORM, nodata=255)
     assert np.argwhere(~Stack.open([base], mask=mask).read().valid).tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("column", "bands", "warning"), [(0, 1, ""), (900, 1, "lies off"), (0, 2, "first band")]
+)
+def test_a_mask_that_cannot_act_in_full_draws_a_warning(column, bands, warning, base, tmp_path):
+    clouds = write_raster(tmp_path / "clouds.tif", np.ones((bands, 2, 2)), cells_of(CELL, column))
+    warnings = []
+    Stack.open([base], mask=clouds).announce(Progress(warn=warnings.append))
+    assert [warning in text for text in warnings] == [True] * bool(warning)
 
 
 @pytest.mark.parametrize(
