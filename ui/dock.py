@@ -47,8 +47,8 @@ class Dock(QgsDockWidget):
         self.tabs.addTab(scrolling(self.areas), tr("Areas"))
         self.tabs.addTab(scrolling(self.training), tr("Train"))
         self.tabs.addTab(self.maps, tr("Maps"))
-        self.tabs.addTab(_LazyView(self, "network", "NetworkView"), tr("Network"))
-        self.tabs.addTab(_LazyView(self, "feature_space", "FeatureSpaceView"), tr("Features"))
+        self.tabs.addTab(_TabOnDemand(self, "network", "NetworkView"), tr("Network"))
+        self.tabs.addTab(_TabOnDemand(self, "feature_space", "FeatureSpaceView"), tr("Features"))
 
         controls = TrainingControls(services)
         controls.about_to_train.connect(self.training.method.commit)
@@ -91,7 +91,7 @@ class Dock(QgsDockWidget):
         self._iface.messageBar().pushMessage("Terraglass", html.escape(message), level, seconds)
 
 
-class _LazyView(QWidget):
+class _TabOnDemand(QWidget):
     """Imports and builds its view when its tab is first opened."""
 
     def __init__(self, dock: Dock, module: str, name: str) -> None:

@@ -8,7 +8,7 @@ from ..formats.table import Column, Table
 from ..progress import Progress
 from ..rasters.stack import Stack
 from ..samples.extraction import Extraction, joined
-from ..wording import counted, listed
+from ..wording import counted, listed, tallied
 from .cleaning import Fault, Verdicts
 
 _MOST_LINES = 30
@@ -40,17 +40,14 @@ def announce_verdicts(extraction: Extraction, verdicts: Verdicts, progress: Prog
             f"Area {areas[row]} is labelled “{legend.names[labels[row]]}”, but lies "
             f"{verdicts.strengths[row]:.1f} times nearer to “{legend.names[verdicts.rivals[row]]}”."
         )
-    tally: dict[str, int | np.integer] = {
-        f"in {counted(len(first), 'area')} that may be mislabelled": len(rows),
-        "that may be mislabelled": np.count_nonzero(wrong & ~in_areas),
-        "with the same values as another class": np.count_nonzero(
-            verdicts.faults == Fault.CONFLICT
-        ),
-        "far from the rest of the class": np.count_nonzero(verdicts.faults == Fault.OUTLIER),
-    }
-    for why, count in tally.items():
-        if count:
-            progress.log(f"Rejected {counted(int(count), 'sample')} {why}.")
+    conflicts, outliers = verdicts.faults == Fault.CONFLICT, verdicts.faults == Fault.OUTLIER
+    for note in tallied(
+        (len(rows), "sample", f"in {counted(len(first), 'area')} that may be mislabelled."),
+        (np.count_nonzero(wrong & ~in_areas), "sample", "that may be mislabelled."),
+        (np.count_nonzero(conflicts), "sample", "with the same values as another class."),
+        (np.count_nonzero(outliers), "sample", "far from the rest of the class."),
+    ):
+        progress.log(f"Rejected {note}")
     progress.log(f"Kept {np.count_nonzero(verdicts.kept):,} of {counted(len(samples), 'sample')}.")
     left = samples.subset(verdicts.kept).class_counts()
     lost = [name for name, count in zip(legend.names, left) if not count]

@@ -115,13 +115,8 @@ class _Plan:
         if len(epochs) == 1:
             return cls(network, classes, legend, key, None)
         bottom = max(key.bottom + _PANEL_HEIGHT - 30, legend.bottom + _MARGIN + _PANEL_HEIGHT)
-        return cls(
-            network,
-            classes,
-            legend,
-            key,
-            Box(_MARGIN, key.bottom + 8, left - 2 * _MARGIN, bottom - key.bottom),
-        )
+        panels = Box(_MARGIN, key.bottom + 8, left - 2 * _MARGIN, bottom - key.bottom)
+        return cls(network, classes, legend, key, panels)
 
     @property
     def width(self) -> int:

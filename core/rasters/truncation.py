@@ -11,9 +11,8 @@ from ..errors import InputError
 
 
 def refuse_truncated(dataset: gdal.Dataset, name: str) -> None:
-    is_short = {"ENVI": _is_short_envi, "netCDF": _is_short_netcdf}.get(
-        dataset.GetDriver().ShortName
-    )
+    checks = {"ENVI": _is_short_envi, "netCDF": _is_short_netcdf}
+    is_short = checks.get(dataset.GetDriver().ShortName)
     if is_short and is_short(dataset):
         raise InputError(f"The raster “{name}” is cut short: it holds less than its header says.")
 

@@ -69,15 +69,8 @@ def _class_table(
         own = weighted[predictor.prototype_labels == position]
         counts = f"{fitted.reference_totals[position]:,}", f"{len(own):,}"
         spacing = short_number(median_spacing(own)) if len(own) > 1 else "–"
-        rows.append(
-            [
-                name,
-                *counts,
-                spacing,
-                percent(fitted.producers[position]),
-                percent(held_out[position]),
-            ]
-        )
+        found = percent(fitted.producers[position]), percent(held_out[position])
+        rows.append([name, *counts, spacing, *found])
     return Table(
         ["Class", "Samples", "Prototypes", "Median spacing", "Found in training", "Found held out"],
         rows,
