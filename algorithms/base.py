@@ -13,7 +13,6 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputDefinition,
-    QgsProcessingParameterEnum,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -22,6 +21,7 @@ from ..core.parallel import SINGLE_THREADED_BLAS
 from .parameters import Parameter
 from .recent_model import RECENT
 from .resources import icon, icon_path, tr
+from .script_values import advice, misspelling, options_by_position
 
 if TYPE_CHECKING:
     from .job import Job
@@ -96,7 +96,12 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(
         self, parameters: Mapping[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
-        return super().checkParameterValues(self._options_by_position(parameters), context)
+        if slip := misspelling(self, parameters):
+            return False, slip
+        parameters = options_by_position(self, parameters)
+        acceptable, message = super().checkParameterValues(parameters, context)
+        remedy = "" if acceptable else advice(self, parameters, context)
+        return acceptable, f"{message}. {remedy}" if remedy else message
 
     def prepareAlgorithm(
         self,
@@ -109,7 +114,7 @@ class Algorithm(QgsProcessingAlgorithm):
         # An error raised here would reach scripts without its message, so it waits for the run.
         self._job: Job | TerraglassError
         try:
-            self._job = Job(self, self._options_by_position(parameters), context)
+            self._job = Job(self, options_by_position(self, parameters), context)
         except TerraglassError as error:
             self._job = error
         return True
@@ -147,18 +152,3 @@ class Algorithm(QgsProcessingAlgorithm):
 
         reopen_replaced(context, self._written)
         return {}
-
-    def _options_by_position(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
-        """Scripts read better with an option's name, though Processing knows only positions."""
-        converted = dict(parameters)
-        for name, value in parameters.items():
-            definition = self.parameterDefinition(name)
-            if isinstance(definition, QgsProcessingParameterEnum) and value is not None:
-                known = {option.casefold(): i for i, option in enumerate(definition.options())}
-                several = definition.allowMultiple() and isinstance(value, (str, list))
-                if several:
-                    chosen = value.split(",") if isinstance(value, str) else value
-                    converted[name] = [known.get(str(v).strip().casefold(), v) for v in chosen]
-                elif isinstance(value, str):
-                    converted[name] = known.get(value.casefold(), value)
-        return converted

@@ -99,7 +99,9 @@ def class_field(layer: str, optional: bool = False) -> Parameter:
 def model_input(
     name: str, label: str, help: str, optional: bool = False, advanced: bool = False
 ) -> Parameter:
-    parameter = QgsProcessingParameterFile(name, label, optional=optional, fileFilter=MODEL_FILTER)
+    # QGIS would refuse a file of another extension, though a script can save a model under any.
+    files = f"{MODEL_FILTER};;All files (*)"
+    parameter = QgsProcessingParameterFile(name, label, optional=optional, fileFilter=files)
     return described(parameter, help, advanced)
 
 

@@ -205,7 +205,9 @@ def test_names_that_look_like_code_stay_text(quick, key, tmp_path, out):
     given = {"RASTERS": [layer], "TRAINING": areas}
     if key not in TAKE_AREAS:
         trained = quick("train_mlp", tmp_path, **given)
-        given = {"RASTERS": [layer], "MODEL": trained["MODEL"], "CLASS": "=1+1"}
+        given = {"RASTERS": [layer], "MODEL": trained["MODEL"]}
+    if key == "input_contributions":
+        given["CLASS"] = "=1+1"
     if key in TAKE_MAPS:
         given = {"MAP": trained["OUTPUT"], "INPUT": trained["OUTPUT"], "REFERENCE": areas}
         given["PROBABILITY_SAMPLE"] = False
