@@ -42,7 +42,7 @@ SEARCH = named(
     ),
 )
 _HOW_TO = (
-    "Choose the rasters, the training areas and their class field; the rest can stay as it is. "
+    "To learn your classes, choose the rasters, the training areas and their class field. "
     "Maps of categories, such as geology, go under Categorical rasters.\n\nTo keep the model after "
     "QGIS closes, give it a file name. For probability maps, run Classify next: it opens with "
     "this model."
@@ -122,6 +122,7 @@ class Trainer(Algorithm):
         sampling, training_part, reporting, mapping = map(job.progress.part, ends, ends[1:])
 
         if self.method.labels_optional and not has_labels(job):
+            job.progress.log("No training areas were given, so the scene is clustered.")
             samples = sample_scene(stack, seed=classifier.seed, progress=sampling)
         else:
             samples = samples_from(job, stack, classifier.seed, sampling)
@@ -176,5 +177,5 @@ class Trainer(Algorithm):
 def _stage_ends(job: Job, stack: Stack) -> list[float]:
     """Where sampling, training, reporting and mapping end on the progress bar, by rough cost."""
     mapping = ("OUTPUT" in job.outputs) * stack.grid.width * stack.grid.height / 2e7
-    costs = [0, 0.2, 0.3 * (1 + job.setting(FOLDS)), "REPORT" in job.outputs, mapping]
+    costs = [0, 0.2, 0.3 * (1 + job.setting(FOLDS)), 0.7 * ("REPORT" in job.outputs), mapping]
     return [sum(costs[: stage + 1]) / sum(costs) for stage in range(len(costs))]

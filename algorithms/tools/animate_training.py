@@ -61,7 +61,7 @@ class AnimateTraining(Algorithm):
             shared.file_output("OUTPUT", "Animation", "A GIF that loops.", "GIF files (*.gif)"),
             shared.file_output(
                 "VIEWER",
-                "Viewer",
+                "Animation viewer",
                 "One web page with the frames, a slider, and controls for speed and direction.",
                 shared.HTML_FILTER,
                 optional=True,

@@ -21,7 +21,8 @@ class DrawNetwork(Algorithm):
         "trace which inputs drive which hidden nodes and classes, or as a figure for a paper or a "
         "lesson.\n\nLinks are red for positive weights and blue for negative ones, on a log scale. "
         "Name one class to see only the nodes that matter most to it. Methods other than neural "
-        "networks are drawn without links."
+        "networks are drawn without links.\n\nThe figure is a PNG file, not a layer. The log gives "
+        "its path."
     )
     keywords = ("diagram", "weights", "picture", "png", "explain", "neural network")
 

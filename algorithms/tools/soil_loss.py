@@ -14,6 +14,8 @@ from ..base import Algorithm, Group
 if TYPE_CHECKING:
     from ..job import Job
 
+_LOWEST = 1e-6  # the dialog cannot leave a required number blank, and starts at its lowest value
+
 
 class _RequiredNumber(AutoNumber):
     """Without a default, since any would be wrong in another system of units."""
@@ -23,7 +25,9 @@ class _RequiredNumber(AutoNumber):
 
 RAINFALL = named(
     "R",
-    _RequiredNumber("Rainfall erosivity, R", None, "In the same system of units as K.", 1e-6, 1e6),
+    _RequiredNumber(
+        "Rainfall erosivity, R", None, "In the same system of units as K.", _LOWEST, 1e6
+    ),
 )
 TOLERANCE = named(
     "TOLERANCE",
@@ -31,7 +35,7 @@ TOLERANCE = named(
         "Soil loss tolerance, T",
         None,
         "In the units of R·K: tons an acre a year in US units, or tonnes a hectare a year in SI.",
-        1e-9,
+        _LOWEST,
         1e6,
     ),
 )
@@ -71,6 +75,9 @@ class SoilLoss(Algorithm):
         from ...core.rasters.stack import Stack, inspect_all
         from ...core.samples.soil_loss import write_soil_loss
 
+        for setting in (RAINFALL, TOLERANCE):
+            if job.setting(setting) == _LOWEST:
+                raise InputError(f"{setting.label} has no default. Give the value for your area.")
         sources = inspect_all([r for name in ("LS", "K", "C", "P") for r in job.rasters(name)])
         for source in sources:
             if len(source.bands) > 1:

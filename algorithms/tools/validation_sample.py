@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingOutputNumber
 from ...core.defaults import LABEL_FIELD
 from ...core.limits import POINTS
 from ...core.settings import AutoInteger, Integer, Number, named
-from ...core.wording import counted
+from ...core.wording import counted, percent
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
@@ -98,7 +98,7 @@ class ValidationSample(Algorithm):
             source, sizes, job.setting(shared.SEED), job.progress.part(0.25, 0.9)
         )
         for name, size, share in zip(source.legend.names, sizes, source.shares):
-            job.progress.log(f"“{name}” covers {share:.1%} and gets {counted(size, 'point')}.")
+            job.progress.log(f"“{name}” covers {percent(share)} and gets {counted(size, 'point')}.")
         margin = Z_95 * design.expected_error(source, sizes, accuracy)
         job.progress.log(
             f"Drew {counted(len(points), 'point')}, which should measure the overall accuracy to "

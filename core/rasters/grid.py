@@ -120,8 +120,15 @@ class Grid:
 
     def describe(self) -> str:
         across, down = self.cell_size
-        crs = spatial_reference(self.crs).GetName() if self.crs else "no CRS"
-        return f"{self.width:,} × {self.height:,} cells of {across:.6g} × {down:.6g} ({crs})"
+        crs, unit = "no CRS", ""
+        if self.crs:
+            reference = spatial_reference(self.crs)
+            crs, length = reference.GetName(), reference.GetLinearUnitsName()
+            unit = "°" if reference.IsGeographic() else " m" if length == "metre" else f" {length}"
+        sides = (
+            np.format_float_positional(s, 6, fractional=False, trim="-") for s in (across, down)
+        )
+        return f"{self.width:,} × {self.height:,} cells of {' × '.join(sides)}{unit} ({crs})"
 
 
 def spatial_reference(crs: str) -> osr.SpatialReference:

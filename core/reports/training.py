@@ -29,15 +29,14 @@ from .plots import draw_learning_curve, plot
 
 def training_report(training: Training, progress: Progress = SILENT) -> str:
     model, samples = training.model, training.samples
-    sections = [
-        *([_accuracy(training, progress)] if samples.legend else []),
-        *_learning(training),
-        *model.classifier.report_sections(training, progress),
-        *([importance_section(training, progress)] if samples.legend else []),
-        _samples(training),
-        _inputs(training),
-        _settings(training),
-    ]
+    sections = [_accuracy(training, progress.part(0, 0.1))] if samples.legend else []
+    sections += _learning(training)
+    progress.advance(0.25)
+    sections += model.classifier.report_sections(training, progress.part(0.25, 0.75))
+    progress.advance(0.75)
+    if samples.legend:
+        sections.append(importance_section(training, progress.part(0.75, 1)))
+    sections += [_samples(training), _inputs(training), _settings(training)]
     sizes = (
         counted(len(model.legend), "class", "classes"),
         counted(len(model.encoding.inputs), "input"),

@@ -105,3 +105,10 @@ def test_the_results_viewer_can_tell_the_tools_reports_apart(provider):
     tools = ("train_mlp", "compare_classifiers", "assess_accuracy", "explore_samples")
     reports = [provider.algorithm(name).parameterDefinition("REPORT") for name in tools]
     assert len({report.description() for report in reports}) == 4
+
+
+def test_the_erosivity_that_the_dialog_starts_with_is_refused(run, scene):
+    ones = write_raster(scene.folder / "ones.tif", (scene.truth > 0).astype("float32"))
+    factors = dict.fromkeys(("K", "LS", "C"), ones)
+    with pytest.raises(QgsProcessingException, match="Rainfall erosivity, R has no default"):
+        run("soil_loss", **factors, R=1e-6, TOLERANCE=5, OUTPUT="TEMPORARY_OUTPUT")

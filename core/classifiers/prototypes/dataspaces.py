@@ -106,7 +106,9 @@ class Dataspaces(PrototypeMethod):
         homes = np.empty(len(bands), np.intp)
         for position, (name, members) in enumerate(groups.items()):
             homes[members] = position
-            progress.log(f"“{name}” holds {listed(bands[member].name for member in members)}.")
+            progress.log(
+                f"The dataspace “{name}” holds {listed(bands[member].name for member in members)}."
+            )
         return {
             **asdict(Lattice(self.map_size, self.map_size, self.topology == HEXAGONAL)),
             "names": list(groups),
