@@ -89,7 +89,10 @@ class Forest(WeightedClassifier, CalibratedClassifier):
         # trees here gives progress and cancelling, and keeps only their compact form in memory.
         seeds = np.random.RandomState(self.seed).randint(2**31 - 1, size=self.trees)
         trees, importances = [], np.zeros(data.features.shape[1])
-        for tree, importance in ordered_map(grow, seeds.tolist(), progress.threads):
+        # A tree's samples are copied twice, and its nodes hold a number for each class.
+        sample_bytes = 2 * data.features[0].nbytes + 8 * data.class_count + 64
+        threads = progress.threads_for(sum(size for _, size in pools) * sample_bytes)
+        for tree, importance in ordered_map(grow, seeds.tolist(), threads):
             trees.append(tree)
             importances += importance / self.trees
             megabytes = self.trees * sum(array.nbytes for array in tree) // 10**6
