@@ -183,12 +183,12 @@ class Stack:
 
     def thread_bytes(self, window: Window, extra_bytes: int = 0) -> int:
         """What one thread holds: its window, a finished one, and the block that GDAL decodes."""
-        blocks = (
+        blocks = sum(
             math.prod(source.block) * band.dtype.itemsize
             for source in {id(source): source for source in self.sources}.values()
             for band in source.bands
         )
-        return 2 * math.prod(window.shape) * self._cell_bytes(extra_bytes) + sum(blocks)
+        return 2 * max(math.prod(window.shape) * self._cell_bytes(extra_bytes), blocks) + blocks
 
     def _cell_bytes(self, extra_bytes: int) -> int:
         return len(self.bands) * self.dtype.itemsize + extra_bytes + 1
