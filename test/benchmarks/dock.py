@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import statistics
+import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -152,7 +154,7 @@ def answers_to_strokes(user) -> list[float]:
     return times
 
 
-def pans(user) -> list[float]:
+def pans(user, count: int = 3) -> list[float]:
     from qgis.core import QgsVector
 
     def pan() -> None:
@@ -160,7 +162,7 @@ def pans(user) -> list[float]:
         user.canvas.setExtent(extent + QgsVector(extent.width() / 50, 0))
         user.canvas.refresh()
 
-    return [until_drawn(user, pan) for _ in range(3)]
+    return [until_drawn(user, pan) for _ in range(count)]
 
 
 def measure(user, raster: str, polygons: str, step_count: int) -> list[tuple[str, float, str]]:
@@ -193,15 +195,67 @@ def measure(user, raster: str, polygons: str, step_count: int) -> list[tuple[str
     return rows
 
 
+def measure_wide(user, folder: str) -> list[tuple[str, float, str]]:
+    """200 bands, and 20,000 points of 50 classes."""
+    user.canvas.setFixedSize(CANVAS[0] + 2, CANVAS[1] + 2)
+    user.iface.mainWindow().resize(1920, 1100)
+    user.add_raster(f"{folder}/wide.tif", "wide")
+    points = user.add_vector(f"{folder}/points.gpkg", "points")
+    user.project.layerTreeRoot().findLayer(points.id()).setItemVisibilityChecked(False)
+    until_drawn(user, user.canvas.zoomToFullExtent)
+    idle, heart, rows = resident_megabytes(peak=False), Heartbeat(), []
+
+    def record(name: str, action) -> None:
+        start = time.perf_counter()
+        action()
+        user.settle()
+        held, most = (resident_megabytes(peak=peak) - idle for peak in (False, True))
+        note = f"ms; longest stall {heart.take():.0f} ms; {held:.0f} MB held, {most:.0f} at most"
+        rows.append((name, 1000 * (time.perf_counter() - start), note))
+
+    record("Opening the dock", user.open_dock)
+    user.workbench.set_retrain(False)
+    user.workbench.set_method("mlp", {"epochs": 4})
+    record("Sampling", lambda: user.workbench.use_areas(points, "class"))
+    record("Training", lambda: user.click("train"))
+    for _ in range(2):
+        record("Timeline step", lambda: steps(user, 1))
+    record("Pan", lambda: pans(user, 1))
+    user.click("point_tool")
+    for name in ("First edit, which copies the points", "Second edit"):
+        record(name, lambda: user.click_map(user.canvas.center()))
+    record("Renaming a class", lambda: user.services.editor.rename_class(3, "renamed"))
+    record("Saving the project", lambda: user.project.write(f"{folder}/wide.qgz"))
+    return rows
+
+
+def run_wide() -> list[tuple[str, float, str]]:
+    sys.path.append(str(Path(__file__).parents[1] / "support"))
+    from synthetic import point, write_areas, write_raster
+
+    random, shape = np.random.default_rng(0), (200, 700, 700)
+    values = random.integers(0, 300, shape, np.uint16)
+    values += random.integers(200, 3000, (200, 1, 50), np.uint16).repeat(14, axis=2)
+    places = random.integers(0, 700, (20_000, 2)).tolist()
+    with tempfile.TemporaryDirectory() as folder:
+        write_raster(f"{folder}/wide.tif", values, options=["TILED=YES"])
+        write_areas(f"{folder}/points.gpkg", [(point(x, y), f"k{x // 14}") for x, y in places])
+        return call_in_desktop(__file__, "measure_wide", folder)
+
+
+def run_tile(size: int, step_count: int) -> list[tuple[str, float, str]]:
+    scene = Scene(size, bands=8)
+    scene.build()
+    if not Path(f"{scene.raster}.ovr").exists():
+        gdal.Open(str(scene.raster)).BuildOverviews("NEAREST", [2, 4, 8, 16, 32])
+    return call_in_desktop(__file__, "measure", str(scene.raster), str(scene.polygons), step_count)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=10_980, help="the scene's side, in cells")
     parser.add_argument("--steps", type=int, default=1_000, help="over which to watch the memory")
+    parser.add_argument("--wide", action="store_true", help="200 bands and 50 classes instead")
     options = parser.parse_args()
-    scene = Scene(options.size, bands=8)
-    scene.build()
-    if not Path(f"{scene.raster}.ovr").exists():
-        gdal.Open(str(scene.raster)).BuildOverviews("NEAREST", [2, 4, 8, 16, 32])
-    files = str(scene.raster), str(scene.polygons)
-    for name, value, unit in call_in_desktop(__file__, "measure", *files, options.steps):
+    for name, value, unit in run_wide() if options.wide else run_tile(options.size, options.steps):
         print(f"{name:<40}{value:>8.1f} {unit}")

@@ -17,7 +17,6 @@ from dock_user import rgb_of, wait_until
 from synthetic import read_raster, write_raster
 from terraglass.core.classifiers import METHODS
 from terraglass.core.formats.model_file import save_model
-from terraglass.ui.live import scene as live_scene
 
 
 @pytest.fixture
@@ -71,11 +70,21 @@ def test_a_dense_screen_gets_a_cell_for_each_of_its_own_pixels(user, noisy):
     assert np.array_equal(rendered(settings)[:480, :630], colours[read_raster(path)])
 
 
-def test_a_view_too_large_to_keep_is_drawn_in_strips_to_the_same_picture(user, noisy, monkeypatch):
-    show_cells(user, -20, -30, 1)
-    whole = rendered(user.canvas.mapSettings())
-    monkeypatch.setattr(live_scene, "_VIEW_BYTES", 2**21)
-    assert np.array_equal(rendered(user.canvas.mapSettings()), whole)
+@pytest.mark.parametrize(("zoom", "alike"), [(1, 1), (3, 1), (0.5, 0.99)])
+@pytest.mark.parametrize(
+    ("limit", "size"),
+    [("scene._MOST_PIXELS", 50_000), ("sights._KEPT_BYTES", 50_000), ("sights._KEPT_BYTES", 2**21)],
+)
+def test_a_view_too_large_to_keep_is_drawn_in_parts_to_the_same_picture(
+    user, noisy, monkeypatch, limit, size, zoom, alike
+):
+    show_cells(user, -20, -30, zoom)
+    whole = user.picture()
+    monkeypatch.setattr(f"terraglass.ui.live.{limit}", size)
+    monkeypatch.setattr(user.workbench.run.stack, "window_size", lambda: (48, 32))
+    for column in (0, 1, -20):  # the first two push the view out of memory
+        show_cells(user, column, -30, zoom)
+    assert (user.picture() == whole).all(axis=2).mean() >= alike
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 
 from qgis.core import (
@@ -21,11 +22,12 @@ from ..state.workbench import Workbench
 from ..state.worker import Worker
 from .layer import LiveLayer
 from .maps import ModelMaps, title_of
-from .scene import Scene, Sights
+from .scene import Scene
+from .sights import Sights
 from .viewport import Viewport
 
 _WHILE_DRAWING = 0.6  # the classification's opacity, so that the image shows through
-_VIEW_SIDE = 400
+_VIEW_SIDE, _VIEW_BYTES = 400, 16 * 2**20
 
 
 class LiveLayers(QObject):
@@ -211,4 +213,5 @@ def _view(stack: Stack, viewport: Viewport, progress: Progress) -> View | None:
     whole = viewport.pixels.window
     coarse = viewport.part(whole, (whole.height // 4 + 1, whole.width // 4 + 1))
     placement = coarse.place(stack.grid)
-    return placement and View(*stack.overview(_VIEW_SIDE, placement.window))
+    side = min(_VIEW_SIDE, math.isqrt(_VIEW_BYTES // len(stack.bands) // stack.dtype.itemsize))
+    return placement and View(*stack.overview(side, placement.window))

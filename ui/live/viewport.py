@@ -21,6 +21,16 @@ class Placement(NamedTuple):
     shape: tuple[int, int]  # to read the window as
     lookup: np.ndarray  # for each pixel, a flat position in `shape`; one past the end off the grid
 
+    def tiles(self, width: int, height: int) -> dict[Window, tuple[slice, slice]]:
+        """Parts of the window, cut on the files' blocks, with their places in `shape`."""
+        column, row, columns, rows = self.window
+        across = _cuts(column, columns, self.shape[1], width)
+        return {
+            Window(left, top, right - left, bottom - top): (down, along)
+            for top, bottom, down in _cuts(row, rows, self.shape[0], height)
+            for left, right, along in across
+        }
+
 
 @dataclass(frozen=True)
 class Viewport:
@@ -98,6 +108,15 @@ class Viewport:
         except QgsCsException:
             return math.nan, math.nan
         return (point.x(), point.y()) if math.isfinite(point.x() + point.y()) else (math.nan,) * 2
+
+
+def _cuts(start: int, length: int, count: int, size: int) -> list[tuple[int, int, slice]]:
+    """`length` cells read as `count`, in parts of at most `size`: (first, end, their places)."""
+    step = size * (length // count)
+    edges = [start, *range((start // step + 1) * step, start + length, step), start + length]
+    places = [round((edge - start) * count / length) for edge in edges]
+    parts = zip(edges, edges[1:], map(slice, places, places[1:]))
+    return [part for part in parts if part[2].stop > part[2].start]
 
 
 def _between(mesh: np.ndarray, pixels: int) -> np.ndarray:
