@@ -23,7 +23,7 @@ from .staging import PathLike, Staging, staged, writing
 FORMAT, VERSION = "terraglass-model", 1
 _MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 32 * 2**20
-# Real numbers are stored as they are, so a true model is hardly smaller than what it holds.
+# Weights are stored as they are, so a true model is not much smaller than what it holds.
 _MOST_PACKING, _FREE_BYTES = 30, 4 * 2**20
 # What reading a manifest raises when an entry is missing, or is not of the expected type.
 _WRONG_CONTENT = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
@@ -54,9 +54,22 @@ def write_model(model: Model, file: BinaryIO) -> None:
         for name, array in arrays.items():
             content = io.BytesIO()
             np.save(content, np.asarray(array, order="C"), allow_pickle=False)
-            # Weights hardly compress, and are read faster as they are.
-            packing = zipfile.ZIP_STORED if array.dtype.kind == "f" else zipfile.ZIP_DEFLATED
+            packing = _packing(name, array)
             archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getbuffer(), packing, 1)
+
+
+def _packing(name: str, array: np.ndarray) -> int:
+    """Weights hardly compress, and are read faster as they are.
+
+    Samples are mostly whole numbers, on which QGIS spends seconds if they reach a project unpacked.
+    """
+    if name == "samples/values":
+        # Nearly constant samples would shrink past what a reader accepts.
+        start = zlib.compress(array[: len(array) // 4].tobytes(), 1)
+        worthwhile = len(start) * (_MOST_PACKING - 1) > array.nbytes
+    else:
+        worthwhile = array.dtype.kind != "f"
+    return zipfile.ZIP_DEFLATED if worthwhile else zipfile.ZIP_STORED
 
 
 def read_model(file: BinaryIO, name: str) -> Model:

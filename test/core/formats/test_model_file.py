@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from model_files import (
 from terraglass.core.classifiers import MLP, Forest
 from terraglass.core.errors import InputError, ModelFileError
 from terraglass.core.formats.model_file import load_model, read_model
+from terraglass.core.models.model import KeptSamples
 from terraglass.core.models.training import train
 from terraglass.core.rasters.source import Raster
 from terraglass.core.rasters.stack import Stack
@@ -120,3 +122,14 @@ def test_a_model_holds_no_path_though_its_layer_is_named_after_one(name, scene):
     assert "bands" in manifest["offered"][0]["layer"]
     assert "secret" not in str(manifest)
     assert scene.folder.name not in str(manifest)
+
+
+@pytest.mark.parametrize(("levels", "most_bytes"), [(300, 3e6), (1, 7e6)])
+def test_many_samples_are_packed_but_never_past_what_is_read(scene, levels, most_bytes):
+    model = small_model(Forest(trees=3), scene)
+    shape = (100_000, len(model.encoding.inputs))
+    values = np.random.default_rng(0).integers(0, levels, shape).astype(np.float64)
+    zeros = np.zeros(len(values), np.int8)
+    content = file_of(replace(model, samples=KeptSamples(values, zeros, zeros)))
+    assert len(content) < most_bytes
+    assert np.array_equal(read_model(io.BytesIO(content), "wide").samples.values, values)
