@@ -1,0 +1,48 @@
+"""What a user would miss if a saved project did not open whole."""
+
+import json
+import zlib
+
+from terraglass.core.models.evaluation import Features, evaluate
+from terraglass.core.models.products import Classes
+
+
+def contents(user):
+    """As it is after a trip through JSON."""
+    workbench = user.workbench
+    held = {
+        "inputs": workbench.inputs,
+        "classes": workbench.classes,
+        "areas": [
+            [area["class"], round(area.geometry().area())]
+            for area in workbench.areas_layer.getFeatures()
+        ],
+        "samples": len(workbench.samples),
+        "excluded": workbench.excluded.nonzero()[0].tolist(),
+        "method": [workbench.method_key, workbench.classifier.hidden, workbench.classifier.epochs],
+        "retrain": workbench.retrain,
+        "runs": list(map(_run, workbench.runs)),
+        "on show": [workbench.run.name, workbench.position],
+        "layers": [
+            [node.name(), node.layer().isValid(), node.layer().opacity()]
+            for node in user.project.layerTreeRoot().findLayers()
+        ],
+        "live": sorted(
+            [layer.name(), layer.live_map.kind, layer.live_map.index, layer.scene is not None]
+            for layer in user.services.live.layers
+        ),
+    }
+    return json.loads(json.dumps(held))
+
+
+def _run(run):
+    model = run.model
+    product = Classes(model.predictor(model.epochs[-1]), model.legend)
+    (classes,) = evaluate([product], Features(model.encoding, run.stack.read()))
+    return {
+        "name": run.name,
+        "epochs": list(model.epochs),
+        "branched at": run.branched_at,
+        "matrix": run.validation and run.validation.matrix.counts.tolist(),
+        "map": zlib.crc32(classes.astype("uint8").tobytes()),
+    }
