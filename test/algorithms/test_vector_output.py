@@ -1,8 +1,6 @@
 import csv
 import gc
 import os
-import signal
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +15,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from full_disk import disk_full_at
 from synthetic import reference
 from terraglass.algorithms import parameters as shared
 from terraglass.algorithms.base import Algorithm, Group
@@ -74,19 +73,6 @@ def layer_sizes(path):
 
 def in_database(path, layer):
     return f"ogr:dbname='{path}' table=\"{layer}\" (geom)"
-
-
-@contextmanager
-def disk_full_at(size):
-    resource = pytest.importorskip("resource")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
 
 
 @pytest.mark.parametrize("extension", ["gpkg", "shp", "geojson", "csv", "fgb", "sqlite", "gml"])

@@ -6,7 +6,7 @@ from functools import partial
 
 from qgis.core import QgsMapLayerProxyModel, QgsVectorLayer
 from qgis.gui import QgsFieldComboBox, QgsMapLayerComboBox
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QEvent, QObject, Qt
 from qgis.PyQt.QtWidgets import QLabel, QLayout, QSizePolicy, QSlider, QToolButton, QWidget
 
 from ...algorithms.resources import tr
@@ -32,6 +32,13 @@ _TOOLS = {
         "Click or drag over areas. A number key then reassigns them, and Delete removes them.",
     ),
 }
+
+
+class _NoTips(QObject):
+    """QGIS writes the names of layers and fields into its lists' tooltips as HTML."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return bool(event.type() == QEvent.Type.ToolTip)
 
 
 class AreasPanel(QWidget):
@@ -94,6 +101,8 @@ class AreasPanel(QWidget):
         self._fields = narrow(QgsFieldComboBox(), 6)
         self._fields.setObjectName("class_field")
         self._fields.setToolTip(tr("The field that holds the class"))
+        for combo in (self._layers, self._fields):
+            combo.view().viewport().installEventFilter(_NoTips(combo))
         # Only `activated` is the user's doing: the boxes also change as layers come and go.
         self._layers.activated.connect(self._choose_layer)
         self._fields.activated.connect(self._choose_field)

@@ -23,12 +23,13 @@ from qgis.core import (
     QgsWkbTypes,
 )
 from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtXml import QDomDocument
 
 from ...algorithms.layers import file_of, plain_value, vector_styles
 from ...algorithms.resources import tr
 from ...core import limits
 from ...core.errors import OutputError
-from ...core.formats.staging import writing
+from ...core.formats.staging import Staging, writing
 from ...core.samples.areas import SOURCE_AREA_FIELD
 from ...core.samples.colours import colour_for
 from ...core.samples.legend import Label, label_key
@@ -63,6 +64,7 @@ def new_areas_layer(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> Q
         template, str(path), project.transformContext(), options
     )
     if failed:
+        path.unlink(missing_ok=True)
         raise OutputError(f"“{path}” cannot be written: {reason}")
     layer = QgsVectorLayer(str(path), tr("Training areas"), "ogr")
     layer.setCrs(crs)
@@ -93,19 +95,29 @@ def copied_features(
     if samples is not None and kind == kinds.PointGeometry:
         blocks = dict(zip(samples.areas.tolist(), samples.groups.tolist()))
     known_at = source.fields().lookupField(SOURCE_AREA_FIELD)
-    copies = {}
+    label_at, fields, copies = source.fields().lookupField(field), target.fields(), {}
+    blank = [None] * (fields.count() - 2)  # the file's own id comes before the class and the area
     for position, original in enumerate(source.getFeatures()):
-        geometry = original.geometry().buffer(reach, 2) if reach else original.geometry()
-        label = plain_value(original[field])
+        geometry = original.geometry()
+        if kind == kinds.PointGeometry and not geometry.isMultipart() and not geometry.isNull():
+            box = geometry.boundingBox()
+            box.grow(reach)
+            parts = [QgsGeometry.fromRect(box)]  # far quicker than a buffer
+            parts[0].convertToMultiType()
+        else:
+            parts = (geometry.buffer(reach, 2) if reach else geometry).coerceToType(
+                target.wkbType()
+            )
+        label = plain_value(original[label_at])
         key = label_key(label)
         area = plain_value(original[known_at]) if known_at >= 0 else None
         if area in (None, "") and position in blocks:
             area = f"block {blocks[position]}"
-        for copy in area_features(
-            target, CLASS_FIELD, geometry, label if isinstance(key, str) else key
-        ):
-            copy[SOURCE_AREA_FIELD] = None if area is None else str(area)
-            copies[original.id()] = copy
+        texts = (label if isinstance(key, str) else key, area)
+        for part in parts:
+            copies[original.id()] = copy = QgsFeature(fields)
+            copy.setGeometry(part)
+            copy.setAttributes([*blank, *(None if text is None else str(text) for text in texts)])
     return copies
 
 
@@ -151,7 +163,10 @@ def style_areas(layer: QgsVectorLayer, field: str, classes: Sequence[AreaClass])
     layer.setRenderer(QgsCategorizedSymbolRenderer(field, categories))
     layer.triggerRepaint()
     if file_of(layer):
-        layer.saveNamedStyle(str(Path(file_of(layer)).with_suffix(".qml")))
+        style = QDomDocument()
+        layer.exportNamedStyle(style)
+        with Staging() as files:
+            files.write_text(Path(file_of(layer)).with_suffix(".qml"), style.toString(2))
 
 
 def is_numbered(classes: Sequence[AreaClass]) -> bool:

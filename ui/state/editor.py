@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsExpression,
     QgsFeature,
     QgsGeometry,
     QgsVectorLayer,
@@ -156,8 +157,11 @@ class AreaEditor(QObject):
     def _features_of(self, entry: AreaClass) -> list[QgsFeature]:
         if self.workbench.areas_layer is None:
             return []
-        features, key = self._writable().getFeatures(), label_key(entry.label)
-        return [feature for feature in features if label_key(self._label(feature)) == key]
+        layer, name, key = self._writable(), self.workbench.class_field, label_key(entry.label)
+        held = map(plain_value, layer.uniqueValues(layer.fields().lookupField(name)))
+        spellings = [label for label in held if label_key(label) == key]
+        filters = (QgsExpression.createFieldEqualityExpression(name, text) for text in spellings)
+        return [feature for wanted in filters for feature in layer.getFeatures(wanted)]
 
     def _label(self, feature: QgsFeature) -> object:
         return plain_value(feature[self.workbench.class_field])
@@ -205,9 +209,14 @@ class AreaEditor(QObject):
         layer.triggerRepaint()
         if edit.classes:
             workbench.set_classes(edit.classes[1])
-            area_file.style_areas(layer, workbench.class_field, workbench.classes)
+            self._style(layer, workbench.class_field)
         self.edited.emit()
         return _Edit(added, edit.deleted, edit.labels, edit.classes)
+
+    @reported
+    def _style(self, layer: QgsVectorLayer, field: str) -> None:
+        """The change stands, and can be undone, even if the style's file cannot be written."""
+        area_file.style_areas(layer, field, self.workbench.classes)
 
     def _writable(self, crs: QgsCoordinateReferenceSystem | None = None) -> QgsVectorLayer:
         layer = self.workbench.areas_layer
@@ -230,7 +239,7 @@ class AreaEditor(QObject):
             self._copy(source, layer, cell)
             copied = tr("“{}” stays as it is: you are now working on a copy.").format(source.name())
             message = f"{copied} {message}"
-        area_file.style_areas(layer, area_file.CLASS_FIELD, workbench.classes)
+        self._style(layer, area_file.CLASS_FIELD)
         workbench.project.addMapLayer(layer, False)
         workbench.project.layerTreeRoot().insertLayer(0, layer)
         workbench.use_areas(layer, area_file.CLASS_FIELD)

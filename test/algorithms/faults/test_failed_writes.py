@@ -5,12 +5,12 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from qgis.core import QgsProcessingException
 
+from full_disk import disk_full_at
 from processing_runs import Recorder
 from quick_runs import TOOLS, TRAINERS, files_in
 from synthetic import write_raster
@@ -18,19 +18,9 @@ from terraglass.core.errors import CancelledError
 from terraglass.core.progress import Progress
 from terraglass.core.rasters.reader import Reader
 
-resource = pytest.importorskip("resource")
+pytest.importorskip("resource")
 # The trainers are one algorithm, as far as writing goes.
 WRITERS = [key for key in TOOLS if key not in TRAINERS[1:]]
-
-
-@contextmanager
-def files_limited_to(size):
-    earlier = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, earlier[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, earlier)
 
 
 def earlier_results(quick, key, out):
@@ -47,7 +37,7 @@ def test_a_full_disk_is_named_whichever_file_it_strikes(quick, key, tmp_path, ou
     before = earlier_results(quick, key, out)
     for size in {100, sizes[len(sizes) // 2] * 3 // 4, sizes[-1] * 99 // 100 - 9}:
         raises = pytest.raises(QgsProcessingException, match=r"out.*” cannot be written")
-        with raises as raised, files_limited_to(size):
+        with raises as raised, disk_full_at(size):
             quick(key, out)
         assert "Traceback" not in str(raised.value)
         assert files_in(out) == before
