@@ -56,7 +56,7 @@ def write_landscape(folder: Path) -> Landscape:
     with Staging() as staging:
         for name, kind, layout, values in layers:
             path = folder / f"synthetic-{name.lower()}.tif"
-            with GeoTiffWriter(staging, path, grid, layout) as writer:
+            with GeoTiffWriter(staging, path, grid, layout, is_result=False) as writer:
                 writer.write(grid.window, values.astype(layout.dtype))
             rasters.append(Raster(str(path), name, kind))
     areas = [

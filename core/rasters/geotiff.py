@@ -15,10 +15,11 @@ from ..errors import InputError, OutputError
 from ..formats.qml import even_stops, gradient_style, paletted_style
 from ..formats.staging import PathLike, Staging
 from ..samples.legend import Legend
-from .access import gdal_errors, thread_options
+from .access import gdal_errors, open_raster, thread_options
 from .grid import Grid, Window
 from .sidecars import refuse_replacing_a_style, stale_sidecars
 
+_RESULT_MARK = ("TERRAGLASS", "result")
 _FOR_CLASSES = ("COMPRESS=DEFLATE", "ZLEVEL=1")  # which every program reads
 # On floating-point values DEFLATE gives the same size, and takes five times as long.
 _FOR_VALUES = ("COMPRESS=ZSTD", "ZSTD_LEVEL=1")
@@ -66,6 +67,7 @@ class GeoTiffWriter:
         grid: Grid,
         layout: Layout,
         window_size: tuple[int, int] = (256, 256),
+        is_result: bool = True,
     ) -> None:
         """`window_size` is the (width, height) that will be written: tiles are cut to divide it."""
         self._path = check_raster_path(path)
@@ -89,6 +91,8 @@ class GeoTiffWriter:
                 str(self._temporary), *size, data_type, options
             )
             self._dataset.SetGeoTransform(grid.transform)
+            if is_result:
+                self._dataset.SetMetadataItem(*_RESULT_MARK)
             if grid.crs:
                 self._dataset.SetProjection(grid.crs)
             for number, name in enumerate(layout.band_names, start=1):
@@ -121,6 +125,15 @@ class GeoTiffWriter:
                 band.WriteArray(plane, window.column, window.row)
                 # Left in the cache, these blocks could be written out by any thread that reads.
                 band.FlushCache()
+
+
+def holds_a_result(uri: str) -> bool:
+    """Whether Terraglass derived this raster, which may then carry the training labels."""
+    name, value = _RESULT_MARK
+    try:
+        return open_raster(uri, uri).GetMetadataItem(name) == value
+    except InputError:
+        return False
 
 
 def check_raster_path(path: PathLike) -> Path:

@@ -25,6 +25,7 @@ from ...algorithms.resources import tr
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.rasters.bands import Kind
+from ...core.rasters.geotiff import holds_a_result
 from ...core.rasters.source import Raster
 from ...core.rasters.stack import Stack
 from ...core.samples.areas import Areas
@@ -50,13 +51,16 @@ def likely_kind(layer: QgsRasterLayer) -> Kind:
 def likely_inputs(project: QgsProject) -> list[Input]:
     """The topmost image on show, and those on its grid, such as its other bands.
 
-    Paletted rasters are passed over: an earlier classification would give the answer away.
+    Paletted rasters and earlier results, such as probabilities, would give the answer away.
     """
     shown = project.layerTreeRoot().checkedLayers()
     images = [
         layer
         for layer in raster_layers(project)
-        if layer in shown and holds_values(layer) and likely_kind(layer) is Kind.CONTINUOUS
+        if layer in shown
+        and holds_values(layer)
+        and likely_kind(layer) is Kind.CONTINUOUS
+        and not holds_a_result(layer.source())
     ]
     grids = [(layer.extent(), layer.width(), layer.height()) for layer in images]
     return [Input(layer.id()) for layer, grid in zip(images, grids) if grid == grids[0]]
