@@ -19,8 +19,9 @@ from ...core.rasters.stack import Cells, Stack, map_windows
 from ..state.memory import THRIFTY_MEMORY
 from .viewport import Placement, Viewport
 
-_KEPT_BYTES = 200 * 2**20  # of all kept views together
+_KEPT_BYTES = 160 * 2**20  # of all kept views together
 _KEPT_VIEWS = 2  # the canvas, and an overview or a second map
+_LARGE_READ = threading.Lock()  # one at a time, since each takes every core and much memory
 
 
 class Sight:
@@ -103,7 +104,7 @@ class Sight:
 @contextmanager
 def _leaving_nothing(stack: Stack) -> Iterator[None]:
     """Closing the files frees their blocks in GDAL's cache, which would grow with every view."""
-    with THRIFTY_MEMORY, closing(stack):
+    with _LARGE_READ, THRIFTY_MEMORY, closing(stack):
         yield
 
 
