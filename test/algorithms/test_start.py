@@ -55,4 +55,4 @@ def test_no_pool_is_larger_than_the_limit_in_qgis(run, scene, tmp_path, monkeypa
 
 def test_threads_are_fewer_where_memory_is_short_but_never_none():
     progress = Progress(threads=64)
-    assert [progress.threads_for(megabytes * 2**20) for megabytes in (1, 50, 999)] == [64, 4, 1]
+    assert [progress.threads_for(megabytes * 2**20) for megabytes in (1, 50, 999)] == [64, 3, 1]
