@@ -50,14 +50,14 @@ class Dissimilarity(Predictor):
                 "is unlike them cannot be told."
             )
         encoding, features = model.encoding, model.encoding.encode_rows(model.samples.values)
-        self.weights = input_weights(model, model.samples, progress.part(0, 0.7))
+        self.weights = _input_weights(model, model.samples, progress.part(0, 0.7))
         # An input's features share one scale, so that a rare category does not outweigh the rest.
         spreads = np.sqrt(np.bincount(encoding.feature_inputs, features.var(axis=0, dtype=float)))
         scales = (self.weights / np.where(spreads > 0, spreads, 1))[encoding.feature_inputs]
         mean = _mean_distance(features * scales)
         folds = model.samples.folds
         held_out = _held_out_distances(features * scales / mean, folds, progress.part(0.7, 1))
-        self.threshold = max(min(upper_fence(held_out), held_out.max()), _LEAST_THRESHOLD)
+        self.threshold = max(min(_upper_fence(held_out), held_out.max()), _LEAST_THRESHOLD)
         self._scales = (scales / mean / self.threshold).astype(np.float32)[:, None]
         self._points = np.ascontiguousarray(self.placed(features.T))
         self._search = NearestSearch(self._points.T)
@@ -107,7 +107,7 @@ class Applicability:
         return f"Outside the area of applicability: {counted(count, 'cell')}."
 
 
-def input_weights(model: Model, samples: KeptSamples, progress: Progress) -> np.ndarray:
+def _input_weights(model: Model, samples: KeptSamples, progress: Progress) -> np.ndarray:
     """Permutation importance. Correlated inputs, which stand in for each other, share theirs."""
     sets = inputs_and_groups(model, samples.values)
     labels = samples.labels if (samples.labels >= 0).all() else None
@@ -118,7 +118,7 @@ def input_weights(model: Model, samples: KeptSamples, progress: Progress) -> np.
     return np.maximum(weights / weights.mean(), _LEAST_WEIGHT)
 
 
-def upper_fence(values: np.ndarray) -> float:
+def _upper_fence(values: np.ndarray) -> float:
     low, high = np.percentile(values, [25, 75])
     return float(high + 1.5 * (high - low))
 
