@@ -16,7 +16,7 @@ from ...core.parallel import ordered_map
 from ...core.progress import Progress
 from ...core.rasters.grid import Window
 from ...core.rasters.stack import Cells, Stack, map_windows
-from ..state.memory import THRIFTY_MEMORY
+from ..state.memory import memory_returned
 from .viewport import Placement, Viewport
 
 _KEPT_BYTES = 160 * 2**20  # of all kept views together
@@ -51,7 +51,7 @@ class Sight:
         if keep and self.kept_bytes(encoding):
             features = self._encoded(encoding, progress)
             paint = partial(evaluate, products, progress=progress)
-            with nullcontext() if self._is_roomy(encoding) else THRIFTY_MEMORY:
+            with nullcontext() if self._is_roomy(encoding) else memory_returned():
                 strips = list(ordered_map(paint, features, len(features)))
             for plane, parts in zip(planes, zip(*strips)):
                 np.concatenate([part[0] for part in parts], out=plane)
@@ -104,7 +104,7 @@ class Sight:
 @contextmanager
 def _leaving_nothing(stack: Stack) -> Iterator[None]:
     """Closing the files frees their blocks in GDAL's cache, which would grow with every view."""
-    with _LARGE_READ, THRIFTY_MEMORY, closing(stack):
+    with _LARGE_READ, memory_returned(), closing(stack):
         yield
 
 

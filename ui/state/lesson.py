@@ -26,7 +26,7 @@ from ...core.rasters.stack import Stack
 from ...core.samples.from_areas import sample_areas
 from ...core.samples.from_rasters import sample_scene
 from ...core.samples.samples import Samples
-from .memory import THRIFTY_MEMORY
+from .memory import memory_returned
 from .project_layers import FrozenAreas
 from .workbench import cell_centres
 
@@ -115,7 +115,7 @@ class LessonTask(QgsTask):
         self.working = threading.Lock()
 
     def run(self) -> bool:
-        with self.working, THRIFTY_MEMORY:
+        with self.working, memory_returned():
             if not self.lesson.stopped.is_set():
                 self.lesson.work()
         return True

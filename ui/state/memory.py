@@ -1,32 +1,18 @@
-"""Giving freed memory back to the system, for a session that lasts hours."""
+"""Giving freed memory back to the system, for a QGIS that stays open for hours."""
 
 from __future__ import annotations
 
 import ctypes
 import platform
-from typing import Callable
-
-from ...core.parallel import BorrowedSetting
-
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # the options of mallopt(3)
-_LARGE = 8 * 2**20
-_USUAL = 32 * 2**20  # glibc cannot be asked for its threshold, which it raises to this by itself
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
-def _free_at_once() -> Callable[[], object]:
-    if platform.libc_ver()[0] != "glibc":
-        return lambda: None
-    library = ctypes.CDLL(None)
-    library.mallopt(_MMAP_THRESHOLD, _LARGE)
-    library.mallopt(_TRIM_THRESHOLD, _LARGE)
-
-    def restore() -> None:
-        library.malloc_trim(0)
-        library.mallopt(_MMAP_THRESHOLD, _USUAL)
-        library.mallopt(_TRIM_THRESHOLD, 2 * _USUAL)
-
-    return restore
-
-
-# glibc keeps what each thread has freed: over a gigabyte, after a few reads of 200 bands.
-THRIFTY_MEMORY = BorrowedSetting(_free_at_once)
+@contextmanager
+def memory_returned() -> Iterator[None]:
+    """glibc keeps what each thread has freed: over a gigabyte, after a few reads of 200 bands."""
+    try:
+        yield
+    finally:
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)

@@ -17,7 +17,7 @@ from ...core.samples.from_areas import sample_areas
 from ...core.samples.legend import label_key
 from ...core.samples.samples import Samples
 from .connections import Connections, Soon
-from .memory import THRIFTY_MEMORY
+from .memory import memory_returned
 from .project_layers import FrozenAreas, dataspaces_text, rasters_of
 from .workbench import Workbench
 from .worker import Worker
@@ -154,7 +154,7 @@ def _read_samples(stack: Stack, frozen: FrozenAreas | None, progress: Progress) 
             return _Reading(stack, None, counts)
         for label, count in Counter(areas.labels).items():
             counts[label_key(label)] += count
-        with THRIFTY_MEMORY:
+        with memory_returned():
             return _Reading(stack, sample_areas(stack, areas, progress=progress), counts)
     except TerraglassError as error:
         return _Reading(stack, None, counts, str(error))
