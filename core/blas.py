@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from .parallel import can_limit_blas
+from .parallel import blas_prefers_slices
 
 _ONE_AND_ZERO = (ctypes.c_float * 2)(1, 0)
 _UNTHREADED_WORK = 2**18  # multiplications: up to this many, OpenBLAS starts no threads
@@ -25,7 +25,7 @@ def matmul(a: np.ndarray, b: np.ndarray, out: np.ndarray | None = None) -> np.nd
     """`np.matmul`, for the float32 matrices of a fast path. `out` must not overlap the others."""
     left, right = (_layout(a), _layout(b)) if _gsl_is_loaded() else (None, None)
     if left is None or right is None or len(b) != a.shape[1]:
-        return np.matmul(a, b, out=out) if can_limit_blas() else _in_slices(a, b, out)
+        return _in_slices(a, b, out) if blas_prefers_slices() else np.matmul(a, b, out=out)
     shape = len(a), b.shape[1]
     out = np.empty(shape, dtype=np.float32) if out is None else out
     result = _layout(out)
@@ -42,7 +42,7 @@ def matmul(a: np.ndarray, b: np.ndarray, out: np.ndarray | None = None) -> np.nd
 
 
 def _in_slices(a: np.ndarray, b: np.ndarray, out: np.ndarray | None) -> np.ndarray:
-    """Many small products in one call. BLAS's own threads would fight with ours for the cores."""
+    """Many small products in one call, each too small for BLAS to start threads or pack copies."""
     step = _UNTHREADED_WORK // max(a.size, 1) // 64 * 64
     if a.ndim != 2 or b.ndim != 2 or not 0 < step < b.shape[1]:
         return np.matmul(a, b, out=out)

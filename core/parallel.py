@@ -49,8 +49,14 @@ def _blas_controller() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def can_limit_blas() -> bool:
-    return _blas_controller() is not None
+@cache
+def blas_prefers_slices() -> bool:
+    """If its own threads cannot be held back, or it has OpenBLAS's AVX-512 small-matrix kernels."""
+    controller = _blas_controller()
+    return controller is None or any(
+        library.get("architecture") in ("SkylakeX", "Cooperlake", "SapphireRapids")
+        for library in controller.info()
+    )
 
 
 def _limit_blas() -> Callable[[], object]:

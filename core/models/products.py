@@ -19,9 +19,13 @@ class _ClassCodes:
         self.predictor = predictor
         self.layout = Layout.of_classes(legend, [self.band_name])
         self._codes = np.append(legend.codes, self.layout.nodata).astype(self.layout.dtype)
+        self._are_consecutive = bool((np.diff(legend.codes) == 1).all())
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        return self._codes.take(self.positions(chunk))
+        positions = self.positions(chunk)
+        if self._are_consecutive and positions.max() < len(self._codes) - 1:
+            return positions + self._codes[:1]  # many times faster than looking them up
+        return self._codes.take(positions)
 
     def positions(self, chunk: Chunk) -> np.ndarray:
         raise NotImplementedError

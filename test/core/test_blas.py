@@ -35,7 +35,7 @@ def test_shapes_that_do_not_fit_are_refused():
 @pytest.mark.parametrize("columns", [64, 1152, 2304, 5000])
 def test_without_threadpoolctl_products_in_slices_equal_numpys(monkeypatch, columns):
     monkeypatch.setattr(blas, "_gsl_is_loaded", lambda: False)
-    monkeypatch.setattr(blas, "can_limit_blas", lambda: False)
+    monkeypatch.setattr(blas, "blas_prefers_slices", lambda: True)
     generator = np.random.default_rng(0)
     a, b, room = (generator.random(s, np.float32) for s in ((32, 7), (7, columns), (33, 6000)))
     out = room[:-1, 100 : 100 + columns]

@@ -20,11 +20,11 @@ class NetworkPredictor(Predictor):
         self.network = network
         self.class_count = network.layers[-1].size
         rows = sum(layer.weights.shape[1] for layer in network.layers) + self.class_count
-        # Twice the usual size: a spill from the nearest cache costs less than handing over the GIL.
-        self._piece = chunk_for(rows // 2)
+        # Above the usual size: a spill from the nearest cache costs less than handing over the GIL.
+        self._piece = chunk_for(rows * 4 // 5)
         # Hidden values must stay in the cache, so they are made a piece at a time. The steps before
         # and after are light, and take several pieces in one call.
-        self.chunk = self._piece * 4
+        self.chunk = self._piece * 3
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         layers, count = self._folded, features.shape[1]
