@@ -15,32 +15,33 @@ from ..wording import printable
 _CACHE_BYTES = 64 * 2**20
 
 
-@contextmanager
-def gdal_errors(failure: str, error: type[TerraglassError] = InputError) -> Iterator[None]:
-    """Raise `failure`, with GDAL's reason, if anything in the block fails.
+class gdal_errors:  # noqa: N801
+    """Raise `failure`, with GDAL's reason, if anything in the `with` block fails.
 
     QGIS 3.44 turns GDAL's exceptions on and 3.22 leaves them off. The handler is this thread's own.
+    As a generator this would tie the caller's datasets into a cycle, and keep their files open.
     """
-    reasons: list[str] = []
 
-    def note(level: int, number: int, message: str) -> None:
-        if level >= gdal.CE_Failure:
-            reasons.append(message)
+    def __init__(self, failure: str, error: type[TerraglassError] = InputError) -> None:
+        self._failure, self._error = failure, error
+        self._reasons: list[str] = []
 
-    gdal.PushErrorHandler(note)
-    try:
-        yield
-    except RuntimeError as raised:
-        reasons.append(str(raised))
-    except (AttributeError, TypeError):
-        # Without exceptions a failed call returns None, and the next line trips over it.
-        if not reasons:
-            raise
-    finally:
+    def __enter__(self) -> None:
+        gdal.PushErrorHandler(self._note)
+
+    def __exit__(self, kind: type | None, raised: BaseException | None, trace: object) -> None:
         gdal.PopErrorHandler()
-    if reasons:
-        told = filter(None, (printable(reason).strip() for reason in reasons))
-        raise error(f"{failure}: {next(told, 'GDAL gives no reason')}")
+        if isinstance(raised, RuntimeError):
+            self._reasons.append(str(raised))
+        # Without exceptions a failed call returns None, and the next line trips over it.
+        is_gdals = raised is None or isinstance(raised, (RuntimeError, AttributeError, TypeError))
+        if self._reasons and is_gdals:
+            told = filter(None, (printable(reason).strip() for reason in self._reasons))
+            raise self._error(f"{self._failure}: {next(told, 'GDAL gives no reason')}") from None
+
+    def _note(self, level: int, number: int, message: str) -> None:
+        if level >= gdal.CE_Failure:
+            self._reasons.append(message)
 
 
 @contextmanager

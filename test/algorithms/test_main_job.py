@@ -1,5 +1,6 @@
 """Training a network and classifying with it, through Processing."""
 
+import gc
 from pathlib import Path
 
 import numpy as np
@@ -105,3 +106,20 @@ def test_north_carolina_gives_its_known_number_of_cells(run, real_data, tmp_path
     assert "2,121 samples of 7 classes" in run.log
     assert "143 labelled cells on nodata" in run.log
     assert 0.7 < result["ACCURACY"] < 0.9
+
+
+@pytest.mark.usefixtures("gdal_mode")
+def test_a_run_leaves_no_file_open(run, scene, model):
+    """Windows would keep it locked, and closing it after QGIS has ended crashes the process."""
+
+    def datasets():
+        return sum(type(entry) is gdal.Dataset for entry in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = datasets()
+        run("classify", MODEL=model, RASTERS=[scene.raster], OUTPUT="TEMPORARY_OUTPUT")
+        assert datasets() == before
+    finally:
+        gc.enable()
