@@ -45,6 +45,12 @@ processing=true
 """
 
 
+def qgis_process_name() -> str:
+    """Debian 12 wraps the program in a script that adds an option only the desktop accepts."""
+    is_wrapped = Path(f"{shutil.which('qgis_process')}.bin").exists()
+    return "qgis_process.bin" if is_wrapped else "qgis_process"
+
+
 class Profile:
     """A profile made in `folder`. With `plugin=None` its plugin folder starts empty."""
 
@@ -66,10 +72,8 @@ class Profile:
 
     def qgis_process(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         """Run `qgis_process` and capture its output, whether it succeeds or not."""
-        # Debian 12 wraps the program in a script that adds an option only the desktop accepts.
-        unwrapped = Path(f"{shutil.which('qgis_process')}.bin")
         return subprocess.run(
-            [str(unwrapped) if unwrapped.exists() else "qgis_process", *arguments],
+            [qgis_process_name(), *arguments],
             env={**self.environment, "QT_QPA_PLATFORM": "offscreen"},
             capture_output=True,
             text=True,

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from osgeo import gdal
 
-from qgis_profile import ROOT, temporary_profile
+from qgis_profile import ROOT, qgis_process_name, temporary_profile
 from synthetic import point, write_areas, write_raster
 
 
@@ -36,6 +36,7 @@ def demo_folder(scene, tmp_path):
 def test_the_tutorials_commands_write_every_file_that_they_name(demo_folder):
     page = (ROOT / "docs" / "toolbox.md").read_text(encoding="utf-8")
     script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    script = script.replace("qgis_process", qgis_process_name())  # as the page advises
     with temporary_profile() as profile:
         subprocess.run(
             ["bash", "-ec", script], cwd=demo_folder, env=profile.environment, check=True
