@@ -1,6 +1,5 @@
 """Every algorithm as a step in the modeler, and in the batch dialog."""
 
-import time
 from pathlib import Path
 
 import pytest
@@ -94,11 +93,17 @@ def dispose_of(dialog):
 
 
 @pytest.mark.parametrize("key", KEYS)
-def test_the_batch_dialog_writes_each_rows_outputs(provider, values_for, tmp_path, request, key):
+def test_the_batch_dialog_writes_each_rows_outputs(
+    provider, values_for, tmp_path, request, monkeypatch, key
+):
     """Optional outputs are left blank, but for the first."""
     from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 
-    algorithm, context = provider.algorithm(key).create(), QgsProcessingContext()
+    # Under load, a task that QGIS 3.44 chains to the previous row's may never finish.
+    listed = provider.algorithm(key)
+    unthreaded = listed.flags() | listed.Flag.FlagNoThreading
+    monkeypatch.setattr(type(listed), "flags", lambda self: unthreaded)
+    algorithm, context = listed.create(), QgsProcessingContext()
     dialog = BatchAlgorithmDialog(algorithm)
     request.addfinalizer(lambda: dispose_of(dialog))
     panel, paths = dialog.mainWidget(), []
@@ -119,11 +124,6 @@ def test_the_batch_dialog_writes_each_rows_outputs(provider, values_for, tmp_pat
         setattr(dialog, method, lambda *results: None)
     dialog.runAlgorithm()
     assert [item.text() for item in dialog.messageBar().items()] == []
-    deadline = time.monotonic() + 30
-    while not finished and time.monotonic() < deadline:
-        QgsApplication.processEvents()
-        time.sleep(0.01)
-
     assert finished == [[]]
     assert all(path.stat().st_size for path in paths)
     assert {path.stem.partition(".")[0] for path in tmp_path.iterdir()} == {p.stem for p in paths}
