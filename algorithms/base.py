@@ -16,8 +16,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.errors import TerraglassError
-from ..core.parallel import SINGLE_THREADED_BLAS
+from ..core.base.errors import TerraglassError
+from ..core.base.parallel import SINGLE_THREADED_BLAS
 from .parameters import Parameter
 from .recent_model import RECENT
 from .resources import icon, icon_path, tr

@@ -13,7 +13,7 @@ from qgis.core import (
     QgsProcessingParameters,
 )
 
-from ..core.formats.staging import refuse_overwriting
+from ..core.base.staging import refuse_overwriting
 from ..core.rasters.access import files_behind
 from .layers import file_of
 

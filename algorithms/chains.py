@@ -9,7 +9,7 @@ from typing import Any
 from qgis.core import QgsProcessingContext, QgsProcessingModelAlgorithm
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.errors import InputError
+from ..core.base.errors import InputError
 from .base import Group
 from .resources import RESOURCES, icon, icon_path, tr
 

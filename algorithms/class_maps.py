@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..core.progress import Progress
+from ..core.base.progress import Progress
 from .parameters import Parameter, raster
 
 if TYPE_CHECKING:

@@ -17,8 +17,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..core.errors import InputError
-from ..core.formats.vector_file import VectorFile
+from ..core.base.errors import InputError
+from ..core.samples.vector_file import VectorFile
 
 _PROVIDER = re.compile(r"\w{2,}:")  # one letter is a drive
 

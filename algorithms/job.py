@@ -23,29 +23,20 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ..core.errors import InputError
-from ..core.formats.staging import Staging, refuse_overwriting
-from ..core.formats.vector_file import VectorFile
-from ..core.progress import Progress
+from ..core.base.errors import InputError
+from ..core.base.progress import Progress
+from ..core.base.settings import Choice, Flag, Ranged, Setting
+from ..core.base.staging import Staging, refuse_overwriting
 from ..core.rasters.access import files_behind
 from ..core.rasters.geotiff import check_raster_path
 from ..core.rasters.sidecars import refuse_shared_styles
 from ..core.rasters.source import Raster, Source
 from ..core.rasters.stack import Bounds
 from ..core.samples.areas import Areas
-from ..core.settings import Choice, Flag, Ranged, Setting
+from ..core.samples.vector_file import VectorFile
 from .destinations import table_name_of, vector_file_of
-from .layers import (
-    Styles,
-    areas_of,
-    crs_of,
-    file_of,
-    keep_crs,
-    plain_value,
-    raster_of,
-    raster_styles,
-    vector_styles,
-)
+from .features import areas_of, vector_styles
+from .layers import Styles, crs_of, file_of, keep_crs, plain_value, raster_of, raster_styles
 from .loading import when_loaded
 
 

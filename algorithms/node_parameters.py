@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..core.defaults import MOST_NODES, READING_SECONDS
-from ..core.settings import Integer, Number, Text, named
+from ..core.base.defaults import MOST_NODES, READING_SECONDS
+from ..core.base.settings import Integer, Number, Text, named
 from .parameters import Parameter, parameter_for
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def view_parameters() -> list[Parameter]:
 
 def view_from(job: Job, model: Model) -> View:
     from ..core.figures.network import View
-    from ..core.models.nodes import find_classes, find_hidden
+    from ..core.maps.nodes import find_classes, find_hidden
 
     hidden = find_hidden(job.setting(NODES), model.predictor())
     outputs = find_classes(job.setting(CLASSES), model.legend)

@@ -8,7 +8,6 @@ from qgis.core import (
     QgsProcessing,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterEnum,
-    QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
@@ -21,9 +20,9 @@ from qgis.core import (
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 
-from ..core.classifiers.base import Classifier
-from ..core.defaults import DEFAULT_CAP, EXTENSION
-from ..core.settings import AutoNumber, Choice, Flag, Integer, Ranged, Setting, Text, named
+from ..core.base.defaults import EXTENSION
+from ..core.base.settings import Choice, Flag, Ranged, Setting
+from ..core.methods.base import Method
 from .recent_model import RECENT
 from .resources import tr
 
@@ -129,128 +128,7 @@ def file_output(
     return described(parameter, help)
 
 
-BANDS = named(
-    "BANDS",
-    Text(
-        "Bands",
-        "",
-        "Some of the bands, by number or name, counting through all the rasters: 1-4, B8A. "
-        "7:categorical or 8:angle sets one band's kind. Left out, every band is used.",
-        advanced=True,
-    ),
-)
-COORDINATES = named(
-    "COORDINATES",
-    Flag(
-        "Use x and y as inputs",
-        False,
-        "Lets the model learn where classes lie. It is then of no use in any other place.",
-        advanced=True,
-    ),
-)
-UNLABELLED = named(
-    "UNLABELLED",
-    AutoNumber(
-        "Unlabelled value",
-        None,
-        "A value of the label raster that means no class, besides its nodata.",
-        -1e300,
-        1e300,
-        advanced=True,
-    ),
-)
-MAX_PER_CLASS = named(
-    "MAX_PER_CLASS",
-    Integer(
-        "Most samples for one class",
-        DEFAULT_CAP,
-        "A class with more cells is sampled at random. A low cap evens out classes; 0 takes all.",
-        0,
-        10**9,
-        advanced=True,
-    ),
-)
-SEED = Classifier.seed
-CHECK_INPUTS = named(
-    "CHECK_INPUTS",
-    Flag(
-        "Check the inputs",
-        True,
-        "Refuses rasters whose values are far off the training scale, or clearly in another order.",
-        advanced=True,
-    ),
-)
-
-
-def stack_parameters() -> list[Parameter]:
-    """Read them with `inputs.stack_from`."""
-    return [
-        rasters(
-            "RASTERS",
-            "Rasters",
-            "Every band of each is an input. They may differ in CRS, cell size and extent: "
-            "all are aligned to the first.",
-        ),
-        rasters(
-            "CATEGORICAL",
-            "Categorical rasters",
-            "Those whose values are categories, such as geology. They need not be in Rasters too.",
-            True,
-        ),
-        rasters(
-            "ANGLES",
-            "Direction rasters",
-            "Those that hold directions in degrees, such as aspect. They need not be in Rasters.",
-            True,
-        ),
-        parameter_for(BANDS),
-        parameter_for(COORDINATES),
-        mask(advanced=True),
-        grid(),
-    ]
-
-
-def label_parameters(cap: Setting[int] = MAX_PER_CLASS) -> list[Parameter]:
-    """Read them with `inputs.samples_from`."""
-    return [
-        features(
-            "TRAINING",
-            "Training areas",
-            "Points, lines or polygons of known class, in any CRS.",
-            True,
-        ),
-        class_field("TRAINING", optional=True),
-        raster(
-            "LABELS",
-            "Label raster",
-            "A raster of classes, instead of training areas. Its nodata is unlabelled.",
-            True,
-            True,
-        ),
-        parameter_for(UNLABELLED),
-        parameter_for(cap),
-    ]
-
-
-def model_parameters() -> list[Parameter]:
-    """A model and the rasters to apply it to. Read them with `inputs.model_and_stack`."""
-    inputs = rasters(
-        "RASTERS",
-        "Rasters",
-        "The model's inputs, categorical and direction rasters too. They are matched by name, or "
-        "else in the order of training.",
-    )
-    return [
-        recent_model_input(),
-        prefilled(inputs, RECENT.rasters()),
-        mask(),
-        described(
-            QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),
-            "Only this part of the rasters is mapped.",
-        ),
-        grid(),
-        parameter_for(CHECK_INPUTS),
-    ]
+SEED = Method.seed
 
 
 def snapshot(help: str = "The epoch whose state is used. Left out, the final state.") -> Parameter:
@@ -258,19 +136,4 @@ def snapshot(help: str = "The epoch whose state is used. Left out, the final sta
     kind = QgsProcessingParameterNumber.Type.Integer
     return described(
         QgsProcessingParameterNumber("SNAPSHOT", "Snapshot", kind, None, True, 0), help, True
-    )
-
-
-def mask(advanced: bool = False) -> Parameter:
-    help = "Cells to leave out, such as clouds: those where this raster is neither 0 nor nodata."
-    return raster("MASK", "Mask", help, True, advanced)
-
-
-def grid() -> Parameter:
-    return raster(
-        "GRID",
-        "Grid",
-        "A raster whose CRS and cells to use instead of the first input's.",
-        True,
-        True,
     )

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.classifiers import METHODS
-from ..core.defaults import EXTENSIONS
+from ..core.base.defaults import EXTENSIONS
+from ..core.methods import METHODS
 from . import tools
 from .base import Algorithm
 from .chains import bundled_chains

@@ -8,7 +8,7 @@ from pathlib import Path
 from qgis.core import QgsDataProvider, QgsProcessingContext, QgsRasterLayer
 from qgis.PyQt.QtCore import QThread
 
-from ..core.formats.staging import file_identity, writing
+from ..core.base.staging import file_identity, writing
 from .layers import file_of
 
 

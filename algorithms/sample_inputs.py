@@ -1,24 +1,35 @@
-"""The parameters of the tools that work on samples."""
+"""Reading the sample parameters as samples."""
 
 from __future__ import annotations
 
-from ..core.settings import Integer, Setting, named
-from . import parameters as shared
-
-# Far above a trainer's own cap, which then draws the same cells from the points as from the areas.
-GENEROUS_CAP = named(
-    "MAX_PER_CLASS",
-    Integer(
-        shared.MAX_PER_CLASS.label,
-        50_000,
-        "A class with more cells is sampled at random; 0 takes all.",
-        0,
-        10**9,
-        advanced=True,
-    ),
-)
+from ..core.base.errors import InputError
+from ..core.base.progress import Progress
+from ..core.rasters.stack import Stack
+from ..core.samples.extraction import Extraction
+from ..core.samples.from_areas import extract_areas
+from ..core.samples.from_rasters import sample_labels
+from ..core.samples.samples import Samples
+from .job import Job
+from .sample_parameters import MAX_PER_CLASS, UNLABELLED
 
 
-def sample_parameters(cap: Setting[int] = shared.MAX_PER_CLASS) -> list[shared.Parameter]:
-    seed = shared.parameter_for(shared.SEED)
-    return [*shared.stack_parameters(), *shared.label_parameters(cap), seed]
+def has_labels(job: Job) -> bool:
+    return job.given("TRAINING") or job.given("LABELS")
+
+
+def samples_from(job: Job, stack: Stack, seed: int, progress: Progress) -> Samples:
+    return extraction_from(job, stack, job.setting(MAX_PER_CLASS), seed, progress).samples
+
+
+def extraction_from(job: Job, stack: Stack, cap: int, seed: int, progress: Progress) -> Extraction:
+    if job.given("TRAINING") == job.given("LABELS"):
+        both = ", not both" if has_labels(job) else ""
+        raise InputError(f"Give either training areas (TRAINING) or a label raster (LABELS){both}.")
+    unlabelled = job.setting(UNLABELLED)
+    if labels := job.raster("LABELS"):
+        styles = job.styles["LABELS"]
+        return Extraction(sample_labels(stack, labels, unlabelled, cap, seed, progress, styles))
+    if unlabelled is not None:
+        progress.warn("UNLABELLED applies only to a label raster. To leave out areas, filter them.")
+    areas = job.areas("TRAINING", "CLASS_FIELD", stack.grid.crs, progress.part(0, 0.3))
+    return extract_areas(stack, areas, cap, seed, progress.part(0.3, 1))

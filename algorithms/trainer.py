@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ..core.classifiers.base import Classifier
-from ..core.defaults import DEFAULT_FOLDS
-from ..core.errors import InputError
-from ..core.settings import Flag, Integer, named
+from ..core.base.defaults import DEFAULT_FOLDS
+from ..core.base.errors import InputError
+from ..core.base.settings import Flag, Integer, named
+from ..core.methods.base import Method
 from . import parameters as shared
 from .base import Algorithm, Group
+from .model_parameters import CHECK_INPUTS
 from .resources import tr
+from .sample_parameters import label_parameters
+from .stack_parameters import stack_parameters
 
 if TYPE_CHECKING:
     from ..core.models.fitting import Resume
@@ -52,7 +55,7 @@ _HOW_TO = (
 class Trainer(Algorithm):
     section = Group.TRAIN
 
-    def __init__(self, method: type[Classifier]) -> None:
+    def __init__(self, method: type[Method]) -> None:
         super().__init__()
         self.method = method
         self.key = f"train_{method.key}"
@@ -81,11 +84,11 @@ class Trainer(Algorithm):
                 advanced=True,
             ),
             shared.snapshot("The epoch to continue from. Left out, the model's final state."),
-            shared.parameter_for(shared.CHECK_INPUTS),
+            shared.parameter_for(CHECK_INPUTS),
         ]
         return [
-            *shared.stack_parameters(),
-            *shared.label_parameters(),
+            *stack_parameters(),
+            *label_parameters(),
             *map(shared.parameter_for, [*self.method.settings(), FOLDS, SEARCH]),
             *(resuming if self.method.resumable else []),
             shared.file_output(
@@ -108,12 +111,14 @@ class Trainer(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ..core.formats.model_file import save_model
-        from ..core.models.mapping import write_products
-        from ..core.models.products import Classes
-        from ..core.models.training import train
+        from ..core.maps.mapping import write_products
+        from ..core.maps.products import Classes
+        from ..core.models.model_file import save_model
         from ..core.samples.from_rasters import sample_scene
-        from .inputs import has_labels, resumed_stack, samples_from, stack_from
+        from ..core.validation.training import train
+        from .model_inputs import resumed_stack
+        from .sample_inputs import has_labels, samples_from
+        from .stack_inputs import stack_from
 
         resume = self._resume(job)
         classifier = self._classifier(job, resume)
@@ -148,8 +153,8 @@ class Trainer(Algorithm):
         return {"ACCURACY": training.accuracy}
 
     def _resume(self, job: Job) -> Resume | None:
-        from ..core.formats.model_file import load_model
         from ..core.models.fitting import Resume
+        from ..core.models.model_file import load_model
 
         if job.given("RESUME"):
             return Resume(load_model(job.text("RESUME")), job.optional_integer("SNAPSHOT"))
@@ -157,14 +162,14 @@ class Trainer(Algorithm):
             raise InputError("SNAPSHOT needs a model to continue (RESUME).")
         return None
 
-    def _classifier(self, job: Job, resume: Resume | None) -> Classifier:
+    def _classifier(self, job: Job, resume: Resume | None) -> Method:
         """When resuming, settings that a script leaves out are the model's own."""
         settings = [s for s in self.method.settings() if s.name.upper() in job.parameters]
         given = {setting.name: job.setting(setting) for setting in settings}
         if resume is None:
             return self.method(**given)
         resume.settled(self.method())  # refuses a model of another method
-        inherited = resume.model.classifier.get_params()
+        inherited = resume.model.method.get_params()
         if 0 < (inherited.get("epochs") or 0) <= resume.model.snapshot(resume.epoch).epoch:
             del inherited["epochs"]  # all used up
         classifier = resume.settled(self.method(**inherited | given))

@@ -24,15 +24,15 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ..core.errors import OutputError
-from ..core.progress import SILENT, Progress
+from ..core.base.errors import OutputError
+from ..core.base.progress import SILENT, Progress
 from .loading import when_loaded
 from .parameters import Parameter, described
 
 if TYPE_CHECKING:
-    from ..core.formats.table import Table
-    from ..core.formats.vector_file import VectorFile
-    from ..core.samples.legend import Legend
+    from ..core.samples.table import Table
+    from ..core.samples.vector_file import VectorFile
+    from ..core.targets.legend import Legend
     from .job import Job
 
 _FEW_POINTS = 500

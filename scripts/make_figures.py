@@ -29,16 +29,16 @@ FRAMES = 7  # more would make the GIF too heavy for a README
 
 
 def main() -> None:
-    from terraglass.core.classifiers import MLP
     from terraglass.core.figures.animation import Animation
     from terraglass.core.figures.network import View, network_png
     from terraglass.core.figures.palette import indexed, shared_palette
-    from terraglass.core.models.nodes import find_classes
-    from terraglass.core.models.training import train
+    from terraglass.core.maps.nodes import find_classes
+    from terraglass.core.methods import MLP
     from terraglass.core.rasters.source import Raster
     from terraglass.core.rasters.stack import Stack
     from terraglass.core.samples.areas import read_areas
     from terraglass.core.samples.from_areas import sample_areas
+    from terraglass.core.validation.training import train
 
     demo_data.download()
     rasters = [Raster(str(path), name) for path, name in zip(demo_data.BANDS, BAND_NAMES)]

@@ -52,7 +52,7 @@ def reference_page(provider: Any) -> str:
 
 def limits_page(page: str) -> str:
     """The page with its table of limits brought up to date."""
-    module = importlib.import_module("terraglass.core.limits")
+    module = importlib.import_module("terraglass.core.base.limits")
     limits = [limit for limit in vars(module).values() if isinstance(limit, module.Limit)]
     rows = "".join(f"| {what[0].upper()}{what[1:]} | {most:,} |\n" for what, most in limits)
     return re.sub(r"(\| What \| At most \|\n\|.*\n)(\|.*\n)*", lambda m: m[1] + rows, page)

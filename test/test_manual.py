@@ -12,8 +12,8 @@ import pytest
 from make_reference import limits_page, reference_page
 from package import ROOT
 from synthetic import read_raster, write_raster
-from terraglass.core.classifiers import METHODS
-from terraglass.core.formats.model_file import load_model, save_model
+from terraglass.core.methods import METHODS
+from terraglass.core.models.model_file import load_model, save_model
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -53,8 +53,8 @@ def test_the_architecture_pages_classifier_gets_a_working_algorithm(run, scene, 
 
     from terraglass.algorithms.trainer import Trainer
 
-    module = {"__name__": "terraglass.core.classifiers.boxes"}
-    module["__package__"] = "terraglass.core.classifiers"
+    module = {"__name__": "terraglass.core.methods.boxes"}
+    module["__package__"] = "terraglass.core.methods"
     exec(python_in("docs/architecture.md"), module)
     monkeypatch.setitem(METHODS, "boxes", module["Boxes"])
     parameters = scene.training(WIDTH=3, OUTPUT=str(scene.folder / "map.tif"))

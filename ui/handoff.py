@@ -9,9 +9,9 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QDialog
 
 from ..algorithms.resources import tr
-from ..core.errors import InputError
+from ..core.base.errors import InputError
+from ..core.base.settings import Choice
 from ..core.rasters.bands import Kind
-from ..core.settings import Choice
 from .state.library import Library
 from .state.records import LiveMap, MapKind
 from .state.workbench import Workbench, reported

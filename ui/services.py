@@ -7,7 +7,7 @@ from weakref import WeakSet
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject
 
-from ..core.errors import TerraglassError
+from ..core.base.errors import TerraglassError
 from ..core.rasters.stack import Stack
 from . import PROJECT_ENTRY
 from .handoff import Handoff

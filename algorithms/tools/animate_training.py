@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ...core.defaults import FRAMES_A_SECOND, MOST_FRAMES
-from ...core.settings import Flag, Integer, Number, named
+from ...core.base.defaults import FRAMES_A_SECOND, MOST_FRAMES
+from ...core.base.settings import Flag, Integer, Number, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..model_parameters import model_parameters
 from ..node_parameters import view_from, view_parameters
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class AnimateTraining(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            *shared.model_parameters(),
+            *model_parameters(),
             *view_parameters(),
             *map(shared.parameter_for, (SPEED, MAX_FRAMES, STRETCH_EACH)),
             shared.file_output("OUTPUT", "Animation", "A GIF that loops.", "GIF files (*.gif)"),
@@ -76,9 +77,9 @@ class AnimateTraining(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.figures.animation import Animation
-        from ...core.models.history import ClassFrames
-        from ...core.models.mapping import write_products
-        from ..inputs import model_and_stack
+        from ...core.maps.history import ClassFrames
+        from ...core.maps.mapping import write_products
+        from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
         view = replace(view_from(job, model), fixed_colours=not job.setting(STRETCH_EACH))

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
 
-from ...core.errors import InputError
-from ...core.progress import Progress
-from ...core.settings import Flag, named
-from ...core.wording import counted
+from ...core.base.errors import InputError
+from ...core.base.progress import Progress
+from ...core.base.settings import Flag, named
+from ...core.base.wording import counted
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
@@ -18,8 +18,8 @@ from ..resources import tr
 from ..vector_output import table_output, write_table
 
 if TYPE_CHECKING:
-    from ...core.assessment.assessment import Assessment
-    from ...core.assessment.weighting import Design
+    from ...core.accuracy.assessment import Assessment
+    from ...core.accuracy.weighting import Design
     from ..job import Job
 
 PROBABILITY_SAMPLE = named(
@@ -94,10 +94,10 @@ class AssessAccuracy(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.assessment.assessment import assess
+        from ...core.accuracy.assessment import assess
         from ...core.reports.accuracy import matrix_csv
         from ...core.reports.assessment import assessment_report, class_table
-        from ..layers import read_features
+        from ..features import read_features
 
         source = class_map_from(job, "MAP", job.progress.part(0, 0.5), measured=True)
         crs, reading = source.grid.crs, job.progress.part(0.5, 0.65)
@@ -135,9 +135,9 @@ def _design_field(name: str, label: str, holds: str) -> shared.Parameter:
 
 
 def _design(job: Job, progress: Progress) -> Design | None:
-    from ...core.assessment.design import STRATUM_AREA_FIELD, STRATUM_FIELD, WEIGHT_FIELD
-    from ...core.assessment.weighting import Design
-    from ..layers import read_features
+    from ...core.accuracy.design import STRATUM_AREA_FIELD, STRATUM_FIELD, WEIGHT_FIELD
+    from ...core.accuracy.weighting import Design
+    from ..features import read_features
 
     source = job.sources["REFERENCE"]
     own = (STRATUM_FIELD, WEIGHT_FIELD, STRATUM_AREA_FIELD)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.settings import Text, named
+from ...core.base.settings import Text, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..model_parameters import model_parameters
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -50,7 +51,7 @@ class Classify(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            *shared.model_parameters(),
+            *model_parameters(),
             shared.snapshot(),
             shared.parameter_for(SCHEDULER),
             shared.raster_output("OUTPUT", "Classification", "Each cell's class.", optional=False),
@@ -75,11 +76,11 @@ class Classify(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.formats.qml import SEQUENTIAL
-        from ...core.models.classification import classify
-        from ...core.models.stretches import Stretch
+        from ...core.maps.classification import classify
+        from ...core.rasters.qml import SEQUENTIAL
+        from ...core.rasters.stretches import Stretch
         from ..band_styles import offer_styles
-        from ..inputs import model_and_stack
+        from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
         if "PROBABILITIES" in job.outputs:

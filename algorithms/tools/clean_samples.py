@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.defaults import OUTLIER_FACTOR, RATIO
-from ...core.settings import Flag, Number, named
+from ...core.base.defaults import OUTLIER_FACTOR, RATIO
+from ...core.base.settings import Flag, Number, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..sample_inputs import GENEROUS_CAP, sample_parameters
+from ..sample_parameters import GENEROUS_CAP, sample_parameters
 from ..vector_output import points_output, write_table
 
 if TYPE_CHECKING:
@@ -81,7 +81,8 @@ class CleanSamples(Algorithm):
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.advice.cleaning import clean_samples
         from ...core.advice.rejections import announce_verdicts, rejected_table
-        from ..inputs import extraction_from, stack_from
+        from ..sample_inputs import extraction_from
+        from ..stack_inputs import stack_from
 
         stack = stack_from(job)
         cap, seed = job.setting(GENEROUS_CAP), job.setting(shared.SEED)

@@ -11,12 +11,14 @@ from qgis.core import (
     QgsProcessingParameterEnum,
 )
 
-from ...core.assessment.contestants import contestants, with_settings
-from ...core.defaults import DEFAULT_PARTS, DEFAULT_SPLITS
-from ...core.settings import Integer, Text, named
+from ...core.base.defaults import DEFAULT_PARTS, DEFAULT_SPLITS
+from ...core.base.settings import Integer, Text, named
+from ...core.validation.default_methods import default_methods, with_settings
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..resources import tr
+from ..sample_parameters import label_parameters
+from ..stack_parameters import stack_parameters
 from ..vector_output import table_output, write_table
 
 if TYPE_CHECKING:
@@ -70,13 +72,13 @@ class CompareClassifiers(Algorithm):
     keywords = ("methods", "benchmark", "best", "model selection", "cross-validation", "accuracy")
 
     def declare(self) -> list[Any]:
-        names = [tr(classifier.name) for classifier in contestants()]
+        names = [tr(classifier.name) for classifier in default_methods()]
         methods = QgsProcessingParameterEnum(
             "METHODS", "Methods", names, True, list(range(len(names)))
         )
         return [
-            *shared.stack_parameters(),
-            *shared.label_parameters(),
+            *stack_parameters(),
+            *label_parameters(),
             shared.described(methods, "One whose library is missing is left out, with a warning."),
             *map(shared.parameter_for, (SPLITS, PARTS, SETTINGS, shared.SEED)),
             table_output("TABLE", "Comparison", "A row for each method, the best first.", True),
@@ -107,14 +109,15 @@ class CompareClassifiers(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.assessment.comparison import compare, repeated_splits
-        from ...core.assessment.comparison_tables import class_table, method_table
-        from ...core.formats.model_file import save_model
-        from ...core.models.training import train
-        from ..inputs import samples_from, stack_from
+        from ...core.models.model_file import save_model
+        from ...core.validation.comparison import compare, repeated_splits
+        from ...core.validation.comparison_tables import class_table, method_table
+        from ...core.validation.training import train
+        from ..sample_inputs import samples_from
+        from ..stack_inputs import stack_from
 
         progress, seed = job.progress, job.setting(shared.SEED)
-        offered = contestants()
+        offered = default_methods()
         chosen = sorted(set(self.parameterAsEnums(job.parameters, "METHODS", job.context)))
         seeded = [offered[position].changed({"seed": seed}) for position in chosen]
         classifiers = with_settings(seeded, job.setting(SETTINGS))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..sample_inputs import sample_parameters
+from ..sample_parameters import sample_parameters
 from ..vector_output import table_output, write_table
 
 if TYPE_CHECKING:
@@ -48,9 +48,10 @@ class ExploreSamples(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.advice.exploration import Exploration
-        from ...core.formats.table import Table
         from ...core.reports.exploration import exploration_report, separability_sentence
-        from ..inputs import samples_from, stack_from
+        from ...core.samples.table import Table
+        from ..sample_inputs import samples_from
+        from ..stack_inputs import stack_from
 
         samples = samples_from(
             job, stack_from(job), job.setting(shared.SEED), job.progress.part(0, 0.2)

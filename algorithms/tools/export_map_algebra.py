@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.defaults import DIALECTS, QGIS
-from ...core.settings import Choice, named
+from ...core.base.defaults import DIALECTS, QGIS
+from ...core.base.settings import Choice, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..model_parameters import CHECK_INPUTS
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -41,7 +42,7 @@ class ExportMapAlgebra(Algorithm):
                 optional=True,
             ),
             shared.snapshot(),
-            shared.parameter_for(shared.CHECK_INPUTS),
+            shared.parameter_for(CHECK_INPUTS),
             shared.file_output(
                 "OUTPUT",
                 "Map algebra",
@@ -52,13 +53,13 @@ class ExportMapAlgebra(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.algebra.export import map_algebra
-        from ...core.formats.model_file import load_model
+        from ...core.exchange.algebra.export import map_algebra
         from ...core.models.matching import open_inputs
+        from ...core.models.model_file import load_model
 
         model, path, stack = load_model(job.text("MODEL")), job.outputs["OUTPUT"], None
         if job.given("RASTERS"):
-            check = job.setting(shared.CHECK_INPUTS)
+            check = job.setting(CHECK_INPUTS)
             stack = open_inputs(model, job.rasters("RASTERS"), check=check, progress=job.progress)
         text = map_algebra(
             model,

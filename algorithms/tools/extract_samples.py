@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..sample_inputs import GENEROUS_CAP, sample_parameters
+from ..sample_parameters import GENEROUS_CAP, sample_parameters
 from ..vector_output import points_output, write_table
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ class ExtractSamples(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.samples.extraction import write_label_raster
-        from ..inputs import extraction_from, stack_from
+        from ..sample_inputs import extraction_from
+        from ..stack_inputs import stack_from
 
         points, raster = job.given("OUTPUT"), job.outputs.get("LABEL_RASTER")
         if not (points or raster):

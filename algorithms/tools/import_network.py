@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterFile
 
-from ...core.settings import Text, named
+from ...core.base.settings import Text, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 
@@ -60,8 +60,8 @@ class ImportNetwork(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.formats.model_file import save_model
-        from ...core.networks.importing import import_network
+        from ...core.exchange.networks.importing import import_network
+        from ...core.models.model_file import save_model
 
         classes, inputs = (_names(job.setting(setting)) for setting in (CLASSES, INPUT_NAMES))
         model = import_network(job.text("INPUT"), classes, inputs, job.progress)

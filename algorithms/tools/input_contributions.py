@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterString
 
-from ...core.defaults import ROUNDS_FOR_A_MAP
-from ...core.errors import InputError
-from ...core.settings import Integer, named
-from ...core.wording import listed
+from ...core.base.defaults import ROUNDS_FOR_A_MAP
+from ...core.base.errors import InputError
+from ...core.base.settings import Integer, named
+from ...core.base.wording import listed
 from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..model_parameters import model_parameters
 from ..resources import tr
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class InputContributions(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            *shared.model_parameters(),
+            *model_parameters(),
             shared.described(
                 QgsProcessingParameterString("CLASS", "Class"), "The class's name or code."
             ),
@@ -59,11 +60,11 @@ class InputContributions(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.models.contributions import Contributions
-        from ...core.models.mapping import write_products
-        from ...core.models.nodes import find_classes, scene_sample
+        from ...core.maps.contributions import Contributions
+        from ...core.maps.mapping import write_products
+        from ...core.maps.nodes import find_classes, scene_sample
         from ..band_styles import offer_styles
-        from ..inputs import model_and_stack
+        from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
         predictor = model.predictor(job.optional_integer("SNAPSHOT"))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..model_parameters import model_parameters
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -26,14 +27,14 @@ class MapLastChange(Algorithm):
     def declare(self) -> list[Any]:
         help = "The epoch of the first snapshot from which the cell keeps its final class."
         return [
-            *shared.model_parameters(),
+            *model_parameters(),
             shared.raster_output("OUTPUT", "Epoch of last change", help, optional=False),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.models.history import LastChange
-        from ...core.models.mapping import write_products
-        from ..inputs import model_and_stack
+        from ...core.maps.history import LastChange
+        from ...core.maps.mapping import write_products
+        from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
         products = {job.outputs["OUTPUT"]: LastChange(model, job.progress)}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.defaults import BLOCK_SIZE
-from ...core.settings import Flag, named
+from ...core.base.defaults import BLOCK_SIZE
+from ...core.base.settings import Flag, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
@@ -44,7 +44,7 @@ class Lump(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.tidying.lumping import lump
+        from ...core.maps.postprocessing.lumping import lump
 
         lump(
             class_map_from(job, "INPUT", job.progress.part(0, 0.25)),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..model_parameters import model_parameters
 from ..node_parameters import view_from, view_parameters
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class DrawNetwork(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            *shared.model_parameters(),
+            *model_parameters(),
             shared.snapshot(),
             *view_parameters(),
             shared.file_output("OUTPUT", "Figure", "The picture.", "PNG files (*.png)"),
@@ -36,7 +37,7 @@ class DrawNetwork(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.figures.network import network_png
-        from ..inputs import model_and_stack
+        from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
         epoch, view = job.optional_integer("SNAPSHOT"), view_from(job, model)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..model_parameters import model_parameters
 from ..node_parameters import CLASSES, NODES, node_parameters
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class NodeLayers(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            *shared.model_parameters(),
+            *model_parameters(),
             shared.snapshot(),
             *node_parameters(),
             shared.raster_output(
@@ -40,13 +41,13 @@ class NodeLayers(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.models.node_rasters import node_layers
+        from ...core.maps.node_rasters import node_layers
         from ..band_styles import offer_styles
-        from ..inputs import model_and_stack
+        from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
         if len(job.outputs) == 2 and not model.predictor().hidden_nodes():
-            _leave_out_hidden_nodes(job, model.classifier.name)
+            _leave_out_hidden_nodes(job, model.method.name)
         colours = node_layers(
             model,
             stack,

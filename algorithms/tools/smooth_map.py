@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.defaults import FILTER_SIZE
+from ...core.base.defaults import FILTER_SIZE
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
@@ -39,7 +39,7 @@ class SmoothMap(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.tidying.smoothing import smooth
+        from ...core.maps.postprocessing.smoothing import smooth
 
         surveyed = 0.05 if job.given("PROBABILITIES") else 0.25
         smooth(

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterExtent
 
-from ...core.errors import InputError
-from ...core.settings import AutoNumber, named
+from ...core.base.errors import InputError
+from ...core.base.settings import AutoNumber, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from ...core.defaults import DEFAULT_COUNT
-from ...core.limits import PLACES
-from ...core.settings import Integer, named
-from ...core.wording import counted
+from ...core.base.defaults import DEFAULT_COUNT
+from ...core.base.limits import PLACES
+from ...core.base.settings import Integer, named
+from ...core.base.wording import counted
 from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..model_parameters import model_parameters
 from ..vector_output import points_output, write_table
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class SuggestSamples(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            *shared.model_parameters(),
+            *model_parameters(),
             *map(shared.parameter_for, (COUNT, shared.SEED)),
             shared.snapshot(),
             points_output("OUTPUT", "Suggested places", "The most useful first, with the reason."),
@@ -44,7 +45,7 @@ class SuggestSamples(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.advice.suggestion import suggest_places, suggestion_table
-        from ..inputs import model_and_stack
+        from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
         epoch, progress = job.optional_integer("SNAPSHOT"), job.progress

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ...core.defaults import LABEL_FIELD
-from ...core.limits import POINTS
-from ...core.settings import AutoInteger, Integer, Number, named
-from ...core.wording import counted, percent
+from ...core.base.defaults import LABEL_FIELD
+from ...core.base.limits import POINTS
+from ...core.base.settings import AutoInteger, Integer, Number, named
+from ...core.base.wording import counted, percent
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
@@ -85,8 +85,8 @@ class ValidationSample(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.assessment import design
-        from ...core.assessment.estimation import Z_95
+        from ...core.accuracy import design
+        from ...core.accuracy.estimation import Z_95
 
         source = class_map_from(job, "MAP", job.progress.part(0, 0.25), measured=True)
         accuracy, fewest = job.setting(EXPECTED_ACCURACY), job.setting(MIN_PER_CLASS)

@@ -11,14 +11,14 @@ from functools import partial
 
 import numpy as np
 
-from ..classifiers.base import in_chunks
-from ..classifiers.encoding import Encoding
-from ..classifiers.nearest import NearestSearch
-from ..defaults import OUTLIER_FACTOR, RATIO
-from ..progress import SILENT, Progress
+from ..base.defaults import OUTLIER_FACTOR, RATIO
+from ..base.progress import SILENT, Progress
+from ..base.rows import rows_by_class
+from ..inputs.encoding import Encoding
+from ..methods.base import in_chunks
+from ..methods.nearest import NearestSearch
 from ..rasters.bands import Kind
 from ..samples.reservoir import lottery_tickets
-from ..samples.rows import rows_by_class
 from ..samples.samples import Samples
 from .mislabelling import area_centres, find_mislabelled
 

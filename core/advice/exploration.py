@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..classifiers.classical.covariance import Moments
-from ..classifiers.encoding import Encoding
-from ..progress import SILENT, Progress
+from ..base.progress import SILENT, Progress
+from ..inputs.encoding import Encoding
+from ..methods.classical.covariance import Moments
 from ..rasters.bands import Kind
 from ..samples.samples import Samples
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..progress import SILENT, Progress
+from ..base.progress import SILENT, Progress
+from ..base.rows import rows_by_class
 from ..samples.reservoir import lottery_tickets
-from ..samples.rows import rows_by_class
 
 _CLEAR_CUT = 0.29  # the median ratio up to which classes count as well apart
 _SHARE = 0.25

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..formats.table import Column, Table
-from ..progress import Progress
+from ..base.progress import Progress
+from ..base.wording import counted, listed, tallied
 from ..rasters.stack import Stack
 from ..samples.extraction import Extraction, joined
-from ..wording import counted, listed, tallied
+from ..samples.table import Column, Table
 from .cleaning import Fault, Verdicts
 
 _MOST_LINES = 30

@@ -13,21 +13,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import limits
-from ..classifiers.predictor import Predictor
-from ..defaults import DEFAULT_COUNT
-from ..errors import InputError
-from ..formats.table import Column, Table
-from ..models.applicability import Applicability
-from ..models.evaluation import Features, Product, evaluate
+from ..base import limits
+from ..base.defaults import DEFAULT_COUNT
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..maps.applicability import Applicability
+from ..maps.evaluation import EncodedCells, Product, evaluate
+from ..maps.products import Probabilities
+from ..methods.predictor import Predictor
 from ..models.model import Model
-from ..models.products import Probabilities
-from ..progress import SILENT, Progress
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack, map_windows
 from ..samples.extraction import CLASS_FIELD
-from ..samples.legend import Legend, MapClass
 from ..samples.reservoir import lottery_tickets
+from ..samples.table import Column, Table
+from ..targets.legend import Legend, MapClass
 
 UNLIKE, UNSURE, UNCOVERED = "unlike the training samples", "between two classes", "little sampled"
 _REASONS = Legend(
@@ -145,7 +145,7 @@ def _survey(
 ) -> tuple[_Pool, int]:
     from scipy.ndimage import uniform_filter
 
-    features = Features(model.encoding, stack.read(window))
+    features = EncodedCells(model.encoding, stack.read(window))
     probabilities, (dissimilarity,) = evaluate(products, features, progress)
     valid = features.valid
     novelty = np.clip(dissimilarity - 0.6, 0, 1)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..defaults import FRAMES_A_SECOND, MOST_FRAMES
-from ..models.history import require_history
+from ..base.defaults import FRAMES_A_SECOND, MOST_FRAMES
+from ..base.progress import SILENT, Progress
+from ..base.templates import render_template
+from ..maps.history import require_history
 from ..models.model import Model
-from ..progress import SILENT, Progress
 from ..rasters.stack import Stack
-from ..reports.document import render_template
 from .network import WHOLE, View, network_figure
 from .palette import indexed, shared_palette
 
@@ -55,7 +55,7 @@ class Animation:
                 pixels = early.pop(epoch) if epoch in early else figure.frame(epoch)
                 frames.append(indexed(pixels, palette))
                 progress.part(0.3, 1).advance(len(frames) / len(epochs))
-        return cls(model.classifier.name, epochs, frames)
+        return cls(model.method.name, epochs, frames)
 
     def gif(self, speed: float = FRAMES_A_SECOND, progress: Progress = SILENT) -> bytes:
         """It loops, and rests on the last frame."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..classifiers.encoding import is_flat
+from ..inputs.encoding import is_flat
 from ..rasters.bands import Band, Kind
 
 _FLAT = -40.0  # where flat ground lies on an axis of directions

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..classifiers.mlp.forward import NetworkPredictor
-from ..classifiers.mlp.network import Layer
-from ..classifiers.predictor import Predictor
+from ..base.rows import thinned
+from ..methods.mlp.forward import NetworkPredictor
+from ..methods.mlp.network import Layer
+from ..methods.predictor import Predictor
 from ..models.model import Model
-from ..models.stretches import SIGNED_RAMP
-from ..samples.rows import thinned
+from ..rasters.stretches import SIGNED_RAMP
 
 NEGATIVE_COLOUR, POSITIVE_COLOUR = SIGNED_RAMP[0], SIGNED_RAMP[-1]
 _MOST_HIDDEN_TIERS = 4

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..classifiers.base import in_chunks
-from ..classifiers.encoding import Encoding
-from ..classifiers.predictor import Predictor, softmax
-from ..classifiers.prototypes.decoding import input_values
-from ..classifiers.prototypes.predictors import ViewablePredictor
+from ..base.progress import SILENT, Progress
+from ..inputs.encoding import Encoding
+from ..methods.base import in_chunks
+from ..methods.predictor import Predictor, softmax
+from ..methods.prototypes.decoding import input_values
+from ..methods.prototypes.predictors import ViewablePredictor
 from ..models.model import Model
-from ..models.stretches import Colouring
-from ..progress import SILENT, Progress
 from ..rasters.bands import Band
-from ..samples.colours import MARK_COLOUR, hex_colour, rgb_bytes
-from ..samples.legend import Legend
+from ..rasters.stretches import Colouring
+from ..targets.colours import MARK_COLOUR, hex_colour, rgb_bytes
+from ..targets.legend import Legend
 from .axes import Axis
 
 Zoom = tuple[float, float, float, float]  # left, right, bottom and top, as shares of the whole

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..assessment.matrix import ErrorMatrix
-from ..defaults import MOST_NODES, READING_SECONDS
-from ..errors import InputError
-from ..models.evaluation import Features, evaluate
+from ..base.defaults import MOST_NODES, READING_SECONDS
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..maps.evaluation import EncodedCells, evaluate
+from ..maps.products import Classes
 from ..models.model import Model
-from ..models.products import Classes
-from ..models.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, Categories
-from ..progress import SILENT, Progress
 from ..rasters.sketch import resized, sketch
 from ..rasters.stack import Cells, Stack
+from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, Categories
+from ..targets.matrix import ErrorMatrix
 from .arrangement import Arrangement, Box, map_size
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Role
 from .page import MUTED, TEXT_SIZE, Page, fitted, new_page
@@ -142,9 +142,9 @@ class NetworkFigure:
         from matplotlib.collections import LineCollection
 
         self._page, self._plan, self._model, self._thumbnails = page, plan, model, thumbnails
-        self._features, self._progress = Features(model.encoding, cells), progress
+        self._features, self._progress = EncodedCells(model.encoding, cells), progress
         self._links = page.changing(page.sheet.add_collection(LineCollection([]), autolim=False))
-        page.text(_MARGIN, 24, model.classifier.name, size=18, weight="bold")
+        page.text(_MARGIN, 24, model.method.name, size=18, weight="bold")
         self._epoch = page.changing(page.text(plan.classes.left, 24, "", size=18, weight="bold"))
         page.text(plan.classes.left, plan.classes.top - 11, "Classification", color=MUTED)
         page.fill(plan.classes, _NODATA)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..classifiers.predictor import Predictor
+from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.sketch import resized
 from ..rasters.stack import Cells

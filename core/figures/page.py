@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..reports.plots import new_figure, plain
 from .arrangement import Box
+from .plots import new_figure, plain
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..models.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, ramp_colours
-from ..reports.plots import HELD_OUT_COLOUR, TRAINING_COLOUR
-from ..samples.legend import Legend
+from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, ramp_colours
+from ..targets.legend import Legend
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR
 from .panels import RIGHT_RAMP, WRONG_RAMP
+from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR
 
 if TYPE_CHECKING:
     from PIL.Image import Image

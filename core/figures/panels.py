@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..assessment.matrix import ErrorMatrix
+from ..base.wording import counted, percent
 from ..models.model import Model
-from ..models.stretches import ramp_colours
-from ..reports.plots import draw_learning_curve
-from ..samples.legend import Legend
-from ..wording import counted, percent
+from ..rasters.stretches import ramp_colours
+from ..targets.legend import Legend
+from ..targets.matrix import ErrorMatrix
 from .arrangement import Box
 from .page import INK, MUTED, RULE, TEXT_SIZE, Page, fitted
+from .plots import draw_learning_curve
 
 Picture = tuple[Box, np.ndarray]
 
@@ -55,7 +55,7 @@ class CurvePanel:
 
     def __init__(self, page: Page, box: Box, model: Model) -> None:
         axes = page.axes(Box(box.left + 52, box.top + 6, box.width - 52, box.height - 44))
-        draw_learning_curve(axes, model.curve, model.classifier.error_name)
+        draw_learning_curve(axes, model.curve, model.method.error_name)
         axes.legend(frameon=False, loc="upper center", ncol=2)
         axes.tick_params(labelsize=TEXT_SIZE - 1, colors=MUTED)
         for label in (axes.xaxis.label, axes.yaxis.label, *axes.get_legend().get_texts()):

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..classifiers.predictor import Predictor
-from ..models.evaluation import Chunk, Features, evaluate
+from ..base.progress import SILENT, Progress
+from ..maps.evaluation import Chunk, EncodedCells, evaluate
+from ..maps.nodes import HiddenNodes, OutputNodes, node_colours
+from ..methods.predictor import Predictor
 from ..models.model import Model
-from ..models.nodes import HiddenNodes, OutputNodes, node_colours
-from ..models.stretches import INPUT_RAMP, Stretch
-from ..progress import SILENT, Progress
 from ..rasters.geotiff import Layout
 from ..rasters.stack import Cells
+from ..rasters.stretches import INPUT_RAMP, Stretch
 from .diagram import Diagram, Place, Role
 
 
@@ -32,7 +32,7 @@ class Thumbnails:
         progress: Progress = SILENT,
     ) -> None:
         self._legend, self._diagram, self._progress = model.legend, diagram, progress
-        self._features = Features(model.encoding, cells, keep=True)
+        self._features = EncodedCells(model.encoding, cells, keep=True)
         self.colours = node_colours(predictors, self._features, progress) if predictors else None
         rows = diagram.rows(Role.INPUT)
         (planes,) = evaluate([_Inputs(rows)], self._features)

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from ..classifiers.predictor import Predictor
-from ..classifiers.prototypes.decoding import planes_of
-from ..classifiers.prototypes.lattice import Lattice, UnitMap
-from ..classifiers.prototypes.predictors import MapPredictor, ViewablePredictor
+from ..methods.predictor import Predictor
+from ..methods.prototypes.decoding import planes_of
+from ..methods.prototypes.lattice import Lattice, UnitMap
+from ..methods.prototypes.predictors import MapPredictor, ViewablePredictor
 from ..models.model import Model
-from ..models.stretches import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
-from ..samples.colours import MARK_COLOUR, rgb_bytes
+from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
+from ..targets.colours import MARK_COLOUR, rgb_bytes
 from .arrangement import Box, map_size
 from .sheet import Sheet, Tile
 

@@ -1,1 +1,1 @@
-"""Trained models: how they are made, matched to rasters and evaluated."""
+"""The trained model: fitting it, its file, and matching it to rasters."""

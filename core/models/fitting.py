@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..classifiers.base import Classifier, TrainingData
-from ..classifiers.encoding import Encoding
-from ..classifiers.snapshot import Snapshot
-from ..errors import InputError
-from ..parallel import SINGLE_THREADED_BLAS
-from ..progress import SILENT, Progress
-from ..samples.legend import Legend
+from ..base.errors import InputError
+from ..base.parallel import SINGLE_THREADED_BLAS
+from ..base.progress import SILENT, Progress
+from ..base.wording import listed
+from ..inputs.encoding import Encoding
+from ..methods.base import Method, TrainingData
+from ..methods.snapshot import Snapshot
 from ..samples.samples import Samples
-from ..wording import listed
+from ..targets.legend import Legend
 from .model import Model
 
 
@@ -27,9 +27,9 @@ class Resume:
     model: Model
     epoch: int | None = None
 
-    def settled(self, classifier: Classifier) -> Classifier:
+    def settled(self, classifier: Method) -> Method:
         """The classifier with the model's own values for the settings that cannot change."""
-        earlier = self.model.classifier
+        earlier = self.model.method
         if type(earlier) is not type(classifier) or not earlier.resumable:
             raise InputError(f"A model of “{earlier.name}” cannot go on as “{classifier.name}”.")
         names = [setting.name for setting in earlier.settings() if setting.structural]
@@ -43,11 +43,11 @@ def training_data(samples: Samples, encoding: Encoding) -> TrainingData:
 
 
 def fit_stepwise(
-    classifier: Classifier,
+    classifier: Method,
     samples: Samples,
     progress: Progress = SILENT,
     resume: Resume | None = None,
-    watched: bool = True,
+    record_history: bool = True,
 ) -> Iterator[Model]:
     """Yield the model so far at each snapshot."""
     history: tuple[Snapshot, ...] = ()
@@ -64,7 +64,7 @@ def fit_stepwise(
         history = _history(resume, classifier, samples.legend)
     classifier.checked_settings()
 
-    data = replace(training_data(samples, encoding), watched=watched)
+    data = replace(training_data(samples, encoding), record_history=record_history)
     snapshots = classifier.train(data, progress, history[-1] if history else None)
     while True:
         # Not held across the yield: a paused run must not keep other plugins' BLAS at one thread.
@@ -77,9 +77,9 @@ def fit_stepwise(
         yield Model(encoding, legend, classifier, history)
 
 
-def fit(classifier: Classifier, samples: Samples, progress: Progress = SILENT) -> Model:
+def fit(classifier: Method, samples: Samples, progress: Progress = SILENT) -> Model:
     """A model for scoring, as in a fold: its earlier snapshots and its curve may be missing."""
-    return deque(fit_stepwise(classifier, samples, progress, watched=False), maxlen=1)[0]
+    return deque(fit_stepwise(classifier, samples, progress, record_history=False), maxlen=1)[0]
 
 
 def classify_under(
@@ -91,7 +91,7 @@ def classify_under(
     return positions[model.classify_samples(values, progress=progress)]
 
 
-def _history(resume: Resume, classifier: Classifier, legend: Legend | None) -> tuple[Snapshot, ...]:
+def _history(resume: Resume, classifier: Method, legend: Legend | None) -> tuple[Snapshot, ...]:
     """The snapshots up to the starting one, with room made for any new classes."""
     model = resume.model
     start = model.snapshot(resume.epoch)

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Callable
 
-from ..errors import InputError
-from ..progress import SILENT, Progress
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.wording import counted, listed
 from ..rasters.bands import Band
 from ..rasters.stack import Bounds, RasterLike, Stack, inspect_all, inspect_optional
-from ..wording import counted, listed
 from .model import Model
 from .plausibility import OVERRIDE, check_inputs
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..classifiers.base import Classifier, in_chunks
-from ..classifiers.encoding import Encoding
-from ..classifiers.predictor import Predictor
-from ..classifiers.snapshot import Snapshot
-from ..errors import InputError
-from ..progress import SILENT, Progress
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.rows import thinned
+from ..inputs.encoding import Encoding
+from ..methods.base import Method, in_chunks
+from ..methods.predictor import Predictor
+from ..methods.snapshot import Snapshot
 from ..rasters.bands import Band
-from ..samples.legend import Legend
-from ..samples.rows import thinned
+from ..targets.legend import Legend
 
 
 class KeptSamples(NamedTuple):
@@ -30,7 +30,7 @@ class KeptSamples(NamedTuple):
 class Model:
     encoding: Encoding
     legend: Legend
-    classifier: Classifier
+    method: Method
     snapshots: tuple[Snapshot, ...]
     samples: KeptSamples | None = None  # an imported network has none
     offered: tuple[Band, ...] = ()  # every band of the training rasters, the unused ones too
@@ -52,7 +52,7 @@ class Model:
 
     def predictor(self, epoch: int | None = None) -> Predictor:
         features = len(self.encoding.feature_names)
-        return self.classifier.predictor(self.snapshot(epoch), features, len(self.legend))
+        return self.method.predictor(self.snapshot(epoch), features, len(self.legend))
 
     def spread_predictors(self, most: int) -> list[Predictor]:
         """Those of evenly spaced snapshots, ending with the final one."""

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..classifiers.encoding import Input, is_flat
-from ..errors import InputError
-from ..parallel import SINGLE_THREADED_BLAS
-from ..progress import Progress
+from ..base.errors import InputError
+from ..base.parallel import SINGLE_THREADED_BLAS
+from ..base.progress import Progress
+from ..base.wording import listed
+from ..inputs.encoding import Input, is_flat
 from ..rasters.bands import COORDINATE_BANDS, Kind
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
-from ..wording import listed
 from .model import Model
 
 OVERRIDE = "If they are right as they are, turn off “Check the inputs” (CHECK_INPUTS)."

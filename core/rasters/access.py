@@ -8,9 +8,9 @@ from typing import Callable
 
 from osgeo import gdal
 
-from ..errors import InputError, TerraglassError
-from ..parallel import BorrowedSetting
-from ..wording import printable
+from ..base.errors import InputError, TerraglassError
+from ..base.parallel import BorrowedSetting
+from ..base.wording import printable
 
 _CACHE_BYTES = 64 * 2**20
 

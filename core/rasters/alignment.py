@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import InputError
+from ..base.errors import InputError
 from .grid import Grid, Window
 from .source import Source
 

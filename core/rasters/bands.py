@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from ..errors import InputError
-from ..wording import listed
+from ..base.errors import InputError
+from ..base.wording import listed
 
 
 class Kind(str, Enum):

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import limits
-from ..errors import InputError
-from ..progress import SILENT, Progress
-from ..samples.legend import LARGEST_CODE, Legend, label_key, numbered_legend
+from ..base import limits
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..targets.legend import LARGEST_CODE, Legend, label_key, numbered_legend
 from .bands import Kind
 from .grid import Grid, Window
 from .ground_area import CellAreas

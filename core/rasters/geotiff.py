@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from osgeo import gdal, gdal_array
 
-from ..defaults import EXTENSIONS
-from ..errors import InputError, OutputError
-from ..formats.qml import even_stops, gradient_style, paletted_style
-from ..formats.staging import PathLike, Staging
-from ..samples.legend import Legend
+from ..base.defaults import EXTENSIONS
+from ..base.errors import InputError, OutputError
+from ..base.staging import PathLike, Staging
+from ..targets.legend import Legend
 from .access import gdal_errors, open_raster, thread_options
 from .grid import Grid, Window
+from .qml import even_stops, gradient_style, paletted_style
 from .sidecars import refuse_replacing_a_style, stale_sidecars
 
 _RESULT_MARK = ("TERRAGLASS", "result")

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from ..errors import InputError
+from ..base.errors import InputError
 from .grid import Grid, Window, reproject, spatial_reference
 
 _HECTARE = 10_000

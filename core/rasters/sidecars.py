@@ -9,8 +9,8 @@ from pathlib import Path
 
 from osgeo import gdal
 
-from ..errors import InputError
-from ..formats.staging import file_identity
+from ..base.errors import InputError
+from ..base.staging import file_identity
 from .access import gdal_errors
 
 _SIDECARS = (".ovr", ".msk", ".msk.ovr", ".vat.dbf", ".vat.cpg", ".ovr.aux.xml", ".aux")

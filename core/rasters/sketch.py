@@ -10,8 +10,8 @@ from itertools import product
 
 import numpy as np
 
-from ..defaults import READING_SECONDS
-from ..progress import SILENT, Progress
+from ..base.defaults import READING_SECONDS
+from ..base.progress import SILENT, Progress
 from .access import SMALL_BLOCK_CACHE
 from .grid import Window
 from .reader import nearest_cells

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from osgeo import gdal, gdal_array
 
-from ..errors import InputError
-from ..formats.staging import file_identity
-from ..wording import printable
+from ..base.errors import InputError
+from ..base.staging import file_identity
+from ..base.wording import printable
 from .access import open_raster
 from .bands import Band, Kind
 from .grid import Grid

@@ -12,11 +12,11 @@ from typing import Callable, TypeVar, Union
 
 import numpy as np
 
-from .. import limits
-from ..errors import InputError
-from ..parallel import ordered_map
-from ..progress import SILENT, Progress
-from ..wording import listed
+from ..base import limits
+from ..base.errors import InputError
+from ..base.parallel import ordered_map
+from ..base.progress import SILENT, Progress
+from ..base.wording import listed
 from .access import SMALL_BLOCK_CACHE, thread_options
 from .alignment import common_grid, coverage
 from .bands import COORDINATE_BANDS, Band, Kind, select_bands

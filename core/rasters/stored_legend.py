@@ -9,8 +9,8 @@ from pathlib import Path
 
 from osgeo import gdal
 
-from ..samples.colours import hex_colour
-from ..samples.legend import label_key
+from ..targets.colours import hex_colour
+from ..targets.legend import label_key
 from .access import open_raster
 from .source import Raster
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from osgeo import gdal
 
-from ..errors import InputError
+from ..base.errors import InputError
 
 
 def refuse_truncated(dataset: gdal.Dataset, name: str) -> None:

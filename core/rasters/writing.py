@@ -8,7 +8,7 @@ from typing import Callable
 
 import numpy as np
 
-from ..formats.staging import PathLike, Staging, staged
+from ..base.staging import PathLike, Staging, staged
 from .geotiff import GeoTiffWriter, Layout
 from .grid import Grid, Window
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..assessment.matrix import ErrorMatrix
-from ..formats.spreadsheet import guarded
-from ..samples.legend import Legend
-from ..wording import percent
+from ..base.spreadsheet import guarded
+from ..base.wording import percent
+from ..targets.legend import Legend
+from ..targets.matrix import ErrorMatrix
 from .document import Cell, Table
 
 _ROWS, _COLUMNS = "Mapped as", "Reference class"

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..assessment.assessment import Assessment
-from ..assessment.estimation import Estimate
-from ..formats import table as layer
-from ..wording import counted, percent
+from ..accuracy.assessment import Assessment
+from ..accuracy.estimation import Estimate
+from ..base.wording import counted, percent
+from ..samples import table as layer
 from .accuracy import accuracy_table, class_accuracy_table, class_cells, matrix_table
 from .bars import key_beside, name_rows
 from .document import Block, Bullets, Caution, Headlines, Section, Table, render_report

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..figures.plots import TRAINING_COLOUR, plain, tidy_axes
 from .document import Picture
-from .plots import TRAINING_COLOUR, plain, plot, tidy_axes
+from .plots import plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..classifiers.classical.notes import covariance_notes
-from ..models.training import Training
+from ..base.progress import Progress
+from ..base.rows import rows_by_class, thinned
+from ..base.wording import percent
+from ..methods.classical.notes import covariance_notes
 from ..rasters.bands import Kind
-from ..samples.rows import rows_by_class, thinned
-from ..wording import percent
+from ..validation.training import Training
 from .accuracy import class_cells
 from .document import Block, Bullets, Cell, Picture, Section, Table
 from .sample_plots import signature_plot
 
 
-def classical_sections(training: Training, reject: float) -> list[Section]:
+def classical_sections(training: Training, progress: Progress) -> list[Section]:
     model = training.model
     arrays = model.snapshot().arrays
     found = []
@@ -28,7 +29,7 @@ def classical_sections(training: Training, reject: float) -> list[Section]:
         if arrays["shrinkage"][1:].any():
             blocks.append(_shrinkage_table(training))
         found.append(Section("Covariances", blocks))
-    if reject:
+    if "whitenings" in arrays and (reject := model.method.checked_settings()["reject"]):
         found.append(Section("Rejection", [_rejection(training, reject)]))
     return found
 

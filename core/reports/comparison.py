@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Callable
 
 import numpy as np
 
-from ..assessment.comparison import Comparison, Result, deviation
-from ..settings import as_parameters
-from ..wording import counted, listed, percent
+from ..base.settings import as_parameters
+from ..base.wording import counted, listed, percent
+from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain
+from ..validation.comparison import Comparison, Result, deviation
 from .accuracy import class_cells
 from .bars import key_beside, name_rows
 from .document import (
@@ -25,7 +26,7 @@ from .document import (
     Table,
     render_report,
 )
-from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain, plot
+from .plots import plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

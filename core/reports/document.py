@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Union
+from typing import Union
 
-if TYPE_CHECKING:
-    from jinja2 import Environment
-
-_TEMPLATES = Path(__file__).parents[2] / "resources" / "templates"
+from ..base.templates import render_template
 
 
 @dataclass(frozen=True)
@@ -68,20 +62,3 @@ class Section:
 
 def render_report(title: str, subtitle: str, sections: Sequence[Section]) -> str:
     return render_template("report.html", title=title, subtitle=subtitle, sections=sections)
-
-
-def render_template(name: str, **values: Any) -> str:
-    """All values are escaped, so users' text stays text."""
-    return _environment().get_template(name).render(**values)
-
-
-@cache
-def _environment() -> Environment:
-    from jinja2 import Environment, FileSystemLoader
-
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    environment.filters["kind"] = lambda block: type(block).__name__
-    return environment

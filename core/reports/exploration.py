@@ -8,11 +8,11 @@ from typing import Callable
 import numpy as np
 
 from ..advice.exploration import POORLY_APART, WELL_APART, Components, Exploration
-from ..progress import SILENT, Progress
+from ..base.progress import SILENT, Progress
+from ..base.wording import counted, listed, percent
+from ..inputs.correlation import correlated_inputs
 from ..rasters.bands import Kind
-from ..samples.correlation import correlated_inputs
 from ..samples.folds import groups_by_class
-from ..wording import counted, listed, percent
 from . import sample_plots as plots
 from .accuracy import class_cells
 from .document import Block, Bullets, Caution, Cell, Section, Table, render_report

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..models.training import Training
-from ..wording import counted
+from ..base.progress import Progress
+from ..base.wording import counted
+from ..validation.training import Training
 from .bars import share_bars
 from .document import Section
 
 
-def forest_sections(training: Training) -> list[Section]:
+def forest_sections(training: Training, progress: Progress) -> list[Section]:
     encoding, arrays = training.model.encoding, training.model.snapshot().arrays
     splits = arrays["sizes"][:, 0]
     shares = np.bincount(encoding.feature_inputs, arrays["importances"])

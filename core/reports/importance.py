@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..assessment.importance import Importance, inputs_and_groups, permutation_importance
-from ..models.training import Training
-from ..progress import Progress
-from ..samples.correlation import RELATED
-from ..wording import listed
+from ..base.progress import Progress
+from ..base.wording import listed
+from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR
+from ..inputs.correlation import RELATED
+from ..models.importance import Importance, inputs_and_groups, permutation_importance
+from ..validation.training import Training
 from .accuracy import class_cells
 from .bars import name_rows
 from .document import Block, Caution, Cell, Section, Table
-from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plot
+from .plots import plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..classifiers.mlp.network import Network
-from ..errors import InputError
+from ..base.errors import InputError
+from ..base.progress import Progress
 from ..figures.network import network_png
-from ..models.training import Training
-from ..progress import Progress
+from ..methods.mlp.network import Network
+from ..validation.training import Training
 from .document import Block, Caution, Picture, Section
 
 _HOW_TO_READ = (

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..classifiers.prototypes.decoding import Plane
-from ..classifiers.prototypes.geometry import principal_plane
-from ..classifiers.prototypes.lattice import Lattice, UnitMap
-from ..samples.legend import Legend
+from ..figures.plots import plain, tidy_axes
+from ..methods.prototypes.decoding import Plane
+from ..methods.prototypes.geometry import principal_plane
+from ..methods.prototypes.lattice import Lattice, UnitMap
+from ..targets.legend import Legend
 from .document import Picture
-from .plots import plain, plot, tidy_axes
+from .plots import plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..assessment.matrix import ErrorMatrix
-from ..classifiers.base import in_chunks
-from ..classifiers.prototypes.geometry import nearest, several_nearest, squared_norms
-from ..classifiers.prototypes.predictors import PrototypePredictor
-from ..models.training import Training
-from ..progress import Progress
-from ..samples.rows import thinned
-from ..wording import percent
+from ..base.progress import Progress
+from ..base.rows import thinned
+from ..base.wording import percent
+from ..methods.base import in_chunks
+from ..methods.prototypes.geometry import nearest, several_nearest, squared_norms
+from ..methods.prototypes.predictors import PrototypePredictor
+from ..targets.matrix import ErrorMatrix
+from ..validation.training import Training
 from .accuracy import class_cells
 from .bars import share_bars
 from .document import Block, Cell, Section, Table

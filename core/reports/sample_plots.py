@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..advice.exploration import Components, Exploration
-from ..samples.legend import Legend
+from ..base.rows import thinned
+from ..figures.plots import plain, tidy_axes
 from ..samples.reservoir import Reservoir, lottery_tickets
-from ..samples.rows import thinned
+from ..targets.legend import Legend
 from .document import Picture
-from .plots import plain, plot, tidy_axes
+from .plots import plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..models.training import Training
-from ..wording import counted, percent
+from ..base.progress import Progress
+from ..base.wording import counted, percent
+from ..validation.training import Training
 from .accuracy import class_cells
 from .document import Cell, Section, Table
 
 
-def svm_sections(training: Training) -> list[Section]:
+def svm_sections(training: Training, progress: Progress) -> list[Section]:
     arrays, legend = training.model.snapshot().arrays, training.model.legend
     vectors = np.bincount(arrays["labels"], minlength=len(legend))
     rows: list[list[str | Cell]] = [

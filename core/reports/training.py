@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..assessment.matrix import ErrorMatrix
+from ..base.progress import SILENT, Progress
+from ..base.settings import as_parameters
+from ..base.wording import counted, listed, percent
+from ..figures.plots import draw_learning_curve
 from ..models.fitting import training_data
-from ..models.training import Training
-from ..progress import SILENT, Progress
 from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
-from ..settings import as_parameters
-from ..wording import counted, listed, percent
+from ..targets.matrix import ErrorMatrix
+from ..validation.training import Training
 from .accuracy import accuracy_table, class_cells, matrix_table
 from .document import (
     Block,
@@ -24,7 +25,8 @@ from .document import (
     render_report,
 )
 from .importance import importance_section
-from .plots import draw_learning_curve, plot
+from .method_sections import method_sections
+from .plots import plot
 
 
 def training_report(training: Training, progress: Progress = SILENT) -> str:
@@ -32,7 +34,7 @@ def training_report(training: Training, progress: Progress = SILENT) -> str:
     sections = [_accuracy(training, progress.part(0, 0.1))] if samples.legend else []
     sections += _learning(training)
     progress.advance(0.25)
-    sections += model.classifier.report_sections(training, progress.part(0.25, 0.75))
+    sections += method_sections(training, progress.part(0.25, 0.75))
     progress.advance(0.75)
     if samples.legend:
         sections.append(importance_section(training, progress.part(0.75, 1)))
@@ -42,7 +44,7 @@ def training_report(training: Training, progress: Progress = SILENT) -> str:
         counted(len(model.encoding.inputs), "input"),
         counted(len(samples), "sample"),
     )
-    return render_report(model.classifier.name, f"Training report: {', '.join(sizes)}", sections)
+    return render_report(model.method.name, f"Training report: {', '.join(sizes)}", sections)
 
 
 def _accuracy(training: Training, progress: Progress) -> Section:
@@ -116,7 +118,7 @@ def _class_accuracies(matrix: ErrorMatrix) -> Table:
 
 def _learning(training: Training) -> list[Section]:
     model = training.model
-    curve, name = model.curve, model.classifier.error_name
+    curve, name = model.curve, model.method.error_name
     if len(curve) < 2:
         return []
     caption = f"The learning curve. The model holds {counted(len(model.snapshots), 'snapshot')}."
@@ -132,7 +134,7 @@ def _samples(training: Training) -> Section:
     if samples.labels is None:
         blocks.append(f"{counted(len(samples), 'cell')} were drawn at random from the scene.")
     else:
-        weighting, shares = model.classifier.class_weighting(training_data(samples, model.encoding))
+        weighting, shares = model.method.class_weighting(training_data(samples, model.encoding))
         groups = groups_by_class(samples.labels, samples.groups, len(model.legend))
         columns = zip(
             class_cells(model.legend), model.legend.codes, groups, samples.class_counts(), shares
@@ -178,7 +180,7 @@ def _inputs(training: Training) -> Section:
 
 
 def _settings(training: Training) -> Section:
-    classifier = training.model.classifier
+    classifier = training.model.method
     values = classifier.checked_settings()
     rows = [
         [setting.label, setting.name.upper(), _shown(values[setting.name])]

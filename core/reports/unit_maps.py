@@ -6,16 +6,16 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ..classifiers.encoding import Encoding
-from ..classifiers.prototypes.decoding import input_values, planes_of
-from ..classifiers.prototypes.geometry import sums_by
-from ..classifiers.prototypes.lattice import MapFit, UnitMap
-from ..classifiers.prototypes.predictors import MapPredictor, ViewablePredictor
-from ..models.training import Training
-from ..progress import Progress
+from ..base.progress import Progress
+from ..base.wording import listed, percent
+from ..inputs.encoding import Encoding
+from ..methods.prototypes.decoding import input_values, planes_of
+from ..methods.prototypes.geometry import sums_by
+from ..methods.prototypes.lattice import MapFit, UnitMap
+from ..methods.prototypes.predictors import MapPredictor, ViewablePredictor
 from ..rasters.bands import Kind
-from ..samples.legend import Legend
-from ..wording import listed, percent
+from ..targets.legend import Legend
+from ..validation.training import Training
 from .accuracy import class_cells
 from .document import Block, Headlines, Section, Table
 from .prototype_plots import NO_SAMPLES, component_planes, map_overview, short_number

@@ -1,1 +1,1 @@
-"""Classes, labelled cells and where they come from, and how they are split into folds."""
+"""Samples from areas and rasters, their groups and folds, and vector files."""

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 
 from osgeo import gdal
 
-from ..errors import InputError
-from ..formats.spreadsheet import unguarded
+from ..base.errors import InputError
+from ..base.spreadsheet import unguarded
+from ..base.wording import listed
 from ..rasters.access import gdal_errors
 from ..rasters.grid import needs_reprojection, transformation
-from ..wording import listed
-from .legend import label_key
+from ..targets.legend import label_key
 
 # A point layer with this field holds samples that were cut from areas, and is validated by them.
 SOURCE_AREA_FIELD = "tg_area"

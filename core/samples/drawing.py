@@ -9,12 +9,12 @@ from typing import Callable, NamedTuple
 
 import numpy as np
 
-from ..progress import Progress
+from ..base.progress import Progress
+from ..base.wording import counted, listed
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
-from ..wording import counted, listed
+from ..targets.legend import Legend
 from .folds import spatial_blocks
-from .legend import Legend
 from .reservoir import Drawn, Reservoir
 from .samples import Samples
 

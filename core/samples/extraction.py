@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from ..formats.staging import PathLike, Staging
-from ..formats.table import Column, Table, free_names
-from ..progress import SILENT, Progress
+from ..base.progress import SILENT, Progress
+from ..base.staging import PathLike, Staging
 from ..rasters.bands import Band, Kind
 from ..rasters.geotiff import GeoTiffWriter, Layout
 from ..rasters.grid import Grid
 from ..rasters.stack import Stack
 from .areas import CODE_FIELD, COLOUR_FIELD, NAME_FIELD, OWN_FIELDS, SOURCE_AREA_FIELD
 from .samples import Samples
+from .table import Column, Table, free_names
 
 CLASS_FIELD = "class"
 _WINDOW = (1024, 1024)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from osgeo import gdal, ogr
 
-from ..progress import SILENT, Progress
+from ..base.progress import SILENT, Progress
 from ..rasters.access import gdal_errors
 from ..rasters.grid import Grid, Window
 

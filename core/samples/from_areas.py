@@ -7,17 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..defaults import DEFAULT_CAP
-from ..errors import InputError
-from ..progress import SILENT, Progress
+from ..base.defaults import DEFAULT_CAP
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.wording import tallied
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack
-from ..wording import tallied
+from ..targets.legend import Legend, legend_of
 from .areas import Areas
 from .drawing import Labelled, announce, cell_notes, draw_cells, samples_in_blocks
 from .extraction import Extraction
 from .footprint import Footprint
-from .legend import Legend, legend_of
 from .reservoir import Drawn, Reservoir
 from .samples import Samples
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import limits
-from ..defaults import DEFAULT_CAP
-from ..errors import InputError
-from ..progress import SILENT, Progress
+from ..base import limits
+from ..base.defaults import DEFAULT_CAP
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
 from ..rasters.alignment import coverage
 from ..rasters.bands import Kind
 from ..rasters.grid import Window
@@ -18,8 +18,8 @@ from ..rasters.reader import Reader
 from ..rasters.source import Raster, Source
 from ..rasters.stack import RasterLike, Stack
 from ..rasters.stored_legend import stored_styles
+from ..targets.legend import numbered_legend
 from .drawing import Labelled, announce, cell_notes, draw_cells, samples_in_blocks
-from .legend import numbered_legend
 from .samples import Samples
 
 SCENE_SAMPLES = 20_000

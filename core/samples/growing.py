@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from osgeo import gdal, ogr
 
-from ..errors import InputError
+from ..base.errors import InputError
 from ..rasters.access import gdal_errors
 from ..rasters.bands import Kind
 from ..rasters.grid import Grid, Window

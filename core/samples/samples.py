@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import InputError
+from ..base.errors import InputError
 from ..rasters.bands import Band
-from .legend import Legend
+from ..targets.legend import Legend
 
 
 @dataclass(frozen=True, eq=False)

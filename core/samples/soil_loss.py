@@ -6,15 +6,15 @@ from contextlib import closing
 
 import numpy as np
 
-from ..errors import InputError
-from ..formats.qml import even_stops, gradient_style
-from ..formats.staging import PathLike, Staging
-from ..progress import SILENT, Progress
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.staging import PathLike, Staging
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
+from ..rasters.qml import even_stops, gradient_style
 from ..rasters.stack import Stack, map_windows
 from ..rasters.writing import raster_writer
-from .legend import Legend, MapClass
+from ..targets.legend import Legend, MapClass
 
 LEGEND = Legend(
     (MapClass(0, "Within tolerance", "#cfe3c4"), MapClass(1, "Needs management", "#a8322d"))

@@ -20,7 +20,7 @@ from loaded_layers import loaded_result
 from made_networks import model_of, random_layers
 from processing_runs import Recorder
 from synthetic import CELL, NORTH, WEST, read_raster, write_areas, write_raster
-from terraglass.core.formats.model_file import load_model, save_model
+from terraglass.core.models.model_file import load_model, save_model
 
 SHORT = {"HIDDEN": "3", "EPOCHS": 6, "SNAPSHOT_EVERY": 2, "FOLDS": 0}
 

@@ -11,7 +11,7 @@ from qgis_profile import temporary_profile
 from real_sets import REAL_SETS
 from synthetic import CELL, NORTH, WEST, box, point, read_raster, write_areas, write_raster
 from terraglass.algorithms.layers import raster_styles
-from terraglass.core.formats.model_file import load_model
+from terraglass.core.models.model_file import load_model
 
 
 @pytest.fixture(scope="module")

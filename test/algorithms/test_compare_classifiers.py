@@ -7,7 +7,7 @@ from qgis.core import QgsProcessingException
 
 from processing_runs import Recorder
 from synthetic import box, write_areas
-from terraglass.core.formats.model_file import load_model
+from terraglass.core.models.model_file import load_model
 
 QUICK = ["Nearest means", "Bayes"]
 
@@ -22,7 +22,7 @@ def test_all_methods_are_compared_by_default(run, scene):
     rows = list(results["TABLE"].getFeatures())
     assert len({row["method"] for row in rows}) == 12
     assert (results["BEST"], results["ACCURACY"]) == (rows[0]["method"], 1)
-    assert load_model(results["MODEL"]).classifier.name == results["BEST"]
+    assert load_model(results["MODEL"]).method.name == results["BEST"]
 
 
 def test_the_tables_and_the_report_hold_accuracies_and_map_shares(run, scene):

@@ -10,8 +10,8 @@ import pytest
 from clouds import quick_contestants
 from real_sets import REAL_SETS
 from synthetic import nodata_of, read_raster
-from terraglass.core.classifiers import SVM, Forest
-from terraglass.core.formats.model_file import load_model, save_model
+from terraglass.core.methods import SVM, Forest
+from terraglass.core.models.model_file import load_model, save_model
 
 every_method = pytest.mark.parametrize("classifier", quick_contestants(), ids=lambda c: c.name)
 

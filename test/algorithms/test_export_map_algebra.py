@@ -14,15 +14,15 @@ from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer
 
 from foreign_networks import SNNS, weights
 from synthetic import UTM, nodata_of, read_raster, write_raster
-from terraglass.core.classifiers.classical.method import Classical
-from terraglass.core.classifiers.encoding import Encoding
-from terraglass.core.classifiers.mlp.method import MLP
-from terraglass.core.classifiers.mlp.network import Layer, Network
-from terraglass.core.formats.model_file import save_model
+from terraglass.core.exchange.networks.importing import import_network
+from terraglass.core.inputs.encoding import Encoding
+from terraglass.core.methods.classical.method import Classical
+from terraglass.core.methods.mlp.method import MLP
+from terraglass.core.methods.mlp.network import Layer, Network
 from terraglass.core.models.model import Model
-from terraglass.core.networks.importing import import_network
+from terraglass.core.models.model_file import save_model
 from terraglass.core.rasters.stack import Stack
-from terraglass.core.samples.legend import Legend, MapClass
+from terraglass.core.targets.legend import Legend, MapClass
 
 AWKWARD = 'it\'s "$(touch ran)" `touch ran` {0} 森\\'
 LEGEND = Legend(

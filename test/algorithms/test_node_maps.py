@@ -9,8 +9,8 @@ from qgis.core import (
 
 from loaded_layers import loaded_result
 from synthetic import read_raster, write_raster
-from terraglass.core.classifiers import METHODS
-from terraglass.core.formats.model_file import load_model
+from terraglass.core.methods import METHODS
+from terraglass.core.models.model_file import load_model
 
 NETWORK = {"HIDDEN": "4,3", "EPOCHS": 12, "SNAPSHOT_EVERY": 2}
 

@@ -14,7 +14,7 @@ from qgis.core import (
 
 from real_sets import REAL_SETS
 from synthetic import box, point, read_raster, write_areas, write_raster
-from terraglass.core.formats.model_file import load_model
+from terraglass.core.models.model_file import load_model
 
 FORMATS = ["gpkg", "shp", "geojson", "geojsonl", "csv", "fgb", "sqlite", "gml", "kml", "tab", "gdb"]
 

@@ -8,8 +8,8 @@ import pytest
 from qgis.core import QgsApplication
 
 from qgis_profile import temporary_profile
-from terraglass.core import parallel
-from terraglass.core.progress import Progress
+from terraglass.core.base import parallel
+from terraglass.core.base.progress import Progress
 
 START = """
 import json, sys
@@ -26,7 +26,7 @@ print(json.dumps(sorted(set(sys.modules) - before)), flush=True)
 application.exitQgis()
 """
 # The methods' classes declare their settings, so they are loaded; what runs a job is not.
-RUN_TIME_PACKAGES = ("models", "figures", "algebra", "networks", "cluster", "tidying")
+RUN_TIME_PACKAGES = ("models", "maps", "accuracy", "exchange", "figures", "reports")
 RUN_TIME_LIBRARIES = ("osgeo", "scipy", "sklearn", "matplotlib", "jinja2", "PIL", "threadpoolctl")
 
 

@@ -20,9 +20,9 @@ from synthetic import reference
 from terraglass.algorithms import parameters as shared
 from terraglass.algorithms.base import Algorithm, Group
 from terraglass.algorithms.vector_output import points_output, table_output, write_table
-from terraglass.core.errors import CancelledError
-from terraglass.core.formats.table import Table
-from terraglass.core.samples.legend import legend_of
+from terraglass.core.base.errors import CancelledError
+from terraglass.core.samples.table import Table
+from terraglass.core.targets.legend import legend_of
 
 NAMES = ["=1+1", "forêt 森", "-5", None]
 

@@ -23,11 +23,11 @@ runpy.run_path(str(TESTS / "conftest.py"))  # loads the checkout as `terraglass`
 
 from clouds import table_samples
 from real_sets import REAL_SETS
-from terraglass.core.assessment.comparison import deviation, repeated_splits, try_split
-from terraglass.core.assessment.contestants import contestants
-from terraglass.core.classifiers import LVQ, METHODS, Dataspaces
-from terraglass.core.classifiers.encoding import Encoding
+from terraglass.core.inputs.encoding import Encoding
+from terraglass.core.methods import LVQ, METHODS, Dataspaces
 from terraglass.core.models.fitting import fit_stepwise
+from terraglass.core.validation.comparison import deviation, repeated_splits, try_split
+from terraglass.core.validation.default_methods import default_methods
 
 SEEDS = 5
 PEER, PAPER = "scikit-learn", "paper"
@@ -87,7 +87,7 @@ def measured(probabilities_of, estimator, runs) -> str:
 
 
 def print_methods(data: Path, parts: list[str]) -> None:
-    entries = [(c.name, our_probabilities, c) for c in contestants() if c.key in parts]
+    entries = [(c.name, our_probabilities, c) for c in default_methods() if c.key in parts]
     if PEER in parts:
         entries.insert(1, ("scikit-learn's MLPClassifier", peer_probabilities, MLPClassifier()))
     sets = tasks(data)

@@ -168,7 +168,7 @@ def pans(user, count: int = 3) -> list[float]:
 def measure(user, raster: str, polygons: str, step_count: int) -> list[tuple[str, float, str]]:
     prepare(user, raster, polygons)
     model, heart, rows = user.workbench.model, Heartbeat(), []
-    if (len(model.encoding.inputs), model.classifier.hidden, len(model.legend)) != (8, "32", 9):
+    if (len(model.encoding.inputs), model.method.hidden, len(model.legend)) != (8, "32", 9):
         raise RuntimeError("The network is not 8-32-9.")
 
     def record(name: str, values: list[float], unit: str = "ms") -> None:

@@ -23,7 +23,7 @@ def time_classify(parameters: str) -> Timing:
 
 
 def time_som_training(samples: str) -> Timing:
-    from terraglass.core.classifiers import SOM
+    from terraglass.core.methods import SOM
     from training_sets import SOM_SIDE, quantisation_error, standardised_pixels
 
     pixels = standardised_pixels(samples)
@@ -34,7 +34,7 @@ def time_som_training(samples: str) -> Timing:
 
 
 def time_mlp_training(statlog: str) -> Timing:
-    from terraglass.core.classifiers import MLP
+    from terraglass.core.methods import MLP
     from training_sets import time_on_statlog
 
     return time_on_statlog(MLP(), statlog)

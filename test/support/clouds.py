@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from terraglass.core.assessment.contestants import contestants, with_settings
 from terraglass.core.rasters.bands import Band, Kind
-from terraglass.core.samples.legend import numbered_legend
 from terraglass.core.samples.samples import Samples
+from terraglass.core.targets.legend import numbered_legend
+from terraglass.core.validation.default_methods import default_methods, with_settings
 
 
 def clouds(classes=4, inputs=5, size=150, apart=1.2, seed=0):
@@ -34,7 +34,7 @@ def table_samples(values, labels, kinds=None):
 
 def quick_contestants():
     """Every method, with a smaller forest."""
-    return with_settings(contestants(), "TREES=25")
+    return with_settings(default_methods(), "TREES=25")
 
 
 def encoded(classifier, values):

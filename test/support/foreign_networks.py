@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from terraglass.core.classifiers.mlp.forward import NetworkPredictor
+from terraglass.core.methods.mlp.forward import NetworkPredictor
 
 # Two inputs, two hidden units of different kinds, and outputs with links that skip them.
 SNNS = """SNNS network definition file V1.4-3D

@@ -3,8 +3,8 @@
 import json
 import zlib
 
-from terraglass.core.models.evaluation import Features, evaluate
-from terraglass.core.models.products import Classes
+from terraglass.core.maps.evaluation import EncodedCells, evaluate
+from terraglass.core.maps.products import Classes
 
 
 def contents(user):
@@ -38,7 +38,7 @@ def contents(user):
 def _run(run):
     model = run.model
     product = Classes(model.predictor(model.epochs[-1]), model.legend)
-    (classes,) = evaluate([product], Features(model.encoding, run.stack.read()))
+    (classes,) = evaluate([product], EncodedCells(model.encoding, run.stack.read()))
     return {
         "name": run.name,
         "epochs": list(model.epochs),

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from terraglass.core.classifiers import METHODS
-from terraglass.core.classifiers.encoding import Encoding, Input
-from terraglass.core.classifiers.mlp.network import Layer, Network
+from terraglass.core.inputs.encoding import Encoding, Input
+from terraglass.core.methods import METHODS
+from terraglass.core.methods.mlp.network import Layer, Network
 from terraglass.core.models.model import KeptSamples, Model
 from terraglass.core.rasters.bands import Band
-from terraglass.core.samples.legend import numbered_legend
+from terraglass.core.targets.legend import numbered_legend
 
 
 def random_layers(*sizes, skips=False, seed=0):

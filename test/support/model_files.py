@@ -7,20 +7,20 @@ import zipfile
 import numpy as np
 
 from synthetic import write_raster
-from terraglass.core.assessment.contestants import contestants, with_settings
-from terraglass.core.formats.model_file import write_model
-from terraglass.core.models.evaluation import Features, evaluate
-from terraglass.core.models.outputs import classification_products
-from terraglass.core.models.training import train
+from terraglass.core.maps.evaluation import EncodedCells, evaluate
+from terraglass.core.maps.outputs import classification_products
+from terraglass.core.models.model_file import write_model
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.source import Raster
 from terraglass.core.rasters.stack import Cells, Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
+from terraglass.core.validation.default_methods import default_methods, with_settings
+from terraglass.core.validation.training import train
 
 
 def small_classifiers():
-    return with_settings(contestants(), "TREES=5; EPOCHS=2; HIDDEN=4,3")
+    return with_settings(default_methods(), "TREES=5; EPOCHS=2; HIDDEN=4,3")
 
 
 def mixed_stack(scene):
@@ -48,7 +48,7 @@ def predictions(model, values, names=("output", "probabilities"), epoch=None):
     """For values (inputs, cells): each product as (bands, cells)."""
     cells = Cells(values[:, None], np.ones((1, values.shape[1]), dtype=bool))
     products = classification_products(model, epoch, names)
-    return [result[:, 0] for result in evaluate(products, Features(model.encoding, cells))]
+    return [result[:, 0] for result in evaluate(products, EncodedCells(model.encoding, cells))]
 
 
 def file_of(model):

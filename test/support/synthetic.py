@@ -123,6 +123,6 @@ class Scene:
         return sample_areas(stack, read_areas(self.areas, "class", stack.grid.crs))
 
     def model(self, classifier):
-        from terraglass.core.models.training import train
+        from terraglass.core.validation.training import train
 
         return train(classifier, self.stack(), self.samples(), folds=0).model

@@ -12,7 +12,7 @@ from qgis.PyQt.QtWidgets import QApplication
 
 from dock_user import LEFT, PLAIN, pause, wait_until
 from synthetic import UTM
-from terraglass.core.models.training import train
+from terraglass.core.validation.training import train
 from terraglass.ui.state.records import Run, View
 from terraglass.ui.state.workbench import Workbench
 

@@ -12,9 +12,9 @@ from qgis.PyQt.QtWidgets import QDockWidget, QFileDialog
 from desk import at, colour_at, draw_stripes, zoom_to_scene
 from dock_user import pause, wait_until
 from synthetic import write_raster
-from terraglass.core.classifiers import METHODS
-from terraglass.core.errors import ModelFileError
-from terraglass.core.formats.model_file import save_model
+from terraglass.core.base.errors import ModelFileError
+from terraglass.core.methods import METHODS
+from terraglass.core.models.model_file import save_model
 from terraglass.ui import PROJECT_ENTRY
 from terraglass.ui.live import LAYER_TYPE
 from terraglass.ui.state.trainer import Phase

@@ -15,8 +15,8 @@ from qgis.PyQt.QtCore import QRectF, QSize, Qt
 from desk import at, colour_at
 from dock_user import rgb_of, wait_until
 from synthetic import read_raster, write_raster
-from terraglass.core.classifiers import METHODS
-from terraglass.core.formats.model_file import save_model
+from terraglass.core.methods import METHODS
+from terraglass.core.models.model_file import save_model
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from qgis.PyQt.QtTest import QTest
 from desk import at, colour_at, draw_stripes
 from dock_user import pause, wait_until
 from synthetic import write_raster
-from terraglass.core.classifiers import METHODS
-from terraglass.core.formats.model_file import load_model
+from terraglass.core.methods import METHODS
+from terraglass.core.models.model_file import load_model
 from terraglass.core.rasters.bands import Kind
 from terraglass.ui.state.trainer import Phase
 
@@ -40,7 +40,7 @@ def test_every_method_has_a_form_of_its_settings_and_trains(trained):
         assert all(trained.widget(f"setting_{setting.name}") for setting in method.settings())
         trained.click("step")
         trained.settle()
-        assert trained.workbench.model.classifier.key == key
+        assert trained.workbench.model.method.key == key
         assert colour_at(trained, at(75, 30)) in trained.workbench.model.legend.colours
         trained.click("stop")
     assert not trained.iface.messages
@@ -52,7 +52,7 @@ def test_what_is_typed_is_trained_and_a_bad_value_is_refused_by_name(trained):
     trained.choose("setting_activation", "Logistic")
     trained.click("train")
     trained.settle()
-    classifier = trained.workbench.model.classifier
+    classifier = trained.workbench.model.method
     assert (classifier.hidden, classifier.activation, classifier.epochs) == ("3,2", "Logistic", 12)
     assert trained.widget("setting_epochs").text() == "12"
     assert "EPOCHS" in trained.widget("refusal").text()

@@ -21,8 +21,8 @@ from qgis.PyQt.QtXml import QDomDocument, QDomNode
 
 from ...algorithms.job import thread_limit
 from ...algorithms.resources import tr
-from ...core.errors import CancelledError, TerraglassError
-from ...core.progress import Progress
+from ...core.base.errors import CancelledError, TerraglassError
+from ...core.base.progress import Progress
 from ..state.records import LiveMap, MapKind
 from . import LAYER_TYPE
 from .legend import LiveLegend

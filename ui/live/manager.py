@@ -14,7 +14,7 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.layers import crs_of
-from ...core.progress import Progress
+from ...core.base.progress import Progress
 from ...core.rasters.stack import Stack
 from ..state.connections import Connections, Soon
 from ..state.records import LiveMap, MapKind, View
@@ -23,7 +23,7 @@ from ..state.worker import Worker
 from .layer import LiveLayer
 from .maps import ModelMaps, title_of
 from .scene import Scene
-from .sights import Sights
+from .view_cache import Sights
 from .viewport import Viewport
 
 _WHILE_DRAWING = 0.6  # the classification's opacity, so that the image shows through

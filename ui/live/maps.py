@@ -8,19 +8,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...algorithms.resources import tr
-from ...core.classifiers.predictor import Predictor
-from ...core.formats.qml import SEQUENTIAL
-from ...core.models.applicability import Applicability
-from ...core.models.evaluation import Chunk, Features, Product
+from ...core.base.progress import Progress
+from ...core.maps.applicability import Applicability
+from ...core.maps.evaluation import Chunk, EncodedCells, Product
+from ...core.maps.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
+from ...core.maps.products import Classes, Confidence, RunnerUp
+from ...core.methods.predictor import Predictor
 from ...core.models.model import Model
-from ...core.models.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
-from ...core.models.products import Classes, Confidence, RunnerUp
-from ...core.models.stretches import Categories, Colouring, Stretch
-from ...core.progress import Progress
 from ...core.rasters.geotiff import Layout
+from ...core.rasters.qml import SEQUENTIAL
 from ...core.rasters.stack import Stack
-from ...core.samples.colours import MARK_COLOUR
-from ...core.samples.legend import Legend, MapClass
+from ...core.rasters.stretches import Categories, Colouring, Stretch
+from ...core.targets.colours import MARK_COLOUR
+from ...core.targets.legend import Legend, MapClass
 from ..state.records import LiveMap, MapKind
 
 _CONFIDENCE = Stretch.linear(0, 1, SEQUENTIAL)
@@ -105,7 +105,7 @@ class ModelMaps:
             if self._node_colours is None:
                 model = self.model
                 predictors = model.spread_predictors(_STRETCHED_SNAPSHOTS)
-                features = Features(model.encoding, self.stack.overview(_OVERVIEW_SIDE)[1])
+                features = EncodedCells(model.encoding, self.stack.overview(_OVERVIEW_SIDE)[1])
                 self._node_colours = node_colours(predictors, features, progress)
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.classifiers.predictor import Predictor
-from ...core.progress import Progress
+from ...core.base.progress import Progress
+from ...core.methods.predictor import Predictor
 from ...core.rasters.grid import Window
 from ..state.records import LiveMap, MapKind
 from .maps import ModelMaps
-from .sights import Sight, Sights
+from .view_cache import Sight, Sights
 from .viewport import Viewport
 
 _MOST_PIXELS = 5_000_000  # a larger picture, such as a print's, is drawn in strips and not kept

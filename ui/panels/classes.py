@@ -8,8 +8,8 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from ...algorithms.resources import tr
-from ...core.defaults import DEFAULT_CAP
-from ...core.samples.legend import label_key
+from ...core.base.defaults import DEFAULT_CAP
+from ...core.targets.legend import label_key
 from ..state.connections import Soon
 from ..state.editor import AreaEditor
 from .widgets import swatch, tip

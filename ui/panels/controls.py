@@ -8,7 +8,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QWidget
 
 from ...algorithms.resources import tr
-from ...core.wording import percent
+from ...core.base.wording import percent
 from ..services import Services
 from ..state.trainer import Phase
 from .widgets import button, column, note, row, theme_icon, tip

@@ -54,7 +54,7 @@ class Curves(QWidget):
         top = float(np.nanmax(rows[:, 1:], initial=1e-9))
         painter, plot = QPainter(self), self._plot()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._paint_frame(painter, plot, top, model.classifier.error_name)
+        self._paint_frame(painter, plot, top, model.method.error_name)
         for other, curve in self._curves.items():
             for series, colour in enumerate(map(QColor, _COLOURS), start=1):
                 colour.setAlpha(255 if other is model else 80)
@@ -75,7 +75,7 @@ class Curves(QWidget):
         self._curves = {
             run.model: known[run.model] if run.model in known else _thinned(run.model.curve)
             for run in self._workbench.runs
-            if model and run.model.classifier.error_name == model.classifier.error_name
+            if model and run.model.method.error_name == model.method.error_name
         }
         self.setVisible(model is not None and len(self._curves.get(model, ())) > 1)
         self.update()

@@ -10,8 +10,8 @@ from qgis.PyQt.QtCore import QLocale, pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLabel, QLineEdit, QWidget
 
 from ...algorithms.resources import tr
-from ...core.errors import InputError
-from ...core.settings import Choice, Flag, Ranged, Setting
+from ...core.base.errors import InputError
+from ...core.base.settings import Choice, Flag, Ranged, Setting
 from .widgets import column, narrow, note, tip
 
 

@@ -15,8 +15,8 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...algorithms.resources import tr
+from ...core.base.wording import counted
 from ...core.rasters.bands import Kind
-from ...core.wording import counted
 from ..state.connections import Connections, Soon
 from ..state.project_layers import likely_inputs, likely_kind, raster_layers
 from ..state.records import Input

@@ -10,10 +10,10 @@ from qgis.PyQt.QtGui import QColor, QShowEvent
 from qgis.PyQt.QtWidgets import QHeaderView, QTableView, QWidget
 
 from ...algorithms.resources import tr
-from ...core.assessment.matrix import ErrorMatrix
+from ...core.base.progress import Progress
+from ...core.base.wording import listed, percent
 from ...core.models.model import Model
-from ...core.progress import Progress
-from ...core.wording import listed, percent
+from ...core.targets.matrix import ErrorMatrix
 from ..state.connections import Soon
 from ..state.workbench import Workbench
 from ..state.worker import Worker

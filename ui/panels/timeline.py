@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QLabel, QSlider, QWidget
 
 from ...algorithms.resources import tr
-from ...core.wording import percent
+from ...core.base.wording import percent
 from ..services import Services
 from ..state.records import Run
 from .widgets import button, column, narrow, row, theme_icon, tip
@@ -82,7 +82,7 @@ class Timeline(QWidget):
         if run is not None:
             self._runs.setCurrentIndex(runs.index(run))
             self._runs.setToolTip(tip(_described(run)))
-            self._branch.setEnabled(run.model.classifier.resumable and run.stack is not None)
+            self._branch.setEnabled(run.model.method.resumable and run.stack is not None)
 
     def _show_snapshot(self) -> None:
         model, snapshot = self._workbench.model, self._workbench.snapshot

@@ -11,7 +11,7 @@ from qgis.PyQt.QtWidgets import QAction, QFileDialog, QMenu, QToolBar, QToolButt
 
 from ...algorithms.parameters import MODEL_FILTER
 from ...algorithms.resources import tr
-from ...core.defaults import EXTENSION
+from ...core.base.defaults import EXTENSION
 from ..live.layer import LiveLayer
 from ..services import Services
 from ..state.workbench import reported

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.PyQt.QtWidgets import QComboBox, QLabel, QWidget
 
 from ...algorithms.resources import tr
-from ...core.classifiers import METHODS
+from ...core.methods import METHODS
 from ..state.workbench import Workbench
 from .curves import Curves
 from .form import SettingsForm

@@ -25,15 +25,16 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...algorithms.layers import file_of, plain_value, vector_styles
+from ...algorithms.features import vector_styles
+from ...algorithms.layers import file_of, plain_value
 from ...algorithms.resources import tr
-from ...core import limits
-from ...core.errors import OutputError
-from ...core.formats.staging import Staging, writing
+from ...core.base import limits
+from ...core.base.errors import OutputError
+from ...core.base.staging import Staging, writing
 from ...core.samples.areas import SOURCE_AREA_FIELD
-from ...core.samples.colours import colour_for
-from ...core.samples.legend import Label, label_key
 from ...core.samples.samples import Samples
+from ...core.targets.colours import colour_for
+from ...core.targets.legend import Label, label_key
 from .records import AreaClass
 
 CLASS_FIELD = "class"

@@ -17,9 +17,9 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.layers import crs_of, file_of, plain_value
 from ...algorithms.resources import tr
-from ...core import limits
-from ...core.errors import InputError, OutputError
-from ...core.samples.legend import label_key
+from ...core.base import limits
+from ...core.base.errors import InputError, OutputError
+from ...core.targets.legend import label_key
 from . import area_file
 from .connections import Connections, Soon
 from .project_layers import moved

@@ -15,14 +15,14 @@ from qgis.PyQt.QtCore import QObject
 
 from ...algorithms.layers import raster_of
 from ...algorithms.resources import tr
-from ...core.defaults import EXTENSION
-from ...core.errors import InputError
-from ...core.formats.model_file import load_model, save_model
+from ...core.base.defaults import EXTENSION
+from ...core.base.errors import InputError
+from ...core.base.wording import listed
 from ...core.models.matching import open_inputs
 from ...core.models.model import Model
+from ...core.models.model_file import load_model, save_model
 from ...core.rasters.bands import Kind
 from ...core.rasters.source import Raster
-from ...core.wording import listed
 from .connections import Connections, Soon
 from .project_layers import holds_values, raster_layers
 from .records import Input, LiveMap, MapKind, Run
@@ -112,7 +112,7 @@ class Library(QObject):
         run.name = workbench.numbered_name(run.name)
         workbench.add_run(run)
         workbench.show(LiveMap(MapKind.CLASSES))
-        workbench.take_settings(run.model.classifier)
+        workbench.take_settings(run.model.method)
         if trouble:
             workbench.warn(trouble)
         elif run.stack and not workbench.inputs:

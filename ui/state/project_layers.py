@@ -20,10 +20,11 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ...algorithms.layers import areas_of, keep_crs, raster_of
+from ...algorithms.features import areas_of
+from ...algorithms.layers import keep_crs, raster_of
 from ...algorithms.resources import tr
-from ...core.errors import InputError
-from ...core.progress import Progress
+from ...core.base.errors import InputError
+from ...core.base.progress import Progress
 from ...core.rasters.bands import Kind
 from ...core.rasters.geotiff import holds_a_result
 from ...core.rasters.source import Raster

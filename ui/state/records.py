@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, NamedTuple
 
-from ...core.assessment.validation import Validation
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
 from ...core.rasters.grid import Grid
 from ...core.rasters.source import Raster
 from ...core.rasters.stack import Cells, Stack
-from ...core.samples.legend import Label
 from ...core.samples.samples import Samples
+from ...core.targets.legend import Label
+from ...core.validation.cross_validation import Validation
 
 
 class Input(NamedTuple):

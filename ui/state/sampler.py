@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...core.classifiers import METHODS
-from ...core.errors import InputError, TerraglassError
-from ...core.progress import Progress
+from ...core.base.errors import InputError, TerraglassError
+from ...core.base.progress import Progress
+from ...core.methods import METHODS
 from ...core.rasters.source import Raster
 from ...core.rasters.stack import Stack
 from ...core.samples.from_areas import sample_areas
-from ...core.samples.legend import label_key
 from ...core.samples.samples import Samples
+from ...core.targets.legend import label_key
 from .connections import Connections, Soon
 from .memory import memory_returned
 from .project_layers import FrozenAreas, dataspaces_text, rasters_of

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from ...algorithms.resources import tr
-from ...core.assessment.matrix import ErrorMatrix
-from ...core.assessment.validation import Validation
-from ...core.classifiers import METHODS
-from ...core.defaults import EXTENSION
-from ...core.errors import InputError, TerraglassError
-from ...core.formats.model_file import load_model, save_model
+from ...core.base.defaults import EXTENSION
+from ...core.base.errors import InputError, TerraglassError
+from ...core.methods import METHODS
+from ...core.models.model_file import load_model, save_model
 from ...core.rasters.bands import Kind
-from ...core.samples.legend import Legend, MapClass
+from ...core.targets.legend import Legend, MapClass
+from ...core.targets.matrix import ErrorMatrix
+from ...core.validation.cross_validation import Validation
 from .. import PROJECT_ENTRY
 from .records import AreaClass, Input, LiveMap, Run
 from .workbench import Workbench

@@ -10,11 +10,11 @@ from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ...algorithms.resources import tr
-from ...core.errors import InputError, TerraglassError
+from ...core.base.errors import InputError, TerraglassError
 from ...core.models.fitting import Resume
-from .lesson import Lesson, LessonTask
 from .records import LiveMap, MapKind, Run
 from .sampler import Sampler
+from .training_job import TrainingJob, TrainingTask
 from .workbench import Workbench
 
 _POLL_MILLISECONDS = 33
@@ -36,10 +36,10 @@ class Trainer(QObject):
         super().__init__(workbench)
         self._workbench, self._sampler = workbench, sampler
         self.phase, self.trouble = Phase.IDLE, ""
-        self._lesson: Lesson | None = None
+        self._lesson: TrainingJob | None = None
         self._run: Run | None = None
-        self._task: LessonTask | None = None
-        self._tasks: list[LessonTask] = []  # stopped ones too, until their threads have left
+        self._task: TrainingTask | None = None
+        self._tasks: list[TrainingTask] = []  # stopped ones too, until their threads have left
         self._deferred: Callable[[], None] | None = None
         self._started_on: tuple[object, object] = (None, None)
         self._warned: set[str] = set()  # so that retraining does not nag at every stroke
@@ -114,7 +114,7 @@ class Trainer(QObject):
         if deferred:
             deferred()
 
-    def _begin(self, make_lesson: Callable[[], Lesson], paused: bool = False) -> None:
+    def _begin(self, make_lesson: Callable[[], TrainingJob], paused: bool = False) -> None:
         self.stop()
         if self._sampler.busy:
             self._deferred = partial(self._begin, make_lesson, paused)
@@ -129,14 +129,14 @@ class Trainer(QObject):
         self.trouble = ""
         self._work()
 
-    def _fresh_lesson(self, automatic: bool = False) -> Lesson:
+    def _fresh_lesson(self, automatic: bool = False) -> TrainingJob:
         workbench = self._workbench
         classifier = workbench.classifier
         if workbench.trouble or workbench.stack is None:
             raise InputError(workbench.trouble or tr("Tick at least one raster under Inputs."))
         if workbench.samples is None and not classifier.labels_optional:
             raise InputError(tr("Draw areas of at least two classes, or choose a layer of them."))
-        return Lesson(
+        return TrainingJob(
             classifier,
             workbench.stack,
             self._sampler.rasters,
@@ -146,17 +146,17 @@ class Trainer(QObject):
             automatic=automatic,
         )
 
-    def _resumed_lesson(self) -> Lesson:
+    def _resumed_lesson(self) -> TrainingJob:
         workbench = self._workbench
         run, snapshot = workbench.run, workbench.snapshot
         if run is None or snapshot is None or run.stack is None:
             raise InputError(tr("The model's rasters are not in the project."))
         resume = Resume(run.model, snapshot.epoch)
         areas = self._sampler.frozen_areas(run.stack) if workbench.area_counts else None
-        if areas is None and not run.model.classifier.labels_optional:
+        if areas is None and not run.model.method.labels_optional:
             raise InputError(tr("Draw areas to go on with, or choose a layer of them."))
         run.kept = True
-        return Lesson(
+        return TrainingJob(
             resume.settled(workbench.classifier),
             run.stack,
             run.rasters,
@@ -168,7 +168,7 @@ class Trainer(QObject):
 
     def _work(self) -> None:
         if self._lesson:
-            self._task = task = LessonTask(self._lesson)
+            self._task = task = TrainingTask(self._lesson)
             task.taskCompleted.connect(partial(self._end_turn, task))
             task.taskTerminated.connect(partial(self._end_turn, task))
             self._tasks.append(task)
@@ -176,7 +176,7 @@ class Trainer(QObject):
             self._poll.start(_UNSEEN_MILLISECONDS if self._lesson.automatic else _POLL_MILLISECONDS)
             self._enter(Phase.TRAINING)
 
-    def _end_turn(self, task: LessonTask) -> None:
+    def _end_turn(self, task: TrainingTask) -> None:
         self._tasks.remove(task)
         if task is not self._task:
             return
@@ -202,7 +202,7 @@ class Trainer(QObject):
         self._poll.setInterval(_POLL_MILLISECONDS)
         validating, model = lesson.validating, lesson.model
         if model is not None and self._run is None:
-            self._add_run(lesson, Run(model.classifier.name, model))
+            self._add_run(lesson, Run(model.method.name, model))
         elif model is not None and self._run and model is not self._run.model:
             workbench.grow(self._run, model)
         while lesson.warnings:
@@ -215,7 +215,7 @@ class Trainer(QObject):
         if validating:
             self._enter(Phase.VALIDATING)
 
-    def _add_run(self, lesson: Lesson, run: Run) -> None:
+    def _add_run(self, lesson: TrainingJob, run: Run) -> None:
         workbench = self._workbench
         run.name = workbench.numbered_name(run.name)
         run.layer_ids, run.rasters, run.stack = lesson.layer_ids, lesson.rasters, lesson.stack

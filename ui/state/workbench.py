@@ -10,16 +10,16 @@ import numpy as np
 from qgis.core import Qgis, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...core.classifiers import METHODS
-from ...core.classifiers.base import Classifier
-from ...core.classifiers.predictor import Predictor
-from ...core.classifiers.snapshot import Snapshot
-from ...core.errors import TerraglassError
+from ...core.base.errors import TerraglassError
+from ...core.methods import METHODS
+from ...core.methods.base import Method
+from ...core.methods.predictor import Predictor
+from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
 from ...core.rasters.stack import Stack
-from ...core.samples.legend import Label
 from ...core.samples.samples import Samples
+from ...core.targets.legend import Label
 from .records import AreaClass, Input, LiveMap, MapKind, Run, View
 
 
@@ -150,7 +150,7 @@ class Workbench(QObject):
     # The method
 
     @property
-    def classifier(self) -> Classifier:
+    def classifier(self) -> Method:
         return METHODS[self.method_key](**self.settings.get(self.method_key, {}))
 
     def set_method(self, key: str, settings: dict[str, Any] | None = None) -> None:
@@ -159,7 +159,7 @@ class Workbench(QObject):
             self.settings[key] = settings
         self.settings_changed.emit()
 
-    def take_settings(self, classifier: Classifier) -> None:
+    def take_settings(self, classifier: Method) -> None:
         self.set_method(classifier.key, classifier.get_params())
 
     def set_retrain(self, retrain: bool) -> None:

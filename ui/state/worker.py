@@ -9,8 +9,8 @@ from typing import Any, Callable, NamedTuple
 from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
 
 from ...algorithms.job import thread_limit
-from ...core.errors import TerraglassError
-from ...core.progress import Progress
+from ...core.base.errors import TerraglassError
+from ...core.base.progress import Progress
 
 
 class _Request(NamedTuple):

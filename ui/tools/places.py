@@ -12,8 +12,8 @@ from qgis.PyQt.QtGui import QColor
 from ...algorithms.layers import crs_of
 from ...algorithms.resources import tr
 from ...core.advice.suggestion import UNSURE, Suggestion, suggest_places
-from ...core.progress import Progress
-from ...core.samples.colours import MARK_COLOUR
+from ...core.base.progress import Progress
+from ...core.targets.colours import MARK_COLOUR
 from ..live.manager import LiveLayers
 from ..live.scene import Scene
 from ..state.project_layers import moved

@@ -15,8 +15,8 @@ from qgis.PyQt.QtWidgets import QToolTip
 
 from ...algorithms.layers import crs_of
 from ...algorithms.resources import tr
-from ...core.models.evaluation import Features, evaluate
-from ...core.progress import Progress
+from ...core.base.progress import Progress
+from ...core.maps.evaluation import EncodedCells, evaluate
 from ...core.rasters.grid import Window
 from ..live.manager import LiveLayers
 from ..live.scene import Scene
@@ -90,7 +90,9 @@ def _values(scene: Scene, maps: Sequence[LiveMap], at: QgsPointXY, progress: Pro
     column, row = stack.grid.to_cells(np.array(at.x()), np.array(at.y()))
     if not stack.grid.holds(column, row):
         return []
-    features = Features(scene.maps.model.encoding, stack.read(Window(int(column), int(row), 1, 1)))
+    features = EncodedCells(
+        scene.maps.model.encoding, stack.read(Window(int(column), int(row), 1, 1))
+    )
     if not features.count:
         return []
     products = [scene.maps.product(entry, scene.predictor, progress) for entry in maps]

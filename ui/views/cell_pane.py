@@ -10,8 +10,8 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
 from ...core.figures.diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR
+from ...core.maps.probing import Reading
 from ...core.models.model import Model
-from ...core.models.probing import Reading
 from .painting import LEFT, RIGHT, draw_advice, draw_text, faded, ink_of, small_font
 
 _ROWS, _MOST_LISTED = 4, 30

@@ -6,9 +6,9 @@ from qgis.core import QgsPointXY
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...core.models.evaluation import Features
-from ...core.models.probing import Reading, cell_at, read_cell
-from ...core.progress import Progress
+from ...core.base.progress import Progress
+from ...core.maps.evaluation import EncodedCells
+from ...core.maps.probing import Reading, cell_at, read_cell
 from ..state.connections import Soon
 from ..state.worker import Worker
 from .base import LazyView, Memo
@@ -54,7 +54,9 @@ class CellProbe(QObject):
         def work(progress: Progress) -> Reading | None:
             cell, scene = cell_at(stack, *point), None
             if cell and model.samples is None:
-                scene = scenes.get(stack, lambda: Features(model.encoding, stack.overview(64)[1]))
+                scene = scenes.get(
+                    stack, lambda: EncodedCells(model.encoding, stack.overview(64)[1])
+                )
             return read_cell(model, predictor, cell, explained, scene, progress) if cell else None
 
         self._worker.submit(

@@ -11,9 +11,9 @@ from qgis.PyQt.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout
 
 from ...algorithms.resources import tr
+from ...core.base.progress import Progress
 from ...core.figures.feature_plane import WHOLE, Cloud, Plane, Regions, zoomed
-from ...core.progress import Progress
-from ...core.samples.legend import Legend
+from ...core.targets.legend import Legend
 from ..state.workbench import Workbench, cell_centres
 from ..state.worker import Worker
 from .base import Choices, LazyView, Memo

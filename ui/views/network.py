@@ -11,14 +11,14 @@ from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtWidgets import QHBoxLayout, QScrollArea, QSpinBox, QVBoxLayout
 
 from ...algorithms.resources import tr
+from ...core.base.parallel import SINGLE_THREADED_BLAS
+from ...core.base.progress import Progress
 from ...core.figures.diagram import Place, Role
 from ...core.figures.node_sheet import NodeSheets
 from ...core.figures.sheet import Sheet, Tile
 from ...core.figures.unit_sheet import UnitSheets, maps_of
+from ...core.maps.probing import Reading
 from ...core.models.model import Model
-from ...core.models.probing import Reading
-from ...core.parallel import SINGLE_THREADED_BLAS
-from ...core.progress import Progress
 from ...core.rasters.bands import Kind
 from ..state.connections import Soon
 from ..state.records import LiveMap, MapKind, Run

@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QFont, QImage, QPainter, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
-from ...core.samples.colours import MARK_COLOUR
+from ...core.targets.colours import MARK_COLOUR
 
 MARK = QColor(MARK_COLOUR)
 CENTRED = Qt.AlignmentFlag.AlignCenter

@@ -7,8 +7,8 @@ from qgis.core import QgsGeometry, QgsPointXY, QgsWkbTypes
 from qgis.gui import QgsMapCanvas, QgsRubberBand
 
 from ...algorithms.layers import crs_of
+from ...core.base.rows import thinned
 from ...core.rasters.grid import Grid, reproject
-from ...core.samples.rows import thinned
 from .painting import MARK
 
 _MOST_MARKS = 2_000

@@ -22,9 +22,9 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QEventLoop, QMetaObject, Qt
 
 from ...algorithms.resources import tr
-from ...core.formats.staging import writing
-from ...core.landscape.cover import COVERS
-from ...core.landscape.files import CRS, Landscape, write_landscape
+from ...core.base.staging import writing
+from ...core.demo.cover import COVERS
+from ...core.demo.files import CRS, Landscape, write_landscape
 from ..state.area_file import CLASS_FIELD, area_features, new_areas_layer, style_areas
 from ..state.records import AreaClass
 from ..state.workbench import Workbench

@@ -14,8 +14,8 @@ from full_disk import disk_full_at
 from processing_runs import Recorder
 from quick_runs import TOOLS, TRAINERS, files_in
 from synthetic import write_raster
-from terraglass.core.errors import CancelledError
-from terraglass.core.progress import Progress
+from terraglass.core.base.errors import CancelledError
+from terraglass.core.base.progress import Progress
 from terraglass.core.rasters.reader import Reader
 
 pytest.importorskip("resource")

@@ -7,7 +7,7 @@ import pytest
 from real_sets import REAL_SETS
 from terraglass.core.advice.cleaning import Fault, clean_samples, find_conflicts, isolation
 from terraglass.core.advice.mislabelling import find_mislabelled
-from terraglass.core.defaults import RATIO
+from terraglass.core.base.defaults import RATIO
 
 
 def wrong_areas(samples):

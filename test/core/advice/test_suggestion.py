@@ -4,9 +4,9 @@ from scipy.spatial.distance import pdist
 
 from synthetic import write_raster
 from terraglass.core.advice.suggestion import UNLIKE, suggest_places
-from terraglass.core.classifiers import METHODS
-from terraglass.core.errors import InputError
-from terraglass.core.progress import Progress
+from terraglass.core.base.errors import InputError
+from terraglass.core.base.progress import Progress
+from terraglass.core.methods import METHODS
 from terraglass.core.rasters.stack import Stack
 
 

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from terraglass.core.classifiers.classical.method import Classical
 from terraglass.core.figures.axes import Axis
 from terraglass.core.figures.feature_plane import Cloud, Plane, Regions
-from terraglass.core.models.training import train
+from terraglass.core.methods.classical.method import Classical
 from terraglass.core.rasters.bands import Band, Kind
 from terraglass.core.rasters.stack import Stack
+from terraglass.core.validation.training import train
 
 
 def plane_of(samples, inputs):

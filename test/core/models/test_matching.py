@@ -7,15 +7,15 @@ import pytest
 
 from real_sets import REAL_SETS
 from synthetic import read_raster, write_raster
-from terraglass.core.classifiers import MLP
-from terraglass.core.errors import InputError
+from terraglass.core.base.errors import InputError
+from terraglass.core.methods import MLP
 from terraglass.core.models.matching import open_inputs
 from terraglass.core.models.plausibility import better_order
-from terraglass.core.models.training import train
 from terraglass.core.rasters.source import Raster
 from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
+from terraglass.core.validation.training import train
 
 NAMES = ("blue", "green", "red", "infrared")
 

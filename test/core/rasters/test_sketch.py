@@ -3,7 +3,7 @@ import pytest
 from osgeo import gdal
 
 from synthetic import TRANSFORM, write_raster
-from terraglass.core.progress import Progress
+from terraglass.core.base.progress import Progress
 from terraglass.core.rasters.sketch import sketch
 from terraglass.core.rasters.stack import Stack
 

@@ -5,8 +5,8 @@ import pytest
 from osgeo import gdal
 
 from synthetic import CELL, NORTH, TRANSFORM, WEST, read_raster, write_raster
-from terraglass.core.errors import InputError
-from terraglass.core.progress import Progress
+from terraglass.core.base.errors import InputError
+from terraglass.core.base.progress import Progress
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.grid import Window
 from terraglass.core.rasters.source import Raster

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from synthetic import write_areas
-from terraglass.core.classifiers import LVQ, SOM, Dataspaces
-from terraglass.core.classifiers.encoding import Encoding
-from terraglass.core.classifiers.prototypes.decoding import input_values
-from terraglass.core.models.training import train
-from terraglass.core.progress import SILENT
+from terraglass.core.base.progress import SILENT
+from terraglass.core.inputs.encoding import Encoding
+from terraglass.core.methods import LVQ, SOM, Dataspaces
+from terraglass.core.methods.prototypes.decoding import input_values
 from terraglass.core.rasters.bands import Band, Kind
 from terraglass.core.reports.document import Table, render_report
 from terraglass.core.reports.prototypes import median_spacing
+from terraglass.core.validation.training import train
 
 
 def sections_of(classifier, scene, samples=None):

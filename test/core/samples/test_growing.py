@@ -4,7 +4,7 @@ from osgeo import ogr
 from scipy import ndimage
 
 from synthetic import CELL, NORTH, WEST, write_raster
-from terraglass.core.errors import InputError
+from terraglass.core.base.errors import InputError
 from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.growing import REACH, grow_region
 

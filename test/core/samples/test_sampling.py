@@ -5,14 +5,14 @@ import pytest
 from osgeo import gdal, ogr
 
 from synthetic import NORTH, WEST, box, point, write_areas, write_raster
-from terraglass.core.errors import InputError, LimitError
-from terraglass.core.progress import Progress
+from terraglass.core.base.errors import InputError, LimitError
+from terraglass.core.base.progress import Progress
 from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.areas import Areas, read_areas
 from terraglass.core.samples.folds import grouped_folds, spatial_blocks
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.samples.from_rasters import sample_labels, sample_scene
-from terraglass.core.samples.legend import legend_of
+from terraglass.core.targets.legend import legend_of
 
 
 @pytest.fixture

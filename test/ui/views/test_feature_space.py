@@ -7,8 +7,8 @@ from qgis.PyQt.QtCore import QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QTextDocumentFragment, QWheelEvent
 from qgis.PyQt.QtWidgets import QApplication
 
-from terraglass.core.classifiers.classical.method import Classical
-from terraglass.core.classifiers.prototypes.lvq import LVQ
+from terraglass.core.methods.classical.method import Classical
+from terraglass.core.methods.prototypes.lvq import LVQ
 from terraglass.ui.views.feature_space import FeatureSpaceView
 from view_bench import PLAIN, ViewBench
 

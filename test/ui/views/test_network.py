@@ -5,10 +5,10 @@ import pytest
 from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsReferencedRectangle
 from qgis.PyQt.QtCore import QPoint, Qt
 
-from terraglass.core.classifiers import METHODS
-from terraglass.core.classifiers.mlp.method import MLP
-from terraglass.core.classifiers.prototypes.som import SOM
 from terraglass.core.figures.diagram import Place, Role
+from terraglass.core.methods import METHODS
+from terraglass.core.methods.mlp.method import MLP
+from terraglass.core.methods.prototypes.som import SOM
 from terraglass.core.rasters.grid import Window, reproject
 from terraglass.ui.state.records import LiveMap, MapKind, Run, View
 from terraglass.ui.views.network import NetworkView

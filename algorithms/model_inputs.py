@@ -1,0 +1,44 @@
+"""Reading the model parameters as a model and the stack that feeds it."""
+
+from __future__ import annotations
+
+from ..core.models.matching import open_inputs
+from ..core.models.model import Model
+from ..core.models.model_file import load_model
+from ..core.rasters.bands import Kind, select_bands
+from ..core.rasters.source import Raster
+from ..core.rasters.stack import Stack
+from .job import Job
+from .model_parameters import CHECK_INPUTS
+from .stack_inputs import rasters_from
+from .stack_parameters import BANDS, COORDINATES
+
+
+def model_and_stack(job: Job) -> tuple[Model, Stack]:
+    model = load_model(job.text("MODEL"))
+    return model, _inputs_of(model, job, job.rasters("RASTERS"))
+
+
+def resumed_stack(job: Job, model: Model) -> Stack:
+    """For a trainer: the model's own inputs, whatever else the job asks for."""
+    stack = _inputs_of(model, job, rasters_from(job))
+    own = {position: band.kind for position, band in zip(stack.chosen, stack.bands)}
+    asked = select_bands(job.setting(BANDS), stack.offered)
+    other_bands = job.given("BANDS") and asked.keys() != own.keys()
+    other_kinds = any(asked.get(at) not in (None, Kind.CONTINUOUS, own[at]) for at in own)
+    new_coordinates = job.setting(COORDINATES) and len(stack.bands) == len(own)
+    if other_bands or other_kinds or new_coordinates:
+        job.progress.warn("The inputs cannot change in a resumed model, and are kept.")
+    return stack
+
+
+def _inputs_of(model: Model, job: Job, rasters: list[Raster]) -> Stack:
+    return open_inputs(
+        model,
+        rasters,
+        grid=job.raster("GRID"),
+        mask=job.raster("MASK"),
+        bounds=job.bounds,
+        check=job.setting(CHECK_INPUTS),
+        progress=job.progress,
+    )

@@ -1,0 +1,1 @@
+"""Assessing a finished map: sampling design, estimates of accuracy and area."""

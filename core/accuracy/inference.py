@@ -1,0 +1,117 @@
+"""From a probability sample on a map to estimates for the whole map."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..base.errors import InputError
+from ..base.wording import listed
+from ..targets.matrix import ErrorMatrix
+from .estimation import Estimate, WeightedSample
+from .overlay import ON_NODATA, Overlay
+from .pairing import Pairing
+from .weighting import Design, Strata, final_weights, recorded_strata
+
+_ADVISED_POINTS = 20
+_RESAMPLING_SLACK = 0.01  # by which a map's area may grow at its edges, as when it is lumped
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    matrix: ErrorMatrix  # in shares of the area
+    overall: Estimate
+    users: Estimate
+    producers: Estimate
+    hectares: Estimate
+    recorded_strata: bool  # or else they are the map's classes
+    cautions: tuple[str, ...]
+
+
+def infer(
+    found: Overlay, pairing: Pairing, mapped_hectares: np.ndarray, design: Design | None
+) -> Inference:
+    features, outcomes = _points(found)
+    legend, reference = pairing.legend, pairing.of_features[features]
+    mapped = np.where(outcomes >= 0, pairing.of_map[np.maximum(outcomes, 0)], -1)
+    usable = (mapped >= 0) & (reference >= 0)
+    if design:
+        strata = recorded_strata(design, features)
+    else:
+        mapped, reference, outcomes, usable = (
+            array[usable] for array in (mapped, reference, outcomes, usable)
+        )
+        strata = Strata(legend.names, mapped_hectares, mapped, np.ones(len(mapped)), True)
+    weights = final_weights(strata, usable, outcomes == ON_NODATA)
+    kept = weights > 0
+    numbers = np.unique(strata.of_points[kept], return_inverse=True)[1]
+    sample = WeightedSample(numbers, weights[kept], mapped[kept], reference[kept])
+
+    whole = float(mapped_hectares.sum())
+    total = _hectares_represented(sample, strata, whole)
+    matrix, classes = sample.matrix(legend), len(legend)
+    # Where part of the map went unsampled, a class that lies wholly in it would look absent.
+    unknown = (mapped_hectares > 0) & (matrix.map_totals == 0) & (total < whole * (1 - 1e-9))
+    blanks = np.where(unknown, np.nan, 1)
+    return Inference(
+        matrix,
+        sample.overall(),
+        sample.users(classes),
+        Estimate(*(blanks * part for part in sample.producers(classes))),
+        Estimate(*(blanks * total * part for part in sample.shares(classes))),
+        design is not None,
+        _cautions(strata, usable, outcomes == ON_NODATA, total, whole),
+    )
+
+
+def _points(found: Overlay) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's feature and outcome. One beyond the map's edge is as one on nodata."""
+    if np.any(np.bincount(found.features, found.counts, len(found.extended))[found.extended] > 1):
+        raise InputError(
+            "A probability sample is of points or single cells, and the reference has lines or "
+            "polygons that cover several. Switch PROBABILITY_SAMPLE off to count their cells, or "
+            "draw points with Validation sample."
+        )
+    beyond = np.flatnonzero(~found.reached & ~found.empty)
+    return (
+        np.concatenate([found.features.repeat(found.counts), beyond]),
+        np.concatenate([found.outcomes.repeat(found.counts), np.full(len(beyond), ON_NODATA)]),
+    )
+
+
+def _hectares_represented(sample: WeightedSample, strata: Strata, whole: float) -> float:
+    """The map's area, less any that the sample says nothing about."""
+    share, margin = (float(part[0]) for part in sample.coverage())
+    drawn = float(sample.weights.sum())
+    lost = max(float(strata.sizes.sum()) - drawn, 0)  # in strata without a usable point
+    on_map = drawn * share + lost
+    overgrown = whole > (on_map + 2 * margin * drawn) * (1 + _RESAMPLING_SLACK)
+    if strata.in_hectares and overgrown:
+        return drawn * share
+    return whole * (1 - lost / on_map)
+
+
+def _cautions(
+    strata: Strata, usable: np.ndarray, off_map: np.ndarray, total: float, whole: float
+) -> tuple[str, ...]:
+    points, absent = (
+        np.bincount(strata.of_points[chosen], minlength=len(strata.sizes))
+        for chosen in (usable, off_map)
+    )
+    all_absent = (absent > 0) & (absent == np.bincount(strata.of_points, minlength=len(points)))
+    names, cautions = np.array(strata.names), []
+    if (empty := (points == 0) & (strata.sizes > 0) & ~all_absent).any():
+        cautions.append(f"No usable point lies in the stratum {listed(names[empty])}.")
+    if total < whole * (1 - 1e-9):
+        cautions.append(
+            f"The sample stands for only {min(100 * total / whole, 99.9):.1f} % of the map, and "
+            "every estimate leaves out the rest."
+        )
+    if (few := (points > 0) & (points < _ADVISED_POINTS)).any():
+        single = " A stratum with one point is given the widest." if (points == 1).any() else ""
+        cautions.append(
+            f"Fewer than {_ADVISED_POINTS} points lie in the stratum {listed(names[few])}, so the "
+            f"confidence intervals are rough.{single}"
+        )
+    return tuple(cautions)

@@ -1,0 +1,89 @@
+"""How much ground each point of a probability sample stands for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import limits
+from ..base.errors import InputError
+from ..targets.legend import label_key
+
+
+@dataclass(frozen=True)
+class Design:
+    """How the sample was drawn, with an entry for each feature, as the layer holds it."""
+
+    strata: Sequence[object]
+    weights: Sequence[object]  # in any unit
+    stratum_hectares: Sequence[object] | None = None  # keeps weights right when points are deleted
+
+
+class Strata(NamedTuple):
+    names: list[str]
+    sizes: np.ndarray  # the weight that each stratum's points must add up to
+    of_points: np.ndarray
+    weights: np.ndarray
+    in_hectares: bool
+
+
+def recorded_strata(design: Design, features: np.ndarray) -> Strata:
+    """Those that the points were drawn in, whatever the map shows now."""
+    keys = [label_key(design.strata[feature]) for feature in features.tolist()]
+    if None in keys:
+        raise InputError(
+            f"{keys.count(None):,} of the points have no stratum. Points that were added by hand "
+            "are not part of a random sample: remove them, or filter them out."
+        )
+    known = {key: position for position, key in enumerate(sorted(set(keys), key=str))}
+    limits.CLASSES.check(len(known), "The stratum field")
+    strata = np.array([known[key] for key in keys])
+    weights = _positive_numbers(design.weights, features, "weight")
+    sizes = np.bincount(strata, weights)
+    if design.stratum_hectares is not None:
+        hectares = _positive_numbers(design.stratum_hectares, features, "stratum area")
+        sizes[strata] = hectares
+        if not np.allclose(sizes[strata], hectares, rtol=1e-3):
+            raise InputError(
+                "Points of one stratum give different areas for it, so they were drawn from "
+                "different maps. Assess each sample on its own."
+            )
+        # Samples that were drawn apart from one map, and merged, are one larger sample.
+        weights = np.ones(len(strata))
+    return Strata(list(map(str, known)), sizes, strata, weights, bool(design.stratum_hectares))
+
+
+def final_weights(strata: Strata, usable: np.ndarray, off_map: np.ndarray) -> np.ndarray:
+    """Usable points share the weight of their stratum's unusable ones, which get 0.
+
+    Points off the map keep theirs, since the ground that they stand for is off the map too.
+    """
+
+    def summed(chosen: np.ndarray) -> np.ndarray:
+        return np.bincount(strata.of_points, chosen * weights, len(strata.sizes))[strata.of_points]
+
+    weights = strata.weights
+    weights = weights * strata.sizes[strata.of_points] / summed(np.ones_like(usable))
+    raised = weights * summed(~off_map) / np.where(usable, summed(usable), 1)
+    return np.where(usable, raised, weights * off_map)
+
+
+def _positive_numbers(values: Sequence[object], features: np.ndarray, what: str) -> np.ndarray:
+    numbers = []
+    for feature in features.tolist():
+        try:
+            # A spreadsheet's decimal comma reaches us as text.
+            number = float(str(values[feature]).replace(",", "."))
+        except ValueError:
+            number = math.nan
+        if not 0 < number < math.inf:
+            found = "blank" if values[feature] is None else f"“{values[feature]}”"
+            raise InputError(
+                f"The {what} of point {feature + 1:,} is {found}, not a number above 0."
+            )
+        numbers.append(number)
+    return np.array(numbers)

@@ -1,0 +1,1 @@
+"""Networks in from other programs, and map algebra out."""

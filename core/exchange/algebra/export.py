@@ -1,0 +1,65 @@
+"""A model's network as the text of a file for one calculator."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from ...base import limits
+from ...base.defaults import GDAL, GRASS, QGIS
+from ...base.errors import InputError
+from ...base.progress import SILENT, Progress
+from ...base.wording import counted, listed
+from ...methods.mlp.forward import NetworkPredictor
+from ...models.model import Model
+from ...rasters.stack import Stack
+from . import dialects, syntax
+from .operands import operands_of
+from .steps import Program
+
+_SYNTAXES = {QGIS: syntax.QGIS, GDAL: syntax.NUMPY, GRASS: syntax.GRASS}
+_TEXTS = {QGIS: dialects.qgis_text, GDAL: dialects.gdal_shell, GRASS: dialects.grass_text}
+_SCRIPTS = {QGIS: dialects.qgis_script, GDAL: dialects.gdal_script}
+_WEIGHTS = limits.Limit("weights to write out", 200_000)
+
+
+def map_algebra(
+    model: Model,
+    dialect: str,
+    epoch: int | None = None,
+    *,
+    as_python: bool = False,
+    stack: Stack | None = None,
+    progress: Progress = SILENT,
+) -> str:
+    """With `as_python`, a script that runs every step. `stack` gives the inputs' real files."""
+    predictor = model.predictor(epoch)
+    if not isinstance(predictor, NetworkPredictor):
+        raise InputError(
+            "Only a neural network (MLP) can be written as map algebra. This model's method is "
+            f"“{model.method.name}”."
+        )
+    writers = _SCRIPTS if as_python else _TEXTS
+    if dialect not in writers:
+        kind = "A Python file" if as_python else "Map algebra"
+        raise InputError(f"{kind} can be written for {listed(writers)}, not for “{dialect}”.")
+    network = predictor.network
+    _WEIGHTS.check(len(network.flat()), "The network")
+    steps = Program(_SYNTAXES[dialect], progress).write(model.encoding, network, model.legend)
+    title = f"A {network.describe()} network at epoch {model.snapshot(epoch).epoch}"
+    progress.log(f"{title} is written as {counted(len(steps), 'expression')}.")
+    lines = writers[dialect](steps, operands_of(model, stack))
+    if dialect == GRASS:
+        lines = _with_comments_logged(lines, progress)
+    else:
+        lines = chain([f"# {title}, from Terraglass, for {dialect}."], lines)
+    return "\n".join(lines).rstrip() + "\n"
+
+
+def _with_comments_logged(lines: Iterable[str], progress: Progress) -> Iterator[str]:
+    """r.mapcalc has no comments."""
+    for line in lines:
+        if line.startswith("# "):
+            progress.log(line[2:])
+        else:
+            yield line

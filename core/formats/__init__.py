@@ -1,1 +1,0 @@
-"""The files that Terraglass reads and writes, rasters aside."""

@@ -1,0 +1,1 @@
+"""A model's inputs: derived bands, time series, and their encoding as features."""

@@ -1,0 +1,1 @@
+"""Applying a model to a stack: the evaluation path and the products that it maps."""

@@ -1,0 +1,150 @@
+"""The area of applicability: where a scene is like the samples that the model was trained on.
+
+After Meyer and Pebesma (2021). Inputs are standardised and weighted by their importance, and a
+cell's dissimilarity is its distance to the nearest training sample. The threshold is the furthest
+that samples, outliers aside, lay from the other folds: the held-out accuracy reaches that far.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from ..base.defaults import DEFAULT_FOLDS
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.rows import thinned
+from ..base.wording import counted
+from ..methods.base import in_chunks
+from ..methods.nearest import NearestSearch
+from ..methods.predictor import Predictor
+from ..models.importance import inputs_and_groups, permutation_importance
+from ..models.model import KeptSamples, Model
+from ..rasters.bands import Kind
+from ..rasters.geotiff import Layout
+from ..rasters.qml import Stop, gradient_style
+from ..rasters.stretches import Stretch
+from .evaluation import Chunk
+
+# Of the mean weight. An input that hardly matters among the samples can mislead far from them.
+_LEAST_WEIGHT = 0.1
+_LEAST_THRESHOLD = 0.01  # of the mean distance; samples that repeat would otherwise give 0
+_UNSEEN_CATEGORY = 2.0
+_STOPS = (
+    Stop(0, "#1d5c8f", "0: like a training sample"),
+    Stop(0.999, "#dcebf2", "1: the limit"),
+    Stop(1.001, "#fbc96b", "above 1: outside"),
+    Stop(2, "#e8602c", "2"),
+    Stop(4, "#7a0f3d", "4 or more"),
+)
+
+
+class Dissimilarity(Predictor):
+    """Scores are distances to the nearest training sample, in units of the threshold."""
+
+    def __init__(self, model: Model, progress: Progress = SILENT) -> None:
+        if model.samples is None:
+            raise InputError(
+                "This model keeps no training samples, as an imported network never does, so what "
+                "is unlike them cannot be told."
+            )
+        encoding, features = model.encoding, model.encoding.encode_rows(model.samples.values)
+        self.weights = _input_weights(model, model.samples, progress.part(0, 0.7))
+        # An input's features share one scale, so that a rare category does not outweigh the rest.
+        spreads = np.sqrt(np.bincount(encoding.feature_inputs, features.var(axis=0, dtype=float)))
+        scales = (self.weights / np.where(spreads > 0, spreads, 1))[encoding.feature_inputs]
+        mean = _mean_distance(features * scales)
+        folds = model.samples.folds
+        held_out = _held_out_distances(features * scales / mean, folds, progress.part(0.7, 1))
+        self.threshold = max(min(_upper_fence(held_out), held_out.max()), _LEAST_THRESHOLD)
+        self._scales = (scales / mean / self.threshold).astype(np.float32)[:, None]
+        self._points = np.ascontiguousarray(self.placed(features.T))
+        self._search = NearestSearch(self._points.T)
+        self._categorical = [
+            encoding.feature_inputs == position
+            for position, band in enumerate(encoding.bands)
+            if band.kind is Kind.CATEGORICAL
+        ]
+        self.chunk = self._search.chunk(1)
+
+    def placed(self, features: np.ndarray) -> np.ndarray:
+        """Features (features, cells) in the space where the threshold is a distance of 1."""
+        return np.clip(features, -1e9, 1e9) * self._scales
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        points = self.placed(features)
+        points -= self._points.take(_nearest(self._search, points), axis=1)
+        distances = np.sqrt(np.einsum("ij,ij->j", points, points))
+        for rows in self._categorical:
+            # An unseen category is encoded as a blend of the known ones, which lies near them all.
+            unseen = features[rows].max(axis=0) < 1
+            np.maximum(distances, _UNSEEN_CATEGORY, out=distances, where=unseen)
+        return distances
+
+
+class Applicability:
+    """Up to 1 a cell is inside the area of applicability. It is the same at every snapshot."""
+
+    colouring = Stretch(
+        np.array([stop.value for stop in _STOPS]),
+        np.linspace(0, 1, len(_STOPS)),
+        [stop.colour for stop in _STOPS],
+    )
+
+    def __init__(self, model: Model, progress: Progress = SILENT) -> None:
+        self.dissimilarity = Dissimilarity(model, progress)
+        self.predictor: Predictor = self.dissimilarity
+        self.layout = Layout.of_values(["Dissimilarity, outside above 1"], gradient_style(_STOPS))
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        return self.predictor.scores(chunk.features)
+
+    def tally(self, values: np.ndarray) -> int | np.integer:
+        return np.count_nonzero(values > 1)
+
+    def tally_sentence(self, count: int) -> str:
+        return f"Outside the area of applicability: {counted(count, 'cell')}."
+
+
+def _input_weights(model: Model, samples: KeptSamples, progress: Progress) -> np.ndarray:
+    """Permutation importance. Correlated inputs, which stand in for each other, share theirs."""
+    sets = inputs_and_groups(model, samples.values)
+    labels = samples.labels if (samples.labels >= 0).all() else None
+    importance = permutation_importance(model, samples.values, labels, sets, progress, share=0.3)
+    weights = np.zeros(len(model.encoding.inputs))
+    for members, weight in zip(map(list, sets), importance.weights()):
+        weights[members] = np.maximum(weights[members], weight / len(members))
+    return np.maximum(weights / weights.mean(), _LEAST_WEIGHT)
+
+
+def _upper_fence(values: np.ndarray) -> float:
+    low, high = np.percentile(values, [25, 75])
+    return float(high + 1.5 * (high - low))
+
+
+def _nearest(search: NearestSearch, points: np.ndarray) -> np.ndarray:
+    return search.nearest(points, 1)[:, 0]
+
+
+def _mean_distance(points: np.ndarray) -> float:
+    from scipy.spatial.distance import pdist
+
+    distances = pdist(thinned(points, 600))
+    return float(distances.mean()) if distances.any() else 1.0
+
+
+def _held_out_distances(points: np.ndarray, folds: np.ndarray, progress: Progress) -> np.ndarray:
+    """From each sample to the nearest in another fold."""
+    if len(points) == 1:
+        return np.zeros(1)
+    if not 2 <= len(np.unique(folds[folds >= 0])) <= DEFAULT_FOLDS:
+        folds = np.arange(len(points)) % DEFAULT_FOLDS  # as when no class has a second area
+    distances, names = [], np.unique(folds[folds >= 0])
+    for index, fold in enumerate(names):
+        own, others = points[folds == fold], points[folds != fold]
+        search = NearestSearch(others)
+        nearest = in_chunks(partial(_nearest, search), own.T, search.chunk(1), progress)
+        distances.append(np.linalg.norm(own - others[nearest], axis=1))
+        progress.advance((index + 1) / len(names))
+    return np.concatenate(distances)

@@ -1,0 +1,104 @@
+"""What is sent to the workers, and what they do with it.
+
+Only plain data travels: the model as its file's bytes, and the rest as JSON. So a worker needs
+neither QGIS, nor the client's numpy, nor the name that the plugin's folder happens to have.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import pkgutil
+import threading
+import uuid
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import lru_cache
+from typing import Any
+
+from ...base.errors import InputError, TerraglassError
+from ...models.model import Model
+from ...models.model_file import read_model, write_model
+from ...rasters.bands import COORDINATE_BANDS, Kind
+from ...rasters.grid import Window
+from ...rasters.source import Raster, Source
+from ...rasters.stack import Stack
+from ..mapping import WindowJob
+from ..outputs import classification_products
+
+Answer = tuple[list[bytes], dict[Any, int]]
+_PREPARING = threading.Lock()
+
+
+def write_order(
+    model: Model, epoch: int | None, stack: Stack, outputs: Sequence[str]
+) -> tuple[bytes, str]:
+    """The model with just the snapshots in use, and the description of the job."""
+    content = io.BytesIO()
+    needed = dict.fromkeys([model.snapshot(epoch), model.snapshot()])
+    write_model(replace(model, snapshots=tuple(needed)), content)
+    description = {
+        "run": uuid.uuid4().hex,  # so that no worker reuses an earlier run's open files
+        "epoch": epoch,
+        "outputs": list(outputs),
+        "rasters": [_describe(source) for source in stack.given],
+        "chosen": [(position, band.kind) for position, band in zip(stack.chosen, stack.bands)],
+        "base": _describe(stack.base),
+        "mask": stack.mask and _describe(stack.mask),
+        "coordinates": stack.bands[-2:] == COORDINATE_BANDS,
+        "bounds": stack.bounds,
+        "size": stack.grid.window.shape,
+    }
+    return content.getvalue(), json.dumps(description)
+
+
+def run_window(model: bytes, description: str, window: Sequence[int]) -> Answer | str:
+    """On a worker: one window's products and counts, or the message of our own error."""
+    try:
+        with _PREPARING:
+            job = _prepare(model, description)
+        results, counts = job(Window(*window))
+    except TerraglassError as error:
+        return str(error)
+    return [result.tobytes() for result in results], dict(counts)
+
+
+class RunWindow:
+    """Arrives on a worker as the `run_window` of the `terraglass` that is installed there."""
+
+    def __call__(self, model: bytes, description: str, window: Sequence[int]) -> Answer | str:
+        return run_window(model, description, window)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, ("terraglass.core.maps.dask.tasks:run_window",)
+
+
+@lru_cache(maxsize=2)
+def _prepare(content: bytes, description: str) -> WindowJob:
+    model, order = read_model(io.BytesIO(content), "the model"), json.loads(description)
+    stack = Stack(
+        [_inspect(entry) for entry in order["rasters"]],
+        {position: Kind(kind) for position, kind in order["chosen"]},
+        base=_inspect(order["base"]),
+        mask=order["mask"] and _inspect(order["mask"]),
+        coordinates=order["coordinates"],
+        bounds=order["bounds"],
+    )
+    if list(stack.grid.window.shape) != order["size"]:
+        raise InputError("The rasters at those paths are not the same as on this machine.")
+    products = classification_products(model, order["epoch"], order["outputs"])
+    return WindowJob(stack, model.encoding, products)
+
+
+def _describe(source: Source) -> dict[str, Any]:
+    raster = source.raster
+    uri = os.path.abspath(raster.uri) if os.path.exists(raster.uri) else raster.uri
+    return asdict(raster) | {"uri": uri, "ignore_file_nodata": list(raster.ignore_file_nodata)}
+
+
+def _inspect(entry: dict[str, Any]) -> Source:
+    nodata = {int(band): ranges for band, ranges in entry["nodata"].items()}
+    ignored = frozenset(entry["ignore_file_nodata"])
+    kind = Kind(entry["kind"])
+    return Source.inspect(Raster(entry["uri"], entry["name"], kind, entry["crs"], nodata, ignored))

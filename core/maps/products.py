@@ -1,0 +1,87 @@
+"""The maps of a classification: class, confidence, probabilities and runner-up."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..base.wording import counted
+from ..methods.predictor import Predictor, winner
+from ..rasters.geotiff import Layout
+from ..rasters.qml import even_stops, gradient_style
+from ..targets.legend import Legend
+from .evaluation import Chunk
+
+
+class _ClassCodes:
+    band_name: str
+
+    def __init__(self, predictor: Predictor, legend: Legend) -> None:
+        self.predictor = predictor
+        self.layout = Layout.of_classes(legend, [self.band_name])
+        self._codes = np.append(legend.codes, self.layout.nodata).astype(self.layout.dtype)
+        self._are_consecutive = bool((np.diff(legend.codes) == 1).all())
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        positions = self.positions(chunk)
+        if self._are_consecutive and positions.max() < len(self._codes) - 1:
+            return positions + self._codes[:1]  # many times faster than looking them up
+        return self._codes.take(positions)
+
+    def positions(self, chunk: Chunk) -> np.ndarray:
+        raise NotImplementedError
+
+
+class Classes(_ClassCodes):
+    """Each cell's class code. Rejected cells are nodata."""
+
+    band_name = "Class"
+
+    def positions(self, chunk: Chunk) -> np.ndarray:
+        return chunk.classes(self.predictor)
+
+    def tally(self, values: np.ndarray) -> int | np.integer:
+        return np.count_nonzero(values == self.layout.nodata)
+
+    def tally_sentence(self, count: int) -> str:
+        return f"Rejected as unlike every class: {counted(count, 'cell')}."
+
+
+class RunnerUp(_ClassCodes):
+    """The likeliest class after the one that was given."""
+
+    band_name = "Runner-up class"
+
+    def positions(self, chunk: Chunk) -> np.ndarray:
+        probabilities = chunk.probabilities(self.predictor)
+        given, count = chunk.classes(self.predictor), len(probabilities)
+        others = np.where(np.arange(count)[:, None] == given, np.float32(-1), probabilities)
+        return np.where(given == count, count, winner(others))
+
+
+def opening_class(legend: Legend) -> int:
+    """Whose probability is shown first. Of two classes the second is sought: 1, true, presence."""
+    return 1 if len(legend) == 2 else 0
+
+
+class Probabilities:
+    def __init__(self, predictor: Predictor, legend: Legend) -> None:
+        self.predictor = predictor
+        style = gradient_style(even_stops(0, 1), band=opening_class(legend) + 1)
+        self.layout = Layout.of_values(legend.names, style)
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        return chunk.probabilities(self.predictor)
+
+
+class Confidence:
+    """The probability of the class that was given; 0 where the cell is rejected."""
+
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor = predictor
+        self.layout = Layout.of_values(["Confidence"])
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        probabilities = chunk.probabilities(self.predictor)
+        given, count = chunk.classes(self.predictor), len(probabilities)
+        chosen = np.take_along_axis(probabilities, np.minimum(given, count - 1)[None], axis=0)
+        return chosen * (given < count)

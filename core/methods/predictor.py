@@ -1,0 +1,78 @@
+"""A snapshot made ready to classify. This is the fast path.
+
+Arrays here are band-major, (rows, cells), so that every operation runs along contiguous cells.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..targets.legend import Legend
+
+
+class Node(NamedTuple):
+    """One inner value of a classifier, which can be drawn as a map."""
+
+    name: str
+    legend: Legend | None = None  # set where the values are codes, such as a winning unit
+
+
+class Predictor:
+    """Methods take float32 features (features, cells), leave them unchanged, and are thread-safe.
+
+    A subclass checks its snapshot's shapes and indices in its constructor, which is how model
+    files are validated, and leaves costly preparation until it is first used.
+    """
+
+    # Cells a call: enough to hide Python's overhead, few enough to stay in the CPU's cache.
+    chunk = 8192
+    class_count: int
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        """The response, usually (classes, cells), from which `decide` and `probabilities` work."""
+        raise NotImplementedError
+
+    def decide(self, scores: np.ndarray) -> np.ndarray:
+        """Each cell's class position. `class_count` itself means that the cell is rejected."""
+        return winner(scores)
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """(classes, cells), each cell's summing to one. `scores` is left unchanged."""
+        return softmax(scores)
+
+    def classes(self, features: np.ndarray) -> np.ndarray:
+        """`decide(scores(features))`. Overridden where the class alone can be had faster."""
+        return self.decide(self.scores(features))
+
+    def hidden_nodes(self) -> Sequence[Node]:
+        return ()
+
+    def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The values of the hidden nodes, and of the output nodes: one a class, from 0 to 1."""
+        return features[:0], self.probabilities(self.scores(features))
+
+
+def winner(scores: np.ndarray) -> np.ndarray:
+    """`scores.argmax(axis=0)`, several times faster: numpy's would walk across the rows."""
+    count = len(scores)
+    ranks = np.arange(count, 0, -1, dtype=np.uint8 if count < 256 else np.uint16)[:, None]
+    is_best = (scores == scores.max(axis=0)).view(np.uint8)
+    # A cell of NaN scores has no best row, and so comes out as rejected.
+    return count - (is_best * ranks).max(axis=0)
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    shares = scores - scores.max(axis=0)
+    # Denormal numbers would slow everything downstream, and mean nothing as probabilities.
+    np.maximum(shares, -60, out=shares)
+    np.exp(shares, out=shares)
+    shares /= shares.sum(axis=0)
+    return shares
+
+
+def chunk_for(rows: int) -> int:
+    """The `chunk` for a predictor whose working arrays have this many float32 rows in all."""
+    return int(np.clip(400_000 // rows // 64 * 64, 256, 16_448))

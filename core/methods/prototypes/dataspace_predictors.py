@@ -1,0 +1,146 @@
+"""Classifying through one map for each dataspace, and a stage that unites them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...base.blas import matmul
+from ..predictor import Node, chunk_for
+from ..snapshot import Snapshot, require
+from .codebook import Codebook
+from .geometry import squared_norms
+from .grouping import DATASPACES
+from .lattice import Lattice, UnitMap
+from .predictors import PrototypePredictor, ViewablePredictor
+
+
+class Atlas:
+    """The dataspaces' maps. Their codebooks lie side by side in one array, (units, features)."""
+
+    def __init__(
+        self, arrays: Mapping[str, np.ndarray], layout: Mapping[str, Any], feature_count: int
+    ) -> None:
+        stored, lattice, names = Snapshot(0, arrays), Lattice.stored(layout), layout.get("names", 0)
+        are_names = isinstance(names, list) and all(isinstance(name, str) for name in names)
+        require(are_names and len(names) <= DATASPACES.most, "its dataspaces have no proper names")
+        homes = stored.indices("homes", feature_count, below=len(names))
+        require(len(np.unique(homes)) == len(names), "a dataspace has no inputs")
+        units = stored.array("units", len(lattice), feature_count)
+        self._widths = stored.array("widths", len(names))
+        require((self._widths > 1e-20).all(), "a dataspace has no width")
+        self.maps = []
+        for position, name in enumerate(names):
+            own = np.flatnonzero(homes == position)
+            relevances = np.ones(len(own), np.float32)
+            self.maps.append(UnitMap(name, lattice, units[:, own], own, relevances, 2 * position))
+        self.unit_count = len(lattice) * len(names)
+
+    def affinities(self, features: np.ndarray) -> Iterator[np.ndarray]:
+        """For each map, (units, cells): a Gaussian of the distance, with the winner's at one."""
+        for unit_map, matrix in zip(self.maps, self._exponents):
+            extended = np.ones((matrix.shape[1], features.shape[1]), np.float32)
+            extended[:-1] = features[unit_map.features]
+            exponents = matmul(matrix, extended)
+            exponents -= exponents.max(axis=0)
+            # Denormal numbers would slow all that follows. A row is faster than a scalar here.
+            np.maximum(exponents, -40 * extended[-1], out=exponents)
+            yield np.exp(exponents, out=exponents)
+
+    def memberships(self, features: np.ndarray) -> np.ndarray:
+        """(all units, cells): each map shares a cell among its units."""
+        return np.concatenate([own / own.sum(axis=0) for own in self.affinities(features)])
+
+    def quantised(self, features: np.ndarray) -> np.ndarray:
+        """The features with each dataspace's values replaced by those of its winning unit."""
+        replaced = np.empty_like(features)
+        for unit_map, codebook in zip(self.maps, self._codebooks):
+            winners = codebook.nearest(features[unit_map.features])
+            replaced[unit_map.features] = unit_map.codebook.T.take(winners, axis=1)
+        return replaced
+
+    def hidden_nodes(self) -> list[Node]:
+        return [
+            node
+            for unit_map in self.maps
+            for node in (
+                Node(f"{unit_map.name}: winning unit", unit_map.lattice.legend),
+                Node(f"{unit_map.name}: distance to the winning unit"),
+            )
+        ]
+
+    def nodes(self, features: np.ndarray) -> np.ndarray:
+        pairs = zip(self.maps, self._codebooks)
+        return np.concatenate([book.winner_nodes(features[own.features]) for own, book in pairs])
+
+    @cached_property
+    def _exponents(self) -> list[np.ndarray]:
+        """For each map, the matrix that gives −d² / (2 × width), but for a term in the cell."""
+        books = [unit_map.codebook.astype(np.float32) for unit_map in self.maps]
+        return [
+            np.column_stack([book, -squared_norms(book) / 2]) / width
+            for book, width in zip(books, self._widths.tolist())
+        ]
+
+    @cached_property
+    def _codebooks(self) -> list[Codebook]:
+        return [Codebook(unit_map.codebook) for unit_map in self.maps]
+
+
+class MembershipPredictor(ViewablePredictor):
+    """The probabilistic form: soft memberships of the units, into a logistic regression."""
+
+    def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
+        super().__init__(snapshot, class_count)
+        self.atlas = Atlas(snapshot.arrays, snapshot.info, feature_count)
+        self.maps = self.atlas.maps
+        self.weights = snapshot.array("weights", class_count, self.atlas.unit_count)
+        self.biases = snapshot.array("biases", class_count)
+        # A unit lies in one dataspace only, so it is no prototype of a whole cell.
+        self.prototypes = np.empty((0, feature_count), np.float32)
+        self.prototype_labels = np.empty(0, np.intp)
+        self.chunk = chunk_for(len(self.maps[0].lattice) + 2 * class_count)
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        scores = np.repeat(self.biases[:, None], features.shape[1], axis=1)
+        for weights, affinities in zip(self._weights_by_map, self.atlas.affinities(features)):
+            sums = matmul(weights, affinities)
+            scores += sums[:-1] / sums[-1]
+        return scores
+
+    @cached_property
+    def _weights_by_map(self) -> list[np.ndarray]:
+        """A last row of ones sums the affinities, so the classes are divided and not the units."""
+        return np.hsplit(np.vstack([self.weights, np.ones_like(self.weights[0])]), len(self.maps))
+
+    def hidden_nodes(self) -> Sequence[Node]:
+        return self.atlas.hidden_nodes()
+
+    def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.atlas.nodes(features), self.probabilities(self.scores(features))
+
+
+class WinnerPredictor(PrototypePredictor):
+    """The published form: each dataspace's winning unit, into LVQ."""
+
+    def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
+        super().__init__(snapshot, feature_count, class_count)
+        self.atlas = Atlas(snapshot.arrays, snapshot.info, feature_count)
+        self.maps = self.atlas.maps
+
+    def classes(self, features: np.ndarray) -> np.ndarray:
+        return super().classes(self.atlas.quantised(features))
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        return super().scores(self.atlas.quantised(features))
+
+    def hidden_nodes(self) -> Sequence[Node]:
+        return [*self.atlas.hidden_nodes(), *super().hidden_nodes()]
+
+    def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        quantised = self.atlas.quantised(features)
+        hidden = [self.atlas.nodes(features), self._units.winner_nodes(quantised)]
+        return np.concatenate(hidden), self.probabilities(super().scores(quantised))

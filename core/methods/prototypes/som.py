@@ -1,0 +1,204 @@
+"""The self-organising map: clusters without labels, and a classifier with them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from ...base import limits
+from ...base.errors import InputError
+from ...base.progress import SILENT, Progress
+from ...base.settings import AutoInteger, AutoNumber, Choice, Number
+from ...base.wording import counted
+from ...targets.legend import Legend, numbered_legend
+from ..base import TrainingData
+from ..snapshot import Snapshot
+from .geometry import nearest, squared_norms
+from .lattice import LONGEST_SIDE, Lattice
+from .lesson import Lesson, State
+from .lvq import RULES_HELP, usual_count
+from .method import PrototypeMethod, epochs_setting
+from .ordering import FINAL_RADIUS, GAUSSIAN, NEIGHBOURHOODS, Ordering, merged_units
+from .placement import label_units
+from .predictors import MapPredictor
+from .rules import GRLVQ, RULES, Tuning, labelled_state
+
+HEXAGONAL = "Hexagonal"
+NO_TUNING = "None"
+_SIDE_HELP = (
+    "With neither rows nor columns given, a map without labels has 10 × 10 units, and one with "
+    "labels has from 6 × 6 to about 20 × 20: more with many samples and distinct classes. With "
+    "one given, the map is square."
+)
+
+
+def topology_setting() -> Choice:
+    return Choice(
+        "Grid of units",
+        HEXAGONAL,
+        "A hexagonal grid gives each unit six equal neighbours and favours no direction.",
+        (HEXAGONAL, "Rectangular"),
+        advanced=True,
+        structural=True,
+    )
+
+
+class SOM(PrototypeMethod):
+    key = "som"
+    title = "Self-organising map"
+    summary = (
+        "Lays a grid of units through the data so that neighbouring units stand for similar "
+        "cells. Use it without labels to cluster a scene and see what it holds, or with labels "
+        "for a classifier whose classes can be seen side by side on the grid."
+    )
+    tags = ("som", "kohonen", "self-organizing", "unsupervised", "cluster", "u-matrix", "neural")
+    labels_optional = True
+    error_name = "Error"  # the share misclassified, or without labels the quantisation error
+
+    rows = AutoInteger("Rows of units", None, _SIDE_HELP, 1, LONGEST_SIDE, structural=True)
+    columns = AutoInteger("Columns of units", None, _SIDE_HELP, 1, LONGEST_SIDE, structural=True)
+    clusters = AutoInteger(
+        "Clusters (without labels)",
+        None,
+        "Merges similar units into this many clusters. Left out, every unit is a cluster.",
+        2,
+        limits.CLASSES.most,
+        structural=True,
+    )
+    fine_tuning = Choice(
+        "Fine-tuning (with labels)",
+        GRLVQ,
+        "The LVQ rule that moves the labelled units in the second half of the epochs. It raises "
+        f"accuracy and disturbs the map's order a little. {RULES_HELP}",
+        (NO_TUNING, *RULES),
+    )
+    epochs = epochs_setting(40, "While the map is ordered, an epoch is one pass over the samples.")
+    topology = topology_setting()
+    neighbourhood = Choice(
+        "Neighbourhood",
+        GAUSSIAN,
+        "How a sample pulls the units around its winner: less with distance (Gaussian), or "
+        "equally out to twice the radius (Bubble).",
+        NEIGHBOURHOODS,
+        advanced=True,
+    )
+    radius = AutoNumber(
+        "First radius",
+        None,
+        "The neighbourhood's radius at the start, in units. Left out, a sixth of the longer side.",
+        0.1,
+        LONGEST_SIDE,
+        advanced=True,
+    )
+    final_radius = Number(
+        "Final radius",
+        FINAL_RADIUS,
+        "Small, the units fit the data closely. At 1 or more the map is smoother and better "
+        "ordered, but fits less closely.",
+        0.1,
+        LONGEST_SIDE,
+        advanced=True,
+    )
+
+    def train(
+        self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
+    ) -> Iterator[Snapshot]:
+        if resume and ("clusters" in resume.info) != (data.labels is None):
+            was = "with" if data.labels is None else "without"
+            raise InputError(f"The map was trained {was} labels, and must go on {was} them.")
+        return super().train(data, progress, resume)
+
+    def layout(self, data: TrainingData, progress: Progress) -> dict[str, Any]:
+        side = self.rows or self.columns or _usual_side(data, self.seed)
+        lattice = Lattice(self.rows or side, self.columns or side, self.topology == HEXAGONAL)
+        if data.labels is None:
+            _require_units(lattice, self.clusters or 2, "clusters")
+            return {**asdict(lattice), "clusters": self.clusters or len(lattice)}
+        _require_units(lattice, data.class_count, "classes")
+        if self.clusters:
+            progress.warn("CLUSTERS has no effect, since the units take the classes of the labels.")
+        return asdict(lattice)
+
+    def start(self, lesson: Lesson, generator: np.random.Generator) -> State:
+        codebook = self._ordering(lesson).start(lesson.features)
+        return _with_owners(codebook, lesson)
+
+    def advance(
+        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
+    ) -> State:
+        ordering = self._ordering(lesson)
+        if epoch > ordering.epochs:
+            tuning = Tuning(self.fine_tuning, self.epochs - ordering.epochs)
+            return tuning.advance(state, lesson, epoch - ordering.epochs, generator)
+        codebook = ordering.advance(state["prototypes"], lesson.features, epoch, lesson.progress)
+        return _with_owners(codebook, lesson)
+
+    def adopt(self, state: State, lesson: Lesson, generator: np.random.Generator) -> State:
+        if not lesson.class_count or not len(lesson.lacking(state["labels"])):
+            return state
+        _require_units(Lattice.stored(lesson.layout), lesson.class_count, "classes")
+        labels = label_units(lesson, state["prototypes"], state["relevances"], state["labels"])
+        return {**state, "labels": labels.astype(np.int32)}
+
+    def error(self, state: State, probe: Lesson) -> float:
+        if probe.class_count:
+            return super().error(state, probe)
+        codebook = state["prototypes"]
+        winners = nearest(probe.features, codebook, probe.progress)
+        return float(np.sqrt(squared_norms(probe.features - codebook[winners])).mean())
+
+    def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> MapPredictor:
+        return MapPredictor(snapshot, feature_count, class_count)
+
+    def cluster_legend(self, snapshot: Snapshot) -> Legend:
+        lattice = Lattice.stored(snapshot.info)
+        if snapshot.info["clusters"] == len(lattice):
+            return lattice.legend
+        legend = numbered_legend(range(1, snapshot.info["clusters"] + 1))
+        named = (replace(entry, name=f"Cluster {entry.code}") for entry in legend.classes)
+        return Legend(tuple(named))
+
+    @property
+    def most_classes(self) -> int:
+        side = self.rows or self.columns
+        return (self.rows or side) * (self.columns or side) if side else super().most_classes
+
+    def candidates(self) -> list[dict[str, Any]]:
+        return [{"rows": side, "columns": side} for side in (8, 12, 18, 24) if side != self.rows]
+
+    def _ordering(self, lesson: Lesson) -> Ordering:
+        is_tuned = lesson.class_count and self.fine_tuning != NO_TUNING
+        epochs = (self.epochs + 1) // 2 if is_tuned else self.epochs
+        lattice = Lattice.stored(lesson.layout)
+        return Ordering(lattice, epochs, self.neighbourhood, self.radius, self.final_radius)
+
+
+def _usual_side(data: TrainingData, seed: int) -> int:
+    if data.labels is None:
+        return 10
+    units = max(usual_count(data, seed), 4 * data.class_count, 36)
+    return round(math.sqrt(units))
+
+
+def _require_units(lattice: Lattice, needed: int, what: str) -> None:
+    if len(lattice) < needed:
+        raise InputError(
+            f"A map of {lattice.rows} × {lattice.columns} has {counted(len(lattice), 'unit')}, "
+            f"too few for {needed} {what}. Raise ROWS or COLUMNS."
+        )
+
+
+def _with_owners(codebook: np.ndarray, lesson: Lesson) -> State:
+    """The state in which each unit has its class, or its cluster."""
+    relevances = np.ones(codebook.shape[1], np.float32)
+    if lesson.class_count:
+        owners = label_units(lesson, codebook, relevances)
+    elif lesson.layout["clusters"] < len(codebook):
+        owners = merged_units(codebook, lesson.layout["clusters"])
+    else:
+        owners = np.arange(len(codebook))
+    return labelled_state(codebook, owners, relevances)

@@ -1,0 +1,109 @@
+"""Permutation importance: the accuracy that a model loses when an input is shuffled.
+
+After Breiman (2001). It tells what this model relies on, not what matters on the ground: an input
+that others duplicate can be shuffled at no cost, so correlated inputs are also shuffled together.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..base.parallel import ordered_map
+from ..base.progress import SILENT, Progress
+from ..base.rows import thinned
+from ..inputs.correlation import correlated_inputs
+from ..methods.base import in_chunks
+from ..models.model import Model
+from ..targets.matrix import ratio
+
+InputSets = Sequence[Sequence[int]]
+
+# Classifications for all sets together, and the bounds on one set's share of them.
+_TRIALS, _FEWEST_TRIALS, _MOST_TRIALS = 100_000, 500, 10_000
+_FEWEST_OF_A_CLASS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Importance:
+    """Counts are of samples, kept apart by fold. Without validation there is one fold."""
+
+    sets: InputSets  # the positions of the inputs that were shuffled together
+    lost: np.ndarray  # (folds, sets, classes): right answers lost, less those gained
+    tested: np.ndarray  # (folds, classes)
+    trials: int  # the classifications behind each set's figures
+    held_out: bool = False
+
+    @property
+    def drops(self) -> np.ndarray:
+        """For each set, the fall in overall accuracy. Chance can make it negative."""
+        return self.lost.sum(axis=(0, 2)) / self.tested.sum()
+
+    @property
+    def fold_drops(self) -> np.ndarray:
+        """(folds, sets)."""
+        return self.lost.sum(axis=2) / self.tested.sum(axis=1, keepdims=True)
+
+    @property
+    def class_drops(self) -> np.ndarray:
+        """(sets, classes): the fall in producer's accuracy. NaN where too few were tried."""
+        tested = self.tested.sum(axis=0)
+        enough = tested * min(1, self.trials / tested.sum()) >= _FEWEST_OF_A_CLASS
+        return np.where(enough, ratio(self.lost.sum(axis=0), tested), np.nan)
+
+    def weights(self) -> np.ndarray:
+        """The drops as weights whose mean is 1. They are equal if no set matters."""
+        gains = np.maximum(self.drops, 0)
+        return gains / gains.mean() if gains.any() else np.ones(len(gains))
+
+
+def permutation_importance(
+    model: Model,
+    values: np.ndarray,
+    labels: np.ndarray | None = None,
+    sets: InputSets | None = None,
+    progress: Progress = SILENT,
+    donors: np.ndarray | None = None,
+    share: float = 1.0,
+) -> Importance:
+    """On a table (samples, inputs), for each input alone unless `sets` are given.
+
+    `labels` are positions in the model's legend; without them its own classes count as right.
+    Shuffled values come from the table `donors`, by default `values`. `share` scales the effort.
+    """
+    encoding, predictor, classes = model.encoding, model.predictor(), len(model.legend)
+    sets = sets or [[position] for position in range(len(encoding.inputs))]
+    donors = values if donors is None else donors
+    trials = int(share * np.clip(_TRIALS // len(sets), _FEWEST_TRIALS, _MOST_TRIALS)) + 1
+    generator = np.random.default_rng(model.method.seed)
+    rows = np.resize(generator.permutation(len(values)), trials)
+    features = encoding.encode(values[rows].T)
+    shuffled = encoding.encode(donors[generator.integers(len(donors), size=trials)].T)
+
+    def classified(inputs: Sequence[int]) -> np.ndarray:
+        swapped = np.isin(encoding.feature_inputs, inputs)[:, None]
+        mixed = np.where(swapped, shuffled, features)
+        return in_chunks(predictor.classes, mixed, predictor.chunk, progress)
+
+    given = classified([])
+    truth = given if labels is None else labels[rows]
+
+    def count(chosen: np.ndarray) -> np.ndarray:
+        return np.bincount(truth[chosen], minlength=classes)[:classes] * len(values) / trials
+
+    right, lost = count(given == truth), []
+    for index, mapped in enumerate(ordered_map(classified, sets, progress.threads)):
+        lost.append(right - count(mapped == truth))
+        progress.advance((index + 1) / len(sets))
+    return Importance(sets, np.array([lost]), np.array([count(truth >= 0)]), trials)
+
+
+def inputs_and_groups(model: Model, values: np.ndarray) -> InputSets:
+    """Each input alone, then each group of correlated inputs."""
+    encoding = model.encoding
+    features = encoding.encode_rows(thinned(values, 4_000))
+    groups = correlated_inputs(features, encoding.feature_inputs)
+    alone = [[position] for position in range(len(encoding.inputs))]
+    return alone + [group for group in groups if len(group) > 1]

@@ -1,0 +1,147 @@
+"""A model as JSON and named arrays, and the checks on the way back."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ..base import limits
+from ..base.errors import ModelFileError
+from ..inputs.encoding import Encoding, Input
+from ..methods import METHODS
+from ..methods.snapshot import Snapshot, require
+from ..rasters.bands import COORDINATE_BANDS, Band, Kind
+from ..targets.legend import LARGEST_CODE, Legend, MapClass
+from .model import KeptSamples, Model
+
+_STATISTICS = ("minimum", "maximum", "mean", "deviation", "offset", "factor")
+
+
+def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    manifest = {
+        "method": model.method.key,
+        "settings": model.method.checked_settings(),
+        "inputs": [asdict(entry) for entry in model.encoding.inputs],
+        "offered": [asdict(band) for band in model.offered],
+        "chosen": list(model.chosen),
+        "grid_band": model.grid_band,
+        "classes": [asdict(entry) for entry in model.legend.classes],
+        "textual": model.legend.textual,
+        "snapshots": [{"epoch": s.epoch, "info": dict(s.info)} for s in model.snapshots],
+    }
+    arrays = {"curve": model.curve}
+    for snapshot in model.snapshots:
+        arrays |= {f"epoch{snapshot.epoch}/{name}": a for name, a in snapshot.arrays.items()}
+    if model.samples is not None:
+        arrays |= {f"samples/{name}": array for name, array in model.samples._asdict().items()}
+    return manifest, arrays
+
+
+def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
+    if manifest["method"] not in METHODS:
+        raise ModelFileError(f"Its method, “{manifest['method']}”, is unknown to this version.")
+    classifier = METHODS[manifest["method"]](**manifest["settings"])
+    classifier.checked_settings()
+    limits.INPUTS.check(len(manifest["inputs"]), "It")
+    encoding = Encoding(tuple(map(_input, manifest["inputs"])))
+    require(encoding.inputs, "it has no inputs")
+    limits.FEATURES.check(len(encoding.feature_names), "It")
+    legend = _legend(manifest)
+
+    folders: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    for path, array in arrays.items():
+        folder, _, name = path.partition("/")
+        folders[folder][name] = array
+    model = Model(
+        encoding,
+        legend,
+        classifier,
+        _snapshots(manifest, folders, arrays["curve"]),
+        _samples(folders["samples"], len(encoding.inputs), len(legend)),
+        tuple(map(_band, manifest["offered"])),
+        tuple(manifest["chosen"]),
+        manifest["grid_band"],
+    )
+    _check_band_positions(model)
+    for epoch in model.epochs:
+        model.predictor(epoch)
+    return model
+
+
+def _band(entry: Mapping[str, Any]) -> Band:
+    require(_is_text(entry["layer"]) and _is_text(entry["label"]), "an input has no name")
+    return Band(entry["layer"], entry["label"], Kind(entry["kind"]))
+
+
+def _input(entry: Mapping[str, Any]) -> Input:
+    band = _band(entry["band"])
+    statistics = [float(entry[name]) for name in _STATISTICS]
+    categories, shares = (tuple(map(float, entry[name])) for name in ("categories", "shares"))
+    limits.CATEGORIES.check(len(categories), f"Its input “{band.name}”")
+    numbers = (*statistics, *categories, *shares)
+    require(
+        all(math.isfinite(n) and abs(n) < 1e38 for n in numbers), "an input's statistics are bad"
+    )
+    matched = len(categories) == len(shares) and bool(categories) == (band.kind is Kind.CATEGORICAL)
+    require(matched, "an input's categories do not suit its kind")
+    return Input(band, **dict(zip(_STATISTICS, statistics)), categories=categories, shares=shares)
+
+
+def _legend(manifest: Mapping[str, Any]) -> Legend:
+    limits.CLUSTERS.check(len(manifest["classes"]), "It")
+    classes = tuple(MapClass(**entry) for entry in manifest["classes"])
+    for entry in classes:
+        require(type(entry.code) is int and abs(entry.code) <= LARGEST_CODE, "a class code is bad")
+        require(_is_text(entry.name), "a class has no name")
+        require(re.fullmatch("#[0-9a-fA-F]{6}", entry.colour), "a class colour is bad")
+    require(len({entry.code for entry in classes}) == len(classes) > 0, "its class codes repeat")
+    return Legend(classes, bool(manifest["textual"]))
+
+
+def _snapshots(
+    manifest: Mapping[str, Any], folders: Mapping[str, dict[str, np.ndarray]], curve: np.ndarray
+) -> tuple[Snapshot, ...]:
+    limits.SNAPSHOTS.check(len(manifest["snapshots"]), "It")
+    epochs = [entry["epoch"] for entry in manifest["snapshots"]]
+    in_range = all(type(epoch) is int and 0 <= epoch < 2**31 for epoch in epochs)
+    require(in_range and epochs and epochs == sorted(set(epochs)), "its snapshots are out of order")
+    require(curve.ndim == 2 and curve.shape[1] == 3, "its learning curve has the wrong shape")
+    curves = np.split(curve, np.searchsorted(curve[:, 0], epochs[:-1], side="right"))
+    return tuple(
+        Snapshot(entry["epoch"], folders[f"epoch{entry['epoch']}"], dict(entry["info"]), part)
+        for entry, part in zip(manifest["snapshots"], curves)
+    )
+
+
+def _samples(arrays: Mapping[str, np.ndarray], inputs: int, classes: int) -> KeptSamples | None:
+    if not arrays:
+        return None
+    stored = Snapshot(0, arrays)
+    values = stored.array("values", None, inputs)
+    require(0 < len(values) <= 100_000, "it keeps too few or too many samples")
+    require(float(np.abs(values).max()) < 1e38, "its samples hold impossible values")
+    labels = stored.indices("labels", len(values), least=-1, below=classes)
+    return KeptSamples(values, labels, stored.indices("folds", len(values), least=-1, below=100))
+
+
+def _check_band_positions(model: Model) -> None:
+    bands = model.encoding.bands
+    from_layers = len(bands) - (2 if bands[-2:] == COORDINATE_BANDS else 0)
+    require(
+        from_layers and not set(bands[:from_layers]) & set(COORDINATE_BANDS), "its inputs are bad"
+    )
+    positions = [*model.chosen, *([] if model.grid_band is None else [model.grid_band])]
+    inside = all(type(p) is int and 0 <= p < len(model.offered) for p in positions)
+    complete = len(set(model.chosen)) == len(model.chosen) == (from_layers if model.offered else 0)
+    require(inside and complete, "its inputs point to bands that it does not list")
+
+
+def _is_text(value: object) -> bool:
+    """JSON can spell a NUL or half a surrogate pair, which no file or widget accepts."""
+    return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)

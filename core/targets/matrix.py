@@ -1,0 +1,100 @@
+"""The error matrix and the accuracies that follow from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .legend import Legend
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorMatrix:
+    """Rows are the map's classes and columns the reference's, here and in every output.
+
+    It holds counts of samples, or estimated shares of the area. A figure with nothing to count is
+    NaN.
+    """
+
+    legend: Legend
+    counts: np.ndarray
+    rejected: np.ndarray  # by reference class, the samples that got no class: they count as errors
+
+    @classmethod
+    def of(
+        cls,
+        legend: Legend,
+        mapped: np.ndarray,
+        reference: np.ndarray,
+        weights: np.ndarray | None = None,
+    ) -> ErrorMatrix:
+        """From positions in the legend. A mapped position of `len(legend)` is a rejection."""
+        size = len(legend)
+        table = cross_table(mapped, reference, (size + 1, size), weights)
+        return cls(legend, table[:size], table[size])
+
+    @property
+    def reference_totals(self) -> np.ndarray:
+        return self.counts.sum(axis=0) + self.rejected
+
+    @property
+    def map_totals(self) -> np.ndarray:
+        return self.counts.sum(axis=1)
+
+    @property
+    def total(self) -> float:
+        return float(self.reference_totals.sum())
+
+    @property
+    def overall(self) -> float:
+        return float(ratio(np.trace(self.counts), self.total))
+
+    @property
+    def users(self) -> np.ndarray:
+        """Of what is mapped as a class, the share that is right."""
+        return ratio(np.diag(self.counts), self.map_totals)
+
+    @property
+    def producers(self) -> np.ndarray:
+        """Of what truly is a class, the share that is found."""
+        return ratio(np.diag(self.counts), self.reference_totals)
+
+    @property
+    def f1(self) -> np.ndarray:
+        return ratio(2 * np.diag(self.counts), self.map_totals + self.reference_totals)
+
+    @property
+    def balanced(self) -> float:
+        """The mean producer's accuracy, in which a small class counts as much as a large one."""
+        return float(ratio(np.nansum(self.producers), int(np.count_nonzero(self.reference_totals))))
+
+    @property
+    def kappa(self) -> float:
+        chance = ratio(self.map_totals.astype(float) @ self.reference_totals, self.total**2)
+        return float(ratio(self.overall - chance, 1 - chance))
+
+    @property
+    def quantity_disagreement(self) -> float:
+        """The share of error that comes from mapping too much or too little of a class."""
+        surplus = np.maximum(self.reference_totals - self.map_totals, 0)
+        return float(ratio(surplus.sum(), self.total))
+
+    @property
+    def allocation_disagreement(self) -> float:
+        """The rest of the error: the right amounts in the wrong places."""
+        swappable = np.minimum(self.reference_totals, self.map_totals) - np.diag(self.counts)
+        return float(ratio(swappable.sum(), self.total))
+
+
+def cross_table(
+    rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int], weights: np.ndarray | None = None
+) -> np.ndarray:
+    """How often each pair occurs, or the sum of its weights, in their type."""
+    sums = np.bincount(rows.astype(np.intp) * shape[1] + columns, weights, shape[0] * shape[1])
+    return sums.reshape(shape).astype(np.int64 if weights is None else weights.dtype)
+
+
+def ratio(numerator: np.ndarray | float, denominator: np.ndarray | float) -> np.ndarray:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.true_divide(numerator, denominator)

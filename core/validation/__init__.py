@@ -1,0 +1,1 @@
+"""Training with honest figures: cross-validation, search, comparison and importance."""

@@ -1,0 +1,125 @@
+"""One training and its validation, and the task in which QGIS runs it."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from qgis.core import QgsTask
+
+from ...algorithms.job import thread_limit
+from ...algorithms.resources import tr
+from ...core.base.defaults import DEFAULT_FOLDS
+from ...core.base.errors import CancelledError, InputError
+from ...core.base.progress import Progress
+from ...core.methods.base import Method
+from ...core.models.fitting import Resume
+from ...core.models.model import Model
+from ...core.rasters.source import Raster
+from ...core.rasters.stack import Stack
+from ...core.samples.from_areas import sample_areas
+from ...core.samples.from_rasters import sample_scene
+from ...core.samples.samples import Samples
+from ...core.validation.cross_validation import Validation, assign_folds, cross_validate
+from ...core.validation.training import falls_short, train_stepwise
+from .memory import memory_returned
+from .project_layers import FrozenAreas
+from .workbench import cell_centres
+
+
+@dataclass(eq=False)
+class TrainingJob:
+    """One training, apart from the threads that take turns at it. A paused one holds no thread."""
+
+    classifier: Method
+    stack: Stack
+    rasters: tuple[Raster, ...]
+    layer_ids: tuple[str, ...]
+    source: Samples | FrozenAreas | None
+    excluded_cells: np.ndarray
+    resume: Resume | None = None
+    automatic: bool = False
+
+    samples: Samples | None = None
+    model: Model | None = None  # the newest
+    validation: Validation | None = None
+    validating: bool = False
+    complete: bool = False
+    error: Exception | None = None
+    warnings: deque[str] = field(default_factory=deque)
+    paused: threading.Event = field(default_factory=threading.Event)
+    stopped: threading.Event = field(default_factory=threading.Event)
+    fraction: float = 0
+
+    def __post_init__(self) -> None:
+        self._models = self._train()
+
+    def work(self) -> None:
+        """Until it is complete, paused or stopped; paused from the start, for one snapshot."""
+        try:
+            for model in self._models:
+                self.model = model
+                if self.paused.is_set():
+                    return
+        except CancelledError:
+            self.stopped.set()
+        except Exception as error:  # the main thread shows it, or raises it
+            self.error = error
+        self.complete = True
+
+    def _train(self) -> Iterator[Model]:
+        progress = Progress(
+            lambda message: None,
+            self.warnings.append,
+            partial(setattr, self, "fraction"),
+            self.stopped.is_set,
+            thread_limit(),
+        )
+        self.samples = samples = self._samples(progress.part(0, 0.05))
+        fitting = progress.part(0.05, 0.3)
+        yield from train_stepwise(self.classifier, self.stack, samples, fitting, self.resume)
+        if samples.labels is not None:
+            self.validating = True
+            self.validation = self._validate(samples, progress.part(0.3, 1))
+
+    def _validate(self, samples: Samples, progress: Progress) -> Validation | None:
+        folds = assign_folds(samples, DEFAULT_FOLDS, self.classifier.seed)
+        validation = cross_validate(self.classifier, samples, folds, progress)
+        if self.resume and self.model and falls_short(self.model, samples, validation, progress):
+            return None
+        return validation
+
+    def _samples(self, progress: Progress) -> Samples:
+        samples = self.source
+        if samples is None:
+            return sample_scene(self.stack, seed=self.classifier.seed, progress=progress)
+        if isinstance(samples, FrozenAreas):
+            areas = samples.read(progress)
+            samples = sample_areas(self.stack, areas, progress=progress)
+        samples = samples.subset(~np.isin(cell_centres(samples), self.excluded_cells))
+        if not len(samples):
+            raise InputError(tr("Every sample is excluded. Take some back under Features."))
+        return samples.without_empty_classes()
+
+
+class TrainingTask(QgsTask):
+    def __init__(self, lesson: TrainingJob) -> None:
+        flags = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt
+        flags |= getattr(QgsTask.Flag, "Silent", flags)  # no notice of its end; new in QGIS 3.26
+        super().__init__(tr("Training: {}").format(lesson.classifier.name), flags)
+        self.lesson = lesson
+        self.working = threading.Lock()
+
+    def run(self) -> bool:
+        with self.working, memory_returned():
+            if not self.lesson.stopped.is_set():
+                self.lesson.work()
+        return True
+
+    def cancel(self) -> None:
+        self.lesson.stopped.set()
+        super().cancel()
