@@ -1,0 +1,96 @@
+"""Sums and means over square neighbourhoods, for arrays of shape (..., rows, columns).
+
+An input carries a margin of `radius` cells on every side, and the result leaves that margin out.
+Every cell is summed in the same order, so its result is the same to the last bit wherever the
+array starts. Running and cumulative sums, as in scipy's `uniform_filter`, do not round alike.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+
+def trim(values: np.ndarray, margin: int) -> np.ndarray:
+    """Return a view without `margin` cells on every side."""
+    rows, columns = values.shape[-2:]
+    return values[..., margin : rows - margin, margin : columns - margin]
+
+
+def box_sum(values: np.ndarray, radius: int) -> np.ndarray:
+    """Return the sum of the (2 * radius + 1)² cells around each cell, in the type of `values`."""
+    return next(box_sums(values, [radius]))
+
+
+def box_sums(values: np.ndarray, radii: Sequence[int]) -> Iterator[np.ndarray]:
+    """Yield `box_sum` for each radius, all without the margin of the widest.
+
+    This is faster than separate calls, because the sums down the columns share their parts.
+    """
+    margin = max(radii)
+    *planes, rows, columns = values.shape
+    shape = (*planes, rows - 2 * margin, columns - 2 * margin)
+    # Each plane is shifted as one long row, which numpy adds much faster than many short ones.
+    # Sums that run over the end of a row fall in the margin.
+    down = _RunSums(np.ascontiguousarray(values).reshape(*planes, rows * columns), columns)
+    for radius in radii:
+        side, skipped = 2 * radius + 1, margin - radius
+        strips = down.of(side)[..., skipped * columns :][..., : shape[-2] * columns]
+        sums = _RunSums(strips, 1).of(side)[..., skipped:]
+        strides = (*sums.strides[:-1], columns * sums.itemsize, sums.itemsize)
+        boxes = np.lib.stride_tricks.as_strided(sums, shape, strides)
+        yield boxes if radius else boxes.copy()
+
+
+def box_mean(values: np.ndarray, radius: int, valid: np.ndarray | None = None) -> np.ndarray:
+    """Return the mean of the valid cells around each cell, or 0 where there are none.
+
+    `valid` has the shape (rows, columns). Other cells may hold anything, even NaN. The result is
+    float32 unless `values` needs float64.
+    """
+    return next(box_means(values, [radius], valid))
+
+
+def box_means(
+    values: np.ndarray, radii: Sequence[int], valid: np.ndarray | None = None
+) -> Iterator[np.ndarray]:
+    """Yield `box_mean` for each radius, all without the margin of the widest."""
+    dtype = np.result_type(values.dtype, np.float32)
+    sums = box_sums(zero_filled(values, valid, dtype), radii)
+    for total, weight in zip(sums, box_weights(valid, radii, dtype)):
+        yield total * weight
+
+
+def box_weights(
+    valid: np.ndarray | None, radii: Sequence[int], dtype: np.dtype
+) -> list[np.ndarray]:
+    """Return for each radius the factor that turns a box's sum into the mean of its valid cells."""
+    one = np.ones((), dtype)
+    if valid is None or valid.all():
+        return [one / np.array((2 * radius + 1) ** 2, dtype) for radius in radii]
+    return [one / np.maximum(count, one) for count in box_sums(valid.astype(dtype), radii)]
+
+
+def zero_filled(values: np.ndarray, valid: np.ndarray | None, dtype: np.dtype) -> np.ndarray:
+    """Return the values in `dtype`, with 0 at the cells that are not valid."""
+    if valid is None or valid.all():
+        return values.astype(dtype, copy=False)
+    filled = np.zeros(values.shape, dtype)
+    np.copyto(filled, values, where=valid, casting="unsafe")
+    return filled
+
+
+class _RunSums:
+    """Sums of runs of items that lie `step` apart on the last axis, built from shorter runs."""
+
+    def __init__(self, values: np.ndarray, step: int) -> None:
+        self._sums, self._step = {1: values}, step
+
+    def of(self, length: int) -> np.ndarray:
+        """Return the sum of the run of `length` items that starts at each position."""
+        if length not in self._sums:
+            head = 1 << ((length - 1).bit_length() - 1)  # the largest power of two below `length`
+            tail = self.of(length - head)[..., head * self._step :]
+            self._sums[length] = self.of(head)[..., : tail.shape[-1]] + tail
+        return self._sums[length]
