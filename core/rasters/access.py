@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Callable
 
 from osgeo import gdal
@@ -46,15 +49,39 @@ class gdal_errors:  # noqa: N801
 
 @contextmanager
 def thread_options(**options: str) -> Iterator[None]:
-    """GDAL configuration for this thread alone."""
-    earlier = {name: gdal.GetThreadLocalConfigOption(name, None) for name in options}
+    """Set GDAL configuration options for this thread alone, and put them back afterwards."""
+    get_option, set_option = _thread_option_functions()
+    earlier = {name: get_option(name, None) for name in options}
     for name, value in options.items():
-        gdal.SetThreadLocalConfigOption(name, value)
+        set_option(name, value)
     try:
         yield
     finally:
         for name, value in earlier.items():
-            gdal.SetThreadLocalConfigOption(name, value)
+            set_option(name, value)
+
+
+@cache
+def _thread_option_functions() -> tuple[Callable[..., str | None], Callable[..., object]]:
+    """Return GDAL's getter and setter of a thread's options.
+
+    The Python bindings of GDAL 3.3 lack them, so there they come from the library itself.
+    """
+    if hasattr(gdal, "SetThreadLocalConfigOption"):
+        return gdal.GetThreadLocalConfigOption, gdal.SetThreadLocalConfigOption
+    # Except on Windows, a module also gives the functions of the libraries that it links to.
+    library = ctypes.CDLL("gdal303" if os.name == "nt" else gdal._gdal.__file__)
+    library.CPLGetThreadLocalConfigOption.restype = ctypes.c_char_p
+
+    def get_option(name: str, default: None) -> str | None:
+        value = library.CPLGetThreadLocalConfigOption(name.encode(), default)
+        return None if value is None else value.decode()
+
+    def set_option(name: str, value: str | None) -> None:
+        encoded = None if value is None else value.encode()
+        library.CPLSetThreadLocalConfigOption(name.encode(), encoded)
+
+    return get_option, set_option
 
 
 def open_raster(uri: str, name: str, options: Sequence[str] = ()) -> gdal.Dataset:

@@ -34,6 +34,14 @@ class Window(NamedTuple):
         step = max(1.0, max(self.shape) / side)
         return max(1, round(self.height / step)), max(1, round(self.width / step))
 
+    def padded(self, margin: int) -> Window:
+        """Return this window with `margin` more cells on every side."""
+        column, row, width, height = self
+        return Window(column - margin, row - margin, width + 2 * margin, height + 2 * margin)
+
+    def shifted(self, columns: int, rows: int) -> Window:
+        return self._replace(column=self.column + columns, row=self.row + rows)
+
     def intersection(self, other: Window) -> Window | None:
         left, top = max(self.column, other.column), max(self.row, other.row)
         right = min(self.column + self.width, other.column + other.width)

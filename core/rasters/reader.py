@@ -52,12 +52,26 @@ class Reader:
         """Fill `values` (bands, rows, columns), and clear `valid` (rows, columns) at nodata.
 
         Arrays smaller than the window get its nearest cells, from overviews where there are any.
+        The window may overhang the grid. Cells beyond the grid hold 0 and are not valid.
         """
+        if window.intersection(self.grid.window) == window:
+            self._read_inside(window, values, valid)
+            return
+        rows, top, height = _part_inside(window.row, window.height, len(valid), self.grid.height)
+        columns, left, width = _part_inside(
+            window.column, window.width, valid.shape[1], self.grid.width
+        )
+        known = valid[rows, columns].copy()
+        values[...], valid[...] = 0, False
+        if known.size:
+            self._read_inside(Window(left, top, width, height), values[:, rows, columns], known)
+            valid[rows, columns] = known
+
+    def _read_inside(self, window: Window, values: np.ndarray, valid: np.ndarray) -> None:
         failure = f"The raster “{self.source.name}” cannot be read; it may be cut short or damaged"
         with gdal_errors(failure), thread_options(**_READ_OPTIONS):
             if self.offset:
-                column, row = window.column + self.offset[0], window.row + self.offset[1]
-                self._read_stored(window._replace(column=column, row=row), values, valid)
+                self._read_stored(window.shifted(*self.offset), values, valid)
             else:
                 self._read_warped(window, values)
         for band, plane in zip(self.bands, values):
@@ -159,6 +173,17 @@ class Reader:
 def keeping_flat_ground(band: FileBand) -> FileBand:
     """Aspect tools declare their mark for flat ground as nodata, yet flat ground has a class."""
     return replace(band, nodata=tuple(entry for entry in band.nodata if entry not in _FLAT_GROUND))
+
+
+def _part_inside(start: int, length: int, count: int, limit: int) -> tuple[slice, int, int]:
+    """Clip one side of a window, read as `count` cells, to a grid that is `limit` cells long.
+
+    Return the places in the result, and the start and length on the grid.
+    """
+    first, last = np.searchsorted(start + nearest_cells(length, count), [0, limit]).tolist()
+    begin = max(0, start + first * length // count)
+    end = min(limit, start + math.ceil(last * length / count))
+    return slice(first, last), begin, end - begin
 
 
 def _picks_by_block(

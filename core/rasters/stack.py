@@ -77,7 +77,10 @@ class Stack:
         self.grid_band = next(
             (i for i, (s, _) in enumerate(located) if s.grid == self.base.grid), None
         )
-        self.grid = _cropped(common_grid(self.base, self.sources), bounds)
+        # Readers work on the whole common grid, so that a margin beyond `bounds` can be read.
+        whole = common_grid(self.base, self.sources)
+        self._crop = _crop_window(whole, bounds)
+        self.grid = whole.cropped(self._crop)
 
         self._readers = []
         only_angles = all(kind is Kind.ANGLE for kind in chosen.values())
@@ -85,8 +88,8 @@ class Stack:
             bands = [located[position][1] for position in members]
             if kind is Kind.ANGLE and not only_angles:
                 bands = [keeping_flat_ground(band) for band in bands]
-            self._readers.append(Reader(source, bands, kind, self.grid))
-        self._mask = Reader(mask, mask.bands[:1], Kind.CATEGORICAL, self.grid) if mask else None
+            self._readers.append(Reader(source, bands, kind, whole))
+        self._mask = Reader(mask, mask.bands[:1], Kind.CATEGORICAL, whole) if mask else None
         types = {reader.dtype for reader in self._readers}
         self.dtype = np.result_type(*types, np.float64 if coordinates else np.uint8)
 
@@ -133,19 +136,23 @@ class Stack:
             progress.warn(f"Only the first band of the mask “{self.mask.name}” is used.")
 
     def read(self, window: Window | None = None, shape: tuple[int, int] | None = None) -> Cells:
-        """A window, at full resolution or thinned to `shape` (rows, columns)."""
+        """Read a window, at full resolution or thinned to `shape` (rows, columns).
+
+        The window may overhang the grid. Cells beyond the rasters are not valid. Cells that lie
+        only beyond `bounds` are read as any others, so a neighbourhood does not depend on them.
+        """
         window = window or self.grid.window
         shape = shape or window.shape
         values = np.empty((len(self.bands), *shape), dtype=self.dtype)
         valid = np.ones(shape, dtype=bool)
-        start = 0
+        start, uncropped = 0, window.shifted(self._crop.column, self._crop.row)
         with SMALL_BLOCK_CACHE:
             for reader in self._readers:
-                reader.read(window, values[start : start + len(reader.bands)], valid)
+                reader.read(uncropped, values[start : start + len(reader.bands)], valid)
                 start += len(reader.bands)
             if self._mask:
                 flags, known = np.empty((1, *shape), self._mask.dtype), np.ones(shape, dtype=bool)
-                self._mask.read(window, flags, known)
+                self._mask.read(uncropped, flags, known)
                 valid &= ~(known & (flags[0] != 0))
         if start < len(self.bands):
             rows, columns = np.ogrid[: shape[0], : shape[1]]
@@ -229,11 +236,11 @@ def inspect_optional(raster: RasterLike | None) -> Source | None:
     return None if raster is None else Source.inspect(Raster.of(raster))
 
 
-def _cropped(grid: Grid, bounds: Bounds | None) -> Grid:
+def _crop_window(grid: Grid, bounds: Bounds | None) -> Window:
     window = grid.window_of(bounds) if bounds else grid.window
     if window is None:
         raise InputError("The extent lies outside the rasters. Check its CRS.")
-    return grid.cropped(window)
+    return window
 
 
 def _multiple(length: int, step: int) -> int:
