@@ -7,7 +7,6 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from ...base.errors import MissingLibraryError
 from ...base.libraries import SCIKIT_LEARN
 from ..snapshot import Snapshot, require
 
@@ -43,11 +42,14 @@ class Tree(NamedTuple):
         return cls(grown.feature[is_split].astype(np.int16), thresholds, children, leaves)
 
     def walker(self) -> Callable[[np.ndarray], np.ndarray]:
-        """A function from float32 cells (cells, features) to 1 + each one's row of `leaves`."""
+        """Return a function from float32 cells (cells, features) to 1 + their rows of `leaves`."""
         try:
-            return self._compiled().apply
-        except MissingLibraryError:
+            apply = self._compiled().apply
+            apply(np.zeros((1, int(self.features.max()) + 1), dtype=np.float32))
+        # scikit-learn may be missing, and its private API may change in any way.
+        except Exception:
             return self.walk
+        return apply
 
     def walk(self, cells: np.ndarray) -> np.ndarray:
         """Several times slower than scikit-learn's walk, but a shared model works without it."""
@@ -72,7 +74,12 @@ class Tree(NamedTuple):
         children = np.where(self.children < 0, -self.children, self.children + rows)
         nodes["left_child"][splits], nodes["right_child"][splits] = children.T
         nodes["feature"][splits], nodes["threshold"][splits] = self.features, self.thresholds
-        tree = native.Tree(int(self.features.max()) + 1, np.ones(1, dtype=np.intp), 1)
+        width = int(self.features.max()) + 1
+        shape = width, np.ones(1, dtype=np.intp), 1
+        try:
+            tree = native.Tree(*shape)
+        except TypeError:  # from 1.10 on, it takes each feature's number of categories
+            tree = native.Tree(*shape, np.full(width, -1, dtype=np.intp))
         values = np.zeros((len(nodes), 1, 1))
         tree.__setstate__(
             {"max_depth": len(splits), "node_count": len(nodes), "nodes": nodes, "values": values}

@@ -7,6 +7,7 @@ from sklearn.ensemble import RandomForestClassifier
 from clouds import clouds, encoded, predictor_with, votes
 from terraglass.core.base.errors import ModelFileError
 from terraglass.core.methods import Forest
+from terraglass.core.methods.forest.trees import checked_trees
 
 
 def test_statlog_gives_the_reference_accuracy(statlog):
@@ -44,6 +45,21 @@ def test_a_trained_forest_classifies_alike_without_scikit_learn(monkeypatch):
     forest.predictor_ = predictor_with(forest)
     assert np.array_equal(forest.predict(tests), expected[0])
     assert np.array_equal(forest.predict_proba(tests), expected[1])
+
+
+def test_a_changed_private_api_falls_back_to_our_own_walk(monkeypatch):
+    values, labels, tests, _ = clouds()
+    forest = Forest(trees=3).fit(values, labels)
+    expected = forest.predict_proba(tests)
+    monkeypatch.setattr("sklearn.tree._tree.Tree", lambda a, b, c, d, e: None)
+    forest.predictor_ = predictor_with(forest)
+    assert np.array_equal(forest.predict_proba(tests), expected)
+
+
+def test_the_installed_scikit_learn_walks_the_trees():
+    snapshot = Forest(trees=1).fit(*clouds()[:2]).snapshots_[0]
+    (tree,) = checked_trees(snapshot, 5, 4)
+    assert tree.walker() != tree.walk
 
 
 def test_trees_without_a_split_vote_by_their_samples():
