@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,15 +10,15 @@ import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging
-from ..rasters.bands import Band, Kind
+from ..rasters.bands import Kind
 from ..rasters.geotiff import GeoTiffWriter, Layout
 from ..rasters.grid import Grid
 from ..rasters.stack import Stack
 from .areas import CODE_FIELD, COLOUR_FIELD, NAME_FIELD, OWN_FIELDS, SOURCE_AREA_FIELD
+from .fields import CLASS_FIELD, field_names
 from .samples import Samples
 from .table import Column, Table, free_names
 
-CLASS_FIELD = "class"
 _WINDOW = (1024, 1024)
 
 
@@ -57,7 +55,7 @@ class Extraction:
         kinds: dict[str, type] = {CLASS_FIELD: str if legend.textual else int}
         if not any(isinstance(name, (str, float)) for name in self.area_names):
             kinds[SOURCE_AREA_FIELD] = int
-        names = free_names(_field_names(samples.bands), [*columns, *OWN_FIELDS])
+        names = free_names(field_names(samples.bands), [*columns, *OWN_FIELDS])
         for name, band, values in zip(names, samples.bands, samples.values.T):
             whole = stack.dtype.kind in "iu" or band.kind is Kind.CATEGORICAL
             columns[name] = values
@@ -98,16 +96,3 @@ def write_label_raster(
             cells = (0, rows[inside] - window.row, columns[inside] - window.column)
             plane[cells] = legend.codes[labels[inside]]
             writer.write(window, plane)
-
-
-def _field_names(bands: Sequence[Band]) -> list[str]:
-    """A band's own label where that tells it apart, spelt so that expressions need no quotes."""
-    uses = Counter(band.label for band in bands)
-    one_layer = len({band.layer for band in bands if band.layer}) == 1
-    names = []
-    for band in bands:
-        telling = one_layer or not re.fullmatch(r"(band)?\s*\d*", band.label, re.IGNORECASE)
-        name = band.label if band.label and telling and uses[band.label] == 1 else band.name
-        name = re.sub(r"\W+", "_", name if band.layer else f"input_{name}").strip("_")
-        names.append(name if name[:1].isalpha() else f"band_{name}")
-    return names

@@ -1,0 +1,58 @@
+"""The names of the fields in a table of samples."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ..rasters.bands import Band
+
+CLASS_FIELD = "class"
+VALUE_FIELD = "value"
+
+# A shapefile allows names of ten letters.
+SOURCE_AREA_FIELD = "tg_area"  # the feature that a sample was cut from
+GROUP_FIELD = "tg_group"  # areas that are held out together
+SCENE_FIELD = "tg_scene"
+ROW_FIELD, COLUMN_FIELD = "tg_row", "tg_col"
+WEIGHT_FIELD = "tg_weight"
+KINDS_FIELD = "tg_kinds"  # such as "geology:categorical, aspect:angle"
+# These three carry the legend through any format.
+COLOUR_FIELD = "tg_colour"
+NAME_FIELD = "tg_name"  # for classes that are numbers
+CODE_FIELD = "tg_code"  # for classes that are text
+
+OWN_FIELDS = (
+    SOURCE_AREA_FIELD,
+    GROUP_FIELD,
+    SCENE_FIELD,
+    ROW_FIELD,
+    COLUMN_FIELD,
+    WEIGHT_FIELD,
+    KINDS_FIELD,
+    COLOUR_FIELD,
+    NAME_FIELD,
+    CODE_FIELD,
+)
+
+
+def own_fields(names: Sequence[str]) -> list[str]:
+    """Return those of the names that Terraglass writes for its own use."""
+    return [name for name in names if name.lower() in OWN_FIELDS]
+
+
+def field_names(bands: Sequence[Band]) -> list[str]:
+    """Return a field name for each band, spelt so that expressions need no quotes.
+
+    It is the band's label if that tells the band apart, and otherwise its full name.
+    """
+    uses = Counter(band.label for band in bands)
+    one_layer = len({band.layer for band in bands if band.layer}) == 1
+    names = []
+    for band in bands:
+        telling = one_layer or not re.fullmatch(r"(band)?\s*\d*", band.label, re.IGNORECASE)
+        name = band.label if band.label and telling and uses[band.label] == 1 else band.name
+        name = re.sub(r"\W+", "_", name if band.layer else f"input_{name}").strip("_")
+        names.append(name if name[:1].isalpha() else f"band_{name}")
+    return names
