@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from qgis.core import QgsVectorLayer
 
-from synthetic import CELL, NORTH, WEST, read_raster, write_raster
+from synthetic import CELL, NORTH, WEST, read_raster, true_classes, write_raster
 
 NAMES = ("Crop", "Forêt", "Open water")
+TRUTH = true_classes()
 PLAIN = "class,x,y\n" + "".join(
-    f"{NAMES[column // 30]},{WEST + (column + 0.525) * CELL},{NORTH - (row + 0.525) * CELL}\n"
+    f"{NAMES[TRUTH[row, column] - 1]},"
+    f"{WEST + (column + 0.525) * CELL},{NORTH - (row + 0.525) * CELL}\n"
     for column in range(2, 90, 7)
     for row in (3, 30, 55)
 )

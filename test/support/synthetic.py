@@ -81,15 +81,27 @@ def write_areas(path, features, epsg=UTM):
     return str(path)
 
 
+def true_classes():
+    """Return the scene's classes: 1, 2 and 3 from west to east, with 1,800 cells each.
+
+    The two borders wander from row to row, so that no flip and no shift gives the same map.
+    They stay within two cells of columns 30 and 60, and lie on them in rows 25 to 34.
+    """
+    first = 30 + np.repeat([2, 1, 2, 1, 1, 0, 0, -1, -2, -1, -2, -1], 5)
+    second = 60 + np.repeat([-2, -1, -2, -1, 0, 0, 1, 2, 1, 2], 6)
+    columns = np.arange(90)
+    return 1 + (columns >= first[:, None]) + (columns >= second[:, None])
+
+
 class Scene:
-    """60 rows by 90 columns in three upright stripes, with four bands and four areas a class."""
+    """60 rows by 90 columns in three crooked stripes, with four bands and four areas a class."""
 
     names = ("crop", "forest", "water")
     signatures = np.array([[900, 1500, 1200, 3000], [400, 800, 500, 4200], [700, 600, 350, 150]])
 
     def __init__(self, folder):
         self.folder = folder
-        self.truth = np.tile(np.arange(90) // 30 + 1, (60, 1))
+        self.truth = true_classes()
         noise = np.random.default_rng(0).normal(0, 25, (4, 60, 90))
         self.values = (self.signatures.T[:, self.truth - 1] + noise).astype(np.uint16)
         self.raster = write_raster(folder / "bands.tif", self.values)
