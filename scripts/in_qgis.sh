@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Runs a command with a QGIS and the test dependencies on its paths, setting them up if need be.
 #
-#     [QGIS=installed|conda|debian] scripts/in_qgis.sh COMMAND...
+#     [QGIS=installed|conda|debian|oldest|newest] scripts/in_qgis.sh COMMAND...
+#
+# `oldest` and `newest` have no QGIS. They hold the two ends of the libraries that `core` supports.
 set -e
 source "$(dirname "$0")/setup.sh"
 
-conda_tool=$(type -P micromamba mamba conda | head -1)
 qgis_process=$(type -P qgis_process || true)
 
 default_qgis() {
@@ -20,6 +21,7 @@ default_qgis() {
     fi
 }
 
+requirements=$ROOT/scripts/requirements-test.txt
 case ${QGIS:=$(default_qgis)} in
 installed)
     prefix=$(dirname "$(dirname "${qgis_process:?is not on the PATH}")")
@@ -28,18 +30,7 @@ installed)
 conda)
     prefix=$TERRAGLASS_CACHE/qgis-3.44
     venv=$TERRAGLASS_CACHE/venv-conda
-    if [[ ! -f $prefix/.complete ]]; then
-        echo "Installing QGIS 3.44 from conda-forge into $prefix" >&2
-        rm -rf "$prefix"
-        "${conda_tool:?needs micromamba, mamba or conda}" create -y -q -p "$prefix" \
-            --override-channels -c conda-forge \
-            qgis=3.44 scipy matplotlib scikit-learn jinja2 threadpoolctl >&2
-        touch "$prefix/.complete"
-    fi
-    export CONDA_PREFIX=$prefix
-    for package in gdal proj4 qgis; do
-        source "$prefix/etc/conda/activate.d/$package-activate.sh"
-    done
+    use_conda "$prefix" qgis=3.44 scipy matplotlib scikit-learn jinja2 threadpoolctl
     ;;
 debian)
     prefix=/usr
@@ -47,13 +38,25 @@ debian)
     apt_install qgis python3-qgis python3-gdal gdal-bin python3-venv python3-scipy \
         python3-matplotlib python3-jinja2 python3-sklearn python3-threadpoolctl
     ;;
+oldest)
+    prefix=$TERRAGLASS_CACHE/gdal-oldest
+    venv=$TERRAGLASS_CACHE/venv-oldest
+    requirements=$ROOT/scripts/requirements-oldest.txt
+    use_conda "$prefix" python=3.9 gdal=3.3
+    ;;
+newest)
+    prefix=$TERRAGLASS_CACHE/gdal-newest
+    venv=$TERRAGLASS_CACHE/venv-newest
+    requirements=$ROOT/scripts/requirements-newest.txt
+    use_conda "$prefix" python=3.12 gdal
+    ;;
 *)
-    echo "QGIS must be installed, conda or debian, not '$QGIS'" >&2
+    echo "QGIS must be installed, conda, debian, oldest or newest, not '$QGIS'" >&2
     exit 2
     ;;
 esac
 
-make_venv "$venv" "$ROOT/scripts/requirements-test.txt" "$prefix/bin/python3" --system-site-packages
+make_venv "$venv" "$requirements" "$prefix/bin/python3" --system-site-packages
 
 export PATH=$venv/bin:$prefix/bin:$PATH
 # Processing is itself a plugin. scripts/ is there for its modules, such as qgis_profile.
