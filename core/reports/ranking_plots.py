@@ -1,0 +1,71 @@
+"""Plots of how well probabilities rank and describe two classes: ROC and calibration."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain, tidy_axes
+from .document import Picture
+from .plots import plot
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_SIZE = 4.4, 4.2
+
+
+def roc_plot(
+    false_rates: np.ndarray,
+    true_rates: np.ndarray,
+    auc: float,
+    name: str,
+    chosen: tuple[float, float] | None = None,
+) -> Picture:
+    """Return the ROC curve of the class `name`. `chosen` marks the map's (false, true) rates."""
+
+    def draw(figure: Figure) -> None:
+        axes = _unit_square(figure, "False positive rate", "True positive rate", "Chance")
+        axes.plot(false_rates, true_rates, color=TRAINING_COLOUR, label=f"AUC {auc:.3f}")
+        if chosen:
+            axes.plot(*chosen, "o", color=HELD_OUT_COLOUR, label="The map's threshold")
+        axes.legend(frameon=False, loc="lower right")
+
+    caption = (
+        f"ROC curve of “{name}”: the share of it that is found, against the share of the other "
+        "class that is mistaken for it, at every threshold. The area under the curve (AUC) is 0.5 "
+        "by chance and 1 at best."
+    )
+    return plot(draw, caption, *_SIZE)
+
+
+def calibration_plot(
+    predicted: np.ndarray, observed: np.ndarray, counts: np.ndarray, name: str
+) -> Picture:
+    """Return a plot of bins: their mean probability, observed share of `name`, and samples."""
+    filled = counts > 0
+
+    def draw(figure: Figure) -> None:
+        across = f"Probability of {plain(name, 22)}"
+        axes = _unit_square(figure, across, "Observed share", "Perfect calibration")
+        points = predicted[filled], observed[filled]
+        axes.plot(*points, color=TRAINING_COLOUR, linewidth=1)
+        areas = 12 + 160 * counts[filled] / counts.max()
+        axes.scatter(*points, s=areas, color=TRAINING_COLOUR, linewidths=0, clip_on=False)
+        axes.legend(frameon=False, loc="upper left")
+
+    caption = (
+        f"Calibration: how often “{name}” is true at each probability. Below the line the "
+        "probabilities are too high, and above it too low. Larger dots hold more samples."
+    )
+    return plot(draw, caption, *_SIZE)
+
+
+def _unit_square(figure: Figure, across: str, up: str, diagonal: str) -> Axes:
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], "--", color="#8a949e", linewidth=1, label=diagonal)
+    axes.set(xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect=1)
+    tidy_axes(axes)
+    return axes
