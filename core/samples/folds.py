@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..base.rows import rows_by_class
+
 ALWAYS_TRAIN = -1
 _BLOCKS = 64
+_GREEDY_GROUPS = 1_000  # the others are too small to upset the balance
 
 
 def spatial_blocks(columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Group cells into the largest squares of which enough are occupied to fill the folds."""
+    """Return each cell's block: the largest squares of which enough are occupied for the folds."""
     columns, rows = columns - columns.min(), rows - rows.min()
     side = int(max(columns.max(), rows.max())) // 8 + 1
     while True:
@@ -23,33 +26,57 @@ def spatial_blocks(columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def groups_by_class(labels: np.ndarray, groups: np.ndarray, class_count: int) -> np.ndarray:
-    """How many areas or blocks each class has."""
+    """Return the number of areas or blocks that each class has."""
     pairs = np.unique(groups.astype(np.int64) * class_count + labels)
     return np.bincount(pairs % class_count, minlength=class_count)
 
 
-def grouped_folds(labels: np.ndarray, groups: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Each sample's fold. Groups stay whole, and each class is spread over the folds.
+def grouped_folds(strata: np.ndarray, groups: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Return each sample's fold. Groups stay whole, and each stratum is spread over the folds.
 
-    Samples of a class with a single group get `ALWAYS_TRAIN`: without them it could not be learned.
+    Samples of a stratum, such as a class, with a single group get `ALWAYS_TRAIN`: without them it
+    could not be learned.
     """
-    class_count = int(labels.max()) + 1
+    stratum_count = int(strata.max()) + 1
     groups = np.unique(groups, return_inverse=True)[1]
-    testable = groups_by_class(labels, groups, class_count)[labels] > 1
-    counts = np.zeros((groups.max() + 1, class_count), dtype=np.float32)
-    np.add.at(counts, (groups[testable], labels[testable]), 1)
-    shares = counts / np.maximum(counts.sum(axis=0), 1)
+    testable = groups_by_class(strata, groups, stratum_count)[strata] > 1
+    # One entry for each stratum that a group holds, in the order of the groups.
+    pairs, entries = np.unique(groups * stratum_count + strata, return_inverse=True)
+    owners, held = np.divmod(pairs, stratum_count)
+    counts = np.bincount(entries, testable)
+    shares = (counts / np.maximum(np.bincount(held, counts), 1)[held]).astype(np.float32)
+    starts = np.searchsorted(owners, np.arange(owners[-1] + 2))
+    main = np.lexsort((-shares, owners))[starts[:-1]]
+    largest = shares[main]
 
-    # Greedy: the groups that matter most to some class go first, each to the fold that has
-    # least of its classes. The jitter lets the seed vary the split.
-    weight = shares.max(axis=1) * np.random.default_rng(seed).uniform(0.25, 1, len(shares))
-    filled = np.zeros((count, class_count))
+    # Greedy: the groups that matter most to some stratum go first, each to the fold that has
+    # least of its strata. The jitter lets the seed vary the split.
+    priority = largest * np.random.default_rng(seed).uniform(0.25, 1, len(largest))
+    order = np.argsort(-priority, kind="stable")
+    first, rest = order[:_GREEDY_GROUPS], order[_GREEDY_GROUPS:]
+    filled = np.zeros((count, stratum_count))
     sizes = np.zeros(count)
-    totals = counts.sum(axis=1) / max(len(labels), 1)
-    fold_of_group = np.zeros(len(shares), dtype=np.intp)
-    for group in np.argsort(-weight, kind="stable"):
-        fold = np.argmin(filled @ shares[group] + 1e-6 * totals[group] * sizes)
+    totals = np.bincount(owners, counts) / len(strata)
+    fold_of_group = np.zeros(len(largest), dtype=np.intp)
+    for group in first:
+        own = slice(starts[group], starts[group + 1])
+        fold = np.argmin(filled[:, held[own]] @ shares[own] + 1e-6 * totals[group] * sizes)
         fold_of_group[group] = fold
-        filled[fold] += shares[group]
+        filled[fold, held[own]] += shares[own]
         sizes[fold] += totals[group]
+    fold_of_group[rest] = _fill_folds(filled, held[main[rest]], largest[rest], seed)
     return np.where(testable, fold_of_group[groups], ALWAYS_TRAIN)
+
+
+def _fill_folds(
+    filled: np.ndarray, strata: np.ndarray, shares: np.ndarray, seed: int
+) -> np.ndarray:
+    """Return folds for many small groups, in proportion to the room that each fold has left."""
+    folds, generator = np.zeros(len(strata), dtype=np.intp), np.random.default_rng(seed)
+    for stratum, members in enumerate(rows_by_class(strata, filled.shape[1])):
+        members = generator.permutation(members)
+        room = np.cumsum(np.maximum(1 / len(filled) - filled[:, stratum], 1e-9))
+        middles = np.cumsum(shares[members], dtype=float) - shares[members] / 2
+        total = shares[members].sum(dtype=float) or 1
+        folds[members] = np.searchsorted(room[:-1] / room[-1], middles / total)
+    return folds

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 import unicodedata
@@ -14,7 +15,7 @@ from typing import Union
 import numpy as np
 
 from ..base import limits
-from ..base.errors import InputError
+from ..base.errors import InputError, LimitError
 from ..base.progress import SILENT, Progress
 from ..base.spreadsheet import unguarded
 from ..base.wording import listed, printable
@@ -22,6 +23,7 @@ from .colours import colours_for, default_colour, rgb_bytes
 
 Label = Union[int, float, str]
 LARGEST_CODE = 2**31 - 2  # Int32, with room for a nodata value
+USE_REGRESSION = "To map a quantity, use a regression tool, such as regress_forest or regress_mlp."
 _DECIMAL = re.compile(r"[+-]?\d+([.,]\d+)?", re.ASCII)
 
 
@@ -34,7 +36,7 @@ class MapClass:
 
 @dataclass(frozen=True)
 class Legend:
-    """Classifiers know a class by its position here; rasters hold its code."""
+    """The classes of a map. Classifiers use a class's position here, and rasters its code."""
 
     classes: tuple[MapClass, ...]
     textual: bool = False  # whether labels are matched by name rather than by code
@@ -56,11 +58,11 @@ class Legend:
 
     @property
     def rgb(self) -> np.ndarray:
-        """The colours as bytes, shape (classes, 3)."""
+        """Return the colours as bytes, shape (classes, 3)."""
         return rgb_bytes(self.colours)
 
     def positions(self, labels: Sequence[object]) -> np.ndarray:
-        """The position of each label's class; -1 for a blank or unknown label."""
+        """Return the position of each label's class; -1 for a blank or unknown label."""
         known = {self._key(entry): index for index, entry in enumerate(self.classes)}
         found = {label: known.get(label_key(label), -1) for label in set(labels)}
         return np.array([found[label] for label in labels], dtype=np.intp)
@@ -81,17 +83,24 @@ class Legend:
         return replace(self, classes=tuple(classes))
 
     def recoded(self, codes: Mapping[object, int]) -> Legend:
-        """Text classes under the codes that they had among more classes, if those still fit."""
+        """Return text classes under these codes, in their order. Others get the next free ones.
+
+        Codes that repeat or are not positive are all ignored.
+        """
         known = dict(zip(self.positions(list(codes)).tolist(), codes.values()))
-        wanted = [known.get(position, 0) for position in range(len(self))]
-        rising = all(low < high for low, high in zip([0, *wanted], [*wanted, LARGEST_CODE]))
-        if not (self.textual and rising):
+        known.pop(-1, None)
+        usable = {code for code in known.values() if 0 < code <= LARGEST_CODE - len(self)}
+        if not (self.textual and known and len(usable) == len(known)):
             return self
-        classes = (replace(entry, code=code) for entry, code in zip(self.classes, wanted))
-        return replace(self, classes=tuple(classes))
+        free = itertools.count(max(usable) + 1)
+        classes = (
+            replace(entry, code=known.get(position) or next(free))
+            for position, entry in enumerate(self.classes)
+        )
+        return replace(self, classes=tuple(sorted(classes, key=lambda entry: entry.code)))
 
     def extended(self, other: Legend) -> Legend:
-        """This legend with its codes unchanged, followed by the classes that only `other` has."""
+        """Return this legend, followed by the classes that only `other` has."""
         if self.textual != other.textual:
             raise InputError(
                 f"The model's classes ({listed(self.names)}) and the new ones "
@@ -108,7 +117,7 @@ class Legend:
 
     @property
     def labels(self) -> list[Label]:
-        """What a training layer would hold for each class."""
+        """Return the label that a training layer would hold for each class."""
         return [entry.name if self.textual else entry.code for entry in self.classes]
 
     def _key(self, entry: MapClass) -> Label | None:
@@ -116,7 +125,10 @@ class Legend:
 
 
 def label_key(label: object) -> Label | None:
-    """What makes two labels one class: 3, 3.0 and "3"; "Forest" and "forest ". None if blank."""
+    """Return the key that labels of one class share, or None for a blank label.
+
+    3, 3.0 and "3" are one class, and so are "Forest" and "forest ".
+    """
     if isinstance(label, (Real, np.bool_)):
         number = float(label)
         return None if math.isnan(number) else int(number) if number.is_integer() else number
@@ -137,7 +149,7 @@ def numbered_legend(codes: Sequence[int] | np.ndarray) -> Legend:
 
 
 def legend_of(labels: Sequence[object], subject: str, progress: Progress = SILENT) -> Legend:
-    """The classes in a field that has one label a feature. `subject` names it in messages."""
+    """Return the classes among the labels of a field. `subject` names the field in messages."""
     spellings: dict[Label, Counter[str]] = {}
     for label, count in Counter(labels).items():
         key = label_key(label)
@@ -180,11 +192,18 @@ def _tidy(label: object) -> str:
 def _refuse_measurements(spellings: Mapping[Label, Counter[str]], subject: str) -> None:
     distinct = len(spellings)
     features = sum(sum(counts.values()) for counts in spellings.values())
+    numeric = all(not isinstance(key, str) or _DECIMAL.fullmatch(key) for key in spellings)
     fractional = any(isinstance(key, float) for key in spellings)
+    # As text, a few numbers such as 1.1 and 1.2 may be the codes of classes.
+    fractional |= numeric and distinct > 50 and any(isinstance(key, str) for key in spellings)
     if fractional or (distinct > 20 and distinct > features / 2):
         looks = "measurements" if fractional else "identifiers or measurements"
         raise InputError(
             f"{subject} has {distinct:,} distinct values in {features:,} features, which look "
             f"like {looks}. Choose a field of classes: whole numbers or names that repeat."
+            + (f" {USE_REGRESSION}" if numeric else "")
         )
-    limits.CLASSES.check(distinct, subject)
+    try:
+        limits.CLASSES.check(distinct, subject)
+    except LimitError as error:
+        raise LimitError(f"{error} {USE_REGRESSION}" if numeric else str(error)) from None

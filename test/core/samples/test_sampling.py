@@ -230,3 +230,27 @@ def test_a_scene_is_sampled_without_nodata_or_repeats(stack):
     values = sample_scene(stack, 500).values.ravel()
     assert len(set(values)) == 500
     assert 0 <= values.min() < 100 < 4800 < values.max()
+
+
+def test_folds_of_many_small_groups_are_balanced_beside_large_ones():
+    random = np.random.default_rng(0)
+    groups = np.concatenate([np.arange(100_000), np.repeat([-1, -2], 5_000)])
+    labels = np.concatenate([random.choice(3, 100_000, p=[0.9, 0.0999, 0.0001]), [0] * 10_000])
+    folds = grouped_folds(labels, groups, 5, 0)
+    for label in range(3):
+        assert np.ptp(np.bincount(folds[labels == label], minlength=5)) <= 2
+    assert len(set(folds[groups == -1])) == 1
+    assert np.mean(folds != grouped_folds(labels, groups, 5, 1)) > 0.6
+
+
+@pytest.mark.parametrize(
+    ("codes", "expected"),
+    [
+        ({"a": 7, "c": 2, "gone": 9}, {"c": 2, "a": 7, "b": 8}),
+        ({"a": 2, "b": 2}, {"a": 1, "b": 2, "c": 3}),
+        ({"a": 0}, {"a": 1, "b": 2, "c": 3}),
+    ],
+)
+def test_text_classes_take_any_distinct_positive_codes(codes, expected):
+    legend = legend_of(list("abc"), "").recoded(codes)
+    assert list(zip(legend.names, legend.codes)) == list(expected.items())
