@@ -10,8 +10,9 @@ from ..core.rasters.source import Raster
 from ..core.rasters.stack import Stack
 from .job import Job
 from .model_parameters import CHECK_INPUTS
+from .recipe_parameters import recipe_options
 from .stack_inputs import rasters_from
-from .stack_parameters import BANDS, COORDINATES
+from .stack_parameters import BANDS
 
 
 def model_and_stack(job: Job) -> tuple[Model, Stack]:
@@ -26,8 +27,8 @@ def resumed_stack(job: Job, model: Model) -> Stack:
     asked = select_bands(job.setting(BANDS), stack.offered)
     other_bands = job.given("BANDS") and asked.keys() != own.keys()
     other_kinds = any(asked.get(at) not in (None, Kind.CONTINUOUS, own[at]) for at in own)
-    new_coordinates = job.setting(COORDINATES) and len(stack.bands) == len(own)
-    if other_bands or other_kinds or new_coordinates:
+    new_recipe = any(recipe_options(job).values()) and not model.recipe.derivations
+    if other_bands or other_kinds or new_recipe:
         job.progress.warn("The inputs cannot change in a resumed model, and are kept.")
     return stack
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..core.base.errors import InputError
+from ..core.inputs.stack import DerivedStack
 from ..core.rasters.bands import Kind
 from ..core.rasters.source import Raster
 from ..core.rasters.stack import Stack
 from .job import Job
-from .stack_parameters import BANDS, COORDINATES
+from .recipe_parameters import recipe_options
+from .stack_parameters import BANDS
 
 
 def rasters_from(job: Job) -> list[Raster]:
@@ -28,12 +30,12 @@ def rasters_from(job: Job) -> list[Raster]:
 
 
 def stack_from(job: Job) -> Stack:
-    stack = Stack.open(
+    stack = DerivedStack.open(
         rasters_from(job),
         bands=job.setting(BANDS),
         grid=job.raster("GRID"),
         mask=job.raster("MASK"),
-        coordinates=job.setting(COORDINATES),
+        **recipe_options(job),
     )
     stack.announce(job.progress)
     for band, source in zip(stack.bands, stack.sources):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ..core.base.settings import Flag, Text, named
+from ..core.base.settings import Text, named
 from .parameters import (
     Parameter,
     parameter_for,
     raster,
     rasters,
 )
+from .recipe_parameters import recipe_parameters
 
 BANDS = named(
     "BANDS",
@@ -17,17 +18,6 @@ BANDS = named(
         "",
         "Some of the bands, by number or name, counting through all the rasters: 1-4, B8A. "
         "7:categorical or 8:angle sets one band's kind. Left out, every band is used.",
-        advanced=True,
-    ),
-)
-
-
-COORDINATES = named(
-    "COORDINATES",
-    Flag(
-        "Use x and y as inputs",
-        False,
-        "Lets the model learn where classes lie. It is then of no use in any other place.",
         advanced=True,
     ),
 )
@@ -55,7 +45,7 @@ def stack_parameters() -> list[Parameter]:
             True,
         ),
         parameter_for(BANDS),
-        parameter_for(COORDINATES),
+        *recipe_parameters(),
         mask(advanced=True),
         grid(),
     ]

@@ -112,7 +112,7 @@ class Trainer(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ..core.maps.mapping import write_products
-        from ..core.maps.products import Classes
+        from ..core.maps.products import MappedClasses
         from ..core.models.model_file import save_model
         from ..core.samples.from_rasters import sample_scene
         from ..core.validation.training import train
@@ -148,7 +148,7 @@ class Trainer(Algorithm):
 
             job.staging.write_text(job.outputs["REPORT"], training_report(training, reporting))
         if "OUTPUT" in job.outputs:
-            products = {job.outputs["OUTPUT"]: Classes(model.predictor(), model.legend)}
+            products = {job.outputs["OUTPUT"]: MappedClasses(model.predictor(), model.legend)}
             write_products(stack, model.encoding, products, mapping, job.staging)
         return {"ACCURACY": training.accuracy}
 

@@ -21,20 +21,23 @@ _PUBLIC = {
     "base.progress": ("Progress",),
     "rasters.bands": ("Kind",),
     "rasters.source": ("Raster",),
-    "rasters.stack": ("Stack",),
+    "inputs.stack": ("Stack",),
     "reports.training": ("training_report",),
     "samples.areas": ("read_areas",),
     "samples.from_areas": ("sample_areas",),
     "samples.from_rasters": ("sample_labels", "sample_scene"),
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
+_OWN_NAMES = {"Stack": "DerivedStack"}
 __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+    return getattr(
+        importlib.import_module(f".{_MODULES[name]}", __name__), _OWN_NAMES.get(name, name)
+    )
 
 
 def __dir__() -> list[str]:

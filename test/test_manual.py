@@ -64,7 +64,7 @@ def test_the_architecture_pages_classifier_gets_a_working_algorithm(run, scene, 
     assert results["ACCURACY"] == 1
     assert np.array_equal(read_raster(results["OUTPUT"]), scene.truth)
     save_model(load_model(results["MODEL"]), scene.folder / "again.tgmodel")
-    assert load_model(scene.folder / "again.tgmodel").classifier.width == 3
+    assert load_model(scene.folder / "again.tgmodel").method.width == 3
 
 
 def test_the_reference_and_the_limits_are_current(provider):

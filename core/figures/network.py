@@ -13,7 +13,7 @@ from ..base.defaults import MOST_NODES, READING_SECONDS
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..maps.evaluation import EncodedCells, evaluate
-from ..maps.products import Classes
+from ..maps.products import MappedClasses
 from ..models.model import Model
 from ..rasters.sketch import resized, sketch
 from ..rasters.stack import Cells, Stack
@@ -165,7 +165,9 @@ class NetworkFigure:
         """RGB bytes, (rows, columns, 3)."""
         model, network = self._model, self._plan.network
         predictor = model.predictor(epoch)
-        (codes,) = evaluate([Classes(predictor, model.legend)], self._features, self._progress)
+        (codes,) = evaluate(
+            [MappedClasses(predictor, model.legend)], self._features, self._progress
+        )
         pictures = [(self._plan.classes, Categories(model.legend).rgba(codes[0])), *self._keys]
         for place, rgba in self._thumbnails.at(predictor).items():
             pictures.append((_placed(network.maps[place]), rgba))
@@ -178,7 +180,7 @@ class NetworkFigure:
         if self._curve:
             self._curve.show(epoch)
         if self._matrix and model.samples is not None:
-            mapped = model.classify_samples(model.samples.values, epoch, self._progress)
+            mapped = model.predict_samples(model.samples.values, epoch, self._progress)
             pictures += self._matrix.show(
                 ErrorMatrix.of(model.legend, mapped, model.samples.labels)
             )

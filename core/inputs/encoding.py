@@ -11,7 +11,7 @@ import numpy as np
 
 from ..base import limits
 from ..base.errors import InputError
-from ..rasters.bands import COORDINATE_BANDS, Band, Kind
+from ..rasters.bands import Band, Kind
 
 STANDARD, MIN_MAX, UNSCALED = SCALINGS = ("Standard", "Min-max", "None")
 
@@ -65,11 +65,6 @@ class Encoding:
     @property
     def bands(self) -> tuple[Band, ...]:
         return tuple(entry.band for entry in self.inputs)
-
-    @property
-    def layer_bands(self) -> list[Band]:
-        """Those that rasters must fill: all but the coordinates."""
-        return [band for band in self.bands if band not in COORDINATE_BANDS]
 
     @cached_property
     def feature_names(self) -> list[str]:

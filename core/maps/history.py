@@ -14,7 +14,7 @@ from ..rasters.geotiff import Layout
 from ..rasters.qml import paletted_style
 from ..rasters.stretches import HIDDEN_RAMP, Stretch
 from .evaluation import Chunk
-from .products import Classes
+from .products import MappedClasses
 
 # QGIS plays only dates. An hour is its default step, so each step of it is one snapshot.
 _FIRST_FRAME, _FRAME = datetime(2000, 1, 1), timedelta(hours=1)
@@ -34,7 +34,9 @@ class ClassFrames:
 
     def __init__(self, model: Model, progress: Progress = SILENT) -> None:
         require_history(model)
-        self._frames = [Classes(model.predictor(epoch), model.legend) for epoch in model.epochs]
+        self._frames = [
+            MappedClasses(model.predictor(epoch), model.legend) for epoch in model.epochs
+        ]
         self.predictor, self._progress = self._frames[-1].predictor, progress
         count = len(self._frames)
         times = [f"{(_FIRST_FRAME + step * _FRAME).isoformat()}Z" for step in range(count + 1)]

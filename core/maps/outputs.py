@@ -9,7 +9,7 @@ from ..base.progress import SILENT, Progress
 from ..models.model import Model
 from .applicability import Applicability
 from .evaluation import Product
-from .products import Classes, Confidence, Probabilities, RunnerUp
+from .products import Confidence, MappedClasses, Probabilities, RunnerUp
 
 
 def classification_products(
@@ -17,7 +17,7 @@ def classification_products(
 ) -> list[Product]:
     predictor, legend = model.predictor(epoch), model.legend
     makers: dict[str, Callable[[], Product]] = {
-        "output": lambda: Classes(predictor, legend),
+        "output": lambda: MappedClasses(predictor, legend),
         "confidence": lambda: Confidence(predictor),
         "probabilities": lambda: Probabilities(predictor, legend),
         "runner_up": lambda: RunnerUp(predictor, legend),

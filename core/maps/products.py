@@ -31,7 +31,7 @@ class _ClassCodes:
         raise NotImplementedError
 
 
-class Classes(_ClassCodes):
+class MappedClasses(_ClassCodes):
     """Each cell's class code. Rejected cells are nodata."""
 
     band_name = "Class"

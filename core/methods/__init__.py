@@ -13,3 +13,4 @@ from .svm.method import SVM
 
 _IN_ORDER: tuple[type[Method], ...] = (MLP, SOM, LVQ, Dataspaces, Classical, Forest, SVM)
 METHODS = {method.key: method for method in _IN_ORDER}
+REGRESSORS: dict[str, type[Method]] = {}

@@ -16,7 +16,8 @@ from ..base.settings import AutoInteger, Choice, Integer, Setting
 from ..base.wording import listed
 from ..inputs.encoding import SCALINGS, STANDARD, Encoding
 from ..rasters.bands import Band
-from ..targets.legend import Legend
+from ..targets.legend import Legend, MapClass
+from ..targets.target import CLASSES, Classes, Target
 from .predictor import Predictor
 from .snapshot import Snapshot
 
@@ -28,11 +29,16 @@ class TrainingData:
     """Samples as a method sees them. Every class has samples, unless the run is a resumed one."""
 
     features: np.ndarray  # float32 (samples, features), already scaled
-    labels: np.ndarray | None  # positions in `class_names`; None for clustering
+    labels: np.ndarray | None  # as `target.encode` gives them; None for clustering
     groups: np.ndarray  # the area or block of each sample: hold these out whole
-    class_names: Sequence[str]
+    target: Target | None
     encoding: Encoding
+    weights: np.ndarray  # of each sample, with a mean of about 1
     record_history: bool = True  # False in a fold: only the last snapshot is used, and no curve
+
+    @property
+    def class_names(self) -> Sequence[str]:
+        return self.target.output_names if self.target else []
 
     @property
     def class_count(self) -> int:
@@ -46,8 +52,13 @@ class TrainingData:
         return self.labels
 
     def subset(self, chosen: np.ndarray) -> TrainingData:
-        features, labels = self.features[chosen], self.targets[chosen]
-        return replace(self, features=features, labels=labels, groups=self.groups[chosen])
+        return replace(
+            self,
+            features=self.features[chosen],
+            labels=self.targets[chosen],
+            groups=self.groups[chosen],
+            weights=self.weights[chosen],
+        )
 
 
 def scaling_setting() -> Choice:
@@ -81,6 +92,7 @@ class Method:
     title: ClassVar[str]
     summary: ClassVar[str]  # what it is and when to use it, for help pages
     tags: ClassVar[tuple[str, ...]] = ()
+    target_kinds: ClassVar[tuple[str, ...]] = (CLASSES,)
     labels_optional: ClassVar[bool] = False
     resumable: ClassVar[bool] = False
     error_name: ClassVar[str] = "Error"  # what the learning curve measures
@@ -169,8 +181,13 @@ class Method:
             self.encoding_.encode_rows(values),
             labels,
             np.arange(len(values)) if groups is None else np.unique(groups, return_inverse=True)[1],
-            [str(label) for label in classes],
+            None
+            if y is None
+            else Classes(
+                Legend(tuple(MapClass(i, str(c), "") for i, c in enumerate(classes)), True)
+            ),
             self.encoding_,
+            np.ones(len(values)),
         )
         with SINGLE_THREADED_BLAS:
             self.snapshots_ = list(self.train(data))

@@ -1,4 +1,4 @@
-"""Fitting one classifier to samples, from scratch or from a snapshot."""
+"""Fitting one method to samples, from scratch or from a snapshot."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ..methods.base import Method, TrainingData
 from ..methods.snapshot import Snapshot
 from ..samples.samples import Samples
 from ..targets.legend import Legend
+from ..targets.target import Classes, Clusters, Target
 from .model import Model
 
 
@@ -27,45 +28,66 @@ class Resume:
     model: Model
     epoch: int | None = None
 
-    def settled(self, classifier: Method) -> Method:
-        """The classifier with the model's own values for the settings that cannot change."""
+    def settled(self, method: Method) -> Method:
+        """The method with the model's own values for the settings that cannot change."""
         earlier = self.model.method
-        if type(earlier) is not type(classifier) or not earlier.resumable:
-            raise InputError(f"A model of “{earlier.name}” cannot go on as “{classifier.name}”.")
+        if type(earlier) is not type(method) or not earlier.resumable:
+            raise InputError(f"A model of “{earlier.name}” cannot go on as “{method.name}”.")
         names = [setting.name for setting in earlier.settings() if setting.structural]
-        return classifier.changed({name: getattr(earlier, name) for name in names})
+        return method.changed({name: getattr(earlier, name) for name in names})
+
+    def relabelled(self, samples: Samples) -> Samples:
+        """Return the samples under the model's own target, with any new classes added to it."""
+        if isinstance(samples.target, Classes):
+            return samples.with_legend(self.model.legend.extended(samples.target.legend))
+        own = self.model.target
+        if samples.target is None:
+            return samples
+        if samples.target.kind != own.kind or samples.legend not in (
+            None,
+            getattr(own, "legend", None),
+        ):
+            raise InputError(
+                f"The model predicts {own.description}, of {listed(own.output_names)}, "
+                f"and must go on with the same."
+            )
+        return replace(samples, target=own)
 
 
-def training_data(samples: Samples, encoding: Encoding) -> TrainingData:
-    names = samples.legend.names if samples.legend else []
-    features = encoding.encode_rows(samples.values)
-    return TrainingData(features, samples.labels, samples.groups, names, encoding)
+def training_data(samples: Samples, encoding: Encoding, target: Target | None) -> TrainingData:
+    """Return the samples as a method sees them. `target` is the fitted one."""
+    labels = target.encode(samples.supervised()[0]) if target else None
+    features, weights = (
+        encoding.encode_rows(samples.values),
+        samples.weights / samples.weights.mean(),
+    )
+    return TrainingData(features, labels, samples.groups, target, encoding, weights)
 
 
 def fit_stepwise(
-    classifier: Method,
+    method: Method,
     samples: Samples,
     progress: Progress = SILENT,
     resume: Resume | None = None,
     record_history: bool = True,
 ) -> Iterator[Model]:
     """Yield the model so far at each snapshot."""
+    require_target(method, samples.target)
     history: tuple[Snapshot, ...] = ()
     if resume is None:
-        if samples.legend is not None:
-            samples = samples.without_empty_classes()
-            _require_two_classes(samples.labelled()[1])
-        encoding = Encoding.fit(samples.bands, samples.values, classifier.input_scaling)
+        samples = samples.without_empty_classes()
+        if isinstance(samples.target, Classes):
+            _require_two_classes(samples.target.legend)
+        encoding = Encoding.fit(samples.bands, samples.values, method.input_scaling)
+        target = samples.target and samples.target.fitted(samples.supervised()[0])
     else:
-        classifier = resume.settled(classifier)
-        encoding = resume.model.encoding
-        if samples.legend is not None:
-            samples = samples.with_legend(resume.model.legend.extended(samples.legend))
-        history = _history(resume, classifier, samples.legend)
-    classifier.checked_settings()
+        method, encoding = resume.settled(method), resume.model.encoding
+        samples = resume.relabelled(samples)
+        target, history = samples.target, _history(resume, method, samples.legend)
+    method.checked_settings()
 
-    data = replace(training_data(samples, encoding), record_history=record_history)
-    snapshots = classifier.train(data, progress, history[-1] if history else None)
+    data = replace(training_data(samples, encoding, target), record_history=record_history)
+    snapshots = method.train(data, progress, history[-1] if history else None)
     while True:
         # Not held across the yield: a paused run must not keep other plugins' BLAS at one thread.
         with SINGLE_THREADED_BLAS:
@@ -73,13 +95,24 @@ def fit_stepwise(
         if snapshot is None:
             return
         history = (*(earlier for earlier in history if earlier.epoch < snapshot.epoch), snapshot)
-        legend = samples.legend or classifier.cluster_legend(snapshot)
-        yield Model(encoding, legend, classifier, history)
+        found = target or Clusters(method.cluster_legend(snapshot))
+        yield Model(encoding, found, method, history)
 
 
-def fit(classifier: Method, samples: Samples, progress: Progress = SILENT) -> Model:
+def require_target(method: Method, target: Target | None) -> None:
+    """Refuse a method that cannot learn the target."""
+    if not isinstance(method, Method):
+        raise InputError(
+            f"“{type(method).__name__}” is not one of Terraglass's methods, such as MLP() or "
+            "Forest(). To use a network that scikit-learn has trained, see import_network."
+        )
+    if target and target.kind not in method.target_kinds:
+        raise InputError(f"“{method.title}” cannot learn {target.description}.")
+
+
+def fit(method: Method, samples: Samples, progress: Progress = SILENT) -> Model:
     """A model for scoring, as in a fold: its earlier snapshots and its curve may be missing."""
-    return deque(fit_stepwise(classifier, samples, progress, record_history=False), maxlen=1)[0]
+    return deque(fit_stepwise(method, samples, progress, record_history=False), maxlen=1)[0]
 
 
 def classify_under(
@@ -88,10 +121,10 @@ def classify_under(
     """Positions in another legend. A class that it lacks counts as a rejection: `len(legend)`."""
     positions = np.append(legend.positions(model.legend.labels), len(legend))
     positions[positions < 0] = len(legend)
-    return positions[model.classify_samples(values, progress=progress)]
+    return positions[model.predict_samples(values, progress=progress)]
 
 
-def _history(resume: Resume, classifier: Method, legend: Legend | None) -> tuple[Snapshot, ...]:
+def _history(resume: Resume, method: Method, legend: Legend | None) -> tuple[Snapshot, ...]:
     """The snapshots up to the starting one, with room made for any new classes."""
     model = resume.model
     start = model.snapshot(resume.epoch)
@@ -100,7 +133,7 @@ def _history(resume: Resume, classifier: Method, legend: Legend | None) -> tuple
         return kept
     features = len(model.encoding.feature_names)
     return tuple(
-        replace(classifier.widened(snapshot, features, len(legend)), curve=snapshot.curve)
+        replace(method.widened(snapshot, features, len(legend)), curve=snapshot.curve)
         for snapshot in kept
     )
 

@@ -7,17 +7,30 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ..base import limits
 from ..base.errors import ModelFileError
 from ..inputs.encoding import Encoding, Input
-from ..methods import METHODS
+from ..inputs.recipe import Coordinates, Recipe
+from ..methods import METHODS, REGRESSORS, Method
 from ..methods.snapshot import Snapshot, require
-from ..rasters.bands import COORDINATE_BANDS, Band, Kind
+from ..rasters.bands import Band, Kind
 from ..targets.legend import LARGEST_CODE, Legend, MapClass
+from ..targets.target import (
+    CLASSES,
+    CLUSTERS,
+    QUANTILE_STRATA,
+    QUANTITY,
+    Classes,
+    Clusters,
+    Fractions,
+    LegendTarget,
+    Quantity,
+    Target,
+)
 from .model import KeptSamples, Model
 
 _STATISTICS = ("minimum", "maximum", "mean", "deviation", "offset", "factor")
@@ -31,8 +44,8 @@ def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
         "offered": [asdict(band) for band in model.offered],
         "chosen": list(model.chosen),
         "grid_band": model.grid_band,
-        "classes": [asdict(entry) for entry in model.legend.classes],
-        "textual": model.legend.textual,
+        "recipe": model.recipe.stored(),
+        **_describe_target(model.target),
         "snapshots": [{"epoch": s.epoch, "info": dict(s.info)} for s in model.snapshots],
     }
     arrays = {"curve": model.curve}
@@ -44,15 +57,14 @@ def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
 
 
 def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
-    if manifest["method"] not in METHODS:
-        raise ModelFileError(f"Its method, “{manifest['method']}”, is unknown to this version.")
-    classifier = METHODS[manifest["method"]](**manifest["settings"])
-    classifier.checked_settings()
+    """Return the model that a manifest of any released version describes, checked throughout."""
+    if manifest["version"] == 1:
+        manifest = _from_version_1(manifest)
+    target = _target(manifest)
     limits.INPUTS.check(len(manifest["inputs"]), "It")
     encoding = Encoding(tuple(map(_input, manifest["inputs"])))
     require(encoding.inputs, "it has no inputs")
     limits.FEATURES.check(len(encoding.feature_names), "It")
-    legend = _legend(manifest)
 
     folders: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
     for path, array in arrays.items():
@@ -60,18 +72,60 @@ def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
         folders[folder][name] = array
     model = Model(
         encoding,
-        legend,
-        classifier,
+        target,
+        _method(manifest, target),
         _snapshots(manifest, folders, arrays["curve"]),
-        _samples(folders["samples"], len(encoding.inputs), len(legend)),
+        _samples(folders["samples"], len(encoding.inputs), target),
         tuple(map(_band, manifest["offered"])),
         tuple(manifest["chosen"]),
         manifest["grid_band"],
+        Recipe.from_stored(manifest["recipe"], encoding.bands[: len(manifest["chosen"]) or None]),
     )
     _check_band_positions(model)
     for epoch in model.epochs:
         model.predictor(epoch)
     return model
+
+
+def _from_version_1(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the manifest with the target and the recipe that version 1 left implied."""
+    last_bands = tuple(_band(entry["band"]) for entry in manifest["inputs"][-2:])
+    recipe = Recipe((Coordinates(),) if last_bands == Coordinates.bands else ())
+    is_clustering = any("clusters" in entry["info"] for entry in manifest["snapshots"])
+    return {**manifest, "target": CLUSTERS if is_clustering else CLASSES, "recipe": recipe.stored()}
+
+
+def _method(manifest: Mapping[str, Any], target: Target) -> Method:
+    known = REGRESSORS if target.kind == QUANTITY else METHODS
+    if manifest["method"] not in known:
+        raise ModelFileError(f"Its method, “{manifest['method']}”, is unknown to this version.")
+    method = known[manifest["method"]](**manifest["settings"])
+    method.checked_settings()
+    return method
+
+
+def _describe_target(target: Target) -> dict[str, Any]:
+    if isinstance(target, Quantity):
+        return {"target": target.kind, "quantity": asdict(target)}
+    legend = cast(LegendTarget, target).legend
+    classes = [asdict(entry) for entry in legend.classes]
+    return {"target": target.kind, "classes": classes, "textual": legend.textual}
+
+
+def _target(manifest: Mapping[str, Any]) -> Target:
+    if manifest["target"] != QUANTITY:
+        kinds = {kind.kind: kind for kind in (Classes, Clusters, Fractions)}
+        return kinds[manifest["target"]](_legend(manifest))
+    entry = manifest["quantity"]
+    offset, scale, low, high = map(float, (entry["offset"], entry["scale"], *entry["usual_range"]))
+    require(_is_text(entry["name"]), "its quantity has no name")
+    require(
+        scale > 0 and max(map(abs, (offset, scale, low, high))) < 1e38,
+        "its quantity's scale is bad",
+    )
+    return Quantity(
+        entry["name"], bool(entry["log"]), offset, scale, bool(entry["non_negative"]), (low, high)
+    )
 
 
 def _band(entry: Mapping[str, Any]) -> Band:
@@ -109,7 +163,7 @@ def _snapshots(
 ) -> tuple[Snapshot, ...]:
     limits.SNAPSHOTS.check(len(manifest["snapshots"]), "It")
     epochs = [entry["epoch"] for entry in manifest["snapshots"]]
-    in_range = all(type(epoch) is int and 0 <= epoch < 2**31 for epoch in epochs)
+    in_range = all(type(epoch) in (int, float) and 0 <= epoch < 2**31 for epoch in epochs)
     require(in_range and epochs and epochs == sorted(set(epochs)), "its snapshots are out of order")
     require(curve.ndim == 2 and curve.shape[1] == 3, "its learning curve has the wrong shape")
     curves = np.split(curve, np.searchsorted(curve[:, 0], epochs[:-1], side="right"))
@@ -119,26 +173,24 @@ def _snapshots(
     )
 
 
-def _samples(arrays: Mapping[str, np.ndarray], inputs: int, classes: int) -> KeptSamples | None:
+def _samples(arrays: Mapping[str, np.ndarray], inputs: int, target: Target) -> KeptSamples | None:
     if not arrays:
         return None
     stored = Snapshot(0, arrays)
     values = stored.array("values", None, inputs)
     require(0 < len(values) <= 100_000, "it keeps too few or too many samples")
     require(float(np.abs(values).max()) < 1e38, "its samples hold impossible values")
-    labels = stored.indices("labels", len(values), least=-1, below=classes)
+    strata = QUANTILE_STRATA if target.kind == QUANTITY else len(target.output_names)
+    labels = stored.indices("labels", len(values), least=-1, below=strata)
     return KeptSamples(values, labels, stored.indices("folds", len(values), least=-1, below=100))
 
 
 def _check_band_positions(model: Model) -> None:
-    bands = model.encoding.bands
-    from_layers = len(bands) - (2 if bands[-2:] == COORDINATE_BANDS else 0)
-    require(
-        from_layers and not set(bands[:from_layers]) & set(COORDINATE_BANDS), "its inputs are bad"
-    )
+    layers = model.layer_bands
+    require(layers and (*layers, *model.recipe.bands) == model.encoding.bands, "its inputs are bad")
     positions = [*model.chosen, *([] if model.grid_band is None else [model.grid_band])]
     inside = all(type(p) is int and 0 <= p < len(model.offered) for p in positions)
-    complete = len(set(model.chosen)) == len(model.chosen) == (from_layers if model.offered else 0)
+    complete = len(set(model.chosen)) == len(model.chosen) == (len(layers) if model.offered else 0)
     require(inside and complete, "its inputs point to bands that it does not list")
 
 

@@ -11,6 +11,7 @@ from typing import Callable
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted, listed
+from ..inputs.stack import with_recipe
 from ..rasters.bands import Band
 from ..rasters.stack import Bounds, RasterLike, Stack, inspect_all, inspect_optional
 from .model import Model
@@ -34,7 +35,7 @@ def open_inputs(
     """
     sources = inspect_all(rasters)
     given = [band for source in sources for band in source.offered]
-    inputs = model.encoding.layer_bands
+    inputs = model.layer_bands
     offered, chosen = model.offered or inputs, model.chosen or range(len(inputs))
     pairs, by_name = _pair(offered, chosen, given)
     kinds = {pairs[position]: band.kind for position, band in zip(chosen, inputs)}
@@ -43,12 +44,10 @@ def open_inputs(
     if base is None and model.grid_band in pairs:
         base = [source for source in sources for _ in source.bands][pairs[model.grid_band]]
     left_out = inspect_optional(mask)
-    coordinates = len(inputs) < len(model.encoding.inputs)
 
     def stack_within(extent: Bounds | None) -> Stack:
-        return Stack(
-            sources, kinds, base=base, mask=left_out, coordinates=coordinates, bounds=extent
-        )
+        layers = Stack(sources, kinds, base=base, mask=left_out, bounds=extent)
+        return with_recipe(layers, model.recipe)
 
     whole = stack_within(None)
     extent = bounds(whole.grid.crs) if callable(bounds) else bounds

@@ -2,40 +2,65 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..base.rows import thinned
+from ..base.wording import listed
 from ..inputs.encoding import Encoding
+from ..inputs.recipe import Recipe
 from ..methods.base import Method, in_chunks
 from ..methods.predictor import Predictor
 from ..methods.snapshot import Snapshot
 from ..rasters.bands import Band
 from ..targets.legend import Legend
+from ..targets.target import Fractions, LegendTarget, Quantity, Target
 
 
 class KeptSamples(NamedTuple):
     """A capped, random set of the training samples, to tell what the model has seen."""
 
     values: np.ndarray  # (samples, inputs)
-    labels: np.ndarray  # positions in the legend; -1 without labels
+    labels: np.ndarray  # class positions, or the strata of other targets; -1 without labels
     folds: np.ndarray  # a grouped split; -1 for samples that could not be held out
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
     encoding: Encoding
-    legend: Legend
+    target: Target
     method: Method
     snapshots: tuple[Snapshot, ...]
     samples: KeptSamples | None = None  # an imported network has none
     offered: tuple[Band, ...] = ()  # every band of the training rasters, the unused ones too
-    chosen: tuple[int, ...] = ()  # the inputs' positions in `offered`, coordinates aside
+    chosen: tuple[int, ...] = ()  # the inputs' positions in `offered`, derived bands aside
     grid_band: int | None = None  # the position in `offered` of the raster that gave the grid
+    recipe: Recipe = field(default_factory=Recipe)
+
+    def __repr__(self) -> str:
+        inputs, outputs = (
+            listed(band.name for band in self.encoding.bands),
+            listed(self.target.output_names),
+        )
+        return f"<Model: {self.method.name}, from {inputs} to {outputs}>"
+
+    @property
+    def legend(self) -> Legend:
+        """Return the classes, for callers that cannot do without."""
+        if not isinstance(self.target, LegendTarget):
+            raise InputError(
+                f"This needs classes, and the model predicts {self.target.description}."
+            )
+        return self.target.legend
+
+    @property
+    def layer_bands(self) -> tuple[Band, ...]:
+        """Return the inputs that rasters must fill: all but the derived ones."""
+        return self.encoding.bands[: len(self.encoding.inputs) - len(self.recipe.bands)]
 
     def snapshot(self, epoch: int | None = None) -> Snapshot:
         """The state at an epoch, or the final one."""
@@ -52,20 +77,30 @@ class Model:
 
     def predictor(self, epoch: int | None = None) -> Predictor:
         features = len(self.encoding.feature_names)
-        return self.method.predictor(self.snapshot(epoch), features, len(self.legend))
+        return self.method.predictor(self.snapshot(epoch), features, len(self.target.output_names))
 
     def spread_predictors(self, most: int) -> list[Predictor]:
         """Those of evenly spaced snapshots, ending with the final one."""
-        epochs = thinned(np.array(self.epochs[::-1]), most)[::-1]
-        return [self.predictor(epoch) for epoch in epochs.tolist()]
+        return [
+            self.predictor(epoch) for epoch in self.epochs[:: -(len(self.epochs) // most + 1)][::-1]
+        ]
 
-    def classify_samples(
+    def predict_samples(
         self, values: np.ndarray, epoch: int | None = None, progress: Progress = SILENT
     ) -> np.ndarray:
-        """Class positions for a table (samples, inputs); `len(legend)` where one is rejected."""
-        predictor = self.predictor(epoch)
-        features = self.encoding.encode(values.T)
-        return in_chunks(predictor.classes, features, predictor.chunk, progress).astype(np.intp)
+        """Return predictions for a table (samples, inputs), in the form of the target's labels."""
+        predictor, features = self.predictor(epoch), self.encoding.encode(values.T)
+        return in_chunks(
+            partial(self.predict_features, predictor), features, predictor.chunk, progress
+        ).T
+
+    def predict_features(self, predictor: Predictor, features: np.ndarray) -> np.ndarray:
+        """Return class positions or values (cells,), or fractions (classes, cells)."""
+        if isinstance(self.target, Quantity):
+            return self.target.decode(predictor.scores(features)[0].astype(float))
+        if isinstance(self.target, Fractions):
+            return predictor.probabilities(predictor.scores(features))
+        return predictor.classes(features).astype(np.intp)
 
     @property
     def epochs(self) -> list[int]:

@@ -13,7 +13,8 @@ from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.progress import Progress
 from ..base.wording import listed
 from ..inputs.encoding import Input, is_flat
-from ..rasters.bands import COORDINATE_BANDS, Kind
+from ..inputs.recipe import Coordinates
+from ..rasters.bands import Kind
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
 from .model import Model
@@ -59,7 +60,7 @@ def check_inputs(model: Model, stack: Stack, guessed: Sequence[int], progress: P
         )
     for entry, band, known, found in zip(model.encoding.inputs, stack.bands, trained.T, scene.T):
         if _is_off_scale(entry, known, found):
-            placed = band in COORDINATE_BANDS
+            placed = band in Coordinates.bands
             cause = "The place or the CRS seems" if placed else "The units or the scale seem"
             raise InputError(
                 f"“{band.name}” holds values from {found.min():,.6g} to {found.max():,.6g}, but "
@@ -187,5 +188,5 @@ def _is_off_scale(entry: Input, trained: np.ndarray, scene: np.ndarray) -> bool:
     gap = max(low - entry.maximum, entry.minimum - high)
     apart = gap > 3 * max(high - low, entry.maximum - entry.minimum)
     # A thermal band spans little on one day, and shifts by much more with the season.
-    doubled = gap > min(known.max(), max(-low, high)) or entry.band in COORDINATE_BANDS
+    doubled = gap > min(known.max(), max(-low, high)) or entry.band in Coordinates.bands
     return bool(too_small or too_large or (apart and doubled))

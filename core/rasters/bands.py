@@ -30,10 +30,6 @@ class Band:
         return f"{self.layer} {self.label}".strip()
 
 
-# Cell coordinates are inputs that belong to no layer.
-COORDINATE_BANDS = (Band("", "x"), Band("", "y"))
-
-
 def find_bands(item: str, bands: Sequence[Band]) -> list[int]:
     """The positions that one item names: `3`, `2-5`, `*`, a band's name or label, or a layer."""
     span = re.fullmatch(r"(\d+)(?:\s*[-–]\s*(\d+))?", item)

@@ -19,7 +19,7 @@ from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from .access import SMALL_BLOCK_CACHE, thread_options
 from .alignment import common_grid, coverage
-from .bands import COORDINATE_BANDS, Band, Kind, select_bands
+from .bands import Band, Kind, select_bands
 from .grid import Grid, Window
 from .reader import Reader, keeping_flat_ground
 from .source import Raster, Source
@@ -56,7 +56,6 @@ class Stack:
         *,
         base: Source | None = None,
         mask: Source | None = None,
-        coordinates: bool = False,
         bounds: Bounds | None = None,
     ) -> None:
         """`chosen` maps positions among all the sources' bands to kinds, in the order wanted.
@@ -67,9 +66,8 @@ class Stack:
         located = [(source, band) for source in sources for band in source.bands]
         self.offered = tuple(band for source in sources for band in source.offered)
         self.given, self.chosen, self.mask, self.bounds = sources, tuple(chosen), mask, bounds
-        self.bands: tuple[Band, ...] = (
-            *(replace(self.offered[position], kind=kind) for position, kind in chosen.items()),
-            *(COORDINATE_BANDS if coordinates else ()),
+        self.bands: tuple[Band, ...] = tuple(
+            replace(self.offered[position], kind=kind) for position, kind in chosen.items()
         )
         limits.INPUTS.check(len(self.bands), "The stack")
         self.sources = [located[position][0] for position in chosen]
@@ -91,7 +89,7 @@ class Stack:
             self._readers.append(Reader(source, bands, kind, whole))
         self._mask = Reader(mask, mask.bands[:1], Kind.CATEGORICAL, whole) if mask else None
         types = {reader.dtype for reader in self._readers}
-        self.dtype = np.result_type(*types, np.float64 if coordinates else np.uint8)
+        self.dtype = np.result_type(*types, np.uint8)
 
     @classmethod
     def open(
@@ -101,7 +99,6 @@ class Stack:
         bands: str = "",
         grid: RasterLike | None = None,
         mask: RasterLike | None = None,
-        coordinates: bool = False,
         bounds: Bounds | None = None,
     ) -> Stack:
         """`bands` is a selection such as `1-4, 7:categorical`; empty, it takes every band."""
@@ -112,7 +109,6 @@ class Stack:
             chosen,
             base=inspect_optional(grid),
             mask=inspect_optional(mask),
-            coordinates=coordinates,
             bounds=bounds,
         )
 
@@ -154,9 +150,6 @@ class Stack:
                 flags, known = np.empty((1, *shape), self._mask.dtype), np.ones(shape, dtype=bool)
                 self._mask.read(uncropped, flags, known)
                 valid &= ~(known & (flags[0] != 0))
-        if start < len(self.bands):
-            rows, columns = np.ogrid[: shape[0], : shape[1]]
-            values[start:] = self.grid.cropped(window, shape).to_map(columns + 0.5, rows + 0.5)
         return Cells(values, valid)
 
     def overview(self, side: int, window: Window | None = None) -> tuple[Grid, Cells]:

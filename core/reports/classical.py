@@ -66,7 +66,7 @@ def _shrinkage_table(training: Training) -> Table:
 
 def _rejection(training: Training, reject: float) -> str:
     model, values = training.model, training.samples.values
-    mapped = model.classify_samples(thinned(values, 5_000))
+    mapped = model.predict_samples(thinned(values, 5_000))
     return (
         f"A cell is left without a class if it lies farther out than all but {100 * reject:g} % of "
         f"its class's Gaussian. That rejects {percent(np.mean(mapped == len(model.legend)))} of "

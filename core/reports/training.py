@@ -50,7 +50,7 @@ def training_report(training: Training, progress: Progress = SILENT) -> str:
 def _accuracy(training: Training, progress: Progress) -> Section:
     samples, validation, noun = training.samples, training.validation, training.samples.group_noun
     fitted = np.mean(
-        training.model.classify_samples(samples.values, None, progress) == samples.labels
+        training.model.predict_samples(samples.values, None, progress) == samples.labels
     )
     on_training = (percent(float(fitted)), "on the training samples (optimistic)")
     if validation is None:
@@ -134,7 +134,9 @@ def _samples(training: Training) -> Section:
     if samples.labels is None:
         blocks.append(f"{counted(len(samples), 'cell')} were drawn at random from the scene.")
     else:
-        weighting, shares = model.method.class_weighting(training_data(samples, model.encoding))
+        weighting, shares = model.method.class_weighting(
+            training_data(samples, model.encoding, model.target)
+        )
         groups = groups_by_class(samples.labels, samples.groups, len(model.legend))
         columns = zip(
             class_cells(model.legend), model.legend.codes, groups, samples.class_counts(), shares

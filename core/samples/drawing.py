@@ -14,6 +14,7 @@ from ..base.wording import counted, listed
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
 from ..targets.legend import Legend
+from ..targets.target import Classes
 from .folds import spatial_blocks
 from .reservoir import Drawn, Reservoir
 from .samples import Samples
@@ -77,11 +78,13 @@ def samples_in_blocks(
         stack.bands,
         drawn.values.astype(np.float64),
         labels,
-        legend,
+        None if legend is None else Classes(legend),
         spatial_blocks(columns, rows),
         np.column_stack(stack.grid.to_map(columns + 0.5, rows + 0.5)),
         drawn.features,
         "block",
+        crs=stack.grid.crs,
+        stack=stack,
     )
 
 

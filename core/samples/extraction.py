@@ -71,7 +71,7 @@ class Extraction:
 def joined(first: Samples, second: Samples) -> Samples:
     """Under the legend of `second`, which must hold the classes of both."""
     first = first.with_legend(second.labelled()[1])
-    names = ("values", "labels", "groups", "positions", "areas")
+    names = ("values", "labels", "groups", "positions", "areas", "weights")
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(first, name), getattr(second, name)]) for name in names
     }
@@ -84,7 +84,7 @@ def write_label_raster(
     """Each sample's class in its cell, and nodata elsewhere."""
     labels, legend = samples.labelled()
     layout = Layout.of_classes(legend)
-    columns, rows = np.floor(grid.to_cells(*samples.positions.T)).astype(np.intp)
+    columns, rows = np.floor(grid.to_cells(*samples.places.T)).astype(np.intp)
     windows = list(grid.window.tiles(*_WINDOW))
     with GeoTiffWriter(staging, path, grid, layout, _WINDOW) as writer:
         for index, window in enumerate(windows):

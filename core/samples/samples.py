@@ -1,58 +1,98 @@
-"""Cells with their values, their classes and the areas that they came from."""
+"""Samples: the inputs' values, with a label, a group, a weight and perhaps a place for each."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..base.errors import InputError
 from ..rasters.bands import Band
 from ..targets.legend import Legend
+from ..targets.target import Classes, LegendTarget, Target
+
+if TYPE_CHECKING:
+    from ..rasters.stack import Stack
+
+_PER_SAMPLE = ("values", "labels", "groups", "positions", "areas", "weights")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Samples:
-    """In the grid's row order, so that the order of features has no effect on a model."""
+    """Everything that training needs. Samples of a stack are in the grid's row order."""
 
     bands: tuple[Band, ...]
     values: np.ndarray  # float64 (samples, bands)
-    labels: np.ndarray | None  # positions in the legend; None where the scene is only clustered
-    legend: Legend | None
+    labels: np.ndarray | None  # as the target describes them; None where a scene is clustered
+    target: Target | None
     groups: np.ndarray  # what validation holds out whole: an area, or a spatial block
-    positions: np.ndarray  # (samples, 2): each cell's centre, x and y in the grid's CRS
+    positions: np.ndarray | None  # (samples, 2): x and y in `crs`; None without places
     areas: np.ndarray  # the position of each sample's feature among those given; -1 without one
     group_noun: str = "area"
     notes: tuple[str, ...] = ()  # what was left out and why
+    # How many labelled cells each sample stands for, where a cap thinned them. Left out, 1.
+    weights: np.ndarray = field(default_factory=lambda: np.empty(0))
+    crs: str = ""
+    stack: Stack | None = None  # where they were read; None for a table
+
+    def __post_init__(self) -> None:
+        if not len(self.weights):
+            object.__setattr__(self, "weights", np.ones(len(self.values)))
 
     def __len__(self) -> int:
         return len(self.values)
 
+    def __repr__(self) -> str:
+        return f"<Samples: {len(self):,} of {len(self.bands):,} inputs>"
+
+    @property
+    def legend(self) -> Legend | None:
+        """Return the classes, if the target has any."""
+        return self.target.legend if isinstance(self.target, LegendTarget) else None
+
+    @property
+    def places(self) -> np.ndarray:
+        """Return the positions, for callers that cannot do without."""
+        if self.positions is None:
+            raise InputError("This needs samples with a place, and these have no geometry.")
+        return self.positions
+
     def subset(self, chosen: np.ndarray) -> Samples:
-        """The samples that a mask or indices pick. The legend stays whole."""
-        return replace(
-            self,
-            values=self.values[chosen],
-            labels=None if self.labels is None else self.labels[chosen],
-            groups=self.groups[chosen],
-            positions=self.positions[chosen],
-            areas=self.areas[chosen],
-        )
+        """Return the samples that a mask or indices pick. The target stays whole."""
+        arrays = {name: getattr(self, name) for name in _PER_SAMPLE}
+        picked: dict[str, Any] = {name: a[chosen] for name, a in arrays.items() if a is not None}
+        return replace(self, **picked)
 
-    def with_legend(self, legend: Legend) -> Samples:
-        """The same samples under a legend that holds all of their classes."""
-        labels, own = self.labelled()
-        return replace(self, labels=legend.positions(own.labels)[labels], legend=legend)
+    def supervised(self) -> tuple[np.ndarray, Target]:
+        """Return the labels and the target, for callers that cannot do without."""
+        if self.labels is None or self.target is None:
+            raise InputError("This needs training areas or a label raster.")
+        return self.labels, self.target
 
-    def without_empty_classes(self) -> Samples:
-        labels, legend = self.labelled()
-        return self.with_legend(legend.subset(np.unique(labels)))
+    def strata(self) -> np.ndarray:
+        """Return each sample's class, or the like for other targets."""
+        labels, target = self.supervised()
+        return target.strata(labels)
 
     def labelled(self) -> tuple[np.ndarray, Legend]:
-        """The labels and the legend, for callers that cannot do without."""
-        if self.labels is None or self.legend is None:
-            raise InputError("This needs training areas or a label raster.")
-        return self.labels, self.legend
+        """Return the class positions and the legend, for callers that work only on classes."""
+        labels, target = self.supervised()
+        if not isinstance(target, Classes):
+            raise InputError(f"This needs classes, and the samples hold {target.description}.")
+        return labels, target.legend
+
+    def with_legend(self, legend: Legend) -> Samples:
+        """Return the same samples under a legend that holds all of their classes."""
+        labels, own = self.labelled()
+        return replace(self, labels=legend.positions(own.labels)[labels], target=Classes(legend))
+
+    def without_empty_classes(self) -> Samples:
+        """Return the samples under a legend of only those classes that they hold."""
+        if not isinstance(self.target, Classes):
+            return self
+        labels, legend = self.labelled()
+        return self.with_legend(legend.subset(np.unique(labels)))
 
     def class_counts(self) -> np.ndarray:
         labels, legend = self.labelled()

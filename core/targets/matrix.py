@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..base.wording import percent
 from .legend import Legend
 
 
@@ -49,6 +50,10 @@ class ErrorMatrix:
     @property
     def overall(self) -> float:
         return float(ratio(np.trace(self.counts), self.total))
+
+    def describe(self) -> str:
+        """Return the main figures as a phrase for the log."""
+        return f"{percent(self.overall)} overall, {percent(self.balanced)} balanced"
 
     @property
     def users(self) -> np.ndarray:

@@ -13,6 +13,7 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.settings import as_parameters
 from ..base.wording import counted, listed, percent
+from ..inputs.stack import recipe_of
 from ..methods.base import Method
 from ..models.fitting import Resume, classify_under, fit_stepwise
 from ..models.model import KeptSamples, Model
@@ -115,6 +116,7 @@ def train_stepwise(
             offered=stack.offered,
             chosen=stack.chosen,
             grid_band=stack.grid_band,
+            recipe=recipe_of(stack),
         )
 
 

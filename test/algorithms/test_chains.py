@@ -108,7 +108,7 @@ def check_erosion(chain, inputs, loss):
     learned = read_raster(result["train:Learned"]) == 1
     assert np.mean(learned[eroding]) > 0.95
     assert np.mean(learned == eroding) > 0.95
-    assert load_model(result["train:Model"]).classifier.optimizer == "Quickprop"
+    assert load_model(result["train:Model"]).method.optimizer == "Quickprop"
     report = Path(result["assess:Report"]).read_text(encoding="utf-8")
     assert "Needs management" in report
     assert "samples in the training areas" in report

@@ -40,7 +40,7 @@ def test_every_labelled_set_is_trained_on_and_classified(
     mapped = set(np.unique(read_raster(output))) - {nodata_of(output)}
     assert mapped
     assert mapped <= set(loaded.legend.codes)
-    hits = loaded.classify_samples(loaded.samples.values) == loaded.samples.labels
+    hits = loaded.predict_samples(loaded.samples.values) == loaded.samples.labels
     assert hits.mean() > 1.3 / len(loaded.legend)
 
 
@@ -86,7 +86,7 @@ for classifier in quick_contestants():
     except MissingLibraryError as error:
         print(error)
         model = load_model(folder.parent / f"{classifier.key}.tgmodel")
-    mapped = model.classify_samples(scene.stack().read().table())
+    mapped = model.predict_samples(scene.stack().read().table())
     assert (mapped + 1 == scene.truth.ravel()).all(), classifier
 """
 

@@ -23,6 +23,7 @@ from terraglass.core.models.model import Model
 from terraglass.core.models.model_file import save_model
 from terraglass.core.rasters.stack import Stack
 from terraglass.core.targets.legend import Legend, MapClass
+from terraglass.core.targets.target import Classes
 
 AWKWARD = 'it\'s "$(touch ran)" `touch ran` {0} 森\\'
 LEGEND = Legend(
@@ -80,7 +81,7 @@ class Case:
         for size, activation in sizes:
             layers.append(Layer(weights(size, sources + 1).astype(np.float32), activation, 1.5))
             sources = size
-        return Model(encoding, LEGEND, MLP(), (Network(tuple(layers)).snapshot(),))
+        return Model(encoding, Classes(LEGEND), MLP(), (Network(tuple(layers)).snapshot(),))
 
     def export(self, run, dialect, name, **more):
         run(

@@ -7,6 +7,7 @@ import numpy as np
 from terraglass.core.rasters.bands import Band, Kind
 from terraglass.core.samples.samples import Samples
 from terraglass.core.targets.legend import numbered_legend
+from terraglass.core.targets.target import Classes
 from terraglass.core.validation.default_methods import default_methods, with_settings
 
 
@@ -29,7 +30,7 @@ def table_samples(values, labels, kinds=None):
     codes, positions = np.unique(labels, return_inverse=True)
     rows = np.arange(len(values))
     places = np.column_stack([rows, rows])
-    return Samples(bands, values, positions, numbered_legend(codes), rows, places, rows)
+    return Samples(bands, values, positions, Classes(numbered_legend(codes)), rows, places, rows)
 
 
 def quick_contestants():

@@ -4,7 +4,7 @@ import json
 import zlib
 
 from terraglass.core.maps.evaluation import EncodedCells, evaluate
-from terraglass.core.maps.products import Classes
+from terraglass.core.maps.products import MappedClasses
 
 
 def contents(user):
@@ -37,7 +37,7 @@ def contents(user):
 
 def _run(run):
     model = run.model
-    product = Classes(model.predictor(model.epochs[-1]), model.legend)
+    product = MappedClasses(model.predictor(model.epochs[-1]), model.legend)
     (classes,) = evaluate([product], EncodedCells(model.encoding, run.stack.read()))
     return {
         "name": run.name,

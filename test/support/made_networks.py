@@ -8,6 +8,7 @@ from terraglass.core.methods.mlp.network import Layer, Network
 from terraglass.core.models.model import KeptSamples, Model
 from terraglass.core.rasters.bands import Band
 from terraglass.core.targets.legend import numbered_legend
+from terraglass.core.targets.target import Classes
 
 
 def random_layers(*sizes, skips=False, seed=0):
@@ -30,4 +31,4 @@ def model_of(*states, values=None):
     legend = numbered_legend(np.arange(states[0][-1].size) + 1)
     zeros = None if values is None else np.zeros(len(values), int)
     samples = None if values is None else KeptSamples(values, zeros, zeros)
-    return Model(encoding, legend, METHODS["mlp"](), snapshots, samples)
+    return Model(encoding, Classes(legend), METHODS["mlp"](), snapshots, samples)

@@ -82,7 +82,7 @@ def test_the_matrix_follows_the_timeline_and_says_what_it_counts(trained):
     QTest.keyClick(slider, Qt.Key.Key_Home)
     wait_until(lambda: "own samples" in panel.caption.text())
     model, samples = trained.workbench.model, trained.workbench.samples
-    right = np.mean(model.classify_samples(samples.values, 0) == samples.labels)
+    right = np.mean(model.predict_samples(samples.values, 0) == samples.labels)
     assert panel.table.matrix.overall == right < 1
 
 

@@ -12,7 +12,7 @@ from ...core.base.progress import Progress
 from ...core.maps.applicability import Applicability
 from ...core.maps.evaluation import Chunk, EncodedCells, Product
 from ...core.maps.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
-from ...core.maps.products import Classes, Confidence, RunnerUp
+from ...core.maps.products import Confidence, MappedClasses, RunnerUp
 from ...core.methods.predictor import Predictor
 from ...core.models.model import Model
 from ...core.rasters.geotiff import Layout
@@ -66,7 +66,7 @@ class ModelMaps:
     def product(self, live_map: LiveMap, predictor: Predictor, progress: Progress) -> Product:
         kind, legend = live_map.kind, self.model.legend
         if kind in (MapKind.CLASSES, MapKind.RUNNER_UP):
-            return (Classes if kind is MapKind.CLASSES else RunnerUp)(predictor, legend)
+            return (MappedClasses if kind is MapKind.CLASSES else RunnerUp)(predictor, legend)
         if kind is MapKind.CONFIDENCE:
             return Confidence(predictor)
         if kind is MapKind.APPLICABILITY:
@@ -121,7 +121,7 @@ class Painted:
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         product = self._product
-        if isinstance(product, Classes):
+        if isinstance(product, MappedClasses):
             return self._pixels.take(product.positions(chunk))
         return self._pixels.take(self._colouring.indices(product.compute(chunk)))
 

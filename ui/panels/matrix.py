@@ -146,5 +146,5 @@ class MatrixPanel(QWidget):
 def _own_matrix(model: Model, epoch: int, progress: Progress) -> ErrorMatrix | None:
     kept = model.samples
     return kept and ErrorMatrix.of(
-        model.legend, model.classify_samples(kept.values, epoch, progress), kept.labels
+        model.legend, model.predict_samples(kept.values, epoch, progress), kept.labels
     )

@@ -164,7 +164,7 @@ def _connected(run: Run, ids: Sequence[str], candidates: Candidates, check: bool
 
 def _by_name(model: Model, candidates: Candidates) -> list[str]:
     """The ids of the layers that are called as the model's were. A name may repeat."""
-    inputs = model.encoding.layer_bands
+    inputs = model.layer_bands
     unused, ids = dict(candidates), []
     seen: Counter = Counter()
     taken: Counter = Counter()

@@ -256,7 +256,7 @@ def cell_centres(samples: Samples | None) -> np.ndarray:
     """As x + yi. Rounded, since another common extent moves the same centre by a last digit."""
     if samples is None:
         return np.empty(0, dtype=complex)
-    x, y = np.round(samples.positions, 7).T
+    x, y = np.round(samples.places, 7).T
     return x + 1j * y
 
 

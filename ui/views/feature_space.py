@@ -207,12 +207,12 @@ class FeatureSpaceView(LazyView):
         samples, stack = self.workbench.samples, self.workbench.stack
         self._marks.clear()
         if samples and stack and self.isVisible() and self.selected.any():
-            self._marks.show(samples.positions[self.selected], stack.grid)
+            self._marks.show(samples.places[self.selected], stack.grid)
 
     def _find(self) -> None:
         samples, stack = self.workbench.samples, self.workbench.stack
         if samples and stack and self.selected.any():
-            self._marks.zoom_to(samples.positions[self.selected], stack.grid)
+            self._marks.zoom_to(samples.places[self.selected], stack.grid)
 
     def _exclude(self) -> None:
         self.workbench.exclude(self.selected)

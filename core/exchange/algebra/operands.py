@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from ...inputs.recipe import Coordinates
 from ...models.model import Model
-from ...rasters.bands import COORDINATE_BANDS
 from ...rasters.stack import Stack
 
 
@@ -30,7 +30,7 @@ def operands_of(model: Model, stack: Stack | None = None) -> list[Operand]:
     """A model knows only its layers' names, so without a stack each file is taken to have one."""
     found = _in_stack(stack) if stack else _in_model(model)
     last = max(operand.layer.number for operand in found)
-    axes = [band.label for band in model.encoding.bands if band in COORDINATE_BANDS]
+    axes = [band.label for band in model.encoding.bands if band in Coordinates.bands]
     return found + [
         Operand(Layer(number, axis, f"{axis}.tif", False), axis=axis)
         for number, axis in enumerate(axes, start=last + 1)
@@ -49,7 +49,7 @@ def _in_stack(stack: Stack) -> list[Operand]:
 
 
 def _in_model(model: Model) -> list[Operand]:
-    bands = model.offered or model.encoding.layer_bands
+    bands = model.offered or model.layer_bands
     layers: dict[tuple[str, int], Layer] = {}
     repeats: Counter[str] = Counter()
     sizes: Counter[Layer] = Counter()

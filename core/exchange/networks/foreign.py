@@ -18,6 +18,7 @@ from ...methods.mlp.network import Layer, Network
 from ...models.model import Model
 from ...rasters.bands import Band
 from ...targets.legend import Legend, label_key, legend_of
+from ...targets.target import Classes
 
 _LARGEST = 1e30  # leaves float32 some room for sums
 _LONGEST_NAME = 500
@@ -51,7 +52,7 @@ def model_of(
         _check_numbers(layer.weights, "weights")
     network = Network(tuple(replace(it, weights=it.weights.astype(np.float32)) for it in layers))
     legend = _legend(foreign, classes, layers[-1].size)
-    model = Model(encoding, legend, _method(layers), (network.snapshot(),))
+    model = Model(encoding, Classes(legend), _method(layers), (network.snapshot(),))
     model.predictor()  # checks the limits
     return model
 

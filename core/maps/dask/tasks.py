@@ -18,9 +18,10 @@ from functools import lru_cache
 from typing import Any
 
 from ...base.errors import InputError, TerraglassError
+from ...inputs.stack import with_recipe
 from ...models.model import Model
 from ...models.model_file import read_model, write_model
-from ...rasters.bands import COORDINATE_BANDS, Kind
+from ...rasters.bands import Kind
 from ...rasters.grid import Window
 from ...rasters.source import Raster, Source
 from ...rasters.stack import Stack
@@ -46,7 +47,6 @@ def write_order(
         "chosen": [(position, band.kind) for position, band in zip(stack.chosen, stack.bands)],
         "base": _describe(stack.base),
         "mask": stack.mask and _describe(stack.mask),
-        "coordinates": stack.bands[-2:] == COORDINATE_BANDS,
         "bounds": stack.bounds,
         "size": stack.grid.window.shape,
     }
@@ -82,13 +82,12 @@ def _prepare(content: bytes, description: str) -> WindowJob:
         {position: Kind(kind) for position, kind in order["chosen"]},
         base=_inspect(order["base"]),
         mask=order["mask"] and _inspect(order["mask"]),
-        coordinates=order["coordinates"],
         bounds=order["bounds"],
     )
     if list(stack.grid.window.shape) != order["size"]:
         raise InputError("The rasters at those paths are not the same as on this machine.")
     products = classification_products(model, order["epoch"], order["outputs"])
-    return WindowJob(stack, model.encoding, products)
+    return WindowJob(with_recipe(stack, model.recipe), model.encoding, products)
 
 
 def _describe(source: Source) -> dict[str, Any]:

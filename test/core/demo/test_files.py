@@ -43,5 +43,5 @@ def test_the_areas_are_true_and_teach_a_network_the_whole_landscape(landscape, t
     assert samples.legend.names == [entry.name for entry in COVERS]
     assert (samples.labels == landscape.cover[rows, columns]).all()
     model = train(MLP(), stack, samples, folds=0).model
-    found = model.classify_samples(stack.read().table()[::11])
+    found = model.predict_samples(stack.read().table()[::11])
     assert (found == landscape.cover.ravel()[::11]).mean() > 0.8

@@ -78,7 +78,7 @@ def test_a_skl2onnx_pipeline_keeps_its_scaler_and_labels(imported, scaler, label
     model, (predicted, shares) = imported(graph), runtime(graph, cells)
     expected = [[row[label] for label in model.legend.labels] for row in shares]
     np.testing.assert_allclose(output_nodes(model, cells), expected, atol=1e-5)
-    assert (np.array(model.legend.labels)[model.classify_samples(cells)] == predicted).all()
+    assert (np.array(model.legend.labels)[model.predict_samples(cells)] == predicted).all()
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def test_the_letters_network_gives_the_outputs_that_snns_wrote(real_data):
 
 def test_a_single_output_gets_a_mirrored_node(real_data):
     model, corners = import_network(real_data / "snns/xor.net"), [[0, 0], [0, 1], [1, 0], [1, 1]]
-    assert model.legend.codes[model.classify_samples(np.array(corners))].tolist() == [0, 1, 1, 0]
+    assert model.legend.codes[model.predict_samples(np.array(corners))].tolist() == [0, 1, 1, 0]
     np.testing.assert_allclose(output_nodes(model, corners)[3], [0.89623, 0.10377], atol=1e-4)
 
 

@@ -53,7 +53,7 @@ def test_with_two_inputs_the_regions_are_the_models_own_classes(scene, at_means)
     values = np.column_stack(
         [plane.axes[1].values(points[:, 1]), plane.axes[0].values(points[:, 0])]
     )
-    assert (colours_at(picture, points) == model.legend.rgb[model.classify_samples(values)]).all()
+    assert (colours_at(picture, points) == model.legend.rgb[model.predict_samples(values)]).all()
 
 
 def test_histograms_are_numpys(scene):

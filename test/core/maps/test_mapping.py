@@ -7,7 +7,7 @@ from osgeo import gdal
 from synthetic import nodata_of, read_raster, write_areas, write_raster
 from terraglass.core.base.progress import Progress
 from terraglass.core.maps.mapping import write_products
-from terraglass.core.maps.products import Classes, Confidence
+from terraglass.core.maps.products import Confidence, MappedClasses
 from terraglass.core.methods import METHODS, MLP
 from terraglass.core.methods.predictor import winner
 from terraglass.core.models.matching import open_inputs
@@ -26,7 +26,7 @@ def trained(rasters, areas, **options):
 
 def classify(model, stack, path, progress=Progress()):  # noqa: B008
     write_products(
-        stack, model.encoding, {path: Classes(model.predictor(), model.legend)}, progress
+        stack, model.encoding, {path: MappedClasses(model.predictor(), model.legend)}, progress
     )
     return read_raster(path)
 
@@ -48,7 +48,7 @@ def test_the_map_does_not_depend_on_windows_threads_or_file_layout(method, scene
     for threads, (options, size) in enumerate(zip(layouts, [(176, 144), (48, 16), (16, 80)]), 1):
         stack = Stack.open([write_raster(tmp_path / "in.tif", values, nodata=0, options=options)])
         stack.window_size = lambda *_, size=size: size
-        products = {tmp_path / "a.tif": Classes(predictor, model.legend)}
+        products = {tmp_path / "a.tif": MappedClasses(predictor, model.legend)}
         if threads > 1:
             products[tmp_path / "b.tif"] = Confidence(predictor)
         write_products(stack, model.encoding, products, Progress(threads=threads))

@@ -39,7 +39,7 @@ def test_a_reloaded_model_and_a_second_run_predict_identically(classifier, tmp_p
         load_model(tmp_path / "model.tgmodel"),
         fit(classifier, samples, Progress(threads=1)),
     ):
-        assert np.array_equal(other.classify_samples(TESTS), model.classify_samples(TESTS))
+        assert np.array_equal(other.predict_samples(TESTS), model.predict_samples(TESTS))
         assert np.array_equal(probabilities(other, TESTS), probabilities(model, TESTS))
 
 
@@ -54,7 +54,7 @@ def test_arrays_of_the_wrong_size_are_refused_or_harmless(classifier):
     for name, array in snapshot.arrays.items():
         cut = replace(snapshot, arrays={**snapshot.arrays, name: array[:-1]})
         try:
-            assert replace(model, snapshots=(cut,)).classify_samples(TESTS).max() < 3
+            assert replace(model, snapshots=(cut,)).predict_samples(TESTS).max() < 3
         except ModelFileError:
             refused += 1
     assert refused
@@ -78,7 +78,7 @@ def test_a_categorical_input_is_learned_and_an_unseen_category_is_harmless(class
     values = np.column_stack([random.normal(size=(400, 2)), rock])
     labels = np.isin(rock, [20, 40]).astype(int)
     model = fit(classifier, table_samples(values[:300], labels[:300], {2: Kind.CATEGORICAL}))
-    assert np.mean(model.classify_samples(values[300:]) == labels[300:]) > 0.9
+    assert np.mean(model.predict_samples(values[300:]) == labels[300:]) > 0.9
     assert np.isfinite(probabilities(model, np.array([[0.0, 0.0, 99.0]]))).all()
 
 

@@ -33,7 +33,7 @@ def test_a_kept_model_predicts_what_it_did(path):
 
 def test_every_method_has_a_kept_model_of_this_version():
     current = [path for path in KEPT if path.parent.name == f"version{VERSION}"]
-    assert {load_model(path).classifier.key for path in current} == set(METHODS)
+    assert {load_model(path).method.key for path in current} == set(METHODS)
 
 
 @pytest.mark.parametrize("name", ["neural-network-mlp", "imported"])

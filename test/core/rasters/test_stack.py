@@ -7,6 +7,7 @@ from osgeo import gdal
 from synthetic import CELL, NORTH, TRANSFORM, WEST, read_raster, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.base.progress import Progress
+from terraglass.core.inputs.stack import DerivedStack
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.grid import Window
 from terraglass.core.rasters.source import Raster
@@ -188,8 +189,8 @@ def test_values_do_not_depend_on_the_window(size, tmp_path):
     base = write_raster(tmp_path / "base.tif", noise(300, 400))
     other = write_raster(tmp_path / "utm.tif", noise(600, 600), cells_of(size, -3.3, -2.1))
     gdal.Warp(str(tmp_path / "other.tif"), other, dstSRS="EPSG:3035")
-    whole = Stack.open([base, other, tmp_path / "other.tif"], coordinates=True).read().values
-    stack = Stack.open([base, other, tmp_path / "other.tif"], coordinates=True)
+    whole = DerivedStack.open([base, other, tmp_path / "other.tif"], coordinates=True).read().values
+    stack = DerivedStack.open([base, other, tmp_path / "other.tif"], coordinates=True)
     for window in stack.grid.window.tiles(173, 91):
         rows = slice(window.row, window.row + window.height)
         columns = slice(window.column, window.column + window.width)
@@ -206,7 +207,7 @@ def test_a_thinned_read_takes_the_nearest_cells(base, tmp_path):
 
 
 def test_coordinates_are_those_of_cell_centres(base):
-    values = Stack.open([base], coordinates=True).read(Window(3, 2, 1, 1)).values
+    values = DerivedStack.open([base], coordinates=True).read(Window(3, 2, 1, 1)).values
     assert values[1:].ravel().tolist() == [WEST + 35, NORTH - 25]
 
 

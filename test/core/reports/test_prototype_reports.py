@@ -46,7 +46,7 @@ def test_lvq_reports_each_class_and_its_typical_prototype(scene):
 
 
 def test_clusters_are_reported_with_their_shares(scene):
-    samples = replace(scene.samples(), labels=None, legend=None)
+    samples = replace(scene.samples(), labels=None, target=None)
     (section,) = sections_of(SOM(clusters=3, rows=1, columns=9), scene, samples)
     assert [share[:4] for share in tables_of(section)[0][0][1:]] == ["33.3"] * 3
 

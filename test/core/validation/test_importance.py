@@ -9,13 +9,14 @@ from terraglass.core.models.importance import inputs_and_groups, permutation_imp
 from terraglass.core.rasters.bands import Band
 from terraglass.core.samples.samples import Samples
 from terraglass.core.targets.legend import numbered_legend
+from terraglass.core.targets.target import Classes
 from terraglass.core.validation.importance import HeldOutImportance
 
 
 def samples_of(values, labels):
     bands = tuple(Band(f"x{number}") for number in range(values.shape[1]))
     legend, rows = numbered_legend(np.unique(labels)), np.arange(len(values))
-    return Samples(bands, values, labels, legend, rows, np.zeros((len(rows), 2)), rows)
+    return Samples(bands, values, labels, Classes(legend), rows, np.zeros((len(rows), 2)), rows)
 
 
 def classical(method):

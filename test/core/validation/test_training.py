@@ -22,7 +22,7 @@ def test_a_resumed_model_does_not_get_an_accuracy_that_only_fresh_ones_reach(sce
     earlier = train(method, stack, without_crop(samples), folds=0).model
     resumed = train(method.changed({"epochs": 4}), stack, samples, folds=2, resume=Resume(earlier))
 
-    assert (resumed.model.classify_samples(samples.values) == resumed.samples.labels).mean() < 0.8
+    assert (resumed.model.predict_samples(samples.values) == resumed.samples.labels).mean() < 0.8
     assert resumed.accuracy is None
     assert "Train it afresh" in caplog.text
 

@@ -11,6 +11,7 @@ from terraglass.core.rasters.bands import Band
 from terraglass.core.reports.training import training_report
 from terraglass.core.samples.samples import Samples
 from terraglass.core.targets.legend import numbered_legend
+from terraglass.core.targets.target import Classes
 from terraglass.core.validation import cross_validation as validation
 from terraglass.core.validation.training import train
 
@@ -21,7 +22,7 @@ def meaningless_areas():
     values = random.normal(size=(200, 6))[groups] + random.normal(0, 0.01, (800, 6))
     bands = tuple(Band(str(number)) for number in range(6))
     return Samples(
-        bands, values, groups % 2, numbered_legend([0, 1]), groups, values[:, :2], groups
+        bands, values, groups % 2, Classes(numbered_legend([0, 1])), groups, values[:, :2], groups
     )
 
 

@@ -9,6 +9,7 @@ from qgis.PyQt.QtWidgets import QApplication
 
 from terraglass.core.methods.classical.method import Classical
 from terraglass.core.methods.prototypes.lvq import LVQ
+from terraglass.core.targets.target import Classes
 from terraglass.ui.views.feature_space import FeatureSpaceView
 from view_bench import PLAIN, ViewBench
 
@@ -108,7 +109,9 @@ def test_samples_of_other_inputs_get_no_regions_and_class_names_stay_text(bench)
     legend = replace(
         samples.legend, classes=tuple(replace(it, name="<b>x") for it in samples.legend.classes)
     )
-    other = replace(samples, bands=samples.bands[:1], values=samples.values[:, :1], legend=legend)
+    other = replace(
+        samples, bands=samples.bands[:1], values=samples.values[:, :1], target=Classes(legend)
+    )
     bench.workbench.set_samples(bench.stack, other)
     bench.settle()
     assert len(bench.view.figure.plot.pictures) == 1

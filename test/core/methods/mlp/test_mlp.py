@@ -108,7 +108,7 @@ def test_each_optimiser_learns_xor(optimizer, loss, activation):
 def test_each_optimiser_learns_the_landsat_scene(optimizer, real_data):
     samples = REAL_SETS["north_carolina"].samples(real_data)
     model = fit(MLP(optimizer=optimizer, activation="Logistic", hidden=10), samples)
-    assert np.mean(model.classify_samples(samples.values) == samples.labels) > 0.75
+    assert np.mean(model.predict_samples(samples.values) == samples.labels) > 0.75
 
 
 def test_defaults_score_ninety_percent_on_statlog(statlog):
@@ -132,7 +132,7 @@ def test_defaults_are_within_a_point_of_scikit_learn(name, real_data):
             warnings.simplefilter("ignore")
             peer.fit(model.encoding.encode_rows(known.values), known.legend.codes[known.labels])
         truth = test.legend.codes[test.labels]
-        ours = model.legend.codes[model.classify_samples(test.values)]
+        ours = model.legend.codes[model.predict_samples(test.values)]
         theirs = peer.predict(model.encoding.encode_rows(test.values))
         scores.append((np.mean(ours == truth), np.mean(theirs == truth)))
     ours, theirs = np.mean(scores, axis=0)
@@ -191,9 +191,9 @@ def test_a_resumed_model_keeps_its_codes_and_learns_a_new_class(scene):
         (3, "water"),
         (4, "crop"),
     ]
-    assert np.array_equal(second.classify_samples(samples.values), (samples.labels + 2) % 3)
-    earlier = second.classify_samples(samples.values, first.epochs[-1])
-    assert np.array_equal(earlier, first.classify_samples(samples.values))
+    assert np.array_equal(second.predict_samples(samples.values), (samples.labels + 2) % 3)
+    earlier = second.predict_samples(samples.values, first.epochs[-1])
+    assert np.array_equal(earlier, first.predict_samples(samples.values))
 
 
 def test_divergence_keeps_the_last_good_state_and_names_the_setting(scene):

@@ -153,8 +153,8 @@ def test_a_resumed_run_learns_a_new_class_while_an_old_one_is_absent(classifier,
     model = final(classifier.changed({"epochs": 11}), later, Resume(first))
 
     assert model.legend.names == ["crop", "forest", "water"]
-    assert np.mean(model.classify_samples(later.values) == later.labels) > 0.9
-    assert 2 not in model.classify_samples(samples.values, epoch=6)
+    assert np.mean(model.predict_samples(later.values) == later.labels) > 0.9
+    assert 2 not in model.predict_samples(samples.values, epoch=6)
 
 
 def test_a_map_without_labels_resumes_only_without_them(scene):

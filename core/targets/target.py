@@ -1,0 +1,142 @@
+"""What a model predicts: classes, clusters, a quantity or fractions."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from .legend import Legend
+from .matrix import ErrorMatrix
+from .scores import QuantityScores, Scores
+
+CLASSES, CLUSTERS, QUANTITY, FRACTIONS = "classes", "clusters", "quantity", "fractions"
+QUANTILE_STRATA = 4
+_LARGEST_LOG = 80  # its exponential still fits in float32
+
+
+class Target:
+    """The base of the four kinds. Labels and predictions have a row for each sample."""
+
+    kind: ClassVar[str]
+    description: ClassVar[str]  # completes "This model predicts …"
+    tool: ClassVar[str]  # the algorithm that maps it
+    products: ClassVar[tuple[str, ...]]  # the names of what can be mapped, the main map first
+    score_name: ClassVar[str]  # of `Scores.overall`
+
+    @property
+    def output_names(self) -> list[str]:
+        """Return a name for each output node."""
+        raise NotImplementedError
+
+    def fitted(self, labels: np.ndarray) -> Target:
+        """Return this target with what it must learn from the training labels."""
+        return self
+
+    def encode(self, labels: np.ndarray) -> np.ndarray:
+        """Return the labels as a method learns them."""
+        return labels
+
+    def strata(self, labels: np.ndarray) -> np.ndarray:
+        """Return each sample's stratum, from 0. Folds and caps spread every stratum evenly."""
+        raise NotImplementedError
+
+    def score(
+        self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray | None = None
+    ) -> Scores:
+        """Return how well the predictions agree with the observed labels."""
+        return QuantityScores.of(predicted, observed, weights)
+
+
+@dataclass(frozen=True)
+class LegendTarget(Target):
+    """A target with an output for each class of a legend."""
+
+    legend: Legend
+
+    @property
+    def output_names(self) -> list[str]:
+        return self.legend.names
+
+
+@dataclass(frozen=True)
+class Classes(LegendTarget):
+    """One class for each cell. Labels are positions in the legend."""
+
+    kind, description, tool, score_name = CLASSES, "classes", "classify", "Accuracy"
+    products = ("output", "confidence", "probabilities", "runner_up", "applicability")
+
+    def strata(self, labels: np.ndarray) -> np.ndarray:
+        return labels
+
+    def score(
+        self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray | None = None
+    ) -> ErrorMatrix:
+        # Equal weights leave the matrix in whole counts.
+        is_weighted = weights is not None and (weights != 1).any()
+        return ErrorMatrix.of(self.legend, predicted, observed, weights if is_weighted else None)
+
+
+@dataclass(frozen=True)
+class Clusters(Classes):
+    """Classes that a method found without labels."""
+
+    kind, description = CLUSTERS, "clusters"
+
+
+@dataclass(frozen=True)
+class Fractions(LegendTarget):
+    """Each class's share of a cell. Labels are (samples, classes), and each row sums to one."""
+
+    kind, description, tool, score_name = FRACTIONS, "fractions", "predict", "R²"
+    products = ("output", "applicability")
+
+    def strata(self, labels: np.ndarray) -> np.ndarray:
+        return np.unique(labels.argmax(axis=1), return_inverse=True)[1]
+
+
+@dataclass(frozen=True)
+class Quantity(Target):
+    """A measured amount. Methods learn (value - offset) / scale, of the logarithm with `log`."""
+
+    kind, description, tool, score_name = QUANTITY, "a quantity", "predict", "R²"
+    products = ("output", "lower", "upper", "applicability")
+
+    name: str = "Value"
+    log: bool = False
+    offset: float = 0.0
+    scale: float = 1.0
+    non_negative: bool = False  # no training value was below 0, so no prediction is
+    usual_range: tuple[float, float] = (0.0, 1.0)  # what a map's colours span
+
+    @property
+    def output_names(self) -> list[str]:
+        return [self.name]
+
+    def fitted(self, labels: np.ndarray) -> Quantity:
+        values = np.log(labels) if self.log else labels
+        low, high = np.percentile(labels, [2, 98]).tolist()
+        return replace(
+            self,
+            offset=float(values.mean()),
+            scale=float(values.std()) or 1.0,
+            non_negative=bool(labels.min() >= 0),
+            usual_range=(low, high) if low < high else (float(labels.min()), float(labels.max())),
+        )
+
+    def encode(self, labels: np.ndarray) -> np.ndarray:
+        values = np.log(labels) if self.log else labels
+        return ((values - self.offset) / self.scale).astype(np.float32)
+
+    def decode(self, encoded: np.ndarray) -> np.ndarray:
+        """Return a method's outputs in the quantity's own units."""
+        values = encoded * self.scale + self.offset
+        if self.log:
+            return np.exp(np.minimum(values, _LARGEST_LOG))
+        return np.maximum(values, 0 if self.non_negative else -math.inf)
+
+    def strata(self, labels: np.ndarray) -> np.ndarray:
+        edges = np.quantile(labels, np.linspace(0, 1, QUANTILE_STRATA + 1)[1:-1])
+        return np.unique(np.searchsorted(edges, labels), return_inverse=True)[1]
