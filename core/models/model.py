@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -61,6 +61,10 @@ class Model:
     def layer_bands(self) -> tuple[Band, ...]:
         """Return the inputs that rasters must fill: all but the derived ones."""
         return self.encoding.bands[: len(self.encoding.inputs) - len(self.recipe.bands)]
+
+    def with_legend(self, legend: Legend) -> Model:
+        """Return the model with other names, codes or colours for the same classes."""
+        return replace(self, target=replace(cast(LegendTarget, self.target), legend=legend))
 
     def snapshot(self, epoch: int | None = None) -> Snapshot:
         """The state at an epoch, or the final one."""

@@ -33,6 +33,7 @@ class Samples:
     notes: tuple[str, ...] = ()  # what was left out and why
     # How many labelled cells each sample stands for, where a cap thinned them. Left out, 1.
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
+    warnings: tuple[str, ...] = ()  # sentences on serious losses, which reports show first
     crs: str = ""
     stack: Stack | None = None  # where they were read; None for a table
 

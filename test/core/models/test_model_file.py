@@ -67,7 +67,7 @@ def test_another_kind_of_file_is_not_a_model(other):
 
 def test_a_newer_model_asks_for_an_update(content):
     manifest, arrays = unpacked(content)
-    assert "newer version" in refusal(packed({**manifest, "version": 2}, arrays))
+    assert "newer version" in refusal(packed({**manifest, "version": 3}, arrays))
     assert "“oracle”, is unknown" in refusal(packed({**manifest, "method": "oracle"}, arrays))
 
 
