@@ -48,7 +48,7 @@ newest)
     prefix=$TERRAGLASS_CACHE/gdal-newest
     venv=$TERRAGLASS_CACHE/venv-newest
     requirements=$ROOT/scripts/requirements-newest.txt
-    use_conda "$prefix" python=3.12 gdal
+    use_conda "$prefix" python=3.12 gdal libgdal
     ;;
 *)
     echo "QGIS must be installed, conda, debian, oldest or newest, not '$QGIS'" >&2

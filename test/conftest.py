@@ -37,7 +37,11 @@ def statlog(real_data):
 
 
 @pytest.fixture(scope="session")
-def provider(qgis_app, qgis_processing):
+def provider(request):
+    """The registered Processing provider. Its tests skip where only the core's libraries are."""
+    pytest.importorskip("qgis.core")
+    request.getfixturevalue("qgis_app")
+    request.getfixturevalue("qgis_processing")
     from qgis.core import QgsApplication, QgsCoordinateTransform
 
     from terraglass.algorithms.provider import TerraglassProvider

@@ -105,7 +105,9 @@ def _shortened(line: str, width: float) -> str:
 
 
 def _width(text: str) -> float:
-    return _font().getlength(text)
+    font: Any = _font()
+    # Pillow has `getlength` from version 8, and `getsize` up to version 9.
+    return font.getlength(text) if hasattr(font, "getlength") else font.getsize(text)[0]
 
 
 @cache

@@ -38,13 +38,16 @@ def new_figure(width: float, height: float, dpi: int = 130) -> Iterator[Figure]:
 
 def _add_fallback_fonts(figure: Figure) -> None:
     """matplotlib's own font lacks Chinese, Thai and more, and it tries no other unless told."""
+    import matplotlib
     from matplotlib.text import Text
 
     texts = figure.findobj(Text)
     letters = {letter for text in texts for letter in text.get_text() if not letter.isascii()}
     families = sorted(set(filter(None, map(_family_with, letters))))
+    # Before version 3.6, matplotlib takes every letter from the first font.
+    first = families if getattr(matplotlib, "__version_info__", ()) < (3, 6) else []
     for text in texts if families else ():
-        text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *families])))
+        text.set_fontfamily(list(dict.fromkeys([*first, *text.get_fontfamily(), *families])))
 
 
 @cache

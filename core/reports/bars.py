@@ -20,7 +20,8 @@ _MOST_BARS = 25
 
 def name_rows(axes: Axes, names: Sequence[str], measure: str, longest: int = 28) -> None:
     """Rows 0, 1 … run from the top, and `measure` says what runs across."""
-    axes.set_yticks(range(len(names)), [plain(name, longest) for name in names])
+    axes.set_yticks(range(len(names)))
+    axes.set_yticklabels([plain(name, longest) for name in names])
     axes.set(xlabel=measure, ylim=(len(names) - 0.5, -0.5))
     tidy_axes(axes)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -34,13 +35,11 @@ def map_overview(
     """A panel for each titled set of unit colours, then the U-matrix and the hits."""
 
     def draw(figure: Figure) -> None:
-        *panels, distances, counts = figure.subplots(1, len(fills) + 2)
+        *panels, distances, counts = _axes_above_legend(figure, len(fills) + 2, legend)
         for axes, (title, colours) in zip(panels, fills.items()):
             _draw_units(axes, unit_map.lattice, title, facecolors=colours)
         _draw_values(distances, unit_map.lattice, "U-matrix", unit_map.u_matrix, "bone_r")
         _draw_values(counts, unit_map.lattice, "Hits", np.ma.masked_equal(hits, 0), "YlOrBr")
-        if legend:
-            _add_legend(figure, legend)
 
     height = 7.8 / (len(fills) + 2) * _tallness(unit_map.lattice) + 0.9
     return plot(draw, caption, 8.4, height + _legend_height(legend))
@@ -70,7 +69,7 @@ def prototype_scatter(
     colours = np.array(legend.colours)
 
     def draw(figure: Figure) -> None:
-        axes = figure.subplots()
+        (axes,) = _axes_above_legend(figure, 1, legend)
         axes.scatter(*(plane @ samples.T), 7, legend.rgb[labels] / 255, alpha=0.35, linewidths=0)
         axes.scatter(
             *(plane @ prototypes.T),
@@ -82,7 +81,6 @@ def prototype_scatter(
         )
         axes.set(xlabel="First principal component", ylabel="Second principal component")
         tidy_axes(axes)
-        _add_legend(figure, legend)
 
     caption = (
         "Prototypes (diamonds) among the samples (dots), in the plane that shows most of the "
@@ -108,14 +106,16 @@ def _draw_units(axes: Axes, lattice: Lattice, title: str, **fill: Any) -> Any:
 
 
 def _draw_values(axes: Axes, lattice: Lattice, title: str, values: np.ndarray, ramp: str) -> None:
-    from matplotlib import colormaps
-
-    colours = colormaps[ramp].with_extremes(bad=NO_SAMPLES)
-    units = _draw_units(axes, lattice, title, array=values, cmap=colours)
+    units = _draw_units(axes, lattice, title, array=values, cmap=ramp)
+    colours = copy.copy(units.get_cmap())  # older matplotlib shares it with the whole process
+    colours.set_bad(NO_SAMPLES)
+    units.set_cmap(colours)
     ends = [values.min(), values.max()]
     strip = axes.inset_axes((0.15, -0.07, 0.7, 0.035))
     bar = axes.figure.colorbar(units, strip, orientation="horizontal")
-    bar.set_ticks(ends, labels=[short_number(end) for end in ends], fontsize=8)
+    bar.set_ticks(ends)
+    bar.set_ticklabels([short_number(end) for end in ends])
+    strip.tick_params(labelsize=8)
     bar.outline.set_visible(False)
 
 
@@ -132,14 +132,16 @@ def _legend_height(legend: Legend | None) -> float:
     return 0.22 * math.ceil(len(legend) / 4) if legend and len(legend) <= _LEGEND_CLASSES else 0
 
 
-def _add_legend(figure: Figure, legend: Legend) -> None:
-    """Below the plots. With many classes, the report's tables serve as the legend."""
+def _axes_above_legend(figure: Figure, count: int, legend: Legend | None) -> list[Axes]:
+    """Return a row of axes. With many classes, the report's tables serve as the legend."""
     from matplotlib.patches import Patch
 
-    if height := _legend_height(legend):
-        patches = [
-            Patch(color=entry.colour, label=plain(entry.name, 24)) for entry in legend.classes
-        ]
-        figure.legend(handles=patches, loc="lower center", ncol=4, frameon=False, fontsize=8.5)
-        share = (height + 0.1) / figure.get_figheight()
-        figure.get_layout_engine().set(rect=(0, share, 1, 1 - share))
+    height = _legend_height(legend)
+    if not (legend and height):
+        return list(figure.subplots(1, count, squeeze=False)[0])
+    grid = figure.add_gridspec(2, count, height_ratios=[figure.get_figheight() - height, height])
+    strip = figure.add_subplot(grid[1, :])
+    strip.set_axis_off()
+    patches = [Patch(color=entry.colour, label=plain(entry.name, 24)) for entry in legend.classes]
+    strip.legend(handles=patches, loc="center", ncol=4, frameon=False, fontsize=8.5)
+    return [figure.add_subplot(grid[0, column]) for column in range(count)]

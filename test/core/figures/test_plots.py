@@ -11,7 +11,8 @@ def test_letters_that_the_usual_font_lacks_come_from_another():
     def draw(figure):
         axes = figure.subplots()
         axes.bar([plain(name)], [1], label=name)
-        axes.set_yticks([0, 1], [name, ""])
+        axes.set(yticks=[0, 1])
+        axes.set_yticklabels([name, ""])
         axes.legend()
 
     assert plot(draw, "").png.startswith(b"\x89PNG")

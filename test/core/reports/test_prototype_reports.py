@@ -10,13 +10,14 @@ from terraglass.core.methods import LVQ, SOM, Dataspaces
 from terraglass.core.methods.prototypes.decoding import input_values
 from terraglass.core.rasters.bands import Band, Kind
 from terraglass.core.reports.document import Table, render_report
+from terraglass.core.reports.method_sections import method_sections
 from terraglass.core.reports.prototypes import median_spacing
 from terraglass.core.validation.training import train
 
 
 def sections_of(classifier, scene, samples=None):
     training = train(classifier, scene.stack(), samples or scene.samples(), folds=2)
-    return classifier.report_sections(training, SILENT)
+    return method_sections(training, SILENT)
 
 
 def tables_of(section):
