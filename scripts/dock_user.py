@@ -24,7 +24,7 @@ def pause(milliseconds: int) -> None:
     loop.exec()
 
 
-def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
+def wait_until(condition: Callable[[], object], seconds: float = 30) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
@@ -120,9 +120,12 @@ class User:
         box = view.visualItemRect(item)
         QTest.mouseClick(view.viewport(), LEFT, PLAIN, QPoint(box.left() + 9, box.center().y()))
 
-    def rename_class(self, position: int, name: str) -> None:
+    def recode_class(self, position: int, code: str) -> None:
+        self.rename_class(position, code, column=4)
+
+    def rename_class(self, position: int, name: str, column: int = 1) -> None:
         view = self.widget("class_list")
-        centre = view.visualRect(view.model().index(position, 1)).center()
+        centre = view.visualRect(view.model().index(position, column)).center()
         QTest.mouseClick(view.viewport(), LEFT, PLAIN, centre)
         QTest.mouseDClick(view.viewport(), LEFT, PLAIN, centre)
         editor = view.viewport().focusWidget()

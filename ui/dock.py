@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import importlib
-from typing import Any
+from typing import Any, Callable
 
 from qgis.core import Qgis
 from qgis.gui import QgsDockWidget
@@ -20,7 +20,8 @@ from .panels.maps import MapsPanel
 from .panels.timeline import Timeline
 from .panels.toolbar import Toolbar
 from .panels.training import TrainingPanel
-from .panels.widgets import column, scrolling
+from .panels.warnings import WarningList
+from .panels.widgets import button, column, scrolling
 from .services import Services
 
 _MESSAGE_SECONDS = 8
@@ -34,6 +35,7 @@ class Dock(QgsDockWidget):
         self.services = services = Services(iface.mapCanvas(), self)
         self.workbench = workbench = services.workbench
         workbench.told.connect(self._tell)
+        workbench.offered.connect(self._offer)
 
         self.toolbar = Toolbar(services, iface)
         self.inputs, self.areas = InputsPanel(workbench), AreasPanel(services)
@@ -54,19 +56,20 @@ class Dock(QgsDockWidget):
         controls.about_to_train.connect(self.training.method.commit)
         timeline = Timeline(services, lambda: controls.train(services.trainer.branch))
         foot, body = QWidget(), QWidget()
-        column(foot, controls, timeline)
+        column(foot, WarningList(workbench), controls, timeline)
         column(body, self.toolbar, self.tabs, foot, margin=0).setStretchFactor(self.tabs, 1)
         self.setWidget(body)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        self.services.store.offer_recovery()
         if not self.workbench.inputs:
             self.inputs.tick_likely()
             if self.workbench.inputs:
                 self.tabs.setCurrentIndex(1)
 
     def show_layer(self, layer: LiveLayer) -> None:
-        """What stands in for a live layer's properties."""
+        """Show a live layer under Maps, which stands in for its properties."""
         self.tabs.setCurrentWidget(self.maps)
         self.maps.select(layer.live_map)
 
@@ -89,6 +92,14 @@ class Dock(QgsDockWidget):
     def _tell(self, message: str, level: Qgis.MessageLevel) -> None:
         seconds = _MESSAGE_SECONDS * (1 if level == Qgis.MessageLevel.Info else 3)
         self._iface.messageBar().pushMessage("Terraglass", html.escape(message), level, seconds)
+
+    def _offer(self, message: str, choice: str, action: Callable[[], object]) -> None:
+        bar = self._iface.messageBar()
+        item = bar.createMessage("Terraglass", html.escape(message))
+        accept = button("accept_offer", "", choice, action, choice)
+        accept.clicked.connect(lambda: bar.popWidget(item))
+        item.layout().addWidget(accept)
+        bar.pushWidget(item, Qgis.MessageLevel.Warning, 0)
 
 
 class _TabOnDemand(QWidget):

@@ -12,6 +12,7 @@ from ..core.rasters.stack import Stack
 from . import PROJECT_ENTRY
 from .handoff import Handoff
 from .live.manager import LiveLayers
+from .state.area_store import AreaStore
 from .state.connections import Connections
 from .state.editor import AreaEditor
 from .state.library import Library
@@ -28,7 +29,8 @@ class Services:
     def __init__(self, canvas: QgsMapCanvas, parent: QObject) -> None:
         self.canvas = canvas
         self.workbench = workbench = Workbench(parent)
-        self.editor = AreaEditor(workbench)
+        self.store = AreaStore(workbench)
+        self.editor = AreaEditor(workbench, self.store)
         self.sampler = Sampler(workbench)
         self.trainer = Trainer(workbench, self.sampler)
         self.library = Library(workbench, self.sampler)
@@ -51,6 +53,7 @@ class Services:
         for signal in (
             workbench.inputs_changed,
             workbench.areas_layer_changed,
+            workbench.classes_restyled,
             workbench.exclusions_changed,
             workbench.settings_changed,
             workbench.runs_changed,
@@ -61,6 +64,7 @@ class Services:
         """Take the state that the project holds."""
         self._quiet = True
         try:
+            self.store.check_out_all()
             read_state(self.workbench)
             self.library.reconnect_runs()
         except TerraglassError as error:
@@ -69,6 +73,7 @@ class Services:
         finally:
             self._quiet = False
         self.sampler.settle()
+        self.store.offer_recovery()
 
     def shut_down(self) -> None:
         self._quiet = True
@@ -83,6 +88,7 @@ class Services:
             self.live,
             self.sampler,
             self.editor,
+            self.store,
         ):
             part.shut_down()
         self.workbench.blockSignals(True)
@@ -94,7 +100,7 @@ class Services:
         self._stacks.update(filter(None, stacks))
 
     def _close_files(self, *layer_ids: object) -> None:
-        """Windows locks a file that is open, and one still open when QGIS ends crashes GDAL."""
+        """Close the rasters: Windows locks open files, and GDAL crashes on them as QGIS ends."""
         for stack in self._stacks:
             stack.close()
 
@@ -106,14 +112,14 @@ class Services:
 
     @reported
     def _save(self) -> None:
-        """A state that could not be read, such as a newer version's, gives way only to new work."""
+        """Write the state. One that could not be read, such as a newer one, yields only to work."""
         workbench = self.workbench
         stored = workbench.project.readEntry(*PROJECT_ENTRY)[1]
         used = workbench.runs or workbench.areas_layer_id
         if used or ((workbench.inputs or stored) and not self._unreadable):
             write_state(workbench)
 
-    def _mark_unsaved(self) -> None:
+    def _mark_unsaved(self, *signal_arguments: object) -> None:
         workbench = self.workbench
         if not self._quiet and (workbench.runs or workbench.areas_layer_id):
             workbench.project.setDirty(True)

@@ -23,8 +23,9 @@ class Desk:
         self.canvas.setDestinationCrs(QgsCoordinateReferenceSystem.fromEpsgId(UTM))
         self.tree = QgsLayerTreeView()
         self.tree.setModel(QgsLayerTreeModel(root, self.tree))
-        self.messages, self.actions, self.layer_actions = [], [], []
+        self.messages, self.actions, self.layer_actions, self.offers = [], [], [], []
         self.bar.pushMessage = lambda title, text, *rest: self.messages.append(text)
+        self.bar.pushWidget = lambda item, *rest: self.offers.append(item)
         self.addDockWidget = self.window.addDockWidget
         self.removeDockWidget = self.window.removeDockWidget
         self.addToolBarIcon, self.removeToolBarIcon = self.actions.append, self.actions.remove

@@ -12,7 +12,7 @@ def contents(user):
     workbench = user.workbench
     held = {
         "inputs": workbench.inputs,
-        "classes": workbench.classes,
+        "classes": [entry[:3] for entry in workbench.classes],
         "areas": [
             [area["class"], round(area.geometry().area())]
             for area in workbench.areas_layer.getFeatures()

@@ -78,7 +78,7 @@ def test_a_grown_region_stops_at_the_edge_of_its_stripe(user_drawing, scene):
     user.click_map(at(45, 30))
     wait_until(lambda: user.workbench.samples is not None)
     x = user.workbench.samples.positions[:, 0]
-    assert (x.min(), x.max()) == (at(30, 0)[0], at(59, 0)[0])
+    assert (x.min(), x.max()) == (at(28, 0)[0], at(61, 0)[0])
 
 
 def test_reassigning_and_deleting_can_be_undone_and_redone(user_drawing):

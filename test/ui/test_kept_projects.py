@@ -10,14 +10,13 @@ import pytest
 
 from desk import at, colour_at, zoom_to_scene
 from kept_projects import contents
-from terraglass.ui.state.storage import VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-@pytest.fixture(params=range(1, VERSION + 1))
+@pytest.fixture(params=sorted(FIXTURES.glob("version*/project")), ids=lambda path: path.parent.name)
 def folder(request, tmp_path):
-    return shutil.copytree(FIXTURES / f"version{request.param}/project", tmp_path / "moved")
+    return shutil.copytree(request.param, tmp_path / "moved")
 
 
 def test_a_kept_project_opens_whole_and_can_be_worked_on(user, folder):

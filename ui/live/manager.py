@@ -7,7 +7,6 @@ from functools import partial
 
 from qgis.core import (
     QgsCoordinateTransform,
-    QgsRasterLayer,
     QgsRectangle,
 )
 from qgis.gui import QgsMapCanvas
@@ -17,13 +16,14 @@ from ...algorithms.layers import crs_of
 from ...core.base.progress import Progress
 from ...core.rasters.stack import Stack
 from ..state.connections import Connections, Soon
-from ..state.records import LiveMap, MapKind, View
+from ..state.layer_order import images_above, insert_above_images, raise_above_images, set_visible
+from ..state.records import LiveMap, MapKind, Run, View
 from ..state.workbench import Workbench
 from ..state.worker import Worker
 from .layer import LiveLayer
 from .maps import ModelMaps, title_of
 from .scene import Scene
-from .view_cache import Sights
+from .view_cache import ViewCache
 from .viewport import Viewport
 
 _WHILE_DRAWING = 0.6  # the classification's opacity, so that the image shows through
@@ -45,6 +45,8 @@ class LiveLayers(QObject):
         self._unshown = False  # a picture is ready, and the canvas has not been asked for it
         self._untaken = False  # the canvas has been asked, and has not started on it
         self._complaint = ""
+        self._had_run = False  # since there last was none
+        self._passed: set[str] = set()  # images above which the maps were raised once already
         self._repaint_soon = Soon(self, self._repaint)
         self._read_view_soon = Soon(self, self._read_view, 100)
         self._outside = outside = Connections()
@@ -54,6 +56,7 @@ class LiveLayers(QObject):
         outside.add(canvas.mapCanvasRefreshed, self._repaint_soon.request)
         outside.add(canvas.extentsChanged, self._read_view_soon.request)
         outside.add(canvas.destinationCrsChanged, self._read_view_soon.request)
+        workbench.run_added.connect(self._bring_into_view)
         workbench.shown_changed.connect(self._follow_shown)
         workbench.snapshot_changed.connect(self._follow_snapshot)
         self._adopt(list(self._project.mapLayers().values()))
@@ -113,25 +116,44 @@ class LiveLayers(QObject):
         self._place(layer)
         if run and not run.kept and live_map.kind is MapKind.CLASSES:
             layer.setOpacity(_WHILE_DRAWING)
-        self._project.addMapLayer(layer, False)
-        root = self._project.layerTreeRoot()
-        # Above the topmost image on show, and so below the areas and other outlines.
-        for node in root.findLayers():
-            if node.isVisible() and isinstance(node.layer(), (QgsRasterLayer, LiveLayer)):
-                node.parent().insertLayer(node.parent().children().index(node), layer)
-                return
-        root.addLayer(layer)
+        insert_above_images(self._project, layer)
+
+    def _bring_into_view(self, run: Run) -> None:
+        """Show a new run's map. A stroke's retraining does not undo what the user has arranged."""
+        workbench, project = self._workbench, self._project
+        if not workbench.shown and (run.kept or not self._had_run):
+            workbench.show(LiveMap(MapKind.CLASSES))
+        self._had_run = True
+        ordered = [layer for layer in project.layerTreeRoot().layerOrder() if layer in self.layers]
+        covering = {image.id() for layer in ordered for image in images_above(project, layer)}
+        if run.kept or covering - self._passed:
+            self._passed |= covering
+            for layer in filter(None, [workbench.areas_layer, *ordered]):
+                raise_above_images(project, layer)
+        if run.kept and ordered and self.scene:
+            if not any(project.layerTreeRoot().findLayer(x.id()).isVisible() for x in ordered):
+                set_visible(project, ordered[-1], True)
+            extent = self._canvas.mapSettings().layerExtentToOutputExtent(
+                ordered[-1], ordered[-1].extent()
+            )
+            if not extent.intersects(self._canvas.extent()):
+                self._canvas.setExtent(extent)
+                self._canvas.refresh()
 
     def _follow_snapshot(self) -> None:
         run, predictor, earlier = self._workbench.run, self._workbench.predictor, self.scene
-        same_stack = earlier is not None and run is not None and earlier.sights.stack is run.stack
+        same_stack = earlier is not None and run is not None and earlier.views.stack is run.stack
         if run is None or run.stack is None or predictor is None:
             self.scene = None
         elif earlier and same_stack and earlier.maps.model is run.model:
             self.scene = earlier if earlier.predictor is predictor else earlier.at(predictor)
         else:
-            sights = earlier.sights if earlier and same_stack else Sights(run.stack)
-            self.scene = Scene.of(ModelMaps(run.model, run.stack, predictor), sights, predictor)
+            views = earlier.views if earlier and same_stack else ViewCache(run.stack)
+            self.scene = Scene.of(ModelMaps(run.model, run.stack, predictor), views, predictor)
+        self._had_run &= run is not None
+        if self.scene and not (earlier and earlier.maps is self.scene.maps):
+            titles = self.scene.maps.titles
+            self._workbench.set_shown(m for m in self._workbench.shown if title_of(m, titles))
         if not same_stack:
             self._painter.cancel()
             self._read_view()
@@ -142,20 +164,20 @@ class LiveLayers(QObject):
 
     def _place(self, layer: LiveLayer) -> None:
         if self.scene:
-            grid = self.scene.sights.stack.grid
+            grid = self.scene.views.stack.grid
             layer.setCrs(crs_of(grid.crs))
             layer.setExtent(QgsRectangle(*grid.bounds))
 
     def _paint_ahead(self) -> None:
         scene = self.scene
         for layer in self.layers:
-            if layer.scene is None or scene is None or layer.scene.sights is not scene.sights:
+            if layer.scene is None or scene is None or layer.scene.views is not scene.views:
                 self._hand_scene(layer)
         if scene is None or not self.layers:
             return self._painted(scene)
         wanted = [entry for entry in self.visible_maps() if title_of(entry, scene.maps.titles)]
         nodes = any(x.live_map.kind in (MapKind.HIDDEN, MapKind.OUTPUT) for x in self.layers)
-        viewport = self._viewport(scene.sights.stack)
+        viewport = self._viewport(scene.views.stack)
 
         def paint(progress: Progress) -> Scene:
             if nodes:
@@ -205,7 +227,7 @@ class LiveLayers(QObject):
         self._viewer.cancel()
         if self.scene is None:
             return self._workbench.set_view(None)
-        stack = self.scene.sights.stack
+        stack = self.scene.views.stack
         self._viewer.submit(partial(_view, stack, self._viewport(stack)), self._workbench.set_view)
 
 

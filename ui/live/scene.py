@@ -13,7 +13,7 @@ from ...core.methods.predictor import Predictor
 from ...core.rasters.grid import Window
 from ..state.records import LiveMap, MapKind
 from .maps import ModelMaps
-from .view_cache import Sight, Sights
+from .view_cache import ViewCache, ViewInputs
 from .viewport import Viewport
 
 _MOST_PIXELS = 5_000_000  # a larger picture, such as a print's, is drawn in strips and not kept
@@ -33,14 +33,14 @@ class Scene:
     """One snapshot of one model. Any thread may ask for its pictures."""
 
     maps: ModelMaps
-    sights: Sights
+    views: ViewCache
     predictor: Predictor
     _changing: _Pictures
     _lasting: _Pictures  # the applicability, which is slow and the same at every snapshot
 
     @classmethod
-    def of(cls, maps: ModelMaps, sights: Sights, predictor: Predictor) -> Scene:
-        return cls(maps, sights, predictor, _Pictures(), _Pictures())
+    def of(cls, maps: ModelMaps, views: ViewCache, predictor: Predictor) -> Scene:
+        return cls(maps, views, predictor, _Pictures(), _Pictures())
 
     def at(self, predictor: Predictor) -> Scene:
         return replace(self, predictor=predictor, _changing=_Pictures())
@@ -56,8 +56,8 @@ class Scene:
             return
         for strip in whole.tiles(whole.width, max(rows // 4, 1)):
             progress.check()
-            if sight := self.sights.once(viewport.part(strip)):
-                yield strip, self._paint([live_map], sight, progress, keep=False)[0]
+            if inputs := self.views.once(viewport.part(strip)):
+                yield strip, self._paint([live_map], inputs, progress, keep=False)[0]
 
     def prepare(self, wanted: Sequence[LiveMap], viewport: Viewport, progress: Progress) -> None:
         """Paint ahead, so that the canvas keeps its last picture until the next is ready."""
@@ -75,19 +75,19 @@ class Scene:
                 kept.viewport, kept.by_map = viewport, {}
             if live_map not in kept.by_map:
                 progress.check()
-                sight = self.sights.get(viewport, self.maps.model.encoding)
-                if sight is None:
+                inputs = self.views.get(viewport, self.maps.model.encoding)
+                if inputs is None:
                     return None
                 alike = [m for m in others if (m.kind is MapKind.APPLICABILITY) == lasts]
                 missing = [m for m in dict.fromkeys([live_map, *alike]) if m not in kept.by_map]
-                kept.by_map.update(zip(missing, self._paint(missing, sight, progress)))
+                kept.by_map.update(zip(missing, self._paint(missing, inputs, progress)))
             return kept.by_map[live_map]
 
     def _paint(
-        self, wanted: Sequence[LiveMap], sight: Sight, progress: Progress, keep: bool = True
+        self, wanted: Sequence[LiveMap], inputs: ViewInputs, progress: Progress, keep: bool = True
     ) -> list[np.ndarray]:
         products = [self.maps.painted(entry, self.predictor, progress) for entry in wanted]
-        return sight.paint(products, self.maps.model.encoding, progress, keep)
+        return inputs.paint(products, self.maps.model.encoding, progress, keep)
 
 
 def _affordable_rows(viewport: Viewport) -> int:

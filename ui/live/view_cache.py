@@ -24,7 +24,7 @@ _KEPT_VIEWS = 2  # the canvas, and an overview or a second map
 _LARGE_READ = threading.Lock()  # one at a time, since each takes every core and much memory
 
 
-class Sight:
+class ViewInputs:
     """One viewport's cells. Once they are kept, a snapshot costs one forward pass."""
 
     def __init__(self, stack: Stack, placement: Placement) -> None:
@@ -108,27 +108,27 @@ def _leaving_nothing(stack: Stack) -> Iterator[None]:
         yield
 
 
-class Sights:
+class ViewCache:
     """Those of the latest viewports. They outlast a model, for retraining to be quick."""
 
     def __init__(self, stack: Stack) -> None:
         self.stack = stack
-        self._kept: dict[Viewport, Sight] = {}
+        self._kept: dict[Viewport, ViewInputs] = {}
         self._lock = threading.Lock()
 
-    def get(self, viewport: Viewport, encoding: Encoding) -> Sight | None:
+    def get(self, viewport: Viewport, encoding: Encoding) -> ViewInputs | None:
         with self._lock:
-            sight = self._kept.pop(viewport, None) or self.once(viewport)
-            if sight is not None:
+            inputs = self._kept.pop(viewport, None) or self.once(viewport)
+            if inputs is not None:
                 kept = self._kept
-                kept[viewport] = sight
+                kept[viewport] = inputs
                 while len(kept) > _KEPT_VIEWS or (
                     sum(other.kept_bytes(encoding) for other in kept.values()) > _KEPT_BYTES
                 ):
                     del kept[next(iter(kept))]
-            return sight
+            return inputs
 
-    def once(self, viewport: Viewport) -> Sight | None:
+    def once(self, viewport: Viewport) -> ViewInputs | None:
         """None if the rasters are out of sight."""
         placement = viewport.place(self.stack.grid)
-        return placement and Sight(self.stack, placement)
+        return placement and ViewInputs(self.stack, placement)

@@ -11,9 +11,10 @@ from qgis.PyQt.QtWidgets import QLabel, QLayout, QSizePolicy, QSlider, QToolButt
 
 from ...algorithms.resources import tr
 from ..services import Services
-from ..state.area_file import likely_class_field
+from ..state.class_list import likely_class_field
 from ..tools.drawing import AreaTool, CircleTool, GrowTool, PointTool, PolygonTool, SelectTool
 from ..tools.keys import AreaKeys
+from ..wording import in_dock_words
 from .classes import ClassList
 from .widgets import button, column, narrow, note, row, tip
 
@@ -58,7 +59,7 @@ class AreasPanel(QWidget):
             "mActionPanToSelected",
             tr("Go to where a new area would teach the model the most"),
             self._places.go_to_next,
-            tr("Go to the next place"),
+            tr("Suggest where to draw"),
         )
         column(
             self,
@@ -209,8 +210,5 @@ class AreasPanel(QWidget):
         self._redo.setEnabled(bool(self._editor.undone))
         self._next_place.setEnabled(bool(run and run.stack and run.model.samples))
         notes = samples.notes if samples is not None else ()
-        self._left_out.setText(
-            tr("Left out: {}").format(" ".join(notes[:2]) + " …" * (len(notes) > 2))
-        )
-        self._left_out.setToolTip(tip("\n".join(notes)))
+        self._left_out.setText(in_dock_words(tr("Left out: {}").format(" ".join(notes))))
         self._left_out.setVisible(bool(notes))

@@ -1,4 +1,4 @@
-"""The class list: each class's key, colour, name and counts."""
+"""The class list: each class's key, colour, name, code and counts."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..state.connections import Soon
 from ..state.editor import AreaEditor
 from .widgets import swatch, tip
 
-_KEY, _NAME, _AREAS, _CELLS = range(4)
+_KEY, _NAME, _AREAS, _CELLS, _CODE = range(5)
 
 
 class ClassList(QTreeWidget):
@@ -26,7 +26,8 @@ class ClassList(QTreeWidget):
         self.setUniformRowHeights(True)
         self.setMinimumHeight(90)
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
-        self.setHeaderLabels([tr("Key"), tr("Class"), tr("Areas"), tr("Cells")])
+        self.setHeaderLabels([tr("Key"), tr("Class"), tr("Areas"), tr("Cells"), tr("Code")])
+        self.header().moveSection(_CODE, _AREAS)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
@@ -34,7 +35,7 @@ class ClassList(QTreeWidget):
         self._workbench.classes_changed.connect(self.fill)
         self._workbench.samples_changed.connect(self.fill)
         self.currentItemChanged.connect(self._pick)
-        self.itemChanged.connect(self._rename)
+        self.itemChanged.connect(self._take)
         self.doubleClicked.connect(self._edit)
         self.fill()
 
@@ -43,7 +44,7 @@ class ClassList(QTreeWidget):
             self.editItem(self.currentItem(), _NAME)
 
     def fill(self) -> None:
-        """Rows are kept, so that a name that is being typed is not lost to new counts."""
+        """Show the classes. Rows are kept, so that a name that is being typed is not lost."""
         workbench = self._workbench
         samples, cells = workbench.samples, {}
         if samples is not None and samples.legend is not None:
@@ -59,6 +60,7 @@ class ClassList(QTreeWidget):
             count = cells.get(key, 0)
             item.setIcon(_KEY, swatch(entry.colour))
             item.setText(_NAME, entry.name)
+            item.setText(_CODE, str(entry.code))
             item.setText(_AREAS, f"{workbench.area_counts.get(key, 0):,}")
             item.setText(_CELLS, f"{count:,}{'+' if count == DEFAULT_CAP else ''}")
         self.setCurrentItem(self.topLevelItem(workbench.class_position))
@@ -69,7 +71,8 @@ class ClassList(QTreeWidget):
         item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
         item.setToolTip(_KEY, tip(tr("Double-click to change the colour.")))
         item.setToolTip(_NAME, tip(tr("Double-click to rename.")))
-        for counts in (_AREAS, _CELLS):
+        item.setToolTip(_CODE, tip(tr("What the map's cells hold. Double-click to change it.")))
+        for counts in (_CODE, _AREAS, _CELLS):
             item.setTextAlignment(
                 counts, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             )
@@ -78,11 +81,14 @@ class ClassList(QTreeWidget):
     def _pick(self, item: QTreeWidgetItem | None) -> None:
         self._workbench.pick_class(self.indexOfTopLevelItem(item))
 
-    def _rename(self, item: QTreeWidgetItem, section: int) -> None:
-        self._editor.rename_class(self.indexOfTopLevelItem(item), item.text(_NAME))
-        self._refill.request()  # puts back a name that was refused
+    def _take(self, item: QTreeWidgetItem, section: int) -> None:
+        change = self._editor.recode_class if section == _CODE else self._editor.rename_class
+        change(self.indexOfTopLevelItem(item), item.text(section))
+        self._refill.request()  # puts back what was refused
 
     def _edit(self, index: QModelIndex) -> None:
+        if index.column() == _CODE:
+            return self.editItem(self.currentItem(), _CODE)
         if index.column() != _KEY:
             return self.rename_current()
         colour = QgsColorDialog.getColor(QColor(self._workbench.classes[index.row()].colour), self)

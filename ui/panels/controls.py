@@ -11,9 +11,8 @@ from ...algorithms.resources import tr
 from ...core.base.wording import percent
 from ..services import Services
 from ..state.trainer import Phase
-from .widgets import button, column, note, row, theme_icon, tip
-
-_LONGEST_STATUS = 140  # characters; the tooltip has it all
+from ..wording import change_since, in_dock_words
+from .widgets import button, column, note, row, theme_icon
 
 
 class TrainingControls(QWidget):
@@ -50,6 +49,8 @@ class TrainingControls(QWidget):
             workbench.samples_changed,
             workbench.settings_changed,
             workbench.runs_changed,
+            workbench.snapshot_changed,
+            workbench.fingerprint_changed,
         ):
             signal.connect(self._refresh)
         self._refresh()
@@ -70,9 +71,7 @@ class TrainingControls(QWidget):
         self._start.setIcon(theme_icon("temporal_navigation/pause" if pausing else "mActionStart"))
         self._stop.setEnabled(phase is not Phase.IDLE)
         self._retrain.setChecked(self._workbench.retrain)
-        text = self._status_text()
-        self._status.setText(text if len(text) <= _LONGEST_STATUS else text[:_LONGEST_STATUS] + "…")
-        self._status.setToolTip(tip(text))
+        self._status.setText(in_dock_words(self._status_text()))
 
     def _status_text(self) -> str:
         workbench, trainer, run = self._workbench, self._trainer, self._workbench.run
@@ -85,10 +84,14 @@ class TrainingControls(QWidget):
             return text
         if run is not None and run.stack is None:
             return tr("The model's rasters are not in the project.")
+        if run is not None and not workbench.is_at_end:
+            return tr("This is an earlier snapshot. Held-out accuracy is measured at the last.")
         if run is not None and run.validation is not None:
-            text = tr("{} right on held-out areas.").format(percent(run.validation.matrix.overall))
-            unchecked = tr(" Classes with one area are unchecked.")
-            return text + unchecked * bool(run.validation.not_held_out)
+            matrix = run.validation.matrix
+            text = tr("{} right on held-out areas, {} balanced.")
+            unchecked = tr("Classes with one area are unchecked.")
+            remark = change_since(workbench) or unchecked * bool(run.validation.not_held_out)
+            return f"{text.format(percent(matrix.overall), percent(matrix.balanced))} {remark}"
         if run is not None:
             if run.samples is not None and max(workbench.area_counts.values(), default=0) == 1:
                 return tr("Draw a second area of each class to measure accuracy.")

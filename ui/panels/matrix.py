@@ -17,6 +17,7 @@ from ...core.targets.matrix import ErrorMatrix
 from ..state.connections import Soon
 from ..state.workbench import Workbench
 from ..state.worker import Worker
+from ..wording import change_since
 from .widgets import column, note, tip
 
 Role = Qt.ItemDataRole
@@ -102,6 +103,7 @@ class MatrixPanel(QWidget):
         self._soon = Soon(self, self._refresh, 80)
         workbench.snapshot_changed.connect(self._soon.request)
         workbench.runs_changed.connect(self._soon.request)
+        workbench.fingerprint_changed.connect(self._soon.request)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -121,7 +123,7 @@ class MatrixPanel(QWidget):
             if run.validation.not_held_out:
                 names = listed(run.validation.not_held_out, 4).replace("{", "{{").replace("}", "}}")
                 text += " " + tr("Draw another area to check {}.").format(names)
-            self._show(text, run.validation.matrix)
+            self._show(f"{text} {change_since(self._workbench)}", run.validation.matrix)
         elif run and snapshot and kept and (kept.labels >= 0).all():
             text = tr("On its own samples, which flatters it: {} right, {} balanced.")
             self._worker.submit(

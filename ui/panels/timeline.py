@@ -31,6 +31,9 @@ class Timeline(QWidget):
         why = "A new run from this snapshot, with the settings and the areas as they are now."
         self._branch = button("branch", "", tip(tr(why)), branch, tr("Continue from here"))
         remove = button("remove_run", "mActionDeleteSelected", tr("Remove this run"), self._remove)
+        self._restore = button(
+            "restore_run", "mActionUndo", tr("Bring back the removed run"), workbench.restore_run
+        )
 
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setObjectName("snapshot_slider")
@@ -52,9 +55,10 @@ class Timeline(QWidget):
         speed.addItems(f"{rate}/s" for rate in _SPEEDS)
         speed.setCurrentIndex(_SPEEDS.index(playback.speed))
         speed.currentIndexChanged.connect(lambda position: playback.set_speed(_SPEEDS[position]))
+        self._need_run = (self._runs, self._branch, remove, self.slider, speed)
         column(
             self,
-            row(self._runs, self._branch, remove, wide=self._runs),
+            row(self._runs, self._branch, remove, self._restore, wide=self._runs),
             row(*self._plays.values(), self.slider, self._epoch, speed, wide=self.slider),
             margin=0,
         )
@@ -76,12 +80,14 @@ class Timeline(QWidget):
     def _list_runs(self) -> None:
         runs, run = self._workbench.runs, self._workbench.run
         self._runs.clear()
-        self._runs.addItems(map(_described, runs))
+        self._runs.addItems(map(self._described, runs))
         self._runs.view().setMinimumWidth(min(self._runs.view().sizeHintForColumn(0) + 30, 500))
-        self.setEnabled(run is not None)
+        for widget in self._need_run:
+            widget.setEnabled(run is not None)
+        self._restore.setVisible(bool(self._workbench.removed_runs))
         if run is not None:
             self._runs.setCurrentIndex(runs.index(run))
-            self._runs.setToolTip(tip(_described(run)))
+            self._runs.setToolTip(tip(self._described(run)))
             self._branch.setEnabled(run.model.method.resumable and run.stack is not None)
 
     def _show_snapshot(self) -> None:
@@ -94,17 +100,19 @@ class Timeline(QWidget):
         self._epoch.setText(tr("Epoch {}").format(snapshot.epoch) if snapshot else "")
         for made in self._plays.values():
             made.setEnabled(last > 0)
+        if run := self._workbench.run:
+            self._runs.setItemText(self._runs.currentIndex(), self._described(run))
 
     def _show_playing(self) -> None:
         for direction, made in self._plays.items():
             playing = direction == self._playback.direction
             made.setIcon(theme_icon("temporal_navigation/pause" if playing else _ICONS[direction]))
 
-
-def _described(run: Run) -> str:
-    parts = [run.name]
-    if run.branched_at is not None:
-        parts.append(tr("from epoch {}").format(run.branched_at))
-    if run.validation is not None:
-        parts.append(percent(run.validation.matrix.overall))
-    return ", ".join(parts)
+    def _described(self, run: Run) -> str:
+        """Return a run's name and score. The score belongs to the last snapshot alone."""
+        workbench, parts = self._workbench, [run.name]
+        if run.branched_at is not None:
+            parts.append(tr("from epoch {}").format(run.branched_at))
+        if run.validation is not None and (run is not workbench.run or workbench.is_at_end):
+            parts.append(percent(run.validation.matrix.overall))
+        return ", ".join(parts)

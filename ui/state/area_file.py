@@ -1,21 +1,24 @@
-"""The GeoPackage that holds drawn areas, and the class list that a layer's style stands for."""
+"""The GeoPackage that holds drawn areas, and its style."""
 
 from __future__ import annotations
 
-import os
+import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
+from osgeo import gdal
 from qgis.core import (
     QgsApplication,
     QgsCategorizedSymbolRenderer,
     QgsCoordinateReferenceSystem,
+    QgsDataProvider,
     QgsFeature,
-    QgsField,
+    QgsFeatureRequest,
     QgsFillSymbol,
     QgsGeometry,
+    QgsMapLayer,
     QgsProject,
     QgsRendererCategory,
     QgsVectorFileWriter,
@@ -25,39 +28,48 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...algorithms.features import vector_styles
 from ...algorithms.layers import file_of, plain_value
 from ...algorithms.resources import tr
-from ...core.base import limits
 from ...core.base.errors import OutputError
 from ...core.base.staging import Staging, writing
-from ...core.samples.areas import SOURCE_AREA_FIELD
+from ...core.rasters.access import gdal_errors
+from ...core.samples.areas import CODE_FIELD, SOURCE_AREA_FIELD
 from ...core.samples.samples import Samples
-from ...core.targets.colours import colour_for
-from ...core.targets.legend import Label, label_key
+from ...core.targets.legend import label_key
+from .class_list import CODES_PROPERTY, classes_of
 from .records import AreaClass
 
 CLASS_FIELD = "class"
+FILE_PREFIX = "training-areas-"
 _OWN = "terraglass/own"
 
 
-def is_own(layer: QgsVectorLayer) -> bool:
-    """The mark names the file, since pasting a style carries custom properties to other layers."""
-    return bool(layer.customProperty(_OWN) == Path(file_of(layer)).name)
+def is_own(layer: QgsMapLayer) -> bool:
+    """Return whether the dock made this layer, and so may write to it.
+
+    The mark names the file, since pasting a style carries custom properties to other layers. In a
+    saved project QGIS puts a prefix before that name.
+    """
+    name = own_name(layer)
+    is_areas = isinstance(layer, QgsVectorLayer) and layer.isValid()
+    return is_areas and bool(name) and file_of(layer).endswith(name)
+
+
+def own_name(layer: QgsMapLayer) -> str:
+    return str(layer.customProperty(_OWN) or "")
+
+
+def mark_own(layer: QgsVectorLayer) -> None:
+    layer.setCustomProperty(_OWN, Path(file_of(layer)).name)
+
+
+def working_folder() -> Path:
+    return Path(QgsApplication.qgisSettingsDirPath(), "terraglass")
 
 
 def new_areas_layer(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
-    """Beside the project, or in the user's profile while the project has no folder to write in."""
-    home = project.homePath()
-    profile = Path(QgsApplication.qgisSettingsDirPath(), "terraglass")
-    folder = Path(home) if home and os.access(home, os.W_OK) else profile
-    names = (f"training-areas-{time.strftime('%Y-%m-%d')}-{number}.gpkg" for number in count(1))
-    path = next(folder / name for name in names if not (folder / name).exists())
-    with writing(path):
-        folder.mkdir(parents=True, exist_ok=True)
-
-    fields = f"field={CLASS_FIELD}:string(0)&field={SOURCE_AREA_FIELD}:string(0)"
-    template = QgsVectorLayer(f"MultiPolygon?{fields}", "", "memory")
+    """Return an empty layer on a new working file."""
+    path, template = _new_path(), _template()
     template.setCrs(crs)
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName = "GPKG", "training_areas"
@@ -69,19 +81,70 @@ def new_areas_layer(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> Q
         raise OutputError(f"“{path}” cannot be written: {reason}")
     layer = QgsVectorLayer(str(path), tr("Training areas"), "ogr")
     layer.setCrs(crs)
-    layer.setCustomProperty(_OWN, path.name)
+    mark_own(layer)
     return layer
 
 
+def copy_file(source: str, target: str) -> None:
+    """Copy a GeoPackage through GDAL, since its latest edits may still be in a journal."""
+    with writing(Path(target)):
+        Path(target).unlink(missing_ok=True)
+    with gdal_errors(f"“{target}” cannot be written", OutputError):
+        gdal.VectorTranslate(target, source, options=["-f", "GPKG", "-preserve_fid"])
+
+
+def move_to_copy(layer: QgsVectorLayer) -> None:
+    """Copy a layer's file to a new working file, and make the layer read that."""
+    old, path, crs, selected = file_of(layer), _new_path(), layer.crs(), layer.selectedFeatureIds()
+    copy_file(old, str(path))
+    source = layer.source().replace(old, str(path), 1)
+    layer.setDataSource(source, layer.name(), "ogr", QgsDataProvider.ProviderOptions())
+    layer.setCrs(crs)
+    layer.selectByIds(selected)
+    mark_own(layer)
+    if layer.fields().lookupField(CODE_FIELD) < 0:  # release 1.0 kept no codes
+        layer.dataProvider().addAttributes([_template().fields().field(CODE_FIELD)])
+        layer.updateFields()
+    classes = classes_of(layer, CLASS_FIELD)
+    write_codes(layer, classes)
+    _write_style_file(layer, classes)
+
+
+def write_codes(layer: QgsVectorLayer, classes: Sequence[AreaClass]) -> bool:
+    """Give each area its class's code, which Processing reads. Return whether that worked."""
+    codes = {label_key(entry.label): entry.code for entry in classes}
+    column = layer.fields().lookupField(CODE_FIELD)
+    changes = {}
+    for area in layer.getFeatures(QgsFeatureRequest().setFlags(QgsFeatureRequest.Flag.NoGeometry)):
+        code = codes.get(label_key(plain_value(area[CLASS_FIELD])))
+        if code != plain_value(area[column]):
+            changes[area.id()] = {column: code}
+    return not changes or bool(layer.dataProvider().changeAttributeValues(changes))
+
+
+def _new_path() -> Path:
+    folder = working_folder()
+    names = (f"{FILE_PREFIX}{time.strftime('%Y-%m-%d')}-{number}.gpkg" for number in count(1))
+    path = next(folder / name for name in names if not (folder / name).exists())
+    with writing(path):
+        folder.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _template() -> QgsVectorLayer:
+    fields = (f"{CODE_FIELD}:integer", f"{CLASS_FIELD}:string(0)", f"{SOURCE_AREA_FIELD}:string(0)")
+    return QgsVectorLayer(f"MultiPolygon?field={'&field='.join(fields)}", "", "memory")
+
+
 def area_features(
-    layer: QgsVectorLayer, field: str, geometry: QgsGeometry, label: object
+    layer: QgsVectorLayer, geometry: QgsGeometry, entry: AreaClass
 ) -> list[QgsFeature]:
-    """One feature, unless the layer's type makes several of a geometry with parts."""
+    """Return one feature, unless the layer's type makes several of a geometry with parts."""
     features = []
     for part in geometry.coerceToType(layer.wkbType()):
         feature = QgsFeature(layer.fields())
         feature.setGeometry(part)
-        feature[field] = None if label is None else str(label)
+        feature[CLASS_FIELD], feature[CODE_FIELD] = str(entry.label), entry.code
         features.append(feature)
     return features
 
@@ -89,7 +152,7 @@ def area_features(
 def copied_features(
     source: QgsVectorLayer, field: str, target: QgsVectorLayer, samples: Samples | None, cell: float
 ) -> dict[int, QgsFeature]:
-    """By their originals' ids, as polygons over the same cells. Points keep their blocks."""
+    """Return polygons over the same cells, by their originals' ids. Points keep their blocks."""
     kind, kinds = source.geometryType(), QgsWkbTypes.GeometryType
     reach = {kinds.PointGeometry: cell / 1000, kinds.LineGeometry: cell / 2}.get(kind)
     blocks = {}
@@ -97,7 +160,7 @@ def copied_features(
         blocks = dict(zip(samples.areas.tolist(), samples.groups.tolist()))
     known_at = source.fields().lookupField(SOURCE_AREA_FIELD)
     label_at, fields, copies = source.fields().lookupField(field), target.fields(), {}
-    blank = [None] * (fields.count() - 2)  # the file's own id comes before the class and the area
+    blank = [None] * (fields.count() - 2)  # the id and the code come before the class and the area
     for position, original in enumerate(source.getFeatures()):
         geometry = original.geometry()
         if kind == kinds.PointGeometry and not geometry.isMultipart() and not geometry.isNull():
@@ -122,38 +185,8 @@ def copied_features(
     return copies
 
 
-def likely_class_field(layer: QgsVectorLayer) -> str:
-    """The field that the style is categorised on, or one named like a class, or one of text."""
-
-    def rank(field: QgsField) -> tuple[bool, ...]:
-        name = field.name().casefold()
-        named = any(word in name for word in ("class", "label", "cover", "type"))
-        return bool(vector_styles(layer, name)), named, not field.isNumeric(), name != "fid"
-
-    return max(layer.fields(), key=rank).name() if layer.fields().count() else ""
-
-
-def classes_of(layer: QgsVectorLayer, field: str) -> list[AreaClass]:
-    """Those in the layer's style, in its order, and then any others that the field holds."""
-    index = layer.fields().lookupField(field)
-    if index < 0:
-        return []
-    held = [plain_value(value) for value in layer.uniqueValues(index, limits.CLASSES.most + 1)]
-    styles = vector_styles(layer, field)
-    found: dict[Label, AreaClass] = {}
-    for label in [*styles, *sorted(held, key=_reading_order)][: limits.CLASSES.most]:
-        key = label_key(label)
-        if key is not None and key not in found:
-            name, colour = styles.get(label) or ("", unused_colour(found.values(), str(label)))
-            own = " ".join(str(label).split()) if isinstance(key, str) else key
-            found[key] = AreaClass(own, name.strip() or str(own), colour)
-    classes = list(found.values())
-    # Text labels are their own names, whatever the style calls them.
-    return classes if is_numbered(classes) else [c._replace(name=str(c.label)) for c in classes]
-
-
 def style_areas(layer: QgsVectorLayer, field: str, classes: Sequence[AreaClass]) -> None:
-    """The style also goes beside the file, so the classes survive a project that was not saved."""
+    """Colour the areas by class."""
     categories = []
     for entry in classes:
         symbol = QgsFillSymbol.createSimple({"outline_color": "white", "outline_width": "0.35"})
@@ -163,36 +196,15 @@ def style_areas(layer: QgsVectorLayer, field: str, classes: Sequence[AreaClass])
         categories.append(QgsRendererCategory(str(entry.label), symbol, entry.name))
     layer.setRenderer(QgsCategorizedSymbolRenderer(field, categories))
     layer.triggerRepaint()
-    if file_of(layer):
-        style = QDomDocument()
-        layer.exportNamedStyle(style)
-        with Staging() as files:
-            files.write_text(Path(file_of(layer)).with_suffix(".qml"), style.toString(2))
+    _write_style_file(layer, classes)
 
 
-def is_numbered(classes: Sequence[AreaClass]) -> bool:
-    return bool(classes) and all(isinstance(label_key(entry.label), int) for entry in classes)
-
-
-def unused_colour(classes: Iterable[AreaClass], name: str = "") -> str:
-    return colour_for(name, {entry.colour for entry in classes})
-
-
-def is_unnamed(entry: AreaClass) -> bool:
-    return entry.name == tr("Class {}").format(entry.name.rpartition(" ")[2])
-
-
-def next_class(classes: Sequence[AreaClass]) -> AreaClass:
-    """A class to add. Where the labels are numbers, it gets the next one."""
-    if is_numbered(classes):
-        code = max(int(entry.label) for entry in classes) + 1
-        return AreaClass(code, str(code), unused_colour(classes))
-    taken = {label_key(entry.label) for entry in classes}
-    names = (tr("Class {}").format(number) for number in count(len(classes) + 1))
-    name = next(name for name in names if label_key(name) not in taken)
-    return AreaClass(name, name, unused_colour(classes))
-
-
-def _reading_order(label: object) -> tuple[float, str]:
-    key = label_key(label)
-    return (key, "") if isinstance(key, (int, float)) else (float("inf"), f"{key} {label}")
+def _write_style_file(layer: QgsVectorLayer, classes: Sequence[AreaClass]) -> None:
+    """Write the style beside the file, so that the classes survive a crash."""
+    layer.setCustomProperty(
+        CODES_PROPERTY, json.dumps([(entry.label, entry.code) for entry in classes])
+    )
+    style = QDomDocument()
+    layer.exportNamedStyle(style)
+    with Staging() as files:
+        files.write_text(Path(file_of(layer)).with_suffix(".qml"), style.toString(2))

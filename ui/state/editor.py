@@ -19,9 +19,11 @@ from ...algorithms.layers import crs_of, file_of, plain_value
 from ...algorithms.resources import tr
 from ...core.base import limits
 from ...core.base.errors import InputError, OutputError
-from ...core.targets.legend import label_key
-from . import area_file
+from ...core.targets.legend import LARGEST_CODE, label_key
+from . import area_file, class_list
+from .area_store import AreaStore
 from .connections import Connections, Soon
+from .layer_order import raise_above_images
 from .project_layers import moved
 from .records import AreaClass
 from .workbench import Workbench, reported
@@ -45,9 +47,9 @@ class AreaEditor(QObject):
     edited = pyqtSignal()
     history_changed = pyqtSignal()
 
-    def __init__(self, workbench: Workbench) -> None:
+    def __init__(self, workbench: Workbench, store: AreaStore) -> None:
         super().__init__(workbench)
-        self.workbench = workbench
+        self.workbench, self._store = workbench, store
         self.done: list[_Edit] = []
         self.undone: list[_Edit] = []
         self._layer_signals = Connections()
@@ -62,13 +64,14 @@ class AreaEditor(QObject):
         crs: QgsCoordinateReferenceSystem,
         entry: AreaClass | None = None,
     ) -> None:
-        """Of the current class, unless another is given."""
+        """Add an area of the current class, unless another is given."""
         workbench, entry = self.workbench, entry or self.workbench.current_class
         if entry is None:
             raise InputError(tr("Add a class first."))
-        label, layer = entry.label, self._writable(crs)
+        layer = self._writable(crs)
         geometry = moved(geometry, crs, layer.crs(), workbench.project)
-        self._do(_Edit(area_file.area_features(layer, workbench.class_field, geometry, label)))
+        self._do(_Edit(area_file.area_features(layer, geometry, entry)))
+        raise_above_images(workbench.project, layer)
 
     @reported
     def delete_selected(self) -> None:
@@ -85,12 +88,12 @@ class AreaEditor(QObject):
     def add_class(self) -> None:
         classes = self.workbench.classes
         limits.CLASSES.check(len(classes) + 1, tr("The class list"))
-        self._change_classes([*classes, area_file.next_class(classes)])
+        self._change_classes([*classes, class_list.next_class(classes)])
         self.workbench.pick_class(len(classes))
 
     @reported
     def remove_class(self, position: int) -> None:
-        """With its areas."""
+        """Remove a class with its areas."""
         classes = list(self.workbench.classes)
         features = self._features_of(classes.pop(position))
         self._change_classes(classes, deleted=features)
@@ -103,12 +106,34 @@ class AreaEditor(QObject):
             return
         if any(label_key(c.name) == label_key(name) for c in classes if c is not old):
             raise InputError(tr("There is already a class “{}”.").format(name))
-        keeps_label = area_file.is_numbered(classes)
+        keeps_label = class_list.is_numbered(classes)
         colour = old.colour
-        if area_file.is_unnamed(old) and not self.workbench.area_counts.get(label_key(old.label)):
-            colour = area_file.unused_colour((c for c in classes if c is not old), name)
-        classes[position] = new = AreaClass(old.label if keeps_label else name, name, colour)
+        if class_list.is_unnamed(old) and not self.workbench.area_counts.get(label_key(old.label)):
+            colour = class_list.unused_colour((c for c in classes if c is not old), name)
+        classes[position] = new = AreaClass(
+            old.label if keeps_label else name, name, colour, old.code
+        )
         features = [] if keeps_label else self._features_of(old)
+        self._change_classes(classes, labels=self._relabelled(features, new))
+
+    @reported
+    def recode_class(self, position: int, text: str) -> None:
+        """Set the number that the class's cells hold in a map."""
+        classes, code = list(self.workbench.classes), label_key(text)
+        old, numbered = classes[position], class_list.is_numbered(classes)
+        if code == old.code:
+            return
+        if not isinstance(code, int) or not (0 if numbered else 1) <= code <= LARGEST_CODE:
+            raise InputError(tr("A code is a whole number from 1, not “{}”.").format(text))
+        if other := next((entry for entry in classes if entry.code == code), None):
+            raise InputError(tr("“{}” already has the code {}.").format(other.name, code))
+        new = old._replace(code=code)
+        if numbered:
+            new = new._replace(
+                label=code, name=str(code) if old.name == str(old.code) else old.name
+            )
+        classes[position] = new
+        features = self._features_of(old) if numbered else []
         self._change_classes(classes, labels=self._relabelled(features, new))
 
     @reported
@@ -137,17 +162,18 @@ class AreaEditor(QObject):
             for signal in (layer.rendererChanged, layer.layerModified, layer.subsetStringChanged):
                 self._layer_signals.add(signal, self._reread.request)
             self._layer_signals.add(layer.selectionChanged, self.history_changed)
-            self.workbench.set_classes(area_file.classes_of(layer, self.workbench.class_field))
+            self.workbench.set_classes(class_list.classes_of(layer, self.workbench.class_field))
         else:
-            first = area_file.next_class([])
-            self.workbench.set_classes([first, area_file.next_class([first])])
+            first = class_list.next_class([])
+            self.workbench.set_classes([first, class_list.next_class([first])])
         self.history_changed.emit()
 
     def _read_classes(self) -> None:
         workbench, known = self.workbench, self.workbench.classes
         if layer := workbench.areas_layer:
-            workbench.set_classes(area_file.classes_of(layer, workbench.class_field))
+            workbench.set_classes(class_list.classes_of(layer, workbench.class_field))
             if workbench.classes != known:
+                workbench.restyle_runs({entry.label: entry for entry in workbench.classes})
                 self.edited.emit()
 
     def _has_selection(self) -> bool:
@@ -177,11 +203,9 @@ class AreaEditor(QObject):
         deleted: Sequence[QgsFeature] = (),
         labels: Mapping[int, tuple[object, object]] | None = None,
     ) -> None:
-        if self.workbench.areas_layer is None:
-            self.workbench.set_classes(classes)
-        else:
+        if self.workbench.areas_layer is not None:
             self._writable()
-            self._do(_Edit((), deleted, labels or {}, (self.workbench.classes, classes)))
+        self._do(_Edit((), deleted, labels or {}, (self.workbench.classes, classes)))
 
     def _do(self, edit: _Edit) -> None:
         self.done.append(self._apply(edit))
@@ -195,7 +219,10 @@ class AreaEditor(QObject):
             self.history_changed.emit()
 
     def _apply(self, edit: _Edit) -> _Edit:
-        """Gives the edit with its new features' ids, which they keep through undo and redo."""
+        """Return the edit with its new features' ids, which they keep through undo and redo."""
+        if edit.classes and self.workbench.areas_layer is None:
+            self._set_classes(*edit.classes)
+            return edit
         workbench, layer = self.workbench, self._writable()
         provider, column = layer.dataProvider(), layer.fields().lookupField(workbench.class_field)
         labels = {number: {column: new} for number, (_, new) in edit.labels.items()}
@@ -208,10 +235,22 @@ class AreaEditor(QObject):
         layer.updateExtents()
         layer.triggerRepaint()
         if edit.classes:
-            workbench.set_classes(edit.classes[1])
+            self._set_classes(*edit.classes)
             self._style(layer, workbench.class_field)
+        if edit.classes or labels:
+            self._write_codes(layer)
+        self._store.mark_unsaved(layer)
         self.edited.emit()
         return _Edit(added, edit.deleted, edit.labels, edit.classes)
+
+    def _set_classes(self, old: Sequence[AreaClass], new: Sequence[AreaClass]) -> None:
+        self.workbench.set_classes(new)
+        if len(old) == len(new):
+            self.workbench.restyle_runs({a.label: b for a, b in zip(old, new) if a != b})
+
+    @reported
+    def _write_codes(self, layer: QgsVectorLayer) -> None:
+        _require_written(layer, area_file.write_codes(layer, self.workbench.classes))
 
     @reported
     def _style(self, layer: QgsVectorLayer, field: str) -> None:
@@ -225,6 +264,7 @@ class AreaEditor(QObject):
             return self._start_own_layer(layer, crs or QgsCoordinateReferenceSystem())
         if layer.isEditable():
             raise InputError(tr("“{}” is in edit mode. Turn that off first.").format(layer.name()))
+        self._store.check_out(layer)
         return layer
 
     def _start_own_layer(
@@ -234,16 +274,14 @@ class AreaEditor(QObject):
         crs = source.crs() if source else crs_of(stack.grid.crs) if stack else crs
         cell = self._cell_size(crs) if source else 0  # first, so that a refusal leaves no file
         layer = area_file.new_areas_layer(workbench.project, crs)
-        message = tr("Your areas are saved as you draw, in {}.").format(file_of(layer))
+        self._store.add_working_file(layer)
         if source is not None:
             self._copy(source, layer, cell)
-            copied = tr("“{}” stays as it is: you are now working on a copy.").format(source.name())
-            message = f"{copied} {message}"
+            self._write_codes(layer)
+            copied = tr("“{}” stays as it is: you are now working on a copy.")
+            workbench.tell(copied.format(source.name()))
         self._style(layer, area_file.CLASS_FIELD)
-        workbench.project.addMapLayer(layer, False)
-        workbench.project.layerTreeRoot().insertLayer(0, layer)
-        workbench.use_areas(layer, area_file.CLASS_FIELD)
-        workbench.tell(message)
+        workbench.replace_areas(layer, area_file.CLASS_FIELD)
         return layer
 
     def _cell_size(self, crs: QgsCoordinateReferenceSystem) -> float:
@@ -255,7 +293,7 @@ class AreaEditor(QObject):
         return length / math.hypot(grid.width, grid.height)
 
     def _copy(self, source: QgsVectorLayer, layer: QgsVectorLayer, cell: float) -> None:
-        """The selection moves to the copy, and the original is hidden under it."""
+        """Copy the source's areas and its selection."""
         workbench = self.workbench
         copies = area_file.copied_features(
             source, workbench.class_field, layer, workbench.samples, cell
@@ -265,8 +303,6 @@ class AreaEditor(QObject):
             set(source.selectedFeatureIds()),
         )
         layer.selectByIds([new.id() for old, new in zip(copies, added) if old in selected])
-        if node := workbench.project.layerTreeRoot().findLayer(source.id()):
-            node.setItemVisibilityChecked(False)
 
 
 def _add_features(layer: QgsVectorLayer, features: Sequence[QgsFeature]) -> list[QgsFeature]:

@@ -25,7 +25,7 @@ from ...core.rasters.bands import Kind
 from ...core.rasters.source import Raster
 from .connections import Connections, Soon
 from .project_layers import holds_values, raster_layers
-from .records import Input, LiveMap, MapKind, Run
+from .records import Input, Run
 from .sampler import Sampler
 from .workbench import Workbench
 from .worker import Worker
@@ -46,7 +46,7 @@ class Library(QObject):
         workbench.runs_changed.connect(self._watch)
 
     def open_now(self, path: str) -> None:
-        """Raises if the file is no model. Without its rasters, it opens with a warning."""
+        """Open a model, or raise if the file is none. Without its rasters, warn."""
         self._adopt(_opened(path, self._candidates(), self._workbench.input_ids))
 
     def open(self, path: str) -> None:
@@ -54,7 +54,7 @@ class Library(QObject):
         self._opening.submit(lambda progress: work(), self._adopt, self._workbench.warn)
 
     def apply_to_ticked(self, check: bool) -> None:
-        """Another run of the current model, on other rasters, such as another date's."""
+        """Add a run of the current model on other rasters, such as another date's."""
         workbench, candidates = self._workbench, self._candidates()
         if earlier := workbench.run:
             run = Run(earlier.name.partition(". ")[2], earlier.model)
@@ -108,10 +108,8 @@ class Library(QObject):
     def _adopt(self, opened: tuple[Run, str], instead_of: Run | None = None) -> None:
         workbench, (run, trouble) = self._workbench, opened
         if instead_of is not None:
-            workbench.remove_run(instead_of)
-        run.name = workbench.numbered_name(run.name)
+            workbench.remove_run(instead_of, undoable=False)
         workbench.add_run(run)
-        workbench.show(LiveMap(MapKind.CLASSES))
         workbench.take_settings(run.model.method)
         if trouble:
             workbench.warn(trouble)
@@ -125,7 +123,7 @@ class Library(QObject):
 
     def _release(self, layer_ids: list[str]) -> None:
         workbench = self._workbench
-        for run in workbench.runs:
+        for run in [*workbench.runs, *(removed for _, removed, _ in workbench.removed_runs)]:
             if run.stack and set(run.layer_ids) & set(layer_ids):
                 run.stack = None
                 workbench.select_run(workbench.run)
@@ -140,7 +138,7 @@ class Library(QObject):
 
 
 def _opened(path: str, candidates: Candidates, ticked: Sequence[str]) -> tuple[Run, str]:
-    """The run, and why it has no rasters if it has none."""
+    """Return the run, and why it has no rasters if it has none."""
     run = Run(Path(path).stem, load_model(path))
     try:
         try:
@@ -163,7 +161,7 @@ def _connected(run: Run, ids: Sequence[str], candidates: Candidates, check: bool
 
 
 def _by_name(model: Model, candidates: Candidates) -> list[str]:
-    """The ids of the layers that are called as the model's were. A name may repeat."""
+    """Return the ids of the layers that are called as the model's were. A name may repeat."""
     inputs = model.layer_bands
     unused, ids = dict(candidates), []
     seen: Counter = Counter()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from qgis.core import (
@@ -34,7 +35,7 @@ from .records import AreaClass, Input
 
 
 def raster_layers(project: QgsProject) -> list[QgsRasterLayer]:
-    """In the order of the layer tree, and then any that are not in it."""
+    """Return the rasters in the order of the layer tree, and then any that are not in it."""
     in_tree = [node.layer() for node in project.layerTreeRoot().findLayers()]
     layers = dict.fromkeys([*in_tree, *project.mapLayers().values()])
     return [layer for layer in layers if isinstance(layer, QgsRasterLayer)]
@@ -72,7 +73,7 @@ def rasters_of(project: QgsProject, inputs: Iterable[Input]) -> tuple[Raster, ..
 
 
 def dataspaces_text(inputs: Sequence[Input], stack: Stack) -> str:
-    """Such as `spectral=1-5; terrain=6,7`. By number, since a layer's name may hold a comma."""
+    """Return text such as `spectral=1-5; terrain=6,7`: by number, as names may hold commas."""
     spans: dict[str, list[str]] = {}
     first = 1
     for entry, (_, bands) in zip(inputs, groupby(stack.sources, id)):
@@ -90,7 +91,7 @@ def moved(
     target: QgsCoordinateReferenceSystem,
     project: QgsProject,
 ) -> QgsGeometry:
-    """A copy in another CRS. Lacking either CRS, it stays where it is."""
+    """Return a copy in another CRS. If either CRS is missing, it stays where it is."""
     geometry = QgsGeometry(geometry)
     try:
         geometry.transform(QgsCoordinateTransform(source, target, project))
@@ -114,9 +115,11 @@ class FrozenAreas:
         self._name, self._count, self._field = layer.name(), layer.featureCount(), field
         self._transforms = layer.transformContext()
         self._styles: dict[object, tuple[str, str]] = {c.label: (c.name, c.colour) for c in classes}
+        self._codes: dict[object, int] = {entry.label: entry.code for entry in classes}
 
     def read(self, progress: Progress) -> Areas:
-        return areas_of(self, self._field, self._crs, self._transforms, self._styles, progress)
+        areas = areas_of(self, self._field, self._crs, self._transforms, self._styles, progress)
+        return replace(areas, codes=self._codes)
 
     def fields(self) -> QgsFields:
         return self._features.fields()

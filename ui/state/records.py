@@ -29,6 +29,14 @@ class AreaClass(NamedTuple):
     label: Label  # what the class field holds
     name: str
     colour: str
+    code: int  # what the class's cells hold in a map
+
+
+class Fingerprint(NamedTuple):
+    """Checksums of what a training starts from, to tell when a run is out of date."""
+
+    inputs: int
+    areas: int
 
 
 class MapKind(str, Enum):
@@ -76,3 +84,5 @@ class Run:
     branched_at: int | None = None  # the epoch of an earlier run from which it went on
     kept: bool = True  # False for a run that the next stroke's retraining replaces
     rasters: tuple[Raster, ...] = ()  # its layers as they were when the stack was opened
+    fingerprint: Fingerprint | None = None  # None for a model that was trained elsewhere
+    warnings: tuple[str, ...] = ()

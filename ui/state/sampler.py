@@ -19,7 +19,8 @@ from ...core.targets.legend import label_key
 from .connections import Connections, Soon
 from .memory import memory_returned
 from .project_layers import FrozenAreas, dataspaces_text, rasters_of
-from .workbench import Workbench
+from .records import Fingerprint
+from .workbench import Workbench, fingerprint_of
 from .worker import Worker
 
 
@@ -36,6 +37,7 @@ class Sampler(QObject):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self._workbench, self._worker = workbench, Worker(self)
+        self._checksums = Worker(self)
         self._refresh = Soon(self, self._read)
         self._project, self._layers = Connections(), Connections()
         self.rasters: tuple[Raster, ...] = ()  # those behind the workbench's stack
@@ -43,6 +45,8 @@ class Sampler(QObject):
         self._project.add(workbench.project.layersRemoved, self._forget)
         workbench.inputs_changed.connect(self._watch)
         workbench.areas_layer_changed.connect(self._watch)
+        workbench.samples_changed.connect(self._take_fingerprint)
+        workbench.exclusions_changed.connect(self._take_fingerprint)
 
     @property
     def busy(self) -> bool:
@@ -54,7 +58,7 @@ class Sampler(QObject):
         self._refresh.request()
 
     def settle(self) -> None:
-        """What has changed so far was not the user's doing, and calls for no retraining."""
+        """Note that the changes so far were not the user's, and call for no retraining."""
         self._by_user = False
 
     def frozen_areas(self, stack: Stack) -> FrozenAreas | None:
@@ -69,6 +73,7 @@ class Sampler(QObject):
         self._layers.clear()
         self._refresh.stop()
         self._worker.shut_down()
+        self._checksums.shut_down()
 
     def _watch(self) -> None:
         workbench = self._workbench
@@ -134,8 +139,18 @@ class Sampler(QObject):
         if by_user:
             self.edited.emit()
 
+    def _take_fingerprint(self) -> None:
+        workbench = self._workbench
+        samples, excluded = workbench.samples, workbench.excluded_cells
+
+        def take(fingerprint: Fingerprint | None) -> None:
+            workbench.fingerprint = fingerprint
+            workbench.fingerprint_changed.emit()
+
+        self._checksums.submit(lambda progress: samples and fingerprint_of(samples, excluded), take)
+
     def _write_dataspaces(self, stack: Stack | None) -> None:
-        """Only when the grouping changes, so that text typed into the form stays."""
+        """Set the dataspaces, but only when the grouping changes, so that typed text stays."""
         workbench = self._workbench
         text = dataspaces_text(workbench.inputs, stack) if stack else ""
         earlier, self._dataspaces = self._dataspaces, text

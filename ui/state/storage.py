@@ -19,10 +19,10 @@ from ...core.targets.legend import Legend, MapClass
 from ...core.targets.matrix import ErrorMatrix
 from ...core.validation.cross_validation import Validation
 from .. import PROJECT_ENTRY
-from .records import AreaClass, Input, LiveMap, Run
+from .records import AreaClass, Fingerprint, Input, LiveMap, Run
 from .workbench import Workbench
 
-VERSION = 1
+VERSION = 2
 _ATTACHMENT = f"terraglass.{EXTENSION}"
 
 
@@ -51,7 +51,7 @@ def write_state(workbench: Workbench) -> None:
 
 
 def read_state(workbench: Workbench) -> None:
-    """Runs come back without their stacks."""
+    """Fill the workbench from its project. Runs come back without their stacks."""
     text, found = workbench.project.readEntry(*PROJECT_ENTRY)
     if not found:
         return
@@ -72,7 +72,9 @@ def _restore(state: Mapping[str, Any], workbench: Workbench) -> None:
     workbench.set_inputs(entry for entry in inputs if project.mapLayer(entry.layer_id))
     workbench.use_areas(project.mapLayer(state["areas"][0]), state["areas"][1])
     if workbench.areas_layer is None:
-        workbench.set_classes(AreaClass(*entry) for entry in state["classes"])
+        # Version 1 kept no codes.
+        classes = enumerate(state["classes"], start=1)
+        workbench.set_classes(AreaClass._make([*entry, code][:4]) for code, entry in classes)
     workbench.set_excluded_cells([complex(*cell) for cell in state["excluded"]])
     for key, settings in state["settings"].items():
         workbench.take_settings(METHODS[key](**settings))
@@ -96,6 +98,8 @@ def _describe_run(run: Run, workbench: Workbench) -> dict[str, Any]:
         "layers": run.layer_ids,
         "branched_at": run.branched_at,
         "kept": run.kept,
+        "fingerprint": run.fingerprint,
+        "warnings": run.warnings,
         "validation": run.validation and _describe_validation(run.validation),
     }
 
@@ -113,6 +117,8 @@ def _rebuild_run(entry: Mapping[str, Any], workbench: Workbench) -> Run | None:
         validation=entry["validation"] and _rebuild_validation(entry["validation"]),
         branched_at=entry["branched_at"],
         kept=bool(entry["kept"]),
+        fingerprint=Fingerprint(*entry["fingerprint"]) if entry.get("fingerprint") else None,
+        warnings=tuple(map(str, entry.get("warnings", ()))),
     )
 
 

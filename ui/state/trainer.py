@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
-from functools import partial
+from functools import partial, reduce
 from typing import Callable
 
 from qgis.core import QgsApplication
@@ -12,7 +12,9 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError, TerraglassError
 from ...core.models.fitting import Resume
-from .records import LiveMap, MapKind, Run
+from ...core.models.model import Model
+from .records import Run
+from .restyling import ClassChanges, restyled_model, restyled_validation
 from .sampler import Sampler
 from .training_job import TrainingJob, TrainingTask
 from .workbench import Workbench
@@ -36,13 +38,14 @@ class Trainer(QObject):
         super().__init__(workbench)
         self._workbench, self._sampler = workbench, sampler
         self.phase, self.trouble = Phase.IDLE, ""
-        self._lesson: TrainingJob | None = None
+        self._job: TrainingJob | None = None
         self._run: Run | None = None
         self._task: TrainingTask | None = None
         self._tasks: list[TrainingTask] = []  # stopped ones too, until their threads have left
         self._deferred: Callable[[], None] | None = None
         self._started_on: tuple[object, object] = (None, None)
-        self._warned: set[str] = set()  # so that retraining does not nag at every stroke
+        self._published: Model | None = None  # the job's model that the run was last given
+        self._restyled: list[ClassChanges] = []  # since the job began
         self._poll = QTimer(self)
         self._poll.timeout.connect(self._publish)
         sampler.edited.connect(self._retrain)
@@ -50,18 +53,19 @@ class Trainer(QObject):
         workbench.samples_changed.connect(self._catch_up)
         workbench.runs_changed.connect(self._check_run)
         workbench.inputs_changed.connect(self._check_layers)
+        workbench.classes_restyled.connect(lambda changes: self._restyled.append(changes))
 
     def start(self) -> None:
-        """A new run, or the rest of a paused one."""
-        if self._lesson and self.phase is Phase.PAUSED:
-            self._lesson.paused.clear()
+        """Start a new run, or go on with a paused one."""
+        if self._job and self.phase is Phase.PAUSED:
+            self._job.paused.clear()
             self._work()
         else:
-            self._begin(self._fresh_lesson)
+            self._begin(self._fresh_job)
 
     def pause(self) -> None:
-        if self._lesson and self.phase is Phase.TRAINING:
-            self._lesson.paused.set()
+        if self._job and self.phase is Phase.TRAINING:
+            self._job.paused.set()
 
     def step(self) -> None:
         """Train to the next snapshot."""
@@ -70,17 +74,18 @@ class Trainer(QObject):
         elif self.phase is Phase.TRAINING:
             self.pause()
         else:
-            self._begin(self._fresh_lesson, paused=True)
+            self._begin(self._fresh_job, paused=True)
 
     def branch(self) -> None:
         """Go on from the snapshot on show, with the settings and the areas as they are now."""
-        self._begin(self._resumed_lesson)
+        self._begin(self._resumed_job)
 
     def stop(self) -> None:
-        """The run keeps the snapshots that it has shown."""
-        if self._lesson:
-            self._lesson.stopped.set()
-        self._lesson = self._run = self._task = self._deferred = None
+        """Stop training. The run keeps the snapshots that it has shown."""
+        if self._job:
+            self._job.stopped.set()
+        self._job = self._run = self._task = self._deferred = self._published = None
+        self._restyled = []
         self._poll.stop()
         self._enter(Phase.IDLE)
 
@@ -97,13 +102,13 @@ class Trainer(QObject):
         samples = workbench.samples
         ready = samples is not None and samples.legend is not None and len(samples.legend) > 1
         if workbench.retrain and ready and not self._sampler.busy and not self._is_deliberate():
-            self._begin(partial(self._fresh_lesson, automatic=True))
+            self._begin(partial(self._fresh_job, automatic=True))
 
     def _is_deliberate(self) -> bool:
-        """Whether the user has just started a run on the samples as they are."""
-        lesson, workbench = self._lesson, self._workbench
+        """Return whether the user has just started a run on the samples as they are."""
+        job, workbench = self._job, self._workbench
         return (
-            lesson is not None
+            job is not None
             and self._started_on[0] is workbench.samples
             and self._started_on[1] is workbench.excluded_cells
         )
@@ -114,22 +119,22 @@ class Trainer(QObject):
         if deferred:
             deferred()
 
-    def _begin(self, make_lesson: Callable[[], TrainingJob], paused: bool = False) -> None:
+    def _begin(self, make_job: Callable[[], TrainingJob], paused: bool = False) -> None:
         self.stop()
         if self._sampler.busy:
-            self._deferred = partial(self._begin, make_lesson, paused)
+            self._deferred = partial(self._begin, make_job, paused)
             return self._enter(Phase.TRAINING)
         try:
-            self._lesson = make_lesson()
+            self._job = make_job()
         except TerraglassError as error:
             return self._fail(str(error), aloud=True)
         self._started_on = self._workbench.samples, self._workbench.excluded_cells
         if paused:
-            self._lesson.paused.set()
+            self._job.paused.set()
         self.trouble = ""
         self._work()
 
-    def _fresh_lesson(self, automatic: bool = False) -> TrainingJob:
+    def _fresh_job(self, automatic: bool = False) -> TrainingJob:
         workbench = self._workbench
         classifier = workbench.classifier
         if workbench.trouble or workbench.stack is None:
@@ -146,7 +151,7 @@ class Trainer(QObject):
             automatic=automatic,
         )
 
-    def _resumed_lesson(self) -> TrainingJob:
+    def _resumed_job(self) -> TrainingJob:
         workbench = self._workbench
         run, snapshot = workbench.run, workbench.snapshot
         if run is None or snapshot is None or run.stack is None:
@@ -167,72 +172,68 @@ class Trainer(QObject):
         )
 
     def _work(self) -> None:
-        if self._lesson:
-            self._task = task = TrainingTask(self._lesson)
+        if self._job:
+            self._task = task = TrainingTask(self._job)
             task.taskCompleted.connect(partial(self._end_turn, task))
             task.taskTerminated.connect(partial(self._end_turn, task))
             self._tasks.append(task)
             QgsApplication.taskManager().addTask(task)
-            self._poll.start(_UNSEEN_MILLISECONDS if self._lesson.automatic else _POLL_MILLISECONDS)
+            self._poll.start(_UNSEEN_MILLISECONDS if self._job.automatic else _POLL_MILLISECONDS)
             self._enter(Phase.TRAINING)
 
     def _end_turn(self, task: TrainingTask) -> None:
         self._tasks.remove(task)
         if task is not self._task:
             return
-        lesson, self._task = task.lesson, None
+        job, self._task = task.job, None
         self._publish()
         self._poll.stop()
-        if not lesson.complete and not lesson.stopped.is_set():
+        if not job.complete and not job.stopped.is_set():
             return self._enter(Phase.PAUSED)
-        if self._run and lesson.validation:
-            self._run.validation = lesson.validation
+        if self._run and job.validation:
+            self._run.validation = reduce(restyled_validation, self._restyled, job.validation)
             self._workbench.runs_changed.emit()
         self.stop()
-        if isinstance(lesson.error, TerraglassError):
-            self._fail(str(lesson.error), aloud=not lesson.automatic)
-        elif lesson.error:
-            raise lesson.error
+        if isinstance(job.error, TerraglassError):
+            self._fail(str(job.error), aloud=not job.automatic)
+        elif job.error:
+            raise job.error
 
     def _publish(self) -> None:
-        """Snapshots come faster than they can be shown, so the newest is fetched now and then."""
-        lesson, workbench = self._lesson, self._workbench
-        if lesson is None:
+        """Show the newest snapshot. This is polled, as they come faster than they can be shown."""
+        job, workbench = self._job, self._workbench
+        if job is None:
             return
         self._poll.setInterval(_POLL_MILLISECONDS)
-        validating, model = lesson.validating, lesson.model
-        if model is not None and self._run is None:
-            self._add_run(lesson, Run(model.method.name, model))
-        elif model is not None and self._run and model is not self._run.model:
-            workbench.grow(self._run, model)
-        while lesson.warnings:
-            warning = lesson.warnings.popleft()
-            if not lesson.automatic or warning not in self._warned:
-                self._warned.add(warning)
-                workbench.warn(warning)
+        validating, model = job.validating, job.model
+        if model is not None and model is not self._published:
+            self._published, model = model, reduce(restyled_model, self._restyled, model)
+            if self._run is None:
+                self._add_run(job, Run(model.method.name, model))
+            else:
+                workbench.grow(self._run, model)
+        if self._run and len(job.warnings) != len(self._run.warnings):
+            self._run.warnings = tuple(job.warnings)
+            workbench.runs_changed.emit()
         if self._task:
-            self._task.setProgress(100 * lesson.fraction)
+            self._task.setProgress(100 * job.fraction)
         if validating:
             self._enter(Phase.VALIDATING)
 
-    def _add_run(self, lesson: TrainingJob, run: Run) -> None:
-        workbench = self._workbench
-        run.name = workbench.numbered_name(run.name)
-        run.layer_ids, run.rasters, run.stack = lesson.layer_ids, lesson.rasters, lesson.stack
-        run.samples, run.kept = lesson.samples, not lesson.automatic
-        run.branched_at = lesson.resume.epoch if lesson.resume else None
+    def _add_run(self, job: TrainingJob, run: Run) -> None:
+        run.layer_ids, run.rasters, run.stack = job.layer_ids, job.rasters, job.stack
+        run.samples, run.kept = job.samples, not job.automatic
+        run.branched_at = job.resume.epoch if job.resume else None
         self._run = run
-        first = not workbench.runs
-        workbench.add_run(run)
-        if not workbench.shown and (first or run.kept):
-            workbench.show(LiveMap(MapKind.CLASSES))
+        run.fingerprint = job.fingerprint
+        self._workbench.add_run(run)
 
     def _check_run(self) -> None:
         if self._run and (self._run not in self._workbench.runs or self._run.stack is None):
             self.stop()
 
     def _check_layers(self) -> None:
-        if self._lesson and not all(map(self._workbench.project.mapLayer, self._lesson.layer_ids)):
+        if self._job and not all(map(self._workbench.project.mapLayer, self._job.layer_ids)):
             self.stop()
 
     def _fail(self, message: str, aloud: bool) -> None:

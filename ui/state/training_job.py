@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -28,7 +27,8 @@ from ...core.validation.cross_validation import Validation, assign_folds, cross_
 from ...core.validation.training import falls_short, train_stepwise
 from .memory import memory_returned
 from .project_layers import FrozenAreas
-from .workbench import cell_centres
+from .records import Fingerprint
+from .workbench import cell_centres, fingerprint_of
 
 
 @dataclass(eq=False)
@@ -45,12 +45,13 @@ class TrainingJob:
     automatic: bool = False
 
     samples: Samples | None = None
+    fingerprint: Fingerprint | None = None
     model: Model | None = None  # the newest
     validation: Validation | None = None
     validating: bool = False
     complete: bool = False
     error: Exception | None = None
-    warnings: deque[str] = field(default_factory=deque)
+    warnings: list[str] = field(default_factory=list)
     paused: threading.Event = field(default_factory=threading.Event)
     stopped: threading.Event = field(default_factory=threading.Event)
     fraction: float = 0
@@ -59,7 +60,7 @@ class TrainingJob:
         self._models = self._train()
 
     def work(self) -> None:
-        """Until it is complete, paused or stopped; paused from the start, for one snapshot."""
+        """Train until complete, paused or stopped. If paused from the start, train one snapshot."""
         try:
             for model in self._models:
                 self.model = model
@@ -100,6 +101,7 @@ class TrainingJob:
         if isinstance(samples, FrozenAreas):
             areas = samples.read(progress)
             samples = sample_areas(self.stack, areas, progress=progress)
+        self.fingerprint = fingerprint_of(samples, self.excluded_cells)
         samples = samples.subset(~np.isin(cell_centres(samples), self.excluded_cells))
         if not len(samples):
             raise InputError(tr("Every sample is excluded. Take some back under Features."))
@@ -107,19 +109,20 @@ class TrainingJob:
 
 
 class TrainingTask(QgsTask):
-    def __init__(self, lesson: TrainingJob) -> None:
-        flags = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt
+    """Only the dock stops it: QGIS cancels tasks on Quit, before the user can take that back."""
+
+    def __init__(self, job: TrainingJob) -> None:
+        flags = QgsTask.Flags(QgsTask.Flag.CancelWithoutPrompt)
         flags |= getattr(QgsTask.Flag, "Silent", flags)  # no notice of its end; new in QGIS 3.26
-        super().__init__(tr("Training: {}").format(lesson.classifier.name), flags)
-        self.lesson = lesson
+        super().__init__(tr("Training: {}").format(job.classifier.name), flags)
+        self.job = job
         self.working = threading.Lock()
 
     def run(self) -> bool:
         with self.working, memory_returned():
-            if not self.lesson.stopped.is_set():
-                self.lesson.work()
+            if not self.job.stopped.is_set():
+                self.job.work()
         return True
 
     def cancel(self) -> None:
-        self.lesson.stopped.set()
-        super().cancel()
+        """Go on training."""

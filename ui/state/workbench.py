@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import wraps
 from typing import Any, Callable
+from zlib import crc32
 
 import numpy as np
 from qgis.core import Qgis, QgsProject, QgsRasterLayer, QgsVectorLayer
@@ -20,7 +22,9 @@ from ...core.rasters.bands import Kind
 from ...core.rasters.stack import Stack
 from ...core.samples.samples import Samples
 from ...core.targets.legend import Label
-from .records import AreaClass, Input, LiveMap, MapKind, Run, View
+from .layer_order import set_visible
+from .records import AreaClass, Fingerprint, Input, LiveMap, MapKind, Run, View
+from .restyling import ClassChanges, restyled_model, restyled_validation
 
 
 class Workbench(QObject):
@@ -35,9 +39,13 @@ class Workbench(QObject):
     runs_changed = pyqtSignal()  # their list, the current one, or its stack or validation
     run_grew = pyqtSignal()  # the current run has new snapshots
     snapshot_changed = pyqtSignal()  # another epoch or another model is on show
+    run_added = pyqtSignal(object)
+    classes_restyled = pyqtSignal(object)  # the `ClassChanges`
+    fingerprint_changed = pyqtSignal()
     view_changed = pyqtSignal()
     shown_changed = pyqtSignal()
     told = pyqtSignal(str, object)  # a message for the user, and its Qgis.MessageLevel
+    offered = pyqtSignal(str, str, object)  # a message, its button's text, and what that calls
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -53,11 +61,13 @@ class Workbench(QObject):
         self.stack: Stack | None = None  # of the ticked rasters
         self.samples: Samples | None = None  # under the areas, the excluded ones too
         self.trouble = ""  # why there is no stack, or there are no samples
+        self.fingerprint: Fingerprint | None = None  # of the samples that are not excluded
         self.excluded_cells = np.empty(0, dtype=complex)  # their centres, as x + yi
         self.method_key = next(iter(METHODS))
         self.settings: dict[str, dict[str, Any]] = {}  # by method, those that the user changed
         self.retrain = True
         self.runs: list[Run] = []
+        self.removed_runs: list[tuple[int, Run, tuple[LiveMap, ...]]] = []  # with place and maps
         self.run: Run | None = None
         self.position = 0  # among the current model's snapshots
         self.view: View | None = None
@@ -95,7 +105,7 @@ class Workbench(QObject):
             self.inputs_changed.emit()
 
     def use_rasters(self, rasters: Iterable[tuple[QgsRasterLayer, Kind, str]]) -> None:
-        """Layers of the project, each with its kind and its dataspace, which may be empty."""
+        """Tick layers of the project, each with its kind and its dataspace, which may be empty."""
         self.set_inputs(Input(layer.id(), kind, dataspace) for layer, kind, dataspace in rasters)
 
     @property
@@ -107,6 +117,14 @@ class Workbench(QObject):
         if chosen != (self.areas_layer_id, self.class_field):
             self.areas_layer_id, self.class_field = chosen
             self.areas_layer_changed.emit()
+
+    def replace_areas(self, layer: QgsVectorLayer, field: str) -> None:
+        """Add a layer to the top of the project and use its areas. The earlier ones are hidden."""
+        if earlier := self.areas_layer:
+            set_visible(self.project, earlier, False)
+        self.project.addMapLayer(layer, False)
+        self.project.layerTreeRoot().insertLayer(0, layer)
+        self.use_areas(layer, field)
 
     @property
     def input_ids(self) -> tuple[str, ...]:
@@ -134,7 +152,7 @@ class Workbench(QObject):
 
     @property
     def excluded(self) -> np.ndarray:
-        """For each of `samples`, whether training leaves it out."""
+        """Whether training leaves out each of `samples`."""
         return np.isin(cell_centres(self.samples), self.excluded_cells)
 
     def exclude(self, chosen: np.ndarray, excluded: bool = True) -> None:
@@ -178,7 +196,7 @@ class Workbench(QObject):
 
     @property
     def predictor(self) -> Predictor | None:
-        """That of the snapshot on show: the same object until the snapshot changes."""
+        """The predictor of the snapshot on show: the same object until the snapshot changes."""
         model, snapshot = self.model, self.snapshot
         if model is None or snapshot is None:
             return None
@@ -186,33 +204,65 @@ class Workbench(QObject):
             self._predictor = snapshot, model.predictor(snapshot.epoch)
         return self._predictor[1]
 
-    def numbered_name(self, name: str) -> str:
-        """Such as "3. Random forest", for the next run."""
-        taken = [run.name.partition(".")[0] for run in self.runs if run.kept]
-        return f"{max(map(int, filter(str.isdecimal, taken)), default=0) + 1}. {name}"
+    @property
+    def is_at_end(self) -> bool:
+        """Whether the snapshot on show is the run's last, to which its validation belongs."""
+        return self.run is not None and self.position == len(self.run.model.snapshots) - 1
 
     def add_run(self, run: Run) -> None:
-        """Make it current, in place of any run that is not kept."""
-        self.runs = [*(other for other in self.runs if other.kept), run]
-        self.select_run(run)
+        """Number a run and make it current.
 
-    def remove_run(self, run: Run) -> None:
+        A run that drawing started gives way only to another such run with the same settings.
+        """
+        self.runs = [other for other in self.runs if not _gives_way(other, run)]
+        for other in self.runs:
+            other.kept = True
+        known = [*self.runs, *(removed for _, removed, _ in self.removed_runs)]
+        numbers = filter(str.isdecimal, (other.name.partition(".")[0] for other in known))
+        run.name = f"{max(map(int, numbers), default=0) + 1}. {run.name}"
+        self.runs = [*self.runs, run]
+        self.select_run(run)
+        self.run_added.emit(run)
+
+    def remove_run(self, run: Run, undoable: bool = True) -> None:
+        if undoable:
+            self.removed_runs.append((self.runs.index(run), run, self.shown))
         self.runs = [other for other in self.runs if other is not run]
         self.select_run(self.run if self.run is not run else next(reversed(self.runs), None))
         if not self.runs:
             self.set_shown([])
 
+    def restore_run(self) -> None:
+        """Bring back the run that was removed last, with its maps."""
+        position, run, shown = self.removed_runs.pop()
+        run.kept = True
+        self.runs = [*self.runs[:position], run, *self.runs[position:]]
+        self.select_run(run)
+        self.set_shown([*shown, *self.shown])
+
     def select_run(self, run: Run | None) -> None:
         if run is not self.run:
             if run is None or self.run is None or run.stack is not self.run.stack:
                 self.view = None
+            if self.run is not None:
+                self.highlight(0, ())  # another model's units mean something else
             self.run, self.position = run, len(run.model.snapshots) - 1 if run else 0
         self.runs_changed.emit()
         self.snapshot_changed.emit()
 
+    def restyle_runs(self, changes: ClassChanges) -> None:
+        """Give the classes of every run their new names, colours and codes."""
+        shown = self.model
+        for run in [*self.runs, *(removed for _, removed, _ in self.removed_runs)]:
+            run.model = restyled_model(run.model, changes)
+            run.validation = run.validation and restyled_validation(run.validation, changes)
+        self.classes_restyled.emit(changes)
+        if self.model is not shown:
+            self.select_run(self.run)
+
     def grow(self, run: Run, model: Model) -> None:
         """Take a run's newer model. The timeline follows, unless the user has moved it back."""
-        following = run is self.run and self.position == len(run.model.snapshots) - 1
+        following = run is self.run and self.is_at_end
         run.model = model
         if following:
             self.position = len(model.snapshots) - 1
@@ -252,8 +302,23 @@ class Workbench(QObject):
         self.set_shown([*others, lit] if lit.values else others)
 
 
+def _gives_way(earlier: Run, new: Run) -> bool:
+    old_method, new_method = earlier.model.method, new.model.method
+    alike = (old_method.key, old_method.get_params()) == (new_method.key, new_method.get_params())
+    return alike and not earlier.kept and not new.kept
+
+
+def fingerprint_of(samples: Samples, excluded_cells: np.ndarray) -> Fingerprint:
+    """Return checksums of the inputs' names, and of the places and labels of the samples in use."""
+    centres = cell_centres(samples)
+    used = ~np.isin(centres, excluded_cells)
+    labels = np.asarray(() if samples.labels is None else samples.labels[used], dtype="<f8")
+    inputs = json.dumps([(band.name, band.kind.name) for band in samples.bands])
+    return Fingerprint(crc32(inputs.encode()), crc32(centres[used].tobytes() + labels.tobytes()))
+
+
 def cell_centres(samples: Samples | None) -> np.ndarray:
-    """As x + yi. Rounded, since another common extent moves the same centre by a last digit."""
+    """Return places as x + yi, rounded since another common extent changes their last digit."""
     if samples is None:
         return np.empty(0, dtype=complex)
     x, y = np.round(samples.places, 7).T
@@ -261,7 +326,7 @@ def cell_centres(samples: Samples | None) -> np.ndarray:
 
 
 def reported(action: Callable[..., None]) -> Callable[..., None]:
-    """For methods of an object with a `workbench`: a refusal becomes a message to the user."""
+    """Show a method's refusal as a message. Its object must have a `workbench`."""
 
     @wraps(action)
     def attempt(owner: Any, *arguments: Any) -> None:

@@ -67,7 +67,7 @@ class Places(QObject):
 
     @reported
     def _visit(self, scene: Scene, places: list[Suggestion]) -> None:
-        self._found, grid = (scene.maps, places), scene.sights.stack.grid
+        self._found, grid = (scene.maps, places), scene.views.stack.grid
         self.unmark()
         cell = max(grid.cell_size)
         fresh = (

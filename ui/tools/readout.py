@@ -67,7 +67,7 @@ class Readout(QObject):
             self._place = QgsGeometry(), crs
             self.changed.emit("")
         elif not point.isNull():
-            point = moved(point, crs, crs_of(scene.sights.stack.grid.crs), self.workbench.project)
+            point = moved(point, crs, crs_of(scene.views.stack.grid.crs), self.workbench.project)
             maps = dict.fromkeys([*_ALWAYS, *self.workbench.shown])
             work = partial(
                 _values, scene, [m for m in maps if m in scene.maps.titles], point.asPoint()
@@ -86,7 +86,7 @@ class Readout(QObject):
 
 
 def _values(scene: Scene, maps: Sequence[LiveMap], at: QgsPointXY, progress: Progress) -> Values:
-    stack = scene.sights.stack
+    stack = scene.views.stack
     column, row = stack.grid.to_cells(np.array(at.x()), np.array(at.y()))
     if not stack.grid.holds(column, row):
         return []

@@ -33,7 +33,7 @@ _DARKEST, _BRIGHTEST, _GAMMA = 100, 2400, 1.5
 
 
 def load_sample_project(workbench: Workbench, iface: QgisInterface) -> None:
-    """Adds a group of layers to the open project, from new files, and gives them to the dock."""
+    """Add a group of layers to the open project, from new files, and give them to the dock."""
     project, landscape = workbench.project, _generated()
     rasters = [QgsRasterLayer(raster.uri, tr(raster.name)) for raster in landscape.rasters]
     _show_true_colour(rasters[0])
@@ -63,7 +63,7 @@ def load_sample_project(workbench: Workbench, iface: QgisInterface) -> None:
 
 
 def _generated() -> Landscape:
-    """In a new folder of the profile, where a saved project finds it again."""
+    """Write the landscape to a new folder of the profile, where a saved project finds it."""
     home = Path(QgsApplication.qgisSettingsDirPath(), "terraglass")
     with writing(home):
         home.mkdir(parents=True, exist_ok=True)
@@ -101,11 +101,15 @@ def _show_true_colour(layer: QgsRasterLayer) -> None:
 def _areas_layer(project: QgsProject, landscape: Landscape) -> QgsVectorLayer:
     layer = new_areas_layer(project, QgsCoordinateReferenceSystem(CRS))
     layer.setName(tr("Training areas (synthetic)"))
+    classes = {
+        it.name: AreaClass(it.name, it.name, it.colour, code)
+        for code, it in enumerate(COVERS, start=1)
+    }
     features = []
     for name, ring in landscape.areas:
         outline = QgsGeometry.fromPolygonXY([[QgsPointXY(x, y) for x, y in ring.tolist()]])
-        features += area_features(layer, CLASS_FIELD, outline, name)
+        features += area_features(layer, outline, classes[name])
     layer.dataProvider().addFeatures(features)
     layer.updateExtents()
-    style_areas(layer, CLASS_FIELD, [AreaClass(it.name, it.name, it.colour) for it in COVERS])
+    style_areas(layer, CLASS_FIELD, list(classes.values()))
     return layer

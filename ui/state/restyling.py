@@ -1,0 +1,45 @@
+"""Carrying a class's new name, colour or code to the runs that were trained before the change."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ...core.models.model import Model
+from ...core.targets.legend import Label, Legend, MapClass, label_key
+from ...core.targets.target import CLASSES, FRACTIONS
+from ...core.validation.cross_validation import Validation
+from .records import AreaClass
+
+ClassChanges = Mapping[Label, AreaClass]  # the new class, by its old label
+
+
+def restyled_legend(legend: Legend, changes: ClassChanges) -> Legend:
+    """Return the legend with the changes, or unchanged if two classes would then clash."""
+    classes = list(legend.classes)
+    for position, new in zip(legend.positions(list(changes)), changes.values()):
+        if position >= 0:
+            classes[position] = MapClass(new.code, new.name, new.colour)
+    changed = replace(legend, classes=tuple(classes))
+    distinct = len({*changed.codes}) == len({*map(label_key, changed.labels)}) == len(changed)
+    return changed if distinct else legend
+
+
+def restyled_model(model: Model, changes: ClassChanges) -> Model:
+    """Return the model under the changed legend: the same object if nothing changes."""
+    if model.target.kind not in (CLASSES, FRACTIONS):
+        return model
+    legend = restyled_legend(model.legend, changes)
+    return model if legend == model.legend else model.with_legend(legend)
+
+
+def restyled_validation(validation: Validation, changes: ClassChanges) -> Validation:
+    """Return the validation with its classes renamed."""
+    old = validation.matrix.legend
+    legend = restyled_legend(old, changes)
+    names = dict(zip(old.names, legend.names))
+    return replace(
+        validation,
+        matrix=replace(validation.matrix, legend=legend),
+        not_held_out=[names.get(name, name) for name in validation.not_held_out],
+    )
