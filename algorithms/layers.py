@@ -16,7 +16,8 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QVariant
 
 from ..core.base.errors import InputError
 from ..core.rasters.bands import Kind
-from ..core.rasters.source import Raster, with_open_options
+from ..core.rasters.repairs import with_open_options
+from ..core.rasters.source import Raster
 
 Styles = dict[object, tuple[str, str]]  # label: (name, colour)
 

@@ -11,11 +11,11 @@ from ..core.rasters.source import Raster
 from ..core.rasters.stack import Stack
 from .job import Job
 from .recipe_parameters import recipe_options
-from .stack_parameters import BANDS
+from .stack_parameters import BANDS, FILL, MASK_VALUES
 
 
 def rasters_from(job: Job) -> list[Raster]:
-    """RASTERS with their kinds, then those that only CATEGORICAL or ANGLES name."""
+    """Return RASTERS with their kinds, then those that only CATEGORICAL or ANGLES name."""
     rasters = list(job.rasters("RASTERS"))
     for name, kind in (("CATEGORICAL", Kind.CATEGORICAL), ("ANGLES", Kind.ANGLE)):
         for marked in job.rasters(name):
@@ -26,7 +26,20 @@ def rasters_from(job: Job) -> list[Raster]:
                 rasters[place] = replace(rasters[place], kind=kind)
             if not places:
                 rasters.append(replace(marked, kind=kind))
-    return rasters
+    return with_fill(job, rasters)
+
+
+def with_fill(job: Job, rasters: list[Raster]) -> list[Raster]:
+    """Return the rasters with the job's FILL."""
+    return [replace(raster, fill=job.setting(FILL)) for raster in rasters]
+
+
+def mask_from(job: Job) -> Raster | None:
+    """Return MASK with the job's MASK_VALUES."""
+    mask = job.raster("MASK")
+    if mask is None and job.given("MASK_VALUES"):
+        raise InputError("Mask values (MASK_VALUES) are given, but no mask (MASK).")
+    return mask and replace(mask, mask_values=job.setting(MASK_VALUES))
 
 
 def stack_from(job: Job) -> Stack:
@@ -34,7 +47,7 @@ def stack_from(job: Job) -> Stack:
         rasters_from(job),
         bands=job.setting(BANDS),
         grid=job.raster("GRID"),
-        mask=job.raster("MASK"),
+        mask=mask_from(job),
         **recipe_options(job),
     )
     stack.announce(job.progress)

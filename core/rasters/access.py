@@ -57,8 +57,8 @@ def thread_options(**options: str) -> Iterator[None]:
     try:
         yield
     finally:
-        for name, value in earlier.items():
-            set_option(name, value)
+        for name in earlier:
+            set_option(name, earlier[name])
 
 
 @cache

@@ -12,6 +12,7 @@ from ..base.errors import InputError
 from .grid import Grid, Window
 from .source import Source
 
+FINER = 1.2  # cells along one cell of another grid
 _SAME_CELL = 0.01  # of a cell: the rounding in world files and in differently written CRSs
 
 
@@ -59,6 +60,23 @@ def coverage(grid: Grid, source: Grid) -> Window | None:
     return grid.window.intersection(Window(left, top, right - left, bottom - top))
 
 
+def default_base(sources: Sequence[Source]) -> Source:
+    """Return the source whose grid is used, given the source of each band.
+
+    It is the first, unless most bands are finer. Then it has the finest grid that a quarter of the
+    bands reach, so that one very fine raster does not multiply the cells.
+    """
+    first = sources[0].grid
+    by_grid = {grid: fineness(first, grid) for grid in {source.grid for source in sources}}
+    finenesses = [by_grid[source.grid] for source in sources]
+    if sum(value > FINER for value in finenesses) <= len(sources) / 2:
+        return sources[0]
+    wanted = sorted(finenesses, reverse=True)[math.ceil(len(sources) / 4) - 1]
+    return next(
+        s for s, value in zip(sources, finenesses) if math.isclose(value, wanted, rel_tol=0.01)
+    )
+
+
 def common_grid(base: Source, sources: Sequence[Source]) -> Grid:
     """The base's grid over the extent that all share. Lacking a CRS, it takes the first given."""
     crs = base.grid.crs or next((source.grid.crs for source in sources if source.grid.crs), "")
@@ -74,10 +92,20 @@ def common_grid(base: Source, sources: Sequence[Source]) -> Grid:
             apart = (n for n, own in seen.values() if not (covered and own.intersection(covered)))
             raise InputError(
                 f"The rasters “{next(apart, base.name)}” and “{source.name}” do not overlap. "
-                "Check that each has the right CRS."
+                + _why_apart(grid, source.grid)
             )
         common, seen[source.grid] = shared, (source.name, covered)
     return grid.cropped(common)
+
+
+def _why_apart(grid: Grid, source: Grid) -> str:
+    surroundings = grid.cropped(grid.window.padded(2 * max(grid.window.shape)))
+    if coverage(surroundings, source) is None:
+        return "They lie far apart. Check that each has the right CRS."
+    return (
+        "They lie side by side. To be read as tiles of one mosaic, each place needs the same "
+        "bands, of the same kind and cell size."
+    )
 
 
 def _lattice(window: Window, steps: int) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -31,7 +31,7 @@ class Band:
 
 
 def find_bands(item: str, bands: Sequence[Band]) -> list[int]:
-    """The positions that one item names: `3`, `2-5`, `*`, a band's name or label, or a layer."""
+    """Return the positions that one item names: `3`, `2-5`, `*`, a name, a label or a layer."""
     span = re.fullmatch(r"(\d+)(?:\s*[-–]\s*(\d+))?", item)
     if span and 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(bands):
         return list(range(int(span[1]) - 1, int(span[2] or span[1])))
@@ -55,13 +55,21 @@ def select_bands(text: str, bands: Sequence[Band]) -> dict[int, Kind]:
     Where every item only gives a kind, all bands stay in.
     """
     chosen: dict[int, Kind] = {}
-    narrowed = False
+    for name, kind in _items(text):
+        for position in find_bands(name, bands):
+            chosen[position] = kind or chosen.get(position, bands[position].kind)
+    if not is_narrowing(text):
+        chosen = {position: band.kind for position, band in enumerate(bands)} | chosen
+    return dict(sorted(chosen.items()))
+
+
+def is_narrowing(text: str) -> bool:
+    """Whether a selection picks bands, and does not only give kinds."""
+    return any(kind is None for _, kind in _items(text))
+
+
+def _items(text: str) -> Iterator[tuple[str, Kind | None]]:
     for item in filter(None, (part.strip() for part in re.split("[,;]", text))):
         name, _, suffix = item.rpartition(":")
         kind = {kind.value: kind for kind in Kind}.get(suffix.strip().lower()) if name else None
-        narrowed |= kind is None
-        for position in find_bands(name.strip() if kind else item, bands):
-            chosen[position] = kind or chosen.get(position, bands[position].kind)
-    if not narrowed:
-        chosen = {position: band.kind for position, band in enumerate(bands)} | chosen
-    return dict(sorted(chosen.items()))
+        yield name.strip() if kind else item, kind

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -137,6 +137,17 @@ class Grid:
             np.format_float_positional(s, 6, fractional=False, trim="-") for s in (across, down)
         )
         return f"{self.width:,} × {self.height:,} cells of {' × '.join(sides)}{unit} ({crs})"
+
+
+def covering_grid(grids: Sequence[Grid]) -> Grid:
+    """Return the first grid, extended to cover all of them."""
+    steps = np.linspace(0, 1, 9)
+    across, down = (axis.ravel() for axis in np.meshgrid(steps, steps))
+    outlines = [one.cells_in(grids[0], across * one.width, down * one.height) for one in grids]
+    columns, rows = np.concatenate(outlines, axis=1)
+    left, top = round(np.nanmin(columns)), round(np.nanmin(rows))
+    right, bottom = round(np.nanmax(columns)), round(np.nanmax(rows))
+    return grids[0].cropped(Window(left, top, right - left, bottom - top))
 
 
 def spatial_reference(crs: str) -> osr.SpatialReference:

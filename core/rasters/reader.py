@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import product
+from itertools import product, repeat
 from typing import Any
 
 import numpy as np
 from osgeo import gdal
 
 from .access import gdal_errors, open_raster, thread_options
-from .alignment import cell_offset, fineness
+from .alignment import FINER, cell_offset, fineness
 from .bands import Kind
 from .grid import Grid, Window
-from .source import LARGEST_VALUE, FileBand, Source
+from .source import LARGEST_VALUE, FileBand, Source, unreadable
 from .virtual_warp import AVERAGE, BILINEAR, NEAREST, warped_vrt
 
 _FLAT_GROUND = ((-1.0, -1.0), (-9999.0, -9999.0))
@@ -38,8 +38,12 @@ class Reader:
             self.offset = self.offset if source.grid.window.intersection(needed) == needed else None
         self._resampling = NEAREST
         if not self.offset and kind is Kind.CONTINUOUS:
-            self._resampling = AVERAGE if fineness(grid, source.grid) > 1.2 else BILINEAR
+            self._resampling = AVERAGE if fineness(grid, source.grid) > FINER else BILINEAR
         self._idle: dict[str, list[gdal.Dataset]] = {}
+
+    @property
+    def is_resampled(self) -> bool:
+        return not self.offset
 
     @property
     def dtype(self) -> np.dtype:
@@ -52,30 +56,34 @@ class Reader:
         """Fill `values` (bands, rows, columns), and clear `valid` (rows, columns) at nodata.
 
         Arrays smaller than the window get its nearest cells, from overviews where there are any.
+        If `valid` has the shape of `values`, each band's nodata is kept apart.
         The window may overhang the grid. Cells beyond the grid hold 0 and are not valid.
         """
         if window.intersection(self.grid.window) == window:
             self._read_inside(window, values, valid)
             return
-        rows, top, height = _part_inside(window.row, window.height, len(valid), self.grid.height)
-        columns, left, width = _part_inside(
-            window.column, window.width, valid.shape[1], self.grid.width
+        rows, top, height = _part_inside(
+            window.row, window.height, values.shape[1], self.grid.height
         )
-        known = valid[rows, columns].copy()
+        columns, left, width = _part_inside(
+            window.column, window.width, values.shape[2], self.grid.width
+        )
+        known = valid[..., rows, columns].copy()
         values[...], valid[...] = 0, False
         if known.size:
             self._read_inside(Window(left, top, width, height), values[:, rows, columns], known)
-            valid[rows, columns] = known
+            valid[..., rows, columns] = known
 
     def _read_inside(self, window: Window, values: np.ndarray, valid: np.ndarray) -> None:
-        failure = f"The raster “{self.source.name}” cannot be read; it may be cut short or damaged"
-        with gdal_errors(failure), thread_options(**_READ_OPTIONS):
+        with gdal_errors(unreadable(self.source.name)), thread_options(**_READ_OPTIONS):
             if self.offset:
                 self._read_stored(window.shifted(*self.offset), values, valid)
             else:
                 self._read_warped(window, values)
-        for band, plane in zip(self.bands, values):
-            _clear_nodata(plane, band.nodata if self.offset else (), valid)
+        if self.offset and self.source.fills.in_all_bands is not None:
+            _clear_fill(values, self.source.fills.in_all_bands, valid)
+        for band, plane, known in zip(self.bands, values, _by_band(valid)):
+            _clear_nodata(plane, band.nodata if self.offset else (), known)
             if band.is_packed:
                 plane *= band.scale
                 plane += band.offset
@@ -86,17 +94,21 @@ class Reader:
     def _read_stored(self, window: Window, values: np.ndarray, valid: np.ndarray) -> None:
         with self._handle("") as dataset:
             numbers = [band.number for band in self.bands]
-            if self._is_decoded_for_each_band(dataset, window, valid.shape):
+            shape = values.shape[1:]
+            if self._is_decoded_for_each_band(dataset, window, shape):
                 self._thin_by_block(dataset, window, numbers, values)
             else:
                 _read_into(values, dataset, window, band_list=numbers)
             for mask in {band.mask for band in self.bands} - {""}:
                 kind, _, number = mask.rpartition(",")
                 band = dataset.GetRasterBand(int(number))
-                opacity = np.empty(valid.shape, dtype=np.float32)
+                opacity = np.empty(shape, dtype=np.float32)
                 _read_into(opacity, band.GetMaskBand() if kind else band, window)
-                valid &= opacity > 0
-            if valid.shape == window.shape and self._takes_whole_blocks(window):
+                if valid.ndim == 2:
+                    valid &= opacity > 0
+                else:
+                    valid[[own.mask == mask for own in self.bands]] &= opacity > 0
+            if shape == window.shape and self._takes_whole_blocks(window):
                 # No later window needs these blocks, and reusing their memory beats taking more.
                 dataset.FlushCache()
 
@@ -203,6 +215,20 @@ def nearest_cells(count: int, wanted: int) -> np.ndarray:
 def _read_into(array: np.ndarray, source: Any, window: Window, **options: Any) -> None:
     if source.ReadAsArray(*window, buf_obj=array, **options) is None:
         raise RuntimeError("GDAL gave no values")
+
+
+def _by_band(valid: np.ndarray) -> Iterable[np.ndarray]:
+    return valid if valid.ndim == 3 else repeat(valid)
+
+
+def _clear_fill(values: np.ndarray, fill: float, valid: np.ndarray) -> None:
+    """Clear `valid` where every band holds `fill`."""
+    has_data = values[0] != fill
+    for plane in values[1:]:
+        if has_data.all():
+            return
+        has_data |= plane != fill
+    valid &= has_data
 
 
 def _clear_nodata(

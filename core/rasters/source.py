@@ -6,7 +6,8 @@ import math
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from osgeo import gdal, gdal_array
@@ -14,37 +15,85 @@ from osgeo import gdal, gdal_array
 from ..base.errors import InputError
 from ..base.staging import file_identity
 from ..base.wording import printable
-from .access import open_raster
+from .access import gdal_errors, open_raster
 from .bands import Band, Kind
-from .grid import Grid
+from .grid import Grid, Window, covering_grid
+from .patches import glance
+from .repairs import needs_placing, placed, variables_as_bands, with_signs
 from .truncation import refuse_truncated
 
 # Larger values are the undeclared fills that tools leave behind, such as -9.22e18 and -3.4e38.
 LARGEST_VALUE = 1e18
 Range = tuple[float, float]
+_SHARED_BY_TILES = ("kind", "gain", "offset", "alpha_is_mask")
+
+
+@dataclass(frozen=True)
+class Fills:
+    """The stored values that stand for missing data in a raster that does not declare them."""
+
+    by_band: Mapping[int, Sequence[float]] = field(default_factory=dict)  # by band number
+    in_all_bands: float | None = None  # missing only where every band holds it
+    met: Sequence[float] = ()  # those of `by_band` that were seen in the file
+    unseen_bands: Sequence[int] = ()  # the numbers of the bands in which no data was seen
+    is_zero_doubtful: bool = False  # there is a border of 0, but 0 is also inside the picture
 
 
 @dataclass(frozen=True)
 class Raster:
-    """Anything that GDAL opens. The other fields are what a layer's properties can override."""
+    """Anything that GDAL opens, and what the user says about it. Bands are given by number."""
 
     uri: str
     name: str = ""
     kind: Kind = Kind.CONTINUOUS
     crs: str = ""
-    nodata: Mapping[int, Sequence[Range]] = field(default_factory=dict)  # more, by band number
-    ignore_file_nodata: frozenset[int] = frozenset()  # band numbers
+    nodata: Mapping[int, Sequence[Range]] = field(default_factory=dict)  # beside the file's own
+    ignore_file_nodata: frozenset[int] = frozenset()
+    # Values become value * gain + offset, after the file's own scale and offset.
+    gain: Mapping[int, float] = field(default_factory=dict)
+    offset: Mapping[int, float] = field(default_factory=dict)
+    fill: str | float = ""  # an undeclared nodata value, or "none". Left out, it is detected
+    mask_values: str = ""  # for a mask: see `MaskRule.parse`
+    alpha_is_mask: bool = False  # also where the band that is tagged alpha holds measurements
+    # What `inspect_all` decides, so that inspecting again or on another machine gives the same.
+    fills: Fills | None = None
+    tiles: tuple[Raster, ...] = ()  # of a mosaic, whose `uri` is that of the first
+    shift: float = 0.0  # degrees added to the longitudes
 
     @classmethod
     def of(cls, raster: Raster | str | os.PathLike[str]) -> Raster:
         return raster if isinstance(raster, Raster) else cls(os.fspath(raster))
+
+    def as_json(self) -> dict[str, Any]:
+        """Return plain data for `from_json`, with absolute paths."""
+        return asdict(self) | {
+            "uri": os.path.abspath(self.uri) if os.path.exists(self.uri) else self.uri,
+            "ignore_file_nodata": list(self.ignore_file_nodata),
+            "tiles": [tile.as_json() for tile in self.tiles],
+        }
+
+    @classmethod
+    def from_json(cls, entry: dict[str, Any]) -> Raster:
+        def by_number(mapping: dict[str, Any]) -> dict[int, Any]:
+            return {int(number): value for number, value in mapping.items()}
+
+        fills = entry["fills"]
+        typed: dict[str, Any] = {
+            name: by_number(entry[name]) for name in ("nodata", "gain", "offset")
+        } | {
+            "kind": Kind(entry["kind"]),
+            "ignore_file_nodata": frozenset(entry["ignore_file_nodata"]),
+            "fills": fills and Fills(**fills | {"by_band": by_number(fills["by_band"])}),
+            "tiles": tuple(map(cls.from_json, entry["tiles"])),
+        }
+        return cls(**entry | typed)
 
     def is_same_data(self, other: Raster) -> bool:
         return file_identity(self.uri) == file_identity(other.uri)
 
     @property
     def title(self) -> str:
-        """Models keep this name and must hold no path, though a layer may be named after one."""
+        """The name to show and to keep in models. It holds no path, even if the layer's does."""
         name = printable(self.name or self.uri)
         if "password=" in name or re.match(r"\w+: ?(dbname|host|service)=", name):
             table = re.search(r"""\btable=['"]?([\w.]+)""", name)
@@ -67,6 +116,7 @@ class FileBand:
     # The band whose mask applies, as a VRT names it ("mask,1"), or an alpha band's number.
     mask: str
     has_colour_table: bool = False
+    is_marked_bad: bool = False  # in an ENVI header's bad-band list
 
     @property
     def is_packed(self) -> bool:
@@ -75,7 +125,7 @@ class FileBand:
 
 @dataclass(frozen=True)
 class Source:
-    """Plain data without handles, so any thread may use it."""
+    """An inspected raster. It holds no handle, so any thread may use it."""
 
     raster: Raster
     uri: str  # the raster's own, or a VRT that repairs it
@@ -84,53 +134,106 @@ class Source:
     block: tuple[int, int]  # width, height
     bands: tuple[FileBand, ...]
     files: tuple[str, ...]
+    has_measured_alpha: bool = False  # a band is tagged alpha, but is offered as an input
+    tiles: tuple[Source, ...] = ()  # of a mosaic, whose `uri` and `bands` are those of the first
 
     @classmethod
     def inspect(cls, raster: Raster) -> Source:
+        if raster.tiles:
+            shared = {name: getattr(raster, name) for name in _SHARED_BY_TILES}
+            own = [replace(tile, **shared) for tile in raster.tiles]
+            return cls.mosaic([cls.inspect(tile) for tile in own], raster.name)
         name, uri = raster.title, raster.uri
         dataset = open_raster(uri, name)
         files = tuple(dataset.GetFileList() or ())
         if dataset.RasterCount == 0:
-            raise InputError(f"“{name}” holds several rasters. Add one of its sub-layers instead.")
-        if dataset.GetGeoTransform(can_return_null=True) is None and dataset.GetGCPCount():
-            # QGIS shows such a file warped by its control points, and areas are drawn on that.
-            uri = gdal.AutoCreateWarpedVRT(dataset).GetMetadata("xml:VRT")[0]
-            dataset = open_raster(uri, name)
-        if "SIGNEDBYTE" in dataset.GetRasterBand(1).GetMetadata("IMAGE_STRUCTURE").values():
-            uri = _with_signs(dataset)
+            uri = variables_as_bands(dataset, name)
             dataset = open_raster(uri, name)
         refuse_truncated(dataset, name)
+        bad, tagged = _bad_bands(dataset), _tagged_alpha(dataset)
+        alpha = [n for n in tagged if raster.alpha_is_mask or _is_opacity(dataset, n, name)]
+        has_measured_alpha = alpha != tagged
+        if needs_placing(dataset):
+            uri = placed(dataset, name, bool(alpha))
+            dataset = open_raster(uri, name)
+            alpha = [dataset.RasterCount]
+        if "SIGNEDBYTE" in dataset.GetRasterBand(1).GetMetadata("IMAGE_STRUCTURE").values():
+            uri = with_signs(dataset)
+            dataset = open_raster(uri, name)
         # QGIS lays a raster without georeferencing below the x axis.
-        transform = dataset.GetGeoTransform(can_return_null=True) or (0, 1, 0, 0, 0, -1)
+        west, *rest = dataset.GetGeoTransform(can_return_null=True) or (0, 1, 0, 0, 0, -1)
         crs = raster.crs or dataset.GetProjection()
-        grid = Grid(dataset.RasterXSize, dataset.RasterYSize, tuple(transform), crs)
+        grid = Grid(dataset.RasterXSize, dataset.RasterYSize, (west + raster.shift, *rest), crs)
         block = tuple(dataset.GetRasterBand(1).GetBlockSize())
-        return cls(raster, uri, name, grid, block, _inspect_bands(dataset, raster), files)
+        bands = _inspect_bands(dataset, raster, alpha, bad)
+        source = cls(raster, uri, name, grid, block, bands, files, has_measured_alpha)
+        return source.with_fills(raster.fills) if raster.fills else source
+
+    @classmethod
+    def mosaic(cls, tiles: Sequence[Source], name: str = "") -> Source:
+        """Return the tiles as one raster, with the cells and by default the name of the first."""
+        first, rasters = tiles[0], tuple(tile.raster for tile in tiles)
+        raster = replace(first.raster, name=name or first.name, tiles=rasters)
+        return replace(
+            first,
+            raster=raster,
+            name=raster.title,
+            grid=covering_grid([tile.grid for tile in tiles]),
+            files=tuple(file for tile in tiles for file in tile.files),
+            tiles=tuple(tiles),
+        )
+
+    def with_fills(self, fills: Fills) -> Source:
+        """Return this source with these fills as nodata."""
+        bands = []
+        for band in self.bands:
+            ranges = [(value, value) for value in fills.by_band.get(band.number, ())]
+            bands.append(replace(band, nodata=band.nodata + _as_stored(ranges, band.dtype)))
+        return replace(self, raster=replace(self.raster, fills=fills), bands=tuple(bands))
+
+    @property
+    def fills(self) -> Fills:
+        return self.raster.fills or Fills()
 
     @property
     def offered(self) -> list[Band]:
         return [Band(self.name, band.label, self.raster.kind) for band in self.bands]
 
 
-def with_open_options(uri: str, name: str, options: Sequence[str]) -> str:
-    """A name under which GDAL opens the raster with these options, such as `ZOOM_LEVEL=3`."""
-    vrt = gdal.Translate("", open_raster(uri, name, options), format="VRT")
-    return vrt.GetMetadata("xml:VRT")[0]
+def _tagged_alpha(dataset: gdal.Dataset) -> list[int]:
+    numbers = range(1, dataset.RasterCount + 1)
+    tags = {n: dataset.GetRasterBand(n).GetColorInterpretation() for n in numbers}
+    tagged = [number for number, tag in tags.items() if tag == gdal.GCI_AlphaBand]
+    return tagged if len(tagged) < len(numbers) else []
 
 
-def _with_signs(dataset: gdal.Dataset) -> str:
-    """Before GDAL 3.7, signed bytes are read as unsigned ones."""
-    options = {"outputType": gdal.GDT_Int16, "scaleParams": [[0, 1, 0, 2]]}
-    vrt = gdal.Translate("", dataset, format="VRT", **options).GetMetadata("xml:VRT")[0]
-    return vrt.replace("<ScaleRatio>2</ScaleRatio>", "<LUT>0:0,127:127,128:-128,255:-1</LUT>")
+def _is_opacity(dataset: gdal.Dataset, number: int, name: str) -> bool:
+    """Whether a band is mostly 0 or one other value. GDAL tags any fourth Byte band as alpha."""
+    band, scene = (
+        dataset.GetRasterBand(number),
+        Window(0, 0, dataset.RasterXSize, dataset.RasterYSize),
+    )
+    with gdal_errors(unreadable(name)):
+        (values,) = glance(lambda window: [band.ReadAsArray(*window)[...]], scene, 1)
+    shown = values[values > 0]
+    return not len(shown) or bool(np.mean(shown == shown.max()) > 0.5)
 
 
-def _inspect_bands(dataset: gdal.Dataset, raster: Raster) -> tuple[FileBand, ...]:
-    bands = {n: dataset.GetRasterBand(n) for n in range(1, dataset.RasterCount + 1)}
-    alpha = [n for n, band in bands.items() if band.GetColorInterpretation() == gdal.GCI_AlphaBand]
-    if len(alpha) == len(bands):
-        alpha = []
-    bands = {n: band for n, band in bands.items() if n not in alpha}
+def unreadable(name: str) -> str:
+    return f"The raster “{name}” cannot be read; it may be cut short or damaged"
+
+
+def _bad_bands(dataset: gdal.Dataset) -> set[int]:
+    """Return the numbers of the bands that have a 0 in an ENVI header's bad-band list."""
+    flags = (dataset.GetMetadataItem("bbl", "ENVI") or "").strip("{} ").split(",")
+    return {n for n, flag in enumerate(flags, start=1) if re.fullmatch(r"\s*0[.0e+]*\s*", flag)}
+
+
+def _inspect_bands(
+    dataset: gdal.Dataset, raster: Raster, alpha: Sequence[int], bad: set[int]
+) -> tuple[FileBand, ...]:
+    numbers = [n for n in range(1, dataset.RasterCount + 1) if n not in alpha]
+    bands = {number: dataset.GetRasterBand(number) for number in numbers}
     labels = [_label(band) for band in bands.values()]
     if not all(labels) or len(set(labels)) < len(labels):
         labels = [f"band {number}" for number in bands]
@@ -143,6 +246,7 @@ def _inspect_bands(dataset: gdal.Dataset, raster: Raster) -> tuple[FileBand, ...
         flags = band.GetMaskFlags()
         has_mask = not flags & (gdal.GMF_ALL_VALID | gdal.GMF_ALPHA) and flags != gdal.GMF_NODATA
         own_mask = f"mask,{1 if flags & gdal.GMF_PER_DATASET else number}"
+        gain = raster.gain.get(number, 1.0)
         inspected.append(
             FileBand(
                 number,
@@ -150,22 +254,23 @@ def _inspect_bands(dataset: gdal.Dataset, raster: Raster) -> tuple[FileBand, ...
                 dtype,
                 _nodata_ranges(band, number, dtype, raster),
                 band.GetNoDataValue() is not None or number in raster.nodata,
-                band.GetScale() or 1.0,
-                band.GetOffset() or 0.0,
+                (band.GetScale() or 1.0) * gain,
+                (band.GetOffset() or 0.0) * gain + raster.offset.get(number, 0.0),
                 own_mask if has_mask else str(alpha[0]) if alpha else "",
                 _is_colourful(band.GetColorTable()),
+                number in bad,
             )
         )
     return tuple(inspected)
 
 
 def _label(band: gdal.Band) -> str:
-    """Tools that stack files describe a band by its file's path."""
+    """Return the band's description, without the path that tools which stack files put there."""
     return Raster("", printable(band.GetDescription()).strip()).title
 
 
 def _is_colourful(table: gdal.ColorTable | None) -> bool:
-    """A ramp of greys belongs to measurements."""
+    """Whether a colour table has other colours than greys, which belong to measurements."""
     entries = range(table.GetCount()) if table else ()
     return any(len(set(table.GetColorEntry(entry)[:3])) > 1 for entry in entries if table)
 
@@ -177,10 +282,17 @@ def _nodata_ranges(
     declared = band.GetNoDataValue()
     if declared is not None and number not in raster.ignore_file_nodata:
         ranges.append((declared, declared))
+    if dtype.kind != "f" and dtype.itemsize == 8:
+        ranges += [(-math.inf, -LARGEST_VALUE), (LARGEST_VALUE, math.inf)]
+    return _as_stored(ranges, dtype)
 
-    def as_stored(value: float) -> float:
-        """-9999.9 in a Float32 file is not the double -9999.9."""
-        bounded = min(max(float(value), -LARGEST_VALUE), LARGEST_VALUE)
-        return float(dtype.type(bounded)) if dtype.kind == "f" else bounded
 
-    return tuple((as_stored(low), as_stored(high)) for low, high in ranges if not math.isnan(low))
+def _as_stored(ranges: Sequence[Range], dtype: np.dtype) -> tuple[Range, ...]:
+    """Round ranges as the file does: -9999.9 in a Float32 file is not the double -9999.9."""
+
+    def rounded(value: float) -> float:
+        if dtype.kind != "f":
+            return float(value)
+        return float(dtype.type(min(max(float(value), -LARGEST_VALUE), LARGEST_VALUE)))
+
+    return tuple((rounded(low), rounded(high)) for low, high in ranges if not math.isnan(low))

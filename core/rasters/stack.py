@@ -18,11 +18,17 @@ from ..base.parallel import ordered_map
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from .access import SMALL_BLOCK_CACHE, thread_options
-from .alignment import common_grid, coverage
-from .bands import Band, Kind, select_bands
+from .alignment import common_grid, default_base
+from .bands import Band, Kind, is_narrowing, select_bands
+from .empty_bands import useless_bands
+from .fills import with_fills
 from .grid import Grid, Window
-from .reader import Reader, keeping_flat_ground
+from .masks import Mask
+from .mosaic import open_reader
+from .notes import mask_warnings, source_notes, source_warnings
+from .reader import keeping_flat_ground
 from .source import Raster, Source
+from .tiles import align_longitudes, merge_tiles
 
 RasterLike = Union[Raster, str, "os.PathLike[str]"]
 Bounds = tuple[float, float, float, float]
@@ -36,18 +42,18 @@ _FEW_THREADS = 4
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """What a read gives. Values at cells that are not valid mean nothing, and may be NaN."""
+    """The result of a read. Values at cells that are not valid mean nothing, and may be NaN."""
 
     values: np.ndarray  # (bands, rows, columns), in the narrowest type that holds every band
     valid: np.ndarray  # (rows, columns)
 
     def table(self) -> np.ndarray:
-        """The valid cells as float64 (cells, bands)."""
+        """Return the valid cells as float64 (cells, bands)."""
         return self.values[:, self.valid].T.astype(np.float64)
 
 
 class Stack:
-    """Nothing is read until a window is asked for, and any thread may ask."""
+    """Rasters on one grid. Cells are read only when a window is asked for, from any thread."""
 
     def __init__(
         self,
@@ -60,8 +66,8 @@ class Stack:
     ) -> None:
         """`chosen` maps positions among all the sources' bands to kinds, in the order wanted.
 
-        The grid is that of `base`, or of the first chosen band. Cells that are neither 0 nor nodata
-        in `mask` are left out. `bounds` (west, south, east, north) crops the grid.
+        The grid is that of `base`, or else of `default_base`. The cells that `mask` covers are left
+        out. `bounds` (west, south, east, north) crops the grid.
         """
         located = [(source, band) for source in sources for band in source.bands]
         self.offered = tuple(band for source in sources for band in source.offered)
@@ -71,12 +77,13 @@ class Stack:
         )
         limits.INPUTS.check(len(self.bands), "The stack")
         self.sources = [located[position][0] for position in chosen]
-        self.base = base or self.sources[0]
+        self.base = base or default_base(self.sources)
+        self.left_out: dict[int, str] = {}  # the reason, by position in `offered`
         self.grid_band = next(
             (i for i, (s, _) in enumerate(located) if s.grid == self.base.grid), None
         )
         # Readers work on the whole common grid, so that a margin beyond `bounds` can be read.
-        whole = common_grid(self.base, self.sources)
+        whole = self._whole = common_grid(self.base, self.sources)
         self._crop = _crop_window(whole, bounds)
         self.grid = whole.cropped(self._crop)
 
@@ -86,31 +93,37 @@ class Stack:
             bands = [located[position][1] for position in members]
             if kind is Kind.ANGLE and not only_angles:
                 bands = [keeping_flat_ground(band) for band in bands]
-            self._readers.append(Reader(source, bands, kind, whole))
-        self._mask = Reader(mask, mask.bands[:1], Kind.CATEGORICAL, whole) if mask else None
+            self._readers.append(open_reader(source, bands, kind, whole))
+        self._mask = Mask(mask, whole) if mask else None
         types = {reader.dtype for reader in self._readers}
-        self.dtype = np.result_type(*types, np.uint8)
+        self.dtype = self._stored_dtype = np.result_type(*types, np.uint8)
 
     @classmethod
     def open(
         cls,
-        rasters: Sequence[RasterLike],
+        rasters: Sequence[RasterLike] | RasterLike,
         *,
         bands: str = "",
         grid: RasterLike | None = None,
         mask: RasterLike | None = None,
         bounds: Bounds | None = None,
     ) -> Stack:
-        """`bands` is a selection such as `1-4, 7:categorical`; empty, it takes every band."""
+        """Open rasters as one stack, without the bands that are empty or marked as bad.
+
+        `bands` is a selection such as `1-4, 7:categorical`; empty, it takes every band.
+        """
         sources = inspect_all(rasters)
         chosen = select_bands(bands, [band for source in sources for band in source.offered])
-        return cls(
+        left_out = useless_bands(sources, chosen, keep_marked=is_narrowing(bands))
+        stack = cls(
             sources,
-            chosen,
+            {position: kind for position, kind in chosen.items() if position not in left_out},
             base=inspect_optional(grid),
             mask=inspect_optional(mask),
             bounds=bounds,
         )
+        stack.left_out = left_out
+        return stack
 
     @property
     def files(self) -> list[str]:
@@ -118,18 +131,34 @@ class Stack:
         sources = filter(None, [*self.given, self.base, self.mask])
         return [file for source in sources for file in source.files]
 
+    @property
+    def warnings(self) -> list[str]:
+        """What users must know about how the rasters are read."""
+        found = []
+        for reason in dict.fromkeys(self.left_out.values()):
+            names = [self.offered[at].name for at, own in self.left_out.items() if own == reason]
+            found.append(f"These bands are left out, because {reason}: {listed(names)}.")
+        found += source_warnings(self._distinct_sources, self.base, self._whole)
+        found += mask_warnings(self._mask, self.grid) if self._mask else []
+        return found
+
+    @property
+    def _distinct_sources(self) -> list[Source]:
+        return list({id(source): source for source in self.sources}.values())
+
     def announce(self, progress: Progress) -> None:
+        """Log the warnings, the grid, and what was decided about the rasters."""
+        for warning in self.warnings:
+            progress.warn(warning)
         progress.log(f"The grid is that of “{self.base.name}”: {self.grid.describe()}.")
-        warped = dict.fromkeys(reader.source.name for reader in self._readers if not reader.offset)
+        warped = dict.fromkeys(r.source.name for r in self._readers if r.is_resampled)
         if warped:
             progress.log(f"Resampled onto it: {listed(warped)}.")
-        bare = dict.fromkeys(source.name for source in self.sources if not source.grid.crs)
-        if bare:
-            progress.log(f"No CRS is set for {listed(bare)}: coordinates are taken as they are.")
-        if self.mask and coverage(self.grid, self.mask.grid) is None:
-            progress.warn(f"The mask “{self.mask.name}” lies off this grid. Check its CRS.")
-        elif self.mask and len(self.mask.bands) > 1:
-            progress.warn(f"Only the first band of the mask “{self.mask.name}” is used.")
+        for note in source_notes(self._distinct_sources):
+            progress.log(note)
+        if self._mask:
+            name, rule = self._mask.source.name, self._mask.rule
+            progress.log(f"The mask “{name}” leaves out the cells where {rule.description}.")
 
     def read(self, window: Window | None = None, shape: tuple[int, int] | None = None) -> Cells:
         """Read a window, at full resolution or thinned to `shape` (rows, columns).
@@ -139,33 +168,61 @@ class Stack:
         """
         window = window or self.grid.window
         shape = shape or window.shape
-        values = np.empty((len(self.bands), *shape), dtype=self.dtype)
-        valid = np.ones(shape, dtype=bool)
-        start, uncropped = 0, window.shifted(self._crop.column, self._crop.row)
+        cells = self._read_layers(window, np.ones(shape, dtype=bool))
+        if self._mask:
+            cells.valid[self.masked(window, shape)] = False
+        return cells
+
+    def read_apart(self, window: Window, shape: tuple[int, int] | None = None) -> Cells:
+        """Read the layers' bands without the mask, with a plane of `valid` for each band."""
+        valid = np.ones((len(self.chosen), *(shape or window.shape)), dtype=bool)
+        return self._read_layers(window, valid)
+
+    def masked(self, window: Window, shape: tuple[int, int] | None = None) -> np.ndarray:
+        """Return the cells that the mask leaves out."""
+        if not self._mask:
+            return np.zeros(shape or window.shape, dtype=bool)
+        with SMALL_BLOCK_CACHE:
+            return self._mask.read(window.shifted(*self._crop[:2]), shape or window.shape)
+
+    def missing(
+        self, window: Window, shape: tuple[int, int] | None = None
+    ) -> dict[str, np.ndarray]:
+        """Return the cells that each band and the mask leave out, by name, where there are any."""
+        named = [
+            (b.name, ~valid) for b, valid in zip(self.bands, self.read_apart(window, shape).valid)
+        ]
+        named += [(self.mask.name, self.masked(window, shape))] if self.mask else []
+        found: dict[str, np.ndarray] = {}
+        for name, cells in named:
+            if cells.any():
+                found[name] = cells | found.get(name, False)
+        return found
+
+    def _read_layers(self, window: Window, valid: np.ndarray) -> Cells:
+        values = np.empty((len(self.chosen), *valid.shape[-2:]), dtype=self._stored_dtype)
+        start, uncropped = 0, window.shifted(*self._crop[:2])
         with SMALL_BLOCK_CACHE:
             for reader in self._readers:
-                reader.read(uncropped, values[start : start + len(reader.bands)], valid)
-                start += len(reader.bands)
-            if self._mask:
-                flags, known = np.empty((1, *shape), self._mask.dtype), np.ones(shape, dtype=bool)
-                self._mask.read(uncropped, flags, known)
-                valid &= ~(known & (flags[0] != 0))
+                own = slice(start, start + len(reader.bands))
+                reader.read(uncropped, values[own], valid[own] if valid.ndim == 3 else valid)
+                start = own.stop
         return Cells(values, valid)
 
     def overview(self, side: int, window: Window | None = None) -> tuple[Grid, Cells]:
-        """A window thinned so that its longer side has at most `side` cells."""
+        """Read a window, thinned so that its longer side has at most `side` cells."""
         window = window or self.grid.window
         shape = window.shape_within(side)
         return self.grid.cropped(window, shape), self.read(window, shape)
 
     def window_size(self, extra_bytes: int = 0, threads: int = 1) -> tuple[int, int]:
-        """The (width, height) to stream by, with `extra_bytes` of results for each cell.
+        """Return the (width, height) to stream by, with `extra_bytes` of results for each cell.
 
         Windows follow the files' blocks, so that none is decoded twice. Both sides are multiples
         of 16, like a GeoTIFF's tiles. Many threads get smaller windows, so that more fit in memory.
         """
         affordable = _WINDOW_BYTES // self._cell_bytes(extra_bytes)
-        blocks = [reader.source.block for reader in self._readers if reader.offset] or [(256, 256)]
+        blocks = [r.source.block for r in self._readers if not r.is_resampled] or [(256, 256)]
         width = _multiple(max(block[0] for block in blocks), 16)
         height = _multiple(max(block[1] for block in blocks), 16)
         wanted = min(_WINDOW_CELLS, affordable) * _FEW_THREADS // max(threads, _FEW_THREADS)
@@ -182,10 +239,10 @@ class Stack:
         return list(self.grid.window.tiles(*self.window_size(extra_bytes)))
 
     def thread_bytes(self, window: Window, extra_bytes: int = 0) -> int:
-        """What one thread holds: its window, a finished one, and the block that GDAL decodes."""
+        """Return the memory of one thread: its window, a finished one, and GDAL's block."""
         blocks = sum(
             math.prod(source.block) * band.dtype.itemsize
-            for source in {id(source): source for source in self.sources}.values()
+            for source in self._distinct_sources
             for band in source.bands
         )
         return 2 * max(math.prod(window.shape) * self._cell_bytes(extra_bytes), blocks) + blocks
@@ -194,7 +251,7 @@ class Stack:
         return len(self.bands) * self.dtype.itemsize + extra_bytes + 1
 
     def close(self) -> None:
-        """Let go of the files. A later read opens them again."""
+        """Close the files. A later read opens them again."""
         for reader in filter(None, [*self._readers, self._mask]):
             reader.close()
 
@@ -219,10 +276,14 @@ def map_windows(
             yield windows[index], result
 
 
-def inspect_all(rasters: Sequence[RasterLike]) -> list[Source]:
-    if not rasters:
+def inspect_all(rasters: Sequence[RasterLike] | RasterLike) -> list[Source]:
+    """Inspect rasters as inputs: find their fills, and merge the tiles of a mosaic into one."""
+    rasters = [rasters] if isinstance(rasters, (Raster, str, os.PathLike)) else rasters
+    sources = [Source.inspect(Raster.of(raster)) for raster in rasters]
+    if not sources:
         raise InputError("Choose at least one raster.")
-    return [Source.inspect(Raster.of(raster)) for raster in rasters]
+    with SMALL_BLOCK_CACHE:
+        return align_longitudes(merge_tiles(with_fills(sources)))
 
 
 def inspect_optional(raster: RasterLike | None) -> Source | None:

@@ -11,7 +11,7 @@ from ..base.errors import InputError
 
 
 def refuse_truncated(dataset: gdal.Dataset, name: str) -> None:
-    checks = {"ENVI": _is_short_envi, "netCDF": _is_short_netcdf}
+    checks = {"ENVI": _is_short_envi, "netCDF": _is_short_netcdf, "PCIDSK": _is_short_pcidsk}
     is_short = checks.get(dataset.GetDriver().ShortName)
     if is_short and is_short(dataset):
         raise InputError(f"The raster “{name}” is cut short: it holds less than its header says.")
@@ -23,6 +23,15 @@ def _is_short_envi(dataset: gdal.Dataset) -> bool:
     expected = cells * gdal.GetDataTypeSize(dataset.GetRasterBand(1).DataType) // 8
     stored = gdal.VSIStatL(dataset.GetFileList()[0]).size - int(header.get("header_offset", 0))
     return stored < expected and header.get("file_compression", "0") == "0"
+
+
+def _is_short_pcidsk(dataset: gdal.Dataset) -> bool:
+    """Compare the file's length with that in bytes 16 to 31, which counts blocks of 512 bytes."""
+    path = dataset.GetFileList()[0]
+    file = gdal.VSIFOpenL(path, "rb")
+    header = gdal.VSIFReadL(1, 32, file)
+    gdal.VSIFCloseL(file)
+    return gdal.VSIStatL(path).size < 512 * int(header[16:])
 
 
 def _is_short_netcdf(dataset: gdal.Dataset) -> bool:

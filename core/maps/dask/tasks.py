@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import io
 import json
-import os
 import pkgutil
 import threading
 import uuid
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -43,10 +42,10 @@ def write_order(
         "run": uuid.uuid4().hex,  # so that no worker reuses an earlier run's open files
         "epoch": epoch,
         "outputs": list(outputs),
-        "rasters": [_describe(source) for source in stack.given],
+        "rasters": [source.raster.as_json() for source in stack.given],
         "chosen": [(position, band.kind) for position, band in zip(stack.chosen, stack.bands)],
-        "base": _describe(stack.base),
-        "mask": stack.mask and _describe(stack.mask),
+        "base": stack.base.raster.as_json(),
+        "mask": stack.mask and stack.mask.raster.as_json(),
         "bounds": stack.bounds,
         "size": stack.grid.window.shape,
     }
@@ -90,14 +89,5 @@ def _prepare(content: bytes, description: str) -> WindowJob:
     return WindowJob(with_recipe(stack, model.recipe), model.encoding, products)
 
 
-def _describe(source: Source) -> dict[str, Any]:
-    raster = source.raster
-    uri = os.path.abspath(raster.uri) if os.path.exists(raster.uri) else raster.uri
-    return asdict(raster) | {"uri": uri, "ignore_file_nodata": list(raster.ignore_file_nodata)}
-
-
 def _inspect(entry: dict[str, Any]) -> Source:
-    nodata = {int(band): ranges for band, ranges in entry["nodata"].items()}
-    ignored = frozenset(entry["ignore_file_nodata"])
-    kind = Kind(entry["kind"])
-    return Source.inspect(Raster(entry["uri"], entry["name"], kind, entry["crs"], nodata, ignored))
+    return Source.inspect(Raster.from_json(entry))

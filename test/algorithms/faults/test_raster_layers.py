@@ -191,7 +191,7 @@ def test_a_colour_table_is_not_expanded_and_its_codes_are_not_blended(quick, out
     flat = write_raster(out / "flat.tif", np.ones((60, 90), np.uint8))
 
     found = mapped(quick, out, flat, CATEGORICAL=[out / "geology.tif"], METHOD="Nearest means")
-    assert np.array_equal(found, quick.scene.truth)
+    assert np.array_equal(found, quick.scene.truth[::3, ::3].repeat(3, 0).repeat(3, 1))
     mapped(quick, out, flat, out / "geology.tif")
     assert "“geology” has a colour table" in quick.run.log
 

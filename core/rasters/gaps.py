@@ -1,0 +1,84 @@
+"""Naming the inputs that are mostly nodata, or that leave much of a map empty."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+
+from ..base.wording import counted, listed, percent
+from .bands import Kind
+from .grid import Window
+from .patches import patchwork
+from .stack import RasterLike, Stack
+
+_NOTABLE = 0.05  # of the cells
+_MOST_CLASSES = 20
+_MOST_NAMED = 3
+
+
+def describe_gaps(stack: Stack) -> list[str]:
+    """Return warnings about the cells that some inputs cover and the map will not.
+
+    The shares are exact for a small scene, and estimated from patches of a large one.
+    """
+
+    def read(window: Window) -> tuple[np.ndarray, np.ndarray]:
+        return stack.read_apart(window).valid, stack.masked(window)
+
+    valid, masked = patchwork(read, stack.grid.window, len(stack.chosen))
+    covered = valid.any(axis=0)
+    if stack.mask and covered.any() and masked[covered].mean() > 0.99:
+        return [
+            f"The mask “{stack.mask.name}” leaves out nearly every cell. Say which of its values "
+            "to leave out with Mask values (MASK_VALUES)."
+        ]
+    lacking = ~valid[:, covered & ~masked]
+    lost = lacking.any(axis=0).mean() if lacking.size else 0
+    if lost < _NOTABLE:
+        return []
+    shares = _shares_by_input(stack, lacking)
+    worst = sorted(shares, key=shares.__getitem__, reverse=True)
+    opening = f"About {percent(lost, 0)} of the area that has data is left empty"
+    named = [name for name in worst if shares[name] > lost / 2]
+    if 0 < len(named) <= _MOST_NAMED:
+        each = ", ".join(f"“{name}” is nodata in {percent(shares[name], 0)}" for name in named)
+        return [f"{opening}: {each} of it. Leave an input out to map the cells that it lacks."]
+    return [
+        f"{opening}, because a cell needs every input. {counted(len(worst), 'input')} have gaps; "
+        f"the largest are in {listed(worst[:_MOST_NAMED])}. If they are dates with clouds, fill "
+        "the gaps with Build a time series (build_series)."
+    ]
+
+
+def doubt_about(raster: RasterLike) -> str:
+    """Return why a raster may not be meant as an input, or an empty text."""
+    with closing(Stack.open([raster])) as stack:
+
+        def read(window: Window) -> Sequence[np.ndarray]:
+            cells = stack.read(window)
+            return cells.values, cells.valid
+
+        values, valid = patchwork(read, stack.grid.window, len(stack.bands))
+    name = stack.base.name
+    if valid.mean() < 0.25:
+        return f"“{name}” is about {percent(1 - valid.mean(), 0)} nodata."
+    if len(values) > 1 or stack.bands[0].kind is not Kind.CONTINUOUS:
+        return ""
+    levels = np.unique(values[0][valid])
+    if 1 < len(levels) <= _MOST_CLASSES and np.all(levels == np.round(levels)):
+        return f"“{name}” holds {len(levels)} whole numbers, which look like classes."
+    return ""
+
+
+def _shares_by_input(stack: Stack, lacking: np.ndarray) -> dict[str, float]:
+    """Return the share that each band lacks; as one for a raster whose bands lack the same."""
+    shares = {}
+    for source in {id(source): source for source in stack.sources}.values():
+        own = [index for index, other in enumerate(stack.sources) if other is source]
+        if (lacking[own] == lacking[own[0]]).all():
+            shares[source.name] = float(lacking[own[0]].mean())
+        else:
+            shares |= {stack.bands[index].name: float(lacking[index].mean()) for index in own}
+    return {name: share for name, share in shares.items() if share}

@@ -1,0 +1,72 @@
+"""Reading the tiles of a mosaic as one raster."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .alignment import coverage
+from .bands import Kind
+from .grid import Grid, Window
+from .reader import Reader
+from .source import FileBand, Source
+
+_OPEN_TILES = 4  # a mosaic may have more tiles than the system lets a program keep open
+
+
+def open_reader(
+    source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid
+) -> Reader | MosaicReader:
+    return (MosaicReader if source.tiles else Reader)(source, bands, kind, grid)
+
+
+class MosaicReader:
+    """Reads as a `Reader` does. Where tiles overlap, the first that has data gives the cell."""
+
+    def __init__(self, source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid) -> None:
+        self.source, self.bands, self.grid = source, tuple(bands), grid
+        self._tiles: list[tuple[Window, Reader]] = []
+        for tile in source.tiles:
+            if place := coverage(grid, tile.grid):
+                own = [_in_tile(band, source, tile) for band in bands]
+                self._tiles.append((place, Reader(tile, own, kind, grid.cropped(place))))
+        readers = [reader for _, reader in self._tiles]
+        self.is_resampled = any(reader.is_resampled for reader in readers)
+        self.dtype = np.result_type(np.uint8, *{reader.dtype for reader in readers})
+        self._recent: list[Reader] = []
+        self._lock = threading.Lock()
+
+    def read(self, window: Window, values: np.ndarray, valid: np.ndarray) -> None:
+        needed = [(place, reader) for place, reader in self._tiles if place.intersection(window)]
+        found = np.zeros(valid.shape, dtype=bool)
+        for count, (place, reader) in enumerate(needed):
+            part = np.empty_like(values) if count else values
+            known = np.ones(valid.shape, dtype=bool)
+            reader.read(window.shifted(-place.column, -place.row), part, known)
+            if count:
+                np.copyto(values, part, where=known & ~found)
+            found |= known
+            self._note_use(reader)
+        if not needed:
+            values[...] = 0
+        valid &= found
+
+    def close(self) -> None:
+        for _, reader in self._tiles:
+            reader.close()
+
+    def _note_use(self, reader: Reader) -> None:
+        with self._lock:
+            self._recent = [reader, *(other for other in self._recent if other is not reader)]
+            while len(self._recent) > _OPEN_TILES:
+                self._recent.pop().close()
+
+
+def _in_tile(band: FileBand, mosaic: Source, tile: Source) -> FileBand:
+    """Return the tile's own band, without the nodata that the caller took from the mosaic's."""
+    position = [entry.number for entry in mosaic.bands].index(band.number)
+    dropped, own = set(mosaic.bands[position].nodata) - set(band.nodata), tile.bands[position]
+    return replace(own, nodata=tuple(entry for entry in own.nodata if entry not in dropped))
