@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from .job import Job
 
 
-def class_map(name: str) -> Parameter:
+def class_map(name: str, label: str = "Classified raster") -> Parameter:
     return raster(
         name,
-        "Classified raster",
+        label,
         "One band of whole numbers, from any classifier. Class names and colours come from the "
         "layer's paletted style, or else from the file.",
     )

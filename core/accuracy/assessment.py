@@ -7,21 +7,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..base.wording import tallied
+from ..base.wording import percent
 from ..rasters.class_map import ClassMap
 from ..samples.areas import Areas
 from ..targets.matrix import ErrorMatrix
+from .fields import NO_FIELDS, Fields
 from .inference import Inference, infer
-from .overlay import CONTESTED, IN_TRAINING, ON_NODATA, Overlay, overlay
-from .pairing import pair_classes
+from .miscoding import check_agreement
+from .overlay import Overlay, overlay
+from .pairing import Pairing, pair_labels
+from .repeats import without_repeats
 from .weighting import Design
 
-_TRAINING_UNKNOWN = (
-    "No training areas were given. If the classifier learned from any of these samples, the "
-    "figures flatter the map."
+TRAINING_UNKNOWN = (
+    "No training areas were given. If the model learned from any of these samples, the figures "
+    "flatter the map."
 )
+NOTABLE_LOSS = 0.05  # the share of the reference that may be left out without a warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,7 @@ class Assessment:
 
     @property
     def matrix(self) -> ErrorMatrix:
-        """The one that the accuracies come from."""
+        """Return the error matrix that the accuracies come from."""
         return self.inference.matrix if self.inference else self.counts
 
 
@@ -47,56 +50,68 @@ def assess(
     probability_sample: bool = False,
     design: Design | None = None,
     training: Sequence[bytes] = (),
+    fields: Fields = NO_FIELDS,
+    match_codes: bool = False,
     progress: Progress = SILENT,
 ) -> Assessment:
-    """`source` must be measured, and the geometries in its CRS. Samples in `training` are left out.
+    """Compare a measured map with features in its CRS, leaving out samples in `training`.
 
-    A probability sample's strata are the map's classes, unless `design` records its own.
+    A probability sample's strata are the map's classes, unless `design` records its own. Codes
+    are checked against the reference's other `fields` and against the map, unless `match_codes`.
     """
-    pairing = pair_classes(source.legend, reference, progress)
-    legend, labels = pairing.legend, pairing.of_features
+    is_random, repeats = probability_sample or design is not None, tuple[str, ...]()
+    if is_random:
+        # The fields have a row for every feature, so they are checked before any is dropped.
+        pair_labels(source.legend, reference, fields, match_codes, progress.quiet())
+        reference, design, repeats = without_repeats(reference, design, source.grid)
+        fields = NO_FIELDS
+    pairing = pair_labels(source.legend, reference, fields, match_codes, progress)
+    legend, labels = pairing.legend, pairing.of_reference
     # Whether an unlabelled point lies on the map bears on the weights of the others.
     placed = np.where(labels < 0, len(legend), labels) if design else labels
     found = overlay(source, reference.geometries, placed, training, progress)
-    usable = (found.outcomes >= 0) & (labels[found.features] >= 0)
-    left_out = _left_out(found, labels)
-    if not usable.any():
-        hint = " With no other samples, quote the held-out accuracy from training."
-        raise InputError(
-            f"No reference sample can be used. Left out: {' '.join(left_out)}"
-            + (hint if found.total(IN_TRAINING) else "")
-        )
+    left_out = found.left_out(labels >= 0)
 
+    usable = (found.outcomes >= 0) & (labels[found.features] >= 0)
+    features, sizes = found.features[usable], found.counts[usable]
     mapped = pairing.of_map[found.outcomes[usable]]
-    counts = ErrorMatrix.of(legend, mapped, labels[found.features[usable]], found.counts[usable])
+    counts = ErrorMatrix.of(legend, mapped, labels[features], sizes)
+    cautions = (*loss_warning(found, labels >= 0, left_out), *_lost_classes(pairing, counts))
+    if not (pairing.by_name or match_codes):
+        # A polygon's cells are not independent, so each feature counts once.
+        shares = sizes / np.bincount(features, sizes)[features]
+        by_feature = ErrorMatrix.of(legend, mapped, labels[features], shares)
+        cautions += check_agreement(legend, by_feature.counts)
     hectares = np.bincount(pairing.of_map, source.hectares, len(legend))
-    inference = None
-    if probability_sample or design:
-        inference = infer(found, pairing, hectares, design)
-    cautions = (*pairing.cautions, *(inference.cautions if inference else ()))
+    inference = infer(found, pairing, hectares, design) if is_random else None
+    cautions += (*repeats, *pairing.cautions, *(inference.cautions if inference else ()))
     if not (inference or training):
-        cautions += (_TRAINING_UNKNOWN,)
+        cautions += (TRAINING_UNKNOWN,)
+    announce(cautions, left_out, progress)
     progress.log(pairing.note)
-    for note in left_out:
-        progress.log(f"Left out: {note}")
-    for caution in cautions:
-        progress.warn(caution)
+    if design:
+        progress.log("The points are weighted by the strata that they were drawn in.")
     return Assessment(source, counts, hectares, inference, pairing.note, left_out, cautions)
 
 
-def _left_out(found: Overlay, labels: np.ndarray) -> tuple[str, ...]:
-    labelled = labels >= 0
-    chosen = labelled[found.features]
-    found = found._replace(outcomes=found.outcomes[chosen], counts=found.counts[chosen])
-    off_map = labelled & ~found.empty & ~found.reached
-    hint = "" if found.reached.any() else " Check their CRS."
-    unplaced = " Load a CSV file as delimited text, with its X and Y." if found.empty.all() else ""
-    notes = tallied(
-        (np.count_nonzero(~labelled), "feature", "with a blank label."),
-        (np.count_nonzero(labelled & found.empty), "feature", f"with an empty geometry.{unplaced}"),
-        (np.count_nonzero(off_map), "feature", f"off the map.{hint}"),
-        (found.total(ON_NODATA), "sample", "on nodata."),
-        (found.total(CONTESTED), "cell", "where different classes overlap."),
-        (found.total(IN_TRAINING), "sample", "in the training areas."),
-    )
-    return tuple(notes)
+def loss_warning(found: Overlay, labelled: np.ndarray, left_out: Sequence[str]) -> tuple[str, ...]:
+    """Return a warning if more than a few per cent of the features give no sample."""
+    used = np.zeros(len(labelled), bool)
+    used[found.features[found.outcomes >= 0]] = True
+    lost = 1 - float(np.mean(used & labelled))
+    if lost <= NOTABLE_LOSS:
+        return ()
+    return (f"{percent(lost, 0)} of the reference features give no sample: {' '.join(left_out)}",)
+
+
+def announce(cautions: Sequence[str], left_out: Sequence[str], progress: Progress) -> None:
+    for caution in cautions:
+        progress.warn(caution)
+    for note in left_out:
+        progress.log(f"Left out: {note}")
+
+
+def _lost_classes(pairing: Pairing, counts: ErrorMatrix) -> list[str]:
+    given = np.unique(pairing.of_reference[pairing.of_reference >= 0])
+    lost = pairing.legend.subset(given[counts.reference_totals[given] == 0])
+    return [f"Every reference sample of “{name}” was left out." for name in lost.names]

@@ -12,32 +12,40 @@ from ..base.defaults import LABEL_FIELD
 from ..base.errors import InputError
 from ..base.limits import POINTS
 from ..base.progress import SILENT, Progress
-from ..base.wording import counted
+from ..base.wording import counted, percent
 from ..rasters.class_map import ClassMap
 from ..rasters.grid import Window
 from ..rasters.stack import map_windows
 from ..samples.reservoir import lottery_tickets
 from ..samples.table import Table
-
-# No longer than a shapefile allows.
-STRATUM_FIELD, WEIGHT_FIELD, STRATUM_AREA_FIELD = "tg_stratum", "tg_weight", "tg_size_ha"
+from .earlier import EarlierSample
+from .estimation import Z_95
+from .weighting import STRATUM_AREA_FIELD, STRATUM_FIELD, WEIGHT_FIELD
 
 
 def expected_error(source: ClassMap, sizes: np.ndarray, accuracy: float) -> float:
-    """The standard error of overall accuracy, if every class's user's accuracy is `accuracy`."""
+    """Return the standard error of overall accuracy, if every user's accuracy is `accuracy`."""
     present = source.cells > 0
     shares = source.shares[present]
     return math.sqrt(accuracy * (1 - accuracy) * np.sum(shares**2 / sizes[present]))
 
 
-def sizes_for_error(source: ClassMap, target: float, accuracy: float, fewest: int) -> np.ndarray:
-    """The points for each class that reach a standard error of `target`, or else all its cells."""
-    sizes = _smallest(source, fewest, lambda n: expected_error(source, n, accuracy) <= target)
+def sizes_for_error(
+    source: ClassMap, target: float, accuracy: float, fewest: int, held: np.ndarray | int = 0
+) -> np.ndarray:
+    """Return the points for each class that reach a standard error of `target`, if possible.
+
+    Here and below, the result includes the points that are `held` from an earlier sample.
+    """
+    least = np.maximum(fewest, held)
+    sizes = _smallest(source, least, lambda n: expected_error(source, n, accuracy) <= target)
     return np.ceil(sizes - 1e-6).astype(np.int64)
 
 
-def sizes_for_total(source: ClassMap, total: int, fewest: int) -> np.ndarray:
-    """`total` points shared among the classes; `fewest` gives way where it would exceed that."""
+def sizes_for_total(
+    source: ClassMap, total: int, fewest: int, held: np.ndarray | int = 0
+) -> np.ndarray:
+    """Share `total` points among the classes. `fewest` is lowered if it would exceed that."""
     classes = int(np.count_nonzero(source.cells))
     if total < 2 * classes:
         raise InputError(
@@ -45,14 +53,19 @@ def sizes_for_total(source: ClassMap, total: int, fewest: int) -> np.ndarray:
             f"points for a confidence interval. Ask for at least {2 * classes:,}."
         )
     total = min(total, int(source.cells.sum()))
-    exact = _smallest(source, min(fewest, total // classes), lambda n: n.sum() >= total)
+    fewest = min(fewest, total // classes)
+    while fewest and np.minimum(np.maximum(fewest, held), source.cells).sum() > total:
+        fewest -= 1
+    exact = _smallest(source, np.maximum(fewest, held), lambda n: n.sum() >= total)
     sizes = np.floor(exact + 1e-6).astype(np.int64)
-    sizes[np.argsort(sizes - exact, kind="stable")[: total - sizes.sum()]] += 1
+    sizes[np.argsort(sizes - exact, kind="stable")[: max(total - sizes.sum(), 0)]] += 1
     return sizes
 
 
-def _smallest(source: ClassMap, fewest: int, suffices: Callable[[np.ndarray], bool]) -> np.ndarray:
-    """Sizes in proportion to area, but from `fewest` to the class's cells, by bisection."""
+def _smallest(
+    source: ClassMap, fewest: np.ndarray, suffices: Callable[[np.ndarray], bool]
+) -> np.ndarray:
+    """Return the smallest sizes that suffice: by area, but from `fewest` to the class's cells."""
     present = source.cells > 0
 
     def sizes(density: float) -> np.ndarray:
@@ -66,29 +79,75 @@ def _smallest(source: ClassMap, fewest: int, suffices: Callable[[np.ndarray], bo
 
 
 def draw_points(
-    source: ClassMap, sizes: np.ndarray, seed: int = 0, progress: Progress = SILENT
+    source: ClassMap,
+    sizes: np.ndarray,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    earlier: EarlierSample | None = None,
 ) -> Table:
-    """Cell centres in random order, so that labelling may stop early and still be a fair sample."""
+    """Return cell centres in random order, so that labelling may stop early and still be fair.
+
+    The points of an `earlier` sample come first, with their labels, and count towards `sizes`.
+    """
     POINTS.check(int(sizes.sum()), "The sample")
+    earlier = earlier or EarlierSample.empty()
     cells, strata = _draw_cells(source, sizes, seed, progress)
-    order = np.argsort(lottery_tickets(cells, seed + 1))
-    rows, columns = np.divmod(cells[order], source.grid.width)
-    strata = strata[order]
+    unused = ~np.isin(cells, earlier.cells)
+    cells, strata = cells[unused], strata[unused]
+    needed = _ranks(strata) < (sizes - earlier.sizes(source))[strata]
+    order = np.argsort(lottery_tickets(cells[needed], seed + 1))
+    cells = np.concatenate([earlier.cells, cells[needed][order]])
+    strata = np.concatenate([earlier.strata, strata[needed][order]])
+    rows, columns = np.divmod(cells, source.grid.width)
     fields = {
         "point": np.arange(1, len(strata) + 1),
-        LABEL_FIELD: [None] * len(strata),
+        LABEL_FIELD: [*earlier.labels, *[None] * len(order)],
         STRATUM_FIELD: source.legend.codes[strata],
         WEIGHT_FIELD: source.hectares[strata] / np.bincount(strata)[strata],
         STRATUM_AREA_FIELD: source.hectares[strata],
     }
     places = np.column_stack(source.grid.to_map(columns + 0.5, rows + 0.5))
-    return Table(fields, places, source.grid.crs)
+    return Table(fields, places, source.grid.crs, kinds={LABEL_FIELD: str})
+
+
+def draw_sample(
+    source: ClassMap,
+    *,
+    target_error: float,
+    expected_accuracy: float,
+    min_per_class: int,
+    count: int | None,
+    seed: int,
+    earlier: EarlierSample | None = None,
+    progress: Progress = SILENT,
+) -> Table:
+    """Return a validation sample of `count` points, or else of enough for `target_error`."""
+    held = (earlier or EarlierSample.empty()).sizes(source)
+    if count:
+        sizes = sizes_for_total(source, count, min_per_class, held)
+    else:
+        sizes = sizes_for_error(source, target_error, expected_accuracy, min_per_class, held)
+    if sizes.sum() <= held.sum():
+        raise InputError(
+            f"The earlier sample already has {counted(int(held.sum()), 'point')}, so there are "
+            "none to add. Lower TARGET_ERROR, or give the new total as COUNT."
+        )
+    points = draw_points(source, sizes, seed, progress, earlier)
+    for name, size, share in zip(source.legend.names, sizes, source.shares):
+        progress.log(f"“{name}” covers {percent(share)} and gets {counted(size, 'point')}.")
+    added = f", of which {len(points) - held.sum():,} are new" if earlier else ""
+    progress.log(
+        f"The sample has {counted(len(points), 'point')}{added}. It should measure the overall "
+        f"accuracy to ± {100 * Z_95 * expected_error(source, sizes, expected_accuracy):.1f} "
+        "percentage points, with 95 % confidence."
+    )
+    return points
 
 
 def _draw_cells(
     source: ClassMap, sizes: np.ndarray, seed: int, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each class keeps the cells with the lowest ticket for their area.
+    """Return cells and their strata: those with the lowest random ticket for their area.
 
     So every hectare of a class has the same chance, also where cells differ in area (Ohlsson's
     sequential Poisson sampling), and the draw does not depend on windows or threads.
@@ -99,7 +158,7 @@ def _draw_cells(
         bars = np.where(generous < source.cells, generous / source.hectares * 2.0**64, np.inf)
     bars = np.append(bars, 0)
 
-    def contenders(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def candidates(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows = np.arange(window.row, window.row + window.height)[:, None]
         cells = rows * source.grid.width + np.arange(window.column, window.column + window.width)
         keys = lottery_tickets(cells, seed) / source.cell_areas.of(window)
@@ -108,9 +167,14 @@ def _draw_cells(
         return cells[passed], strata[passed], keys[passed]
 
     windows = source.stack.windows(extra_bytes=96)
-    with closing(source), closing(map_windows(contenders, windows, progress)) as stream:
+    with closing(source), closing(map_windows(candidates, windows, progress)) as stream:
         cells, strata, keys = map(np.concatenate, zip(*(found for _, found in stream)))
     order = np.lexsort((keys, strata))
     cells, strata = cells[order], strata[order].astype(np.intp)
-    kept = np.arange(len(strata)) - np.searchsorted(strata, strata) < sizes[strata]
+    kept = _ranks(strata) < sizes[strata]
     return cells[kept], strata[kept]
+
+
+def _ranks(strata: np.ndarray) -> np.ndarray:
+    """Return each entry's place within its stratum, from 0. `strata` is sorted."""
+    return np.arange(len(strata)) - np.searchsorted(strata, strata)

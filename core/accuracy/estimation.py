@@ -13,6 +13,7 @@ import numpy as np
 
 from ..targets.legend import Legend
 from ..targets.matrix import ErrorMatrix, cross_table, ratio
+from .bounds import Total, share_bounds
 
 Z_95 = 1.96
 _LARGEST_VARIANCE = 0.25  # of a value that is 0 or 1
@@ -20,7 +21,12 @@ _LARGEST_VARIANCE = 0.25  # of a value that is 0 or 1
 
 class Estimate(NamedTuple):
     value: np.ndarray
-    margin: np.ndarray  # half the width of the interval
+    margin: np.ndarray  # Olofsson's half-width: 1.96 standard errors
+    lower: np.ndarray  # the 95 % confidence bounds, which also hold for rare classes
+    upper: np.ndarray
+
+    def scaled(self, factor: np.ndarray) -> Estimate:
+        return Estimate(*(factor * part for part in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,33 +37,60 @@ class WeightedSample:
     weights: np.ndarray
     mapped: np.ndarray
     reference: np.ndarray
+    mapped_shares: np.ndarray | None = None  # each class's share of the whole map, if known
 
     def matrix(self, legend: Legend) -> ErrorMatrix:
-        """In shares of the area."""
+        """Return the error matrix in shares of the area."""
         on_map = self.mapped >= 0
         shares = self.weights[on_map] / self.weights[on_map].sum()
         return ErrorMatrix.of(legend, self.mapped[on_map], self.reference[on_map], shares)
 
     def overall(self) -> Estimate:
-        on_map = np.where(self.mapped >= 0, 0, -1)
-        return self._ratios(self._where_right(on_map), on_map, 1)
+        on_map = self._on_map
+        return self._ratios(self._where_right(on_map), on_map, 1, self._heaviest_anywhere)
 
     def users(self, classes: int) -> Estimate:
-        return self._ratios(self._where_right(self.mapped), self.mapped, classes, anywhere=False)
+        heaviest = self._heaviest_mapped_as(classes)
+        right = self._where_right(self.mapped)
+        return self._ratios(right, self.mapped, classes, (heaviest, heaviest), anywhere=False)
 
     def producers(self, classes: int) -> Estimate:
-        return self._ratios(self._where_right(self.mapped), self._found, classes)
+        inside = self._heaviest_mapped_as(classes)
+        outside = np.where(np.eye(classes, dtype=bool), 0, inside).max(axis=1)
+        return self._ratios(self._where_right(self.mapped), self._found, classes, (inside, outside))
 
     def shares(self, classes: int) -> Estimate:
-        return self._ratios(self._found, np.where(self.mapped >= 0, 0, -1), classes, shared=True)
+        """Estimate each class's true share of the map."""
+        heaviest = self._heaviest_anywhere
+        return self._ratios(self._found, self._on_map, classes, heaviest, shared=True)
 
     def coverage(self) -> Estimate:
-        """The share of the sampled ground that the map covers."""
-        return self._ratios(np.where(self.mapped >= 0, 0, -1), np.zeros_like(self.mapped), 1)
+        """Estimate the share of the sampled ground that the map covers."""
+        return self._ratios(self._on_map, np.zeros_like(self.mapped), 1, self._heaviest_anywhere)
+
+    @property
+    def _on_map(self) -> np.ndarray:
+        return np.where(self.mapped >= 0, 0, -1)
 
     @property
     def _found(self) -> np.ndarray:
         return np.where(self.mapped >= 0, self.reference, -1)
+
+    @property
+    def _heaviest_anywhere(self) -> tuple[np.ndarray, np.ndarray]:
+        heaviest = self.weights[self.mapped >= 0].max(keepdims=True)
+        return heaviest, heaviest
+
+    def _heaviest_mapped_as(self, classes: int) -> np.ndarray:
+        """Return the largest weight that a point in each class of the map could have."""
+        on_map, heaviest = self.mapped >= 0, np.zeros(classes)
+        mapped, weights = self.mapped[on_map], self.weights[on_map]
+        np.maximum.at(heaviest, mapped, weights)
+        if self.mapped_shares is None:
+            return heaviest
+        # On a changed map, part of a class may lie in a thinly sampled stratum and have no point.
+        unseen = self.mapped_shares * weights.sum() - np.bincount(mapped, weights, classes)
+        return np.maximum(heaviest, np.minimum(unseen, weights.max()))
 
     def _where_right(self, columns: np.ndarray) -> np.ndarray:
         return np.where(self.mapped == self.reference, columns, -1)
@@ -67,13 +100,15 @@ class WeightedSample:
         above: np.ndarray,
         below: np.ndarray,
         count: int,
+        heaviest: tuple[np.ndarray, np.ndarray],
         *,
         shared: bool = False,
         anywhere: bool = True,
     ) -> Estimate:
-        """`count` ratios. `above` and `below` say to which each point adds its weight, or -1.
+        """Estimate `count` ratios. `above` and `below` say to which each point adds, or hold -1.
 
         A point that is above is also below. With `shared`, all ratios have one denominator.
+        `heaviest` holds the largest weight that a further hit could have, and a further miss.
         """
         top, top_squares = self._sums(above, count)
         bottom, bottom_squares = self._sums(below, 1 if shared else count)
@@ -85,11 +120,25 @@ class WeightedSample:
         variances = np.maximum(sizes * squares - sums**2, 0) / np.maximum(sizes - 1, 1)
         # One point shows no spread, so its stratum is given the largest that there can be.
         worst = _LARGEST_VARIANCE * np.bincount(self.strata, self.weights)[:, None] ** 2
-        variances = np.where((sizes == 1) & (anywhere | (bottom > 0)), worst, variances)
-        return Estimate(value, Z_95 * ratio(np.sqrt(variances.sum(axis=0)), bottom.sum(axis=0)))
+        variance = np.where((sizes == 1) & (anywhere | (bottom > 0)), worst, variances).sum(axis=0)
+        margin = Z_95 * ratio(np.sqrt(variance), bottom.sum(axis=0))
+
+        # Independent points would give each total its sum of squares as variance. Strata lower it.
+        design_effect = np.fmin(np.abs(ratio(variance, squares.sum(axis=0))), 1)
+        hits = Total(top.sum(axis=0), design_effect * top_squares.sum(axis=0), heaviest[0])
+        missed, missed_squares = (
+            np.maximum(whole - part, 0).sum(axis=0)
+            for whole, part in ((bottom, top), (bottom_squares, top_squares))
+        )
+        lower, upper = share_bounds(
+            hits, Total(missed, design_effect * missed_squares, heaviest[1])
+        )
+        # A class that no point hit has no value, and the bounds 0 and 1.
+        lower = np.where(np.isnan(upper), np.nan, np.fmin(lower, value))
+        return Estimate(value, margin, lower, np.fmax(upper, value))
 
     def _sums(self, columns: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Of the weights and of their squares, as (strata, count)."""
+        """Return the sums of the weights and of their squares, as (strata, count)."""
         chosen, shape = columns >= 0, (int(self.strata.max()) + 1, count)
         strata, columns, weights = self.strata[chosen], columns[chosen], self.weights[chosen]
         return (

@@ -26,29 +26,35 @@ class Inference:
     producers: Estimate
     hectares: Estimate
     recorded_strata: bool  # or else they are the map's classes
+    weights: np.ndarray  # by reference feature: of each of its usable points
     cautions: tuple[str, ...]
 
 
 def infer(
     found: Overlay, pairing: Pairing, mapped_hectares: np.ndarray, design: Design | None
 ) -> Inference:
+    """Return estimates for the whole map. Without a `design`, its classes are the strata."""
     features, outcomes = _points(found)
-    legend, reference = pairing.legend, pairing.of_features[features]
+    legend, reference = pairing.legend, pairing.of_reference[features]
     mapped = np.where(outcomes >= 0, pairing.of_map[np.maximum(outcomes, 0)], -1)
     usable = (mapped >= 0) & (reference >= 0)
     if design:
         strata = recorded_strata(design, features)
     else:
-        mapped, reference, outcomes, usable = (
-            array[usable] for array in (mapped, reference, outcomes, usable)
+        features, mapped, reference, outcomes, usable = (
+            array[usable] for array in (features, mapped, reference, outcomes, usable)
         )
         strata = Strata(legend.names, mapped_hectares, mapped, np.ones(len(mapped)), True)
     weights = final_weights(strata, usable, outcomes == ON_NODATA)
     kept = weights > 0
     numbers = np.unique(strata.of_points[kept], return_inverse=True)[1]
-    sample = WeightedSample(numbers, weights[kept], mapped[kept], reference[kept])
-
     whole = float(mapped_hectares.sum())
+    sample = WeightedSample(
+        numbers, weights[kept], mapped[kept], reference[kept], mapped_hectares / whole
+    )
+    by_feature = np.zeros(len(pairing.of_reference))
+    by_feature[features[usable]] = weights[usable]
+
     total = _hectares_represented(sample, strata, whole)
     matrix, classes = sample.matrix(legend), len(legend)
     # Where part of the map went unsampled, a class that lies wholly in it would look absent.
@@ -58,15 +64,16 @@ def infer(
         matrix,
         sample.overall(),
         sample.users(classes),
-        Estimate(*(blanks * part for part in sample.producers(classes))),
-        Estimate(*(blanks * total * part for part in sample.shares(classes))),
+        sample.producers(classes).scaled(blanks),
+        sample.shares(classes).scaled(blanks * total),
         design is not None,
+        by_feature,
         _cautions(strata, usable, outcomes == ON_NODATA, total, whole),
     )
 
 
 def _points(found: Overlay) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's feature and outcome. One beyond the map's edge is as one on nodata."""
+    """Return each point's feature and outcome. A point off the map counts as on nodata."""
     if np.any(np.bincount(found.features, found.counts, len(found.extended))[found.extended] > 1):
         raise InputError(
             "A probability sample is of points or single cells, and the reference has lines or "
@@ -81,8 +88,8 @@ def _points(found: Overlay) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _hectares_represented(sample: WeightedSample, strata: Strata, whole: float) -> float:
-    """The map's area, less any that the sample says nothing about."""
-    share, margin = (float(part[0]) for part in sample.coverage())
+    """Return the map's area, less any that the sample says nothing about."""
+    share, margin = (float(part[0]) for part in sample.coverage()[:2])
     drawn = float(sample.weights.sum())
     lost = max(float(strata.sizes.sum()) - drawn, 0)  # in strata without a usable point
     on_map = drawn * share + lost
@@ -109,9 +116,8 @@ def _cautions(
             "every estimate leaves out the rest."
         )
     if (few := (points > 0) & (points < _ADVISED_POINTS)).any():
-        single = " A stratum with one point is given the widest." if (points == 1).any() else ""
         cautions.append(
             f"Fewer than {_ADVISED_POINTS} points lie in the stratum {listed(names[few])}, so the "
-            f"confidence intervals are rough.{single}"
+            "confidence intervals are wide."
         )
     return tuple(cautions)

@@ -12,29 +12,57 @@ from ..base.wording import listed
 from ..samples.areas import Areas
 from ..targets.colours import default_colour
 from ..targets.legend import Label, Legend, MapClass, label_key, legend_of
+from .fields import NO_FIELDS, Fields
+from .miscoding import check_against_names, field_of_classes
 
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
     legend: Legend  # the map's classes, then those that only the reference has
     of_map: np.ndarray  # the position in it of each class of the map's own legend
-    of_features: np.ndarray  # and of each reference feature; -1 for a blank label
-    note: str
+    of_reference: np.ndarray  # and of each reference feature or class; -1 for a blank label
+    by_name: bool
     cautions: tuple[str, ...]
 
+    @property
+    def note(self) -> str:
+        if self.by_name:
+            return "Classes were matched by name."
+        named = [f"{c.code} = {c.name}" for c in self.legend.classes if c.name != str(c.code)]
+        return f"Classes were matched by code{': ' + listed(named) if named else ''}."
 
-def pair_classes(mapped: Legend, reference: Areas, progress: Progress = SILENT) -> Pairing:
-    """By name where both sides have names, and else by code."""
+
+def pair_labels(
+    mapped: Legend,
+    reference: Areas,
+    fields: Fields = NO_FIELDS,
+    match_codes: bool = False,
+    progress: Progress = SILENT,
+) -> Pairing:
+    """Pair the map's classes with the labels of features. Their other `fields` check the codes."""
     own = legend_of(reference.labels, reference.subject, progress).styled(reference.styles)
-    map_names, names = _names(mapped), _names(own)
-    by_name = bool(map_names & names)
-    if own.textual and not by_name and not set(_keys(own)) & set(mapped.codes.tolist()):
-        advice = "Spell them alike" if map_names else "Name the classes in the map's paletted style"
+    shares_names = class_names(mapped) & class_names(own)
+    if own.textual and not shares_names and not set(_keys(own)) & set(mapped.codes.tolist()):
+        advice = (
+            "Spell them alike" if class_names(mapped) else "Name the classes in the map's style"
+        )
+        field = field_of_classes(mapped, reference.labels, fields)
+        choice = f"the field “{field}”, which matches" if field else "a field of the map's codes"
         raise InputError(
             f"{reference.subject} holds {listed(own.names)}, and the map's classes are "
-            f"{listed(mapped.names)}: none match. {advice}, or choose a field of the map's codes."
+            f"{listed(mapped.names)}: none match. {advice}, or choose {choice}."
         )
+    pairing = pair_classes(mapped, own, match_codes and not own.textual)
+    if class_names(mapped) and not (pairing.by_name or match_codes):
+        check_against_names(mapped, reference, fields)
+    of_features = np.append(pairing.of_reference, -1)[own.positions(reference.labels)]
+    return replace(pairing, of_reference=of_features)
 
+
+def pair_classes(mapped: Legend, reference: Legend, match_codes: bool = False) -> Pairing:
+    """Pair two legends by name if they share any names, and else by code."""
+    map_names, names = class_names(mapped), class_names(reference)
+    by_name = bool(map_names & names) and not match_codes
     classes: list[MapClass] = []
     known: dict[Label | None, int] = {}
     of_map = []
@@ -43,32 +71,34 @@ def pair_classes(mapped: Legend, reference: Areas, progress: Progress = SILENT) 
         position = known.setdefault(name if by_name else entry.code, len(classes))
         classes += [entry] if position == len(classes) else []
         of_map.append(known.setdefault(entry.code, position))
-    on_map, of_own = len(classes), []
-    for entry, name in zip(own.classes, _keys(own)):
-        position = known.setdefault(name if by_name or own.textual else entry.code, len(classes))
+    on_map, of_reference = len(classes), []
+    for entry, name in zip(reference.classes, _keys(reference)):
+        key = name if by_name or reference.textual else entry.code
+        position = known.setdefault(key, len(classes))
         if position == len(classes):
             classes.append(replace(entry, colour=default_colour(position)))
         elif classes[position].name == str(classes[position].code):
             classes[position] = replace(classes[position], name=entry.name)
-        of_own.append(position)
+        of_reference.append(position)
 
     cautions = []
-    if map_names and names and not by_name:
+    if map_names and names and not (by_name or match_codes):
         cautions.append(
             f"The map names its classes {listed(mapped.names)}, and the reference "
-            f"{listed(own.names)}. As no names match, codes were matched: check that they agree."
+            f"{listed(reference.names)}. As no names match, codes were matched: check that they "
+            "agree."
         )
     if len(classes) > on_map:
         extra = listed(entry.name for entry in classes[on_map:])
-        cautions.append(f"The map has no class {extra}, so all such samples count as errors.")
-    note = f"Classes were matched by {'name' if by_name else 'code'}."
-    of_features = np.append(of_own, -1)[own.positions(reference.labels)]
-    return Pairing(Legend(tuple(classes)), np.array(of_map), of_features, note, tuple(cautions))
+        cautions.append(f"The map has no class {extra}, so it disagrees with all such samples.")
+    legend = Legend(tuple(classes))
+    return Pairing(legend, np.array(of_map), np.array(of_reference), by_name, tuple(cautions))
+
+
+def class_names(legend: Legend) -> set[str]:
+    """Return the names that are more than a number, in the form in which they are compared."""
+    return {key for key in _keys(legend) if isinstance(key, str)}
 
 
 def _keys(legend: Legend) -> list[Label | None]:
     return [label_key(name) for name in legend.names]
-
-
-def _names(legend: Legend) -> set[str]:
-    return {key for key in _keys(legend) if isinstance(key, str)}

@@ -12,6 +12,14 @@ import numpy as np
 from ..base import limits
 from ..base.errors import InputError
 from ..targets.legend import label_key
+from .fields import Fields
+
+# Validation sample writes these. A shapefile allows names of ten letters.
+DESIGN_FIELDS = STRATUM_FIELD, WEIGHT_FIELD, STRATUM_AREA_FIELD = (
+    "tg_stratum",
+    "tg_weight",
+    "tg_size_ha",
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,20 @@ class Design:
     strata: Sequence[object]
     weights: Sequence[object]  # in any unit
     stratum_hectares: Sequence[object] | None = None  # keeps weights right when points are deleted
+
+    @classmethod
+    def read(cls, fields: Fields, stratum_field: str = "", weight_field: str = "") -> Design | None:
+        """Return the design in the given fields, or in those of Validation sample, or None."""
+        if bool(stratum_field) != bool(weight_field):
+            raise InputError("Give both the stratum field and the weight field, or neither.")
+        own = fields.among(DESIGN_FIELDS)
+        if stratum_field and [stratum_field, weight_field] != own[:2]:
+            return cls(*fields.read([stratum_field, weight_field]))
+        return cls(*fields.read(own)) if len(fields.among(DESIGN_FIELDS[:2])) == 2 else None
+
+    def subset(self, features: Sequence[int]) -> Design:
+        columns = filter(None, (self.strata, self.weights, self.stratum_hectares))
+        return Design(*([column[feature] for feature in features] for column in columns))
 
 
 class Strata(NamedTuple):
@@ -32,7 +54,7 @@ class Strata(NamedTuple):
 
 
 def recorded_strata(design: Design, features: np.ndarray) -> Strata:
-    """Those that the points were drawn in, whatever the map shows now."""
+    """Return the strata that the points were drawn in, whatever the map shows now."""
     keys = [label_key(design.strata[feature]) for feature in features.tolist()]
     if None in keys:
         raise InputError(
@@ -58,7 +80,7 @@ def recorded_strata(design: Design, features: np.ndarray) -> Strata:
 
 
 def final_weights(strata: Strata, usable: np.ndarray, off_map: np.ndarray) -> np.ndarray:
-    """Usable points share the weight of their stratum's unusable ones, which get 0.
+    """Return weights in which a stratum's usable points take over those of its unusable ones.
 
     Points off the map keep theirs, since the ground that they stand for is off the map too.
     """

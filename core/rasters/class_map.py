@@ -17,7 +17,7 @@ from .bands import Kind
 from .grid import Grid, Window
 from .ground_area import CellAreas
 from .source import Raster, Source
-from .stack import Cells, RasterLike, Stack, map_windows
+from .stack import RasterLike, Stack, map_windows
 from .stored_legend import stored_styles
 
 Styles = Mapping[object, tuple[str, str]]
@@ -26,7 +26,7 @@ _TABLE_SPAN = 2**17  # codes that lie this close together are looked up; others 
 
 @dataclass(frozen=True, eq=False)
 class ClassMap:
-    """Its legend is in order of code, and includes named classes that no cell holds."""
+    """A raster of classes. Its legend is in order of code, and may name classes without cells."""
 
     stack: Stack
     legend: Legend
@@ -43,7 +43,7 @@ class ClassMap:
         *,
         measured: bool = False,
     ) -> ClassMap:
-        """Reads every cell once. `styles`, from a layer, override the file's names and colours.
+        """Count the cells of each class. A layer's `styles` override the file's legend.
 
         Hectares are those on the ground only if the map is `measured`.
         """
@@ -73,37 +73,41 @@ class ClassMap:
         return self.hectares / self.hectares.sum()
 
     def positions(self, window: Window) -> np.ndarray:
-        """Each cell's position in the legend; `len(legend)` at nodata and beyond the edges."""
+        """Return each cell's position in the legend: `len(legend)` at nodata and off the map."""
+        cells = self.stack.read(window)
+        return self.look_up(cells.values[0], cells.valid)
+
+    def look_up(self, values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+        """Return the positions of codes in the legend, and `len(legend)` where not `valid`."""
         codes, blank = self.legend.codes, len(self.legend)
-        positions = np.full(window.shape, blank, np.min_scalar_type(blank))
-        inside = window.intersection(self.grid.window)
-        if inside:
-            cells = self.stack.read(inside)
-            found = _look_up(codes, cells, positions.dtype)
-            top, left = inside.row - window.row, inside.column - window.column
-            target = positions[top : top + inside.height, left : left + inside.width]
-            np.copyto(target, found, where=cells.valid)
+        dtype = np.min_scalar_type(blank)
+        if values.dtype.kind == "f":
+            values = np.where(valid, values, 0)
+        if codes[-1] - codes[0] > _TABLE_SPAN:
+            positions = np.searchsorted(codes, values).astype(dtype)
+        else:
+            table = np.zeros(codes[-1] - codes[0] + 1, dtype)
+            table[codes - codes[0]] = np.arange(len(codes))
+            offsets = np.subtract(values, codes[0], dtype=np.intp, casting="unsafe")
+            positions = table.take(offsets, mode="clip")
+        positions[~valid] = blank
         return positions
 
     def close(self) -> None:
         self.stack.close()
 
 
-def _look_up(codes: np.ndarray, cells: Cells, dtype: np.dtype) -> np.ndarray:
-    values = cells.values[0]
-    if values.dtype.kind == "f":
-        values = np.where(cells.valid, values, 0)
-    if codes[-1] - codes[0] > _TABLE_SPAN:
-        return np.searchsorted(codes, values).astype(dtype)
-    table = np.zeros(codes[-1] - codes[0] + 1, dtype)
-    table[codes - codes[0]] = np.arange(len(codes))
-    return table.take(np.subtract(values, codes[0], dtype=np.intp, casting="unsafe"), mode="clip")
+def class_map_of(raster: RasterLike | ClassMap, progress: Progress) -> ClassMap:
+    """Open a path as a map of classes. A map that is already open is returned as it is."""
+    if isinstance(raster, ClassMap):
+        return raster
+    return ClassMap.open(raster, progress=progress)
 
 
 def _survey(
     stack: Stack, areas: CellAreas, subject: str, progress: Progress
 ) -> tuple[Counter[int], Counter[int]]:
-    """The cells and the hectares of each code."""
+    """Return the cells and the hectares of each code."""
 
     def count(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         read = stack.read(window)
@@ -130,12 +134,13 @@ def _survey(
 
 
 def _binned(values: np.ndarray, subject: str) -> tuple[np.ndarray, np.ndarray]:
-    """Codes that may occur, and each value's position among them."""
+    """Return the codes that may occur, and each value's position among them."""
     if not len(values):
         return np.empty(0, np.int64), np.empty(0, np.intp)
     if values.dtype.kind == "f" and np.any(values != np.round(values)):
         raise InputError(
-            f"{subject} holds fractions, which look like measurements. Classes are whole numbers."
+            f"{subject} holds fractions, which look like measurements. Classes are whole numbers. "
+            "For a map of a quantity, use Assess a quantity (assess_quantity)."
         )
     low, high = int(values.min()), int(values.max())
     if max(-low, high) > LARGEST_CODE:

@@ -18,7 +18,7 @@ _FEWEST_NODES, _MOST_NODES = 9, 400
 
 
 class CellAreas:
-    """Hectares, on the CRS's ellipsoid. Without a CRS, coordinates are taken as metres."""
+    """Cells' hectares on the CRS's ellipsoid. Without a CRS, coordinates are taken as metres."""
 
     def __init__(self, grid: Grid) -> None:
         reference = spatial_reference(grid.crs) if grid.crs else None
@@ -37,7 +37,7 @@ class CellAreas:
             self.uniform = None
 
     def of(self, window: Window) -> np.ndarray:
-        """Each cell's area, as (rows, columns)."""
+        """Return each cell's area, as (rows, columns)."""
         if self.uniform is not None:
             return np.broadcast_to(self.uniform, window.shape)
         down = _shares(self._rows, window.row, window.height)
@@ -51,13 +51,13 @@ def _nodes(cells: int, cell_metres: float) -> np.ndarray:
 
 
 def _shares(nodes: np.ndarray, start: int, length: int) -> np.ndarray:
-    """Linear interpolation as a matrix of (nodes, cells)."""
+    """Return the weights of linear interpolation, as a matrix of (nodes, cells)."""
     places = np.interp(np.arange(start, start + length), nodes, np.arange(len(nodes)))
     return np.maximum(0, 1 - np.abs(places - np.arange(len(nodes))[:, None]))
 
 
 def _measure(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """From the cells' corners in space, where poles and the date line are nothing special."""
+    """Return cells' areas from their corners in 3D, where poles and date line need no care."""
     geographic = spatial_reference(grid.crs).CloneGeogCS()
     x, y = grid.to_map(np.add.outer([0, 1, 1, 0], columns), np.add.outer([0, 0, 1, 1], rows))
     angles = reproject(x, y, grid.crs, geographic.ExportToWkt())
@@ -72,7 +72,7 @@ def _measure(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _filled(lattice: np.ndarray) -> np.ndarray:
-    """Nodes off the globe, in a world map's corners, take the area of the nearest one on it."""
+    """Give nodes off the globe, in a world map's corners, the area of the nearest one on it."""
     missing = ~(lattice > 0)
     if missing.all():
         raise InputError("The map lies outside the world of its CRS. Check that the CRS is right.")

@@ -25,7 +25,7 @@ _USUAL_TITLES = {
 
 
 def stored_styles(raster: Raster) -> dict[object, tuple[str, str]]:
-    """(name, colour) by code, from the style beside the file, or else from the file's own tables.
+    """Return (name, colour) by code, from the style beside the file or from its own tables.
 
     Either may be empty. Processing does not apply that style to a raster that is given by its path.
     """
@@ -48,7 +48,7 @@ def _palette_beside(raster: Raster) -> dict[int, tuple[str, str]]:
 
 
 def _own_styles(raster: Raster) -> dict[object, tuple[str, str]]:
-    """From the attribute table, category names or colour table."""
+    """Read the attribute table, the category names and the colour table."""
     dataset = open_raster(raster.uri, raster.title)
     band = dataset.GetRasterBand(1)
     names = dict(enumerate(band.GetCategoryNames() or ()))
@@ -79,7 +79,7 @@ def _columns_by_usage(table: gdal.RasterAttributeTable) -> dict[int, int]:
 
 
 def _channel(table: gdal.RasterAttributeTable, row: int, column: int) -> int:
-    """Real columns run from 0 to 1, and whole ones to 255."""
+    """Return a colour channel as a byte. Real columns run from 0 to 1."""
     value = table.GetValueAsDouble(row, column)
     scale = 255 if table.GetTypeOfCol(column) == gdal.GFT_Real and value <= 1 else 1
     return round(value * scale) % 256

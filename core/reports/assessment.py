@@ -10,10 +10,14 @@ import numpy as np
 from ..accuracy.assessment import Assessment
 from ..accuracy.estimation import Estimate
 from ..base.wording import counted, percent
+from ..rasters.grid import Grid
+from ..rasters.ground_area import CellAreas
 from ..samples import table as layer
+from ..targets.matrix import ErrorMatrix
 from .accuracy import accuracy_table, class_accuracy_table, class_cells, matrix_table
 from .bars import key_beside, name_rows
 from .document import Block, Bullets, Caution, Headlines, Section, Table, render_report
+from .map_plots import class_map_picture
 from .plots import plot
 
 if TYPE_CHECKING:
@@ -27,15 +31,26 @@ _COUNTED = (
 )
 _BY_MAP_CLASS = (
     "The points are taken as a random sample within each class of this map, and weighted by the "
-    "classes' areas (Olofsson et al. 2014). ± gives the 95 % confidence interval."
+    "classes' areas (Olofsson et al. 2014). Brackets give the 95 % confidence bounds."
 )
 _BY_STRATUM = (
     "Each point is weighted by the stratum that it was drawn in, so the estimates hold even if the "
-    "map has changed since (Stehman 2014). ± gives the 95 % confidence interval."
+    "map has changed since (Stehman 2014). Brackets give the 95 % confidence bounds."
 )
 
 
+class HectareFormat:
+    """Writes areas with as many decimals as suit the whole map."""
+
+    def __init__(self, total: float) -> None:
+        self._digits = int(np.clip(4 - math.floor(math.log10(total)), 0, 8))
+
+    def __call__(self, hectares: float) -> str:
+        return "–" if math.isnan(hectares) else f"{hectares:,.{self._digits}f}"
+
+
 def assessment_report(assessment: Assessment) -> str:
+    """Return the report as HTML."""
     counts = assessment.counts
     sections = [_summary(assessment), _classes(assessment), _areas(assessment)]
     sections += [_matrices(assessment), _samples(assessment)]
@@ -46,12 +61,14 @@ def assessment_report(assessment: Assessment) -> str:
 
 
 def class_table(assessment: Assessment) -> layer.Table:
-    """Accuracies run from 0 to 1. What only a probability sample can give is NaN without one."""
+    """Return a row for each class. What only a probability sample can give is NaN without one."""
     matrix, inference = assessment.matrix, assessment.inference
     blank = np.full(len(matrix.legend), np.nan)
-    users = inference.users if inference else Estimate(matrix.users, blank)
-    producers = inference.producers if inference else Estimate(matrix.producers, blank)
-    hectares = inference.hectares if inference else Estimate(blank, blank)
+    users = inference.users if inference else Estimate(matrix.users, blank, blank, blank)
+    producers = (
+        inference.producers if inference else Estimate(matrix.producers, blank, blank, blank)
+    )
+    hectares = inference.hectares if inference else Estimate(blank, blank, blank, blank)
     codes = zip(matrix.legend.codes.tolist(), assessment.mapped_hectares)
     return layer.Table(
         {
@@ -66,6 +83,12 @@ def class_table(assessment: Assessment) -> layer.Table:
             "mapped_ha": assessment.mapped_hectares,
             "area_ha": hectares.value,
             "area_ci_ha": hectares.margin,
+            "user_lower": users.lower,
+            "user_upper": users.upper,
+            "producer_lower": producers.lower,
+            "producer_upper": producers.upper,
+            "area_lower_ha": hectares.lower,
+            "area_upper_ha": hectares.upper,
         }
     )
 
@@ -75,15 +98,20 @@ def overall_text(assessment: Assessment) -> str:
     return _percents(inference.overall)[0] if inference else percent(assessment.matrix.overall)
 
 
-def _summary(assessment: Assessment) -> Section:
-    matrix, inference = assessment.matrix, assessment.inference
-    figures = [
-        (overall_text(assessment), "overall"),
+def agreement_headlines(matrix: ErrorMatrix) -> list[tuple[str, str]]:
+    return [
+        (percent(matrix.overall), "overall"),
         (percent(matrix.balanced), "balanced"),
         (percent(matrix.quantity_disagreement), "quantity disagreement"),
         (percent(matrix.allocation_disagreement), "allocation disagreement"),
         ("–" if math.isnan(matrix.kappa) else f"{matrix.kappa:.3f}", "kappa"),
     ]
+
+
+def _summary(assessment: Assessment) -> Section:
+    inference = assessment.inference
+    overall = overall_text(assessment), "overall" if inference else "overall, on these samples"
+    figures = [overall, *agreement_headlines(assessment.matrix)[1:]]
     blocks: list[Block] = [
         Headlines(figures),
         *map(Caution, assessment.cautions),
@@ -91,6 +119,7 @@ def _summary(assessment: Assessment) -> Section:
         "Balanced accuracy counts each class the same. Quantity disagreement is the error from "
         "mapping too much or too little of a class, and allocation disagreement that from mapping "
         "it in the wrong places.",
+        class_map_picture(assessment.source, "The map that was assessed."),
     ]
     return Section("Accuracy", blocks)
 
@@ -105,43 +134,45 @@ def _classes(assessment: Assessment) -> Section:
 
 def _areas(assessment: Assessment) -> Section:
     mapped, inference = assessment.mapped_hectares, assessment.inference
-    digits = int(np.clip(4 - math.floor(math.log10(mapped.sum())), 0, 8))
-
-    def shown(hectares: np.ndarray) -> list[str]:
-        return ["–" if math.isnan(area) else f"{area:,.{digits}f}" for area in hectares]
-
+    shown = HectareFormat(mapped.sum())
     header = ["Class", "Mapped, ha", "Share of the map"]
-    columns = [shown(mapped), [percent(share) for share in mapped / mapped.sum()]]
+    columns = [list(map(shown, mapped)), list(map(percent, mapped / mapped.sum()))]
     caption = "Mapped areas include the map's errors. "
     if inference:
-        header += ["Estimated, ha", "± ha"]
-        columns += map(shown, inference.hectares)
-        caption += "Estimated areas are corrected for them, and are the ones to publish. "
+        header += ["Estimated, ha", "Lower bound", "Upper bound", "Olofsson's half-width"]
+        value, margin, lower, upper = inference.hectares
+        columns += [list(map(shown, column)) for column in (value, lower, upper, margin)]
+        caption += (
+            "Estimated areas are corrected for them: publish these, with their 95 % bounds. The "
+            "half-width is 1.96 standard errors, which is too narrow for rare classes. "
+        )
     rows = list(zip(class_cells(assessment.matrix.legend), *columns))
-    blocks: list[Block] = [Table(header, rows, caption + _area_basis(assessment))]
+    caption += area_basis(assessment.source.grid, assessment.source.cell_areas)
+    blocks: list[Block] = [Table(header, rows, caption)]
     if inference and len(mapped) <= _MOST_BARS:
         blocks.append(
             plot(
                 lambda figure: _draw_areas(figure, assessment, inference.hectares),
-                "Estimated areas with their 95 % confidence intervals, beside the mapped ones.",
+                "Estimated areas with their 95 % confidence bounds, beside the mapped ones.",
                 height=0.9 + 0.3 * len(mapped),
             )
         )
     return Section("Areas", blocks)
 
 
-def _area_basis(assessment: Assessment) -> str:
-    source = assessment.source
-    if not source.grid.crs:
+def area_basis(grid: Grid, areas: CellAreas) -> str:
+    """Return a sentence on how the cells were measured."""
+    if not grid.crs:
         return "The map has no CRS, so its coordinates were taken as metres."
-    if source.cell_areas.uniform is None:
+    if areas.uniform is None:
         return "The CRS distorts areas, so each cell was measured on the ellipsoid."
-    return f"Each cell covers {source.cell_areas.uniform:.6g} ha."
+    return f"Each cell covers {areas.uniform:.6g} ha."
 
 
 def _draw_areas(figure: Figure, assessment: Assessment, hectares: Estimate) -> None:
     axes, legend = figure.subplots(), assessment.matrix.legend
-    rows, (areas, margins) = np.arange(len(legend)), np.nan_to_num(hectares)
+    rows, (areas, _, lower, upper) = np.arange(len(legend)), np.nan_to_num(hectares)
+    margins = [areas - lower, upper - areas]
     axes.barh(rows, areas, 0.62, color=legend.colours, alpha=0.85)
     look = {"color": "#1f2933", "linestyle": "none"}
     axes.errorbar(hectares.value, rows, xerr=margins, capsize=3, label="Estimated", **look)
@@ -157,7 +188,7 @@ def _matrices(assessment: Assessment) -> Section:
     if assessment.inference:
         caption = "In per cent of the area. The accuracies above come from this one."
         tables.append(matrix_table(assessment.inference.matrix, caption))
-    return Section("Error matrix", tables)
+    return Section("Confusion matrix", tables)
 
 
 def _samples(assessment: Assessment) -> Section:
@@ -170,6 +201,6 @@ def _samples(assessment: Assessment) -> Section:
 
 def _percents(estimate: Estimate) -> list[str]:
     return [
-        "–" if math.isnan(value) else f"{100 * value:.1f} ± {percent(margin)}"
-        for value, margin in zip(*estimate)
+        "–" if math.isnan(value) else f"{percent(value)} ({100 * lower:.1f}–{100 * upper:.1f})"
+        for value, _, lower, upper in zip(*estimate)
     ]

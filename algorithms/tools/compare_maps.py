@@ -1,0 +1,118 @@
+"""Two classified rasters, compared in every cell."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingOutputNumber
+
+from ...core.base.settings import Flag, named
+from ...core.base.wording import counted, percent
+from .. import parameters as shared
+from .. import reference_layers as layers
+from ..base import Algorithm, Group
+from ..class_maps import class_map, class_map_from
+from ..resources import tr
+from ..vector_output import table_output, write_table
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+CHANGE = named(
+    "CHANGE",
+    Flag(
+        "Report change rather than accuracy",
+        False,
+        "The reference is the earlier map. The report gives each class's gains and losses.",
+    ),
+)
+
+
+class CompareMaps(Algorithm):
+    key = "compare_maps"
+    title = "Compare two maps"
+    section = Group.ASSESS
+    summary = (
+        "Compares two classified rasters in every cell. Use it for the accuracy of a map against "
+        "a complete reference map, or for change detection between two dates.\n\nIt gives the "
+        "confusion matrix, areas and a from-to map. Maps on different grids are compared on the "
+        "finer one. Classes are matched by name where both maps have names, and else by code."
+    )
+    keywords = (
+        "change detection",
+        "land cover change",
+        "cross tabulation",
+        "confusion matrix",
+        "transition",
+        "from-to",
+        "accuracy",
+    )
+
+    def declare(self) -> list[Any]:
+        return [
+            class_map("MAP", "Map, or later map"),
+            class_map("REFERENCE", "Reference map, or earlier map"),
+            shared.parameter_for(CHANGE),
+            layers.training_areas(),
+            shared.raster(
+                "MASK",
+                "Mask",
+                "Cells that are neither 0 nor nodata here are left out, such as clouds or the "
+                "label raster that the map was trained on.",
+                optional=True,
+                advanced=True,
+            ),
+            shared.parameter_for(layers.MATCH_CODES),
+            layers.report_output("Comparison report"),
+            shared.raster_output(
+                "CHANGES",
+                "From-to map",
+                "A class for each pair: from 3 in the reference to 5 in the map is 305.",
+                shown=True,
+            ),
+            table_output(
+                "TABLE",
+                "From-to areas",
+                "A row for each pair of classes, with its cells and hectares.",
+                optional=True,
+                shown=False,
+            ),
+            layers.matrix_output("cells"),
+            QgsProcessingOutputNumber("ACCURACY", tr("Share of the area that agrees")),
+            QgsProcessingOutputNumber("KAPPA", tr("Kappa")),
+            QgsProcessingOutputNumber("CHANGED_HA", tr("Hectares that differ")),
+            QgsProcessingOutputNumber("CELLS", tr("Cells compared")),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.accuracy.comparison import MapPair, compare, finer_map
+        from ...core.accuracy.transitions import write_transitions
+        from ...core.reports.map_comparison import map_comparison_report, transition_table
+
+        progress = job.progress
+        source = class_map_from(job, "MAP", progress.part(0, 0.15), measured=True)
+        reference = class_map_from(job, "REFERENCE", progress.part(0.15, 0.3))
+        crs, reading = finer_map(source, reference).grid.crs, progress.part(0.3, 0.3)
+        training = layers.training_geometries(job, crs, reading)
+        comparison = compare(
+            MapPair(source, reference, training, job.raster("MASK"), reading),
+            job.setting(CHANGE),
+            job.setting(layers.MATCH_CODES),
+            progress.part(0.3, 0.6),
+        )
+        if "CHANGES" in job.outputs:
+            path = job.outputs["CHANGES"]
+            write_transitions(comparison, path, progress.part(0.6, 0.95), job.staging)
+        if "REPORT" in job.outputs:
+            job.staging.write_text(job.outputs["REPORT"], map_comparison_report(comparison))
+        layers.write_matrix(job, comparison.counts)
+        write_table(job, "TABLE", transition_table(comparison))
+        matrix, cells = comparison.matrix, int(comparison.cells.sum())
+        progress.log(f"The maps agree in {percent(matrix.overall)} of {counted(cells, 'cell')}.")
+        return {
+            "ACCURACY": matrix.overall,
+            "KAPPA": None if math.isnan(matrix.kappa) else matrix.kappa,
+            "CHANGED_HA": (1 - matrix.overall) * matrix.total,
+            "CELLS": cells,
+        }

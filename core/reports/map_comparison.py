@@ -1,0 +1,176 @@
+"""The comparison of two maps as a report, and as tables."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from ..accuracy.comparison import MapComparison
+from ..accuracy.transitions import Transitions, transitions
+from ..base.wording import counted, percent
+from ..samples import table as layer
+from ..targets.legend import Legend, MapClass
+from .accuracy import class_cells
+from .assessment import HectareFormat, agreement_headlines, area_basis
+from .document import Block, Bullets, Caution, Cell, Headlines, Section, Table, render_report
+from .map_plots import SIDE, class_picture
+
+_MOST_TRANSITIONS = 25
+
+
+def map_comparison_report(comparison: MapComparison) -> str:
+    """Return the report as HTML: of accuracy, or of change."""
+    found, maps = transitions(comparison), comparison.maps
+    shown = HectareFormat(comparison.hectares.sum())
+    sections = [
+        _summary(comparison, found, shown),
+        Section(
+            "Classes", [(_changes if comparison.is_change else _accuracies)(comparison, shown)]
+        ),
+        _transitions(comparison, found, shown),
+        _matrix(comparison, shown),
+        _cells(comparison),
+    ]
+    new, old = f"“{maps.source.name}”", f"“{maps.reference.name}”"
+    if comparison.is_change:
+        return render_report("Change between two maps", f"From {old} to {new}", sections)
+    return render_report("Accuracy in every cell", f"{new} against {old}", sections)
+
+
+def transition_table(comparison: MapComparison) -> layer.Table:
+    """Return a row for each pair of classes, with its value in the from-to map and its area."""
+    found = transitions(comparison)
+    return layer.Table(
+        {
+            "code": found.legend.codes,
+            "from_class": found.before.names,
+            "to_class": found.after.names,
+            "changed": found.changed,
+            "cells": found.cells,
+            "area_ha": found.hectares,
+            "share": found.hectares / found.hectares.sum(),
+        }
+    )
+
+
+def _summary(comparison: MapComparison, found: Transitions, shown: HectareFormat) -> Section:
+    matrix = comparison.matrix
+    if comparison.is_change:
+        figures = [
+            (percent(1 - matrix.overall), "changed"),
+            (f"{shown(found.hectares[found.changed].sum())} ha", "changed"),
+            (percent(matrix.quantity_disagreement), "net change"),
+            (percent(matrix.allocation_disagreement), "swapped between places"),
+        ]
+        text = (
+            "An error in either map also shows as change, and such errors often exceed the real "
+            "change. To publish areas, draw a validation sample on the from-to map and assess it."
+        )
+    else:
+        figures = agreement_headlines(matrix)
+        text = (
+            "Every cell is compared, so the figures have no sampling error and need no intervals. "
+            "They take the reference as true."
+        )
+    blocks: list[Block] = [Headlines(figures), *map(Caution, comparison.cautions), text]
+    title = "Change" if comparison.is_change else "Accuracy"
+    return Section(title, [*blocks, _picture(comparison)])
+
+
+def _picture(comparison: MapComparison) -> Block:
+    """Return the cells that differ in the colour of the map's class, with the rest in grey."""
+    maps, pairing = comparison.maps, comparison.pairing
+    with closing(maps.stack):
+        grid, cells = maps.stack.overview(SIDE)
+    legend = _difference_legend(comparison)
+    new, old = (
+        np.append(positions, -1)[source.look_up(values, cells.valid)]
+        for source, positions, values in zip(
+            (maps.source, maps.reference), (pairing.of_map, pairing.of_reference), cells.values
+        )
+    )
+    positions = np.where(cells.valid, np.where(new == old, 0, new + 1), len(legend))
+    what = "changed, by their new class" if comparison.is_change else "differ, by the map's class"
+    return class_picture(positions, legend, grid, f"The cells that {what}.")
+
+
+def _difference_legend(comparison: MapComparison) -> Legend:
+    same, prefix = ("Unchanged", "Now") if comparison.is_change else ("Correct", "Wrongly")
+    classes = comparison.pairing.legend.classes[: comparison.pairing.of_map.max() + 1]
+    different = (replace(entry, name=f"{prefix} {entry.name}") for entry in classes)
+    return Legend((MapClass(0, same, "#e8ebee"), *different))
+
+
+def _accuracies(comparison: MapComparison, shown: HectareFormat) -> Table:
+    matrix = comparison.matrix
+    areas = (map(shown, column) for column in (matrix.map_totals, matrix.reference_totals))
+    shares = (map(percent, column) for column in (matrix.users, matrix.producers, matrix.f1))
+    return Table(
+        ["Class", "Mapped, ha", "Reference, ha", "User's accuracy", "Producer's accuracy", "F1"],
+        list(zip(class_cells(matrix.legend), *areas, *shares)),
+        "User's accuracy: of what is mapped as the class, the share that is right. "
+        "Producer's accuracy: of what truly is the class, the share that is found.",
+    )
+
+
+def _changes(comparison: MapComparison, shown: HectareFormat) -> Table:
+    matrix = comparison.matrix
+    before, after, kept = matrix.reference_totals, matrix.map_totals, np.diag(matrix.counts)
+    areas = (map(shown, column) for column in (before, after, before - kept, after - kept))
+    net = [("+" if area > 0 else "") + shown(area) for area in after - before]
+    return Table(
+        ["Class", "Before, ha", "After, ha", "Lost, ha", "Gained, ha", "Net, ha"],
+        list(zip(class_cells(matrix.legend), *areas, net)),
+    )
+
+
+def _transitions(comparison: MapComparison, found: Transitions, shown: HectareFormat) -> Section:
+    title = "Largest changes" if comparison.is_change else "Largest confusions"
+    order = np.argsort(-found.hectares, kind="stable")
+    order = order[found.changed[order]][:_MOST_TRANSITIONS]
+    if not len(order):
+        return Section(title, ["The two maps agree in every cell."])
+    columns = (
+        *(class_cells(legend.subset(order)) for legend in (found.before, found.after)),
+        map(str, found.legend.codes[order]),
+        map(shown, found.hectares[order]),
+        map(percent, found.hectares[order] / found.hectares.sum()),
+    )
+    header = [*_axes(comparison)[::-1], "Value in the from-to map", "Area, ha", "Share"]
+    return Section(title, [Table(header, list(zip(*columns)), text_columns=2)])
+
+
+def _matrix(comparison: MapComparison, shown: HectareFormat) -> Section:
+    matrix = comparison.matrix
+    names, totals = class_cells(matrix.legend), matrix.reference_totals
+
+    def shaded(row: int, column: int) -> Cell:
+        area = matrix.counts[row, column]
+        share = area / totals[column] if area else 0.0
+        return Cell(shown(area) if area else "·", shade=share if row == column else -share)
+
+    rows: list[list[str | Cell]] = [
+        [name, *(shaded(row, column) for column in range(len(names))), shown(total)]
+        for row, (name, total) in enumerate(zip(names, matrix.map_totals))
+    ]
+    rows.append(["Total", *map(shown, (*totals, totals.sum()))])
+    table = Table(["", *names, "Total"], rows, "In hectares.", 1, *_axes(comparison))
+    return Section("Change matrix" if comparison.is_change else "Confusion matrix", [table])
+
+
+def _axes(comparison: MapComparison) -> tuple[str, str]:
+    return ("To", "From") if comparison.is_change else ("Mapped as", "Reference class")
+
+
+def _cells(comparison: MapComparison) -> Section:
+    stack = comparison.maps.stack
+    blocks: list[Block] = [
+        f"{counted(int(comparison.cells.sum()), 'cell')} were compared on the grid of "
+        f"“{stack.base.name}”: {stack.grid.describe()}. "
+        f"{area_basis(stack.grid, comparison.cell_areas)} {comparison.pairing.note}"
+    ]
+    if comparison.left_out:
+        blocks += ["Left out:", Bullets(comparison.left_out)]
+    return Section("Cells", blocks)
