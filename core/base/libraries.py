@@ -13,6 +13,8 @@ from .errors import MissingLibraryError
 
 
 class Library(NamedTuple):
+    """An optional library, with the names of its packages."""
+
     name: str  # as pip and conda know it
     debian: str
 
@@ -28,6 +30,7 @@ class Library(NamedTuple):
             ) from error
 
     def install_step(self) -> str:
+        """Return the sentence that says how to install the library on this platform."""
         prefix = Path(sys.prefix)
         if (prefix / "conda-meta").is_dir():
             return f"In QGIS's conda environment, run “conda install -c conda-forge {self.name}”."
@@ -35,12 +38,18 @@ class Library(NamedTuple):
         if sys.platform == "win32":
             return f"Open the OSGeo4W Shell from QGIS's Start menu folder and run “python {pip}”."
         if sys.platform == "darwin" or sys.prefix != sys.base_prefix:
-            # Not sys.executable, which may be QGIS itself.
-            return f"In a terminal, run “{shlex.quote(str(prefix / 'bin' / 'python3'))} {pip}”."
+            return f"In a terminal, run “{shlex.quote(str(_interpreter(prefix)))} {pip}”."
         return (
             "Install it with the system's package manager: on Debian and Ubuntu, run "
             f"“sudo apt install {self.debian}”."
         )
+
+
+def _interpreter(prefix: Path) -> Path:
+    """Return the Python to run pip with. Not `sys.executable`, which may be QGIS itself."""
+    # Current macOS bundles have their prefix in Contents/Frameworks, and a launcher that sets it.
+    launcher = prefix.parent / "MacOS" / "python"
+    return launcher if launcher.exists() else prefix / "bin" / "python3"
 
 
 SCIKIT_LEARN = Library("scikit-learn", "python3-sklearn")

@@ -30,3 +30,17 @@ def test_the_install_step_suits_the_platform(platform, conda, step, tmp_path, mo
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     monkeypatch.setattr(sys, "base_prefix", str(tmp_path))
     assert step in SCIKIT_LEARN.install_step()
+
+
+@pytest.mark.parametrize(
+    ("prefix", "interpreter"),
+    [("Frameworks", "MacOS/python"), ("MacOS", "MacOS/bin/python3")],
+    ids=["current bundles", "bundles up to 3.42"],
+)
+def test_the_macos_step_names_the_bundles_interpreter(prefix, interpreter, tmp_path, monkeypatch):
+    contents = tmp_path / "QGIS LTR.app" / "Contents"
+    (contents / interpreter).parent.mkdir(parents=True)
+    (contents / interpreter).touch()
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(sys, "prefix", str(contents / prefix))
+    assert f"“'{contents / interpreter}' -m pip install" in SCIKIT_LEARN.install_step()
