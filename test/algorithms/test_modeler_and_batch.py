@@ -1,14 +1,18 @@
 """Every algorithm as a step in the modeler, and in the batch dialog."""
 
+import time
 from pathlib import Path
 
 import pytest
 from qgis.core import (
     QgsApplication,
     QgsCoordinateTransform,
+    QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
+    QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
     QgsProject,
+    QgsTask,
 )
 from qgis.gui import QgsGui
 from qgis.PyQt import sip
@@ -86,6 +90,13 @@ def test_every_temporary_output_can_be_picked_and_feeds_the_next_step(provider, 
             assert Path(steps["first"][name]).stat().st_size
 
 
+def process_events_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition() and time.monotonic() < deadline:
+        QgsApplication.processEvents()
+        time.sleep(0.001)
+
+
 def dispose_of(dialog):
     """It, and the transforms that its widgets cache, would crash the process as it exits."""
     sip.delete(dialog)
@@ -93,17 +104,11 @@ def dispose_of(dialog):
 
 
 @pytest.mark.parametrize("key", KEYS)
-def test_the_batch_dialog_writes_each_rows_outputs(
-    provider, values_for, tmp_path, request, monkeypatch, key
-):
+def test_the_batch_dialog_writes_each_rows_outputs(provider, values_for, tmp_path, request, key):
     """Optional outputs are left blank, but for the first."""
     from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 
-    # Under load, a task that QGIS 3.44 chains to the previous row's may never finish.
-    listed = provider.algorithm(key)
-    unthreaded = listed.flags() | listed.Flag.FlagNoThreading
-    monkeypatch.setattr(type(listed), "flags", lambda self: unthreaded)
-    algorithm, context = listed.create(), QgsProcessingContext()
+    algorithm, context = provider.algorithm(key).create(), QgsProcessingContext()
     dialog = BatchAlgorithmDialog(algorithm)
     request.addfinalizer(lambda: dispose_of(dialog))
     panel, paths = dialog.mainWidget(), []
@@ -124,6 +129,33 @@ def test_the_batch_dialog_writes_each_rows_outputs(
         setattr(dialog, method, lambda *results: None)
     dialog.runAlgorithm()
     assert [item.text() for item in dialog.messageBar().items()] == []
+    process_events_until(lambda: finished)
     assert finished == [[]]
     assert all(path.stat().st_size for path in paths)
     assert {path.stem.partition(".")[0] for path in tmp_path.iterdir()} == {p.stem for p in paths}
+
+
+def test_a_row_has_started_before_the_previous_rows_task_is_deleted(provider):
+    """A row that is still queued at that moment may be dropped by QGIS's task manager."""
+    manager, rows, ids, statuses = QgsApplication.taskManager(), [], [], []
+    algorithm = QgsApplication.processingRegistry().algorithmById("native:raisewarning")
+    context, feedback = QgsProcessingContext(), QgsProcessingFeedback()
+
+    def add_row(*results):
+        if len(rows) < 100:
+            rows.append(
+                QgsProcessingAlgRunnerTask(algorithm, {"MESSAGE": "row"}, context, feedback)
+            )
+            rows[-1].executed.connect(add_row)
+            ids.append(manager.addTask(rows[-1]))
+
+    def note_status(task_id):
+        if task_id in ids:
+            statuses.append(rows[-1].status())
+
+    manager.taskAboutToBeDeleted.connect(note_status)
+    add_row()
+    process_events_until(lambda: len(statuses) == 100)
+    manager.taskAboutToBeDeleted.disconnect(note_status)
+    assert len(statuses) == 100
+    assert QgsTask.TaskStatus.Queued not in statuses
