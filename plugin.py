@@ -35,11 +35,10 @@ class TerraglassPlugin:
             QgsApplication.processingRegistry().addProvider(self.provider)
 
     def initGui(self) -> None:
-        from .ui.chain_action import OpenChainAction
+        from .ui.chain_action import add_chain_action
 
         self.initProcessing()
-        self._chain_action = OpenChainAction()
-        self._chain_action.register()
+        self._remove_chain_action = add_chain_action()
         self.action = QAction(icon(), tr("Terraglass"), self.iface.mainWindow())
         self.action.setObjectName("terraglass_action")
         self.action.setToolTip(tr("Terraglass: draw areas, train a classifier and watch it learn"))
@@ -68,7 +67,7 @@ class TerraglassPlugin:
             self.dock.deleteLater()
             self.dock = None
         if self.action is not None:
-            self._chain_action.unregister()
+            self._remove_chain_action()
             QgsProject.instance().readProject.disconnect(self._restore)
             QgsApplication.pluginLayerRegistry().removePluginLayerType(LAYER_TYPE)
             self.iface.rasterMenu().removeAction(self.action)

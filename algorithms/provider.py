@@ -5,7 +5,9 @@ from __future__ import annotations
 import importlib
 import pkgutil
 from collections.abc import Iterator
+from typing import Any
 
+import qgis.core
 from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
@@ -13,6 +15,7 @@ from ..core.base.defaults import EXTENSIONS
 from ..core.methods import METHODS
 from . import tools
 from .base import Algorithm
+from .batch_rows import let_next_row_start
 from .chains import bundled_chains
 from .resources import icon, icon_path
 from .trainer import Trainer
@@ -34,12 +37,21 @@ class TerraglassProvider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return list(EXTENSIONS)
 
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[Any]:
+        """Return pairs of GDAL's driver and an extension. QGIS 4 asks for these instead."""
+        pair = getattr(qgis.core, "QgsProcessingFormatExtensionPair", lambda *both: both)
+        return [pair("GTiff", extension) for extension in EXTENSIONS]
+
     def defaultRasterFileExtension(self) -> str:
         return EXTENSIONS[0]
 
     def load(self) -> bool:
         QgsApplication.processingRegistry().providerAdded.connect(self._on_provider_added)
+        QgsApplication.taskManager().taskAboutToBeDeleted.connect(let_next_row_start)
         return super().load()
+
+    def unload(self) -> None:
+        QgsApplication.taskManager().taskAboutToBeDeleted.disconnect(let_next_row_start)
 
     def loadAlgorithms(self) -> None:
         for algorithm in own_algorithms():
