@@ -17,12 +17,12 @@ from .stack_parameters import BANDS
 
 def model_and_stack(job: Job) -> tuple[Model, Stack]:
     model = load_model(job.text("MODEL"))
-    return model, _inputs_of(model, job, job.rasters("RASTERS"))
+    return model, inputs_of(model, job, job.rasters("RASTERS"))
 
 
 def resumed_stack(job: Job, model: Model) -> Stack:
     """For a trainer: the model's own inputs, whatever else the job asks for."""
-    stack = _inputs_of(model, job, rasters_from(job))
+    stack = inputs_of(model, job, rasters_from(job))
     own = {position: band.kind for position, band in zip(stack.chosen, stack.bands)}
     asked = select_bands(job.setting(BANDS), stack.offered)
     other_bands = job.given("BANDS") and asked.keys() != own.keys()
@@ -33,7 +33,7 @@ def resumed_stack(job: Job, model: Model) -> Stack:
     return stack
 
 
-def _inputs_of(model: Model, job: Job, rasters: list[Raster]) -> Stack:
+def inputs_of(model: Model, job: Job, rasters: list[Raster]) -> Stack:
     return open_inputs(
         model,
         rasters,

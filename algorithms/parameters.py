@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     QgsProcessing,
@@ -25,6 +25,9 @@ from ..core.base.settings import Choice, Flag, Ranged, Setting
 from ..core.methods.base import Method
 from .recent_model import RECENT
 from .resources import tr
+
+if TYPE_CHECKING:
+    from .job import Job
 
 MODEL_FILTER = f"Terraglass models (*.{EXTENSION})"
 HTML_FILTER = "HTML files (*.html)"
@@ -132,8 +135,15 @@ SEED = Method.seed
 
 
 def snapshot(help: str = "The epoch whose state is used. Left out, the final state.") -> Parameter:
-    """Read it with `Job.optional_integer`."""
-    kind = QgsProcessingParameterNumber.Type.Integer
+    """Return the parameter that `snapshot_of` reads."""
+    kind = QgsProcessingParameterNumber.Type.Double
     return described(
         QgsProcessingParameterNumber("SNAPSHOT", "Snapshot", kind, None, True, 0), help, True
     )
+
+
+def snapshot_of(job: Job) -> float | None:
+    """Return the epoch that SNAPSHOT names, which may be a fraction."""
+    if not job.given("SNAPSHOT"):
+        return None
+    return job.algorithm.parameterAsDouble(job.parameters, "SNAPSHOT", job.context)

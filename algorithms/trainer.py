@@ -157,7 +157,7 @@ class Trainer(Algorithm):
         from ..core.models.model_file import load_model
 
         if job.given("RESUME"):
-            return Resume(load_model(job.text("RESUME")), job.optional_integer("SNAPSHOT"))
+            return Resume(load_model(job.text("RESUME")), shared.snapshot_of(job))
         if job.given("SNAPSHOT"):
             raise InputError("SNAPSHOT needs a model to continue (RESUME).")
         return None

@@ -12,7 +12,7 @@ _PUBLIC = {
     "methods": ("MLP", "SOM", "LVQ", "Dataspaces", "Classical", "Forest", "SVM"),
     "base.errors": ("TerraglassError",),
     "models.model_file": ("load_model", "save_model"),
-    "maps.classification": ("classify",),
+    "maps.classification": ("classify", "predict"),
     "models.fitting": ("Resume",),
     "models.matching": ("open_inputs",),
     "maps.node_rasters": ("node_layers",),

@@ -4,24 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.base.settings import Text, named
+from ...core.base.defaults import THRESHOLD
 from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..mapping import applicability_output, map_with_model, mapping_parameters
 from ..model_parameters import model_parameters
 
 if TYPE_CHECKING:
     from ..job import Job
-
-SCHEDULER = named(
-    "SCHEDULER",
-    Text(
-        "Dask scheduler",
-        "",
-        "An address such as tcp://scheduler:8786, to spread a large mosaic over a cluster. Its "
-        "workers need Terraglass's wheel, GDAL, and the rasters at the same paths.",
-        advanced=True,
-    ),
-)
 
 
 class Classify(Algorithm):
@@ -52,9 +42,9 @@ class Classify(Algorithm):
     def declare(self) -> list[Any]:
         return [
             *model_parameters(),
-            shared.snapshot(),
-            shared.parameter_for(SCHEDULER),
-            shared.raster_output("OUTPUT", "Classification", "Each cell's class.", optional=False),
+            *mapping_parameters(),
+            shared.parameter_for(THRESHOLD),
+            shared.raster_output("OUTPUT", "Classification", "Each cell's class.", shown=True),
             shared.raster_output(
                 "CONFIDENCE",
                 "Confidence",
@@ -67,32 +57,8 @@ class Classify(Algorithm):
                 "“true”, as a map of susceptibility or suitability.",
             ),
             shared.raster_output("RUNNER_UP", "Runner-up class", "The second likeliest class."),
-            shared.raster_output(
-                "APPLICABILITY",
-                "Applicability",
-                "How unlike the training samples each cell is. Above 1 it lies outside the area of "
-                "applicability: the model may be wrong there, however sure it is.",
-            ),
+            applicability_output(),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.maps.classification import classify
-        from ...core.rasters.qml import SEQUENTIAL
-        from ...core.rasters.stretches import Stretch
-        from ..band_styles import offer_styles
-        from ..model_inputs import model_and_stack
-
-        model, stack = model_and_stack(job)
-        if "PROBABILITIES" in job.outputs:
-            scale = Stretch.linear(0, 1, SEQUENTIAL)
-            offer_styles(job, "PROBABILITIES", [(name, scale) for name in model.legend.names])
-        classify(
-            model,
-            stack,
-            **{name.lower(): path for name, path in job.outputs.items()},
-            snapshot=job.optional_integer("SNAPSHOT"),
-            scheduler=job.setting(SCHEDULER),
-            progress=job.progress,
-            staging=job.staging,
-        )
-        return {}
+        return map_with_model(job, threshold=job.setting(THRESHOLD))

@@ -64,7 +64,7 @@ class ExportMapAlgebra(Algorithm):
         text = map_algebra(
             model,
             job.setting(DIALECT),
-            job.optional_integer("SNAPSHOT"),
+            shared.snapshot_of(job),
             as_python=path.lower().endswith(".py"),
             stack=stack,
             progress=job.progress,

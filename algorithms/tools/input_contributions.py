@@ -67,7 +67,7 @@ class InputContributions(Algorithm):
         from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
-        predictor = model.predictor(job.optional_integer("SNAPSHOT"))
+        predictor = model.predictor(shared.snapshot_of(job))
         positions = find_classes(job.text("CLASS"), model.legend) or []
         if len(positions) != 1:
             raise InputError(f"CLASS must name one class of {listed(model.legend.names)}.")

@@ -40,7 +40,7 @@ class DrawNetwork(Algorithm):
         from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
-        epoch, view = job.optional_integer("SNAPSHOT"), view_from(job, model)
+        epoch, view = shared.snapshot_of(job), view_from(job, model)
         png = network_png(model, stack, epoch, view, job.progress.part(0, 0.7))
         job.staging.write_bytes(job.outputs["OUTPUT"], png)
         return {}

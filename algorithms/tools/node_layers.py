@@ -53,7 +53,7 @@ class NodeLayers(Algorithm):
             stack,
             job.outputs.get("HIDDEN_NODES"),
             job.outputs.get("OUTPUT_NODES"),
-            snapshot=job.optional_integer("SNAPSHOT"),
+            snapshot=shared.snapshot_of(job),
             nodes=job.setting(NODES),
             classes=job.setting(CLASSES),
             progress=job.progress,

@@ -48,7 +48,7 @@ class SuggestSamples(Algorithm):
         from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
-        epoch, progress = job.optional_integer("SNAPSHOT"), job.progress
+        epoch, progress = shared.snapshot_of(job), job.progress
         places = suggest_places(
             model, stack, job.setting(COUNT), job.setting(shared.SEED), progress, epoch
         )

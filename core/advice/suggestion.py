@@ -71,7 +71,7 @@ def suggest_places(
     count: int = DEFAULT_COUNT,
     seed: int = 0,
     progress: Progress = SILENT,
-    epoch: int | None = None,
+    epoch: float | None = None,
     applicability: Applicability | None = None,
 ) -> list[Suggestion]:
     """The most useful first. Pass the model's `applicability` if it is already at hand."""

@@ -5,7 +5,7 @@ QGIS reads these as it starts, so they stand apart from the code that uses them.
 
 from __future__ import annotations
 
-from .settings import Integer, named
+from .settings import AutoNumber, Integer, Number, named
 
 EXTENSION = "tgmodel"
 EXTENSIONS = ("tif", "tiff")  # of the rasters that are written
@@ -45,5 +45,39 @@ FILTER_SIZE = named(
         "specks, and narrow features such as roads and streams with them.",
         1,
         255,
+    ),
+)
+LARGEST_SMOOTH = 16
+SMOOTH = named(
+    "SMOOTH",
+    Integer(
+        "Smoothing radius, in cells",
+        0,
+        "Removes speckle from the map, and keeps the edges and thin features that the rasters "
+        "show. 2 suits most land-cover maps. The held-out accuracy includes it. 0 turns it off.",
+        0,
+        LARGEST_SMOOTH,
+    ),
+)
+THRESHOLD = named(
+    "THRESHOLD",
+    AutoNumber(
+        "Threshold for two classes",
+        None,
+        "The probability from which a cell gets the second class, such as 1 or “true”. Lower it to "
+        "miss less of that class.",
+        0,
+        1,
+        advanced=True,
+    ),
+)
+LEVEL = named(
+    "LEVEL",
+    Number(
+        "Level of the intervals",
+        0.9,
+        "The share of true values that should lie between the lower and the upper bound.",
+        0.5,
+        0.99,
     ),
 )

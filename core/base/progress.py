@@ -44,6 +44,16 @@ class Progress:
         """As many of the allowed threads as there is memory for, if each needs this much."""
         return max(1, min(self.threads, _THREADS_BYTES // thread_bytes))
 
+    def recording(self, warnings: list[str]) -> Progress:
+        """Return a progress that also adds each warning to a list, and gives none of them twice."""
+
+        def warn(message: str) -> None:
+            if message not in warnings:
+                warnings.append(message)
+                self.warn(message)
+
+        return replace(self, warn=warn)
+
     def quiet(self) -> Progress:
         """For repeated inner work, such as folds, whose messages would repeat the final fit's."""
         return replace(self, log=lambda message: None, warn=lambda message: None)

@@ -48,7 +48,7 @@ WHOLE = View()
 def network_png(
     model: Model,
     stack: Stack,
-    epoch: int | None = None,
+    epoch: float | None = None,
     view: View = WHOLE,
     progress: Progress = SILENT,
 ) -> bytes:

@@ -1,49 +1,119 @@
-"""Classifying a stack into files, on this machine or on a cluster."""
+"""Mapping a stack into files with `classify` or `predict`, on this machine or on a cluster."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
+from typing import Union
 
+from ..base.defaults import LEVEL
+from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
+from ..models.matching import open_inputs
 from ..models.model import Model
-from ..rasters.stack import Stack
+from ..models.model_file import load_model
+from ..rasters.stack import RasterLike, Stack
 from .dask.client import Cluster
 from .dask.tasks import write_order
 from .mapping import run_locally, write_products
-from .outputs import classification_products
+from .outputs import make_products
+
+Inputs = Union[Stack, RasterLike, Sequence[RasterLike]]
 
 
 def classify(
-    model: Model,
-    stack: Stack,
-    output: PathLike,
+    model: Model | PathLike,
+    stack: Inputs,
+    output: PathLike | None = None,
     *,
     confidence: PathLike | None = None,
     probabilities: PathLike | None = None,
     runner_up: PathLike | None = None,
     applicability: PathLike | None = None,
-    snapshot: int | None = None,
+    smooth: int | None = None,
+    threshold: float | None = None,
+    snapshot: float | None = None,
     scheduler: str = "",
     progress: Progress = SILENT,
     staging: Staging | None = None,
 ) -> None:
-    """`stack` is the one that the model was trained on, or comes from `open_inputs`.
+    """Write the maps of a model of classes or clusters.
 
-    `scheduler` is the address of a dask.distributed scheduler, whose workers then do the windows.
+    `stack` is the training stack, one from `open_inputs`, or the rasters themselves. `smooth` and
+    `threshold` override the model's own. `scheduler` is the address of a Dask scheduler.
     """
-    offered = {
+    paths = {
         "output": output,
         "confidence": confidence,
         "probabilities": probabilities,
         "runner_up": runner_up,
         "applicability": applicability,
     }
-    paths = {name: os.fspath(path) for name, path in offered.items() if path}
-    refuse_overwriting(paths.values(), ())
-    products = classification_products(model, snapshot, paths, progress.part(0, 0))
-    runner = (
-        Cluster(scheduler, write_order(model, snapshot, stack, list(paths))) if scheduler else None
+    model = model_for("classify", model).deciding(smooth, threshold)
+    write_maps(
+        model, stack, paths, snapshot, scheduler=scheduler, progress=progress, staging=staging
     )
+
+
+def predict(
+    model: Model | PathLike,
+    stack: Inputs,
+    output: PathLike | None = None,
+    *,
+    lower: PathLike | None = None,
+    upper: PathLike | None = None,
+    applicability: PathLike | None = None,
+    level: float = LEVEL.default,
+    smooth: int | None = None,
+    snapshot: float | None = None,
+    scheduler: str = "",
+    progress: Progress = SILENT,
+    staging: Staging | None = None,
+) -> None:
+    """Write the maps of a model of a quantity or of fractions. The arguments are as `classify`'s.
+
+    `lower` and `upper` bound the interval that holds the true value with a chance of `level`.
+    """
+    model = model_for("predict", model).deciding(smooth)
+    paths = {"output": output, "lower": lower, "upper": upper, "applicability": applicability}
+    write_maps(model, stack, paths, snapshot, level, scheduler, progress, staging)
+
+
+def model_for(tool: str, model: Model | PathLike) -> Model:
+    """Return the model, loaded if it is a path. One that the other tool maps is refused."""
+    model = model if isinstance(model, Model) else load_model(model)
+    target = model.target
+    if target.tool != tool:
+        raise InputError(
+            f"This model predicts {target.description}. Map it with {target.tool.title()} "
+            f"({target.tool}), not with {tool.title()}."
+        )
+    return model
+
+
+def write_maps(
+    model: Model,
+    stack: Inputs,
+    wanted: Mapping[str, PathLike | None],
+    snapshot: float | None = None,
+    level: float = LEVEL.default,
+    scheduler: str = "",
+    progress: Progress = SILENT,
+    staging: Staging | None = None,
+) -> None:
+    """Write each product that has a path, in one pass over the stack."""
+    paths, offered = {key: os.fspath(p) for key, p in wanted.items() if p}, model.target.products
+    if not paths or paths.keys() - offered:
+        names = ", ".join(key.upper() for key in offered)
+        raise InputError(f"For {model.target.description}, ask for one or more of {names}.")
+    if paths.keys() & {"lower", "upper"} and model.snapshot(snapshot) is not model.snapshot():
+        raise InputError("The intervals hold only for the final model. Leave out SNAPSHOT.")
+    refuse_overwriting(paths.values(), ())
+    if not isinstance(stack, Stack):
+        stack = open_inputs(model, stack, progress=progress)
+    products = make_products(model, snapshot, paths, progress.part(0, 0), level)
+    order = scheduler and write_order(model, snapshot, stack, list(paths), level)
+    runner = Cluster(scheduler, order) if order else run_locally
     by_path = dict(zip(paths.values(), products))
-    write_products(stack, model.encoding, by_path, progress, staging, runner or run_locally)
+    write_products(stack, model.encoding, by_path, progress, staging, runner)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
@@ -10,10 +9,14 @@ import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..inputs.encoding import Encoding
+from ..inputs.filters import trim
 from ..methods.predictor import Predictor
-from ..rasters.bands import Kind
+from ..models.decisions import classes_and_probabilities, given_classes, redecided
 from ..rasters.geotiff import Layout
-from ..rasters.stack import Cells
+from ..rasters.grid import Window
+from ..rasters.stack import Cells, Stack
+from ..targets.target import QUANTITY
+from .smoothing import Smoothed, guided_filter
 
 # BLAS rounds the ragged end of a matrix differently. With chunks padded to this many cells, a
 # cell's result does not depend on where a window happens to end.
@@ -43,16 +46,6 @@ class EncodedCells:
             features = self._encode(start, stop) if kept is None else kept[:, start : start + size]
             yield slice(start, stop), features
 
-    def neutral_counts(self) -> Counter[int]:
-        """By input, the cells on flat ground or in a category not seen in training."""
-        return Counter(
-            {
-                position: int(np.count_nonzero(entry.is_neutral(self.values[position])))
-                for position, entry in enumerate(self.encoding.inputs)
-                if entry.band.kind is not Kind.CONTINUOUS
-            }
-        )
-
     def _encode(self, start: int, stop: int) -> np.ndarray:
         count = stop - start
         shape = (len(self.encoding.feature_names), count + -count % _PADDING)
@@ -68,25 +61,34 @@ class Chunk:
     def __init__(self, features: np.ndarray) -> None:
         self.features = features
         self._classes: dict[Predictor, np.ndarray] = {}
-        self._probabilities: dict[Predictor, np.ndarray] = {}
+        self._outputs: dict[Predictor, np.ndarray] = {}
         self._nodes: dict[Predictor, tuple[np.ndarray, np.ndarray]] = {}
 
     def classes(self, predictor: Predictor) -> np.ndarray:
         if predictor not in self._classes:
-            self._classes[predictor] = predictor.classes(self.features)
+            self._classes[predictor] = given_classes(predictor, self.features)
         return self._classes[predictor]
 
     def probabilities(self, predictor: Predictor) -> np.ndarray:
-        if predictor not in self._probabilities:
-            scores = predictor.scores(self.features)
-            self._classes.setdefault(predictor, predictor.decide(scores))
-            self._probabilities[predictor] = predictor.probabilities(scores)
-        return self._probabilities[predictor]
+        if predictor not in self._outputs:
+            self.know(predictor, *classes_and_probabilities(predictor, self.features))
+        return self._outputs[predictor]
+
+    def values(self, predictor: Predictor) -> np.ndarray:
+        """Return a quantity as its method learned it, (1, cells)."""
+        if predictor not in self._outputs:
+            self._outputs[predictor] = predictor.scores(self.features)
+        return self._outputs[predictor]
 
     def nodes(self, predictor: Predictor) -> tuple[np.ndarray, np.ndarray]:
         if predictor not in self._nodes:
             self._nodes[predictor] = predictor.nodes(self.features)
         return self._nodes[predictor]
+
+    def know(self, predictor: Predictor, classes: np.ndarray, outputs: np.ndarray) -> None:
+        """Take a predictor's classes, and its probabilities or values, as given."""
+        self._classes.setdefault(predictor, classes)
+        self._outputs[predictor] = outputs
 
 
 class Product(Protocol):
@@ -110,23 +112,82 @@ class Tallied(Protocol):
 
 
 def evaluate(
-    products: Sequence[Product], features: EncodedCells, progress: Progress = SILENT
+    products: Sequence[Product], cells: EncodedCells, progress: Progress = SILENT
 ) -> list[np.ndarray]:
-    """Each product as (bands, rows, columns), with its nodata where cells are not valid."""
+    """Return each product as (bands, rows, columns), with its nodata where cells are not valid.
+
+    Smoothing knows only these cells, so it is final only `margin_of(products)` from their edges.
+    """
     results = [
-        np.empty((len(product.layout.band_names), features.count), product.layout.dtype)
+        np.empty((len(product.layout.band_names), cells.count), product.layout.dtype)
         for product in products
     ]
-    for cells, values in features.chunks(min(product.predictor.chunk for product in products)):
+    predictors = {product.predictor for product in products}
+    known = {it: _smoothed(it, cells, progress) for it in predictors if isinstance(it, Smoothed)}
+    for part, features in cells.chunks(min(predictor.chunk for predictor in predictors)):
         progress.check()
-        chunk = Chunk(values)
+        chunk, padded = Chunk(features), slice(part.start, part.start + features.shape[1])
+        for predictor, (classes, outputs) in known.items():
+            chunk.know(predictor, classes[padded], outputs[:, padded])
         # Last to first: callers list the class first, and it comes free after the probabilities.
         for product, result in zip(reversed(products), reversed(results)):
-            result[:, cells] = product.compute(chunk)[..., : cells.stop - cells.start]
+            result[:, part] = product.compute(chunk)[..., : part.stop - part.start]
     return [
-        _spread(result, features.valid, product.layout.nodata)
+        _spread(result, cells.valid, product.layout.nodata)
         for product, result in zip(products, results)
     ]
+
+
+def margin_of(products: Sequence[Product]) -> int:
+    """Return the cells that must be read on every side of a window to smooth these products."""
+    return max(p.predictor.margin if isinstance(p.predictor, Smoothed) else 0 for p in products)
+
+
+def evaluate_window(
+    products: Sequence[Product],
+    encoding: Encoding,
+    stack: Stack,
+    window: Window,
+    progress: Progress = SILENT,
+) -> tuple[list[np.ndarray], Cells]:
+    """Return the products in a window of the stack, the same in any window, and its cells."""
+    margin = margin_of(products)
+    cells = stack.read(window.padded(margin))
+    results = evaluate(products, EncodedCells(encoding, cells), progress)
+    own = Cells(trim(cells.values, margin), trim(cells.valid, margin))
+    return [trim(result, margin) for result in results], own
+
+
+def _smoothed(
+    predictor: Smoothed, cells: EncodedCells, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the classes and the smoothed outputs of the valid cells, padded as chunks are."""
+    plain, count = predictor.unsmoothed, cells.count
+    is_quantity, length = predictor.target.kind == QUANTITY, count + -count % _PADDING
+    classes = np.zeros(length, np.uint16)
+    rows = np.empty((predictor.class_count + 1, length), np.float32)  # the guide comes last
+    for part, features in cells.chunks(plain.chunk):
+        progress.check()
+        padded = slice(part.start, part.start + features.shape[1])
+        if is_quantity:
+            rows[:-1, padded] = plain.scores(features)
+        else:
+            classes[padded], rows[:-1, padded] = classes_and_probabilities(plain, features)
+        rows[-1, padded] = predictor.guide(features)
+
+    def as_plane(row: np.ndarray) -> np.ndarray:
+        return np.pad(_spread(row[None, :count], cells.valid, 0)[0], predictor.margin)
+
+    outputs, valid = rows[:-1], np.pad(cells.valid, predictor.margin)
+    planes = guided_filter(map(as_plane, outputs), as_plane(rows[-1]), valid, predictor.radius)
+    for row, plane in zip(outputs, planes):
+        progress.check()
+        row[:count] = plane.ravel() if count == plane.size else plane[cells.valid]
+    if is_quantity:
+        return classes, outputs
+    np.maximum(outputs, 0, out=outputs)
+    outputs /= outputs.sum(axis=0)
+    return redecided(classes, outputs, plain.threshold), outputs
 
 
 def _spread(result: np.ndarray, valid: np.ndarray, nodata: float) -> np.ndarray:

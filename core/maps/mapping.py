@@ -17,11 +17,12 @@ from ..base.progress import SILENT, Progress
 from ..base.staging import Staging, refuse_overwriting
 from ..base.wording import counted
 from ..inputs.encoding import Encoding
-from ..rasters.bands import Kind
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
 from ..rasters.writing import raster_writer
-from .evaluation import EncodedCells, Product, Tallied, evaluate
+from .evaluation import Product, Tallied, evaluate_window
+from .losses import neutral_counts, neutral_notes
+from .smoothing import Smoothed
 
 WindowResult = tuple[list[np.ndarray], Counter]
 
@@ -36,20 +37,20 @@ class WindowJob:
 
     @property
     def result_bytes(self) -> int:
-        """Of one cell."""
-        return sum(product.layout.cell_bytes for product in self.products)
+        """Return the memory that one cell's products take, with the outputs that are smoothed."""
+        predictors = {product.predictor for product in self.products}
+        smoothed = sum(4 * it.class_count + 64 for it in predictors if isinstance(it, Smoothed))
+        return smoothed + sum(product.layout.cell_bytes for product in self.products)
 
     def __call__(self, window: Window, progress: Progress = SILENT) -> WindowResult:
         """The products, and counts: of valid cells, of neutral ones by input, and the tallies."""
-        features = EncodedCells(self.encoding, self.stack.read(window))
-        results = evaluate(self.products, features, progress)
-        counts: Counter = Counter(features.neutral_counts())
-        counts["valid"] = features.count
+        results, cells = evaluate_window(self.products, self.encoding, self.stack, window, progress)
+        counts: Counter = neutral_counts(self.encoding, cells)
+        counts["valid"] = int(np.count_nonzero(cells.valid))
         for index, (product, result) in enumerate(zip(self.products, results)):
             if isinstance(product, Tallied):
-                counts[f"tally {index}"] = int(
-                    product.tally(result if features.valid.all() else result[:, features.valid])
-                )
+                own = result if counts["valid"] == cells.valid.size else result[:, cells.valid]
+                counts[f"tally {index}"] = int(product.tally(own))
         return results, counts
 
 
@@ -90,13 +91,13 @@ def write_products(
 def _report(totals: Counter, job: WindowJob, progress: Progress) -> None:
     if not totals["valid"]:
         raise InputError("No cell has a value in every raster, outside the mask.")
+    warnings, notes = neutral_notes(job.encoding, totals, totals["valid"])
+    for warning in warnings:
+        progress.warn(warning)
     skipped = job.stack.grid.width * job.stack.grid.height - totals["valid"]
     progress.log(f"Mapped {counted(totals['valid'], 'cell')}; {skipped:,} are nodata or masked.")
     for index, product in enumerate(job.products):
         if isinstance(product, Tallied) and totals[f"tally {index}"]:
             progress.log(product.tally_sentence(totals[f"tally {index}"]))
-    for position, band in enumerate(job.encoding.bands):
-        if totals[position]:
-            cause = "is flat" if band.kind is Kind.ANGLE else "holds a category unseen in training"
-            cells = counted(totals[position], "cell")
-            progress.log(f"“{band.name}” {cause} in {cells}, and counts as neutral there.")
+    for note in notes:
+        progress.log(note)

@@ -23,7 +23,7 @@ def node_layers(
     hidden_nodes: PathLike | None = None,
     output_nodes: PathLike | None = None,
     *,
-    snapshot: int | None = None,
+    snapshot: float | None = None,
     nodes: str = "",
     classes: str = "",
     progress: Progress = SILENT,

@@ -1,26 +1,104 @@
-"""The rasters that a classification can give, by name."""
+"""The one list of what a model can map, for the tools, the cluster and the dock."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Callable
+from functools import cached_property
+from typing import NamedTuple, Protocol, cast
 
+from ..base.defaults import LEVEL
 from ..base.progress import SILENT, Progress
+from ..methods.predictor import Predictor
 from ..models.model import Model
+from ..rasters.stretches import Colouring
+from ..targets.target import Fractions, Quantity
 from .applicability import Applicability
 from .evaluation import Product
-from .products import Confidence, MappedClasses, Probabilities, RunnerUp
+from .intervals import Bound, Intervals, has_intervals
+from .products import Confidence, MappedClasses, Probabilities, RunnerUp, Values
+from .smoothing import smoothed
 
 
-def classification_products(
-    model: Model, epoch: int | None, names: Iterable[str], progress: Progress = SILENT
-) -> list[Product]:
-    predictor, legend = model.predictor(epoch), model.legend
-    makers: dict[str, Callable[[], Product]] = {
-        "output": lambda: MappedClasses(predictor, legend),
-        "confidence": lambda: Confidence(predictor),
-        "probabilities": lambda: Probabilities(predictor, legend),
-        "runner_up": lambda: RunnerUp(predictor, legend),
-        "applicability": lambda: Applicability(model, progress),
-    }
-    return [makers[name]() for name in names]
+class ColouredProduct(Product, Protocol):
+    @property
+    def colouring(self) -> Colouring: ...
+
+
+class Output(NamedTuple):
+    """A map that a model offers. Its key, in capitals, is the output of `tool` that holds it."""
+
+    title: str
+    tool: str
+
+
+_TITLES = {
+    "confidence": "Confidence",
+    "probabilities": "Class probabilities",
+    "runner_up": "Runner-up class",
+    "lower": "Lower bound",
+    "upper": "Upper bound",
+    "applicability": "Unlike the training samples",
+}
+NODE_OUTPUTS = {
+    "hidden_nodes": Output("Hidden nodes", "node_layers"),
+    "output_nodes": Output("Output nodes", "node_layers"),
+}
+
+
+def outputs_of(model: Model) -> dict[str, Output]:
+    """Return the maps that `ProductMaker` can make of this model by key, the main map first."""
+    target, lacking = model.target, set[str]()
+    if model.samples is None:
+        lacking.add("applicability")
+    if not has_intervals(model):
+        lacking |= {"lower", "upper"}
+    titles = {**_TITLES, "output": target.map_title}
+    return {key: Output(titles[key], target.tool) for key in target.products if key not in lacking}
+
+
+class ProductMaker:
+    """Makes a model's products. Those that are the same at every snapshot are prepared once."""
+
+    def __init__(
+        self, model: Model, level: float = LEVEL.default, progress: Progress = SILENT
+    ) -> None:
+        self.model, self._level, self._progress = model, LEVEL.checked(level), progress
+
+    def products(self, keys: Iterable[str], predictor: Predictor) -> list[ColouredProduct]:
+        """Return the products of one of the model's predictors, smoothed as the model says."""
+        predictor = smoothed(self.model, predictor)
+        return [self._product(key, predictor) for key in keys]
+
+    @cached_property
+    def applicability(self) -> Applicability:
+        return Applicability(self.model, self._progress)
+
+    @cached_property
+    def _intervals(self) -> Intervals:
+        return Intervals(self.model, self._progress)
+
+    def _product(self, key: str, predictor: Predictor) -> ColouredProduct:
+        target = self.model.target
+        if key == "applicability":
+            return self.applicability
+        if key in ("lower", "upper"):
+            side = int(key == "upper")
+            return Bound(predictor, cast(Quantity, target), self._intervals, self._level, side)
+        if isinstance(target, Quantity):
+            return Values(predictor, target)
+        if key == "probabilities" or isinstance(target, Fractions):
+            return Probabilities(predictor, self.model.legend)
+        if key == "confidence":
+            return Confidence(predictor)
+        return (RunnerUp if key == "runner_up" else MappedClasses)(predictor, self.model.legend)
+
+
+def make_products(
+    model: Model,
+    epoch: float | None,
+    keys: Iterable[str],
+    progress: Progress = SILENT,
+    level: float = LEVEL.default,
+) -> list[ColouredProduct]:
+    """Return the products with these keys, at an epoch or at the end of training."""
+    return ProductMaker(model, level, progress).products(keys, model.predictor(epoch))

@@ -1,4 +1,4 @@
-"""The maps of a classification: class, confidence, probabilities and runner-up."""
+"""The maps of a prediction: class, confidence, probabilities, runner-up, and a quantity."""
 
 from __future__ import annotations
 
@@ -7,16 +7,20 @@ import numpy as np
 from ..base.wording import counted
 from ..methods.predictor import Predictor, winner
 from ..rasters.geotiff import Layout
-from ..rasters.qml import even_stops, gradient_style
+from ..rasters.qml import SEQUENTIAL, even_stops, gradient_style
+from ..rasters.stretches import Categories, Stretch
 from ..targets.legend import Legend
+from ..targets.target import Quantity
 from .evaluation import Chunk
+
+_SHARES = Stretch.linear(0, 1, SEQUENTIAL)
 
 
 class _ClassCodes:
     band_name: str
 
     def __init__(self, predictor: Predictor, legend: Legend) -> None:
-        self.predictor = predictor
+        self.predictor, self.colouring = predictor, Categories(legend)
         self.layout = Layout.of_classes(legend, [self.band_name])
         self._codes = np.append(legend.codes, self.layout.nodata).astype(self.layout.dtype)
         self._are_consecutive = bool((np.diff(legend.codes) == 1).all())
@@ -64,6 +68,10 @@ def opening_class(legend: Legend) -> int:
 
 
 class Probabilities:
+    """A band for each class: its probability or, for a model of fractions, its share."""
+
+    colouring = _SHARES
+
     def __init__(self, predictor: Predictor, legend: Legend) -> None:
         self.predictor = predictor
         style = gradient_style(even_stops(0, 1), band=opening_class(legend) + 1)
@@ -76,6 +84,8 @@ class Probabilities:
 class Confidence:
     """The probability of the class that was given; 0 where the cell is rejected."""
 
+    colouring = _SHARES
+
     def __init__(self, predictor: Predictor) -> None:
         self.predictor = predictor
         self.layout = Layout.of_values(["Confidence"])
@@ -85,3 +95,23 @@ class Confidence:
         given, count = chunk.classes(self.predictor), len(probabilities)
         chosen = np.take_along_axis(probabilities, np.minimum(given, count - 1)[None], axis=0)
         return chosen * (given < count)
+
+
+class Values:
+    """A quantity in its own units."""
+
+    def __init__(self, predictor: Predictor, quantity: Quantity, band_name: str = "") -> None:
+        self.predictor, self._quantity = predictor, quantity
+        self.colouring = quantity_stretch(quantity)
+        self.layout = Layout.of_values([band_name or quantity.name], self.colouring.style())
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        return self._quantity.decode(chunk.values(self.predictor))
+
+
+def quantity_stretch(quantity: Quantity) -> Stretch:
+    """Return the colours of a quantity's maps, which span most of its training values."""
+    low, high = quantity.usual_range
+    if quantity.log and 0 < low < high:
+        return Stretch(np.geomspace(low, high, 17), np.linspace(0, 1, 17), SEQUENTIAL)
+    return Stretch.linear(low, high, SEQUENTIAL)

@@ -30,6 +30,8 @@ class Predictor:
     # Cells a call: enough to hide Python's overhead, few enough to stay in the CPU's cache.
     chunk = 8192
     class_count: int
+    # For two classes: the probability from which the second is given. A model sets it.
+    threshold: float | None = None
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """The response, usually (classes, cells), from which `decide` and `probabilities` work."""

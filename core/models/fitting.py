@@ -26,11 +26,15 @@ class Resume:
     """Where to go on from: a model's snapshot at an epoch, or its final state."""
 
     model: Model
-    epoch: int | None = None
+    epoch: float | None = None
 
     def settled(self, method: Method) -> Method:
         """The method with the model's own values for the settings that cannot change."""
         earlier = self.model.method
+        if self.model.merged:
+            raise InputError(
+                "The model's classes were merged. Go on from the model as it was trained."
+            )
         if type(earlier) is not type(method) or not earlier.resumable:
             raise InputError(f"A model of “{earlier.name}” cannot go on as “{method.name}”.")
         names = [setting.name for setting in earlier.settings() if setting.structural]

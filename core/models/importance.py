@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from ..inputs.correlation import correlated_inputs
 from ..methods.base import in_chunks
 from ..models.model import Model
 from ..targets.matrix import ratio
+from ..targets.target import Classes
 
 InputSets = Sequence[Sequence[int]]
 
@@ -28,7 +30,10 @@ _FEWEST_OF_A_CLASS = 20
 
 @dataclass(frozen=True, eq=False)
 class Importance:
-    """Counts are of samples, kept apart by fold. Without validation there is one fold."""
+    """Counts of samples, kept apart by fold. Without validation there is one fold.
+
+    For a quantity or fractions there is one column of squared errors, and a drop is one in R².
+    """
 
     sets: InputSets  # the positions of the inputs that were shuffled together
     lost: np.ndarray  # (folds, sets, classes): right answers lost, less those gained
@@ -67,13 +72,14 @@ def permutation_importance(
     progress: Progress = SILENT,
     donors: np.ndarray | None = None,
     share: float = 1.0,
+    weights: np.ndarray | None = None,
 ) -> Importance:
-    """On a table (samples, inputs), for each input alone unless `sets` are given.
+    """Measure it on a table (samples, inputs), for each input alone unless `sets` are given.
 
-    `labels` are positions in the model's legend; without them its own classes count as right.
-    Shuffled values come from the table `donors`, by default `values`. `share` scales the effort.
+    Without `labels`, the model's own predictions count as right. Shuffled values come from the
+    table `donors`, by default `values`. `share` scales the effort.
     """
-    encoding, predictor, classes = model.encoding, model.predictor(), len(model.legend)
+    encoding, predictor = model.encoding, model.predictor()
     sets = sets or [[position] for position in range(len(encoding.inputs))]
     donors = values if donors is None else donors
     trials = int(share * np.clip(_TRIALS // len(sets), _FEWEST_TRIALS, _MOST_TRIALS)) + 1
@@ -82,28 +88,53 @@ def permutation_importance(
     features = encoding.encode(values[rows].T)
     shuffled = encoding.encode(donors[generator.integers(len(donors), size=trials)].T)
 
-    def classified(inputs: Sequence[int]) -> np.ndarray:
-        swapped = np.isin(encoding.feature_inputs, inputs)[:, None]
-        mixed = np.where(swapped, shuffled, features)
-        return in_chunks(predictor.classes, mixed, predictor.chunk, progress)
+    def predicted(inputs: Sequence[int]) -> np.ndarray:
+        mixed = np.where(np.isin(encoding.feature_inputs, inputs)[:, None], shuffled, features)
+        return in_chunks(
+            partial(model.predict_features, predictor), mixed, predictor.chunk, progress
+        ).T
 
-    given = classified([])
+    given, has_classes = predicted([]), isinstance(model.target, Classes)
     truth = given if labels is None else labels[rows]
+    columns, width = (truth, len(model.legend)) if has_classes else (np.zeros(trials, int), 1)
+    stands_for = (1 if weights is None else weights[rows]) * len(values) / trials
 
-    def count(chosen: np.ndarray) -> np.ndarray:
-        return np.bincount(truth[chosen], minlength=classes)[:classes] * len(values) / trials
+    def total(merits: np.ndarray) -> np.ndarray:
+        return np.bincount(columns, merits * stands_for, width)[:width]
 
-    right, lost = count(given == truth), []
-    for index, mapped in enumerate(ordered_map(classified, sets, progress.threads)):
-        lost.append(right - count(mapped == truth))
+    def merit(found: np.ndarray) -> np.ndarray:
+        return total(found == truth if has_classes else -_squared(found - truth))
+
+    right, lost = merit(given), []
+    for index, found in enumerate(ordered_map(predicted, sets, progress.threads)):
+        lost.append(right - merit(found))
         progress.advance((index + 1) / len(sets))
-    return Importance(sets, np.array([lost]), np.array([count(truth >= 0)]), trials)
+    tested = total(np.ones(trials) if has_classes else _squared(truth - truth.mean(axis=0)) + 1e-30)
+    return Importance(sets, np.array([lost]), np.array([tested]), trials)
 
 
-def inputs_and_groups(model: Model, values: np.ndarray) -> InputSets:
-    """Each input alone, then each group of correlated inputs."""
+def inputs_and_groups(model: Model, values: np.ndarray) -> list[list[int]]:
+    """Return each input alone, then each group of correlated inputs."""
     encoding = model.encoding
     features = encoding.encode_rows(thinned(values, 4_000))
     groups = correlated_inputs(features, encoding.feature_inputs)
     alone = [[position] for position in range(len(encoding.inputs))]
     return alone + [group for group in groups if len(group) > 1]
+
+
+def source_bands(model: Model) -> list[list[int]]:
+    """Return each layer's band with the bands derived from it. Empty if none is derived."""
+    count, sources = len(model.layer_bands), model.recipe.sources
+    return [
+        [band, *(count + at for at, own in enumerate(sources) if band in own)]
+        for band in range(count if any(sources) else 0)
+    ]
+
+
+def report_sets(model: Model, values: np.ndarray) -> InputSets:
+    """Return the sets that a report shows: `inputs_and_groups`, then `source_bands`."""
+    return [*inputs_and_groups(model, values), *source_bands(model)]
+
+
+def _squared(errors: np.ndarray) -> np.ndarray:
+    return np.square(errors).reshape(len(errors), -1).sum(axis=1)

@@ -45,6 +45,9 @@ def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
         "chosen": list(model.chosen),
         "grid_band": model.grid_band,
         "recipe": model.recipe.stored(),
+        "smooth": model.smooth,
+        "threshold": model.threshold,
+        "merged": list(model.merged),
         **_describe_target(model.target),
         "snapshots": [{"epoch": s.epoch, "info": dict(s.info)} for s in model.snapshots],
     }
@@ -52,7 +55,11 @@ def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
     for snapshot in model.snapshots:
         arrays |= {f"epoch{snapshot.epoch}/{name}": a for name, a in snapshot.arrays.items()}
     if model.samples is not None:
-        arrays |= {f"samples/{name}": array for name, array in model.samples._asdict().items()}
+        arrays |= {
+            f"samples/{name}": array
+            for name, array in model.samples._asdict().items()
+            if array is not None
+        }
     return manifest, arrays
 
 
@@ -80,8 +87,10 @@ def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
         tuple(manifest["chosen"]),
         manifest["grid_band"],
         Recipe.from_stored(manifest["recipe"], encoding.bands[: len(manifest["chosen"]) or None]),
-    )
+        merged=tuple(manifest["merged"]),
+    ).deciding(manifest["smooth"], manifest["threshold"])
     _check_band_positions(model)
+    _check_merged(model)
     for epoch in model.epochs:
         model.predictor(epoch)
     return model
@@ -92,7 +101,9 @@ def _from_version_1(manifest: Mapping[str, Any]) -> dict[str, Any]:
     last_bands = tuple(_band(entry["band"]) for entry in manifest["inputs"][-2:])
     recipe = Recipe((Coordinates(),) if last_bands == Coordinates.bands else ())
     is_clustering = any("clusters" in entry["info"] for entry in manifest["snapshots"])
-    return {**manifest, "target": CLUSTERS if is_clustering else CLASSES, "recipe": recipe.stored()}
+    target = CLUSTERS if is_clustering else CLASSES
+    implied = {"target": target, "recipe": recipe.stored(), "smooth": 0, "threshold": None}
+    return {**manifest, **implied, "merged": []}
 
 
 def _method(manifest: Mapping[str, Any], target: Target) -> Method:
@@ -182,7 +193,17 @@ def _samples(arrays: Mapping[str, np.ndarray], inputs: int, target: Target) -> K
     require(float(np.abs(values).max()) < 1e38, "its samples hold impossible values")
     strata = QUANTILE_STRATA if target.kind == QUANTITY else len(target.output_names)
     labels = stored.indices("labels", len(values), least=-1, below=strata)
-    return KeptSamples(values, labels, stored.indices("folds", len(values), least=-1, below=100))
+    folds, held_out = (
+        stored.indices("folds", len(values), least=-1, below=100),
+        arrays.get("held_out"),
+    )
+    if held_out is not None:
+        fits = held_out.shape == (len(values), 2) and held_out.dtype.kind == "f"
+        usable = (
+            fits and (np.abs(held_out) < 1e18).all(axis=1).any() and not np.isinf(held_out).any()
+        )
+        require(usable, "its held-out predictions are bad")
+    return KeptSamples(values, labels, folds, held_out)
 
 
 def _check_band_positions(model: Model) -> None:
@@ -192,6 +213,14 @@ def _check_band_positions(model: Model) -> None:
     inside = all(type(p) is int and 0 <= p < len(model.offered) for p in positions)
     complete = len(set(model.chosen)) == len(model.chosen) == (len(layers) if model.offered else 0)
     require(inside and complete, "its inputs point to bands that it does not list")
+
+
+def _check_merged(model: Model) -> None:
+    if model.merged:
+        limits.CLUSTERS.check(len(model.merged), "It")
+        are_whole = all(type(position) is int for position in model.merged)
+        complete = are_whole and set(model.merged) == set(range(len(model.legend)))
+        require(complete, "its merged classes do not match its legend")
 
 
 def _is_text(value: object) -> bool:

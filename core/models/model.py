@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from ..base.defaults import SMOOTH, THRESHOLD
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
@@ -18,7 +19,9 @@ from ..methods.predictor import Predictor
 from ..methods.snapshot import Snapshot
 from ..rasters.bands import Band
 from ..targets.legend import Legend
-from ..targets.target import Fractions, LegendTarget, Quantity, Target
+from ..targets.target import Classes, Fractions, LegendTarget, Quantity, Target
+from .decisions import given_classes
+from .merging import MergedPredictor
 
 
 class KeptSamples(NamedTuple):
@@ -27,6 +30,9 @@ class KeptSamples(NamedTuple):
     values: np.ndarray  # (samples, inputs)
     labels: np.ndarray  # class positions, or the strata of other targets; -1 without labels
     folds: np.ndarray  # a grouped split; -1 for samples that could not be held out
+    # For a quantity's intervals, (samples, 2): the observed value and the held-out prediction,
+    # both encoded. The prediction is NaN for a sample that was never held out.
+    held_out: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +46,9 @@ class Model:
     chosen: tuple[int, ...] = ()  # the inputs' positions in `offered`, derived bands aside
     grid_band: int | None = None  # the position in `offered` of the raster that gave the grid
     recipe: Recipe = field(default_factory=Recipe)
+    smooth: int = 0  # the radius in cells at which its maps are smoothed
+    threshold: float | None = None  # for two classes: the probability that gives the second
+    merged: tuple[int, ...] = ()  # for each class that was learned, its position in the legend
 
     def __repr__(self) -> str:
         inputs, outputs = (
@@ -66,7 +75,26 @@ class Model:
         """Return the model with other names, codes or colours for the same classes."""
         return replace(self, target=replace(cast(LegendTarget, self.target), legend=legend))
 
-    def snapshot(self, epoch: int | None = None) -> Snapshot:
+    @property
+    def unmerged(self) -> Model:
+        """Return the model with each class that it learned, named after its merged class."""
+        if not self.merged:
+            return self
+        return replace(self.with_legend(self.legend.subset(self.merged)), merged=(), threshold=None)
+
+    def deciding(self, smooth: int | None = None, threshold: float | None = None) -> Model:
+        """Return the model with another smoothing radius or threshold. None keeps its own."""
+        model = self if smooth is None else replace(self, smooth=SMOOTH.checked(smooth))
+        if threshold is None:
+            return model
+        if not isinstance(self.target, Classes) or len(self.legend) != 2:
+            raise InputError(
+                "THRESHOLD needs a model of two classes. "
+                f"This one has {listed(self.target.output_names)}."
+            )
+        return replace(model, threshold=THRESHOLD.checked(threshold))
+
+    def snapshot(self, epoch: float | None = None) -> Snapshot:
         """The state at an epoch, or the final one."""
         if epoch is None:
             return self.snapshots[-1]
@@ -75,13 +103,20 @@ class Model:
                 return snapshot
         nearest = sorted(sorted(self.epochs, key=lambda other: abs(other - epoch))[:12])
         raise InputError(
-            f"The model has no snapshot at epoch {epoch}. "
+            f"The model has no snapshot at epoch {epoch:g}. "
             f"The nearest are at {', '.join(map(str, nearest))}."
         )
 
-    def predictor(self, epoch: int | None = None) -> Predictor:
-        features = len(self.encoding.feature_names)
-        return self.method.predictor(self.snapshot(epoch), features, len(self.target.output_names))
+    def predictor(self, epoch: float | None = None) -> Predictor:
+        """Return the state at an epoch, made ready to predict."""
+        predictor: Predictor
+        if self.merged:
+            predictor = MergedPredictor(self.unmerged.predictor(epoch), self.merged)
+        else:
+            sizes = len(self.encoding.feature_names), len(self.target.output_names)
+            predictor = self.method.predictor(self.snapshot(epoch), *sizes)
+        predictor.threshold = self.threshold
+        return predictor
 
     def spread_predictors(self, most: int) -> list[Predictor]:
         """Those of evenly spaced snapshots, ending with the final one."""
@@ -90,7 +125,7 @@ class Model:
         ]
 
     def predict_samples(
-        self, values: np.ndarray, epoch: int | None = None, progress: Progress = SILENT
+        self, values: np.ndarray, epoch: float | None = None, progress: Progress = SILENT
     ) -> np.ndarray:
         """Return predictions for a table (samples, inputs), in the form of the target's labels."""
         predictor, features = self.predictor(epoch), self.encoding.encode(values.T)
@@ -104,7 +139,7 @@ class Model:
             return self.target.decode(predictor.scores(features)[0].astype(float))
         if isinstance(self.target, Fractions):
             return predictor.probabilities(predictor.scores(features))
-        return predictor.classes(features).astype(np.intp)
+        return given_classes(predictor, features).astype(np.intp)
 
     @property
     def epochs(self) -> list[int]:

@@ -125,6 +125,11 @@ class Stack:
         stack.left_out = left_out
         return stack
 
+    def subset(self, columns: Sequence[int]) -> Stack:
+        """Return the stack of only these of its bands, with the same cells."""
+        chosen = {self.chosen[column]: self.bands[column].kind for column in columns}
+        return Stack(self.given, chosen, base=self.base, mask=self.mask, bounds=self.bounds)
+
     @property
     def files(self) -> list[str]:
         """Every file that is read, also those behind a VRT."""

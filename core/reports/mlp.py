@@ -27,6 +27,8 @@ def mlp_sections(training: Training, progress: Progress) -> list[Section]:
     ]
     if final.info.get("diverged"):
         blocks.append(Caution("Training diverged and was stopped early. Lower the learning rate."))
+    if training.stack is None:
+        return [Section("The network", blocks)]
     try:
         png = network_png(model, training.stack, progress=progress.part(0, 0.5))
         blocks.append(Picture(png, _HOW_TO_READ))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.progress import SILENT, Progress
-from ..base.settings import as_parameters
 from ..base.wording import counted, listed, percent
 from ..figures.plots import draw_learning_curve
 from ..models.fitting import training_data
@@ -65,7 +64,7 @@ def _accuracy(training: Training, progress: Progress) -> Section:
             )
         return Section("Accuracy", [Headlines([on_training]), caution])
 
-    matrix, folds = validation.matrix, validation.fold_accuracies
+    matrix, folds = validation.matrix, validation.fold_scores
     ranking = [] if validation.auc is None else [(f"{validation.auc:.3f}", "AUC")]
     blocks: list[Block] = [
         Headlines(
@@ -91,7 +90,7 @@ def _accuracy(training: Training, progress: Progress) -> Section:
     if validation.not_held_out:
         blocks.append(
             Caution(
-                f"{listed(validation.not_held_out)} could not be held out, for want of a second "
+                f"{listed(validation.not_held_out)} could not be held out, with only one "
                 f"{noun}, and cannot be validated. The figures here leave those samples out."
             )
         )
@@ -172,11 +171,9 @@ def _inputs(training: Training) -> Section:
                 f"{kind.value} ({len(entry.categories)})" if entry.categories else kind.value
             )
             rows.append([entry.band.name, described, "", "", "", ""])
-    stack = training.stack
-    caption = (
-        f"Statistics are of the samples. The grid is that of “{stack.base.name}”: "
-        f"{stack.grid.describe()}."
-    )
+    caption = "Statistics are of the samples."
+    if stack := training.stack:
+        caption += f" The grid is that of “{stack.base.name}”: {stack.grid.describe()}."
     header = ["Input", "Kind", "Minimum", "Maximum", "Mean", "Deviation"]
     return Section("Inputs", [Table(header, rows, caption, text_columns=2)])
 
@@ -191,8 +188,8 @@ def _settings(training: Training) -> Section:
     blocks: list[Block] = [Table(["Setting", "Parameter", "Value"], rows, text_columns=3)]
     if training.search:
         tried = [
-            [as_parameters(changes) or "As given", percent(score)]
-            for changes, score in zip(training.search.candidates, training.search.scores)
+            [title, percent(score)]
+            for title, score in zip(training.search.titles, training.search.scores)
         ]
         caption = (
             "The search took the best of these. The accuracy at the top is not this score: each "

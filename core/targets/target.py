@@ -27,6 +27,11 @@ class Target:
     score_name: ClassVar[str]  # of `Scores.overall`
 
     @property
+    def map_title(self) -> str:
+        """Return what the main map is called."""
+        return {CLASSES: "Classification"}.get(self.kind, self.kind.title())
+
+    @property
     def output_names(self) -> list[str]:
         """Return a name for each output node."""
         raise NotImplementedError
@@ -74,9 +79,10 @@ class Classes(LegendTarget):
     def score(
         self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray | None = None
     ) -> ErrorMatrix:
-        # Equal weights leave the matrix in whole counts.
-        is_weighted = weights is not None and (weights != 1).any()
-        return ErrorMatrix.of(self.legend, predicted, observed, weights if is_weighted else None)
+        """Return the error matrix, in the whole labelled cells that the samples stand for."""
+        matrix = ErrorMatrix.of(self.legend, predicted, observed, weights)
+        counts, rejected = (np.rint(a).astype(np.int64) for a in (matrix.counts, matrix.rejected))
+        return ErrorMatrix(self.legend, counts, rejected)
 
 
 @dataclass(frozen=True)
@@ -110,6 +116,10 @@ class Quantity(Target):
     scale: float = 1.0
     non_negative: bool = False  # no training value was below 0, so no prediction is
     usual_range: tuple[float, float] = (0.0, 1.0)  # what a map's colours span
+
+    @property
+    def map_title(self) -> str:
+        return self.name
 
     @property
     def output_names(self) -> list[str]:

@@ -17,7 +17,9 @@ from ..methods.base import Method
 from ..models.fitting import classify_under, fit
 from ..samples.samples import Samples
 from ..targets.matrix import ErrorMatrix, ratio
-from .cross_validation import assign_folds, usable_folds
+from ..targets.target import Classes
+from .folds import assign_folds, usable_folds
+from .separation import training_mask
 
 _SCORED_TRAINING_SAMPLES = 3_000
 
@@ -158,15 +160,18 @@ def try_split(
 ) -> Trial:
     labels, legend = samples.labelled()
     start = time.perf_counter()
-    model = fit(classifier, samples.subset(~held_out), progress)
+    trained = training_mask(samples, held_out)
+    model = fit(classifier, samples.subset(trained), progress)
     seconds = time.perf_counter() - start
-    seen = np.flatnonzero(~held_out)
+    seen = np.flatnonzero(trained)
     seen = seen[:: len(seen) // _SCORED_TRAINING_SAMPLES + 1]
     fitted, mapped = (
         classify_under(legend, model, samples.values[rows], progress) for rows in (seen, held_out)
     )
-    matrix = ErrorMatrix.of(legend, mapped, labels[held_out])
-    return Trial(float(np.mean(fitted == labels[seen])), matrix, seconds)
+    matrix = Classes(legend).score(mapped, labels[held_out], samples.weights[held_out])
+    return Trial(
+        float(np.average(fitted == labels[seen], weights=samples.weights[seen])), matrix, seconds
+    )
 
 
 def deviation(values: np.ndarray) -> float:

@@ -1,132 +1,148 @@
-"""Cross-validation that holds out whole areas, and a search that does not mark its own work."""
+"""Cross-validation that holds out whole groups of samples."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Callable
 
 import numpy as np
 
+from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..methods.base import Method
-from ..models.fitting import classify_under, fit
 from ..models.importance import Importance
-from ..samples.folds import ALWAYS_TRAIN, grouped_folds
+from ..models.model import Model
 from ..samples.samples import Samples
+from ..targets.legend import Legend, MapClass
 from ..targets.matrix import ErrorMatrix
+from ..targets.ranking import RocCurve, roc_curve
+from ..targets.scores import QuantityScores, Scores
+from .folds import Candidate, usable_folds
+from .held_out import HeldOut, predict_at
 from .importance import HeldOutImportance
-from .ranking import HeldOutRanking
+from .separation import distances_to_training, training_mask
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    matrix: ErrorMatrix  # pooled over the folds
-    fold_accuracies: Sequence[float]
-    not_held_out: Sequence[str]  # classes with a single area
+    """The figures of a cross-validation."""
+
+    scores: Scores  # pooled over the folds
+    fold_scores: Sequence[float]  # each fold's `Scores.overall`
+    not_held_out: Sequence[str]  # classes with a single group
     importance: Importance | None = None
-    auc: float | None = None  # the area under the ROC curve, for two classes
-
-
-@dataclass(frozen=True, eq=False)
-class Search:
-    """The first candidate is the settings as given. Scores are for choosing, not for quoting."""
-
-    candidates: Sequence[dict[str, Any]]
-    scores: np.ndarray
-    best_without_fold: dict[int, int]
+    auc: float | None = None  # for two classes: the folds' mean area under the ROC curve
+    held_out: HeldOut | None = None  # not kept by `stored`
 
     @property
-    def best(self) -> dict[str, Any]:
-        return self.candidates[int(np.argmax(self.scores))]
+    def matrix(self) -> ErrorMatrix:
+        """Return the error matrix, for callers that work only on classes."""
+        if not isinstance(self.scores, ErrorMatrix):
+            raise InputError("Only classes have an error matrix. See `validation.scores`.")
+        return self.scores
 
+    def with_legend(self, legend: Legend) -> Validation:
+        """Return the figures with other names, codes or colours for the same classes."""
+        return replace(self, scores=replace(self.matrix, legend=legend))
 
-def assign_folds(samples: Samples, count: int, seed: int) -> np.ndarray:
-    return grouped_folds(samples.labelled()[0], samples.groups, count, seed)
+    def stored(self) -> dict[str, Any]:
+        """Return the main figures as JSON, for a project."""
+        scores: Any = self.scores
+        own = (
+            {
+                "legend": asdict(scores.legend),
+                "counts": [*scores.counts.tolist(), scores.rejected.tolist()],
+            }
+            if isinstance(scores, ErrorMatrix)
+            else {"scores": asdict(scores)}
+        )
+        folds, missing = list(self.fold_scores), list(self.not_held_out)
+        return {**own, "folds": folds, "not_held_out": missing, "auc": self.auc}
 
-
-def usable_folds(samples: Samples, folds: np.ndarray) -> list[int]:
-    """The folds that hold samples, and leave two classes to train on."""
-    return [fold for fold in np.unique(folds).tolist() if _can_hold_out(samples, folds, [fold])]
+    @classmethod
+    def from_stored(cls, entry: Mapping[str, Any]) -> Validation:
+        scores: Scores
+        if "scores" in entry:
+            scores = QuantityScores(**entry["scores"])
+        else:
+            classes = tuple(MapClass(**fields) for fields in entry["legend"]["classes"])
+            table = np.array(entry["counts"], np.int64).reshape(len(classes) + 1, len(classes))
+            scores = ErrorMatrix(Legend(classes, entry["legend"]["textual"]), table[:-1], table[-1])
+        return cls(scores, entry["folds"], entry["not_held_out"], auc=entry.get("auc"))
 
 
 def cross_validate(
-    classifier: Method,
-    samples: Samples,
+    candidate: Candidate,
     folds: np.ndarray,
     progress: Progress = SILENT,
-    search: Search | None = None,
+    *,
+    chosen_without: Callable[[int], Candidate] | None = None,
+    final: Model | None = None,
     importance: HeldOutImportance | None = None,
 ) -> Validation | None:
-    """None if nothing can be held out. After a search, a fold uses settings chosen without it."""
-    labels, legend = samples.labelled()
-    usable = usable_folds(samples, folds)
+    """Return the figures of models that each leave out one fold. None if none can be left out.
+
+    After a search, `chosen_without` gives each fold's own candidate. The `final` model, trained on
+    all samples, lends the folds' models its threshold and the scale of its probabilities.
+    """
+    usable = usable_folds(candidate.samples, folds, candidate.smooth)
+    held_out = HeldOut.blank(candidate.samples)
+    for index, fold in enumerate(usable):
+        own, step = (
+            chosen_without(fold) if chosen_without else candidate,
+            progress.step(index, len(usable)),
+        )
+        rows = folds == fold
+        trained = training_mask(own.samples, rows, own.smooth)
+        model = own.fit_on(trained, step)
+        model = _deciding_like(model, final) if final else model
+        if importance:
+            importance.add(model, rows, step.part(1, 1))
+        found = predict_at(model, own.samples.subset(rows), step.part(1, 1))
+        found.folds[:], found.distances[:] = fold, distances_to_training(own.samples, rows, trained)
+        for name, column in vars(held_out).items():
+            column[rows] = getattr(found, name)
     if not usable:
         return None
-    mapped, accuracies = np.full(len(samples), -1), []
-    ranking = HeldOutRanking(samples)
-    gatherers = (ranking, importance) if importance else (ranking,)
-    for index, fold in enumerate(usable):
-        held_out = folds == fold
-        changes = search.candidates[search.best_without_fold[fold]] if search else {}
-        step = progress.step(index, len(usable))
-        candidate = classifier.changed(changes)
-        mapped[held_out] = predict_held_out(candidate, samples, held_out, step, gatherers)
-        accuracies.append(float(np.mean(mapped[held_out] == labels[held_out])))
-    tested = mapped >= 0
-    matrix = ErrorMatrix.of(legend, mapped[tested], labels[tested])
-    untested = [name for name, count in zip(legend.names, matrix.reference_totals) if not count]
-    worth = importance.result() if importance else None
-    return Validation(matrix, accuracies, untested, worth, ranking.result())
+    return scored(candidate.samples, held_out, importance.result() if importance else None)
 
 
-def search_settings(
-    classifier: Method, samples: Samples, folds: np.ndarray, progress: Progress = SILENT
-) -> Search | None:
-    """Nested cross-validation's inner loop. None if there is nothing to try, or too few folds.
+def scored(samples: Samples, held_out: HeldOut, importance: Importance | None = None) -> Validation:
+    """Return the figures of held-out predictions, weighted back to the labelled cells."""
+    labels, target = samples.supervised()
 
-    A model trained without two folds scores on each of them for the other's choice, which halves
-    the number of fits.
+    def score(rows: np.ndarray) -> Scores:
+        return target.score(held_out.predicted[rows], labels[rows], samples.weights[rows])
+
+    scores = score(held_out.tested)
+    by_fold = [score(rows).overall for rows in _fold_masks(held_out)]
+    totals = scores.reference_totals if isinstance(scores, ErrorMatrix) else ()
+    untested = [name for name, count in zip(target.output_names, totals) if not count]
+    areas = [curve.area for curve in fold_curves(samples, held_out)]
+    auc = float(np.mean(areas)) if areas else None
+    return Validation(scores, by_fold, untested, importance, auc, held_out)
+
+
+def fold_curves(samples: Samples, held_out: HeldOut) -> list[RocCurve]:
+    """Return the ROC curve of each fold that holds both of two classes.
+
+    Each fold is ranked on its own, since the folds' models learned from other shares of classes.
     """
-    own = classifier.checked_settings()
-    others = [changes for changes in classifier.candidates() if {**own, **changes} != own]
-    classes = len(samples.labelled()[1])
-    candidates = [{}, *(it for it in others if classifier.changed(it).most_classes >= classes)]
-    usable = usable_folds(samples, folds)
-    pairs = [pair for pair in combinations(usable, 2) if _can_hold_out(samples, folds, pair)]
-    if len(candidates) == 1 or len(usable) < 3 or not pairs:
-        return None
-    labels = samples.labelled()[0]
-    right = {fold: np.zeros(len(candidates)) for fold in usable}
-    tested = 0
-    for turn, pair in enumerate(pairs):
-        held_out = np.isin(folds, pair)
-        tested += int(held_out.sum())
-        for index, changes in enumerate(candidates):
-            step = progress.step(turn, len(pairs)).step(index, len(candidates))
-            mapped = predict_held_out(classifier.changed(changes), samples, held_out, step)
-            hits = mapped == labels[held_out]
-            for outer in pair:
-                right[outer][index] += np.count_nonzero(hits & (folds[held_out] != outer))
-    choices = {fold: int(np.argmax(scores)) for fold, scores in right.items()}
-    return Search(candidates, np.sum(list(right.values()), axis=0) / tested, choices)
+    labels, ranked = samples.supervised()[0], np.isfinite(held_out.probability)
+    return [
+        roc_curve(held_out.probability[rows], labels[rows] == 1, samples.weights[rows])
+        for rows in _fold_masks(held_out)
+        if ranked[rows].all() and np.ptp(labels[rows])
+    ]
 
 
-def predict_held_out(
-    classifier: Method,
-    samples: Samples,
-    held_out: np.ndarray,
-    progress: Progress = SILENT,
-    gatherers: Sequence[HeldOutRanking | HeldOutImportance] = (),
-) -> np.ndarray:
-    """Train without the masked samples and classify them: positions in `samples.legend`."""
-    model = fit(classifier, samples.subset(~held_out), progress.quiet())
-    for gatherer in gatherers:
-        gatherer.add(model, held_out, progress.part(1, 1))
-    return classify_under(samples.labelled()[1], model, samples.values[held_out], progress)
+def _fold_masks(held_out: HeldOut) -> list[np.ndarray]:
+    return [held_out.folds == fold for fold in np.unique(held_out.folds[held_out.tested])]
 
 
-def _can_hold_out(samples: Samples, folds: np.ndarray, chosen: Sequence[int]) -> bool:
-    rest = samples.labelled()[0][~np.isin(folds, chosen)]
-    return ALWAYS_TRAIN not in chosen and len(np.unique(rest)) > 1
+def _deciding_like(model: Model, final: Model) -> Model:
+    """A fold's model is spared the calibration of its confidence, which is one number."""
+    own, known = model.snapshot(), final.snapshot().arrays
+    if "sharpness" in own.arrays and "sharpness" in known:
+        own = replace(own, arrays={**own.arrays, "sharpness": known["sharpness"]})
+    return replace(model, snapshots=(own,), threshold=final.threshold)

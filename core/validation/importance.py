@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.progress import SILENT, Progress
-from ..models.importance import Importance, inputs_and_groups, permutation_importance
+from ..models.importance import Importance, permutation_importance, report_sets
 from ..models.model import Model
 from ..samples.samples import Samples
+from ..targets.target import Classes
 
 
 class HeldOutImportance:
@@ -19,25 +20,38 @@ class HeldOutImportance:
     """
 
     def __init__(self, final: Model, samples: Samples) -> None:
-        self._samples = samples.with_legend(final.legend)
-        self._sets = inputs_and_groups(final, samples.values)
+        self._samples = (
+            samples.with_legend(final.legend) if isinstance(final.target, Classes) else samples
+        )
+        self._sets = report_sets(final, samples.values)
         self._folds: list[Importance] = []
 
     def add(self, model: Model, held_out: np.ndarray, progress: Progress = SILENT) -> None:
-        labels, legend = self._samples.labelled()
-        values = self._samples.values
+        samples, own = self._samples, self._samples.subset(held_out)
+        labels = own.supervised()[0]
         # A fold's model lacks any class that lies wholly in that fold.
-        known = legend.positions(model.legend.labels)
-        own = model.legend.positions(legend.labels)[labels[held_out]]
+        legend = samples.target.legend if isinstance(samples.target, Classes) else None
+        if legend:
+            labels = model.legend.positions(legend.labels)[labels]
+            labels[labels < 0] = len(model.legend) + 1
         # Values are drawn from all samples, since a few areas alone may vary too little.
         fold = permutation_importance(
-            model, values[held_out], own, self._sets, progress, values, float(held_out.mean())
+            model,
+            own.values,
+            labels,
+            self._sets,
+            progress,
+            samples.values,
+            float(held_out.mean()),
+            own.weights,
         )
-        lost = np.zeros((1, len(self._sets), len(legend)))
-        lost[..., known] = fold.lost
-        tested = np.bincount(labels[held_out], minlength=len(legend)).astype(float)
-        tested[known] = fold.tested[0]
-        self._folds.append(replace(fold, lost=lost, tested=tested[None]))
+        if legend:
+            known = legend.positions(model.legend.labels)
+            lost = np.zeros((1, len(self._sets), len(legend)))
+            tested = np.bincount(own.labelled()[0], own.weights, len(legend))[None]
+            lost[..., known], tested[:, known] = fold.lost, fold.tested
+            fold = replace(fold, lost=lost, tested=tested)
+        self._folds.append(fold)
 
     def result(self) -> Importance | None:
         if not self._folds:

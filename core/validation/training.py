@@ -1,189 +1,250 @@
-"""A whole training job: an optional search, cross-validation, and a final fit on everything."""
+"""A whole training job: an optional search, a fit on all samples, and cross-validation."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from ..base.defaults import DEFAULT_FOLDS
+from ..base.defaults import DEFAULT_FOLDS, SMOOTH
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..base.settings import as_parameters
-from ..base.wording import counted, listed, percent
-from ..inputs.stack import recipe_of
 from ..methods.base import Method
-from ..models.fitting import Resume, classify_under, fit_stepwise
+from ..models.fitting import Resume, fit_stepwise, require_target
 from ..models.model import KeptSamples, Model
 from ..rasters.stack import Stack
 from ..samples.reservoir import Reservoir
 from ..samples.samples import Samples
-from ..targets.legend import Legend
-from ..targets.matrix import ErrorMatrix
-from .cross_validation import Search, Validation, assign_folds, cross_validate, search_settings
+from ..targets.ranking import LIKELIEST, THRESHOLD_RULE
+from ..targets.target import Classes, Quantity
+from .announcing import (
+    announce_search,
+    announce_validation,
+    falls_short,
+    warn_of_missing_classes,
+    warn_of_unseen_categories,
+)
+from .cross_validation import Validation, cross_validate
+from .folds import Candidate, assign_folds, with_sources
 from .importance import HeldOutImportance
+from .search import Search, search_settings, select_inputs
+from .thresholds import tuned_threshold
 
 _KEPT_SAMPLES = 5_000
-_SHORTFALL = 0.05  # in accuracy, up to which fresh folds may stand for a resumed model
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
+    """What a training job gives."""
+
     model: Model
-    samples: Samples  # under the model's legend, if they are labelled
-    stack: Stack
+    samples: Samples  # with the model's inputs, under its legend
     validation: Validation | None = None
     search: Search | None = None
-    resumed_from: int | None = None  # an epoch
+    resumed_from: float | None = None  # an epoch
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def stack(self) -> Stack | None:
+        """Return the stack of the model's inputs; None for a table."""
+        return self.samples.stack
 
     @property
     def accuracy(self) -> float | None:
-        """The held-out overall accuracy."""
-        return self.validation.matrix.overall if self.validation else None
+        """Return the held-out overall accuracy, or R² for a quantity or fractions."""
+        return self.validation.scores.overall if self.validation else None
+
+
+@dataclass(eq=False)
+class TrainingRun:
+    """An iterable of the model so far, at each snapshot. When it ends, `result` is set.
+
+    Every model that it yields is complete and can be saved, and the last is the result's.
+    `folds` of 0 skips validation. Folds never start from a resumed model, which has seen them.
+    With `importance` the folds also measure what each input is worth, for the report.
+    """
+
+    method: Method
+    samples: Samples
+    folds: int = DEFAULT_FOLDS
+    search: bool = False
+    select: bool = False  # forward selection of inputs
+    resume: Resume | None = None
+    smooth: int = 0
+    threshold: float | None = None
+    threshold_rule: str = LIKELIEST
+    importance: bool = False
+    progress: Progress = SILENT
+
+    validating: bool = field(default=False, init=False)
+    result: Training = field(init=False)
+
+    def __iter__(self) -> Iterator[Model]:
+        self._check()
+        warnings = list(self.samples.warnings)
+        progress = self.progress.recording(warnings)
+        method = self.resume.settled(self.method) if self.resume else self.method
+        given = Candidate(method, self.samples.without_empty_classes(), self.smooth)
+        labelled = given.samples.labels is not None
+        split = (
+            assign_folds(given.samples, self.folds or DEFAULT_FOLDS, method.seed)
+            if labelled
+            else None
+        )
+        searching, fitting, checking = self._stages(given, progress)
+
+        search = self._search(given, split, searching)
+        best = search.best if search else given
+        # The final fit goes first, so that a refusal comes before the long part.
+        for model in self._fit(best, fitting):
+            yield model
+        warn_of_unseen_categories(model, best.samples.stack, fitting)
+
+        validation = None
+        if self.folds and split is not None:
+            self.validating = True
+            validation = self._validate(given, split, search, model, checking)
+        if (
+            validation
+            and (finished := self._calibrated(model, given.samples, validation, progress))[0]
+            is not model
+        ):
+            model, validation = finished
+            yield model
+        if self.validating and (validation or not self.resume):
+            announce_validation(validation, given.samples, self.smooth, progress)
+        epoch = self.resume.model.snapshot(self.resume.epoch).epoch if self.resume else None
+        samples = self.resume.relabelled(best.samples) if self.resume else best.samples
+        self.result = Training(
+            model, samples, validation, search, epoch, tuple(dict.fromkeys(warnings))
+        )
+
+    def _check(self) -> None:
+        require_target(self.method, self.samples.target)
+        self.method.checked_settings()
+        if self.folds == 1 or self.folds < 0:
+            raise InputError(f"FOLDS must be 0 for no validation, or at least 2, not {self.folds}.")
+        if self.search + self.select + bool(self.resume) > 1:
+            raise InputError("Only one of SEARCH, SELECT_INPUTS and RESUME can be used at a time.")
+        if SMOOTH.checked(self.smooth) and self.samples.stack is None:
+            raise InputError(
+                "SMOOTH needs samples from rasters, so that the held-out accuracy can include it. "
+                "Train on the table without it, and set it when you make the map."
+            )
+        if THRESHOLD_RULE.checked(self.threshold_rule) != LIKELIEST:
+            is_pair = (
+                isinstance(self.samples.target, Classes) and len(self.samples.target.legend) == 2
+            )
+            if not (is_pair and self.folds) or self.threshold is not None:
+                raise InputError(
+                    "THRESHOLD_RULE needs two classes, FOLDS of 2 or more, and no THRESHOLD."
+                )
+
+    def _stages(self, given: Candidate, progress: Progress) -> list[Progress]:
+        """Return the progress of the search, the fit and the validation, sized by their fits."""
+        tried = self.search * len(given.method.candidates()) + self.select * 4 * len(
+            given.samples.bands
+        )
+        ends = np.cumsum([0, 8 * tried, 1, self.folds * (given.samples.labels is not None)])
+        return list(map(progress.part, ends[:-1] / ends[-1], ends[1:] / ends[-1]))
+
+    def _search(
+        self, given: Candidate, split: np.ndarray | None, progress: Progress
+    ) -> Search | None:
+        if not (self.search or self.select):
+            return None
+        if self.select:
+            progress.log("Selecting inputs trains many models, and may take minutes.")
+        seek = select_inputs if self.select else search_settings
+        search = None if split is None else seek(given, split, progress)
+        announce_search(search, progress)
+        return search
+
+    def _fit(self, candidate: Candidate, progress: Progress) -> Iterator[Model]:
+        method, samples, resume = candidate.method, candidate.samples, self.resume
+        if resume and samples.legend and isinstance(resume.model.target, Classes):
+            warn_of_missing_classes(resume.model.legend, samples.legend, progress)
+        kept = None
+        for model in fit_stepwise(method, samples, progress, resume):
+            kept = kept or _kept_samples(samples, model)
+            if resume:  # a resumed model goes by the names of the rasters that it last saw
+                inputs = tuple(
+                    replace(e, band=b) for e, b in zip(model.encoding.inputs, samples.bands)
+                )
+                model = replace(model, encoding=replace(model.encoding, inputs=inputs))
+            model = replace(with_sources(model, samples), samples=kept)
+            yield model.deciding(self.smooth, self.threshold)
+
+    def _validate(
+        self,
+        given: Candidate,
+        split: np.ndarray,
+        search: Search | None,
+        final: Model,
+        progress: Progress,
+    ) -> Validation | None:
+        # After a selection the folds have other inputs, whose importance cannot be added up.
+        gathered = (
+            HeldOutImportance(final, given.samples) if self.importance and not self.select else None
+        )
+        chosen = search.chosen_without if search else None
+        validation = cross_validate(
+            given, split, progress, chosen_without=chosen, final=final, importance=gathered
+        )
+        if self.resume and validation and falls_short(final, given.samples, validation, progress):
+            return None
+        return validation
+
+    def _calibrated(
+        self, model: Model, samples: Samples, validation: Validation, progress: Progress
+    ) -> tuple[Model, Validation]:
+        """Return the model with what its held-out predictions teach: intervals or a threshold."""
+        target, kept, held_out = model.target, model.samples, validation.held_out
+        if THRESHOLD_RULE.checked(self.threshold_rule) != LIKELIEST:
+            threshold, validation = tuned_threshold(self.threshold_rule, samples, validation)
+            progress.log(
+                f"“{model.legend.names[1]}” is given from a probability of {threshold:.3f}."
+            )
+            return model.deciding(threshold=threshold), validation
+        if isinstance(target, Quantity) and kept and held_out:
+            rows = _kept_rows(samples, samples.strata(), model.method.seed)
+            pairs = np.column_stack([samples.supervised()[0], held_out.predicted])[rows]
+            return replace(model, samples=kept._replace(held_out=target.encode(pairs))), validation
+        return model, validation
 
 
 def train(
-    classifier: Method,
-    stack: Stack,
-    samples: Samples,
-    *,
-    folds: int = DEFAULT_FOLDS,
-    search: bool = False,
-    resume: Resume | None = None,
-    importance: bool = False,
-    progress: Progress = SILENT,
+    method: Method, stack: Stack | Samples, samples: Samples | None = None, **options: Any
 ) -> Training:
-    """`folds` of 0 skips validation. Folds never start from a resumed model: it saw them.
+    """Train and validate a model, as `train(method, samples)` or `train(method, stack, samples)`.
 
-    With `importance` the folds also measure what each input is worth, for the report.
+    The options are those of `TrainingRun`.
     """
-    if folds == 1 or folds < 0:
-        raise InputError(f"FOLDS must be 0 for no validation, or at least 2, not {folds}.")
-    if search and resume:
-        raise InputError("A search starts afresh, so it cannot be combined with RESUME.")
-    classifier = resume.settled(classifier) if resume else classifier
-    classifier.checked_settings()
-    labelled = samples.labels is not None
-    split = assign_folds(samples, folds or DEFAULT_FOLDS, classifier.seed) if labelled else None
-    search_fits = len(classifier.candidates()) * 8 if search and labelled else 0
-    fits = search_fits + 1 + (folds if labelled else 0)
-
-    found = None
-    if search and split is not None:
-        found = search_settings(classifier, samples, split, progress.part(0, search_fits / fits))
-    if search:
-        _announce_search(found, progress)
-    # The final fit goes first, so that a refusal comes before the long part.
-    fitting = progress.part(search_fits / fits, (search_fits + 1) / fits)
-    chosen = classifier.changed(found.best) if found else classifier
-    model = deque(train_stepwise(chosen, stack, samples, fitting, resume), maxlen=1)[0]
-
-    validation = None
-    if folds and split is not None:
-        checking = progress.part((search_fits + 1) / fits, 1)
-        gathered = HeldOutImportance(model, samples) if importance else None
-        validation = cross_validate(classifier, samples, split, checking, found, gathered)
-        if resume and falls_short(model, samples, validation, progress):
-            validation = None
-        else:
-            _announce_validation(validation, samples.group_noun, progress)
-    samples = samples.with_legend(model.legend) if labelled else samples
-    epoch = resume.model.snapshot(resume.epoch).epoch if resume else None
-    return Training(model, samples, stack, validation, found, epoch)
+    if isinstance(stack, Samples):
+        samples = stack
+    elif isinstance(stack, Stack) and isinstance(samples, Samples):
+        samples = replace(samples, stack=stack)
+    else:
+        raise InputError("Training needs samples, such as those from sample_areas or read_samples.")
+    run = TrainingRun(method, samples, **options)
+    deque(run, maxlen=0)
+    return run.result
 
 
-def train_stepwise(
-    classifier: Method,
-    stack: Stack,
-    samples: Samples,
-    progress: Progress = SILENT,
-    resume: Resume | None = None,
-) -> Iterator[Model]:
-    """The final fit alone: at each snapshot, a model that is complete and can be saved."""
-    kept = None
-    if resume and samples.legend:
-        _warn_of_missing_classes(resume.model.legend, samples.legend, progress)
-    for model in fit_stepwise(classifier, samples, progress, resume):
-        kept = kept or _keep_samples(samples, model, classifier.seed)
-        # A resumed model goes by the names of the rasters that it last saw.
-        inputs = tuple(replace(e, band=band) for e, band in zip(model.encoding.inputs, stack.bands))
-        yield replace(
-            model,
-            encoding=replace(model.encoding, inputs=inputs) if resume else model.encoding,
-            samples=kept,
-            offered=stack.offered,
-            chosen=stack.chosen,
-            grid_band=stack.grid_band,
-            recipe=recipe_of(stack),
-        )
-
-
-def falls_short(
-    resumed: Model, samples: Samples, validation: Validation | None, progress: Progress
-) -> bool:
-    """Whether it does worse on its own samples than the fresh folds on unseen ones, and if so warn.
-
-    The folds' accuracy is then not this model's, and must not be given for it.
-    """
-    if validation is None:
-        return False
-    (labels, legend), folds = samples.labelled(), validation.matrix
-    tested = folds.reference_totals[labels] > 0
-    mapped = classify_under(legend, resumed, samples.values[tested], progress)
-    own = ErrorMatrix.of(legend, mapped, labels[tested])
-    if max(folds.overall - own.overall, folds.balanced - own.balanced) <= _SHORTFALL:
-        return False
-    progress.warn(
-        f"The continued model gets only {percent(own.overall)} of its own samples right "
-        f"({percent(own.balanced)} balanced), and new models {percent(folds.overall)} of held-out "
-        f"ones ({percent(folds.balanced)}). So its accuracy is unknown. Train it afresh."
-    )
-    return True
-
-
-def _warn_of_missing_classes(known: Legend, sampled: Legend, progress: Progress) -> None:
-    missing = np.flatnonzero(sampled.positions(known.labels) < 0)
-    if len(missing) and known.textual == sampled.textual:
-        progress.warn(
-            f"There are no samples of {listed(known.subset(missing).names)}, so the model may "
-            "forget them, and its accuracy leaves them out. Give it the earlier samples too."
-        )
-
-
-def _keep_samples(samples: Samples, model: Model, seed: int) -> KeptSamples:
+def _kept_samples(samples: Samples, model: Model) -> KeptSamples:
     if samples.labels is None:
-        labels, folds = np.full(len(samples), -1), samples.groups % DEFAULT_FOLDS
+        strata, folds = np.full(len(samples), -1), samples.groups % DEFAULT_FOLDS
     else:
-        labels = samples.with_legend(model.legend).labelled()[0]
-        folds = assign_folds(samples, DEFAULT_FOLDS, seed)
-    cap = len(samples) if len(samples) <= _KEPT_SAMPLES else _KEPT_SAMPLES // len(np.unique(labels))
-    kept = np.sort(Reservoir(cap, seed).contenders(np.arange(len(samples)), labels))
-    return KeptSamples(samples.values[kept], labels[kept], folds[kept])
+        own = samples.with_legend(model.legend) if isinstance(samples.target, Classes) else samples
+        strata, folds = own.strata(), assign_folds(samples, DEFAULT_FOLDS, model.method.seed)
+    rows = _kept_rows(samples, strata, model.method.seed)
+    return KeptSamples(samples.values[rows], strata[rows], folds[rows])
 
 
-def _announce_search(search: Search | None, progress: Progress) -> None:
-    if search is None:
-        progress.warn("No search was made: it needs labels, settings to try, and three folds.")
-    else:
-        choice = as_parameters(search.best)
-        tried = counted(len(search.candidates), "candidate")
-        progress.log(f"Of {tried} the search chose {choice or 'the settings as given'}.")
-
-
-def _announce_validation(validation: Validation | None, noun: str, progress: Progress) -> None:
-    if validation is None:
-        progress.warn(f"Accuracy cannot be measured: no class has a second {noun} to hold out.")
-        return
-    if validation.not_held_out:
-        progress.warn(
-            f"Not validated, for want of a second {noun}: {listed(validation.not_held_out)}."
-        )
-    matrix = validation.matrix
-    progress.log(
-        f"Accuracy on held-out {noun}s: {percent(matrix.overall)} overall, "
-        f"{percent(matrix.balanced)} balanced, in {len(validation.fold_accuracies)} folds."
-    )
-    if validation.auc is not None:
-        progress.log(f"The area under their ROC curve (AUC) is {validation.auc:.3f}.")
+def _kept_rows(samples: Samples, strata: np.ndarray, seed: int) -> np.ndarray:
+    count = len(samples)
+    cap = count if count <= _KEPT_SAMPLES else _KEPT_SAMPLES // len(np.unique(strata))
+    return np.sort(Reservoir(cap, seed).contenders(np.arange(count), strata))

@@ -8,7 +8,7 @@ import numpy as np
 
 from synthetic import write_raster
 from terraglass.core.maps.evaluation import EncodedCells, evaluate
-from terraglass.core.maps.outputs import classification_products
+from terraglass.core.maps.outputs import make_products
 from terraglass.core.models.model_file import write_model
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.source import Raster
@@ -47,7 +47,7 @@ def small_model(classifier, scene):
 def predictions(model, values, names=("output", "probabilities"), epoch=None):
     """For values (inputs, cells): each product as (bands, cells)."""
     cells = Cells(values[:, None], np.ones((1, values.shape[1]), dtype=bool))
-    products = classification_products(model, epoch, names)
+    products = make_products(model, epoch, names)
     return [result[:, 0] for result in evaluate(products, EncodedCells(model.encoding, cells))]
 
 

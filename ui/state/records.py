@@ -81,7 +81,7 @@ class Run:
     stack: Stack | None = None  # None while those are missing from the project
     samples: Samples | None = None  # what it was trained on; None for one read from a file
     validation: Validation | None = None
-    branched_at: int | None = None  # the epoch of an earlier run from which it went on
+    branched_at: float | None = None  # the epoch of an earlier run from which it went on
     kept: bool = True  # False for a run that the next stroke's retraining replaces
     rasters: tuple[Raster, ...] = ()  # its layers as they were when the stack was opened
     fingerprint: Fingerprint | None = None  # None for a model that was trained elsewhere

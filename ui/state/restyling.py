@@ -40,6 +40,6 @@ def restyled_validation(validation: Validation, changes: ClassChanges) -> Valida
     names = dict(zip(old.names, legend.names))
     return replace(
         validation,
-        matrix=replace(validation.matrix, legend=legend),
+        scores=replace(validation.matrix, legend=legend),
         not_held_out=[names.get(name, name) for name in validation.not_held_out],
     )

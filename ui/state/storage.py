@@ -127,7 +127,7 @@ def _describe_validation(validation: Validation) -> dict[str, Any]:
     return {
         "legend": asdict(matrix.legend),
         "counts": [*matrix.counts.tolist(), matrix.rejected.tolist()],
-        "folds": list(validation.fold_accuracies),
+        "folds": list(validation.fold_scores),
         "not_held_out": list(validation.not_held_out),
     }
 

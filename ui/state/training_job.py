@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,6 @@ from qgis.core import QgsTask
 
 from ...algorithms.job import thread_limit
 from ...algorithms.resources import tr
-from ...core.base.defaults import DEFAULT_FOLDS
 from ...core.base.errors import CancelledError, InputError
 from ...core.base.progress import Progress
 from ...core.methods.base import Method
@@ -23,8 +22,8 @@ from ...core.rasters.stack import Stack
 from ...core.samples.from_areas import sample_areas
 from ...core.samples.from_rasters import sample_scene
 from ...core.samples.samples import Samples
-from ...core.validation.cross_validation import Validation, assign_folds, cross_validate
-from ...core.validation.training import falls_short, train_stepwise
+from ...core.validation.cross_validation import Validation
+from ...core.validation.training import TrainingRun
 from .memory import memory_returned
 from .project_layers import FrozenAreas
 from .records import Fingerprint
@@ -48,7 +47,7 @@ class TrainingJob:
     fingerprint: Fingerprint | None = None
     model: Model | None = None  # the newest
     validation: Validation | None = None
-    validating: bool = False
+    _run: TrainingRun | None = None
     complete: bool = False
     error: Exception | None = None
     warnings: list[str] = field(default_factory=list)
@@ -81,18 +80,18 @@ class TrainingJob:
             thread_limit(),
         )
         self.samples = samples = self._samples(progress.part(0, 0.05))
-        fitting = progress.part(0.05, 0.3)
-        yield from train_stepwise(self.classifier, self.stack, samples, fitting, self.resume)
-        if samples.labels is not None:
-            self.validating = True
-            self.validation = self._validate(samples, progress.part(0.3, 1))
+        self._run = run = TrainingRun(
+            self.classifier,
+            replace(samples, stack=self.stack),
+            resume=self.resume,
+            progress=progress.part(0.05, 1),
+        )
+        yield from run
+        self.validation = run.result.validation
 
-    def _validate(self, samples: Samples, progress: Progress) -> Validation | None:
-        folds = assign_folds(samples, DEFAULT_FOLDS, self.classifier.seed)
-        validation = cross_validate(self.classifier, samples, folds, progress)
-        if self.resume and self.model and falls_short(self.model, samples, validation, progress):
-            return None
-        return validation
+    @property
+    def validating(self) -> bool:
+        return self._run is not None and self._run.validating
 
     def _samples(self, progress: Progress) -> Samples:
         samples = self.source

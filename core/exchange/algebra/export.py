@@ -26,7 +26,7 @@ _WEIGHTS = limits.Limit("weights to write out", 200_000)
 def map_algebra(
     model: Model,
     dialect: str,
-    epoch: int | None = None,
+    epoch: float | None = None,
     *,
     as_python: bool = False,
     stack: Stack | None = None,

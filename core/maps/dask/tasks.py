@@ -25,14 +25,14 @@ from ...rasters.grid import Window
 from ...rasters.source import Raster, Source
 from ...rasters.stack import Stack
 from ..mapping import WindowJob
-from ..outputs import classification_products
+from ..outputs import make_products
 
 Answer = tuple[list[bytes], dict[Any, int]]
 _PREPARING = threading.Lock()
 
 
 def write_order(
-    model: Model, epoch: int | None, stack: Stack, outputs: Sequence[str]
+    model: Model, epoch: float | None, stack: Stack, outputs: Sequence[str], level: float
 ) -> tuple[bytes, str]:
     """The model with just the snapshots in use, and the description of the job."""
     content = io.BytesIO()
@@ -41,6 +41,7 @@ def write_order(
     description = {
         "run": uuid.uuid4().hex,  # so that no worker reuses an earlier run's open files
         "epoch": epoch,
+        "level": level,
         "outputs": list(outputs),
         "rasters": [source.raster.as_json() for source in stack.given],
         "chosen": [(position, band.kind) for position, band in zip(stack.chosen, stack.bands)],
@@ -85,7 +86,7 @@ def _prepare(content: bytes, description: str) -> WindowJob:
     )
     if list(stack.grid.window.shape) != order["size"]:
         raise InputError("The rasters at those paths are not the same as on this machine.")
-    products = classification_products(model, order["epoch"], order["outputs"])
+    products = make_products(model, order["epoch"], order["outputs"], level=order["level"])
     return WindowJob(with_recipe(stack, model.recipe), model.encoding, products)
 
 

@@ -19,7 +19,7 @@ def mapped(model, stack):
 @pytest.mark.parametrize("scaling", ["Standard", "Min-max", "None"])
 def test_it_follows_the_published_definition_under_any_scaling(scene, scaling):
     model = scene.model(METHODS["mlp"](scaling=scaling, epochs=5))
-    values, _, folds = model.samples
+    values, folds = model.samples.values, model.samples.folds
     scales = Dissimilarity(model).weights / values.std(axis=0)
     between = cdist(values * scales, values * scales)
     own = np.where(folds != folds[:, None], between, np.inf).min(axis=1)

@@ -52,5 +52,5 @@ def test_a_search_passes_over_a_candidate_that_cannot_hold_the_classes(scene):
     """A map of 8 × 8 units is among the candidates."""
     samples = table_samples(*clouds(classes=65, inputs=4, size=3)[:2])
     search = train(SOM(epochs=1), scene.stack(), samples, folds=3, search=True).search
-    assert {"rows": 12, "columns": 12} in search.candidates
-    assert {"rows": 8, "columns": 8} not in search.candidates
+    assert "ROWS = 12, COLUMNS = 12" in search.titles
+    assert "ROWS = 8, COLUMNS = 8" not in search.titles

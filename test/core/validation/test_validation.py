@@ -12,7 +12,10 @@ from terraglass.core.reports.training import training_report
 from terraglass.core.samples.samples import Samples
 from terraglass.core.targets.legend import numbered_legend
 from terraglass.core.targets.target import Classes
-from terraglass.core.validation import cross_validation as validation
+from terraglass.core.validation.cross_validation import cross_validate
+from terraglass.core.validation.folds import Candidate, assign_folds
+from terraglass.core.validation.held_out import HeldOut
+from terraglass.core.validation.search import search_settings
 from terraglass.core.validation.training import train
 
 
@@ -28,8 +31,8 @@ def meaningless_areas():
 
 def test_holding_out_areas_shows_what_holding_out_cells_hides():
     def accuracy(samples):
-        folds = validation.assign_folds(samples, 5, 0)
-        return validation.cross_validate(MLP(epochs=80), samples, folds).matrix.overall
+        folds = assign_folds(samples, 5, 0)
+        return cross_validate(Candidate(MLP(epochs=80), samples), folds).matrix.overall
 
     samples = meaningless_areas()
     assert accuracy(samples) < 0.6
@@ -39,17 +42,23 @@ def test_holding_out_areas_shows_what_holding_out_cells_hides():
 def test_a_folds_settings_are_chosen_without_it(monkeypatch):
     """One candidate is perfect on fold 0 alone, and no other fold may profit or suffer unfairly."""
     samples = meaningless_areas()
-    folds = validation.assign_folds(samples, 5, 0)
+    folds = assign_folds(samples, 5, 0)
 
-    def predict(classifier, samples, held_out, *rest):
-        right = folds == 0 if classifier.hidden == "10" else samples.groups % 10 == 0
-        return np.where(right, samples.labels, 1 - samples.labels)[held_out]
+    def predict(method, unseen, *rest):
+        in_fold_0 = np.isin(unseen.groups, samples.groups[folds == 0])
+        right = in_fold_0 if method.hidden == "10" else unseen.groups % 10 == 0
+        found = HeldOut.blank(unseen)
+        found.predicted[:] = np.where(right, unseen.labels, 1 - unseen.labels)
+        return found
 
-    monkeypatch.setattr(validation, "predict_held_out", predict)
-    search = validation.search_settings(MLP(), samples, folds)
-    assert search.best == {"hidden": "10"}
-    assert search.best_without_fold[0] == 0
-    assert validation.cross_validate(MLP(), samples, folds, search=search).matrix.overall < 0.1
+    monkeypatch.setattr(Candidate, "fit_on", lambda candidate, *rest: candidate.method)
+    for module in ("search", "cross_validation"):
+        monkeypatch.setattr(f"terraglass.core.validation.{module}.predict_at", predict)
+    given = Candidate(MLP(), samples)
+    search = search_settings(given, folds)
+    assert search.best.method.hidden == "10"
+    assert search.chosen_without(0).method is given.method
+    assert cross_validate(given, folds, chosen_without=search.chosen_without).matrix.overall < 0.1
 
 
 def test_a_class_with_one_area_trains_and_is_named_as_not_validated(scene):

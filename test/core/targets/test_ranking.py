@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from terraglass.core.validation.ranking import area_under_roc
+from terraglass.core.targets.ranking import area_under_roc
 
 
 @pytest.mark.parametrize("seed", range(5))

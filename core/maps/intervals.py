@@ -1,0 +1,105 @@
+"""Prediction intervals for any method, by normalised conformal prediction (Lei et al. 2018).
+
+Each held-out error is divided by the spread that was to be expected for it. The quantiles of those
+ratios, times a cell's own expected spread, give its bounds. The expected spread follows the errors
+made at that predicted value, and grows with the cell's distance from the training samples.
+"""
+
+from __future__ import annotations
+
+from typing import cast
+
+import numpy as np
+
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..methods.predictor import Predictor
+from ..models.model import Model
+from ..targets.target import Quantity
+from .applicability import Dissimilarity
+from .evaluation import Chunk
+from .products import Values
+
+_MOST_BINS, _FEWEST_IN_A_BIN = 6, 80
+_LEAST_SPREAD = 0.25  # of the mean error, so that a run of lucky hits claims no certainty
+_USUAL_DISTANCES = 0.9  # the share of held-out samples at which the spread has grown by √2
+
+
+class ErrorModel:
+    """The held-out errors of a quantity, from which bounds follow. Values are encoded."""
+
+    def __init__(self, observed: np.ndarray, predicted: np.ndarray, distances: np.ndarray) -> None:
+        self._usual_distance = max(float(np.quantile(distances, _USUAL_DISTANCES)), 0.5)
+        sizes = np.abs(observed - predicted) / self._growth(distances)
+        count = int(np.clip(len(observed) // _FEWEST_IN_A_BIN, 1, _MOST_BINS))
+        bins = np.array_split(np.argsort(predicted, kind="stable"), count)
+        self._levels = np.array([np.median(predicted[rows]) for rows in bins])
+        least = max(_LEAST_SPREAD * sizes.mean(), 1e-9)
+        self._spreads = np.array([max(sizes[rows].mean(), least) for rows in bins])
+        self._ratios = np.sort((observed - predicted) / self._spread(predicted, distances))
+
+    @property
+    def highest_level(self) -> float:
+        """Return the highest level that so few errors can support."""
+        return 1 - 2 / (len(self._ratios) + 1)
+
+    def bounds(self, predicted: np.ndarray, distances: np.ndarray, level: float) -> np.ndarray:
+        """Return (2, cells): the lower and the upper bound, which always enclose the prediction."""
+        count = len(self._ratios)
+        # Of n errors, a new one falls below the kth with a chance of k / (n + 1).
+        ranks = np.array([1 - level, 1 + level]) / 2 * (count + 1) - 1
+        low, high = np.interp(ranks, np.arange(count), self._ratios)
+        return predicted + np.outer([min(low, 0), max(high, 0)], self._spread(predicted, distances))
+
+    def _growth(self, distances: np.ndarray) -> np.ndarray:
+        return np.hypot(1, distances / self._usual_distance)
+
+    def _spread(self, predicted: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        return np.interp(predicted, self._levels, self._spreads) * self._growth(distances)
+
+
+class Intervals:
+    """A model's error model, and the distances that it needs."""
+
+    def __init__(self, model: Model, progress: Progress = SILENT) -> None:
+        if not has_intervals(model) or model.samples is None:
+            raise InputError(
+                "This model has no intervals, because they come from held-out samples. Train it "
+                "with FOLDS of 2 or more, on samples in several groups."
+            )
+        self.dissimilarity = Dissimilarity(model, progress)
+        held_out = cast(np.ndarray, model.samples.held_out)
+        table = np.column_stack([held_out, np.nan_to_num(self.dissimilarity.held_out)])
+        self.errors = ErrorModel(*table[np.isfinite(table).all(axis=1)].T)
+
+
+class Bound(Values):
+    """The lower or the upper end of the interval that holds the true value at `level`."""
+
+    def __init__(
+        self,
+        predictor: Predictor,
+        quantity: Quantity,
+        intervals: Intervals,
+        level: float,
+        side: int,
+    ) -> None:
+        """`side` is 0 for the lower bound, and 1 for the upper."""
+        if level > intervals.errors.highest_level:
+            raise InputError(
+                f"Too few samples were held out for intervals at a LEVEL of {level:g}. That needs "
+                f"{round(2 / (1 - level)) - 1}. Lower LEVEL, or add samples."
+            )
+        name = f"{quantity.name}, {('lower', 'upper')[side]} {100 * level:g} % bound"
+        super().__init__(predictor, quantity, name)
+        self._intervals, self._level, self._side = intervals, level, side
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        predicted = chunk.values(self.predictor)[0]
+        distances = chunk.values(self._intervals.dissimilarity).ravel()
+        bounds = self._intervals.errors.bounds(predicted, distances, self._level)
+        return self._quantity.decode(bounds[self._side])
+
+
+def has_intervals(model: Model) -> bool:
+    return model.samples is not None and model.samples.held_out is not None

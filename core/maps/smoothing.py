@@ -1,0 +1,101 @@
+"""Edge-aware smoothing of probabilities or values: the guided filter of He, Sun and Tang (2013).
+
+Within each square, a plane is replaced by its best straight-line fit to a guide image. Where the
+guide is flat, that is a plain mean. Where the guide has an edge, the result keeps it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ..base.errors import InputError
+from ..inputs.filters import box_sum, box_weights, trim, zero_filled
+from ..methods.predictor import Predictor
+from ..models.model import Model
+from ..rasters.bands import Kind
+
+# The guide's variance, as a share of that over the scene, below which a square counts as flat.
+FLATNESS = 0.3
+_FLOAT = np.dtype(np.float32)
+_LARGEST_GUIDE = 30  # deviations; the square of a wild value would swamp float32
+
+
+def guided_filter(
+    planes: Iterable[np.ndarray], guide: np.ndarray, valid: np.ndarray, radius: int
+) -> Iterator[np.ndarray]:
+    """Yield each plane smoothed, without a margin of 2 * `radius` cells on every side.
+
+    `guide` has a variance of about 1 over the scene. Cells that are not `valid` have no vote, and
+    the planes must hold 0 there. Planes that sum to one still do, but may dip below 0.
+    """
+    guide = zero_filled(np.clip(guide, -_LARGEST_GUIDE, _LARGEST_GUIDE), valid, _FLOAT)
+    inner = trim(valid, radius)
+    weights, inner_weights = (box_weights(own, [radius], _FLOAT)[0] for own in (valid, inner))
+    # Squares around cells that are not valid have no vote in the second mean.
+    weights = weights if inner.all() else weights * inner
+    centre = box_sum(guide, radius) * weights
+    gain = 1 / (box_sum(guide * guide, radius) * weights - centre * centre + np.float32(FLATNESS))
+    for plane in planes:
+        mean = box_sum(plane, radius) * weights
+        slope = box_sum(plane * guide, radius) * weights
+        slope -= mean * centre
+        slope *= gain
+        mean -= slope * centre
+        smoothed = box_sum(slope, radius) * trim(guide, 2 * radius)
+        smoothed += box_sum(mean, radius)
+        smoothed *= inner_weights
+        yield smoothed
+
+
+def first_component(table: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return (weights, offset) that turn rows of a table into their first principal component.
+
+    The columns are standardised first, and the component has a mean of 0 and a variance of 1.
+    """
+    centres, spreads = table.mean(axis=0, dtype=float), table.std(axis=0, dtype=float)
+    factors = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0)
+    standard = (table - centres) * factors
+    variances, axes = np.linalg.eigh(standard.T @ standard / len(table))
+    weights = axes[:, -1] * factors / np.sqrt(max(variances[-1], 1e-12))
+    return weights, float(-weights @ centres)
+
+
+class Smoothed(Predictor):
+    """A predictor whose outputs `evaluate` smooths before any product sees them.
+
+    The guide is the first principal component of the layers' bands among the training samples.
+    """
+
+    def __init__(self, model: Model, predictor: Predictor) -> None:
+        if model.samples is None:
+            raise InputError(
+                "This model keeps no training samples, which smoothing needs to find edges. "
+                "Classify without SMOOTH, and then use Smooth map."
+            )
+        self.unsmoothed, self.target, self.radius = predictor, model.target, model.smooth
+        self.chunk, self.class_count = predictor.chunk, len(model.target.output_names)
+        encoding, bands = model.encoding, model.layer_bands
+        measured = [at for at, band in enumerate(bands) if band.kind is Kind.CONTINUOUS]
+        self._rows = np.flatnonzero(np.isin(encoding.feature_inputs, measured or range(len(bands))))
+        features = encoding.encode_rows(model.samples.values)[:, self._rows]
+        weights, self._offset = first_component(features)
+        self._weights = weights.astype(np.float32)
+
+    @property
+    def margin(self) -> int:
+        """Return the cells that smoothing needs on every side."""
+        return 2 * self.radius
+
+    def guide(self, features: np.ndarray) -> np.ndarray:
+        """Return the guide's value for features (features, cells)."""
+        guide = np.full(features.shape[1], self._offset, np.float32)
+        for row, weight in zip(self._rows, self._weights):  # BLAS would round by the chunk's size
+            guide += weight * features[row]
+        return guide
+
+
+def smoothed(model: Model, predictor: Predictor) -> Predictor:
+    """Return the predictor with the model's smoothing, if the model has any."""
+    return Smoothed(model, predictor) if model.smooth else predictor

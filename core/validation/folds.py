@@ -1,0 +1,72 @@
+"""Splitting samples into folds, and training a model without some of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.progress import SILENT, Progress
+from ..inputs.stack import recipe_of
+from ..methods.base import Method
+from ..models.fitting import fit
+from ..models.model import KeptSamples, Model
+from ..samples.folds import ALWAYS_TRAIN, grouped_folds
+from ..samples.samples import Samples
+from ..targets.target import Classes
+from .separation import training_mask
+
+
+class Candidate(NamedTuple):
+    """One way to make a model: a method, the samples with the inputs to use, and smoothing."""
+
+    method: Method
+    samples: Samples
+    smooth: int = 0
+
+    def fit_on(self, rows: np.ndarray, progress: Progress = SILENT) -> Model:
+        """Return a model for scoring, trained on the samples that `rows` picks."""
+        samples = self.samples.subset(rows)
+        model = fit(self.method, samples, progress.quiet())
+        # Smoothing takes its guide from the inputs' values, and needs no labels.
+        unknown = np.full(len(samples), -1)
+        kept = KeptSamples(samples.values, unknown, unknown)
+        return replace(with_sources(model, samples), samples=kept, smooth=self.smooth)
+
+
+def with_sources(model: Model, samples: Samples) -> Model:
+    """Return the model with the record of the rasters and the recipe behind its samples."""
+    stack = samples.stack
+    if stack is None:
+        return model
+    return replace(
+        model,
+        offered=stack.offered,
+        chosen=stack.chosen,
+        grid_band=stack.grid_band,
+        recipe=recipe_of(stack),
+    )
+
+
+def assign_folds(samples: Samples, count: int, seed: int) -> np.ndarray:
+    """Return each sample's fold. Groups stay whole, and every stratum is spread over the folds."""
+    folds = grouped_folds(samples.strata(), samples.groups, count, seed)
+    if isinstance(samples.target, Classes) or not (folds == ALWAYS_TRAIN).any():
+        return folds
+    # Only a class is lost if its single group is held out. Other strata need no such care.
+    return grouped_folds(np.zeros(len(samples), int), samples.groups, count, seed)
+
+
+def usable_folds(samples: Samples, folds: np.ndarray, smooth: int = 0) -> list[int]:
+    """Return the folds that hold samples, and leave enough to train on."""
+    return [it for it in np.unique(folds).tolist() if can_hold_out(samples, folds, [it], smooth)]
+
+
+def can_hold_out(samples: Samples, folds: np.ndarray, chosen: Sequence[int], smooth: int) -> bool:
+    """Return whether the samples outside these folds still have two different labels."""
+    if ALWAYS_TRAIN in chosen:
+        return False
+    rest = samples.supervised()[0][training_mask(samples, np.isin(folds, chosen), smooth)]
+    return bool((rest != rest[:1]).any())

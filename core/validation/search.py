@@ -1,0 +1,157 @@
+"""Choosing settings or inputs by nested cross-validation, which does not mark its own work."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Callable
+
+import numpy as np
+
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.settings import as_parameters
+from ..inputs.stack import recipe_of
+from ..methods.base import Method
+from ..samples.samples import Samples
+from ..targets.target import Classes
+from .folds import Candidate, can_hold_out, usable_folds
+from .held_out import predict_at
+from .separation import training_mask
+
+_LEAST_GAIN = 0.002  # in accuracy or R², for which another input is taken
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """What was tried and chosen. The scores are for choosing, and are not to be quoted."""
+
+    titles: Sequence[str]  # of the settings that were tried, or of the inputs as they were added
+    scores: np.ndarray
+    best: Candidate
+    choice: str  # the best, in words
+    chosen_without: Callable[[int], Candidate]  # for each fold, the best on the other folds
+
+
+class _Trials:
+    """Scores of candidates with one fold set aside, from models that leave out two folds.
+
+    Such a model is scored on each of its two folds for the other's choice, which halves the fits.
+    """
+
+    def __init__(self, given: Candidate, folds: np.ndarray) -> None:
+        self._folds, self._samples = folds, given.samples
+        self.usable = usable_folds(given.samples, folds, given.smooth)
+        pairs = combinations(self.usable, 2) if len(self.usable) > 2 else ()
+        self.pairs = [it for it in pairs if can_hold_out(given.samples, folds, it, given.smooth)]
+        self._predicted: dict[tuple[object, tuple[int, int]], np.ndarray] = {}
+
+    def score(
+        self, key: object, candidate: Candidate, without: int | None, progress: Progress
+    ) -> float:
+        """Return the score on the folds other than `without`. `key` stands for the candidate."""
+        labels, target = self._samples.supervised()
+        pairs = [pair for pair in self.pairs if without in (None, *pair)]
+        rows, predicted = [], []
+        for index, pair in enumerate(pairs):
+            held_out = np.isin(self._folds, pair)
+            if (key, pair) not in self._predicted:
+                trained = training_mask(candidate.samples, held_out, candidate.smooth)
+                model = candidate.fit_on(trained, progress.step(index, len(pairs)))
+                found = predict_at(model, candidate.samples.subset(held_out), progress.part(1, 1))
+                self._predicted[key, pair] = found.predicted
+            scored = self._folds[held_out] != without
+            rows.append(np.flatnonzero(held_out)[scored])
+            predicted.append(self._predicted[key, pair][scored])
+        if not pairs:
+            return 0.0
+        own = np.concatenate(rows)
+        return target.score(
+            np.concatenate(predicted), labels[own], self._samples.weights[own]
+        ).overall
+
+
+def search_settings(
+    given: Candidate, folds: np.ndarray, progress: Progress = SILENT
+) -> Search | None:
+    """Try the method's other settings. None if it has none, or the folds are too few."""
+    samples, own = given.samples, given.method.checked_settings()
+    classes = len(samples.target.legend) if isinstance(samples.target, Classes) else 0
+    others = [
+        it
+        for it in map(given.method.changed, given.method.candidates())
+        if it.checked_settings() != own
+    ]
+    methods = [given.method, *(it for it in others if it.most_classes >= classes)]
+    candidates, trials = [given._replace(method=it) for it in methods], _Trials(given, folds)
+    if len(candidates) == 1 or not trials.pairs:
+        return None
+
+    def scores(without: int | None) -> np.ndarray:
+        steps = [progress.step(index, len(methods)) for index in range(len(methods))]
+        return np.array([trials.score(i, it, without, steps[i]) for i, it in enumerate(candidates)])
+
+    overall = scores(None)
+    titles, best = [_changes(given.method, it) for it in methods], int(overall.argmax())
+    choices = {fold: candidates[int(scores(fold).argmax())] for fold in trials.usable}
+    return Search(titles, overall, candidates[best], titles[best], choices.__getitem__)
+
+
+def select_inputs(
+    given: Candidate, folds: np.ndarray, progress: Progress = SILENT
+) -> Search | None:
+    """Add the input that helps most, until none helps. None if the folds are too few."""
+    samples, trials = given.samples, _Trials(given, folds)
+    if samples.stack and recipe_of(samples.stack).derivations:
+        raise InputError(
+            "Inputs cannot be selected among derived bands. Write those with Derive inputs "
+            "(derive_inputs), and give its result as a raster."
+        )
+    if not trials.pairs:
+        return None
+    # Smoothing would have every trial read the rasters again.
+    plain = Candidate(given.method, replace(samples, stack=None))
+
+    def forward(without: int | None, step: Progress) -> tuple[list[int], list[float]]:
+        def score(columns: list[int]) -> float:
+            candidate = plain._replace(samples=with_inputs(plain.samples, columns))
+            return trials.score(frozenset(columns), candidate, without, step.part(0, 0))
+
+        taken: list[int] = []
+        scores = [-np.inf]
+        while left := [column for column in range(len(samples.bands)) if column not in taken]:
+            step.advance(1 - 0.7 ** len(taken))
+            found = [score([*taken, column]) for column in left]
+            # One input alone may say nothing that two say together, so a second is always taken.
+            if len(taken) > 1 and max(found) < scores[-1] + _LEAST_GAIN:
+                break
+            taken.append(left[int(np.argmax(found))])
+            scores.append(max(found))
+        return taken, scores[1:]
+
+    asides: list[int | None] = [None, *trials.usable]
+    paths = {it: forward(it, progress.step(index, len(asides))) for index, it in enumerate(asides)}
+    choices = {it: given._replace(samples=with_inputs(samples, paths[it][0])) for it in asides}
+    names = [samples.bands[column].name for column in paths[None][0]]
+    titles = [f"+ {name}" for name in names]
+    return Search(
+        titles, np.array(paths[None][1]), choices[None], ", ".join(names), choices.__getitem__
+    )
+
+
+def with_inputs(samples: Samples, columns: Sequence[int]) -> Samples:
+    """Return the samples with only these inputs, in their first order."""
+    columns = sorted(columns)
+    return replace(
+        samples,
+        bands=tuple(samples.bands[column] for column in columns),
+        values=samples.values[:, columns],
+        stack=samples.stack and samples.stack.subset(columns),
+    )
+
+
+def _changes(given: Method, other: Method) -> str:
+    own, found = given.checked_settings(), other.checked_settings()
+    changed = {name: value for name, value in found.items() if value != own.get(name)}
+    return as_parameters(changed) or "the settings as given"

@@ -1,0 +1,54 @@
+"""How far held-out samples lie from training samples, and the buffer that keeps them apart."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..inputs.stack import recipe_of
+from ..rasters.grid import spatial_reference
+from ..samples.samples import Samples
+
+
+def buffer_cells(samples: Samples, smooth: int) -> int:
+    """Return how far a cell's prediction reaches into its neighbours, in cells."""
+    return max(recipe_of(samples.stack).margin, 2 * smooth) if samples.stack else 0
+
+
+def training_mask(samples: Samples, held_out: np.ndarray, smooth: int = 0) -> np.ndarray:
+    """Return which samples may train: those not held out, nor within the buffer of one that is.
+
+    Nearer ones share their neighbourhood with a held-out sample, and would give its label away.
+    """
+    mask, reach = ~held_out, buffer_cells(samples, smooth)
+    if reach and samples.stack and samples.positions is not None:
+        cells = np.floor(np.column_stack(samples.stack.grid.to_cells(*samples.positions.T)))
+        mask[mask] = nearest_distances(cells[mask], cells[held_out], np.inf) > reach
+    return mask
+
+
+def nearest_distances(points: np.ndarray, others: np.ndarray, norm: float = 2) -> np.ndarray:
+    """Return the distance from each of `points` to the nearest of `others`."""
+    from scipy.spatial import cKDTree
+
+    return cKDTree(others, balanced_tree=False).query(points, p=norm)[0]
+
+
+def in_metres(positions: np.ndarray, crs: str) -> np.ndarray:
+    """Return points whose distances are metres. Without a CRS, coordinates count as metres."""
+    reference = spatial_reference(crs) if crs else None
+    if reference is None or not reference.IsGeographic():
+        return positions * (reference.GetLinearUnits() if reference else 1)
+    longitude, latitude = positions.T * reference.GetAngularUnits()
+    from_axis = np.cos(latitude)
+    axes = [from_axis * np.cos(longitude), from_axis * np.sin(longitude), np.sin(latitude)]
+    return reference.GetSemiMajor() * np.column_stack(axes)
+
+
+def distances_to_training(
+    samples: Samples, held_out: np.ndarray, trained: np.ndarray
+) -> np.ndarray:
+    """Return the metres from each held-out sample to the nearest that trained; NaN if unplaced."""
+    if samples.positions is None:
+        return np.full(np.count_nonzero(held_out), np.nan)
+    points = in_metres(samples.positions, samples.crs)
+    return nearest_distances(points[held_out], points[trained])
