@@ -13,17 +13,21 @@ from qgis.core import (
     QgsProcessingFeatureSource,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 from ..core.base.errors import InputError
 from ..core.base.progress import SILENT, Progress
 from ..core.base.wording import listed
 from ..core.rasters.access import gdal_errors
-from ..core.samples.areas import Areas, own_fields
+from ..core.samples.areas import Areas, areas_in
+from ..core.samples.layers import Features
 from .layers import Styles, crs_of, plain_value
+
+_PLAIN = (int, float, str)
 
 
 def vector_styles(layer: QgsVectorLayer, class_field: str) -> Styles:
-    """Names and colours from a style that is categorised on the class field."""
+    """Return names and colours from a style that is categorised on the class field."""
     renderer = layer.renderer()
     if not isinstance(renderer, QgsCategorizedSymbolRenderer):
         return {}
@@ -39,6 +43,31 @@ def vector_styles(layer: QgsVectorLayer, class_field: str) -> Styles:
     return styles
 
 
+class SourceLayer:
+    """The features that QGIS shows, as the core's `Layer`."""
+
+    def __init__(
+        self,
+        source: QgsFeatureSource,
+        crs: str,
+        context: QgsCoordinateTransformContext,
+        progress: Progress = SILENT,
+        unread: int = 0,
+    ) -> None:
+        """Wrap a source. Its features are moved to `crs`, unless either CRS is missing."""
+        self.name, self.fields = source.sourceName(), source.fields().names()
+        self.crs, self.unread = crs, unread
+        self._source, self._context, self._progress = source, context, progress
+
+    def read(self, names: Sequence[str]) -> Features:
+        """Return the features' WKB, their ids, and a column for each of these fields."""
+        ids: list[object] = []
+        geometries, columns = read_features(
+            self._source, names, self.crs, self._context, self._progress, ids
+        )
+        return geometries, ids, columns
+
+
 def areas_of(
     source: QgsFeatureSource,
     class_field: str,
@@ -46,17 +75,27 @@ def areas_of(
     context: QgsCoordinateTransformContext,
     styles: Styles | None = None,
     progress: Progress = SILENT,
+    unread: int = 0,
 ) -> Areas:
-    """The features that QGIS shows, in `crs`. Lacking either CRS, they stay as they are."""
-    names = source.fields().names()
+    """Return the features that QGIS shows, in `crs`. Without either CRS, they stay as they are."""
+    layer = SourceLayer(source, crs, context, progress, unread)
     if not class_field:
-        raise InputError(f"Choose a class field of “{source.sourceName()}”: {listed(names)}.")
-    own, ids = own_fields(names), list[object]()
-    geometries, (labels, *columns) = read_features(
-        source, [class_field, *own], crs, context, progress, ids
-    )
-    subject = f"The field “{class_field}” of “{source.sourceName()}”"
-    return Areas.from_columns(geometries, ids, labels, dict(zip(own, columns)), subject, styles)
+        raise InputError(f"Choose a class field of “{layer.name}”: {listed(layer.fields)}.")
+    return areas_in(layer, class_field, styles=styles)
+
+
+def unread_rows(layer: QgsVectorLayer) -> int:
+    """Return how many rows a delimited text layer dropped because of their coordinates."""
+    if layer.providerType() != "delimitedtext" or not layer.isSpatial():
+        return 0
+    url = QUrl.fromEncoded(layer.source().encode())
+    query = QUrlQuery(url)
+    for key in ("xField", "yField", "zField", "mField", "wktField", "geomType", "spatialIndex"):
+        query.removeAllQueryItems(key)
+    query.addQueryItem("geomType", "none")
+    url.setQuery(query)
+    rows = QgsVectorLayer(bytes(url.toEncoded()).decode(), "rows", "delimitedtext")
+    return max(rows.featureCount() - layer.featureCount(), 0) if rows.isValid() else 0
 
 
 def read_features(
@@ -67,7 +106,7 @@ def read_features(
     progress: Progress = SILENT,
     ids: list[object] | None = None,
 ) -> tuple[list[bytes], list[list[object]]]:
-    """WKB in `crs`, and a column of plain values for each of the fields `names`. Fills `ids`."""
+    """Return WKB in `crs`, and a column of plain values for each field in `names`. Fill `ids`."""
     indices = [source.fields().lookupField(name) for name in names]
     if -1 in indices:
         raise InputError(
@@ -89,8 +128,10 @@ def read_features(
             geometries.append(bytes(feature.geometry().asWkb()))
             if ids is not None:
                 ids.append(feature.id())
+            attributes = feature.attributes()
             for column, index in zip(columns, indices):
-                column.append(plain_value(feature.attribute(index)))
+                value = attributes[index]
+                column.append(value if type(value) in _PLAIN else plain_value(value))
     return geometries, columns
 
 

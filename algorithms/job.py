@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,7 @@ from ..core.rasters.stack import Bounds
 from ..core.samples.areas import Areas
 from ..core.samples.vector_file import VectorFile
 from .destinations import table_name_of, vector_file_of
-from .features import areas_of, vector_styles
+from .features import SourceLayer, areas_of, unread_rows, vector_styles
 from .layers import Styles, crs_of, file_of, keep_crs, plain_value, raster_of, raster_styles
 from .loading import when_loaded
 
@@ -64,6 +65,7 @@ class Job:
         self.styles: dict[str, Styles] = {}  # by the name of a raster or a field parameter
         self.input_files: list[str] = []
         self._rasters: dict[str, list[Raster]] = {}
+        self._unread: dict[str, int] = {}  # by source: the rows that QGIS dropped
         self._raster_inputs: list[str] = []
         self._raster_outputs: list[Path] = []
         for definition in algorithm.parameterDefinitions():
@@ -134,9 +136,21 @@ class Job:
         return next(iter(self.rasters(name)), None)
 
     def areas(self, name: str, field: str, crs: str, progress: Progress) -> Areas:
-        """The features of parameter `name` in `crs`, labelled by the field in parameter `field`."""
+        """Return the features of `name` in `crs`, labelled by the field in parameter `field`."""
         transforms, styles = self.context.transformContext(), self.styles.get(field)
-        return areas_of(self.sources[name], self.text(field), crs, transforms, styles, progress)
+        source, unread = self.sources[name], self._unread[name]
+        return areas_of(source, self.text(field), crs, transforms, styles, progress, unread)
+
+    def layer(self, name: str, crs: str | None, progress: Progress) -> SourceLayer:
+        """Return the feature source `name` in `crs`, or with None in its own."""
+        source, transforms = self.sources[name], self.context.transformContext()
+        crs = source.sourceCrs().toWkt() if crs is None else crs
+        return SourceLayer(source, crs, transforms, progress, self._unread[name])
+
+    def fields(self, name: str) -> list[str]:
+        """Return the names in a parameter that takes several fields, or a text that lists them."""
+        names = [str(entry) for entry in _entries(self.parameters.get(name))]
+        return names if len(names) > 1 else re.findall("[^,;]+", "".join(names))
 
     def bounds(self, crs: str) -> Bounds | None:
         """EXTENT in `crs`."""
@@ -175,13 +189,18 @@ class Job:
     def _collect_source(self, name: str, source: QgsFeatureSource | None) -> None:
         if source is None:
             raise InputError(self.algorithm.invalidSourceError(self.parameters, name))
-        if source.wkbType() == QgsWkbTypes.Type.NoGeometry:
+        if source.wkbType() == QgsWkbTypes.Type.NoGeometry and name != "SAMPLES":
+            takes_tables = self.algorithm.parameterDefinition("SAMPLES") is not None
             raise InputError(
                 f"“{source.sourceName()}” is a table without geometry. Load a CSV file with Layer "
                 "> Add Layer > Add Delimited Text Layer, and choose its X and Y fields."
+                + " If it holds the inputs' values, give it as SAMPLES instead."
+                * takes_tables
             )
         self.sources[name], layer = source, self._vector_layer(name)
         self.input_files += [file_of(layer)] if layer else []
+        self._unread[name] = unread_rows(layer) if layer else 0
+        keep_crs(source.sourceCrs().toWkt())
 
     def _refuse_overwriting(self) -> None:
         """A database may hold an input and several outputs, as layers of different names."""

@@ -20,8 +20,9 @@ MISLABELLED = named(
         "Threshold for wrong labels",
         RATIO,
         "An area, or a point that stands alone, is rejected if it lies this many times nearer to "
-        "another class than to its own. The threshold rises by itself where classes overlap. "
-        "Lower rejects more; 0 turns the check off.",
+        "another class than to its own. The threshold rises by itself where classes overlap. For "
+        "a quantity, it is the distance beyond the values of similar samples, in units of their "
+        "range. Lower rejects more; 0 turns the check off.",
         0,
         1000,
         advanced=True,
@@ -68,7 +69,7 @@ class CleanSamples(Algorithm):
             *sample_parameters(GENEROUS_CAP),
             *map(shared.parameter_for, (MISLABELLED, CONFLICTS, OUTLIERS)),
             points_output(
-                "OUTPUT", "Kept samples", "A point a cell, with the class field “class”."
+                "OUTPUT", "Kept samples", "A point a cell, with the field “class” or “value”."
             ),
             points_output(
                 "REJECTED",
@@ -81,23 +82,20 @@ class CleanSamples(Algorithm):
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.advice.cleaning import clean_samples
         from ...core.advice.rejections import announce_verdicts, rejected_table
-        from ..sample_inputs import extraction_from
-        from ..stack_inputs import stack_from
+        from ..sample_inputs import tool_extraction
 
-        stack = stack_from(job)
-        cap, seed = job.setting(GENEROUS_CAP), job.setting(shared.SEED)
-        extraction = extraction_from(job, stack, cap, seed, job.progress.part(0, 0.25))
+        extraction = tool_extraction(job, job.progress.part(0, 0.25), GENEROUS_CAP)
         verdicts = clean_samples(
             extraction.samples,
-            extraction.in_areas(),
+            extraction.origins.area_numbers(),
             ratio=job.setting(MISLABELLED),
             conflicts=job.setting(CONFLICTS),
             outlier_factor=job.setting(OUTLIERS),
             progress=job.progress.part(0.25, 0.5),
         )
         announce_verdicts(extraction, verdicts, job.progress)
-        kept = extraction.table(stack, extraction.samples.subset(verdicts.kept))
+        kept = extraction.subset(verdicts.kept).table(extraction.scene_name())
         write_table(job, "OUTPUT", kept, job.progress.part(0.5, 0.95))
-        rejected = rejected_table(extraction, verdicts, stack)
+        rejected = rejected_table(extraction, verdicts)
         write_table(job, "REJECTED", rejected, job.progress.part(0.95, 1))
         return {}

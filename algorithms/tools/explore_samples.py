@@ -10,6 +10,8 @@ from ..sample_parameters import sample_parameters
 from ..vector_output import table_output, write_table
 
 if TYPE_CHECKING:
+    from ...core.samples.samples import Samples
+    from ...core.samples.table import Table
     from ..job import Job
 
 
@@ -21,7 +23,8 @@ class ExploreSamples(Algorithm):
         "Reports how the classes lie among the inputs, and names those likely to be confused. Use "
         "it before training, to see whether the classes can be told apart and which inputs help."
         "\n\nThe report has Jeffries-Matusita separability, class signatures, histograms, scatter "
-        "plots, correlations, and eigenvalues with their loadings."
+        "plots, correlations, and eigenvalues with their loadings. For a quantity, it shows the "
+        "distribution and how each input follows it."
     )
     keywords = (
         "separability",
@@ -40,31 +43,47 @@ class ExploreSamples(Algorithm):
             table_output(
                 "TABLE",
                 "Separability",
-                "Each pair of classes with its Jeffries-Matusita distance, from 0 to 2.",
+                "Each pair of classes with its Jeffries-Matusita distance, from 0 to 2, and how "
+                "often it is confused. For a quantity, each input's rank correlation.",
                 optional=True,
                 shown=False,
             ),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.advice.exploration import Exploration
-        from ...core.reports.exploration import exploration_report, separability_sentence
-        from ...core.samples.table import Table
-        from ..sample_inputs import samples_from
-        from ..stack_inputs import stack_from
+        from ..sample_inputs import tool_extraction
 
-        samples = samples_from(
-            job, stack_from(job), job.setting(shared.SEED), job.progress.part(0, 0.2)
-        )
-        found = Exploration(samples, job.progress.part(0.2, 0.3))
-        job.progress.log(separability_sentence(found))
-        report = exploration_report(found, job.progress.part(0.3, 1))
+        samples = tool_extraction(job, job.progress.part(0, 0.2)).samples
+        report, table = (_explore_classes if samples.legend else _explore_quantity)(job, samples)
         job.staging.write_text(job.outputs["REPORT"], report)
-        pairs, names = found.pairs(), found.legend.names
-        columns: dict[str, list[Any]] = {
-            "class_a": [names[first] for first, _ in pairs],
-            "class_b": [names[second] for _, second in pairs],
-            "distance": [found.separability[pair] for pair in pairs],
-        }
-        write_table(job, "TABLE", Table(columns, kinds={"distance": float}))
+        write_table(job, "TABLE", table)
         return {}
+
+
+def _explore_classes(job: Job, samples: Samples) -> tuple[str, Table]:
+    from ...core.advice.exploration import Exploration
+    from ...core.reports.exploration import exploration_report, separability_sentence
+    from ...core.samples.table import Table
+
+    found = Exploration(samples, job.progress.part(0.2, 0.4))
+    job.progress.log(separability_sentence(found))
+    pairs, names = found.pairs(), found.legend.names
+    columns: dict[str, list[Any]] = {
+        "class_a": [names[first] for first, _ in pairs],
+        "class_b": [names[second] for _, second in pairs],
+        "distance": [found.separability[pair] for pair in pairs],
+        "confused": [found.confusion[pair] for pair in pairs],
+    }
+    table = Table(columns, kinds={"distance": float, "confused": float})
+    return exploration_report(found, job.progress.part(0.4, 1)), table
+
+
+def _explore_quantity(job: Job, samples: Samples) -> tuple[str, Table]:
+    from ...core.reports.quantity_exploration import QuantityExploration, quantity_report
+    from ...core.samples.table import Table
+
+    found = QuantityExploration(samples)
+    job.progress.log(found.sentence())
+    names = [found.names[feature] for feature in found.order]
+    table = Table({"input": names, "spearman": found.correlations[found.order]})
+    return quantity_report(found, job.progress.part(0.4, 1)), table

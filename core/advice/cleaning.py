@@ -20,7 +20,8 @@ from ..methods.nearest import NearestSearch
 from ..rasters.bands import Kind
 from ..samples.reservoir import lottery_tickets
 from ..samples.samples import Samples
-from .mislabelling import area_centres, find_mislabelled
+from ..targets.target import Quantity
+from .mislabelling import area_centres, find_mislabelled, value_surprises
 
 _CLEAR_MAJORITY = 2 / 3
 _NEIGHBOURS = 20
@@ -37,7 +38,7 @@ class Fault(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    """One entry a sample."""
+    """What cleaning found, with one entry for each sample."""
 
     faults: np.ndarray
     rivals: np.ndarray  # the position of the class that it looks like, or -1
@@ -59,22 +60,34 @@ class Verdicts:
 
 def clean_samples(
     samples: Samples,
-    in_areas: np.ndarray,
+    areas: np.ndarray | None = None,
     *,
     ratio: float = RATIO,
     conflicts: bool = True,
     outlier_factor: float = OUTLIER_FACTOR,
     progress: Progress = SILENT,
 ) -> Verdicts:
-    """Samples `in_areas` are judged by whole groups, others one by one. A threshold of 0 is off."""
-    labels, legend = samples.labelled()
+    """Return a verdict on each sample of classes or of a quantity. A threshold of 0 is off.
+
+    Samples that share a number in `areas` are judged together, and those with -1 one by one.
+    """
     encoding = Encoding.fit(samples.bands, samples.values)
     features = encoding.encode_rows(samples.values)
     count = len(samples)
     verdicts = Verdicts(np.zeros(count, np.uint8), np.full(count, -1), np.full(count, np.nan))
     progress.advance(0.05)
-    if ratio:
-        keys = np.where(in_areas, samples.groups * len(legend) + labels, -1 - np.arange(count))
+    is_quantity = isinstance(samples.target, Quantity)
+    labels = np.zeros(count, np.intp) if is_quantity else samples.labelled()[0]
+    class_count, areas = int(labels.max()) + 1, np.full(count, -1) if areas is None else areas
+    if ratio and is_quantity:
+        values = samples.supervised()[0]
+        units = np.unique(np.where(areas < 0, -1 - np.arange(count), areas), return_inverse=True)[1]
+        centres = area_centres(np.column_stack([features, values - values.mean()]), units, progress)
+        surprises = value_surprises(centres[:, :-1], centres[:, -1], progress.part(0.1, 0.45))
+        rows = np.flatnonzero(surprises[units] > ratio)
+        verdicts.reject(rows, Fault.MISLABELLED, -1, surprises[units[rows]])
+    elif ratio:
+        keys = np.where(areas < 0, -1 - np.arange(count), areas * class_count + labels)
         _, first, units = np.unique(keys, return_index=True, return_inverse=True)
         centres = area_centres(features, units, progress)
         found = find_mislabelled(centres, labels[first], ratio, progress.part(0.1, 0.45))
@@ -82,16 +95,16 @@ def clean_samples(
         verdicts.reject(
             rows, Fault.MISLABELLED, found.rivals[units[rows]], found.ratios[units[rows]]
         )
-    if conflicts:
+    if conflicts and not is_quantity:
         rows = np.flatnonzero(verdicts.kept)
         clashing, rivals = find_conflicts(samples.values[rows], labels[rows], progress)
         verdicts.reject(rows[clashing], Fault.CONFLICT, rivals[clashing], np.nan)
     # A rare category is no error, so only measurements are asked.
     measured = np.array([band.kind is not Kind.CATEGORICAL for band in samples.bands])
     if outlier_factor and measured.any():
-        for label, members in enumerate(rows_by_class(labels, len(legend))):
+        for label, members in enumerate(rows_by_class(labels, class_count)):
             rows = members[verdicts.kept[members]]
-            step = progress.part(0.5, 1).step(label, len(legend))
+            step = progress.part(0.5, 1).step(label, class_count)
             factors = isolation(features[rows][:, measured[encoding.feature_inputs]], step)
             odd = factors > outlier_factor
             verdicts.reject(rows[odd], Fault.OUTLIER, -1, factors[odd])
@@ -102,7 +115,7 @@ def clean_samples(
 def find_conflicts(
     values: np.ndarray, labels: np.ndarray, progress: Progress = SILENT
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Which samples share their values with another class, and the commonest such class.
+    """Return which samples share their values with another class, and the commonest such class.
 
     A class that holds a clear majority of them keeps its own.
     """
@@ -123,7 +136,7 @@ def find_conflicts(
 
 
 def isolation(features: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
-    """How many times further each sample lies from its neighbours than they do from theirs.
+    """Return how many times further each sample lies from its neighbours than they from theirs.
 
     This is a simple local outlier factor (Breunig et al. 2000). Unlike a distance from the mean, it
     lets a class have several kinds, some tight and some loose.
@@ -149,7 +162,7 @@ def _reaches(
     usual: np.ndarray | None,
     points: np.ndarray,
 ) -> np.ndarray:
-    """The distance to the furthest neighbour, in units of the neighbours' `usual` ones."""
+    """Return the distance to the furthest neighbour, in units of the neighbours' `usual` ones."""
     nearest = search.nearest(points, count)
     reach = np.linalg.norm(points.T - references[nearest[:, -1]], axis=1)
     return reach if usual is None else reach / np.maximum(np.median(usual[nearest], axis=1), 1e-30)

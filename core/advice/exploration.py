@@ -11,13 +11,18 @@ from ..inputs.encoding import Encoding
 from ..methods.classical.covariance import Moments
 from ..rasters.bands import Kind
 from ..samples.samples import Samples
+from .confusion import held_out_confusion
 
-# Jeffries-Matusita distances, from 0 to 2, below which two classes overlap, and overlap badly.
-WELL_APART, POORLY_APART = 1.9, 1.0
+# The shares of two classes' held-out samples that are taken for each other, from which on the
+# classes overlap, and overlap badly.
+OVERLAP, BAD_OVERLAP = 0.025, 0.15
+_WELL_APART = 0.95  # held-out balanced accuracy
 _BATCH_VALUES = 1_000_000
 
 
 class Components(NamedTuple):
+    """The principal components of a covariance or correlation matrix."""
+
     eigenvalues: np.ndarray  # the largest first
     loadings: np.ndarray  # (features, components), each of length 1
 
@@ -35,9 +40,10 @@ class Components(NamedTuple):
 
 
 class Exploration:
-    """Statistics are of measurements, with directions as north and east.
+    """Statistics of the classes' measurements, with directions as north and east.
 
-    Categories are not Gaussian, and take part only where there is nothing else.
+    Categories are not Gaussian. They count in the held-out confusion, and in the other statistics
+    only where there is nothing else.
     """
 
     def __init__(self, samples: Samples, progress: Progress = SILENT) -> None:
@@ -61,10 +67,17 @@ class Exploration:
         members = [self.features[self.labels == label] for label in range(len(self.legend))]
         self.means = np.array([part.mean(axis=0, dtype=float) for part in members])
         self.deviations = np.array([part.std(axis=0, dtype=float) for part in members])
-        self.separability = jeffries_matusita(self.features, self.labels, progress.part(0.3, 1))
+        self.separability = jeffries_matusita(self.features, self.labels, progress.part(0.3, 0.5))
+        # With many inputs and few samples any classes look far apart, so the verdict is held out.
+        everything = self.features
+        if len(used) < len(samples.bands):
+            everything = Encoding.fit(samples.bands, samples.values).encode_rows(samples.values)
+        shares = held_out_confusion(everything, self.labels, samples.groups, progress.part(0.5, 1))
+        self.accuracy = float(shares.diagonal().mean())
+        self.confusion = (shares + shares.T) / 2
 
     def in_units(self, features: np.ndarray, columns: int | slice = slice(None)) -> np.ndarray:
-        """Features (..., `columns`) as the rasters hold them."""
+        """Return features (..., `columns`) as the rasters hold them."""
         return features * self._units[columns] + self._offsets[columns]
 
     @property
@@ -72,18 +85,24 @@ class Exploration:
         return self.deviations * self._units
 
     def pairs(self) -> list[tuple[int, int]]:
-        """All pairs of classes, the hardest to tell apart first."""
+        """Return all pairs of classes, the most often confused first."""
         first, second = np.triu_indices(len(self.legend), 1)
-        order = np.argsort(self.separability[first, second], kind="stable")
+        order = np.lexsort((self.separability[first, second], -self.confusion[first, second]))
         return list(zip(first[order].tolist(), second[order].tolist()))
 
+    def confusable_pairs(self) -> list[tuple[int, int]]:
+        """Return the pairs that overlap. If many small confusions add up, return the worst pair."""
+        pairs = self.pairs()
+        found = [pair for pair in pairs if self.confusion[pair] >= OVERLAP]
+        return found or (pairs[:1] if self.accuracy < _WELL_APART else [])
+
     def contrasts(self, first: int, second: int) -> np.ndarray:
-        """For each feature alone, how far apart two classes' means lie for their spread."""
+        """Return, for each feature alone, how far apart two classes' means lie for their spread."""
         spread = self.deviations[first] ** 2 + self.deviations[second] ** 2
         return (self.means[first] - self.means[second]) ** 2 / (spread + 1e-6)
 
     def telling_features(self, count: int) -> list[int]:
-        """Those that part the classes best, passing over near copies of one already taken."""
+        """Return the features that separate the classes best, without near copies of each other."""
         merit = self.means.var(axis=0) / ((self.deviations**2).mean(axis=0) + 1e-6) + 1e-9
         taken: list[int] = []
         while len(taken) < min(count, len(merit)):
@@ -96,7 +115,7 @@ class Exploration:
 def jeffries_matusita(
     features: np.ndarray, labels: np.ndarray, progress: Progress = SILENT
 ) -> np.ndarray:
-    """2·(1 − exp(−B)) for each pair of classes, where B is their Bhattacharyya distance.
+    """Return 2·(1 − exp(−B)) for each pair of classes, where B is their Bhattacharyya distance.
 
     Covariances are shrunk where samples are few, as for the maximum likelihood classifier.
     """

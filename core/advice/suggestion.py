@@ -24,7 +24,7 @@ from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack, map_windows
-from ..samples.extraction import CLASS_FIELD
+from ..samples.fields import CLASS_FIELD
 from ..samples.reservoir import lottery_tickets
 from ..samples.table import Column, Table
 from ..targets.legend import Legend, MapClass

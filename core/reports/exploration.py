@@ -7,7 +7,7 @@ from typing import Callable
 
 import numpy as np
 
-from ..advice.exploration import POORLY_APART, WELL_APART, Components, Exploration
+from ..advice.exploration import BAD_OVERLAP, Components, Exploration
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted, listed, percent
 from ..inputs.correlation import correlated_inputs
@@ -18,9 +18,11 @@ from .accuracy import class_cells
 from .document import Block, Bullets, Caution, Cell, Section, Table, render_report
 
 _MOST_COLUMNS, _MOST_ROWS, _MOST_PAIRS, _MOST_COMPONENTS, _MOST_CATEGORIES = 14, 250, 12, 8, 5
+_FAR_APART = 1.9  # the customary bar for Jeffries-Matusita distances
 
 
 def exploration_report(found: Exploration, progress: Progress = SILENT) -> str:
+    """Return the report on samples of classes, as HTML."""
     parts = (
         _samples,
         _separability,
@@ -43,33 +45,37 @@ def exploration_report(found: Exploration, progress: Progress = SILENT) -> str:
     return render_report("Samples", ", ".join(sizes), [entry for entry in sections if entry.blocks])
 
 
-def _confusable_pairs(found: Exploration) -> list[tuple[int, int]]:
-    return [pair for pair in found.pairs() if found.separability[pair] < WELL_APART]
-
-
 def separability_sentence(found: Exploration) -> str:
-    pairs, names = _confusable_pairs(found), found.legend.names
+    """Return the verdict: which classes are likely to be confused, and how often."""
+    pairs, names = found.confusable_pairs(), found.legend.names
     if len(names) < 2:
         return "There is only one class, and so nothing to tell apart."
     named = [
-        f"“{names[first]}” and “{names[second]}” ({found.separability[first, second]:.2f})"
-        for first, second in pairs[:3] or found.pairs()[:1]
+        f"“{names[first]}” and “{names[second]}” ({percent(found.confusion[first, second], 0)})"
+        for first, second in pairs[:3]
     ]
+    right = (
+        f"A quick classifier gets {percent(found.accuracy, 0)} of held-out samples right, as a "
+        "mean over the classes."
+    )
     if not pairs:
-        return f"All classes are well apart. The closest are {named[0]}."
+        closest = " and ".join(f"“{names[label]}”" for label in found.pairs()[0])
+        return f"All classes are well apart. The closest are {closest}. {right}"
     more = f"; and {counted(len(pairs) - 3, 'more pair')}" if len(pairs) > 3 else ""
-    return f"Likely to be confused: {'; '.join(named)}{more}."
+    return f"Likely to be confused: {'; '.join(named)}{more}. {right}"
 
 
 def _samples(found: Exploration) -> Section:
     samples, noun = found.samples, found.samples.group_noun
     counts = samples.class_counts()
+    shares = np.bincount(found.labels, samples.weights) / samples.weights.sum()
     groups = groups_by_class(found.labels, samples.groups, len(found.legend))
     rows: list[list[str | Cell]] = [
-        [name, f"{areas:,}", f"{count:,}", percent(count / len(samples))]
-        for name, areas, count in zip(class_cells(found.legend), groups, counts)
+        [name, f"{areas:,}", f"{count:,}", percent(share)]
+        for name, areas, count, share in zip(class_cells(found.legend), groups, counts, shares)
     ]
-    blocks: list[Block] = [Table(["Class", f"{noun.title()}s", "Samples", "Share"], rows)]
+    header = ["Class", f"{noun.title()}s", "Samples", "Share"]
+    blocks: list[Block] = [*map(Caution, samples.warnings), Table(header, rows)]
     for lacking, trouble in (
         (groups == 1, f"a single {noun}, which cannot be held out to measure accuracy"),
         (counts <= len(found.names), "no more samples than inputs, so the figures here are rough"),
@@ -81,29 +87,30 @@ def _samples(found: Exploration) -> Section:
 
 
 def _separability(found: Exploration) -> Section:
-    pairs, cells, distances = (
-        _confusable_pairs(found),
-        class_cells(found.legend),
-        found.separability,
-    )
+    pairs, cells = found.confusable_pairs(), class_cells(found.legend)
+    distances, confusion = found.separability, found.confusion
     sentence = separability_sentence(found)
     blocks: list[Block] = [Caution(sentence) if pairs else sentence]
     if pairs:
         rows = [
             [
                 *(cells[label] for label in pair),
-                "overlap badly" if distances[pair] < POORLY_APART else "overlap",
+                "overlap badly" if confusion[pair] >= BAD_OVERLAP else "overlap",
                 found.names[found.contrasts(*pair).argmax()],
+                percent(confusion[pair], 0),
                 f"{distances[pair]:.2f}",
             ]
             for pair in pairs[:_MOST_PAIRS]
         ]
-        advice = "For such a pair: check its labels, add an input that parts it, or merge it."
-        header = ["Class", "Class", "Verdict", "Best single input", "Distance"]
+        advice = (
+            "Confused is the share of the two classes' held-out samples that were taken for each "
+            "other. For such a pair: check its labels, add an input that separates it, or merge it."
+        )
+        header = ["Class", "Class", "Verdict", "Best single input", "Confused", "Distance"]
         blocks.append(Table(header, rows, advice, text_columns=4))
     caption = (
-        f"Jeffries-Matusita distances, from 0 (alike) to 2 (apart); from {WELL_APART} a pair is "
-        "well apart. They take each class as one Gaussian cloud; few areas overstate them."
+        "Jeffries-Matusita distances, from 0 (alike) to 2 (apart). They take each class as one "
+        "Gaussian cloud, and are too high where areas are few or inputs are many."
     )
     if len(cells) > _MOST_COLUMNS:
         blocks.append(plots.matrix_picture(distances, found.legend.names, (0, 2), "magma", caption))
@@ -113,7 +120,7 @@ def _separability(found: Exploration) -> Section:
 
 
 def _separability_shade(distance: float) -> float:
-    return 0.2 if distance >= WELL_APART else distance / 2 - 1
+    return 0.2 if distance >= _FAR_APART else distance / 2 - 1
 
 
 def _signatures(found: Exploration) -> Section:
@@ -217,7 +224,7 @@ def _numbered(names: Sequence[str]) -> list[str]:
 
 
 def _means_and_deviations(means: np.ndarray, deviations: np.ndarray) -> list[str]:
-    """To the second digit of the usual deviation."""
+    """Return “mean ± deviation” for each class, to the second digit of the usual deviation."""
     scale = np.median(deviations) or np.abs(means).max() or 1
     digits = int(np.clip(1 - np.floor(np.log10(scale)), 0, 8))
     return [f"{mean:,.{digits}f} ± {sd:,.{digits}f}" for mean, sd in zip(means, deviations)]

@@ -6,37 +6,45 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from osgeo import gdal
+import numpy as np
 
-from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
 from ..base.spreadsheet import unguarded
-from ..base.wording import listed
-from ..rasters.access import gdal_errors
-from ..rasters.grid import needs_reprojection, transformation
-from ..targets.legend import label_key
+from ..targets.legend import Legend, label_key, legend_of
+from .fields import (
+    CODE_FIELD,
+    COLOUR_FIELD,
+    NAME_FIELD,
+    SOURCE_AREA_FIELD,
+    WEIGHT_FIELD,
+    own_fields,
+)
+from .layers import Layer, LayerFile, find_field
+from .numbers import read_numbers
 
-# A point layer with this field holds samples that were cut from areas, and is validated by them.
-SOURCE_AREA_FIELD = "tg_area"
-# These carry the legend through any format. A shapefile allows names of ten letters.
-COLOUR_FIELD = "tg_colour"
-NAME_FIELD = "tg_name"  # for classes that are numbers
-CODE_FIELD = "tg_code"  # for classes that are text
-OWN_FIELDS = (SOURCE_AREA_FIELD, COLOUR_FIELD, NAME_FIELD, CODE_FIELD)
+__all__ = ["CODE_FIELD", "COLOUR_FIELD", "NAME_FIELD", "SOURCE_AREA_FIELD", "Areas", "read_areas"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Areas:
-    """Points, lines or polygons as WKB in the grid's CRS, each with its label."""
+    """Points, lines or polygons as WKB in the grid's CRS, each with its class or its value."""
 
     geometries: Sequence[bytes]  # empty for a feature without one
     labels: Sequence[object]
     subject: str = "The class field"  # what messages call the labels
     styles: Mapping[object, tuple[str, str]] = field(default_factory=dict)  # label: (name, colour)
-    source_areas: Sequence[object] | None = None  # the values of `SOURCE_AREA_FIELD`
+    own: Mapping[str, Sequence[object]] = field(default_factory=dict)  # see `fields.OWN_FIELDS`
     codes: Mapping[object, int] = field(default_factory=dict)  # by label, from `CODE_FIELD`
     ids: Sequence[object] | None = None  # the features' own, by which a user can find them
+    name: str = "Value"  # of the labels' field
+    groups: Sequence[object] | None = None  # the values of a field that says what belongs together
+    unread: int = 0  # rows of the file that are no feature, since their coordinates are unreadable
+    columns: Mapping[str, Sequence[object]] = field(default_factory=dict)  # other fields, by name
+
+    def __repr__(self) -> str:
+        return f"<Areas: {len(self.labels):,} features>"
 
     @classmethod
     def from_columns(
@@ -48,7 +56,7 @@ class Areas:
         subject: str,
         styles: Mapping[object, tuple[str, str]] | None = None,
     ) -> Areas:
-        """`own` has those of `OWN_FIELDS` that the layer has. `styles` overrules what they say."""
+        """Return areas with the legend that the fields `own` carry, or that `styles` gives."""
         own = {name.lower(): column for name, column in own.items()}
         names, colours, codes = (
             _commonest(labels, own.get(name, ())) for name in (NAME_FIELD, COLOUR_FIELD, CODE_FIELD)
@@ -62,43 +70,64 @@ class Areas:
             key: code for key, text in codes.items() if isinstance(code := label_key(text), int)
         }
         styles = {**carried, **(styles or {})}
-        return cls(geometries, labels, subject, styles, own.get(SOURCE_AREA_FIELD), whole, ids)
+        return cls(geometries, labels, subject, styles, own, whole, ids)
 
+    def legend(self, progress: Progress = SILENT) -> Legend:
+        """Return the classes of the labels, with their codes, names and colours."""
+        return (
+            legend_of(self.labels, self.subject, progress).styled(self.styles).recoded(self.codes)
+        )
 
-def own_fields(names: Sequence[str]) -> list[str]:
-    return [name for name in names if name.lower() in OWN_FIELDS]
+    def weights(self) -> np.ndarray:
+        """Return how many cells each feature stands for: 1, unless a cap thinned its class."""
+        column = self.own.get(WEIGHT_FIELD, [1] * len(self.labels))
+        weights = read_numbers(column, f"The field “{WEIGHT_FIELD}”")
+        return np.where(weights > 0, weights, 1.0)
 
 
 def read_areas(
-    path: str | os.PathLike[str], class_field: str, crs: str, layer: str | int = 0
+    path: str | os.PathLike[str],
+    class_field: str | None,
+    crs: str,
+    layer: str | int = 0,
+    *,
+    group_field: str | None = None,
 ) -> Areas:
-    """Read any vector file that GDAL opens, reprojected to `crs`."""
-    with gdal_errors(f"“{path}” cannot be read"):
-        dataset = gdal.OpenEx(os.fspath(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-        table = dataset.GetLayer(layer)
-        if table is None:
-            raise InputError(f"“{path}” has no layer “{layer}”.")
-        names = [definition.name for definition in table.schema]
-        if class_field not in names:
-            raise InputError(f"“{path}” has no field “{class_field}”. It has {listed(names)}.")
-        own = table.GetSpatialRef().ExportToWkt() if table.GetSpatialRef() else ""
-        transform = transformation(own, crs) if needs_reprojection(own, crs) else None
-        geometries, ids, labels = [], [], []
-        columns: dict[str, list[object]] = {name: [] for name in own_fields(names)}
-        for feature in table:
-            geometry = feature.GetGeometryRef()
-            if geometry and transform:
-                geometry.Transform(transform)
-            geometries.append(bytes(geometry.ExportToIsoWkb()) if geometry else b"")
-            labels.append(feature.GetField(class_field))
-            ids.append(feature.GetFID())
-            for name, column in columns.items():
-                column.append(feature.GetField(name))
-    return Areas.from_columns(geometries, ids, labels, columns, f"The field “{class_field}”")
+    """Read any vector file that GDAL opens, reprojected to `crs`.
+
+    `class_field` holds each feature's class or value. Without it, every feature has the class 1.
+    Features that share a value of `group_field` are held out together.
+    """
+    return areas_in(LayerFile(path, layer, crs), class_field, group_field)
+
+
+def areas_in(
+    layer: Layer,
+    label_field: str | None,
+    group_field: str | None = None,
+    styles: Mapping[object, tuple[str, str]] | None = None,
+    others: Sequence[str] = (),
+) -> Areas:
+    """Return a layer's features, with the fields `others` as their columns."""
+    label, group = (name and find_field(layer, name) for name in (label_field, group_field))
+    own = own_fields(layer.fields)
+    names = list(dict.fromkeys(filter(None, [label, group, *own, *others])))
+    geometries, ids, values = layer.read(names)
+    columns = dict(zip(names, values))
+    labels = columns[label] if label else [1] * len(ids)
+    subject = f"The field “{label}” of “{layer.name}”"
+    carried = {name: columns[name] for name in own}
+    return replace(
+        Areas.from_columns(geometries, ids, labels, carried, subject, styles),
+        name=label or "",
+        groups=columns[group] if group else None,
+        unread=layer.unread,
+        columns={name: columns[name] for name in others},
+    )
 
 
 def _commonest(labels: Sequence[object], column: Sequence[object]) -> dict[object, str]:
-    """By class, since a point that was relabelled by hand still holds its old class's value."""
+    """Return each class's commonest value: a relabelled point still holds its old class's."""
     found: dict[object, str] = {}
     for (label, value), _ in Counter(zip(labels, column)).most_common():
         if value not in (None, ""):

@@ -1,23 +1,25 @@
-"""What all ways of sampling share: reading labelled cells, capping them, and keeping the tally."""
+"""What all sampling of rasters shares: reading labelled cells, capping them, and counting."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Callable, NamedTuple
 
 import numpy as np
 
 from ..base.progress import Progress
-from ..base.wording import counted, listed
+from ..base.wording import percent
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
-from ..targets.legend import Legend
-from ..targets.target import Classes
-from .folds import spatial_blocks
-from .reservoir import Drawn, Reservoir
+from ..targets.target import Target
+from .losses import Losses, nodata_cause
+from .reservoir import Drawn, Reservoir, capped_weights, cell_numbers
 from .samples import Samples
+
+_KEPT_LOSSES = 40  # cells of each class, to find the input that lacks them
+_MOST_NAMED = 5
 
 
 class Labelled(NamedTuple):
@@ -25,14 +27,58 @@ class Labelled(NamedTuple):
 
     columns: np.ndarray
     rows: np.ndarray
-    classes: np.ndarray  # any whole numbers
-    features: np.ndarray  # -1 where no feature stands behind a cell
+    classes: np.ndarray  # any whole numbers; the cap applies to each
+    parts: np.ndarray  # of the footprint; -1 where no feature stands behind a cell
+    targets: np.ndarray  # (cells, any)
+
+    @classmethod
+    def where(
+        cls,
+        window: Window,
+        chosen: np.ndarray,
+        classes: np.ndarray | None = None,
+        targets: np.ndarray | None = None,
+    ) -> Labelled:
+        """Return the cells that a mask picks. `classes` and `targets` have a row for each."""
+        rows, columns = np.nonzero(chosen)
+        return cls(
+            columns + window.column,
+            rows + window.row,
+            np.zeros(len(rows), np.int8) if classes is None else classes,
+            np.full(len(rows), -1, np.int8),
+            np.empty((len(rows), 0)) if targets is None else targets,
+        )
+
+    def unread(self) -> Drawn:
+        """Return the cells without their values."""
+        numbers = cell_numbers(self.columns, self.rows)
+        return Drawn(numbers, *self[2:], np.empty((len(numbers), 0)))
 
 
 class Draw(NamedTuple):
+    """The cells that were kept, and the counts by class of all that were labelled."""
+
     drawn: Drawn
-    available: Counter[int]  # by class, before the cap
+    available: Counter[int]  # before the cap
     on_nodata: Counter[int]
+    lost: Drawn  # a few of those on nodata
+
+    def samples(self, stack: Stack, labels: np.ndarray | None, target: Target | None) -> Samples:
+        """Return the kept cells as samples that stand for all the others, in one group."""
+        present, classes = np.unique(self.drawn.classes, return_inverse=True)
+        totals = np.array([self.available[label] for label in present.tolist()])
+        return Samples(
+            stack.bands,
+            self.drawn.values.astype(np.float64),
+            labels,
+            target,
+            np.zeros(len(classes), np.intp),
+            np.column_stack(stack.grid.to_map(*(self.drawn.cells.T + 0.5))),
+            np.full(len(classes), -1),
+            weights=capped_weights(classes, np.ones(len(classes)), totals),
+            crs=stack.grid.crs,
+            stack=stack,
+        )
 
 
 def draw_cells(
@@ -44,76 +90,70 @@ def draw_cells(
     progress: Progress,
 ) -> Draw:
     """Read the cells that `find` gives for each window, and no more of the rasters than that."""
-    reservoir = Reservoir(cap, seed)
+    kept, lost = Reservoir(cap, seed), Reservoir(_KEPT_LOSSES, seed)
 
-    def read(window: Window) -> tuple[Drawn, Counter[int], Counter[int]]:
-        columns, rows, classes, features = find(window)
+    def offer(reservoir: Reservoir, found: Drawn, mask: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(mask)[reservoir.contenders(found.numbers[mask], found.classes[mask])]
+
+    def read(window: Window) -> list[tuple[Drawn, Counter[int]]]:
+        labelled = find(window)
+        found, (columns, rows) = labelled.unread(), labelled[:2]
         if not len(rows):
             nothing = np.empty((0, len(stack.bands)), stack.dtype)
-            return Drawn(rows, classes, features, nothing), Counter(), Counter()
+            return [(found._replace(values=nothing), Counter()), (found, Counter())]
         box = Window.around(columns, rows)
         cells = stack.read(box)
         inside = (rows - box.row) * box.width + columns - box.column
         valid = cells.valid.ravel()[inside]
-        numbers = rows * stack.grid.width + columns
-        kept = np.flatnonzero(valid)[reservoir.contenders(numbers[valid], classes[valid])]
-        values = cells.values.reshape(len(stack.bands), -1)[:, inside[kept]].T
-        drawn = Drawn(numbers[kept], classes[kept], features[kept], values)
-        return drawn, _tally(classes[valid]), _tally(classes[~valid])
+        chosen = offer(kept, found, valid)
+        values = cells.values.reshape(len(stack.bands), -1)[:, inside[chosen]].T
+        return [
+            (found.take(chosen)._replace(values=values), _count(found.classes[valid])),
+            (found.take(offer(lost, found, ~valid)), _count(found.classes[~valid])),
+        ]
 
-    on_nodata: Counter[int] = Counter()
     thread_bytes = stack.thread_bytes(Window(0, 0, *stack.window_size(64)), 32)
     with closing(stack):
-        for _, (drawn, seen, lost) in map_windows(read, windows, progress, thread_bytes):
-            reservoir.add(drawn, seen)
-            on_nodata.update(lost)
-    return Draw(reservoir.result(), reservoir.seen, on_nodata)
+        for _, (read_cells, lost_cells) in map_windows(read, windows, progress, thread_bytes):
+            kept.add(*read_cells)
+            lost.add(*lost_cells)
+    return Draw(kept.result(), kept.seen, lost.seen, lost.result())
 
 
-def samples_in_blocks(
-    stack: Stack, drawn: Drawn, labels: np.ndarray | None, legend: Legend | None
-) -> Samples:
-    rows, columns = np.divmod(drawn.cells, stack.grid.width)
-    return Samples(
-        stack.bands,
-        drawn.values.astype(np.float64),
-        labels,
-        None if legend is None else Classes(legend),
-        spatial_blocks(columns, rows),
-        np.column_stack(stack.grid.to_map(columns + 0.5, rows + 0.5)),
-        drawn.features,
-        "block",
-        crs=stack.grid.crs,
-        stack=stack,
-    )
-
-
-def cell_notes(draw: Draw, names: dict[int, str], cap: int) -> list[str]:
-    """What was lost to nodata and to the cap. `names` has every class that was labelled."""
-    notes = []
-    if draw.on_nodata:
-        cells = counted(sum(draw.on_nodata.values()), "labelled cell")
-        notes.append(f"{cells} on nodata or under the mask.")
-    for label, count in sorted(draw.available.items()):
-        if cap and count > cap:
-            notes.append(
-                f"{count - cap:,} of the {count:,} cells of “{names[label]}”: "
-                f"{cap:,} were drawn at random, the most for one class."
-            )
-    lost = [name for label, name in names.items() if not draw.available[label]]
+def count_lost_cells(losses: Losses, stack: Stack, draw: Draw, names: Mapping[int, str]) -> None:
+    """Note what nodata and the cap took. `names` has every class that was labelled, if any."""
+    lost = sum(draw.on_nodata.values())
+    total = lost + sum(draw.available.values())
     if lost:
-        notes.append(f"Every sample of {listed(lost)}, which therefore cannot appear in the map.")
-    return notes
+        losses.count(lost, total, "labelled cell", nodata_cause(stack, draw.lost))
+
+    def cause(labels: list[int]) -> str:
+        return nodata_cause(stack, draw.lost.take(np.isin(draw.lost.classes, labels)))
+
+    halved = [label for label in names if 0 < draw.available[label] < draw.on_nodata[label]]
+    for label in halved[:_MOST_NAMED]:
+        share = percent(draw.on_nodata[label] / (draw.on_nodata[label] + draw.available[label]), 0)
+        losses.serious.append(f"{share} of the cells of “{names[label]}”, {cause([label])}.")
+    gone = [label for label in names if not draw.available[label]]
+    covered = [label for label in gone if draw.on_nodata[label]]
+    losses.lose_classes([names[label] for label in gone if label not in covered])
+    if covered:
+        losses.lose_classes([names[label] for label in covered], f"They lie {cause(covered)}.")
+    count_capped(losses, draw.available, _count(draw.drawn.classes), names, "cells")
 
 
-def announce(samples: Samples, progress: Progress) -> Samples:
-    for note in samples.notes:
-        (progress.warn if note.startswith("Every sample") else progress.log)(f"Left out: {note}")
-    groups = counted(len(np.unique(samples.groups)), samples.group_noun)
-    classes = f" of {counted(len(samples.legend), 'class', 'classes')}" if samples.legend else ""
-    progress.log(f"Took {counted(len(samples), 'sample')}{classes} from {groups}.")
-    return samples
+def count_capped(
+    losses: Losses, available: Counter[int], kept: Counter[int], names: Mapping[int, str], noun: str
+) -> None:
+    """Note each class that the cap thinned."""
+    for label, count in sorted(available.items()):
+        if count > kept[label]:
+            owner = f" of “{names[label]}”" if names else ""
+            losses.minor.append(
+                f"{count - kept[label]:,} of the {count:,} {noun}{owner}: {kept[label]:,} were "
+                "drawn at random, and are weighted to stand for all."
+            )
 
 
-def _tally(classes: np.ndarray) -> Counter[int]:
+def _count(classes: np.ndarray) -> Counter[int]:
     return Counter(dict(zip(*(array.tolist() for array in np.unique(classes, return_counts=True)))))

@@ -1,8 +1,9 @@
-"""Samples as things to keep: a table of points, or a raster of labels."""
+"""Samples with their origins, and as things to keep: a table of points, or a raster of labels."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,12 +11,17 @@ import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging
+from ..base.wording import counted
 from ..rasters.bands import Kind
 from ..rasters.geotiff import GeoTiffWriter, Layout
 from ..rasters.grid import Grid
-from ..rasters.stack import Stack
-from .areas import CODE_FIELD, COLOUR_FIELD, NAME_FIELD, OWN_FIELDS, SOURCE_AREA_FIELD
-from .fields import CLASS_FIELD, field_names
+from ..rasters.qml import even_stops, gradient_style
+from ..targets.target import Classes
+from . import fields
+from .checks import sample_warnings
+from .fields import CLASS_FIELD
+from .grouping import Origins, group_samples
+from .losses import Losses
 from .samples import Samples
 from .table import Column, Table, free_names
 
@@ -24,66 +30,118 @@ _WINDOW = (1024, 1024)
 
 @dataclass(frozen=True, eq=False)
 class Extraction:
-    """Samples, and what else is known of the features that they came from."""
+    """Samples, and where each came from."""
 
     samples: Samples
-    area_names: Sequence[object] = ()  # by feature; None for a point that stands alone
-    contested: Samples | None = None  # cells in areas of different classes; their values are NaN
+    origins: Origins
+    contested: Extraction | None = None  # cells in areas of different classes; values are NaN
 
-    def names_of(self, samples: Samples) -> np.ndarray:
-        """The name of each sample's area, or None."""
-        return np.array([*self.area_names, None], dtype=object)[samples.areas]
+    def subset(self, chosen: np.ndarray) -> Extraction:
+        """Return the samples that a mask or indices pick."""
+        return Extraction(self.samples.subset(chosen), self.origins.take(chosen))
 
-    def in_areas(self) -> np.ndarray:
-        """Which samples belong to an area, rather than being points or cells of a label raster."""
-        return np.not_equal(self.names_of(self.samples), np.array(None))
-
-    def table(
-        self,
-        stack: Stack,
-        samples: Samples | None = None,
-        extra: Mapping[str, Column] | None = None,
-    ) -> Table:
-        """A point for each of `samples`, or for all. A trainer takes them as it would the areas."""
-        samples, extra = self.samples if samples is None else samples, extra or {}
-        labels, legend = samples.labelled()
-        columns: dict[str, Column] = {
-            CLASS_FIELD: np.array(legend.labels, dtype=object)[labels],
-            SOURCE_AREA_FIELD: self.names_of(samples),
-            **extra,
+    def followed_by(self, other: Extraction) -> Extraction:
+        """Return both, under the legend of `other`, which must hold the classes of both."""
+        parts = self.samples.with_legend(other.samples.labelled()[1]), other.samples
+        names = ("values", "labels", "groups", "positions", "areas", "weights")
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in names
         }
-        kinds: dict[str, type] = {CLASS_FIELD: str if legend.textual else int}
-        if not any(isinstance(name, (str, float)) for name in self.area_names):
-            kinds[SOURCE_AREA_FIELD] = int
-        names = free_names(field_names(samples.bands), [*columns, *OWN_FIELDS])
+        pairs: Any = zip(self.origins, other.origins)
+        return Extraction(replace(other.samples, **arrays), Origins(*map(np.concatenate, pairs)))
+
+    def scene_name(self) -> str:
+        """Return the first input's layer and a checksum, which tells scenes of one name apart."""
+        checksum = zlib.crc32(np.ascontiguousarray(self.samples.values).data)
+        if self.samples.positions is not None:
+            checksum = zlib.crc32(np.ascontiguousarray(self.samples.positions).data, checksum)
+        return f"{self.samples.bands[0].layer[:60]} {checksum:08x}"
+
+    def table(self, scene: str = "", extra: Mapping[str, Column] | None = None) -> Table:
+        """Return a row for each sample. A trainer takes the table as it would take the areas."""
+        samples = self.samples
+        first = {**self._target_column(), fields.SOURCE_AREA_FIELD: self.origins.areas}
+        columns: dict[str, Column] = {**first, **(extra or {})}
+        legend = samples.legend
+        kinds: dict[str, type] = {CLASS_FIELD: str if legend and legend.textual else int}
+        names = free_names(fields.field_names(samples.bands), [*columns, *fields.OWN_FIELDS])
         for name, band, values in zip(names, samples.bands, samples.values.T):
-            whole = stack.dtype.kind in "iu" or band.kind is Kind.CATEGORICAL
+            stored_whole = samples.stack is not None and samples.stack.dtype.kind in "iu"
+            whole = stored_whole or band.kind is Kind.CATEGORICAL
             columns[name] = values
             kinds[name] = int if whole and not (values % 1 > 0).any() else float
-        columns[COLOUR_FIELD] = np.array(legend.colours, dtype=object)[labels]
+        columns |= self._legend_columns() | self._origin_columns(scene)
+        marked = [(name, band.kind) for name, band in zip(names, samples.bands)]
+        if text := ", ".join(f"{n}:{kind.value}" for n, kind in marked if kind != Kind.CONTINUOUS):
+            columns[fields.KINDS_FIELD] = [text] * len(samples)
+        for name in (fields.SOURCE_AREA_FIELD, fields.GROUP_FIELD):
+            kinds[name] = str if {str, float} & set(map(type, columns[name])) else int
+        return Table(columns, samples.positions, samples.crs, legend, CLASS_FIELD, kinds)
+
+    def _target_column(self) -> dict[str, Column]:
+        labels, target = self.samples.supervised()
+        if isinstance(target, Classes):
+            return {CLASS_FIELD: np.array(target.legend.labels, dtype=object)[labels]}
+        return {fields.VALUE_FIELD: labels}
+
+    def _legend_columns(self) -> dict[str, Column]:
+        if not isinstance(self.samples.target, Classes):
+            names = self.samples.supervised()[1].output_names
+            return {fields.NAME_FIELD: names * len(self.samples)}
+        labels, legend = self.samples.labelled()
+        columns = {fields.COLOUR_FIELD: np.array(legend.colours, dtype=object)}
         if legend.textual:
-            columns[CODE_FIELD] = legend.codes[labels]
+            columns[fields.CODE_FIELD] = legend.codes
         elif legend.names != list(map(str, legend.labels)):
-            columns[NAME_FIELD] = np.array(legend.names, dtype=object)[labels]
-        return Table(columns, samples.positions, stack.grid.crs, legend, CLASS_FIELD, kinds)
+            columns[fields.NAME_FIELD] = np.array(legend.names, dtype=object)
+        return {name: column[labels] for name, column in columns.items()}
+
+    def _origin_columns(self, scene: str) -> dict[str, Column]:
+        origins, scene = self.origins, scene or self.scene_name()
+        columns: dict[str, Column] = {
+            fields.GROUP_FIELD: origins.groups,
+            fields.SCENE_FIELD: [scene if own is None else own for own in origins.scenes],
+            fields.WEIGHT_FIELD: self.samples.weights,
+        }
+        if origins.cells is not None:
+            columns[fields.COLUMN_FIELD], columns[fields.ROW_FIELD] = origins.cells.T
+        return columns
 
 
-def joined(first: Samples, second: Samples) -> Samples:
-    """Under the legend of `second`, which must hold the classes of both."""
-    first = first.with_legend(second.labelled()[1])
-    names = ("values", "labels", "groups", "positions", "areas", "weights")
-    arrays: dict[str, Any] = {
-        name: np.concatenate([getattr(first, name), getattr(second, name)]) for name in names
-    }
-    return replace(second, **arrays)
+def finish_sampling(
+    samples: Samples,
+    origins: Origins,
+    losses: Losses,
+    progress: Progress,
+    block_size: float | None = None,
+    groups: np.ndarray | None = None,
+) -> Extraction:
+    """Return the samples grouped and with their notes, after logging these, the serious first."""
+    samples = samples.without_empty_classes()
+    warnings = [*(f"Left out: {note}" for note in losses.serious), *sample_warnings(samples)]
+    for warning in warnings:
+        progress.warn(warning)
+    for note in losses.minor:
+        progress.log(f"Left out: {note}")
+    samples = group_samples(samples, origins, groups, block_size, progress)
+    if block_size or groups is not None:
+        origins = origins._replace(groups=(samples.groups + 1).astype(object))
+    count = counted(int(samples.groups.max()) + 1, samples.group_noun)
+    classes = f" of {counted(len(samples.legend), 'class', 'classes')}" if samples.legend else ""
+    progress.log(f"Took {counted(len(samples), 'sample')}{classes} from {count}.")
+    return Extraction(replace(samples, notes=losses.notes, warnings=tuple(warnings)), origins)
 
 
 def write_label_raster(
     samples: Samples, grid: Grid, path: PathLike, staging: Staging, progress: Progress = SILENT
 ) -> None:
-    """Each sample's class in its cell, and nodata elsewhere."""
-    labels, legend = samples.labelled()
-    layout = Layout.of_classes(legend)
+    """Write each sample's class or value in its cell, and nodata elsewhere."""
+    (labels, target), legend = samples.supervised(), samples.legend
+    if legend:
+        layout, labels = Layout.of_classes(legend), legend.codes[labels]
+    else:
+        style = gradient_style(even_stops(labels.min(), labels.max()))
+        layout = Layout.of_values(target.output_names, style)
     columns, rows = np.floor(grid.to_cells(*samples.places.T)).astype(np.intp)
     windows = list(grid.window.tiles(*_WINDOW))
     with GeoTiffWriter(staging, path, grid, layout, _WINDOW) as writer:
@@ -94,5 +152,5 @@ def write_label_raster(
             inside = strip[(across >= 0) & (across < window.width)]
             plane = np.full((1, *window.shape), layout.nodata, layout.dtype)
             cells = (0, rows[inside] - window.row, columns[inside] - window.column)
-            plane[cells] = legend.codes[labels[inside]]
+            plane[cells] = labels[inside]
             writer.write(window, plane)

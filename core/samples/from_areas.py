@@ -10,122 +10,167 @@ import numpy as np
 from ..base.defaults import DEFAULT_CAP
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..base.wording import tallied
-from ..rasters.grid import Grid, Window
+from ..base.wording import counted
+from ..rasters.grid import Window
 from ..rasters.stack import Stack
-from ..targets.legend import Legend, legend_of
+from ..targets.legend import Legend
+from ..targets.target import Classes, Target
 from .areas import Areas
-from .drawing import Labelled, announce, cell_notes, draw_cells, samples_in_blocks
-from .extraction import Extraction
+from .drawing import Draw, Labelled, count_lost_cells, draw_cells
+from .extraction import Extraction, finish_sampling
+from .fields import GROUP_FIELD, SCENE_FIELD, SOURCE_AREA_FIELD
 from .footprint import Footprint
-from .reservoir import Drawn, Reservoir
+from .grouping import Origins, names_in
+from .losses import Losses, extent_cause
+from .neighbours import POINT_LIKE, group_shapes, join_near_points
+from .reservoir import Drawn, Reservoir, capped_weights
 from .samples import Samples
 
 
 def sample_areas(
-    stack: Stack, areas: Areas, cap: int = DEFAULT_CAP, seed: int = 0, progress: Progress = SILENT
+    stack: Stack,
+    areas: Areas,
+    cap: int = DEFAULT_CAP,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    *,
+    block_size: float | None = None,
 ) -> Samples:
-    return extract_areas(stack, areas, cap, seed, progress).samples
+    """Return a sample for each valid cell that the areas of just one class cover.
+
+    A class with more than `cap` cells is thinned at random, and its samples weigh more. With
+    `block_size`, in metres, validation holds out squares of that size.
+    """
+    return extract_areas(stack, areas, cap, seed, progress, block_size).samples
 
 
 def extract_areas(
-    stack: Stack, areas: Areas, cap: int = DEFAULT_CAP, seed: int = 0, progress: Progress = SILENT
+    stack: Stack,
+    areas: Areas,
+    cap: int = DEFAULT_CAP,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    block_size: float | None = None,
 ) -> Extraction:
-    """One sample for each valid cell that the areas of just one class cover; at most `cap` a class.
+    """Return what `sample_areas` does, with each sample's origin.
 
     Classes keep the codes that the whole field gives them, also when one loses all its samples.
     """
-    legend = legend_of(areas.labels, areas.subject, progress).styled(areas.styles)
-    legend = legend.recoded(areas.codes)
-    classes = legend.positions(areas.labels)
-    footprint = Footprint(areas.geometries, classes, stack.grid, stack.window_size(64), progress)
-    usable = (classes >= 0) & ~footprint.empty
-    notes = tallied(
-        (np.count_nonzero(classes < 0), "feature", "with a blank label."),
-        (np.count_nonzero(footprint.empty), "feature", "with an empty geometry."),
-    )
-    if not footprint.windows:
-        cause = "have empty geometries" if not usable.any() else "lie off the rasters"
-        raise InputError(f"There are no samples: all labelled features {cause}. Check their CRS.")
-
-    finder = _Finder(footprint, classes, stack.grid, Reservoir(cap, seed))
-    draw = draw_cells(stack, footprint.windows, finder, cap, seed, progress)
-    notes += tallied(
-        (np.count_nonzero(usable & ~finder.placed), "feature", "off the rasters."),
-        (finder.contested_count, "cell", "where different classes overlap."),
-    )
-    notes += cell_notes(draw, dict(enumerate(legend.names)), cap)
-    if not len(draw.drawn.cells):
-        raise InputError(f"There are no samples. Left out: {' '.join(notes[:-1])}")
-
-    samples = samples_in_blocks(stack, draw.drawn, draw.drawn.classes, legend)
-    samples = _grouped(samples, areas, footprint.extended)
-    samples = announce(replace(samples, notes=tuple(notes)).without_empty_classes(), progress)
-    overlaps = _without_values(stack, finder.contested(), legend)
-    return Extraction(samples, _area_names(areas, footprint.extended), overlaps)
+    legend = areas.legend(progress)
+    sampler = AreaSampler(stack, areas, legend.positions(areas.labels), None, progress)
+    draw = sampler.draw(cap, seed, dict(enumerate(legend.names)))
+    extraction = sampler.extraction(draw, draw.drawn.classes, Classes(legend), block_size)
+    return replace(extraction, contested=sampler.overlaps(legend))
 
 
-class _Finder:
-    """Gives a window's cells of one class, and sets aside those of several. Any thread may call."""
+class AreaSampler:
+    """Reads the cells under features, and counts what is left out."""
 
     def __init__(
-        self, footprint: Footprint, classes: np.ndarray, grid: Grid, reservoir: Reservoir
+        self,
+        stack: Stack,
+        areas: Areas,
+        classes: np.ndarray,
+        values: np.ndarray | None,
+        progress: Progress,
     ) -> None:
-        self._footprint, self._classes, self._width = footprint, classes, grid.width
-        self._reservoir = reservoir
-        self._set_aside: list[tuple[int, Drawn]] = []  # by window: how many, and those still drawn
-        self.placed = np.zeros(len(classes), dtype=bool)  # by feature: whether it reaches the grid
+        """Locate the features. Those with a negative class have no label.
 
-    def __call__(self, window: Window) -> Labelled:
-        covered = self._footprint.covered(window)
-        self.placed[covered.present] = True
-        columns, rows, features = (array[covered.contested] for array in covered[:3])
-        cells, classes = rows * self._width + columns, self._classes[features]
-        found = Drawn(cells, classes, features, np.empty((len(cells), 0)))
-        self._set_aside.append((len(cells), found.take(self._reservoir.contenders(cells, classes))))
-        columns, rows, features = (array[~covered.contested] for array in covered[:3])
-        return Labelled(columns, rows, self._classes[features], features)
+        With `values`, a cell takes the mean of its features' values, whatever their classes.
+        """
+        self._stack, self._areas, self._progress = stack, areas, progress
+        self._classes, self._values = classes, values
+        size = stack.window_size(64)
+        self._footprint = Footprint(areas.geometries, classes, stack.grid, size, progress)
+        shape_groups = group_shapes(self._footprint.shapes, stack.grid, progress)
+        self._part_groups = np.concatenate([np.full(len(classes), POINT_LIKE), shape_groups])
+        self._losses, self._weights = Losses(), areas.weights()
+        self._placed = np.zeros(len(classes), dtype=bool)  # by feature: whether it is on the grid
+        self._shared: list[tuple[int, Drawn]] = []  # by window: how many cells, and some of them
+        self._overlaps = Reservoir(0, 0)
 
-    @property
-    def contested_count(self) -> int:
-        return sum(count for count, _ in self._set_aside)
+    def draw(self, cap: int, seed: int, names: dict[int, str]) -> Draw:
+        """Read the cells, at most `cap` for each class. `names` has those of the classes."""
+        footprint, losses, labelled = self._footprint, self._losses, self._classes >= 0
+        usable, total = labelled & ~footprint.empty, len(labelled) + self._areas.unread
+        if not footprint.windows:
+            cause = "lie off the rasters" if usable.any() else "have empty geometries"
+            raise InputError(
+                f"There are no samples: all labelled features {cause}. Check their CRS."
+            )
+        self._overlaps = Reservoir(cap, seed)
+        draw = draw_cells(self._stack, footprint.windows, self._find, cap, seed, self._progress)
 
-    def contested(self) -> Drawn:
-        """Call it once, after the last window."""
-        for _, found in self._set_aside:
-            self._reservoir.add(found, Counter())
-        return self._reservoir.result()
+        blank = "with a blank label" if self._values is None else "without a value"
+        losses.count(self._areas.unread, total, "row", "whose coordinates cannot be read")
+        losses.count(np.sum(~labelled), total, "feature", blank)
+        losses.count(np.sum(footprint.empty), total, "feature", "with an empty geometry")
+        losses.count(np.sum(usable & ~self._placed), total, "feature", extent_cause(self._stack))
+        shared = sum(count for count, _ in self._shared)
+        if self._values is None:
+            cells = shared + sum((draw.available + draw.on_nodata).values())
+            losses.count(shared, cells, "cell", "where different classes overlap")
+        elif shared:
+            self._progress.log(f"In {counted(shared, 'cell')}, several values were averaged.")
+        count_lost_cells(losses, self._stack, draw, names if draw.available else {})
+        if not draw.available:
+            raise InputError(f"There are no samples. Left out: {' '.join(losses.notes)}")
+        return draw
 
+    def extraction(
+        self, draw: Draw, labels: np.ndarray, target: Target, block_size: float | None
+    ) -> Extraction:
+        """Return the drawn cells as grouped samples, with these labels."""
+        samples = draw.samples(self._stack, labels, target)
+        features = self._footprint.part_features[draw.drawn.parts]
+        # Points that were extracted under a cap already stand for several cells each.
+        weights, classes = samples.weights * self._weights[features], draw.drawn.classes
+        weights = capped_weights(classes, weights, np.bincount(classes, weights))
+        samples = replace(samples, areas=features, weights=weights)
+        chosen = self._areas.groups
+        groups = None if chosen is None else names_in(chosen, len(chosen))[features]
+        origins = self._origins(draw.drawn)
+        return finish_sampling(samples, origins, self._losses, self._progress, block_size, groups)
 
-def _without_values(stack: Stack, drawn: Drawn, legend: Legend) -> Samples | None:
-    unread = drawn._replace(values=np.full((len(drawn.cells), len(stack.bands)), np.nan))
-    return samples_in_blocks(stack, unread, drawn.classes, legend) if len(drawn.cells) else None
+    def overlaps(self, legend: Legend) -> Extraction | None:
+        """Return the cells that several classes cover, without values. Call it once, at the end."""
+        for _, found in self._shared:
+            self._overlaps.add(found, Counter())
+        drawn = self._overlaps.result()
+        if not len(drawn.numbers):
+            return None
+        drawn = drawn._replace(values=np.full((len(drawn.numbers), len(self._stack.bands)), np.nan))
+        draw = Draw(drawn, Counter(drawn.classes.tolist()), Counter(), drawn)
+        samples = draw.samples(self._stack, drawn.classes, Classes(legend))
+        return Extraction(samples, self._origins(drawn))
 
+    def _find(self, window: Window) -> Labelled:
+        """Return a window's usable cells, and set aside the shared ones. Any thread may call it."""
+        covered = self._footprint.covered(window, self._values)
+        self._placed[covered.present] = True
+        classes, nothing = self._classes[covered.features], np.empty((len(covered.rows), 0))
+        found = Labelled(covered.columns, covered.rows, classes, covered.parts, nothing)
+        shared = Labelled(*(array[covered.contested] for array in found)).unread()
+        kept = self._overlaps.contenders(shared.numbers, shared.classes)
+        self._shared.append((len(shared.numbers), shared.take(kept)))
+        if covered.means is not None:
+            return found._replace(classes=np.zeros_like(classes), targets=covered.means[:, None])
+        return Labelled(*(array[~covered.contested] for array in found))
 
-def _area_names(areas: Areas, extended: np.ndarray) -> list[object]:
-    """By feature: the area that it was cut from, or its own id unless it is a point."""
-    ids = range(1, len(extended) + 1) if areas.ids is None else areas.ids
-    sources = areas.source_areas or [None] * len(extended)
-    # Beside names that are given, ids are marked so that neither is taken for the other.
-    mixed = any(source not in (None, "") for source in sources)
-    return [
-        source if source not in (None, "") else (f"#{own}" if mixed else own) if wide else None
-        for source, own, wide in zip(sources, ids, extended.tolist())
-    ]
-
-
-def _grouped(samples: Samples, areas: Areas, extended: np.ndarray) -> Samples:
-    """A line or polygon is a group of its own, as is the area that a point was cut from."""
-    groups = np.where(extended, np.arange(len(extended)), -1)
-    if areas.source_areas is not None:
-        known: dict[object, int] = {}
-        for feature, area in enumerate(areas.source_areas):
-            if area not in (None, ""):
-                groups[feature] = known.setdefault(area, feature)
-    own = groups[samples.areas]
-    if (own < 0).all():
-        return samples
-    keys = np.where(own < 0, -1 - samples.groups, own)
-    # Numbered by their first cells, so that the features' order cannot matter.
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return replace(samples, groups=np.argsort(np.argsort(first))[inverse], group_noun="area")
+    def _origins(self, drawn: Drawn) -> Origins:
+        """Return what the features say of their origins, or else their own ids and groups."""
+        features, count = self._footprint.part_features[drawn.parts], len(self._classes)
+        scenes, areas, groups = (
+            names_in(self._areas.own.get(name), count)[features]
+            for name in (SCENE_FIELD, SOURCE_AREA_FIELD, GROUP_FIELD)
+        )
+        unnamed = np.equal(areas, np.array(None)) & np.equal(groups, np.array(None))
+        found = np.where(unnamed, self._part_groups[drawn.parts], POINT_LIKE)
+        ids = np.array(range(1, count + 1) if self._areas.ids is None else self._areas.ids, object)
+        wide = found != POINT_LIKE
+        found = join_near_points(drawn.cells, found)
+        grouped = unnamed & (found != POINT_LIKE)
+        # Beside names that are given, ours are marked so that neither is taken for the other.
+        mark = (lambda names: names) if unnamed.all() else np.frompyfunc("#{}".format, 1, 1)
+        areas[wide], groups[grouped] = mark(ids[features[wide]]), mark(found[grouped] + 1)
+        return Origins(scenes, areas, groups, drawn.cells)

@@ -4,25 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Union
 
 import numpy as np
 
 from ..base import limits
 from ..base.defaults import DEFAULT_CAP
-from ..base.errors import InputError
+from ..base.errors import InputError, LimitError
 from ..base.progress import SILENT, Progress
 from ..rasters.alignment import coverage
 from ..rasters.bands import Kind
-from ..rasters.grid import Window
+from ..rasters.grid import Grid, Window
+from ..rasters.mosaic import MosaicReader, open_reader
 from ..rasters.reader import Reader
 from ..rasters.source import Raster, Source
 from ..rasters.stack import RasterLike, Stack
 from ..rasters.stored_legend import stored_styles
-from ..targets.legend import numbered_legend
-from .drawing import Labelled, announce, cell_notes, draw_cells, samples_in_blocks
+from ..targets.legend import USE_REGRESSION, Legend, numbered_legend
+from ..targets.target import Classes
+from .drawing import Draw, Labelled, count_lost_cells, draw_cells
+from .extraction import Extraction, finish_sampling
+from .grouping import Origins
+from .losses import Losses, nodata_cause
 from .samples import Samples
 
 SCENE_SAMPLES = 20_000
+AnyReader = Union[Reader, MosaicReader]
+Styles = Mapping[object, tuple[str, str]]
 
 
 def sample_labels(
@@ -32,81 +40,133 @@ def sample_labels(
     cap: int = DEFAULT_CAP,
     seed: int = 0,
     progress: Progress = SILENT,
-    styles: Mapping[object, tuple[str, str]] | None = None,
+    styles: Styles | None = None,
+    *,
+    block_size: float | None = None,
 ) -> Samples:
-    """Nodata is unlabelled, and so is the value `unlabelled`. `styles` overrides the file's own."""
-    raster = Raster.of(labels)
-    source = Source.inspect(raster)
-    subject = f"The label raster “{source.name}”"
-    _check_source(source, stack, subject)
-    band = source.bands[0]
-    zero_is_ambiguous = unlabelled is None and not (band.declares_nodata or band.mask)
-    reader = Reader(source, [band], Kind.CATEGORICAL, stack.grid)
-    met: set[float] = set()
+    """Return samples from a raster of classes. Its nodata and the value `unlabelled` are skipped.
+
+    `styles` overrides the file's own names and colours. The rest is as in `sample_areas`.
+    """
+    raster = LabelRaster(stack, labels, unlabelled, styles)
+    return extract_labels(stack, raster, cap, seed, progress, block_size).samples
+
+
+def extract_labels(
+    stack: Stack,
+    raster: LabelRaster,
+    cap: int,
+    seed: int,
+    progress: Progress,
+    block_size: float | None = None,
+) -> Extraction:
+    """Return what `sample_labels` does, with each sample's origin."""
+    reader = raster.reader(Kind.CATEGORICAL, stack.grid)
 
     def find(window: Window) -> Labelled:
-        values = np.empty((1, *window.shape), reader.dtype)
-        valid = np.ones(window.shape, dtype=bool)
-        reader.read(window, values, valid)
-        if unlabelled is not None:
-            valid &= values[0] != unlabelled
-        rows, columns = np.nonzero(valid)
-        codes = values[0][valid]
-        distinct = np.unique(codes)
-        met.update(distinct.tolist())
-        _check_codes(distinct, len(met), zero_is_ambiguous, subject)
-        no_feature = np.full(len(codes), -1)
-        return Labelled(columns + window.column, rows + window.row, codes.astype(int), no_feature)
+        codes, labelled = raster.read_classes(reader, window)
+        return Labelled.where(window, labelled, codes[labelled].astype(int))
 
-    draw = draw_cells(stack, stack.windows(64), find, cap, seed, progress)
-    if not len(draw.drawn.cells):
-        cause = "all its labelled cells lie on nodata" if met else "it has no labelled cells here"
-        raise InputError(f"{subject} gives no samples: {cause}.")
-    legend = numbered_legend(sorted(map(int, met)))
-    legend = legend.styled(stored_styles(raster)).styled(styles or {})
-    notes = cell_notes(draw, dict(zip(legend.codes.tolist(), legend.names)), cap)
+    draw = raster.checked(draw_cells(stack, stack.windows(64), find, cap, seed, progress))
+    legend, losses = raster.legend(), Losses()
+    count_lost_cells(losses, stack, draw, dict(zip(legend.codes.tolist(), legend.names)))
     positions = np.searchsorted(legend.codes, draw.drawn.classes)
-    samples = samples_in_blocks(stack, draw.drawn, positions, legend)
-    return announce(replace(samples, notes=tuple(notes)).without_empty_classes(), progress)
+    samples = draw.samples(stack, positions, Classes(legend))
+    origins = Origins.of_cells(draw.drawn.cells)
+    return finish_sampling(samples, origins, losses, progress, block_size)
 
 
 def sample_scene(
     stack: Stack, count: int = SCENE_SAMPLES, seed: int = 0, progress: Progress = SILENT
 ) -> Samples:
-    """A random draw of valid cells, without labels."""
+    """Return a random draw of valid cells, without labels."""
 
     def find(window: Window) -> Labelled:
-        rows, columns = np.indices(window.shape).reshape(2, -1)
-        zeros = np.zeros(len(rows), dtype=np.int8)
-        return Labelled(columns + window.column, rows + window.row, zeros, zeros - 1)
+        return Labelled.where(window, np.ones(window.shape, dtype=bool))
 
-    drawn = draw_cells(stack, stack.windows(64), find, count, seed, progress).drawn
-    if not len(drawn.cells):
+    draw = draw_cells(stack, stack.windows(64), find, count, seed, progress)
+    if not draw.available:
         raise InputError("No cell has a value in every raster, outside the mask.")
-    return announce(samples_in_blocks(stack, drawn, None, None), progress)
+    samples, origins = draw.samples(stack, None, None), Origins.of_cells(draw.drawn.cells)
+    return finish_sampling(samples, origins, Losses(), progress).samples
 
 
-def _check_source(source: Source, stack: Stack, subject: str) -> None:
-    if len(source.bands) > 1:
-        raise InputError(f"{subject} has {len(source.bands)} bands, and must have one.")
-    if any(source.raster.is_same_data(other.raster) for other in stack.sources):
-        raise InputError(
-            f"{subject} is also one of the inputs, so the model would only copy it and seem "
-            "perfect. Take it out of the rasters."
-        )
-    if coverage(stack.grid, source.grid) is None:
-        raise InputError(f"{subject} and “{stack.base.name}” do not overlap. Check their CRS.")
+class LabelRaster:
+    """A raster of what is to be learned. It records the classes that it has read."""
 
+    def __init__(
+        self,
+        stack: Stack,
+        labels: RasterLike,
+        unlabelled: float | None = None,
+        styles: Styles | None = None,
+    ) -> None:
+        """Open the raster, and refuse it if it cannot label this stack."""
+        self.source = source = Source.inspect(Raster.of(labels))
+        self.subject = subject = f"The label raster “{source.name}”"
+        self._unlabelled, self._styles, self._codes = unlabelled, styles or {}, set[float]()
+        self._stack = stack
+        if len(source.bands) > 1:
+            raise InputError(f"{subject} has {len(source.bands)} bands, and must have one.")
+        if any(source.raster.is_same_data(other.raster) for other in stack.sources):
+            raise InputError(
+                f"{subject} is also one of the inputs, so the model would only copy it and seem "
+                "perfect. Take it out of the rasters."
+            )
+        if coverage(stack.grid, source.grid) is None:
+            raise InputError(f"{subject} and “{stack.base.name}” do not overlap. Check their CRS.")
 
-def _check_codes(codes: np.ndarray, distinct: int, zero_is_ambiguous: bool, subject: str) -> None:
-    if np.any(codes != np.round(codes)):
-        raise InputError(
-            f"{subject} has at least {distinct:,} distinct values, some with fractions, which look "
-            "like measurements. Classes are whole numbers."
-        )
-    limits.CLASSES.check(distinct, subject)
-    if zero_is_ambiguous and 0 in codes:
-        raise InputError(
-            f"{subject} holds 0 and declares no nodata, so 0 may be a class or may mean "
-            "unlabelled. Set UNLABELLED to 0, or to an unused value to keep 0 as a class."
-        )
+    def reader(self, kind: Kind, grid: Grid) -> AnyReader:
+        """Return a reader on this grid, which resamples as suits the kind."""
+        band = self.source.bands[0]
+        if kind is Kind.CONTINUOUS and self._unlabelled is not None:
+            # As nodata, so that it has no part in the means of coarser cells.
+            stored = (self._unlabelled - band.offset) / band.scale
+            stored = float(band.dtype.type(stored)) if band.dtype.kind == "f" else round(stored, 6)
+            band = replace(band, nodata=(*band.nodata, (stored, stored)))
+        return open_reader(self.source, [band], kind, grid)
+
+    def read(self, reader: AnyReader, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Return a window's values, and which of its cells are labelled."""
+        values = np.empty((1, *window.shape), reader.dtype)
+        labelled = np.ones(window.shape, dtype=bool)
+        reader.read(window, values, labelled)
+        if self._unlabelled is not None:
+            labelled &= values[0] != self._unlabelled
+        return values[0], labelled
+
+    def read_classes(self, reader: AnyReader, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Return what `read` does, after refusing values that cannot be classes."""
+        values, labelled = self.read(reader, window)
+        codes, band = np.unique(values[labelled]), self.source.bands[0]
+        self._codes.update(codes.tolist())
+        if np.any(codes != np.round(codes)):
+            raise InputError(
+                f"{self.subject} has at least {len(self._codes):,} distinct values, some with "
+                f"fractions, which look like measurements. Classes are whole numbers. "
+                f"{USE_REGRESSION}"
+            )
+        try:
+            limits.CLASSES.check(len(self._codes), self.subject)
+        except LimitError as error:
+            raise LimitError(f"{error} {USE_REGRESSION}") from None
+        if 0 in codes and self._unlabelled is None and not (band.declares_nodata or band.mask):
+            raise InputError(
+                f"{self.subject} holds 0 and declares no nodata, so 0 may be a class or may mean "
+                "unlabelled. Set UNLABELLED to 0, or to an unused value to keep 0 as a class."
+            )
+        return values, labelled
+
+    def legend(self) -> Legend:
+        """Return the classes that were read."""
+        legend = numbered_legend(sorted(map(int, self._codes)))
+        return legend.styled(stored_styles(self.source.raster)).styled(self._styles)
+
+    def checked(self, draw: Draw) -> Draw:
+        """Return the draw, unless it is empty."""
+        if draw.available:
+            return draw
+        cause = "it has no labelled cells here"
+        if draw.on_nodata:
+            cause = f"all its labelled cells lie {nodata_cause(self._stack, draw.lost)}"
+        raise InputError(f"{self.subject} gives no samples: {cause}.")

@@ -11,6 +11,7 @@ from ..base.errors import InputError
 from ..rasters.bands import Band
 from ..targets.legend import Legend
 from ..targets.target import Classes, LegendTarget, Target
+from .folds import groups_by_class
 
 if TYPE_CHECKING:
     from ..rasters.stack import Stack
@@ -74,7 +75,13 @@ class Samples:
     def strata(self) -> np.ndarray:
         """Return each sample's class, or the like for other targets."""
         labels, target = self.supervised()
-        return target.strata(labels)
+        strata = target.strata(labels)
+        if isinstance(target, Classes):
+            return strata
+        # Folds never hold out a stratum of one group. Only a class needs that, and else it leaks.
+        spread = groups_by_class(strata, self.groups, int(strata.max()) + 1)
+        merged = np.where(spread[strata] > 1, strata, spread.argmax())
+        return np.unique(merged, return_inverse=True)[1]
 
     def labelled(self) -> tuple[np.ndarray, Legend]:
         """Return the class positions and the legend, for callers that work only on classes."""

@@ -11,7 +11,7 @@ from terraglass.core.base.defaults import RATIO
 
 
 def wrong_areas(samples):
-    verdicts = clean_samples(samples, np.ones(len(samples), dtype=bool), outlier_factor=0)
+    verdicts = clean_samples(samples, samples.areas, outlier_factor=0)
     return set(samples.groups[verdicts.faults == Fault.MISLABELLED])
 
 
@@ -31,8 +31,8 @@ def test_most_wrong_labels_are_found_when_a_tenth_of_the_landsat_areas_have_them
 @pytest.mark.parametrize("name", REAL_SETS)
 def test_real_samples_lose_less_than_one_in_a_hundred(real_data, name):
     samples = REAL_SETS[name].samples(real_data)
-    in_areas = np.full(len(samples), samples.group_noun == "area")
-    assert clean_samples(samples, in_areas).kept.mean() > 0.99
+    areas = samples.areas if samples.group_noun == "area" else None
+    assert clean_samples(samples, areas).kept.mean() > 0.99
 
 
 def test_wrong_areas_cannot_vouch_for_each_other():

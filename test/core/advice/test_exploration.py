@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from clouds import table_samples
 from terraglass.core.advice.exploration import Components, Exploration, jeffries_matusita
+from terraglass.core.reports.exploration import separability_sentence
 
 
 def test_separability_equals_the_integral_that_defines_it():
@@ -33,3 +36,14 @@ def test_components_and_correlations_agree_with_scikit_learn_and_numpy(scene):
 def test_few_samples_in_many_bands_do_not_make_one_class_look_like_two():
     features = np.random.default_rng(0).normal(size=(60, 40))
     assert jeffries_matusita(features, np.arange(60) % 2)[0, 1] < 1.9
+
+
+@pytest.mark.parametrize("gap", [0.13, 0.6])
+def test_the_verdict_on_200_bands_agrees_with_the_accuracy_on_new_samples(gap):
+    generator = np.random.default_rng(0)
+    means, labels = generator.normal(0, gap, (6, 200)), np.arange(6 * 40) % 6
+    values, fresh = (means[labels] + generator.normal(size=(240, 200)) for _ in "ab")
+    oracle = LinearDiscriminantAnalysis("lsqr", "auto").fit(values, labels).score(fresh, labels)
+    found = Exploration(table_samples(values, labels))
+    assert found.accuracy == pytest.approx(oracle, abs=0.15)
+    assert ("well apart" in separability_sentence(found)) == (oracle > 0.95) == (gap > 0.5)

@@ -2,30 +2,18 @@
 
 import numpy as np
 import pytest
-from osgeo import gdal, ogr
+from osgeo import gdal
 
+from drawn_areas import areas
 from synthetic import NORTH, WEST, box, point, write_areas, write_raster
 from terraglass.core.base.errors import InputError, LimitError
 from terraglass.core.base.progress import Progress
 from terraglass.core.rasters.stack import Stack
-from terraglass.core.samples.areas import Areas, read_areas
+from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.folds import grouped_folds, spatial_blocks
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.samples.from_rasters import sample_labels, sample_scene
 from terraglass.core.targets.legend import legend_of
-
-
-@pytest.fixture
-def stack(tmp_path):
-    """Each cell holds row * 100 + column, and the last row is nodata."""
-    numbers = np.arange(50)[:, None] * 100 + np.arange(80)
-    numbers[-1] = -1
-    return Stack.open([write_raster(tmp_path / "numbers.tif", numbers.astype(np.int16), nodata=-1)])
-
-
-def areas(*features):
-    wkb = [ogr.CreateGeometryFromWkt(wkt).ExportToIsoWkb() if wkt else b"" for wkt, _ in features]
-    return Areas([bytes(entry) for entry in wkb], [label for _, label in features])
 
 
 def cells_by_class(samples):
@@ -85,14 +73,15 @@ def test_what_is_left_out_is_counted(stack):
         ),
     )
     assert cells_by_class(samples) == {"a": [1], "b": [3, 4, 5]}
-    assert samples.notes[:5] == (
-        "2 features with a blank label.",
-        "3 features with an empty geometry.",
-        "1 feature off the rasters.",
-        "2 cells where different classes overlap.",
-        "4 labelled cells on nodata or under the mask.",
+    assert samples.notes == (
+        "Every sample of “lost”, which therefore cannot appear in the map. They lie on nodata in "
+        "“numbers”.",
+        "2 features with a blank label (18\xa0%).",
+        "3 features with an empty geometry (27\xa0%).",
+        "1 feature off the rasters (9\xa0%).",
+        "2 cells where different classes overlap (20\xa0%).",
+        "4 labelled cells on nodata in “numbers” (50\xa0%).",
     )
-    assert "“lost”" in samples.notes[5]
 
 
 @pytest.mark.parametrize(
@@ -175,7 +164,7 @@ def test_samples_do_not_depend_on_feature_order_crs_or_windows(seed, stack, tmp_
 
 
 def test_polygons_are_groups_and_points_fall_into_blocks(stack):
-    polygons = sample_areas(stack, areas((box(0, 0, 2, 1), 1), (box(2, 0, 2, 1), 1)))
+    polygons = sample_areas(stack, areas((box(0, 0, 2, 1), 1), (box(4, 0, 2, 1), 1)))
     assert (polygons.groups.tolist(), polygons.group_noun) == ([0, 0, 1, 1], "area")
     grid = [(point(column, row), 1) for column in range(40) for row in range(40)]
     points = sample_areas(stack, areas(*grid))

@@ -1,0 +1,180 @@
+"""Samples of each class's share of a cell: from a finer class raster, or by mixing pure cells."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..base.defaults import DEFAULT_CAP, DEFAULT_FOLDS
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.wording import counted
+from ..rasters.alignment import fineness
+from ..rasters.bands import Kind
+from ..rasters.grid import Window
+from ..rasters.stack import RasterLike, Stack
+from ..targets.target import Fractions
+from .areas import Areas
+from .defaults import DEFAULT_QUANTITY_CAP
+from .drawing import Labelled, count_lost_cells, draw_cells
+from .extraction import finish_sampling
+from .folds import grouped_folds
+from .from_areas import extract_areas
+from .from_rasters import LabelRaster, extract_labels
+from .grouping import Origins
+from .losses import Losses
+from .samples import Samples
+
+_FINER = 1.5  # label cells along one cell, from which on they show its mixture
+_MOST_STEPS = 20  # along one cell: 400 points give a share to within about 2 %
+_LEAST_LABELLED = 0.9  # of a cell
+_MIXED_CELLS = 3
+_MIXTURES_A_CELL = 4
+
+
+def sample_fractions(
+    stack: Stack,
+    labels: Areas | RasterLike,
+    cap: int = DEFAULT_QUANTITY_CAP,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    *,
+    unlabelled: float | None = None,
+    block_size: float | None = None,
+) -> Samples:
+    """Return at most `cap` samples of each class's share of a cell.
+
+    A class raster with finer cells than the stack's gives the shares themselves. The cells of
+    training areas, or of any other class raster, are taken as pure and are mixed at random.
+    """
+    source = labels if isinstance(labels, Areas) else LabelRaster(stack, labels, unlabelled)
+    return fractions_from(stack, source, cap, seed, progress, block_size)
+
+
+def fractions_from(
+    stack: Stack,
+    source: Areas | LabelRaster,
+    cap: int,
+    seed: int,
+    progress: Progress,
+    block_size: float | None,
+) -> Samples:
+    """Return what `sample_fractions` does, from labels that are already open."""
+    if isinstance(source, Areas):
+        pure = extract_areas(stack, source, DEFAULT_CAP, seed, progress, block_size)
+    elif fineness(stack.grid, source.source.grid) < _FINER:
+        progress.log(f"{source.subject} is no finer than the inputs, so its cells count as pure.")
+        pure = extract_labels(stack, source, DEFAULT_CAP, seed, progress, block_size)
+    else:
+        return _count_shares(stack, source, cap, seed, progress, block_size)
+    return mix_samples(pure.samples, cap, seed, progress)
+
+
+def mix_samples(
+    pure: Samples, cap: int = DEFAULT_QUANTITY_CAP, seed: int = 0, progress: Progress = SILENT
+) -> Samples:
+    """Return at most `cap` random linear mixtures of samples of classes, labelled by their shares.
+
+    The groups are first dealt into a few sets, and a mixture takes all its cells from one set.
+    These sets are the new groups, so no cell stands on both sides of a validation.
+    """
+    labels, legend = pure.labelled()
+    _refuse_one_class(legend.names)
+    generator = np.random.default_rng(seed)
+    count = min(cap or math.inf, max(_MIXTURES_A_CELL * len(pure), 2_000))
+    sets = _sets_of_groups(labels, pure.groups, seed)
+    chances = pure.weights / pure.weights.sum()
+    picks = np.empty((int(count), _MIXED_CELLS), dtype=np.intp)
+    picks[:, 0] = np.sort(generator.choice(len(pure), len(picks), p=chances))
+    for own in np.unique(sets):
+        members, rows = np.flatnonzero(sets == own), sets[picks[:, 0]] == own
+        shape = (np.count_nonzero(rows), _MIXED_CELLS - 1)
+        picks[rows, 1:] = generator.choice(
+            members, shape, p=chances[members] / chances[members].sum()
+        )
+    # The largest part comes first. It gives the place, and the inputs that cannot be mixed.
+    parts = -np.sort(-generator.dirichlet(np.ones(_MIXED_CELLS), len(picks)), axis=1)
+    mixed = pure.subset(picks[:, 0])
+    measured = np.array([band.kind is Kind.CONTINUOUS for band in pure.bands])
+    values, shares = np.zeros_like(mixed.values), np.zeros((len(picks), len(legend)))
+    for cells, part in zip(picks.T, parts.T):
+        values += part[:, None] * pure.values[cells]
+        shares[np.arange(len(picks)), labels[cells]] += part
+    warning = (
+        "The samples are random mixtures of cells of one class. Real cells are harder, so the "
+        "held-out error is too low. To measure the real error, use a finer label raster."
+    )
+    progress.log(f"Mixed them into {counted(len(picks), 'sample')} of fractions.")
+    progress.warn(warning)
+    return replace(
+        mixed,
+        values=np.where(measured, values, mixed.values),
+        labels=shares,
+        target=Fractions(legend),
+        groups=sets[picks[:, 0]],
+        group_noun="group",
+        weights=np.ones(len(picks)),
+        warnings=(*pure.warnings, warning),
+    )
+
+
+def _sets_of_groups(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
+    """Return each sample's set. Every set holds whole groups, and as many classes as it can."""
+    folds = grouped_folds(labels, groups, DEFAULT_FOLDS, seed)
+    # A class with a single group has no fold. It goes with the rest of its group, or to the first.
+    of_group = np.zeros(groups.max() + 1, dtype=np.intp)
+    np.maximum.at(of_group, groups, folds)
+    return of_group[groups]
+
+
+def _count_shares(
+    stack: Stack,
+    raster: LabelRaster,
+    cap: int,
+    seed: int,
+    progress: Progress,
+    block_size: float | None,
+) -> Samples:
+    """Return samples whose shares are counted on a lattice of points within each cell."""
+    grid, ratio = stack.grid, fineness(stack.grid, raster.source.grid)
+    is_whole = abs(ratio - round(ratio)) < 0.01
+    steps = min(round(ratio) if is_whole else math.ceil(2 * ratio), _MOST_STEPS)
+    fine = grid.cropped(grid.window, (grid.height * steps, grid.width * steps))
+    reader, partial = raster.reader(Kind.CATEGORICAL, fine), []
+
+    def find(window: Window) -> Labelled:
+        codes, labelled = raster.read_classes(reader, Window(*(side * steps for side in window)))
+        points = np.where(labelled, codes, np.nan).reshape(
+            window.height, steps, window.width, steps
+        )
+        covered = labelled.reshape(points.shape).mean(axis=(1, 3))
+        full = covered >= _LEAST_LABELLED
+        partial.append(int(np.count_nonzero(covered[~full])))
+        return Labelled.where(
+            window, full, targets=points.swapaxes(1, 2)[full].reshape(-1, steps**2)
+        )
+
+    windows = stack.windows(64 + 32 * steps**2)
+    draw = raster.checked(draw_cells(stack, windows, find, cap, seed, progress))
+    legend, losses = raster.legend(), Losses()
+    cells = sum(partial) + sum((draw.available + draw.on_nodata).values())
+    losses.count(sum(partial), cells, "cell", "that the labels cover only in part")
+    count_lost_cells(losses, stack, draw, {})
+    counts = np.column_stack([(draw.drawn.targets == code).sum(axis=1) for code in legend.codes])
+    present = counts.any(axis=0)
+    losses.lose_classes(legend.subset(np.flatnonzero(~present)).names)
+    legend = legend.subset(np.flatnonzero(present))
+    _refuse_one_class(legend.names)
+    shares = counts[:, present] / counts.sum(axis=1, keepdims=True)
+    samples, origins = (
+        draw.samples(stack, shares, Fractions(legend)),
+        Origins.of_cells(draw.drawn.cells),
+    )
+    return finish_sampling(samples, origins, losses, progress, block_size).samples
+
+
+def _refuse_one_class(names: list[str]) -> None:
+    if len(names) < 2:
+        raise InputError(f"Fractions need two classes or more, and there is only “{names[0]}”.")

@@ -1,0 +1,183 @@
+"""Samples from a table or a layer that already holds the inputs' values."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..base.defaults import DEFAULT_CAP
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.wording import listed
+from ..targets.target import CLASSES, FRACTIONS, QUANTITY, Classes, Target
+from . import fields
+from .areas import Areas, areas_in
+from .defaults import DEFAULT_QUANTITY_CAP
+from .drawing import count_capped
+from .extraction import Extraction, finish_sampling
+from .fractions import mix_samples
+from .grouping import Origins, names_in, numbered
+from .layers import Layer, LayerFile
+from .losses import Losses
+from .numbers import read_numbers
+from .quantities import quantity_name, quantity_of, values_of
+from .reservoir import Reservoir, capped_weights, cell_numbers, lottery_tickets
+from .samples import Samples
+from .table_inputs import TableFields, coordinate_fields, read_inputs, read_positions
+
+
+def read_samples(
+    path: str | os.PathLike[str],
+    target_field: str | None = None,
+    inputs: Sequence[str] | str = (),
+    *,
+    kind: str = CLASSES,
+    categorical: Sequence[str] | str = (),
+    angles: Sequence[str] | str = (),
+    group_field: str | None = None,
+    block_size: float | None = None,
+    log: bool = False,
+    layer: str | int = 0,
+    cap: int | None = None,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Samples:
+    """Return the rows of a CSV file, a spreadsheet or a vector layer as samples.
+
+    `kind` says what `target_field` holds: "classes", a "quantity", or classes to be mixed into
+    "fractions". Without `inputs`, every numeric field is one, except ids and coordinates.
+    """
+    if kind not in (CLASSES, QUANTITY, FRACTIONS):
+        raise InputError(f"The kind is “{kind}”, not {listed([CLASSES, QUANTITY, FRACTIONS])}.")
+    lists = (
+        re.findall(r"[^,;]+", n) if isinstance(n, str) else n for n in (inputs, categorical, angles)
+    )
+    chosen = TableFields(target_field, group_field, *lists)
+    cap = (DEFAULT_CAP if kind == CLASSES else DEFAULT_QUANTITY_CAP) if cap is None else cap
+    table = LayerFile(path, layer)
+    if kind == FRACTIONS:
+        pure = extract_table(table, chosen, CLASSES, DEFAULT_CAP, seed, progress, False, block_size)
+        return mix_samples(pure.samples, cap, seed, progress)
+    return extract_table(table, chosen, kind, cap, seed, progress, log, block_size).samples
+
+
+def extract_table(
+    layer: Layer,
+    chosen: TableFields,
+    kind: str,
+    cap: int,
+    seed: int,
+    progress: Progress,
+    log: bool = False,
+    block_size: float | None = None,
+    styles: dict[object, tuple[str, str]] | None = None,
+) -> Extraction:
+    """Return a table's rows as samples of classes or of a quantity, with their origins."""
+    chosen = chosen.found_in(layer, fields.VALUE_FIELD if kind == QUANTITY else fields.CLASS_FIELD)
+    others = [*chosen.candidates(layer), *coordinate_fields(layer.fields)]
+    rows = areas_in(layer, chosen.target, chosen.group, styles, others)
+    if not rows.labels:
+        raise InputError(f"“{layer.name}” has no rows. Check the selection and the filter.")
+    legend = rows.legend(progress) if kind == CLASSES else None
+    labels = legend.positions(rows.labels) if legend else values_of(rows)
+    bands, values = read_inputs(layer, chosen, rows, progress)
+    positions, crs = read_positions(layer, rows)
+
+    losses, names = Losses(), [band.name for band in bands]
+    labelled = labels >= 0 if legend else ~np.isnan(labels)
+    usable = _usable_rows(losses, rows, labelled, values, names, positions)
+    classes = labels if legend else np.zeros(len(labels), dtype=np.intp)
+    class_names = dict(enumerate(legend.names)) if legend else {}
+    gone = np.setdiff1d(list(class_names), classes[usable]).astype(int).tolist()
+    blank = _blank_fields(values[np.isin(classes, gone)], names)
+    losses.lose_classes(
+        [class_names[i] for i in gone], f"They have no value in {blank}." * bool(blank)
+    )
+
+    origins = _origins(rows)
+    kept, weights = _draw_rows(usable, classes, origins, rows.weights(), cap, seed)
+    before, after = (Counter(classes[part].tolist()) for part in (usable, kept))
+    count_capped(losses, before, after, class_names, "rows")
+    target: Target = (
+        Classes(legend)
+        if legend
+        else quantity_of(labels[kept], quantity_name(rows), rows.subject, log, progress)
+    )
+    numbers = np.arange(len(labels))
+    samples = Samples(bands, values, labels, target, numbers, positions, numbers, crs=crs)
+    samples = replace(samples.subset(kept), weights=weights)
+    groups = None if rows.groups is None else names_in(rows.groups, len(labels))[kept]
+    return finish_sampling(samples, origins.take(kept), losses, progress, block_size, groups)
+
+
+def _usable_rows(
+    losses: Losses,
+    rows: Areas,
+    labelled: np.ndarray,
+    values: np.ndarray,
+    names: list[str],
+    positions: np.ndarray | None,
+) -> np.ndarray:
+    """Return the rows that have a label, every value and, if others have one, a place."""
+    blanks = np.isnan(values)
+    filled = labelled | ~blanks.all(axis=1)  # spreadsheets often end in empty rows
+    total, complete = int(filled.sum()) + rows.unread, labelled & ~blanks.any(axis=1)
+    placed = complete if positions is None else complete & np.isfinite(positions).all(axis=1)
+    blank = _blank_fields(values[labelled], names)
+    losses.count(np.sum(filled & ~labelled), total, "row", f"without a value in “{rows.name}”")
+    losses.count(np.sum(labelled & ~complete), total, "row", f"without a value in {blank}")
+    unplaced = rows.unread + np.sum(complete & ~placed)
+    losses.count(unplaced, total, "row", "whose coordinates cannot be read")
+    if not placed.any():
+        raise InputError(
+            f"There are no samples. Left out: {' '.join(losses.notes)} Merged tables must have "
+            "the same field names. Otherwise choose the fields that are filled (INPUT_FIELDS)."
+        )
+    return np.flatnonzero(placed)
+
+
+def _blank_fields(values: np.ndarray, names: list[str]) -> str:
+    """Return a list of the fields that have blanks, those with the most first."""
+    counts = np.isnan(values).sum(axis=0)
+    return listed((names[i] for i in np.argsort(-counts, kind="stable") if counts[i]), 3)
+
+
+def _origins(rows: Areas) -> Origins:
+    """Return what the fields of extracted samples say of their origins."""
+    scenes, areas, groups = (
+        names_in(rows.own.get(name), len(rows.labels))
+        for name in (fields.SCENE_FIELD, fields.SOURCE_AREA_FIELD, fields.GROUP_FIELD)
+    )
+    axes = [name for name in (fields.COLUMN_FIELD, fields.ROW_FIELD) if name in rows.own]
+    cells = np.array([read_numbers(rows.own[name], f"The field “{name}”") for name in axes]).T
+    known = len(axes) == 2 and (cells >= 0).all()
+    return Origins(scenes, areas, groups, cells.astype(np.int64) if known else None)
+
+
+def _draw_rows(
+    rows: np.ndarray,
+    classes: np.ndarray,
+    origins: Origins,
+    weights: np.ndarray,
+    cap: int,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return at most `cap` of these rows for each class, and their new weights.
+
+    Extracted cells are drawn and ordered as they would be from their rasters, since some formats
+    store rows in an order of their own.
+    """
+    numbers = rows
+    if origins.cells is not None:
+        scenes, numbers = numbered(origins.scenes[rows]), cell_numbers(*origins.cells[rows].T)
+        order = np.lexsort((numbers, scenes))
+        salts = lottery_tickets(scenes - scenes.min(), 0)  # 0 for the first scene
+        rows, numbers = rows[order], (numbers.astype(np.uint64) + salts)[order]
+    kept = rows[np.sort(Reservoir(cap, seed).contenders(numbers, classes[rows]))]
+    totals = np.bincount(classes[rows], weights[rows])
+    return kept, capped_weights(classes[kept], weights[kept], totals)

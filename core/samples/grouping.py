@@ -1,0 +1,155 @@
+"""Where each sample came from, and from that, which samples validation holds out together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.errors import InputError
+from ..base.progress import Progress
+from ..base.wording import counted
+from ..rasters.grid import spatial_reference
+from ..targets.legend import label_key
+from .folds import spatial_blocks
+from .neighbours import group_centres
+from .samples import Samples
+
+_METRES_A_DEGREE = 111_195.0
+_STEPS = 2**20  # across the samples' extent, where they are not cells of one grid
+
+
+class Origins(NamedTuple):
+    """One entry for each sample. Names are objects, and None where a sample has none."""
+
+    scenes: np.ndarray
+    areas: np.ndarray  # the feature that it was cut from
+    groups: np.ndarray  # the areas that belong together, within the scene
+    cells: np.ndarray | None  # (samples, 2): column and row
+
+    @classmethod
+    def of_cells(cls, cells: np.ndarray) -> Origins:
+        """Return the origins of cells that belong to no area."""
+        nothing = np.full(len(cells), None)
+        return cls(nothing, nothing, nothing, cells)
+
+    def take(self, chosen: np.ndarray) -> Origins:
+        cells = None if self.cells is None else self.cells[chosen]
+        return Origins(self.scenes[chosen], self.areas[chosen], self.groups[chosen], cells)
+
+    def area_numbers(self) -> np.ndarray:
+        """Return a number for each sample's area, and -1 for a sample that stands alone."""
+        keys = zip(self.scenes, self.areas, self.groups)
+        return numbered(None if key[1] is None else key for key in keys)
+
+    def group_numbers(self) -> np.ndarray:
+        """Return a number for each sample's group or else its area, and -1 without either."""
+        return numbered(
+            None if group is None and area is None else (scene, group, group is None and area)
+            for scene, area, group in zip(self.scenes, self.areas, self.groups)
+        )
+
+
+def names_in(column: Sequence[object] | None, count: int) -> np.ndarray:
+    """Return a field's values as an array of names, with None for blanks or without the field."""
+    names = np.full(count, None)
+    if column is not None:
+        blank = {value for value in set(column) if label_key(value) is None}
+        names[:] = [None if value in blank else value for value in column]
+    return names
+
+
+def numbered(keys: Iterable[object]) -> np.ndarray:
+    """Return a number for each key, counted from 0 as they first appear, and -1 for None."""
+    known: dict[object, int] = {None: -1}
+    return np.array([known.setdefault(key, len(known) - 1) for key in keys], dtype=np.intp)
+
+
+def group_samples(
+    samples: Samples,
+    origins: Origins,
+    chosen: np.ndarray | None,
+    block_size: float | None,
+    progress: Progress,
+) -> Samples:
+    """Return the samples with their groups.
+
+    A sample's group is its name in `chosen`, or else its area's group, or else its spatial block.
+    With `block_size`, in metres, all of these go whole into squares of that size.
+    """
+    groups, noun = origins.group_numbers(), "area"
+    scenes = numbered(origins.scenes)
+    if scenes.any() and samples.positions is not None and chosen is None:
+        groups = _join_repeated_places(groups, samples.positions, progress)
+    if chosen is not None:
+        keys = {value: label_key(value) for value in set(chosen)}
+        own, noun = numbered(map(keys.get, chosen)), "group"
+        groups = np.where(own < 0, groups, groups.max() + 1 + own)
+        if blank := int(np.sum(own < 0)):
+            progress.warn(f"The group field is blank for {counted(blank, 'sample')}.")
+    alone = groups < 0
+    if block_size:
+        units = np.where(alone, -1 - np.arange(len(groups)), groups)
+        groups, noun = _blocks_of_size(samples, units, block_size), "block"
+    elif alone.any():
+        blocks, own_noun = _default_blocks(samples, origins.cells, scenes)
+        groups, noun = np.where(alone, -1 - blocks, groups), own_noun if alone.all() else noun
+    # Numbered by their first samples, so that the features' order cannot matter.
+    _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
+    return replace(samples, groups=np.argsort(np.argsort(first))[inverse], group_noun=noun)
+
+
+def _default_blocks(
+    samples: Samples, cells: np.ndarray | None, scenes: np.ndarray
+) -> tuple[np.ndarray, str]:
+    """Return each sample's spatial block, or its row if it has no place, and the word for that."""
+    if samples.positions is not None and (cells is None or np.ptp(scenes)):
+        offsets = samples.positions - samples.positions.min(axis=0)
+        cells = (offsets / (offsets.max() or 1) * _STEPS).astype(np.int64)
+        scenes = np.zeros_like(scenes)
+    if cells is None:
+        return np.arange(len(samples)), "row"
+    return spatial_blocks(*cells.T) * (np.ptp(scenes) + 1) + scenes - scenes.min(), "block"
+
+
+def _blocks_of_size(samples: Samples, units: np.ndarray, metres: float) -> np.ndarray:
+    """Return the square that holds the centre of each sample's unit."""
+    if samples.positions is None:
+        raise InputError(
+            "BLOCK_SIZE needs samples with a place, and this table has neither geometry nor the "
+            "fields X and Y. Use GROUP_FIELD instead."
+        )
+    centres = group_centres(samples.positions, units)
+    if samples.crs and (reference := spatial_reference(samples.crs)).IsGeographic():
+        latitude = math.radians(float(np.median(centres[:, 1])))
+        centres = centres * _METRES_A_DEGREE * np.array([math.cos(latitude), 1])
+    elif samples.crs:
+        centres = centres * reference.GetLinearUnits()
+    blocks = numbered(map(tuple, np.floor(centres / metres).tolist()))
+    if not blocks.any():
+        raise InputError(
+            f"With BLOCK_SIZE {metres:,.10g}, all samples lie in one block, so none could be held "
+            f"out. They span {np.ptp(centres, axis=0).max():,.6g}. Choose a smaller size."
+        )
+    return blocks
+
+
+def _join_repeated_places(
+    groups: np.ndarray, positions: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """Return the groups, with those joined that hold the same place on several dates."""
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+
+    members = np.flatnonzero(groups >= 0)
+    places = numbered(map(tuple, positions[members].round(6).tolist()))
+    first = np.unique(places, return_index=True)[1][places]
+    links = groups[members], groups[members[first]]
+    if np.array_equal(*links):
+        return groups
+    progress.log("Areas that cover the same place in several scenes are held out together.")
+    graph = coo_matrix((np.ones(len(members)), links), shape=(groups.max() + 1,) * 2)
+    return np.where(groups < 0, -1, connected_components(graph, directed=False)[1][groups])

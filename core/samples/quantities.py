@@ -1,0 +1,133 @@
+"""Samples of a quantity, from a field or from a raster."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..rasters.bands import Kind
+from ..rasters.grid import Window
+from ..rasters.stack import RasterLike, Stack
+from ..targets.target import Quantity
+from .areas import Areas
+from .defaults import DEFAULT_QUANTITY_CAP
+from .drawing import Labelled, count_lost_cells, draw_cells
+from .extraction import Extraction, finish_sampling
+from .fields import NAME_FIELD, VALUE_FIELD
+from .from_areas import AreaSampler
+from .from_rasters import LabelRaster
+from .grouping import Origins
+from .losses import Losses
+from .numbers import is_numeric, read_numbers, without_fill
+from .samples import Samples
+
+_SKEWED = 1.0
+
+
+def sample_quantity(
+    stack: Stack,
+    values: Areas | RasterLike,
+    cap: int = DEFAULT_QUANTITY_CAP,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    *,
+    log: bool = False,
+    unlabelled: float | None = None,
+    block_size: float | None = None,
+) -> Samples:
+    """Return at most `cap` samples of the numbers that features or a raster hold.
+
+    A cell under several features, or over several cells of a finer raster, takes their mean. With
+    `log`, models learn the logarithm. `unlabelled` is a value of the raster that means no value.
+    """
+    source = values if isinstance(values, Areas) else LabelRaster(stack, values, unlabelled)
+    return extract_quantity(stack, source, cap, seed, progress, log, block_size).samples
+
+
+def extract_quantity(
+    stack: Stack,
+    source: Areas | LabelRaster,
+    cap: int,
+    seed: int,
+    progress: Progress,
+    log: bool = False,
+    block_size: float | None = None,
+) -> Extraction:
+    """Return what `sample_quantity` does, with each sample's origin."""
+    if isinstance(source, LabelRaster):
+        return _extract_raster(stack, source, cap, seed, progress, log, block_size)
+    values = values_of(source)
+    ranks = np.where(np.isnan(values), -1, np.searchsorted(np.sort(values), values))
+    sampler = AreaSampler(stack, source, ranks, values, progress)
+    draw = sampler.draw(cap, seed, {})
+    labels = draw.drawn.targets[:, 0]
+    target = quantity_of(labels, quantity_name(source), source.subject, log, progress)
+    return sampler.extraction(draw, labels, target, block_size)
+
+
+def values_of(areas: Areas) -> np.ndarray:
+    """Return the features' labels as numbers, with NaN for blanks and fills."""
+    try:
+        values = without_fill(read_numbers(areas.labels, areas.subject))
+    except InputError as error:
+        hint = "" if is_numeric(areas.labels) else " To map classes, use a tool such as train_mlp."
+        raise InputError(f"{error}{hint}") from None
+    if np.isnan(values).all():
+        cause = "all are blank" if len(values) else "there are no features"
+        raise InputError(f"{areas.subject} has no values: {cause}.")
+    return values
+
+
+def quantity_name(areas: Areas) -> str:
+    """Return the name of the labels' field, or the name that extracted samples carry."""
+    carried = areas.own.get(NAME_FIELD, ()) if areas.name.casefold() == VALUE_FIELD else ()
+    return str(next(filter(None, carried), areas.name))
+
+
+def quantity_of(
+    labels: np.ndarray, name: str, subject: str, log: bool, progress: Progress
+) -> Quantity:
+    """Return the target for these values, after refusing those that cannot be learned."""
+    low, spread = labels.min(), labels.std()
+    if np.ptp(labels) <= 1e-12 * abs(low):
+        raise InputError(f"{subject} is {low:.10g} in every sample, so there is nothing to learn.")
+    if log and low <= 0:
+        raise InputError(
+            f"A log scale needs values above 0. {subject} is 0 or less in "
+            f"{np.count_nonzero(labels <= 0):,} of {len(labels):,} samples. Turn LOG_SCALE off."
+        )
+    if not log and low > 0 and np.mean(((labels - labels.mean()) / spread) ** 3) > _SKEWED:
+        progress.log(
+            f"“{name}” has a few very high values. If errors matter in proportion to the value, "
+            "learn it on a log scale (LOG_SCALE)."
+        )
+    return Quantity(name, log)
+
+
+def _extract_raster(
+    stack: Stack,
+    raster: LabelRaster,
+    cap: int,
+    seed: int,
+    progress: Progress,
+    log: bool,
+    block_size: float | None,
+) -> Extraction:
+    reader = raster.reader(Kind.CONTINUOUS, stack.grid)
+
+    def find(window: Window) -> Labelled:
+        values, labelled = raster.read(reader, window)
+        return Labelled.where(window, labelled, targets=values[labelled][:, None])
+
+    draw = raster.checked(draw_cells(stack, stack.windows(64), find, cap, seed, progress))
+    labels, losses = draw.drawn.targets[:, 0].astype(np.float64), Losses()
+    if np.isnan(without_fill(labels)).any():
+        raise InputError(
+            f"{raster.subject} holds {labels.min():.10g}, which looks like a mark for no value. "
+            "Give that number as UNLABELLED."
+        )
+    count_lost_cells(losses, stack, draw, {})
+    target = quantity_of(labels, raster.source.name, raster.subject, log, progress)
+    samples, origins = draw.samples(stack, labels, target), Origins.of_cells(draw.drawn.cells)
+    return finish_sampling(samples, origins, losses, progress, block_size)
