@@ -76,7 +76,7 @@ def test_a_dense_screen_gets_a_cell_for_each_of_its_own_pixels(user, noisy):
     [
         ("scene._MOST_PIXELS", 50_000),
         ("view_cache._KEPT_BYTES", 50_000),
-        ("views._KEPT_BYTES", 2**21),
+        ("view_cache._KEPT_BYTES", 2**21),
     ],
 )
 def test_a_view_too_large_to_keep_is_drawn_in_parts_to_the_same_picture(

@@ -45,6 +45,7 @@ class LiveLayers(QObject):
         self._unshown = False  # a picture is ready, and the canvas has not been asked for it
         self._untaken = False  # the canvas has been asked, and has not started on it
         self._complaint = ""
+        self._flicked: set[str] = set()
         self._had_run = False  # since there last was none
         self._passed: set[str] = set()  # images above which the maps were raised once already
         self._repaint_soon = Soon(self, self._repaint)
@@ -70,6 +71,15 @@ class LiveLayers(QObject):
     def visible_maps(self) -> list[LiveMap]:
         drawn = self._canvas.layers()
         return [layer.live_map for layer in self.layers if layer.scene and layer in drawn]
+
+    def flick(self) -> None:
+        """Hide the model's visible maps, or bring back those that were hidden in this way."""
+        own = [layer for layer in self.layers if layer.scene]
+        checked = self._project.layerTreeRoot().checkedLayers()
+        visible = [layer for layer in own if layer in checked]
+        self._flicked = {layer.id() for layer in visible} or self._flicked
+        for layer in [layer for layer in own if layer.id() in self._flicked] or own:
+            set_visible(self._project, layer, not visible)
 
     def shut_down(self) -> None:
         self._workbench.set_shown([])

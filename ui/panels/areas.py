@@ -2,37 +2,20 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from qgis.core import QgsMapLayerProxyModel, QgsVectorLayer
 from qgis.gui import QgsFieldComboBox, QgsMapLayerComboBox
-from qgis.PyQt.QtCore import QEvent, QObject, Qt
-from qgis.PyQt.QtWidgets import QLabel, QLayout, QSizePolicy, QSlider, QToolButton, QWidget
+from qgis.PyQt.QtCore import QEvent, QObject
+from qgis.PyQt.QtWidgets import QLabel, QLayout, QWidget
 
 from ...algorithms.resources import tr
 from ..services import Services
 from ..state.class_list import likely_class_field
-from ..tools.drawing import AreaTool, CircleTool, GrowTool, PointTool, PolygonTool, SelectTool
+from ..state.connections import Soon
 from ..tools.keys import AreaKeys
 from ..wording import in_dock_words
 from .classes import ClassList
+from .drawing_tools import DrawingTools
 from .widgets import button, column, narrow, note, row, tip
-
-_TOOLS = {
-    "polygon": (
-        PolygonTool,
-        "mActionCapturePolygon",
-        "Click the corners and right-click to finish, or drag around the area.",
-    ),
-    "circle": (CircleTool, "mActionCircleCenterPoint", "Drag from the centre to the edge."),
-    "point": (PointTool, "mActionCapturePoint", "Click a single cell."),
-    "grow": (GrowTool, "mActionMapTips", "Click a cell to take the similar cells around it."),
-    "select": (
-        SelectTool,
-        "mActionSelectRectangle",
-        "Click or drag over areas. A number key then reassigns them, and Delete removes them.",
-    ),
-}
 
 
 class _NoTips(QObject):
@@ -48,31 +31,35 @@ class AreasPanel(QWidget):
         self._workbench, self._editor = workbench, editor = services.workbench, services.editor
         self._canvas, self._places = services.canvas, services.places
         self.classes = ClassList(editor)
-        self._keys = AreaKeys(editor, self._canvas, self.classes)
-        self.tools = {name: kind(self._canvas, editor) for name, (kind, _, _) in _TOOLS.items()}
-        self._buttons = {name: self._tool_button(name) for name in _TOOLS}
-        self._hint, self._left_out, self._why_here = note(), note(), note()
+        self._keys = AreaKeys(editor, self._canvas, self.classes, services.live.flick)
+        self.drawing = DrawingTools(self._canvas, editor)
+        self._left_out, self._why_here = note(), note()
         self._left_out.setObjectName("left_out")
         self._why_here.setObjectName("why_here")
         self._next_place = button(
             "next_place",
             "mActionPanToSelected",
             tr("Go to where a new area would teach the model the most"),
-            self._places.go_to_next,
+            self._places.suggest_next,
             tr("Suggest where to draw"),
+        )
+        self._flick = button(
+            "flick",
+            "mActionShowAllLayers",
+            tr("Hide or show the live maps, to compare them with the image (F)"),
+            services.live.flick,
+            tr("Flick"),
         )
         column(
             self,
             self._layer_row(),
-            row(*self._buttons.values()),
-            self._tolerance_row(),
-            self._hint,
+            self.drawing,
             self.classes,
             # Notes come and go above the buttons, which therefore stay where they are.
             self._left_out,
             self._why_here,
             self._edit_row(),
-            row(self._next_place, None),
+            row(self._next_place, None, self._flick),
         )
         workbench.areas_layer_changed.connect(self._show_layer)
         for signal in (
@@ -90,8 +77,7 @@ class AreasPanel(QWidget):
 
     def shut_down(self) -> None:
         self._keys.shut_down()
-        for tool in self.tools.values():
-            tool.shut_down()
+        self.drawing.shut_down()
 
     def _layer_row(self) -> QLayout:
         self._layers = narrow(QgsMapLayerComboBox())
@@ -107,33 +93,10 @@ class AreasPanel(QWidget):
         # Only `activated` is the user's doing: the boxes also change as layers come and go.
         self._layers.activated.connect(self._choose_layer)
         self._fields.activated.connect(self._choose_field)
+        renaming = Soon(self, self._name_layer)
+        self._layers.model().rowsInserted.connect(renaming.request)
+        self._layers.model().rowsRemoved.connect(renaming.request)
         return row(QLabel(tr("Areas in")), self._layers, self._fields, wide=self._layers)
-
-    def _tool_button(self, name: str) -> QToolButton:
-        _, icon, hint = _TOOLS[name]
-        tool = self.tools[name]
-        made = button(
-            f"{name}_tool", icon, tip(tr(hint)), partial(self._use, tool), tr(name.title())
-        )
-        made.setCheckable(True)
-        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-        made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        tool.setToolName(tr(name.title()))
-        tool.activated.connect(partial(self._show_tool, name))
-        tool.deactivated.connect(partial(self._show_tool, ""))
-        return made
-
-    def _tolerance_row(self) -> QWidget:
-        grow = self.tools["grow"]
-        slider = QSlider(Qt.Orientation.Horizontal)
-        slider.setObjectName("grow_tolerance")
-        slider.setRange(2, 100)
-        slider.setValue(round(100 * grow.tolerance))
-        slider.valueChanged.connect(lambda value: setattr(grow, "tolerance", value / 100))
-        self._tolerance = QWidget()
-        column(self._tolerance, row(QLabel(tr("Strict")), slider, QLabel(tr("Loose"))), margin=0)
-        self._show_tool("")
-        return self._tolerance
 
     def _edit_row(self) -> QLayout:
         editor = self._editor
@@ -160,20 +123,6 @@ class AreasPanel(QWidget):
         self._redo = button("redo", "mActionRedo", tr("Redo (Ctrl+Y)"), editor.redo)
         return row(add, self._remove, None, self._reassign, self._delete, self._undo, self._redo)
 
-    def _use(self, tool: AreaTool) -> None:
-        if self._canvas.mapTool() is tool:
-            self._canvas.unsetMapTool(tool)
-        else:
-            self._canvas.setMapTool(tool)
-            self._canvas.setFocus()
-
-    def _show_tool(self, active: str) -> None:
-        for name, made in self._buttons.items():
-            made.setChecked(name == active)
-        self._tolerance.setVisible(active == "grow")
-        idle = "Pick a class and a tool, and mark a few examples of each class on the map."
-        self._hint.setText(tr(_TOOLS[active][2] if active else idle))
-
     def _add_class(self) -> None:
         self._editor.add_class()
         self.classes.rename_current()
@@ -188,12 +137,18 @@ class AreasPanel(QWidget):
 
     def _show_layer(self) -> None:
         layer = self._workbench.areas_layer
-        self._layers.setLayer(layer)
+        self._name_layer()
         self._fields.setLayer(layer)
         self._fields.setField(self._workbench.class_field)
         self._fields.setVisible(layer is not None)
-        for tool in self.tools.values():
-            tool.forget()
+        self.drawing.forget()
+
+    def _name_layer(self) -> None:
+        """Show the layer in use. Left alone, the box goes blank or jumps as layers come and go."""
+        if layer := self._workbench.areas_layer:
+            self._layers.setLayer(layer)
+        else:
+            self._layers.setCurrentIndex(0)
 
     def _explain_place(self, text: str) -> None:
         self._why_here.setText(text)
@@ -208,6 +163,7 @@ class AreasPanel(QWidget):
         self._remove.setEnabled(bool(workbench.classes))
         self._undo.setEnabled(bool(self._editor.done))
         self._redo.setEnabled(bool(self._editor.undone))
+        self._flick.setEnabled(run is not None)
         self._next_place.setEnabled(bool(run and run.stack and run.model.samples))
         notes = samples.notes if samples is not None else ()
         self._left_out.setText(in_dock_words(tr("Left out: {}").format(" ".join(notes))))

@@ -63,7 +63,9 @@ class ClassList(QTreeWidget):
             item.setText(_CODE, str(entry.code))
             item.setText(_AREAS, f"{workbench.area_counts.get(key, 0):,}")
             item.setText(_CELLS, f"{count:,}{'+' if count == DEFAULT_CAP else ''}")
-        self.setCurrentItem(self.topLevelItem(workbench.class_position))
+        # Setting the same item again would close its editor, and drop what was typed.
+        if self.indexOfTopLevelItem(self.currentItem()) != workbench.class_position:
+            self.setCurrentItem(self.topLevelItem(workbench.class_position))
         self.blockSignals(False)
 
     def _new_row(self, position: int) -> QTreeWidgetItem:

@@ -11,7 +11,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QLabel, QSlider, QWidget
 from ...algorithms.resources import tr
 from ...core.base.wording import percent
 from ..services import Services
-from ..state.records import Run
+from ..state.run_names import run_titles
 from .widgets import button, column, narrow, row, theme_icon, tip
 
 _SPEEDS = (2, 5, 10, 30, 60)
@@ -24,12 +24,14 @@ class Timeline(QWidget):
         workbench, playback = services.workbench, services.playback
         self._workbench, self._playback = workbench, playback
         self._runs = narrow(QComboBox())
+        self._titles: list[str] = []
         self._runs.setObjectName("runs")
         self._runs.activated.connect(
             lambda position: workbench.select_run(workbench.runs[position])
         )
-        why = "A new run from this snapshot, with the settings and the areas as they are now."
-        self._branch = button("branch", "", tip(tr(why)), branch, tr("Continue from here"))
+        why = "a new run from this snapshot, with the settings and the areas as they are now."
+        why = tip(tr("Continue from here: {}").format(tr(why)))
+        self._branch = button("branch", "", why, branch, tr("Continue"))
         remove = button("remove_run", "mActionDeleteSelected", tr("Remove this run"), self._remove)
         self._restore = button(
             "restore_run", "mActionUndo", tr("Bring back the removed run"), workbench.restore_run
@@ -80,14 +82,14 @@ class Timeline(QWidget):
     def _list_runs(self) -> None:
         runs, run = self._workbench.runs, self._workbench.run
         self._runs.clear()
-        self._runs.addItems(map(self._described, runs))
+        self._titles = run_titles(runs)
+        self._runs.addItems(self._described())
         self._runs.view().setMinimumWidth(min(self._runs.view().sizeHintForColumn(0) + 30, 500))
         for widget in self._need_run:
             widget.setEnabled(run is not None)
         self._restore.setVisible(bool(self._workbench.removed_runs))
         if run is not None:
             self._runs.setCurrentIndex(runs.index(run))
-            self._runs.setToolTip(tip(self._described(run)))
             self._branch.setEnabled(run.model.method.resumable and run.stack is not None)
 
     def _show_snapshot(self) -> None:
@@ -100,19 +102,20 @@ class Timeline(QWidget):
         self._epoch.setText(tr("Epoch {}").format(snapshot.epoch) if snapshot else "")
         for made in self._plays.values():
             made.setEnabled(last > 0)
-        if run := self._workbench.run:
-            self._runs.setItemText(self._runs.currentIndex(), self._described(run))
+        for position, text in enumerate(self._described()):
+            self._runs.setItemText(position, text)
+        self._runs.setToolTip(tip(self._runs.currentText()))
 
     def _show_playing(self) -> None:
         for direction, made in self._plays.items():
             playing = direction == self._playback.direction
             made.setIcon(theme_icon("temporal_navigation/pause" if playing else _ICONS[direction]))
 
-    def _described(self, run: Run) -> str:
-        """Return a run's name and score. The score belongs to the last snapshot alone."""
-        workbench, parts = self._workbench, [run.name]
-        if run.branched_at is not None:
-            parts.append(tr("from epoch {}").format(run.branched_at))
-        if run.validation is not None and (run is not workbench.run or workbench.is_at_end):
-            parts.append(percent(run.validation.matrix.overall))
-        return ", ".join(parts)
+    def _described(self) -> list[str]:
+        """Return each run's title and score. The score belongs to the last snapshot alone."""
+        workbench, texts = self._workbench, []
+        for run, title in zip(workbench.runs, self._titles):
+            is_scored = run is not workbench.run or workbench.is_at_end
+            score = percent(run.validation.matrix.overall) if run.validation and is_scored else ""
+            texts.append(f"{title}: {score}" if score else title)
+        return texts

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import html
-from typing import Callable
+from typing import Callable, TypeVar
 
 from qgis.core import QgsApplication
+from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
 from qgis.PyQt.QtWidgets import (
@@ -21,6 +22,8 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+Widget = TypeVar("Widget", bound=QWidget)
+
 
 def theme_icon(name: str) -> QIcon:
     return QgsApplication.getThemeIcon(f"/{name}.svg")
@@ -35,7 +38,7 @@ def swatch(colour: str) -> QIcon:
 def button(
     name: str, icon: str, tip: str, action: Callable[[], object] | None = None, text: str = ""
 ) -> QToolButton:
-    """`name` is its object name, for scripts and tests."""
+    """Return a tool button. `name` is its object name, for scripts and tests."""
     made = QToolButton()
     made.setObjectName(name)
     made.setToolTip(tip)
@@ -52,7 +55,7 @@ def button(
 
 
 def note(text: str = "") -> QLabel:
-    """Wrapped plain text, so that a user's names stay text."""
+    """Return a label of wrapped plain text, so that a user's names stay text."""
     label = QLabel(text)
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setWordWrap(True)
@@ -63,20 +66,35 @@ def note(text: str = "") -> QLabel:
     return label
 
 
+def small_text(widget: Widget) -> Widget:
+    """Shrink a widget's text. By style sheet, since QGIS's own overrules a font that is set."""
+    widget.setStyleSheet(f"* {{ font-size: {0.85 * widget.fontInfo().pointSizeF():.1f}pt; }}")
+    return widget
+
+
+def folded(title: str, name: str, *parts: QWidget | QLayout) -> QgsCollapsibleGroupBoxBasic:
+    """Return a group that starts folded."""
+    group = QgsCollapsibleGroupBoxBasic(title)
+    group.setObjectName(name)
+    column(group, *parts, margin=4)
+    group.setCollapsed(True)
+    return group
+
+
 def tip(text: str) -> str:
-    """A tooltip that wraps, and shows the text as it is."""
+    """Return a tooltip that wraps, and shows the text as it is."""
     return f"<p>{html.escape(text).replace(chr(10), '<br>')}</p>" if text else ""
 
 
 def narrow(combo: QComboBox, characters: int = 8) -> QComboBox:
-    """A long entry must not widen the dock."""
+    """Keep a long entry from widening the dock."""
     combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     combo.setMinimumContentsLength(characters)
     return combo
 
 
 def row(*parts: QWidget | None, wide: QWidget | None = None) -> QHBoxLayout:
-    """None is a gap that stretches; so does `wide`."""
+    """Return a row, in which None is a gap that stretches; so does `wide`."""
     layout = QHBoxLayout()
     layout.setSpacing(3)
     for part in parts:

@@ -20,7 +20,7 @@ from ...algorithms.resources import tr
 from ...core.base import limits
 from ...core.base.errors import InputError, OutputError
 from ...core.targets.legend import LARGEST_CODE, label_key
-from . import area_file, class_list
+from . import area_file, class_list, strokes
 from .area_store import AreaStore
 from .connections import Connections, Soon
 from .layer_order import raise_above_images
@@ -72,6 +72,30 @@ class AreaEditor(QObject):
         geometry = moved(geometry, crs, layer.crs(), workbench.project)
         self._do(_Edit(area_file.area_features(layer, geometry, entry)))
         raise_above_images(workbench.project, layer)
+
+    @reported
+    def paint(self, stroke: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
+        """Give the current class what a stroke covers, as one area with those that it touches."""
+        workbench, entry = self.workbench, self.workbench.current_class
+        if entry is None:
+            raise InputError(tr("Add a class first."))
+        layer = self._writable(crs)
+        stroke = moved(stroke, crs, layer.crs(), workbench.project)
+        touched = strokes.areas_under(layer, stroke)
+        own = [area for area in touched if label_key(self._label(area)) == label_key(entry.label)]
+        painted = area_file.area_features(layer, strokes.joined(own, stroke), entry)
+        others = strokes.remains((area for area in touched if area not in own), stroke)
+        self._do(_Edit([*others, *painted], touched))
+        raise_above_images(workbench.project, layer)
+
+    @reported
+    def erase(self, stroke: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
+        """Cut a stroke out of the areas."""
+        if self.workbench.areas_layer is not None:
+            layer = self._writable()
+            stroke = moved(stroke, crs, layer.crs(), self.workbench.project)
+            if touched := strokes.areas_under(layer, stroke):
+                self._do(_Edit(strokes.remains(touched, stroke), touched))
 
     @reported
     def delete_selected(self) -> None:

@@ -43,8 +43,12 @@ class AreaTool(QgsMapTool):
     def outline(self, pointer: QPoint) -> QgsGeometry | None:
         return None
 
+    def colour(self) -> QColor:
+        entry = self.workbench.current_class
+        return QColor(entry.colour if entry else "grey")
+
     def press_key(self, key: int) -> bool:
-        """Whether the key was this tool's."""
+        """Return whether the key was this tool's."""
         if key == Qt.Key.Key_Escape:
             self.forget()
         return key == Qt.Key.Key_Escape
@@ -97,8 +101,7 @@ class AreaTool(QgsMapTool):
             self._band = QgsRubberBand(self.canvas(), QgsWkbTypes.GeometryType.PolygonGeometry)
             self._band.setWidth(2)
             self._band.setSecondaryStrokeColor(QColor("white"))
-        entry = self.workbench.current_class
-        colour = QColor(entry.colour if entry else "grey")
+        colour = self.colour()
         self._band.setStrokeColor(colour)
         colour.setAlpha(90)
         self._band.setFillColor(colour)

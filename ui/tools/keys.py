@@ -16,11 +16,20 @@ _DIGITS = "1234567890"
 
 
 class AreaKeys(QObject):
-    """On the canvas while one of the dock's tools is active, and on the class list always."""
+    """They work on the class list, and on the canvas while one of the dock's tools is active.
 
-    def __init__(self, editor: AreaEditor, canvas: QgsMapCanvas, class_list: QWidget) -> None:
+    F, which flicks the live maps, works on the canvas with any tool.
+    """
+
+    def __init__(
+        self,
+        editor: AreaEditor,
+        canvas: QgsMapCanvas,
+        class_list: QWidget,
+        flick: Callable[[], None],
+    ) -> None:
         super().__init__(class_list)
-        self._editor, self._canvas = editor, canvas
+        self._editor, self._canvas, self._flick = editor, canvas, flick
         canvas.installEventFilter(self)
         class_list.installEventFilter(self)
 
@@ -31,6 +40,11 @@ class AreaKeys(QObject):
         if event.type() not in (QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride):
             return False
         tool = self._canvas.mapTool()
+        if self._is_flick(event):
+            event.accept()
+            if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
+                self._flick()
+            return True
         if watched is self._canvas and not isinstance(tool, AreaTool):
             return False
         action = self._action(event, isinstance(tool, SelectTool))
@@ -43,6 +57,10 @@ class AreaKeys(QObject):
         if action:
             action()
         return action is not None
+
+    def _is_flick(self, event: QKeyEvent) -> bool:
+        is_plain = event.modifiers() == Qt.KeyboardModifier.NoModifier
+        return bool(event.key() == Qt.Key.Key_F and is_plain and self._editor.workbench.run)
 
     def _action(self, event: QKeyEvent, selecting: bool) -> Callable[[], None] | None:
         editor, held = self._editor, event.modifiers()

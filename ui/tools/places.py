@@ -1,4 +1,4 @@
-"""A tour of the places where a new area would teach the model the most."""
+"""Suggests, one at a time, the places where a new area would teach the model the most."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _SAME_PLACE = 10  # cells
 
 
 class Places(QObject):
-    """A new model gets new places, but none that the tour has already been to."""
+    """A new model gets new suggestions, but none that has already been visited."""
 
     changed = pyqtSignal(str)  # why the map is where it is
 
@@ -38,13 +38,13 @@ class Places(QObject):
         self._marker: QgsVertexMarker | None = None
         workbench.snapshot_changed.connect(self._check_scene)
 
-    def go_to_next(self) -> None:
+    def suggest_next(self) -> None:
         scene = self._live.scene
         if scene is None:
             return
         if self._found[0] is scene.maps:
             return self._visit(scene, self._found[1])
-        self.changed.emit(tr("Looking for places…"))
+        self.changed.emit(tr("Looking for a place…"))
         self._worker.submit(
             partial(_suggest, scene), partial(self._visit, scene), self.changed.emit
         )
@@ -78,12 +78,14 @@ class Places(QObject):
         place = next(fresh, None)
         if place is None:
             self._visited = []
-            return self.changed.emit(tr("That was the last place. The next click starts again."))
+            return self.changed.emit(
+                tr("That was the last suggestion. The next click starts again.")
+            )
         self._visited.append(QgsPointXY(place.x, place.y))
         self._show(self._visited[-1], _WIDEST_VIEW * cell, grid.crs)
         names = scene.maps.model.legend.names
         if place.reason == UNSURE:
-            why = tr("Here the model wavers between “{}” and “{}”.")
+            why = tr("Here the model is unsure between “{}” and “{}”.")
         else:
             why = tr("This place is {2}. The model guesses “{0}”.")
         self.changed.emit(

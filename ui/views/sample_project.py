@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from qgis.core import (
@@ -19,12 +18,12 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QEventLoop, QMetaObject, Qt
 
 from ...algorithms.resources import tr
 from ...core.base.staging import writing
 from ...core.demo.cover import COVERS
 from ...core.demo.files import CRS, Landscape, write_landscape
+from ..loading import while_painting
 from ..state.area_file import CLASS_FIELD, area_features, new_areas_layer, style_areas
 from ..state.records import AreaClass
 from ..state.workbench import Workbench
@@ -68,15 +67,7 @@ def _generated() -> Landscape:
     with writing(home):
         home.mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix="sample-", dir=home))
-    # The window goes on painting meanwhile, and clicks wait their turn.
-    loop = QEventLoop()
-    with ThreadPoolExecutor(1) as pool:
-        future = pool.submit(write_landscape, folder)
-        future.add_done_callback(
-            lambda _: QMetaObject.invokeMethod(loop, "quit", Qt.ConnectionType.QueuedConnection)
-        )
-        loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
-    return future.result()
+    return while_painting(lambda: write_landscape(folder))
 
 
 def _show_true_colour(layer: QgsRasterLayer) -> None:

@@ -1,0 +1,53 @@
+"""Names that tell runs apart: each says how its run differs from the others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...algorithms.resources import tr
+from ...core.base.wording import counted
+from ...core.methods.base import Method
+from .records import Run
+
+
+def run_titles(runs: Sequence[Run]) -> list[str]:
+    """Return each run's name, followed by those of its traits that not all runs share."""
+    traits = [_traits(run) for run in runs]
+    titles = []
+    for run, own in zip(runs, traits):
+        telling = [
+            text
+            for key, text in own.items()
+            if text and any(other.get(key, text) != text for other in traits)
+        ]
+        if run.branched_at is not None:
+            telling.insert(0, tr("from epoch {}").format(run.branched_at))
+        titles.append(", ".join([run.name, *telling]))
+    return titles
+
+
+def _traits(run: Run) -> dict[object, str]:
+    """Return a phrase for each thing that can differ. A setting is compared within its method."""
+    model = run.model
+    derived = dict.fromkeys(derivation.key for derivation in model.recipe.derivations)
+    return {
+        **_settings(model.method),
+        "bands": counted(len(model.layer_bands), "band"),
+        "derived": " ".join(f"+{tr(key)}" for key in derived),
+        "samples": counted(len(run.samples), "sample") if run.samples else "",
+        "rasters": run.rasters[0].title if run.rasters else "",
+    }
+
+
+def _settings(method: Method) -> dict[object, str]:
+    values = method.get_params()
+    return {
+        (method.key, setting.name): f"{tr(setting.label).lower()} {_shown(values[setting.name])}"
+        for setting in method.settings()
+    }
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return tr("on") if value else tr("off")
+    return tr("automatic") if value in (None, "") else str(value)

@@ -1,0 +1,37 @@
+"""What a stroke of the brush or the eraser leaves of the areas under it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry, QgsVectorLayer, QgsWkbTypes
+
+
+def areas_under(layer: QgsVectorLayer, stroke: QgsGeometry) -> list[QgsFeature]:
+    nearby = layer.getFeatures(QgsFeatureRequest(stroke.boundingBox()))
+    return [area for area in nearby if _polygons(area.geometry().makeValid()).intersects(stroke)]
+
+
+def joined(areas: Iterable[QgsFeature], stroke: QgsGeometry) -> QgsGeometry:
+    shapes = [_polygons(area.geometry().makeValid()) for area in areas]
+    return QgsGeometry.unaryUnion([stroke, *shapes])
+
+
+def remains(areas: Iterable[QgsFeature], stroke: QgsGeometry) -> list[QgsFeature]:
+    """Return new features for what the stroke does not cover, with the same attributes."""
+    left = []
+    for area in areas:
+        rest = _polygons(_polygons(area.geometry().makeValid()).difference(stroke))
+        if not rest.isEmpty():
+            feature = QgsFeature(area.fields())
+            feature.setAttributes([None, *area.attributes()[1:]])  # the first is the file's id
+            feature.setGeometry(rest)
+            left.append(feature)
+    return left
+
+
+def _polygons(geometry: QgsGeometry) -> QgsGeometry:
+    """Return a multipolygon without the lines and points that cutting or mending may leave."""
+    polygon = QgsWkbTypes.GeometryType.PolygonGeometry
+    parts = [part for part in geometry.asGeometryCollection() if part.type() == polygon]
+    return QgsGeometry.collectGeometry(parts)
