@@ -9,20 +9,21 @@ from ..core.rasters.bands import Kind, select_bands
 from ..core.rasters.source import Raster
 from ..core.rasters.stack import Stack
 from .job import Job
-from .model_parameters import CHECK_INPUTS
+from .model_parameters import CHECK_INPUTS, GAIN, OFFSET, PAIRING
 from .recipe_parameters import recipe_options
-from .stack_inputs import rasters_from
+from .stack_inputs import mask_from, rasters_from, with_fill
 from .stack_parameters import BANDS
 
 
 def model_and_stack(job: Job) -> tuple[Model, Stack]:
+    """Return the job's model, and its rasters as that model's inputs."""
     model = load_model(job.text("MODEL"))
-    return model, inputs_of(model, job, job.rasters("RASTERS"))
+    return model, inputs_of(model, job)
 
 
 def resumed_stack(job: Job, model: Model) -> Stack:
-    """For a trainer: the model's own inputs, whatever else the job asks for."""
-    stack = inputs_of(model, job, rasters_from(job))
+    """Return the inputs of a model that a trainer resumes, whatever else the job asks for."""
+    stack = inputs_of(model, job)
     own = {position: band.kind for position, band in zip(stack.chosen, stack.bands)}
     asked = select_bands(job.setting(BANDS), stack.offered)
     other_bands = job.given("BANDS") and asked.keys() != own.keys()
@@ -33,13 +34,17 @@ def resumed_stack(job: Job, model: Model) -> Stack:
     return stack
 
 
-def inputs_of(model: Model, job: Job, rasters: list[Raster]) -> Stack:
+def inputs_of(model: Model, job: Job, rasters: list[Raster] | None = None) -> Stack:
+    """Return rasters, by default the job's, as a model's inputs under the job's parameters."""
     return open_inputs(
         model,
-        rasters,
+        with_fill(job, rasters) if rasters else rasters_from(job),
         grid=job.raster("GRID"),
-        mask=job.raster("MASK"),
+        mask=mask_from(job),
         bounds=job.bounds,
+        pairing=job.setting(PAIRING),
+        gain=job.setting(GAIN),
+        offset=job.setting(OFFSET),
         check=job.setting(CHECK_INPUTS),
         progress=job.progress,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingParameterExtent
 
-from ..core.base.settings import Flag, named
+from ..core.base.settings import Flag, Text, named
 from .parameters import (
     Parameter,
     described,
@@ -14,21 +14,59 @@ from .parameters import (
     recent_model_input,
 )
 from .recent_model import RECENT
-from .stack_parameters import grid, mask
+from .stack_parameters import grid, reading_parameters
 
+PAIRING = named(
+    "PAIRING",
+    Text(
+        "Pairing",
+        "",
+        "Which band stands for each input of the model. Left empty, bands are found by name. "
+        "“order” takes them in the order given. Or list them in the model's order, by number or "
+        "name: “3, 2, 1, srtm”.",
+        advanced=True,
+    ),
+)
+GAIN = named(
+    "GAIN",
+    Text(
+        "Gain",
+        "",
+        "Brings rasters to the units of training, as value × gain + offset. One number applies to "
+        "every continuous input. For some bands only, write “1-6: 0.25”.",
+        advanced=True,
+    ),
+)
+OFFSET = named(
+    "OFFSET",
+    Text(
+        "Offset",
+        "",
+        "Is added after the gain, and is written in the same way. “-1000” removes the offset that "
+        "Sentinel-2 has had since 2022.",
+        advanced=True,
+    ),
+)
 CHECK_INPUTS = named(
     "CHECK_INPUTS",
     Flag(
         "Check the inputs",
         True,
-        "Refuses rasters whose values are far off the training scale, or clearly in another order.",
+        "Refuses rasters that seem to be in other units or another order than in training, and "
+        "says how to correct them.",
         advanced=True,
     ),
 )
+MATCHING = (PAIRING, GAIN, OFFSET, CHECK_INPUTS)
+
+
+def matching_parameters() -> list[Parameter]:
+    """Return the settings of how rasters are matched to a model. See `model_inputs.inputs_of`."""
+    return [parameter_for(setting) for setting in MATCHING]
 
 
 def model_parameters() -> list[Parameter]:
-    """A model and the rasters to apply it to. Read them with `model_inputs.model_and_stack`."""
+    """Return a model and the rasters to apply it to. `model_inputs.model_and_stack` reads them."""
     inputs = rasters(
         "RASTERS",
         "Rasters",
@@ -38,11 +76,11 @@ def model_parameters() -> list[Parameter]:
     return [
         recent_model_input(),
         prefilled(inputs, RECENT.rasters()),
-        mask(),
+        *reading_parameters(),
         described(
             QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),
             "Only this part of the rasters is mapped.",
         ),
         grid(),
-        parameter_for(CHECK_INPUTS),
+        *matching_parameters(),
     ]

@@ -8,7 +8,7 @@ from ...core.base.defaults import DIALECTS, QGIS
 from ...core.base.settings import Choice, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import CHECK_INPUTS
+from ..model_parameters import matching_parameters
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -42,7 +42,7 @@ class ExportMapAlgebra(Algorithm):
                 optional=True,
             ),
             shared.snapshot(),
-            shared.parameter_for(CHECK_INPUTS),
+            *matching_parameters(),
             shared.file_output(
                 "OUTPUT",
                 "Map algebra",
@@ -54,13 +54,11 @@ class ExportMapAlgebra(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.exchange.algebra.export import map_algebra
-        from ...core.models.matching import open_inputs
         from ...core.models.model_file import load_model
+        from ..model_inputs import inputs_of
 
-        model, path, stack = load_model(job.text("MODEL")), job.outputs["OUTPUT"], None
-        if job.given("RASTERS"):
-            check = job.setting(CHECK_INPUTS)
-            stack = open_inputs(model, job.rasters("RASTERS"), check=check, progress=job.progress)
+        model, path = load_model(job.text("MODEL")), job.outputs["OUTPUT"]
+        stack = inputs_of(model, job) if job.given("RASTERS") else None
         text = map_algebra(
             model,
             job.setting(DIALECT),

@@ -9,8 +9,8 @@ from real_sets import REAL_SETS
 from synthetic import read_raster, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.methods import MLP
+from terraglass.core.models.diagnosis import find_mistake
 from terraglass.core.models.matching import open_inputs
-from terraglass.core.models.plausibility import better_order
 from terraglass.core.rasters.source import Raster
 from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.areas import read_areas
@@ -29,6 +29,11 @@ def trained_on(scene, rasters, **options):
 @pytest.fixture
 def bands(scene):
     return [write_raster(scene.folder / f"{n}.tif", v) for n, v in zip(NAMES, scene.values)]
+
+
+def mistake_in(cells, samples):
+    every = np.ones(samples.shape[1], dtype=bool)
+    return find_mistake(samples, cells, every, every)
 
 
 def renamed(paths):
@@ -90,9 +95,9 @@ def test_real_bands_pass_on_another_date_and_fail_when_shuffled(name, real_data)
             random.uniform(0.8, 1.25) * random.uniform(0.93, 1.07, count),
             random.uniform(-0.3, 0.5),
         )
-        assert better_order(trained, scene * gains + haze * scene.std(axis=0)) is None
+        assert mistake_in(scene * gains + haze * scene.std(axis=0), trained) is None
     for order in (np.arange(count)[::-1], np.roll(np.arange(count), 1)):
-        found = better_order(trained, scene[:, order])
+        found = mistake_in(scene[:, order], trained).order
         assert np.mean(order[found] == np.arange(count)) > 0.7
 
 
@@ -109,11 +114,11 @@ def test_real_crops_clouds_and_fills_pass_and_swapped_neighbours_are_caught(name
         covered = random.random((len(scene), 1)) < share
         clouds = scene.max(axis=0) * random.uniform(0.7, 1.3, covered.shape)
         crops += [np.where(covered, 0, scene), np.where(covered, clouds, scene)]
-    assert all(better_order(trained.values, crop) is None for crop in crops)
+    assert all(mistake_in(crop, trained.values) is None for crop in crops)
 
     bands = list(range(scene.shape[1]))
     swaps = [[*bands[:i], i + 1, i, *bands[i + 2 :]] for i in bands[:-1]]
-    caught = [better_order(trained.values, scene[:, order]) is not None for order in swaps]
+    caught = [mistake_in(scene[:, order], trained.values) is not None for order in swaps]
     assert np.mean(caught) >= 0.75
 
 
@@ -129,16 +134,18 @@ def test_a_series_moved_on_by_a_year_is_not_scrambled_by_its_names(scene, bands)
         return [Raster(path, f"ndvi {year}") for year, path in enumerate(bands, first)]
 
     model = trained_on(scene, years(2020))
-    with pytest.raises(InputError, match=r"“ndvi 2024” to stand for “ndvi 2020”.*Rename"):
+    with pytest.raises(InputError, match=r"“ndvi 2024” to stand for “ndvi 2020”.*PAIRING"):
         open_inputs(model, years(2021))
+    moved_on = open_inputs(model, years(2021), pairing="order")
+    assert np.array_equal(moved_on.read().values, scene.values)
     assert np.array_equal(open_inputs(model, years(2030)).read().values, scene.values)
 
 
 def test_a_crop_of_the_darkest_class_is_not_taken_for_another_scale(scene, tmp_path):
     values = np.where(scene.truth == 3, scene.values // 20, scene.values)
     model = trained_on(scene, [write_raster(tmp_path / "lake.tif", values)])
-    water = write_raster(tmp_path / "water.tif", values[:, :, 60:])
-    assert open_inputs(model, [water]).grid.width == 30
+    water = write_raster(tmp_path / "water.tif", values[:, :, 62:])
+    assert open_inputs(model, [water]).grid.width == 28
 
 
 @pytest.mark.parametrize(("shift", "refused"), [(-35, False), (-273.15, True)])

@@ -1,0 +1,189 @@
+"""Changes that may make a scene more like the training samples: other units, or another order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import permutations, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .likeness import Likeness
+
+# Ways to store one quantity, as (gain, offset) from the stored number to the quantity.
+_UNITS = (
+    # Reflectance: plain, × 100, × 10,000, Sentinel-2 since 2022 (twice), Landsat Collection 2.
+    ((1, 0), (0.01, 0), (1e-4, 0), (1e-4, -0.1), (1, -0.1), (2.75e-5, -0.2)),
+    # Temperature: kelvin, degrees Celsius, Landsat Collection 2.
+    ((1, 0), (1, 273.15), (0.00341802, 149)),
+)
+_CONVERSIONS = sorted(
+    {
+        (float(f"{gain / to_gain:.9g}"), float(f"{(offset - to_offset) / to_gain:.9g}"))
+        for units in _UNITS
+        for (gain, offset), (to_gain, to_offset) in permutations(units, 2)
+    }
+)
+_QUANTILES = (0.05, 0.25, 0.5, 0.75)  # the highest values may be clouds
+_HARM = 0.5  # a band that a scaling moves this much further off is of another product
+_SHORTLIST = 20  # the changes of one kind that are tried on cells, after ranking by quantiles
+
+
+class Scaling(NamedTuple):
+    """A gain and an offset for each band."""
+
+    gain: np.ndarray
+    offset: np.ndarray
+
+    @classmethod
+    def of(cls, bands: np.ndarray, gain: np.ndarray | float, offset: np.ndarray | float) -> Scaling:
+        """Return the scaling that changes only some bands, given as a mask."""
+        return cls(np.where(bands, gain, 1.0), np.where(bands, offset, 0.0))
+
+    @property
+    def bands(self) -> np.ndarray:
+        return (self.gain != 1) | (self.offset != 0)
+
+    def apply(self, cells: np.ndarray) -> np.ndarray:
+        return cells * self.gain + self.offset
+
+
+class Corrections:
+    """Proposes changes from the quantiles of each band, and improves them on the cells."""
+
+    def __init__(self, likeness: Likeness, cells: np.ndarray) -> None:
+        self.likeness, self.cells = likeness, cells
+        self._known = np.quantile(likeness.samples, _QUANTILES, axis=0)
+        self._found = np.quantile(cells, _QUANTILES, axis=0)
+        self._known_logs = likeness.logarithms(self._known)
+
+    def misfit(self, scaling: Scaling) -> float:
+        return self.likeness.misfit(scaling.apply(self.cells))
+
+    def factor(self, bands: np.ndarray) -> float:
+        """Return how many times larger or smaller than the samples some bands typically are."""
+        found, known = (abs(it[:, bands]).mean(axis=0) + 1e-30 for it in (self._found, self._known))
+        return float(np.exp(np.abs(np.log(found / known)).mean()))
+
+    def helped(self, scaling: Scaling) -> int:
+        """Return the number of bands that a scaling brings closer to the samples."""
+        return int(np.sum(self._errors(scaling.apply(self._found)) < self._errors(self._found)))
+
+    def known_conversions(self, bands: np.ndarray) -> list[Scaling]:
+        """Return the likeliest conversions between the units of common products."""
+        found = [it for line in _CONVERSIONS for it in self._on_likely_bands(*line, bands)]
+        return sorted(found, key=lambda it: self._errors(it.apply(self._found)).sum())[:_SHORTLIST]
+
+    def shared_scaling(self, bands: np.ndarray) -> list[Scaling]:
+        """Return the one gain and offset that help most, if there are any."""
+        if not bands.any():
+            return []
+        found, known = self._found[:, bands], self._known[:, bands]
+        lines: list[tuple[Any, Any]] = [
+            _lines(found.reshape(-1, 1), known.reshape(-1, 1)),
+            (np.median(np.abs(known).mean(axis=0) / (np.abs(found).mean(axis=0) + 1e-30)), 0.0),
+            (1.0, np.median(known - found)),
+        ]
+        starts = [it for gain, offset in lines for it in self._on_likely_bands(gain, offset, bands)]
+        if not starts:
+            return []
+        return [self._rounded(self._refined(min(starts, key=self.misfit), shared=True))]
+
+    def own_scalings(self, bands: np.ndarray) -> list[Scaling]:
+        """Return a gain and an offset for each band that give it the samples' range."""
+        if not bands.any():
+            return []
+        ranges = (
+            np.quantile(it, [0.02, 0.98], axis=0) for it in (self.cells, self.likeness.samples)
+        )
+        return [self._refined(Scaling.of(bands, *_lines(*ranges)), shared=False)]
+
+    def best_order(self, bands: np.ndarray) -> np.ndarray:
+        """Return the order of the scene's bands that fits best, moving only those in a mask."""
+        from scipy.optimize import linear_sum_assignment
+
+        def misfit(order: np.ndarray) -> float:
+            return self.likeness.misfit(self.cells[:, order])
+
+        errors, places = self._errors_by_place(), np.flatnonzero(bands)
+        given, by_level = np.arange(len(bands)), np.arange(len(bands))
+        by_level[places] = places[linear_sum_assignment(errors[np.ix_(places, places)])[1]]
+        order = min((given, by_level), key=misfit)
+        # Bands of like levels differ only in how they vary with the others.
+        first, second = (places[side] for side in np.triu_indices(len(places), 1))
+        for _ in range(3):
+            held = errors[:, order]
+            costs = held[first, second] + held[second, first]
+            costs -= held[first, first] + held[second, second]
+            swaps = [_swapped(order, first[i], second[i]) for i in np.argsort(costs)[:_SHORTLIST]]
+            order, previous = min([order, *swaps], key=misfit), order
+            if order is previous:
+                break
+        return order
+
+    def likely_gaps(self, bands: np.ndarray) -> Iterator[tuple[int, int]]:
+        """Yield (an input that may have no band, a band that may fit no input).
+
+        The bands between the two would each be one place off.
+        """
+        places = np.flatnonzero(bands)
+        errors = self._errors_by_place()[np.ix_(places, places)]
+        own = np.diag(errors)
+        later = np.cumsum([0, *(np.diag(errors, 1) - own[:-1])])
+        earlier = np.cumsum([0, *(np.diag(errors, -1) - own[1:])])
+        costs = np.tril(later[:, None] - later, -1) + np.triu(earlier - earlier[:, None], 1)
+        for index in np.argsort(costs, axis=None)[: _SHORTLIST // 2]:
+            missing, spare = divmod(int(index), len(places))
+            if costs[missing, spare] < 0:
+                yield int(places[missing]), int(places[spare])
+
+    def _errors(self, found: np.ndarray) -> np.ndarray:
+        """Return for each band how far quantiles lie from the samples', as a logarithm."""
+        return np.abs(self.likeness.logarithms(found) - self._known_logs).mean(axis=-2)
+
+    def _errors_by_place(self) -> np.ndarray:
+        """Return the error of each band (columns) in the place of each input (rows)."""
+        return self._errors(self._found.T[:, :, None]).T
+
+    def _on_likely_bands(self, gain: float, offset: float, among: np.ndarray) -> list[Scaling]:
+        """Return a scaling of the bands that it helps, and of all that it does not harm."""
+        change = self._errors(self._found * gain + offset) - self._errors(self._found)
+        helped, unharmed = among & (change < 0), among & (change < _HARM)
+        sets = [unharmed] if np.array_equal(helped, unharmed) else [unharmed, helped]
+        return [Scaling.of(bands, gain, offset) for bands in sets if gain > 0 and helped.any()]
+
+    def _refined(self, scaling: Scaling, shared: bool) -> Scaling:
+        """Fit to pairs of like cells and samples, which do not depend on the classes' shares."""
+        bands, tried = scaling.bands, [scaling]
+        for _ in range(6 * bands.any()):
+            rows, samples = self.likeness.mutual_neighbours(tried[-1].apply(self.cells))
+            pairs = (self.cells[rows], samples)
+            lines = _lines(*(it[:, bands].reshape(-1, 1) if shared else it for it in pairs))
+            tried.append(Scaling.of(bands, *lines))
+        return min(tried, key=self.misfit)
+
+    def _rounded(self, scaling: Scaling) -> Scaling:
+        """Return the roundest shared gain and offset that fit about as well."""
+        first, allowed = scaling.bands.argmax(), 1.05 * self.misfit(scaling)
+        gain, offset = scaling.gain[first], scaling.offset[first]
+        gains = (_digits(gain, 1) if gain > 0.7 else 1 / _digits(1 / gain, 1), _digits(gain, 2))
+        lines = product(gains, (0.0, _digits(offset, 1), _digits(offset, 2)))
+        rounder = (Scaling.of(scaling.bands, *line) for line in lines)
+        return next((it for it in rounder if self.misfit(it) <= allowed), scaling)
+
+
+def _digits(number: float, count: int) -> float:
+    return float(f"{number:.{count}g}")
+
+
+def _swapped(order: np.ndarray, first: int, second: int) -> np.ndarray:
+    swapped = order.copy()
+    swapped[[first, second]] = order[[second, first]]
+    return swapped
+
+
+def _lines(found: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the gains and offsets that give each column the mean and spread of another table's."""
+    spreads = known.std(axis=0), found.std(axis=0)
+    gain = np.divide(*spreads, out=np.ones(found.shape[1]), where=np.all(spreads, axis=0))
+    return gain, known.mean(axis=0) - gain * found.mean(axis=0)

@@ -1,0 +1,190 @@
+"""Deciding from names which given band stands for each of a model's inputs."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..base.errors import InputError
+from ..base.wording import counted, listed
+from ..rasters.bands import Band, find_bands
+from ..samples.fields import field_names
+from .model import Model
+
+IN_ORDER = "order"
+_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_ .]?(0[1-9]|1[0-2])(?:[-_.]?([0-3]\d))?)?(?!\d)")
+
+Pairs = dict[int, int]  # positions among the given bands, by position among those of training
+
+
+class Pairing(NamedTuple):
+    positions: list[int]  # for each input, its position among the given bands
+    doubtful: list[bool]  # for each input, whether only the values can confirm the pair
+    grid_band: int | None = None  # the given band in the place of the one that gave the grid
+
+
+def pair_bands(model: Model, given: Sequence[Band], stated: str = "") -> Pairing:
+    """Return the pairing. `stated` is empty, `order`, or the given bands in the model's order."""
+    inputs = model.layer_bands
+    offered, chosen = model.offered or inputs, model.chosen or range(len(inputs))
+    stated = stated.strip()
+    if stated.casefold() not in ("", IN_ORDER):
+        pairs = dict(zip(chosen, _stated_positions(stated, inputs, given)))
+        sure = set(pairs)
+    else:
+        named = {} if stated else _by_name(offered, given, are_fields=not model.offered)
+        # A table says nothing of the other bands that its rasters had.
+        is_complete = not model.offered and len(named) == len(inputs)
+        rest = {} if is_complete else _by_position(offered, chosen, given, named)
+        _refuse_crossed(offered, given, named, rest)
+        in_time = _by_date(offered, given, rest, keep_order=bool(stated))
+        pairs = named | rest | in_time
+        sure = {position for position in named if not _is_numbered(offered[position])}
+        sure |= in_time.keys()
+    return Pairing(
+        [pairs[position] for position in chosen],
+        [position not in sure for position in chosen],
+        None if model.grid_band is None else pairs.get(model.grid_band),
+    )
+
+
+def _stated_positions(text: str, inputs: Sequence[Band], given: Sequence[Band]) -> list[int]:
+    items = filter(None, (item.strip() for item in re.split("[,;]", text)))
+    positions = [position for item in items for position in find_bands(item, given)]
+    if len(positions) != len(inputs) or len(set(positions)) < len(positions):
+        raise InputError(
+            f"The pairing (PAIRING) must name a different band for each of the model's "
+            f"{counted(len(inputs), 'input')}: {listed(band.name for band in inputs)}. "
+            f"It names {len(positions):,}: {listed(given[at].name for at in positions)}."
+        )
+    return positions
+
+
+def _by_name(offered: Sequence[Band], given: Sequence[Band], are_fields: bool) -> Pairs:
+    """Pair the names that occur once on each side, trying the strictest spelling first."""
+    pairs: Pairs = {}
+    for own_names, given_names in _spellings(offered, given, are_fields):
+        taken = set(pairs.values())
+        ours = {i: name for i, name in enumerate(own_names) if i not in pairs}
+        theirs = {i: name for i, name in enumerate(given_names) if i not in taken}
+        repeats = Counter(theirs.values()) | Counter(ours.values())
+        found = {name: position for position, name in theirs.items() if name and repeats[name] == 1}
+        pairs |= {position: found[name] for position, name in ours.items() if name in found}
+    return pairs
+
+
+def _spellings(
+    offered: Sequence[Band], given: Sequence[Band], are_fields: bool
+) -> Iterator[tuple[list[str], list[str]]]:
+    for key in (lambda band: band.name.casefold(), _telling_label):
+        yield [key(band) for band in offered], [key(band) for band in given]
+    if are_fields:
+        fields = _plain(band.name for band in offered)
+        yield fields, _plain(band.name for band in given)
+        yield fields, _plain(field_names(given))
+        yield fields, _plain(band.label for band in given)
+        # Such as the field "B4" for the file "T33TVM_20170720_B04_10m".
+        yield [_band_code(band) for band in offered], [_band_code(band) for band in given]
+    # Another year's series. One name in common with this year's would be chance.
+    ours, theirs = ([_without_year(band) for band in bands] for bands in (offered, given))
+    if sorted(filter(None, ours)) == sorted(filter(None, theirs)):
+        yield ours, theirs
+
+
+def _by_position(
+    offered: Sequence[Band], chosen: Sequence[int], given: Sequence[Band], named: Pairs
+) -> Pairs:
+    """Pair the bands that are left, with or without those that training did not use."""
+    spare = sorted(set(range(len(given))) - set(named.values()))
+    for wanted in (chosen, range(len(offered))):
+        missing = [position for position in wanted if position not in named]
+        if len(missing) == len(spare):
+            return dict(zip(missing, spare))
+    lost = [offered[position].name for position in chosen if position not in named]
+    raise InputError(
+        f"The model expects {counted(len(chosen), 'band')}: "
+        f"{listed(offered[position].name for position in chosen)}. "
+        f"It got {len(given):,}: {listed(band.name for band in given)}."
+        + (f" No band has the name of {listed(lost)}." if named and lost else "")
+        + (" To choose among them, set “Pairing” (PAIRING)." if len(given) > len(chosen) else "")
+    )
+
+
+def _by_date(
+    offered: Sequence[Band], given: Sequence[Band], pairs: Pairs, keep_order: bool
+) -> Pairs:
+    """Return the pairs that are a series with one band a date, first date with first date."""
+    dates = {own: (_date(offered[own]), _date(given[other])) for own, other in pairs.items()}
+    dated = [own for own in pairs if all(dates[own])]
+    if len(dated) < 2 or any(
+        len({dates[at][side] for at in dated}) < len(dated) for side in (0, 1)
+    ):
+        return {}
+    ours, theirs = (sorted(dated, key=lambda at: dates[at][side]) for side in (0, 1))
+    if keep_order and ours != theirs:
+        return {}
+    return {own: pairs[other] for own, other in zip(ours, theirs)}
+
+
+def _refuse_crossed(
+    offered: Sequence[Band], given: Sequence[Band], named: Pairs, rest: Pairs
+) -> None:
+    """Refuse numbered names that are one place off, such as 2021-2024 for a model of 2020-2023."""
+    for guess, position in rest.items():
+        pattern = _pattern(offered[guess])
+        for known in named:
+            is_crossed = (guess < known) != (position < named[known])
+            is_run = pattern == _pattern(offered[known])
+            if is_crossed and is_run and _pattern(given[position]) == _pattern(given[named[known]]):
+                raise InputError(
+                    f"The names and the order disagree. By its name “{given[named[known]].name}” "
+                    f"would stand for “{offered[known].name}”, which leaves "
+                    f"“{given[position].name}” to stand for “{offered[guess].name}”. Another "
+                    "sensor or a later series numbers its bands differently. Give the rasters in "
+                    f"the order of the model's inputs, {listed(band.name for band in offered)}, "
+                    f"and set PAIRING = “{IN_ORDER}”."
+                )
+
+
+def _name_or_label(band: Band) -> str:
+    return _telling_label(band) or band.name.casefold()
+
+
+def _pattern(band: Band) -> str:
+    return re.sub(r"\d+", "#", _name_or_label(band))
+
+
+def _telling_label(band: Band) -> str:
+    """Return a label such as "B8A", which another date's file shares. "band 3" is a position."""
+    label = band.label.casefold()
+    return "" if label.removeprefix("band ").isdigit() else label
+
+
+def _band_code(band: Band) -> str:
+    """Return "4" for names such as "SR_B4", "B04" and "band_4"."""
+    codes = re.findall(r"(?<![a-z])b(?:and)?[ _]?0*(\d+a?)(?![a-z\d])", band.name.casefold())
+    return codes[-1] if codes else ""
+
+
+def _is_numbered(band: Band) -> bool:
+    """Return whether the name is a band's number, which means other light on another sensor."""
+    return bool(_band_code(band)) or band.label.isdigit()
+
+
+def _date(band: Band) -> tuple[str, ...]:
+    found = _DATE.search(band.label) or _DATE.search(band.layer)
+    return found.groups("") if found else ()
+
+
+def _without_year(band: Band) -> str:
+    name = _name_or_label(band)
+    found = _DATE.search(name)
+    return name.replace(found[1], "#", 1) if found and found[2] else ""
+
+
+def _plain(names: Iterable[str]) -> list[str]:
+    """Return the names without case, accents, spaces and punctuation."""
+    return [re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name.casefold())) for name in names]
