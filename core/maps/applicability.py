@@ -25,6 +25,7 @@ from ..rasters.bands import Kind
 from ..rasters.geotiff import Layout
 from ..rasters.qml import Stop, gradient_style
 from ..rasters.stretches import Stretch
+from ..targets.target import Classes
 from .evaluation import Chunk
 
 # Of the mean weight. An input that hardly matters among the samples can mislead far from them.
@@ -57,7 +58,9 @@ class Dissimilarity(Predictor):
         mean = _mean_distance(features * scales)
         folds = model.samples.folds
         held_out = _held_out_distances(features * scales / mean, folds, progress.part(0.7, 1))
-        self.threshold = max(min(_upper_fence(held_out), held_out.max()), _LEAST_THRESHOLD)
+        known = held_out[~np.isnan(held_out)]
+        self.threshold = max(min(_upper_fence(known), known.max()), _LEAST_THRESHOLD)
+        self.held_out = held_out / self.threshold  # for each kept sample; NaN if in no fold
         self._scales = (scales / mean / self.threshold).astype(np.float32)[:, None]
         self._points = np.ascontiguousarray(self.placed(features.T))
         self._search = NearestSearch(self._points.T)
@@ -98,7 +101,7 @@ class Applicability:
         self.layout = Layout.of_values(["Dissimilarity, outside above 1"], gradient_style(_STOPS))
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        return self.predictor.scores(chunk.features)
+        return chunk.values(self.predictor)
 
     def tally(self, values: np.ndarray) -> int | np.integer:
         return np.count_nonzero(values > 1)
@@ -110,7 +113,8 @@ class Applicability:
 def _input_weights(model: Model, samples: KeptSamples, progress: Progress) -> np.ndarray:
     """Permutation importance. Correlated inputs, which stand in for each other, share theirs."""
     sets = inputs_and_groups(model, samples.values)
-    labels = samples.labels if (samples.labels >= 0).all() else None
+    has_classes = isinstance(model.target, Classes) and (samples.labels >= 0).all()
+    labels = samples.labels if has_classes else None
     importance = permutation_importance(model, samples.values, labels, sets, progress, share=0.3)
     weights = np.zeros(len(model.encoding.inputs))
     for members, weight in zip(map(list, sets), importance.weights()):
@@ -135,16 +139,16 @@ def _mean_distance(points: np.ndarray) -> float:
 
 
 def _held_out_distances(points: np.ndarray, folds: np.ndarray, progress: Progress) -> np.ndarray:
-    """From each sample to the nearest in another fold."""
+    """Return each sample's distance to the nearest in another fold, or NaN if it has no fold."""
     if len(points) == 1:
         return np.zeros(1)
     if not 2 <= len(np.unique(folds[folds >= 0])) <= DEFAULT_FOLDS:
         folds = np.arange(len(points)) % DEFAULT_FOLDS  # as when no class has a second area
-    distances, names = [], np.unique(folds[folds >= 0])
+    distances, names = np.full(len(points), np.nan), np.unique(folds[folds >= 0])
     for index, fold in enumerate(names):
         own, others = points[folds == fold], points[folds != fold]
         search = NearestSearch(others)
         nearest = in_chunks(partial(_nearest, search), own.T, search.chunk(1), progress)
-        distances.append(np.linalg.norm(own - others[nearest], axis=1))
+        distances[folds == fold] = np.linalg.norm(own - others[nearest], axis=1)
         progress.advance((index + 1) / len(names))
-    return np.concatenate(distances)
+    return distances
