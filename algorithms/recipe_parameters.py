@@ -4,27 +4,35 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..core.base.settings import Flag, named
-from .parameters import Parameter, parameter_for
+from ..core.inputs.settings import (
+    BAND_ROLES,
+    CONTEXT,
+    COORDINATES,
+    HEIGHT_UNIT,
+    INDICES,
+    TERRAIN_RADII,
+)
+from .parameters import Parameter, parameter_for, raster
 
 if TYPE_CHECKING:
     from .job import Job
 
-COORDINATES = named(
-    "COORDINATES",
-    Flag(
-        "Use x and y as inputs",
-        False,
-        "Lets the model learn where classes lie. It is then of no use in any other place.",
-        advanced=True,
-    ),
-)
+_DETAILS = (BAND_ROLES, TERRAIN_RADII, HEIGHT_UNIT, COORDINATES)
 
 
 def recipe_parameters() -> list[Parameter]:
-    return [parameter_for(COORDINATES)]
+    terrain = raster(
+        "TERRAIN",
+        "Elevation, for terrain inputs",
+        "Becomes an input, with its slope, aspect, curvature and relative height at several "
+        "scales. It need not be in Rasters too. To apply the model, give it among the rasters.",
+        optional=True,
+    )
+    return [parameter_for(INDICES), parameter_for(CONTEXT), terrain, *map(parameter_for, _DETAILS)]
 
 
 def recipe_options(job: Job) -> dict[str, Any]:
-    """Return the keywords of `DerivedStack.open` that the job asks for."""
-    return {"coordinates": job.setting(COORDINATES)}
+    """Return the keywords of `DerivedStack.open` that the job sets to other than their defaults."""
+    values = {setting: job.setting(setting) for setting in (INDICES, CONTEXT, *_DETAILS)}
+    options = {it.name: value for it, value in values.items() if value != it.default}
+    return options | ({"terrain": job.raster("TERRAIN")} if job.given("TERRAIN") else {})

@@ -4,45 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from ..base import limits
 from ..base.errors import ModelFileError
 from ..rasters.bands import Band
-
-if TYPE_CHECKING:
-    from ..rasters.grid import Grid
-    from ..rasters.stack import Cells
-
-
-class Derivation:
-    """Some bands that are computed from the layers' bands."""
-
-    key: ClassVar[str]  # in model files
-    margin = 0  # the cells that it needs on every side
-
-    @property
-    def bands(self) -> tuple[Band, ...]:
-        raise NotImplementedError
-
-    @property
-    def sources(self) -> tuple[tuple[int, ...], ...]:
-        """Return, for each band, the positions of the layers' bands that it is computed from."""
-        raise NotImplementedError
-
-    def compute(self, cells: Cells, grid: Grid) -> np.ndarray:
-        """Return (bands, rows, columns) for the cells on `grid`, less the margin on every side."""
-        raise NotImplementedError
-
-    def stored(self) -> dict[str, Any]:
-        """Return what `from_stored` needs, as JSON."""
-        return {}
-
-    @classmethod
-    def from_stored(cls, entry: Mapping[str, Any], bands: Sequence[Band]) -> Derivation:
-        """Rebuild it for these layers' bands. A model file is not trusted."""
-        return cls()
+from .cell_size import CellSize
+from .context import Context, Shares
+from .derivation import Block, Derivation, require_stored
+from .indices import Index
+from .terrain import Terrain
 
 
 @dataclass(frozen=True)
@@ -50,15 +24,18 @@ class Coordinates(Derivation):
     """Each cell's x and y, in the grid's CRS."""
 
     key = "coordinates"
+    dtype = np.float64
     bands = (Band("", "x"), Band("", "y"))
     sources = ((), ())
 
-    def compute(self, cells: Cells, grid: Grid) -> np.ndarray:
-        rows, columns = np.ogrid[: grid.height, : grid.width]
-        return np.array(grid.to_map(columns + 0.5, rows + 0.5))
+    def compute(self, block: Block, out: np.ndarray) -> None:
+        out[0], out[1] = block.grid.to_map(block.columns + 0.5, block.rows + 0.5)
+
+    def describe(self, bands: Sequence[Band]) -> str:
+        return "The coordinates x and y of each cell."
 
 
-_DERIVATIONS: dict[str, type[Derivation]] = {Coordinates.key: Coordinates}
+_DERIVATIONS = {kind.key: kind for kind in (Index, Context, Shares, Terrain, Coordinates)}
 
 
 @dataclass(frozen=True)
@@ -66,8 +43,9 @@ class Recipe:
     """A model's derivations. Their bands follow those of the layers, in this order."""
 
     derivations: tuple[Derivation, ...] = ()
+    cell_size: CellSize | None = None  # where a derivation looks at a cell's neighbours
 
-    @property
+    @cached_property
     def bands(self) -> tuple[Band, ...]:
         return tuple(band for derivation in self.derivations for band in derivation.bands)
 
@@ -79,13 +57,24 @@ class Recipe:
     def margin(self) -> int:
         return max((derivation.margin for derivation in self.derivations), default=0)
 
+    def describe(self, bands: Sequence[Band]) -> list[str]:
+        """Return a sentence for each derivation, given the layers' bands."""
+        return [derivation.describe(bands) for derivation in self.derivations]
+
     def stored(self) -> dict[str, Any]:
-        return {"derivations": [{"key": it.key, **it.stored()} for it in self.derivations]}
+        return {
+            "derivations": [{"key": it.key, **it.stored()} for it in self.derivations],
+            "cell_size": self.cell_size and self.cell_size.stored(),
+        }
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any], bands: Sequence[Band]) -> Recipe:
         """Rebuild it for the bands that the layers give."""
-        entries = stored["derivations"]
+        entries, size = stored["derivations"], stored.get("cell_size")
+        limits.INPUTS.check(len(entries), "It")
         if unknown := [entry["key"] for entry in entries if entry["key"] not in _DERIVATIONS]:
             raise ModelFileError(f"Its derived input “{unknown[0]}” is unknown to this version.")
-        return cls(tuple(_DERIVATIONS[e["key"]].from_stored(e, bands) for e in entries))
+        derivations = tuple(_DERIVATIONS[e["key"]].from_stored(e, bands) for e in entries)
+        recipe = cls(derivations, None if size is None else CellSize.from_stored(size))
+        require_stored(bool(recipe.margin) == bool(recipe.cell_size), "cell sizes")
+        return recipe

@@ -1,0 +1,62 @@
+"""Write indices, local means, texture and terrain measures as a raster."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingParameterExtent
+
+from ...core.base.settings import Flag, named
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..stack_parameters import stack_parameters
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+WITH_RASTERS = named(
+    "WITH_RASTERS",
+    Flag("Include the rasters' own bands", False, "They come before the derived bands."),
+)
+
+
+class DeriveInputs(Algorithm):
+    key = "derive_inputs"
+    title = "Derive inputs (indices, texture, terrain)"
+    section = Group.SAMPLES
+    summary = (
+        "Writes spectral indices, local means, texture and terrain measures as a raster, with a "
+        "named band for each. Use it to look at them, or to take them to another tool."
+        "\n\nTraining does not need this step. Every trainer has the same parameters, and its "
+        "model then derives the bands from the original rasters."
+    )
+    keywords = (
+        *("ndvi", "evi", "ndwi", "vegetation index", "spectral indices", "band math", "texture"),
+        *("focal", "neighbourhood", "slope", "aspect", "curvature", "tpi", "dem"),
+    )
+
+    def declare(self) -> list[Any]:
+        extent = QgsProcessingParameterExtent("EXTENT", "Extent", optional=True)
+        return [
+            *stack_parameters(),
+            shared.described(extent, "Only this part of the rasters is written."),
+            shared.parameter_for(WITH_RASTERS),
+            shared.raster_output("OUTPUT", "Derived inputs", "A named band each.", optional=False),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.inputs.stack import within
+        from ...core.maps.derived_rasters import derive_inputs
+        from ..band_styles import offer_styles
+        from ..stack_inputs import stack_from
+
+        stack = stack_from(job)
+        colourings = derive_inputs(
+            within(stack, job.bounds(stack.grid.crs)),
+            job.outputs["OUTPUT"],
+            with_rasters=job.setting(WITH_RASTERS),
+            progress=job.progress,
+            staging=job.staging,
+        )
+        offer_styles(job, "OUTPUT", colourings)
+        return {}

@@ -1,0 +1,321 @@
+"""Which band is red, near infrared and so on: from wavelengths, names, or what the user states."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import NamedTuple
+
+from osgeo import gdal
+
+from ..base.errors import InputError
+from ..base.wording import listed
+from ..rasters.access import open_raster
+from ..rasters.bands import Band, Kind, find_bands
+from ..rasters.source import Raster, Source
+from ..rasters.stack import Stack
+
+# In nanometres: the shortest, the best and the longest central wavelength.
+ROLES = {
+    "blue": (450, 485, 520),
+    "green": (525, 560, 595),
+    "red": (625, 665, 690),
+    "rededge": (695, 705, 735),
+    "nir": (770, 840, 900),
+    "swir1": (1550, 1610, 1750),
+    "swir2": (2080, 2200, 2350),
+}
+_SYNONYMS = {role: role for role in ROLES} | {
+    "rededge1": "rededge",
+    "nearinfrared": "nir",
+    "nir1": "nir",
+    "swir16": "swir1",
+    "swir22": "swir2",
+}
+_ROLE_WORD = re.compile(
+    r"(?<![a-z])(blue|green|red[ _-]?edge(?:[ _-]?1)?|red|nir1?|near[ _-]?infra[ _-]?red"
+    r"|swir[ _-]?(?:16|22|1|2))(?: band|_\d+m)?\)?$"
+)
+_BAND_NUMBER = re.compile(r"(?<![a-z0-9])b(?:and)?[ _]?0?(\d{1,2}|8a)(?![a-z0-9])")
+_NANOMETRES = re.compile(r"(\d+(?:\.\d+)?) ?(nm|nanomet|[uµμ]m|micromet)")
+
+
+class Sensor(NamedTuple):
+    name: str
+    pattern: str  # finds it in the name of a file or a layer, in lower case
+    roles: Mapping[str, str]  # by band number
+    layouts: tuple[str, ...]  # the band numbers in the usual stacks, for bands without names
+
+
+def _roles(**numbers: int) -> dict[str, str]:
+    return {str(number): role for role, number in numbers.items()}
+
+
+SENTINEL = Sensor(
+    "Sentinel-2",
+    r"s(?:en|entinel)?[ _-]?2(?:[a-d]|l2a)?|t\d\d[a-z]{3}_\d{8}t\d{6}|hls\.s30",
+    _roles(blue=2, green=3, red=4, rededge=5, nir=8, swir1=11, swir2=12),
+    (
+        "1 2 3 4 5 6 7 8 8a 9 10 11 12",
+        "1 2 3 4 5 6 7 8 8a 9 11 12",
+        "2 3 4 5 6 7 8 8a 11 12",
+        "2 3 4 8 11 12",
+        "2 3 4 8",
+    ),
+)
+LANDSAT_TM = Sensor(
+    "Landsat 4, 5 or 7",
+    r"l(?:andsat|sat)[ _-]?0?[457]|l(?:t0?[45]|e0?7)(?:\d{13}\w{5})?",
+    _roles(blue=1, green=2, red=3, nir=4, swir1=5, swir2=7),
+    ("1 2 3 4 5 6 7", "1 2 3 4 5 7"),
+)
+LANDSAT_OLI = Sensor(
+    "Landsat 8 or 9",
+    r"l(?:andsat|sat)[ _-]?0?[89]|l[co]0?[89](?:\d{13}\w{5})?|hls\.l30",
+    _roles(blue=2, green=3, red=4, nir=5, swir1=6, swir2=7),
+    ("1 2 3 4 5 6 7 8 9 10 11", "1 2 3 4 5 6 7", "2 3 4 5 6 7"),
+)
+# The name of a photograph gives the order of its bands, so these need no band numbers.
+PHOTOGRAPHS = (
+    Sensor("CIR", "cir", _roles(nir=1, red=2, green=3), ("1 2 3",)),
+    Sensor("RGB", "rgb", _roles(red=1, green=2, blue=3), ("1 2 3",)),
+    Sensor("RGBN", "rgb(?:n|nir|i|ir)|naip", _roles(red=1, green=2, blue=3, nir=4), ("1 2 3 4",)),
+)
+SATELLITES = (SENTINEL, LANDSAT_TM, LANDSAT_OLI)
+SENSOR_NAMES = ("Sentinel-2", "Landsat 7", "Landsat 8", "CIR", "RGB", "RGBN")
+
+
+@dataclass(frozen=True)
+class StatedRoles:
+    """What BAND_ROLES says, such as `Landsat 8` or `red = 3, nir = 4, scale = 0.0001`."""
+
+    sensor: Sensor | None = None
+    positions: Mapping[str, int] = field(default_factory=dict)  # among the stack's bands
+    scale: float | None = None
+    offset: float | None = None
+
+    @classmethod
+    def parse(cls, text: str, stack: Stack) -> StatedRoles:
+        stated = cls()
+        for item in filter(None, (part.strip() for part in re.split("[,;\n]", text))):
+            name, equals, value = (part.strip() for part in item.partition("="))
+            role = role_named(name)
+            if not equals:
+                stated = replace(stated, sensor=_stated_sensor(item))
+            elif name.lower() == "scale":
+                stated = replace(stated, scale=_number(value, item, least=1e-12))
+            elif name.lower() == "offset":
+                stated = replace(stated, offset=_number(value, item, least=-1e6))
+            elif role:
+                position = _stated_band(value.strip('"'), stack)
+                stated = replace(stated, positions={**stated.positions, role: position})
+            else:
+                known = listed([*ROLES, "scale", "offset"])
+                raise InputError(f"BAND_ROLES has no role “{name}”. There are {known}.")
+        return stated
+
+
+class Image(NamedTuple):
+    """The bands of one sensor on one date."""
+
+    name: str
+    positions: Mapping[str, int]  # by role, among the stack's bands
+    sensor: Sensor | None
+
+
+class _Clues(NamedTuple):
+    """What the names and metadata of one band say."""
+
+    position: int
+    image: str  # the layer's name without the part that tells the bands apart
+    title: str  # the names of the layer and its file
+    role: str = ""
+    misfit: float = 0.0  # how far its wavelength lies from the role's best
+    number: str = ""
+
+
+def find_images(stack: Stack, stated: StatedRoles) -> list[Image]:
+    """Return the stack's bands by role: one image, or one for each date where roles repeat."""
+    clues = list(_read_clues(stack))
+    by_image = defaultdict(list)
+    for clue in clues:
+        by_image[clue.image].append(clue)
+    images = [_image(name, members, stack, stated.sensor) for name, members in by_image.items()]
+    images = [image for image in images if image.positions]
+    if not images and stated.sensor:
+        images = [_image("", clues, stack, stated.sensor)]
+    roles = [role for image in images for role in image.positions if role not in stated.positions]
+    if len(set(roles)) < len(roles) and not stated.positions:
+        return images
+    positions = {
+        role: position
+        for image in images
+        for role, position in image.positions.items()
+        if roles.count(role) == 1 and position not in stated.positions.values()
+    }
+    sensor = next((image.sensor for image in images if image.sensor), stated.sensor)
+    return [Image("", {**positions, **stated.positions}, sensor)]
+
+
+def role_named(word: str) -> str:
+    """Return the role that a word such as `NIR` or `red_edge` names, or nothing."""
+    return _SYNONYMS.get(re.sub(r"[ _-]", "", word.lower()), "")
+
+
+def band_number(text: str) -> str:
+    """Return the number in a name such as `T33UUP_B08_10m`, or nothing."""
+    found = _BAND_NUMBER.findall(text.lower())
+    return found[0] if len(found) == 1 else ""
+
+
+def own_number(band: Band) -> str:
+    """Return the sensor's number for a band. The `band 3` of an unnamed band is only a position."""
+    return "" if re.fullmatch(r"band \d+", band.label) else band_number(band.label or band.layer)
+
+
+def chosen_position(offered: int, stack: Stack) -> int:
+    """Return the position among the stack's bands of one of the bands that the rasters offer."""
+    name = stack.offered[offered].name
+    if offered not in stack.chosen:
+        raise InputError(f"The band “{name}” is needed for INDICES, but BANDS leaves it out.")
+    position = stack.chosen.index(offered)
+    if stack.bands[position].kind is Kind.ANGLE:
+        raise InputError(f"The band “{name}” holds angles, and cannot be part of an index.")
+    return position
+
+
+def _image(name: str, clues: Sequence[_Clues], stack: Stack, stated: Sensor | None) -> Image:
+    sensor = stated or _named_sensor(clues, stack)
+    if sensor and not any(clue.role for clue in clues):
+        numbers = [clue.number for clue in clues]
+        if sensor in PHOTOGRAPHS or (stated and not any(numbers)):
+            numbers = _usual_numbers(sensor, clues, stack)
+        clues = [
+            clue._replace(role=sensor.roles.get(number, "")) for clue, number in zip(clues, numbers)
+        ]
+    positions = {}
+    for role in ROLES:
+        rivals = sorted((clue.misfit, clue.position) for clue in clues if clue.role == role)
+        if len(rivals) == 1 or (rivals and rivals[0][0] < rivals[1][0]):
+            positions[role] = rivals[0][1]
+    return Image(name, positions, sensor)
+
+
+def _named_sensor(clues: Sequence[_Clues], stack: Stack) -> Sensor | None:
+    numbers = {clue.number for clue in clues}
+    for sensors in (SATELLITES if any(numbers) else (), PHOTOGRAPHS):
+        named = [sensor for sensor in sensors if _is_named(sensor, clues[0].title)]
+        named = [s for s in named if s in SATELLITES or _usual_numbers(s, clues, stack)]
+        if len(named) == 1:
+            return named[0]
+    # Landsat has no bands 8A and 12, and its band 8 has cells of 15 m.
+    sizes = [stack.sources[clue.position].grid.cell_size for clue in clues if clue.number == "8"]
+    return SENTINEL if "8a" in numbers or {"8", "12"} <= numbers or (10, 10) in sizes else None
+
+
+def _is_named(sensor: Sensor, title: str) -> bool:
+    return bool(re.search(rf"(?<![a-z0-9])(?:{sensor.pattern})(?![a-z0-9])", title))
+
+
+def _usual_numbers(sensor: Sensor, clues: Sequence[_Clues], stack: Stack) -> list[str]:
+    """Return the sensor's band numbers by position, if there are as many as in a usual stack."""
+    sources = {id(stack.sources[clue.position]): stack.sources[clue.position] for clue in clues}
+    offered = [(id(source), band.label) for source in sources.values() for band in source.bands]
+    for layout in map(str.split, sensor.layouts):
+        if len(layout) == len(offered):
+            places = [(id(stack.sources[c.position]), stack.bands[c.position].label) for c in clues]
+            return [layout[offered.index(place)] for place in places]
+    return []
+
+
+def _read_clues(stack: Stack) -> Iterator[_Clues]:
+    for _, members in groupby(enumerate(stack.sources), lambda pair: id(pair[1])):
+        positions, sources = zip(*members)
+        source = sources[0]
+        dataset = open_raster(source.uri, source.name)
+        file_bands = {band.label: dataset.GetRasterBand(band.number) for band in source.bands}
+        # Any picture of three bytes is tagged red, green and blue, a colour-infrared one too.
+        colours = {label: _colour(band) for label, band in file_bands.items()}
+        colours = colours if "nir" in colours.values() else {}
+        for position in positions:
+            band = stack.bands[position]
+            if band.kind is Kind.CONTINUOUS:
+                clue = _clues_in_names(position, band, source)
+                clue = clue._replace(role=clue.role or colours.get(band.label, ""))
+                yield _with_wavelength(clue, _wavelength(file_bands[band.label], band.label))
+
+
+def _clues_in_names(position: int, band: Band, source: Source) -> _Clues:
+    file = Raster(source.raster.uri).title
+    title = f"{source.name} {file} {band.label}".lower()
+    for text in [band.label] if band.label else [source.name, file]:
+        text = text.lower()
+        if _is_named(LANDSAT_TM, title):
+            text = re.sub(r"_b?([1-7])0$", r"_b\1", text)  # as Landsat 7's files were once named
+        word = _ROLE_WORD.search(text)
+        number = own_number(band) if band.label else band_number(text)
+        if word or number:
+            rest = re.sub(r"_\d+m$", "", _BAND_NUMBER.sub("", _ROLE_WORD.sub("", text)))
+            # A file may hold several dates, as in `2020_B4` and `2021_B4`.
+            dated = rest if re.search(r"\d{4}", rest) and not _NANOMETRES.search(rest) else ""
+            image = f"{source.name} {dated}" if band.label else rest
+            role = role_named(word[1]) if word else ""
+            return _Clues(position, image.strip(" _-."), title, role, number=number)
+    return _Clues(position, source.name, title)
+
+
+def _colour(band: gdal.Band) -> str:
+    return role_named(gdal.GetColorInterpretationName(band.GetColorInterpretation()) or "")
+
+
+def _wavelength(band: gdal.Band, label: str) -> float:
+    """Return nanometres, from the metadata of GDAL, ENVI or Sentinel-2, or from the label; or 0."""
+    metadata = {**band.GetMetadata(), **band.GetMetadata("IMAGERY")}
+    metadata = {name.lower(): value for name, value in metadata.items()}
+    labelled = _NANOMETRES.search(label.lower())
+    text = metadata.get("central_wavelength_um") or metadata.get("wavelength")
+    number = re.match(r"\s*\d+(\.\d+)?", text or (labelled[1] if labelled else ""))
+    length = float(number[0]) if number else 0.0
+    return length * 1000 if length < 20 else length  # light of under 20 nm never reaches a sensor
+
+
+def _with_wavelength(clue: _Clues, length: float) -> _Clues:
+    for role, (shortest, best, longest) in ROLES.items():
+        if shortest <= length <= longest:
+            return clue._replace(role=role, misfit=abs(length - best))
+    return clue._replace(role="") if length else clue
+
+
+def _stated_sensor(text: str) -> Sensor:
+    for sensor in (*SATELLITES, *PHOTOGRAPHS):
+        if re.fullmatch(sensor.pattern, text.lower()):
+            return sensor
+    raise InputError(
+        f"BAND_ROLES does not know “{text}”. Give roles such as “red = 3, nir = 4”, "
+        f"or one of {listed(SENSOR_NAMES)}."
+    )
+
+
+def _stated_band(text: str, stack: Stack) -> int:
+    number = band_number(text)
+    numbered = [i for i, band in enumerate(stack.offered) if number and own_number(band) == number]
+    found = numbered if len(numbered) == 1 else find_bands(text, stack.offered)
+    if len(found) > 1:
+        raise InputError(f"In BAND_ROLES, “{text}” names {len(found):,} bands. Give one's number.")
+    return chosen_position(found[0], stack)
+
+
+def _number(text: str, item: str, least: float) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not least <= value <= 1e6:
+        raise InputError(
+            f"In BAND_ROLES, “{item}” needs a number, as in “scale = 0.0001, offset = -0.1”."
+        )
+    return value

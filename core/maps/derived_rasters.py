@@ -1,0 +1,63 @@
+"""Writing a stack's derived bands to a file, to look at them or to use them in other tools."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.staging import PathLike, Staging, refuse_overwriting
+from ..base.wording import counted
+from ..inputs.stack import recipe_of
+from ..inputs.survey import Survey
+from ..rasters.geotiff import Layout
+from ..rasters.grid import Window
+from ..rasters.stack import Stack, map_windows
+from ..rasters.stretches import INPUT_RAMP, Stretch
+from ..rasters.writing import raster_writer
+
+
+def derive_inputs(
+    stack: Stack,
+    output: PathLike,
+    *,
+    with_rasters: bool = False,
+    progress: Progress = SILENT,
+    staging: Staging | None = None,
+) -> list[tuple[str, Stretch]]:
+    """Write a named band for each derived input, and return the names with their colourings.
+
+    With `with_rasters`, the layers' own bands come first.
+    """
+    recipe = recipe_of(stack)
+    if not recipe.bands:
+        raise InputError("There is nothing to derive. Give INDICES, CONTEXT or TERRAIN.")
+    refuse_overwriting([output], stack.files)
+    first = 0 if with_rasters else len(stack.bands) - len(recipe.bands)
+    names = [band.name for band in stack.bands[first:]]
+    ranges = np.percentile(Survey(stack).table[:, first:], [2, 98], axis=0).T.tolist()
+    stretches = [Stretch.linear(low, high, INPUT_RAMP) for low, high in ranges]
+    dtype = stack.dtype if with_rasters else np.result_type(*{d.dtype for d in recipe.derivations})
+    layout = replace(Layout.of_values(names, stretches[0].style()), dtype=dtype)
+
+    def compute(window: Window) -> tuple[np.ndarray, int]:
+        cells = stack.read(window)
+        values = cells.values[first:].astype(dtype, copy=False)
+        np.copyto(values, layout.nodata, where=~cells.valid)
+        return values, int(np.count_nonzero(cells.valid))
+
+    size, count = stack.window_size(threads=progress.threads), 0
+    windows = list(stack.grid.window.tiles(*size))
+    results = map_windows(compute, windows, progress, stack.thread_bytes(windows[0]))
+    writer = raster_writer([(output, layout)], stack.grid, size, staging)
+    with closing(stack), writer as write, closing(results):
+        for window, (values, valid) in results:
+            write(window, [values])
+            count += valid
+        if not count:
+            raise InputError("No cell has a value in every raster, outside the mask.")
+    progress.log(f"Wrote {counted(len(names), 'band')} for {counted(count, 'cell')}.")
+    return list(zip(names, stretches))
