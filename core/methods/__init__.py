@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from .base import Method
 from .classical.method import Classical
-from .forest.method import Forest
-from .mlp.method import MLP
+from .classical.regression import ClassicalRegressor
+from .forest.method import Forest, ForestRegressor
+from .mlp.method import MLP, MLPRegressor
 from .prototypes.dataspaces import Dataspaces
 from .prototypes.lvq import LVQ
 from .prototypes.som import SOM
-from .svm.method import SVM
+from .svm.method import SVM, SVMRegressor
 
-_IN_ORDER: tuple[type[Method], ...] = (MLP, SOM, LVQ, Dataspaces, Classical, Forest, SVM)
-METHODS = {method.key: method for method in _IN_ORDER}
-REGRESSORS: dict[str, type[Method]] = {}
+
+def _by_key(*methods: type[Method]) -> dict[str, type[Method]]:
+    return {method.key: method for method in methods}
+
+
+METHODS = _by_key(MLP, SOM, LVQ, Dataspaces, Classical, Forest, SVM)
+REGRESSORS = _by_key(MLPRegressor, ForestRegressor, SVMRegressor, ClassicalRegressor)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import Any, Callable, ClassVar, TypeVar
 
 import numpy as np
@@ -20,45 +20,17 @@ from ..targets.legend import Legend, MapClass
 from ..targets.target import CLASSES, Classes, Target
 from .predictor import Predictor
 from .snapshot import Snapshot
+from .training_data import TrainingData
 
 SomeMethod = TypeVar("SomeMethod", bound="Method")
+SomeSetting = TypeVar("SomeSetting", bound=Setting[Any])
 
 
-@dataclass(frozen=True)
-class TrainingData:
-    """Samples as a method sees them. Every class has samples, unless the run is a resumed one."""
-
-    features: np.ndarray  # float32 (samples, features), already scaled
-    labels: np.ndarray | None  # as `target.encode` gives them; None for clustering
-    groups: np.ndarray  # the area or block of each sample: hold these out whole
-    target: Target | None
-    encoding: Encoding
-    weights: np.ndarray  # of each sample, with a mean of about 1
-    record_history: bool = True  # False in a fold: only the last snapshot is used, and no curve
-
-    @property
-    def class_names(self) -> Sequence[str]:
-        return self.target.output_names if self.target else []
-
-    @property
-    def class_count(self) -> int:
-        return len(self.class_names)
-
-    @property
-    def targets(self) -> np.ndarray:
-        """The labels, for a method that cannot do without."""
-        if self.labels is None:
-            raise InputError("This method needs training areas or a label raster.")
-        return self.labels
-
-    def subset(self, chosen: np.ndarray) -> TrainingData:
-        return replace(
-            self,
-            features=self.features[chosen],
-            labels=self.targets[chosen],
-            groups=self.groups[chosen],
-            weights=self.weights[chosen],
-        )
+def with_default(setting: SomeSetting, default: Any) -> SomeSetting:
+    """Return a copy of another method's setting, with a default of its own."""
+    changed = copy(setting)
+    changed.default = default
+    return changed
 
 
 def scaling_setting() -> Choice:
@@ -96,6 +68,7 @@ class Method:
     labels_optional: ClassVar[bool] = False
     resumable: ClassVar[bool] = False
     error_name: ClassVar[str] = "Error"  # what the learning curve measures
+    speed_advice: ClassVar[str] = ""  # a sentence for a job that will take long
     _estimator_type = "classifier"
 
     seed = Integer(
@@ -113,43 +86,49 @@ class Method:
         raise NotImplementedError
 
     def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
+        """Return a snapshot made ready to map. `class_count` is 1 for a quantity."""
         raise NotImplementedError
 
     @property
     def name(self) -> str:
-        """What reports call this method with these settings."""
+        """Return what reports call this method with these settings."""
         return self.title
 
     @property
     def input_scaling(self) -> str:
-        """Methods that scale does not affect need no `scaling` setting."""
+        """Return how inputs are scaled. A method that scale does not affect needs no setting."""
         return getattr(self, "scaling", STANDARD)
 
     @property
     def most_classes(self) -> int:
-        """That these settings can tell apart."""
+        """Return the largest number of classes that these settings can separate."""
         return limits.CLASSES.most
 
-    def candidates(self) -> list[dict[str, Any]]:
-        """The changes of settings that a search tries beside the settings as they are."""
+    def candidates(self) -> list[Method]:
+        """Return the other methods that a search tries beside this one."""
+        varied = map(self.changed, self.variations())
+        return [other for other in varied if other.checked_settings() != self.checked_settings()]
+
+    def variations(self) -> list[dict[str, Any]]:
+        """Return the changes of settings that make the usual `candidates`."""
         return []
 
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
-        """For the report: how classes are weighed, and the share of influence that each gets."""
-        counts = np.bincount(data.targets, minlength=data.class_count)
-        return "Every sample counts the same, so larger classes weigh more.", counts / counts.sum()
+        """Return a sentence on how classes are weighted, and each one's share of the weight."""
+        totals, unit = data.class_totals, "labelled cell" if data.is_weighted else "sample"
+        return f"Every {unit} counts the same, so larger classes weigh more.", totals / totals.sum()
 
     def widened(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Snapshot:
-        """The snapshot with room for classes that a resumed run adds, which never win in it."""
+        """Return the snapshot with room for a resumed run's new classes, which never win in it."""
         return snapshot
 
     def cluster_legend(self, snapshot: Snapshot) -> Legend:
-        """The classes of a model that was trained without labels."""
+        """Return the classes of a model that was trained without labels."""
         raise NotImplementedError
 
     @classmethod
     def settings(cls) -> list[Setting[Any]]:
-        """The method's own settings first, then inherited ones."""
+        """Return the method's own settings, then the inherited ones."""
         names = dict.fromkeys(name for owner in cls.__mro__ for name in vars(owner))
         return [found for name in names if isinstance(found := getattr(cls, name, None), Setting)]
 
@@ -157,6 +136,7 @@ class Method:
         return {setting.name: getattr(self, setting.name) for setting in self.settings()}
 
     def changed(self: SomeMethod, changes: Mapping[str, Any]) -> SomeMethod:
+        """Return a new method with some other settings."""
         return type(self)(**{**self.get_params(), **changes})
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -170,34 +150,48 @@ class Method:
             setattr(self, name, value)
         return self
 
-    def fit(self: SomeMethod, X: Any, y: Any = None, groups: Any = None) -> SomeMethod:
-        """Learn from a table (samples, inputs) of continuous values."""
-        values = _table(X)
-        self.n_features_in_ = values.shape[1]
+    def fit(
+        self: SomeMethod, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None
+    ) -> SomeMethod:
+        """Learn from a table (samples, inputs) of continuous values, as scikit-learn's do."""
+        values = as_table(X)
+        count, self.n_features_in_ = values.shape
+        for name, column in (("y", y), ("groups", groups), ("sample_weight", sample_weight)):
+            if column is not None and np.shape(column) != (count,):
+                raise InputError(f"{name} must hold one value for each of the {count:,} rows of X.")
+        weights = np.ones(count) if sample_weight is None else np.asarray(sample_weight, float)
+        if not (np.isfinite(weights) & (weights > 0)).all():
+            raise InputError("Every value of sample_weight must be a number above 0.")
         bands = [Band(f"input {number + 1}") for number in range(self.n_features_in_)]
         self.encoding_ = Encoding.fit(bands, values, self.input_scaling)
-        classes, labels = (np.empty(0), None) if y is None else np.unique(y, return_inverse=True)
+        target, labels = self._fit_target(y)
         data = TrainingData(
             self.encoding_.encode_rows(values),
             labels,
-            np.arange(len(values)) if groups is None else np.unique(groups, return_inverse=True)[1],
-            None
-            if y is None
-            else Classes(
-                Legend(tuple(MapClass(i, str(c), "") for i, c in enumerate(classes)), True)
-            ),
+            np.arange(count) if groups is None else np.unique(groups, return_inverse=True)[1],
+            target,
             self.encoding_,
-            np.ones(len(values)),
+            weights / weights.mean(),
         )
         with SINGLE_THREADED_BLAS:
             self.snapshots_ = list(self.train(data))
         final = self.snapshots_[-1]
-        self.classes_ = self.cluster_legend(final).codes if y is None else classes
-        self.predictor_ = self.predictor(final, self.n_features_in_, len(self.classes_))
+        if target is None:
+            self.classes_ = self.cluster_legend(final).codes
+        outputs = data.class_count or len(self.classes_)
+        self.predictor_ = self.predictor(final, self.n_features_in_, outputs)
         return self
 
+    def _fit_target(self, y: Any) -> tuple[Target | None, np.ndarray | None]:
+        """Return the target that `y` describes, and `y` as the method learns it."""
+        if y is None:
+            return None, None
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        entries = (MapClass(code, str(name), "") for code, name in enumerate(self.classes_))
+        return Classes(Legend(tuple(entries), textual=True)), labels
+
     def predict(self, X: Any) -> np.ndarray:
-        """Each row's class. If some rows are rejected, the result is a masked array."""
+        """Return each row's class. If some rows are rejected, the result is a masked array."""
         positions = self._apply(self.predictor_.classes, X)
         rejected = positions == len(self.classes_)
         classes = self.classes_[np.where(rejected, 0, positions)]
@@ -211,7 +205,7 @@ class Method:
         return float(np.ma.filled(self.predict(X) == np.asarray(y), False).mean())
 
     def _apply(self, function: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
-        values = _table(X)
+        values = as_table(X)
         if values.shape[1] != self.n_features_in_:
             raise InputError(f"Expected {self.n_features_in_} inputs but got {values.shape[1]}.")
         return in_chunks(function, self.encoding_.encode(values.T), self.predictor_.chunk)
@@ -243,7 +237,8 @@ def in_chunks(
     return np.concatenate(parts, axis=-1)
 
 
-def _table(X: Any) -> np.ndarray:
+def as_table(X: Any) -> np.ndarray:
+    """Return an estimator's inputs as float64 (samples, inputs), or refuse them."""
     values = np.asarray(X, dtype=np.float64)
     if values.ndim != 2 or values.size == 0 or not np.isfinite(values).all():
         raise InputError("The inputs must be a table of finite numbers, with a row a sample.")

@@ -8,18 +8,19 @@ accuracy there. It changes no class.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..base.progress import SILENT, Progress
-from ..samples.folds import ALWAYS_TRAIN, grouped_folds
-from .base import Method, TrainingData, in_chunks
+from .base import Method, in_chunks
+from .forecast import with_forecast
+from .holdout import HoldOut, probe_of
 from .predictor import Predictor, softmax
 from .snapshot import Snapshot, require
+from .training_data import TrainingData
 
 _FOLDS = 3
-_MOST_GROUPS = 600
 _MOST_HELD_OUT = 1_500
 _LOG_RANGE = (-25.0, 10.0)
 
@@ -33,8 +34,12 @@ class CalibratedPredictor(Predictor):
         require(0 < self._sharpness < 1e5, "the sharpness of its confidence is out of range")
 
     def evidence(self, scores: np.ndarray) -> np.ndarray:
-        """The scores on a scale of log-odds, but for the sharpness."""
+        """Return the scores on a scale of log-odds, but for the sharpness."""
         return scores
+
+    def evidence_for(self, data: TrainingData, progress: Progress) -> np.ndarray:
+        """Return the evidence (classes, samples) for any number of samples."""
+        return self.evidence(in_chunks(self.scores, data.features.T, self.chunk, progress))
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return softmax(self.evidence(scores) * self._sharpness)
@@ -52,6 +57,7 @@ class CalibratedMethod(Method):
     """A method that learns in one step. A subclass has `learn` in place of `train`."""
 
     def learn(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
+        """Return the arrays of the one snapshot."""
         raise NotImplementedError
 
     def predictor(
@@ -62,58 +68,46 @@ class CalibratedMethod(Method):
     def train(
         self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
     ) -> Iterator[Snapshot]:
-        trials = _held_out_masks(data, self.seed) if data.record_history else []
-        share = 2 / (2 + len(trials))
+        progress = with_forecast(progress, self.speed_advice)
+        splits = HoldOut(data, _FOLDS, self.seed) if data.record_history else ()
+        share = 2 / (2 + len(splits))
         arrays = self.learn(data, progress.part(0, share))
-        sharpness = self._sharpness(data, trials, progress.part(share, 1).quiet()) if trials else 1
-        yield _snapshot(arrays, sharpness)
-
-    def _sharpness(self, data: TrainingData, trials: list[np.ndarray], progress: Progress) -> float:
-        generator = np.random.default_rng(self.seed)
-        evidence, labels = [], []
-        for index, held_out in enumerate(trials):
-            arrays = self.learn(data.subset(~held_out), progress.step(index, len(trials)))
-            trial = self.predictor(_snapshot(arrays, 1), data.features.shape[1], data.class_count)
-            rows = generator.permutation(np.flatnonzero(held_out))[:_MOST_HELD_OUT]
-            scores = in_chunks(trial.scores, data.features[rows].T, trial.chunk, progress)
-            evidence.append(trial.evidence(scores))
-            labels.append(data.targets[rows])
-        return fitted_sharpness(np.hstack(evidence), np.concatenate(labels))
+        trials = progress.part(share, 1).quiet()
+        evidence, probes = [], []
+        for index, (training, held_out) in enumerate(splits):
+            learned = _snapshot(self.learn(training, trials.step(index, len(splits))), 1)
+            trial = self.predictor(learned, data.features.shape[1], data.class_count)
+            probes.append(probe_of(held_out, _MOST_HELD_OUT, self.seed))
+            evidence.append(trial.evidence_for(probes[-1], progress))
+        yield _snapshot(arrays, pooled_sharpness(evidence, probes) if probes else 1)
 
 
-def fitted_sharpness(evidence: np.ndarray, labels: np.ndarray) -> float:
-    """The factor on evidence (classes, samples) at which mean confidence equals accuracy.
+def pooled_sharpness(evidence: Sequence[np.ndarray], probes: Sequence[TrainingData]) -> float:
+    """Return the sharpness that suits several trials' evidence for their held-out samples."""
+    labels = np.concatenate([probe.targets for probe in probes])
+    weights = np.concatenate([probe.weights for probe in probes])
+    return fitted_sharpness(np.hstack(evidence), labels, weights)
+
+
+def fitted_sharpness(
+    evidence: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None
+) -> float:
+    """Return the factor on evidence (classes, samples) at which mean confidence equals accuracy.
 
     A likelihood fit would be ruled by the few outliers that Gaussians put astronomically far.
     """
+    right = np.average(evidence.argmax(axis=0) == labels, weights=weights)
     # Laplace's rule: a flawless trial is no proof of certainty.
-    accuracy = (np.count_nonzero(evidence.argmax(axis=0) == labels) + 1) / (len(labels) + 2)
+    accuracy = (right * len(labels) + 1) / (len(labels) + 2)
     # At chance or below it, probabilities must still tell which class won.
     wanted = max(accuracy, 1.02 / len(evidence))
     gaps = evidence - evidence.max(axis=0)
     low, high = _LOG_RANGE
     while high - low > 0.01:
         middle = (low + high) / 2
-        too_sure = softmax(gaps * math.exp(middle)).max(axis=0).mean() > wanted
-        low, high = (low, middle) if too_sure else (middle, high)
+        confidence = np.average(softmax(gaps * math.exp(middle)).max(axis=0), weights=weights)
+        low, high = (low, middle) if confidence > wanted else (middle, high)
     return math.exp(high)
-
-
-def _held_out_masks(data: TrainingData, seed: int) -> list[np.ndarray]:
-    labels = data.targets
-    # Merging groups keeps each one whole, and the split quick.
-    groups = data.groups % _MOST_GROUPS
-    folds = grouped_folds(labels, groups, _FOLDS, seed)
-    if np.mean(folds == ALWAYS_TRAIN) > 0.5:
-        # Most classes are a single area, so single samples are all that can be held out.
-        groups = np.arange(len(labels)) % _MOST_GROUPS
-        folds = grouped_folds(labels, groups, _FOLDS, seed)
-    ample = len(labels) > _FOLDS * _MOST_HELD_OUT and len(np.unique(groups)) > _MOST_GROUPS / 4
-    masks = []
-    for fold in range(1 if ample else _FOLDS):
-        learnable = np.bincount(labels[folds != fold], minlength=data.class_count) > 0
-        masks.append((folds == fold) & learnable[labels])
-    return [mask for mask in masks if mask.any()]
 
 
 def _snapshot(arrays: dict[str, np.ndarray], sharpness: float) -> Snapshot:

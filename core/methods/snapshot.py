@@ -1,4 +1,4 @@
-"""A classifier's state at one moment of its training."""
+"""A method's state at one moment of its training."""
 
 from __future__ import annotations
 
@@ -20,20 +20,20 @@ class Snapshot:
     (epoch, training error, held-out error or NaN) for each epoch since the previous snapshot.
     """
 
-    epoch: int
+    epoch: float  # an int, but for the snapshots that a network takes within its first epochs
     arrays: Mapping[str, np.ndarray]
     info: Mapping[str, Any] = field(default_factory=dict)
     curve: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
 
     def array(self, name: str, *shape: int | None) -> np.ndarray:
-        """A float array of this shape (None: any length). Files are not trusted to have it."""
+        """Return a float array of this shape (None: any length). Files are not trusted."""
         array = self._shaped(name, shape)
         require(array.dtype.kind == "f", f"“{name}” does not hold real numbers")
         require(bool(np.isfinite(array).all()), f"“{name}” holds NaN or infinite values")
         return array
 
     def indices(self, name: str, *shape: int | None, below: int, least: int = 0) -> np.ndarray:
-        """An integer array of this shape, with `least` <= every value < `below`."""
+        """Return an integer array of this shape, with `least` <= every value < `below`."""
         array = self._shaped(name, shape)
         require(array.dtype.kind in "iu", f"“{name}” does not hold whole numbers")
         inside = array.size == 0 or (array.min() >= least and array.max() < below)
@@ -41,7 +41,7 @@ class Snapshot:
         return array
 
     def count(self, name: str) -> int:
-        """A whole number in `info`, from 0 up."""
+        """Return a whole number in `info`, from 0 up."""
         value = self.info.get(name, -1)
         require(type(value) is int and 0 <= value < 2**53, f"“{name}” is not a count")
         return value

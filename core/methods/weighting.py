@@ -5,12 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.settings import Choice
-from .base import Method, TrainingData
+from .base import Method
+from .training_data import TrainingData
 
 _AS_SAMPLED, _EQUAL = "As sampled", "Equal weights"
 
 
 class WeightedMethod(Method):
+    """A classifier that can give every class the same total weight."""
+
     balance = Choice(
         "Class balance",
         _AS_SAMPLED,
@@ -27,12 +30,12 @@ class WeightedMethod(Method):
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
         if not self.is_balanced:
             return super().class_weighting(data)
-        present = np.bincount(data.targets, minlength=data.class_count) > 0
-        return "Samples are weighted so that every class counts the same.", present / present.sum()
+        totals = self.balanced(data).class_totals
+        return "Samples are weighted so that every class counts the same.", totals / totals.sum()
 
-    def sample_weights(self, labels: np.ndarray) -> np.ndarray:
-        """Their mean is 1."""
-        if not self.is_balanced:
-            return np.ones(len(labels))
-        counts = np.bincount(labels)
-        return len(labels) / np.count_nonzero(counts) / counts[labels]
+    def balanced(self, data: TrainingData) -> TrainingData:
+        """Return the samples with the weights that the setting `balance` asks for."""
+        if not self.is_balanced or data.labels is None:
+            return data
+        totals = np.bincount(data.strata, data.weights)
+        return data.reweighted(data.weights / totals[data.strata])

@@ -78,11 +78,7 @@ def search_settings(
     """Try the method's other settings. None if it has none, or the folds are too few."""
     samples, own = given.samples, given.method.checked_settings()
     classes = len(samples.target.legend) if isinstance(samples.target, Classes) else 0
-    others = [
-        it
-        for it in map(given.method.changed, given.method.candidates())
-        if it.checked_settings() != own
-    ]
+    others = [it for it in given.method.candidates() if it.checked_settings() != own]
     methods = [given.method, *(it for it in others if it.most_classes >= classes)]
     candidates, trials = [given._replace(method=it) for it in methods], _Trials(given, folds)
     if len(candidates) == 1 or not trials.pairs:

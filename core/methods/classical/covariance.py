@@ -34,18 +34,24 @@ class Moments:
     """The spread of samples around their class means, in the features that add information."""
 
     def __init__(
-        self, features: np.ndarray, labels: np.ndarray, class_count: int, progress: Progress
+        self,
+        features: np.ndarray,
+        labels: np.ndarray,
+        class_count: int,
+        progress: Progress,
+        weights: np.ndarray | None = None,
     ) -> None:
         self._features, self._progress = features, progress
+        self._weights = np.ones(len(labels)) if weights is None else weights
         self._rows = rows_by_class(labels, class_count)
         self.counts = np.bincount(labels, minlength=class_count)
-        self._means = class_means(features, labels, class_count)
+        self._means = class_means(features, labels, class_count, self._weights)
         self.used = np.arange(features.shape[1])
-        within = sum(self._scatter(position) for position in range(class_count))
+        within = self._scatter(range(class_count))
         apart = self._means - self.counts @ self._means / len(labels)
         total = within + apart.T * self.counts @ apart
         self.used = _informative(total, len(labels))
-        self._within = np.asarray(within)[np.ix_(self.used, self.used)]
+        self._within = within[np.ix_(self.used, self.used)]
         self._variances = np.diag(total)[self.used] / len(labels)
 
     @property
@@ -53,7 +59,7 @@ class Moments:
         return self._means[:, self.used]
 
     def pooled(self, amount: float | None = None) -> Whitening:
-        """The covariance that the classes share, shrunk toward its own diagonal."""
+        """Return the covariance that the classes share, shrunk toward its own diagonal."""
         variances = np.diag(self._within) / max(self.counts.sum() - len(self.counts), 1)
         # An input that varies only between classes still needs some spread within them.
         overall = np.where(self._variances > 0, self._variances, 1.0)
@@ -61,9 +67,9 @@ class Moments:
         return self._shrunk(self._within, range(len(self.counts)), np.diag(variances**-0.5), amount)
 
     def of_class(self, position: int, pooled: Whitening, amount: float | None) -> Whitening:
-        """One class's covariance, shrunk toward the pooled one."""
+        """Return one class's covariance, shrunk toward the pooled one."""
         classes = range(position, position + 1)
-        return self._shrunk(self._scatter(position), classes, pooled.matrix, amount)
+        return self._shrunk(self._scatter(classes), classes, pooled.matrix, amount)
 
     def _shrunk(
         self, scatter: np.ndarray, classes: range, target: np.ndarray, amount: float | None
@@ -93,13 +99,13 @@ class Moments:
     def _left_out_losses(
         self, classes: range, rotation: np.ndarray, spreads: np.ndarray, amounts: np.ndarray
     ) -> np.ndarray:
-        """For each amount, the mean negative log-likelihood of a sample left out of the estimate.
+        """Return, for each amount, the mean negative log-likelihood of a sample that is left out.
 
         Leaving one out changes the scatter by rank one, so one eigendecomposition serves for all.
         """
         counts = self.counts[classes]
         several = np.repeat(counts > 1, counts)
-        residuals = np.vstack([block for one in classes for block in self._residuals(one)])
+        residuals = np.vstack(list(self._residuals(classes)))
         growth = np.repeat(counts / np.maximum(counts - 1, 1), counts)[several, None]
         own = (1 - amounts) / (counts.sum() - len(counts) - 1)
         variances = np.maximum(spreads, 0)[:, None] * own + amounts
@@ -108,24 +114,37 @@ class Moments:
         fit = (np.log(left) + growth**2 * distances / left).mean(axis=0)
         return (np.log(variances).sum(axis=0) + fit) / 2
 
-    def _scatter(self, position: int) -> np.ndarray:
-        return np.asarray(sum(block.T @ block for block in self._residuals(position)))
+    def _scatter(self, classes: range) -> np.ndarray:
+        return np.asarray(sum(block.T @ block for block in self._residuals(classes)))
 
-    def _residuals(self, position: int) -> Iterator[np.ndarray]:
-        rows, step = self._rows[position], _BLOCK_VALUES // self._features.shape[1]
-        for start in range(0, len(rows), step):
-            self._progress.check()
-            block = self._features[rows[start : start + step]].take(self.used, axis=1)
-            yield block - self._means[position, self.used]
+    def _residuals(self, classes: range) -> Iterator[np.ndarray]:
+        """Yield blocks of these classes' samples less their means, scaled by their weights."""
+        usual = self._weights[np.concatenate([self._rows[one] for one in classes])].mean()
+        step = _BLOCK_VALUES // self._features.shape[1]
+        for position in classes:
+            for start in range(0, self.counts[position], step):
+                self._progress.check()
+                rows = self._rows[position][start : start + step]
+                block = (self._features[rows] - self._means[position]).take(self.used, axis=1)
+                yield block * np.sqrt(self._weights[rows, None] / usual)
 
 
-def class_means(features: np.ndarray, labels: np.ndarray, class_count: int) -> np.ndarray:
+def class_means(
+    features: np.ndarray, labels: np.ndarray, class_count: int, weights: np.ndarray
+) -> np.ndarray:
+    """Return the weighted means, (classes, features)."""
     members = rows_by_class(labels, class_count)
-    return np.array([features[rows].mean(axis=0, dtype=np.float64) for rows in members])
+    # Offsets from a sample leave a feature that is constant in a class exactly so.
+    return np.array(
+        [
+            features[rows[0]] + np.average(features[rows] - features[rows[0]], 0, weights[rows])
+            for rows in members
+        ]
+    )
 
 
 def _informative(scatter: np.ndarray, sample_count: int) -> np.ndarray:
-    """The features that vary and do not follow from others, as a duplicate band does."""
+    """Return the features that vary and do not follow from others, as a duplicate band does."""
     from scipy.linalg.lapack import dpstrf
 
     spreads = np.sqrt(np.diag(scatter))

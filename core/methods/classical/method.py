@@ -11,13 +11,14 @@ from ...base.progress import Progress
 from ...base.settings import AutoNumber, Choice, Integer, Number, Text
 from ...base.wording import listed
 from ...inputs.encoding import SCALINGS
-from ..base import TrainingData, scaling_setting
+from ..base import scaling_setting
 from ..calibration import CalibratedMethod, CalibratedPredictor
 from ..nearest import principal_axes
 from ..snapshot import Snapshot
+from ..training_data import TrainingData
 from .covariance import Moments, Whitening, class_means
 from .discriminants import GaussianPredictor, LinearPredictor
-from .neighbours import NeighbourPredictor
+from .neighbours import NeighbourPredictor, stored_samples, voters
 from .notes import covariance_notes
 from .priors import EQUAL, read_priors
 
@@ -123,7 +124,7 @@ class Classical(CalibratedMethod):
             return GaussianPredictor(snapshot, feature_count, class_count, self.reject)
         return LinearPredictor(snapshot, feature_count, class_count)
 
-    def candidates(self) -> list[dict[str, Any]]:
+    def variations(self) -> list[dict[str, Any]]:
         if self.method == MEANS:
             return [{"scaling": scaling} for scaling in SCALINGS]
         if self.method == NEIGHBOURS:
@@ -140,14 +141,14 @@ class Classical(CalibratedMethod):
 
     def _priors(self, data: TrainingData) -> np.ndarray:
         text = self.priors if self.method in _APPLIES_TO["priors"] else EQUAL
-        return read_priors(text, data.class_names, np.bincount(data.targets))
+        return read_priors(text, data.class_names, data.class_totals)
 
     def _hyperplanes(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         log_priors = np.log(self._priors(data))
         if self.method == MEANS:
-            weights = class_means(data.features, data.targets, data.class_count)
+            weights = class_means(data.features, data.targets, data.class_count, data.weights)
             return {"weights": weights, "biases": -(weights**2).sum(axis=1) / 2}
-        moments = Moments(data.features, data.targets, data.class_count, progress)
+        moments = Moments(data.features, data.targets, data.class_count, progress, data.weights)
         pooled = moments.pooled(self.shrinkage)
         whitened = moments.means @ pooled.matrix.T
         weights = np.zeros((data.class_count, data.features.shape[1]))
@@ -160,7 +161,7 @@ class Classical(CalibratedMethod):
         count = data.class_count
         megabytes = 4 * count * data.features.shape[1] ** 2 // 10**6
         limits.MODEL_MEGABYTES.check(megabytes, "A model with a covariance for each class")
-        moments = Moments(data.features, data.targets, count, progress)
+        moments = Moments(data.features, data.targets, count, progress, data.weights)
         pooled = moments.pooled()
         found = []
         for position in range(count):
@@ -173,9 +174,9 @@ class Classical(CalibratedMethod):
         return {**arrays, **_record(moments, [pooled, *found])}
 
     def _neighbourhood(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
+        data = voters(data, self.seed)
         features = data.features
-        limits.MODEL_MEGABYTES.check(features.nbytes // 10**6, "A model that keeps every sample")
-        arrays = {"samples": features, "labels": data.targets.astype(np.int16)}
+        arrays = {**stored_samples(data), "labels": data.targets.astype(np.int16)}
         if self.distance == _EUCLIDEAN:
             if self.shrinkage is not None:
                 progress.warn("SHRINKAGE has no effect on neighbours at Euclidean distances.")
@@ -196,7 +197,7 @@ class Classical(CalibratedMethod):
 
 
 def _record(moments: Moments, whitenings: list[Whitening]) -> dict[str, np.ndarray]:
-    """What was done to the shared covariance, and then to each class's."""
+    """Return what was done to the shared covariance, and then to each class's."""
     return {
         "used": moments.used,
         "shrinkage": np.array([whitening.shrinkage for whitening in whitenings]),

@@ -1,14 +1,52 @@
-"""Classifying by the vote of the nearest training samples."""
+"""Predicting from the nearest training samples: by their vote, or by their mean."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from ...base import limits
 from ..calibration import VotePredictor
 from ..nearest import NearestSearch
+from ..predictor import Predictor
 from ..snapshot import Snapshot, require
+from ..training_data import TrainingData
 
 _ADVISERS = 4
+_FEWEST_IN_A_CLASS = 30
+
+
+def voters(data: TrainingData, seed: int) -> TrainingData:
+    """Return the samples that may vote: all, unless a cap has made rare classes look common.
+
+    Weights cannot undo that, since a few neighbours would often hold no sample of the common class.
+    """
+    if not data.is_weighted:
+        return data
+    strata = data.strata
+    heaviest = np.max(np.bincount(strata, data.weights) / np.maximum(np.bincount(strata), 1))
+    return data.capped(data.weights.sum() / heaviest, _FEWEST_IN_A_CLASS, seed)
+
+
+def stored_samples(data: TrainingData) -> dict[str, np.ndarray]:
+    """Return the samples' features as a snapshot's arrays, with their weights if those differ."""
+    limits.MODEL_MEGABYTES.check(data.features.nbytes // 10**6, "A model that keeps every sample")
+    weights = {"weights": data.weights.astype(np.float32)} if data.is_weighted else {}
+    return {"samples": data.features, **weights}
+
+
+class _Neighbours:
+    """A snapshot's samples, ready to be searched."""
+
+    def __init__(self, snapshot: Snapshot, feature_count: int, count: int) -> None:
+        samples = snapshot.array("samples", None, feature_count)
+        axes = snapshot.array("axes", None, feature_count).astype(np.float64)
+        require(len(samples) and 0 < len(axes) <= feature_count, "it has no samples or axes")
+        self.total, self.count = len(samples), min(count, len(samples))
+        self.weights = np.ones(self.total, np.float32)
+        if "weights" in snapshot.arrays:
+            self.weights = snapshot.array("weights", self.total).astype(np.float32)
+            require((self.weights > 0).all(), "a sample's weight is not positive")
+        self.search = NearestSearch(samples, axes)
 
 
 class NeighbourPredictor(VotePredictor):
@@ -16,26 +54,31 @@ class NeighbourPredictor(VotePredictor):
         self, snapshot: Snapshot, feature_count: int, class_count: int, neighbours: int
     ) -> None:
         super().__init__(snapshot, class_count)
-        samples = snapshot.array("samples", None, feature_count)
-        count = len(samples)
-        self._labels = snapshot.indices("labels", count, below=class_count).astype(np.intp)
-        axes = snapshot.array("axes", None, feature_count).astype(np.float64)
-        require(count > 0 and 0 < len(axes) <= feature_count, "it has no samples or axes")
-        self._voters = min(neighbours, count)
-        self._search = NearestSearch(samples, axes)
-        self.chunk = self._search.chunk(self._voters, 20 * class_count)
+        self._known = known = _Neighbours(snapshot, feature_count, neighbours)
+        self._labels = snapshot.indices("labels", known.total, below=class_count).astype(np.intp)
+        self.chunk = known.search.chunk(known.count, 20 * class_count)
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        weights = np.ones(self._voters)
-        if self._voters == 1:
-            # One vote is always unanimous. The next few grade it, but cannot overturn it.
-            weights = np.append(1, np.full(min(_ADVISERS, len(self._labels) - 1), 0.24))
-        return self._tally(features, weights / weights.sum())
-
-    def _tally(self, features: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        found = self._search.nearest(features, len(weights))
+        known = self._known
+        # One vote is always unanimous. The next few grade it, but cannot overturn it.
+        advisers = min(_ADVISERS, known.total - 1) if known.count == 1 else 0
+        found = known.search.nearest(features, known.count + advisers)
         votes = np.zeros((self.class_count, len(found)), dtype=np.float32)
         cells = np.arange(len(found))
-        for nearest, weight in zip(found.T, weights.astype(np.float32)):
-            votes.ravel()[self._labels[nearest] * len(cells) + cells] += weight
-        return votes
+        for rank, nearest in enumerate(found.T):
+            weights = (0.24 if rank else 1) if advisers else known.weights[nearest]
+            votes.ravel()[self._labels[nearest] * len(cells) + cells] += weights
+        return votes / votes.sum(axis=0)
+
+
+class NeighbourMeanPredictor(Predictor):
+    class_count = 1
+
+    def __init__(self, snapshot: Snapshot, feature_count: int, neighbours: int) -> None:
+        self._known = known = _Neighbours(snapshot, feature_count, neighbours)
+        self._values = snapshot.array("values", known.total)
+        self.chunk = known.search.chunk(known.count, 10 * known.count)
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        found = self._known.search.nearest(features, self._known.count)
+        return np.average(self._values[found], axis=1, weights=self._known.weights[found])[None]

@@ -14,7 +14,7 @@ from ...rasters.bands import Kind
 def covariance_notes(
     arrays: Mapping[str, np.ndarray], encoding: Encoding, names: Sequence[str]
 ) -> list[str]:
-    """What had to be done before the covariances could be inverted."""
+    """Return what had to be done before the covariances could be inverted."""
     if "shrinkage" not in arrays:
         return []
     notes = []

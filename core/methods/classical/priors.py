@@ -17,7 +17,7 @@ _ITEM = re.compile(r"([^=]+)=\s*(\d{1,20}(?:\.\d+)?|\.\d+)\s*%?\s*(?:[,;]|$)")
 
 
 def read_priors(text: str, names: Sequence[str], counts: np.ndarray) -> np.ndarray:
-    """Shares that sum to one, from "" (the samples' own), "equal" or "forest=3, water=1".
+    """Return shares that sum to one, from "" (the samples' own), "equal" or "forest=3, water=1".
 
     Names without samples are passed over, since a fold of the validation may lack a class.
     """

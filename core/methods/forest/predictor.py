@@ -1,4 +1,4 @@
-"""Counting a forest's votes."""
+"""Counting a forest's votes, or averaging its values."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from ..calibration import VotePredictor
 from ..ordering import morton_order
-from ..predictor import winner
+from ..predictor import Predictor, winner
 from ..snapshot import Snapshot, require
 from .trees import checked_trees
 
@@ -18,14 +18,14 @@ _SORTING_FEATURES = 6
 _CHECKPOINTS = (0.5, 0.53, 0.57, 0.62, 0.68, 0.75, 0.83, 0.91, 1)
 
 
-class ForestPredictor(VotePredictor):
+class TreePredictor(Predictor):
+    """Scores are the mean of the leaves that a cell reaches: votes, or a quantity."""
+
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
-        super().__init__(snapshot, class_count)
+        self.class_count = class_count
         self._trees = checked_trees(snapshot, feature_count, class_count)
         importances = snapshot.array("importances", feature_count)
         self._leading = np.argsort(-importances)[:_SORTING_FEATURES]
-        require(len(self._trees) <= _FULL_COUNT, "the forest has too many trees")
-        self._unit = _FULL_COUNT // len(self._trees)
         # As large as memory and prompt cancelling allow: more cells sort into closer neighbours.
         nanoseconds = sum(2.5 * len(tree.features) ** 0.4 + class_count / 2 for tree in self._trees)
         cells = min(4_000_000 / (feature_count + 2 * class_count), 3.5e8 / nanoseconds)
@@ -34,8 +34,37 @@ class ForestPredictor(VotePredictor):
     def scores(self, features: np.ndarray) -> np.ndarray:
         order, cells = self._sorted(features)
         scores = np.empty((len(order), self.class_count))
-        scores[order] = self._shares(cells)
+        scores[order] = self._means(cells)
         return np.ascontiguousarray(scores.T)
+
+    def _sorted(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        order = morton_order(features[self._leading])
+        return order, np.ascontiguousarray(features.T, dtype=np.float32).take(order, axis=0)
+
+    def _means(self, cells: np.ndarray) -> np.ndarray:
+        """Return (cells, outputs), added as scikit-learn adds them so that ties fall alike."""
+        shares = np.zeros((len(cells), self.class_count))
+        step = max(60_000 // self.class_count, 1_024)  # what stays in the cache
+        for start in range(0, len(cells), step):
+            part, total = cells[start : start + step], shares[start : start + step]
+            for walk, tree in zip(self._walkers, self._trees):
+                total += tree.leaves.take(walk(part) - 1, axis=0, mode="clip")
+        return shares / len(self._trees)
+
+    @cached_property
+    def _walkers(self) -> list[Callable[[np.ndarray], np.ndarray]]:
+        return [tree.walker() for tree in self._trees]
+
+
+class ForestPredictor(TreePredictor, VotePredictor):
+    def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
+        TreePredictor.__init__(self, snapshot, feature_count, class_count)
+        VotePredictor.__init__(self, snapshot, class_count)
+        votes = snapshot.arrays["leaves"]
+        are_shares = votes.min() >= 0 and np.allclose(votes.sum(axis=1), 1)
+        require(are_shares, "a leaf's votes are not shares")
+        require(len(self._trees) <= _FULL_COUNT, "the forest has too many trees")
+        self._unit = _FULL_COUNT // len(self._trees)
 
     def classes(self, features: np.ndarray) -> np.ndarray:
         """Votes are added as small integers, and a cell leaves once its class cannot be caught."""
@@ -54,32 +83,14 @@ class ForestPredictor(VotePredictor):
             places, cells, counts = (a.take(undecided, axis=0) for a in (places, cells, counts))
             if len(places) == 0:
                 return positions
-        positions[places] = self._shares(cells).argmax(axis=1)
+        positions[places] = self._means(cells).argmax(axis=1)
         return positions
-
-    def _sorted(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        order = morton_order(features[self._leading])
-        return order, np.ascontiguousarray(features.T, dtype=np.float32).take(order, axis=0)
-
-    def _shares(self, cells: np.ndarray) -> np.ndarray:
-        """(cells, classes), added in scikit-learn's order and precision so that ties fall alike."""
-        shares = np.zeros((len(cells), self.class_count))
-        step = max(60_000 // self.class_count, 1_024)  # what stays in the cache
-        for start in range(0, len(cells), step):
-            part, total = cells[start : start + step], shares[start : start + step]
-            for walk, tree in zip(self._walkers, self._trees):
-                total += tree.leaves.take(walk(part) - 1, axis=0, mode="clip")
-        return shares / len(self._trees)
 
     @cached_property
     def _checkpoints(self) -> list[int]:
         """No lead is safe until more than half of the trees have voted."""
         count = len(self._trees)
         return sorted({min(int(count * share) + 1, count) for share in _CHECKPOINTS})
-
-    @cached_property
-    def _walkers(self) -> list[Callable[[np.ndarray], np.ndarray]]:
-        return [tree.walker() for tree in self._trees]
 
     @cached_property
     def _ballots(self) -> list[np.ndarray]:

@@ -23,13 +23,14 @@ class Tree(NamedTuple):
     features: np.ndarray  # (splits,)
     thresholds: np.ndarray  # (splits,) float32
     children: np.ndarray  # (splits, 2)
-    leaves: np.ndarray  # (rows, classes): each class's share of the tree's vote
+    leaves: np.ndarray  # (rows, classes): each class's share of the tree's vote, or one value
 
     @classmethod
-    def of(cls, grown: Any) -> Tree:
-        """From a scikit-learn estimator's `tree_`."""
+    def of(cls, grown: Any, has_votes: bool) -> Tree:
+        """Return the tree that a scikit-learn estimator holds as its `tree_`."""
         is_split = grown.children_left != _LEAF
-        leaves, rows = _distinct_shares(grown.value[~is_split, 0])
+        values = grown.value[~is_split, 0]
+        leaves, rows = _distinct_shares(values) if has_votes else (values, np.arange(len(values)))
         if not is_split.any():
             return cls(np.zeros(1, np.int16), np.zeros(1, np.float32), np.full((1, 2), ~0), leaves)
         numbers = np.cumsum(is_split, dtype=np.int32) - 1
@@ -52,7 +53,7 @@ class Tree(NamedTuple):
         return apply
 
     def walk(self, cells: np.ndarray) -> np.ndarray:
-        """Several times slower than scikit-learn's walk, but a shared model works without it."""
+        """Do as `walker` does, several times more slowly, but without scikit-learn."""
         reached = np.empty(len(cells), dtype=np.intp)
         active = np.arange(len(cells))
         nodes = np.zeros(len(cells), dtype=np.intp)
@@ -65,7 +66,7 @@ class Tree(NamedTuple):
         return reached
 
     def _compiled(self) -> Any:
-        """scikit-learn's tree, with the root first, then the leaves, then the other splits."""
+        """Return scikit-learn's tree, with the root, then the leaves, then the other splits."""
         native = SCIKIT_LEARN.load("sklearn.tree._tree", "Walking trees quickly")
         rows = len(self.leaves)
         nodes = np.zeros(len(self.features) + rows, dtype=native.NODE_DTYPE)
@@ -88,12 +89,13 @@ class Tree(NamedTuple):
 
 
 def stored(trees: Sequence[Tree]) -> dict[str, np.ndarray]:
+    """Return the trees as a snapshot's arrays."""
     arrays = {name: np.concatenate(parts) for name, parts in zip(Tree._fields, zip(*trees))}
     return {**arrays, "sizes": np.array([(len(t.features), len(t.leaves)) for t in trees])}
 
 
 def checked_trees(snapshot: Snapshot, feature_count: int, class_count: int) -> list[Tree]:
-    """The stored trees. Native code walks them unchecked, so nothing here may be taken on trust."""
+    """Return the stored trees. Native code walks them unchecked, so nothing is taken on trust."""
     sizes = snapshot.indices("sizes", None, 2, least=1, below=2**30).astype(np.int64)
     require(len(sizes), "the forest has no trees")
     splits, rows = sizes.sum(axis=0).tolist()
@@ -101,9 +103,6 @@ def checked_trees(snapshot: Snapshot, feature_count: int, class_count: int) -> l
     thresholds = snapshot.array("thresholds", splits)
     children = snapshot.indices("children", splits, 2, least=-rows, below=splits).astype(np.int32)
     leaves = snapshot.array("leaves", rows, class_count)
-    require(
-        leaves.min() >= 0 and np.allclose(leaves.sum(axis=1), 1), "a leaf's votes are not shares"
-    )
 
     split_ends, row_ends = np.cumsum(sizes, axis=0)[:-1].T
     parts = [np.split(array, split_ends) for array in (features, thresholds, children)]
@@ -119,7 +118,7 @@ def checked_trees(snapshot: Snapshot, feature_count: int, class_count: int) -> l
 
 
 def _distinct_shares(votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows of votes as shares, and which of them each row is."""
+    """Return the distinct rows of votes as shares, and which of them each row is."""
     shares = votes / votes.sum(axis=1, keepdims=True)
     # Sorting whole rows is slow, and most leaves are pure.
     mixed = shares.max(axis=1) < 1

@@ -6,12 +6,13 @@ import numpy as np
 
 from ..predictor import softmax
 
-LOGISTIC, TANH, RELU, IDENTITY, SOFTMAX = "Logistic", "Tanh", "ReLU", "Identity", "Softmax"
-HIDDEN_ACTIVATIONS = (LOGISTIC, TANH, RELU)
+LOGISTIC, TANH, RELU, SOFTSIGN = HIDDEN_ACTIVATIONS = ("Logistic", "Tanh", "ReLU", "Softsign")
+IDENTITY, SOFTMAX = "Identity", "Softmax"
 ACTIVATIONS = (*HIDDEN_ACTIVATIONS, IDENTITY, SOFTMAX)
 
 
 def activate(net: np.ndarray, activation: str, gain: float = 1.0) -> np.ndarray:
+    """Turn net inputs into the nodes' values, and return them."""
     if activation == LOGISTIC:
         # 1 / (1 + exp(-x)) = (1 + tanh(x / 2)) / 2, which is faster and cannot overflow.
         net *= gain / 2
@@ -23,6 +24,10 @@ def activate(net: np.ndarray, activation: str, gain: float = 1.0) -> np.ndarray:
     elif activation == RELU:
         # Against a row of zeros numpy uses its vector loop, which it does not for a scalar.
         np.maximum(net, np.zeros(net.shape[-1], net.dtype), out=net)
+    elif activation == SOFTSIGN:
+        divisors = np.abs(net)
+        divisors += 1
+        net /= divisors
     elif activation == SOFTMAX:
         net[...] = softmax(net)
     return net
@@ -41,3 +46,5 @@ def pass_back(
         errors *= 1 - outputs * outputs
     elif activation == RELU:
         errors *= outputs > 0
+    elif activation == SOFTSIGN:
+        errors *= np.square(1 - np.abs(outputs))

@@ -13,7 +13,7 @@ CROSS_ENTROPY, SQUARED_ERROR = LOSSES = ("Cross-entropy", "Squared error")
 
 
 class Backpropagation:
-    """Inputs are (features + a row of ones, samples); targets are one-hot (classes, samples).
+    """Inputs are (features + a row of ones, samples); targets are (outputs, samples).
 
     The error is the weighted mean over the samples: cross-entropy for a softmax output layer,
     and otherwise ½ Σ (target − output)².
@@ -26,7 +26,7 @@ class Backpropagation:
         self._buffers: dict[int, list[np.ndarray]] = {}
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
-        """Valid until the next call."""
+        """Return the output nodes' values, which are valid until the next call."""
         count = inputs.shape[1]
         if count not in self._buffers:
             self._buffers[count] = [
@@ -39,8 +39,9 @@ class Backpropagation:
         return source[:-1]
 
     def error_sum(self, outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
+        """Return the weighted sum of the samples' errors."""
         if self._layers[-1].activation == SOFTMAX:
-            errors = -np.log(np.maximum(np.einsum("ij,ij->j", outputs, targets), 1e-26))
+            errors = -np.einsum("ij,ij->j", np.log(np.maximum(outputs, 1e-26)), targets)
         else:
             errors = 0.5 * np.square(targets - outputs).sum(axis=0)
         return float(errors @ weights)
@@ -48,7 +49,7 @@ class Backpropagation:
     def gradient(
         self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The flat gradient of the error's weighted sum, and the outputs; valid until next call."""
+        """Return the flat gradient of `error_sum`, and the outputs, valid until the next call."""
         outputs = self.outputs(inputs)
         sources = [inputs, *self._buffers[inputs.shape[1]]]
         errors = outputs - targets

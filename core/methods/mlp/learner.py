@@ -1,15 +1,18 @@
-"""One network learning from one set of samples, an epoch at a time."""
+"""One network learning from one set of samples, an update at a time."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from ...base.progress import Progress
 from ..snapshot import Snapshot
+from ..training_data import TrainingData
 from .gradient import Backpropagation
 from .network import Network
 from .optimisers import OPTIMISERS, QUICKPROP, Optimiser, Quickprop
@@ -17,26 +20,32 @@ from .optimisers import OPTIMISERS, QUICKPROP, Optimiser, Quickprop
 _SLAB = 4096  # samples gathered at a time: bounds both memory and the wait for a cancel
 
 
-class Lessons(NamedTuple):
-    """Samples to learn from or to be scored on."""
+class Batch(NamedTuple):
+    """Samples as backpropagation takes them: float32, with a column each."""
 
-    features: np.ndarray  # (samples, features)
-    labels: np.ndarray
-    weights: np.ndarray  # float32, with a mean of about 1
+    inputs: np.ndarray  # the features above a row of ones
+    targets: np.ndarray  # what each output node should give
+    weights: np.ndarray
 
-    def subset(self, chosen: np.ndarray | slice) -> Lessons:
-        return Lessons(*(array[chosen] for array in self))
+    @classmethod
+    def of(cls, data: TrainingData) -> Batch:
+        inputs = np.ones((len(data), data.features.shape[1] + 1), dtype=np.float32)
+        inputs[:, :-1] = data.features
+        labels = data.targets
+        if labels.dtype.kind == "f":
+            targets = labels.reshape(len(labels), -1).T
+        else:
+            targets = np.arange(data.class_count)[:, None] == labels
+        return cls(inputs.T, targets.astype(np.float32, order="C"), data.weights.astype(np.float32))
 
-    def arranged(self, class_count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Inputs with their row of ones, and one-hot targets, both band-major."""
-        inputs = np.ones((len(self.labels), self.features.shape[1] + 1), dtype=np.float32)
-        inputs[:, :-1] = self.features
-        return inputs.T, (np.arange(class_count)[:, None] == self.labels).astype(np.float32)
+    def part(self, start: int, size: int) -> Batch:
+        chosen = slice(start, start + size)
+        return Batch(self.inputs[:, chosen], self.targets[:, chosen], self.weights[chosen])
 
 
 class Score(NamedTuple):
     error: float  # what training minimises
-    brier: float  # follows accuracy more closely than cross-entropy, which a few outliers rule
+    squared: float  # for classes the Brier score, which follows accuracy better than cross-entropy
 
 
 @dataclass(frozen=True)
@@ -47,89 +56,120 @@ class Plan:
     rate: float
     momentum: float
     half_life: float  # epochs
+    warm_up: int  # updates over which the rate rises to its full value
     batch: int
     decay: float
+    noise: float
     seed: int
 
-    def schedule(self, epoch: int) -> tuple[float, float]:
-        """The rate and the momentum. They depend on the epoch alone, so a run can be extended."""
+    def schedule(self, epoch: int, updates: int) -> tuple[float, float]:
+        """Return the rate and the momentum. The run's length plays no part, so it can be raised."""
         fall = 1 / (1 + (epoch - 1) / self.half_life)
-        return self.rate * fall, self.momentum * (1 + fall) / 2
+        rise = min((updates + 1) / (self.warm_up + 1), 1)
+        return self.rate * fall * rise, self.momentum * (1 + fall) / 2
 
 
 class Learner:
-    def __init__(self, network: Network, lessons: Lessons, plan: Plan, progress: Progress) -> None:
-        self._lessons, self._plan, self._progress = lessons, plan, progress
+    """Trains a copy of a network, from `epoch` on. Within an epoch, `epoch` has a fraction."""
+
+    def __init__(
+        self, network: Network, data: TrainingData, plan: Plan, progress: Progress, epoch: float = 0
+    ) -> None:
+        self._data, self._plan, self._progress = data, plan, progress
         self._weights = network.flat().astype(np.float32)
-        self.network = network.viewing(self._weights)
-        self._class_count = network.layers[-1].size
+        self.network, self.epoch = network.viewing(self._weights), epoch
         self._optimiser = self._new_optimiser()
         self._propagation = Backpropagation(self.network, self._optimiser.flat_spot)
         self._decay = np.full_like(self._weights, plan.decay)
         for layer in network.viewing(self._decay).layers:
             layer.biases[:] = 0
+        self._batch = min(plan.batch, len(data))
+        self._updates_an_epoch = math.ceil(len(data) / self._batch)
+        self._noise = plan.noise * data.features.std(axis=0)[:, None] if plan.noise else None
+        self._updates = self._run(epoch)
 
-    def learn(self, epoch: int) -> float:
-        """One pass over the samples, in an order fixed by the seed and epoch. Gives the error."""
-        plan, count = self._plan, len(self._lessons.labels)
-        order = np.random.default_rng([plan.seed, epoch]).permutation(count)
-        rate, momentum = plan.schedule(epoch)
-        batch = min(plan.batch, count)
-        piece = min(batch, _SLAB)
-        slab = _SLAB // piece * piece
-        error, gathered, pending = 0.0, 0, None
+    def learn_until(self, epoch: float) -> None:
+        """Update the weights until this epoch is reached."""
         with np.errstate(all="ignore"):  # divergence is judged from the error
-            for start in range(0, count, slab):
-                self._progress.check()
-                lessons = self._lessons.subset(order[start : start + slab])
-                inputs, targets = lessons.arranged(self._class_count)
-                outputs, shares = np.empty_like(targets), lessons.weights / np.float32(batch)
-                for first in range(0, len(shares), piece):
-                    part = slice(first, first + piece)
-                    gradient, outputs[:, part] = self._propagation.gradient(
-                        inputs[:, part], targets[:, part], shares[part]
-                    )
-                    gathered += piece
-                    if pending is not None:
-                        gradient += pending
-                    if gathered < batch and start + first + piece < count:
-                        pending = gradient.copy()
-                        continue
-                    gradient += self._decay * self._weights
-                    self._optimiser.step(gradient, rate, momentum)
-                    gathered, pending = 0, None
-                error += self._propagation.error_sum(outputs, targets, lessons.weights)
-            # Decay drives dead nodes towards denormal numbers, which are very slow.
-            for array in (self._weights, self._optimiser.state):
-                array[np.abs(array) < 1e-15] = 0
-        healthy = np.isfinite(self._optimiser.state).all() and np.abs(self._weights).max() < 1e6
-        return error / count if healthy else math.nan
+            while self.epoch < epoch:
+                self.epoch = next(self._updates)
 
-    def score(self, lessons: Lessons) -> Score:
+    def score(self, batch: Batch) -> Score:
+        """Return the weighted mean errors on some samples, or NaN if the weights have run away."""
+        if not (np.isfinite(self._optimiser.state).all() and np.abs(self._weights).max() < 1e6):
+            return Score(math.nan, math.nan)
         total = squared = 0.0
-        for start in range(0, len(lessons.labels), _SLAB):
+        for start in range(0, len(batch.weights), _SLAB):
             self._progress.check()
-            part = lessons.subset(slice(start, start + _SLAB))
-            inputs, targets = part.arranged(self._class_count)
+            inputs, targets, weights = batch.part(start, _SLAB)
             with np.errstate(all="ignore"):
                 outputs = self._propagation.outputs(inputs)
-                total += self._propagation.error_sum(outputs, targets, part.weights)
-                squared += float(np.square(outputs - targets).sum(axis=0) @ part.weights)
-        weight = float(lessons.weights.sum())
+                total += self._propagation.error_sum(outputs, targets, weights)
+                squared += float(np.square(outputs - targets).sum(axis=0) @ weights)
+        weight = float(batch.weights.sum())
         return Score(total / weight, squared / weight)
 
-    def snapshot(self, epoch: int) -> Snapshot:
-        """The weights and the optimiser's memory. The seed and the epoch are the random state."""
-        plain = self.network.snapshot(epoch)
+    def outputs(self, inputs: np.ndarray) -> np.ndarray:
+        """Return the output nodes' values for a batch's inputs."""
+        with np.errstate(all="ignore"):
+            return self._propagation.outputs(inputs).copy()
+
+    def snapshot(self) -> Snapshot:
+        """Return the weights and the optimiser's memory. Seed and epoch are the random state."""
+        plain = self.network.snapshot()
         arrays = {**plain.arrays, "optimiser": self._optimiser.state.copy()}
         info = {**plain.info, "optimiser": self._plan.optimiser, "steps": self._optimiser.steps}
-        return Snapshot(epoch, arrays, info)
+        return Snapshot(self.epoch, arrays, info)
 
     def recall(self, snapshot: Snapshot) -> None:
         """Take up the snapshot's optimiser, if it is the one in use."""
         if snapshot.info.get("optimiser") == self._plan.optimiser:
             self._optimiser.state[...] = snapshot.array("optimiser", *self._optimiser.state.shape)
             self._optimiser.steps = snapshot.count("steps")
+
+    def _run(self, start: float) -> Iterator[float]:
+        """Make one update after another, and yield the epoch that each has reached."""
+        updates, optimiser = self._updates_an_epoch, self._optimiser
+        digits = len(str(updates))  # enough to tell the updates of an epoch apart
+        skipped = min(round(start % 1 * updates), updates - 1)
+        for epoch in count(int(start) + 1):
+            for done, gradient in enumerate(self._gradients(epoch), start=1):
+                if done > skipped:
+                    gradient += self._decay * self._weights
+                    optimiser.step(gradient, *self._plan.schedule(epoch, optimiser.steps))
+                    if done < updates:
+                        yield round(epoch - 1 + done / updates, digits)
+            skipped = 0
+            # Decay drives dead nodes towards denormal numbers, which are very slow.
+            for array in (self._weights, optimiser.state):
+                array[np.abs(array) < 1e-15] = 0
+            yield epoch
+
+    def _gradients(self, epoch: int) -> Iterator[np.ndarray]:
+        """Yield the gradient for each of an epoch's batches, in an order fixed by the seed."""
+        generator = np.random.default_rng([self._plan.seed, epoch])
+        order, size = generator.permutation(len(self._data)), self._batch
+        step = max(_SLAB // size, 1) * size
+        for start in range(0, len(order), step):
+            rows = order[start : start + step]
+            if size > _SLAB:
+                slabs = np.split(rows, range(_SLAB, len(rows), _SLAB))
+                gradients = (self._gradient(self._gather(slab, generator)) for slab in slabs)
+                yield sum(gradients, np.zeros_like(self._weights))
+            else:
+                slab = self._gather(rows, generator)
+                yield from (self._gradient(slab.part(at, size)) for at in range(0, len(rows), size))
+
+    def _gradient(self, batch: Batch) -> np.ndarray:
+        return self._propagation.gradient(*batch)[0]
+
+    def _gather(self, rows: np.ndarray, generator: np.random.Generator) -> Batch:
+        """Return these samples with their noise, weighted so that a batch's sum is its mean."""
+        self._progress.check()
+        inputs, targets, weights = Batch.of(self._data.subset(rows))
+        if self._noise is not None:
+            inputs[:-1] += self._noise * generator.standard_normal(inputs[:-1].T.shape, "f4").T
+        return Batch(inputs, targets, weights / np.float32(self._batch))
 
     def _new_optimiser(self) -> Optimiser:
         if self._plan.optimiser != QUICKPROP:

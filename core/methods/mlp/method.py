@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,16 +14,21 @@ from ...base import limits
 from ...base.errors import InputError
 from ...base.progress import SILENT, Progress
 from ...base.settings import AutoInteger, AutoNumber, Choice, Number, Text
-from ..base import TrainingData, scaling_setting, snapshot_setting
+from ...targets.target import CLASSES, FRACTIONS
+from ..base import Method, scaling_setting, snapshot_setting
+from ..regressor import Regressor
 from ..snapshot import Snapshot
+from ..training_data import TrainingData
 from ..weighting import WeightedMethod
-from .activations import HIDDEN_ACTIVATIONS, LOGISTIC, SOFTMAX, TANH
+from .activations import HIDDEN_ACTIVATIONS, IDENTITY, LOGISTIC, SOFTMAX, TANH
 from .forward import NetworkPredictor
-from .gradient import CROSS_ENTROPY, LOSSES
-from .learner import Lessons, Plan
+from .gradient import CROSS_ENTROPY, LOSSES, SQUARED_ERROR
+from .learner import Plan
 from .network import Layer, Network, check_size
 from .optimisers import ADAM, OPTIMISERS
 from .run import Run
+
+_MOST_WARM_UP_EPOCHS = 3
 
 
 class LayerSizes(Text):
@@ -34,22 +39,26 @@ class LayerSizes(Text):
         return text
 
 
-class MLP(WeightedMethod):
+class Perceptron(Method):
+    """What the networks for classes and for a quantity share: all but the output layer."""
+
     key = "mlp"
     title = "Neural network (MLP)"
-    summary = (
-        "A multilayer perceptron whose every node can be shown as a map, at any epoch of its "
-        "training. It is a good first choice: it learns curved boundaries between classes, takes "
-        "any kind of input, and classifies large scenes fastest. The defaults need no tuning."
+    tags: ClassVar[tuple[str, ...]] = (
+        "neural network",
+        "perceptron",
+        "ann",
+        "backpropagation",
+        "quickprop",
+        "adam",
     )
-    tags = ("neural network", "perceptron", "ann", "backpropagation", "quickprop", "adam")
     resumable = True
 
     hidden = LayerSizes(
         "Hidden nodes",
         "64",
         "Nodes in each hidden layer, such as 10 or 32,16. Fewer are easier to read as maps. "
-        "0 gives a linear classifier.",
+        "0 gives a linear model.",
         structural=True,
     )
     activation = Choice(
@@ -75,15 +84,6 @@ class MLP(WeightedMethod):
         limits.EPOCHS.most,
     )
     snapshot_every = snapshot_setting()
-    loss = Choice(
-        "Error function",
-        CROSS_ENTROPY,
-        "Cross-entropy has softmax outputs, which are probabilities. Squared error has logistic "
-        "outputs, as in the classic network.",
-        LOSSES,
-        advanced=True,
-        structural=True,
-    )
     gain = Number(
         "Logistic gain",
         1.0,
@@ -96,9 +96,9 @@ class MLP(WeightedMethod):
     learning_rate = AutoNumber(
         "Learning rate",
         None,
-        "The rate at the start. Left out, it suits the optimiser: "
+        "The highest rate, which then falls. Left out, it suits the optimiser: "
         + ", ".join(f"{rule.default_rate:g} for {name}" for name, rule in OPTIMISERS.items())
-        + ".",
+        + ". Adam's is lower with more than 25 inputs.",
         1e-6,
         1e6,
         advanced=True,
@@ -136,6 +136,15 @@ class MLP(WeightedMethod):
         1,
         advanced=True,
     )
+    noise = Number(
+        "Input noise",
+        0.0,
+        "Random noise that is added to the inputs in training, in standard deviations, such as "
+        "0.25. It gives smoother boundaries, and helps where there are only a few training areas.",
+        0,
+        10,
+        advanced=True,
+    )
     scaling = scaling_setting()
 
     def train(
@@ -144,16 +153,80 @@ class MLP(WeightedMethod):
         network = self._new_network(data.features.shape[1], data.class_count)
         if resume and any(layer["skips"] for layer in resume.info["layers"]):
             raise InputError("A network with links that skip a layer cannot be trained further.")
-        weights = self.sample_weights(data.targets).astype(np.float32)
-        lessons = Lessons(data.features, data.targets, weights)
-        plan = self._plan(len(data.targets))
-        run = Run(data, lessons, plan, self.epochs, self.snapshot_every, progress)
+        run = Run(data, self._plan(data), self.epochs, self.snapshot_every, progress)
         return run.snapshots(network, resume)
 
     def predictor(
         self, snapshot: Snapshot, feature_count: int, class_count: int
     ) -> NetworkPredictor:
         return NetworkPredictor(Network.from_snapshot(snapshot, feature_count, class_count))
+
+    def variations(self) -> list[dict[str, Any]]:
+        return [{"hidden": "10"}, {"hidden": "64,32"}, {"weight_decay": 3e-3}]
+
+    @property
+    def _output_activation(self) -> str:
+        raise NotImplementedError
+
+    def _new_network(self, feature_count: int, class_count: int) -> Network:
+        hidden = [size for size in map(int, re.findall(r"\d+", self.hidden)) if size]
+        sizes = [feature_count, *hidden, class_count]
+        limits.LAYERS.check(len(hidden) + 1, "The network")
+        check_size(sum(sizes[1:]), sum((a + 1) * b for a, b in zip(sizes, sizes[1:])))
+        generator = np.random.default_rng([self.seed, 0])
+        layers = []
+        activations = [self.activation] * len(hidden) + [self._output_activation]
+        for sources, size, activation in zip(sizes, sizes[1:], activations):
+            # Glorot's range keeps the spread alike from layer to layer; the logistic is flatter.
+            widening = 2 / self.gain if activation == LOGISTIC else 1
+            reach = math.sqrt(6 / (sources + size)) * widening
+            weights = generator.uniform(-reach, reach, (size, sources + 1)).astype(np.float32)
+            layers.append(Layer(weights, activation, self.gain))
+        return Network(tuple(layers))
+
+    def _plan(self, data: TrainingData) -> Plan:
+        rule, count = OPTIMISERS[self.optimizer], len(data)
+        suited = int(np.clip(2 ** round(math.log2(2 * math.sqrt(count))), 16, 512))
+        batch = count if rule.full_batch else self.batch_size or suited
+        updates = math.ceil(count / batch)
+        return Plan(
+            optimiser=self.optimizer,
+            rate=self.learning_rate or rule.suited_rate(data.features.shape[1]),
+            momentum=self.momentum,
+            half_life=self.half_life or rule.half_life / updates,
+            warm_up=min(rule.warm_up, _MOST_WARM_UP_EPOCHS * updates),
+            batch=batch,
+            decay=self._decay(count),
+            noise=self.noise,
+            seed=self.seed,
+        )
+
+    def _decay(self, sample_count: int) -> float:
+        return self.weight_decay
+
+
+class MLP(Perceptron, WeightedMethod):
+    summary = (
+        "A multilayer perceptron whose every node can be shown as a map, at any epoch of its "
+        "training. It is a good first choice: it learns curved boundaries between classes, takes "
+        "any kind of input, and classifies large scenes fastest. The defaults need no tuning."
+    )
+    target_kinds = (CLASSES, FRACTIONS)
+
+    loss = Choice(
+        "Error function",
+        CROSS_ENTROPY,
+        "Cross-entropy has softmax outputs, which are probabilities. Squared error has logistic "
+        "outputs, as in the classic network.",
+        LOSSES,
+        advanced=True,
+        structural=True,
+    )
+
+    def train(
+        self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
+    ) -> Iterator[Snapshot]:
+        return super().train(self.balanced(data), progress, resume)
 
     def widened(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Snapshot:
         known = snapshot.info["layers"][-1]["size"]
@@ -164,40 +237,37 @@ class MLP(WeightedMethod):
         wider = replace(output, weights=np.concatenate([output.weights, added]))
         return Network((*hidden, wider)).snapshot(snapshot.epoch)
 
-    def candidates(self) -> list[dict[str, Any]]:
-        return [{"hidden": "10"}, {"hidden": "64,32"}, {"weight_decay": 3e-3}]
-
     @property
     def error_name(self) -> str:  # type: ignore[override]
         return self.loss
 
-    def _new_network(self, feature_count: int, class_count: int) -> Network:
-        hidden = [size for size in map(int, re.findall(r"\d+", self.hidden)) if size]
-        sizes = [feature_count, *hidden, class_count]
-        limits.LAYERS.check(len(hidden) + 1, "The network")
-        check_size(sum(sizes[1:]), sum((a + 1) * b for a, b in zip(sizes, sizes[1:])))
-        output = SOFTMAX if self.loss == CROSS_ENTROPY else LOGISTIC
-        generator = np.random.default_rng([self.seed, 0])
-        layers = []
-        activations = [self.activation] * len(hidden) + [output]
-        for sources, size, activation in zip(sizes, sizes[1:], activations):
-            # Glorot's range keeps the spread alike from layer to layer; the logistic is flatter.
-            widening = 2 / self.gain if activation == LOGISTIC else 1
-            reach = math.sqrt(6 / (sources + size)) * widening
-            weights = generator.uniform(-reach, reach, (size, sources + 1)).astype(np.float32)
-            layers.append(Layer(weights, activation, self.gain))
-        return Network(tuple(layers))
+    @property
+    def _output_activation(self) -> str:
+        return SOFTMAX if self.loss == CROSS_ENTROPY else LOGISTIC
 
-    def _plan(self, count: int) -> Plan:
-        rule = OPTIMISERS[self.optimizer]
-        suited = int(np.clip(2 ** round(math.log2(2 * math.sqrt(count))), 16, 512))
-        batch = count if rule.full_batch else self.batch_size or suited
-        return Plan(
-            self.optimizer,
-            self.learning_rate or rule.default_rate,
-            self.momentum,
-            self.half_life or rule.half_life / math.ceil(count / batch),
-            batch,
-            self.weight_decay,
-            self.seed,
-        )
+
+class MLPRegressor(Perceptron, Regressor):
+    summary = (
+        "A multilayer perceptron with one linear output, whose every node can be shown as a map, "
+        "at any epoch of its training. It learns smooth, curved responses, takes any kind of "
+        "input, and maps large scenes fastest. The defaults need no tuning."
+    )
+    error_name = SQUARED_ERROR
+
+    weight_decay = AutoNumber(  # type: ignore[assignment]
+        "Weight decay",
+        None,
+        "Pulls weights towards zero. More gives a smoother map, and helps with noisy measurements. "
+        "Left out, it falls as the samples grow in number, from 0.01 to 0.0001.",
+        0,
+        1,
+        advanced=True,
+    )
+
+    def _decay(self, sample_count: int) -> float:
+        suited = min(max(3 / sample_count, 1e-4), 0.01)
+        return suited if self.weight_decay is None else self.weight_decay
+
+    @property
+    def _output_activation(self) -> str:
+        return IDENTITY

@@ -71,7 +71,7 @@ class Network:
         check_size(sum(sizes[1:]), len(flat))
         return cls(tuple(layers))
 
-    def snapshot(self, epoch: int = 0) -> Snapshot:
+    def snapshot(self, epoch: float = 0) -> Snapshot:
         return Snapshot(epoch, {"weights": self.flat()}, {"layers": self.structure()})
 
     def structure(self) -> list[dict[str, Any]]:

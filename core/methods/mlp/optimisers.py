@@ -5,12 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 BACKPROPAGATION, QUICKPROP, ADAM = "Backpropagation", "Quickprop", "Adam"
+_FEW_FEATURES = 25
 
 
 class Optimiser:
     state_rows: int
     default_rate: float
     half_life = 2_000  # updates until the rate has halved
+    warm_up = 0  # updates until the rate is full
     full_batch = False
     flat_spot = 0.0
 
@@ -19,8 +21,13 @@ class Optimiser:
         self.state = np.zeros((self.state_rows, len(weights)), dtype=weights.dtype)
         self.steps = 0
 
+    @classmethod
+    def suited_rate(cls, feature_count: int) -> float:
+        """Return the learning rate for a network with this many features."""
+        return cls.default_rate
+
     def step(self, gradient: np.ndarray, rate: float, momentum: float) -> None:
-        """`gradient` may be overwritten."""
+        """Update the weights. `gradient` may be overwritten."""
         raise NotImplementedError
 
 
@@ -68,6 +75,12 @@ class Adam(Optimiser):
     """Kingma and Ba (2015), with their decay rates."""
 
     state_rows, default_rate, half_life = 2, 0.03, 250
+    warm_up = 100  # its first steps are as long as the rate, however small the gradient
+
+    @classmethod
+    def suited_rate(cls, feature_count: int) -> float:
+        # Every weight moves by about the rate, and the moves of correlated bands add up in a node.
+        return cls.default_rate * min(1, (_FEW_FEATURES / feature_count) ** 0.5)
 
     def step(self, gradient: np.ndarray, rate: float, momentum: float) -> None:
         self.steps += 1

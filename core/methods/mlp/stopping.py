@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from ...base.progress import Progress
-from ...samples.folds import grouped_folds
-from .learner import Learner, Lessons, Plan
+from ..holdout import HoldOut, Split
+from ..training_data import TrainingData
+from .learner import Batch, Learner, Plan, Score
 from .network import Network
 
+_FOLDS = 5
 _FEWEST_HELD_OUT = 10
 
 
@@ -22,33 +22,35 @@ class EarlyStopping:
     """
 
     def __init__(
-        self, network: Network, lessons: Lessons, groups: np.ndarray, plan: Plan, progress: Progress
+        self, network: Network, data: TrainingData, plan: Plan, progress: Progress
     ) -> None:
-        held = grouped_folds(lessons.labels, groups, 5, plan.seed) == 0
-        self._held_out = lessons.subset(held) if held.sum() >= _FEWEST_HELD_OUT else None
-        rest = lessons if self._held_out is None else lessons.subset(~held)
-        self._learner = Learner(network, rest, plan, progress)
-        self._scored = self._held_out or rest
-        self._scores = [self._learner.score(self._scored)]
+        folds = HoldOut(data, _FOLDS, plan.seed)
+        split = next((it for it in folds if len(it.held_out) >= _FEWEST_HELD_OUT), None)
+        self._has_held_out = split is not None and folds.keeps_groups
+        training, scored = split or Split(data, data)
+        self._learner, self._scored = Learner(network, training, plan, progress), Batch.of(scored)
+        self._scores: list[Score] = [self._learner.score(self._scored)]
         self._best_epoch = 0
 
-    @property
-    def has_held_out(self) -> bool:
-        return self._held_out is not None
-
-    def held_out_error(self, epoch: int) -> float:
-        while self.has_held_out and len(self._scores) <= epoch:
+    def held_out_error(self, epoch: float) -> float:
+        """Return the twin's error at an epoch, or NaN if it cannot be measured on whole areas."""
+        if not self._has_held_out:
+            return math.nan
+        while len(self._scores) <= int(epoch):
             self._advance()
-        return self._scores[epoch].error if self.has_held_out else math.nan
+        if epoch % 1 == 0:
+            return self._scores[int(epoch)].error
+        self._learner.learn_until(epoch)
+        return self._learner.score(self._scored).error
 
     def gains_after(self, epoch: int, patience: int) -> bool:
-        """Whether the error is lowest at some later epoch, looking `patience` past the best."""
+        """Return whether the error is lowest at a later epoch, looking `patience` past the best."""
         while self._best_epoch <= epoch and len(self._scores) <= self._best_epoch + patience:
             self._advance()
         return self._best_epoch > epoch
 
     def _advance(self) -> None:
-        self._learner.learn(len(self._scores))
+        self._learner.learn_until(len(self._scores))
         self._scores.append(self._learner.score(self._scored))
-        if self._scores[-1].brier < 0.999 * self._scores[self._best_epoch].brier - 1e-4:
+        if self._scores[-1].squared < 0.999 * self._scores[self._best_epoch].squared - 1e-4:
             self._best_epoch = len(self._scores) - 1

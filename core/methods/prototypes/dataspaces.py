@@ -11,9 +11,10 @@ from ...base.blas import matmul
 from ...base.progress import Progress
 from ...base.settings import Choice, Integer, Number, Text
 from ...base.wording import listed
-from ..base import TrainingData, in_chunks
+from ..base import in_chunks
 from ..predictor import softmax
 from ..snapshot import Snapshot
+from ..training_data import TrainingData
 from .dataspace_predictors import Atlas, MembershipPredictor, WinnerPredictor
 from .descent import BATCH, STEPS, Descent, remaining
 from .geometry import several_nearest, squared_norms
@@ -172,7 +173,7 @@ class Dataspaces(PrototypeMethod):
         kind = MembershipPredictor if self.form == PROBABILISTIC else WinnerPredictor
         return kind(snapshot, feature_count, class_count)
 
-    def candidates(self) -> list[dict[str, Any]]:
+    def variations(self) -> list[dict[str, Any]]:
         changes: dict[str, tuple[float, ...]] = {"map_size": (6, 14)}
         if self.form == PROBABILISTIC:
             changes |= {"softness": (0.3, 3), "regularisation": (0.003, 0.3)}

@@ -10,9 +10,9 @@ import numpy as np
 from ...base import limits
 from ...base.progress import Progress
 from ...base.settings import AutoInteger, AutoNumber, Choice, Number
-from ...samples.folds import grouped_folds
-from ..base import TrainingData
+from ..holdout import HoldOut, probe_of
 from ..snapshot import Snapshot
+from ..training_data import TrainingData
 from .geometry import nearest
 from .lesson import Lesson, State
 from .method import PrototypeMethod, epochs_setting
@@ -42,15 +42,14 @@ def count_setting(label: str, advanced: bool = False) -> AutoInteger:
 
 
 def usual_count(data: TrainingData, seed: int) -> int:
-    """4√n where classes are distinct; fewer where they overlap, and more would learn the noise."""
-    most = min(4 * math.sqrt(len(data.features)), max(400, 4 * data.class_count))
-    chosen = np.random.default_rng(seed).permutation(len(data.features))[:4_000]
-    features, labels = data.features[chosen], data.targets[chosen]
-    held_out = grouped_folds(labels, data.groups[chosen], 3, seed) == 0
-    if held_out.all() or not held_out.any():
+    """Return 4√n where classes are distinct, and fewer where more would learn their overlap."""
+    most = min(4 * math.sqrt(len(data)), max(400, 4 * data.class_count))
+    splits = HoldOut(probe_of(data, 4_000, seed), 3, seed)
+    if not len(splits):
         return round(most)
-    guesses = labels[~held_out][nearest(features[held_out], features[~held_out])]
-    agreement = float((guesses == labels[held_out]).mean())
+    training, held_out = splits[0]
+    guesses = training.targets[nearest(held_out.features, training.features)]
+    agreement = float(np.average(guesses == held_out.targets, weights=held_out.weights))
     return max(round(most * agreement**2), 2 * data.class_count)
 
 
@@ -155,6 +154,6 @@ class LVQ(PrototypeMethod):
     ) -> PrototypePredictor:
         return PrototypePredictor(snapshot, feature_count, class_count)
 
-    def candidates(self) -> list[dict[str, Any]]:
+    def variations(self) -> list[dict[str, Any]]:
         counts = [{"prototypes": count} for count in (15, 50, 150, 500) if count != self.prototypes]
         return [*counts, {"rule": GLVQ if self.rule == GRLVQ else GRLVQ}]

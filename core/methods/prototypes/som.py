@@ -15,8 +15,8 @@ from ...base.progress import SILENT, Progress
 from ...base.settings import AutoInteger, AutoNumber, Choice, Number
 from ...base.wording import counted
 from ...targets.legend import Legend, numbered_legend
-from ..base import TrainingData
 from ..snapshot import Snapshot
+from ..training_data import TrainingData
 from .geometry import nearest, squared_norms
 from .lattice import LONGEST_SIDE, Lattice
 from .lesson import Lesson, State
@@ -144,12 +144,12 @@ class SOM(PrototypeMethod):
         labels = label_units(lesson, state["prototypes"], state["relevances"], state["labels"])
         return {**state, "labels": labels.astype(np.int32)}
 
-    def error(self, state: State, probe: Lesson) -> float:
-        if probe.class_count:
-            return super().error(state, probe)
+    def errors(self, state: State, lesson: Lesson, probe: TrainingData) -> np.ndarray:
+        if lesson.class_count:
+            return super().errors(state, lesson, probe)
         codebook = state["prototypes"]
-        winners = nearest(probe.features, codebook, probe.progress)
-        return float(np.sqrt(squared_norms(probe.features - codebook[winners])).mean())
+        winners = nearest(probe.features, codebook, lesson.progress)
+        return np.sqrt(squared_norms(probe.features - codebook[winners]))
 
     def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> MapPredictor:
         return MapPredictor(snapshot, feature_count, class_count)
@@ -167,7 +167,7 @@ class SOM(PrototypeMethod):
         side = self.rows or self.columns
         return (self.rows or side) * (self.columns or side) if side else super().most_classes
 
-    def candidates(self) -> list[dict[str, Any]]:
+    def variations(self) -> list[dict[str, Any]]:
         return [{"rows": side, "columns": side} for side in (8, 12, 18, 24) if side != self.rows]
 
     def _ordering(self, lesson: Lesson) -> Ordering:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import combinations
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,25 +12,34 @@ from ...base.parallel import cancellable, ordered_map
 from ...base.progress import Progress
 from ...base.rows import rows_by_class
 from ...base.settings import AutoNumber, Integer, Number
-from ..base import TrainingData, scaling_setting
+from ..base import Method, scaling_setting, with_default
 from ..calibration import CalibratedMethod, CalibratedPredictor
+from ..regressor import Regressor
 from ..snapshot import Snapshot
+from ..training_data import TrainingData
 from ..weighting import WeightedMethod
-from .predictor import SupportVectorPredictor
+from .predictor import KernelSumPredictor, SupportVectorPredictor
 
 _CACHE_MEGABYTES = 100
+_FEWEST_IN_A_CLASS = 10
 
 
-class SVM(WeightedMethod, CalibratedMethod):
+class KernelMachine(Method):
+    """What the support vector machines for classes and for a quantity share."""
+
     key = "svm"
     title = "Support vector machine"
-    summary = (
-        "Draws a smooth boundary, with the widest margin, between every two classes, using the "
-        "Gaussian (RBF) kernel. It does well with few samples and many bands, and gains from the "
-        "search over its two settings. It slows down with many samples of overlapping classes. "
-        "Training needs scikit-learn."
+    tags: ClassVar[tuple[str, ...]] = (
+        "svm",
+        "svc",
+        "svr",
+        "support vector",
+        "rbf",
+        "kernel",
+        "libsvm",
+        "scikit-learn",
     )
-    tags = ("svm", "svc", "support vector", "rbf", "kernel", "libsvm", "scikit-learn")
+    speed_advice = "A lower MOST_SAMPLES takes less time, and so does the neural network."
 
     cost = Number(
         "Cost (C)",
@@ -52,7 +61,7 @@ class SVM(WeightedMethod, CalibratedMethod):
         "Most samples",
         20_000,
         "Training time grows with the square of the samples or faster. Past this number a random "
-        "part of each class is used.",
+        "part of them is used.",
         100,
         1_000_000,
         advanced=True,
@@ -68,33 +77,51 @@ class SVM(WeightedMethod, CalibratedMethod):
     )
 
     def learn(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
-        used = _capped(data, self.most_samples, self.seed)
-        if used is not data:
+        library = SCIKIT_LEARN.load("sklearn.svm", "Training a support vector machine")
+        used = data.capped(self.most_samples, _FEWEST_IN_A_CLASS, self.seed)
+        if len(used) < len(data):
             progress.log(
-                f"The support vector machine learns from a random {len(used.features):,} of the "
-                f"{len(data.features):,} samples. Raise MOST_SAMPLES to use more."
+                f"The support vector machine learns from a random {len(used):,} of the "
+                f"{len(data):,} samples. Raise MOST_SAMPLES to use more."
             )
-        return self._duels(used, progress)
+        variance = float(used.features.var(axis=0, dtype=np.float64).sum())
+        gamma = self.gamma_factor * (self.gamma or 1 / (variance or 1))
+        return {**self._solve(library, used, gamma, progress), "gamma": np.array([gamma])}
+
+    def variations(self) -> list[dict[str, Any]]:
+        usual = type(self).cost.default
+        return [
+            {"cost": cost, "gamma_factor": factor}
+            for cost in (usual / 10, usual, usual * 10)
+            for factor in (0.25, 1.0, 4.0)
+        ]
+
+    def _solve(
+        self, library: Any, data: TrainingData, gamma: float, progress: Progress
+    ) -> dict[str, np.ndarray]:
+        """Return the support vectors, their weights and the biases."""
+        raise NotImplementedError
+
+
+class SVM(KernelMachine, WeightedMethod, CalibratedMethod):
+    summary = (
+        "Draws a smooth boundary, with the widest margin, between every two classes, using the "
+        "Gaussian (RBF) kernel. It does well with few samples and many bands, and gains from the "
+        "search over its two settings. It slows down with many samples of overlapping classes. "
+        "Training needs scikit-learn."
+    )
 
     def predictor(
         self, snapshot: Snapshot, feature_count: int, class_count: int
     ) -> CalibratedPredictor:
         return SupportVectorPredictor(snapshot, feature_count, class_count)
 
-    def candidates(self) -> list[dict[str, Any]]:
-        return [
-            {"cost": cost, "gamma_factor": factor}
-            for cost in (1.0, 10.0, 100.0)
-            for factor in (0.25, 1.0, 4.0)
-        ]
-
-    def _duels(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
-        """The duels are solved one by one, as LIBSVM would, but on threads and with progress."""
-        library = SCIKIT_LEARN.load("sklearn.svm", "Training a support vector machine")
-        variance = float(data.features.var(axis=0, dtype=np.float64).sum())
-        gamma = self.gamma_factor * (self.gamma or 1 / (variance or 1))
+    def _solve(
+        self, library: Any, data: TrainingData, gamma: float, progress: Progress
+    ) -> dict[str, np.ndarray]:
+        """Solve the duels one by one, as LIBSVM would, but on threads and with progress."""
         members = rows_by_class(data.targets, data.class_count)
-        sample_weights = self.sample_weights(data.targets)
+        sample_weights = self.balanced(data).weights
         cache = _CACHE_MEGABYTES / progress.threads
 
         def solve(pair: tuple[int, int]) -> tuple[np.ndarray, Any]:
@@ -118,19 +145,51 @@ class SVM(WeightedMethod, CalibratedMethod):
             "labels": data.targets[support].astype(np.int16),
             "weights": weights[:, support],
             "biases": biases,
-            "gamma": np.array([gamma]),
             "sample_counts": np.bincount(data.targets),
         }
 
 
-def _capped(data: TrainingData, most: int, seed: int) -> TrainingData:
-    """About `most` of the samples, with the classes in their proportions and none lost."""
-    share = most / len(data.features)
-    if share >= 1:
-        return data
-    generator = np.random.default_rng(seed)
-    kept = [
-        generator.choice(rows, max(round(share * len(rows)), min(len(rows), 10)), replace=False)
-        for rows in rows_by_class(data.targets, data.class_count)
-    ]
-    return data.subset(np.sort(np.concatenate(kept)))
+class SVMRegressor(KernelMachine, Regressor):
+    summary = (
+        "Support vector regression with the Gaussian (RBF) kernel: a smooth surface that is not "
+        "drawn far by outliers. It does well with few samples and many bands, and gains from the "
+        "search over its settings. It slows down with many samples. Training needs scikit-learn."
+    )
+
+    cost = Number(
+        "Cost (C)",
+        1.0,
+        "The penalty for an error past the tolerance. Lower it for noisy measurements; raise it to "
+        "follow the samples more closely.",
+        0.0001,
+        100_000,
+    )
+    epsilon = Number(
+        "Tolerance (epsilon)",
+        0.1,
+        "Errors up to this size cost nothing, in standard deviations of the quantity. A higher "
+        "tolerance leaves fewer support vectors, which map faster.",
+        0,
+        10,
+        advanced=True,
+    )
+    most_samples = with_default(KernelMachine.most_samples, 10_000)
+
+    def predictor(
+        self, snapshot: Snapshot, feature_count: int, class_count: int
+    ) -> KernelSumPredictor:
+        return KernelSumPredictor(snapshot, feature_count)
+
+    def _solve(
+        self, library: Any, data: TrainingData, gamma: float, progress: Progress
+    ) -> dict[str, np.ndarray]:
+        machine = library.SVR(
+            C=self.cost, gamma=gamma, epsilon=self.epsilon, cache_size=_CACHE_MEGABYTES
+        )
+        cancellable(lambda: machine.fit(data.features, data.targets, data.weights), progress)
+        return {
+            "vectors": data.features[machine.support_],
+            "weights": machine.dual_coef_[0],
+            "biases": machine.intercept_,
+            "sample_counts": np.array([len(data)]),
+        }

@@ -1,4 +1,4 @@
-"""Classifying by duels between every two classes, with the Gaussian kernel as a matrix product."""
+"""Predicting from support vectors, with the Gaussian kernel as a matrix product."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from ...base.blas import matmul
 from ..calibration import CalibratedPredictor
-from ..predictor import winner
+from ..predictor import Predictor, winner
 from ..snapshot import Snapshot, require
 
 _BLOCK_VALUES = 130_000  # of the kernel at a time: they stay in the CPU's cache
@@ -40,8 +40,7 @@ class SupportVectorPredictor(CalibratedPredictor):
         self._labels = snapshot.indices("labels", count, below=class_count)
         self._weights = snapshot.array("weights", class_count, count)
         self._biases = snapshot.array("biases", class_count, class_count)
-        self._gamma = float(snapshot.array("gamma", 1)[0])
-        require(self._gamma > 0, "“gamma” is not positive")
+        self._gamma = _checked_gamma(snapshot)
         self._step = int(np.clip(2_000_000 // class_count**2, 8, 2_048))
         work = count * (feature_count + class_count + 30) + 100 * class_count**2
         self.chunk = int(np.clip(4 * 10**9 // work, 64, 16_384))
@@ -65,17 +64,12 @@ class SupportVectorPredictor(CalibratedPredictor):
         return scores
 
     def _duels(self, features: np.ndarray, blocks: list[_Block]) -> tuple[np.ndarray, np.ndarray]:
-        """Margins (class, opponent, cells), and each cell's allowance for float32's rounding."""
+        """Return the margins (class, opponent, cells), and each cell's allowance for rounding."""
         count, dtype = self.class_count, blocks[0].weights.dtype
-        inputs = np.ones((len(features) + 2, features.shape[1]), dtype=dtype)
-        np.clip(features, -1e15, 1e15, out=inputs[:-2])
-        np.einsum("dn,dn->n", inputs[:-2], inputs[:-2], out=inputs[-2])
+        inputs = _with_norms(features, dtype)
         sides = np.zeros((count, count + 1, features.shape[1]), dtype=dtype)
         for block in blocks:
-            kernel = matmul(block.exponents, inputs)
-            if kernel.min() < _LEAST_EXPONENT:
-                np.clip(kernel, _LEAST_EXPONENT, 0, out=kernel)
-            sides[block.position] += matmul(block.weights, np.exp(kernel, out=kernel))
+            sides[block.position] += matmul(block.weights, _kernel(block.exponents, inputs))
         margins = sides[:, :count] - sides[:, :count].transpose(1, 0, 2)
         margins += self._offsets.astype(dtype)
         # Only vectors near x count, and the terms of their exponents add up to about 4γ·|x|².
@@ -84,15 +78,12 @@ class SupportVectorPredictor(CalibratedPredictor):
 
     @cached_property
     def _offsets(self) -> np.ndarray:
-        """The biases, with each class's duel against itself out of the way."""
+        """Return the biases, with each class's duel against itself out of the way."""
         return np.where(np.eye(self.class_count), np.inf, self._biases)[:, :, None]
 
     @cached_property
     def _exact_blocks(self) -> list[_Block]:
-        vectors = self._vectors.astype(np.float64)
-        exponents = self._gamma * np.column_stack(
-            [2 * vectors, -np.ones(len(vectors)), -(vectors**2).sum(axis=1)]
-        )
+        exponents = _exponents(self._vectors, self._gamma)
         weights = np.vstack([self._weights, np.abs(self._weights).max(axis=0)]).astype(np.float64)
         blocks = []
         for position in np.unique(self._labels):
@@ -109,8 +100,58 @@ class SupportVectorPredictor(CalibratedPredictor):
         ]
 
 
+class KernelSumPredictor(Predictor):
+    """A quantity is the weighted sum of a Gaussian around each support vector, and a bias."""
+
+    class_count = 1
+
+    def __init__(self, snapshot: Snapshot, feature_count: int) -> None:
+        vectors = snapshot.array("vectors", None, feature_count)
+        self._exponents = _exponents(vectors, _checked_gamma(snapshot)).astype(np.float32)
+        self._weights = snapshot.array("weights", len(vectors)).astype(np.float32)[None]
+        self._bias = float(snapshot.array("biases", 1)[0])
+        work = (len(vectors) + 1) * (feature_count + 30)
+        self.chunk = int(np.clip(4 * 10**9 // work, 64, 2_048))
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        inputs, step = _with_norms(features, np.float32), _BLOCK_VALUES // self.chunk
+        scores = np.full((1, features.shape[1]), self._bias, dtype=np.float32)
+        for start in range(0, len(self._exponents), step):
+            block = slice(start, start + step)
+            scores += matmul(self._weights[:, block], _kernel(self._exponents[block], inputs))
+        return scores
+
+
+def _checked_gamma(snapshot: Snapshot) -> float:
+    gamma = float(snapshot.array("gamma", 1)[0])
+    require(gamma > 0, "“gamma” is not positive")
+    return gamma
+
+
+def _exponents(vectors: np.ndarray, gamma: float) -> np.ndarray:
+    """Return the matrix that turns (x, |x|², 1) into -γ·|x - vector|² for each vector."""
+    exact = vectors.astype(np.float64)
+    return gamma * np.column_stack([2 * exact, -np.ones(len(exact)), -(exact**2).sum(axis=1)])
+
+
+def _with_norms(features: np.ndarray, dtype: np.dtype | type) -> np.ndarray:
+    """Return the rows (x, |x|², 1) for each cell x."""
+    inputs: np.ndarray = np.ones((len(features) + 2, features.shape[1]), dtype=dtype)
+    np.clip(features, -1e15, 1e15, out=inputs[:-2])
+    np.einsum("dn,dn->n", inputs[:-2], inputs[:-2], out=inputs[-2])
+    return inputs
+
+
+def _kernel(exponents: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    """Return the Gaussian kernel, (vectors, cells)."""
+    kernel = matmul(exponents, inputs)
+    if kernel.min() < _LEAST_EXPONENT:
+        np.clip(kernel, _LEAST_EXPONENT, 0, out=kernel)
+    return np.exp(kernel, out=kernel)
+
+
 def _elected(margins: np.ndarray) -> np.ndarray:
-    """Scores in which the class with most wins is highest, even if the duels go in a circle."""
+    """Return scores in which the class with most wins is highest, even if wins go in a circle."""
     scores = margins.min(axis=1).astype(np.float32)
     winners = winner((margins > 0).sum(axis=1))
     scores[winners, np.arange(len(winners))] = scores.max(axis=0) + 1e-3

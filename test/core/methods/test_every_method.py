@@ -126,5 +126,6 @@ def test_it_works_in_a_pipeline_under_cross_val_score(classifier):
 
 
 def test_the_search_has_valid_settings_to_try(classifier):
-    tried = [classifier.changed(changes).checked_settings() for changes in classifier.candidates()]
-    assert any(settings != classifier.checked_settings() for settings in tried)
+    tried = [candidate.checked_settings() for candidate in classifier.candidates()]
+    assert tried
+    assert classifier.checked_settings() not in tried

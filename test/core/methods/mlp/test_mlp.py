@@ -23,7 +23,7 @@ from terraglass.core.models.model_file import load_model, save_model
 from terraglass.core.validation.training import train
 
 OPTIMISERS = ("Backpropagation", "Quickprop", "Adam")
-ACTIVATIONS = ("Logistic", "Tanh", "ReLU")
+ACTIVATIONS = ("Logistic", "Tanh", "ReLU", "Softsign")
 
 
 def random_network(seed, activation, output, sizes=(4, 5, 3, 3)):
@@ -39,6 +39,7 @@ def plain_forward(network, values):
         "Logistic": lambda net: expit(1.7 * net),
         "Tanh": np.tanh,
         "ReLU": lambda net: net.clip(0),
+        "Softsign": lambda net: net / (1 + abs(net)),
         "Softmax": lambda net: softmax(net, axis=0),
     }
     layers = [values.astype(float)]
@@ -199,7 +200,7 @@ def test_a_resumed_model_keeps_its_codes_and_learns_a_new_class(scene):
 def test_divergence_keeps_the_last_good_state_and_names_the_setting(scene):
     model, warnings = scene.model(MLP(epochs=1)), []
     wild = MLP(optimizer="Backpropagation", activation="ReLU", learning_rate=1e5, epochs=50)
-    data = training_data(scene.samples(), model.encoding)
+    data = training_data(scene.samples(), model.encoding, model.target)
     snapshots = list(wild.train(data, Progress(warn=warnings.append)))
 
     assert "LEARNING_RATE" in warnings[0]

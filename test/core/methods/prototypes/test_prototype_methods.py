@@ -16,6 +16,7 @@ from terraglass.core.methods.prototypes.rules import RULES
 from terraglass.core.models.fitting import Resume, fit, fit_stepwise
 from terraglass.core.models.model_file import load_model, save_model
 from terraglass.core.targets.legend import numbered_legend
+from terraglass.core.targets.target import Classes
 from terraglass.core.validation.training import train
 
 KINDS = [
@@ -158,9 +159,9 @@ def test_a_resumed_run_learns_a_new_class_while_an_old_one_is_absent(classifier,
 
 
 def test_a_map_without_labels_resumes_only_without_them(scene):
-    labelled = replace(scene.samples(), legend=numbered_legend([1, 2, 3]))
+    labelled = replace(scene.samples(), target=Classes(numbered_legend([1, 2, 3])))
     som = SOM(epochs=6, clusters=3)
-    samples = replace(labelled, labels=None, legend=None)
+    samples = replace(labelled, labels=None, target=None)
     unbroken = final(som, samples)
     resumed = final(som, samples, Resume(unbroken, 3))
 
