@@ -6,9 +6,9 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from ...core.base.defaults import DEFAULT_COUNT
-from ...core.base.limits import PLACES
 from ...core.base.settings import Integer, named
 from ...core.base.wording import counted
+from ...core.samples.defaults import LOCATIONS
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..model_parameters import model_parameters
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from ..job import Job
 
 COUNT = named(
-    "COUNT", Integer("Places", DEFAULT_COUNT, "How many places to suggest.", 1, PLACES.most)
+    "COUNT",
+    Integer(
+        "Number of locations", DEFAULT_COUNT, "How many locations to suggest.", 1, LOCATIONS.most
+    ),
 )
 
 
@@ -27,11 +30,11 @@ class SuggestSamples(Algorithm):
     title = "Suggest samples"
     section = Group.SAMPLES
     summary = (
-        "Finds well-spread places where a new training area would teach a model the most. Use it "
-        "after a first training, or before taking a model to another scene.\n\nThe places are "
-        "unlike the training samples, or lie between two classes. Draw an area at each, or fill in "
-        "the field “class”, and train again. They are chosen for being hard, so do not use them to "
-        "assess a map."
+        "Suggests where to draw: well-spread locations where a new training area would help a "
+        "model the most. Use it after a first training, or before taking a model to another scene."
+        "\n\nThe locations are unlike the training samples, or lie between two classes. Draw an "
+        "area at each, or fill in the field “class” or “value”, and train again. They are chosen "
+        "for being hard, so do not use them to assess a map."
     )
     keywords = ("active learning", "training", "uncertainty", "applicability", "next", "fieldwork")
 
@@ -40,20 +43,22 @@ class SuggestSamples(Algorithm):
             *model_parameters(),
             *map(shared.parameter_for, (COUNT, shared.SEED)),
             shared.snapshot(),
-            points_output("OUTPUT", "Suggested places", "The most useful first, with the reason."),
+            points_output(
+                "OUTPUT", "Suggested locations", "The most useful first, with the reason."
+            ),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.advice.suggestion import suggest_places, suggestion_table
+        from ...core.advice.suggestion import suggest_locations, suggestion_table
         from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
         epoch, progress = shared.snapshot_of(job), job.progress
-        places = suggest_places(
+        locations = suggest_locations(
             model, stack, job.setting(COUNT), job.setting(shared.SEED), progress, epoch
         )
-        reasons = Counter(place.reason for place in places).most_common()
+        reasons = Counter(location.reason for location in locations).most_common()
         tally = ", ".join(f"{count} {reason}" for reason, count in reasons)
-        progress.log(f"Suggested {counted(len(places), 'place')}: {tally}.")
-        write_table(job, "OUTPUT", suggestion_table(places, model.legend, stack.grid.crs))
+        progress.log(f"Suggested {counted(len(locations), 'location')}: {tally}.")
+        write_table(job, "OUTPUT", suggestion_table(locations, model.target, stack.grid.crs))
         return {}

@@ -1,7 +1,7 @@
-"""Places where a new training area would teach a model the most.
+"""Suggesting locations where a new training area would help a model the most.
 
-A cell needs teaching if it is unlike the training samples, or if the model wavers between two
-classes there. Places are taken one by one: each is the most like the cells still in need, and
+A cell needs a sample if it is unlike the training samples, or if the model is unsure between two
+classes there. Locations are chosen one by one: each is the most like the cells still in need, and
 keeps its distance on the ground from those before it.
 """
 
@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base import limits
 from ..base.defaults import DEFAULT_COUNT
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
@@ -24,10 +23,12 @@ from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack, map_windows
-from ..samples.fields import CLASS_FIELD
+from ..samples.defaults import LOCATIONS
+from ..samples.fields import CLASS_FIELD, VALUE_FIELD
 from ..samples.reservoir import lottery_tickets
 from ..samples.table import Column, Table
 from ..targets.legend import Legend, MapClass
+from ..targets.target import Classes, LegendTarget, Target
 
 UNLIKE, UNSURE, UNCOVERED = "unlike the training samples", "between two classes", "little sampled"
 _REASONS = Legend(
@@ -41,6 +42,8 @@ _SURROUNDINGS = 5  # cells across; a lone odd cell is no place to draw an area
 
 
 class Suggestion(NamedTuple):
+    """A suggested location. The classes mean nothing for a quantity or fractions."""
+
     x: float  # a cell's centre, in the grid's CRS
     y: float
     reason: str
@@ -50,22 +53,22 @@ class Suggestion(NamedTuple):
     dissimilarity: float  # above 1 is outside the area of applicability
 
 
-class _Pool(NamedTuple):
-    """Cells along the last axis."""
+class _Candidates(NamedTuple):
+    """Cells that may be suggested, along the last axis."""
 
-    places: np.ndarray  # (2, cells): column and row
+    cells: np.ndarray  # (2, cells): column and row
     values: np.ndarray
     probabilities: np.ndarray
     dissimilarity: np.ndarray
     surroundings: np.ndarray  # the mean need around each
-    turns: np.ndarray  # the lowest are a random draw in proportion to need
+    keys: np.ndarray  # the lowest are a random draw in proportion to need
 
-    def first(self, count: int) -> _Pool:
-        chosen = np.argsort(self.turns, kind="stable")[:count]
-        return _Pool(*(array[..., chosen] for array in self))
+    def first(self, count: int) -> _Candidates:
+        chosen = np.argsort(self.keys, kind="stable")[:count]
+        return _Candidates(*(array[..., chosen] for array in self))
 
 
-def suggest_places(
+def suggest_locations(
     model: Model,
     stack: Stack,
     count: int = DEFAULT_COUNT,
@@ -74,54 +77,65 @@ def suggest_places(
     epoch: float | None = None,
     applicability: Applicability | None = None,
 ) -> list[Suggestion]:
-    """The most useful first. Pass the model's `applicability` if it is already at hand."""
-    limits.PLACES.check(count, "The request")
+    """Return locations, the most useful first. Pass the model's `applicability` if it is known."""
+    LOCATIONS.check(count, "The request")
     applicability = applicability or Applicability(model, progress.part(0, 0.2))
-    products: list[Product] = [Probabilities(model.predictor(epoch), model.legend), applicability]
+    products: list[Product] = [applicability]
+    if isinstance(model.target, Classes):
+        products.append(Probabilities(model.predictor(epoch), model.target.legend))
     windows = _patches(stack.grid, _affordable_cells(stack, [p.predictor for p in products]))
-    survey = partial(_survey, model, stack, products, seed, progress)
-    pools, valid = [], 0
-    for _, (pool, cells) in map_windows(survey, windows, progress.part(0.2, 0.9)):
-        pools.append(pool)
+    read = partial(_read_candidates, model, stack, products, seed, progress)
+    batches, valid = [], 0
+    for _, (candidates, cells) in map_windows(read, windows, progress.part(0.2, 0.9)):
+        batches.append(candidates)
         valid += cells
-        if len(pools) > 16:
-            pools = [_joined(pools)]
+        if len(batches) > 16:
+            batches = [_merge(batches)]
     if not valid:
         raise InputError(
             "No cell that was read has a value in every raster, outside the mask. If such cells "
             "are few, set an extent around them."
         )
-    pool = _joined(pools)
+    candidates = _merge(batches)
     area = stack.grid.width * stack.grid.height * valid / sum(w.width * w.height for w in windows)
-    points = applicability.dissimilarity.placed(model.encoding.encode(pool.values))
-    chosen = _choose(pool, points, count, 0.4 * math.sqrt(area / count), progress.part(0.9, 1))
-    return [_described(pool, cell, stack.grid) for cell in chosen]
+    points = applicability.dissimilarity.placed(model.encoding.encode(candidates.values))
+    chosen = _choose(
+        candidates, points, count, 0.4 * math.sqrt(area / count), progress.part(0.9, 1)
+    )
+    return [_suggestion_at(candidates, cell, stack.grid) for cell in chosen]
 
 
-def suggestion_table(places: list[Suggestion], legend: Legend, crs: str) -> Table:
-    """With an empty class field, ready to be labelled."""
-    x, y, reasons, likeliest, runners_up, confidences, dissimilarities = zip(*places)
+suggest_places = suggest_locations
+
+
+def suggestion_table(locations: list[Suggestion], target: Target, crs: str) -> Table:
+    """Return the locations as points with an empty class or value field, ready to be labelled."""
+    x, y, reasons, likeliest, runners_up, confidences, dissimilarities = zip(*locations)
+    kind: type
+    field, kind = VALUE_FIELD, float
+    if isinstance(target, LegendTarget):
+        field, kind = CLASS_FIELD, str if target.legend.textual else int
     columns: dict[str, Column] = {
-        "rank": np.arange(len(places)) + 1,
-        CLASS_FIELD: [None] * len(places),
+        "rank": np.arange(len(locations)) + 1,
+        field: [None] * len(locations),
         "reason": reasons,
-        "mapped_as": [legend.names[position] for position in likeliest],
-        "runner_up": [legend.names[position] for position in runners_up],
-        "confidence": np.round(confidences, 3),
-        "dissimilar": np.round(dissimilarities, 2),
     }
-    kinds: dict[str, type] = {CLASS_FIELD: str if legend.textual else int}
-    return Table(columns, np.column_stack([x, y]), crs, _REASONS, "reason", kinds)
+    if isinstance(target, Classes):
+        names = np.array(target.legend.names, dtype=object)
+        columns["mapped_as"], columns["runner_up"] = names[[*likeliest]], names[[*runners_up]]
+        columns["confidence"] = np.round(confidences, 3)
+    columns["dissimilar"] = np.round(dissimilarities, 2)
+    return Table(columns, np.column_stack([x, y]), crs, _REASONS, "reason", {field: kind})
 
 
 def _affordable_cells(stack: Stack, predictors: list[Predictor]) -> int:
-    """Slow predictors take small chunks, so a count of chunks bounds the time."""
+    """Return how many cells to read. Slow predictors have small chunks, and so get fewer."""
     most = min(_MOST_VALUES // len(stack.bands), *(100 * p.chunk for p in predictors))
     return int(np.clip(most, _FEWEST_CELLS, _MOST_CELLS))
 
 
 def _patches(grid: Grid, cells: int) -> list[Window]:
-    """The whole grid if it has no more than `cells`, or else an even lattice of small windows."""
+    """Return windows over the whole grid, or an even lattice if it has more than `cells`."""
     if grid.width * grid.height <= cells:
         return list(grid.window.tiles(128, 128))
     side = int(np.clip(math.sqrt(cells / 256), 2 * _SURROUNDINGS, _PATCH))
@@ -135,18 +149,19 @@ def _patches(grid: Grid, cells: int) -> list[Window]:
     return [Window(int(column), int(row), width, height) for row in rows for column in columns]
 
 
-def _survey(
+def _read_candidates(
     model: Model,
     stack: Stack,
     products: list[Product],
     seed: int,
     progress: Progress,
     window: Window,
-) -> tuple[_Pool, int]:
+) -> tuple[_Candidates, int]:
     from scipy.ndimage import uniform_filter
 
     features = EncodedCells(model.encoding, stack.read(window))
-    probabilities, (dissimilarity,) = evaluate(products, features, progress)
+    (dissimilarity,), *rest = evaluate(products, features, progress)
+    probabilities = rest[0] if rest else np.ones((1, *window.shape))  # no classes, so no doubt
     valid = features.valid
     novelty = np.clip(dissimilarity - 0.6, 0, 1)
     # Doubt right beside a sample means that the classes overlap, which no new area can mend.
@@ -155,7 +170,7 @@ def _survey(
     rows, columns = np.nonzero(valid)
     places = np.array([columns + window.column, rows + window.row])
     chances = lottery_tickets(places[1] * stack.grid.width + places[0], seed) / 2.0**64
-    pool = _Pool(
+    candidates = _Candidates(
         places,
         features.values,
         probabilities[:, valid],
@@ -163,44 +178,51 @@ def _survey(
         uniform_filter(need, _SURROUNDINGS, mode="nearest")[valid],
         -np.log(chances + 1e-300) / need[valid],
     )
-    return pool.first(_CANDIDATES), features.count
+    return candidates.first(_CANDIDATES), features.count
 
 
 def _doubt(probabilities: np.ndarray) -> np.ndarray:
-    """1 where the two likeliest classes tie, 0 where one is certain."""
+    """Return 1 where the two likeliest classes tie, 0 where one is certain."""
     ordered = np.sort(probabilities, axis=0)
     return 1 - ordered[-1] + ordered[-2:-1].sum(axis=0)
 
 
-def _joined(pools: list[_Pool]) -> _Pool:
-    return _Pool(*(np.concatenate(arrays, axis=-1) for arrays in zip(*pools))).first(_CANDIDATES)
+def _merge(batches: list[_Candidates]) -> _Candidates:
+    return _Candidates(*(np.concatenate(arrays, axis=-1) for arrays in zip(*batches))).first(
+        _CANDIDATES
+    )
 
 
 def _choose(
-    pool: _Pool, points: np.ndarray, count: int, spacing: float, progress: Progress
+    candidates: _Candidates, points: np.ndarray, count: int, spacing: float, progress: Progress
 ) -> list[int]:
     squares = (points.astype(float) ** 2).sum(axis=0)
     apart = np.sqrt(
         np.maximum(squares + squares[:, None] - 2 * (points.T.astype(float) @ points), 0)
     )
     # The share of the way to its nearest sample that each cell would be spared by each candidate.
-    relief = np.maximum(1 - apart / np.maximum(pool.dissimilarity, 1), 0).astype(np.float32)
+    relief = np.maximum(1 - apart / np.maximum(candidates.dissimilarity, 1), 0).astype(np.float32)
     waiting = np.ones(len(relief), dtype=np.float32)
     clearance = np.full(len(relief), np.inf)
     chosen: list[int] = []
     while len(chosen) < min(count, len(relief)):
         progress.advance(len(chosen) / count)
-        gains = (relief @ waiting + 1e-6) * pool.surroundings
+        gains = (relief @ waiting + 1e-6) * candidates.surroundings
         allowed = clearance >= min(spacing, clearance.max())
         chosen.append(int(np.argmax(np.where(allowed, gains, -np.inf))))
         waiting *= (1 - relief[chosen[-1]]) ** 2
-        clearance = np.minimum(clearance, np.hypot(*(pool.places - pool.places[:, chosen[-1:]])))
+        clearance = np.minimum(
+            clearance, np.hypot(*(candidates.cells - candidates.cells[:, chosen[-1:]]))
+        )
     return chosen
 
 
-def _described(pool: _Pool, cell: int, grid: Grid) -> Suggestion:
-    x, y = grid.to_map(*(pool.places[:, cell] + 0.5))
-    probabilities, dissimilarity = pool.probabilities[:, cell], float(pool.dissimilarity[cell])
+def _suggestion_at(candidates: _Candidates, cell: int, grid: Grid) -> Suggestion:
+    x, y = grid.to_map(*(candidates.cells[:, cell] + 0.5))
+    probabilities, dissimilarity = (
+        candidates.probabilities[:, cell],
+        float(candidates.dissimilarity[cell]),
+    )
     ranked = np.argsort(-probabilities, kind="stable")[:2].tolist()
     reason = UNLIKE if dissimilarity > 1 else UNSURE if _doubt(probabilities) > 0.3 else UNCOVERED
     confidence = float(probabilities[ranked[0]])

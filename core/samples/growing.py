@@ -1,4 +1,4 @@
-"""Growing a training area from one cell, over the neighbours that are like it."""
+"""Growing a training area from one cell, over the neighbours that are similar."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ _OVERVIEW_SIDE = 128
 
 
 def grow_region(stack: Stack, x: float, y: float, tolerance: float = DEFAULT_TOLERANCE) -> bytes:
-    """The outline, as WKB, of the like cells that are joined to the one at (x, y) by their sides.
+    """Return the outline, as WKB, of the similar cells that are connected to the one at (x, y).
 
-    Like cells share its categories, and differ from it by at most `tolerance`: the root mean square
-    over the continuous inputs, each in standard deviations of the scene. Directions are ignored.
+    Similar cells share its categories, and differ from it by at most `tolerance`: the root mean
+    square over the continuous inputs, in standard deviations of the scene. Directions are ignored.
     """
     column, row = (np.floor(axis) for axis in stack.grid.to_cells(np.array(x), np.array(y)))
     around = Window(int(column) - REACH, int(row) - REACH, 2 * REACH + 1, 2 * REACH + 1)

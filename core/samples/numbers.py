@@ -13,6 +13,7 @@ from ..base.spreadsheet import unguarded
 from ..rasters.source import LARGEST_VALUE
 
 _BLANKS = ("", "-", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none", "nodata")
+_NO_NUMBER = re.compile(r"#[\w/]+[!?]|[+-]?inf(inity)?")  # such as #DIV/0!
 _FILLS = (-9999, -32768, -99999)
 _SPACING = re.compile(r"[\s'’]")
 _BY_DECIMAL_MARK = {
@@ -82,4 +83,4 @@ def _decimal_marks(text: str) -> str:
 def _tidy(value: object) -> str:
     text = "" if value is None else unguarded(str(value))
     text = _SPACING.sub("", text).replace("\N{MINUS SIGN}", "-").casefold()
-    return "" if text.lstrip("+-") == "inf" else text
+    return "" if _NO_NUMBER.fullmatch(text) else text.removesuffix("%") or text

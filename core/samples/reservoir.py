@@ -34,13 +34,13 @@ class Drawn(NamedTuple):
 
 
 class Reservoir:
-    """Each cell gets a ticket from its number and the seed, and a class keeps its lowest tickets.
+    """A random draw that does not depend on windows, threads or the order of the cells.
 
-    So the draw does not depend on windows, threads or the order in which cells arrive.
+    Each cell gets a ticket from its number and the seed, and a class keeps its lowest tickets.
     """
 
     def __init__(self, cap: int, seed: int) -> None:
-        """A `cap` of 0 keeps every cell."""
+        """Start a draw of `cap` cells for each class. A cap of 0 keeps every cell."""
         self._cap, self._seed = cap, seed
         self._parts: list[Drawn] = []
         self._held = self._after_thinning = 0

@@ -30,7 +30,7 @@ def write_soil_loss(
     progress: Progress = SILENT,
     staging: Staging | None = None,
 ) -> None:
-    """`factors` has a band for each of K, LS, C and, if wanted, P."""
+    """Write where soil loss exceeds the tolerance. `factors` holds K, LS, C and perhaps P."""
     style = gradient_style(even_stops(0, 2 * tolerance))
     layouts = {path: Layout.of_classes(LEGEND)}
     if loss_path:

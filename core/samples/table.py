@@ -16,6 +16,8 @@ Column = Union[Sequence[Any], np.ndarray]
 _BATCH_VALUES = 20_000
 # Names that formats keep for a feature's number or its place.
 _RESERVED = ("fid", "ogc_fid", "objectid", "geom", "geometry", "shape", "wkt", "x", "y")
+# Names that are not taken for inputs when a table is read.
+_NOT_INPUTS = ("id", "layer", "path")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class Table:
         return len(next(iter(self.columns.values())))
 
     def kind(self, name: str) -> type:
-        """int, float or str."""
+        """Return a column's type: int, float or str."""
         column = self.columns[name]
         if name in self.kinds:
             return self.kinds[name]
@@ -45,7 +47,7 @@ class Table:
         return int if all(issubclass(found, Integral) for found in types) else float
 
     def rows(self, progress: Progress) -> Iterator[tuple[list[float] | None, tuple[Any, ...]]]:
-        """Each row's point, and its values as Python's own types."""
+        """Yield each row's point, and its values as Python's own types."""
         kinds = [self.kind(name) for name in self.columns]
         step = _BATCH_VALUES // (len(kinds) + 4) + 1
         for start in range(0, len(self), step):
@@ -57,8 +59,8 @@ class Table:
 
 
 def free_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """Field names that differ, in any case, from each other and from those that are taken."""
-    used, free = {name.casefold() for name in (*taken, *_RESERVED)}, []
+    """Return names that differ, in any letter case, from each other and from the taken ones."""
+    used, free = {name.casefold() for name in (*taken, *_RESERVED, *_NOT_INPUTS)}, []
     for name in names:
         candidate, number = name, 1
         while candidate.casefold() in used:

@@ -158,7 +158,8 @@ def _carried_kinds(rows: Areas, names: Sequence[str]) -> dict[str, Kind]:
 
 
 def _is_bookkeeping(name: str) -> bool:
-    return bool(_NOT_INPUTS.fullmatch(name.strip().casefold())) or not name.strip()
+    words = re.sub("(?<=[a-z])(?=I[Dd]$)", " ", name.strip()).casefold()  # as in PlotID
+    return not words or bool(_NOT_INPUTS.fullmatch(words))
 
 
 def _is_measurement(column: Sequence[object]) -> bool:

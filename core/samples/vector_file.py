@@ -47,17 +47,19 @@ _COPY_BYTES = 2**22
 
 @dataclass(frozen=True)
 class VectorFile:
+    """A layer in a file that is to be written."""
+
     path: Path
     driver: str
     layer: str
 
     @property
     def is_database(self) -> bool:
-        """Whether the format holds other layers too, which must survive."""
+        """Return whether the format holds other layers too, which must survive."""
         return self.driver in _DATABASES
 
     def write(self, table: Table, staging: Staging, progress: Progress = SILENT) -> None:
-        """The layer takes its place when `staging` ends."""
+        """Write the table. The layer takes its place when `staging` ends."""
         folder = f"/vsimem/terraglass-{uuid.uuid4().hex}"
         draft = f"{folder}/{self.path.name}"
         staging.at_exit(partial(gdal.RmdirRecursive, folder))
@@ -83,7 +85,7 @@ class VectorFile:
         return f"“{self.path}” cannot be written"
 
     def _borrows_projection(self, table: Table) -> bool:
-        """Whether the .prj is another file's too, as areas.shp's is for areas.csv."""
+        """Return whether the .prj is another file's too, as areas.shp's is for areas.csv."""
         projection = self.path.with_suffix(".prj")
         others = [self.path.with_suffix(suffix) for suffix in _PROJECTED_BY_SIDECAR]
         owner = next((other for other in others if other != self.path and other.exists()), None)
@@ -163,7 +165,7 @@ class VectorFile:
                 gdal.VSIFCloseL(source)
 
     def _merge(self, draft: str, target: Path, progress: Progress) -> None:
-        """In place and in one transaction, since QGIS may have the file's other layers open."""
+        """Copy the layer into the file in one transaction: QGIS may have its other layers open."""
         with gdal_errors(self._failure, OutputError):
             flags = gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR
             source = gdal.OpenEx(draft, flags)
@@ -181,7 +183,7 @@ class VectorFile:
             raise
 
     def _replace_layer(self, database: gdal.Dataset, source: ogr.Layer, progress: Progress) -> None:
-        """Not by `CopyLayer`, which commits as it goes."""
+        """Replace the layer feature by feature, since `CopyLayer` commits as it goes."""
         for index in reversed(range(database.GetLayerCount())):
             if database.GetLayer(index).GetName().casefold() == self.layer.casefold():
                 database.DeleteLayer(index)

@@ -32,7 +32,7 @@ def trained(run, scene, **changes):
     """Everything that would show a difference between two models."""
     result = run("train_classical", **scene.training(**changes))
     model = load_model(result["MODEL"])
-    return model.legend, result["ACCURACY"], [array.tolist() for array in model.samples]
+    return model.legend, result["ACCURACY"], [np.asarray(array).tolist() for array in model.samples]
 
 
 def coloured(path, categories):
