@@ -1,10 +1,11 @@
-"""A majority filter."""
+"""A majority or edge-aware filter, and a minimum mapping unit."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
 from ...core.base.defaults import FILTER_SIZE
+from ...core.maps.postprocessing.settings import MIN_CELLS, check_filter_size
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
@@ -20,9 +21,20 @@ class SmoothMap(Algorithm):
     summary = (
         "Gives each cell the commonest class around it. Use it after classifying, to remove "
         "salt-and-pepper specks.\n\nWith the class probabilities, doubtful cells give way and sure "
-        "ones hold. A tie leaves a cell as it is, nodata stays nodata, and the legend is kept."
+        "ones hold. With the imagery as a guide, edges and thin features are kept. A minimum "
+        "mapping unit removes all patches below a size. Nodata and the legend are kept."
     )
-    keywords = ("majority filter", "mode", "sieve", "speckle", "noise", "generalise", "regularise")
+    keywords = (
+        "majority filter",
+        "guided filter",
+        "minimum mapping unit",
+        "mmu",
+        "mode",
+        "sieve",
+        "speckle",
+        "noise",
+        "generalise",
+    )
 
     def declare(self) -> list[Any]:
         return [
@@ -35,18 +47,29 @@ class SmoothMap(Algorithm):
                 "One band, such as the confidence, weighs each cell's vote instead.",
                 optional=True,
             ),
+            shared.rasters(
+                "GUIDE",
+                "Imagery whose edges are kept",
+                "Usually the rasters that were classified. Smoothing then stops at their edges, so "
+                "roads and streams survive. Try it with the probabilities and a window of 5.",
+                optional=True,
+            ),
+            shared.parameter_for(MIN_CELLS),
             shared.raster_output("OUTPUT", "Smoothed", "On the same grid.", optional=False),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.maps.postprocessing.smoothing import smooth
+        from ...core.maps.postprocessing.smoothing import smooth_map
 
         surveyed = 0.05 if job.given("PROBABILITIES") else 0.25
-        smooth(
+        size = check_filter_size(job.setting(FILTER_SIZE))
+        smooth_map(
             class_map_from(job, "INPUT", job.progress.part(0, surveyed)),
             job.outputs["OUTPUT"],
-            job.setting(FILTER_SIZE),
+            size,
             probabilities=job.raster("PROBABILITIES"),
+            guide=job.rasters("GUIDE"),
+            min_cells=job.setting(MIN_CELLS),
             progress=job.progress.part(surveyed, 1),
             staging=job.staging,
         )

@@ -12,6 +12,7 @@ import numpy as np
 from ..base import limits
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
+from ..base.wording import listed
 from ..targets.legend import LARGEST_CODE, Legend, label_key, numbered_legend
 from .bands import Kind
 from .grid import Grid, Window
@@ -92,6 +93,22 @@ class ClassMap:
             positions = table.take(offsets, mode="clip")
         positions[~valid] = blank
         return positions
+
+    def bands_by_class(self, probabilities: Source, progress: Progress) -> dict[int, int]:
+        """Return each class's band: by name if every mapped class has one, else in order of code."""
+        legend, name = self.legend, probabilities.name
+        bands = {label_key(band.label): index for index, band in enumerate(probabilities.bands)}
+        for labels in (legend.names, legend.codes.tolist()):
+            found = {p: bands[key] for p, key in enumerate(map(label_key, labels)) if key in bands}
+            if all(position in found for position in np.flatnonzero(self.cells)):
+                return found
+        if len(probabilities.bands) != len(legend):
+            raise InputError(
+                f"“{name}” has {len(probabilities.bands)} bands, and “{self.name}” has the classes "
+                f"{listed(legend.names)}. Give a band for each class, or a single band."
+            )
+        progress.log(f"The bands of “{name}” are taken as {listed(legend.names)}, in order.")
+        return {position: position for position in range(len(legend))}
 
     def close(self) -> None:
         self.stack.close()

@@ -10,26 +10,29 @@ import numpy as np
 from ...base.defaults import BLOCK_SIZE
 from ...base.progress import SILENT, Progress
 from ...base.staging import PathLike, Staging
-from ...rasters.class_map import ClassMap
+from ...rasters.class_map import ClassMap, class_map_of
 from ...rasters.grid import Window
+from ...rasters.stack import RasterLike
 from .rewriting import rewrite
 
 _NUMBERS_AT_ONCE = 2**20
 
 
 def lump(
-    source: ClassMap,
+    classified: RasterLike | ClassMap,
     path: PathLike,
-    size: int,
+    size: int = BLOCK_SIZE.default,
     *,
     keep_grid: bool = False,
     progress: Progress = SILENT,
     staging: Staging | None = None,
 ) -> None:
-    """Blocks start at the map's first cell, and those that overhang its edge count what they hold.
+    """Write the commonest class of each block of `size` × `size` cells. Nodata has no vote.
 
-    Nodata has no vote. With `keep_grid`, each cell takes its block's class, and nodata stays.
+    Blocks start at the map's first cell, and those that overhang its edge count what they hold.
+    With `keep_grid`, each cell takes its block's class, and nodata stays.
     """
+    source = class_map_of(classified, progress.part(0, 0))
     size, grid = BLOCK_SIZE.checked(size), source.grid
     if keep_grid:
         side = 256 * math.ceil(max(2 * size, 768) / 256)
@@ -52,7 +55,7 @@ def _spread(source: ClassMap, size: int, progress: Progress, window: Window) -> 
 
 
 def _dominant(source: ClassMap, size: int, progress: Progress, blocks: Window) -> np.ndarray:
-    """In parts, so that neither large blocks nor many classes take much memory."""
+    """Return each block's class, working in parts so that memory stays small."""
     blank = len(source.legend)
     side = max(1, math.isqrt(_NUMBERS_AT_ONCE // max(size**2, blank + 1)))
     winners = np.empty(blocks.shape, np.min_scalar_type(blank))
@@ -67,8 +70,8 @@ def _dominant(source: ClassMap, size: int, progress: Progress, blocks: Window) -
 def _winners(positions: np.ndarray, size: int, blank: int) -> np.ndarray:
     height, width = (length // size for length in positions.shape)
     firsts = np.arange(height * width).reshape(height, width) * (blank + 1)
-    ballots = positions.reshape(height, size, -1) + firsts.repeat(size, axis=1)[:, None]
-    scores = np.bincount(ballots.ravel(), minlength=firsts.size * (blank + 1))
+    votes = positions.reshape(height, size, -1) + firsts.repeat(size, axis=1)[:, None]
+    scores = np.bincount(votes.ravel(), minlength=firsts.size * (blank + 1))
     # The middle cell has half a vote more. Giving ties to the lowest code would inflate its area.
     scores *= 2
     scores[firsts + positions[size // 2 :: size, size // 2 :: size]] += 1

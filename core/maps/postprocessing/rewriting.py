@@ -25,7 +25,7 @@ def rewrite(
     progress: Progress,
     staging: Staging | None,
 ) -> None:
-    """`positions_in` gives a window of `grid` as positions in the legend, or its length."""
+    """Write the map that `positions_in` gives for each window, with `len(legend)` at nodata."""
     refuse_overwriting([path], source.stack.files)
     layout = Layout.of_classes(source.legend)
     codes = np.append(source.legend.codes, layout.nodata).astype(layout.dtype)

@@ -1,162 +1,151 @@
-"""A majority filter over a classified map, by votes or by the classes' probabilities."""
+"""Smoothing a classified map: a majority or edge-aware filter, then a minimum mapping unit."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from typing import cast
 
 import numpy as np
 
 from ...base.defaults import FILTER_SIZE
-from ...base.errors import InputError
 from ...base.progress import SILENT, Progress
-from ...base.staging import PathLike, Staging
-from ...base.wording import counted, listed
-from ...rasters.alignment import coverage
-from ...rasters.bands import Kind
-from ...rasters.class_map import ClassMap
+from ...base.staging import PathLike, Staging, refuse_overwriting
+from ...base.wording import counted
+from ...inputs.filters import box_sum, trim
+from ...rasters.access import files_behind
+from ...rasters.class_map import ClassMap, class_map_of
 from ...rasters.grid import Window
-from ...rasters.reader import Reader
-from ...rasters.source import Raster, Source
+from ...rasters.source import Raster
 from ...rasters.stack import RasterLike
-from ...targets.legend import label_key
+from ..smoothing import guided_filter
+from .guide import Guide
+from .probabilities import ProbabilityReader
 from .rewriting import rewrite
+from .settings import MIN_CELLS, check_filter_size
+from .sieving import sieve
 
 _WINDOW_SIZE = (512, 512)
-_PROBABILITY_BYTES = 24 * 2**20
 
-Ballots = Iterable[tuple[int, np.ndarray]]  # a class's position, and each cell's vote for it
+Planes = Iterable[tuple[int, np.ndarray]]  # a class's position, and its value in each cell
 
 
-def smooth(
-    source: ClassMap,
+def smooth_map(
+    classified: RasterLike | ClassMap,
     path: PathLike,
-    size: int,
+    size: int = FILTER_SIZE.default,
     *,
     probabilities: RasterLike | None = None,
+    guide: Sequence[RasterLike] | RasterLike = (),
+    min_cells: int = MIN_CELLS.default,
     progress: Progress = SILENT,
     staging: Staging | None = None,
 ) -> None:
-    """Nodata has no vote and stays nodata. A cell keeps its class unless another beats it.
+    """Write the map with each cell in the commonest class of the `size` × `size` cells around it.
 
-    `probabilities` has a band for each class, or one band that weighs each cell's vote.
+    `probabilities` has a band for each class, or one band that weighs each cell's vote. With
+    `guide`, the edges of those rasters are kept. Patches of fewer than `min_cells` cells then
+    join a neighbour. Nodata has no vote and stays nodata.
     """
-    if FILTER_SIZE.checked(size) % 2 == 0:
-        raise FILTER_SIZE.refusal(size, "an odd number, so that the window has a middle cell")
-    weights = None if probabilities is None else _Weights(source, probabilities, size, progress)
-    reach, blank, changes = size // 2, len(source.legend), []
+    size, min_cells = check_filter_size(size), MIN_CELLS.checked(min_cells)
+    guides = list(guide) if isinstance(guide, (list, tuple)) else [cast(RasterLike, guide)]
+    others = [Raster.of(raster).uri for raster in filter(None, [probabilities, *guides])]
+    refuse_overwriting([path], files_behind(others))
+    source = class_map_of(classified, progress.part(0, 0))
+    blank, changes = len(source.legend), []
+    with closing(_Filter(source, size, probabilities, guides, progress)) as filtered:
 
-    def smoothed(window: Window) -> np.ndarray:
-        column, row, width, height = window
-        around = Window(column - reach, row - reach, width + 2 * reach, height + 2 * reach)
-        positions = source.positions(around)
-        own = positions[reach : reach + height, reach : reach + width]
-        ballots = weights.ballots(around, positions) if weights else _votes(positions, blank, size)
-        winners = _elect(ballots, own, size, progress)
-        winners[own == blank] = blank
-        changes.append(np.count_nonzero(winners != own))
-        return winners
+        def smoothed(window: Window) -> np.ndarray:
+            if min_cells == 1:
+                winners, own = filtered.both(window)
+            else:
+                winners = sieve(filtered.positions, window, min_cells, blank, progress)
+                own = source.positions(window)
+            changes.append(np.count_nonzero(winners != own))
+            return winners
 
-    with closing(weights or source):
         rewrite(source, path, source.grid, _WINDOW_SIZE, smoothed, progress, staging)
     cells = counted(int(source.cells.sum()), "cell")
     progress.log(f"Smoothing changed the class of {sum(changes):,} of {cells}.")
 
 
-def _votes(positions: np.ndarray, blank: int, size: int) -> Iterator[tuple[int, np.ndarray]]:
-    dtype = np.min_scalar_type(size**2)
+class _Filter:
+    def __init__(
+        self,
+        source: ClassMap,
+        size: int,
+        probabilities: RasterLike | None,
+        guides: Sequence[RasterLike],
+        progress: Progress,
+    ) -> None:
+        self._source, self._radius, self._progress = source, size // 2, progress
+        self._guide = Guide(source, guides) if guides else None
+        self._margin = self._radius * (2 if guides else 1)
+        self._reader = None
+        if probabilities is not None:
+            side = max(_WINDOW_SIZE) + 2 * self._margin
+            self._reader = ProbabilityReader(source, probabilities, side, progress)
+
+    def positions(self, window: Window) -> np.ndarray:
+        return self.both(window)[0]
+
+    def both(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Return a window's class positions after filtering, and before."""
+        padded, blank = window.padded(self._margin), len(self._source.legend)
+        positions = self._source.positions(padded)
+        own, classified = trim(positions, self._margin), positions != blank
+        votes = self._votes(padded, positions, classified)
+        if self._guide:
+            totals = _guided(votes, self._guide.read(padded), classified, self._radius)
+        else:
+            totals = ((position, box_sum(plane, self._radius)) for position, plane in votes)
+        winners = _highest(totals, own, self._progress)
+        winners[own == blank] = blank
+        return winners, own
+
+    def close(self) -> None:
+        for opened in filter(None, (self._guide, self._reader)):
+            opened.close()
+
+    def _votes(self, window: Window, positions: np.ndarray, classified: np.ndarray) -> Planes:
+        members = _members(positions, len(self._source.legend))
+        if self._reader is None:
+            dtype = np.float32 if self._guide else np.min_scalar_type((2 * self._radius + 1) ** 2)
+            return ((position, plane.astype(dtype, copy=False)) for position, plane in members)
+        planes = self._reader.planes(window, classified)
+        if not self._reader.is_confidence:
+            return planes
+        _, confidence = next(planes)
+        return ((position, plane * confidence) for position, plane in members)
+
+
+def _members(positions: np.ndarray, blank: int) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each class that occurs, with 1 in its cells and 0 in the others."""
     for position in range(int(positions.min()), min(int(positions.max()) + 1, blank)):
         members = positions == position
         if members.any():
-            yield position, members.view(np.uint8).astype(dtype, copy=False)
+            yield position, members.view(np.uint8)
 
 
-def _elect(ballots: Ballots, own: np.ndarray, size: int, progress: Progress) -> np.ndarray:
+def _guided(votes: Planes, guide: np.ndarray, classified: np.ndarray, radius: int) -> Planes:
+    positions = []
+
+    def planes() -> Iterator[np.ndarray]:
+        for position, plane in votes:
+            positions.append(position)
+            yield plane
+
+    return ((positions[-1], plane) for plane in guided_filter(planes(), guide, classified, radius))
+
+
+def _highest(totals: Planes, own: np.ndarray, progress: Progress) -> np.ndarray:
+    """Return the class with the highest total in each cell. A tie keeps the cell's own class."""
     winners, best = own.copy(), None
-    for position, votes in ballots:
+    for position, total in totals:
         progress.check()
-        score = _running_sum(_running_sum(votes, size).T, size).T
-        best = np.zeros_like(score) if best is None else best
-        wins = (score > best) | ((score == best) & (own == position))
+        best = np.zeros_like(total) if best is None else best
+        wins = (total > best) | ((total == best) & (own == position))
         # Arithmetic, which may wrap, is several times faster here than a masked assignment.
         winners += wins * (winners.dtype.type(position) - winners)
-        np.maximum(best, score, out=best)
+        np.maximum(best, total, out=best)
     return winners
-
-
-def _running_sum(values: np.ndarray, size: int) -> np.ndarray:
-    """The sums of an odd number of neighbouring rows, from spans that double.
-
-    Unlike differences of a cumulative sum, they round alike wherever the window starts.
-    """
-    length = len(values) - size + 1
-    total, start, span = values[:length], 1, 1
-    while start < size:
-        values, span = values[:-span] + values[span:], 2 * span
-        if size & span:
-            total, start = total + values[start : start + length], start + span
-    return total
-
-
-class _Weights:
-    """A raster of probabilities, on the map's grid and in the order of its legend."""
-
-    def __init__(
-        self, classes: ClassMap, raster: RasterLike, size: int, progress: Progress
-    ) -> None:
-        source = Source.inspect(Raster.of(raster))
-        if coverage(classes.grid, source.grid) is None:
-            raise InputError(f"The rasters “{classes.name}” and “{source.name}” do not overlap.")
-        self._blank, self._name = len(classes.legend), source.name
-        self._weighs_votes = len(source.bands) == 1
-        bands = {0: 0} if self._weighs_votes else _bands_by_class(classes, source, progress)
-        # A few bands at a time, so that many classes take no more memory than few.
-        count = max(1, _PROBABILITY_BYTES // (8 * (max(_WINDOW_SIZE) + size) ** 2))
-        groups = [list(bands)[start : start + count] for start in range(0, len(bands), count)]
-        self._readers = []
-        for group in groups:
-            own = [source.bands[bands[position]] for position in group]
-            self._readers.append((group, Reader(source, own, Kind.CONTINUOUS, classes.grid)))
-
-    def ballots(self, window: Window, positions: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        for group, reader in self._readers:
-            planes = self._read(reader, window, positions != self._blank)
-            if self._weighs_votes:
-                for position, members in _votes(positions, self._blank, 1):
-                    yield position, members * planes[0]
-            else:
-                yield from zip(group, planes)
-
-    def close(self) -> None:
-        for _, reader in self._readers:
-            reader.close()
-
-    def _read(self, reader: Reader, window: Window, classified: np.ndarray) -> np.ndarray:
-        inside = window.intersection(reader.grid.window) or window
-        values = np.empty((len(reader.bands), *inside.shape), reader.dtype)
-        top, left = inside.row - window.row, inside.column - window.column
-        rows, columns = slice(top, top + inside.height), slice(left, left + inside.width)
-        valid = classified[rows, columns].copy()
-        reader.read(inside, values, valid)
-        planes = np.zeros((len(values), *window.shape), np.float32)
-        np.copyto(planes[:, rows, columns], values, where=valid)
-        if planes.min() < 0:
-            raise InputError(f"“{self._name}” holds negative values, which are not probabilities.")
-        return planes
-
-
-def _bands_by_class(classes: ClassMap, source: Source, progress: Progress) -> dict[int, int]:
-    """By name where every class on the map has a band of its name, and else in order of code."""
-    legend = classes.legend
-    bands = {label_key(band.label): index for index, band in enumerate(source.bands)}
-    for labels in (legend.names, legend.codes.tolist()):
-        found = {p: bands[key] for p, key in enumerate(map(label_key, labels)) if key in bands}
-        if all(position in found for position in np.flatnonzero(classes.cells)):
-            return found
-    if len(source.bands) != len(legend):
-        raise InputError(
-            f"“{source.name}” has {len(source.bands)} bands, and “{classes.name}” has the classes "
-            f"{listed(legend.names)}. Give a band for each class, or one band of confidence."
-        )
-    progress.log(f"The bands of “{source.name}” are taken as {listed(legend.names)}, in order.")
-    return {position: position for position in range(len(legend))}

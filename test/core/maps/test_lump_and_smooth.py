@@ -90,7 +90,7 @@ def test_smoothing_is_a_seamless_majority_filter(apply, size):
     codes = (-1, 0, 1000)
     values = speckled((530, 40), codes, size)
     scores = window_sums(np.array([values == code for code in codes]), size)
-    assert np.array_equal(apply(smoothing.smooth, values, size), elected(values, codes, scores))
+    assert np.array_equal(apply(smoothing.smooth_map, values, size), elected(values, codes, scores))
 
 
 @pytest.mark.parametrize(("names", "order"), [(("5", "1", "2"), [2, 0, 1]), ((), [0, 1, 2])])
@@ -100,7 +100,7 @@ def test_probabilities_are_summed_and_matched_by_name_or_order(apply, tmp_path, 
     path = write_raster(tmp_path / "chances.tif", chances[order], names=names)
 
     expected = elected(values, codes, window_sums(chances * (values != NODATA), 3))
-    assert np.array_equal(apply(smoothing.smooth, values, 3, probabilities=path), expected)
+    assert np.array_equal(apply(smoothing.smooth_map, values, 3, probabilities=path), expected)
 
 
 def test_probabilities_of_many_classes_all_count(apply, tmp_path):
@@ -110,7 +110,7 @@ def test_probabilities_of_many_classes_all_count(apply, tmp_path):
     path = write_raster(tmp_path / "chances.tif", chances)
 
     expected = elected(values, codes, window_sums(chances, 5))
-    assert np.array_equal(apply(smoothing.smooth, values, 5, probabilities=path), expected)
+    assert np.array_equal(apply(smoothing.smooth_map, values, 5, probabilities=path), expected)
 
 
 def test_a_confident_cell_outweighs_doubtful_neighbours(apply, tmp_path):
@@ -118,27 +118,27 @@ def test_a_confident_cell_outweighs_doubtful_neighbours(apply, tmp_path):
     values[1, 1], confidence[1, 1] = 2, 1
     path = write_raster(tmp_path / "confidence.tif", confidence)
 
-    assert apply(smoothing.smooth, values, 3)[1, 1] == 1
-    assert apply(smoothing.smooth, values, 3, probabilities=path)[1, 1] == 2
+    assert apply(smoothing.smooth_map, values, 3)[1, 1] == 1
+    assert apply(smoothing.smooth_map, values, 3, probabilities=path)[1, 1] == 2
 
 
 def test_cells_beyond_the_probabilities_keep_their_class(apply, tmp_path):
     values = speckled((20, 20), (1, 2))
     path = write_raster(tmp_path / "part.tif", np.ones((2, 5, 20), np.float32))
-    assert np.array_equal(apply(smoothing.smooth, values, 3, probabilities=path), values)
+    assert np.array_equal(apply(smoothing.smooth_map, values, 3, probabilities=path), values)
 
 
 def test_unusable_smoothing_inputs_are_named(apply, tmp_path):
     values = speckled((9, 9), (1, 2))
     with pytest.raises(InputError, match="odd number"):
-        apply(smoothing.smooth, values, 4)
+        apply(smoothing.smooth_map, values, 4)
     for chances, message in ((np.ones((3, 9, 9)), "has 3 bands"), (-np.ones((9, 9)), "negative")):
         path = write_raster(tmp_path / "chances.tif", chances)
         with pytest.raises(InputError, match=message):
-            apply(smoothing.smooth, values, 3, probabilities=path)
+            apply(smoothing.smooth_map, values, 3, probabilities=path)
 
 
-@pytest.mark.parametrize("operation", [lumping.lump, smoothing.smooth])
+@pytest.mark.parametrize("operation", [lumping.lump, smoothing.smooth_map])
 def test_a_cancel_leaves_the_earlier_result(apply, tmp_path, operation):
     values = speckled((20, 20), (1, 2))
     apply(operation, values, 3)

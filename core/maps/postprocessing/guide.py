@@ -1,0 +1,47 @@
+"""The image whose edges a smoothed map keeps."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+
+from ...base.errors import InputError
+from ...rasters.class_map import ClassMap
+from ...rasters.grid import Window
+from ...rasters.stack import RasterLike, Stack
+from ..smoothing import first_component
+
+_SAMPLED_VALUES = 2**20
+_VALUES_AT_ONCE = 2**22
+
+
+class Guide:
+    """The first principal component of some rasters, on the grid of a map."""
+
+    def __init__(self, classes: ClassMap, rasters: Sequence[RasterLike]) -> None:
+        self._stack = stack = Stack.open(rasters, grid=classes.stack.base.raster)
+        origin = classes.grid.to_map(np.array(0), np.array(0))
+        self._shift = [round(float(offset)) for offset in stack.grid.to_cells(*origin)]
+        with closing(stack):
+            table = stack.overview(min(256, math.isqrt(_SAMPLED_VALUES // len(stack.bands))))[1].table()
+        if not len(table):
+            raise InputError(f"The guide has no values on “{classes.name}”.")
+        self._weights, self._offset = first_component(table)
+
+    def read(self, window: Window) -> np.ndarray:
+        """Return the guide in a window of the map. At nodata it is flat."""
+        guide, shifted = np.zeros(window.shape, np.float32), window.shifted(*self._shift)
+        rows = max(1, _VALUES_AT_ONCE // (len(self._weights) * window.width))
+        for strip in shifted.tiles(window.width, rows):
+            cells, total = self._stack.read(strip), np.full(strip.shape, self._offset)
+            with np.errstate(all="ignore"):  # nodata cells may hold anything
+                for plane, weight in zip(cells.values, self._weights):
+                    total += weight * plane.astype(float)
+                np.copyto(guide[strip.row - shifted.row :][:rows], total, where=cells.valid)
+        return guide
+
+    def close(self) -> None:
+        self._stack.close()
