@@ -95,7 +95,7 @@ class ClassMap:
         return positions
 
     def bands_by_class(self, probabilities: Source, progress: Progress) -> dict[int, int]:
-        """Return each class's band: by name if every mapped class has one, else in order of code."""
+        """Return each class's band: by name if all mapped classes have one, else by order."""
         legend, name = self.legend, probabilities.name
         bands = {label_key(band.label): index for index, band in enumerate(probabilities.bands)}
         for labels in (legend.names, legend.codes.tolist()):

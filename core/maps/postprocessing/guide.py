@@ -26,7 +26,9 @@ class Guide:
         origin = classes.grid.to_map(np.array(0), np.array(0))
         self._shift = [round(float(offset)) for offset in stack.grid.to_cells(*origin)]
         with closing(stack):
-            table = stack.overview(min(256, math.isqrt(_SAMPLED_VALUES // len(stack.bands))))[1].table()
+            table = stack.overview(min(256, math.isqrt(_SAMPLED_VALUES // len(stack.bands))))[
+                1
+            ].table()
         if not len(table):
             raise InputError(f"The guide has no values on “{classes.name}”.")
         self._weights, self._offset = first_component(table)

@@ -23,7 +23,9 @@ _BYTES_AT_ONCE = 24 * 2**20
 class ProbabilityReader:
     """Reads on the map's grid: a band for each class, or a single band of confidence."""
 
-    def __init__(self, classes: ClassMap, raster: RasterLike, side: int, progress: Progress) -> None:
+    def __init__(
+        self, classes: ClassMap, raster: RasterLike, side: int, progress: Progress
+    ) -> None:
         """`side` is that of the largest window that will be read."""
         source = Source.inspect(Raster.of(raster))
         if coverage(classes.grid, source.grid) is None:

@@ -104,8 +104,9 @@ class _Filter:
         return winners, own
 
     def close(self) -> None:
-        for opened in filter(None, (self._guide, self._reader)):
-            opened.close()
+        for opened in (self._guide, self._reader):
+            if opened:
+                opened.close()
 
     def _votes(self, window: Window, positions: np.ndarray, classified: np.ndarray) -> Planes:
         members = _members(positions, len(self._source.legend))
