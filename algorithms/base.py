@@ -29,8 +29,9 @@ if TYPE_CHECKING:
 
 class Group(Enum):
     SAMPLES = "Samples"
-    TRAIN = "Train"
-    CLASSIFY = "Classify"
+    TRAIN = "Train for classes"
+    REGRESS = "Train for amounts"
+    CLASSIFY = "Make maps"
     INSPECT = "Look inside"
     ASSESS = "Assess"
     CHAINS = "Chains"

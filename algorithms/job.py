@@ -100,6 +100,13 @@ class Job:
         for file in self.vector_files.values():
             self.staging.check(file.path)
 
+    def drop_output(self, name: str) -> None:
+        """Leave out an optional raster or file that cannot be made."""
+        path, to_load = self.outputs.pop(name), self.context.layersToLoadOnCompletion()
+        self.staging.discard(path)
+        to_load.pop(path, None)
+        self.context.setLayersToLoadOnCompletion(to_load)
+
     def given(self, name: str) -> bool:
         value = self.parameters.get(name)
         if isinstance(value, QgsProcessingOutputLayerDefinition):

@@ -12,13 +12,12 @@ from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.base.defaults import EXTENSIONS
-from ..core.methods import METHODS
 from . import tools
 from .base import Algorithm
 from .batch_rows import let_next_row_start
 from .chains import bundled_chains
 from .resources import icon, icon_path
-from .trainer import Trainer
+from .trainer import trainers
 
 
 class TerraglassProvider(QgsProcessingProvider):
@@ -73,7 +72,7 @@ class TerraglassProvider(QgsProcessingProvider):
 
 def own_algorithms() -> Iterator[Algorithm]:
     """A trainer for each method, and every tool in `tools`."""
-    yield from map(Trainer, METHODS.values())
+    yield from trainers()
     for found in pkgutil.iter_modules(tools.__path__):
         module = importlib.import_module(f"{tools.__name__}.{found.name}")
         for member in vars(module).values():

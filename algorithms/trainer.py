@@ -1,101 +1,115 @@
-"""The train_* algorithms: one for each method, made from its declared settings."""
+"""The train_* and regress_* algorithms, made from each method's declared settings."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ..core.base.defaults import DEFAULT_FOLDS
 from ..core.base.errors import InputError
-from ..core.base.settings import Flag, Integer, named
-from ..core.methods.base import Method
+from ..core.methods import METHODS, MLP, REGRESSORS, Method
+from ..core.targets.target import CLASSES, FRACTIONS, QUANTITY
 from . import parameters as shared
 from .base import Algorithm, Group
-from .model_parameters import CHECK_INPUTS
 from .resources import tr
-from .sample_parameters import label_parameters
+from .sample_parameters import input_parameters, label_parameters
 from .stack_parameters import stack_parameters
+from .training_parameters import (
+    FOLDS,
+    method_from,
+    resume_from,
+    resuming_parameters,
+    training_settings,
+)
+from .vector_output import table_output, write_table
 
 if TYPE_CHECKING:
+    from ..core.base.progress import Progress
     from ..core.models.fitting import Resume
     from ..core.rasters.stack import Stack
+    from ..core.samples.samples import Samples
+    from ..core.validation.training import Training
     from .job import Job
 
-FOLDS = named(
-    "FOLDS",
-    Integer(
-        "Cross-validation folds",
-        DEFAULT_FOLDS,
-        "Accuracy is measured on whole areas that are held out, or on spatial blocks of points and "
-        "label rasters. 0 skips this. The saved model is trained on everything either way.",
-        0,
-        100,
-        advanced=True,
+
+class _Wording(NamedTuple):
+    """What differs between the trainers of each kind of target. {} stands for the method's own."""
+
+    key: str
+    title: str
+    summary: str
+    keywords: tuple[str, ...]
+    map_title: str
+    map_help: str
+    results: dict[str, str]
+
+
+_KEEPING = "To keep the model after QGIS closes, give it a file name."
+_ERRORS = {"R2": "Held-out R²", "RMSE": "Held-out root mean squared error"}
+_WORDING = {
+    CLASSES: _Wording(
+        "train_{}",
+        "{}",
+        "{}\n\nTo learn your classes, choose the rasters, the training areas and their class field. "
+        f"Maps of categories, such as geology, go under Categorical rasters.\n\n{_KEEPING} For "
+        "probability maps, run Classify next: it opens with this model.",
+        ("supervised", "land cover", "susceptibility"),
+        "Classification",
+        "The rasters, classified by the new model.",
+        {"ACCURACY": "Held-out overall accuracy", "AUC": "Held-out AUC, for two classes"},
     ),
-)
-SEARCH = named(
-    "SEARCH",
-    Flag(
-        "Search for better settings",
-        False,
-        "Tries a few values of the main settings in nested cross-validation, and keeps the best. "
-        "Takes about ten times as long.",
-        advanced=True,
+    QUANTITY: _Wording(
+        "regress_{}",
+        "{}",
+        "{}\n\nTo map an amount, choose the rasters, the places where it was measured and their "
+        f"value field.\n\n{_KEEPING} For lower and upper bounds, run Predict next: it opens with "
+        "this model.",
+        ("regression", "quantity", "continuous", "soil", "biomass"),
+        "Prediction",
+        "The quantity over the rasters, in its own units.",
+        _ERRORS,
     ),
-)
-_HOW_TO = (
-    "To learn your classes, choose the rasters, the training areas and their class field. "
-    "Maps of categories, such as geology, go under Categorical rasters.\n\nTo keep the model after "
-    "QGIS closes, give it a file name. For probability maps, run Classify next: it opens with "
-    "this model."
-)
+    FRACTIONS: _Wording(
+        "train_fractions",
+        "Fractions of classes",
+        "Trains a neural network to give each class's share of a cell, with shares that sum to one. "
+        "Use it where cells are larger than the things that you map, as for tree cover or sealed "
+        "ground.\n\nIt learns from a finer raster of classes, or from ordinary training areas by "
+        f"mixing their cells at random.\n\n{_KEEPING} Apply it to other rasters with Predict.",
+        ("regression", "unmixing", "subpixel", "cover", "proportion"),
+        "Fractions",
+        "A band for each class, from 0 to 1.",
+        _ERRORS,
+    ),
+}
 
 
 class Trainer(Algorithm):
-    section = Group.TRAIN
+    """Trains one method on one kind of target."""
 
-    def __init__(self, method: type[Method]) -> None:
+    def __init__(self, method: type[Method], kind: str) -> None:
         super().__init__()
-        self.method = method
-        self.key = f"train_{method.key}"
-        self.title = f"Train: {method.title}"
-        self.summary = f"{method.summary}\n\n{_HOW_TO}"
-        self.keywords = (
-            "train",
-            "supervised",
-            "model",
-            "land cover",
-            "susceptibility",
-            *method.tags,
-        )
+        self.method, self.kind, wording = method, kind, _WORDING[kind]
+        self.section = Group.TRAIN if kind == CLASSES else Group.REGRESS
+        self.key, self.title = wording.key.format(method.key), wording.title.format(method.title)
+        self.summary = wording.summary.format(method.summary)
+        self.keywords = ("train", "model", *wording.keywords, *method.tags)
 
     def createInstance(self) -> Trainer:
-        return Trainer(self.method)
+        return Trainer(self.method, self.kind)
 
     def declare(self) -> list[Any]:
-        resuming = [
-            shared.model_input(
-                "RESUME",
-                "Model to continue",
-                "Goes on training this model, with other settings or more samples if you wish. It "
-                "keeps its structure, its input scaling and its class codes.",
-                optional=True,
-                advanced=True,
-            ),
-            shared.snapshot("The epoch to continue from. Left out, the model's final state."),
-            shared.parameter_for(CHECK_INPUTS),
-        ]
+        wording = _WORDING[self.kind]
         return [
-            *stack_parameters(),
-            *label_parameters(),
-            *map(shared.parameter_for, [*self.method.settings(), FOLDS, SEARCH]),
-            *(resuming if self.method.resumable else []),
+            *input_parameters(),
+            *label_parameters(kind=self.kind),
+            *map(shared.parameter_for, [*self.method.settings(), *training_settings(self.kind)]),
+            *(resuming_parameters() if self.method.resumable else []),
             shared.file_output(
-                "MODEL",
-                "Model",
-                "The trained model, for Classify and the other tools.",
-                shared.MODEL_FILTER,
+                "MODEL", "Model", "The trained model, for the other tools.", shared.MODEL_FILTER
             ),
             shared.file_output(
                 "REPORT",
@@ -104,83 +118,112 @@ class Trainer(Algorithm):
                 shared.HTML_FILTER,
                 optional=True,
             ),
-            shared.raster_output(
-                "OUTPUT", "Classification", "The rasters, classified by the new model.", shown=True
+            shared.raster_output("OUTPUT", wording.map_title, wording.map_help, shown=True),
+            table_output(
+                "HELD_OUT",
+                "Held-out predictions",
+                "Each sample with its fold, and what a model that had not seen it predicted.",
+                optional=True,
+                shown=False,
             ),
-            QgsProcessingOutputNumber("ACCURACY", tr("Held-out overall accuracy")),
+            *(QgsProcessingOutputNumber(name, tr(text)) for name, text in wording.results.items()),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ..core.maps.mapping import write_products
-        from ..core.maps.products import MappedClasses
+        from ..core.maps.classification import write_maps
         from ..core.models.model_file import save_model
-        from ..core.samples.from_rasters import sample_scene
+        from ..core.validation.held_out_table import held_out_table
         from ..core.validation.training import train
-        from .model_inputs import resumed_stack
-        from .sample_inputs import has_labels, samples_from
-        from .stack_inputs import stack_from
+        from .mapping import offer_class_styles
 
-        resume = self._resume(job)
-        classifier = self._classifier(job, resume)
-        stack = resumed_stack(job, resume.model) if resume else stack_from(job)
+        warnings: list[str] = []
+        job.progress = job.progress.recording(warnings)
+        resume = resume_from(job)
+        method, stack = method_from(job, self.method, resume), self._stack(job, resume)
         ends = _stage_ends(job, stack)
-        sampling, training_part, reporting, mapping = map(job.progress.part, ends, ends[1:])
+        sampling, fitting, mapping, reporting = map(job.progress.part, ends, ends[1:])
 
-        if self.method.labels_optional and not has_labels(job):
-            job.progress.log("No training areas were given, so the scene is clustered.")
-            samples = sample_scene(stack, seed=classifier.seed, progress=sampling)
-        else:
-            samples = samples_from(job, stack, classifier.seed, sampling)
+        samples = self._samples(job, stack, method.seed, sampling)
+        options = {setting.name: job.setting(setting) for setting in training_settings(self.kind)}
+        wants_report = "REPORT" in job.outputs
         training = train(
-            classifier,
-            stack,
-            samples,
-            folds=job.setting(FOLDS),
-            search=job.setting(SEARCH),
-            resume=resume,
-            importance="REPORT" in job.outputs,
-            progress=training_part,
+            method, samples, resume=resume, importance=wants_report, progress=fitting, **options
         )
         model = training.model
         save_model(model, job.outputs["MODEL"], job.staging)
-        if "REPORT" in job.outputs:
+        if job.given("HELD_OUT"):
+            write_table(job, "HELD_OUT", held_out_table(training))
+        if "OUTPUT" in job.outputs:
+            offer_class_styles(job, model)
+            inputs = training.stack or _inputs_for_table(job, training)
+            write_maps(
+                model,
+                inputs,
+                {"output": job.outputs["OUTPUT"]},
+                progress=mapping,
+                staging=job.staging,
+            )
+        if wants_report:
             from ..core.reports.training import training_report
 
-            job.staging.write_text(job.outputs["REPORT"], training_report(training, reporting))
-        if "OUTPUT" in job.outputs:
-            products = {job.outputs["OUTPUT"]: MappedClasses(model.predictor(), model.legend)}
-            write_products(stack, model.encoding, products, mapping, job.staging)
-        return {"ACCURACY": training.accuracy}
+            report = training_report(replace(training, warnings=tuple(warnings)), reporting)
+            job.staging.write_text(job.outputs["REPORT"], report)
+        return _results(training, _WORDING[self.kind])
 
-    def _resume(self, job: Job) -> Resume | None:
-        from ..core.models.fitting import Resume
-        from ..core.models.model_file import load_model
+    def _stack(self, job: Job, resume: Resume | None) -> Stack | None:
+        from .model_inputs import resumed_stack
+        from .sample_inputs import sampling_stack
 
-        if job.given("RESUME"):
-            return Resume(load_model(job.text("RESUME")), shared.snapshot_of(job))
-        if job.given("SNAPSHOT"):
-            raise InputError("SNAPSHOT needs a model to continue (RESUME).")
-        return None
+        if job.given("HELD_OUT") and not job.setting(FOLDS):
+            raise InputError("HELD_OUT needs FOLDS of 2 or more.")
+        if resume and not job.given("SAMPLES"):
+            return resumed_stack(job, resume.model)
+        stack = sampling_stack(job)
+        if stack is None and "OUTPUT" in job.outputs and not job.given("RASTERS"):
+            job.progress.warn("No map is made, because no rasters were given with the table.")
+            job.drop_output("OUTPUT")
+        return stack
 
-    def _classifier(self, job: Job, resume: Resume | None) -> Method:
-        """When resuming, settings that a script leaves out are the model's own."""
-        settings = [s for s in self.method.settings() if s.name.upper() in job.parameters]
-        given = {setting.name: job.setting(setting) for setting in settings}
-        if resume is None:
-            return self.method(**given)
-        resume.settled(self.method())  # refuses a model of another method
-        inherited = resume.model.method.get_params()
-        if 0 < (inherited.get("epochs") or 0) <= resume.model.snapshot(resume.epoch).epoch:
-            del inherited["epochs"]  # all used up
-        classifier = resume.settled(self.method(**inherited | given))
-        for setting in settings:
-            if given[setting.name] not in (setting.default, getattr(classifier, setting.name)):
-                job.progress.warn(f"{setting.label} cannot change in a resumed model, and is kept.")
-        return classifier
+    def _samples(self, job: Job, stack: Stack | None, seed: int, progress: Progress) -> Samples:
+        from ..core.samples.from_rasters import sample_scene
+        from .sample_inputs import has_labels, samples_from
+
+        if stack and self.method.labels_optional and not has_labels(job):
+            job.progress.log("No training areas were given, so the scene is clustered.")
+            return sample_scene(stack, seed=seed, progress=progress)
+        return samples_from(job, stack, seed, progress, kind=self.kind)
 
 
-def _stage_ends(job: Job, stack: Stack) -> list[float]:
-    """Where sampling, training, reporting and mapping end on the progress bar, by rough cost."""
-    mapping = ("OUTPUT" in job.outputs) * stack.grid.width * stack.grid.height / 2e7
-    costs = [0, 0.2, 0.3 * (1 + job.setting(FOLDS)), 0.7 * ("REPORT" in job.outputs), mapping]
+def trainers() -> Iterator[Trainer]:
+    """Yield a trainer for each method and each kind of target that has one."""
+    yield from (Trainer(method, CLASSES) for method in METHODS.values())
+    yield from (Trainer(method, QUANTITY) for method in REGRESSORS.values())
+    yield Trainer(MLP, FRACTIONS)
+
+
+def _inputs_for_table(job: Job, training: Training) -> Stack:
+    from .model_inputs import inputs_of
+    from .stack_inputs import rasters_from
+
+    return inputs_of(training.model, job, rasters_from(job))
+
+
+def _results(training: Training, wording: _Wording) -> dict[str, float | None]:
+    validation = training.validation
+    if validation is None:
+        return dict.fromkeys(wording.results)
+    figures = {
+        "ACCURACY": training.accuracy,
+        "R2": training.accuracy,
+        "RMSE": getattr(validation.scores, "rmse", None),
+        "AUC": validation.auc,
+    }
+    return {name: figures[name] for name in wording.results}
+
+
+def _stage_ends(job: Job, stack: Stack | None) -> list[float]:
+    """Return where sampling, training, mapping and reporting end on the bar, by rough cost."""
+    cells = math.prod(stack.grid.window.shape) if stack else 10**7
+    mapping, reporting = ("OUTPUT" in job.outputs) * cells / 2e7, ("REPORT" in job.outputs) * 0.7
+    costs = [0, 0.2, 0.3 * (1 + job.setting(FOLDS)), mapping, reporting]
     return [sum(costs[: stage + 1]) / sum(costs) for stage in range(len(costs))]

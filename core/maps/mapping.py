@@ -17,11 +17,12 @@ from ..base.progress import SILENT, Progress
 from ..base.staging import Staging, refuse_overwriting
 from ..base.wording import counted
 from ..inputs.encoding import Encoding
+from ..rasters.gaps import describe_gaps
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
 from ..rasters.writing import raster_writer
 from .evaluation import Product, Tallied, evaluate_window
-from .losses import neutral_counts, neutral_notes
+from .losses import NOTABLE_SHARE, neutral_counts, neutral_notes
 from .smoothing import Smoothed
 
 WindowResult = tuple[list[np.ndarray], Counter]
@@ -90,11 +91,13 @@ def write_products(
 
 def _report(totals: Counter, job: WindowJob, progress: Progress) -> None:
     if not totals["valid"]:
-        raise InputError("No cell has a value in every raster, outside the mask.")
+        causes = " ".join(describe_gaps(job.stack))
+        raise InputError(f"No cell has a value in every raster, outside the mask. {causes}".strip())
     warnings, notes = neutral_notes(job.encoding, totals, totals["valid"])
-    for warning in warnings:
-        progress.warn(warning)
     skipped = job.stack.grid.width * job.stack.grid.height - totals["valid"]
+    gaps = describe_gaps(job.stack) if skipped > NOTABLE_SHARE * totals["valid"] else []
+    for warning in (*gaps, *warnings):
+        progress.warn(warning)
     progress.log(f"Mapped {counted(totals['valid'], 'cell')}; {skipped:,} are nodata or masked.")
     for index, product in enumerate(job.products):
         if isinstance(product, Tallied) and totals[f"tally {index}"]:

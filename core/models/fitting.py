@@ -146,5 +146,6 @@ def _require_two_classes(legend: Legend) -> None:
     if len(legend) < 2:
         raise InputError(
             f"All usable samples belong to one class, {listed(legend.names)}. "
-            "A classifier needs at least two."
+            "A classifier needs at least two. For presences alone, add random background points "
+            "(BACKGROUND)."
         )

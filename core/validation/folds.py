@@ -52,11 +52,7 @@ def with_sources(model: Model, samples: Samples) -> Model:
 
 def assign_folds(samples: Samples, count: int, seed: int) -> np.ndarray:
     """Return each sample's fold. Groups stay whole, and every stratum is spread over the folds."""
-    folds = grouped_folds(samples.strata(), samples.groups, count, seed)
-    if isinstance(samples.target, Classes) or not (folds == ALWAYS_TRAIN).any():
-        return folds
-    # Only a class is lost if its single group is held out. Other strata need no such care.
-    return grouped_folds(np.zeros(len(samples), int), samples.groups, count, seed)
+    return grouped_folds(samples.strata(), samples.groups, count, seed)
 
 
 def usable_folds(samples: Samples, folds: np.ndarray, smooth: int = 0) -> list[int]:

@@ -15,6 +15,7 @@ from ..base.progress import SILENT, Progress
 from ..methods.base import Method
 from ..models.fitting import Resume, fit_stepwise, require_target
 from ..models.model import KeptSamples, Model
+from ..rasters.gaps import describe_gaps
 from ..rasters.stack import Stack
 from ..samples.reservoir import Reservoir
 from ..samples.samples import Samples
@@ -71,7 +72,7 @@ class TrainingRun:
     samples: Samples
     folds: int = DEFAULT_FOLDS
     search: bool = False
-    select: bool = False  # forward selection of inputs
+    select_inputs: bool = False
     resume: Resume | None = None
     smooth: int = 0
     threshold: float | None = None
@@ -84,8 +85,11 @@ class TrainingRun:
 
     def __iter__(self) -> Iterator[Model]:
         self._check()
-        warnings = list(self.samples.warnings)
+        stack = self.samples.stack
+        warnings = [*(stack.warnings if stack else ()), *self.samples.warnings]
         progress = self.progress.recording(warnings)
+        for warning in describe_gaps(stack) if stack else ():
+            progress.warn(warning)
         method = self.resume.settled(self.method) if self.resume else self.method
         given = Candidate(method, self.samples.without_empty_classes(), self.smooth)
         labelled = given.samples.labels is not None
@@ -127,7 +131,7 @@ class TrainingRun:
         self.method.checked_settings()
         if self.folds == 1 or self.folds < 0:
             raise InputError(f"FOLDS must be 0 for no validation, or at least 2, not {self.folds}.")
-        if self.search + self.select + bool(self.resume) > 1:
+        if self.search + self.select_inputs + bool(self.resume) > 1:
             raise InputError("Only one of SEARCH, SELECT_INPUTS and RESUME can be used at a time.")
         if SMOOTH.checked(self.smooth) and self.samples.stack is None:
             raise InputError(
@@ -145,7 +149,7 @@ class TrainingRun:
 
     def _stages(self, given: Candidate, progress: Progress) -> list[Progress]:
         """Return the progress of the search, the fit and the validation, sized by their fits."""
-        tried = self.search * len(given.method.candidates()) + self.select * 4 * len(
+        tried = self.search * len(given.method.candidates()) + self.select_inputs * 4 * len(
             given.samples.bands
         )
         ends = np.cumsum([0, 8 * tried, 1, self.folds * (given.samples.labels is not None)])
@@ -154,11 +158,11 @@ class TrainingRun:
     def _search(
         self, given: Candidate, split: np.ndarray | None, progress: Progress
     ) -> Search | None:
-        if not (self.search or self.select):
+        if not (self.search or self.select_inputs):
             return None
-        if self.select:
+        if self.select_inputs:
             progress.log("Selecting inputs trains many models, and may take minutes.")
-        seek = select_inputs if self.select else search_settings
+        seek = select_inputs if self.select_inputs else search_settings
         search = None if split is None else seek(given, split, progress)
         announce_search(search, progress)
         return search
@@ -188,7 +192,9 @@ class TrainingRun:
     ) -> Validation | None:
         # After a selection the folds have other inputs, whose importance cannot be added up.
         gathered = (
-            HeldOutImportance(final, given.samples) if self.importance and not self.select else None
+            HeldOutImportance(final, given.samples)
+            if self.importance and not self.select_inputs
+            else None
         )
         chosen = search.chosen_without if search else None
         validation = cross_validate(

@@ -1,0 +1,101 @@
+"""The parameters that say how a model is validated, tuned and resumed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ..core.base.defaults import DEFAULT_FOLDS, SMOOTH, THRESHOLD
+from ..core.base.errors import InputError
+from ..core.base.settings import Flag, Integer, Setting, named
+from ..core.methods.base import Method
+from ..core.targets.ranking import THRESHOLD_RULE
+from ..core.targets.target import CLASSES
+from . import parameters as shared
+from .model_parameters import matching_parameters
+
+if TYPE_CHECKING:
+    from ..core.models.fitting import Resume
+    from .job import Job
+
+FOLDS = named(
+    "FOLDS",
+    Integer(
+        "Cross-validation folds",
+        DEFAULT_FOLDS,
+        "Accuracy is measured on whole areas that are held out, or on spatial blocks of points and "
+        "label rasters. 0 skips this. The saved model is trained on everything either way.",
+        0,
+        100,
+        advanced=True,
+    ),
+)
+
+
+SEARCH = named(
+    "SEARCH",
+    Flag(
+        "Search for better settings",
+        False,
+        "Tries a few values of the main settings in nested cross-validation, and keeps the best. "
+        "Takes about ten times as long.",
+        advanced=True,
+    ),
+)
+SELECT_INPUTS = named(
+    "SELECT_INPUTS",
+    Flag(
+        "Select the inputs",
+        False,
+        "Forward selection: adds the input that helps most on held-out samples, until none helps. "
+        "The reported accuracy is of folds that had no part in the choice. It can take minutes.",
+        advanced=True,
+    ),
+)
+
+
+def training_settings(kind: str) -> list[Setting[Any]]:
+    """Return the options of `TrainingRun` that suit a kind of target."""
+    return [SMOOTH, FOLDS, SEARCH, SELECT_INPUTS, *[THRESHOLD, THRESHOLD_RULE] * (kind == CLASSES)]
+
+
+def resuming_parameters() -> list[shared.Parameter]:
+    return [
+        shared.model_input(
+            "RESUME",
+            "Model to continue",
+            "Goes on training this model, with other settings or more samples if you wish. It "
+            "keeps its structure, its input scaling and its class codes.",
+            optional=True,
+            advanced=True,
+        ),
+        shared.snapshot("The epoch to continue from. Left out, the model's final state."),
+        *matching_parameters(),
+    ]
+
+
+def resume_from(job: Job) -> Resume | None:
+    from ..core.models.fitting import Resume
+    from ..core.models.model_file import load_model
+
+    if job.given("RESUME"):
+        return Resume(load_model(job.text("RESUME")), shared.snapshot_of(job))
+    if job.given("SNAPSHOT"):
+        raise InputError("SNAPSHOT needs a model to continue (RESUME).")
+    return None
+
+
+def method_from(job: Job, family: type[Method], resume: Resume | None) -> Method:
+    """Return the method with the job's settings. A resumed model supplies those left out."""
+    settings = [s for s in family.settings() if s.name.upper() in job.parameters]
+    given = {setting.name: job.setting(setting) for setting in settings}
+    if resume is None:
+        return family(**given)
+    resume.settled(family())  # refuses a model of another method
+    inherited = resume.model.method.get_params()
+    if 0 < (inherited.get("epochs") or 0) <= resume.model.snapshot(resume.epoch).epoch:
+        del inherited["epochs"]  # all used up
+    method = resume.settled(family(**inherited | given))
+    for setting in settings:
+        if given[setting.name] not in (setting.default, getattr(method, setting.name)):
+            job.progress.warn(f"{setting.label} cannot change in a resumed model, and is kept.")
+    return method

@@ -1,0 +1,35 @@
+"""The scores of a quantity, against scikit-learn and Lin's formula."""
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from terraglass.core.targets.scores import QuantityScores
+from terraglass.core.targets.target import Quantity
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scores_agree_with_scikit_learn(seed):
+    random = np.random.default_rng(seed)
+    observed, weights = random.gamma(2, 5, 200), random.integers(1, 4, 200)
+    predicted = 0.8 * observed + random.normal(3, 2, 200)
+    scores, weighted = QuantityScores.of(predicted, observed, weights), {"sample_weight": weights}
+
+    assert scores.r2 == pytest.approx(metrics.r2_score(observed, predicted, **weighted))
+    assert scores.rmse**2 == pytest.approx(metrics.mean_squared_error(observed, predicted, **weighted))
+    assert scores.mae == pytest.approx(metrics.mean_absolute_error(observed, predicted, **weighted))
+    x, y = observed.repeat(weights), predicted.repeat(weights)
+    assert scores.bias == pytest.approx(y.mean() - x.mean())
+    lin = 2 * np.cov(x, y, bias=True)[0, 1] / (x.var() + y.var() + (x.mean() - y.mean()) ** 2)
+    assert scores.concordance == pytest.approx(lin)
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_a_quantity_comes_back_in_its_own_units_and_never_below_zero(log):
+    values = np.random.default_rng(0).lognormal(5, 1, 50)
+    quantity = Quantity("zinc", log).fitted(values)
+    encoded = quantity.encode(values)
+
+    assert (encoded.mean(), encoded.std()) == pytest.approx((0, 1), abs=1e-5)
+    np.testing.assert_allclose(quantity.decode(encoded), values, rtol=1e-4)
+    assert quantity.decode(np.array([-50.0])) >= 0
