@@ -16,7 +16,6 @@ from . import parameters as shared
 from .base import Algorithm, Group
 from .resources import tr
 from .sample_parameters import input_parameters, label_parameters
-from .stack_parameters import stack_parameters
 from .training_parameters import (
     FOLDS,
     method_from,
@@ -53,7 +52,7 @@ _WORDING = {
     CLASSES: _Wording(
         "train_{}",
         "{}",
-        "{}\n\nTo learn your classes, choose the rasters, the training areas and their class field. "
+        "{}\n\nTo learn your classes, choose rasters, training areas and their class field. "
         f"Maps of categories, such as geology, go under Categorical rasters.\n\n{_KEEPING} For "
         "probability maps, run Classify next: it opens with this model.",
         ("supervised", "land cover", "susceptibility"),
@@ -75,7 +74,7 @@ _WORDING = {
     FRACTIONS: _Wording(
         "train_fractions",
         "Fractions of classes",
-        "Trains a neural network to give each class's share of a cell, with shares that sum to one. "
+        "Trains a neural network to give each class's share of a cell. The shares sum to one. "
         "Use it where cells are larger than the things that you map, as for tree cover or sealed "
         "ground.\n\nIt learns from a finer raster of classes, or from ordinary training areas by "
         f"mixing their cells at random.\n\n{_KEEPING} Apply it to other rasters with Predict.",

@@ -15,7 +15,6 @@ from ..models.fitting import fit
 from ..models.model import KeptSamples, Model
 from ..samples.folds import ALWAYS_TRAIN, grouped_folds
 from ..samples.samples import Samples
-from ..targets.target import Classes
 from .separation import training_mask
 
 

@@ -20,7 +20,9 @@ from .folds import Candidate, can_hold_out, usable_folds
 from .held_out import predict_at
 from .separation import training_mask
 
-_LEAST_GAIN = 0.002  # in accuracy or R², for which another input is taken
+# Over the root of the samples, the gain in accuracy or R² for which another input is taken. That
+# is about half a standard error, so that the best of many useless inputs seldom passes.
+_LEAST_GAIN = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +122,7 @@ def select_inputs(
             step.advance(1 - 0.7 ** len(taken))
             found = [score([*taken, column]) for column in left]
             # One input alone may say nothing that two say together, so a second is always taken.
-            if len(taken) > 1 and max(found) < scores[-1] + _LEAST_GAIN:
+            if len(taken) > 1 and max(found) < scores[-1] + _LEAST_GAIN / np.sqrt(len(samples)):
                 break
             taken.append(left[int(np.argmax(found))])
             scores.append(max(found))

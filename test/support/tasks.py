@@ -112,13 +112,13 @@ def block_folds(positions, side, seed=0, folds=5):
     return np.random.default_rng(seed).permutation(blocks.max() + 1)[blocks] % folds
 
 
-def ebergoetzen_splits(data, seed=0, **recipe):
-    """Return the soil types as five pairs of training and test samples, split by 1 km blocks."""
+def ebergoetzen_splits(data, seed=0, field="", **recipe):
+    """Return the soil types, or the quantity `field`, as (training, test) pairs by 1 km blocks."""
     given = REAL_SETS["ebergoetzen"].parameters(data)
     categorical = [tg.Raster(path, kind=tg.Kind.CATEGORICAL) for path in given["CATEGORICAL"]]
     stack = tg.Stack.open([*given["RASTERS"], *categorical], **recipe)
-    areas = tg.read_areas(given["TRAINING"], given["CLASS_FIELD"], stack.grid.crs)
-    samples = tg.sample_areas(stack, areas)
+    areas = tg.read_areas(given["TRAINING"], field or given["CLASS_FIELD"], stack.grid.crs)
+    samples = (tg.sample_quantity if field else tg.sample_areas)(stack, areas)
     folds = block_folds(samples.positions, BLOCK_METRES["ebergoetzen"], seed)
     return [(samples.subset(folds != fold), samples.subset(folds == fold)) for fold in range(5)]
 

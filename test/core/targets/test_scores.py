@@ -16,7 +16,9 @@ def test_scores_agree_with_scikit_learn(seed):
     scores, weighted = QuantityScores.of(predicted, observed, weights), {"sample_weight": weights}
 
     assert scores.r2 == pytest.approx(metrics.r2_score(observed, predicted, **weighted))
-    assert scores.rmse**2 == pytest.approx(metrics.mean_squared_error(observed, predicted, **weighted))
+    assert scores.rmse**2 == pytest.approx(
+        metrics.mean_squared_error(observed, predicted, **weighted)
+    )
     assert scores.mae == pytest.approx(metrics.mean_absolute_error(observed, predicted, **weighted))
     x, y = observed.repeat(weights), predicted.repeat(weights)
     assert scores.bias == pytest.approx(y.mean() - x.mean())

@@ -54,7 +54,8 @@ def test_figures_are_weighted_back_to_the_labelled_cells():
 
 
 @pytest.mark.parametrize(
-    ("rule", "merit"), [(BEST_BALANCED, metrics.balanced_accuracy_score), (BEST_F1, metrics.f1_score)]
+    ("rule", "merit"),
+    [(BEST_BALANCED, metrics.balanced_accuracy_score), (BEST_F1, metrics.f1_score)],
 )
 def test_no_other_threshold_does_better(rule, merit):
     random = np.random.default_rng(0)
@@ -67,7 +68,10 @@ def test_no_other_threshold_does_better(rule, merit):
 
 def test_a_tuned_threshold_finds_a_rare_class_and_is_kept_in_the_model(tmp_path):
     samples, method = rare_class(), tg.Classical(method="Bayes")
-    plain, tuned = tg.train(method, samples), tg.train(method, samples, threshold_rule=BEST_BALANCED)
+    plain, tuned = (
+        tg.train(method, samples),
+        tg.train(method, samples, threshold_rule=BEST_BALANCED),
+    )
     assert tuned.validation.matrix.balanced > plain.validation.matrix.balanced + 0.1
     assert tuned.validation.auc == plain.validation.auc == pytest.approx(0.885, abs=0.03)
 
