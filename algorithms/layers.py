@@ -15,6 +15,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QVariant
 
 from ..core.base.errors import InputError
+from ..core.rasters.access import holds_several_rasters
 from ..core.rasters.bands import Kind
 from ..core.rasters.repairs import with_open_options
 from ..core.rasters.source import Raster
@@ -23,8 +24,11 @@ Styles = dict[object, tuple[str, str]]  # label: (name, colour)
 
 
 def raster_of(layer: QgsMapLayer, kind: Kind = Kind.CONTINUOUS) -> Raster:
-    """With the CRS and the nodata values that the layer's properties set."""
+    """Return the layer's raster, with the CRS and the nodata values that its properties set."""
     if not isinstance(layer, QgsRasterLayer):
+        # QGIS opens a NetCDF file of several variables as a table or a mesh.
+        if "|" not in layer.source() and holds_several_rasters(file_of(layer)):
+            return Raster(file_of(layer), layer.name(), kind)
         raise InputError(f"“{layer.name()}” is not a raster layer.")
     if layer.providerType() != "gdal":
         pictures = layer.providerType() in ("wms", "arcgismapserver")
@@ -61,7 +65,7 @@ def crs_of(wkt: str) -> QgsCoordinateReferenceSystem:
 
 
 def keep_crs(wkt: str) -> None:
-    """Call it on the main thread, before a worker calls `crs_of`.
+    """Put a CRS into QGIS's cache. Call it on the main thread, before a worker calls `crs_of`.
 
     QGIS caches a CRS, and voids it when the thread that first made it ends. Transforms that still
     use it then silently leave points where they are.
@@ -82,7 +86,7 @@ def raster_styles(layer: QgsRasterLayer) -> Styles:
 
 
 def plain_value(value: Any) -> object:
-    """An attribute without Qt's types. NULL becomes None."""
+    """Return an attribute without Qt's types. NULL becomes None."""
     if isinstance(value, QVariant):
         return None if value.isNull() else value.value()
     if isinstance(value, (QDate, QDateTime)):
@@ -91,7 +95,7 @@ def plain_value(value: Any) -> object:
 
 
 def _gdal_name(layer: QgsRasterLayer) -> str:
-    """QGIS appends options after a bar, which GDAL does not read."""
+    """Return the layer's source for GDAL, which cannot read the options that QGIS appends."""
     if "|" not in layer.source():
         return layer.source()
     parts = QgsProviderRegistry.instance().decodeUri("gdal", layer.source())

@@ -83,7 +83,7 @@ class SoilLoss(Algorithm):
             if len(source.bands) > 1:
                 raise InputError(f"“{source.name}” has several bands; a factor has one.")
         kinds = dict.fromkeys(range(len(sources)), Kind.CONTINUOUS)
-        factors = Stack(sources, kinds, bounds=job.bounds(sources[0].grid.crs))
+        factors = Stack(sources, kinds, base=sources[0], bounds=job.bounds(sources[0].grid.crs))
         factors.announce(job.progress)
         write_soil_loss(
             factors,

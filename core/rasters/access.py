@@ -85,7 +85,7 @@ def _thread_option_functions() -> tuple[Callable[..., str | None], Callable[...,
 
 
 def open_raster(uri: str, name: str, options: Sequence[str] = ()) -> gdal.Dataset:
-    """A handle of the caller's own: GDAL's handles must not be used by two threads at once."""
+    """Open a new handle. GDAL's handles must not be used by two threads at once."""
     # GeoTIFFs and warps settle their threads on opening, and ours keep the cores busy already.
     with gdal_errors(f"The raster “{name}” cannot be opened"), thread_options(GDAL_NUM_THREADS="1"):
         dataset = gdal.OpenEx(uri, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, open_options=options)
@@ -94,8 +94,14 @@ def open_raster(uri: str, name: str, options: Sequence[str] = ()) -> gdal.Datase
     return dataset
 
 
+def holds_several_rasters(path: str) -> bool:
+    with suppress(InputError):
+        return bool(open_raster(path, path).GetSubDatasets())
+    return False
+
+
 def files_behind(paths: Sequence[str]) -> set[str]:
-    """These files, their sidecars and other parts, and the sources of VRTs at any depth."""
+    """Return these files, their sidecars and other parts, and the sources of all VRTs in them."""
     found, waiting = set(paths), list(paths)
     while waiting:
         with suppress(InputError), gdal_errors("Not a dataset"):

@@ -57,8 +57,10 @@ def with_fills(sources: Sequence[Source]) -> list[Source]:
         decided[index] = source.with_fills(fills)
     # In one band a border of 0 may be the sea of a DEM, so another band must have it too.
     for index, (fills, zeros) in lone.items():
-        alike = (z for i, (_, z) in lone.items() if sources[i].grid == sources[index].grid)
-        if len(sources) == 1 or sum(_nearly_equal(zeros, other) for other in alike) > 1:
+        same_grid = (z for i, (_, z) in lone.items() if sources[i].grid == sources[index].grid)
+        alike = [other.sum() for other in same_grid if _nearly_equal(zeros, other)]
+        # A band with more zeros than the others has real ones. The others mask the border for it.
+        if (len(sources) == 1 or len(alike) > 1) and zeros.sum() == min(alike):
             decided[index] = sources[index].with_fills(fills)
     return decided
 

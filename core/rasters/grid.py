@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from osgeo import gdal, osr
+from osgeo import gdal, ogr, osr
 
 from .access import gdal_errors
 
@@ -21,7 +21,7 @@ class Window(NamedTuple):
 
     @classmethod
     def around(cls, columns: np.ndarray, rows: np.ndarray) -> Window:
-        """The smallest window that holds these cells."""
+        """Return the smallest window that holds these cells."""
         left, top = int(columns.min()), int(rows.min())
         return cls(left, top, int(columns.max()) - left + 1, int(rows.max()) - top + 1)
 
@@ -30,7 +30,7 @@ class Window(NamedTuple):
         return self.height, self.width
 
     def shape_within(self, side: int) -> tuple[int, int]:
-        """The shape, shrunk so that neither side is longer than `side`."""
+        """Return the shape, shrunk so that neither side is longer than `side`."""
         step = max(1.0, max(self.shape) / side)
         return max(1, round(self.height / step)), max(1, round(self.width / step))
 
@@ -51,7 +51,7 @@ class Window(NamedTuple):
         )
 
     def tiles(self, width: int, height: int) -> Iterator[Window]:
-        """Cover this window, row by row."""
+        """Yield the windows of this size that cover this one, row by row."""
         right, bottom = self.column + self.width, self.row + self.height
         for row in range(self.row, bottom, height):
             for column in range(self.column, right, width):
@@ -85,12 +85,12 @@ class Grid:
         return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
     def to_map(self, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Whole numbers are the corners of cells; add 0.5 for their centres."""
+        """Return x and y. Whole numbers are the corners of cells; add 0.5 for their centres."""
         x, a, b, y, d, e = self.transform
         return x + a * columns + b * rows, y + d * columns + e * rows
 
     def to_cells(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Fractional columns and rows; round down for the cell."""
+        """Return fractional columns and rows; round down for the cell."""
         left, a, b, top, d, e = self.transform
         east, north, determinant = x - left, y - top, a * e - b * d
         return (e * east - b * north) / determinant, (a * north - d * east) / determinant
@@ -99,7 +99,7 @@ class Grid:
         return (columns >= 0) & (columns < self.width) & (rows >= 0) & (rows < self.height)
 
     def cropped(self, window: Window, shape: tuple[int, int] | None = None) -> Grid:
-        """The grid of a window, at its own resolution or as `shape` (rows, columns) cells."""
+        """Return the grid of a window, at its own resolution or as `shape` (rows, columns) cells."""
         height, width = shape or window.shape
         across, down = window.width / width, window.height / height
         left, a, b, top, d, e = self.transform
@@ -110,7 +110,7 @@ class Grid:
         )
 
     def window_of(self, bounds: tuple[float, float, float, float]) -> Window | None:
-        """The cells that (west, south, east, north) touches."""
+        """Return the cells that (west, south, east, north) touches."""
         west, south, east, north = bounds
         columns, rows = self.to_cells(
             np.array([west, west, east, east]), np.array([south, north, south, north])
@@ -123,8 +123,33 @@ class Grid:
     def cells_in(
         self, other: Grid, columns: np.ndarray, rows: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Where positions on this grid lie on another; NaN where its CRS cannot hold them."""
+        """Return where positions on this grid lie on another; NaN where its CRS cannot hold them."""
         return other.to_cells(*reproject(*self.to_map(columns, rows), self.crs, other.crs))
+
+    @property
+    def is_in_degrees(self) -> bool:
+        return bool(self.crs and spatial_reference(self.crs).IsGeographic())
+
+    @property
+    def passes_the_date_line(self) -> bool:
+        """Whether the longitudes run past ±180°, as on a grid from 0° to 360°."""
+        west, _, east, _ = self.bounds
+        return max(-west, east) > 180 + self.cell_size[0] and self.is_in_degrees
+
+    def wrapped(self, x: np.ndarray) -> np.ndarray:
+        """Return x as this grid counts it: on a grid from 0° to 360°, -100° becomes 260°."""
+        if not self.passes_the_date_line:
+            return x
+        west = self.bounds[0]
+        return x - 360 * np.floor((x - west) / 360)
+
+    def wrap(self, geometry: ogr.Geometry) -> None:
+        """Move a geometry by 360° where `wrapped` would move its middle."""
+        middle = np.mean(geometry.GetEnvelope()[:2])
+        if turn := self.wrapped(middle) - middle:
+            options = osr.CoordinateTransformationOptions()
+            options.SetOperation(f"+proj=affine +xoff={round(turn)}")
+            geometry.Transform(osr.CoordinateTransformation(None, None, options))
 
     def describe(self) -> str:
         across, down = self.cell_size
@@ -159,7 +184,7 @@ def spatial_reference(crs: str) -> osr.SpatialReference:
 
 
 def needs_reprojection(source: str, target: str) -> bool:
-    """Without a CRS on either side, coordinates are taken as they are."""
+    """Whether two CRSs differ. Without a CRS on either side, coordinates are taken as they are."""
     return bool(source and target) and source != target
 
 
@@ -172,7 +197,7 @@ def transformation(source: str, target: str) -> osr.CoordinateTransformation:
 def reproject(
     x: np.ndarray, y: np.ndarray, source: str, target: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """NaN where a point has no place in the target CRS."""
+    """Return the points in the target CRS, with NaN for those that have no place in it."""
     if not needs_reprojection(source, target):
         return x, y
     transform = transformation(source, target)
@@ -185,7 +210,7 @@ def reproject(
 def _transform_points(
     transform: osr.CoordinateTransformation, points: list[list[float]]
 ) -> list[tuple[float, float, float]]:
-    """One point out of bounds raises where GDAL's exceptions are on, so halve until it is alone."""
+    """Transform points. One out of bounds may raise, so the list is halved until it is alone."""
     gdal.PushErrorHandler("CPLQuietErrorHandler")
     try:
         return transform.TransformPoints(points)

@@ -35,7 +35,13 @@ def placed(dataset: gdal.Dataset, name: str, has_alpha: bool) -> str:
     """Return the image warped as QGIS shows it, with an alpha band for its outline."""
     options = ["-of", "VRT", "-dstalpha", *([] if has_alpha else ["-nosrcalpha"])]
     with gdal_errors(f"The raster “{name}” cannot be placed by its control points or RPCs"):
-        return _xml(gdal.Warp("", dataset, options=options))
+        warped = gdal.Warp("", dataset, options=options)
+        for number in range(1, warped.RasterCount):
+            own, band = dataset.GetRasterBand(number), warped.GetRasterBand(number)
+            band.SetDescription(own.GetDescription())
+            band.SetScale(own.GetScale() or 1.0)
+            band.SetOffset(own.GetOffset() or 0.0)
+        return _xml(warped)
 
 
 def variables_as_bands(container: gdal.Dataset, name: str) -> str:

@@ -10,7 +10,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from .grid import Grid, reproject, spatial_reference
+from .grid import Grid, reproject
 from .source import Source
 
 Box = tuple[float, float, float, float]  # west, south, east, north
@@ -47,10 +47,10 @@ def merge_tiles(sources: Sequence[Source]) -> list[Source]:
 
 def align_longitudes(sources: Sequence[Source]) -> list[Source]:
     """Return the sources, with grids in degrees turned by 360° to meet the smallest raster."""
-    in_degrees = [s for s in sources if is_in_degrees(s.grid)]
-    if not any(_passes_the_date_line(source.grid) for source in in_degrees):
+    if not any(source.grid.passes_the_date_line for source in sources):
         return list(sources)
-    boxes = [s.grid.bounds if s in in_degrees else _box(s.grid, "EPSG:4326") for s in sources]
+    grids = [source.grid for source in sources]
+    boxes = [grid.bounds if grid.is_in_degrees else _box(grid, "EPSG:4326") for grid in grids]
     anchor = min(boxes, key=lambda box: round(box[2] - box[0]) if _area(box) > 0 else math.inf)
 
     def turned(source: Source) -> Source:
@@ -61,16 +61,7 @@ def align_longitudes(sources: Sequence[Source]) -> list[Source]:
         copies = [Source.inspect(replace(source.raster, shift=turn)) for turn in turns]
         return Source.mosaic(copies) if len(copies) > 1 else copies[0]
 
-    return [turned(source) if source in in_degrees else source for source in sources]
-
-
-def is_in_degrees(grid: Grid) -> bool:
-    return bool(grid.crs and spatial_reference(grid.crs).IsGeographic())
-
-
-def _passes_the_date_line(grid: Grid) -> bool:
-    west, _, east, _ = grid.bounds
-    return max(-west, east) > 180 + grid.cell_size[0]
+    return [turned(source) if source.grid.is_in_degrees else source for source in sources]
 
 
 def _neighbours(start: Box, files: dict[Box, list[Source]]) -> list[Box]:

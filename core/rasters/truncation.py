@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from contextlib import suppress
 
@@ -26,12 +27,15 @@ def _is_short_envi(dataset: gdal.Dataset) -> bool:
 
 
 def _is_short_pcidsk(dataset: gdal.Dataset) -> bool:
-    """Compare the file's length with that in bytes 16 to 31, which counts blocks of 512 bytes."""
+    """Compare the file's length with its header, which counts in blocks of 512 bytes."""
     path = dataset.GetFileList()[0]
     file = gdal.VSIFOpenL(path, "rb")
-    header = gdal.VSIFReadL(1, 32, file)
+    header = gdal.VSIFReadL(1, 336, file)
     gdal.VSIFCloseL(file)
-    return gdal.VSIStatL(path).size < 512 * int(header[16:])
+    length, start, image = (512 * int(header[at : at + 16].strip() or 0) for at in (16, 304, 320))
+    # A tiled file has no image section, and its length counts room for up to 16 more tiles.
+    reserved = 16 * (math.prod(dataset.GetRasterBand(1).GetBlockSize()) + 8192)
+    return gdal.VSIStatL(path).size < (start - 512 + image if image else length - reserved)
 
 
 def _is_short_netcdf(dataset: gdal.Dataset) -> bool:
