@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..core.base.errors import InputError
-from ..core.inputs.stack import DerivedStack
+from ..core.inputs.stack import DerivedStack, with_elevation
 from ..core.rasters.bands import Kind
 from ..core.rasters.source import Raster
 from ..core.rasters.stack import Stack
@@ -26,7 +26,7 @@ def rasters_from(job: Job) -> list[Raster]:
                 rasters[place] = replace(rasters[place], kind=kind)
             if not places:
                 rasters.append(replace(marked, kind=kind))
-    return with_fill(job, rasters)
+    return with_fill(job, with_elevation(rasters, job.raster("TERRAIN")))
 
 
 def with_fill(job: Job, rasters: list[Raster]) -> list[Raster]:

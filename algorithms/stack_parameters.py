@@ -49,7 +49,7 @@ MASK_VALUES = named(
 
 
 def stack_parameters() -> list[Parameter]:
-    """Read them with `stack_inputs.stack_from`."""
+    """Return the parameters that `stack_inputs.stack_from` reads."""
     return [
         rasters(
             "RASTERS",

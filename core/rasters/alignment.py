@@ -17,7 +17,7 @@ _SAME_CELL = 0.01  # of a cell: the rounding in world files and in differently w
 
 
 def cell_offset(grid: Grid, source: Grid) -> tuple[int, int] | None:
-    """The source's (column, row) at the grid's origin, if the two share their cells."""
+    """Return the source's (column, row) at the grid's origin, if the two share their cells."""
     columns, rows = _lattice(grid.window, 3)
     source_columns, source_rows = grid.cells_in(source, columns, rows)
     shifts = np.array([source_columns - columns, source_rows - rows])
@@ -28,7 +28,7 @@ def cell_offset(grid: Grid, source: Grid) -> tuple[int, int] | None:
 
 
 def fineness(grid: Grid, source: Grid) -> float:
-    """How many source cells lie along one cell of the grid, at its centre."""
+    """Return how many source cells lie along one cell of the grid, at its centre."""
     columns, rows = grid.cells_in(
         source, grid.width / 2 + np.array([0, 1, 0]), grid.height / 2 + np.array([0, 0, 1])
     )
@@ -38,7 +38,7 @@ def fineness(grid: Grid, source: Grid) -> float:
 
 
 def coverage(grid: Grid, source: Grid) -> Window | None:
-    """The window of the grid whose cell centres the source covers."""
+    """Return the window of the grid whose cell centres the source covers."""
     columns, rows = grid.cells_in(source, *_lattice(grid.window, 9))
     if source.holds(columns, rows).all():
         return grid.window
@@ -78,7 +78,7 @@ def default_base(sources: Sequence[Source]) -> Source:
 
 
 def common_grid(base: Source, sources: Sequence[Source]) -> Grid:
-    """The base's grid over the extent that all share. Lacking a CRS, it takes the first given."""
+    """Return the base's grid over the extent that all share, with the first CRS that is set."""
     crs = base.grid.crs or next((source.grid.crs for source in sources if source.grid.crs), "")
     grid = replace(base.grid, crs=crs)
     common = grid.window

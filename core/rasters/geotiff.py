@@ -37,7 +37,7 @@ class Layout:
 
     @classmethod
     def of_classes(cls, legend: Legend, band_names: Sequence[str] = ("Class",)) -> Layout:
-        """The narrowest type that holds every code and one more value for nodata."""
+        """Return a layout in the narrowest type that holds every code and a nodata value."""
         codes = legend.codes
         for dtype in ("uint8", "uint16", "int16", "int32"):
             low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
@@ -48,7 +48,7 @@ class Layout:
 
     @classmethod
     def of_values(cls, band_names: Sequence[str], style: str = "") -> Layout:
-        """Float32, styled from 0 to 1 unless told otherwise."""
+        """Return a Float32 layout, styled from 0 to 1 unless told otherwise."""
         style = style or gradient_style(even_stops(0, 1))
         return cls(band_names, np.dtype(np.float32), math.nan, None, style)
 
@@ -58,7 +58,7 @@ class Layout:
 
 
 class GeoTiffWriter:
-    """A context manager. The raster and its sidecars take their places when `staging` ends."""
+    """Writes one raster in a `with` block. Its files take their places when `staging` ends."""
 
     def __init__(
         self,
@@ -118,7 +118,7 @@ class GeoTiffWriter:
                 raise
 
     def write(self, window: Window, values: np.ndarray) -> None:
-        """`values` is (bands, rows, columns)."""
+        """Write values of shape (bands, rows, columns)."""
         with gdal_errors(self._failure, OutputError):
             for number, plane in enumerate(values, start=1):
                 band = self._dataset.GetRasterBand(number)
@@ -145,7 +145,7 @@ def check_raster_path(path: PathLike) -> Path:
 
 
 def _check_written(path: Path, has_legend: bool) -> None:
-    """Built on libtiff 4.5 or later, GDAL may lose the bytes that find no room, and say nothing."""
+    """Check that every tile is whole: with libtiff 4.5, GDAL may not report a full disk."""
     dataset = gdal.OpenEx(str(path), gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
     whole, tiles = Window(0, 0, dataset.RasterXSize, dataset.RasterYSize), []
     width, height = dataset.GetRasterBand(1).GetBlockSize()

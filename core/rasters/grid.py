@@ -99,7 +99,7 @@ class Grid:
         return (columns >= 0) & (columns < self.width) & (rows >= 0) & (rows < self.height)
 
     def cropped(self, window: Window, shape: tuple[int, int] | None = None) -> Grid:
-        """Return the grid of a window, at its own resolution or as `shape` (rows, columns) cells."""
+        """Return the grid of a window, with its own cells or as `shape` (rows, columns)."""
         height, width = shape or window.shape
         across, down = window.width / width, window.height / height
         left, a, b, top, d, e = self.transform
@@ -123,7 +123,7 @@ class Grid:
     def cells_in(
         self, other: Grid, columns: np.ndarray, rows: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return where positions on this grid lie on another; NaN where its CRS cannot hold them."""
+        """Return where positions on this grid lie on another; NaN where its CRS has no place."""
         return other.to_cells(*reproject(*self.to_map(columns, rows), self.crs, other.crs))
 
     @property

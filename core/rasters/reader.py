@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import product, repeat
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from .alignment import FINER, cell_offset, fineness
 from .bands import Kind
 from .grid import Grid, Window
 from .source import LARGEST_VALUE, FileBand, Source, unreadable
+from .thinning import nearest_cells as nearest_cells
+from .thinning import piece_inside, pieces_by_block
 from .virtual_warp import AVERAGE, BILINEAR, NEAREST, warped_vrt
 
 _FLAT_GROUND = ((-1.0, -1.0), (-9999.0, -9999.0))
@@ -28,7 +30,10 @@ _READ_OPTIONS = {
 
 
 class Reader:
-    """Thread-safe: each read borrows a handle that no other thread is using."""
+    """Reads bands of one raster on a grid.
+
+    It is thread-safe: each read borrows a handle that no other thread is using.
+    """
 
     def __init__(self, source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid) -> None:
         self.source, self.bands, self.grid = source, tuple(bands), grid
@@ -62,17 +67,14 @@ class Reader:
         if window.intersection(self.grid.window) == window:
             self._read_inside(window, values, valid)
             return
-        rows, top, height = _part_inside(
-            window.row, window.height, values.shape[1], self.grid.height
-        )
-        columns, left, width = _part_inside(
-            window.column, window.width, values.shape[2], self.grid.width
-        )
-        known = valid[..., rows, columns].copy()
-        values[...], valid[...] = 0, False
-        if known.size:
-            self._read_inside(Window(left, top, width, height), values[:, rows, columns], known)
-            valid[..., rows, columns] = known
+        piece = piece_inside(window, values.shape[1:], self.grid.window)
+        known = np.zeros_like(valid)
+        values[...] = 0
+        if piece:
+            rows, columns = piece.places
+            known[..., rows, columns] = True
+            self._read_inside(piece.window, values[:, rows, columns], known[..., rows, columns])
+        valid &= known
 
     def _read_inside(self, window: Window, values: np.ndarray, valid: np.ndarray) -> None:
         with gdal_errors(unreadable(self.source.name)), thread_options(**_READ_OPTIONS):
@@ -115,7 +117,7 @@ class Reader:
     def _is_decoded_for_each_band(
         self, dataset: gdal.Dataset, window: Window, shape: tuple[int, ...]
     ) -> bool:
-        """GDAL thins one band at a time, which is slow if shared blocks overflow its cache."""
+        """Whether shared blocks would overflow GDAL's cache, as it thins one band at a time."""
         cell_bytes = sum(band.dtype.itemsize for band in self.source.bands)
         return (
             shape != window.shape
@@ -128,15 +130,12 @@ class Reader:
     def _thin_by_block(
         self, dataset: gdal.Dataset, window: Window, numbers: list[int], values: np.ndarray
     ) -> None:
-        width, height = self.source.block
-        down = _picks_by_block(window.row, window.height, values.shape[1], height)
-        across = _picks_by_block(window.column, window.width, values.shape[2], width)
-        for (row_places, rows), (column_places, columns) in product(down, across):
-            box = Window.around(columns, rows)
+        for piece in pieces_by_block(window, values.shape[1:], self.source.block):
+            box, (rows, columns) = piece.box, piece.places
             block = np.empty((len(numbers), *box.shape), values.dtype)
             _read_into(block, dataset, box, band_list=numbers)
-            picked = block.take(rows - box.row, axis=1).take(columns - box.column, axis=2)
-            values[:, row_places, column_places] = picked
+            picked = block.take(piece.rows - box.row, axis=1)
+            values[:, rows, columns] = picked.take(piece.columns - box.column, axis=2)
 
     def _takes_whole_blocks(self, window: Window) -> bool:
         (width, height), grid = self.source.block, self.source.grid
@@ -183,33 +182,8 @@ class Reader:
 
 
 def keeping_flat_ground(band: FileBand) -> FileBand:
-    """Aspect tools declare their mark for flat ground as nodata, yet flat ground has a class."""
+    """Return an aspect band whose mark for flat ground is data, since flat ground has a class."""
     return replace(band, nodata=tuple(entry for entry in band.nodata if entry not in _FLAT_GROUND))
-
-
-def _part_inside(start: int, length: int, count: int, limit: int) -> tuple[slice, int, int]:
-    """Clip one side of a window, read as `count` cells, to a grid that is `limit` cells long.
-
-    Return the places in the result, and the start and length on the grid.
-    """
-    first, last = np.searchsorted(start + nearest_cells(length, count), [0, limit]).tolist()
-    begin = max(0, start + first * length // count)
-    end = min(limit, start + math.ceil(last * length / count))
-    return slice(first, last), begin, end - begin
-
-
-def _picks_by_block(
-    start: int, length: int, count: int, block: int
-) -> list[tuple[slice, np.ndarray]]:
-    """Along one side, for each block that is needed: (places in the result, cells in the file)."""
-    cells = start + nearest_cells(length, count)
-    edges = [*np.unique(cells // block, return_index=True)[1].tolist(), count]
-    return [(slice(first, last), cells[first:last]) for first, last in zip(edges, edges[1:])]
-
-
-def nearest_cells(count: int, wanted: int) -> np.ndarray:
-    """For each of `wanted` equal steps along `count` cells, the cell under its middle."""
-    return ((np.arange(wanted) + 0.5) * count / wanted).astype(np.intp)
 
 
 def _read_into(array: np.ndarray, source: Any, window: Window, **options: Any) -> None:

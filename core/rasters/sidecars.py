@@ -27,7 +27,7 @@ def refuse_replacing_a_style(path: Path) -> None:
 
 
 def refuse_shared_styles(outputs: Sequence[Path], inputs: Sequence[str]) -> None:
-    """QGIS finds a style by a file's name without its extension, so scene.jp2 would get ours."""
+    """Refuse a name such as scene.tif beside scene.jp2: QGIS would give both one style."""
     styled = {file_identity(Path(path).with_suffix(".qml")): Path(path) for path in inputs}
     for path in outputs:
         other = styled.setdefault(file_identity(path.with_suffix(".qml")), path)
@@ -36,7 +36,7 @@ def refuse_shared_styles(outputs: Sequence[Path], inputs: Sequence[str]) -> None
 
 
 def stale_sidecars(path: Path) -> list[Path]:
-    """What would lend an earlier raster's overviews, mask or legend to a new one at this path."""
+    """Return the files that would give an earlier raster's overviews or legend to a new one."""
     stale = [Path(f"{path}{suffix}") for suffix in _SIDECARS]
     # Erdas-style pyramids drop the extension, and say inside whose they are.
     pyramids = path.with_suffix(".aux")

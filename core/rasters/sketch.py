@@ -6,7 +6,6 @@ import math
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import product
 
 import numpy as np
 
@@ -14,12 +13,13 @@ from ..base.defaults import READING_SECONDS
 from ..base.progress import SILENT, Progress
 from .access import SMALL_BLOCK_CACHE
 from .grid import Window
-from .reader import nearest_cells
 from .stack import Cells, Stack, map_windows
+from .thinning import nearest_cells, pieces_by_block
 
 _ALWAYS_READ = 2**28  # values: a smaller scene's picture never depends on the machine's speed
 _MOST_BYTES = 96 * 2**20
 _FEWEST_CELLS = 32  # a side
+_SMALLEST_BLOCK = 64  # cells a side
 _PIECE_BLOCKS = 4  # a side
 _TRIAL_SHARE = 0.1  # of the time allowed
 
@@ -31,7 +31,7 @@ def sketch(
     progress: Progress = SILENT,
     extra_bytes: int = 0,
 ) -> Cells:
-    """The stack thinned to at most `side` cells a side, with room for `extra_bytes` each.
+    """Read the stack, thinned to at most `side` cells a side, with room for `extra_bytes` each.
 
     Without overviews, each cell costs the decoding of its whole block. A read that is on course to
     take longer than `seconds` is given up for one of fewer cells.
@@ -62,13 +62,13 @@ def is_large(stack: Stack) -> bool:
 
 
 def resized(cells: Cells, shape: tuple[int, int]) -> Cells:
-    """The nearest cells, on a grid of (rows, columns)."""
+    """Return the nearest cells, on a grid of (rows, columns)."""
     rows, columns = np.ix_(*map(nearest_cells, cells.valid.shape, shape))
     return Cells(cells.values[:, rows, columns], cells.valid[rows, columns])
 
 
 def _overrun(shares: Iterator[float], seconds: float) -> float:
-    """Follows a job to its end and gives 0, or stops it with how many times too slow it is."""
+    """Follow a job to its end and return 0, or stop it and return how many times too slow it is."""
     started = time.perf_counter()
     for share in shares:
         spent = (time.perf_counter() - started) / seconds
@@ -78,16 +78,14 @@ def _overrun(shares: Iterator[float], seconds: float) -> float:
 
 
 def _fill(cells: Cells, stack: Stack, progress: Progress) -> Generator[float, None, None]:
-    """Yields the share that is done.
+    """Fill the cells piece by piece, and yield the share that is done.
 
     Pieces hold few blocks, since a virtual raster decodes them again if they overflow the cache.
     """
     width, height = np.max([source.block for source in stack.sources], axis=0).tolist()
-    spans = map(_spans, stack.grid.window.shape, cells.valid.shape, (height, width))
-    pieces = {
-        Window(left, top, wide, tall): (rows, columns)
-        for (rows, top, tall), (columns, left, wide) in product(*spans)
-    }
+    block = (max(width, _SMALLEST_BLOCK), max(height, _SMALLEST_BLOCK))
+    cut = pieces_by_block(stack.grid.window, cells.valid.shape, block, _PIECE_BLOCKS)
+    pieces = {piece.window: piece.places for piece in cut}
 
     def read(window: Window) -> None:
         rows, columns = pieces[window]
@@ -98,14 +96,3 @@ def _fill(cells: Cells, stack: Stack, progress: Progress) -> Generator[float, No
     with closing(map_windows(read, list(pieces), progress, thread_bytes)) as finished:
         for count, _ in enumerate(finished, start=1):
             yield count / len(pieces)
-
-
-def _spans(length: int, count: int, block: int) -> list[tuple[slice, int, int]]:
-    """Cuts one side between blocks: (cells of the picture, start and length in the scene)."""
-    firsts = np.unique(nearest_cells(length, count) // max(block, 64), return_index=True)[1]
-    edges = [*firsts[::_PIECE_BLOCKS].tolist(), count]
-    places = [round(edge * length / count) for edge in edges]
-    return [
-        (slice(edges[i], edges[i + 1]), places[i], places[i + 1] - places[i])
-        for i in range(len(edges) - 1)
-    ]

@@ -39,7 +39,7 @@ def _is_short_pcidsk(dataset: gdal.Dataset) -> bool:
 
 
 def _is_short_netcdf(dataset: gdal.Dataset) -> bool:
-    """For the classic formats. NetCDF-4 is HDF5, which checks its own length."""
+    """Check a file in a classic format. NetCDF-4 is HDF5, which checks its own length."""
     path = next(iter(dataset.GetFileList() or ()), "")
     if not os.path.isfile(path):
         return False

@@ -20,7 +20,7 @@ def raster_writer(
     window_size: tuple[int, int],
     staging: Staging | None,
 ) -> Iterator[Callable[[Window, Sequence[np.ndarray]], None]]:
-    """Gives a function that writes one window: (bands, rows, columns) for each target.
+    """Yield a function that writes one window: (bands, rows, columns) for each target.
 
     An error in the block leaves any earlier files as they were.
     """

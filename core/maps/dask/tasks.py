@@ -34,7 +34,7 @@ _PREPARING = threading.Lock()
 def write_order(
     model: Model, epoch: float | None, stack: Stack, outputs: Sequence[str], level: float
 ) -> tuple[bytes, str]:
-    """The model with just the snapshots in use, and the description of the job."""
+    """Return the model with just the snapshots in use, and the description of the job."""
     content = io.BytesIO()
     needed = dict.fromkeys([model.snapshot(epoch), model.snapshot()])
     write_model(replace(model, snapshots=tuple(needed)), content)
@@ -54,7 +54,7 @@ def write_order(
 
 
 def run_window(model: bytes, description: str, window: Sequence[int]) -> Answer | str:
-    """On a worker: one window's products and counts, or the message of our own error."""
+    """Return one window's products and counts, or our error's message. It runs on a worker."""
     try:
         with _PREPARING:
             job = _prepare(model, description)
@@ -77,17 +77,18 @@ class RunWindow:
 @lru_cache(maxsize=2)
 def _prepare(content: bytes, description: str) -> WindowJob:
     model, order = read_model(io.BytesIO(content), "the model"), json.loads(description)
-    stack = Stack(
+    layers = Stack(
         [_inspect(entry) for entry in order["rasters"]],
         {position: Kind(kind) for position, kind in order["chosen"]},
         base=_inspect(order["base"]),
         mask=order["mask"] and _inspect(order["mask"]),
         bounds=order["bounds"],
     )
+    stack = with_recipe(layers, model.recipe)
     if list(stack.grid.window.shape) != order["size"]:
         raise InputError("The rasters at those paths are not the same as on this machine.")
     products = make_products(model, order["epoch"], order["outputs"], level=order["level"])
-    return WindowJob(with_recipe(stack, model.recipe), model.encoding, products)
+    return WindowJob(stack, model.encoding, products)
 
 
 def _inspect(entry: dict[str, Any]) -> Source:
