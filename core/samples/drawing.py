@@ -11,6 +11,7 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..base.wording import percent
+from ..inputs.scattered import ScatteredCells
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
 from ..targets.target import Target
@@ -101,12 +102,10 @@ def draw_cells(
         if not len(rows):
             nothing = np.empty((0, len(stack.bands)), stack.dtype)
             return [(found._replace(values=nothing), Counter()), (found, Counter())]
-        box = Window.around(columns, rows)
-        cells = stack.read(box)
-        inside = (rows - box.row) * box.width + columns - box.column
-        valid = cells.valid.ravel()[inside]
+        cells = ScatteredCells(stack, columns, rows)
+        valid = cells.valid
         chosen = offer(kept, found, valid)
-        values = cells.values.reshape(len(stack.bands), -1)[:, inside[chosen]].T
+        values = cells.values(chosen)
         return [
             (found.take(chosen)._replace(values=values), _count(found.classes[valid])),
             (found.take(offer(lost, found, ~valid)), _count(found.classes[~valid])),

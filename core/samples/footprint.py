@@ -115,6 +115,7 @@ class Footprint:
                 parts = list(_parts(ogr.CreateGeometryFromWkb(wkb))) if wkb else []
             self.empty[feature] = not parts
             for part in parts:
+                self._grid.wrap(part)
                 if part.GetDimension() == 0:
                     points.append((part.GetX(), part.GetY(), feature))
                     continue
@@ -127,7 +128,7 @@ class Footprint:
                     shapes.append(Shape(feature, part, window))
         decoded = np.frombuffer(b"".join(geometries[feature] for feature in plain), _PLAIN_POINT)
         self.empty[plain] = np.isnan(decoded["x"])
-        together = np.column_stack([decoded["x"], decoded["y"], plain])
+        together = np.column_stack([self._grid.wrapped(decoded["x"]), decoded["y"], plain])
         return np.concatenate([together, np.reshape(points, (-1, 3))]), shapes
 
     def _slivers(self, progress: Progress) -> np.ndarray:

@@ -31,7 +31,11 @@ _FINER = 1.5  # label cells along one cell, from which on they show its mixture
 _MOST_STEPS = 20  # along one cell: 400 points give a share to within about 2 %
 _LEAST_LABELLED = 0.9  # of a cell
 _MIXED_CELLS = 3
-_MIXTURES_A_CELL = 4
+_MIXTURES_A_CELL, _FEWEST_MIXTURES = 4, 5_000
+_OPTIMISTIC = (
+    "The samples are random mixtures of pure cells. Real cells are harder, so the held-out error "
+    "is too low. To measure the real error, use a finer label raster."
+)
 
 
 def sample_fractions(
@@ -73,51 +77,63 @@ def fractions_from(
 
 
 def mix_samples(
-    pure: Samples, cap: int = DEFAULT_QUANTITY_CAP, seed: int = 0, progress: Progress = SILENT
+    pure: Samples,
+    cap: int = DEFAULT_QUANTITY_CAP,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    *,
+    noise: float = 0.3,
 ) -> Samples:
     """Return at most `cap` random linear mixtures of samples of classes, labelled by their shares.
 
     The groups are first dealt into a few sets, and a mixture takes all its cells from one set.
-    These sets are the new groups, so no cell stands on both sides of a validation.
+    These sets are the new groups, so no cell stands on both sides of a validation. `noise`, in
+    standard deviations within the classes, keeps a model from learning the few cells by heart.
     """
+    pure = pure.without_empty_classes()
     labels, legend = pure.labelled()
     _refuse_one_class(legend.names)
     generator = np.random.default_rng(seed)
-    count = min(cap or math.inf, max(_MIXTURES_A_CELL * len(pure), 2_000))
+    count = max(_MIXTURES_A_CELL * len(pure), _FEWEST_MIXTURES)
+    count = min(count, cap or count)
     sets = _sets_of_groups(labels, pure.groups, seed)
-    chances = pure.weights / pure.weights.sum()
-    picks = np.empty((int(count), _MIXED_CELLS), dtype=np.intp)
-    picks[:, 0] = np.sort(generator.choice(len(pure), len(picks), p=chances))
-    for own in np.unique(sets):
-        members, rows = np.flatnonzero(sets == own), sets[picks[:, 0]] == own
-        shape = (np.count_nonzero(rows), _MIXED_CELLS - 1)
-        picks[rows, 1:] = generator.choice(
-            members, shape, p=chances[members] / chances[members].sum()
-        )
+    picks = _pick_cells(sets, pure.weights, count, generator)
     # The largest part comes first. It gives the place, and the inputs that cannot be mixed.
-    parts = -np.sort(-generator.dirichlet(np.ones(_MIXED_CELLS), len(picks)), axis=1)
-    mixed = pure.subset(picks[:, 0])
-    measured = np.array([band.kind is Kind.CONTINUOUS for band in pure.bands])
-    values, shares = np.zeros_like(mixed.values), np.zeros((len(picks), len(legend)))
+    parts = -np.sort(-generator.dirichlet(np.ones(_MIXED_CELLS), count), axis=1)
+    means = np.array([pure.values[labels == label].mean(axis=0) for label in np.unique(labels)])
+    spreads = (pure.values - means[labels]).std(axis=0)
+    values = generator.normal(0, noise * spreads, (count, len(spreads)))
+    shares = np.zeros((count, len(legend)))
     for cells, part in zip(picks.T, parts.T):
         values += part[:, None] * pure.values[cells]
-        shares[np.arange(len(picks)), labels[cells]] += part
-    warning = (
-        "The samples are random mixtures of cells of one class. Real cells are harder, so the "
-        "held-out error is too low. To measure the real error, use a finer label raster."
-    )
-    progress.log(f"Mixed them into {counted(len(picks), 'sample')} of fractions.")
-    progress.warn(warning)
+        shares[np.arange(count), labels[cells]] += part
+    progress.log(f"Mixed them into {counted(count, 'sample')} of fractions.")
+    progress.warn(_OPTIMISTIC)
+    largest = pure.subset(picks[:, 0])
+    measured = np.array([band.kind is Kind.CONTINUOUS for band in pure.bands])
     return replace(
-        mixed,
-        values=np.where(measured, values, mixed.values),
+        largest,
+        values=np.where(measured, values, largest.values),
         labels=shares,
         target=Fractions(legend),
         groups=sets[picks[:, 0]],
         group_noun="group",
-        weights=np.ones(len(picks)),
-        warnings=(*pure.warnings, warning),
+        weights=np.ones(count),
+        warnings=(*pure.warnings, _OPTIMISTIC),
     )
+
+
+def _pick_cells(
+    sets: np.ndarray, weights: np.ndarray, count: int, generator: np.random.Generator
+) -> np.ndarray:
+    """Return a row of samples for each mixture, all from one set."""
+    picks = np.empty((count, _MIXED_CELLS), dtype=np.intp)
+    picks[:, 0] = np.sort(generator.choice(len(sets), count, p=weights / weights.sum()))
+    for own in np.unique(sets):
+        members, rows = np.flatnonzero(sets == own), np.flatnonzero(sets[picks[:, 0]] == own)
+        chances = weights[members] / weights[members].sum()
+        picks[rows, 1:] = generator.choice(members, (len(rows), _MIXED_CELLS - 1), p=chances)
+    return picks
 
 
 def _sets_of_groups(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:

@@ -108,7 +108,8 @@ class LabelRaster:
         self._stack = stack
         if len(source.bands) > 1:
             raise InputError(f"{subject} has {len(source.bands)} bands, and must have one.")
-        if any(source.raster.is_same_data(other.raster) for other in stack.sources):
+        inputs = [tile for other in stack.sources for tile in other.tiles or [other]]
+        if any(source.raster.is_same_data(other.raster) for other in inputs):
             raise InputError(
                 f"{subject} is also one of the inputs, so the model would only copy it and seem "
                 "perfect. Take it out of the rasters."

@@ -6,6 +6,7 @@ import numpy as np
 from osgeo import gdal, ogr
 
 from ..base.errors import InputError
+from ..inputs.stack import layers_of
 from ..rasters.access import gdal_errors
 from ..rasters.bands import Kind
 from ..rasters.grid import Grid, Window
@@ -23,6 +24,7 @@ def grow_region(stack: Stack, x: float, y: float, tolerance: float = DEFAULT_TOL
     Similar cells share its categories, and differ from it by at most `tolerance`: the root mean
     square over the continuous inputs, in standard deviations of the scene. Directions are ignored.
     """
+    stack = layers_of(stack)  # an outline should follow the image, and not its local means
     column, row = (np.floor(axis) for axis in stack.grid.to_cells(np.array(x), np.array(y)))
     around = Window(int(column) - REACH, int(row) - REACH, 2 * REACH + 1, 2 * REACH + 1)
     window = stack.grid.window.intersection(around)

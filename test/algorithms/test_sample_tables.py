@@ -7,6 +7,7 @@ import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
 from synthetic import CELL, NORTH, WEST, box, point, read_raster, write_areas, write_raster
+from terraglass.core.models.model_file import load_model
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.source import Raster
 from terraglass.core.rasters.stack import Stack
@@ -164,3 +165,54 @@ def test_parameters_that_do_not_go_together_are_refused(run, scene, changes, cau
     given |= {name: scene.areas if value == "areas" else value for name, value in changes.items()}
     with pytest.raises(QgsProcessingException, match=cause):
         run("explore_samples", **given, REPORT=scene.folder / "r.html")
+
+
+@pytest.mark.parametrize(
+    ("tool", "field", "figure"),
+    [("train_mlp", "CLASS_FIELD", "ACCURACY"), ("regress_classical", "VALUE_FIELD", "RMSE")],
+)
+def test_a_table_trains_the_model_and_the_map_of_its_rasters(
+    run, scene, plots, tool, field, figure
+):
+    areas = plots if field == "VALUE_FIELD" else scene.areas
+    labels = {"TRAINING": areas, "CLASS_FIELD": None, field: "class"}
+    table = extract(run, scene, "t.csv", **labels)
+    results = [
+        run(
+            tool,
+            **given,
+            RASTERS=[scene.raster],
+            MODEL=scene.folder / f"{name}.tgmodel",
+            OUTPUT=scene.folder / f"{name}.tif",
+        )
+        for name, given in (("areas", labels), ("table", {"SAMPLES": table}))
+    ]
+    assert results[0][figure] == pytest.approx(results[1][figure])
+    assert np.array_equal(*(read_raster(result["OUTPUT"]) for result in results))
+
+
+def test_statlog_trains_from_a_csv_file_without_rasters(run, statlog, tmp_path):
+    header = ",".join([*(f"b{n}" for n in range(36)), "cover"])
+    np.savetxt(
+        tmp_path / "s.csv", np.column_stack(statlog[:2]), "%d", ",", header=header, comments=""
+    )
+    given = {"SAMPLES": tmp_path / "s.csv", "CLASS_FIELD": "cover", "FOLDS": 0}
+    model = load_model(run("train_classical", **given, MODEL=tmp_path / "m.tgmodel")["MODEL"])
+    right = model.legend.codes[model.predict_samples(statlog[2])] == statlog[3]
+    assert right.mean() == pytest.approx(0.857, abs=0.001)  # as scikit-learn's, with equal priors
+
+
+def test_locations_are_suggested_for_a_quantity(run, scene, plots):
+    given = {"RASTERS": [scene.raster], "TRAINING": plots, "VALUE_FIELD": "class"}
+    model = run("regress_classical", **given, MODEL=scene.folder / "m.tgmodel")["MODEL"]
+    scene.values[:, 25:32, 40:50] = 6000
+    cloudy = write_raster(scene.folder / "cloudy.tif", scene.values)
+    result = run("suggest_samples", MODEL=model, RASTERS=[cloudy], OUTPUT="TEMPORARY_OUTPUT")
+    first = rows_of(result["OUTPUT"])[0]
+    assert list(first) == ["rank", "value", "reason", "dissimilar"]
+    assert first["reason"] == "unlike the training samples"
+
+
+def test_derived_inputs_are_extracted_as_fields(run, scene):
+    row = rows_of(extract(run, scene, "t.gpkg", INDICES="ratio = B4 / B3"))[0]
+    assert row["ratio"] == pytest.approx(row["band_4"] / row["band_3"])

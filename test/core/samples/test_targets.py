@@ -11,7 +11,7 @@ from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.background import add_background
 from terraglass.core.samples.folds import grouped_folds
-from terraglass.core.samples.fractions import sample_fractions
+from terraglass.core.samples.fractions import mix_samples, sample_fractions
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.samples.numbers import read_numbers
 from terraglass.core.samples.quantities import sample_quantity
@@ -119,7 +119,7 @@ def test_mixtures_are_linear_and_no_area_is_on_both_sides_of_a_fold(tmp_path):
         plane[:, 8 * area : 8 * area + 4] = 1
     stack = Stack.open([write_raster(tmp_path / "areas.tif", bands)])
     features = areas(*((box(8 * area, 0, 4, 4), int(own)) for area, own in enumerate(classes)))
-    samples = sample_fractions(stack, features)
+    samples = mix_samples(sample_areas(stack, features), noise=0)
     assert samples.labels == pytest.approx(samples.values @ np.eye(4)[classes])
     assert samples.labels.sum(axis=1) == pytest.approx(1)
     assert np.mean(samples.labels.max(axis=1) < 0.9) > 0.5
