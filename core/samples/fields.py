@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ..rasters.bands import COORDINATE_BANDS, Band
+from ..rasters.bands import Band
 
 CLASS_FIELD = "class"
 VALUE_FIELD = "value"
@@ -53,6 +53,6 @@ def field_names(bands: Sequence[Band]) -> list[str]:
     for band in bands:
         telling = one_layer or not re.fullmatch(r"(band)?\s*\d*", band.label, re.IGNORECASE)
         name = band.label if band.label and telling and uses[band.label] == 1 else band.name
-        name = re.sub(r"\W+", "_", f"input_{name}" if band in COORDINATE_BANDS else name).strip("_")
+        name = re.sub(r"\W+", "_", f"input_{name}" if name in ("x", "y") else name).strip("_")
         names.append(name if name[:1].isalpha() else f"band_{name}")
     return names
