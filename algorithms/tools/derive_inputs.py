@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingParameterExtent
 
+from ...core.base.errors import InputError
 from ...core.base.settings import Flag, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..model_parameters import matching_parameters
+from ..recipe_parameters import recipe_options
 from ..stack_parameters import stack_parameters
 
 if TYPE_CHECKING:
@@ -39,6 +42,13 @@ class DeriveInputs(Algorithm):
         extent = QgsProcessingParameterExtent("EXTENT", "Extent", optional=True)
         return [
             *stack_parameters(),
+            shared.model_input(
+                "MODEL",
+                "Model whose inputs to derive",
+                "Writes the very bands that this model derives. Leave the indices and radii empty.",
+                optional=True,
+            ),
+            *matching_parameters(),
             shared.described(extent, "Only this part of the rasters is written."),
             shared.parameter_for(WITH_RASTERS),
             shared.raster_output("OUTPUT", "Derived inputs", "A named band each.", optional=False),
@@ -48,11 +58,18 @@ class DeriveInputs(Algorithm):
         from ...core.inputs.stack import within
         from ...core.maps.derived_rasters import derive_inputs
         from ..band_styles import offer_styles
+        from ..model_inputs import model_and_stack
         from ..stack_inputs import stack_from
 
-        stack = stack_from(job)
+        if not job.given("MODEL"):
+            stack = stack_from(job)
+            stack = within(stack, job.bounds(stack.grid.crs))
+        elif recipe_options(job):
+            raise InputError("Give either MODEL, or INDICES, CONTEXT and TERRAIN, but not both.")
+        else:
+            stack = model_and_stack(job)[1]
         colourings = derive_inputs(
-            within(stack, job.bounds(stack.grid.crs)),
+            stack,
             job.outputs["OUTPUT"],
             with_rasters=job.setting(WITH_RASTERS),
             progress=job.progress,

@@ -15,9 +15,9 @@ from ..base import limits
 from ..base.progress import Progress
 from ..rasters.bands import is_narrowing
 from ..rasters.grid import Window
-from ..rasters.reader import nearest_cells
 from ..rasters.source import Raster, Source
 from ..rasters.stack import Bounds, Cells, RasterLike, Stack
+from ..rasters.thinning import pieces_by_block
 from .derivation import Block, Derivation
 from .indices import IndexBuilder
 from .planning import Radii, elevation_band, plan_recipe
@@ -137,17 +137,15 @@ class DerivedStack(Stack):
     def _read_picked(self, window: Window, shape: tuple[int, int]) -> Cells:
         """Compute only on the rows and columns that lie within the margin of a picked cell."""
         cells = Cells(np.empty((len(self.bands), *shape), self.dtype), np.empty(shape, bool))
-        margin, (width, height) = self.recipe.margin, self.window_size()
-        down = _runs(window.row + nearest_cells(window.height, shape[0]), height)
-        across = _runs(window.column + nearest_cells(window.width, shape[1]), width)
-        for (row_places, rows), (column_places, columns) in product(down, across):
-            box = Window.around(columns, rows)
+        margin = self.recipe.margin
+        for piece in pieces_by_block(window, shape, self.window_size()):
+            box, rows, columns = piece.box, piece.rows, piece.columns
             kept_rows, own_rows = _within_margin(rows - box.row, margin)
             kept_columns, own_columns = _within_margin(columns - box.column, margin)
             block = self.read_block(box.padded(margin)).taken(*np.ix_(kept_rows, kept_columns))
             derived, picks = self.derive(block), np.ix_(own_rows, own_columns)
-            cells.values[:, row_places, column_places] = derived.values[:, picks[0], picks[1]]
-            cells.valid[row_places, column_places] = derived.valid[picks]
+            cells.values[(slice(None), *piece.places)] = derived.values[:, picks[0], picks[1]]
+            cells.valid[piece.places] = derived.valid[picks]
         return cells
 
 
@@ -240,12 +238,6 @@ def _tiles(shape: tuple[int, ...], margin: int, bands: int) -> Iterator[tuple[sl
         step = math.ceil(length / max(round(length / most), 1))
         spans.append([slice(start, start + step) for start in range(0, length, step)])
     return product(spans[0], spans[1])
-
-
-def _runs(cells: np.ndarray, step: int) -> list[tuple[slice, np.ndarray]]:
-    """Split ascending cells at the multiples of `step`: (their places, the cells) of each run."""
-    edges = [*np.unique(cells // step, return_index=True)[1].tolist(), len(cells)]
-    return [(slice(first, last), cells[first:last]) for first, last in zip(edges, edges[1:])]
 
 
 def _within_margin(picks: np.ndarray, margin: int) -> tuple[np.ndarray, np.ndarray]:

@@ -34,7 +34,9 @@ def derive_inputs(
     """
     recipe = recipe_of(stack)
     if not recipe.bands:
-        raise InputError("There is nothing to derive. Give INDICES, CONTEXT or TERRAIN.")
+        raise InputError(
+            "There is nothing to derive. Give INDICES, CONTEXT or TERRAIN, or a model with them."
+        )
     refuse_overwriting([output], stack.files)
     first = 0 if with_rasters else len(stack.bands) - len(recipe.bands)
     names = [band.name for band in stack.bands[first:]]

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Union
 
+from context import FiltersAndPyspatialml
 from floor import time_floor
 from peers import Contender, Grass, Orfeo, Pyspatialml, Saga, ScikitLearn, time_python_peer
 from qgis_profile import temporary_profile
@@ -146,6 +147,7 @@ def _statlog() -> Path | None:
 Job = Union[Classification, Training, Start]
 LARGE, SMALL = Scene(4096), Scene(1024)
 NETWORK = Terraglass("train_mlp", {"HIDDEN": "32"})
+WITH_CONTEXT = Terraglass("train_mlp", {"HIDDEN": "64", "CONTEXT": "1,3,7"})
 
 # The peers' models must stay the size of Terraglass's: change both sides together.
 JOBS: dict[str, Job] = {
@@ -159,6 +161,9 @@ JOBS: dict[str, Job] = {
             Orfeo("ann", "-classifier.ann.sizes 32 -classifier.ann.term iter"),
         ],
         speedup=15,
+    ),
+    "context": Classification(
+        "MLP with context", LARGE, [WITH_CONTEXT, FiltersAndPyspatialml(64)], speedup=5
     ),
     "likelihood": Classification(
         "Maximum likelihood",
@@ -241,4 +246,7 @@ JOBS: dict[str, Job] = {
         "Train an MLP on Statlog", "train-mlp", "scikit-learn", _statlog, 2, "Test accuracy"
     ),
     "memory": Classification("MLP on a Sentinel-2 tile", Scene(10980, bands=10), [NETWORK]),
+    "context-memory": Classification(
+        "MLP with context on a Sentinel-2 tile", Scene(10980, bands=10), [WITH_CONTEXT]
+    ),
 }

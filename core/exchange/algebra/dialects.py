@@ -1,6 +1,6 @@
 """The steps of a network as a file for each calculator.
 
-Users' names reach a file only through `_comment`, `_aliases`, `shlex.quote` and `repr`.
+Users' names reach a file only through `comment`, `_aliases`, `shlex.quote` and `repr`.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import string
 from collections.abc import Iterator, Sequence
 from typing import Callable
 
-from .operands import Layer, Operand
+from .operands import Layer, Operands
 from .steps import Step
 from .syntax import PREFIX, number
 
@@ -60,18 +60,18 @@ for name, data_type, sources, expression in STEPS:
 """
 
 
-def qgis_text(steps: Sequence[Step], operands: Sequence[Operand]) -> Iterator[str]:
+def qgis_text(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
     yield "# Run each expression in the raster calculator, in order, and load its result under"
     yield "# the name before the first equals sign. Exported as a .py file, they run in one go."
     aliases = _qgis_aliases(operands)
     for layer, alias in aliases.items():
-        yield _comment(f'"{alias}" is the layer {layer.name}')
+        yield comment(f'"{alias}" is the layer {layer.name}')
     for step in steps:
         yield from _heading(step)
         yield f"{step.name} = {_qgis_expression(step, operands, aliases)}"
 
 
-def qgis_script(steps: Sequence[Step], operands: Sequence[Operand]) -> Iterator[str]:
+def qgis_script(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
     yield "# Run this in the editor of QGIS's Python console. It adds the results to the project."
     yield "import os\nimport re\nimport tempfile\n"
     yield "from qgis.analysis import QgsRasterCalculator, QgsRasterCalculatorEntry"
@@ -86,7 +86,7 @@ def qgis_script(steps: Sequence[Step], operands: Sequence[Operand]) -> Iterator[
     yield _QGIS_RUNNER
 
 
-def gdal_shell(steps: Sequence[Step], operands: Sequence[Operand]) -> Iterator[str]:
+def gdal_shell(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
     yield f"# Run it as: sh THIS_FILE [NEW_FOLDER]. {_SAME_GRID}"
     yield "set -e\nCALC=$(command -v gdal_calc || command -v gdal_calc.py)"
     yield from (f"{_variable(it)}={shlex.quote(it.path)}" for it in _layers(operands))
@@ -106,7 +106,7 @@ def gdal_shell(steps: Sequence[Step], operands: Sequence[Operand]) -> Iterator[s
         )
 
 
-def gdal_script(steps: Sequence[Step], operands: Sequence[Operand]) -> Iterator[str]:
+def gdal_script(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
     yield f"# Run it as: python THIS_FILE [NEW_FOLDER]. {_SAME_GRID}"
     yield "import os\nimport sys\n\nfrom osgeo_utils.gdal_calc import Calc\n\nINPUTS = {"
     yield from (f"    {_variable(it)!a}: {it.path!a}," for it in _layers(operands))
@@ -115,12 +115,12 @@ def gdal_script(steps: Sequence[Step], operands: Sequence[Operand]) -> Iterator[
     yield _GDAL_RUNNER
 
 
-def grass_text(steps: Sequence[Step], operands: Sequence[Operand]) -> Iterator[str]:
+def grass_text(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
     yield "# Set the region, then run it as: r.mapcalc file=THIS_FILE"
     aliases = _aliases(operands, r"[^A-Za-z0-9_]")
     for layer, alias in aliases.items():
         bands = f", with its bands as {alias}.1, {alias}.2 ..." if layer.is_multiband else ""
-        yield _comment(f"{alias} is the layer {layer.name}{bands}")
+        yield comment(f"{alias} is the layer {layer.name}{bands}")
 
     def spell(reference: str) -> str:
         if not reference.isdigit():
@@ -128,34 +128,36 @@ def grass_text(steps: Sequence[Step], operands: Sequence[Operand]) -> Iterator[s
         operand = operands[int(reference)]
         band = f".{operand.band}" if operand.layer.is_multiband else ""
         stored = f'double("{aliases[operand.layer]}{band}")'
-        return f"{operand.axis}()" if operand.axis else _unpacked(stored, operand)
+        return (
+            f"{operand.axis}()"
+            if operand.axis
+            else _rescaled(stored, operand.scale, operand.offset)
+        )
 
-    yield _comment(steps[-1].note)
+    yield comment(steps[-1].note)
     for step in steps:
         assignment = f"{step.name} = {_spelled(step, spell)}"
         # Inside eval(), a value gets a name without being written as a map.
         yield assignment if step.is_result else f"eval({assignment})"
 
 
-def _qgis_aliases(operands: Sequence[Operand]) -> dict[Layer, str]:
-    """The calculator has no way to escape a double quote in a layer's name."""
+def _qgis_aliases(operands: Operands) -> dict[Layer, str]:
+    """Return names without double quotes, since the calculator has no way to escape them."""
     return _aliases(operands, r'["\\]')
 
 
-def _qgis_expression(step: Step, operands: Sequence[Operand], aliases: dict[Layer, str]) -> str:
+def _qgis_expression(step: Step, operands: Operands, aliases: dict[Layer, str]) -> str:
     def spell(reference: str) -> str:
         if not reference.isdigit():
             return f'"{reference}@1"'
         operand = operands[int(reference)]
-        return f'"{aliases[operand.layer]}@{operand.band}"'
+        return _rescaled(f'"{aliases[operand.layer]}@{operand.band}"', operand.gain, operand.shift)
 
     return _spelled(step, spell)
 
 
-def _gdal_call(
-    step: Step, operands: Sequence[Operand]
-) -> tuple[str, dict[str, tuple[str, int]], str]:
-    """The result's type, the (file, band) of each letter, and the expression in those letters."""
+def _gdal_call(step: Step, operands: Operands) -> tuple[str, dict[str, tuple[str, int]], str]:
+    """Return the result's type, each letter's (file, band), and the expression in those letters."""
     references = dict.fromkeys(_REFERENCE.findall(step.expression))
     letters = dict(zip(references, string.ascii_uppercase + string.ascii_lowercase))
     sources, spellings = {}, {}
@@ -164,25 +166,27 @@ def _gdal_call(
         if reference.isdigit():
             operand = operands[int(reference)]
             sources[letter] = (_variable(operand.layer), operand.band)
-            spellings[reference] = _unpacked(f"float64({letter})", operand)
+            spellings[reference] = _rescaled(f"float64({letter})", operand.scale, operand.offset)
     expression = _spelled(step, spellings.__getitem__)
-    if any(reference.isdigit() for reference in references):
+    if inputs := [letter for reference, letter in letters.items() if reference.isdigit()]:
         # gdal_calc does not take NaN for nodata, and a comparison would turn it into a class.
-        expression = f"where(isfinite(A), {expression}, {_NODATA})"
+        expression = (
+            f"where({' & '.join(map('isfinite({})'.format, inputs))}, {expression}, {_NODATA})"
+        )
     return "Int32" if step.holds_codes else "Float32", sources, expression
 
 
-def _unpacked(stored: str, operand: Operand) -> str:
-    if (operand.scale, operand.offset) == (1, 0):
-        return stored
-    return f"({stored} * {number(operand.scale, True)} + {number(operand.offset, True)})"
+def _rescaled(value: str, scale: float, offset: float) -> str:
+    if (scale, offset) == (1, 0):
+        return value
+    return f"({value} * {number(scale, True)} + {number(offset, True)})"
 
 
 def _python_steps(steps: Sequence[Step], details: Callable[[Step], tuple]) -> Iterator[str]:
     yield "STEPS = ["
     for step in steps:
         if step.note:
-            yield f"    {_comment(step.note)}"
+            yield f"    {comment(step.note)}"
         yield f"    {(step.name, *details(step))!a},"
     yield "]"
 
@@ -191,16 +195,16 @@ def _spelled(step: Step, spell: Callable[[str], str]) -> str:
     return _REFERENCE.sub(lambda match: spell(match[1]), step.expression)
 
 
-def _layers(operands: Sequence[Operand]) -> list[Layer]:
-    return sorted({operand.layer for operand in operands})
+def _layers(operands: Operands) -> list[Layer]:
+    return sorted({operand.layer for operand in operands.values()})
 
 
 def _variable(layer: Layer) -> str:
     return f"INPUT{layer.number}"
 
 
-def _aliases(operands: Sequence[Operand], forbidden: str) -> dict[Layer, str]:
-    """A name for each layer that the calculator can spell, and that nothing else has."""
+def _aliases(operands: Operands, forbidden: str) -> dict[Layer, str]:
+    """Return a name for each layer that the calculator can spell, and that nothing else has."""
     aliases: dict[Layer, str] = {}
     taken = {""}
     for layer in _layers(operands):
@@ -213,10 +217,10 @@ def _aliases(operands: Sequence[Operand], forbidden: str) -> dict[Layer, str]:
 
 
 def _heading(step: Step) -> list[str]:
-    return ["", _comment(step.note)] if step.note else [""]
+    return ["", comment(step.note)] if step.note else [""]
 
 
-def _comment(text: str) -> str:
+def comment(text: str) -> str:
     # The full stop keeps a name's backslash from joining the next line to this one.
     return f"# {_one_line(text)}."
 

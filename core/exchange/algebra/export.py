@@ -14,7 +14,7 @@ from ...methods.mlp.forward import NetworkPredictor
 from ...models.model import Model
 from ...rasters.stack import Stack
 from . import dialects, syntax
-from .operands import operands_of
+from .operands import DERIVED_LAYER, operands_of, unwritten_inputs
 from .steps import Program
 
 _SYNTAXES = {QGIS: syntax.QGIS, GDAL: syntax.NUMPY, GRASS: syntax.GRASS}
@@ -32,8 +32,11 @@ def map_algebra(
     stack: Stack | None = None,
     progress: Progress = SILENT,
 ) -> str:
-    """With `as_python`, a script that runs every step. `stack` gives the inputs' real files."""
-    predictor = model.predictor(epoch)
+    """Return a network's expressions, or with `as_python` a script that runs them all.
+
+    `stack` gives the inputs' real files.
+    """
+    predictor = model.unmerged.predictor(epoch)
     if not isinstance(predictor, NetworkPredictor):
         raise InputError(
             "Only a neural network (MLP) can be written as map algebra. This model's method is "
@@ -45,19 +48,41 @@ def map_algebra(
         raise InputError(f"{kind} can be written for {listed(writers)}, not for “{dialect}”.")
     network = predictor.network
     _WEIGHTS.check(len(network.flat()), "The network")
-    steps = Program(_SYNTAXES[dialect], progress).write(model.encoding, network, model.legend)
+    steps = Program(_SYNTAXES[dialect], progress).write(model, network)
     title = f"A {network.describe()} network at epoch {model.snapshot(epoch).epoch}"
     progress.log(f"{title} is written as {counted(len(steps), 'expression')}.")
+    omissions = _omissions(model)
+    for omission in omissions:
+        progress.warn(f"{omission}.")
     lines = writers[dialect](steps, operands_of(model, stack))
     if dialect == GRASS:
         lines = _with_comments_logged(lines, progress)
     else:
-        lines = chain([f"# {title}, from Terraglass, for {dialect}."], lines)
+        lines = chain(
+            [f"# {title}, from Terraglass, for {dialect}."], map(dialects.comment, omissions), lines
+        )
     return "\n".join(lines).rstrip() + "\n"
 
 
+def _omissions(model: Model) -> list[str]:
+    """Return a sentence, without its full stop, for each part that a calculator cannot do."""
+    found = []
+    if names := [model.encoding.bands[position].name for position in unwritten_inputs(model)]:
+        found.append(
+            f"These inputs cannot be written as map algebra: {listed(names, 60)}. The expressions "
+            f"read them from “{DERIVED_LAYER}.tif”. Make that with Derive inputs (derive_inputs), "
+            "giving it this model and the rasters"
+        )
+    if model.smooth:
+        found.append(
+            f"The model's smoothing (SMOOTH = {model.smooth}) cannot be written as map algebra. "
+            "The expressions give the map without it"
+        )
+    return found
+
+
 def _with_comments_logged(lines: Iterable[str], progress: Progress) -> Iterator[str]:
-    """r.mapcalc has no comments."""
+    """Yield the lines that are not comments, since r.mapcalc has none, and log the others."""
     for line in lines:
         if line.startswith("# "):
             progress.log(line[2:])

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Mapping
+from itertools import count
 from typing import NamedTuple
 
+from ...inputs.indices import Index
 from ...inputs.recipe import Coordinates
 from ...models.model import Model
 from ...rasters.stack import Stack
+from .formulas import can_write
+
+DERIVED_LAYER = "derived"
 
 
 class Layer(NamedTuple):
@@ -23,18 +29,43 @@ class Operand(NamedTuple):
     band: int = 1
     scale: float = 1.0  # with `offset`, what unpacks the stored values
     offset: float = 0.0
+    gain: float = 1.0  # with `shift`, the part of them that the user gave, and not the file
+    shift: float = 0.0
     axis: str = ""  # x or y, where the input is a coordinate
 
 
-def operands_of(model: Model, stack: Stack | None = None) -> list[Operand]:
-    """A model knows only its layers' names, so without a stack each file is taken to have one."""
-    found = _in_stack(stack) if stack else _in_model(model)
-    last = max(operand.layer.number for operand in found)
-    axes = [band.label for band in model.encoding.bands if band in Coordinates.bands]
-    return found + [
-        Operand(Layer(number, axis, f"{axis}.tif", False), axis=axis)
-        for number, axis in enumerate(axes, start=last + 1)
-    ]
+Operands = Mapping[int, Operand]  # by the input's position; an index that is written out has none
+
+
+def operands_of(model: Model, stack: Stack | None = None) -> Operands:
+    """Return where each input is read from.
+
+    A model knows only its layers' names, so without a stack each file is taken to have one. The
+    derived bands that cannot be written out are read from the output of `derive_inputs`.
+    """
+    found = dict(enumerate(_in_stack(stack) if stack else _in_model(model)))
+    first, numbers = len(found), count(max(it.layer.number for it in found.values()) + 1)
+    for position, band in enumerate(model.recipe.bands, start=first):
+        if band in Coordinates.bands:
+            layer = Layer(next(numbers), band.label, f"{band.label}.tif", False)
+            found[position] = Operand(layer, axis=band.label)
+    derived = Layer(
+        next(numbers), DERIVED_LAYER, f"{DERIVED_LAYER}.tif", len(model.recipe.bands) > 1
+    )
+    return found | {at: Operand(derived, at - first + 1) for at in unwritten_inputs(model)}
+
+
+def written_indices(model: Model) -> dict[int, Index]:
+    """Return the indices that become expressions, by their position among the inputs."""
+    owners = [it for it in model.recipe.derivations for _ in it.bands]
+    placed = enumerate(owners, start=len(model.layer_bands))
+    return {at: it for at, it in placed if isinstance(it, Index) and can_write(it)}
+
+
+def unwritten_inputs(model: Model) -> list[int]:
+    """Return the positions of the derived inputs that a calculator cannot compute."""
+    written, placed = written_indices(model), enumerate(model.recipe.bands, len(model.layer_bands))
+    return [at for at, band in placed if at not in written and band not in Coordinates.bands]
 
 
 def _in_stack(stack: Stack) -> list[Operand]:
@@ -44,7 +75,8 @@ def _in_stack(stack: Stack) -> list[Operand]:
         new = Layer(len(layers) + 1, source.name, source.uri, len(source.bands) > 1)
         band = next(band for band in source.bands if band.label == wanted.label)
         layer = layers.setdefault(source.uri, new)
-        operands.append(Operand(layer, band.number, band.scale, band.offset))
+        given = source.raster.gain.get(band.number, 1.0), source.raster.offset.get(band.number, 0.0)
+        operands.append(Operand(layer, band.number, band.scale, band.offset, *given))
     return operands
 
 

@@ -14,10 +14,15 @@ import numpy as np
 
 from ...base.progress import Progress
 from ...inputs.encoding import Encoding, Input
-from ...methods.mlp.activations import SOFTMAX
+from ...inputs.indices import Index
+from ...methods.mlp.activations import IDENTITY, SOFTMAX, SOFTSIGN, TANH
 from ...methods.mlp.network import Layer, Network
+from ...models.model import Model
 from ...rasters.bands import Kind
 from ...targets.legend import Legend
+from ...targets.target import Fractions, Quantity
+from .formulas import expression_of
+from .operands import written_indices
 from .syntax import PREFIX, Syntax, number
 
 # gdal_calc has 52 letters for its inputs, and Windows takes commands of 8,191 characters.
@@ -30,7 +35,7 @@ class Step(NamedTuple):
     name: str
     expression: str
     note: str = ""
-    is_result: bool = False  # a node or the class, rather than a value on the way
+    is_result: bool = False  # a node, an index or the map, rather than a value on the way
 
     @property
     def holds_codes(self) -> bool:
@@ -38,12 +43,54 @@ class Step(NamedTuple):
 
 
 class Program:
+    """Collects the steps of one model in one calculator's syntax."""
+
     def __init__(self, syntax: Syntax, progress: Progress) -> None:
         self.syntax, self.progress = syntax, progress
         self.steps: list[Step] = []
 
-    def write(self, encoding: Encoding, network: Network, legend: Legend) -> list[Step]:
-        features = [it for i, entry in enumerate(encoding.inputs) for it in self._encode(i, entry)]
+    def write(self, model: Model, network: Network) -> list[Step]:
+        """Return the steps from the model's rasters to its map."""
+        encoding, target = model.encoding, model.unmerged.target
+        values = [f"{{{position}}}" for position in range(len(encoding.inputs))]
+        for position, index in written_indices(model).items():
+            values[position] = self._index(f"index{position + 1}", index)
+        features = [
+            feature
+            for position, (entry, value) in enumerate(zip(encoding.inputs, values))
+            for feature in self._encode(f"x{position + 1}", value, entry)
+        ]
+        nets = self._forward(encoding, network, features, target.output_names)
+        if isinstance(target, Quantity):
+            self._quantity(nets[0], target)
+            return self.steps
+        output, names = network.layers[-1], target.output_names
+        top = self._add("top", self._join("top", nets, self.syntax.maximum), "Highest net input")
+        nodes = self._outputs(output, nets, top, names)
+        if isinstance(target, Fractions):
+            shares = self._probabilities(output, nets, top, nodes)
+            for place, (share, name) in enumerate(zip(shares, names), start=1):
+                self._add(f"fraction{place}", share, f"The fraction of {name}", is_result=True)
+        elif model.threshold is None:
+            self._classes(self._winners(nets, top), model.unmerged.legend, top)
+        else:
+            shares = self._probabilities(output, nets, top, nodes)
+            second = [share for share, place in zip(shares, model.merged or (0, 1)) if place]
+            total = self._add("second", self._join("second", second), "Second class's probability")
+            tests = [f"({total} {sign} {number(model.threshold, True)})" for sign in ("<", ">=")]
+            self._classes(tests, model.legend, top)
+        return self.steps
+
+    def _index(self, name: str, index: Index) -> str:
+        def keep(part: str) -> str:
+            return self._add(f"{name}_part{len(self.steps)}", part)
+
+        return self._add(name, expression_of(index, self.syntax, keep), index.name, is_result=True)
+
+    def _forward(
+        self, encoding: Encoding, network: Network, features: list[str], outputs: Sequence[str]
+    ) -> list[str]:
+        """Add the hidden nodes, and return the output nodes' net inputs."""
         names = (name.replace(".", "_") for name in network.hidden_names())
         earlier, previous = list(features), features
         shares = _shares(encoding)
@@ -56,18 +103,14 @@ class Program:
         output = network.layers[-1]
         rows = _weights(output, shares if output.skips or previous is features else shares[:0])
         sources = earlier if output.skips else previous
-        nets = [
+        return [
             self._add(f"net{i}", self._sum(f"net{i}", row, sources), f"Net input of {name}")
-            for i, (row, name) in enumerate(zip(rows, legend.names), start=1)
+            for i, (row, name) in enumerate(zip(rows, outputs), start=1)
         ]
-        top = self._add("top", self._join("top", nets, self.syntax.maximum), "Highest net input")
-        self._outputs(output, nets, top, legend)
-        self._classes(nets, top, legend)
-        return self.steps
 
-    def _encode(self, position: int, entry: Input) -> list[str]:
-        """An expression for each of the input's features."""
-        value, name, title = f"{{{position}}}", f"x{position + 1}", entry.band.name
+    def _encode(self, name: str, value: str, entry: Input) -> list[str]:
+        """Return an expression for each of the input's features."""
+        title = entry.band.name
         if entry.band.kind is Kind.ANGLE:
             sloping = f"({value} != -1) * ({value} >= -360) * ({value} <= 360)"
             return [
@@ -87,29 +130,58 @@ class Program:
         return [self._add(name, scaled, f"{title}, scaled")]
 
     def _node(self, name: str, row: np.ndarray, sources: Sequence[str], layer: Layer) -> str:
-        value = self.syntax.activation(self._sum(name, row, sources), layer)
+        net = self._sum(name, row, sources)
+        # The softsign names its net input twice, which would double the longest expressions.
+        net = self._add(f"{name}_net", net) if layer.activation == SOFTSIGN else net
+        value = self.syntax.activation(net, layer)
         return self._add(name, value, "Hidden node", is_result=True)
 
-    def _outputs(self, output: Layer, nets: Sequence[str], top: str, legend: Legend) -> None:
+    def _outputs(
+        self, output: Layer, nets: Sequence[str], top: str, names: Sequence[str]
+    ) -> list[str]:
         if output.activation == SOFTMAX:
-            powers = [self.syntax.exponential.format(f"{net} - {top}") for net in nets]
-            total = self._add("total", self._join("total", powers), "What the softmax divides by")
-            values = [f"{power} / {total}" for power in powers]
+            values = self._softmax(nets, top)
         else:
             values = [self.syntax.activation(net, output) for net in nets]
-        for place, (value, name) in enumerate(zip(values, legend.names), start=1):
+        return [
             self._add(f"O{place}", value, f"Output node of {name}", is_result=True)
+            for place, (value, name) in enumerate(zip(values, names), start=1)
+        ]
 
-    def _classes(self, nets: Sequence[str], top: str, legend: Legend) -> None:
+    def _probabilities(
+        self, output: Layer, nets: Sequence[str], top: str, nodes: Sequence[str]
+    ) -> Sequence[str]:
+        if output.activation in (SOFTMAX, IDENTITY):
+            return nodes if output.activation == SOFTMAX else self._softmax(nets, top)
+        shift = number(1e-12 + (output.activation == TANH), exact=True)
+        return self._normalised([f"({node} + {shift})" for node in nodes])
+
+    def _softmax(self, nets: Sequence[str], top: str) -> list[str]:
+        return self._normalised([self.syntax.exponential.format(f"{net} - {top}") for net in nets])
+
+    def _normalised(self, terms: Sequence[str]) -> list[str]:
+        total = self._add("total", self._join("total", terms), "What the outputs are divided by")
+        return [f"{term} / {total}" for term in terms]
+
+    def _quantity(self, net: str, target: Quantity) -> None:
+        value = f"{net} * {number(target.scale, True)} + {number(target.offset, True)}"
+        if target.log:
+            value = self.syntax.exponential.format(self.syntax.minimum.format(value, "80.0"))
+        elif target.non_negative:
+            value = self.syntax.maximum.format(value, "0.0")
+        self._add("value", value, f"The predicted {target.name}", is_result=True)
+
+    def _winners(self, nets: Sequence[str], top: str) -> list[str]:
+        """Return for each output node an expression that is 1 where it wins, and else 0."""
         # The first node has the highest rank, and so wins a tie, as it does in `classify`.
         ranks = range(len(nets), 0, -1)
         terms = [f"{rank} * ({net} >= {top})" for rank, net in zip(ranks, nets)]
         best = self._add("rank", self._join("rank", terms, self.syntax.maximum), "Winning node")
-        terms = [
-            f"{code} * ({best} {self.syntax.equal} {rank})"
-            for code, rank in zip(legend.codes.tolist(), ranks)
-        ]
-        key = "; ".join(f"{entry.code} = {entry.name}" for entry in legend.classes)
+        return [f"({best} {self.syntax.equal} {rank})" for rank in ranks]
+
+    def _classes(self, tests: Sequence[str], legend: Legend, top: str) -> None:
+        terms = [f"{entry.code} * {test}" for entry, test in zip(legend.classes, tests)]
+        key = "; ".join(dict.fromkeys(f"{entry.code} = {entry.name}" for entry in legend.classes))
         codes = self.syntax.whole.format(self._join("class", terms), top)
         self._add("class", codes, f"The class: {key}", is_result=True)
 
@@ -136,7 +208,7 @@ class Program:
 
 
 def _shares(encoding: Encoding) -> np.ndarray:
-    """(features, inputs): the features that each input has where its category is a new one."""
+    """Return (features, inputs): the features of each input where its category is a new one."""
     shares = np.zeros((len(encoding.feature_names), len(encoding.inputs)))
     for position, entry in enumerate(encoding.inputs):
         shares[encoding.feature_inputs == position, position] = entry.shares or 0
@@ -144,7 +216,7 @@ def _shares(encoding: Encoding) -> np.ndarray:
 
 
 def _weights(layer: Layer, shares: np.ndarray) -> np.ndarray:
-    """The layer's weights, with the effect of a new category in the bias.
+    """Return the layer's weights, with the effect of a new category in the bias.
 
     A known category's weight takes that effect back, so a new one needs no term of its own.
     """

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from ...methods.mlp.activations import LOGISTIC, RELU, TANH
+from ...methods.mlp.activations import LOGISTIC, RELU, SOFTSIGN, TANH
 from ...methods.mlp.network import Layer
 
 PREFIX = "tg_"  # of every raster that the expressions make
@@ -18,12 +18,18 @@ class Syntax(NamedTuple):
     exponential: str
     sine: str
     cosine: str
+    logarithm: str = "log({})"
+    power: str = "pow({}, {})"
+    minimum: str = "min({}, {})"
     maximum: str = "max({}, {})"
     equal: str = "=="
     tanh: str = ""
     whole: str = "{0}"  # the class; {1} is a raster that is NaN wherever an input is
 
     def activation(self, net: str, layer: Layer) -> str:
+        """Return the expression of a node's value, given that of its net input."""
+        if layer.activation == SOFTSIGN:
+            return f"({net}) / (1.0 + abs({net}))"
         if layer.activation == RELU:
             return self.maximum.format(net, "0.0")
         if layer.activation == TANH:
@@ -42,16 +48,24 @@ QGIS = Syntax(
     f"{math.e!r} ^ ({{}})",
     f"sin({{}} * {_RADIAN})",
     f"cos({{}} * {_RADIAN})",
+    logarithm="ln({})",
+    power="({} ^ ({}))",
     equal="=",
     whole="{0} + 0 * {1}",
 )
 NUMPY = Syntax(
-    "exp({})", "sin(radians({}))", "cos(radians({}))", "maximum({}, {})", tanh="tanh({})"
+    "exp({})",
+    "sin(radians({}))",
+    "cos(radians({}))",
+    power="power({}, {})",
+    minimum="minimum({}, {})",
+    maximum="maximum({}, {})",
+    tanh="tanh({})",
 )
 GRASS = Syntax("exp({})", "sin({})", "cos({})")
 
 
 def number(value: float, exact: bool = False) -> str:
-    """With a decimal point, as r.mapcalc needs. Nine digits hold all of a float32."""
+    """Return a number with a decimal point, as r.mapcalc needs. Nine digits hold a float32."""
     digits, e, exponent = (repr(float(value)) if exact else f"{value:.9g}").partition("e")
     return f"{digits}{'' if '.' in digits else '.0'}{e}{exponent}"

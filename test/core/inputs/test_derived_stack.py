@@ -12,7 +12,7 @@ from terraglass.core.inputs.recipe import Recipe
 from terraglass.core.inputs.scattered import ScatteredCells
 from terraglass.core.inputs.stack import read_estimate, with_derived, with_recipe
 from terraglass.core.rasters.grid import Window
-from terraglass.core.rasters.reader import nearest_cells
+from terraglass.core.rasters.thinning import nearest_cells
 
 
 @pytest.fixture

@@ -1,0 +1,144 @@
+"""Derived inputs, quantities, fractions and decisions, run by the real calculators."""
+
+import os
+import runpy
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from qgis.core import QgsProject
+
+import terraglass.core as tg
+from foreign_networks import weights
+from synthetic import UTM, nodata_of, read_raster, write_raster
+from terraglass.core.inputs.encoding import Encoding
+from terraglass.core.methods import MLPRegressor
+from terraglass.core.methods.mlp.activations import HIDDEN_ACTIVATIONS
+from terraglass.core.methods.mlp.network import Layer, Network
+from terraglass.core.models.model import Model
+from terraglass.core.targets.legend import numbered_legend
+from terraglass.core.targets.target import Classes, Fractions, Quantity
+
+FORMULAS = (
+    "MSAVI, a = B1 / (B2 - B1) - -B2 / 4 + B1 / 0, b = ln(B1 - 2) + log10(B2) * sqrt(B1 - B2), "
+    "c = (B1 - 2) ^ -1 + (B2 - 2) ^ 0.5 + (-B1) ^ 3 + B2 ^ 0, "
+    "d = (B1 > 1) / (B2 == 2) - (B1 != B2) + exp(min(B1, 2)) * abs(max(-B1, 1 - 3))"
+)
+THREE = numbered_legend([3, 5, 8])
+
+
+def planes(path):
+    values = read_raster(path).astype(float).reshape(-1, 8, 9)
+    return np.where(values == nodata_of(path), np.nan, values)
+
+
+class Export:
+    """A made-up network over two bands of small whole numbers, so that divisors are often 0."""
+
+    def __init__(self, run, folder):
+        self.run, self.folder, self.path = run, folder, folder / "model.tgmodel"
+        values = np.random.default_rng(0).integers(0, 5, (2, 8, 9)).astype(np.uint16)
+        values[1, 0, 0] = 99
+        self.raster = write_raster(folder / "bands.tif", values, nodata=99)
+
+    def model(self, target, hidden="Tanh", output="Softmax", recipe=None, **fields):
+        recipe = {"indices": "NDVI", **(recipe or {})}
+        stack = tg.Stack.open(self.raster, band_roles="red=1, nir=2, scale=0.2", **recipe)
+        encoding = Encoding.fit(stack.bands, stack.read().table())
+        outputs = len(fields.get("merged") or target.output_names)
+        layers = (
+            Layer(weights(3, len(encoding.feature_names) + 1).astype(np.float32), hidden),
+            Layer(weights(outputs, 4).astype(np.float32), output),
+        )
+        method = MLPRegressor() if isinstance(target, Quantity) else tg.MLP()
+        model = Model(encoding, target, method, (Network(layers).snapshot(),), recipe=stack.recipe)
+        return replace(model, offered=stack.offered, chosen=stack.chosen, **fields)
+
+    def mapped(self, model, tool, **more):
+        tg.save_model(model, self.path)
+        output = self.folder / ("derived.tif" if tool == "derive_inputs" else f"{tool}.tif")
+        self.run(tool, MODEL=self.path, RASTERS=[self.raster], OUTPUT=output, **more)
+        return planes(output)
+
+    def calculate(self, dialect, names):
+        """Export the saved model, run the calculator, and return these rasters of it."""
+        file = self.folder / ("net.txt" if dialect == "r.mapcalc" else "net.py")
+        self.run("export_map_algebra", MODEL=self.path, DIALECT=dialect, OUTPUT=file)
+        if dialect == "r.mapcalc":
+            return self._in_grass(names)
+        runpy.run_path(str(file))
+        if dialect == "gdal_calc":
+            return [planes(self.folder / f"network/tg_{name}.tif")[0] for name in names]
+        layers = (QgsProject.instance().mapLayersByName(f"tg_{name}")[0] for name in names)
+        return [planes(layer.source())[0] for layer in layers]
+
+    def _in_grass(self, names):
+        grass = shutil.which("grass") or pytest.skip("GRASS is not installed")
+        session = f"""set -e
+            for file in *.tif; do r.in.gdal -o input=$file output=${{file%.tif}}; done
+            g.region raster=bands.1
+            r.mapcalc file=net.txt
+            for map in {" ".join(names)}; do
+                r.out.ascii input=tg_$map output=$map.asc null_value=nan precision=8
+            done"""
+        environment = {"PATH": f"{os.path.dirname(grass)}:{os.defpath}", "HOME": str(self.folder)}
+        command = [grass, "--tmp-location", f"EPSG:{UTM}", "--exec", "sh", "-c", session]
+        subprocess.run(command, env=environment, check=True)
+        return [np.loadtxt(f"{name}.asc", skiprows=6) for name in names]
+
+
+@pytest.fixture
+def export(run, qgis_new_project, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("sys.argv", ["net.py"])
+    monkeypatch.chdir(tmp_path)
+    yield Export(run, tmp_path)
+    QgsProject.instance().clear()
+
+
+@pytest.mark.parametrize("dialect", ["QGIS raster calculator", "gdal_calc", "r.mapcalc"])
+def test_indices_are_written_out_and_the_rest_is_read_from_a_file(export, dialect):
+    if dialect == "gdal_calc":
+        pytest.importorskip("osgeo_utils.gdal_calc")
+    recipe = {"indices": f"{FORMULAS}, e = B1 ^ B2", "context": 1}
+    model = export.model(Quantity("zinc", True, 5, 0.7), "Tanh", "Identity", recipe)
+    expected = [*export.mapped(model, "derive_inputs")[:5], *export.mapped(model, "predict")]
+    found = export.calculate(dialect, [*(f"index{n}" for n in range(3, 8)), "value"])
+    np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5)
+    assert "cannot be written as map algebra: “e”, “bands band 1 mean 3x3”" in export.run.log
+
+
+@pytest.mark.parametrize("hidden", HIDDEN_ACTIVATIONS)
+def test_a_quantity_that_was_never_negative_stays_so(export, hidden):
+    model = export.model(Quantity("clay", False, 0, 3), hidden, "Identity")
+    middle = np.nanmedian(export.mapped(model, "predict"))
+    target = Quantity("clay", False, -float(middle), 3, non_negative=True)
+    expected = export.mapped(replace(model, target=target), "predict")
+    assert np.nanmin(expected) == 0 < np.nanmax(expected)
+    np.testing.assert_allclose(export.calculate(0, ["value"]), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("output", ["Softmax", "Logistic"])
+def test_fractions_are_those_of_predict(export, output):
+    expected = export.mapped(export.model(Fractions(THREE), output=output), "predict")
+    found = export.calculate(0, ["fraction1", "fraction2", "fraction3"])
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("has_threshold", [False, True])
+def test_merged_classes_and_a_threshold_are_kept(export, has_threshold):
+    model = export.model(Classes(numbered_legend([4, 9])), merged=(1, 0, 1))
+    if has_threshold:
+        export.mapped(model, "classify", PROBABILITIES=export.folder / "p.tif")
+        model = model.deciding(threshold=float(np.nanmean(planes(export.folder / "p.tif")[1])))
+    expected = export.mapped(model, "classify")
+    np.testing.assert_array_equal(export.calculate(0, ["class"]), expected)
+
+
+def test_smoothing_is_named_as_left_out(export):
+    expected = export.mapped(export.model(Classes(THREE), smooth=2), "classify", SMOOTH=0)
+    np.testing.assert_array_equal(export.calculate(0, ["class"]), expected)
+    assert "SMOOTH = 2" in export.run.log
+    assert "SMOOTH = 2" in (export.folder / "net.py").read_text("utf-8")
