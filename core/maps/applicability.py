@@ -7,8 +7,6 @@ that samples, outliers aside, lay from the other folds: the held-out accuracy re
 
 from __future__ import annotations
 
-from functools import partial
-
 import numpy as np
 
 from ..base.defaults import DEFAULT_FOLDS
@@ -17,7 +15,6 @@ from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from ..base.wording import counted
 from ..methods.base import in_chunks
-from ..methods.nearest import NearestSearch
 from ..methods.predictor import Predictor
 from ..models.importance import inputs_and_groups, permutation_importance
 from ..models.model import KeptSamples, Model
@@ -26,6 +23,7 @@ from ..rasters.geotiff import Layout
 from ..rasters.qml import Stop, gradient_style
 from ..rasters.stretches import Stretch
 from ..targets.target import Classes
+from .distances import NearestDistance
 from .evaluation import Chunk
 
 # Of the mean weight. An input that hardly matters among the samples can mislead far from them.
@@ -42,13 +40,13 @@ _STOPS = (
 
 
 class Dissimilarity(Predictor):
-    """Scores are distances to the nearest training sample, in units of the threshold."""
+    """A predictor whose scores are distances to the nearest sample, in units of the threshold."""
 
     def __init__(self, model: Model, progress: Progress = SILENT) -> None:
         if model.samples is None:
             raise InputError(
-                "This model keeps no training samples, as an imported network never does, so what "
-                "is unlike them cannot be told."
+                "Applicability compares cells with the training samples, and this model keeps no "
+                "training samples. An imported network never has them."
             )
         encoding, features = model.encoding, model.encoding.encode_rows(model.samples.values)
         self.weights = _input_weights(model, model.samples, progress.part(0, 0.7))
@@ -56,29 +54,28 @@ class Dissimilarity(Predictor):
         spreads = np.sqrt(np.bincount(encoding.feature_inputs, features.var(axis=0, dtype=float)))
         scales = (self.weights / np.where(spreads > 0, spreads, 1))[encoding.feature_inputs]
         mean = _mean_distance(features * scales)
-        folds = model.samples.folds
-        held_out = _held_out_distances(features * scales / mean, folds, progress.part(0.7, 1))
+        points, folds = (features * scales / mean).astype(np.float32), model.samples.folds
+        held_out = _held_out_distances(points, folds, progress.part(0.7, 1))
         known = held_out[~np.isnan(held_out)]
         self.threshold = max(min(_upper_fence(known), known.max()), _LEAST_THRESHOLD)
         self.held_out = held_out / self.threshold  # for each kept sample; NaN if in no fold
         self._scales = (scales / mean / self.threshold).astype(np.float32)[:, None]
-        self._points = np.ascontiguousarray(self.placed(features.T))
-        self._search = NearestSearch(self._points.T)
+        self._distance = NearestDistance(self.placed(features.T).T)
         self._categorical = [
             encoding.feature_inputs == position
             for position, band in enumerate(encoding.bands)
             if band.kind is Kind.CATEGORICAL
         ]
-        self.chunk = self._search.chunk(1)
+        self.chunk = self._distance.chunk
 
     def placed(self, features: np.ndarray) -> np.ndarray:
-        """Features (features, cells) in the space where the threshold is a distance of 1."""
-        return np.clip(features, -1e9, 1e9) * self._scales
+        """Return features (features, cells) in the space where the threshold is a distance of 1."""
+        points = np.clip(features, -1e9, 1e9)
+        points *= self._scales
+        return points
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        points = self.placed(features)
-        points -= self._points.take(_nearest(self._search, points), axis=1)
-        distances = np.sqrt(np.einsum("ij,ij->j", points, points))
+        distances = self._distance(self.placed(features))
         for rows in self._categorical:
             # An unseen category is encoded as a blend of the known ones, which lies near them all.
             unseen = features[rows].max(axis=0) < 1
@@ -87,7 +84,7 @@ class Dissimilarity(Predictor):
 
 
 class Applicability:
-    """Up to 1 a cell is inside the area of applicability. It is the same at every snapshot."""
+    """The map of dissimilarity. Up to 1 a cell is inside. It is the same at every snapshot."""
 
     colouring = Stretch(
         np.array([stop.value for stop in _STOPS]),
@@ -98,6 +95,7 @@ class Applicability:
     def __init__(self, model: Model, progress: Progress = SILENT) -> None:
         self.dissimilarity = Dissimilarity(model, progress)
         self.predictor: Predictor = self.dissimilarity
+        self.precomputed = (self.dissimilarity,)
         self.layout = Layout.of_values(["Dissimilarity, outside above 1"], gradient_style(_STOPS))
 
     def compute(self, chunk: Chunk) -> np.ndarray:
@@ -111,7 +109,7 @@ class Applicability:
 
 
 def _input_weights(model: Model, samples: KeptSamples, progress: Progress) -> np.ndarray:
-    """Permutation importance. Correlated inputs, which stand in for each other, share theirs."""
+    """Return each input's permutation importance. Correlated inputs share that of their group."""
     sets = inputs_and_groups(model, samples.values)
     has_classes = isinstance(model.target, Classes) and (samples.labels >= 0).all()
     labels = samples.labels if has_classes else None
@@ -125,10 +123,6 @@ def _input_weights(model: Model, samples: KeptSamples, progress: Progress) -> np
 def _upper_fence(values: np.ndarray) -> float:
     low, high = np.percentile(values, [25, 75])
     return float(high + 1.5 * (high - low))
-
-
-def _nearest(search: NearestSearch, points: np.ndarray) -> np.ndarray:
-    return search.nearest(points, 1)[:, 0]
 
 
 def _mean_distance(points: np.ndarray) -> float:
@@ -146,9 +140,7 @@ def _held_out_distances(points: np.ndarray, folds: np.ndarray, progress: Progres
         folds = np.arange(len(points)) % DEFAULT_FOLDS  # as when no class has a second area
     distances, names = np.full(len(points), np.nan), np.unique(folds[folds >= 0])
     for index, fold in enumerate(names):
-        own, others = points[folds == fold], points[folds != fold]
-        search = NearestSearch(others)
-        nearest = in_chunks(partial(_nearest, search), own.T, search.chunk(1), progress)
-        distances[folds == fold] = np.linalg.norm(own - others[nearest], axis=1)
+        own, distance = points[folds == fold].T, NearestDistance(points[folds != fold])
+        distances[folds == fold] = in_chunks(distance, own, distance.chunk, progress)
         progress.advance((index + 1) / len(names))
     return distances
