@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from .job import Job
 
 
-def class_map(name: str, label: str = "Classified raster") -> Parameter:
+def class_map(name: str, label: str = "Classified raster", optional: bool = False) -> Parameter:
     return raster(
         name,
         label,
         "One band of whole numbers, from any classifier. Class names and colours come from the "
         "layer's paletted style, or else from the file.",
+        optional,
     )
 
 

@@ -23,8 +23,11 @@ class RecentModel:
     sources: Sequence[str] = ()  # of its rasters, in the order of training
 
     def note(self, job: Job) -> None:
-        """After a run that succeeded."""
-        if job.given("MODEL"):
+        """Remember the model of a run that succeeded."""
+        if "OUTPUT_MODEL" in job.outputs:  # the same model with other classes
+            self.sources = self.sources if job.text("MODEL") == self.path else ()
+            self.path = job.outputs["OUTPUT_MODEL"]
+        elif job.given("MODEL"):
             names = ("RASTERS", "CATEGORICAL", "ANGLES")
             sources = dict.fromkeys(raster.uri for name in names for raster in job.rasters(name))
             self.path, self.sources = job.outputs.get("MODEL") or job.text("MODEL"), list(sources)

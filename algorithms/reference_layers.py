@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from qgis.core import QgsFeatureSource, QgsProcessingContext
+from qgis.core import QgsProcessingParameterField
 
 from ..core.base.progress import Progress
 from ..core.base.settings import Flag, named
 from . import parameters as shared
 
 if TYPE_CHECKING:
-    from ..core.accuracy.fields import Fields
+    from ..core.accuracy.weighting import Design
     from ..core.targets.matrix import ErrorMatrix
     from .job import Job
 
@@ -53,23 +53,26 @@ def write_matrix(job: Job, matrix: ErrorMatrix) -> None:
 
 
 def training_geometries(job: Job, crs: str, progress: Progress) -> list[bytes]:
-    from .features import read_features
-
-    if not job.given("TRAINING"):
-        return []
-    return read_features(
-        job.sources["TRAINING"], [], crs, job.context.transformContext(), progress
-    )[0]
+    return job.layer("TRAINING", crs, progress).read([])[0] if job.given("TRAINING") else []
 
 
-def fields_of(
-    source: QgsFeatureSource, context: QgsProcessingContext, progress: Progress
-) -> Fields:
-    from ..core.accuracy.fields import Fields
-    from .features import read_features
+def design_fields() -> list[shared.Parameter]:
+    """Return STRATUM_FIELD and WEIGHT_FIELD. Read them with `design_from`."""
+    return [
+        shared.described(
+            QgsProcessingParameterField(name, label, None, "REFERENCE", optional=True),
+            f"For a stratified sample from another program: for each point, {holds}.",
+            advanced=True,
+        )
+        for name, label, holds in (
+            ("STRATUM_FIELD", "Stratum field", "the stratum that it was drawn in"),
+            ("WEIGHT_FIELD", "Weight field", "the area or cells that it stands for"),
+        )
+    ]
 
-    transforms, silent = context.transformContext(), progress.part(0, 0)
-    return Fields(
-        source.fields().names(),
-        lambda names: read_features(source, names, "", transforms, silent)[1],
-    )
+
+def design_from(job: Job, progress: Progress) -> Design | None:
+    from ..core.accuracy.weighting import Design
+
+    layer = job.layer("REFERENCE", "", progress)
+    return Design.read(layer, job.text("STRATUM_FIELD"), job.text("WEIGHT_FIELD"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
+from qgis.core import QgsProcessingOutputNumber
 
 from ...core.base.progress import Progress
 from ...core.base.settings import Flag, named
@@ -44,7 +44,17 @@ class AssessAccuracy(Algorithm):
         "each class's true area, with confidence intervals. Areas are those on the ground, in any "
         "CRS."
     )
-    keywords = ("confusion matrix", "error matrix", "kappa", "f1", "validation", "area", "olofsson")
+    keywords = (
+        "confusion matrix",
+        "error matrix",
+        "kappa",
+        "f1",
+        "validation",
+        "area",
+        "olofsson",
+        "roc",
+        "auc",
+    )
 
     def declare(self) -> list[Any]:
         return [
@@ -58,8 +68,14 @@ class AssessAccuracy(Algorithm):
             shared.class_field("REFERENCE"),
             shared.parameter_for(PROBABILITY_SAMPLE),
             layers.training_areas(),
-            _design_field("STRATUM_FIELD", "Stratum field", "the stratum that it was drawn in"),
-            _design_field("WEIGHT_FIELD", "Weight field", "the area or cells that it stands for"),
+            shared.raster(
+                "PROBABILITIES",
+                "Class probabilities",
+                "For two classes: adds the ROC curve, AUC and a calibration plot. From Classify, "
+                "or one band with the probability of either class.",
+                optional=True,
+            ),
+            *layers.design_fields(),
             shared.parameter_for(layers.MATCH_CODES),
             layers.report_output("Accuracy report"),
             table_output(
@@ -75,25 +91,25 @@ class AssessAccuracy(Algorithm):
             QgsProcessingOutputNumber("ACCURACY_UPPER", tr("Its upper 95 % bound")),
             QgsProcessingOutputNumber("ACCURACY_CI", tr("Olofsson's half-width")),
             QgsProcessingOutputNumber("KAPPA", tr("Kappa")),
+            QgsProcessingOutputNumber("AUC", tr("Area under the ROC curve")),
             QgsProcessingOutputNumber("SAMPLES", tr("Samples used")),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.accuracy.assessment import assess
-        from ...core.accuracy.weighting import Design
         from ...core.reports.assessment import assessment_report, class_table
 
         source = class_map_from(job, "MAP", job.progress.part(0, 0.5), measured=True)
         crs, reading = source.grid.crs, job.progress.part(0.5, 0.65)
-        reference = job.areas("REFERENCE", "CLASS_FIELD", crs, reading.step(0, 2))
-        fields = layers.fields_of(job.sources["REFERENCE"], job.context, reading.step(1, 2))
+        reference = job.areas("REFERENCE", "CLASS_FIELD", crs, reading.step(0, 3))
         assessment = assess(
             source,
             reference,
             probability_sample=job.setting(PROBABILITY_SAMPLE),
-            design=Design.read(fields, job.text("STRATUM_FIELD"), job.text("WEIGHT_FIELD")),
-            training=layers.training_geometries(job, crs, reading.step(1, 2)),
-            fields=fields,
+            design=layers.design_from(job, reading.step(1, 3)),
+            training=layers.training_geometries(job, crs, reading.step(2, 3)),
+            probabilities=job.raster("PROBABILITIES"),
+            layer=job.layer("REFERENCE", "", reading.part(1, 1)),
             match_codes=job.setting(layers.MATCH_CODES),
             progress=job.progress.part(0.65, 0.9),
         )
@@ -102,14 +118,6 @@ class AssessAccuracy(Algorithm):
         layers.write_matrix(job, assessment.counts)
         write_table(job, "TABLE", class_table(assessment))
         return _results(assessment, job.progress)
-
-
-def _design_field(name: str, label: str, holds: str) -> shared.Parameter:
-    return shared.described(
-        QgsProcessingParameterField(name, label, None, "REFERENCE", optional=True),
-        f"For a stratified sample from another program: for each point, {holds}.",
-        advanced=True,
-    )
 
 
 def _results(assessment: Assessment, progress: Progress) -> dict[str, Any]:
@@ -125,5 +133,6 @@ def _results(assessment: Assessment, progress: Progress) -> dict[str, Any]:
         "ACCURACY_UPPER": float(inference.overall.upper[0]) if inference else None,
         "ACCURACY_CI": float(inference.overall.margin[0]) if inference else None,
         "KAPPA": None if math.isnan(matrix.kappa) else matrix.kappa,
+        "AUC": assessment.ranking.roc.area if assessment.ranking else None,
         "SAMPLES": int(samples),
     }

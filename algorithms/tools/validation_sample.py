@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ...core.accuracy.settings import COUNT, EXPECTED_ACCURACY, MIN_PER_CLASS, TARGET_ERROR
+from ...core.base.assessment_defaults import COUNT, EXPECTED_ACCURACY, MIN_PER_CLASS, TARGET_ERROR
 from ...core.base.defaults import LABEL_FIELD
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
-from ..reference_layers import fields_of
 from ..resources import tr
 from ..vector_output import points_output, write_table
 
@@ -69,11 +68,6 @@ class ValidationSample(Algorithm):
 
 def _earlier_sample(job: Job, source: ClassMap) -> EarlierSample:
     from ...core.accuracy.earlier import EarlierSample
-    from ...core.accuracy.weighting import Design
-    from ..features import areas_of
 
-    layer, progress = job.sources["EARLIER"], job.progress.part(0.25, 0.25)
-    design = Design.read(fields_of(layer, job.context, progress))
-    transforms = job.context.transformContext()
-    points = areas_of(layer, LABEL_FIELD, source.grid.crs, transforms, progress=progress)
-    return EarlierSample.on(source, points, design)
+    layer = job.layer("EARLIER", source.grid.crs, job.progress.part(0.25, 0.25))
+    return EarlierSample.on(source, layer)

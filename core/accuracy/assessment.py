@@ -10,13 +10,15 @@ import numpy as np
 from ..base.progress import SILENT, Progress
 from ..base.wording import percent
 from ..rasters.class_map import ClassMap
+from ..rasters.stack import RasterLike
 from ..samples.areas import Areas
+from ..samples.layers import Layer
 from ..targets.matrix import ErrorMatrix
-from .fields import NO_FIELDS, Fields
 from .inference import Inference, infer
 from .miscoding import check_agreement
 from .overlay import Overlay, overlay
 from .pairing import Pairing, pair_labels
+from .ranking import ProbabilityBand, Ranking
 from .repeats import without_repeats
 from .weighting import Design
 
@@ -36,6 +38,7 @@ class Assessment:
     matching: str
     left_out: tuple[str, ...]
     cautions: tuple[str, ...]
+    ranking: Ranking | None = None  # for two classes with their probabilities
 
     @property
     def matrix(self) -> ErrorMatrix:
@@ -50,37 +53,33 @@ def assess(
     probability_sample: bool = False,
     design: Design | None = None,
     training: Sequence[bytes] = (),
-    fields: Fields = NO_FIELDS,
+    probabilities: RasterLike | None = None,
+    layer: Layer | None = None,
     match_codes: bool = False,
     progress: Progress = SILENT,
 ) -> Assessment:
     """Compare a measured map with features in its CRS, leaving out samples in `training`.
 
     A probability sample's strata are the map's classes, unless `design` records its own. Codes
-    are checked against the reference's other `fields` and against the map, unless `match_codes`.
+    are checked against the map and the other fields of the reference's `layer`, unless
+    `match_codes`. For two classes, `probabilities` gives an ROC curve.
     """
     is_random, repeats = probability_sample or design is not None, tuple[str, ...]()
     if is_random:
         # The fields have a row for every feature, so they are checked before any is dropped.
-        pair_labels(source.legend, reference, fields, match_codes, progress.quiet())
+        pair_labels(source.legend, reference, layer, match_codes, progress.quiet())
         reference, design, repeats = without_repeats(reference, design, source.grid)
-        fields = NO_FIELDS
-    pairing = pair_labels(source.legend, reference, fields, match_codes, progress)
+        layer = None
+    pairing = pair_labels(source.legend, reference, layer, match_codes, progress)
     legend, labels = pairing.legend, pairing.of_reference
     # Whether an unlabelled point lies on the map bears on the weights of the others.
     placed = np.where(labels < 0, len(legend), labels) if design else labels
     found = overlay(source, reference.geometries, placed, training, progress)
-    left_out = found.left_out(labels >= 0)
+    left_out = found.left_out(labels >= 0, reference.unread)
 
-    usable = (found.outcomes >= 0) & (labels[found.features] >= 0)
-    features, sizes = found.features[usable], found.counts[usable]
-    mapped = pairing.of_map[found.outcomes[usable]]
-    counts = ErrorMatrix.of(legend, mapped, labels[features], sizes)
+    counts, by_feature = _matrices(found, pairing)
     cautions = (*loss_warning(found, labels >= 0, left_out), *_lost_classes(pairing, counts))
     if not (pairing.by_name or match_codes):
-        # A polygon's cells are not independent, so each feature counts once.
-        shares = sizes / np.bincount(features, sizes)[features]
-        by_feature = ErrorMatrix.of(legend, mapped, labels[features], shares)
         cautions += check_agreement(legend, by_feature.counts)
     hectares = np.bincount(pairing.of_map, source.hectares, len(legend))
     inference = infer(found, pairing, hectares, design) if is_random else None
@@ -91,7 +90,13 @@ def assess(
     progress.log(pairing.note)
     if design:
         progress.log("The points are weighted by the strata that they were drawn in.")
-    return Assessment(source, counts, hectares, inference, pairing.note, left_out, cautions)
+    ranking = None
+    if probabilities is not None:
+        band = ProbabilityBand(source, pairing, probabilities, progress.part(1, 1))
+        weights = inference.weights if inference else None
+        ranking = band.rank(reference.geometries, training, weights, int(counts.total))
+    notes = pairing.note, left_out, cautions
+    return Assessment(source, counts, hectares, inference, *notes, ranking)
 
 
 def loss_warning(found: Overlay, labelled: np.ndarray, left_out: Sequence[str]) -> tuple[str, ...]:
@@ -109,6 +114,15 @@ def announce(cautions: Sequence[str], left_out: Sequence[str], progress: Progres
         progress.warn(caution)
     for note in left_out:
         progress.log(f"Left out: {note}")
+
+
+def _matrices(found: Overlay, pairing: Pairing) -> tuple[ErrorMatrix, ErrorMatrix]:
+    """Return the error matrix of samples, and one in which each feature counts once."""
+    usable = (found.outcomes >= 0) & (pairing.of_reference[found.features] >= 0)
+    features, sizes = found.features[usable], found.counts[usable]
+    classes = pairing.legend, pairing.of_map[found.outcomes[usable]], pairing.of_reference[features]
+    shares = sizes / np.bincount(features, sizes)[features]
+    return ErrorMatrix.of(*classes, sizes), ErrorMatrix.of(*classes, shares)
 
 
 def _lost_classes(pairing: Pairing, counts: ErrorMatrix) -> list[str]:

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..base.defaults import LABEL_FIELD
 from ..base.errors import InputError
 from ..rasters.class_map import ClassMap
-from ..samples.areas import Areas
+from ..samples.areas import areas_in
+from ..samples.layers import Layer
 from ..targets.legend import label_key
 from .overlay import overlay
 from .repeats import cell_coordinates, first_at_each_place
@@ -26,10 +28,12 @@ class EarlierSample(NamedTuple):
         return cls(np.empty(0, np.int64), np.empty(0, np.intp), ())
 
     @classmethod
-    def on(cls, source: ClassMap, points: Areas, design: Design | None) -> EarlierSample:
+    def on(cls, source: ClassMap, layer: Layer) -> EarlierSample:
         """Return the points as cells of the map. Refuse them unless they were drawn on it."""
+        design = Design.read(layer)
         if design is None or design.stratum_hectares is None:
             raise InputError("The earlier sample must be one that Validation sample drew.")
+        points = areas_in(layer, LABEL_FIELD)
         count = len(points.labels)
         recorded, found = recorded_strata(design, np.arange(count)), np.full(count, -1)
         under = overlay(source, points.geometries, np.zeros(count, int))

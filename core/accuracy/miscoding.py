@@ -15,8 +15,8 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.wording import percent
 from ..samples.areas import Areas
+from ..samples.layers import Layer
 from ..targets.legend import Label, Legend, label_key
-from .fields import Fields
 from .weighting import DESIGN_FIELDS
 
 _CONSISTENT = 0.9  # the share of features in which two fields must tell the same class
@@ -24,11 +24,11 @@ _REFUSED_GAIN, _NOTED_GAIN = 0.15, 0.02  # in overall accuracy, from pairing cod
 _OVERRIDE = "If the codes do mean the same, switch on MATCH_CODES."
 
 
-def check_against_names(mapped: Legend, reference: Areas, fields: Fields) -> None:
+def check_against_names(mapped: Legend, reference: Areas, layer: Layer | None) -> None:
     """Refuse reference codes if another field gives them other names than the map does."""
     codes = {label_key(entry.name): entry.code for entry in mapped.classes}
     names: dict[Label, str] = {entry.code: entry.name for entry in mapped.classes}
-    for field, meanings in _translations(reference.labels, fields):
+    for field, meanings in _translations(reference.labels, layer):
         named = {code: name for code, name in meanings.items() if isinstance(name, str)}
         if sum(name in codes for name in named.values()) < min(2, len(meanings)):
             continue
@@ -42,10 +42,10 @@ def check_against_names(mapped: Legend, reference: Areas, fields: Fields) -> Non
                 )
 
 
-def field_of_classes(mapped: Legend, labels: Sequence[object], fields: Fields) -> str:
+def field_of_classes(mapped: Legend, labels: Sequence[object], layer: Layer | None) -> str:
     """Return a field that gives the same classes as `labels` in the map's terms, or ""."""
     known = {*mapped.codes.tolist(), *map(label_key, mapped.names)}
-    for field, meanings in _translations(labels, fields):
+    for field, meanings in _translations(labels, layer):
         if sum(value in known for value in meanings.values()) > len(meanings) / 2:
             return field
     return ""
@@ -86,12 +86,14 @@ def check_agreement(legend: Legend, table: np.ndarray, may_refuse: bool = True) 
 
 
 def _translations(
-    labels: Sequence[object], fields: Fields
+    labels: Sequence[object], layer: Layer | None
 ) -> Iterator[tuple[str, dict[Label, Label]]]:
     """Yield each field that holds the same classes as `labels`, with its value for each label."""
-    names = [name for name in fields.names if name.casefold() not in DESIGN_FIELDS]
+    if layer is None:
+        return
+    names = [name for name in layer.fields if name.casefold() not in DESIGN_FIELDS]
     keys = list(map(label_key, labels))
-    for field, column in zip(names, fields.read(names)):
+    for field, column in zip(names, layer.read(names)[2]):
         rows = zip(keys, map(label_key, column))
         pairs = Counter((a, b) for a, b in rows if a is not None and b is not None)
         meanings = dict(pair for pair, _ in reversed(pairs.most_common()))

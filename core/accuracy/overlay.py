@@ -44,7 +44,9 @@ class Overlay(NamedTuple):
     def total(self, outcome: int) -> int:
         return int(self.counts[self.outcomes == outcome].sum())
 
-    def left_out(self, labelled: np.ndarray, blank: str = "a blank label") -> tuple[str, ...]:
+    def left_out(
+        self, labelled: np.ndarray, unread: int = 0, blank: str = "a blank label"
+    ) -> tuple[str, ...]:
         """Return a note for each reason why samples cannot be used. Raise if none can."""
         chosen = labelled[self.features]
         found = self._replace(outcomes=self.outcomes[chosen], counts=self.counts[chosen])
@@ -52,6 +54,7 @@ class Overlay(NamedTuple):
         crs = "" if self.reached.any() else " Check their CRS."
         csv = " Load a CSV file as delimited text, with its X and Y." if self.empty.all() else ""
         notes = tallied(
+            (unread, "row", "whose coordinates cannot be read."),
             (np.count_nonzero(~labelled), "feature", f"with {blank}."),
             (np.count_nonzero(labelled & self.empty), "feature", f"with an empty geometry.{csv}"),
             (np.count_nonzero(off_map), "feature", f"off the map.{crs}"),

@@ -10,9 +10,9 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..samples.areas import Areas
+from ..samples.layers import Layer
 from ..targets.colours import default_colour
 from ..targets.legend import Label, Legend, MapClass, label_key, legend_of
-from .fields import NO_FIELDS, Fields
 from .miscoding import check_against_names, field_of_classes
 
 
@@ -35,18 +35,18 @@ class Pairing:
 def pair_labels(
     mapped: Legend,
     reference: Areas,
-    fields: Fields = NO_FIELDS,
+    layer: Layer | None = None,
     match_codes: bool = False,
     progress: Progress = SILENT,
 ) -> Pairing:
-    """Pair the map's classes with the labels of features. Their other `fields` check the codes."""
+    """Pair the map's classes with the labels of features. Their `layer` checks the codes."""
     own = legend_of(reference.labels, reference.subject, progress).styled(reference.styles)
     shares_names = class_names(mapped) & class_names(own)
     if own.textual and not shares_names and not set(_keys(own)) & set(mapped.codes.tolist()):
         advice = (
             "Spell them alike" if class_names(mapped) else "Name the classes in the map's style"
         )
-        field = field_of_classes(mapped, reference.labels, fields)
+        field = field_of_classes(mapped, reference.labels, layer)
         choice = f"the field “{field}”, which matches" if field else "a field of the map's codes"
         raise InputError(
             f"{reference.subject} holds {listed(own.names)}, and the map's classes are "
@@ -54,7 +54,7 @@ def pair_labels(
         )
     pairing = pair_classes(mapped, own, match_codes and not own.textual)
     if class_names(mapped) and not (pairing.by_name or match_codes):
-        check_against_names(mapped, reference, fields)
+        check_against_names(mapped, reference, layer)
     of_features = np.append(pairing.of_reference, -1)[own.positions(reference.labels)]
     return replace(pairing, of_reference=of_features)
 

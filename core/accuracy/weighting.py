@@ -11,8 +11,8 @@ import numpy as np
 
 from ..base import limits
 from ..base.errors import InputError
+from ..samples.layers import Layer, find_field
 from ..targets.legend import label_key
-from .fields import Fields
 
 # Validation sample writes these. A shapefile allows names of ten letters.
 DESIGN_FIELDS = STRATUM_FIELD, WEIGHT_FIELD, STRATUM_AREA_FIELD = (
@@ -31,14 +31,16 @@ class Design:
     stratum_hectares: Sequence[object] | None = None  # keeps weights right when points are deleted
 
     @classmethod
-    def read(cls, fields: Fields, stratum_field: str = "", weight_field: str = "") -> Design | None:
+    def read(cls, layer: Layer, stratum_field: str = "", weight_field: str = "") -> Design | None:
         """Return the design in the given fields, or in those of Validation sample, or None."""
         if bool(stratum_field) != bool(weight_field):
             raise InputError("Give both the stratum field and the weight field, or neither.")
-        own = fields.among(DESIGN_FIELDS)
-        if stratum_field and [stratum_field, weight_field] != own[:2]:
-            return cls(*fields.read([stratum_field, weight_field]))
-        return cls(*fields.read(own)) if len(fields.among(DESIGN_FIELDS[:2])) == 2 else None
+        spellings = {name.casefold(): name for name in layer.fields}
+        names = [spellings.get(name, "") for name in DESIGN_FIELDS]
+        if stratum_field:
+            chosen = [find_field(layer, name) for name in (stratum_field, weight_field)]
+            names = names if chosen == names[:2] else chosen
+        return cls(*layer.read(list(filter(None, names)))[2]) if all(names[:2]) else None
 
     def subset(self, features: Sequence[int]) -> Design:
         columns = filter(None, (self.strata, self.weights, self.stratum_hectares))

@@ -19,6 +19,7 @@ from .bars import key_beside, name_rows
 from .document import Block, Bullets, Caution, Headlines, Section, Table, render_report
 from .map_plots import class_map_picture
 from .plots import plot
+from .ranking_plots import calibration_plot, roc_plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,8 +53,8 @@ class HectareFormat:
 def assessment_report(assessment: Assessment) -> str:
     """Return the report as HTML."""
     counts = assessment.counts
-    sections = [_summary(assessment), _classes(assessment), _areas(assessment)]
-    sections += [_matrices(assessment), _samples(assessment)]
+    sections = [_summary(assessment), _classes(assessment), *_ranking(assessment)]
+    sections += [_areas(assessment), _matrices(assessment), _samples(assessment)]
     sizes = counted(len(counts.legend), "class", "classes"), counted(int(counts.total), "sample")
     return render_report(
         "Accuracy assessment", f"“{assessment.source.name}”: {', '.join(sizes)}", sections
@@ -130,6 +131,26 @@ def _classes(assessment: Assessment) -> Section:
         return Section("Classes", [class_accuracy_table(counts)])
     users, producers = _percents(inference.users), _percents(inference.producers)
     return Section("Classes", [accuracy_table(counts, users, producers, inference.matrix.f1)])
+
+
+def _ranking(assessment: Assessment) -> list[Section]:
+    if assessment.ranking is None:
+        return []
+    name, roc, bins = assessment.ranking
+    specificity, sensitivity = assessment.matrix.producers
+    figures = [
+        (f"{roc.area:.3f}", "AUC"),
+        (percent(sensitivity), "sensitivity"),
+        (percent(specificity), "specificity"),
+    ]
+    blocks: list[Block] = [
+        Headlines(figures),
+        roc_plot(roc.false_rates, roc.true_rates, roc.area, name, (1 - specificity, sensitivity)),
+        calibration_plot(*bins, name)
+        if bins
+        else "The values do not lie between 0 and 1, so their calibration cannot be judged.",
+    ]
+    return [Section("Probabilities", blocks)]
 
 
 def _areas(assessment: Assessment) -> Section:

@@ -8,6 +8,7 @@ from typing import cast
 
 import numpy as np
 
+from ...base.assessment_defaults import MIN_CELLS, check_filter_size
 from ...base.defaults import FILTER_SIZE
 from ...base.progress import SILENT, Progress
 from ...base.staging import PathLike, Staging, refuse_overwriting
@@ -22,7 +23,6 @@ from ..smoothing import guided_filter
 from .guide import Guide
 from .probabilities import ProbabilityReader
 from .rewriting import rewrite
-from .settings import MIN_CELLS, check_filter_size
 from .sieving import sieve
 
 _WINDOW_SIZE = (512, 512)

@@ -1,0 +1,100 @@
+"""The accuracy of a map of a quantity."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
+
+from ...core.base.defaults import LEVEL
+from ...core.base.settings import AutoInteger, named
+from .. import parameters as shared
+from .. import reference_layers as layers
+from ..base import Algorithm, Group
+from ..resources import tr
+from ..vector_output import points_output, write_table
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+BAND = named(
+    "BAND",
+    AutoInteger(
+        "Band", None, "For a map of several bands, such as fractions.", 1, 10_000, advanced=True
+    ),
+)
+_SCORES = {"R2": "R²", "RMSE": "RMSE", "MAE": "MAE", "BIAS": "Bias", "CONCORDANCE": "Concordance"}
+
+
+class AssessQuantity(Algorithm):
+    key = "assess_quantity"
+    title = "Assess a quantity"
+    section = Group.ASSESS
+    summary = (
+        "Compares a map of a quantity, from any program, with measured values. Use it to validate "
+        "a regression with samples that played no part in training.\n\nIt gives R², RMSE, MAE, "
+        "bias and concordance, and shows where the map errs. With maps of lower and upper bounds, "
+        "it also tells how often the values really lie between them."
+    )
+    keywords = ("regression", "validation", "accuracy", "rmse", "r2", "residuals", "coverage")
+
+    def declare(self) -> list[Any]:
+        bound = "With the other bound, from Predict or any other program."
+        return [
+            shared.raster("MAP", "Map of a quantity", "In the same units as the reference."),
+            shared.features(
+                "REFERENCE",
+                "Reference",
+                "Points, lines or polygons with measured values, in any CRS. A line or a polygon "
+                "is compared with the mean of its cells.",
+            ),
+            shared.described(
+                QgsProcessingParameterField("VALUE_FIELD", "Value field", None, "REFERENCE"),
+                "The measured value. Numbers that are stored as text work too.",
+            ),
+            shared.raster("LOWER", "Lower bound", bound, optional=True),
+            shared.raster("UPPER", "Upper bound", bound, optional=True),
+            shared.parameter_for(LEVEL),
+            layers.training_areas(),
+            shared.parameter_for(BAND),
+            *layers.design_fields(),
+            layers.report_output("Accuracy report"),
+            points_output(
+                "RESIDUALS",
+                "Residuals",
+                "Each sample with its observed value, its predicted value and their difference.",
+                optional=True,
+                shown=False,
+            ),
+            *(QgsProcessingOutputNumber(name, tr(title)) for name, title in _SCORES.items()),
+            QgsProcessingOutputNumber("COVERAGE", tr("Share of values within the bounds")),
+            QgsProcessingOutputNumber("SAMPLES", tr("Samples used")),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.accuracy.quantities import assess_values, open_quantity
+        from ...core.reports.quantity_assessment import quantity_assessment_report, residual_table
+
+        bounds = job.raster("LOWER"), job.raster("UPPER")
+        stack = open_quantity(job.rasters("MAP")[0], *bounds, band=job.setting(BAND))
+        crs, reading = stack.grid.crs, job.progress.part(0, 0.3)
+        assessment = assess_values(
+            stack,
+            job.areas("REFERENCE", "VALUE_FIELD", crs, reading.step(0, 3)),
+            level=job.setting(LEVEL),
+            design=layers.design_from(job, reading.step(1, 3)),
+            training=layers.training_geometries(job, crs, reading.step(2, 3)),
+            progress=job.progress.part(0.3, 0.8),
+        )
+        if "REPORT" in job.outputs:
+            job.staging.write_text(job.outputs["REPORT"], quantity_assessment_report(assessment))
+        write_table(job, "RESIDUALS", residual_table(assessment))
+        scores, coverage = assessment.scores, assessment.coverage
+        job.progress.log(f"{scores.describe()}, from {len(assessment.observed):,} samples.")
+        figures = {name: getattr(scores, name.lower()) for name in _SCORES}
+        return {
+            **{name: None if math.isnan(value) else value for name, value in figures.items()},
+            "COVERAGE": coverage[0] if coverage else None,
+            "SAMPLES": len(assessment.observed),
+        }

@@ -1,0 +1,175 @@
+"""The accuracy of a map of a quantity against reference values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..base.defaults import LEVEL
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.wording import counted, percent
+from ..rasters.bands import Kind
+from ..rasters.source import Raster, Source
+from ..rasters.stack import RasterLike, Stack
+from ..samples.areas import Areas
+from ..samples.quantities import quantity_name, values_of
+from ..targets.matrix import ratio
+from ..targets.scores import QuantityScores
+from .assessment import TRAINING_UNKNOWN, announce, loss_warning
+from .bounds import Total, share_bounds
+from .overlay import ON_NODATA, USABLE, CellSamples, Overlay, Placement
+from .repeats import centres, without_repeats
+from .weighting import Design, final_weights, recorded_strata
+
+_OTHER_SCALE = 5  # times by which the mean sizes may differ before other units are suspected
+
+
+@dataclass(frozen=True, eq=False)
+class QuantityAssessment:
+    """Arrays have an entry for each reference feature that was used."""
+
+    stack: Stack  # the map, and then any lower and upper bounds
+    name: str
+    positions: np.ndarray  # rows of (x, y)
+    observed: np.ndarray
+    predicted: np.ndarray
+    bounds: np.ndarray | None  # rows of lower and of upper bounds
+    level: float  # the share of values that the bounds should hold
+    weights: np.ndarray | None  # for a stratified sample
+    left_out: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def scores(self) -> QuantityScores:
+        return QuantityScores.of(self.predicted, self.observed, self.weights)
+
+    @property
+    def covered(self) -> np.ndarray | None:
+        """Return whether each observed value lies within its bounds."""
+        if self.bounds is None:
+            return None
+        # Maps are stored in float32, so a value on a bound must be rounded alike.
+        observed, (lower, upper) = self.observed.astype(np.float32), self.bounds.astype(np.float32)
+        return (lower <= observed) & (observed <= upper)
+
+    @property
+    def coverage(self) -> tuple[float, float, float] | None:
+        """Return the share of values within their bounds, and its own 95 % confidence bounds."""
+        covered = self.covered
+        if covered is None:
+            return None
+        weights = np.ones(len(covered)) if self.weights is None else self.weights
+        hits, misses = (
+            Total(own.sum(), own @ own, weights.max())
+            for own in (weights[covered], weights[~covered])
+        )
+        lower, upper = share_bounds(hits, misses)
+        return float(hits.weight / weights.sum()), float(lower), float(upper)
+
+
+def open_quantity(
+    predicted: RasterLike,
+    lower: RasterLike | None = None,
+    upper: RasterLike | None = None,
+    band: int | None = None,
+) -> Stack:
+    """Return a stack of the map and its bounds. `band` chooses among several, from 1."""
+    if (lower is None) != (upper is None):
+        raise InputError("Give both LOWER and UPPER, or neither.")
+    sources = [Source.inspect(Raster.of(r)) for r in (predicted, lower, upper) if r is not None]
+    chosen, start = {}, 0
+    for source in sources:
+        count = len(source.bands)
+        if not 1 <= (band or (count == 1)) <= count:
+            raise InputError(f"“{source.name}” has {counted(count, 'band')}. Choose one with BAND.")
+        chosen[start + (band or 1) - 1] = Kind.CONTINUOUS
+        start += count
+    return Stack(sources, chosen, base=sources[0])
+
+
+def assess_values(
+    stack: Stack,
+    reference: Areas,
+    *,
+    level: float = LEVEL.default,
+    design: Design | None = None,
+    training: Sequence[bytes] = (),
+    progress: Progress = SILENT,
+) -> QuantityAssessment:
+    """Compare each feature's value with the mean of the map's cells under it.
+
+    `stack` comes from `open_quantity`, and the geometries are in its CRS.
+    """
+    repeats: tuple[str, ...] = ()
+    if design:
+        reference, design, repeats = without_repeats(reference, design, stack.grid)
+    observed = values_of(reference)
+    found, means = _means(stack, reference.geometries, training, progress)
+    labelled = ~np.isnan(observed)
+    left_out = found.left_out(labelled, reference.unread, "no value")
+    used = labelled & ~np.isnan(means[0])
+    if len(means) > 1 and np.any(means[1, used] > means[2, used]):
+        raise InputError("LOWER lies above UPPER in some cells. Are the two swapped?")
+    assessment = QuantityAssessment(
+        stack,
+        quantity_name(reference) or "value",
+        centres(reference.geometries)[used],
+        observed[used],
+        means[0, used],
+        means[1:, used] if len(means) > 1 else None,
+        LEVEL.checked(level),
+        _weights(design, found, used) if design else None,
+        left_out,
+    )
+    cautions = (*loss_warning(found, labelled, left_out), *repeats, *_cautions(assessment))
+    cautions += () if design or training else (TRAINING_UNKNOWN,)
+    announce(cautions, left_out, progress)
+    return replace(assessment, cautions=cautions)
+
+
+def _means(
+    stack: Stack, geometries: Sequence[bytes], training: Sequence[bytes], progress: Progress
+) -> tuple[Overlay, np.ndarray]:
+    """Return the counts of samples, and each band's mean under each feature, or NaN."""
+
+    def sums(samples: CellSamples) -> tuple[np.ndarray, np.ndarray]:
+        usable = samples.states == USABLE
+        features, positions = np.unique(samples.features[usable], return_inverse=True)
+        return features, np.array([np.bincount(positions, band[usable]) for band in samples.values])
+
+    count = len(geometries)
+    placement = Placement(stack, geometries, np.zeros(count, int), training, progress.part(0, 0))
+    found = placement.count(lambda samples: samples.states, 1)
+    totals = np.zeros((len(stack.bands), count))
+    for features, part in placement.summarise(sums):
+        totals[:, features] += part
+    cells = np.bincount(found.features, found.counts * (found.outcomes == USABLE), count)
+    return found, ratio(totals, cells)
+
+
+def _weights(design: Design, found: Overlay, used: np.ndarray) -> np.ndarray:
+    off_map = ~found.reached
+    off_map[found.features[found.outcomes == ON_NODATA]] = True
+    strata = recorded_strata(design, np.arange(len(used)))
+    return final_weights(strata, used, off_map & ~used)[used]
+
+
+def _cautions(assessment: QuantityAssessment) -> list[str]:
+    cautions = []
+    observed, predicted = (
+        np.abs(part).mean() for part in (assessment.observed, assessment.predicted)
+    )
+    if max(observed, predicted) > _OTHER_SCALE * min(observed, predicted):
+        cautions.append(
+            f"The map's values are about {predicted:,.3g} in size, and the reference's "
+            f"{observed:,.3g}. Check that both have the same units, and neither is a logarithm."
+        )
+    if assessment.coverage and assessment.coverage[2] < assessment.level:
+        cautions.append(
+            f"The intervals are too narrow: they hold {percent(assessment.coverage[0], 0)} of the "
+            f"values, where they should hold {percent(assessment.level, 0)}."
+        )
+    return cautions

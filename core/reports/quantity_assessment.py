@@ -1,0 +1,87 @@
+"""The assessment of a map of a quantity as a report, and as a layer of residuals."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..accuracy.quantities import QuantityAssessment
+from ..base.wording import counted, percent
+from ..samples import table as layer
+from .document import Block, Bullets, Caution, Headlines, Section, render_report
+from .map_plots import value_picture
+from .quantity_plots import interval_plot, observed_against_predicted, residual_map
+
+
+def quantity_assessment_report(assessment: QuantityAssessment) -> str:
+    """Return the report as HTML."""
+    count, name = counted(len(assessment.observed), "sample"), assessment.name
+    residuals = assessment.predicted - assessment.observed
+    places = [
+        value_picture(assessment.stack, name, "The map that was assessed."),
+        residual_map(assessment.positions, residuals, name),
+    ]
+    samples: list[Block] = [f"{count}: a line or a polygon is compared with the mean of its cells."]
+    samples += ["Left out:", Bullets(assessment.left_out)] if assessment.left_out else []
+    sections = [_summary(assessment), *_intervals(assessment), Section("On the map", places)]
+    subtitle = f"“{assessment.stack.base.name}” against “{name}”: {count}"
+    sections.append(Section("Reference samples", samples))
+    return render_report("Accuracy of a quantity", subtitle, sections)
+
+
+def residual_table(assessment: QuantityAssessment) -> layer.Table:
+    """Return a point for each sample, with its observed and predicted value."""
+    observed, predicted = assessment.observed, assessment.predicted
+    columns = {"observed": observed, "predicted": predicted, "residual": predicted - observed}
+    if assessment.bounds is not None:
+        columns |= dict(
+            zip(("lower", "upper", "covered"), (*assessment.bounds, assessment.covered))
+        )
+    return layer.Table(columns, assessment.positions, assessment.stack.grid.crs)
+
+
+def _summary(assessment: QuantityAssessment) -> Section:
+    scores = assessment.scores
+    figures = [
+        ("–" if math.isnan(scores.r2) else f"{scores.r2:.3f}", "R²"),
+        (_amount(scores.rmse), "RMSE"),
+        (_amount(scores.mae), "MAE"),
+        ("+" * (scores.bias > 0) + _amount(scores.bias), "bias"),
+        ("–" if math.isnan(scores.concordance) else f"{scores.concordance:.3f}", "concordance"),
+    ]
+    blocks: list[Block] = [
+        Headlines(figures),
+        *map(Caution, assessment.cautions),
+        "The figures describe these samples. They hold for the whole map only if the samples were "
+        "placed at random."
+        if assessment.weights is None
+        else "Each point is weighted by its stratum, so the figures hold for the whole map.",
+        "R² is the share of the variance that the map explains: below 0, the mean of the samples "
+        "would do better. RMSE is the root mean square error, and MAE the mean absolute error. A "
+        "positive bias means that the map is too high. Lin's concordance is 1 where all points lie "
+        "on the line.",
+        observed_against_predicted(assessment.observed, assessment.predicted, assessment.name),
+    ]
+    return Section("Accuracy", blocks)
+
+
+def _intervals(assessment: QuantityAssessment) -> list[Section]:
+    if assessment.bounds is None or assessment.coverage is None:
+        return []
+    (share, least, most), (lower, upper) = assessment.coverage, assessment.bounds
+    figures = [
+        (f"{percent(share)} ({100 * least:.1f}–{100 * most:.1f})", "of the values lie inside"),
+        (percent(assessment.level, 0), "should lie inside"),
+        (_amount(np.average(upper - lower, weights=assessment.weights)), "mean width"),
+    ]
+    blocks: list[Block] = [
+        Headlines(figures),
+        "The brackets give the 95 % confidence bounds of the coverage.",
+        interval_plot(assessment.observed, lower, upper, assessment.name),
+    ]
+    return [Section("Prediction intervals", blocks)]
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
