@@ -155,9 +155,11 @@ class Job:
         return SourceLayer(source, crs, transforms, progress, self._unread[name])
 
     def fields(self, name: str) -> list[str]:
-        """Return the names in a parameter that takes several fields, or a text that lists them."""
-        names = [str(entry) for entry in _entries(self.parameters.get(name))]
-        return names if len(names) > 1 else re.findall("[^,;]+", "".join(names))
+        """Return the fields of SAMPLES that a parameter lists. One entry may list several."""
+        known = self.sources["SAMPLES"].fields().names()
+        entries = map(str, _entries(self.parameters.get(name)))
+        lists = ([entry] if entry in known else re.findall("[^,;]+", entry) for entry in entries)
+        return [field for fields in lists for field in fields]
 
     def bounds(self, crs: str) -> Bounds | None:
         """EXTENT in `crs`."""

@@ -82,7 +82,7 @@ def _samples(found: Exploration) -> Section:
     ):
         names = [name for name, lacks in zip(found.legend.names, lacking) if lacks]
         blocks += [Caution(f"{listed(names)}: {trouble}.")] if names else []
-    blocks += ["Left out:", Bullets(samples.notes)] if samples.notes else []
+    blocks += ["Left out:", Bullets(samples.minor_notes)] if samples.minor_notes else []
     return Section("Classes", blocks)
 
 

@@ -81,7 +81,7 @@ def _distribution(found: QuantityExploration) -> Section:
         Table(header, [[f"{x:,.5g}" for x in figures]], f"From {groups}.", text_columns=0),
         plot(draw, "A long tail of high values may suit a log scale.", 7.5, 2.6),
     ]
-    blocks += ["Left out:", Bullets(samples.notes)] if samples.notes else []
+    blocks += ["Left out:", Bullets(samples.minor_notes)] if samples.minor_notes else []
     return Section("Distribution", blocks)
 
 

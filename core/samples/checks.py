@@ -18,6 +18,7 @@ _CHECKED_SAMPLES = 5_000
 _SAMPLES_A_VALUE = 5  # with fewer, any input could be read as a list of the labels
 _ERRORS_LEFT = 0.05  # of those made by always guessing the commonest class
 _SAME_QUANTITY = 0.9999  # a correlation
+_SKEWED = 1.0
 
 
 def sample_warnings(samples: Samples) -> list[str]:
@@ -32,6 +33,14 @@ def sample_warnings(samples: Samples) -> list[str]:
         f"“{first}” and “{second}” are two classes. If they are one, correct the spelling."
         for first, second in similar_names(legend.names if legend and legend.textual else ())[:10]
     ]
+
+
+def suits_log_scale(samples: Samples) -> bool:
+    """Return whether the samples hold a positive, skewed quantity that is not on a log scale."""
+    labels, target = samples.labels, samples.target
+    if labels is None or not isinstance(target, Quantity) or target.log or labels.min() <= 0:
+        return False
+    return bool(np.mean((labels - labels.mean()) ** 3) > _SKEWED * labels.std() ** 3)
 
 
 def revealing_inputs(samples: Samples) -> list[str]:

@@ -18,7 +18,7 @@ from ..rasters.grid import Grid
 from ..rasters.qml import even_stops, gradient_style
 from ..targets.target import Classes
 from . import fields
-from .checks import sample_warnings
+from .checks import sample_warnings, suits_log_scale
 from .fields import CLASS_FIELD
 from .grouping import Origins, group_samples
 from .losses import Losses
@@ -129,6 +129,11 @@ def finish_sampling(
     count = counted(int(samples.groups.max()) + 1, samples.group_noun)
     classes = f" of {counted(len(samples.legend), 'class', 'classes')}" if samples.legend else ""
     progress.log(f"Took {counted(len(samples), 'sample')}{classes} from {count}.")
+    if suits_log_scale(samples):
+        progress.log(
+            "A few values are very high. If errors matter in proportion to the value, train on a "
+            "log scale (LOG_SCALE)."
+        )
     return Extraction(replace(samples, notes=losses.notes, warnings=tuple(warnings)), origins)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..rasters.bands import Band
 
@@ -45,14 +46,23 @@ def own_fields(names: Sequence[str]) -> list[str]:
 def field_names(bands: Sequence[Band]) -> list[str]:
     """Return a field name for each band, spelt so that expressions need no quotes.
 
-    It is the band's label if that tells the band apart, and otherwise its full name.
+    It is the band's label if that tells the band apart, and otherwise its full name. A file of one
+    band such as "LC08_…_20210704_SR_B4" gives "SR_B4", so that every scene has the same fields.
     """
+    full_names = [band.name for band in bands]
+    bands = [replace(band, label=band.label or _band_in(band.layer)) for band in bands]
     uses = Counter(band.label for band in bands)
     one_layer = len({band.layer for band in bands if band.layer}) == 1
     names = []
-    for band in bands:
+    for band, full in zip(bands, full_names):
         telling = one_layer or not re.fullmatch(r"(band)?\s*\d*", band.label, re.IGNORECASE)
-        name = band.label if band.label and telling and uses[band.label] == 1 else band.name
+        name = band.label if band.label and telling and uses[band.label] == 1 else full
         name = re.sub(r"\W+", "_", f"input_{name}" if name in ("x", "y") else name).strip("_")
         names.append(name if name[:1].isalpha() else f"band_{name}")
     return names
+
+
+def _band_in(layer: str) -> str:
+    """Return the band that the name of a Landsat or Sentinel-2 file ends with, or nothing."""
+    found = re.search(r"\d{6}.*?_((S[RT]_)?B\d\d?A?)(_\d+m)?$", layer)
+    return found[1] if found else ""

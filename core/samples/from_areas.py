@@ -20,7 +20,7 @@ from .drawing import Draw, Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling
 from .fields import GROUP_FIELD, SCENE_FIELD, SOURCE_AREA_FIELD
 from .footprint import Footprint
-from .grouping import Origins, names_in
+from .grouping import Origins, is_named, names_in
 from .losses import Losses, extent_cause
 from .neighbours import POINT_LIKE, group_shapes, join_near_points
 from .reservoir import Drawn, Reservoir, capped_weights
@@ -164,7 +164,7 @@ class AreaSampler:
             names_in(self._areas.own.get(name), count)[features]
             for name in (SCENE_FIELD, SOURCE_AREA_FIELD, GROUP_FIELD)
         )
-        unnamed = np.equal(areas, np.array(None)) & np.equal(groups, np.array(None))
+        unnamed = ~(is_named(areas) | is_named(groups))
         found = np.where(unnamed, self._part_groups[drawn.parts], POINT_LIKE)
         ids = np.array(range(1, count + 1) if self._areas.ids is None else self._areas.ids, object)
         wide = found != POINT_LIKE

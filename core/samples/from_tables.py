@@ -106,7 +106,7 @@ def extract_table(
     target: Target = (
         Classes(legend)
         if legend
-        else quantity_of(labels[kept], quantity_name(rows), rows.subject, log, progress)
+        else quantity_of(labels[kept], quantity_name(rows), rows.subject, log)
     )
     numbers = np.arange(len(labels))
     samples = Samples(bands, values, labels, target, numbers, positions, numbers, crs=crs)

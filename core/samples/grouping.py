@@ -47,10 +47,15 @@ class Origins(NamedTuple):
 
     def group_numbers(self) -> np.ndarray:
         """Return a number for each sample's group or else its area, and -1 without either."""
-        return numbered(
-            None if group is None and area is None else (scene, group, group is None and area)
-            for scene, area, group in zip(self.scenes, self.areas, self.groups)
-        )
+        named, numbers = is_named(self.areas) | is_named(self.groups), np.full(len(self.areas), -1)
+        rows = zip(self.scenes[named], self.areas[named], self.groups[named])
+        numbers[named] = numbered((scene, own, own is None and area) for scene, area, own in rows)
+        return numbers
+
+
+def is_named(names: np.ndarray) -> np.ndarray:
+    """Return which of the names are not None."""
+    return np.not_equal(names, np.array(None))
 
 
 def names_in(column: Sequence[object] | None, count: int) -> np.ndarray:
@@ -81,8 +86,8 @@ def group_samples(
     With `block_size`, in metres, all of these go whole into squares of that size.
     """
     groups, noun = origins.group_numbers(), "area"
-    scenes = numbered(origins.scenes)
-    if scenes.any() and samples.positions is not None and chosen is None:
+    scenes = numbered(origins.scenes) if is_named(origins.scenes).any() else np.zeros_like(groups)
+    if np.ptp(scenes) and samples.positions is not None and chosen is None:
         groups = _join_repeated_places(groups, samples.positions, progress)
     if chosen is not None:
         keys = {value: label_key(value) for value in set(chosen)}

@@ -62,6 +62,7 @@ def nodata_cause(stack: Stack, lost: Drawn) -> str:
     mask = stack.mask.name if stack.mask else None
     bands = [name for name in names if name != mask]
     causes = [f"on nodata in {listed(bands, 3)}"] * bool(bands)
+    causes += ["in every raster" if bands else "on nodata in every raster"] * ("*" in blamed)
     return " or ".join(causes + [f"under the mask “{mask}”"] * (mask in names))
 
 

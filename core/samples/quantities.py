@@ -22,8 +22,6 @@ from .losses import Losses
 from .numbers import is_numeric, read_numbers, without_fill
 from .samples import Samples
 
-_SKEWED = 1.0
-
 
 def sample_quantity(
     stack: Stack,
@@ -62,7 +60,7 @@ def extract_quantity(
     sampler = AreaSampler(stack, source, ranks, values, progress)
     draw = sampler.draw(cap, seed, {})
     labels = draw.drawn.targets[:, 0]
-    target = quantity_of(labels, quantity_name(source), source.subject, log, progress)
+    target = quantity_of(labels, quantity_name(source), source.subject, log)
     return sampler.extraction(draw, labels, target, block_size)
 
 
@@ -85,22 +83,15 @@ def quantity_name(areas: Areas) -> str:
     return str(next(filter(None, carried), areas.name))
 
 
-def quantity_of(
-    labels: np.ndarray, name: str, subject: str, log: bool, progress: Progress
-) -> Quantity:
+def quantity_of(labels: np.ndarray, name: str, subject: str, log: bool) -> Quantity:
     """Return the target for these values, after refusing those that cannot be learned."""
-    low, spread = labels.min(), labels.std()
+    low = labels.min()
     if np.ptp(labels) <= 1e-12 * abs(low):
         raise InputError(f"{subject} is {low:.10g} in every sample, so there is nothing to learn.")
     if log and low <= 0:
         raise InputError(
             f"A log scale needs values above 0. {subject} is 0 or less in "
             f"{np.count_nonzero(labels <= 0):,} of {len(labels):,} samples. Turn LOG_SCALE off."
-        )
-    if not log and low > 0 and np.mean(((labels - labels.mean()) / spread) ** 3) > _SKEWED:
-        progress.log(
-            f"“{name}” has a few very high values. If errors matter in proportion to the value, "
-            "learn it on a log scale (LOG_SCALE)."
         )
     return Quantity(name, log)
 
@@ -128,6 +119,6 @@ def _extract_raster(
             "Give that number as UNLABELLED."
         )
     count_lost_cells(losses, stack, draw, {})
-    target = quantity_of(labels, raster.source.name, raster.subject, log, progress)
+    target = quantity_of(labels, raster.source.name, raster.subject, log)
     samples, origins = draw.samples(stack, labels, target), Origins.of_cells(draw.drawn.cells)
     return finish_sampling(samples, origins, losses, progress, block_size)

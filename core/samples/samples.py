@@ -60,6 +60,11 @@ class Samples:
             raise InputError("This needs samples with a place, and these have no geometry.")
         return self.positions
 
+    @property
+    def minor_notes(self) -> list[str]:
+        """Return the notes that no warning repeats."""
+        return [note for note in self.notes if not any(note in text for text in self.warnings)]
+
     def subset(self, chosen: np.ndarray) -> Samples:
         """Return the samples that a mask or indices pick. The target stays whole."""
         arrays = {name: getattr(self, name) for name in _PER_SAMPLE}

@@ -126,7 +126,7 @@ def test_a_table_without_geometry_is_cleaned_and_explored(run, scene):
     with open(path, "w", newline="") as file:
         rows = np.column_stack([samples.labels, samples.values]).astype(int).tolist()
         csv.writer(file).writerows([["cover", *"abcd"], *rows])
-    given = {"SAMPLES": path, "CLASS_FIELD": "cover", "INPUT_FIELDS": "a;b;d"}
+    given = {"SAMPLES": path, "CLASS_FIELD": "cover", "INPUT_FIELDS": ["a,b", "d"]}
     kept = rows_of(run("clean_samples", **given, OUTPUT="TEMPORARY_OUTPUT")["OUTPUT"])
     assert ("c" in kept[0], kept[0]["d"]) == (False, rows[0][4])
     run("explore_samples", **given, REPORT=scene.folder / "r.html")
@@ -216,3 +216,14 @@ def test_locations_are_suggested_for_a_quantity(run, scene, plots):
 def test_derived_inputs_are_extracted_as_fields(run, scene):
     row = rows_of(extract(run, scene, "t.gpkg", INDICES="ratio = B4 / B3"))[0]
     assert row["ratio"] == pytest.approx(row["band_4"] / row["band_3"])
+
+
+def test_a_model_of_landsat_fields_maps_the_files_of_another_scene(run, scene):
+    def files(date):
+        names = [scene.folder / f"LC08_190027_{date}_SR_B{n}.tif" for n in range(2, 6)]
+        return list(map(write_raster, names, scene.values))
+
+    table = extract(run, scene, "t.gpkg", RASTERS=files(20210704))
+    given = {"SAMPLES": table, "RASTERS": files(20220809)[::-1], "OUTPUT": scene.folder / "map.tif"}
+    run("train_classical", **given, MODEL=scene.folder / "m.tgmodel")
+    assert np.array_equal(read_raster(given["OUTPUT"]), scene.truth)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from terraglass.core.base.errors import InputError
-from terraglass.core.rasters.bands import Kind
+from terraglass.core.rasters.bands import Band, Kind
+from terraglass.core.samples.fields import field_names
 from terraglass.core.samples.from_tables import read_samples
 
 PLOTS = """plot_id,cover,depth,slope,rock,aspect,site
@@ -100,3 +101,15 @@ def test_statlog_is_read_whole_from_a_csv_file(statlog, tmp_path):
     samples = read_samples(tmp_path / "statlog.csv")
     assert np.array_equal(samples.values, inputs)
     assert np.array_equal(samples.legend.codes[samples.labels], classes)
+
+
+@pytest.mark.parametrize(
+    ("layers", "expected"),
+    [
+        ("LC08_L2SP_190027_20210704_20210713_02_T1_SR_B4 dem", "SR_B4 dem"),
+        ("T33UVP_20210704T100031_B8A_20m LT52240631988227CUB02_B1", "B8A B1"),
+        ("T33_20210704_B04 T33_20210809_B04", "T33_20210704_B04 T33_20210809_B04"),
+    ],
+)
+def test_fields_are_named_by_band_where_that_tells_them_apart(layers, expected):
+    assert field_names([Band(layer) for layer in layers.split()]) == expected.split()
