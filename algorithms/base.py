@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Mapping, Sequence
 from enum import Enum
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -48,12 +49,13 @@ class Algorithm(QgsProcessingAlgorithm):
     _written: Sequence[str] = ()
 
     def declare(self) -> Sequence[Parameter | QgsProcessingOutputDefinition]:
+        """Return the parameters and the outputs, in the dialog's order."""
         raise NotImplementedError
 
     def compute(self, job: Job) -> Mapping[str, Any]:
-        """Runs on a worker thread, and writes files through `job.staging`.
+        """Do the work, and return the results other than the paths in `job.outputs`.
 
-        Gives the results other than the paths in `job.outputs`.
+        It runs on a worker thread, and writes files through `job.staging`.
         """
         raise NotImplementedError
 
@@ -111,11 +113,13 @@ class Algorithm(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback,
     ) -> bool:
         from .job import Job
+        from .replaced_layers import stores_of, with_layers_closed
 
         # An error raised here would reach scripts without its message, so it waits for the run.
         self._job: Job | TerraglassError
         try:
             self._job = Job(self, options_by_position(self, parameters), context)
+            self._job.staging.unlocker = partial(with_layers_closed, stores_of(context))
         except TerraglassError as error:
             self._job = error
         return True
@@ -135,7 +139,8 @@ class Algorithm(QgsProcessingAlgorithm):
                 job.start(context, feedback)
                 results = self.compute(job)
                 job.progress.advance(1)
-            self._written = list(job.outputs.values())
+            vectors = [str(file.path) for file in job.vector_files.values()]
+            self._written = [*job.outputs.values(), *vectors]
             RECENT.note(job)
             return {**job.outputs, **results}
         except TerraglassError as error:

@@ -71,7 +71,7 @@ class TerraglassProvider(QgsProcessingProvider):
 
 
 def own_algorithms() -> Iterator[Algorithm]:
-    """A trainer for each method, and every tool in `tools`."""
+    """Yield a trainer for each method, and every tool in `tools`."""
     yield from trainers()
     for found in pkgutil.iter_modules(tools.__path__):
         module = importlib.import_module(f"{tools.__name__}.{found.name}")

@@ -1,26 +1,131 @@
-"""Layers whose file has just been replaced by a new result."""
+"""Layers whose file is replaced by a new result."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
-from qgis.core import QgsDataProvider, QgsProcessingContext, QgsRasterLayer
-from qgis.PyQt.QtCore import QThread
+from qgis.core import (
+    QgsApplication,
+    QgsDataProvider,
+    QgsMapLayer,
+    QgsMapLayerStore,
+    QgsMapLayerStyle,
+    QgsProcessingContext,
+    QgsRasterLayer,
+    QgsRasterRange,
+    QgsVectorLayer,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QEventLoop, QThread
 
-from ..core.base.staging import file_identity, writing
+from ..core.base.staging import file_identity, is_locked, writing
+from . import main_thread
 from .layers import file_of
+from .main_thread import Action
+
+_LONGEST_DRAWING = 5  # seconds
 
 
-def reopen_replaced(context: QgsProcessingContext, outputs: Iterable[str]) -> None:
-    """QGIS would go on showing the old cells and legend, and hand them to the next tool."""
-    replaced = set(map(file_identity, outputs))
-    for store in filter(None, (context.project(), context.temporaryLayerStore())):
-        if store.thread() != QThread.currentThread():
-            continue  # the modeler may finish a step on its worker, which must not touch these
-        for layer in store.mapLayers().values():
-            if isinstance(layer, QgsRasterLayer) and file_identity(file_of(layer)) in replaced:
+def stores_of(context: QgsProcessingContext) -> list[QgsMapLayerStore]:
+    """Return the context's own layer store, and then its project's."""
+    project = context.project()
+    return [context.temporaryLayerStore(), *([project.layerStore()] if project else [])]
+
+
+def with_layers_closed(
+    stores: Sequence[QgsMapLayerStore], paths: Sequence[Path], action: Action
+) -> None:
+    """Run `action` while the layers of these files are closed, so that Windows can replace them.
+
+    The layers then open again as they were, whether or not `action` failed.
+    """
+    with ExitStack() as closed:
+        owned = [store for store in stores if store.thread() == QThread.currentThread()]
+        layers = [layer for store in owned for layer in _layers_of(store, paths)]
+        for layer in layers:
+            # A layer in edit mode would lose its edits, so it keeps its lock.
+            if layer.isValid() and not layer.isEditable():
+                closed.enter_context(_closed(layer))
+        rest = [store for store in stores if store not in owned and _is_on_main_thread(store)]
+        if not (rest and main_thread.call(partial(with_layers_closed, rest, paths, action))):
+            if layers:
+                _wait_for_drawing(paths)
+            action()
+
+
+def reopen_replaced(context: QgsProcessingContext, outputs: Sequence[str]) -> None:
+    """Reopen the layers of these files, and give the rasters their new styles.
+
+    QGIS would go on showing the old cells and legend, and hand them to the next tool.
+    """
+
+    def reopen_in(store: QgsMapLayerStore) -> None:
+        for layer in () if sip.isdeleted(store) else _layers_of(store, outputs):
+            if isinstance(layer, QgsRasterLayer):
                 _reopen(layer)
+            elif not layer.isEditable():
+                layer.reload()
+                layer.triggerRepaint()
+
+    for store in stores_of(context):
+        if store.thread() == QThread.currentThread():
+            reopen_in(store)
+        elif store is not context.temporaryLayerStore() and _is_on_main_thread(store):
+            main_thread.post(partial(reopen_in, store))  # the modeler ends a step on its worker
+
+
+def _is_on_main_thread(store: QgsMapLayerStore) -> bool:
+    return store.thread() == QgsApplication.instance().thread()
+
+
+def _layers_of(store: QgsMapLayerStore, paths: Iterable[str | Path]) -> list[QgsMapLayer]:
+    files = set(map(file_identity, paths))
+    return [
+        layer
+        for layer in store.mapLayers().values()
+        if isinstance(layer, (QgsRasterLayer, QgsVectorLayer))
+        and file_identity(file_of(layer)) in files
+    ]
+
+
+@contextmanager
+def _closed(layer: QgsMapLayer) -> Iterator[None]:
+    """Leave the layer without a source inside the block. It keeps its id and settings."""
+    source, crs, style = layer.source(), layer.crs(), QgsMapLayerStyle()
+    style.readFromLayer(layer)
+    nodata = _nodata_settings(layer)
+    if isinstance(layer, QgsVectorLayer):
+        layer.reload()  # closes the pooled connections, which would outlive the provider
+    _set_source(layer, "")
+    try:
+        yield
+    finally:
+        if not sip.isdeleted(layer):
+            _set_source(layer, source)
+            style.writeToLayer(layer)
+            layer.setCrs(crs)
+            for band, (use_own, added) in enumerate(nodata if layer.isValid() else (), start=1):
+                layer.dataProvider().setUseSourceNoDataValue(band, use_own)
+                layer.dataProvider().setUserNoDataValue(band, added)
+
+
+def _nodata_settings(layer: QgsMapLayer) -> list[tuple[bool, list[QgsRasterRange]]]:
+    """Return, for each band, whether the file's nodata is used and what the user has added."""
+    provider = layer.dataProvider()
+    bands = range(1, layer.bandCount() + 1) if isinstance(layer, QgsRasterLayer) else ()
+    return [(provider.useSourceNoDataValue(n), provider.userNoDataValues(n)) for n in bands]
+
+
+def _wait_for_drawing(paths: Sequence[Path]) -> None:
+    """Wait for a canvas that is being drawn, which has opened the files for itself."""
+    deadline = time.monotonic() + _LONGEST_DRAWING
+    while any(map(is_locked, paths)) and time.monotonic() < deadline:
+        QgsApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        time.sleep(0.01)
 
 
 def _reopen(layer: QgsRasterLayer) -> None:
@@ -33,6 +138,11 @@ def _reopen(layer: QgsRasterLayer) -> None:
             sidecar.write_bytes(fresh)
         else:
             sidecar.unlink(missing_ok=True)
-    layer.setDataSource(layer.source(), layer.name(), "gdal", QgsDataProvider.ProviderOptions())
+    _set_source(layer, layer.source())
     layer.loadDefaultStyle()
     layer.triggerRepaint()
+
+
+def _set_source(layer: QgsMapLayer, source: str) -> None:
+    options = QgsDataProvider.ProviderOptions()
+    layer.setDataSource(source, layer.name(), layer.providerType(), options)

@@ -8,7 +8,7 @@ import re
 import time
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Callable, Union
@@ -16,12 +16,18 @@ from typing import Callable, Union
 from .errors import InputError, OutputError
 
 PathLike = Union[str, "os.PathLike[str]"]
+Unlocker = Callable[[Sequence[Path], Callable[[], object]], object]
 
 
 class Staging:
-    """A job's files are written under hidden names, and take their places together at its end."""
+    """A job's files are written under hidden names, and take their places together at its end.
+
+    Windows cannot replace a file that is open. A program that may hold such files itself sets
+    `unlocker`, which is called with them and with an action to run while they are closed.
+    """
 
     def __init__(self) -> None:
+        self.unlocker: Unlocker = lambda paths, action: action()
         self._moves: dict[Path, Path] = {}  # final path: temporary path
         self._stale: list[Path] = []
         self._sidecars: set[Path] = set()
@@ -44,7 +50,7 @@ class Staging:
                 cleanup()
 
     def reserve(self, path: PathLike) -> Path:
-        """The temporary file that will become `path`. It is made now, to fail before any work."""
+        """Return the temporary file for `path`. It is made now, to fail before any work."""
         path = Path(path)
         if path not in self._moves:
             if os.path.exists(path) and not path.is_file():
@@ -52,8 +58,7 @@ class Staging:
                 raise OutputError(f"“{path}” is {kind}, and cannot be written as a file.")
             with writing(path):
                 self._moves[path] = _touch_beside(path)
-                if path.exists():
-                    os.replace(path, path)  # fails on Windows while the file is open
+            self._while_unlocked([path], lambda: None)
         return self._moves[path]
 
     def discard(self, path: PathLike) -> None:
@@ -66,6 +71,7 @@ class Staging:
             _touch_beside(Path(path)).unlink()
 
     def holds(self, path: PathLike) -> bool:
+        """Return whether `path` is reserved."""
         return Path(path) in self._moves
 
     def at_commit(self, change: Callable[[], object]) -> None:
@@ -73,6 +79,7 @@ class Staging:
         self._changes.append(change)
 
     def at_exit(self, cleanup: Callable[[], object]) -> None:
+        """Call `cleanup` when the job ends, whether or not it failed."""
         self._cleanups.append(cleanup)
 
     def sidecar(self, path: PathLike, suffix: str) -> None:
@@ -97,20 +104,38 @@ class Staging:
         written = {path: temporary for path, temporary in self._moves.items() if temporary.exists()}
         for path in self._moves.keys() - written.keys() - self._sidecars:
             raise OutputError(f"“{path}” cannot be written: its unfinished copy was deleted.")
+        self._while_unlocked([*written, *self._stale], lambda: self._move_into_place(written))
+        for path in written:
+            self._clear_leftovers(path)
+
+    def _while_unlocked(self, paths: Sequence[Path], action: Callable[[], object]) -> None:
+        """Run `action` if all these files can be replaced, and raise without running it if not."""
+        locked = list(filter(is_locked, paths))
+
+        def run() -> None:
+            for path in locked:
+                with writing(path):
+                    os.replace(path, path)
+            action()
+
+        if locked:
+            # A layer is known by its main file, and locks that file's sidecars too.
+            self.unlocker([*self._moves, *locked], run)
+        else:
+            action()
+
+    def _move_into_place(self, written: dict[Path, Path]) -> None:
         for change in self._changes:
             change()
-        # A main file goes before its sidecars, as it is the one that Windows may hold locked.
         for path, temporary in written.items():
             with writing(path):
                 os.replace(temporary, path)
         for path in set(self._stale) - set(written):
             with writing(path):
                 path.unlink(missing_ok=True)
-        for path in written:
-            self._clear_leftovers(path)
 
     def _clear_leftovers(self, path: Path) -> None:
-        """The parts of this file that a killed process left. This process's are another job's."""
+        """Delete the parts of this file that a killed process left, but not this process's."""
         with suppress(OSError):
             for part in path.parent.glob(f"{glob.escape(_hidden_name(path))}.*.part*"):
                 if f".{os.getpid()}-" not in part.name and part.stat().st_mtime <= self._started:
@@ -119,7 +144,7 @@ class Staging:
 
 @contextmanager
 def staged(staging: Staging | None) -> Iterator[Staging]:
-    """The caller's staging, or one that ends with this block."""
+    """Yield the caller's staging, or one that ends with this block."""
     if staging:
         yield staging
     else:
@@ -129,6 +154,7 @@ def staged(staging: Staging | None) -> Iterator[Staging]:
 
 @contextmanager
 def writing(path: PathLike) -> Iterator[None]:
+    """Turn an `OSError` inside the block into an `OutputError` that names `path`."""
     try:
         yield
     except OSError as error:
@@ -139,7 +165,7 @@ def writing(path: PathLike) -> Iterator[None]:
 
 
 def refuse_overwriting(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) -> None:
-    """No output may be an input, or another output, under any spelling of its path."""
+    """Raise if an output is an input or another output, under any spelling of its path."""
     taken = dict.fromkeys(map(file_identity, inputs), "an input")
     for output in outputs:
         identity = file_identity(output)
@@ -148,6 +174,15 @@ def refuse_overwriting(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) 
                 f"The output “{output}” is also {taken[identity]}. Choose another file."
             )
         taken[identity] = "another output"
+
+
+def is_locked(path: Path) -> bool:
+    """Return whether the file cannot be replaced, as on Windows while any program has it open."""
+    try:
+        os.replace(path, path)
+    except OSError as error:
+        return isinstance(error, PermissionError) and os.path.exists(path)
+    return False
 
 
 def _touch_beside(path: Path) -> Path:
@@ -160,11 +195,12 @@ def _touch_beside(path: Path) -> Path:
 
 
 def _hidden_name(path: Path) -> str:
-    """Short, since the whole name may already be as long as the file system allows."""
+    """Return a short name: the whole one may already be as long as the file system allows."""
     return f".{path.name[:24]}.{zlib.crc32(os.fsencode(path.name)):08x}"
 
 
 def file_identity(path: PathLike) -> object:
+    """Return a key that is equal for all paths and links to one file."""
     with suppress(OSError, ValueError):
         status = os.stat(path)
         if status.st_ino:
