@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.rows import thinned
-from ..methods.mlp.forward import NetworkPredictor
 from ..methods.mlp.network import Layer
 from ..methods.predictor import Predictor
 from ..models.model import Model
@@ -109,12 +108,12 @@ class Diagram:
         tiers = []
         for depth, span in enumerate(spans):
             kept = _strongest(span, sway, wanted, most)
-            title = _title(depth, len(spans), bool(_layers(final)))
+            title = _title(depth, len(spans), bool(final.layers))
             tiers.append(Tier(title, [places[index] for index in kept], span.stop - span.start))
         tiers = [tier for tier in tiers if tier.places]
         if len(tiers) > _MOST_HIDDEN_TIERS + 2:
             tiers = tiers[: _MOST_HIDDEN_TIERS // 2 + 1] + tiers[-_MOST_HIDDEN_TIERS // 2 - 1 :]
-        largest = [[np.abs(it.links).max() for it in _layers(each)] for each in predictors]
+        largest = [[np.abs(it.links).max() for it in each.layers] for each in predictors]
         return cls(tiers, names, np.max(largest, axis=0).tolist())
 
     def rows(self, role: Role) -> list[int]:
@@ -146,12 +145,8 @@ def _names(model: Model, predictor: Predictor) -> dict[Place, str]:
     return {Place(role, row): name for role, names in groups for row, name in enumerate(names)}
 
 
-def _layers(predictor: Predictor) -> Sequence[Layer]:
-    return predictor.network.layers if isinstance(predictor, NetworkPredictor) else ()
-
-
 def _spans(predictor: Predictor, feature_count: int) -> list[slice]:
-    sizes = [layer.size for layer in _layers(predictor)]
+    sizes = [layer.size for layer in predictor.layers]
     sizes = sizes or [len(predictor.hidden_nodes()), predictor.class_count]
     stops = np.cumsum([feature_count, *sizes]).tolist()
     return [slice(start, stop) for start, stop in zip([0, *stops], stops)]
@@ -159,7 +154,7 @@ def _spans(predictor: Predictor, feature_count: int) -> list[slice]:
 
 def _wiring(predictor: Predictor) -> Iterator[tuple[Layer, slice, slice]]:
     """Each layer with the spans of its sources and of its own nodes."""
-    layers = _layers(predictor)
+    layers = predictor.layers
     if layers:
         for layer, own in zip(layers, _spans(predictor, layers[0].links.shape[1])[1:]):
             yield layer, slice(own.start - layer.links.shape[1], own.start), own

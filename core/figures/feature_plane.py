@@ -15,7 +15,6 @@ from ..inputs.encoding import Encoding
 from ..methods.base import in_chunks
 from ..methods.predictor import Predictor, softmax
 from ..methods.prototypes.decoding import input_values
-from ..methods.prototypes.predictors import ViewablePredictor
 from ..models.model import Model
 from ..rasters.bands import Band
 from ..rasters.stretches import Colouring
@@ -95,7 +94,7 @@ class Plane:
         return self._stamped(palette, marks)
 
     def prototypes(self, model: Model, predictor: Predictor) -> np.ndarray | None:
-        if not isinstance(predictor, ViewablePredictor) or not len(predictor.prototypes):
+        if not len(predictor.prototypes):
             return None
         points = self.positions(input_values(model.encoding, predictor.prototypes), scattered=True)
         palette = Colouring(np.array([*model.legend.rgb, _OUTLINE])).palette

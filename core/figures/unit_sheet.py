@@ -10,7 +10,6 @@ import numpy as np
 from ..methods.predictor import Predictor
 from ..methods.prototypes.decoding import planes_of
 from ..methods.prototypes.lattice import Lattice, UnitMap
-from ..methods.prototypes.predictors import MapPredictor, ViewablePredictor
 from ..models.model import Model
 from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
 from ..targets.colours import MARK_COLOUR, rgb_bytes
@@ -24,7 +23,7 @@ _MARK, _MARK_EDGE = (*rgb_bytes([MARK_COLOUR])[0], 255), (255, 255, 255, 255)
 
 
 def maps_of(predictor: Predictor | None) -> Sequence[UnitMap]:
-    return predictor.maps if isinstance(predictor, ViewablePredictor) else ()
+    return predictor.unit_maps if predictor else ()
 
 
 class UnitSheets:
@@ -33,7 +32,7 @@ class UnitSheets:
     def __init__(self, model: Model, position: int, width: int, line: int) -> None:
         """`position` is that of one of the model's maps."""
         self._model, self._position, self._line = model, position, line
-        unit_map = maps_of(model.predictor())[position]
+        unit_map = model.predictor().unit_maps[position]
         self.node, self._count = unit_map.node, len(unit_map.lattice)
         extent = np.ptp(unit_map.lattice.positions, axis=0) + 1.2
         self._pitch = width // _COLUMNS
@@ -74,9 +73,9 @@ class UnitSheets:
 
     def _planes(self, predictor: Predictor) -> Iterator[tuple[str, str, np.ndarray]]:
         """A name, a note and each unit's colour."""
-        unit_map, encoding = maps_of(predictor)[self._position], self._model.encoding
-        if isinstance(predictor, MapPredictor):
-            yield "Classes", "", self._model.legend.rgb[predictor.prototype_labels]
+        unit_map, encoding = predictor.unit_maps[self._position], self._model.encoding
+        if unit_map.labels is not None:
+            yield "Classes", "", self._model.legend.rgb[unit_map.labels]
         yield "Units", "as on the canvas", unit_map.lattice.legend.rgb
         yield "U-matrix", "dark: far apart", _shaded(unit_map.u_matrix, INPUT_RAMP[::-1])
         planes = planes_of(encoding, unit_map)

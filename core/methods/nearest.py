@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..base.blas import matmul
+from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from .ordering import morton_order
 
@@ -16,8 +17,33 @@ _MOST_SWEEPS = 16
 _CHUNK_NANOSECONDS = 1e8  # so that cancelling is answered soon
 
 
+class ExhaustiveSearch:
+    """Compares rows (rows, features) with every sample, by one matrix product."""
+
+    def __init__(self, samples: np.ndarray) -> None:
+        self._matrix = np.vstack([-samples.T, np.einsum("ij,ij->i", samples, samples) / 2])
+
+    def ranking(self, rows: np.ndarray) -> np.ndarray:
+        """Return |s|²/2 - x·s, (rows, samples), which ranks the samples s as |x - s| does."""
+        extended = np.ones((len(rows), len(self._matrix)), np.result_type(rows, self._matrix))
+        extended[:, :-1] = rows
+        return matmul(extended, self._matrix)
+
+    def nearest(self, rows: np.ndarray, count: int, progress: Progress = SILENT) -> np.ndarray:
+        """Return the positions of the nearest samples, (rows, count), the very nearest first."""
+        samples, parts = self._matrix.shape[1], []
+        step = max(_BLOCK_DISTANCES // samples, 16 if samples < 250_000 else 4)
+        for start in range(0, len(rows), step):
+            progress.check()
+            parts.append(_smallest(self.ranking(rows[start : start + step]), count))
+        return np.vstack(parts)
+
+
 class NearestSearch:
-    """Distances are taken between samples (samples, features) turned by `axes` (axes, features)."""
+    """Searches by a k-d tree, or exhaustively where a tree would visit most samples anyway.
+
+    Distances are taken between samples (samples, features) turned by `axes` (axes, features).
+    """
 
     def __init__(self, samples: np.ndarray, axes: np.ndarray | None = None) -> None:
         self._samples = samples
@@ -27,31 +53,22 @@ class NearestSearch:
         self._use_tree = self._filled <= 0.72 * np.log2(len(samples))
 
     def chunk(self, count: int, other_nanoseconds: float = 0) -> int:
-        """How many cells to search at a time, for `count` neighbours and other work on each."""
+        """Return how many cells to search at once, for `count` neighbours and other work."""
         samples, features = self._samples.shape
         tree_cost = np.log2(2 * samples) * count * len(self._axes) * 2 ** min(self._filled / 2, 20)
         cost = tree_cost if self._use_tree else samples * (features + 25) / 20
         return int(np.clip(_CHUNK_NANOSECONDS / (cost + other_nanoseconds), 64, 65_536))
 
     def nearest(self, features: np.ndarray, count: int) -> np.ndarray:
-        """For features (features, cells), the rows of the nearest samples: (cells, count)."""
+        """Return the nearest samples' positions, (cells, count), for features (features, cells)."""
         # The search refuses infinities, which values near float32's limit may have become.
         points = matmul(self._axes, np.clip(features, -1e15, 1e15))
-        return (self._search_tree if self._use_tree else self._search_all)(points, count)
-
-    def _search_tree(self, points: np.ndarray, count: int) -> np.ndarray:
+        if not self._use_tree:
+            return self._exhaustive.nearest(points.T, count)
         order = morton_order(points)
         nearest = np.empty((len(order), count), dtype=np.intp)
         nearest[order] = self._tree.query(points.T[order], count)[1].reshape(-1, count)
         return nearest
-
-    def _search_all(self, points: np.ndarray, count: int) -> np.ndarray:
-        """With many axes a tree visits most samples anyway, and a matrix product is faster."""
-        rows = np.column_stack([points.T, np.ones(points.shape[1])])
-        fewest_rows = 16 if len(self._samples) < 250_000 else 4
-        step = max(_BLOCK_DISTANCES // len(self._samples), fewest_rows)
-        blocks = (rows[start : start + step] for start in range(0, len(rows), step))
-        return np.vstack([_smallest(matmul(block, self._ranking), count) for block in blocks])
 
     @cached_property
     def _points(self) -> np.ndarray:
@@ -64,13 +81,12 @@ class NearestSearch:
         return cKDTree(self._points, leafsize=32, balanced_tree=False)
 
     @cached_property
-    def _ranking(self) -> np.ndarray:
-        """(x, 1) times this is |s|²/2 - x·s, which ranks the samples s as |x - s| does."""
-        return np.vstack([-self._points.T, (self._points**2).sum(axis=1) / 2])
+    def _exhaustive(self) -> ExhaustiveSearch:
+        return ExhaustiveSearch(self._points)
 
 
 def principal_axes(features: np.ndarray) -> np.ndarray:
-    """A rotation (axes, features), widest first: a k-d tree cuts along it far better.
+    """Return a rotation (axes, features), widest first: a k-d tree cuts along it far better.
 
     Axes along which no sample differs are dropped, as they add the same to every distance.
     """
@@ -79,13 +95,13 @@ def principal_axes(features: np.ndarray) -> np.ndarray:
 
 
 def _filled_dimensions(points: np.ndarray) -> float:
-    """How many axes of equal spread the points' uncorrelated axes amount to."""
+    """Return how many axes of equal spread the points' uncorrelated axes amount to."""
     spreads = points.std(axis=0) + 1e-30
     return float(spreads.sum() ** 2 / (spreads**2).sum())
 
 
 def _smallest(table: np.ndarray, count: int) -> np.ndarray:
-    """The columns of each row's smallest values, the smallest first. It spoils the table."""
+    """Return the columns of each row's smallest values, the smallest first. It spoils the table."""
     if count > _MOST_SWEEPS:
         return np.argpartition(table, (0, count - 1), axis=1)[:, :count]
     rows = np.arange(len(table))

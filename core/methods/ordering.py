@@ -17,7 +17,7 @@ _KEY_BITS = 32
 
 
 def morton_order(points: np.ndarray) -> np.ndarray:
-    """The order of points (axes, cells) along a Z-curve. The first axes count most."""
+    """Return the order of points (axes, cells) along a Z-curve. The first axes count most."""
     points = points[:_MOST_AXES]
     spread = _spread_bits(len(points))
     # Not the extremes: one outlier would leave all other cells in a single bin.
@@ -34,7 +34,7 @@ def morton_order(points: np.ndarray) -> np.ndarray:
 
 @cache
 def _spread_bits(axes: int) -> np.ndarray:
-    """For each bin's number, its bits moved `axes` places apart."""
+    """Return each bin's number with its bits moved `axes` places apart."""
     bits = min(_KEY_BITS // axes, 10)
     bins = np.arange(2**bits, dtype=np.uint32)
     return np.bitwise_or.reduce([(bins >> bit & 1) << bit * axes for bit in range(bits)])

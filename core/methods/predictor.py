@@ -1,4 +1,4 @@
-"""A snapshot made ready to classify. This is the fast path.
+"""A snapshot made ready to map. This is the fast path.
 
 Arrays here are band-major, (rows, cells), so that every operation runs along contiguous cells.
 """
@@ -6,15 +6,19 @@ Arrays here are band-major, (rows, cells), so that every operation runs along co
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ..targets.legend import Legend
 
+if TYPE_CHECKING:
+    from .mlp.network import Layer
+    from .prototypes.lattice import UnitMap
+
 
 class Node(NamedTuple):
-    """One inner value of a classifier, which can be drawn as a map."""
+    """One inner value of a model, which can be drawn as a map."""
 
     name: str
     legend: Legend | None = None  # set where the values are codes, such as a winning unit
@@ -33,32 +37,48 @@ class Predictor:
     # For two classes: the probability from which the second is given. A model sets it.
     threshold: float | None = None
 
+    # What figures and reports can draw. A predictor leaves empty whatever it does not have.
+    layers: Sequence[Layer] = ()
+    unit_maps: Sequence[UnitMap] = ()
+    prototypes: np.ndarray = np.empty((0, 0), np.float32)  # (prototypes, features)
+    prototype_labels: np.ndarray = np.empty(0, np.intp)  # their classes' positions
+    relevances: np.ndarray = np.empty(0, np.float32)  # each feature's weight in their distance
+
     def scores(self, features: np.ndarray) -> np.ndarray:
-        """The response, usually (classes, cells), from which `decide` and `probabilities` work."""
+        """Return the response that `decide` and `probabilities` take, or a quantity (1, cells)."""
         raise NotImplementedError
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
-        """Each cell's class position. `class_count` itself means that the cell is rejected."""
+        """Return each cell's class position, or `class_count` where the cell is rejected."""
         return winner(scores)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """(classes, cells), each cell's summing to one. `scores` is left unchanged."""
+        """Return (classes, cells), each cell's summing to one. `scores` is left unchanged."""
         return softmax(scores)
 
     def classes(self, features: np.ndarray) -> np.ndarray:
-        """`decide(scores(features))`. Overridden where the class alone can be had faster."""
+        """Return `decide(scores(features))`. Overridden where the class alone can be had faster."""
         return self.decide(self.scores(features))
 
     def hidden_nodes(self) -> Sequence[Node]:
         return ()
 
     def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The values of the hidden nodes, and of the output nodes: one a class, from 0 to 1."""
+        """Return the hidden nodes' values, and the output nodes': one for each class."""
         return features[:0], self.probabilities(self.scores(features))
 
 
+class QuantityPredictor(Predictor):
+    """The predictor of a regressor. Its one output node is the quantity, in encoded units."""
+
+    class_count = 1
+
+    def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return features[:0], self.scores(features)
+
+
 def winner(scores: np.ndarray) -> np.ndarray:
-    """`scores.argmax(axis=0)`, several times faster: numpy's would walk across the rows."""
+    """Return `scores.argmax(axis=0)`, several times faster than numpy, which walks across rows."""
     count = len(scores)
     ranks = np.arange(count, 0, -1, dtype=np.uint8 if count < 256 else np.uint16)[:, None]
     is_best = (scores == scores.max(axis=0)).view(np.uint8)
@@ -76,5 +96,5 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 
 def chunk_for(rows: int) -> int:
-    """The `chunk` for a predictor whose working arrays have this many float32 rows in all."""
+    """Return `scores.argmax(axis=0)`, several times faster than numpy, which walks the rows."""
     return int(np.clip(400_000 // rows // 64 * 64, 256, 16_448))

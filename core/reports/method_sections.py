@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Callable
 
 from ..base.progress import Progress
-from ..methods import MLP, SVM, Classical, Forest
+from ..methods import SVM, Classical, ClassicalRegressor, SVMRegressor
+from ..methods.forest.method import TreeEnsemble
+from ..methods.mlp.method import Perceptron
 from ..methods.prototypes.method import PrototypeMethod
 from ..validation.training import Training
 from .classical import classical_sections
@@ -13,14 +15,17 @@ from .document import Section
 from .forest import forest_sections
 from .mlp import mlp_sections
 from .prototypes import prototype_sections
-from .svm import svm_sections
+from .ridge import ridge_sections
+from .svm import svm_regression_sections, svm_sections
 
 _SECTIONS: dict[type, Callable[[Training, Progress], list[Section]]] = {
-    MLP: mlp_sections,
+    Perceptron: mlp_sections,
     PrototypeMethod: prototype_sections,
     Classical: classical_sections,
-    Forest: forest_sections,
+    ClassicalRegressor: ridge_sections,
+    TreeEnsemble: forest_sections,
     SVM: svm_sections,
+    SVMRegressor: svm_regression_sections,
 }
 
 

@@ -20,7 +20,9 @@ _HOW_TO_READ = (
 def mlp_sections(training: Training, progress: Progress) -> list[Section]:
     model = training.model
     final = model.snapshot()
-    network = Network.from_snapshot(final, len(model.encoding.feature_names), len(model.legend))
+    network = Network.from_snapshot(
+        final, len(model.encoding.feature_names), len(model.target.output_names)
+    )
     weights = len(network.flat())
     blocks: list[Block] = [
         f"A {network.describe()} network of {weights:,} weights, after epoch {final.epoch}."

@@ -8,8 +8,8 @@ from ..base.progress import Progress
 from ..base.rows import thinned
 from ..base.wording import percent
 from ..methods.base import in_chunks
+from ..methods.predictor import Predictor
 from ..methods.prototypes.geometry import nearest, several_nearest, squared_norms
-from ..methods.prototypes.predictors import PrototypePredictor
 from ..targets.matrix import ErrorMatrix
 from ..validation.training import Training
 from .accuracy import class_cells
@@ -26,7 +26,7 @@ def prototype_sections(training: Training, progress: Progress) -> list[Section]:
     features = training.model.encoding.encode_rows(training.samples.values)
     sections = map_sections(training, features, progress)
     labels = training.samples.labels
-    if labels is None or not isinstance(predictor, PrototypePredictor):
+    if labels is None or not len(predictor.prototypes):
         return sections
     scale = np.sqrt(predictor.relevances)
     blocks: list[Block] = [
@@ -55,7 +55,7 @@ def median_spacing(prototypes: np.ndarray) -> float:
 
 
 def _class_table(
-    training: Training, predictor: PrototypePredictor, features: np.ndarray, progress: Progress
+    training: Training, predictor: Predictor, features: np.ndarray, progress: Progress
 ) -> Table:
     labels, legend = training.samples.labelled()
     mapped = in_chunks(predictor.classes, features.T, predictor.chunk, progress)
@@ -79,7 +79,7 @@ def _class_table(
     )
 
 
-def _input_weights(training: Training, predictor: PrototypePredictor) -> list[Block]:
+def _input_weights(training: Training, predictor: Predictor) -> list[Block]:
     if np.ptp(predictor.relevances) == 0:
         return []
     encoding = training.model.encoding
@@ -96,7 +96,7 @@ def _input_weights(training: Training, predictor: PrototypePredictor) -> list[Bl
 
 
 def _typical_table(
-    training: Training, predictor: PrototypePredictor, features: np.ndarray, progress: Progress
+    training: Training, predictor: Predictor, features: np.ndarray, progress: Progress
 ) -> Table:
     encoding, owners = training.model.encoding, predictor.prototype_labels
     scale = np.sqrt(predictor.relevances)

@@ -26,3 +26,13 @@ def svm_sections(training: Training, progress: Progress) -> list[Section]:
     caption = "A high share means that the class overlaps others, or that gamma is too high."
     table = Table(["Class", "Samples used", "Support vectors", "Share"], rows, caption)
     return [Section("Support vectors", [summary, table])]
+
+
+def svm_regression_sections(training: Training, progress: Progress) -> list[Section]:
+    arrays = training.model.snapshot().arrays
+    summary = (
+        f"The surface rests on {counted(len(arrays['vectors']), 'support vector')} among "
+        f"{arrays['sample_counts'][0]:,} samples: those that it misses by the tolerance or more. "
+        f"Mapping takes time in proportion. Gamma is {arrays['gamma'][0]:.3g}."
+    )
+    return [Section("Support vectors", [summary])]

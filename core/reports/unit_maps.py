@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from ..base.progress import Progress
 from ..base.wording import listed, percent
 from ..inputs.encoding import Encoding
+from ..methods.predictor import Predictor
 from ..methods.prototypes.decoding import input_values, planes_of
 from ..methods.prototypes.geometry import sums_by
 from ..methods.prototypes.lattice import MapFit, UnitMap
-from ..methods.prototypes.predictors import MapPredictor, ViewablePredictor
 from ..rasters.bands import Kind
 from ..targets.legend import Legend
 from ..validation.training import Training
@@ -41,12 +41,14 @@ class _Fitted(NamedTuple):
 
 
 def map_sections(training: Training, features: np.ndarray, progress: Progress) -> list[Section]:
-    predictor = cast(ViewablePredictor, training.model.predictor())
-    fitted = [_Fitted(unit_map, unit_map.fit_to(features, progress)) for unit_map in predictor.maps]
-    if isinstance(predictor, MapPredictor):
-        return [_single_map(training, predictor, fitted[0].fit, features, progress)]
+    predictor = training.model.predictor()
+    fitted = [
+        _Fitted(unit_map, unit_map.fit_to(features, progress)) for unit_map in predictor.unit_maps
+    ]
     if not fitted:
         return []
+    if fitted[0].unit_map.labels is not None:
+        return [_single_map(training, predictor, fitted[0].fit, features, progress)]
     drawn = fitted[:_MOST_DRAWN_MAPS]
     planes = _MOST_PLANES // len(drawn)
     return [
@@ -57,12 +59,12 @@ def map_sections(training: Training, features: np.ndarray, progress: Progress) -
 
 def _single_map(
     training: Training,
-    predictor: MapPredictor,
+    predictor: Predictor,
     fit: MapFit,
     features: np.ndarray,
     progress: Progress,
 ) -> Section:
-    model, (unit_map,) = training.model, predictor.maps
+    model, (unit_map,) = training.model, predictor.unit_maps
     lattice, is_labelled = unit_map.lattice, training.samples.labels is not None
     has_owners = is_labelled or len(model.legend) < len(lattice)
     fills = {_LAYER_COLOURS if has_owners else "Colours in the raster": lattice.legend.colours}

@@ -78,9 +78,9 @@ def search_settings(
     given: Candidate, folds: np.ndarray, progress: Progress = SILENT
 ) -> Search | None:
     """Try the method's other settings. None if it has none, or the folds are too few."""
-    samples, own = given.samples, given.method.checked_settings()
+    samples = given.samples
     classes = len(samples.target.legend) if isinstance(samples.target, Classes) else 0
-    others = [it for it in given.method.candidates() if it.checked_settings() != own]
+    others = given.method.candidates()
     methods = [given.method, *(it for it in others if it.most_classes >= classes)]
     candidates, trials = [given._replace(method=it) for it in methods], _Trials(given, folds)
     if len(candidates) == 1 or not trials.pairs:

@@ -7,7 +7,7 @@ import numpy as np
 from ...base import limits
 from ..calibration import VotePredictor
 from ..nearest import NearestSearch
-from ..predictor import Predictor
+from ..predictor import QuantityPredictor
 from ..snapshot import Snapshot, require
 from ..training_data import TrainingData
 
@@ -71,9 +71,7 @@ class NeighbourPredictor(VotePredictor):
         return votes / votes.sum(axis=0)
 
 
-class NeighbourMeanPredictor(Predictor):
-    class_count = 1
-
+class NeighbourMeanPredictor(QuantityPredictor):
     def __init__(self, snapshot: Snapshot, feature_count: int, neighbours: int) -> None:
         self._known = known = _Neighbours(snapshot, feature_count, neighbours)
         self._values = snapshot.array("values", known.total)

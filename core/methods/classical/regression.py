@@ -11,7 +11,7 @@ from ...base.progress import Progress
 from ...base.settings import AutoNumber, Choice, Integer
 from ..base import scaling_setting
 from ..nearest import principal_axes
-from ..predictor import Predictor, chunk_for
+from ..predictor import Predictor, QuantityPredictor, chunk_for
 from ..regressor import Regressor
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
@@ -82,9 +82,7 @@ class ClassicalRegressor(Regressor):
         return [{"neighbours": count} for count in (3, 5, 20, 40)]
 
 
-class RidgePredictor(Predictor):
-    class_count = 1
-
+class RidgePredictor(QuantityPredictor):
     def __init__(self, snapshot: Snapshot, feature_count: int) -> None:
         self._weights = snapshot.array("weights", 1, feature_count).astype(np.float32)
         self._bias = float(snapshot.array("biases", 1)[0])

@@ -19,7 +19,7 @@ from ..regressor import Regressor
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from ..weighting import WeightedMethod
-from .predictor import ForestPredictor, TreePredictor
+from .predictor import ForestMeanPredictor, ForestPredictor
 from .trees import Tree, stored
 
 RANDOM_FOREST, EXTRA_TREES = KINDS = ("Random forest", "Extremely randomised trees")
@@ -204,8 +204,10 @@ class ForestRegressor(TreeEnsemble, Regressor):
 
     leaf_size = with_default(TreeEnsemble.leaf_size, 3)
 
-    def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> TreePredictor:
-        return TreePredictor(snapshot, feature_count, class_count)
+    def predictor(
+        self, snapshot: Snapshot, feature_count: int, class_count: int
+    ) -> ForestMeanPredictor:
+        return ForestMeanPredictor(snapshot, feature_count, class_count)
 
     def _usual_tries(self, feature_count: int) -> int:
         return max(feature_count // 3, min(feature_count, 5))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..calibration import VotePredictor
 from ..ordering import morton_order
-from ..predictor import Predictor, winner
+from ..predictor import Predictor, QuantityPredictor, winner
 from ..snapshot import Snapshot, require
 from .trees import checked_trees
 
@@ -56,6 +56,10 @@ class TreePredictor(Predictor):
         return [tree.walker() for tree in self._trees]
 
 
+class ForestMeanPredictor(TreePredictor, QuantityPredictor):
+    pass
+
+
 class ForestPredictor(TreePredictor, VotePredictor):
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
         TreePredictor.__init__(self, snapshot, feature_count, class_count)
@@ -88,20 +92,20 @@ class ForestPredictor(TreePredictor, VotePredictor):
 
     @cached_property
     def _checkpoints(self) -> list[int]:
-        """No lead is safe until more than half of the trees have voted."""
+        """Return the numbers of trees after which leads are checked. None is safe before half."""
         count = len(self._trees)
         return sorted({min(int(count * share) + 1, count) for share in _CHECKPOINTS})
 
     @cached_property
     def _ballots(self) -> list[np.ndarray]:
-        """Each tree's leaves in counts, by the walkers' numbers. numpy copies 2ⁿ bytes fastest."""
+        """Return each tree's leaves as counts, padded to 2ⁿ bytes, which numpy copies fastest."""
         count = self.class_count
         padding = ((1, 0), (0, 2 ** (count - 1).bit_length() - count if count < 16 else 0))
         return [np.pad((t.leaves * self._unit).astype(np.uint16), padding) for t in self._trees]
 
 
 def _leader(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For counts (classes, cells): the first class, and how far it is ahead of the second."""
+    """Return the first class of counts (classes, cells), and how far it is ahead of the second."""
     best, second = counts[0].copy(), np.zeros_like(counts[0])
     for row in counts[1:]:
         np.maximum(second, np.minimum(best, row), out=second)

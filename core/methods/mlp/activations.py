@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+from functools import cache, partial
+from typing import Callable, NamedTuple
+
 import numpy as np
 
 from ..predictor import softmax
@@ -31,6 +35,48 @@ def activate(net: np.ndarray, activation: str, gain: float = 1.0) -> np.ndarray:
     elif activation == SOFTMAX:
         net[...] = softmax(net)
     return net
+
+
+class QuickForm(NamedTuple):
+    """An activation as `outer × function(inner × net) + offset`.
+
+    The three numbers can be folded into the weights, which leaves only the function to compute.
+    """
+
+    function: Callable[[np.ndarray], object]  # works in place
+    inner: float = 1.0
+    outer: float = 1.0
+    offset: float = 0.0
+
+
+def quick_form(activation: str, gain: float) -> QuickForm:
+    """Return the form of a hidden activation that this processor computes fastest."""
+    if activation not in (LOGISTIC, TANH):
+        return QuickForm(partial(activate, activation=activation))
+    if not exp_beats_tanh():
+        tanh = partial(activate, activation=TANH)
+        return QuickForm(tanh) if activation == TANH else QuickForm(tanh, gain / 2, 0.5, 0.5)
+    if activation == TANH:
+        return QuickForm(_falling_logistic, -2, 2, -1)
+    return QuickForm(_falling_logistic, -gain)
+
+
+@cache
+def exp_beats_tanh() -> bool:
+    """Return whether numpy's exp is the faster here, as it is with AVX2 but without AVX-512."""
+    # The list of the processor's features is private, in a module that numpy 2 renamed.
+    modules = (sys.modules.get(f"numpy.{core}._multiarray_umath") for core in ("_core", "core"))
+    features = getattr(next(filter(None, modules), None), "__cpu_features__", {})
+    has_fast_tanh = features.get("AVX512_SKX") and np.lib.NumpyVersion(np.__version__) >= "1.22.0"
+    return bool(features.get("AVX2")) and not has_fast_tanh
+
+
+def _falling_logistic(net: np.ndarray) -> None:
+    """Replace x by 1 / (1 + exp(x)). Where exp overflows, that rightly gives 0."""
+    with np.errstate(over="ignore", under="ignore"):
+        np.exp(net, out=net)
+        net += 1
+        np.divide(1, net, out=net)
 
 
 def pass_back(

@@ -16,7 +16,7 @@ from .activations import ACTIVATIONS, SOFTMAX
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """`weights` has a row a node: a column for each source, and the bias last.
+    """A layer of nodes. `weights` has a row for each: a column for each source, and the bias last.
 
     The sources are the previous layer's nodes or, with `skips`, the features and all earlier nodes.
     """
@@ -41,7 +41,7 @@ class Layer:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """The last layer is the output, with a node a class."""
+    """Layers of nodes. The last is the output: a node for each class, or one for a quantity."""
 
     layers: tuple[Layer, ...]
 
@@ -84,7 +84,7 @@ class Network:
         return np.concatenate([layer.weights.ravel() for layer in self.layers])
 
     def viewing(self, flat: np.ndarray) -> Network:
-        """The same structure with its weights in `flat`, so that one operation updates them all."""
+        """Return the same structure with its weights in `flat`, so one operation updates all."""
         stops = np.cumsum([layer.weights.size for layer in self.layers])
         parts = np.split(flat, stops[:-1])
         return Network(
@@ -95,7 +95,7 @@ class Network:
         )
 
     def hidden_names(self) -> list[str]:
-        """H1, H2 …, or H1.1, H1.2 … H2.1 where there are several hidden layers."""
+        """Return H1, H2 …, or H1.1, H1.2 … H2.1 where there are several hidden layers."""
         hidden = self.layers[:-1]
         return [
             f"H{depth}.{node}" if len(hidden) > 1 else f"H{node}"
@@ -104,7 +104,7 @@ class Network:
         ]
 
     def describe(self) -> str:
-        """Such as 6-32-7."""
+        """Return the layers' sizes, such as 6-32-7."""
         sizes: Sequence[int] = [self.layers[0].links.shape[1], *(it.size for it in self.layers)]
         return "-".join(map(str, sizes))
 

@@ -61,7 +61,7 @@ class Codebook:
         self.chunk = int(np.clip(2_000_000 // rows // 64 * 64, 256, 28_736))
 
     def winners(self, features: np.ndarray) -> np.ndarray:
-        """Each cell's owner. Of owners at the same distance, the first wins."""
+        """Return each cell's owner. Of owners at the same distance, the first wins."""
         responses = self._responses(features)
         winners, doubtful = self._lead(responses, responses.max(axis=0), self._norms(features))
         if len(doubtful):
@@ -80,13 +80,13 @@ class Codebook:
         return Match(np.maximum(norms - 2 * best, 0), excess)
 
     def nearest(self, features: np.ndarray) -> np.ndarray:
-        """`winners`, safe to index with: a cell of NaN values, which has none, gets the last."""
+        """Return `winners`, safe to index with: a cell of NaN values gets the last owner."""
         return np.minimum(in_chunks(self.winners, features, self.chunk), self._count - 1).astype(
             int
         )
 
     def winner_nodes(self, features: np.ndarray) -> np.ndarray:
-        """(2, cells), where each prototype owns itself: the winner's code from 1, its distance."""
+        """Return the winning prototype's code, from 1, and its distance: (2, cells)."""
         winners = self.nearest(features)
         distances = np.sqrt(self._norms(features - self._columns.take(winners, axis=1)))
         return np.array([winners + 1, distances], np.float32)
@@ -95,7 +95,7 @@ class Codebook:
         return self._relevances @ np.square(features)
 
     def _responses(self, features: np.ndarray) -> np.ndarray:
-        """(owners, cells): the response of each owner's nearest prototype."""
+        """Return the response of each owner's nearest prototype, (owners, cells)."""
         cells = features.shape[1]
         extended = np.empty((len(features) + 1, cells), np.float32)
         extended[:-1], extended[-1] = features, 1
@@ -120,7 +120,7 @@ class Codebook:
     def _lead(
         self, responses: np.ndarray, best: np.ndarray, norms: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The leading owners, and the cells where rounding could have changed the lead."""
+        """Return the leading owners, and the cells where rounding could have changed the lead."""
         # The terms of a response at a distance d add up to at most 2.5 |x|² + 2 d² in size, and a
         # rival lies at much the winner's distance, where d² = |x|² − 2 × best.
         safe = best * (1 + 8 * self._rounding)

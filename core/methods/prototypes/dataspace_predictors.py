@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from ...base.blas import matmul
+from ..calibration import CalibratedPredictor
 from ..predictor import Node, chunk_for
 from ..snapshot import Snapshot, require
 from .codebook import Codebook
 from .geometry import squared_norms
 from .grouping import DATASPACES
 from .lattice import Lattice, UnitMap
-from .predictors import PrototypePredictor, ViewablePredictor
+from .predictors import PrototypePredictor
 
 
-class Atlas:
+class DataspaceMaps:
     """The dataspaces' maps. Their codebooks lie side by side in one array, (units, features)."""
 
     def __init__(
@@ -32,16 +33,18 @@ class Atlas:
         units = stored.array("units", len(lattice), feature_count)
         self._widths = stored.array("widths", len(names))
         require((self._widths > 1e-20).all(), "a dataspace has no width")
-        self.maps = []
+        self.unit_maps = []
         for position, name in enumerate(names):
             own = np.flatnonzero(homes == position)
             relevances = np.ones(len(own), np.float32)
-            self.maps.append(UnitMap(name, lattice, units[:, own], own, relevances, 2 * position))
+            self.unit_maps.append(
+                UnitMap(name, lattice, units[:, own], own, relevances, 2 * position)
+            )
         self.unit_count = len(lattice) * len(names)
 
     def affinities(self, features: np.ndarray) -> Iterator[np.ndarray]:
-        """For each map, (units, cells): a Gaussian of the distance, with the winner's at one."""
-        for unit_map, matrix in zip(self.maps, self._exponents):
+        """Yield each map's Gaussians of the distance, (units, cells), with the winner's at 1."""
+        for unit_map, matrix in zip(self.unit_maps, self._exponents):
             extended = np.ones((matrix.shape[1], features.shape[1]), np.float32)
             extended[:-1] = features[unit_map.features]
             exponents = matmul(matrix, extended)
@@ -51,13 +54,13 @@ class Atlas:
             yield np.exp(exponents, out=exponents)
 
     def memberships(self, features: np.ndarray) -> np.ndarray:
-        """(all units, cells): each map shares a cell among its units."""
+        """Return how each map shares a cell among its units, (all units, cells)."""
         return np.concatenate([own / own.sum(axis=0) for own in self.affinities(features)])
 
     def quantised(self, features: np.ndarray) -> np.ndarray:
-        """The features with each dataspace's values replaced by those of its winning unit."""
+        """Return the features with each dataspace's values replaced by its winning unit's."""
         replaced = np.empty_like(features)
-        for unit_map, codebook in zip(self.maps, self._codebooks):
+        for unit_map, codebook in zip(self.unit_maps, self._codebooks):
             winners = codebook.nearest(features[unit_map.features])
             replaced[unit_map.features] = unit_map.codebook.T.take(winners, axis=1)
         return replaced
@@ -65,7 +68,7 @@ class Atlas:
     def hidden_nodes(self) -> list[Node]:
         return [
             node
-            for unit_map in self.maps
+            for unit_map in self.unit_maps
             for node in (
                 Node(f"{unit_map.name}: winning unit", unit_map.lattice.legend),
                 Node(f"{unit_map.name}: distance to the winning unit"),
@@ -73,13 +76,13 @@ class Atlas:
         ]
 
     def nodes(self, features: np.ndarray) -> np.ndarray:
-        pairs = zip(self.maps, self._codebooks)
+        pairs = zip(self.unit_maps, self._codebooks)
         return np.concatenate([book.winner_nodes(features[own.features]) for own, book in pairs])
 
     @cached_property
     def _exponents(self) -> list[np.ndarray]:
-        """For each map, the matrix that gives −d² / (2 × width), but for a term in the cell."""
-        books = [unit_map.codebook.astype(np.float32) for unit_map in self.maps]
+        """Return each map's matrix that gives −d² / (2 × width), but for a term in the cell."""
+        books = [unit_map.codebook.astype(np.float32) for unit_map in self.unit_maps]
         return [
             np.column_stack([book, -squared_norms(book) / 2]) / width
             for book, width in zip(books, self._widths.tolist())
@@ -87,40 +90,39 @@ class Atlas:
 
     @cached_property
     def _codebooks(self) -> list[Codebook]:
-        return [Codebook(unit_map.codebook) for unit_map in self.maps]
+        return [Codebook(unit_map.codebook) for unit_map in self.unit_maps]
 
 
-class MembershipPredictor(ViewablePredictor):
+class MembershipPredictor(CalibratedPredictor):
     """The probabilistic form: soft memberships of the units, into a logistic regression."""
 
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
         super().__init__(snapshot, class_count)
-        self.atlas = Atlas(snapshot.arrays, snapshot.info, feature_count)
-        self.maps = self.atlas.maps
-        self.weights = snapshot.array("weights", class_count, self.atlas.unit_count)
+        self._maps = DataspaceMaps(snapshot.arrays, snapshot.info, feature_count)
+        self.unit_maps = self._maps.unit_maps
+        self.weights = snapshot.array("weights", class_count, self._maps.unit_count)
         self.biases = snapshot.array("biases", class_count)
-        # A unit lies in one dataspace only, so it is no prototype of a whole cell.
-        self.prototypes = np.empty((0, feature_count), np.float32)
-        self.prototype_labels = np.empty(0, np.intp)
-        self.chunk = chunk_for(len(self.maps[0].lattice) + 2 * class_count)
+        self.chunk = chunk_for(len(self.unit_maps[0].lattice) + 2 * class_count)
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         scores = np.repeat(self.biases[:, None], features.shape[1], axis=1)
-        for weights, affinities in zip(self._weights_by_map, self.atlas.affinities(features)):
+        for weights, affinities in zip(self._weights_by_map, self._maps.affinities(features)):
             sums = matmul(weights, affinities)
             scores += sums[:-1] / sums[-1]
         return scores
 
     @cached_property
     def _weights_by_map(self) -> list[np.ndarray]:
-        """A last row of ones sums the affinities, so the classes are divided and not the units."""
-        return np.hsplit(np.vstack([self.weights, np.ones_like(self.weights[0])]), len(self.maps))
+        """Return each map's weights, above a row of ones that sums the affinities."""
+        return np.hsplit(
+            np.vstack([self.weights, np.ones_like(self.weights[0])]), len(self.unit_maps)
+        )
 
     def hidden_nodes(self) -> Sequence[Node]:
-        return self.atlas.hidden_nodes()
+        return self._maps.hidden_nodes()
 
     def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.atlas.nodes(features), self.probabilities(self.scores(features))
+        return self._maps.nodes(features), self.probabilities(self.scores(features))
 
 
 class WinnerPredictor(PrototypePredictor):
@@ -128,19 +130,19 @@ class WinnerPredictor(PrototypePredictor):
 
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
         super().__init__(snapshot, feature_count, class_count)
-        self.atlas = Atlas(snapshot.arrays, snapshot.info, feature_count)
-        self.maps = self.atlas.maps
+        self._maps = DataspaceMaps(snapshot.arrays, snapshot.info, feature_count)
+        self.unit_maps = self._maps.unit_maps
 
     def classes(self, features: np.ndarray) -> np.ndarray:
-        return super().classes(self.atlas.quantised(features))
+        return super().classes(self._maps.quantised(features))
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        return super().scores(self.atlas.quantised(features))
+        return super().scores(self._maps.quantised(features))
 
     def hidden_nodes(self) -> Sequence[Node]:
-        return [*self.atlas.hidden_nodes(), *super().hidden_nodes()]
+        return [*self._maps.hidden_nodes(), *super().hidden_nodes()]
 
     def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        quantised = self.atlas.quantised(features)
-        hidden = [self.atlas.nodes(features), self._units.winner_nodes(quantised)]
+        quantised = self._maps.quantised(features)
+        hidden = [self._maps.nodes(features), self._units.winner_nodes(quantised)]
         return np.concatenate(hidden), self.probabilities(super().scores(quantised))

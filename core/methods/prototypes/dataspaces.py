@@ -12,20 +12,20 @@ from ...base.progress import Progress
 from ...base.settings import Choice, Integer, Number, Text
 from ...base.wording import listed
 from ..base import in_chunks
+from ..calibration import CalibratedPredictor
 from ..predictor import softmax
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
-from .dataspace_predictors import Atlas, MembershipPredictor, WinnerPredictor
+from .dataspace_predictors import DataspaceMaps, MembershipPredictor, WinnerPredictor
 from .descent import BATCH, STEPS, Descent, remaining
 from .geometry import several_nearest, squared_norms
 from .grouping import correlated_groups, named_groups
+from .job import State, TrainingJob
 from .lattice import LONGEST_SIDE, Lattice
-from .lesson import Lesson, State
 from .lvq import RULES_HELP, count_setting, usual_count, with_new_classes
 from .method import PrototypeMethod, epochs_setting
 from .ordering import Ordering
 from .placement import K_NN, place, quotas
-from .predictors import ViewablePredictor
 from .rules import OLVQ1, RULES, Tuning, labelled_state
 from .som import HEXAGONAL, topology_setting
 
@@ -117,45 +117,45 @@ class Dataspaces(PrototypeMethod):
             "prototypes": self.prototypes or usual_count(data, self.seed),
         }
 
-    def start(self, lesson: Lesson, generator: np.random.Generator) -> State:
-        maps = self._maps(lesson)
+    def start(self, job: TrainingJob, generator: np.random.Generator) -> State:
+        maps = self._maps(job)
         if self.form == PROBABILISTIC:
             units = len(maps["units"]) * len(maps["widths"])
-            sizes = np.bincount(lesson.labels, lesson.weights, lesson.class_count)
-            weights = np.zeros((lesson.class_count, units), np.float32)
+            sizes = np.bincount(job.labels, job.weights, job.class_count)
+            weights = np.zeros((job.class_count, units), np.float32)
             return {**maps, "weights": weights, "biases": np.log(sizes / sizes.max(), dtype="f4")}
         # Every dataspace gets the same say in the distance, whatever its units and its size.
-        variances = np.bincount(maps["homes"], np.square(lesson.spreads))
+        variances = np.bincount(maps["homes"], np.square(job.spreads))
         relevances = np.divide(
             variances.mean(), variances, np.zeros_like(variances), where=variances > 0
         )
-        counts = quotas(lesson.class_sizes, lesson.layout["prototypes"], "Proportional")
-        placed = place(_quantised(maps, lesson), counts, K_NN, generator)
+        counts = quotas(job.class_sizes, job.layout["prototypes"], "Proportional")
+        placed = place(_quantised(maps, job), counts, K_NN, generator)
         return {**maps, **labelled_state(*placed, relevances[maps["homes"]])}
 
     def advance(
-        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
+        self, state: State, job: TrainingJob, epoch: int, generator: np.random.Generator
     ) -> State:
         if self.form == WINNING_UNITS:
             tuning = Tuning(self.rule, self.epochs)
-            return tuning.advance(state, _quantised(state, lesson), epoch, generator)
-        atlas = Atlas(state, lesson.layout, lesson.features.shape[1])
+            return tuning.advance(state, _quantised(state, job), epoch, generator)
+        maps = DataspaceMaps(state, job.layout, job.features.shape[1])
         weights, biases = Descent(state["weights"]), Descent(state["biases"])
-        decay = self.regularisation * BATCH / len(lesson.labels)
-        for step, batch in enumerate(lesson.batches(STEPS, BATCH, generator)):
-            memberships = atlas.memberships(lesson.features[batch].T)
+        decay = self.regularisation * BATCH / len(job.labels)
+        for step, batch in enumerate(job.batches(STEPS, BATCH, generator)):
+            memberships = maps.memberships(job.features[batch].T)
             residuals = softmax(matmul(weights.values, memberships) + biases.values[:, None])
-            residuals[lesson.labels[batch], np.arange(BATCH)] -= 1
-            residuals *= lesson.weights[batch]
+            residuals[job.labels[batch], np.arange(BATCH)] -= 1
+            residuals *= job.weights[batch]
             rate = _RATE * remaining(epoch, self.epochs, step, STEPS)
             weights.step(matmul(residuals, memberships.T) + decay * weights.values, rate)
             biases.step(residuals.sum(axis=1), rate / 4)
         return {**state, "weights": weights.values, "biases": biases.values}
 
-    def adopt(self, state: State, lesson: Lesson, generator: np.random.Generator) -> State:
+    def adopt(self, state: State, job: TrainingJob, generator: np.random.Generator) -> State:
         if self.form == WINNING_UNITS:
-            return with_new_classes(state, _quantised(state, lesson), generator)
-        is_new = (state["biases"] <= _NEVER) & (lesson.class_sizes > 0)
+            return with_new_classes(state, _quantised(state, job), generator)
+        is_new = (state["biases"] <= _NEVER) & (job.class_sizes > 0)
         return {**state, "biases": np.where(is_new, np.float32(0), state["biases"])}
 
     def widened(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Snapshot:
@@ -169,7 +169,7 @@ class Dataspaces(PrototypeMethod):
 
     def predictor(
         self, snapshot: Snapshot, feature_count: int, class_count: int
-    ) -> ViewablePredictor:
+    ) -> CalibratedPredictor:
         kind = MembershipPredictor if self.form == PROBABILISTIC else WinnerPredictor
         return kind(snapshot, feature_count, class_count)
 
@@ -181,24 +181,24 @@ class Dataspaces(PrototypeMethod):
             changes |= {"prototypes": (50, 500)}
         return [{name: value} for name, values in changes.items() for value in values]
 
-    def _maps(self, lesson: Lesson) -> State:
-        """Each dataspace's map, trained without the labels, and the width of its memberships."""
-        homes = np.array(lesson.layout["homes"], np.int32)
-        ordering = Ordering(Lattice.stored(lesson.layout), _MAP_EPOCHS)
+    def _maps(self, job: TrainingJob) -> State:
+        """Return each dataspace's map, trained without labels, and its memberships' width."""
+        homes = np.array(job.layout["homes"], np.int32)
+        ordering = Ordering(Lattice.stored(job.layout), _MAP_EPOCHS)
         units = np.empty((len(ordering.lattice), len(homes)), np.float32)
         widths = np.empty(homes.max() + 1, np.float32)
         for position in range(len(widths)):
-            samples = lesson.features[: 100 * len(units), homes == position]
+            samples = job.features[: 100 * len(units), homes == position]
             codebook = ordering.start(samples)
             for epoch in range(1, ordering.epochs + 1):
-                codebook = ordering.advance(codebook, samples, epoch, lesson.progress)
+                codebook = ordering.advance(codebook, samples, epoch, job.progress)
             units[:, homes == position] = codebook
-            widths[position] = self.softness * _width(samples, codebook, lesson.progress)
+            widths[position] = self.softness * _width(samples, codebook, job.progress)
         return {"homes": homes, "units": units, "widths": widths}
 
 
 def _width(samples: np.ndarray, codebook: np.ndarray, progress: Progress) -> float:
-    """The variance of a unit's Gaussian."""
+    """Return the variance of the Gaussian around a unit."""
     ranked = several_nearest(samples, codebook, min(_SHARING_UNITS, len(codebook)), progress)
     residual, farther = (squared_norms(samples - codebook[at]).mean() for at in ranked[[0, -1]])
     # With many inputs most of the residual is noise, which is the same towards every unit.
@@ -207,7 +207,7 @@ def _width(samples: np.ndarray, codebook: np.ndarray, progress: Progress) -> flo
     return max(float(width), _NARROWEST * float(samples.var(axis=0).sum()), 1e-12)
 
 
-def _quantised(state: State, lesson: Lesson) -> Lesson:
-    atlas = Atlas(state, lesson.layout, lesson.features.shape[1])
-    features = in_chunks(atlas.quantised, lesson.features.T, 2_048, lesson.progress)
-    return replace(lesson, features=np.ascontiguousarray(features.T))
+def _quantised(state: State, job: TrainingJob) -> TrainingJob:
+    maps = DataspaceMaps(state, job.layout, job.features.shape[1])
+    features = in_chunks(maps.quantised, job.features.T, 2_048, job.progress)
+    return replace(job, features=np.ascontiguousarray(features.T))

@@ -20,7 +20,7 @@ class Plane(NamedTuple):
 
 
 def input_values(encoding: Encoding, prototypes: np.ndarray) -> np.ndarray:
-    """(prototypes, features) to (prototypes, inputs): values, degrees or the leading category."""
+    """Return (prototypes, inputs) in users' terms: values, degrees or the leading category."""
     values = np.empty((len(prototypes), len(encoding.inputs)))
     for position, entry in enumerate(encoding.inputs):
         own = prototypes[:, encoding.feature_inputs == position].astype(np.float64)
@@ -34,7 +34,7 @@ def input_values(encoding: Encoding, prototypes: np.ndarray) -> np.ndarray:
 
 
 def planes_of(encoding: Encoding, unit_map: UnitMap) -> list[Plane]:
-    """Continuous inputs in their own units; categories and directions as their features."""
+    """Return the component planes. Continuous inputs are in their own units."""
     planes = []
     for feature, values in zip(unit_map.features, unit_map.codebook.T.astype(np.float64)):
         entry = encoding.inputs[encoding.feature_inputs[feature]]

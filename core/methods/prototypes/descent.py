@@ -30,5 +30,5 @@ class Descent:
 
 
 def remaining(epoch: int, epochs: int, step: int, steps: int) -> float:
-    """The share of the learning rate that is left: it falls from one to nothing over the run."""
+    """Return the share of the learning rate that is left. It falls from 1 to 0 over the run."""
     return 1 - (epoch - 1 + step / steps) / epochs

@@ -2,34 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from ...base.blas import matmul
 from ...base.progress import SILENT, Progress
+from ..nearest import ExhaustiveSearch
 
 TINY = 1e-12  # keeps a division by a distance finite
 
 
 def squared_norms(rows: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", rows, rows)
-
-
-def ranking(samples: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
-    """(samples, prototypes): the squared distances, less each sample's own squared norm."""
-    values = matmul(samples, -2 * prototypes.T)
-    values += squared_norms(prototypes)
-    return values
-
-
-def _rankings(
-    samples: np.ndarray, prototypes: np.ndarray, progress: Progress
-) -> Iterator[np.ndarray]:
-    rows = max(64, 150_000 // len(prototypes))
-    for start in range(0, len(samples), rows):
-        progress.check()
-        yield ranking(samples[start : start + rows], prototypes)
 
 
 def nearest(samples: np.ndarray, prototypes: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
@@ -39,19 +21,12 @@ def nearest(samples: np.ndarray, prototypes: np.ndarray, progress: Progress = SI
 def several_nearest(
     samples: np.ndarray, prototypes: np.ndarray, count: int, progress: Progress = SILENT
 ) -> np.ndarray:
-    """(count, samples): the nearest prototypes' positions, the very nearest first."""
-    parts = []
-    for values in _rankings(samples, prototypes, progress):
-        found = [values.argmin(axis=1)]
-        while len(found) < count:
-            values[np.arange(len(values)), found[-1]] = np.inf
-            found.append(values.argmin(axis=1))
-        parts.append(found)
-    return np.concatenate(parts, axis=1)
+    """Return the nearest prototypes' positions, (count, samples), the very nearest first."""
+    return ExhaustiveSearch(prototypes).nearest(samples, count, progress).T
 
 
 def sums_by(positions: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
-    """(count, columns): the sum of the rows at each position. Much faster than `np.add.at`."""
+    """Return the sum of the rows at each position, (count, columns), faster than `np.add.at`."""
     if rows.size > 100_000:  # below this, building a sparse matrix costs more than it saves
         from scipy.sparse import csc_matrix
 
@@ -65,7 +40,7 @@ def sums_by(positions: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
 
 
 def k_means(samples: np.ndarray, centres: np.ndarray, progress: Progress) -> np.ndarray:
-    """A few of Lloyd's steps: enough for a start that supervised training will move anyway."""
+    """Return the centres after a few of Lloyd's steps, which is enough for a start."""
     for _ in range(8):
         winners = nearest(samples, centres, progress)
         hits = np.bincount(winners, minlength=len(centres)).astype(np.float32)[:, None]
@@ -75,7 +50,7 @@ def k_means(samples: np.ndarray, centres: np.ndarray, progress: Progress) -> np.
 
 
 def principal_plane(samples: np.ndarray) -> np.ndarray:
-    """(2, features): the two directions of most spread, each as long as its deviation."""
+    """Return the two directions of most spread, (2, features), each as long as its deviation."""
     centred = (samples - samples.mean(axis=0)).astype(np.float64)
     # Power iteration from the farthest samples takes no longer than reading a wide table.
     axes = centred[np.resize(np.argsort(-squared_norms(centred)), 6)].T

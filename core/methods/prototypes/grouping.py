@@ -47,7 +47,7 @@ def named_groups(text: str, bands: Sequence[Band]) -> dict[str, list[int]]:
 def correlated_groups(
     features: np.ndarray, feature_inputs: np.ndarray, bands: Sequence[Band]
 ) -> dict[str, list[int]]:
-    """Groups of inputs that vary together, each named after its first."""
+    """Return groups of inputs that vary together, each named after its first."""
     found = correlated_inputs(features, feature_inputs, fewest=2, most=_MOST_FOUND)
     # Alone, an input could not act in combination with any other, as x must with y.
     if loners := [members[0] for members in found if len(members) == 1]:

@@ -31,7 +31,7 @@ class Lattice:
 
     @classmethod
     def stored(cls, layout: Mapping[str, Any]) -> Lattice:
-        """From a snapshot's info, which is not trusted."""
+        """Return the lattice in a snapshot's info, which is not trusted."""
         rows, columns = sides = layout.get("rows", 0), layout.get("columns", 0)
         fits = all(type(side) is int and 1 <= side <= LONGEST_SIDE for side in sides)
         require(fits, "the size of its grid is missing or out of range")
@@ -42,24 +42,24 @@ class Lattice:
 
     @cached_property
     def positions(self) -> np.ndarray:
-        """(units, 2): x and y, with y rising by row. Odd hexagonal rows are shifted right."""
+        """Return each unit's x and y. y rises by row, and odd hexagonal rows are shifted right."""
         row, column = np.divmod(np.arange(len(self)), self.columns)
         if self.hexagonal:
             return np.column_stack([column + row % 2 / 2, row * math.sqrt(3) / 2])
         return np.column_stack([column, row]).astype(np.float64)
 
     def squared_spacings(self, units: np.ndarray | slice) -> np.ndarray:
-        """(these units, all units): the squared distances on the grid."""
+        """Return the squared distances on the grid, (these units, all units)."""
         x, y = self.positions.T.astype(np.float32)
         return np.square(x[units, None] - x) + np.square(y[units, None] - y)
 
     def are_neighbours(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """On a rectangular grid, units that touch at a corner count too."""
+        """Return which pairs touch. On a rectangular grid, a corner counts too."""
         return squared_norms(self.positions[first] - self.positions[second]) < 2.5
 
     @cached_property
     def edges(self) -> np.ndarray:
-        """(pairs, 2): the units that share a side."""
+        """Return the units that share a side, (pairs, 2)."""
         steps = sorted({1, self.columns - 1, self.columns, self.columns + 1} - {0})
         first = np.tile(np.arange(len(self)), len(steps))
         pairs = np.column_stack([first, first + np.repeat(steps, len(self))])
@@ -68,7 +68,7 @@ class Lattice:
 
     @cached_property
     def legend(self) -> Legend:
-        """The units as classes 1 to n, coloured so that neighbours look alike."""
+        """Return the units as classes 1 to n, coloured so that neighbours look alike."""
         names = [
             f"Unit {unit + 1} (row {unit // self.columns + 1}, column {unit % self.columns + 1})"
             for unit in range(len(self))
@@ -77,7 +77,7 @@ class Lattice:
 
 
 def plane_legend(names: Sequence[str], points: np.ndarray) -> Legend:
-    """Classes 1 to n, coloured by where their points (n, 2) lie in a plane."""
+    """Return classes 1 to n, coloured by where their points (n, 2) lie in a plane."""
     x, y = ((points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-30)).T
     colours = np.einsum("in,jn,ijc->nc", [1 - y, y], [1 - x, x], _CORNERS).round().astype(np.uint8)
     entries = enumerate(zip(names, colours), start=1)
@@ -94,17 +94,18 @@ class UnitMap:
     features: np.ndarray  # the positions of its features among the model's
     relevances: np.ndarray  # each feature's weight in the squared distance
     node: int  # the hidden node that holds its winning unit, as a code from 1; the distance follows
+    labels: np.ndarray | None = None  # each unit's class or cluster; a dataspace's units have none
 
     @cached_property
     def u_matrix(self) -> np.ndarray:
-        """Each unit's mean distance, in feature space, to the units beside it."""
+        """Return each unit's mean distance, in feature space, to the units beside it."""
         edges, units = self.lattice.edges, len(self.lattice)
         lengths = np.sqrt(squared_norms(np.subtract(*self._weighted[edges.T])))
         totals = np.bincount(edges.ravel(), np.repeat(lengths, 2), units)
         return totals / np.maximum(np.bincount(edges.ravel(), minlength=units), 1)
 
     def fit_to(self, samples: np.ndarray, progress: Progress = SILENT) -> MapFit:
-        """How the map fits a table of the model's features, (samples, features)."""
+        """Return how the map fits a table of the model's features, (samples, features)."""
         weighted = samples[:, self.features] * np.sqrt(self.relevances)
         first, second = several_nearest(weighted, self._weighted, 2, progress)
         return MapFit(

@@ -14,7 +14,7 @@ from ..holdout import HoldOut, probe_of
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from .geometry import nearest
-from .lesson import Lesson, State
+from .job import State, TrainingJob
 from .method import PrototypeMethod, epochs_setting
 from .placement import ALLOCATIONS, K_MEANS, STARTS, place, quotas
 from .predictors import PrototypePredictor
@@ -53,16 +53,16 @@ def usual_count(data: TrainingData, seed: int) -> int:
     return max(round(most * agreement**2), 2 * data.class_count)
 
 
-def with_new_classes(state: State, lesson: Lesson, generator: np.random.Generator) -> State:
+def with_new_classes(state: State, job: TrainingJob, generator: np.random.Generator) -> State:
     """Give each class that has no prototypes as many as the others have on average."""
-    lacking = lesson.lacking(state["labels"])
+    lacking = job.lacking(state["labels"])
     if not len(lacking):
         return state
-    counts = np.zeros_like(lesson.class_sizes)
+    counts = np.zeros_like(job.class_sizes)
     usual = len(state["labels"]) // len(np.unique(state["labels"]))
-    counts[lacking] = np.minimum(lesson.class_sizes[lacking], usual)
+    counts[lacking] = np.minimum(job.class_sizes[lacking], usual)
     limits.CLUSTERS.check(len(state["labels"]) + counts.sum(), "With its new classes, the model")
-    added = labelled_state(*place(lesson, counts, K_MEANS, generator), state["relevances"])
+    added = labelled_state(*place(job, counts, K_MEANS, generator), state["relevances"])
     names = ("prototypes", "labels", "rates")
     return {**state, **{name: np.concatenate([state[name], added[name]]) for name in names}}
 
@@ -135,19 +135,19 @@ class LVQ(PrototypeMethod):
     def layout(self, data: TrainingData, progress: Progress) -> dict[str, Any]:
         return {"prototypes": self.prototypes or usual_count(data, self.seed)}
 
-    def start(self, lesson: Lesson, generator: np.random.Generator) -> State:
-        counts = quotas(lesson.class_sizes, lesson.layout["prototypes"], self.allocation)
-        prototypes, labels = place(lesson, counts, self.initialisation, generator)
+    def start(self, job: TrainingJob, generator: np.random.Generator) -> State:
+        counts = quotas(job.class_sizes, job.layout["prototypes"], self.allocation)
+        prototypes, labels = place(job, counts, self.initialisation, generator)
         return labelled_state(prototypes, labels, np.ones(prototypes.shape[1]))
 
     def advance(
-        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
+        self, state: State, job: TrainingJob, epoch: int, generator: np.random.Generator
     ) -> State:
         tuning = Tuning(self.rule, self.epochs, self.learning_rate, self.window, self.epsilon)
-        return tuning.advance(state, lesson, epoch, generator)
+        return tuning.advance(state, job, epoch, generator)
 
-    def adopt(self, state: State, lesson: Lesson, generator: np.random.Generator) -> State:
-        return with_new_classes(state, lesson, generator)
+    def adopt(self, state: State, job: TrainingJob, generator: np.random.Generator) -> State:
+        return with_new_classes(state, job, generator)
 
     def predictor(
         self, snapshot: Snapshot, feature_count: int, class_count: int

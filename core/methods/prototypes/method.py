@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -19,14 +19,13 @@ from ...base.errors import InputError
 from ...base.progress import SILENT, Progress
 from ...base.settings import Integer
 from ..base import in_chunks, scaling_setting, snapshot_setting
-from ..calibration import pooled_sharpness
+from ..calibration import CalibratedPredictor, pooled_sharpness
 from ..holdout import HoldOut, probe_of
 from ..snapshot import Snapshot, check_snapshot_count, is_snapshot_epoch
 from ..training_data import TrainingData
 from ..weighting import WeightedMethod
 from .decoding import input_values
-from .lesson import Lesson, State
-from .predictors import ViewablePredictor
+from .job import State, TrainingJob
 
 MOST_SAMPLES = 50_000  # a few hundred prototypes learn no more from further ones
 _FEWEST_IN_A_CLASS = 200
@@ -39,7 +38,7 @@ _CLUSTER_SHARPNESS = 4.0
 @dataclass
 class _Run:
     prefix: str  # of its arrays' names in a snapshot
-    lesson: Lesson
+    job: TrainingJob
     probe: TrainingData  # the samples on which its error is measured
     state: State
 
@@ -63,21 +62,21 @@ class PrototypeMethod(WeightedMethod):
         """Return what stays fixed through training and is not an array."""
         return {}
 
-    def start(self, lesson: Lesson, generator: np.random.Generator) -> State:
+    def start(self, job: TrainingJob, generator: np.random.Generator) -> State:
         raise NotImplementedError
 
     def advance(
-        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
+        self, state: State, job: TrainingJob, epoch: int, generator: np.random.Generator
     ) -> State:
         raise NotImplementedError
 
-    def adopt(self, state: State, lesson: Lesson, generator: np.random.Generator) -> State:
+    def adopt(self, state: State, job: TrainingJob, generator: np.random.Generator) -> State:
         """Return a stored state, made able to learn the classes that are new to it."""
         raise NotImplementedError
 
     def predictor(
         self, snapshot: Snapshot, feature_count: int, class_count: int
-    ) -> ViewablePredictor:
+    ) -> CalibratedPredictor:
         raise NotImplementedError
 
     def train(
@@ -96,7 +95,7 @@ class PrototypeMethod(WeightedMethod):
         curve = []
         for epoch in range(first, self.epochs + 1):
             for run in runs if epoch else ():
-                run.state = self.advance(run.state, run.lesson, epoch, self._generator(epoch))
+                run.state = self.advance(run.state, run.job, epoch, self._generator(epoch))
             if data.record_history:
                 held_out = self._pooled_error(runs[1:]) if has_curve else np.nan
                 curve.append([epoch, self._pooled_error(runs[:1]), held_out])
@@ -109,12 +108,12 @@ class PrototypeMethod(WeightedMethod):
     @property
     def prototypes_(self) -> np.ndarray:
         """Return the fitted prototypes, (prototypes, inputs), in the inputs' own units."""
-        return input_values(self.encoding_, cast(ViewablePredictor, self.predictor_).prototypes)
+        return input_values(self.encoding_, self.predictor_.prototypes)
 
-    def errors(self, state: State, lesson: Lesson, probe: TrainingData) -> np.ndarray:
+    def errors(self, state: State, job: TrainingJob, probe: TrainingData) -> np.ndarray:
         """Return each probed sample's error. Their mean is the learning curve's value."""
-        predictor = self._uncalibrated(state, lesson)
-        classes = in_chunks(predictor.classes, probe.features.T, predictor.chunk, lesson.progress)
+        predictor = self._uncalibrated(state, job)
+        classes = in_chunks(predictor.classes, probe.features.T, predictor.chunk, job.progress)
         return classes != probe.labels
 
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
@@ -132,7 +131,7 @@ class PrototypeMethod(WeightedMethod):
         return data.reweighted(np.minimum(weights, heaviest))
 
     def _pooled_error(self, runs: list[_Run]) -> float:
-        total = sum(self.errors(it.state, it.lesson, it.probe) @ it.probe.weights for it in runs)
+        total = sum(self.errors(it.state, it.job, it.probe) @ it.probe.weights for it in runs)
         return float(total / sum(run.probe.weights.sum() for run in runs))
 
     def _generator(self, epoch: int) -> np.random.Generator:
@@ -156,9 +155,11 @@ class PrototypeMethod(WeightedMethod):
         def run(prefix: str, training: TrainingData, scored: TrainingData) -> _Run:
             labels = training.strata if is_clustering else training.targets
             weights = self.balanced(training).weights.astype(np.float32)
-            lesson = Lesson(training.features, labels, data.class_count, weights, layout, progress)
+            job = TrainingJob(
+                training.features, labels, data.class_count, weights, layout, progress
+            )
             probe = probe_of(scored, _CURVE_SAMPLES, self.seed)
-            return _Run(prefix, lesson, probe, self._first_state(prefix, lesson, resume))
+            return _Run(prefix, job, probe, self._first_state(prefix, job, resume))
 
         runs = [run("", used, used)]
         if is_clustering or not data.record_history:
@@ -167,29 +168,29 @@ class PrototypeMethod(WeightedMethod):
         runs += [run(f"{_TRIAL}{number}_", *split) for number, split in enumerate(splits, 1)]
         return runs, len(splits) > 0 and splits.keeps_groups
 
-    def _first_state(self, prefix: str, lesson: Lesson, resume: Snapshot | None) -> State:
+    def _first_state(self, prefix: str, job: TrainingJob, resume: Snapshot | None) -> State:
         if resume is None:
-            return self.start(lesson, self._generator(0))
+            return self.start(job, self._generator(0))
         names = [name for name in resume.arrays if not name.startswith((_TRIAL, "sharpness"))]
         # Where the earlier samples allowed no trial run, it sets out from the model itself.
         state = {name: resume.arrays.get(prefix + name, resume.arrays[name]) for name in names}
         # Loading a model file checks only the arrays that classify, not the trial run's.
-        self._uncalibrated(state, lesson)
-        return self.adopt(state, lesson, self._generator(0))
+        self._uncalibrated(state, job)
+        return self.adopt(state, job, self._generator(0))
 
-    def _uncalibrated(self, state: State, lesson: Lesson) -> ViewablePredictor:
-        snapshot = Snapshot(0, {**state, "sharpness": np.ones(1)}, lesson.layout)
-        classes = lesson.layout.get("clusters", lesson.class_count)
-        return self.predictor(snapshot, lesson.features.shape[1], classes)
+    def _uncalibrated(self, state: State, job: TrainingJob) -> CalibratedPredictor:
+        snapshot = Snapshot(0, {**state, "sharpness": np.ones(1)}, job.layout)
+        classes = job.layout.get("clusters", job.class_count)
+        return self.predictor(snapshot, job.features.shape[1], classes)
 
     def _snapshot(self, epoch: int, runs: list[_Run], curve: np.ndarray) -> Snapshot:
-        lesson, trials, sharpness = runs[0].lesson, runs[1:] or runs, _CLUSTER_SHARPNESS
-        if lesson.class_count:
+        job, trials, sharpness = runs[0].job, runs[1:] or runs, _CLUSTER_SHARPNESS
+        if job.class_count:
             evidence = [
-                self._uncalibrated(run.state, lesson).evidence_for(run.probe, lesson.progress)
+                self._uncalibrated(run.state, job).evidence_for(run.probe, job.progress)
                 for run in trials
             ]
             sharpness = pooled_sharpness(evidence, [run.probe for run in trials])
         arrays = {run.prefix + name: array for run in runs for name, array in run.state.items()}
         arrays["sharpness"] = np.array([sharpness])
-        return Snapshot(epoch, arrays, lesson.layout, curve)
+        return Snapshot(epoch, arrays, job.layout, curve)

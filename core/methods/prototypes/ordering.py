@@ -28,7 +28,7 @@ class Ordering:
     final_radius: float = FINAL_RADIUS
 
     def start(self, samples: np.ndarray) -> np.ndarray:
-        """Units spread over the samples' principal plane, so that the map starts untangled."""
+        """Return units spread over the samples' principal plane, so the map starts untangled."""
         positions = self.lattice.positions
         extent = np.ptp(positions, axis=0)
         plane = principal_plane(thinned(samples, 4_000))
@@ -69,7 +69,7 @@ class Ordering:
 
 
 def merged_units(codebook: np.ndarray, count: int) -> np.ndarray:
-    """Each unit's cluster, by Ward's method. Clusters are numbered in the order of the units."""
+    """Return each unit's cluster by Ward's method, numbered in the order of the units."""
     from scipy.cluster.hierarchy import fcluster, ward
 
     clusters = fcluster(ward(codebook), count, "maxclust")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .geometry import k_means, nearest, several_nearest
-from .lesson import Lesson
+from .job import TrainingJob
 
 # How a class's number of prototypes grows with its samples.
 ALLOCATIONS = {"Square root": 0.5, "Proportional": 1.0, "Equal": 0.0}
@@ -14,7 +14,7 @@ _VOTERS = 5
 
 
 def quotas(class_sizes: np.ndarray, total: int, allocation: str) -> np.ndarray:
-    """Prototypes for each class: at least one, and no more than it has samples."""
+    """Return each class's number of prototypes: at least one, and no more than its samples."""
     shares = np.where(class_sizes > 0, class_sizes ** ALLOCATIONS[allocation], 0)
     counts = np.minimum(class_sizes, 1)
     # Sainte-Laguë's rule: each next prototype goes to the class that is most short of its share.
@@ -24,54 +24,57 @@ def quotas(class_sizes: np.ndarray, total: int, allocation: str) -> np.ndarray:
 
 
 def place(
-    lesson: Lesson, counts: np.ndarray, start: str, generator: np.random.Generator
+    job: TrainingJob, counts: np.ndarray, start: str, generator: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """This many prototypes for each class, and their classes."""
+    """Return this many prototypes for each class, and their classes."""
     placed = []
     for label in np.flatnonzero(counts):
         count = counts[label]
-        members = generator.permutation(np.flatnonzero(lesson.labels == label))
+        members = generator.permutation(np.flatnonzero(job.labels == label))
         if start == K_NN:
             tried = members[: 4 * count + 20]
-            typical_first = np.argsort(~_classified_correctly(lesson, tried), kind="stable")
-            placed.append(lesson.features[tried[typical_first[:count]]])
+            typical_first = np.argsort(~_classified_correctly(job, tried), kind="stable")
+            placed.append(job.features[tried[typical_first[:count]]])
         else:
-            samples = lesson.features[members[: 50 * count]]
-            placed.append(k_means(samples, samples[:count], lesson.progress))
+            samples = job.features[members[: 50 * count]]
+            placed.append(k_means(samples, samples[:count], job.progress))
     return np.concatenate(placed), np.repeat(np.arange(len(counts)), counts)
 
 
-def _classified_correctly(lesson: Lesson, chosen: np.ndarray) -> np.ndarray:
-    """Whether each chosen sample's class leads among its nearest other samples."""
-    count = min(_VOTERS + 1, len(lesson.labels))
-    found = several_nearest(lesson.features[chosen], lesson.features, count, lesson.progress)
-    votes = lesson.labels[found[1:]]
+def _classified_correctly(job: TrainingJob, chosen: np.ndarray) -> np.ndarray:
+    """Return whether each chosen sample's class leads among its nearest other samples."""
+    count = min(_VOTERS + 1, len(job.labels))
+    found = several_nearest(job.features[chosen], job.features, count, job.progress)
+    votes = job.labels[found[1:]]
     support = (votes[:, None] == votes).sum(axis=0).max(axis=0, initial=0)
-    return (votes == lesson.labels[chosen]).sum(axis=0) == support
+    return (votes == job.labels[chosen]).sum(axis=0) == support
 
 
 def label_units(
-    lesson: Lesson, codebook: np.ndarray, relevances: np.ndarray, earlier: np.ndarray | None = None
+    job: TrainingJob,
+    codebook: np.ndarray,
+    relevances: np.ndarray,
+    earlier: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Each unit's class: that of most of the samples it wins. No class is left without a unit.
+    """Return each unit's class: that of most of the samples it wins. Every class gets a unit.
 
     A unit that wins no sample keeps its `earlier` class, or takes that of the nearest that does.
     """
-    units, classes = len(codebook), lesson.class_count
+    units, classes = len(codebook), job.class_count
     scale = np.sqrt(relevances)
     weighted = codebook * scale
-    winners = nearest(lesson.features * scale, weighted, lesson.progress)
-    votes = np.bincount(winners * classes + lesson.labels, lesson.weights, units * classes)
+    winners = nearest(job.features * scale, weighted, job.progress)
+    votes = np.bincount(winners * classes + job.labels, job.weights, units * classes)
     votes = votes.reshape(units, classes)
     labels, hit = votes.argmax(axis=1), votes.any(axis=1)
     if earlier is not None:
         labels[~hit] = earlier[~hit]
     elif not hit.all():
         labels[~hit] = labels[hit][nearest(weighted[~hit], weighted[hit])]
-    for label in lesson.lacking(labels):
+    for label in job.lacking(labels):
         spare = np.flatnonzero(np.bincount(labels)[labels] > 1)
         shares = votes[spare, label] / np.maximum(votes[spare].sum(axis=1), 1e-9)
-        centre = lesson.features[lesson.labels == label].mean(axis=0, keepdims=True) * scale
+        centre = job.features[job.labels == label].mean(axis=0, keepdims=True) * scale
         taken = shares.argmax() if shares.any() else nearest(centre, weighted[spare])[0]
         labels[spare[taken]] = label
     return labels

@@ -16,15 +16,7 @@ from .geometry import TINY, principal_plane
 from .lattice import Lattice, UnitMap, plane_legend
 
 
-class ViewablePredictor(CalibratedPredictor):
-    """What the dock and the report can draw of a prototype method."""
-
-    maps: Sequence[UnitMap] = ()
-    prototypes: np.ndarray  # (prototypes, features); there may be none
-    prototype_labels: np.ndarray  # their classes' positions
-
-
-class PrototypePredictor(ViewablePredictor):
+class PrototypePredictor(CalibratedPredictor):
     """A class's score is 1 − (its distance / the winner's)², so the winner's is exactly zero."""
 
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
@@ -77,8 +69,11 @@ class MapPredictor(PrototypePredictor):
         clusters = snapshot.info.get("clusters", class_count)
         require(type(clusters) is int and clusters == class_count, "its clusters are miscounted")
         features = np.arange(feature_count)
-        self.maps = [UnitMap("Map", lattice, self.prototypes, features, self.relevances, node=0)]
+        labels = self.prototype_labels
+        self.unit_maps = [
+            UnitMap("Map", lattice, self.prototypes, features, self.relevances, 0, labels)
+        ]
 
     def hidden_nodes(self) -> Sequence[Node]:
-        legend = self.maps[0].lattice.legend
+        legend = self.unit_maps[0].lattice.legend
         return Node("Winning unit", legend), Node("Distance to the winning unit")

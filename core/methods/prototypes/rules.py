@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..nearest import ExhaustiveSearch
 from .descent import BATCH, STEPS, Descent, remaining
-from .geometry import TINY, nearest, ranking, several_nearest, squared_norms, sums_by
-from .lesson import Lesson, State
+from .geometry import TINY, nearest, several_nearest, squared_norms, sums_by
+from .job import State, TrainingJob
 
 GRLVQ, GLVQ, OLVQ1, LVQ1, LVQ21, LVQ3 = RULES = ("GRLVQ", "GLVQ", "OLVQ1", "LVQ1", "LVQ2.1", "LVQ3")
 WINDOW, EPSILON = 0.3, 0.1
@@ -45,27 +46,27 @@ class Tuning:
     epsilon: float = EPSILON
 
     def advance(
-        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
+        self, state: State, job: TrainingJob, epoch: int, generator: np.random.Generator
     ) -> State:
         run = self._descend if self.rule in (GRLVQ, GLVQ) else self._attract_and_repel
-        return {**state, **run(state, lesson, epoch, generator)}
+        return {**state, **run(state, job, epoch, generator)}
 
     @property
     def _first_rate(self) -> float:
         return self.rate or _USUAL_RATES[self.rule]
 
     def _descend(
-        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
+        self, state: State, job: TrainingJob, epoch: int, generator: np.random.Generator
     ) -> State:
-        prototypes = Descent(state["prototypes"], lesson.spreads)
+        prototypes = Descent(state["prototypes"], job.spreads)
         scales = Descent(np.sqrt(state["relevances"]))
-        own = np.arange(lesson.class_count)[:, None] == state["labels"]
+        own = np.arange(job.class_count)[:, None] == state["labels"]
         barred = np.where([~own, own], np.float32(1e30), np.float32(0))
-        for step, batch in enumerate(lesson.batches(STEPS, BATCH, generator)):
+        for step, batch in enumerate(job.batches(STEPS, BATCH, generator)):
             for_prototypes, for_scales = margin_gradients(
-                lesson.features[batch],
-                lesson.weights[batch],
-                barred[:, lesson.labels[batch]],
+                job.features[batch],
+                job.weights[batch],
+                barred[:, job.labels[batch]],
                 prototypes.values,
                 scales.values,
             )
@@ -80,19 +81,19 @@ class Tuning:
         return {"prototypes": prototypes.values, **learned}
 
     def _attract_and_repel(
-        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
+        self, state: State, job: TrainingJob, epoch: int, generator: np.random.Generator
     ) -> State:
         prototypes, rates = state["prototypes"].copy(), state["rates"].copy()
         scale, count = np.sqrt(state["relevances"]), len(prototypes)
-        (low, high), repulsions = _bounds(state, lesson), _repulsions(state, lesson)
+        (low, high), repulsions = _bounds(state, job), _repulsions(state, job)
         # So few samples at a time that they seldom share a winner, as if they came one by one.
         size = int(np.clip(count // 4, 1, BATCH))
         steps = max(_SAMPLES_A_PROTOTYPE * count // size, STEPS)
         opening = 0 if self.rule == OLVQ1 else min(_OLVQ_EPOCHS, self.epochs // 2)
-        for step, batch in enumerate(lesson.batches(steps, size, generator)):
-            samples = lesson.features[batch]
+        for step, batch in enumerate(job.batches(steps, size, generator)):
+            samples = job.features[batch]
             pairs = several_nearest(samples * scale, prototypes * scale, 2)
-            right = state["labels"][pairs] == lesson.labels[batch]
+            right = state["labels"][pairs] == job.labels[batch]
             signs, offsets = np.where(right, 1.0, -repulsions[pairs]), samples - prototypes[pairs]
             if self.rule == OLVQ1 or epoch <= opening:
                 first_rate = _OLVQ_RATE if opening else self._first_rate
@@ -102,12 +103,12 @@ class Tuning:
                 squared = np.square(offsets) @ state["relevances"]
                 moves = self._first_rate * left * self.directions(signs, squared)
             moved = slice(len(moves))
-            _move(prototypes, pairs[moved], offsets[moved], moves * lesson.weights[batch])
+            _move(prototypes, pairs[moved], offsets[moved], moves * job.weights[batch])
             np.clip(prototypes, low, high, out=prototypes)
         return {"prototypes": prototypes, "rates": rates}
 
     def directions(self, signs: np.ndarray, squared: np.ndarray) -> np.ndarray:
-        """How each sample moves its nearest prototypes: towards it, or if negative away.
+        """Return how each sample moves its nearest prototypes: towards it, or if negative away.
 
         Both arguments are (2, samples), for the nearest prototype and the next. Signs are
         positive where the prototype's class is right.
@@ -123,7 +124,7 @@ class Tuning:
 def optimised_moves(
     rates: np.ndarray, first_rate: float, winners: np.ndarray, signs: np.ndarray
 ) -> np.ndarray:
-    """OLVQ1's moves, (1, samples). It updates `rates`, which are shares of the first rate."""
+    """Return OLVQ1's moves, (1, samples), and update `rates`, the shares of the first rate."""
     moves = signs * first_rate * rates[winners]
     # α becomes α / (1 ± α), which is to say that 1 / α goes up or down by one.
     rates[:] = 1 / np.maximum(1 / rates + first_rate * np.bincount(winners, signs, len(rates)), 1)
@@ -137,12 +138,13 @@ def margin_gradients(
     prototypes: np.ndarray,
     scales: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The gradients of Σ weight × sigmoid(β (d⁺ − d⁻) / (d⁺ + d⁻)), by prototypes and by scales.
+    """Return the gradients of Σ weight × sigmoid(β (d⁺ − d⁻) / (d⁺ + d⁻)) by prototypes and scales.
 
     d⁺ and d⁻ are the squared distances, under `scales`, to the nearest right and wrong prototypes.
     `barred` (2, samples, prototypes) is huge for those that are not right, then not wrong.
     """
-    pairs = (ranking(samples * scales, prototypes * scales) + barred).argmin(axis=2).ravel()
+    ranking = ExhaustiveSearch(prototypes * scales).ranking(samples * scales)
+    pairs = (ranking + barred).argmin(axis=2).ravel()
     offsets = prototypes[pairs] - np.concatenate([samples, samples])
     right, wrong = squared_norms(offsets * scales).reshape(2, -1)
     total = right + wrong + TINY
@@ -155,30 +157,30 @@ def margin_gradients(
 
 
 def _move(prototypes: np.ndarray, moved: np.ndarray, offsets: np.ndarray, by: np.ndarray) -> None:
-    """m += α (x − m), slowed where samples that share a prototype would carry it too far."""
+    """Apply m += α (x − m), slowed where samples that share a prototype would carry it too far."""
     moved, by = moved.ravel(), by.ravel()
     by = by / np.maximum(2 * np.bincount(moved, np.abs(by))[moved], 1)
     prototypes += sums_by(moved, by[:, None] * offsets.reshape(len(by), -1), len(prototypes))
 
 
-def _repulsions(state: State, lesson: Lesson) -> np.ndarray:
-    """How strongly wrong samples repel each prototype: fully, unless they are many.
+def _repulsions(state: State, job: TrainingJob) -> np.ndarray:
+    """Return how strongly wrong samples repel each prototype: fully, unless they are many.
 
     LVQ1 and OLVQ1 settle only where right samples outnumber wrong ones. Among many overlapping
     classes none does, and every prototype would be driven out of the data.
     """
     scale, count = np.sqrt(state["relevances"]), len(state["labels"])
-    some = lesson.subset(slice(30 * count))
-    winners = nearest(some.features * scale, state["prototypes"] * scale, lesson.progress)
+    some = job.subset(slice(30 * count))
+    winners = nearest(some.features * scale, state["prototypes"] * scale, job.progress)
     is_right = state["labels"][winners] == some.labels
     right, wrong = (np.bincount(winners, some.weights * of, count) for of in (is_right, ~is_right))
     return np.minimum(_MOST_REPULSION * (right + 1) / np.maximum(wrong, TINY), 1)
 
 
-def _bounds(state: State, lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
-    """Each prototype's limits: the range of its class, or where it already is.
+def _bounds(state: State, job: TrainingJob) -> tuple[np.ndarray, np.ndarray]:
+    """Return each prototype's limits: the range of its class, or where it already is.
 
     LVQ2.1 would otherwise drive prototypes apart without end.
     """
-    low, high = lesson.class_ranges[:, state["labels"]]
+    low, high = job.class_ranges[:, state["labels"]]
     return np.minimum(low, state["prototypes"]), np.maximum(high, state["prototypes"])

@@ -18,8 +18,8 @@ from ...targets.legend import Legend, numbered_legend
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from .geometry import nearest, squared_norms
+from .job import State, TrainingJob
 from .lattice import LONGEST_SIDE, Lattice
-from .lesson import Lesson, State
 from .lvq import RULES_HELP, usual_count
 from .method import PrototypeMethod, epochs_setting
 from .ordering import FINAL_RADIUS, GAUSSIAN, NEIGHBOURHOODS, Ordering, merged_units
@@ -123,32 +123,32 @@ class SOM(PrototypeMethod):
             progress.warn("CLUSTERS has no effect, since the units take the classes of the labels.")
         return asdict(lattice)
 
-    def start(self, lesson: Lesson, generator: np.random.Generator) -> State:
-        codebook = self._ordering(lesson).start(lesson.features)
-        return _with_owners(codebook, lesson)
+    def start(self, job: TrainingJob, generator: np.random.Generator) -> State:
+        codebook = self._ordering(job).start(job.features)
+        return _with_owners(codebook, job)
 
     def advance(
-        self, state: State, lesson: Lesson, epoch: int, generator: np.random.Generator
+        self, state: State, job: TrainingJob, epoch: int, generator: np.random.Generator
     ) -> State:
-        ordering = self._ordering(lesson)
+        ordering = self._ordering(job)
         if epoch > ordering.epochs:
             tuning = Tuning(self.fine_tuning, self.epochs - ordering.epochs)
-            return tuning.advance(state, lesson, epoch - ordering.epochs, generator)
-        codebook = ordering.advance(state["prototypes"], lesson.features, epoch, lesson.progress)
-        return _with_owners(codebook, lesson)
+            return tuning.advance(state, job, epoch - ordering.epochs, generator)
+        codebook = ordering.advance(state["prototypes"], job.features, epoch, job.progress)
+        return _with_owners(codebook, job)
 
-    def adopt(self, state: State, lesson: Lesson, generator: np.random.Generator) -> State:
-        if not lesson.class_count or not len(lesson.lacking(state["labels"])):
+    def adopt(self, state: State, job: TrainingJob, generator: np.random.Generator) -> State:
+        if not job.class_count or not len(job.lacking(state["labels"])):
             return state
-        _require_units(Lattice.stored(lesson.layout), lesson.class_count, "classes")
-        labels = label_units(lesson, state["prototypes"], state["relevances"], state["labels"])
+        _require_units(Lattice.stored(job.layout), job.class_count, "classes")
+        labels = label_units(job, state["prototypes"], state["relevances"], state["labels"])
         return {**state, "labels": labels.astype(np.int32)}
 
-    def errors(self, state: State, lesson: Lesson, probe: TrainingData) -> np.ndarray:
-        if lesson.class_count:
-            return super().errors(state, lesson, probe)
+    def errors(self, state: State, job: TrainingJob, probe: TrainingData) -> np.ndarray:
+        if job.class_count:
+            return super().errors(state, job, probe)
         codebook = state["prototypes"]
-        winners = nearest(probe.features, codebook, lesson.progress)
+        winners = nearest(probe.features, codebook, job.progress)
         return np.sqrt(squared_norms(probe.features - codebook[winners]))
 
     def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> MapPredictor:
@@ -170,10 +170,10 @@ class SOM(PrototypeMethod):
     def variations(self) -> list[dict[str, Any]]:
         return [{"rows": side, "columns": side} for side in (8, 12, 18, 24) if side != self.rows]
 
-    def _ordering(self, lesson: Lesson) -> Ordering:
-        is_tuned = lesson.class_count and self.fine_tuning != NO_TUNING
+    def _ordering(self, job: TrainingJob) -> Ordering:
+        is_tuned = job.class_count and self.fine_tuning != NO_TUNING
         epochs = (self.epochs + 1) // 2 if is_tuned else self.epochs
-        lattice = Lattice.stored(lesson.layout)
+        lattice = Lattice.stored(job.layout)
         return Ordering(lattice, epochs, self.neighbourhood, self.radius, self.final_radius)
 
 
@@ -192,13 +192,13 @@ def _require_units(lattice: Lattice, needed: int, what: str) -> None:
         )
 
 
-def _with_owners(codebook: np.ndarray, lesson: Lesson) -> State:
-    """The state in which each unit has its class, or its cluster."""
+def _with_owners(codebook: np.ndarray, job: TrainingJob) -> State:
+    """Return the state in which each unit has its class, or its cluster."""
     relevances = np.ones(codebook.shape[1], np.float32)
-    if lesson.class_count:
-        owners = label_units(lesson, codebook, relevances)
-    elif lesson.layout["clusters"] < len(codebook):
-        owners = merged_units(codebook, lesson.layout["clusters"])
+    if job.class_count:
+        owners = label_units(job, codebook, relevances)
+    elif job.layout["clusters"] < len(codebook):
+        owners = merged_units(codebook, job.layout["clusters"])
     else:
         owners = np.arange(len(codebook))
     return labelled_state(codebook, owners, relevances)

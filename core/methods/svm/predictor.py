@@ -9,7 +9,7 @@ import numpy as np
 
 from ...base.blas import matmul
 from ..calibration import CalibratedPredictor
-from ..predictor import Predictor, winner
+from ..predictor import QuantityPredictor, winner
 from ..snapshot import Snapshot, require
 
 _BLOCK_VALUES = 130_000  # of the kernel at a time: they stay in the CPU's cache
@@ -100,10 +100,8 @@ class SupportVectorPredictor(CalibratedPredictor):
         ]
 
 
-class KernelSumPredictor(Predictor):
+class KernelSumPredictor(QuantityPredictor):
     """A quantity is the weighted sum of a Gaussian around each support vector, and a bias."""
-
-    class_count = 1
 
     def __init__(self, snapshot: Snapshot, feature_count: int) -> None:
         vectors = snapshot.array("vectors", None, feature_count)

@@ -42,3 +42,15 @@ def test_without_threadpoolctl_products_in_slices_equal_numpys(monkeypatch, colu
     assert np.allclose(blas.matmul(a, b), a @ b)
     assert blas.matmul(a, b, out) is out
     assert np.allclose(out, a @ b)
+
+
+def test_scipys_product_is_reached():
+    assert blas._sgemm() is not None
+
+
+@pytest.mark.parametrize("surprise", [lambda: {}["sgemm"], lambda: lambda *arguments: None])
+def test_any_surprise_in_scipy_falls_back_to_numpy(monkeypatch, surprise):
+    monkeypatch.setattr(blas, "_scipy_sgemm", surprise)
+    monkeypatch.setattr(blas, "_sgemm", blas._sgemm.__wrapped__)
+    a = np.arange(12, dtype=np.float32).reshape(3, 4)
+    assert np.array_equal(blas.matmul(a, a.T), a @ a.T)

@@ -14,6 +14,7 @@ from real_sets import REAL_SETS
 from terraglass.core.base.errors import InputError, LimitError
 from terraglass.core.base.progress import Progress
 from terraglass.core.methods import MLP
+from terraglass.core.methods.mlp import activations
 from terraglass.core.methods.mlp.forward import NetworkPredictor
 from terraglass.core.methods.mlp.gradient import Backpropagation
 from terraglass.core.methods.mlp.network import Layer, Network
@@ -70,7 +71,9 @@ def test_gradients_match_finite_differences(activation, output):
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("output", ["Softmax", "Logistic"])
-def test_the_fast_path_equals_a_plain_float64_pass(activation, output):
+@pytest.mark.parametrize("by_exp", [False, True])
+def test_the_fast_path_equals_a_plain_float64_pass(activation, output, by_exp, monkeypatch):
+    monkeypatch.setattr(activations, "exp_beats_tanh", lambda: by_exp)
     network = random_network(3, activation, output, (6, 32, 9, 7))
     values = np.random.default_rng(4).normal(size=(6, 20_000)).astype(np.float32)
     *hidden, outputs = plain_forward(network, values)

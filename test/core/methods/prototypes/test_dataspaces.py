@@ -69,7 +69,7 @@ def test_the_probabilistic_form_is_a_logistic_regression_on_gaussian_memberships
         features, widths = encoded(model, rows), model.snapshots_[-1].arrays["widths"]
         squared = [
             cdist(features[:, own.features], own.codebook, "sqeuclidean")
-            for own in model.predictor_.maps
+            for own in model.predictor_.unit_maps
         ]
         return np.hstack([softmax(-d / (2 * width), axis=1) for d, width in zip(squared, widths)])
 

@@ -111,7 +111,7 @@ def test_nodes_agree_with_their_legends_their_maps_and_the_classes(classifier):
     assert outputs.sum(axis=0) == pytest.approx(1, abs=1e-5)
     for node, values in zip(predictor.hidden_nodes(), hidden):
         assert node.legend is None or np.isin(values, node.legend.codes).all()
-    for unit_map in predictor.maps:
+    for unit_map in predictor.unit_maps:
         assert np.array_equal(hidden[unit_map.node], unit_map.fit_to(features.T).winners + 1)
 
 

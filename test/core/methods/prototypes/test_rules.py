@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from terraglass.core.base.progress import SILENT
-from terraglass.core.methods.prototypes.lesson import Lesson
+from terraglass.core.methods.prototypes.job import TrainingJob
 from terraglass.core.methods.prototypes.placement import label_units, place, quotas
 from terraglass.core.methods.prototypes.rules import (
     Tuning,
@@ -14,9 +14,9 @@ from terraglass.core.methods.prototypes.rules import (
 )
 
 
-def lesson_of(features, labels):
+def job_of(features, labels):
     features, labels = np.array(features, np.float32).reshape(len(labels), -1), np.array(labels)
-    return Lesson(features, labels, 3, np.ones(len(labels), np.float32), {}, SILENT)
+    return TrainingJob(features, labels, 3, np.ones(len(labels), np.float32), {}, SILENT)
 
 
 def test_olvq1_slows_after_a_right_move_and_speeds_up_to_its_start_after_a_wrong_one():
@@ -44,7 +44,7 @@ def test_kohonens_rules_move_the_prototypes_that_he_names(rule, expected):
 
 def test_lvq1_on_one_sample_follows_the_rule_step_by_step():
     state = labelled_state(np.array([[0], [9]], np.float32), np.array([0, 1]), np.ones(1))
-    moved = Tuning("LVQ1", 1).advance(state, lesson_of([1], [0]), 1, np.random.default_rng(0))
+    moved = Tuning("LVQ1", 1).advance(state, job_of([1], [0]), 1, np.random.default_rng(0))
 
     position = 0
     for step in range(32):
@@ -85,12 +85,12 @@ def test_every_class_gets_a_prototype_and_none_more_than_its_samples(allocation,
 
 
 def test_the_knn_start_passes_over_mislabelled_samples():
-    lesson = lesson_of([*range(10), 103.5, *range(100, 110)], [0] * 11 + [1] * 10)
-    prototypes, labels = place(lesson, np.array([10, 1, 0]), "k-NN", np.random.default_rng(0))
+    job = job_of([*range(10), 103.5, *range(100, 110)], [0] * 11 + [1] * 10)
+    prototypes, labels = place(job, np.array([10, 1, 0]), "k-NN", np.random.default_rng(0))
     assert sorted(prototypes[labels == 0].ravel()) == list(range(10))
 
 
 def test_units_take_the_majority_class_yet_no_class_goes_without():
-    lesson = lesson_of([0, 0, 0, 10, 10, 10, 20, 20], [0, 0, 0, 0, 0, 2, 1, 1])
+    job = job_of([0, 0, 0, 10, 10, 10, 20, 20], [0, 0, 0, 0, 0, 2, 1, 1])
     codebook = np.array([[0], [10], [20], [24]], np.float32)
-    assert label_units(lesson, codebook, np.ones(1)).tolist() == [0, 2, 1, 1]
+    assert label_units(job, codebook, np.ones(1)).tolist() == [0, 2, 1, 1]

@@ -67,7 +67,7 @@ def test_the_principal_plane_is_that_of_the_singular_values():
 def test_a_map_unfolds_over_a_sheet(topology):
     sheet = np.random.default_rng(0).uniform(size=(3000, 2)) * [2, 1]
     som = SOM(rows=6, columns=12, topology=topology, scaling="None", final_radius=0.7).fit(sheet)
-    (unit_map,) = som.predictor_.maps
+    (unit_map,) = som.predictor_.unit_maps
 
     for axis in (0, 1):
         along = np.corrcoef(unit_map.lattice.positions[:, axis], som.prototypes_[:, axis])

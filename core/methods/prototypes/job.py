@@ -16,7 +16,9 @@ State = dict[str, np.ndarray]  # a snapshot's arrays; each epoch makes a new one
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingJob:
+    """The samples of one run, with what is worked out from them once."""
+
     features: np.ndarray  # (samples, features)
     labels: np.ndarray  # all zero where `class_count` is zero, and the samples are only clustered
     class_count: int
@@ -30,24 +32,24 @@ class Lesson:
 
     @cached_property
     def spreads(self) -> np.ndarray:
-        """Each feature's standard deviation."""
+        """Return each feature's standard deviation."""
         return self.features.std(axis=0)
 
     @cached_property
     def class_ranges(self) -> np.ndarray:
-        """(2, classes, features): the least and greatest values. Without samples, inf and -inf."""
+        """Return the least and greatest values, (2, classes, features); inf and -inf if none."""
         rows = rows_by_class(self.labels, self.class_count)
         low = [self.features[own].min(axis=0, initial=np.inf) for own in rows]
         return np.array([low, [self.features[own].max(axis=0, initial=-np.inf) for own in rows]])
 
-    def subset(self, chosen: np.ndarray | slice) -> Lesson:
+    def subset(self, chosen: np.ndarray | slice) -> TrainingJob:
         features, labels = self.features[chosen], self.labels[chosen]
         return replace(self, features=features, labels=labels, weights=self.weights[chosen])
 
     def batches(
         self, count: int, size: int, generator: np.random.Generator
     ) -> Iterator[np.ndarray]:
-        """Samples' positions in random order. None comes again until all have come."""
+        """Yield samples' positions in random order. None comes again until all have come."""
         total, available = count * size, len(self.labels)
         rounds = range(-(-total // available))
         order = [generator.choice(available, min(total, available), replace=False) for _ in rounds]
@@ -56,5 +58,5 @@ class Lesson:
             yield batch
 
     def lacking(self, owners: np.ndarray) -> np.ndarray:
-        """The classes that have samples but are not among these."""
+        """Return the classes that have samples but are not among these."""
         return np.setdiff1d(np.flatnonzero(self.class_sizes), owners)
