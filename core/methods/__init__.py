@@ -6,6 +6,7 @@ from .base import Method
 from .classical.method import Classical
 from .classical.regression import ClassicalRegressor
 from .forest.method import Forest, ForestRegressor
+from .kmeans import KMeans
 from .mlp.method import MLP, MLPRegressor
 from .prototypes.dataspaces import Dataspaces
 from .prototypes.lvq import LVQ
@@ -19,3 +20,4 @@ def _by_key(*methods: type[Method]) -> dict[str, type[Method]]:
 
 METHODS = _by_key(MLP, SOM, LVQ, Dataspaces, Classical, Forest, SVM)
 REGRESSORS = _by_key(MLPRegressor, ForestRegressor, SVMRegressor, ClassicalRegressor)
+CLUSTERERS = _by_key(KMeans, SOM)
