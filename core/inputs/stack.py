@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -24,6 +24,7 @@ from .planning import Radii, elevation_band, plan_recipe
 from .recipe import Recipe
 from .settings import DEFAULT_TERRAIN_RADII
 from .survey import whole_extent
+from .tile_cache import TileCache
 
 _TILE_CELLS = 2**16  # so that the planes of a computation stay in the processor's cache
 _TILE_BYTES = 8 * 2**20
@@ -38,6 +39,7 @@ class DerivedStack(Stack):
         self.bands = (*layers.bands, *recipe.bands)
         self.dtype = np.result_type(layers.dtype, *{it.dtype for it in recipe.derivations})
         limits.INPUTS.check(len(self.bands), "The stack")
+        self._cache = TileCache(layers, recipe.margin)
 
     @classmethod
     def open(
@@ -110,7 +112,7 @@ class DerivedStack(Stack):
 
     def read_block(self, window: Window) -> Block:
         """Read the layers' bands, with the places of their cells."""
-        cells, (column, row) = self.layers.read(window), self._crop[:2]
+        cells, (column, row) = self._cache.read(window), self._crop[:2]
         rows, columns = np.ogrid[: window.height, : window.width]
         places = columns + window.column + column, rows + window.row + row
         return Block(cells.values, cells.valid, *places, self._whole)
@@ -134,12 +136,33 @@ class DerivedStack(Stack):
                     derivation.compute(own, values[start:stop, rows, columns])
         return Cells(values, np.ascontiguousarray(inner.valid))
 
+    def window_size(self, extra_bytes: int = 0, threads: int = 1) -> tuple[int, int]:
+        """Return a part of the layers' own windows, as near to a square as halving makes it."""
+        affordable = math.prod(super().window_size(extra_bytes, threads))
+        sides = list(self._cache.size)
+        while math.prod(sides) > affordable and max(sides) > 16:
+            longer = int(sides[1] > sides[0])
+            sides[longer] = math.ceil(sides[longer] / 32) * 16
+        return sides[0], sides[1]
+
+    def windows(self, extra_bytes: int = 0) -> list[Window]:
+        return self.in_reading_order(super().windows(extra_bytes))
+
+    def in_reading_order(self, windows: Sequence[Window]) -> list[Window]:
+        return self._cache.in_order(windows)
+
+    def close(self) -> None:
+        self._cache.clear()
+        super().close()
+
     def _read_picked(self, window: Window, shape: tuple[int, int]) -> Cells:
         """Compute only on the rows and columns that lie within the margin of a picked cell."""
         cells = Cells(np.empty((len(self.bands), *shape), self.dtype), np.empty(shape, bool))
         margin = self.recipe.margin
-        for piece in pieces_by_block(window, shape, self.window_size()):
-            box, rows, columns = piece.box, piece.rows, piece.columns
+        pieces = {piece.box: piece for piece in pieces_by_block(window, shape, self.window_size())}
+        for box in self.in_reading_order(list(pieces)):
+            piece = pieces[box]
+            rows, columns = piece.rows, piece.columns
             kept_rows, own_rows = _within_margin(rows - box.row, margin)
             kept_columns, own_columns = _within_margin(columns - box.column, margin)
             block = self.read_block(box.padded(margin)).taken(*np.ix_(kept_rows, kept_columns))
@@ -187,6 +210,13 @@ def read_estimate(stack: Stack, window: Window, shape: tuple[int, int]) -> Cells
     """Read a thinned window as fast as the layers allow. It is exact unless there is a margin."""
     read = stack.estimate if isinstance(stack, DerivedStack) else stack.read
     return read(window, shape)
+
+
+def in_reading_order(stack: Stack, windows: Iterable[Window]) -> list[Window]:
+    """Return windows that run row by row, in the order that the stack reads fastest."""
+    return (
+        stack.in_reading_order(list(windows)) if isinstance(stack, DerivedStack) else list(windows)
+    )
 
 
 def recipe_of(stack: Stack) -> Recipe:

@@ -11,7 +11,7 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..base.wording import counted
-from ..inputs.stack import recipe_of
+from ..inputs.stack import in_reading_order, recipe_of
 from ..inputs.survey import Survey
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
@@ -52,7 +52,7 @@ def derive_inputs(
         return values, int(np.count_nonzero(cells.valid))
 
     size, count = stack.window_size(threads=progress.threads), 0
-    windows = list(stack.grid.window.tiles(*size))
+    windows = in_reading_order(stack, stack.grid.window.tiles(*size))
     results = map_windows(compute, windows, progress, stack.thread_bytes(windows[0]))
     writer = raster_writer([(output, layout)], stack.grid, size, staging)
     with closing(stack), writer as write, closing(results):

@@ -1,5 +1,6 @@
 import copy
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import terraglass.core as tg
 from synthetic import CELL, NORTH, WEST, read_raster, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.inputs import stack as stack_module
+from terraglass.core.inputs import tile_cache
 from terraglass.core.inputs.recipe import Recipe
 from terraglass.core.inputs.scattered import ScatteredCells
 from terraglass.core.inputs.stack import read_estimate, with_derived, with_recipe
@@ -41,6 +43,24 @@ def test_any_tiling_gives_the_same_bits(stack, monkeypatch):
     whole = stack.read()
     monkeypatch.setattr(stack_module, "_TILE_CELLS", 1)
     assert_same(stack.read(), whole, slice(None), slice(None))
+
+
+@pytest.mark.parametrize("smoothing", [0, 6])
+def test_each_block_is_decoded_at_most_twice(tmp_path, monkeypatch, smoothing):
+    values = np.random.default_rng(0).integers(0, 200, (200, 260)).astype("u1")
+    path = write_raster(tmp_path / "a.tif", values, nodata=0)
+    whole = tg.Stack.open(path, context=3).read(Window(0, 0, 260, 200).padded(smoothing))
+    layers, decoded = tg.Stack.open(path), Counter()
+    monkeypatch.setattr(tile_cache, "_TILE_BYTES", 0)
+    monkeypatch.setattr(tile_cache, "_FEWEST_CELLS", 0)
+    monkeypatch.setattr(layers, "window_size", lambda: (64, 64))
+    stack, read = with_derived(layers, context=3), layers.read
+    monkeypatch.setattr(layers, "read", lambda window: decoded.update([window]) or read(window))
+    for window in stack.in_reading_order(list(stack.grid.window.tiles(32, 32))):
+        padded = window.padded(smoothing)
+        rows, columns = (slice(a, a + n) for a, n in zip(window[1::-1], padded.shape))
+        assert_same(stack.read(padded), whole, rows, columns)
+    assert max(decoded.values()) == 2
 
 
 def test_an_extent_changes_neither_the_recipe_nor_the_values(stack, landscape):
