@@ -16,6 +16,7 @@ from .samples import Samples
 
 _CHECKED_SAMPLES = 5_000
 _SAMPLES_A_VALUE = 5  # with fewer, any input could be read as a list of the labels
+_COMMON_SHARE = 0.8
 _ERRORS_LEFT = 0.05  # of those made by always guessing the commonest class
 _SAME_QUANTITY = 0.9999  # a correlation
 _SKEWED = 1.0
@@ -60,13 +61,17 @@ def similar_names(names: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def _gives_classes(column: np.ndarray, labels: np.ndarray) -> bool:
-    values, codes = np.unique(column, return_inverse=True)
-    totals = np.bincount(labels)
+    _, codes, counts = np.unique(column.astype(np.float32), return_inverse=True, return_counts=True)
     # A measurement that separates the classes well has far more values than there are classes.
-    if len(values) > min(2 * len(totals) + 2, len(labels) / _SAMPLES_A_VALUE):
+    # A map of classes has a few, besides those that resampling made along its edges.
+    most = min(2 * (labels.max() + 1) + 2, len(labels) // _SAMPLES_A_VALUE)
+    common = np.isin(codes, np.argsort(-counts, kind="stable")[:most])
+    if common.mean() < _COMMON_SHARE:
         return False
-    table = np.bincount(codes * len(totals) + labels, minlength=len(values) * len(totals))
-    errors = len(labels) - table.reshape(len(values), -1).max(axis=1).sum()
+    labels, codes = labels[common], np.unique(codes[common], return_inverse=True)[1]
+    totals, count = np.bincount(labels), codes.max() + 1
+    table = np.bincount(codes * len(totals) + labels, minlength=count * len(totals))
+    errors = len(labels) - table.reshape(count, -1).max(axis=1).sum()
     return bool(errors < _ERRORS_LEFT * (len(labels) - totals.max()))
 
 

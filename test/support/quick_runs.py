@@ -108,6 +108,8 @@ def files_in(folder):
 
 
 def _content(value):
+    # A GeoPackage that is written again is named with its layer.
+    value = value.partition("|")[0] if isinstance(value, str) else value
     suffix = Path(value).suffix if isinstance(value, str) else ""
     if suffix == ".tif":
         dataset = gdal.Open(value)

@@ -83,6 +83,7 @@ def test_a_recoded_copy_of_the_labels_is_named_and_a_good_band_is_not(scene):
     assert revealing_inputs(samples) == []
     values = samples.values.copy()
     values[:, 2] = np.array([70, 10, 30])[samples.labels]
+    values[::10, 2] += np.linspace(1, 9, 36)  # edges that resampling has blurred
     assert revealing_inputs(replace(samples, values=values)) == [samples.bands[2].name]
 
 
