@@ -60,10 +60,14 @@ class Corrections:
     def misfit(self, scaling: Scaling) -> float:
         return self.likeness.misfit(scaling.apply(self.cells))
 
-    def factor(self, bands: np.ndarray) -> float:
-        """Return how many times larger or smaller than the samples some bands typically are."""
-        found, known = (abs(it[:, bands]).mean(axis=0) + 1e-30 for it in (self._found, self._known))
-        return float(np.exp(np.abs(np.log(found / known)).mean()))
+    def factor(self, scaling: Scaling) -> float:
+        """Return how many times too large or too small the bands that a scaling changes are.
+
+        Clouds overstate the ratio to the samples, and a poor fit overstates the scaling's own.
+        """
+        tables = (self._found, self._known, scaling.apply(self._found))
+        found, *others = (abs(it[:, scaling.bands]).mean(axis=0) + 1e-30 for it in tables)
+        return float(np.exp(np.abs(np.log(found / others)).mean(axis=1).min()))
 
     def helped(self, scaling: Scaling) -> int:
         """Return the number of bands that a scaling brings closer to the samples."""

@@ -105,9 +105,11 @@ class _Scene:
         )
         for scalings, evidence in proposals:
             for scaling in filter(lambda it: it.bands.any(), scalings):
-                needed = evidence if corrections.helped(scaling) >= 3 else _FEW_BANDS
+                # The bands of one product come together. A fit to scattered ones may be chance.
+                is_scattered = evidence is _SHARED and np.any(np.diff(np.flatnonzero(scaling.bands)) > 1)
+                needed = _FEW_BANDS if is_scattered or corrections.helped(scaling) < 3 else evidence
                 misfit = self.relative_misfit(scaling.apply(self.cells))
-                is_large = corrections.factor(scaling.bands) >= needed.factor
+                is_large = corrections.factor(scaling) >= needed.factor
                 if is_large and needed.is_met(self.misfit, misfit):
                     is_plain = np.all(scaling.gain == 1) or not scaling.offset.any()
                     yield Mistake(misfit, scaling=scaling), evidence.preference + 0.1 * is_plain

@@ -189,12 +189,38 @@ def read_dates(folder):
     return [band.label[:10] for band in series.bands]
 
 
+def sparse_training(name, scene, random):
+    """Yield the training scene itself, for models of few samples, classes or bands."""
+    cells, bands = scene.cells(random), scene.samples.shape[1]
+    for count in (4, 10, 30, 100) * 2:
+        few = scene.samples[random.permutation(len(scene.samples))[:count]]
+        yield Pair("few samples", name, few, cells, False)
+        two = np.isin(scene.labels, random.choice(np.unique(scene.labels), 2, replace=False))
+        yield Pair("two classes trained", name, scene.samples[two], cells, False)
+        spots = np.vstack([scene.tile(random, 6) for _ in range(3)])
+        yield Pair("three small areas trained", name, spots, cells, False)
+        some = np.sort(random.permutation(bands)[: random.integers(1, 5)])
+        yield Pair("few bands", name, scene.samples[:, some], scene.tile(random, 50)[:, some], False)
+
+
+def other_places(scenes, folder, random):
+    """Yield real pairs of two Landsat scenes from two continents, and of Statlog's two parts."""
+    landsat = scenes["north_carolina"], scenes["landsat"]
+    for first, second in (landsat, landsat[::-1]):
+        for cells in (second.cells(random), *(second.tile(random, 100) for _ in range(3))):
+            yield Pair("another continent", "landsat", first.samples[:, :5], cells[:, :5], False)
+    train, test = (np.loadtxt(folder / f"statlog_satimage/sat.{part}") for part in ("trn", "tst"))
+    for label in np.unique(test[:, -1]):
+        yield Pair("one class", "statlog", train[:, :-1], test[test[:, -1] == label, :-1], False)
+
+
 def all_pairs(folder, seed=0):
     random = np.random.default_rng(seed)
-    for name in REAL_SETS:
-        scene = load(name, folder)
-        for scenes, is_wrong in ((right_scenes, False), (wrong_scenes, True)):
-            for case, cells, *right in scenes(name, scene, random):
+    scenes = {name: load(name, folder) for name in REAL_SETS}
+    for name, scene in scenes.items():
+        yield from sparse_training(name, scene, random)
+        for cases, is_wrong in ((right_scenes, False), (wrong_scenes, True)):
+            for case, cells, *right in cases(name, scene, random):
                 if len(cells):
                     yield Pair(case, name, scene.samples, cells, is_wrong, *right)
         for samples, cells in halves(scene, random):
@@ -210,4 +236,5 @@ def all_pairs(folder, seed=0):
                 yield Pair("higher terrain", name, scene.samples, cells, False)
         if name == "sentinel":
             yield from landsat_pairs(scene, random)
+    yield from other_places(scenes, folder, random)
     yield from series_pairs(folder, random)
