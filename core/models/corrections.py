@@ -100,7 +100,8 @@ class Corrections:
         ranges = (
             np.quantile(it, [0.02, 0.98], axis=0) for it in (self.cells, self.likeness.samples)
         )
-        return [self._refined(Scaling.of(bands, *_lines(*ranges)), shared=False)]
+        fitted = self._refined(Scaling.of(bands, *_lines(*ranges)), shared=False)
+        return [Scaling(*(np.array([_digits(it, 4) for it in numbers]) for numbers in fitted))]
 
     def best_order(self, bands: np.ndarray) -> np.ndarray:
         """Return the order of the scene's bands that fits best, moving only those in a mask."""

@@ -106,7 +106,9 @@ class _Scene:
         for scalings, evidence in proposals:
             for scaling in filter(lambda it: it.bands.any(), scalings):
                 # The bands of one product come together. A fit to scattered ones may be chance.
-                is_scattered = evidence is _SHARED and np.any(np.diff(np.flatnonzero(scaling.bands)) > 1)
+                is_scattered = evidence is _SHARED and np.any(
+                    np.diff(np.flatnonzero(scaling.bands)) > 1
+                )
                 needed = _FEW_BANDS if is_scattered or corrections.helped(scaling) < 3 else evidence
                 misfit = self.relative_misfit(scaling.apply(self.cells))
                 is_large = corrections.factor(scaling) >= needed.factor

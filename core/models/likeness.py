@@ -7,6 +7,7 @@ import numpy as np
 from ..base.rows import thinned
 
 _SAMPLES, _CELLS = 192, 192
+_MOST_AXES = 24  # the noise of hundreds of bands would hide a change that they all share
 # What differs between two good scenes of one product, on the logarithmic scale below.
 _ALL_BANDS = 0.3  # the light, which changes all bands together
 _EACH_BAND = 0.03
@@ -24,15 +25,16 @@ class Likeness:
         self.samples = samples
         level = np.abs(samples).mean(axis=0)
         self._knee = np.where(level > 0, level / 3, 1)
-        self._logs = self.logarithms(samples)
-        light = np.median(samples / np.hypot(samples, self._knee), axis=0)
+        pooling = _pooling(len(level))
+        logs = self.logarithms(samples)
+        light = np.median(samples / np.hypot(samples, self._knee), axis=0) @ pooling
         covariance = (
-            _COVER**2 * np.cov(self._logs, rowvar=False, bias=True)
-            + _EACH_BAND**2 * np.eye(len(level))
+            _COVER**2 * np.cov(logs @ pooling, rowvar=False, bias=True)
+            + _EACH_BAND**2 * np.eye(len(light))
             + _ALL_BANDS**2 * np.outer(light, light)
         )
-        self._whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
-        self._centre = self._logs.mean(axis=0)
+        self._whitening = pooling @ np.linalg.inv(np.linalg.cholesky(covariance)).T
+        self._centre = logs.mean(axis=0)
         self._points = self._placed(thinned(samples, _SAMPLES))
 
     def logarithms(self, values: np.ndarray) -> np.ndarray:
@@ -75,3 +77,10 @@ class Likeness:
 
     def _placed(self, values: np.ndarray) -> np.ndarray:
         return (self.logarithms(values) - self._centre) @ self._whitening
+
+
+def _pooling(bands: int) -> np.ndarray:
+    """Return weights (bands, axes) that average neighbouring bands, if there are many."""
+    axes = min(bands, _MOST_AXES)
+    weights = np.maximum(1 - abs(np.linspace(0, axes - 1, bands)[:, None] - np.arange(axes)), 0)
+    return weights / weights.sum(axis=0)

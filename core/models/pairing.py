@@ -32,8 +32,8 @@ def pair_bands(model: Model, given: Sequence[Band], stated: str = "") -> Pairing
     offered, chosen = model.offered or inputs, model.chosen or range(len(inputs))
     stated = stated.strip()
     if stated.casefold() not in ("", IN_ORDER):
-        pairs = dict(zip(chosen, _stated_positions(stated, inputs, given)))
-        sure = set(pairs)
+        named = pairs = dict(zip(chosen, _stated_positions(stated, inputs, given)))
+        in_time: Pairs = {}
     else:
         named = {} if stated else _by_name(offered, given, are_fields=not model.offered)
         # A table says nothing of the other bands that its rasters had.
@@ -42,8 +42,7 @@ def pair_bands(model: Model, given: Sequence[Band], stated: str = "") -> Pairing
         _refuse_crossed(offered, given, named, rest)
         in_time = _by_date(offered, given, rest, keep_order=bool(stated))
         pairs = named | rest | in_time
-        sure = {position for position in named if not _is_numbered(offered[position])}
-        sure |= in_time.keys()
+    sure = in_time.keys() | {position for position in named if not _is_numbered(offered[position])}
     return Pairing(
         [pairs[position] for position in chosen],
         [position not in sure for position in chosen],

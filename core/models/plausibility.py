@@ -132,7 +132,7 @@ def _describe_order(mistake: Mistake, model: Model, stack: Stack, used: np.ndarr
             "The bands seem to be those of another sensor, or one place off. None of them looks "
             f"like the input “{inputs[missing].name}”, and “{given[spare].name}” is not needed. "
             f"Give the bands that measure the same as {_names(inputs)}, in that order, and set "
-            f"PAIRING = “order”."
+            f"PAIRING = “order”. {_OVERRIDE}"
         )
     order = np.arange(len(inputs))
     order[used] = used[mistake.order]

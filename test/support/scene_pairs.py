@@ -200,7 +200,9 @@ def sparse_training(name, scene, random):
         spots = np.vstack([scene.tile(random, 6) for _ in range(3)])
         yield Pair("three small areas trained", name, spots, cells, False)
         some = np.sort(random.permutation(bands)[: random.integers(1, 5)])
-        yield Pair("few bands", name, scene.samples[:, some], scene.tile(random, 50)[:, some], False)
+        yield Pair(
+            "few bands", name, scene.samples[:, some], scene.tile(random, 50)[:, some], False
+        )
 
 
 def other_places(scenes, folder, random):
@@ -212,6 +214,19 @@ def other_places(scenes, folder, random):
     train, test = (np.loadtxt(folder / f"statlog_satimage/sat.{part}") for part in ("trn", "tst"))
     for label in np.unique(test[:, -1]):
         yield Pair("one class", "statlog", train[:, :-1], test[test[:, -1] == label, :-1], False)
+
+
+def many_bands(scene, random):
+    """Yield pairs with 200 noisy bands, interpolated between those of Sentinel-2."""
+    weights = np.maximum(1 - abs(np.linspace(0, 11, 200) - np.arange(12)[:, None]), 0)
+    samples, cells = (
+        table[:, :12] @ weights + random.normal(0, 20, (len(table), 200))
+        for table in (scene.samples, scene.cells(random))
+    )
+    for right in (cells, another_date(cells, 200, random), clouded(cells, 200, 0.2, random)):
+        yield Pair("200 bands", "sentinel", samples, right, False)
+        for wrong in (right + 1000, right * 4, right[:, ::-1]):
+            yield Pair("200 bands, changed", "sentinel", samples, wrong, True, right)
 
 
 def all_pairs(folder, seed=0):
@@ -236,5 +251,6 @@ def all_pairs(folder, seed=0):
                 yield Pair("higher terrain", name, scene.samples, cells, False)
         if name == "sentinel":
             yield from landsat_pairs(scene, random)
+            yield from many_bands(scene, random)
     yield from other_places(scenes, folder, random)
     yield from series_pairs(folder, random)

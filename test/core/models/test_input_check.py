@@ -111,10 +111,12 @@ def test_a_model_of_landsat_5_takes_the_right_bands_of_landsat_8_and_no_others(s
     paired = open_inputs(model, right, pairing="order")
     assert np.array_equal(paired.read().table(), sen2.table[:, scene_pairs.LANDSAT_5])
 
-    same_numbers = sen2.as_landsat("eight", LANDSAT_8, LANDSAT_5)
-    for pairing in ("", "order"):
+    every = sen2.as_landsat("eight", LANDSAT_8, LANDSAT_8)
+    assert open_inputs(model, every, pairing="2-7").bands == paired.bands
+    same_numbers = [*every[:5], every[6]]
+    for rasters, pairing in ((same_numbers, ""), (same_numbers, "order"), (every, "1-5, 7")):
         with pytest.raises(InputError, match=r"another sensor.*like the input “SR_B5”"):
-            open_inputs(model, same_numbers, pairing=pairing)
+            open_inputs(model, rasters, pairing=pairing)
 
 
 def test_the_rates_of_wrong_verdicts_on_real_pairs(real_data):
@@ -155,3 +157,12 @@ def test_a_model_with_coordinates_is_refused_far_from_its_samples(scene, tmp_pat
     far = write_raster(tmp_path / "far.tif", scene.values, (600_000, 10, 0, 4_000_000, 0, -10))
     with pytest.raises(InputError, match="place or the CRS"):
         open_inputs(model, far)
+
+
+def test_the_noise_of_200_bands_does_not_hide_an_offset(real_data):
+    pairs = scene_pairs.many_bands(
+        scene_pairs.load("sentinel", real_data), np.random.default_rng(0)
+    )
+    right, with_offset = next(pairs), next(pairs)
+    assert right.mistake() is None
+    assert set(with_offset.mistake().scaling.offset) == {-1000}
