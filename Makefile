@@ -2,13 +2,13 @@ IN_QGIS := scripts/in_qgis.sh
 ON_SCREEN := $(IN_QGIS) env QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1920x1200x24"
 APT_INSTALL := bash -ec 'source scripts/setup.sh; apt_install "$$@"' apt_install
 
-.PHONY: help demo qgis test lint package wheel bench bench-dock bench-wide accuracy figures \
-	screenshots reference demo-data xvfb
+.PHONY: help demo qgis test test-core test-libraries lint package wheel bench bench-dock bench-wide \
+	accuracy figures screenshots reference demo-data xvfb
 # Timings must not share the cores.
 .NOTPARALLEL:
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-15s %s\n", $$1, $$2}' Makefile
 	@echo "Each sets up what it needs. QGIS=installed, conda (3.44) or debian picks the QGIS."
 
 demo: ## Train on a Landsat scene and classify it through qgis_process
@@ -19,6 +19,13 @@ qgis: ## Open the desktop with the plugin and the demo scene
 
 test: ## Run the tests; ARGS goes to pytest
 	$(IN_QGIS) python -m pytest $(ARGS)
+
+test-core: ## Run the tests of core alone; QGIS=oldest or newest picks libraries without QGIS
+	$(IN_QGIS) python -m pytest test/core $(ARGS)
+
+test-libraries: ## Run the tests of core on the oldest and the newest libraries
+	$(MAKE) test-core QGIS=oldest
+	$(MAKE) test-core QGIS=newest
 
 lint: ## Run ruff, mypy, bandit, the Qt 6 checks and the import check
 	@scripts/lint.sh

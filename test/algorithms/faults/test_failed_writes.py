@@ -114,9 +114,9 @@ import os, runpy
 runpy.run_path({str(Path(__file__).parents[2] / "conftest.py")!r})
 from terraglass.core.rasters.class_map import ClassMap
 from terraglass.core.rasters.geotiff import GeoTiffWriter
-from terraglass.core.tidying.smoothing import smooth
+from terraglass.core.maps.postprocessing.smoothing import smooth_map
 GeoTiffWriter.__exit__ = lambda *arguments: os.kill(os.getpid(), {int(signal.SIGKILL)})
-smooth(ClassMap.open({quick.raster("lump")[1]!r}), {path!r}, 3)
+smooth_map(ClassMap.open({quick.raster("lump")[1]!r}), {path!r}, 3)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
 
