@@ -19,6 +19,9 @@ def write_raster(path, values, transform=TRANSFORM, epsg=UTM, nodata=None, optio
     """`values` is (rows, columns) or (bands, rows, columns), and sets the type."""
     values = np.asarray(values)
     values = values.reshape(-1, *values.shape[-2:])
+    if values.dtype == np.int64 and not hasattr(gdal, "GDT_Int64"):  # before GDAL 3.5
+        assert np.array_equal(values, values.astype(np.int32)), "this GDAL has no Int64"
+        values = values.astype(np.int32)
     data_type = gdal_array.NumericTypeCodeToGDALTypeCode(values.dtype.type)
     size = (values.shape[2], values.shape[1], len(values))
     options = ["PHOTOMETRIC=MINISBLACK", *options]
