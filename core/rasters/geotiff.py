@@ -34,6 +34,7 @@ class Layout:
     nodata: float
     legend: Legend | None = None
     style: str = ""  # the .qml
+    dates: Sequence[str] = ()  # of the bands, in ISO form; kept in their metadata as DATE
 
     @classmethod
     def of_classes(cls, legend: Legend, band_names: Sequence[str] = ("Class",)) -> Layout:
@@ -76,9 +77,10 @@ class GeoTiffWriter:
         staging.sidecar(path, ".aux.xml")
         for sidecar in stale_sidecars(self._path):
             staging.remove(sidecar)
-        staging.write_text(self._path.with_suffix(".qml"), layout.style)
+        self._staging = staging
+        self.restyle(layout.style)
 
-        tile_width, tile_height = map(_tile_side, window_size, (grid.width, grid.height))
+        tile_width, tile_height = tile_size(window_size, grid)
         options = ["TILED=YES", f"BLOCKXSIZE={tile_width}", f"BLOCKYSIZE={tile_height}"]
         options += ["INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
         options += _FOR_VALUES if layout.dtype.kind == "f" else _FOR_CLASSES
@@ -98,6 +100,8 @@ class GeoTiffWriter:
             for number, name in enumerate(layout.band_names, start=1):
                 self._dataset.GetRasterBand(number).SetDescription(name)
                 self._dataset.GetRasterBand(number).SetNoDataValue(layout.nodata)
+            for number, date in enumerate(layout.dates, start=1):
+                self._dataset.GetRasterBand(number).SetMetadataItem("DATE", date or None)
             if layout.legend:
                 _attach_legend(self._dataset, layout.legend, layout.dtype)
 
@@ -117,10 +121,13 @@ class GeoTiffWriter:
             if error_type is None:
                 raise
 
-    def write(self, window: Window, values: np.ndarray) -> None:
+    def restyle(self, style: str) -> None:
+        self._staging.write_text(self._path.with_suffix(".qml"), style)
+
+    def write(self, window: Window, values: np.ndarray, first_band: int = 1) -> None:
         """Write values of shape (bands, rows, columns)."""
         with gdal_errors(self._failure, OutputError):
-            for number, plane in enumerate(values, start=1):
+            for number, plane in enumerate(values, start=first_band):
                 band = self._dataset.GetRasterBand(number)
                 band.WriteArray(plane, window.column, window.row)
                 # Left in the cache, these blocks could be written out by any thread that reads.
@@ -168,6 +175,11 @@ def _check_written(path: Path, has_legend: bool) -> None:
         dataset.GetRasterBand(number).ReadRaster(*window)
     if has_legend and dataset.GetRasterBand(1).GetDefaultRAT() is None:
         raise RuntimeError("its legend is cut short")
+
+
+def tile_size(window_size: tuple[int, int], grid: Grid) -> tuple[int, int]:
+    """Return the (width, height) of a file's tiles, which divide those of the windows written."""
+    return _tile_side(window_size[0], grid.width), _tile_side(window_size[1], grid.height)
 
 
 def _tile_side(window_side: int, grid_side: int) -> int:

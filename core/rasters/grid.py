@@ -29,6 +29,11 @@ class Window(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
 
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """The rows and columns, to index an array with."""
+        return slice(self.row, self.row + self.height), slice(self.column, self.column + self.width)
+
     def shape_within(self, side: int) -> tuple[int, int]:
         """Return the shape, shrunk so that neither side is longer than `side`."""
         step = max(1.0, max(self.shape) / side)

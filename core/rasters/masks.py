@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -82,22 +83,30 @@ def rule_for(source: Source, band: FileBand) -> MaskRule:
 
 
 class Mask:
-    """One band of a mask raster on a grid. Its nodata masks nothing unless the rule names it."""
+    """Bands of a mask raster on a grid. Their nodata masks nothing unless the rule names it."""
 
-    def __init__(self, source: Source, grid: Grid, band: FileBand | None = None) -> None:
-        named = (band for band in source.bands if product_named(band.label))
-        self.source, self.band = source, band or next(named, source.bands[0])
-        self.rule = rule_for(source, self.band)
-        nodata = tuple(entry for entry in self.band.nodata if not self._is_listed(*entry))
-        self._reader = open_reader(
-            source, [replace(self.band, nodata=nodata)], Kind.CATEGORICAL, grid
-        )
+    def __init__(self, source: Source, grid: Grid, bands: Sequence[FileBand] = ()) -> None:
+        """By default the band is the one named SCL or QA_PIXEL, or else the first."""
+        named = [band for band in source.bands if product_named(band.label)]
+        bands = bands or (named or source.bands)[:1]
+        self.source, self.band, self.rule = source, bands[0], rule_for(source, bands[0])
+        own = [
+            replace(band, nodata=tuple(it for it in band.nodata if not self._is_listed(*it)))
+            for band in bands
+        ]
+        self._reader = open_reader(source, own, Kind.CATEGORICAL, grid)
 
     def read(self, window: Window, shape: tuple[int, ...]) -> np.ndarray:
-        """Return where the window, thinned to `shape`, is masked."""
-        flags, known = np.empty((1, *shape), self._reader.dtype), np.ones(shape, dtype=bool)
-        self._reader.read(window, flags, known)
-        return known & self.rule.covers(flags[0])
+        """Return where the window, thinned to `shape`, is masked in the first band."""
+        return self.read_bands(window, shape)[0]
+
+    def read_bands(self, window: Window, shape: tuple[int, ...]) -> np.ndarray:
+        flags = np.empty((len(self._reader.bands), *shape), self._reader.dtype)
+        masked = np.ones(flags.shape, dtype=bool)
+        self._reader.read(window, flags, masked)
+        for plane, known in zip(flags, masked):
+            known &= self.rule.covers(plane)
+        return masked
 
     def close(self) -> None:
         self._reader.close()

@@ -9,6 +9,7 @@ from osgeo import gdal
 from ..base.errors import InputError
 from ..base.wording import listed
 from .access import gdal_errors, open_raster
+from .dates import band_date
 from .truncation import refuse_truncated
 from .vrt import add, dataset_element, numbers
 
@@ -70,7 +71,9 @@ def variables_as_bands(container: gdal.Dataset, name: str) -> str:
         for number in range(1, variable.RasterCount + 1):
             band = variable.GetRasterBand(number)
             element = add(root, "VRTRasterBand", dataType=gdal.GetDataTypeName(band.DataType))
-            layer = f" {number}" if variable.RasterCount > 1 else ""
+            date = band_date(variable, number)
+            step = date.isoformat().removesuffix("T00:00:00") if date else number
+            layer = f" {step}" if variable.RasterCount > 1 else ""
             add(element, "Description", _variable(uri) + layer)
             properties = {
                 "NoDataValue": band.GetNoDataValue(),

@@ -157,8 +157,8 @@ def test_the_variables_of_a_netcdf_file_are_its_bands(tmp_path):
     rain[1, 2, 3] = -1
     stack = Stack.open(write_climate(tmp_path / "climate.nc", rain, heat))
     found = dict(zip((band.label for band in stack.bands), stack.read().values))
-    assert sorted(found) == ["heat", "rain 1", "rain 2"]
-    assert np.array_equal(found["rain 1"], rain[0] / 2)
+    assert sorted(found) == ["heat", "rain 2020-01-01", "rain 2020-01-02"]
+    assert np.array_equal(found["rain 2020-01-01"], rain[0] / 2)
     assert np.array_equal(found["heat"], heat)
     assert np.array_equal(stack.read().valid, rain[1] > 0)
     assert stack.grid.bounds == (-0.5, 39.5, 7.5, 45.5)

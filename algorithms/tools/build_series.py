@@ -1,0 +1,86 @@
+"""Turn dated, cloudy rasters into a regular stack without gaps."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterExtent
+
+from ...core.inputs.series import settings
+from .. import parameters as shared
+from ..base import Algorithm, Group
+from ..resources import tr
+from ..stack_parameters import FILL, MASK_VALUES, grid
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+class BuildSeries(Algorithm):
+    key = "build_series"
+    title = "Build a time series (fill clouds)"
+    section = Group.SAMPLES
+    summary = (
+        "Turns images of many dates and their cloud masks into one regular stack without gaps. "
+        "Train on that stack to map crops and vegetation by how they change through the year."
+        "\n\nDates are read from band descriptions, file names or metadata. The bands of the "
+        "result are named by day and month, so a model of one year applies to the next."
+    )
+    keywords = (
+        *("time series", "multitemporal", "cloud", "gap filling", "composite", "median"),
+        *("interpolate", "phenology", "sentinel-2", "landsat", "modis", "scl", "qa_pixel"),
+    )
+
+    def declare(self) -> list[Any]:
+        extent = QgsProcessingParameterExtent("EXTENT", "Extent", optional=True)
+        own = (
+            *(settings.METHOD, settings.STEP, MASK_VALUES, settings.DATES, settings.START),
+            *(settings.END, settings.VARIABLES, settings.PERCENTILES, FILL),
+        )
+        return [
+            shared.rasters(
+                "RASTERS",
+                "Dated rasters",
+                "A raster for each date, a file for each band of each date, or one raster with a "
+                "band for each date. They may differ in CRS, cell size and extent.",
+            ),
+            shared.rasters(
+                "MASKS",
+                "Cloud masks",
+                "A raster or a band for each date: SCL, QA_PIXEL, or any mask that is 0 where the "
+                "sky is clear. They are paired with the images by date, or else in order.",
+                True,
+            ),
+            *map(shared.parameter_for, own),
+            shared.described(extent, "Only this part of the rasters is written."),
+            grid(),
+            shared.raster_output("OUTPUT", "Time series", "A named band each.", optional=False),
+            shared.raster_output("COUNT", "Clear dates", "How many dates each cell rests on."),
+            QgsProcessingOutputNumber(
+                "CLEAR_SHARE", tr("Share of the cells and dates that is clear")
+            ),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.inputs.series.building import build_series
+        from ..stack_inputs import with_fill
+
+        series = build_series(
+            with_fill(job, job.rasters("RASTERS")),
+            job.outputs["OUTPUT"],
+            masks=job.rasters("MASKS"),
+            mask_values=job.setting(MASK_VALUES),
+            dates=job.setting(settings.DATES),
+            method=job.setting(settings.METHOD),
+            step=job.setting(settings.STEP),
+            percentiles=job.setting(settings.PERCENTILES),
+            start=job.setting(settings.START),
+            end=job.setting(settings.END),
+            bands=job.setting(settings.VARIABLES),
+            grid=job.raster("GRID"),
+            bounds=job.bounds,
+            count=job.outputs.get("COUNT"),
+            progress=job.progress,
+            staging=job.staging,
+        )
+        return {"CLEAR_SHARE": series.clear_share}

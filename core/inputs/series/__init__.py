@@ -1,0 +1,1 @@
+"""Turning dated, cloudy rasters into a regular stack without gaps."""

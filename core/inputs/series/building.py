@@ -1,0 +1,253 @@
+"""Writing a regular series without gaps from dated rasters and their cloud masks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Callable
+
+import numpy as np
+
+from ...base import limits
+from ...base.errors import InputError, LimitError
+from ...base.parallel import ordered_map
+from ...base.progress import SILENT, Progress
+from ...base.staging import PathLike, Staging, refuse_overwriting, staged
+from ...base.wording import counted, listed, percent
+from ...rasters.access import SMALL_BLOCK_CACHE
+from ...rasters.geotiff import GeoTiffWriter, Layout, tile_size
+from ...rasters.grid import Grid, Window
+from ...rasters.notes import source_notes
+from ...rasters.qml import even_stops, gradient_style
+from ...rasters.source import Raster
+from ...rasters.stack import Bounds, RasterLike, inspect_optional
+from .archive import Archive
+from .dating import Dates
+from .reading import ImageCube, MaskCube, plan_reading
+from .schedule import Schedule
+from .settings import METHOD, PERCENTILES, STEP
+
+OBSERVATIONS = limits.Limit("bands on all its dates", 20_000)
+
+_CHUNK_CELLS = 2**14  # a few rows of this length stay in the processor's cache
+_CHUNK_VALUES = 2**20
+_TILE_VALUES = 2**22
+_NOTABLE = 0.05  # of the cells
+
+Rasters = Sequence[RasterLike]
+
+
+@dataclass(frozen=True)
+class Series:
+    """What `build_series` wrote."""
+
+    band_names: list[str]
+    dates: list[date]  # of the images
+    clear_share: float  # of all cells on all dates
+    empty_share: float  # of the cells, which are never clear
+
+
+def build_series(
+    rasters: Rasters | RasterLike,
+    output: PathLike,
+    *,
+    masks: Rasters | RasterLike = (),
+    mask_values: str = "",
+    dates: Dates = "",
+    method: str = METHOD.default,
+    step: int = STEP.default,
+    percentiles: str | Sequence[float] = PERCENTILES.default,
+    start: str | date = "",
+    end: str | date = "",
+    bands: str = "",
+    grid: RasterLike | None = None,
+    bounds: Callable[[str], Bounds | None] | Bounds | None = None,
+    count: PathLike | None = None,
+    progress: Progress = SILENT,
+    staging: Staging | None = None,
+) -> Series:
+    """Write dated rasters as a regular stack without gaps, and to `count` their clear dates.
+
+    The keywords are the tool's parameters in lower case. `bounds` is in the grid's CRS, or is a
+    function of that CRS.
+    """
+    with SMALL_BLOCK_CACHE:
+        given = _listed(rasters), _listed(masks)
+        archive = Archive.open(*given, dates=dates, bands=bands, mask_values=mask_values)
+        OBSERVATIONS.check(len(archive.masks), "The series")
+        schedule = Schedule.plan(archive.days, method, step, percentiles, start, end)
+        names, base = _band_names(archive, schedule), inspect_optional(grid)
+        extent = bounds(archive.grid(base).crs) if callable(bounds) else bounds
+        job = _Job(archive, schedule, archive.grid(base, extent), progress)
+        read = [
+            *archive.sources,
+            *(cover.source for cover in archive.covers),
+            *filter(None, [base]),
+        ]
+        refuse_overwriting(filter(None, [output, count]), [f for one in read for f in one.files])
+        job.announce(step)
+        with staged(staging) as files:
+            job.write(files, output, count, names)
+            clear, empty = job.summarise()
+    return Series(names, archive.days, clear, empty)
+
+
+def _listed(rasters: Rasters | RasterLike) -> Rasters:
+    return [rasters] if isinstance(rasters, (str, os.PathLike, Raster)) else rasters
+
+
+def _band_names(archive: Archive, schedule: Schedule) -> list[str]:
+    """Return the names, variable by variable. A lone variable needs no name of its own."""
+    variables = list(archive.variables) if len(archive.variables) > 1 else [""]
+    names = [f"{variable} {name}".strip() for variable in variables for name in schedule.names]
+    if len(names) > limits.INPUTS.most:
+        raise LimitError(
+            f"The series would have {len(names):,} bands, and a model takes at most "
+            f"{limits.INPUTS.most:,}. Choose a longer step (STEP), a shorter time or fewer bands."
+        )
+    return names
+
+
+@dataclass
+class _Job:
+    archive: Archive
+    schedule: Schedule
+    grid: Grid
+    progress: Progress
+    _clear_days: int = 0  # summed over the cells
+    _empty_cells: int = 0
+    _most_clear_days: int = 0
+    _shown: list[np.ndarray] = field(default_factory=list)  # some values, for the style
+
+    def __post_init__(self) -> None:
+        self._plan = plan_reading(self.archive, self.grid)
+        self._masks = MaskCube(self.archive.covers, self.grid)
+        self._images = [ImageCube(self.archive, group, self.grid) for group in self._plan.groups]
+        self._steps = len(self.schedule.names)
+        width, height = tile_size(self._plan.size, self.grid)
+        while width * height * self._steps > _TILE_VALUES and height % 32 == 0:
+            height //= 2
+        self._tile = width, height
+
+    def announce(self, step: int) -> None:
+        archive, log, days = self.archive, self.progress.log, self.archive.days
+        for warning in archive.warnings(self.grid):
+            self.progress.warn(warning)
+        bands = (
+            f", with the bands {listed(archive.variables)}" if len(archive.variables) > 1 else ""
+        )
+        log(f"There are {counted(len(days), 'date')} from {days[0]} to {days[-1]}{bands}.")
+        log(f"The grid has {self.grid.describe()}.")
+        for note in source_notes(archive.sources):
+            log(note)
+        for rule in dict.fromkeys(mask.rule.description for mask in self._masks.masks):
+            log(f"A mask leaves out the cells where {rule}.")
+        log(f"Writing {self.schedule.describe(step)}.")
+
+    def write(
+        self, files: Staging, output: PathLike, count: PathLike | None, names: list[str]
+    ) -> None:
+        dates = self.schedule.dates * len(self.archive.variables)
+        layout = replace(Layout.of_values(names), dates=dates)
+        counting = Layout(["Clear dates"], np.dtype(np.uint16), 2**16 - 1)
+        windows = list(self.grid.window.tiles(*self._plan.size))
+        # One buffer serves all windows, since taking fresh memory costs as much as filling it.
+        most = max(len(cube.rows) for cube in self._images) * np.prod(windows[0].shape)
+        buffer = np.empty(most, np.float32)
+        with ExitStack() as opened:
+            series = opened.enter_context(
+                GeoTiffWriter(files, output, self.grid, layout, self._tile, is_result=False)
+            )
+            counts = count and opened.enter_context(
+                GeoTiffWriter(files, count, self.grid, counting, self._tile)
+            )
+            for index, window in enumerate(windows):
+                progress = self.progress.step(index, len(windows))
+                clear = self._write_window(window, buffer, series, progress)
+                self._tally(clear)
+                if counts:
+                    counts.write(window, clear[None])
+            series.restyle(self._style())
+            if counts:
+                counts.restyle(gradient_style(even_stops(0, max(1, self._most_clear_days))))
+
+    def summarise(self) -> tuple[float, float]:
+        """Log and return the share of all cells and dates that is clear, and the empty share."""
+        cells = self.grid.width * self.grid.height
+        empty, clear = self._empty_cells / cells, self._clear_days / cells / len(self.archive.days)
+        if empty == 1:
+            raise InputError(
+                "No cell is clear on any date. If there are masks, say which of their values mark "
+                "clouds with Mask values (MASK_VALUES)."
+            )
+        usual = self._clear_days / (cells - self._empty_cells)
+        self.progress.log(f"A cell is clear on {usual:.1f} dates on average.")
+        if empty:
+            tell = self.progress.warn if empty > _NOTABLE else self.progress.log
+            never = f"{counted(self._empty_cells, 'cell')} ({percent(empty)})"
+            tell(f"Nodata, because no date is clear there: {never}.")
+        if not self.archive.covers and usual == len(self.archive.days):
+            self.progress.warn("There are no masks and no gaps, so any cloud is taken as data.")
+        return clear, empty
+
+    def _write_window(
+        self, window: Window, buffer: np.ndarray, series: GeoTiffWriter, progress: Progress
+    ) -> np.ndarray:
+        """Write every band of a window, and return the clear dates of its scarcest variable."""
+        masked = dict(zip(self._masks.observations, self._masks.read(window, progress)))
+        clear = np.full(window.shape, 2**16 - 1, np.uint16)
+        variables = list(self.archive.variables)
+        for index, (group, cube) in enumerate(zip(self._plan.groups, self._images)):
+            planes = buffer[: len(cube.rows) * clear.size].reshape(-1, *window.shape)
+            cube.read(window, planes, masked, progress)
+            with closing(self._compute(group, cube, planes)) as results:
+                for variable, tile, values, days in results:
+                    place = tile.shifted(window.column, window.row)
+                    series.write(place, values, variables.index(variable) * self._steps + 1)
+                    np.minimum(clear[tile.slices], days, out=clear[tile.slices])
+                    if variable == variables[0]:
+                        self._shown.append(values[self._steps // 2, ::32, ::32].flatten())
+                    progress.check()
+            progress.advance((index + 1) / len(self._images))
+        return clear
+
+    def _compute(
+        self, group: list[str], cube: ImageCube, planes: np.ndarray
+    ) -> Generator[tuple[str, Window, np.ndarray, np.ndarray], None, None]:
+        """Yield each variable's bands and clear days, for each tile of the planes."""
+
+        def compute(task: tuple[str, Window]) -> tuple[str, Window, np.ndarray, np.ndarray]:
+            variable, tile = task
+            observations = sorted(self.archive.variables[variable], key=lambda entry: entry.day)
+            days = self.schedule.offsets([entry.day for entry in observations])
+            rows, own = [cube.rows[entry] for entry in observations], planes[(..., *tile.slices)]
+            values = np.empty((self._steps, *tile.shape), np.float32)
+            clear = np.empty(tile.shape, np.uint16)
+            height = max(1, min(_CHUNK_CELLS, _CHUNK_VALUES // len(rows)) // tile.width)
+            for top in range(0, tile.height, height):
+                chunk = own[rows, top : top + height].reshape(len(rows), -1)
+                bands, counts = self.schedule.compute(chunk, days)
+                values[:, top : top + height] = bands.reshape(self._steps, -1, tile.width)
+                clear[top : top + height] = counts.reshape(-1, tile.width)
+            return variable, tile, values, clear
+
+        tiles = list(Window(0, 0, planes.shape[2], planes.shape[1]).tiles(*self._tile))
+        threads = self.progress.threads_for(10 * _TILE_VALUES + 12 * _CHUNK_VALUES)
+        return ordered_map(compute, [(name, tile) for name in group for tile in tiles], threads)
+
+    def _tally(self, clear: np.ndarray) -> None:
+        self._clear_days += int(clear.sum(dtype=np.int64))
+        self._empty_cells += int(np.count_nonzero(clear == 0))
+        self._most_clear_days = max(self._most_clear_days, int(clear.max()))
+
+    def _style(self) -> str:
+        """Return a style that shows the middle step of the first variable."""
+        values = np.concatenate(self._shown)
+        values = values[values == values]
+        low, high = np.percentile(values, [2, 98]).tolist() if len(values) else (0, 1)
+        return gradient_style(
+            even_stops(low, high if high > low else low + 1), self._steps // 2 + 1
+        )

@@ -1,0 +1,125 @@
+"""The bands of a series: their days, their names, and how they are computed."""
+
+from __future__ import annotations
+
+import calendar
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+
+from ...base.errors import InputError
+from . import filling
+from .dating import parse_date
+from .settings import INTERPOLATION, MEDIANS, METHOD, PERCENTILES, PERCENTILES_METHOD, STEP
+
+# Not the locale's names: a model finds its bands by name on any computer.
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_COMMON_YEAR = 2001
+
+
+@dataclass(frozen=True)
+class Schedule:
+    method: str
+    steps: tuple[date, ...]  # the day of each band, or the first day of its period
+    last_day: date
+    levels: tuple[float, ...]  # of the percentiles
+
+    @classmethod
+    def plan(
+        cls,
+        days: Sequence[date],
+        method: str,
+        step: int,
+        percentiles: str | Sequence[float],
+        start: str | date = "",
+        end: str | date = "",
+    ) -> Schedule:
+        """Lay steps over the days of the images, so that each year has the same days.
+
+        Steps count from `start`, or else from 1 January, and do not count 29 February.
+        """
+        method, step = METHOD.checked(method), STEP.checked(step)
+        first = parse_date(start, "START").date() if start else days[0].replace(day=1)
+        last = parse_date(end, "END").date() if end else _end_of_month(days[-1])
+        if last < first or last < days[0] or first > days[-1]:
+            raise InputError(
+                f"A series from {first} to {last} (START, END) holds none of the rasters' time, "
+                f"which runs from {days[0]} to {days[-1]}."
+            )
+        opening = _number(first)
+        if not start and method != PERCENTILES_METHOD:
+            opening -= opening % 365 % step
+        steps = tuple(map(_day, range(opening, _number(last) + 1, step)))
+        return cls(method, steps, last, _levels(PERCENTILES.checked(percentiles)))
+
+    @property
+    def names(self) -> list[str]:
+        """The bands' names, such as `May 01`, `year 2 May 01` or `p90`. None holds a year."""
+        if self.method == PERCENTILES_METHOD:
+            return [f"p{level:g}" for level in self.levels]
+        # A year that starts in September is named as one, so a season keeps its names.
+        years = [(_number(day) - _number(self.steps[0])) // 365 for day in self.steps]
+        return [
+            (f"year {year + 1} " if year else "") + f"{_MONTHS[day.month - 1]} {day.day:02}"
+            for year, day in zip(years, self.steps)
+        ]
+
+    @property
+    def dates(self) -> list[str]:
+        """Each band's date in ISO form, or an empty text for a percentile."""
+        is_dated = self.method != PERCENTILES_METHOD
+        return [day.isoformat() for day in self.steps] if is_dated else [""] * len(self.levels)
+
+    def offsets(self, days: Sequence[date]) -> np.ndarray:
+        """Return days as the numbers that `compute` takes."""
+        return np.array([(day - self.steps[0]).days for day in days])
+
+    def compute(self, values: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the bands (bands, cells), and how many clear days each cell had to go on.
+
+        `values` is (days, cells) with NaN for gaps, and may be changed. `days` ascend.
+        """
+        values, days = filling.daily_means(values, days)
+        edges = self.offsets([*self.steps, self.last_day + timedelta(1)])
+        if self.method != INTERPOLATION:
+            within = slice(*np.searchsorted(days, edges[[0, -1]]))
+            values, days = values[within], days[within]
+        counts = np.add.reduce(values == values, axis=0, dtype=np.uint16)
+        if self.method == INTERPOLATION:
+            return filling.interpolate(values, days, edges[:-1]), counts
+        if self.method == MEDIANS:
+            return filling.period_medians(values, days, edges), counts
+        return filling.percentiles(values, self.levels), counts
+
+    def describe(self, step: int) -> str:
+        span = f"from {self.steps[0]} to {self.last_day}"
+        if self.method == PERCENTILES_METHOD:
+            return f"percentiles of the clear values {span}"
+        what = "values interpolated" if self.method == INTERPOLATION else "medians"
+        return f"{what} for every {step} days {span}"
+
+
+def _levels(text: str) -> tuple[float, ...]:
+    items = re.findall(r"[^,;\s]+", text)
+    levels = [float(item) for item in items if re.fullmatch(r"\d+\.?\d*", item)]
+    if not items or len(levels) < len(items) or max(levels) > 100:
+        raise PERCENTILES.refusal(text, "numbers from 0 to 100")
+    return tuple(sorted(set(levels)))
+
+
+def _end_of_month(day: date) -> date:
+    return day.replace(day=calendar.monthrange(day.year, day.month)[1])
+
+
+def _number(day: date) -> int:
+    """Return a day's number in a calendar whose years all have 365 days."""
+    common = date(_COMMON_YEAR, day.month, min(day.day, 28) if day.month == 2 else day.day)
+    return 365 * day.year + (common - date(_COMMON_YEAR, 1, 1)).days
+
+
+def _day(number: int) -> date:
+    year, offset = divmod(number, 365)
+    return (date(_COMMON_YEAR, 1, 1) + timedelta(offset)).replace(year=year)
