@@ -227,3 +227,13 @@ def test_a_model_of_landsat_fields_maps_the_files_of_another_scene(run, scene):
     given = {"SAMPLES": table, "RASTERS": files(20220809)[::-1], "OUTPUT": scene.folder / "map.tif"}
     run("train_classical", **given, MODEL=scene.folder / "m.tgmodel")
     assert np.array_equal(read_raster(given["OUTPUT"]), scene.truth)
+
+
+@pytest.mark.parametrize("source", ["TRAINING", "SAMPLES"])
+def test_fractions_of_half_mixed_cells_are_learned_from_pure_ones(run, scene, source):
+    labels = scene.areas if source == "TRAINING" else extract(run, scene, "t.gpkg")
+    scene.values[:, 27:31, 5:10] = scene.signatures[:2].mean(axis=0)[:, None, None]
+    given = {source: labels, "CLASS_FIELD": "class", "FOLDS": 0}
+    outputs = {"MODEL": scene.folder / "m.tgmodel", "OUTPUT": scene.folder / "shares.tif"}
+    run("train_fractions", RASTERS=[write_raster(scene.raster, scene.values)], **given, **outputs)
+    assert read_raster(outputs["OUTPUT"])[:, 28, 7] == pytest.approx([0.5, 0.5, 0], abs=0.1)
