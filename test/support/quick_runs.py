@@ -32,7 +32,7 @@ APPLY_MODELS = (
     "export_map_algebra",
 )
 TAKE_MAPS = ("lump", "smooth_map", "validation_sample", "assess_accuracy")
-TOOLS = (*TAKE_AREAS, *APPLY_MODELS, *TAKE_MAPS, "soil_loss", "import_network")
+TOOLS = (*TAKE_AREAS, *APPLY_MODELS, *TAKE_MAPS, "soil_loss", "import_network", "build_series")
 CHAINS = ("chain_cleaning", "chain_erosion", "chain_terrain")
 READ_RASTERS = tuple(key for key in TOOLS if key != "import_network")
 
@@ -66,6 +66,7 @@ class QuickRuns:
         }
         self._particular = {
             "assess_accuracy": {"TRAINING": None},
+            "build_series": {"DATES": "2020-01-01,2020-01-15,2020-02-01,2020-02-15"},
             "import_network": {"INPUT": str(network)},
             "train_dataspaces": {"DATASPACES": "1-2; 3-4"},
         }
