@@ -13,7 +13,7 @@ _ROWS = 4_000
 def correlated_inputs(
     features: np.ndarray, feature_inputs: np.ndarray, fewest: int = 1, most: int | None = None
 ) -> list[list[int]]:
-    """Groups of input positions, by average linkage on a table (samples, features).
+    """Return groups of input positions, by average linkage on a table (samples, features).
 
     The groups are those whose members correlate by `RELATED`, within the bounds on their number.
     """

@@ -38,7 +38,7 @@ class Input:
         return [f"{name} north", f"{name} east"] if self.band.kind is Kind.ANGLE else [name]
 
     def is_neutral(self, values: np.ndarray) -> np.ndarray:
-        """Where this input says nothing: flat ground, or a category not seen in training."""
+        """Return where this input says nothing: on flat ground, or in an unseen category."""
         if self.band.kind is Kind.ANGLE:
             return is_flat(values)
         if self.band.kind is Kind.CATEGORICAL:
@@ -47,7 +47,7 @@ class Input:
 
 
 def is_flat(degrees: np.ndarray) -> np.ndarray:
-    """Aspect tools mark flat ground with -1 or -9999."""
+    """Return where an aspect marks flat ground, as tools do with -1 or -9999."""
     return (degrees == -1) | (degrees < -360) | (degrees > 360)
 
 
@@ -57,7 +57,7 @@ class Encoding:
 
     @classmethod
     def fit(cls, bands: Sequence[Band], values: np.ndarray, scaling: str = STANDARD) -> Encoding:
-        """Learn from samples of shape (samples, bands)."""
+        """Return the encoding that suits samples of shape (samples, bands)."""
         encoding = cls(tuple(_fit(band, column, scaling) for band, column in zip(bands, values.T)))
         limits.FEATURES.check(len(encoding.feature_names), "The stack")
         return encoding
@@ -77,7 +77,7 @@ class Encoding:
         return np.repeat(np.arange(len(widths)), widths)
 
     def encode(self, values: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """Band-major values (inputs, cells) of any type to float32 (features, cells)."""
+        """Return float32 (features, cells) for values (inputs, cells) of any type."""
         if out is None:
             out = np.empty((len(self.feature_names), values.shape[1]), dtype=np.float32)
         for inputs, features in self._runs:
@@ -101,12 +101,12 @@ class Encoding:
         return out
 
     def encode_rows(self, values: np.ndarray) -> np.ndarray:
-        """The same for a table: (samples, inputs) to (samples, features)."""
+        """Return (samples, features) for a table (samples, inputs)."""
         return np.ascontiguousarray(self.encode(values.T).T)
 
     @cached_property
     def _runs(self) -> list[tuple[slice, slice]]:
-        """(inputs, their features). Neighbouring continuous inputs are encoded in one go."""
+        """Slices of inputs, with their features. Adjacent continuous inputs are encoded as one."""
         keys = [-1 if band.kind is Kind.CONTINUOUS else i for i, band in enumerate(self.bands)]
         runs, start = [], 0
         for _, members in groupby(keys):

@@ -26,7 +26,6 @@ from .derivation import (
 from .formula import Name, Node, error_at, evaluate, names_in, parse
 from .reflectance import Reflectance, find_reflectance
 from .roles import (
-    SENSOR_NAMES,
     Image,
     StatedRoles,
     band_number,
@@ -35,6 +34,7 @@ from .roles import (
     own_number,
     role_named,
 )
+from .sensors import SENSOR_NAMES
 from .survey import Survey
 
 INDEX_COUNT = Limit("indices", 500)
@@ -253,10 +253,12 @@ class IndexBuilder:
         missing = list(dict.fromkeys(role for role in roles if role not in best.positions))
         example = ", ".join(f"{role} = …" for role in missing)
         bands = listed(f"{n}: {band.name}" for n, band in enumerate(self.layers.offered, start=1))
+        is_narrowed = len(self.layers.chosen) < len(self.layers.offered)
+        left_out = " Those that BANDS leaves out cannot be used." if is_narrowed else ""
         return InputError(
             f"{name} needs to know which band is {' and which is '.join(missing)}, and the rasters "
             f"do not say. In Band roles (BAND_ROLES), give the bands' numbers as “{example}”, or "
-            f"the sensor: {', '.join(SENSOR_NAMES)}. The bands are {bands}."
+            f"the sensor: {', '.join(SENSOR_NAMES)}. The bands are {bands}.{left_out}"
         )
 
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..rasters.access import open_raster
 from ..rasters.source import Source
-from .roles import LANDSAT_OLI, LANDSAT_TM, SENTINEL, Image, StatedRoles
+from .roles import Image, StatedRoles
+from .sensors import LANDSAT_OLI, LANDSAT_TM, SENTINEL
 from .survey import Survey
 
 _BRIGHTEST = 2.0  # clouds and snow can pass 1
@@ -18,7 +19,7 @@ _SENTINEL_SCALE, _SENTINEL_OFFSET = 0.0001, -0.1  # the offset came with baselin
 _STATE_SCALE = (
     "The bands' values reach {:,.0f}, and their scale is unknown. Give it in Band roles "
     "(BAND_ROLES): “scale = 0.0001” where 10,000 means 1, or “scale = 0.0000275, offset = -0.2” "
-    "for Landsat Collection 2."
+    "for Landsat Collection 2. For raw sensor counts, use a ratio such as NDVI instead."
 )
 _STATE_OFFSET = (
     "These Sentinel-2 bands hold no dark cells, so they may carry the 1,000 that products have "

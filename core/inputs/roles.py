@@ -18,6 +18,7 @@ from ..rasters.access import open_raster
 from ..rasters.bands import Band, Kind, find_bands
 from ..rasters.source import Raster, Source
 from ..rasters.stack import Stack
+from .sensors import LANDSAT_TM, PHOTOGRAPHS, SATELLITES, SENSOR_NAMES, SENTINEL, Sensor
 
 # In nanometres: the shortest, the best and the longest central wavelength.
 ROLES = {
@@ -33,60 +34,18 @@ _SYNONYMS = {role: role for role in ROLES} | {
     "rededge1": "rededge",
     "nearinfrared": "nir",
     "nir1": "nir",
+    "nir08": "nir",
     "swir16": "swir1",
     "swir22": "swir2",
 }
+# The word must end the name, but for a date: `red_river` is no band.
 _ROLE_WORD = re.compile(
-    r"(?<![a-z])(blue|green|red[ _-]?edge(?:[ _-]?1)?|red|nir1?|near[ _-]?infra[ _-]?red"
-    r"|swir[ _-]?(?:16|22|1|2))(?: band|_\d+m)?\)?$"
+    r"(?<![a-z])(?<!infra[ _-])(?<!far[ _-])"
+    r"(blue|green|red[ _-]?edge(?:[ _-]?1)?|red|nir(?:1|08)?|near[ _-]?infra[ _-]?red"
+    r"|swir[ _-]?(?:16|22|1|2))(?: band|_\d+m)?\)?(?=(?:[ _-]\d{4}[\d_-]*)?$)"
 )
 _BAND_NUMBER = re.compile(r"(?<![a-z0-9])b(?:and)?[ _]?0?(\d{1,2}|8a)(?![a-z0-9])")
 _NANOMETRES = re.compile(r"(\d+(?:\.\d+)?) ?(nm|nanomet|[uµμ]m|micromet)")
-
-
-class Sensor(NamedTuple):
-    name: str
-    pattern: str  # finds it in the name of a file or a layer, in lower case
-    roles: Mapping[str, str]  # by band number
-    layouts: tuple[str, ...]  # the band numbers in the usual stacks, for bands without names
-
-
-def _roles(**numbers: int) -> dict[str, str]:
-    return {str(number): role for role, number in numbers.items()}
-
-
-SENTINEL = Sensor(
-    "Sentinel-2",
-    r"s(?:en|entinel)?[ _-]?2(?:[a-d]|l2a)?|t\d\d[a-z]{3}_\d{8}t\d{6}|hls\.s30",
-    _roles(blue=2, green=3, red=4, rededge=5, nir=8, swir1=11, swir2=12),
-    (
-        "1 2 3 4 5 6 7 8 8a 9 10 11 12",
-        "1 2 3 4 5 6 7 8 8a 9 11 12",
-        "2 3 4 5 6 7 8 8a 11 12",
-        "2 3 4 8 11 12",
-        "2 3 4 8",
-    ),
-)
-LANDSAT_TM = Sensor(
-    "Landsat 4, 5 or 7",
-    r"l(?:andsat|sat)[ _-]?0?[457]|l(?:t0?[45]|e0?7)(?:\d{13}\w{5})?",
-    _roles(blue=1, green=2, red=3, nir=4, swir1=5, swir2=7),
-    ("1 2 3 4 5 6 7", "1 2 3 4 5 7"),
-)
-LANDSAT_OLI = Sensor(
-    "Landsat 8 or 9",
-    r"l(?:andsat|sat)[ _-]?0?[89]|l[co]0?[89](?:\d{13}\w{5})?|hls\.l30",
-    _roles(blue=2, green=3, red=4, nir=5, swir1=6, swir2=7),
-    ("1 2 3 4 5 6 7 8 9 10 11", "1 2 3 4 5 6 7", "2 3 4 5 6 7"),
-)
-# The name of a photograph gives the order of its bands, so these need no band numbers.
-PHOTOGRAPHS = (
-    Sensor("CIR", "cir", _roles(nir=1, red=2, green=3), ("1 2 3",)),
-    Sensor("RGB", "rgb", _roles(red=1, green=2, blue=3), ("1 2 3",)),
-    Sensor("RGBN", "rgb(?:n|nir|i|ir)|naip", _roles(red=1, green=2, blue=3, nir=4), ("1 2 3 4",)),
-)
-SATELLITES = (SENTINEL, LANDSAT_TM, LANDSAT_OLI)
-SENSOR_NAMES = ("Sentinel-2", "Landsat 7", "Landsat 8", "CIR", "RGB", "RGBN")
 
 
 @dataclass(frozen=True)
@@ -194,9 +153,9 @@ def _image(name: str, clues: Sequence[_Clues], stack: Stack, stated: Sensor | No
         numbers = [clue.number for clue in clues]
         if sensor in PHOTOGRAPHS or (stated and not any(numbers)):
             numbers = _usual_numbers(sensor, clues, stack)
-        clues = [
-            clue._replace(role=sensor.roles.get(number, "")) for clue, number in zip(clues, numbers)
-        ]
+        # Sentinel-2's products at 20 m hold the narrow band 8A instead of band 8.
+        roles = {**sensor.roles, **({} if "8" in numbers else {"8a": "nir"})}
+        clues = [clue._replace(role=roles.get(number, "")) for clue, number in zip(clues, numbers)]
     positions = {}
     for role in ROLES:
         rivals = sorted((clue.misfit, clue.position) for clue in clues if clue.role == role)
@@ -208,17 +167,13 @@ def _image(name: str, clues: Sequence[_Clues], stack: Stack, stated: Sensor | No
 def _named_sensor(clues: Sequence[_Clues], stack: Stack) -> Sensor | None:
     numbers = {clue.number for clue in clues}
     for sensors in (SATELLITES if any(numbers) else (), PHOTOGRAPHS):
-        named = [sensor for sensor in sensors if _is_named(sensor, clues[0].title)]
+        named = [sensor for sensor in sensors if sensor.is_named_in(clues[0].title)]
         named = [s for s in named if s in SATELLITES or _usual_numbers(s, clues, stack)]
         if len(named) == 1:
             return named[0]
     # Landsat has no bands 8A and 12, and its band 8 has cells of 15 m.
     sizes = [stack.sources[clue.position].grid.cell_size for clue in clues if clue.number == "8"]
     return SENTINEL if "8a" in numbers or {"8", "12"} <= numbers or (10, 10) in sizes else None
-
-
-def _is_named(sensor: Sensor, title: str) -> bool:
-    return bool(re.search(rf"(?<![a-z0-9])(?:{sensor.pattern})(?![a-z0-9])", title))
 
 
 def _usual_numbers(sensor: Sensor, clues: Sequence[_Clues], stack: Stack) -> list[str]:
@@ -254,18 +209,24 @@ def _clues_in_names(position: int, band: Band, source: Source) -> _Clues:
     title = f"{source.name} {file} {band.label}".lower()
     for text in [band.label] if band.label else [source.name, file]:
         text = text.lower()
-        if _is_named(LANDSAT_TM, title):
+        if LANDSAT_TM.is_named_in(title):
             text = re.sub(r"_b?([1-7])0$", r"_b\1", text)  # as Landsat 7's files were once named
         word = _ROLE_WORD.search(text)
-        number = own_number(band) if band.label else band_number(text)
+        number = "" if _is_position(band, source) else band_number(text)
         if word or number:
             rest = re.sub(r"_\d+m$", "", _BAND_NUMBER.sub("", _ROLE_WORD.sub("", text)))
             # A file may hold several dates, as in `2020_B4` and `2021_B4`.
             dated = rest if re.search(r"\d{4}", rest) and not _NANOMETRES.search(rest) else ""
-            image = f"{source.name} {dated}" if band.label else rest
+            image = f"{source.name} {dated.strip(' _-.')}" if band.label else rest
             role = role_named(word[1]) if word else ""
             return _Clues(position, image.strip(" _-."), title, role, number=number)
     return _Clues(position, source.name, title)
+
+
+def _is_position(band: Band, source: Source) -> bool:
+    """Whether a label is the `Band 3` or `b3` that programs give to any file's third band."""
+    number = next(own.number for own in source.bands if own.label == band.label)
+    return bool(re.fullmatch(rf"(?:(?i:band)[ _]?|b){number}", band.label))
 
 
 def _colour(band: gdal.Band) -> str:

@@ -24,7 +24,7 @@ from .derivation import (
     stored_radii,
     window_name,
 )
-from .filters import box_means, box_sums, trim, zero_filled
+from .filters import box_mean, box_means, box_sums, trim, zero_filled
 
 FLAT = -1.0  # the aspect of level ground
 _MEASURES = {
@@ -47,7 +47,8 @@ class Terrain(Derivation):
 
     At radius 1, slope and aspect are Horn's, in degrees, as in `gdaldem`. Curvature is -100 times
     the Laplacian in 1/m, so it is positive on crests. Wider windows average the gradients and the
-    curvatures inside them. Relative height is metres above the window's mean.
+    curvatures inside them, with most weight in the middle. Relative height is metres above the
+    window's mean.
     """
 
     key = "terrain"
@@ -82,7 +83,10 @@ class Terrain(Derivation):
         heights = heights * self.height_unit
         inner, cells = block.trimmed(1), block.trimmed(self.margin)
         surface = _derivatives(heights, block.valid, *self._spacing(inner))
-        smoothed = box_means(surface, [reach - 1 for reach in self._reaches], inner.valid)
+        smoothed = (
+            _bell_mean(trim(surface, self.margin - r), trim(inner.valid, self.margin - r), r - 1)
+            for r in self._reaches
+        )
         means = box_means(heights, self._reaches, block.valid)
         offsets = _centroid_offsets(block.valid, self._reaches)
         width, height = self._spacing(cells)
@@ -181,6 +185,16 @@ def _rises(heights: np.ndarray, valid: np.ndarray) -> dict[tuple[int, int], np.n
             continued = rises[row, 0] + rises[0, column]
             np.copyto(rises[row, column], continued, where=~beside(valid, row, column))
     return rises
+
+
+def _bell_mean(values: np.ndarray, valid: np.ndarray, radius: int) -> np.ndarray:
+    """Return the mean under bell-shaped weights, as three box means in turn.
+
+    A plain mean of derivatives depends only on the window's outline, and maps as a plaid.
+    """
+    for step in filter(None, ((radius + turn) // 3 for turn in range(3))):
+        values, valid = box_mean(values, step, valid), trim(valid, step)
+    return values
 
 
 def _slope_and_aspect(

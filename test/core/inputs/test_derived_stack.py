@@ -13,6 +13,7 @@ from terraglass.core.inputs import tile_cache
 from terraglass.core.inputs.recipe import Recipe
 from terraglass.core.inputs.scattered import ScatteredCells
 from terraglass.core.inputs.stack import read_estimate, with_derived, with_recipe
+from terraglass.core.maps.dask.tasks import run_window, write_order
 from terraglass.core.rasters.grid import Window
 from terraglass.core.rasters.thinning import nearest_cells
 
@@ -161,6 +162,24 @@ def test_finer_cells_are_resampled_to_those_of_training(scene, tmp_path):
     assert applied.grid == stack.grid
     assert "10 × 10 m" in applied.warnings[-1]
     np.testing.assert_allclose(applied.read().values, stack.read().values, 1e-4)
+
+
+@pytest.mark.parametrize("fineness", [1, 2])
+def test_a_dask_worker_computes_what_this_machine_does(scene, tmp_path, fineness):
+    stack = tg.Stack.open(scene.raster, context="1,3", indices="r = B4 / B3")
+    samples = tg.sample_areas(stack, tg.read_areas(scene.areas, "class", stack.grid.crs))
+    model = tg.train(tg.MLP(hidden=4, epochs=3), stack, samples, folds=0).model
+    values, side = scene.values.repeat(fineness, 1).repeat(fineness, 2), CELL / fineness
+    path = write_raster(tmp_path / "other.tif", values, (WEST, side, 0, NORTH, 0, -side))
+    bounds = (WEST + 20 * CELL, NORTH - 40 * CELL, WEST + 70 * CELL, NORTH - 10 * CELL)
+    order = write_order(
+        model, None, tg.open_inputs(model, [path], bounds=bounds), ["confidence"], 0.9
+    )
+    (sent,), _ = run_window(*order, (0, 5, 20, 10))
+    tg.classify(
+        model, tg.open_inputs(model, [path]), tmp_path / "a.tif", confidence=tmp_path / "b.tif"
+    )
+    assert sent == read_raster(tmp_path / "b.tif")[15:25, 20:40].tobytes()
 
 
 def test_cell_sizes_are_compared_on_the_ground(scene, tmp_path):

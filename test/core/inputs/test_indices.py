@@ -50,7 +50,9 @@ def test_every_known_index_has_its_published_value(image):
         ("LT52240631988227CUB02_B3", "LT52240631988227CUB02_B4"),
         ("lsat7_2000_30", "lsat7_2000_40"),
         ("HLS.L30.T33UUP.2020164T095021.v2.0.B04", "HLS.L30.T33UUP.2020164T095021.v2.0.B05"),
+        ("T33UUP_20200612T100031_B04_20m", "T33UUP_20200612T100031_B8A_20m"),
         ("flight_red", "flight_NIR"),
+        ("red_2020-06-12", "nir_2020-06-12"),
     ],
 )
 def test_roles_come_from_file_names(image, red, nir):
@@ -88,7 +90,14 @@ def test_a_photograph_is_known_by_its_name(image):
 
 
 @pytest.mark.parametrize(
-    ("name", "names"), [("stack", ["B2", "B3", "B4", "B5"]), ("landsat8", ()), ("red_river", ())]
+    ("name", "names"),
+    [
+        ("stack", ["B2", "B3", "B4", "B5"]),
+        ("landsat8", ()),
+        ("red_river", ()),
+        ("landsat_5", ["Band 1", "Band 2", "Band 3", "Band 4"]),
+        ("a", ["b1", "b2", "far red", "infra-red"]),
+    ],
 )
 def test_ambiguous_bands_are_asked_for(image, name, names):
     path = image(name, VISIBLE_AND_NIR, names)
