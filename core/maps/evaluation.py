@@ -123,7 +123,12 @@ def evaluate(
         for product in products
     ]
     predictors = {product.predictor for product in products}
-    known = {it: _smoothed(it, cells, progress) for it in predictors if isinstance(it, Smoothed)}
+    known: dict[Predictor, tuple[np.ndarray, np.ndarray]] = {
+        it: _smoothed(it, cells, progress) for it in predictors if isinstance(it, Smoothed)
+    }
+    # These are much faster on long runs of cells than on the chunks that suit a classifier.
+    for it in {it for product in products for it in getattr(product, "precomputed", ())}:
+        known[it] = _scored(it, cells, progress)
     for part, features in cells.chunks(min(predictor.chunk for predictor in predictors)):
         progress.check()
         chunk, padded = Chunk(features), slice(part.start, part.start + features.shape[1])
@@ -188,6 +193,17 @@ def _smoothed(
     np.maximum(outputs, 0, out=outputs)
     outputs /= outputs.sum(axis=0)
     return redecided(classes, outputs, plain.threshold), outputs
+
+
+def _scored(
+    predictor: Predictor, cells: EncodedCells, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return no classes, and one row of scores for the valid cells, padded as chunks are."""
+    scores = np.empty((1, cells.count + -cells.count % _PADDING), np.float32)
+    for part, features in cells.chunks(predictor.chunk):
+        progress.check()
+        scores[:, part.start : part.start + features.shape[1]] = predictor.scores(features)
+    return np.empty(0), scores
 
 
 def _spread(result: np.ndarray, valid: np.ndarray, nodata: float) -> np.ndarray:

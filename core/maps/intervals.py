@@ -93,6 +93,7 @@ class Bound(Values):
         name = f"{quantity.name}, {('lower', 'upper')[side]} {100 * level:g} % bound"
         super().__init__(predictor, quantity, name)
         self._intervals, self._level, self._side = intervals, level, side
+        self.precomputed = (intervals.dissimilarity,)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         predicted = chunk.values(self.predictor)[0]

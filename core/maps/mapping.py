@@ -17,6 +17,7 @@ from ..base.progress import SILENT, Progress
 from ..base.staging import Staging, refuse_overwriting
 from ..base.wording import counted
 from ..inputs.encoding import Encoding
+from ..inputs.stack import in_reading_order
 from ..rasters.gaps import describe_gaps
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
@@ -78,7 +79,7 @@ def write_products(
         raise InputError("This stack does not hold the model's inputs. Open it with open_inputs.")
     job = WindowJob(stack, encoding, list(products.values()))
     size = stack.window_size(job.result_bytes, progress.threads)
-    windows = list(stack.grid.window.tiles(*size))
+    windows = in_reading_order(stack, stack.grid.window.tiles(*size))
     totals: Counter = Counter()
     targets = [(path, product.layout) for path, product in products.items()]
     with raster_writer(targets, stack.grid, size, staging) as write, closing(stack):

@@ -15,7 +15,7 @@ from ..base import limits
 from ..base.errors import ModelFileError
 from ..inputs.encoding import Encoding, Input
 from ..inputs.recipe import Coordinates, Recipe
-from ..methods import METHODS, REGRESSORS, Method
+from ..methods import CLUSTERERS, METHODS, REGRESSORS, Method
 from ..methods.snapshot import Snapshot, require
 from ..rasters.bands import Band, Kind
 from ..targets.legend import LARGEST_CODE, Legend, MapClass
@@ -107,7 +107,7 @@ def _from_version_1(manifest: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _method(manifest: Mapping[str, Any], target: Target) -> Method:
-    known = REGRESSORS if target.kind == QUANTITY else METHODS
+    known = REGRESSORS if target.kind == QUANTITY else METHODS | CLUSTERERS
     if manifest["method"] not in known:
         raise ModelFileError(f"Its method, “{manifest['method']}”, is unknown to this version.")
     method = known[manifest["method"]](**manifest["settings"])

@@ -15,7 +15,9 @@ def write_year(scene, year, days):
         values = np.where(clouds, 9000, scene.values + 2 * day).astype(np.uint16)
         name = f"{year}{5 + day // 31:02}{day % 31 + 1:02}"
         images.append(write_raster(scene.folder / f"S2A_{name}.tif", values))
-        masks.append(write_raster(scene.folder / f"SCL_{name}.tif", np.uint8(4) + clouds * np.uint8(5)))
+        masks.append(
+            write_raster(scene.folder / f"SCL_{name}.tif", np.uint8(4) + clouds * np.uint8(5))
+        )
     return {"RASTERS": images, "MASKS": masks, "OUTPUT": scene.folder / f"series_{year}.tif"}
 
 
@@ -36,7 +38,9 @@ def test_the_parameters_reach_the_series_and_its_results_are_styled(run, scene):
     result = run("build_series", **given, METHOD="Percentiles", BANDS="2-3", EXTENT=extent)
     assert read_raster(result["OUTPUT"]).shape == (10, 10, 20)
     assert set(np.unique(read_raster(result["COUNT"]))) == {1, 2, 3, 4}
-    renderers = [(layer := QgsRasterLayer(result[key]), layer.renderer()) for key in ("OUTPUT", "COUNT")]
+    renderers = [
+        (layer := QgsRasterLayer(result[key]), layer.renderer()) for key in ("OUTPUT", "COUNT")
+    ]
     assert [renderer.type() for _, renderer in renderers] == ["singlebandpseudocolor"] * 2
     with pytest.raises(QgsProcessingException, match="3 dates for 4 rasters"):
         run("build_series", **given, DATES="2020-01-01,2020-02-01,2020-03-01")
