@@ -10,16 +10,13 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.blas import matmul
-from ..methods.nearest import NearestSearch, principal_axes
+from ..methods.nearest import principal_axes
 
-_CHUNK_VALUES, _LARGEST_CHUNK = 2**22, 2**18
-_CELLS_A_BOX, _SAMPLES_A_BOX = 4096, 16  # with fewer, the calls cost more than the boxes save
-_FIRST_SAMPLES = 96
+_CHUNK_VALUES, _LARGEST_CHUNK = 2**22, 2**17
+_CELLS_A_BOX, _SAMPLES_A_BOX = 2048, 16  # with fewer, the calls cost more than the boxes save
+_FIRST_SAMPLES = 192  # a multiple of 64, at which numpy finds the largest value fastest
 _PASS_VALUES = 2**16  # the least work that is worth a round of calls
 _TABLE_VALUES = 2**18  # what stays in the CPU's cache
-# A squared distance below this share of a point's squared length, times the number of features,
-# has lost its digits in float32.
-_RELIABLE = 5e-5
 
 
 class _Box:
@@ -28,29 +25,39 @@ class _Box:
     def __init__(self, samples: np.ndarray, bounds: np.ndarray) -> None:
         order = np.argsort(bounds, kind="stable")
         self._bounds = np.append(bounds[order], np.inf).astype(np.float32)
-        self._centre = samples[order[:_SAMPLES_A_BOX]].mean(axis=0)
-        centred = samples[order] - self._centre
-        # Times a point x with a last row of ones, this gives |s|² - 2 s·x for each sample s.
-        self._factors = np.column_stack([-2 * centred, np.square(centred).sum(axis=1)])
+        # Coordinates near 0 keep more digits in the products.
+        self._centre = samples[order[:_SAMPLES_A_BOX]].mean(axis=0)[:, None]
+        centred = np.ascontiguousarray(samples[order].T) - self._centre
+        # A point x with a last -1/2, times this, gives s·x - |s|²/2: largest for the nearest s.
+        self._samples = np.vstack([centred, np.square(centred).sum(axis=0)])
 
     def squared_distances(self, points: np.ndarray) -> np.ndarray:
-        """Return those of points in the box, or NaN where they are not reliable."""
-        terms = np.empty((len(points) + 1, points.shape[1]), np.float32)
-        centred, terms[-1] = np.subtract(points, self._centre[:, None], out=terms[:-1]), 1
-        lengths = np.einsum("ij,ij->j", centred, centred)
-        stop = min(_FIRST_SAMPLES, len(self._factors))
-        squares = lengths + _least(self._factors[:stop], terms)
+        """Return the squared distances of points (features, cells) that lie in the box."""
+        terms, count = np.empty((len(points) + 1, points.shape[1]), np.float32), len(self._bounds) - 1
+        np.subtract(points, self._centre, out=terms[:-1])
+        terms[-1] = -0.5
+        stop = min(_FIRST_SAMPLES, count)
+        squares = self._among(0, stop, terms)
         cells = np.flatnonzero(squares > self._bounds[stop])
         while len(cells):
-            start, stop = stop, stop + max(stop * 2 // 3, _PASS_VALUES // len(cells))
-            further = (
-                _least(self._factors[start:stop], terms.take(cells, axis=1, mode="clip"))
-                + lengths[cells]
-            )
-            squares[cells] = nearest = np.minimum(squares[cells], further)
-            cells = cells[nearest > self._bounds[min(stop, len(self._factors))]]
-        squares[squares <= _RELIABLE * len(terms) * lengths] = np.nan
+            start, stop = stop, min(stop + max(stop, _PASS_VALUES // len(cells) // 64 * 64), count)
+            further = self._among(start, stop, terms.take(cells, axis=1, mode="clip"))
+            squares[cells] = least = np.minimum(squares[cells], further)
+            cells = cells[least > self._bounds[stop]]
         return squares
+
+    def _among(self, start: int, stop: int, terms: np.ndarray) -> np.ndarray:
+        """Return the squared distances to the nearest of a run of the samples."""
+        nearest, step = np.empty(terms.shape[1], np.intp), _TABLE_VALUES // (stop - start) + 16
+        for first in range(0, len(nearest), step):
+            part = slice(first, first + step)
+            matmul(terms[:, part].T, self._samples[:, start:stop]).argmax(axis=1, out=nearest[part])
+        # BLAS rounds a cell by its place in the matrix, so the product only chooses the sample.
+        steps = self._samples[:-1].take(nearest + start, axis=1, mode="clip")
+        steps -= terms[:-1]
+        steps *= steps
+        # numpy would add up a lone column in another order.
+        return steps.sum(axis=0) if len(nearest) > 1 else steps.cumsum(axis=0)[-1]
 
 
 class NearestDistance:
@@ -58,7 +65,6 @@ class NearestDistance:
 
     def __init__(self, samples: np.ndarray) -> None:
         self._samples = np.ascontiguousarray(samples, dtype=np.float32)
-        self._search = NearestSearch(self._samples)
         self.chunk = int(np.clip(_CHUNK_VALUES // samples.shape[1], 64, _LARGEST_CHUNK))
         boxes = min(self.chunk // _CELLS_A_BOX, len(samples) // _SAMPLES_A_BOX)
         self._cut(depth=max(boxes, 1).bit_length() - 1)
@@ -72,12 +78,6 @@ class NearestDistance:
         for box, members in zip(self._boxes, np.split(order, ends[:-1])):
             if len(members):
                 squares[members] = box.squared_distances(points.take(members, axis=1, mode="clip"))
-        close = np.flatnonzero(np.isnan(squares))
-        if len(close):
-            steps = (
-                points[:, close].T - self._samples[self._search.nearest(points[:, close], 1)[:, 0]]
-            )
-            squares[close] = np.square(steps).sum(axis=1)
         return np.sqrt(squares, out=squares)
 
     def _cut(self, depth: int) -> None:
@@ -104,12 +104,3 @@ class NearestDistance:
         for axis, middles in self._cuts:
             boxes += boxes + (places[axis] >= middles.take(boxes, mode="clip"))
         return boxes
-
-
-def _least(factors: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    """Return the smallest value in each column of a matrix product."""
-    step, least = _TABLE_VALUES // len(factors) + 16, np.empty(terms.shape[1], np.float32)
-    for first in range(0, len(least), step):
-        part = slice(first, first + step)
-        np.minimum.reduce(matmul(factors, terms[:, part]), axis=0, out=least[part])
-    return least

@@ -27,3 +27,11 @@ def test_samples_that_repeat_leave_boxes_empty_but_not_wrong():
     points = random.normal(size=(500, 3)).astype(np.float32)
     expected = cdist(points, samples).min(axis=1)
     assert NearestDistance(samples)(points.T) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_cells_distance_does_not_depend_on_the_other_cells():
+    random = np.random.default_rng(0)
+    distance = NearestDistance(random.normal(size=(900, 20)))
+    points = random.normal(size=(20, 700)).astype(np.float32)
+    parts = [distance(part) for part in np.split(points, [1, 2, 50, 333], axis=1)]
+    assert np.array_equal(np.concatenate(parts), distance(points))
