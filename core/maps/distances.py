@@ -33,9 +33,10 @@ class _Box:
 
     def squared_distances(self, points: np.ndarray) -> np.ndarray:
         """Return the squared distances of points (features, cells) that lie in the box."""
-        terms, count = np.empty((len(points) + 1, points.shape[1]), np.float32), len(self._bounds) - 1
+        terms = np.empty((len(points) + 1, points.shape[1]), np.float32)
         np.subtract(points, self._centre, out=terms[:-1])
         terms[-1] = -0.5
+        count = self._samples.shape[1]
         stop = min(_FIRST_SAMPLES, count)
         squares = self._among(0, stop, terms)
         cells = np.flatnonzero(squares > self._bounds[stop])

@@ -16,6 +16,8 @@ from .model import Model
 
 IN_ORDER = "order"
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_ .]?(0[1-9]|1[0-2])(?:[-_.]?([0-3]\d))?)?(?!\d)")
+# A step of a series that Build series wrote, such as "May 01".
+_DAY = re.compile(r"\b(year \d+ )?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) \d\d\b")
 
 Pairs = dict[int, int]  # positions among the given bands, by position among those of training
 
@@ -153,7 +155,8 @@ def _name_or_label(band: Band) -> str:
 
 
 def _pattern(band: Band) -> str:
-    return re.sub(r"\d+", "#", _name_or_label(band))
+    """Return the name without its numbers and months, which is the same all along a series."""
+    return re.sub(r"\d+", "#", _DAY.sub("#", _name_or_label(band)))
 
 
 def _telling_label(band: Band) -> str:
@@ -170,7 +173,8 @@ def _band_code(band: Band) -> str:
 
 def _is_numbered(band: Band) -> bool:
     """Return whether the name is a band's number, which means other light on another sensor."""
-    return bool(_band_code(band)) or band.label.isdigit()
+    is_series = _DAY.search(band.name.casefold()) or re.search(r"\bp[\d.]+$", band.label)
+    return not is_series and (bool(_band_code(band)) or band.label.isdigit())
 
 
 def _date(band: Band) -> tuple[str, ...]:

@@ -74,6 +74,14 @@ def test_a_series_of_another_year_is_paired_by_its_dates(own, given, expected):
         assert (pairing.positions, pairing.doubtful) == (expected, [False, False])
 
 
+def test_a_built_series_is_paired_by_its_days_and_refused_if_it_starts_later():
+    own = stacked("2016", "B4 Apr 21", "B4 May 01", "B4 p90")
+    pairing = paired(own, stacked("2017", "B4 p90", "B4 Apr 21", "B4 May 01"))
+    assert (pairing.positions, pairing.doubtful) == ([1, 2, 0], [False] * 3)
+    with pytest.raises(InputError, match="names and the order disagree"):
+        paired(own[:2], stacked("2017", "B4 May 01", "B4 Jun 10"))
+
+
 @pytest.mark.parametrize("stated", ["3, 1, 4", "b8a; may B2; Höhe (m)", "B8A, 1, 4-4"])
 def test_a_stated_pairing_picks_bands_in_the_models_order(stated):
     assert paired(layers("B2", "B4", "B8A"), SCENE, stated).positions == [2, 0, 3]
