@@ -6,20 +6,24 @@ Points are drawn into a picture here, so that showing a million costs no more th
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..inputs.encoding import Encoding
+from ..maps.products import quantity_stretch
 from ..methods.base import in_chunks
 from ..methods.predictor import Predictor, softmax
 from ..methods.prototypes.decoding import input_values
-from ..models.model import Model
+from ..models.model import KeptSamples, Model
 from ..rasters.bands import Band
 from ..rasters.stretches import Colouring
+from ..samples.samples import Samples
 from ..targets.colours import MARK_COLOUR, hex_colour, rgb_bytes
-from ..targets.legend import Legend
+from ..targets.legend import Legend, MapClass
+from ..targets.target import Classes, Quantity
 from .axes import Axis
 
 Zoom = tuple[float, float, float, float]  # left, right, bottom and top, as shares of the whole
@@ -28,7 +32,7 @@ WHOLE: Zoom = (0.0, 1.0, 0.0, 1.0)
 _FINENESS = 2  # picture pixels for each of the plot's
 _REGION_CELLS, _REGION_OPACITY = 104, 70
 _GUIDES, _REACH = 600, 0.035  # samples that fill in the other inputs, and how far each counts
-_BINS, _MOST_HISTOGRAMS = 40, 16
+_BINS, _MOST_HISTOGRAMS, _RANGES = 40, 16, 5
 _GREY, _HALO, _OUTLINE = rgb_bytes(["#8a8f98", MARK_COLOUR, "#141414"])
 _CROSS = [(step, side * step) for step in range(-4, 5) for side in (1, -1)]
 
@@ -38,6 +42,28 @@ class Cloud(NamedTuple):
     values: np.ndarray  # (samples, bands)
     labels: np.ndarray | None  # positions in the legend; -1 or None without a class
     legend: Legend | None
+
+    @classmethod
+    def of(cls, samples: Samples) -> Cloud:
+        """Return the samples by class, by their largest fraction, or by ranges of a quantity."""
+        labels, target, legend = samples.labels, samples.target, samples.legend
+        if labels is not None and isinstance(target, Quantity):
+            labels, legend = _ranges(labels, target.fitted(labels))
+        elif labels is not None and labels.ndim == 2:
+            labels = labels.argmax(axis=1)
+        return cls(samples.bands, samples.values, labels, legend)
+
+    @classmethod
+    def of_model(cls, model: Model) -> Cloud:
+        """Return the samples that a model keeps."""
+        bands, kept, target = model.encoding.bands, cast(KeptSamples, model.samples), model.target
+        if not isinstance(target, Quantity):
+            # The labels of fractions are their strata, which skip classes that are never largest.
+            is_whole = isinstance(target, Classes) or kept.labels.max() + 1 == len(model.legend)
+            return cls(bands, kept.values, kept.labels if is_whole else None, model.legend)
+        if kept.held_out is None:
+            return cls(bands, kept.values, None, None)
+        return cls(bands, kept.values, *_ranges(target.decode(kept.held_out[:, 0]), target))
 
 
 class Histogram(NamedTuple):
@@ -139,7 +165,7 @@ class Plane:
 
 
 class Regions:
-    """The class that a model gives at each place in a plane, at any snapshot.
+    """The class or value that a model gives at each place in a plane, at any snapshot.
 
     A model needs its other inputs too. By default they are those of the samples near each place,
     since a slice at their means passes far from most classes, and so seems to get them all wrong.
@@ -149,7 +175,10 @@ class Regions:
         self, plane: Plane, model: Model, at_means: bool = False, progress: Progress = SILENT
     ) -> None:
         encoding, values = model.encoding, plane.cloud.values
-        self._palette = Colouring(model.legend.rgb).palette
+        self._model, target = model, model.target
+        is_quantity = isinstance(target, Quantity)
+        self._stretch = quantity_stretch(cast(Quantity, target)) if is_quantity else None
+        self._palette = (self._stretch or Colouring(model.legend.rgb)).palette.copy()
         self._palette[:-1, 3] = _REGION_OPACITY
         steps = (np.arange(_REGION_CELLS) + 0.5) / _REGION_CELLS
         places = np.stack(np.meshgrid(steps, steps[::-1])).reshape(2, -1)
@@ -173,8 +202,26 @@ class Regions:
             )
 
     def at(self, predictor: Predictor, progress: Progress = SILENT) -> np.ndarray:
-        classes = in_chunks(predictor.classes, self._features, predictor.chunk, progress)
-        return self._palette[classes.reshape(_REGION_CELLS, -1)]
+        predict = partial(self._model.predict_features, predictor)
+        found = in_chunks(predict, self._features, predictor.chunk, progress)
+        if self._stretch:
+            found = self._stretch.indices(found)
+        elif found.ndim == 2:  # fractions
+            found = found.argmax(axis=0)
+        return self._palette[found.reshape(_REGION_CELLS, -1)]
+
+
+def _ranges(values: np.ndarray, quantity: Quantity) -> tuple[np.ndarray, Legend]:
+    """Return each value's range, of several with equal counts, coloured as the map is."""
+    known = np.isfinite(values)
+    edges = np.unique(np.quantile(values[known], np.linspace(0, 1, _RANGES + 1)))
+    lows, highs = edges[: max(len(edges) - 1, 1)], edges[-max(len(edges) - 1, 1) :]
+    colours = quantity_stretch(quantity).rgba((lows + highs) / 2)[:, :3]
+    classes = (
+        MapClass(code, f"{low:.4g} to {high:.4g}", hex_colour(colour))
+        for code, (low, high, colour) in enumerate(zip(lows, highs, colours))
+    )
+    return np.where(known, np.searchsorted(edges[1:-1], values), -1), Legend(tuple(classes))
 
 
 def zoomed(zoom: Zoom, x: float, y: float, factor: float) -> Zoom:
