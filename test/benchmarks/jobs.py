@@ -17,6 +17,7 @@ from context import FiltersAndPyspatialml
 from floor import time_floor
 from peers import Contender, Grass, Orfeo, Pyspatialml, Saga, ScikitLearn, time_python_peer
 from qgis_profile import temporary_profile
+from quantity import QuantityScene
 from scenes import CLASS_FIELD, CORNER, Scene
 from timing import MOST_RUNS, ContenderError, Timing, execute
 
@@ -45,13 +46,16 @@ class Terraglass:
 
     def classify(self, scene: Scene, output: Path) -> Timing:
         shared = {"RASTERS": [str(scene.raster)], "MODEL": str(output.with_suffix(".tgmodel"))}
-        training = {"TRAINING": scene.polygons, "CLASS_FIELD": CLASS_FIELD, "FOLDS": 0}
+        tool, training = "classify", {"TRAINING": scene.polygons, "CLASS_FIELD": CLASS_FIELD}
+        if isinstance(scene, QuantityScene):
+            tool, training = "predict", {"LABELS": str(scene.measurements)}
+        training |= {"FOLDS": 0, **self.settings}
         with temporary_profile() as profile:
             try:
-                profile.run(f"terraglass:{self.trainer}", {**shared, **training, **self.settings})
+                profile.run(f"terraglass:{self.trainer}", {**shared, **training})
             except RuntimeError as error:
                 raise ContenderError(error) from None
-        return time_terraglass("classify", json.dumps({**shared, "OUTPUT": str(output)}))
+        return time_terraglass(tool, json.dumps({**shared, "OUTPUT": str(output)}))
 
 
 @dataclass
@@ -72,6 +76,12 @@ class Classification:
         yield FLOOR, partial(_in_scratch_folder, partial(time_floor, scene))
         for contender in self.contenders:
             yield contender.name, partial(_in_scratch_folder, partial(_classify, contender, scene))
+
+
+class Regression(Classification):
+    """A quantity mapped from file to file."""
+
+    quality = "Training R²"
 
 
 @dataclass
@@ -147,17 +157,33 @@ def _statlog() -> Path | None:
 Job = Union[Classification, Training, Start]
 LARGE, SMALL = Scene(4096), Scene(1024)
 NETWORK = Terraglass("train_mlp", {"HIDDEN": "32"})
+SIXTY_FOUR_NODES: dict[str, object] = {"hidden_layer_sizes": [64], "random_state": 0}
 WITH_CONTEXT = Terraglass("train_mlp", {"HIDDEN": "64", "CONTEXT": "1,3,7"})
 
 # The peers' models must stay the size of Terraglass's: change both sides together.
 JOBS: dict[str, Job] = {
     "start": Start("Added to QGIS's start", seconds=0.1),
+    "default": Classification(
+        "The default network",
+        LARGE,
+        [Terraglass("train_mlp"), Pyspatialml("MLPClassifier", SIXTY_FOUR_NODES)],
+        speedup=12,
+    ),
+    "quantity": Regression(
+        "The default network for a quantity",
+        QuantityScene(LARGE.size),
+        [Terraglass("regress_mlp"), Pyspatialml("MLPRegressor", SIXTY_FOUR_NODES)],
+        speedup=12,
+    ),
     "mlp": Classification(
-        "MLP 6-32-7",
+        "MLP 6-32-7, logistic",
         LARGE,
         [
-            NETWORK,
-            Pyspatialml("MLPClassifier", {"hidden_layer_sizes": [32], "random_state": 0}),
+            Terraglass("train_mlp", {"HIDDEN": "32", "ACTIVATION": "Logistic"}),
+            Pyspatialml(
+                "MLPClassifier",
+                {"hidden_layer_sizes": [32], "activation": "logistic", "random_state": 0},
+            ),
             Orfeo("ann", "-classifier.ann.sizes 32 -classifier.ann.term iter"),
         ],
         speedup=15,
@@ -227,7 +253,19 @@ JOBS: dict[str, Job] = {
             # Orfeo's defaults stop at shallow trees, and at fewer of them.
             Orfeo("rf", "-classifier.rf.max 25 -classifier.rf.min 2 -classifier.rf.acc 0"),
         ],
-        speedup=2.5,
+        speedup=3,
+    ),
+    "quantity-forest": Regression(
+        "Forest of 100 trees for a quantity",
+        QuantityScene(SMALL.size),
+        [
+            Terraglass("regress_forest"),
+            Pyspatialml(
+                "RandomForestRegressor",
+                {"min_samples_leaf": 3, "max_features": 5, "n_jobs": -1, "random_state": 0},
+            ),
+        ],
+        speedup=3,
     ),
     "neighbours": Classification(
         "5 nearest neighbours",

@@ -11,6 +11,7 @@ import numpy as np
 import rasterio
 from minisom import MiniSom
 from pyspatialml import Raster
+from sklearn.base import is_regressor
 from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -34,18 +35,20 @@ class NearestPrototype(KMeans):
         return self.prototype_classes_[super().predict(X.astype(np.float32))]
 
 
-ESTIMATORS = dict(all_estimators("classifier"), NearestPrototype=NearestPrototype)
+ESTIMATORS = dict(all_estimators(["classifier", "regressor"]), NearestPrototype=NearestPrototype)
 
 
 def fit(estimator: str, settings: str, samples_file: str) -> Pipeline:
     samples = np.load(samples_file)
     model = make_pipeline(StandardScaler(), ESTIMATORS[estimator](**json.loads(settings)))
-    return model.fit(samples["values"].astype(np.float32), samples["classes"])
+    labels = samples["amounts" if is_regressor(model) else "classes"]
+    return model.fit(samples["values"].astype(np.float32), labels)
 
 
 def time_pyspatialml(estimator: str, settings: str, samples: str, scene: str, out: str) -> Timing:
     model = fit(estimator, settings, samples)
-    return time_calls(lambda: Raster(scene).predict(model, out, dtype="uint8", nodata=0).close())
+    dtype, nodata = ("float32", -9999) if is_regressor(model) else ("uint8", 0)
+    return time_calls(lambda: Raster(scene).predict(model, out, dtype=dtype, nodata=nodata).close())
 
 
 def time_scikit_learn(estimator: str, settings: str, samples: str, scene: str, out: str) -> Timing:
