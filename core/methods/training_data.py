@@ -12,6 +12,8 @@ from ..base.rows import rows_by_class
 from ..inputs.encoding import Encoding
 from ..targets.target import Target
 
+_FEWEST_IN_PROPORTION = 30
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
@@ -89,3 +91,15 @@ class TrainingData:
                 kept = generator.choice(rows, count, replace=False)
                 weights[kept] = self.weights[kept] * own / self.weights[kept].sum()
         return self.subset(weights > 0).reweighted(weights[weights > 0])
+
+    def in_proportion(self, seed: int) -> TrainingData:
+        """Return the samples thinned until each stratum has about its true share of them.
+
+        This is for methods that go by the nearest samples. Weights cannot undo a cap for them, as
+        a small neighbourhood would often hold no sample of the common class at all.
+        """
+        if not self.is_weighted:
+            return self
+        strata = self.strata
+        heaviest = np.max(np.bincount(strata, self.weights) / np.maximum(np.bincount(strata), 1))
+        return self.capped(self.weights.sum() / heaviest, _FEWEST_IN_PROPORTION, seed)

@@ -18,7 +18,7 @@ from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from .covariance import Moments, Whitening, class_means
 from .discriminants import GaussianPredictor, LinearPredictor
-from .neighbours import NeighbourPredictor, stored_samples, voters
+from .neighbours import NeighbourPredictor, stored_samples
 from .notes import covariance_notes
 from .priors import EQUAL, read_priors
 
@@ -174,7 +174,7 @@ class Classical(CalibratedMethod):
         return {**arrays, **_record(moments, [pooled, *found])}
 
     def _neighbourhood(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
-        data = voters(data, self.seed)
+        data = data.in_proportion(self.seed)
         features = data.features
         arrays = {**stored_samples(data), "labels": data.targets.astype(np.int16)}
         if self.distance == _EUCLIDEAN:

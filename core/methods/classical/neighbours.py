@@ -12,19 +12,6 @@ from ..snapshot import Snapshot, require
 from ..training_data import TrainingData
 
 _ADVISERS = 4
-_FEWEST_IN_A_CLASS = 30
-
-
-def voters(data: TrainingData, seed: int) -> TrainingData:
-    """Return the samples that may vote: all, unless a cap has made rare classes look common.
-
-    Weights cannot undo that, since a few neighbours would often hold no sample of the common class.
-    """
-    if not data.is_weighted:
-        return data
-    strata = data.strata
-    heaviest = np.max(np.bincount(strata, data.weights) / np.maximum(np.bincount(strata), 1))
-    return data.capped(data.weights.sum() / heaviest, _FEWEST_IN_A_CLASS, seed)
 
 
 def stored_samples(data: TrainingData) -> dict[str, np.ndarray]:

@@ -9,6 +9,7 @@ from typing import Callable, NamedTuple
 import numpy as np
 
 from ..predictor import softmax
+from .scratch import scratch
 
 LOGISTIC, TANH, RELU, SOFTSIGN = HIDDEN_ACTIVATIONS = ("Logistic", "Tanh", "ReLU", "Softsign")
 IDENTITY, SOFTMAX = "Identity", "Softmax"
@@ -29,9 +30,7 @@ def activate(net: np.ndarray, activation: str, gain: float = 1.0) -> np.ndarray:
         # Against a row of zeros numpy uses its vector loop, which it does not for a scalar.
         np.maximum(net, np.zeros(net.shape[-1], net.dtype), out=net)
     elif activation == SOFTSIGN:
-        divisors = np.abs(net)
-        divisors += 1
-        net /= divisors
+        net /= 1 + np.abs(net)
     elif activation == SOFTMAX:
         net[...] = softmax(net)
     return net
@@ -51,6 +50,8 @@ class QuickForm(NamedTuple):
 
 def quick_form(activation: str, gain: float) -> QuickForm:
     """Return the form of a hidden activation that this processor computes fastest."""
+    if activation == SOFTSIGN:
+        return QuickForm(_softsign)
     if activation not in (LOGISTIC, TANH):
         return QuickForm(partial(activate, activation=activation))
     if not exp_beats_tanh():
@@ -69,6 +70,12 @@ def exp_beats_tanh() -> bool:
     features = getattr(next(filter(None, modules), None), "__cpu_features__", {})
     has_fast_tanh = features.get("AVX512_SKX") and np.lib.NumpyVersion(np.__version__) >= "1.22.0"
     return bool(features.get("AVX2")) and not has_fast_tanh
+
+
+def _softsign(net: np.ndarray) -> None:
+    divisors = np.abs(net, out=scratch("divisors", *net.shape))
+    divisors += 1
+    net /= divisors
 
 
 def _falling_logistic(net: np.ndarray) -> None:

@@ -11,6 +11,7 @@ from ...base.blas import matmul
 from ..predictor import Node, Predictor, chunk_for, softmax
 from .activations import IDENTITY, SOFTMAX, TANH, QuickForm, activate, quick_form
 from .network import Network
+from .scratch import scratch
 
 
 class NetworkPredictor(Predictor):
@@ -29,7 +30,10 @@ class NetworkPredictor(Predictor):
     def scores(self, features: np.ndarray) -> np.ndarray:
         count = features.shape[1]
         scores = np.empty((len(self._folded[-1]), count), dtype=np.float32)
-        values = self._workspace(min(self._piece, count))
+        ends = np.cumsum(np.add(self._sizes, 1))
+        whole = scratch("layers", ends[-1], min(self._piece, count))
+        whole[ends - 1] = 1
+        values = [whole[end - size - 1 : end] for size, end in zip(self._sizes, ends)]
         for start in range(0, count, self._piece):
             part = slice(start, start + self._piece)
             room = [array[:, : count - start] for array in values]
@@ -50,7 +54,8 @@ class NetworkPredictor(Predictor):
 
     def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         count = features.shape[1]
-        room, scores = self._workspace(count), np.empty((len(self._folded[-1]), count), np.float32)
+        room = [with_bias_row(size, count) for size in self._sizes]
+        scores = np.empty((len(self._folded[-1]), count), np.float32)
         self._forward(features, room, scores)
         hidden = [values[:-1] for values in room[1:]]
         for form, values in zip(self._forms, hidden):
@@ -87,7 +92,7 @@ class NetworkPredictor(Predictor):
         return folded
 
     def _forward(self, features: np.ndarray, room: Sequence[np.ndarray], out: np.ndarray) -> None:
-        """Fill `room`, from `_workspace`, and put the output layer's net inputs in `out`."""
+        """Fill `room` with the features and hidden layers, and `out` with the last net inputs."""
         room[0][:-1] = features
         for depth, (layer, weights) in enumerate(zip(self.layers, self._folded)):
             source = room[depth]
@@ -98,10 +103,10 @@ class NetworkPredictor(Predictor):
             else:
                 self._forms[depth].function(matmul(weights, source, out=room[depth + 1][:-1]))
 
-    def _workspace(self, cells: int) -> list[np.ndarray]:
-        """Return room for the features and for each hidden layer."""
-        sizes = (self.layers[0].links.shape[1], *(layer.size for layer in self.layers[:-1]))
-        return [with_bias_row(size, cells) for size in sizes]
+    @cached_property
+    def _sizes(self) -> list[int]:
+        """Return the number of features, and of each hidden layer's nodes."""
+        return [self.layers[0].links.shape[1], *(layer.size for layer in self.layers[:-1])]
 
 
 def with_bias_row(rows: int, cells: int, dtype: np.dtype | type = np.float32) -> np.ndarray:

@@ -18,6 +18,7 @@ from .network import Network
 from .optimisers import OPTIMISERS, QUICKPROP, Optimiser, Quickprop
 
 _SLAB = 4096  # samples gathered at a time: bounds both memory and the wait for a cancel
+_AVERAGED_PART = 8  # the average spans about the last eighth of the updates
 
 
 class Batch(NamedTuple):
@@ -70,16 +71,25 @@ class Plan:
 
 
 class Learner:
-    """Trains a copy of a network, from `epoch` on. Within an epoch, `epoch` has a fraction."""
+    """Trains a copy of a network, from `epoch` on. Within an epoch, `epoch` has a fraction.
+
+    Small batches make the weights jitter. With Adam, `network` therefore holds a running average
+    of them, which is more accurate, and whose curve and maps change smoothly.
+    """
 
     def __init__(
         self, network: Network, data: TrainingData, plan: Plan, progress: Progress, epoch: float = 0
     ) -> None:
         self._data, self._plan, self._progress = data, plan, progress
         self._weights = network.flat().astype(np.float32)
-        self.network, self.epoch = network.viewing(self._weights), epoch
+        self._is_averaged = OPTIMISERS[plan.optimiser].is_averaged
+        self._average = self._weights.copy() if self._is_averaged else self._weights
+        self.network, self.epoch = network.viewing(self._average), epoch
         self._optimiser = self._new_optimiser()
-        self._propagation = Backpropagation(self.network, self._optimiser.flat_spot)
+        self._propagation = Backpropagation(
+            network.viewing(self._weights), self._optimiser.flat_spot
+        )
+        self._scoring = Backpropagation(self.network)
         self._decay = np.full_like(self._weights, plan.decay)
         for layer in network.viewing(self._decay).layers:
             layer.biases[:] = 0
@@ -103,8 +113,8 @@ class Learner:
             self._progress.check()
             inputs, targets, weights = batch.part(start, _SLAB)
             with np.errstate(all="ignore"):
-                outputs = self._propagation.outputs(inputs)
-                total += self._propagation.error_sum(outputs, targets, weights)
+                outputs = self._scoring.outputs(inputs)
+                total += self._scoring.error_sum(outputs, targets, weights)
                 squared += float(np.square(outputs - targets).sum(axis=0) @ weights)
         weight = float(batch.weights.sum())
         return Score(total / weight, squared / weight)
@@ -112,12 +122,14 @@ class Learner:
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         """Return the output nodes' values for a batch's inputs."""
         with np.errstate(all="ignore"):
-            return self._propagation.outputs(inputs).copy()
+            return self._scoring.outputs(inputs).copy()
 
     def snapshot(self) -> Snapshot:
         """Return the weights and the optimiser's memory. Seed and epoch are the random state."""
         plain = self.network.snapshot()
         arrays = {**plain.arrays, "optimiser": self._optimiser.state.copy()}
+        if self._is_averaged:
+            arrays["latest_weights"] = self._weights.copy()
         info = {**plain.info, "optimiser": self._plan.optimiser, "steps": self._optimiser.steps}
         return Snapshot(self.epoch, arrays, info)
 
@@ -126,24 +138,34 @@ class Learner:
         if snapshot.info.get("optimiser") == self._plan.optimiser:
             self._optimiser.state[...] = snapshot.array("optimiser", *self._optimiser.state.shape)
             self._optimiser.steps = snapshot.count("steps")
+            if self._is_averaged and "latest_weights" in snapshot.arrays:
+                self._weights[:] = snapshot.array("latest_weights", len(self._weights))
 
     def _run(self, start: float) -> Iterator[float]:
         """Make one update after another, and yield the epoch that each has reached."""
-        updates, optimiser = self._updates_an_epoch, self._optimiser
+        updates = self._updates_an_epoch
         digits = len(str(updates))  # enough to tell the updates of an epoch apart
         skipped = min(round(start % 1 * updates), updates - 1)
         for epoch in count(int(start) + 1):
             for done, gradient in enumerate(self._gradients(epoch), start=1):
                 if done > skipped:
-                    gradient += self._decay * self._weights
-                    optimiser.step(gradient, *self._plan.schedule(epoch, optimiser.steps))
+                    self._update(gradient, epoch)
                     if done < updates:
                         yield round(epoch - 1 + done / updates, digits)
             skipped = 0
             # Decay drives dead nodes towards denormal numbers, which are very slow.
-            for array in (self._weights, optimiser.state):
+            for array in (self._weights, self._average, self._optimiser.state):
                 array[np.abs(array) < 1e-15] = 0
             yield epoch
+
+    def _update(self, gradient: np.ndarray, epoch: int) -> None:
+        gradient += self._decay * self._weights
+        self._optimiser.step(gradient, *self._plan.schedule(epoch, self._optimiser.steps))
+        if self._is_averaged:
+            # Polynomial-decay averaging (Shamir and Zhang 2013).
+            change = np.subtract(self._weights, self._average, out=gradient)
+            change *= _AVERAGED_PART / (self._optimiser.steps + _AVERAGED_PART - 1)
+            self._average += change
 
     def _gradients(self, epoch: int) -> Iterator[np.ndarray]:
         """Yield the gradient for each of an epoch's batches, in an order fixed by the seed."""

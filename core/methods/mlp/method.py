@@ -20,7 +20,7 @@ from ..regressor import Regressor
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from ..weighting import WeightedMethod
-from .activations import HIDDEN_ACTIVATIONS, IDENTITY, LOGISTIC, SOFTMAX, TANH
+from .activations import HIDDEN_ACTIVATIONS, IDENTITY, LOGISTIC, RELU, SOFTMAX
 from .forward import NetworkPredictor
 from .gradient import CROSS_ENTROPY, LOSSES, SQUARED_ERROR
 from .learner import Plan
@@ -63,8 +63,9 @@ class Perceptron(Method):
     )
     activation = Choice(
         "Activation",
-        TANH,
-        "The hidden nodes' function. Logistic is the classic one.",
+        RELU,
+        "The hidden nodes' function. ReLU maps fastest. Logistic is the classic one. Tanh and "
+        "Softsign also level off, so their outputs stay within bounds far from the samples.",
         HIDDEN_ACTIVATIONS,
         structural=True,
     )

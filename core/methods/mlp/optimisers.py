@@ -13,6 +13,7 @@ class Optimiser:
     default_rate: float
     half_life = 2_000  # updates until the rate has halved
     warm_up = 0  # updates until the rate is full
+    is_averaged = False  # whether the model gets a running average of the weights
     full_batch = False
     flat_spot = 0.0
 
@@ -76,6 +77,7 @@ class Adam(Optimiser):
 
     state_rows, default_rate, half_life = 2, 0.03, 250
     warm_up = 100  # its first steps are as long as the rate, however small the gradient
+    is_averaged = True
 
     @classmethod
     def suited_rate(cls, feature_count: int) -> float:

@@ -12,8 +12,8 @@ from ..training_data import TrainingData
 from .learner import Learner
 
 _CELLS = 1_000
-_CHANGE = 0.03  # from one snapshot to the next, as a share of the map
-_LEAST_GAP = 0.08  # as a share of the epochs so far, or noisy labels would make every update count
+_CHANGE = 0.025  # from one snapshot to the next, as a share of the map
+_LEAST_GAP = 0.05  # as a share of the epochs so far, or noisy labels would make every update count
 
 
 class Pacing:

@@ -127,7 +127,7 @@ class Run:
                 f"{start}. Give more than that, or leave it out."
             )
         last = self.epochs or origin + int(np.clip(self._in_epochs(_MOST_STEPS), 10, 1_000))
-        check_snapshot_count(last, self.snapshot_every, 3 * network.flat().nbytes)
+        check_snapshot_count(last, self.snapshot_every, 4 * network.flat().nbytes)
         return last
 
     def _fingerprint(self) -> int:

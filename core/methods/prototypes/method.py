@@ -146,7 +146,8 @@ class PrototypeMethod(WeightedMethod):
         resume: Snapshot | None,
     ) -> tuple[list[_Run], bool]:
         """Return the model's own run, then the trial runs, and whether those hold out areas."""
-        used = data.capped(MOST_SAMPLES, _FEWEST_IN_A_CLASS, self.seed)
+        used = data if self.is_balanced else data.in_proportion(self.seed)
+        used = used.capped(MOST_SAMPLES, _FEWEST_IN_A_CLASS, self.seed)
         if len(used) < len(data):
             progress.log(f"{self.title} learns from {len(used):,} samples, drawn at random.")
         used = used.subset(self._generator(0).permutation(len(used)))
