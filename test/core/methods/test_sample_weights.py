@@ -14,8 +14,6 @@ from terraglass.core.models.fitting import fit
 METHODS = [
     MLP(hidden=8),
     SOM(epochs=10),
-    LVQ(epochs=10),
-    LVQ(epochs=10, rule="OLVQ1"),
     Dataspaces(epochs=10, map_size=6),
     Classical(method="Bayes"),
     Classical(method="Fisher linear discriminant"),
@@ -42,6 +40,15 @@ def test_a_rare_class_is_not_mapped_as_if_it_were_common(method):
     assert np.mean(mapped == truth) > 0.94
     confidence = method.predict_proba(scene).max(axis=1).mean()
     assert confidence == pytest.approx(np.mean(mapped == truth), abs=0.025)
+
+
+@pytest.mark.parametrize("rule", ["GRLVQ", "OLVQ1"])
+def test_lvq_maps_as_much_of_a_rare_class_as_it_does_without_the_cap(rule):
+    values, labels = cells(13_300, 700, seed=0)
+    method, scene = LVQ(rule=rule, epochs=10), cells(9_500, 500, seed=1)[0]
+    expected = method.fit(values, labels).predict(scene).mean()
+    method.fit(values[-1_400:], labels[-1_400:], sample_weight=np.where(labels[-1_400:], 1, 19))
+    assert method.predict(scene).mean() == pytest.approx(expected, abs=0.03)
 
 
 @pytest.mark.parametrize("name", ["Nearest means", "Fisher linear discriminant", "Bayes"])
