@@ -6,18 +6,19 @@ import importlib
 import json
 import sys
 import time
+from functools import partial
 
 from qgis.core import QgsApplication
 
 from timing import Timing, resident_megabytes, time_calls
 
 
-def time_classify(parameters: str) -> Timing:
+def time_tool(tool: str, parameters: str) -> Timing:
     """The memory is the peak above QGIS at rest with the plugin loaded."""
     from qgis import processing
 
     idle = resident_megabytes(peak=False)
-    timing = time_calls(lambda: processing.run("terraglass:classify", json.loads(parameters)))
+    timing = time_calls(lambda: processing.run(f"terraglass:{tool}", json.loads(parameters)))
     timing.megabytes = resident_megabytes(peak=True) - idle
     return timing
 
@@ -40,7 +41,13 @@ def time_mlp_training(statlog: str) -> Timing:
     return time_on_statlog(MLP(), statlog)
 
 
-TASKS = {"classify": time_classify, "train-som": time_som_training, "train-mlp": time_mlp_training}
+TASKS = {
+    "classify": partial(time_tool, "classify"),
+    "predict": partial(time_tool, "predict"),
+    "build_series": partial(time_tool, "build_series"),
+    "train-som": time_som_training,
+    "train-mlp": time_mlp_training,
+}
 
 
 def start_qgis() -> QgsApplication:

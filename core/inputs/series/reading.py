@@ -25,7 +25,7 @@ from .dating import Observation
 
 _CUBE_BYTES = 132 * 2**20  # holds 50 dates of ten bands for a block of 256 × 256 cells
 _USUAL_CELLS = 2**18
-_READER_BYTES = 32 * 2**20
+_SMALL_BLOCK_BYTES = 8 * 2**20
 
 
 class Plan(NamedTuple):
@@ -44,17 +44,24 @@ def plan_reading(archive: Archive, grid: Grid) -> Plan:
     width, height = (math.ceil(min(pair) / 16) * 16 for pair in sides)
     names, mask_bytes = list(archive.variables), len(archive.covers)
     variable_bytes = 4 * max(map(len, archive.variables.values()))
+    # GDAL holds a block several times over while it decodes, which leaves less for the cube.
+    beside = max(0, max(map(_block_bytes, archive.sources)) - _SMALL_BLOCK_BYTES)
+    room = max(_CUBE_BYTES // 4, _CUBE_BYTES - beside)
 
-    affordable = max(256, _CUBE_BYTES // (variable_bytes + mask_bytes))
+    affordable = max(256, room // (variable_bytes + mask_bytes))
     width = _cut(width, affordable // 16)
     height = _cut(height, affordable // width)
-    together = max(1, (_CUBE_BYTES // (width * height) - mask_bytes) // variable_bytes)
+    together = max(1, (room // (width * height) - mask_bytes) // variable_bytes)
     if together >= len(names):
-        cells = min(_USUAL_CELLS, _CUBE_BYTES // (len(names) * variable_bytes + mask_bytes))
+        cells = min(_USUAL_CELLS, room // (len(names) * variable_bytes + mask_bytes))
         width *= max(1, min(cells // (width * height), math.ceil(grid.width / width)))
         height *= max(1, cells // (width * height))
     groups = [names[start : start + together] for start in range(0, len(names), together)]
     return Plan((width, height), groups)
+
+
+def _block_bytes(source: Source) -> int:
+    return math.prod(source.block) * sum(band.dtype.itemsize for band in source.bands)
 
 
 def _cut(side: int, most: int) -> int:
@@ -82,8 +89,10 @@ class Cube:
         self, window: Window, read: Callable[[int, Window, slice], None], progress: Progress
     ) -> None:
         """Call `read` with each file's number, on threads. Few files are cut into strips."""
+        block = max(_block_bytes(own[0].source) for own, _ in self._files)
+        threads = progress.threads_for(4 * max(block, _SMALL_BLOCK_BYTES))
         block_height = self.observations[0].source.block[1]
-        strips = math.ceil(progress.threads / len(self._files))
+        strips = math.ceil(threads / len(self._files))
         height = math.ceil(window.height / strips / block_height) * block_height
         parts = list(window.tiles(window.width, height))
         tasks = [(number, part) for number in range(len(self._files)) for part in parts]
@@ -94,7 +103,7 @@ class Cube:
             with thread_options(GDAL_NUM_THREADS="1"):
                 read(number, part, slice(top, top + part.height))
 
-        with closing(ordered_map(run, tasks, progress.threads_for(_READER_BYTES))) as finished:
+        with closing(ordered_map(run, tasks, threads)) as finished:
             for _ in finished:
                 progress.check()
 
