@@ -9,13 +9,13 @@ from typing import Any
 from qgis.core import QgsProcessingContext, QgsProcessingModelAlgorithm
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.base.errors import InputError
+from ..core.base.errors import TerraglassError
 from .base import Group
 from .resources import RESOURCES, icon, icon_path, tr
 
 
 class Chain(QgsProcessingModelAlgorithm):
-    """A model's id would be its title. This one's is its file's name, which scripts can rely on."""
+    """A bundled model. Its id is its file's name rather than its title, so scripts can use it."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -46,16 +46,18 @@ class Chain(QgsProcessingModelAlgorithm):
     def checkParameterValues(
         self, parameters: Mapping[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
-        from .chain_outputs import refuse_overwriting_inputs
+        from .chain_checks import check_chain
 
-        try:
-            refuse_overwriting_inputs(self, parameters, context)
-        except InputError as error:
-            return False, str(error)
-        return super().checkParameterValues(parameters, context)
+        acceptable, message = super().checkParameterValues(parameters, context)
+        if acceptable:
+            try:
+                check_chain(self, parameters, context)
+            except TerraglassError as error:
+                return False, str(error)
+        return acceptable, message
 
     def editable_copy(self) -> QgsProcessingModelAlgorithm:
-        """Without a file, so that saving it cannot change the one that ships."""
+        """Return a copy without a file, so that saving it cannot change the one that ships."""
         model = QgsProcessingModelAlgorithm()
         model.fromFile(str(self.path))
         model.setSourceFilePath("")
@@ -67,5 +69,5 @@ def chain_files() -> list[Path]:
 
 
 def bundled_chains() -> list[Chain]:
-    """Their steps must be in the registry already, or they would lose their outputs."""
+    """Load the chains. Their steps must be in the registry, or they would lose their outputs."""
     return [Chain(path) for path in chain_files()]

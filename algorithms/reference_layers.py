@@ -15,6 +15,16 @@ if TYPE_CHECKING:
     from ..core.targets.matrix import ErrorMatrix
     from .job import Job
 
+PROBABILITY_SAMPLE = named(
+    "PROBABILITY_SAMPLE",
+    Flag(
+        "The reference is a random sample",
+        False,
+        "For points drawn at random over the map, or within each of its classes. Gives accuracies "
+        "for the whole map and corrected areas, with confidence intervals. Not for places chosen "
+        "by eye. Points that carry a stratum and a weight are always treated so.",
+    ),
+)
 MATCH_CODES = named(
     "MATCH_CODES",
     Flag(

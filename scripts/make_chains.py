@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingModelAlgorithm
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingParameterDefinition
 
 from model_building import Link, ModelBuilder, output
 from qgis_profile import ROOT, loaded_provider
@@ -10,67 +10,83 @@ from qgis_profile import ROOT, loaded_provider
 FOLDER = ROOT / "resources" / "chains"
 TRAIN, CLASSIFY, SMOOTH = "terraglass:train_mlp", "terraglass:classify", "terraglass:smooth_map"
 ASSESS, SOIL_LOSS = "terraglass:assess_accuracy", "terraglass:soil_loss"
+COMPARE, SERIES = "terraglass:compare_maps", "terraglass:build_series"
 QUICKPROP = 1
-# Heights are in metres also where cells are in degrees. QGIS 3.22 knows the CRS only of a project's
-# layers, so there the extent may have to tell.
-Z_FACTOR = """if(coalesce(
-  layer_property(@DEM, 'crs_definition') LIKE '%longlat%',
-  @DEM_minx >= -181 AND @DEM_maxx <= 361 AND @DEM_miny >= -91 AND @DEM_maxy <= 91
-), 1 / 111120, 1)"""
+OPTIONAL = int(QgsProcessingParameterDefinition.Flag.FlagOptional)
 
 
 def ask_for_training(chain: ModelBuilder, row: float) -> dict[str, Link]:
-    """Required here, since a chain takes no label raster."""
+    """Return the training areas and their field, as required inputs."""
     return {
         "TRAINING": chain.ask(f"{TRAIN}:TRAINING", (0, row), flags=0),
         "CLASS_FIELD": chain.ask(f"{TRAIN}:CLASS_FIELD", (0, row + 0.7), flags=0),
     }
 
 
-def derive(chain: ModelBuilder, key: str, dem: Link, row: float) -> Link:
-    """The modeler calls every result OUTPUT, which would tell a reader of the report nothing."""
-    title, z_factor = key.title(), Link.fromExpression(Z_FACTOR)
-    chain.step(key, f"native:{key}", title, (1, row), INPUT=dem, Z_FACTOR=z_factor)
-    named = {"INPUT": output(key), "NAME": title}
-    chain.step(f"name_{key}", "native:renamelayer", f"Name it {title}", (2, row), **named)
-    return output(f"name_{key}")
+def ask_for_reference(
+    chain: ModelBuilder, row: float, training: dict[str, Link]
+) -> dict[str, Link]:
+    """Return the links of an assessment that leaves the training areas out."""
+    field = "REFERENCE_FIELD", "Reference class field"
+    return {
+        "REFERENCE": chain.ask(f"{ASSESS}:REFERENCE", (0, row)),
+        "CLASS_FIELD": chain.ask(f"{ASSESS}:CLASS_FIELD", (0, row + 0.7), *field),
+        "PROBABILITY_SAMPLE": chain.ask(f"{ASSESS}:PROBABILITY_SAMPLE", (0, row + 1.4)),
+        "TRAINING": training["TRAINING"],
+    }
 
 
 def terrain() -> QgsProcessingModelAlgorithm:
     chain = ModelBuilder(
         "Terrain and imagery to an assessed map",
-        "Derives slope and aspect from a DEM, trains a network on them with the imagery and the "
-        "geology, then classifies, smooths and assesses the map. Use it for vegetation and soils, "
-        "which follow the terrain as much as the image.",
+        "Trains a network on the imagery, the geology and the terrain of a DEM, then classifies, "
+        "smooths and assesses the map. Use it for vegetation and soils, which follow the terrain "
+        "as much as the image. The model derives slope, aspect and the rest itself, so Classify "
+        "needs only the imagery, the geology and the DEM.",
     )
-    bands = chain.ask(f"{TRAIN}:RASTERS", (0, 2), title="Imagery")
-    dem = chain.ask("native:slope:INPUT", (0, 1.3), "DEM", "Elevation", "A DEM, in any CRS.")
+    bands = chain.ask(f"{TRAIN}:RASTERS", (0, 0), title="Imagery", flags=0)
+    dem = chain.ask(f"{TRAIN}:TERRAIN", (0, 0.7), "DEM", "Elevation", "A DEM, in any CRS.", flags=0)
     help = "Or any other rasters of categories."
-    geology = chain.ask(f"{TRAIN}:CATEGORICAL", (0, 2.7), title="Geology", help=help)
-    training = ask_for_training(chain, 3.4)
-    reference = {
-        "REFERENCE": chain.ask(f"{ASSESS}:REFERENCE", (0, 5.2)),
-        "CLASS_FIELD": chain.ask(
-            f"{ASSESS}:CLASS_FIELD", (0, 5.9), "REFERENCE_FIELD", "Reference class field"
-        ),
-        "PROBABILITY_SAMPLE": chain.ask(f"{ASSESS}:PROBABILITY_SAMPLE", (0, 6.6)),
-        "TRAINING": training["TRAINING"],
-    }
-    size = chain.ask(f"{SMOOTH}:SIZE", (2, 4.5), title="Smoothing window, in cells")
-
-    continuous, aspect = (
-        [bands, dem, derive(chain, "slope", dem, 0)],
-        derive(chain, "aspect", dem, 1),
+    geology = chain.ask(
+        f"{TRAIN}:CATEGORICAL", (0, 1.4), title="Geology", help=help, flags=OPTIONAL
     )
-    inputs = {"RASTERS": continuous, "CATEGORICAL": geology, "ANGLES": aspect}
-    chain.step("train", TRAIN, "Train a network", (3.3, 2.2), **inputs, **training)
-    applied = {"MODEL": output("train", "MODEL"), "RASTERS": [*continuous, geology, aspect]}
-    chain.step("classify", CLASSIFY, "Classify", (3.3, 3.7), **applied)
+    training = ask_for_training(chain, 2.1)
+    reference = ask_for_reference(chain, 4.2, training)
+    size = chain.ask(f"{SMOOTH}:SIZE", (0, 3.5), title="Smoothing window, in cells")
+    radii = chain.ask(f"{TRAIN}:TERRAIN_RADII", (0, 6.3), default="1")
+
+    inputs = {"RASTERS": bands, "CATEGORICAL": geology, "TERRAIN": dem, "TERRAIN_RADII": radii}
+    chain.step("train", TRAIN, "Train a network", (1.6, 0.6), **inputs, **training)
+    applied = {"MODEL": output("train", "MODEL"), "RASTERS": [bands, geology, dem]}
+    chain.step("classify", CLASSIFY, "Classify", (1.6, 2.1), **applied)
     raw = {"INPUT": output("classify"), "PROBABILITIES": output("classify", "PROBABILITIES")}
-    chain.step("smooth", SMOOTH, "Smooth", (3.3, 5), **raw, SIZE=size)
-    chain.step("assess", ASSESS, "Assess accuracy", (3.3, 6.4), MAP=output("smooth"), **reference)
+    chain.step("smooth", SMOOTH, "Smooth", (1.6, 3.4), **raw, SIZE=size)
+    chain.step("assess", ASSESS, "Assess accuracy", (1.6, 4.8), MAP=output("smooth"), **reference)
     chain.give("train", MODEL="Model", REPORT="Training report")
     chain.give("smooth", OUTPUT="Classification")
+    chain.give("assess", REPORT="Accuracy report", TABLE="Class accuracies")
+    return chain.finished()
+
+
+def series() -> QgsProcessingModelAlgorithm:
+    chain = ModelBuilder(
+        "Cloudy dates to an assessed map",
+        "Fills the gaps in a time series, trains a network on it, then maps and assesses the "
+        "classes. Use it for crops and other land cover that differ in their seasons, or where no "
+        "single date is free of clouds.",
+    )
+    names = ("RASTERS", "MASKS", "MASK_VALUES", "DATES", "STEP", "METHOD")
+    dates = {name: chain.ask(f"{SERIES}:{name}", (0, 0.7 * row)) for row, name in enumerate(names)}
+    training = ask_for_training(chain, 4.2)
+    reference = ask_for_reference(chain, 6.3, training)
+    smooth = chain.ask(f"{TRAIN}:SMOOTH", (0, 5.6))
+
+    chain.step("series", SERIES, "Build the series", (1.6, 1.6), **dates)
+    inputs = {"RASTERS": output("series"), "SMOOTH": smooth}
+    chain.step("train", TRAIN, "Train and classify", (1.6, 4), **inputs, **training)
+    chain.step("assess", ASSESS, "Assess accuracy", (1.6, 6.6), MAP=output("train"), **reference)
+    chain.give("series", OUTPUT="Series")
+    chain.give("train", "OUTPUT", OUTPUT="Classification", MODEL="Model", REPORT="Training report")
     chain.give("assess", REPORT="Accuracy report", TABLE="Class accuracies")
     return chain.finished()
 
@@ -83,7 +99,7 @@ def cleaning() -> QgsProcessingModelAlgorithm:
         "several people, and look at the rejected samples afterwards.",
     )
     stack = {
-        name: chain.ask(f"{TRAIN}:{name}", (0, 2 + 0.7 * index))
+        name: chain.ask(f"{TRAIN}:{name}", (0, 2 + 0.7 * index), flags=OPTIONAL * bool(index))
         for index, name in enumerate(("RASTERS", "CATEGORICAL", "ANGLES"))
     }
     training = ask_for_training(chain, 0)
@@ -105,8 +121,8 @@ def erosion() -> QgsProcessingModelAlgorithm:
         "Learn where erosion needs management",
         "Labels the cells whose soil loss, R·K·LS·C·P, exceeds a tolerance, and lets a quickprop "
         "network learn them from the factors in one corner of the map. Use it to see how far a "
-        "rule that was learned in one place carries: random points outside the corner compare the "
-        "network's map with the equation's.",
+        "rule that was learned in one place carries: the network's map is compared with the "
+        "equation's in every cell outside the corner.",
     )
     rows = {"R": 0.7, "K": 2.1, "LS": 2.8, "C": 3.5, "P": 4.2, "TOLERANCE": 1.4}
     factors = {name: chain.ask(f"{SOIL_LOSS}:{name}", (0, row)) for name, row in rows.items()}
@@ -120,12 +136,8 @@ def erosion() -> QgsProcessingModelAlgorithm:
     chain.step("train", TRAIN, "Train by quickprop", (1.5, 5.7), RASTERS=inputs, **settings)
     outline = "native:polygonfromlayerextent"
     chain.step("outline", outline, "Outline the corner", (2.7, 3.4), INPUT=output("corner"))
-    sample = {"MAP": output("rule"), "COUNT": 2000, "MIN_PER_CLASS": 500}
-    chain.step("points", "terraglass:validation_sample", "Draw points", (2.7, 2.2), **sample)
-    # A point's stratum is the equation's class there, which makes it the reference.
-    points = {"REFERENCE": output("points"), "CLASS_FIELD": "tg_stratum"}
-    compared = {"MAP": output("train"), "TRAINING": output("outline"), **points}
-    chain.step("assess", ASSESS, "Compare the rest", (2.7, 4.6), **compared)
+    maps = {"MAP": output("train"), "REFERENCE": output("rule"), "TRAINING": output("outline")}
+    chain.step("assess", COMPARE, "Compare the rest", (2.7, 4.6), **maps, MATCH_CODES=True)
     chain.give("rule", LOSS="Soil loss", OUTPUT="Areas as calculated")
     chain.give(
         "train", "OUTPUT", OUTPUT="Areas as learned", MODEL="Model", REPORT="Training report"
@@ -134,7 +146,12 @@ def erosion() -> QgsProcessingModelAlgorithm:
     return chain.finished()
 
 
-CHAINS = {"chain_terrain": terrain, "chain_cleaning": cleaning, "chain_erosion": erosion}
+CHAINS = {
+    "chain_terrain": terrain,
+    "chain_cleaning": cleaning,
+    "chain_erosion": erosion,
+    "chain_series": series,
+}
 
 if __name__ == "__main__":
     with loaded_provider():

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.base.progress import Progress
-from ...core.base.settings import Flag, named
 from ...core.base.wording import counted
 from .. import parameters as shared
 from .. import reference_layers as layers
@@ -20,17 +19,6 @@ from ..vector_output import table_output, write_table
 if TYPE_CHECKING:
     from ...core.accuracy.assessment import Assessment
     from ..job import Job
-
-PROBABILITY_SAMPLE = named(
-    "PROBABILITY_SAMPLE",
-    Flag(
-        "The reference is a random sample",
-        False,
-        "For points drawn at random over the map, or within each of its classes. Gives accuracies "
-        "for the whole map and corrected areas, with confidence intervals. Not for places chosen "
-        "by eye. Points that carry a stratum and a weight are always treated so.",
-    ),
-)
 
 
 class AssessAccuracy(Algorithm):
@@ -66,7 +54,7 @@ class AssessAccuracy(Algorithm):
                 "where the map has names too, and else by code.",
             ),
             shared.class_field("REFERENCE"),
-            shared.parameter_for(PROBABILITY_SAMPLE),
+            shared.parameter_for(layers.PROBABILITY_SAMPLE),
             layers.training_areas(),
             shared.raster(
                 "PROBABILITIES",
@@ -105,7 +93,7 @@ class AssessAccuracy(Algorithm):
         assessment = assess(
             source,
             reference,
-            probability_sample=job.setting(PROBABILITY_SAMPLE),
+            probability_sample=job.setting(layers.PROBABILITY_SAMPLE),
             design=layers.design_from(job, reading.step(1, 3)),
             training=layers.training_geometries(job, crs, reading.step(2, 3)),
             probabilities=job.raster("PROBABILITIES"),

@@ -72,6 +72,9 @@ def assess(
         layer = None
     pairing = pair_labels(source.legend, reference, layer, match_codes, progress)
     legend, labels = pairing.legend, pairing.of_reference
+    band = None
+    if probabilities is not None:
+        band = ProbabilityBand(source, pairing, probabilities, progress.part(1, 1))
     # Whether an unlabelled point lies on the map bears on the weights of the others.
     placed = np.where(labels < 0, len(legend), labels) if design else labels
     found = overlay(source, reference.geometries, placed, training, progress)
@@ -91,8 +94,7 @@ def assess(
     if design:
         progress.log("The points are weighted by the strata that they were drawn in.")
     ranking = None
-    if probabilities is not None:
-        band = ProbabilityBand(source, pairing, probabilities, progress.part(1, 1))
+    if band:
         weights = inference.weights if inference else None
         ranking = band.rank(reference.geometries, training, weights, int(counts.total))
     notes = pairing.note, left_out, cautions

@@ -21,6 +21,7 @@ from .weighting import DESIGN_FIELDS
 
 _CONSISTENT = 0.9  # the share of features in which two fields must tell the same class
 _REFUSED_GAIN, _NOTED_GAIN = 0.15, 0.02  # in overall accuracy, from pairing codes differently
+_LOG_ODDS = 4  # by which a Poisson likelihood ratio must exceed what luck could give
 _OVERRIDE = "If the codes do mean the same, switch on MATCH_CODES."
 
 
@@ -66,8 +67,10 @@ def check_agreement(legend: Legend, table: np.ndarray, may_refuse: bool = True) 
     paired, gain = excess[rows, columns].sum(), (table[rows, columns] - table[rows, rows]).sum()
     # A poor map still agrees with its own codes more than by chance. A miscoded one does not.
     is_miscoded = excess[rows, rows].sum() < paired / 4
-    # The best of many pairings gains about one sample a class from noise alone.
-    is_significant = paired > 3 * math.sqrt(chance[rows, columns].sum()) + len(rows)
+    # The best of many pairings beats chance by luck, so the evidence must outweigh their number.
+    expected = max(chance[rows, columns].sum(), 1e-9)
+    evidence = (expected + paired) * math.log1p(max(paired, 0) / expected) - paired
+    is_significant = evidence > math.lgamma(len(table) + 1) + _LOG_ODDS
     if not (is_miscoded and is_significant and gain >= _NOTED_GAIN * total):
         return ()
     largest = np.argsort(-excess[rows, columns], kind="stable")[0]

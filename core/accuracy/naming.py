@@ -183,7 +183,9 @@ def _overruled(
         if not change.name and change.code is None:
             change = found.get(own, change)._replace(colour=change.colour)
         elif key in labels and change.code is None:
-            change = ClassChange(change.name, labels[key].code, change.colour or labels[key].colour)
+            change = ClassChange(
+                labels[key].name, labels[key].code, change.colour or labels[key].colour
+            )
         elif change.code is None:
             codes[key] = codes.get(key) or next(free)
             change = change._replace(code=codes[key])

@@ -16,11 +16,11 @@ from ..rasters.source import Raster, Source
 from ..rasters.stack import RasterLike, Stack
 from ..samples.areas import Areas
 from ..samples.quantities import quantity_name, values_of
-from ..targets.matrix import ratio
 from ..targets.scores import QuantityScores
 from .assessment import TRAINING_UNKNOWN, announce, loss_warning
 from .bounds import Total, share_bounds
-from .overlay import ON_NODATA, USABLE, CellSamples, Overlay, Placement
+from .means import feature_means
+from .overlay import ON_NODATA, Overlay
 from .repeats import centres, without_repeats
 from .weighting import Design, final_weights, recorded_strata
 
@@ -107,7 +107,7 @@ def assess_values(
     if design:
         reference, design, repeats = without_repeats(reference, design, stack.grid)
     observed = values_of(reference)
-    found, means = _means(stack, reference.geometries, training, progress)
+    found, means = feature_means(stack, reference.geometries, training, progress)
     labelled = ~np.isnan(observed)
     left_out = found.left_out(labelled, reference.unread, "no value")
     used = labelled & ~np.isnan(means[0])
@@ -128,26 +128,6 @@ def assess_values(
     cautions += () if design or training else (TRAINING_UNKNOWN,)
     announce(cautions, left_out, progress)
     return replace(assessment, cautions=cautions)
-
-
-def _means(
-    stack: Stack, geometries: Sequence[bytes], training: Sequence[bytes], progress: Progress
-) -> tuple[Overlay, np.ndarray]:
-    """Return the counts of samples, and each band's mean under each feature, or NaN."""
-
-    def sums(samples: CellSamples) -> tuple[np.ndarray, np.ndarray]:
-        usable = samples.states == USABLE
-        features, positions = np.unique(samples.features[usable], return_inverse=True)
-        return features, np.array([np.bincount(positions, band[usable]) for band in samples.values])
-
-    count = len(geometries)
-    placement = Placement(stack, geometries, np.zeros(count, int), training, progress.part(0, 0))
-    found = placement.count(lambda samples: samples.states, 1)
-    totals = np.zeros((len(stack.bands), count))
-    for features, part in placement.summarise(sums):
-        totals[:, features] += part
-    cells = np.bincount(found.features, found.counts * (found.outcomes == USABLE), count)
-    return found, ratio(totals, cells)
 
 
 def _weights(design: Design, found: Overlay, used: np.ndarray) -> np.ndarray:

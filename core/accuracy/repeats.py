@@ -62,10 +62,15 @@ def cell_coordinates(geometries: Sequence[bytes], grid: Grid) -> np.ndarray:
 
 def centres(geometries: Sequence[bytes]) -> np.ndarray:
     """Return rows of (x, y) for the middle of each feature's extent; NaN for an empty one."""
+    return extents_of(geometries).reshape(-1, 2, 2).mean(axis=2)
+
+
+def extents_of(geometries: Sequence[bytes]) -> np.ndarray:
+    """Return rows of (west, east, south, north); NaN for an empty feature."""
     extents = np.full((len(geometries), 4), np.nan)
     with gdal_errors("A geometry cannot be read"):
         for extent, wkb in zip(extents, geometries):
             geometry = ogr.CreateGeometryFromWkb(wkb) if wkb else None
             if geometry and not geometry.IsEmpty():
                 extent[:] = geometry.GetEnvelope()
-    return extents.reshape(-1, 2, 2).mean(axis=2)
+    return extents

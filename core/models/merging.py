@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from ..methods.mlp.activations import IDENTITY
+from ..methods.mlp.network import Layer
 from ..methods.predictor import Node, Predictor
 
 
@@ -19,6 +22,17 @@ class MergedPredictor(Predictor):
         # The last entry keeps rejected cells rejected.
         positions = [*merged, self.class_count]
         self._positions = np.array(positions, np.min_scalar_type(self.class_count))
+        self.prototypes, self.relevances = original.prototypes, original.relevances
+        self.prototype_labels = np.take(merged, original.prototype_labels)
+        self.unit_maps = [
+            own if own.labels is None else replace(own, labels=np.take(merged, own.labels))
+            for own in original.unit_maps
+        ]
+        if original.layers:
+            # A network gains a layer that adds up its first outputs, which become hidden nodes.
+            weights = np.zeros((self.class_count, len(merged) + 1), np.float32)
+            weights[list(merged), np.arange(len(merged))] = 1
+            self.layers = [*original.layers, Layer(weights, IDENTITY)]
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         return self.original.scores(features)
@@ -33,11 +47,13 @@ class MergedPredictor(Predictor):
         return self._summed(self.original.probabilities(scores))
 
     def hidden_nodes(self) -> Sequence[Node]:
-        return self.original.hidden_nodes()
+        count = self.layers[-2].size if self.layers else 0
+        learned = (Node(f"Class {number} as learned") for number in range(1, count + 1))
+        return [*self.original.hidden_nodes(), *learned]
 
     def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         hidden, outputs = self.original.nodes(features)
-        return hidden, self._summed(outputs)
+        return np.vstack([hidden, outputs]) if self.layers else hidden, self._summed(outputs)
 
     def _summed(self, rows: np.ndarray) -> np.ndarray:
         sums = np.zeros((self.class_count, rows.shape[1]), rows.dtype)
