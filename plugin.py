@@ -83,15 +83,19 @@ class TerraglassPlugin:
             from .ui.dock import Dock
 
             self.dock = Dock(self.iface)
+            if self.action is not None:
+                self.dock.openedStateChanged.connect(self.action.setChecked)
             self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
             self.iface.mainWindow().resizeDocks(
                 [self.dock], [_DOCK_WIDTH], Qt.Orientation.Horizontal
             )
-            if self.action is not None:
-                self.dock.openedStateChanged.connect(self.action.setChecked)
         return self.dock
 
     def _toggle_dock(self, shown: bool) -> None:
+        if self.dock is None:
+            from .ui.loading import import_dock
+
+            import_dock()
         self._built_dock().setUserVisible(shown)
 
     def _restore(self, *document: object) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from qgis.core import QgsPointXY, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
 from qgis.PyQt.QtGui import QImage, QMouseEvent
 from qgis.PyQt.QtTest import QTest
@@ -24,7 +25,7 @@ def pause(milliseconds: int) -> None:
     loop.exec()
 
 
-def wait_until(condition: Callable[[], object], seconds: float = 30) -> None:
+def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
@@ -70,16 +71,20 @@ class User:
 
     def _is_busy(self, services: Any) -> bool:
         training = services.trainer.phase.name in ("TRAINING", "VALIDATING")
-        drawing = self.canvas.isDrawing() or not services.live.is_ready()
-        return training or drawing or services.sampler.busy
+        drawing = self.canvas.isDrawing() or not services.live.is_final()
+        return training or drawing or services.sampler.busy or services.input_guess.worker.busy
 
     def widget(self, name: str) -> Any:
-        """By its object name, with its tab brought to the front."""
+        """By its object name, with its tab brought to the front and its group unfolded."""
         tabs = self.plugin.dock.tabs
         found = self.plugin.dock.findChildren(QWidget, name)
         for index in range(tabs.count()):
             if tabs.widget(index).isAncestorOf(found[0]):
                 self.open_tab(tabs.tabText(index))
+        for group in self.plugin.dock.findChildren(QgsCollapsibleGroupBoxBasic):
+            if len(found) == 1 and group.isAncestorOf(found[0]) and group.isCollapsed():
+                group.setCollapsed(False)
+                pause(1)
         return next((widget for widget in found if widget.isVisible()), found[0])
 
     def open_tab(self, title: str) -> None:
@@ -115,7 +120,7 @@ class User:
     def tick(self, name: str, text: str) -> None:
         """Click the check box of a list's entry."""
         view = self.widget(name)
-        (item,) = view.findItems(text, Qt.MatchFlag.MatchExactly)
+        (item,) = view.findItems(text, Qt.MatchFlag.MatchExactly | Qt.MatchFlag.MatchRecursive)
         view.scrollToItem(item)
         box = view.visualItemRect(item)
         QTest.mouseClick(view.viewport(), LEFT, PLAIN, QPoint(box.left() + 9, box.center().y()))

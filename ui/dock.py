@@ -17,12 +17,15 @@ from .panels.areas import AreasPanel
 from .panels.controls import TrainingControls
 from .panels.inputs import InputsPanel
 from .panels.maps import MapsPanel
+from .panels.option_fields import OptionText
 from .panels.timeline import Timeline
 from .panels.toolbar import Toolbar
 from .panels.training import TrainingPanel
 from .panels.warnings import WarningList
 from .panels.widgets import button, column, scrolling
 from .services import Services
+from .state.connections import Connections, Soon
+from .wording import in_dock_words
 
 _MESSAGE_SECONDS = 8
 
@@ -38,35 +41,38 @@ class Dock(QgsDockWidget):
         workbench.offered.connect(self._offer)
 
         self.toolbar = Toolbar(services, iface)
-        self.inputs, self.areas = InputsPanel(workbench), AreasPanel(services)
+        self.inputs, self.areas = InputsPanel(services), AreasPanel(services)
         self.training, self.maps = TrainingPanel(workbench), MapsPanel(services)
         self.views: list[Any] = []
         self.tabs = QTabWidget()
         self.tabs.setObjectName("tabs")
         self.tabs.setDocumentMode(True)
         self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 6px; min-width: 0; }")
-        self.tabs.addTab(self.inputs, tr("Inputs"))
+        self.tabs.addTab(scrolling(self.inputs), tr("Inputs"))
         self.tabs.addTab(scrolling(self.areas), tr("Areas"))
         self.tabs.addTab(scrolling(self.training), tr("Train"))
         self.tabs.addTab(self.maps, tr("Maps"))
         self.tabs.addTab(_TabOnDemand(self, "network", "NetworkView"), tr("Network"))
-        self.tabs.addTab(_TabOnDemand(self, "feature_space", "FeatureSpaceView"), tr("Features"))
+        self.tabs.addTab(_TabOnDemand(self, "features", "FeaturesView"), tr("Features"))
 
         controls = TrainingControls(services)
-        controls.about_to_train.connect(self.training.method.commit)
+        controls.about_to_train.connect(self._commit_typing)
         timeline = Timeline(services, lambda: controls.train(services.trainer.branch))
         foot, body = QWidget(), QWidget()
         column(foot, WarningList(workbench), controls, timeline)
         column(body, self.toolbar, self.tabs, foot, margin=0).setStretchFactor(self.tabs, 1)
         self.setWidget(body)
 
+        self._guess, self._project = Soon(self, self._tick_likely), Connections()
+        self._project.add(workbench.project.layersAdded, self._guess.request)
+        self._is_new = False  # whether it has just opened, with nothing ticked
+        services.input_guess.ticked.connect(self._turn_to_areas)
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.services.store.offer_recovery()
-        if not self.workbench.inputs:
-            self.inputs.tick_likely()
-            if self.workbench.inputs:
-                self.tabs.setCurrentIndex(1)
+        self._is_new = not self.workbench.inputs
+        self._tick_likely()
 
     def show_layer(self, layer: LiveLayer) -> None:
         """Show a live layer under Maps, which stands in for its properties."""
@@ -79,6 +85,8 @@ class Dock(QgsDockWidget):
         return self.views[-1]
 
     def shut_down(self) -> None:
+        self._project.clear()
+        self._guess.stop()
         for part in (
             *self.views,
             self.toolbar,
@@ -89,9 +97,24 @@ class Dock(QgsDockWidget):
         ):
             part.shut_down()
 
+    def _tick_likely(self) -> None:
+        if self.isVisible():
+            self.services.input_guess.start()
+
+    def _turn_to_areas(self) -> None:
+        if self._is_new and self.workbench.inputs and self.tabs.currentIndex() == 0:
+            self.tabs.setCurrentIndex(1)
+        self._is_new = False
+
+    def _commit_typing(self) -> None:
+        self.training.method.commit()
+        for field in self.findChildren(OptionText):
+            field.commit()
+
     def _tell(self, message: str, level: Qgis.MessageLevel) -> None:
         seconds = _MESSAGE_SECONDS * (1 if level == Qgis.MessageLevel.Info else 3)
-        self._iface.messageBar().pushMessage("Terraglass", html.escape(message), level, seconds)
+        text = html.escape(in_dock_words(message))
+        self._iface.messageBar().pushMessage("Terraglass", text, level, seconds)
 
     def _offer(self, message: str, choice: str, action: Callable[[], object]) -> None:
         bar = self._iface.messageBar()

@@ -11,20 +11,19 @@ from qgis.PyQt.QtWidgets import QDialog
 from ..algorithms.resources import tr
 from ..core.base.errors import InputError
 from ..core.base.settings import Choice
+from ..core.maps.outputs import NODE_OUTPUTS, outputs_of
+from ..core.methods.base import Method
 from ..core.rasters.bands import Kind
 from .state.library import Library
-from .state.records import LiveMap, MapKind
+from .state.records import MAIN_MAP, LiveMap, MapKind, Run
 from .state.workbench import Workbench, reported
 
-_OUTPUTS = {
-    MapKind.CLASSES: ("classify", "OUTPUT"),
-    MapKind.CONFIDENCE: ("classify", "CONFIDENCE"),
-    MapKind.RUNNER_UP: ("classify", "RUNNER_UP"),
-    MapKind.APPLICABILITY: ("classify", "APPLICABILITY"),
-    MapKind.HIDDEN: ("node_layers", "HIDDEN_NODES"),
-    MapKind.HIGHLIGHT: ("node_layers", "HIDDEN_NODES"),
-    MapKind.OUTPUT: ("node_layers", "OUTPUT_NODES"),
+_NODE_KEYS = {
+    MapKind.HIDDEN: "hidden_nodes",
+    MapKind.HIGHLIGHT: "hidden_nodes",
+    MapKind.OUTPUT: "output_nodes",
 }
+_TEMPORARY = QgsProcessing.TEMPORARY_OUTPUT
 
 
 class Handoff:
@@ -34,12 +33,16 @@ class Handoff:
         self.workbench, self._library = workbench, library
         self.dialogs: list[QDialog] = []
 
+    @reported
     def save_as_raster(self, live_map: LiveMap) -> None:
-        algorithm, output = _OUTPUTS[live_map.kind]
-        self._with_model(algorithm, {output: QgsProcessing.TEMPORARY_OUTPUT, **self._snapshot()})
+        if not live_map.is_of_model:
+            return self.open("derive_inputs", {**self.stack_parameters(), "OUTPUT": _TEMPORARY})
+        key = _NODE_KEYS.get(live_map.kind, live_map.name)
+        output = {**outputs_of(self._run().model), **NODE_OUTPUTS}[key]
+        self._with_model(output.tool, {key.upper(): _TEMPORARY, **self._snapshot()})
 
     def classify(self) -> None:
-        self.save_as_raster(LiveMap(MapKind.CLASSES))
+        self.save_as_raster(MAIN_MAP)
 
     def export_nodes(self) -> None:
         self._with_model("node_layers", self._snapshot())
@@ -48,27 +51,57 @@ class Handoff:
         self._with_model("animate_training", {})
 
     def train(self) -> None:
-        """For the report, the search for settings, and the rest of what only Processing offers."""
-        workbench = self.workbench
-        parameters: dict[str, Any] = {
-            "RASTERS": list(workbench.input_ids),
+        """Open the trainer, for the report, the search, and the rest of what only it offers."""
+        workbench, options = self.workbench, self.workbench.options
+        parameters = {
+            **self.stack_parameters(),
+            **_setting_parameters(workbench.method),
             "TRAINING": workbench.areas_layer_id or None,
-            "CLASS_FIELD": workbench.class_field or None,
-            "REPORT": QgsProcessing.TEMPORARY_OUTPUT,
+            "VALUE_FIELD" if options.quantity else "CLASS_FIELD": workbench.class_field or None,
+            **({"LOG_SCALE": options.log} if options.quantity else {}),
+            "SMOOTH": options.smooth,
+            "GROUP_FIELD": options.group_field,
+            "BLOCK_SIZE": options.block_size,
+            "REPORT": _TEMPORARY,
         }
-        for name, kind in (("CATEGORICAL", Kind.CATEGORICAL), ("ANGLES", Kind.ANGLE)):
-            parameters[name] = [i.layer_id for i in workbench.inputs if i.kind is kind] or None
-        classifier = workbench.classifier
-        for setting in classifier.settings():
-            value = classifier.get_params()[setting.name]
-            parameters[setting.name.upper()] = (
-                setting.options.index(setting.checked(value))
-                if isinstance(setting, Choice)
-                else value
-            )
         if workbench.excluded.any():
             workbench.warn(tr("Processing trains on every sample, also on those excluded here."))
-        self._open(f"train_{classifier.key}", parameters)
+        self.open(
+            f"{'regress' if options.quantity else 'train'}_{workbench.method.key}", parameters
+        )
+
+    def stack_parameters(self) -> dict[str, Any]:
+        """Return the ticked rasters and bands, the mask and the derived bands."""
+        workbench, options = self.workbench, self.workbench.options
+        kinds = {
+            name: [entry.layer_id for entry in workbench.inputs if entry.kind is kind] or None
+            for name, kind in (("CATEGORICAL", Kind.CATEGORICAL), ("ANGLES", Kind.ANGLE))
+        }
+        return {
+            "RASTERS": list(workbench.input_ids),
+            **kinds,
+            "BANDS": workbench.opened.bands,
+            "MASK": options.mask_id or None,
+            "MASK_VALUES": options.mask_values if options.mask_id else "",
+            "INDICES": options.index_text,
+            "BAND_ROLES": options.band_roles,
+            "CONTEXT": options.context,
+            "TERRAIN": options.terrain_id or None,
+        }
+
+    def raster_parameters(self, run: Run) -> dict[str, Any]:
+        """Return the rasters and the mask that a run's maps are made from."""
+        layer_id, values = run.mask
+        is_masked = self.workbench.project.mapLayer(layer_id) is not None
+        mask = {"MASK": layer_id, "MASK_VALUES": values} if is_masked else {}
+        return {"RASTERS": list(run.layer_ids), **mask}
+
+    def open(self, algorithm: str, parameters: dict[str, Any]) -> None:
+        import processing
+
+        dialog = processing.createAlgorithmDialog(f"terraglass:{algorithm}", parameters)
+        self.dialogs = [*(known for known in self.dialogs if not sip.isdeleted(known)), dialog]
+        dialog.show()
 
     def shut_down(self) -> None:
         for dialog in self.dialogs:
@@ -76,21 +109,27 @@ class Handoff:
                 dialog.close()
         self.dialogs = []
 
-    def _snapshot(self) -> dict[str, int]:
+    def _run(self) -> Run:
+        run = self.workbench.run
+        if run is None or run.stack is None:
+            raise InputError(tr("This needs a model, with its rasters in the project."))
+        return run
+
+    def _snapshot(self) -> dict[str, float]:
         snapshot = self.workbench.snapshot
         return {"SNAPSHOT": snapshot.epoch} if snapshot else {}
 
     @reported
     def _with_model(self, algorithm: str, parameters: dict[str, Any]) -> None:
-        run = self.workbench.run
-        if run is None or run.stack is None:
-            raise InputError(tr("This needs a model, with its rasters in the project."))
-        given = {"RASTERS": list(run.layer_ids), **parameters}
-        self._library.with_file(lambda path: self._open(algorithm, {"MODEL": path, **given}))
+        given = {**self.raster_parameters(self._run()), **parameters}
+        self._library.with_file(lambda path: self.open(algorithm, {"MODEL": path, **given}))
 
-    def _open(self, algorithm: str, parameters: dict[str, Any]) -> None:
-        import processing
 
-        dialog = processing.createAlgorithmDialog(f"terraglass:{algorithm}", parameters)
-        self.dialogs = [*(known for known in self.dialogs if not sip.isdeleted(known)), dialog]
-        dialog.show()
+def _setting_parameters(method: Method) -> dict[str, Any]:
+    values = method.get_params()
+    return {
+        setting.name.upper(): setting.options.index(setting.checked(values[setting.name]))
+        if isinstance(setting, Choice)
+        else values[setting.name]
+        for setting in method.settings()
+    }

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 from concurrent.futures import ThreadPoolExecutor
-from types import ModuleType
 from typing import Callable, TypeVar
 
 from qgis.PyQt.QtCore import QEventLoop, QMetaObject, Qt
@@ -24,6 +23,6 @@ def while_painting(work: Callable[[], Result]) -> Result:
     return future.result()
 
 
-def import_dock() -> ModuleType:
-    """Return the dock's module. With numpy and the core, importing it takes a good moment."""
-    return while_painting(lambda: importlib.import_module(".dock", __package__))
+def import_dock() -> None:
+    """Import the dock's modules. With numpy and the core, that takes a good moment."""
+    while_painting(lambda: importlib.import_module(".dock", __package__))

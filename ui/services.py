@@ -11,10 +11,12 @@ from ..core.base.errors import TerraglassError
 from ..core.rasters.stack import Stack
 from . import PROJECT_ENTRY
 from .handoff import Handoff
+from .live.arranger import Arranger
 from .live.manager import LiveLayers
 from .state.area_store import AreaStore
 from .state.connections import Connections
 from .state.editor import AreaEditor
+from .state.input_guess import InputGuess
 from .state.library import Library
 from .state.playback import Playback
 from .state.sampler import Sampler
@@ -32,9 +34,11 @@ class Services:
         self.store = AreaStore(workbench)
         self.editor = AreaEditor(workbench, self.store)
         self.sampler = Sampler(workbench)
+        self.input_guess = InputGuess(workbench)
         self.trainer = Trainer(workbench, self.sampler)
         self.library = Library(workbench, self.sampler)
         self.live = LiveLayers(workbench, canvas)
+        self.arranger = Arranger(workbench, canvas)
         self.playback = Playback(workbench, self.live.is_ready)
         self.readout = Readout(workbench, self.live, canvas)
         self.places = Places(workbench, self.live, canvas)
@@ -52,6 +56,7 @@ class Services:
         self._project.add(workbench.project.writeProject, lambda document: self._save())
         for signal in (
             workbench.inputs_changed,
+            workbench.options_changed,
             workbench.areas_layer_changed,
             workbench.classes_restyled,
             workbench.exclusions_changed,
@@ -86,6 +91,7 @@ class Services:
             self.readout,
             self.library,
             self.live,
+            self.input_guess,
             self.sampler,
             self.editor,
             self.store,
@@ -101,7 +107,7 @@ class Services:
 
     def _close_files(self, *layer_ids: object) -> None:
         """Close the rasters: Windows locks open files, and GDAL crashes on them as QGIS ends."""
-        for stack in self._stacks:
+        for stack in [*self._stacks, *self.live.inputs.stacks]:
             stack.close()
 
     def _clear(self) -> None:

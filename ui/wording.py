@@ -5,7 +5,11 @@ from __future__ import annotations
 import re
 
 from ..algorithms.resources import tr
-from ..core.methods import METHODS
+from ..core.base.wording import percent
+from ..core.methods import METHODS, REGRESSORS
+from ..core.targets.matrix import ErrorMatrix
+from ..core.targets.scores import Scores
+from .state.records import Run
 from .state.workbench import Workbench
 
 # What the dock calls the Processing parameters that the core's messages name.
@@ -15,27 +19,59 @@ _CONTROLS = {
     "CATEGORICAL": "“Holds” under Inputs",
     "ANGLES": "“Holds” under Inputs",
     "MASK": "“Mask” under Inputs",
-    "INDICES": "“Indices” under Inputs",
+    "MASK_VALUES": "“Leave out” under Inputs > Mask",
+    "BAND_ROLES": "“Band roles” under Inputs",
+    "LOG_SCALE": "“Learn on a log scale”",
+    "PAIRING": "“Pairing” in Processing's Classify",
+    "GAIN": "“Gain” in Processing's Classify",
+    "OFFSET": "“Offset” there",
+    "CHECK_INPUTS": "the check (More > Apply it without checking)",
+    "INDICES": "the indices under Inputs",
     "CONTEXT": "“Neighbourhood” under Inputs",
     "TERRAIN": "“Terrain” under Inputs",
     "SMOOTH": "“Smoothing” under Inputs",
     "TRAINING": "“Areas in”",
-    "CLASS_FIELD": "the field beside “Areas in”",
-    "VALUE_FIELD": "the field beside “Areas in”",
-    "GROUP_FIELD": "“Hold out by” under Train",
+    "CLASS_FIELD": "“Learn” under Areas",
+    "VALUE_FIELD": "“Learn” under Areas",
+    "GROUP_FIELD": "“Group field” under Train",
     "BLOCK_SIZE": "“Block size” under Train",
 }
 
 
 def in_dock_words(message: str) -> str:
     """Return a message with the dock's controls in place of parameter names. Quoted names stay."""
-    settings = (setting for method in METHODS.values() for setting in method.settings())
+    settings = (
+        setting
+        for method in (*METHODS.values(), *REGRESSORS.values())
+        for setting in method.settings()
+    )
     names = {**{it.name.upper(): f"“{it.label}”" for it in settings}, **_CONTROLS}
+    message = re.sub(
+        r" \([A-Z][A-Z_]{3,}\)", lambda m: "" if m[0][2:-1] in names else m[0], message
+    )
     return re.sub(
         r"“[^”]*”|\b[A-Z][A-Z_]+\b",
         lambda word: tr(names[word[0]]) if word[0] in names else word[0],
         message,
     )
+
+
+def short_score(scores: Scores) -> str:
+    """Return the one figure by which runs are compared."""
+    return (
+        percent(scores.overall) if isinstance(scores, ErrorMatrix) else f"R² {scores.overall:.2f}"
+    )
+
+
+def score_phrase(scores: Scores) -> str:
+    if isinstance(scores, ErrorMatrix):
+        return tr("{} right, {} balanced").format(percent(scores.overall), percent(scores.balanced))
+    return scores.describe()
+
+
+def held_out_noun(run: Run) -> str:
+    """Return what the run's validation held out, such as "areas" or "blocks"."""
+    return tr(f"{run.samples.group_noun}s") if run.samples else tr("samples")
 
 
 def change_since(workbench: Workbench) -> str:

@@ -105,9 +105,6 @@ def suggest_locations(
     return [_suggestion_at(candidates, cell, stack.grid) for cell in chosen]
 
 
-suggest_places = suggest_locations
-
-
 def suggestion_table(locations: list[Suggestion], target: Target, crs: str) -> Table:
     """Return the locations as points with an empty class or value field, ready to be labelled."""
     x, y, reasons, likeliest, runners_up, confidences, dissimilarities = zip(*locations)

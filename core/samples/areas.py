@@ -17,14 +17,11 @@ from .fields import (
     CODE_FIELD,
     COLOUR_FIELD,
     NAME_FIELD,
-    SOURCE_AREA_FIELD,
     WEIGHT_FIELD,
     own_fields,
 )
 from .layers import Layer, LayerFile, find_field
 from .numbers import read_numbers
-
-__all__ = ["CODE_FIELD", "COLOUR_FIELD", "NAME_FIELD", "SOURCE_AREA_FIELD", "Areas", "read_areas"]
 
 
 @dataclass(frozen=True, repr=False)

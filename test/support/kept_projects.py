@@ -11,7 +11,7 @@ def contents(user):
     """As it is after a trip through JSON."""
     workbench = user.workbench
     held = {
-        "inputs": workbench.inputs,
+        "inputs": [entry[:3] for entry in workbench.inputs],
         "classes": [entry[:3] for entry in workbench.classes],
         "areas": [
             [area["class"], round(area.geometry().area())]
@@ -19,7 +19,7 @@ def contents(user):
         ],
         "samples": len(workbench.samples),
         "excluded": workbench.excluded.nonzero()[0].tolist(),
-        "method": [workbench.method_key, workbench.classifier.hidden, workbench.classifier.epochs],
+        "method": [workbench.method_key, workbench.method.hidden, workbench.method.epochs],
         "retrain": workbench.retrain,
         "runs": list(map(_run, workbench.runs)),
         "on show": [workbench.run.name, workbench.position],
@@ -28,11 +28,15 @@ def contents(user):
             for node in user.project.layerTreeRoot().findLayers()
         ],
         "live": sorted(
-            [layer.name(), layer.live_map.kind, layer.live_map.index, layer.scene is not None]
+            [layer.name(), _shows(layer.live_map), layer.live_map.index, layer.scene is not None]
             for layer in user.services.live.layers
         ),
     }
     return json.loads(json.dumps(held))
+
+
+def _shows(live_map):
+    return {"output": "classes"}.get(live_map.name, live_map.name) or live_map.kind
 
 
 def _run(run):

@@ -197,12 +197,12 @@ def test_filters_and_unsaved_edits_of_a_layer_count(user_drawing, scene):
     assert listed(user)[0] == ("crop", "4", "120")
 
 
-def test_cells_that_are_left_out_are_counted_under_the_list(user_drawing, tmp_path):
+def test_cells_that_are_left_out_are_counted(user_drawing, tmp_path):
     features = [(box(0, 0, 4, 4), "a"), (box(2, 0, 4, 4), "b")]
     user_drawing.add_vector(write_areas(tmp_path / "overlap.gpkg", features), "overlap")
     user_drawing.choose("areas_layer", "overlap")
     assert listed(user_drawing) == [("a", "1", "8"), ("b", "1", "8")]
-    assert "8 cells where different classes overlap" in user_drawing.widget("left_out").text()
+    assert "8 cells where different classes overlap" in user_drawing.widget("warnings").text()
 
 
 def test_areas_drawn_in_another_crs_land_on_the_right_cells(user_drawing):

@@ -121,7 +121,7 @@ def test_a_project_reopens_whole_in_a_fresh_start(drawer, tmp_path, name):
             workbench.inputs,
             workbench.classes,
             workbench.excluded.sum(),
-            workbench.classifier.get_params(),
+            workbench.method.get_params(),
         )
 
     before, picture = state(), user.picture()

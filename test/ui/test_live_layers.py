@@ -136,9 +136,9 @@ def test_ticked_maps_are_layers_with_legends_and_the_newest_is_on_top(trained):
     assert labels == ["crop", "forest", "water"]
     trained.project.removeMapLayer(trained.project.mapLayersByName("H2 (live)")[0])
     trained.tick("map_list", "Confidence")
-    assert [entry.kind.value for entry in trained.workbench.shown] == [
-        "classes",
-        "runner-up",
+    assert [entry.name for entry in trained.workbench.shown] == [
+        "output",
+        "runner_up",
         "applicability",
     ]
 

@@ -15,7 +15,7 @@ from synthetic import read_raster, write_raster
 from terraglass.algorithms.layers import file_of
 from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import load_model
-from terraglass.ui.state.records import LiveMap, MapKind
+from terraglass.ui.state.records import MAIN_MAP
 from terraglass.ui.state.trainer import Phase
 
 
@@ -185,7 +185,7 @@ def test_a_selection_of_units_and_the_nodes_that_a_model_lacks_end_with_their_mo
     trained.choose("method", METHODS["classical"].title)
     trained.click("train")
     trained.settle()
-    assert trained.workbench.shown == (LiveMap(MapKind.CLASSES),)
+    assert trained.workbench.shown == (MAIN_MAP,)
     assert [layer.name() for layer in trained.services.live.layers] == ["Classification (live)"]
 
 
@@ -210,7 +210,7 @@ def test_figures_belong_to_the_snapshot_on_show(trained):
 def test_figures_are_marked_while_the_areas_or_inputs_differ_from_the_runs(
     trained, scene, tmp_path
 ):
-    status, caption = trained.widget("status"), trained.plugin.dock.training.matrix.caption
+    status, caption = trained.widget("status"), trained.plugin.dock.training.accuracy.caption
     trained.click("circle_tool")
     trained.drag(at(15, 30), at(18, 30))
     trained.open_tab("Train")

@@ -23,7 +23,8 @@ from ...algorithms.job import thread_limit
 from ...algorithms.resources import tr
 from ...core.base.errors import CancelledError, TerraglassError
 from ...core.base.progress import Progress
-from ..state.records import LiveMap, MapKind
+from ...core.rasters.stack import Stack
+from ..state.records import MAIN_MAP, LiveMap
 from . import LAYER_TYPE
 from .legend import LiveLegend
 from .maps import title_of
@@ -38,15 +39,16 @@ class LiveLayer(QgsPluginLayer):
 
     def __init__(self, live_map: LiveMap | None = None, name: str = "") -> None:
         super().__init__(LAYER_TYPE, name)
-        self.live_map = live_map or LiveMap(MapKind.CLASSES)
+        self.live_map = live_map or MAIN_MAP
         self.given_name = name  # a layer follows its node's name until the user renames it
-        self.scene: Scene | None = None
+        self.scene: Scene[Any] | None = None
+        self.canvas_viewport: Callable[[Stack], Viewport] | None = None
         self.companions: Callable[[], Sequence[LiveMap]] = tuple
         self.live_legend = LiveLegend()
         self.setLegend(self.live_legend)
         self.setValid(True)
 
-    def show(self, scene: Scene | None) -> None:
+    def show(self, scene: Scene[Any] | None) -> None:
         title = scene and title_of(self.live_map, scene.maps.titles)
         self.scene = scene if title else None
         name = tr("{} (live)").format(title)  # to tell it from the raster that it is saved as
@@ -102,9 +104,14 @@ class _Renderer(QgsMapLayerRenderer):
         super().__init__(layer.id(), context)
         self._scene, self._live_map, self._others = layer.scene, layer.live_map, layer.companions()
         self._layer, self._threads = layer, thread_limit()
+        # Only a canvas shows partial output. An export of the same view must not get a draft.
+        is_canvas = context.testFlag(QgsRenderContext.Flag.RenderPartialOutput)
+        self._canvas_viewport = None
+        if is_canvas and layer.scene and layer.canvas_viewport:
+            self._canvas_viewport = layer.canvas_viewport(layer.scene.views.stack)
 
     def forceRasterRender(self) -> bool:
-        """Without it a print layout ignores the layer's opacity."""
+        """Return True, or a print layout would ignore the layer's opacity."""
         return True
 
     def render(self) -> bool:
@@ -122,7 +129,10 @@ class _Renderer(QgsMapLayerRenderer):
         painter.scale(1 / viewport.density, 1 / viewport.density)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         try:
-            for part, pixels in scene.pictures(self._live_map, self._others, viewport, progress):
+            on_canvas = viewport == self._canvas_viewport
+            for part, pixels in scene.pictures(
+                self._live_map, self._others, viewport, progress, on_canvas
+            ):
                 image = QImage(pixels.data, part.width, part.height, form)
                 painter.drawImage(part.column, part.row, image)
         except CancelledError:

@@ -26,7 +26,7 @@ class LiveLegend(QgsMapLayerLegend):
         self._is_ramp = False
 
     def describe(self, colouring: Colouring | None) -> None:
-        """The layer tree is rebuilt only when what it shows has changed."""
+        """Show these colours. The layer tree is rebuilt only when they have changed."""
         entries = []
         if isinstance(colouring, Categories):
             entries = [(entry.colour, entry.name) for entry in colouring.legend.classes]
@@ -35,7 +35,7 @@ class LiveLegend(QgsMapLayerLegend):
                 entries[_MOST_SWATCHES:] = [("transparent", rest)]
         elif isinstance(colouring, Stretch):
             stops = colouring.stops(len(colouring.ramp))
-            entries = [(stop.colour, f"{stop.value:.2g}") for stop in stops]
+            entries = [(stop.colour, f"{float(f'{stop.value:.3g}'):g}") for stop in stops]
         if entries != self._entries:
             self._entries, self._is_ramp = entries, isinstance(colouring, Stretch)
             self.itemsChanged.emit()

@@ -4,30 +4,32 @@ from __future__ import annotations
 
 import math
 from functools import partial
+from typing import Any
 
-from qgis.core import (
-    QgsCoordinateTransform,
-    QgsRectangle,
-)
+from qgis.core import QgsCoordinateTransform, QgsRectangle
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.layers import crs_of
 from ...core.base.progress import Progress
+from ...core.inputs.stack import read_estimate
 from ...core.rasters.stack import Stack
 from ..state.connections import Connections, Soon
-from ..state.layer_order import images_above, insert_above_images, raise_above_images, set_visible
-from ..state.records import LiveMap, MapKind, Run, View
+from ..state.layer_order import insert_above_images
+from ..state.records import MAIN_MAP, LiveMap, MapKind, View
 from ..state.workbench import Workbench
 from ..state.worker import Worker
+from .input_scenes import InputScenes
 from .layer import LiveLayer
 from .maps import ModelMaps, title_of
+from .refiner import Refiner
 from .scene import Scene
 from .view_cache import ViewCache
 from .viewport import Viewport
 
 _WHILE_DRAWING = 0.6  # the classification's opacity, so that the image shows through
 _VIEW_SIDE, _VIEW_BYTES = 400, 16 * 2**20
+_STILL_MILLISECONDS = 120  # before a draft is refined, so that playing and training come first
 
 
 class LiveLayers(QObject):
@@ -39,65 +41,67 @@ class LiveLayers(QObject):
     def __init__(self, workbench: Workbench, canvas: QgsMapCanvas) -> None:
         super().__init__(workbench)
         self._workbench, self._canvas, self._project = workbench, canvas, workbench.project
-        self.scene: Scene | None = None
+        self.scene: Scene[ModelMaps] | None = None
         self.layers: list[LiveLayer] = []
+        self.inputs, self.refiner = InputScenes(workbench), Refiner(self, self._complain)
         self._painter, self._viewer = Worker(self), Worker(self)
         self._unshown = False  # a picture is ready, and the canvas has not been asked for it
         self._untaken = False  # the canvas has been asked, and has not started on it
         self._complaint = ""
-        self._flicked: set[str] = set()
-        self._had_run = False  # since there last was none
-        self._passed: set[str] = set()  # images above which the maps were raised once already
         self._repaint_soon = Soon(self, self._repaint)
+        self._refine_soon = Soon(self, self._refine, _STILL_MILLISECONDS)
         self._read_view_soon = Soon(self, self._read_view, 100)
         self._outside = outside = Connections()
         outside.add(self._project.layersAdded, self._adopt)
         outside.add(self._project.layersWillBeRemoved["QStringList"], self._let_go)
         outside.add(canvas.renderStarting, self._repaint_soon.request)
         outside.add(canvas.mapCanvasRefreshed, self._repaint_soon.request)
+        outside.add(canvas.mapCanvasRefreshed, self._refine_soon.request)
+        outside.add(canvas.extentsChanged, self._refine)
         outside.add(canvas.extentsChanged, self._read_view_soon.request)
         outside.add(canvas.destinationCrsChanged, self._read_view_soon.request)
-        workbench.run_added.connect(self._bring_into_view)
         workbench.shown_changed.connect(self._follow_shown)
         workbench.snapshot_changed.connect(self._follow_snapshot)
+        self.inputs.changed.connect(self._follow_inputs)
+        self.refiner.improved.connect(self._show_pictures)
         self._adopt(list(self._project.mapLayers().values()))
 
     def is_ready(self) -> bool:
         return not (self._painter.busy or self._unshown or self._untaken)
 
+    def is_final(self) -> bool:
+        """Return whether the canvas has been given every map, and none is a draft."""
+        has_drafts = any(scene.has_drafts(viewport) for scene, viewport in self._on_canvas())
+        return self.is_ready() and not (has_drafts or self.inputs.worker.busy)
+
     def layer_of(self, live_map: LiveMap) -> LiveLayer | None:
         return next((layer for layer in self.layers if layer.live_map == live_map), None)
 
     def visible_maps(self) -> list[LiveMap]:
-        drawn = self._canvas.layers()
-        return [layer.live_map for layer in self.layers if layer.scene and layer in drawn]
-
-    def flick(self) -> None:
-        """Hide the model's visible maps, or bring back those that were hidden in this way."""
-        own = [layer for layer in self.layers if layer.scene]
-        checked = self._project.layerTreeRoot().checkedLayers()
-        visible = [layer for layer in own if layer in checked]
-        self._flicked = {layer.id() for layer in visible} or self._flicked
-        for layer in [layer for layer in own if layer.id() in self._flicked] or own:
-            set_visible(self._project, layer, not visible)
+        """Return the model's maps that the canvas draws."""
+        return [layer.live_map for layer in self._drawn() if layer.live_map.is_of_model]
 
     def shut_down(self) -> None:
         self._workbench.set_shown([])
         self._outside.clear()
-        self._repaint_soon.stop()
-        self._read_view_soon.stop()
-        self._painter.shut_down()
-        self._viewer.shut_down()
+        for timer in (self._repaint_soon, self._refine_soon, self._read_view_soon):
+            timer.stop()
+        for part in (self._painter, self._viewer, self.refiner, self.inputs):
+            part.shut_down()
         self.scene = None
 
+    def _drawn(self) -> list[LiveLayer]:
+        drawn = self._canvas.layers()
+        return [layer for layer in self.layers if layer.scene and layer in drawn]
+
     def _adopt(self, added: list[object]) -> None:
-        """Live layers also come from a project file, or as the user's duplicates."""
+        """Take on live layers, which also come from a project file or as the user's duplicates."""
         for layer in added:
             if isinstance(layer, LiveLayer):
                 self.layers.append(layer)
-                layer.companions = self.visible_maps
+                layer.companions = self.visible_maps if layer.live_map.is_of_model else tuple
+                layer.canvas_viewport = self._viewport
                 layer.failed.connect(self._complain)
-                self._place(layer)
                 self._hand_scene(layer)
                 self.layer_added.emit(layer)
         self._workbench.set_shown([*self._workbench.shown, *(x.live_map for x in self.layers)])
@@ -106,7 +110,7 @@ class LiveLayers(QObject):
         gone = {layer.live_map for layer in self.layers if layer.id() in layer_ids}
         for layer in self.layers:
             if layer.id() in layer_ids:
-                layer.scene, layer.companions = None, tuple
+                layer.scene, layer.companions, layer.canvas_viewport = None, tuple, None
         self.layers = [layer for layer in self.layers if layer.id() not in layer_ids]
         gone -= {layer.live_map for layer in self.layers}
         self._workbench.set_shown(entry for entry in self._workbench.shown if entry not in gone)
@@ -122,33 +126,12 @@ class LiveLayers(QObject):
 
     def _add_layer(self, live_map: LiveMap) -> None:
         run, title = self._workbench.run, self.scene and title_of(live_map, self.scene.maps.titles)
-        layer = LiveLayer(live_map, title or live_map.kind.value.capitalize())
-        self._place(layer)
-        if run and not run.kept and live_map.kind is MapKind.CLASSES:
+        layer = LiveLayer(live_map, title or live_map.name or live_map.kind.value.capitalize())
+        if stack := (run and run.stack) if live_map.is_of_model else self._workbench.stack:
+            _place(layer, stack)
+        if run and not run.kept and live_map == MAIN_MAP and self._workbench.classes:
             layer.setOpacity(_WHILE_DRAWING)
-        insert_above_images(self._project, layer)
-
-    def _bring_into_view(self, run: Run) -> None:
-        """Show a new run's map. A stroke's retraining does not undo what the user has arranged."""
-        workbench, project = self._workbench, self._project
-        if not workbench.shown and (run.kept or not self._had_run):
-            workbench.show(LiveMap(MapKind.CLASSES))
-        self._had_run = True
-        ordered = [layer for layer in project.layerTreeRoot().layerOrder() if layer in self.layers]
-        covering = {image.id() for layer in ordered for image in images_above(project, layer)}
-        if run.kept or covering - self._passed:
-            self._passed |= covering
-            for layer in filter(None, [workbench.areas_layer, *ordered]):
-                raise_above_images(project, layer)
-        if run.kept and ordered and self.scene:
-            if not any(project.layerTreeRoot().findLayer(x.id()).isVisible() for x in ordered):
-                set_visible(project, ordered[-1], True)
-            extent = self._canvas.mapSettings().layerExtentToOutputExtent(
-                ordered[-1], ordered[-1].extent()
-            )
-            if not extent.intersects(self._canvas.extent()):
-                self._canvas.setExtent(extent)
-                self._canvas.refresh()
+        insert_above_images(self._project, layer, above_live=live_map.kind is not MapKind.IMAGE)
 
     def _follow_snapshot(self) -> None:
         run, predictor, earlier = self._workbench.run, self._workbench.predictor, self.scene
@@ -160,56 +143,72 @@ class LiveLayers(QObject):
         else:
             views = earlier.views if earlier and same_stack else ViewCache(run.stack)
             self.scene = Scene.of(ModelMaps(run.model, run.stack, predictor), views, predictor)
-        self._had_run &= run is not None
-        if self.scene and not (earlier and earlier.maps is self.scene.maps):
-            titles = self.scene.maps.titles
-            self._workbench.set_shown(m for m in self._workbench.shown if title_of(m, titles))
+            self._drop_lacking(self.scene.maps)
         if not same_stack:
             self._painter.cancel()
             self._read_view()
-            for layer in self.layers:
-                self._place(layer)
         if self.scene is not earlier:
+            self.refiner.follow(())
+            self._refine_soon.stop()
             self._paint_ahead()
 
-    def _place(self, layer: LiveLayer) -> None:
-        if self.scene:
-            grid = self.scene.views.stack.grid
-            layer.setCrs(crs_of(grid.crs))
-            layer.setExtent(QgsRectangle(*grid.bounds))
+    def _drop_lacking(self, maps: ModelMaps) -> None:
+        """Remove the nodes that the model lacks. Its products may yet come, as intervals do."""
+        coming = maps.model.target.products
+        self._workbench.set_shown(
+            entry
+            for entry in self._workbench.shown
+            if not entry.is_of_model
+            or title_of(entry, maps.titles)
+            or (entry.name in coming and not entry.index)
+        )
+
+    def _follow_inputs(self) -> None:
+        for layer in self.layers:
+            if not layer.live_map.is_of_model:
+                self._hand_scene(layer)
+                layer.triggerRepaint()
 
     def _paint_ahead(self) -> None:
-        scene = self.scene
-        for layer in self.layers:
+        scene, layers = self.scene, [x for x in self.layers if x.live_map.is_of_model]
+        for layer in layers:
             if layer.scene is None or scene is None or layer.scene.views is not scene.views:
                 self._hand_scene(layer)
-        if scene is None or not self.layers:
+        if scene is None or not layers:
             return self._painted(scene)
-        wanted = [entry for entry in self.visible_maps() if title_of(entry, scene.maps.titles)]
-        nodes = any(x.live_map.kind in (MapKind.HIDDEN, MapKind.OUTPUT) for x in self.layers)
+        known = [x.live_map for x in layers if title_of(x.live_map, scene.maps.titles)]
+        wanted = [entry for entry in self.visible_maps() if entry in known]
         viewport = self._viewport(scene.views.stack)
 
-        def paint(progress: Progress) -> Scene:
-            if nodes:
-                scene.maps.stretch_nodes(progress)
+        def paint(progress: Progress) -> Scene[ModelMaps]:
             scene.prepare(wanted, viewport, progress)
+            # Hidden layers have legends too, and painting finds their colours.
+            if uncoloured := [entry for entry in known if not scene.maps.colouring(entry)]:
+                scene.maps.painted(uncoloured, scene.predictor, progress, draft=True)
             return scene
 
         self._painter.submit(paint, self._painted, self._complain)
 
-    def _painted(self, scene: Scene | None) -> None:
+    def _painted(self, scene: Scene[ModelMaps] | None) -> None:
         for layer in self.layers:
             self._hand_scene(layer, scene)
-        self._unshown, self._complaint = True, ""
+        self._complaint = ""
+        self._show_pictures()
+
+    def _hand_scene(self, layer: LiveLayer, painted: Scene[ModelMaps] | None = None) -> None:
+        live_map, earlier = layer.live_map, layer.scene
+        own = (painted or self.scene) if live_map.is_of_model else self.inputs.scenes.get(live_map)
+        layer.show(own)
+        if layer.scene and not (earlier and earlier.views is layer.scene.views):
+            _place(layer, layer.scene.views.stack)
+        layer.live_legend.describe(layer.scene.maps.colouring(live_map) if layer.scene else None)
+
+    def _show_pictures(self) -> None:
+        self._unshown = True
         self._repaint(started=False)
 
-    def _hand_scene(self, layer: LiveLayer, scene: Scene | None = None) -> None:
-        layer.show(scene or self.scene)
-        colouring = layer.scene.maps.colouring(layer.live_map) if layer.scene else None
-        layer.live_legend.describe(colouring)
-
     def _repaint(self, started: bool = True) -> None:
-        """A canvas that is asked again while it draws starts over, and would never finish."""
+        """Repaint unless the canvas is drawing: asked again it starts over, and never finishes."""
         canvas = self._canvas
         self._untaken &= not started
         if self._unshown and not canvas.isDrawing():
@@ -217,9 +216,18 @@ class LiveLayers(QObject):
             awake = canvas.renderFlag() and not canvas.isFrozen()
             self._untaken = awake and bool(self.visible_maps())
             for layer in self.layers:
-                layer.triggerRepaint()
+                if layer.live_map.kind is not MapKind.IMAGE:
+                    layer.triggerRepaint()
         if self.is_ready():
             self.ready.emit()
+
+    def _on_canvas(self) -> list[tuple[Scene[Any], Viewport]]:
+        scenes = dict.fromkeys(filter(None, (layer.scene for layer in self._drawn())))
+        return [(scene, self._viewport(scene.views.stack)) for scene in scenes]
+
+    def _refine(self) -> None:
+        if not self._painter.busy:
+            self.refiner.follow(self._on_canvas())
 
     def _complain(self, message: str) -> None:
         if message != self._complaint:
@@ -241,9 +249,17 @@ class LiveLayers(QObject):
         self._viewer.submit(partial(_view, stack, self._viewport(stack)), self._workbench.set_view)
 
 
+def _place(layer: LiveLayer, stack: Stack) -> None:
+    layer.setCrs(crs_of(stack.grid.crs))
+    layer.setExtent(QgsRectangle(*stack.grid.bounds))
+
+
 def _view(stack: Stack, viewport: Viewport, progress: Progress) -> View | None:
     whole = viewport.pixels.window
     coarse = viewport.part(whole, (whole.height // 4 + 1, whole.width // 4 + 1))
     placement = coarse.place(stack.grid)
+    if placement is None:
+        return None
     side = min(_VIEW_SIDE, math.isqrt(_VIEW_BYTES // len(stack.bands) // stack.dtype.itemsize))
-    return placement and View(*stack.overview(side, placement.window))
+    window, shape = placement.window, placement.window.shape_within(side)
+    return View(stack.grid.cropped(window, shape), read_estimate(stack, window, shape))

@@ -1,50 +1,70 @@
-"""What each kind of live map is called, is computed by, and is coloured with."""
+"""What each of a model's live maps is called, is computed by, and is coloured with."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
 from ...algorithms.resources import tr
 from ...core.base.progress import Progress
+from ...core.inputs.encoding import Encoding
+from ...core.inputs.stack import read_estimate
 from ...core.maps.applicability import Applicability
 from ...core.maps.evaluation import Chunk, EncodedCells, Product
 from ...core.maps.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
-from ...core.maps.products import Confidence, MappedClasses, RunnerUp
+from ...core.maps.outputs import ProductMaker, outputs_of
+from ...core.maps.products import MappedClasses
 from ...core.methods.predictor import Predictor
 from ...core.models.model import Model
 from ...core.rasters.geotiff import Layout
-from ...core.rasters.qml import SEQUENTIAL
 from ...core.rasters.stack import Stack
-from ...core.rasters.stretches import Categories, Colouring, Stretch
+from ...core.rasters.stretches import Categories, Colouring
 from ...core.targets.colours import MARK_COLOUR
 from ...core.targets.legend import Legend, MapClass
-from ..state.records import LiveMap, MapKind
+from ...core.targets.target import FRACTIONS, QUANTITY
+from ..state.records import APPLICABILITY_MAP, MAIN_MAP, LiveMap, MapKind
 
-_CONFIDENCE = Stretch.linear(0, 1, SEQUENTIAL)
 _OVERVIEW_SIDE, _STRETCHED_SNAPSHOTS = 128, 24
 
 
+class Maps(Protocol):
+    """Some maps of one stack, which a `Scene` paints."""
+
+    titles: dict[LiveMap, str]
+    encoding: Encoding
+
+    def colouring(self, live_map: LiveMap) -> Colouring | None:
+        """Return the colours for a legend, if they are known yet."""
+
+    def painted(
+        self, wanted: Sequence[LiveMap], predictor: Predictor, progress: Progress, draft: bool
+    ) -> Sequence[Product]:
+        """Return products whose values are pixels. Those of a `draft` are not smoothed."""
+
+
 def available_maps(model: Model, predictor: Predictor) -> dict[LiveMap, str]:
-    """Every map that this model can show, with its title."""
-    maps = {
-        LiveMap(MapKind.CLASSES): tr("Classification"),
-        LiveMap(MapKind.CONFIDENCE): tr("Confidence"),
-        LiveMap(MapKind.RUNNER_UP): tr("Runner-up class"),
-    }
-    if model.samples is not None:
-        maps[LiveMap(MapKind.APPLICABILITY)] = tr("Unlike the training samples")
-    for index, name in enumerate(model.legend.names):
+    """Return every map that this model can show, with its title."""
+    names, maps = model.target.output_names, dict[LiveMap, str]()
+    for key, output in outputs_of(model).items():
+        is_shares = (key, model.target.kind) == (MAIN_MAP.name, FRACTIONS)
+        if is_shares or key == "probabilities":
+            title = tr("Share of {}") if is_shares else tr("Probability of {}")
+            maps |= {LiveMap.product(key, band): title.format(it) for band, it in enumerate(names)}
+        else:
+            maps[LiveMap.product(key)] = tr(output.title)
+    for index, name in enumerate(names):
         maps[LiveMap(MapKind.OUTPUT, index)] = tr("Output: {}").format(name)
     for index, node in enumerate(predictor.hidden_nodes()):
         maps[LiveMap(MapKind.HIDDEN, index)] = node.name
     return maps
 
 
-def title_of(live_map: LiveMap, titles: dict[LiveMap, str]) -> str | None:
-    """None for a map that the model lacks."""
+def title_of(live_map: LiveMap, titles: Mapping[LiveMap, str]) -> str | None:
+    """Return a map's title, or None if the model lacks that map."""
     if live_map.kind is not MapKind.HIGHLIGHT:
         return titles.get(live_map)
     node = titles.get(LiveMap(MapKind.HIDDEN, live_map.index))
@@ -56,56 +76,73 @@ class ModelMaps:
     """What the snapshots of one model share. The costly parts are made when first needed."""
 
     def __init__(self, model: Model, stack: Stack, predictor: Predictor) -> None:
-        self.model, self.stack = model, stack
+        self.model, self.stack, self.encoding = model, stack, model.encoding
         self.titles = available_maps(model, predictor)
-        self._classes = Categories(model.legend)
+        self._maker = ProductMaker(model)
+        self._draft_maker = ProductMaker(replace(model, smooth=0)) if model.smooth else self._maker
+        self._colourings: dict[str, Colouring] = {}  # by product
         self._node_colours: NodeColours | None = None
-        self._applicability: Applicability | None = None
-        self._colouring, self._measuring = threading.Lock(), threading.Lock()
+        self._colouring, self._making = threading.Lock(), threading.Lock()
 
-    def product(self, live_map: LiveMap, predictor: Predictor, progress: Progress) -> Product:
-        kind, legend = live_map.kind, self.model.legend
-        if kind in (MapKind.CLASSES, MapKind.RUNNER_UP):
-            return (MappedClasses if kind is MapKind.CLASSES else RunnerUp)(predictor, legend)
-        if kind is MapKind.CONFIDENCE:
-            return Confidence(predictor)
-        if kind is MapKind.APPLICABILITY:
-            return self.applicability(progress)
-        if kind is MapKind.OUTPUT:
-            return OutputNodes(predictor, legend, [live_map.index])
-        return HiddenNodes(predictor, [live_map.index])
+    def products(
+        self, wanted: Sequence[LiveMap], predictor: Predictor, draft: bool = False
+    ) -> list[tuple[Product, int]]:
+        """Return the product that holds each map, and the map's band in it."""
+        plain = [self._plain(entry) for entry in wanted]
+        keys = [entry.name for entry in plain if entry.kind is MapKind.PRODUCT]
+        is_smoothed = not draft and keys != [APPLICABILITY_MAP.name]
+        with self._making:
+            maker = self._maker if is_smoothed else self._draft_maker
+            made = dict(zip(keys, maker.products(keys, predictor)))
+        self._colourings.update((key, product.colouring) for key, product in made.items())
+        return [
+            (made[entry.name], entry.index)
+            if entry.kind is MapKind.PRODUCT
+            else (self._node(entry, predictor), 0)
+            for entry in plain
+        ]
 
-    def applicability(self, progress: Progress) -> Applicability:
-        with self._measuring:
-            self._applicability = self._applicability or Applicability(self.model, progress)
-            return self._applicability
+    def applicability(self) -> Applicability:
+        with self._making:
+            return self._draft_maker.applicability
 
     def colouring(self, live_map: LiveMap) -> Colouring | None:
-        """None for a node until `stretch_nodes` has run."""
-        kind, nodes = live_map.kind, self._node_colours
-        if kind is MapKind.HIDDEN:
+        live_map, nodes = self._plain(live_map), self._node_colours
+        if live_map.kind is MapKind.HIDDEN:
             return nodes and nodes.hidden[live_map.index]
-        if kind is MapKind.OUTPUT:
+        if live_map.kind is MapKind.OUTPUT:
             return nodes and nodes.output
-        if kind is MapKind.HIGHLIGHT:
+        if live_map.kind is MapKind.HIGHLIGHT:
             return _lit(live_map.values)
-        others = {MapKind.CONFIDENCE: _CONFIDENCE, MapKind.APPLICABILITY: Applicability.colouring}
-        return others.get(kind, self._classes)
+        return self._colourings.get(live_map.name)
 
-    def painted(self, live_map: LiveMap, predictor: Predictor, progress: Progress) -> Painted:
-        colouring = self.colouring(live_map)
-        if colouring is None:
-            self.stretch_nodes(progress)
-            return self.painted(live_map, predictor, progress)
-        return Painted(self.product(live_map, predictor, progress), colouring)
+    def painted(
+        self, wanted: Sequence[LiveMap], predictor: Predictor, progress: Progress, draft: bool
+    ) -> list[Painted]:
+        products = self.products(wanted, predictor, draft)
+        if not all(map(self.colouring, wanted)):
+            self._stretch_nodes(progress)
+        colourings = filter(None, map(self.colouring, wanted))
+        return [Painted(*product, colouring) for product, colouring in zip(products, colourings)]
 
-    def stretch_nodes(self, progress: Progress) -> None:
-        """Over the whole scene and run, so a colour keeps its meaning under pan, zoom and play."""
+    def _plain(self, live_map: LiveMap) -> LiveMap:
+        """A quantity's one output node is shown as its main map, in its own units."""
+        is_value = live_map.kind is MapKind.OUTPUT and self.model.target.kind == QUANTITY
+        return MAIN_MAP if is_value else live_map
+
+    def _node(self, live_map: LiveMap, predictor: Predictor) -> Product:
+        if live_map.kind is MapKind.OUTPUT:
+            return OutputNodes(predictor, self.model.legend, [live_map.index])
+        return HiddenNodes(predictor, [live_map.index])
+
+    def _stretch_nodes(self, progress: Progress) -> None:
+        """Set colours over the whole scene and run, so that they hold under pan, zoom and play."""
         with self._colouring:
             if self._node_colours is None:
-                model = self.model
+                model, window = self.model, self.stack.grid.window
+                cells = read_estimate(self.stack, window, window.shape_within(_OVERVIEW_SIDE))
                 predictors = model.spread_predictors(_STRETCHED_SNAPSHOTS)
-                features = EncodedCells(model.encoding, self.stack.overview(_OVERVIEW_SIDE)[1])
+                features = EncodedCells(model.encoding, cells)
                 self._node_colours = node_colours(predictors, features, progress)
 
 
@@ -114,16 +151,22 @@ class Painted:
 
     layout = Layout(["Colour"], np.dtype(np.uint32), 0)
 
-    def __init__(self, product: Product, colouring: Colouring) -> None:
-        self.predictor, self._product, self._colouring = product.predictor, product, colouring
-        red, green, blue, alpha = colouring.palette.astype(np.uint32).T
-        self._pixels = alpha << 24 | red << 16 | green << 8 | blue
+    def __init__(self, product: Product, band: int, colouring: Colouring) -> None:
+        self.predictor, self._product, self._band = product.predictor, product, band
+        self._colouring, self._pixels = colouring, pixels_of(colouring)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         product = self._product
         if isinstance(product, MappedClasses):
             return self._pixels.take(product.positions(chunk))
-        return self._pixels.take(self._colouring.indices(product.compute(chunk)))
+        values = np.atleast_2d(product.compute(chunk))[self._band]
+        return self._pixels.take(self._colouring.indices(values))
+
+
+def pixels_of(colouring: Colouring) -> np.ndarray:
+    """Return a palette as Qt's pixels."""
+    red, green, blue, alpha = colouring.palette.astype(np.uint32).T
+    return alpha << 24 | red << 16 | green << 8 | blue
 
 
 def _lit(values: Sequence[float]) -> Categories:

@@ -21,15 +21,31 @@ class Placement(NamedTuple):
     shape: tuple[int, int]  # to read the window as
     lookup: np.ndarray  # for each pixel, a flat position in `shape`; one past the end off the grid
 
-    def tiles(self, width: int, height: int) -> dict[Window, tuple[slice, slice]]:
-        """Parts of the window, cut on the files' blocks, with their places in `shape`."""
+    def tiles(
+        self, width: int, height: int, of_source: bool = False
+    ) -> dict[Window, tuple[slice, slice]]:
+        """Return parts of the window, cut on the files' blocks, with their places in `shape`.
+
+        The size counts the cells that are read or, with `of_source`, those at full resolution.
+        """
         column, row, columns, rows = self.window
+        if not of_source:
+            width, height = width * (columns // self.shape[1]), height * (rows // self.shape[0])
         across = _cuts(column, columns, self.shape[1], width)
         return {
             Window(left, top, right - left, bottom - top): (down, along)
             for top, bottom, down in _cuts(row, rows, self.shape[0], height)
             for left, right, along in across
         }
+
+    def coarser(self, cells: int) -> Placement:
+        """Return the same pixels on a shape of about this many cells at most."""
+        rows, columns = self.shape
+        step = math.sqrt(max(rows * columns / cells, 1))
+        height, width = math.ceil(rows / step), math.ceil(columns / step)
+        down, across = np.arange(rows) * height // rows, np.arange(columns) * width // columns
+        positions = np.append(np.add.outer(down * width, across), height * width)
+        return Placement(self.window, (height, width), positions.take(self.lookup))
 
 
 @dataclass(frozen=True)
@@ -44,7 +60,7 @@ class Viewport:
     def of(
         cls, to_pixels: QgsMapToPixel, transform: QgsCoordinateTransform, density: float
     ) -> Viewport:
-        """`density` is the screen's pixels to one of Qt's."""
+        """Return a map's viewport. `density` is the screen's pixels to one of Qt's."""
         width, height = max(to_pixels.mapWidth(), 1), max(to_pixels.mapHeight(), 1)
         density = min(density, max(1, math.sqrt(_DENSE_PIXELS / (width * height))))
         corners = ((0, 0), (width, 0), (0, height))
@@ -60,7 +76,7 @@ class Viewport:
         return replace(self, pixels=self.pixels.cropped(window, shape))
 
     def place(self, grid: Grid) -> Placement | None:
-        """None if the grid is out of sight."""
+        """Return where the pixels lie on a grid, or None if it is out of sight."""
         columns, rows = self._cells(grid)
         inside = grid.holds(columns, rows)
         if not inside.any():
@@ -80,7 +96,7 @@ class Viewport:
         return Placement(window, (height, width), rows.astype(np.intp))
 
     def _cells(self, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-        """The fractional column and row under each pixel's centre."""
+        """Return the fractional column and row under each pixel's centre."""
         pixels = self.pixels
         if not pixels.crs:
             corner = np.array(
@@ -110,9 +126,8 @@ class Viewport:
         return (point.x(), point.y()) if math.isfinite(point.x() + point.y()) else (math.nan,) * 2
 
 
-def _cuts(start: int, length: int, count: int, size: int) -> list[tuple[int, int, slice]]:
-    """`length` cells read as `count`, in parts of at most `size`: (first, end, their places)."""
-    step = size * (length // count)
+def _cuts(start: int, length: int, count: int, step: int) -> list[tuple[int, int, slice]]:
+    """Cut `length` cells, read as `count`, at multiples of `step`: (first, end, their places)."""
     edges = [start, *range((start // step + 1) * step, start + length, step), start + length]
     places = [round((edge - start) * count / length) for edge in edges]
     parts = zip(edges, edges[1:], map(slice, places, places[1:]))
@@ -120,7 +135,7 @@ def _cuts(start: int, length: int, count: int, size: int) -> list[tuple[int, int
 
 
 def _between(mesh: np.ndarray, pixels: int) -> np.ndarray:
-    """Rows of the mesh, interpolated to a row a pixel."""
+    """Return the rows of the mesh, interpolated to a row a pixel."""
     before, share = np.divmod((np.arange(pixels) + 0.5) / _MESH_PIXELS, 1)
     result = np.diff(mesh, axis=0)[before.astype(np.intp)]
     result *= share[:, None]
@@ -134,7 +149,7 @@ def _span(positions: np.ndarray, inside: np.ndarray) -> tuple[int, int]:
 
 
 def _thinned(cells: int, positions: np.ndarray, inside: np.ndarray) -> int:
-    """How many of these cells the pixels can tell apart, judged at one pixel that sees the grid."""
+    """Return how many of these cells the pixels can tell apart, judged at one of them."""
     row, column = np.unravel_index(inside.argmax(), inside.shape)
     here = positions[row, column]
     beside = positions[row, column - 1 if column else min(1, inside.shape[1] - 1)]

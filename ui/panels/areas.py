@@ -1,67 +1,122 @@
-"""The classes, the layer of their areas, and the tools that draw them."""
+"""The layer to learn from, its classes or its quantity, and the tools that draw areas."""
 
 from __future__ import annotations
 
-from qgis.core import QgsMapLayerProxyModel, QgsVectorLayer
-from qgis.gui import QgsFieldComboBox, QgsMapLayerComboBox
-from qgis.PyQt.QtCore import QEvent, QObject
-from qgis.PyQt.QtWidgets import QLabel, QLayout, QWidget
+from qgis.core import QgsMapLayerProxyModel
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLabel, QLayout, QWidget
 
 from ...algorithms.resources import tr
+from ...algorithms.sample_parameters import LOG_SCALE
+from ...core.base.wording import counted
 from ..services import Services
-from ..state.class_list import likely_class_field
-from ..state.connections import Soon
+from ..state.area_file import CLASS_FIELD, is_own
+from ..state.class_list import holds_quantity, likely_class_field
+from ..state.workbench import Workbench
 from ..tools.keys import AreaKeys
 from ..wording import in_dock_words
+from .area_list import AreaList
 from .classes import ClassList
 from .drawing_tools import DrawingTools
-from .widgets import button, column, narrow, note, row, tip
+from .layer_boxes import LayerBox, field_box
+from .widgets import button, column, folded, note, row, tip
 
 
-class _NoTips(QObject):
-    """QGIS writes the names of layers and fields into its lists' tooltips as HTML."""
+class LabelSource(QWidget):
+    """The layer and the field to learn, and whether that holds classes or a quantity."""
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        return bool(event.type() == QEvent.Type.ToolTip)
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__()
+        self._workbench = workbench
+        self._layers = LayerBox(
+            "areas_layer",
+            QgsMapLayerProxyModel.Filter.HasGeometry,
+            tr("A new layer"),
+            lambda: workbench.areas_layer_id,
+        )
+        self._layers.setToolTip(tip(tr("A layer of your own is only read. Edits go to a copy.")))
+        self._fields, self._kinds = field_box("class_field"), QComboBox()
+        self._fields.setToolTip(tr("The field to learn"))
+        self._kinds.setObjectName("target_kind")
+        self._kinds.addItems([tr("as classes"), tr("as a quantity")])
+        self._kinds.setToolTip(tip(tr("A quantity is an amount, such as clay or biomass.")))
+        self._field_row = QWidget()
+        labels = QLabel(tr("Areas in")), QLabel(tr("Learn"))
+        labels[1].setMinimumWidth(labels[0].sizeHint().width())
+        column(
+            self._field_row, row(labels[1], self._fields, self._kinds, wide=self._fields), margin=0
+        )
+        column(self, row(labels[0], self._layers, wide=self._layers), self._field_row, margin=0)
+        self._layers.activated.connect(self._choose_layer)
+        self._fields.activated.connect(lambda _: self._choose_field(self._fields.currentField()))
+        self._kinds.activated.connect(self._choose_kind)
+        workbench.areas_layer_changed.connect(self._refresh)
+        self._refresh()
+
+    def _choose_layer(self) -> None:
+        layer = self._layers.currentLayer()
+        if layer is not self._workbench.areas_layer:
+            self._choose_field(likely_class_field(layer) if layer else "")
+
+    def _choose_field(self, field: str) -> None:
+        layer = self._layers.currentLayer()
+        self._workbench.use_areas(layer, field, bool(field) and holds_quantity(layer, field))
+
+    def _choose_kind(self, position: int) -> None:
+        workbench = self._workbench
+        workbench.use_areas(workbench.areas_layer, workbench.class_field, bool(position))
+
+    def _refresh(self) -> None:
+        workbench, layer = self._workbench, self._workbench.areas_layer
+        self._layers.refresh()
+        self._fields.setLayer(layer)
+        self._fields.setField(workbench.class_field)
+        self._kinds.setCurrentIndex(workbench.options.quantity)
+        self._field_row.setVisible(
+            layer is not None and not (is_own(layer) and workbench.class_field == CLASS_FIELD)
+        )
 
 
 class AreasPanel(QWidget):
     def __init__(self, services: Services) -> None:
         super().__init__()
         self._workbench, self._editor = workbench, editor = services.workbench, services.editor
-        self._canvas, self._places = services.canvas, services.places
-        self.classes = ClassList(editor)
-        self._keys = AreaKeys(editor, self._canvas, self.classes, services.live.flick)
-        self.drawing = DrawingTools(self._canvas, editor)
-        self._left_out, self._why_here = note(), note()
-        self._left_out.setObjectName("left_out")
-        self._why_here.setObjectName("why_here")
-        self._next_place = button(
+        canvas, places = services.canvas, services.places
+        self.classes, self.drawing = ClassList(editor), DrawingTools(canvas, editor)
+        self.single_areas = AreaList(workbench, canvas)
+        self._keys = AreaKeys(editor, canvas, self.classes, services.arranger.flick)
+        self._left_out, self._why_here = note(name="left_out"), note(name="why_here")
+        self._values, self._log = note(name="quantity_summary"), QCheckBox(tr(LOG_SCALE.label))
+        self._log.setObjectName("log_scale")
+        self._log.setToolTip(tip(tr(LOG_SCALE.help)))
+        self._log.clicked.connect(lambda checked: workbench.set_options(log=checked))
+        why = tr("Go to where a new sample would teach the model the most")
+        self._suggest = button(
             "next_place",
             "mActionPanToSelected",
-            tr("Go to where a new area would teach the model the most"),
-            self._places.suggest_next,
+            why,
+            places.suggest_next,
             tr("Suggest where to draw"),
         )
+        why = tr("Hide or show the live maps, to compare them with the image (F)")
         self._flick = button(
-            "flick",
-            "mActionShowAllLayers",
-            tr("Hide or show the live maps, to compare them with the image (F)"),
-            services.live.flick,
-            tr("Flick"),
+            "flick", "mActionShowAllLayers", why, services.arranger.flick, tr("Flick")
         )
-        column(
+        self._for_classes, self._for_quantity = QWidget(), QWidget()
+        column(self._for_classes, self.drawing, self.classes, self._edit_row(), margin=0)
+        column(self._for_quantity, self._values, self._log, margin=0).addStretch()
+        layout = column(
             self,
-            self._layer_row(),
-            self.drawing,
-            self.classes,
-            # Notes come and go above the buttons, which therefore stay where they are.
-            self._left_out,
+            LabelSource(workbench),
+            self._for_classes,
+            self._for_quantity,
+            row(self._suggest, None, self._flick),
             self._why_here,
-            self._edit_row(),
-            row(self._next_place, None, self._flick),
+            self._left_out,
+            folded(tr("Single areas"), "single_areas", self.single_areas),
         )
-        workbench.areas_layer_changed.connect(self._show_layer)
+        for part in (self._for_classes, self._for_quantity):
+            layout.setStretchFactor(part, 1)
+        workbench.areas_layer_changed.connect(self.drawing.forget)
         for signal in (
             editor.history_changed,
             workbench.classes_changed,
@@ -69,34 +124,14 @@ class AreasPanel(QWidget):
             workbench.runs_changed,
         ):
             signal.connect(self._refresh)
-        self._places.changed.connect(self._explain_place)
-        editor.edited.connect(self._places.unmark)
+        places.changed.connect(self._explain_place)
+        editor.edited.connect(places.unmark)
         self._explain_place("")
-        self._show_layer()
         self._refresh()
 
     def shut_down(self) -> None:
-        self._keys.shut_down()
-        self.drawing.shut_down()
-
-    def _layer_row(self) -> QLayout:
-        self._layers = narrow(QgsMapLayerComboBox())
-        self._layers.setObjectName("areas_layer")
-        self._layers.setFilters(QgsMapLayerProxyModel.Filter.HasGeometry)
-        self._layers.setAllowEmptyLayer(True, tr("A new layer"))
-        self._layers.setToolTip(tip(tr("A layer of your own is only read. Edits go to a copy.")))
-        self._fields = narrow(QgsFieldComboBox(), 6)
-        self._fields.setObjectName("class_field")
-        self._fields.setToolTip(tr("The field that holds the class"))
-        for combo in (self._layers, self._fields):
-            combo.view().viewport().installEventFilter(_NoTips(combo))
-        # Only `activated` is the user's doing: the boxes also change as layers come and go.
-        self._layers.activated.connect(self._choose_layer)
-        self._fields.activated.connect(self._choose_field)
-        renaming = Soon(self, self._name_layer)
-        self._layers.model().rowsInserted.connect(renaming.request)
-        self._layers.model().rowsRemoved.connect(renaming.request)
-        return row(QLabel(tr("Areas in")), self._layers, self._fields, wide=self._layers)
+        for part in (self._keys, self.drawing, self.single_areas):
+            part.shut_down()
 
     def _edit_row(self) -> QLayout:
         editor = self._editor
@@ -127,29 +162,6 @@ class AreasPanel(QWidget):
         self._editor.add_class()
         self.classes.rename_current()
 
-    def _choose_layer(self) -> None:
-        layer: QgsVectorLayer | None = self._layers.currentLayer()
-        if layer is not self._workbench.areas_layer:
-            self._workbench.use_areas(layer, likely_class_field(layer) if layer else "")
-
-    def _choose_field(self) -> None:
-        self._workbench.use_areas(self._workbench.areas_layer, self._fields.currentField())
-
-    def _show_layer(self) -> None:
-        layer = self._workbench.areas_layer
-        self._name_layer()
-        self._fields.setLayer(layer)
-        self._fields.setField(self._workbench.class_field)
-        self._fields.setVisible(layer is not None)
-        self.drawing.forget()
-
-    def _name_layer(self) -> None:
-        """Show the layer in use. Left alone, the box goes blank or jumps as layers come and go."""
-        if layer := self._workbench.areas_layer:
-            self._layers.setLayer(layer)
-        else:
-            self._layers.setCurrentIndex(0)
-
     def _explain_place(self, text: str) -> None:
         self._why_here.setText(text)
         self._why_here.setVisible(bool(text))
@@ -164,7 +176,26 @@ class AreasPanel(QWidget):
         self._undo.setEnabled(bool(self._editor.done))
         self._redo.setEnabled(bool(self._editor.undone))
         self._flick.setEnabled(run is not None)
-        self._next_place.setEnabled(bool(run and run.stack and run.model.samples))
-        notes = samples.notes if samples is not None else ()
+        self._suggest.setEnabled(bool(run and run.stack and run.model.samples))
+        self._show_kind(workbench.options.quantity)
+        notes = samples.minor_notes if samples is not None else ()
         self._left_out.setText(in_dock_words(tr("Left out: {}").format(" ".join(notes))))
         self._left_out.setVisible(bool(notes))
+
+    def _show_kind(self, is_quantity: bool) -> None:
+        samples = self._workbench.samples
+        self._for_classes.setVisible(not is_quantity)
+        self._for_quantity.setVisible(is_quantity)
+        self._suggest.setText(
+            tr("Suggest where to sample" if is_quantity else "Suggest where to draw")
+        )
+        self._log.setChecked(self._workbench.options.log)
+        self._values.setText("")
+        if is_quantity:
+            self.drawing.put_away()
+        if is_quantity and samples is not None and samples.labels is not None:
+            text = tr("{}, from {:,.6g} to {:,.6g}. To change them, edit the layer in QGIS.")
+            values = samples.labels
+            self._values.setText(
+                text.format(counted(len(values), "sample"), values.min(), values.max())
+            )

@@ -11,7 +11,7 @@ from ...algorithms.resources import tr
 from ...core.base.wording import percent
 from ..services import Services
 from ..state.trainer import Phase
-from ..wording import change_since, in_dock_words
+from ..wording import change_since, held_out_noun, in_dock_words, score_phrase
 from .widgets import button, column, note, row, theme_icon
 
 
@@ -21,6 +21,7 @@ class TrainingControls(QWidget):
     def __init__(self, services: Services) -> None:
         super().__init__()
         self._workbench, self._trainer = workbench, trainer = services.workbench, services.trainer
+        self._refiner = services.live.refiner
         self._start = button(
             "train", "mActionStart", tr("Train, pause or go on"), self._start_or_pause, tr("Train")
         )
@@ -46,6 +47,7 @@ class TrainingControls(QWidget):
         )
         for signal in (
             trainer.changed,
+            self._refiner.changed,
             workbench.samples_changed,
             workbench.settings_changed,
             workbench.runs_changed,
@@ -71,14 +73,17 @@ class TrainingControls(QWidget):
         self._start.setIcon(theme_icon("temporal_navigation/pause" if pausing else "mActionStart"))
         self._stop.setEnabled(phase is not Phase.IDLE)
         self._retrain.setChecked(self._workbench.retrain)
-        self._status.setText(in_dock_words(self._status_text()))
+        text, refined = in_dock_words(self._status_text()), self._refiner.fraction
+        if refined is not None:
+            text = f"{tr('The map is a draft, {} refined.').format(percent(refined, 0))} {text}"
+        self._status.setText(text)
 
     def _status_text(self) -> str:
         workbench, trainer, run = self._workbench, self._trainer, self._workbench.run
         busy = {
             Phase.TRAINING: tr("Training…"),
             Phase.PAUSED: tr("Paused."),
-            Phase.VALIDATING: tr("Checking on held-out areas…"),
+            Phase.VALIDATING: tr("Checking on held-out samples…"),
         }
         if text := busy.get(trainer.phase) or trainer.trouble or workbench.trouble:
             return text
@@ -87,17 +92,22 @@ class TrainingControls(QWidget):
         if run is not None and not workbench.is_at_end:
             return tr("This is an earlier snapshot. Held-out accuracy is measured at the last.")
         if run is not None and run.validation is not None:
-            matrix = run.validation.matrix
-            text = tr("{} right on held-out areas, {} balanced.")
             unchecked = tr("Classes with one area are unchecked.")
             remark = change_since(workbench) or unchecked * bool(run.validation.not_held_out)
-            return f"{text.format(percent(matrix.overall), percent(matrix.balanced))} {remark}"
+            text = tr("On held-out {}: {}.")
+            return (
+                f"{text.format(held_out_noun(run), score_phrase(run.validation.scores))} {remark}"
+            )
         if run is not None:
-            if run.samples is not None and max(workbench.area_counts.values(), default=0) == 1:
+            if (
+                run.samples
+                and run.samples.legend
+                and max(workbench.area_counts.values(), default=0) == 1
+            ):
                 return tr("Draw a second area of each class to measure accuracy.")
             return tr("This run has not been checked on held-out areas.")
         if workbench.stack is None:
             return tr("Tick a raster under Inputs, or try the sample project.")
-        if workbench.samples is None or len(workbench.samples.legend or ()) < 2:
+        if not workbench.can_train:
             return tr("Under Areas, draw examples of at least two classes.")
         return tr("Ready to train.")

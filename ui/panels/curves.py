@@ -27,11 +27,16 @@ class Curves(QWidget):
         super().__init__()
         self._workbench = workbench
         self._curves: dict[Model, np.ndarray] = {}
-        self._last_epoch = 1.0
+        self._last_epoch = self._top = 1.0
         self.setObjectName("error_curves")
         self.setFixedHeight(8 * self.fontMetrics().height())
         self.setToolTip(
-            tip(tr("The error by epoch. Faint lines are other runs. Click to go there."))
+            tip(
+                tr(
+                    "The error by epoch, as named below. Faint lines are other runs. "
+                    "Click to go there."
+                )
+            )
         )
         for signal in (workbench.snapshot_changed, workbench.run_grew, workbench.runs_changed):
             signal.connect(self._refresh)
@@ -51,7 +56,7 @@ class Curves(QWidget):
             return
         rows = np.concatenate(list(self._curves.values()))
         self._last_epoch = max(rows[:, 0].max(), 1)
-        top = float(np.nanmax(rows[:, 1:], initial=1e-9))
+        self._top = top = float(np.nanmax(rows[:, 1:], initial=1e-9))
         painter, plot = QPainter(self), self._plot()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._paint_frame(painter, plot, top, model.method.error_name)
@@ -81,7 +86,8 @@ class Curves(QWidget):
         self.update()
 
     def _plot(self) -> QRectF:
-        line, margin = self.fontMetrics().height(), self.fontMetrics().horizontalAdvance("0.000 ")
+        line = self.fontMetrics().height()
+        margin = self.fontMetrics().horizontalAdvance(max("0.000", f"{self._top:.2g}", key=len)) + 6
         return QRectF(self.rect()).adjusted(margin, line + 3, -3, -line - 2)
 
     def _paint_frame(self, painter: QPainter, plot: QRectF, top: float, measure: str) -> None:
@@ -100,7 +106,7 @@ class Curves(QWidget):
 
     def _paint_values(self, painter: QPainter, plot: QRectF, errors: list[float]) -> None:
         above = QRectF(plot.left(), 0, plot.width(), self.fontMetrics().height())
-        names = (tr("Training"), tr("Held-out"))
+        names = (tr("Training"), tr("Held out"))
         for name, error, colour, side in zip(names, errors, _COLOURS, (_LEFT, _RIGHT)):
             if not math.isnan(error):
                 painter.setPen(QColor(colour))

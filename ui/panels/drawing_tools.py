@@ -58,6 +58,10 @@ class DrawingTools(QWidget):
         for tool in self.tools.values():
             tool.forget()
 
+    def put_away(self) -> None:
+        for tool in self.tools.values():
+            self._canvas.unsetMapTool(tool)
+
     def shut_down(self) -> None:
         for tool in self.tools.values():
             tool.shut_down()

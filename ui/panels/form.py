@@ -12,6 +12,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLabel, QLine
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.base.settings import Choice, Flag, Ranged, Setting
+from ..wording import in_dock_words
 from .widgets import column, narrow, note, tip
 
 
@@ -40,6 +41,7 @@ class SettingsForm(QWidget):
         folded.setVerticalSpacing(3)
         advanced.setCollapsed(True)
         column(self, plain, self._refusal, advanced, margin=0)
+        advanced.setVisible(bool(folded.rowCount()))
 
     def show_values(self, values: Mapping[str, Any]) -> None:
         self._values = values
@@ -50,15 +52,14 @@ class SettingsForm(QWidget):
             elif isinstance(field, QCheckBox):
                 field.setChecked(bool(value))
             elif not field.isModified():
-                whole = not isinstance(value, float)
-                field.setText("" if value is None else str(value) if whole else f"{value:.10g}")
+                field.setText(shown_value(value))
 
     def commit(self) -> None:
         """Take what is being typed: a click on a tool button does not end the editing."""
         for setting, field in self._fields.items():
             if isinstance(field, QLineEdit) and field.isModified():
                 field.setModified(False)
-                self._take(setting, _typed(setting, field.text()))
+                self._take(setting, typed_value(setting, field.text()))
 
     def _field(self, setting: Setting[Any]) -> QWidget:
         if isinstance(setting, Choice):
@@ -82,7 +83,7 @@ class SettingsForm(QWidget):
         try:
             checked = setting.checked(value)
         except InputError as error:
-            self._refusal.setText(str(error))
+            self._refusal.setText(in_dock_words(str(error)))
             self._refusal.show()
             self.show_values(self._values)
         else:
@@ -90,8 +91,12 @@ class SettingsForm(QWidget):
             self.edited.emit(setting.name, checked)
 
 
-def _typed(setting: Setting[Any], text: str) -> object:
-    """An empty field means the default. A number may be written as the user's locale has it."""
+def shown_value(value: object) -> str:
+    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def typed_value(setting: Setting[Any], text: str) -> object:
+    """Return the default for an empty text. A number may be written in the user's locale."""
     if not text.strip():
         return setting.default
     if isinstance(setting, Ranged):
@@ -100,5 +105,5 @@ def _typed(setting: Setting[Any], text: str) -> object:
         for locale in (QLocale(), plain) if setting.whole else (plain, QLocale()):
             number, understood = locale.toDouble(text)
             if understood:
-                return number
+                return int(number) if setting.whole and number.is_integer() else number
     return text

@@ -1,138 +1,104 @@
-"""Which of the project's rasters are inputs, of which kind, and in which dataspace."""
+"""The inputs: the ticked rasters and bands, pictures of them, derived bands and a mask."""
 
 from __future__ import annotations
 
-import re
+from functools import partial
 
-from qgis.core import QgsRasterLayer
-from qgis.PyQt.QtCore import QModelIndex, Qt
-from qgis.PyQt.QtWidgets import (
-    QComboBox,
-    QHeaderView,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from qgis.core import QgsMapLayerProxyModel
+from qgis.PyQt.QtWidgets import QLabel, QWidget
 
 from ...algorithms.resources import tr
+from ...algorithms.stack_parameters import MASK_VALUES
 from ...core.base.wording import counted
-from ...core.rasters.bands import Kind
-from ..state.connections import Connections, Soon
-from ..state.project_layers import likely_inputs, likely_kind, raster_layers
-from ..state.records import Input
-from ..state.workbench import Workbench
-from .widgets import column, note, tip
+from ...core.inputs.stack import layers_of, recipe_of
+from ..live.input_maps import IMAGES
+from ..services import Services
+from ..state.connections import Soon
+from ..state.project_layers import raster_layers
+from ..state.records import LiveMap
+from ..wording import in_dock_words
+from .derived import DerivedPanel
+from .layer_boxes import LayerBox
+from .option_fields import OptionText, form
+from .raster_list import RasterList
+from .widgets import button, column, folded, note, row, tip
 
-_KINDS = {Kind.CONTINUOUS: "Values", Kind.CATEGORICAL: "Categories", Kind.ANGLE: "Angles"}
-_ID = Qt.ItemDataRole.UserRole
+_IMAGE_HINTS = (
+    "Show red, green and blue, as the eye would see them.",
+    "Show near infrared, red and green. Vegetation is red, and water dark.",
+    "Show a vegetation index: NDVI, or NGRDI where there is no infrared.",
+)
 
 
 class InputsPanel(QWidget):
-    def __init__(self, workbench: Workbench) -> None:
+    def __init__(self, services: Services) -> None:
         super().__init__()
-        self._workbench = workbench
-        self.tree = QTreeWidget()
-        self.tree.setObjectName("input_list")
-        self.tree.setRootIsDecorated(False)
-        self.tree.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
-        self.tree.setHeaderLabels([tr("Raster"), tr("Holds"), tr("Dataspace")])
-        hint = tr("Rasters with the same name here form a group for the dataspaces method.")
-        self.tree.headerItem().setToolTip(2, tip(hint))
-        header = self.tree.header()
-        header.setStretchLastSection(False)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for section in (1, 2):
-            header.resizeSection(section, self.fontMetrics().horizontalAdvance("Categories") + 32)
-        self._summary = note()
-        column(self, self.tree, self._summary)
+        self._workbench = workbench = services.workbench
+        self.tree, self._summary = RasterList(workbench), note(name="inputs_summary")
+        self._images = {
+            image: button(
+                image.name.lower().replace(" ", "_"),
+                "",
+                tip(tr(hint)),
+                partial(self._show_image, image),
+                tr(image.name),
+            )
+            for image, hint in zip(IMAGES, _IMAGE_HINTS)
+        }
+        for made in self._images.values():
+            made.setCheckable(True)
+        rasters = QgsMapLayerProxyModel.Filter.RasterLayer
+        self._mask = LayerBox("mask_layer", rasters, tr("None"), lambda: workbench.options.mask_id)
+        self._mask.activated.connect(self._choose_mask)
+        values = OptionText(workbench, "mask_values", MASK_VALUES, tr("Automatic"))
+        column(
+            self,
+            self.tree,
+            self._summary,
+            row(QLabel(tr("Draw on")), *self._images.values(), None),
+            folded(tr("Derived inputs and smoothing"), "derived", DerivedPanel(workbench)),
+            folded(tr("Mask"), "mask", form((tr("Raster"), self._mask), (tr("Leave out"), values))),
+        ).setStretchFactor(self.tree, 1)
 
-        self._rebuild = Soon(self, self._fill)
-        self._offer = Soon(self, self.tick_likely)
-        self._project, project = Connections(), workbench.project
-        self._project.add(project.layersAdded, self._offer.request)
+        self.tree.model().rowsInserted.connect(Soon(self, self._refresh).request)
         for signal in (
-            project.layersAdded,
-            project.layersRemoved,
-            project.layerTreeRoot().nameChanged,
+            workbench.samples_changed,
+            workbench.shown_changed,
+            workbench.options_changed,
         ):
-            self._project.add(signal, self._rebuild.request)
-        workbench.inputs_changed.connect(self._follow)
-        workbench.samples_changed.connect(self._summarise)
-        self.tree.itemChanged.connect(self._take)
-        self.tree.clicked.connect(self._edit)
-        self._fill()
-
-    def tick_likely(self) -> None:
-        """So that a newcomer with an image open can start to draw at once."""
-        workbench = self._workbench
-        if self.parentWidget().isVisible() and not workbench.inputs and not workbench.runs:
-            workbench.set_inputs(likely_inputs(workbench.project))
+            signal.connect(self._refresh)
+        self._refresh()
 
     def shut_down(self) -> None:
-        self._project.clear()
-        self._rebuild.stop()
-        self._offer.stop()
+        self.tree.shut_down()
 
-    def _follow(self) -> None:
-        if set(self._ticked()) != set(self._workbench.inputs):
-            self._rebuild.request()
-
-    def _fill(self) -> None:
-        inputs = {entry.layer_id: entry for entry in self._workbench.inputs}
-        self.tree.blockSignals(True)
-        self.tree.clear()
-        for layer in raster_layers(self._workbench.project):
-            self._add_row(layer, inputs.get(layer.id()))
-        self.tree.blockSignals(False)
-        self._summarise()
-
-    def _add_row(self, layer: QgsRasterLayer, entry: Input | None) -> None:
-        item = QTreeWidgetItem(self.tree, [layer.name(), "", entry.dataspace if entry else ""])
-        item.setData(0, _ID, layer.id())
-        item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-        item.setCheckState(0, Qt.CheckState.Checked if entry else Qt.CheckState.Unchecked)
-        item.setToolTip(0, tip(f"{layer.name()}: {counted(layer.bandCount(), 'band')}"))
-        item.setToolTip(2, tip(tr("Click to name a group, such as “spectral” or “terrain”.")))
-        kinds = QComboBox()
-        kinds.addItems(map(tr, _KINDS.values()))
-        kinds.setToolTip(tip(tr("Categories are such as geology, and angles such as aspect.")))
-        kinds.setCurrentIndex(list(_KINDS).index(entry.kind if entry else likely_kind(layer)))
-        kinds.currentIndexChanged.connect(self._take)
-        self.tree.setItemWidget(item, 1, kinds)
-
-    def _edit(self, index: QModelIndex) -> None:
-        if index.column() == 2:
-            self.tree.editItem(self.tree.topLevelItem(index.row()), 2)
-
-    def _ticked(self) -> list[Input]:
-        items = map(self.tree.topLevelItem, range(self.tree.topLevelItemCount()))
-        return [
-            Input(
-                item.data(0, _ID),
-                list(_KINDS)[self.tree.itemWidget(item, 1).currentIndex()],
-                " ".join(re.sub("[;=]", " ", item.text(2)).split()),
-            )
-            for item in items
-            if item.checkState(0) == Qt.CheckState.Checked
-        ]
-
-    def _take(self, *changed: object) -> None:
-        """In the order of ticking, since the first raster gives the grid."""
+    def _show_image(self, image: LiveMap) -> None:
         workbench = self._workbench
-        order = dict.fromkeys(workbench.input_ids)
-        ticked = order | {entry.layer_id: entry for entry in self._ticked()}
-        workbench.set_inputs(
-            e for e in ticked.values() if e and workbench.project.mapLayer(e.layer_id)
-        )
+        others = [entry for entry in workbench.shown if entry not in IMAGES]
+        workbench.set_shown(others if image in workbench.shown else [*others, image])
 
-    def _summarise(self) -> None:
-        stack = self._workbench.stack
-        if stack is not None:
-            text = tr("{}, on the grid of “{}”: {}.").format(
-                counted(len(stack.bands), "band"), stack.base.name, stack.grid.describe()
-            )
-        elif self.tree.topLevelItemCount():
-            text = self._workbench.trouble or tr("Tick the rasters to classify from.")
-        else:
-            text = tr("Add a raster to the project, or try the sample project above.")
-        self._summary.setText(text)
+    def _choose_mask(self) -> None:
+        """Use a raster as the mask. It is then no input, as it would be when all are ticked."""
+        workbench, layer_id = self._workbench, self._mask.layer_id
+        workbench.set_inputs(entry for entry in workbench.inputs if entry.layer_id != layer_id)
+        workbench.set_options(mask_id=layer_id)
+
+    def _refresh(self) -> None:
+        workbench = self._workbench
+        self._mask.refresh()
+        for image, made in self._images.items():
+            made.setChecked(image in workbench.shown)
+            made.setEnabled(workbench.stack is not None)
+        self._summary.setText(self._summary_text())
+
+    def _summary_text(self) -> str:
+        workbench, stack = self._workbench, self._workbench.stack
+        if stack is None and raster_layers(workbench.project):
+            return in_dock_words(workbench.trouble) or tr("Tick the rasters to learn from.")
+        if stack is None:
+            return tr("Add a raster to the project, or try the sample project above.")
+        bands, derived = counted(len(layers_of(stack).bands), "band"), len(recipe_of(stack).bands)
+        bands = tr("{} and {} derived").format(bands, derived) if derived else bands
+        return tr("{}, on the grid of “{}”: {}.").format(
+            bands, stack.base.name, stack.grid.describe()
+        )

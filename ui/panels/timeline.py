@@ -9,9 +9,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QLabel, QSlider, QWidget
 
 from ...algorithms.resources import tr
-from ...core.base.wording import percent
 from ..services import Services
 from ..state.run_names import run_titles
+from ..wording import short_score
 from .widgets import button, column, narrow, row, theme_icon, tip
 
 _SPEEDS = (2, 5, 10, 30, 60)
@@ -49,7 +49,7 @@ class Timeline(QWidget):
         }
         self._epoch = QLabel()
         self._epoch.setMinimumWidth(
-            self.fontMetrics().horizontalAdvance(tr("Epoch {}").format(1000))
+            self.fontMetrics().horizontalAdvance(tr("Epoch {}").format("0.000"))
         )
         speed = QComboBox()
         speed.setObjectName("speed")
@@ -116,6 +116,6 @@ class Timeline(QWidget):
         workbench, texts = self._workbench, []
         for run, title in zip(workbench.runs, self._titles):
             is_scored = run is not workbench.run or workbench.is_at_end
-            score = percent(run.validation.matrix.overall) if run.validation and is_scored else ""
+            score = short_score(run.validation.scores) if run.validation and is_scored else ""
             texts.append(f"{title}: {score}" if score else title)
         return texts

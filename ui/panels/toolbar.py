@@ -29,6 +29,7 @@ class Toolbar(QToolBar):
         self._add(self, "open_model", "Open a model…", self._open, "mActionFileOpen")
         save = self._add(self, "save_model", "Save the model…", self._save, "mActionFileSave")
         classify = self._add(self, "classify", "Classify scene…", handoff.classify, "mIconRaster")
+        self._classify = classify
         more = QMenu(self)
         self._need_model = [
             save,
@@ -87,8 +88,11 @@ class Toolbar(QToolBar):
         return action
 
     def _refresh(self) -> None:
+        model = self.workbench.model
         for action in self._need_model:
-            action.setEnabled(self.workbench.run is not None)
+            action.setEnabled(model is not None)
+        is_classes = model is None or model.target.tool == "classify"
+        self._classify.setText(tr("Classify scene…") if is_classes else tr("Predict scene…"))
 
     def _offer_saving(self, layer: LiveLayer) -> None:
         self._iface.addCustomActionForLayer(self._save_layer, layer)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from qgis.PyQt.QtWidgets import QComboBox, QLabel, QWidget
 
 from ...algorithms.resources import tr
-from ...core.methods import METHODS
+from ...core.methods.base import Method
 from ..state.workbench import Workbench
+from .accuracy import AccuracyPanel
 from .curves import Curves
 from .form import SettingsForm
-from .matrix import MatrixPanel
-from .widgets import column, narrow, row, tip
+from .validation import ValidationPanel
+from .widgets import column, folded, narrow, row, tip
 
 
 class MethodPanel(QWidget):
@@ -19,44 +20,47 @@ class MethodPanel(QWidget):
         self._workbench = workbench
         self._methods = narrow(QComboBox())
         self._methods.setObjectName("method")
-        for key, method in METHODS.items():
-            self._methods.addItem(tr(method.title), key)
         self._methods.activated.connect(self._choose)
-        self._forms: dict[str, SettingsForm] = {}
+        self._forms: dict[type[Method], SettingsForm] = {}
         chooser = row(QLabel(tr("Method")), self._methods, wide=self._methods)
         self._layout = column(self, chooser, margin=0)
         workbench.settings_changed.connect(self._refresh)
         self._refresh()
 
     def commit(self) -> None:
-        self._forms[self._workbench.method_key].commit()
+        self._forms[type(self._workbench.method)].commit()
 
     def _choose(self) -> None:
+        key = self._methods.currentData()
         self.commit()
-        self._workbench.set_method(self._methods.currentData())
+        self._workbench.set_method(key)
 
     def _refresh(self) -> None:
-        classifier = self._workbench.classifier
-        self._methods.setCurrentIndex(self._methods.findData(classifier.key))
-        self._methods.setToolTip(tip(tr(classifier.summary)))
-        if classifier.key not in self._forms:
-            self._forms[classifier.key] = form = SettingsForm(classifier.settings())
+        method, offered = self._workbench.method, self._workbench.methods
+        self._methods.clear()
+        for key, kind in offered.items():
+            self._methods.addItem(tr(kind.title), key)
+        self._methods.setCurrentIndex(self._methods.findData(method.key))
+        self._methods.setToolTip(tip(tr(method.summary)))
+        if type(method) not in self._forms:
+            self._forms[type(method)] = form = SettingsForm(method.settings())
             form.edited.connect(self._set)
             self._layout.addWidget(form)
-        for key, form in self._forms.items():
-            form.setVisible(key == classifier.key)
-        self._forms[classifier.key].show_values(classifier.get_params())
+        for kind, form in self._forms.items():
+            form.setVisible(kind is type(method))
+        self._forms[type(method)].show_values(method.get_params())
 
     def _set(self, name: str, value: object) -> None:
         workbench = self._workbench
-        workbench.take_settings(workbench.classifier.changed({name: value}))
+        workbench.take_settings(workbench.method.changed({name: value}))
 
 
 class TrainingPanel(QWidget):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__()
-        self.method, self.matrix = MethodPanel(workbench), MatrixPanel(workbench)
-        column(self, self.method, Curves(workbench), self.matrix).addStretch()
+        self.method, self.accuracy = MethodPanel(workbench), AccuracyPanel(workbench)
+        validation = folded(tr("Validation"), "validation", ValidationPanel(workbench))
+        column(self, self.method, Curves(workbench), self.accuracy, validation).addStretch()
 
     def shut_down(self) -> None:
-        self.matrix.shut_down()
+        self.accuracy.shut_down()

@@ -41,7 +41,7 @@ class WarningList(QScrollArea):
         workbench, run = self._workbench, self._workbench.run
         of_run = run.warnings if run and not change_since(workbench) else ()
         of_samples = workbench.samples.warnings if workbench.samples else ()
-        warnings = dict.fromkeys([*of_samples, *of_run])
+        warnings = dict.fromkeys([*of_samples, *workbench.opened.warnings, *of_run])
         self._text.setText("\n".join(map(in_dock_words, warnings)))
         self.setVisible(bool(warnings))
         self._fit()

@@ -54,9 +54,13 @@ def button(
     return made
 
 
-def note(text: str = "") -> QLabel:
+def check_state(checked: bool) -> Qt.CheckState:
+    return Qt.CheckState.Checked if checked else Qt.CheckState.Unchecked
+
+
+def note(text: str = "", name: str = "") -> QLabel:
     """Return a label of wrapped plain text, so that a user's names stay text."""
-    label = QLabel(text)
+    label = QLabel(text, objectName=name)
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setWordWrap(True)
     label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)

@@ -33,7 +33,7 @@ from ...algorithms.resources import tr
 from ...core.base.errors import OutputError
 from ...core.base.staging import Staging, writing
 from ...core.rasters.access import gdal_errors
-from ...core.samples.areas import CODE_FIELD, SOURCE_AREA_FIELD
+from ...core.samples.fields import CODE_FIELD, SOURCE_AREA_FIELD
 from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
 from .class_list import CODES_PROPERTY, classes_of

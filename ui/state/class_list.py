@@ -17,12 +17,14 @@ from ...algorithms.features import vector_styles
 from ...algorithms.layers import plain_value
 from ...algorithms.resources import tr
 from ...core.base import limits
-from ...core.samples.areas import CODE_FIELD
+from ...core.samples.fields import CODE_FIELD
+from ...core.samples.numbers import is_numeric
 from ...core.targets.colours import colour_for
 from ...core.targets.legend import Label, label_key
 from .records import AreaClass
 
 CODES_PROPERTY = "terraglass/codes"  # of a layer: it also holds the classes that have no area yet
+_MOST_NUMBERED_CLASSES = 50  # a field with more numbers is first taken for a quantity
 
 
 def likely_class_field(layer: QgsVectorLayer) -> str:
@@ -34,6 +36,16 @@ def likely_class_field(layer: QgsVectorLayer) -> str:
         return bool(vector_styles(layer, name)), named, not field.isNumeric(), name != "fid"
 
     return max(layer.fields(), key=rank).name() if layer.fields().count() else ""
+
+
+def holds_quantity(layer: QgsVectorLayer, field: str) -> bool:
+    """Return whether a field holds numbers that cannot be classes, such as measurements."""
+    index = layer.fields().lookupField(field)
+    held = [plain_value(value) for value in layer.uniqueValues(index, _MOST_NUMBERED_CLASSES + 2)]
+    keys = {label_key(value) for value in held} - {None}
+    if not keys or not is_numeric(held) or vector_styles(layer, field):
+        return False
+    return len(keys) > _MOST_NUMBERED_CLASSES or not all(isinstance(key, int) for key in keys)
 
 
 def classes_of(layer: QgsVectorLayer, field: str) -> list[AreaClass]:

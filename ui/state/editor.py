@@ -182,7 +182,9 @@ class AreaEditor(QObject):
     def _follow_layer(self) -> None:
         self._layer_signals.clear()
         self.done, self.undone = [], []
-        if layer := self.workbench.areas_layer:
+        if self.workbench.options.quantity:
+            self.workbench.set_classes([])
+        elif layer := self.workbench.areas_layer:
             for signal in (layer.rendererChanged, layer.layerModified, layer.subsetStringChanged):
                 self._layer_signals.add(signal, self._reread.request)
             self._layer_signals.add(layer.selectionChanged, self.history_changed)
@@ -283,6 +285,8 @@ class AreaEditor(QObject):
 
     def _writable(self, crs: QgsCoordinateReferenceSystem | None = None) -> QgsVectorLayer:
         layer = self.workbench.areas_layer
+        if self.workbench.options.quantity:
+            raise InputError(tr("Measurements are not drawn here. Edit their layer in QGIS."))
         usual_field = self.workbench.class_field == area_file.CLASS_FIELD
         if layer is None or not (area_file.is_own(layer) and usual_field):
             return self._start_own_layer(layer, crs or QgsCoordinateReferenceSystem())

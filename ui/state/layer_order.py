@@ -13,12 +13,13 @@ def images_above(project: QgsProject, layer: QgsMapLayer) -> list[QgsMapLayer]:
     return [other for other in above if isinstance(other, QgsRasterLayer) and other in shown]
 
 
-def insert_above_images(project: QgsProject, layer: QgsMapLayer) -> None:
-    """Add a layer above the topmost visible image or live map, and so below any outlines."""
+def insert_above_images(project: QgsProject, layer: QgsMapLayer, above_live: bool) -> None:
+    """Add a layer above the topmost visible image, or live map, and so below any outlines."""
+    kinds = (QgsRasterLayer, QgsPluginLayer) if above_live else QgsRasterLayer
     project.addMapLayer(layer, False)
     root = project.layerTreeRoot()
     for node in root.findLayers():
-        if node.isVisible() and isinstance(node.layer(), (QgsRasterLayer, QgsPluginLayer)):
+        if node.isVisible() and isinstance(node.layer(), kinds):
             _insert_before(node, QgsLayerTreeLayer(layer))
             return
     root.addLayer(layer)

@@ -24,9 +24,10 @@ from ...core.models.model_file import load_model, save_model
 from ...core.rasters.bands import Kind
 from ...core.rasters.source import Raster
 from .connections import Connections, Soon
-from .project_layers import holds_values, raster_layers
+from .project_layers import holds_values, likely_inputs, raster_layers
 from .records import Input, Run
 from .sampler import Sampler
+from .stacks import mask_of
 from .workbench import Workbench
 from .worker import Worker
 
@@ -47,20 +48,22 @@ class Library(QObject):
 
     def open_now(self, path: str) -> None:
         """Open a model, or raise if the file is none. Without its rasters, warn."""
-        self._adopt(_opened(path, self._candidates(), self._workbench.input_ids))
+        self._adopt(_opened(path, self._candidates(), self._ticked()))
 
     def open(self, path: str) -> None:
-        work = partial(_opened, path, self._candidates(), self._workbench.input_ids)
+        work = partial(_opened, path, self._candidates(), self._ticked())
         self._opening.submit(lambda progress: work(), self._adopt, self._workbench.warn)
 
     def apply_to_ticked(self, check: bool) -> None:
         """Add a run of the current model on other rasters, such as another date's."""
         workbench, candidates = self._workbench, self._candidates()
         if earlier := workbench.run:
-            run = Run(earlier.name.partition(". ")[2], earlier.model)
-            ids = [layer_id for layer_id in workbench.input_ids if layer_id in candidates]
+            mask = workbench.options.mask_id, workbench.options.mask_values
+            run = Run(earlier.name.partition(". ")[2], earlier.model, mask=mask)
+            connect = partial(_connected, mask=self._mask_of(run))
+            ids = [layer_id for layer_id in self._ticked() if layer_id in candidates]
             self._opening.submit(
-                lambda progress: (_connected(run, ids, candidates, check), ""),
+                lambda progress: (connect(run, ids, candidates, check), ""),
                 partial(self._adopt, instead_of=None if earlier.stack else earlier),
                 workbench.warn,
             )
@@ -86,9 +89,8 @@ class Library(QObject):
                 continue
             earlier, run.stack = run.stack, None
             with suppress(InputError):
-                _connected(
-                    run, ids if known else _by_name(run.model, candidates), candidates, not known
-                )
+                found = ids if known else _by_name(run.model, candidates)
+                _connected(run, found, candidates, not known, self._mask_of(run))
             if run is workbench.run and run.stack is not earlier:
                 workbench.select_run(run)
 
@@ -98,6 +100,13 @@ class Library(QObject):
         self._recheck.stop()
         self._opening.shut_down()
         self._saving.shut_down()
+
+    def _ticked(self) -> Sequence[str]:
+        workbench = self._workbench
+        return workbench.input_ids or [it.layer_id for it in likely_inputs(workbench.project)]
+
+    def _mask_of(self, run: Run) -> Raster | None:
+        return mask_of(self._workbench.project, *run.mask)
 
     def _candidates(self) -> Candidates:
         ticked = self._workbench.input_ids
@@ -110,7 +119,8 @@ class Library(QObject):
         if instead_of is not None:
             workbench.remove_run(instead_of, undoable=False)
         workbench.add_run(run)
-        workbench.take_settings(run.model.method)
+        if type(run.model.method) in workbench.methods.values():
+            workbench.take_settings(run.model.method)
         if trouble:
             workbench.warn(trouble)
         elif run.stack and not workbench.inputs:
@@ -153,9 +163,11 @@ def _opened(path: str, candidates: Candidates, ticked: Sequence[str]) -> tuple[R
         return run, f"{error} {advice}"
 
 
-def _connected(run: Run, ids: Sequence[str], candidates: Candidates, check: bool) -> Run:
+def _connected(
+    run: Run, ids: Sequence[str], candidates: Candidates, check: bool, mask: Raster | None = None
+) -> Run:
     rasters = tuple(candidates[layer_id] for layer_id in ids)
-    run.stack = open_inputs(run.model, rasters, check=check)
+    run.stack = open_inputs(run.model, rasters, mask=mask, check=check)
     run.layer_ids, run.rasters = tuple(ids), rasters
     return run
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -21,17 +21,19 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ...algorithms.features import areas_of
-from ...algorithms.layers import keep_crs, raster_of
+from ...algorithms.features import SourceLayer, unread_rows
+from ...algorithms.layers import Styles, keep_crs
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ...core.rasters.bands import Kind
 from ...core.rasters.geotiff import holds_a_result
-from ...core.rasters.source import Raster
 from ...core.rasters.stack import Stack
-from ...core.samples.areas import Areas
-from .records import AreaClass, Input
+from ...core.samples.areas import Areas, areas_in
+from ...core.samples.from_areas import sample_areas
+from ...core.samples.quantities import sample_quantity
+from ...core.samples.samples import Samples
+from .records import AreaClass, Input, Options
 
 
 def raster_layers(project: QgsProject) -> list[QgsRasterLayer]:
@@ -50,13 +52,13 @@ def likely_kind(layer: QgsRasterLayer) -> Kind:
     return Kind.CATEGORICAL if paletted else Kind.CONTINUOUS
 
 
-def likely_inputs(project: QgsProject) -> list[Input]:
-    """The topmost image on show, and those on its grid, such as its other bands.
+def shown_images(project: QgsProject) -> list[QgsRasterLayer]:
+    """Return the visible rasters of values, but no paletted one and no earlier result.
 
-    Paletted rasters and earlier results, such as probabilities, would give the answer away.
+    Those would give the answer away.
     """
     shown = project.layerTreeRoot().checkedLayers()
-    images = [
+    return [
         layer
         for layer in raster_layers(project)
         if layer in shown
@@ -64,25 +66,30 @@ def likely_inputs(project: QgsProject) -> list[Input]:
         and likely_kind(layer) is Kind.CONTINUOUS
         and not holds_a_result(layer.source())
     ]
+
+
+def likely_inputs(project: QgsProject, among: Collection[str] | None = None) -> list[Input]:
+    """Return the topmost image on show, and those on its grid, such as its other bands.
+
+    They are in the order of their names, which is mostly that of the bands.
+    """
+    images = [layer for layer in shown_images(project) if among is None or layer.id() in among]
     grids = [(layer.extent(), layer.width(), layer.height()) for layer in images]
-    return [Input(layer.id()) for layer, grid in zip(images, grids) if grid == grids[0]]
+    alike = [layer for layer, grid in zip(images, grids) if grid == grids[0]]
+    return [Input(layer.id()) for layer in sorted(alike, key=lambda it: _natural_order(it.name()))]
 
 
-def rasters_of(project: QgsProject, inputs: Iterable[Input]) -> tuple[Raster, ...]:
-    return tuple(raster_of(project.mapLayer(entry.layer_id), entry.kind) for entry in inputs)
+def likely_elevation(project: QgsProject) -> str:
+    """Return the id of the one raster that is named like an elevation model, or else nothing."""
+    pattern = r"(?i)(?<![a-z])(elev(ation)?|d[est]m|srtm|height|altitude)(?![a-z])"
+    named = [
+        it for it in raster_layers(project) if it.bandCount() == 1 and re.search(pattern, it.name())
+    ]
+    return named[0].id() if len(named) == 1 else ""
 
 
-def dataspaces_text(inputs: Sequence[Input], stack: Stack) -> str:
-    """Return text such as `spectral=1-5; terrain=6,7`: by number, as names may hold commas."""
-    spans: dict[str, list[str]] = {}
-    first = 1
-    for entry, (_, bands) in zip(inputs, groupby(stack.sources, id)):
-        last = first + len(list(bands)) - 1
-        if entry.dataspace:
-            span = f"{first}-{last}" if last > first else str(first)
-            spans.setdefault(entry.dataspace, []).append(span)
-        first = last + 1
-    return "; ".join(f"{name}={','.join(members)}" for name, members in spans.items())
+def _natural_order(name: str) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name.casefold())
 
 
 def moved(
@@ -103,23 +110,35 @@ def moved(
 class FrozenAreas:
     """A layer's features as they are now, which any thread may read, even once it is removed.
 
-    It has the part of `QgsFeatureSource` that `areas_of` calls.
+    It has the part of `QgsFeatureSource` that `SourceLayer` calls.
     """
 
     def __init__(
-        self, layer: QgsVectorLayer, field: str, classes: Sequence[AreaClass], crs: str
+        self,
+        layer: QgsVectorLayer,
+        field: str,
+        classes: Sequence[AreaClass],
+        options: Options,
+        crs: str,
     ) -> None:
         keep_crs(crs)
-        self._crs = crs
-        self._features = QgsVectorLayerFeatureSource(layer)
+        self._crs, self._classes, self._options = crs, classes, options
+        self._features, self._unread = QgsVectorLayerFeatureSource(layer), unread_rows(layer)
         self._name, self._count, self._field = layer.name(), layer.featureCount(), field
         self._transforms = layer.transformContext()
-        self._styles: dict[object, tuple[str, str]] = {c.label: (c.name, c.colour) for c in classes}
-        self._codes: dict[object, int] = {entry.label: entry.code for entry in classes}
 
     def read(self, progress: Progress) -> Areas:
-        areas = areas_of(self, self._field, self._crs, self._transforms, self._styles, progress)
-        return replace(areas, codes=self._codes)
+        layer = SourceLayer(self, self._crs, self._transforms, progress, self._unread)
+        styles: Styles = {entry.label: (entry.name, entry.colour) for entry in self._classes}
+        areas = areas_in(layer, self._field, self._options.group_field, styles)
+        return replace(areas, codes={entry.label: entry.code for entry in self._classes})
+
+    def sample(self, stack: Stack, areas: Areas, progress: Progress) -> Samples:
+        """Return the samples of the classes, or of the quantity, under the areas that were read."""
+        log, size = self._options.log, self._options.block_size
+        if self._options.quantity:
+            return sample_quantity(stack, areas, progress=progress, log=log, block_size=size)
+        return sample_areas(stack, areas, progress=progress, block_size=size)
 
     def fields(self) -> QgsFields:
         return self._features.fields()

@@ -23,6 +23,29 @@ class Input(NamedTuple):
     layer_id: str
     kind: Kind = Kind.CONTINUOUS
     dataspace: str = ""
+    skipped: tuple[int, ...] = ()  # the numbers of its unticked bands
+
+
+class Options(NamedTuple):
+    """What shapes the inputs, the labels and the validation, whatever the method."""
+
+    mask_id: str = ""
+    mask_values: str = ""
+    indices: tuple[str, ...] = ()  # known names
+    formulas: str = ""
+    band_roles: str = ""
+    context: str = ""  # radii
+    terrain_id: str = ""  # one of the inputs
+    smooth: int = 0
+    quantity: bool = False  # whether the field holds amounts instead of classes
+    log: bool = False
+    group_field: str = ""
+    block_size: float | None = None
+
+    @property
+    def index_text(self) -> str:
+        """The indices and formulas, as Processing's INDICES."""
+        return ", ".join(filter(None, [*self.indices, self.formulas]))
 
 
 class AreaClass(NamedTuple):
@@ -40,28 +63,49 @@ class Fingerprint(NamedTuple):
 
 
 class MapKind(str, Enum):
-    CLASSES = "classes"
-    CONFIDENCE = "confidence"
-    RUNNER_UP = "runner-up"
-    APPLICABILITY = "applicability"
+    PRODUCT = "product"  # one of `outputs_of(model)`
     HIDDEN = "hidden"
     OUTPUT = "output"
     HIGHLIGHT = "highlight"
+    INPUT = "input"  # a band of the ticked inputs
+    IMAGE = "image"  # a picture of them to draw on
+
+
+_VERSION_1_PRODUCTS = {
+    "classes": "output",
+    "confidence": "confidence",
+    "runner-up": "runner_up",
+    "applicability": "applicability",
+}
 
 
 @dataclass(frozen=True)
 class LiveMap:
-    """What a live layer shows. `index` is a node's position among the hidden or output nodes."""
+    """What a live layer shows."""
 
     kind: MapKind
-    index: int = 0
+    index: int = 0  # a node's position among the hidden or output nodes, or a product's band
     values: tuple[float, ...] = ()  # for a highlight: those of the hidden node that light up
+    name: str = ""  # a product's key, an input's name, or the kind of image
+
+    @classmethod
+    def product(cls, key: str, band: int = 0) -> LiveMap:
+        return cls(MapKind.PRODUCT, band, name=key)
 
     @classmethod
     def from_list(cls, fields: Sequence[Any]) -> LiveMap:
-        """The inverse of `astuple`, after a trip through JSON."""
-        kind, index, values = fields
-        return cls(MapKind(kind), abs(int(index)), tuple(map(float, values)))
+        """Return the map that `astuple` described, after a trip through JSON."""
+        kind, index, values, *name = fields
+        if kind in _VERSION_1_PRODUCTS:
+            return cls.product(_VERSION_1_PRODUCTS[kind])
+        return cls(MapKind(kind), abs(int(index)), tuple(map(float, values)), *map(str, name))
+
+    @property
+    def is_of_model(self) -> bool:
+        return self.kind not in (MapKind.INPUT, MapKind.IMAGE)
+
+
+MAIN_MAP, APPLICABILITY_MAP = LiveMap.product("output"), LiveMap.product("applicability")
 
 
 class View(NamedTuple):
@@ -82,6 +126,7 @@ class Run:
     samples: Samples | None = None  # what it was trained on; None for one read from a file
     validation: Validation | None = None
     branched_at: float | None = None  # the epoch of an earlier run from which it went on
+    mask: tuple[str, str] = ("", "")  # a layer's id, and its values that are left out
     kept: bool = True  # False for a run that the next stroke's retraining replaces
     rasters: tuple[Raster, ...] = ()  # its layers as they were when the stack was opened
     fingerprint: Fingerprint | None = None  # None for a model that was trained elsewhere

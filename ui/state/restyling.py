@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ...core.models.model import Model
 from ...core.targets.legend import Label, Legend, MapClass, label_key
+from ...core.targets.matrix import ErrorMatrix
 from ...core.targets.target import CLASSES, FRACTIONS
 from ...core.validation.cross_validation import Validation
 from .records import AreaClass
@@ -35,11 +36,10 @@ def restyled_model(model: Model, changes: ClassChanges) -> Model:
 
 def restyled_validation(validation: Validation, changes: ClassChanges) -> Validation:
     """Return the validation with its classes renamed."""
-    old = validation.matrix.legend
+    if not isinstance(validation.scores, ErrorMatrix):
+        return validation
+    old = validation.scores.legend
     legend = restyled_legend(old, changes)
     names = dict(zip(old.names, legend.names))
-    return replace(
-        validation,
-        scores=replace(validation.matrix, legend=legend),
-        not_held_out=[names.get(name, name) for name in validation.not_held_out],
-    )
+    unchecked = [names.get(name, name) for name in validation.not_held_out]
+    return replace(validation.with_legend(legend), not_held_out=unchecked)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ...algorithms.resources import tr
 from ...core.base.wording import counted
 from ...core.methods.base import Method
+from ...core.targets.target import Quantity
 from .records import Run
 
 
@@ -34,6 +35,8 @@ def _traits(run: Run) -> dict[object, str]:
         **_settings(model.method),
         "bands": counted(len(model.layer_bands), "band"),
         "derived": " ".join(f"+{tr(key)}" for key in derived),
+        "smooth": tr("smoothing {}").format(model.smooth) if model.smooth else "",
+        "target": model.target.name if isinstance(model.target, Quantity) else "",
         "samples": counted(len(run.samples), "sample") if run.samples else "",
         "rasters": run.rasters[0].title if run.rasters else "",
     }
@@ -42,7 +45,7 @@ def _traits(run: Run) -> dict[object, str]:
 def _settings(method: Method) -> dict[object, str]:
     values = method.get_params()
     return {
-        (method.key, setting.name): f"{tr(setting.label).lower()} {_shown(values[setting.name])}"
+        (type(method), setting.name): f"{tr(setting.label).lower()} {_shown(values[setting.name])}"
         for setting in method.settings()
     }
 

@@ -3,31 +3,31 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...core.base.errors import InputError, TerraglassError
 from ...core.base.progress import Progress
 from ...core.methods import METHODS
-from ...core.rasters.source import Raster
 from ...core.rasters.stack import Stack
-from ...core.samples.from_areas import sample_areas
 from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
 from .connections import Connections, Soon
 from .memory import memory_returned
-from .project_layers import FrozenAreas, dataspaces_text, rasters_of
+from .project_layers import FrozenAreas
 from .records import Fingerprint
+from .stacks import OpenedStack, StackRequest, dataspaces_text, open_stack
 from .workbench import Workbench, fingerprint_of
 from .worker import Worker
 
 
 class _Reading(NamedTuple):
-    stack: Stack | None
-    samples: Samples | None
-    area_counts: Counter
+    samples: Samples | None = None
+    labels: Sequence[object] = ()  # of the areas
+    ids: Sequence[object] = ()
     trouble: str = ""
 
 
@@ -40,16 +40,21 @@ class Sampler(QObject):
         self._checksums = Worker(self)
         self._refresh = Soon(self, self._read)
         self._project, self._layers = Connections(), Connections()
-        self.rasters: tuple[Raster, ...] = ()  # those behind the workbench's stack
         self._by_user, self._dataspaces = False, ""
         self._project.add(workbench.project.layersRemoved, self._forget)
         workbench.inputs_changed.connect(self._watch)
         workbench.areas_layer_changed.connect(self._watch)
+        workbench.options_changed.connect(self._watch)
         workbench.samples_changed.connect(self._take_fingerprint)
         workbench.exclusions_changed.connect(self._take_fingerprint)
 
     @property
     def busy(self) -> bool:
+        return self._refresh.isActive() or self._worker.busy or self._checksums.busy
+
+    @property
+    def is_reading(self) -> bool:
+        """Whether new samples are on their way."""
         return self._refresh.isActive() or self._worker.busy
 
     def resample(self, *signal_arguments: object) -> None:
@@ -63,10 +68,10 @@ class Sampler(QObject):
 
     def frozen_areas(self, stack: Stack) -> FrozenAreas | None:
         workbench = self._workbench
-        layer = workbench.areas_layer
-        if layer is None or not workbench.class_field:
+        layer, field = workbench.areas_layer, workbench.class_field
+        if layer is None or not field:
             return None
-        return FrozenAreas(layer, workbench.class_field, workbench.classes, stack.grid.crs)
+        return FrozenAreas(layer, field, workbench.classes, workbench.options, stack.grid.crs)
 
     def shut_down(self) -> None:
         self._project.clear()
@@ -78,7 +83,8 @@ class Sampler(QObject):
     def _watch(self) -> None:
         workbench = self._workbench
         self._layers.clear()
-        for layer in filter(None, map(workbench.project.mapLayer, workbench.input_ids)):
+        layer_ids = (*workbench.input_ids, workbench.options.mask_id)
+        for layer in filter(None, map(workbench.project.mapLayer, layer_ids)):
             # A nodata value set in the layer's properties shows only as a request to repaint.
             for signal in (layer.crsChanged, layer.nameChanged, layer.repaintRequested):
                 self._layers.add(signal, self._check_rasters)
@@ -95,64 +101,82 @@ class Sampler(QObject):
         self.resample()
 
     def _check_rasters(self) -> None:
-        if self._current_rasters()[0] != self.rasters:
+        if self._wanted().request != self._workbench.opened.request:
             self.resample()
 
     def _forget(self, layer_ids: list[str]) -> None:
         workbench = self._workbench
-        if {*workbench.input_ids, workbench.areas_layer_id} & set(layer_ids):
+        if {*workbench.input_ids, workbench.areas_layer_id, workbench.options.mask_id} & {
+            *layer_ids
+        }:
             workbench.set_inputs(i for i in workbench.inputs if i.layer_id not in layer_ids)
             if workbench.areas_layer_id in layer_ids:
                 workbench.use_areas(None)
+            if workbench.options.mask_id in layer_ids:
+                workbench.set_options(mask_id="")
             self.settle()
 
-    def _current_rasters(self) -> tuple[tuple[Raster, ...], str]:
+    def _wanted(self) -> OpenedStack:
+        """Return what should be opened, or why nothing can be."""
+        workbench = self._workbench
         try:
-            return rasters_of(self._workbench.project, self._workbench.inputs), ""
+            return OpenedStack(
+                StackRequest.of(workbench.project, workbench.inputs, workbench.options)
+            )
         except InputError as error:
-            return (), str(error)
+            return OpenedStack(trouble=str(error))
 
     def _read(self) -> None:
-        rasters, trouble = self._current_rasters()
-        fail, stack = partial(self._fail, rasters), self._workbench.stack
-        if not rasters:
-            fail(trouble)
-        elif stack is not None and rasters == self.rasters:
-            self._sample(rasters, stack)
+        wanted, known = self._wanted(), self._workbench.opened
+        if not wanted.request.rasters:
+            self._sample(wanted)
+        elif known.stack is not None and wanted.request == known.request:
+            self._sample(known)
         else:
-            opened = partial(self._sample, rasters)
-            self._worker.submit(lambda progress: Stack.open(rasters), opened, fail)
+            self._worker.submit(
+                lambda progress: open_stack(wanted.request),
+                self._sample,
+                lambda trouble: self._sample(wanted._replace(trouble=trouble)),
+            )
 
-    def _sample(self, rasters: tuple[Raster, ...], stack: Stack) -> None:
-        work = partial(_read_samples, stack, self.frozen_areas(stack))
-        self._worker.submit(work, partial(self._take, rasters))
+    def _sample(self, opened: OpenedStack) -> None:
+        if opened.stack is None:
+            return self._take(opened, _Reading(trouble=opened.trouble))
+        work = partial(_read_samples, opened.stack, self.frozen_areas(opened.stack))
+        self._worker.submit(work, partial(self._take, opened))
 
-    def _fail(self, rasters: tuple[Raster, ...], trouble: str) -> None:
-        self._take(rasters, _Reading(None, None, Counter(), trouble))
-
-    def _take(self, rasters: tuple[Raster, ...], reading: _Reading) -> None:
+    def _take(self, opened: OpenedStack, reading: _Reading) -> None:
         workbench = self._workbench
-        self.rasters, workbench.area_counts = rasters, reading.area_counts
-        self._write_dataspaces(reading.stack)
+        workbench.opened, workbench.area_ids = opened, reading.ids
+        workbench.area_counts = counts = Counter[Any]()
+        for label, count in Counter(reading.labels).items():
+            counts[label_key(label)] += count
+        self._write_dataspaces(opened)
         by_user, self._by_user = self._by_user, False
-        workbench.set_samples(reading.stack, reading.samples, reading.trouble)
+        workbench.set_samples(opened.stack, reading.samples, reading.trouble)
         if by_user:
             self.edited.emit()
 
     def _take_fingerprint(self) -> None:
         workbench = self._workbench
-        samples, excluded = workbench.samples, workbench.excluded_cells
+        samples, excluded, smooth = (
+            workbench.samples,
+            workbench.excluded_cells,
+            workbench.options.smooth,
+        )
 
         def take(fingerprint: Fingerprint | None) -> None:
             workbench.fingerprint = fingerprint
             workbench.fingerprint_changed.emit()
 
-        self._checksums.submit(lambda progress: samples and fingerprint_of(samples, excluded), take)
+        self._checksums.submit(
+            lambda progress: fingerprint_of(samples, excluded, smooth) if samples else None, take
+        )
 
-    def _write_dataspaces(self, stack: Stack | None) -> None:
+    def _write_dataspaces(self, opened: OpenedStack) -> None:
         """Set the dataspaces, but only when the grouping changes, so that typed text stays."""
         workbench = self._workbench
-        text = dataspaces_text(workbench.inputs, stack) if stack else ""
+        text = dataspaces_text(workbench.inputs, opened)
         earlier, self._dataspaces = self._dataspaces, text
         if text != earlier and (earlier or self._by_user):
             for key, method in METHODS.items():
@@ -162,14 +186,13 @@ class Sampler(QObject):
 
 
 def _read_samples(stack: Stack, frozen: FrozenAreas | None, progress: Progress) -> _Reading:
-    counts: Counter = Counter()
+    reading = _Reading()
     try:
         areas = frozen.read(progress) if frozen else None
-        if areas is None or not areas.labels:
-            return _Reading(stack, None, counts)
-        for label, count in Counter(areas.labels).items():
-            counts[label_key(label)] += count
+        if frozen is None or areas is None or not areas.labels:
+            return reading
+        reading = _Reading(None, areas.labels, areas.ids or ())
         with memory_returned():
-            return _Reading(stack, sample_areas(stack, areas, progress=progress), counts)
+            return reading._replace(samples=frozen.sample(stack, areas, progress))
     except TerraglassError as error:
-        return _Reading(stack, None, counts, str(error))
+        return reading._replace(trouble=str(error))

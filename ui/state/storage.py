@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,13 @@ import numpy as np
 from ...algorithms.resources import tr
 from ...core.base.defaults import EXTENSION
 from ...core.base.errors import InputError, TerraglassError
-from ...core.methods import METHODS
+from ...core.methods import METHODS, REGRESSORS
 from ...core.models.model_file import load_model, save_model
 from ...core.rasters.bands import Kind
-from ...core.targets.legend import Legend, MapClass
-from ...core.targets.matrix import ErrorMatrix
 from ...core.validation.cross_validation import Validation
 from .. import PROJECT_ENTRY
-from .records import AreaClass, Fingerprint, Input, LiveMap, Run
-from .workbench import Workbench
+from .records import AreaClass, Fingerprint, Input, LiveMap, Options, Run
+from .workbench import Workbench, settings_key
 
 VERSION = 2
 _ATTACHMENT = f"terraglass.{EXTENSION}"
@@ -32,6 +30,7 @@ def write_state(workbench: Workbench) -> None:
     state = {
         "version": VERSION,
         "inputs": workbench.inputs,
+        "options": workbench.options._asdict(),
         "areas": [workbench.areas_layer_id, workbench.class_field],
         "classes": workbench.classes,
         "excluded": [
@@ -68,17 +67,24 @@ def read_state(workbench: Workbench) -> None:
 
 def _restore(state: Mapping[str, Any], workbench: Workbench) -> None:
     project = workbench.project
-    inputs = [Input(layer_id, Kind(kind), str(space)) for layer_id, kind, space in state["inputs"]]
+    stored = Options(**state.get("options", {}))  # version 1 had none, and no unticked bands
+    options = stored._replace(indices=tuple(stored.indices))
+    inputs = [
+        Input(layer_id, Kind(kind), str(space), *map(tuple, skipped))
+        for layer_id, kind, space, *skipped in state["inputs"]
+    ]
+    workbench.use_areas(project.mapLayer(state["areas"][0]), state["areas"][1], options.quantity)
+    workbench.set_options(**options._asdict())
     workbench.set_inputs(entry for entry in inputs if project.mapLayer(entry.layer_id))
-    workbench.use_areas(project.mapLayer(state["areas"][0]), state["areas"][1])
     if workbench.areas_layer is None:
         # Version 1 kept no codes.
         classes = enumerate(state["classes"], start=1)
         workbench.set_classes(AreaClass._make([*entry, code][:4]) for code, entry in classes)
     workbench.set_excluded_cells([complex(*cell) for cell in state["excluded"]])
+    methods = {settings_key(kind): kind for kind in (*METHODS.values(), *REGRESSORS.values())}
     for key, settings in state["settings"].items():
-        workbench.take_settings(METHODS[key](**settings))
-    workbench.set_method(METHODS[state["method"]].key)
+        workbench.take_settings(methods[key](**settings))
+    workbench.set_method(str(state["method"]))
     workbench.set_retrain(bool(state["retrain"]))
 
     runs = [_rebuild_run(entry, workbench) for entry in state["runs"]]
@@ -97,10 +103,11 @@ def _describe_run(run: Run, workbench: Workbench) -> dict[str, Any]:
         "model": workbench.project.attachmentIdentifier(path),
         "layers": run.layer_ids,
         "branched_at": run.branched_at,
+        "mask": run.mask,
         "kept": run.kept,
         "fingerprint": run.fingerprint,
         "warnings": run.warnings,
-        "validation": run.validation and _describe_validation(run.validation),
+        "validation": run.validation and run.validation.stored(),
     }
 
 
@@ -114,26 +121,10 @@ def _rebuild_run(entry: Mapping[str, Any], workbench: Workbench) -> Run | None:
         str(entry["name"]),
         model,
         tuple(entry["layers"]),
-        validation=entry["validation"] and _rebuild_validation(entry["validation"]),
+        validation=entry["validation"] and Validation.from_stored(entry["validation"]),
         branched_at=entry["branched_at"],
+        mask=tuple(entry.get("mask", ("", ""))),
         kept=bool(entry["kept"]),
         fingerprint=Fingerprint(*entry["fingerprint"]) if entry.get("fingerprint") else None,
         warnings=tuple(map(str, entry.get("warnings", ()))),
     )
-
-
-def _describe_validation(validation: Validation) -> dict[str, Any]:
-    matrix = validation.matrix
-    return {
-        "legend": asdict(matrix.legend),
-        "counts": [*matrix.counts.tolist(), matrix.rejected.tolist()],
-        "folds": list(validation.fold_scores),
-        "not_held_out": list(validation.not_held_out),
-    }
-
-
-def _rebuild_validation(entry: Mapping[str, Any]) -> Validation:
-    classes = tuple(MapClass(**fields) for fields in entry["legend"]["classes"])
-    table = np.array(entry["counts"], dtype=np.int64).reshape(len(classes) + 1, len(classes))
-    matrix = ErrorMatrix(Legend(classes, entry["legend"]["textual"]), table[:-1], table[-1])
-    return Validation(matrix, entry["folds"], entry["not_held_out"])

@@ -13,6 +13,7 @@ from ...algorithms.resources import tr
 from ...core.base.errors import InputError, TerraglassError
 from ...core.models.fitting import Resume
 from ...core.models.model import Model
+from ...core.targets.target import QUANTITY
 from .records import Run
 from .restyling import ClassChanges, restyled_model, restyled_validation
 from .sampler import Sampler
@@ -99,9 +100,8 @@ class Trainer(QObject):
 
     def _retrain(self) -> None:
         workbench = self._workbench
-        samples = workbench.samples
-        ready = samples is not None and samples.legend is not None and len(samples.legend) > 1
-        if workbench.retrain and ready and not self._sampler.busy and not self._is_deliberate():
+        wanted = workbench.retrain and workbench.can_train and not self._sampler.is_reading
+        if wanted and not self._is_deliberate():
             self._begin(partial(self._fresh_job, automatic=True))
 
     def _is_deliberate(self) -> bool:
@@ -121,7 +121,7 @@ class Trainer(QObject):
 
     def _begin(self, make_job: Callable[[], TrainingJob], paused: bool = False) -> None:
         self.stop()
-        if self._sampler.busy:
+        if self._sampler.is_reading:
             self._deferred = partial(self._begin, make_job, paused)
             return self._enter(Phase.TRAINING)
         try:
@@ -136,16 +136,18 @@ class Trainer(QObject):
 
     def _fresh_job(self, automatic: bool = False) -> TrainingJob:
         workbench = self._workbench
-        classifier = workbench.classifier
+        method = workbench.method
         if workbench.trouble or workbench.stack is None:
             raise InputError(workbench.trouble or tr("Tick at least one raster under Inputs."))
-        if workbench.samples is None and not classifier.labels_optional:
+        if workbench.samples is None and not method.labels_optional:
             raise InputError(tr("Draw areas of at least two classes, or choose a layer of them."))
         return TrainingJob(
-            classifier,
+            method,
             workbench.stack,
-            self._sampler.rasters,
+            workbench.opened.request.rasters,
             workbench.input_ids,
+            (workbench.options.mask_id, workbench.options.mask_values),
+            workbench.options.smooth,
             workbench.samples,
             workbench.excluded_cells,
             automatic=automatic,
@@ -156,16 +158,21 @@ class Trainer(QObject):
         run, snapshot = workbench.run, workbench.snapshot
         if run is None or snapshot is None or run.stack is None:
             raise InputError(tr("The model's rasters are not in the project."))
+        if (run.model.target.kind == QUANTITY) != workbench.options.quantity:
+            needed = tr("This model predicts {}. Choose a field of that kind under Areas.")
+            raise InputError(needed.format(tr(run.model.target.description)))
         resume = Resume(run.model, snapshot.epoch)
         areas = self._sampler.frozen_areas(run.stack) if workbench.area_counts else None
         if areas is None and not run.model.method.labels_optional:
             raise InputError(tr("Draw areas to go on with, or choose a layer of them."))
         run.kept = True
         return TrainingJob(
-            resume.settled(workbench.classifier),
+            resume.settled(workbench.method),
             run.stack,
             run.rasters,
             run.layer_ids,
+            run.mask,
+            workbench.options.smooth,
             areas,
             workbench.excluded_cells,
             resume,
@@ -225,7 +232,7 @@ class Trainer(QObject):
         run.samples, run.kept = job.samples, not job.automatic
         run.branched_at = job.resume.epoch if job.resume else None
         self._run = run
-        run.fingerprint = job.fingerprint
+        run.fingerprint, run.mask = job.fingerprint, job.mask
         self._workbench.add_run(run)
 
     def _check_run(self) -> None:

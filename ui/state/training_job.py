@@ -19,7 +19,6 @@ from ...core.models.fitting import Resume
 from ...core.models.model import Model
 from ...core.rasters.source import Raster
 from ...core.rasters.stack import Stack
-from ...core.samples.from_areas import sample_areas
 from ...core.samples.from_rasters import sample_scene
 from ...core.samples.samples import Samples
 from ...core.validation.cross_validation import Validation
@@ -27,17 +26,19 @@ from ...core.validation.training import TrainingRun
 from .memory import memory_returned
 from .project_layers import FrozenAreas
 from .records import Fingerprint
-from .workbench import cell_centres, fingerprint_of
+from .workbench import fingerprint_of, used_samples
 
 
 @dataclass(eq=False)
 class TrainingJob:
     """One training, apart from the threads that take turns at it. A paused one holds no thread."""
 
-    classifier: Method
+    method: Method
     stack: Stack
     rasters: tuple[Raster, ...]
     layer_ids: tuple[str, ...]
+    mask: tuple[str, str]
+    smooth: int
     source: Samples | FrozenAreas | None
     excluded_cells: np.ndarray
     resume: Resume | None = None
@@ -81,9 +82,10 @@ class TrainingJob:
         )
         self.samples = samples = self._samples(progress.part(0, 0.05))
         self._run = run = TrainingRun(
-            self.classifier,
+            self.method,
             replace(samples, stack=self.stack),
             resume=self.resume,
+            smooth=self.smooth,
             progress=progress.part(0.05, 1),
         )
         yield from run
@@ -96,12 +98,11 @@ class TrainingJob:
     def _samples(self, progress: Progress) -> Samples:
         samples = self.source
         if samples is None:
-            return sample_scene(self.stack, seed=self.classifier.seed, progress=progress)
+            return sample_scene(self.stack, seed=self.method.seed, progress=progress)
         if isinstance(samples, FrozenAreas):
-            areas = samples.read(progress)
-            samples = sample_areas(self.stack, areas, progress=progress)
-        self.fingerprint = fingerprint_of(samples, self.excluded_cells)
-        samples = samples.subset(~np.isin(cell_centres(samples), self.excluded_cells))
+            samples = samples.sample(self.stack, samples.read(progress), progress)
+        self.fingerprint = fingerprint_of(samples, self.excluded_cells, self.smooth)
+        samples = used_samples(samples, self.excluded_cells)
         if not len(samples):
             raise InputError(tr("Every sample is excluded. Take some back under Features."))
         return samples.without_empty_classes()
@@ -113,7 +114,7 @@ class TrainingTask(QgsTask):
     def __init__(self, job: TrainingJob) -> None:
         flags = QgsTask.Flags(QgsTask.Flag.CancelWithoutPrompt)
         flags |= getattr(QgsTask.Flag, "Silent", flags)  # no notice of its end; new in QGIS 3.26
-        super().__init__(tr("Training: {}").format(job.classifier.name), flags)
+        super().__init__(tr("Training: {}").format(job.method.name), flags)
         self.job = job
         self.working = threading.Lock()
 

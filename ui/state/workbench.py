@@ -13,7 +13,7 @@ from qgis.core import Qgis, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...core.base.errors import TerraglassError
-from ...core.methods import METHODS
+from ...core.methods import METHODS, REGRESSORS
 from ...core.methods.base import Method
 from ...core.methods.predictor import Predictor
 from ...core.methods.snapshot import Snapshot
@@ -22,15 +22,18 @@ from ...core.rasters.bands import Kind
 from ...core.rasters.stack import Stack
 from ...core.samples.samples import Samples
 from ...core.targets.legend import Label
+from ...core.targets.target import QUANTITY
 from .layer_order import set_visible
-from .records import AreaClass, Fingerprint, Input, LiveMap, MapKind, Run, View
+from .records import AreaClass, Fingerprint, Input, LiveMap, MapKind, Options, Run, View
 from .restyling import ClassChanges, restyled_model, restyled_validation
+from .stacks import OpenedStack
 
 
 class Workbench(QObject):
     """Used on the main thread only. What it holds is never changed in place, runs aside."""
 
     inputs_changed = pyqtSignal()
+    options_changed = pyqtSignal()
     areas_layer_changed = pyqtSignal()
     classes_changed = pyqtSignal()  # their list, or the one that is being drawn
     samples_changed = pyqtSignal()  # the stack or the samples
@@ -54,7 +57,10 @@ class Workbench(QObject):
 
     def _start_empty(self) -> None:
         self.inputs: tuple[Input, ...] = ()
+        self.options = Options()
+        self.opened = OpenedStack()
         self.areas_layer_id, self.class_field = "", ""
+        self.area_ids: Sequence[object] = ()  # of the features that `Samples.areas` counts
         self.classes: tuple[AreaClass, ...] = ()
         self.class_position = 0
         self.area_counts: Mapping[Label | None, int] = {}  # by `label_key`
@@ -64,7 +70,7 @@ class Workbench(QObject):
         self.fingerprint: Fingerprint | None = None  # of the samples that are not excluded
         self.excluded_cells = np.empty(0, dtype=complex)  # their centres, as x + yi
         self.method_key = next(iter(METHODS))
-        self.settings: dict[str, dict[str, Any]] = {}  # by method, those that the user changed
+        self.settings: dict[str, dict[str, Any]] = {}  # the changed ones, by `settings_key`
         self.retrain = True
         self.runs: list[Run] = []
         self.removed_runs: list[tuple[int, Run, tuple[LiveMap, ...]]] = []  # with place and maps
@@ -79,6 +85,7 @@ class Workbench(QObject):
         for signal in (
             self.shown_changed,
             self.inputs_changed,
+            self.options_changed,
             self.areas_layer_changed,
             self.classes_changed,
             self.samples_changed,
@@ -102,7 +109,16 @@ class Workbench(QObject):
         inputs = tuple(inputs)
         if inputs != self.inputs:
             self.inputs = inputs
+            if self.options.terrain_id not in self.input_ids:
+                self.set_options(terrain_id="")
             self.inputs_changed.emit()
+
+    def set_options(self, **changes: Any) -> None:
+        earlier, self.options = self.options, self.options._replace(**changes)
+        if self.options != earlier:
+            self.options_changed.emit()
+        if self.options.quantity != earlier.quantity:
+            self.settings_changed.emit()
 
     def use_rasters(self, rasters: Iterable[tuple[QgsRasterLayer, Kind, str]]) -> None:
         """Tick layers of the project, each with its kind and its dataspace, which may be empty."""
@@ -112,10 +128,16 @@ class Workbench(QObject):
     def areas_layer(self) -> QgsVectorLayer | None:
         return self.project.mapLayer(self.areas_layer_id)
 
-    def use_areas(self, layer: QgsVectorLayer | None, field: str = "") -> None:
+    def use_areas(
+        self, layer: QgsVectorLayer | None, field: str = "", quantity: bool = False
+    ) -> None:
+        """Learn a field's classes or, with `quantity`, its amounts."""
         chosen = ("", "") if layer is None else (layer.id(), field)
-        if chosen != (self.areas_layer_id, self.class_field):
+        if (*chosen, quantity) != (self.areas_layer_id, self.class_field, self.options.quantity):
             self.areas_layer_id, self.class_field = chosen
+            group = self.options.group_field
+            has_group = layer is not None and layer.fields().lookupField(group) >= 0
+            self.set_options(quantity=quantity, log=False, group_field=group if has_group else "")
             self.areas_layer_changed.emit()
 
     def replace_areas(self, layer: QgsVectorLayer, field: str) -> None:
@@ -151,6 +173,12 @@ class Workbench(QObject):
         self.samples_changed.emit()
 
     @property
+    def can_train(self) -> bool:
+        """Whether there are samples of a quantity, or of at least two classes."""
+        samples = self.samples
+        return samples is not None and (samples.legend is None or len(samples.legend) > 1)
+
+    @property
     def excluded(self) -> np.ndarray:
         """Whether training leaves out each of `samples`."""
         return np.isin(cell_centres(self.samples), self.excluded_cells)
@@ -168,17 +196,25 @@ class Workbench(QObject):
     # The method
 
     @property
-    def classifier(self) -> Method:
-        return METHODS[self.method_key](**self.settings.get(self.method_key, {}))
+    def methods(self) -> Mapping[str, type[Method]]:
+        """The methods that can learn the chosen field, by key."""
+        return REGRESSORS if self.options.quantity else METHODS
+
+    @property
+    def method(self) -> Method:
+        """The chosen method with its settings, or the first if that one cannot learn the field."""
+        kind = self.methods.get(self.method_key) or next(iter(self.methods.values()))
+        return kind(**self.settings.get(settings_key(kind), {}))
 
     def set_method(self, key: str, settings: dict[str, Any] | None = None) -> None:
         self.method_key = key
         if settings is not None:
-            self.settings[key] = settings
+            self.settings[settings_key(self.methods[key])] = settings
         self.settings_changed.emit()
 
-    def take_settings(self, classifier: Method) -> None:
-        self.set_method(classifier.key, classifier.get_params())
+    def take_settings(self, method: Method) -> None:
+        self.settings[settings_key(method)] = method.get_params()
+        self.set_method(method.key)
 
     def set_retrain(self, retrain: bool) -> None:
         self.retrain = retrain
@@ -230,7 +266,7 @@ class Workbench(QObject):
         self.runs = [other for other in self.runs if other is not run]
         self.select_run(self.run if self.run is not run else next(reversed(self.runs), None))
         if not self.runs:
-            self.set_shown([])
+            self.set_shown(entry for entry in self.shown if not entry.is_of_model)
 
     def restore_run(self) -> None:
         """Bring back the run that was removed last, with its maps."""
@@ -308,13 +344,22 @@ def _gives_way(earlier: Run, new: Run) -> bool:
     return alike and not earlier.kept and not new.kept
 
 
-def fingerprint_of(samples: Samples, excluded_cells: np.ndarray) -> Fingerprint:
+def settings_key(method: Method | type[Method]) -> str:
+    """Return a key that tells a regressor from the classifier of the same name."""
+    return f"regress_{method.key}" if QUANTITY in method.target_kinds else method.key
+
+
+def fingerprint_of(samples: Samples, excluded_cells: np.ndarray, smooth: int) -> Fingerprint:
     """Return checksums of the inputs' names, and of the places and labels of the samples in use."""
     centres = cell_centres(samples)
     used = ~np.isin(centres, excluded_cells)
-    labels = np.asarray(() if samples.labels is None else samples.labels[used], dtype="<f8")
-    inputs = json.dumps([(band.name, band.kind.name) for band in samples.bands])
+    labels = np.asarray(samples.supervised()[0][used], dtype="<f8")
+    inputs = json.dumps([smooth, *((band.name, band.kind.name) for band in samples.bands)])
     return Fingerprint(crc32(inputs.encode()), crc32(centres[used].tobytes() + labels.tobytes()))
+
+
+def used_samples(samples: Samples, excluded_cells: np.ndarray) -> Samples:
+    return samples.subset(~np.isin(cell_centres(samples), excluded_cells))
 
 
 def cell_centres(samples: Samples | None) -> np.ndarray:

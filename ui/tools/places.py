@@ -11,10 +11,12 @@ from qgis.PyQt.QtGui import QColor
 
 from ...algorithms.layers import crs_of
 from ...algorithms.resources import tr
-from ...core.advice.suggestion import UNSURE, Suggestion, suggest_places
+from ...core.advice.suggestion import UNSURE, Suggestion, suggest_locations
 from ...core.base.progress import Progress
 from ...core.targets.colours import MARK_COLOUR
+from ...core.targets.target import Classes, Target
 from ..live.manager import LiveLayers
+from ..live.maps import ModelMaps
 from ..live.scene import Scene
 from ..state.project_layers import moved
 from ..state.workbench import Workbench, reported
@@ -66,7 +68,7 @@ class Places(QObject):
             self.unmark()
 
     @reported
-    def _visit(self, scene: Scene, places: list[Suggestion]) -> None:
+    def _visit(self, scene: Scene[ModelMaps], places: list[Suggestion]) -> None:
         self._found, grid = (scene.maps, places), scene.views.stack.grid
         self.unmark()
         cell = max(grid.cell_size)
@@ -83,14 +85,7 @@ class Places(QObject):
             )
         self._visited.append(QgsPointXY(place.x, place.y))
         self._show(self._visited[-1], _WIDEST_VIEW * cell, grid.crs)
-        names = scene.maps.model.legend.names
-        if place.reason == UNSURE:
-            why = tr("Here the model is unsure between “{}” and “{}”.")
-        else:
-            why = tr("This place is {2}. The model guesses “{0}”.")
-        self.changed.emit(
-            why.format(names[place.likeliest], names[place.runner_up], tr(place.reason))
-        )
+        self.changed.emit(_reason(place, scene.maps.model.target))
 
     def _show(self, point: QgsPointXY, width: float, crs: str) -> None:
         canvas = self._canvas
@@ -112,7 +107,17 @@ class Places(QObject):
         self._marker.setCenter(centre)
 
 
-def _suggest(scene: Scene, progress: Progress) -> list[Suggestion]:
+def _reason(place: Suggestion, target: Target) -> str:
+    names, why = target.output_names, tr("This place is {}.").format(tr(place.reason))
+    if not isinstance(target, Classes):
+        return why
+    if place.reason == UNSURE:
+        unsure = tr("Here the model is unsure between “{}” and “{}”.")
+        return unsure.format(names[place.likeliest], names[place.runner_up])
+    return f"{why} {tr('The model guesses “{}”.').format(names[place.likeliest])}"
+
+
+def _suggest(scene: Scene[ModelMaps], progress: Progress) -> list[Suggestion]:
     maps = scene.maps
-    known = maps.applicability(progress)
-    return suggest_places(maps.model, maps.stack, progress=progress, applicability=known)
+    known = maps.applicability()
+    return suggest_locations(maps.model, maps.stack, progress=progress, applicability=known)

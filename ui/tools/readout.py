@@ -16,17 +16,17 @@ from qgis.PyQt.QtWidgets import QToolTip
 from ...algorithms.layers import crs_of
 from ...algorithms.resources import tr
 from ...core.base.progress import Progress
-from ...core.maps.evaluation import EncodedCells, evaluate
+from ...core.maps.evaluation import evaluate_window
 from ...core.rasters.grid import Window
 from ..live.manager import LiveLayers
+from ..live.maps import ModelMaps
 from ..live.scene import Scene
 from ..state.project_layers import moved
-from ..state.records import LiveMap, MapKind
+from ..state.records import APPLICABILITY_MAP, LiveMap, MapKind
 from ..state.workbench import Workbench, reported
 from ..state.worker import Worker
 
 Values = list[tuple[str, str]]  # maps' titles, and what each holds
-_ALWAYS = (LiveMap(MapKind.CLASSES), LiveMap(MapKind.CONFIDENCE), LiveMap(MapKind.RUNNER_UP))
 
 
 class Readout(QObject):
@@ -68,7 +68,9 @@ class Readout(QObject):
             self.changed.emit("")
         elif not point.isNull():
             point = moved(point, crs, crs_of(scene.views.stack.grid.crs), self.workbench.project)
-            maps = dict.fromkeys([*_ALWAYS, *self.workbench.shown])
+            maps = dict.fromkeys(
+                [*filter(_is_always_read, scene.maps.titles), *self.workbench.shown]
+            )
             work = partial(
                 _values, scene, [m for m in maps if m in scene.maps.titles], point.asPoint()
             )
@@ -85,20 +87,26 @@ class Readout(QObject):
             QToolTip.showText(tip_at, table, self._canvas)
 
 
-def _values(scene: Scene, maps: Sequence[LiveMap], at: QgsPointXY, progress: Progress) -> Values:
+def _is_always_read(live_map: LiveMap) -> bool:
+    is_detail = live_map == APPLICABILITY_MAP or live_map.name == "probabilities"
+    return live_map.kind is MapKind.PRODUCT and not is_detail
+
+
+def _values(
+    scene: Scene[ModelMaps], maps: Sequence[LiveMap], at: QgsPointXY, progress: Progress
+) -> Values:
     stack = scene.views.stack
     column, row = stack.grid.to_cells(np.array(at.x()), np.array(at.y()))
     if not stack.grid.holds(column, row):
         return []
-    features = EncodedCells(
-        scene.maps.model.encoding, stack.read(Window(int(column), int(row), 1, 1))
-    )
-    if not features.count:
+    products, bands = zip(*scene.maps.products(maps, scene.predictor))
+    cell = Window(int(column), int(row), 1, 1)
+    results, inputs = evaluate_window(products, scene.maps.encoding, stack, cell, progress)
+    if not inputs.valid.any():
         return []
-    products = [scene.maps.product(entry, scene.predictor, progress) for entry in maps]
     values = []
-    for entry, product, result in zip(maps, products, evaluate(products, features, progress)):
-        value, legend = result.item(), product.layout.legend
+    for entry, product, band, result in zip(maps, products, bands, results):
+        value, legend = result[band].item(), product.layout.legend
         names = dict(zip(legend.codes.tolist(), legend.names)) if legend else {}
         missing = math.isnan(value) or value == product.layout.nodata
         values.append(

@@ -17,11 +17,11 @@ Value = TypeVar("Value")
 class LazyView(QWidget):
     """A subclass writes `refresh`, which runs once for a burst of `request`s, and only on show."""
 
-    def __init__(self, workbench: Workbench) -> None:
+    def __init__(self, workbench: Workbench, milliseconds: int = 0) -> None:
         super().__init__()
         self.workbench, self.connections = workbench, Connections()
         self.worker = Worker(self)
-        self._soon = Soon(self, self.refresh)
+        self._soon = Soon(self, self.refresh, milliseconds)
         self._is_live = False
 
     def refresh(self) -> None:

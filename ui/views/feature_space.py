@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import html
-
 import numpy as np
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import Qt
@@ -13,16 +11,14 @@ from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout
 from ...algorithms.resources import tr
 from ...core.base.progress import Progress
 from ...core.figures.feature_plane import WHOLE, Cloud, Plane, Regions, zoomed
-from ...core.targets.legend import Legend
 from ..state.workbench import Workbench, cell_centres
 from ..state.worker import Worker
 from .base import Choices, LazyView, Memo
-from .painting import small_font
+from .painting import class_key, key_label
 from .plot_widget import Plot, PlotWidget
 from .sample_marks import SampleMarks
 
 _NEARBY, _MEANS, _NO_REGIONS = range(3)
-_MOST_IN_KEY = 10
 
 
 class FeatureSpaceView(LazyView):
@@ -33,7 +29,7 @@ class FeatureSpaceView(LazyView):
             tr("Decision regions: what the model's other inputs are taken to be")
         )
         self.regions.offer([tr("Regions: as nearby"), tr("Regions: at means"), tr("No regions")])
-        self.figure, self.key, self.status = PlotWidget(), _label(), _label()
+        self.figure, self.key, self.status = PlotWidget(), key_label(), key_label()
         self.find_button = QPushButton(tr("Find on map"), clicked=self._find)
         self.exclude_button = QPushButton(tr("Exclude"), clicked=self._exclude)
         self.restore_button = QPushButton(clicked=self._restore)
@@ -91,7 +87,7 @@ class FeatureSpaceView(LazyView):
                 above = plane.prototypes(model, predictor)
                 if mode != _NO_REGIONS:
                     below = regions.get(
-                        (plane, mode, model.encoding, model.legend),
+                        (plane, mode, model.encoding, model.target),
                         lambda: Regions(plane, model, mode == _MEANS, progress),
                     ).at(predictor, progress)
             return Plot(plane, histograms, [it for it in (below, dots, above) if it is not None])
@@ -139,21 +135,21 @@ class FeatureSpaceView(LazyView):
         return self._cloud is not None and self._source is self.workbench.samples
 
     def _check_source(self) -> None:
-        """The samples under the areas or, failing those, the ones that an opened model keeps."""
+        """Show the samples under the areas or, without those, the ones that a model keeps."""
         samples, model = self.workbench.samples, self.workbench.model
         kept = model.samples if model else None
         source = samples or kept
         if source is not self._source:
             self._source, self._cloud = source, None
             if samples:
-                self._cloud = Cloud(samples.bands, samples.values, samples.labels, samples.legend)
+                self._cloud = Cloud.of(samples)
             elif model and kept:
-                self._cloud = Cloud(model.encoding.bands, kept.values, kept.labels, model.legend)
+                self._cloud = Cloud.of_model(model)
             self._excluded = np.zeros(len(source.values) if source else 0, dtype=bool)
             self._memos, self._knows_exclusions = (Memo(), Memo(), Memo()), False
             for worker in (self.worker, self._lassoing, self._sifting):
                 worker.cancel()
-            self.key.setText(_key(self._cloud.legend if self._cloud else None))
+            self.key.setText(class_key(self._cloud.legend if self._cloud else None))
             self._select(self._excluded)
         self.request()
 
@@ -162,7 +158,7 @@ class FeatureSpaceView(LazyView):
         self.request()
 
     def _find_excluded(self) -> None:
-        """On a thread, since `Workbench.excluded` takes half a second for a million samples."""
+        """Find them on a thread, since `Workbench.excluded` is slow for a million samples."""
         samples, cells = self.workbench.samples, self.workbench.excluded_cells
 
         def take(excluded: np.ndarray) -> None:
@@ -219,7 +215,7 @@ class FeatureSpaceView(LazyView):
         self._lasso([], adding=False)
 
     def _restore(self) -> None:
-        """The excluded samples in the selection or, if it has none, all of them."""
+        """Take back the excluded samples in the selection or, if it has none, all of them."""
         if (self.selected & self._excluded).any():
             self.workbench.exclude(self.selected, excluded=False)
         else:
@@ -232,19 +228,3 @@ class FeatureSpaceView(LazyView):
     def _zoom_out(self) -> None:
         self._zoom = WHOLE
         self.request()
-
-
-def _label() -> QLabel:
-    label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
-    label.setFont(small_font(label))
-    return label
-
-
-def _key(legend: Legend | None) -> str:
-    classes = legend.classes if legend else ()
-    entries = [
-        f'<span style="color:{entry.colour}">●</span>&nbsp;'
-        + html.escape(entry.name[:18]).replace(" ", "&nbsp;")
-        for entry in classes[:_MOST_IN_KEY]
-    ]
-    return "&nbsp; ".join(entries) + (" …" if len(classes) > _MOST_IN_KEY else "")

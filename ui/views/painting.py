@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import html
 from typing import Any
 
 import numpy as np
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QFont, QImage, QPainter, QPolygonF
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtWidgets import QLabel, QWidget
 
 from ...core.targets.colours import MARK_COLOUR
+from ...core.targets.legend import Legend
 
+_MOST_IN_KEY = 10
 MARK = QColor(MARK_COLOUR)
 CENTRED = Qt.AlignmentFlag.AlignCenter
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -28,7 +31,7 @@ def is_dark(widget: QWidget) -> bool:
 
 
 def ink_of(widget: QWidget) -> QColor:
-    """QGIS's dark themes colour text by style sheet, and leave the palette's text dark."""
+    """Return the colour of text. QGIS's dark themes leave the palette's own text dark."""
     return QColor("#e4e4e4" if is_dark(widget) else "#1c1c1c")
 
 
@@ -49,7 +52,7 @@ def draw_picture(painter: QPainter, box: QRectF, rgba: np.ndarray) -> None:
 
 
 def draw_text(painter: QPainter, box: QRectF, text: str, alignment: Any = CENTRED) -> None:
-    """Shortened in the middle, since the bands of one layer differ at their ends."""
+    """Draw text, shortened in the middle since the bands of one layer differ at their ends."""
     shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width()))
     painter.drawText(box, alignment | Qt.TextFlag.TextSingleLine, shown)
 
@@ -58,3 +61,20 @@ def draw_advice(painter: QPainter, widget: QWidget, text: str) -> None:
     painter.setPen(faded(ink_of(widget), 0.7))
     box = QRectF(widget.rect()).adjusted(16, 0, -16, 0)
     painter.drawText(box, CENTRED | Qt.TextFlag.TextWordWrap, text)
+
+
+def key_label() -> QLabel:
+    label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
+    label.setFont(small_font(label))
+    return label
+
+
+def class_key(legend: Legend | None) -> str:
+    """Return the classes' colours and names as HTML."""
+    classes = legend.classes if legend else ()
+    entries = [
+        f'<span style="color:{entry.colour}">●</span>&nbsp;'
+        + html.escape(entry.name[:18]).replace(" ", "&nbsp;")
+        for entry in classes[:_MOST_IN_KEY]
+    ]
+    return "&nbsp; ".join(entries) + (" …" if len(classes) > _MOST_IN_KEY else "")

@@ -12,14 +12,12 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
 from ...core.figures.feature_plane import Histogram, Plane
+from .axes import draw_axes, label_width
 from .painting import (
     MARK,
-    RIGHT,
     draw_advice,
     draw_picture,
-    draw_text,
     faded,
-    ink_of,
     polygon,
     small_font,
 )
@@ -52,7 +50,8 @@ class PlotWidget(QWidget):
     @property
     def area(self) -> QRectF:
         metrics = self.fontMetrics()
-        left, below = metrics.horizontalAdvance("0000000") + 4, metrics.height() + 4
+        ticks = [(0.0, "00000"), *(self.plot.plane.axes[1].ticks() if self.plot else ())]
+        left, below = label_width(self, ticks), metrics.height() + 4
         return QRectF(self.rect()).adjusted(left, _BAND + 4, -_BAND - 4, -below)
 
     def set_plot(self, plot: Plot | None, advice: str = "") -> None:
@@ -97,7 +96,7 @@ class PlotWidget(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for histogram in self.plot.histograms:
                 self._draw_histogram(painter, histogram)
-            self._draw_axes(painter, self.plot.plane)
+            draw_axes(painter, self, self.area, *(axis.ticks() for axis in self.plot.plane.axes))
             painter.setPen(QPen(MARK, 1.5))
             painter.setBrush(faded(MARK, 0.12))
             painter.drawPolygon(polygon((point.x(), point.y()) for point in self._lasso))
@@ -105,20 +104,6 @@ class PlotWidget(QWidget):
     def _position(self, point: QPointF) -> tuple[float, float]:
         area = self.area
         return (point.x() - area.left()) / area.width(), (area.bottom() - point.y()) / area.height()
-
-    def _draw_axes(self, painter: QPainter, plane: Plane) -> None:
-        area, line = self.area, self.fontMetrics().height()
-        painter.setPen(faded(ink_of(self), 0.7))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawRect(area)
-        for position, text in plane.axes[0].ticks():
-            foot = QPointF(area.left() + position * area.width(), area.bottom())
-            painter.drawLine(foot, foot + QPointF(0, 3))
-            draw_text(painter, QRectF(foot.x() - 40, foot.y() + 3, 80, line), text)
-        for position, text in plane.axes[1].ticks():
-            foot = QPointF(area.left(), area.bottom() - position * area.height())
-            painter.drawLine(foot, foot - QPointF(3, 0))
-            draw_text(painter, QRectF(0, foot.y() - line / 2, foot.x() - 4, line), text, RIGHT)
 
     def _draw_histogram(self, painter: QPainter, histogram: Histogram) -> None:
         area, bins = self.area, len(histogram.across)

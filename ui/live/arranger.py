@@ -1,0 +1,65 @@
+"""Brings a new run's maps into view, and flicks them off and on."""
+
+from __future__ import annotations
+
+from qgis.core import QgsMapLayer
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import QObject
+
+from ..state.layer_order import images_above, raise_above_images, set_visible
+from ..state.records import MAIN_MAP, Run
+from ..state.workbench import Workbench
+from .layer import LiveLayer
+
+
+class Arranger(QObject):
+    """The retraining after a stroke does not undo what the user has arranged. Train does."""
+
+    def __init__(self, workbench: Workbench, canvas: QgsMapCanvas) -> None:
+        super().__init__(workbench)
+        self._workbench, self._project, self._canvas = workbench, workbench.project, canvas
+        self._had_run = False  # since there last was none
+        self._passed: set[str] = set()  # images above which the maps were raised once already
+        self._flicked: set[str] = set()
+        workbench.runs_changed.connect(self._note_runs)
+        workbench.run_added.connect(self._bring_into_view)
+
+    def flick(self) -> None:
+        """Hide the model's visible maps, or bring back those that were hidden in this way."""
+        own, visible = self._layers(), self._visible()
+        self._flicked = {layer.id() for layer in visible} or self._flicked
+        for layer in [layer for layer in own if layer.id() in self._flicked] or own:
+            set_visible(self._project, layer, not visible)
+
+    def _layers(self) -> list[LiveLayer]:
+        """Return the model's layers, the topmost first."""
+        order = self._project.layerTreeRoot().layerOrder()
+        return [it for it in order if isinstance(it, LiveLayer) and it.live_map.is_of_model]
+
+    def _visible(self) -> list[LiveLayer]:
+        checked = self._project.layerTreeRoot().checkedLayers()
+        return [layer for layer in self._layers() if layer in checked]
+
+    def _note_runs(self) -> None:
+        self._had_run &= bool(self._workbench.runs)
+
+    def _bring_into_view(self, run: Run) -> None:
+        workbench, project = self._workbench, self._project
+        if not self._layers() and (run.kept or not self._had_run):
+            workbench.show(MAIN_MAP)
+        self._had_run, layers = True, self._layers()
+        covering = {image.id() for layer in layers for image in images_above(project, layer)}
+        if run.kept or covering - self._passed:
+            self._passed |= covering
+            for layer in filter(None, [workbench.areas_layer, *layers]):
+                raise_above_images(project, layer)
+        if run.kept and layers and run.stack:
+            if not self._visible():
+                set_visible(project, layers[-1], True)
+            self._pan_to(layers[-1])
+
+    def _pan_to(self, layer: QgsMapLayer) -> None:
+        extent = self._canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+        if not extent.intersects(self._canvas.extent()):
+            self._canvas.setExtent(extent)
+            self._canvas.refresh()

@@ -1,0 +1,67 @@
+"""The confusion matrix, or observed against predicted, for the snapshot on show."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ...algorithms.resources import tr
+from ...core.base.wording import listed
+from ...core.targets.matrix import ErrorMatrix
+from ..state.figures import Figures, held_out_figures, own_figures
+from ..state.records import Run
+from ..state.workbench import Workbench
+from ..views.base import LazyView
+from ..wording import change_since, held_out_noun, score_phrase
+from .agreement_plot import AgreementPlot
+from .matrix_table import MatrixView
+from .widgets import column, note
+
+_PACE = 80  # milliseconds; any faster could not be read, and would slow playback
+
+
+class AccuracyPanel(LazyView):
+    """The last snapshot has held-out figures. Any other is scored on its own samples."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench, _PACE)
+        self.caption, self._matrix, self.plot = note(), MatrixView(), AgreementPlot()
+        self.table = self._matrix.table
+        self._matrix.hide()
+        column(self, self.caption, self._matrix, self.plot, margin=0)
+        for signal in (
+            workbench.snapshot_changed,
+            workbench.runs_changed,
+            workbench.fingerprint_changed,
+        ):
+            self.connections.add(signal, self.request)
+
+    def refresh(self) -> None:
+        workbench, run, snapshot = self.workbench, self.workbench.run, self.workbench.snapshot
+        if run is None or snapshot is None:
+            self.worker.cancel()
+            return self._show("", "", None)
+        finished = workbench.is_at_end and held_out_figures(run.model, run.samples, run.validation)
+        if finished:
+            self.worker.cancel()
+            opening = tr("On {} held out of training:").format(held_out_noun(run))
+            return self._show(opening, _remark(run), finished)
+        self.worker.submit(
+            partial(own_figures, run.model, run.samples, snapshot.epoch),
+            partial(self._show, tr("On its own samples, which flatters it:"), ""),
+        )
+
+    def _show(self, opening: str, remark: str, figures: Figures | None) -> None:
+        scores = figures.scores if figures else None
+        self._matrix.show_matrix(scores if isinstance(scores, ErrorMatrix) else None)
+        self.plot.show_pairs(figures.pairs if figures else None)
+        if scores is not None:
+            parts = opening, f"{score_phrase(scores)}.", change_since(self.workbench) or remark
+            self.caption.setText(" ".join(filter(None, parts)))
+        else:
+            waiting = tr("The learning curves and the accuracy appear as it trains.")
+            self.caption.setText("" if self.workbench.run else waiting)
+
+
+def _remark(run: Run) -> str:
+    unchecked = run.validation.not_held_out if run.validation else ()
+    return tr("Draw another area to check {}.").format(listed(unchecked, 4)) if unchecked else ""

@@ -1,0 +1,54 @@
+"""What validation holds out together, and the AUC of two classes."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtWidgets import QWidget
+
+from ...algorithms.resources import tr
+from ...algorithms.sample_parameters import BLOCK_SIZE
+from ..state.workbench import Workbench
+from ..wording import change_since
+from .layer_boxes import field_box
+from .option_fields import OptionText, form
+from .widgets import column, note, tip
+
+
+class ValidationPanel(QWidget):
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__()
+        self._workbench, self._fields, self._auc = (
+            workbench,
+            field_box("group_field"),
+            note(name="auc"),
+        )
+        self._fields.setAllowEmptyFieldName(True)
+        why = "Areas that share a value of this field, such as a site, are held out together."
+        self._fields.setToolTip(tip(tr(why)))
+        self._fields.activated.connect(
+            lambda _: workbench.set_options(group_field=self._fields.currentField())
+        )
+        size = OptionText(workbench, "block_size", BLOCK_SIZE, tr("Automatic"))
+        rows = (tr("Group field"), self._fields), (tr("Block size, in metres"), size)
+        column(self, form(*rows), self._auc, margin=0)
+        for signal in (workbench.areas_layer_changed, workbench.options_changed):
+            signal.connect(self._show_field)
+        for signal in (
+            workbench.runs_changed,
+            workbench.snapshot_changed,
+            workbench.fingerprint_changed,
+        ):
+            signal.connect(self._show_auc)
+        self._show_field()
+        self._show_auc()
+
+    def _show_field(self) -> None:
+        self._fields.setLayer(self._workbench.areas_layer)
+        self._fields.setField(self._workbench.options.group_field)
+
+    def _show_auc(self) -> None:
+        workbench, run = self._workbench, self._workbench.run
+        auc = run.validation.auc if run and run.validation and workbench.is_at_end else None
+        self._auc.setVisible(auc is not None)
+        if auc is not None:
+            text = tr("The held-out area under the ROC curve (AUC) is {:.3f}. Chance gives 0.5.")
+            self._auc.setText(f"{text.format(auc)} {change_since(workbench)}".strip())

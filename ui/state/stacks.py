@@ -1,0 +1,125 @@
+"""Opening the ticked rasters, with their mask and derived bands, as Processing would."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from qgis.core import QgsProject
+
+from ...algorithms.layers import raster_of
+from ...core.base.errors import InputError
+from ...core.inputs.stack import available_indices, with_derived
+from ...core.rasters.gaps import describe_gaps, doubt_about
+from ...core.rasters.source import Raster, Source
+from ...core.rasters.stack import Stack, inspect_all
+from .records import Input, Options
+
+
+class StackRequest(NamedTuple):
+    """Everything that a stack is opened from. Equal requests give equal stacks."""
+
+    rasters: tuple[Raster, ...] = ()
+    skipped: tuple[tuple[int, ...], ...] = ()  # for each raster, the numbers of its unticked bands
+    mask: Raster | None = None
+    indices: str = ""
+    band_roles: str = ""
+    context: str = ""
+    terrain: Raster | None = None
+
+    @classmethod
+    def of(cls, project: QgsProject, inputs: Sequence[Input], options: Options) -> StackRequest:
+        """Read the layers' properties. Call it on the main thread."""
+        rasters = {it.layer_id: raster_of(project.mapLayer(it.layer_id), it.kind) for it in inputs}
+        return cls(
+            tuple(rasters.values()),
+            tuple(entry.skipped for entry in inputs),
+            mask_of(project, options.mask_id, options.mask_values),
+            options.index_text,
+            options.band_roles,
+            options.context,
+            rasters.get(options.terrain_id),
+        )
+
+
+class OpenedStack(NamedTuple):
+    """A stack, with what the dock says about it."""
+
+    request: StackRequest = StackRequest()
+    stack: Stack | None = None
+    bands: str = ""  # the ticked bands, as Processing's BANDS
+    indices: tuple[str, ...] = ()  # the known indices that these bands allow
+    warnings: tuple[str, ...] = ()
+    trouble: str = ""  # why there is no stack
+
+
+def open_stack(request: StackRequest) -> OpenedStack:
+    """Open a stack on any thread. A refusal is returned as its `trouble`."""
+    opened = OpenedStack(request)
+    try:
+        bands = _ticked_bands(request) if any(request.skipped) else ""
+        layers = Stack.open(request.rasters, bands=bands, mask=request.mask)
+        opened = opened._replace(
+            bands=bands, indices=tuple(available_indices(layers, request.band_roles))
+        )
+        stack = with_derived(
+            layers,
+            indices=request.indices,
+            band_roles=request.band_roles,
+            context=request.context,
+            terrain=request.terrain,
+        )
+    except InputError as error:
+        return opened._replace(trouble=str(error))
+    warnings = list(stack.warnings)
+    with suppress(InputError):  # sampling names a file that cannot be read
+        warnings += describe_gaps(layers)
+    return opened._replace(stack=stack, warnings=tuple(warnings))
+
+
+def mask_of(project: QgsProject, layer_id: str, values: str) -> Raster | None:
+    layer = project.mapLayer(layer_id)
+    return replace(raster_of(layer), mask_values=values) if layer else None
+
+
+def without_doubtful(rasters: dict[str, Raster]) -> tuple[list[str], list[str]]:
+    """Return the keys of the rasters that look like inputs, and why the others do not."""
+    doubts = {key: _doubt(raster) for key, raster in rasters.items()}
+    return [key for key, doubt in doubts.items() if not doubt], list(filter(None, doubts.values()))
+
+
+def dataspaces_text(inputs: Sequence[Input], opened: OpenedStack) -> str:
+    """Return text such as `spectral=1-5; terrain=6,7`: by number, as names may hold commas."""
+    spans: dict[str, list[str]] = {}
+    sources = opened.stack.sources if opened.stack else ()
+    for entry, raster in zip(inputs, opened.request.rasters):
+        own = [number for number, source in enumerate(sources, 1) if _is_from(source, raster)]
+        if entry.dataspace and own:
+            span = f"{own[0]}-{own[-1]}" if own[1:] else str(own[0])
+            spans.setdefault(entry.dataspace, []).append(span)
+    return "; ".join(f"{name}={','.join(members)}" for name, members in spans.items())
+
+
+def _doubt(raster: Raster) -> str:
+    try:
+        return doubt_about(raster)
+    except InputError as error:
+        return str(error)
+
+
+def _is_from(source: Source, raster: Raster) -> bool:
+    """Return whether a source is this raster, or a mosaic that begins with it."""
+    first = (*source.raster.tiles, source.raster)[0]
+    return (first.uri, first.name, first.kind) == (raster.uri, raster.name, raster.kind)
+
+
+def _ticked_bands(request: StackRequest) -> str:
+    pairs = list(zip(request.rasters, request.skipped))
+    ticks = [
+        not any(band.number in skipped for raster, skipped in pairs if _is_from(source, raster))
+        for source in inspect_all(request.rasters)
+        for band in source.bands
+    ]
+    return ",".join(str(number) for number, ticked in enumerate(ticks, 1) if ticked)
