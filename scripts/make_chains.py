@@ -53,9 +53,9 @@ def terrain() -> QgsProcessingModelAlgorithm:
     training = ask_for_training(chain, 2.1)
     reference = ask_for_reference(chain, 4.2, training)
     size = chain.ask(f"{SMOOTH}:SIZE", (0, 3.5), title="Smoothing window, in cells")
-    radii = chain.ask(f"{TRAIN}:TERRAIN_RADII", (0, 6.3), default="1")
 
-    inputs = {"RASTERS": bands, "CATEGORICAL": geology, "TERRAIN": dem, "TERRAIN_RADII": radii}
+    # Wider radii blur ridges and valleys unless the training areas reach right up to them.
+    inputs = {"RASTERS": bands, "CATEGORICAL": geology, "TERRAIN": dem, "TERRAIN_RADII": "1"}
     chain.step("train", TRAIN, "Train a network", (1.6, 0.6), **inputs, **training)
     applied = {"MODEL": output("train", "MODEL"), "RASTERS": [bands, geology, dem]}
     chain.step("classify", CLASSIFY, "Classify", (1.6, 2.1), **applied)

@@ -17,7 +17,7 @@ from .assessment import HectareFormat, agreement_headlines, area_basis
 from .document import Block, Bullets, Caution, Cell, Headlines, Section, Table, render_report
 from .map_plots import SIDE, class_picture
 
-_MOST_TRANSITIONS = 25
+_MOST_TRANSITIONS = 15
 
 
 def map_comparison_report(comparison: MapComparison) -> str:
@@ -59,8 +59,8 @@ def _summary(comparison: MapComparison, found: Transitions, shown: HectareFormat
     matrix = comparison.matrix
     if comparison.is_change:
         figures = [
-            (percent(1 - matrix.overall), "changed"),
-            (f"{shown(found.hectares[found.changed].sum())} ha", "changed"),
+            (percent(1 - matrix.overall), "of the area changed"),
+            (f"{shown(found.hectares[found.changed].sum())} ha", "changed in all"),
             (percent(matrix.quantity_disagreement), "net change"),
             (percent(matrix.allocation_disagreement), "swapped between places"),
         ]

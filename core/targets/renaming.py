@@ -9,10 +9,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..base.errors import InputError
+from ..base.limits import CLASSES
 from ..base.wording import listed, printable
-from .colours import colour_for
+from .colours import colour_for, default_colour
 from .legend import LARGEST_CODE, Legend, MapClass, label_key
 
+_AUTOMATIC_COLOURS = frozenset(map(default_colour, range(CLASSES.most)))
 _EXAMPLE = "Write rules such as “1, 4-6 = Forest; 2 = 10: Water #3b7dd8”."
 _RULE_RESULT = re.compile(
     r"(?:(?P<code>-?\d+)\s*(?::|$|(?=#)))?\s*(?P<name>.*?)\s*(?P<colour>#[0-9a-fA-F]{6})?", re.ASCII
@@ -154,7 +156,7 @@ def _merged_class(
     first = members[0][0]
     name = names[0] if names else str(code) if first.name == str(first.code) else first.name
     colour = next((new.colour for _, new in members if new.colour), "")
-    if not colour and _is_cluster(first) and name != first.name:
+    if not colour and _is_unnamed(first) and any(new.name for _, new in members):
         colour = colour_for(name, taken)
     return MapClass(code, name, colour or first.colour)
 
@@ -163,10 +165,11 @@ def _kept_colours(legend: Legend, wanted: Sequence[ClassChange]) -> set[str]:
     return {
         new.colour or old.colour
         for old, new in zip(legend.classes, wanted)
-        if new.colour or not (new.name and _is_cluster(old))
+        if new.colour or not (new.name and _is_unnamed(old))
     }
 
 
-def _is_cluster(entry: MapClass) -> bool:
-    """Return whether the class is an unnamed cluster, whose colour means nothing."""
-    return entry.name == f"Cluster {entry.code}"
+def _is_unnamed(entry: MapClass) -> bool:
+    """Return whether the class has only a number and an automatic colour, which mean nothing."""
+    is_numbered = entry.name == str(entry.code) and entry.colour in _AUTOMATIC_COLOURS
+    return is_numbered or entry.name == f"Cluster {entry.code}"
