@@ -58,7 +58,7 @@ def test_the_architecture_pages_classifier_gets_a_working_algorithm(run, scene, 
     exec(python_in("docs/architecture.md"), module)
     monkeypatch.setitem(METHODS, "boxes", module["Boxes"])
     parameters = scene.training(WIDTH=3, OUTPUT=str(scene.folder / "map.tif"))
-    algorithm = Trainer(module["Boxes"]).create()
+    algorithm = Trainer(module["Boxes"], "classes").create()
     results, _ = algorithm.run(parameters, QgsProcessingContext(), QgsProcessingFeedback())
 
     assert results["ACCURACY"] == 1
