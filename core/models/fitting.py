@@ -29,7 +29,7 @@ class Resume:
     epoch: float | None = None
 
     def settled(self, method: Method) -> Method:
-        """The method with the model's own values for the settings that cannot change."""
+        """Return the method with the model's own values for the settings that cannot change."""
         earlier = self.model.method
         if self.model.merged:
             raise InputError(
@@ -91,6 +91,15 @@ def fit_stepwise(
     method.checked_settings()
 
     data = replace(training_data(samples, encoding, target), record_history=record_history)
+    for snapshots in training_snapshots(method, data, progress, history):
+        found = target or Clusters(method.cluster_legend(snapshots[-1]))
+        yield Model(encoding, found, method, snapshots)
+
+
+def training_snapshots(
+    method: Method, data: TrainingData, progress: Progress, history: tuple[Snapshot, ...] = ()
+) -> Iterator[tuple[Snapshot, ...]]:
+    """Train on from the end of `history`, and yield all the snapshots so far at each new one."""
     snapshots = method.train(data, progress, history[-1] if history else None)
     while True:
         # Not held across the yield: a paused run must not keep other plugins' BLAS at one thread.
@@ -99,8 +108,7 @@ def fit_stepwise(
         if snapshot is None:
             return
         history = (*(earlier for earlier in history if earlier.epoch < snapshot.epoch), snapshot)
-        found = target or Clusters(method.cluster_legend(snapshot))
-        yield Model(encoding, found, method, history)
+        yield history
 
 
 def require_target(method: Method, target: Target | None) -> None:
@@ -115,21 +123,21 @@ def require_target(method: Method, target: Target | None) -> None:
 
 
 def fit(method: Method, samples: Samples, progress: Progress = SILENT) -> Model:
-    """A model for scoring, as in a fold: its earlier snapshots and its curve may be missing."""
+    """Return a model for scoring, as in a fold. Its earlier snapshots and curve may be missing."""
     return deque(fit_stepwise(method, samples, progress, record_history=False), maxlen=1)[0]
 
 
 def classify_under(
     legend: Legend, model: Model, values: np.ndarray, progress: Progress = SILENT
 ) -> np.ndarray:
-    """Positions in another legend. A class that it lacks counts as a rejection: `len(legend)`."""
+    """Return positions in another legend. A class that it lacks gets `len(legend)`: rejected."""
     positions = np.append(legend.positions(model.legend.labels), len(legend))
     positions[positions < 0] = len(legend)
     return positions[model.predict_samples(values, progress=progress)]
 
 
 def _history(resume: Resume, method: Method, legend: Legend | None) -> tuple[Snapshot, ...]:
-    """The snapshots up to the starting one, with room made for any new classes."""
+    """Return the snapshots up to the starting one, with room made for any new classes."""
     model = resume.model
     start = model.snapshot(resume.epoch)
     kept = tuple(snapshot for snapshot in model.snapshots if snapshot.epoch <= start.epoch)

@@ -95,7 +95,7 @@ class Model:
         return replace(model, threshold=THRESHOLD.checked(threshold))
 
     def snapshot(self, epoch: float | None = None) -> Snapshot:
-        """The state at an epoch, or the final one."""
+        """Return the state at an epoch, or the final one."""
         if epoch is None:
             return self.snapshots[-1]
         for snapshot in self.snapshots:
@@ -119,7 +119,7 @@ class Model:
         return predictor
 
     def spread_predictors(self, most: int) -> list[Predictor]:
-        """Those of evenly spaced snapshots, ending with the final one."""
+        """Return the predictors of evenly spaced snapshots, ending with the final one."""
         return [
             self.predictor(epoch) for epoch in self.epochs[:: -(len(self.epochs) // most + 1)][::-1]
         ]
@@ -142,10 +142,10 @@ class Model:
         return given_classes(predictor, features).astype(np.intp)
 
     @property
-    def epochs(self) -> list[int]:
+    def epochs(self) -> list[float]:
         return [snapshot.epoch for snapshot in self.snapshots]
 
     @property
     def curve(self) -> np.ndarray:
-        """Rows of (epoch, training error, held-out error or NaN)."""
+        """Return rows of (epoch, training error, held-out error or NaN)."""
         return np.concatenate([snapshot.curve for snapshot in self.snapshots])

@@ -1,0 +1,194 @@
+"""Distilling (Hinton et al. 2015): training one network to copy any model, without labels."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..inputs.encoding import Encoding
+from ..maps.evaluation import Chunk, EncodedCells, evaluate
+from ..maps.smoothing import smoothed
+from ..methods import MLP, Method, MLPRegressor
+from ..methods.predictor import Predictor
+from ..methods.snapshot import Snapshot
+from ..methods.training_data import TrainingData
+from ..models.fitting import training_snapshots
+from ..models.model import Model
+from ..rasters.bands import Kind
+from ..rasters.geotiff import Layout
+from ..rasters.stack import Cells, Stack
+from ..targets.scores import QuantityScores
+from ..targets.target import Classes, Fractions, Quantity
+from .distilling_cells import scene_cells, table_cells
+
+DEFAULT_UPDATES = 2_000
+_BATCH = 256
+_STRIP, _TEST_EVERY = 16, 10  # every tenth strip of so many columns measures the agreement
+
+
+class Distilled(NamedTuple):
+    model: Model
+    agreement: float  # the share of cells with the teacher's class, or R² on the teacher's values
+
+
+class Distillation:
+    """A teacher's answers on some cells, from which any number of networks can be trained.
+
+    A network keeps the teacher's inputs, recipe, legend, threshold, kept samples and smoothing.
+    With `absorb_smoothing` it learns the smoothed map instead, and needs no smoothing itself. That
+    takes inputs that see the neighbours, and cells that were drawn for that radius.
+    """
+
+    def __init__(
+        self,
+        teacher: Model,
+        cells: Cells,
+        progress: Progress = SILENT,
+        *,
+        absorb_smoothing: bool = False,
+    ) -> None:
+        self.teacher = teacher
+        self._smooth = 0 if absorb_smoothing else teacher.smooth
+        values = cells.table()
+        answers = _answers(teacher if absorb_smoothing else teacher.deciding(0), cells, progress)
+        strips = np.nonzero(cells.valid)[1] // _STRIP
+        tested = strips % _TEST_EVERY == _TEST_EVERY - 1
+        # So few cells cannot spare any, and are all the scene that there is.
+        taught = ~tested if tested.any() else np.ones(len(strips), bool)
+        tested = tested if tested.any() else taught
+        self._tested = values[tested], answers[tested]
+        values, answers, strips = values[taught], answers[taught], strips[taught]
+        if teacher.samples is not None:  # a random draw may miss a rare class
+            own = teacher.samples.values
+            table = Cells(own.T[:, None], np.ones((1, len(own)), bool))
+            own_answers = _answers(teacher.deciding(0), table, progress.part(1, 1))
+            values, answers = np.vstack([values, own]), np.vstack([answers, own_answers])
+            strips = np.append(strips, np.arange(len(own)) // _STRIP)
+        encoding, target = _standardised(teacher.encoding), teacher.target
+        self.data = TrainingData(
+            encoding.encode_rows(values),
+            self._soft_labels(answers),
+            strips,
+            target if isinstance(target, Quantity) else Fractions(teacher.legend),
+            encoding,
+            np.ones(len(values)),
+        )
+
+    def network(self, updates: int = DEFAULT_UPDATES, **settings: Any) -> Method:
+        """Return a network that suits distilling. `settings` are those of `MLP`."""
+        family = MLPRegressor if isinstance(self.teacher.target, Quantity) else MLP
+        epochs = min(math.ceil(updates / math.ceil(len(self.data) / _BATCH)), 1_000)
+        suited = {"epochs": epochs, "batch_size": _BATCH, "weight_decay": 1e-5}
+        return family(**suited | settings)
+
+    def stepwise(
+        self, network: Method, progress: Progress = SILENT, record_history: bool = True
+    ) -> Iterator[Model]:
+        """Train a network, and yield the model so far at each snapshot."""
+        data = replace(self.data, record_history=record_history)
+        for snapshots in training_snapshots(network, data, progress):
+            yield self.model(network, snapshots)
+
+    def fit(
+        self, network: Method, progress: Progress = SILENT, record_history: bool = True
+    ) -> Model:
+        """Train a network, and return the finished model."""
+        return deque(self.stepwise(network, progress, record_history), maxlen=1)[0]
+
+    def model(self, network: Method, snapshots: tuple[Snapshot, ...]) -> Model:
+        """Return the model of a network's snapshots, which were trained on `data`."""
+        return replace(
+            self.teacher,
+            encoding=self.data.encoding,
+            method=network,
+            snapshots=snapshots,
+            smooth=self._smooth,
+            merged=(),
+        )
+
+    def agreement(self, model: Model, progress: Progress = SILENT) -> float:
+        """Return how well a model copies the teacher, on cells that it did not learn from."""
+        (values, answers), target = self._tested, self.teacher.target
+        predicted = model.predict_samples(values, progress=progress)
+        if isinstance(target, Classes):
+            return float(np.mean(predicted == answers[:, -1]))
+        taught = target.decode(answers[:, 0]) if isinstance(target, Quantity) else answers
+        return QuantityScores.of(predicted, taught, None).overall
+
+    def _soft_labels(self, answers: np.ndarray) -> np.ndarray:
+        """Return what the network's outputs should be."""
+        target = self.teacher.target
+        if not isinstance(target, Classes):
+            return answers[:, 0] if isinstance(target, Quantity) else answers
+        # Squaring spends the network on the boundaries. It would move a threshold for two classes.
+        shares = answers[:, :-1] ** (2 if len(target.legend) > 2 else 1)
+        return shares / shares.sum(axis=1, keepdims=True)
+
+
+def distil(
+    teacher: Model, stack: Stack | None = None, progress: Progress = SILENT, **settings: Any
+) -> Distilled:
+    """Return a network that copies the teacher on a stack from `open_inputs`, and its agreement.
+
+    Without a stack it learns around the teacher's kept samples. `settings` are those of `MLP`.
+    """
+    cells = cells_for(teacher, stack, settings.get("seed", 0), progress.part(0, 0.1))
+    distillation = Distillation(teacher, cells, progress.part(0.1, 0.3))
+    model = distillation.fit(distillation.network(**settings), progress.part(0.3, 1))
+    return Distilled(model, distillation.agreement(model, progress.part(1, 1)))
+
+
+def cells_for(
+    teacher: Model, stack: Stack | None, seed: int = 0, progress: Progress = SILENT
+) -> Cells:
+    """Return cells of the stack or, without one, cells around the teacher's kept samples."""
+    if stack is not None:
+        return scene_cells(stack, seed=seed, progress=progress)
+    if teacher.samples is None:
+        raise InputError("This model keeps no training samples, so distilling it needs rasters.")
+    return table_cells(teacher.encoding.bands, teacher.samples.values, seed=seed)
+
+
+class _Answers:
+    """A product: the encoded quantity, the fractions, or the probabilities and then the class."""
+
+    def __init__(self, model: Model, predictor: Predictor) -> None:
+        self.predictor, self._target = predictor, model.target
+        count = len(model.target.output_names) + isinstance(model.target, Classes)
+        self.layout = Layout([""] * count, np.dtype(np.float32), np.nan)
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        if isinstance(self._target, Quantity):
+            return chunk.values(self.predictor)
+        shares = chunk.probabilities(self.predictor)
+        is_classes = isinstance(self._target, Classes)
+        return np.vstack([shares, chunk.classes(self.predictor)]) if is_classes else shares
+
+
+def _answers(model: Model, cells: Cells, progress: Progress) -> np.ndarray:
+    """Return a row of `_Answers` for each valid cell."""
+    product = _Answers(model, smoothed(model, model.predictor()))
+    planes = evaluate([product], EncodedCells(model.encoding, cells), progress)[0]
+    progress.advance(1)
+    return np.ascontiguousarray(planes[:, cells.valid].T)
+
+
+def _standardised(encoding: Encoding) -> Encoding:
+    """Return the encoding with standard scaling, which a network needs and a teacher may lack."""
+    return Encoding(
+        tuple(
+            replace(entry, offset=entry.mean, factor=1 / entry.deviation)
+            if entry.band.kind is Kind.CONTINUOUS
+            and entry.deviation > 0 < entry.factor
+            and abs(entry.factor * entry.deviation - 1) > 1e-3
+            else entry
+            for entry in encoding.inputs
+        )
+    )

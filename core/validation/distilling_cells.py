@@ -1,0 +1,106 @@
+"""The cells on which a network learns to copy a model: a scene's own, or rows like a table's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..inputs.stack import in_reading_order
+from ..rasters.bands import Band, Kind
+from ..rasters.grid import Window
+from ..rasters.stack import Cells, Stack, map_windows
+
+DEFAULT_CELLS = 60_000
+_MOST_VALUES = 12_000_000
+_BLOCK, _BLOCKS_AT_ONCE = 128, 256  # a huge scene is read only in that many places
+_SMALL_PATCH, _LARGE_PATCH = 4, 16
+
+
+def scene_cells(
+    stack: Stack,
+    count: int = DEFAULT_CELLS,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    *,
+    smooth: int = 0,
+) -> Cells:
+    """Return about `count` cells, as random square patches of the scene laid side by side.
+
+    With `smooth` the patches are large enough, and far enough apart, to be smoothed at that radius.
+    """
+    side = _LARGE_PATCH if smooth else _SMALL_PATCH
+    wanted = max(_affordable(count, len(stack.bands)) // side**2, 1)
+    generator, blocks = np.random.default_rng(seed), list(stack.grid.window.tiles(_BLOCK, _BLOCK))
+    # Each patch draws a key, and those with the lowest keys are kept.
+    keys = np.empty(0)
+    values = np.empty((len(stack.bands), 0, side, side), stack.dtype)
+    valid = np.empty((0, side, side), bool)
+    order = generator.permutation(len(blocks))
+    for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
+        chosen = [blocks[at] for at in np.sort(order[start : start + _BLOCKS_AT_ONCE])]
+        reads = map_windows(stack.read, in_reading_order(stack, chosen), progress)
+        with closing(stack), closing(reads):
+            for block, cells in reads:
+                own_valid = _patches(cells.valid, side)
+                own_keys = _keys(block, seed, len(own_valid))
+                highest = keys.max() if len(keys) >= wanted else 1
+                new = own_valid.any(axis=(1, 2)) & (own_keys < highest)
+                keys = np.append(keys, own_keys[new])
+                values = np.concatenate([values, _patches(cells.values, side)[:, new]], axis=1)
+                valid = np.concatenate([valid, own_valid[new]])
+                if len(keys) > 1.5 * wanted:
+                    kept = np.argsort(keys)[:wanted]
+                    keys, values, valid = keys[kept], values[:, kept], valid[kept]
+        if len(keys) >= wanted:
+            break
+        progress = progress.part(1, 1)
+    if not len(keys):
+        raise InputError("No cell has a value in every raster, outside the mask.")
+    kept = np.argsort(keys)[:wanted]
+    return Cells(_side_by_side(values[:, kept], smooth), _side_by_side(valid[kept], smooth))
+
+
+def table_cells(
+    bands: Sequence[Band], rows: np.ndarray, count: int = DEFAULT_CELLS, seed: int = 0
+) -> Cells:
+    """Return `count` cells that lie near and between the rows of a table (samples, bands).
+
+    The rows alone are too few to show where a model draws its boundaries.
+    """
+    generator, count = np.random.default_rng(seed), _affordable(count, len(bands))
+    first, second, third = (rows[generator.integers(len(rows), size=count)] for _ in range(3))
+    # A step along the difference of two rows keeps the correlations between the inputs.
+    reach = generator.random((count, 1)) * 0.4
+    moved = first + reach * (second - third)
+    moved += generator.standard_normal(moved.shape) * (0.4 * reach * rows.std(axis=0))
+    is_measured = np.array([band.kind is Kind.CONTINUOUS for band in bands])
+    swapped = np.where(generator.random(first.shape) < reach, second, first)
+    values = np.where(is_measured, np.clip(moved, rows.min(axis=0), rows.max(axis=0)), swapped)
+    return Cells(np.ascontiguousarray(values.T[:, None]), np.ones((1, count), bool))
+
+
+def _affordable(count: int, bands: int) -> int:
+    return min(count, _MOST_VALUES // bands)
+
+
+def _keys(block: Window, seed: int, count: int) -> np.ndarray:
+    return np.random.default_rng([seed, block.column, block.row]).random(count)
+
+
+def _patches(planes: np.ndarray, side: int) -> np.ndarray:
+    """Cut (…, rows, columns) into (…, patches, side, side), filling the ragged edges with 0."""
+    *lead, rows, columns = planes.shape
+    if rows % side or columns % side:
+        planes = np.pad(planes, [(0, 0)] * len(lead) + [(0, -rows % side), (0, -columns % side)])
+    squares = planes.reshape(*lead, planes.shape[-2] // side, side, -1, side)
+    return squares.swapaxes(-3, -2).reshape(*lead, -1, side, side)
+
+
+def _side_by_side(patches: np.ndarray, gap: int) -> np.ndarray:
+    """Lay (…, patches, side, side) in one row, with `gap` columns of 0 after each."""
+    spaced = np.pad(patches, [(0, 0)] * (patches.ndim - 1) + [(0, gap)])
+    return spaced.swapaxes(-3, -2).reshape(*patches.shape[:-3], patches.shape[-1], -1)
