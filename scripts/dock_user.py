@@ -117,6 +117,10 @@ class User:
         QTest.keyClick(combo.view(), Qt.Key.Key_Return)
         pause(1)
 
+    def enter(self, name: str, text: str) -> None:
+        self.type_into(name, text)
+        QTest.keyClick(self.widget(name), Qt.Key.Key_Return)
+
     def tick(self, name: str, text: str) -> None:
         """Click the check box of a list's entry."""
         view = self.widget(name)

@@ -66,7 +66,7 @@ class Dock(QgsDockWidget):
         self._guess, self._project = Soon(self, self._tick_likely), Connections()
         self._project.add(workbench.project.layersAdded, self._guess.request)
         self._is_new = False  # whether it has just opened, with nothing ticked
-        services.input_guess.ticked.connect(self._turn_to_areas)
+        services.input_guess.made.connect(self._turn_to_areas)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

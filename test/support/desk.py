@@ -1,11 +1,20 @@
 """As much of the desktop as the dock needs, from QGIS's own widgets."""
 
+from unittest import mock
+
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsLayerTreeModel, QgsProject, QgsRectangle
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsLayerTreeModel,
+    QgsMapRendererParallelJob,
+    QgsProject,
+    QgsRectangle,
+)
 from qgis.gui import QgsLayerTreeMapCanvasBridge, QgsLayerTreeView, QgsMapCanvas, QgsMessageBar
 from qgis.PyQt.QtCore import QSize
 from qgis.PyQt.QtWidgets import QMainWindow
 
+from dock_user import rgb_of, wait_until
 from synthetic import CELL, NORTH, UTM, WEST
 
 
@@ -83,3 +92,28 @@ def draw_stripes(user):
 def colour_at(user, place):
     pixel = user.pixel(place)
     return "#" + np.ascontiguousarray(user.picture()[pixel.y(), pixel.x()]).tobytes().hex()
+
+
+def handed_parameters(user, action):
+    """What an action, by its name or as a function, would fill a Processing dialog with."""
+    handed = []
+    with mock.patch.object(user.services.handoff, "open", lambda tool, given: handed.append(given)):
+        user.trigger(action) if isinstance(action, str) else action()
+        wait_until(lambda: handed)
+    return handed[0]
+
+
+def show_cells(user, column, row, pixels_a_cell):
+    size = user.canvas.mapSettings().outputSize()
+    corner = at(column - 0.5, row - 0.5)
+    far = at(column - 0.5 + size.width() / pixels_a_cell, row - 0.5 + size.height() / pixels_a_cell)
+    user.canvas.setExtent(QgsRectangle(*corner, *far))
+    user.canvas.refresh()
+    user.settle()
+
+
+def rendered(settings):
+    job = QgsMapRendererParallelJob(settings)
+    job.start()
+    job.waitForFinished()
+    return rgb_of(job.renderedImage())

@@ -5,14 +5,12 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsLayoutExporter,
     QgsLayoutItemMap,
-    QgsMapRendererParallelJob,
     QgsPrintLayout,
-    QgsRectangle,
 )
 from qgis.gui import QgsMapToolIdentify
 from qgis.PyQt.QtCore import QRectF, QSize, Qt
 
-from desk import at, colour_at
+from desk import at, colour_at, rendered, show_cells
 from dock_user import rgb_of, wait_until
 from synthetic import read_raster, write_raster
 from terraglass.core.methods import METHODS
@@ -35,22 +33,6 @@ def noisy(user, scene, run, tmp_path):
     output = str(tmp_path / "classes.tif")
     run("classify", MODEL=str(tmp_path / "model.tgmodel"), RASTERS=[path], OUTPUT=output)
     return output, np.concatenate([[[255] * 3], model.legend.rgb])
-
-
-def show_cells(user, column, row, pixels_a_cell):
-    size = user.canvas.mapSettings().outputSize()
-    corner = at(column - 0.5, row - 0.5)
-    far = at(column - 0.5 + size.width() / pixels_a_cell, row - 0.5 + size.height() / pixels_a_cell)
-    user.canvas.setExtent(QgsRectangle(*corner, *far))
-    user.canvas.refresh()
-    user.settle()
-
-
-def rendered(settings):
-    job = QgsMapRendererParallelJob(settings)
-    job.start()
-    job.waitForFinished()
-    return rgb_of(job.renderedImage())
 
 
 @pytest.mark.parametrize("zoom", [1, 3])

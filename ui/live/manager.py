@@ -27,7 +27,7 @@ from .scene import Scene
 from .view_cache import ViewCache
 from .viewport import Viewport
 
-_WHILE_DRAWING = 0.6  # the classification's opacity, so that the image shows through
+WHILE_DRAWING = 0.6  # the classification's opacity, so that the image shows through
 _VIEW_SIDE, _VIEW_BYTES = 400, 16 * 2**20
 _STILL_MILLISECONDS = 120  # before a draft is refined, so that playing and training come first
 
@@ -130,7 +130,7 @@ class LiveLayers(QObject):
         if stack := (run and run.stack) if live_map.is_of_model else self._workbench.stack:
             _place(layer, stack)
         if run and not run.kept and live_map == MAIN_MAP and self._workbench.classes:
-            layer.setOpacity(_WHILE_DRAWING)
+            layer.setOpacity(WHILE_DRAWING)
         insert_above_images(self._project, layer, above_live=live_map.kind is not MapKind.IMAGE)
 
     def _follow_snapshot(self) -> None:

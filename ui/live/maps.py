@@ -10,7 +10,9 @@ from typing import Protocol
 import numpy as np
 
 from ...algorithms.resources import tr
+from ...core.base.defaults import LEVEL
 from ...core.base.progress import Progress
+from ...core.base.wording import percent
 from ...core.inputs.encoding import Encoding
 from ...core.inputs.stack import read_estimate
 from ...core.maps.applicability import Applicability
@@ -54,6 +56,8 @@ def available_maps(model: Model, predictor: Predictor) -> dict[LiveMap, str]:
         if is_shares or key == "probabilities":
             title = tr("Share of {}") if is_shares else tr("Probability of {}")
             maps |= {LiveMap.product(key, band): title.format(it) for band, it in enumerate(names)}
+        elif key in ("lower", "upper"):
+            maps[LiveMap.product(key)] = f"{tr(output.title)}, {percent(LEVEL.default, 0)}"
         else:
             maps[LiveMap.product(key)] = tr(output.title)
     for index, name in enumerate(names):

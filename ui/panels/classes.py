@@ -12,7 +12,7 @@ from ...core.base.defaults import DEFAULT_CAP
 from ...core.targets.legend import label_key
 from ..state.connections import Soon
 from ..state.editor import AreaEditor
-from .widgets import swatch, tip
+from .widgets import swatch, tip, yielding
 
 _KEY, _NAME, _AREAS, _CELLS, _CODE = range(5)
 
@@ -24,7 +24,7 @@ class ClassList(QTreeWidget):
         self.setObjectName("class_list")
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
-        self.setMinimumHeight(90)
+        yielding(self, 7)
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.setHeaderLabels([tr("Key"), tr("Class"), tr("Areas"), tr("Cells"), tr("Code")])
         self.header().moveSection(_CODE, _AREAS)

@@ -9,6 +9,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QWidget
 
 from ...algorithms.resources import tr
 from ...core.base.wording import percent
+from ...core.targets.target import CLUSTERS
 from ..services import Services
 from ..state.trainer import Phase
 from ..wording import change_since, held_out_noun, in_dock_words, score_phrase
@@ -89,15 +90,14 @@ class TrainingControls(QWidget):
             return text
         if run is not None and run.stack is None:
             return tr("The model's rasters are not in the project.")
+        if run is not None and run.model.target.kind == CLUSTERS:
+            return tr("Name the clusters and save the map under Finish.")
         if run is not None and not workbench.is_at_end:
             return tr("This is an earlier snapshot. Held-out accuracy is measured at the last.")
         if run is not None and run.validation is not None:
-            unchecked = tr("Classes with one area are unchecked.")
-            remark = change_since(workbench) or unchecked * bool(run.validation.not_held_out)
-            text = tr("On held-out {}: {}.")
-            return (
-                f"{text.format(held_out_noun(run), score_phrase(run.validation.scores))} {remark}"
-            )
+            scores = score_phrase(run.validation.scores)
+            text = tr("On held-out {}: {}.").format(held_out_noun(run), scores)
+            return f"{text} {change_since(workbench)}".strip()
         if run is not None:
             if (
                 run.samples

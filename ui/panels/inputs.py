@@ -12,10 +12,11 @@ from ...algorithms.stack_parameters import MASK_VALUES
 from ...core.base.wording import counted
 from ...core.inputs.stack import layers_of, recipe_of
 from ..live.input_maps import IMAGES
+from ..live.manager import WHILE_DRAWING
 from ..services import Services
 from ..state.connections import Soon
 from ..state.project_layers import raster_layers
-from ..state.records import LiveMap
+from ..state.records import MAIN_MAP, LiveMap
 from ..wording import in_dock_words
 from .derived import DerivedPanel
 from .layer_boxes import LayerBox
@@ -34,6 +35,7 @@ class InputsPanel(QWidget):
     def __init__(self, services: Services) -> None:
         super().__init__()
         self._workbench = workbench = services.workbench
+        self._guess, self._live = services.input_guess, services.live
         self.tree, self._summary = RasterList(workbench), note(name="inputs_summary")
         self._images = {
             image: button(
@@ -64,6 +66,7 @@ class InputsPanel(QWidget):
         for signal in (
             workbench.samples_changed,
             workbench.shown_changed,
+            self._guess.made,
             workbench.options_changed,
         ):
             signal.connect(self._refresh)
@@ -76,6 +79,9 @@ class InputsPanel(QWidget):
         workbench = self._workbench
         others = [entry for entry in workbench.shown if entry not in IMAGES]
         workbench.set_shown(others if image in workbench.shown else [*others, image])
+        if image in workbench.shown and (layer := self._live.layer_of(MAIN_MAP)):
+            layer.setOpacity(min(layer.opacity(), WHILE_DRAWING))
+            layer.triggerRepaint()
 
     def _choose_mask(self) -> None:
         """Use a raster as the mask. It is then no input, as it would be when all are ticked."""
@@ -89,7 +95,9 @@ class InputsPanel(QWidget):
         for image, made in self._images.items():
             made.setChecked(image in workbench.shown)
             made.setEnabled(workbench.stack is not None)
-        self._summary.setText(self._summary_text())
+        doubts = self._guess.doubts
+        unticked = tr("Not ticked: {}").format(" ".join(doubts)) if doubts else ""
+        self._summary.setText(f"{self._summary_text()} {unticked}".strip())
 
     def _summary_text(self) -> str:
         workbench, stack = self._workbench, self._workbench.stack

@@ -15,7 +15,7 @@ from ..state.connections import Connections, Soon
 from ..state.project_layers import likely_kind, raster_layers
 from ..state.records import Input
 from ..state.workbench import Workbench
-from .widgets import check_state, tip
+from .widgets import check_state, tip, yielding
 
 _KINDS = {Kind.CONTINUOUS: "Values", Kind.CATEGORICAL: "Categories", Kind.ANGLE: "Angles"}
 _ID, _UNTICKED = Qt.ItemDataRole.UserRole, Qt.CheckState.Unchecked
@@ -27,7 +27,7 @@ class RasterList(QTreeWidget):
         self._workbench = workbench
         self.setObjectName("input_list")
         self.setIndentation(14)
-        self.setMinimumHeight(7 * self.fontMetrics().height())
+        yielding(self, 7)
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.setHeaderLabels([tr("Raster"), tr("Holds"), tr("Dataspace")])
         hint = tr("Rasters with the same name here form a group for the dataspaces method.")

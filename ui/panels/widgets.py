@@ -76,6 +76,12 @@ def small_text(widget: Widget) -> Widget:
     return widget
 
 
+def yielding(view: QWidget, lines: int) -> None:
+    """Let a list shrink to this many lines before its tab starts to scroll."""
+    view.setMinimumHeight(lines * view.fontMetrics().height())
+    view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+
+
 def folded(title: str, name: str, *parts: QWidget | QLayout) -> QgsCollapsibleGroupBoxBasic:
     """Return a group that starts folded."""
     group = QgsCollapsibleGroupBoxBasic(title)

@@ -5,36 +5,57 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.layers import raster_of
-from ...algorithms.resources import tr
 from .project_layers import likely_inputs, shown_images
-from .stacks import without_doubtful
+from .records import Input
+from .stacks import doubts_about
 from .workbench import Workbench
 from .worker import Worker
 
 
 class InputGuess(QObject):
-    """It looks at the rasters first, and leaves out labels and what is mostly nodata."""
+    """It looks at the rasters first, and leaves out labels and what is mostly nodata.
 
-    ticked = pyqtSignal()
+    Bands that are added one by one join the guess, until the user changes it or starts to work.
+    """
+
+    made = pyqtSignal()
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self._workbench, self.worker = workbench, Worker(self)
-        workbench.inputs_changed.connect(self.worker.cancel)
+        self._guess: tuple[Input, ...] = ()
+        self._doubts: dict[str, str] = {}  # by layer id; empty for a layer that looks like an input
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why some of the project's rasters were not ticked."""
+        workbench = self._workbench
+        return [
+            doubt
+            for layer_id, doubt in self._doubts.items()
+            if doubt and workbench.project.mapLayer(layer_id)
+            if layer_id not in (*workbench.input_ids, workbench.options.mask_id)
+        ]
 
     def start(self) -> None:
-        workbench = self._workbench
-        if not workbench.inputs and not workbench.runs:
-            rasters = {layer.id(): raster_of(layer) for layer in shown_images(workbench.project)}
-            self.worker.submit(lambda progress: without_doubtful(rasters), self._tick)
+        if self._is_wanted():
+            images = shown_images(self._workbench.project)
+            new = {it.id(): raster_of(it) for it in images if it.id() not in self._doubts}
+            self.worker.submit(lambda progress: doubts_about(new, progress), self._tick)
 
     def shut_down(self) -> None:
         self.worker.shut_down()
 
-    def _tick(self, found: tuple[list[str], list[str]]) -> None:
-        workbench, (layer_ids, doubts) = self._workbench, found
-        if not workbench.inputs and not workbench.runs:
-            workbench.set_inputs(likely_inputs(workbench.project, layer_ids))
-            self.ticked.emit()
-            if doubts:
-                workbench.tell(tr("Not ticked as inputs: {}").format(" ".join(doubts)))
+    def _is_wanted(self) -> bool:
+        workbench = self._workbench
+        is_untouched = workbench.inputs == self._guess and not workbench.areas_layer_id
+        return not workbench.runs and (is_untouched or not workbench.inputs)
+
+    def _tick(self, doubts: dict[str, str]) -> None:
+        workbench = self._workbench
+        self._doubts |= doubts
+        if self._is_wanted():
+            likely = [layer_id for layer_id, doubt in self._doubts.items() if not doubt]
+            self._guess = tuple(likely_inputs(workbench.project, likely, workbench.input_ids))
+            workbench.set_inputs(self._guess)
+            self.made.emit()

@@ -68,15 +68,20 @@ def shown_images(project: QgsProject) -> list[QgsRasterLayer]:
     ]
 
 
-def likely_inputs(project: QgsProject, among: Collection[str] | None = None) -> list[Input]:
-    """Return the topmost image on show, and those on its grid, such as its other bands.
+def likely_inputs(
+    project: QgsProject, among: Collection[str] | None = None, ticked: Collection[str] = ()
+) -> list[Input]:
+    """Return the images on the grid of the `ticked` ones, or else of the topmost image on show.
 
     They are in the order of their names, which is mostly that of the bands.
     """
     images = [layer for layer in shown_images(project) if among is None or layer.id() in among]
+    images = [*filter(None, map(project.mapLayer, ticked)), *images]
     grids = [(layer.extent(), layer.width(), layer.height()) for layer in images]
-    alike = [layer for layer, grid in zip(images, grids) if grid == grids[0]]
-    return [Input(layer.id()) for layer in sorted(alike, key=lambda it: _natural_order(it.name()))]
+    alike = {layer for layer, grid in zip(images, grids) if grid == grids[0]}
+    return [
+        Input(it.id()) for it in sorted(alike, key=lambda it: (_natural_order(it.name()), it.id()))
+    ]
 
 
 def likely_elevation(project: QgsProject) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from ...algorithms.resources import tr
@@ -23,7 +24,9 @@ def run_titles(runs: Sequence[Run]) -> list[str]:
         ]
         if run.branched_at is not None:
             telling.insert(0, tr("from epoch {}").format(run.branched_at))
-        titles.append(", ".join([run.name, *telling]))
+        # The short form of "2. Neural network (MLP)" leaves room for what differs.
+        name = re.sub(r"(?<=\. ).*\((\w+)\)$", r"\1", run.name) if telling else run.name
+        titles.append(", ".join([name, *telling]))
     return titles
 
 

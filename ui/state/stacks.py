@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from qgis.core import QgsProject
 
 from ...algorithms.layers import raster_of
 from ...core.base.errors import InputError
+from ...core.base.progress import Progress
 from ...core.inputs.stack import available_indices, with_derived
 from ...core.rasters.gaps import describe_gaps, doubt_about
 from ...core.rasters.source import Raster, Source
@@ -84,10 +85,16 @@ def mask_of(project: QgsProject, layer_id: str, values: str) -> Raster | None:
     return replace(raster_of(layer), mask_values=values) if layer else None
 
 
-def without_doubtful(rasters: dict[str, Raster]) -> tuple[list[str], list[str]]:
-    """Return the keys of the rasters that look like inputs, and why the others do not."""
-    doubts = {key: _doubt(raster) for key, raster in rasters.items()}
-    return [key for key, doubt in doubts.items() if not doubt], list(filter(None, doubts.values()))
+def doubts_about(rasters: Mapping[str, Raster], progress: Progress) -> dict[str, str]:
+    """Return why each raster may not be meant as an input, or an empty text."""
+    doubts = {}
+    for key, raster in rasters.items():
+        progress.check()
+        try:
+            doubts[key] = doubt_about(raster)
+        except InputError as error:
+            doubts[key] = str(error)
+    return doubts
 
 
 def dataspaces_text(inputs: Sequence[Input], opened: OpenedStack) -> str:
@@ -100,13 +107,6 @@ def dataspaces_text(inputs: Sequence[Input], opened: OpenedStack) -> str:
             span = f"{own[0]}-{own[-1]}" if own[1:] else str(own[0])
             spans.setdefault(entry.dataspace, []).append(span)
     return "; ".join(f"{name}={','.join(members)}" for name, members in spans.items())
-
-
-def _doubt(raster: Raster) -> str:
-    try:
-        return doubt_about(raster)
-    except InputError as error:
-        return str(error)
 
 
 def _is_from(source: Source, raster: Raster) -> bool:

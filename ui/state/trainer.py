@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError, TerraglassError
+from ...core.methods.base import Method
 from ...core.models.fitting import Resume
 from ...core.models.model import Model
 from ...core.targets.target import QUANTITY
@@ -63,6 +64,10 @@ class Trainer(QObject):
             self._work()
         else:
             self._begin(self._fresh_job)
+
+    def cluster(self, method: Method) -> None:
+        """Start a run that clusters the ticked rasters, whatever areas there are."""
+        self._begin(partial(self._fresh_job, clusterer=method))
 
     def pause(self) -> None:
         if self._job and self.phase is Phase.TRAINING:
@@ -134,10 +139,10 @@ class Trainer(QObject):
         self.trouble = ""
         self._work()
 
-    def _fresh_job(self, automatic: bool = False) -> TrainingJob:
+    def _fresh_job(self, automatic: bool = False, clusterer: Method | None = None) -> TrainingJob:
         workbench = self._workbench
-        method = workbench.method
-        if workbench.trouble or workbench.stack is None:
+        method = clusterer or workbench.method
+        if (workbench.trouble and not clusterer) or workbench.stack is None:
             raise InputError(workbench.trouble or tr("Tick at least one raster under Inputs."))
         if workbench.samples is None and not method.labels_optional:
             raise InputError(tr("Draw areas of at least two classes, or choose a layer of them."))
@@ -148,7 +153,7 @@ class Trainer(QObject):
             workbench.input_ids,
             (workbench.options.mask_id, workbench.options.mask_values),
             workbench.options.smooth,
-            workbench.samples,
+            None if clusterer else workbench.samples,
             workbench.excluded_cells,
             automatic=automatic,
         )

@@ -21,6 +21,7 @@ from ...core.rasters.source import Raster
 from ...core.rasters.stack import Stack
 from ...core.samples.from_rasters import sample_scene
 from ...core.samples.samples import Samples
+from ...core.validation.clustering import with_cluster_count
 from ...core.validation.cross_validation import Validation
 from ...core.validation.training import TrainingRun
 from .memory import memory_returned
@@ -81,6 +82,8 @@ class TrainingJob:
             thread_limit(),
         )
         self.samples = samples = self._samples(progress.part(0, 0.05))
+        if self.source is None and self.resume is None:
+            self.method = with_cluster_count(self.method, samples, progress.part(0.05, 0.05))
         self._run = run = TrainingRun(
             self.method,
             replace(samples, stack=self.stack),

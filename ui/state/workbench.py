@@ -78,7 +78,7 @@ class Workbench(QObject):
         self.position = 0  # among the current model's snapshots
         self.view: View | None = None
         self.shown: tuple[LiveMap, ...] = ()
-        self._predictor: tuple[Snapshot, Predictor] | None = None
+        self._predictor: tuple[Snapshot, tuple[int, ...], Predictor] | None = None
 
     def clear(self) -> None:
         self._start_empty()
@@ -236,9 +236,10 @@ class Workbench(QObject):
         model, snapshot = self.model, self.snapshot
         if model is None or snapshot is None:
             return None
-        if self._predictor is None or self._predictor[0] is not snapshot:
-            self._predictor = snapshot, model.predictor(snapshot.epoch)
-        return self._predictor[1]
+        known = self._predictor
+        if known is None or known[0] is not snapshot or known[1] != model.merged:
+            self._predictor = known = snapshot, model.merged, model.predictor(snapshot.epoch)
+        return known[2]
 
     @property
     def is_at_end(self) -> bool:
