@@ -22,6 +22,8 @@ from .rescaling import as_parameters
 
 _OVERRIDE = "If they are right as they are, turn off “Check the inputs” (CHECK_INPUTS)."
 _PATCHES = 8
+_QUICK_CELLS = 2**20
+_MOST_THINNING = 4  # coarser cells mix the classes, and no longer look like samples
 _SMALL_SCENE_VALUES = 2**23
 
 
@@ -68,13 +70,14 @@ def probe(stack: Stack, progress: Progress) -> np.ndarray:
     whole = stack.grid.window
     # A small scene is read in strips that together cover it.
     is_small = whole.width * whole.height * len(stack.bands) <= _SMALL_SCENE_VALUES
-    size = (whole.width, math.ceil(whole.height / _PATCHES)) if is_small else (128, 128)
+    step = _thinning(stack)
+    size = (whole.width, math.ceil(whole.height / _PATCHES)) if is_small else (128 * step,) * 2
     patches = list(whole.tiles(*size))
     # Steps of the golden ratio spread the first few patches evenly, and the rest fill the gaps.
     order = np.argsort((np.arange(len(patches)) * 0.618034 + 0.3) % 1)[:2_000]
 
     def read(patch: Window) -> np.ndarray:
-        cells = stack.read(patch)
+        cells = stack.read(patch, (math.ceil(patch.height / step), math.ceil(patch.width / step)))
         chosen = np.flatnonzero(cells.valid)
         if len(chosen) and not is_small:
             stack.close()  # or GDAL keeps the blocks around every patch
@@ -89,6 +92,16 @@ def probe(stack: Stack, progress: Progress) -> np.ndarray:
         tables += [table for _, table in stream if len(table)]
         del waiting[:wanted]
     return np.concatenate([np.empty((0, len(stack.bands))), *tables])
+
+
+def _thinning(stack: Stack) -> int:
+    """Return how many times coarser to read, so as not to decode slow blocks twice."""
+    is_quick = stack.grid.width * stack.grid.height <= _QUICK_CELLS
+    # The coarser levels of a file blend its cells, which only measurements allow.
+    steps = [(s.cheap_thinning, b.kind) for s, b in zip(stack.sources, stack.bands)]
+    if is_quick or any(step > 1 and kind is not Kind.CONTINUOUS for step, kind in steps):
+        return 1
+    return min(_MOST_THINNING, max(step for step, _ in steps))
 
 
 def _comparable(values: np.ndarray, kinds: Sequence[Kind]) -> np.ndarray:

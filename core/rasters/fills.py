@@ -26,6 +26,7 @@ NO_FILL = "none"
 # These need not be met in the patches: far from a band's values they can mean nothing else.
 _USUAL_FILLS = (-9999.0, -32767.0, -32768.0, -99999.0, -(2.0**31))
 _RARER_FILLS = (-999.0, 65535.0, 2.0**31 - 1, 2.0**32 - 1)
+_QUICK_CELLS = 2**18  # to decode, in any format
 _RARE = 0.01  # of the cells
 _FEWEST_LEVELS = 16  # distinct values in a band of measurements
 
@@ -82,18 +83,20 @@ def _survey(source: Source) -> _Survey:
     """Glance at the raster, and look more widely only if something there could be a fill."""
     stored = [replace(band, scale=1.0, offset=0.0) for band in source.bands]
     reader = Reader(source, stored, Kind.CONTINUOUS, source.grid)
+    step = source.cheap_thinning if math.prod(source.grid.window.shape) > _QUICK_CELLS else 1
+    scene = Window(0, 0, max(1, source.grid.width // step), max(1, source.grid.height // step))
 
     def read(window: Window) -> tuple[np.ndarray, np.ndarray]:
         values = np.empty((len(stored), *window.shape), reader.dtype)
         valid = np.ones(values.shape, dtype=bool)
-        reader.read(window, values, valid)
+        reader.read(Window(*(step * side for side in window)), values, valid)
         return values, valid
 
     with closing(reader):
-        survey = _Survey(source, *glance(read, source.grid.window, len(stored)))
+        survey = _Survey(source, *glance(read, scene, len(stored)))
         met = np.isin(survey.values[survey.valid], [*_USUAL_FILLS, *_RARER_FILLS, 32767]).any()
         if met or survey.zeros.any() or not survey.valid.any(axis=(1, 2)).all():
-            survey = _Survey(source, *patchwork(read, source.grid.window, len(stored)))
+            survey = _Survey(source, *patchwork(read, scene, len(stored)))
     return survey
 
 

@@ -34,7 +34,7 @@ def glance(read: Read, scene: Window, bands: int) -> list[np.ndarray]:
 def patchwork(read: Read, scene: Window, bands: int) -> list[np.ndarray]:
     """Return a picture of evenly spread patches, whose edges are the edges of the scene.
 
-    The values are those of single cells. Overviews would blend a fill with its neighbours.
+    A thinned read would decode every block, or use overviews that blend a fill with its neighbours.
     """
     if math.prod(scene.shape) * bands <= _READ_WHOLE:
         side = _PATCHES_A_SIDE * _patch_side(bands)

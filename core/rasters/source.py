@@ -135,6 +135,8 @@ class Source:
     bands: tuple[FileBand, ...]
     files: tuple[str, ...]
     has_measured_alpha: bool = False  # a band is tagged alpha, but is offered as an input
+    # JPEG 2000 decodes large blocks slowly, but is quick at a resolution this many times lower.
+    cheap_thinning: int = 1
     tiles: tuple[Source, ...] = ()  # of a mosaic, whose `uri` and `bands` are those of the first
 
     @classmethod
@@ -166,7 +168,8 @@ class Source:
         grid = Grid(dataset.RasterXSize, dataset.RasterYSize, (west + raster.shift, *rest), crs)
         block = tuple(dataset.GetRasterBand(1).GetBlockSize())
         bands = _inspect_bands(dataset, raster, alpha, bad)
-        source = cls(raster, uri, name, grid, block, bands, files, has_measured_alpha)
+        thinning = _cheap_thinning(dataset)
+        source = cls(raster, uri, name, grid, block, bands, files, has_measured_alpha, thinning)
         return source.with_fills(raster.fills) if raster.fills else source
 
     @classmethod
@@ -198,6 +201,11 @@ class Source:
     @property
     def offered(self) -> list[Band]:
         return [Band(self.name, band.label, self.raster.kind) for band in self.bands]
+
+
+def _cheap_thinning(dataset: gdal.Dataset) -> int:
+    is_wavelet = dataset.GetDriver().ShortName.startswith("JP2")
+    return 2 ** min(3, dataset.GetRasterBand(1).GetOverviewCount()) if is_wavelet else 1
 
 
 def _tagged_alpha(dataset: gdal.Dataset) -> list[int]:
