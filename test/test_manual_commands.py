@@ -13,7 +13,7 @@ import pytest
 from osgeo import gdal
 
 from package import ROOT
-from synthetic import write_areas, write_raster
+from synthetic import read_raster, write_areas, write_raster
 
 PAGES = [
     page
@@ -47,10 +47,22 @@ def named_files(scene, monkeypatch):
     gdal.VectorTranslate("areas.gpkg", write_areas("drawn.gpkg", renamed), SQLStatement=query)
 
 
+def write_dates(bands):
+    """Two years of months, whose values are those of the scene's bands in turn."""
+    dates = [f"{year}-{month:02}-15" for year in (2016, 2017) for month in range(1, 13)]
+    values = bands[np.arange(24) % len(bands)]
+    cloudy = np.random.default_rng(0).random(values.shape) < 0.2
+    write_raster("ndvi.tif", np.where(cloudy, 0, values / 5000), names=dates)
+    write_raster("clouds.tif", cloudy.astype(np.uint8), names=dates)
+    write_raster("landuse.tif", np.digitize(bands[3], [0, 1500, 3600]).astype(np.uint8))
+
+
 def prepare(page, run):
     if page.name == "node-maps.md":
         training = {"RASTERS": "scene.tif", "TRAINING": "areas.gpkg", "CLASS_FIELD": "cover"}
         run("train_mlp", **training, EPOCHS=20, SNAPSHOT_EVERY=10, MODEL="cover.tgmodel")
+    if page.name == "dates-and-clouds.md":
+        write_dates(read_raster("scene.tif"))
     if page.name == "networks.md":
         from foreign_networks import onnx_chain, weights
 

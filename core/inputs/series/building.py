@@ -5,23 +5,22 @@ from __future__ import annotations
 import os
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Callable
 
 import numpy as np
 
 from ...base import limits
-from ...base.errors import InputError, LimitError
+from ...base.errors import LimitError
 from ...base.parallel import ordered_map
 from ...base.progress import SILENT, Progress
 from ...base.staging import PathLike, Staging, refuse_overwriting, staged
-from ...base.wording import counted, listed, percent
+from ...base.wording import counted, listed
 from ...rasters.access import SMALL_BLOCK_CACHE
 from ...rasters.geotiff import GeoTiffWriter, Layout, tile_size
 from ...rasters.grid import Grid, Window
 from ...rasters.notes import source_notes
-from ...rasters.qml import even_stops, gradient_style
 from ...rasters.source import Raster
 from ...rasters.stack import Bounds, RasterLike, inspect_optional
 from .archive import Archive
@@ -29,13 +28,13 @@ from .dating import Dates
 from .reading import ImageCube, MaskCube, plan_reading
 from .schedule import Schedule
 from .settings import METHOD, PERCENTILES, STEP
+from .tally import Tally
 
 OBSERVATIONS = limits.Limit("bands on all its dates", 20_000)
 
 _CHUNK_CELLS = 2**14  # a few rows of this length stay in the processor's cache
 _CHUNK_VALUES = 2**20
 _TILE_VALUES = 2**22
-_NOTABLE = 0.05  # of the cells
 
 Rasters = Sequence[RasterLike]
 
@@ -46,7 +45,7 @@ class Series:
 
     band_names: list[str]
     dates: list[date]  # of the images
-    clear_share: float  # of all cells on all dates
+    clear_share: float  # of all cells, on all dates within the series' time
     empty_share: float  # of the cells, which are never clear
 
 
@@ -91,8 +90,8 @@ def build_series(
         job.announce(step)
         with staged(staging) as files:
             job.write(files, output, count, names)
-            clear, empty = job.summarise()
-    return Series(names, archive.days, clear, empty)
+            job.tally.announce(bool(archive.covers), step, progress)
+    return Series(names, archive.days, job.tally.clear_share, job.tally.empty_share)
 
 
 def _listed(rasters: Rasters | RasterLike) -> Rasters:
@@ -113,19 +112,18 @@ def _band_names(archive: Archive, schedule: Schedule) -> list[str]:
 
 @dataclass
 class _Job:
+    """Reads, fills and writes a series window by window."""
+
     archive: Archive
     schedule: Schedule
     grid: Grid
     progress: Progress
-    _clear_days: int = 0  # summed over the cells
-    _empty_cells: int = 0
-    _most_clear_days: int = 0
-    _shown: list[np.ndarray] = field(default_factory=list)  # some values, for the style
 
     def __post_init__(self) -> None:
         self._plan = plan_reading(self.archive, self.grid)
         self._masks = MaskCube(self.archive.covers, self.grid)
         self._images = [ImageCube(self.archive, group, self.grid) for group in self._plan.groups]
+        self.tally = Tally(self.schedule, self.archive.days)
         self._steps = len(self.schedule.names)
         width, height = tile_size(self._plan.size, self.grid)
         while width * height * self._steps > _TILE_VALUES and height % 32 == 0:
@@ -167,31 +165,11 @@ class _Job:
             for index, window in enumerate(windows):
                 progress = self.progress.step(index, len(windows))
                 clear = self._write_window(window, buffer, series, progress)
-                self._tally(clear)
                 if counts:
                     counts.write(window, clear[None])
-            series.restyle(self._style())
+            series.restyle(self.tally.series_style(self._steps // 2 + 1))
             if counts:
-                counts.restyle(gradient_style(even_stops(0, max(1, self._most_clear_days))))
-
-    def summarise(self) -> tuple[float, float]:
-        """Log and return the share of all cells and dates that is clear, and the empty share."""
-        cells = self.grid.width * self.grid.height
-        empty, clear = self._empty_cells / cells, self._clear_days / cells / len(self.archive.days)
-        if empty == 1:
-            raise InputError(
-                "No cell is clear on any date. If there are masks, say which of their values mark "
-                "clouds with Mask values (MASK_VALUES)."
-            )
-        usual = self._clear_days / (cells - self._empty_cells)
-        self.progress.log(f"A cell is clear on {usual:.1f} dates on average.")
-        if empty:
-            tell = self.progress.warn if empty > _NOTABLE else self.progress.log
-            never = f"{counted(self._empty_cells, 'cell')} ({percent(empty)})"
-            tell(f"Nodata, because no date is clear there: {never}.")
-        if not self.archive.covers and usual == len(self.archive.days):
-            self.progress.warn("There are no masks and no gaps, so any cloud is taken as data.")
-        return clear, empty
+                counts.restyle(self.tally.count_style())
 
     def _write_window(
         self, window: Window, buffer: np.ndarray, series: GeoTiffWriter, progress: Progress
@@ -199,19 +177,23 @@ class _Job:
         """Write every band of a window, and return the clear dates of its scarcest variable."""
         masked = dict(zip(self._masks.observations, self._masks.read(window, progress)))
         clear = np.full(window.shape, 2**16 - 1, np.uint16)
-        variables = list(self.archive.variables)
+        empty, variables = np.zeros(window.shape, dtype=bool), list(self.archive.variables)
         for index, (group, cube) in enumerate(zip(self._plan.groups, self._images)):
             planes = buffer[: len(cube.rows) * clear.size].reshape(-1, *window.shape)
             cube.read(window, planes, masked, progress)
+            for entry in self.archive.variables[variables[0]] if index == 0 else ():
+                self.tally.add_image(entry.day, planes[cube.rows[entry]])
             with closing(self._compute(group, cube, planes)) as results:
                 for variable, tile, values, days in results:
                     place = tile.shifted(window.column, window.row)
                     series.write(place, values, variables.index(variable) * self._steps + 1)
                     np.minimum(clear[tile.slices], days, out=clear[tile.slices])
+                    empty[tile.slices] |= np.isnan(values[0])
                     if variable == variables[0]:
-                        self._shown.append(values[self._steps // 2, ::32, ::32].flatten())
+                        self.tally.add_shown(values[self._steps // 2])
                     progress.check()
             progress.advance((index + 1) / len(self._images))
+        self.tally.add_window(clear, empty)
         return clear
 
     def _compute(
@@ -237,17 +219,3 @@ class _Job:
         tiles = list(Window(0, 0, planes.shape[2], planes.shape[1]).tiles(*self._tile))
         threads = self.progress.threads_for(10 * _TILE_VALUES + 12 * _CHUNK_VALUES)
         return ordered_map(compute, [(name, tile) for name in group for tile in tiles], threads)
-
-    def _tally(self, clear: np.ndarray) -> None:
-        self._clear_days += int(clear.sum(dtype=np.int64))
-        self._empty_cells += int(np.count_nonzero(clear == 0))
-        self._most_clear_days = max(self._most_clear_days, int(clear.max()))
-
-    def _style(self) -> str:
-        """Return a style that shows the middle step of the first variable."""
-        values = np.concatenate(self._shown)
-        values = values[values == values]
-        low, high = np.percentile(values, [2, 98]).tolist() if len(values) else (0, 1)
-        return gradient_style(
-            even_stops(low, high if high > low else low + 1), self._steps // 2 + 1
-        )

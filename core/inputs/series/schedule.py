@@ -78,21 +78,27 @@ class Schedule:
         return np.array([(day - self.steps[0]).days for day in days])
 
     def compute(self, values: np.ndarray, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the bands (bands, cells), and how many clear days each cell had to go on.
+        """Return the bands (bands, cells), and each cell's clear days within the series' time.
 
         `values` is (days, cells) with NaN for gaps, and may be changed. `days` ascend.
         """
         values, days = filling.daily_means(values, days)
         edges = self.offsets([*self.steps, self.last_day + timedelta(1)])
-        if self.method != INTERPOLATION:
-            within = slice(*np.searchsorted(days, edges[[0, -1]]))
-            values, days = values[within], days[within]
-        counts = np.add.reduce(values == values, axis=0, dtype=np.uint16)
+        within = slice(*np.searchsorted(days, edges[[0, -1]]))
+        counts = np.add.reduce(~np.isnan(values[within]), axis=0, dtype=np.uint16)
         if self.method == INTERPOLATION:
             return filling.interpolate(values, days, edges[:-1]), counts
         if self.method == MEDIANS:
             return filling.period_medians(values, days, edges), counts
-        return filling.percentiles(values, self.levels), counts
+        return filling.percentiles(values[within], self.levels), counts
+
+    def holds(self, day: date) -> bool:
+        return self.steps[0] <= day <= self.last_day
+
+    def longest_gap(self, clear_days: Sequence[date]) -> tuple[date, date]:
+        """Return the longest part of the series' time that has none of these days."""
+        marks = [self.steps[0], *sorted(filter(self.holds, clear_days)), self.last_day]
+        return max(zip(marks, marks[1:]), key=lambda pair: pair[1] - pair[0])
 
     def describe(self, step: int) -> str:
         span = f"from {self.steps[0]} to {self.last_day}"

@@ -247,6 +247,17 @@ def test_bad_inputs_are_named_and_leave_no_file(tmp_path, out):
     assert not list(tmp_path.glob("*series*"))
 
 
+def test_a_long_time_without_a_clear_image_is_a_warning(tmp_path, out):
+    dates = ["2020-01-05", "2020-01-25", "2020-02-10", "2020-05-02", "2020-05-20", "2020-06-09"]
+    rasters, clouds, warnings = images(tmp_path), masks(tmp_path, "mask{1}"), []
+    options = {"masks": clouds, "dates": dates, "progress": tg.Progress(warn=warnings.append)}
+    build_series(rasters, out, start="2020-05-01", count=tmp_path / "count.tif", **options)
+    assert np.array_equal(read_raster(tmp_path / "count.tif"), (~CLOUDS[3:]).sum(axis=0))
+    assert not warnings
+    build_series(rasters, out, **options)
+    assert warnings[0].startswith("From 2020-02-10 to 2020-05-02 no image is clear")
+
+
 def test_memory_does_not_grow_with_the_scene(tmp_path, out, monkeypatch):
     monkeypatch.setattr(reading, "_CUBE_BYTES", 2**20)
     peaks, tiled = [], ["TILED=YES", "BLOCKXSIZE=128", "BLOCKYSIZE=128"]
