@@ -83,6 +83,7 @@ class Handoff:
             "BANDS": workbench.opened.bands,
             "MASK": options.mask_id or None,
             "MASK_VALUES": options.mask_values if options.mask_id else "",
+            "FILL": options.fill,
             "INDICES": options.index_text,
             "BAND_ROLES": options.band_roles,
             "CONTEXT": options.context,
@@ -91,10 +92,10 @@ class Handoff:
 
     def raster_parameters(self, run: Run) -> dict[str, Any]:
         """Return the rasters and the mask that a run's maps are made from."""
-        layer_id, values = run.mask
+        layer_id, values, fill = run.masking
         is_masked = self.workbench.project.mapLayer(layer_id) is not None
         mask = {"MASK": layer_id, "MASK_VALUES": values} if is_masked else {}
-        return {"RASTERS": list(run.layer_ids), **mask}
+        return {"RASTERS": list(run.layer_ids), "FILL": fill, **mask}
 
     def open(self, algorithm: str, parameters: dict[str, Any]) -> None:
         import processing

@@ -16,7 +16,7 @@ from in_desktop import call_in_desktop
 from scenes import CLASS_FIELD, Scene
 from timing import resident_megabytes
 
-CANVAS = (1280, 800)
+CANVAS, LARGE_CANVAS = (1280, 800), (1800, 1000)
 
 
 class Heartbeat:
@@ -229,6 +229,55 @@ def measure_wide(user, folder: str) -> list[tuple[str, float, str]]:
     return rows
 
 
+def measure_actions(user, raster: str, polygons: str) -> list[tuple[str, float, str]]:
+    """The stall of each action from the first opening on, and maps that look at neighbours."""
+    user.canvas.setFixedSize(LARGE_CANVAS[0] + 2, LARGE_CANVAS[1] + 2)
+    user.iface.mainWindow().resize(2500, 1250)
+    user.add_raster(raster, "scene")
+    areas = user.add_vector(polygons, "polygons")
+    until_drawn(user, user.canvas.zoomToFullExtent)
+    until_drawn(user, lambda: user.canvas.zoomByFactor(0.55))
+    heart, rows = Heartbeat(), []
+
+    def stall(name: str, action) -> None:
+        heart.take()
+        action()
+        user.settle()
+        rows.append((name, heart.take(), "ms of stall"))
+
+    def time_pan(name: str) -> None:
+        start = time.perf_counter()
+        first = pans(user, 1)[0]
+        user.settle()
+        rows.append((name, first, f"ms; refined after {time.perf_counter() - start:.1f} s"))
+
+    stall("First opening", user.open_dock)
+    user.workbench.set_method("mlp", {"hidden": "32", "epochs": 10})
+    stall("Choosing the areas", lambda: user.workbench.use_areas(areas, CLASS_FIELD))
+    rows.append(("Timeline step", statistics.median(steps(user, 20)), "ms"))
+    for tab in range(user.plugin.dock.tabs.count()):
+        title = user.plugin.dock.tabs.tabText(tab)
+        stall(f"Opening {title}", lambda title=title: user.open_tab(title))
+    for name in ("show_signatures", "flick", "flick", "brush_tool"):
+        stall(f"Clicking {name}", lambda name=name: user.click(name))
+    for name in ("First stroke, which copies the areas", "Second stroke"):
+        stall(name, lambda: user.drag(*stroke(user, 0.1 + len(rows) / 40)))
+    stall("Unfolding the single areas", lambda: user.widget("area_list"))
+    stall("Renaming a class", lambda: user.services.editor.rename_class(0, "renamed"))
+    stall("Ticking the neighbourhood", lambda: user.click("use_context"))
+    time_pan("First picture with CONTEXT=1,3,7")
+    stall("Smoothing", lambda: user.widget("smooth").setValue(2))
+    time_pan("First picture with SMOOTH=2 too")
+    stall("Classify scene", lambda: (user.trigger("classify"), pause_for_dialog(user)))
+    return rows
+
+
+def pause_for_dialog(user) -> None:
+    from dock_user import wait_until
+
+    wait_until(lambda: user.services.handoff.dialogs)
+
+
 def run_wide() -> list[tuple[str, float, str]]:
     sys.path.append(str(Path(__file__).parents[1] / "support"))
     from synthetic import point, write_areas, write_raster
@@ -243,12 +292,12 @@ def run_wide() -> list[tuple[str, float, str]]:
         return call_in_desktop(__file__, "measure_wide", folder)
 
 
-def run_tile(size: int, step_count: int) -> list[tuple[str, float, str]]:
+def run_tile(size: int, function: str, *arguments: int) -> list[tuple[str, float, str]]:
     scene = Scene(size, bands=8)
     scene.build()
     if not Path(f"{scene.raster}.ovr").exists():
         gdal.Open(str(scene.raster)).BuildOverviews("NEAREST", [2, 4, 8, 16, 32])
-    return call_in_desktop(__file__, "measure", str(scene.raster), str(scene.polygons), step_count)
+    return call_in_desktop(__file__, function, str(scene.raster), str(scene.polygons), *arguments)
 
 
 if __name__ == "__main__":
@@ -256,6 +305,8 @@ if __name__ == "__main__":
     parser.add_argument("--size", type=int, default=10_980, help="the scene's side, in cells")
     parser.add_argument("--steps", type=int, default=1_000, help="over which to watch the memory")
     parser.add_argument("--wide", action="store_true", help="200 bands and 50 classes instead")
+    parser.add_argument("--actions", action="store_true", help="each action's stall instead")
     options = parser.parse_args()
-    for name, value, unit in run_wide() if options.wide else run_tile(options.size, options.steps):
+    job = ["measure_actions"] if options.actions else ["measure", options.steps]
+    for name, value, unit in run_wide() if options.wide else run_tile(options.size, *job):
         print(f"{name:<40}{value:>8.1f} {unit}")

@@ -115,7 +115,7 @@ def test_every_option_reaches_processing_and_comes_back_from_the_project(trained
     for name, array in theirs.snapshots[-1].arrays.items():
         assert np.array_equal(ours.snapshots[-1].arrays[name], array)
 
-    before = workbench.options, workbench.inputs, workbench.stack.bands, workbench.run.mask
+    before = workbench.options, workbench.inputs, workbench.stack.bands, workbench.run.masking
     trained.project.write(str(scene.folder / "kept.qgz"))
     trained.project.read(str(scene.folder / "kept.qgz"))
     trained.settle()
@@ -123,7 +123,7 @@ def test_every_option_reaches_processing_and_comes_back_from_the_project(trained
         workbench.options,
         workbench.inputs,
         workbench.stack.bands,
-        workbench.run.mask,
+        workbench.run.masking,
     ) == before
     assert workbench.run.stack.mask is not None
     assert "changed" not in trained.widget("status").text()
@@ -191,3 +191,15 @@ def test_the_picture_to_draw_on_lies_under_the_map_and_gives_way_to_another(draw
     drawer.settle()
     names = [layer.name() for layer in drawer.canvas.layers()]
     assert names == ["Training areas", "Classification (live)", "NDVI (live)", "bands"]
+
+
+def test_a_fill_is_named_and_can_be_denied(user, scene):
+    padded = np.pad(scene.values, [(0, 0), (0, 20), (0, 20)])
+    user.add_raster(write_raster(scene.folder / "padded.tif", padded), "padded")
+    user.open_dock()
+    assert "fill value 0" in user.widget("inputs_summary").text()
+    assert not user.workbench.stack.read().valid.all()
+    user.enter("fill", "none")
+    user.settle()
+    assert user.workbench.stack.read().valid.all()
+    assert handed_parameters(user, "train_in_processing")["FILL"] == "none"

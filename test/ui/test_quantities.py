@@ -5,7 +5,7 @@ import pytest
 from osgeo import ogr
 from sklearn.metrics import r2_score
 
-from desk import at, colour_at, draw_stripes, handed_parameters
+from desk import at, colour_at, handed_parameters
 from dock_user import pause, wait_until
 from synthetic import point, read_raster, write_areas
 from terraglass.core.maps.products import quantity_stretch
@@ -145,8 +145,10 @@ def test_a_group_field_holds_its_areas_out_together(drawer, scene):
     assert handed_parameters(drawer, "train_in_processing")["GROUP_FIELD"] == "site"
 
 
-def test_two_classes_have_an_auc_at_the_last_snapshot(drawer):
-    draw_stripes(drawer)
+def test_two_classes_have_an_auc_at_the_last_snapshot(drawer, scene):
+    pair = drawer.add_vector(write_areas(scene.folder / "pair.gpkg", scene.features[:8]), "pair")
+    drawer.workbench.use_areas(pair, "class")
+    drawer.settle()
     assert "1.000" in drawer.widget("auc").text()
     drawer.widget("snapshot_slider").setValue(0)
     assert not drawer.widget("auc").isVisible()

@@ -16,8 +16,8 @@ from ...core.inputs.encoding import Encoding
 from ...core.inputs.filters import trim
 from ...core.maps.evaluation import EncodedCells, Product, evaluate, evaluate_window, margin_of
 from ...core.rasters.grid import Window
-from ...core.rasters.reader import nearest_cells
 from ...core.rasters.stack import Cells, Stack, map_windows
+from ...core.rasters.thinning import nearest_cells
 from .viewport import Placement
 
 _QUICK_CELLS = 200_000  # a window of no more needs no draft

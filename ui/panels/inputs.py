@@ -8,9 +8,10 @@ from qgis.core import QgsMapLayerProxyModel
 from qgis.PyQt.QtWidgets import QLabel, QWidget
 
 from ...algorithms.resources import tr
-from ...algorithms.stack_parameters import MASK_VALUES
+from ...algorithms.stack_parameters import FILL, MASK_VALUES
 from ...core.base.wording import counted
 from ...core.inputs.stack import layers_of, recipe_of
+from ...core.rasters.notes import source_notes
 from ..live.input_maps import IMAGES
 from ..live.manager import WHILE_DRAWING
 from ..services import Services
@@ -53,13 +54,15 @@ class InputsPanel(QWidget):
         self._mask = LayerBox("mask_layer", rasters, tr("None"), lambda: workbench.options.mask_id)
         self._mask.activated.connect(self._choose_mask)
         values = OptionText(workbench, "mask_values", MASK_VALUES, tr("Automatic"))
+        fill = OptionText(workbench, "fill", FILL, tr("Automatic"))
+        masking = form((tr("Mask"), self._mask), (tr("Leave out"), values), (tr(FILL.label), fill))
         column(
             self,
             self.tree,
             self._summary,
             row(QLabel(tr("Draw on")), *self._images.values(), None),
             folded(tr("Derived inputs and smoothing"), "derived", DerivedPanel(workbench)),
-            folded(tr("Mask"), "mask", form((tr("Raster"), self._mask), (tr("Leave out"), values))),
+            folded(tr("Mask and nodata"), "mask", masking),
         ).setStretchFactor(self.tree, 1)
 
         self.tree.model().rowsInserted.connect(Soon(self, self._refresh).request)
@@ -95,14 +98,17 @@ class InputsPanel(QWidget):
         for image, made in self._images.items():
             made.setChecked(image in workbench.shown)
             made.setEnabled(workbench.stack is not None)
+        notes = source_notes(workbench.stack.given) if workbench.stack else ()
         doubts = self._guess.doubts
         unticked = tr("Not ticked: {}").format(" ".join(doubts)) if doubts else ""
-        self._summary.setText(f"{self._summary_text()} {unticked}".strip())
+        self._summary.setText(
+            in_dock_words(" ".join([self._summary_text(), *notes, unticked]).strip())
+        )
 
     def _summary_text(self) -> str:
         workbench, stack = self._workbench, self._workbench.stack
         if stack is None and raster_layers(workbench.project):
-            return in_dock_words(workbench.trouble) or tr("Tick the rasters to learn from.")
+            return workbench.trouble or tr("Tick the rasters to learn from.")
         if stack is None:
             return tr("Add a raster to the project, or try the sample project above.")
         bands, derived = counted(len(layers_of(stack).bands), "band"), len(recipe_of(stack).bands)

@@ -42,6 +42,7 @@ class Library(QObject):
         self._project, self._layers = Connections(), Connections()
         self._recheck = Soon(self, self.reconnect_runs)
         self._project.add(workbench.project.layersRemoved, self._release)
+        self._project.add(workbench.project.layersRemoved, self._recheck.request)
         self._project.add(workbench.project.layersAdded, self._recheck.request)
         self._project.add(workbench.project.cleared, self._opening.cancel)
         workbench.runs_changed.connect(self._watch)
@@ -58,8 +59,9 @@ class Library(QObject):
         """Add a run of the current model on other rasters, such as another date's."""
         workbench, candidates = self._workbench, self._candidates()
         if earlier := workbench.run:
-            mask = workbench.options.mask_id, workbench.options.mask_values
-            run = Run(earlier.name.partition(". ")[2], earlier.model, mask=mask)
+            run = Run(
+                earlier.name.partition(". ")[2], earlier.model, masking=workbench.options.masking
+            )
             connect = partial(_connected, mask=self._mask_of(run))
             ids = [layer_id for layer_id in self._ticked() if layer_id in candidates]
             self._opening.submit(
@@ -84,8 +86,9 @@ class Library(QObject):
         candidates = self._candidates() if workbench.runs else {}
         for run in workbench.runs:
             ids, known = run.layer_ids, bool(run.layer_ids) and {*run.layer_ids} <= {*candidates}
-            plain = tuple(replace(raster, kind=Kind.CONTINUOUS) for raster in run.rasters)
-            if known and run.stack and plain == tuple(map(candidates.get, ids)):
+            plain = tuple(replace(raster, kind=Kind.CONTINUOUS, fill="") for raster in run.rasters)
+            same_mask = run.stack and bool(run.stack.mask) == bool(self._mask_of(run))
+            if known and same_mask and plain == tuple(map(candidates.get, ids)):
                 continue
             earlier, run.stack = run.stack, None
             with suppress(InputError):
@@ -106,7 +109,10 @@ class Library(QObject):
         return workbench.input_ids or [it.layer_id for it in likely_inputs(workbench.project)]
 
     def _mask_of(self, run: Run) -> Raster | None:
-        return mask_of(self._workbench.project, *run.mask)
+        try:
+            return mask_of(self._workbench.project, run.masking)
+        except InputError:  # its file has moved, which QGIS has told the user
+            return None
 
     def _candidates(self) -> Candidates:
         ticked = self._workbench.input_ids
@@ -166,7 +172,7 @@ def _opened(path: str, candidates: Candidates, ticked: Sequence[str]) -> tuple[R
 def _connected(
     run: Run, ids: Sequence[str], candidates: Candidates, check: bool, mask: Raster | None = None
 ) -> Run:
-    rasters = tuple(candidates[layer_id] for layer_id in ids)
+    rasters = tuple(replace(candidates[layer_id], fill=run.masking.fill) for layer_id in ids)
     run.stack = open_inputs(run.model, rasters, mask=mask, check=check)
     run.layer_ids, run.rasters = tuple(ids), rasters
     return run

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -26,11 +26,20 @@ class Input(NamedTuple):
     skipped: tuple[int, ...] = ()  # the numbers of its unticked bands
 
 
+class Masking(NamedTuple):
+    """Which cells are left out, besides the rasters' own nodata."""
+
+    layer_id: str = ""
+    values: str = ""  # of that layer
+    fill: str = ""  # an undeclared nodata value of the inputs, or "none"
+
+
 class Options(NamedTuple):
     """What shapes the inputs, the labels and the validation, whatever the method."""
 
     mask_id: str = ""
     mask_values: str = ""
+    fill: str = ""
     indices: tuple[str, ...] = ()  # known names
     formulas: str = ""
     band_roles: str = ""
@@ -41,6 +50,10 @@ class Options(NamedTuple):
     log: bool = False
     group_field: str = ""
     block_size: float | None = None
+
+    @property
+    def masking(self) -> Masking:
+        return Masking(self.mask_id, self.mask_values, self.fill)
 
     @property
     def index_text(self) -> str:
@@ -126,7 +139,7 @@ class Run:
     samples: Samples | None = None  # what it was trained on; None for one read from a file
     validation: Validation | None = None
     branched_at: float | None = None  # the epoch of an earlier run from which it went on
-    mask: tuple[str, str] = ("", "")  # a layer's id, and its values that are left out
+    masking: Masking = field(default_factory=Masking)
     kept: bool = True  # False for a run that the next stroke's retraining replaces
     rasters: tuple[Raster, ...] = ()  # its layers as they were when the stack was opened
     fingerprint: Fingerprint | None = None  # None for a model that was trained elsewhere

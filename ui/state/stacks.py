@@ -16,7 +16,7 @@ from ...core.inputs.stack import available_indices, with_derived
 from ...core.rasters.gaps import describe_gaps, doubt_about
 from ...core.rasters.source import Raster, Source
 from ...core.rasters.stack import Stack, inspect_all
-from .records import Input, Options
+from .records import Input, Masking, Options
 
 
 class StackRequest(NamedTuple):
@@ -33,11 +33,16 @@ class StackRequest(NamedTuple):
     @classmethod
     def of(cls, project: QgsProject, inputs: Sequence[Input], options: Options) -> StackRequest:
         """Read the layers' properties. Call it on the main thread."""
-        rasters = {it.layer_id: raster_of(project.mapLayer(it.layer_id), it.kind) for it in inputs}
+        rasters = {
+            it.layer_id: replace(
+                raster_of(project.mapLayer(it.layer_id), it.kind), fill=options.fill
+            )
+            for it in inputs
+        }
         return cls(
             tuple(rasters.values()),
             tuple(entry.skipped for entry in inputs),
-            mask_of(project, options.mask_id, options.mask_values),
+            mask_of(project, options.masking),
             options.index_text,
             options.band_roles,
             options.context,
@@ -80,9 +85,9 @@ def open_stack(request: StackRequest) -> OpenedStack:
     return opened._replace(stack=stack, warnings=tuple(warnings))
 
 
-def mask_of(project: QgsProject, layer_id: str, values: str) -> Raster | None:
-    layer = project.mapLayer(layer_id)
-    return replace(raster_of(layer), mask_values=values) if layer else None
+def mask_of(project: QgsProject, masking: Masking) -> Raster | None:
+    layer = project.mapLayer(masking.layer_id)
+    return replace(raster_of(layer), mask_values=masking.values) if layer else None
 
 
 def doubts_about(rasters: Mapping[str, Raster], progress: Progress) -> dict[str, str]:

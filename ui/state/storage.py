@@ -17,7 +17,7 @@ from ...core.models.model_file import load_model, save_model
 from ...core.rasters.bands import Kind
 from ...core.validation.cross_validation import Validation
 from .. import PROJECT_ENTRY
-from .records import AreaClass, Fingerprint, Input, LiveMap, Options, Run
+from .records import AreaClass, Fingerprint, Input, LiveMap, Masking, Options, Run
 from .workbench import Workbench, settings_key
 
 VERSION = 2
@@ -103,7 +103,7 @@ def _describe_run(run: Run, workbench: Workbench) -> dict[str, Any]:
         "model": workbench.project.attachmentIdentifier(path),
         "layers": run.layer_ids,
         "branched_at": run.branched_at,
-        "mask": run.mask,
+        "masking": run.masking,
         "kept": run.kept,
         "fingerprint": run.fingerprint,
         "warnings": run.warnings,
@@ -123,7 +123,7 @@ def _rebuild_run(entry: Mapping[str, Any], workbench: Workbench) -> Run | None:
         tuple(entry["layers"]),
         validation=entry["validation"] and Validation.from_stored(entry["validation"]),
         branched_at=entry["branched_at"],
-        mask=tuple(entry.get("mask", ("", ""))),
+        masking=Masking(*map(str, entry.get("masking", ()))),
         kept=bool(entry["kept"]),
         fingerprint=Fingerprint(*entry["fingerprint"]) if entry.get("fingerprint") else None,
         warnings=tuple(map(str, entry.get("warnings", ()))),

@@ -151,7 +151,7 @@ class Trainer(QObject):
             workbench.stack,
             workbench.opened.request.rasters,
             workbench.input_ids,
-            (workbench.options.mask_id, workbench.options.mask_values),
+            workbench.options.masking,
             workbench.options.smooth,
             None if clusterer else workbench.samples,
             workbench.excluded_cells,
@@ -176,7 +176,7 @@ class Trainer(QObject):
             run.stack,
             run.rasters,
             run.layer_ids,
-            run.mask,
+            run.masking,
             workbench.options.smooth,
             areas,
             workbench.excluded_cells,
@@ -237,7 +237,7 @@ class Trainer(QObject):
         run.samples, run.kept = job.samples, not job.automatic
         run.branched_at = job.resume.epoch if job.resume else None
         self._run = run
-        run.fingerprint, run.mask = job.fingerprint, job.mask
+        run.fingerprint, run.masking = job.fingerprint, job.masking
         self._workbench.add_run(run)
 
     def _check_run(self) -> None:

@@ -26,7 +26,7 @@ from ...core.validation.cross_validation import Validation
 from ...core.validation.training import TrainingRun
 from .memory import memory_returned
 from .project_layers import FrozenAreas
-from .records import Fingerprint
+from .records import Fingerprint, Masking
 from .workbench import fingerprint_of, used_samples
 
 
@@ -38,7 +38,7 @@ class TrainingJob:
     stack: Stack
     rasters: tuple[Raster, ...]
     layer_ids: tuple[str, ...]
-    mask: tuple[str, str]
+    masking: Masking
     smooth: int
     source: Samples | FrozenAreas | None
     excluded_cells: np.ndarray
