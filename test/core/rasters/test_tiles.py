@@ -135,3 +135,14 @@ def test_places_are_moved_to_the_longitudes_of_the_grid():
     assert line.GetEnvelope() == (260, 261, 40, 41)
     assert world.wrapped(np.array([-100, 20, 260])).tolist() == [260, 20, 260]
     assert replace(world, crs="EPSG:32633").wrapped(np.array([-100])).tolist() == [-100]
+
+
+def test_areas_west_of_greenwich_are_sampled_on_a_grid_from_0_to_360_degrees(tmp_path):
+    longitudes = np.tile(np.arange(0.5, 360), (180, 1))
+    stack = tg.Stack.open(write_raster(tmp_path / "w.tif", longitudes, (0, 1, 0, 90, 0, -1), 4326))
+    table = tmp_path / "areas.csv"
+    table.write_text(
+        'WKT,class\n"POINT (-99.5 40.5)",a\n"POLYGON ((-60 0,-58 0,-58 1,-60 1,-60 0))",b\n'
+    )
+    samples = tg.sample_areas(stack, tg.read_areas(table, "class", stack.grid.crs))
+    assert sorted(samples.values.ravel()) == [260.5, 300.5, 301.5]
