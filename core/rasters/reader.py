@@ -17,7 +17,6 @@ from .alignment import FINER, cell_offset, fineness
 from .bands import Kind
 from .grid import Grid, Window
 from .source import LARGEST_VALUE, FileBand, Source, unreadable
-from .thinning import nearest_cells as nearest_cells
 from .thinning import piece_inside, pieces_by_block
 from .virtual_warp import AVERAGE, BILINEAR, NEAREST, warped_vrt
 
