@@ -32,7 +32,7 @@ def matrix_table(matrix: ErrorMatrix, caption: str) -> Table:
     def shaded(row: int, column: int) -> Cell:
         count = matrix.counts[row, column]
         share = count / totals[column] if count else 0.0
-        return Cell(shown(count) if count else "·", shade=share if row == column else -share)
+        return Cell(shown(count) if count else "0", shade=share if row == column else -share)
 
     rows: list[list[str | Cell]] = [
         [name, *(shaded(row, column) for column in range(len(names))), shown(total)]

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Union
 
 from ..base.templates import render_template
+from ..base.version import version
+
+_END = "</main>"
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,17 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
-    png: bytes
+    data: bytes
     caption: str
+    format: str = "png"  # or "svg"
+
+
+@dataclass(frozen=True)
+class Code:
+    """Text to be copied exactly, such as a command."""
+
+    text: str
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,7 @@ class Caution:
     text: str
 
 
-Block = Union[str, Table, Picture, Headlines, Bullets, Caution]  # a str is a paragraph
+Block = Union[str, Table, Picture, Headlines, Bullets, Caution, Code]  # a str is a paragraph
 
 
 @dataclass(frozen=True)
@@ -61,4 +74,13 @@ class Section:
 
 
 def render_report(title: str, subtitle: str, sections: Sequence[Section]) -> str:
-    return render_template("report.html", title=title, subtitle=subtitle, sections=sections)
+    """Return a report as HTML, with the date and the version. Empty sections are left out."""
+    made = f"Terraglass {version()}, {datetime.now().astimezone():%Y-%m-%d %H:%M (UTC%z)}"
+    return render_template(
+        "report.html", title=title, subtitle=subtitle, made=made, sections=sections
+    )
+
+
+def with_section(report: str, section: Section) -> str:
+    """Return a rendered report with one more section at its end."""
+    return report.replace(_END, render_template("sections.html", sections=[section]) + _END)

@@ -8,68 +8,84 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..base.progress import Progress
-from ..base.wording import listed
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR
 from ..inputs.correlation import RELATED
-from ..models.importance import Importance, inputs_and_groups, permutation_importance
+from ..models.importance import Importance, permutation_importance, report_sets, source_bands
+from ..models.model import Model
+from ..rasters.bands import Band
+from ..targets.target import Classes
 from ..validation.training import Training
 from .accuracy import class_cells
 from .bars import name_rows
-from .document import Block, Caution, Cell, Section, Table
+from .document import Block, Caution, Cell, Picture, Section, Table
 from .plots import plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_BARS = 20
-_FINDINGS = ("Class that suffers most", "Its loss, points", "Overall loss, points")
+_MOST_BARS, _MOST_GROUP_BARS, _LONGEST_NAME = 20, 6, 52
 _NOTABLE = 0.01  # a smaller loss for a class is not worth naming
+_GROUPS = (
+    f"Inputs that correlate by {RELATED} or more on average, shuffled together. They can stand in "
+    "for one another, so the group's figure is sounder than that of one alone."
+)
+_SOURCES = "Each band of the rasters, shuffled together with every input that is derived from it."
+_SINGLES = (
+    "This is what this model relies on, not what matters on the ground. An input that others "
+    "duplicate can score little though it is useful, and a score near or below zero is chance."
+)
 
 
 def importance_section(training: Training, progress: Progress) -> Section:
+    """Return one chart, then tables by source band, by correlated group and by single input."""
     model, samples = training.model, training.samples
     held_out = training.validation.importance if training.validation else None
-    importance = held_out or _on_training_samples(training, progress.part(0.5, 1))
+    importance = held_out or _on_training_samples(training, progress)
+    sets, bands = importance.sets, model.encoding.bands
+    first_source = len(sets) - len(source_bands(model))
     ranked = np.argsort(-importance.drops, kind="stable").tolist()
-    groups = [index for index in ranked if len(importance.sets[index]) > 1]
-    singles = [index for index in ranked if len(importance.sets[index]) == 1]
-    names = {index: model.encoding.bands[importance.sets[index][0]].name for index in singles}
-    names |= {
-        index: f"Group\N{NO-BREAK SPACE}{number}" for number, index in enumerate(groups, start=1)
-    }
+    sources = {at: bands[sets[at][0]].name for at in ranked if at >= first_source}
+    singles = {at: bands[at].name for at in ranked if at < len(bands)}
+    groups = {at: [bands[i] for i in sets[at]] for at in ranked if len(bands) <= at < first_source}
 
-    bars = groups[: _MOST_BARS // 2]
-    bars += singles[: _MOST_BARS - len(bars)]
-    caption = "Accuracy lost when an input, or a group of correlated inputs, is shuffled."
-    caption += f" Each bar rests on {importance.trials:,} shuffled values."
-    caption += " Lines span the folds." if importance.held_out else ""
-    caption += " The strongest are shown." if len(bars) < len(ranked) else ""
-    height = 0.9 + 0.24 * len(bars)
-    blocks: list[Block] = [
+    bars = {at: group_name(groups[at], _LONGEST_NAME) for at in list(groups)[:_MOST_GROUP_BARS]}
+    bars |= dict(list(singles.items())[: _MOST_BARS - len(bars)])
+    blocks = [
         _how_measured(importance, samples.group_noun),
-        plot(lambda figure: _draw(figure, importance, bars, names), caption, height=height),
+        _chart(model, importance, bars, first_source),
     ]
-    if groups:
-        blocks.append(_group_table(training, importance, groups, names))
-    rows = [[names[index], *_findings(training, importance, index)] for index in singles]
-    note = (
-        "This is what this model relies on, not what matters on the ground. An input that others "
-        "duplicate can score little though it is useful, and a score near or below zero is chance."
-    )
-    blocks.append(Table(["Input", *_FINDINGS], rows, note, text_columns=2))
+    for title, names, caption in (
+        ("Source band", sources, _SOURCES),
+        ("Correlated inputs", {at: group_name(own, 200) for at, own in groups.items()}, _GROUPS),
+        ("Input", singles, _SINGLES),
+    ):
+        blocks += [_table(model, importance, title, names, caption)] if names else []
     return Section("Permutation importance", blocks)
+
+
+def group_name(bands: Sequence[Band], longest: int) -> str:
+    """Return as many of the bands' names as fit, with a layer that all share named once."""
+    is_one_layer = len({band.layer for band in bands}) == 1 and all(band.label for band in bands)
+    names = [bands[0].name, *(band.label if is_one_layer else band.name for band in bands[1:])]
+    for count in range(len(names), 0, -1):
+        rest = f" and {len(names) - count:,} more" if count < len(names) else ""
+        if len(name := ", ".join(names[:count]) + rest) <= longest:
+            break
+    return name
 
 
 def _on_training_samples(training: Training, progress: Progress) -> Importance:
     model, samples = training.model, training.samples
-    sets = inputs_and_groups(model, samples.values)
-    return permutation_importance(model, samples.values, samples.labels, sets, progress)
+    sets = report_sets(model, samples.values)
+    return permutation_importance(
+        model, samples.values, samples.labels, sets, progress, weights=samples.weights
+    )
 
 
 def _how_measured(importance: Importance, noun: str) -> Block:
     if importance.held_out:
         return (
-            f"Measured on held-out {noun}s: each fold's model classified samples that it had not "
+            f"Measured on held-out {noun}s: each fold's model predicted samples that it had not "
             "seen, with the values of one input taken from other samples at random."
         )
     return Caution(
@@ -78,45 +94,44 @@ def _how_measured(importance: Importance, noun: str) -> Block:
     )
 
 
-def _group_table(
-    training: Training, importance: Importance, groups: Sequence[int], names: dict[int, str]
+def _table(
+    model: Model, importance: Importance, title: str, names: dict[int, str], caption: str
 ) -> Table:
-    bands = training.model.encoding.bands
-    rows = [
-        [
-            names[index],
-            listed(bands[position].name for position in importance.sets[index]),
-            *_findings(training, importance, index),
-        ]
-        for index in groups
-    ]
-    caption = (
-        f"Inputs that correlate by {RELATED} or more on average, shuffled together. They can stand "
-        "in for one another, and shuffling one alone makes cells that do not occur, so the group's "
-        "figure is the sounder one."
-    )
-    return Table(["Group", "Inputs", *_FINDINGS], rows, caption, text_columns=3)
+    if not isinstance(model.target, Classes):
+        rows = [[name, f"{round(importance.drops[at], 3) + 0:.3f}"] for at, name in names.items()]
+        return Table([title, "R² lost"], rows, caption)
+    classes, losses = class_cells(model.legend), np.nan_to_num(importance.class_drops)
 
+    def row(at: int) -> list[str | Cell]:
+        worst, overall = int(losses[at].argmax()), _points(importance.drops[at])
+        if losses[at, worst] < _NOTABLE:
+            return [names[at], "", "", overall]
+        return [names[at], classes[worst], _points(losses[at, worst]), overall]
 
-def _findings(training: Training, importance: Importance, index: int) -> list[str | Cell]:
-    losses = np.nan_to_num(importance.class_drops[index])
-    worst, overall = int(losses.argmax()), _points(importance.drops[index])
-    if losses[worst] < _NOTABLE:
-        return ["", "", overall]
-    return [class_cells(training.model.legend)[worst], _points(losses[worst]), overall]
+    header = [title, "Class that suffers most", "Its loss, points", "Overall loss, points"]
+    return Table(header, list(map(row, names)), caption, text_columns=2)
 
 
 def _points(fraction: float) -> str:
     return f"{round(100 * float(fraction), 1) + 0:.1f}"
 
 
-def _draw(
-    figure: Figure, importance: Importance, bars: Sequence[int], names: dict[int, str]
-) -> None:
-    axes, rows = figure.subplots(), np.arange(len(bars))
-    colours = [HELD_OUT_COLOUR if len(importance.sets[i]) > 1 else TRAINING_COLOUR for i in bars]
-    axes.barh(rows, 100 * importance.drops[bars], 0.7, color=colours)
-    if importance.held_out:
-        folds = 100 * importance.fold_drops[:, bars]
-        axes.hlines(rows, folds.min(axis=0), folds.max(axis=0), color="#1f2933", linewidth=1)
-    name_rows(axes, [names[index] for index in bars], "Overall accuracy lost, points")
+def _chart(model: Model, importance: Importance, names: dict[int, str], offered: int) -> Picture:
+    has_classes, bars = isinstance(model.target, Classes), list(names)
+    factor, measure = (100, "Overall accuracy lost, points") if has_classes else (1, "R² lost")
+    colours = [HELD_OUT_COLOUR if len(importance.sets[at]) > 1 else TRAINING_COLOUR for at in bars]
+
+    def draw(figure: Figure) -> None:
+        axes, rows = figure.subplots(), np.arange(len(bars))
+        axes.barh(rows, factor * importance.drops[bars], 0.7, color=colours)
+        if importance.held_out and has_classes:
+            folds = factor * importance.fold_drops[:, bars]
+            axes.hlines(rows, folds.min(axis=0), folds.max(axis=0), color="#1f2933", linewidth=1)
+        name_rows(axes, list(names.values()), measure, _LONGEST_NAME)
+
+    caption = "What is lost when an input is shuffled."
+    caption += " Orange bars are correlated inputs, together." * (HELD_OUT_COLOUR in colours)
+    caption += f" Each bar rests on {importance.trials:,} shuffled values."
+    caption += " Lines span the folds." * (importance.held_out and has_classes)
+    caption += " The strongest are shown." * (len(bars) < offered)
+    return plot(draw, caption, height=0.9 + 0.24 * len(bars))

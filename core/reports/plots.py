@@ -11,12 +11,27 @@ from .document import Picture
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_MARKS = 1_200  # each costs about 100 bytes as a vector
+
 
 def plot(
     draw: Callable[[Figure], object], caption: str, width: float = 7.5, height: float = 3.2
 ) -> Picture:
+    """Return what `draw` puts on a figure of this many inches: SVG if that is small, else PNG."""
+    file = io.BytesIO()
     with new_figure(width, height) as figure:
         draw(figure)
-        png = io.BytesIO()
-        figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
-    return Picture(png.getvalue(), caption)
+        if _suits_vectors(figure):
+            figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+            return Picture(file.getvalue(), caption, "svg")
+        figure.savefig(file, format="png", pil_kwargs={"compress_level": 3})
+    return Picture(file.getvalue(), caption)
+
+
+def _suits_vectors(figure: Figure) -> bool:
+    """Return whether the figure has no image, and few marks. A line's vertex costs a quarter."""
+    marks = 0.0
+    for axes in figure.axes:
+        marks += len(axes.patches) + sum(len(line.get_xydata()) for line in axes.lines) / 4
+        marks += sum(max(len(it.get_offsets()), len(it.get_paths())) for it in axes.collections)
+    return marks <= _MOST_MARKS and not any(axes.images for axes in figure.axes)

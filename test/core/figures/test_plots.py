@@ -15,4 +15,4 @@ def test_letters_that_the_usual_font_lacks_come_from_another():
         axes.set_yticklabels([name, ""])
         axes.legend()
 
-    assert plot(draw, "").png.startswith(b"\x89PNG")
+    assert b"<svg" in plot(draw, "").data

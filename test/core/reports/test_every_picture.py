@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -15,9 +16,10 @@ from terraglass.core.advice.exploration import Exploration
 from terraglass.core.figures.animation import Animation
 from terraglass.core.figures.network import network_png
 from terraglass.core.figures.plots import new_figure
-from terraglass.core.methods import MLP, SOM
+from terraglass.core.methods import MLP, REGRESSORS, SOM
 from terraglass.core.reports.assessment import assessment_report
 from terraglass.core.reports.bars import name_rows
+from terraglass.core.reports.clusters import cluster_report
 from terraglass.core.reports.comparison import comparison_report
 from terraglass.core.reports.exploration import exploration_report
 from terraglass.core.reports.map_comparison import map_comparison_report
@@ -25,6 +27,7 @@ from terraglass.core.reports.quantity_assessment import quantity_assessment_repo
 from terraglass.core.reports.quantity_exploration import QuantityExploration, quantity_report
 from terraglass.core.reports.training import training_report
 from terraglass.core.samples.areas import read_areas
+from terraglass.core.samples.fractions import sample_fractions
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.samples.from_rasters import sample_scene
 from terraglass.core.samples.quantities import sample_quantity
@@ -54,10 +57,13 @@ def assert_is_drawn(png):
 
 
 def assert_has_pictures(html):
-    pictures = re.findall(r"data:image/png;base64,([\w+/=]+)", html)
+    pictures = re.findall(r"data:image/(png|svg)\S*;base64,([\w+/=]+)", html)
     assert pictures
-    for picture in pictures:
-        assert_is_drawn(base64.b64decode(picture))
+    for kind, picture in pictures:
+        if kind == "png":
+            assert_is_drawn(base64.b64decode(picture))
+        else:
+            assert len(ElementTree.fromstring(base64.b64decode(picture)).findall(".//{*}path")) > 9
 
 
 def test_rows_of_bars_carry_their_names():
@@ -80,7 +86,25 @@ def test_the_report_of_two_classes(scene, samples):
 
 def test_the_report_of_clusters(samples):
     method = SOM(rows=3, columns=4, clusters=3, epochs=2)
-    assert_has_pictures(training_report(train(method, sample_scene(samples.stack, 90), folds=0)))
+    training = train(method, sample_scene(samples.stack, 90), folds=0)
+    assert_has_pictures(training_report(training))
+    assert_has_pictures(cluster_report(training))
+
+
+@pytest.mark.parametrize("key", REGRESSORS)
+def test_a_regressors_report(key, quantities):
+    method = REGRESSORS[key]()
+    quick = {name: 5 for name in ("epochs", "trees") if name in method.get_params()}
+    assert_has_pictures(training_report(train(method.changed(quick), quantities, folds=2)))
+
+
+def test_the_report_of_fractions(scene, samples):
+    fine = (500_000, 5, 0, 4_000_000, 0, -5)
+    labels = np.roll(scene.truth.repeat(2, 0).repeat(2, 1), 1, axis=1).astype(np.uint8)
+    shares = sample_fractions(
+        samples.stack, write_raster(scene.folder / "fine.tif", labels, fine), 300
+    )
+    assert_has_pictures(training_report(train(MLP(epochs=2), shares, folds=2)))
 
 
 def test_the_reports_of_samples(samples, quantities):

@@ -1,0 +1,104 @@
+"""The sections of a training report on how well held-out samples were classified."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..base.wording import listed, percent
+from ..samples.samples import Samples
+from ..targets.matrix import ErrorMatrix
+from ..targets.ranking import RocCurve, calibration
+from ..targets.scores import Scores
+from ..validation.cross_validation import Validation, fold_curves
+from ..validation.held_out import HeldOut
+from ..validation.training import Training
+from .accuracy import accuracy_table, matrix_table
+from .document import Block, Headlines, Section, Table
+from .holding_out import held_out_label, map_accuracy_note, training_headline
+from .ranking_plots import calibration_plot, roc_plot
+
+_ROC_STEPS = 1_000
+
+
+def class_sections(training: Training, validation: Validation, fitted: Scores) -> list[Section]:
+    """Return the main figures, those by class, and those on the probabilities."""
+    matrix, held_out = validation.matrix, validation.held_out
+    samples = training.samples.with_legend(matrix.legend)
+    figures = [
+        (percent(matrix.overall), f"overall, {held_out_label(samples)}"),
+        (percent(matrix.balanced), "balanced: each class counts the same"),
+        *([] if validation.auc is None else [(f"{validation.auc:.3f}", "AUC")]),
+        training_headline(training, fitted),
+    ]
+    sections = [
+        Section("Accuracy", [Headlines(figures), map_accuracy_note(samples)]),
+        _by_class(samples, validation),
+    ]
+    if held_out and validation.auc is not None:
+        threshold = training.model.threshold
+        return [*sections, _two_classes(samples, held_out, matrix, validation.auc, threshold)]
+    return [*sections, _confidence(samples, held_out)] if held_out else sections
+
+
+def mean_curve(curves: list[RocCurve]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean true rate at evenly spaced false rates. Its area is the curves' mean."""
+    rates = (np.arange(_ROC_STEPS) + 0.5) / _ROC_STEPS
+    true = np.mean([np.interp(rates, it.false_rates, it.true_rates) for it in curves], axis=0)
+    return np.r_[0, rates, 1], np.r_[0, true, 1]
+
+
+def _by_class(samples: Samples, validation: Validation) -> Section:
+    matrix, caption = validation.matrix, "Error matrix (confusion matrix) of held-out samples."
+    if (samples.weights != 1).any():
+        caption += " Each sample counts as the labelled cells that it stands for."
+    blocks: list[Block] = [matrix_table(matrix, caption), _class_accuracies(matrix)]
+    if validation.not_held_out:
+        blocks.append(
+            f"{listed(validation.not_held_out)} could not be held out, with only one "
+            f"{samples.group_noun}. The figures here leave those samples out."
+        )
+    return Section("Accuracy by class", blocks)
+
+
+def _class_accuracies(matrix: ErrorMatrix) -> Table:
+    """Return the table. A class that was never held out had no chance, so it gets no figures."""
+    figures = (matrix.users, matrix.producers, matrix.f1)
+    users, producers, f1 = np.where(matrix.reference_totals > 0, figures, np.nan)
+    return accuracy_table(matrix, list(map(percent, users)), list(map(percent, producers)), f1)
+
+
+def _confidence(samples: Samples, held_out: HeldOut) -> Section:
+    labels, legend = samples.labelled()
+    rows = held_out.tested & (held_out.predicted < len(legend))
+    if not rows.any():
+        return Section("Confidence", [])
+    hits = (held_out.predicted == labels)[rows]
+    bins = calibration(held_out.confidence[rows], hits, samples.weights[rows])
+    return Section("Confidence", [calibration_plot(*bins, "the mapped class")])
+
+
+def _two_classes(
+    samples: Samples, held_out: HeldOut, matrix: ErrorMatrix, auc: float, threshold: float | None
+) -> Section:
+    labels, legend = samples.labelled()
+    name, rows = legend.names[1], np.isfinite(held_out.probability)
+    specificity, sensitivity = matrix.producers
+    figures = [
+        (f"{0.5 if threshold is None else threshold:.3g}", f"threshold for “{name}”"),
+        (percent(sensitivity), "sensitivity"),
+        (percent(specificity), "specificity"),
+    ]
+    bins = calibration(held_out.probability[rows], labels[rows] == 1, samples.weights[rows])
+    curve = mean_curve(fold_curves(samples, held_out))
+    blocks: list[Block] = [
+        Headlines(figures),
+        f"A cell is mapped as “{name}” from this probability on. Sensitivity is the share of that "
+        "class that is found, and specificity the same for the other. THRESHOLD or THRESHOLD_RULE "
+        "trades one for the other.",
+        "AUC judges the map of probabilities, whatever the threshold. It is the chance that a "
+        f"held-out sample of “{name}” gets a higher probability than one of the other class. The "
+        "curve and its area are the means of the folds.",
+        roc_plot(*curve, auc, name, (1 - specificity, sensitivity)),
+        calibration_plot(*bins, name),
+    ]
+    return Section("Probabilities and threshold", blocks)

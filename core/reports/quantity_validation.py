@@ -1,0 +1,132 @@
+"""The sections of a training report on how well a quantity or fractions were predicted."""
+
+from __future__ import annotations
+
+import math
+from typing import cast
+
+import numpy as np
+
+from ..base.defaults import LEVEL
+from ..base.progress import Progress
+from ..base.wording import percent
+from ..maps.coverage import held_out_coverage
+from ..targets.scores import QuantityScores, Scores
+from ..targets.target import Quantity
+from ..validation.cross_validation import Validation
+from ..validation.training import Training
+from .accuracy import class_cells
+from .document import Block, Cell, Headlines, Section, Table
+from .holding_out import held_out_label, map_accuracy_note, training_headline
+from .quantity_plots import interval_plot, observed_against_predicted, residual_map
+
+_LEVELS = (0.5, 0.8, LEVEL.default, 0.95)
+MEANINGS = (
+    "R² is the share of the variance that is explained: below 0, the mean of the samples would do "
+    "better. RMSE is the root mean square error, and MAE the mean absolute error. A positive bias "
+    "means that predictions are too high. Lin's concordance is 1 where all equal the observed."
+)
+
+
+def amount(value: float, signed: bool = False) -> str:
+    """Return a value to three digits, and a large one whole."""
+    sign = "+" if signed else ""
+    return f"{value:{sign},.0f}" if abs(value) >= 999.5 else f"{value:{sign}.3g}"
+
+
+def coefficient(value: float) -> str:
+    return f"{value:.3f}" if math.isfinite(value) else "–"
+
+
+def error_headlines(scores: QuantityScores, where: str = "") -> list[tuple[str, str]]:
+    """Return R², RMSE, MAE, bias and concordance. `where` follows the first."""
+    return [
+        (coefficient(scores.r2), f"R² {where}".strip()),
+        (amount(scores.rmse), "RMSE"),
+        (amount(scores.mae), "MAE"),
+        (amount(scores.bias, signed=True), "bias"),
+        (coefficient(scores.concordance), "concordance"),
+    ]
+
+
+def quantity_sections(
+    training: Training, validation: Validation, fitted: Scores, progress: Progress
+) -> list[Section]:
+    """Return the main figures, the errors as plots, and the intervals' coverage."""
+    samples, held_out = training.samples, validation.held_out
+    target, scores = cast(Quantity, training.model.target), cast(QuantityScores, validation.scores)
+    figures = [
+        *error_headlines(scores, held_out_label(samples)),
+        training_headline(training, fitted),
+    ]
+    units = f"Errors are in the units of “{target.name}”"
+    units += ", though it was learned on a log scale." if target.log else "."
+    summary: list[Block] = [Headlines(figures), f"{MEANINGS} {units} {map_accuracy_note(samples)}"]
+    plots: list[Block] = []
+    if held_out:
+        rows = held_out.tested
+        observed, predicted = samples.supervised()[0][rows], held_out.predicted[rows]
+        plots.append(observed_against_predicted(observed, predicted, target.name, target.log))
+        if samples.positions is not None:
+            plots.append(residual_map(samples.positions[rows], predicted - observed, target.name))
+    return [
+        Section("Accuracy", summary),
+        Section("Held-out errors", plots),
+        Section("Prediction intervals", _intervals(training, target.name, progress)),
+    ]
+
+
+def _intervals(training: Training, name: str, progress: Progress) -> list[Block]:
+    found = held_out_coverage(training.model, _LEVELS, progress)
+    if not found:
+        return ["Too few samples were held out to check the intervals."]
+    usual = min(found, key=lambda coverage: abs(coverage.level - LEVEL.default))
+    figures = [
+        (
+            percent(usual.share),
+            f"of held-out values lie in their {percent(usual.level, 0)} interval",
+        ),
+        (amount(usual.width), "mean width"),
+    ]
+    rows = [[percent(it.level, 0), percent(it.share), amount(it.width)] for it in found]
+    return [
+        Headlines(figures),
+        "Each fold was checked against intervals made from the errors of the other folds. To map "
+        "the bounds, run Predict with LOWER and UPPER.",
+        Table(["Level", "Real coverage", "Mean width"], rows),
+        interval_plot(usual.observed, usual.lower, usual.upper, name),
+    ]
+
+
+def fraction_sections(training: Training, validation: Validation, fitted: Scores) -> list[Section]:
+    """Return the errors of all classes together, then those of each."""
+    samples, scores = training.samples, cast(QuantityScores, validation.scores)
+    figures = [
+        (_points(scores.rmse), f"points RMSE {held_out_label(samples)}"),
+        (_points(scores.mae), "points MAE"),
+        (coefficient(scores.r2), "R²"),
+        training_headline(training, fitted),
+    ]
+    note = (
+        "Errors are in percentage points of a cell, over all classes: a share of 30 % that is "
+        "mapped as 40 % is off by 10 points. "
+    )
+    summary = Section("Accuracy", [Headlines(figures), note + map_accuracy_note(samples)])
+    if validation.held_out is None:
+        return [summary]
+    tested = samples.subset(validation.held_out.tested)
+    observed, predicted = tested.supervised()[0], validation.held_out.predicted
+    rows: list[list[str | Cell]] = []
+    for name, own, found in zip(
+        class_cells(training.model.legend), observed.T, predicted[validation.held_out.tested].T
+    ):
+        errors = QuantityScores.of(found, own, tested.weights)
+        share = percent(np.average(own, weights=tested.weights))
+        sizes = map(_points, (errors.rmse, errors.mae, errors.bias))
+        rows.append([name, share, *sizes, coefficient(errors.r2), coefficient(errors.concordance)])
+    header = ["Class", "Mean share", "RMSE", "MAE", "Bias", "R²", "Concordance"]
+    return [summary, Section("Errors by class", [Table(header, rows, MEANINGS)])]
+
+
+def _points(share: float) -> str:
+    return f"{round(100 * share, 1) + 0:.1f}"
