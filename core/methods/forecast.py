@@ -25,8 +25,8 @@ def with_forecast(progress: Progress, advice: str) -> Progress:
         if elapsed / fraction > _LONG_SECONDS:
             is_told = True
             progress.warn(
-                f"Training will take about {_duration(elapsed / fraction)}, and each fold of a "
-                f"validation will add up to as much again. {advice}".strip()
+                f"Training will take about {_duration(elapsed / fraction)}. Each fold of the "
+                f"validation can take nearly as long. {advice}".strip()
             )
 
     return replace(progress, show=show)

@@ -22,6 +22,7 @@ from .predictor import KernelSumPredictor, SupportVectorPredictor
 
 _CACHE_MEGABYTES = 100
 _FEWEST_IN_A_CLASS = 10
+_SMALL_CLASS, _BUNDLE_SAMPLES = 200, 800
 
 
 class KernelMachine(Method):
@@ -119,26 +120,32 @@ class SVM(KernelMachine, WeightedMethod, CalibratedMethod):
     def _solve(
         self, library: Any, data: TrainingData, gamma: float, progress: Progress
     ) -> dict[str, np.ndarray]:
-        """Solve the duels one by one, as LIBSVM would, but on threads and with progress."""
+        """Solve the duels in many small calls to LIBSVM, on threads and with progress."""
         members = rows_by_class(data.targets, data.class_count)
         sample_weights = self.balanced(data).weights
         cache = _CACHE_MEGABYTES / progress.threads
 
-        def solve(pair: tuple[int, int]) -> tuple[np.ndarray, Any]:
-            rows = np.concatenate([members[position] for position in pair])
+        def solve(classes: list[int]) -> tuple[np.ndarray, Any]:
+            rows = np.concatenate([members[position] for position in classes])
             machine = library.SVC(C=self.cost, gamma=gamma, cache_size=cache, random_state=0)
             table = data.features[rows], data.targets[rows], sample_weights[rows]
             cancellable(lambda: machine.fit(*table), progress)
             return rows[machine.support_], machine
 
-        pairs = list(combinations(range(data.class_count), 2))
-        weights = np.zeros((data.class_count, len(data.features)))
+        calls = _classes_by_call([len(rows) for rows in members])
+        weights = np.zeros((data.class_count, len(data)))
         biases = np.zeros((data.class_count, data.class_count))
-        for done, (rows, machine) in enumerate(ordered_map(solve, pairs, progress.threads)):
-            first, second = pairs[done]
-            weights[first + second - data.targets[rows], rows] = np.abs(machine.dual_coef_[0])
-            biases[second, first], biases[first, second] = machine.intercept_[0] * np.array([1, -1])
-            progress.advance((done + 1) / len(pairs))
+        for done, (rows, machine) in enumerate(ordered_map(solve, calls, progress.threads), 1):
+            classes = machine.classes_
+            # A vector has a coefficient for each class but its own, in order.
+            others = np.arange(len(classes) - 1)[:, None]
+            opponents = classes[others + (classes[others] >= data.targets[rows])]
+            weights[opponents, rows] = np.abs(machine.dual_coef_)
+            # An intercept favours the first class, but scikit-learn turns that of a lone duel.
+            intercepts = machine.intercept_ * (-1 if len(classes) == 2 else 1)
+            first, second = classes[np.array(np.triu_indices(len(classes), 1))]
+            biases[first, second], biases[second, first] = intercepts, -intercepts
+            progress.advance(done / len(calls))
         support = weights.any(axis=0)
         return {
             "vectors": data.features[support],
@@ -193,3 +200,19 @@ class SVMRegressor(KernelMachine, Regressor):
             "biases": machine.intercept_,
             "sample_counts": np.array([len(data)]),
         }
+
+
+def _classes_by_call(sizes: list[int]) -> list[list[int]]:
+    """Return sets of classes among which every pair meets.
+
+    A call costs more than the duel of two small classes, so those go in bundles, though the duels
+    within a bundle are then solved many times.
+    """
+    bundles: list[list[int]] = []
+    for position, size in enumerate(sizes):
+        is_small = size <= _SMALL_CLASS
+        if is_small and bundles and sum(sizes[at] for at in bundles[-1]) + size <= _BUNDLE_SAMPLES:
+            bundles[-1].append(position)
+        else:
+            bundles.append([position])
+    return [first + second for first, second in combinations(bundles, 2)] or bundles

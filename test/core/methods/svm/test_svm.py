@@ -16,6 +16,7 @@ def test_statlog_gives_the_reference_accuracy(statlog):
     [
         (2, {}, {"C": 10}),
         (9, {}, {"C": 10}),
+        (20, {}, {"C": 10}),
         (4, {"cost": 0.3, "gamma": 1.5, "gamma_factor": 2}, {"C": 0.3, "gamma": 3}),
         (4, {"balance": "Equal weights"}, {"C": 10, "class_weight": "balanced"}),
     ],
