@@ -11,7 +11,7 @@ import numpy as np
 from ..samples.folds import ALWAYS_TRAIN, grouped_folds
 from .training_data import TrainingData
 
-_AMPLE_GROUPS, _AMPLE_SAMPLES = 100, 500
+_AMPLE_GROUPS, _AMPLE_SAMPLES = 100, 1_500
 _FEWEST_IN_A_STRATUM = 5
 
 
@@ -42,8 +42,9 @@ class HoldOut:
             held = (fold_of == fold) & np.isin(strata, strata[fold_of != fold])
             if held.any():
                 self._masks.append(held)
-            # A fold of a few areas can be far off the others. One of many speaks for them all.
-            if held.sum() >= _AMPLE_SAMPLES and len(np.unique(groups[held])) >= _AMPLE_GROUPS:
+            # A fold of a few areas can be far off the others. Many areas speak for the rest.
+            tested = groups[(fold_of >= 0) & (fold_of <= fold)]
+            if len(tested) >= _AMPLE_SAMPLES and len(np.unique(tested)) >= _AMPLE_GROUPS:
                 break
 
     def __len__(self) -> int:

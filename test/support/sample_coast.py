@@ -1,6 +1,7 @@
 """The sample project's training samples and scene."""
 
 import tempfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -22,4 +23,4 @@ def sample_coast():
         ]
         stack = Stack.open(landscape.rasters)
         areas = read_areas(write_areas(Path(folder, "areas.gpkg"), outlines), "class", "")
-        return sample_areas(stack, areas), stack.read().table()[::47]
+        return replace(sample_areas(stack, areas), stack=None), stack.read().table()[::47]

@@ -25,7 +25,7 @@ class NetworkPredictor(Predictor):
         self._piece = chunk_for(rows * 4 // 5)
         # Hidden values must stay in the cache, so they are made a piece at a time. The steps before
         # and after are light, and take several pieces in one call.
-        self.chunk = self._piece * 3
+        self.chunk = self._piece * 6
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         count = features.shape[1]

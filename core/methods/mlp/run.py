@@ -20,7 +20,7 @@ from .pacing import Pacing
 from .stopping import EarlyStopping
 
 # Budgets are in weight updates, since an epoch of a small set is only a few of them.
-_FEWEST_STEPS, _PATIENCE_STEPS, _MOST_STEPS = 300, 800, 12_000
+_FEWEST_STEPS, _PATIENCE_STEPS, _MOST_STEPS = 300, 500, 12_000
 _CURVE_SAMPLES = 1_000
 _MOST_PACED_WEIGHTS = 100_000  # with more, dozens of further snapshots would swell the model file
 

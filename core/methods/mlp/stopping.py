@@ -12,6 +12,7 @@ from .network import Network
 
 _FOLDS = 5
 _FEWEST_HELD_OUT = 10
+_LEAST_GAIN = 0.01  # as a share of the error
 
 
 class EarlyStopping:
@@ -52,5 +53,6 @@ class EarlyStopping:
     def _advance(self) -> None:
         self._learner.learn_until(len(self._scores))
         self._scores.append(self._learner.score(self._scored))
-        if self._scores[-1].squared < 0.999 * self._scores[self._best_epoch].squared - 1e-4:
+        best = self._scores[self._best_epoch].squared
+        if self._scores[-1].squared < (1 - _LEAST_GAIN) * best - 1e-4:
             self._best_epoch = len(self._scores) - 1

@@ -31,9 +31,9 @@ def test_few_areas_are_each_held_out_once_and_whole():
 
 
 def test_one_fold_of_many_groups_is_enough():
-    rows = np.arange(5_000)
+    rows = np.arange(10_000)
     (split,) = HoldOut(data_of(rows % 3, rows), 5, 0)
-    assert len(split.held_out) == pytest.approx(1_000, abs=10)
+    assert len(split.held_out) == pytest.approx(2_000, abs=10)
 
 
 def test_classes_of_one_area_are_split_by_samples_and_get_no_held_out_curve():

@@ -5,15 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from osgeo import ogr
+from sklearn import neural_network
 from sklearn.base import clone, is_regressor
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.preprocessing import scale
 from sklearn.svm import SVR
 
 from clouds import encoded, table_samples
+from real_sets import REAL_SETS
+from tasks import BLOCK_METRES, block_folds
 from terraglass.core.base.errors import InputError, ModelFileError
 from terraglass.core.methods import (
     MLP,
@@ -170,3 +175,28 @@ def test_a_network_unmixes_fractions():
     predicted = fit(MLP(hidden=16, epochs=40), samples).predict_samples(values[600:])
     np.testing.assert_allclose(predicted.sum(axis=1), 1, atol=1e-5)
     assert np.abs(predicted - shares[600:]).mean() < 0.03
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("ours", "peer"),
+    [
+        (MLPRegressor(), neural_network.MLPRegressor()),
+        (ForestRegressor(trees=30), RandomForestRegressor(30)),
+    ],
+    ids=["mlp", "forest"],
+)
+def test_the_defaults_keep_up_with_scikit_learn_on_meuses_zinc(ours, peer, real_data):
+    stack = REAL_SETS["meuse"].stack(real_data)
+    points = ogr.Open(str(real_data / "meuse/meuse.shp"))
+    places = np.array([point.geometry().GetPoint_2D() for point in points.GetLayer()])
+    zinc = np.log([float(point["zinc"]) for point in points.GetLayer()])
+    cells, (columns, rows) = stack.read(), np.array(stack.grid.to_cells(*places.T), int)
+    valid = cells.valid[rows, columns]
+    values, zinc = scale(cells.values[:, rows, columns].T[valid]), scale(zinc[valid])
+    folds = PredefinedSplit(block_folds(places[valid], BLOCK_METRES["meuse"]))
+    ours, peer = (
+        r2_score(zinc, cross_val_predict(method, values, zinc, cv=folds))
+        for method in (ours, clone(peer).set_params(random_state=0))
+    )
+    assert ours > peer - 0.02

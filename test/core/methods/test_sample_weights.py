@@ -44,11 +44,14 @@ def test_a_rare_class_is_not_mapped_as_if_it_were_common(method):
 
 @pytest.mark.parametrize("rule", ["GRLVQ", "OLVQ1"])
 def test_lvq_maps_as_much_of_a_rare_class_as_it_does_without_the_cap(rule):
-    values, labels = cells(13_300, 700, seed=0)
-    method, scene = LVQ(rule=rule, epochs=10), cells(9_500, 500, seed=1)[0]
-    expected = method.fit(values, labels).predict(scene).mean()
-    method.fit(values[-1_400:], labels[-1_400:], sample_weight=np.where(labels[-1_400:], 1, 19))
-    assert method.predict(scene).mean() == pytest.approx(expected, abs=0.03)
+    scene, shares = cells(9_500, 500, seed=9)[0], []
+    for seed in range(3):
+        values, labels = cells(7_600, 400, seed)
+        capped = values[-800:], labels[-800:], None, np.where(labels[-800:], 1, 19)
+        method = LVQ(rule=rule, epochs=5)
+        shares.append([method.fit(*it).predict(scene).mean() for it in ((values, labels), capped)])
+    without_cap, with_cap = np.mean(shares, axis=0)
+    assert with_cap == pytest.approx(without_cap, abs=0.03)
 
 
 @pytest.mark.parametrize("name", ["Nearest means", "Fisher linear discriminant", "Bayes"])
