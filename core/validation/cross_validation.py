@@ -127,12 +127,15 @@ def fold_curves(samples: Samples, held_out: HeldOut) -> list[RocCurve]:
     """Return the ROC curve of each fold that holds both of two classes.
 
     Each fold is ranked on its own, since the folds' models learned from other shares of classes.
+    Where the groups are so few that no fold holds both, all folds are ranked together.
     """
     labels, ranked = samples.supervised()[0], np.isfinite(held_out.probability)
+    both = [rows for rows in _fold_masks(held_out) if ranked[rows].all() and np.ptp(labels[rows])]
+    if not both and ranked.any() and np.ptp(labels[ranked]):
+        both = [ranked]
     return [
         roc_curve(held_out.probability[rows], labels[rows] == 1, samples.weights[rows])
-        for rows in _fold_masks(held_out)
-        if ranked[rows].all() and np.ptp(labels[rows])
+        for rows in both
     ]
 
 

@@ -120,3 +120,11 @@ def test_a_scikit_learn_estimator_is_refused_by_name(scene):
 
 def test_a_model_prints_in_a_line(scene):
     assert len(repr(scene.model(tg.MLP(epochs=2)))) < 200
+
+
+def test_folds_of_one_class_each_still_give_an_auc(scene):
+    samples = scene.samples()
+    validation = tg.train(
+        tg.Classical(), samples.subset(np.isin(samples.areas, [0, 1, 4, 5]))
+    ).validation
+    assert validation.auc == 1
