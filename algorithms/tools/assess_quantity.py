@@ -77,7 +77,7 @@ class AssessQuantity(Algorithm):
         from ...core.reports.quantity_assessment import quantity_assessment_report, residual_table
 
         bounds = job.raster("LOWER"), job.raster("UPPER")
-        stack = open_quantity(job.rasters("MAP")[0], *bounds, band=job.setting(BAND))
+        stack = open_quantity(job.rasters("MAP")[0], *bounds, job.setting(BAND), job.progress)
         crs, reading = stack.grid.crs, job.progress.part(0, 0.3)
         assessment = assess_values(
             stack,

@@ -73,7 +73,7 @@ def assess_quantity(
     progress: Progress = SILENT,
 ) -> QuantityAssessment:
     """Compare a map of a quantity, and any maps of its bounds, with the values in a vector file."""
-    stack = open_quantity(predicted, lower, upper, band)
+    stack = open_quantity(predicted, lower, upper, band, progress)
     layer = LayerFile(reference, crs=stack.grid.crs)
     return assess_values(
         stack,

@@ -12,7 +12,7 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted, percent
 from ..rasters.bands import Kind
-from ..rasters.source import Raster, Source
+from ..rasters.class_map import inspect_map
 from ..rasters.stack import RasterLike, Stack
 from ..samples.areas import Areas
 from ..samples.quantities import quantity_name, values_of
@@ -75,11 +75,12 @@ def open_quantity(
     lower: RasterLike | None = None,
     upper: RasterLike | None = None,
     band: int | None = None,
+    progress: Progress = SILENT,
 ) -> Stack:
     """Return a stack of the map and its bounds. `band` chooses among several, from 1."""
     if (lower is None) != (upper is None):
         raise InputError("Give both LOWER and UPPER, or neither.")
-    sources = [Source.inspect(Raster.of(r)) for r in (predicted, lower, upper) if r is not None]
+    sources = [inspect_map(own, progress) for own in (predicted, lower, upper) if own is not None]
     chosen, start = {}, 0
     for source in sources:
         count = len(source.bands)

@@ -11,8 +11,7 @@ from ..base.errors import InputError
 from ..base.progress import Progress
 from ..base.wording import listed
 from ..rasters.bands import Kind
-from ..rasters.class_map import ClassMap
-from ..rasters.source import Raster, Source
+from ..rasters.class_map import ClassMap, inspect_map
 from ..rasters.stack import RasterLike, Stack
 from ..samples.reservoir import lottery_tickets
 from ..targets.ranking import Calibration, RocCurve, area_under_roc, calibration, roc_curve
@@ -41,7 +40,7 @@ class ProbabilityBand:
                 "Leave out PROBABILITIES, or merge the classes with Name classes."
             )
         self._classes, self._pairing, self._progress = classes, pairing, progress
-        self._source = source = Source.inspect(Raster.of(raster))
+        self._source = source = inspect_map(raster, progress)
         band, self._class = 0, None  # the class of a lone band is found from the map
         if len(source.bands) > 1:
             position, band = max(classes.bands_by_class(source, progress).items())

@@ -15,6 +15,7 @@ from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..targets.legend import LARGEST_CODE, Legend, label_key, numbered_legend
 from .bands import Kind
+from .fills import with_fills
 from .grid import Grid, Window
 from .ground_area import CellAreas
 from .source import Raster, Source
@@ -49,7 +50,7 @@ class ClassMap:
         Hectares are those on the ground only if the map is `measured`.
         """
         raster = Raster.of(raster)
-        source = Source.inspect(raster)
+        source = inspect_map(raster, progress)
         subject = f"The map “{source.name}”"
         if len(source.bands) > 1:
             raise InputError(f"{subject} has {len(source.bands)} bands; a map of classes has one.")
@@ -112,6 +113,15 @@ class ClassMap:
 
     def close(self) -> None:
         self.stack.close()
+
+
+def inspect_map(raster: RasterLike, progress: Progress = SILENT) -> Source:
+    """Inspect a finished map. An undeclared fill such as -9999 is nodata, but 0 never is."""
+    # As categories, because fills of 0 are sought only among measurements.
+    (source,) = with_fills([Source.inspect(replace(Raster.of(raster), kind=Kind.CATEGORICAL))])
+    for fill in source.fills.met:
+        progress.log(f"“{source.name}” holds {fill:.10g}, which is taken as nodata.")
+    return source
 
 
 def class_map_of(raster: RasterLike | ClassMap, progress: Progress) -> ClassMap:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from ..accuracy.assessment import Assessment
 from ..accuracy.estimation import Estimate
+from ..accuracy.inference import Inference
 from ..base.wording import counted, percent
 from ..rasters.grid import Grid
 from ..rasters.ground_area import CellAreas
@@ -16,7 +17,7 @@ from ..samples import table as layer
 from ..targets.matrix import ErrorMatrix
 from .accuracy import accuracy_table, class_accuracy_table, class_cells, matrix_table
 from .bars import key_beside, name_rows
-from .document import Block, Bullets, Caution, Headlines, Section, Table, render_report
+from .document import Block, Bullets, Caution, Headlines, Picture, Section, Table, render_report
 from .map_plots import class_map_picture
 from .plots import plot
 from .ranking_plots import calibration_plot, roc_plot
@@ -171,13 +172,7 @@ def _areas(assessment: Assessment) -> Section:
     caption += area_basis(assessment.source.grid, assessment.source.cell_areas)
     blocks: list[Block] = [Table(header, rows, caption)]
     if inference and len(mapped) <= _MOST_BARS:
-        blocks.append(
-            plot(
-                lambda figure: _draw_areas(figure, assessment, inference.hectares),
-                "Estimated areas with their 95 % confidence bounds, beside the mapped ones.",
-                height=0.9 + 0.3 * len(mapped),
-            )
-        )
+        blocks.append(area_plot(assessment))
     return Section("Areas", blocks)
 
 
@@ -188,6 +183,16 @@ def area_basis(grid: Grid, areas: CellAreas) -> str:
     if areas.uniform is None:
         return "The CRS distorts areas, so each cell was measured on the ellipsoid."
     return f"Each cell covers {areas.uniform:.6g} ha."
+
+
+def area_plot(assessment: Assessment) -> Picture:
+    """Return a chart of the areas that a probability sample estimates."""
+    hectares = cast(Inference, assessment.inference).hectares
+    return plot(
+        lambda figure: _draw_areas(figure, assessment, hectares),
+        "Estimated areas with their 95 % confidence bounds, beside the mapped ones.",
+        height=0.9 + 0.3 * len(hectares.value),
+    )
 
 
 def _draw_areas(figure: Figure, assessment: Assessment, hectares: Estimate) -> None:

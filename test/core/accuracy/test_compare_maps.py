@@ -76,7 +76,7 @@ def test_names_outrank_codes_and_the_report_tells_the_change(raster, tmp_path):
         (201, "<b>water", "<b>water", False),
     ]
     report = map_comparison_report(found)
-    assert "25.0\xa0%</b>changed" in report
+    assert "25.0\xa0%</b>of the area changed" in report
     assert "<b>water" not in report
 
 
@@ -91,3 +91,8 @@ def test_maps_without_common_cells_are_refused_and_inputs_are_safe(raster):
         compare_maps(*maps)
     with pytest.raises(InputError, match="input"):
         compare_maps(maps[0], raster("c", [[1, 1]]), maps[0])
+
+
+def test_an_undeclared_fill_is_no_class_but_zero_is(raster):
+    found = compare_maps(raster("a", [[0, 1, 1, 1]]), raster("b", [[0, 1, -9999, -9999]]))
+    assert found.counts.counts.tolist() == [[1, 0], [0, 1]]

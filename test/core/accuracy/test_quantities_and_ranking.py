@@ -32,7 +32,7 @@ def test_scores_and_coverage_agree_with_scikit_learn_and_scipy(raster, points):
     generator = np.random.default_rng(0)
     predicted = generator.uniform(10, 50, 180)
     observed = predicted + generator.normal(-1, 4, 180)
-    predicted[0] = np.nan
+    predicted[0] = -9999
     texts = [f"{value!r}".replace(".", ",") for value in observed.tolist()]
     found = assess_quantity(
         raster("map", predicted),
