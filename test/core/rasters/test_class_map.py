@@ -105,7 +105,7 @@ def test_a_style_beside_the_file_names_its_classes(tmp_path):
         (np.arange(600, dtype=np.int16)[None], "limit is 500"),
         (np.ones((3, 2, 2), np.uint8), "has 3 bands"),
         (np.float32([[np.nan]]), "all are nodata"),
-        (np.int32([[1, -(2**31)]]), "too large for a class"),
+        (np.int32([[1, 2**31 - 1]]), "too large for a class"),
     ],
 )
 def test_a_raster_that_is_no_map_of_classes_is_refused(tmp_path, values, message):
