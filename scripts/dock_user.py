@@ -82,7 +82,7 @@ class User:
             if tabs.widget(index).isAncestorOf(found[0]):
                 self.open_tab(tabs.tabText(index))
         for group in self.plugin.dock.findChildren(QgsCollapsibleGroupBoxBasic):
-            if len(found) == 1 and group.isAncestorOf(found[0]) and group.isCollapsed():
+            if group.isCollapsed() and any(map(group.isAncestorOf, found)):
                 group.setCollapsed(False)
                 pause(1)
         return next((widget for widget in found if widget.isVisible()), found[0])

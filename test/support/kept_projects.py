@@ -5,6 +5,7 @@ import zlib
 
 from terraglass.core.maps.evaluation import EncodedCells, evaluate
 from terraglass.core.maps.products import MappedClasses
+from terraglass.core.maps.smoothing import smoothed
 
 
 def contents(user):
@@ -41,7 +42,7 @@ def _shows(live_map):
 
 def _run(run):
     model = run.model
-    product = MappedClasses(model.predictor(model.epochs[-1]), model.legend)
+    product = MappedClasses(smoothed(model, model.predictor(model.epochs[-1])), model.legend)
     (classes,) = evaluate([product], EncodedCells(model.encoding, run.stack.read()))
     return {
         "name": run.name,

@@ -58,6 +58,29 @@ def test_north_carolinas_labels_are_not_ticked_and_band_7s_loss_shows_whole(user
     assert "landsat96_labelled_pixels" in warnings.text()
 
 
+def test_warnings_are_paged_whole_and_stay_away_until_a_new_one_comes(trained):
+    run, label = trained.workbench.run, trained.widget("warnings")
+
+    def warn(*numbers):
+        run.warnings = tuple(f"Warning {n} of SMOOTH{', which is long' * 12}." for n in numbers)
+        trained.workbench.runs_changed.emit()
+        pause(5)
+
+    warn(1, 2)
+    for number in (1, 2, 1):
+        assert (
+            label.text() == f"Warning {number} of “Smoothing” under Inputs{', which is long' * 12}."
+        )
+        assert label.height() >= label.heightForWidth(label.width())
+        trained.click("more_warnings")
+    trained.click("hide_warnings")
+    warn(2)
+    assert (label.isVisible(), trained.widget("more_warnings").text()) == (False, "1 warning…")
+    warn(2, 3)
+    assert label.isVisible()
+    assert label.text().startswith("Warning 3")
+
+
 def test_labels_are_not_ticked_and_are_named_when_the_user_ticks_them(drawer, scene, tmp_path):
     drawer.add_raster(write_raster(tmp_path / "truth.tif", scene.truth.astype("u1")), "truth")
     drawer.settle()

@@ -45,7 +45,8 @@ class Arranger(QObject):
 
     def _bring_into_view(self, run: Run) -> None:
         workbench, project = self._workbench, self._project
-        if not self._layers() and (run.kept or not self._had_run):
+        is_fresh = run.kept or not self._had_run
+        if not self._layers() and is_fresh:
             workbench.show(MAIN_MAP)
         self._had_run, layers = True, self._layers()
         covering = {image.id() for layer in layers for image in images_above(project, layer)}
@@ -53,7 +54,7 @@ class Arranger(QObject):
             self._passed |= covering
             for layer in filter(None, [workbench.areas_layer, *layers]):
                 raise_above_images(project, layer)
-        if run.kept and layers and run.stack:
+        if is_fresh and layers and run.stack:
             if not self._visible():
                 set_visible(project, layers[-1], True)
             self._pan_to(layers[-1])

@@ -102,7 +102,9 @@ class AreasPanel(QWidget):
             "flick", "mActionShowAllLayers", why, services.arranger.flick, tr("Flick")
         )
         self._for_classes, self._for_quantity = QWidget(), QWidget()
-        column(self._for_classes, self.drawing, self.classes, self._edit_row(), margin=0)
+        column(
+            self._for_classes, self.drawing, self.classes, self._edit_row(), margin=0
+        ).setStretchFactor(self.classes, 1)
         column(self._for_quantity, self._values, self._log, margin=0).addStretch()
         layout = column(
             self,

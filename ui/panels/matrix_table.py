@@ -13,6 +13,7 @@ from qgis.PyQt.QtWidgets import QHeaderView, QLabel, QTableView, QWidget
 from ...algorithms.resources import tr
 from ...core.base.wording import percent
 from ...core.targets.matrix import ErrorMatrix
+from ..views.painting import ink_of
 from .widgets import column, row, small_text, tip
 
 Role = Qt.ItemDataRole
@@ -55,6 +56,8 @@ class MatrixTable(QAbstractTableModel):
             return "" if math.isnan(value) else f"{value:.0%}" if is_share else _count(value)
         if role == Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignCenter
+        if role == Role.ForegroundRole:
+            return ink_of(self.parent())
         if is_margin:
             return QColor(128, 128, 128, 36) if role == Role.BackgroundRole else None
         share = value / (matrix.reference_totals[drawn] or 1)

@@ -35,8 +35,8 @@ class RasterList(QTreeWidget):
         header = self.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for section in (1, 2):
-            header.resizeSection(section, self.fontMetrics().horizontalAdvance("Categories") + 32)
+        header.resizeSection(1, self.fontMetrics().horizontalAdvance(tr("Categories")) + 40)
+        header.resizeSection(2, self.fontMetrics().horizontalAdvance(tr("Dataspace")) + 18)
 
         # Ticking a raster ticks each of its bands in turn, and only the end of that counts.
         self._rebuild, self._taking = Soon(self, self._fill), Soon(self, self._take)

@@ -23,7 +23,9 @@ class MethodPanel(QWidget):
         self._methods.activated.connect(self._choose)
         self._forms: dict[type[Method], SettingsForm] = {}
         chooser = row(QLabel(tr("Method")), self._methods, wide=self._methods)
-        self._layout = column(self, chooser, margin=0)
+        holder = QWidget()
+        self._layout = column(holder, margin=0)
+        column(self, chooser, folded(tr("Settings"), "settings", holder), margin=0)
         workbench.settings_changed.connect(self._refresh)
         self._refresh()
 

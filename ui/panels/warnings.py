@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QResizeEvent
-from qgis.PyQt.QtWidgets import QFrame, QScrollArea
+from itertools import accumulate
 
+from qgis.PyQt.QtCore import QEvent, QRect, Qt
+from qgis.PyQt.QtWidgets import QFrame
+
+from ...algorithms.resources import tr
+from ...core.base.wording import counted
 from ..state.workbench import Workbench
+from ..views.painting import ink_of
 from ..wording import change_since, in_dock_words
-from .widgets import note
+from .widgets import button, column, note, row, small_text
 
-_MOST_LINES = 5  # on show at a time; more are scrolled
-_STYLE = "background: rgba(240, 170, 30, 45); border-left: 3px solid #f0aa1e; padding: 2px;"
+_LINES_A_PAGE = 7
+_STYLE = "#warning_box { background: rgba(240, 170, 30, 45); border-left: 3px solid #f0aa1e; }"
 
 
-class WarningList(QScrollArea):
+class WarningList(QFrame):
+    """As many whole warnings as fit in a few lines, with a button for the rest.
+
+    Those that the user has put away leave only their count, until a new one comes.
+    """
+
     def __init__(self, workbench: Workbench) -> None:
-        super().__init__()
-        self._workbench, self._text = workbench, note()
-        self._text.setObjectName("warnings")
-        self._text.setStyleSheet(f"#warnings {{ {_STYLE} }}")
+        super().__init__(objectName="warning_box", styleSheet=_STYLE)
+        self._workbench, self._text = workbench, note(name="warnings")
+        self.warnings: list[str] = []
+        self._accepted: set[str] = set()
+        self._first = self._end = 0  # of the warnings on show
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setWidget(self._text)
-        self.setWidgetResizable(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._more = button("more_warnings", "", tr("Show the other warnings"), self._turn_page)
+        self._hide = button("hide_warnings", "", tr("Put these warnings away"), self._accept)
+        self._hide.setText(tr("Hide"))
+        buttons = row(small_text(self._more), None, small_text(self._hide))
+        layout = column(self, self._text, buttons)
+        layout.setContentsMargins(7, 2, 2, 0)
+        layout.setSpacing(0)
         for signal in (
             workbench.samples_changed,
             workbench.runs_changed,
@@ -33,19 +46,46 @@ class WarningList(QScrollArea):
             signal.connect(self._refresh)
         self._refresh()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit()
+    def showEvent(self, event: QEvent) -> None:
+        self._text.setStyleSheet(f"color: {ink_of(self.window()).name()}; background: none;")
+        self._show_page()
 
     def _refresh(self) -> None:
         workbench, run = self._workbench, self._workbench.run
         of_run = run.warnings if run and not change_since(workbench) else ()
         of_samples = workbench.samples.warnings if workbench.samples else ()
-        warnings = dict.fromkeys([*of_samples, *workbench.opened.warnings, *of_run])
-        self._text.setText("\n".join(map(in_dock_words, warnings)))
+        found = dict.fromkeys([*of_samples, *workbench.opened.warnings, *of_run])
+        warnings = list(map(in_dock_words, found))
+        if set(warnings) != set(self.warnings):
+            # What the last change has caused comes first.
+            self.warnings, self._first = sorted(warnings, key=self.warnings.__contains__), 0
+            self._show_page()
         self.setVisible(bool(warnings))
-        self._fit()
 
-    def _fit(self) -> None:
-        most = _MOST_LINES * self.fontMetrics().lineSpacing() + 6
-        self.setFixedHeight(max(min(self._text.heightForWidth(self.width()), most), 0))
+    def _show_page(self) -> None:
+        is_open = not self._accepted.issuperset(self.warnings)
+        rest = self.warnings[self._first :] if is_open else []
+        fitting = sum(lines <= _LINES_A_PAGE for lines in accumulate(map(self._lines, rest)))
+        shown = rest[: max(fitting, 1)]
+        self._end, others = self._first + len(shown), len(self.warnings) - len(shown)
+        self._text.setText("\n".join(shown))
+        self._text.setVisible(is_open)
+        self._hide.setVisible(is_open)
+        self._more.setVisible(bool(others))
+        self._more.setText(counted(others, "more warning" if is_open else "warning") + "…")
+
+    def _lines(self, text: str) -> float:
+        metrics, room = self.fontMetrics(), QRect(0, 0, max(self.width() - 9, 300), 0)
+        return (
+            metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
+            / metrics.lineSpacing()
+        )
+
+    def _turn_page(self) -> None:
+        self._first, self._accepted = self._end % len(self.warnings), set()
+        self._show_page()
+
+    def _accept(self) -> None:
+        self._accepted.update(self.warnings)
+        self._first = 0
+        self._show_page()

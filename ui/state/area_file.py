@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Sequence
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -150,7 +151,12 @@ def area_features(
 
 
 def copied_features(
-    source: QgsVectorLayer, field: str, target: QgsVectorLayer, samples: Samples | None, cell: float
+    source: QgsVectorLayer,
+    field: str,
+    classes: Sequence[AreaClass],
+    target: QgsVectorLayer,
+    samples: Samples | None,
+    cell: float,
 ) -> dict[int, QgsFeature]:
     """Return polygons over the same cells, by their originals' ids. Points keep their blocks."""
     kind, kinds = source.geometryType(), QgsWkbTypes.GeometryType
@@ -160,7 +166,8 @@ def copied_features(
         blocks = dict(zip(samples.areas.tolist(), samples.groups.tolist()))
     known_at = source.fields().lookupField(SOURCE_AREA_FIELD)
     label_at, fields, copies = source.fields().lookupField(field), target.fields(), {}
-    blank = [None] * (fields.count() - 2)  # the id and the code come before the class and the area
+    codes = {label_key(entry.label): entry.code for entry in classes}
+    key_of = cache(label_key)
     for position, original in enumerate(source.getFeatures()):
         geometry = original.geometry()
         if kind == kinds.PointGeometry and not geometry.isMultipart() and not geometry.isNull():
@@ -173,7 +180,7 @@ def copied_features(
                 target.wkbType()
             )
         label = plain_value(original[label_at])
-        key = label_key(label)
+        key = key_of(label)
         area = plain_value(original[known_at]) if known_at >= 0 else None
         if area in (None, "") and position in blocks:
             area = f"block {blocks[position]}"
@@ -181,7 +188,9 @@ def copied_features(
         for part in parts:
             copies[original.id()] = copy = QgsFeature(fields)
             copy.setGeometry(part)
-            copy.setAttributes([*blank, *(None if text is None else str(text) for text in texts)])
+            copy.setAttributes(
+                [None, codes.get(key), *(None if it is None else str(it) for it in texts)]
+            )
     return copies
 
 

@@ -67,9 +67,10 @@ class AreaStore(QObject):
     def offer_recovery(self) -> None:
         """Offer the areas that were drawn for this project before QGIS ended unexpectedly."""
         project = self.workbench.project.absoluteFilePath()
+        in_use = {Path(file_of(layer)) for layer in self.workbench.project.mapLayers().values()}
         for marker in sorted(area_file.working_folder().glob(f"*{_UNSAVED}")):
             path = marker.with_suffix(".gpkg")
-            is_new = path.exists() and path not in self._working | self._offered
+            is_new = path.exists() and path not in self._working | self._offered | in_use
             if is_new and marker.read_text(encoding="utf-8") == project:
                 self._offered.add(path)
                 text = tr("Training areas were not saved when QGIS last ended. They are in {}.")

@@ -19,6 +19,7 @@ from ...algorithms.layers import crs_of, file_of, plain_value
 from ...algorithms.resources import tr
 from ...core.base import limits
 from ...core.base.errors import InputError, OutputError
+from ...core.samples.fields import CODE_FIELD
 from ...core.targets.legend import LARGEST_CODE, label_key
 from . import area_file, class_list, strokes
 from .area_store import AreaStore
@@ -250,8 +251,7 @@ class AreaEditor(QObject):
             self._set_classes(*edit.classes)
             return edit
         workbench, layer = self.workbench, self._writable()
-        provider, column = layer.dataProvider(), layer.fields().lookupField(workbench.class_field)
-        labels = {number: {column: new} for number, (_, new) in edit.labels.items()}
+        provider, labels = layer.dataProvider(), self._new_attributes(layer, edit)
         deleted = [feature.id() for feature in edit.deleted]
         added = _add_features(layer, edit.added)
         _require_written(layer, not deleted or provider.deleteFeatures(deleted))
@@ -263,11 +263,24 @@ class AreaEditor(QObject):
         if edit.classes:
             self._set_classes(*edit.classes)
             self._style(layer, workbench.class_field)
-        if edit.classes or labels:
-            self._write_codes(layer)
+            old_codes = {entry.label: entry.code for entry in edit.classes[0]}
+            if any(
+                old_codes.get(entry.label, entry.code) != entry.code for entry in edit.classes[1]
+            ):
+                self._write_codes(layer)
         self._store.mark_unsaved(layer)
         self.edited.emit()
         return _Edit(added, edit.deleted, edit.labels, edit.classes)
+
+    def _new_attributes(self, layer: QgsVectorLayer, edit: _Edit) -> dict[int, dict[int, object]]:
+        """Return the label and the code of each area that an edit relabels, by id and column."""
+        classes = edit.classes[1] if edit.classes else self.workbench.classes
+        codes = {label_key(entry.label): entry.code for entry in classes}
+        label, code = map(layer.fields().lookupField, (area_file.CLASS_FIELD, CODE_FIELD))
+        return {
+            number: {label: new, code: codes.get(label_key(new))}
+            for number, (_, new) in edit.labels.items()
+        }
 
     def _set_classes(self, old: Sequence[AreaClass], new: Sequence[AreaClass]) -> None:
         self.workbench.set_classes(new)
@@ -305,7 +318,6 @@ class AreaEditor(QObject):
         self._store.add_working_file(layer)
         if source is not None:
             self._copy(source, layer, cell)
-            self._write_codes(layer)
             copied = tr("“{}” stays as it is: you are now working on a copy.")
             workbench.tell(copied.format(source.name()))
         self._style(layer, area_file.CLASS_FIELD)
@@ -324,7 +336,7 @@ class AreaEditor(QObject):
         """Copy the source's areas and its selection."""
         workbench = self.workbench
         copies = area_file.copied_features(
-            source, workbench.class_field, layer, workbench.samples, cell
+            source, workbench.class_field, workbench.classes, layer, workbench.samples, cell
         )
         added, selected = (
             _add_features(layer, list(copies.values())),

@@ -40,6 +40,7 @@ class InputGuess(QObject):
     def start(self) -> None:
         if self._is_wanted():
             images = shown_images(self._workbench.project)
+            self._doubts |= {it.id(): "" for it in images if it.bandCount() > 1}  # never labels
             new = {it.id(): raster_of(it) for it in images if it.id() not in self._doubts}
             self.worker.submit(lambda progress: doubts_about(new, progress), self._tick)
 

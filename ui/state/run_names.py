@@ -7,6 +7,9 @@ from collections.abc import Sequence
 
 from ...algorithms.resources import tr
 from ...core.base.wording import counted
+from ...core.inputs.context import Context, Shares
+from ...core.inputs.derivation import Derivation
+from ...core.inputs.indices import Index
 from ...core.methods.base import Method
 from ...core.targets.target import Quantity
 from .records import Run
@@ -33,16 +36,22 @@ def run_titles(runs: Sequence[Run]) -> list[str]:
 def _traits(run: Run) -> dict[object, str]:
     """Return a phrase for each thing that can differ. A setting is compared within its method."""
     model = run.model
-    derived = dict.fromkeys(derivation.key for derivation in model.recipe.derivations)
+    derived = dict.fromkeys(map(_derived_name, model.recipe.derivations))
     return {
         **_settings(model.method),
         "bands": counted(len(model.layer_bands), "band"),
-        "derived": " ".join(f"+{tr(key)}" for key in derived),
+        "derived": " ".join(f"+{name}" for name in derived),
         "smooth": tr("smoothing {}").format(model.smooth) if model.smooth else "",
         "target": model.target.name if isinstance(model.target, Quantity) else "",
         "samples": counted(len(run.samples), "sample") if run.samples else "",
         "rasters": run.rasters[0].title if run.rasters else "",
     }
+
+
+def _derived_name(derivation: Derivation) -> str:
+    if isinstance(derivation, Index):
+        return derivation.bands[0].name
+    return tr("neighbours" if isinstance(derivation, (Context, Shares)) else derivation.key)
 
 
 def _settings(method: Method) -> dict[object, str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from ...core.inputs.stack import available_indices, with_derived
 from ...core.rasters.gaps import describe_gaps, doubt_about
 from ...core.rasters.source import Raster, Source
 from ...core.rasters.stack import Stack, inspect_all
+from .memory import memory_returned
 from .records import Input, Masking, Options
 
 
@@ -80,7 +81,8 @@ def open_stack(request: StackRequest) -> OpenedStack:
     except InputError as error:
         return opened._replace(trouble=str(error))
     warnings = list(stack.warnings)
-    with suppress(InputError):  # sampling names a file that cannot be read
+    # Sampling names a file that cannot be read. Closing the files frees what GDAL has cached.
+    with suppress(InputError), memory_returned(), closing(layers):
         warnings += describe_gaps(layers)
     return opened._replace(stack=stack, warnings=tuple(warnings))
 
