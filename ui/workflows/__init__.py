@@ -1,0 +1,1 @@
+"""From a run to a finished map: naming clusters, saving, and checking with a validation sample."""

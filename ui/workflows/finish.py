@@ -1,0 +1,87 @@
+"""The Finish tab: name any clusters, save the map, and check it."""
+
+from __future__ import annotations
+
+from qgis.core import QgsRasterLayer
+from qgis.PyQt.QtWidgets import QStackedWidget, QWidget
+
+from ...algorithms.resources import tr
+from ...core.targets.target import Classes
+from ..panels.widgets import column, folded, scrolling
+from ..services import Services
+from ..state.connections import Soon
+from ..state.worker import Worker
+from .checking import MapCheck
+from .checking_panel import CheckingPanel
+from .labelling import Labelling
+from .labelling_panel import LabellingPanel
+from .naming import ClusterNaming
+from .naming_panel import NamingPanel
+from .saving import MapSaver
+from .saving_panel import SavingPanel
+
+
+class FinishTab(QStackedWidget):
+    """While points are labelled it shows nothing else, since the rest tells of the map."""
+
+    def __init__(self, services: Services) -> None:
+        super().__init__()
+        self._workbench = workbench = services.workbench
+        self.naming, self.saver = ClusterNaming(services), MapSaver(services)
+        self.check = MapCheck(workbench)
+        self.labelling = Labelling(services, self.check)
+
+        self._naming_panel = NamingPanel(services, self.naming)
+        self._checking_panel = CheckingPanel(services, self.check, self.labelling)
+        self._names = folded(tr("Name the clusters"), "naming", self._naming_panel)
+        self._checks = folded(tr("Accuracy and areas"), "checking", self._checking_panel)
+        steps = QWidget()
+        self._layout = column(steps, self._names, SavingPanel(services, self.saver), self._checks)
+        self._layout.addStretch()
+        self.addWidget(scrolling(steps))
+        self.addWidget(LabellingPanel(self.labelling, services.canvas))
+
+        self._names.collapsedStateChanged.connect(self._share_height)
+        self._checks.collapsedStateChanged.connect(self._make_room)
+        self.naming.changed.connect(self._show_steps)
+        workbench.runs_changed.connect(self._show_steps)
+        self.labelling.changed.connect(lambda: self.setCurrentIndex(self.labelling.is_active))
+        self.saver.saved.connect(self._lead_on)
+        self._show_steps()
+
+    @property
+    def busy(self) -> bool:
+        """Whether work is under way or due."""
+        parts = (self, self.naming, self.saver, self.check)
+        return any(
+            any(timer.isActive() for timer in part.findChildren(Soon))
+            or any(worker.busy for worker in part.findChildren(Worker))
+            for part in parts
+        )
+
+    def shut_down(self) -> None:
+        for part in (self.labelling, self._naming_panel, self.naming, self.saver, self.check):
+            part.shut_down()
+        self._checking_panel.update_soon.stop()
+
+    def _show_steps(self) -> None:
+        model, has_clusters = self._workbench.model, self.naming.clustering is not None
+        if has_clusters and self._names.isHidden():
+            self._names.setCollapsed(False)
+        self._names.setVisible(has_clusters)
+        self._checks.setVisible(model is None or isinstance(model.target, Classes))
+        self._share_height()
+
+    def _share_height(self) -> None:
+        is_open = not (self._names.isHidden() or self._names.isCollapsed())
+        self._layout.setStretchFactor(self._names, int(is_open))
+
+    def _make_room(self, collapsed: bool) -> None:
+        if not collapsed:
+            self._names.setCollapsed(True)
+
+    def _lead_on(self, layer: QgsRasterLayer) -> None:
+        last = self.saver.last
+        if last and isinstance(last.model.target, Classes):
+            self.check.use_map(layer)
+            self._checks.setCollapsed(False)
