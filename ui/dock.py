@@ -22,10 +22,12 @@ from .panels.timeline import Timeline
 from .panels.toolbar import Toolbar
 from .panels.training import TrainingPanel
 from .panels.warnings import WarningList
-from .panels.widgets import button, column, scrolling
+from .panels.widgets import button, column, folded, scrolling
 from .services import Services
 from .state.connections import Connections, Soon
 from .wording import in_dock_words
+from .workflows.cluster_panel import ClusterPanel
+from .workflows.finish import FinishTab
 
 _MESSAGE_SECONDS = 8
 
@@ -43,6 +45,13 @@ class Dock(QgsDockWidget):
         self.toolbar = Toolbar(services, iface)
         self.inputs, self.areas = InputsPanel(services), AreasPanel(services)
         self.training, self.maps = TrainingPanel(workbench), MapsPanel(services)
+        self.finish, clusters = FinishTab(services), ClusterPanel(services)
+        clusters.about_to_train.connect(self._commit_typing)
+        clusters.started.connect(self._turn_to_finish)
+        self.areas.layout().addWidget(
+            folded(tr("Cluster without areas (unsupervised)"), "clustering", clusters)
+        )
+        self.closed.connect(self.finish.labelling.stop)
         self.views: list[Any] = []
         self.tabs = QTabWidget()
         self.tabs.setObjectName("tabs")
@@ -54,6 +63,7 @@ class Dock(QgsDockWidget):
         self.tabs.addTab(self.maps, tr("Maps"))
         self.tabs.addTab(_TabOnDemand(self, "network", "NetworkView"), tr("Network"))
         self.tabs.addTab(_TabOnDemand(self, "features", "FeaturesView"), tr("Features"))
+        self.tabs.addTab(self.finish, tr("Finish"))
 
         controls = TrainingControls(services)
         controls.about_to_train.connect(self._commit_typing)
@@ -89,6 +99,7 @@ class Dock(QgsDockWidget):
         self._guess.stop()
         for part in (
             *self.views,
+            self.finish,
             self.toolbar,
             self.inputs,
             self.areas,
@@ -105,6 +116,9 @@ class Dock(QgsDockWidget):
         if self._is_new and self.workbench.inputs and self.tabs.currentIndex() == 0:
             self.tabs.setCurrentIndex(1)
         self._is_new = False
+
+    def _turn_to_finish(self) -> None:
+        self.tabs.setCurrentWidget(self.finish)
 
     def _commit_typing(self) -> None:
         self.training.method.commit()

@@ -109,5 +109,5 @@ class TrainingControls(QWidget):
         if workbench.stack is None:
             return tr("Tick a raster under Inputs, or try the sample project.")
         if not workbench.can_train:
-            return tr("Under Areas, draw examples of at least two classes.")
+            return tr("Under Areas, draw examples of at least two classes, or cluster.")
         return tr("Ready to train.")
