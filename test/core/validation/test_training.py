@@ -36,7 +36,7 @@ def test_resuming_without_some_classes_names_them(scene, caplog):
 
 def test_a_class_that_only_the_resumed_model_knows_counts_as_an_error(scene):
     """The crop's areas now say forest, and one more epoch does not teach the network that."""
-    samples, earlier = scene.samples(), scene.model(MLP(hidden=4, epochs=20))
+    samples, earlier = scene.samples(), scene.model(MLP(hidden=16, epochs=20))
     merged = without_crop(replace(samples, labels=np.maximum(samples.labels, 1)))
     method = MLP(epochs=21, learning_rate=0.002)
     assert train(method, scene.stack(), merged, folds=2, resume=Resume(earlier)).accuracy is None
