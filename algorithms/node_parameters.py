@@ -34,7 +34,7 @@ MAX_NODES = named(
     Integer(
         "Most nodes drawn for one layer",
         MOST_NODES,
-        "A larger layer shows the nodes with most sway over the outputs that are drawn.",
+        "A larger layer shows the nodes that matter most to the outputs that are drawn.",
         1,
         32,
         advanced=True,
@@ -58,15 +58,15 @@ def node_parameters() -> list[Parameter]:
 
 
 def view_parameters() -> list[Parameter]:
-    """Read them with `view_from`."""
+    """Return the parameters that `view_from` reads."""
     return [*node_parameters(), parameter_for(MAX_NODES), parameter_for(READING_TIME)]
 
 
 def view_from(job: Job, model: Model) -> View:
     from ..core.figures.network import View
-    from ..core.maps.nodes import find_classes, find_hidden
+    from ..core.maps.nodes import find_hidden, find_outputs
 
     hidden = find_hidden(job.setting(NODES), model.predictor())
-    outputs = find_classes(job.setting(CLASSES), model.legend)
+    outputs = find_outputs(job.setting(CLASSES), model.target)
     most, seconds = job.setting(MAX_NODES), job.setting(READING_TIME)
     return View(hidden, outputs, most=most, reading_seconds=seconds)

@@ -69,16 +69,16 @@ class AnimateTraining(Algorithm):
             ),
             shared.raster_output(
                 "FRAMES",
-                "Classification at each snapshot",
+                "Map at each snapshot",
                 "A band for each snapshot, at full resolution, which takes as long as classifying "
-                "that many times. The temporal controller of QGIS 3.38 and later plays it.",
+                "that many times. The temporal controller of QGIS 3.38 and later plays it. "
+                "For fractions it holds the class with the largest share.",
             ),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.figures.animation import Animation
-        from ...core.maps.history import ClassFrames
-        from ...core.maps.mapping import write_products
+        from ...core.maps.history import Frames
         from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
@@ -93,8 +93,8 @@ class AnimateTraining(Algorithm):
             page = animation.viewer(speed, drawing.part(0.9, 1))
             job.staging.write_text(job.outputs["VIEWER"], page)
         if "FRAMES" in job.outputs:
-            products = {job.outputs["FRAMES"]: ClassFrames(model, job.progress)}
-            mapping = job.progress.part(share, 1)
-            write_products(stack, model.encoding, products, mapping, job.staging)
+            Frames(model).write(
+                stack, job.outputs["FRAMES"], job.progress.part(share, 1), job.staging
+            )
             job.progress.log("In the temporal controller, each step of one hour is a snapshot.")
         return {}

@@ -20,12 +20,14 @@ class MapLastChange(Algorithm):
         "Maps the epoch at which each cell's class last changed during training. Use it to find "
         "the places that the model was still unsure of when training stopped, which are good "
         "places for more samples.\n\nIt needs a model with snapshots, and is as exact as they are "
-        "frequent. A cell whose class never changed gets the first snapshot's epoch."
+        "frequent. A cell whose class never changed gets the first snapshot's epoch.\n\nA quantity "
+        "has settled once it stays near its final value: within 5 % of its usual range. Fractions "
+        "have settled once they stay within 5 points."
     )
     keywords = ("stability", "convergence", "uncertainty", "snapshots", "where", "explain")
 
     def declare(self) -> list[Any]:
-        help = "The epoch of the first snapshot from which the cell keeps its final class."
+        help = "The epoch of the first snapshot from which the cell keeps its final class or value."
         return [
             *model_parameters(),
             shared.raster_output("OUTPUT", "Epoch of last change", help, optional=False),
@@ -33,10 +35,8 @@ class MapLastChange(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.maps.history import LastChange
-        from ...core.maps.mapping import write_products
         from ..model_inputs import model_and_stack
 
         model, stack = model_and_stack(job)
-        products = {job.outputs["OUTPUT"]: LastChange(model, job.progress)}
-        write_products(stack, model.encoding, products, job.progress, job.staging)
+        LastChange(model).write(stack, job.outputs["OUTPUT"], job.progress, job.staging)
         return {}

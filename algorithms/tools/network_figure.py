@@ -18,9 +18,10 @@ class DrawNetwork(Algorithm):
     title = "Network figure"
     section = Group.INSPECT
     summary = (
-        "Draws a model as a diagram whose nodes are maps, beside its classification. Use it to "
+        "Draws a model as a diagram whose nodes are maps, beside its own map. Use it to "
         "trace which inputs drive which hidden nodes and classes, or as a figure for a paper or a "
-        "lesson.\n\nLinks are red for positive weights and blue for negative ones, on a log scale. "
+        "lesson. Each hidden node has a caption, and those that matter most come first.\n\n"
+        "Links are red for positive weights and blue for negative ones, on a log scale. "
         "Name one class to see only the nodes that matter most to it. Methods other than neural "
         "networks are drawn without links.\n\nThe figure is a PNG file, not a layer. The log gives "
         "its path."

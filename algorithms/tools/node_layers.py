@@ -10,6 +10,8 @@ from ..model_parameters import model_parameters
 from ..node_parameters import CLASSES, NODES, node_parameters
 
 if TYPE_CHECKING:
+    from ...core.models.model import Model
+    from ...core.rasters.stretches import Colouring
     from ..job import Job
 
 
@@ -20,10 +22,11 @@ class NodeLayers(Algorithm):
     summary = (
         "Maps what each node of a model responds to, with a band for each node. Use it to see "
         "what a network has learned, at any snapshot of its training, beside your other layers."
-        "\n\nFor SOM, LVQ and dataspaces the hidden nodes are the winning unit and the distance to "
-        "it. Other methods have output nodes only, which are their class scores.\n\nEach hidden "
-        "node has an equal-area stretch of its own, and output nodes share a linear one. "
-        "Right-click a result and open Styles to go from node to node."
+        "\n\nEach hidden node's band is named with a caption, which says where the node is high "
+        "and what it raises and lowers. Right-click a result and open Styles to go from node to "
+        "node, starting with those that matter most.\n\nFor SOM, LVQ and dataspaces the hidden "
+        "nodes are the winning unit and the distance to it. Other methods have output nodes only. "
+        "“Simplify a model” copies any model into a few nodes that are easy to read."
     )
     keywords = ("hidden", "neuron", "activation", "winning unit", "explain", "neural network")
 
@@ -36,7 +39,7 @@ class NodeLayers(Algorithm):
                 "HIDDEN_NODES", "Hidden nodes", "A band for each hidden node.", shown=True
             ),
             shared.raster_output(
-                "OUTPUT_NODES", "Output nodes", "A band for each class's node.", shown=True
+                "OUTPUT_NODES", "Output nodes", "A band for each output node.", shown=True
             ),
         ]
 
@@ -59,13 +62,33 @@ class NodeLayers(Algorithm):
             progress=job.progress,
             staging=job.staging,
         )
-        for output, path in job.outputs.items():
-            offer_styles(job, output, colours[path])
+        if "OUTPUT_NODES" in job.outputs:
+            offer_styles(job, "OUTPUT_NODES", colours[job.outputs["OUTPUT_NODES"]])
+        if "HIDDEN_NODES" in job.outputs:
+            _style_hidden_nodes(job, model, colours[job.outputs["HIDDEN_NODES"]])
         return {}
 
 
+def _style_hidden_nodes(job: Job, model: Model, bands: list[tuple[str, Colouring]]) -> None:
+    """List the styles by importance. A layer of one node is named with its caption."""
+    from ...core.maps.captions import node_captions
+    from ..band_styles import offer_styles
+    from ..loading import when_loaded
+
+    captions = node_captions(model, shared.snapshot_of(job))
+    order = [
+        at
+        for it in captions
+        for at, (name, _) in enumerate(bands)
+        if name.startswith(f"{it.name}: ")
+    ]
+    offer_styles(job, "HIDDEN_NODES", bands, order)
+    if len(bands) == 1:
+        when_loaded(job.context, job.outputs["HIDDEN_NODES"], lambda it: it.setName(bands[0][0]))
+
+
 def _leave_out_hidden_nodes(job: Job, method: str) -> None:
-    """The dialog asks for both rasters unless told otherwise, so this need not stop the run."""
+    """Drop that output with a warning, since the dialog asks for it unless told otherwise."""
     lack = f"This model ({method}) has no hidden nodes"
     job.progress.warn(f"{lack}, so only its output nodes are written.")
     path = job.outputs.pop("HIDDEN_NODES")

@@ -29,14 +29,14 @@ class Animation:
     """Every frame has the same palette, so that no colour shifts between them."""
 
     title: str
-    epochs: Sequence[int]
+    epochs: Sequence[float]
     frames: Sequence[Image]
 
     @classmethod
     def of(
         cls,
         model: Model,
-        stack: Stack,
+        stack: Stack | None,
         view: View = WHOLE,
         most_frames: int = MOST_FRAMES,
         progress: Progress = SILENT,
@@ -50,7 +50,7 @@ class Animation:
         frames = []
         with network_figure(model, stack, epochs, view, 1, progress.part(0, 0.3)) as figure:
             early = {epoch: figure.frame(epoch) for epoch in (epochs[0], epochs[-1])}
-            palette = shared_palette(np.concatenate(list(early.values())), model.legend)
+            palette = shared_palette(np.concatenate(list(early.values())), model.target)
             for epoch in epochs:
                 pixels = early.pop(epoch) if epoch in early else figure.frame(epoch)
                 frames.append(indexed(pixels, palette))
@@ -58,7 +58,7 @@ class Animation:
         return cls(model.method.name, epochs, frames)
 
     def gif(self, speed: float = FRAMES_A_SECOND, progress: Progress = SILENT) -> bytes:
-        """It loops, and rests on the last frame."""
+        """Return a GIF that loops, and rests on the last frame."""
         pause = round(1000 / speed)
         pauses = [pause] * (len(self.frames) - 1) + [max(pause, _LAST_FRAME_MILLISECONDS)]
         output = _Watched(progress)
@@ -67,7 +67,7 @@ class Animation:
         return output.getvalue()
 
     def viewer(self, speed: float = FRAMES_A_SECOND, progress: Progress = SILENT) -> str:
-        """One HTML file that needs nothing else."""
+        """Return one HTML file that needs nothing else."""
         pictures = []
         for frame in self.frames:
             png = io.BytesIO()

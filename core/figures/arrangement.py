@@ -49,43 +49,64 @@ class Arrangement:
     downward: bool  # whether links run down between rows, or across between columns
 
     @classmethod
-    def in_rows(cls, diagram: Diagram, width: int, aspect: float, line: int = 16) -> Arrangement:
-        """A row a layer, for a wide figure. `aspect` is the scene's width over its height."""
-        longest = max(len(tier.places) for tier in diagram.tiers)
-        across, down = map_size(min(width // longest - _GUTTER, _LARGEST_MAP), aspect)
-        gap = line + (min(100, 330 // len(diagram.tiers)) if diagram.largest_weights else _GUTTER)
+    def in_rows(
+        cls,
+        diagram: Diagram,
+        width: int,
+        aspect: float,
+        line: int = 16,
+        caption: int = 0,
+        most_height: int = 0,
+    ) -> Arrangement:
+        """Lay out a row a layer, for a wide figure. `aspect` is the scene's width over its height.
+
+        A label is `line` high, and a hidden node's `caption` more. Maps and gaps shrink to fit
+        `most_height`, as far as they can.
+        """
+        tiers = diagram.tiers
+        heights = [line + caption * tier.is_hidden for tier in tiers]
+        side = min(width // max(len(tier.places) for tier in tiers) - _GUTTER, _LARGEST_MAP)
+        gap = min(80, 270 // len(tiers)) if diagram.largest_weights else _GUTTER
+        if most_height:
+            room = (most_height - sum(heights)) // len(tiers) - line - 2
+            gap = min(gap, max(room // 2, _GUTTER))
+            side = min(side, int((room - gap * (len(tiers) - 1) / len(tiers)) * max(aspect, 1)))
+        across, down = map_size(side, aspect)
         maps, labels, titles, top = {}, {}, [], line + 2
-        for tier in diagram.tiers:
-            pitch = min(width / len(tier.places), 2 * (across + _GUTTER))
+        for tier, height in zip(tiers, heights):
+            pitch = min(width / len(tier.places), 2 * (_LARGEST_MAP + _GUTTER))
             start = (width - pitch * len(tier.places)) / 2
             titles.append(Box(0, top - line - 2, width, line))
             for number, place in enumerate(tier.places):
                 left = start + number * pitch
                 maps[place] = Box(round(left + (pitch - across) / 2), top, across, down)
-                labels[place] = Box(round(left + 2), top + down, int(pitch - 4), line)
-            top += down + line + gap
-        return cls(diagram, width, top - gap, maps, labels, titles, True)
+                labels[place] = Box(round(left + 2), top + down, int(pitch - 4), height)
+            top += down + height + line + gap
+        return cls(diagram, width, top - line - gap, maps, labels, titles, True)
 
     @classmethod
-    def in_columns(cls, diagram: Diagram, width: int, aspect: float, line: int = 16) -> Arrangement:
-        """A column a layer, for a narrow panel that scrolls. `line` is the height of its text."""
+    def in_columns(
+        cls, diagram: Diagram, width: int, aspect: float, line: int = 16, caption: int = 0
+    ) -> Arrangement:
+        """Lay out a column a layer, for a narrow panel that scrolls. A title has two lines."""
         count = len(diagram.tiers)
-        gap = 0.75 if diagram.largest_weights else 0.15  # in map widths
+        gap = 0.5 if diagram.largest_weights else 0.15  # in map widths
         room = min(int(width / (count + gap * (count - 1))), _LARGEST_MAP)
         across, down = map_size(room, aspect)
-        step = down + line + _GUTTER // 2
-        height = step * max(len(tier.places) for tier in diagram.tiers)
-        maps, labels, titles = {}, {}, []
-        for depth, tier in enumerate(diagram.tiers):
+        heights = [line + caption * tier.is_hidden for tier in diagram.tiers]
+        steps = [down + own + _GUTTER // 2 for own in heights]
+        height = max(step * len(tier.places) for step, tier in zip(steps, diagram.tiers))
+        maps, labels, titles, head = {}, {}, [], 2 * line + 2
+        for depth, (tier, step) in enumerate(zip(diagram.tiers, steps)):
             left = round(depth * (width - room) / (count - 1))
             pitch = min(height / len(tier.places), 2 * step)
-            start = line + 2 + (height - pitch * len(tier.places) + pitch - step) / 2
-            titles.append(Box(depth * width // count, 0, width // count, line))
+            start = head + (height - pitch * len(tier.places) + pitch - step) / 2
+            titles.append(Box(depth * width // count, 0, width // count, 2 * line))
             for number, place in enumerate(tier.places):
                 top = round(start + number * pitch)
                 maps[place] = Box(left + (room - across) // 2, top, across, down)
-                labels[place] = Box(left, top + down, room, line)
-        return cls(diagram, width, line + 2 + height, maps, labels, titles, False)
+                labels[place] = Box(left, top + down, room, heights[depth])
+        return cls(diagram, width, head + height, maps, labels, titles, False)
 
     @property
     def map_shape(self) -> tuple[int, int]:
@@ -94,7 +115,7 @@ class Arrangement:
         return box.height, box.width
 
     def route(self, link: Link) -> list[Point]:
-        """The corners of a link's line. One that skips layers passes between their maps."""
+        """Return the corners of a link's line. One that skips layers passes between their maps."""
         start, end = self._extent(link.source), self._extent(link.target)
         first, last = (start.centre[0], start.bottom), (end.centre[0], end.top)
         corners: list[Point] = [first]
@@ -113,14 +134,14 @@ class Arrangement:
         return corners if self.downward else [(y, x) for x, y in corners]
 
     def _extent(self, place: Place) -> Box:
-        """A map with its label, turned so that links always run downward."""
+        """Return a map with its label, turned so that links always run downward."""
         left, top, width, height = self.maps[place]
         height += self.labels[place].height
         return Box(left, top, width, height) if self.downward else Box(top, left, height, width)
 
 
 def map_size(side: int, aspect: float) -> tuple[int, int]:
-    """The (width, height) of a scene that fits a square. A thin strip is widened to be seen."""
+    """Return the (width, height) of a scene in a square. A thin strip is widened to be seen."""
     side = max(side, _SMALLEST_MAP)
     shorter = max(round(side * min(aspect, 1 / aspect)), side // 8)
     return (side, shorter) if aspect >= 1 else (shorter, side)

@@ -5,15 +5,17 @@ This is plain data, shared by the figure, the animation and the dock.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
-from ..base.rows import thinned
-from ..methods.mlp.network import Layer
+from ..maps.captions import NodeCaption, captions_of, ranked, typical_features
+from ..maps.evaluation import EncodedCells
+from ..maps.wiring import layer_spans
 from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.stretches import SIGNED_RAMP
@@ -22,7 +24,6 @@ NEGATIVE_COLOUR, POSITIVE_COLOUR = SIGNED_RAMP[0], SIGNED_RAMP[-1]
 _MOST_HIDDEN_TIERS = 4
 _MOST_LINKS = 160  # into one tier
 _FAINT = 0.15  # of a layer's largest weight: the scale is nearly linear below this
-_SAMPLES = 512
 
 
 class Role(Enum):
@@ -32,7 +33,7 @@ class Role(Enum):
 
 
 class Place(NamedTuple):
-    """A node: a row of the encoded features, of `Predictor.hidden_nodes()`, or of the legend."""
+    """A node: a row of the encoded features, of `Predictor.hidden_nodes()`, or of the outputs."""
 
     role: Role
     row: int
@@ -47,9 +48,17 @@ class Tier:
     total: int
 
     @property
+    def count_note(self) -> str:
+        """Such as "8 of 64". It is empty if all are shown."""
+        return f"{len(self.places):,} of {self.total:,}" if len(self.places) < self.total else ""
+
+    @property
     def caption(self) -> str:
-        shown = len(self.places)
-        return self.title + (f" ({shown:,} of {self.total:,})" if shown < self.total else "")
+        return f"{self.title} ({self.count_note})" if self.count_note else self.title
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.places[0].role is Role.HIDDEN
 
 
 class Link(NamedTuple):
@@ -77,6 +86,8 @@ class Diagram:
     tiers: Sequence[Tier]
     names: Mapping[Place, str]
     largest_weights: Sequence[float]  # of each layer of links; none unless it is a network
+    captions: Sequence[NodeCaption]  # of every hidden node
+    twins: Mapping[str, int]  # by name: how many twins of a node are not shown
 
     @classmethod
     def of(
@@ -86,47 +97,60 @@ class Diagram:
         most: int = 12,
         hidden: Sequence[int] | None = None,
         outputs: Sequence[int] | None = None,
+        scene: EncodedCells | None = None,
+        most_outputs: int = 0,
     ) -> Diagram:
-        """At most `most` nodes a layer, of the chosen ones or of all.
+        """Return a diagram of at most `most` nodes a layer, of the chosen ones or of all.
 
-        It shows the outputs that respond most, and the nodes with most sway over them, at the last
+        It shows the outputs that respond most, and the nodes that matter most to them, at the last
         of the `predictors`. Link colours are scaled over all of them, and so keep their meaning.
         """
         final = predictors[-1]
-        names = _names(model, final)
-        places = list(names)
-        wanted = np.ones(len(places), dtype=bool)
-        for role, rows in ((Role.HIDDEN, hidden), (Role.OUTPUT, outputs)):
-            if rows is not None:
-                wanted &= [place.role is not role or place.row in rows for place in places]
-        spans = _spans(final, len(model.encoding.feature_names))
-        means, spreads = _activity(model, final, len(places))
-        sway = np.zeros(len(places))
-        sway[_strongest(spans[-1], means, wanted, most)] = 1
-        _hand_back(sway, final, spreads, wanted)
+        names, captions = _names(model, final), captions_of(model, final, scene)
+        places, spans = list(names), _spans(final, len(model.encoding.feature_names))
+        features = typical_features(model, scene)
+        values = np.concatenate([features, *final.nodes(features)])
 
-        tiers = []
-        for depth, span in enumerate(spans):
-            kept = _strongest(span, sway, wanted, most)
-            title = _title(depth, len(spans), bool(final.layers))
-            tiers.append(Tier(title, [places[index] for index in kept], span.stop - span.start))
-        tiers = [tier for tier in tiers if tier.places]
+        def rows_in(span: slice, chosen: Sequence[int] | None) -> list[int]:
+            return [it.row for it in places[span] if chosen is None or it.row in chosen]
+
+        means = values[spans[-1]].mean(axis=1)
+        last = _strongest(rows_in(spans[-1], outputs), means, max(most, most_outputs))
+        shown = [[Place(Role.OUTPUT, row) for row in last]]
+        for span in spans[-2:0:-1]:
+            offered = [captions[row] for row in rows_in(span, hidden)]
+            kept = _most_important(offered, last, most)
+            shown.insert(0, [Place(Role.HIDDEN, caption.position) for caption in kept])
+        is_shown = np.array([any(place in tier for tier in shown) for place in places])
+        pulls = _pulls(final, values.std(axis=1), is_shown)
+        inputs = _strongest(rows_in(spans[0], None), pulls, most)
+        shown.insert(0, [Place(Role.INPUT, row) for row in inputs])
+
+        tiers = [
+            Tier(_title(depth, len(spans), bool(final.layers)), own, span.stop - span.start)
+            for depth, (own, span) in enumerate(zip(shown, spans))
+            if own
+        ]
         if len(tiers) > _MOST_HIDDEN_TIERS + 2:
             tiers = tiers[: _MOST_HIDDEN_TIERS // 2 + 1] + tiers[-_MOST_HIDDEN_TIERS // 2 - 1 :]
         largest = [[np.abs(it.links).max() for it in each.layers] for each in predictors]
-        return cls(tiers, names, np.max(largest, axis=0).tolist())
+        left_out = (it for it in captions if not is_shown[len(features) + it.position])
+        twins = Counter(caption.twin_of for caption in left_out)
+        return cls(tiers, names, np.max(largest, axis=0).tolist(), captions, twins)
 
     def rows(self, role: Role) -> list[int]:
-        """The nodes of one role that are shown."""
+        """Return the nodes of one role that are shown."""
         return [place.row for tier in self.tiers for place in tier.places if place.role is role]
 
     def links(self, predictor: Predictor) -> list[Link]:
-        """The links between the nodes that are shown, weakest first, which is the order to draw."""
+        """Return the links between the nodes that are shown, in the order to draw them."""
         places = list(self.names)
         shown = {place for tier in self.tiers for place in tier.places}
         is_shown = np.array([place in shown for place in places])
         links = []
-        for (layer, sources, targets), largest in zip(_wiring(predictor), self.largest_weights):
+        for (layer, sources, targets), largest in zip(
+            layer_spans(predictor.layers), self.largest_weights
+        ):
             rows, columns = np.flatnonzero(is_shown[targets]), np.flatnonzero(is_shown[sources])
             weights = layer.links[np.ix_(rows, columns)]
             sizes = np.abs(weights).ravel()
@@ -139,9 +163,9 @@ class Diagram:
 
 
 def _names(model: Model, predictor: Predictor) -> dict[Place, str]:
-    """Every node, from the first input to the last output. Spans are slices of this order."""
+    """Return every node's name, from the first input to the last output."""
     hidden = [node.name for node in predictor.hidden_nodes()]
-    groups = zip(Role, (model.encoding.feature_names, hidden, model.legend.names))
+    groups = zip(Role, (model.encoding.feature_names, hidden, model.target.output_names))
     return {Place(role, row): name for role, names in groups for row, name in enumerate(names)}
 
 
@@ -152,46 +176,41 @@ def _spans(predictor: Predictor, feature_count: int) -> list[slice]:
     return [slice(start, stop) for start, stop in zip([0, *stops], stops)]
 
 
-def _wiring(predictor: Predictor) -> Iterator[tuple[Layer, slice, slice]]:
-    """Each layer with the spans of its sources and of its own nodes."""
-    layers = predictor.layers
-    if layers:
-        for layer, own in zip(layers, _spans(predictor, layers[0].links.shape[1])[1:]):
-            yield layer, slice(own.start - layer.links.shape[1], own.start), own
+def _strongest(rows: Sequence[int], strengths: np.ndarray, most: int) -> list[int]:
+    """Return the strongest rows, in their own order."""
+    return sorted(sorted(rows, key=lambda row: -strengths[row])[:most])
 
 
-def _activity(model: Model, predictor: Predictor, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's mean and deviation over the samples. Without samples, all are alike."""
-    if model.samples is None:
-        return np.ones(count), np.ones(count)
-    features = model.encoding.encode(thinned(model.samples.values, _SAMPLES).T)
-    nodes = np.concatenate([features, *predictor.nodes(features)])
-    return nodes.mean(axis=1), nodes.std(axis=1)
+def _most_important(
+    captions: Sequence[NodeCaption], outputs: Sequence[int], most: int
+) -> list[NodeCaption]:
+    """Return the nodes that matter most to some outputs. Twins get only the room that is left."""
+    narrowed = ranked(
+        [
+            replace(it, effects=it.effects and tuple(it.effects[row] for row in outputs))
+            for it in captions
+        ]
+    )
+    offered = {caption.name for caption in narrowed}
+    kept = sorted(narrowed, key=lambda caption: caption.twin_of in offered)[:most]
+    return [caption for caption in narrowed if caption in kept]
 
 
-def _strongest(span: slice, strengths: np.ndarray, wanted: np.ndarray, most: int) -> np.ndarray:
-    eligible = span.start + np.flatnonzero(wanted[span])
-    return np.sort(eligible[np.argsort(-strengths[eligible], kind="stable")[:most]])
-
-
-def _hand_back(
-    sway: np.ndarray, predictor: Predictor, spreads: np.ndarray, wanted: np.ndarray
-) -> None:
-    """Each wanted node shares its sway among its sources, by weight times how much they vary.
-
-    A node that never varies moves nothing, however large its weights.
-    """
-    for layer, sources, own in reversed(list(_wiring(predictor))):
-        pulls = np.abs(layer.links) * spreads[sources]
-        pulls /= np.maximum(pulls.sum(axis=1, keepdims=True), 1e-30)
-        sway[sources] += (sway[own] * wanted[own]) @ pulls
+def _pulls(predictor: Predictor, spreads: np.ndarray, is_shown: np.ndarray) -> np.ndarray:
+    """Return how hard each node pulls on those that are shown: its weights times its spread."""
+    pulls = np.zeros(len(spreads))
+    for layer, sources, own in layer_spans(predictor.layers):
+        shares = np.abs(layer.links) * spreads[sources]
+        shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-30)
+        pulls[sources] += (is_shown[own] * spreads[own]) @ shares
+    return pulls
 
 
 def _title(depth: int, count: int, is_network: bool) -> str:
     if depth == 0:
         return "Inputs"
     if depth == count - 1:
-        return "Outputs" if is_network else "Class responses"
+        return "Outputs"
     if not is_network:
         return "Inner values"
     return "Hidden nodes" if count == 3 else f"Hidden layer {depth}"

@@ -1,4 +1,4 @@
-"""The network figure of Laffan (1998): nodes as maps and links by weight, beside the classes."""
+"""The network figure of Laffan (1998): nodes as maps and links by weight, beside its map."""
 
 from __future__ import annotations
 
@@ -10,24 +10,35 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base.defaults import MOST_NODES, READING_SECONDS
-from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..maps.evaluation import EncodedCells, evaluate
-from ..maps.products import MappedClasses
+from ..maps.evaluation import EncodedCells
+from ..maps.products import quantity_stretch
 from ..models.model import Model
-from ..rasters.sketch import resized, sketch
-from ..rasters.stack import Cells, Stack
-from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, Categories
-from ..targets.matrix import ErrorMatrix
+from ..rasters.sketch import resized
+from ..rasters.stack import Stack
+from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP
+from ..targets.target import LegendTarget, Quantity
 from .arrangement import Arrangement, Box, map_size
+from .caption_blocks import CaptionBlocks
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Role
+from .main_map import MainMap, drawn_cells
 from .page import MUTED, TEXT_SIZE, Page, fitted, new_page
-from .panels import LINE, CurvePanel, MatrixPanel, Picture, draw_key, draw_legend, legend_height
+from .panels import (
+    KEY_HEIGHT,
+    LINE,
+    CurvePanel,
+    Picture,
+    draw_key,
+    draw_legend,
+    fit_panel,
+    legend_height,
+)
 from .thumbnails import Thumbnails
 
 _MARGIN, _HEADER, _TITLES = 16, 46, 36  # the page's edge, its heading, and the layers' titles
-_NETWORK_WIDTH, _NODE_WIDTH, _SIDE_WIDTH = 900, 76, 340
-_KEY_HEIGHT, _PANEL_HEIGHT = 48, 220
+_NETWORK_WIDTH, _SIDE_WIDTH = 900, 340
+_NODE_WIDTH, _CAPTION_WIDTH = 76, 132  # the least room for a node, and for a hidden one
+_PANEL_HEIGHT = 220
 _NODATA = "#e9ecef"
 
 
@@ -47,12 +58,15 @@ WHOLE = View()
 
 def network_png(
     model: Model,
-    stack: Stack,
+    stack: Stack | None,
     epoch: float | None = None,
     view: View = WHOLE,
     progress: Progress = SILENT,
 ) -> bytes:
-    """The figure at one snapshot, at twice the screen's resolution."""
+    """Return the figure at one snapshot, at twice the screen's resolution.
+
+    Without a stack, each node is drawn on a plot of the training samples.
+    """
     from PIL import Image
 
     epoch = model.snapshot(epoch).epoch
@@ -65,29 +79,29 @@ def network_png(
 
 @contextmanager
 def network_figure(
-    model: Model, stack: Stack, epochs: Sequence[int], view: View, scale: int, progress: Progress
+    model: Model,
+    stack: Stack | None,
+    epochs: Sequence[float],
+    view: View,
+    scale: int,
+    progress: Progress,
 ) -> Iterator[NetworkFigure]:
-    """For several `epochs`, the figure also has the learning curve and the error matrix."""
-    encoded_bytes = 4 * len(model.encoding.feature_names)
-    cells = sketch(stack, _SIDE_WIDTH * scale, view.reading_seconds, progress, encoded_bytes)
-    if not cells.valid.any():
-        raise InputError(
-            "None of the cells that would be drawn has a value in every raster, outside the mask. "
-            "Choose an extent that holds data."
-        )
-    if stack.grid.crs and stack.grid.transform[5] > 0:  # stored from the south up
-        cells = Cells(cells.values[:, ::-1], cells.valid[::-1])
-    predictors = [model.predictor(epoch) for epoch in epochs]
-    diagram = Diagram.of(model, predictors, view.most, view.hidden, view.outputs)
-    across, down = stack.grid.cell_size
-    plan = _Plan.of(model, diagram, stack.grid.width * across / (stack.grid.height * down), epochs)
+    """Open a figure. For several `epochs` it also has the learning curve and the samples' fit."""
+    cells, aspect = drawn_cells(model, stack, _SIDE_WIDTH * scale, view.reading_seconds, progress)
+    predictors, scene = [model.predictor(it) for it in epochs], EncodedCells(model.encoding, cells)
+    diagram = Diagram.of(model, predictors, view.most, view.hidden, view.outputs, scene)
+    plan = _Plan.of(model, diagram, aspect, len(epochs) > 1)
     # Two cells each way are averaged into a pixel of a thumbnail, which calms the speckle.
     finest = np.multiply(plan.network.map_shape, 2 * scale)
     rows, columns = np.minimum(finest, cells.valid.shape).tolist()
     fixed = predictors if view.fixed_colours else ()
     thumbnails = Thumbnails(model, diagram, resized(cells, (rows, columns)), fixed, progress)
     with new_page(plan.width, plan.height, scale) as page:
-        yield NetworkFigure(page, plan, model, thumbnails, cells, progress)
+        title = model.target.map_title if stack else "The samples, by their principal components"
+        page.text(
+            plan.main_map.left, plan.main_map.top - 11, fitted(title, _SIDE_WIDTH), color=MUTED
+        )
+        yield NetworkFigure(page, plan, model, thumbnails, MainMap(model, cells, stack), progress)
 
 
 @dataclass(frozen=True)
@@ -95,28 +109,32 @@ class _Plan:
     """Where the parts of the page go."""
 
     network: Arrangement
-    classes: Box
+    captions: CaptionBlocks
+    main_map: Box
     legend: Box
     key: Box
     panels: Box | None
 
     @classmethod
-    def of(cls, model: Model, diagram: Diagram, aspect: float, epochs: Sequence[int]) -> _Plan:
-        width = max(_NETWORK_WIDTH, _NODE_WIDTH * max(len(tier.places) for tier in diagram.tiers))
-        network = Arrangement.in_rows(diagram, width, aspect, LINE)
-        labels = network.labels.items()
-        breaks = max(_label(diagram.names[place], box).count("\n") for place, box in labels)
-        network = Arrangement.in_rows(diagram, width, aspect, LINE + breaks * (TEXT_SIZE + 2))
+    def of(cls, model: Model, diagram: Diagram, aspect: float, has_panels: bool) -> _Plan:
+        tiers = diagram.tiers
+        needs = (len(it.places) * (_CAPTION_WIDTH if it.is_hidden else _NODE_WIDTH) for it in tiers)
+        width = max(_NETWORK_WIDTH, *needs)
+        labels = Arrangement.in_rows(diagram, width, aspect, LINE).labels
+        captions = CaptionBlocks(diagram, model.target, labels)
+        breaks = max(_label(diagram.names[place], box).count("\n") for place, box in labels.items())
+        line = LINE + 4 + breaks * (TEXT_SIZE + 2)
+        network = Arrangement.in_rows(diagram, width, aspect, line, max(captions.height - line, 0))
         left, side = _MARGIN + _TITLES + width + _MARGIN, _SIDE_WIDTH
-        classes = Box(left, _HEADER + LINE + 2, *map_size(side, aspect))
-        legend = Box(left, classes.bottom + 8, side, legend_height(model.legend))
+        main_map = Box(left, _HEADER + LINE + 2, *map_size(side, aspect))
+        legend = Box(left, main_map.bottom + 8, side, legend_height(model.target))
         top = _HEADER + network.height + _MARGIN
-        key = Box(_MARGIN + _TITLES, top, width, _KEY_HEIGHT)
-        if len(epochs) == 1:
-            return cls(network, classes, legend, key, None)
+        key = Box(_MARGIN + _TITLES, top, width, KEY_HEIGHT)
+        if not has_panels:
+            return cls(network, captions, main_map, legend, key, None)
         bottom = max(key.bottom + _PANEL_HEIGHT - 30, legend.bottom + _MARGIN + _PANEL_HEIGHT)
         panels = Box(_MARGIN, key.bottom + 8, left - 2 * _MARGIN, bottom - key.bottom)
-        return cls(network, classes, legend, key, panels)
+        return cls(network, captions, main_map, legend, key, panels)
 
     @property
     def width(self) -> int:
@@ -136,39 +154,35 @@ class NetworkFigure:
         plan: _Plan,
         model: Model,
         thumbnails: Thumbnails,
-        cells: Cells,
+        main_map: MainMap,
         progress: Progress,
     ) -> None:
         from matplotlib.collections import LineCollection
 
         self._page, self._plan, self._model, self._thumbnails = page, plan, model, thumbnails
-        self._features, self._progress = EncodedCells(model.encoding, cells), progress
+        self._main_map, self._progress = main_map, progress
         self._links = page.changing(page.sheet.add_collection(LineCollection([]), autolim=False))
         page.text(_MARGIN, 24, model.method.name, size=18, weight="bold")
-        self._epoch = page.changing(page.text(plan.classes.left, 24, "", size=18, weight="bold"))
-        page.text(plan.classes.left, plan.classes.top - 11, "Classification", color=MUTED)
-        page.fill(plan.classes, _NODATA)
-        draw_legend(page, plan.legend, model.legend)
+        self._epoch = page.changing(page.text(plan.main_map.left, 24, "", size=18, weight="bold"))
+        page.fill(plan.main_map, _NODATA)
         self._draw_labels()
-        self._keys = self._draw_keys()
-        self._curve, self._matrix = None, None
+        self._keys = [*self._draw_keys(), *self._draw_legend()]
+        self._curve, self._fit = None, None
         if plan.panels and len(model.curve) > 1:
             self._curve = CurvePanel(page, plan.panels, model)
-        if plan.panels and model.samples is not None and model.samples.labels.min() >= 0:
+        if plan.panels:
             top = plan.legend.bottom + _MARGIN
             box = Box(
                 plan.legend.left, top, _SIDE_WIDTH, min(plan.panels.bottom - top, _SIDE_WIDTH)
             )
-            self._matrix = MatrixPanel(page, box, model.legend)
+            self._fit = fit_panel(page, box, model)
 
-    def frame(self, epoch: int) -> np.ndarray:
-        """RGB bytes, (rows, columns, 3)."""
+    def frame(self, epoch: float) -> np.ndarray:
+        """Return RGB bytes, (rows, columns, 3)."""
         model, network = self._model, self._plan.network
         predictor = model.predictor(epoch)
-        (codes,) = evaluate(
-            [MappedClasses(predictor, model.legend)], self._features, self._progress
-        )
-        pictures = [(self._plan.classes, Categories(model.legend).rgba(codes[0])), *self._keys]
+        main_map = self._main_map.rgba(predictor, self._progress)
+        pictures = [(self._plan.main_map, main_map), *self._keys]
         for place, rgba in self._thumbnails.at(predictor).items():
             pictures.append((_placed(network.maps[place]), rgba))
         links = network.diagram.links(predictor)
@@ -179,11 +193,8 @@ class NetworkFigure:
         self._epoch.set_text(f"Epoch {epoch:,}" if len(model.snapshots) > 1 else "")
         if self._curve:
             self._curve.show(epoch)
-        if self._matrix and model.samples is not None:
-            mapped = model.predict_samples(model.samples.values, epoch, self._progress)
-            pictures += self._matrix.show(
-                ErrorMatrix.of(model.legend, mapped, model.samples.labels)
-            )
+        if self._fit:
+            pictures += self._fit.show(epoch, self._progress)
         return self._page.render(pictures)
 
     def _draw_labels(self) -> None:
@@ -195,29 +206,40 @@ class NetworkFigure:
         for place, box in network.labels.items():
             frame, label = _placed(network.maps[place]), _placed(box)
             page.fill(frame, _NODATA)
-            if place.role is Role.OUTPUT:
+            if place.role is Role.HIDDEN:
+                self._plan.captions.draw(page, place, label)
+                continue
+            is_class = place.role is Role.OUTPUT and isinstance(self._model.target, LegendTarget)
+            if is_class:
                 colour = self._model.legend.classes[place.row].colour
                 page.fill(frame._replace(top=frame.bottom + 1, height=4), colour)
             name = _label(network.diagram.names[place], label)
-            drop = 8 if place.role is Role.OUTPUT else 3
-            page.text(label.centre[0], label.top + drop, name, ha="center", va="top")
+            page.text(label.centre[0], label.top + 3 + 5 * is_class, name, ha="center", va="top")
+
+    def _draw_legend(self) -> list[Picture]:
+        box, target = self._plan.legend, self._model.target
+        if not isinstance(target, Quantity):
+            draw_legend(self._page, box, self._model.legend)
+            return []
+        stretch = quantity_stretch(target)
+        ends = f"{stretch.low:,.4g}", f"{stretch.high:,.4g}"
+        return [draw_key(self._page, box._replace(top=box.top - 10), "", stretch.ramp, ends)]
 
     def _draw_keys(self) -> list[Picture]:
         diagram, colours, box = self._plan.network.diagram, self._thumbnails.colours, self._plan.key
         ends = ("low", "high")
-        output_ends = (
-            (f"{colours.output.low:.3g}", f"{colours.output.high:.3g}") if colours else ends
-        )
-        keys: list[tuple[str, Sequence[str], Sequence[str]]] = [
-            ("Inputs: equal areas, each", INPUT_RAMP, ends),
-            (f"{diagram.tiers[-1].title}: one scale", OUTPUT_RAMP, output_ends),
-        ]
+        keys: list[tuple[str, Sequence[str], Sequence[str]]] = [("Inputs", INPUT_RAMP, ends)]
         if len(diagram.tiers) > 2:
             noun = "Hidden nodes" if diagram.largest_weights else "Distances"
-            keys.insert(1, (f"{noun}: equal areas, each", HIDDEN_RAMP, ends))
+            keys.append((noun, HIDDEN_RAMP, ends))
+        if not isinstance(self._model.target, Quantity):
+            shared = (
+                (f"{colours.output.low:.3g}", f"{colours.output.high:.3g}") if colours else ends
+            )
+            keys.append(("Outputs", OUTPUT_RAMP, shared))
         if diagram.largest_weights:
             signed = (NEGATIVE_COLOUR, "#f6f6f6", POSITIVE_COLOUR)
-            keys.append(("Weights: log scale, by layer", signed, ("negative", "positive")))
+            keys.append(("Weights of the links", signed, ("negative", "positive")))
         pitch = box.width // len(keys)
         return [
             draw_key(self._page, box._replace(left=box.left + i * pitch, width=200), *key)
@@ -230,5 +252,5 @@ def _label(name: str, box: Box) -> str:
 
 
 def _placed(box: Box) -> Box:
-    """A box of the network's arrangement, on the page."""
+    """Return a box of the network's arrangement, on the page."""
     return box._replace(left=box.left + _MARGIN + _TITLES, top=box.top + _HEADER)

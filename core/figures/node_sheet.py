@@ -1,52 +1,130 @@
-"""The network figure for a narrow panel, at any snapshot."""
+"""The network figure for a panel or a window, at any snapshot."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
+from ..maps.captions import NodeCaption
+from ..maps.evaluation import EncodedCells
 from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.sketch import resized
 from ..rasters.stack import Cells
-from .arrangement import Arrangement
-from .diagram import Diagram
+from .arrangement import Arrangement, Box, map_size
+from .diagram import Diagram, Place, Role
+from .node_labels import Line, caption_lines, twins_note
 from .sheet import Sheet, Tile
 from .thumbnails import Thumbnails
 
 _POOLED_SNAPSHOTS = 12
+WIDE = 640  # pixels; from this width the layers are rows
+_MOST_OUTPUTS = 40
+_LIST_MAP, _LIST_GAP, _MOST_LISTED = 84, 6, 64
+
+
+class Room(NamedTuple):
+    """The pixels that a sheet has. Only one that is `WIDE` keeps to its height."""
+
+    width: int
+    line: int  # the height of a line of text
+    height: int = 0
 
 
 class NodeSheets:
     """Nodes, layout and colours are settled once, so that a snapshot costs one forward pass."""
 
     def __init__(
-        self,
-        model: Model,
-        cells: Cells | None,
-        width: int,
-        line: int,
-        most: int,
-        output: int | None = None,
+        self, model: Model, cells: Cells | None, room: Room, most: int, output: int | None = None
     ) -> None:
         """Without `cells` the maps are blank. With `output`, no other output node is shown."""
         if cells is None:
             cells = Cells(np.zeros((len(model.encoding.inputs), 2, 3)), np.zeros((2, 3), bool))
-        predictors = model.spread_predictors(_POOLED_SNAPSHOTS)
-        diagram = Diagram.of(model, predictors, most, outputs=None if output is None else [output])
+        predictors, scene = (
+            model.spread_predictors(_POOLED_SNAPSHOTS),
+            EncodedCells(model.encoding, cells),
+        )
+        outputs = None if output is None else [output]
+        self._model, self._room = model, room
+        self.diagram = Diagram.of(model, predictors, most, None, outputs, scene, _MOST_OUTPUTS)
         rows, columns = cells.valid.shape
-        self._layout = Arrangement.in_columns(diagram, width, columns / rows, line)
-        small = resized(cells, self._layout.map_shape)
-        self._thumbnails = Thumbnails(model, diagram, small, predictors)
+        small = resized(cells, self._arrange(columns / rows))
+        self._thumbnails = Thumbnails(model, self.diagram, small, predictors)
 
     def at(self, predictor: Predictor) -> Sheet:
-        layout, diagram = self._layout, self._layout.diagram
+        layout, diagram = self._layout, self.diagram
         pictures = self._thumbnails.at(predictor)
         return Sheet(
             layout.height,
             [
-                Tile(diagram.names[place], pictures[place], box, layout.labels[place], place)
+                self._tile(place, pictures[place], box, layout.labels[place])
                 for place, box in layout.maps.items()
             ],
-            [(tier.caption, box) for tier, box in zip(diagram.tiers, layout.titles)],
+            [
+                (tier.caption if layout.downward else f"{tier.title}\n{tier.count_note}", box)
+                for tier, box in zip(diagram.tiers, layout.titles)
+            ],
             [(link, layout.route(link)) for link in diagram.links(predictor)],
         )
+
+    def _arrange(self, aspect: float) -> tuple[int, int]:
+        """Settle the layout, and return the shape of a map."""
+        (width, line, height), diagram = self._room, self.diagram
+        shown = (diagram.captions[row] for row in diagram.rows(Role.HIDDEN))
+        caption = line * max((len(self._lines(it)) for it in shown), default=0)
+        self._layout = (
+            Arrangement.in_rows(diagram, width, aspect, line, caption, height)
+            if width >= WIDE
+            else Arrangement.in_columns(diagram, width, aspect, line, caption)
+        )
+        return self._layout.map_shape
+
+    def _lines(self, caption: NodeCaption) -> list[Line]:
+        """Return as much of a caption as there is room for."""
+        where, effects = caption_lines(caption, self._model.target)
+        if not caption.conditions:
+            return []
+        if self._room.width >= WIDE:
+            return [*where, *effects]
+        first = where[0]._replace(
+            tail=where[0].tail.replace(" is high", " high").replace(" is low", " low")
+        )
+        return [first, *(it._replace(text=it.text.partition(" ")[2]) for it in effects[:1])]
+
+    def _tile(self, place: Place, picture: np.ndarray, box: Box, label: Box) -> Tile:
+        if place.role is not Role.HIDDEN:
+            return Tile(self.diagram.names[place], picture, box, label, place)
+        caption = self.diagram.captions[place.row]
+        name = f"{caption.name} {twins_note(self.diagram.twins[caption.name])}".strip()
+        return Tile(name, picture, box, label, place, self._lines(caption), caption.text)
+
+
+class NodeList(NodeSheets):
+    """The hidden nodes, one below another by importance, each beside its whole caption."""
+
+    def __init__(self, model: Model, cells: Cells | None, room: Room, output: int | None) -> None:
+        super().__init__(model, cells, room, _MOST_LISTED, output)
+
+    def at(self, predictor: Predictor) -> Sheet:
+        pictures, captions, (width, line, _) = (
+            self._thumbnails.at(predictor),
+            self.diagram.captions,
+            self._room,
+        )
+        (across, down), tiles = self._size, []
+        step = max(down, 5 * line) + _LIST_GAP
+        for number, row in enumerate(self.diagram.rows(Role.HIDDEN)):
+            place, caption, top = Place(Role.HIDDEN, row), captions[row], number * step
+            left = 3 * _LIST_GAP * bool(caption.twin_of)
+            box = Box(left, top, across, down)
+            label = Box(box.right + _LIST_GAP, top, width - box.right - _LIST_GAP, step - _LIST_GAP)
+            share = f" · {caption.importance:.0%} of the effect" if caption.effects else ""
+            tiles.append(
+                Tile(caption.name + share, pictures[place], box, label, place, (), caption.text)
+            )
+        return Sheet(len(tiles) * step, tiles)
+
+    def _arrange(self, aspect: float) -> tuple[int, int]:
+        self._size = map_size(_LIST_MAP, aspect)
+        return self._size[::-1]

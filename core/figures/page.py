@@ -51,13 +51,13 @@ class Page:
         self.sheet.add_artist(Rectangle(box[:2], *box[2:], facecolor=colour, linewidth=0))
 
     def changing(self, artist: Any) -> Any:
-        """Marks an artist as one that is drawn anew for each frame."""
+        """Mark an artist as one that is drawn anew for each frame."""
         artist.set_animated(True)
         self._changing.append(artist)
         return artist
 
     def render(self, pictures: Sequence[tuple[Box, np.ndarray]]) -> np.ndarray:
-        """RGB bytes: the fixed parts, then RGBA pictures fitted to boxes, then what changes."""
+        """Return RGB bytes: the fixed parts, RGBA pictures fitted to boxes, and what changes."""
         from PIL import Image
 
         canvas: Any = self.figure.canvas
@@ -87,10 +87,10 @@ def new_page(width: int, height: int, scale: int = 1) -> Iterator[Page]:
 
 
 def fitted(text: str, width: float, most_lines: int = 1) -> str:
-    """Users' text, broken at spaces and shortened so that it fits this many pixels."""
+    """Return users' text, broken at spaces and shortened so that it fits this many pixels."""
     lines: list[str] = []
     for word in text.split():
-        if lines and (len(lines) == most_lines or _width(f"{lines[-1]} {word}") <= width):
+        if lines and (len(lines) == most_lines or text_width(f"{lines[-1]} {word}") <= width):
             lines[-1] += f" {word}"
         else:
             lines.append(word)
@@ -99,12 +99,12 @@ def fitted(text: str, width: float, most_lines: int = 1) -> str:
 
 def _shortened(line: str, width: float) -> str:
     most = min(len(line), int(width) // 3)
-    while most > 4 and _width(plain(line, most)) > width:
+    while most > 4 and text_width(plain(line, most)) > width:
         most -= 1
     return plain(line, most)
 
 
-def _width(text: str) -> float:
+def text_width(text: str) -> float:
     font: Any = _font()
     # Pillow has `getlength` from version 8, and `getsize` up to version 9.
     return font.getlength(text) if hasattr(font, "getlength") else font.getsize(text)[0]

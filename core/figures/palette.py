@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, ramp_colours
-from ..targets.legend import Legend
+from ..targets.target import LegendTarget, Target
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR
 from .panels import RIGHT_RAMP, WRONG_RAMP
 from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR
@@ -31,12 +31,14 @@ _EXACT_CLASSES = 100
 _NEAR = 10  # in any channel
 
 
-def shared_palette(sample: np.ndarray, legend: Legend) -> Image:
-    """The ramps and the classes, and then whatever in the RGB `sample` these match badly."""
+def shared_palette(sample: np.ndarray, target: Target) -> Image:
+    """Return the ramps, the classes, and whatever in the RGB `sample` these match badly."""
     from PIL import Image
 
     shades = [ramp_colours(ramp, np.linspace(0, 1, count)) for ramp, count in _RAMP_SHADES.items()]
-    colours = np.unique(np.concatenate([*shades, legend.rgb[:_EXACT_CLASSES]]), axis=0)
+    if isinstance(target, LegendTarget):
+        shades.append(target.legend.rgb[:_EXACT_CLASSES])
+    colours = np.unique(np.concatenate(shades), axis=0)
     sample = np.ascontiguousarray(sample[::2, ::2])
     matched = np.asarray(indexed(sample, _palette_of(colours)).convert("RGB"))
     missed = sample[np.abs(matched.astype(np.int16) - sample).max(axis=-1) > _NEAR]
@@ -48,7 +50,7 @@ def shared_palette(sample: np.ndarray, legend: Legend) -> Image:
 
 
 def indexed(pixels: np.ndarray, palette: Image) -> Image:
-    """Without dithering, which would make still areas shimmer."""
+    """Return RGB pixels in a palette, without dithering, which makes still areas shimmer."""
     from PIL import Image
 
     return Image.fromarray(pixels).quantize(palette=palette, dither=Image.NONE)

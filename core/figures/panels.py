@@ -6,29 +6,36 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..base.progress import Progress
+from ..base.rows import thinned
 from ..base.wording import counted, percent
-from ..models.model import Model
+from ..models.model import KeptSamples, Model
 from ..rasters.stretches import ramp_colours
 from ..targets.legend import Legend
 from ..targets.matrix import ErrorMatrix
+from ..targets.scores import QuantityScores
+from ..targets.target import Classes, LegendTarget, Quantity, Target
 from .arrangement import Box
 from .page import INK, MUTED, RULE, TEXT_SIZE, Page, fitted
-from .plots import draw_learning_curve
+from .plots import TRAINING_COLOUR, draw_learning_curve, tidy_axes
 
 Picture = tuple[Box, np.ndarray]
 
-LINE = 18
+LINE, KEY_HEIGHT = 18, 48
 _LEGEND_ENTRIES = 16
 _NUMBERED_CLASSES = 12
+_MOST_DOTS = 1_500
 RIGHT_RAMP, WRONG_RAMP = ("#ffffff", "#6dbb83"), ("#ffffff", "#e8847e")
 
 
-def legend_height(legend: Legend) -> int:
-    return LINE * ((min(len(legend), _LEGEND_ENTRIES) + 1) // 2)
+def legend_height(target: Target) -> int:
+    if not isinstance(target, LegendTarget):
+        return KEY_HEIGHT
+    return LINE * ((min(len(target.legend), _LEGEND_ENTRIES) + 1) // 2)
 
 
 def draw_legend(page: Page, box: Box, legend: Legend) -> None:
-    """In two columns."""
+    """Draw the classes in two columns."""
     entries = [(entry.name, entry.colour) for entry in legend.classes]
     if len(entries) > _LEGEND_ENTRIES:
         entries[_LEGEND_ENTRIES - 1 :] = [
@@ -42,7 +49,7 @@ def draw_legend(page: Page, box: Box, legend: Legend) -> None:
 
 
 def draw_key(page: Page, box: Box, title: str, ramp: Sequence[str], ends: Sequence[str]) -> Picture:
-    """A ramp under its title, between the words for its two ends."""
+    """Draw a ramp under its title, between the words for its two ends."""
     page.text(box.left, box.top + 7, title)
     page.text(box.left, box.top + 36, ends[0], color=MUTED)
     page.text(box.right, box.top + 36, ends[1], color=MUTED, ha="right")
@@ -62,14 +69,15 @@ class CurvePanel:
             label.set(size=TEXT_SIZE, color=INK)
         self._marker = page.changing(axes.axvline(model.epochs[0], color=INK, linewidth=1.2))
 
-    def show(self, epoch: int) -> None:
+    def show(self, epoch: float) -> None:
         self._marker.set_xdata([epoch, epoch])
 
 
 class MatrixPanel:
     """The error matrix, shaded by each cell's share of its reference class."""
 
-    def __init__(self, page: Page, box: Box, legend: Legend) -> None:
+    def __init__(self, page: Page, box: Box, model: Model, samples: KeptSamples) -> None:
+        self._model, self._samples, legend = model, samples, model.legend
         count = len(legend)
         numbered = count <= _NUMBERED_CLASSES
         grid = Box(box.left + 32, box.top + 54, box.width - 32, box.height - 54)
@@ -91,7 +99,9 @@ class MatrixPanel:
             for y, x in np.ndindex(count * numbered, count)
         ]
 
-    def show(self, matrix: ErrorMatrix) -> list[Picture]:
+    def show(self, epoch: float, progress: Progress) -> list[Picture]:
+        mapped = self._model.predict_samples(self._samples.values, epoch, progress)
+        matrix = ErrorMatrix.of(self._model.legend, mapped, self._samples.labels)
         samples = counted(int(matrix.total), "training sample")
         self._title.set_text(f"{percent(matrix.overall)} right of {samples}")
         for number, count in zip(self._numbers, matrix.counts.ravel().tolist()):
@@ -102,6 +112,42 @@ class MatrixPanel:
             diagonal, ramp_colours(RIGHT_RAMP, shares), ramp_colours(WRONG_RAMP, shares)
         )
         return [*self._swatches, (self._grid, _opaque(shades))]
+
+
+class ScatterPanel:
+    """A quantity's observed values against its predicted ones."""
+
+    def __init__(
+        self, page: Page, box: Box, model: Model, values: np.ndarray, observed: np.ndarray
+    ) -> None:
+        self._model = model
+        self._values, self._observed = thinned(values, _MOST_DOTS), thinned(observed, _MOST_DOTS)
+        self._title = page.changing(page.text(box.left, box.top + 8, "", weight="bold"))
+        axes = page.axes(Box(box.left + 56, box.top + 24, box.width - 60, box.height - 70))
+        ends = observed.min(), observed.max()
+        axes.plot(ends, ends, color=RULE, linewidth=1)
+        axes.set_xlabel("Observed", size=TEXT_SIZE, color=INK)
+        axes.set_ylabel("Predicted", size=TEXT_SIZE, color=INK)
+        axes.tick_params(labelsize=TEXT_SIZE - 1, colors=MUTED)
+        tidy_axes(axes)
+        self._dots = page.changing(axes.plot([], [], ".", color=TRAINING_COLOUR, markersize=5)[0])
+
+    def show(self, epoch: float, progress: Progress) -> list[Picture]:
+        predicted = self._model.predict_samples(self._values, epoch, progress)
+        self._dots.set_data(self._observed, predicted)
+        r2 = QuantityScores.of(predicted, self._observed).r2
+        self._title.set_text(f"R² {r2:.2f} on {counted(len(predicted), 'training sample')}")
+        return []
+
+
+def fit_panel(page: Page, box: Box, model: Model) -> MatrixPanel | ScatterPanel | None:
+    """Return the panel that shows how well the samples are fitted, if the model knows that."""
+    samples, target = model.samples, model.target
+    if samples is not None and isinstance(target, Classes) and samples.labels.min() >= 0:
+        return MatrixPanel(page, box, model, samples)
+    if samples is not None and isinstance(target, Quantity) and samples.held_out is not None:
+        return ScatterPanel(page, box, model, samples.values, target.decode(samples.held_out[:, 0]))
+    return None
 
 
 def _opaque(rgb: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 
 from .arrangement import Box, Point
 from .diagram import Link, Place
+from .node_labels import Line
 
 
 class Tile(NamedTuple):
@@ -17,7 +18,8 @@ class Tile(NamedTuple):
     box: Box
     label: Box
     place: Place | None = None  # the node that it stands for
-    note: str = ""  # for a second line below the label
+    lines: Sequence[Line] = ()  # below the name
+    caption: str = ""  # in full; it is written out where the label is beside the picture
 
 
 class Sheet(NamedTuple):

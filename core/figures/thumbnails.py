@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..maps.evaluation import Chunk, EncodedCells, evaluate
-from ..maps.nodes import HiddenNodes, OutputNodes, node_colours
+from ..maps.nodes import HiddenNodes, NodeColours, node_colours, output_product
 from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.geotiff import Layout
@@ -31,9 +31,9 @@ class Thumbnails:
         predictors: Sequence[Predictor] = (),
         progress: Progress = SILENT,
     ) -> None:
-        self._legend, self._diagram, self._progress = model.legend, diagram, progress
+        self._model, self._diagram, self._progress = model, diagram, progress
         self._features = EncodedCells(model.encoding, cells, keep=True)
-        self.colours = node_colours(predictors, self._features, progress) if predictors else None
+        self.colours = self._colours_over(predictors) if predictors else None
         rows = diagram.rows(Role.INPUT)
         (planes,) = evaluate([_Inputs(rows)], self._features)
         self._inputs = {
@@ -42,14 +42,14 @@ class Thumbnails:
         }
 
     def at(self, predictor: Predictor) -> dict[Place, np.ndarray]:
-        """RGBA bytes, (rows, columns, 4), for every node that the diagram shows."""
+        """Return RGBA bytes, (rows, columns, 4), for every node that the diagram shows."""
         hidden, outputs = self._diagram.rows(Role.HIDDEN), self._diagram.rows(Role.OUTPUT)
         inner, outer = evaluate(
-            [HiddenNodes(predictor, hidden), OutputNodes(predictor, self._legend, outputs)],
+            [HiddenNodes(predictor, hidden), output_product(self._model, predictor, outputs)],
             self._features,
             self._progress,
         )
-        colours = self.colours or node_colours([predictor], self._features)
+        colours = self.colours or self._colours_over([predictor])
         pictures = dict(self._inputs)
         for row, plane in zip(hidden, inner):
             pictures[Place(Role.HIDDEN, row)] = colours.hidden[row].rgba(plane)
@@ -57,9 +57,12 @@ class Thumbnails:
             pictures[Place(Role.OUTPUT, row)] = colours.output.rgba(plane)
         return pictures
 
+    def _colours_over(self, predictors: Sequence[Predictor]) -> NodeColours:
+        return node_colours(predictors, self._features, self._progress, self._model.target)
+
 
 class _Inputs:
-    """Some of the features, as the classifier sees them."""
+    """Some of the features, as the model sees them."""
 
     def __init__(self, rows: list[int]) -> None:
         self.predictor, self._rows = Predictor(), rows

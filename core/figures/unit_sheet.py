@@ -14,6 +14,7 @@ from ..models.model import Model
 from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
 from ..targets.colours import MARK_COLOUR, rgb_bytes
 from .arrangement import Box, map_size
+from .node_labels import Line
 from .sheet import Sheet, Tile
 
 _COLUMNS, _GUTTER = 3, 8
@@ -58,10 +59,9 @@ class UnitSheets:
             row, column = divmod(index, _COLUMNS)
             left, top = column * self._pitch, row * (down + 2 * line + _GUTTER)
             box = Box(left + (self._pitch - across) // 2, top, across, down)
-            tiles.append(
-                Tile(name, picture, box, Box(left, top + down, self._pitch, line), None, note)
-            )
-        return Sheet(tiles[-1].label.bottom + line, tiles)
+            label = Box(left, top + down, self._pitch, 2 * line)
+            tiles.append(Tile(name, picture, box, label, None, [Line(note)]))
+        return Sheet(tiles[-1].label.bottom, tiles)
 
     def unit_at(self, tile: Tile, x: float, y: float) -> int | None:
         if not tile.box.holds(x, y):
@@ -72,7 +72,7 @@ class UnitSheets:
         return int(unit) if unit < self._count else None
 
     def _planes(self, predictor: Predictor) -> Iterator[tuple[str, str, np.ndarray]]:
-        """A name, a note and each unit's colour."""
+        """Yield a name, a note and each unit's colour."""
         unit_map, encoding = predictor.unit_maps[self._position], self._model.encoding
         if unit_map.labels is not None:
             yield "Classes", "", self._model.legend.rgb[unit_map.labels]
@@ -88,7 +88,7 @@ def _shaded(values: np.ndarray, ramp: Sequence[str]) -> np.ndarray:
 
 
 def _unit_image(lattice: Lattice, extent: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """The nearest unit to each pixel; `len(lattice)` off the map."""
+    """Return the nearest unit to each pixel; `len(lattice)` off the map."""
     x, y = (((np.arange(n) + 0.5) / n * span - 0.6) for n, span in zip(size, extent))
     units = np.full((len(y), len(x)), len(lattice))
     nearest = np.full(units.shape, 0.34 if lattice.hexagonal else 0.5)  # squared, to a corner

@@ -1,31 +1,46 @@
-"""Why a cell gets its class: each input's share of the class's probability, for any method.
+"""Why a cell gets its result: each input's share in a probability, a fraction or a quantity.
 
 These are Shapley values, estimated by sampling (Štrumbelj and Kononenko 2014). Each round starts
 from a reference cell and turns it into this cell one input at a time, and an input is credited with
-the change that its turn makes. So the contributions sum exactly to the cell's probability less the
+the change that its turn makes. So the contributions sum exactly to the cell's result less the
 references' mean.
 """
 
 from __future__ import annotations
 
+import os
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from ..base.defaults import ROUNDS_FOR_A_MAP
+from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
+from ..base.staging import PathLike, Staging
+from ..base.wording import listed
 from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.geotiff import Layout
+from ..rasters.stack import Stack
 from ..rasters.stretches import SIGNED_RAMP, Stretch
 from .evaluation import Chunk, EncodedCells
-from .nodes import feature_sample
+from .mapping import write_products
+from .nodes import feature_sample, find_outputs, scene_sample
+from .wiring import outputs_for
 
 _STRETCH_CELLS = 512
 
 
-class Contributions:
-    """A band for each of the model's inputs, for the class at `position` in the legend.
+class WrittenContributions(NamedTuple):
+    baseline: float  # the bands sum to each cell's result less this
+    stretch: Stretch
 
-    A cell costs one classification for each input in each round. A model that keeps no samples
+
+class Contributions:
+    """A band for each of the model's inputs, for the output at `position`.
+
+    A cell costs one prediction for each input in each round. A model that keeps no samples
     takes its references from `scene`.
     """
 
@@ -39,67 +54,111 @@ class Contributions:
         progress: Progress = SILENT,
     ) -> None:
         self.predictor, self._position, self._progress = predictor, position, progress
-        self._encoding = model.encoding
+        self._model, self._encoding = model, model.encoding
         self.layout = Layout.of_values([band.name for band in model.encoding.bands])
         generator = np.random.default_rng(0)
         self._references = _references(model, rounds, scene, generator)
-        self._starts = self._probability(self._references)
+        self._starts = self.outputs(self._references)
         # Each order is followed by its reverse, which cancels most of the luck of the draw.
         orders = [generator.permutation(len(model.encoding.inputs)) for _ in range(0, rounds, 2)]
         self._orders = np.array([way for order in orders for way in (order, order[::-1])])[:rounds]
 
     @property
     def baseline(self) -> float:
-        """The probability from which the contributions start."""
-        return float(self._starts.mean())
+        """The result from which the contributions start."""
+        return float(self._starts[self._position].mean())
 
     def at(self, values: np.ndarray) -> np.ndarray:
-        """For one cell, given its raw value in each input."""
+        """Return the contributions for one cell, given its raw value in each input."""
         return self.of_features(self._encoding.encode(values[:, None]))[:, 0]
 
-    def stretch(self, scene: EncodedCells) -> Stretch:
-        """One scale for all inputs, with white at zero, that spans most of the scene's values."""
+    def opening_style(self, scene: EncodedCells) -> tuple[int, Stretch]:
+        """Return the input that matters most in a scene, and one scale, white at 0, for all."""
         sample = feature_sample(scene, _STRETCH_CELLS, np.random.default_rng(0))
-        largest = np.abs(self.of_features(sample)).max(axis=0) if sample.size else [1]
-        reach = max(float(np.quantile(largest, 0.98)), 0.01)
-        return Stretch.linear(-reach, reach, SIGNED_RAMP)
+        sizes = np.abs(self.of_features(sample)) if sample.size else np.ones((1, 1))
+        least = 0.01 * float(np.ptp(getattr(self._model.target, "usual_range", (0, 1))))
+        reach = max(float(np.quantile(sizes.max(axis=0), 0.98)), least)
+        return int(sizes.mean(axis=1).argmax()), Stretch.linear(-reach, reach, SIGNED_RAMP)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return self.of_features(chunk.features)
 
-    def of_features(self, features: np.ndarray) -> np.ndarray:
-        """(inputs, cells). Where cells are few, many rounds go through the classifier together."""
-        rounds, together = len(self._orders), max(1, self.predictor.chunk // features.shape[1])
-        final = self._probability(features)
-        total = np.zeros((self._orders.shape[1], features.shape[1]), dtype=np.float32)
+    def of_features(self, features: np.ndarray, positions: np.ndarray | None = None) -> np.ndarray:
+        """Return (inputs, cells). With `positions`, each cell has its own output explained."""
+        count, rounds = features.shape[1], len(self._orders)
+        positions = np.full(count, self._position) if positions is None else positions
+        final = self.outputs(features)[positions, np.arange(count)]
+        total = np.zeros((self._orders.shape[1], count), dtype=np.float32)
+        # Where cells are few, many rounds go through the predictor together.
+        together = max(1, self.predictor.chunk // count)
         for start in range(0, rounds, together):
-            self._walk(features, final, slice(start, start + together), total)
+            self._walk(features, positions, final, slice(start, start + together), total)
         return total / rounds
 
+    def outputs(self, features: np.ndarray) -> np.ndarray:
+        """Return (outputs, …) for features (features, …)."""
+        scores = self.predictor.scores(features.reshape(len(features), -1))
+        return outputs_for(self._model, self.predictor, scores).reshape(-1, *features.shape[1:])
+
     def _walk(
-        self, features: np.ndarray, final: np.ndarray, rounds: slice, total: np.ndarray
+        self,
+        features: np.ndarray,
+        positions: np.ndarray,
+        final: np.ndarray,
+        rounds: slice,
+        total: np.ndarray,
     ) -> None:
-        turns = self._orders[rounds].T
-        mixed = np.repeat(self._references[:, rounds, None], features.shape[1], axis=2)
-        before = self._starts[rounds, None]
+        turns, cells = self._orders[rounds].T, np.arange(features.shape[1])
+        mixed = np.repeat(self._references[:, rounds, None], len(cells), axis=2)
+        before = self._starts[positions, rounds].T
         for turn, inputs in enumerate(turns, start=1):
             self._progress.check()
             rows, walks = np.nonzero(self._encoding.feature_inputs[:, None] == inputs)
             mixed[rows, walks] = features[rows]
-            after = final[None] if turn == len(turns) else self._probability(mixed)
+            is_last = turn == len(turns)
+            after = final[None] if is_last else self.outputs(mixed)[positions, :, cells].T
             for position, change in zip(inputs, after - before):
                 total[position] += change
             before = after
 
-    def _probability(self, features: np.ndarray) -> np.ndarray:
-        scores = self.predictor.scores(features.reshape(len(features), -1))
-        return self.predictor.probabilities(scores)[self._position].reshape(features.shape[1:])
+
+def input_contributions(
+    model: Model,
+    stack: Stack,
+    output: PathLike,
+    class_name: str = "",
+    *,
+    snapshot: float | None = None,
+    rounds: int = ROUNDS_FOR_A_MAP,
+    progress: Progress = SILENT,
+    staging: Staging | None = None,
+) -> WrittenContributions:
+    """Write a band for each input. `class_name` is a class's name or code; a quantity needs none.
+
+    The file opens on the input that matters most.
+    """
+    names, inputs = model.target.output_names, len(model.encoding.inputs)
+    positions = find_outputs(str(class_name), model.target) or range(len(names))
+    if len(positions) != 1:
+        raise InputError(f"CLASS must name one class of {listed(names)}.")
+    scene = scene_sample(stack, model.encoding, progress.part(0, 0.02))
+    product = Contributions(model, model.predictor(snapshot), positions[0], rounds, scene, progress)
+    strongest, stretch = product.opening_style(scene)
+    progress.log(
+        f"Contributions to “{names[positions[0]]}” start from {product.baseline:.4g}. "
+        f"“{product.layout.band_names[strongest]}” matters most. "
+        f"Each cell is predicted {rounds * (inputs - 1) + 1:,} times."
+    )
+    product.layout = replace(product.layout, style=stretch.style(strongest + 1))
+    products = {os.fspath(output): product}
+    write_products(stack, model.encoding, products, progress.part(0.02, 1), staging)
+    return WrittenContributions(product.baseline, stretch)
 
 
 def _references(
     model: Model, count: int, scene: EncodedCells | None, generator: np.random.Generator
 ) -> np.ndarray:
-    """(features, count): training samples, taken from each class in turn."""
+    """Return (features, count): training samples, taken from each class or stratum in turn."""
     if model.samples is not None:
         labels = model.samples.labels
         classes = generator.permutation(np.unique(labels))

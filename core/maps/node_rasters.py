@@ -10,11 +10,22 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..models.model import Model
+from ..rasters.geotiff import Layout
 from ..rasters.stack import Stack
 from ..rasters.stretches import Colouring
+from .captions import NodeCaption, captions_of, ranked
 from .evaluation import Product
 from .mapping import write_products
-from .nodes import HiddenNodes, OutputNodes, find_classes, find_hidden, node_colours, scene_sample
+from .nodes import (
+    HiddenNodes,
+    find_hidden,
+    find_outputs,
+    node_colours,
+    output_product,
+    scene_sample,
+)
+
+_MOST_LOGGED = 12
 
 
 def node_layers(
@@ -29,9 +40,10 @@ def node_layers(
     progress: Progress = SILENT,
     staging: Staging | None = None,
 ) -> dict[str, list[tuple[str, Colouring]]]:
-    """`nodes` and `classes` choose some, as in `1-4, H9` and `water, forest`.
+    """Write a band for each node, and return each path's band names and colours.
 
-    A file's style can show only its first band, so each path's names and colours are given back.
+    `nodes` and `classes` choose some, as in `1-4, H9` and `water, forest`. A hidden node's band is
+    named with its caption, and the file opens on the node that matters most.
     """
     if not (hidden_nodes or output_nodes):
         raise InputError("Ask for HIDDEN_NODES, OUTPUT_NODES or both.")
@@ -39,25 +51,39 @@ def node_layers(
     predictor = model.predictor(snapshot)
     if hidden_nodes and not predictor.hidden_nodes():
         raise InputError(
-            f"This model ({model.method.name}) has no hidden nodes. "
-            "Ask for OUTPUT_NODES, which are its class scores."
+            f"This model ({model.method.name}) has no hidden nodes. Ask for OUTPUT_NODES, or "
+            "first copy it into a small network with “Simplify a model”."
         )
-    rows, outputs = find_hidden(nodes, predictor), find_classes(classes, model.legend)
+    rows, outputs = find_hidden(nodes, predictor), find_outputs(classes, model.target)
     sample = scene_sample(stack, model.encoding, progress.part(0, 0.05))
-    colours = node_colours([predictor], sample, progress)
+    colours = node_colours([predictor], sample, progress, model.target)
 
     wanted: dict[str, tuple[Product, Sequence[Colouring]]] = {}
     if hidden_nodes:
-        own = [colours.hidden[row] for row in rows or range(len(colours.hidden))]
-        wanted[os.fspath(hidden_nodes)] = HiddenNodes(predictor, rows), own
+        captions = captions_of(model, predictor, sample)
+        rows = rows or list(range(len(captions)))
+        listing = [caption for caption in ranked(captions) if caption.position in rows]
+        _log_captions(listing, progress)
+        first = listing[0].position
+        style = colours.hidden[first].style(rows.index(first) + 1)
+        hidden = HiddenNodes(predictor, rows)
+        hidden.layout = Layout.of_values([str(captions[row]) for row in rows], style)
+        wanted[os.fspath(hidden_nodes)] = hidden, [colours.hidden[row] for row in rows]
     if output_nodes:
-        product = OutputNodes(predictor, model.legend, outputs)
-        wanted[os.fspath(output_nodes)] = product, [colours.output] * len(outputs or model.legend)
-    for styled, colourings in wanted.values():
-        styled.layout = replace(styled.layout, style=colourings[0].style())
+        product = output_product(model, predictor, outputs)
+        product.layout = replace(product.layout, style=colours.output.style())
+        wanted[os.fspath(output_nodes)] = product, [colours.output] * len(product.layout.band_names)
     products = {path: product for path, (product, _) in wanted.items()}
     write_products(stack, model.encoding, products, progress.part(0.05, 1), staging)
     return {
         path: list(zip(product.layout.band_names, colourings))
         for path, (product, colourings) in wanted.items()
     }
+
+
+def _log_captions(captions: Sequence[NodeCaption], progress: Progress) -> None:
+    progress.log("The hidden nodes, starting with those that matter most:")
+    for caption in captions[:_MOST_LOGGED]:
+        progress.log(str(caption))
+    if len(captions) > _MOST_LOGGED:
+        progress.log(f"The bands' names describe the other {len(captions) - _MOST_LOGGED:,}.")

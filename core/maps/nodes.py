@@ -1,6 +1,6 @@
-"""A classifier's nodes as maps, coloured as in Laffan (1998).
+"""A model's nodes as maps, coloured as in Laffan (1998).
 
-Each hidden node has an equal-area stretch of its own, and the output nodes share a linear one.
+Each hidden node has a stretch of its own, and the output nodes share a linear one.
 """
 
 from __future__ import annotations
@@ -16,17 +16,21 @@ from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..inputs.encoding import Encoding
 from ..methods.predictor import Predictor
+from ..models.model import Model
 from ..rasters.bands import Band, find_bands
 from ..rasters.geotiff import Layout
 from ..rasters.sketch import is_large, sketch
 from ..rasters.stack import Stack
-from ..rasters.stretches import Categories, Colouring, Stretch
+from ..rasters.stretches import HIDDEN_RAMP, Categories, Colouring, Stretch
 from ..targets.legend import Legend, label_key
-from .evaluation import Chunk, EncodedCells
+from ..targets.target import LegendTarget, Quantity, Target
+from .evaluation import Chunk, EncodedCells, Product
+from .products import Values, quantity_stretch
 
 _POOLED_VALUES = 16_384  # for each node
 _POOLED_IN_ALL = 16_000_000
 _POOLED_SNAPSHOTS = 48
+_OFF_SHARE = 0.02  # of a node's values; more zeros than this would distort equal areas
 
 
 class HiddenNodes:
@@ -55,15 +59,27 @@ class OutputNodes:
         return chunk.nodes(self.predictor)[1][self._rows]
 
 
+def output_product(
+    model: Model, predictor: Predictor, chosen: Sequence[int] | None = None
+) -> Product:
+    """Return the map of the chosen output nodes. A quantity's one node is in its own units."""
+    if isinstance(model.target, Quantity):
+        return Values(predictor, model.target)
+    return OutputNodes(predictor, model.legend, chosen)
+
+
 class NodeColours(NamedTuple):
     hidden: Sequence[Colouring]  # one for each of `Predictor.hidden_nodes()`
     output: Stretch
 
 
 def node_colours(
-    predictors: Sequence[Predictor], features: EncodedCells, progress: Progress = SILENT
+    predictors: Sequence[Predictor],
+    features: EncodedCells,
+    progress: Progress = SILENT,
+    target: Target | None = None,
 ) -> NodeColours:
-    """Colours that mean the same at each of these snapshots, from a sample of these cells."""
+    """Return colours that mean the same at each of these snapshots, from a sample of the cells."""
     nodes = predictors[-1].hidden_nodes()
     step = len(predictors) // _POOLED_SNAPSHOTS + 1
     pooled = predictors[::-step]
@@ -80,26 +96,39 @@ def node_colours(
             low, high = min(low, float(outputs.min())), max(high, float(outputs.max()))
     values = np.concatenate([np.empty((len(nodes), 0), np.float32), *hidden], axis=1)
     colourings = [
-        Categories(node.legend) if node.legend else Stretch.equal_area(row)
+        Categories(node.legend) if node.legend else _hidden_stretch(row)
         for node, row in zip(nodes, values)
     ]
-    return NodeColours(colourings, Stretch.linear(low, high))
+    output = quantity_stretch(target) if isinstance(target, Quantity) else Stretch.linear(low, high)
+    return NodeColours(colourings, output)
+
+
+def _hidden_stretch(values: np.ndarray) -> Stretch:
+    """Return an equal-area stretch, or a linear one for a node that is off in part of the scene.
+
+    A ReLU node is exactly 0 where it is off. Equal areas would spend many colours on that one
+    value, and then jump to a middle colour where the node has barely begun to respond.
+    """
+    active = values[values > 0]
+    if len(active) and values.min() >= 0 and len(active) < (1 - _OFF_SHARE) * len(values):
+        return Stretch.linear(0, float(np.quantile(active, 0.98)), HIDDEN_RAMP)
+    return Stretch.equal_area(values)
 
 
 def scene_sample(stack: Stack, encoding: Encoding, progress: Progress = SILENT) -> EncodedCells:
-    """Cells spread evenly over the scene, enough to set a stretch by."""
+    """Return cells spread evenly over the scene, enough to set a stretch by."""
     # With no time limit, the sample is the same on every machine.
     return EncodedCells(encoding, sketch(stack, 40 if is_large(stack) else 160, math.inf, progress))
 
 
 def feature_sample(features: EncodedCells, most: int, generator: np.random.Generator) -> np.ndarray:
-    """(features, cells) for at most this many of the valid cells."""
+    """Return (features, cells) for at most this many of the valid cells."""
     cells = generator.choice(features.count, min(most, features.count), replace=False)
     return features.encoding.encode(features.values[:, cells])
 
 
 def find_hidden(text: str, predictor: Predictor) -> list[int] | None:
-    """The positions that text such as `1-4, H9` names, in its order. None if it is empty."""
+    """Return the positions that text such as `1-4, H9` names, in order. None if it is empty."""
     nodes = [Band(node.name) for node in predictor.hidden_nodes()]
     positions: list[int] = []
     for item in _items(text):
@@ -114,29 +143,29 @@ def find_hidden(text: str, predictor: Predictor) -> list[int] | None:
     return list(dict.fromkeys(positions)) or None
 
 
-def find_classes(text: str, legend: Legend) -> list[int] | None:
-    """The positions of the classes that text names or gives the codes of. None if it is empty."""
-    known = {label_key(entry.code): position for position, entry in enumerate(legend.classes)}
-    known |= {label_key(name): position for position, name in enumerate(legend.names)}
+def find_outputs(text: str, target: Target) -> list[int] | None:
+    """Return the positions of the outputs that text names, or gives the codes of. None if empty."""
+    names = target.output_names
+    codes = target.legend.codes.tolist() if isinstance(target, LegendTarget) else [1]
+    known = {label_key(it): at for labels in (codes, names) for at, it in enumerate(labels)}
     # A name may itself hold a comma.
     items = [text] if label_key(text) in known else _items(text)
     unknown = [item for item in items if label_key(item) not in known]
     if unknown:
-        raise InputError(
-            f"The model has no class {listed(unknown)}. It has {listed(legend.names)}."
-        )
+        noun = "class" if isinstance(target, LegendTarget) else "output"
+        raise InputError(f"The model has no {noun} {listed(unknown)}. It has {listed(names)}.")
     return list(dict.fromkeys(known[label_key(item)] for item in items)) or None
 
 
 def _items(text: str) -> list[str]:
-    """Semicolons part the items where there are any, and otherwise commas."""
+    """Split text at semicolons if it has any, and otherwise at commas."""
     return [item.strip() for item in text.split(";" if ";" in text else ",") if item.strip()]
 
 
 def _picked(
     names: Sequence[str], chosen: Sequence[int] | None
 ) -> tuple[slice | list[int], list[str]]:
-    """The rows to take, as a slice where that saves a copy, and their names."""
+    """Return the rows to take, as a slice where that saves a copy, and their names."""
     if chosen is None:
         return slice(None), list(names)
     return list(chosen), [names[position] for position in chosen]

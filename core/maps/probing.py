@@ -1,69 +1,131 @@
-"""Everything that a model makes of one cell."""
+"""Everything that a model makes of one cell, and why."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.defaults import ROUNDS_FOR_A_CELL
+from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..methods.predictor import Predictor
+from ..models.decisions import given_classes
 from ..models.model import Model
 from ..rasters.grid import Window, reproject
 from ..rasters.stack import Stack
+from ..targets.target import Classes
+from .captions import typical_features
 from .contributions import Contributions
-from .evaluation import EncodedCells
+from .evaluation import EncodedCells, evaluate_window
+from .outputs import ProductMaker
+from .wiring import Wiring
 
-_MOST_CLASSIFICATIONS = 4_096  # with many inputs, fewer rounds keep the answer prompt
+_MOST_PREDICTIONS = 4_096  # with many inputs, fewer rounds keep the answer prompt
 
 
 class Cell(NamedTuple):
     centre: tuple[float, float]  # in the stack's CRS
     values: np.ndarray  # of each input, as the rasters hold them
+    window: Window
+
+
+class Reasons(NamedTuple):
+    """What speaks for (above 0) and against one output in one cell, the strongest first."""
+
+    output: str  # the class, or the quantity's name
+    value: float  # its probability, its fraction, or the quantity
+    inputs: dict[str, float]  # these sum to `value` less that of a typical cell
+    nodes: dict[str, float]  # of a network's last hidden layer
 
 
 class Reading(NamedTuple):
     cell: Cell
+    reasons: list[Reasons]  # for the cell's class and then the runner-up, or for the quantity
     features: np.ndarray
     hidden: np.ndarray
     outputs: np.ndarray
-    probabilities: np.ndarray
-    winner: int  # the number of classes, if the cell is rejected
-    explained: int  # the class that `contributions` are for
-    contributions: np.ndarray  # of each input
+    is_rejected: bool
+    smoothed_to: str  # the class on the map, where smoothing has changed it
+
+
+def explain_cell(
+    model: Model, stack: Stack, x: float, y: float, *, snapshot: float | None = None
+) -> list[Reasons]:
+    """Return why a place, in the stack's CRS, got its class and its runner-up, or its value."""
+    cell = cell_at(stack, x, y, stack.grid.crs)
+    if cell is None:
+        raise InputError(f"The rasters have no values at {x}, {y}.")
+    return read_cell(model, model.predictor(snapshot), stack, cell).reasons
 
 
 def cell_at(stack: Stack, x: float, y: float, crs: str) -> Cell | None:
-    """None off the rasters, and on nodata."""
+    """Return the cell at a place, or None off the rasters and on nodata."""
     grid = stack.grid
     columns, rows = grid.to_cells(*reproject(np.array(x), np.array(y), crs, grid.crs))
     if not grid.holds(columns, rows):
         return None
-    column, row = math.floor(columns), math.floor(rows)
-    cells = stack.read(Window(column, row, 1, 1))
-    east, north = grid.to_map(np.array(column + 0.5), np.array(row + 0.5))
-    return Cell((float(east), float(north)), cells.table()[0]) if cells.valid.all() else None
+    window = Window(math.floor(columns), math.floor(rows), 1, 1)
+    cells = stack.read(window)
+    east, north = grid.to_map(np.array(window.column + 0.5), np.array(window.row + 0.5))
+    if not cells.valid.all():
+        return None
+    return Cell((float(east), float(north)), cells.table()[0], window)
 
 
 def read_cell(
     model: Model,
     predictor: Predictor,
+    stack: Stack,
     cell: Cell,
-    explained: int | None = None,
+    rival: int | None = None,
     scene: EncodedCells | None = None,
     progress: Progress = SILENT,
 ) -> Reading:
-    """The cell's own class is explained, unless another is. `scene` is for `Contributions`."""
-    features = model.encoding.encode(cell.values[:, None])
+    """Explain a cell. A `rival` class replaces the runner-up. `scene` is for `Contributions`."""
+    features, names = model.encoding.encode(cell.values[:, None]), model.target.output_names
+    rounds = min(ROUNDS_FOR_A_CELL, max(4, _MOST_PREDICTIONS // len(cell.values)))
+    contributions = Contributions(model, predictor, 0, rounds, scene, progress)
+    results, has_classes = contributions.outputs(features)[:, 0], isinstance(model.target, Classes)
+    given = int(given_classes(predictor, features)[0]) if has_classes else None
+    order = sorted(range(len(names)), key=lambda at: (at != given, -results[at]))
+    explained = [order[0], *sorted(order[1:], key=lambda at: at != rival)[:1]]
+
+    inputs = contributions.of_features(features.repeat(len(explained), 1), np.array(explained))
+    nodes = np.empty((len(names), 0))
+    if predictor.layers:
+        nodes = Wiring(model, predictor, typical_features(model, scene)).contributions(features)
+    input_names = [band.name for band in model.encoding.bands]
+    node_names = [node.name for node in predictor.hidden_nodes()]
+    reasons = [
+        Reasons(
+            names[at],
+            float(results[at]),
+            _by_size(input_names, own),
+            {name: share for name, share in _by_size(node_names, nodes[at]).items() if share},
+        )
+        for at, own in zip(explained, inputs.T)
+    ]
     hidden, outputs = predictor.nodes(features)
-    scores = predictor.scores(features)
-    probabilities, winner = predictor.probabilities(scores)[:, 0], int(predictor.decide(scores)[0])
-    if explained is None:
-        explained = winner if winner < len(probabilities) else int(probabilities.argmax())
-    rounds = min(ROUNDS_FOR_A_CELL, max(4, _MOST_CLASSIFICATIONS // len(cell.values)))
-    shares = Contributions(model, predictor, explained, rounds, scene, progress).at(cell.values)
+    mapped = _mapped_class(model, predictor, stack, cell) if has_classes and model.smooth else ""
     return Reading(
-        cell, features[:, 0], hidden[:, 0], outputs[:, 0], probabilities, winner, explained, shares
+        cell,
+        reasons,
+        features[:, 0],
+        hidden[:, 0],
+        outputs[:, 0] if has_classes else results,
+        given == len(names),
+        "" if mapped == reasons[0].output else mapped,
     )
+
+
+def _by_size(names: Sequence[str], shares: np.ndarray) -> dict[str, float]:
+    return dict(sorted(zip(names, shares.tolist()), key=lambda pair: -abs(pair[1])))
+
+
+def _mapped_class(model: Model, predictor: Predictor, stack: Stack, cell: Cell) -> str:
+    products = ProductMaker(model).products(["output"], predictor)
+    (code,), _ = evaluate_window(products, model.encoding, stack, cell.window)
+    return dict(zip(model.legend.codes.tolist(), model.legend.names)).get(code.item(), "")

@@ -132,7 +132,7 @@ def test_networks_of_any_shape_are_drawn_with_links_of_both_signs(run, tmp_path,
     save_model(model_of(random_layers(*sizes, skips=skips)), path)
     run("network_figure", MODEL=path, RASTERS=[raster], OUTPUT=tmp_path / "figure.png")
     picture = np.asarray(Image.open(tmp_path / "figure.png")).astype(int)
-    assert picture.shape[1] < 2700
+    assert picture.shape[1] < 3600
     # The inputs are grey, so the first colour below them is that of their links.
     redness = picture[:, :1800, 0] - picture[:, :1800, 2]
     redness = redness[np.flatnonzero(np.abs(redness).max(axis=1) > 40)[0] :][:60]

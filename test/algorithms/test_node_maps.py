@@ -9,6 +9,7 @@ from qgis.core import (
 
 from loaded_layers import loaded_result
 from synthetic import read_raster, write_raster
+from terraglass.core.maps.captions import node_captions
 from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import load_model
 
@@ -19,6 +20,10 @@ def trained(run, scene, method="mlp", **settings):
     """The parameters that apply a new model to the scene."""
     model = run(f"train_{method}", **scene.training(FOLDS=0, **settings))["MODEL"]
     return {"MODEL": model, "RASTERS": [scene.raster]}
+
+
+def node_names(path):
+    return [name.rpartition(": ")[0] for name in band_names(path)]
 
 
 def band_names(path):
@@ -36,7 +41,7 @@ def test_the_highest_output_node_is_the_class_for_every_method(run, scene, tmp_p
     assert (read_raster(outputs).argmax(axis=0) + 1 == read_raster(classes)).all()
     names = [node.name for node in load_model(inputs["MODEL"]).predictor().hidden_nodes()]
     assert hidden.exists() == ("HIDDEN_NODES" in results) == bool(names)
-    assert not names or band_names(hidden) == names
+    assert not names or node_names(hidden) == names
 
 
 def test_chosen_nodes_at_a_snapshot_are_those_bands_of_all_nodes(run, scene, tmp_path):
@@ -46,7 +51,7 @@ def test_chosen_nodes_at_a_snapshot_are_those_bands_of_all_nodes(run, scene, tmp
     run("node_layers", **inputs, HIDDEN_NODES=paths["final"])
     run("node_layers", **inputs, SNAPSHOT=2, NODES="h2.3, 1-2", HIDDEN_NODES=paths["some"])
     run("node_layers", **inputs, CLASSES="Water, 1", OUTPUT_NODES=paths["water"])
-    assert band_names(paths["some"]) == ["H2.3", "H1.1", "H1.2"]
+    assert node_names(paths["some"]) == ["H2.3", "H1.1", "H1.2"]
     assert band_names(paths["water"]) == ["water", "crop"]
     assert (read_raster(paths["some"]) == read_raster(paths["all"])[[6, 0, 1]]).all()
     assert not np.allclose(read_raster(paths["all"]), read_raster(paths["final"]))
@@ -63,10 +68,14 @@ def test_nodata_in_an_input_is_nodata_in_every_node(run, scene, tmp_path):
 
 def test_a_loaded_layer_has_an_equal_area_style_for_each_hidden_node(run, scene, tmp_path):
     path = tmp_path / "h.tif"
-    layer = loaded_result("node_layers", trained(run, scene, **NETWORK), "HIDDEN_NODES", path)
-    names = layer.styleManager().styles()
-    assert [name.split()[1] for name in names] == band_names(path)
-    for band, (name, values) in enumerate(zip(names, read_raster(path)), start=1):
+    inputs = trained(run, scene, ACTIVATION=0, **NETWORK)
+    layer = loaded_result("node_layers", inputs, "HIDDEN_NODES", path)
+    names, captions = layer.styleManager().styles(), node_captions(load_model(inputs["MODEL"]))
+    assert [name.split(maxsplit=1)[1] for name in names] == [str(it) for it in captions]
+    assert layer.renderer().usesBands() == [captions[0].position + 1]
+    for name, caption in zip(names, captions):
+        band, values = caption.position + 1, read_raster(path)[caption.position]
+        assert band_names(path)[caption.position] == str(caption)
         layer.styleManager().setCurrentStyle(name)
         stops = layer.renderer().shader().rasterShaderFunction().colorRampItemList()
         below = [np.mean(values <= stop.value) for stop in stops]

@@ -1,20 +1,41 @@
-"""The class scores of the cell under the pointer, and what each input contributes."""
+"""Why a cell got its result: the inputs and nodes for and against its class and the runner-up."""
 
 from __future__ import annotations
 
 import html
+from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 from qgis.PyQt.QtCore import QRectF
-from qgis.PyQt.QtGui import QFontMetrics, QPainter, QPaintEvent
+from qgis.PyQt.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
-from ...core.figures.diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR
-from ...core.maps.probing import Reading
+from ...core.maps.captions import NodeCaption
+from ...core.maps.probing import Reading, Reasons
 from ...core.models.model import Model
+from ...core.targets.target import LegendTarget, Quantity
 from .painting import LEFT, RIGHT, draw_advice, draw_text, faded, ink_of, small_font
 
-_ROWS, _MOST_LISTED = 4, 30
+# Green and red read as for and against. These two, and the signs, also serve the colour-blind.
+FOR_COLOUR, AGAINST_COLOUR = "#009e73", "#e2492f"
+_INPUT_ROWS, _NODE_ROWS, _MOST_LISTED = 3, 2, 12
+_MOST_NODES, _GUTTER = 4, 8
+
+
+class Row(NamedTuple):
+    name: str
+    number: str
+    share: float  # from -1 to 1: the length of its bar, for or against
+
+
+class Column(NamedTuple):
+    output: str
+    number: str
+    colour: str
+    inputs: list[Row]
+    nodes: list[Row]
 
 
 class CellPane(QWidget):
@@ -22,69 +43,106 @@ class CellPane(QWidget):
         super().__init__()
         self.setFont(small_font(self))
         self._line = QFontMetrics(self.font()).height() + 2
-        self.setFixedHeight((_ROWS + 1) * self._line)
-        self.set_reading(None, None)
+        self.setFixedHeight((_INPUT_ROWS + _NODE_ROWS + 2) * self._line + 4)
+        self.columns: list[Column] = []
+        self.note = ""
 
-    def set_reading(self, model: Model | None, reading: Reading | None) -> None:
-        # Each row is a name, a number as text, its bar's length from 0 to 1, and the bar's colour.
-        self.columns: list[tuple[str, list[tuple[str, str, float, str]]]] = []
-        self.setToolTip("")
+    def set_reading(
+        self,
+        model: Model | None,
+        reading: Reading | None,
+        captions: Sequence[NodeCaption] = (),
+        is_pinned: bool = False,
+    ) -> None:
+        self.columns, self.note = [], tr("This cell has no values.") if is_pinned else ""
         if model and reading:
-            self.columns = [_scores(model, reading), _contributions(model, reading)]
-            rows = "".join(
-                f"<tr><td>{html.escape(name)}</td><td align=right>&nbsp;{share}</td></tr>"
-                for name, share, _, _ in self.columns[1][1]
-            )
-            lead = tr(
-                "How far each input moves the class's probability from that of a typical cell:"
-            )
-            self.setToolTip(f"<p>{lead}</p><table>{rows}</table>")
+            self.columns = [_column(model, reading, it) for it in reading.reasons]
+            self.note = _note(reading, is_pinned)
+        meanings = {tr("Node {}").format(it.name): it.text for it in captions}
+        self.setToolTip("".join(_as_html(column, meanings) for column in self.columns))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if not self.columns:
-                advice = tr("Point at the map to see a cell's values, its class scores, and why.")
-                return draw_advice(painter, self, advice)
-            ink, split = ink_of(self), 0.42 * self.width()
-            spans = ((0, split - 8), (split, self.width() - split))
-            for (title, rows), (left, width) in zip(self.columns, spans):
-                box = QRectF(left, 0, width, self._line - 1)
-                painter.setPen(faded(ink, 0.7))
-                draw_text(painter, box, title, LEFT)
-                painter.setPen(ink)
-                for name, number, length, colour in rows[:_ROWS]:
-                    box.translate(0, self._line)
-                    painter.fillRect(box, faded(ink, 0.06))
-                    painter.fillRect(
-                        box.adjusted(0, 0, (length - 1) * width, 0), faded(colour, 0.45)
-                    )
-                    room = painter.fontMetrics().horizontalAdvance(number) + 8
-                    draw_text(painter, box.adjusted(3, 0, -room, 0), name, LEFT)
-                    draw_text(painter, box.adjusted(0, 0, -3, 0), number, RIGHT)
+                advice = tr("Point at the map to see why a cell got its result. “Why?” pins one.")
+                return draw_advice(painter, self, self.note or advice)
+            pitch = (self.width() + _GUTTER) / len(self.columns)
+            for number, column in enumerate(self.columns):
+                box = QRectF(number * pitch, 0, pitch - _GUTTER, self._line - 1)
+                self._draw_column(painter, box, column)
+            painter.setPen(faded(ink_of(self), 0.7))
+            foot = QRectF(0, self.height() - self._line, self.width(), self._line)
+            draw_text(painter, foot, self.note, LEFT)
+
+    def _draw_column(self, painter: QPainter, box: QRectF, column: Column) -> None:
+        painter.setPen(ink_of(self))
+        swatch = box.height() if column.colour else 0
+        if swatch:
+            painter.fillRect(QRectF(box.left(), 2, swatch - 4, swatch - 4), QColor(column.colour))
+        font = painter.font()
+        font.setBold(True)
+        painter.setFont(font)
+        _draw_words(painter, box.adjusted(swatch - 3, 0, 0, 0), column.output, column.number)
+        painter.setFont(self.font())
+        nodes = column.nodes[:_NODE_ROWS]
+        for rows in (column.inputs[: _INPUT_ROWS + _NODE_ROWS - len(nodes)], nodes):
+            for name, number, share in rows:
+                box.translate(0, self._line)
+                bar = box.adjusted(0, 0, (abs(share) - 1) * box.width(), 0)
+                painter.fillRect(box, faded(ink_of(self), 0.06))
+                painter.fillRect(bar, faded(FOR_COLOUR if share > 0 else AGAINST_COLOUR, 0.5))
+                _draw_words(painter, box, name, number)
+            box.translate(0, 4)
 
 
-def _scores(model: Model, reading: Reading) -> tuple[str, list[tuple[str, str, float, str]]]:
-    ranked = sorted(
-        zip(reading.probabilities.tolist(), model.legend.classes), key=lambda it: -it[0]
+def _draw_words(painter: QPainter, box: QRectF, name: str, number: str) -> None:
+    room = painter.fontMetrics().horizontalAdvance(number) + 8
+    draw_text(painter, box.adjusted(3, 0, -room, 0), name, LEFT)
+    draw_text(painter, box.adjusted(0, 0, -3, 0), number, RIGHT)
+
+
+def _column(model: Model, reading: Reading, reasons: Reasons) -> Column:
+    target, style, least = model.target, ".0%", 0.05
+    if isinstance(target, Quantity):
+        style, least = ",.4g", 0.05 * float(np.ptp(target.usual_range))
+    shares = (it for own in reading.reasons for it in (*own.inputs.values(), *own.nodes.values()))
+    largest = max(*map(abs, shares), least, 1e-30)
+
+    def rows(shares: dict[str, float], labels: dict[str, str]) -> list[Row]:
+        return [
+            Row(
+                labels.get(name) or tr("Node {}").format(name), f"{share:+{style}}", share / largest
+            )
+            for name, share in list(shares.items())[:_MOST_LISTED]
+        ]
+
+    inputs = zip(model.encoding.bands, reading.cell.values)
+    input_labels = {band.name: f"{band.name} = {value:.6g}" for band, value in inputs}
+    classes = target.legend.classes if isinstance(target, LegendTarget) else ()
+    return Column(
+        reasons.output,
+        f"{reasons.value:{style}}",
+        next((entry.colour for entry in classes if entry.name == reasons.output), ""),
+        rows(reasons.inputs, input_labels),
+        rows(reasons.nodes, {}),
     )
-    title = (
-        tr("Class scores") if reading.winner < len(model.legend) else tr("Rejected as unlike all")
+
+
+def _note(reading: Reading, is_pinned: bool) -> str:
+    if reading.is_rejected:
+        return tr("Rejected, as it is unlike every class.")
+    if reading.smoothed_to:
+        return tr("Smoothing then gives this cell to {}.").format(reading.smoothed_to)
+    key = tr("Green speaks for, and red against.")
+    return f"{tr('Pinned.')} {key}" if is_pinned else key
+
+
+def _as_html(column: Column, meanings: dict[str, str]) -> str:
+    rows = "".join(
+        f"<tr><td>{html.escape(name)}</td><td align=right>&nbsp;{number}</td>"
+        f"<td>&nbsp;{html.escape(meanings.get(name, ''))}</td></tr>"
+        for name, number, _ in [*column.inputs, *column.nodes[:_MOST_NODES]]
     )
-    return title, [(entry.name, f"{share:.0%}", share, entry.colour) for share, entry in ranked]
-
-
-def _contributions(model: Model, reading: Reading) -> tuple[str, list[tuple[str, str, float, str]]]:
-    inputs = zip(reading.contributions.tolist(), model.encoding.bands, reading.cell.values)
-    ranked = sorted(inputs, key=lambda it: -abs(it[0]))[:_MOST_LISTED]
-    largest = max(abs(ranked[0][0]), 0.05)
-    rows = [
-        (
-            f"{band.name} = {value:.6g}",
-            f"{share:+.0%}",
-            abs(share) / largest,
-            POSITIVE_COLOUR if share > 0 else NEGATIVE_COLOUR,
-        )
-        for share, band, value in ranked
-    ]
-    return tr("For and against {}").format(model.legend.names[reading.explained]), rows
+    lead = tr("What moves {} from its value in a typical cell:").format(column.output)
+    return f"<p><b>{html.escape(lead)}</b></p><table>{rows}</table>"

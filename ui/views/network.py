@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Callable
 
 import numpy as np
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QPoint, Qt
-from qgis.PyQt.QtWidgets import QHBoxLayout, QScrollArea, QSpinBox, QVBoxLayout
+from qgis.PyQt.QtWidgets import QScrollArea, QSpinBox, QWidget
 
 from ...algorithms.resources import tr
 from ...core.base.parallel import SINGLE_THREADED_BLAS
 from ...core.base.progress import Progress
 from ...core.figures.diagram import Place, Role
-from ...core.figures.node_sheet import NodeSheets
+from ...core.figures.node_sheet import WIDE, NodeList, NodeSheets, Room
 from ...core.figures.sheet import Sheet, Tile
 from ...core.figures.unit_sheet import UnitSheets, maps_of
+from ...core.inputs.stack import read_estimate
+from ...core.maps.captions import NodeCaption
 from ...core.maps.probing import Reading
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
+from ...core.rasters.stack import Cells, Stack
+from ..panels.widgets import button, column, row
 from ..state.connections import Soon
 from ..state.records import LiveMap, MapKind, Run
 from ..state.workbench import Workbench
@@ -30,18 +35,27 @@ from .sheet_widget import MARGIN, SheetWidget
 
 _KINDS = {Role.HIDDEN: MapKind.HIDDEN, Role.OUTPUT: MapKind.OUTPUT}
 _RESETTLE = 800  # milliseconds between new choices of nodes and colours, while a run grows
+_SHARE_OF_SCREEN = 0.8
 _OVERVIEW = 160  # cells across
 
 
 class NetworkView(LazyView):
-    def __init__(self, workbench: Workbench, iface: QgisInterface) -> None:
+    def __init__(self, workbench: Workbench, iface: QgisInterface, is_large: bool = False) -> None:
         super().__init__(workbench)
+        self._iface, self._is_large = iface, is_large
+        self.large: LargeWindow | None = None
         self.page = Choices(tr("What to show"))
-        self.output = Choices(tr("Show only this output, and the nodes that sway it most"))
+        self.output = Choices(tr("Show only this output, and the nodes that matter most to it"))
         self.most = QSpinBox(minimum=2, maximum=40, value=8, suffix=tr(" nodes"))
         self.most.setToolTip(tr("The most nodes to show of each layer"))
         self.figure, self.pane = SheetWidget(self._hint), CellPane()
         self._probe = CellProbe(self, iface.mapCanvas())
+        tip = tr("Click a cell on the map to ask why it got its result. Press again to unpin it.")
+        self.why = button("ask_why", "mActionIdentify", tip, text=tr("Why?"))
+        self.why.setCheckable(True)
+        tip = tr("Open the network in a large window")
+        self.enlarge = button("enlarge_network", "mActionZoomFullExtent", tip, self._open_large)
+        self._captions: Sequence[NodeCaption] = ()
         self._memo, self._version = Memo(), 0
         self._run: Run | None = None
         self._settled_on = 0  # this many snapshots
@@ -56,6 +70,8 @@ class NetworkView(LazyView):
         self.figure.resized.connect(self.request)
         self.figure.chosen.connect(self._choose)
         self.figure.picked.connect(self._pick)
+        self.why.clicked.connect(self._probe.ask)
+        self._probe.asking_changed.connect(self._show_asking)
         self._probe.changed.connect(self._show_reading)
         self.connections.add(workbench.view_changed, self._start_over)
         self.connections.add(workbench.runs_changed, self._check_run)
@@ -67,12 +83,18 @@ class NetworkView(LazyView):
         run, predictor = self.workbench.run, self.workbench.predictor
         maps = maps_of(predictor)
         pages = [tr("Units of {}").format(it.name) if maps[1:] else tr("Units") for it in maps]
-        self.page.offer([*pages, tr("Nodes")] if maps else [])
-        self.output.offer([tr("All outputs"), *(run.model.legend.names if run else ())])
+        has_nodes = predictor is not None and bool(predictor.layers[1:])
+        self.page.offer(
+            [*pages, tr("Nodes")] if maps else [tr("Diagram"), tr("Captions")][: 1 + has_nodes]
+        )
+        names = run.model.target.output_names if run else []
+        self.output.offer([tr("All outputs"), *names])
         shows_units = 0 <= self.page.currentIndex() < len(maps)
-        self.page.setVisible(bool(maps))
-        self.most.setVisible(bool(run) and not shows_units)
-        for widget in (self.output, self.pane):
+        self.page.setVisible(self.page.count() > 1)
+        self.output.setVisible(len(names) > 1)
+        self.most.setVisible(bool(run) and self.page.currentIndex() == len(maps))
+        self.enlarge.setVisible(bool(run) and not self._is_large)
+        for widget in (self.why, self.pane):
             widget.setVisible(bool(run))
         if run is None or predictor is None:
             return self.figure.set_sheet(
@@ -87,32 +109,46 @@ class NetworkView(LazyView):
         if len(run.model.snapshots) != self._settled_on:
             self._resettle.request()
         marked = self._marked(maps[self.page.currentIndex()].node) if shows_units else ()
-        memo, (key, make) = self._memo, self._recipe(run, shows_units)
+        memo, (key, make) = self._memo, self._recipe(run, self.page.currentIndex() - len(maps))
 
-        def work(progress: Progress) -> tuple[UnitSheets | None, Sheet]:
+        def work(progress: Progress) -> tuple[NodeSheets | UnitSheets, Sheet]:
             with SINGLE_THREADED_BLAS:
                 sheets = memo.get(key, make)
                 if isinstance(sheets, UnitSheets):
                     return sheets, sheets.at(predictor, marked)
-                return None, sheets.at(predictor)
+                return sheets, sheets.at(predictor)
 
         self.worker.submit(work, self._show, partial(self.figure.set_sheet, None))
 
-    def _recipe(
-        self, run: Run, shows_units: bool
-    ) -> tuple[tuple, Callable[[], NodeSheets | UnitSheets]]:
-        """What settles the sheet's layout and colours, and the work of settling them."""
+    def resizeEvent(self, event: object) -> None:
+        self.request()
+
+    def shut_down(self) -> None:
+        if self.large is not None:
+            self.large.shut_down()
+        self._probe.shut_down()
+        super().shut_down()
+
+    def _recipe(self, run: Run, step: int) -> tuple[tuple, Callable[[], NodeSheets | UnitSheets]]:
+        """Return what settles the sheet's layout and colours, and the work of settling them.
+
+        `step` is the page's distance from the diagram: units come before it, and captions after.
+        """
         model, stack, view = run.model, run.stack, self.workbench.view
-        size = max(self.figure.width() - 2 * MARGIN, 120), self.figure.fontMetrics().height()
+        width = max(self.figure.width() - 2 * MARGIN, 120)
+        height = self._scroll.viewport().height() - 2 * MARGIN if width >= WIDE else 0
+        room = Room(width, self.figure.fontMetrics().height(), height)
         page, most, picked = self.page.currentIndex(), self.most.value(), self._picked
 
         def make() -> NodeSheets | UnitSheets:
-            if shows_units:
-                return UnitSheets(model, page, *size)
-            cells = view.cells if view else stack.overview(_OVERVIEW)[1] if stack else None
-            return NodeSheets(model, cells, *size, most, picked)
+            if step < 0:
+                return UnitSheets(model, page, room.width, room.line)
+            cells = view.cells if view else _overview(stack) if stack else None
+            if step > 0:
+                return NodeList(model, cells, room, picked)
+            return NodeSheets(model, cells, room, most, picked)
 
-        return (self._version, stack, size, page, most, picked), make
+        return (self._version, stack, room, page, most, picked), make
 
     def _lay_out(self) -> None:
         self._scroll = scroll = QScrollArea(widgetResizable=True)
@@ -120,23 +156,33 @@ class NetworkView(LazyView):
         scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         scroll.setWidget(self.figure)
         self.figure.reached.connect(scroll.ensureVisible)
-        controls, layout = QHBoxLayout(), QVBoxLayout(self)
-        for widget, stretch in ((self.page, 1), (self.output, 1), (self.most, 0)):
-            controls.addWidget(widget, stretch)
-        layout.setContentsMargins(4, 4, 4, 4)
-        layout.setSpacing(4)
-        layout.addLayout(controls)
-        layout.addWidget(scroll, 1)
-        layout.addWidget(self.pane)
+        self._actions = row(self.why, None, self.enlarge)
+        choices = row(self.page, self.output, self.most)
+        choices.setStretchFactor(self.page, 1)
+        choices.setStretchFactor(self.output, 1)
+        column(self, self._actions, choices, scroll, self.pane, margin=4).setStretchFactor(
+            scroll, 1
+        )
+
+    def _open_large(self) -> None:
+        if self.large is None:
+            self.large = LargeWindow(self, NetworkView(self.workbench, self._iface, is_large=True))
+        self.large.show()
+        self.large.raise_()
+
+    def _show_asking(self, asking: bool) -> None:
+        """Keep the button down while a cell is pinned, so that the map can be moved meanwhile."""
+        self.why.setChecked(asking or self._probe.is_pinned)
 
     @property
     def _picked(self) -> int | None:
         return self.output.currentIndex() - 1 if self.output.currentIndex() > 0 else None
 
     def _check_run(self) -> None:
-        """Nothing of another model may arrive late, or stay in memory."""
+        """Drop all that belongs to another model, so that none of it arrives late."""
         if self.workbench.run is not self._run:
             self._run, self._memo, self._units = self.workbench.run, Memo(), None
+            self._captions = ()
             self.worker.cancel()
             self._probe.reset()
             self._start_over()
@@ -147,10 +193,12 @@ class NetworkView(LazyView):
         self._settled_on = len(self._run.model.snapshots) if self._run else 0
         self.request()
 
-    def _show(self, result: tuple[UnitSheets | None, Sheet]) -> None:
-        self._units, sheet = result
+    def _show(self, result: tuple[NodeSheets | UnitSheets, Sheet]) -> None:
+        sheets, sheet = result
+        self._units = sheets if isinstance(sheets, UnitSheets) else None
+        self._captions = sheets.diagram.captions if isinstance(sheets, NodeSheets) else ()
         self.figure.set_sheet(sheet)
-        if self._centred_on != self._picked and self._units is None:
+        if self._centred_on != self._picked and type(sheets) is NodeSheets:
             # A lone output lies half-way down the sheet, which may be out of sight.
             self._centred_on = self._picked
             self._centring.request()
@@ -160,7 +208,7 @@ class NetworkView(LazyView):
         bar.setValue(0 if self._picked is None else bar.maximum() // 2)
 
     def _marked(self, node: int) -> set[int]:
-        """The units that are lit up on the canvas. Their codes there start from 1."""
+        """Return the units that are lit up on the canvas. Their codes there start from 1."""
         lit = [
             it for it in self.workbench.shown if (it.kind, it.index) == (MapKind.HIGHLIGHT, node)
         ]
@@ -189,19 +237,40 @@ class NetworkView(LazyView):
             self.request()
 
     def _show_reading(self, model: Model | None, reading: Reading | None) -> None:
-        self.pane.set_reading(model, reading)
+        self.pane.set_reading(model, reading, self._captions, self._probe.is_pinned)
         self.figure.badges = _badges(model, reading) if model and reading else {}
         self.figure.spot, view, run = None, self.workbench.view, self.workbench.run
         grid = view.grid if view else run.stack.grid if run and run.stack else None
         if reading and grid:
-            column, row = grid.to_cells(*np.array(reading.cell.centre))
-            if grid.holds(column, row):
-                self.figure.spot = float(column / grid.width), float(row / grid.height)
+            across, down = grid.to_cells(*np.array(reading.cell.centre))
+            if grid.holds(across, down):
+                self.figure.spot = float(across / grid.width), float(down / grid.height)
         self.figure.update()
 
 
+class LargeWindow(QWidget):
+    """It stays above QGIS's window without blocking it, and stays open when the tab changes."""
+
+    def __init__(self, owner: QWidget, view: LazyView) -> None:
+        super().__init__(owner, Qt.WindowType.Window)
+        self.setObjectName("network_window")
+        self.setWindowTitle(tr("Terraglass: network"))
+        self.view = view
+        column(self, view, margin=0)
+        self.resize(owner.screen().availableSize() * _SHARE_OF_SCREEN)
+
+    def shut_down(self) -> None:
+        self.view.shut_down()
+        self.close()
+
+
+def _overview(stack: Stack) -> Cells:
+    window = stack.grid.window
+    return read_estimate(stack, window, window.shape_within(_OVERVIEW))
+
+
 def _badges(model: Model, reading: Reading) -> dict[Place, str]:
-    """Each node's value at the cell. Continuous inputs are in their own units."""
+    """Return each node's value at the cell. Continuous inputs are in their own units."""
     inputs = [
         f"{reading.cell.values[source]:.6g}"
         if model.encoding.bands[source].kind is Kind.CONTINUOUS

@@ -13,6 +13,8 @@ from qgis.PyQt.QtWidgets import QWidget
 from ...core.figures.diagram import Place
 from ...core.figures.sheet import Sheet, Tile
 from .painting import (
+    CENTRED,
+    LEFT,
     MARK,
     draw_advice,
     draw_picture,
@@ -62,7 +64,8 @@ class SheetWidget(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         tile = self._point_at(event)
         hint = self._hint(tile) if tile else ""
-        self.setToolTip(f"<b>{html.escape(tile.name)}</b><p>{hint}</p>" if tile else "")
+        words = tile and f"<b>{html.escape(tile.name)}</b> {html.escape(tile.caption)}"
+        self.setToolTip(f"{words}<p>{hint}</p>" if tile else "")
         self.setCursor(Qt.CursorShape.PointingHandCursor if hint else Qt.CursorShape.ArrowCursor)
 
     def leaveEvent(self, event: object) -> None:
@@ -101,9 +104,8 @@ class SheetWidget(QWidget):
             painter.translate(MARGIN, MARGIN)
             current = self._current_tile()
             self._draw_links(painter, self.sheet, current.place if current else None)
-            painter.setPen(faded(ink_of(self), 0.7))
             for title, box in self.sheet.titles:
-                draw_text(painter, QRectF(*box).adjusted(-12, 0, 12, 0), title)
+                self._draw_title(painter, title, QRectF(*box))
             for tile in self.sheet.tiles:
                 self._draw_tile(painter, tile, tile is current)
 
@@ -124,7 +126,7 @@ class SheetWidget(QWidget):
         return None
 
     def _draw_links(self, painter: QPainter, sheet: Sheet, focus: Place | None) -> None:
-        """With a node in focus, only its own links are drawn."""
+        """Draw the links, or only those of the node in focus."""
         lightness = 165 if is_dark(self) else 100
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for link, route in sheet.links:
@@ -136,22 +138,54 @@ class SheetWidget(QWidget):
                 painter.drawPolyline(polygon(route))
 
     def _draw_tile(self, painter: QPainter, tile: Tile, is_current: bool) -> None:
-        box, label, ink = QRectF(*tile.box), QRectF(*tile.label), ink_of(self)
+        box, ink = QRectF(*tile.box), ink_of(self)
         if tile.place:
             painter.fillRect(box, faded(ink, 0.12))
         draw_picture(painter, box, tile.picture)
-        painter.setPen(ink)
-        if tile.place in self.on_canvas:
-            painter.fillRect(label, self.palette().highlight())
-            painter.setPen(self.palette().highlightedText().color())
-        draw_text(painter, label, tile.name)
-        painter.setPen(faded(ink, 0.65))
-        draw_text(painter, label.translated(0, label.height()), tile.note)
+        self._draw_label(painter, tile)
         if tile.place in self.on_canvas or is_current:
             painter.setPen(QPen(self.palette().highlight().color(), 2))
             painter.drawRect(box)
         if tile.place and tile.place in self.badges:
             self._draw_reading(painter, box, self.badges[tile.place])
+
+    def _draw_title(self, painter: QPainter, title: str, box: QRectF) -> None:
+        """Draw a layer's title: above its column, or at the left of its row."""
+        lines = title.split("\n")
+        box.setHeight(box.height() / len(lines))
+        painter.setPen(faded(ink_of(self), 0.7))
+        for line in lines:
+            draw_text(painter, box, line, CENTRED if lines[1:] else LEFT)
+            box.translate(0, box.height())
+
+    def _draw_label(self, painter: QPainter, tile: Tile) -> None:
+        label, ink, metrics = QRectF(*tile.label), ink_of(self), painter.fontMetrics()
+        row = QRectF(label.left(), label.top(), label.width(), metrics.height())
+        is_beside = tile.label.left >= tile.box.right
+        painter.setPen(ink)
+        if tile.place in self.on_canvas:
+            painter.fillRect(row, self.palette().highlight())
+            painter.setPen(self.palette().highlightedText().color())
+        draw_text(painter, row, tile.name, LEFT if is_beside else CENTRED)
+        painter.setPen(faded(ink, 0.8))
+        if is_beside:
+            wrapped = Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
+            painter.drawText(label.adjusted(0, row.height(), 0, 0), wrapped, tile.caption)
+        for text, mark, colour, tail in tile.lines:
+            row.translate(0, row.height())
+            indent = metrics.horizontalAdvance(f"{mark} ") if mark else 0
+            room = int(row.width()) - indent - metrics.horizontalAdvance(tail) - 2
+            text = (
+                metrics.elidedText(
+                    text, Qt.TextElideMode.ElideLeft if tail else Qt.TextElideMode.ElideRight, room
+                )
+                + tail
+            )
+            spare = max(row.width() - indent - metrics.horizontalAdvance(text) - 2, 0) / 2
+            painter.setPen(QColor(colour) if colour else ink)
+            painter.drawText(row.adjusted(spare, 0, 0, 0), LEFT, mark)
+            painter.setPen(faded(ink, 0.8))
+            draw_text(painter, row.adjusted(spare + indent, 0, 0, 0), text, LEFT)
 
     def _draw_reading(self, painter: QPainter, box: QRectF, badge: str) -> None:
         metrics = painter.fontMetrics()

@@ -117,11 +117,10 @@ def test_pointing_at_the_map_shows_that_cell(bench, model, crs):
     bench.canvas.setDestinationCrs(QgsCoordinateReferenceSystem(crs))
     bench.canvas.setReferencedExtent(whole)
     point_at(bench, 70, 30)
-    badges, (scores, reasons) = bench.view.figure.badges, bench.view.pane.columns
+    badges, (winner, runner_up) = bench.view.figure.badges, bench.view.pane.columns
     values = [int(badges[Place(Role.INPUT, row)]) for row in range(4)]
     assert values == bench.scene.values[:, 30, 70].tolist()
-    assert scores[1][0][0] == "water"
-    assert reasons[0].endswith("water")
+    assert winner.output == "water" != runner_up.output
     assert bench.view.figure.spot == pytest.approx((70.5 / 90, 30.5 / 60))
     point_at(bench, -3, 30)
     assert not bench.view.figure.badges
@@ -137,15 +136,15 @@ def test_a_model_without_rasters_or_samples_still_shows_its_links(bench, model):
 def test_a_cell_is_explained_for_a_model_that_keeps_no_samples(bench, model):
     bench.workbench.add_run(Run("imported", replace(model, samples=None), stack=bench.stack))
     point_at(bench, 70, 30)
-    assert bench.view.pane.columns[1][1][0][1].startswith("+")
+    assert bench.view.pane.columns[0].inputs[0].number.startswith("+")
     assert tile(bench, WATER).picture.any()
 
 
 def test_clicking_units_lights_up_their_cells(bench):
-    units = len(bench.train(SOM()).predictor().maps[0].lattice)
+    units = len(bench.train(SOM()).predictor().unit_maps[0].lattice)
     names = [it.name for it in bench.view.figure.sheet.tiles]
     assert {"U-matrix", "bands band 1", "bands band 4"} <= set(names)
-    lattice = bench.workbench.predictor.maps[0].lattice
+    lattice = bench.workbench.predictor.unit_maps[0].lattice
     edge = 0.6 / (np.ptp(lattice.positions, axis=0) + 1.2)
     last = edge + lattice.positions[-1] * edge / 0.6
     bench.click(bench.view.figure, spot(bench, "U-matrix", *edge))
@@ -160,7 +159,8 @@ def test_clicking_units_lights_up_their_cells(bench):
 @pytest.mark.parametrize("key", METHODS)
 def test_every_method_is_drawn_and_read(bench, key):
     bench.train(METHODS[key]())
-    bench.press(bench.view.page, Qt.Key.Key_End)
+    bench.view.page.setCurrentText("Nodes")
+    bench.view.request()
     point_at(bench, 10, 10)
     assert tile(bench, WATER).picture.any()
-    assert bench.view.pane.columns[0][1][0][0] == "crop"
+    assert bench.view.pane.columns[0].output == "crop"

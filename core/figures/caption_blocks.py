@@ -1,0 +1,49 @@
+"""The captions under the hidden nodes of the network figure."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..targets.target import Target
+from .arrangement import Box
+from .diagram import Diagram, Place, Role
+from .node_labels import Line, caption_lines, twins_note
+from .page import INK, MUTED, TEXT_SIZE, Page, fitted, text_width
+
+_LEADING, _GAP, _MARK_WIDTH = TEXT_SIZE + 4, 4, 16
+
+
+class CaptionBlocks:
+    """Captions broken to fit their labels. What the nodes do starts at one height for all."""
+
+    def __init__(self, diagram: Diagram, target: Target, labels: Mapping[Place, Box]) -> None:
+        self._blocks: dict[Place, tuple[list[str], list[str], list[Line]]] = {}
+        for place in (place for place in labels if place.role is Role.HIDDEN):
+            caption, width = diagram.captions[place.row], labels[place].width
+            where, effects = caption_lines(caption, target)
+            lines = [fitted(it.text, width - text_width(it.tail)) + it.tail for it in where]
+            twins = twins_note(diagram.twins[caption.name])
+            self._blocks[place] = (
+                fitted(
+                    f"{caption.name} is high where" if where else caption.name, width / 1.1, 3
+                ).split("\n"),
+                lines or fitted(caption.note, width, 3).split("\n"),
+                [it._replace(text=fitted(it.text, width - _MARK_WIDTH)) for it in effects]
+                + [Line(twins)] * bool(twins),
+            )
+        blocks = self._blocks.values()
+        self._upper = max((len(name) + len(where) for name, where, _ in blocks), default=0)
+        lower = max((len(effects) for _, _, effects in blocks), default=0)
+        self.height = (self._upper + lower) * _LEADING + 3 * _GAP
+
+    def draw(self, page: Page, place: Place, label: Box) -> None:
+        name, where, effects = self._blocks[place]
+        middle, top = label.centre[0], label.top + _GAP + _LEADING / 2
+        for number, text in enumerate([*name, *where]):
+            weight = "bold" if number < len(name) else "normal"
+            page.text(middle, top + number * _LEADING, text, ha="center", weight=weight)
+        left = middle - (max((text_width(it.text) for it in effects), default=0) + _MARK_WIDTH) / 2
+        for number, line in enumerate(effects, start=self._upper):
+            level = top + number * _LEADING + _GAP
+            page.text(left, level, line.mark, color=line.colour or MUTED, size=TEXT_SIZE + 2)
+            page.text(left + _MARK_WIDTH, level, line.text, color=INK if line.mark else MUTED)

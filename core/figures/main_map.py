@@ -1,0 +1,75 @@
+"""A model's main map as a picture, whatever it predicts, and the cells to draw it on."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..base.errors import InputError
+from ..base.progress import SILENT, Progress
+from ..base.rows import thinned
+from ..maps.evaluation import EncodedCells, evaluate
+from ..maps.outputs import ProductMaker
+from ..methods.predictor import Predictor
+from ..models.model import Model
+from ..rasters.sketch import sketch
+from ..rasters.stack import Cells, Stack
+from ..targets.target import Fractions
+
+_PLOT_SIDE, _MOST_PLOTTED, _DOT_RADIUS = 120, 3_000, 0.03
+
+
+class MainMap:
+    """The classes, the quantity, or the classes' colours mixed by their fractions."""
+
+    def __init__(self, model: Model, cells: Cells, stack: Stack | None) -> None:
+        """`cells` are a thinned copy of `stack`, so the radius of any smoothing shrinks to suit."""
+        thinning = cells.valid.shape[1] / stack.grid.width if stack else 0
+        self._maker = ProductMaker(replace(model, smooth=round(model.smooth * thinning)))
+        self._cells = EncodedCells(model.encoding, cells)
+
+    def rgba(self, predictor: Predictor, progress: Progress = SILENT) -> np.ndarray:
+        """Return bytes, (rows, columns, 4)."""
+        (product,), target = self._maker.products(["output"], predictor), self._maker.model.target
+        (planes,) = evaluate([product], self._cells, progress)
+        if not isinstance(target, Fractions):
+            return product.colouring.rgba(planes[0])
+        mixed = np.tensordot(np.nan_to_num(planes), target.legend.rgb, (0, 0))
+        return np.dstack([mixed, 255 * self._cells.valid]).round().clip(0, 255).astype(np.uint8)
+
+
+def drawn_cells(
+    model: Model, stack: Stack | None, side: int, seconds: float, progress: Progress
+) -> tuple[Cells, float]:
+    """Return the scene with north up, or else a plot of the samples, and its width over height."""
+    if stack is None:
+        return _sample_plot(model), 1.0
+    cells = sketch(stack, side, seconds, progress, 4 * len(model.encoding.feature_names))
+    if not cells.valid.any():
+        raise InputError(
+            "None of the cells that would be drawn has a value in every raster, outside the mask. "
+            "Choose an extent that holds data."
+        )
+    grid = stack.grid
+    if grid.crs and grid.transform[5] > 0:  # stored from the south up
+        cells = Cells(cells.values[:, ::-1], cells.valid[::-1])
+    across, down = grid.cell_size
+    return cells, grid.width * across / (grid.height * down)
+
+
+def _sample_plot(model: Model) -> Cells:
+    """Return the samples as dots in the plane of their first two principal components."""
+    from scipy.spatial import cKDTree
+
+    if model.samples is None:
+        raise InputError("This model keeps no training samples, so drawing it needs rasters.")
+    values = thinned(model.samples.values, _MOST_PLOTTED)
+    features = model.encoding.encode_rows(values)
+    left = np.linalg.svd(features - features.mean(axis=0), full_matrices=False)[0]
+    points = np.pad(left[:, :2], ((0, 0), (0, 2 - min(left.shape[1], 2))))
+    low, high = np.percentile(points, [0.5, 99.5], axis=0)
+    points = 0.05 + 0.9 * (points - low) / np.maximum(high - low, 1e-12)
+    rows, columns = np.indices((_PLOT_SIDE, _PLOT_SIDE)) / _PLOT_SIDE
+    distances, nearest = cKDTree(points).query(np.dstack([columns, 1 - rows]))
+    return Cells(np.ascontiguousarray(values.T[:, nearest]), distances < _DOT_RADIUS)

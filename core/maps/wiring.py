@@ -1,0 +1,109 @@
+"""What a network's weights add up to: how inputs move its nodes, and nodes move its outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..methods.mlp.network import Layer
+from ..methods.predictor import Predictor
+from ..models.model import Model
+from ..targets.target import Quantity
+
+_PATH_STEPS = 24
+
+
+def outputs_for(model: Model, predictor: Predictor, scores: np.ndarray) -> np.ndarray:
+    """Return probabilities or fractions (classes, cells), or a quantity in its units (1, cells)."""
+    if isinstance(model.target, Quantity):
+        return model.target.decode(scores)
+    return predictor.probabilities(scores)
+
+
+def layer_spans(layers: Sequence[Layer]) -> Iterator[tuple[Layer, slice, slice]]:
+    """Yield each layer with the rows of its sources and its own, among the features and nodes."""
+    start = layers[0].links.shape[1] if layers else 0
+    for layer in layers:
+        yield layer, slice(start - layer.links.shape[1], start), slice(start, start + layer.size)
+        start += layer.size
+
+
+class Wiring:
+    """A network made linear over some cells: each node is replaced by its line of best fit.
+
+    That is exact from the inputs to the first hidden layer, and from the last to the outputs.
+    """
+
+    def __init__(self, model: Model, predictor: Predictor, features: np.ndarray) -> None:
+        self._model, self._predictor, self._features = model, predictor, features
+        # The last layer of a merged model only adds up the classes that were learned.
+        layers = predictor.layers[:-1] if model.merged else predictor.layers
+        *self._hidden_spans, output = layer_spans(layers)
+        count, total = len(features), output[2].start
+        self.hidden = predictor.nodes(features)[0][: total - count]  # (nodes, cells)
+        self.means = self.hidden.mean(axis=1)
+        self.depths = np.repeat(np.arange(len(layers) - 1), [it.size for it in layers[:-1]])
+        values = np.concatenate([features, self.hidden])
+
+        # How far each node moves for one standard deviation of each feature.
+        drives = np.zeros((total - count, count), np.float32)
+        spreads, slopes = features.std(axis=1), []
+        for layer, sources, own in self._hidden_spans:
+            slopes.append(_slopes(layer.links @ values[sources], values[own])[:, None])
+            direct = max(count - sources.start, 0)
+            earlier = drives[sources.start + direct - count : own.start - count]
+            moved = layer.links[:, direct:] @ earlier
+            if direct:
+                moved += layer.links[:, :direct] * spreads
+            drives[own.start - count : own.stop - count] = slopes[-1] * moved
+        self.drives = drives  # (nodes, features)
+
+        reach = np.zeros((output[0].size, total), np.float32)
+        reach[:, output[1]] = output[0].links
+        for (layer, sources, own), slope in zip(self._hidden_spans[::-1], slopes[::-1]):
+            reach[:, sources] += reach[:, own] @ (slope * layer.links)
+        self._reach = reach[:, count:]  # (scores, nodes): for one unit of each node
+
+    def effects(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return how far each node moves each output on average: with a sign, and without.
+
+        Both are (nodes, outputs), and compare the network with one whose node is held at its mean.
+        """
+        scores = self._predictor.scores(self._features)
+        outputs = self._outputs(scores)
+        signed, sizes = np.zeros((2, len(self.hidden), len(outputs)))
+        for node, excess in enumerate(self.hidden - self.means[:, None]):
+            change = outputs - self._outputs(scores - np.outer(self._reach[:, node], excess))
+            signed[node] = (change * np.sign(excess)).mean(axis=1)
+            sizes[node] = np.abs(change).mean(axis=1)
+        # This ranks the nodes of an output that is so sure that no one node can move it.
+        if len(scores) == len(outputs):
+            sizes += 1e-9 * np.abs(self._reach.T) * self.hidden.std(axis=1, keepdims=True)
+        return signed, sizes
+
+    def contributions(self, features: np.ndarray) -> np.ndarray:
+        """Return each node's share (outputs, nodes) in one cell's outputs, from a typical cell's.
+
+        Only the last hidden layer has shares, since the others act through it. They are
+        integrated gradients (Sundararajan et al. 2017).
+        """
+        hidden = self._predictor.nodes(features)[0][: len(self.means), 0]
+        is_last = self.depths == self.depths.max(initial=0)
+        pushes = self._reach * ((hidden - self.means) * is_last)  # (scores, nodes)
+        whole = pushes.sum(axis=1, keepdims=True)
+        scores, shares = self._predictor.scores(features), []
+        for step in (np.arange(_PATH_STEPS, dtype=np.float32) + 0.5) / _PATH_STEPS:
+            middle, half = scores - (1 - step) * whole, pushes / (2 * _PATH_STEPS)
+            shares.append(self._outputs(middle + half) - self._outputs(middle - half))
+        return np.sum(shares, axis=0)
+
+    def _outputs(self, scores: np.ndarray) -> np.ndarray:
+        return outputs_for(self._model, self._predictor, scores.astype(np.float32))
+
+
+def _slopes(nets: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return the slope of each row of `values` against the same row of `nets`."""
+    nets = nets - nets.mean(axis=1, keepdims=True)
+    values = values - values.mean(axis=1, keepdims=True)
+    return (nets * values).sum(axis=1) / np.maximum(np.square(nets).sum(axis=1), 1e-30)
