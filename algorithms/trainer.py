@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from qgis.core import QgsProcessingOutputNumber
 
 from ..core.base.errors import InputError
+from ..core.inputs.settings import BAND_ROLES
 from ..core.methods import METHODS, MLP, REGRESSORS, Method
+from ..core.methods.committee.automatic import Automatic, AutomaticMethod, AutomaticRegressor
 from ..core.targets.target import CLASSES, FRACTIONS, QUANTITY
 from . import parameters as shared
 from .base import Algorithm, Group
@@ -27,6 +29,7 @@ from .vector_output import table_output, write_table
 
 if TYPE_CHECKING:
     from ..core.base.progress import Progress
+    from ..core.base.settings import Setting
     from ..core.models.fitting import Resume
     from ..core.rasters.stack import Stack
     from ..core.samples.samples import Samples
@@ -105,7 +108,7 @@ class Trainer(Algorithm):
         return [
             *input_parameters(),
             *label_parameters(kind=self.kind),
-            *map(shared.parameter_for, [*self.method.settings(), *training_settings(self.kind)]),
+            *map(shared.parameter_for, [*self.method.settings(), *self._options()]),
             *(resuming_parameters() if self.method.resumable else []),
             shared.file_output(
                 "MODEL", "Model", "The trained model, for the other tools.", shared.MODEL_FILTER
@@ -139,11 +142,12 @@ class Trainer(Algorithm):
         job.progress = job.progress.recording(warnings)
         resume = resume_from(job)
         method, stack = method_from(job, self.method, resume), self._stack(job, resume)
-        ends = _stage_ends(job, stack)
+        ends = _stage_ends(job, method, stack)
         sampling, fitting, mapping, reporting = map(job.progress.part, ends, ends[1:])
 
         samples = self._samples(job, stack, method.seed, sampling)
-        options = {setting.name: job.setting(setting) for setting in training_settings(self.kind)}
+        options = {setting.name: job.setting(setting) for setting in self._options()}
+        options["band_roles"] = job.setting(BAND_ROLES)
         wants_report = "REPORT" in job.outputs
         training = train(
             method, samples, resume=resume, importance=wants_report, progress=fitting, **options
@@ -152,9 +156,10 @@ class Trainer(Algorithm):
         save_model(model, job.outputs["MODEL"], job.staging)
         if job.given("HELD_OUT"):
             write_table(job, "HELD_OUT", held_out_table(training))
+        inputs = training.stack
         if "OUTPUT" in job.outputs:
             offer_class_styles(job, model)
-            inputs = training.stack or _inputs_for_table(job, training)
+            inputs = inputs or _inputs_for_table(job, training)
             write_maps(
                 model,
                 inputs,
@@ -165,9 +170,14 @@ class Trainer(Algorithm):
         if wants_report:
             from ..core.reports.training import training_report
 
-            report = training_report(replace(training, warnings=tuple(warnings)), reporting)
+            report = training_report(
+                replace(training, warnings=tuple(warnings)), reporting, stack=inputs
+            )
             job.staging.write_text(job.outputs["REPORT"], report)
         return _results(training, _WORDING[self.kind])
+
+    def _options(self) -> list[Setting[Any]]:
+        return training_settings(self.kind, self.method)
 
     def _stack(self, job: Job, resume: Resume | None) -> Stack | None:
         from .model_inputs import resumed_stack
@@ -195,6 +205,7 @@ class Trainer(Algorithm):
 
 def trainers() -> Iterator[Trainer]:
     """Yield a trainer for each method and each kind of target that has one."""
+    yield from (Trainer(Automatic, CLASSES), Trainer(AutomaticRegressor, QUANTITY))
     yield from (Trainer(method, CLASSES) for method in METHODS.values())
     yield from (Trainer(method, QUANTITY) for method in REGRESSORS.values())
     yield Trainer(MLP, FRACTIONS)
@@ -220,9 +231,10 @@ def _results(training: Training, wording: _Wording) -> dict[str, float | None]:
     return {name: figures[name] for name in wording.results}
 
 
-def _stage_ends(job: Job, stack: Stack | None) -> list[float]:
+def _stage_ends(job: Job, method: Method, stack: Stack | None) -> list[float]:
     """Return where sampling, training, mapping and reporting end on the bar, by rough cost."""
     cells = math.prod(stack.grid.window.shape) if stack else 10**7
     mapping, reporting = ("OUTPUT" in job.outputs) * cells / 2e7, ("REPORT" in job.outputs) * 0.7
-    costs = [0, 0.2, 0.3 * (1 + job.setting(FOLDS)), mapping, reporting]
+    fit = 3 if isinstance(method, AutomaticMethod) else 0.3
+    costs = [0, 0.2, fit * (1 + job.setting(FOLDS)), mapping, reporting]
     return [sum(costs[: stage + 1]) / sum(costs) for stage in range(len(costs))]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from ..core.base.defaults import DEFAULT_FOLDS, SMOOTH, THRESHOLD
 from ..core.base.errors import InputError
 from ..core.base.settings import Flag, Integer, Setting, named
 from ..core.methods.base import Method
+from ..core.methods.committee.automatic import AutomaticMethod
 from ..core.targets.ranking import THRESHOLD_RULE
 from ..core.targets.target import CLASSES
 from . import parameters as shared
@@ -53,9 +55,20 @@ SELECT_INPUTS = named(
 )
 
 
-def training_settings(kind: str) -> list[Setting[Any]]:
-    """Return the options of `TrainingRun` that suit a kind of target."""
-    return [SMOOTH, FOLDS, SEARCH, SELECT_INPUTS, *[THRESHOLD, THRESHOLD_RULE] * (kind == CLASSES)]
+_AUTOMATIC_SMOOTH = copy(SMOOTH)
+_AUTOMATIC_SMOOTH.advanced = True
+_AUTOMATIC_SMOOTH.help = (
+    "Removes speckle from the map, and keeps the edges that the rasters show. With 0 the method "
+    "chooses the radius itself. The held-out accuracy includes it."
+)
+
+
+def training_settings(kind: str, family: type[Method] = Method) -> list[Setting[Any]]:
+    """Return the options of `TrainingRun` that suit a kind of target and a method."""
+    thresholds = [THRESHOLD, THRESHOLD_RULE] * (kind == CLASSES)
+    if issubclass(family, AutomaticMethod):
+        return [_AUTOMATIC_SMOOTH, FOLDS, *thresholds]
+    return [SMOOTH, FOLDS, SEARCH, SELECT_INPUTS, *thresholds]
 
 
 def resuming_parameters() -> list[shared.Parameter]:

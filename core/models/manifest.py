@@ -16,6 +16,7 @@ from ..base.errors import ModelFileError
 from ..inputs.encoding import Encoding, Input
 from ..inputs.recipe import Coordinates, Recipe
 from ..methods import CLUSTERERS, METHODS, REGRESSORS, Method
+from ..methods.committee.method import Committee, CommitteeRegressor
 from ..methods.snapshot import Snapshot, require
 from ..rasters.bands import Band, Kind
 from ..targets.legend import LARGEST_CODE, Legend, MapClass
@@ -107,7 +108,9 @@ def _from_version_1(manifest: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _method(manifest: Mapping[str, Any], target: Target) -> Method:
-    known = REGRESSORS if target.kind == QUANTITY else METHODS | CLUSTERERS
+    is_quantity = target.kind == QUANTITY
+    committee: type[Method] = CommitteeRegressor if is_quantity else Committee
+    known = (REGRESSORS if is_quantity else METHODS | CLUSTERERS) | {committee.key: committee}
     if manifest["method"] not in known:
         raise ModelFileError(f"Its method, “{manifest['method']}”, is unknown to this version.")
     method = known[manifest["method"]](**manifest["settings"])

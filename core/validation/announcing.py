@@ -15,6 +15,7 @@ from ..rasters.stack import Stack
 from ..samples.samples import Samples
 from ..targets.legend import Legend
 from .cross_validation import Validation
+from .folds import held_out_label
 from .held_out import predict_at
 from .search import Search
 from .separation import buffer_cells
@@ -42,7 +43,9 @@ def announce_validation(
             f"Not validated, because they have only one {noun}: {listed(validation.not_held_out)}."
         )
     folds = len(validation.fold_scores)
-    progress.log(f"Accuracy on held-out {noun}s: {validation.scores.describe()}, in {folds} folds.")
+    progress.log(
+        f"Accuracy {held_out_label(samples)}: {validation.scores.describe()}, in {folds} folds."
+    )
     if validation.auc is not None:
         progress.log(f"The area under their ROC curve (AUC) is {validation.auc:.3f}.")
 

@@ -16,6 +16,7 @@ from ..inputs.encoding import Encoding
 from ..maps.evaluation import Chunk, EncodedCells, evaluate
 from ..maps.smoothing import smoothed
 from ..methods import MLP, Method, MLPRegressor
+from ..methods.base import in_chunks
 from ..methods.predictor import Predictor
 from ..methods.snapshot import Snapshot
 from ..methods.training_data import TrainingData
@@ -26,10 +27,11 @@ from ..rasters.geotiff import Layout
 from ..rasters.stack import Cells, Stack
 from ..targets.scores import QuantityScores
 from ..targets.target import Classes, Fractions, Quantity
-from .distilling_cells import scene_cells, table_cells
+from .distilling_cells import as_cells, scene_cells, table_cells
+from .folds import KEPT_SAMPLES
 
 DEFAULT_UPDATES = 2_000
-_BATCH = 256
+_BATCH, _CHUNK = 256, 8_192
 _STRIP, _TEST_EVERY = 16, 10  # every tenth strip of so many columns measures the agreement
 
 
@@ -57,24 +59,23 @@ class Distillation:
         self.teacher = teacher
         self._smooth = 0 if absorb_smoothing else teacher.smooth
         values = cells.table()
-        answers = _answers(teacher if absorb_smoothing else teacher.deciding(0), cells, progress)
+        outputs = answers(teacher if absorb_smoothing else teacher.deciding(0), cells, progress)
         strips = np.nonzero(cells.valid)[1] // _STRIP
         tested = strips % _TEST_EVERY == _TEST_EVERY - 1
         # So few cells cannot spare any, and are all the scene that there is.
         taught = ~tested if tested.any() else np.ones(len(strips), bool)
         tested = tested if tested.any() else taught
-        self._tested = values[tested], answers[tested]
-        values, answers, strips = values[taught], answers[taught], strips[taught]
+        self._tested = values[tested], outputs[tested]
+        values, outputs, strips = values[taught], outputs[taught], strips[taught]
         if teacher.samples is not None:  # a random draw may miss a rare class
-            own = teacher.samples.values
-            table = Cells(own.T[:, None], np.ones((1, len(own)), bool))
-            own_answers = _answers(teacher.deciding(0), table, progress.part(1, 1))
-            values, answers = np.vstack([values, own]), np.vstack([answers, own_answers])
+            own = teacher.samples.values[:: math.ceil(len(teacher.samples.values) / KEPT_SAMPLES)]
+            own_outputs = answers(teacher.deciding(0), as_cells(own), progress.part(1, 1))
+            values, outputs = np.vstack([values, own]), np.vstack([outputs, own_outputs])
             strips = np.append(strips, np.arange(len(own)) // _STRIP)
         encoding, target = _standardised(teacher.encoding), teacher.target
         self.data = TrainingData(
             encoding.encode_rows(values),
-            self._soft_labels(answers),
+            self._soft_labels(outputs),
             strips,
             target if isinstance(target, Quantity) else Fractions(teacher.legend),
             encoding,
@@ -115,20 +116,30 @@ class Distillation:
 
     def agreement(self, model: Model, progress: Progress = SILENT) -> float:
         """Return how well a model copies the teacher, on cells that it did not learn from."""
-        (values, answers), target = self._tested, self.teacher.target
+        (values, outputs), target = self._tested, self.teacher.target
         predicted = model.predict_samples(values, progress=progress)
         if isinstance(target, Classes):
-            return float(np.mean(predicted == answers[:, -1]))
-        taught = target.decode(answers[:, 0]) if isinstance(target, Quantity) else answers
+            return float(np.mean(predicted == outputs[:, -1]))
+        taught = target.decode(outputs[:, 0]) if isinstance(target, Quantity) else outputs
         return QuantityScores.of(predicted, taught, None).overall
 
-    def _soft_labels(self, answers: np.ndarray) -> np.ndarray:
+    def expected_loss(self, model: Model) -> float:
+        """Return the accuracy or R² that a model would lose if the teacher's outputs were true."""
+        values, outputs = self._tested
+        scores = in_chunks(model.predictor().scores, model.encoding.encode(values.T), _CHUNK)
+        if isinstance(self.teacher.target, Quantity):
+            return float(np.mean(np.square(scores[0] - outputs[:, 0])))
+        shares = outputs[:, : len(scores)]
+        own = np.take_along_axis(shares, scores.argmax(axis=0)[:, None], axis=1)[:, 0]
+        return float(np.mean(shares.max(axis=1) - own))
+
+    def _soft_labels(self, outputs: np.ndarray) -> np.ndarray:
         """Return what the network's outputs should be."""
         target = self.teacher.target
         if not isinstance(target, Classes):
-            return answers[:, 0] if isinstance(target, Quantity) else answers
+            return outputs[:, 0] if isinstance(target, Quantity) else outputs
         # Squaring spends the network on the boundaries. It would move a threshold for two classes.
-        shares = answers[:, :-1] ** (2 if len(target.legend) > 2 else 1)
+        shares = outputs[:, :-1] ** (2 if len(target.legend) > 2 else 1)
         return shares / shares.sum(axis=1, keepdims=True)
 
 
@@ -172,8 +183,8 @@ class _Answers:
         return np.vstack([shares, chunk.classes(self.predictor)]) if is_classes else shares
 
 
-def _answers(model: Model, cells: Cells, progress: Progress) -> np.ndarray:
-    """Return a row of `_Answers` for each valid cell."""
+def answers(model: Model, cells: Cells, progress: Progress) -> np.ndarray:
+    """Return a row of `_Answers` for each valid cell, with the model's smoothing."""
     product = _Answers(model, smoothed(model, model.predictor()))
     planes = evaluate([product], EncodedCells(model.encoding, cells), progress)[0]
     progress.advance(1)

@@ -80,7 +80,12 @@ def table_cells(
     is_measured = np.array([band.kind is Kind.CONTINUOUS for band in bands])
     swapped = np.where(generator.random(first.shape) < reach, second, first)
     values = np.where(is_measured, np.clip(moved, rows.min(axis=0), rows.max(axis=0)), swapped)
-    return Cells(np.ascontiguousarray(values.T[:, None]), np.ones((1, count), bool))
+    return as_cells(values)
+
+
+def as_cells(rows: np.ndarray) -> Cells:
+    """Return a table (samples, bands) as one row of cells."""
+    return Cells(np.ascontiguousarray(rows.T[:, None]), np.ones((1, len(rows)), bool))
 
 
 def _affordable(count: int, bands: int) -> int:

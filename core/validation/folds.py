@@ -1,21 +1,26 @@
-"""Splitting samples into folds, and training a model without some of them."""
+"""Splitting samples into folds, training a model without some, and those that a model keeps."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 import numpy as np
 
+from ..base.defaults import DEFAULT_FOLDS
 from ..base.progress import SILENT, Progress
 from ..inputs.stack import recipe_of
 from ..methods.base import Method
 from ..models.fitting import fit
 from ..models.model import KeptSamples, Model
 from ..samples.folds import ALWAYS_TRAIN, grouped_folds
+from ..samples.reservoir import Reservoir
 from ..samples.samples import Samples
+from ..targets.target import Classes
 from .separation import training_mask
+
+KEPT_SAMPLES = 5_000
 
 
 class Candidate(NamedTuple):
@@ -24,15 +29,18 @@ class Candidate(NamedTuple):
     method: Method
     samples: Samples
     smooth: int = 0
+    finish: Callable[[Model, Progress], Model] | None = None  # a last step, such as distilling
 
     def fit_on(self, rows: np.ndarray, progress: Progress = SILENT) -> Model:
         """Return a model for scoring, trained on the samples that `rows` picks."""
         samples = self.samples.subset(rows)
-        model = fit(self.method, samples, progress.quiet())
+        share = 0.5 if self.finish else 1
+        model = fit(self.method, samples, progress.part(0, share).quiet())
         # Smoothing takes its guide from the inputs' values, and needs no labels.
         unknown = np.full(len(samples), -1)
         kept = KeptSamples(samples.values, unknown, unknown)
-        return replace(with_sources(model, samples), samples=kept, smooth=self.smooth)
+        model = replace(with_sources(model, samples), samples=kept, smooth=self.smooth)
+        return self.finish(model, progress.part(share, 1)) if self.finish else model
 
 
 def with_sources(model: Model, samples: Samples) -> Model:
@@ -47,6 +55,20 @@ def with_sources(model: Model, samples: Samples) -> Model:
         grid_band=stack.grid_band,
         recipe=recipe_of(stack),
     )
+
+
+def is_drawn(samples: Samples) -> bool:
+    """Return whether the samples are cells of areas, which people draw where a class is clear."""
+    cells = np.bincount(samples.areas[samples.areas >= 0], minlength=1)
+    is_spread = samples.group_noun == "area" or cells.max() > 1
+    return isinstance(samples.target, Classes) and bool(is_spread)
+
+
+def held_out_label(samples: Samples) -> str:
+    """Return the words that follow a held-out figure."""
+    if is_drawn(samples):
+        return "on held-out drawn areas, not on the whole map"
+    return f"on held-out {samples.group_noun}s"
 
 
 def assign_folds(samples: Samples, count: int, seed: int) -> np.ndarray:
@@ -65,3 +87,21 @@ def can_hold_out(samples: Samples, folds: np.ndarray, chosen: Sequence[int], smo
         return False
     rest = samples.supervised()[0][training_mask(samples, np.isin(folds, chosen), smooth)]
     return bool((rest != rest[:1]).any())
+
+
+def kept_samples(samples: Samples, model: Model) -> KeptSamples:
+    """Return a capped draw of the samples, with their strata and folds."""
+    if samples.labels is None:
+        strata, folds = np.full(len(samples), -1), samples.groups % DEFAULT_FOLDS
+    else:
+        own = samples.with_legend(model.legend) if isinstance(samples.target, Classes) else samples
+        strata, folds = own.strata(), assign_folds(samples, DEFAULT_FOLDS, model.method.seed)
+    rows = kept_rows(samples, strata, model.method.seed)
+    return KeptSamples(samples.values[rows], strata[rows], folds[rows])
+
+
+def kept_rows(samples: Samples, strata: np.ndarray, seed: int) -> np.ndarray:
+    """Return the positions of the samples that are kept, with the same cap on each stratum."""
+    count = len(samples)
+    cap = count if count <= KEPT_SAMPLES else KEPT_SAMPLES // len(np.unique(strata))
+    return np.sort(Reservoir(cap, seed).contenders(np.arange(count), strata))

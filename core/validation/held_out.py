@@ -94,6 +94,18 @@ def _outputs(model: Model, samples: Samples, progress: Progress) -> np.ndarray:
     return np.hstack(parts)[:, np.argsort(np.concatenate(order))]
 
 
+def surroundings(samples: Samples, margin: int, progress: Progress = SILENT) -> Cells:
+    """Return the square of cells within `margin` of each sample, side by side in their order."""
+    assert samples.stack is not None
+    steps, side = np.arange(-margin, margin + 1), 2 * margin + 1
+    values = np.empty((len(samples.bands), side, len(samples), side), samples.stack.dtype)
+    valid = np.empty(values.shape[1:], bool)
+    for mosaic, (own, rows, columns) in _mosaics(samples.stack, samples.places, margin, progress):
+        picks = np.add.outer(steps, rows)[..., None], np.add.outer(columns, steps)
+        values[:, :, own], valid[:, own] = mosaic.values[:, picks[0], picks[1]], mosaic.valid[picks]
+    return Cells(values.reshape(len(values), side, -1), valid.reshape(side, -1))
+
+
 def _mosaics(
     stack: Stack, positions: np.ndarray, margin: int, progress: Progress
 ) -> Iterator[tuple[Cells, np.ndarray]]:
@@ -104,13 +116,13 @@ def _mosaics(
     columns, rows = np.floor(stack.grid.to_cells(*positions.T)).astype(np.intp)
     blocks = {
         Window.around(columns[members], rows[members]).padded(margin): members
-        for members in _by_square(np.arange(len(rows)), columns, rows, _BLOCK)
+        for members in by_square(np.arange(len(rows)), columns, rows, _BLOCK)
     }
     patches: list[tuple[Cells, np.ndarray]] = []
     size = 0
     with closing(stack), closing(map_windows(stack.read, list(blocks), progress)) as stream:
         for block, cells in stream:
-            for members in _by_square(blocks[block], columns, rows, _PATCH):
+            for members in by_square(blocks[block], columns, rows, _PATCH):
                 inside = np.array([rows[members] - block.row, columns[members] - block.column])
                 patch, places = _cut_out(cells, inside, margin)
                 patches.append((patch, np.vstack([members, places])))
@@ -122,9 +134,10 @@ def _mosaics(
         yield _side_by_side(patches)
 
 
-def _by_square(
+def by_square(
     members: np.ndarray, columns: np.ndarray, rows: np.ndarray, side: int
 ) -> list[np.ndarray]:
+    """Split the positions `members` by the square of `side` cells in which each lies."""
     squares = rows[members] // side * (columns[members].max() + 1) + columns[members] // side
     order = np.argsort(squares, kind="stable")
     return np.split(members[order], np.flatnonzero(np.diff(squares[order])) + 1)

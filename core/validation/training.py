@@ -13,11 +13,11 @@ from ..base.defaults import DEFAULT_FOLDS, SMOOTH
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..methods.base import Method
+from ..methods.committee.automatic import AutomaticMethod
 from ..models.fitting import Resume, fit_stepwise, require_target
-from ..models.model import KeptSamples, Model
+from ..models.model import Model
 from ..rasters.gaps import describe_gaps
 from ..rasters.stack import Stack
-from ..samples.reservoir import Reservoir
 from ..samples.samples import Samples
 from ..targets.ranking import LIKELIEST, THRESHOLD_RULE
 from ..targets.target import Classes, Quantity
@@ -28,13 +28,13 @@ from .announcing import (
     warn_of_missing_classes,
     warn_of_unseen_categories,
 )
+from .automatic.account import describe_choices, describe_gain
+from .automatic.procedure import Procedure
 from .cross_validation import Validation, cross_validate
-from .folds import Candidate, assign_folds, with_sources
+from .folds import Candidate, assign_folds, kept_rows, kept_samples, with_sources
 from .importance import HeldOutImportance
 from .search import Search, search_settings, select_inputs
 from .thresholds import tuned_threshold
-
-_KEPT_SAMPLES = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,7 @@ class Training:
     search: Search | None = None
     resumed_from: float | None = None  # an epoch
     warnings: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()  # lines on what the automatic method chose, and what it gained
 
     @property
     def stack(self) -> Stack | None:
@@ -66,6 +67,8 @@ class TrainingRun:
     Every model that it yields is complete and can be saved, and the last is the result's.
     `folds` of 0 skips validation. Folds never start from a resumed model, which has seen them.
     With `importance` the folds also measure what each input is worth, for the report.
+    The automatic method adds inputs, so its models need `result.stack` or `open_inputs`. It uses
+    `band_roles` to find the indices that the bands allow.
     """
 
     method: Method
@@ -78,6 +81,7 @@ class TrainingRun:
     threshold: float | None = None
     threshold_rule: str = LIKELIEST
     importance: bool = False
+    band_roles: str = ""
     progress: Progress = SILENT
 
     validating: bool = field(default=False, init=False)
@@ -100,17 +104,27 @@ class TrainingRun:
         )
         searching, fitting, checking = self._stages(given, progress)
 
-        search = self._search(given, split, searching)
+        procedure, search = None, self._search(given, split, searching)
         best = search.best if search else given
+        if isinstance(method, AutomaticMethod):
+            preparing, choosing = searching.part(0, 0.2), searching.part(0.2, 1)
+            procedure = Procedure(method, given.samples, self.smooth, self.band_roles, preparing)
+            given, best = procedure.widest, procedure.choose_for_all(choosing)
         # The final fit goes first, so that a refusal comes before the long part.
-        for model in self._fit(best, fitting):
+        for model in self._fit(best, procedure, fitting):
             yield model
         warn_of_unseen_categories(model, best.samples.stack, fitting)
 
-        validation = None
+        validation, choices = None, describe_choices(procedure) if procedure else []
         if self.folds and split is not None:
             self.validating = True
-            validation = self._validate(given, split, search, model, checking)
+            if procedure:
+                validation = self._validate_procedure(procedure, best, split, model, checking)
+                choices += describe_gain(procedure, split, validation, checking.part(0.95, 1))
+            else:
+                validation = self._validate(given, split, search, model, checking)
+        for line in choices:
+            progress.log(line)
         if (
             validation
             and (finished := self._calibrated(model, given.samples, validation, progress))[0]
@@ -119,11 +133,17 @@ class TrainingRun:
             model, validation = finished
             yield model
         if self.validating and (validation or not self.resume):
-            announce_validation(validation, given.samples, self.smooth, progress)
+            announce_validation(validation, given.samples, given.smooth, progress)
         epoch = self.resume.model.snapshot(self.resume.epoch).epoch if self.resume else None
         samples = self.resume.relabelled(best.samples) if self.resume else best.samples
         self.result = Training(
-            model, samples, validation, search, epoch, tuple(dict.fromkeys(warnings))
+            model,
+            samples,
+            validation,
+            search,
+            epoch,
+            tuple(dict.fromkeys(warnings)),
+            tuple(choices),
         )
 
     def _check(self) -> None:
@@ -133,6 +153,12 @@ class TrainingRun:
             raise InputError(f"FOLDS must be 0 for no validation, or at least 2, not {self.folds}.")
         if self.search + self.select_inputs + bool(self.resume) > 1:
             raise InputError("Only one of SEARCH, SELECT_INPUTS and RESUME can be used at a time.")
+        if isinstance(self.method, AutomaticMethod):
+            self.samples.supervised()
+            if self.search or self.select_inputs:
+                raise InputError(
+                    "The automatic method chooses for itself: leave out SEARCH and SELECT_INPUTS."
+                )
         if SMOOTH.checked(self.smooth) and self.samples.stack is None:
             raise InputError(
                 "SMOOTH needs samples from rasters, so that the held-out accuracy can include it. "
@@ -152,7 +178,8 @@ class TrainingRun:
         tried = self.search * len(given.method.candidates()) + self.select_inputs * 4 * len(
             given.samples.bands
         )
-        ends = np.cumsum([0, 8 * tried, 1, self.folds * (given.samples.labels is not None)])
+        searching, fold = (1, 1.7) if isinstance(given.method, AutomaticMethod) else (8 * tried, 1)
+        ends = np.cumsum([0, searching, 1, fold * self.folds * (given.samples.labels is not None)])
         return list(map(progress.part, ends[:-1] / ends[-1], ends[1:] / ends[-1]))
 
     def _search(
@@ -167,20 +194,26 @@ class TrainingRun:
         announce_search(search, progress)
         return search
 
-    def _fit(self, candidate: Candidate, progress: Progress) -> Iterator[Model]:
+    def _fit(
+        self, candidate: Candidate, procedure: Procedure | None, progress: Progress
+    ) -> Iterator[Model]:
+        if procedure:
+            *_, committee = self._fit(candidate, None, progress.part(0, 0.3))
+            yield from procedure.finish(committee, progress.part(0.3, 1))
+            return
         method, samples, resume = candidate.method, candidate.samples, self.resume
         if resume and samples.legend and isinstance(resume.model.target, Classes):
             warn_of_missing_classes(resume.model.legend, samples.legend, progress)
         kept = None
         for model in fit_stepwise(method, samples, progress, resume):
-            kept = kept or _kept_samples(samples, model)
+            kept = kept or kept_samples(samples, model)
             if resume:  # a resumed model goes by the names of the rasters that it last saw
                 inputs = tuple(
                     replace(e, band=b) for e, b in zip(model.encoding.inputs, samples.bands)
                 )
                 model = replace(model, encoding=replace(model.encoding, inputs=inputs))
             model = replace(with_sources(model, samples), samples=kept)
-            yield model.deciding(self.smooth, self.threshold)
+            yield model.deciding(candidate.smooth, self.threshold)
 
     def _validate(
         self,
@@ -204,6 +237,28 @@ class TrainingRun:
             return None
         return validation
 
+    def _validate_procedure(
+        self,
+        procedure: Procedure,
+        best: Candidate,
+        split: np.ndarray,
+        final: Model,
+        progress: Progress,
+    ) -> Validation | None:
+        chosen = procedure.choose_for_folds(split, progress.part(0, 0.45))
+        same_inputs = all(it.samples.bands == best.samples.bands for it in chosen.values())
+        gathered = (
+            HeldOutImportance(final, best.samples) if self.importance and same_inputs else None
+        )
+        return cross_validate(
+            procedure.widest,
+            split,
+            progress.part(0.45, 0.95),
+            chosen_without=chosen.__getitem__,
+            final=final,
+            importance=gathered,
+        )
+
     def _calibrated(
         self, model: Model, samples: Samples, validation: Validation, progress: Progress
     ) -> tuple[Model, Validation]:
@@ -216,7 +271,7 @@ class TrainingRun:
             )
             return model.deciding(threshold=threshold), validation
         if isinstance(target, Quantity) and kept and held_out:
-            rows = _kept_rows(samples, samples.strata(), model.method.seed)
+            rows = kept_rows(samples, samples.strata(), model.method.seed)
             pairs = np.column_stack([samples.supervised()[0], held_out.predicted])[rows]
             return replace(model, samples=kept._replace(held_out=target.encode(pairs))), validation
         return model, validation
@@ -238,19 +293,3 @@ def train(
     run = TrainingRun(method, samples, **options)
     deque(run, maxlen=0)
     return run.result
-
-
-def _kept_samples(samples: Samples, model: Model) -> KeptSamples:
-    if samples.labels is None:
-        strata, folds = np.full(len(samples), -1), samples.groups % DEFAULT_FOLDS
-    else:
-        own = samples.with_legend(model.legend) if isinstance(samples.target, Classes) else samples
-        strata, folds = own.strata(), assign_folds(samples, DEFAULT_FOLDS, model.method.seed)
-    rows = _kept_rows(samples, strata, model.method.seed)
-    return KeptSamples(samples.values[rows], strata[rows], folds[rows])
-
-
-def _kept_rows(samples: Samples, strata: np.ndarray, seed: int) -> np.ndarray:
-    count = len(samples)
-    cap = count if count <= _KEPT_SAMPLES else _KEPT_SAMPLES // len(np.unique(strata))
-    return np.sort(Reservoir(cap, seed).contenders(np.arange(count), strata))

@@ -1,0 +1,1 @@
+"""A committee of several methods, and the settings of the automatic method."""

@@ -1,0 +1,138 @@
+"""The automatic method's settings. Its procedure needs rasters, and so is in `validation`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar, NamedTuple
+
+from ...base.errors import MissingLibraryError
+from ...base.libraries import SCIKIT_LEARN
+from ...base.progress import SILENT, Progress
+from ...base.settings import Choice, Flag
+from ..base import Method
+from ..predictor import Predictor
+from ..regressor import Regressor
+from ..snapshot import Snapshot
+from ..training_data import TrainingData
+from .members import (
+    KERNEL,
+    LINEAR,
+    NEED_SCIKIT_LEARN,
+    NETWORK,
+    PROTOTYPES,
+    TREES,
+    Member,
+    member_text,
+)
+from .method import Committee, CommitteeRegressor, Ensemble
+
+
+class Effort(NamedTuple):
+    networks: int  # in the committee, with context and again without
+    trees: int
+    trial_folds: int  # on which members and smoothing are chosen; 0 keeps the usual ones
+    cells: int  # of the scene, for distilling
+    hidden: int
+    updates: int
+
+
+QUICK, NORMAL, THOROUGH = "Quick", "Normal", "Thorough"
+EFFORTS = {
+    QUICK: Effort(1, 20, 0, 20_000, 32, 800),
+    NORMAL: Effort(1, 50, 3, 60_000, 64, 3_000),
+    THOROUGH: Effort(4, 150, 5, 200_000, 128, 12_000),
+}
+
+
+class AutomaticMethod(Method):
+    """What the automatic methods share. As an estimator on arrays, it is its usual committee."""
+
+    key = "auto"
+    title = "Automatic (best map)"
+    tags: ClassVar[tuple[str, ...]] = (
+        "automatic",
+        "automl",
+        "best",
+        "committee",
+        "ensemble",
+        "distillation",
+    )
+    family: ClassVar[type[Ensemble]]
+    usual_weights: ClassVar[Mapping[str, float]]
+
+    effort = Choice(
+        "Effort",
+        NORMAL,
+        "Quick takes about a quarter of the time, and chooses nothing by trial. Thorough takes "
+        "about four times as long, with a larger committee and a larger network.",
+        list(EFFORTS),
+    )
+    use_neighbours = Flag(
+        "Look at neighbouring cells",
+        True,
+        "Lets the method add context and smoothing, which mostly raise the accuracy. Turn it off "
+        "for a model that judges each cell alone, and so also suits other cell sizes.",
+        advanced=True,
+    )
+    keep_committee = Flag(
+        "Keep the committee",
+        False,
+        "Saves the committee itself, and not the network that copies it. It can be slightly more "
+        "accurate, but maps many times more slowly and has no hidden nodes to show.",
+        advanced=True,
+    )
+
+    def committee(self, context_inputs: str = "") -> Ensemble:
+        """Return the usual committee. With context inputs, each member also serves without them."""
+        effort, is_complete = EFFORTS[self.effort], has_scikit_learn()
+        members = [
+            Member(name, weight / count, sees_context)
+            for name, weight in self.usual_weights.items()
+            if is_complete or name not in NEED_SCIKIT_LEARN
+            for sees_context in ((True, False) if context_inputs else (True,))
+            for count in [effort.networks if name == NETWORK else 1]
+            for _ in range(count)
+        ]
+        return self.family(
+            members=member_text(members),
+            context_inputs=context_inputs,
+            trees=effort.trees,
+            seed=self.seed,
+        )
+
+    def train(
+        self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
+    ) -> Iterator[Snapshot]:
+        return self.committee().train(data, progress)
+
+    def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
+        return self.committee().predictor(snapshot, feature_count, class_count)
+
+
+_SUMMARY = (
+    "Start here. It needs only rasters and {}, and mostly gives the most accurate map. It adds "
+    "spectral indices and the context of each cell, trains a committee of methods, and smooths "
+    "their answer. One neural network then learns to copy the committee, so the model maps fast "
+    "and has node maps. The report says what was chosen, and what it gained."
+)
+
+
+class Automatic(AutomaticMethod):
+    summary = _SUMMARY.format("training areas")
+    family = Committee
+    usual_weights: ClassVar[Mapping[str, float]] = {NETWORK: 3, TREES: 3, PROTOTYPES: 2, LINEAR: 2}
+
+
+class AutomaticRegressor(AutomaticMethod, Regressor):
+    summary = _SUMMARY.format("measurements")
+    family = CommitteeRegressor
+    usual_weights: ClassVar[Mapping[str, float]] = {NETWORK: 3, TREES: 4, KERNEL: 2, LINEAR: 1}
+
+
+def has_scikit_learn() -> bool:
+    try:
+        for module in ("sklearn.tree", "sklearn.svm"):
+            SCIKIT_LEARN.load(module, "A full committee")
+    except MissingLibraryError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""The automatic method: more inputs, a committee, smoothing, and one network that copies it."""

@@ -1,0 +1,128 @@
+"""The few lines that say what the automatic method chose, and what it gained."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from ...base.progress import Progress
+from ...base.wording import counted, percent
+from ...inputs.derivation import window_name
+from ...inputs.indices import Index
+from ...inputs.stack import recipe_of
+from ...methods import MLP, Forest, ForestRegressor, Method, MLPRegressor
+from ...methods.committee.automatic import has_scikit_learn
+from ...methods.committee.members import KERNEL, LINEAR, NETWORK, PROTOTYPES, TREES
+from ...methods.committee.method import Ensemble
+from ...models.model import Model
+from ...targets.target import Quantity
+from ..cross_validation import Validation, cross_validate
+from ..folds import Candidate
+from .inputs import RADII
+from .procedure import Procedure
+
+_TITLES = {
+    NETWORK: "neural networks",
+    TREES: "extremely randomised trees",
+    PROTOTYPES: "learning vector quantisation",
+    KERNEL: "support vector machines",
+    LINEAR: "linear models",
+}
+
+
+def describe_choices(procedure: Procedure) -> list[str]:
+    """Return a line each on the inputs, the committee, the smoothing and the saved model."""
+    committee = procedure.outcome.committee
+    lines = [_inputs(procedure, committee), _members(procedure, committee)]
+    return [*lines, *_smoothing(procedure, committee.smooth), _saved(procedure)]
+
+
+def describe_gain(
+    procedure: Procedure, folds: np.ndarray, validation: Validation | None, progress: Progress
+) -> list[str]:
+    """Return a line that compares the held-out figure with a plain method's on the same folds."""
+    if validation is None:
+        return []
+    is_quantity, seed = isinstance(procedure.given.target, Quantity), procedure.method.seed
+    families: tuple[type[Method], ...] = (
+        (MLPRegressor, ForestRegressor) if is_quantity else (MLP, Forest)
+    )
+    name, family = ("forest", families[1]) if has_scikit_learn() else ("network", families[0])
+    # The wider stack only sets the buffer, so that both methods learn from the same samples.
+    samples = replace(procedure.given, stack=procedure.samples.stack)
+    plain = cross_validate(Candidate(family(seed=seed), samples), folds, progress)
+    if plain is None:
+        return []
+    own, other = validation.scores.overall, plain.scores.overall
+    if is_quantity:
+        figures = f"R² is {own:.3f}, against {other:.3f}", f"{own - other:+.3f}"
+    else:
+        gain = f"{100 * (own - other):+.1f} points"
+        figures = f"the accuracy is {percent(own)}, against {percent(other)}", gain
+    return [
+        f"Gain: on the same held-out {samples.group_noun}s, {figures[0]} for a plain {name} on the "
+        f"inputs as given ({figures[1]})."
+    ]
+
+
+def _inputs(procedure: Procedure, committee: Model) -> str:
+    given = procedure.given
+    if given.stack is None:
+        return f"Inputs: the table's {counted(len(given.bands), 'field')}."
+    earlier = recipe_of(given.stack).derivations
+    new = [it for it in committee.recipe.derivations if it not in earlier]
+    names = [it.name for it in new if isinstance(it, Index)]
+    added = [f"the {'indices' if len(names) > 1 else 'index'} {', '.join(names)}"] * bool(names)
+    if len(new) > len(names):
+        added.append(f"the context in windows of {', '.join(map(window_name, RADII))} cells")
+    line = f"Inputs: {', and '.join([counted(len(given.bands), 'band') + ' as given', *added])}."
+    if len(committee.encoding.inputs) < len(procedure.samples.bands):
+        line += f" Context did not help on held-out {given.group_noun}s, and was left out."
+    if not any(isinstance(it, Index) for it in committee.recipe.derivations):
+        line += " No index was added: for an image, Band roles (BAND_ROLES) can name its bands."
+    return line
+
+
+def _members(procedure: Procedure, committee: Model) -> str:
+    assert isinstance(committee.method, Ensemble)
+    members, noun = committee.method.member_list, procedure.given.group_noun
+    weights: Counter[str] = Counter()
+    for member in members:
+        weights.update({_TITLES[member.name]: member.weight})
+    parts = ", ".join(f"{name} {percent(weight, 0)}" for name, weight in weights.most_common())
+    line = f"Committee: {parts}."
+    if committee.method.context_inputs:
+        share = sum(member.weight for member in members if member.sees_context)
+        line += f" The members that see the context have {percent(share, 0)} of the vote."
+    if procedure.was_weighed:
+        line += f" The weights were fitted on held-out {noun}s."
+    elif procedure.method.effort != "Quick":
+        line += f" These are the usual weights, as the {noun}s are too few to fit better ones."
+    if not has_scikit_learn():
+        line += " With scikit-learn installed it would also have trees, which often help a little."
+    return line
+
+
+def _smoothing(procedure: Procedure, radius: int) -> list[str]:
+    tried = f"did best on held-out {procedure.given.group_noun}s"
+    if not radius:
+        return [f"Smoothing: none, which {tried}."] * procedure.was_smoothing_tried
+    why = f"which {tried}" if procedure.was_smoothing_tried else "the usual one"
+    why = "as given" if procedure.smooth else why
+    return [f"Smoothing: a radius of {counted(radius, 'cell')}, {why}."]
+
+
+def _saved(procedure: Procedure) -> str:
+    _, agreement, is_distilled = procedure.outcome
+    if agreement is None:
+        return "Saved: the committee itself, as asked."
+    copies = (
+        f"follows the committee with an R² of {agreement:.3f}"
+        if isinstance(procedure.given.target, Quantity)
+        else f"gives the committee's class in {percent(agreement)} of the cells"
+    )
+    if is_distilled:
+        return f"Saved: one neural network, which {copies}."
+    return f"Saved: the committee itself. One network would be clearly worse: it only {copies}."

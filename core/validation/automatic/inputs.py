@@ -1,0 +1,93 @@
+"""The inputs that the automatic method adds. No label has a part in them."""
+
+from __future__ import annotations
+
+from contextlib import closing, suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ...base.errors import InputError
+from ...base.progress import Progress
+from ...inputs.context import Context, Shares
+from ...inputs.indices import Index
+from ...inputs.scattered import ScatteredCells
+from ...inputs.stack import available_indices, in_reading_order, recipe_of, with_derived
+from ...rasters.grid import Window
+from ...rasters.stack import Stack, map_windows
+from ...samples.samples import Samples
+from ..held_out import by_square
+
+RADII = (1, 3, 7)
+# One index from each row: the first that the bands allow. All are ratios, which need no scale.
+_INDICES = (("NDVI", "NGRDI"), ("MNDWI", "NDWI", "GLI"), ("NDMI",), ("NBR",), ("NDRE",))
+_MOST_INDEX_BANDS = 30
+_BLOCK = 256
+
+
+def with_indices(stack: Stack, band_roles: str) -> Stack:
+    """Return the stack with the usual indices, if it has none and its bands are known."""
+    if any(isinstance(it, Index) for it in recipe_of(stack).derivations):
+        return stack
+    available = available_indices(stack, band_roles)
+    names = [known[0] for row in _INDICES if (known := [it for it in row if it in available])]
+    wider = _widened(stack, indices=names, band_roles=band_roles)
+    # A warning means that the stored numbers may not be reflectance.
+    is_sound = len(wider.warnings) <= len(stack.warnings)
+    return wider if is_sound and len(wider.bands) - len(stack.bands) <= _MOST_INDEX_BANDS else stack
+
+
+def with_context(stack: Stack) -> Stack:
+    """Return the stack with the usual context, if it has none."""
+    return stack if context_inputs(stack) else _widened(stack, context=RADII)
+
+
+def context_inputs(stack: Stack | None) -> str:
+    """Return the numbers of the stack's context bands as a range, or "" if it has none."""
+    if stack is None:
+        return ""
+    derivations = recipe_of(stack).derivations
+    flags = [isinstance(it, (Context, Shares)) for it in derivations for _ in it.bands]
+    numbers = np.flatnonzero(flags) + len(stack.bands) - len(flags) + 1
+    return f"{numbers[0]}-{numbers[-1]}" if len(numbers) else ""
+
+
+def resampled(samples: Samples, stack: Stack, progress: Progress) -> Samples | None:
+    """Return the samples with the bands of a stack that begins with their own.
+
+    None means that they are not cells of this stack, as where they came from a table.
+    """
+    if samples.positions is None or stack.bands[: len(samples.bands)] != samples.bands:
+        return None
+    columns, rows = np.floor(stack.grid.to_cells(*samples.positions.T)).astype(np.intp)
+    if not stack.grid.holds(columns, rows).all():
+        return None
+    blocks = {
+        Window.around(columns[members], rows[members]): members
+        for members in by_square(np.arange(len(rows)), columns, rows, _BLOCK)
+    }
+
+    def read(block: Window) -> np.ndarray:
+        cells = ScatteredCells(stack, columns[blocks[block]], rows[blocks[block]])
+        return np.where(cells.valid[:, None], cells.values(np.arange(len(cells.valid))), np.nan)
+
+    values = np.empty((len(samples), len(stack.bands)))
+    with closing(stack):
+        for block, found in map_windows(read, in_reading_order(stack, blocks), progress):
+            values[blocks[block]] = found
+    if not np.allclose(values[:, : len(samples.bands)], samples.values, rtol=1e-4, atol=1e-6):
+        return None
+    return replace(samples, bands=stack.bands, values=values, stack=stack)
+
+
+def narrowed(samples: Samples, stack: Stack) -> Samples:
+    """Return the samples with only the bands of a stack, which are the first of their own."""
+    values = samples.values[:, : len(stack.bands)]
+    return replace(samples, bands=stack.bands, values=values, stack=stack)
+
+
+def _widened(stack: Stack, **options: object) -> Stack:
+    # The stack may be at its limit of bands, or hold nothing but angles.
+    with suppress(InputError):
+        return with_derived(stack, **options)
+    return stack

@@ -1,0 +1,145 @@
+"""The automatic method, from samples to a model."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.progress import Progress
+from ...methods.committee.automatic import EFFORTS, AutomaticMethod
+from ...methods.committee.members import member_text
+from ...models.model import Model
+from ...rasters.stack import Cells
+from ...samples.samples import Samples
+from ..distilling import Distillation
+from ..distilling_cells import scene_cells, table_cells
+from ..folds import Candidate, usable_folds
+from ..separation import training_mask
+from .inputs import context_inputs, narrowed, resampled, with_context, with_indices
+from .trials import RADII, Trials
+
+_USUAL_RADIUS = 1
+_LEAST_CONTEXT_WEIGHT = 0.2
+# The expected loss of accuracy or R² from which the network is clearly worse. Made-up rows show
+# less of the loss than a scene's own cells do.
+_MOST_LOSS, _MOST_LOSS_ON_A_TABLE = 0.012, 0.003
+
+
+class Outcome(NamedTuple):
+    """What became of one committee."""
+
+    committee: Model
+    agreement: float | None = None  # of the network, if one was trained
+    is_distilled: bool = False
+
+
+class Procedure:
+    """Prepares what needs no labels once, and can then choose and train on any of the samples.
+
+    `samples` have the added inputs. A `smooth` above 0 is the user's, and is left as it is.
+    """
+
+    def __init__(
+        self,
+        method: AutomaticMethod,
+        given: Samples,
+        smooth: int,
+        band_roles: str,
+        progress: Progress,
+    ) -> None:
+        self.method, self.given, self.smooth = method, given, smooth
+        self._effort, self.samples, self._without_context = EFFORTS[method.effort], given, None
+        self._smooths, self._scene = False, None
+        self.was_weighed = self.was_smoothing_tried = False
+        self.outcome: Outcome
+        if given.stack is not None:
+            indexed = with_indices(given.stack, band_roles)
+            widest = with_context(indexed) if method.use_neighbours else indexed
+            if widened := resampled(given, widest, progress.part(0, 0.4)):
+                self.samples, self._smooths = widened, method.use_neighbours and not smooth
+                self._without_context = None if widest is indexed else indexed
+        self._committee = method.committee(context_inputs(self.samples.stack))
+        tries_smoothing = self._smooths and bool(self._effort.trial_folds)
+        self._trials = Trials(
+            self.samples, self._committee, tries_smoothing, progress.part(0.4, 0.6)
+        )
+        if self.samples.stack is not None and not method.keep_committee:
+            self._scene = scene_cells(
+                self.samples.stack,
+                self._effort.cells,
+                method.seed,
+                progress.part(0.6, 1),
+                smooth=max(RADII) * self._smooths,
+            )
+
+    @property
+    def widest(self) -> Candidate:
+        """Return the usual committee with the most inputs and smoothing that may be chosen."""
+        return Candidate(self._committee, self.samples, self.smooth or max(RADII) * self._smooths)
+
+    def choose_for_all(self, progress: Progress) -> Candidate:
+        return self._choose(np.ones(len(self.samples), bool), progress)
+
+    def choose_for_folds(self, folds: np.ndarray, progress: Progress) -> dict[int, Candidate]:
+        """Return each fold's own choice, in which neither it nor its buffer had a part."""
+        smooth = self.widest.smooth
+        usable = usable_folds(self.samples, folds, smooth)
+        return {
+            fold: self._choose(
+                training_mask(self.samples, folds == fold, smooth),
+                progress.step(index, len(usable)),
+            )
+            for index, fold in enumerate(usable)
+        }
+
+    def _choose(self, rows: np.ndarray, progress: Progress) -> Candidate:
+        """Return the committee, inputs and smoothing that suit the samples in the mask `rows`."""
+        members, radius = self._trials.choose(rows, self._effort.trial_folds, progress)
+        if rows.all():
+            self.was_weighed, self.was_smoothing_tried = members is not None, radius is not None
+        members, samples = members or self._committee.member_list, self.samples
+        context = sum(member.weight for member in members if member.sees_context)
+        if self._without_context and context < _LEAST_CONTEXT_WEIGHT:
+            samples = narrowed(samples, self._without_context)
+            members = [it._replace(sees_context=True) for it in members if not it.sees_context]
+        changes = {"members": member_text(members), "context_inputs": context_inputs(samples.stack)}
+        smooth = self.smooth or self._smooths * (_USUAL_RADIUS if radius is None else radius)
+        return Candidate(self._committee.changed(changes), samples, smooth, self._finished)
+
+    def finish(
+        self, committee: Model, progress: Progress, record_history: bool = True
+    ) -> Iterator[Model]:
+        """Yield the network as it learns, and last the committee if that is to be kept instead."""
+        outcome = Outcome(committee)
+        if not self.method.keep_committee:
+            absorbs = self._smooths and bool(committee.method.get_params()["context_inputs"])
+            distillation = Distillation(
+                committee, self._cells(committee), progress.part(0, 0.3), absorb_smoothing=absorbs
+            )
+            network = distillation.network(
+                self._effort.updates, hidden=self._effort.hidden, seed=self.method.seed
+            )
+            for model in distillation.stepwise(
+                network, progress.part(0.3, 1).quiet(), record_history
+            ):
+                yield model
+            allowed = _MOST_LOSS_ON_A_TABLE if self._scene is None else _MOST_LOSS
+            is_close = distillation.expected_loss(model) <= allowed
+            outcome = Outcome(committee, distillation.agreement(model), is_close)
+        if record_history:
+            self.outcome = outcome
+        if not outcome.is_distilled:
+            yield committee
+
+    def _finished(self, committee: Model, progress: Progress) -> Model:
+        return deque(self.finish(committee, progress, record_history=False), maxlen=1)[0]
+
+    def _cells(self, committee: Model) -> Cells:
+        bands = committee.encoding.bands
+        if self._scene is not None:
+            return Cells(self._scene.values[: len(bands)], self._scene.valid)
+        assert committee.samples is not None
+        return table_cells(bands, committee.samples.values, self._effort.cells, self.method.seed)
