@@ -33,12 +33,14 @@ from ..core.rasters.geotiff import check_raster_path
 from ..core.rasters.sidecars import refuse_shared_styles
 from ..core.rasters.source import Raster, Source
 from ..core.rasters.stack import Bounds
+from ..core.reports.document import with_section
 from ..core.samples.areas import Areas
 from ..core.samples.vector_file import VectorFile
 from .destinations import table_name_of, vector_file_of
 from .features import SourceLayer, areas_of, unread_rows, vector_styles
 from .layers import Styles, crs_of, file_of, keep_crs, plain_value, raster_of, raster_styles
 from .loading import when_loaded
+from .run_record import RunRecord
 
 
 def thread_limit() -> int:
@@ -75,6 +77,8 @@ class Job:
                 # The modeler does not check, and passes a blank for a result that a step left out.
                 raise InputError(f"{definition.description()} ({definition.name()}) is required.")
         self._refuse_overwriting()
+        self._record = RunRecord(self) if "REPORT" in self.outputs else None
+        self.method_name = ""  # of the model behind the results, whose layers are named after it
         self._to_load = context.layersToLoadOnCompletion()
 
     def start(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None) -> None:
@@ -107,6 +111,19 @@ class Job:
         to_load.pop(path, None)
         self.context.setLayersToLoadOnCompletion(to_load)
 
+    def name_results(self) -> None:
+        """Add the method's name to the layers that would have only their output's title."""
+        titles = [it.description() for it in self.algorithm.destinationParameterDefinitions()]
+        for result in self.context.layersToLoadOnCompletion() if self.method_name else ():
+            details = self.context.layerToLoadOnCompletionDetails(result)
+            if details.name in titles:
+                details.name = f"{details.name}: {self.method_name}"
+
+    def write_report(self, html: str) -> None:
+        """Write REPORT, with the record of this run at its end."""
+        assert self._record is not None
+        self.staging.write_text(self.outputs["REPORT"], with_section(html, self._record.section()))
+
     def given(self, name: str) -> bool:
         value = self.parameters.get(name)
         if isinstance(value, QgsProcessingOutputLayerDefinition):
@@ -128,6 +145,10 @@ class Job:
         value = self.parameters[setting.name.upper()]
         is_list = isinstance(value, (list, tuple))
         return setting.checked(value if is_list else self.algorithm.parameterAsString(*arguments))
+
+    def entries(self, name: str) -> list[Any]:
+        """Return a parameter's values as they were given, without blanks."""
+        return _entries(self.parameters.get(name))
 
     def text(self, name: str) -> str:
         return self.algorithm.parameterAsString(self.parameters, name, self.context)
@@ -175,7 +196,7 @@ class Job:
         algorithm, name, kind = self.algorithm, definition.name(), definition.type()
         arguments = (self.parameters, name, self.context)
         if kind == "multilayer":
-            self._collect_rasters(name, self._layer_list(name))
+            self._collect_rasters(name, self.layer_list(name))
         elif kind == "raster":
             layer = algorithm.parameterAsRasterLayer(*arguments)
             self._collect_rasters(name, [layer] if layer else [])
@@ -183,7 +204,7 @@ class Job:
         elif kind == "source":
             self._collect_source(name, algorithm.parameterAsSource(*arguments))
         elif kind == "field":
-            layer = self._vector_layer(definition.parentLayerParameterName())
+            layer = self.vector_layer(definition.parentLayerParameterName())
             self.styles[name] = vector_styles(layer, self.text(name)) if layer else {}
         elif kind == "file":
             self.input_files.append(algorithm.parameterAsFile(*arguments))
@@ -206,7 +227,7 @@ class Job:
                 + " If it holds the inputs' values, give it as SAMPLES instead."
                 * takes_tables
             )
-        self.sources[name], layer = source, self._vector_layer(name)
+        self.sources[name], layer = source, self.vector_layer(name)
         self.input_files += [file_of(layer)] if layer else []
         self._unread[name] = unread_rows(layer) if layer else 0
         keep_crs(source.sourceCrs().toWkt())
@@ -220,7 +241,7 @@ class Job:
         refuse_overwriting(written, files_behind(self.input_files) if taken else self.input_files)
         refuse_shared_styles(self._raster_outputs, self._raster_inputs)
         databases = [file for file in self.vector_files.values() if file.is_database]
-        layers = list(filter(None, map(self._vector_layer, self.sources))) if databases else []
+        layers = list(filter(None, map(self.vector_layer, self.sources))) if databases else []
         for file in databases:
             name = file.layer.casefold()
             read = [layer for layer in layers if table_name_of(layer).casefold() == name]
@@ -230,7 +251,7 @@ class Job:
             inputs = files_behind(self.input_files) if is_whole else map(file_of, read)
             refuse_overwriting([*self.outputs.values(), *alike], inputs)
 
-    def _layer_list(self, name: str) -> list[QgsMapLayer]:
+    def layer_list(self, name: str) -> list[QgsMapLayer]:
         """One at a time, since QGIS silently drops from a list the layers that it cannot open."""
         layers = []
         for entry in _entries(self.parameters[name]):
@@ -249,7 +270,7 @@ class Job:
         self._raster_inputs += filter(None, map(file_of, layers))
         self.input_files += map(file_of, layers)
 
-    def _vector_layer(self, name: str) -> QgsVectorLayer | None:
+    def vector_layer(self, name: str) -> QgsVectorLayer | None:
         value = self.parameters.get(name)
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
             source = value.source.valueAsString(self.context.expressionContext())[0]

@@ -55,7 +55,7 @@ class ExploreSamples(Algorithm):
 
         samples = tool_extraction(job, job.progress.part(0, 0.2)).samples
         report, table = (_explore_classes if samples.legend else _explore_quantity)(job, samples)
-        job.staging.write_text(job.outputs["REPORT"], report)
+        job.write_report(report)
         write_table(job, "TABLE", table)
         return {}
 

@@ -95,7 +95,7 @@ def _two_classes(
         f"A cell is mapped as “{name}” from this probability on. Sensitivity is the share of that "
         "class that is found, and specificity the same for the other. THRESHOLD or THRESHOLD_RULE "
         "trades one for the other.",
-        "AUC judges the map of probabilities, whatever the threshold. It is the chance that a "
+        "AUC, the area under the ROC curve, judges the probabilities. It is the chance that a "
         f"held-out sample of “{name}” gets a higher probability than one of the other class. The "
         "curve and its area are the means of the folds.",
         roc_plot(*curve, auc, name, (1 - specificity, sensitivity)),

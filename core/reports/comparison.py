@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Callable
 
@@ -12,7 +11,10 @@ import numpy as np
 from ..base.settings import as_parameters
 from ..base.wording import counted, listed, percent
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain
-from ..validation.comparison import Comparison, Result, deviation
+from ..maps.preview import Preview
+from ..targets.target import Classes, Quantity
+from ..validation.comparison_results import Comparison, Result, deviation
+from ..validation.default_methods import AUC, BALANCED, OVERALL
 from .accuracy import class_cells
 from .bars import key_beside, name_rows
 from .document import (
@@ -26,95 +28,116 @@ from .document import (
     Table,
     render_report,
 )
+from .holding_out import buffer_sentence, held_out_label, map_accuracy_note
+from .model_maps import class_panels, value_panels
 from .plots import plot
+from .quantity_validation import amount, coefficient
+from .training_record import left_out, sample_sizes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MAP_COLUMNS = 4
 _MOST_IN_LEGEND = 20
 
 
-def comparison_report(comparison: Comparison, valid: np.ndarray) -> str:
-    """`valid` (rows, columns) places the compared cells in an overview of the scene."""
-    samples = comparison.samples
+def comparison_report(comparison: Comparison) -> str:
+    """Return the report as HTML."""
+    samples, preview = comparison.samples, comparison.preview
+    target = samples.supervised()[1]
+    sections = [Section("Warnings", list(map(Caution, comparison.warnings))), _ranking(comparison)]
+    if preview and preview.cells.valid.any():
+        sections.append(Section("The maps", _maps(comparison, preview)))
+    if isinstance(target, Classes):
+        sections.append(_by_class(comparison))
+    record: list[Block] = [
+        f"There are {sample_sizes(samples)}, with these inputs: "
+        f"{listed(band.name for band in samples.bands)}.",
+        *left_out(samples),
+        "Every setting that is not named here has its default.",
+        Bullets(_changed_settings(comparison.results)),
+    ]
     sizes = (
         counted(len(comparison.results), "method"),
-        counted(len(samples.labelled()[1]), "class", "classes"),
+        target.name
+        if isinstance(target, Quantity)
+        else counted(len(target.output_names), "class", "classes"),
         counted(len(samples), "sample"),
     )
-    sections = [_ranking(comparison), _by_class(comparison)]
-    if valid.any():
-        sections.append(_maps(comparison, valid))
-    notes = [*samples.notes, *_changed_settings(comparison.results)]
-    if notes:
-        sections.append(Section("Samples and settings", [Bullets(notes)]))
+    sections.append(Section("Samples and settings", record))
     return render_report("Comparison of methods", ", ".join(sizes), sections)
 
 
 def _ranking(comparison: Comparison) -> Section:
-    best, noun = comparison.results[0], comparison.samples.group_noun
-    close = [
-        r.classifier.name for r in comparison.results[1:] if not comparison.is_clearly_worse(r)
-    ]
+    best, samples, measure = comparison.best, comparison.samples, comparison.rank_by
+    close = [it.method.name for it in comparison.results[1:] if not comparison.is_clearly_worse(it)]
+    name = measure if isinstance(samples.target, Classes) else "R²"
+    score = (coefficient if name in (AUC, "R²") else percent)(best.mean(measure))
     blocks: list[Block] = [
         Headlines(
-            [
-                (best.classifier.name, "scored highest"),
-                (percent(best.validation.mean()), f"on held-out {noun}s"),
-            ]
+            [(best.method.name, "scored highest"), (score, f"{name} {held_out_label(samples)}")]
         ),
         f"Every method met the same {counted(len(comparison.splits), 'split')}, which held out "
-        f"whole {noun}s with {percent(comparison.held_out_share, 0)} of the samples on average. "
+        f"whole {samples.group_noun}s with {percent(comparison.held_out_share, 0)} of the samples "
+        f"on average. {buffer_sentence(samples, comparison.smooth)} "
         + (f"These splits cannot tell the winner from {listed(close)}. " if close else "")
         + "The winner was picked on these same figures, so its score is a little optimistic.",
-        *map(Caution, comparison.skipped),
+        map_accuracy_note(samples),
     ]
-    names, totals = best.matrix.legend.names, best.matrix.reference_totals
-    untested = [name for name, total in zip(names, totals) if not total]
-    if untested:
-        blocks.append(Caution(f"Never held out, for want of {noun}s: {listed(untested)}."))
-    return Section("Accuracy", [*blocks, _summary(comparison), _spread(comparison.results)])
+    return Section("Accuracy", [*blocks, _summary(comparison), _spread(comparison)])
 
 
 def _summary(comparison: Comparison) -> Table:
-    header = ["Method", "Validation", "Training", "Balanced", "Clearly worse"]
-    rows = [
-        [
-            result.classifier.name,
-            _with_spread(result.validation),
-            _with_spread(result.training),
-            percent(result.matrix.balanced),
-            "yes" if comparison.is_clearly_worse(result) else "",
-            f"{result.seconds:.3f}",
-            f"{result.seconds_a_million:.2f}",
-        ]
-        for result in comparison.results
-    ]
+    rows = [_figures(comparison, result) for result in comparison.results]
     caption = (
-        "Means ± standard deviations over the splits. In the balanced accuracy each class counts "
-        "the same. Clearly worse: behind the first at the 5 % level of a paired t-test, corrected "
-        "for the splits' overlap. Classifying is timed for a million cells on one thread."
+        "Means ± standard deviations over the splits. Clearly worse: behind the first at the 5 % "
+        "level of a paired t-test, corrected for the splits' overlap."
     )
-    return Table([*header, "Train, s", "Classify, s"], rows, caption)
+    if "Balanced" in rows[0]:
+        caption += " In the balanced accuracy each class counts the same."
+    if "Map, s" in rows[0]:
+        caption += " Mapping is timed for a million cells on one thread."
+    return Table(list(rows[0]), [list(row.values()) for row in rows], caption)
 
 
-def _spread(results: Sequence[Result]) -> Picture:
+def _figures(comparison: Comparison, result: Result) -> dict[str, str]:
+    """Return a method's row, by the columns' titles."""
+    row = {"Method": result.method.name}
+    if isinstance(comparison.samples.target, Classes):
+        is_ranked = comparison.rank_by == BALANCED
+        row["Held out, %"] = _with_spread(100 * result.validation, 1)
+        row["Training, %"] = _with_spread(100 * result.training, 1)
+        row["Balanced"] = percent(result.mean(BALANCED) if is_ranked else result.matrix.balanced)
+    else:
+        row["R² held out"] = _with_spread(result.validation, 3)
+        row["R² training"] = _with_spread(result.training, 3)
+        row |= {name: amount(result.mean(name.lower())) for name in ("RMSE", "MAE", "Bias")}
+    if comparison.has_auc:
+        row["AUC"] = _with_spread(result.figures(AUC), 3)
+    row["Clearly worse"] = "yes" if comparison.is_clearly_worse(result) else ""
+    row["Train, s"] = f"{result.seconds:.3f}"
+    return row | ({"Map, s": f"{result.seconds_a_million:.2f}"} if len(result.mapped) else {})
+
+
+def _spread(comparison: Comparison) -> Picture:
+    results, measure = comparison.results, comparison.rank_by
+    name = measure if isinstance(comparison.samples.target, Classes) else "R²"
+    factor, name = (1, name) if name in (AUC, "R²") else (100, f"{name}, %")
+    series = [("Held out", HELD_OUT_COLOUR, 0.15, [it.figures(measure) for it in results])]
+    caption = "A dot for each split, and a diamond for the mean."
+    if measure == OVERALL:
+        series.append(("Training", TRAINING_COLOUR, -0.15, [it.training for it in results]))
+        caption += " A wide gap means overfitting."
+
     def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        rows = np.arange(len(results))
-        for label, colour, shift, values in (
-            ("Training", TRAINING_COLOUR, -0.15, [result.training for result in results]),
-            ("Held out", HELD_OUT_COLOUR, 0.15, [result.validation for result in results]),
-        ):
-            percents = 100 * np.array(values)
-            axes.plot(percents, rows + shift, "o", color=colour, alpha=0.3, ms=4, mew=0)
-            axes.plot(percents.mean(axis=1), rows + shift, "D", color=colour, ms=6, label=label)
-        _name_methods(axes, results, "Overall accuracy, %")
+        axes, rows = figure.subplots(), np.arange(len(results))
+        for label, colour, shift, values in series:
+            scores = factor * np.ma.masked_invalid(values)
+            axes.plot(scores, rows + shift, "o", color=colour, alpha=0.3, ms=4, mew=0)
+            axes.plot(scores.mean(axis=1), rows + shift, "D", color=colour, ms=6, label=label)
+        _name_methods(axes, results, name)
         key_beside(axes)
 
-    caption = "A dot for each split, and a diamond for the mean. A wide gap means overfitting."
     return plot(draw, caption, height=1 + 0.3 * len(results))
 
 
@@ -128,33 +151,28 @@ def _by_class(comparison: Comparison) -> Section:
     return Section("Accuracy by class", tables)
 
 
-def _maps(comparison: Comparison, valid: np.ndarray) -> Section:
-    caption = (
+def _maps(comparison: Comparison, preview: Preview) -> list[Block]:
+    (labels, target), valid = comparison.samples.supervised(), preview.cells.valid
+    names, caption = (
+        [it.method.name for it in comparison.results],
+        "Each method trained on all samples.",
+    )
+    blank = len(target.legend) if isinstance(target, Classes) else np.nan
+    planes = np.full((len(names), *valid.shape), blank)
+    planes[:, valid] = [result.mapped for result in comparison.results]
+    if isinstance(target, Quantity):
+        return [value_panels(planes, names, preview.grid, target.fitted(labels), caption)]
+    if not isinstance(target, Classes):
+        return []
+    note = (
         f"Each class's share of the map, %, from {counted(int(valid.sum()), 'cell')} spread evenly "
         "over the scene. Methods of the same accuracy can map very different areas."
     )
-    shares = _class_table(comparison, lambda result: result.shares, caption, shaded=False)
-    return Section("The maps", [_thumbnails(comparison, valid), _share_bars(comparison), shares])
-
-
-def _thumbnails(comparison: Comparison, valid: np.ndarray) -> Picture:
-    results = comparison.results
-    # After the classes come rejected cells, then nodata.
-    palette = np.vstack([comparison.samples.labelled()[1].rgb, [[0] * 3, [255] * 3]])
-    columns = min(len(results), _MAP_COLUMNS)
-    rows = math.ceil(len(results) / columns)
-
-    def draw(figure: Figure) -> None:
-        for index, result in enumerate(results):
-            positions = np.full(valid.shape, -1)
-            positions[valid] = result.mapped
-            axes = figure.add_subplot(rows, columns, index + 1)
-            axes.imshow(palette[positions].astype(np.uint8), interpolation="nearest")
-            axes.set_title(textwrap.fill(result.classifier.name, 28), fontsize=8)
-            axes.set_axis_off()
-
-    height = rows * (0.3 + 7.5 / columns * min(valid.shape[0] / valid.shape[1], 1.2))
-    return plot(draw, "Each method trained on all samples.", height=height)
+    return [
+        class_panels(planes, names, preview.grid, target.legend, caption),
+        _share_bars(comparison),
+        _class_table(comparison, lambda result: result.shares, note, shaded=False),
+    ]
 
 
 def _share_bars(comparison: Comparison) -> Picture:
@@ -185,29 +203,31 @@ def _class_table(
         return Cell(f"{100 * share:.1f}", shade=2 * share - 1 if shaded else 0)
 
     rows: list[list[str | Cell]] = [
-        [result.classifier.name, *map(cell, figures(result))] for result in comparison.results
+        [result.method.name, *map(cell, figures(result))] for result in comparison.results
     ]
     return Table(["Method", *class_cells(comparison.samples.labelled()[1])], rows, caption)
 
 
 def _changed_settings(results: Sequence[Result]) -> list[str]:
     lines = []
-    for classifier in (result.classifier for result in results):
-        values = classifier.checked_settings()
+    for method in (result.method for result in results):
+        values = method.checked_settings()
         changed = {
             setting.name: values[setting.name]
-            for setting in classifier.settings()
-            if values[setting.name] != setting.default and setting.name not in ("method", "seed")
+            for setting in method.settings()
+            if values[setting.name] != setting.default
+            and setting.name not in ("method", "kind", "seed")
         }
         if changed:
-            lines.append(f"{classifier.name} ran with {as_parameters(changed)}.")
+            lines.append(f"{method.name} ran with {as_parameters(changed)}.")
     return lines
 
 
-def _with_spread(accuracies: np.ndarray) -> str:
-    spread = f" ± {100 * deviation(accuracies):.1f}" if len(accuracies) > 1 else ""
-    return f"{100 * accuracies.mean():.1f}{spread} %"
+def _with_spread(figures: np.ndarray, digits: int) -> str:
+    known = figures[np.isfinite(figures)]
+    spread = f" ± {deviation(known):.{digits}f}" if len(known) > 1 else ""
+    return f"{known.mean():.{digits}f}{spread}" if len(known) else "–"
 
 
 def _name_methods(axes: Axes, results: Sequence[Result], measure: str) -> None:
-    name_rows(axes, [result.classifier.name for result in results], measure, longest=60)
+    name_rows(axes, [result.method.name for result in results], measure, longest=60)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from ..base.errors import InputError
 from ..base.progress import Progress
-from ..figures.network import network_png
+from ..figures.network import View, network_png
 from ..methods.mlp.network import Network
 from ..validation.training import Training
 from .document import Block, Caution, Picture, Section
 
 _HOW_TO_READ = (
     "Each node is drawn as the map of its values, and a large layer shows its strongest nodes. "
-    "A hidden node that looks like an input, or like its negative, is driven by it. An output that "
-    "is dark everywhere is a class that was not learned. “Node layers” gives these maps in full, "
-    "and “Animate training” shows how they formed."
+    "A hidden node that looks like an input, or like its negative, is driven by it. “Node layers” "
+    "gives these maps in full, “Animate training” shows how they formed, and “Simplify a model” "
+    "copies the network into a few distinct nodes."
 )
 
 
@@ -29,10 +29,8 @@ def mlp_sections(training: Training, progress: Progress) -> list[Section]:
     ]
     if final.info.get("diverged"):
         blocks.append(Caution("Training diverged and was stopped early. Lower the learning rate."))
-    if training.stack is None:
-        return [Section("The network", blocks)]
     try:
-        png = network_png(model, training.stack, progress=progress.part(0, 0.5))
+        png = network_png(model, training.stack, view=View(most=6), progress=progress.part(0, 0.5))
         blocks.append(Picture(png, _HOW_TO_READ))
     except InputError as error:
         # The model is sound even where the rest of the scene is empty or cannot be read.

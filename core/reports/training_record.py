@@ -33,7 +33,7 @@ def samples_section(training: Training) -> Section:
     else:
         shares = np.average(samples.supervised()[0], axis=0, weights=samples.weights)
         rows = list(zip(class_cells(training.model.legend), map(percent, shares)))
-        blocks = [Table(["Class", "Mean share"], rows, f"From {_sizes(samples)}.")]
+        blocks = [Table(["Class", "Mean share"], rows, f"From {sample_sizes(samples)}.")]
     return Section("Samples", [*blocks, *left_out(samples)])
 
 
@@ -44,7 +44,7 @@ def left_out(samples: Samples) -> list[Block]:
     return [] if samples.notes else ["Nothing was left out."]
 
 
-def _sizes(samples: Samples) -> str:
+def sample_sizes(samples: Samples) -> str:
     groups = counted(len(np.unique(samples.groups)), samples.group_noun)
     return f"{counted(len(samples), 'sample')} in {groups}"
 
@@ -87,7 +87,7 @@ def _quantity_table(samples: Samples, quantity: Quantity) -> Table:
     values = samples.supervised()[0]
     figures = [*np.percentile(values, [0, 50, 100]), values.mean(), values.std()]
     header = ["Quantity", "Minimum", "Median", "Maximum", "Mean", "Deviation"]
-    caption = f"From {_sizes(samples)}." + " It was learned on a log scale." * quantity.log
+    caption = f"From {sample_sizes(samples)}." + " It was learned on a log scale." * quantity.log
     return Table(header, [[quantity.name, *(f"{x:,.5g}" for x in figures)]], caption)
 
 

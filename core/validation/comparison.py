@@ -4,199 +4,182 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from ..base.defaults import DEFAULT_PARTS, DEFAULT_SPLITS
+from ..base.defaults import DEFAULT_PARTS, DEFAULT_SPLITS, SMOOTH
 from ..base.errors import InputError, LimitError, MissingLibraryError
 from ..base.progress import SILENT, Progress
-from ..base.wording import listed, percent
+from ..base.rows import thinned
+from ..base.wording import listed
+from ..maps.preview import Preview
 from ..methods.base import Method
-from ..models.fitting import classify_under, fit
+from ..models.fitting import require_target
 from ..samples.samples import Samples
-from ..targets.matrix import ErrorMatrix, ratio
+from ..targets.ranking import area_under_roc
+from ..targets.scores import Scores
 from ..targets.target import Classes
-from .folds import assign_folds, usable_folds
+from .comparison_results import Comparison, Result, Trial, deviation
+from .default_methods import AUC, OVERALL, PARTS, RANK_BY, SPLITS, default_methods
+from .folds import Candidate, assign_folds, usable_folds
+from .held_out import predict_at
 from .separation import training_mask
 
+__all__ = ["compare", "compare_methods", "deviation", "repeated_splits", "try_split"]
+
 _SCORED_TRAINING_SAMPLES = 3_000
+_PREVIEW_SIDE = 300
 
 
-class Trial(NamedTuple):
-    """One method on one split."""
+def compare_methods(
+    samples: Samples,
+    methods: Sequence[Method] | None = None,
+    *,
+    splits: int = DEFAULT_SPLITS,
+    parts: int = DEFAULT_PARTS,
+    smooth: int = 0,
+    rank_by: str = OVERALL,
+    seed: int = 0,
+    progress: Progress = SILENT,
+) -> Comparison:
+    """Return the methods ranked on held-out samples. Left out, all that suit the target compete.
 
-    training: float
-    matrix: ErrorMatrix  # of the held-out samples
-    seconds: float  # to train
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    classifier: Method
-    trials: Sequence[Trial]
-    mapped: np.ndarray  # the scene's cells, by a model of all samples: positions in the legend
-    seconds_a_million: float  # cells classified, on one thread
-
-    @property
-    def training(self) -> np.ndarray:
-        return np.array([trial.training for trial in self.trials])
-
-    @property
-    def validation(self) -> np.ndarray:
-        return np.array([trial.matrix.overall for trial in self.trials])
-
-    @property
-    def seconds(self) -> float:
-        """The median, which the first split's imports do not inflate."""
-        return float(np.median([trial.seconds for trial in self.trials]))
-
-    @property
-    def matrix(self) -> ErrorMatrix:
-        """Pooled over the splits."""
-        matrices = [trial.matrix for trial in self.trials]
-        counts = np.sum([matrix.counts for matrix in matrices], axis=0)
-        rejected = np.sum([matrix.rejected for matrix in matrices], axis=0)
-        return ErrorMatrix(matrices[0].legend, counts, rejected)
-
-    @property
-    def users(self) -> np.ndarray:
-        """Unknown for a class that was never held out, since it had no chance to be right."""
-        matrix = self.matrix
-        return np.where(matrix.reference_totals > 0, matrix.users, np.nan)
-
-    @property
-    def shares(self) -> np.ndarray:
-        """Each class's share of the map. Rejected cells make up the rest."""
-        count = len(self.trials[0].matrix.legend)
-        return ratio(np.bincount(self.mapped, minlength=count)[:count], len(self.mapped))
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    samples: Samples
-    splits: Sequence[np.ndarray]  # masks of the held-out samples
-    results: Sequence[Result]  # the most accurate first
-    skipped: Sequence[str]  # why some methods could not run
-
-    @property
-    def held_out_share(self) -> float:
-        return float(np.mean(self.splits))
-
-    def is_clearly_worse(self, result: Result) -> bool:
-        """Whether it trails the best at the 5 % level, by Nadeau and Bengio's corrected t-test.
-
-        The splits share samples, so the plain paired test would see differences in noise.
-        """
-        from scipy.special import stdtrit
-
-        gaps = self.results[0].validation - result.validation
-        if len(gaps) < 2:
-            return False
-        overlap = self.held_out_share / (1 - self.held_out_share)
-        error = deviation(gaps) * np.sqrt(1 / len(gaps) + overlap)
-        return bool(gaps.mean() > stdtrit(len(gaps) - 1, 0.975) * error)
+    Each of the `splits` holds out one in `parts` of the groups. Classes may also be ranked by
+    "Balanced accuracy", and two classes by "AUC".
+    """
+    if methods is None:
+        methods = [
+            it.changed({"seed": seed}) for it in default_methods(samples.supervised()[1].kind)
+        ]
+    if SMOOTH.checked(smooth) and samples.stack is None:
+        raise InputError("SMOOTH needs samples from rasters, not from a table.")
+    masks = repeated_splits(samples, SPLITS.checked(splits), PARTS.checked(parts), seed, smooth)
+    stack = samples.stack
+    preview = Preview.of(stack, _PREVIEW_SIDE, progress.part(0, 0.03)) if stack else None
+    return compare(methods, samples, preview, masks, progress.part(0.03, 1), smooth, rank_by)
 
 
 def compare(
-    classifiers: Sequence[Method],
+    methods: Sequence[Method],
     samples: Samples,
-    scene: np.ndarray,
+    preview: Preview | None,
     splits: Sequence[np.ndarray],
     progress: Progress = SILENT,
+    smooth: int = 0,
+    rank_by: str = OVERALL,
 ) -> Comparison:
-    """`scene` holds cells from all over the rasters, as a table (cells, bands)."""
-    if not classifiers:
-        raise InputError("Choose at least one method to compare.")
-    for classifier in classifiers:
-        classifier.checked_settings()
-    samples = samples.without_empty_classes()
-    labels, legend = samples.labelled()
-    untested = np.setdiff1d(labels, labels[np.any(splits, axis=0)])
-    if len(untested):
-        progress.warn(f"Never held out, so not validated: {listed(legend.subset(untested).names)}.")
+    """Return the methods ranked on these masks of held-out samples, with their maps."""
+    samples, rank_by = samples.without_empty_classes(), RANK_BY.checked(rank_by)
+    _check(methods, samples, rank_by)
+    warnings = [*(samples.stack.warnings if samples.stack else ()), *samples.warnings]
+    progress = progress.recording(warnings)
+    _warn_of_untested_classes(samples, splits, progress)
     results, skipped = [], []
-    for index, classifier in enumerate(classifiers):
-        step = progress.step(index, len(classifiers)).quiet()
+    for index, method in enumerate(methods):
+        step = progress.step(index, len(methods)).quiet()
         try:
-            result = _try_method(classifier, samples, scene, splits, step)
+            results.append(_try_method(Candidate(method, samples, smooth), preview, splits, step))
         except (MissingLibraryError, LimitError) as error:
-            skipped.append(f"“{classifier.name}” is left out. {error}")
+            skipped.append(f"“{method.name}” is left out. {error}")
             progress.warn(skipped[-1])
-            continue
-        results.append(result)
-        progress.log(
-            f"{classifier.name}: {percent(result.validation.mean())} on held-out "
-            f"{samples.group_noun}s, {percent(result.training.mean())} on the training samples."
-        )
+        else:
+            progress.log(f"{method.name}, on held-out {samples.group_noun}s: {results[-1]}.")
     if not results:
         raise InputError(" ".join(skipped))
-    results.sort(key=lambda result: -result.validation.mean())
-    return Comparison(samples, splits, results, skipped)
+    results.sort(key=lambda result: -np.nan_to_num(result.mean(rank_by), nan=-np.inf))
+    return Comparison(samples, splits, results, rank_by, smooth, preview, warnings)
 
 
 def repeated_splits(
-    samples: Samples, count: int = DEFAULT_SPLITS, parts: int = DEFAULT_PARTS, seed: int = 0
+    samples: Samples,
+    count: int = DEFAULT_SPLITS,
+    parts: int = DEFAULT_PARTS,
+    seed: int = 0,
+    smooth: int = 0,
 ) -> list[np.ndarray]:
-    """Masks that each hold out one part of the areas. The parts take turns, then are redrawn."""
+    """Return masks that each hold out a part of the groups. Parts take turns, then are redrawn."""
     generator = np.random.default_rng(seed)
     splits: list[np.ndarray] = []
     while len(splits) < count:
         folds = assign_folds(samples, parts, int(generator.integers(2**31)))
-        usable = usable_folds(samples, folds)
+        usable = usable_folds(samples, folds, smooth)
         if not usable:
-            raise InputError(
-                f"Methods are compared on held-out {samples.group_noun}s, so at least two classes "
-                f"are needed, and a second {samples.group_noun} for some of "
-                f"{listed(samples.labelled()[1].names)}."
-            )
+            raise _too_few_groups(samples)
         splits += [folds == fold for fold in generator.permutation(usable)]
     return splits[:count]
 
 
 def try_split(
-    classifier: Method, samples: Samples, held_out: np.ndarray, progress: Progress = SILENT
+    method: Method,
+    samples: Samples,
+    held_out: np.ndarray,
+    progress: Progress = SILENT,
+    smooth: int = 0,
 ) -> Trial:
-    labels, legend = samples.labelled()
+    """Return the figures of a model that is trained without the held-out samples."""
+    trained = training_mask(samples, held_out, smooth)
     start = time.perf_counter()
-    trained = training_mask(samples, held_out)
-    model = fit(classifier, samples.subset(trained), progress)
+    model = Candidate(method, samples, smooth).fit_on(trained, progress)
     seconds = time.perf_counter() - start
-    seen = np.flatnonzero(trained)
-    seen = seen[:: len(seen) // _SCORED_TRAINING_SAMPLES + 1]
-    fitted, mapped = (
-        classify_under(legend, model, samples.values[rows], progress) for rows in (seen, held_out)
-    )
-    matrix = Classes(legend).score(mapped, labels[held_out], samples.weights[held_out])
-    return Trial(
-        float(np.average(fitted == labels[seen], weights=samples.weights[seen])), matrix, seconds
-    )
+    seen = samples.subset(thinned(np.flatnonzero(trained), _SCORED_TRAINING_SAMPLES))
+    unseen = samples.subset(held_out)
+    fitted, found = (predict_at(model, own, progress.part(1, 1)) for own in (seen, unseen))
+    labels, auc = unseen.supervised()[0], np.nan
+    if np.isfinite(found.probability).all() and np.ptp(labels):
+        auc = area_under_roc(found.probability, labels == 1, unseen.weights)
+    training = _score(seen, fitted.predicted).overall
+    return Trial(training, _score(unseen, found.predicted), auc, seconds)
 
 
-def deviation(values: np.ndarray) -> float:
-    """The standard deviation over splits; NaN for a single one."""
-    return float(values.std(ddof=1)) if len(values) > 1 else float("nan")
+def _score(samples: Samples, predicted: np.ndarray) -> Scores:
+    labels, target = samples.supervised()
+    return target.score(predicted, labels, samples.weights)
 
 
 def _try_method(
-    classifier: Method,
-    samples: Samples,
-    scene: np.ndarray,
-    splits: Sequence[np.ndarray],
-    progress: Progress,
+    candidate: Candidate, preview: Preview | None, splits: Sequence[np.ndarray], progress: Progress
 ) -> Result:
-    steps = len(splits) + 2
-    trials = []
+    (method, samples, smooth), steps, trials = candidate, len(splits) + 2, []
     for index, held_out in enumerate(splits):
         # Each split gets its own seed, so that the spread includes the luck of initialisation.
-        seeded = classifier.changed({"seed": (classifier.seed + index) % 2**31})
-        trials.append(try_split(seeded, samples, held_out, progress.step(index, steps)))
-    model = fit(classifier, samples, progress.step(len(splits), steps))
-    legend = samples.labelled()[1]
+        seeded = method.changed({"seed": (method.seed + index) % 2**31})
+        trials.append(try_split(seeded, samples, held_out, progress.step(index, steps), smooth))
+    if preview is None or not preview.cells.valid.any():
+        return Result(method, trials)
+    model = candidate.fit_on(np.arange(len(samples)), progress.step(len(splits), steps))
     start = time.perf_counter()
-    # A scene that is nearly all nodata may have no valid cell in its overview.
-    mapped = classify_under(legend, model, scene, progress) if len(scene) else np.zeros(0, np.intp)
-    seconds = time.perf_counter() - start
-    progress.advance(1)
-    return Result(classifier, trials, mapped, 1e6 * seconds / (len(scene) or np.nan))
+    mapped = preview.predicted(model, progress)[0][preview.cells.valid]
+    return Result(method, trials, mapped, 1e6 * (time.perf_counter() - start) / len(mapped))
+
+
+def _check(methods: Sequence[Method], samples: Samples, rank_by: str) -> None:
+    if not methods:
+        raise InputError("Choose at least one method to compare.")
+    target = samples.supervised()[1]
+    for method in methods:
+        require_target(method, target)
+        method.checked_settings()
+    if rank_by != OVERALL and not isinstance(target, Classes):
+        raise InputError(f"Methods for {target.description} are ranked by R². Leave out RANK_BY.")
+    if rank_by == AUC and len(target.output_names) != 2:
+        raise InputError(f"AUC needs two classes, and these are {listed(target.output_names)}.")
+
+
+def _warn_of_untested_classes(
+    samples: Samples, splits: Sequence[np.ndarray], progress: Progress
+) -> None:
+    if isinstance(samples.target, Classes):
+        labels, legend = samples.labelled()
+        untested = legend.subset(np.setdiff1d(labels, labels[np.any(splits, axis=0)])).names
+        if untested:
+            progress.warn(f"Never held out, so not validated: {listed(untested)}.")
+
+
+def _too_few_groups(samples: Samples) -> InputError:
+    noun, target = samples.group_noun, samples.supervised()[1]
+    needs = (
+        f"two classes are needed, and a second {noun} for some of {listed(target.output_names)}"
+        if isinstance(target, Classes)
+        else f"two {noun}s are needed, with values that differ"
+    )
+    return InputError(f"Methods are compared on held-out {noun}s, so at least {needs}.")

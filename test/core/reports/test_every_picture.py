@@ -16,7 +16,7 @@ from terraglass.core.advice.exploration import Exploration
 from terraglass.core.figures.animation import Animation
 from terraglass.core.figures.network import network_png
 from terraglass.core.figures.plots import new_figure
-from terraglass.core.methods import MLP, REGRESSORS, SOM
+from terraglass.core.methods import MLP, REGRESSORS, SOM, ClassicalRegressor
 from terraglass.core.reports.assessment import assessment_report
 from terraglass.core.reports.bars import name_rows
 from terraglass.core.reports.clusters import cluster_report
@@ -31,7 +31,7 @@ from terraglass.core.samples.fractions import sample_fractions
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.samples.from_rasters import sample_scene
 from terraglass.core.samples.quantities import sample_quantity
-from terraglass.core.validation.comparison import compare, repeated_splits
+from terraglass.core.validation.comparison import compare_methods
 from terraglass.core.validation.training import train
 
 
@@ -112,11 +112,9 @@ def test_the_reports_of_samples(samples, quantities):
     assert_has_pictures(quantity_report(QuantityExploration(quantities)))
 
 
-def test_the_comparison_of_methods(samples):
-    cells = samples.stack.read()
-    splits = repeated_splits(samples, 2, 2, 0)
-    comparison = compare(small_classifiers()[:2], samples, cells.table(), splits)
-    assert_has_pictures(comparison_report(comparison, cells.valid))
+def test_the_comparison_of_methods(samples, quantities):
+    for own, methods in ((samples, small_classifiers()[:2]), (quantities, [ClassicalRegressor()])):
+        assert_has_pictures(comparison_report(compare_methods(own, methods, splits=2, parts=2)))
 
 
 @pytest.mark.parametrize(

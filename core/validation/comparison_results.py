@@ -1,0 +1,146 @@
+"""The figures of a comparison of methods."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from ..base.wording import percent
+from ..maps.preview import Preview
+from ..methods.base import Method
+from ..samples.samples import Samples
+from ..targets.matrix import ErrorMatrix, ratio
+from ..targets.scores import Scores
+from .default_methods import AUC, BALANCED, OVERALL
+
+_ATTRIBUTES = {OVERALL: "overall", BALANCED: "balanced"}
+
+
+class Trial(NamedTuple):
+    """One method on one split."""
+
+    training: float  # the accuracy or R² on the samples that trained
+    scores: Scores  # of the held-out samples
+    auc: float  # NaN unless there are two classes, and both were held out
+    seconds: float  # to train
+
+    @property
+    def matrix(self) -> ErrorMatrix:
+        """Return the scores, for callers that work only on classes."""
+        return cast(ErrorMatrix, self.scores)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One method on all splits."""
+
+    method: Method
+    trials: Sequence[Trial]
+    # The preview's valid cells, by a model of all samples: values, or positions in the legend.
+    mapped: np.ndarray = field(default_factory=lambda: np.zeros(0, np.intp))
+    seconds_a_million: float = math.nan  # cells mapped, on one thread
+
+    def __str__(self) -> str:
+        if not isinstance(self.trials[0].scores, ErrorMatrix):
+            return f"R² {self.mean():.3f}, RMSE {self.mean('rmse'):,.4g}"
+        auc = "" if math.isnan(self.mean(AUC)) else f", AUC {self.mean(AUC):.3f}"
+        return f"{percent(self.mean())} overall{auc}"
+
+    def figures(self, measure: str = OVERALL) -> np.ndarray:
+        """Return a held-out figure for each split: one of `MEASURES`, or a score such as "rmse"."""
+        if measure == AUC:
+            return np.array([trial.auc for trial in self.trials])
+        name = _ATTRIBUTES.get(measure, measure)
+        return np.array([getattr(trial.scores, name) for trial in self.trials])
+
+    def mean(self, measure: str = OVERALL) -> float:
+        """Return the mean of `figures`, over the splits that have one."""
+        known = _known(self.figures(measure))
+        return float(known.mean()) if len(known) else math.nan
+
+    @property
+    def training(self) -> np.ndarray:
+        return np.array([trial.training for trial in self.trials])
+
+    @property
+    def validation(self) -> np.ndarray:
+        """Return each split's held-out accuracy, or R²."""
+        return self.figures()
+
+    @property
+    def seconds(self) -> float:
+        """Return the median time to train, which the first split's imports do not inflate."""
+        return float(np.median([trial.seconds for trial in self.trials]))
+
+    @property
+    def matrix(self) -> ErrorMatrix:
+        """Return the error matrix of all splits together."""
+        matrices = [trial.matrix for trial in self.trials]
+        counts = np.sum([matrix.counts for matrix in matrices], axis=0)
+        rejected = np.sum([matrix.rejected for matrix in matrices], axis=0)
+        return ErrorMatrix(matrices[0].legend, counts, rejected)
+
+    @property
+    def users(self) -> np.ndarray:
+        """Return user's accuracies. A class that was never held out had no chance, and gets NaN."""
+        matrix = self.matrix
+        return np.where(matrix.reference_totals > 0, matrix.users, np.nan)
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Return each class's share of the map. Rejected cells make up the rest."""
+        count = len(self.trials[0].matrix.legend)
+        return ratio(np.bincount(self.mapped, minlength=count)[:count], len(self.mapped))
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Several methods on the same splits."""
+
+    samples: Samples
+    splits: Sequence[np.ndarray]  # masks of the held-out samples
+    results: Sequence[Result]  # the best first
+    rank_by: str
+    smooth: int
+    preview: Preview | None
+    warnings: Sequence[str]  # with the reasons why some methods could not run
+
+    @property
+    def best(self) -> Result:
+        return self.results[0]
+
+    @property
+    def held_out_share(self) -> float:
+        return float(np.mean(self.splits))
+
+    @property
+    def has_auc(self) -> bool:
+        return not math.isnan(self.best.mean(AUC))
+
+    def is_clearly_worse(self, result: Result) -> bool:
+        """Return whether it trails the best at the 5 % level of Nadeau and Bengio's t-test.
+
+        The splits share samples, so the plain paired test would see differences in noise.
+        """
+        from scipy.special import stdtrit
+
+        gaps = _known(self.best.figures(self.rank_by) - result.figures(self.rank_by))
+        if len(gaps) < 2:
+            return False
+        overlap = self.held_out_share / (1 - self.held_out_share)
+        error = deviation(gaps) * np.sqrt(1 / len(gaps) + overlap)
+        return bool(gaps.mean() > stdtrit(len(gaps) - 1, 0.975) * error)
+
+
+def deviation(values: np.ndarray) -> float:
+    """Return the standard deviation over splits; NaN for a single one."""
+    known = _known(values)
+    return float(known.std(ddof=1)) if len(known) > 1 else math.nan
+
+
+def _known(values: np.ndarray) -> np.ndarray:
+    return values[np.isfinite(values)]
