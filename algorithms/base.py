@@ -19,22 +19,27 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.base.errors import TerraglassError
 from ..core.base.parallel import SINGLE_THREADED_BLAS
+from .dialogs import dialog_for, fold_settings, help_url
 from .parameters import Parameter
 from .recent_model import RECENT
 from .resources import icon, icon_path, tr
 from .script_values import advice, misspelling, options_by_position
 
 if TYPE_CHECKING:
+    from qgis.PyQt.QtWidgets import QWidget
+
     from .job import Job
 
 
 class Group(Enum):
-    SAMPLES = "Samples"
+    """The toolbox's groups. A dialog's title is its group's name and then its own."""
+
+    SAMPLES = "Prepare data"
     TRAIN = "Train for classes"
     REGRESS = "Train for amounts"
     CLASSIFY = "Make maps"
     INSPECT = "Look inside"
-    ASSESS = "Assess"
+    ASSESS = "Check results"
     CHAINS = "Chains"
 
 
@@ -46,6 +51,7 @@ class Algorithm(QgsProcessingAlgorithm):
     summary: str  # what it does and when to use it; blank lines part paragraphs
     section: Group
     keywords: Sequence[str] = ()
+    unfolded: Sequence[str] = ()  # settings that are the tool's purpose, and so not advanced
     _written: Sequence[str] = ()
 
     def declare(self) -> Sequence[Parameter | QgsProcessingOutputDefinition]:
@@ -86,11 +92,19 @@ class Algorithm(QgsProcessingAlgorithm):
     def svgIconPath(self) -> str:
         return icon_path(self.groupId())
 
+    def helpUrl(self) -> str:
+        return help_url(self.key)
+
+    def createCustomParametersWidget(self, parent: QWidget | None = None) -> QWidget | None:
+        return dialog_for(self, parent)
+
     def createInstance(self) -> Algorithm:
         return type(self)()
 
     def initAlgorithm(self, configuration: Mapping[str, Any] | None = None) -> None:
-        for entry in self.declare():
+        entries = self.declare()
+        fold_settings([it for it in entries if isinstance(it, Parameter)], self.unfolded)
+        for entry in entries:
             if isinstance(entry, Parameter):
                 self.addParameter(entry)
             else:
@@ -142,6 +156,7 @@ class Algorithm(QgsProcessingAlgorithm):
             vectors = [str(file.path) for file in job.vector_files.values()]
             self._written = [*job.outputs.values(), *vectors]
             RECENT.note(job)
+            job.name_results()
             return {**job.outputs, **results}
         except TerraglassError as error:
             message = str(error)

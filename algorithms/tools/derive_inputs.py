@@ -27,6 +27,7 @@ class DeriveInputs(Algorithm):
     key = "derive_inputs"
     title = "Derive inputs (indices, texture, terrain)"
     section = Group.SAMPLES
+    unfolded = ("INDICES", "CONTEXT", "TERRAIN", "WITH_RASTERS")
     summary = (
         "Writes spectral indices, local means, texture and terrain measures as a raster, with a "
         "named band for each. Use it to look at them, or to take them to another tool."

@@ -1,0 +1,125 @@
+"""What every tool's dialog shares: which parameters start folded, their labels, and its help."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from qgis.core import QgsProcessingAlgorithm
+from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtGui import QDesktopServices
+
+from .parameters import Parameter
+
+if TYPE_CHECKING:
+    from qgis.PyQt.QtWidgets import QWidget
+
+_LABELS = ("TRAINING", "CLASS_FIELD", "VALUE_FIELD")
+_MAIN = {
+    *("MODEL", "RASTERS", "CATEGORICAL", "ANGLES", "MASKS", "LABELS", *_LABELS),
+    *("METHOD", "METHODS", "CLUSTERS", "STEP", "CLASS", "COUNT", "DIALECT"),  # what is to be made
+    *("LOG_SCALE", "LEVEL"),
+}
+
+SCHEME = "terraglass-manual"
+_PAGES = {
+    "amounts.md": (
+        "regress_mlp",
+        "regress_forest",
+        "regress_svm",
+        "regress_classical",
+        "compare_regressors",
+        "predict",
+    ),
+    "amounts.md#fractions": ("train_fractions",),
+    "applying-models.md": ("classify",),
+    "assessment.md": (
+        "assess_accuracy",
+        "assess_quantity",
+        "compare_maps",
+        "validation_sample",
+        "lump",
+        "smooth_map",
+    ),
+    "clusters.md": ("cluster", "name_classes"),
+    "dates-and-clouds.md": ("build_series", "chain_series"),
+    "derived-inputs.md": ("derive_inputs",),
+    "methods.md": ("train_classical", "train_forest", "train_svm", "train_auto", "regress_auto"),
+    "methods.md#comparing-methods-on-your-data": ("compare_classifiers",),
+    "mlp.md": ("train_mlp",),
+    "networks.md": ("import_network", "export_map_algebra"),
+    "node-maps.md": (
+        "node_layers",
+        "network_figure",
+        "animate_training",
+        "last_change",
+        "input_contributions",
+    ),
+    "prototypes.md": ("train_som", "train_lvq", "train_dataspaces"),
+    "samples.md": ("extract_samples", "explore_samples", "clean_samples", "suggest_samples"),
+    "toolbox.md#in-the-modeler": ("chain_cleaning", "chain_erosion", "chain_terrain"),
+}
+
+
+def fold_settings(parameters: Sequence[Parameter], unfolded: Sequence[str]) -> None:
+    """In a tool that reads a scene, mark as advanced all but the rasters, labels and outputs."""
+    if all(parameter.name() != "RASTERS" for parameter in parameters):
+        return
+    for parameter in parameters:
+        can_be_left = _is_optional(parameter) or parameter.defaultValue() is not None
+        is_main = parameter.name() in {*_MAIN, *unfolded} or parameter.isDestination()
+        if can_be_left and not is_main:
+            parameter.setFlags(parameter.flags() | Parameter.Flag.FlagAdvanced)
+
+
+def needed_inputs(algorithm: QgsProcessingAlgorithm) -> list[str]:
+    """Return the inputs that are optional only because a table or a label raster can stand in."""
+    names = [parameter.name() for parameter in algorithm.parameterDefinitions()]
+    if not {"RASTERS", "TRAINING"} <= set(names):
+        return []
+    if getattr(getattr(algorithm, "method", None), "labels_optional", False):
+        return ["RASTERS"]
+    return ["RASTERS", *[name for name in _LABELS if name in names][:2]]
+
+
+def dialog_for(algorithm: QgsProcessingAlgorithm, parent: QWidget | None) -> QWidget | None:
+    """Return Processing's dialog without “[optional]” on needed inputs, or None for its own.
+
+    QGIS takes that word from the flag, which scripts and the modeler need for the alternatives.
+    """
+    if not (needed := needed_inputs(algorithm)):
+        return None
+    try:
+        from processing.gui.AlgorithmDialog import AlgorithmDialog
+    except ImportError:  # it is no stable part of QGIS's API
+        return None
+    dialog = AlgorithmDialog(algorithm.create(), parent=parent)
+    for name in needed:
+        label = dialog.mainWidget().wrappers[name].wrappedLabel()
+        label.setText(algorithm.parameterDefinition(name).description())
+    return dialog
+
+
+def help_url(key: str) -> str:
+    """Return the address of a tool's page in the manual, or else of its part of the reference."""
+    pages = (page for page, keys in _PAGES.items() if key in keys)
+    return f"{SCHEME}:{next(pages, f'reference.md#{key}')}"
+
+
+def offer_manual() -> None:
+    """Have Help buttons open the manual inside QGIS. Browsers cannot show its Markdown."""
+    QDesktopServices.setUrlHandler(SCHEME, _show_page)
+
+
+def withdraw_manual() -> None:
+    QDesktopServices.unsetUrlHandler(SCHEME)
+
+
+def _show_page(url: QUrl) -> None:
+    from .manual_viewer import show_page
+
+    show_page(url.path(), url.fragment())
+
+
+def _is_optional(parameter: Parameter) -> bool:
+    return bool(parameter.flags() & Parameter.Flag.FlagOptional)
