@@ -30,6 +30,7 @@ def test_it_installs_in_a_clean_profile_and_does_the_main_job(way, plugin_zip, p
 
     assert Path(seen["origin"]).parts[-4:] == ("python", "plugins", "terraglass", "__init__.py")
     assert np.array_equal(read_raster(seen["map"]), scene.truth)
+    assert np.abs(read_raster(seen["amount"]) - scene.truth).mean() < 0.1
     assert seen["legend"] == list(scene.names)
     assert seen["dock"]
     assert seen["algorithms"] == sorted(algorithm.id() for algorithm in provider.algorithms())

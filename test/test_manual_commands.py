@@ -63,6 +63,12 @@ def prepare(page, run):
         run("train_mlp", **training, EPOCHS=20, SNAPSHOT_EVERY=10, MODEL="cover.tgmodel")
     if page.name == "dates-and-clouds.md":
         write_dates(read_raster("scene.tif"))
+    if page.name == "derived-inputs.md":
+        values = read_raster("scene.tif")[[0, 1, 2, 3, 1]]
+        write_raster("sentinel2.tif", values, names=["B2", "B3", "B4", "B8", "B12"])
+    if page.name == "samples.md":
+        rows = [f"{'ab'[n % 2]},{n % 2 * 90 + n},{n / 50},{'xyz'[n % 3]}" for n in range(40)]
+        Path("plots.csv").write_text("\n".join(["cover,elevation,ndvi,geology", *rows]))
     if page.name == "networks.md":
         from foreign_networks import onnx_chain, weights
 

@@ -5,10 +5,12 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from check_imports import violations
 from package import ROOT, plugin_version, shipped_files
+from synthetic import read_raster, write_raster
 
 
 @pytest.fixture(scope="module")
@@ -25,22 +27,37 @@ def test_the_wheel_has_the_plugins_version(wheel):
 
 
 def test_the_wheel_is_the_core_and_its_templates(wheel):
-    wanted = ("__init__.py", "core/", "resources/templates/")
+    wanted = ("__init__.py", "metadata.txt", "core/", "resources/templates/")
     files = [file.as_posix() for file in shipped_files()]
     expected = {f"terraglass/{file}" for file in files if file.startswith(wanted)}
     assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
 
 
-def test_the_wheels_core_imports_without_qgis(wheel, tmp_path):
-    wheel.extractall(tmp_path)
-    script = """
+WITHOUT_QGIS = """
 import sys
 sys.modules["qgis"] = sys.modules["PyQt5"] = None  # importing either now fails
-from terraglass.core.classifiers import MLP
-print(sys.modules[MLP.__module__].__file__)
+import terraglass.core as tg
+
+stack = tg.Stack.open("bands.tif")
+areas = tg.read_areas("areas.gpkg", "class", stack.grid.crs)
+classes = tg.train(tg.MLP(epochs=10), tg.sample_areas(stack, areas), folds=0)
+tg.classify(classes.model, "bands.tif", "classes.tif")
+amounts = tg.train(tg.ClassicalRegressor(), tg.sample_quantity(stack, "green.tif", cap=300))
+tg.predict(amounts.model, "bands.tif", "amount.tif", upper="upper.tif")
+print(tg.__file__)
 """
-    origin = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+
+
+def test_the_wheel_maps_classes_and_a_quantity_without_qgis(wheel, scene, tmp_path):
+    wheel.extractall(tmp_path)
+    write_raster(tmp_path / "green.tif", scene.values[1] + np.arange(90) % 2 * 10.0)
+    origin = subprocess.check_output([sys.executable, "-c", WITHOUT_QGIS], cwd=tmp_path, text=True)
+
     assert origin.startswith(str(tmp_path.resolve()))
+    assert np.array_equal(read_raster(tmp_path / "classes.tif"), scene.truth)
+    amount = read_raster(tmp_path / "amount.tif")
+    assert np.abs(amount - scene.values[1]).mean() < 20
+    assert (read_raster(tmp_path / "upper.tif") > amount).all()
 
 
 @pytest.mark.parametrize(

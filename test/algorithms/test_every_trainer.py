@@ -77,7 +77,7 @@ runpy.run_path(str(tests / "conftest.py"))
 from clouds import quick_contestants
 from synthetic import Scene
 from terraglass.core.base.errors import MissingLibraryError
-from terraglass.core.formats.model_file import load_model
+from terraglass.core.models.model_file import load_model
 
 scene = Scene(folder)
 for classifier in quick_contestants():

@@ -21,6 +21,7 @@ from qgis.PyQt.QtWidgets import QComboBox
 from model_building import ModelBuilder, output
 from processing_runs import Recorder
 from quick_runs import QuickRuns
+from synthetic import point, write_areas
 from terraglass.algorithms.chains import chain_files
 from terraglass.algorithms.provider import own_algorithms
 
@@ -46,9 +47,23 @@ PICKERS = {
 
 @pytest.fixture(scope="module")
 def values_for(provider, tmp_path_factory):
-    """Values that make a quick run of any algorithm, found by its parameters' names."""
-    quick = QuickRuns(tmp_path_factory.mktemp("inputs"))
-    return lambda algorithm: quick.inputs(algorithm.name())
+    """Values for a quick run of any algorithm. Those with an AUC get two classes, to have one."""
+    folder = tmp_path_factory.mktemp("inputs")
+    quick = QuickRuns(folder)
+    areas = write_areas(folder / "pair.gpkg", quick.scene.features[:8])
+    trained = quick("train_classical", folder / "pair", TRAINING=areas)
+    maps = quick("classify", folder / "pair", MODEL=trained["MODEL"])
+    points = [(point(column, 28), quick.scene.names[column // 30]) for column in range(1, 60, 4)]
+    assessed = {"MAP": maps["OUTPUT"], "PROBABILITIES": maps["PROBABILITIES"]}
+    assessed["REFERENCE"] = write_areas(folder / "points.gpkg", points)
+
+    def values_for(algorithm):
+        values = quick.inputs(algorithm.name())
+        if algorithm.name() == "assess_accuracy":
+            return values | assessed
+        return values | ({"TRAINING": areas} if algorithm.outputDefinition("AUC") else {})
+
+    return values_for
 
 
 def offered(model, output_type):

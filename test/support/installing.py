@@ -34,7 +34,7 @@ def _require_clean_offline_profile():
 
 
 def _main_job(user, training):
-    """Train, then classify with what the second dialog offers, and open the model in the dock."""
+    """Train, classify with what the second dialog offers, open the dock, and map a quantity."""
     user.add_raster(training["RASTERS"][0], "bands")
     trained = processing.run("terraglass:train_mlp", {**training, "REPORT": "TEMPORARY_OUTPUT"})
     dialog = processing.createAlgorithmDialog("terraglass:classify")
@@ -48,7 +48,17 @@ def _main_job(user, training):
     return {
         "origin": sys.modules["terraglass"].__file__,
         "map": output,
+        "amount": _map_a_quantity(training["RASTERS"], output),
         "legend": [entry.label for entry in layer.renderer().classes()],
         "dock": user.iface.mainWindow().findChild(QDockWidget, "terraglass_dock").isVisible(),
         "algorithms": sorted(a.id() for a in registry.providerById("terraglass").algorithms()),
     }
+
+
+def _map_a_quantity(rasters, labels):
+    """Learn the values of the raster `labels` as numbers, and return the path of their map."""
+    given = {"RASTERS": rasters, "MODEL": f"{labels}.tgmodel"}
+    processing.run("terraglass:regress_classical", {**given, "LABELS": labels, "MAX_SAMPLES": 300})
+    return processing.run("terraglass:predict", {**given, "OUTPUT": f"{labels}.amount.tif"})[
+        "OUTPUT"
+    ]

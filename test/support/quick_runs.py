@@ -14,6 +14,7 @@ from synthetic import CELL, NORTH, WEST, Scene, point, write_areas, write_raster
 
 METHODS = ("mlp", "som", "lvq", "dataspaces", "classical", "forest", "svm")
 TRAINERS = tuple(f"train_{method}" for method in METHODS)
+REGRESSORS = tuple(f"regress_{method}" for method in ("classical", "mlp", "forest", "svm"))
 TAKE_AREAS = (
     *TRAINERS,
     "compare_classifiers",
@@ -32,9 +33,23 @@ APPLY_MODELS = (
     "export_map_algebra",
 )
 TAKE_MAPS = ("lump", "smooth_map", "validation_sample", "assess_accuracy")
-TOOLS = (*TAKE_AREAS, *APPLY_MODELS, *TAKE_MAPS, "soil_loss", "import_network", "build_series")
-CHAINS = ("chain_cleaning", "chain_erosion", "chain_terrain")
-READ_RASTERS = tuple(key for key in TOOLS if key != "import_network")
+OTHERS = (
+    "train_fractions",
+    "predict",
+    "assess_quantity",
+    "compare_maps",
+    "cluster",
+    "name_classes",
+    "derive_inputs",
+    "build_series",
+    "soil_loss",
+    "import_network",
+)
+TOOLS = (*TAKE_AREAS, *REGRESSORS, *APPLY_MODELS, *TAKE_MAPS, *OTHERS)
+CHAINS = ("chain_cleaning", "chain_erosion", "chain_series", "chain_terrain")
+# The trainers of one kind of target are one algorithm, as far as reading and writing go.
+WRITERS = tuple(key for key in TOOLS if key not in (*TRAINERS[1:], *REGRESSORS[1:]))
+READ_RASTERS = tuple(key for key in WRITERS if key != "import_network")
 
 
 def algorithm_of(key):
@@ -51,8 +66,20 @@ class QuickRuns:
         trained = self.run("train_mlp", **scene.training(**settings))
         network.write_text(SNNS)
         factor = write_raster(folder / "factor.tif", scene.truth.astype(np.float32))
+        truth = write_raster(folder / "truth.tif", scene.truth.astype(np.uint8))
         cells = [(column, row) for column in range(1, 90, 8) for row in (1, 28)]
         labelled = [(point(column, row), column // 30 + 1) for column, row in cells]
+        amounts = [(wkt, 1.5 * at) for at, (wkt, _) in enumerate(scene.features)]
+        plots = {"TRAINING": write_areas(folder / "plots.gpkg", amounts), "VALUE_FIELD": "class"}
+        regressed = self.run(
+            "regress_classical",
+            RASTERS=[scene.raster],
+            **plots,
+            FOLDS=2,
+            MODEL=folder / "amount.tgmodel",
+            OUTPUT=folder / "amount.tif",
+        )
+        dates = {"DATES": "2020-01-01,2020-01-15,2020-02-01,2020-02-15"}
         self._known = {
             **scene.training(MODEL=trained["MODEL"]),
             **dict.fromkeys(("MAP", "INPUT"), trained["OUTPUT"]),
@@ -66,7 +93,18 @@ class QuickRuns:
         }
         self._particular = {
             "assess_accuracy": {"TRAINING": None},
-            "build_series": {"DATES": "2020-01-01,2020-01-15,2020-02-01,2020-02-15"},
+            "assess_quantity": {
+                **{"MAP": regressed["OUTPUT"], "VALUE_FIELD": "class", "TRAINING": None},
+                **{"LOWER": factor, "UPPER": write_raster(folder / "high.tif", scene.truth + 20.0)},
+            },
+            **dict.fromkeys(("build_series", "chain_series"), dates),
+            **dict.fromkeys(REGRESSORS, plots),
+            "cluster": {"CLUSTERS": 3},
+            "compare_maps": {"REFERENCE": truth},
+            "derive_inputs": {"MODEL": None, "CONTEXT": "1"},
+            "name_classes": {"REFERENCE": scene.areas},
+            "predict": {"MODEL": regressed["MODEL"]},
+            "train_fractions": {"MAX_SAMPLES": 300},
             "import_network": {"INPUT": str(network)},
             "train_dataspaces": {"DATASPACES": "1-2; 3-4"},
         }

@@ -12,15 +12,13 @@ from qgis.core import QgsProcessingException
 
 from full_disk import disk_full_at
 from processing_runs import Recorder
-from quick_runs import TOOLS, TRAINERS, files_in
+from quick_runs import WRITERS, files_in
 from synthetic import write_raster
 from terraglass.core.base.errors import CancelledError
 from terraglass.core.base.progress import Progress
 from terraglass.core.rasters.reader import Reader
 
 pytest.importorskip("resource")
-# The trainers are one algorithm, as far as writing goes.
-WRITERS = [key for key in TOOLS if key not in TRAINERS[1:]]
 
 
 def earlier_results(quick, key, out):

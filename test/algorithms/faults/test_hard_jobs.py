@@ -35,7 +35,7 @@ def test_a_network_past_a_limit_is_refused(quick, out, changes, limit):
 
 def test_a_run_that_diverges_keeps_a_usable_model_and_names_the_setting(quick, out):
     wild = {"OPTIMIZER": "Backpropagation", "ACTIVATION": "ReLU", "LEARNING_RATE": 1e5}
-    quick("train_mlp", out, **wild, EPOCHS=30, FOLDS=0)
+    quick("train_mlp", out, **wild, EPOCHS=30, FOLDS=0, HELD_OUT=None)
     assert "Lower the learning rate (LEARNING_RATE)" in quick.run.log
     result = quick("classify", out / "again", MODEL=out / "model.tgmodel")
     assert np.isfinite(read_raster(result["PROBABILITIES"])).all()
