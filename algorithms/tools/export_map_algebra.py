@@ -9,6 +9,7 @@ from ...core.base.settings import Choice, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..model_parameters import matching_parameters
+from ..stack_parameters import FILL
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -42,6 +43,7 @@ class ExportMapAlgebra(Algorithm):
                 optional=True,
             ),
             shared.snapshot(),
+            shared.parameter_for(FILL),
             *matching_parameters(),
             shared.file_output(
                 "OUTPUT",

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from qgis.core import QgsProject
 
 import terraglass.core as tg
@@ -62,10 +63,10 @@ class Export:
         self.run(tool, MODEL=self.path, RASTERS=[self.raster], OUTPUT=output, **more)
         return planes(output)
 
-    def calculate(self, dialect, names):
+    def calculate(self, dialect, names, **more):
         """Export the saved model, run the calculator, and return these rasters of it."""
         file = self.folder / ("net.txt" if dialect == "r.mapcalc" else "net.py")
-        self.run("export_map_algebra", MODEL=self.path, DIALECT=dialect, OUTPUT=file)
+        self.run("export_map_algebra", MODEL=self.path, DIALECT=dialect, OUTPUT=file, **more)
         if dialect == "r.mapcalc":
             return self._in_grass(names)
         runpy.run_path(str(file))
@@ -142,3 +143,29 @@ def test_smoothing_is_named_as_left_out(export):
     np.testing.assert_array_equal(export.calculate(0, ["class"]), expected)
     assert "SMOOTH = 2" in export.run.log
     assert "SMOOTH = 2" in (export.folder / "net.py").read_text("utf-8")
+
+
+@pytest.mark.parametrize("dialect", ["QGIS raster calculator", "gdal_calc", "r.mapcalc"])
+@pytest.mark.parametrize(("fill", "stated"), [(-9999, ""), (0, "0")])
+def test_an_undeclared_fill_is_nodata_as_in_classify(export, dialect, fill, stated):
+    if dialect == "gdal_calc":
+        pytest.importorskip("osgeo_utils.gdal_calc")
+    model, values = export.model(Classes(THREE)), read_raster(export.raster).astype(np.int16) % 5
+    values[:, 0], values[1, 3, 3] = fill, fill
+    write_raster(export.raster, values)
+    expected = export.mapped(model, "classify", FILL=stated)
+    found = export.calculate(dialect, ["class"], RASTERS=[export.raster], FILL=stated)
+    assert np.isnan(expected[0, 0]).all()
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_tiles_are_read_from_a_mosaic_that_the_user_is_told_to_build(export):
+    expected = export.mapped(export.model(Classes(THREE)), "classify")
+    tiles = [str(export.folder / f"{name}.tif") for name in ("north", "south")]
+    for tile, row in zip(tiles, (0, 4)):
+        gdal.Translate(tile, export.raster, srcWin=[0, row, 9, 4])
+    with pytest.raises(RuntimeError, match="mosaic1"):
+        export.calculate(0, ["class"], RASTERS=tiles)
+    assert "(gdalbuildvrt), from “north”, “south”" in export.run.log
+    gdal.BuildVRT("mosaic1.vrt", tiles)
+    np.testing.assert_array_equal(export.calculate(0, ["class"], RASTERS=tiles), expected)

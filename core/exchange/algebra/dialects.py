@@ -13,9 +13,8 @@ from typing import Callable
 
 from .operands import Layer, Operands
 from .steps import Step
-from .syntax import PREFIX, number
+from .syntax import NODATA, PREFIX, number
 
-_NODATA = -(2**31)  # Float32 and Int32 both hold it exactly, and no class has this code
 _REFERENCE = re.compile(r"\{(\w+)\}")
 _SAME_GRID = "All inputs must be on one grid."
 
@@ -56,7 +55,7 @@ for name, data_type, sources, expression in STEPS:
         arguments[letter] = INPUTS.get(source) or os.path.join(folder, f"{{source}}.tif")
         arguments[f"{{letter}}_band"] = band
     path = os.path.join(folder, f"{{name}}.tif")
-    Calc(expression, path, NoDataValue={_NODATA}, type=data_type, quiet=True, **arguments)
+    Calc(expression, path, NoDataValue={NODATA}, type=data_type, quiet=True, **arguments)
 """
 
 
@@ -101,7 +100,7 @@ def gdal_shell(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
         )
         yield from _heading(step)
         yield (
-            f'"$CALC" --quiet --type={data_type} --NoDataValue={_NODATA} '
+            f'"$CALC" --quiet --type={data_type} --NoDataValue={NODATA} '
             f'--outfile="$OUT/{step.name}.tif" {files} --calc="{expression}"'
         )
 
@@ -171,7 +170,7 @@ def _gdal_call(step: Step, operands: Operands) -> tuple[str, dict[str, tuple[str
     if inputs := [letter for reference, letter in letters.items() if reference.isdigit()]:
         # gdal_calc does not take NaN for nodata, and a comparison would turn it into a class.
         expression = (
-            f"where({' & '.join(map('isfinite({})'.format, inputs))}, {expression}, {_NODATA})"
+            f"where({' & '.join(map('isfinite({})'.format, inputs))}, {expression}, {NODATA})"
         )
     return "Int32" if step.holds_codes else "Float32", sources, expression
 

@@ -14,7 +14,7 @@ from ...methods.mlp.forward import NetworkPredictor
 from ...models.model import Model
 from ...rasters.stack import Stack
 from . import dialects, syntax
-from .operands import DERIVED_LAYER, operands_of, unwritten_inputs
+from .operands import DERIVED_LAYER, Operands, operands_of, unwritten_inputs
 from .steps import Program
 
 _SYNTAXES = {QGIS: syntax.QGIS, GDAL: syntax.NUMPY, GRASS: syntax.GRASS}
@@ -48,13 +48,14 @@ def map_algebra(
         raise InputError(f"{kind} can be written for {listed(writers)}, not for “{dialect}”.")
     network = predictor.network
     _WEIGHTS.check(len(network.flat()), "The network")
-    steps = Program(_SYNTAXES[dialect], progress).write(model, network)
+    operands = operands_of(model, stack)
+    steps = Program(_SYNTAXES[dialect], progress).write(model, network, operands)
     title = f"A {network.describe()} network at epoch {model.snapshot(epoch).epoch}"
     progress.log(f"{title} is written as {counted(len(steps), 'expression')}.")
-    omissions = _omissions(model)
+    omissions = _omissions(model, operands)
     for omission in omissions:
         progress.warn(f"{omission}.")
-    lines = writers[dialect](steps, operands_of(model, stack))
+    lines = writers[dialect](steps, operands)
     if dialect == GRASS:
         lines = _with_comments_logged(lines, progress)
     else:
@@ -64,9 +65,14 @@ def map_algebra(
     return "\n".join(lines).rstrip() + "\n"
 
 
-def _omissions(model: Model) -> list[str]:
+def _omissions(model: Model, operands: Operands) -> list[str]:
     """Return a sentence, without its full stop, for each part that a calculator cannot do."""
-    found = []
+    found = [
+        f"A calculator cannot join tiles, so the expressions read “{layer.path}”. Make that with "
+        f"Build Virtual Raster (gdalbuildvrt), from {listed(layer.tiles)}"
+        for layer in sorted({operand.layer for operand in operands.values()})
+        if layer.tiles
+    ]
     if names := [model.encoding.bands[position].name for position in unwritten_inputs(model)]:
         found.append(
             f"These inputs cannot be written as map algebra: {listed(names, 60)}. The expressions "

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from ...inputs.indices import Index
 from ...inputs.recipe import Coordinates
 from ...models.model import Model
+from ...rasters.fills import stated_fill
+from ...rasters.source import Source
 from ...rasters.stack import Stack
 from .formulas import can_write
 
@@ -22,6 +24,7 @@ class Layer(NamedTuple):
     name: str
     path: str
     is_multiband: bool
+    tiles: tuple[str, ...] = ()  # the names of those that `path` must first be built from
 
 
 class Operand(NamedTuple):
@@ -32,6 +35,9 @@ class Operand(NamedTuple):
     gain: float = 1.0  # with `shift`, the part of them that the user gave, and not the file
     shift: float = 0.0
     axis: str = ""  # x or y, where the input is a coordinate
+    # Unpacked values that are missing data, though the file does not say so.
+    fills: tuple[float, ...] = ()
+    shared_fill: float | None = None  # only where all the layer's bands hold it
 
 
 Operands = Mapping[int, Operand]  # by the input's position; an index that is written out has none
@@ -72,12 +78,31 @@ def _in_stack(stack: Stack) -> list[Operand]:
     layers: dict[str, Layer] = {}
     operands = []
     for source, wanted in zip(stack.sources, stack.bands):
-        new = Layer(len(layers) + 1, source.name, source.uri, len(source.bands) > 1)
+        layer = layers.setdefault(source.uri, _layer_of(source, len(layers) + 1))
         band = next(band for band in source.bands if band.label == wanted.label)
-        layer = layers.setdefault(source.uri, new)
         given = source.raster.gain.get(band.number, 1.0), source.raster.offset.get(band.number, 0.0)
-        operands.append(Operand(layer, band.number, band.scale, band.offset, *given))
+        operand = Operand(layer, band.number, band.scale, band.offset, *given)
+        operands.append(_with_fills(operand, source))
     return operands
+
+
+def _layer_of(source: Source, number: int) -> Layer:
+    if not source.tiles:
+        return Layer(number, source.name, source.uri, len(source.bands) > 1)
+    tiles = tuple(tile.name for tile in source.tiles)
+    return Layer(number, f"mosaic{number}", f"mosaic{number}.vrt", len(source.bands) > 1, tiles)
+
+
+def _with_fills(operand: Operand, source: Source) -> Operand:
+    """Return the operand with the fills that were stated, or met in the file or its tiles."""
+    found = [part.fills for part in source.tiles or (source,)]
+    known = {stated_fill(source.raster.fill), *(value for it in found for value in it.met)}
+    own = {value for it in found for value in it.by_band.get(operand.band, ())} & known
+    shared = next((it.in_all_bands for it in found if it.in_all_bands is not None), None)
+    return operand._replace(
+        fills=tuple(value * operand.scale + operand.offset for value in sorted(own)),
+        shared_fill=None if shared is None else shared * operand.scale + operand.offset,
+    )
 
 
 def _in_model(model: Model) -> list[Operand]:

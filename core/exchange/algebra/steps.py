@@ -6,6 +6,7 @@ and no calculator would take it.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from ...rasters.bands import Kind
 from ...targets.legend import Legend
 from ...targets.target import Fractions, Quantity
 from .formulas import expression_of
-from .operands import written_indices
+from .operands import Operands, written_indices
 from .syntax import PREFIX, Syntax, number
 
 # gdal_calc has 52 letters for its inputs, and Windows takes commands of 8,191 characters.
@@ -49,7 +50,7 @@ class Program:
         self.syntax, self.progress = syntax, progress
         self.steps: list[Step] = []
 
-    def write(self, model: Model, network: Network) -> list[Step]:
+    def write(self, model: Model, network: Network, operands: Operands) -> list[Step]:
         """Return the steps from the model's rasters to its map."""
         encoding, target = model.encoding, model.unmerged.target
         values = [f"{{{position}}}" for position in range(len(encoding.inputs))]
@@ -60,6 +61,10 @@ class Program:
             for position, (entry, value) in enumerate(zip(encoding.inputs, values))
             for feature in self._encode(f"x{position + 1}", value, entry)
         ]
+        if tests := self._fill_tests(operands):
+            all_hold = self.syntax.one_if.format(self._join("known", tests, "{} * {}"))
+            known = self._add("known", all_hold, "Nodata where an input holds a fill value")
+            features[0] = f"({features[0]} * {known})"  # every node reads it
         nets = self._forward(encoding, network, features, target.output_names)
         if isinstance(target, Quantity):
             self._quantity(nets[0], target)
@@ -80,6 +85,20 @@ class Program:
             tests = [f"({total} {sign} {number(model.threshold, True)})" for sign in ("<", ">=")]
             self._classes(tests, model.legend, top)
         return self.steps
+
+    def _fill_tests(self, operands: Operands) -> list[str]:
+        """Return expressions that are all 1 where no input holds an undeclared fill."""
+        tests, by_layer = [], defaultdict(list)
+        for position, operand in operands.items():
+            tests += [_differs(position, fill, operand.offset) for fill in operand.fills]
+            if operand.shared_fill is not None:
+                test = _differs(position, operand.shared_fill, operand.offset)
+                by_layer[operand.layer].append(test)
+        counts = (
+            self._add(f"unfilled{it.number}", self._join("unfilled", own))
+            for it, own in by_layer.items()
+        )
+        return [*tests, *(f"({count} > 0)" for count in counts)]
 
     def _index(self, name: str, index: Index) -> str:
         def keep(part: str) -> str:
@@ -205,6 +224,12 @@ class Program:
         tidy = expression.replace(" + -", " - ").replace(" - -", " + ")
         self.steps.append(Step(PREFIX + name, tidy, note, is_result))
         return f"{{{PREFIX}{name}}}"
+
+
+def _differs(position: int, fill: float, offset: float) -> str:
+    """Return a test that an input is not a fill. It allows for unpacking in single precision."""
+    tolerance = 5e-7 * max(abs(fill), abs(offset))
+    return f"(abs({{{position}}} - {number(fill, exact=True)}) > {number(tolerance)})"
 
 
 def _shares(encoding: Encoding) -> np.ndarray:

@@ -9,6 +9,7 @@ from ...methods.mlp.activations import LOGISTIC, RELU, SOFTSIGN, TANH
 from ...methods.mlp.network import Layer
 
 PREFIX = "tg_"  # of every raster that the expressions make
+NODATA = -(2**31)  # Float32 and Int32 both hold it exactly, and no class has this code
 _RADIAN = repr(math.pi / 180)
 
 
@@ -24,6 +25,7 @@ class Syntax(NamedTuple):
     maximum: str = "max({}, {})"
     equal: str = "=="
     tanh: str = ""
+    one_if: str = "1.0 / ({})"  # 1 where a test holds, and else nodata
     whole: str = "{0}"  # the class; {1} is a raster that is NaN wherever an input is
 
     def activation(self, net: str, layer: Layer) -> str:
@@ -61,6 +63,7 @@ NUMPY = Syntax(
     minimum="minimum({}, {})",
     maximum="maximum({}, {})",
     tanh="tanh({})",
+    one_if=f"where({{}}, 1.0, {NODATA})",
 )
 GRASS = Syntax("exp({})", "sin({})", "cos({})")
 
