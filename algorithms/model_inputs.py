@@ -2,6 +2,13 @@
 
 from __future__ import annotations
 
+from ..core.base.errors import InputError
+from ..core.inputs.context import Context, Shares
+from ..core.inputs.derivation import Derivation
+from ..core.inputs.indices import Index
+from ..core.inputs.planning import plan_recipe
+from ..core.inputs.recipe import Recipe
+from ..core.inputs.stack import layers_of, recipe_of
 from ..core.models.matching import open_inputs
 from ..core.models.model import Model
 from ..core.models.model_file import load_model
@@ -9,7 +16,7 @@ from ..core.rasters.bands import Kind, select_bands
 from ..core.rasters.source import Raster
 from ..core.rasters.stack import Stack
 from .job import Job
-from .model_parameters import CHECK_INPUTS, GAIN, OFFSET, PAIRING
+from .model_parameters import CHECK_INPUTS, GAIN, OFFSET, PAIRING, RASTER_GAIN
 from .recipe_parameters import recipe_options
 from .stack_inputs import mask_from, rasters_from, with_fill
 from .stack_parameters import BANDS
@@ -28,23 +35,47 @@ def resumed_stack(job: Job, model: Model) -> Stack:
     asked = select_bands(job.setting(BANDS), stack.offered)
     other_bands = job.given("BANDS") and asked.keys() != own.keys()
     other_kinds = any(asked.get(at) not in (None, Kind.CONTINUOUS, own[at]) for at in own)
-    new_recipe = any(recipe_options(job).values()) and not model.recipe.derivations
-    if other_bands or other_kinds or new_recipe:
+    if other_bands or other_kinds or _asks_for_other_recipe(job, stack):
         job.progress.warn("The inputs cannot change in a resumed model, and are kept.")
     return stack
 
 
+def _asks_for_other_recipe(job: Job, stack: Stack) -> bool:
+    """Return whether a kind of derived band that the job names would differ from the model's."""
+    try:
+        asked = plan_recipe(layers_of(stack), Recipe(), **recipe_options(job))[0].derivations
+    except InputError:
+        return True
+    kinds = set(map(type, asked))
+    own = [it for it in recipe_of(stack).derivations if type(it) in kinds]
+    return set(map(_identity, asked)) != set(map(_identity, own))
+
+
+def _identity(derivation: Derivation) -> object:
+    """Return what the user chose of a derivation, without what was fitted to the scene."""
+    if isinstance(derivation, (Context, Shares)):
+        return derivation.radii
+    return (derivation.name, derivation.formula) if isinstance(derivation, Index) else derivation
+
+
 def inputs_of(model: Model, job: Job, rasters: list[Raster] | None = None) -> Stack:
     """Return rasters, by default the job's, as a model's inputs under the job's parameters."""
-    return open_inputs(
-        model,
-        with_fill(job, rasters) if rasters else rasters_from(job),
-        grid=job.raster("GRID"),
-        mask=mask_from(job),
-        bounds=job.bounds,
-        pairing=job.setting(PAIRING),
-        gain=job.setting(GAIN),
-        offset=job.setting(OFFSET),
-        check=job.setting(CHECK_INPUTS),
-        progress=job.progress,
-    )
+    is_trainer = job.algorithm.parameterDefinition("FOLDS") is not None
+    gain = RASTER_GAIN if is_trainer else GAIN
+    try:
+        return open_inputs(
+            model,
+            with_fill(job, rasters) if rasters else rasters_from(job),
+            grid=job.raster("GRID"),
+            mask=mask_from(job),
+            bounds=job.bounds,
+            pairing=job.setting(PAIRING),
+            gain=job.setting(gain),
+            offset=job.setting(OFFSET),
+            check=job.setting(CHECK_INPUTS),
+            progress=job.progress,
+        )
+    except InputError as error:
+        if not is_trainer:
+            raise
+        raise InputError(str(error).replace(GAIN.name.upper(), gain.name.upper())) from error

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingParameterExtent
 
-from ..core.base.settings import Flag, Text, named
+from ..core.base.settings import Flag, Setting, Text, named
 from .parameters import (
     Parameter,
     described,
@@ -57,12 +57,13 @@ CHECK_INPUTS = named(
         advanced=True,
     ),
 )
-MATCHING = (PAIRING, GAIN, OFFSET, CHECK_INPUTS)
+# In a trainer, GAIN is the network's logistic gain.
+RASTER_GAIN = named("RASTER_GAIN", Text("Gain of the rasters", "", GAIN.help, advanced=True))
 
 
-def matching_parameters() -> list[Parameter]:
+def matching_parameters(gain: Setting[str] = GAIN) -> list[Parameter]:
     """Return the settings of how rasters are matched to a model. See `model_inputs.inputs_of`."""
-    return [parameter_for(setting) for setting in MATCHING]
+    return [parameter_for(setting) for setting in (PAIRING, gain, OFFSET, CHECK_INPUTS)]
 
 
 def model_parameters() -> list[Parameter]:

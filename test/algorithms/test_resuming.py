@@ -37,3 +37,28 @@ def test_the_check_that_a_refusal_names_can_be_turned_off(run, resuming, scene, 
     with pytest.raises(QgsProcessingException, match="CHECK_INPUTS"):
         run("train_mlp", **resuming)
     assert run("train_mlp", **resuming, CHECK_INPUTS=False)["MODEL"] == str(resuming["MODEL"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "warns"),
+    [
+        ({}, False),
+        ({"CONTEXT": "1", "INDICES": "r = B1 / B2"}, False),
+        ({"CONTEXT": "2"}, True),
+        ({"INDICES": "r = B1 / B3"}, True),
+        ({"INDICES": "NDVI"}, True),
+    ],
+)
+def test_asking_for_other_derived_inputs_draws_a_warning(run, resuming, scene, changes, warns):
+    recipe = {"CONTEXT": "1", "INDICES": "r = B1 / B2"}
+    run("train_mlp", **scene.training(**recipe, HIDDEN="3", EPOCHS=2, FOLDS=0))
+    run("train_mlp", **resuming | changes)
+    assert (KEPT in run.log) == warns
+
+
+def test_the_logistic_gain_does_not_scale_the_rasters(run, resuming, scene, tmp_path):
+    run("train_mlp", **resuming, GAIN=2)
+    assert "Values are converted" not in run.log
+    resuming["RASTERS"] = [write_raster(tmp_path / "other.tif", scene.values * 1_000.0)]
+    with pytest.raises(QgsProcessingException, match=r"RASTER_GAIN = “0\.001”"):
+        run("train_mlp", **resuming)
