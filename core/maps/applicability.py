@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..base.defaults import DEFAULT_FOLDS
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
@@ -18,6 +17,7 @@ from ..methods.base import in_chunks
 from ..methods.predictor import Predictor
 from ..models.importance import inputs_and_groups, permutation_importance
 from ..models.model import KeptSamples, Model
+from ..models.novelty import distance_threshold, input_spreads, usable_folds
 from ..rasters.bands import Kind
 from ..rasters.geotiff import Layout
 from ..rasters.qml import Stop, gradient_style
@@ -28,7 +28,6 @@ from .evaluation import Chunk
 
 # Of the mean weight. An input that hardly matters among the samples can mislead far from them.
 _LEAST_WEIGHT = 0.1
-_LEAST_THRESHOLD = 0.01  # of the mean distance; samples that repeat would otherwise give 0
 _UNSEEN_CATEGORY = 2.0
 _STOPS = (
     Stop(0, "#1d5c8f", "0: like a training sample"),
@@ -50,14 +49,11 @@ class Dissimilarity(Predictor):
             )
         encoding, features = model.encoding, model.encoding.encode_rows(model.samples.values)
         self.weights = _input_weights(model, model.samples, progress.part(0, 0.7))
-        # An input's features share one scale, so that a rare category does not outweigh the rest.
-        spreads = np.sqrt(np.bincount(encoding.feature_inputs, features.var(axis=0, dtype=float)))
-        scales = (self.weights / np.where(spreads > 0, spreads, 1))[encoding.feature_inputs]
+        scales = (self.weights / input_spreads(encoding, features))[encoding.feature_inputs]
         mean = _mean_distance(features * scales)
         points, folds = (features * scales / mean).astype(np.float32), model.samples.folds
         held_out = _held_out_distances(points, folds, progress.part(0.7, 1))
-        known = held_out[~np.isnan(held_out)]
-        self.threshold = max(min(_upper_fence(known), known.max()), _LEAST_THRESHOLD)
+        self.threshold = distance_threshold(held_out[~np.isnan(held_out)])
         self.held_out = held_out / self.threshold  # for each kept sample; NaN if in no fold
         self._scales = (scales / mean / self.threshold).astype(np.float32)[:, None]
         self._distance = NearestDistance(self.placed(features.T).T)
@@ -120,11 +116,6 @@ def _input_weights(model: Model, samples: KeptSamples, progress: Progress) -> np
     return np.maximum(weights / weights.mean(), _LEAST_WEIGHT)
 
 
-def _upper_fence(values: np.ndarray) -> float:
-    low, high = np.percentile(values, [25, 75])
-    return float(high + 1.5 * (high - low))
-
-
 def _mean_distance(points: np.ndarray) -> float:
     from scipy.spatial.distance import pdist
 
@@ -136,8 +127,7 @@ def _held_out_distances(points: np.ndarray, folds: np.ndarray, progress: Progres
     """Return each sample's distance to the nearest in another fold, or NaN if it has no fold."""
     if len(points) == 1:
         return np.zeros(1)
-    if not 2 <= len(np.unique(folds[folds >= 0])) <= DEFAULT_FOLDS:
-        folds = np.arange(len(points)) % DEFAULT_FOLDS  # as when no class has a second area
+    folds = usable_folds(folds)
     distances, names = np.full(len(points), np.nan), np.unique(folds[folds >= 0])
     for index, fold in enumerate(names):
         own, distance = points[folds == fold].T, NearestDistance(points[folds != fold])

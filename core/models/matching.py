@@ -14,8 +14,9 @@ from ..rasters.bands import Band, Kind
 from ..rasters.source import Source
 from ..rasters.stack import Bounds, RasterLike, Stack, inspect_all, inspect_optional
 from .model import Model
+from .novelty import warn_of_novelty
 from .pairing import Pairing, pair_bands
-from .plausibility import check_inputs
+from .plausibility import check_inputs, probe
 from .rescaling import as_parameters, read_scaling, rescaled
 
 
@@ -37,7 +38,8 @@ def open_inputs(
     `bounds` is in the grid's CRS, or is a function of that CRS. `pairing` is "order", or the given
     bands in the model's order, such as "3, 2, 1"; left out, bands are found by name. Values become
     value × `gain` + `offset`; each is a number for all continuous inputs, or text such as
-    "1-6: 0.25". Unless `check` is off, rasters in other units or another order are refused.
+    "1-6: 0.25". Unless `check` is off, rasters in other units or another order are refused, and a
+    scene that is mostly unlike the training samples draws a warning.
     """
     sources, pairs = _paired(model, inspect_all(rasters), pairing)
     kinds = {position: band.kind for position, band in zip(pairs.positions, model.layer_bands)}
@@ -57,11 +59,13 @@ def open_inputs(
     progress.log(_describe_pairs(model.layer_bands, layers.bands))
     if scaling.bands.any():
         progress.log(f"Values are converted with {as_parameters(scaling, continuous)}.")
-    if check:
+    if check and model.samples is not None:
         # The whole scene is judged, since an extent may rightly hold nothing but sea.
         with ExitStack() as release:
             release.callback(whole.close)
-            check_inputs(model, whole, pairs.doubtful, scaling, progress)
+            cells = probe(whole, progress)
+            check_inputs(model, whole, cells, pairs.doubtful, scaling)
+            warn_of_novelty(model, cells if layers is whole else probe(layers, progress), progress)
             if layers is whole:
                 release.pop_all()  # the blocks that the check decoded will serve the run
     return stack

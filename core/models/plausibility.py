@@ -28,12 +28,12 @@ _SMALL_SCENE_VALUES = 2**23
 
 
 def check_inputs(
-    model: Model, stack: Stack, doubtful: Sequence[bool], applied: Scaling, progress: Progress
+    model: Model, stack: Stack, probed: np.ndarray, doubtful: Sequence[bool], applied: Scaling
 ) -> None:
     """Raise InputError if the stack's layers are in other units or another order than in training.
 
-    `doubtful` marks the inputs whose names do not vouch for their place. `applied` is the scaling
-    that the user has already given to the stack's offered bands.
+    `probed` are cells from `probe`. `doubtful` marks the inputs whose names do not vouch for their
+    place. `applied` is the scaling that the user has already given to the stack's offered bands.
     """
     if model.samples is None:
         return
@@ -43,7 +43,7 @@ def check_inputs(
     used = np.flatnonzero([entry.minimum < entry.maximum for entry in inputs])
     kinds = [inputs[position].band.kind for position in used]
     samples = _comparable(model.samples.values[:, used], kinds)
-    cells = _comparable(probe(stack, progress)[:, used], kinds)
+    cells = _comparable(probed[:, used], kinds)
     scalable = np.array([kind is Kind.CONTINUOUS for kind in kinds], dtype=bool)
     mistake = find_mistake(samples, cells, scalable, np.array(doubtful)[used])
     if mistake is None:

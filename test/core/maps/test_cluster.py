@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 from osgeo import gdal
 
+import terraglass.core as tg
 from synthetic import read_raster, write_raster
 from terraglass.core.base.errors import CancelledError, ClusterError
 from terraglass.core.base.progress import Progress
-from terraglass.core.maps.classification import classify
+from terraglass.core.maps.classification import classify, predict
 from terraglass.core.maps.dask import client
 from terraglass.core.methods import MLP
 from terraglass.core.models.matching import open_inputs
@@ -92,6 +93,35 @@ def maps(model, stack, folder, **options):
     paths = {name: folder / f"{name}.tif" for name in ("output", "probabilities", "applicability")}
     classify(model, stack, **paths, snapshot=1, **options)
     return np.vstack([read_raster(path).reshape(-1, 60, 90) for path in paths.values()])
+
+
+@pytest.mark.parametrize("tool", [classify, predict])
+def test_tiles_with_a_recipe_smoothing_and_an_extent_map_as_here(cluster, scene, tmp_path, tool):
+    heights = write_raster(tmp_path / "heights.tif", np.indices((60, 90)).prod(axis=0) / 50)
+    recipe = {"indices": "r = B4 / B3", "context": "1,3", "terrain": heights, "terrain_radii": 2}
+    training = tg.Stack.open(scene.raster, **recipe)
+    if tool is classify:
+        samples = tg.sample_areas(training, tg.read_areas(scene.areas, "class", training.grid.crs))
+        method, products = MLP(epochs=5), ("output", "probabilities")
+    else:
+        samples = tg.sample_quantity(
+            training, write_raster(tmp_path / "y.tif", scene.truth * 2.5), 600
+        )
+        method, products = tg.ClassicalRegressor(), ("output", "lower", "upper")
+    model = tg.train(method, samples, folds=2, smooth=2).model
+    tiles = [str(tmp_path / f"{side}.tif") for side in ("west", "east")]
+    for tile, column in zip(tiles, (0, 45)):
+        gdal.Translate(tile, scene.raster, srcWin=[column, 0, 45, 60])
+    stack = open_inputs(model, [*tiles, heights], bounds=(500_100, 3_999_500, 500_800, 3_999_900))
+    stack.window_size = lambda *needs: (32, 16)
+
+    for name, scheduler in (("here", ""), ("there", cluster.address)):
+        paths = {product: tmp_path / name / f"{product}.tif" for product in products}
+        tool(model, stack, **paths, scheduler=scheduler)
+    for product in products:
+        here, there = (read_raster(tmp_path / it / f"{product}.tif") for it in ("here", "there"))
+        assert here.shape[-2:] == (40, 70)
+        np.testing.assert_array_equal(there, here)
 
 
 def test_the_map_is_the_local_one_also_when_a_worker_is_killed(cluster, model, stack, tmp_path):
