@@ -11,6 +11,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.base.errors import TerraglassError
 from .base import Group
+from .dialogs import help_url
 from .resources import RESOURCES, icon, icon_path, tr
 
 
@@ -39,6 +40,9 @@ class Chain(QgsProcessingModelAlgorithm):
 
     def svgIconPath(self) -> str:
         return icon_path(self.groupId())
+
+    def helpUrl(self) -> str:
+        return help_url(self.name())
 
     def createInstance(self) -> Chain:
         return Chain(self.path)

@@ -102,7 +102,7 @@ class AssessAccuracy(Algorithm):
             progress=job.progress.part(0.65, 0.9),
         )
         if "REPORT" in job.outputs:
-            job.staging.write_text(job.outputs["REPORT"], assessment_report(assessment))
+            job.write_report(assessment_report(assessment))
         layers.write_matrix(job, assessment.counts)
         write_table(job, "TABLE", class_table(assessment))
         return _results(assessment, job.progress)

@@ -88,7 +88,7 @@ class AssessQuantity(Algorithm):
             progress=job.progress.part(0.3, 0.8),
         )
         if "REPORT" in job.outputs:
-            job.staging.write_text(job.outputs["REPORT"], quantity_assessment_report(assessment))
+            job.write_report(quantity_assessment_report(assessment))
         write_table(job, "RESIDUALS", residual_table(assessment))
         scores, coverage = assessment.scores, assessment.coverage
         job.progress.log(f"{scores.describe()}, from {len(assessment.observed):,} samples.")

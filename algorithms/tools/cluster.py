@@ -84,5 +84,5 @@ class Cluster(Algorithm):
             save_model(training.model, job.outputs["MODEL"], job.staging)
         if "REPORT" in job.outputs:
             report = cluster_report(training, job.progress.part(0.9, 1))
-            job.staging.write_text(job.outputs["REPORT"], report)
+            job.write_report(report)
         return {"CLUSTER_COUNT": len(training.model.legend)}

@@ -105,7 +105,7 @@ class CompareMaps(Algorithm):
             path = job.outputs["CHANGES"]
             write_transitions(comparison, path, progress.part(0.6, 0.95), job.staging)
         if "REPORT" in job.outputs:
-            job.staging.write_text(job.outputs["REPORT"], map_comparison_report(comparison))
+            job.write_report(map_comparison_report(comparison))
         layers.write_matrix(job, comparison.counts)
         write_table(job, "TABLE", transition_table(comparison))
         matrix, cells = comparison.matrix, int(comparison.cells.sum())

@@ -15,7 +15,7 @@ from ..validation.training import Training
 from .accuracy import accuracy_table, matrix_table
 from .document import Block, Headlines, Section, Table
 from .holding_out import held_out_label, map_accuracy_note, training_headline
-from .ranking_plots import calibration_plot, roc_plot
+from .ranking_plots import calibration_plot, confidence_plot, roc_plot
 
 _ROC_STEPS = 1_000
 
@@ -74,7 +74,7 @@ def _confidence(samples: Samples, held_out: HeldOut) -> Section:
         return Section("Confidence", [])
     hits = (held_out.predicted == labels)[rows]
     bins = calibration(held_out.confidence[rows], hits, samples.weights[rows])
-    return Section("Confidence", [calibration_plot(*bins, "the mapped class")])
+    return Section("Confidence", [confidence_plot(*bins)])
 
 
 def _two_classes(

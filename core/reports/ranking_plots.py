@@ -45,22 +45,38 @@ def calibration_plot(
     predicted: np.ndarray, observed: np.ndarray, counts: np.ndarray, name: str
 ) -> Picture:
     """Return a plot of bins: their mean probability, observed share of `name`, and samples."""
-    filled = counts > 0
-
-    def draw(figure: Figure) -> None:
-        across = f"Probability of {plain(name, 22)}"
-        axes = _unit_square(figure, across, "Observed share", "Perfect calibration")
-        points = predicted[filled], observed[filled]
-        axes.plot(*points, color=TRAINING_COLOUR, linewidth=1)
-        areas = 12 + 160 * counts[filled] / counts.max()
-        axes.scatter(*points, s=areas, color=TRAINING_COLOUR, linewidths=0, clip_on=False)
-        axes.legend(frameon=False, loc="upper left")
-
+    titles = f"Probability of {plain(name, 22)}", "Observed share"
     caption = (
         f"Calibration: how often “{name}” is true at each probability. Below the line the "
         "probabilities are too high, and above it too low. Larger dots hold more samples."
     )
-    return plot(draw, caption, *_SIZE)
+    return plot(lambda figure: _bins(figure, predicted, observed, counts, *titles), caption, *_SIZE)
+
+
+def confidence_plot(confidence: np.ndarray, hits: np.ndarray, counts: np.ndarray) -> Picture:
+    """Return a plot of bins: their mean confidence, the share that is right, and their samples."""
+    caption = (
+        "Confidence against the hit rate of held-out samples. Below the line the model is surer "
+        "than it should be. Larger dots hold more samples."
+    )
+    titles = "Confidence", "Share that is right"
+    return plot(lambda figure: _bins(figure, confidence, hits, counts, *titles), caption, *_SIZE)
+
+
+def _bins(
+    figure: Figure,
+    predicted: np.ndarray,
+    observed: np.ndarray,
+    counts: np.ndarray,
+    across: str,
+    up: str,
+) -> None:
+    axes, filled = _unit_square(figure, across, up, "Perfect calibration"), counts > 0
+    points = predicted[filled], observed[filled]
+    axes.plot(*points, color=TRAINING_COLOUR, linewidth=1)
+    areas = 12 + 160 * counts[filled] / counts.max()
+    axes.scatter(*points, s=areas, color=TRAINING_COLOUR, linewidths=0, clip_on=False)
+    axes.legend(frameon=False, loc="upper left")
 
 
 def _unit_square(figure: Figure, across: str, up: str, diagonal: str) -> Axes:

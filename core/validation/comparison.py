@@ -139,7 +139,8 @@ def _score(samples: Samples, predicted: np.ndarray) -> Scores:
 def _try_method(
     candidate: Candidate, preview: Preview | None, splits: Sequence[np.ndarray], progress: Progress
 ) -> Result:
-    (method, samples, smooth), steps, trials = candidate, len(splits) + 2, []
+    method, samples, smooth = candidate.method, candidate.samples, candidate.smooth
+    steps, trials = len(splits) + 2, []
     for index, held_out in enumerate(splits):
         # Each split gets its own seed, so that the spread includes the luck of initialisation.
         seeded = method.changed({"seed": (method.seed + index) % 2**31})
