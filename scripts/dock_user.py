@@ -122,15 +122,22 @@ class User:
         QTest.keyClick(self.widget(name), Qt.Key.Key_Return)
 
     def tick(self, name: str, text: str) -> None:
-        """Click the check box of a list's entry."""
+        """Click the check box of a list's entry. A node's name will do without its caption."""
         view = self.widget(name)
-        (item,) = view.findItems(text, Qt.MatchFlag.MatchExactly | Qt.MatchFlag.MatchRecursive)
+        starting = view.findItems(text, Qt.MatchFlag.MatchStartsWith | Qt.MatchFlag.MatchRecursive)
+        (item,) = [it for it in starting if text in (it.text(0), it.text(0).partition(":")[0])]
         view.scrollToItem(item)
         box = view.visualItemRect(item)
         QTest.mouseClick(view.viewport(), LEFT, PLAIN, QPoint(box.left() + 9, box.center().y()))
 
     def recode_class(self, position: int, code: str) -> None:
         self.rename_class(position, code, column=4)
+
+    def live_layer(self, title: str) -> Any:
+        (layer,) = [
+            it for it in self.services.live.layers if it.name().startswith(f"{title} (live)")
+        ]
+        return layer
 
     def rename_class(self, position: int, name: str, column: int = 1) -> None:
         view = self.widget("class_list")

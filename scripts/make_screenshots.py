@@ -18,13 +18,16 @@ def take(user: Any, folder: str) -> None:
     from dock_user import pause
 
     _arrange(user)
-    user.click("polygon_tool")
+    user.click("brush_tool")
     user.widget("snapshot_slider").setFocus()
     pause(300)
     _save(_grab(user.iface.mainWindow()), folder, "dock")
+    user.widget("smooth")  # unfolds its group
     _save(_tabs(user, "Inputs", "Train", "Maps"), folder, "dock-tabs")
     _save(_tabs(user, "Network"), folder, "dock-network")
-    _save(_tabs(user, "Features"), folder, "dock-features")
+    scatter = _tabs(user, "Features")
+    user.click("show_signatures")
+    _save(_side_by_side([scatter, _tabs(user, "Features")]), folder, "dock-features")
 
 
 def take_dark(user: Any, folder: str) -> None:
@@ -60,14 +63,20 @@ def _arrange(user: Any) -> None:
 def _tabs(user: Any, *titles: str) -> Image.Image:
     from dock_user import pause, wait_until
 
-    dock = user.plugin.dock
-    size = ((dock.width() + _GAP) * len(titles) - _GAP, dock.height())
-    sheet = Image.new("RGB", size, "white")
-    for position, title in enumerate(titles):
+    dock, pictures = user.plugin.dock, []
+    for title in titles:
         user.open_tab(title)
         pause(300)
         wait_until(lambda: not any(view.busy for view in dock.views))
-        sheet.paste(_grab(dock), (position * (dock.width() + _GAP), 0))
+        pictures.append(_grab(dock))
+    return _side_by_side(pictures)
+
+
+def _side_by_side(pictures: list[Image.Image]) -> Image.Image:
+    width, height = pictures[0].size
+    sheet = Image.new("RGB", ((width + _GAP) * len(pictures) - _GAP, height), "white")
+    for position, picture in enumerate(pictures):
+        sheet.paste(picture, (position * (width + _GAP), 0))
     return sheet
 
 

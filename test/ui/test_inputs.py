@@ -62,14 +62,14 @@ def test_warnings_are_paged_whole_and_stay_away_until_a_new_one_comes(trained):
     run, label = trained.workbench.run, trained.widget("warnings")
 
     def warn(*numbers):
-        run.warnings = tuple(f"Warning {n} of SMOOTH{', which is long' * 12}." for n in numbers)
+        run.warnings = tuple(f"Warning {n} of SMOOTH{', which is long' * 26}." for n in numbers)
         trained.workbench.runs_changed.emit()
         pause(5)
 
     warn(1, 2)
     for number in (1, 2, 1):
         assert (
-            label.text() == f"Warning {number} of “Smoothing” under Inputs{', which is long' * 12}."
+            label.text() == f"Warning {number} of “Smoothing” under Inputs{', which is long' * 26}."
         )
         assert label.height() >= label.heightForWidth(label.width())
         trained.click("more_warnings")

@@ -55,9 +55,9 @@ def test_removing_the_raster_stops_the_work_and_bringing_it_back_restores_the_ma
 
 def test_removing_the_areas_or_the_live_layers_and_changing_the_crs_do_no_harm(working):
     working.canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:4326"))
-    for name in ("areas", "H1 (live)"):
+    for layer in (working.workbench.areas_layer, working.live_layer("H1")):
         pause(20)
-        working.project.removeMapLayer(working.project.mapLayersByName(name)[0])
+        working.project.removeMapLayer(layer)
     pause(20)
     working.click("stop")
     working.services.playback.play(0)
@@ -101,7 +101,7 @@ def test_a_project_reopens_whole_in_a_fresh_start(drawer, tmp_path, name):
     user.workbench.exclude(np.arange(7))
     user.settle()
     user.tick("map_list", "H3")
-    user.project.mapLayersByName("H3 (live)")[0].setOpacity(0.5)
+    user.live_layer("H3").setOpacity(0.5)
     user.widget("snapshot_slider").setValue(4)
     user.settle()
 

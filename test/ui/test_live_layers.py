@@ -13,6 +13,7 @@ from qgis.PyQt.QtCore import QRectF, QSize, Qt
 from desk import at, colour_at, rendered, show_cells
 from dock_user import rgb_of, wait_until
 from synthetic import read_raster, write_raster
+from terraglass.core.maps.captions import node_captions
 from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import save_model
 
@@ -111,12 +112,12 @@ def test_ticked_maps_are_layers_with_legends_and_the_newest_is_on_top(trained):
     for title in ("Confidence", "Runner-up class", "Unlike the training samples", "H2"):
         trained.tick("map_list", title)
         trained.settle()
-        assert trained.canvas.layers()[0].name() == f"{title} (live)"
+        assert trained.canvas.layers()[0] is trained.live_layer(title)
         assert trained.iface.legend_of(trained.canvas.layers()[0])
     classes = trained.project.mapLayersByName("Classification (live)")[0]
     labels = [node.data(Qt.ItemDataRole.DisplayRole) for node in trained.iface.legend_of(classes)]
     assert labels == ["crop", "forest", "water"]
-    trained.project.removeMapLayer(trained.project.mapLayersByName("H2 (live)")[0])
+    trained.project.removeMapLayer(trained.live_layer("H2"))
     trained.tick("map_list", "Confidence")
     assert [entry.name for entry in trained.workbench.shown] == [
         "output",
@@ -190,3 +191,11 @@ def test_a_raster_that_is_cut_short_is_named(user, noisy, tmp_path):
     show_cells(user, 10, 200, 1)
     wait_until(lambda: user.iface.messages)
     assert "“bands” cannot be read" in user.iface.messages[-1]
+
+
+def test_hidden_nodes_are_listed_by_importance_and_named_with_their_captions(trained):
+    captions, tree = node_captions(trained.workbench.model), trained.widget("map_list")
+    (group,) = tree.findItems("Hidden nodes", Qt.MatchFlag.MatchExactly)
+    assert [group.child(row).text(0) for row in range(4)] == list(map(str, captions))
+    trained.tick("map_list", captions[0].name)
+    assert trained.live_layer(captions[0].name).name().endswith(captions[0].text)

@@ -41,6 +41,7 @@ class LiveLayer(QgsPluginLayer):
         super().__init__(LAYER_TYPE, name)
         self.live_map = live_map or MAIN_MAP
         self.given_name = name  # a layer follows its node's name until the user renames it
+        self._takes_caption = True
         self.scene: Scene[Any] | None = None
         self.canvas_viewport: Callable[[Stack], Viewport] | None = None
         self.companions: Callable[[], Sequence[LiveMap]] = tuple
@@ -48,10 +49,11 @@ class LiveLayer(QgsPluginLayer):
         self.setLegend(self.live_legend)
         self.setValid(True)
 
-    def show(self, scene: Scene[Any] | None) -> None:
+    def show(self, scene: Scene[Any] | None, caption: str = "") -> None:
         title = scene and title_of(self.live_map, scene.maps.titles)
         self.scene = scene if title else None
         name = tr("{} (live)").format(title)  # to tell it from the raster that it is saved as
+        name = f"{name}: {caption}" if caption and self._takes_caption else name
         if title and self.name() == self.given_name != name:
             self.given_name = name
             self.setName(name)
@@ -68,7 +70,7 @@ class LiveLayer(QgsPluginLayer):
         return twin
 
     def setTransformContext(self, context: QgsCoordinateTransformContext) -> None:
-        """Each rendering brings its own."""
+        """Ignore the context, since each rendering brings its own."""
 
     def writeXml(
         self, node: QDomNode, document: QDomDocument, context: QgsReadWriteContext
@@ -86,12 +88,15 @@ class LiveLayer(QgsPluginLayer):
             fields, opacity, name = json.loads(node.toElement().attribute("shows"))
             self.live_map, self.given_name = LiveMap.from_list(fields), str(name)
             self.setOpacity(float(opacity))
+            self._takes_caption = (
+                ": " in self.given_name
+            )  # a layer saved without one keeps its name
         except (ValueError, TypeError):
             return False
         return True
 
     def readSymbology(self, *arguments: Any) -> bool:
-        """The colours are the model's, so there is no style to read or to write."""
+        """Accept any style. The colours are the model's, so none is read or written."""
         return True
 
     writeSymbology = readSymbology

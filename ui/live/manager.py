@@ -19,6 +19,7 @@ from ..state.layer_order import insert_above_images
 from ..state.records import MAIN_MAP, LiveMap, MapKind, View
 from ..state.workbench import Workbench
 from ..state.worker import Worker
+from .captions import NodeCaptions
 from .input_scenes import InputScenes
 from .layer import LiveLayer
 from .maps import ModelMaps, title_of
@@ -44,6 +45,7 @@ class LiveLayers(QObject):
         self.scene: Scene[ModelMaps] | None = None
         self.layers: list[LiveLayer] = []
         self.inputs, self.refiner = InputScenes(workbench), Refiner(self, self._complain)
+        self.captions = NodeCaptions(workbench)
         self._painter, self._viewer = Worker(self), Worker(self)
         self._unshown = False  # a picture is ready, and the canvas has not been asked for it
         self._untaken = False  # the canvas has been asked, and has not started on it
@@ -62,6 +64,7 @@ class LiveLayers(QObject):
         outside.add(canvas.destinationCrsChanged, self._read_view_soon.request)
         workbench.shown_changed.connect(self._follow_shown)
         workbench.snapshot_changed.connect(self._follow_snapshot)
+        self.captions.changed.connect(self._rename)
         self.inputs.changed.connect(self._follow_inputs)
         self.refiner.improved.connect(self._show_pictures)
         self._adopt(list(self._project.mapLayers().values()))
@@ -72,7 +75,7 @@ class LiveLayers(QObject):
     def is_final(self) -> bool:
         """Return whether the canvas has been given every map, and none is a draft."""
         has_drafts = any(scene.has_drafts(viewport) for scene, viewport in self._on_canvas())
-        return self.is_ready() and not (has_drafts or self.inputs.worker.busy)
+        return self.is_ready() and not (has_drafts or self.inputs.worker.busy or self.captions.busy)
 
     def layer_of(self, live_map: LiveMap) -> LiveLayer | None:
         return next((layer for layer in self.layers if layer.live_map == live_map), None)
@@ -86,7 +89,7 @@ class LiveLayers(QObject):
         self._outside.clear()
         for timer in (self._repaint_soon, self._refine_soon, self._read_view_soon):
             timer.stop()
-        for part in (self._painter, self._viewer, self.refiner, self.inputs):
+        for part in (self._painter, self._viewer, self.refiner, self.inputs, self.captions):
             part.shut_down()
         self.scene = None
 
@@ -169,6 +172,10 @@ class LiveLayers(QObject):
                 self._hand_scene(layer)
                 layer.triggerRepaint()
 
+    def _rename(self) -> None:
+        for layer in self.layers:
+            layer.show(layer.scene, self.captions.texts.get(layer.live_map, ""))
+
     def _paint_ahead(self) -> None:
         scene, layers = self.scene, [x for x in self.layers if x.live_map.is_of_model]
         for layer in layers:
@@ -198,7 +205,7 @@ class LiveLayers(QObject):
     def _hand_scene(self, layer: LiveLayer, painted: Scene[ModelMaps] | None = None) -> None:
         live_map, earlier = layer.live_map, layer.scene
         own = (painted or self.scene) if live_map.is_of_model else self.inputs.scenes.get(live_map)
-        layer.show(own)
+        layer.show(own, self.captions.texts.get(live_map, ""))
         if layer.scene and not (earlier and earlier.views is layer.scene.views):
             _place(layer, layer.scene.views.stack)
         layer.live_legend.describe(layer.scene.maps.colouring(live_map) if layer.scene else None)

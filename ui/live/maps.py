@@ -130,7 +130,7 @@ class ModelMaps:
         return [Painted(*product, colouring) for product, colouring in zip(products, colourings)]
 
     def _plain(self, live_map: LiveMap) -> LiveMap:
-        """A quantity's one output node is shown as its main map, in its own units."""
+        """Return the map to paint: a quantity's output node is shown as its main map."""
         is_value = live_map.kind is MapKind.OUTPUT and self.model.target.kind == QUANTITY
         return MAIN_MAP if is_value else live_map
 
@@ -147,7 +147,7 @@ class ModelMaps:
                 cells = read_estimate(self.stack, window, window.shape_within(_OVERVIEW_SIDE))
                 predictors = model.spread_predictors(_STRETCHED_SNAPSHOTS)
                 features = EncodedCells(model.encoding, cells)
-                self._node_colours = node_colours(predictors, features, progress)
+                self._node_colours = node_colours(predictors, features, progress, model.target)
 
 
 class Painted:

@@ -13,7 +13,7 @@ from ...core.targets.target import CLUSTERS
 from ..services import Services
 from ..state.trainer import Phase
 from ..wording import change_since, held_out_noun, in_dock_words, score_phrase
-from .widgets import button, column, note, row, theme_icon
+from .widgets import WholeNote, button, column, row, theme_icon
 
 
 class TrainingControls(QWidget):
@@ -36,10 +36,8 @@ class TrainingControls(QWidget):
         self._retrain = QCheckBox(tr("Retrain as I draw"))
         self._retrain.setObjectName("retrain")
         self._retrain.clicked.connect(workbench.set_retrain)
-        self._status = note()
-        self._status.setObjectName("status")
         # Room for two lines, or the buttons above would move under the pointer as one draws.
-        self._status.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        self._status = WholeNote("status", least_lines=2)
         column(
             self,
             row(self._start, self._step, self._stop, None, self._retrain),

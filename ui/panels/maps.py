@@ -13,7 +13,7 @@ from ..live.maps import title_of
 from ..services import Services
 from ..state.connections import Soon
 from ..state.records import LiveMap, MapKind
-from .widgets import button, check_state, column, note, row
+from .widgets import button, check_state, column, note, row, tip
 
 _GROUPS = {
     MapKind.OUTPUT: "Output nodes",
@@ -57,6 +57,7 @@ class MapsPanel(QWidget):
         )
         self._workbench.snapshot_changed.connect(self._list_maps)
         self._workbench.samples_changed.connect(self._list_maps)
+        services.live.captions.changed.connect(self._list_maps)
         # Not at once: unticking a highlight would delete its entry in the middle of the click.
         self._relist = Soon(self, self._list_maps)
         self._workbench.shown_changed.connect(self._relist.request)
@@ -83,7 +84,12 @@ class MapsPanel(QWidget):
         else:
             hint = tr("Train or open a model, and its maps appear here.")
         self._hint.setText(hint)
-        if (listed := titles | lit | input_titles(workbench.stack)) != self._titles:
+        captions = self._services.live.captions.texts
+        captioned = {
+            m: f"{titles[m]}: {text}" for m, text in captions.items() if text and m in titles
+        }
+        plain = {entry: title for entry, title in titles.items() if entry not in captioned}
+        if (listed := plain | captioned | lit | input_titles(workbench.stack)) != self._titles:
             self._fill(listed)
 
     def _fill(self, titles: dict[LiveMap, str]) -> None:
@@ -97,6 +103,7 @@ class MapsPanel(QWidget):
             if group not in groups:
                 groups[group] = QTreeWidgetItem(self.list, [group])
             self._items[live_map] = QTreeWidgetItem(groups[group], [titles[live_map]])
+            self._items[live_map].setToolTip(0, tip(titles[live_map]))
         for group in opened & set(groups):
             groups[group].setExpanded(True)
         self.select(current if current in titles else next(iter(self._items), None))

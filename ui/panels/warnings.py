@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import accumulate
 
-from qgis.PyQt.QtCore import QEvent, QRect, Qt
+from qgis.PyQt.QtCore import QEvent, Qt
 from qgis.PyQt.QtWidgets import QFrame
 
 from ...algorithms.resources import tr
@@ -12,21 +12,21 @@ from ...core.base.wording import counted
 from ..state.workbench import Workbench
 from ..views.painting import ink_of
 from ..wording import change_since, in_dock_words
-from .widgets import button, column, note, row, small_text
+from .widgets import WholeNote, button, column, row, small_text
 
-_LINES_A_PAGE = 7
+_LINES_A_PAGE = 12
 _STYLE = "#warning_box { background: rgba(240, 170, 30, 45); border-left: 3px solid #f0aa1e; }"
 
 
 class WarningList(QFrame):
-    """As many whole warnings as fit in a few lines, with a button for the rest.
+    """As many whole warnings as fit in a dozen lines, with a button for the rest.
 
     Those that the user has put away leave only their count, until a new one comes.
     """
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(objectName="warning_box", styleSheet=_STYLE)
-        self._workbench, self._text = workbench, note(name="warnings")
+        self._workbench, self._text = workbench, WholeNote("warnings")
         self.warnings: list[str] = []
         self._accepted: set[str] = set()
         self._first = self._end = 0  # of the warnings on show
@@ -65,7 +65,8 @@ class WarningList(QFrame):
     def _show_page(self) -> None:
         is_open = not self._accepted.issuperset(self.warnings)
         rest = self.warnings[self._first :] if is_open else []
-        fitting = sum(lines <= _LINES_A_PAGE for lines in accumulate(map(self._lines, rest)))
+        room = _LINES_A_PAGE * self.fontMetrics().lineSpacing()
+        fitting = sum(height <= room for height in accumulate(map(self._text.height_of, rest)))
         shown = rest[: max(fitting, 1)]
         self._end, others = self._first + len(shown), len(self.warnings) - len(shown)
         self._text.setText("\n".join(shown))
@@ -73,13 +74,6 @@ class WarningList(QFrame):
         self._hide.setVisible(is_open)
         self._more.setVisible(bool(others))
         self._more.setText(counted(others, "more warning" if is_open else "warning") + "…")
-
-    def _lines(self, text: str) -> float:
-        metrics, room = self.fontMetrics(), QRect(0, 0, max(self.width() - 9, 300), 0)
-        return (
-            metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
-            / metrics.lineSpacing()
-        )
 
     def _turn_page(self) -> None:
         self._first, self._accepted = self._end % len(self.warnings), set()

@@ -7,7 +7,7 @@ from typing import Callable, TypeVar
 
 from qgis.core import QgsApplication
 from qgis.gui import QgsCollapsibleGroupBoxBasic
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QRect, Qt
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
 from qgis.PyQt.QtWidgets import (
     QComboBox,
@@ -23,6 +23,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 Widget = TypeVar("Widget", bound=QWidget)
+_LEAST_WIDTH, _FRAME = 250, 4  # pixels
 
 
 def theme_icon(name: str) -> QIcon:
@@ -74,6 +75,33 @@ def small_text(widget: Widget) -> Widget:
     """Shrink a widget's text. By style sheet, since QGIS's own overrules a font that is set."""
     widget.setStyleSheet(f"* {{ font-size: {0.85 * widget.fontInfo().pointSizeF():.1f}pt; }}")
     return widget
+
+
+class WholeNote(QLabel):
+    """Wrapped plain text that always gets the height it needs, which a dock does not grant."""
+
+    def __init__(self, name: str, least_lines: int = 0) -> None:
+        super().__init__(objectName=name, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._least_lines = least_lines
+        self._fit()
+
+    def setText(self, text: str) -> None:
+        if text != self.text():
+            super().setText(text)
+            self._fit()
+
+    def resizeEvent(self, event: object) -> None:
+        self._fit()
+
+    def height_of(self, text: str) -> int:
+        # Before the first layout the width is Qt's small default.
+        room = QRect(0, 0, max(self.contentsRect().width(), _LEAST_WIDTH) - _FRAME, 0)
+        return self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
+
+    def _fit(self) -> None:
+        least = self._least_lines * self.fontMetrics().lineSpacing()
+        self.setFixedHeight(max(self.height_of(self.text()), least) + _FRAME)
 
 
 def yielding(view: QWidget, lines: int) -> None:

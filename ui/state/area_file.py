@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Sequence
-from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -24,7 +23,6 @@ from qgis.core import (
     QgsRendererCategory,
     QgsVectorFileWriter,
     QgsVectorLayer,
-    QgsWkbTypes,
 )
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
@@ -35,7 +33,6 @@ from ...core.base.errors import OutputError
 from ...core.base.staging import Staging, writing
 from ...core.rasters.access import gdal_errors
 from ...core.samples.fields import CODE_FIELD, SOURCE_AREA_FIELD
-from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
 from .class_list import CODES_PROPERTY, classes_of
 from .records import AreaClass
@@ -150,48 +147,18 @@ def area_features(
     return features
 
 
-def copied_features(
-    source: QgsVectorLayer,
-    field: str,
-    classes: Sequence[AreaClass],
-    target: QgsVectorLayer,
-    samples: Samples | None,
-    cell: float,
-) -> dict[int, QgsFeature]:
-    """Return polygons over the same cells, by their originals' ids. Points keep their blocks."""
-    kind, kinds = source.geometryType(), QgsWkbTypes.GeometryType
-    reach = {kinds.PointGeometry: cell / 1000, kinds.LineGeometry: cell / 2}.get(kind)
-    blocks = {}
-    if samples is not None and kind == kinds.PointGeometry:
-        blocks = dict(zip(samples.areas.tolist(), samples.groups.tolist()))
-    known_at = source.fields().lookupField(SOURCE_AREA_FIELD)
-    label_at, fields, copies = source.fields().lookupField(field), target.fields(), {}
-    codes = {label_key(entry.label): entry.code for entry in classes}
-    key_of = cache(label_key)
-    for position, original in enumerate(source.getFeatures()):
-        geometry = original.geometry()
-        if kind == kinds.PointGeometry and not geometry.isMultipart() and not geometry.isNull():
-            box = geometry.boundingBox()
-            box.grow(reach)
-            parts = [QgsGeometry.fromRect(box)]  # far quicker than a buffer
-            parts[0].convertToMultiType()
-        else:
-            parts = (geometry.buffer(reach, 2) if reach else geometry).coerceToType(
-                target.wkbType()
-            )
-        label = plain_value(original[label_at])
-        key = key_of(label)
-        area = plain_value(original[known_at]) if known_at >= 0 else None
-        if area in (None, "") and position in blocks:
-            area = f"block {blocks[position]}"
-        texts = (label if isinstance(key, str) else key, area)
-        for part in parts:
-            copies[original.id()] = copy = QgsFeature(fields)
-            copy.setGeometry(part)
-            copy.setAttributes(
-                [None, codes.get(key), *(None if it is None else str(it) for it in texts)]
-            )
-    return copies
+def add_features(layer: QgsVectorLayer, features: Sequence[QgsFeature]) -> list[QgsFeature]:
+    if not features:
+        return []
+    written, added = layer.dataProvider().addFeatures(features)
+    require_written(layer, written)
+    return added
+
+
+def require_written(layer: QgsVectorLayer, written: bool) -> None:
+    if not written:
+        reason = " ".join(layer.dataProvider().errors()[-1:])
+        raise OutputError(f"“{file_of(layer)}” cannot be written. {reason}")
 
 
 def style_areas(layer: QgsVectorLayer, field: str, classes: Sequence[AreaClass]) -> None:

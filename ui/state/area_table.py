@@ -10,7 +10,7 @@ import numpy as np
 from ...core.advice.area_results import AreaResults, area_means, area_results
 from ...core.samples.samples import Samples
 from ...core.validation.cross_validation import Validation
-from .workbench import cell_centres
+from .exclusions import cell_centres
 
 
 class AreaTable(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -15,16 +14,17 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...algorithms.layers import crs_of, file_of, plain_value
+from ...algorithms.layers import plain_value
 from ...algorithms.resources import tr
 from ...core.base import limits
-from ...core.base.errors import InputError, OutputError
+from ...core.base.errors import InputError
 from ...core.samples.fields import CODE_FIELD
 from ...core.targets.legend import LARGEST_CODE, label_key
 from . import area_file, class_list, strokes
 from .area_store import AreaStore
 from .connections import Connections, Soon
 from .layer_order import raise_above_images
+from .own_layer import new_own_layer
 from .project_layers import moved
 from .records import AreaClass
 from .workbench import Workbench, reported
@@ -253,9 +253,9 @@ class AreaEditor(QObject):
         workbench, layer = self.workbench, self._writable()
         provider, labels = layer.dataProvider(), self._new_attributes(layer, edit)
         deleted = [feature.id() for feature in edit.deleted]
-        added = _add_features(layer, edit.added)
-        _require_written(layer, not deleted or provider.deleteFeatures(deleted))
-        _require_written(layer, not labels or provider.changeAttributeValues(labels))
+        added = area_file.add_features(layer, edit.added)
+        area_file.require_written(layer, not deleted or provider.deleteFeatures(deleted))
+        area_file.require_written(layer, not labels or provider.changeAttributeValues(labels))
         if deleted or labels:
             layer.deselect([*deleted, *labels])
         layer.updateExtents()
@@ -289,11 +289,11 @@ class AreaEditor(QObject):
 
     @reported
     def _write_codes(self, layer: QgsVectorLayer) -> None:
-        _require_written(layer, area_file.write_codes(layer, self.workbench.classes))
+        area_file.require_written(layer, area_file.write_codes(layer, self.workbench.classes))
 
     @reported
     def _style(self, layer: QgsVectorLayer, field: str) -> None:
-        """The change stands, and can be undone, even if the style's file cannot be written."""
+        """Style the areas. An edit stands even if the style's file cannot be written."""
         area_file.style_areas(layer, field, self.workbench.classes)
 
     def _writable(self, crs: QgsCoordinateReferenceSystem | None = None) -> QgsVectorLayer:
@@ -302,58 +302,19 @@ class AreaEditor(QObject):
             raise InputError(tr("Measurements are not drawn here. Edit their layer in QGIS."))
         usual_field = self.workbench.class_field == area_file.CLASS_FIELD
         if layer is None or not (area_file.is_own(layer) and usual_field):
-            return self._start_own_layer(layer, crs or QgsCoordinateReferenceSystem())
+            return self._start_own_layer(crs or QgsCoordinateReferenceSystem())
         if layer.isEditable():
             raise InputError(tr("“{}” is in edit mode. Turn that off first.").format(layer.name()))
         self._store.check_out(layer)
         return layer
 
-    def _start_own_layer(
-        self, source: QgsVectorLayer | None, crs: QgsCoordinateReferenceSystem
-    ) -> QgsVectorLayer:
-        workbench, stack = self.workbench, self.workbench.stack
-        crs = source.crs() if source else crs_of(stack.grid.crs) if stack else crs
-        cell = self._cell_size(crs) if source else 0  # first, so that a refusal leaves no file
-        layer = area_file.new_areas_layer(workbench.project, crs)
+    def _start_own_layer(self, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
+        workbench, source = self.workbench, self.workbench.areas_layer
+        layer = new_own_layer(workbench, crs)
         self._store.add_working_file(layer)
-        if source is not None:
-            self._copy(source, layer, cell)
-            copied = tr("“{}” stays as it is: you are now working on a copy.")
-            workbench.tell(copied.format(source.name()))
         self._style(layer, area_file.CLASS_FIELD)
         workbench.replace_areas(layer, area_file.CLASS_FIELD)
+        if source is not None:
+            copied = tr("“{}” stays as it is: you are now working on a copy.")
+            workbench.tell(copied.format(source.name()))
         return layer
-
-    def _cell_size(self, crs: QgsCoordinateReferenceSystem) -> float:
-        if self.workbench.stack is None:
-            raise InputError(tr("Tick a raster under Inputs first."))
-        grid = self.workbench.stack.grid
-        diagonal = QgsGeometry.fromWkt("LINESTRING({} {}, {} {})".format(*grid.bounds))
-        length = moved(diagonal, crs_of(grid.crs), crs, self.workbench.project).length()
-        return length / math.hypot(grid.width, grid.height)
-
-    def _copy(self, source: QgsVectorLayer, layer: QgsVectorLayer, cell: float) -> None:
-        """Copy the source's areas and its selection."""
-        workbench = self.workbench
-        copies = area_file.copied_features(
-            source, workbench.class_field, workbench.classes, layer, workbench.samples, cell
-        )
-        added, selected = (
-            _add_features(layer, list(copies.values())),
-            set(source.selectedFeatureIds()),
-        )
-        layer.selectByIds([new.id() for old, new in zip(copies, added) if old in selected])
-
-
-def _add_features(layer: QgsVectorLayer, features: Sequence[QgsFeature]) -> list[QgsFeature]:
-    if not features:
-        return []
-    written, added = layer.dataProvider().addFeatures(features)
-    _require_written(layer, written)
-    return added
-
-
-def _require_written(layer: QgsVectorLayer, written: bool) -> None:
-    if not written:
-        reason = " ".join(layer.dataProvider().errors()[-1:])
-        raise OutputError(f"“{file_of(layer)}” cannot be written. {reason}")

@@ -16,11 +16,12 @@ from ...core.rasters.stack import Stack
 from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
 from .connections import Connections, Soon
+from .exclusions import fingerprint_of
 from .memory import memory_returned
 from .project_layers import FrozenAreas
 from .records import Fingerprint
 from .stacks import OpenedStack, StackRequest, dataspaces_text, open_stack
-from .workbench import Workbench, fingerprint_of
+from .workbench import Workbench
 from .worker import Worker
 
 

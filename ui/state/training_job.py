@@ -24,10 +24,10 @@ from ...core.samples.samples import Samples
 from ...core.validation.clustering import with_cluster_count
 from ...core.validation.cross_validation import Validation
 from ...core.validation.training import TrainingRun
+from .exclusions import fingerprint_of, used_samples
 from .memory import memory_returned
 from .project_layers import FrozenAreas
 from .records import Fingerprint, Masking
-from .workbench import fingerprint_of, used_samples
 
 
 @dataclass(eq=False)

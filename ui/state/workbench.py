@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import wraps
 from typing import Any, Callable
-from zlib import crc32
 
 import numpy as np
 from qgis.core import Qgis, QgsProject, QgsRasterLayer, QgsVectorLayer
@@ -23,6 +21,7 @@ from ...core.rasters.stack import Stack
 from ...core.samples.samples import Samples
 from ...core.targets.legend import Label
 from ...core.targets.target import QUANTITY
+from .exclusions import cell_centres
 from .layer_order import set_visible
 from .records import AreaClass, Fingerprint, Input, LiveMap, MapKind, Options, Run, View
 from .restyling import ClassChanges, restyled_model, restyled_validation
@@ -348,27 +347,6 @@ def _gives_way(earlier: Run, new: Run) -> bool:
 def settings_key(method: Method | type[Method]) -> str:
     """Return a key that tells a regressor from the classifier of the same name."""
     return f"regress_{method.key}" if QUANTITY in method.target_kinds else method.key
-
-
-def fingerprint_of(samples: Samples, excluded_cells: np.ndarray, smooth: int) -> Fingerprint:
-    """Return checksums of the inputs' names, and of the places and labels of the samples in use."""
-    centres = cell_centres(samples)
-    used = ~np.isin(centres, excluded_cells)
-    labels = np.asarray(samples.supervised()[0][used], dtype="<f8")
-    inputs = json.dumps([smooth, *((band.name, band.kind.name) for band in samples.bands)])
-    return Fingerprint(crc32(inputs.encode()), crc32(centres[used].tobytes() + labels.tobytes()))
-
-
-def used_samples(samples: Samples, excluded_cells: np.ndarray) -> Samples:
-    return samples.subset(~np.isin(cell_centres(samples), excluded_cells))
-
-
-def cell_centres(samples: Samples | None) -> np.ndarray:
-    """Return places as x + yi, rounded since another common extent changes their last digit."""
-    if samples is None:
-        return np.empty(0, dtype=complex)
-    x, y = np.round(samples.places, 7).T
-    return x + 1j * y
 
 
 def reported(action: Callable[..., None]) -> Callable[..., None]:

@@ -11,7 +11,8 @@ from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout
 from ...algorithms.resources import tr
 from ...core.base.progress import Progress
 from ...core.figures.feature_plane import WHOLE, Cloud, Plane, Regions, zoomed
-from ..state.workbench import Workbench, cell_centres
+from ..state.exclusions import cell_centres
+from ..state.workbench import Workbench
 from ..state.worker import Worker
 from .base import Choices, LazyView, Memo
 from .painting import class_key, key_label

@@ -21,7 +21,7 @@ class SampleMarks:
         self._band: QgsRubberBand | None = None
 
     def show(self, positions: np.ndarray, grid: Grid) -> None:
-        """Of very many samples, an even share is marked."""
+        """Mark the samples, or an even share of very many."""
         self.clear()
         points = self._on_canvas(thinned(positions, _MOST_MARKS), grid)
         if points:

@@ -20,7 +20,8 @@ from ...core.rasters.bands import Band, Kind
 from ...core.targets.legend import MapClass
 from ...core.targets.target import Classes
 from ..panels.widgets import column, small_text
-from ..state.workbench import Workbench, used_samples
+from ..state.exclusions import used_samples
+from ..state.workbench import Workbench
 from .axes import draw_axes, label_width, point_at
 from .base import Choices, LazyView
 from .painting import class_key, draw_advice, faded, key_label, polygon, small_font

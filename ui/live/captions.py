@@ -1,0 +1,55 @@
+"""The captions of the current model's hidden nodes, for the list of maps and the layers' names."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...core.maps.captions import NodeCaption, node_captions
+from ...core.models.model import Model
+from ..state.connections import Soon
+from ..state.records import LiveMap, MapKind, Run
+from ..state.workbench import Workbench
+from ..state.worker import Worker
+
+_REST_MILLISECONDS = 150  # for which a model must stay the same, so that names hold still
+
+
+class NodeCaptions(QObject):
+    """They describe the last snapshot, whichever is on show."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self._workbench, self._worker = workbench, Worker(self)
+        self.texts: dict[LiveMap, str] = {}  # the most important node first
+        self._run: Run | None = None
+        self._model: Model | None = None
+        self._rested = Soon(self, self._describe, _REST_MILLISECONDS)
+        workbench.runs_changed.connect(self._follow)
+        workbench.run_grew.connect(self._follow)
+
+    @property
+    def busy(self) -> bool:
+        return self._rested.isActive() or self._worker.busy
+
+    def shut_down(self) -> None:
+        self._rested.stop()
+        self._worker.shut_down()
+
+    def _follow(self) -> None:
+        run, model = self._workbench.run, self._workbench.model
+        if run is not self._run:
+            self._take([])
+        if model is not self._model:
+            self._worker.cancel()
+            self._rested.start()
+        self._run, self._model = run, model
+
+    def _describe(self) -> None:
+        if model := self._model:
+            self._worker.submit(lambda progress: node_captions(model), self._take)
+
+    def _take(self, captions: list[NodeCaption]) -> None:
+        self.texts = {LiveMap(MapKind.HIDDEN, it.position): it.text for it in captions}
+        self.changed.emit()

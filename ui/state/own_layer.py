@@ -1,0 +1,97 @@
+"""The layer that the dock draws in: a new one, or a copy of the user's."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsGeometry,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+
+from ...algorithms.layers import crs_of, plain_value
+from ...algorithms.resources import tr
+from ...core.base.errors import InputError
+from ...core.samples.fields import SOURCE_AREA_FIELD
+from ...core.samples.samples import Samples
+from ...core.targets.legend import label_key
+from .area_file import add_features, new_areas_layer
+from .project_layers import moved
+from .records import AreaClass
+from .workbench import Workbench
+
+
+def new_own_layer(workbench: Workbench, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
+    """Return a layer with any areas that are in use, and their selection.
+
+    `crs` counts only if there are neither areas nor inputs.
+    """
+    source, stack = workbench.areas_layer, workbench.stack
+    if source is None:
+        return new_areas_layer(workbench.project, crs_of(stack.grid.crs) if stack else crs)
+    cell = _cell_size(workbench, source.crs())  # first, so that a refusal leaves no file
+    layer = new_areas_layer(workbench.project, source.crs())
+    copies = _copied_features(
+        source, workbench.class_field, workbench.classes, layer, workbench.samples, cell
+    )
+    added, selected = add_features(layer, list(copies.values())), set(source.selectedFeatureIds())
+    layer.selectByIds([new.id() for old, new in zip(copies, added) if old in selected])
+    return layer
+
+
+def _cell_size(workbench: Workbench, crs: QgsCoordinateReferenceSystem) -> float:
+    if workbench.stack is None:
+        raise InputError(tr("Tick a raster under Inputs first."))
+    grid = workbench.stack.grid
+    diagonal = QgsGeometry.fromWkt("LINESTRING({} {}, {} {})".format(*grid.bounds))
+    length = moved(diagonal, crs_of(grid.crs), crs, workbench.project).length()
+    return length / math.hypot(grid.width, grid.height)
+
+
+def _copied_features(
+    source: QgsVectorLayer,
+    field: str,
+    classes: Sequence[AreaClass],
+    target: QgsVectorLayer,
+    samples: Samples | None,
+    cell: float,
+) -> dict[int, QgsFeature]:
+    """Return polygons over the same cells, by their originals' ids. Points keep their blocks."""
+    kind, kinds = source.geometryType(), QgsWkbTypes.GeometryType
+    reach = {kinds.PointGeometry: cell / 1000, kinds.LineGeometry: cell / 2}.get(kind)
+    blocks = {}
+    if samples is not None and kind == kinds.PointGeometry:
+        blocks = dict(zip(samples.areas.tolist(), samples.groups.tolist()))
+    known_at = source.fields().lookupField(SOURCE_AREA_FIELD)
+    label_at, fields, copies = source.fields().lookupField(field), target.fields(), {}
+    codes = {label_key(entry.label): entry.code for entry in classes}
+    key_of = cache(label_key)
+    for position, original in enumerate(source.getFeatures()):
+        geometry = original.geometry()
+        if kind == kinds.PointGeometry and not geometry.isMultipart() and not geometry.isNull():
+            box = geometry.boundingBox()
+            box.grow(reach)
+            parts = [QgsGeometry.fromRect(box)]  # far quicker than a buffer
+            parts[0].convertToMultiType()
+        else:
+            parts = (geometry.buffer(reach, 2) if reach else geometry).coerceToType(
+                target.wkbType()
+            )
+        label = plain_value(original[label_at])
+        key = key_of(label)
+        area = plain_value(original[known_at]) if known_at >= 0 else None
+        if area in (None, "") and position in blocks:
+            area = f"block {blocks[position]}"
+        texts = (label if isinstance(key, str) else key, area)
+        for part in parts:
+            copies[original.id()] = copy = QgsFeature(fields)
+            copy.setGeometry(part)
+            copy.setAttributes(
+                [None, codes.get(key), *(None if it is None else str(it) for it in texts)]
+            )
+    return copies
