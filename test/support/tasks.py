@@ -28,22 +28,23 @@ class Task:
     rasters: list
     truth: np.ndarray  # the class code of each test cell, and 0 elsewhere
     folder: Path  # for the files that the task writes
-    areas: str = ""  # a vector file with the class codes in its field `id`
+    areas: str = ""  # a vector file with the class codes in its `field`
     training: np.ndarray = None  # like `truth`
     share: float = 1.0
+    field: str = "id"
 
     def stack(self, **recipe):
         return tg.Stack.open(self.rasters, **recipe)
 
     def samples(self, stack, seed=0):
         if self.areas:
-            return tg.sample_areas(stack, tg.read_areas(self.areas, "id", stack.grid.crs))
+            return tg.sample_areas(stack, tg.read_areas(self.areas, self.field, stack.grid.crs))
         return tg.sample_labels(stack, self.labels(seed), seed=seed)
 
     def parameters(self, seed=0):
         """Return the inputs of a trainer in Processing."""
         if self.areas:
-            return {"RASTERS": self.rasters, "TRAINING": self.areas, "CLASS_FIELD": "id"}
+            return {"RASTERS": self.rasters, "TRAINING": self.areas, "CLASS_FIELD": self.field}
         return {"RASTERS": self.rasters, "LABELS": self.labels(seed)}
 
     def labels(self, seed):
