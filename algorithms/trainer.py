@@ -98,6 +98,7 @@ class Trainer(Algorithm):
         self.section = Group.TRAIN if kind == CLASSES else Group.REGRESS
         self.key, self.title = wording.key.format(method.key), wording.title.format(method.title)
         self.summary = wording.summary.format(method.summary)
+        self.unfolded = ("EFFORT",)
         self.keywords = ("train", "model", *wording.keywords, *method.tags)
 
     def createInstance(self) -> Trainer:
@@ -146,13 +147,14 @@ class Trainer(Algorithm):
         sampling, fitting, mapping, reporting = map(job.progress.part, ends, ends[1:])
 
         samples = self._samples(job, stack, method.seed, sampling)
-        options = {setting.name: job.setting(setting) for setting in self._options()}
+        options = {it.name: job.setting(it) for it in self._options() if job.given(it.name.upper())}
         options["band_roles"] = job.setting(BAND_ROLES)
         wants_report = "REPORT" in job.outputs
         training = train(
             method, samples, resume=resume, importance=wants_report, progress=fitting, **options
         )
         model = training.model
+        job.method_name = "Automatic" if training.choices else model.method.name
         save_model(model, job.outputs["MODEL"], job.staging)
         if job.given("HELD_OUT"):
             write_table(job, "HELD_OUT", held_out_table(training))
@@ -173,7 +175,7 @@ class Trainer(Algorithm):
             report = training_report(
                 replace(training, warnings=tuple(warnings)), reporting, stack=inputs
             )
-            job.staging.write_text(job.outputs["REPORT"], report)
+            job.write_report(report)
         return _results(training, _WORDING[self.kind])
 
     def _options(self) -> list[Setting[Any]]:

@@ -13,7 +13,7 @@ from ..core.methods.committee.automatic import AutomaticMethod
 from ..core.targets.ranking import THRESHOLD_RULE
 from ..core.targets.target import CLASSES
 from . import parameters as shared
-from .model_parameters import matching_parameters
+from .model_parameters import RASTER_GAIN, matching_parameters
 
 if TYPE_CHECKING:
     from ..core.models.fitting import Resume
@@ -82,7 +82,7 @@ def resuming_parameters() -> list[shared.Parameter]:
             advanced=True,
         ),
         shared.snapshot("The epoch to continue from. Left out, the model's final state."),
-        *matching_parameters(),
+        *matching_parameters(RASTER_GAIN),
     ]
 
 

@@ -6,8 +6,6 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ..base.errors import InputError
 from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.progress import SILENT, Progress
@@ -125,15 +123,6 @@ def require_target(method: Method, target: Target | None) -> None:
 def fit(method: Method, samples: Samples, progress: Progress = SILENT) -> Model:
     """Return a model for scoring, as in a fold. Its earlier snapshots and curve may be missing."""
     return deque(fit_stepwise(method, samples, progress, record_history=False), maxlen=1)[0]
-
-
-def classify_under(
-    legend: Legend, model: Model, values: np.ndarray, progress: Progress = SILENT
-) -> np.ndarray:
-    """Return positions in another legend. A class that it lacks gets `len(legend)`: rejected."""
-    positions = np.append(legend.positions(model.legend.labels), len(legend))
-    positions[positions < 0] = len(legend)
-    return positions[model.predict_samples(values, progress=progress)]
 
 
 def _history(resume: Resume, method: Method, legend: Legend | None) -> tuple[Snapshot, ...]:

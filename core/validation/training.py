@@ -67,6 +67,7 @@ class TrainingRun:
     Every model that it yields is complete and can be saved, and the last is the result's.
     `folds` of 0 skips validation. Folds never start from a resumed model, which has seen them.
     With `importance` the folds also measure what each input is worth, for the report.
+    A resumed model keeps its `smooth` and `threshold` unless they are given.
     The automatic method adds inputs, so its models need `result.stack` or `open_inputs`. It uses
     `band_roles` to find the indices that the bands allow.
     """
@@ -77,7 +78,7 @@ class TrainingRun:
     search: bool = False
     select_inputs: bool = False
     resume: Resume | None = None
-    smooth: int = 0
+    smooth: int | None = None
     threshold: float | None = None
     threshold_rule: str = LIKELIEST
     importance: bool = False
@@ -95,7 +96,8 @@ class TrainingRun:
         for warning in describe_gaps(stack) if stack else ():
             progress.warn(warning)
         method = self.resume.settled(self.method) if self.resume else self.method
-        given = Candidate(method, self.samples.without_empty_classes(), self.smooth)
+        smooth = self._smoothing(progress)
+        given = Candidate(method, self.samples.without_empty_classes(), smooth)
         labelled = given.samples.labels is not None
         split = (
             assign_folds(given.samples, self.folds or DEFAULT_FOLDS, method.seed)
@@ -108,7 +110,7 @@ class TrainingRun:
         best = search.best if search else given
         if isinstance(method, AutomaticMethod):
             preparing, choosing = searching.part(0, 0.2), searching.part(0.2, 1)
-            procedure = Procedure(method, given.samples, self.smooth, self.band_roles, preparing)
+            procedure = Procedure(method, given.samples, smooth, self.band_roles, preparing)
             given, best = procedure.widest, procedure.choose_for_all(choosing)
         # The final fit goes first, so that a refusal comes before the long part.
         for model in self._fit(best, procedure, fitting):
@@ -159,7 +161,7 @@ class TrainingRun:
                 raise InputError(
                     "The automatic method chooses for itself: leave out SEARCH and SELECT_INPUTS."
                 )
-        if SMOOTH.checked(self.smooth) and self.samples.stack is None:
+        if SMOOTH.checked(self.smooth or 0) and self.samples.stack is None:
             raise InputError(
                 "SMOOTH needs samples from rasters, so that the held-out accuracy can include it. "
                 "Train on the table without it, and set it when you make the map."
@@ -172,6 +174,20 @@ class TrainingRun:
                 raise InputError(
                     "THRESHOLD_RULE needs two classes, FOLDS of 2 or more, and no THRESHOLD."
                 )
+
+    def _smoothing(self, progress: Progress) -> int:
+        earlier = self.resume.model.smooth if self.resume else 0
+        smooth = earlier * bool(self.samples.stack) if self.smooth is None else self.smooth
+        if earlier and not smooth:
+            progress.warn(
+                f"The model was smoothed (SMOOTH = {earlier}), and the continued one is not."
+            )
+        return smooth
+
+    def _threshold(self, model: Model) -> float | None:
+        if self.threshold is None and self.resume and len(model.target.output_names) == 2:
+            return self.resume.model.threshold
+        return self.threshold
 
     def _stages(self, given: Candidate, progress: Progress) -> list[Progress]:
         """Return the progress of the search, the fit and the validation, sized by their fits."""
@@ -213,7 +229,7 @@ class TrainingRun:
                 )
                 model = replace(model, encoding=replace(model.encoding, inputs=inputs))
             model = replace(with_sources(model, samples), samples=kept)
-            yield model.deciding(candidate.smooth, self.threshold)
+            yield model.deciding(candidate.smooth, self._threshold(model))
 
     def _validate(
         self,

@@ -26,7 +26,8 @@ from real_sets import REAL_SETS
 from terraglass.core.inputs.encoding import Encoding
 from terraglass.core.methods import LVQ, METHODS, Dataspaces
 from terraglass.core.models.fitting import fit_stepwise
-from terraglass.core.validation.comparison import deviation, repeated_splits, try_split
+from terraglass.core.validation.comparison import repeated_splits, try_split
+from terraglass.core.validation.comparison_results import deviation
 from terraglass.core.validation.default_methods import default_methods
 
 SEEDS = 5
