@@ -130,7 +130,10 @@ class Learner:
         arrays = {**plain.arrays, "optimiser": self._optimiser.state.copy()}
         if self._is_averaged:
             arrays["latest_weights"] = self._weights.copy()
-        info = {**plain.info, "optimiser": self._plan.optimiser, "steps": self._optimiser.steps}
+        plan = self._plan
+        # Under their settings' names, so that a report can say what "automatic" came to.
+        used = {"learning_rate": plan.rate, "batch_size": plan.batch, "half_life": plan.half_life}
+        info = {**plain.info, **used, "optimiser": plan.optimiser, "steps": self._optimiser.steps}
         return Snapshot(self.epoch, arrays, info)
 
     def recall(self, snapshot: Snapshot) -> None:
