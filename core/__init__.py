@@ -1,4 +1,4 @@
-"""The classifier core. It runs on numpy, scipy and GDAL, and never imports QGIS or Qt.
+"""The core of Terraglass. It runs on numpy, scipy and GDAL, and never imports QGIS or Qt.
 
 The names below are its public API. Each is imported on first use, which keeps QGIS's start fast.
 """
@@ -9,6 +9,19 @@ import importlib
 from typing import Any
 
 _PUBLIC = {
+    "base.errors": ("TerraglassError",),
+    "base.progress": ("Progress",),
+    "rasters.bands": ("Kind",),
+    "rasters.source": ("Raster",),
+    "inputs.stack": ("Stack", "available_indices"),
+    "inputs.series.building": ("build_series",),
+    "samples.areas": ("read_areas",),
+    "samples.background": ("add_background",),
+    "samples.fractions": ("sample_fractions", "mix_samples"),
+    "samples.from_areas": ("sample_areas",),
+    "samples.from_rasters": ("sample_labels", "sample_scene"),
+    "samples.from_tables": ("read_samples",),
+    "samples.quantities": ("sample_quantity",),
     "methods": (
         "MLP",
         "SOM",
@@ -23,24 +36,20 @@ _PUBLIC = {
         "SVMRegressor",
         "ClassicalRegressor",
     ),
-    "base.errors": ("TerraglassError",),
-    "models.model_file": ("load_model", "save_model"),
-    "maps.classification": ("classify", "predict"),
+    "methods.committee.automatic": ("Automatic", "AutomaticRegressor"),
+    "methods.committee.method": ("Committee", "CommitteeRegressor"),
     "models.fitting": ("Resume",),
     "models.matching": ("open_inputs",),
-    "maps.node_rasters": ("node_layers",),
-    "validation.training": ("train",),
-    "exchange.networks.importing": ("import_network",),
-    "base.progress": ("Progress",),
-    "rasters.bands": ("Kind",),
-    "rasters.source": ("Raster",),
-    "inputs.stack": ("Stack", "available_indices"),
+    "models.model_file": ("load_model", "save_model"),
+    "maps.classification": ("classify", "predict"),
     "maps.derived_rasters": ("derive_inputs",),
-    "reports.training": ("training_report",),
-    "samples.background": ("add_background",),
-    "samples.fractions": ("sample_fractions", "mix_samples"),
-    "samples.from_tables": ("read_samples",),
-    "samples.quantities": ("sample_quantity",),
+    "maps.node_rasters": ("node_layers",),
+    "maps.postprocessing.lumping": ("lump",),
+    "maps.postprocessing.smoothing": ("smooth_map",),
+    "validation.clustering": ("cluster",),
+    "validation.comparison": ("compare_methods",),
+    "validation.distilling": ("distil",),
+    "validation.training": ("train",),
     "accuracy.api": (
         "assess_accuracy",
         "validation_sample",
@@ -48,17 +57,13 @@ _PUBLIC = {
         "assess_quantity",
         "name_classes",
     ),
-    "maps.postprocessing.smoothing": ("smooth_map",),
-    "maps.postprocessing.lumping": ("lump",),
+    "exchange.networks.importing": ("import_network",),
     "reports.assessment": ("assessment_report",),
-    "reports.map_comparison": ("map_comparison_report",),
-    "validation.clustering": ("cluster",),
-    "reports.quantity_assessment": ("quantity_assessment_report",),
     "reports.clusters": ("cluster_report",),
-    "inputs.series.building": ("build_series",),
-    "samples.areas": ("read_areas",),
-    "samples.from_areas": ("sample_areas",),
-    "samples.from_rasters": ("sample_labels", "sample_scene"),
+    "reports.comparison": ("comparison_report",),
+    "reports.map_comparison": ("map_comparison_report",),
+    "reports.quantity_assessment": ("quantity_assessment_report",),
+    "reports.training": ("training_report",),
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
 _OWN_NAMES = {"Stack": "DerivedStack"}
