@@ -1,4 +1,4 @@
-"""Writes docs/reference.md and docs/limits.md's table from the declarations in the code."""
+"""Write docs/reference.md and the table in docs/limits.md from the declarations in the code."""
 
 from __future__ import annotations
 
@@ -22,44 +22,151 @@ KINDS = {
 }
 INTRODUCTION = """# Algorithm reference
 
-The provider's id is `terraglass`, as in `terraglass:classify`. An option can be given by its
-name or by its position, from 0. Parameters marked * are required; other outputs are
-made only when asked for. `make reference` writes this page from the code.
+This page lists every tool with its parameters and results. In a script, put `terraglass:` before a tool's id, as in
+`terraglass:classify`. You can give an option by its name, or by its position from 0.
+
+Parameters marked * are required. An output without * is made only if you ask for it. Parameters that many tools
+have are described once, under [Shared parameters](#shared-parameters).
+
+`make reference` writes this page from the code.
 """
+# Each shared section, with a tool that has its parameters and their names.
+SHARED = {
+    "Rasters": ("train_som", "RASTERS CATEGORICAL ANGLES BANDS MASK MASK_VALUES FILL GRID"),
+    "Derived inputs": (
+        "train_som",
+        "INDICES CONTEXT TERRAIN COORDINATES BAND_ROLES TERRAIN_RADII HEIGHT_UNIT",
+    ),
+    "Class labels": ("train_som", "TRAINING CLASS_FIELD LABELS UNLABELLED BACKGROUND MAX_PER_CLASS"),
+    "Measured values": ("regress_mlp", "TRAINING VALUE_FIELD LABELS LOG_SCALE MAX_SAMPLES"),
+    "Tables of samples": (
+        "train_som",
+        "SAMPLES TARGET_FIELD INPUT_FIELDS CATEGORICAL_FIELDS ANGLE_FIELDS",
+    ),
+    "Groups and seed": ("train_som", "GROUP_FIELD BLOCK_SIZE SEED"),
+    "Training": ("train_som", "SMOOTH FOLDS SEARCH SELECT_INPUTS MODEL REPORT HELD_OUT"),
+    "Results for classes": ("train_som", "THRESHOLD THRESHOLD_RULE OUTPUT ACCURACY AUC"),
+    "Results for amounts": ("regress_mlp", "OUTPUT R2 RMSE"),
+    "Learning in steps": ("train_som", "SCALING BALANCE SNAPSHOT_EVERY RESUME SNAPSHOT"),
+    "Applying a model": ("classify", "MODEL RASTERS EXTENT GRID SNAPSHOT"),
+    "Matching inputs": ("classify", "PAIRING GAIN OFFSET CHECK_INPUTS"),
+}
+LIMITS = {
+    "INPUTS": "Inputs, with the derived ones; bands that a series writes",
+    "CATEGORIES": "Categories in one input",
+    "FEATURES": "Inputs, when each category counts as one",
+    "CLASSES": "Classes",
+    "CLUSTERS": "Clusters, or the units or prototypes of a model",
+    "DATASPACES": "Dataspaces",
+    "INDEX_COUNT": "Indices and formulas",
+    "FORMULA_PARTS": "Names, numbers and signs in one formula",
+    "RADII": "Radii in `CONTEXT` or `TERRAIN_RADII`",
+    "RADIUS": "Cells in one such radius",
+    "OBSERVATIONS": "Bands that a series reads, over all its dates",
+    "LAYERS": "Layers of a network",
+    "NODES": "Nodes of a network",
+    "WEIGHTS": "Weights of a network",
+    "EPOCHS": "Epochs",
+    "SNAPSHOTS": "Snapshots in a model",
+    "MODEL_MEGABYTES": "Megabytes of arrays in a model",
+    "LOCATIONS": "Suggested locations",
+    "POINTS": "Validation points, or background points",
+    "TRANSITIONS": "Pairs of classes in a from-to map",
+    "_FILE_SIZE": "Megabytes in the file of an imported network",
+    "_UNITS": "Units in an SNNS file",
+    "_OPERATIONS": "Operations in an ONNX graph",
+    "_NUMBERS": "Numbers in the steps of an ONNX graph",
+    "_WEIGHTS": "Weights that are exported as map algebra",
+}
+FEWEST_TO_LINK = 3  # parameters; fewer are quicker to read again than to look up
 
 
 def reference_page(provider: Any) -> str:
-    sections = list(importlib.import_module("terraglass.algorithms.base").Group)
-    order = [section.name.lower() for section in sections]
-    algorithms = sorted(provider.algorithms(), key=lambda a: (order.index(a.groupId()), a.name()))
-    trainers = [algorithm for algorithm in algorithms if algorithm.name().startswith("train_")]
-    shared = [row for row in _rows(trainers[0]) if all(row in _rows(other) for other in trainers)]
+    order = [group.name.lower() for group in _module("algorithms.base").Group]
+    tools = sorted(provider.algorithms(), key=lambda a: (order.index(a.groupId()), a.name()))
+    groups = {group: list(members) for group, members in groupby(tools, lambda a: a.group())}
+    lines = [INTRODUCTION, "| Group | Tools |", "|---|---|"]
+    for group, members in groups.items():
+        lines.append(f"| {group} | {', '.join(_link(f'`{tool.name()}`') for tool in members)} |")
 
-    lines = [INTRODUCTION]
-    for group, members in groupby(algorithms, lambda algorithm: algorithm.group()):
+    sections = _shared_sections(provider)
+    lines += ["", "## Shared parameters", ""]
+    for title, rows in sections.items():
+        lines += [f"### {title}", "", *_table(rows)]
+    paragraphs: list[str] = []
+    for group, members in groups.items():
         lines += [f"## {group}", ""]
-        for algorithm in members:
-            if algorithm is trainers[0]:
-                lines += ["### All trainers", "", *_table(shared)]
-            own = [
-                row for row in _rows(algorithm) if algorithm not in trainers or row not in shared
-            ]
-            summary = getattr(algorithm, "summary", None) or algorithm.shortDescription()
-            lines += [f"### `{algorithm.name()}`", "", f"**{algorithm.displayName()}.** {summary}"]
-            lines += ["", *_table(own)]
+        for tool in members:
+            title, summary = f"`{tool.name()}`", getattr(tool, "summary", tool.shortDescription())
+            first, *rest = summary.split("\n\n")
+            new = [paragraph for paragraph in rest if paragraph not in paragraphs]
+            paragraphs += new
+            sections[title], links = _own_rows(_rows(tool), sections)
+            lines += [f"### {title}", "", "\n\n".join([f"**{tool.displayName()}.** {first}", *new])]
+            lines += ["", *_table(sections[title]), *links]
     return "\n".join(lines)
 
 
 def limits_page(page: str) -> str:
-    """The page with its table of limits brought up to date."""
-    module = importlib.import_module("terraglass.core.base.limits")
-    limits = [limit for limit in vars(module).values() if isinstance(limit, module.Limit)]
-    rows = "".join(f"| {what[0].upper()}{what[1:]} | {most:,} |\n" for what, most in limits)
-    return re.sub(r"(\| What \| At most \|\n\|.*\n)(\|.*\n)*", lambda m: m[1] + rows, page)
+    """Return the page with its table of limits brought up to date."""
+    limits = declared_limits()
+    rows = "".join(f"| {what} | {limits[name].most:,} |\n" for name, what in LIMITS.items())
+    return re.sub(r"(\| What \| At most \|\n\|.*\n)(\|.*\n)*", lambda m: m[1] + rows, page, count=1)
+
+
+def declared_limits() -> dict[str, Any]:
+    """Return every `Limit` that a module of the core declares, by its name."""
+    limits = {}
+    for path in sorted(ROOT.glob("core/**/*.py")):
+        source = path.read_text(encoding="utf-8")
+        for name in re.findall(r"^(\w+) = (?:limits\.)?Limit\(", source, re.MULTILINE):
+            module = _module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+            limits[name] = getattr(module, name)
+    return limits
+
+
+def _module(name: str) -> Any:
+    return importlib.import_module(f"terraglass.{name}")
+
+
+def _shared_sections(provider: Any) -> dict[str, list[str]]:
+    sections = {}
+    for title, (tool, names) in SHARED.items():
+        rows = {_name(row): row for row in _rows(provider.algorithm(tool))}
+        sections[title] = [rows[f"`{name}`"] for name in names.split()]
+    return sections
+
+
+def _own_rows(rows: list[str], sections: dict[str, list[str]]) -> tuple[list[str], list[str]]:
+    """Return the rows that no earlier section has, and a paragraph that points to the others."""
+    links = []
+    for title, described in sections.items():
+        same = [row for row in rows if row in described]
+        if len(same) >= (1 if title in SHARED else FEWEST_TO_LINK):
+            rows = [row for row in rows if row not in same]
+            links.append(_link(title) + _choice(same, described))
+    return rows, [f"It also has the parameters of: {'; '.join(links)}.", ""] * bool(links)
+
+
+def _choice(chosen: list[str], rows: list[str]) -> str:
+    """Return which of a section's rows were chosen, in the fewest words."""
+    others = [row for row in rows if row not in chosen]
+    if not others:
+        return ""
+    words, named = ("without", others) if len(others) < len(chosen) else ("only", chosen)
+    return f" ({words} {', '.join(map(_name, named))})"
+
+
+def _name(row: str) -> str:
+    return row.split()[1]
+
+
+def _link(heading: str) -> str:
+    return f"[{heading}](#{heading.strip('`').lower().replace(' ', '-')})"
 
 
 def _table(rows: list[str]) -> list[str]:
-    return ["| Name | Kind | Default | Meaning |", "|---|---|---|---|", *rows, ""]
+    return ["| Name | Kind | Default | Meaning |", "|---|---|---|---|", *rows, ""] * bool(rows)
 
 
 def _rows(algorithm: Any) -> list[str]:
