@@ -38,7 +38,7 @@ SHARED = {
         "INDICES CONTEXT TERRAIN COORDINATES BAND_ROLES TERRAIN_RADII HEIGHT_UNIT",
     ),
     "Class labels": ("train_som", "TRAINING CLASS_FIELD LABELS UNLABELLED BACKGROUND MAX_PER_CLASS"),
-    "Measured values": ("regress_mlp", "TRAINING VALUE_FIELD LABELS LOG_SCALE MAX_SAMPLES"),
+    "Measured values": ("regress_mlp", "TRAINING VALUE_FIELD LABELS UNLABELLED LOG_SCALE MAX_SAMPLES"),
     "Tables of samples": (
         "train_som",
         "SAMPLES TARGET_FIELD INPUT_FIELDS CATEGORICAL_FIELDS ANGLE_FIELDS",
@@ -48,7 +48,7 @@ SHARED = {
     "Results for classes": ("train_som", "THRESHOLD THRESHOLD_RULE OUTPUT ACCURACY AUC"),
     "Results for amounts": ("regress_mlp", "OUTPUT R2 RMSE"),
     "Learning in steps": ("train_som", "SCALING BALANCE SNAPSHOT_EVERY RESUME SNAPSHOT"),
-    "Applying a model": ("classify", "MODEL RASTERS EXTENT GRID SNAPSHOT"),
+    "Applying a model": ("classify", "MODEL RASTERS MASK MASK_VALUES FILL EXTENT GRID SNAPSHOT"),
     "Matching inputs": ("classify", "PAIRING GAIN OFFSET CHECK_INPUTS"),
 }
 LIMITS = {
@@ -58,6 +58,7 @@ LIMITS = {
     "CLASSES": "Classes",
     "CLUSTERS": "Clusters, or the units or prototypes of a model",
     "DATASPACES": "Dataspaces",
+    "MEMBERS": "Members of a committee",
     "INDEX_COUNT": "Indices and formulas",
     "FORMULA_PARTS": "Names, numbers and signs in one formula",
     "RADII": "Radii in `CONTEXT` or `TERRAIN_RADII`",
@@ -139,13 +140,17 @@ def _shared_sections(provider: Any) -> dict[str, list[str]]:
 
 def _own_rows(rows: list[str], sections: dict[str, list[str]]) -> tuple[list[str], list[str]]:
     """Return the rows that no earlier section has, and a paragraph that points to the others."""
-    links = []
-    for title, described in sections.items():
-        same = [row for row in rows if row in described]
-        if len(same) >= (1 if title in SHARED else FEWEST_TO_LINK):
+    links = {}
+    for titles in (SHARED, sections):
+        while True:
+            title = max(titles, key=lambda title: len(set(rows) & set(sections[title])))
+            same = [row for row in rows if row in sections[title]]
+            if len(same) < FEWEST_TO_LINK:
+                break
             rows = [row for row in rows if row not in same]
-            links.append(_link(title) + _choice(same, described))
-    return rows, [f"It also has the parameters of: {'; '.join(links)}.", ""] * bool(links)
+            links[title] = _link(title) + _choice(same, sections[title])
+    listed = "; ".join(links[title] for title in sections if title in links)
+    return rows, [f"It also has the parameters of: {listed}.", ""] * bool(links)
 
 
 def _choice(chosen: list[str], rows: list[str]) -> str:
