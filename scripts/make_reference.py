@@ -22,11 +22,12 @@ KINDS = {
 }
 INTRODUCTION = """# Algorithm reference
 
-This page lists every tool with its parameters and results. In a script, put `terraglass:` before a tool's id, as in
-`terraglass:classify`. You can give an option by its name, or by its position from 0.
+This page lists every tool with its parameters and results. In a script, put `terraglass:` before a
+tool's id, as in `terraglass:classify`. You can give an option by its name or by its position,
+counted from 0.
 
-Parameters marked * are required. An output without * is made only if you ask for it. Parameters that many tools
-have are described once, under [Shared parameters](#shared-parameters).
+Parameters marked * are required. An output without * is made only if you ask for it. Parameters
+that many tools have are described once, under [Shared parameters](#shared-parameters).
 
 `make reference` writes this page from the code.
 """
@@ -37,8 +38,14 @@ SHARED = {
         "train_som",
         "INDICES CONTEXT TERRAIN COORDINATES BAND_ROLES TERRAIN_RADII HEIGHT_UNIT",
     ),
-    "Class labels": ("train_som", "TRAINING CLASS_FIELD LABELS UNLABELLED BACKGROUND MAX_PER_CLASS"),
-    "Measured values": ("regress_mlp", "TRAINING VALUE_FIELD LABELS UNLABELLED LOG_SCALE MAX_SAMPLES"),
+    "Class labels": (
+        "train_som",
+        "TRAINING CLASS_FIELD LABELS UNLABELLED BACKGROUND MAX_PER_CLASS",
+    ),
+    "Measured values": (
+        "regress_mlp",
+        "TRAINING VALUE_FIELD LABELS UNLABELLED LOG_SCALE MAX_SAMPLES",
+    ),
     "Tables of samples": (
         "train_som",
         "SAMPLES TARGET_FIELD INPUT_FIELDS CATEGORICAL_FIELDS ANGLE_FIELDS",
