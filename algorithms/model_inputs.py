@@ -60,6 +60,7 @@ def _identity(derivation: Derivation) -> object:
 
 def inputs_of(model: Model, job: Job, rasters: list[Raster] | None = None) -> Stack:
     """Return rasters, by default the job's, as a model's inputs under the job's parameters."""
+    job.method_name = model.method.name
     is_trainer = job.algorithm.parameterDefinition("FOLDS") is not None
     gain = RASTER_GAIN if is_trainer else GAIN
     try:

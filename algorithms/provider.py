@@ -16,6 +16,7 @@ from . import tools
 from .base import Algorithm
 from .batch_rows import let_next_row_start
 from .chains import bundled_chains
+from .dialogs import offer_manual, withdraw_manual
 from .resources import icon, icon_path
 from .trainer import trainers
 
@@ -47,9 +48,11 @@ class TerraglassProvider(QgsProcessingProvider):
     def load(self) -> bool:
         QgsApplication.processingRegistry().providerAdded.connect(self._on_provider_added)
         QgsApplication.taskManager().taskAboutToBeDeleted.connect(let_next_row_start)
+        offer_manual()
         return super().load()
 
     def unload(self) -> None:
+        withdraw_manual()
         QgsApplication.taskManager().taskAboutToBeDeleted.disconnect(let_next_row_start)
 
     def loadAlgorithms(self) -> None:

@@ -3,7 +3,8 @@
 import pytest
 from qgis.core import QgsProcessingException
 
-from synthetic import write_raster
+from synthetic import write_areas, write_raster
+from terraglass.core.models.model_file import load_model
 
 KEPT = "inputs cannot change in a resumed model"
 
@@ -62,3 +63,12 @@ def test_the_logistic_gain_does_not_scale_the_rasters(run, resuming, scene, tmp_
     resuming["RASTERS"] = [write_raster(tmp_path / "other.tif", scene.values * 1_000.0)]
     with pytest.raises(QgsProcessingException, match=r"RASTER_GAIN = “0\.001”"):
         run("train_mlp", **resuming)
+
+
+def test_smoothing_and_the_threshold_are_kept_unless_others_are_given(run, resuming, scene):
+    pair = write_areas(scene.folder / "pair.gpkg", scene.features[:8])
+    small = {"HIDDEN": "3", "EPOCHS": 2, "FOLDS": 0}
+    run("train_mlp", **scene.training(TRAINING=pair, SMOOTH=2, THRESHOLD=0.3, **small))
+    for changes, kept in (({}, (2, 0.3)), ({"SMOOTH": 0, "THRESHOLD": 0.6}, (0, 0.6))):
+        model = load_model(run("train_mlp", **resuming | {"TRAINING": pair} | changes)["MODEL"])
+        assert (model.smooth, model.threshold) == kept

@@ -14,7 +14,7 @@ from synthetic import CELL, NORTH, WEST, Scene, point, write_areas, write_raster
 
 METHODS = ("mlp", "som", "lvq", "dataspaces", "classical", "forest", "svm")
 TRAINERS = tuple(f"train_{method}" for method in METHODS)
-REGRESSORS = tuple(f"regress_{method}" for method in ("classical", "mlp", "forest", "svm"))
+REGRESSORS = tuple(f"regress_{method}" for method in ("classical", "mlp", "forest", "svm", "auto"))
 TAKE_AREAS = (
     *TRAINERS,
     "compare_classifiers",
@@ -35,6 +35,7 @@ APPLY_MODELS = (
 TAKE_MAPS = ("lump", "smooth_map", "validation_sample", "assess_accuracy")
 OTHERS = (
     "train_fractions",
+    "compare_regressors",
     "predict",
     "assess_quantity",
     "compare_maps",
@@ -45,10 +46,10 @@ OTHERS = (
     "soil_loss",
     "import_network",
 )
-TOOLS = (*TAKE_AREAS, *REGRESSORS, *APPLY_MODELS, *TAKE_MAPS, *OTHERS)
+TOOLS = (*TAKE_AREAS, "train_auto", *REGRESSORS, *APPLY_MODELS, *TAKE_MAPS, *OTHERS)
 CHAINS = ("chain_cleaning", "chain_erosion", "chain_series", "chain_terrain")
 # The trainers of one kind of target are one algorithm, as far as reading and writing go.
-WRITERS = tuple(key for key in TOOLS if key not in (*TRAINERS[1:], *REGRESSORS[1:]))
+WRITERS = tuple(key for key in TOOLS if key not in (*TRAINERS[1:], "train_auto", *REGRESSORS[1:]))
 READ_RASTERS = tuple(key for key in WRITERS if key != "import_network")
 
 
@@ -86,6 +87,7 @@ class QuickRuns:
             **dict.fromkeys(("DEM", "K", "LS", "C"), factor),
             **{"R": 1, "TOLERANCE": 4, "CLASS": "crop", "ROUNDS": 2, "MAX_FRAMES": 2},
             **{"EPOCHS": 3, "TREES": 5, "FOLDS": 2, "SPLITS": 2, "METHODS": [4, 5]},
+            "EFFORT": 0,
             "CORNER": f"{WEST},{WEST + 50 * CELL},{NORTH - 10 * CELL},{NORTH}",
             "REFERENCE": write_areas(folder / "reference.gpkg", labelled),
             "REFERENCE_FIELD": "class",
@@ -101,6 +103,7 @@ class QuickRuns:
             **dict.fromkeys(REGRESSORS, plots),
             "cluster": {"CLUSTERS": 3},
             "compare_maps": {"REFERENCE": truth},
+            "compare_regressors": {**plots, "METHODS": [3, 4]},
             "derive_inputs": {"MODEL": None, "CONTEXT": "1"},
             "name_classes": {"REFERENCE": scene.areas},
             "predict": {"MODEL": regressed["MODEL"]},
