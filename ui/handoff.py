@@ -14,6 +14,7 @@ from ..core.base.settings import Choice
 from ..core.maps.outputs import NODE_OUTPUTS, outputs_of
 from ..core.methods.base import Method
 from ..core.rasters.bands import Kind
+from .live.input_maps import derived_maps
 from .state.library import Library
 from .state.records import MAIN_MAP, LiveMap, MapKind, Run
 from .state.workbench import Workbench, reported
@@ -35,7 +36,11 @@ class Handoff:
 
     @reported
     def save_as_raster(self, live_map: LiveMap) -> None:
-        if not live_map.is_of_model:
+        if live_map.kind is MapKind.IMAGE:
+            raise InputError(tr("This is only a picture of the inputs, which are files already."))
+        if live_map.kind is MapKind.INPUT:
+            if derived_maps(self.workbench).get(live_map) is not self.workbench.stack:
+                return self._with_model("derive_inputs", {"OUTPUT": _TEMPORARY})
             return self.open("derive_inputs", {**self.stack_parameters(), "OUTPUT": _TEMPORARY})
         key = _NODE_KEYS.get(live_map.kind, live_map.name)
         output = {**outputs_of(self._run().model), **NODE_OUTPUTS}[key]

@@ -6,11 +6,10 @@ import re
 
 from ..algorithms.resources import tr
 from ..core.base.wording import percent
-from ..core.methods import METHODS, REGRESSORS
 from ..core.targets.matrix import ErrorMatrix
 from ..core.targets.scores import Scores
 from .state.records import Run
-from .state.workbench import Workbench
+from .state.workbench import ALL_METHODS, Workbench
 
 # What the dock calls the Processing parameters that the core's messages name.
 _CONTROLS = {
@@ -41,11 +40,7 @@ _CONTROLS = {
 
 def in_dock_words(message: str) -> str:
     """Return a message with the dock's controls in place of parameter names. Quoted names stay."""
-    settings = (
-        setting
-        for method in (*METHODS.values(), *REGRESSORS.values())
-        for setting in method.settings()
-    )
+    settings = (setting for method in ALL_METHODS for setting in method.settings())
     names = {**{it.name.upper(): f"“{it.label}”" for it in settings}, **_CONTROLS}
     message = re.sub(
         r" \([A-Z][A-Z_]{3,}\)", lambda m: "" if m[0][2:-1] in names else m[0], message

@@ -54,7 +54,7 @@ def test_measurements_give_a_live_map_with_a_ramp_and_intervals(measured, scene,
     user, model = measured, measured.workbench.model
     assert user.widget("target_kind").currentText() == "as a quantity"
     assert not user.widget("polygon_tool").isVisible()
-    assert user.widget("method").count() == len(REGRESSORS)
+    assert user.widget("method").count() == len(REGRESSORS) + 1
     paths = {name: scene.folder / f"{name}.tif" for name in ("OUTPUT", "LOWER", "UPPER")}
     run("predict", **handed_parameters(user, "classify") | paths)
     for title, path in zip((None, "Lower bound, 90\xa0%", "Upper bound, 90\xa0%"), paths.values()):

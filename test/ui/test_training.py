@@ -4,7 +4,7 @@ from qgis.core import QgsRasterLayer, QgsRasterRange
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
 
-from desk import at, colour_at, draw_stripes
+from desk import at, colour_at, draw_stripes, handed_parameters
 from dock_user import pause, wait_until
 from synthetic import write_raster
 from terraglass.core.methods import METHODS
@@ -194,3 +194,31 @@ def test_the_next_place_is_where_no_area_is_like_it(drawer):
     assert first.x() >= at(59.5, 0)[0]
     drawer.click("next_place")
     assert drawer.canvas.center().distance(first) > 100
+
+
+def test_the_automatic_method_maps_with_the_inputs_that_it_adds(trained, tmp_path):
+    trained.choose("method", "Automatic")
+    trained.choose("setting_effort", "Quick")
+    trained.click("train")
+    trained.settle()
+    run = trained.workbench.run
+    assert run.name.startswith("2. Automatic")
+    assert run.stack.bands == run.model.encoding.bands != trained.workbench.stack.bands
+    assert [colour_at(trained, at(x, 30)) for x in (15, 45, 75)] == run.model.legend.colours
+    wait_until(lambda: run.choices[0][:12] in trained.widget("choices").text())
+    assert handed_parameters(trained, "train_in_processing")["EFFORT"] == 0
+
+    added = run.model.recipe.bands[0].name
+    trained.tick("map_list", added)
+    trained.settle()
+    assert trained.live_layer(added).scene is not None
+    assert "MODEL" in handed_parameters(trained, lambda: trained.click("save_as_raster"))
+    trained.project.write(str(tmp_path / "kept.qgz"))
+    trained.project.read(str(tmp_path / "kept.qgz"))
+    trained.settle()
+    assert (trained.workbench.method.effort, trained.workbench.run.choices) == (
+        "Quick",
+        run.choices,
+    )
+    assert trained.live_layer(added).scene is not None
+    assert not trained.iface.messages

@@ -27,6 +27,7 @@ from ...core.methods.predictor import Predictor
 from ...core.rasters.stack import Stack
 from ...core.rasters.stretches import INPUT_RAMP, Colouring, Stretch
 from ..state.records import LiveMap, MapKind
+from ..state.workbench import Workbench
 from .maps import Painted, pixels_of
 from .scene import Scene
 from .view_cache import ViewCache
@@ -78,10 +79,14 @@ class BandMaps:
         return np.uint32(255 << 24) | red << 16 | green << 8 | blue
 
 
-def input_titles(stack: Stack | None) -> dict[LiveMap, str]:
-    """Return a map for each derived band."""
-    bands = recipe_of(stack).bands if stack else ()
-    return {LiveMap(MapKind.INPUT, name=band.name): band.name for band in bands}
+def derived_maps(workbench: Workbench) -> dict[LiveMap, Stack]:
+    """Return a map for each derived band of the model or the ticked inputs, with its stack."""
+    stacks = filter(None, [workbench.run.stack if workbench.run else None, workbench.stack])
+    return {
+        LiveMap(MapKind.INPUT, name=band.name): stack
+        for stack in stacks
+        for band in recipe_of(stack).bands
+    }
 
 
 def input_scene(stack: Stack, live_map: LiveMap, band_roles: str) -> Scene[BandMaps]:

@@ -10,7 +10,7 @@ from ...core.rasters.stack import Stack
 from ..state.records import LiveMap, MapKind
 from ..state.workbench import Workbench
 from ..state.worker import Worker
-from .input_maps import BandMaps, input_scene, input_titles
+from .input_maps import BandMaps, derived_maps, input_scene
 from .scene import Scene
 
 
@@ -23,9 +23,10 @@ class InputScenes(QObject):
         super().__init__(workbench)
         self._workbench, self.worker = workbench, Worker(self)
         self.scenes: dict[LiveMap, Scene[BandMaps]] = {}
-        self._stack: Stack | None = None
+        self._sources: dict[LiveMap, Stack | None] = {}
         workbench.shown_changed.connect(self._follow)
         workbench.samples_changed.connect(self._follow)
+        workbench.runs_changed.connect(self._follow)
 
     @property
     def stacks(self) -> list[Stack]:
@@ -36,22 +37,27 @@ class InputScenes(QObject):
         self._keep({})
 
     def _follow(self) -> None:
-        workbench, stack = self._workbench, self._workbench.stack
+        workbench, earlier = self._workbench, self._sources
         wanted = [entry for entry in workbench.shown if not entry.is_of_model]
-        kept = {
-            m: scene for m, scene in self.scenes.items() if m in wanted and stack is self._stack
+        derived, roles = derived_maps(workbench) if wanted else {}, workbench.options.band_roles
+        self._sources = sources = {
+            entry: workbench.stack if entry.kind is MapKind.IMAGE else derived.get(entry)
+            for entry in wanted
         }
-        self._stack, roles = stack, workbench.options.band_roles
-        self._keep(kept)
-        self.worker.cancel()
-        missing = [entry for entry in wanted if entry not in kept]
-        if stack is None or not missing:
+        if sources == earlier:
             return
+        self._keep({m: it for m, it in self.scenes.items() if sources.get(m) is earlier.get(m)})
+        self.worker.cancel()
+        missing = {entry: stack for entry, stack in sources.items() if entry not in self.scenes}
 
         def make(progress: Progress) -> dict[LiveMap, Scene[BandMaps] | str]:
-            return {entry: _scene_or_trouble(stack, entry, roles) for entry in missing}
+            return {entry: _scene_or_trouble(it, entry, roles) for entry, it in missing.items()}
 
-        self.worker.submit(make, self._take, workbench.warn)
+        # Without a stack the inputs are still being opened, or are refused for now.
+        if workbench.stack is None:
+            missing = {entry: stack for entry, stack in missing.items() if stack}
+        if missing:
+            self.worker.submit(make, self._take, workbench.warn)
 
     def _take(self, made: dict[LiveMap, Scene[BandMaps] | str]) -> None:
         self._keep(self.scenes | {m: it for m, it in made.items() if isinstance(it, Scene)})
@@ -69,8 +75,10 @@ class InputScenes(QObject):
             self.changed.emit()
 
 
-def _scene_or_trouble(stack: Stack, live_map: LiveMap, band_roles: str) -> Scene[BandMaps] | str:
-    if live_map.kind is MapKind.INPUT and live_map not in input_titles(stack):
+def _scene_or_trouble(
+    stack: Stack | None, live_map: LiveMap, band_roles: str
+) -> Scene[BandMaps] | str:
+    if stack is None:
         return ""  # the user has unticked it, and needs no message
     try:
         return input_scene(stack, live_map, band_roles)

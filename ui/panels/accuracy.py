@@ -11,7 +11,7 @@ from ..state.figures import Figures, held_out_figures, own_figures
 from ..state.records import Run
 from ..state.workbench import Workbench
 from ..views.base import LazyView
-from ..wording import change_since, held_out_noun, score_phrase
+from ..wording import change_since, held_out_noun, in_dock_words, score_phrase
 from .agreement_plot import AgreementPlot
 from .matrix_table import MatrixView
 from .widgets import column, note
@@ -25,9 +25,10 @@ class AccuracyPanel(LazyView):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench, _PACE)
         self.caption, self._matrix, self.plot = note(), MatrixView(), AgreementPlot()
+        self._choices = note(name="choices")
         self.table = self._matrix.table
         self._matrix.hide()
-        column(self, self.caption, self._matrix, self.plot, margin=0)
+        column(self, self.caption, self._matrix, self.plot, self._choices, margin=0)
         for signal in (
             workbench.snapshot_changed,
             workbench.runs_changed,
@@ -37,6 +38,9 @@ class AccuracyPanel(LazyView):
 
     def refresh(self) -> None:
         workbench, run, snapshot = self.workbench, self.workbench.run, self.workbench.snapshot
+        choices = run.choices if run and workbench.is_at_end else ()
+        self._choices.setText(in_dock_words("\n".join(choices)))
+        self._choices.setVisible(bool(choices))
         if run is None or snapshot is None:
             self.worker.cancel()
             return self._show("", "", None)

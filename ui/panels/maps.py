@@ -7,7 +7,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QLabel, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ...algorithms.resources import tr
-from ..live.input_maps import input_titles
+from ..live.input_maps import derived_maps
 from ..live.layer import LiveLayer
 from ..live.maps import title_of
 from ..services import Services
@@ -89,7 +89,8 @@ class MapsPanel(QWidget):
             m: f"{titles[m]}: {text}" for m, text in captions.items() if text and m in titles
         }
         plain = {entry: title for entry, title in titles.items() if entry not in captioned}
-        if (listed := plain | captioned | lit | input_titles(workbench.stack)) != self._titles:
+        derived = {entry: entry.name for entry in derived_maps(workbench)}
+        if (listed := plain | captioned | lit | derived) != self._titles:
             self._fill(listed)
 
     def _fill(self, titles: dict[LiveMap, str]) -> None:

@@ -43,6 +43,8 @@ def own_figures(
 ) -> Figures | None:
     """Return a snapshot's figures on the samples that it was trained on, if those are known."""
     target, kept, weights = model.target, model.samples, None
+    if samples and len(samples.bands) != len(model.encoding.inputs):
+        samples = None  # the automatic method has added inputs, and has yet to hand those back
     if samples and samples.labels is not None and not isinstance(target, Classes):
         some = samples.subset(thinned(np.arange(len(samples)), _MOST_SCORED))
         values, observed, weights = some.values, some.supervised()[0], some.weights

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
+from ...core.methods.base import Method
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
 from ...core.rasters.grid import Grid
@@ -144,3 +145,5 @@ class Run:
     rasters: tuple[Raster, ...] = ()  # its layers as they were when the stack was opened
     fingerprint: Fingerprint | None = None  # None for a model that was trained elsewhere
     warnings: tuple[str, ...] = ()
+    method: Method | None = None  # as the user chose it; None for one read from a file
+    choices: tuple[str, ...] = ()  # what the automatic method chose, and what that gained

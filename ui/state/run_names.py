@@ -38,7 +38,7 @@ def _traits(run: Run) -> dict[object, str]:
     model = run.model
     derived = dict.fromkeys(map(_derived_name, model.recipe.derivations))
     return {
-        **_settings(model.method),
+        **_settings(run.method or model.method),
         "bands": counted(len(model.layer_bands), "band"),
         "derived": " ".join(f"+{name}" for name in derived),
         "smooth": tr("smoothing {}").format(model.smooth) if model.smooth else "",

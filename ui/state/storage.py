@@ -12,13 +12,12 @@ import numpy as np
 from ...algorithms.resources import tr
 from ...core.base.defaults import EXTENSION
 from ...core.base.errors import InputError, TerraglassError
-from ...core.methods import METHODS, REGRESSORS
 from ...core.models.model_file import load_model, save_model
 from ...core.rasters.bands import Kind
 from ...core.validation.cross_validation import Validation
 from .. import PROJECT_ENTRY
 from .records import AreaClass, Fingerprint, Input, LiveMap, Masking, Options, Run
-from .workbench import Workbench, settings_key
+from .workbench import ALL_METHODS, Workbench, settings_key
 
 VERSION = 2
 _ATTACHMENT = f"terraglass.{EXTENSION}"
@@ -81,7 +80,7 @@ def _restore(state: Mapping[str, Any], workbench: Workbench) -> None:
         classes = enumerate(state["classes"], start=1)
         workbench.set_classes(AreaClass._make([*entry, code][:4]) for code, entry in classes)
     workbench.set_excluded_cells([complex(*cell) for cell in state["excluded"]])
-    methods = {settings_key(kind): kind for kind in (*METHODS.values(), *REGRESSORS.values())}
+    methods = {settings_key(kind): kind for kind in ALL_METHODS}
     for key, settings in state["settings"].items():
         workbench.take_settings(methods[key](**settings))
     workbench.set_method(str(state["method"]))
@@ -107,6 +106,7 @@ def _describe_run(run: Run, workbench: Workbench) -> dict[str, Any]:
         "kept": run.kept,
         "fingerprint": run.fingerprint,
         "warnings": run.warnings,
+        "choices": run.choices,
         "validation": run.validation and run.validation.stored(),
     }
 
@@ -126,5 +126,6 @@ def _rebuild_run(entry: Mapping[str, Any], workbench: Workbench) -> Run | None:
         masking=Masking(*map(str, entry.get("masking", ()))),
         kept=bool(entry["kept"]),
         fingerprint=Fingerprint(*entry["fingerprint"]) if entry.get("fingerprint") else None,
+        choices=tuple(map(str, entry.get("choices", ()))),
         warnings=tuple(map(str, entry.get("warnings", ()))),
     )

@@ -12,9 +12,11 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError, TerraglassError
 from ...core.methods.base import Method
+from ...core.methods.committee.automatic import AutomaticMethod
 from ...core.models.fitting import Resume
 from ...core.models.model import Model
 from ...core.targets.target import QUANTITY
+from ...core.validation.training import Training
 from .records import Run
 from .restyling import ClassChanges, restyled_model, restyled_validation
 from .sampler import Sampler
@@ -152,7 +154,7 @@ class Trainer(QObject):
             workbench.opened.request.rasters,
             workbench.input_ids,
             workbench.options.masking,
-            workbench.options.smooth,
+            workbench.options,
             None if clusterer else workbench.samples,
             workbench.excluded_cells,
             automatic=automatic,
@@ -170,14 +172,14 @@ class Trainer(QObject):
         areas = self._sampler.frozen_areas(run.stack) if workbench.area_counts else None
         if areas is None and not run.model.method.labels_optional:
             raise InputError(tr("Draw areas to go on with, or choose a layer of them."))
-        run.kept = True
+        run.kept, is_automatic = True, isinstance(workbench.method, AutomaticMethod)
         return TrainingJob(
-            resume.settled(workbench.method),
+            resume.settled(run.model.method if is_automatic else workbench.method),
             run.stack,
             run.rasters,
             run.layer_ids,
             run.masking,
-            workbench.options.smooth,
+            workbench.options,
             areas,
             workbench.excluded_cells,
             resume,
@@ -202,9 +204,8 @@ class Trainer(QObject):
         self._poll.stop()
         if not job.complete and not job.stopped.is_set():
             return self._enter(Phase.PAUSED)
-        if self._run and job.validation:
-            self._run.validation = reduce(restyled_validation, self._restyled, job.validation)
-            self._workbench.runs_changed.emit()
+        if self._run and job.result:
+            self._finish_run(self._run, job.result)
         self.stop()
         if isinstance(job.error, TerraglassError):
             self._fail(str(job.error), aloud=not job.automatic)
@@ -217,12 +218,13 @@ class Trainer(QObject):
         if job is None:
             return
         self._poll.setInterval(_POLL_MILLISECONDS)
-        validating, model = job.validating, job.model
+        validating, (model, stack) = job.validating, job.newest or (None, None)
         if model is not None and model is not self._published:
             self._published, model = model, reduce(restyled_model, self._restyled, model)
             if self._run is None:
-                self._add_run(job, Run(model.method.name, model))
+                self._add_run(job, Run(job.method.name, model, stack=stack, method=job.method))
             else:
+                self._run.stack = stack
                 workbench.grow(self._run, model)
         if self._run and len(job.warnings) != len(self._run.warnings):
             self._run.warnings = tuple(job.warnings)
@@ -233,12 +235,18 @@ class Trainer(QObject):
             self._enter(Phase.VALIDATING)
 
     def _add_run(self, job: TrainingJob, run: Run) -> None:
-        run.layer_ids, run.rasters, run.stack = job.layer_ids, job.rasters, job.stack
+        run.layer_ids, run.rasters = job.layer_ids, job.rasters
         run.samples, run.kept = job.samples, not job.automatic
         run.branched_at = job.resume.epoch if job.resume else None
         self._run = run
         run.fingerprint, run.masking = job.fingerprint, job.masking
         self._workbench.add_run(run)
+
+    def _finish_run(self, run: Run, result: Training) -> None:
+        run.samples, run.choices = result.samples, result.choices
+        if result.validation:
+            run.validation = reduce(restyled_validation, self._restyled, result.validation)
+        self._workbench.runs_changed.emit()
 
     def _check_run(self) -> None:
         if self._run and (self._run not in self._workbench.runs or self._run.stack is None):

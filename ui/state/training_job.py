@@ -14,6 +14,7 @@ from ...algorithms.job import thread_limit
 from ...algorithms.resources import tr
 from ...core.base.errors import CancelledError, InputError
 from ...core.base.progress import Progress
+from ...core.inputs.stack import layers_of, recipe_of, with_recipe
 from ...core.methods.base import Method
 from ...core.models.fitting import Resume
 from ...core.models.model import Model
@@ -22,12 +23,11 @@ from ...core.rasters.stack import Stack
 from ...core.samples.from_rasters import sample_scene
 from ...core.samples.samples import Samples
 from ...core.validation.clustering import with_cluster_count
-from ...core.validation.cross_validation import Validation
-from ...core.validation.training import TrainingRun
+from ...core.validation.training import Training, TrainingRun
 from .exclusions import fingerprint_of, used_samples
 from .memory import memory_returned
 from .project_layers import FrozenAreas
-from .records import Fingerprint, Masking
+from .records import Fingerprint, Masking, Options
 
 
 @dataclass(eq=False)
@@ -39,7 +39,7 @@ class TrainingJob:
     rasters: tuple[Raster, ...]
     layer_ids: tuple[str, ...]
     masking: Masking
-    smooth: int
+    options: Options
     source: Samples | FrozenAreas | None
     excluded_cells: np.ndarray
     resume: Resume | None = None
@@ -47,8 +47,8 @@ class TrainingJob:
 
     samples: Samples | None = None
     fingerprint: Fingerprint | None = None
-    model: Model | None = None  # the newest
-    validation: Validation | None = None
+    newest: tuple[Model, Stack] | None = None  # with the stack that maps it
+    result: Training | None = None
     _run: TrainingRun | None = None
     complete: bool = False
     error: Exception | None = None
@@ -64,7 +64,7 @@ class TrainingJob:
         """Train until complete, paused or stopped. If paused from the start, train one snapshot."""
         try:
             for model in self._models:
-                self.model = model
+                self.newest = model, self._stack_for(model)
                 if self.paused.is_set():
                     return
         except CancelledError:
@@ -88,15 +88,25 @@ class TrainingJob:
             self.method,
             replace(samples, stack=self.stack),
             resume=self.resume,
-            smooth=self.smooth,
+            smooth=self.options.smooth,
+            band_roles=self.options.band_roles,
             progress=progress.part(0.05, 1),
         )
         yield from run
-        self.validation = run.result.validation
+        self.result = run.result
 
     @property
     def validating(self) -> bool:
         return self._run is not None and self._run.validating
+
+    def _stack_for(self, model: Model) -> Stack:
+        """Return the stack with any inputs that the automatic method has added."""
+        stack = self.newest[1] if self.newest else self.stack
+        return (
+            stack
+            if recipe_of(stack) == model.recipe
+            else with_recipe(layers_of(stack), model.recipe)
+        )
 
     def _samples(self, progress: Progress) -> Samples:
         samples = self.source
@@ -104,7 +114,7 @@ class TrainingJob:
             return sample_scene(self.stack, seed=self.method.seed, progress=progress)
         if isinstance(samples, FrozenAreas):
             samples = samples.sample(self.stack, samples.read(progress), progress)
-        self.fingerprint = fingerprint_of(samples, self.excluded_cells, self.smooth)
+        self.fingerprint = fingerprint_of(samples, self.excluded_cells, self.options.smooth)
         samples = used_samples(samples, self.excluded_cells)
         if not len(samples):
             raise InputError(tr("Every sample is excluded. Take some back under Features."))

@@ -13,6 +13,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ...core.base.errors import TerraglassError
 from ...core.methods import METHODS, REGRESSORS
 from ...core.methods.base import Method
+from ...core.methods.committee.automatic import Automatic, AutomaticRegressor
 from ...core.methods.predictor import Predictor
 from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
@@ -26,6 +27,11 @@ from .layer_order import set_visible
 from .records import AreaClass, Fingerprint, Input, LiveMap, MapKind, Options, Run, View
 from .restyling import ClassChanges, restyled_model, restyled_validation
 from .stacks import OpenedStack
+
+_CLASSIFIERS: dict[str, type[Method]] = {Automatic.key: Automatic, **METHODS}
+_REGRESSORS: dict[str, type[Method]] = {AutomaticRegressor.key: AutomaticRegressor, **REGRESSORS}
+ALL_METHODS = (*_CLASSIFIERS.values(), *_REGRESSORS.values())
+_DEFAULT_METHOD = "mlp"  # the automatic method is too slow to answer each stroke
 
 
 class Workbench(QObject):
@@ -68,7 +74,7 @@ class Workbench(QObject):
         self.trouble = ""  # why there is no stack, or there are no samples
         self.fingerprint: Fingerprint | None = None  # of the samples that are not excluded
         self.excluded_cells = np.empty(0, dtype=complex)  # their centres, as x + yi
-        self.method_key = next(iter(METHODS))
+        self.method_key = _DEFAULT_METHOD
         self.settings: dict[str, dict[str, Any]] = {}  # the changed ones, by `settings_key`
         self.retrain = True
         self.runs: list[Run] = []
@@ -197,12 +203,12 @@ class Workbench(QObject):
     @property
     def methods(self) -> Mapping[str, type[Method]]:
         """The methods that can learn the chosen field, by key."""
-        return REGRESSORS if self.options.quantity else METHODS
+        return _REGRESSORS if self.options.quantity else _CLASSIFIERS
 
     @property
     def method(self) -> Method:
-        """The chosen method with its settings, or the first if that one cannot learn the field."""
-        kind = self.methods.get(self.method_key) or next(iter(self.methods.values()))
+        """The chosen method with its settings, or the default if it cannot learn the field."""
+        kind = self.methods.get(self.method_key) or self.methods[_DEFAULT_METHOD]
         return kind(**self.settings.get(settings_key(kind), {}))
 
     def set_method(self, key: str, settings: dict[str, Any] | None = None) -> None:
@@ -339,7 +345,7 @@ class Workbench(QObject):
 
 
 def _gives_way(earlier: Run, new: Run) -> bool:
-    old_method, new_method = earlier.model.method, new.model.method
+    old_method, new_method = earlier.method or earlier.model.method, new.method or new.model.method
     alike = (old_method.key, old_method.get_params()) == (new_method.key, new_method.get_params())
     return alike and not earlier.kept and not new.kept
 
