@@ -42,6 +42,8 @@ EFFORTS = {
     NORMAL: Effort(1, 50, 3, 60_000, 64, 3_000),
     THOROUGH: Effort(4, 150, 5, 200_000, 128, 12_000),
 }
+# Such samples never show a border between classes, so members with context misjudge the borders.
+_CONTEXT_IN_PURE_AREAS = {NETWORK: 0.4, TREES: 0.5}
 
 
 class AutomaticMethod(Method):
@@ -82,17 +84,20 @@ class AutomaticMethod(Method):
         advanced=True,
     )
 
-    def committee(self, context_inputs: str = "") -> Ensemble:
-        """Return the usual committee. With context inputs, each member also serves without them."""
+    def committee(self, context_inputs: str = "", are_pure: bool = False) -> Ensemble:
+        """Return the usual committee. With context inputs, members serve with them and without.
+
+        `are_pure` says that the samples lie inside areas of one class.
+        """
         effort, is_complete = EFFORTS[self.effort], has_scikit_learn()
-        members = [
-            Member(name, weight / count, sees_context)
-            for name, weight in self.usual_weights.items()
-            if is_complete or name not in NEED_SCIKIT_LEARN
-            for sees_context in ((True, False) if context_inputs else (True,))
-            for count in [effort.networks if name == NETWORK else 1]
-            for _ in range(count)
-        ]
+        members = []
+        for name, weight in self.usual_weights.items():
+            if is_complete or name not in NEED_SCIKIT_LEARN:
+                share = _CONTEXT_IN_PURE_AREAS.get(name, 0) if are_pure else 0.5
+                shares = {True: share, False: 1 - share} if context_inputs else {True: 1}
+                count = effort.networks if name == NETWORK else 1
+                own = [Member(name, weight * it / count, sees) for sees, it in shares.items() if it]
+                members += own * count
         return self.family(
             members=member_text(members),
             context_inputs=context_inputs,

@@ -1,4 +1,4 @@
-"""The inputs that the automatic method adds. No label has a part in them."""
+"""The inputs that the automatic method adds, and reading them at the samples."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ from ...inputs.scattered import ScatteredCells
 from ...inputs.stack import available_indices, in_reading_order, recipe_of, with_derived
 from ...rasters.grid import Window
 from ...rasters.stack import Stack, map_windows
+from ...samples.reservoir import cell_numbers
 from ...samples.samples import Samples
+from ...targets.target import Classes
+from ..folds import is_drawn
 from ..held_out import by_square
 
 RADII = (1, 3, 7)
@@ -23,6 +26,7 @@ RADII = (1, 3, 7)
 _INDICES = (("NDVI", "NGRDI"), ("MNDWI", "NDWI", "GLI"), ("NDMI",), ("NBR",), ("NDRE",))
 _MOST_INDEX_BANDS = 30
 _BLOCK = 256
+_MOST_BORDERS = 0.005  # of the pairs of adjacent samples, in areas that count as pure
 
 
 def with_indices(stack: Stack, band_roles: str) -> Stack:
@@ -50,6 +54,22 @@ def context_inputs(stack: Stack | None) -> str:
     flags = [isinstance(it, (Context, Shares)) for it in derivations for _ in it.bands]
     numbers = np.flatnonzero(flags) + len(stack.bands) - len(flags) + 1
     return f"{numbers[0]}-{numbers[-1]}" if len(numbers) else ""
+
+
+def are_pure(samples: Samples) -> bool:
+    """Return whether the samples lie inside areas of one class, drawn or in a label raster."""
+    if not isinstance(samples.target, Classes) or samples.stack is None:
+        return False
+    if is_drawn(samples) or samples.positions is None:
+        return is_drawn(samples)
+    columns, rows = np.floor(samples.stack.grid.to_cells(*samples.positions.T)).astype(np.intp)
+    own, labels = cell_numbers(columns, rows), samples.labelled()[0]
+    differ = []
+    for beside in (cell_numbers(columns + 1, rows), cell_numbers(columns, rows + 1)):
+        first, second = np.intersect1d(own, beside, return_indices=True)[1:]
+        differ.append(labels[first] != labels[second])
+    pairs = np.concatenate(differ)
+    return bool(len(pairs) > len(samples) / 2 and pairs.mean() < _MOST_BORDERS)
 
 
 def resampled(samples: Samples, stack: Stack, progress: Progress) -> Samples | None:

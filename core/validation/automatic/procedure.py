@@ -18,7 +18,7 @@ from ..distilling import Distillation
 from ..distilling_cells import scene_cells, table_cells
 from ..folds import Candidate, usable_folds
 from ..separation import training_mask
-from .inputs import context_inputs, narrowed, resampled, with_context, with_indices
+from .inputs import are_pure, context_inputs, narrowed, resampled, with_context, with_indices
 from .trials import RADII, Trials
 
 _USUAL_RADIUS = 1
@@ -61,7 +61,7 @@ class Procedure:
             if widened := resampled(given, widest, progress.part(0, 0.4)):
                 self.samples, self._smooths = widened, method.use_neighbours and not smooth
                 self._without_context = None if widest is indexed else indexed
-        self._committee = method.committee(context_inputs(self.samples.stack))
+        self._committee = method.committee(context_inputs(self.samples.stack), are_pure(given))
         tries_smoothing = self._smooths and bool(self._effort.trial_folds)
         self._trials = Trials(
             self.samples, self._committee, tries_smoothing, progress.part(0.4, 0.6)

@@ -9,22 +9,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.progress import Progress
+from ...base.rows import rows_by_class
 from ...methods.committee.members import NETWORK, Member, member_text
 from ...methods.committee.method import Ensemble
 from ...models.model import Model
 from ...rasters.stack import Cells
+from ...samples.folds import ALWAYS_TRAIN
 from ...samples.samples import Samples
 from ...targets.target import Classes, Quantity
 from ..distilling import answers
 from ..distilling_cells import as_cells
-from ..folds import Candidate, assign_folds, is_drawn, usable_folds
+from ..folds import Candidate, assign_folds, usable_folds
 from ..held_out import surroundings
 from ..separation import training_mask
+from .inputs import are_pure
 from .stacking import stacking_weights
 
 RADII = (0, 1, 2)  # drawn areas are pure inside, and would favour any larger one
 _MOST_SAMPLES, _MOST_PROBES, _MOST_PROBE_VALUES = 6_000, 1_500, 12_000_000
-_FEWEST_AREAS, _FEWEST_GROUPS = 100, 15  # from which the weights are fitted
+_FEWEST_GROUPS, _FEWEST_PURE_GROUPS = 15, 100  # from which the weights are fitted
+_PROBES_A_CLASS, _MOST_CLASS_LOSS = 40, 0.25  # smoothing may not cost a class more of its cells
 _LEAST_WEIGHT = 0.2  # as a share of a member's usual weight
 _LEAST_SMOOTHING_GAIN = 0.002  # as a share of the error
 
@@ -32,6 +36,7 @@ _LEAST_SMOOTHING_GAIN = 0.002  # as a share of the error
 class Trial(NamedTuple):
     model: Model
     held_out: np.ndarray  # rows of the samples
+    always_trained: np.ndarray  # those of classes with one area, which smoothing may still erase
 
 
 class Trials:
@@ -40,12 +45,19 @@ class Trials:
     def __init__(
         self, samples: Samples, committee: Ensemble, smooths: bool, progress: Progress
     ) -> None:
-        self._samples, self._committee = samples, committee
+        self._samples, self._committee, self._are_pure = samples, committee, are_pure(samples)
         self._order = np.random.default_rng(committee.seed).permutation(len(samples))
         margin, self._probes = 2 * max(RADII), np.empty(0, np.intp)
         if smooths:
             affordable = _MOST_PROBE_VALUES // (len(samples.bands) * (2 * margin + 1) ** 2)
-            self._probes = self._order[: min(_MOST_PROBES, affordable)]
+            self._typical = self._order[: min(_MOST_PROBES, affordable)]
+            strata = samples.strata()
+            each = min(_PROBES_A_CLASS, max(affordable // (strata.max() + 1), 1))
+            rare = [
+                self._order[at[:each]]
+                for at in rows_by_class(strata[self._order], strata.max() + 1)
+            ]
+            self._probes = np.unique(np.concatenate([self._typical, *rare]))
             self._patches = surroundings(samples.subset(self._probes), margin, progress)
 
     def choose(
@@ -55,8 +67,7 @@ class Trials:
         rows = np.sort(self._order[rows[self._order]][:_MOST_SAMPLES])
         samples, members = self._samples.subset(rows), self._committee.member_list
         groups = len(np.unique(samples.groups))
-        areas = len(np.unique(samples.areas)) if is_drawn(samples) else _FEWEST_AREAS
-        weighs = groups >= _FEWEST_GROUPS and areas >= _FEWEST_AREAS
+        weighs = groups >= (_FEWEST_PURE_GROUPS if self._are_pure else _FEWEST_GROUPS)
         if not folds or not (weighs or len(self._probes)):
             return None, None
         tried = members if weighs else [it for it in members if it.name == NETWORK]
@@ -79,7 +90,9 @@ class Trials:
         for index, fold in enumerate(usable):
             trained = training_mask(samples, folds == fold)
             model = candidate.fit_on(trained, progress.step(index, len(usable)))
-            trials.append(Trial(model, rows[folds == fold]))
+            trials.append(
+                Trial(model, rows[folds == fold], rows[(folds == ALWAYS_TRAIN) & (index == 0)])
+            )
         return trials
 
     def _weighed(
@@ -97,32 +110,47 @@ class Trials:
                         as_cells(self._samples.values[held_out]),
                         progress,
                     )
-                    for model, held_out in trials
+                    for model, held_out, _ in trials
                 ]
             )
         errors -= self._wanted(rows)
         errors *= np.sqrt(self._samples.weights[rows, None])
         weights = stacking_weights(errors, usual, self._samples.groups[rows])
+        sees = np.array([member.sees_context for member in members])
+        if self._are_pure and not sees.all() and weights @ sees > usual @ sees:
+            # Held-out areas are as pure as the others, and so flatter the context.
+            weights = np.where(
+                sees, usual, (weights + 1e-9) * (usual @ ~sees) / (weights @ ~sees + 1e-8)
+            )
         weights[weights < _LEAST_WEIGHT * usual] = 0
         return [it._replace(weight=own) for it, own in zip(members, weights / weights.sum())]
 
     def _radius(
         self, trials: Sequence[Trial], members: Sequence[Member], progress: Progress
     ) -> int | None:
-        errors, tested = np.zeros(len(RADII)), 0
-        for index, (model, held_out) in enumerate(trials):
-            own = np.flatnonzero(np.isin(self._probes, held_out))
-            rows, tested = self._probes[own], tested + len(own)
+        errors = np.full((len(RADII), len(self._probes)), np.nan)
+        for index, (model, held_out, always_trained) in enumerate(trials):
+            own = np.flatnonzero(np.isin(self._probes, np.append(held_out, always_trained)))
             model = _voting(model, members, [member.weight for member in members])
             for at, radius in enumerate(RADII if len(own) else ()):
                 cells, centres = self._around(own, 2 * radius)
                 outputs = self._outputs(replace(model, smooth=radius), cells, progress.part(0, 0))
-                errors[at] += self._errors(outputs[centres], rows) @ self._samples.weights[rows]
+                errors[at, own] = self._errors(outputs[centres], self._probes[own])
             progress.advance((index + 1) / len(trials))
-        if not tested:
+        tested = np.isfinite(errors[0])
+        rows, errors = self._probes[tested], errors[:, tested]
+        if not len(rows):
             return None
+        totals = errors @ (self._samples.weights[rows] * np.isin(rows, self._typical))
         # Smoothing costs detail that samples may not show, so a wider radius must earn its place.
-        return RADII[int(np.argmin(errors * (1 + _LEAST_SMOOTHING_GAIN * np.array(RADII))))]
+        totals *= 1 + _LEAST_SMOOTHING_GAIN * np.array(RADII)
+        if isinstance(self._samples.target, Classes):
+            labels = self._samples.labelled()[0][rows]
+            # Added to the count, so that a sample or two cannot decide.
+            counts = np.bincount(labels) + 5
+            losses = np.array([np.bincount(labels, own - errors[0]) / counts for own in errors])
+            totals[losses.max(axis=1) > _MOST_CLASS_LOSS] = np.inf
+        return RADII[int(np.argmin(totals))]
 
     def _around(self, probes: np.ndarray, margin: int) -> tuple[Cells, np.ndarray]:
         """Return the probes' squares side by side, and which of their valid cells are centres."""

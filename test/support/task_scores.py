@@ -1,0 +1,82 @@
+"""One figure for a method on each real task, from test labels that training never sees."""
+
+import sys
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+
+import terraglass.core as tg
+from tasks import ebergoetzen_splits, nc_points, nc_polygons, patterson, slovenia, statlog_samples
+from terraglass.core.validation.automatic.inputs import resampled
+from terraglass.core.validation.held_out import predict_at
+
+QUIET = tg.Progress().quiet()
+SAND = "SNDMHT_A"
+
+
+def slovenia_series(data, folder):
+    """The Slovenian task, on the series that `build_series` makes at its defaults."""
+    task, path = slovenia(data, folder), folder / "series.tif"
+    if not path.exists():
+        masks = [str(data / "slovenia_series/clouds.tif")]
+        tg.build_series(task.rasters, path, masks=masks, progress=QUIET)
+    task.rasters = [str(path)]
+    return task
+
+
+def map_score(task, method, smooth=0, **recipe):
+    """Train on a task with the method's seed, and return the accuracy of the map."""
+    samples = task.samples(task.stack(**recipe), method.seed)
+    model = tg.train(method, samples, folds=0, smooth=smooth, progress=QUIET).model
+    return task.accuracy(model, progress=QUIET)
+
+
+def pooled_score(splits, method):
+    """Train on each (training, test) pair, and return the accuracy or R² of all test samples."""
+    predicted = []
+    for samples, test in splits:
+        training = tg.train(method, samples, folds=0, progress=QUIET)
+        inputs = resampled(test, training.stack, QUIET) if training.stack else test
+        predicted.append(predict_at(training.model, inputs).predicted)
+    observed = np.concatenate([test.labels for _, test in splits])
+    return test.target.score(np.concatenate(predicted), observed).overall
+
+
+def _mapped(make_task, data, folder, method):
+    return map_score(make_task(data, folder), method)
+
+
+def _ebergoetzen(field, data, folder, method):
+    return pooled_score(ebergoetzen_splits(data, method.seed, field), method)
+
+
+def _statlog(data, folder, method):
+    return pooled_score([statlog_samples(data)], method)
+
+
+# Functions of (the data's folder, a folder for files, a method).
+CLASS_SCORES = {
+    "North Carolina, polygons": partial(_mapped, nc_polygons),
+    "North Carolina, points": partial(_mapped, nc_points),
+    "Patterson": partial(_mapped, patterson),
+    "Slovenia": partial(_mapped, slovenia_series),
+    "Ebergötzen, soil types": partial(_ebergoetzen, ""),
+    "Statlog, as a table": _statlog,
+}
+QUANTITY_SCORES = {"Ebergötzen, sand (R²)": partial(_ebergoetzen, SAND)}
+
+
+@contextmanager
+def without_scikit_learn():
+    """Make every import of scikit-learn fail, as on a fresh Windows installation."""
+    names = {"sklearn", *(name for name in sys.modules if name.startswith("sklearn."))}
+    earlier = {name: sys.modules.get(name) for name in names}
+    sys.modules.update(dict.fromkeys(names))
+    try:
+        yield
+    finally:
+        for name, module in earlier.items():
+            sys.modules[name] = module
+            if module is None:
+                del sys.modules[name]
