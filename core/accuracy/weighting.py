@@ -11,15 +11,12 @@ import numpy as np
 
 from ..base import limits
 from ..base.errors import InputError
+from ..samples.fields import STRATUM_FIELD, WEIGHT_FIELD
 from ..samples.layers import Layer, find_field
 from ..targets.legend import label_key
 
-# Validation sample writes these. A shapefile allows names of ten letters.
-DESIGN_FIELDS = STRATUM_FIELD, WEIGHT_FIELD, STRATUM_AREA_FIELD = (
-    "tg_stratum",
-    "tg_weight",
-    "tg_size_ha",
-)
+STRATUM_AREA_FIELD = "tg_size_ha"
+DESIGN_FIELDS = (STRATUM_FIELD, WEIGHT_FIELD, STRATUM_AREA_FIELD)  # which Validation sample writes
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ GROUP_FIELD = "tg_group"  # areas that are held out together
 SCENE_FIELD = "tg_scene"
 ROW_FIELD, COLUMN_FIELD = "tg_row", "tg_col"
 WEIGHT_FIELD = "tg_weight"
+STRATUM_FIELD = "tg_stratum"  # of a validation point
 KINDS_FIELD = "tg_kinds"  # such as "geology:categorical, aspect:angle"
 # These three carry the legend through any format.
 COLOUR_FIELD = "tg_colour"
@@ -39,8 +40,11 @@ OWN_FIELDS = (
 
 
 def own_fields(names: Sequence[str]) -> list[str]:
-    """Return those of the names that Terraglass writes for its own use."""
-    return [name for name in names if name.lower() in OWN_FIELDS]
+    """Return those of the names that Terraglass writes into a table of samples."""
+    # The weights of validation points are hectares, and not counts of labelled cells.
+    is_validation_sample = STRATUM_FIELD in map(str.lower, names)
+    own = set(OWN_FIELDS) - ({WEIGHT_FIELD} if is_validation_sample else set())
+    return [name for name in names if name.lower() in own]
 
 
 def field_names(bands: Sequence[Band]) -> list[str]:
