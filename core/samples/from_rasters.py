@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Union
 
@@ -14,6 +13,7 @@ from ..base.errors import InputError, LimitError
 from ..base.progress import SILENT, Progress
 from ..rasters.alignment import coverage
 from ..rasters.bands import Kind
+from ..rasters.class_map import Styles, inspect_map
 from ..rasters.grid import Grid, Window
 from ..rasters.mosaic import MosaicReader, open_reader
 from ..rasters.reader import Reader
@@ -30,7 +30,6 @@ from .samples import Samples
 
 SCENE_SAMPLES = 20_000
 AnyReader = Union[Reader, MosaicReader]
-Styles = Mapping[object, tuple[str, str]]
 
 
 def sample_labels(
@@ -119,13 +118,15 @@ class LabelRaster:
 
     def reader(self, kind: Kind, grid: Grid) -> AnyReader:
         """Return a reader on this grid, which resamples as suits the kind."""
-        band = self.source.bands[0]
+        # An undeclared fill such as -9999 is never a class.
+        source = inspect_map(self.source.raster) if kind is Kind.CATEGORICAL else self.source
+        band = source.bands[0]
         if kind is Kind.CONTINUOUS and self._unlabelled is not None:
             # As nodata, so that it has no part in the means of coarser cells.
             stored = (self._unlabelled - band.offset) / band.scale
             stored = float(band.dtype.type(stored)) if band.dtype.kind == "f" else round(stored, 6)
             band = replace(band, nodata=(*band.nodata, (stored, stored)))
-        return open_reader(self.source, [band], kind, grid)
+        return open_reader(source, [band], kind, grid)
 
     def read(self, reader: AnyReader, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Return a window's values, and which of its cells are labelled."""
