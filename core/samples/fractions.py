@@ -11,6 +11,9 @@ from ..base.defaults import DEFAULT_CAP, DEFAULT_FOLDS
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted
+from ..inputs.derivation import Block
+from ..inputs.indices import Index
+from ..inputs.stack import recipe_of
 from ..rasters.alignment import fineness
 from ..rasters.bands import Kind
 from ..rasters.grid import Window
@@ -113,14 +116,33 @@ def mix_samples(
     measured = np.array([band.kind is Kind.CONTINUOUS for band in pure.bands])
     return replace(
         largest,
-        values=np.where(measured, values, largest.values),
+        values=_with_own_indices(np.where(measured, values, largest.values), pure.stack),
         labels=shares,
         target=Fractions(legend),
         groups=sets[picks[:, 0]],
         group_noun="group",
         weights=np.ones(count),
+        are_mixtures=True,
         warnings=(*pure.warnings, _OPTIMISTIC),
     )
+
+
+def _with_own_indices(values: np.ndarray, stack: Stack | None) -> np.ndarray:
+    """Return mixtures (samples, bands) with their indices computed from their mixed bands.
+
+    An index is not linear: the NDVI of a mixed cell is not the mean of its parts' NDVI.
+    """
+    if stack is None:
+        return values
+    planes, count = values.T[:, None].copy(), len(values)
+    valid, unplaced = np.ones((1, count), bool), np.zeros((1, count))
+    block, recipe = Block(planes, valid, unplaced, unplaced, stack.grid), recipe_of(stack)
+    start = len(stack.bands) - len(recipe.bands)
+    for derivation in recipe.derivations:
+        if isinstance(derivation, Index):
+            derivation.compute(block, planes[start : start + 1])
+        start += len(derivation.bands)
+    return planes[:, 0].T.copy()
 
 
 def _pick_cells(

@@ -37,6 +37,7 @@ class Samples:
     warnings: tuple[str, ...] = ()  # sentences on serious losses, which reports show first
     crs: str = ""
     stack: Stack | None = None  # where they were read; None for a table
+    are_mixtures: bool = False  # made from several cells, so that no map shows them
 
     def __post_init__(self) -> None:
         if not len(self.weights):
@@ -59,6 +60,11 @@ class Samples:
         if self.positions is None:
             raise InputError("This needs samples with a place, and these have no geometry.")
         return self.positions
+
+    @property
+    def are_cells(self) -> bool:
+        """Return whether they are cells of their stack, and so have neighbours."""
+        return self.stack is not None and not self.are_mixtures
 
     @property
     def minor_notes(self) -> list[str]:
