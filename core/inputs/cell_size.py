@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -10,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import InputError
-from ..rasters.grid import Grid, reproject, spatial_reference
+from ..rasters.grid import Grid, spatial_reference
+from ..rasters.ground import SCALE_TOLERANCE, geocentric, is_on_earth, unit_metres
 from .derivation import require_stored, stored_names, stored_numbers
 
-_TOLERANCE = 0.01
+_TOLERANCE = 0.01  # between cell sizes that count as the same
 _COARSEST = 1.25  # times the training cells: larger cells have lost the detail that was learned
 _FINEST = 1000
 _NODES = (65, 17)  # rows and columns at which cells are measured
@@ -90,10 +90,8 @@ class CellSize:
 @lru_cache(maxsize=8)
 def _lattices(grid: Grid) -> list[np.ndarray]:
     """Return widths and heights at evenly spaced nodes; one node along a side where they agree."""
-    reference = spatial_reference(grid.crs) if grid.crs else None
-    unit = reference.GetLinearUnits() if reference else 1.0
-    face_values = [np.array([[side * unit]]) for side in grid.cell_size]
-    if reference is None or not (reference.IsGeographic() or reference.IsProjected()):
+    face_values = [np.array([[side * unit_metres(grid.crs)]]) for side in grid.cell_size]
+    if not is_on_earth(grid.crs):
         return face_values
     rows, columns = np.meshgrid(
         np.linspace(0.5, grid.height - 0.5, _NODES[0]),
@@ -102,26 +100,16 @@ def _lattices(grid: Grid) -> list[np.ndarray]:
     )
     lattices = []
     for across, down in ((0.5, 0), (0, 0.5)):
-        ends = [_in_space(grid, columns + way * across, rows + way * down) for way in (-1, 1)]
+        edges = (grid.to_map(columns + way * across, rows + way * down) for way in (-1, 1))
+        ends = [geocentric(x, y, grid.crs) for x, y in edges]
         lengths = np.linalg.norm(ends[1] - ends[0], axis=0)
         if not (lengths > 0).any():
             raise InputError("The rasters lie outside the world of their CRS. Check the CRS.")
         lengths = np.where(lengths > 0, lengths, np.median(lengths[lengths > 0]))
         lattices.append(lengths[:, :1] if np.allclose(lengths, lengths[:, :1], 1e-5) else lengths)
     errors = [np.abs(own / face - 1).max() for own, face in zip(lattices, face_values)]
-    return face_values if max(errors) <= _TOLERANCE else lattices
-
-
-def _in_space(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Return geocentric x, y and z in metres, where the date line is nothing special."""
-    geographic = spatial_reference(grid.crs).CloneGeogCS()
-    angles = reproject(*grid.to_map(columns, rows), grid.crs, geographic.ExportToWkt())
-    longitude, latitude = np.array(angles) * geographic.GetAngularUnits()
-    latitude = np.where(np.abs(latitude) <= math.pi / 2 + 1e-9, latitude, np.nan)
-    major, minor = geographic.GetSemiMajor(), geographic.GetSemiMinor()
-    scale = np.hypot(major * np.cos(latitude), minor * np.sin(latitude))
-    from_axis, height = major**2 * np.cos(latitude) / scale, minor**2 * np.sin(latitude) / scale
-    return np.array([from_axis * np.cos(longitude), from_axis * np.sin(longitude), height])
+    is_true_to_scale = max(errors) <= SCALE_TOLERANCE and not grid.is_in_degrees
+    return face_values if is_true_to_scale else lattices
 
 
 def _interpolate(

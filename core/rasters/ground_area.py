@@ -7,7 +7,8 @@ import math
 import numpy as np
 
 from ..base.errors import InputError
-from .grid import Grid, Window, reproject, spatial_reference
+from .grid import Grid, Window
+from .ground import geocentric, is_on_earth, unit_metres
 
 _HECTARE = 10_000
 # UTM zones and national grids stay within this of the true area. Their cells count at face value,
@@ -21,19 +22,16 @@ class CellAreas:
     """Cells' hectares on the CRS's ellipsoid. Without a CRS, coordinates are taken as metres."""
 
     def __init__(self, grid: Grid) -> None:
-        reference = spatial_reference(grid.crs) if grid.crs else None
-        _, a, b, _, d, e = grid.transform
-        metres = reference.GetLinearUnits() if reference else 1.0
+        (_, a, b, _, d, e), metres = grid.transform, unit_metres(grid.crs)
         face_value = abs(a * e - b * d) * metres**2 / _HECTARE
         self.uniform: float | None = face_value  # None where cells differ in area
-        if reference is None or not (reference.IsGeographic() or reference.IsProjected()):
+        if not is_on_earth(grid.crs):
             return
-        if reference.IsGeographic():
-            metres = reference.GetAngularUnits() * reference.GetSemiMajor()
         self._columns = _nodes(grid.width, grid.cell_size[0] * metres)
         self._rows = _nodes(grid.height, grid.cell_size[1] * metres)
         self._lattice = _filled(_measure(grid, *np.meshgrid(self._columns, self._rows)))
-        if np.abs(self._lattice / face_value - 1).max() > _FACE_VALUE_TOLERANCE:
+        error = np.abs(self._lattice / face_value - 1).max()
+        if grid.is_in_degrees or error > _FACE_VALUE_TOLERANCE:
             self.uniform = None
 
     def of(self, window: Window) -> np.ndarray:
@@ -58,15 +56,8 @@ def _shares(nodes: np.ndarray, start: int, length: int) -> np.ndarray:
 
 def _measure(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return cells' areas from their corners in 3D, where poles and date line need no care."""
-    geographic = spatial_reference(grid.crs).CloneGeogCS()
     x, y = grid.to_map(np.add.outer([0, 1, 1, 0], columns), np.add.outer([0, 0, 1, 1], rows))
-    angles = reproject(x, y, grid.crs, geographic.ExportToWkt())
-    longitude, latitude = np.array(angles) * geographic.GetAngularUnits()
-    latitude = np.clip(latitude, -math.pi / 2, math.pi / 2)
-    major, minor = geographic.GetSemiMajor(), geographic.GetSemiMinor()
-    scale = np.hypot(major * np.cos(latitude), minor * np.sin(latitude))
-    from_axis, height = major**2 * np.cos(latitude) / scale, minor**2 * np.sin(latitude) / scale
-    corners = np.stack([from_axis * np.cos(longitude), from_axis * np.sin(longitude), height], -1)
+    corners = np.moveaxis(geocentric(x, y, grid.crs, clip=True), 0, -1)
     normals = np.cross(corners[2] - corners[0], corners[3] - corners[1])
     return np.linalg.norm(normals, axis=-1) / 2 / _HECTARE
 

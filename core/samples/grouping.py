@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,13 +11,12 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.progress import Progress
 from ..base.wording import counted
-from ..rasters.grid import spatial_reference
+from ..rasters.ground import local_scale
 from ..targets.legend import label_key
 from .folds import spatial_blocks
 from .neighbours import group_centres
 from .samples import Samples
 
-_METRES_A_DEGREE = 111_195.0
 _STEPS = 2**20  # across the samples' extent, where they are not cells of one grid
 
 
@@ -128,11 +126,7 @@ def _blocks_of_size(samples: Samples, units: np.ndarray, metres: float) -> np.nd
             "fields X and Y. Use GROUP_FIELD instead."
         )
     centres = group_centres(samples.positions, units)
-    if samples.crs and (reference := spatial_reference(samples.crs)).IsGeographic():
-        latitude = math.radians(float(np.median(centres[:, 1])))
-        centres = centres * _METRES_A_DEGREE * np.array([math.cos(latitude), 1])
-    elif samples.crs:
-        centres = centres * reference.GetLinearUnits()
+    centres *= local_scale(centres, samples.crs)
     blocks = numbered(map(tuple, np.floor(centres / metres).tolist()))
     if not blocks.any():
         raise InputError(

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..inputs.stack import recipe_of
 from ..rasters.grid import spatial_reference
+from ..rasters.ground import geocentric, local_scale
 from ..samples.samples import Samples
 
 
@@ -33,15 +34,17 @@ def nearest_distances(points: np.ndarray, others: np.ndarray, norm: float = 2) -
     return cKDTree(others, balanced_tree=False).query(points, p=norm)[0]
 
 
+def metres_to_nearest(points: np.ndarray, others: np.ndarray, crs: str) -> np.ndarray:
+    """Return the metres on the ground from each of `points` to the nearest of `others`."""
+    both = in_metres(np.vstack([points, others]), crs)
+    return nearest_distances(both[: len(points)], both[len(points) :])
+
+
 def in_metres(positions: np.ndarray, crs: str) -> np.ndarray:
-    """Return points whose distances are metres. Without a CRS, coordinates count as metres."""
-    reference = spatial_reference(crs) if crs else None
-    if reference is None or not reference.IsGeographic():
-        return positions * (reference.GetLinearUnits() if reference else 1)
-    longitude, latitude = positions.T * reference.GetAngularUnits()
-    from_axis = np.cos(latitude)
-    axes = [from_axis * np.cos(longitude), from_axis * np.sin(longitude), np.sin(latitude)]
-    return reference.GetSemiMajor() * np.column_stack(axes)
+    """Return points whose distances from each other are metres on the ground."""
+    if crs and spatial_reference(crs).IsGeographic():
+        return geocentric(positions[:, 0], positions[:, 1], crs, clip=True).T
+    return positions * local_scale(positions, crs)
 
 
 def distances_to_training(
@@ -50,5 +53,4 @@ def distances_to_training(
     """Return the metres from each held-out sample to the nearest that trained; NaN if unplaced."""
     if samples.positions is None:
         return np.full(np.count_nonzero(held_out), np.nan)
-    points = in_metres(samples.positions, samples.crs)
-    return nearest_distances(points[held_out], points[trained])
+    return metres_to_nearest(samples.positions[held_out], samples.positions[trained], samples.crs)
