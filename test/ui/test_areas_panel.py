@@ -113,6 +113,18 @@ def test_the_matrix_has_totals_and_both_accuracies(mislabelled):
         assert shown.tolist() == [f"{share:.0%}" for share in score(drawn, mapped, average=None)]
 
 
+def test_the_matrix_tells_apart_classes_whose_names_start_alike(drawer):
+    draw_stripes(drawer)
+    drawer.open_tab("Train")
+    table = drawer.plugin.dock.training.accuracy.table
+    wait_until(lambda: table.matrix)
+    titles = [
+        table.headerData(1, side, Qt.ItemDataRole.DisplayRole)
+        for side in (Qt.Orientation.Horizontal, Qt.Orientation.Vertical)
+    ]
+    assert titles == ["2", "2  Class 2"]
+
+
 def test_signatures_are_in_the_bands_units_and_name_the_confused_pair(mislabelled):
     user, samples = mislabelled, mislabelled.workbench.samples
     user.open_tab("Features")

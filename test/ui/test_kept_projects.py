@@ -10,13 +10,14 @@ import pytest
 
 from desk import at, colour_at, zoom_to_scene
 from kept_projects import contents
+from terraglass.ui.state.storage import VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-@pytest.fixture(params=sorted(FIXTURES.glob("version*/project")), ids=lambda path: path.parent.name)
+@pytest.fixture(params=range(1, VERSION + 1))
 def folder(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "moved")
+    return shutil.copytree(FIXTURES / f"version{request.param}/project", tmp_path / "moved")
 
 
 def test_a_kept_project_opens_whole_and_can_be_worked_on(user, folder):
@@ -46,4 +47,6 @@ def test_a_kept_project_names_no_folder_and_no_user(folder):
     with zipfile.ZipFile(folder / "project.qgz") as archive:
         texts = [archive.read(name) for name in archive.namelist()]
     for text in [*texts, *(path.read_bytes() for path in folder.iterdir())]:
-        assert not re.search(rb'/(tmp|home|Users|usr|opt)/|saveUser\w*="[^"]|<author>[^<]', text)
+        assert not re.search(
+            rb'/(tmp|home|Users|usr|opt|profiles)/|saveUser\w*="[^"]|<author>[^<]', text
+        )

@@ -10,7 +10,9 @@ from qgis.PyQt.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QP
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
+from ...core.methods.committee.automatic import AutomaticMethod
 from ...core.models.model import Model
+from ..state.records import Run
 from ..state.workbench import Workbench
 from ..views.painting import ink_of
 from .widgets import tip
@@ -59,7 +61,7 @@ class Curves(QWidget):
         self._top = top = float(np.nanmax(rows[:, 1:], initial=1e-9))
         painter, plot = QPainter(self), self._plot()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._paint_frame(painter, plot, top, model.method.error_name)
+        self._paint_frame(painter, plot, top, self._measure)
         for other, curve in self._curves.items():
             for series, colour in enumerate(map(QColor, _COLOURS), start=1):
                 colour.setAlpha(255 if other is model else 80)
@@ -77,10 +79,11 @@ class Curves(QWidget):
 
     def _refresh(self) -> None:
         model, known = self._workbench.model, self._curves
+        self._measure = _measure_of(self._workbench.run) if self._workbench.run else ""
         self._curves = {
             run.model: known[run.model] if run.model in known else _thinned(run.model.curve)
             for run in self._workbench.runs
-            if model and run.model.method.error_name == model.method.error_name
+            if _measure_of(run) == self._measure
         }
         self.setVisible(model is not None and len(self._curves.get(model, ())) > 1)
         self.update()
@@ -99,9 +102,7 @@ class Curves(QWidget):
         painter.drawText(side, _RIGHT | Qt.AlignmentFlag.AlignBottom, "0")
         below = QRectF(plot.left(), plot.bottom() + 2, plot.width(), line)
         painter.drawText(below, _LEFT, "0")
-        painter.drawText(
-            below, Qt.AlignmentFlag.AlignHCenter, tr("{} by epoch").format(tr(measure))
-        )
+        painter.drawText(below, Qt.AlignmentFlag.AlignHCenter, tr("{} by epoch").format(measure))
         painter.drawText(below, _RIGHT, f"{self._last_epoch:,.0f}")
 
     def _paint_values(self, painter: QPainter, plot: QRectF, errors: list[float]) -> None:
@@ -111,6 +112,13 @@ class Curves(QWidget):
             if not math.isnan(error):
                 painter.setPen(QColor(colour))
                 painter.drawText(above, side, f"{name} {error:.3g}")
+
+
+def _measure_of(run: Run) -> str:
+    """Return the name of a run's error. The automatic method's network learns from a committee."""
+    name = tr(run.model.method.error_name)
+    is_distilled = run.choices or isinstance(run.method, AutomaticMethod)
+    return tr("{} to the committee").format(name) if is_distilled else name
 
 
 def _thinned(curve: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from ...algorithms.resources import tr
 from ..state.editor import AreaEditor
 from ..tools.brush import BrushTool, EraserTool
 from ..tools.drawing import AreaTool, CircleTool, GrowTool, PointTool, PolygonTool, SelectTool
-from .widgets import button, column, note, row, small_text, tip
+from .widgets import WholeNote, button, column, row, small_text, tip
 
 _IDLE = "Pick a class and a tool, and mark a few examples of each class on the map."
 _TOOLS = {
@@ -40,7 +40,7 @@ class DrawingTools(QWidget):
         self._canvas = canvas
         self.tools = {name: kind(canvas, editor) for name, (kind, _, _) in _TOOLS.items()}
         self._buttons = {name: self._tool_button(name) for name in _TOOLS}
-        self._hint = note()
+        self._hint = WholeNote("tool_hint")
         tolerance = _SliderRow("grow_tolerance", tr("Strict"), tr("Loose"), 2, 100)
         tolerance.slider.setValue(round(100 * self.tools["grow"].tolerance))
         tolerance.slider.valueChanged.connect(self._set_tolerance)

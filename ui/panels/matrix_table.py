@@ -12,12 +12,13 @@ from qgis.PyQt.QtWidgets import QHeaderView, QLabel, QTableView, QWidget
 
 from ...algorithms.resources import tr
 from ...core.base.wording import percent
+from ...core.targets.legend import Legend
 from ...core.targets.matrix import ErrorMatrix
 from ..views.painting import ink_of
 from .widgets import column, row, small_text, tip
 
 Role = Qt.ItemDataRole
-_MOST_ROWS = 14  # on show at a time
+_MOST_ROWS = 18  # on show at a time
 
 
 class MatrixTable(QAbstractTableModel):
@@ -27,6 +28,7 @@ class MatrixTable(QAbstractTableModel):
         super().__init__(parent)
         self.matrix: ErrorMatrix | None = None
         self._cells = np.empty((0, 0))
+        self._titles: tuple[list[str], list[str]] = ([], [])  # of the columns, and of the rows
 
     def show(self, matrix: ErrorMatrix | None) -> None:
         cells = _with_margins(matrix) if matrix else np.empty((0, 0))
@@ -37,6 +39,7 @@ class MatrixTable(QAbstractTableModel):
         else:
             self.beginResetModel()
             self.matrix, self._cells = matrix, cells
+            self._titles = _class_titles(matrix.legend) if matrix else ([], [])
             self.endResetModel()
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
@@ -77,8 +80,7 @@ class MatrixTable(QAbstractTableModel):
             return None
         names = self.matrix.legend.names
         if section < len(names):
-            name = names[section]
-            text, hint = (name if len(name) < 12 else name[:10] + "…") if is_row else name[:3], name
+            text, hint = self._titles[is_row][section], names[section]
         else:
             text, hint = _margin_titles(is_row)[section - self._cells.shape[not is_row]]
         return {Role.DisplayRole: text, Role.ToolTipRole: tip(hint)}.get(role)
@@ -119,6 +121,16 @@ def _with_margins(matrix: ErrorMatrix) -> np.ndarray:
         rows.append(np.r_[matrix.rejected, matrix.rejected.sum(), np.nan])
     rows.append(np.r_[matrix.reference_totals, matrix.total, np.nan])
     return np.vstack([*rows, np.r_[matrix.producers, np.nan, matrix.overall]])
+
+
+def _class_titles(legend: Legend) -> tuple[list[str], list[str]]:
+    """Return short titles for the columns and the rows. Codes tell apart names that start alike."""
+    rows = [name if len(name) < 12 else f"{name[:6]}…{name[-4:]}" for name in legend.names]
+    columns = [name[:3] for name in legend.names]
+    if len(set(columns)) == len(columns):
+        return columns, rows
+    codes = list(map(str, legend.codes))
+    return codes, [row if row == code else f"{code}  {row}" for code, row in zip(codes, rows)]
 
 
 def _margin_titles(is_row: bool) -> list[tuple[str, str]]:

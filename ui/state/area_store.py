@@ -96,6 +96,10 @@ class AreaStore(QObject):
             area_file.copy_file(own, attachment)
             source = layer.source().replace(own, project.writePath(attachment), 1)
             element.firstChildElement("datasource").firstChild().setNodeValue(source)
+            nodes = document.elementsByTagName("layer-tree-layer")
+            for node in (nodes.at(index).toElement() for index in range(nodes.count())):
+                if node.attribute("id") == layer.id():  # or it would name the user's profile
+                    node.setAttribute("source", source)
 
     def _detach(self, document: QDomDocument) -> None:
         """Drop the copies of the last save. QGIS calls this before it writes the layers."""

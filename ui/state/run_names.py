@@ -37,11 +37,14 @@ def _traits(run: Run) -> dict[object, str]:
     """Return a phrase for each thing that can differ. A setting is compared within its method."""
     model = run.model
     derived = dict.fromkeys(map(_derived_name, model.recipe.derivations))
+    chosen: dict[object, str] = {
+        "derived": " ".join(f"+{name}" for name in derived),
+        "smooth": tr("smoothing {}").format(model.smooth) if model.smooth else "",
+    }
     return {
         **_settings(run.method or model.method),
         "bands": counted(len(model.layer_bands), "band"),
-        "derived": " ".join(f"+{name}" for name in derived),
-        "smooth": tr("smoothing {}").format(model.smooth) if model.smooth else "",
+        **({} if run.choices else chosen),  # the automatic method lists its own choices
         "target": model.target.name if isinstance(model.target, Quantity) else "",
         "samples": counted(len(run.samples), "sample") if run.samples else "",
         "rasters": run.rasters[0].title if run.rasters else "",

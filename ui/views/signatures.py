@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from qgis.PyQt.QtCore import QRectF, Qt
-from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen
+from qgis.PyQt.QtCore import QPointF, QRectF, Qt
+from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QListWidget, QWidget
 
 from ...algorithms.resources import tr
@@ -24,7 +24,7 @@ from ..state.exclusions import used_samples
 from ..state.workbench import Workbench
 from .axes import draw_axes, label_width, point_at
 from .base import Choices, LazyView
-from .painting import class_key, draw_advice, faded, key_label, polygon, small_font
+from .painting import class_key, draw_advice, faded, key_label, small_font
 
 _MOST_PAIRS, _MOST_WITH_BARS = 20, 14
 
@@ -63,11 +63,21 @@ class SignaturePlot(QWidget):
             area = QRectF(self.rect()).adjusted(label_width(self, ticks), 8, -6, -below)
             draw_axes(painter, self, area, list(zip(places.tolist(), self.labels)), ticks)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for index, signature in enumerate(self.signatures):
-                # Side by side within a band, so that no class's bar hides another's.
-                shift = ((index + 0.5) / len(self.signatures) - 0.5) * 0.4 / count
-                own = places + (shift if count <= _MOST_WITH_BARS else 0)
-                _draw_signature(painter, area, axis, own, signature)
+            classes = len(self.signatures)
+            # Side by side within a band, so that no class's bar hides another's.
+            shifts = ((np.arange(classes) + 0.5) / classes - 0.5) * 0.4 / count
+            curves = [
+                (it.entry.colour, _curves(area, axis, places + shift, it))
+                for it, shift in zip(self.signatures, shifts)
+            ]
+            for colour, (low, _, high) in curves:
+                _draw_spread(painter, colour, low, high, min(0.5 / classes, 0.22))
+            for colour, (_, middle, _) in curves:
+                painter.setPen(QPen(QColor(colour), 1.8))
+                painter.drawPolyline(QPolygonF(middle))
+                if count <= _MOST_WITH_BARS:
+                    painter.setPen(QPen(QColor(colour), 6, cap=Qt.PenCapStyle.RoundCap))
+                    painter.drawPoints(QPolygonF(middle))
 
 
 class SignatureView(LazyView):
@@ -123,7 +133,7 @@ class SignatureView(LazyView):
         self.bands.offer(list(band_groups(found.samples.bands)) if found else [])
         self.bands.setVisible(self.bands.count() > 1)
         self.pairs.setVisible(found is not None)
-        self.key.setText(class_key(found.legend if found else None))
+        self.key.setText("")
         self._draw()
 
     def _draw(self) -> None:
@@ -135,6 +145,7 @@ class SignatureView(LazyView):
         columns = [found.names.index(band.name) for band in bands]
         means, deviations = found.in_units(found.means), found.deviations_in_units
         classes = self._pairs[row - 1] if row > 0 else range(len(found.legend))
+        self.key.setText(class_key(found.legend.subset(classes)))
         self.figure.show_signatures(
             _short_names(bands),
             [
@@ -173,23 +184,23 @@ def _short_names(bands: Sequence[Band]) -> list[str]:
     ]
 
 
-def _draw_signature(
-    painter: QPainter, area: QRectF, axis: Axis, places: np.ndarray, signature: Signature
+def _curves(
+    area: QRectF, axis: Axis, places: np.ndarray, signature: Signature
+) -> list[list[QPointF]]:
+    """Return the points one deviation below the means, on them, and one above."""
+    heights = (axis.positions(signature.means + side * signature.deviations) for side in (-1, 0, 1))
+    return [[point_at(area, x, y) for x, y in zip(places, own)] for own in heights]
+
+
+def _draw_spread(
+    painter: QPainter, colour: str, low: list[QPointF], high: list[QPointF], opacity: float
 ) -> None:
-    colour, means, deviations = signature.entry.colour, *signature[1:]
-    low, middle, high = (
-        [point_at(area, x, y) for x, y in zip(places, axis.positions(means + side * deviations))]
-        for side in (-1, 0, 1)
-    )
-    painter.setBrush(faded(colour, 0.22))
-    if len(places) > _MOST_WITH_BARS:
+    """Draw a bar at each of a few bands, or else a ribbon of this opacity."""
+    if len(low) > _MOST_WITH_BARS:
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.drawPolygon(*low, *high[::-1])
+        painter.setBrush(faded(colour, opacity))
+        painter.drawPolygon(QPolygonF([*low, *high[::-1]]))
     else:
         painter.setPen(QPen(faded(colour, 0.55), 4, cap=Qt.PenCapStyle.FlatCap))
         for bottom, top in zip(low, high):
             painter.drawLine(bottom, top)
-        painter.setPen(QPen(QColor(colour), 6, cap=Qt.PenCapStyle.RoundCap))
-        painter.drawPoints(polygon((it.x(), it.y()) for it in middle))
-    painter.setPen(QPen(QColor(colour), 1.8))
-    painter.drawPolyline(polygon((it.x(), it.y()) for it in middle))
