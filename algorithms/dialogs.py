@@ -22,42 +22,41 @@ _MAIN = {
 }
 
 SCHEME = "terraglass-manual"
-_PAGES = {
+PAGES = {  # in docs/, with the tools that each page or section explains
     "amounts.md": (
-        "regress_mlp",
-        "regress_forest",
-        "regress_svm",
-        "regress_classical",
-        "compare_regressors",
+        *("regress_auto", "regress_mlp", "regress_forest", "regress_svm", "regress_classical"),
         "predict",
     ),
+    "amounts.md#choosing-a-method": ("compare_regressors",),
     "amounts.md#fractions": ("train_fractions",),
     "applying-models.md": ("classify",),
-    "assessment.md": (
-        "assess_accuracy",
-        "assess_quantity",
-        "compare_maps",
-        "validation_sample",
-        "lump",
-        "smooth_map",
-    ),
+    "assessment.md#assessing-a-quantity": ("assess_quantity",),
+    "assessment.md#comparing-two-maps": ("compare_maps",),
+    "assessment.md#smoothing-and-lumping": ("smooth_map", "lump"),
+    "best-map.md": ("train_auto", "compare_classifiers"),
     "clusters.md": ("cluster", "name_classes"),
     "dates-and-clouds.md": ("build_series", "chain_series"),
     "derived-inputs.md": ("derive_inputs",),
-    "methods.md": ("train_classical", "train_forest", "train_svm", "train_auto", "regress_auto"),
-    "methods.md#comparing-methods-on-your-data": ("compare_classifiers",),
-    "mlp.md": ("train_mlp",),
-    "networks.md": ("import_network", "export_map_algebra"),
-    "node-maps.md": (
-        "node_layers",
-        "network_figure",
-        "animate_training",
-        "last_change",
-        "input_contributions",
+    "looking-inside.md": (
+        *("node_layers", "network_figure", "animate_training", "input_contributions"),
+        *("last_change", "explain_model", "simplify_model"),
     ),
+    "methods.md": ("train_classical", "train_forest", "train_svm"),
+    "networks.md#exporting-as-map-algebra": ("export_map_algebra",),
+    "networks.md#importing": ("import_network",),
     "prototypes.md": ("train_som", "train_lvq", "train_dataspaces"),
-    "samples.md": ("extract_samples", "explore_samples", "clean_samples", "suggest_samples"),
-    "toolbox.md#in-the-modeler": ("chain_cleaning", "chain_erosion", "chain_terrain"),
+    "publishing-accuracy.md": ("validation_sample", "assess_accuracy"),
+    "samples.md#cleaning": ("clean_samples",),
+    "samples.md#exploring": ("explore_samples",),
+    "samples.md#samples-as-points": ("extract_samples",),
+    "samples.md#where-to-sample-next": ("suggest_samples",),
+    "toolbox.md": ("train_mlp",),
+    "toolbox.md#ready-made-chains": (
+        "chain_cleaning",
+        "chain_erosion",
+        "chain_terrain",
+        "soil_loss",
+    ),
 }
 
 
@@ -102,7 +101,7 @@ def dialog_for(algorithm: QgsProcessingAlgorithm, parent: QWidget | None) -> QWi
 
 def help_url(key: str) -> str:
     """Return the address of a tool's page in the manual, or else of its part of the reference."""
-    pages = (page for page, keys in _PAGES.items() if key in keys)
+    pages = (page for page, keys in PAGES.items() if key in keys)
     return f"{SCHEME}:{next(pages, f'reference.md#{key}')}"
 
 

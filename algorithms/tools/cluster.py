@@ -80,6 +80,7 @@ class Cluster(Algorithm):
             progress=job.progress.part(0, 0.9),
             staging=job.staging,
         )
+        job.method_name = training.model.method.name
         if "MODEL" in job.outputs:
             save_model(training.model, job.outputs["MODEL"], job.staging)
         if "REPORT" in job.outputs:

@@ -10,11 +10,12 @@ from ..targets.matrix import ErrorMatrix
 from ..targets.ranking import RocCurve, calibration
 from ..targets.scores import Scores
 from ..validation.cross_validation import Validation, fold_curves
+from ..validation.folds import held_out_label
 from ..validation.held_out import HeldOut
 from ..validation.training import Training
 from .accuracy import accuracy_table, matrix_table
 from .document import Block, Headlines, Section, Table
-from .holding_out import held_out_label, map_accuracy_note, training_headline
+from .holding_out import map_accuracy_note, training_headline
 from .ranking_plots import calibration_plot, confidence_plot, roc_plot
 
 _ROC_STEPS = 1_000

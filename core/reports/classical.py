@@ -5,22 +5,19 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.progress import Progress
-from ..base.rows import rows_by_class, thinned
+from ..base.rows import thinned
 from ..base.wording import percent
 from ..methods.classical.notes import covariance_notes
-from ..rasters.bands import Kind
 from ..validation.training import Training
 from .accuracy import class_cells
-from .document import Block, Bullets, Cell, Picture, Section, Table
-from .sample_plots import signature_plot
+from .document import Block, Bullets, Cell, Section, Table
+from .sample_plots import signatures
 
 
 def classical_sections(training: Training, progress: Progress) -> list[Section]:
     model = training.model
     arrays = model.snapshot().arrays
-    found = []
-    if any(band.kind is Kind.CONTINUOUS for band in model.encoding.bands):
-        found.append(Section("Class signatures", [_signatures(training)]))
+    found = [Section("Class signatures", signatures(training.samples))]
     if "shrinkage" in arrays:
         notes = covariance_notes(arrays, model.encoding, model.legend.names)
         blocks: list[Block] = [
@@ -32,21 +29,6 @@ def classical_sections(training: Training, progress: Progress) -> list[Section]:
     if "whitenings" in arrays and (reject := model.method.checked_settings()["reject"]):
         found.append(Section("Rejection", [_rejection(training, reject)]))
     return found
-
-
-def _signatures(training: Training) -> Picture:
-    labels, legend = training.samples.labelled()
-    inputs = training.model.encoding.inputs
-    columns = [at for at, entry in enumerate(inputs) if entry.band.kind is Kind.CONTINUOUS]
-    centres = np.array([inputs[at].mean for at in columns])
-    spreads = np.array([inputs[at].deviation or 1 for at in columns])
-    means, deviations = np.empty((2, len(legend), len(columns)))
-    for position, rows in enumerate(rows_by_class(labels, len(legend))):
-        values = (training.samples.values[rows][:, columns] - centres) / spreads
-        means[position], deviations[position] = values.mean(axis=0), values.std(axis=0)
-    names = [inputs[at].band.name for at in columns]
-    note = "Only continuous inputs are shown. Classes that run close are hard to separate."
-    return signature_plot(legend, names, means, deviations, "Deviations from the mean of all", note)
 
 
 def _shrinkage_table(training: Training) -> Table:

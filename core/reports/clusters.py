@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from contextlib import closing
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,25 +10,25 @@ import numpy as np
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted, percent
 from ..figures.plots import plain, tidy_axes
+from ..maps.preview import Preview
 from ..methods.prototypes.decoding import input_values
 from ..methods.prototypes.geometry import squared_norms, sums_by
 from ..models.model import Model
 from ..rasters.bands import Kind
-from ..rasters.stack import Stack
 from ..validation.training import Training
 from .accuracy import class_cells
 from .bars import key_beside
 from .document import Block, Caution, Cell, Headlines, Picture, Section, Table, render_report
-from .map_plots import SIDE, class_picture
 from .method_sections import method_sections
+from .model_maps import SIDE, model_map
 from .plots import plot
 from .prototype_plots import short_number
+from .training_record import inputs_section, settings_section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_COLUMNS, _MOST_LINES, _MOST_TICKS = 12, 24, 16
-_PICTURE_VALUES = 2**22
 
 
 def cluster_report(training: Training, progress: Progress = SILENT) -> str:
@@ -48,28 +47,20 @@ def cluster_report(training: Training, progress: Progress = SILENT) -> str:
     ]
     summary: list[Block] = [
         Headlines(figures),
-        *map(Caution, training.warnings),
         "Clusters are groups of similar cells, and not yet classes. Name and merge them with Name "
         "classes. If one cluster holds two of your classes, ask for more clusters.",
-        *([_map(model, training.stack)] if training.stack else []),
+        *([model_map(model, Preview.of(training.stack, SIDE))] if training.stack else []),
     ]
     sections = [
+        Section("Warnings", list(map(Caution, training.warnings))),
         Section("Clusters", summary),
         Section("Mean values", [*_signatures(model, means), _table(model, means, sizes)]),
         *method_sections(training, progress),
+        inputs_section(training),
+        settings_section(training),
     ]
     inputs, cells = counted(len(samples.bands), "input"), counted(len(samples), "random cell")
     return render_report(model.method.name, f"Cluster report: {inputs}, {cells}", sections)
-
-
-def _map(model: Model, stack: Stack) -> Picture:
-    with closing(stack):
-        grid, cells = stack.overview(min(SIDE, math.isqrt(_PICTURE_VALUES // len(stack.bands))))
-    positions = np.full(cells.valid.shape, len(model.legend))
-    if cells.valid.any():
-        positions[cells.valid] = model.predict_samples(cells.table())
-    caption = "The clusters, before smoothing." if model.smooth else "The clusters."
-    return class_picture(positions, model.legend, grid, caption)
 
 
 def _signatures(model: Model, means: np.ndarray) -> list[Picture]:

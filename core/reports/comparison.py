@@ -15,11 +15,11 @@ from ..maps.preview import Preview
 from ..targets.target import Classes, Quantity
 from ..validation.comparison_results import Comparison, Result, deviation
 from ..validation.default_methods import AUC, BALANCED, OVERALL
+from ..validation.folds import held_out_label
 from .accuracy import class_cells
 from .bars import key_beside, name_rows
 from .document import (
     Block,
-    Bullets,
     Caution,
     Cell,
     Headlines,
@@ -28,7 +28,7 @@ from .document import (
     Table,
     render_report,
 )
-from .holding_out import buffer_sentence, held_out_label, map_accuracy_note
+from .holding_out import buffer_sentence, map_accuracy_note
 from .model_maps import class_panels, value_panels
 from .plots import plot
 from .quantity_validation import amount, coefficient
@@ -50,12 +50,13 @@ def comparison_report(comparison: Comparison) -> str:
         sections.append(Section("The maps", _maps(comparison, preview)))
     if isinstance(target, Classes):
         sections.append(_by_class(comparison))
+    changed = _changed_settings(comparison.results)
     record: list[Block] = [
         f"There are {sample_sizes(samples)}, with these inputs: "
         f"{listed(band.name for band in samples.bands)}.",
         *left_out(samples),
-        "Every setting that is not named here has its default.",
-        Bullets(_changed_settings(comparison.results)),
+        *changed,
+        f"All {'other ' if changed else ''}settings had their defaults.",
     ]
     sizes = (
         counted(len(comparison.results), "method"),

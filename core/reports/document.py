@@ -33,6 +33,12 @@ class Table:
     row_axis: str = ""  # with `column_axis`, the titles of a matrix's two axes
     column_axis: str = ""
 
+    @property
+    def is_crowded(self) -> bool:
+        """Return whether the columns' titles are too many and too long to lie side by side."""
+        titles = [it if isinstance(it, str) else it.text for it in self.header]
+        return len(titles) > 10 and sum(map(len, titles)) > 80
+
 
 @dataclass(frozen=True)
 class Picture:

@@ -16,6 +16,7 @@ from ..samples.folds import groups_by_class
 from . import sample_plots as plots
 from .accuracy import class_cells
 from .document import Block, Bullets, Caution, Cell, Section, Table, render_report
+from .sample_map import sample_map
 
 _MOST_COLUMNS, _MOST_ROWS, _MOST_PAIRS, _MOST_COMPONENTS, _MOST_CATEGORIES = 14, 250, 12, 8, 5
 _FAR_APART = 1.9  # the customary bar for Jeffries-Matusita distances
@@ -33,7 +34,7 @@ def exploration_report(found: Exploration, progress: Progress = SILENT) -> str:
         _correlations,
         _components,
     )
-    sections = []
+    sections = [Section("Warnings", list(map(Caution, found.samples.warnings)))]
     for index, part in enumerate(parts):
         sections.append(part(found))
         progress.advance((index + 1) / len(parts))
@@ -42,7 +43,7 @@ def exploration_report(found: Exploration, progress: Progress = SILENT) -> str:
         counted(len(found.samples.bands), "input"),
         counted(len(found.samples), "sample"),
     )
-    return render_report("Samples", ", ".join(sizes), [entry for entry in sections if entry.blocks])
+    return render_report("Samples", ", ".join(sizes), sections)
 
 
 def separability_sentence(found: Exploration) -> str:
@@ -75,7 +76,7 @@ def _samples(found: Exploration) -> Section:
         for name, areas, count, share in zip(class_cells(found.legend), groups, counts, shares)
     ]
     header = ["Class", f"{noun.title()}s", "Samples", "Share"]
-    blocks: list[Block] = [*map(Caution, samples.warnings), Table(header, rows)]
+    blocks: list[Block] = [Table(header, rows)]
     for lacking, trouble in (
         (groups == 1, f"a single {noun}, which cannot be held out to measure accuracy"),
         (counts <= len(found.names), "no more samples than inputs, so the figures here are rough"),
@@ -83,7 +84,7 @@ def _samples(found: Exploration) -> Section:
         names = [name for name, lacks in zip(found.legend.names, lacking) if lacks]
         blocks += [Caution(f"{listed(names)}: {trouble}.")] if names else []
     blocks += ["Left out:", Bullets(samples.minor_notes)] if samples.minor_notes else []
-    return Section("Classes", blocks)
+    return Section("Classes", [*blocks, *sample_map(samples)])
 
 
 def _separability(found: Exploration) -> Section:
@@ -124,7 +125,7 @@ def _separability_shade(distance: float) -> float:
 
 
 def _signatures(found: Exploration) -> Section:
-    blocks: list[Block] = [plots.signatures(found)] if len(found.names) > 1 else []
+    blocks: list[Block] = [*plots.signatures(found.samples)]
     figures = zip(found.in_units(found.means).T, found.deviations_in_units.T)
     texts = np.array([_means_and_deviations(*pair) for pair in figures], dtype=object)
     down: Sequence[str | Cell] = found.names

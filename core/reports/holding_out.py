@@ -13,6 +13,7 @@ from ..maps.preview import Preview
 from ..samples.samples import Samples
 from ..targets.scores import Scores
 from ..targets.target import Classes, Target
+from ..validation.folds import is_drawn
 from ..validation.separation import buffer_cells, in_metres, nearest_distances
 from ..validation.training import Training
 from .document import Block, Caution, Headlines, Picture, Section, Table
@@ -26,24 +27,10 @@ _ALIKE = 2  # the ratio up to which two median distances count as the same
 _UNITS = {
     "area": "An area is a training feature, with those that nearly touch it.",
     "block": "A block is a square of the ground, with all the samples in it.",
-    "group": "A group is the samples that share a value of the group field.",
+    "group": "A group is a set of samples that belong together, such as those of one site.",
     "row": "The rows have no places, so neighbours may stand on both sides of a split. That "
     "flatters the figures: name a group field to prevent it.",
 }
-
-
-def is_drawn(samples: Samples) -> bool:
-    """Return whether the samples are cells of areas, which people draw where a class is clear."""
-    cells = np.bincount(samples.areas[samples.areas >= 0], minlength=1)
-    is_spread = samples.group_noun == "area" or cells.max() > 1
-    return isinstance(samples.target, Classes) and bool(is_spread)
-
-
-def held_out_label(samples: Samples) -> str:
-    """Return the words that follow a held-out figure."""
-    if is_drawn(samples):
-        return "on held-out drawn areas, not on the whole map"
-    return f"on held-out {samples.group_noun}s"
 
 
 def map_accuracy_note(samples: Samples) -> str:

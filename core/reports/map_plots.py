@@ -40,13 +40,15 @@ def class_picture(positions: np.ndarray, legend: Legend, grid: Grid, caption: st
         from matplotlib.patches import Patch
 
         axes = _map_axes(figure)
-        axes.imshow(colours[positions], interpolation="nearest", **_placing(grid))
+        axes.imshow(colours[positions], **placing(grid))
         key = [Patch(color=entry.colour, label=plain(entry.name, 36)) for entry in shown.classes]
         axes.legend(handles=key, frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
 
     if len(shown) < len(legend):
         caption += f" The key shows the largest {len(shown)} of {len(legend):,} classes."
-    return plot(draw, caption, height=max(_height(grid), 0.3 + 0.21 * len(shown)))
+    key_width = 0.8 + 0.075 * min(max(map(len, shown.names), default=0), 36)
+    width = min(7.5, _height(grid) * _width_to_height(grid) + key_width)
+    return plot(draw, caption, width, max(_height(grid), 0.3 + 0.21 * len(shown)))
 
 
 def value_picture(stack: Stack, name: str, caption: str) -> Picture:
@@ -60,8 +62,8 @@ def value_picture(stack: Stack, name: str, caption: str) -> Picture:
         from matplotlib.colors import LinearSegmentedColormap
 
         axes, ramp = _map_axes(figure), LinearSegmentedColormap.from_list("", SEQUENTIAL)
-        look = {"cmap": ramp, "vmin": low, "vmax": high, "interpolation": "nearest"}
-        image = axes.imshow(values, **look, **_placing(grid))
+        look = {"cmap": ramp, "vmin": low, "vmax": high}
+        image = axes.imshow(values, **look, **placing(grid))
         figure.colorbar(image, ax=axes, label=plain(name), extend="both", shrink=0.9)
 
     height = _height(grid)
@@ -71,13 +73,15 @@ def value_picture(stack: Stack, name: str, caption: str) -> Picture:
 def _map_axes(figure: Figure) -> Axes:
     axes = figure.subplots()
     axes.set_axis_off()
+    axes.set_anchor("W")
     return axes
 
 
-def _placing(grid: Grid) -> dict[str, object]:
+def placing(grid: Grid) -> dict[str, object]:
     """Return the arguments of `imshow` that put north up and give cells their shape."""
     across, down = grid.cell_size
-    return {"origin": "lower" if grid.transform[5] > 0 else "upper", "aspect": down / across}
+    origin = "lower" if grid.transform[5] > 0 else "upper"
+    return {"origin": origin, "aspect": down / across, "interpolation": "nearest"}
 
 
 def _width_to_height(grid: Grid) -> float:

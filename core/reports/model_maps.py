@@ -18,7 +18,7 @@ from ..rasters.qml import SEQUENTIAL
 from ..targets.legend import Legend
 from ..targets.target import Classes, Quantity
 from .document import Picture
-from .map_plots import class_picture
+from .map_plots import class_picture, placing
 from .plots import plot
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def value_panels(
         look = {"cmap": ramp, "norm": (LogNorm if is_log else Normalize)(low, high)}
         panels = _panels(figure, titles)
         for axes, plane in zip(panels, planes):
-            image = axes.imshow(np.ma.masked_invalid(plane), **look, **_placing(grid))
+            image = axes.imshow(np.ma.masked_invalid(plane), **look, **placing(grid))
         ticks = LogLocator(subs=(1, 2, 5)) if is_log else None
         bar = {"label": plain(quantity.name), "format": "%g", "ticks": ticks, "shrink": 0.8}
         figure.colorbar(image, ax=panels, **bar).ax.yaxis.set_minor_formatter(NullFormatter())
@@ -77,7 +77,7 @@ def class_panels(
 
     def draw(figure: Figure) -> None:
         for axes, plane in zip(_panels(figure, titles), planes):
-            axes.imshow(colours[plane], **_placing(grid))
+            axes.imshow(colours[plane], **placing(grid))
 
     return plot(draw, caption, *_size(len(planes), grid))
 
@@ -99,9 +99,3 @@ def _size(count: int, grid: Grid, margin: float = 0) -> tuple[float, float]:
     columns = min(count, _COLUMNS)
     width = min((_WIDTH - margin) / columns, 4.4 / aspect)
     return columns * width + margin, math.ceil(count / columns) * (0.35 + width * aspect)
-
-
-def _placing(grid: Grid) -> dict[str, object]:
-    across, down = grid.cell_size
-    origin = "lower" if grid.transform[5] > 0 else "upper"
-    return {"origin": origin, "aspect": down / across, "interpolation": "nearest"}

@@ -24,7 +24,8 @@ def plot(
         if _suits_vectors(figure):
             figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
             return Picture(file.getvalue(), caption, "svg")
-        figure.savefig(file, format="png", pil_kwargs={"compress_level": 3})
+        # The layout can push the key of a map, whose shape is fixed, over the edge.
+        figure.savefig(file, format="png", bbox_inches="tight", pil_kwargs={"compress_level": 3})
     return Picture(file.getvalue(), caption)
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from ..accuracy.quantities import QuantityAssessment
@@ -12,6 +10,7 @@ from ..samples import table as layer
 from .document import Block, Bullets, Caution, Headlines, Section, render_report
 from .map_plots import value_picture
 from .quantity_plots import interval_plot, observed_against_predicted, residual_map
+from .quantity_validation import MEANINGS, amount, error_headlines
 
 
 def quantity_assessment_report(assessment: QuantityAssessment) -> str:
@@ -42,25 +41,14 @@ def residual_table(assessment: QuantityAssessment) -> layer.Table:
 
 
 def _summary(assessment: QuantityAssessment) -> Section:
-    scores = assessment.scores
-    figures = [
-        ("–" if math.isnan(scores.r2) else f"{scores.r2:.3f}", "R²"),
-        (_amount(scores.rmse), "RMSE"),
-        (_amount(scores.mae), "MAE"),
-        ("+" * (scores.bias > 0) + _amount(scores.bias), "bias"),
-        ("–" if math.isnan(scores.concordance) else f"{scores.concordance:.3f}", "concordance"),
-    ]
     blocks: list[Block] = [
-        Headlines(figures),
+        Headlines(error_headlines(assessment.scores)),
         *map(Caution, assessment.cautions),
         "The figures describe these samples. They hold for the whole map only if the samples were "
         "placed at random."
         if assessment.weights is None
         else "Each point is weighted by its stratum, so the figures hold for the whole map.",
-        "R² is the share of the variance that the map explains: below 0, the mean of the samples "
-        "would do better. RMSE is the root mean square error, and MAE the mean absolute error. A "
-        "positive bias means that the map is too high. Lin's concordance is 1 where all points lie "
-        "on the line.",
+        MEANINGS,
         observed_against_predicted(assessment.observed, assessment.predicted, assessment.name),
     ]
     return Section("Accuracy", blocks)
@@ -73,7 +61,7 @@ def _intervals(assessment: QuantityAssessment) -> list[Section]:
     figures = [
         (f"{percent(share)} ({100 * least:.1f}–{100 * most:.1f})", "of the values lie inside"),
         (percent(assessment.level, 0), "should lie inside"),
-        (_amount(np.average(upper - lower, weights=assessment.weights)), "mean width"),
+        (amount(np.average(upper - lower, weights=assessment.weights)), "mean width"),
     ]
     blocks: list[Block] = [
         Headlines(figures),
@@ -81,7 +69,3 @@ def _intervals(assessment: QuantityAssessment) -> list[Section]:
         interval_plot(assessment.observed, lower, upper, assessment.name),
     ]
     return [Section("Prediction intervals", blocks)]
-
-
-def _amount(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"

@@ -16,6 +16,7 @@ from ..inputs.encoding import Encoding
 from ..samples.samples import Samples
 from .document import Block, Bullets, Caution, Picture, Section, Table, render_report
 from .plots import plot
+from .sample_map import sample_map
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,6 +81,7 @@ def _distribution(found: QuantityExploration) -> Section:
         *map(Caution, samples.warnings),
         Table(header, [[f"{x:,.5g}" for x in figures]], f"From {groups}.", text_columns=0),
         plot(draw, "A long tail of high values may suit a log scale.", 7.5, 2.6),
+        *sample_map(samples),
     ]
     blocks += ["Left out:", Bullets(samples.minor_notes)] if samples.minor_notes else []
     return Section("Distribution", blocks)

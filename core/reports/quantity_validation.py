@@ -14,10 +14,11 @@ from ..maps.coverage import held_out_coverage
 from ..targets.scores import QuantityScores, Scores
 from ..targets.target import Quantity
 from ..validation.cross_validation import Validation
+from ..validation.folds import held_out_label
 from ..validation.training import Training
 from .accuracy import class_cells
 from .document import Block, Cell, Headlines, Section, Table
-from .holding_out import held_out_label, map_accuracy_note, training_headline
+from .holding_out import map_accuracy_note, training_headline
 from .quantity_plots import interval_plot, observed_against_predicted, residual_map
 
 _LEVELS = (0.5, 0.8, LEVEL.default, 0.95)

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..advice.exploration import Components, Exploration
-from ..base.rows import thinned
+from ..base.rows import rows_by_class, thinned
 from ..figures.plots import plain, tidy_axes
+from ..inputs.stack import recipe_of
+from ..rasters.bands import Band, Kind
 from ..samples.reservoir import Reservoir, lottery_tickets
+from ..samples.samples import Samples
 from ..targets.legend import Legend
 from .document import Picture
 from .plots import plot
@@ -22,27 +26,52 @@ if TYPE_CHECKING:
 
 _WIDTH = 7.5
 _MOST_SHADED = 8
+_STANDARDISED = "Deviations from the mean of all"
 _MOST_KEYED, _MOST_TICKS, _MOST_DOTS, _MOST_HISTOGRAMS = 20, 24, 3_000, 12
 
 
-def signatures(found: Exploration) -> Picture:
-    spreads = found.covariance.diagonal() ** 0.5
-    centres = np.abs(found.in_units(found.means)).max(axis=0)
-    alike = spreads.max() <= 25 * spreads.min() and centres.max() <= 50 * np.median(spreads)
-    means = found.in_units(found.means) if alike else found.means
-    deviations = found.deviations_in_units if alike else found.deviations
-    measure = "Value" if alike else "Deviations from the mean of all"
-    note = "" if alike else "The inputs differ in scale, and are standardised."
-    return signature_plot(found.legend, found.names, means, deviations, measure, note)
+def signatures(samples: Samples) -> list[Picture]:
+    """Return a plot of each class's mean in the rasters' own bands, in their units.
+
+    Bands of other scales, such as terrain beside a spectrum, are standardised in a second plot.
+    """
+    labels, legend = samples.labelled()
+    derived = len(recipe_of(samples.stack).bands) if samples.stack else 0
+    own = samples.bands[: len(samples.bands) - derived]
+    columns = np.flatnonzero([band.kind is Kind.CONTINUOUS for band in own])
+    if len(columns) < 2:
+        return []
+    values = samples.values[:, columns]
+    by_class = [values[rows] for rows in rows_by_class(labels, len(legend))]
+    means = np.array([it.mean(axis=0) if len(it) else np.nan * columns for it in by_class])
+    deviations = np.array([it.std(axis=0) if len(it) else np.nan * columns for it in by_class])
+    bands = [samples.bands[column] for column in columns]
+    centres, spreads = values.mean(axis=0), values.std(axis=0)
+    alike, pictures = _of_one_scale(bands, centres, spreads), []
+    names, others = ([it.name for it in compress(bands, own)] for own in (alike, ~alike))
+    if names:
+        pictures.append(
+            _signature_plot(legend, names, means[:, alike], deviations[:, alike], "Value")
+        )
+    if len(others) > 1:
+        scales = np.where(spreads > 0, spreads, 1)
+        standard = ((means - centres) / scales)[:, ~alike], (deviations / scales)[:, ~alike]
+        pictures.append(_signature_plot(legend, others, *standard, _STANDARDISED))
+    return pictures
 
 
-def signature_plot(
-    legend: Legend,
-    names: Sequence[str],
-    means: np.ndarray,
-    deviations: np.ndarray,
-    measure: str,
-    note: str,
+def _of_one_scale(bands: Sequence[Band], centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """Return which bands can share an axis: most of the largest raster's, or of all single ones."""
+    layers, counts = np.unique([band.layer for band in bands], return_counts=True)
+    main = np.array([band.layer == layers[counts.argmax()] or counts.max() < 3 for band in bands])
+    spread, centre = np.median(spreads[main]), np.median(centres[main])
+    alike = main & (spreads <= 8 * spread) & (np.abs(centres - centre) <= 25 * spread)
+    is_spectrum = alike.sum() > 1 and np.mean(spreads[main] >= spread / 8) >= 0.8
+    return alike & (is_spectrum and alike.sum() >= 0.8 * main.sum())
+
+
+def _signature_plot(
+    legend: Legend, names: Sequence[str], means: np.ndarray, deviations: np.ndarray, measure: str
 ) -> Picture:
     """`means` and `deviations` are (classes, inputs), and `names` are the inputs'."""
     is_shaded, steps = len(legend) <= _MOST_SHADED, np.arange(len(names))
@@ -60,7 +89,12 @@ def signature_plot(
         tidy_axes(axes)
 
     shading = ", with one standard deviation to either side" if is_shaded else ""
-    return plot(draw, f"Each class's mean{shading}. {note}".strip(), _WIDTH, 3.8)
+    units = (
+        "standardised, since they differ in scale"
+        if measure == _STANDARDISED
+        else "in their own units"
+    )
+    return plot(draw, f"Each class's mean{shading}. These inputs are {units}.", _WIDTH, 3.8)
 
 
 def histograms(found: Exploration) -> Picture:

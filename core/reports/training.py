@@ -15,7 +15,7 @@ from ..targets.target import Classes, Quantity
 from ..validation.held_out import predict_at
 from ..validation.training import Training
 from .class_validation import class_sections
-from .document import Caution, Section, render_report
+from .document import Bullets, Caution, Section, render_report
 from .holding_out import holding_out_section, unvalidated_section
 from .importance import importance_section
 from .method_sections import method_sections
@@ -38,6 +38,7 @@ def training_report(
     sections = [
         Section("Warnings", list(map(Caution, training.warnings))),
         summary,
+        Section("What was chosen", [Bullets(training.choices)] if training.choices else []),
         Section("The map", [model_map(model, preview, progress.part(0.3, 0.4))] if preview else []),
         *details,
         holding_out_section(training, preview if training.stack else None),
@@ -55,7 +56,8 @@ def training_report(
         counted(len(model.encoding.inputs), "input"),
         counted(len(samples), "sample"),
     )
-    return render_report(model.method.name, f"Training report: {', '.join(sizes)}", sections)
+    title = "Automatic" if training.choices else model.method.name
+    return render_report(title, f"Training report: {', '.join(sizes)}", sections)
 
 
 def _accuracy(training: Training, progress: Progress) -> list[Section]:
@@ -87,7 +89,9 @@ def _learning(training: Training) -> Section:
     if len(curve) < 2:
         return Section("Learning", [])
     caption = f"The learning curve. The model holds {counted(len(model.snapshots), 'snapshot')}."
-    if np.isfinite(curve[:, 2]).any():
+    if training.choices:
+        caption += " It measures how well the network copies the committee, not the labels."
+    elif np.isfinite(curve[:, 2]).any():
         caption += " A held-out error that rises while the training error falls means overfitting."
     picture = plot(lambda figure: draw_learning_curve(figure.subplots(), curve, name), caption)
     return Section("Learning", [picture])

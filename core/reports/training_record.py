@@ -124,7 +124,7 @@ def settings_section(training: Training) -> Section:
     rows.append([SMOOTH.label, "SMOOTH", str(model.smooth)])
     if model.threshold is not None:
         rows.append([THRESHOLD.label, "THRESHOLD", f"{model.threshold:.3g}"])
-    caption = "The settings of the saved model."
+    caption = f"The settings of the saved model: {model.method.name}."
     blocks: list[Block] = [Table(["Setting", "Parameter", "Value"], rows, caption, text_columns=3)]
     if training.search:
         blocks += _search(training, training.search)

@@ -19,16 +19,14 @@ from ..samples.samples import Samples
 from ..targets.ranking import area_under_roc
 from ..targets.scores import Scores
 from ..targets.target import Classes
-from .comparison_results import Comparison, Result, Trial, deviation
+from .comparison_results import Comparison, Result, Trial
 from .default_methods import AUC, OVERALL, PARTS, RANK_BY, SPLITS, default_methods
 from .folds import Candidate, assign_folds, usable_folds
 from .held_out import predict_at
 from .separation import training_mask
 
-__all__ = ["compare", "compare_methods", "deviation", "repeated_splits", "try_split"]
-
 _SCORED_TRAINING_SAMPLES = 3_000
-_PREVIEW_SIDE = 300
+_PREVIEW_SIDE, _TIMED_CELLS = 300, 20_000
 
 
 def compare_methods(
@@ -148,9 +146,15 @@ def _try_method(
     if preview is None or not preview.cells.valid.any():
         return Result(method, trials)
     model = candidate.fit_on(np.arange(len(samples)), progress.step(len(splits), steps))
+    mapped, cells = (
+        preview.predicted(model, progress)[0][preview.cells.valid],
+        preview.cells.table(),
+    )
+    # A small scene is repeated, or the time to make the predictor would swamp that of its cells.
+    timed = np.resize(thinned(cells, _TIMED_CELLS), (_TIMED_CELLS, cells.shape[1]))
     start = time.perf_counter()
-    mapped = preview.predicted(model, progress)[0][preview.cells.valid]
-    return Result(method, trials, mapped, 1e6 * (time.perf_counter() - start) / len(mapped))
+    model.predict_samples(timed, progress=progress)
+    return Result(method, trials, mapped, 1e6 * (time.perf_counter() - start) / _TIMED_CELLS)
 
 
 def _check(methods: Sequence[Method], samples: Samples, rank_by: str) -> None:

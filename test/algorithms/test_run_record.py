@@ -51,6 +51,17 @@ def test_the_command_repeats_the_run_in_a_real_shell(run, scene):
     assert command_in(outputs["REPORT"]) == command
 
 
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_trainers_command_gives_the_same_model(run, scene, resumed):
+    earlier = run("train_mlp", **scene.training(EPOCHS=2, NOISE=0.3, FOLDS=0))["MODEL"]
+    # A resumed run would take its noise from the model if the default were left out.
+    settings = {"NOISE": 0, "RESUME": earlier} if resumed else {"HIDDEN": [3, 2], "ACTIVATION": 1}
+    outputs = {"MODEL": scene.folder / "again.tgmodel", "REPORT": scene.folder / "report.html"}
+    results = run("train_mlp", **scene.training(EPOCHS=4, FOLDS=0, **settings, **outputs))
+    first = contents(results)
+    assert contents(run("train_mlp", **parameters_in(outputs["REPORT"]))) == first
+
+
 def test_defaults_are_left_out_and_temporary_outputs_get_names(run, scene):
     given = scene.training(SEED=0, MAX_PER_CLASS=50, BANDS="", REPORT="TEMPORARY_OUTPUT")
     parameters = parameters_in(run("explore_samples", **given)["REPORT"])
