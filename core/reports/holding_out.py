@@ -14,7 +14,7 @@ from ..samples.samples import Samples
 from ..targets.scores import Scores
 from ..targets.target import Classes, Target
 from ..validation.folds import is_drawn
-from ..validation.separation import buffer_cells, in_metres, nearest_distances
+from ..validation.separation import buffer_cells, metres_to_nearest
 from ..validation.training import Training
 from .document import Block, Caution, Headlines, Picture, Section, Table
 from .plots import plot
@@ -111,8 +111,8 @@ def buffer_sentence(samples: Samples, smooth: int) -> str:
 def _distances(samples: Samples, held_out: np.ndarray, preview: Preview | None) -> list[Block]:
     found = {"Held-out samples": held_out[np.isfinite(held_out)]}
     if preview and preview.cells.valid.any():
-        cells = in_metres(thinned(preview.positions(), _MEASURED_CELLS), samples.crs)
-        found["The map's cells"] = nearest_distances(cells, in_metres(samples.places, samples.crs))
+        cells = thinned(preview.positions(), _MEASURED_CELLS)
+        found["The map's cells"] = metres_to_nearest(cells, samples.places, samples.crs)
     rows = [
         [name, *(_length(it) for it in np.percentile(own, [0, 10, 50, 90]))]
         for name, own in found.items()
