@@ -15,6 +15,7 @@ from ..rasters.grid import Window
 from ..rasters.stack import Stack
 from .areas import Areas
 from .drawing import Labelled, draw_cells
+from .fields import WEIGHT_FIELD
 from .footprint import Footprint
 
 BACKGROUND = "background"
@@ -26,7 +27,8 @@ def add_background(
 ) -> Areas:
     """Return the areas and `count` points of the class "background", which is 0 among numbers.
 
-    The points are a random draw of the valid cells that no feature covers.
+    The points are a random draw of the valid cells that no feature covers. Together they weigh as
+    much as the features' cells, or their arbitrary number would decide how much is mapped.
     """
     limits.POINTS.check(count, "The background")
     legend, features = areas.legend(progress.quiet()), len(areas.labels)
@@ -51,7 +53,10 @@ def add_background(
     cells = draw_cells(stack, windows, find, max(count, 1), seed, progress).drawn.cells[:count]
     progress.log(f"Added {counted(len(cells), 'random background point')}.")
     x, y = stack.grid.to_map(*(cells.T + 0.5))
-    blanks = [None] * len(cells)
+    blanks, weights = [None] * len(cells), areas.weights()
+    presences = sum(weights[footprint.covered(window).features].sum() for window in occupied)
+    own = {name: [*column, *blanks] for name, column in areas.own.items()}
+    own[WEIGHT_FIELD] = [*weights.tolist(), *[float(presences) / max(len(cells), 1)] * len(cells)]
     presence: dict[object, tuple[str, str]] = {} if areas.name else {1: ("presence", _RED)}
     return replace(
         areas,
@@ -60,7 +65,7 @@ def add_background(
         styles={**presence, **areas.styles, label: (BACKGROUND, _GREY)},
         # The background has the lowest code, so that of two classes the other is the positive one.
         codes={BACKGROUND: 1, **{name: 2 + i for i, name in enumerate(legend.names)}},
-        own={name: [*column, *blanks] for name, column in areas.own.items()},
+        own=own,
         ids=None if areas.ids is None else [*areas.ids, *blanks],
         groups=None if areas.groups is None else [*areas.groups, *blanks],
     )

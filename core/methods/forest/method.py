@@ -144,7 +144,9 @@ class TreeEnsemble(Method):
             return np.arange(len(data)), np.ones(len(data))
         # Weights do nothing once leaves are pure, so they set each sample's chance instead.
         chances = data.weights / data.weights.sum() if data.is_weighted else None
-        draws = generator.choice(len(data), min(len(data), self.tree_samples), p=chances)
+        # More draws than Kish's effective sample size would only repeat the heavy samples.
+        count = len(data) if chances is None else round(1 / float(np.square(chances).sum()))
+        draws = generator.choice(len(data), min(count, self.tree_samples), p=chances)
         return np.unique(draws, return_counts=True)
 
     def _usual_tries(self, feature_count: int) -> int:

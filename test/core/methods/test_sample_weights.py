@@ -69,3 +69,11 @@ def test_equal_weights_even_out_the_classes_whatever_the_samples_stand_for():
     values, labels = cells(500, 500, seed=0)
     method = SVM(balance="Equal weights").fit(values, labels, None, np.where(labels, 1, 19))
     assert method.predict(values).mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_forest_finds_a_few_heavy_samples_class_among_many_light_ones():
+    """As with presences among background points."""
+    values, labels = cells(5_000, 100, seed=0)
+    scene, truth = cells(1_000, 1_000, seed=1)
+    method = Forest(trees=25).fit(values, labels, sample_weight=np.where(labels, 50, 1))
+    assert np.mean(method.predict(scene) == truth) > 0.8  # the best rule gets 85.6 %

@@ -134,6 +134,7 @@ def test_background_points_are_valid_cells_without_a_presence(stack, label, name
     presences = areas((box(0, 0, 80, 25), label))
     samples = sample_areas(stack, add_background(stack, presences, 500))
     assert (samples.legend.names, samples.class_counts().tolist()) == (names, [500, 2000])
+    assert np.bincount(samples.labels, samples.weights).tolist() == [2000, 2000]
     rows = samples.values[samples.labels == 0, 0] // 100
     assert set(rows) == set(range(25, 49))
 
