@@ -13,6 +13,7 @@ from ...base.progress import Progress
 from ...base.wording import counted, percent
 from ...rasters.qml import even_stops, gradient_style
 from .schedule import Schedule
+from .settings import PERCENTILES_METHOD
 
 _NOTABLE = 0.05  # of the cells
 _LONG_GAP = 60  # days, in which a whole phase of growth can pass unseen
@@ -72,7 +73,8 @@ class Tally:
             tell(f"Nodata, because no date is clear there: {never}.")
         if not has_masks and self._clear_days == filled * len(self._days):
             progress.warn("There are no masks and no gaps, so any cloud is taken as data.")
-        self._warn_of_a_long_gap(filled, step, progress)
+        if self._schedule.method != PERCENTILES_METHOD:  # which fills no gap
+            self._warn_of_a_long_gap(filled, step, progress)
         usual, dates = self._clear_days / filled, counted(len(self._days), "date")
         progress.log(f"On average a cell is clear on {usual:.1f} of the series' {dates}.")
 
