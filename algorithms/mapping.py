@@ -51,16 +51,18 @@ def applicability_output() -> Parameter:
 
 def map_with_model(job: Job, threshold: float | None = None) -> dict[str, Any]:
     """Write the job's outputs, each of which is named after one of the model's products."""
-    from ..core.maps.classification import model_for, write_maps
+    from ..core.maps.classification import model_for, smoothed, write_maps
     from .model_inputs import inputs_of
 
+    paths = {name.lower(): path for name, path in job.outputs.items()}
     model = model_for(job.algorithm.name(), job.text("MODEL"))
+    model = smoothed(model, job.setting(OTHER_SMOOTH), paths).deciding(threshold=threshold)
     stack = inputs_of(model, job, job.rasters("RASTERS"))
     offer_class_styles(job, model)
     write_maps(
-        model.deciding(job.setting(OTHER_SMOOTH), threshold),
+        model,
         stack,
-        {name.lower(): path for name, path in job.outputs.items()},
+        paths,
         snapshot_of(job),
         job.setting(LEVEL),
         job.setting(SCHEDULER),

@@ -20,6 +20,7 @@ from .mapping import run_locally, write_products
 from .outputs import make_products
 
 Inputs = Union[Stack, RasterLike, Sequence[RasterLike]]
+_BOUNDS = {"lower", "upper"}
 
 
 def classify(
@@ -75,8 +76,8 @@ def predict(
 
     `lower` and `upper` bound the interval that holds the true value with a chance of `level`.
     """
-    model = model_for("predict", model).deciding(smooth)
     paths = {"output": output, "lower": lower, "upper": upper, "applicability": applicability}
+    model = smoothed(model_for("predict", model), smooth, paths)
     write_maps(model, stack, paths, snapshot, level, scheduler, progress, staging)
 
 
@@ -90,6 +91,16 @@ def model_for(tool: str, model: Model | PathLike) -> Model:
             f"({target.tool}), not with {tool.title()}."
         )
     return model
+
+
+def smoothed(model: Model, radius: int | None, wanted: Mapping[str, PathLike | None]) -> Model:
+    """Return the model with another smoothing radius, unless that would make its bounds false."""
+    if radius not in (None, model.smooth) and any(map(wanted.get, _BOUNDS)):
+        raise InputError(
+            f"The intervals hold only for the model's own smoothing radius, {model.smooth}. Leave "
+            "out SMOOTH here, or train the model with it."
+        )
+    return model.deciding(radius)
 
 
 def write_maps(
@@ -106,8 +117,11 @@ def write_maps(
     paths, offered = {key: os.fspath(p) for key, p in wanted.items() if p}, model.target.products
     if not paths or paths.keys() - offered:
         names = ", ".join(key.upper() for key in offered)
-        raise InputError(f"For {model.target.description}, ask for one or more of {names}.")
-    if paths.keys() & {"lower", "upper"} and model.snapshot(snapshot) is not model.snapshot():
+        lacking = "".join(f"There is no {key.upper()}. " for key in paths if key not in offered)
+        raise InputError(
+            f"{lacking}For {model.target.description}, ask for one or more of {names}."
+        )
+    if paths.keys() & _BOUNDS and model.snapshot(snapshot) is not model.snapshot():
         raise InputError("The intervals hold only for the final model. Leave out SNAPSHOT.")
     refuse_overwriting(paths.values(), ())
     if not isinstance(stack, Stack):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..base.wording import counted
@@ -75,7 +77,7 @@ class Probabilities:
     def __init__(self, predictor: Predictor, legend: Legend) -> None:
         self.predictor = predictor
         style = gradient_style(even_stops(0, 1), band=opening_class(legend) + 1)
-        self.layout = Layout.of_values(legend.names, style)
+        self.layout = replace(Layout.of_values(legend.names, style), threshold=predictor.threshold)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return chunk.probabilities(self.predictor)

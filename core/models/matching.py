@@ -90,7 +90,11 @@ def _offered(sources: Sequence[Source]) -> list[Band]:
 
 
 def _describe_pairs(inputs: Sequence[Band], bands: Sequence[Band]) -> str:
-    names = [(own.name, band.name) for own, band in zip(inputs, bands)]
+    # Bands that keep their labels are told as one layer.
+    names = dict.fromkeys(
+        (own.layer, band.layer) if own.label == band.label else (own.name, band.name)
+        for own, band in zip(inputs, bands)
+    )
     others = [f"“{given}” stands for “{own}”" for own, given in names if own != given]
     if not others:
         return "Each of the model's inputs was found under its own name."

@@ -166,8 +166,9 @@ def _binned(values: np.ndarray, subject: str) -> tuple[np.ndarray, np.ndarray]:
         return np.empty(0, np.int64), np.empty(0, np.intp)
     if values.dtype.kind == "f" and np.any(values != np.round(values)):
         raise InputError(
-            f"{subject} holds fractions, which look like measurements. Classes are whole numbers. "
-            "For a map of a quantity, use Assess a quantity (assess_quantity)."
+            f"{subject} holds decimal numbers, which look like measurements. Classes are whole "
+            "numbers. For a map of a quantity, assess with Assess a quantity (assess_quantity), "
+            "and smooth with SMOOTH in Predict."
         )
     low, high = int(values.min()), int(values.max())
     if max(-low, high) > LARGEST_CODE:

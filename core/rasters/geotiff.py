@@ -19,6 +19,7 @@ from .grid import Grid, Window
 from .qml import even_stops, gradient_style, paletted_style
 from .sidecars import refuse_replacing_a_style, stale_sidecars
 
+THRESHOLD_ITEM = "TERRAGLASS_THRESHOLD"
 _RESULT_MARK = ("TERRAGLASS", "result")
 _FOR_CLASSES = ("COMPRESS=DEFLATE", "ZLEVEL=1")  # which every program reads
 # On floating-point values DEFLATE gives the same size, and takes five times as long.
@@ -35,6 +36,7 @@ class Layout:
     legend: Legend | None = None
     style: str = ""  # the .qml
     dates: Sequence[str] = ()  # of the bands, in ISO form; kept in their metadata as DATE
+    threshold: float | None = None  # for two classes' probabilities: that which gives the second
 
     @classmethod
     def of_classes(cls, legend: Legend, band_names: Sequence[str] = ("Class",)) -> Layout:
@@ -95,6 +97,8 @@ class GeoTiffWriter:
             self._dataset.SetGeoTransform(grid.transform)
             if is_result:
                 self._dataset.SetMetadataItem(*_RESULT_MARK)
+            if layout.threshold is not None:
+                self._dataset.SetMetadataItem(THRESHOLD_ITEM, repr(layout.threshold))
             if grid.crs:
                 self._dataset.SetProjection(grid.crs)
             for number, name in enumerate(layout.band_names, start=1):

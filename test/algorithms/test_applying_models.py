@@ -35,5 +35,6 @@ def test_classify_takes_a_pairing_a_gain_and_a_fill_together(scene, run, model, 
 def test_every_tool_that_checks_its_inputs_can_also_correct_them(provider):
     tools = [tool for tool in provider.algorithms() if tool.parameterDefinition("CHECK_INPUTS")]
     assert len(tools) > 5
-    for name in ("PAIRING", "GAIN", "OFFSET"):
-        assert [tool.name() for tool in tools if not tool.parameterDefinition(name)] == []
+    for tool in tools:
+        gain = "RASTER_GAIN" if tool.parameterDefinition("FOLDS") else "GAIN"
+        assert all(map(tool.parameterDefinition, ("PAIRING", gain, "OFFSET"))), tool.name()

@@ -9,9 +9,11 @@ import numpy as np
 from ...base.errors import InputError
 from ...base.progress import Progress
 from ...inputs.filters import zero_filled
+from ...rasters.access import open_raster
 from ...rasters.alignment import coverage
 from ...rasters.bands import Kind
 from ...rasters.class_map import ClassMap
+from ...rasters.geotiff import THRESHOLD_ITEM
 from ...rasters.grid import Window
 from ...rasters.reader import Reader
 from ...rasters.source import Raster, Source
@@ -32,6 +34,7 @@ class ProbabilityReader:
             raise InputError(f"The rasters “{classes.name}” and “{source.name}” do not overlap.")
         self._name, self.is_confidence = source.name, len(source.bands) == 1
         bands = {0: 0} if self.is_confidence else classes.bands_by_class(source, progress)
+        self._factors = _threshold_factors(source, bands)
         # A few bands at a time, so that many classes take no more memory than few.
         count = max(1, _BYTES_AT_ONCE // (8 * side**2))
         groups = [list(bands)[start : start + count] for start in range(0, len(bands), count)]
@@ -41,7 +44,10 @@ class ProbabilityReader:
             self._readers.append((group, Reader(source, own, Kind.CONTINUOUS, classes.grid)))
 
     def planes(self, window: Window, classified: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        """Yield each class's position and its probabilities, with 0 where there are none."""
+        """Yield each class's position and its probabilities, with 0 where there are none.
+
+        Under a threshold they are scaled, so that the larger one is still the class to give.
+        """
         for group, reader in self._readers:
             values, valid = np.empty((len(group), *window.shape), reader.dtype), classified.copy()
             reader.read(window, values, valid)
@@ -50,8 +56,19 @@ class ProbabilityReader:
                 raise InputError(
                     f"“{self._name}” holds negative values, which are not probabilities."
                 )
-            yield from zip(group, planes)
+            for position, plane in zip(group, planes):
+                yield position, plane * self._factors[position] if self._factors else plane
 
     def close(self) -> None:
         for _, reader in self._readers:
             reader.close()
+
+
+def _threshold_factors(source: Source, bands: dict[int, int]) -> dict[int, float]:
+    """Return a factor for each class, if Classify made these probabilities under a threshold."""
+    stored = open_raster(source.uri, source.name).GetMetadataItem(THRESHOLD_ITEM)
+    if not stored or len(source.bands) != 2:
+        return {}
+    # p2 >= t is the same as p2 (1 - t) >= p1 t.
+    factors = float(stored), 1 - float(stored)
+    return {position: factors[band] for position, band in bands.items()}
