@@ -77,4 +77,6 @@ def change_since(workbench: Workbench) -> str:
         return ""
     if now is not None and now.inputs != trained.inputs:
         return tr("The inputs have changed since.")
+    if now is not None and now.areas == trained.areas:
+        return tr("The settings have changed since.")
     return tr("The areas have changed since.")

@@ -217,6 +217,8 @@ def test_figures_are_marked_while_the_areas_or_inputs_differ_from_the_runs(
     wait_until(lambda: all("areas have changed" in label.text() for label in (status, caption)))
     trained.press("Z", CONTROL)
     wait_until(lambda: "changed" not in status.text() + caption.text())
+    trained.enter("block_size", "200")
+    wait_until(lambda: "settings have changed" in status.text())
     trained.workbench.exclude(np.arange(3))
     wait_until(lambda: "areas have changed" in status.text())
     trained.add_raster(write_raster(tmp_path / "more.tif", scene.values[:1]), "more")

@@ -69,7 +69,11 @@ class Scene(Generic[OwnMaps]):
             yield from [] if picture is None else [(whole, picture)]
             return
         products = self.maps.painted([live_map], self.predictor, progress, draft=False)
-        for strip in whole.tiles(whole.width, rows if rows >= whole.height else max(rows // 4, 1)):
+        if rows >= whole.height:
+            if inputs := self.views.get(viewport, encoding):
+                yield whole, inputs.paint(products, encoding, progress)[0]
+            return
+        for strip in whole.tiles(whole.width, max(rows // 4, 1)):
             progress.check()
             if inputs := self.views.once(viewport.part(strip)):
                 yield strip, inputs.paint(products, encoding, progress, keep=False)[0]

@@ -8,16 +8,21 @@ from zlib import crc32
 import numpy as np
 
 from ...core.samples.samples import Samples
-from .records import Fingerprint
+from .records import Fingerprint, Options
 
 
-def fingerprint_of(samples: Samples, excluded_cells: np.ndarray, smooth: int) -> Fingerprint:
-    """Return checksums of the inputs' names, and of the places and labels of the samples in use."""
+def fingerprint_of(samples: Samples, excluded_cells: np.ndarray, options: Options) -> Fingerprint:
+    """Return checksums of the inputs' names, the places and labels in use, and the options."""
     centres = cell_centres(samples)
     used = ~np.isin(centres, excluded_cells)
     labels = np.asarray(samples.supervised()[0][used], dtype="<f8")
-    inputs = json.dumps([smooth, *((band.name, band.kind.name) for band in samples.bands)])
-    return Fingerprint(crc32(inputs.encode()), crc32(centres[used].tobytes() + labels.tobytes()))
+    inputs = [(band.name, band.kind.name) for band in samples.bands]
+    chosen = [options.smooth, options.log, options.group_field, options.block_size]
+    return Fingerprint(
+        crc32(json.dumps(inputs).encode()),
+        crc32(centres[used].tobytes() + labels.tobytes()),
+        crc32(json.dumps(chosen).encode()),
+    )
 
 
 def used_samples(samples: Samples, excluded_cells: np.ndarray) -> Samples:

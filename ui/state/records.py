@@ -74,6 +74,7 @@ class Fingerprint(NamedTuple):
 
     inputs: int
     areas: int
+    options: int
 
 
 class MapKind(str, Enum):

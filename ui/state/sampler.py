@@ -160,18 +160,14 @@ class Sampler(QObject):
 
     def _take_fingerprint(self) -> None:
         workbench = self._workbench
-        samples, excluded, smooth = (
-            workbench.samples,
-            workbench.excluded_cells,
-            workbench.options.smooth,
-        )
+        samples, excluded, options = workbench.samples, workbench.excluded_cells, workbench.options
 
         def take(fingerprint: Fingerprint | None) -> None:
             workbench.fingerprint = fingerprint
             workbench.fingerprint_changed.emit()
 
         self._checksums.submit(
-            lambda progress: fingerprint_of(samples, excluded, smooth) if samples else None, take
+            lambda progress: fingerprint_of(samples, excluded, options) if samples else None, take
         )
 
     def _write_dataspaces(self, opened: OpenedStack) -> None:

@@ -114,7 +114,7 @@ class TrainingJob:
             return sample_scene(self.stack, seed=self.method.seed, progress=progress)
         if isinstance(samples, FrozenAreas):
             samples = samples.sample(self.stack, samples.read(progress), progress)
-        self.fingerprint = fingerprint_of(samples, self.excluded_cells, self.options.smooth)
+        self.fingerprint = fingerprint_of(samples, self.excluded_cells, self.options)
         samples = used_samples(samples, self.excluded_cells)
         if not len(samples):
             raise InputError(tr("Every sample is excluded. Take some back under Features."))
