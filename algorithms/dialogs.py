@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from qgis.core import QgsProcessingAlgorithm
-from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtCore import QObject, QUrl, pyqtSlot
 from qgis.PyQt.QtGui import QDesktopServices
 
 from .parameters import Parameter
@@ -107,17 +107,24 @@ def help_url(key: str) -> str:
 
 def offer_manual() -> None:
     """Have Help buttons open the manual inside QGIS. Browsers cannot show its Markdown."""
-    QDesktopServices.setUrlHandler(SCHEME, _show_page)
+    QDesktopServices.setUrlHandler(SCHEME, _HANDLER, "show_page")
 
 
 def withdraw_manual() -> None:
     QDesktopServices.unsetUrlHandler(SCHEME)
 
 
-def _show_page(url: QUrl) -> None:
-    from .manual_viewer import show_page
+class _HelpHandler(QObject):
+    """Qt takes only a slot as the handler of a scheme."""
 
-    show_page(url.path(), url.fragment())
+    @pyqtSlot(QUrl)
+    def show_page(self, url: QUrl) -> None:
+        from .manual_viewer import show_page
+
+        show_page(url.path(), url.fragment())
+
+
+_HANDLER = _HelpHandler()
 
 
 def _is_optional(parameter: Parameter) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt, QUrl
 from qgis.PyQt.QtGui import (
     QColor,
@@ -38,6 +39,7 @@ _RULES, _SHADE = QColor(128, 128, 128, 110), QColor(128, 128, 128, 36)  # suit l
 def show_page(page: str, anchor: str = "") -> ManualViewer:
     """Open a page of docs/ over the active window, which may be a modal dialog."""
     viewer = ManualViewer(QApplication.activeWindow())
+    sip.transferto(viewer, viewer)  # without an active window, nothing else would keep it alive
     viewer.show()
     viewer.go_to(ROOT / "docs" / page, anchor)
     return viewer
