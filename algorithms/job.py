@@ -153,10 +153,6 @@ class Job:
     def text(self, name: str) -> str:
         return self.algorithm.parameterAsString(self.parameters, name, self.context)
 
-    def optional_integer(self, name: str) -> int | None:
-        given = self.given(name)
-        return self.algorithm.parameterAsInt(self.parameters, name, self.context) if given else None
-
     def rasters(self, name: str) -> list[Raster]:
         return self._rasters.get(name, [])
 

@@ -144,7 +144,7 @@ def _format_tables(document: QTextDocument) -> None:
             look.setBorderBrush(_RULES)
             look.setBorderCollapse(True)
             look.setCellPadding(4)
-            look.setBottomMargin(10)
+            look.setTopMargin(6)
             table.setFormat(look)
 
 

@@ -49,8 +49,8 @@ def compare_methods(
         methods = [
             it.changed({"seed": seed}) for it in default_methods(samples.supervised()[1].kind)
         ]
-    if SMOOTH.checked(smooth) and samples.stack is None:
-        raise InputError("SMOOTH needs samples from rasters, not from a table.")
+    if SMOOTH.checked(smooth) and not samples.are_cells:
+        raise InputError("SMOOTH needs cells of rasters, not a table or mixtures.")
     masks = repeated_splits(samples, SPLITS.checked(splits), PARTS.checked(parts), seed, smooth)
     stack = samples.stack
     preview = Preview.of(stack, _PREVIEW_SIDE, progress.part(0, 0.03)) if stack else None
