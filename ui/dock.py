@@ -57,6 +57,10 @@ class Dock(QgsDockWidget):
         self.tabs.setObjectName("tabs")
         self.tabs.setDocumentMode(True)
         self.tabs.setStyleSheet("QTabBar::tab { padding: 4px 6px; min-width: 0; }")
+        # The frame comes first, since Qt restyles all that a widget holds when it gets a parent.
+        foot, body = QWidget(), QWidget()
+        self.setWidget(body)
+        column(body, self.toolbar, self.tabs, foot, margin=0).setStretchFactor(self.tabs, 1)
         self.tabs.addTab(scrolling(self.inputs), tr("Inputs"))
         self.tabs.addTab(scrolling(self.areas), tr("Areas"))
         self.tabs.addTab(scrolling(self.training), tr("Train"))
@@ -68,10 +72,7 @@ class Dock(QgsDockWidget):
         controls = TrainingControls(services)
         controls.about_to_train.connect(self._commit_typing)
         timeline = Timeline(services, lambda: controls.train(services.trainer.branch))
-        foot, body = QWidget(), QWidget()
         column(foot, WarningList(workbench), controls, timeline)
-        column(body, self.toolbar, self.tabs, foot, margin=0).setStretchFactor(self.tabs, 1)
-        self.setWidget(body)
 
         self._guess, self._project = Soon(self, self._tick_likely), Connections()
         self._project.add(workbench.project.layersAdded, self._guess.request)
