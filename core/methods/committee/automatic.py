@@ -15,6 +15,7 @@ from ..regressor import Regressor
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from .members import (
+    DEEP_NETWORK,
     KERNEL,
     LINEAR,
     NEED_SCIKIT_LEARN,
@@ -28,7 +29,7 @@ from .method import Committee, CommitteeRegressor, Ensemble
 
 
 class Effort(NamedTuple):
-    networks: int  # in the committee, with context and again without
+    networks: int  # of each kind in the committee
     trees: int
     trial_folds: int  # on which members and smoothing are chosen; 0 keeps the usual ones
     cells: int  # of the scene, for distilling
@@ -42,8 +43,30 @@ EFFORTS = {
     NORMAL: Effort(1, 50, 3, 60_000, 64, 3_000),
     THOROUGH: Effort(4, 150, 5, 200_000, 128, 12_000),
 }
+
+# Each member's usual weight with context, and without it.
+Weights = Mapping[str, tuple[float, float]]
+_FOR_CLASSES: Weights = {
+    NETWORK: (10, 15),
+    DEEP_NETWORK: (20, 0),
+    TREES: (15, 15),
+    PROTOTYPES: (10, 10),
+    LINEAR: (10, 10),
+}
 # Such samples never show a border between classes, so members with context misjudge the borders.
-_CONTEXT_IN_PURE_AREAS = {NETWORK: 0.4, TREES: 0.5}
+_FOR_PURE_AREAS: Weights = {
+    NETWORK: (12, 18),
+    TREES: (15, 15),
+    PROTOTYPES: (0, 20),
+    LINEAR: (0, 20),
+}
+_FOR_A_QUANTITY: Weights = {
+    NETWORK: (10, 10),
+    DEEP_NETWORK: (10, 0),
+    TREES: (30, 10),
+    KERNEL: (15, 5),
+    LINEAR: (5, 5),
+}
 
 
 class AutomaticMethod(Method):
@@ -60,7 +83,7 @@ class AutomaticMethod(Method):
         "distillation",
     )
     family: ClassVar[type[Ensemble]]
-    usual_weights: ClassVar[Mapping[str, float]]
+    usual_weights: ClassVar[Weights]
 
     effort = Choice(
         "Effort",
@@ -72,7 +95,7 @@ class AutomaticMethod(Method):
     use_neighbours = Flag(
         "Look at neighbouring cells",
         True,
-        "Lets the method add context and smoothing, which mostly raise the accuracy. Turn it off "
+        "Lets the method add context, terrain and smoothing, which mostly help. Turn it off "
         "for a model that judges each cell alone, and so also suits other cell sizes.",
         advanced=True,
     )
@@ -91,12 +114,11 @@ class AutomaticMethod(Method):
         """
         effort, is_complete = EFFORTS[self.effort], has_scikit_learn()
         members = []
-        for name, weight in self.usual_weights.items():
+        for name, (seeing, blind) in (_FOR_PURE_AREAS if are_pure else self.usual_weights).items():
             if is_complete or name not in NEED_SCIKIT_LEARN:
-                share = _CONTEXT_IN_PURE_AREAS.get(name, 0) if are_pure else 0.5
-                shares = {True: share, False: 1 - share} if context_inputs else {True: 1}
-                count = effort.networks if name == NETWORK else 1
-                own = [Member(name, weight * it / count, sees) for sees, it in shares.items() if it]
+                weights = {True: seeing, False: blind} if context_inputs else {True: seeing + blind}
+                count = effort.networks if name in (NETWORK, DEEP_NETWORK) else 1
+                own = [Member(name, it / count, sees) for sees, it in weights.items() if it]
                 members += own * count
         return self.family(
             members=member_text(members),
@@ -125,13 +147,13 @@ _SUMMARY = (
 class Automatic(AutomaticMethod):
     summary = _SUMMARY.format("training areas")
     family = Committee
-    usual_weights: ClassVar[Mapping[str, float]] = {NETWORK: 3, TREES: 3, PROTOTYPES: 2, LINEAR: 2}
+    usual_weights = _FOR_CLASSES
 
 
 class AutomaticRegressor(AutomaticMethod, Regressor):
     summary = _SUMMARY.format("measurements")
     family = CommitteeRegressor
-    usual_weights: ClassVar[Mapping[str, float]] = {NETWORK: 3, TREES: 4, KERNEL: 2, LINEAR: 1}
+    usual_weights = _FOR_A_QUANTITY
 
 
 def has_scikit_learn() -> bool:

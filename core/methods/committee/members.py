@@ -19,18 +19,21 @@ from ..svm.method import SVMRegressor
 
 MEMBERS = Limit("members", 32)
 NETWORK, TREES, PROTOTYPES, KERNEL, LINEAR = "network", "trees", "lvq", "svm", "linear"
+DEEP_NETWORK = "deep network"
 NEED_SCIKIT_LEARN = (TREES, KERNEL)
 _PLAIN = " without context"
 
 # Model files hold these names. A name's settings may change, but not how its snapshot is read.
 CLASSIFIERS: dict[str, Method] = {
     NETWORK: MLP(noise=0.25),
+    DEEP_NETWORK: MLP(hidden="128,64", noise=0.15),
     TREES: Forest(kind=EXTRA_TREES, leaf_size=2, tree_samples=10_000),
     PROTOTYPES: LVQ(),
     LINEAR: Classical(method=FISHER),
 }
 REGRESSORS: dict[str, Method] = {
     NETWORK: MLPRegressor(noise=0.5),
+    DEEP_NETWORK: MLPRegressor(hidden="128,64", noise=0.4),
     TREES: ForestRegressor(kind=EXTRA_TREES, tree_samples=10_000),
     KERNEL: SVMRegressor(most_samples=3_000),
     LINEAR: ClassicalRegressor(),

@@ -9,22 +9,24 @@ import numpy as np
 
 from ...base.progress import Progress
 from ...base.wording import counted, percent
+from ...inputs.context import Context, Shares
 from ...inputs.derivation import window_name
 from ...inputs.indices import Index
 from ...inputs.stack import recipe_of
+from ...inputs.terrain import Terrain
 from ...methods import MLP, Forest, ForestRegressor, Method, MLPRegressor
 from ...methods.committee.automatic import has_scikit_learn
-from ...methods.committee.members import KERNEL, LINEAR, NETWORK, PROTOTYPES, TREES
+from ...methods.committee.members import DEEP_NETWORK, KERNEL, LINEAR, NETWORK, PROTOTYPES, TREES
 from ...methods.committee.method import Ensemble
 from ...models.model import Model
 from ...targets.target import Quantity
 from ..cross_validation import Validation, cross_validate
 from ..folds import Candidate
-from .inputs import RADII
 from .procedure import Procedure
 
 _TITLES = {
     NETWORK: "neural networks",
+    DEEP_NETWORK: "neural networks",
     TREES: "extremely randomised trees",
     PROTOTYPES: "learning vector quantisation",
     KERNEL: "support vector machines",
@@ -75,9 +77,12 @@ def _inputs(procedure: Procedure, committee: Model) -> str:
     new = [it for it in committee.recipe.derivations if it not in earlier]
     names = [it.name for it in new if isinstance(it, Index)]
     added = [f"the {'indices' if len(names) > 1 else 'index'} {', '.join(names)}"] * bool(names)
-    if len(new) > len(names):
-        added.append(f"the context in windows of {', '.join(map(window_name, RADII))} cells")
-    line = f"Inputs: {', and '.join([counted(len(given.bands), 'band') + ' as given', *added])}."
+    added += [
+        f"the terrain of “{given.bands[it.position].name}”" for it in new if isinstance(it, Terrain)
+    ]
+    if radii := next((it.radii for it in new if isinstance(it, (Context, Shares))), ()):
+        added.append(f"the context in windows of {', '.join(map(window_name, radii))} cells")
+    line = f"Inputs: {'; '.join([counted(len(given.bands), 'band') + ' as given', *added])}."
     if len(committee.encoding.inputs) < len(procedure.samples.bands):
         line += f" Context did not help on held-out {given.group_noun}s, and was left out."
     if not any(isinstance(it, Index) for it in committee.recipe.derivations):

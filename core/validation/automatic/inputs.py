@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import closing, suppress
 from dataclasses import replace
 
 import numpy as np
 
+from ...base.defaults import DEFAULT_FOLDS
 from ...base.errors import InputError
 from ...base.progress import Progress
+from ...base.rows import thinned
 from ...inputs.context import Context, Shares
 from ...inputs.indices import Index
 from ...inputs.scattered import ScatteredCells
-from ...inputs.stack import available_indices, in_reading_order, recipe_of, with_derived
+from ...inputs.stack import available_indices, in_reading_order, layers_of, recipe_of, with_derived
+from ...inputs.terrain import Terrain
 from ...rasters.grid import Window
 from ...rasters.stack import Stack, map_windows
 from ...samples.reservoir import cell_numbers
 from ...samples.samples import Samples
 from ...targets.target import Classes
-from ..folds import is_drawn
+from ..folds import assign_folds, is_drawn, usable_folds
 from ..held_out import by_square
+from ..separation import nearest_distances
 
-RADII = (1, 3, 7)
+_CONTEXT_RADII, _TERRAIN_RADII = (1, 3, 7), (1, 4, 12)
+_LEAST_REACH = 4
+_ELEVATION = re.compile(r"(?<![A-Za-z])(?i:d[et]m|srtm|elev|elevation|altitude)(?![a-z])")
+_FROM_ELEVATION = re.compile(r"(?i)slope|aspect|shade|curv|wet|twi|tpi|rough|error|mask")
 # One index from each row: the first that the bands allow. All are ratios, which need no scale.
 _INDICES = (("NDVI", "NGRDI"), ("MNDWI", "NDWI", "GLI"), ("NDMI",), ("NBR",), ("NDRE",))
 _MOST_INDEX_BANDS = 30
-_BLOCK = 256
+_BLOCK, _MEASURED = 256, 1_000
 _MOST_BORDERS = 0.005  # of the pairs of adjacent samples, in areas that count as pure
 
 
@@ -41,9 +49,34 @@ def with_indices(stack: Stack, band_roles: str) -> Stack:
     return wider if is_sound and len(wider.bands) - len(stack.bands) <= _MOST_INDEX_BANDS else stack
 
 
-def with_context(stack: Stack) -> Stack:
+def with_terrain(stack: Stack, reach: float) -> Stack:
+    """Return the stack with terrain bands, if it has none and a raster is named as an elevation."""
+    if any(isinstance(it, Terrain) for it in recipe_of(stack).derivations):
+        return stack
+    layers, radii = layers_of(stack), [radius for radius in _TERRAIN_RADII if radius <= reach]
+    for band, source in zip(layers.bands, layers.sources):
+        if _ELEVATION.search(band.name) and not _FROM_ELEVATION.search(band.name):
+            return _widened(stack, terrain=source.raster, terrain_radii=radii)
+    return stack
+
+
+def with_context(stack: Stack, reach: float) -> Stack:
     """Return the stack with the usual context, if it has none."""
-    return stack if context_inputs(stack) else _widened(stack, context=RADII)
+    radii = [radius for radius in _CONTEXT_RADII if radius <= reach]
+    return stack if context_inputs(stack) else _widened(stack, context=radii)
+
+
+def widest_reach(samples: Samples, seed: int) -> float:
+    """Return how far inputs may look, in cells, so that a fold's buffer leaves half the samples."""
+    if samples.stack is None or samples.positions is None:
+        return np.inf
+    cells = np.floor(np.column_stack(samples.stack.grid.to_cells(*samples.positions.T)))
+    folds = assign_folds(samples, DEFAULT_FOLDS, seed)
+    distances = [
+        nearest_distances(thinned(cells[folds != fold], _MEASURED), cells[folds == fold], np.inf)
+        for fold in usable_folds(replace(samples, stack=None), folds)
+    ]
+    return max(np.median(np.concatenate(distances)) - 1, _LEAST_REACH) if distances else np.inf
 
 
 def context_inputs(stack: Stack | None) -> str:
@@ -107,7 +140,7 @@ def narrowed(samples: Samples, stack: Stack) -> Samples:
 
 
 def _widened(stack: Stack, **options: object) -> Stack:
-    # The stack may be at its limit of bands, or hold nothing but angles.
+    # The stack may be at its limit of bands, or lack bands of the kind that this needs.
     with suppress(InputError):
         return with_derived(stack, **options)
     return stack

@@ -18,7 +18,16 @@ from ..distilling import Distillation
 from ..distilling_cells import scene_cells, table_cells
 from ..folds import Candidate, usable_folds
 from ..separation import training_mask
-from .inputs import are_pure, context_inputs, narrowed, resampled, with_context, with_indices
+from .inputs import (
+    are_pure,
+    context_inputs,
+    narrowed,
+    resampled,
+    widest_reach,
+    with_context,
+    with_indices,
+    with_terrain,
+)
 from .trials import RADII, Trials
 
 _USUAL_RADIUS = 1
@@ -56,11 +65,15 @@ class Procedure:
         self.was_weighed = self.was_smoothing_tried = False
         self.outcome: Outcome
         if given.stack is not None:
-            indexed = with_indices(given.stack, band_roles)
-            widest = with_context(indexed) if method.use_neighbours else indexed
+            widest = plain = with_indices(given.stack, band_roles)
+            if method.use_neighbours:
+                reach = widest_reach(given, method.seed)
+                # In a few drawn areas, terrain would tell the places apart and not the classes.
+                plain = plain if are_pure(given) else with_terrain(plain, reach)
+                widest = with_context(plain, reach)
             if widened := resampled(given, widest, progress.part(0, 0.4)):
                 self.samples, self._smooths = widened, method.use_neighbours and not smooth
-                self._without_context = None if widest is indexed else indexed
+                self._without_context = None if widest is plain else plain
         self._committee = method.committee(context_inputs(self.samples.stack), are_pure(given))
         tries_smoothing = self._smooths and bool(self._effort.trial_folds)
         self._trials = Trials(
