@@ -105,13 +105,21 @@ class Distillation:
 
     def model(self, network: Method, snapshots: tuple[Snapshot, ...]) -> Model:
         """Return the model of a network's snapshots, which were trained on `data`."""
-        return replace(
+        model = replace(
             self.teacher,
             encoding=self.data.encoding,
             method=network,
             snapshots=snapshots,
             smooth=self._smooth,
             merged=(),
+        )
+        kept = model.samples
+        if kept is None or kept.held_out is None:
+            return model
+        # Intervals come from the teacher's held-out errors, to which the copy adds its own.
+        errors = np.resize(self._scores(model)[0] - self._tested[1][:, 0], len(kept.held_out))
+        return replace(
+            model, samples=kept._replace(held_out=kept.held_out + np.outer(errors, [0, 1]))
         )
 
     def agreement(self, model: Model, progress: Progress = SILENT) -> float:
@@ -125,13 +133,16 @@ class Distillation:
 
     def expected_loss(self, model: Model) -> float:
         """Return the accuracy or R² that a model would lose if the teacher's outputs were true."""
-        values, outputs = self._tested
-        scores = in_chunks(model.predictor().scores, model.encoding.encode(values.T), _CHUNK)
+        scores, outputs = self._scores(model), self._tested[1]
         if isinstance(self.teacher.target, Quantity):
             return float(np.mean(np.square(scores[0] - outputs[:, 0])))
         shares = outputs[:, : len(scores)]
         own = np.take_along_axis(shares, scores.argmax(axis=0)[:, None], axis=1)[:, 0]
         return float(np.mean(shares.max(axis=1) - own))
+
+    def _scores(self, model: Model) -> np.ndarray:
+        features = model.encoding.encode(self._tested[0].T)
+        return in_chunks(model.predictor().scores, features, _CHUNK)
 
     def _soft_labels(self, outputs: np.ndarray) -> np.ndarray:
         """Return what the network's outputs should be."""

@@ -114,15 +114,12 @@ def _mosaics(
     Scattered samples then cost one evaluation of a small image, not one each.
     """
     columns, rows = np.floor(stack.grid.to_cells(*positions.T)).astype(np.intp)
-    blocks = {
-        Window.around(columns[members], rows[members]).padded(margin): members
-        for members in by_square(np.arange(len(rows)), columns, rows, _BLOCK)
-    }
+    blocks = blocks_around(columns, rows, margin)
     patches: list[tuple[Cells, np.ndarray]] = []
     size = 0
     with closing(stack), closing(map_windows(stack.read, list(blocks), progress)) as stream:
         for block, cells in stream:
-            for members in by_square(blocks[block], columns, rows, _PATCH):
+            for members in _by_square(blocks[block], columns, rows, _PATCH):
                 inside = np.array([rows[members] - block.row, columns[members] - block.column])
                 patch, places = _cut_out(cells, inside, margin)
                 patches.append((patch, np.vstack([members, places])))
@@ -134,7 +131,17 @@ def _mosaics(
         yield _side_by_side(patches)
 
 
-def by_square(
+def blocks_around(
+    columns: np.ndarray, rows: np.ndarray, margin: int = 0
+) -> dict[Window, np.ndarray]:
+    """Return small windows around some cells and their margin, each with its cells' positions."""
+    return {
+        Window.around(columns[members], rows[members]).padded(margin): members
+        for members in _by_square(np.arange(len(rows)), columns, rows, _BLOCK)
+    }
+
+
+def _by_square(
     members: np.ndarray, columns: np.ndarray, rows: np.ndarray, side: int
 ) -> list[np.ndarray]:
     """Split the positions `members` by the square of `side` cells in which each lies."""

@@ -16,6 +16,7 @@ from ..methods.base import Method
 from ..methods.committee.automatic import AutomaticMethod
 from ..models.fitting import Resume, fit_stepwise, require_target
 from ..models.model import Model
+from ..models.resumed_samples import conformed
 from ..rasters.gaps import describe_gaps
 from ..rasters.stack import Stack
 from ..samples.samples import Samples
@@ -97,7 +98,8 @@ class TrainingRun:
             progress.warn(warning)
         method = self.resume.settled(self.method) if self.resume else self.method
         smooth = self._smoothing(progress)
-        given = Candidate(method, self.samples.without_empty_classes(), smooth)
+        samples = conformed(self.samples, self.resume.model) if self.resume else self.samples
+        given = Candidate(method, samples.without_empty_classes(), smooth)
         labelled = given.samples.labels is not None
         split = (
             assign_folds(given.samples, self.folds or DEFAULT_FOLDS, method.seed)
@@ -161,10 +163,11 @@ class TrainingRun:
                 raise InputError(
                     "The automatic method chooses for itself: leave out SEARCH and SELECT_INPUTS."
                 )
-        if SMOOTH.checked(self.smooth or 0) and self.samples.stack is None:
+        if SMOOTH.checked(self.smooth or 0) and not self.samples.are_cells:
             raise InputError(
                 "SMOOTH needs samples from rasters, so that the held-out accuracy can include it. "
-                "Train on the table without it, and set it when you make the map."
+                "For a table, or for mixtures of pure cells, train without it and set it when "
+                "you make the map."
             )
         if THRESHOLD_RULE.checked(self.threshold_rule) != LIKELIEST:
             is_pair = (
@@ -177,7 +180,7 @@ class TrainingRun:
 
     def _smoothing(self, progress: Progress) -> int:
         earlier = self.resume.model.smooth if self.resume else 0
-        smooth = earlier * bool(self.samples.stack) if self.smooth is None else self.smooth
+        smooth = earlier * self.samples.are_cells if self.smooth is None else self.smooth
         if earlier and not smooth:
             progress.warn(
                 f"The model was smoothed (SMOOTH = {earlier}), and the continued one is not."

@@ -23,7 +23,7 @@ from ...samples.reservoir import cell_numbers
 from ...samples.samples import Samples
 from ...targets.target import Classes
 from ..folds import assign_folds, is_drawn, usable_folds
-from ..held_out import by_square
+from ..held_out import blocks_around
 from ..separation import nearest_distances
 
 _CONTEXT_RADII, _TERRAIN_RADII = (1, 3, 7), (1, 4, 12)
@@ -33,7 +33,7 @@ _FROM_ELEVATION = re.compile(r"(?i)slope|aspect|shade|curv|wet|twi|tpi|rough|err
 # One index from each row: the first that the bands allow. All are ratios, which need no scale.
 _INDICES = (("NDVI", "NGRDI"), ("MNDWI", "NDWI", "GLI"), ("NDMI",), ("NBR",), ("NDRE",))
 _MOST_INDEX_BANDS = 30
-_BLOCK, _MEASURED = 256, 1_000
+_MEASURED = 1_000
 _MOST_BORDERS = 0.005  # of the pairs of adjacent samples, in areas that count as pure
 
 
@@ -115,10 +115,7 @@ def resampled(samples: Samples, stack: Stack, progress: Progress) -> Samples | N
     columns, rows = np.floor(stack.grid.to_cells(*samples.positions.T)).astype(np.intp)
     if not stack.grid.holds(columns, rows).all():
         return None
-    blocks = {
-        Window.around(columns[members], rows[members]): members
-        for members in by_square(np.arange(len(rows)), columns, rows, _BLOCK)
-    }
+    blocks = blocks_around(columns, rows)
 
     def read(block: Window) -> np.ndarray:
         cells = ScatteredCells(stack, columns[blocks[block]], rows[blocks[block]])

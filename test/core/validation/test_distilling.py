@@ -112,3 +112,15 @@ def test_distilling_can_be_cancelled_and_needs_cells(scene):
         distil(teacher, scene.stack(), progress)
     with pytest.raises(InputError, match="needs rasters"):
         distil(replace(teacher, samples=None))
+
+
+def test_a_poor_copy_has_wider_intervals_than_its_teacher():
+    values = np.random.default_rng(0).uniform(-2, 2, (400, 1))
+    table = table_samples(values, np.zeros(400, int))
+    samples = replace(table, labels=np.abs(values[:, 0]), target=Quantity())
+    teacher = tg.train(tg.ClassicalRegressor(method="Nearest neighbours"), samples).model
+    student = distil(teacher, hidden="0", updates=300).model
+
+    own, copied = (np.diff(model.samples.held_out).std() for model in (teacher, student))
+    assert own < 0.1
+    assert copied == pytest.approx(1, abs=0.15)
