@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QThread
 
+from ..core.base.defaults import EXTENSION
+
 if TYPE_CHECKING:
     from .job import Job
 
@@ -30,7 +32,9 @@ class RecentModel:
         elif job.given("MODEL"):
             names = ("RASTERS", "CATEGORICAL", "ANGLES")
             sources = dict.fromkeys(raster.uri for name in names for raster in job.rasters(name))
-            self.path, self.sources = job.outputs.get("MODEL") or job.text("MODEL"), list(sources)
+            made = (path for path in job.outputs.values() if path.endswith(f".{EXTENSION}"))
+            self.path = job.outputs.get("MODEL") or next(made, job.text("MODEL"))
+            self.sources = list(sources)
 
     def model(self) -> str | None:
         return self.path if os.path.isfile(self.path) else None

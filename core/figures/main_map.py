@@ -24,9 +24,7 @@ class MainMap:
     """The classes, the quantity, or the classes' colours mixed by their fractions."""
 
     def __init__(self, model: Model, cells: Cells, stack: Stack | None) -> None:
-        """`cells` are a thinned copy of `stack`, so the radius of any smoothing shrinks to suit."""
-        thinning = cells.valid.shape[1] / stack.grid.width if stack else 0
-        self._maker = ProductMaker(replace(model, smooth=round(model.smooth * thinning)))
+        self._maker = ProductMaker(with_thinned_smoothing(model, cells, stack))
         self._cells = EncodedCells(model.encoding, cells)
 
     def rgba(self, predictor: Predictor, progress: Progress = SILENT) -> np.ndarray:
@@ -37,6 +35,12 @@ class MainMap:
             return product.colouring.rgba(planes[0])
         mixed = np.tensordot(np.nan_to_num(planes), target.legend.rgb, (0, 0))
         return np.dstack([mixed, 255 * self._cells.valid]).round().clip(0, 255).astype(np.uint8)
+
+
+def with_thinned_smoothing(model: Model, cells: Cells, stack: Stack | None) -> Model:
+    """Return the model with its radius of smoothing shrunk to suit a thinned copy of a stack."""
+    thinning = cells.valid.shape[1] / stack.grid.width if stack else 0
+    return replace(model, smooth=round(model.smooth * thinning))
 
 
 def drawn_cells(

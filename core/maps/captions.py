@@ -14,7 +14,7 @@ from ..methods.predictor import Node, Predictor
 from ..models.model import Model
 from ..rasters.bands import Kind
 from .evaluation import EncodedCells
-from .wiring import Wiring
+from .wiring import Wiring, correlations
 
 TWIN_CORRELATION = 0.95
 _CELLS = 1_024
@@ -169,12 +169,10 @@ def _conditions(encoding: Encoding, drives: np.ndarray) -> tuple[Condition, ...]
 
 def _leaders(wiring: Wiring, importance: np.ndarray) -> np.ndarray:
     """Return, for each node, the most important node of its layer that it is a twin of."""
-    centred = wiring.hidden - wiring.means[:, None]
-    unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-30)
-    leaders = np.full(len(unit), -1)
+    are_twins = np.abs(correlations(wiring.hidden, wiring.hidden)) > TWIN_CORRELATION
+    leaders = np.full(len(are_twins), -1)
     for node in np.argsort(-importance, kind="stable"):
         if leaders[node] < 0:
-            alike = np.abs(unit @ unit[node]) > TWIN_CORRELATION
-            leaders[alike & (leaders < 0) & (wiring.depths == wiring.depths[node])] = node
+            leaders[are_twins[node] & (leaders < 0) & (wiring.depths == wiring.depths[node])] = node
             leaders[node] = node
     return leaders

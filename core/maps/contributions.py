@@ -21,13 +21,13 @@ from ..base.staging import PathLike, Staging
 from ..base.wording import listed
 from ..methods.predictor import Predictor
 from ..models.model import Model
+from ..models.outputs import outputs_for
 from ..rasters.geotiff import Layout
 from ..rasters.stack import Stack
 from ..rasters.stretches import SIGNED_RAMP, Stretch
 from .evaluation import Chunk, EncodedCells
 from .mapping import write_products
 from .nodes import feature_sample, find_outputs, scene_sample
-from .wiring import outputs_for
 
 _STRETCH_CELLS = 512
 

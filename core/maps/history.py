@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
 
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.progress import SILENT, Progress
-from ..base.staging import PathLike, Staging
 from ..base.templates import render_template
-from ..inputs.filters import trim
+from ..inputs.encoding import Encoding
 from ..models.model import Model
 from ..rasters.geotiff import Layout
-from ..rasters.grid import Window
 from ..rasters.qml import paletted_style
-from ..rasters.stack import Cells, Stack, map_windows
 from ..rasters.stretches import HIDDEN_RAMP, Stretch
 from ..targets.target import Fractions, Quantity
-from .evaluation import EncodedCells, Product, evaluate, margin_of
-from .losses import neutral_counts
-from .mapping import WindowResult, write_products
+from .combined import CombinedMap
+from .evaluation import Product
 from .outputs import make_products
 from .products import MappedClasses, quantity_stretch
 
@@ -42,63 +35,17 @@ def require_history(model: Model) -> None:
         )
 
 
-class History:
-    """A raster that is worked out from the main map at every snapshot, smoothed as the model says.
-
-    The snapshots are evaluated one after another, so that only one is smoothed at a time.
-    """
-
-    layout: Layout
-
-    def __init__(self, model: Model) -> None:
-        require_history(model)
-        self.model = model
-        self._maps: list[Product] = [
-            make_products(model, epoch, ["output"])[0] for epoch in model.epochs
-        ]
-        self.predictor = self._maps[-1].predictor
-
-    def summary(self, maps: Iterator[np.ndarray], valid: np.ndarray) -> np.ndarray:
-        """Return (bands, rows, columns), given the main maps from the last snapshot backward."""
-        raise NotImplementedError
-
-    def write(
-        self,
-        stack: Stack,
-        path: PathLike,
-        progress: Progress = SILENT,
-        staging: Staging | None = None,
-    ) -> None:
-        write_products(
-            stack,
-            self.model.encoding,
-            {path: self},  # type: ignore[arg-type]
-            progress,
-            staging,
-            lambda job, windows, own: map_windows(
-                partial(self._window, stack, own),
-                windows,
-                own,
-                stack.thread_bytes(windows[0], job.result_bytes),
-            ),
-        )
-
-    def _window(self, stack: Stack, progress: Progress, window: Window) -> WindowResult:
-        margin, encoding = margin_of(self._maps), self.model.encoding
-        cells = stack.read(window.padded(margin))
-        own = Cells(trim(cells.values, margin), trim(cells.valid, margin))
-        encoded = EncodedCells(encoding, cells)
-        maps = (trim(evaluate([it], encoded, progress)[0], margin) for it in self._maps[::-1])
-        counts: Counter = neutral_counts(encoding, own)
-        counts["valid"] = int(np.count_nonzero(own.valid))
-        return [self.summary(maps, own.valid)], counts
+def _maps_backward(model: Model) -> list[tuple[Product, Encoding]]:
+    """Return the main map at every snapshot, from the last to the first."""
+    require_history(model)
+    return [(make_products(model, it, ["output"])[0], model.encoding) for it in model.epochs[::-1]]
 
 
-class Frames(History):
+class Frames(CombinedMap):
     """A band for each snapshot: the class, the quantity, or the class with the largest share."""
 
     def __init__(self, model: Model) -> None:
-        super().__init__(model)
+        super().__init__(_maps_backward(model))
         names, count = [f"Epoch {epoch}" for epoch in model.epochs], len(model.epochs)
         times = [f"{(_FIRST_FRAME + step * _FRAME).isoformat()}Z" for step in range(count + 1)]
         periods = list(zip(times, times[1:]))
@@ -107,22 +54,22 @@ class Frames(History):
             style = render_template("raster.qml", stops=stops, band=count, periods=periods)
             self.layout = Layout.of_values(names, style)
         else:
-            self._maps = [MappedClasses(it.predictor, model.legend) for it in self._maps]
+            self.maps = [(MappedClasses(it.predictor, model.legend), own) for it, own in self.maps]
             style = paletted_style(model.legend, count, periods)
             self.layout = replace(Layout.of_classes(model.legend, names), style=style)
 
-    def summary(self, maps: Iterator[np.ndarray], valid: np.ndarray) -> np.ndarray:
-        frames = np.empty((len(self._maps), *valid.shape), self.layout.dtype)
+    def combine(self, maps: Iterator[np.ndarray], valid: np.ndarray) -> np.ndarray:
+        frames = np.empty((len(self.maps), *valid.shape), self.layout.dtype)
         for frame, planes in zip(frames[::-1], maps):
             frame[:] = planes[0]
         return frames
 
 
-class LastChange(History):
+class LastChange(CombinedMap):
     """The epoch of the first snapshot from which a cell keeps its final class or value."""
 
     def __init__(self, model: Model) -> None:
-        super().__init__(model)
+        super().__init__(_maps_backward(model))
         self._epochs = np.array(model.epochs, dtype=np.float32)
         self._tolerance = SETTLED_WITHIN if isinstance(model.target, Fractions) else 0.0
         if isinstance(model.target, Quantity):
@@ -132,7 +79,7 @@ class LastChange(History):
         stretch = Stretch(self._epochs.astype(np.float64), steps, HIDDEN_RAMP)
         self.layout = Layout.of_values(["Epoch of the last change"], stretch.style())
 
-    def summary(self, maps: Iterator[np.ndarray], valid: np.ndarray) -> np.ndarray:
+    def combine(self, maps: Iterator[np.ndarray], valid: np.ndarray) -> np.ndarray:
         final, settled = next(maps), valid.copy()
         epochs = np.where(valid, self._epochs[-1], np.float32(np.nan))
         for epoch, planes in zip(self._epochs[-2::-1], maps):

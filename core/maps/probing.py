@@ -24,6 +24,7 @@ from .outputs import ProductMaker
 from .wiring import Wiring
 
 _MOST_PREDICTIONS = 4_096  # with many inputs, fewer rounds keep the answer prompt
+_NEARBY = 0.4  # of the way to other cells
 
 
 class Cell(NamedTuple):
@@ -90,13 +91,16 @@ def read_cell(
     contributions = Contributions(model, predictor, 0, rounds, scene, progress)
     results, has_classes = contributions.outputs(features)[:, 0], isinstance(model.target, Classes)
     given = int(given_classes(predictor, features)[0]) if has_classes else None
-    order = sorted(range(len(names)), key=lambda at: (at != given, -results[at]))
+    # Of classes that have no chance at all, the runner-up is the one that wins nearby.
+    typical = typical_features(model, scene)
+    nearby = contributions.outputs(features + _NEARBY * (typical[:, ::8] - features)).mean(axis=1)
+    order = sorted(range(len(names)), key=lambda at: (at != given, -results[at], -nearby[at]))
     explained = [order[0], *sorted(order[1:], key=lambda at: at != rival)[:1]]
 
     inputs = contributions.of_features(features.repeat(len(explained), 1), np.array(explained))
     nodes = np.empty((len(names), 0))
     if predictor.layers:
-        nodes = Wiring(model, predictor, typical_features(model, scene)).contributions(features)
+        nodes = Wiring(model, predictor, typical).contributions(features)
     input_names = [band.name for band in model.encoding.bands]
     node_names = [node.name for node in predictor.hidden_nodes()]
     reasons = [

@@ -6,19 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..inputs.encoding import Encoding
 from ..methods.mlp.network import Layer
 from ..methods.predictor import Predictor
 from ..models.model import Model
-from ..targets.target import Quantity
+from ..models.outputs import outputs_for
 
 _PATH_STEPS = 24
-
-
-def outputs_for(model: Model, predictor: Predictor, scores: np.ndarray) -> np.ndarray:
-    """Return probabilities or fractions (classes, cells), or a quantity in its units (1, cells)."""
-    if isinstance(model.target, Quantity):
-        return model.target.decode(scores)
-    return predictor.probabilities(scores)
+_VISIBLE = 0.1  # a correlation
 
 
 def layer_spans(layers: Sequence[Layer]) -> Iterator[tuple[Layer, slice, slice]]:
@@ -55,7 +50,7 @@ class Wiring:
             earlier = drives[sources.start + direct - count : own.start - count]
             moved = layer.links[:, direct:] @ earlier
             if direct:
-                moved += layer.links[:, :direct] * spreads
+                moved += _centred(model.encoding, layer.links[:, :direct]) * spreads
             drives[own.start - count : own.stop - count] = slopes[-1] * moved
         self.drives = drives  # (nodes, features)
 
@@ -69,6 +64,8 @@ class Wiring:
         """Return how far each node moves each output on average: with a sign, and without.
 
         Both are (nodes, outputs), and compare the network with one whose node is held at its mean.
+        A signed effect counts only if it shows on the map. One that other nodes undo is 0, unless
+        they undo all that the node does.
         """
         scores = self._predictor.scores(self._features)
         outputs = self._outputs(scores)
@@ -77,6 +74,8 @@ class Wiring:
             change = outputs - self._outputs(scores - np.outer(self._reach[:, node], excess))
             signed[node] = (change * np.sign(excess)).mean(axis=1)
             sizes[node] = np.abs(change).mean(axis=1)
+        shows = np.sign(signed) * correlations(self.hidden, outputs) > _VISIBLE
+        signed *= shows | ~shows.any(axis=1, keepdims=True)
         # This ranks the nodes of an output that is so sure that no one node can move it.
         if len(scores) == len(outputs):
             sizes += 1e-9 * np.abs(self._reach.T) * self.hidden.std(axis=1, keepdims=True)
@@ -100,6 +99,28 @@ class Wiring:
 
     def _outputs(self, scores: np.ndarray) -> np.ndarray:
         return outputs_for(self._model, self._predictor, scores.astype(np.float32))
+
+
+def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the correlation of each row of `first` with each of `second`; 0 for a constant one."""
+    centred = (rows - rows.mean(axis=1, keepdims=True) for rows in (first, second))
+    left, right = (
+        it / np.maximum(np.linalg.norm(it, axis=1, keepdims=True), 1e-30) for it in centred
+    )
+    return left @ right.T
+
+
+def _centred(encoding: Encoding, links: np.ndarray) -> np.ndarray:
+    """Return links from features, with each category's measured from that of a typical cell.
+
+    Every cell is in one category, so what all the categories' weights share is only a bias.
+    """
+    links = links.copy()
+    for position, entry in enumerate(encoding.inputs):
+        if entry.categories:
+            own = encoding.feature_inputs == position
+            links[:, own] -= (links[:, own] @ entry.shares)[:, None]
+    return links
 
 
 def _slopes(nets: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Callable
 import numpy as np
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QPoint, Qt
-from qgis.PyQt.QtWidgets import QScrollArea, QSpinBox, QWidget
+from qgis.PyQt.QtWidgets import QScrollArea, QSpinBox
 
 from ...algorithms.resources import tr
 from ...core.base.parallel import SINGLE_THREADED_BLAS
@@ -31,11 +31,12 @@ from ..state.workbench import Workbench
 from .base import Choices, LazyView, Memo
 from .cell_pane import CellPane
 from .cell_probe import CellProbe
+from .large_window import LargeWindow
+from .network_actions import Simplifier
 from .sheet_widget import MARGIN, SheetWidget
 
 _KINDS = {Role.HIDDEN: MapKind.HIDDEN, Role.OUTPUT: MapKind.OUTPUT}
 _RESETTLE = 800  # milliseconds between new choices of nodes and colours, while a run grows
-_SHARE_OF_SCREEN = 0.8
 _OVERVIEW = 160  # cells across
 
 
@@ -55,6 +56,7 @@ class NetworkView(LazyView):
         self.why.setCheckable(True)
         tip = tr("Open the network in a large window")
         self.enlarge = button("enlarge_network", "mActionZoomFullExtent", tip, self._open_large)
+        self.simplifier = Simplifier(workbench)
         self._captions: Sequence[NodeCaption] = ()
         self._memo, self._version = Memo(), 0
         self._run: Run | None = None
@@ -94,7 +96,7 @@ class NetworkView(LazyView):
         self.output.setVisible(len(names) > 1)
         self.most.setVisible(bool(run) and self.page.currentIndex() == len(maps))
         self.enlarge.setVisible(bool(run) and not self._is_large)
-        for widget in (self.why, self.pane):
+        for widget in (self.simplifier, self.why, self.pane):
             widget.setVisible(bool(run))
         if run is None or predictor is None:
             return self.figure.set_sheet(
@@ -127,6 +129,7 @@ class NetworkView(LazyView):
         if self.large is not None:
             self.large.shut_down()
         self._probe.shut_down()
+        self.simplifier.shut_down()
         super().shut_down()
 
     def _recipe(self, run: Run, step: int) -> tuple[tuple, Callable[[], NodeSheets | UnitSheets]]:
@@ -148,7 +151,7 @@ class NetworkView(LazyView):
                 return NodeList(model, cells, room, picked)
             return NodeSheets(model, cells, room, most, picked)
 
-        return (self._version, stack, room, page, most, picked), make
+        return (self._version, model.target, model.merged, stack, room, page, most, picked), make
 
     def _lay_out(self) -> None:
         self._scroll = scroll = QScrollArea(widgetResizable=True)
@@ -156,7 +159,7 @@ class NetworkView(LazyView):
         scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         scroll.setWidget(self.figure)
         self.figure.reached.connect(scroll.ensureVisible)
-        self._actions = row(self.why, None, self.enlarge)
+        self._actions = row(self.simplifier, self.why, None, self.enlarge)
         choices = row(self.page, self.output, self.most)
         choices.setStretchFactor(self.page, 1)
         choices.setStretchFactor(self.output, 1)
@@ -180,6 +183,7 @@ class NetworkView(LazyView):
 
     def _check_run(self) -> None:
         """Drop all that belongs to another model, so that none of it arrives late."""
+        self.simplifier.check_source()
         if self.workbench.run is not self._run:
             self._run, self._memo, self._units = self.workbench.run, Memo(), None
             self._captions = ()
@@ -246,22 +250,6 @@ class NetworkView(LazyView):
             if grid.holds(across, down):
                 self.figure.spot = float(across / grid.width), float(down / grid.height)
         self.figure.update()
-
-
-class LargeWindow(QWidget):
-    """It stays above QGIS's window without blocking it, and stays open when the tab changes."""
-
-    def __init__(self, owner: QWidget, view: LazyView) -> None:
-        super().__init__(owner, Qt.WindowType.Window)
-        self.setObjectName("network_window")
-        self.setWindowTitle(tr("Terraglass: network"))
-        self.view = view
-        column(self, view, margin=0)
-        self.resize(owner.screen().availableSize() * _SHARE_OF_SCREEN)
-
-    def shut_down(self) -> None:
-        self.view.shut_down()
-        self.close()
 
 
 def _overview(stack: Stack) -> Cells:

@@ -1,0 +1,68 @@
+"""The report of a simplified model: its nodes, and where it differs from the original."""
+
+from __future__ import annotations
+
+from ..base.defaults import READING_SECONDS
+from ..base.progress import SILENT, Progress
+from ..base.wording import percent
+from ..figures.main_map import drawn_cells, with_thinned_smoothing
+from ..figures.network import View, network_png
+from ..maps.disagreement import Disagreement
+from ..validation.simplifying import Simplified
+from .document import Block, Caution, Cell, Headlines, Picture, Section, Table, render_report
+from .node_table import node_table
+from .scene_pictures import map_picture
+
+_SIDE, _MOST_DRAWN = 500, 8
+
+
+def simplification_report(result: Simplified, progress: Progress = SILENT) -> str:
+    """Return the report as HTML."""
+    agreement = (
+        (percent(result.agreement), "of cells keep their class")
+        if result.matrix
+        else (f"{result.agreement:.3f}", "R² against the original")
+    )
+    opening: list[Block] = [
+        *map(Caution, result.warnings()),
+        Headlines([(str(result.node_count), "hidden nodes"), agreement]),
+        "The agreement is measured on cells that the copy did not learn from. It says how well "
+        "the copy follows the original model, and not how accurate either is.",
+    ]
+    png = network_png(
+        result.model, result.stack, None, View(most=_MOST_DRAWN), progress.part(0, 0.5)
+    )
+    nodes: list[Block] = [Picture(png, "Each node is drawn as a map."), node_table(result.model)]
+    sections = [
+        Section("Summary", opening),
+        Section("What each node found", nodes),
+        Section("Where the copy differs", _differences(result, progress.part(0.5, 1))),
+    ]
+    return render_report("Simplified model", f"A copy of: {result.original.method.name}", sections)
+
+
+def _differences(result: Simplified, progress: Progress) -> list[Block]:
+    blocks: list[Block] = []
+    if result.stack is not None:
+        cells, aspect = drawn_cells(result.model, result.stack, _SIDE, READING_SECONDS, progress)
+        pair = (
+            with_thinned_smoothing(it, cells, result.stack)
+            for it in (result.original, result.model)
+        )
+        product = Disagreement(*pair)
+        caption = (
+            f"{product.layout.band_names[0]}. Scattered cells are of little concern. A whole patch "
+            "is a place that the nodes do not explain."
+        )
+        blocks.append(
+            map_picture(product.of_cells(cells, progress)[0], product.colouring, aspect, caption)
+        )
+    if result.matrix:
+        colours = dict(zip(result.model.legend.names, result.model.legend.colours))
+        rows: list[list[str | Cell]] = [
+            [Cell(it.name, colours[it.name]), it.rival or "–", f"{it.cells:,}", percent(it.share)]
+            for it in result.classes()
+        ]
+        header = ["Class in the original", "Most often changed to", "Cells compared", "Unchanged"]
+        blocks.append(Table(header, rows, text_columns=2))
+    return blocks

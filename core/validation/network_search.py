@@ -1,0 +1,137 @@
+"""The search for the fewest distinct hidden nodes that still copy a teacher."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..base.progress import Progress
+from ..base.rows import thinned
+from ..maps.captions import TWIN_CORRELATION
+from ..maps.wiring import correlations
+from ..methods import MLP, MLPRegressor
+from ..methods.mlp.network import Network
+from ..models.decisions import redecided
+from ..models.model import Model
+from ..targets.scores import QuantityScores
+from ..targets.target import Classes, Quantity
+from .distilling import Distillation
+from .folds import KEPT_SAMPLES
+from .pruning import Pruner, Weights
+
+_MOST_CELLS, _FEWEST_CELLS, _MOST_VALUES = 32_000, 6_000, 1_000_000  # that are fitted
+_SPARE_NODES = 20  # a network that starts large and is pruned beats one that starts small
+_FIRST_STEPS, _QUICK_STEPS, _FULL_STEPS = 150, 25, 500
+_PRUNING_STEPS, _NARROWING_STEPS = (25, 75, 200), (100,)  # of each attempt in turn
+_SHARPENING = 4  # the power of the probabilities: it spends the nodes on the boundaries
+_LEAST_SLACK = 0.001  # agreement that may be given up for fewer nodes, even below the target
+_CLASS_SLACK = 0.05
+
+
+class NetworkSearch:
+    """Prunes a network for as long as it still copies the teacher."""
+
+    def __init__(self, distillation: Distillation, seed: int, progress: Progress) -> None:
+        self.teacher, self._distillation = distillation.teacher, distillation
+        self._generator, self._progress = np.random.default_rng(seed), progress
+        data, kept = distillation.data, self.teacher.samples
+        features, targets = data.features.T, np.atleast_2d(data.targets.T)
+        scene_count = max(len(data) - (min(len(kept.values), KEPT_SAMPLES) if kept else 0), 1)
+        most = int(np.clip(_MOST_VALUES // len(features), _FEWEST_CELLS, _MOST_CELLS))
+        scene = self._generator.permutation(scene_count)
+        samples = thinned(np.arange(scene_count, len(data)), most // 4)
+        # The cells that judge are, as far as there are enough, not those that are fitted.
+        self._judges = [
+            (np.ascontiguousarray(features[:, rows]), targets[:, rows])
+            for rows in (scene[-most // 2 :], samples)
+            if len(rows)
+        ]
+        rows = np.append(scene[: most - len(samples)], samples)
+        taught = targets[:, rows]
+        if self.is_sharpened:
+            taught = taught**_SHARPENING / (taught**_SHARPENING).sum(axis=0)
+        self._pruner = Pruner(features[:, rows], taught, len(samples), progress)
+
+    @property
+    def is_sharpened(self) -> bool:
+        """Whether the probabilities may be sharpened, which would move a threshold."""
+        return isinstance(self.teacher.target, Classes) and self.teacher.threshold is None
+
+    def model(self, network: Network) -> Model:
+        family = MLPRegressor if isinstance(self.teacher.target, Quantity) else MLP
+        method = family(hidden=str(network.layers[0].size))
+        return self._distillation.model(method, (network.snapshot(),))
+
+    def smallest(self, most: int, target: float) -> Network:
+        pruner, start = self._pruner, most + _SPARE_NODES
+        weights = pruner.fitted(pruner.start(start, self._generator), _FIRST_STEPS)
+        while weights.size > most:
+            weights = pruner.fitted(pruner.without_a_node(weights), _QUICK_STEPS)
+            self._progress.advance(0.5 * (start - weights.size) / _SPARE_NODES)
+        is_easy = self._scores(weights)[0] >= target
+        weights = self._distinct(pruner.fitted(weights, _FIRST_STEPS if is_easy else _FULL_STEPS))
+        scores = self._scores(weights)
+        slack = max(scores[0] - target, _LEAST_SLACK)
+        floors = scores - [slack, slack, max(_CLASS_SLACK, 3 * slack)]
+        while weights.size > 1:
+            self._progress.advance(1 - 0.5 * weights.size / most)
+            smaller = self._passing(pruner.without_a_node(weights), floors, _PRUNING_STEPS)
+            if smaller is None:
+                break
+            weights = smaller
+        # What agreement is left to spare buys nodes with fewer inputs.
+        for sparsity in (4, 16, 64):
+            narrower = self._passing(weights, floors, _NARROWING_STEPS, sparsity)
+            if narrower is None:
+                break
+            weights = narrower
+        return pruner.network(weights)
+
+    def _passing(
+        self, weights: Weights, floors: np.ndarray, attempts: Sequence[int], sparsity: float = 1
+    ) -> Weights | None:
+        """Return the weights once they are trained to score above the floors, or else None."""
+        for steps in attempts:
+            weights = self._pruner.fitted(weights, steps, sparsity=sparsity)
+            if (self._scores(weights) >= floors).all() and not self._has_twins(weights):
+                return weights
+        return None
+
+    def _distinct(self, weights: Weights) -> Weights:
+        """Return the weights with any twins pushed apart or, where that fails, pruned."""
+        while self._has_twins(weights):
+            weights = self._pruner.fitted(weights, _FIRST_STEPS, separation=30)
+            if self._has_twins(weights):
+                weights = self._pruner.without_a_node(weights)
+        return weights
+
+    def _has_twins(self, weights: Weights) -> bool:
+        predictor = self.model(self._pruner.network(weights)).predictor()
+        for features, _ in self._judges:
+            hidden = predictor.nodes(features)[0]
+            if np.abs(np.triu(correlations(hidden, hidden), 1)).max() > TWIN_CORRELATION - 0.02:
+                return True
+        return False
+
+    def _scores(self, weights: Weights) -> np.ndarray:
+        """Return the agreement on the scene, on the training samples, and on the worst class."""
+        model = self.model(self._pruner.network(weights))
+        predictor, pairs = model.predictor(), []
+        for features, targets in self._judges:
+            found = model.predict_features(predictor, features)
+            if isinstance(model.target, Classes):
+                pairs.append((found, redecided(np.zeros_like(found), targets, model.threshold)))
+            elif isinstance(model.target, Quantity):
+                pairs.append((found, model.target.decode(targets[0])))
+            else:
+                pairs.append((found.T, targets.T))
+        if not isinstance(model.target, Classes):
+            r2 = [QuantityScores.of(*pair).r2 for pair in pairs]
+            return np.nan_to_num([r2[0], r2[-1], 1], nan=1)
+        shares = [np.mean(found == taught) for found, taught in pairs]
+        found, taught = map(np.concatenate, zip(*pairs))
+        totals = np.bincount(taught)
+        # The added cells keep one cell of a tiny class from deciding.
+        by_class = (np.bincount(taught, found == taught) + 20) / (totals + 20)
+        return np.array([shares[0], shares[-1], by_class.min()])

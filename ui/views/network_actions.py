@@ -1,0 +1,69 @@
+"""The button that copies the current model into a small network, as a new run."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from qgis.PyQt.QtWidgets import QWidget
+
+from ...algorithms.resources import tr
+from ...core.validation.simplifying import Simplified, simplify_model
+from ..panels.widgets import button, row
+from ..state.records import Run
+from ..state.workbench import Workbench
+from ..state.worker import Worker
+
+
+class Simplifier(QWidget):
+    """It goes on working while other tabs are open. A second click cancels it."""
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__()
+        self._workbench = workbench
+        self._source: Run | None = None  # the run that is being copied
+        # Not a child of this widget, since a view cancels its children's work when it is hidden.
+        self.worker = Worker(workbench)
+        tip = tr("Copy this model into a few distinct nodes that draw the same map, as a new run")
+        self.button = button("simplify", "algorithms/mAlgorithmDissolve", tip, self._press, " ")
+        self.setLayout(row(self.button))
+        self.layout().setContentsMargins(0, 0, 0, 0)
+        self._rest()
+
+    def check_source(self) -> None:
+        """Cancel if the run that is being copied has gone, as it does when the project closes."""
+        if self._source and self._source not in self._workbench.runs:
+            self._rest()
+
+    def shut_down(self) -> None:
+        self.worker.shut_down()
+
+    def _press(self) -> None:
+        run, snapshot = self._workbench.run, self._workbench.snapshot
+        if self._source or run is None or snapshot is None:
+            return self._rest()
+        shown = replace(run.model, snapshots=(snapshot,))
+        stack, run.kept, self._source = run.stack, True, run
+        self.button.setText(tr("Stop simplifying"))
+        self.worker.submit(
+            lambda progress: simplify_model(shown, stack, progress=progress),
+            partial(self._add, run),
+            self._fail,
+        )
+
+    def _add(self, source: Run, result: Simplified) -> None:
+        self._rest()
+        name = tr("Simple copy of {}").format(source.name)
+        copy = replace(source, name=name, model=result.model, validation=None, branched_at=None)
+        copy.warnings = tuple(result.warnings())
+        self._workbench.add_run(copy)
+        self._workbench.tell(f"{result.summary} {result.weakest}".strip())
+
+    def _fail(self, message: str) -> None:
+        self._rest()
+        self._workbench.warn(message)
+
+    def _rest(self) -> None:
+        self.worker.cancel()
+        self._source = None
+        self.button.setText(tr("Simplify"))
