@@ -222,3 +222,17 @@ def test_the_automatic_method_maps_with_the_inputs_that_it_adds(trained, tmp_pat
     )
     assert trained.live_layer(added).scene is not None
     assert not trained.iface.messages
+
+
+def test_a_snapshots_own_figures_count_every_sample_though_the_model_keeps_few(
+    trained, monkeypatch
+):
+    monkeypatch.setattr("terraglass.core.validation.training._KEPT_SAMPLES", 30)
+    trained.workbench.exclude(np.flatnonzero(trained.workbench.samples.labels == 0)[::2])
+    trained.click("train")
+    trained.settle()
+    panel = trained.plugin.dock.training.accuracy
+    trained.open_tab("Train")
+    trained.widget("snapshot_slider").setValue(0)
+    wait_until(lambda: "own samples" in panel.caption.text())
+    assert panel.table.matrix.reference_totals.tolist() == [60, 120, 120]

@@ -46,9 +46,8 @@ class Curves(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if model := self._workbench.model:
-            plot = self._plot()
-            epoch = (event.pos().x() - plot.left()) / plot.width() * self._last_epoch
-            self._workbench.go_to(int(np.abs(np.array(model.epochs) - epoch).argmin()))
+            distances = np.abs(self._across(np.array(model.epochs)) - event.pos().x())
+            self._workbench.go_to(int(distances.argmin()))
 
     mouseMoveEvent = mousePressEvent
 
@@ -67,12 +66,12 @@ class Curves(QWidget):
                 colour.setAlpha(255 if other is model else 80)
                 painter.setPen(QPen(colour, 1.8 if other is model else 1.2))
                 points = curve[np.isfinite(curve[:, series])]
-                x = plot.left() + points[:, 0] / self._last_epoch * plot.width()
+                x = self._across(points[:, 0])
                 y = plot.bottom() - points[:, series] / top * plot.height()
                 painter.drawPolyline(QPolygonF(list(map(QPointF, x.tolist(), y.tolist()))))
-        x = plot.left() + snapshot.epoch / self._last_epoch * plot.width()
+        now = float(self._across(np.array(snapshot.epoch)))
         painter.setPen(QPen(ink_of(self), 1, Qt.PenStyle.DashLine))
-        painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom()))
+        painter.drawLine(QPointF(now, plot.top()), QPointF(now, plot.bottom()))
         if len(snapshot.curve):
             self._paint_values(painter, plot, snapshot.curve[-1, 1:].tolist())
         painter.end()
@@ -88,6 +87,11 @@ class Curves(QWidget):
         self.setVisible(model is not None and len(self._curves.get(model, ())) > 1)
         self.update()
 
+    def _across(self, epochs: np.ndarray) -> np.ndarray:
+        """Return the pixels of epochs on a log scale, since most is learned in the first few."""
+        plot = self._plot()
+        return plot.left() + np.log1p(epochs) / np.log1p(self._last_epoch) * plot.width()
+
     def _plot(self) -> QRectF:
         line = self.fontMetrics().height()
         margin = self.fontMetrics().horizontalAdvance(max("0.000", f"{self._top:.2g}", key=len)) + 6
@@ -102,7 +106,9 @@ class Curves(QWidget):
         painter.drawText(side, _RIGHT | Qt.AlignmentFlag.AlignBottom, "0")
         below = QRectF(plot.left(), plot.bottom() + 2, plot.width(), line)
         painter.drawText(below, _LEFT, "0")
-        painter.drawText(below, Qt.AlignmentFlag.AlignHCenter, tr("{} by epoch").format(measure))
+        painter.drawText(
+            below, Qt.AlignmentFlag.AlignHCenter, tr("{} by epoch (log)").format(measure)
+        )
         painter.drawText(below, _RIGHT, f"{self._last_epoch:,.0f}")
 
     def _paint_values(self, painter: QPainter, plot: QRectF, errors: list[float]) -> None:
@@ -118,7 +124,7 @@ def _measure_of(run: Run) -> str:
     """Return the name of a run's error. The automatic method's network learns from a committee."""
     name = tr(run.model.method.error_name)
     is_distilled = run.choices or isinstance(run.method, AutomaticMethod)
-    return tr("{} to the committee").format(name) if is_distilled else name
+    return tr("{} to committee").format(name) if is_distilled else name
 
 
 def _thinned(curve: np.ndarray) -> np.ndarray:

@@ -109,7 +109,7 @@ class MatrixView(QWidget):
         self.table.show(matrix)
         self.setVisible(matrix is not None)
         view, rows = self._view, min(self.table.rowCount(), _MOST_ROWS)
-        bar = view.horizontalScrollBar().sizeHint().height() if rows > 8 else 0
+        bar = view.horizontalScrollBar().sizeHint().height() if rows > 9 else 0
         body = rows * view.verticalHeader().defaultSectionSize() + 2 * view.frameWidth()
         view.setFixedHeight(body + view.horizontalHeader().sizeHint().height() + bar)
 

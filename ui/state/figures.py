@@ -14,7 +14,7 @@ from ...core.targets.scores import Scores
 from ...core.targets.target import Classes, Quantity
 from ...core.validation.cross_validation import Validation
 
-_MOST_SCORED, _MOST_PLOTTED = 5_000, 1_500
+_MOST_SCORED, _MOST_PLOTTED = 10_000, 1_500
 
 
 class Figures(NamedTuple):
@@ -43,11 +43,10 @@ def own_figures(
 ) -> Figures | None:
     """Return a snapshot's figures on the samples that it was trained on, if those are known."""
     target, kept, weights = model.target, model.samples, None
-    if samples and len(samples.bands) != len(model.encoding.inputs):
-        samples = None  # the automatic method has added inputs, and has yet to hand those back
-    if samples and samples.labels is not None and not isinstance(target, Classes):
+    if samples and _fit_model(samples, model):
         some = samples.subset(thinned(np.arange(len(samples)), _MOST_SCORED))
-        values, observed, weights = some.values, some.supervised()[0], some.weights
+        values, observed = some.values, some.supervised()[0]
+        weights = some.weights * (len(samples) / len(some))
     elif kept and isinstance(target, Classes) and (kept.labels >= 0).all():
         values, observed = kept.values, kept.labels
     elif kept and isinstance(target, Quantity) and kept.held_out is not None:
@@ -59,3 +58,16 @@ def own_figures(
     pairs = np.column_stack([predicted, observed]) if isinstance(target, Quantity) else None
     plotted = None if pairs is None else thinned(pairs, _MOST_PLOTTED)
     return Figures(target.score(predicted, observed, weights), plotted)
+
+
+def _fit_model(samples: Samples, model: Model) -> bool:
+    """Return whether samples have the model's inputs and outputs.
+
+    They may not while a run adds to those, or after classes were merged.
+    """
+    if samples.target is None or len(samples.bands) != len(model.encoding.inputs):
+        return False
+    if samples.legend is None:
+        return True
+    own, known = samples.legend, model.legend  # renaming keeps the codes, and recoding the names
+    return own.names == known.names or np.array_equal(own.codes, known.codes)
