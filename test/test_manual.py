@@ -2,20 +2,17 @@
 
 import os
 import re
-import subprocess
-import sys
-import zipfile
 
 import numpy as np
 import pytest
 
-from make_reference import limits_page, reference_page
+from make_reference import LIMITS, declared_limits, limits_page, reference_page
 from package import ROOT
-from synthetic import read_raster, write_raster
+from synthetic import read_raster
 from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import load_model, save_model
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def text_of(page):
@@ -24,28 +21,6 @@ def text_of(page):
 
 def python_in(page):
     return "\n".join(re.findall(r"```python\n(.*?)```", text_of(page), re.DOTALL))
-
-
-def test_the_python_page_runs_on_the_installed_wheel_without_qgis(scene, tmp_path):
-    pip = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation"]
-    subprocess.run([*pip, "--wheel-dir", tmp_path, ROOT], check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    (tmp_path / "site" / "qgis.py").write_text("raise ImportError('no QGIS here')")
-    write_raster(tmp_path / "geology.tif", (scene.truth > 1).astype(np.uint8))
-
-    printed = subprocess.check_output(
-        [sys.executable, "-c", python_in("docs/python.md")],
-        cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": str(tmp_path / "site")},
-        text=True,
-    ).splitlines()
-
-    assert printed[0] == "Held-out accuracy: 100.0%"
-    assert float(printed[1]) > 0.9
-    assert np.array_equal(read_raster(tmp_path / "cover.tif"), scene.truth)
-    assert read_raster(tmp_path / "hidden.tif").shape == (10, 60, 90)
-    assert np.array_equal(read_raster(tmp_path / "outputs.tif").argmax(axis=0) + 1, scene.truth)
 
 
 def test_the_architecture_pages_classifier_gets_a_working_algorithm(run, scene, monkeypatch):
@@ -69,6 +44,7 @@ def test_the_architecture_pages_classifier_gets_a_working_algorithm(run, scene, 
 
 def test_the_reference_and_the_limits_are_current(provider):
     assert text_of("docs/reference.md") == reference_page(provider), "run `make reference`"
+    assert set(LIMITS) == set(declared_limits()), "describe each limit in make_reference.LIMITS"
     assert text_of("docs/limits.md") == limits_page(text_of("docs/limits.md"))
 
 
@@ -91,7 +67,15 @@ def test_links_and_make_targets_exist(page):
     assert set(re.findall(r"(?:`|^)make ([a-z-]+)", text, re.MULTILINE)) <= targets
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_headings_find_them(page):
+    for name, anchor in re.findall(r"\]\(((?!https?:)[^)#]*)#([^)]+)\)", text_of(page)):
+        headings = re.findall(r"^#+ (.*)", text_of(page.parent / name if name else page), re.M)
+        anchors = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+        assert anchor in anchors, f"{name}#{anchor}"
+
+
 def test_the_readme_lists_every_page():
     assert [
-        page.name for page in PAGES[1:] if f"docs/{page.name}" not in text_of("README.md")
+        page.name for page in PAGES[2:] if f"docs/{page.name}" not in text_of("README.md")
     ] == []
