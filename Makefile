@@ -1,6 +1,8 @@
 IN_QGIS := scripts/in_qgis.sh
 ON_SCREEN := $(IN_QGIS) env QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1920x1200x24"
 APT_INSTALL := bash -ec 'source scripts/setup.sh; apt_install "$$@"' apt_install
+# Only the series' data cannot be fetched.
+FIGURE_SCRIPTS := $(filter-out $(if $(TERRAGLASS_DATA),,%series_figure.py),$(wildcard scripts/make_*figure*.py))
 
 .PHONY: help demo qgis test test-core test-libraries lint package wheel bench bench-dock bench-wide \
 	accuracy figures screenshots reference demo-data xvfb
@@ -50,7 +52,7 @@ accuracy: demo-data ## Measure each method's accuracy on real data
 	$(IN_QGIS) python test/benchmarks/accuracy.py $(ARGS)
 
 figures: demo-data ## Redraw the manual's figures
-	$(IN_QGIS) python scripts/make_figures.py $(ARGS)
+	set -e; for script in $(FIGURE_SCRIPTS); do $(IN_QGIS) python $$script; done
 
 screenshots: demo-data xvfb ## Retake the manual's screenshots
 	$(ON_SCREEN) python scripts/make_screenshots.py $(ARGS)

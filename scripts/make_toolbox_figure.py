@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import tempfile
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from PIL import Image
 
 from demo_data import download
 from make_assessment_figures import IMAGES, follow
@@ -39,4 +41,6 @@ def draw(folder: Path) -> Figure:
 if __name__ == "__main__":
     with loaded_provider(), tempfile.TemporaryDirectory() as scratch:
         follow("toolbox.md", Path(sys.argv[1]) if sys.argv[1:] else download(), Path(scratch))
-        draw(Path(scratch)).savefig(IMAGES / "toolbox.png", dpi=100)
+        picture = io.BytesIO()
+        draw(Path(scratch)).savefig(picture, dpi=100)
+        Image.open(picture).quantize(255, Image.FASTOCTREE).save(IMAGES / "toolbox.png")

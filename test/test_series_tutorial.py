@@ -1,0 +1,31 @@
+"""The commands of the tutorial on dates and clouds, run on the real series."""
+
+import re
+
+import numpy as np
+
+from make_assessment_figures import code_in, follow
+from synthetic import read_raster
+from terraglass.core import compare_maps
+
+PAGE = "dates-and-clouds.md"
+
+
+def test_the_series_maps_its_own_time_well_and_shows_that_another_year_differs(real_data, tmp_path):
+    follow(PAGE, real_data / "slovenia_series", tmp_path)
+
+    def accuracy(name):
+        return compare_maps(
+            tmp_path / name, tmp_path / "landuse.tif", match_codes=True
+        ).matrix.overall
+
+    named = re.findall(r"=([\w.]+\.\w+)", code_in(PAGE, "sh"))
+    assert all((tmp_path / name).stat().st_size for name in named)
+    assert min(accuracy("map.tif"), accuracy("chain_map.tif")) > 0.88
+    assert accuracy("map_2017.tif") < 0.75
+    assert np.mean(read_raster(tmp_path / "unlike.tif") > 1) > 0.5
+    forest = read_raster(tmp_path / "landuse.tif") == 2
+    first = [
+        read_raster(tmp_path / f"series_{year}.tif")[0][forest].mean() for year in (2016, 2017)
+    ]
+    np.testing.assert_allclose(first, [0.45, 0.24], atol=0.02)
