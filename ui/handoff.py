@@ -55,6 +55,9 @@ class Handoff:
     def animate(self) -> None:
         self._with_model("animate_training", {})
 
+    def explain(self) -> None:
+        self._with_model("explain_model", {"REPORT": _TEMPORARY})
+
     def train(self) -> None:
         """Open the trainer, for the report, the search, and the rest of what only it offers."""
         workbench, options = self.workbench, self.workbench.options

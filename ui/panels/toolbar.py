@@ -36,6 +36,7 @@ class Toolbar(QToolBar):
             classify,
             self._add(more, "export_nodes", "Export node layers…", handoff.export_nodes),
             self._add(more, "animate", "Export an animation…", handoff.animate),
+            self._add(more, "explain", "Explain the model…", handoff.explain),
             self._add(
                 more,
                 "apply",
