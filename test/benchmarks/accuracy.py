@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import logging
 import os
 import runpy
 import sys
+import tempfile
 import warnings
 from collections import deque
 from dataclasses import replace
@@ -21,16 +23,18 @@ TESTS = Path(__file__).parents[1]
 sys.path.append(str(TESTS / "support"))
 runpy.run_path(str(TESTS / "conftest.py"))  # loads the checkout as `terraglass`
 
+from accuracy_tables import print_header, print_row, spread
+from accuracy_tasks import TABLES
 from clouds import table_samples
 from real_sets import REAL_SETS
 from terraglass.core.inputs.encoding import Encoding
 from terraglass.core.methods import LVQ, METHODS, Dataspaces
 from terraglass.core.models.fitting import fit_stepwise
 from terraglass.core.validation.comparison import repeated_splits, try_split
-from terraglass.core.validation.comparison_results import deviation
 from terraglass.core.validation.default_methods import default_methods
 
 SEEDS = 5
+FOLDERS = ("statlog_satimage", "nc_landsat", "ebergoetzen", "patterson_usle", "slovenia_series")
 PEER, PAPER = "scikit-learn", "paper"
 GROUPS = "terrain=DEMTOPx,TWITOPx,DEMSRT6,TWISRT6; spectral=NVILANx,TIRAST6; maps=PRMGEO6,LNCCOR6"
 KOHONEN = {"rule": "OLVQ1", "initialisation": "k-NN", "allocation": "Proportional"}
@@ -45,22 +49,22 @@ EXPERIMENTS = {
 }
 
 
-def tasks(data: Path) -> dict[str, list]:
-    """For each data set, the training and the test samples of each seed."""
+def tasks(data: Path, seeds: int) -> dict[str, list]:
+    """Return each data set's training and test samples for each seed."""
     statlog = [np.loadtxt(data / "statlog_satimage" / name) for name in ("sat.trn", "sat.tst")]
     official = [table_samples(rows[:, :-1], rows[:, -1].astype(int)) for rows in statlog]
     carolina = REAL_SETS["north_carolina"]
     independent = carolina.samples(data), carolina.samples(data, "landsat96_points.shp")
     soils = REAL_SETS["ebergoetzen"].samples(data)
     return {
-        "Statlog": [official] * SEEDS,
-        "North Carolina": [independent] * SEEDS,
-        "Ebergötzen": [(soils.subset(~m), soils.subset(m)) for m in repeated_splits(soils, SEEDS)],
+        "Statlog": [official] * seeds,
+        "North Carolina": [independent] * seeds,
+        "Ebergötzen": [(soils.subset(~m), soils.subset(m)) for m in repeated_splits(soils, seeds)],
     }
 
 
 def our_probabilities(classifier, train, test, seed):
-    """The classes' labels, and their probabilities (test samples, classes)."""
+    """Return the classes' labels, and their probabilities (test samples, classes)."""
     model = deque(fit_stepwise(classifier.changed({"seed": seed}), train), maxlen=1)[0]
     predictor = model.predictor()
     scores = predictor.scores(model.encoding.encode(test.values.T))
@@ -87,11 +91,11 @@ def measured(probabilities_of, estimator, runs) -> str:
     return f"{spread(accuracies)} ({100 * np.mean(confidences):.0f})"
 
 
-def print_methods(data: Path, parts: list[str]) -> None:
+def print_methods(data: Path, parts: list[str], seeds: int) -> None:
     entries = [(c.name, our_probabilities, c) for c in default_methods() if c.key in parts]
     if PEER in parts:
         entries.insert(1, ("scikit-learn's MLPClassifier", peer_probabilities, MLPClassifier()))
-    sets = tasks(data)
+    sets = tasks(data, seeds)
     print_header("Method", *sets)
     print_row(
         "Training / test samples", *(f"{len(a):,} / {len(b):,}" for (a, b), *_ in sets.values())
@@ -116,35 +120,26 @@ def print_paper(data: Path) -> None:
         print_row(name, spread([trial.training for trial in by_point]), *held_out)
 
 
-def spread(accuracies: list[float]) -> str:
-    return f"{100 * np.mean(accuracies):.1f} ± {100 * deviation(np.array(accuracies)):.1f}"
-
-
-def print_header(*titles: str) -> None:
-    print()
-    print_row(*titles)
-    print_row("---", *["---:"] * (len(titles) - 1))
-
-
-def print_row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
 def main() -> None:
-    known = [*METHODS, PEER, PAPER]
+    known = [*TABLES, *METHODS, PEER, PAPER]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(known)}")
-    parts = parser.parse_args().parts or known
+    parser.add_argument("--seeds", type=int, default=SEEDS, help="fewer give a quicker look")
+    arguments = parser.parse_args()
+    parts, seeds = arguments.parts or known, range(max(arguments.seeds, 1))
     if unknown := set(parts) - set(known):
         parser.error(f"no part named {', '.join(unknown)}; choose from {', '.join(known)}")
     data = Path(os.environ.get("TERRAGLASS_DATA", ""))
-    if not all(
-        (data / name).is_dir() for name in ("statlog_satimage", "nc_landsat", "ebergoetzen")
-    ):
+    if set(parts) != {"made"} and not all((data / name).is_dir() for name in FOLDERS):
         parser.error("TERRAGLASS_DATA must name the folder that docs/accuracy.md describes")
     gdal.UseExceptions()
-    if parts != [PAPER]:
-        print_methods(data, parts)
+    logging.disable(logging.WARNING)  # the sets' known losses would bury the tables
+    for name, print_table in TABLES.items():
+        if name in parts:
+            with tempfile.TemporaryDirectory() as folder:
+                print_table(data, Path(folder), seeds)
+    if set(parts) & {*METHODS, PEER}:
+        print_methods(data, parts, len(seeds))
     if PAPER in parts:
         print_paper(data)
 

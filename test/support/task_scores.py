@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 import terraglass.core as tg
+from synthetic import read_raster
 from tasks import ebergoetzen_splits, nc_points, nc_polygons, patterson, slovenia, statlog_samples
 from terraglass.core.validation.automatic.inputs import resampled
 from terraglass.core.validation.held_out import predict_at
@@ -41,6 +42,19 @@ def pooled_score(splits, method):
         predicted.append(predict_at(training.model, inputs).predicted)
     observed = np.concatenate([test.labels for _, test in splits])
     return test.target.score(np.concatenate(predicted), observed).overall
+
+
+def interval_coverage(splits, method, folder, level=0.9):
+    """Return the share of the test samples that lie between `predict`'s bounds."""
+    inside = []
+    for samples, test in splits:
+        training = tg.train(method, samples, progress=QUIET)
+        paths = {name: folder / f"{name}.tif" for name in ("lower", "upper")}
+        tg.predict(training.model, training.stack, level=level, progress=QUIET, **paths)
+        columns, rows = np.floor(test.stack.grid.to_cells(*test.positions.T)).astype(int)
+        lower, upper = (read_raster(path)[rows, columns] for path in paths.values())
+        inside.append((lower <= test.labels) & (test.labels <= upper))
+    return float(np.concatenate(inside).mean())
 
 
 def _mapped(make_task, data, folder, method):

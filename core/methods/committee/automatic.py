@@ -51,6 +51,7 @@ _FOR_CLASSES: Weights = {
     DEEP_NETWORK: (20, 0),
     TREES: (15, 15),
     PROTOTYPES: (10, 10),
+    KERNEL: (20, 0),
     LINEAR: (10, 10),
 }
 # Such samples never show a border between classes, so members with context misjudge the borders.

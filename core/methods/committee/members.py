@@ -15,7 +15,7 @@ from ..classical.regression import ClassicalRegressor
 from ..forest.method import EXTRA_TREES, Forest, ForestRegressor
 from ..mlp.method import MLP, MLPRegressor
 from ..prototypes.lvq import LVQ
-from ..svm.method import SVMRegressor
+from ..svm.method import SVM, SVMRegressor
 
 MEMBERS = Limit("members", 32)
 NETWORK, TREES, PROTOTYPES, KERNEL, LINEAR = "network", "trees", "lvq", "svm", "linear"
@@ -29,6 +29,7 @@ CLASSIFIERS: dict[str, Method] = {
     DEEP_NETWORK: MLP(hidden="128,64", noise=0.15),
     TREES: Forest(kind=EXTRA_TREES, leaf_size=2, tree_samples=10_000),
     PROTOTYPES: LVQ(),
+    KERNEL: SVM(cost=5, gamma_factor=2, most_samples=4_000),
     LINEAR: Classical(method=FISHER),
 }
 REGRESSORS: dict[str, Method] = {

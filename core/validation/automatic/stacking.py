@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-_PRIOR_SAMPLES = 20  # the number of independent samples that the usual weights are worth
+_PRIOR_SAMPLES = 40  # the number of independent samples that the usual weights are worth
 
 
 def stacking_weights(errors: np.ndarray, usual: np.ndarray, groups: np.ndarray) -> np.ndarray:

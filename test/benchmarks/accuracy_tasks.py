@@ -1,0 +1,108 @@
+"""The tables of whole mapping tasks: the automatic method, neighbours, quantities and fractions."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+import terraglass.core as tg
+from accuracy_tables import print_header, print_row, spread
+from coarse_scene import NORTH_CAROLINA, CoarseScene
+from made_scenes import MADE_SCENES
+from task_scores import (
+    CLASS_SCORES,
+    QUANTITY_SCORES,
+    SAND,
+    interval_coverage,
+    map_score,
+    pooled_score,
+    without_scikit_learn,
+)
+from tasks import ebergoetzen_splits, nc_points, nc_polygons, patterson
+from terraglass.core.methods import REGRESSORS
+from terraglass.core.methods.committee.automatic import Automatic, AutomaticRegressor
+
+AUTOMATIC_COLUMNS = ("Default forest", "Automatic", "Automatic, without scikit-learn")
+
+
+def print_automatic(data: Path, folder: Path, seeds: range) -> None:
+    print_header("Task", *AUTOMATIC_COLUMNS)
+    for tasks, forest, automatic, form in (
+        (CLASS_SCORES, tg.Forest, Automatic, (1, 100)),
+        (QUANTITY_SCORES, tg.ForestRegressor, AutomaticRegressor, (3, 1)),
+    ):
+        for name, score in tasks.items():
+            columns = [
+                [score(data, folder, family(seed=seed)) for seed in seeds]
+                for family in (forest, automatic)
+            ]
+            with without_scikit_learn():
+                columns.append([score(data, folder, automatic(seed=seed)) for seed in seeds])
+            print_row(name, *(spread(column, *form) for column in columns))
+
+
+def print_made(data: Path, folder: Path, seeds: range) -> None:
+    """Each seed makes another scene."""
+    print_header("Made scene", *AUTOMATIC_COLUMNS)
+    for name, make in MADE_SCENES.items():
+        rows = []
+        for seed in seeds:
+            own = folder / f"{name}_{seed}"
+            own.mkdir()
+            task = make(own, seed)
+            row = [map_score(task, family(seed=seed)) for family in (tg.Forest, Automatic)]
+            with without_scikit_learn():
+                rows.append([*row, map_score(task, Automatic(seed=seed))])
+        print_row(name.replace("_", " ").capitalize(), *map(spread, zip(*rows)))
+
+
+def print_neighbours(data: Path, folder: Path, seeds: range) -> None:
+    tasks = [make(data, folder) for make in (nc_polygons, nc_points, patterson)]
+    print_header("Method", "North Carolina, polygons", "North Carolina, points", "Patterson")
+    for name, family in (("Network", tg.MLP), ("Forest", tg.Forest)):
+        for label, options in (
+            ("", {}),
+            (", `CONTEXT=1,3,7`", {"context": "1,3,7"}),
+            (", `SMOOTH=2`", {"smooth": 2}),
+        ):
+            scores = (
+                [map_score(it, family(seed=seed), **options) for seed in seeds] for it in tasks
+            )
+            print_row(name + label, *map(spread, scores))
+
+
+def print_quantities(data: Path, folder: Path, seeds: range) -> None:
+    sand, clay = (
+        [ebergoetzen_splits(data, seed, field) for seed in seeds] for field in (SAND, "CLYMHT_A")
+    )
+    print_header("Method", "Sand, R²", "Clay, R²", "Sand within its 90 % interval, %")
+    for family in REGRESSORS.values():
+        methods = [family(seed=seed) for seed in seeds]
+        scores = (spread(list(map(pooled_score, own, methods)), 3, 1) for own in (sand, clay))
+        # Intervals need a cross-validation inside each split, so one seed has to do.
+        print_row(
+            methods[0].name, *scores, spread([interval_coverage(sand[0], methods[0], folder)])
+        )
+
+
+def print_fractions(data: Path, folder: Path, seeds: range) -> None:
+    scene = CoarseScene(data, folder)
+    print_header("Fractions learned from", "RMSE, points")
+    for name, stack, labels in (
+        ("A finer raster of classes", scene.stack, scene.labels),
+        ("Polygons, on the 28.5 m image", NORTH_CAROLINA.stack(data), scene.polygons),
+        ("Polygons, on the coarse image", scene.stack, scene.polygons),
+    ):
+        errors = [scene.error(tg.sample_fractions(stack, labels, seed=it), it) for it in seeds]
+        print_row(name, spread(errors, factor=1))
+    print_row("Nothing: always the mean", spread([np.sqrt(scene.shares.var(axis=0).mean())]))
+
+
+TABLES = {
+    "auto": print_automatic,
+    "made": print_made,
+    "neighbours": print_neighbours,
+    "quantities": print_quantities,
+    "fractions": print_fractions,
+}
