@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 
 from ..base import limits
 from ..base.errors import InputError
+from ..base.parsing import number_in
 from ..samples.fields import STRATUM_FIELD, WEIGHT_FIELD
 from ..samples.layers import Layer, find_field
 from ..targets.legend import label_key
@@ -96,12 +96,9 @@ def final_weights(strata: Strata, usable: np.ndarray, off_map: np.ndarray) -> np
 def _positive_numbers(values: Sequence[object], features: np.ndarray, what: str) -> np.ndarray:
     numbers = []
     for feature in features.tolist():
-        try:
-            # A spreadsheet's decimal comma reaches us as text.
-            number = float(str(values[feature]).replace(",", "."))
-        except ValueError:
-            number = math.nan
-        if not 0 < number < math.inf:
+        # A spreadsheet's decimal comma reaches us as text.
+        number = number_in(str(values[feature]).replace(",", "."))
+        if not number > 0:
             found = "blank" if values[feature] is None else f"“{values[feature]}”"
             raise InputError(
                 f"The {what} of point {feature + 1:,} is {found}, not a number above 0."

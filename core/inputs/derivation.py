@@ -11,6 +11,7 @@ import numpy as np
 
 from ..base.errors import InputError, ModelFileError
 from ..base.limits import Limit
+from ..base.parsing import split_words
 from ..rasters.bands import Band
 from ..rasters.grid import Grid
 
@@ -101,7 +102,7 @@ class Derivation:
 def parse_radii(radii: str | int | Sequence[int], name: str) -> tuple[int, ...]:
     """Return the distinct radii in a text such as `1,3,7`, in ascending order. 0 adds none."""
     text = ",".join(map(str, radii)) if isinstance(radii, (list, tuple)) else str(radii or "")
-    items = re.findall(r"[^\s,;]+", text)
+    items = split_words(text)
     if not all(re.fullmatch("[0-9]{1,9}", item) for item in items):
         raise InputError(f"{name} must be radii in whole cells, such as 1,3,7, not “{text}”.")
     found = tuple(sorted(set(map(int, items)) - {0}))

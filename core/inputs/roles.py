@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from osgeo import gdal
 
 from ..base.errors import InputError
+from ..base.parsing import number_in, split_list
 from ..base.wording import listed
 from ..rasters.access import open_raster
 from ..rasters.bands import Band, Kind, find_bands
@@ -60,7 +60,7 @@ class StatedRoles:
     @classmethod
     def parse(cls, text: str, stack: Stack) -> StatedRoles:
         stated = cls()
-        for item in filter(None, (part.strip() for part in re.split("[,;\n]", text))):
+        for item in split_list(text):
             name, equals, value = (part.strip() for part in item.partition("="))
             role = role_named(name)
             if not equals:
@@ -271,10 +271,7 @@ def _stated_band(text: str, stack: Stack) -> int:
 
 
 def _number(text: str, item: str, least: float) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
+    value = number_in(text)
     if not least <= value <= 1e6:
         raise InputError(
             f"In BAND_ROLES, “{item}” needs a number, as in “scale = 0.0001, offset = -0.1”."

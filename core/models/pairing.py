@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..base.errors import InputError
+from ..base.parsing import split_list
 from ..base.wording import counted, listed
 from ..rasters.bands import Band, find_bands
 from ..samples.fields import field_names
@@ -53,8 +54,7 @@ def pair_bands(model: Model, given: Sequence[Band], stated: str = "") -> Pairing
 
 
 def _stated_positions(text: str, inputs: Sequence[Band], given: Sequence[Band]) -> list[int]:
-    items = filter(None, (item.strip() for item in re.split("[,;]", text)))
-    positions = [position for item in items for position in find_bands(item, given)]
+    positions = [position for item in split_list(text) for position in find_bands(item, given)]
     if len(positions) != len(inputs) or len(set(positions)) < len(positions):
         raise InputError(
             f"The pairing (PAIRING) must name a different band for each of the model's "

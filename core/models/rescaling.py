@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -11,6 +10,7 @@ from itertools import groupby
 import numpy as np
 
 from ..base.errors import InputError
+from ..base.parsing import number_in, split_list
 from ..rasters.bands import Band, find_bands
 from ..rasters.source import Source
 from .corrections import Scaling
@@ -58,15 +58,11 @@ def _read_numbers(
     title: str, given: float | str, default: float, bands: Sequence[Band], usual: Sequence[int]
 ) -> np.ndarray:
     numbers = np.full(len(bands), default)
-    items = [item.strip() for item in re.split("[,;]", str(given)) if item.strip()]
-    for index, item in enumerate(items):
+    for index, item in enumerate(split_list(str(given))):
         name, _, text = item.rpartition(":")
-        try:
-            number = float(text.replace("−", "-"))
-        except ValueError:
-            number = math.nan
+        number = number_in(text)
         # A second number without bands is a decimal comma, or a separator of thousands.
-        if not math.isfinite(number) or (index and not name):
+        if math.isnan(number) or (index and not name):
             raise InputError(
                 f"{title} must be one number such as “0.25”, or bands with their numbers such as "
                 f"“1-6: 0.25, 7: 2”. It is “{given}”."

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from ..base.errors import InputError
+from ..base.parsing import split_list
 from ..base.wording import listed
 
 
@@ -69,7 +70,7 @@ def is_narrowing(text: str) -> bool:
 
 
 def _items(text: str) -> Iterator[tuple[str, Kind | None]]:
-    for item in filter(None, (part.strip() for part in re.split("[,;]", text))):
+    for item in split_list(text):
         name, _, suffix = item.rpartition(":")
         kind = {kind.value: kind for kind in Kind}.get(suffix.strip().lower()) if name else None
         yield name.strip() if kind else item, kind

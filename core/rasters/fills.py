@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.errors import InputError
+from ..base.parsing import number_in
 from .bands import Kind
 from .grid import Window
 from .patches import glance, patchwork
@@ -70,11 +71,8 @@ def stated_fill(text: str | float) -> float | None:
     """Return the number that the user states; None for `none` and for no statement."""
     if str(text).strip().casefold() in ("", NO_FILL):
         return None
-    try:
-        value = float(str(text).replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
+    value = number_in(str(text))
+    if math.isnan(value):
         raise InputError(f"The fill value (FILL) must be a number or “{NO_FILL}”, not “{text}”.")
     return value
 

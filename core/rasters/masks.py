@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..base.errors import InputError
+from ..base.parsing import split_words
 from .bands import Kind
 from .grid import Grid, Window
 from .mosaic import open_reader
@@ -43,7 +44,7 @@ class MaskRule:
         items, are_bits = re.subn(r"(?i)^bits?\s*:?", "", spelled)
         spans = [
             re.fullmatch(r"(-?\d+)(?:[-–](-?\d+))?", item)
-            for item in re.findall(r"[^,;\s]+", re.sub(r"(?<=\d)\s*([-–])\s*", r"\1", items))
+            for item in split_words(re.sub(r"(?<=\d)\s*([-–])\s*", r"\1", items))
         ]
         ranges = tuple((int(span[1]), int(span[2] or span[1])) for span in spans if span)
         is_sound = all(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ import numpy as np
 
 from ..base.defaults import DEFAULT_CAP
 from ..base.errors import InputError
+from ..base.parsing import split_list
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..targets.target import CLASSES, FRACTIONS, QUANTITY, Classes, Target
@@ -54,9 +54,7 @@ def read_samples(
     """
     if kind not in (CLASSES, QUANTITY, FRACTIONS):
         raise InputError(f"The kind is “{kind}”, not {listed([CLASSES, QUANTITY, FRACTIONS])}.")
-    lists = (
-        re.findall(r"[^,;]+", n) if isinstance(n, str) else n for n in (inputs, categorical, angles)
-    )
+    lists = (split_list(n) if isinstance(n, str) else n for n in (inputs, categorical, angles))
     chosen = TableFields(target_field, group_field, *lists)
     cap = (DEFAULT_CAP if kind == CLASSES else DEFAULT_QUANTITY_CAP) if cap is None else cap
     table = LayerFile(path, layer)

@@ -11,6 +11,7 @@ from pathlib import PurePath
 from typing import Union
 
 from ...base.errors import InputError
+from ...base.parsing import split_words
 from ...base.wording import counted
 from ...rasters.access import open_raster
 from ...rasters.dates import band_date, dataset_date, split_date
@@ -46,7 +47,7 @@ def parse_date(text: str | date, parameter: str) -> datetime:
 
 def observe(sources: Sequence[Source], dates: Dates = "") -> list[Observation]:
     """Return every band with its date, or with None where none is stated or found."""
-    items = re.findall(r"[^,;\s]+", dates) if isinstance(dates, str) else dates
+    items = split_words(dates) if isinstance(dates, str) else dates
     stated = [parse_date(item, "DATES") for item in items]
     times = _share_out(stated, sources) if stated else [_found_times(one) for one in sources]
     by_time: dict[datetime | None, list[Source]] = defaultdict(list)

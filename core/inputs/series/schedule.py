@@ -11,6 +11,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from ...base.errors import InputError
+from ...base.parsing import split_words
 from . import filling
 from .dating import parse_date
 from .settings import INTERPOLATION, MEDIANS, METHOD, PERCENTILES, PERCENTILES_METHOD, STEP
@@ -109,7 +110,7 @@ class Schedule:
 
 
 def _levels(text: str) -> tuple[float, ...]:
-    items = re.findall(r"[^,;\s]+", text)
+    items = split_words(text)
     levels = [float(item) for item in items if re.fullmatch(r"\d+\.?\d*", item)]
     if not items or len(levels) < len(items) or max(levels) > 100:
         raise PERCENTILES.refusal(text, "numbers from 0 to 100")
