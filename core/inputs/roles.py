@@ -15,7 +15,7 @@ from ..base.errors import InputError
 from ..base.parsing import number_in, split_list
 from ..base.wording import listed
 from ..rasters.access import open_raster
-from ..rasters.bands import Band, Kind, find_bands
+from ..rasters.bands import SENSOR_BAND, Band, Kind, find_bands
 from ..rasters.source import Raster, Source
 from ..rasters.stack import Stack
 from .sensors import LANDSAT_TM, PHOTOGRAPHS, SATELLITES, SENSOR_NAMES, SENTINEL, Sensor
@@ -44,7 +44,6 @@ _ROLE_WORD = re.compile(
     r"(blue|green|red[ _-]?edge(?:[ _-]?1)?|red|nir(?:1|08)?|near[ _-]?infra[ _-]?red"
     r"|swir[ _-]?(?:16|22|1|2))(?: band|_\d+m)?\)?(?=(?:[ _-]\d{4}[\d_-]*)?$)"
 )
-_BAND_NUMBER = re.compile(r"(?<![a-z0-9])b(?:and)?[ _]?0?(\d{1,2}|8a)(?![a-z0-9])")
 _NANOMETRES = re.compile(r"(\d+(?:\.\d+)?) ?(nm|nanomet|[uµμ]m|micromet)")
 
 
@@ -126,8 +125,8 @@ def role_named(word: str) -> str:
 
 
 def band_number(text: str) -> str:
-    """Return the number in a name such as `T33UUP_B08_10m`, or nothing."""
-    found = _BAND_NUMBER.findall(text.lower())
+    """Return the number in a name such as `T33UUP_B08_10m`, or "" unless it has just one."""
+    found = SENSOR_BAND.findall(text.lower())
     return found[0] if len(found) == 1 else ""
 
 
@@ -214,7 +213,7 @@ def _clues_in_names(position: int, band: Band, source: Source) -> _Clues:
         word = _ROLE_WORD.search(text)
         number = "" if _is_position(band, source) else band_number(text)
         if word or number:
-            rest = re.sub(r"_\d+m$", "", _BAND_NUMBER.sub("", _ROLE_WORD.sub("", text)))
+            rest = re.sub(r"_\d+m$", "", SENSOR_BAND.sub("", _ROLE_WORD.sub("", text)))
             # A file may hold several dates, as in `2020_B4` and `2021_B4`.
             dated = rest if re.search(r"\d{4}", rest) and not _NANOMETRES.search(rest) else ""
             image = f"{source.name} {dated.strip(' _-.')}" if band.label else rest

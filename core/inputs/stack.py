@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -16,7 +15,7 @@ from ..base.progress import Progress
 from ..rasters.bands import is_narrowing
 from ..rasters.grid import Window
 from ..rasters.source import Raster, Source
-from ..rasters.stack import Bounds, Cells, RasterLike, Stack
+from ..rasters.stack import Bounds, Cells, RasterLike, Stack, raster_list
 from ..rasters.thinning import pieces_by_block
 from .derivation import Block, Derivation
 from .indices import IndexBuilder
@@ -232,8 +231,7 @@ def with_elevation(
     rasters: Sequence[RasterLike] | RasterLike, terrain: RasterLike | None
 ) -> list[Raster]:
     """Return the rasters, followed by the elevation raster unless it is one of them."""
-    rasters = [rasters] if isinstance(rasters, (str, os.PathLike, Raster)) else rasters
-    given = [Raster.of(raster) for raster in rasters]
+    given = raster_list(rasters)
     if terrain is None or any(Raster.of(terrain).is_same_data(raster) for raster in given):
         return given
     return [*given, Raster.of(terrain)]

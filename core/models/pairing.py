@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..base.errors import InputError
 from ..base.parsing import split_list
 from ..base.wording import counted, listed
-from ..rasters.bands import Band, find_bands
+from ..rasters.bands import Band, find_bands, sensor_band
 from ..samples.fields import field_names
 from .model import Model
 
@@ -88,7 +88,10 @@ def _spellings(
         yield fields, _plain(field_names(given))
         yield fields, _plain(band.label for band in given)
         # Such as the field "B4" for the file "T33TVM_20170720_B04_10m".
-        yield [_band_code(band) for band in offered], [_band_code(band) for band in given]
+        yield (
+            [sensor_band(band.name) for band in offered],
+            [sensor_band(band.name) for band in given],
+        )
     # Another year's series. One name in common with this year's would be chance.
     ours, theirs = ([_without_year(band) for band in bands] for bands in (offered, given))
     if sorted(filter(None, ours)) == sorted(filter(None, theirs)):
@@ -165,16 +168,10 @@ def _telling_label(band: Band) -> str:
     return "" if label.removeprefix("band ").isdigit() else label
 
 
-def _band_code(band: Band) -> str:
-    """Return "4" for names such as "SR_B4", "B04" and "band_4"."""
-    codes = re.findall(r"(?<![a-z])b(?:and)?[ _]?0*(\d+a?)(?![a-z\d])", band.name.casefold())
-    return codes[-1] if codes else ""
-
-
 def _is_numbered(band: Band) -> bool:
     """Return whether the name is a band's number, which means other light on another sensor."""
     is_series = _DAY.search(band.name.casefold()) or re.search(r"\bp[\d.]+$", band.label)
-    return not is_series and (bool(_band_code(band)) or band.label.isdigit())
+    return not is_series and (bool(sensor_band(band.name)) or band.label.isdigit())
 
 
 def _date(band: Band) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ from ..base.errors import InputError
 from ..base.parsing import split_list
 from ..base.wording import listed
 
+SENSOR_BAND = re.compile(r"(?<![a-z0-9])b(?:and)?[ _]?0*(\d{1,3}a?)(?![a-z0-9])")  # in lower case
+
 
 class Kind(str, Enum):
     CONTINUOUS = "continuous"
@@ -48,6 +50,12 @@ def find_bands(item: str, bands: Sequence[Band]) -> list[int]:
             f"{listed(band.name for band in bands)}."
         )
     return found
+
+
+def sensor_band(name: str) -> str:
+    """Return "4" for names such as "SR_B4", "B04_10m" and "band 4", or "". The last one counts."""
+    found = SENSOR_BAND.findall(name.casefold())
+    return found[-1] if found else ""
 
 
 def select_bands(text: str, bands: Sequence[Band]) -> dict[int, Kind]:

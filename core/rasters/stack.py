@@ -281,10 +281,15 @@ def map_windows(
             yield windows[index], result
 
 
+def raster_list(rasters: Sequence[RasterLike] | RasterLike) -> list[Raster]:
+    """Return one raster or path, or several, as a list of rasters."""
+    rasters = [rasters] if isinstance(rasters, (Raster, str, os.PathLike)) else rasters
+    return [Raster.of(raster) for raster in rasters]
+
+
 def inspect_all(rasters: Sequence[RasterLike] | RasterLike) -> list[Source]:
     """Inspect rasters as inputs: find their fills, and merge the tiles of a mosaic into one."""
-    rasters = [rasters] if isinstance(rasters, (Raster, str, os.PathLike)) else rasters
-    sources = [Source.inspect(Raster.of(raster)) for raster in rasters]
+    sources = [Source.inspect(raster) for raster in raster_list(rasters)]
     if not sources:
         raise InputError("Choose at least one raster.")
     with SMALL_BLOCK_CACHE:

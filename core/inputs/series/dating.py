@@ -14,6 +14,7 @@ from ...base.errors import InputError
 from ...base.parsing import split_words
 from ...base.wording import counted
 from ...rasters.access import open_raster
+from ...rasters.bands import sensor_band
 from ...rasters.dates import band_date, dataset_date, split_date
 from ...rasters.fills import with_fills
 from ...rasters.masks import product_named
@@ -123,8 +124,8 @@ def _of_many_dates(
 
 def _band_number(name: str) -> str:
     """Return B4 for a name such as T33TVL_20200501T100031_B04_10m or LC08_…_SR_B4."""
-    found = re.findall(r"(?i)(?<![a-z\d])b(?:and)?_?0?(\d{1,2}a?)(?![a-z\d])", name)
-    return f"B{found[-1].upper()}" if found else ""
+    number = sensor_band(name)
+    return number and f"B{number.upper()}"
 
 
 def _words(name: str) -> list[str]:

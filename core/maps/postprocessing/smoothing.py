@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from typing import cast
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from ...rasters.access import files_behind
 from ...rasters.class_map import ClassMap, class_map_of
 from ...rasters.grid import Window
 from ...rasters.source import Raster
-from ...rasters.stack import RasterLike
+from ...rasters.stack import RasterLike, raster_list
 from ..smoothing import guided_filter
 from .guide import Guide
 from .probabilities import ProbabilityReader
@@ -48,7 +47,7 @@ def smooth_map(
     join a neighbour. Nodata has no vote and stays nodata.
     """
     size, min_cells = check_filter_size(size), MIN_CELLS.checked(min_cells)
-    guides = list(guide) if isinstance(guide, (list, tuple)) else [cast(RasterLike, guide)]
+    guides = raster_list(guide)
     others = [Raster.of(raster).uri for raster in filter(None, [probabilities, *guides])]
     refuse_overwriting([path], files_behind(others))
     source = class_map_of(classified, progress.part(0, 0))
