@@ -16,8 +16,7 @@ from qgis.core import (
 )
 
 from ..core.accuracy.rehearsal import rehearse_assessment
-from ..core.base.assessment_defaults import check_filter_size
-from ..core.base.defaults import FILTER_SIZE
+from ..core.base.assessment_defaults import FILTER_SIZE, check_filter_size
 from ..core.base.errors import InputError
 from ..core.base.staging import Staging, refuse_overwriting
 from ..core.rasters.access import files_behind

@@ -8,10 +8,9 @@ from qgis.core import (
     QgsProcessingParameterField,
 )
 
-from ..core.base.defaults import DEFAULT_CAP
+from ..core.base.defaults import DEFAULT_CAP, DEFAULT_QUANTITY_CAP
 from ..core.base.limits import POINTS
 from ..core.base.settings import AutoNumber, Flag, Integer, Setting, Text, named
-from ..core.samples.defaults import DEFAULT_QUANTITY_CAP
 from .parameters import (
     SEED,
     Parameter,

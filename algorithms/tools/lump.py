@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.base.defaults import BLOCK_SIZE
+from ...core.base.assessment_defaults import LUMP_SIZE
 from ...core.base.settings import Flag, named
 from .. import parameters as shared
 from ..base import Algorithm, Group
@@ -38,7 +38,7 @@ class Lump(Algorithm):
     def declare(self) -> list[Any]:
         return [
             class_map("INPUT"),
-            shared.parameter_for(BLOCK_SIZE),
+            shared.parameter_for(LUMP_SIZE),
             shared.parameter_for(KEEP_GRID),
             shared.raster_output("OUTPUT", "Lumped", "Each square's class.", optional=False),
         ]
@@ -49,7 +49,7 @@ class Lump(Algorithm):
         lump(
             class_map_from(job, "INPUT", job.progress.part(0, 0.25)),
             job.outputs["OUTPUT"],
-            job.setting(BLOCK_SIZE),
+            job.setting(LUMP_SIZE),
             keep_grid=job.setting(KEEP_GRID),
             progress=job.progress.part(0.25, 1),
             staging=job.staging,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..base.defaults import NOTABLE_LOSS
 from ..base.progress import SILENT, Progress
 from ..base.wording import percent
 from ..rasters.class_map import ClassMap
@@ -26,7 +27,6 @@ TRAINING_UNKNOWN = (
     "No training areas were given. If the model learned from any of these samples, the figures "
     "flatter the map."
 )
-NOTABLE_LOSS = 0.05  # the share of the reference that may be left out without a warning
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..base.defaults import NOTABLE_LOSS
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import percent, tallied
@@ -19,7 +20,7 @@ from ..rasters.ground_area import CellAreas
 from ..rasters.stack import RasterLike, Stack, inspect_optional, map_windows
 from ..samples.footprint import Footprint
 from ..targets.matrix import ErrorMatrix
-from .assessment import NOTABLE_LOSS, announce
+from .assessment import announce
 from .miscoding import check_agreement
 from .pairing import Pairing, class_names, pair_classes
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from .defaults import FILTER_SIZE
 from .limits import POINTS
 from .settings import AutoInteger, Integer, Number, named
 
@@ -46,6 +45,27 @@ COUNT = named(
         "A fixed total, in place of the one worked out from the target.",
         2,
         POINTS.most,
+    ),
+)
+LUMP_SIZE = named(
+    "SIZE",
+    Integer(
+        "Window size, in cells",
+        3,
+        "Each square of this many cells a side becomes one cell.",
+        1,
+        1_000,
+    ),
+)
+FILTER_SIZE = named(
+    "SIZE",
+    Integer(
+        "Window size, in cells",
+        3,
+        "The side of the square around each cell: an odd number. Larger windows remove larger "
+        "specks, and narrow features such as roads and streams with them.",
+        1,
+        255,
     ),
 )
 MIN_CELLS = named(

@@ -12,11 +12,13 @@ EXTENSIONS = ("tif", "tiff")  # of the rasters that are written
 QGIS, GDAL, GRASS = DIALECTS = ("QGIS raster calculator", "gdal_calc", "r.mapcalc")
 
 DEFAULT_CAP = 5_000  # samples of one class
+DEFAULT_QUANTITY_CAP = 20_000  # samples of a quantity, or of fractions
 DEFAULT_FOLDS = 5
 DEFAULT_SPLITS, DEFAULT_PARTS = 10, 3  # of a comparison
-DEFAULT_COUNT = 20  # of suggested places
+DEFAULT_COUNT = 20  # of suggested locations
 LABEL_FIELD = "reference"  # of validation points
 
+NOTABLE_LOSS = 0.05  # the share of samples or cells above which a loss is a warning
 OUTLIER_FACTOR = 4.0
 RATIO = 1.75  # of the distances that mark an area as mislabelled
 
@@ -26,27 +28,6 @@ MOST_FRAMES = 100
 FRAMES_A_SECOND = 3.0
 ROUNDS_FOR_A_MAP, ROUNDS_FOR_A_CELL = 16, 256  # of the inputs' contributions
 
-BLOCK_SIZE = named(
-    "SIZE",
-    Integer(
-        "Window size, in cells",
-        3,
-        "Each square of this many cells a side becomes one cell.",
-        1,
-        1_000,
-    ),
-)
-FILTER_SIZE = named(
-    "SIZE",
-    Integer(
-        "Window size, in cells",
-        3,
-        "The side of the square around each cell: an odd number. Larger windows remove larger "
-        "specks, and narrow features such as roads and streams with them.",
-        1,
-        255,
-    ),
-)
 LARGEST_SMOOTH = 16
 SMOOTH = named(
     "SMOOTH",

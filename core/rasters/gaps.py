@@ -7,13 +7,13 @@ from contextlib import closing
 
 import numpy as np
 
+from ..base.defaults import NOTABLE_LOSS
 from ..base.wording import counted, listed, percent
 from .bands import Kind
 from .grid import Window
 from .patches import patchwork
 from .stack import RasterLike, Stack
 
-_NOTABLE = 0.05  # of the cells
 _MOST_CLASSES = 20
 _MOST_NAMED = 3
 
@@ -36,7 +36,7 @@ def describe_gaps(stack: Stack) -> list[str]:
         ]
     lacking = ~valid[:, covered & ~masked]
     lost = lacking.any(axis=0).mean() if lacking.size else 0
-    if lost < _NOTABLE:
+    if lost < NOTABLE_LOSS:
         return []
     shares = _shares_by_input(stack, lacking)
     worst = sorted(shares, key=shares.__getitem__, reverse=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.defaults import DEFAULT_CAP, DEFAULT_FOLDS
+from ..base.defaults import DEFAULT_CAP, DEFAULT_FOLDS, DEFAULT_QUANTITY_CAP
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted
@@ -20,7 +20,6 @@ from ..rasters.grid import Window
 from ..rasters.stack import RasterLike, Stack
 from ..targets.target import Fractions
 from .areas import Areas
-from .defaults import DEFAULT_QUANTITY_CAP
 from .drawing import Labelled, count_lost_cells, draw_cells
 from .extraction import finish_sampling
 from .folds import grouped_folds

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.defaults import DEFAULT_CAP
+from ..base.defaults import DEFAULT_CAP, DEFAULT_QUANTITY_CAP
 from ..base.errors import InputError
 from ..base.parsing import split_list
 from ..base.progress import SILENT, Progress
@@ -17,7 +17,6 @@ from ..base.wording import listed
 from ..targets.target import CLASSES, FRACTIONS, QUANTITY, Classes, Target
 from . import fields
 from .areas import Areas, areas_in
-from .defaults import DEFAULT_QUANTITY_CAP
 from .drawing import count_capped
 from .extraction import Extraction, finish_sampling
 from .fractions import mix_samples

@@ -9,13 +9,13 @@ from typing import SupportsInt
 
 import numpy as np
 
+from ..base.defaults import NOTABLE_LOSS
 from ..base.rows import thinned
 from ..base.wording import counted, listed, percent
 from ..rasters.grid import Window
 from ..rasters.stack import Stack
 from .reservoir import Drawn
 
-SERIOUS_SHARE = 0.05
 _PROBES = 20  # cells that are read again to find the cause of a loss
 
 
@@ -32,7 +32,7 @@ class Losses:
 
     def count(self, lost: SupportsInt, total: int, noun: str, reason: str) -> None:
         """Note that `lost` of `total` things were left out, if any were."""
-        if int(lost) > SERIOUS_SHARE * total:
+        if int(lost) > NOTABLE_LOSS * total:
             share = percent(int(lost) / total, 0)
             self.serious.append(f"{counted(int(lost), noun)} {reason} ({share}).")
         elif int(lost):
@@ -73,6 +73,6 @@ def extent_cause(stack: Stack) -> str:
         for source in stack.sources
         if source.grid.crs == stack.base.grid.crs
     }
-    if areas and min(areas.values()) < (1 - SERIOUS_SHARE) * max(areas.values()):
+    if areas and min(areas.values()) < (1 - NOTABLE_LOSS) * max(areas.values()):
         return f"off the rasters, of which “{min(areas, key=areas.__getitem__)}” is the smallest"
     return "off the rasters"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..base.defaults import DEFAULT_QUANTITY_CAP
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..rasters.bands import Kind
@@ -11,7 +12,6 @@ from ..rasters.grid import Window
 from ..rasters.stack import RasterLike, Stack
 from ..targets.target import Quantity
 from .areas import Areas
-from .defaults import DEFAULT_QUANTITY_CAP
 from .drawing import Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling
 from .fields import NAME_FIELD, VALUE_FIELD

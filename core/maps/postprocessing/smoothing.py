@@ -7,8 +7,7 @@ from contextlib import closing
 
 import numpy as np
 
-from ...base.assessment_defaults import MIN_CELLS, check_filter_size
-from ...base.defaults import FILTER_SIZE
+from ...base.assessment_defaults import FILTER_SIZE, MIN_CELLS, check_filter_size
 from ...base.progress import SILENT, Progress
 from ...base.staging import PathLike, Staging, refuse_overwriting
 from ...base.wording import counted
