@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.progress import SILENT, Progress
-from ..base.rows import rows_by_class
+from ..base.rows import rows_by_class, squared_distances
 from ..methods.base import in_chunks
 from ..methods.nearest import NearestSearch
 from ..samples.reservoir import lottery_tickets
@@ -111,8 +111,7 @@ def _compare(
 
 
 def _distances(points: np.ndarray, references: np.ndarray, itself: np.ndarray) -> np.ndarray:
-    squares = points @ (-2.0 * references.T) + (references.astype(float) ** 2).sum(axis=1)
+    squares = squared_distances(points, references.astype(float))
     squares[itself] = np.inf
     rank = min(max(round(_SHARE * len(references)), 2), max(len(references) - 1, 1)) - 1
-    within = np.partition(squares, rank, axis=1)[:, rank] + np.einsum("ij,ij->i", points, points)
-    return np.sqrt(np.maximum(within, 0))
+    return np.sqrt(np.partition(squares, rank, axis=1)[:, rank])

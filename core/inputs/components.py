@@ -17,6 +17,26 @@ _CHUNK_VALUES = 2**16
 _LEAST_VARIANCE = 1e-6  # below this, a component holds only rounding, as from duplicate bands
 
 
+def standardised_components(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the centre, the weights (components, bands) and the variances, the largest first."""
+    centre, deviation = table.mean(axis=0, dtype=float), table.std(axis=0, dtype=float)
+    varies = np.ptp(table, axis=0) > 1e-15
+    factor = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
+    standard = (table - centre) * factor
+    variances, vectors = np.linalg.eigh(standard.T @ standard / len(table))
+    vectors = vectors.T[::-1]
+    # An eigenvector's sign is arbitrary, and would differ between libraries.
+    signs = np.where(vectors.sum(axis=1, keepdims=True) < -1e-6, -1, 1)
+    return centre, vectors * signs * factor, variances[::-1]
+
+
+def first_component(table: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return the weights and the offset that give the first component, with a variance of 1."""
+    centre, weights, variances = standardised_components(table)
+    first = weights[0] / np.sqrt(max(variances[0], 1e-12))
+    return first, float(-first @ centre)
+
+
 @dataclass(frozen=True)
 class Components:
     """Component k of a cell is `weights[k] @ (values - centre)`."""
@@ -27,16 +47,9 @@ class Components:
     @classmethod
     def fit(cls, table: np.ndarray, count: int) -> Components:
         """Return up to `count` components of a table (cells, bands), and at least one."""
-        centre, deviation = table.mean(axis=0), table.std(axis=0)
-        varies = np.ptp(table, axis=0) > 1e-15
-        factor = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
-        standard = (table - centre) * factor
-        variances, vectors = np.linalg.eigh(standard.T @ standard / len(table))
+        centre, every, variances = standardised_components(table)
         count = max(1, min(count, int(np.sum(variances > _LEAST_VARIANCE))))
-        vectors = vectors.T[::-1][:count]
-        # An eigenvector's sign is arbitrary, and would differ between libraries.
-        vectors = vectors * np.where(vectors.sum(axis=1, keepdims=True) < -1e-6, -1, 1)
-        weights = (vectors * factor).astype(np.float32).tolist()
+        weights = every[:count].astype(np.float32).tolist()
         return cls(tuple(centre.astype(np.float32).tolist()), tuple(map(tuple, weights)))
 
     def __len__(self) -> int:

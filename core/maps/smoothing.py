@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ..base.errors import InputError
+from ..inputs.components import first_component
 from ..inputs.filters import box_sum, box_weights, trim, zero_filled
 from ..methods.predictor import Predictor
 from ..models.model import Model
@@ -47,19 +48,6 @@ def guided_filter(
         smoothed += box_sum(mean, radius)
         smoothed *= inner_weights
         yield smoothed
-
-
-def first_component(table: np.ndarray) -> tuple[np.ndarray, float]:
-    """Return (weights, offset) that turn rows of a table into their first principal component.
-
-    The columns are standardised first, and the component has a mean of 0 and a variance of 1.
-    """
-    centres, spreads = table.mean(axis=0, dtype=float), table.std(axis=0, dtype=float)
-    factors = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0)
-    standard = (table - centres) * factors
-    variances, axes = np.linalg.eigh(standard.T @ standard / len(table))
-    weights = axes[:, -1] * factors / np.sqrt(max(variances[-1], 1e-12))
-    return weights, float(-weights @ centres)
 
 
 class Smoothed(Predictor):

@@ -10,11 +10,12 @@ import numpy as np
 from ..base import limits
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
+from ..base.rows import squared_distances
 from ..base.settings import AutoInteger
 from ..targets.legend import Legend, numbered_legend
 from ..targets.target import CLUSTERS
 from .base import Method, TrainingData, scaling_setting
-from .prototypes.geometry import nearest, squared_norms, sums_by
+from .prototypes.geometry import cluster_means, nearest, squared_norms
 from .prototypes.predictors import PrototypePredictor
 from .prototypes.rules import labelled_state
 from .snapshot import Snapshot, is_snapshot_epoch
@@ -112,8 +113,7 @@ def _split_gains(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Return the sum of squares that each split removes, from the first, in Ward's hierarchy."""
     centres, sizes, gains = centres[sizes > 0].astype(float), sizes[sizes > 0].astype(float), []
     while len(sizes) > 1:
-        norms = squared_norms(centres)
-        distances = norms[:, None] + norms - 2 * centres @ centres.T
+        distances = squared_distances(centres, centres)
         costs = distances * np.outer(sizes, sizes) / np.add.outer(sizes, sizes)
         np.fill_diagonal(costs, np.inf)
         kept, gone = divmod(int(costs.argmin()), len(sizes))
@@ -157,7 +157,5 @@ def _lloyd(
         steps.append((centres, error))
         if len(steps) > 1 and steps[-2][1] - error <= _TOLERANCE * error:
             break
-        sizes = np.bincount(winners, minlength=len(centres)).astype(np.float32)[:, None]
-        means = sums_by(winners, features, len(centres)) / np.maximum(sizes, 1)
-        centres = np.where(sizes > 0, means, centres)
+        centres = cluster_means(features, winners, centres)
     return steps

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..base.rows import thinned
+from ..base.rows import squared_distances, thinned
 
 _SAMPLES, _CELLS = 192, 192
 _MOST_AXES = 24  # the noise of hundreds of bands would hide a change that they all share
@@ -69,11 +69,7 @@ class Likeness:
         return rows[mutual], thinned(self.samples, _SAMPLES)[nearest[mutual]]
 
     def _squared_distances(self, cells: np.ndarray) -> np.ndarray:
-        points = self._placed(thinned(cells, _CELLS))
-        squares = points @ (-2 * self._points.T)
-        squares += np.sum(points**2, axis=1)[:, None]
-        squares += np.sum(self._points**2, axis=1)
-        return squares
+        return squared_distances(self._placed(thinned(cells, _CELLS)), self._points)
 
     def _placed(self, values: np.ndarray) -> np.ndarray:
         return (self.logarithms(values) - self._centre) @ self._whitening

@@ -9,10 +9,10 @@ from contextlib import closing
 import numpy as np
 
 from ...base.errors import InputError
+from ...inputs.components import first_component
 from ...rasters.class_map import ClassMap
 from ...rasters.grid import Window
 from ...rasters.stack import RasterLike, Stack
-from ..smoothing import first_component
 
 _SAMPLED_VALUES = 2**20
 _VALUES_AT_ONCE = 2**22
@@ -25,10 +25,9 @@ class Guide:
         self._stack = stack = Stack.open(rasters, grid=classes.stack.base.raster)
         origin = classes.grid.to_map(np.array(0), np.array(0))
         self._shift = [round(float(offset)) for offset in stack.grid.to_cells(*origin)]
+        side = min(256, math.isqrt(_SAMPLED_VALUES // len(stack.bands)))
         with closing(stack):
-            table = stack.overview(min(256, math.isqrt(_SAMPLED_VALUES // len(stack.bands))))[
-                1
-            ].table()
+            table = stack.overview(side)[1].table()
         if not len(table):
             raise InputError(f"The guide has no values on “{classes.name}”.")
         self._weights, self._offset = first_component(table)

@@ -42,11 +42,16 @@ def sums_by(positions: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
 def k_means(samples: np.ndarray, centres: np.ndarray, progress: Progress) -> np.ndarray:
     """Return the centres after a few of Lloyd's steps, which is enough for a start."""
     for _ in range(8):
-        winners = nearest(samples, centres, progress)
-        hits = np.bincount(winners, minlength=len(centres)).astype(np.float32)[:, None]
-        means = sums_by(winners, samples, len(centres)) / np.maximum(hits, 1)
-        centres = np.where(hits > 0, means, centres)
+        centres = cluster_means(samples, nearest(samples, centres, progress), centres)
     return centres
+
+
+def cluster_means(samples: np.ndarray, winners: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Return the mean of the samples that each centre wins. A centre without any stays."""
+    hits = np.bincount(winners, minlength=len(centres)).astype(np.float32)[:, None]
+    return np.where(
+        hits > 0, sums_by(winners, samples, len(centres)) / np.maximum(hits, 1), centres
+    )
 
 
 def principal_plane(samples: np.ndarray) -> np.ndarray:
