@@ -66,7 +66,9 @@ class NameClasses(Algorithm):
             raise InputError("Give a map (MAP), a model (MODEL), or both.")
         for output, needed in (("OUTPUT", "MAP"), ("OUTPUT_MODEL", "MODEL")):
             if output in job.outputs and not job.given(needed):
-                _leave_out(job, output, needed)
+                # The dialog asks for both unless told otherwise, so this is no error.
+                job.progress.log(f"No {needed} was given, so {output} is not written.")
+                job.drop_output(output)
         if not job.outputs:
             raise InputError("Ask for the new map (OUTPUT) or the new model (OUTPUT_MODEL).")
         model = load_model(job.text("MODEL")) if job.given("MODEL") else None
@@ -86,12 +88,3 @@ class NameClasses(Algorithm):
             job.staging,
         )
         return {"CLASS_COUNT": len(named.legend)}
-
-
-def _leave_out(job: Job, output: str, needed: str) -> None:
-    """Drop an output. The dialog asks for both unless told otherwise, so this is no error."""
-    job.progress.log(f"No {needed} was given, so {output} is not written.")
-    path = job.outputs.pop(output)
-    job.staging.discard(path)
-    waiting = job.context.layersToLoadOnCompletion()
-    job.context.setLayersToLoadOnCompletion({key: waiting[key] for key in waiting if key != path})

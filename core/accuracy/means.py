@@ -9,9 +9,9 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..rasters.stack import Stack
+from ..samples.extents import extents_of
 from ..targets.matrix import ratio
 from .overlay import USABLE, CellSamples, Overlay, Placement
-from .repeats import extents_of
 
 
 def feature_means(

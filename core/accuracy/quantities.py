@@ -15,13 +15,14 @@ from ..rasters.bands import Kind
 from ..rasters.class_map import inspect_map
 from ..rasters.stack import RasterLike, Stack
 from ..samples.areas import Areas
+from ..samples.extents import centres
 from ..samples.quantities import quantity_name, values_of
 from ..targets.scores import QuantityScores
 from .assessment import TRAINING_UNKNOWN, announce, loss_warning
 from .bounds import Total, share_bounds
 from .means import feature_means
 from .overlay import ON_NODATA, Overlay
-from .repeats import centres, without_repeats
+from .repeats import without_repeats
 from .weighting import Design, final_weights, recorded_strata
 
 _OTHER_SCALE = 5  # times by which the mean sizes may differ before other units are suspected

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from osgeo import ogr
 
 from ..base.wording import counted
-from ..rasters.access import gdal_errors
 from ..rasters.grid import Grid
 from ..samples.areas import Areas
+from ..samples.extents import centres
 from ..targets.legend import label_key
 from .weighting import Design
 
@@ -58,19 +57,3 @@ def first_at_each_place(keys: np.ndarray, labels: Sequence[object]) -> tuple[lis
 def cell_coordinates(geometries: Sequence[bytes], grid: Grid) -> np.ndarray:
     """Return rows of fractional (column, row) for the middle of each feature, or NaN."""
     return np.column_stack(grid.to_cells(*centres(geometries).T))
-
-
-def centres(geometries: Sequence[bytes]) -> np.ndarray:
-    """Return rows of (x, y) for the middle of each feature's extent; NaN for an empty one."""
-    return extents_of(geometries).reshape(-1, 2, 2).mean(axis=2)
-
-
-def extents_of(geometries: Sequence[bytes]) -> np.ndarray:
-    """Return rows of (west, east, south, north); NaN for an empty feature."""
-    extents = np.full((len(geometries), 4), np.nan)
-    with gdal_errors("A geometry cannot be read"):
-        for extent, wkb in zip(extents, geometries):
-            geometry = ogr.CreateGeometryFromWkb(wkb) if wkb else None
-            if geometry and not geometry.IsEmpty():
-                extent[:] = geometry.GetEnvelope()
-    return extents

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from osgeo import ogr
 
 from ..base import limits
 from ..base.errors import InputError
 from ..base.progress import Progress
 from ..base.wording import listed
-from ..rasters.access import gdal_errors
 from ..rasters.bands import Band, Kind
 from .areas import Areas
+from .extents import centres
 from .fields import KINDS_FIELD, OWN_FIELDS
-from .footprint import POINT_HEADER
 from .layers import Layer, find_field
 from .numbers import is_numeric, read_numbers, without_fill
 
@@ -114,8 +111,7 @@ def read_positions(layer: Layer, rows: Areas) -> tuple[np.ndarray | None, str]:
     """
     names, crs = coordinate_fields(layer.fields), layer.crs
     if any(rows.geometries):
-        with gdal_errors("A geometry cannot be read"):
-            positions = np.array([_centre(wkb) for wkb in rows.geometries])
+        positions = centres(rows.geometries)
     elif names and all(is_numeric(rows.columns[name]) for name in names):
         axes = [read_numbers(rows.columns[name], f"The field “{name}”", True) for name in names]
         in_degrees = names[0].strip().casefold() in dict(_LONGITUDE_LATITUDE)
@@ -167,13 +163,3 @@ def _is_measurement(column: Sequence[object]) -> bool:
     first = [str(value).strip().removesuffix(".0") for value in column[:50]]
     counts = len(first) >= 10 and all(text.isdecimal() for text in first)
     return is_numeric(column) and not (counts and set(np.diff(list(map(int, first)))) == {1})
-
-
-def _centre(wkb: bytes) -> tuple[float, ...]:
-    if wkb[:5] == POINT_HEADER:
-        return struct.unpack_from("<dd", wkb, len(POINT_HEADER))
-    geometry = ogr.CreateGeometryFromWkb(wkb) if wkb else None
-    if geometry is None or geometry.IsEmpty():
-        return np.nan, np.nan
-    west, east, south, north = geometry.GetEnvelope()
-    return (west + east) / 2, (south + north) / 2
