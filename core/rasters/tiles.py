@@ -66,14 +66,15 @@ def align_longitudes(sources: Sequence[Source]) -> list[Source]:
 
 def _neighbours(start: Box, files: dict[Box, list[Source]]) -> list[Box]:
     """Return `start` and the places that are tiles of its mosaic."""
-    alike = [box for box in files if _have_same_bands(files[start], files[box])]
+    waiting = [box for box in files if box != start and _have_same_bands(files[start], files[box])]
     found = [start]
     for member in found:
-        for box in alike:
-            if box in found or _gap(member, box) > _FARTHEST:
-                continue
+        near = {box for box in waiting if not _gap(member, box) > _FARTHEST}
+        for box in filter(near.__contains__, waiting):
             if all(_lie_as_tiles(other, box, files[other], files[box]) for other in found):
                 found.append(box)
+        # A place that does not fit now never will, since the mosaic only grows.
+        waiting = [box for box in waiting if box not in near]
     return found
 
 
