@@ -24,7 +24,7 @@ _PROVIDER = re.compile(r"\w{2,}:")  # one letter is a drive
 
 
 def vector_file_of(value: Any, context: QgsProcessingContext) -> VectorFile | None:
-    """None for a temporary layer, a table on a server, or a layer that is appended to."""
+    """Return the sink's file, or None for a temporary layer, a server, or appending."""
     layer = ""
     if isinstance(value, QgsProcessingOutputLayerDefinition):
         if value.useRemapping():
@@ -48,7 +48,7 @@ def vector_file_of(value: Any, context: QgsProcessingContext) -> VectorFile | No
 
 
 def table_name_of(layer: QgsVectorLayer) -> str:
-    """Its name inside its file, also where its source names the file alone."""
+    """Return the layer's name inside its file, also where its source names the file alone."""
     named = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
     if named.get("layerName") or layer.providerType() != "ogr":
         return named.get("layerName") or ""

@@ -16,7 +16,7 @@ from qgis.PyQt import sip
 def when_loaded(
     context: QgsProcessingContext, result: str, finish: Callable[[Any], object]
 ) -> bool:
-    """If the result is to join a project, have `finish` called on its layer, on the main thread."""
+    """Have `finish` called on a result's layer, on the main thread. Return whether it is loaded."""
     if not context.willLoadLayerOnCompletion(result):
         return False
     details = context.layerToLoadOnCompletionDetails(result)

@@ -21,7 +21,7 @@ from ..core.base.wording import listed
 def options_by_position(
     algorithm: QgsProcessingAlgorithm, parameters: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Scripts read better with an option's name, though Processing knows only positions."""
+    """Return the parameters with options' names turned into positions, which Processing needs."""
     converted = dict(parameters)
     for name, value in parameters.items():
         definition = algorithm.parameterDefinition(name)
@@ -37,7 +37,7 @@ def options_by_position(
 
 
 def misspelling(algorithm: QgsProcessingAlgorithm, parameters: Mapping[str, Any]) -> str:
-    """QGIS ignores a name that it does not know, and would run with the default in its place.
+    """Return a message on a misspelt parameter, which QGIS would ignore, or an empty text.
 
     Other unknown names pass, since scripts hand one dictionary to several tools.
     """
@@ -51,7 +51,7 @@ def misspelling(algorithm: QgsProcessingAlgorithm, parameters: Mapping[str, Any]
 def advice(
     algorithm: QgsProcessingAlgorithm, parameters: Mapping[str, Any], context: QgsProcessingContext
 ) -> str:
-    """What the first parameter that QGIS refuses would take, which its own message leaves out."""
+    """Return what the first refused parameter would take, which QGIS's own message leaves out."""
     for definition in algorithm.parameterDefinitions():
         if not definition.checkValueIsAcceptable(parameters.get(definition.name()), context):
             return _takes(definition)

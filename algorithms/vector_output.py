@@ -88,7 +88,7 @@ def _write_file(job: Job, name: str, file: VectorFile, table: Table, progress: P
 
 
 def _write_sink(job: Job, name: str, table: Table, progress: Progress) -> str:
-    """Temporary layers, database servers and appending are QGIS's own work."""
+    """Write through QGIS's own sink, which handles temporary layers, servers and appending."""
     from .layers import crs_of
 
     fields = QgsFields()

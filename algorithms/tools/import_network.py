@@ -20,7 +20,7 @@ CLASSES = named(
     Text(
         "Class names",
         "",
-        "A name or a number for each output node, in order and parted by commas; two for a single "
+        "A name or a number for each output node, in order, with commas between; two for a single "
         "output, the low one first. Left out, the file's own are used, or the nodes are numbered.",
     ),
 )
@@ -29,7 +29,7 @@ INPUT_NAMES = named(
     Text(
         "Input names",
         "",
-        "A name for each input, in order and parted by commas. Rasters with these names are then "
+        "A name for each input, in order, with commas between. Rasters with these names are then "
         "matched to them in any order.",
         advanced=True,
     ),
@@ -70,6 +70,6 @@ class ImportNetwork(Algorithm):
 
 
 def _names(text: str) -> list[str]:
-    """A name that holds a comma stands in double quotes."""
+    """Return the names in a list. A name that holds a comma stands in double quotes."""
     rows = csv.reader(text.splitlines(), skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()]

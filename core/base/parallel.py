@@ -51,7 +51,7 @@ def _blas_controller() -> Any:
 
 @cache
 def blas_prefers_slices() -> bool:
-    """If its own threads cannot be held back, or it has OpenBLAS's AVX-512 small-matrix kernels."""
+    """Return whether BLAS's threads cannot be limited, or it has AVX-512 small-matrix kernels."""
     controller = _blas_controller()
     return controller is None or any(
         library.get("architecture") in ("SkylakeX", "Cooperlake", "SapphireRapids")
@@ -71,7 +71,7 @@ SINGLE_THREADED_BLAS = BorrowedSetting(_limit_blas)
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Generator[Result, None, None]:
-    """`map` on threads. Few results wait at a time, so memory does not grow with the job."""
+    """Yield the results in order, from threads. Few wait at a time, so memory stays bounded."""
     pending: deque[Future[Result]] = deque()
     with SINGLE_THREADED_BLAS, ThreadPoolExecutor(threads, "terraglass") as pool:
         try:

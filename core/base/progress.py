@@ -33,15 +33,15 @@ class Progress:
         self.show(min(fraction, 1.0))
 
     def part(self, start: float, end: float) -> Progress:
-        """The progress of a step that takes this job from `start` to `end`."""
+        """Return the progress of a step that takes this job from `start` to `end`."""
         return replace(self, show=lambda fraction: self.show(start + fraction * (end - start)))
 
     def step(self, index: int, count: int) -> Progress:
-        """The progress of one of `count` equal steps."""
+        """Return the progress of one of `count` equal steps."""
         return self.part(index / count, (index + 1) / count)
 
     def threads_for(self, thread_bytes: int) -> int:
-        """As many of the allowed threads as there is memory for, if each needs this much."""
+        """Return how many of the allowed threads fit in memory, if each needs this much."""
         return max(1, min(self.threads, _THREADS_BYTES // thread_bytes))
 
     def recording(self, warnings: list[str]) -> Progress:
@@ -55,7 +55,7 @@ class Progress:
         return replace(self, warn=warn)
 
     def quiet(self) -> Progress:
-        """For repeated inner work, such as folds, whose messages would repeat the final fit's."""
+        """Return a progress without messages, for repeated inner work such as folds."""
         return replace(self, log=lambda message: None, warn=lambda message: None)
 
 

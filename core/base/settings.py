@@ -63,13 +63,13 @@ class Setting(Generic[Value]):
 
 
 def named(name: str, setting: Setting[Any]) -> Setting[Any]:
-    """For a setting that belongs to a tool rather than to a method."""
+    """Return the setting with its name. It belongs to a tool, and not to a method."""
     setting.name = name.lower()
     return setting
 
 
 def as_parameters(values: Mapping[str, object]) -> str:
-    """'HIDDEN = 10, EPOCHS = 50'."""
+    """Return a text such as 'HIDDEN = 10, EPOCHS = 50'."""
     return ", ".join(f"{name.upper()} = {value}" for name, value in values.items())
 
 

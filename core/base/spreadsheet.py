@@ -8,7 +8,7 @@ _FORMULA = re.compile(r"'*\s*(?![+-]\d+([.,]\d+)?$)[=+\-@]")
 
 
 def guarded(text: str) -> str:
-    """With the apostrophe by which spreadsheets mark a cell as text, where it needs one."""
+    """Return the text, after an apostrophe if a spreadsheet would take it for a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 

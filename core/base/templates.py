@@ -14,7 +14,7 @@ _TEMPLATES = Path(__file__).parents[2] / "resources" / "templates"
 
 
 def render_template(name: str, **values: Any) -> str:
-    """All values are escaped, so users' text stays text."""
+    """Return a filled template. All values are escaped, so users' text stays text."""
     return _environment().get_template(name).render(**values)
 
 

@@ -9,12 +9,12 @@ from typing import SupportsInt
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    """'1 cell', '2,048 cells'."""
+    """Return a text such as '1 cell' or '2,048 cells'."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def tallied(*entries: tuple[SupportsInt, str, str]) -> list[str]:
-    """A note for each (count, noun, rest of the sentence) whose count is not 0."""
+    """Return a note for each (count, noun, rest of the sentence) whose count is not 0."""
     return [f"{counted(int(count), noun)} {rest}" for count, noun, rest in entries if count]
 
 
@@ -23,7 +23,7 @@ def percent(fraction: float, digits: int = 1) -> str:
 
 
 def printable(text: str | bytes) -> str:
-    """Without control characters. What is not UTF-8 is taken for Windows' Western encoding."""
+    """Return the text without control characters. Bytes that are not UTF-8 count as cp1252."""
     if isinstance(text, bytes):
         text = text.decode(errors="surrogateescape")
     text = re.sub(
@@ -35,7 +35,7 @@ def printable(text: str | bytes) -> str:
 
 
 def listed(names: Iterable[object], most: int = 20) -> str:
-    """'“a”, “b” and 7 more'."""
+    """Return a text such as '“a”, “b” and 7 more'."""
     quoted = [f"“{name}”" for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest

@@ -33,7 +33,7 @@ BEACH, DRY_FOREST, HEATH, PASTURE, RAINFOREST, WATER, WETLAND = range(len(COVERS
 
 
 def make_cover(land: Terrain, generator: np.random.Generator) -> np.ndarray:
-    """Positions in `COVERS`. The forests follow aspect and rock, so that those inputs matter."""
+    """Return positions in `COVERS`. Forests follow aspect and rock, so those inputs matter."""
     patchy = noise(generator, 22, 2.2)
     shade = -np.cos(np.radians(land.aspect)) * ramp(land.slope, 0.03, 0.3)
     moisture = 0.95 * land.gully + 0.5 * shade + 0.13 * patchy
@@ -51,7 +51,7 @@ def make_cover(land: Terrain, generator: np.random.Generator) -> np.ndarray:
 
 
 def make_image(land: Terrain, cover: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-    """UInt16 (bands, rows, columns)."""
+    """Return the image as UInt16 (bands, rows, columns)."""
     from scipy.ndimage import gaussian_filter
 
     image = np.array([entry.reflectance for entry in COVERS], np.float32).T[:, cover]
@@ -76,7 +76,7 @@ def make_image(land: Terrain, cover: np.ndarray, generator: np.random.Generator)
 def make_areas(
     land: Terrain, cover: np.ndarray, generator: np.random.Generator
 ) -> list[tuple[str, np.ndarray]]:
-    """(class, ring of (column, row)): rough outlines that lie wholly within their class."""
+    """Return (class, ring of (column, row)) for rough outlines that lie within their class."""
     from scipy.ndimage import distance_transform_cdt
 
     turns = np.linspace(0, 2 * np.pi, 9, endpoint=False)
@@ -104,7 +104,7 @@ def _tint(*bands: float) -> np.ndarray:
 
 
 def _paddocks(generator: np.random.Generator) -> np.ndarray:
-    """How dry each fenced field is. The fences run at a slant, in strips of uneven fields."""
+    """Return how dry each field is. The fences run at a slant, in strips of uneven fields."""
     y, x = np.indices(SHAPE)
     strip = ((0.96 * x + 0.28 * y) // 34).astype(int)
     lengths = generator.uniform(16, 38, strip.max() + 1)

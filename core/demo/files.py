@@ -39,7 +39,7 @@ class Landscape(NamedTuple):
 
 
 def write_landscape(folder: Path) -> Landscape:
-    """The same landscape every time."""
+    """Write the landscape, which is the same every time."""
     generator, grid = np.random.default_rng(_SEED), grid_in(spatial_reference(CRS).ExportToWkt())
     land = make_terrain(generator)
     cover = make_cover(land, generator)

@@ -29,7 +29,7 @@ def grid_in(crs: str) -> Grid:
 
 
 def noise(generator: np.random.Generator, size: float, roughness: float = 1.8) -> np.ndarray:
-    """A field of unit spread whose largest patches are about `size` cells across."""
+    """Return a field of unit spread whose largest patches are about `size` cells across."""
     down, across = np.fft.fftfreq(ROWS)[:, None], np.fft.rfftfreq(COLUMNS)
     strength = (down**2 + across**2 + 1 / (2 * size) ** 2) ** (-(4 - roughness) / 2)
     phases = generator.standard_normal((*strength.shape, 2)).view(complex)[..., 0]
@@ -38,7 +38,7 @@ def noise(generator: np.random.Generator, size: float, roughness: float = 1.8) -
 
 
 def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    """A smooth step from 0 at `low` to 1 at `high`."""
+    """Return a smooth step from 0 at `low` to 1 at `high`."""
     share = np.clip((values - low) / (high - low), 0, 1)
     return share * share * (3 - 2 * share)
 
@@ -80,7 +80,7 @@ def _bump(values: np.ndarray, centre: float, width: np.ndarray | float) -> np.nd
 
 
 def _lie_of(surface: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Slope, aspect, and the light of a sun in the north-west."""
+    """Return the slope, the aspect, and the light of a sun in the north-west."""
     southward, eastward = np.gradient(surface, CELL)
     slope = np.hypot(southward, eastward)
     aspect = np.where(slope > 0, np.degrees(np.arctan2(-eastward, southward)) % 360, -1)

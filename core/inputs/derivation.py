@@ -62,7 +62,7 @@ class Derivation:
 
     @property
     def margin(self) -> int:
-        """The number of cells that it needs on every side of a cell."""
+        """Return the number of cells that it needs on every side of a cell."""
         return 0
 
     @property
@@ -71,7 +71,7 @@ class Derivation:
 
     @property
     def sources(self) -> tuple[tuple[int, ...], ...]:
-        """For each band, the positions of the layers' bands that it is computed from."""
+        """Return, for each band, the positions of the layers' bands that it is computed from."""
         raise NotImplementedError
 
     def compute(self, block: Block, out: np.ndarray) -> None:

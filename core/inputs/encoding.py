@@ -1,4 +1,4 @@
-"""From band values to the features that classifiers see: scaled, one-hot, or north and east."""
+"""From band values to the features that methods see: scaled, one-hot, or north and east."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ class Encoding:
 
     @cached_property
     def feature_inputs(self) -> np.ndarray:
-        """For each feature, the position of the input that it comes from."""
+        """Return, for each feature, the position of the input that it comes from."""
         widths = [len(entry.feature_names) for entry in self.inputs]
         return np.repeat(np.arange(len(widths)), widths)
 
@@ -106,7 +106,7 @@ class Encoding:
 
     @cached_property
     def _runs(self) -> list[tuple[slice, slice]]:
-        """Slices of inputs, with their features. Adjacent continuous inputs are encoded as one."""
+        """Return slices of inputs and of their features. Adjacent continuous inputs share one."""
         keys = [-1 if band.kind is Kind.CONTINUOUS else i for i, band in enumerate(self.bands)]
         runs, start = [], 0
         for _, members in groupby(keys):

@@ -186,7 +186,7 @@ class _Parser:
         return Call(function, self.bracketed(FUNCTIONS[function]))
 
     def bracketed(self, count: int) -> tuple[Node, ...]:
-        """Parse `count` expressions, between brackets and parted by commas."""
+        """Parse `count` expressions, between brackets and separated by commas."""
         opening = self.waiting.pop()
         self.depth += 1
         if self.depth > 30:

@@ -197,7 +197,7 @@ class IndexBuilder:
         elif re.fullmatch(r"[\w ]+", item):
             raise InputError(
                 f"There is no index “{item}”. Give a formula such as “ratio = B4 / B3”, or names "
-                f"parted by commas: {', '.join(KNOWN_INDICES)}."
+                f"separated by commas: {', '.join(KNOWN_INDICES)}."
             )
         else:
             named = re.match(r"(\w[\w .-]*?)\s*=(?!=)\s*", item)

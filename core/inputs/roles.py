@@ -223,7 +223,7 @@ def _clues_in_names(position: int, band: Band, source: Source) -> _Clues:
 
 
 def _is_position(band: Band, source: Source) -> bool:
-    """Whether a label is the `Band 3` or `b3` that programs give to any file's third band."""
+    """Return whether a label is the `Band 3` or `b3` that programs give to any third band."""
     number = next(own.number for own in source.bands if own.label == band.label)
     return bool(re.fullmatch(rf"(?:(?i:band)[ _]?|b){number}", band.label))
 

@@ -11,8 +11,8 @@ INDICES = named(
     Text(
         "Spectral indices and formulas",
         "",
-        "More inputs, parted by commas: names such as NDVI, EVI, SAVI, NDWI, MNDWI, NDBI, NBR, "
-        "NDMI and NDRE, or formulas such as ratio = B4 / B3. The model computes them itself.",
+        "More inputs, separated by commas: names such as NDVI, EVI, SAVI, NDWI, MNDWI, NDBI, "
+        "NBR, NDMI and NDRE, or formulas such as ratio = B4 / B3. The model computes them itself.",
     ),
 )
 CONTEXT = named(

@@ -57,7 +57,7 @@ class Survey:
 
     @cached_property
     def table(self) -> np.ndarray:
-        """The valid cells, as (cells, bands)."""
+        """Return the valid cells, as (cells, bands)."""
         return np.concatenate([patch.table() for patch in self.patches])
 
     def _patches_on_values(self, scene: Window, side: int) -> list[Cells]:

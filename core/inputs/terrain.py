@@ -125,7 +125,7 @@ class Terrain(Derivation):
 
     @property
     def _reaches(self) -> list[int]:
-        """The radii, counted in the cells that are read."""
+        """Return the radii, counted in the cells that are read."""
         return [max(1, round(radius / math.sqrt(math.prod(self.step)))) for radius in self.radii]
 
     def _spacing(self, block: Block) -> list[np.ndarray]:

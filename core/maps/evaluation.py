@@ -38,7 +38,7 @@ class EncodedCells:
         self._kept = self._encode(0, self.count) if keep else None
 
     def chunks(self, size: int) -> Iterator[tuple[slice, np.ndarray]]:
-        """(which of the valid cells, their features), the last perhaps padded."""
+        """Yield a slice of the valid cells with their features. The last may be padded."""
         size = max(size // _PADDING, 1) * _PADDING
         for start in range(0, self.count, size):
             stop = min(start + size, self.count)
@@ -98,7 +98,7 @@ class Product(Protocol):
     predictor: Predictor
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        """(bands, cells), or (cells,) for one band."""
+        """Return the chunk's values as (bands, cells), or (cells,) for one band."""
 
 
 @runtime_checkable
@@ -106,7 +106,7 @@ class Tallied(Protocol):
     """A product with some cells that the log should count."""
 
     def tally(self, values: np.ndarray) -> int | np.integer:
-        """`values` are the product's at the valid cells of a window."""
+        """Return the count among `values`, the product's at the valid cells of a window."""
 
     def tally_sentence(self, count: int) -> str: ...
 

@@ -84,7 +84,7 @@ class Bound(Values):
         level: float,
         side: int,
     ) -> None:
-        """`side` is 0 for the lower bound, and 1 for the upper."""
+        """Prepare the lower bound if `side` is 0, and the upper bound if it is 1."""
         if level > intervals.errors.highest_level:
             raise InputError(
                 f"Too few samples were held out for intervals at a LEVEL of {level:g}. That needs "

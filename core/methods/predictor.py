@@ -96,5 +96,5 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 
 def chunk_for(rows: int) -> int:
-    """Return `scores.argmax(axis=0)`, several times faster than numpy, which walks the rows."""
+    """Return how many cells to take at once, so that `rows` values each stay in the cache."""
     return int(np.clip(400_000 // rows // 64 * 64, 256, 16_448))

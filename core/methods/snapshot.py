@@ -62,7 +62,7 @@ def require(condition: object, fault: str) -> None:
 
 
 def is_snapshot_epoch(epoch: int, every: int | None) -> bool:
-    """By default snapshots thin out as learning slows: 0, 1 … 10, 15 … 50, 60 … 200, 250 …"""
+    """Return whether to keep this epoch. By default: 0, 1 … 10, 15 … 50, 60 … 200, 250 …"""
     if every is None:
         steps = ((10, 1), (50, 5), (200, 10), (1_000, 50), (10_000, 500))
         every = next((step for until, step in steps if epoch <= until), 5_000)

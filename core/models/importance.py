@@ -43,23 +43,23 @@ class Importance:
 
     @property
     def drops(self) -> np.ndarray:
-        """For each set, the fall in overall accuracy. Chance can make it negative."""
+        """Return each set's fall in overall accuracy. Chance can make it negative."""
         return self.lost.sum(axis=(0, 2)) / self.tested.sum()
 
     @property
     def fold_drops(self) -> np.ndarray:
-        """(folds, sets)."""
+        """Return the fall in overall accuracy as (folds, sets)."""
         return self.lost.sum(axis=2) / self.tested.sum(axis=1, keepdims=True)
 
     @property
     def class_drops(self) -> np.ndarray:
-        """(sets, classes): the fall in producer's accuracy. NaN where too few were tried."""
+        """Return the fall in producer's accuracy (sets, classes). NaN where few were tried."""
         tested = self.tested.sum(axis=0)
         enough = tested * min(1, self.trials / tested.sum()) >= _FEWEST_OF_A_CLASS
         return np.where(enough, ratio(self.lost.sum(axis=0), tested), np.nan)
 
     def weights(self) -> np.ndarray:
-        """The drops as weights whose mean is 1. They are equal if no set matters."""
+        """Return the drops as weights whose mean is 1. They are equal if no set matters."""
         gains = np.maximum(self.drops, 0)
         return gains / gains.mean() if gains.any() else np.ones(len(gains))
 

@@ -16,7 +16,7 @@ class MergedPredictor(Predictor):
     """Gives the same map as merging the classes of the original predictor's map."""
 
     def __init__(self, original: Predictor, merged: Sequence[int]) -> None:
-        """`merged` holds the new position of each of the original predictor's classes."""
+        """Wrap a predictor. `merged` holds the new position of each of its classes."""
         self.original, self.chunk = original, original.chunk
         self.class_count = max(merged) + 1
         # The last entry keeps rejected cells rejected.

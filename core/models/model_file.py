@@ -35,7 +35,7 @@ def save_model(model: Model, path: PathLike, staging: Staging | None = None) -> 
 
 
 def load_model(path: PathLike) -> Model:
-    """Every shape and index is checked here, so whatever this returns is safe to use."""
+    """Return the model in a file. Every shape and index is checked, so it is safe to use."""
     try:
         with open(path, "rb") as file:
             return read_model(file, Path(path).name)
@@ -59,7 +59,7 @@ def write_model(model: Model, file: BinaryIO) -> None:
 
 
 def _packing(name: str, array: np.ndarray) -> int:
-    """Weights hardly compress, and are read faster as they are.
+    """Return an array's compression. Weights hardly compress, and are read faster as they are.
 
     Samples are mostly whole numbers, on which QGIS spends seconds if they reach a project unpacked.
     """
@@ -128,7 +128,7 @@ def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 
 
 def _parse_array(content: bytes) -> np.ndarray:
-    """`np.load` would allocate whatever size the header declares before it finds the file short."""
+    """Return the array. `np.load` would allocate the declared size before it checks the file."""
     stream = io.BytesIO(content)
     require(np.lib.format.read_magic(stream) == (1, 0), "an array has an unknown format")
     try:

@@ -73,7 +73,7 @@ def select_bands(text: str, bands: Sequence[Band]) -> dict[int, Kind]:
 
 
 def is_narrowing(text: str) -> bool:
-    """Whether a selection picks bands, and does not only give kinds."""
+    """Return whether a selection picks bands, and does not only give kinds."""
     return any(kind is None for _, kind in _items(text))
 
 

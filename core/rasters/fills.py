@@ -41,7 +41,7 @@ class _Survey(NamedTuple):
 
     @property
     def zeros(self) -> np.ndarray:
-        """The cells that hold 0 in every band."""
+        """Return the cells that hold 0 in every band."""
         return ((self.values == 0) | ~self.valid).all(axis=0) & self.valid.any(axis=0)
 
 
@@ -172,7 +172,7 @@ def _with_zero(fills: Fills, survey: _Survey) -> Fills:
 
 
 def _stand_apart_from_zero(values: np.ndarray, data: np.ndarray) -> bool:
-    """Whether the cells with data are measurements that do not run down to 0, as rainfall does."""
+    """Return whether the data are measurements that, unlike rainfall, do not run down to 0."""
     cells = data.any(axis=0)
     is_faint, levels, with_own_zeros = np.ones(cells.shape, dtype=bool), 0, []
     for plane, valid in zip(values, data):

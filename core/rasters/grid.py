@@ -31,7 +31,7 @@ class Window(NamedTuple):
 
     @property
     def slices(self) -> tuple[slice, slice]:
-        """The rows and columns, to index an array with."""
+        """Return the rows and columns, to index an array with."""
         return slice(self.row, self.row + self.height), slice(self.column, self.column + self.width)
 
     def shape_within(self, side: int) -> tuple[int, int]:
@@ -83,7 +83,7 @@ class Grid:
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
-        """West, south, east, north."""
+        """Return the extent as west, south, east, north."""
         x, y = self.to_map(
             np.array([0, 0, 1, 1]) * self.width, np.array([0, 1, 0, 1]) * self.height
         )
@@ -137,7 +137,7 @@ class Grid:
 
     @property
     def passes_the_date_line(self) -> bool:
-        """Whether the longitudes run past ±180°, as on a grid from 0° to 360°."""
+        """Return whether the longitudes run past ±180°, as on a grid from 0° to 360°."""
         west, _, east, _ = self.bounds
         return max(-west, east) > 180 + self.cell_size[0] and self.is_in_degrees
 
@@ -189,7 +189,7 @@ def spatial_reference(crs: str) -> osr.SpatialReference:
 
 
 def needs_reprojection(source: str, target: str) -> bool:
-    """Whether two CRSs differ. Without a CRS on either side, coordinates are taken as they are."""
+    """Return whether two CRSs differ. If either is missing, coordinates stay as they are."""
     return bool(source and target) and source != target
 
 

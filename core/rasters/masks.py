@@ -87,7 +87,7 @@ class Mask:
     """Bands of a mask raster on a grid. Their nodata masks nothing unless the rule names it."""
 
     def __init__(self, source: Source, grid: Grid, bands: Sequence[FileBand] = ()) -> None:
-        """By default the band is the one named SCL or QA_PIXEL, or else the first."""
+        """Open the mask. By default its band is the one named SCL or QA_PIXEL, or the first."""
         named = [band for band in source.bands if product_named(band.label)]
         bands = bands or (named or source.bands)[:1]
         self.source, self.band, self.rule = source, bands[0], rule_for(source, bands[0])

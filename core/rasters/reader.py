@@ -116,7 +116,7 @@ class Reader:
     def _is_decoded_for_each_band(
         self, dataset: gdal.Dataset, window: Window, shape: tuple[int, ...]
     ) -> bool:
-        """Whether shared blocks would overflow GDAL's cache, as it thins one band at a time."""
+        """Return whether shared blocks would overflow GDAL's cache as it thins band by band."""
         cell_bytes = sum(band.dtype.itemsize for band in self.source.bands)
         return (
             shape != window.shape

@@ -27,7 +27,7 @@ def with_signs(dataset: gdal.Dataset) -> str:
 
 
 def needs_placing(dataset: gdal.Dataset) -> bool:
-    """Whether only control points or rational polynomial coefficients (RPCs) place the image."""
+    """Return whether only control points or RPCs place the image."""
     has_transform = dataset.GetGeoTransform(can_return_null=True) is not None
     return not has_transform and bool(dataset.GetGCPCount() or dataset.GetMetadata("RPC"))
 

@@ -93,7 +93,7 @@ class Raster:
 
     @property
     def title(self) -> str:
-        """The name to show and to keep in models. It holds no path, even if the layer's does."""
+        """Return the name to show and to keep in models, which never holds a path."""
         name = printable(self.name or self.uri)
         if "password=" in name or re.match(r"\w+: ?(dbname|host|service)=", name):
             table = re.search(r"""\btable=['"]?([\w.]+)""", name)
@@ -216,7 +216,7 @@ def _tagged_alpha(dataset: gdal.Dataset) -> list[int]:
 
 
 def _is_opacity(dataset: gdal.Dataset, number: int, name: str) -> bool:
-    """Whether a band is mostly 0 or one other value. GDAL tags any fourth Byte band as alpha."""
+    """Return whether a band is mostly 0 or one other value, as a true alpha band is."""
     band, scene = (
         dataset.GetRasterBand(number),
         Window(0, 0, dataset.RasterXSize, dataset.RasterYSize),
@@ -278,7 +278,7 @@ def _label(band: gdal.Band) -> str:
 
 
 def _is_colourful(table: gdal.ColorTable | None) -> bool:
-    """Whether a colour table has other colours than greys, which belong to measurements."""
+    """Return whether a colour table has other colours than the greys of measurements."""
     entries = range(table.GetCount()) if table else ()
     return any(len(set(table.GetColorEntry(entry)[:3])) > 1 for entry in entries if table)
 

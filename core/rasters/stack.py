@@ -64,7 +64,7 @@ class Stack:
         mask: Source | None = None,
         bounds: Bounds | None = None,
     ) -> None:
-        """`chosen` maps positions among all the sources' bands to kinds, in the order wanted.
+        """Align the bands. `chosen` maps positions among all the sources' bands to kinds.
 
         The grid is that of `base`, or else of `default_base`. The cells that `mask` covers are left
         out. `bounds` (west, south, east, north) crops the grid.
@@ -132,13 +132,13 @@ class Stack:
 
     @property
     def files(self) -> list[str]:
-        """Every file that is read, also those behind a VRT."""
+        """Return every file that is read, also those behind a VRT."""
         sources = filter(None, [*self.given, self.base, self.mask])
         return [file for source in sources for file in source.files]
 
     @property
     def warnings(self) -> list[str]:
-        """What users must know about how the rasters are read."""
+        """Return what users must know about how the rasters are read."""
         found = []
         for reason in dict.fromkeys(self.left_out.values()):
             names = [self.offered[at].name for at, own in self.left_out.items() if own == reason]

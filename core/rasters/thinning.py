@@ -25,7 +25,7 @@ class Piece(NamedTuple):
 
     @property
     def box(self) -> Window:
-        """The smallest window that holds the picked cells."""
+        """Return the smallest window that holds the picked cells."""
         return Window.around(self.columns, self.rows)
 
 

@@ -34,7 +34,7 @@ def hex_colour(rgb: Iterable[int]) -> str:
 
 
 def rgb_bytes(colours: Sequence[str]) -> np.ndarray:
-    """(colours, 3), from "#rrggbb"."""
+    """Return colours such as "#rrggbb" as bytes (colours, 3)."""
     return np.array([list(bytes.fromhex(colour[1:])) for colour in colours], np.uint8)
 
 
@@ -47,13 +47,13 @@ def default_colour(position: int) -> str:
 
 
 def colour_for(name: str, taken: Collection[str]) -> str:
-    """The colour that the name suggests if that is free, or else the first free one."""
+    """Return the colour that the name suggests if that is free, or else the first free one."""
     candidates = map(default_colour, chain(_conventional(name), count()))
     return next(colour for colour in candidates if colour not in taken)
 
 
 def colours_for(names: Sequence[str]) -> list[str]:
-    """All different. Names that suggest a colour choose first."""
+    """Return a different colour for each name. Names that suggest a colour choose first."""
     chosen: dict[str, int] = {}
     for position in sorted(range(len(names)), key=lambda i: not _conventional(names[i])):
         chosen[colour_for(names[position], chosen)] = position

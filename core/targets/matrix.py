@@ -30,7 +30,7 @@ class ErrorMatrix:
         reference: np.ndarray,
         weights: np.ndarray | None = None,
     ) -> ErrorMatrix:
-        """From positions in the legend. A mapped position of `len(legend)` is a rejection."""
+        """Return the matrix of positions in the legend. `len(legend)` is a rejected sample."""
         size = len(legend)
         table = cross_table(mapped, reference, (size + 1, size), weights)
         return cls(legend, table[:size], table[size])
@@ -57,12 +57,12 @@ class ErrorMatrix:
 
     @property
     def users(self) -> np.ndarray:
-        """Of what is mapped as a class, the share that is right."""
+        """Return the user's accuracies: the share of each mapped class that is right."""
         return ratio(np.diag(self.counts), self.map_totals)
 
     @property
     def producers(self) -> np.ndarray:
-        """Of what truly is a class, the share that is found."""
+        """Return the producer's accuracies: the share of each true class that is found."""
         return ratio(np.diag(self.counts), self.reference_totals)
 
     @property
@@ -71,7 +71,7 @@ class ErrorMatrix:
 
     @property
     def balanced(self) -> float:
-        """The mean producer's accuracy, in which a small class counts as much as a large one."""
+        """Return the mean producer's accuracy, in which every class counts the same."""
         return float(ratio(np.nansum(self.producers), int(np.count_nonzero(self.reference_totals))))
 
     @property
@@ -81,13 +81,13 @@ class ErrorMatrix:
 
     @property
     def quantity_disagreement(self) -> float:
-        """The share of error that comes from mapping too much or too little of a class."""
+        """Return the share of error that comes from mapping too much or too little of a class."""
         surplus = np.maximum(self.reference_totals - self.map_totals, 0)
         return float(ratio(surplus.sum(), self.total))
 
     @property
     def allocation_disagreement(self) -> float:
-        """The rest of the error: the right amounts in the wrong places."""
+        """Return the rest of the error: the right amounts in the wrong places."""
         swappable = np.minimum(self.reference_totals, self.map_totals) - np.diag(self.counts)
         return float(ratio(swappable.sum(), self.total))
 
@@ -95,7 +95,7 @@ class ErrorMatrix:
 def cross_table(
     rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int], weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """How often each pair occurs, or the sum of its weights, in their type."""
+    """Return how often each pair occurs, or the sum of its weights, in their type."""
     sums = np.bincount(rows.astype(np.intp) * shape[1] + columns, weights, shape[0] * shape[1])
     return sums.reshape(shape).astype(np.int64 if weights is None else weights.dtype)
 

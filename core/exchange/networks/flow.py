@@ -44,7 +44,7 @@ class Flow:
 
     @property
     def is_closed(self) -> bool:
-        """Whether these are just the last layer's values."""
+        """Return whether these are just the last layer's values."""
         return self.links is None and not self.shift.any() and bool((self.scale == 1).all())
 
     def then(self, **changes: Any) -> Flow:
@@ -68,7 +68,7 @@ class Flow:
         return numbers.astype(float).ravel()
 
     def multiplied(self, matrix: np.ndarray) -> Flow:
-        """`matrix` is (sources, nodes)."""
+        """Return the flow after a product with `matrix`, which is (sources, nodes)."""
         if not self.rank or matrix.ndim != 2 or len(matrix) != self.width or not matrix.size:
             raise InputError(f"weights of shape {matrix.shape} do not fit {self.width} values")
         check_size(matrix.shape[1], matrix.size)

@@ -40,7 +40,7 @@ class ForeignNetwork:
 def model_of(
     foreign: ForeignNetwork, classes: Sequence[object] = (), inputs: Sequence[str] = ()
 ) -> Model:
-    """`classes` and `inputs` take the place of the network's own names."""
+    """Return the network as a model. `classes` and `inputs` replace its own names."""
     layers = list(foreign.layers)
     if any(layer.activation == SOFTMAX for layer in layers[:-1]):
         raise InputError("It has a softmax before its last layer.")
@@ -91,7 +91,7 @@ def _check_names(names: Sequence[object], count: int, noun: str, plural: str) ->
 
 
 def _encoding(foreign: ForeignNetwork, names: Sequence[str]) -> tuple[Encoding, Layer]:
-    """The scaling, and the first layer with what float32 offsets lose moved into its biases."""
+    """Return the scaling, and the first layer with the offsets' rounding moved to its biases."""
     scale, shift = (np.broadcast_to(it, len(names)) for it in (foreign.scale, foreign.shift))
     spreads = 1 / np.where(scale == 0, 1.0, scale)
     _check_numbers(np.array([scale, spreads, shift * spreads]), "scaling")
@@ -109,7 +109,7 @@ def _encoding(foreign: ForeignNetwork, names: Sequence[str]) -> tuple[Encoding, 
 
 
 def _mirrored(output: Layer) -> Layer:
-    """A lone output says no or yes. A node for no goes before it, and wins below the midpoint."""
+    """Return a lone output as two nodes. The new first one wins below the midpoint."""
     if output.activation == SOFTMAX:
         raise InputError("Its softmax has a single output, which is 1 whatever the inputs are.")
     mirror = -output.weights
@@ -119,7 +119,7 @@ def _mirrored(output: Layer) -> Layer:
 
 
 def _method(layers: Sequence[Layer]) -> MLP:
-    """The settings that come closest to these layers."""
+    """Return the settings that come closest to these layers."""
     method = MLP(
         hidden=",".join(str(layer.size) for layer in layers[:-1]) or "0",
         loss=SQUARED_ERROR if layers[-1].activation == LOGISTIC else CROSS_ENTROPY,

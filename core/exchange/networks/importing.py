@@ -28,7 +28,7 @@ def import_network(
     inputs: Sequence[str] = (),
     progress: Progress = SILENT,
 ) -> Model:
-    """`source` is a file's path, an `MLPClassifier`, or a `Pipeline` of scalers and one.
+    """Return a model from a file's path, an `MLPClassifier`, or a `Pipeline` that ends in one.
 
     `classes` names the output nodes in their order, and `inputs` the input nodes.
     """

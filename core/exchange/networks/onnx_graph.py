@@ -43,7 +43,7 @@ def read_onnx(content: bytes) -> ForeignNetwork:
 
 
 def _walk(onnx: ModuleType, graph: Any) -> list[Any]:
-    """What each of the graph's outputs is. Its nodes are in order, as the format demands."""
+    """Return what each of the graph's outputs is. The format demands its nodes in order."""
     _refuse_other_kinds(graph.node)
     values: dict[str, Any] = {tensor.name: _array(onnx, tensor) for tensor in graph.initializer}
     inputs = [entry for entry in graph.input if entry.name not in values]
@@ -99,7 +99,7 @@ def _apply(node: Any, step: Step) -> Any:
 
 
 def _new_numbers(result: Any, step: Step) -> int:
-    """Counted over every branch of a graph, so that unused ones cannot fill the memory either."""
+    """Return how many numbers a node adds. Unused branches count too, as they fill memory."""
     flow = result.flow if isinstance(result, Verdict) else result
     if not isinstance(flow, Flow):
         return getattr(result, "size", 0)
@@ -112,7 +112,7 @@ def _new_numbers(result: Any, step: Step) -> int:
 
 
 def _sizes(entry: Any) -> list[int]:
-    """An input's axes, without that of the samples."""
+    """Return an input's axes, without that of the samples."""
     sizes = [axis.dim_value for axis in entry.type.tensor_type.shape.dim]
     sizes = sizes[1:] or sizes
     if not 0 < len(sizes) < 8 or min(sizes) < 1:

@@ -56,7 +56,7 @@ class Step(NamedTuple):
         return flow
 
     def flow_and_numbers(self) -> tuple[Flow, np.ndarray]:
-        """In either order."""
+        """Return the flow and the constant of an operation, which may come in either order."""
         first = 0 if isinstance(self.operand(0), Flow) else 1
         return self.flow(first), self.numbers(1 - first)
 

@@ -46,7 +46,7 @@ def _steps(estimator: Any) -> list[Any]:
 
 
 def _line_of(scaler: Any) -> tuple[Any, Any]:
-    """The factor by which a scaler multiplies, and what it then adds."""
+    """Return the factor by which a scaler multiplies, and what it then adds."""
     kind = type(scaler).__name__
     if getattr(scaler, "clip", False):
         raise InputError(f"Its {kind} clips values, which a model's input scaling cannot do.")

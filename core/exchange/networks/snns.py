@@ -66,7 +66,7 @@ def read_snns(text: str, progress: Progress) -> ForeignNetwork:
 
 
 def _depths(units: dict[int, Unit]) -> dict[int, int]:
-    """The length of the longest path that leads to each unit."""
+    """Return the length of the longest path that leads to each unit."""
     depths: dict[int, int] = {}
     try:
         for number in TopologicalSorter(

@@ -64,7 +64,7 @@ def parse_net(text: str, progress: Progress) -> NetFile:
 
 
 def _split(text: str, progress: Progress) -> tuple[dict[str, str], dict[str, list[_Row]]]:
-    """The `key : value` lines, and each section's rows: those between its two ruled lines."""
+    """Return the `key : value` lines, and the rows between each section's two ruled lines."""
     header: dict[str, str] = {}
     tables: dict[str, list[_Row]] = {}
     section, rules = "", 0
@@ -88,7 +88,7 @@ def _split(text: str, progress: Progress) -> tuple[dict[str, str], dict[str, lis
 
 
 def _units(tables: dict[str, list[_Row]]) -> dict[int, Unit]:
-    """A blank cell takes its value from the unit's type, or else from the defaults."""
+    """Return the units. A blank cell takes the value of the unit's type, or else the default."""
     rows = tables.get("unit definition", [])
     _UNITS.check(len(rows), "It")
     blank = _Row(0, [])

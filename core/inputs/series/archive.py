@@ -38,7 +38,7 @@ class Archive:
         bands: str = "",
         mask_values: str = "",
     ) -> Archive:
-        """Bands of `rasters` that are named SCL or QA_PIXEL are masks too."""
+        """Open the images and masks. Bands of `rasters` named SCL or QA_PIXEL are masks too."""
         if not rasters:
             raise InputError("Choose the rasters of the series.")
         found = observe([_inspect(raster, mask_values) for raster in rasters], dates)
@@ -63,12 +63,12 @@ class Archive:
 
     @property
     def sources(self) -> list[Source]:
-        """The rasters that hold the observations."""
+        """Return the rasters that hold the observations."""
         return list({id(entry.source): entry.source for entry in self.masks}.values())
 
     @property
     def covers(self) -> list[Observation]:
-        """Every mask that is in use."""
+        """Return every mask that is in use."""
         return list(dict.fromkeys(cover for covers in self.masks.values() for cover in covers))
 
     def grid(self, base: Source | None, bounds: Bounds | None = None) -> Grid:

@@ -58,7 +58,7 @@ class Schedule:
 
     @property
     def names(self) -> list[str]:
-        """The bands' names, such as `May 01`, `year 2 May 01` or `p90`. None holds a year."""
+        """Return the bands' names, such as `May 01`, `year 2 May 01` or `p90`."""
         if self.method == PERCENTILES_METHOD:
             return [f"p{level:g}" for level in self.levels]
         # A year that starts in September is named as one, so a season keeps its names.
@@ -70,7 +70,7 @@ class Schedule:
 
     @property
     def dates(self) -> list[str]:
-        """Each band's date in ISO form, or an empty text for a percentile."""
+        """Return each band's date in ISO form, or an empty text for a percentile."""
         is_dated = self.method != PERCENTILES_METHOD
         return [day.isoformat() for day in self.steps] if is_dated else [""] * len(self.levels)
 

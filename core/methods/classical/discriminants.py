@@ -67,7 +67,7 @@ class GaussianPredictor(CalibratedPredictor):
         return positions
 
     def classes(self, features: np.ndarray) -> np.ndarray:
-        """The scores as polynomials are quicker but lose digits, so close calls are done again."""
+        """Return the classes from quick polynomials, with close calls done again exactly."""
         if not self._expand:
             return super().classes(features)
         size = len(self._used)
@@ -88,7 +88,7 @@ class GaussianPredictor(CalibratedPredictor):
         return positions
 
     def _inputs(self, features: np.ndarray, rows: int) -> np.ndarray:
-        """A row of ones, the features in use, and room for more."""
+        """Return a row of ones, the features in use, and room for more."""
         inputs = np.empty((rows, features.shape[1]), dtype=np.float32)
         inputs[0] = 1
         np.take(features, self._used, axis=0, out=inputs[1 : len(self._used) + 1], mode="clip")
@@ -101,7 +101,7 @@ class GaussianPredictor(CalibratedPredictor):
 
     @cached_property
     def _polynomials(self) -> np.ndarray:
-        """Coefficients of 1, xᵢ and xᵢxⱼ: a row a class, and last a bound on rounding errors."""
+        """Return the factors of 1, xᵢ and xᵢxⱼ: a row for each class, then a bound on rounding."""
         whitenings = self._whitenings.astype(np.float64)
         affine = np.concatenate([-whitenings @ self._means[:, :, None], whitenings], axis=2)
         forms = -affine.transpose(0, 2, 1) @ affine / 2
@@ -116,7 +116,7 @@ class GaussianPredictor(CalibratedPredictor):
 
     @cached_property
     def _bands(self) -> list[np.ndarray]:
-        """All classes' whitenings as a few matrices over (1, features), without their zeros."""
+        """Return all classes' whitenings as a few matrices over (1, features), without zeros."""
         bands = []
         for start in range(0, len(self._used), _BAND):
             stop = start + _BAND
@@ -127,7 +127,7 @@ class GaussianPredictor(CalibratedPredictor):
 
     @cached_property
     def _floors(self) -> np.ndarray:
-        """Each class's score at the distance that the chi-square test rejects."""
+        """Return each class's score at the distance that the chi-square test rejects."""
         from scipy.special import chdtri
 
         return self._peaks - np.float32(chdtri(len(self._used), self._reject) / 2)

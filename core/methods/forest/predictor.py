@@ -71,7 +71,7 @@ class ForestPredictor(TreePredictor, VotePredictor):
         self._unit = _FULL_COUNT // len(self._trees)
 
     def classes(self, features: np.ndarray) -> np.ndarray:
-        """Votes are added as small integers, and a cell leaves once its class cannot be caught."""
+        """Return the classes. A cell leaves the count of votes once its class cannot lose."""
         places, cells = self._sorted(features)
         positions = np.empty(len(places), dtype=np.uint16)
         counts = np.zeros((len(places), self._ballots[0].shape[1]), dtype=np.uint16)
