@@ -46,11 +46,13 @@ _PUBLIC = {
     "maps.contributions": ("input_contributions",),
     "maps.derived_rasters": ("derive_inputs",),
     "maps.node_rasters": ("node_layers",),
+    "maps.probing": ("explain_cell",),
     "maps.postprocessing.lumping": ("lump",),
     "maps.postprocessing.smoothing": ("smooth_map",),
     "validation.clustering": ("cluster",),
     "validation.comparison": ("compare_methods",),
     "validation.distilling": ("distil",),
+    "validation.simplifying": ("simplify_model",),
     "validation.training": ("train",),
     "accuracy.api": (
         "assess_accuracy",
@@ -60,11 +62,14 @@ _PUBLIC = {
         "name_classes",
     ),
     "exchange.networks.importing": ("import_network",),
+    "figures.network": ("network_png",),
     "reports.assessment": ("assessment_report",),
     "reports.clusters": ("cluster_report",),
     "reports.comparison": ("comparison_report",),
+    "reports.explanation": ("explain_model",),
     "reports.map_comparison": ("map_comparison_report",),
     "reports.quantity_assessment": ("quantity_assessment_report",),
+    "reports.simplification": ("simplification_report",),
     "reports.training": ("training_report",),
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
