@@ -2,13 +2,14 @@
 
 import os
 import re
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from make_reference import LIMITS, declared_limits, limits_page, reference_page
 from package import ROOT
-from synthetic import read_raster
+from synthetic import read_raster, write_raster
 from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import load_model, save_model
 
@@ -40,6 +41,17 @@ def test_the_architecture_pages_classifier_gets_a_working_algorithm(run, scene, 
     assert np.array_equal(read_raster(results["OUTPUT"]), scene.truth)
     save_model(load_model(results["MODEL"]), scene.folder / "again.tgmodel")
     assert load_model(scene.folder / "again.tgmodel").method.width == 3
+
+
+def test_the_console_example_adds_its_result(provider, scene, monkeypatch):
+    import processing
+
+    monkeypatch.chdir(scene.folder)
+    write_raster("cover.tif", scene.truth.astype(np.uint8))
+    iface = Mock()
+    exec(python_in("docs/processing.md"), {"processing": processing, "iface": iface})
+
+    assert read_raster(iface.addRasterLayer.call_args.args[0]).shape == (15, 23)
 
 
 def test_the_reference_and_the_limits_are_current(provider):
