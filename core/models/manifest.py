@@ -212,6 +212,8 @@ def _samples(arrays: Mapping[str, np.ndarray], inputs: int, target: Target) -> K
 def _check_band_positions(model: Model) -> None:
     layers = model.layer_bands
     require(layers and (*layers, *model.recipe.bands) == model.encoding.bands, "its inputs are bad")
+    sources = [at for own in model.recipe.sources for at in own]
+    require(all(at < len(layers) for at in sources), "a derived input has no source")
     positions = [*model.chosen, *([] if model.grid_band is None else [model.grid_band])]
     inside = all(type(p) is int and 0 <= p < len(model.offered) for p in positions)
     complete = len(set(model.chosen)) == len(model.chosen) == (len(layers) if model.offered else 0)

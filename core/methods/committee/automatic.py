@@ -43,6 +43,7 @@ EFFORTS = {
     NORMAL: Effort(1, 50, 3, 60_000, 64, 3_000),
     THOROUGH: Effort(4, 150, 5, 200_000, 128, 12_000),
 }
+_MOST_KERNEL_CLASSES = 20  # an SVM is trained for every pair of them
 
 # Each member's usual weight with context, and without it.
 Weights = Mapping[str, tuple[float, float]]
@@ -108,15 +109,15 @@ class AutomaticMethod(Method):
         advanced=True,
     )
 
-    def committee(self, context_inputs: str = "", are_pure: bool = False) -> Ensemble:
+    def committee(self, outputs: int, context_inputs: str = "", are_pure: bool = False) -> Ensemble:
         """Return the usual committee. With context inputs, members serve with them and without.
 
         `are_pure` says that the samples lie inside areas of one class.
         """
-        effort, is_complete = EFFORTS[self.effort], has_scikit_learn()
-        members = []
+        effort, members = EFFORTS[self.effort], []
+        left_out = () if has_scikit_learn() else NEED_SCIKIT_LEARN
         for name, (seeing, blind) in (_FOR_PURE_AREAS if are_pure else self.usual_weights).items():
-            if is_complete or name not in NEED_SCIKIT_LEARN:
+            if name not in left_out and (name != KERNEL or outputs <= _MOST_KERNEL_CLASSES):
                 weights = {True: seeing, False: blind} if context_inputs else {True: seeing + blind}
                 count = effort.networks if name in (NETWORK, DEEP_NETWORK) else 1
                 own = [Member(name, it / count, sees) for sees, it in weights.items() if it]
@@ -131,10 +132,10 @@ class AutomaticMethod(Method):
     def train(
         self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
     ) -> Iterator[Snapshot]:
-        return self.committee().train(data, progress)
+        return self.committee(data.class_count).train(data, progress)
 
     def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
-        return self.committee().predictor(snapshot, feature_count, class_count)
+        return self.committee(class_count).predictor(snapshot, feature_count, class_count)
 
 
 _SUMMARY = (

@@ -74,7 +74,10 @@ class Procedure:
             if widened := resampled(given, widest, progress.part(0, 0.4)):
                 self.samples, self._smooths = widened, method.use_neighbours and not smooth
                 self._without_context = None if widest is plain else plain
-        self._committee = method.committee(context_inputs(self.samples.stack), are_pure(given))
+        outputs = len(given.supervised()[1].output_names)
+        self._committee = method.committee(
+            outputs, context_inputs(self.samples.stack), are_pure(given)
+        )
         tries_smoothing = self._smooths and bool(self._effort.trial_folds)
         self._trials = Trials(
             self.samples, self._committee, tries_smoothing, progress.part(0.4, 0.6)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...base.progress import Progress
 from ...base.rows import rows_by_class
-from ...methods.committee.members import NETWORK, Member, member_text
+from ...methods.committee.members import Member, member_text
 from ...methods.committee.method import Ensemble
 from ...models.model import Model
 from ...rasters.stack import Cells
@@ -29,6 +29,7 @@ RADII = (0, 1, 2)  # drawn areas are pure inside, and would favour any larger on
 _MOST_SAMPLES, _MOST_PROBES, _MOST_PROBE_VALUES = 6_000, 1_500, 12_000_000
 _FEWEST_GROUPS, _FEWEST_PURE_GROUPS = 15, 100  # from which the weights are fitted
 _PROBES_A_CLASS, _MOST_CLASS_LOSS = 40, 0.25  # smoothing may not cost a class more of its cells
+_CHEAP_MEMBERS = 2  # the first are networks, which alone try smoothing where no weights are fitted
 _LEAST_WEIGHT = 0.2  # as a share of a member's usual weight
 _LEAST_SMOOTHING_GAIN = 0.002  # as a share of the error
 
@@ -70,7 +71,7 @@ class Trials:
         weighs = groups >= (_FEWEST_PURE_GROUPS if self._are_pure else _FEWEST_GROUPS)
         if not folds or not (weighs or len(self._probes)):
             return None, None
-        tried = members if weighs else [it for it in members if it.name == NETWORK]
+        tried = members if weighs else members[:_CHEAP_MEMBERS]
         trials = self._fit(rows, tried, folds, progress.part(0, 0.8))
         if not trials:
             return None, None
@@ -130,13 +131,14 @@ class Trials:
     ) -> int | None:
         errors = np.full((len(RADII), len(self._probes)), np.nan)
         for index, (model, held_out, always_trained) in enumerate(trials):
+            step = progress.step(index, len(trials))
             own = np.flatnonzero(np.isin(self._probes, np.append(held_out, always_trained)))
             model = _voting(model, members, [member.weight for member in members])
             for at, radius in enumerate(RADII if len(own) else ()):
                 cells, centres = self._around(own, 2 * radius)
-                outputs = self._outputs(replace(model, smooth=radius), cells, progress.part(0, 0))
+                outputs = self._outputs(replace(model, smooth=radius), cells, step.part(0, 0))
                 errors[at, own] = self._errors(outputs[centres], self._probes[own])
-            progress.advance((index + 1) / len(trials))
+            step.advance(1)
         tested = np.isfinite(errors[0])
         rows, errors = self._probes[tested], errors[:, tested]
         if not len(rows):
