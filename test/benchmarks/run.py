@@ -11,12 +11,13 @@ from collections.abc import Iterator
 
 from qgis.core import Qgis
 
+from automatic import AUTOMATIC_JOBS
 from jobs import FLOOR, OURS, UNCOMPILED, Job, Start
 from jobs import JOBS as MAP_JOBS
 from series import SERIES_JOBS, Series
 from timing import ContenderError, Timing
 
-JOBS = MAP_JOBS | SERIES_JOBS
+JOBS = MAP_JOBS | AUTOMATIC_JOBS | SERIES_JOBS
 
 
 def run_job(job: Job | Series, size: int | None, alone: bool) -> bool:
@@ -59,7 +60,10 @@ def verdicts(job: Job | Series, timings: dict[str, Timing]) -> Iterator[str]:
         elif name != OURS:
             ratio = timing.seconds / ours.seconds
             met = "met" if ratio >= job.speedup else "MISSED"
-            yield f"  {ratio:.1f}× as fast as {name} (target {job.speedup:g}×: {met})"
+            if job.speedup < 1:
+                yield f"  {1 / ratio:.1f}× the time of {name} (limit {1 / job.speedup:g}×: {met})"
+            else:
+                yield f"  {ratio:.1f}× as fast as {name} (target {job.speedup:g}×: {met})"
     if job.megabytes:
         met = "met" if ours.megabytes <= job.megabytes else "MISSED"
         yield f"  {ours.megabytes:.0f} MB above idle QGIS (limit {job.megabytes:g}: {met})"

@@ -45,6 +45,8 @@ TASKS = {
     "classify": partial(time_tool, "classify"),
     "predict": partial(time_tool, "predict"),
     "build_series": partial(time_tool, "build_series"),
+    "train_auto": partial(time_tool, "train_auto"),
+    "train_forest": partial(time_tool, "train_forest"),
     "train-som": time_som_training,
     "train-mlp": time_mlp_training,
 }

@@ -74,7 +74,7 @@ def test_a_damaged_member_is_refused(model, name, array):
 def test_a_file_with_another_list_of_members_is_refused(model, tmp_path, members):
     manifest, arrays = describe_model(model)
     manifest["settings"]["members"] = members
-    with pytest.raises(tg.TerraglassError, match="(?i)members"):
+    with pytest.raises(tg.TerraglassError, match=r"(?i)members"):
         rebuild_model({**manifest, "version": 2}, arrays)
 
 
