@@ -110,7 +110,7 @@ def reference_page(provider: Any) -> str:
             new = [paragraph for paragraph in rest if paragraph not in paragraphs]
             paragraphs += new
             sections[title], links = _own_rows(_rows(tool), sections)
-            lines += [f"### {title}", "", "\n\n".join([f"**{tool.displayName()}.** {first}", *new])]
+            lines += [f"### {tool.name()}", "", _introduction(tool, [first, *new])]
             lines += ["", *_table(sections[title]), *links]
     return "\n".join(lines)
 
@@ -135,6 +135,14 @@ def declared_limits() -> dict[str, Any]:
 
 def _module(name: str) -> Any:
     return importlib.import_module(f"terraglass.{name}")
+
+
+def _introduction(tool: Any, paragraphs: list[str]) -> str:
+    """Return a tool's title and summary, with a link to the page that its Help button opens."""
+    page = _module("algorithms.dialogs").help_url(tool.name()).partition(":")[2]
+    heading = (ROOT / "docs" / page.partition("#")[0]).read_text(encoding="utf-8").split("\n")[0]
+    link = "" if page.startswith("reference.md") else f" See [{heading.lstrip('# ')}]({page})."
+    return f"**{tool.displayName()}.** " + "\n\n".join(paragraphs) + link
 
 
 def _shared_sections(provider: Any) -> dict[str, list[str]]:
