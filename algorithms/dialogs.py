@@ -33,15 +33,14 @@ PAGES = {  # in docs/, with the tools that each page or section explains
     "assessment.md#assessing-a-quantity": ("assess_quantity",),
     "assessment.md#comparing-two-maps": ("compare_maps",),
     "assessment.md#smoothing-and-lumping": ("smooth_map", "lump"),
-    "best-map.md": ("train_auto", "compare_classifiers"),
     "clusters.md": ("cluster", "name_classes"),
     "dates-and-clouds.md": ("build_series", "chain_series"),
     "derived-inputs.md": ("derive_inputs",),
-    "looking-inside.md": (
+    "node-maps.md": (
         *("node_layers", "network_figure", "animate_training", "input_contributions"),
         *("last_change", "explain_model", "simplify_model"),
     ),
-    "methods.md": ("train_classical", "train_forest", "train_svm"),
+    "methods.md": ("train_auto", "train_classical", "train_forest", "train_svm"),
     "networks.md#exporting-as-map-algebra": ("export_map_algebra",),
     "networks.md#importing": ("import_network",),
     "prototypes.md": ("train_som", "train_lvq", "train_dataspaces"),
@@ -50,6 +49,7 @@ PAGES = {  # in docs/, with the tools that each page or section explains
     "samples.md#exploring": ("explore_samples",),
     "samples.md#samples-as-points": ("extract_samples",),
     "samples.md#where-to-sample-next": ("suggest_samples",),
+    "validation.md#comparing-methods": ("compare_classifiers",),
     "toolbox.md": ("train_mlp",),
     "toolbox.md#ready-made-chains": (
         "chain_cleaning",

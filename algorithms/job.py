@@ -44,13 +44,13 @@ from .run_record import RunRecord
 
 
 def thread_limit() -> int:
-    """The limit in QGIS's options, or every core."""
+    """Return the most threads that QGIS's options allow, or else the number of cores."""
     limit = QgsApplication.maxThreads()
     return limit if limit > 0 else os.cpu_count() or 1
 
 
 class Job:
-    """Made on the main thread, where it takes what it needs from layers; used on the worker."""
+    """One run. It takes what it needs from layers on the main thread, and is used on the worker."""
 
     def __init__(
         self,
@@ -179,7 +179,7 @@ class Job:
         return [field for fields in lists for field in fields]
 
     def bounds(self, crs: str) -> Bounds | None:
-        """EXTENT in `crs`."""
+        """Return EXTENT in `crs`."""
         if not self.given("EXTENT"):
             return None
         box = self.algorithm.parameterAsExtent(self.parameters, "EXTENT", self.context, crs_of(crs))
@@ -229,7 +229,7 @@ class Job:
         keep_crs(source.sourceCrs().toWkt())
 
     def _refuse_overwriting(self) -> None:
-        """A database may hold an input and several outputs, as layers of different names."""
+        """Refuse outputs that are inputs. A database may hold both, under different names."""
         whole = [file.path for file in self.vector_files.values() if not file.is_database]
         written = [*map(Path, self.outputs.values()), *whole]
         # Opening every input takes time, and only a file that exists can be behind one.
@@ -248,7 +248,7 @@ class Job:
             refuse_overwriting([*self.outputs.values(), *alike], inputs)
 
     def layer_list(self, name: str) -> list[QgsMapLayer]:
-        """One at a time, since QGIS silently drops from a list the layers that it cannot open."""
+        """Return a parameter's layers. Each is opened alone: QGIS drops bad ones from a list."""
         layers = []
         for entry in _entries(self.parameters[name]):
             found = self.algorithm.parameterAsLayerList({name: entry}, name, self.context)
@@ -280,7 +280,7 @@ def _is_required(definition: QgsProcessingParameterDefinition) -> bool:
 
 
 def _entries(value: Any) -> list[Any]:
-    """The modeler nests lists, and leaves a blank for an optional input that is not used."""
+    """Return a value as a flat list. The modeler nests lists, and leaves unused ones blank."""
     if isinstance(value, (list, tuple)):
         return [entry for member in value for entry in _entries(member)]
     return [] if plain_value(value) in (None, "") else [value]

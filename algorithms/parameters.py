@@ -42,14 +42,14 @@ def described(parameter: Parameter, help: str, advanced: bool = False) -> Parame
 
 
 def prefilled(parameter: Parameter, value: Any) -> Parameter:
-    """For the dialog alone: a script must always give the value."""
+    """Return the parameter with a first value for the dialog. Scripts must still give one."""
     if value:
         parameter.setGuiDefaultValueOverride(value)
     return parameter
 
 
 def parameter_for(setting: Setting[Any]) -> Parameter:
-    """Read it back with `Job.setting`."""
+    """Return the Processing parameter of a setting, which `Job.setting` reads back."""
     name, label, default = setting.name.upper(), setting.label, setting.default
     if isinstance(setting, Choice):
         position = setting.options.index(default)
@@ -115,7 +115,7 @@ def recent_model_input(help: str = "A model file from any of the training tools.
 def raster_output(
     name: str, label: str, help: str, optional: bool = True, shown: bool = False
 ) -> Parameter:
-    """A `shown` optional output is switched on in the dialog; scripts must always ask for it."""
+    """Return a raster output. `shown` switches an optional one on in the dialog, not in scripts."""
     parameter = QgsProcessingParameterRasterDestination(
         name, label, None, optional, shown or not optional
     )

@@ -31,7 +31,7 @@ _SECRET_OPTION = re.compile(
 
 
 class RunRecord:
-    """Made on the main thread, since it reads layers."""
+    """The parameters of a run as text. It reads layers, so it is made on the main thread."""
 
     def __init__(self, job: Job) -> None:
         self._algorithm = job.algorithm.id()

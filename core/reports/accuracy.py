@@ -22,7 +22,7 @@ def class_cells(legend: Legend) -> list[Cell]:
 
 
 def matrix_table(matrix: ErrorMatrix, caption: str) -> Table:
-    """Shaded by each cell's share of its reference class. Shares of area are shown as per cent."""
+    """Return the matrix, shaded by each cell's share of its column. Areas are shown as per cent."""
     names, totals = class_cells(matrix.legend), matrix.reference_totals
     counted = matrix.counts.dtype.kind != "f"
 
@@ -45,7 +45,7 @@ def matrix_table(matrix: ErrorMatrix, caption: str) -> Table:
 
 
 def matrix_csv(matrix: ErrorMatrix) -> str:
-    """As `matrix_table` lays it out, without the totals."""
+    """Return the matrix as CSV, laid out as `matrix_table` but without the totals."""
     names, text = [guarded(name) for name in matrix.legend.names], io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([f"{_ROWS} (rows) / {_COLUMNS} (columns)", *names])

@@ -19,7 +19,7 @@ _MOST_BARS = 25
 
 
 def name_rows(axes: Axes, names: Sequence[str], measure: str, longest: int = 28) -> None:
-    """Rows 0, 1 … run from the top, and `measure` says what runs across."""
+    """Label rows 0, 1 … from the top, and the horizontal axis with `measure`."""
     axes.set_yticks(range(len(names)))
     axes.set_yticklabels([plain(name, longest) for name in names])
     axes.set(xlabel=measure, ylim=(len(names) - 0.5, -0.5))
@@ -31,7 +31,7 @@ def key_beside(axes: Axes, size: int | None = None) -> None:
 
 
 def share_bars(names: Sequence[str], shares: np.ndarray, measure: str, caption: str) -> Picture:
-    """The largest shares, as per cent."""
+    """Return a bar chart of the largest shares, as per cent."""
     shown = np.argsort(-shares, kind="stable")[:_MOST_BARS]
 
     def draw(figure: Figure) -> None:

@@ -98,7 +98,7 @@ def _two_classes(
         "trades one for the other.",
         "AUC, the area under the ROC curve, judges the probabilities. It is the chance that a "
         f"held-out sample of “{name}” gets a higher probability than one of the other class. The "
-        "curve and its area are the means of the folds.",
+        "curve and its area are the means of the folds. The dot pools them, so it may lie apart.",
         roc_plot(*curve, auc, name, (1 - specificity, sensitivity)),
         calibration_plot(*bins, name),
     ]

@@ -24,7 +24,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """The first `text_columns` are aligned left and the rest, as numbers, right."""
+    """A table whose first `text_columns` are aligned left and the rest, as numbers, right."""
 
     header: Sequence[str | Cell]
     rows: Sequence[Sequence[str | Cell]]
@@ -37,7 +37,7 @@ class Table:
     def is_crowded(self) -> bool:
         """Return whether the columns' titles are too many and too long to lie side by side."""
         titles = [it if isinstance(it, str) else it.text for it in self.header]
-        return len(titles) > 10 and sum(map(len, titles)) > 80
+        return len(titles) > 8 and sum(map(len, titles)) > 80
 
 
 @dataclass(frozen=True)

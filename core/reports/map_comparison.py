@@ -149,7 +149,7 @@ def _matrix(comparison: MapComparison, shown: HectareFormat) -> Section:
     def shaded(row: int, column: int) -> Cell:
         area = matrix.counts[row, column]
         share = area / totals[column] if area else 0.0
-        return Cell(shown(area) if area else "·", shade=share if row == column else -share)
+        return Cell(shown(area) if area else "0", shade=share if row == column else -share)
 
     rows: list[list[str | Cell]] = [
         [name, *(shaded(row, column) for column in range(len(names))), shown(total)]

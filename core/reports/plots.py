@@ -11,7 +11,7 @@ from .document import Picture
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_MARKS = 1_200  # each costs about 100 bytes as a vector
+_MOST_MARKS = 2_000  # each costs about 100 bytes as a vector
 
 
 def plot(
@@ -30,9 +30,11 @@ def plot(
 
 
 def _suits_vectors(figure: Figure) -> bool:
-    """Return whether the figure has no image, and few marks. A line's vertex costs a quarter."""
+    """Return whether the figure has no image, and few marks. Four vertices count as one mark."""
     marks = 0.0
     for axes in figure.axes:
-        marks += len(axes.patches) + sum(len(line.get_xydata()) for line in axes.lines) / 4
-        marks += sum(max(len(it.get_offsets()), len(it.get_paths())) for it in axes.collections)
+        paths = [it.get_path() for it in (*axes.patches, *axes.lines)]
+        paths += [path for it in axes.collections for path in it.get_paths()]
+        marks += sum(max(len(path) / 4, 1) for path in paths)
+        marks += sum(len(it.get_offsets()) for it in axes.collections)
     return marks <= _MOST_MARKS and not any(axes.images for axes in figure.axes)

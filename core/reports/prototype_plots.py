@@ -32,7 +32,7 @@ def map_overview(
     caption: str,
     legend: Legend | None,
 ) -> Picture:
-    """A panel for each titled set of unit colours, then the U-matrix and the hits."""
+    """Return a panel for each titled set of unit colours, then the U-matrix and the hits."""
 
     def draw(figure: Figure) -> None:
         *panels, distances, counts = _axes_above_legend(figure, len(fills) + 2, legend)

@@ -13,7 +13,6 @@ from ..methods.prototypes.geometry import nearest, several_nearest, squared_norm
 from ..targets.matrix import ErrorMatrix
 from ..validation.training import Training
 from .accuracy import class_cells
-from .bars import share_bars
 from .document import Block, Cell, Section, Table
 from .prototype_plots import prototype_scatter, short_number
 from .unit_maps import map_sections, profile_table
@@ -46,7 +45,7 @@ def prototype_sections(training: Training, progress: Progress) -> list[Section]:
 
 
 def median_spacing(prototypes: np.ndarray) -> float:
-    """The median distance from a prototype to the nearest other. NaN if there is no other."""
+    """Return the median distance from a prototype to the nearest other; NaN if there is none."""
     if len(prototypes) < 2:
         return np.nan
     precise = prototypes.astype(np.float64)
@@ -91,8 +90,9 @@ def _input_weights(training: Training, predictor: Predictor) -> list[Block]:
         "The weight of each input in the distance. Inputs that say the same share their weight, "
         "so a low one does not prove an input useless."
     )
-    names = [band.name for band in encoding.bands]
-    return [share_bars(names, weights / weights.sum(), "Share of all weight, %", caption)]
+    shares = weights / weights.sum()
+    rows = [[encoding.bands[at].name, percent(shares[at])] for at in np.argsort(-shares)]
+    return [Table(["Input", "Share of all weight"], rows, caption)]
 
 
 def _typical_table(

@@ -73,7 +73,7 @@ def _of_one_scale(bands: Sequence[Band], centres: np.ndarray, spreads: np.ndarra
 def _signature_plot(
     legend: Legend, names: Sequence[str], means: np.ndarray, deviations: np.ndarray, measure: str
 ) -> Picture:
-    """`means` and `deviations` are (classes, inputs), and `names` are the inputs'."""
+    """Return a line for each class. `means` and `deviations` are (classes, inputs)."""
     is_shaded, steps = len(legend) <= _MOST_SHADED, np.arange(len(names))
 
     def draw(figure: Figure) -> None:
@@ -121,7 +121,7 @@ def histograms(found: Exploration) -> Picture:
 
 
 def scatter_plots(found: Exploration, components: Components) -> Picture:
-    """`components` are those of the correlation matrix."""
+    """Return plots of the best pairs of inputs. `components` are of the correlation matrix."""
     rows = Reservoir(_MOST_DOTS // len(found.legend), 0).contenders(
         np.arange(len(found.labels)), found.labels
     )
@@ -149,7 +149,7 @@ def scatter_plots(found: Exploration, components: Components) -> Picture:
 def matrix_picture(
     matrix: np.ndarray, names: Sequence[str], span: tuple[float, float], ramp: str, caption: str
 ) -> Picture:
-    """For a matrix too large to be read as a table."""
+    """Return a picture of a matrix that is too large to be read as a table."""
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
@@ -163,7 +163,7 @@ def matrix_picture(
 
 
 def _bin_edges(values: np.ndarray) -> np.ndarray:
-    """Without the farthest strays. Whole numbers get whole bins, which would else be combed."""
+    """Return bins that leave out the farthest strays. Whole numbers get whole bins."""
     low, high = np.percentile(values, [0.2, 99.8])
     sample = thinned(values, 1_000)
     if high == low or (high - low >= 1 and np.abs(sample - sample.round()).max() < 1e-2):
@@ -189,7 +189,7 @@ def _name_ticks(axes: Axes, names: Sequence[str]) -> None:
 
 
 def _keyed_grid(figure: Figure, legend: Legend, count: int, across: int) -> list[Axes]:
-    """Axes in rows, below a key. Many classes are left to the swatches in the tables."""
+    """Return axes in rows, below a key. Many classes are left to the swatches in the tables."""
     from matplotlib.patches import Patch
 
     down = math.ceil(count / across)

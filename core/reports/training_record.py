@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ..base.defaults import SMOOTH, THRESHOLD
+from ..base.settings import Setting
 from ..base.wording import counted, listed, percent
 from ..models.fitting import training_data
 from ..models.model import Model
@@ -118,7 +121,7 @@ def settings_section(training: Training) -> Section:
     model = training.model
     values = model.method.checked_settings()
     rows: list[list[str | Cell]] = [
-        [it.label, it.name.upper(), _shown(values[it.name], _chosen(model, it.name))]
+        [it.label, it.name.upper(), _shown(it, values[it.name], _chosen(model, it.name))]
         for it in model.method.settings()
     ]
     rows.append([SMOOTH.label, "SMOOTH", str(model.smooth)])
@@ -152,9 +155,13 @@ def _chosen(model: Model, name: str) -> float | None:
     return float(numbers[0]) if len(numbers) == 1 and numbers.dtype.kind in "iuf" else None
 
 
-def _shown(value: object, chosen: float | None) -> str:
+def _shown(setting: Setting[Any], value: object, chosen: float | None) -> str:
+    """Return a value. For an automatic one, return what was chosen, or else the rule."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if value not in (None, ""):
         return str(value)
-    return "automatic" if chosen is None else f"{chosen:,.4g} (automatic)"
+    if chosen is not None:
+        return f"{chosen:,.4g} (automatic)"
+    rule = re.search(r"Left out, (.*?)\.(?: |$)", setting.help)
+    return f"automatic: {rule[1]}" if rule else "automatic"

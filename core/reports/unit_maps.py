@@ -89,7 +89,7 @@ def _single_map(
     blocks.append(_planes(model.encoding, unit_map, _MOST_PLANES))
     if not is_labelled and len(model.legend) <= _MOST_CLUSTER_COLUMNS:
         blocks.append(_cluster_table(training, features, predictor.prototype_labels[fit.winners]))
-    return Section("The map", blocks)
+    return Section("The map of units", blocks)
 
 
 def _cluster_table(training: Training, features: np.ndarray, clusters: np.ndarray) -> Table:
@@ -112,7 +112,7 @@ def profile_table(
     points: np.ndarray,
     caption: str,
 ) -> Table:
-    """A column for each class, with its point in feature space, and a row for each input."""
+    """Return a table of each class's point in feature space, with a row for each input."""
     rows = [[title, *cells] for title, cells in first_rows.items()]
     for band, values in zip(encoding.bands[:_MOST_INPUT_ROWS], input_values(encoding, points).T):
         is_code = band.kind is Kind.CATEGORICAL
@@ -123,7 +123,7 @@ def profile_table(
 
 
 def _votes(training: Training, fit: MapFit) -> np.ndarray:
-    """(units, classes): how many samples of each class a unit wins."""
+    """Return (units, classes): how many samples of each class a unit wins."""
     labels, legend = training.samples.labelled()
     cells = np.bincount(fit.winners * len(legend) + labels, minlength=len(fit.hits) * len(legend))
     return cells.reshape(len(fit.hits), len(legend))

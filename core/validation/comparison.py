@@ -15,6 +15,7 @@ from ..base.wording import listed
 from ..maps.preview import Preview
 from ..methods.base import Method
 from ..models.fitting import require_target
+from ..rasters.gaps import describe_gaps
 from ..samples.samples import Samples
 from ..targets.ranking import area_under_roc
 from ..targets.scores import Scores
@@ -71,6 +72,8 @@ def compare(
     _check(methods, samples, rank_by)
     warnings = [*(samples.stack.warnings if samples.stack else ()), *samples.warnings]
     progress = progress.recording(warnings)
+    for warning in describe_gaps(samples.stack) if samples.stack else ():
+        progress.warn(warning)
     _warn_of_untested_classes(samples, splits, progress)
     results, skipped = [], []
     for index, method in enumerate(methods):

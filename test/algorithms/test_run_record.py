@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from osgeo import gdal
 from qgis.core import QgsProcessingFeatureSourceDefinition, QgsProject, QgsVectorLayer
 
 from qgis_profile import qgis_process_name, temporary_profile
@@ -69,9 +70,18 @@ def test_defaults_are_left_out_and_temporary_outputs_get_names(run, scene):
     assert not {"SEED", "BANDS"} & parameters.keys()
 
 
-def test_a_source_that_is_no_local_file_is_not_shown(run, scene):
-    from osgeo import gdal
+def test_a_delimited_text_layer_is_opened_again_with_its_options(run, tmp_path):
+    path = tmp_path / "my plots.csv"
+    rows = [f"{'ab'[n % 2]}#{n % 2 * 50 + n}#{n * 7 % 11}#{n % 3}" for n in range(30)]
+    path.write_text("\n".join(["cover#height#slope#unused", *rows]))
+    layer = QgsVectorLayer(f"{path.as_uri()}?delimiter=%23&geomType=none", "plots", "delimitedtext")
+    outputs = {"MODEL": tmp_path / "m.tgmodel", "REPORT": tmp_path / "r.html"}
+    table = {"SAMPLES": layer, "TARGET_FIELD": "cover", "INPUT_FIELDS": ["height", "slope"]}
+    first = contents(run("train_classical", **table, **outputs))
+    assert contents(run("train_classical", **parameters_in(outputs["REPORT"]))) == first
 
+
+def test_a_source_that_is_no_local_file_is_not_shown(run, scene):
     hidden = "/vsimem/user:hunter2@token=hunter2/areas.gpkg"
     gdal.VectorTranslate(hidden, scene.areas)
     rasters = [f"{scene.raster}|option:PASSWORD=hunter2"]

@@ -21,10 +21,12 @@ from terraglass.core.reports.assessment import assessment_report
 from terraglass.core.reports.bars import name_rows
 from terraglass.core.reports.clusters import cluster_report
 from terraglass.core.reports.comparison import comparison_report
+from terraglass.core.reports.explanation import explanation_report
 from terraglass.core.reports.exploration import exploration_report
 from terraglass.core.reports.map_comparison import map_comparison_report
 from terraglass.core.reports.quantity_assessment import quantity_assessment_report
 from terraglass.core.reports.quantity_exploration import QuantityExploration, quantity_report
+from terraglass.core.reports.simplification import simplification_report
 from terraglass.core.reports.training import training_report
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.fractions import sample_fractions
@@ -32,6 +34,7 @@ from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.samples.from_rasters import sample_scene
 from terraglass.core.samples.quantities import sample_quantity
 from terraglass.core.validation.comparison import compare_methods
+from terraglass.core.validation.simplifying import simplify_model
 from terraglass.core.validation.training import train
 
 
@@ -115,6 +118,12 @@ def test_the_reports_of_samples(samples, quantities):
 def test_the_comparison_of_methods(samples, quantities):
     for own, methods in ((samples, small_classifiers()[:2]), (quantities, [ClassicalRegressor()])):
         assert_has_pictures(comparison_report(compare_methods(own, methods, splits=2, parts=2)))
+
+
+def test_the_explanation_and_the_simplified_model(samples):
+    model = train(MLP(hidden="4", epochs=2), samples, folds=0).model
+    assert_has_pictures(explanation_report(model, samples.stack))
+    assert_has_pictures(simplification_report(simplify_model(model, samples.stack, 2)))
 
 
 @pytest.mark.parametrize(

@@ -37,11 +37,12 @@ def test_prototypes_are_told_in_the_inputs_own_units():
 
 def test_lvq_reports_each_class_and_its_typical_prototype(scene):
     (section,) = sections_of(LVQ(prototypes=6, epochs=2), scene)
-    by_class, typical = tables_of(section)
+    by_class, weights, typical = tables_of(section)
 
     assert [(row[0].text, row[1], row[2]) for row in by_class] == [
         (name, "120", "2") for name in scene.names
     ]
+    assert sum(float(share[:-2]) for _, share in weights) == pytest.approx(100, abs=0.2)
     values = [[float(cell.replace(",", "")) for cell in row[1:]] for row in typical[2:]]
     assert np.allclose(values, scene.signatures.T, atol=60)
 
