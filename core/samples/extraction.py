@@ -105,6 +105,8 @@ class Extraction:
         }
         if origins.cells is not None:
             columns[fields.COLUMN_FIELD], columns[fields.ROW_FIELD] = origins.cells.T
+        if self.samples.margin:
+            columns[fields.MARGIN_FIELD] = np.full(len(self.samples), self.samples.margin)
         return columns
 
 

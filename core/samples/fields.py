@@ -19,6 +19,7 @@ SCENE_FIELD = "tg_scene"
 ROW_FIELD, COLUMN_FIELD = "tg_row", "tg_col"
 WEIGHT_FIELD = "tg_weight"
 STRATUM_FIELD = "tg_stratum"  # of a validation point
+MARGIN_FIELD = "tg_margin"  # how many cells away the derived inputs look
 KINDS_FIELD = "tg_kinds"  # such as "geology:categorical, aspect:angle"
 # These three carry the legend through any format.
 COLOUR_FIELD = "tg_colour"
@@ -32,6 +33,7 @@ OWN_FIELDS = (
     ROW_FIELD,
     COLUMN_FIELD,
     WEIGHT_FIELD,
+    MARGIN_FIELD,
     KINDS_FIELD,
     COLOUR_FIELD,
     NAME_FIELD,

@@ -27,6 +27,7 @@ from .numbers import read_numbers
 from .quantities import quantity_name, quantity_of, values_of
 from .reservoir import Reservoir, capped_weights, cell_numbers, lottery_tickets
 from .samples import Samples
+from .scenes import coarsest_cell
 from .table_inputs import TableFields, coordinate_fields, read_inputs, read_positions
 
 
@@ -109,7 +110,9 @@ def extract_table(
     samples = Samples(bands, values, labels, target, numbers, positions, numbers, crs=crs)
     samples = replace(samples.subset(kept), weights=weights)
     groups = None if rows.groups is None else names_in(rows.groups, len(labels))[kept]
-    return finish_sampling(samples, origins.take(kept), losses, progress, block_size, groups)
+    origins = origins.take(kept)
+    samples = _with_grid_facts(samples, origins, rows)
+    return finish_sampling(samples, origins, losses, progress, block_size, groups)
 
 
 def _usable_rows(
@@ -154,6 +157,21 @@ def _origins(rows: Areas) -> Origins:
     cells = np.array([read_numbers(rows.own[name], f"The field “{name}”") for name in axes]).T
     known = len(axes) == 2 and (cells >= 0).all()
     return Origins(scenes, areas, groups, cells.astype(np.int64) if known else None)
+
+
+def _with_grid_facts(samples: Samples, origins: Origins, rows: Areas) -> Samples:
+    """Return the samples with the cell size and the margin that extracted samples record."""
+    if samples.positions is None or origins.cells is None:
+        return samples
+    scenes = numbered(origins.scenes)
+    size = coarsest_cell(samples.positions, origins.cells, scenes)
+    margins = read_numbers(
+        rows.own.get(fields.MARGIN_FIELD, ()), f"The field “{fields.MARGIN_FIELD}”"
+    )
+    # Whoever holds out whole scenes means to train on the same places in the others.
+    has_buffer = size is not None and (rows.groups is None or not np.ptp(scenes))
+    margin = int(np.nan_to_num(margins).max(initial=0)) if has_buffer else 0
+    return replace(samples, cell_size=size, table_margin=margin)
 
 
 def _draw_rows(

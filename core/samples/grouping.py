@@ -16,6 +16,7 @@ from ..targets.legend import label_key
 from .folds import spatial_blocks
 from .neighbours import group_centres
 from .samples import Samples
+from .scenes import joined_across_scenes
 
 _STEPS = 2**20  # across the samples' extent, where they are not cells of one grid
 
@@ -86,7 +87,7 @@ def group_samples(
     groups, noun = origins.group_numbers(), "area"
     scenes = numbered(origins.scenes) if is_named(origins.scenes).any() else np.zeros_like(groups)
     if np.ptp(scenes) and samples.positions is not None and chosen is None:
-        groups = _join_repeated_places(groups, samples.positions, progress)
+        groups = _join_repeated_places(groups, scenes, samples, progress)
     if chosen is not None:
         keys = {value: label_key(value) for value in set(chosen)}
         own, noun = numbered(map(keys.get, chosen)), "group"
@@ -137,18 +138,15 @@ def _blocks_of_size(samples: Samples, units: np.ndarray, metres: float) -> np.nd
 
 
 def _join_repeated_places(
-    groups: np.ndarray, positions: np.ndarray, progress: Progress
+    groups: np.ndarray, scenes: np.ndarray, samples: Samples, progress: Progress
 ) -> np.ndarray:
     """Return the groups, with those joined that hold the same place on several dates."""
-    from scipy.sparse import coo_matrix
-    from scipy.sparse.csgraph import connected_components
-
-    members = np.flatnonzero(groups >= 0)
-    places = numbered(map(tuple, positions[members].round(6).tolist()))
-    first = np.unique(places, return_index=True)[1][places]
-    links = groups[members], groups[members[first]]
-    if np.array_equal(*links):
-        return groups
-    progress.log("Areas that cover the same place in several scenes are held out together.")
-    graph = coo_matrix((np.ones(len(members)), links), shape=(groups.max() + 1,) * 2)
-    return np.where(groups < 0, -1, connected_components(graph, directed=False)[1][groups])
+    joined, members = groups.copy(), groups >= 0
+    if members.any():
+        places = samples.places[members]
+        joined[members] = joined_across_scenes(
+            groups[members], scenes[members], places, samples.cell_size
+        )
+    if len(np.unique(joined)) < len(np.unique(groups)):
+        progress.log("Areas that cover the same place in several scenes are held out together.")
+    return joined

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..base.errors import InputError
+from ..inputs.stack import recipe_of
 from ..rasters.bands import Band
 from ..targets.legend import Legend
 from ..targets.target import Classes, LegendTarget, Target
@@ -38,6 +39,9 @@ class Samples:
     crs: str = ""
     stack: Stack | None = None  # where they were read; None for a table
     are_mixtures: bool = False  # made from several cells, so that no map shows them
+    # A table of extracted samples records what a stack would tell.
+    cell_size: np.ndarray | None = None  # width and height, in the units of `positions`
+    table_margin: int = 0
 
     def __post_init__(self) -> None:
         if not len(self.weights):
@@ -60,6 +64,11 @@ class Samples:
         if self.positions is None:
             raise InputError("This needs samples with a place, and these have no geometry.")
         return self.positions
+
+    @property
+    def margin(self) -> int:
+        """Return how many cells around each sample its derived inputs were computed from."""
+        return recipe_of(self.stack).margin if self.stack else self.table_margin
 
     @property
     def are_cells(self) -> bool:

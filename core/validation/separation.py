@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..inputs.stack import recipe_of
 from ..rasters.grid import spatial_reference
 from ..rasters.ground import geocentric, local_scale
 from ..samples.samples import Samples
@@ -12,7 +11,7 @@ from ..samples.samples import Samples
 
 def buffer_cells(samples: Samples, smooth: int) -> int:
     """Return how far a cell's prediction reaches into its neighbours, in cells."""
-    return max(recipe_of(samples.stack).margin, 2 * smooth) if samples.stack else 0
+    return max(samples.margin, 2 * smooth if samples.stack else 0)
 
 
 def training_mask(samples: Samples, held_out: np.ndarray, smooth: int = 0) -> np.ndarray:
@@ -21,10 +20,17 @@ def training_mask(samples: Samples, held_out: np.ndarray, smooth: int = 0) -> np
     Nearer ones share their neighbourhood with a held-out sample, and would give its label away.
     """
     mask, reach = ~held_out, buffer_cells(samples, smooth)
-    if reach and samples.stack and samples.positions is not None:
-        cells = np.floor(np.column_stack(samples.stack.grid.to_cells(*samples.positions.T)))
-        mask[mask] = nearest_distances(cells[mask], cells[held_out], np.inf) > reach
+    if reach and samples.positions is not None:
+        cells = _in_cells(samples)
+        mask[mask] = nearest_distances(cells[mask], cells[held_out], np.inf) > reach + 0.5
     return mask
+
+
+def _in_cells(samples: Samples) -> np.ndarray:
+    """Return the samples' places in units of one cell."""
+    if samples.stack is None:
+        return samples.places / samples.cell_size
+    return np.floor(np.column_stack(samples.stack.grid.to_cells(*samples.places.T)))
 
 
 def nearest_distances(points: np.ndarray, others: np.ndarray, norm: float = 2) -> np.ndarray:
