@@ -19,9 +19,11 @@ from jobs import MEGABYTES
 from qgis_profile import Profile, temporary_profile
 from terraglass_side import load_plugin, start_qgis
 from timing import ContenderError, resident_megabytes, time_calls
-from wide_cases import GROUPS, Case, Parameters
+from wide_cases import CLASS_GROUPS, Case, Parameters
+from wide_workflows import WORKFLOW_GROUPS
 
 SCALES = (1, 10)
+GROUPS = CLASS_GROUPS | WORKFLOW_GROUPS
 CASES = {f"{group}/{case.name}": case for group, (_, cases) in GROUPS.items() for case in cases}
 
 

@@ -53,10 +53,10 @@ def polygons(scale: int) -> Parameters:
 
 
 def fitted(training: Parameters, method: str = "mlp") -> Parameters:
-    """A model trained now, and its rasters."""
-    trainer, settings = TRAINERS[method]
+    """A model trained now, and its rasters. `method` is a key of `TRAINERS`, or an algorithm."""
+    trainer, settings = TRAINERS.get(method, (method, {}))
     model = str(Path(f"{len(list(Path().iterdir()))}.tgmodel").resolve())
-    parameters = {**training, **settings, "FOLDS": 0, "MODEL": model}
+    parameters = {"FOLDS": 0, **training, **settings, "MODEL": model}
     processing.run(f"terraglass:{trainer}", parameters)
     return {"MODEL": model, "RASTERS": training["RASTERS"] + training.get("CATEGORICAL", [])}
 
@@ -211,7 +211,7 @@ def map_tools() -> Iterator[Case]:
     )
 
 
-GROUPS: dict[str, tuple[str | None, Iterator[Case]]] = {
+CLASS_GROUPS: dict[str, tuple[str | None, Iterator[Case]]] = {
     "inputs": (inputs.__doc__, inputs()),
     "methods": (methods.__doc__, methods()),
     "samples": ("Training on 100,000 samples and a million.", trainers(many_samples)),

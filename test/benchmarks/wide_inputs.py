@@ -89,6 +89,38 @@ def classes(path: str, scene: Scene, count: int) -> None:
     copy.WriteArray(np.uint8(1 + ((first * 5).astype(int) + second) * count // 5))
 
 
+@kept(".tif")
+def amounts(path: str, scene: Scene) -> None:
+    """A noisy ratio of two of the bands."""
+    copy = gdal.Translate(path, band(scene, 1), outputType=gdal.GDT_Float32, creationOptions=TILED)
+    source, random = gdal.Open(tiled(scene)), np.random.default_rng(0)
+    red, infrared = (source.GetRasterBand(number).ReadAsArray() + 1.0 for number in (3, 4))
+    copy.WriteArray(infrared / red * random.lognormal(0, 0.2, red.shape))
+
+
+@kept(".tif")
+def tile(path: str, scene: Scene, across: int, number: int) -> None:
+    """One of `across` × `across` tiles."""
+    side, (row, column) = scene.size // across, divmod(number, across)
+    window = [column * side, row * side, side, side]
+    gdal.Translate(path, tiled(scene), srcWin=window, creationOptions=TILED)
+
+
+@kept(".tif")
+def coarse(path: str, scene: Scene) -> None:
+    gdal.Translate(path, tiled(scene), widthPct=25, heightPct=25, resampleAlg="average")
+
+
+@kept(".csv")
+def table(path: str, scene: Scene, rows: int) -> None:
+    """Cells with their bands' values and their class, without their places."""
+    planes = [*gdal.Open(tiled(scene)).ReadAsArray(), gdal.Open(classes(scene, 5)).ReadAsArray()]
+    cells = np.random.default_rng(0).permutation(scene.size**2)[:rows]
+    header = ",".join([*(f"b{number}" for number in range(scene.bands)), CLASS_FIELD])
+    values = np.column_stack([plane.ravel()[cells] for plane in planes])
+    np.savetxt(path, values, "%d", ",", header=header, comments="")
+
+
 @kept(".gpkg")
 def squares(path: str, scene: Scene, count: int) -> None:
     """Polygons of nine cells at random places, with the class of the middle one."""
