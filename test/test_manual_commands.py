@@ -15,10 +15,12 @@ from osgeo import gdal
 from package import ROOT
 from synthetic import read_raster, write_areas, write_raster
 
+# The commands of these tutorials run on their real data, in tests of their own.
+TUTORIALS = ("toolbox", "amounts", "clusters", "publishing-accuracy", "best-map", "looking-inside")
 PAGES = [
     page
     for page in sorted((ROOT / "docs").glob("*.md"))
-    if "\nqgis_process run" in page.read_text(encoding="utf-8") and page.name != "toolbox.md"
+    if "\nqgis_process run" in page.read_text(encoding="utf-8") and page.stem not in TUTORIALS
 ]
 
 

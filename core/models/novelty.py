@@ -10,7 +10,7 @@ import numpy as np
 
 from ..base.defaults import DEFAULT_FOLDS
 from ..base.progress import Progress
-from ..base.rows import thinned
+from ..base.rows import squared_distances, thinned
 from ..base.wording import percent
 from ..inputs.encoding import Encoding
 from .model import KeptSamples, Model
@@ -42,9 +42,10 @@ def share_outside(encoding: Encoding, samples: KeptSamples, cells: np.ndarray) -
     points, folds = features * scales, usable_folds(thinned(samples.folds, _SAMPLES))
     if len(points) < 2:
         return 0.0
-    between = _distances(points, points)
+    between = np.sqrt(squared_distances(points, points))
     held_out = np.where(folds[:, None] == folds, np.inf, between).min(axis=1)[folds >= 0]
-    nearest = _distances(encoding.encode_rows(thinned(cells, _CELLS)) * scales, points).min(axis=1)
+    placed = encoding.encode_rows(thinned(cells, _CELLS)) * scales
+    nearest = np.sqrt(squared_distances(placed, points).min(axis=1))
     return float(np.mean(nearest > distance_threshold(held_out, between.mean())))
 
 
@@ -68,10 +69,3 @@ def distance_threshold(held_out: np.ndarray, mean_distance: float = 1.0) -> floa
     low, high = np.percentile(held_out, [25, 75])
     largest = min(high + 1.5 * (high - low), held_out.max())
     return float(max(largest, _LEAST_THRESHOLD * mean_distance))
-
-
-def _distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    squares = points @ (-2 * others.T)
-    squares += np.square(points).sum(axis=1)[:, None]
-    squares += np.square(others).sum(axis=1)
-    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)

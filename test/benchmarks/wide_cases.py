@@ -181,6 +181,8 @@ def model_tools() -> Iterator[Case]:
     yield tool(
         "input_contributions", lambda n: applied(n) | {"CLASS": "1", "ROUNDS": 2}, "OUTPUT.tif"
     )
+    yield tool("explain_model", applied, "REPORT.html", "DOMINANT_INPUT.tif")
+    yield tool("simplify_model", applied, "OUTPUT.tgmodel")
     yield tool("suggest_samples", applied, "OUTPUT.gpkg")
     yield tool(
         "export_map_algebra",

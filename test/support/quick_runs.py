@@ -31,6 +31,8 @@ APPLY_MODELS = (
     "last_change",
     "suggest_samples",
     "export_map_algebra",
+    "explain_model",
+    "simplify_model",
 )
 TAKE_MAPS = ("lump", "smooth_map", "validation_sample", "assess_accuracy")
 OTHERS = (
@@ -107,6 +109,7 @@ class QuickRuns:
             "derive_inputs": {"MODEL": None, "CONTEXT": "1"},
             "name_classes": {"REFERENCE": scene.areas},
             "predict": {"MODEL": regressed["MODEL"]},
+            "simplify_model": {"MAX_NODES": 2},
             "train_fractions": {"MAX_SAMPLES": 300},
             "import_network": {"INPUT": str(network)},
             "train_dataspaces": {"DATASPACES": "1-2; 3-4"},

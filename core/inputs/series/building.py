@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
@@ -21,8 +20,7 @@ from ...rasters.access import SMALL_BLOCK_CACHE
 from ...rasters.geotiff import GeoTiffWriter, Layout, tile_size
 from ...rasters.grid import Grid, Window
 from ...rasters.notes import source_notes
-from ...rasters.source import Raster
-from ...rasters.stack import Bounds, RasterLike, inspect_optional
+from ...rasters.stack import Bounds, RasterLike, inspect_optional, raster_list
 from .archive import Archive
 from .dating import Dates
 from .reading import ImageCube, MaskCube, plan_reading
@@ -74,7 +72,7 @@ def build_series(
     function of that CRS.
     """
     with SMALL_BLOCK_CACHE:
-        given = _listed(rasters), _listed(masks)
+        given = raster_list(rasters), raster_list(masks)
         archive = Archive.open(*given, dates=dates, bands=bands, mask_values=mask_values)
         OBSERVATIONS.check(len(archive.masks), "The series")
         schedule = Schedule.plan(archive.days, method, step, percentiles, start, end)
@@ -92,10 +90,6 @@ def build_series(
             job.write(files, output, count, names)
             job.tally.announce(bool(archive.covers), step, progress)
     return Series(names, archive.days, job.tally.clear_share, job.tally.empty_share)
-
-
-def _listed(rasters: Rasters | RasterLike) -> Rasters:
-    return [rasters] if isinstance(rasters, (str, os.PathLike, Raster)) else rasters
 
 
 def _band_names(archive: Archive, schedule: Schedule) -> list[str]:

@@ -8,6 +8,7 @@ from datetime import date
 
 import numpy as np
 
+from ...base.defaults import NOTABLE_LOSS
 from ...base.errors import InputError
 from ...base.progress import Progress
 from ...base.wording import counted, percent
@@ -15,7 +16,6 @@ from ...rasters.qml import even_stops, gradient_style
 from .schedule import Schedule
 from .settings import PERCENTILES_METHOD
 
-_NOTABLE = 0.05  # of the cells
 _LONG_GAP = 60  # days, in which a whole phase of growth can pass unseen
 
 
@@ -68,7 +68,7 @@ class Tally:
                 "clouds with Mask values (MASK_VALUES)."
             )
         if self._empty_cells:
-            tell = progress.warn if self.empty_share > _NOTABLE else progress.log
+            tell = progress.warn if self.empty_share > NOTABLE_LOSS else progress.log
             never = f"{counted(self._empty_cells, 'cell')} ({percent(self.empty_share)})"
             tell(f"Nodata, because no date is clear there: {never}.")
         if not has_masks and self._clear_days == filled * len(self._days):
