@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import Union
+from collections.abc import Mapping
 
 from ..base.defaults import LEVEL
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
-from ..models.matching import open_inputs
+from ..models.matching import Inputs, stack_for
 from ..models.model import Model
 from ..models.model_file import load_model
-from ..rasters.stack import RasterLike, Stack
 from .dask.client import Cluster
 from .dask.tasks import write_order
 from .mapping import run_locally, write_products
 from .outputs import make_products
 
-Inputs = Union[Stack, RasterLike, Sequence[RasterLike]]
 _BOUNDS = {"lower", "upper"}
 
 
@@ -124,8 +121,7 @@ def write_maps(
     if paths.keys() & _BOUNDS and model.snapshot(snapshot) is not model.snapshot():
         raise InputError("The intervals hold only for the final model. Leave out SNAPSHOT.")
     refuse_overwriting(paths.values(), ())
-    if not isinstance(stack, Stack):
-        stack = open_inputs(model, stack, progress=progress)
+    stack = stack_for(model, stack, progress)
     products = make_products(model, snapshot, paths, progress.part(0, 0), level)
     order = scheduler and write_order(model, snapshot, stack, list(paths), level)
     runner = Cluster(scheduler, order) if order else run_locally

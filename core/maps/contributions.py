@@ -20,10 +20,10 @@ from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging
 from ..base.wording import listed
 from ..methods.predictor import Predictor
+from ..models.matching import Inputs, stack_for
 from ..models.model import Model
 from ..models.outputs import outputs_for
 from ..rasters.geotiff import Layout
-from ..rasters.stack import Stack
 from ..rasters.stretches import SIGNED_RAMP, Stretch
 from .evaluation import Chunk, EncodedCells
 from .mapping import write_products
@@ -124,7 +124,7 @@ class Contributions:
 
 def input_contributions(
     model: Model,
-    stack: Stack,
+    stack: Inputs,
     output: PathLike,
     class_name: str = "",
     *,
@@ -137,6 +137,7 @@ def input_contributions(
 
     The file opens on the input that matters most.
     """
+    stack = stack_for(model, stack, progress)
     names, inputs = model.target.output_names, len(model.encoding.inputs)
     positions = find_outputs(str(class_name), model.target) or range(len(names))
     if len(positions) != 1:

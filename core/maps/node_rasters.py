@@ -9,9 +9,9 @@ from dataclasses import replace
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
+from ..models.matching import Inputs, stack_for
 from ..models.model import Model
 from ..rasters.geotiff import Layout
-from ..rasters.stack import Stack
 from ..rasters.stretches import Colouring
 from .captions import NodeCaption, captions_of, ranked
 from .evaluation import Product
@@ -30,7 +30,7 @@ _MOST_LOGGED = 12
 
 def node_layers(
     model: Model,
-    stack: Stack,
+    stack: Inputs,
     hidden_nodes: PathLike | None = None,
     output_nodes: PathLike | None = None,
     *,
@@ -45,6 +45,7 @@ def node_layers(
     `nodes` and `classes` choose some, as in `1-4, H9` and `water, forest`. A hidden node's band is
     named with its caption, and the file opens on the node that matters most.
     """
+    stack = stack_for(model, stack, progress)
     if not (hidden_nodes or output_nodes):
         raise InputError("Ask for HIDDEN_NODES, OUTPUT_NODES or both.")
     refuse_overwriting(filter(None, (hidden_nodes, output_nodes)), ())

@@ -13,6 +13,7 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..methods.predictor import Predictor
 from ..models.decisions import given_classes
+from ..models.matching import Inputs, stack_for
 from ..models.model import Model
 from ..rasters.grid import Window, reproject
 from ..rasters.stack import Stack
@@ -53,9 +54,10 @@ class Reading(NamedTuple):
 
 
 def explain_cell(
-    model: Model, stack: Stack, x: float, y: float, *, snapshot: float | None = None
+    model: Model, stack: Inputs, x: float, y: float, *, snapshot: float | None = None
 ) -> list[Reasons]:
     """Return why a place, in the stack's CRS, got its class and its runner-up, or its value."""
+    stack = stack_for(model, stack)
     cell = cell_at(stack, x, y, stack.grid.crs)
     if cell is None:
         raise InputError(f"The rasters have no values at {x}, {y}.")

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Callable
+from typing import Callable, Union
 
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..inputs.stack import with_recipe
+from ..inputs.stack import layers_of, recipe_of, with_recipe
 from ..rasters.bands import Band, Kind
 from ..rasters.source import Source
 from ..rasters.stack import Bounds, RasterLike, Stack, inspect_all, inspect_optional
@@ -18,6 +18,8 @@ from .novelty import warn_of_novelty
 from .pairing import Pairing, pair_bands
 from .plausibility import check_inputs, probe
 from .rescaling import as_parameters, read_scaling, rescaled
+
+Inputs = Union[Stack, RasterLike, Sequence[RasterLike]]
 
 
 def open_inputs(
@@ -54,6 +56,7 @@ def open_inputs(
     extent = bounds(whole.grid.crs) if callable(bounds) else bounds
     layers = Stack(sources, kinds, base=base, mask=left_out, bounds=extent) if extent else whole
     stack = with_recipe(layers, model.recipe)
+    layers_of(stack).is_matched = True
 
     stack.announce(progress)
     progress.log(_describe_pairs(model.layer_bands, layers.bands))
@@ -69,6 +72,27 @@ def open_inputs(
             if layers is whole:
                 release.pop_all()  # the blocks that the check decoded will serve the run
     return stack
+
+
+def stack_for(model: Model, given: Inputs, progress: Progress = SILENT) -> Stack:
+    """Return the model's inputs, from a stack of any origin or from the rasters themselves.
+
+    The training stack gains the model's own derived bands. Another stack is matched and checked,
+    unless it comes from `open_inputs`.
+    """
+    if not isinstance(given, Stack):
+        return open_inputs(model, given, progress=progress)
+    layers, own = layers_of(given), model.layer_bands
+    if layers.bands == own or (layers.is_matched and len(layers.bands) == len(own)):
+        return given if recipe_of(given) == model.recipe else with_recipe(layers, model.recipe)
+    return open_inputs(
+        model,
+        [tile.raster for source in layers.given for tile in source.tiles or [source]],
+        grid=layers.base.raster if layers.grid_band is None else None,
+        mask=layers.mask.raster if layers.mask else None,
+        bounds=layers.bounds,
+        progress=progress,
+    )
 
 
 def _paired(model: Model, sources: list[Source], stated: str) -> tuple[list[Source], Pairing]:

@@ -55,6 +55,8 @@ class Cells:
 class Stack:
     """Rasters on one grid. Cells are read only when a window is asked for, from any thread."""
 
+    is_matched = False  # whether `open_inputs` has paired its bands with a model's inputs
+
     def __init__(
         self,
         sources: Sequence[Source],

@@ -22,6 +22,7 @@ from ..maps.nodes import scene_sample
 from ..maps.outputs import make_products, outputs_of
 from ..maps.products import quantity_stretch
 from ..models.importance import inputs_and_groups, permutation_importance
+from ..models.matching import Inputs, stack_for
 from ..models.model import Model
 from ..models.responses import response_curve
 from ..rasters.bands import Kind
@@ -43,7 +44,7 @@ _UNSURE, _NOTABLE = 0.6, 0.1  # a confidence, and a share of cells
 
 def explain_model(
     model: Model,
-    stack: Stack,
+    stack: Inputs,
     report: PathLike | None = None,
     dominant_input: PathLike | None = None,
     *,
@@ -51,6 +52,7 @@ def explain_model(
     staging: Staging | None = None,
 ) -> None:
     """Write the page that explains a model, the raster of each cell's deciding input, or both."""
+    stack = stack_for(model, stack, progress)
     if not (report or dominant_input):
         raise InputError("Ask for REPORT, DOMINANT_INPUT or both.")
     refuse_overwriting(filter(None, (report, dominant_input)), stack.files)

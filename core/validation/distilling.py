@@ -21,6 +21,7 @@ from ..methods.predictor import Predictor
 from ..methods.snapshot import Snapshot
 from ..methods.training_data import TrainingData
 from ..models.fitting import training_snapshots
+from ..models.matching import stack_for
 from ..models.model import Model
 from ..rasters.bands import Kind
 from ..rasters.geotiff import Layout
@@ -161,6 +162,7 @@ def distil(
 
     Without a stack it learns around the teacher's kept samples. `settings` are those of `MLP`.
     """
+    stack = stack and stack_for(teacher, stack, progress)
     cells = cells_for(teacher, stack, settings.get("seed", 0), progress.part(0, 0.1))
     distillation = Distillation(teacher, cells, progress.part(0.1, 0.3))
     model = distillation.fit(distillation.network(**settings), progress.part(0.3, 1))

@@ -18,6 +18,7 @@ from ..maps.disagreement import Disagreement
 from ..methods.base import in_chunks
 from ..methods.mlp.network import Network
 from ..methods.predictor import softmax
+from ..models.matching import stack_for
 from ..models.model import Model
 from ..rasters.stack import Stack
 from ..targets.matrix import ErrorMatrix
@@ -120,6 +121,7 @@ def simplify_model(
 
     The stack is from `open_inputs`. Without one, the copy is made around the training samples.
     """
+    stack = stack and stack_for(model, stack, progress)
     max_nodes, target = MAX_NODES.checked(max_nodes), MIN_AGREEMENT.checked(min_agreement)
     cells = cells_for(model, stack, seed, progress.part(0, 0.1))
     distillation = Distillation(model, cells, progress.part(0.1, 0.2))
