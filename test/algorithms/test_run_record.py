@@ -6,6 +6,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingFeatureSourceDefinition, QgsProject, QgsVectorLayer
@@ -14,6 +15,7 @@ from qgis_profile import qgis_process_name, temporary_profile
 from quick_runs import contents
 from synthetic import write_areas
 from terraglass.algorithms.command_line import WindowsShell
+from terraglass.core import load_model
 
 
 def command_in(report):
@@ -40,6 +42,7 @@ def test_the_command_repeats_the_run_in_a_real_shell(run, scene):
     settings = {"METHODS": [0, 5], "SETTINGS": "HIDDEN=3,2; EPOCHS=2", "SEED": 7, "SPLITS": 2}
     inputs = scene.training(TRAINING=areas, COORDINATES=True, **settings, **outputs)
     results = run("compare_classifiers", **inputs)
+    model = load_model(results.pop("MODEL"))
     first, command = contents(results), command_in(outputs["REPORT"])
     for path in outputs.values():
         path.unlink()
@@ -50,6 +53,11 @@ def test_the_command_repeats_the_run_in_a_real_shell(run, scene):
         subprocess.run(typed, shell=True, env=environment, check=True, capture_output=True)
     assert contents(results) == first
     assert command_in(outputs["REPORT"]) == command
+    again = load_model(outputs["MODEL"])
+    assert again.method.get_params() == model.method.get_params()
+    # Debian's qgis_process and its Python round the last bit of linear algebra differently.
+    for name, array in model.snapshot().arrays.items():
+        np.testing.assert_allclose(again.snapshot().arrays[name], array, rtol=1e-9)
 
 
 @pytest.mark.parametrize("resumed", [False, True])
@@ -85,7 +93,9 @@ def test_a_source_that_is_no_local_file_is_not_shown(run, scene):
     hidden = "/vsimem/user:hunter2@token=hunter2/areas.gpkg"
     gdal.VectorTranslate(hidden, scene.areas)
     rasters = [f"{scene.raster}|option:PASSWORD=hunter2"]
-    given = scene.training(RASTERS=rasters, TRAINING=hidden, REPORT="TEMPORARY_OUTPUT")
+    given = scene.training(
+        RASTERS=rasters, TRAINING=QgsVectorLayer(hidden, "areas"), REPORT="TEMPORARY_OUTPUT"
+    )
     text = Path(run("explore_samples", **given)["REPORT"]).read_text("utf-8")
     gdal.Unlink(hidden)
     assert "hunter2" not in text
