@@ -1,4 +1,4 @@
-"""Train a network on the demo scene and classify the scene, through qgis_process."""
+"""Map the demo scene with the automatic method, and assess the map, through qgis_process."""
 
 from __future__ import annotations
 
@@ -12,29 +12,33 @@ def main() -> None:
     demo_data.download()
     RESULTS.mkdir(exist_ok=True)
     with temporary_profile() as profile:
-        print("Training a network on five Landsat 7 bands of North Carolina", flush=True)
+        print("Training the automatic method on five Landsat 7 bands of North Carolina", flush=True)
         trained = profile.run(
-            "terraglass:train_mlp",
+            "terraglass:train_auto",
             {
                 "RASTERS": demo_data.BANDS,
                 "TRAINING": demo_data.POLYGONS,
                 "CLASS_FIELD": demo_data.CLASS_FIELD,
                 "MODEL": RESULTS / "landcover.tgmodel",
+                "OUTPUT": RESULTS / "landcover.tif",
                 "REPORT": RESULTS / "report.html",
             },
         )
-        print("Classifying the scene", flush=True)
-        classified = profile.run(
-            "terraglass:classify",
+        print("Assessing the map on points that had no part in training", flush=True)
+        assessed = profile.run(
+            "terraglass:assess_accuracy",
             {
-                "MODEL": trained["MODEL"],
-                "RASTERS": demo_data.BANDS,
-                "OUTPUT": RESULTS / "landcover.tif",
+                "MAP": trained["OUTPUT"],
+                "REFERENCE": demo_data.POINTS,
+                "CLASS_FIELD": demo_data.CLASS_FIELD,
+                "REPORT": RESULTS / "accuracy.html",
             },
         )
-    print(f"\nAccuracy: {trained['ACCURACY']:.1%} on held-out polygons")
-    print(f"Map:      {classified['OUTPUT']}")
-    print(f"Report:   {trained['REPORT']}")
+    print(f"\nAccuracy: {assessed['ACCURACY']:.1%} on independent points all over the map")
+    print(f"          {trained['ACCURACY']:.1%} on held-out drawn areas, which are easier")
+    print(f"Map:      {trained['OUTPUT']}")
+    print(f"Reports:  {trained['REPORT']} (with a picture of the map)")
+    print(f"          {assessed['REPORT']}")
     print(f"Model:    {trained['MODEL']}")
 
 

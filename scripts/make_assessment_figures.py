@@ -41,15 +41,15 @@ def write_pictures(data: Path, folder: Path) -> None:
     out = folder / "out"
     follow("publishing-accuracy.md", data, folder)
     assessment = assess_accuracy(out / "cover.tif", out / "labelled.gpkg", "true_1")
-    _side_by_side([area_plot(assessment).png]).save(IMAGES / "area-estimates.png", optimize=True)
+    side_by_side([area_plot(assessment).data]).save(IMAGES / "area-estimates.png", optimize=True)
     shutil.rmtree(out)
     follow("clusters.md", data, folder)
     maps = [ClassMap.open(out / name) for name in ("clusters.tif", "named.tif")]
-    pictures = [class_map_picture(source, "").png for source in maps]
-    _side_by_side(pictures).save(IMAGES / "clusters.png", optimize=True)
+    pictures = [class_map_picture(source, "").data for source in maps]
+    side_by_side(pictures).save(IMAGES / "clusters.png", optimize=True)
 
 
-def _side_by_side(pngs: list[bytes]) -> Image.Image:
+def side_by_side(pngs: list[bytes]) -> Image.Image:
     parts = [Image.open(io.BytesIO(png)).convert("RGB") for png in pngs]
     parts = [part.crop(ImageOps.invert(part).getbbox()) for part in parts]
     size = sum(part.width + 20 for part in parts), max(part.height for part in parts) + 20

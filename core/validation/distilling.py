@@ -32,6 +32,7 @@ from .distilling_cells import as_cells, scene_cells, table_cells
 from .folds import KEPT_SAMPLES
 
 DEFAULT_UPDATES = 2_000
+_FEWEST_IN_A_CLASS = 30
 _BATCH, _CHUNK = 256, 8_192
 _STRIP, _TEST_EVERY = 16, 10  # every tenth strip of so many columns measures the agreement
 
@@ -68,6 +69,7 @@ class Distillation:
         tested = tested if tested.any() else taught
         self._tested = values[tested], outputs[tested]
         values, outputs, strips = values[taught], outputs[taught], strips[taught]
+        self._drawn = len(values)
         if teacher.samples is not None:  # a random draw may miss a rare class
             own = teacher.samples.values[:: math.ceil(len(teacher.samples.values) / KEPT_SAMPLES)]
             own_outputs = answers(teacher.deciding(0), as_cells(own), progress.part(1, 1))
@@ -140,6 +142,15 @@ class Distillation:
         shares = outputs[:, : len(scores)]
         own = np.take_along_axis(shares, scores.argmax(axis=0)[:, None], axis=1)[:, 0]
         return float(np.mean(shares.max(axis=1) - own))
+
+    def loses_a_class(self, model: Model) -> bool:
+        """Return whether a model hardly gives a class that the teacher gives to some cells."""
+        if not isinstance(self.teacher.target, Classes):
+            return False
+        own = in_chunks(model.predictor().classes, self.data.features[: self._drawn].T, _CHUNK)
+        taught, count = self.data.targets[: self._drawn].argmax(axis=1), len(model.legend)
+        wanted, given = (np.bincount(it, minlength=count + 1) for it in (taught, own))
+        return bool(((wanted >= _FEWEST_IN_A_CLASS) & (given < wanted / 10)).any())
 
     def _scores(self, model: Model) -> np.ndarray:
         features = model.encoding.encode(self._tested[0].T)

@@ -130,4 +130,4 @@ def _saved(procedure: Procedure) -> str:
     )
     if is_distilled:
         return f"Saved: one neural network, which {copies}."
-    return f"Saved: the committee itself. One network would be clearly worse: it only {copies}."
+    return f"Saved: the committee itself. One network, which {copies}, would be clearly worse."

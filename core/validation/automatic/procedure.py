@@ -143,8 +143,10 @@ class Procedure:
             ):
                 yield model
             allowed = _MOST_LOSS_ON_A_TABLE if self._scene is None else _MOST_LOSS
-            is_close = distillation.expected_loss(model) <= allowed
-            outcome = Outcome(committee, distillation.agreement(model), is_close)
+            is_worse = distillation.expected_loss(model) > allowed or distillation.loses_a_class(
+                model
+            )
+            outcome = Outcome(committee, distillation.agreement(model), not is_worse)
         if record_history:
             self.outcome = outcome
         if not outcome.is_distilled:

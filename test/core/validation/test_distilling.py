@@ -124,3 +124,20 @@ def test_a_poor_copy_has_wider_intervals_than_its_teacher():
     own, copied = (np.diff(model.samples.held_out).std() for model in (teacher, student))
     assert own < 0.1
     assert copied == pytest.approx(1, abs=0.15)
+
+
+def test_a_copy_that_loses_a_class_is_noticed(scene):
+    distillation = Distillation(scene.model(tg.Classical()), scene_cells(scene.stack()))
+    good = distillation.fit(distillation.network(**QUICK))
+    weights = good.snapshot().arrays["weights"].copy()
+    weights[-1] = -1e3  # the last class's bias
+    blind = replace(good, snapshots=(replace(good.snapshot(), arrays={"weights": weights}),))
+
+    assert not distillation.loses_a_class(good)
+    assert distillation.loses_a_class(blind)
+    assert distillation.expected_loss(good) == 0
+    assert (
+        0.1
+        < distillation.expected_loss(blind)
+        == pytest.approx(1 - distillation.agreement(blind), abs=0.02)
+    )
