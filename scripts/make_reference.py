@@ -140,8 +140,7 @@ def _module(name: str) -> Any:
 def _introduction(tool: Any, paragraphs: list[str]) -> str:
     """Return a tool's title and summary, with a link to the page that its Help button opens."""
     page = _module("algorithms.dialogs").help_url(tool.name()).partition(":")[2]
-    heading = (ROOT / "docs" / page.partition("#")[0]).read_text(encoding="utf-8").split("\n")[0]
-    link = "" if page.startswith("reference.md") else f" See [{heading.lstrip('# ')}]({page})."
+    link = "" if page.startswith("reference.md") else f" The [manual]({page}) has more."
     return f"**{tool.displayName()}.** " + "\n\n".join(paragraphs) + link
 
 
