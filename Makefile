@@ -56,6 +56,7 @@ figures: demo-data ## Redraw the manual's figures
 
 screenshots: demo-data xvfb ## Retake the manual's screenshots
 	$(ON_SCREEN) python scripts/make_screenshots.py $(ARGS)
+	$(ON_SCREEN) python scripts/make_finish_screenshots.py $(ARGS)
 
 reference: ## Regenerate the algorithm reference
 	$(IN_QGIS) python scripts/make_reference.py $(ARGS)
