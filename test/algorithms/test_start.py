@@ -26,7 +26,12 @@ print(json.dumps(sorted(set(sys.modules) - before)), flush=True)
 application.exitQgis()
 """
 # The methods' classes declare their settings, so they are loaded; what runs a job is not.
-RUN_TIME_PACKAGES = ("models", "maps", "accuracy", "exchange", "figures", "reports")
+RUN_TIME_PACKAGES = (
+    *("models", "maps", "accuracy", "exchange"),
+    *("advice", "figures", "reports", "demo"),
+)
+# The methods take about 60, the tools and their parameters 50, and what those refer to 40.
+MOST_MODULES = 155
 RUN_TIME_LIBRARIES = ("osgeo", "scipy", "sklearn", "matplotlib", "jinja2", "PIL", "threadpoolctl")
 
 
@@ -39,7 +44,7 @@ def test_starting_loads_declarations_and_nothing_that_runs_a_job():
     unwanted = (*RUN_TIME_LIBRARIES, *(f"terraglass.core.{name}" for name in RUN_TIME_PACKAGES))
     assert "terraglass.algorithms.tools.classify" in loaded
     assert [name for name in loaded if name.startswith(unwanted)] == []
-    assert sum(name.startswith("terraglass") for name in loaded) <= 125
+    assert sum(name.startswith("terraglass") for name in loaded) <= MOST_MODULES
 
 
 @pytest.mark.parametrize("trainer", ["train_mlp", "train_forest", "train_svm"])
