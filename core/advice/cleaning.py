@@ -1,4 +1,4 @@
-"""Finding samples that would teach a classifier something false.
+"""Finding samples that would teach a model something false.
 
 Wrong labels are sought first, since they are the cause of most conflicts and outliers.
 """

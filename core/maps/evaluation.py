@@ -126,7 +126,7 @@ def evaluate(
     known: dict[Predictor, tuple[np.ndarray, np.ndarray]] = {
         it: _smoothed(it, cells, progress) for it in predictors if isinstance(it, Smoothed)
     }
-    # These are much faster on long runs of cells than on the chunks that suit a classifier.
+    # These are much faster on long runs of cells than on the chunks that suit a method.
     for it in {it for product in products for it in getattr(product, "precomputed", ())}:
         known[it] = _scored(it, cells, progress)
     for part, features in cells.chunks(min(predictor.chunk for predictor in predictors)):

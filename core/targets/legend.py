@@ -36,7 +36,7 @@ class MapClass:
 
 @dataclass(frozen=True)
 class Legend:
-    """The classes of a map. Classifiers use a class's position here, and rasters its code."""
+    """The classes of a map. Methods use a class's position here, and rasters its code."""
 
     classes: tuple[MapClass, ...]
     textual: bool = False  # whether labels are matched by name rather than by code
