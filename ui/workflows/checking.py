@@ -22,7 +22,6 @@ from ...core.base.progress import Progress
 from ...core.base.staging import Staging
 from ...core.rasters.class_map import ClassMap
 from ...core.samples.vector_file import VectorFile
-from ...core.targets.target import CLUSTERS
 from ..state.connections import Connections
 from ..state.layer_order import insert_above_images, set_visible
 from ..state.project_layers import FrozenAreas
@@ -30,7 +29,7 @@ from ..state.records import Options
 from ..state.workbench import Workbench, reported
 from .job import Job
 from .points import Points, is_sample, open_points, write_label
-from .roles import Role
+from .roles import TRAINING_PROPERTY, Role
 
 _UNSAVED = "terraglass/unsaved_sample"  # a project, with a map and points that its file lacks
 
@@ -67,10 +66,13 @@ class MapCheck(QObject):
 
     @property
     def training_layer(self) -> QgsVectorLayer | None:
-        """The areas that the map learned from, in which no point counts."""
-        model = self.workbench.model
-        is_clusters = model is not None and model.target.kind == CLUSTERS
-        return Role.NAMING_AREAS.layer(self._project) if is_clusters else self.workbench.areas_layer
+        """The areas that the map learned from, or else the dock's. No point in them counts."""
+        layer, drawn = self.map_layer, self.workbench.areas_layer_id
+        return (
+            self._project.mapLayer(layer.customProperty(TRAINING_PROPERTY, drawn))
+            if layer
+            else None
+        )
 
     def use_map(self, layer: QgsRasterLayer | None) -> None:
         Role.MAP.give_to(self._project, layer)
@@ -230,7 +232,7 @@ class MapCheck(QObject):
 
     def _assess(self, source: ClassMap, points: Points) -> None:
         layer = self.training_layer
-        training = _frozen(layer, source) if layer and layer is not self.points_layer else None
+        training = _frozen(layer, source) if layer else None
 
         def work(progress: Progress) -> Assessment:
             areas, quiet = training.read([])[0] if training else [], progress.quiet()

@@ -18,7 +18,6 @@ from ..panels.widgets import button, column, note, row, tip
 from ..services import Services
 from ..state.connections import Soon
 from ..state.workbench import reported
-from ..wording import in_dock_words
 from .checking import MapCheck
 from .estimates import EstimatesView
 from .labelling import Labelling
@@ -30,7 +29,6 @@ from .widgets import (
     automatic_number,
     unused_path,
     usual_folder,
-    warning_note,
 )
 
 _MOST_POINTS = 10_000  # more could not be labelled by hand; the toolbox allows them
@@ -41,7 +39,7 @@ class CheckingPanel(QWidget):
         super().__init__()
         self.workbench, self._handoff = services.workbench, services.handoff
         self._check, self._labelling = check, labelling
-        self._hint, self._cautions = note(name="check_hint"), warning_note("check_cautions")
+        self._hint = note(name="check_hint")
         self._estimates, self._job = EstimatesView(), JobView(check.job, "check")
         why = tr("Add the map and the points that were open when this project was last closed")
         self._recover = button("recover_sample", "", why, check.recover, tr("Recover the sample"))
@@ -55,11 +53,9 @@ class CheckingPanel(QWidget):
             self._layer_form(),
             self._hint,
             self._drawing,
-            row(self._recover, self._label, None),
-            self._estimates,
+            row(self._recover, self._label, None, self._reports),
             self._job,
-            self._cautions,
-            self._reports,
+            self._estimates,
             margin=0,
         )
         self.update_soon = Soon(self, self._update)
@@ -121,7 +117,7 @@ class CheckingPanel(QWidget):
         why = tr("Save the report and the tables as files, with Assess accuracy")
         export = button("export_accuracy", "", why, self._export, tr("Export…"))
         holder = QWidget()
-        column(holder, row(report, export, None), margin=0)
+        column(holder, row(report, export), margin=0)
         return holder
 
     @reported
@@ -161,13 +157,10 @@ class CheckingPanel(QWidget):
         self._drawing.setVisible(check.map_layer is not None and check.points_layer is None)
         self._drawing.setEnabled(check.source is not None and not check.job.busy)
         self._label.setVisible(check.points is not None)
-        going_on = tr("Go on labelling") if blank else tr("Review the labels")
+        going_on = tr("Go on labelling") if blank else tr("Review labels")
         self._label.setText(tr("Label the points") if blank == len(labels) else going_on)
         self._estimates.show_assessment(check.assessment)
         self._reports.setVisible(check.assessment is not None)
-        cautions = check.assessment.cautions if check.assessment else ()
-        self._cautions.setText("\n".join(map(in_dock_words, cautions)))
-        self._cautions.setVisible(bool(cautions))
 
     def _hint_text(self, points: int, blank: int) -> str:
         check = self._check

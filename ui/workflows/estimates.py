@@ -11,9 +11,12 @@ from qgis.PyQt.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWi
 from ...algorithms.resources import tr
 from ...core.accuracy.assessment import Assessment
 from ...core.accuracy.estimation import Estimate
+from ...core.accuracy.inference import Inference
 from ...core.base.wording import counted, percent
 from ...core.reports.assessment import HectareFormat
 from ..panels.widgets import column, note, small_text, swatch, tip
+from ..wording import in_dock_words
+from .widgets import warning_note
 
 _MOST_ROWS = 12  # on show at a time
 _COLUMNS = (
@@ -41,19 +44,26 @@ class EstimatesView(QWidget):
         table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._shown: Assessment | None = None
-        column(self, self._headline, self._basis, table, margin=0)
+        self._cautions = warning_note("check_cautions")
+        column(self, self._headline, self._basis, self._cautions, table, margin=0)
 
     def show_assessment(self, assessment: Assessment | None) -> None:
         inference = assessment.inference if assessment else None
         self.setVisible(inference is not None)
         if assessment is None or inference is None or assessment is self._shown:
             return
-        self._shown, legend, table = assessment, inference.matrix.legend, self._table
+        self._shown = assessment
         value, _, lower, upper = (float(part[0]) for part in inference.overall)
         headline = tr("Overall accuracy: {} ({:.1f}–{:.1f})")
         self._headline.setText(headline.format(percent(value), 100 * lower, 100 * upper))
         basis = tr("From {}. Brackets hold the 95 % confidence intervals.")
         self._basis.setText(basis.format(counted(int(assessment.counts.total), "point")))
+        self._cautions.setText("\n".join(map(in_dock_words, assessment.cautions)))
+        self._cautions.setVisible(bool(assessment.cautions))
+        self._fill(assessment, inference)
+
+    def _fill(self, assessment: Assessment, inference: Inference) -> None:
+        legend, table = inference.matrix.legend, self._table
         hectares = HectareFormat(assessment.mapped_hectares.sum())
         table.setRowCount(len(legend))
         for position, entry in enumerate(legend.classes):

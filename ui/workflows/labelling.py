@@ -21,20 +21,20 @@ from ...algorithms.layers import crs_of
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.rasters.bands import Kind
+from ...core.rasters.geotiff import holds_a_result
 from ...core.rasters.grid import Grid
-from ...core.targets.colours import MARK_COLOUR
 from ...core.targets.legend import label_key
 from ..live.layer import LiveLayer
 from ..services import Services
 from ..state.layer_order import set_visible
-from ..state.project_layers import likely_kind, moved
+from ..state.project_layers import holds_values, likely_kind, moved
 from ..state.workbench import reported
 from .checking import MapCheck
 from .points import require_lasting
 from .roles import Role
 
-_VIEW_CELLS = 80  # across the first view; after that the user's own zoom is kept
-_RING_CELLS = 4
+_VIEW_CELLS = 50  # across the first view; after that the user's own zoom is kept
+_RING_CELLS = 3
 
 
 class Labelling(QObject):
@@ -78,6 +78,7 @@ class Labelling(QObject):
         self._canvas.setMapTool(self._pan)
         self.position = self._next_blank(reached) or 0
         self._hide_maps()
+        self._show_image()
         self._show(self.position)
         self._zoom()
 
@@ -91,6 +92,8 @@ class Labelling(QObject):
         for layer in filter(None, map(project.mapLayer, self._hidden)):
             set_visible(project, layer, True)
         self._hidden = set()
+        if layer := self._check.points_layer:
+            layer.reload()  # for an open attribute table
         self._canvas.refresh()
         self.changed.emit()
 
@@ -161,8 +164,8 @@ class Labelling(QObject):
         mark = moved(_mark(point, grid), crs, canvas.mapSettings().destinationCrs(), project)
         canvas.setCenter(mark.boundingBox().center())
         self._mark = QgsRubberBand(canvas, QgsWkbTypes.GeometryType.LineGeometry)
-        self._mark.setColor(QColor(MARK_COLOUR))
-        self._mark.setSecondaryStrokeColor(QColor(255, 255, 255, 170))
+        self._mark.setColor(QColor("yellow"))
+        self._mark.setSecondaryStrokeColor(QColor(0, 0, 0, 150))
         self._mark.setWidth(1)
         self._mark.setToGeometry(mark, None)
         canvas.refresh()
@@ -185,11 +188,22 @@ class Labelling(QObject):
                 self._hidden.add(layer.id())
                 set_visible(project, layer, False)
 
+    def _show_image(self) -> None:
+        """Tick the first input if nothing is left to look at."""
+        project = self.workbench.project
+        if not project.layerTreeRoot().checkedLayers():
+            for layer in map(project.mapLayer, self.workbench.input_ids[:1]):
+                set_visible(project, layer, True)
+
     def _gives_away(self, layer: QgsMapLayer) -> bool:
         if isinstance(layer, LiveLayer):
             return layer.live_map.is_of_model
-        if isinstance(layer, QgsRasterLayer) and likely_kind(layer) is Kind.CATEGORICAL:
-            return True
+        if isinstance(layer, QgsRasterLayer) and holds_values(layer):
+            is_result = layer.id() not in self.workbench.input_ids and holds_a_result(
+                layer.source()
+            )
+            if is_result or likely_kind(layer) is Kind.CATEGORICAL:
+                return True
         own = (role.layer_id(self.workbench.project) for role in Role)
         return layer.id() in (*own, self.workbench.areas_layer_id)
 

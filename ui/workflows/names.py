@@ -10,11 +10,10 @@ from ...core.accuracy.naming import Evidence, plan_names
 from ...core.base.progress import Progress
 from ...core.base.wording import printable
 from ...core.models.model import Model
-from ...core.models.renaming import renamed_model
 from ...core.samples.samples import Samples
 from ...core.targets.colours import colour_for
-from ...core.targets.legend import Legend, MapClass, label_key
-from ...core.targets.renaming import ClassChange, Renaming
+from ...core.targets.legend import LARGEST_CODE, Legend, MapClass, label_key
+from ...core.targets.renaming import ClassChange
 
 Names = tuple[MapClass, ...]  # for each cluster; merged clusters have equal entries
 
@@ -32,10 +31,10 @@ class Clustering:
         return entry.name not in self._first_names
 
     def model_with(self, names: Names) -> Model:
-        """Return the model that maps these classes."""
-        positions = {entry: position for position, entry in enumerate(dict.fromkeys(names))}
-        renaming = Renaming(Legend(tuple(positions)), tuple(positions[it] for it in names))
-        return renamed_model(self.unnamed, renaming)
+        """Return the model that maps these classes. Its legend lists the named ones first."""
+        classes = sorted(set(names), key=lambda entry: (not self.is_named(entry), entry.code))
+        merged = () if tuple(classes) == names else tuple(map(classes.index, names))
+        return replace(self.unnamed.with_legend(Legend(tuple(classes))), merged=merged)
 
     def named(self, clusters: Collection[int], text: str) -> Names:
         """Put clusters into the class of this name, which may be new. No name takes them out."""
@@ -82,15 +81,22 @@ class Clustering:
 
     def _new_class(self, name: str, earlier: MapClass, others: Sequence[MapClass]) -> MapClass:
         """Return a class with the lowest free code. One that is only renamed keeps its look."""
-        if self.is_named(earlier) and earlier not in others:
-            return replace(earlier, name=name)
-        named = list(filter(self.is_named, others))
-        colour = colour_for(name, {entry.colour for entry in named})
-        return MapClass(_free_code({entry.code for entry in named}), name, colour)
+        named, entry = list(filter(self.is_named, others)), replace(earlier, name=name)
+        if earlier in others or not self.is_named(earlier):
+            colour = colour_for(name, {it.colour for it in named})
+            entry = MapClass(_free_code({it.code for it in named}), name, colour)
+        # Reference labels that are numbers are matched with codes, so the two must agree.
+        number = label_key(name)
+        if isinstance(number, int) and abs(number) <= LARGEST_CODE:
+            return replace(entry, code=number)
+        return entry
 
     def _settled(self, names: Sequence[MapClass]) -> Names:
         """Give an unnamed cluster another code or colour where a named class has taken its own."""
-        classes = sorted(dict.fromkeys(names), key=self.is_named, reverse=True)
+        classes = sorted(
+            dict.fromkeys(names),
+            key=lambda it: (not self.is_named(it), label_key(it.name) != it.code),
+        )
         codes, colours = {it.code for it in classes}, {it.colour for it in classes}
         settled: dict[MapClass, MapClass] = {}
         for entry in classes:

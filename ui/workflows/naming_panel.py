@@ -6,9 +6,10 @@ from typing import Callable
 
 from qgis.core import QgsMapLayerProxyModel
 from qgis.gui import QgsColorButton, QgsMapCanvas, QgsMapMouseEvent, QgsMapTool
-from qgis.PyQt.QtCore import QEvent, QObject, QSize, QStringListModel, Qt
+from qgis.PyQt.QtCore import QEvent, QItemSelectionModel, QObject, QSize, QStringListModel, Qt
 from qgis.PyQt.QtGui import QColor, QHideEvent, QKeyEvent, QKeySequence, QShowEvent
 from qgis.PyQt.QtWidgets import (
+    QApplication,
     QCompleter,
     QHeaderView,
     QLayout,
@@ -68,6 +69,7 @@ class ClusterList(QTreeWidget):
 
     def _scroll(self) -> None:
         for item in self.selectedItems()[-1:]:
+            self.setCurrentItem(item, 0, QItemSelectionModel.SelectionFlag.NoUpdate)
             self.scrollToItem(item)
 
     def _fill(self) -> None:
@@ -85,9 +87,9 @@ class ClusterList(QTreeWidget):
                 item.setData(_NUMBER, Qt.ItemDataRole.UserRole, repr(entry))
                 item.setIcon(_NUMBER, swatch(entry.colour))
                 item.setText(_CLASS, entry.name)
-                item.setText(_CODE, str(entry.code))
-                font = self.font()
-                font.setItalic(not (clustering and clustering.is_named(entry)))
+                font, is_named = self.font(), bool(clustering and clustering.is_named(entry))
+                item.setText(_CODE, str(entry.code) if is_named else "")
+                font.setItalic(not is_named)
                 item.setFont(_CLASS, font)
         self.blockSignals(False)
 
@@ -112,7 +114,7 @@ class NamingPanel(QWidget):
         ).setStretchFactor(self.list, 1)
         for watched in (self.list, self._name, self._canvas):
             watched.installEventFilter(self)
-        self.list.doubleClicked.connect(self._focus_name)
+        self.list.clicked.connect(self._focus_name)
         naming.picked.connect(self._focus_name)
         naming.changed.connect(self._refresh)
         self._refresh()
@@ -126,9 +128,13 @@ class NamingPanel(QWidget):
             self._canvas.unsetMapTool(self._tool)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Take the keys for undo and redo, unless they are meant for QGIS or for typed text."""
+        """Take undo and redo, unless they are for QGIS or for typed text. Arrows go to the list."""
         if event.type() not in (QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride):
             return False
+        if watched is self._name and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            QApplication.sendEvent(self.list, event)
+            self._name.selectAll()
+            return True
         is_away = watched is self._canvas and self._canvas.mapTool() is not self._tool
         action = None if is_away or self._name.isModified() else self._key_action(event)
         if action:
@@ -176,7 +182,6 @@ class NamingPanel(QWidget):
         self._name.setToolTip(tip(tr(why)))
         completer = QCompleter(self._known, self._name)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
         self._name.setCompleter(completer)
         self._name.returnPressed.connect(self._take_name)
         self._colour = QgsColorButton(self, tr("The class's colour"))
@@ -218,8 +223,9 @@ class NamingPanel(QWidget):
         self._naming.name_after(self._layers.currentLayer(), self._fields.currentField())
 
     def _take_name(self) -> None:
-        self._name.setModified(False)
-        self._naming.name(self._name.text())
+        if self._name.text() or self._name.isModified():
+            self._name.setModified(False)
+            self._naming.name(self._name.text())
         self._name.selectAll()
 
     def _focus_name(self) -> None:

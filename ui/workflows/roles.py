@@ -9,6 +9,10 @@ from qgis.core import QgsMapLayer, QgsProject
 
 from .. import PROJECT_ENTRY
 
+TRAINING_PROPERTY = (
+    "terraglass/training"  # of a saved map: the id of the layer that it learned from
+)
+
 
 class Role(Enum):
     MAP = "map"  # the classified raster that is checked

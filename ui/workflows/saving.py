@@ -21,6 +21,7 @@ from ...core.maps.outputs import outputs_of
 from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
 from ...core.rasters.geotiff import holds_a_result
+from ...core.targets.target import CLUSTERS
 from ..services import Services
 from ..state.connections import Connections
 from ..state.layer_order import insert_above_images, set_visible
@@ -29,6 +30,7 @@ from ..state.project_layers import raster_layers
 from ..state.records import MAIN_MAP
 from ..state.workbench import reported
 from .job import Job
+from .roles import TRAINING_PROPERTY, Role
 
 _BOUNDS = ("lower", "upper")
 
@@ -38,6 +40,7 @@ class SavedMap(NamedTuple):
     snapshot: Snapshot
     paths: Mapping[str, Path]  # by product, the main map first
     level: float  # of the bounds
+    training_id: str  # the layer that the model learned from, or that its clusters are named after
 
 
 class MapSaver(QObject):
@@ -70,7 +73,10 @@ class MapSaver(QObject):
         if not (run and run.stack and snapshot):
             raise InputError(tr("This needs a model, with its rasters in the project."))
         paths = {MAIN_MAP.name: path, **(_bound_paths(path) if self.has_bounds else {})}
-        wanted, stack = SavedMap(run.model, snapshot, paths, level), run.stack
+        training_id = self.workbench.areas_layer_id
+        if run.model.target.kind == CLUSTERS:
+            training_id = Role.NAMING_AREAS.layer_id(self.workbench.project)
+        wanted, stack = SavedMap(run.model, snapshot, paths, level, training_id), run.stack
         staging = Staging()
         staging.unlocker = partial(with_layers_closed, [self.workbench.project.layerStore()])
 
@@ -99,6 +105,7 @@ class MapSaver(QObject):
             self._layer(path, visible=key == MAIN_MAP.name and not is_live)
             for key, path in saved.paths.items()
         ]
+        layers[0].setCustomProperty(TRAINING_PROPERTY, saved.training_id)
         self.last = saved
         self.saved.emit(layers[0])
 

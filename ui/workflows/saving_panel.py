@@ -66,7 +66,7 @@ class SavingPanel(QWidget):
         if last := self._saver.last:
             files = {key.upper(): str(path) for key, path in last.paths.items()}
             files["MAP"] = files.pop("OUTPUT")
-            known = {"LEVEL": last.level, "TRAINING": self.workbench.areas_layer_id or None}
+            known = {"LEVEL": last.level, "TRAINING": last.training_id or None}
             self._services.handoff.open("assess_quantity", {**files, **known})
 
     def _refresh(self) -> None:
