@@ -99,6 +99,8 @@ def type_at_focus(user, text):
 
 
 def reopen(user, scene):
+    # Called from Python, addProject keeps the interpreter from a live layer that it waits for.
+    finishing.settle(user)
     path = str(scene.folder / "project.qgz")
     user.project.write(path)
     user.project.setDirty(False)
