@@ -49,7 +49,9 @@ class MapCheck(QObject):
         self.assessment: Assessment | None = None
         self._signals, self._layers = Connections(), Connections()
         self._watched: tuple[str | None, ...] = ()
+        self._had_points = False  # since the project was opened
         project = self._project
+        self._signals.add(project.cleared, partial(setattr, self, "_had_points", False))
         for signal in (project.readProject, project.cleared, project.layersRemoved):
             self._signals.add(signal, self._watch)
         self._signals.add(project.layersAdded, self._adopt)
@@ -150,12 +152,14 @@ class MapCheck(QObject):
         """Return the map and the points that this project had when it was closed unsaved."""
         stored = json.loads(QgsSettings().value(_UNSAVED, "") or "[null]")
         paths = tuple(map(Path, stored[1:]))
-        is_own = stored[0] == self._project.absoluteFilePath() and self.points_layer is None
-        return (paths[0], paths[1]) if is_own and all(map(Path.is_file, paths)) else None
+        if self._had_points or stored[0] != self._project.absoluteFilePath():
+            return None
+        is_wanted = self.map_layer is None or Path(file_of(self.map_layer)) == paths[0]
+        return (paths[0], paths[1]) if is_wanted and all(map(Path.is_file, paths)) else None
 
     def recover(self) -> None:
         if paths := self.unsaved_sample():
-            if not (self.map_layer and Path(file_of(self.map_layer)) == paths[0]):
+            if self.map_layer is None:
                 layer = QgsRasterLayer(str(paths[0]), paths[0].stem)
                 insert_above_images(self._project, layer, above_live=False)
                 self.use_map(layer)
@@ -187,6 +191,7 @@ class MapCheck(QObject):
 
     def _watch(self, *signal_arguments: object) -> None:
         raster, points = self.map_layer, self.points_layer
+        self._had_points |= points is not None
         earlier, self._watched = self._watched, tuple(it and it.id() for it in (raster, points))
         if earlier == self._watched:
             return self.changed.emit()

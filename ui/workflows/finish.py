@@ -68,6 +68,7 @@ class FinishTab(QStackedWidget):
         model, has_clusters = self._workbench.model, self.naming.clustering is not None
         if has_clusters and self._names.isHidden():
             self._names.setCollapsed(False)
+            self._checks.setCollapsed(True)
         self._names.setVisible(has_clusters)
         self._checks.setVisible(model is None or isinstance(model.target, Classes))
         self._share_height()

@@ -11,11 +11,12 @@ from ...core.base.progress import Progress
 from ...core.base.wording import printable
 from ...core.models.model import Model
 from ...core.samples.samples import Samples
-from ...core.targets.colours import colour_for
+from ...core.targets.colours import colour_for, default_colour
 from ...core.targets.legend import LARGEST_CODE, Legend, MapClass, label_key
 from ...core.targets.renaming import ClassChange
 
 Names = tuple[MapClass, ...]  # for each cluster; merged clusters have equal entries
+_AUTOMATIC_COLOURS = frozenset(map(default_colour, range(64)))
 
 
 class Clustering:
@@ -80,16 +81,20 @@ class Clustering:
         )
 
     def _new_class(self, name: str, earlier: MapClass, others: Sequence[MapClass]) -> MapClass:
-        """Return a class with the lowest free code. One that is only renamed keeps its look."""
-        named, entry = list(filter(self.is_named, others)), replace(earlier, name=name)
-        if earlier in others or not self.is_named(earlier):
-            colour = colour_for(name, {it.colour for it in named})
-            entry = MapClass(_free_code({it.code for it in named}), name, colour)
+        """Return a new class. One that is only renamed keeps its code, and a chosen colour."""
+        named = list(filter(self.is_named, others))
+        code, colour = (
+            _free_code({it.code for it in named}),
+            colour_for(name, {it.colour for it in named}),
+        )
+        if self.is_named(earlier) and earlier not in others:
+            code = earlier.code
+            colour = colour if earlier.colour in _AUTOMATIC_COLOURS else earlier.colour
         # Reference labels that are numbers are matched with codes, so the two must agree.
         number = label_key(name)
         if isinstance(number, int) and abs(number) <= LARGEST_CODE:
-            return replace(entry, code=number)
-        return entry
+            code = number
+        return MapClass(code, name, colour)
 
     def _settled(self, names: Sequence[MapClass]) -> Names:
         """Give an unnamed cluster another code or colour where a named class has taken its own."""

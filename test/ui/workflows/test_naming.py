@@ -15,7 +15,7 @@ from synthetic import box, read_raster, write_areas
 from terraglass.core.methods.kmeans import KMeans
 from terraglass.core.rasters.class_map import ClassMap
 from terraglass.core.targets.colours import MARK_COLOUR
-from terraglass.core.targets.legend import label_key
+from terraglass.core.targets.legend import MapClass, label_key
 from terraglass.core.validation.clustering import cluster as cluster_rasters
 from terraglass.ui.workflows.names import Clustering
 
@@ -112,6 +112,15 @@ def test_the_arrow_keys_go_down_the_list_and_a_number_becomes_the_code(clustered
     legend = clustered.workbench.model.legend
     assert legend.names == ["1", "Forest", "Forest edge"]
     assert legend.codes.tolist() == [1, 2, 3]
+
+
+def test_a_corrected_name_brings_its_usual_colour_unless_one_was_chosen(clustered):
+    name_at(clustered, WATER, "Forest")
+    enter(clustered, "cluster_name", "Water")
+    assert clustered.workbench.model.legend.colours[0] == "#3b7dd8"
+    clustered.widget("cluster_colour").setColor(QColor("#102030"))
+    enter(clustered, "cluster_name", "Lake")
+    assert clustered.workbench.model.legend.classes[0] == MapClass(1, "Lake", "#102030")
 
 
 def test_all_clusters_cannot_become_one_class(clustered):

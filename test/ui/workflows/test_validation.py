@@ -182,6 +182,7 @@ def test_a_new_sample_never_replaces_labels(trained, points):
     trained.press("1")
     trained.press(Key.Key_Escape)
     trained.choose("validation_points", "A new sample")
+    assert not trained.widget("recover_sample").isVisible()
     click_and_save_as(trained, "draw_sample", points)
     assert "may hold labels" in trained.iface.messages[-1]
     assert stored_labels(points)[0] == "crop"
