@@ -11,7 +11,7 @@ from in_desktop import call_in_desktop
 from make_screenshots import _arrange, _grab, _save
 from qgis_profile import ROOT
 
-_POINTS, _NAMED = 210, ("Beach", "Rainforest", "Pasture", "Water")
+_POINTS, _NAMED = 210, ("Dry forest", "Beach", "Pasture", "Water")
 
 
 def take(user: Any, folder: str, clusters: bool) -> None:
@@ -36,7 +36,7 @@ class _Truth:
         landscape = write_landscape(scratch)
         self._cover, self._names = landscape.cover, [cover.name for cover in COVERS]
         self._grid = Stack.open(landscape.rasters[:1]).grid
-        self.places = {name: tuple(ring.mean(axis=0)) for name, ring in landscape.areas}
+        self.places = [(name, tuple(ring.mean(axis=0))) for name, ring in landscape.areas]
 
     def at(self, x: float, y: float) -> str:
         column, row = self._grid.to_cells(x, y)
@@ -66,7 +66,8 @@ def _name(user: Any, truth: _Truth, folder: str) -> None:
     finishing.cluster(user)
     user.workbench.remove_run(user.workbench.runs[0], undoable=False)
     for name in _NAMED:
-        finishing.name_at(user, truth.places[name], name)
+        for place in (place for own, place in truth.places if own == name):
+            finishing.name_at(user, place, name)
     _save(_still(user, user.iface.mainWindow()), folder, "dock-clusters")
 
 

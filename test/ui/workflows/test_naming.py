@@ -86,7 +86,9 @@ def test_merging_and_recolouring_are_undone_and_redone_by_key(clustered):
     assert colour_at(clustered, FOREST) == "#102030"
 
 
-def test_a_row_of_the_list_is_lit_on_the_map_and_named(clustered):
+@pytest.mark.parametrize("method", ["K-means", "Self-organising"])
+def test_a_row_of_the_list_is_lit_on_the_map_and_named(clustered, method):
+    cluster(clustered, 3, method)
     pick(clustered, WATER)
     rows = clustered.widget("cluster_list")
     (water,) = rows.selectedItems()

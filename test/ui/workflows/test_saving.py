@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from qgis.core import QgsPointXY
+from qgis.core import QgsApplication, QgsPointXY
 from qgis.PyQt.QtWidgets import QWidget
 
 from desk import at
@@ -83,6 +83,8 @@ def test_a_quantity_is_saved_with_its_bounds(regressed, scene, tmp_path):
         regressed.click("assess_quantity")
     algorithm, parameters = opened.call_args.args
     assert (algorithm, parameters["LEVEL"]) == ("assess_quantity", 0.8)
+    tool = QgsApplication.processingRegistry().algorithmById(f"terraglass:{algorithm}")
+    assert all(map(tool.parameterDefinition, parameters))
     assert parameters["UPPER"] == str(tmp_path / "clay_upper.tif")
 
 
