@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ...algorithms.layers import keep_crs
 from ...core.base.errors import InputError, TerraglassError
 from ...core.base.progress import Progress
 from ...core.methods import METHODS
@@ -143,6 +144,7 @@ class Sampler(QObject):
     def _sample(self, opened: OpenedStack) -> None:
         if opened.stack is None:
             return self._take(opened, _Reading(trouble=opened.trouble))
+        keep_crs(opened.stack.grid.crs)  # the first look-up is slow, and would stall the first map
         work = partial(_read_samples, opened.stack, self.frozen_areas(opened.stack))
         self._worker.submit(work, partial(self._take, opened))
 
