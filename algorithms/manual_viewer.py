@@ -102,7 +102,7 @@ class ManualViewer(QDialog):
         self.go_to(*self._visited.pop())
 
     def _show_contents(self) -> None:
-        self.go_to(ROOT / "README.md")
+        self.go_to(ROOT / "README.md", "manual")
 
     def _find(self) -> None:
         if not self.browser.find(self.search.text()):
