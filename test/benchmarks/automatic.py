@@ -9,9 +9,8 @@ from functools import partial
 from pathlib import Path
 
 import demo_data
-from jobs import OURS, Classification, Entry, Terraglass, time_terraglass
+from jobs import OURS, SMALL, Classification, Entry, Terraglass, time_terraglass
 from peers import Pyspatialml
-from scenes import Scene
 from timing import Timing
 
 
@@ -43,7 +42,7 @@ def _time_trainer(tool: str) -> Timing:
 AUTOMATIC_JOBS = {
     "auto": Classification(
         "The automatic method's map, beside a forest without context",
-        Scene(2048),
+        SMALL,
         [
             Terraglass("train_auto"),
             Pyspatialml("RandomForestClassifier", {"n_jobs": -1, "random_state": 0}),
