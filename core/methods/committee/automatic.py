@@ -55,8 +55,8 @@ _FOR_CLASSES: Weights = {
     KERNEL: (20, 0),
     LINEAR: (10, 10),
 }
-# Such samples never show a border between classes, so members with context misjudge the borders.
-_FOR_PURE_AREAS: Weights = {
+# Pure areas never show a border between classes, and few samples cannot support many inputs.
+_CAUTIOUS_FOR_CLASSES: Weights = {
     NETWORK: (12, 18),
     TREES: (15, 15),
     PROTOTYPES: (0, 20),
@@ -68,6 +68,12 @@ _FOR_A_QUANTITY: Weights = {
     TREES: (30, 10),
     KERNEL: (15, 5),
     LINEAR: (5, 5),
+}
+_CAUTIOUS_FOR_A_QUANTITY: Weights = {
+    NETWORK: (5, 20),
+    TREES: (30, 20),
+    KERNEL: (10, 0),
+    LINEAR: (0, 15),
 }
 
 
@@ -86,6 +92,7 @@ class AutomaticMethod(Method):
     )
     family: ClassVar[type[Ensemble]]
     usual_weights: ClassVar[Weights]
+    cautious_weights: ClassVar[Weights]
 
     effort = Choice(
         "Effort",
@@ -109,14 +116,17 @@ class AutomaticMethod(Method):
         advanced=True,
     )
 
-    def committee(self, outputs: int, context_inputs: str = "", are_pure: bool = False) -> Ensemble:
+    def committee(
+        self, outputs: int, context_inputs: str = "", is_cautious: bool = False
+    ) -> Ensemble:
         """Return the usual committee. With context inputs, members serve with them and without.
 
-        `are_pure` says that the samples lie inside areas of one class.
+        A cautious one relies less on the context, for samples that are few or lie in pure areas.
         """
         effort, members = EFFORTS[self.effort], []
+        table = self.cautious_weights if is_cautious else self.usual_weights
         left_out = () if has_scikit_learn() else NEED_SCIKIT_LEARN
-        for name, (seeing, blind) in (_FOR_PURE_AREAS if are_pure else self.usual_weights).items():
+        for name, (seeing, blind) in table.items():
             if name not in left_out and (name != KERNEL or outputs <= _MOST_KERNEL_CLASSES):
                 weights = {True: seeing, False: blind} if context_inputs else {True: seeing + blind}
                 count = effort.networks if name in (NETWORK, DEEP_NETWORK) else 1
@@ -149,13 +159,13 @@ _SUMMARY = (
 class Automatic(AutomaticMethod):
     summary = _SUMMARY.format("training areas")
     family = Committee
-    usual_weights = _FOR_CLASSES
+    usual_weights, cautious_weights = _FOR_CLASSES, _CAUTIOUS_FOR_CLASSES
 
 
 class AutomaticRegressor(AutomaticMethod, Regressor):
     summary = _SUMMARY.format("measurements")
     family = CommitteeRegressor
-    usual_weights = _FOR_A_QUANTITY
+    usual_weights, cautious_weights = _FOR_A_QUANTITY, _CAUTIOUS_FOR_A_QUANTITY
 
 
 def has_scikit_learn() -> bool:

@@ -15,7 +15,7 @@ from ...inputs.indices import Index
 from ...inputs.stack import recipe_of
 from ...inputs.terrain import Terrain
 from ...methods import MLP, Forest, ForestRegressor, Method, MLPRegressor
-from ...methods.committee.automatic import has_scikit_learn
+from ...methods.committee.automatic import QUICK, has_scikit_learn
 from ...methods.committee.members import DEEP_NETWORK, KERNEL, LINEAR, NETWORK, PROTOTYPES, TREES
 from ...methods.committee.method import Ensemble
 from ...models.model import Model
@@ -45,7 +45,7 @@ def describe_gain(
     procedure: Procedure, folds: np.ndarray, validation: Validation | None, progress: Progress
 ) -> list[str]:
     """Return a line that compares the held-out figure with a plain method's on the same folds."""
-    if validation is None:
+    if validation is None or not np.isfinite(validation.scores.overall):
         return []
     is_quantity, seed = isinstance(procedure.given.target, Quantity), procedure.method.seed
     families: tuple[type[Method], ...] = (
@@ -103,7 +103,7 @@ def _members(procedure: Procedure, committee: Model) -> str:
         line += f" The members that see the context have {percent(share, 0)} of the vote."
     if procedure.was_weighed:
         line += f" The weights were fitted on held-out {noun}s."
-    elif procedure.method.effort != "Quick":
+    elif procedure.method.effort != QUICK:
         line += f" These are the usual weights, as the {noun}s are too few to fit better ones."
     if not has_scikit_learn():
         line += " With scikit-learn installed it would also have trees, which often help a little."

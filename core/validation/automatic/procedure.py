@@ -28,7 +28,7 @@ from .inputs import (
     with_indices,
     with_terrain,
 )
-from .trials import RADII, Trials
+from .trials import FEW_SAMPLES, RADII, Trials
 
 _USUAL_RADIUS = 1
 _LEAST_CONTEXT_WEIGHT = 0.2
@@ -64,20 +64,20 @@ class Procedure:
         self._smooths, self._scene = False, None
         self.was_weighed = self.was_smoothing_tried = False
         self.outcome: Outcome
+        is_few = given.stack is not None and len(given) < FEW_SAMPLES
+        is_cautious = is_few or are_pure(given)
         if given.stack is not None:
             widest = plain = with_indices(given.stack, band_roles)
             if method.use_neighbours:
                 reach = widest_reach(given, method.seed)
-                # In a few drawn areas, terrain would tell the places apart and not the classes.
-                plain = plain if are_pure(given) else with_terrain(plain, reach)
+                # Terrain would tell a few places apart, and not their labels.
+                plain = plain if is_cautious else with_terrain(plain, reach)
                 widest = with_context(plain, reach)
             if widened := resampled(given, widest, progress.part(0, 0.4)):
                 self.samples, self._smooths = widened, method.use_neighbours and not smooth
                 self._without_context = None if widest is plain else plain
         outputs = len(given.supervised()[1].output_names)
-        self._committee = method.committee(
-            outputs, context_inputs(self.samples.stack), are_pure(given)
-        )
+        self._committee = method.committee(outputs, context_inputs(self.samples.stack), is_cautious)
         tries_smoothing = self._smooths and bool(self._effort.trial_folds)
         self._trials = Trials(
             self.samples, self._committee, tries_smoothing, progress.part(0.4, 0.6)

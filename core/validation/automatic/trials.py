@@ -26,6 +26,7 @@ from .inputs import are_pure
 from .stacking import stacking_weights
 
 RADII = (0, 1, 2)  # drawn areas are pure inside, and would favour any larger one
+FEW_SAMPLES = 400
 _MOST_SAMPLES, _MOST_PROBES, _MOST_PROBE_VALUES = 6_000, 1_500, 12_000_000
 _FEWEST_GROUPS, _FEWEST_PURE_GROUPS = 15, 100  # from which the weights are fitted
 _PROBES_A_CLASS, _MOST_CLASS_LOSS = 40, 0.25  # smoothing may not cost a class more of its cells
@@ -143,9 +144,12 @@ class Trials:
         rows, errors = self._probes[tested], errors[:, tested]
         if not len(rows):
             return None
-        totals = errors @ (self._samples.weights[rows] * np.isin(rows, self._typical))
+        weights = self._samples.weights[rows] * np.isin(rows, self._typical)
+        totals = errors @ weights
         # Smoothing costs detail that samples may not show, so a wider radius must earn its place.
         totals *= 1 + _LEAST_SMOOTHING_GAIN * np.array(RADII)
+        if len(self._samples) < FEW_SAMPLES:  # by a standard error, or chance would choose
+            totals += np.linalg.norm((errors - errors[0]) * weights, axis=1)
         if isinstance(self._samples.target, Classes):
             labels = self._samples.labelled()[0][rows]
             # Added to the count, so that a sample or two cannot decide.
