@@ -123,19 +123,21 @@ class TrainingRun:
         if self.folds and split is not None:
             self.validating = True
             if procedure:
-                validation = self._validate_procedure(procedure, best, split, model, checking)
-                choices += describe_gain(procedure, split, validation, checking.part(0.95, 1))
+                validation = procedure.validate(
+                    split, model, self.importance, checking.part(0, 0.95)
+                )
             else:
                 validation = self._validate(given, split, search, model, checking)
+        if validation and split is not None:
+            calibrated, validation = self._calibrated(model, given.samples, validation, progress)
+            if calibrated is not model:
+                yield (model := calibrated)
+            if procedure:
+                choices += describe_gain(
+                    procedure, split, model, validation, checking.part(0.95, 1)
+                )
         for line in choices:
             progress.log(line)
-        if (
-            validation
-            and (finished := self._calibrated(model, given.samples, validation, progress))[0]
-            is not model
-        ):
-            model, validation = finished
-            yield model
         if self.validating and (validation or not self.resume):
             announce_validation(validation, given.samples, given.smooth, progress)
         epoch = self.resume.model.snapshot(self.resume.epoch).epoch if self.resume else None
@@ -255,28 +257,6 @@ class TrainingRun:
         if self.resume and validation and falls_short(final, given.samples, validation, progress):
             return None
         return validation
-
-    def _validate_procedure(
-        self,
-        procedure: Procedure,
-        best: Candidate,
-        split: np.ndarray,
-        final: Model,
-        progress: Progress,
-    ) -> Validation | None:
-        chosen = procedure.choose_for_folds(split, progress.part(0, 0.45))
-        same_inputs = all(it.samples.bands == best.samples.bands for it in chosen.values())
-        gathered = (
-            HeldOutImportance(final, best.samples) if self.importance and same_inputs else None
-        )
-        return cross_validate(
-            procedure.widest,
-            split,
-            progress.part(0.45, 0.95),
-            chosen_without=chosen.__getitem__,
-            final=final,
-            importance=gathered,
-        )
 
     def _calibrated(
         self, model: Model, samples: Samples, validation: Validation, progress: Progress

@@ -42,10 +42,14 @@ def describe_choices(procedure: Procedure) -> list[str]:
 
 
 def describe_gain(
-    procedure: Procedure, folds: np.ndarray, validation: Validation | None, progress: Progress
+    procedure: Procedure,
+    folds: np.ndarray,
+    model: Model,
+    validation: Validation,
+    progress: Progress,
 ) -> list[str]:
     """Return a line that compares the held-out figure with a plain method's on the same folds."""
-    if validation is None or not np.isfinite(validation.scores.overall):
+    if not np.isfinite(validation.scores.overall):
         return []
     is_quantity, seed = isinstance(procedure.given.target, Quantity), procedure.method.seed
     families: tuple[type[Method], ...] = (
@@ -60,6 +64,10 @@ def describe_gain(
     own, other = validation.scores.overall, plain.scores.overall
     if is_quantity:
         figures = f"R² is {own:.3f}, against {other:.3f}", f"{own - other:+.3f}"
+    elif model.threshold is not None and validation.auc is not None and plain.auc is not None:
+        # The plain method has no threshold, so only the two rankings can be compared.
+        own, other = validation.auc, plain.auc
+        figures = f"the AUC is {own:.3f}, against {other:.3f}", f"{own - other:+.3f}"
     else:
         gain = f"{100 * (own - other):+.1f} points"
         figures = f"the accuracy is {percent(own)}, against {percent(other)}", gain

@@ -14,9 +14,11 @@ from ...methods.committee.members import member_text
 from ...models.model import Model
 from ...rasters.stack import Cells
 from ...samples.samples import Samples
+from ..cross_validation import Validation, cross_validate
 from ..distilling import Distillation
 from ..distilling_cells import scene_cells, table_cells
 from ..folds import Candidate, usable_folds
+from ..importance import HeldOutImportance
 from ..separation import training_mask
 from .inputs import (
     are_pure,
@@ -110,6 +112,23 @@ class Procedure:
             )
             for index, fold in enumerate(usable)
         }
+
+    def validate(
+        self, folds: np.ndarray, final: Model, importance: bool, progress: Progress
+    ) -> Validation | None:
+        """Return the held-out figures of the whole procedure, repeated without each fold."""
+        chosen, bands = self.choose_for_folds(folds, progress.part(0, 0.45)), final.encoding.bands
+        # Importance cannot be added up over folds that chose other inputs.
+        alike = [it.samples for it in chosen.values() if it.samples.bands == bands]
+        is_wanted = importance and 0 < len(alike) == len(chosen)
+        return cross_validate(
+            self.widest,
+            folds,
+            progress.part(0.45, 1),
+            chosen_without=chosen.__getitem__,
+            final=final,
+            importance=HeldOutImportance(final, alike[0]) if is_wanted else None,
+        )
 
     def _choose(self, rows: np.ndarray, progress: Progress) -> Candidate:
         """Return the committee, inputs and smoothing that suit the samples in the mask `rows`."""

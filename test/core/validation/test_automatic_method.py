@@ -10,6 +10,7 @@ from made_scenes import MADE_SCENES
 from synthetic import box, read_raster, write_areas, write_raster
 from task_scores import CLASS_SCORES, map_score, without_scikit_learn
 from terraglass.core.base.errors import CancelledError, InputError
+from terraglass.core.base.wording import percent
 from terraglass.core.methods.committee import automatic
 from terraglass.core.methods.committee.automatic import Automatic, AutomaticRegressor
 from terraglass.core.validation.automatic.inputs import are_pure, widest_reach, with_terrain
@@ -59,6 +60,7 @@ def test_large_noisy_patches_get_context_and_a_network_with_node_maps(small, tmp
     assert len(model.snapshots) > 3
     assert len(model.predictor().hidden_nodes()) == 16
     topics = [line.partition(":")[0] for line in training.choices]
+    assert percent(training.accuracy) in training.choices[-1]
     assert topics == ["Inputs", "Committee", "Smoothing", "Saved", "Gain"]
 
 
@@ -165,6 +167,7 @@ def test_a_table_of_two_classes_gets_a_tuned_threshold(small):
 
     assert 0 < training.model.threshold < 1
     assert training.validation.auc > 0.9
+    assert f"AUC is {training.validation.auc:.3f}" in training.choices[-1]
     assert np.mean(training.model.predict_samples(others) == truth) > 0.85
 
 
