@@ -11,6 +11,8 @@ from .node_labels import Line, caption_lines, twins_note
 from .page import INK, MUTED, TEXT_SIZE, Page, fitted, text_width
 
 _LEADING, _GAP, _MARK_WIDTH = TEXT_SIZE + 4, 4, 16
+_HEADING_SIZE = TEXT_SIZE + 3
+_BOLD_WIDTH = 1.15 * _HEADING_SIZE / TEXT_SIZE  # of a heading's letters, beside the others
 
 
 class CaptionBlocks:
@@ -23,25 +25,27 @@ class CaptionBlocks:
             where, effects = caption_lines(caption, target)
             lines = [fitted(it.text, width - text_width(it.tail)) + it.tail for it in where]
             twins = twins_note(diagram.twins[caption.name])
+            heading = f"{caption.name} finds {caption.finds}" if caption.finds else caption.name
+            marked = [it._replace(text=fitted(it.text, width - _MARK_WIDTH)) for it in effects]
             self._blocks[place] = (
-                fitted(
-                    f"{caption.name} is high where" if where else caption.name, width / 1.1, 3
-                ).split("\n"),
-                lines or fitted(caption.note, width, 3).split("\n"),
-                [it._replace(text=fitted(it.text, width - _MARK_WIDTH)) for it in effects]
-                + [Line(twins)] * bool(twins),
+                fitted(heading, width / _BOLD_WIDTH, 2).split("\n"),
+                ["High where", *lines] if lines else fitted(caption.note, width, 3).split("\n"),
+                marked + [Line(twins)] * bool(twins),
             )
         blocks = self._blocks.values()
         self._upper = max((len(name) + len(where) for name, where, _ in blocks), default=0)
         lower = max((len(effects) for _, _, effects in blocks), default=0)
-        self.height = (self._upper + lower) * _LEADING + 3 * _GAP
+        self.height = (self._upper + lower) * _LEADING + 5 * _GAP
 
     def draw(self, page: Page, place: Place, label: Box) -> None:
         name, where, effects = self._blocks[place]
         middle, top = label.centre[0], label.top + _GAP + _LEADING / 2
-        for number, text in enumerate([*name, *where]):
-            weight = "bold" if number < len(name) else "normal"
-            page.text(middle, top + number * _LEADING, text, ha="center", weight=weight)
+        for number, text in enumerate(name):
+            level = top + number * _LEADING + _GAP
+            page.text(middle, level, text, ha="center", weight="bold", size=_HEADING_SIZE)
+        top += 2 * _GAP
+        for number, text in enumerate(where, start=len(name)):
+            page.text(middle, top + number * _LEADING, text, ha="center")
         left = middle - (max((text_width(it.text) for it in effects), default=0) + _MARK_WIDTH) / 2
         for number, line in enumerate(effects, start=self._upper):
             level = top + number * _LEADING + _GAP

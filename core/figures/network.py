@@ -22,6 +22,7 @@ from .arrangement import Arrangement, Box, map_size
 from .caption_blocks import CaptionBlocks
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Role
 from .main_map import MainMap, drawn_cells
+from .node_labels import class_colours
 from .page import MUTED, TEXT_SIZE, Page, fitted, new_page
 from .panels import (
     KEY_HEIGHT,
@@ -36,7 +37,7 @@ from .panels import (
 from .thumbnails import Thumbnails
 
 _MARGIN, _HEADER, _TITLES = 16, 46, 36  # the page's edge, its heading, and the layers' titles
-_NETWORK_WIDTH, _SIDE_WIDTH = 900, 340
+_NETWORK_WIDTH, _SIDE_WIDTH = 740, 340
 _NODE_WIDTH, _CAPTION_WIDTH = 76, 132  # the least room for a node, and for a hidden one
 _PANEL_HEIGHT = 220
 _NODATA = "#e9ecef"
@@ -198,7 +199,7 @@ class NetworkFigure:
         return self._page.render(pictures)
 
     def _draw_labels(self) -> None:
-        page, network = self._page, self._plan.network
+        page, network, colours = self._page, self._plan.network, class_colours(self._model.target)
         for tier in network.diagram.tiers:
             row = _placed(network.maps[tier.places[0]])
             caption = tier.caption.replace(" (", "\n(")
@@ -206,15 +207,16 @@ class NetworkFigure:
         for place, box in network.labels.items():
             frame, label = _placed(network.maps[place]), _placed(box)
             page.fill(frame, _NODATA)
+            name = network.diagram.names[place]
+            found = network.diagram.captions[place.row].finds if place.role is Role.HIDDEN else name
+            colour = colours.get(found) if place.role is not Role.INPUT else None
+            if colour:
+                page.fill(frame._replace(top=frame.bottom + 1, height=4), colour)
             if place.role is Role.HIDDEN:
                 self._plan.captions.draw(page, place, label)
-                continue
-            is_class = place.role is Role.OUTPUT and isinstance(self._model.target, LegendTarget)
-            if is_class:
-                colour = self._model.legend.classes[place.row].colour
-                page.fill(frame._replace(top=frame.bottom + 1, height=4), colour)
-            name = _label(network.diagram.names[place], label)
-            page.text(label.centre[0], label.top + 3 + 5 * is_class, name, ha="center", va="top")
+            else:
+                top = label.top + (8 if colour else 3)
+                page.text(label.centre[0], top, _label(name, label), ha="center", va="top")
 
     def _draw_legend(self) -> list[Picture]:
         box, target = self._plan.legend, self._model.target
@@ -242,7 +244,7 @@ class NetworkFigure:
             keys.append(("Weights of the links", signed, ("negative", "positive")))
         pitch = box.width // len(keys)
         return [
-            draw_key(self._page, box._replace(left=box.left + i * pitch, width=200), *key)
+            draw_key(self._page, box._replace(left=box.left + i * pitch, width=160), *key)
             for i, key in enumerate(keys)
         ]
 

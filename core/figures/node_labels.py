@@ -18,10 +18,15 @@ class Line(NamedTuple):
     tail: str = ""  # follows the text, and is never shortened
 
 
+def class_colours(target: Target) -> dict[str, str]:
+    """Return each class's colour by its name. A quantity has none."""
+    classes = target.legend.classes if isinstance(target, LegendTarget) else ()
+    return {entry.name: entry.colour for entry in classes}
+
+
 def caption_lines(caption: NodeCaption, target: Target) -> tuple[list[Line], list[Line]]:
     """Return a caption in short lines: where the node is high, and what it does."""
-    classes = target.legend.classes if isinstance(target, LegendTarget) else ()
-    colours = {entry.name: entry.colour for entry in classes}
+    colours = class_colours(target)
     effects = [
         Line(f"{verb} {name}", mark, colours.get(name, ""))
         for verb, mark, names in (("raises", UP, caption.raises), ("lowers", DOWN, caption.lowers))

@@ -96,7 +96,11 @@ class NodeSheets:
         if place.role is not Role.HIDDEN:
             return Tile(self.diagram.names[place], picture, box, label, place)
         caption = self.diagram.captions[place.row]
-        name = f"{caption.name} {twins_note(self.diagram.twins[caption.name])}".strip()
+        twins, name = twins_note(self.diagram.twins[caption.name]), caption.name
+        if twins:
+            name += f" {twins}"
+        elif self._room.width >= WIDE and caption.conditions and label.width > 8 * self._room.line:
+            name += " is high where"
         return Tile(name, picture, box, label, place, self._lines(caption), caption.text)
 
 

@@ -20,6 +20,7 @@ TWIN_CORRELATION = 0.95
 _CELLS = 1_024
 _MOST_INPUTS, _MOST_OUTPUTS = 3, 2  # that one caption names; outputs for each direction
 _NOTABLE_INPUT, _NOTABLE_OUTPUT = 0.4, 0.35  # of the strongest
+_FINDS = 0.6  # the correlation of a node with a class's probability
 _IDLE = 0.002  # of all nodes' effect
 _FACING = {(0, True): "north", (0, False): "south", (1, True): "east", (1, False): "west"}
 
@@ -43,6 +44,7 @@ class NodeCaption:
     lowers: tuple[str, ...] = ()
     effects: tuple[float, ...] = ()  # its share in all nodes' effect, output by output
     twin_of: str = ""  # a node that matters more, and has nearly the same map or its negative
+    finds: str = ""  # the class that it raises most, if its map also looks like that class
     note: str = ""  # stands in for the conditions
 
     @property
@@ -84,6 +86,7 @@ def captions_of(
     signed, sizes = wiring.effects()
     shares = sizes / max(sizes.sum(), 1e-30)
     leaders, names, captions = _leaders(wiring, shares.sum(axis=1)), model.target.output_names, []
+    likeness = correlations(wiring.hidden, wiring.outputs)
     for at, (drives, effects) in enumerate(zip(wiring.drives, signed)):
         caption = NodeCaption(at, nodes[at].name, effects=tuple(shares[at].tolist()))
         if not drives.any() or not np.ptp(wiring.hidden[at]):
@@ -91,12 +94,15 @@ def captions_of(
             continue
         is_idle = caption.importance < min(_IDLE, 0.1 / len(signed))
         notable = [] if is_idle else _notable(effects, _NOTABLE_OUTPUT)
+        best = int(effects.argmax())
+        is_found = len(names) > 1 and best in notable and likeness[at, best] > _FINDS
         captions.append(
             replace(
                 caption,
                 conditions=_conditions(model.encoding, drives),
                 raises=tuple(names[it] for it in notable if effects[it] > 0)[:_MOST_OUTPUTS],
                 lowers=tuple(names[it] for it in notable if effects[it] < 0)[:_MOST_OUTPUTS],
+                finds=names[best] if is_found and effects[best] > 0 else "",
                 twin_of="" if leaders[at] == at else nodes[leaders[at]].name,
             )
         )

@@ -12,7 +12,7 @@ from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..models.outputs import outputs_for
 
-_PATH_STEPS = 24
+_ORDERS = 48
 _VISIBLE = 0.1  # a correlation
 
 
@@ -37,6 +37,7 @@ class Wiring:
         *self._hidden_spans, output = layer_spans(layers)
         count, total = len(features), output[2].start
         self.hidden = predictor.nodes(features)[0][: total - count]  # (nodes, cells)
+        self.outputs = self._outputs(predictor.scores(features))
         self.means = self.hidden.mean(axis=1)
         self.depths = np.repeat(np.arange(len(layers) - 1), [it.size for it in layers[:-1]])
         values = np.concatenate([features, self.hidden])
@@ -67,8 +68,7 @@ class Wiring:
         A signed effect counts only if it shows on the map. One that other nodes undo is 0, unless
         they undo all that the node does.
         """
-        scores = self._predictor.scores(self._features)
-        outputs = self._outputs(scores)
+        scores, outputs = self._predictor.scores(self._features), self.outputs
         signed, sizes = np.zeros((2, len(self.hidden), len(outputs)))
         for node, excess in enumerate(self.hidden - self.means[:, None]):
             change = outputs - self._outputs(scores - np.outer(self._reach[:, node], excess))
@@ -85,17 +85,19 @@ class Wiring:
         """Return each node's share (outputs, nodes) in one cell's outputs, from a typical cell's.
 
         Only the last hidden layer has shares, since the others act through it. They are
-        integrated gradients (Sundararajan et al. 2017).
+        Shapley values, estimated from random orders in which the nodes leave their means.
         """
         hidden = self._predictor.nodes(features)[0][: len(self.means), 0]
         is_last = self.depths == self.depths.max(initial=0)
         pushes = self._reach * ((hidden - self.means) * is_last)  # (scores, nodes)
-        whole = pushes.sum(axis=1, keepdims=True)
-        scores, shares = self._predictor.scores(features), []
-        for step in (np.arange(_PATH_STEPS, dtype=np.float32) + 0.5) / _PATH_STEPS:
-            middle, half = scores - (1 - step) * whole, pushes / (2 * _PATH_STEPS)
-            shares.append(self._outputs(middle + half) - self._outputs(middle - half))
-        return np.sum(shares, axis=0)
+        start = self._predictor.scores(features) - pushes.sum(axis=1, keepdims=True)
+        generator, shares = np.random.default_rng(0), np.zeros(len(hidden))
+        for _ in range(_ORDERS // 2):
+            order = generator.permutation(len(hidden))
+            for way in (order, order[::-1]):
+                steps = np.hstack([start, start + pushes[:, way].cumsum(axis=1)])
+                shares = shares + np.diff(self._outputs(steps))[:, np.argsort(way)]
+        return shares * is_last / _ORDERS
 
     def _outputs(self, scores: np.ndarray) -> np.ndarray:
         return outputs_for(self._model, self._predictor, scores.astype(np.float32))

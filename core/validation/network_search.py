@@ -18,14 +18,15 @@ from ..targets.scores import QuantityScores
 from ..targets.target import Classes, Quantity
 from .distilling import Distillation
 from .folds import KEPT_SAMPLES
-from .pruning import Pruner, Weights
+from .pruning import COMPARED_CELLS, Pruner, Weights
 
 _MOST_CELLS, _FEWEST_CELLS, _MOST_VALUES = 32_000, 6_000, 1_000_000  # that are fitted
 _SPARE_NODES = 20  # a network that starts large and is pruned beats one that starts small
-_FIRST_STEPS, _QUICK_STEPS, _FULL_STEPS = 150, 25, 500
+_FIRST_STEPS, _QUICK_STEPS, _FULL_STEPS = 150, 25, 900
 _PRUNING_STEPS, _NARROWING_STEPS = (25, 75, 200), (100,)  # of each attempt in turn
-_SHARPENING = 4  # the power of the probabilities: it spends the nodes on the boundaries
-_LEAST_SLACK = 0.001  # agreement that may be given up for fewer nodes, even below the target
+_SHARPENING = 12 # the power of the probabilities: it spends the nodes on the boundaries
+_MILD = 0.15  # of the usual penalty on broad nodes
+_LEAST_SLACK = 0.0005  # agreement that may be given up for fewer nodes, even below the target
 _CLASS_SLACK = 0.05
 
 
@@ -47,10 +48,14 @@ class NetworkSearch:
             for rows in (scene[-most // 2 :], samples)
             if len(rows)
         ]
+        if self.is_sharpened and len(targets) > 1:
+            rest = scene[COMPARED_CELLS:]
+            scene = np.append(scene[:COMPARED_CELLS], rest[self._doubtful_first(targets[:, rest])])
         rows = np.append(scene[: most - len(samples)], samples)
         taught = targets[:, rows]
         if self.is_sharpened:
-            taught = taught**_SHARPENING / (taught**_SHARPENING).sum(axis=0)
+            taught = np.maximum(taught / taught.max(axis=0), 0.05) ** _SHARPENING
+            taught /= taught.sum(axis=0)
         self._pruner = Pruner(features[:, rows], taught, len(samples), progress)
 
     @property
@@ -64,13 +69,7 @@ class NetworkSearch:
         return self._distillation.model(method, (network.snapshot(),))
 
     def smallest(self, most: int, target: float) -> Network:
-        pruner, start = self._pruner, most + _SPARE_NODES
-        weights = pruner.fitted(pruner.start(start, self._generator), _FIRST_STEPS)
-        while weights.size > most:
-            weights = pruner.fitted(pruner.without_a_node(weights), _QUICK_STEPS)
-            self._progress.advance(0.5 * (start - weights.size) / _SPARE_NODES)
-        is_easy = self._scores(weights)[0] >= target
-        weights = self._distinct(pruner.fitted(weights, _FIRST_STEPS if is_easy else _FULL_STEPS))
+        pruner, weights = self._pruner, self._closest(most, target)
         scores = self._scores(weights)
         slack = max(scores[0] - target, _LEAST_SLACK)
         floors = scores - [slack, slack, max(_CLASS_SLACK, 3 * slack)]
@@ -80,13 +79,30 @@ class NetworkSearch:
             if smaller is None:
                 break
             weights = smaller
-        # What agreement is left to spare buys nodes with fewer inputs.
-        for sparsity in (4, 16, 64):
+        # What agreement is left to spare buys nodes with fewer inputs and classes.
+        for sparsity in (4, 16, 64, 256):
             narrower = self._passing(weights, floors, _NARROWING_STEPS, sparsity)
             if narrower is None:
                 break
             weights = narrower
         return pruner.network(weights)
+
+    def _closest(self, size: int, target: float) -> Weights:
+        """Return `size` distinct nodes. Below the target, agreement comes before plain nodes."""
+        pruner, start = self._pruner, size + _SPARE_NODES
+        weights = pruner.fitted(pruner.start(start, self._generator), _FIRST_STEPS, 1, _MILD)
+        while weights.size > size:
+            weights = pruner.fitted(pruner.without_a_node(weights), _QUICK_STEPS, 1, _MILD)
+            self._progress.advance(0.5 * (start - weights.size) / _SPARE_NODES)
+        is_easy = self._scores(weights)[0] >= target
+        steps, sparsity = (_FIRST_STEPS, 1.0) if is_easy else (_FULL_STEPS, _MILD)
+        return self._distinct(pruner.fitted(weights, steps, 1, sparsity))
+
+    def _doubtful_first(self, shares: np.ndarray) -> np.ndarray:
+        """Return a random order of cells, in which those near a boundary tend to come first."""
+        second, first = np.sort(shares, axis=0)[-2:]
+        chances = 0.05 + np.sqrt(second / first)
+        return np.argsort(self._generator.exponential(size=len(chances)) / chances)
 
     def _passing(
         self, weights: Weights, floors: np.ndarray, attempts: Sequence[int], sparsity: float = 1

@@ -1,8 +1,9 @@
 """A small network that is fitted to a teacher's answers, and that can give up its nodes one by one.
 
 It is trained on all cells at once by L-BFGS, which fits a few nodes much more closely than
-minibatches do. Two penalties make the nodes easy to read: one on nodes that lean on many inputs
-(the ratio of the L1 to the L2 norm; Hoyer 2004), and one on pairs of nodes with like maps.
+minibatches do. Penalties make the nodes easy to read. One is on pairs of nodes with like maps. The
+other is on nodes that lean on many inputs or speak of many classes (the ratio of the L1 to the L2
+norm; Hoyer 2004), and favours a node that is high where its class is.
 """
 
 from __future__ import annotations
@@ -16,12 +17,13 @@ from ..methods.mlp.activations import IDENTITY, RELU, SOFTMAX
 from ..methods.mlp.network import Layer, Network
 
 _RIDGE = 0.01  # keeps whitening from blowing up directions in which the inputs hardly vary
-_ALIKE = 0.88  # the correlation from which two nodes are pushed apart
+_ALIKE = 0.9  # the correlation from which two nodes are pushed apart
 _SEPARATION = 0.3
 _SPARSITY = 2e-4
 _SOFTENING = 0.03  # of a node's weights; it rounds off the corner of the L1 norm
-_DECAY = 1e-6
-_COMPARED_CELLS = 4_000
+_AGAINST = 3.0  # what a link against a class costs, beside one for it
+_DECAY = 3e-8
+COMPARED_CELLS = 4_000
 _STRIDE = 4  # a node's loss is judged on every so many cells
 
 
@@ -39,7 +41,7 @@ class Weights(NamedTuple):
 class Pruner:
     """`features` are (features, cells). `targets` are shares (classes, cells), or (1, cells).
 
-    The scene's cells come first, in random order, and the last `sample_count` are training samples.
+    The first `COMPARED_CELLS` are a random draw, and the last `sample_count` are training samples.
     """
 
     def __init__(
@@ -47,9 +49,9 @@ class Pruner:
     ) -> None:
         scene_count = features.shape[1] - sample_count
         # Nodes must differ both on the map and among the samples, by which twins are named.
-        self._compared = [slice(0, min(scene_count, _COMPARED_CELLS))]
+        self._compared = [slice(0, min(scene_count, COMPARED_CELLS))]
         if sample_count:
-            self._compared.append(slice(scene_count, None, sample_count // _COMPARED_CELLS + 1))
+            self._compared.append(slice(scene_count, None, sample_count // COMPARED_CELLS + 1))
         self._targets, self._progress = np.ascontiguousarray(targets, np.float32), progress
         self._is_quantity = len(targets) == 1
         self._means, self._spreads = features.mean(axis=1), features.std(axis=1)
@@ -115,7 +117,7 @@ class Pruner:
         links = hidden[:, :-1] @ self._whitening * self._factors
         first = np.column_stack([links, hidden[:, -1] - links @ self._means])
         if not self._is_quantity:
-            output = output - output.mean(axis=0)
+            output = output - np.median(output, axis=0)
         last = Layer(output.astype(np.float32), IDENTITY if self._is_quantity else SOFTMAX)
         return Network((Layer(first.astype(np.float32), RELU), last))
 
@@ -166,6 +168,10 @@ class Pruner:
         by_output = (slopes @ hidden.T) / count + _DECAY * weights.output
         breadth, narrower = _breadth(weights.hidden[:, :-1] @ self._penalised)
         by_hidden[:, :-1] += sparsity * narrower @ self._penalised.T
+        if not self._is_quantity:
+            spread, fewer = _breadth(weights.output[:, :-1].T, _AGAINST)
+            breadth += spread
+            by_output[:, :-1] += sparsity * fewer.T
         decay = _DECAY / 2 * sum(np.square(part).sum() for part in weights)
         total = error + sparsity * breadth + decay
         return total, np.concatenate([by_hidden.ravel(), by_output.ravel()])
@@ -185,12 +191,13 @@ def _likeness(values: np.ndarray) -> tuple[float, np.ndarray]:
     return float(np.square(excess).sum()) / 2, slopes @ unit
 
 
-def _breadth(links: np.ndarray) -> tuple[float, np.ndarray]:
+def _breadth(links: np.ndarray, negative_cost: float = 1.0) -> tuple[float, np.ndarray]:
     """Return the sum of the rows' L1 over their L2 norms, and its slope by the links."""
     lengths = np.linalg.norm(links, axis=1, keepdims=True) + 1e-9
     unit = links / lengths
     sizes = np.sqrt(np.square(unit) + _SOFTENING**2)
-    slopes = unit / sizes
-    return float(sizes.sum()), (
-        slopes - unit * (slopes * unit).sum(axis=1, keepdims=True)
-    ) / lengths
+    # Negative links cost more by a slope that is added to both sides of the corner.
+    even, odd = (negative_cost + 1) / 2, (negative_cost - 1) / 2
+    slopes = even * unit / sizes - odd
+    along = (slopes * unit).sum(axis=1, keepdims=True)
+    return float((even * sizes - odd * unit).sum()), (slopes - unit * along) / lengths

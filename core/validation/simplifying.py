@@ -169,7 +169,7 @@ def _calibrated(search: NetworkSearch, network: Network, values: np.ndarray) -> 
     def error(scale: float) -> float:
         return -float((shares * np.log(softmax(scores * np.float32(scale)))).mean())
 
-    scale = minimize_scalar(error, bounds=(0.01, 2), method="bounded").x
+    scale = minimize_scalar(error, bounds=(0.002, 2), method="bounded").x
     hidden, output = network.layers
     return Network((hidden, replace(output, weights=output.weights * np.float32(scale))))
 

@@ -12,6 +12,7 @@ from qgis.PyQt.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
+from ...core.figures.node_labels import class_colours
 from ...core.maps.captions import NodeCaption
 from ...core.maps.probing import Reading, Reasons
 from ...core.models.model import Model
@@ -119,11 +120,10 @@ def _column(model: Model, reading: Reading, reasons: Reasons) -> Column:
 
     inputs = zip(model.encoding.bands, reading.cell.values)
     input_labels = {band.name: f"{band.name} = {value:.6g}" for band, value in inputs}
-    classes = target.legend.classes if isinstance(target, LegendTarget) else ()
     return Column(
         reasons.output,
         f"{reasons.value:{style}}",
-        next((entry.colour for entry in classes if entry.name == reasons.output), ""),
+        class_colours(target).get(reasons.output, ""),
         rows(reasons.inputs, input_labels),
         rows(reasons.nodes, {}),
     )

@@ -47,7 +47,8 @@ class NetworkView(LazyView):
         self.large: LargeWindow | None = None
         self.page = Choices(tr("What to show"))
         self.output = Choices(tr("Show only this output, and the nodes that matter most to it"))
-        self.most = QSpinBox(minimum=2, maximum=40, value=8, suffix=tr(" nodes"))
+        self.most = QSpinBox(minimum=2, maximum=40, suffix=tr(" nodes"))
+        self.most.setValue(12 if is_large else 8)
         self.most.setToolTip(tr("The most nodes to show of each layer"))
         self.figure, self.pane = SheetWidget(self._hint), CellPane()
         self._probe = CellProbe(self, iface.mapCanvas())

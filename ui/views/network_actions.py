@@ -8,6 +8,7 @@ from functools import partial
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
+from ...core.base.wording import percent
 from ...core.validation.simplifying import Simplified, simplify_model
 from ..panels.widgets import button, row
 from ..state.records import Run
@@ -53,7 +54,8 @@ class Simplifier(QWidget):
 
     def _add(self, source: Run, result: Simplified) -> None:
         self._rest()
-        name = tr("Simple copy of {}").format(source.name)
+        score = percent(result.agreement) if result.matrix else f"R² {result.agreement:.3f}"
+        name = tr("Simple copy of {} ({} alike)").format(source.name.partition(". ")[0], score)
         copy = replace(source, name=name, model=result.model, validation=None, branched_at=None)
         copy.warnings = tuple(result.warnings())
         self._workbench.add_run(copy)
