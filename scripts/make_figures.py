@@ -33,9 +33,8 @@ PHOTO_SIDE, PHOTO_TOP, MARGIN = 340, 500, 16  # its place beside the network, in
 def main() -> None:
     import terraglass.core as tg
     from terraglass.core.figures.animation import Animation
-    from terraglass.core.figures.network import View, network_png
+    from terraglass.core.figures.network import network_png
     from terraglass.core.reports.explanation import explanation_sections
-    from terraglass.core.validation.simplifying import simplify_model
 
     demo_data.download()
     rasters = [tg.Raster(str(path), name) for path, name in zip(demo_data.BANDS, BAND_NAMES)]
@@ -49,17 +48,20 @@ def main() -> None:
         return model.with_legend(model.legend.styled(styles))
 
     four = samples.subset(np.isin(samples.labels, samples.legend.positions(MAIN_CLASSES)))
-    simple = simplify_model(trained(tg.MLP(), four), stack, 3, min_agreement=0.92)
-    print(simple.summary)
-    figure = Image.open(io.BytesIO(network_png(simple.model, close_up))).reduce(2)
+    small = trained(tg.MLP(hidden="4", epochs=20), four)
+    drawn = Image.open(io.BytesIO(network_png(small, close_up)))
+    figure = drawn.resize((drawn.width // 2, drawn.height // 2), Image.BOX)
     add_photo(figure, close_up.read().values[2::-1])
     save(figure, "nodes")
 
-    animation = Animation.of(trained(tg.MLP(hidden="4", epochs=20), four), close_up, View(), FRAMES)
+    animation = Animation.of(small, close_up, most_frames=FRAMES)
     (IMAGES / "training.gif").write_bytes(animation.gif(speed=1))
 
-    sections = {it.title: it.blocks[0] for it in explanation_sections(trained(tg.MLP(), samples), stack)}
-    save(Image.open(io.BytesIO(sections["Response curves"].data)), "responses")
+    sections = {
+        it.title: it.blocks[0] for it in explanation_sections(trained(tg.MLP(), samples), stack)
+    }
+    curves = sections["Response curves"]
+    (IMAGES / f"responses.{curves.format}").write_bytes(curves.data)
 
 
 def add_photo(figure: Image.Image, rgb: np.ndarray) -> None:

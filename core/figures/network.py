@@ -17,7 +17,7 @@ from ..models.model import Model
 from ..rasters.sketch import resized
 from ..rasters.stack import Stack
 from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP
-from ..targets.target import LegendTarget, Quantity
+from ..targets.target import Quantity
 from .arrangement import Arrangement, Box, map_size
 from .caption_blocks import CaptionBlocks
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Role

@@ -68,6 +68,13 @@ def explain_model(
 
 def explanation_report(model: Model, stack: Stack, progress: Progress = SILENT) -> str:
     """Return the page as HTML. It is made from a thinned copy of the scene."""
+    subtitle = f"{model.method.name}, for {model.target.description}"
+    return render_report(
+        "Model explanation", subtitle, explanation_sections(model, stack, progress)
+    )
+
+
+def explanation_sections(model: Model, stack: Stack, progress: Progress = SILENT) -> list[Section]:
     page = _Page(model, stack, progress.part(0, 0.1))
     sections = [
         Section("Which inputs matter", page.importance(progress.part(0.1, 0.2))),
@@ -78,8 +85,7 @@ def explanation_report(model: Model, stack: Stack, progress: Progress = SILENT) 
         Section("Hidden nodes", page.nodes()),
     ]
     summary = [*page.cautions, Headlines(page.headlines), page.main_map(progress)]
-    subtitle = f"{model.method.name}, for {model.target.description}"
-    return render_report("Model explanation", subtitle, [Section("Summary", summary), *sections])
+    return [Section("Summary", summary), *sections]
 
 
 class _Page:

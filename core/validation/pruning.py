@@ -113,7 +113,9 @@ class Pruner:
 
     def network(self, weights: Weights) -> Network:
         """Return the network that takes the features as they were given."""
-        hidden, output = self._balanced(weights)
+        # Nodes of one spread make the sizes of the links to the outputs comparable.
+        spreads = np.maximum(self._hidden(weights)[:-1, :COMPARED_CELLS].std(axis=1), 1e-3)
+        hidden, output = weights.hidden / spreads[:, None], weights.output * np.append(spreads, 1)
         links = hidden[:, :-1] @ self._whitening * self._factors
         first = np.column_stack([links, hidden[:, -1] - links @ self._means])
         if not self._is_quantity:

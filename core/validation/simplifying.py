@@ -167,7 +167,7 @@ def _calibrated(search: NetworkSearch, network: Network, values: np.ndarray) -> 
     scores = copy.predictor().scores(copy.encoding.encode(values.T))
 
     def error(scale: float) -> float:
-        return -float((shares * np.log(softmax(scores * np.float32(scale)))).mean())
+        return float(np.square(softmax(scores * np.float32(scale)) - shares).mean())
 
     scale = minimize_scalar(error, bounds=(0.002, 2), method="bounded").x
     hidden, output = network.layers
