@@ -6,9 +6,9 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from ...core.base.defaults import DEFAULT_COUNT
+from ...core.base.limits import LOCATIONS
 from ...core.base.settings import Integer, named
 from ...core.base.wording import counted
-from ...core.samples.defaults import LOCATIONS
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..model_parameters import model_parameters

@@ -15,7 +15,9 @@ import numpy as np
 
 from ..base.defaults import DEFAULT_COUNT
 from ..base.errors import InputError
+from ..base.limits import LOCATIONS
 from ..base.progress import SILENT, Progress
+from ..base.rows import squared_distances
 from ..maps.applicability import Applicability
 from ..maps.evaluation import EncodedCells, Product, evaluate
 from ..maps.products import Probabilities
@@ -23,7 +25,6 @@ from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack, map_windows
-from ..samples.defaults import LOCATIONS
 from ..samples.fields import CLASS_FIELD, VALUE_FIELD
 from ..samples.reservoir import lottery_tickets
 from ..samples.table import Column, Table
@@ -193,10 +194,8 @@ def _merge(batches: list[_Candidates]) -> _Candidates:
 def _choose(
     candidates: _Candidates, points: np.ndarray, count: int, spacing: float, progress: Progress
 ) -> list[int]:
-    squares = (points.astype(float) ** 2).sum(axis=0)
-    apart = np.sqrt(
-        np.maximum(squares + squares[:, None] - 2 * (points.T.astype(float) @ points), 0)
-    )
+    rows = points.T.astype(float)
+    apart = np.sqrt(squared_distances(rows, rows))
     # The share of the way to its nearest sample that each cell would be spared by each candidate.
     relief = np.maximum(1 - apart / np.maximum(candidates.dissimilarity, 1), 0).astype(np.float32)
     waiting = np.ones(len(relief), dtype=np.float32)
