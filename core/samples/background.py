@@ -16,6 +16,7 @@ from ..rasters.stack import Stack
 from .areas import Areas
 from .drawing import Labelled, draw_cells
 from .fields import WEIGHT_FIELD
+from .folds import spatial_blocks
 from .footprint import Footprint
 
 BACKGROUND = "background"
@@ -56,7 +57,10 @@ def add_background(
     blanks, weights = [None] * len(cells), areas.weights()
     presences = sum(weights[footprint.covered(window).features].sum() for window in occupied)
     own = {name: [*column, *blanks] for name, column in areas.own.items()}
-    own[WEIGHT_FIELD] = [*weights.tolist(), *[float(presences) / max(len(cells), 1)] * len(cells)]
+    # The lighter side is raised, since an error matrix is rounded to whole cells.
+    total = float(max(presences, len(cells)))
+    weights *= total / max(presences, 1)
+    own[WEIGHT_FIELD] = [*weights.tolist(), *[total / max(len(cells), 1)] * len(cells)]
     presence: dict[object, tuple[str, str]] = {} if areas.name else {1: ("presence", _RED)}
     return replace(
         areas,
@@ -67,5 +71,11 @@ def add_background(
         codes={BACKGROUND: 1, **{name: 2 + i for i, name in enumerate(legend.names)}},
         own=own,
         ids=None if areas.ids is None else [*areas.ids, *blanks],
-        groups=None if areas.groups is None else [*areas.groups, *blanks],
+        groups=None if areas.groups is None else [*areas.groups, *_block_names(cells)],
     )
+
+
+def _block_names(cells: np.ndarray) -> list[str]:
+    """Return a group for each background cell, which the user's group field cannot name."""
+    blocks = spatial_blocks(*cells.T).tolist() if len(cells) else []
+    return [f"{BACKGROUND} block {block}" for block in blocks]

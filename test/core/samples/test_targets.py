@@ -142,3 +142,9 @@ def test_background_points_are_valid_cells_without_a_presence(stack, label, name
 def test_a_background_is_refused_beside_absences(stack):
     with pytest.raises(InputError, match="already has the class “0”"):
         add_background(stack, areas((point(0, 0), 0), (point(5, 5), 1)), 10)
+
+
+def test_few_presences_weigh_as_much_as_a_large_background(stack):
+    presences = areas((point(0, 0), 1), (point(5, 5), 1))
+    samples = sample_areas(stack, add_background(stack, presences, 500))
+    assert np.bincount(samples.labels, samples.weights).tolist() == [500, 500]
