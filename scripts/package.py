@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 SHIPPED = (
-    *("LICENSE", "README.md", "metadata.txt", ":(glob)*.py"),
+    *("LICENSE", "README.md", "CHANGELOG.md", "metadata.txt", ":(glob)*.py"),
     *("algorithms", "core", "docs", "resources", "ui"),
 )
 
