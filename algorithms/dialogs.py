@@ -37,7 +37,7 @@ PAGES = {  # in docs/, with the tools that each page or section explains
     "clusters.md": ("cluster", "name_classes"),
     "dates-and-clouds.md": ("build_series", "chain_series"),
     "derived-inputs.md": ("derive_inputs",),
-    "node-maps.md": (
+    "looking-inside.md": (
         *("node_layers", "network_figure", "animate_training", "input_contributions"),
         *("last_change", "explain_model", "simplify_model"),
     ),
