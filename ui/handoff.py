@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessing
+import numpy as np
+from qgis.core import QgsProcessing, QgsProcessingUtils
 from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QDialog
 
 from ..algorithms.resources import tr
 from ..core.base.errors import InputError
+from ..core.base.progress import Progress
 from ..core.base.settings import Choice
+from ..core.base.staging import Staging
 from ..core.maps.outputs import NODE_OUTPUTS, outputs_of
 from ..core.methods.base import Method
 from ..core.rasters.bands import Kind
+from ..core.samples import fields
+from ..core.samples.samples import Samples
+from ..core.samples.vector_file import VectorFile
 from .live.input_maps import derived_maps
+from .state.exclusions import used_points
 from .state.library import Library
 from .state.records import MAIN_MAP, LiveMap, MapKind, Run
 from .state.workbench import Workbench, reported
+from .state.worker import Worker
 
 _NODE_KEYS = {
     MapKind.HIDDEN: "hidden_nodes",
@@ -33,6 +43,7 @@ class Handoff:
     def __init__(self, workbench: Workbench, library: Library) -> None:
         self.workbench, self._library = workbench, library
         self.dialogs: list[QDialog] = []
+        self._worker = Worker(workbench)
 
     @reported
     def save_as_raster(self, live_map: LiveMap) -> None:
@@ -61,22 +72,32 @@ class Handoff:
     def train(self) -> None:
         """Open the trainer, for the report, the search, and the rest of what only it offers."""
         workbench, options = self.workbench, self.workbench.options
+        algorithm = f"{'regress' if options.quantity else 'train'}_{workbench.method.key}"
+        field = "VALUE_FIELD" if options.quantity else "CLASS_FIELD"
         parameters = {
             **self.stack_parameters(),
             **_setting_parameters(workbench.method),
             "TRAINING": workbench.areas_layer_id or None,
-            "VALUE_FIELD" if options.quantity else "CLASS_FIELD": workbench.class_field or None,
+            field: workbench.class_field or None,
             **({"LOG_SCALE": options.log} if options.quantity else {}),
             "SMOOTH": options.smooth,
             "GROUP_FIELD": options.group_field,
             "BLOCK_SIZE": options.block_size,
             "REPORT": _TEMPORARY,
         }
-        if workbench.excluded.any():
-            workbench.warn(tr("Processing trains on every sample, also on those excluded here."))
-        self.open(
-            f"{'regress' if options.quantity else 'train'}_{workbench.method.key}", parameters
-        )
+        samples = workbench.samples
+        if samples is None or not workbench.excluded.any():
+            return self.open(algorithm, parameters)
+        # No layer of the project holds just the samples in use, so they go as points.
+        path = QgsProcessingUtils.generateTempFilename("samples_in_use.gpkg")
+        parameters |= {
+            "TRAINING": path,
+            field: fields.VALUE_FIELD if options.quantity else fields.CLASS_FIELD,
+            "GROUP_FIELD": "" if samples.group_noun == "area" else fields.GROUP_FIELD,
+            "BLOCK_SIZE": None,
+        }
+        write = partial(_write_points, samples, workbench.excluded_cells, Path(path))
+        self._worker.submit(write, lambda _: self.open(algorithm, parameters), workbench.warn)
 
     def stack_parameters(self) -> dict[str, Any]:
         """Return the ticked rasters and bands, the mask and the derived bands."""
@@ -113,6 +134,7 @@ class Handoff:
         dialog.show()
 
     def shut_down(self) -> None:
+        self._worker.shut_down()
         for dialog in self.dialogs:
             if not sip.isdeleted(dialog):
                 dialog.close()
@@ -132,6 +154,11 @@ class Handoff:
     def _with_model(self, algorithm: str, parameters: dict[str, Any]) -> None:
         given = {**self.raster_parameters(self._run()), **parameters}
         self._library.with_file(lambda path: self.open(algorithm, {"MODEL": path, **given}))
+
+
+def _write_points(samples: Samples, excluded: np.ndarray, path: Path, progress: Progress) -> None:
+    with Staging() as staging:
+        VectorFile(path, "GPKG", path.stem).write(used_points(samples, excluded), staging, progress)
 
 
 def _setting_parameters(method: Method) -> dict[str, Any]:

@@ -200,7 +200,8 @@ class AreaEditor(QObject):
         if layer := workbench.areas_layer:
             workbench.set_classes(class_list.classes_of(layer, workbench.class_field))
             if workbench.classes != known:
-                workbench.restyle_runs({entry.label: entry for entry in workbench.classes})
+                now = {entry.label: entry for entry in workbench.classes}
+                workbench.restyle_runs({old: now[old.label] for old in known if old.label in now})
                 self.edited.emit()
 
     def _has_selection(self) -> bool:
@@ -285,7 +286,7 @@ class AreaEditor(QObject):
     def _set_classes(self, old: Sequence[AreaClass], new: Sequence[AreaClass]) -> None:
         self.workbench.set_classes(new)
         if len(old) == len(new):
-            self.workbench.restyle_runs({a.label: b for a, b in zip(old, new) if a != b})
+            self.workbench.restyle_runs({a: b for a, b in zip(old, new) if a != b})
 
     @reported
     def _write_codes(self, layer: QgsVectorLayer) -> None:

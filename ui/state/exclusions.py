@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from zlib import crc32
 
 import numpy as np
 
+from ...algorithms.resources import tr
+from ...core.base.errors import InputError
+from ...core.samples.extraction import Extraction
+from ...core.samples.grouping import Origins
 from ...core.samples.samples import Samples
+from ...core.samples.table import Table
 from .records import Fingerprint, Options
 
 
@@ -26,7 +33,34 @@ def fingerprint_of(samples: Samples, excluded_cells: np.ndarray, options: Option
 
 
 def used_samples(samples: Samples, excluded_cells: np.ndarray) -> Samples:
-    return samples.subset(~np.isin(cell_centres(samples), excluded_cells))
+    """Return the samples that are not excluded, under a legend of only their classes."""
+    used = samples.subset(~np.isin(cell_centres(samples), excluded_cells))
+    if not len(used):
+        raise InputError(tr("Every sample is excluded. Take some back under Features."))
+    return used.without_empty_classes()
+
+
+def used_points(samples: Samples, excluded_cells: np.ndarray) -> Table:
+    """Return training points that give the used samples again, with their groups and weights."""
+    used = used_samples(samples, excluded_cells)
+    areas, groups = ((numbers + 1).astype(object) for numbers in (used.areas, used.groups))
+    origins = Origins(np.full(len(used), None), areas, groups, None)
+    return Extraction(replace(used, bands=(), values=used.values[:, :0]), origins).table("dock")
+
+
+def excluded_areas(
+    samples: Samples, ids: Sequence[object], excluded_cells: np.ndarray
+) -> set[object]:
+    """Return the ids of the areas of which every sample is excluded."""
+    excluded = np.isin(cell_centres(samples), excluded_cells)
+    return {ids[area] for area in np.setdiff1d(samples.areas[excluded], samples.areas[~excluded])}
+
+
+def cells_of_areas(
+    samples: Samples, ids: Sequence[object], wanted: Collection[object]
+) -> np.ndarray:
+    """Return the places of the samples in the areas with the wanted ids."""
+    return cell_centres(samples)[np.array([it in wanted for it in ids])[samples.areas]]
 
 
 def cell_centres(samples: Samples | None) -> np.ndarray:

@@ -146,5 +146,6 @@ class Run:
     rasters: tuple[Raster, ...] = ()  # its layers as they were when the stack was opened
     fingerprint: Fingerprint | None = None  # None for a model that was trained elsewhere
     warnings: tuple[str, ...] = ()
+    areas_id: str = ""  # the layer that it learned from, if that is known
     method: Method | None = None  # as the user chose it; None for one read from a file
     choices: tuple[str, ...] = ()  # what the automatic method chose, and what that gained

@@ -6,20 +6,22 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...core.models.model import Model
-from ...core.targets.legend import Label, Legend, MapClass, label_key
+from ...core.targets.legend import Legend, MapClass, label_key
 from ...core.targets.matrix import ErrorMatrix
 from ...core.targets.target import CLASSES, FRACTIONS
 from ...core.validation.cross_validation import Validation
 from .records import AreaClass
 
-ClassChanges = Mapping[Label, AreaClass]  # the new class, by its old label
+ClassChanges = Mapping[AreaClass, AreaClass]  # the new class, by the old one
 
 
 def restyled_legend(legend: Legend, changes: ClassChanges) -> Legend:
     """Return the legend with the changes, or unchanged if two classes would then clash."""
     classes = list(legend.classes)
-    for position, new in zip(legend.positions(list(changes)), changes.values()):
-        if position >= 0:
+    positions = legend.positions([old.label for old in changes])
+    for position, (old, new) in zip(positions, changes.items()):
+        # A run of other areas may have the same number for another class.
+        if position >= 0 and label_key(classes[position].name) == label_key(old.name):
             classes[position] = MapClass(new.code, new.name, new.colour)
     changed = replace(legend, classes=tuple(classes))
     distinct = len({*changed.codes}) == len({*map(label_key, changed.labels)}) == len(changed)

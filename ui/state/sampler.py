@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.layers import keep_crs
@@ -17,7 +18,7 @@ from ...core.rasters.stack import Stack
 from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
 from .connections import Connections, Soon
-from .exclusions import fingerprint_of
+from .exclusions import cells_of_areas, excluded_areas, fingerprint_of
 from .memory import memory_returned
 from .project_layers import FrozenAreas
 from .records import Fingerprint
@@ -43,7 +44,9 @@ class Sampler(QObject):
         self._refresh = Soon(self, self._read)
         self._project, self._layers = Connections(), Connections()
         self._by_user, self._dataspaces = False, ""
+        self._sampled = _Reading()  # the last reading of this layer of areas that gave samples
         self._project.add(workbench.project.layersRemoved, self._forget)
+        workbench.areas_layer_changed.connect(partial(setattr, self, "_sampled", _Reading()))
         workbench.inputs_changed.connect(self._watch)
         workbench.areas_layer_changed.connect(self._watch)
         workbench.options_changed.connect(self._watch)
@@ -155,10 +158,26 @@ class Sampler(QObject):
         for label, count in Counter(reading.labels).items():
             counts[label_key(label)] += count
         self._write_dataspaces(opened)
+        self._keep_areas_out(reading)
         by_user, self._by_user = self._by_user, False
         workbench.set_samples(opened.stack, reading.samples, reading.trouble)
         if by_user:
             self.edited.emit()
+
+    def _keep_areas_out(self, reading: _Reading) -> None:
+        """Exclude the new samples of areas that were left out.
+
+        They get new ones on another grid, and when a large class is thinned anew.
+        """
+        if reading.samples is None:
+            return
+        earlier, self._sampled = self._sampled, reading
+        cells = self._workbench.excluded_cells
+        if earlier.samples and len(cells):
+            left_out = excluded_areas(earlier.samples, earlier.ids, cells)
+            new = np.setdiff1d(cells_of_areas(reading.samples, reading.ids, left_out), cells)
+            # Without a signal, since `samples_changed` follows and this calls for no retraining.
+            self._workbench.excluded_cells = np.append(cells, new)
 
     def _take_fingerprint(self) -> None:
         workbench = self._workbench

@@ -158,6 +158,7 @@ class Trainer(QObject):
             None if clusterer else workbench.samples,
             workbench.excluded_cells,
             automatic=automatic,
+            areas_id=workbench.areas_layer_id,
         )
 
     def _resumed_job(self) -> TrainingJob:
@@ -183,6 +184,7 @@ class Trainer(QObject):
             areas,
             workbench.excluded_cells,
             resume,
+            areas_id=workbench.areas_layer_id,
         )
 
     def _work(self) -> None:
@@ -239,7 +241,7 @@ class Trainer(QObject):
         run.samples, run.kept = job.samples, not job.automatic
         run.branched_at = job.resume.epoch if job.resume else None
         self._run = run
-        run.fingerprint, run.masking = job.fingerprint, job.masking
+        run.fingerprint, run.masking, run.areas_id = job.fingerprint, job.masking, job.areas_id
         self._workbench.add_run(run)
 
     def _finish_run(self, run: Run, result: Training) -> None:

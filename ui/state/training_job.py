@@ -12,7 +12,7 @@ from qgis.core import QgsTask
 
 from ...algorithms.job import thread_limit
 from ...algorithms.resources import tr
-from ...core.base.errors import CancelledError, InputError
+from ...core.base.errors import CancelledError
 from ...core.base.progress import Progress
 from ...core.inputs.stack import layers_of, recipe_of, with_recipe
 from ...core.methods.base import Method
@@ -44,6 +44,7 @@ class TrainingJob:
     excluded_cells: np.ndarray
     resume: Resume | None = None
     automatic: bool = False
+    areas_id: str = ""
 
     samples: Samples | None = None
     fingerprint: Fingerprint | None = None
@@ -115,10 +116,7 @@ class TrainingJob:
         if isinstance(samples, FrozenAreas):
             samples = samples.sample(self.stack, samples.read(progress), progress)
         self.fingerprint = fingerprint_of(samples, self.excluded_cells, self.options)
-        samples = used_samples(samples, self.excluded_cells)
-        if not len(samples):
-            raise InputError(tr("Every sample is excluded. Take some back under Features."))
-        return samples.without_empty_classes()
+        return used_samples(samples, self.excluded_cells)
 
 
 class TrainingTask(QgsTask):

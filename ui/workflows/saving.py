@@ -73,7 +73,8 @@ class MapSaver(QObject):
         if not (run and run.stack and snapshot):
             raise InputError(tr("This needs a model, with its rasters in the project."))
         paths = {MAIN_MAP.name: path, **(_bound_paths(path) if self.has_bounds else {})}
-        training_id = self.workbench.areas_layer_id
+        learned_from = self.workbench.project.mapLayer(run.areas_id)
+        training_id = run.areas_id if learned_from is not None else self.workbench.areas_layer_id
         if run.model.target.kind == CLUSTERS:
             training_id = Role.NAMING_AREAS.layer_id(self.workbench.project)
         wanted, stack = SavedMap(run.model, snapshot, paths, level, training_id), run.stack

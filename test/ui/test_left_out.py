@@ -1,0 +1,55 @@
+"""Samples and areas that the user has left out stay out."""
+
+import numpy as np
+import pytest
+
+import finishing
+from desk import handed_parameters
+from synthetic import CELL, NORTH, WEST, read_raster, write_raster
+from terraglass.core.models.model_file import load_model
+
+
+def train_both(user, run, algorithm, folder):
+    """Train in the dock and in Processing, and return Processing's results."""
+    user.click("train")
+    user.settle()
+    handed = handed_parameters(user, "train_in_processing")
+    return run(algorithm, **handed | {"MODEL": folder / "m.tgmodel", "REPORT": None})
+
+
+@pytest.mark.parametrize("block_size", [None, 200])
+def test_processing_trains_the_docks_model_without_the_excluded(trained, run, tmp_path, block_size):
+    workbench = trained.workbench
+    workbench.set_options(block_size=block_size, context="1")
+    trained.services.editor.recode_class(0, "17")
+    trained.settle()
+    samples = workbench.samples
+    workbench.exclude((samples.areas == 0) | (np.arange(len(samples)) % 7 == 0))
+    results = train_both(trained, run, "train_mlp", tmp_path)
+    ours, theirs = workbench.model, load_model(results["MODEL"])
+    assert theirs.legend == ours.legend
+    assert results["ACCURACY"] == workbench.run.validation.scores.overall
+    for name, array in theirs.snapshots[-1].arrays.items():
+        assert np.array_equal(ours.snapshots[-1].arrays[name], array)
+
+
+def test_processing_leaves_out_an_excluded_measurement(drawer, scene, run, tmp_path):
+    finishing.learn_quantity(drawer, scene)
+    workbench, whole = drawer.workbench, drawer.workbench.run.validation.scores.overall
+    workbench.exclude(np.arange(9))
+    results = train_both(drawer, run, "regress_classical", tmp_path)
+    assert results["R2"] == workbench.run.validation.scores.overall != whole
+    assert load_model(results["MODEL"]).target.name == workbench.model.target.name
+
+
+def test_an_area_stays_out_on_a_finer_grid(trained, scene):
+    workbench = trained.workbench
+    workbench.exclude(workbench.samples.areas == 2)
+    fine = read_raster(scene.raster).repeat(2, axis=1).repeat(2, axis=2)
+    path = write_raster(scene.folder / "fine.tif", fine, (WEST, CELL / 2, 0, NORTH, 0, -CELL / 2))
+    entry, layer = workbench.inputs[0], trained.add_raster(path, "fine")
+    for inputs in ([], [entry._replace(layer_id=layer.id())]):
+        workbench.set_inputs(inputs)
+        trained.settle()
+    assert workbench.excluded.sum() == 4 * 30
+    assert np.array_equal(workbench.excluded, workbench.samples.areas == 2)
