@@ -51,7 +51,7 @@ def mean_curve(curves: list[RocCurve]) -> tuple[np.ndarray, np.ndarray]:
 def _by_class(samples: Samples, validation: Validation) -> Section:
     matrix, caption = validation.matrix, "Error matrix (confusion matrix) of held-out samples."
     if (samples.weights != 1).any():
-        caption += " Each sample counts as the labelled cells that it stands for."
+        caption += " Each sample counts by its weight: the cells that it stands for."
     blocks: list[Block] = [matrix_table(matrix, caption), _class_accuracies(matrix)]
     if validation.not_held_out:
         blocks.append(

@@ -65,7 +65,7 @@ def _class_table(samples: Samples, model: Model) -> Table:
             groups_by_class(labels, samples.groups, len(legend))
         ),
         "Samples": _counts(samples.class_counts()),
-        **({"Labelled cells": _counts(cells)} if (samples.weights != 1).any() else {}),
+        **({"Weight, in cells": _counts(cells)} if (samples.weights != 1).any() else {}),
         "Share": list(map(percent, cells / cells.sum())),
         "Prior or weight": list(map(percent, priors)),
     }
