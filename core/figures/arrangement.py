@@ -88,7 +88,7 @@ class Arrangement:
     def in_columns(
         cls, diagram: Diagram, width: int, aspect: float, line: int = 16, caption: int = 0
     ) -> Arrangement:
-        """Lay out a column a layer, for a narrow panel that scrolls. A title has two lines."""
+        """Lay out a column a layer, from the top, for a narrow panel. A title has two lines."""
         count = len(diagram.tiers)
         gap = 0.5 if diagram.largest_weights else 0.15  # in map widths
         room = min(int(width / (count + gap * (count - 1))), _LARGEST_MAP)
@@ -99,11 +99,9 @@ class Arrangement:
         maps, labels, titles, head = {}, {}, [], 2 * line + 2
         for depth, (tier, step) in enumerate(zip(diagram.tiers, steps)):
             left = round(depth * (width - room) / (count - 1))
-            pitch = min(height / len(tier.places), 2 * step)
-            start = head + (height - pitch * len(tier.places) + pitch - step) / 2
             titles.append(Box(depth * width // count, 0, width // count, 2 * line))
             for number, place in enumerate(tier.places):
-                top = round(start + number * pitch)
+                top = head + number * step
                 maps[place] = Box(left + (room - across) // 2, top, across, down)
                 labels[place] = Box(left, top + down, room, heights[depth])
         return cls(diagram, width, head + height, maps, labels, titles, False)

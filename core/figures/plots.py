@@ -21,7 +21,7 @@ _DRAWING = threading.RLock()  # matplotlib's font and text caches are not thread
 
 @contextmanager
 def new_figure(width: float, height: float, dpi: int = 130) -> Iterator[Figure]:
-    """A figure of this many inches, to be drawn and saved inside the block."""
+    """Open a figure of this many inches, to be drawn and saved inside the block."""
     with _DRAWING:
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
@@ -37,7 +37,7 @@ def new_figure(width: float, height: float, dpi: int = 130) -> Iterator[Figure]:
 
 
 def _add_fallback_fonts(figure: Figure) -> None:
-    """matplotlib's own font lacks Chinese, Thai and more, and it tries no other unless told."""
+    """Add fonts for Chinese, Thai and other letters that matplotlib's own font lacks."""
     import matplotlib
     from matplotlib.text import Text
 
@@ -52,7 +52,7 @@ def _add_fallback_fonts(figure: Figure) -> None:
 
 @cache
 def _family_with(letter: str) -> str:
-    """An installed font that has the letter; empty if the usual one has it, or none."""
+    """Return an installed font that has the letter; empty if the usual one has it, or none."""
     from matplotlib.font_manager import FontProperties, findfont, fontManager
 
     if ord(letter) in _letters_of(findfont(FontProperties())):
@@ -72,7 +72,7 @@ def _letters_of(font_file: str) -> np.ndarray:
 
 
 def plain(text: str, most: int = 28) -> str:
-    """Users' text for a plot: shortened, and safe from being read as mathematics."""
+    """Return users' text for a plot: shortened, and safe from being read as mathematics."""
     if len(text) > most:
         text = text[: most // 2 - 1] + "…" + text[-most // 2 :]
     # A leading underscore would hide a legend entry.
@@ -87,7 +87,7 @@ def tidy_axes(axes: Axes) -> None:
 
 
 def draw_learning_curve(axes: Axes, curve: np.ndarray, error_name: str) -> None:
-    """`curve` has rows of (epoch, training error, held-out error or NaN)."""
+    """Draw a curve that has rows of (epoch, training error, held-out error or NaN)."""
     axes.plot(curve[:, 0], curve[:, 1], color=TRAINING_COLOUR, label="Training")
     if np.isfinite(curve[:, 2]).any():
         axes.plot(curve[:, 0], curve[:, 2], color=HELD_OUT_COLOUR, label="Held out")

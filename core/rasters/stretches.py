@@ -24,7 +24,7 @@ _UNSETTLED = _SHADES
 
 
 def ramp_colours(ramp: Sequence[str], positions: np.ndarray) -> np.ndarray:
-    """RGB bytes, (..., 3), at positions from 0 to 1 along a ramp."""
+    """Return RGB bytes, (..., 3), at positions from 0 to 1 along a ramp."""
     steps = np.linspace(0, 1, len(ramp))
     channels = [np.interp(positions, steps, channel) for channel in rgb_bytes(ramp).T]
     return np.stack(channels, axis=-1).round().astype(np.uint8)
@@ -38,16 +38,16 @@ class Colouring:
         self.palette[:-1, :3], self.palette[:-1, 3] = rgb, 255
 
     def indices(self, values: np.ndarray) -> np.ndarray:
-        """Each value's entry in the palette: bytes, if it has no more than 256."""
+        """Return each value's entry in the palette: bytes, if it has no more than 256."""
         raise NotImplementedError
 
     def rgba(self, values: np.ndarray) -> np.ndarray:
-        """Bytes of shape (..., 4)."""
+        """Return bytes of shape (..., 4)."""
         packed = self.palette.view(np.uint32)[:, 0].take(self.indices(values))
         return packed[..., None].view(np.uint8)
 
     def style(self, band: int = 1) -> str:
-        """The same colours as a .qml."""
+        """Return the same colours as a .qml."""
         raise NotImplementedError
 
 
@@ -67,7 +67,7 @@ class Stretch(Colouring):
 
     @classmethod
     def equal_area(cls, sample: np.ndarray, ramp: Sequence[str] = HIDDEN_RAMP) -> Stretch:
-        """Every colour covers as many of the sample's values as any other, as far as ties allow."""
+        """Return a stretch whose colours cover equal shares of a sample, as far as ties allow."""
         ordered = np.sort(sample[np.isfinite(sample)]).astype(np.float64)
         if not len(ordered) or ordered[0] == ordered[-1]:
             constant = ordered[0] if len(ordered) else 0.0
@@ -89,7 +89,7 @@ class Stretch(Colouring):
         return found
 
     def stops(self, count: int = 33) -> list[Stop]:
-        """Values at even steps along the ramp, for a legend."""
+        """Return values at even steps along the ramp, for a legend."""
         steps = np.linspace(0, 1, count)
         values = np.interp(steps, self.positions, self.values)
         colours = ramp_colours(self.ramp, steps)

@@ -44,7 +44,7 @@ class CellPane(QWidget):
         super().__init__()
         self.setFont(small_font(self))
         self._line = QFontMetrics(self.font()).height() + 2
-        self.setFixedHeight((_INPUT_ROWS + _NODE_ROWS + 2) * self._line + 4)
+        self.setFixedHeight(2 * self._line)
         self.columns: list[Column] = []
         self.note = ""
 
@@ -59,6 +59,8 @@ class CellPane(QWidget):
         if model and reading:
             self.columns = [_column(model, reading, it) for it in reading.reasons]
             self.note = _note(reading, is_pinned)
+            # It stays this high, or the figure would jump whenever the pointer left the map.
+            self.setFixedHeight((_INPUT_ROWS + _NODE_ROWS + 2) * self._line + 4)
         meanings = {tr("Node {}").format(it.name): it.text for it in captions}
         self.setToolTip("".join(_as_html(column, meanings) for column in self.columns))
         self.update()

@@ -64,8 +64,6 @@ class NetworkView(LazyView):
         self._settled_on = 0  # this many snapshots
         self._units: UnitSheets | None = None
         self._resettle = Soon(self, self._start_over, _RESETTLE)
-        self._centred_on: int | None = None
-        self._centring = Soon(self, self._centre)
         self._lay_out()
 
         for signal in (self.page.activated, self.output.activated, self.most.valueChanged):
@@ -203,14 +201,6 @@ class NetworkView(LazyView):
         self._units = sheets if isinstance(sheets, UnitSheets) else None
         self._captions = sheets.diagram.captions if isinstance(sheets, NodeSheets) else ()
         self.figure.set_sheet(sheet)
-        if self._centred_on != self._picked and type(sheets) is NodeSheets:
-            # A lone output lies half-way down the sheet, which may be out of sight.
-            self._centred_on = self._picked
-            self._centring.request()
-
-    def _centre(self) -> None:
-        bar = self._scroll.verticalScrollBar()
-        bar.setValue(0 if self._picked is None else bar.maximum() // 2)
 
     def _marked(self, node: int) -> set[int]:
         """Return the units that are lit up on the canvas. Their codes there start from 1."""
