@@ -159,9 +159,8 @@ class Trainer(Algorithm):
         if job.given("HELD_OUT"):
             write_table(job, "HELD_OUT", held_out_table(training))
         inputs = training.stack
-        if "OUTPUT" in job.outputs:
+        if "OUTPUT" in job.outputs and (inputs := inputs or _inputs_for_table(job, training)):
             offer_class_styles(job, model)
-            inputs = inputs or _inputs_for_table(job, training)
             write_maps(
                 model,
                 inputs,
@@ -213,11 +212,17 @@ def trainers() -> Iterator[Trainer]:
     yield Trainer(MLP, FRACTIONS)
 
 
-def _inputs_for_table(job: Job, training: Training) -> Stack:
+def _inputs_for_table(job: Job, training: Training) -> Stack | None:
+    """Return the rasters for a table's model. If they do not suit it, only the map is lost."""
     from .model_inputs import inputs_of
     from .stack_inputs import rasters_from
 
-    return inputs_of(training.model, job, rasters_from(job))
+    try:
+        return inputs_of(training.model, job, rasters_from(job))
+    except InputError as error:
+        job.progress.warn(f"The model is saved, but no map is made. {error}")
+        job.drop_output("OUTPUT")
+        return None
 
 
 def _results(training: Training, wording: _Wording) -> dict[str, float | None]:

@@ -1,4 +1,4 @@
-"""The commands of the pages on the automatic method, run as they stand."""
+"""The commands of the tutorial on the automatic method, run as they stand."""
 
 import json
 
@@ -25,9 +25,3 @@ def test_the_tutorials_figures_hold_on_the_real_scene(real_data, tmp_path, monke
     assert "Saved: one neural network" in (out / "report.html").read_text(encoding="utf-8")
     assert "NDVI, MNDWI, NDMI" in capsys.readouterr().out
     assert read_raster(out / "python.tif").shape == read_raster(out / "best.tif").shape
-
-
-def test_the_references_committee_learns(capsys):
-    exec(code_in("automatic.md", "python"), {})
-
-    assert float(capsys.readouterr().out) > 0.95

@@ -63,3 +63,23 @@ def test_a_quantity_gets_a_map_and_intervals(run, scene):
     assert np.median(np.abs(middle - 2 * heights)) < 3
     assert np.mean((lower < 2 * heights) & (2 * heights < upper)) > 0.9
     assert held_out.GetLayer().GetFeatureCount() == pytest.approx(200, abs=10)
+
+
+def test_rasters_that_do_not_suit_a_table_cost_only_the_map(run, scene):
+    rows = [f"{'ab'[n % 2]},{n % 2 * 90 + n},{n / 50}" for n in range(40)]
+    table = scene.folder / "plots.csv"
+    table.write_text("\n".join(["cover,elevation,ndvi", *rows]))
+    results = run(
+        "train_auto",
+        SAMPLES=str(table),
+        CLASS_FIELD="cover",
+        RASTERS=[scene.raster],
+        MODEL=str(scene.folder / "model.tgmodel"),
+        OUTPUT=str(scene.folder / "map.tif"),
+        EFFORT=0,
+        FOLDS=0,
+    )
+
+    assert tg.load_model(results["MODEL"]).predict_samples(np.array([[120, 0.5]])).tolist() == [1]
+    assert "no map is made" in str(run.log)
+    assert not (scene.folder / "map.tif").exists()
