@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import Any
 
 from qgis.core import (
@@ -17,6 +18,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QVariant
 from ..core.base.errors import InputError
 from ..core.rasters.access import holds_several_rasters
 from ..core.rasters.bands import Kind
+from ..core.rasters.grid import spatial_reference
 from ..core.rasters.repairs import with_open_options
 from ..core.rasters.source import Raster
 
@@ -61,7 +63,19 @@ def _wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
 
 
 def crs_of(wkt: str) -> QgsCoordinateReferenceSystem:
-    return QgsCoordinateReferenceSystem.fromWkt(wkt) if wkt else QgsCoordinateReferenceSystem()
+    """Return QGIS's CRS for a text, or an invalid one for none."""
+    if not wkt:
+        return QgsCoordinateReferenceSystem()
+    return QgsCoordinateReferenceSystem.fromWkt(_as_qgis_reads(wkt))
+
+
+@lru_cache(maxsize=64)
+def _as_qgis_reads(wkt: str) -> str:
+    """Return a CRS in the words that QGIS gets from a file that we write with it.
+
+    QGIS takes 0.1 s to identify a CRS that has no code, and does so once for each wording.
+    """
+    return str(spatial_reference(wkt).ExportToWkt(["MULTILINE=NO", "FORMAT=WKT2"]))
 
 
 def keep_crs(wkt: str) -> None:
