@@ -46,7 +46,6 @@ class Dock(QgsDockWidget):
         self.inputs, self.areas = InputsPanel(services), AreasPanel(services)
         self.training, self.maps = TrainingPanel(workbench), MapsPanel(services)
         self.finish, clusters = FinishTab(services), ClusterPanel(services)
-        clusters.about_to_train.connect(self._commit_typing)
         clusters.started.connect(self._turn_to_finish)
         self.areas.layout().addWidget(
             folded(tr("Cluster without areas (unsupervised)"), "clustering", clusters)
@@ -70,7 +69,8 @@ class Dock(QgsDockWidget):
         self.tabs.addTab(self.finish, tr("Finish"))
 
         controls = TrainingControls(services)
-        controls.about_to_train.connect(self._commit_typing)
+        for starter in (controls, clusters, self.toolbar):
+            starter.about_to_train.connect(self._commit_typing)
         timeline = Timeline(services, lambda: controls.train(services.trainer.branch))
         column(foot, WarningList(workbench), controls, timeline)
 

@@ -141,10 +141,7 @@ class Handoff:
         self.dialogs = []
 
     def _run(self) -> Run:
-        run = self.workbench.run
-        if run is None or run.stack is None:
-            raise InputError(tr("This needs a model, with its rasters in the project."))
-        return run
+        return self.workbench.run_with_stack()[0]
 
     def _snapshot(self) -> dict[str, float]:
         snapshot = self.workbench.snapshot

@@ -19,6 +19,7 @@ from .widgets import column, row, small_text, tip
 
 Role = Qt.ItemDataRole
 _MOST_ROWS = 18  # on show at a time
+_HEADER_LETTERS = 30  # that fit across a narrow dock, shared by the classes and the two margins
 
 
 class MatrixTable(QAbstractTableModel):
@@ -126,9 +127,9 @@ def _with_margins(matrix: ErrorMatrix) -> np.ndarray:
 def _class_titles(legend: Legend) -> tuple[list[str], list[str]]:
     """Return short titles for the columns and the rows. Codes tell apart names that start alike."""
     rows = [name if len(name) < 12 else f"{name[:6]}…{name[-4:]}" for name in legend.names]
-    columns = [name[:3] for name in legend.names]
-    if len(set(columns)) == len(columns):
-        return columns, rows
+    if len({name[:3] for name in legend.names}) == len(legend):
+        letters = max(_HEADER_LETTERS // (len(legend) + 2), 3)
+        return [name[:letters] for name in legend.names], rows
     codes = list(map(str, legend.codes))
     return codes, [row if row == code else f"{code}  {row}" for code, row in zip(codes, rows)]
 

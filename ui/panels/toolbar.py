@@ -5,22 +5,23 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Callable
 
-from qgis.core import QgsFileUtils, QgsMapLayerType, QgsSettings
-from qgis.PyQt.QtCore import Qt
+from qgis.core import QgsMapLayerType, QgsSettings
+from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QAction, QFileDialog, QMenu, QToolBar, QToolButton
 
 from ...algorithms.parameters import MODEL_FILTER
 from ...algorithms.resources import tr
-from ...core.base.defaults import EXTENSION
 from ..live.layer import LiveLayer
 from ..services import Services
 from ..state.workbench import reported
-from .widgets import theme_icon
+from .widgets import ask_for_file, theme_icon
 
 _FOLDER = "terraglass/model_folder"
 
 
 class Toolbar(QToolBar):
+    about_to_train = pyqtSignal()
+
     def __init__(self, services: Services, iface: Any) -> None:
         super().__init__()
         self._services, self._iface, self.workbench = services, iface, services.workbench
@@ -50,7 +51,7 @@ class Toolbar(QToolBar):
                 lambda: library.apply_to_ticked(False),
             ),
         ]
-        self._add(more, "train_in_processing", "Train in Processing, with a report…", handoff.train)
+        self._add(more, "train_in_processing", "Train in Processing, with a report…", self._train)
         menu = self.addAction(theme_icon("processingAlgorithm"), tr("More"))
         menu.setMenu(more)
         self.widgetForAction(menu).setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -104,23 +105,24 @@ class Toolbar(QToolBar):
             self._services.handoff.save_as_raster(layer.live_map)
 
     def _open(self) -> None:
-        if path := self._ask(QFileDialog.getOpenFileName, tr("Open a model")):
+        title, folder = tr("Open a model"), str(self._folder())
+        if path := QFileDialog.getOpenFileName(self, title, folder, MODEL_FILTER)[0]:
+            QgsSettings().setValue(_FOLDER, str(Path(path).parent))
             self._services.library.open(path)
 
+    @reported
     def _save(self) -> None:
-        if path := self._ask(QFileDialog.getSaveFileName, tr("Save the model")):
-            named = QgsFileUtils.ensureFileNameHasExtension(path, [EXTENSION])
-            if named != path and Path(named).exists():  # the dialog did not ask about this one
-                return self.workbench.warn(tr("{} exists. Choose it to replace it.").format(named))
-            done = tr("The model is saved as {}.").format(named)
-            self._services.library.save(named, lambda _: self.workbench.tell(done))
+        if path := ask_for_file(self, tr("Save the model"), self._folder(), MODEL_FILTER):
+            QgsSettings().setValue(_FOLDER, str(path.parent))
+            done = tr("The model is saved as {}.").format(path)
+            self._services.library.save(str(path), lambda _: self.workbench.tell(done))
 
-    def _ask(self, dialog: Callable[..., tuple[str, str]], title: str) -> str:
-        folder = QgsSettings().value(_FOLDER, self.workbench.project.homePath())
-        path = dialog(self, title, folder, MODEL_FILTER)[0]
-        if path:
-            QgsSettings().setValue(_FOLDER, str(Path(path).parent))
-        return path
+    def _folder(self) -> Path:
+        return Path(QgsSettings().value(_FOLDER, self.workbench.project.homePath()))
+
+    def _train(self) -> None:
+        self.about_to_train.emit()
+        self._services.handoff.train()
 
     @reported
     def _load_sample(self) -> None:

@@ -9,13 +9,14 @@ from qgis.PyQt.QtWidgets import QFrame
 
 from ...algorithms.resources import tr
 from ...core.base.wording import counted
+from ...core.targets.target import CLUSTERS
 from ..state.workbench import Workbench
 from ..views.painting import ink_of
 from ..wording import change_since, in_dock_words
-from .widgets import WholeNote, button, column, row, small_text
+from .widgets import WARNING_STYLE, WholeNote, button, column, row, small_text
 
 _LINES_A_PAGE = 12
-_STYLE = "#warning_box { background: rgba(240, 170, 30, 45); border-left: 3px solid #f0aa1e; }"
+_STYLE = f"#warning_box {{ {WARNING_STYLE} }}"
 
 
 class WarningList(QFrame):
@@ -53,7 +54,8 @@ class WarningList(QFrame):
     def _refresh(self) -> None:
         workbench, run = self._workbench, self._workbench.run
         of_run = run.warnings if run and not change_since(workbench) else ()
-        of_samples = workbench.samples.warnings if workbench.samples else ()
+        uses_areas = run is None or run.model.target.kind != CLUSTERS
+        of_samples = workbench.samples.warnings if workbench.samples and uses_areas else ()
         found = dict.fromkeys([*of_samples, *workbench.opened.warnings, *of_run])
         warnings = list(map(in_dock_words, found))
         if set(warnings) != set(self.warnings):
@@ -66,8 +68,9 @@ class WarningList(QFrame):
         is_open = not self._accepted.issuperset(self.warnings)
         rest = self.warnings[self._first :] if is_open else []
         room = _LINES_A_PAGE * self.fontMetrics().lineSpacing()
-        fitting = sum(height <= room for height in accumulate(map(self._text.height_of, rest)))
-        shown = rest[: max(fitting, 1)]
+        marked = [f"• {warning}" for warning in rest]
+        fitting = sum(height <= room for height in accumulate(map(self._text.height_of, marked)))
+        shown = marked[:fitting] if fitting > 1 else rest[:1]
         self._end, others = self._first + len(shown), len(self.warnings) - len(shown)
         self._text.setText("\n".join(shown))
         self._text.setVisible(is_open)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import html
+from pathlib import Path
 from typing import Callable, TypeVar
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsFileUtils
 from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import QRect, Qt
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
 from qgis.PyQt.QtWidgets import (
     QComboBox,
+    QFileDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -22,8 +24,12 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ...algorithms.resources import tr
+from ...core.base.errors import InputError
+
 Widget = TypeVar("Widget", bound=QWidget)
 _LEAST_WIDTH, _FRAME = 250, 4  # pixels
+WARNING_STYLE = "background: rgba(240, 170, 30, 45); border-left: 3px solid #f0aa1e;"
 
 
 def theme_icon(name: str) -> QIcon:
@@ -153,6 +159,17 @@ def column(owner: QWidget, *parts: QWidget | QLayout, margin: int = 6) -> QVBoxL
         else:
             layout.addWidget(part)
     return layout
+
+
+def ask_for_file(parent: QWidget, title: str, offered: Path, kinds: str) -> Path | None:
+    """Return the file to write, with an extension of the filter `kinds`, or None if cancelled."""
+    typed = QFileDialog.getSaveFileName(parent, title, str(offered), kinds)[0]
+    if not typed:
+        return None
+    path = Path(QgsFileUtils.addExtensionFromFilter(typed, kinds))
+    if path != Path(typed) and path.exists():  # the dialog did not ask about this one
+        raise InputError(tr("{} exists. Choose it to replace it.").format(path))
+    return path
 
 
 def scrolling(widget: QWidget) -> QScrollArea:

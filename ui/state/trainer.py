@@ -163,20 +163,18 @@ class Trainer(QObject):
 
     def _resumed_job(self) -> TrainingJob:
         workbench = self._workbench
-        run, snapshot = workbench.run, workbench.snapshot
-        if run is None or snapshot is None or run.stack is None:
-            raise InputError(tr("The model's rasters are not in the project."))
+        run, stack = workbench.run_with_stack()
         if (run.model.target.kind == QUANTITY) != workbench.options.quantity:
             needed = tr("This model predicts {}. Choose a field of that kind under Areas.")
             raise InputError(needed.format(tr(run.model.target.description)))
-        resume = Resume(run.model, snapshot.epoch)
-        areas = self._sampler.frozen_areas(run.stack) if workbench.area_counts else None
+        resume = Resume(run.model, run.model.snapshots[workbench.position].epoch)
+        areas = self._sampler.frozen_areas(stack) if workbench.area_counts else None
         if areas is None and not run.model.method.labels_optional:
             raise InputError(tr("Draw areas to go on with, or choose a layer of them."))
         run.kept, is_automatic = True, isinstance(workbench.method, AutomaticMethod)
         return TrainingJob(
             resume.settled(run.model.method if is_automatic else workbench.method),
-            run.stack,
+            stack,
             run.rasters,
             run.layer_ids,
             run.masking,

@@ -10,7 +10,8 @@ import numpy as np
 from qgis.core import Qgis, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...core.base.errors import TerraglassError
+from ...algorithms.resources import tr
+from ...core.base.errors import InputError, TerraglassError
 from ...core.methods import METHODS, REGRESSORS
 from ...core.methods.base import Method
 from ...core.methods.committee.automatic import Automatic, AutomaticRegressor
@@ -250,6 +251,12 @@ class Workbench(QObject):
     def is_at_end(self) -> bool:
         """Whether the snapshot on show is the run's last, to which its validation belongs."""
         return self.run is not None and self.position == len(self.run.model.snapshots) - 1
+
+    def run_with_stack(self) -> tuple[Run, Stack]:
+        """Return the current run and its rasters, for callers that cannot do without."""
+        if self.run is None or self.run.stack is None:
+            raise InputError(tr("This needs a model, with its rasters in the project."))
+        return self.run, self.run.stack
 
     def add_run(self, run: Run) -> None:
         """Number a run and make it current.

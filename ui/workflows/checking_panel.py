@@ -23,13 +23,7 @@ from .estimates import EstimatesView
 from .labelling import Labelling
 from .points import is_temporary
 from .roles import Role
-from .widgets import (
-    JobView,
-    ask_for_file,
-    automatic_number,
-    unused_path,
-    usual_folder,
-)
+from .widgets import JobView, ask_for_result, automatic_number, usual_folder
 
 _MOST_POINTS = 10_000  # more could not be labelled by hand; the toolbox allows them
 
@@ -124,10 +118,10 @@ class CheckingPanel(QWidget):
     def _draw(self) -> None:
         beside = Path(file_of(self._check.map_layer))
         folder = usual_folder() if is_temporary(beside) else beside.parent
-        offered = unused_path(folder / f"{beside.stem}_points.gpkg")
+        offered = folder / f"{beside.stem}_points.gpkg"
         self._count.interpretText()
         count = self._count.value()
-        if path := ask_for_file(self, tr("Save the sample"), offered, "GeoPackage (*.gpkg)"):
+        if path := ask_for_result(self, tr("Save the sample"), offered, "GeoPackage (*.gpkg)"):
             self._check.draw(path, count if count > 1 else None)
 
     def _open_report(self) -> None:

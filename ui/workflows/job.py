@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any, Callable
@@ -29,8 +30,13 @@ class Job(QObject):
         return bool(self.title)
 
     def start(
-        self, title: str, work: Callable[[Progress], Any], on_done: Callable[[Any], object]
+        self,
+        title: str,
+        work: Callable[[Progress], Any],
+        on_done: Callable[[Any], object],
+        known: Collection[str] = (),
     ) -> None:
+        """Start the work. Warnings that are `known` to the user are not kept."""
         warnings: list[str] = []
 
         def run(progress: Progress) -> Any:
@@ -38,7 +44,7 @@ class Job(QObject):
             return work(shown.recording(warnings))
 
         def finish(result: Any) -> None:
-            self._enter("", *warnings)
+            self._enter("", *(warning for warning in warnings if warning not in known))
             on_done(result)
 
         self._worker.cancel()

@@ -47,7 +47,7 @@ class Labelling(QObject):
         self.workbench, self._canvas, self._check = services.workbench, services.canvas, check
         self.position: int | None = None  # of the point on show; None when not labelling
         self.labels: list[str] = []  # by point, and empty for one without
-        self.choices: list[str] = []  # the map's classes, and then any others that were given
+        self.choices: list[str] = []  # the classes, and then any others that were given
         self._hidden: set[str] = set()
         self._earlier_view = QgsRectangle()
         self._mark: QgsRubberBand | None = None
@@ -71,7 +71,12 @@ class Labelling(QObject):
         if not self.labels:
             raise InputError(tr("“{}” has no points.").format(check.points_layer.name()))
         check.job.cancel()
-        for name in (*check.source.legend.names, *filter(None, self.labels)):
+        # A class that was drawn may be missing from the map, and still be on the ground.
+        is_own = check.training_layer is self.workbench.areas_layer is not None
+        mapped = {*map(label_key, check.source.legend.names)}
+        drawn = [entry.name for entry in self.workbench.classes if is_own]
+        offered = drawn if mapped <= {*map(label_key, drawn)} else check.source.legend.names
+        for name in (*offered, *filter(None, self.labels)):
             self._choice(name)
         reached = max((i + 1 for i, label in enumerate(self.labels) if label), default=0)
         self._earlier_view = self._canvas.extent()

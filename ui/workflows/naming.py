@@ -12,7 +12,6 @@ from qgis.core import QgsPointXY, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.resources import tr
-from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ...core.maps.evaluation import evaluate_window
 from ...core.maps.outputs import make_products
@@ -108,9 +107,9 @@ class ClusterNaming(QObject):
     @reported
     def name_after(self, layer: QgsVectorLayer, field: str) -> None:
         """Give each cluster the commonest label of the layer's features in it."""
-        clustering, stack = self.clustering, self._run and self._run.stack
-        if not (clustering and stack):
-            raise InputError(tr("The model's rasters are not in the project."))
+        clustering, stack = self.clustering, self.workbench.run_with_stack()[1]
+        if clustering is None:
+            return
         areas = FrozenAreas(layer, field, classes_of(layer, field), Options(), stack.grid.crs)
         Role.NAMING_AREAS.give_to(self.workbench.project, layer)
 

@@ -69,15 +69,14 @@ class MapSaver(QObject):
     @reported
     def save(self, path: Path, level: float) -> None:
         """Write the map on show for the whole scene. A quantity's bounds go beside it."""
-        run, snapshot = self.workbench.run, self.workbench.snapshot
-        if not (run and run.stack and snapshot):
-            raise InputError(tr("This needs a model, with its rasters in the project."))
+        run, stack = self.workbench.run_with_stack()
+        snapshot = run.model.snapshots[self.workbench.position]
         paths = {MAIN_MAP.name: path, **(_bound_paths(path) if self.has_bounds else {})}
         learned_from = self.workbench.project.mapLayer(run.areas_id)
         training_id = run.areas_id if learned_from is not None else self.workbench.areas_layer_id
         if run.model.target.kind == CLUSTERS:
             training_id = Role.NAMING_AREAS.layer_id(self.workbench.project)
-        wanted, stack = SavedMap(run.model, snapshot, paths, level, training_id), run.stack
+        wanted = SavedMap(run.model, snapshot, paths, level, training_id)
         staging = Staging()
         staging.unlocker = partial(with_layers_closed, [self.workbench.project.layerStore()])
 
@@ -86,7 +85,7 @@ class MapSaver(QObject):
                 write_maps(wanted.model, stack, paths, snapshot.epoch, level, "", progress, staging)
             return wanted
 
-        self.job.start(tr("Saving the map"), work, self._add_layers)
+        self.job.start(tr("Saving the map"), work, self._add_layers, self.workbench.opened.warnings)
 
     def shut_down(self) -> None:
         self._project.clear()

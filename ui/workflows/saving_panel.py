@@ -14,7 +14,7 @@ from ..services import Services
 from ..state.trainer import Phase
 from ..state.workbench import reported
 from .saving import MapSaver
-from .widgets import JobView, ask_for_file, unused_path, usual_folder
+from .widgets import JobView, ask_for_result, usual_folder
 
 
 class SavingPanel(QWidget):
@@ -57,9 +57,9 @@ class SavingPanel(QWidget):
         model, last = self.workbench.model, self._saver.last
         title = re.sub(r"\W+", "_", model.target.map_title.lower()) if model else ""
         folder = last.paths["output"].parent if last else usual_folder()
-        offered = unused_path(folder / f"{title}.tif")
+        offered = folder / f"{title}.tif"
         self._level.interpretText()
-        if path := ask_for_file(self, tr("Save the map"), offered, "GeoTIFF (*.tif *.tiff)"):
+        if path := ask_for_result(self, tr("Save the map"), offered, "GeoTIFF (*.tif *.tiff)"):
             self._saver.save(path, self._level.value() / 100)
 
     def _open_tool(self) -> None:
@@ -75,9 +75,8 @@ class SavingPanel(QWidget):
         self._save.setEnabled(bool(run and run.stack and is_idle and not saver.job.busy))
         self._level.setVisible(saver.has_bounds)
         self._assess.setVisible(bool(last and last.model.target.kind == QUANTITY))
-        self._status.setText(text := self._status_text())
+        self._status.setText(self._status_text())
         self._status.setToolTip(tip(str(last.paths["output"])) if last else "")
-        self._status.setVisible(bool(text))
 
     def _status_text(self) -> str:
         workbench, saver, last = self.workbench, self._saver, self._saver.last
@@ -91,4 +90,9 @@ class SavingPanel(QWidget):
             return tr("This saves the earlier snapshot that is on show.")
         if last:
             return tr("The map on show differs from {}.").format(last.paths["output"].name)
-        return ""
+        if saver.has_bounds:
+            return tr(
+                "The bounds are saved as two more rasters. This share of new measurements should "
+                "lie between them."
+            )
+        return tr("The map is saved for the whole scene, as a GeoTIFF.")

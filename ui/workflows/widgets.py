@@ -5,20 +5,18 @@ from __future__ import annotations
 from itertools import chain, count
 from pathlib import Path
 
-from qgis.core import QgsFileUtils, QgsProject, QgsSettings
+from qgis.core import QgsProject, QgsSettings
 from qgis.gui import QgsSpinBox
 from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QFileDialog, QLabel, QProgressBar, QWidget
+from qgis.PyQt.QtWidgets import QLabel, QProgressBar, QWidget
 
 from ...algorithms.resources import tr
-from ...core.base.errors import InputError
-from ..panels.widgets import button, column, note, row
+from ..panels.widgets import WARNING_STYLE, ask_for_file, button, column, note, row
 from ..wording import in_dock_words
 from .job import Job
 
 _FOLDER = "terraglass/map_folder"
 _TICK_MILLISECONDS = 150
-_WARNING = "background: rgba(240, 170, 30, 45); border-left: 3px solid #f0aa1e; padding: 2px;"
 
 
 class JobView(QWidget):
@@ -54,7 +52,7 @@ class JobView(QWidget):
 
 def warning_note(name: str) -> QLabel:
     label = note(name=name)
-    label.setStyleSheet(f"#{name} {{ {_WARNING} }}")
+    label.setStyleSheet(f"#{name} {{ {WARNING_STYLE} padding: 2px; }}")
     return label
 
 
@@ -72,19 +70,14 @@ def usual_folder() -> Path:
     return Path(QgsProject.instance().homePath() or QgsSettings().value(_FOLDER, str(Path.home())))
 
 
-def unused_path(path: Path) -> Path:
+def _unused_path(path: Path) -> Path:
     """Return the path, with a number if a file has that name."""
     numbered = (path.with_name(f"{path.stem}_{number}{path.suffix}") for number in count(2))
     return next(other for other in chain([path], numbered) if not other.exists())
 
 
-def ask_for_file(parent: QWidget, title: str, offered: Path, kinds: str) -> Path | None:
-    """Return the file to write, with an extension of the filter `kinds`, or None if cancelled."""
-    typed = QFileDialog.getSaveFileName(parent, title, str(offered), kinds)[0]
-    if not typed:
-        return None
-    path = Path(QgsFileUtils.addExtensionFromFilter(typed, kinds))
-    if path != Path(typed) and path.exists():  # the dialog did not ask about this one
-        raise InputError(tr("{} exists. Choose it to replace it.").format(path))
-    QgsSettings().setValue(_FOLDER, str(path.parent))
+def ask_for_result(parent: QWidget, title: str, offered: Path, kinds: str) -> Path | None:
+    """Ask for a file under a name that is not taken, and remember its folder."""
+    if path := ask_for_file(parent, title, _unused_path(offered), kinds):
+        QgsSettings().setValue(_FOLDER, str(path.parent))
     return path
