@@ -121,7 +121,8 @@ def test_tiles_with_a_recipe_smoothing_and_an_extent_map_as_here(cluster, scene,
     for product in products:
         here, there = (read_raster(tmp_path / it / f"{product}.tif") for it in ("here", "there"))
         assert here.shape[-2:] == (40, 70)
-        np.testing.assert_array_equal(there, here)
+        # Workers may have another build of BLAS, which rounds otherwise. Classes stay exact.
+        np.testing.assert_allclose(there, here, rtol=1e-5, atol=1e-6)
 
 
 def test_the_map_is_the_local_one_also_when_a_worker_is_killed(cluster, model, stack, tmp_path):
