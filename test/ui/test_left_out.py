@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from qgis.core import QgsGeometry
 
 import finishing
 from desk import handed_parameters
@@ -53,3 +54,15 @@ def test_an_area_stays_out_on_a_finer_grid(trained, scene):
         trained.settle()
     assert workbench.excluded.sum() == 4 * 30
     assert np.array_equal(workbench.excluded, workbench.samples.areas == 2)
+
+
+@pytest.mark.parametrize("tool", ["add_area", "paint"])
+def test_drawing_on_excluded_cells_takes_them_back_until_it_is_undone(trained, scene, tool):
+    workbench, editor = trained.workbench, trained.services.editor
+    workbench.exclude(workbench.samples.areas < 2)
+    shape = QgsGeometry.fromWkt(scene.features[0][0])
+    getattr(editor, tool)(shape, workbench.areas_layer.crs())
+    for step, excluded in ((editor.undo, 30), (editor.redo, 60), (trained.settle, 30)):
+        trained.settle()
+        assert workbench.excluded.sum() == excluded
+        step()

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsExpression,
@@ -36,10 +37,13 @@ class _Edit:
     deleted: Sequence[QgsFeature] = ()
     labels: Mapping[int, tuple[object, object]] = field(default_factory=dict)  # id: (old, new)
     classes: tuple[Sequence[AreaClass], Sequence[AreaClass]] | None = None  # (old, new)
+    taken_back: Sequence[complex] = ()  # excluded cells that were drawn on, and so count again
+    excluded: Sequence[complex] = ()
 
     def reversed(self) -> _Edit:
         labels = {number: (new, old) for number, (old, new) in self.labels.items()}
-        return _Edit(self.deleted, self.added, labels, self.classes and self.classes[::-1])
+        classes = self.classes and self.classes[::-1]
+        return _Edit(self.deleted, self.added, labels, classes, self.excluded, self.taken_back)
 
 
 class AreaEditor(QObject):
@@ -71,7 +75,8 @@ class AreaEditor(QObject):
             raise InputError(tr("Add a class first."))
         layer = self._writable(crs)
         geometry = moved(geometry, crs, layer.crs(), workbench.project)
-        self._do(_Edit(area_file.area_features(layer, geometry, entry)))
+        covered = strokes.excluded_under(workbench, geometry, layer.crs())
+        self._do(_Edit(area_file.area_features(layer, geometry, entry), taken_back=covered))
         raise_above_images(workbench.project, layer)
 
     @reported
@@ -86,7 +91,8 @@ class AreaEditor(QObject):
         own = [area for area in touched if label_key(self._label(area)) == label_key(entry.label)]
         painted = area_file.area_features(layer, strokes.joined(own, stroke), entry)
         others = strokes.remains((area for area in touched if area not in own), stroke)
-        self._do(_Edit([*others, *painted], touched))
+        covered = strokes.excluded_under(workbench, stroke, layer.crs())
+        self._do(_Edit([*others, *painted], touched, taken_back=covered))
         raise_above_images(workbench.project, layer)
 
     @reported
@@ -271,7 +277,10 @@ class AreaEditor(QObject):
                 self._write_codes(layer)
         self._store.mark_unsaved(layer)
         self.edited.emit()
-        return _Edit(added, edit.deleted, edit.labels, edit.classes)
+        if edit.taken_back or edit.excluded:
+            kept = np.setdiff1d(workbench.excluded_cells, edit.taken_back)
+            workbench.set_excluded_cells(np.append(kept, edit.excluded))
+        return replace(edit, added=added)
 
     def _new_attributes(self, layer: QgsVectorLayer, edit: _Edit) -> dict[int, dict[int, object]]:
         """Return the label and the code of each area that an edit relabels, by id and column."""

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry, QgsVectorLayer, QgsWkbTypes
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsPoint,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+
+from ...algorithms.layers import crs_of
+from .project_layers import moved
+from .workbench import Workbench
 
 
 def areas_under(layer: QgsVectorLayer, stroke: QgsGeometry) -> list[QgsFeature]:
@@ -35,3 +47,21 @@ def _polygons(geometry: QgsGeometry) -> QgsGeometry:
     polygon = QgsWkbTypes.GeometryType.PolygonGeometry
     parts = [part for part in geometry.asGeometryCollection() if part.type() == polygon]
     return QgsGeometry.collectGeometry(parts)
+
+
+def excluded_under(
+    workbench: Workbench, shape: QgsGeometry, crs: QgsCoordinateReferenceSystem
+) -> list[complex]:
+    """Return the excluded cells whose centres a shape covers."""
+    cells, stack = workbench.excluded_cells, workbench.stack
+    if stack is None or not len(cells):
+        return []
+    shape = moved(shape, crs, crs_of(stack.grid.crs), workbench.project)
+    shape = shape.buffer(min(stack.grid.cell_size) / 100, 2)  # so that a point covers something
+    box, engine = shape.boundingBox(), QgsGeometry.createGeometryEngine(shape.constGet())
+    engine.prepareGeometry()
+    near = (cells.real >= box.xMinimum()) & (cells.real <= box.xMaximum())
+    near &= (cells.imag >= box.yMinimum()) & (cells.imag <= box.yMaximum())
+    return [
+        cell for cell in cells[near].tolist() if engine.intersects(QgsPoint(cell.real, cell.imag))
+    ]

@@ -92,7 +92,7 @@ class SavingPanel(QWidget):
             return tr("The map on show differs from {}.").format(last.paths["output"].name)
         if saver.has_bounds:
             return tr(
-                "The bounds are saved as two more rasters. This share of new measurements should "
-                "lie between them."
+                "Two more rasters will hold the lower and upper bounds. This share of new "
+                "measurements should lie between them."
             )
-        return tr("The map is saved for the whole scene, as a GeoTIFF.")
+        return tr("This writes the map of the whole scene to a GeoTIFF.")
