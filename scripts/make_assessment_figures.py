@@ -41,7 +41,7 @@ def write_pictures(data: Path, folder: Path) -> None:
     out = folder / "out"
     follow("publishing-accuracy.md", data, folder)
     assessment = assess_accuracy(out / "cover.tif", out / "labelled.gpkg", "true_1")
-    side_by_side([area_plot(assessment).data]).save(IMAGES / "area-estimates.png", optimize=True)
+    (IMAGES / "area-estimates.svg").write_bytes(area_plot(assessment).data)
     shutil.rmtree(out)
     follow("clusters.md", data, folder)
     maps = [ClassMap.open(out / name) for name in ("clusters.tif", "named.tif")]
