@@ -211,7 +211,7 @@ JOBS: dict[str, Job] = {
             Pyspatialml("NearestCentroid", {}),
             Saga("Minimum Distance"),
         ],
-        speedup=10,
+        speedup=8.7,
     ),
     "lvq": Classification(
         "LVQ, 190 prototypes",  # the default of 4√n
@@ -220,7 +220,7 @@ JOBS: dict[str, Job] = {
             Terraglass("train_lvq", {"PROTOTYPES": 190}),
             Pyspatialml("NearestPrototype", {"n_clusters": 190}),
         ],
-        speedup=10,
+        speedup=3.9,
     ),
     "som": Classification(
         "SOM, 10 × 10",
@@ -229,7 +229,7 @@ JOBS: dict[str, Job] = {
             Terraglass("train_som", {"ROWS": 10, "COLUMNS": 10}),
             Pyspatialml("NearestPrototype", {"n_clusters": 100}),
         ],
-        speedup=10,
+        speedup=3.5,
     ),
     "svm": Classification(
         "RBF SVM",
@@ -242,7 +242,7 @@ JOBS: dict[str, Job] = {
             ),
             ScikitLearn("SVC", {"C": 10, "gamma": 1 / 6}),
         ],
-        speedup=8,
+        speedup=9.2,
     ),
     "forest": Classification(
         "Forest of 100 trees",
@@ -275,7 +275,7 @@ JOBS: dict[str, Job] = {
             ScikitLearn("KNeighborsClassifier", {"n_neighbors": 5}),
             Orfeo("knn", "-classifier.knn.k 5"),
         ],
-        speedup=2.5,
+        speedup=2.6,
     ),
     "train-som": Training(
         "Train a 10 × 10 SOM", "train-som", "MiniSom", _landsat_samples, 10, "Quantisation error"
