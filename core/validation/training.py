@@ -69,8 +69,8 @@ class TrainingRun:
     `folds` of 0 skips validation. Folds never start from a resumed model, which has seen them.
     With `importance` the folds also measure what each input is worth, for the report.
     A resumed model keeps its `smooth` and `threshold` unless they are given.
-    The automatic method adds inputs, so its models need `result.stack` or `open_inputs`. It uses
-    `band_roles` to find the indices that the bands allow.
+    The automatic method adds inputs, which `result.stack` holds. It uses `band_roles` to find the
+    indices that the bands allow.
     """
 
     method: Method
