@@ -20,7 +20,7 @@ from .source import LARGEST_VALUE, FileBand, Source, unreadable
 from .thinning import piece_inside, pieces_by_block
 from .virtual_warp import AVERAGE, BILINEAR, NEAREST, warped_vrt
 
-_FLAT_GROUND = ((-1.0, -1.0), (-9999.0, -9999.0))
+FLAT_GROUND = (-1.0, -9999.0)
 _CACHED_BYTES = 24 * 2**20  # what one read can count on in the block cache
 _READ_OPTIONS = {
     "GDAL_ERROR_ON_LIBJPEG_WARNING": "TRUE",  # a truncated JPEG would otherwise read as grey
@@ -182,7 +182,8 @@ class Reader:
 
 def keeping_flat_ground(band: FileBand) -> FileBand:
     """Return an aspect band whose mark for flat ground is data, since flat ground has a class."""
-    return replace(band, nodata=tuple(entry for entry in band.nodata if entry not in _FLAT_GROUND))
+    marks = [(mark, mark) for mark in FLAT_GROUND]
+    return replace(band, nodata=tuple(entry for entry in band.nodata if entry not in marks))
 
 
 def _read_into(array: np.ndarray, source: Any, window: Window, **options: Any) -> None:

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from ...inputs.indices import Index
 from ...inputs.recipe import Coordinates
 from ...models.model import Model
+from ...rasters.bands import Kind
 from ...rasters.fills import stated_fill
+from ...rasters.reader import FLAT_GROUND
 from ...rasters.source import Source
 from ...rasters.stack import Stack
 from .formulas import can_write
@@ -82,7 +84,7 @@ def _in_stack(stack: Stack) -> list[Operand]:
         band = next(band for band in source.bands if band.label == wanted.label)
         given = source.raster.gain.get(band.number, 1.0), source.raster.offset.get(band.number, 0.0)
         operand = Operand(layer, band.number, band.scale, band.offset, *given)
-        operands.append(_with_fills(operand, source))
+        operands.append(_with_fills(operand, source, wanted.kind))
     return operands
 
 
@@ -93,11 +95,13 @@ def _layer_of(source: Source, number: int) -> Layer:
     return Layer(number, f"mosaic{number}", f"mosaic{number}.vrt", len(source.bands) > 1, tiles)
 
 
-def _with_fills(operand: Operand, source: Source) -> Operand:
+def _with_fills(operand: Operand, source: Source, kind: Kind) -> Operand:
     """Return the operand with the fills that were stated, or met in the file or its tiles."""
     found = [part.fills for part in source.tiles or (source,)]
     known = {stated_fill(source.raster.fill), *(value for it in found for value in it.met)}
     own = {value for it in found for value in it.by_band.get(operand.band, ())} & known
+    if kind is Kind.ANGLE:
+        own -= set(FLAT_GROUND)
     shared = next((it.in_all_bands for it in found if it.in_all_bands is not None), None)
     return operand._replace(
         fills=tuple(value * operand.scale + operand.offset for value in sorted(own)),
