@@ -19,7 +19,7 @@ from .wiring import Wiring, correlations
 TWIN_CORRELATION = 0.95
 _CELLS = 1_024
 _MOST_INPUTS, _MOST_OUTPUTS = 3, 2  # that one caption names; outputs for each direction
-_NOTABLE_INPUT, _NOTABLE_OUTPUT = 0.4, 0.35  # of the strongest
+_NOTABLE_INPUT, _NOTABLE_OUTPUT = 0.3, 0.35  # of the strongest
 _FINDS = 0.6  # the correlation of a node with a class's probability
 _IDLE = 0.002  # of all nodes' effect
 _FACING = {(0, True): "north", (0, False): "south", (1, True): "east", (1, False): "west"}
