@@ -49,7 +49,7 @@ def call_in_desktop(
 def serve(request: str) -> None:
     """The desktop's side. An error in any slot fails the call, instead of opening a dialog."""
     from qgis.core import QgsProject, QgsSettings
-    from qgis.PyQt.QtCore import QTimer
+    from qgis.PyQt.QtCore import QMetaObject, Qt, QTimer
     from qgis.utils import iface, plugins
 
     from dock_user import User
@@ -72,6 +72,8 @@ def serve(request: str) -> None:
         if errors:
             os._exit(1)
         QgsProject.instance().setDirty(False)
-        iface.actionExit().trigger()
+        # Queued, as a click is. A direct call holds the interpreter while QGIS waits for a live
+        # layer that is being drawn, and that needs it.
+        QMetaObject.invokeMethod(iface.actionExit(), "trigger", Qt.ConnectionType.QueuedConnection)
 
     QTimer.singleShot(300, work)
