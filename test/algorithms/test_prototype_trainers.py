@@ -61,4 +61,4 @@ def test_node_layers_of_dataspaces_are_named_after_them(run, scene):
 
     layer = QgsRasterLayer(str(path))
     assert layer.bandCount() == 4
-    assert layer.bandName(3).endswith("infrared: winning unit")
+    assert layer.bandName(3).endswith("infrared: winning unit: The one that is most like the cell.")

@@ -74,10 +74,11 @@ def test_the_smoothed_map_is_the_same_in_any_window(noisy, size):
     whole = evaluate_window(products, model.encoding, stack, stack.grid.window)[0]
     for window in stack.grid.window.tiles(*size):
         column, row, width, height = window
-        for part, full in zip(evaluate_window(products, model.encoding, stack, window)[0], whole):
-            np.testing.assert_array_equal(
-                part, full[:, row : row + height, column : column + width]
-            )
+        classes, probabilities = evaluate_window(products, model.encoding, stack, window)[0]
+        place = np.s_[:, row : row + height, column : column + width]
+        np.testing.assert_array_equal(classes, whole[0][place])
+        # BLAS rounds the last bit of a float32 by the cell's place in the matrix.
+        np.testing.assert_allclose(probabilities, whole[1][place], rtol=0, atol=5e-7)
 
 
 def test_predictions_at_samples_are_those_of_the_smoothed_map(noisy, tmp_path):
