@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import shlex
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -44,7 +43,9 @@ class WindowsShell(PosixShell):
             return None
         if re.fullmatch(r"[\w=.:/\\-]+", word):
             return word
-        return '"' + subprocess.list2cmdline([f" {word}"])[2:]  # the space forces the quotes
+        # Backslashes escape only before a quote, which includes the closing one.
+        escaped = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', r"\"")
+        return f'"{escaped}"'
 
     def command(self, algorithm: str, words: Sequence[str]) -> str:
         return " ^\n  ".join([f"{self.program()} run {algorithm} --", *words])

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from qgis.core import (
     QgsApplication,
@@ -121,8 +121,8 @@ class Job:
 
     def write_report(self, html: str) -> None:
         """Write REPORT, with the record of this run at its end."""
-        assert self._record is not None
-        self.staging.write_text(self.outputs["REPORT"], with_section(html, self._record.section()))
+        section = cast(RunRecord, self._record).section()
+        self.staging.write_text(self.outputs["REPORT"], with_section(html, section))
 
     def given(self, name: str) -> bool:
         value = self.parameters.get(name)

@@ -86,9 +86,8 @@ class DerivedStack(Stack):
         every block that holds a picked cell; `estimate` does not.
         """
         window, margin = window or self.grid.window, self.recipe.margin
-        if shape in (None, window.shape):
+        if shape is None or shape == window.shape:
             return self.derive(self.read_block(window.padded(margin)))
-        assert shape is not None
         return self._read_picked(window, shape) if margin else self.estimate(window, shape)
 
     def estimate(self, window: Window, shape: tuple[int, int]) -> Cells:

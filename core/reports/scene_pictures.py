@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -28,8 +28,7 @@ def map_picture(plane: np.ndarray, colouring: Colouring, aspect: float, caption:
         largest = np.argsort(-sizes, kind="stable")[: min(_MOST_IN_KEY, np.count_nonzero(sizes))]
         key = legend.subset(largest)
     else:
-        assert isinstance(colouring, Stretch)
-        key = colouring
+        key = cast(Stretch, colouring)
     return rgba_picture(colouring.rgba(plane), key, aspect, caption)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -96,11 +97,11 @@ def _outputs(model: Model, samples: Samples, progress: Progress) -> np.ndarray:
 
 def surroundings(samples: Samples, margin: int, progress: Progress = SILENT) -> Cells:
     """Return the square of cells within `margin` of each sample, side by side in their order."""
-    assert samples.stack is not None
+    stack = cast(Stack, samples.stack)
     steps, side = np.arange(-margin, margin + 1), 2 * margin + 1
-    values = np.empty((len(samples.bands), side, len(samples), side), samples.stack.dtype)
+    values = np.empty((len(samples.bands), side, len(samples), side), stack.dtype)
     valid = np.empty(values.shape[1:], bool)
-    for mosaic, (own, rows, columns) in _mosaics(samples.stack, samples.places, margin, progress):
+    for mosaic, (own, rows, columns) in _mosaics(stack, samples.places, margin, progress):
         picks = np.add.outer(steps, rows)[..., None], np.add.outer(columns, steps)
         values[:, :, own], valid[:, own] = mosaic.values[:, picks[0], picks[1]], mosaic.valid[picks]
     return Cells(values.reshape(len(values), side, -1), valid.reshape(side, -1))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import PurePath
-from typing import Union
+from typing import Union, cast
 
 from ...base.errors import InputError
 from ...base.parsing import split_words
@@ -35,8 +35,7 @@ class Observation:
 
     @property
     def day(self) -> date:
-        assert self.time
-        return self.time.date()
+        return cast(datetime, self.time).date()
 
 
 def parse_date(text: str | date, parameter: str) -> datetime:

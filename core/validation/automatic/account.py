@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -99,14 +100,14 @@ def _inputs(procedure: Procedure, committee: Model) -> str:
 
 
 def _members(procedure: Procedure, committee: Model) -> str:
-    assert isinstance(committee.method, Ensemble)
-    members, noun = committee.method.member_list, procedure.given.group_noun
+    ensemble = cast(Ensemble, committee.method)
+    members, noun = ensemble.member_list, procedure.given.group_noun
     weights: Counter[str] = Counter()
     for member in members:
         weights.update({_TITLES[member.name]: member.weight})
     parts = ", ".join(f"{name} {percent(weight, 0)}" for name, weight in weights.most_common())
     line = f"Committee: {parts}."
-    if committee.method.context_inputs:
+    if ensemble.context_inputs:
         share = sum(member.weight for member in members if member.sees_context)
         line += f" The members that see the context have {percent(share, 0)} of the vote."
     if procedure.was_weighed:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -178,5 +178,5 @@ class Procedure:
         bands = committee.encoding.bands
         if self._scene is not None:
             return Cells(self._scene.values[: len(bands)], self._scene.valid)
-        assert committee.samples is not None
-        return table_cells(bands, committee.samples.values, self._effort.cells, self.method.seed)
+        values = cast(Samples, committee.samples).values
+        return table_cells(bands, values, self._effort.cells, self.method.seed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -174,9 +174,9 @@ class Trials:
         found, target = answers(model, cells, progress).astype(float), self._samples.target
         if isinstance(model.target, Quantity):
             return found * model.target.scale + model.target.offset
-        assert isinstance(target, Classes)
-        shares = np.zeros((len(found), len(target.legend)))
-        shares[:, target.legend.positions(model.legend.labels)] = found[:, :-1]
+        legend = cast(Classes, target).legend
+        shares = np.zeros((len(found), len(legend)))
+        shares[:, legend.positions(model.legend.labels)] = found[:, :-1]
         return shares
 
     def _wanted(self, rows: np.ndarray) -> np.ndarray:
