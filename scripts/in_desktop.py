@@ -49,10 +49,10 @@ def call_in_desktop(
 def serve(request: str) -> None:
     """The desktop's side. An error in any slot fails the call, instead of opening a dialog."""
     from qgis.core import QgsProject, QgsSettings
-    from qgis.PyQt.QtCore import QMetaObject, Qt, QTimer
+    from qgis.PyQt.QtCore import QTimer
     from qgis.utils import iface, plugins
 
-    from dock_user import User
+    from dock_user import User, pause, wait_until
 
     script, function, arguments, answer = json.loads(request)
     # QGIS takes any file in the temporary folder for a scratch layer, and would ask about it.
@@ -71,9 +71,12 @@ def serve(request: str) -> None:
         Path(answer).write_text(json.dumps([result, errors]))
         if errors:
             os._exit(1)
+        # Called from Python, the exit keeps the interpreter from a live layer that it waits for.
+        iface.mapCanvas().freeze(True)
+        wait_until(lambda: not iface.mapCanvas().isDrawing())
+        iface.mapCanvas().stopRendering()  # the previews around the view too
+        pause(500)
         QgsProject.instance().setDirty(False)
-        # Queued, as a click is. A direct call holds the interpreter while QGIS waits for a live
-        # layer that is being drawn, and that needs it.
-        QMetaObject.invokeMethod(iface.actionExit(), "trigger", Qt.ConnectionType.QueuedConnection)
+        iface.actionExit().trigger()
 
     QTimer.singleShot(300, work)
