@@ -7,6 +7,7 @@ arguments all derive from these declarations.
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, Generic, Optional, TypeVar, overload
@@ -127,6 +128,22 @@ class Text(Setting[str]):
         if isinstance(value, (list, tuple)):
             return ",".join(map(str, value))
         return "" if value is None else str(value).strip()
+
+
+class PatternText(Text):
+    """Text that must match a regular expression. `expected` says the same in words."""
+
+    def __init__(
+        self, label: str, default: str, help: str, pattern: str, expected: str, **flags: bool
+    ) -> None:
+        super().__init__(label, default, help, **flags)
+        self._pattern, self._expected = pattern, expected
+
+    def checked(self, value: Any) -> str:
+        text = super().checked(value)
+        if not re.fullmatch(self._pattern, text, re.ASCII):
+            raise self.refusal(value, self._expected)
+        return text
 
 
 class Choice(Setting[str]):

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ...base.errors import InputError
 from ...base.progress import SILENT, Progress
-from ...base.settings import Integer, Text
+from ...base.settings import Integer, PatternText
 from ...inputs.encoding import Encoding
 from ..base import Method
 from ..predictor import Predictor, QuantityPredictor, chunk_for
@@ -20,14 +19,6 @@ from ..regressor import Regressor
 from ..snapshot import Snapshot, require
 from ..training_data import TrainingData
 from .members import CLASSIFIERS, REGRESSORS, TREES, Member, MemberList
-
-
-class InputRange(Text):
-    def checked(self, value: Any) -> str:
-        text = super().checked(value)
-        if not re.fullmatch(r"([1-9]\d{0,5}-[1-9]\d{0,5})?", text, re.ASCII):
-            raise self.refusal(value, "a range of inputs such as 6-26")
-        return text
 
 
 class Ensemble(Method):
@@ -42,10 +33,12 @@ class Ensemble(Method):
     known: ClassVar[Mapping[str, Method]]
 
     members = MemberList(CLASSIFIERS)
-    context_inputs = InputRange(
+    context_inputs = PatternText(
         "Context inputs",
         "",
         "The numbers of the inputs that members “without context” do not see, such as 6-26.",
+        pattern=r"([1-9]\d{0,5}-[1-9]\d{0,5})?",
+        expected="a range of inputs such as 6-26",
         advanced=True,
     )
     trees = Integer("Trees", 50, "How many each member of trees has.", 1, 2_000, advanced=True)

@@ -13,7 +13,7 @@ import numpy as np
 from ...base import limits
 from ...base.errors import InputError
 from ...base.progress import SILENT, Progress
-from ...base.settings import AutoInteger, AutoNumber, Choice, Number, Text
+from ...base.settings import AutoInteger, AutoNumber, Choice, Number, PatternText
 from ...targets.target import CLASSES, FRACTIONS
 from ..base import Method, scaling_setting, snapshot_setting
 from ..regressor import Regressor
@@ -31,14 +31,6 @@ from .run import Run
 _MOST_WARM_UP_EPOCHS = 3
 
 
-class LayerSizes(Text):
-    def checked(self, value: Any) -> str:
-        text = super().checked(value)
-        if not re.fullmatch(r"0|[1-9]\d{0,8}([\s,;x-]+[1-9]\d{0,8})*", text, re.ASCII):
-            raise self.refusal(value, "node counts such as 10 or 32,16, or 0 for none")
-        return text
-
-
 class Perceptron(Method):
     """What the networks for classes and for a quantity share: all but the output layer."""
 
@@ -54,11 +46,13 @@ class Perceptron(Method):
     )
     resumable = True
 
-    hidden = LayerSizes(
+    hidden = PatternText(
         "Hidden nodes",
         "64",
         "Nodes in each hidden layer, such as 10 or 32,16. Fewer are easier to read as maps. "
         "0 gives a linear model.",
+        pattern=r"0|[1-9]\d{0,8}([\s,;x-]+[1-9]\d{0,8})*",
+        expected="node counts such as 10 or 32,16, or 0 for none",
         structural=True,
     )
     activation = Choice(
