@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 
 class TerraglassError(Exception):
     """The root of every error below."""
@@ -9,6 +11,20 @@ class TerraglassError(Exception):
 
 class InputError(TerraglassError, ValueError):
     """A layer, a value or a setting cannot be used."""
+
+
+class AmbiguousInputError(InputError):
+    """An input can rightly be read in several ways, so the user must choose.
+
+    The message names the cause and the parameter that settles it. `answers` maps a few words for
+    each choice, such as a button's text, to the Processing parameters that make that choice.
+    """
+
+    def __init__(
+        self, message: str, answers: Mapping[str, Mapping[str, object]] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.answers = answers or {}
 
 
 class LimitError(InputError):
