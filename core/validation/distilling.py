@@ -29,7 +29,7 @@ from ..rasters.stack import Cells, Stack
 from ..targets.scores import QuantityScores
 from ..targets.target import Classes, Fractions, Quantity
 from .distilling_cells import as_cells, scene_cells, table_cells
-from .folds import KEPT_SAMPLES
+from .kept_samples import KEPT_SAMPLES
 
 DEFAULT_UPDATES = 2_000
 _FEWEST_IN_A_CLASS = 30

@@ -1,4 +1,4 @@
-"""Splitting samples into folds, training a model without some, and those that a model keeps."""
+"""Splitting samples into folds, and training a model without some of them."""
 
 from __future__ import annotations
 
@@ -8,19 +8,15 @@ from typing import Callable, NamedTuple
 
 import numpy as np
 
-from ..base.defaults import DEFAULT_FOLDS
 from ..base.progress import SILENT, Progress
 from ..inputs.stack import recipe_of
 from ..methods.base import Method
 from ..models.fitting import fit
 from ..models.model import KeptSamples, Model
 from ..samples.folds import ALWAYS_TRAIN, grouped_folds
-from ..samples.reservoir import Reservoir
 from ..samples.samples import Samples
 from ..targets.target import Classes
 from .separation import training_mask
-
-KEPT_SAMPLES = 5_000
 
 
 class Candidate(NamedTuple):
@@ -87,21 +83,3 @@ def can_hold_out(samples: Samples, folds: np.ndarray, chosen: Sequence[int], smo
         return False
     rest = samples.supervised()[0][training_mask(samples, np.isin(folds, chosen), smooth)]
     return bool((rest != rest[:1]).any())
-
-
-def kept_samples(samples: Samples, model: Model) -> KeptSamples:
-    """Return a capped draw of the samples, with their strata and folds."""
-    if samples.labels is None:
-        strata, folds = np.full(len(samples), -1), samples.groups % DEFAULT_FOLDS
-    else:
-        own = samples.with_legend(model.legend) if isinstance(samples.target, Classes) else samples
-        strata, folds = own.strata(), assign_folds(samples, DEFAULT_FOLDS, model.method.seed)
-    rows = kept_rows(samples, strata, model.method.seed)
-    return KeptSamples(samples.values[rows], strata[rows], folds[rows])
-
-
-def kept_rows(samples: Samples, strata: np.ndarray, seed: int) -> np.ndarray:
-    """Return the positions of the samples that are kept, with the same cap on each stratum."""
-    count = len(samples)
-    cap = count if count <= KEPT_SAMPLES else KEPT_SAMPLES // len(np.unique(strata))
-    return np.sort(Reservoir(cap, seed).contenders(np.arange(count), strata))

@@ -17,7 +17,7 @@ from ..models.model import Model
 from ..targets.scores import QuantityScores
 from ..targets.target import Classes, Quantity
 from .distilling import Distillation
-from .folds import KEPT_SAMPLES
+from .kept_samples import KEPT_SAMPLES
 from .pruning import COMPARED_CELLS, Pruner, Weights
 
 _MOST_CELLS, _FEWEST_CELLS, _MOST_VALUES = 32_000, 6_000, 1_000_000  # that are fitted

@@ -21,7 +21,7 @@ from ..rasters.gaps import describe_gaps
 from ..rasters.stack import Stack
 from ..samples.samples import Samples
 from ..targets.ranking import LIKELIEST, THRESHOLD_RULE
-from ..targets.target import Classes, Quantity
+from ..targets.target import Classes
 from .announcing import (
     announce_search,
     announce_validation,
@@ -32,8 +32,9 @@ from .announcing import (
 from .automatic.account import describe_choices, describe_gain
 from .automatic.procedure import Procedure
 from .cross_validation import Validation, cross_validate
-from .folds import Candidate, assign_folds, kept_rows, kept_samples, with_sources
+from .folds import Candidate, assign_folds, with_sources
 from .importance import HeldOutImportance
+from .kept_samples import kept_samples, with_held_out_errors
 from .search import Search, search_settings, select_inputs
 from .thresholds import tuned_threshold
 
@@ -262,18 +263,13 @@ class TrainingRun:
         self, model: Model, samples: Samples, validation: Validation, progress: Progress
     ) -> tuple[Model, Validation]:
         """Return the model with what its held-out predictions teach: intervals or a threshold."""
-        target, kept, held_out = model.target, model.samples, validation.held_out
         if THRESHOLD_RULE.checked(self.threshold_rule) != LIKELIEST:
             threshold, validation = tuned_threshold(self.threshold_rule, samples, validation)
             progress.log(
                 f"“{model.legend.names[1]}” is given from a probability of {threshold:.3f}."
             )
             return model.deciding(threshold=threshold), validation
-        if isinstance(target, Quantity) and kept and held_out:
-            rows = kept_rows(samples, samples.strata(), model.method.seed)
-            pairs = np.column_stack([samples.supervised()[0], held_out.predicted])[rows]
-            return replace(model, samples=kept._replace(held_out=target.encode(pairs))), validation
-        return model, validation
+        return with_held_out_errors(model, samples, validation)
 
 
 def train(

@@ -227,7 +227,7 @@ def test_the_automatic_method_maps_with_the_inputs_that_it_adds(trained, tmp_pat
 def test_a_snapshots_own_figures_count_every_sample_though_the_model_keeps_few(
     trained, monkeypatch
 ):
-    monkeypatch.setattr("terraglass.core.validation.folds.KEPT_SAMPLES", 30)
+    monkeypatch.setattr("terraglass.core.validation.kept_samples.KEPT_SAMPLES", 30)
     trained.workbench.exclude(np.flatnonzero(trained.workbench.samples.labels == 0)[::2])
     trained.click("train")
     trained.settle()
