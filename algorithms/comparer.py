@@ -11,7 +11,7 @@ from qgis.core import (
     QgsProcessingParameterEnum,
 )
 
-from ..core.base.defaults import DEFAULT_FOLDS, SMOOTH
+from ..core.base.defaults import DEFAULT_FOLDS, SMOOTH, on_held_out
 from ..core.base.settings import Text, named
 from ..core.targets.target import CLASSES
 from ..core.validation.default_methods import (
@@ -46,10 +46,10 @@ SETTINGS = named(
     ),
 )
 _RESULTS = {  # the description, and the measure
-    "ACCURACY": ("Its mean held-out accuracy", OVERALL),
-    "AUC": ("Its mean held-out AUC, for two classes", AUC),
-    "R2": ("Its mean held-out R²", OVERALL),
-    "RMSE": ("Its mean held-out root mean squared error", "rmse"),
+    "ACCURACY": (f"Its mean accuracy {on_held_out()}", OVERALL),
+    "AUC": (f"Its mean AUC {on_held_out()}, for two classes", AUC),
+    "R2": (f"Its mean R² {on_held_out()}", OVERALL),
+    "RMSE": (f"Its mean root mean squared error {on_held_out()}", "rmse"),
 }
 
 

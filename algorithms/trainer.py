@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qgis.core import QgsProcessingOutputNumber
 
+from ..core.base.defaults import on_held_out
 from ..core.base.errors import InputError
 from ..core.inputs.settings import BAND_ROLES
 from ..core.methods import METHODS, MLP, REGRESSORS, Method
@@ -50,7 +51,7 @@ class _Wording(NamedTuple):
 
 
 _KEEPING = "To keep the model after QGIS closes, give it a file name."
-_ERRORS = {"R2": "Held-out R²", "RMSE": "Held-out root mean squared error"}
+_ERRORS = {"R2": f"R² {on_held_out()}", "RMSE": f"Root mean squared error {on_held_out()}"}
 _WORDING = {
     CLASSES: _Wording(
         "train_{}",
@@ -61,7 +62,7 @@ _WORDING = {
         ("supervised", "land cover", "susceptibility"),
         "Classification",
         "The rasters, classified by the new model.",
-        {"ACCURACY": "Held-out overall accuracy", "AUC": "Held-out AUC, for two classes"},
+        {"ACCURACY": f"Accuracy {on_held_out()}", "AUC": f"AUC {on_held_out()}, for two classes"},
     ),
     QUANTITY: _Wording(
         "regress_{}",

@@ -62,3 +62,8 @@ LEVEL = named(
         0.99,
     ),
 )
+
+
+def on_held_out(noun: str = "samples") -> str:
+    """Return the words that follow a held-out figure, and say that it is not the map's own."""
+    return f"on held-out training {noun}"

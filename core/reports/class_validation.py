@@ -49,7 +49,8 @@ def mean_curve(curves: list[RocCurve]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _by_class(samples: Samples, validation: Validation) -> Section:
-    matrix, caption = validation.matrix, "Error matrix (confusion matrix) of held-out samples."
+    matrix = validation.matrix
+    caption = f"Error matrix (confusion matrix) {held_out_label(samples)}."
     if (samples.weights != 1).any():
         caption += " Each sample counts by its weight: the cells that it stands for."
     blocks: list[Block] = [matrix_table(matrix, caption), _class_accuracies(matrix)]

@@ -91,8 +91,9 @@ def _ranking(comparison: Comparison) -> Section:
 def _summary(comparison: Comparison) -> Table:
     rows = [_figures(comparison, result) for result in comparison.results]
     caption = (
-        "Means ± standard deviations over the splits. Clearly worse: behind the first at the 5 % "
-        "level of a paired t-test, corrected for the splits' overlap."
+        f"Means ± standard deviations over the splits, {held_out_label(comparison.samples)}. "
+        "Fitted: on the samples that the model learned from. Clearly worse: behind the first at "
+        "the 5 % level of a paired t-test, corrected for the splits' overlap."
     )
     if "Balanced" in rows[0]:
         caption += " In the balanced accuracy each class counts the same."
@@ -107,11 +108,11 @@ def _figures(comparison: Comparison, result: Result) -> dict[str, str]:
     if isinstance(comparison.samples.target, Classes):
         is_ranked = comparison.rank_by == BALANCED
         row["Held out, %"] = _with_spread(100 * result.validation, 1)
-        row["Training, %"] = _with_spread(100 * result.training, 1)
+        row["Fitted, %"] = _with_spread(100 * result.training, 1)
         row["Balanced"] = percent(result.mean(BALANCED) if is_ranked else result.matrix.balanced)
     else:
         row["R² held out"] = _with_spread(result.validation, 3)
-        row["R² training"] = _with_spread(result.training, 3)
+        row["R² fitted"] = _with_spread(result.training, 3)
         row |= {name: amount(result.mean(name.lower())) for name in ("RMSE", "MAE", "Bias")}
     if comparison.has_auc:
         row["AUC"] = _with_spread(result.figures(AUC), 3)
@@ -125,9 +126,11 @@ def _spread(comparison: Comparison) -> Picture:
     name = measure if isinstance(comparison.samples.target, Classes) else "R²"
     factor, name = (1, name) if name in (AUC, "R²") else (100, f"{name}, %")
     series = [("Held out", HELD_OUT_COLOUR, 0.15, [it.figures(measure) for it in results])]
-    caption = "A dot for each split, and a diamond for the mean."
+    caption = (
+        f"A dot for each split {held_out_label(comparison.samples)}, and a diamond for the mean."
+    )
     if measure == OVERALL:
-        series.append(("Training", TRAINING_COLOUR, -0.15, [it.training for it in results]))
+        series.append(("Fitted", TRAINING_COLOUR, -0.15, [it.training for it in results]))
         caption += " A wide gap means overfitting."
 
     def draw(figure: Figure) -> None:

@@ -8,6 +8,7 @@ from typing import Callable
 import numpy as np
 
 from ..advice.exploration import BAD_OVERLAP, Components, Exploration
+from ..base.defaults import on_held_out
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted, listed, percent
 from ..inputs.correlation import correlated_inputs
@@ -56,8 +57,8 @@ def separability_sentence(found: Exploration) -> str:
         for first, second in pairs[:3]
     ]
     right = (
-        f"A quick classifier gets {percent(found.accuracy, 0)} of held-out samples right, as a "
-        "mean over the classes."
+        f"A quick classifier has an accuracy of {percent(found.accuracy, 0)} {on_held_out()}, as "
+        "a mean over the classes."
     )
     if not pairs:
         closest = " and ".join(f"“{names[label]}”" for label in found.pairs()[0])

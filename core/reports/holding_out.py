@@ -53,7 +53,9 @@ def shown_score(target: Target | None, score: float) -> str:
 def training_headline(training: Training, fitted: Scores) -> tuple[str, str]:
     target = training.model.target
     name = "" if isinstance(target, Classes) else f"{target.score_name} "
-    return shown_score(target, fitted.overall), f"{name}on the training samples (optimistic)"
+    return shown_score(
+        target, fitted.overall
+    ), f"{name}on the samples that it learned from (optimistic)"
 
 
 def unvalidated_section(training: Training, fitted: Scores) -> Section:

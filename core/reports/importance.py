@@ -14,6 +14,7 @@ from ..models.importance import Importance, permutation_importance, report_sets,
 from ..models.model import Model
 from ..rasters.bands import Band
 from ..targets.target import Classes
+from ..validation.folds import held_out_label
 from ..validation.training import Training
 from .accuracy import class_cells
 from .bars import name_rows
@@ -51,7 +52,7 @@ def importance_section(training: Training, progress: Progress) -> Section:
     bars = {at: group_name(groups[at], _LONGEST_NAME) for at in list(groups)[:_MOST_GROUP_BARS]}
     bars |= dict(list(singles.items())[: _MOST_BARS - len(bars)])
     blocks = [
-        _how_measured(importance, samples.group_noun),
+        _how_measured(importance, held_out_label(samples)),
         _chart(model, importance, bars, first_source),
     ]
     for title, names, caption in (
@@ -82,10 +83,10 @@ def _on_training_samples(training: Training, progress: Progress) -> Importance:
     )
 
 
-def _how_measured(importance: Importance, noun: str) -> Block:
+def _how_measured(importance: Importance, label: str) -> Block:
     if importance.held_out:
         return (
-            f"Measured on held-out {noun}s: each fold's model predicted samples that it had not "
+            f"Measured {label}: each fold's model predicted samples that it had not "
             "seen, with the values of one input taken from other samples at random."
         )
     return Caution(

@@ -47,7 +47,7 @@ def announce_validation(
         f"Accuracy {held_out_label(samples)}: {validation.scores.describe()}, in {folds} folds."
     )
     if validation.auc is not None:
-        progress.log(f"The area under their ROC curve (AUC) is {validation.auc:.3f}.")
+        progress.log(f"AUC {held_out_label(samples)}: {validation.auc:.3f}.")
 
 
 def warn_of_unseen_categories(model: Model, stack: Stack | None, progress: Progress) -> None:

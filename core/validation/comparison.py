@@ -22,7 +22,7 @@ from ..targets.scores import Scores
 from ..targets.target import Classes
 from .comparison_results import Comparison, Result, Trial
 from .default_methods import AUC, OVERALL, PARTS, RANK_BY, SPLITS, default_methods
-from .folds import Candidate, assign_folds, usable_folds
+from .folds import Candidate, assign_folds, held_out_label, usable_folds
 from .held_out import predict_at
 from .separation import training_mask
 
@@ -84,7 +84,7 @@ def compare(
             skipped.append(f"“{method.name}” is left out. {error}")
             progress.warn(skipped[-1])
         else:
-            progress.log(f"{method.name}, on held-out {samples.group_noun}s: {results[-1]}.")
+            progress.log(f"{method.name}, {held_out_label(samples)}: {results[-1]}.")
     if not results:
         raise InputError(" ".join(skipped))
     results.sort(key=lambda result: -np.nan_to_num(result.mean(rank_by), nan=-np.inf))

@@ -8,6 +8,7 @@ from typing import Callable, NamedTuple
 
 import numpy as np
 
+from ..base.defaults import on_held_out
 from ..base.progress import SILENT, Progress
 from ..inputs.stack import recipe_of
 from ..methods.base import Method
@@ -60,11 +61,12 @@ def is_drawn(samples: Samples) -> bool:
     return isinstance(samples.target, Classes) and bool(is_spread)
 
 
-def held_out_label(samples: Samples) -> str:
-    """Return the words that follow a held-out figure."""
-    if is_drawn(samples):
-        return "on held-out drawn areas, not on the whole map"
-    return f"on held-out {samples.group_noun}s"
+def held_out_label(samples: Samples | None) -> str:
+    """Return the words that follow a held-out figure, such as "on held-out training areas"."""
+    if samples is None or (samples.areas < 0).all() or not samples.are_cells:
+        return on_held_out()
+    is_spread = samples.group_noun == "area" or np.bincount(samples.areas.clip(0)).max() > 1
+    return on_held_out("areas" if is_spread else "points")
 
 
 def assign_folds(samples: Samples, count: int, seed: int) -> np.ndarray:

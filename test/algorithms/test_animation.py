@@ -146,7 +146,7 @@ def test_the_report_of_a_network_draws_it_whatever_its_classes_are_called(run, s
     run("train_mlp", **scene.training(**settings))
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Each node is drawn as the map of its values" in report
-    assert "Measured on held-out areas" in report
+    assert "Measured on held-out training areas" in report
     assert "<script>" not in report
 
 

@@ -22,7 +22,7 @@ from ...methods.committee.method import Ensemble
 from ...models.model import Model
 from ...targets.target import Quantity
 from ..cross_validation import Validation, cross_validate
-from ..folds import Candidate
+from ..folds import Candidate, held_out_label
 from .procedure import Procedure
 
 _TITLES = {
@@ -73,8 +73,8 @@ def describe_gain(
         gain = f"{100 * (own - other):+.1f} points"
         figures = f"the accuracy is {percent(own)}, against {percent(other)}", gain
     return [
-        f"Gain: on the same held-out {samples.group_noun}s, {figures[0]} for a plain {name} on the "
-        f"inputs as given ({figures[1]})."
+        f"Gain: {held_out_label(samples)}, {figures[0]} for a plain {name} on the inputs as "
+        f"given and the same folds ({figures[1]})."
     ]
 
 
