@@ -56,6 +56,12 @@ class Classify(Algorithm):
                 "A band for each class. With two classes it opens on the second, such as 1 or "
                 "“true”, as a map of susceptibility or suitability.",
             ),
+            shared.raster_output(
+                "SUITABILITY",
+                "Suitability",
+                "For a model of presences and background points: from 0 to 1. It ranks the cells, "
+                "and is not the chance of a presence.",
+            ),
             shared.raster_output("RUNNER_UP", "Runner-up class", "The second likeliest class."),
             applicability_output(),
         ]

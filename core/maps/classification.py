@@ -28,6 +28,7 @@ def classify(
     confidence: PathLike | None = None,
     probabilities: PathLike | None = None,
     runner_up: PathLike | None = None,
+    suitability: PathLike | None = None,
     applicability: PathLike | None = None,
     smooth: int | None = None,
     threshold: float | None = None,
@@ -46,6 +47,7 @@ def classify(
         "confidence": confidence,
         "probabilities": probabilities,
         "runner_up": runner_up,
+        "suitability": suitability,
         "applicability": applicability,
     }
     model = model_for("classify", model).deciding(smooth, threshold)

@@ -15,7 +15,14 @@ from ..targets.target import Fractions, Quantity
 from .applicability import Applicability
 from .evaluation import Product
 from .intervals import Bound, Intervals, has_intervals
-from .products import Confidence, MappedClasses, Probabilities, RunnerUp, Values
+from .products import (
+    Confidence,
+    MappedClasses,
+    PresenceProbability,
+    Probabilities,
+    RunnerUp,
+    Values,
+)
 from .smoothing import smoothed
 
 
@@ -35,6 +42,7 @@ _TITLES = {
     "confidence": "Confidence",
     "probabilities": "Class probabilities",
     "runner_up": "Runner-up class",
+    "suitability": "Suitability",
     "lower": "Lower bound",
     "upper": "Upper bound",
     "applicability": "Unlike the training samples",
@@ -88,6 +96,8 @@ class ProductMaker:
             return Values(predictor, target)
         if key == "probabilities" or isinstance(target, Fractions):
             return Probabilities(predictor, self.model.legend)
+        if key == "suitability":
+            return PresenceProbability(predictor)
         if key == "confidence":
             return Confidence(predictor)
         return (RunnerUp if key == "runner_up" else MappedClasses)(predictor, self.model.legend)

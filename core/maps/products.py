@@ -12,6 +12,7 @@ from ..rasters.geotiff import Layout
 from ..rasters.qml import SEQUENTIAL, even_stops, gradient_style
 from ..rasters.stretches import Categories, Stretch
 from ..targets.legend import Legend
+from ..targets.suitability import PRESENCE
 from ..targets.target import Quantity
 from .evaluation import Chunk
 
@@ -81,6 +82,19 @@ class Probabilities:
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return chunk.probabilities(self.predictor)
+
+
+class PresenceProbability:
+    """The suitability: the probability of a presence against a background of the same weight."""
+
+    colouring = _SHARES
+
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor = predictor
+        self.layout = Layout.of_values(["Suitability"], _SHARES.style())
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        return chunk.probabilities(self.predictor)[PRESENCE]
 
 
 class Confidence:
