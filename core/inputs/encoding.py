@@ -14,6 +14,8 @@ from ..base.errors import InputError
 from ..rasters.bands import Band, Kind
 
 STANDARD, MIN_MAX, UNSCALED = SCALINGS = ("Standard", "Min-max", "None")
+# Only a known category gives a feature of 1, even if training saw no other.
+_BELOW_ONE = np.nextafter(np.float32(1), np.float32(0))
 
 
 @dataclass(frozen=True)
@@ -97,8 +99,16 @@ class Encoding:
             else:
                 hits = source == np.array(first.categories)[:, None]
                 target[...] = hits
-                target[:, ~hits.any(axis=0)] = np.array(first.shares)[:, None]
+                target[:, ~hits.any(axis=0)] = np.minimum(first.shares, _BELOW_ONE)[:, None]
         return out
+
+    def has_unseen_category(self, features: np.ndarray) -> np.ndarray:
+        """Return which cells of features (features, cells) hold a category that training lacked."""
+        unseen = np.zeros(features.shape[1], bool)
+        for inputs, rows in self._runs:
+            if self.inputs[inputs.start].band.kind is Kind.CATEGORICAL:
+                unseen |= features[rows].max(axis=0) < 1
+        return unseen
 
     def encode_rows(self, values: np.ndarray) -> np.ndarray:
         """Return (samples, features) for a table (samples, inputs)."""

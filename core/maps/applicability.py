@@ -18,7 +18,6 @@ from ..methods.predictor import Predictor
 from ..models.importance import inputs_and_groups, permutation_importance
 from ..models.model import KeptSamples, Model
 from ..models.novelty import distance_threshold, input_spreads, usable_folds
-from ..rasters.bands import Kind
 from ..rasters.geotiff import Layout
 from ..rasters.qml import Stop, gradient_style
 from ..rasters.stretches import Stretch
@@ -57,11 +56,7 @@ class Dissimilarity(Predictor):
         self.held_out = held_out / self.threshold  # for each kept sample; NaN if in no fold
         self._scales = (scales / mean / self.threshold).astype(np.float32)[:, None]
         self._distance = NearestDistance(self.placed(features.T).T)
-        self._categorical = [
-            encoding.feature_inputs == position
-            for position, band in enumerate(encoding.bands)
-            if band.kind is Kind.CATEGORICAL
-        ]
+        self._encoding = encoding
         self.chunk = self._distance.chunk
 
     def placed(self, features: np.ndarray) -> np.ndarray:
@@ -72,11 +67,9 @@ class Dissimilarity(Predictor):
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         distances = self._distance(self.placed(features))
-        for rows in self._categorical:
-            # An unseen category is encoded as a blend of the known ones, which lies near them all.
-            unseen = features[rows].max(axis=0) < 1
-            np.maximum(distances, _UNSEEN_CATEGORY, out=distances, where=unseen)
-        return distances
+        # An unseen category is encoded as a blend of the known ones, which lies near them all.
+        unseen = self._encoding.has_unseen_category(features)
+        return np.maximum(distances, _UNSEEN_CATEGORY, out=distances, where=unseen)
 
 
 class Applicability:

@@ -6,17 +6,22 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..base.errors import InputError
 from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.progress import SILENT, Progress
+from ..base.rows import thinned
 from ..base.wording import listed
 from ..inputs.encoding import Encoding
 from ..methods.base import Method, TrainingData
 from ..methods.snapshot import Snapshot
 from ..samples.samples import Samples
 from ..targets.legend import Legend
-from ..targets.target import Classes, Clusters, Target
+from ..targets.target import Classes, Clusters, Quantity, Target
 from .model import Model
+
+_CORRECTING_SAMPLES = 5_000
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,10 @@ class Resume:
                 f"The model predicts {own.description}, of {listed(own.output_names)}, "
                 f"and must go on with the same."
             )
+        if isinstance(own, Quantity):
+            # The method learns without the correction, and the limits make room for new samples.
+            known = np.append(samples.supervised()[0], own.usual_range)
+            own = replace(own.limited_to(known) if own.log else own, correction=1.0)
         return replace(samples, target=own)
 
 
@@ -91,7 +100,20 @@ def fit_stepwise(
     data = replace(training_data(samples, encoding, target), record_history=record_history)
     for snapshots in training_snapshots(method, data, progress, history):
         found = target or Clusters(method.cluster_legend(snapshots[-1]))
-        yield Model(encoding, found, method, snapshots)
+        yield _mean_corrected(Model(encoding, found, method, snapshots), samples)
+
+
+def _mean_corrected(model: Model, samples: Samples) -> Model:
+    """Return a model on a log scale with the correction that its own samples call for.
+
+    It is too small for a method that fits them closely. Held-out samples later add the rest.
+    """
+    if not (isinstance(model.target, Quantity) and model.target.log):
+        return model
+    rows = thinned(np.arange(len(samples)), _CORRECTING_SAMPLES)
+    predicted = model.predict_samples(samples.values[rows])
+    observed, weights = samples.supervised()[0][rows], samples.weights[rows]
+    return replace(model, target=model.target.corrected(predicted, observed, weights))
 
 
 def training_snapshots(

@@ -20,12 +20,13 @@ from ..methods.committee.method import Committee, CommitteeRegressor
 from ..methods.snapshot import Snapshot, require
 from ..rasters.bands import Band, Kind
 from ..targets.legend import LARGEST_CODE, Legend, MapClass
+from ..targets.suitability import Suitability, class_target
 from ..targets.target import (
     CLASSES,
     CLUSTERS,
+    FRACTIONS,
     QUANTILE_STRATA,
     QUANTITY,
-    Classes,
     Clusters,
     Fractions,
     LegendTarget,
@@ -68,6 +69,8 @@ def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
     """Return the model that a manifest of any released version describes, checked throughout."""
     if manifest["version"] == 1:
         manifest = _from_version_1(manifest)
+    if manifest["version"] <= 2:
+        manifest, arrays = _from_version_2(manifest, arrays)
     target = _target(manifest)
     limits.INPUTS.check(len(manifest["inputs"]), "It")
     encoding = Encoding(tuple(map(_input, manifest["inputs"])))
@@ -107,6 +110,21 @@ def _from_version_1(manifest: Mapping[str, Any]) -> dict[str, Any]:
     return {**manifest, **implied, "merged": []}
 
 
+def _from_version_2(
+    manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
+) -> tuple[Mapping[str, Any], Mapping[str, np.ndarray]]:
+    """Return the manifest and the arrays as version 3 would hold them."""
+    manifest = {**manifest, "background": False}
+    if manifest["target"] == QUANTITY:
+        entry = manifest["quantity"]
+        least = 0.0 if entry["non_negative"] else None
+        manifest["quantity"] = {**entry, "limits": [least, None], "correction": 1.0}
+    if manifest["target"] == FRACTIONS and manifest["merged"] and "samples/labels" in arrays:
+        # Merging left the labels of these samples as they were learned.
+        arrays = {**arrays, "samples/labels": np.take(manifest["merged"], arrays["samples/labels"])}
+    return manifest, arrays
+
+
 def _method(manifest: Mapping[str, Any], target: Target) -> Method:
     is_quantity = target.kind == QUANTITY
     committee: type[Method] = CommitteeRegressor if is_quantity else Committee
@@ -120,25 +138,38 @@ def _method(manifest: Mapping[str, Any], target: Target) -> Method:
 
 def _describe_target(target: Target) -> dict[str, Any]:
     if isinstance(target, Quantity):
-        return {"target": target.kind, "quantity": asdict(target)}
+        stored_limits = [limit if math.isfinite(limit) else None for limit in target.limits]
+        return {"target": target.kind, "quantity": {**asdict(target), "limits": stored_limits}}
     legend = cast(LegendTarget, target).legend
-    classes = [asdict(entry) for entry in legend.classes]
-    return {"target": target.kind, "classes": classes, "textual": legend.textual}
+    return {
+        "target": target.kind,
+        "classes": [asdict(entry) for entry in legend.classes],
+        "textual": legend.textual,
+        "background": isinstance(target, Suitability),
+    }
 
 
 def _target(manifest: Mapping[str, Any]) -> Target:
-    if manifest["target"] != QUANTITY:
-        kinds = {kind.kind: kind for kind in (Classes, Clusters, Fractions)}
-        return kinds[manifest["target"]](_legend(manifest))
-    entry = manifest["quantity"]
-    offset, scale, low, high = map(float, (entry["offset"], entry["scale"], *entry["usual_range"]))
-    require(_is_text(entry["name"]), "its quantity has no name")
-    require(
-        scale > 0 and max(map(abs, (offset, scale, low, high))) < 1e38,
-        "its quantity's scale is bad",
+    if manifest["target"] == QUANTITY:
+        return _quantity(manifest["quantity"])
+    if manifest["target"] == CLASSES:
+        return class_target(_legend(manifest), bool(manifest["background"]))
+    return {CLUSTERS: Clusters, FRACTIONS: Fractions}[manifest["target"]](_legend(manifest))
+
+
+def _quantity(entry: Mapping[str, Any]) -> Quantity:
+    numbers = (entry["offset"], entry["scale"], entry["correction"], *entry["usual_range"])
+    offset, scale, correction, low, high = map(float, numbers)
+    least, most = (
+        unlimited if limit is None else float(limit)
+        for limit, unlimited in zip(entry["limits"], (-math.inf, math.inf))
     )
+    require(_is_text(entry["name"]), "its quantity has no name")
+    is_usable = scale > 0 and correction > 0 and max(map(abs, map(float, numbers))) < 1e38
+    require(is_usable, "its quantity's scale is bad")
+    require(low <= high and least <= most, "its quantity's range is bad")
     return Quantity(
-        entry["name"], bool(entry["log"]), offset, scale, bool(entry["non_negative"]), (low, high)
+        entry["name"], bool(entry["log"]), offset, scale, (least, most), (low, high), correction
     )
 
 

@@ -20,7 +20,7 @@ from ..methods.snapshot import require
 from .manifest import describe_model, rebuild_model
 from .model import Model
 
-FORMAT, VERSION = "terraglass-model", 2
+FORMAT, VERSION = "terraglass-model", 3
 _MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 32 * 2**20
 # Weights are stored as they are, so a true model is not much smaller than what it holds.

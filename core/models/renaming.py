@@ -8,7 +8,6 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..targets.renaming import Renaming
-from ..targets.target import Classes
 from .model import Model
 
 
@@ -20,7 +19,7 @@ def renamed_model(model: Model, renaming: Renaming) -> Model:
     if len(renaming.legend) < 2:
         raise InputError("All classes would be merged into one. A model needs at least two.")
     positions, samples = np.array([*renaming.positions, -1]), model.samples
-    if samples and isinstance(model.target, Classes):
+    if samples:
         samples = samples._replace(labels=positions[samples.labels])
     merged = positions[list(model.merged or range(len(model.legend)))]
     return replace(renamed, merged=tuple(merged.tolist()), samples=samples)

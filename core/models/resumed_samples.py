@@ -38,7 +38,7 @@ def _on_model_scale(samples: Samples, model: Model) -> Samples:
     if not (isinstance(own, Quantity) and isinstance(given, Quantity)):
         return samples
     lowest = samples.supervised()[0].min()
-    if (own.log and lowest <= 0) or (own.non_negative and lowest < 0):
+    if (own.log and lowest <= 0) or (lowest < 0 <= own.limits[0]):
         reason = "on a log scale" if own.log else "without values below 0"
         raise InputError(
             f"The model was trained {reason}, so it cannot learn the value {lowest:.10g}. "

@@ -36,4 +36,4 @@ def equation(model: Model, target: Quantity) -> tuple[np.ndarray, float]:
     inputs = [model.encoding.inputs[position] for position in model.encoding.feature_inputs]
     coefficients = target.scale * arrays["weights"][0] * [entry.factor for entry in inputs]
     shift = coefficients @ [entry.offset for entry in inputs]
-    return coefficients, float(target.offset + target.scale * arrays["biases"][0] - shift)
+    return coefficients, float(target.shift + target.scale * arrays["biases"][0] - shift)

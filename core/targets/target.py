@@ -8,13 +8,15 @@ from typing import ClassVar
 
 import numpy as np
 
+from ..base.wording import counted
 from .legend import Legend
 from .matrix import ErrorMatrix
 from .scores import QuantityScores, Scores
 
 CLASSES, CLUSTERS, QUANTITY, FRACTIONS = "classes", "clusters", "quantity", "fractions"
 QUANTILE_STRATA = 4
-_LARGEST_LOG = 80  # its exponential still fits in float32
+LARGEST_LOG = 80  # its exponential still fits in float32
+LOG_REACH = 1.5  # the factor by which results on a log scale may lie beyond the samples
 
 
 class Target:
@@ -105,7 +107,11 @@ class Fractions(LegendTarget):
 
 @dataclass(frozen=True)
 class Quantity(Target):
-    """A measured amount. Methods learn (value - offset) / scale, of the logarithm with `log`."""
+    """A measured amount. Methods learn (value - offset) / scale, of the logarithm with `log`.
+
+    The exponential of a mean logarithm lies below the mean, so it is multiplied by `correction`.
+    Every result and bound is then held within `limits`.
+    """
 
     kind, description, tool, score_name = QUANTITY, "a quantity", "predict", "R²"
     products = ("output", "lower", "upper", "applicability")
@@ -114,8 +120,9 @@ class Quantity(Target):
     log: bool = False
     offset: float = 0.0
     scale: float = 1.0
-    non_negative: bool = False  # no training value was below 0, so no prediction is
+    limits: tuple[float, float] = (-math.inf, math.inf)
     usual_range: tuple[float, float] = (0.0, 1.0)  # what a map's colours span
+    correction: float = 1.0
 
     @property
     def map_title(self) -> str:
@@ -125,27 +132,72 @@ class Quantity(Target):
     def output_names(self) -> list[str]:
         return [self.name]
 
+    @property
+    def non_negative(self) -> bool:
+        return self.limits[0] >= 0
+
+    @property
+    def shift(self) -> float:
+        """Return the offset with the correction in it."""
+        return self.offset + math.log(self.correction)
+
     def fitted(self, labels: np.ndarray) -> Quantity:
         values = np.log(labels) if self.log else labels
         low, high = np.percentile(labels, [2, 98]).tolist()
         return replace(
-            self,
+            self.limited_to(labels),
             offset=float(values.mean()),
             scale=float(values.std()) or 1.0,
-            non_negative=bool(labels.min() >= 0),
             usual_range=(low, high) if low < high else (float(labels.min()), float(labels.max())),
+            correction=1.0,
         )
+
+    def limited_to(self, labels: np.ndarray) -> Quantity:
+        """Return the target with the limits that suit these values.
+
+        A trend may rightly go on beyond the samples, but its exponential soon becomes absurd.
+        """
+        low, high = float(labels.min()), float(labels.max())
+        if self.log:
+            return replace(self, limits=(low / LOG_REACH, high * LOG_REACH))
+        return replace(self, limits=(0.0 if low >= 0 else -math.inf, math.inf))
+
+    def corrected(
+        self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
+    ) -> Quantity:
+        """Return the target under which these results would add up to the observed total.
+
+        This is the ratio estimator of Snowdon (1991). Unlike Duan's smearing, it does not assume
+        that the errors of the logarithm are as large at high values as at low ones.
+        """
+        ratio = float(weights @ observed / (weights @ predicted))
+        return replace(self, correction=self.correction * ratio)
 
     def encode(self, labels: np.ndarray) -> np.ndarray:
         values = np.log(labels) if self.log else labels
-        return ((values - self.offset) / self.scale).astype(np.float32)
+        return ((values - self.shift) / self.scale).astype(np.float32)
 
     def decode(self, encoded: np.ndarray) -> np.ndarray:
         """Return a method's outputs in the quantity's own units."""
-        values = encoded * self.scale + self.offset
-        if self.log:
-            return np.exp(np.minimum(values, _LARGEST_LOG))
-        return np.maximum(values, 0 if self.non_negative else -math.inf)
+        values = encoded * self.scale + self.shift
+        return self.held(np.exp(np.minimum(values, LARGEST_LOG)) if self.log else values)
+
+    def held(self, values: np.ndarray) -> np.ndarray:
+        """Return the values, with those beyond a limit moved to it."""
+        low, high = self.limits
+        values = np.maximum(values, low)
+        return values if high == math.inf else np.minimum(values, high)
+
+    def count_held(self, values: np.ndarray) -> int:
+        """Return how many decoded values lie at a limit."""
+        low, high = np.array(self.limits, values.dtype)
+        return int(np.count_nonzero((values <= low) | (values >= high)))
+
+    def describe_held(self, subject: str, count: int) -> str:
+        """Return the log's sentence on the cells of a map that `count_held` found."""
+        low, high = (f"{float(f'{limit:.4g}'):,.10g}" for limit in self.limits)
+        span = f"at {low} or above" if self.limits[1] == math.inf else f"between {low} and {high}"
+        return f"“{subject}” is held {span}. At a limit: {counted(count, 'cell')}."
 
     def strata(self, labels: np.ndarray) -> np.ndarray:
         edges = np.quantile(labels, np.linspace(0, 1, QUANTILE_STRATA + 1)[1:-1])

@@ -12,7 +12,7 @@ from terraglass.core import Committee, CommitteeRegressor
 from terraglass.core.inputs.recipe import _DERIVATIONS
 from terraglass.core.maps.intervals import has_intervals
 from terraglass.core.methods import CLUSTERERS, METHODS, REGRESSORS
-from terraglass.core.models.model_file import VERSION, load_model
+from terraglass.core.models.model_file import load_model
 
 ROOT = Path(__file__).parents[3]
 FIRST = sorted(ROOT.glob("test/fixtures/version1/*.tgmodel"))
@@ -47,8 +47,8 @@ def test_a_later_model_maps_what_it_did(path, tmp_path):
     np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-3)
 
 
-def test_every_method_and_kind_has_a_kept_model_of_this_version():
-    models = [load_model(path) for path in LATER if path.parent.name == f"version{VERSION}"]
+def test_every_method_and_kind_has_a_kept_model_of_the_last_release():
+    models = [load_model(path) for path in LATER if path.parent == LATER[-1].parent]
     families = {*METHODS.values(), *REGRESSORS.values(), *CLUSTERERS.values()}
     families |= {Committee, CommitteeRegressor}
     derivations = {entry.key for model in models for entry in model.recipe.derivations}

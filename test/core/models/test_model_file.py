@@ -20,7 +20,7 @@ from model_files import (
 from terraglass.core.base.errors import InputError, ModelFileError
 from terraglass.core.methods import MLP, Forest
 from terraglass.core.models.model import KeptSamples
-from terraglass.core.models.model_file import load_model, read_model
+from terraglass.core.models.model_file import VERSION, load_model, read_model
 from terraglass.core.rasters.source import Raster
 from terraglass.core.rasters.stack import Stack
 from terraglass.core.validation.training import train
@@ -67,7 +67,7 @@ def test_another_kind_of_file_is_not_a_model(other):
 
 def test_a_newer_model_asks_for_an_update(content):
     manifest, arrays = unpacked(content)
-    assert "newer version" in refusal(packed({**manifest, "version": 3}, arrays))
+    assert "newer version" in refusal(packed({**manifest, "version": VERSION + 1}, arrays))
     assert "“oracle”, is unknown" in refusal(packed({**manifest, "method": "oracle"}, arrays))
 
 
