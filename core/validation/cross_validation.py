@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 import numpy as np
 
+from ..base.defaults import on_held_out
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..models.importance import Importance
@@ -17,7 +18,7 @@ from ..targets.legend import Legend, MapClass
 from ..targets.matrix import ErrorMatrix
 from ..targets.ranking import RocCurve, roc_curve
 from ..targets.scores import QuantityScores, Scores
-from .folds import Candidate, usable_folds
+from .folds import Candidate, held_out_label, usable_folds
 from .held_out import HeldOut, predict_at
 from .importance import HeldOutImportance
 from .separation import distances_to_training, training_mask
@@ -33,6 +34,7 @@ class Validation:
     importance: Importance | None = None
     auc: float | None = None  # for two classes: the folds' mean area under the ROC curve
     held_out: HeldOut | None = None  # not kept by `stored`
+    label: str = on_held_out()  # the words that follow its figures
 
     @property
     def matrix(self) -> ErrorMatrix:
@@ -57,7 +59,13 @@ class Validation:
             else {"scores": asdict(scores)}
         )
         folds, missing = list(self.fold_scores), list(self.not_held_out)
-        return {**own, "folds": folds, "not_held_out": missing, "auc": self.auc}
+        return {
+            **own,
+            "folds": folds,
+            "not_held_out": missing,
+            "auc": self.auc,
+            "label": self.label,
+        }
 
     @classmethod
     def from_stored(cls, entry: Mapping[str, Any]) -> Validation:
@@ -68,7 +76,8 @@ class Validation:
             classes = tuple(MapClass(**fields) for fields in entry["legend"]["classes"])
             table = np.array(entry["counts"], np.int64).reshape(len(classes) + 1, len(classes))
             scores = ErrorMatrix(Legend(classes, entry["legend"]["textual"]), table[:-1], table[-1])
-        return cls(scores, entry["folds"], entry["not_held_out"], auc=entry.get("auc"))
+        label = str(entry.get("label", on_held_out()))
+        return cls(scores, entry["folds"], entry["not_held_out"], auc=entry.get("auc"), label=label)
 
 
 def cross_validate(
@@ -120,7 +129,7 @@ def scored(samples: Samples, held_out: HeldOut, importance: Importance | None = 
     untested = [name for name, count in zip(target.output_names, totals) if not count]
     areas = [curve.area for curve in fold_curves(samples, held_out)]
     auc = float(np.mean(areas)) if areas else None
-    return Validation(scores, by_fold, untested, importance, auc, held_out)
+    return Validation(scores, by_fold, untested, importance, auc, held_out, held_out_label(samples))
 
 
 def fold_curves(samples: Samples, held_out: HeldOut) -> list[RocCurve]:
