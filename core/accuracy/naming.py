@@ -20,7 +20,7 @@ from ..models.renaming import renamed_model
 from ..rasters.class_map import ClassMap
 from ..samples.areas import Areas
 from ..samples.samples import Samples
-from ..targets.legend import Legend, label_key, legend_of
+from ..targets.legend import Legend, label_key
 from ..targets.matrix import cross_table
 from ..targets.renaming import ClassChange, Renaming, parse_changes, rename
 from .overlay import overlay
@@ -43,7 +43,7 @@ class Evidence(NamedTuple):
 
     @classmethod
     def on_map(cls, source: ClassMap, reference: Areas, progress: Progress = SILENT) -> Evidence:
-        labels = legend_of(reference.labels, reference.subject, progress).styled(reference.styles)
+        labels = reference.legend(progress)
         positions = labels.positions(reference.labels)
         found = overlay(source, reference.geometries, positions, progress=progress)
         for note in found.left_out(positions >= 0):

@@ -12,7 +12,7 @@ from ..base.wording import listed
 from ..samples.areas import Areas
 from ..samples.layers import Layer
 from ..targets.colours import default_colour
-from ..targets.legend import Label, Legend, MapClass, label_key, legend_of
+from ..targets.legend import Label, Legend, MapClass, label_key
 from .miscoding import check_against_names, field_of_classes
 
 
@@ -40,7 +40,7 @@ def pair_labels(
     progress: Progress = SILENT,
 ) -> Pairing:
     """Pair the map's classes with the labels of features. Their `layer` checks the codes."""
-    own = legend_of(reference.labels, reference.subject, progress).styled(reference.styles)
+    own = reference.legend(progress)
     shares_names = class_names(mapped) & class_names(own)
     if own.textual and not shares_names and not set(_keys(own)) & set(mapped.codes.tolist()):
         advice = (

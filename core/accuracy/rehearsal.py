@@ -16,7 +16,6 @@ from ..rasters.source import Raster, Source
 from ..rasters.stack import Stack
 from ..samples.areas import Areas
 from ..samples.layers import Layer
-from ..targets.legend import legend_of
 from .assessment import assess
 from .weighting import Design
 
@@ -26,8 +25,7 @@ def rehearse_assessment(
 ) -> None:
     """Raise whatever assessing a map of the training classes would raise, whatever it shows."""
     progress = SILENT.quiet()
-    legend = legend_of(training.labels, training.subject, progress)
-    legend = legend.styled(training.styles).recoded(training.codes)
+    legend = training.legend(progress)
     sizes = np.ones(len(legend))
     blank = ClassMap(_blank_stack(grid), legend, sizes, sizes, CellAreas(replace(grid, crs="")))
     assess(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import struct
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,10 @@ import numpy as np
 from ..base.progress import SILENT, Progress
 from ..base.spreadsheet import unguarded
 from ..targets.legend import Legend, label_key, legend_of
+from ..targets.suitability import class_target
+from ..targets.target import Classes
 from .fields import (
+    BACKGROUND_FIELD,
     CODE_FIELD,
     COLOUR_FIELD,
     NAME_FIELD,
@@ -22,6 +26,9 @@ from .fields import (
 )
 from .layers import Layer, LayerFile, find_field
 from .numbers import read_numbers
+
+_COLLECTIONS = (4, 5, 6, 7, 11, 12)  # the types of WKB that count their parts
+_WIDEST_RATIO = 1e6  # of two weights: beyond it, the lighter has no effect anyway
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,15 +78,27 @@ class Areas:
 
     def legend(self, progress: Progress = SILENT) -> Legend:
         """Return the classes of the labels, with their codes, names and colours."""
+        parts = map(_part_count, self.geometries)
         return (
-            legend_of(self.labels, self.subject, progress).styled(self.styles).recoded(self.codes)
+            legend_of(self.labels, self.subject, progress, parts)
+            .styled(self.styles)
+            .recoded(self.codes)
         )
 
+    def target(self, legend: Legend) -> Classes:
+        """Return the classes of `legend`, or suitability if the areas declare a background."""
+        return class_target(legend, BACKGROUND_FIELD in self.own)
+
     def weights(self) -> np.ndarray:
-        """Return how many cells each feature stands for: 1, unless a cap thinned its class."""
+        """Return how many cells each feature stands for: 1, unless a cap thinned its class.
+
+        Only their ratios count. Error matrices hold whole cells, so weights below 1 are scaled up.
+        """
         column = self.own.get(WEIGHT_FIELD, [1] * len(self.labels))
         weights = read_numbers(column, f"The field “{WEIGHT_FIELD}”")
-        return np.where(weights > 0, weights, 1.0)
+        given = weights[weights > 0]
+        unit = min(1, max(given.min(initial=1), given.max(initial=0) / _WIDEST_RATIO))
+        return np.where(weights > 0, weights / unit, 1.0)
 
 
 def read_areas(
@@ -121,6 +140,15 @@ def areas_in(
         unread=layer.unread,
         columns={name: columns[name] for name in others},
     )
+
+
+def _part_count(wkb: bytes) -> int:
+    """Return the number of separate points, lines or polygons in a feature, and at least 1."""
+    if len(wkb) < 9:
+        return 1
+    kind, count = struct.unpack_from("<II" if wkb[0] else ">II", wkb, 1)
+    # Z and M add thousands to the type, or set its highest bits.
+    return max(count, 1) if (kind & 0xFFFF) % 1000 in _COLLECTIONS else 1
 
 
 def _commonest(labels: Sequence[object], column: Sequence[object]) -> dict[object, str]:

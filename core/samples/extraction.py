@@ -16,6 +16,7 @@ from ..rasters.bands import Kind
 from ..rasters.geotiff import GeoTiffWriter, Layout
 from ..rasters.grid import Grid
 from ..rasters.qml import even_stops, gradient_style
+from ..targets.suitability import Suitability
 from ..targets.target import Classes
 from . import fields
 from .checks import sample_warnings, suits_log_scale
@@ -94,6 +95,8 @@ class Extraction:
             columns[fields.CODE_FIELD] = legend.codes
         elif legend.names != list(map(str, legend.labels)):
             columns[fields.NAME_FIELD] = np.array(legend.names, dtype=object)
+        if isinstance(self.samples.target, Suitability):
+            columns[fields.BACKGROUND_FIELD] = np.ones(len(legend), int)
         return {name: column[labels] for name, column in columns.items()}
 
     def _origin_columns(self, scene: str) -> dict[str, Column]:

@@ -22,7 +22,7 @@ from .fields import GROUP_FIELD, SCENE_FIELD, SOURCE_AREA_FIELD
 from .footprint import Footprint
 from .grouping import Origins, is_named, names_in
 from .losses import Losses, extent_cause
-from .neighbours import POINT_LIKE, group_shapes, join_near_points
+from .neighbours import POINT_LIKE, cut_dominant_areas, group_shapes, join_near_points
 from .reservoir import Drawn, Reservoir, capped_weights
 from .samples import Samples
 
@@ -59,7 +59,7 @@ def extract_areas(
     legend = areas.legend(progress)
     sampler = AreaSampler(stack, areas, legend.positions(areas.labels), None, progress)
     draw = sampler.draw(cap, seed, dict(enumerate(legend.names)))
-    extraction = sampler.extraction(draw, draw.drawn.classes, Classes(legend), block_size)
+    extraction = sampler.extraction(draw, draw.drawn.classes, areas.target(legend), block_size)
     return replace(extraction, contested=sampler.overlaps(legend))
 
 
@@ -129,7 +129,7 @@ class AreaSampler:
         samples = replace(samples, areas=features, weights=weights)
         chosen = self._areas.groups
         groups = None if chosen is None else names_in(chosen, len(chosen))[features]
-        origins = self._origins(draw.drawn)
+        origins = self._origins(draw.drawn, samples.legend if chosen is None else None)
         return finish_sampling(samples, origins, self._losses, self._progress, block_size, groups)
 
     def overlaps(self, legend: Legend) -> Extraction | None:
@@ -157,8 +157,11 @@ class AreaSampler:
             return found._replace(classes=np.zeros_like(classes), targets=covered.means[:, None])
         return Labelled(*(array[~covered.contested] for array in found))
 
-    def _origins(self, drawn: Drawn) -> Origins:
-        """Return what the features say of their origins, or else their own ids and groups."""
+    def _origins(self, drawn: Drawn, legend: Legend | None = None) -> Origins:
+        """Return what the features say of their origins, or else their own ids and groups.
+
+        With a `legend`, an area that dominates its class is cut into blocks.
+        """
         features, count = self._footprint.part_features[drawn.parts], len(self._classes)
         scenes, areas, groups = (
             names_in(self._areas.own.get(name), count)[features]
@@ -169,6 +172,8 @@ class AreaSampler:
         ids = np.array(range(1, count + 1) if self._areas.ids is None else self._areas.ids, object)
         wide = found != POINT_LIKE
         found = join_near_points(drawn.cells, found)
+        if legend:
+            found = cut_dominant_areas(drawn.cells, drawn.classes, found, legend, self._progress)
         grouped = unnamed & (found != POINT_LIKE)
         # Beside names that are given, ours are marked so that neither is taken for the other.
         mark = (lambda names: names) if unnamed.all() else np.frompyfunc("#{}".format, 1, 1)

@@ -14,7 +14,7 @@ from ..base.errors import InputError
 from ..base.parsing import split_list
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
-from ..targets.target import CLASSES, FRACTIONS, QUANTITY, Classes, Target
+from ..targets.target import CLASSES, FRACTIONS, QUANTITY, Target
 from . import fields
 from .areas import Areas, areas_in
 from .drawing import count_capped
@@ -102,7 +102,7 @@ def extract_table(
     before, after = (Counter(classes[part].tolist()) for part in (usable, kept))
     count_capped(losses, before, after, class_names, "rows")
     target: Target = (
-        Classes(legend)
+        rows.target(legend)
         if legend
         else quantity_of(labels[kept], quantity_name(rows), rows.subject, log)
     )

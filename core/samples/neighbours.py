@@ -9,8 +9,10 @@ from osgeo import ogr
 
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
+from ..base.rows import rows_by_class
 from ..rasters.access import gdal_errors
 from ..rasters.grid import Grid
+from ..targets.legend import Legend
 from .folds import spatial_blocks
 from .footprint import Shape
 
@@ -20,6 +22,9 @@ _SMALL = 10  # cells across
 _MANY = 64  # small areas, from which on they are a survey of points and not drawn examples
 _MOSAIC = 20  # areas in one cluster, from which on it is a whole map and must be cut up
 _MOST_LINKED = 5_000
+_DOMINANT = 0.75  # of a class's cells: the other areas are too few to stand for the class
+_BLOCKS_ACROSS = 8  # all samples
+_FEWEST_PIECES = 5  # an area of one block's size can touch four
 
 
 def group_shapes(shapes: Sequence[Shape], grid: Grid, progress: Progress = SILENT) -> np.ndarray:
@@ -69,6 +74,27 @@ def join_near_points(cells: np.ndarray, groups: np.ndarray) -> np.ndarray:
     joined, near = groups.copy(), np.isfinite(gaps)
     joined[points[near]] = groups[areas[nearest[near]]]
     return joined
+
+
+def cut_dominant_areas(
+    cells: np.ndarray, classes: np.ndarray, groups: np.ndarray, legend: Legend, progress: Progress
+) -> np.ndarray:
+    """Return the samples' groups, with each large area that dominates its class cut into blocks.
+
+    Held out whole, it would test a model that has hardly seen the class. A class's only area
+    stays whole, since nothing else shows how the class varies.
+    """
+    groups, side = groups.copy(), max(np.ptp(cells, axis=0).max() // _BLOCKS_ACROSS + 1, _SMALL)
+    for name, rows in zip(legend.names, rows_by_class(classes, len(legend))):
+        sizes = np.bincount(groups[rows][groups[rows] != POINT_LIKE], minlength=1)
+        if not _DOMINANT * len(rows) < sizes.max() < len(rows):
+            continue
+        area = rows[groups[rows] == sizes.argmax()]
+        blocks = (cells[area] - cells.min(axis=0)) // side @ [1, _BLOCKS_ACROSS]
+        if len(np.unique(blocks)) >= _FEWEST_PIECES:
+            groups[area] = groups.max() + 1 + blocks
+            progress.log(f"One area holds most of “{name}”, so it is held out in blocks.")
+    return groups
 
 
 def _clusters(

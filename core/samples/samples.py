@@ -11,6 +11,7 @@ from ..base.errors import InputError
 from ..inputs.stack import recipe_of
 from ..rasters.bands import Band
 from ..targets.legend import Legend
+from ..targets.suitability import Suitability, class_target
 from ..targets.target import Classes, LegendTarget, Target
 from .folds import groups_by_class
 
@@ -113,7 +114,8 @@ class Samples:
     def with_legend(self, legend: Legend) -> Samples:
         """Return the same samples under a legend that holds all of their classes."""
         labels, own = self.labelled()
-        return replace(self, labels=legend.positions(own.labels)[labels], target=Classes(legend))
+        target = class_target(legend, isinstance(self.target, Suitability))
+        return replace(self, labels=legend.positions(own.labels)[labels], target=target)
 
     def without_empty_classes(self) -> Samples:
         """Return the samples under a legend of only those classes that they hold."""

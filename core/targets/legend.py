@@ -7,7 +7,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Union
@@ -148,8 +148,13 @@ def numbered_legend(codes: Sequence[int] | np.ndarray) -> Legend:
     )
 
 
-def legend_of(labels: Sequence[object], subject: str, progress: Progress = SILENT) -> Legend:
-    """Return the classes among the labels of a field. `subject` names the field in messages."""
+def legend_of(
+    labels: Sequence[object], subject: str, progress: Progress = SILENT, parts: Iterable[int] = ()
+) -> Legend:
+    """Return the classes among the labels of a field. `subject` names the field in messages.
+
+    `parts` gives the number of separate areas in each feature, which may be a dissolved class.
+    """
     spellings: dict[Label, Counter[str]] = {}
     for label, count in Counter(labels).items():
         key = label_key(label)
@@ -169,7 +174,7 @@ def legend_of(labels: Sequence[object], subject: str, progress: Progress = SILEN
             f"{subject} has letters that cannot be read, as in {listed(garbled, 3)}. Set the "
             "layer's encoding in Properties > Source; Excel writes CSV files in windows-1252."
         )
-    _refuse_measurements(spellings, subject)
+    _refuse_measurements(spellings, subject, parts)
     numbers = [key for key in spellings if isinstance(key, int)]
     if len(numbers) == len(spellings):
         return numbered_legend(sorted(numbers))
@@ -189,14 +194,17 @@ def _tidy(label: object) -> str:
     return " ".join(unicodedata.normalize("NFC", unguarded(text)).split())
 
 
-def _refuse_measurements(spellings: Mapping[Label, Counter[str]], subject: str) -> None:
+def _refuse_measurements(
+    spellings: Mapping[Label, Counter[str]], subject: str, parts: Iterable[int]
+) -> None:
     distinct = len(spellings)
     features = sum(sum(counts.values()) for counts in spellings.values())
     numeric = all(not isinstance(key, str) or _DECIMAL.fullmatch(key) for key in spellings)
     fractional = any(isinstance(key, float) for key in spellings)
     # As text, a few numbers such as 1.1 and 1.2 may be the codes of classes.
     fractional |= numeric and distinct > 50 and any(isinstance(key, str) for key in spellings)
-    if fractional or (distinct > 20 and distinct > features / 2):
+    seldom_repeat = distinct > max(20, features / 2)
+    if fractional or (seldom_repeat and 2 * distinct > features + sum(n - 1 for n in parts)):
         looks = "measurements" if fractional else "identifiers or measurements"
         raise InputError(
             f"{subject} has {distinct:,} distinct values in {features:,} features, which look "
