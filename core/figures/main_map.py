@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..base.errors import InputError
@@ -11,6 +9,7 @@ from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from ..maps.evaluation import EncodedCells, evaluate
 from ..maps.outputs import ProductMaker
+from ..maps.preview import with_thinned_smoothing
 from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.sketch import sketch
@@ -35,12 +34,6 @@ class MainMap:
             return product.colouring.rgba(planes[0])
         mixed = np.tensordot(np.nan_to_num(planes), target.legend.rgb, (0, 0))
         return np.dstack([mixed, 255 * self._cells.valid]).round().clip(0, 255).astype(np.uint8)
-
-
-def with_thinned_smoothing(model: Model, cells: Cells, stack: Stack | None) -> Model:
-    """Return the model with its radius of smoothing shrunk to suit a thinned copy of a stack."""
-    thinning = cells.valid.shape[1] / stack.grid.width if stack else 0
-    return replace(model, smooth=round(model.smooth * thinning))
 
 
 def drawn_cells(

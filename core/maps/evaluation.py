@@ -1,4 +1,7 @@
-"""The one evaluation path. Files, the canvas, thumbnails and animations all call `evaluate`."""
+"""The one evaluation path. Files, the canvas, thumbnails and animations all call `evaluate`.
+
+It runs each `Step`, such as smoothing, on the whole window, and then the products chunk by chunk.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +14,10 @@ from ..base.progress import SILENT, Progress
 from ..inputs.encoding import Encoding
 from ..inputs.filters import trim
 from ..methods.predictor import Predictor
-from ..models.decisions import classes_and_probabilities, given_classes, redecided
+from ..models.decisions import classes_and_probabilities, given_classes
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
 from ..rasters.stack import Cells, Stack
-from ..targets.target import QUANTITY
-from .smoothing import Smoothed, guided_filter
 
 # BLAS rounds the ragged end of a matrix differently. With chunks padded to this many cells, a
 # cell's result does not depend on where a window happens to end.
@@ -37,14 +38,28 @@ class EncodedCells:
             self.values = np.compress(cells.valid.ravel(), self.values, axis=1)
         self._kept = self._encode(0, self.count) if keep else None
 
+    @property
+    def padded_count(self) -> int:
+        return self.count + -self.count % _PADDING
+
     def chunks(self, size: int) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield a slice of the valid cells with their features. The last may be padded."""
+        """Yield a slice of the valid cells with their features. Both run on to `padded_count`."""
         size = max(size // _PADDING, 1) * _PADDING
         for start in range(0, self.count, size):
             stop = min(start + size, self.count)
             kept = self._kept
             features = self._encode(start, stop) if kept is None else kept[:, start : start + size]
-            yield slice(start, stop), features
+            yield slice(start, start + features.shape[1]), features
+
+    def spread(self, rows: np.ndarray, nodata: float) -> np.ndarray:
+        """Return values of the valid cells (bands, cells) as (bands, rows, columns)."""
+        rows, valid = rows[:, : self.count], self.valid
+        if self.count == valid.size:
+            return rows.reshape(-1, *valid.shape)
+        planes = np.full((len(rows), *valid.shape), nodata, dtype=rows.dtype)
+        for plane, values in zip(planes, rows):
+            plane[valid] = values
+        return planes
 
     def _encode(self, start: int, stop: int) -> np.ndarray:
         count = stop - start
@@ -53,6 +68,24 @@ class EncodedCells:
         self.encoding.encode(self.values[:, start:stop], features[:, :count])
         features[:, count:] = 0
         return features
+
+
+class Step(Predictor):
+    """A predictor that `evaluate` runs on a whole window before any product asks for its outputs.
+
+    A step may need each cell's neighbours, or may just be much faster on long runs of cells.
+    """
+
+    margin = 0  # the cells that it needs on every side
+    cell_bytes = 4  # the memory that it takes
+
+    def run(self, cells: EncodedCells, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """Return classes (cells,), if it has any, and outputs (outputs, cells), both padded."""
+        scores = np.empty((1, cells.padded_count), np.float32)
+        for part, features in cells.chunks(self.chunk):
+            progress.check()
+            scores[:, part] = self.scores(features)
+        return np.empty(0), scores
 
 
 class Chunk:
@@ -92,7 +125,10 @@ class Chunk:
 
 
 class Product(Protocol):
-    """Something that can be mapped: the class, the confidence, some nodes."""
+    """Something that can be mapped: the class, the confidence, some nodes.
+
+    One that reads other steps than its predictor lists them as `precomputed`.
+    """
 
     layout: Layout
     predictor: Predictor
@@ -116,36 +152,32 @@ def evaluate(
 ) -> list[np.ndarray]:
     """Return each product as (bands, rows, columns), with its nodata where cells are not valid.
 
-    Smoothing knows only these cells, so it is final only `margin_of(products)` from their edges.
+    Steps know only these cells, so a result is final only `margin_of(products)` from their edges.
     """
     results = [
         np.empty((len(product.layout.band_names), cells.count), product.layout.dtype)
         for product in products
     ]
-    predictors = {product.predictor for product in products}
-    known: dict[Predictor, tuple[np.ndarray, np.ndarray]] = {
-        it: _smoothed(it, cells, progress) for it in predictors if isinstance(it, Smoothed)
-    }
-    # These are much faster on long runs of cells than on the chunks that suit a method.
-    for it in {it for product in products for it in getattr(product, "precomputed", ())}:
-        known[it] = _scored(it, cells, progress)
-    for part, features in cells.chunks(min(predictor.chunk for predictor in predictors)):
+    known = {step: step.run(cells, progress) for step in steps_of(products)}
+    for part, features in cells.chunks(min(product.predictor.chunk for product in products)):
         progress.check()
-        chunk, padded = Chunk(features), slice(part.start, part.start + features.shape[1])
-        for predictor, (classes, outputs) in known.items():
-            chunk.know(predictor, classes[padded], outputs[:, padded])
+        chunk = Chunk(features)
+        for step, (classes, outputs) in known.items():
+            chunk.know(step, classes[part], outputs[:, part])
         # Last to first: callers list the class first, and it comes free after the probabilities.
         for product, result in zip(reversed(products), reversed(results)):
-            result[:, part] = product.compute(chunk)[..., : part.stop - part.start]
-    return [
-        _spread(result, cells.valid, product.layout.nodata)
-        for product, result in zip(products, results)
-    ]
+            result[:, part] = product.compute(chunk)[..., : cells.count - part.start]
+    return [cells.spread(own, product.layout.nodata) for product, own in zip(products, results)]
+
+
+def steps_of(products: Sequence[Product]) -> set[Step]:
+    used = (it for own in products for it in (own.predictor, *getattr(own, "precomputed", ())))
+    return {predictor for predictor in used if isinstance(predictor, Step)}
 
 
 def margin_of(products: Sequence[Product]) -> int:
-    """Return the cells that must be read on every side of a window to smooth these products."""
-    return max(p.predictor.margin if isinstance(p.predictor, Smoothed) else 0 for p in products)
+    """Return the cells that must be read on every side of a window for these products."""
+    return max((step.margin for step in steps_of(products)), default=0)
 
 
 def evaluate_window(
@@ -161,55 +193,3 @@ def evaluate_window(
     results = evaluate(products, EncodedCells(encoding, cells), progress)
     own = Cells(trim(cells.values, margin), trim(cells.valid, margin))
     return [trim(result, margin) for result in results], own
-
-
-def _smoothed(
-    predictor: Smoothed, cells: EncodedCells, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the classes and the smoothed outputs of the valid cells, padded as chunks are."""
-    plain, count = predictor.unsmoothed, cells.count
-    is_quantity, length = predictor.target.kind == QUANTITY, count + -count % _PADDING
-    classes = np.zeros(length, np.uint16)
-    rows = np.empty((predictor.class_count + 1, length), np.float32)  # the guide comes last
-    for part, features in cells.chunks(plain.chunk):
-        progress.check()
-        padded = slice(part.start, part.start + features.shape[1])
-        if is_quantity:
-            rows[:-1, padded] = plain.scores(features)
-        else:
-            classes[padded], rows[:-1, padded] = classes_and_probabilities(plain, features)
-        rows[-1, padded] = predictor.guide(features)
-
-    def as_plane(row: np.ndarray) -> np.ndarray:
-        return np.pad(_spread(row[None, :count], cells.valid, 0)[0], predictor.margin)
-
-    outputs, valid = rows[:-1], np.pad(cells.valid, predictor.margin)
-    planes = guided_filter(map(as_plane, outputs), as_plane(rows[-1]), valid, predictor.radius)
-    for row, plane in zip(outputs, planes):
-        progress.check()
-        row[:count] = plane.ravel() if count == plane.size else plane[cells.valid]
-    if is_quantity:
-        return classes, outputs
-    np.maximum(outputs, 0, out=outputs)
-    outputs /= outputs.sum(axis=0)
-    return redecided(classes, outputs, plain.threshold), outputs
-
-
-def _scored(
-    predictor: Predictor, cells: EncodedCells, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return no classes, and one row of scores for the valid cells, padded as chunks are."""
-    scores = np.empty((1, cells.count + -cells.count % _PADDING), np.float32)
-    for part, features in cells.chunks(predictor.chunk):
-        progress.check()
-        scores[:, part.start : part.start + features.shape[1]] = predictor.scores(features)
-    return np.empty(0), scores
-
-
-def _spread(result: np.ndarray, valid: np.ndarray, nodata: float) -> np.ndarray:
-    if result.shape[1] == valid.size:
-        return result.reshape(-1, *valid.shape)
-    planes = np.full((len(result), *valid.shape), nodata, dtype=result.dtype)
-    for plane, values in zip(planes, result):
-        plane[valid] = values
-    return planes

@@ -22,9 +22,8 @@ from ..rasters.gaps import describe_gaps
 from ..rasters.grid import Window
 from ..rasters.stack import Stack, map_windows
 from ..rasters.writing import raster_writer
-from .evaluation import Product, Tallied, evaluate_window
+from .evaluation import Product, Tallied, evaluate_window, steps_of
 from .losses import NOTABLE_SHARE, neutral_counts, neutral_notes
-from .smoothing import Smoothed
 
 WindowResult = tuple[list[np.ndarray], Counter]
 
@@ -39,10 +38,9 @@ class WindowJob:
 
     @property
     def result_bytes(self) -> int:
-        """Return the memory that one cell's products take, with the outputs that are smoothed."""
-        predictors = {product.predictor for product in self.products}
-        smoothed = sum(4 * it.class_count + 64 for it in predictors if isinstance(it, Smoothed))
-        return smoothed + sum(product.layout.cell_bytes for product in self.products)
+        """Return the memory that one cell's products take, with that of their steps."""
+        steps = sum(step.cell_bytes for step in steps_of(self.products))
+        return steps + sum(product.layout.cell_bytes for product in self.products)
 
     def __call__(self, window: Window, progress: Progress = SILENT) -> WindowResult:
         """The products, and counts: of valid cells, of neutral ones by input, and the tallies."""

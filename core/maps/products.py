@@ -13,7 +13,7 @@ from ..rasters.qml import SEQUENTIAL, even_stops, gradient_style
 from ..rasters.stretches import Categories, Stretch
 from ..targets.legend import Legend
 from ..targets.suitability import PRESENCE
-from ..targets.target import Quantity
+from ..targets.target import Classes, Quantity, Target
 from .evaluation import Chunk
 
 _SHARES = Stretch.linear(0, 1, SEQUENTIAL)
@@ -123,6 +123,38 @@ class Values:
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return self._quantity.decode(chunk.values(self.predictor))
+
+    def tally(self, values: np.ndarray) -> int | np.integer:
+        return self._quantity.count_held(values)
+
+    def tally_sentence(self, count: int) -> str:
+        return self._quantity.describe_held(self.layout.band_names[0], count)
+
+
+class Labels:
+    """The main map in the form of the target's labels: class positions, fractions or a quantity.
+
+    A cell without a class has the number of classes.
+    """
+
+    def __init__(self, predictor: Predictor, target: Target) -> None:
+        self.predictor, self._target = predictor, target
+        if isinstance(target, Classes):
+            self.layout = Layout(["Class"], np.dtype(np.intp), len(target.legend))
+        else:
+            self.layout = Layout(target.output_names, np.dtype(float), np.nan)
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        if isinstance(self._target, Classes):
+            return chunk.classes(self.predictor)
+        if isinstance(self._target, Quantity):
+            return self._target.decode(chunk.values(self.predictor).astype(float))
+        return chunk.probabilities(self.predictor)
+
+    @staticmethod
+    def as_rows(values: np.ndarray) -> np.ndarray:
+        """Return its values (bands, cells) as labels: (cells,), or fractions (cells, classes)."""
+        return values[0] if len(values) == 1 else values.T
 
 
 def quantity_stretch(quantity: Quantity) -> Stretch:

@@ -11,11 +11,16 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ..base.errors import InputError
+from ..base.progress import Progress
 from ..inputs.components import first_component
 from ..inputs.filters import box_sum, box_weights, trim, zero_filled
 from ..methods.predictor import Predictor
+from ..models.decisions import classes_and_probabilities, redecided
+from ..models.merging import MergedPredictor
 from ..models.model import Model
 from ..rasters.bands import Kind
+from ..targets.target import Quantity
+from .evaluation import EncodedCells, Step
 
 # The guide's variance, as a share of that over the scene, below which a square counts as flat.
 FLATNESS = 0.3
@@ -50,8 +55,8 @@ def guided_filter(
         yield smoothed
 
 
-class Smoothed(Predictor):
-    """A predictor whose outputs `evaluate` smooths before any product sees them.
+class Smoothed(Step):
+    """A predictor with its outputs smoothed, and its classes decided from those.
 
     The guide is the first principal component of the layers' bands among the training samples.
     """
@@ -62,8 +67,14 @@ class Smoothed(Predictor):
                 "This model keeps no training samples, which smoothing needs to find edges. "
                 "Classify without SMOOTH, and then use Smooth map."
             )
-        self.unsmoothed, self.target, self.radius = predictor, model.target, model.smooth
         self.chunk, self.class_count = predictor.chunk, len(model.target.output_names)
+        self.threshold, self._is_quantity = predictor.threshold, isinstance(model.target, Quantity)
+        self._radius, self.margin = model.smooth, 2 * model.smooth
+        # Classes are merged last. Clipping their sum is not the same as summing them clipped.
+        self._merging = predictor if isinstance(predictor, MergedPredictor) else None
+        self._learned = self._merging.original if self._merging else predictor
+        self._learned_count = len(model.merged) or self.class_count
+        self.cell_bytes = 4 * (self.class_count + len(model.merged)) + 64
         encoding, bands = model.encoding, model.layer_bands
         measured = [at for at, band in enumerate(bands) if band.kind is Kind.CONTINUOUS]
         self._rows = np.flatnonzero(np.isin(encoding.feature_inputs, measured or range(len(bands))))
@@ -71,12 +82,41 @@ class Smoothed(Predictor):
         weights, self._offset = first_component(features)
         self._weights = weights.astype(np.float32)
 
-    @property
-    def margin(self) -> int:
-        """Return the cells that smoothing needs on every side."""
-        return 2 * self.radius
+    def run(self, cells: EncodedCells, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        classes = np.zeros(cells.padded_count, np.uint16)
+        outputs = np.empty((self._learned_count, cells.padded_count), np.float32)
+        guide = np.empty(cells.padded_count, np.float32)
+        for part, features in cells.chunks(self.chunk):
+            progress.check()
+            if self._is_quantity:
+                outputs[:, part] = self._learned.scores(features)
+            else:
+                classes[part], outputs[:, part] = classes_and_probabilities(self._learned, features)
+            guide[part] = self._guide(features)
+        self._filter(outputs, guide, cells, progress)
+        if self._is_quantity:
+            return classes, outputs
+        np.maximum(outputs, 0, out=outputs)
+        outputs /= outputs.sum(axis=0)
+        if self._merging:
+            classes, outputs = self._merging.merged(classes), self._merging.summed(outputs)
+        return redecided(classes, outputs, self.threshold), outputs
 
-    def guide(self, features: np.ndarray) -> np.ndarray:
+    def _filter(
+        self, outputs: np.ndarray, guide: np.ndarray, cells: EncodedCells, progress: Progress
+    ) -> None:
+        """Smooth the valid cells' outputs (outputs, cells) in place."""
+
+        def as_plane(row: np.ndarray) -> np.ndarray:
+            return np.pad(cells.spread(row[None], 0)[0], self.margin)
+
+        valid = np.pad(cells.valid, self.margin)
+        planes = guided_filter(map(as_plane, outputs), as_plane(guide), valid, self._radius)
+        for row, plane in zip(outputs, planes):
+            progress.check()
+            row[: cells.count] = plane.ravel() if cells.count == plane.size else plane[cells.valid]
+
+    def _guide(self, features: np.ndarray) -> np.ndarray:
         """Return the guide's value for features (features, cells)."""
         guide = np.full(features.shape[1], self._offset, np.float32)
         for row, weight in zip(self._rows, self._weights):  # BLAS would round by the chunk's size

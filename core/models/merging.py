@@ -38,13 +38,13 @@ class MergedPredictor(Predictor):
         return self.original.scores(features)
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
-        return self._positions.take(self.original.decide(scores))
+        return self.merged(self.original.decide(scores))
 
     def classes(self, features: np.ndarray) -> np.ndarray:
-        return self._positions.take(self.original.classes(features))
+        return self.merged(self.original.classes(features))
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return self._summed(self.original.probabilities(scores))
+        return self.summed(self.original.probabilities(scores))
 
     def hidden_nodes(self) -> Sequence[Node]:
         count = self.layers[-2].size if self.layers else 0
@@ -53,9 +53,14 @@ class MergedPredictor(Predictor):
 
     def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         hidden, outputs = self.original.nodes(features)
-        return np.vstack([hidden, outputs]) if self.layers else hidden, self._summed(outputs)
+        return np.vstack([hidden, outputs]) if self.layers else hidden, self.summed(outputs)
 
-    def _summed(self, rows: np.ndarray) -> np.ndarray:
+    def merged(self, classes: np.ndarray) -> np.ndarray:
+        """Return the new positions of the original's classes."""
+        return self._positions.take(classes)
+
+    def summed(self, rows: np.ndarray) -> np.ndarray:
+        """Return the sums of the original's shares (classes, cells) for each merged class."""
         sums = np.zeros((self.class_count, rows.shape[1]), rows.dtype)
         for position, row in zip(self._positions, rows):
             sums[position] += row

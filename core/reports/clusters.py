@@ -15,6 +15,7 @@ from ..methods.prototypes.decoding import input_values
 from ..methods.prototypes.geometry import squared_norms, sums_by
 from ..models.model import Model
 from ..rasters.bands import Kind
+from ..validation.held_out import mapped_at
 from ..validation.training import Training
 from .accuracy import class_cells
 from .bars import key_beside
@@ -35,7 +36,7 @@ def cluster_report(training: Training, progress: Progress = SILENT) -> str:
     """Return the report as HTML."""
     model, samples = training.model, training.samples
     features = model.encoding.encode_rows(samples.values)
-    clusters = model.predict_samples(samples.values, progress=progress.part(0, 0))
+    clusters = mapped_at(model, samples, progress.part(0, 0))
     sizes = np.bincount(clusters, minlength=len(model.legend))
     means = sums_by(clusters, features, len(sizes)) / np.maximum(sizes, 1)[:, None]
     within, whole = (
@@ -99,7 +100,7 @@ def _table(model: Model, means: np.ndarray, sizes: np.ndarray) -> Table:
             class_cells(model.legend), sizes / sizes.sum(), input_values(model.encoding, means)
         )
     ]
-    caption = "Each cluster's share of the cells, and its mean values or commonest category."
+    caption = "Each cluster's share of the map, and its mean values or commonest category."
     if len(shown) < len(bands):
         caption += f" These are {len(shown)} of the {len(bands):,} inputs."
     return Table(["Cluster", "Share", *(bands[i].name for i in shown)], rows, caption)

@@ -13,13 +13,14 @@ from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from ..base.staging import PathLike, Staging, refuse_overwriting, staged
 from ..base.wording import listed, percent
-from ..figures.main_map import MainMap, drawn_cells, with_thinned_smoothing
+from ..figures.main_map import MainMap, drawn_cells
 from ..maps.captions import joined
 from ..maps.deciding import DecidingInput
 from ..maps.evaluation import EncodedCells, evaluate
 from ..maps.mapping import write_products
 from ..maps.nodes import scene_sample
 from ..maps.outputs import make_products, outputs_of
+from ..maps.preview import Preview, with_thinned_smoothing
 from ..maps.products import quantity_stretch
 from ..models.importance import inputs_and_groups, permutation_importance
 from ..models.matching import Inputs, stack_for
@@ -37,6 +38,7 @@ from .response_plots import response_picture
 from .scene_pictures import map_picture, rgba_picture
 
 _SIDE, _LEAST_SIDE = 360, 48  # of the maps, in cells
+_COUNTED_SIDE = 128
 _MOST_PREDICTIONS = 4_000_000  # for the map of the deciding input
 _MOST_CURVES, _MOST_CLASSES, _MOST_DECIDING = 9, 30, 3
 _UNSURE, _NOTABLE = 0.6, 0.1  # a confidence, and a share of cells
@@ -95,6 +97,7 @@ class _Page:
         self._model, self._stack = model, stack
         self._cells, self._aspect = drawn_cells(model, stack, _SIDE, READING_SECONDS, progress)
         self._encoded = EncodedCells(model.encoding, self._cells)
+        self._counted = Preview.of(stack, _COUNTED_SIDE, progress.part(1, 1), model.smooth)
         self._table = thinned(self._cells.table(), 10_000)
         self._names = [band.name for band in model.encoding.bands]
         self._ranking = np.arange(len(self._names))
@@ -152,16 +155,16 @@ class _Page:
         picture = map_picture(planes[0], product.colouring, self._aspect, caption)
         if not cells.valid.any():
             return [picture]
-        return [
-            picture,
-            _deciding_table(model, cells.table(), planes[0][cells.valid].astype(int) - 1),
-        ]
+        mapped = self._counted.labels(model, progress)
+        deciding = planes[0][cells.valid].astype(int) - 1
+        return [picture, _deciding_table(model, cells.table(), deciding, mapped)]
 
     def uncertainty(self, progress: Progress) -> list[Block]:
         offered = outputs_of(self._model)
         if "confidence" in offered:
             (confidence,) = self._planes(["confidence"], progress)
-            share = percent(np.mean(confidence[self._cells.valid] < _UNSURE), 0)
+            (counted,) = self._counted.products(self._model, ["confidence"], progress)
+            share = percent(np.mean(counted[:, self._counted.cells.valid] < _UNSURE), 0)
             self.headlines.append((share, f"of cells have a confidence below {_UNSURE}"))
             caption = "The probability of each cell's class. The model is unsure of dark cells."
             return [
@@ -213,15 +216,21 @@ class _Page:
         return [planes[0] for planes in evaluate(products, self._encoded, progress)]
 
 
-def _deciding_table(model: Model, table: np.ndarray, deciding: np.ndarray) -> Table:
-    """Return, for each class or for high and low values, the inputs that decide it most often."""
-    predicted = model.predict_samples(table)
+def _deciding_table(
+    model: Model, table: np.ndarray, deciding: np.ndarray, mapped: np.ndarray
+) -> Table:
+    """Return, for each class or for high and low values, the inputs that decide it most often.
+
+    Those explain a cell's own result, before smoothing. The shares are of the map, `mapped`.
+    """
+    results = model.predict_samples(table), mapped
     typical = table if model.samples is None else model.samples.values
     if isinstance(model.target, Quantity):
-        groups = (predicted < model.predict_samples(thinned(typical, 2_000)).mean()).astype(int)
+        usual = model.predict_samples(thinned(typical, 2_000)).mean()
+        groups, on_map = (it < usual for it in results)
         labels = [Cell(f"{level} {model.target.name}") for level in ("High", "Low")]
     else:
-        groups = predicted if predicted.ndim == 1 else predicted.argmax(axis=1)
+        groups, on_map = (it if it.ndim == 1 else it.argmax(axis=1) for it in results)
         labels = [Cell(entry.name, entry.colour) for entry in model.legend.classes[:_MOST_CLASSES]]
     rows: list[list[str | Cell]] = []
     for group, label in enumerate(labels):
@@ -233,7 +242,7 @@ def _deciding_table(model: Model, table: np.ndarray, deciding: np.ndarray) -> Ta
                 for rank, at in enumerate(np.argsort(-shares)[:_MOST_DECIDING].tolist())
                 if shares[at] >= _NOTABLE or not rank
             ]
-            rows.append([label, joined(phrases), percent(count / len(groups), 0)])
+            rows.append([label, joined(phrases), percent(np.mean(on_map == group), 0)])
     caption = "In brackets is the share of those cells that the input decided."
     return Table(["Result", "Most often decided because", "Share of the map"], rows, caption, 2)
 

@@ -32,7 +32,8 @@ _COLUMNS, _MOST_PANELS, _WIDTH = 4, 16, 7.5
 def model_map(model: Model, preview: Preview, progress: Progress = SILENT) -> Picture:
     """Return a picture of the model's main map."""
     mapped, target = preview.predicted(model, progress), model.target
-    note = " This small picture is not smoothed." if model.smooth and preview.is_thinned else ""
+    is_rough = model.smooth and preview.is_thinned
+    note = " This small picture is less smooth than the map." if is_rough else ""
     if isinstance(target, Classes):
         caption = f"The {target.description}, as the saved model maps them."
         return class_picture(mapped[0], target.legend, preview.grid, caption + note)

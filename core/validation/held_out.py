@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import cast
@@ -10,16 +10,17 @@ from typing import cast
 import numpy as np
 
 from ..base.progress import SILENT, Progress
+from ..inputs.encoding import Encoding
 from ..inputs.filters import box_sum
-from ..maps.evaluation import Chunk, EncodedCells, evaluate
+from ..maps.evaluation import EncodedCells, Product, evaluate, margin_of
+from ..maps.products import Confidence, Labels, Probabilities
 from ..maps.smoothing import smoothed
 from ..methods.predictor import Predictor
 from ..models.model import Model
-from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
 from ..rasters.stack import Cells, Stack, map_windows
 from ..samples.samples import Samples
-from ..targets.target import Classes, Quantity
+from ..targets.target import Classes
 
 _PATCH, _BLOCK = 16, 256  # cells a side: of the squares cut out around samples, and of one read
 _BATCH_VALUES = 2_000_000
@@ -46,53 +47,53 @@ class HeldOut:
         return self.folds >= 0
 
 
-class _SampleOutputs:
-    """A product with three rows for classes: the class, its probability, and the last class's."""
-
-    def __init__(self, model: Model, predictor: Predictor) -> None:
-        self.predictor, self._target = predictor, model.target
-        count = 3 if isinstance(model.target, Classes) else len(model.target.output_names)
-        self.layout = Layout([""] * count, np.dtype(float), np.nan)
-
-    def compute(self, chunk: Chunk) -> np.ndarray:
-        if isinstance(self._target, Quantity):
-            return self._target.decode(chunk.values(self.predictor).astype(float))
-        shares = chunk.probabilities(self.predictor)
-        if not isinstance(self._target, Classes):
-            return shares
-        classes = chunk.classes(self.predictor)
-        own = np.take_along_axis(shares, np.minimum(classes, len(shares) - 1)[None], axis=0)[0]
-        return np.array([classes, own * (classes < len(shares)), shares[-1]])
-
-
 def predict_at(model: Model, samples: Samples, progress: Progress = SILENT) -> HeldOut:
     """Return the model's predictions at the samples, under their legend and with its smoothing."""
-    rows, found = _outputs(model, samples, progress), HeldOut.blank(samples)
+    found = HeldOut.blank(samples)
     if not isinstance(samples.target, Classes):
-        found.predicted[...] = rows.T.reshape(found.predicted.shape)
+        found.predicted[...] = mapped_at(model, samples, progress).reshape(found.predicted.shape)
         return found
-    # A class that the samples' legend lacks counts as a rejection.
-    legend = samples.target.legend
-    positions = np.append(legend.positions(model.legend.labels), -1) % (len(legend) + 1)
-    found.predicted[:], found.confidence[:] = positions[rows[0].astype(np.intp)], rows[1]
+    predictor, legend = _predictor(model, samples), samples.target.legend
+    products: list[Product] = [Labels(predictor, model.target), Confidence(predictor)]
     if len(legend) == len(model.legend) == 2:
-        found.probability[:] = rows[2] if positions[1] == 1 else 1 - rows[2]
+        products.append(Probabilities(predictor, model.legend))
+    (classes,), (confidence,), *pair = _evaluate_at(products, model.encoding, samples, progress)
+    # A class that the samples' legend lacks counts as a rejection.
+    positions = np.append(legend.positions(model.legend.labels), -1) % (len(legend) + 1)
+    found.predicted[:], found.confidence[:] = positions[classes], confidence
+    if pair:
+        found.probability[:] = pair[0][int(positions[1] == 1)]
     return found
 
 
-def _outputs(model: Model, samples: Samples, progress: Progress) -> np.ndarray:
-    def outputs(predictor: Predictor, cells: Cells) -> np.ndarray:
-        products = [_SampleOutputs(model, predictor)]
-        return evaluate(products, EncodedCells(model.encoding, cells), progress)[0]
+def mapped_at(model: Model, samples: Samples, progress: Progress = SILENT) -> np.ndarray:
+    """Return what the model's map shows at the samples, in the form of its target's labels."""
+    labels = Labels(_predictor(model, samples), model.target)
+    return labels.as_rows(*_evaluate_at([labels], model.encoding, samples, progress))
 
-    if not model.smooth or samples.stack is None:
+
+def _predictor(model: Model, samples: Samples) -> Predictor:
+    """Return the model's predictor, smoothed unless the samples have no neighbours to read."""
+    return smoothed(model, model.predictor()) if samples.stack else model.predictor()
+
+
+def _evaluate_at(
+    products: Sequence[Product], encoding: Encoding, samples: Samples, progress: Progress
+) -> list[np.ndarray]:
+    """Return each product as (bands, samples), reading the margin that it needs around them."""
+    margin = margin_of(products)
+    if not margin:
         table = Cells(samples.values.T[:, None], np.ones((1, len(samples)), bool))
-        return outputs(model.predictor(), table)[:, 0]
-    predictor, order, parts = smoothed(model, model.predictor()), [], []
-    for mosaic, places in _mosaics(samples.stack, samples.places, 2 * model.smooth, progress):
-        order.append(places[0])
-        parts.append(outputs(predictor, mosaic)[:, places[1], places[2]])
-    return np.hstack(parts)[:, np.argsort(np.concatenate(order))]
+        return [it[:, 0] for it in evaluate(products, EncodedCells(encoding, table), progress)]
+    results = [
+        np.empty((len(it.layout.band_names), len(samples)), it.layout.dtype) for it in products
+    ]
+    mosaics = _mosaics(cast(Stack, samples.stack), samples.places, margin, progress)
+    for mosaic, (own, rows, columns) in mosaics:
+        evaluated = evaluate(products, EncodedCells(encoding, mosaic), progress)
+        for result, planes in zip(results, evaluated):
+            result[:, own] = planes[:, rows, columns]
+    return results
 
 
 def surroundings(samples: Samples, margin: int, progress: Progress = SILENT) -> Cells:

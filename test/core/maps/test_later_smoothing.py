@@ -9,7 +9,8 @@ from terraglass.core.base.errors import InputError
 
 
 @pytest.mark.parametrize("threshold", [0.2, 0.8])
-def test_smoothing_a_map_by_its_probabilities_keeps_its_threshold(scene, tmp_path, threshold):
+@pytest.mark.parametrize("smooth", [0, 2])
+def test_smoothing_a_map_by_its_probabilities_keeps_its_threshold(tmp_path, threshold, smooth):
     columns = np.indices((60, 90))[1]
     stack = tg.Stack.open(write_raster(tmp_path / "ramp.tif", columns.astype(np.float32)))
     labels = 1 + (columns + np.random.default_rng(0).normal(0, 20, columns.shape) > 45)
@@ -17,7 +18,7 @@ def test_smoothing_a_map_by_its_probabilities_keeps_its_threshold(scene, tmp_pat
     model = tg.train(tg.Classical(), samples, folds=0).model
     paths = {name: tmp_path / f"{name}.tif" for name in ("output", "probabilities")}
     tg.classify(model, stack, tmp_path / "likeliest.tif")
-    tg.classify(model, stack, **paths, threshold=threshold)
+    tg.classify(model, stack, **paths, smooth=smooth, threshold=threshold)
     tg.smooth_map(paths["output"], tmp_path / "smooth.tif", 3, probabilities=paths["probabilities"])
 
     mapped = read_raster(paths["output"])
