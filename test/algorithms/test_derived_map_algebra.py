@@ -115,7 +115,7 @@ def test_indices_are_written_out_and_the_rest_is_read_from_a_file(export, dialec
 def test_a_quantity_that_was_never_negative_stays_so(export, hidden):
     model = export.model(Quantity("clay", False, 0, 3), hidden, "Identity")
     middle = np.nanmedian(export.mapped(model, "predict"))
-    target = Quantity("clay", False, -float(middle), 3, non_negative=True)
+    target = Quantity("clay", False, -float(middle), 3, limits=(0, np.inf))
     expected = export.mapped(replace(model, target=target), "predict")
     assert np.nanmin(expected) == 0 < np.nanmax(expected)
     np.testing.assert_allclose(export.calculate(0, ["value"]), expected, atol=1e-4)

@@ -6,6 +6,7 @@ and no calculator would take it.
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
@@ -21,7 +22,7 @@ from ...methods.mlp.network import Layer, Network
 from ...models.model import Model
 from ...rasters.bands import Kind
 from ...targets.legend import Legend
-from ...targets.target import Fractions, Quantity
+from ...targets.target import LARGEST_LOG, Fractions, Quantity
 from .formulas import expression_of
 from .operands import Operands, written_indices
 from .syntax import PREFIX, Syntax, number
@@ -183,11 +184,13 @@ class Program:
         return [f"{term} / {total}" for term in terms]
 
     def _quantity(self, net: str, target: Quantity) -> None:
-        value = f"{net} * {number(target.scale, True)} + {number(target.offset, True)}"
+        value = f"{net} * {number(target.scale, True)} + {number(target.shift, True)}"
         if target.log:
-            value = self.syntax.exponential.format(self.syntax.minimum.format(value, "80.0"))
-        elif target.non_negative:
-            value = self.syntax.maximum.format(value, "0.0")
+            capped = self.syntax.minimum.format(value, number(LARGEST_LOG))
+            value = self.syntax.exponential.format(capped)
+        for limit, hold in zip(target.limits, (self.syntax.maximum, self.syntax.minimum)):
+            if math.isfinite(limit):
+                value = hold.format(value, number(limit, True))
         self._add("value", value, f"The predicted {target.name}", is_result=True)
 
     def _winners(self, nets: Sequence[str], top: str) -> list[str]:
