@@ -19,6 +19,7 @@ class CaptionBlocks:
     """Captions broken to fit their labels. What the nodes do starts at one height for all."""
 
     def __init__(self, diagram: Diagram, target: Target, labels: Mapping[Place, Box]) -> None:
+        self.captions = diagram.captions
         self._blocks: dict[Place, tuple[list[str], list[str], list[Line]]] = {}
         for place in (place for place in labels if place.role is Role.HIDDEN):
             caption, width = diagram.captions[place.row], labels[place].width

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +88,8 @@ class Diagram:
     names: Mapping[Place, str]
     largest_weights: Sequence[float]  # of each layer of links; none unless it is a network
     captions: Sequence[NodeCaption]  # of every hidden node
-    twins: Mapping[str, int]  # by name: how many twins of a node are not shown
+    model: Model
+    scene: EncodedCells | None
 
     @classmethod
     def of(
@@ -134,9 +136,17 @@ class Diagram:
         if len(tiers) > _MOST_HIDDEN_TIERS + 2:
             tiers = tiers[: _MOST_HIDDEN_TIERS // 2 + 1] + tiers[-_MOST_HIDDEN_TIERS // 2 - 1 :]
         largest = [[np.abs(it.links).max() for it in each.layers] for each in predictors]
-        left_out = (it for it in captions if not is_shown[len(features) + it.position])
-        twins = Counter(caption.twin_of for caption in left_out)
-        return cls(tiers, names, np.max(largest, axis=0).tolist(), captions, twins)
+        return cls(tiers, names, np.max(largest, axis=0).tolist(), captions, model, scene)
+
+    def at(self, predictor: Predictor) -> Diagram:
+        """Return the same nodes, with the captions of another snapshot."""
+        return replace(self, captions=captions_of(self.model, predictor, self.scene))
+
+    @cached_property
+    def twins(self) -> Mapping[str, int]:
+        """By a node's name: how many of its twins are not shown."""
+        shown = self.rows(Role.HIDDEN)
+        return Counter(it.twin_of for it in self.captions if it.position not in shown)
 
     def rows(self, role: Role) -> list[int]:
         """Return the nodes of one role that are shown."""

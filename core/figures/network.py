@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP
 from ..targets.target import Quantity
 from .arrangement import Arrangement, Box, map_size
 from .caption_blocks import CaptionBlocks
-from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Role
+from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Place, Role
 from .main_map import MainMap, drawn_cells
 from .node_labels import class_colours
 from .page import MUTED, TEXT_SIZE, Page, fitted, new_page
@@ -91,7 +91,8 @@ def network_figure(
     cells, aspect = drawn_cells(model, stack, _SIDE_WIDTH * scale, view.reading_seconds, progress)
     predictors, scene = [model.predictor(it) for it in epochs], EncodedCells(model.encoding, cells)
     diagram = Diagram.of(model, predictors, view.most, view.hidden, view.outputs, scene)
-    plan = _Plan.of(model, diagram, aspect, len(epochs) > 1)
+    diagrams = {epoch: diagram.at(it) for epoch, it in zip(epochs[:-1], predictors)}
+    plan = _Plan.of(model, {**diagrams, epochs[-1]: diagram}, aspect)
     # Two cells each way are averaged into a pixel of a thumbnail, which calms the speckle.
     finest = np.multiply(plan.network.map_shape, 2 * scale)
     rows, columns = np.minimum(finest, cells.valid.shape).tolist()
@@ -110,28 +111,30 @@ class _Plan:
     """Where the parts of the page go."""
 
     network: Arrangement
-    captions: CaptionBlocks
+    captions: Mapping[float, CaptionBlocks]  # by epoch
     main_map: Box
     legend: Box
     key: Box
     panels: Box | None
 
     @classmethod
-    def of(cls, model: Model, diagram: Diagram, aspect: float, has_panels: bool) -> _Plan:
+    def of(cls, model: Model, diagrams: Mapping[float, Diagram], aspect: float) -> _Plan:
+        diagram = diagrams[max(diagrams)]
         tiers = diagram.tiers
         needs = (len(it.places) * (_CAPTION_WIDTH if it.is_hidden else _NODE_WIDTH) for it in tiers)
         width = max(_NETWORK_WIDTH, *needs)
         labels = Arrangement.in_rows(diagram, width, aspect, LINE).labels
-        captions = CaptionBlocks(diagram, model.target, labels)
+        captions = {at: CaptionBlocks(it, model.target, labels) for at, it in diagrams.items()}
+        tallest = max(blocks.height for blocks in captions.values())
         breaks = max(_label(diagram.names[place], box).count("\n") for place, box in labels.items())
         line = LINE + 4 + breaks * (TEXT_SIZE + 2)
-        network = Arrangement.in_rows(diagram, width, aspect, line, max(captions.height - line, 0))
+        network = Arrangement.in_rows(diagram, width, aspect, line, max(tallest - line, 0))
         left, side = _MARGIN + _TITLES + width + _MARGIN, _SIDE_WIDTH
         main_map = Box(left, _HEADER + LINE + 2, *map_size(side, aspect))
         legend = Box(left, main_map.bottom + 8, side, legend_height(model.target))
         top = _HEADER + network.height + _MARGIN
         key = Box(_MARGIN + _TITLES, top, width, KEY_HEIGHT)
-        if not has_panels:
+        if len(diagrams) == 1:
             return cls(network, captions, main_map, legend, key, None)
         bottom = max(key.bottom + _PANEL_HEIGHT - 30, legend.bottom + _MARGIN + _PANEL_HEIGHT)
         panels = Box(_MARGIN, key.bottom + 8, left - 2 * _MARGIN, bottom - key.bottom)
@@ -196,10 +199,12 @@ class NetworkFigure:
             self._curve.show(epoch)
         if self._fit:
             pictures += self._fit.show(epoch, self._progress)
+        with self._page.one_frame():
+            self._draw_captions(self._plan.captions[epoch])
         return self._page.render(pictures)
 
     def _draw_labels(self) -> None:
-        page, network, colours = self._page, self._plan.network, class_colours(self._model.target)
+        page, network = self._page, self._plan.network
         for tier in network.diagram.tiers:
             row = _placed(network.maps[tier.places[0]])
             caption = tier.caption.replace(" (", "\n(")
@@ -207,16 +212,24 @@ class NetworkFigure:
         for place, box in network.labels.items():
             frame, label = _placed(network.maps[place]), _placed(box)
             page.fill(frame, _NODATA)
-            name = network.diagram.names[place]
-            found = network.diagram.captions[place.row].finds if place.role is Role.HIDDEN else name
-            colour = colours.get(found) if place.role is not Role.INPUT else None
-            if colour:
-                page.fill(frame._replace(top=frame.bottom + 1, height=4), colour)
-            if place.role is Role.HIDDEN:
-                self._plan.captions.draw(page, place, label)
-            else:
-                top = label.top + (8 if colour else 3)
+            if place.role is not Role.HIDDEN:
+                name = network.diagram.names[place]
+                is_marked = place.role is Role.OUTPUT and self._underline(place, name)
+                top = label.top + (8 if is_marked else 3)
                 page.text(label.centre[0], top, _label(name, label), ha="center", va="top")
+
+    def _draw_captions(self, blocks: CaptionBlocks) -> None:
+        for place, box in self._plan.network.labels.items():
+            if place.role is Role.HIDDEN:
+                self._underline(place, blocks.captions[place.row].finds)
+                blocks.draw(self._page, place, _placed(box))
+
+    def _underline(self, place: Place, name: str) -> bool:
+        """Draw a bar in a class's colour under a node's map, and return whether it is a class."""
+        frame = _placed(self._plan.network.maps[place])
+        if colour := class_colours(self._model.target).get(name):
+            self._page.fill(frame._replace(top=frame.bottom + 1, height=4), colour)
+        return bool(colour)
 
     def _draw_legend(self) -> list[Picture]:
         box, target = self._plan.legend, self._model.target

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maps.captions import NodeCaption
+from ..maps.captions import NodeCaption, ranked
 from ..maps.evaluation import EncodedCells
 from ..methods.predictor import Predictor
 from ..models.model import Model
@@ -33,7 +33,7 @@ class Room(NamedTuple):
 
 
 class NodeSheets:
-    """Nodes, layout and colours are settled once, so that a snapshot costs one forward pass."""
+    """Nodes, layout and colours are settled once, and each snapshot has its own captions."""
 
     def __init__(
         self, model: Model, cells: Cells | None, room: Room, most: int, output: int | None = None
@@ -46,19 +46,19 @@ class NodeSheets:
             EncodedCells(model.encoding, cells),
         )
         outputs = None if output is None else [output]
-        self._model, self._room = model, room
+        self._model, self._room, self._first = model, room, model.predictor(model.epochs[0])
         self.diagram = Diagram.of(model, predictors, most, None, outputs, scene, _MOST_OUTPUTS)
         rows, columns = cells.valid.shape
         small = resized(cells, self._arrange(columns / rows))
         self._thumbnails = Thumbnails(model, self.diagram, small, predictors)
 
     def at(self, predictor: Predictor) -> Sheet:
-        layout, diagram = self._layout, self.diagram
+        layout, diagram = self._layout, self.diagram.at(predictor)
         pictures = self._thumbnails.at(predictor)
         return Sheet(
             layout.height,
             [
-                self._tile(place, pictures[place], box, layout.labels[place])
+                self._tile(diagram, place, pictures[place], box, layout.labels[place])
                 for place, box in layout.maps.items()
             ],
             [
@@ -66,13 +66,17 @@ class NodeSheets:
                 for tier, box in zip(diagram.tiers, layout.titles)
             ],
             [(link, layout.route(link)) for link in diagram.links(predictor)],
+            diagram.captions,
         )
 
     def _arrange(self, aspect: float) -> tuple[int, int]:
         """Settle the layout, and return the shape of a map."""
         (width, line, height), diagram = self._room, self.diagram
-        shown = (diagram.captions[row] for row in diagram.rows(Role.HIDDEN))
-        caption = line * max((len(self._lines(it)) for it in shown), default=0)
+        # Random weights give the longest captions, so the first snapshot is measured too.
+        ends = diagram, diagram.at(self._first)
+        shown = (it.captions[row] for it in ends for row in diagram.rows(Role.HIDDEN))
+        self._most_lines = max((len(self._lines(it)) for it in shown), default=0)
+        caption = line * self._most_lines
         self._layout = (
             Arrangement.in_rows(diagram, width, aspect, line, caption, height)
             if width >= WIDE
@@ -92,16 +96,19 @@ class NodeSheets:
         )
         return [first, *(it._replace(text=it.text.partition(" ")[2]) for it in effects[:1])]
 
-    def _tile(self, place: Place, picture: np.ndarray, box: Box, label: Box) -> Tile:
+    def _tile(
+        self, diagram: Diagram, place: Place, picture: np.ndarray, box: Box, label: Box
+    ) -> Tile:
         if place.role is not Role.HIDDEN:
-            return Tile(self.diagram.names[place], picture, box, label, place)
-        caption = self.diagram.captions[place.row]
-        twins, name = twins_note(self.diagram.twins[caption.name]), caption.name
+            return Tile(diagram.names[place], picture, box, label, place)
+        caption = diagram.captions[place.row]
+        twins, name = twins_note(diagram.twins[caption.name]), caption.name
         if twins:
             name += f" {twins}"
         elif self._room.width >= WIDE and caption.conditions and label.width > 8 * self._room.line:
             name += " is high where"
-        return Tile(name, picture, box, label, place, self._lines(caption), caption.text)
+        lines = self._lines(caption)[: self._most_lines]
+        return Tile(name, picture, box, label, place, lines, caption.text)
 
 
 class NodeList(NodeSheets):
@@ -111,15 +118,12 @@ class NodeList(NodeSheets):
         super().__init__(model, cells, room, _MOST_LISTED, output)
 
     def at(self, predictor: Predictor) -> Sheet:
-        pictures, captions, (width, line, _) = (
-            self._thumbnails.at(predictor),
-            self.diagram.captions,
-            self._room,
-        )
+        pictures, captions = self._thumbnails.at(predictor), self.diagram.at(predictor).captions
+        shown, (width, line, _) = self.diagram.rows(Role.HIDDEN), self._room
         (across, down), tiles = self._size, []
         step = max(down, 5 * line) + _LIST_GAP
-        for number, row in enumerate(self.diagram.rows(Role.HIDDEN)):
-            place, caption, top = Place(Role.HIDDEN, row), captions[row], number * step
+        for number, caption in enumerate(ranked([captions[row] for row in shown])):
+            place, top = Place(Role.HIDDEN, caption.position), number * step
             left = 3 * _LIST_GAP * bool(caption.twin_of)
             box = Box(left, top, across, down)
             label = Box(box.right + _LIST_GAP, top, width - box.right - _LIST_GAP, step - _LIST_GAP)
@@ -127,7 +131,7 @@ class NodeList(NodeSheets):
             tiles.append(
                 Tile(caption.name + share, pictures[place], box, label, place, (), caption.text)
             )
-        return Sheet(len(tiles) * step, tiles)
+        return Sheet(len(tiles) * step, tiles, captions=captions)
 
     def _arrange(self, aspect: float) -> tuple[int, int]:
         self._size = map_size(_LIST_MAP, aspect)

@@ -33,6 +33,7 @@ class Page:
         self.sheet.set(xlim=(0, width), ylim=(height, 0))
         self.sheet.set_axis_off()
         self._changing: list[Artist] = []
+        self._passing: list[Artist] = []
         self._background: Any = None
 
     def axes(self, box: Box) -> Axes:
@@ -56,6 +57,15 @@ class Page:
         self._changing.append(artist)
         return artist
 
+    @contextmanager
+    def one_frame(self) -> Iterator[None]:
+        """Make what is drawn in this block part of the next frame only."""
+        known = set(self.sheet.get_children())
+        yield
+        self._passing = [it for it in self.sheet.get_children() if it not in known]
+        for artist in self._passing:
+            artist.set_animated(True)
+
     def render(self, pictures: Sequence[tuple[Box, np.ndarray]]) -> np.ndarray:
         """Return RGB bytes: the fixed parts, RGBA pictures fitted to boxes, and what changes."""
         from PIL import Image
@@ -73,8 +83,10 @@ class Page:
             fitted = np.asarray(Image.fromarray(rgba).resize((width, height), method))
             covered = fitted[..., 3:] > 127
             np.copyto(pixels[top : top + height, left : left + width], fitted, where=covered)
-        for artist in self._changing:
+        for artist in (*self._changing, *self._passing):
             self.figure.draw_artist(artist)
+        while self._passing:
+            self._passing.pop().remove()
         return pixels[..., :3].copy()
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..maps.captions import NodeCaption
 from .arrangement import Box, Point
 from .diagram import Link, Place
 from .node_labels import Line
@@ -27,6 +28,7 @@ class Sheet(NamedTuple):
     tiles: Sequence[Tile]
     titles: Sequence[tuple[str, Box]] = ()
     links: Sequence[tuple[Link, list[Point]]] = ()
+    captions: Sequence[NodeCaption] = ()  # of every hidden node, also those without a tile
 
     def tile_at(self, x: float, y: float) -> Tile | None:
         return next((it for it in self.tiles if it.box.holds(x, y) or it.label.holds(x, y)), None)
