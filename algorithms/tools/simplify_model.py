@@ -34,6 +34,7 @@ class SimplifyModel(Algorithm):
         return [
             *model_parameters(),
             *map(shared.parameter_for, (MAX_NODES, MIN_AGREEMENT, shared.SEED)),
+            shared.snapshot("The epoch whose state is copied. Left out, the final state."),
             shared.file_output("OUTPUT", "Simplified model", "The copy.", shared.MODEL_FILTER),
             shared.file_output(
                 "REPORT",
@@ -64,6 +65,7 @@ class SimplifyModel(Algorithm):
             stack,
             job.setting(MAX_NODES),
             min_agreement=job.setting(MIN_AGREEMENT),
+            snapshot=shared.snapshot_of(job),
             seed=job.setting(shared.SEED),
             progress=job.progress.part(0, 0.7),
         )

@@ -5,9 +5,10 @@ from __future__ import annotations
 from ..base.defaults import READING_SECONDS
 from ..base.progress import SILENT, Progress
 from ..base.wording import percent
-from ..figures.main_map import drawn_cells, with_thinned_smoothing
+from ..figures.main_map import drawn_cells
 from ..figures.network import View, network_png
 from ..maps.disagreement import Disagreement
+from ..maps.preview import with_thinned_smoothing
 from ..validation.simplifying import Simplified
 from .document import Block, Caution, Cell, Headlines, Picture, Section, Table, render_report
 from .node_table import node_table
@@ -26,8 +27,8 @@ def simplification_report(result: Simplified, progress: Progress = SILENT) -> st
     opening: list[Block] = [
         *map(Caution, result.warnings()),
         Headlines([(str(result.node_count), "hidden nodes"), agreement]),
-        "The agreement is measured on cells that the copy did not learn from. It says how well "
-        "the copy follows the original model, and not how accurate either is.",
+        f"The agreement says how well the copy's map follows that of {result.source}, and not "
+        "how accurate either is.",
     ]
     png = network_png(
         result.model, result.stack, None, View(most=_MOST_DRAWN), progress.part(0, 0.5)
@@ -38,7 +39,8 @@ def simplification_report(result: Simplified, progress: Progress = SILENT) -> st
         Section("What each node found", nodes),
         Section("Where the copy differs", _differences(result, progress.part(0.5, 1))),
     ]
-    return render_report("Simplified model", f"A copy of: {result.original.method.name}", sections)
+    subtitle = f"A copy of {result.source}: {result.original.method.name}"
+    return render_report("Simplified model", subtitle, sections)
 
 
 def _differences(result: Simplified, progress: Progress) -> list[Block]:

@@ -15,6 +15,7 @@ from ..base.staging import PathLike, Staging
 from ..base.wording import counted, percent
 from ..maps.captions import node_captions
 from ..maps.disagreement import Disagreement
+from ..maps.preview import Preview
 from ..methods.base import in_chunks
 from ..methods.mlp.network import Network
 from ..methods.predictor import softmax
@@ -22,11 +23,13 @@ from ..models.matching import stack_for
 from ..models.model import Model
 from ..rasters.stack import Stack
 from ..targets.matrix import ErrorMatrix
+from ..targets.scores import QuantityScores
 from ..targets.target import Classes
 from .distilling import Distillation, cells_for
 from .network_search import NetworkSearch
 
 _COMPARED_CELLS, _CALIBRATING_CELLS = 30_000, 6_000
+_COMPARED_SIDE = 128
 _POOR, _POOR_CLASS, _FEWEST_OF_A_CLASS = 0.95, 0.8, 20
 
 
@@ -39,6 +42,12 @@ class Simplified:
     agreement: float  # the share of cells with the same class, or R² on the original's values
     matrix: ErrorMatrix | None  # for classes: the copy's cells against the original's
     stack: Stack | None
+    epoch: float | None = None  # of the snapshot that was copied, unless that was the final one
+
+    @property
+    def source(self) -> str:
+        """What was copied, such as "the model at epoch 3"."""
+        return "the model" if self.epoch is None else f"the model at epoch {self.epoch:,g}"
 
     @property
     def node_count(self) -> int:
@@ -48,8 +57,10 @@ class Simplified:
     def summary(self) -> str:
         nodes = counted(self.node_count, "hidden node")
         if self.matrix is None:
-            return f"A network of {nodes} copies the model with an R² of {self.agreement:.3f}."
-        return f"A network of {nodes} agrees with the model in {percent(self.agreement)} of cells."
+            return f"A network of {nodes} copies {self.source} with an R² of {self.agreement:.3f}."
+        return (
+            f"A network of {nodes} agrees with {self.source} in {percent(self.agreement)} of cells."
+        )
 
     @property
     def weakest(self) -> str:
@@ -114,13 +125,20 @@ def simplify_model(
     max_nodes: int = MAX_NODES.default,
     *,
     min_agreement: float = MIN_AGREEMENT.default,
+    snapshot: float | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
 ) -> Simplified:
     """Copy a model into as few distinct hidden nodes as reach `min_agreement` on a stack.
 
     The stack is from `open_inputs`. Without one, the copy is made around the training samples.
+    `snapshot` is the epoch to copy, by default the last.
     """
+    epoch = None if model.snapshot(snapshot) is model.snapshot() else snapshot
+    if epoch is not None:
+        # The held-out errors, which give intervals, are those of the final state.
+        kept = model.samples and model.samples._replace(held_out=None)
+        model = replace(model, snapshots=(model.snapshot(epoch),), samples=kept)
     stack = stack and stack_for(model, stack, progress)
     max_nodes, target = MAX_NODES.checked(max_nodes), MIN_AGREEMENT.checked(min_agreement)
     cells = cells_for(model, stack, seed, progress.part(0, 0.1))
@@ -132,14 +150,27 @@ def simplify_model(
         copy = _by_importance(
             search, _calibrated(search, network, thinned(values, _CALIBRATING_CELLS))
         )
-        matrix = None
-        if isinstance(model.target, Classes):
+        if model.smooth and stack:
+            # Maps are smoothed from neighbours, which the scattered cells above lack.
+            scene = Preview.of(stack, _COMPARED_SIDE, progress.part(1, 1), model.smooth)
+            given, copied = (scene.labels(it, progress) for it in (model, copy))
+            agreement = _agreement(model, copied, given)
+        else:
             given, copied = (it.predict_samples(values, progress=progress) for it in (model, copy))
-            known = given < len(model.legend)
-            matrix = ErrorMatrix.of(model.legend, copied[known], given[known])
-        result = Simplified(copy, model, distillation.agreement(copy), matrix, stack)
+            agreement = distillation.agreement(copy)
+    matrix = None
+    if isinstance(model.target, Classes):
+        known = given < len(model.legend)
+        matrix = ErrorMatrix.of(model.legend, copied[known], given[known])
+    result = Simplified(copy, model, agreement, matrix, stack, epoch)
     _announce(result, progress)
     return result
+
+
+def _agreement(model: Model, copied: np.ndarray, given: np.ndarray) -> float:
+    if isinstance(model.target, Classes):
+        return float(np.mean(copied == given))
+    return QuantityScores.of(copied, given, None).overall
 
 
 def _announce(result: Simplified, progress: Progress) -> None:

@@ -60,8 +60,30 @@ def test_the_copy_is_a_model_like_any_other_and_says_where_it_differs(model, rul
     assert (read_raster(tmp_path / "d.tif") == 1 + differs).all()
     table = rules.stack.read().table()
     same = np.mean(copy.predict_samples(table) == model.predict_samples(table))
-    assert result.agreement == pytest.approx(same, abs=0.02) and same > 0.98
+    assert same > 0.98
+    assert result.agreement == pytest.approx(1 - differs.mean(), abs=0.005)
     assert "Where the copy differs" in simplification_report(result)
+
+
+def test_an_early_snapshot_is_copied_and_named(model, rules):
+    epoch, lines, table = model.epochs[1], [], rules.stack.read().table()
+    progress = tg.Progress(log=lines.append)
+    result = simplify_model(model, rules.stack, 4, snapshot=epoch, progress=progress)
+    copied = result.model.predict_samples(table)
+    assert np.mean(copied == model.predict_samples(table, epoch)) > 0.97
+    assert np.mean(copied == model.predict_samples(table)) < 0.9
+    assert f"at epoch {epoch:g} " in result.summary
+    assert any(result.summary in line for line in lines)
+    assert f"A copy of the model at epoch {epoch:g}" in simplification_report(result)
+
+
+def test_a_copy_of_an_early_snapshot_has_no_intervals(rules):
+    model = rules.model(tg.MLPRegressor(hidden="4", epochs=5))
+    errors = np.zeros((len(model.samples.values), 2))
+    model = replace(model, samples=model.samples._replace(held_out=errors))
+    early, final = (simplify_model(model, None, 1, snapshot=it) for it in (0, model.epochs[-1]))
+    assert early.model.samples.held_out is None
+    assert final.model.samples.held_out is not None and "epoch" not in final.summary
 
 
 def test_too_few_nodes_give_a_warning_that_names_the_class_that_is_lost(model, rules):
