@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
+from pathlib import PurePath
 from typing import Any
 
 from qgis.core import (
@@ -21,16 +22,17 @@ from ..core.rasters.bands import Kind
 from ..core.rasters.grid import spatial_reference
 from ..core.rasters.repairs import with_open_options
 from ..core.rasters.source import Raster
+from ..core.targets.legend import label_key
 
 Styles = dict[object, tuple[str, str]]  # label: (name, colour)
 
 
-def raster_of(layer: QgsMapLayer, kind: Kind = Kind.CONTINUOUS) -> Raster:
-    """Return the layer's raster, with the CRS and the nodata values that its properties set."""
+def raster_of(layer: QgsMapLayer, kind: Kind | None = None) -> Raster:
+    """Return the layer's raster, with the CRS, nodata and categories that its properties set."""
     if not isinstance(layer, QgsRasterLayer):
         # QGIS opens a NetCDF file of several variables as a table or a mesh.
         if "|" not in layer.source() and holds_several_rasters(file_of(layer)):
-            return Raster(file_of(layer), layer.name(), kind)
+            return Raster(file_of(layer), _name_of(layer), kind)
         raise InputError(f"“{layer.name()}” is not a raster layer.")
     if layer.providerType() != "gdal":
         pictures = layer.providerType() in ("wms", "arcgismapserver")
@@ -54,7 +56,20 @@ def raster_of(layer: QgsMapLayer, kind: Kind = Kind.CONTINUOUS) -> Raster:
         if provider.sourceHasNoDataValue(band) and not provider.useSourceNoDataValue(band):
             ignored.add(band)
     crs = _wkt_of(layer.crs()) if layer.crs() != provider.crs() else ""
-    return Raster(_gdal_name(layer), layer.name(), kind, crs, nodata, frozenset(ignored))
+    categories = tuple(
+        (int(code), name)
+        for code, (name, _) in raster_styles(layer).items()
+        if isinstance(label_key(code), int) and isinstance(label_key(name), str)
+    )
+    uri, name = _gdal_name(layer), _name_of(layer)
+    return Raster(uri, name, kind, crs, nodata, frozenset(ignored), categories=categories)
+
+
+def _name_of(layer: QgsMapLayer) -> str:
+    """Return the layer's name. Processing cuts that of a path at its first dot, which is undone."""
+    path = PurePath(file_of(layer))
+    is_cut = layer.project() is None and layer.name() == path.name.partition(".")[0]
+    return path.stem if is_cut else layer.name()
 
 
 def _wkt_of(crs: QgsCoordinateReferenceSystem) -> str:

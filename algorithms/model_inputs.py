@@ -12,14 +12,14 @@ from ..core.inputs.stack import layers_of, recipe_of
 from ..core.models.matching import open_inputs
 from ..core.models.model import Model
 from ..core.models.model_file import load_model
-from ..core.rasters.bands import Kind, select_bands
+from ..core.rasters.bands import select_bands
+from ..core.rasters.settings import BANDS
 from ..core.rasters.source import Raster
 from ..core.rasters.stack import Stack
 from .job import Job
 from .model_parameters import CHECK_INPUTS, GAIN, OFFSET, PAIRING, RASTER_GAIN
 from .recipe_parameters import recipe_options
-from .stack_inputs import mask_from, rasters_from, with_fill
-from .stack_parameters import BANDS
+from .stack_inputs import as_stated, mask_from, rasters_from
 
 
 def model_and_stack(job: Job) -> tuple[Model, Stack]:
@@ -34,7 +34,8 @@ def resumed_stack(job: Job, model: Model) -> Stack:
     own = {position: band.kind for position, band in zip(stack.chosen, stack.bands)}
     asked = select_bands(job.setting(BANDS), stack.offered)
     other_bands = job.given("BANDS") and asked.keys() != own.keys()
-    other_kinds = any(asked.get(at) not in (None, Kind.CONTINUOUS, own[at]) for at in own)
+    stated = [source.raster.kind for source in stack.given for _ in source.bands]
+    other_kinds = any((asked.get(at) or stated[at]) not in (None, own[at]) for at in own)
     if other_bands or other_kinds or _asks_for_other_recipe(job, stack):
         job.progress.warn("The inputs cannot change in a resumed model, and are kept.")
     return stack
@@ -66,7 +67,7 @@ def inputs_of(model: Model, job: Job, rasters: list[Raster] | None = None) -> St
     try:
         return open_inputs(
             model,
-            with_fill(job, rasters) if rasters else rasters_from(job),
+            as_stated(job, rasters) if rasters else rasters_from(job),
             grid=job.raster("GRID"),
             mask=mask_from(job),
             bounds=job.bounds,

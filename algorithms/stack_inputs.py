@@ -7,31 +7,34 @@ from dataclasses import replace
 from ..core.base.errors import InputError
 from ..core.inputs.stack import DerivedStack, with_elevation
 from ..core.rasters.bands import Kind
+from ..core.rasters.settings import BANDS, FILL, MASK_VALUES, TILES
 from ..core.rasters.source import Raster
 from ..core.rasters.stack import Stack
 from .job import Job
 from .recipe_parameters import recipe_options
-from .stack_parameters import BANDS, FILL, MASK_VALUES
+
+_KINDS = {"CATEGORICAL": Kind.CATEGORICAL, "ANGLES": Kind.ANGLE, "MEASURED": Kind.CONTINUOUS}
 
 
 def rasters_from(job: Job) -> list[Raster]:
-    """Return RASTERS with their kinds, then those that only CATEGORICAL or ANGLES name."""
+    """Return RASTERS with their kinds, then those that only a list of one kind names."""
     rasters = list(job.rasters("RASTERS"))
-    for name, kind in (("CATEGORICAL", Kind.CATEGORICAL), ("ANGLES", Kind.ANGLE)):
+    for name, kind in _KINDS.items():
         for marked in job.rasters(name):
             places = [i for i, raster in enumerate(rasters) if raster.is_same_data(marked)]
-            if any(rasters[place].kind not in (Kind.CONTINUOUS, kind) for place in places):
-                raise InputError(f"“{marked.title}” is given both as categories and as directions.")
+            if any(rasters[place].kind not in (None, kind) for place in places):
+                other = next(key for key, it in _KINDS.items() if it is rasters[places[0]].kind)
+                raise InputError(f"“{marked.title}” is given both under {other} and under {name}.")
             for place in places:
                 rasters[place] = replace(rasters[place], kind=kind)
             if not places:
                 rasters.append(replace(marked, kind=kind))
-    return with_fill(job, with_elevation(rasters, job.raster("TERRAIN")))
+    return as_stated(job, with_elevation(rasters, job.raster("TERRAIN")))
 
 
-def with_fill(job: Job, rasters: list[Raster]) -> list[Raster]:
-    """Return the rasters with the job's FILL."""
-    return [replace(raster, fill=job.setting(FILL)) for raster in rasters]
+def as_stated(job: Job, rasters: list[Raster]) -> list[Raster]:
+    """Return the rasters with the job's FILL and TILES."""
+    return [replace(it, fill=job.setting(FILL), tiling=job.setting(TILES)) for it in rasters]
 
 
 def mask_from(job: Job) -> Raster | None:
@@ -51,10 +54,4 @@ def stack_from(job: Job) -> Stack:
         **recipe_options(job),
     )
     stack.announce(job.progress)
-    for band, source in zip(stack.bands, stack.sources):
-        if band.kind is Kind.CONTINUOUS and source.bands[0].has_colour_table:
-            job.progress.warn(
-                f"“{band.name}” has a colour table, but is used as a measurement. If its values "
-                "are categories, list it under Categorical rasters (CATEGORICAL)."
-            )
     return stack

@@ -2,50 +2,15 @@
 
 from __future__ import annotations
 
-from ..core.base.settings import Text, named
+from ..core.rasters.settings import BANDS, FILL, MASK_VALUES, TILES
 from .parameters import (
     Parameter,
+    described,
     parameter_for,
     raster,
     rasters,
 )
 from .recipe_parameters import recipe_parameters
-
-BANDS = named(
-    "BANDS",
-    Text(
-        "Bands",
-        "",
-        "Some of the bands, by number or name, counting through all the rasters: 1-4, B8A. "
-        "7:categorical or 8:angle sets one band's kind. Left out, every band is used.",
-        advanced=True,
-    ),
-)
-
-
-FILL = named(
-    "FILL",
-    Text(
-        "Fill value",
-        "",
-        "A value that stands for no data though the rasters do not say so, such as 0 in a border. "
-        "Left out, it is detected. With “none”, every undeclared value is data.",
-        advanced=True,
-    ),
-)
-
-
-MASK_VALUES = named(
-    "MASK_VALUES",
-    Text(
-        "Mask values",
-        "",
-        "What to leave out: values (3, 8-10), bits (bits 1-4), or the clouds and shadows of SCL "
-        "(Sentinel-2) or QA_PIXEL (Landsat). Left out, those two are known by their names, and in "
-        "any other mask it is every value but 0.",
-        advanced=True,
-    ),
-)
 
 
 def stack_parameters() -> list[Parameter]:
@@ -60,7 +25,8 @@ def stack_parameters() -> list[Parameter]:
         rasters(
             "CATEGORICAL",
             "Categorical rasters",
-            "Those whose values are categories, such as geology. They need not be in Rasters too.",
+            "Those whose values are categories, such as geology. They need not be in Rasters too. "
+            "A raster that names its categories is known without this.",
             True,
         ),
         rasters(
@@ -68,6 +34,11 @@ def stack_parameters() -> list[Parameter]:
             "Direction rasters",
             "Those that hold directions in degrees, such as aspect. They need not be in Rasters.",
             True,
+        ),
+        described(
+            rasters("MEASURED", "Measured rasters", "", True),
+            "Those whose values are measurements, though they have a colour table or class names.",
+            advanced=True,
         ),
         parameter_for(BANDS),
         *recipe_parameters(),
@@ -77,8 +48,8 @@ def stack_parameters() -> list[Parameter]:
 
 
 def reading_parameters(advanced: bool = False) -> list[Parameter]:
-    """Return MASK, MASK_VALUES and FILL. Read them with `mask_from` and `with_fill`."""
-    return [mask(advanced), parameter_for(MASK_VALUES), parameter_for(FILL)]
+    """Return MASK, MASK_VALUES, FILL and TILES. Read them with `mask_from` and `as_stated`."""
+    return [mask(advanced), *map(parameter_for, (MASK_VALUES, FILL, TILES))]
 
 
 def mask(advanced: bool = False) -> Parameter:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterExtent
 
 from ...core.inputs.series import settings
+from ...core.rasters.settings import FILL, MASK_VALUES, TILES
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..resources import tr
-from ..stack_parameters import FILL, MASK_VALUES, grid
+from ..stack_parameters import grid
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -35,7 +36,7 @@ class BuildSeries(Algorithm):
         extent = QgsProcessingParameterExtent("EXTENT", "Extent", optional=True)
         own = (
             *(settings.METHOD, settings.STEP, MASK_VALUES, settings.DATES, settings.START),
-            *(settings.END, settings.VARIABLES, settings.PERCENTILES, FILL),
+            *(settings.END, settings.VARIABLES, settings.PERCENTILES, FILL, TILES),
         )
         return [
             shared.rasters(
@@ -63,10 +64,10 @@ class BuildSeries(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.inputs.series.building import build_series
-        from ..stack_inputs import with_fill
+        from ..stack_inputs import as_stated
 
         series = build_series(
-            with_fill(job, job.rasters("RASTERS")),
+            as_stated(job, job.rasters("RASTERS")),
             job.outputs["OUTPUT"],
             masks=job.rasters("MASKS"),
             mask_values=job.setting(MASK_VALUES),

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..base import limits
 from ..base.progress import Progress
-from ..rasters.bands import is_narrowing
+from ..rasters.bands import Kind, is_narrowing
 from ..rasters.grid import Window
 from ..rasters.source import Raster, Source
 from ..rasters.stack import Bounds, Cells, RasterLike, Stack, raster_list
@@ -231,9 +231,14 @@ def with_elevation(
 ) -> list[Raster]:
     """Return the rasters, followed by the elevation raster unless it is one of them."""
     given = raster_list(rasters)
-    if terrain is None or any(Raster.of(terrain).is_same_data(raster) for raster in given):
+    if terrain is None:
         return given
-    return [*given, Raster.of(terrain)]
+    heights = Raster.of(terrain)
+    given += [] if any(map(heights.is_same_data, given)) else [heights]
+    return [
+        replace(it, kind=it.kind or Kind.CONTINUOUS) if heights.is_same_data(it) else it
+        for it in given
+    ]
 
 
 def _open_layers(
@@ -253,6 +258,7 @@ def _reopened(layers: Stack, base: Source, bounds: Bounds | None) -> Stack:
     kinds = {position: band.kind for position, band in zip(layers.chosen, layers.bands)}
     stack = Stack(layers.given, kinds, base=base, mask=layers.mask, bounds=bounds)
     stack.grid_band, stack.left_out = layers.grid_band, layers.left_out
+    stack.matched_to = layers.matched_to
     return stack
 
 

@@ -38,18 +38,20 @@ _KNOWN = _Evidence(1.5, preference=1.5)
 _SHARED = _Evidence(1.8, factor=2, preference=1.1)
 _STRETCH = _Evidence(1.5, power=0.2)
 _FEW_BANDS = _Evidence(4, factor=7)  # any one band can be made to fit, such as a higher terrain
+_NATURAL_FACTOR = 200  # a plateau may be 100 times as high as a lowland
 _CALIBRATED_LEAD = 1.05
 _GOOD_FIT = 2.2  # times the samples' own misfit, for a correction to be offered to the user
 _ROWS = 500
 
 
 class Mistake(NamedTuple):
-    """The correction that shows a mistake. Only one of the last three is set."""
+    """The correction that shows a mistake. One of `scaling`, `order` and `gap` is set."""
 
     misfit: float  # after the correction, relative to that of the samples themselves
     scaling: Scaling | None = None
     order: np.ndarray | None = None  # for each input, the band that fits it
     gap: tuple[int, int] | None = None  # an input without a band, and a band without an input
+    may_be_real: bool = False  # another place could differ in the same way, such as by its height
 
     @property
     def is_corrected(self) -> bool:
@@ -114,7 +116,11 @@ class _Scene:
                 is_large = corrections.factor(scaling) >= needed.factor
                 if is_large and needed.is_met(self.misfit, misfit):
                     is_plain = np.all(scaling.gain == 1) or not scaling.offset.any()
-                    yield Mistake(misfit, scaling=scaling), evidence.preference + 0.1 * is_plain
+                    gain = np.exp(np.abs(np.log(scaling.gain)).max())
+                    is_other_unit = evidence is _KNOWN and gain > _NATURAL_FACTOR
+                    may_be_real = needed is _FEW_BANDS and not is_other_unit
+                    mistake = Mistake(misfit, scaling=scaling, may_be_real=may_be_real)
+                    yield mistake, evidence.preference + 0.1 * is_plain
 
     def order_mistakes(self, bands: np.ndarray) -> Iterator[tuple[Mistake, float]]:
         if bands.sum() > 1:

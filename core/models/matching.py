@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Callable, Union
 
-from ..base.errors import InputError
+from ..base.errors import AmbiguousInputError, InputError
 from ..base.progress import SILENT, Progress
+from ..base.wording import listed
+from ..inputs.encoding import Input
 from ..inputs.stack import layers_of, recipe_of, with_recipe
-from ..rasters.bands import Band, Kind
+from ..rasters.bands import Band, Categories, Kind
 from ..rasters.source import Source
 from ..rasters.stack import Bounds, RasterLike, Stack, inspect_all, inspect_optional
+from ..targets.legend import label_key
 from .model import Model
 from .novelty import warn_of_novelty
 from .pairing import Pairing, pair_bands
@@ -47,7 +51,7 @@ def open_inputs(
     kinds = {position: band.kind for position, band in zip(pairs.positions, model.layer_bands)}
     continuous = [position for position, kind in kinds.items() if kind is Kind.CONTINUOUS]
     scaling = read_scaling(gain, offset, _offered(sources), continuous)
-    sources = rescaled(sources, scaling)
+    sources = _recoded(rescaled(sources, scaling), model, pairs, check, progress)
 
     base, left_out = inspect_optional(grid), inspect_optional(mask)
     if base is None and pairs.grid_band is not None:
@@ -55,11 +59,11 @@ def open_inputs(
     whole = Stack(sources, kinds, base=base, mask=left_out)
     extent = bounds(whole.grid.crs) if callable(bounds) else bounds
     layers = Stack(sources, kinds, base=base, mask=left_out, bounds=extent) if extent else whole
+    layers.matched_to = _trained_on(model)
     stack = with_recipe(layers, model.recipe)
-    layers_of(stack).is_matched = True
 
     stack.announce(progress)
-    progress.log(_describe_pairs(model.layer_bands, layers.bands))
+    progress.log(_describe_pairs(model.layer_bands, layers.bands, pairs))
     if scaling.bands.any():
         progress.log(f"Values are converted with {as_parameters(scaling, continuous)}.")
     if check and model.samples is not None:
@@ -67,7 +71,7 @@ def open_inputs(
         with ExitStack() as release:
             release.callback(whole.close)
             cells = probe(whole, progress)
-            check_inputs(model, whole, cells, pairs.doubtful, scaling)
+            check_inputs(model, whole, cells, pairs.doubtful, scaling, progress)
             warn_of_novelty(model, cells if layers is whole else probe(layers, progress), progress)
             if layers is whole:
                 release.pop_all()  # the blocks that the check decoded will serve the run
@@ -78,21 +82,56 @@ def stack_for(model: Model, given: Inputs, progress: Progress = SILENT) -> Stack
     """Return the model's inputs, from a stack of any origin or from the rasters themselves.
 
     The training stack gains the model's own derived bands. Another stack is matched and checked,
-    unless it comes from `open_inputs`.
+    unless `open_inputs` has done that for the same inputs.
     """
     if not isinstance(given, Stack):
         return open_inputs(model, given, progress=progress)
-    layers, own = layers_of(given), model.layer_bands
-    if layers.bands == own or (layers.is_matched and len(layers.bands) == len(own)):
+    layers = layers_of(given)
+    is_as_given = layers.matched_to is None and layers.bands == model.layer_bands
+    if is_as_given or layers.matched_to == _trained_on(model):
         return given if recipe_of(given) == model.recipe else with_recipe(layers, model.recipe)
     return open_inputs(
         model,
-        [tile.raster for source in layers.given for tile in source.tiles or [source]],
+        [tile.raster for source in layers.given for tile in source.parts],
         grid=layers.base.raster if layers.grid_band is None else None,
         mask=layers.mask.raster if layers.mask else None,
         bounds=layers.bounds,
         progress=progress,
     )
+
+
+def _trained_on(model: Model) -> tuple[Input, ...]:
+    """Return the inputs that rasters must fill, with their statistics in training."""
+    return model.encoding.inputs[: len(model.layer_bands)]
+
+
+def _recoded(
+    sources: list[Source], model: Model, pairs: Pairing, check: bool, progress: Progress
+) -> list[Source]:
+    """Return the sources with the model's code for each category that both of them name."""
+    located = [(at, band) for at, source in enumerate(sources) for band in source.bands]
+    codes: dict[int, dict[int, Categories]] = defaultdict(dict)
+    for position, own in zip(pairs.positions, model.layer_bands):
+        at, band = located[position]
+        ours, theirs = ([name for _, name in it.categories] for it in (own, band))
+        given = sources[at].offered[sources[at].bands.index(band)].name
+        if set(map(label_key, ours)) & set(map(label_key, theirs)):
+            codes[at][band.number] = own.categories
+        elif ours and theirs and check:
+            raise AmbiguousInputError(
+                f"The categories of “{given}” are {listed(theirs, 5)}, but the model knows "
+                f"{listed(ours, 5)}. Give them the model's names. If the codes mean the same, "
+                "turn off “Check the inputs” (CHECK_INPUTS)."
+            )
+        elif ours and not theirs and not model.offered:
+            numbered = ", ".join(f"{code} is “{name}”" for code, name in own.categories)
+            progress.warn(f"“{given}” does not name its categories. For the model, {numbered}.")
+    return [
+        source
+        if source.raster.codes == codes[at]
+        else Source.inspect(replace(source.raster, codes=codes[at]))
+        for at, source in enumerate(sources)
+    ]
 
 
 def _paired(model: Model, sources: list[Source], stated: str) -> tuple[list[Source], Pairing]:
@@ -102,7 +141,8 @@ def _paired(model: Model, sources: list[Source], stated: str) -> tuple[list[Sour
     except InputError as error:
         if not any(source.has_measured_alpha for source in sources):
             raise
-        sources = [Source.inspect(replace(it.raster, alpha_is_mask=True)) for it in sources]
+        files = [file.raster for source in sources for file in source.parts]
+        sources = inspect_all([replace(file, alpha_is_mask=True) for file in files])
         try:
             return sources, pair_bands(model, _offered(sources), stated)
         except InputError:
@@ -113,13 +153,14 @@ def _offered(sources: Sequence[Source]) -> list[Band]:
     return [band for source in sources for band in source.offered]
 
 
-def _describe_pairs(inputs: Sequence[Band], bands: Sequence[Band]) -> str:
+def _describe_pairs(inputs: Sequence[Band], bands: Sequence[Band], pairs: Pairing) -> str:
     # Bands that keep their labels are told as one layer.
     names = dict.fromkeys(
         (own.layer, band.layer) if own.label == band.label else (own.name, band.name)
         for own, band in zip(inputs, bands)
     )
     others = [f"“{given}” stands for “{own}”" for own, given in names if own != given]
-    if not others:
-        return "Each of the model's inputs was found under its own name."
-    return f"Among the model's inputs, {', '.join(others)}."
+    sentences = [f"Among the model's inputs, {', '.join(others)}."] if others else []
+    if in_order := [band.name for band, is_ordered in zip(bands, pairs.in_order) if is_ordered]:
+        sentences.append(f"These bands are paired by their order: {listed(in_order)}.")
+    return " ".join(sentences) or "Each of the model's inputs was found under its own name."

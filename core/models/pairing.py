@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..base.errors import InputError
@@ -26,6 +27,7 @@ Pairs = dict[int, int]  # positions among the given bands, by position among tho
 class Pairing(NamedTuple):
     positions: list[int]  # for each input, its position among the given bands
     doubtful: list[bool]  # for each input, whether only the values can confirm the pair
+    in_order: list[bool]  # for each input, whether only its position paired it
     grid_band: int | None = None  # the given band in the place of the one that gave the grid
 
 
@@ -49,6 +51,7 @@ def pair_bands(model: Model, given: Sequence[Band], stated: str = "") -> Pairing
     return Pairing(
         [pairs[position] for position in chosen],
         [position not in sure for position in chosen],
+        [position not in named | in_time for position in chosen],
         None if model.grid_band is None else pairs.get(model.grid_band),
     )
 
@@ -82,6 +85,11 @@ def _spellings(
 ) -> Iterator[tuple[list[str], list[str]]]:
     for key in (lambda band: band.name.casefold(), _telling_label):
         yield [key(band) for band in offered], [key(band) for band in given]
+    # Processing once cut a path's name at its first dot, and stored models have such names.
+    yield (
+        [band.name.casefold() for band in offered],
+        [replace(band, layer=band.layer.partition(".")[0]).name.casefold() for band in given],
+    )
     if are_fields:
         fields = _plain(band.name for band in offered)
         yield fields, _plain(band.name for band in given)

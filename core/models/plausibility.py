@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from ..base.progress import Progress
 from ..base.wording import listed
 from ..inputs.encoding import is_flat
 from ..inputs.recipe import Coordinates
+from ..rasters.alignment import coverage
 from ..rasters.bands import Band, Kind
 from ..rasters.grid import Grid, Window
 from ..rasters.stack import Stack, map_windows
 from .corrections import Scaling
 from .diagnosis import Mistake, find_mistake
-from .model import Model
+from .model import KeptSamples, Model
 from .rescaling import as_parameters
 
 _OVERRIDE = "If they are right as they are, turn off “Check the inputs” (CHECK_INPUTS)."
@@ -28,36 +30,77 @@ _SMALL_SCENE_VALUES = 2**23
 
 
 def check_inputs(
-    model: Model, stack: Stack, probed: np.ndarray, doubtful: Sequence[bool], applied: Scaling
+    model: Model,
+    stack: Stack,
+    probed: np.ndarray,
+    doubtful: Sequence[bool],
+    applied: Scaling,
+    progress: Progress,
 ) -> None:
     """Raise InputError if the stack's layers are in other units or another order than in training.
 
     `probed` are cells from `probe`. `doubtful` marks the inputs whose names do not vouch for their
     place. `applied` is the scaling that the user has already given to the stack's offered bands.
     """
-    if model.samples is None:
-        return
     _refuse_other_place(model, stack.grid)
+    # One tile in other units is too small a part of its mosaic to show in the whole.
+    tiles = {
+        name: _objection(model, stack, probe(stack, progress, window), doubtful, applied, True)
+        for name, window in _tile_windows(stack).items()
+    }
+    wrong = [name for name, objection in tiles.items() if objection]
+    if 0 < len(wrong) < len(tiles):
+        raise InputError(
+            f"These tiles differ from the others, so map them in a run of their own: "
+            f"{listed(wrong, 5)}. {tiles[wrong[0]]} {_OVERRIDE}"
+        )
+    if objection := _objection(model, stack, probed, doubtful, applied):
+        raise InputError(f"{objection} {_OVERRIDE}")
+
+
+def _tile_windows(stack: Stack) -> dict[str, Window]:
+    """Return where each tile of the first mosaic lies, by its name."""
+    tiles = next((source.tiles for source in stack.sources if source.tiles), ())
+    windows = {tile.name: coverage(stack.grid, tile.grid) for tile in tiles}
+    return {name: window for name, window in windows.items() if window}
+
+
+def _objection(
+    model: Model,
+    stack: Stack,
+    probed: np.ndarray,
+    doubtful: Sequence[bool],
+    applied: Scaling,
+    is_tile: bool = False,
+) -> str:
+    """Return what is wrong with some of the stack's cells, or an empty text."""
     inputs = model.encoding.inputs[: len(stack.bands)]
     # A band that was constant taught the model nothing.
     used = np.flatnonzero([entry.minimum < entry.maximum for entry in inputs])
     kinds = [inputs[position].band.kind for position in used]
-    samples = _comparable(model.samples.values[:, used], kinds)
+    samples = _comparable(cast(KeptSamples, model.samples).values[:, used], kinds)
     cells = _comparable(probed[:, used], kinds)
     scalable = np.array([kind is Kind.CONTINUOUS for kind in kinds], dtype=bool)
-    mistake = find_mistake(samples, cells, scalable, np.array(doubtful)[used])
-    if mistake is None:
-        return
+    # A mosaic may have hundreds of tiles, so only the plainest mistakes count in one of them.
+    mistake = find_mistake(samples, cells, scalable, np.array(doubtful)[used] & (not is_tile))
+    if mistake is None or (is_tile and (mistake.may_be_real or not mistake.is_corrected)):
+        return ""
     if mistake.scaling is None:
-        raise InputError(_describe_order(mistake, model, stack, used))
+        return _describe_order(mistake, model, stack, used)
     worst = _most_changed(mistake.scaling, samples, cells)
     entry, found = inputs[used[worst]], cells[:, worst]
-    raise InputError(
-        f"The units or the scale seem to differ from training. “{stack.bands[used[worst]].name}” "
-        f"holds values from {found.min():,.6g} to {found.max():,.6g}, but the input "
-        f"“{entry.band.name}” was trained on {entry.minimum:,.6g} to {entry.maximum:,.6g}. "
-        f"{_scaling_advice(mistake, mistake.scaling, stack, used, applied)} {_OVERRIDE}"
+    ranges = (
+        f"“{stack.bands[used[worst]].name}” holds values from {found.min():,.6g} to "
+        f"{found.max():,.6g}, but the input “{entry.band.name}” was trained on "
+        f"{entry.minimum:,.6g} to {entry.maximum:,.6g}."
     )
+    if mistake.may_be_real:
+        return (
+            f"{ranges} Either the place really differs, and the model has seen nothing like it, or "
+            "the units or the scale differ. Other units can be converted with GAIN and OFFSET."
+        )
+    advice = _scaling_advice(mistake, mistake.scaling, stack, used, applied)
+    return f"The units or the scale seem to differ from training. {ranges} {advice}"
 
 
 def measured_positions(stack: Stack) -> list[int]:
@@ -65,9 +108,9 @@ def measured_positions(stack: Stack) -> list[int]:
     return [at for at, band in zip(stack.chosen, stack.bands) if band.kind is Kind.CONTINUOUS]
 
 
-def probe(stack: Stack, progress: Progress) -> np.ndarray:
-    """Return some valid cells (cells, bands) from patches spread over the scene, at little cost."""
-    whole = stack.grid.window
+def probe(stack: Stack, progress: Progress, window: Window | None = None) -> np.ndarray:
+    """Return some valid cells (cells, bands) from patches spread over a window, at little cost."""
+    whole = window or stack.grid.window
     # A small scene is read in strips that together cover it.
     is_small = whole.width * whole.height * len(stack.bands) <= _SMALL_SCENE_VALUES
     step = _thinning(stack)
@@ -145,7 +188,7 @@ def _describe_order(mistake: Mistake, model: Model, stack: Stack, used: np.ndarr
             "The bands seem to be those of another sensor, or one place off. None of them looks "
             f"like the input “{inputs[missing].name}”, and “{given[spare].name}” is not needed. "
             f"Give the bands that measure the same as {_names(inputs)}, in that order, and set "
-            f"PAIRING = “order”. {_OVERRIDE}"
+            f"PAIRING = “order”."
         )
     order = np.arange(len(inputs))
     order[used] = used[mistake.order]
@@ -154,7 +197,7 @@ def _describe_order(mistake: Mistake, model: Model, stack: Stack, used: np.ndarr
         return (
             "The rasters seem to be in another order than in training, or to hold other bands. "
             f"Check {_names([given[at] for at in moved])}, which would stand for "
-            f"{_names([inputs[at] for at in moved])}. {_OVERRIDE}"
+            f"{_names([inputs[at] for at in moved])}."
         )
     better = listed(
         f"{given[at].name} (given as no. {stack.chosen[at] + 1})" for at in order[moved]
@@ -163,7 +206,7 @@ def _describe_order(mistake: Mistake, model: Model, stack: Stack, used: np.ndarr
     return (
         "The rasters seem to be in another order than in training. For the inputs "
         f"{_names([inputs[at] for at in moved])} this order fits clearly better: {better}. "
-        f"To use it, set PAIRING = “{pairing}”. {_OVERRIDE}"
+        f"To use it, set PAIRING = “{pairing}”."
     )
 
 

@@ -12,6 +12,7 @@ from ..base.parsing import split_list
 from ..base.wording import listed
 
 SENSOR_BAND = re.compile(r"(?<![a-z0-9])b(?:and)?[ _]?0*(\d{1,3}a?)(?![a-z0-9])")  # in lower case
+Categories = tuple[tuple[int, str], ...]  # each with its code and its name
 
 
 class Kind(str, Enum):
@@ -27,6 +28,7 @@ class Band:
     layer: str
     label: str = ""
     kind: Kind = Kind.CONTINUOUS
+    categories: Categories = ()  # of a categorical band, where its file or table names them
 
     @property
     def name(self) -> str:
@@ -58,17 +60,15 @@ def sensor_band(name: str) -> str:
     return found[-1] if found else ""
 
 
-def select_bands(text: str, bands: Sequence[Band]) -> dict[int, Kind]:
-    """Read a selection such as `1-4, 7:categorical, aspect:angle`: the kind at each position.
+def select_bands(text: str, bands: Sequence[Band]) -> dict[int, Kind | None]:
+    """Read a selection such as `1-4, 7:categorical, aspect:angle`: the kind given to each position.
 
     Where every item only gives a kind, all bands stay in.
     """
-    chosen: dict[int, Kind] = {}
+    chosen: dict[int, Kind | None] = {} if is_narrowing(text) else dict.fromkeys(range(len(bands)))
     for name, kind in _items(text):
         for position in find_bands(name, bands):
-            chosen[position] = kind or chosen.get(position, bands[position].kind)
-    if not is_narrowing(text):
-        chosen = {position: band.kind for position, band in enumerate(bands)} | chosen
+            chosen[position] = kind or chosen.get(position)
     return dict(sorted(chosen.items()))
 
 

@@ -15,12 +15,12 @@ from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..targets.legend import LARGEST_CODE, Legend, label_key, numbered_legend
 from .bands import Kind
-from .fills import with_fills
 from .grid import Grid, Window
 from .ground_area import CellAreas
 from .source import Raster, Source
 from .stack import RasterLike, Stack, map_windows
 from .stored_legend import stored_styles
+from .undeclared import with_marks
 
 Styles = Mapping[object, tuple[str, str]]
 _TABLE_SPAN = 2**17  # codes that lie this close together are looked up; others are searched for
@@ -117,8 +117,7 @@ class ClassMap:
 
 def inspect_map(raster: RasterLike, progress: Progress = SILENT) -> Source:
     """Inspect a finished map. An undeclared fill such as -9999 is nodata, but 0 never is."""
-    # As categories, because fills of 0 are sought only among measurements.
-    (source,) = with_fills([Source.inspect(replace(Raster.of(raster), kind=Kind.CATEGORICAL))])
+    source = with_marks(Source.inspect(replace(Raster.of(raster), kind=Kind.CATEGORICAL)))
     for fill in source.fills.met:
         progress.log(f"“{source.name}” holds {fill:.10g}, which is taken as nodata.")
     return source

@@ -10,16 +10,22 @@ from datetime import datetime, timedelta
 from osgeo import gdal
 
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_TIME = r"(?:[T ](?P<hour>\d\d):?(?P<minute>\d\d):?(?P<second>\d\d)(?:\.\d+)?Z?)?"
+_TIME = r"(?:[T ]?(?P<hour>\d\d):?(?P<minute>\d\d):?(?P<second>\d\d)(?:\.\d+)?Z?)?"
 _SPELLINGS = [
     # 2020-05-01, 2020_05_01, and 20200501T100031 as Sentinel-2 and Landsat write it.
     rf"(?<!\d){_YEAR}(?P<mark>[-_./]?)(?P<month>\d\d)(?P=mark)(?P<day>\d\d){_TIME}(?!\d)",
     # The day of the year: A2020122 (MODIS), doy2020122 (AppEEARS), 2020122T100031 (HLS).
-    rf"(?<!\d)(?:doy|(?<![A-Za-z])A)?{_YEAR}(?P<ordinal>\d{{3}}){_TIME}(?:(?:0{{6}})?(?!\d))",
+    rf"(?<!\d)(?:doy|(?<![A-Za-z])A)?{_YEAR}(?P<ordinal>\d{{3}}){_TIME}(?!\d)",
     # Landsat's older scene names, such as LT52240631988227CUB02.
     rf"L[A-Z]\d{{7}}{_YEAR}(?P<ordinal>\d{{3}})[A-Z]{{3}}\d\d",
 ]
-_MONTH = rf"(?<!\d){_YEAR}[-_](?P<month>\d\d)(?![-_]?\d)"
+# Other numbers can look like these, so each counts only where none above it is found.
+_LOOSER_SPELLINGS = [
+    rf"(?<!\d){_YEAR}(?P<mark>[-_./])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)(?![\dA-Za-z])",
+    rf"(?<!\d){_YEAR}[-_.](?P<ordinal>\d{{3}})(?![\dA-Za-z])",
+    rf"(?<!\d){_YEAR}[-_.](?P<month>\d\d)(?![-_.]?\d\d?(?![\dA-Za-z])|[\dA-Za-z])",
+    rf"(?<![\d.]){_YEAR}(?P<month>\d\d)(?![\dA-Za-z])",
+]
 # TIFFTAG_DATETIME is not among them: it says when the file was written.
 _KEYS = (
     "DATE",
@@ -41,7 +47,7 @@ def split_date(text: str) -> tuple[datetime | None, str]:
 
     The first is the day of the image. Later ones in a product's name say when it was processed.
     """
-    for spellings in (_SPELLINGS, [_MONTH]):
+    for spellings in (_SPELLINGS, *([spelling] for spelling in _LOOSER_SPELLINGS)):
         matches = [match for spelling in spellings for match in re.finditer(spelling, text)]
         dated = [(match, date) for match in matches if (date := _date_of(match.groupdict()))]
         if dated:
@@ -49,6 +55,11 @@ def split_date(text: str) -> tuple[datetime | None, str]:
                 text = text.replace(match[0], " ")
             return min(dated, key=lambda pair: pair[0].start())[1], text.strip(" _-.")
     return None, text
+
+
+def name_words(name: str) -> list[str]:
+    """Return the words of a name, without its dates."""
+    return re.findall(r"[^\W_]+", split_date(name)[1])
 
 
 def band_date(dataset: gdal.Dataset, number: int) -> datetime | None:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import closing
-
 import numpy as np
 
 from ..base.defaults import NOTABLE_LOSS
 from ..base.wording import counted, listed, percent
-from .bands import Kind
 from .grid import Window
 from .patches import patchwork
+from .source import Raster, Source
 from .stack import RasterLike, Stack
+from .undeclared import patches_of, with_marks
 
 _MOST_CLASSES = 20
 _MOST_NAMED = 3
@@ -54,20 +52,16 @@ def describe_gaps(stack: Stack) -> list[str]:
 
 def doubt_about(raster: RasterLike) -> str:
     """Return why a raster may not be meant as an input, or an empty text."""
-    with closing(Stack.open([raster])) as stack:
-
-        def read(window: Window) -> Sequence[np.ndarray]:
-            cells = stack.read(window)
-            return cells.values, cells.valid
-
-        values, valid = patchwork(read, stack.grid.window, len(stack.bands))
-    name = stack.base.name
+    source = with_marks(Source.inspect(Raster.of(raster)))
+    name, (values, valid) = source.name, patches_of(source, source.bands)
+    valid = valid.all(axis=0)
     if valid.mean() < 0.25:
         return f"“{name}” is about {percent(1 - valid.mean(), 0)} nodata."
-    if len(values) > 1 or stack.bands[0].kind is not Kind.CONTINUOUS:
-        return ""
     levels = np.unique(values[0][valid])
-    if 1 < len(levels) <= _MOST_CLASSES and np.all(levels == np.round(levels)):
+    # Temperatures in a byte take few values too, but they run without a gap, far from 0.
+    is_run = len(levels) and np.ptp(levels) < 1.5 * len(levels) < levels[0]
+    is_few = 1 < len(levels) <= _MOST_CLASSES and np.all(levels == np.round(levels))
+    if len(values) == 1 and source.raster.kind is None and is_few and not is_run:
         return f"“{name}” holds {len(levels)} whole numbers, which look like classes."
     return ""
 

@@ -14,13 +14,14 @@ from .bands import Kind
 from .grid import Grid, Window
 from .mosaic import open_reader
 from .source import FileBand, Range, Source
+from .undeclared import QA_PIXEL, SCL, with_products
 
 _NOT_ZERO = "not 0"
 _BUILT_IN = {
     # Sentinel-2's scene classification: no data, defective, cloud shadow, cloud (two), cirrus.
-    "SCL": "0, 1, 3, 8-10",
+    SCL: "0, 1, 3, 8-10",
     # Landsat Collection 2: fill, dilated cloud, cirrus, cloud, cloud shadow.
-    "QA_PIXEL": "bits 0-4",
+    QA_PIXEL: "bits 0-4",
 }
 _HIGHEST_BIT = 62
 
@@ -71,31 +72,25 @@ class MaskRule:
         return np.any([(values >= low) & (values <= high) for low, high in self.ranges], axis=0)
 
 
-def product_named(name: str) -> str:
-    """Return `SCL` or `QA_PIXEL` if it is a word of this name, and else an empty text."""
-    return next((key for key in _BUILT_IN if re.search(rf"(?i)(?<![a-z]){key}(?![a-z])", name)), "")
-
-
-def rule_for(source: Source, band: FileBand) -> MaskRule:
-    """Return the rule that the user states, or else the one that the mask's name implies."""
-    file_name = replace(source.raster, name="").title
-    implied = product_named(f"{band.label} {source.name} {file_name}")
-    return MaskRule.parse(source.raster.mask_values.strip() or implied)
-
-
 class Mask:
     """Bands of a mask raster on a grid. Their nodata masks nothing unless the rule names it."""
 
     def __init__(self, source: Source, grid: Grid, bands: Sequence[FileBand] = ()) -> None:
-        """Open the mask. By default its band is the one named SCL or QA_PIXEL, or the first."""
-        named = [band for band in source.bands if product_named(band.label)]
-        bands = bands or (named or source.bands)[:1]
-        self.source, self.band, self.rule = source, bands[0], rule_for(source, bands[0])
+        """Open the mask. By default its band is the one that is SCL or QA_PIXEL, or the first."""
+        if not bands:
+            marked = with_products([source])[0].bands
+            bands = [next((band for band in marked if band.product), marked[0])]
+        self.source, self.band = source, bands[0]
+        self.rule = MaskRule.parse(source.raster.mask_values.strip() or self.band.product)
         own = [
             replace(band, nodata=tuple(it for it in band.nodata if not self._is_listed(*it)))
             for band in bands
         ]
         self._reader = open_reader(source, own, Kind.CATEGORICAL, grid)
+
+    @property
+    def name(self) -> str:
+        return f"{self.source.name} {self.band.label}".strip()
 
     def read(self, window: Window, shape: tuple[int, ...]) -> np.ndarray:
         """Return where the window, thinned to `shape`, is masked in the first band."""

@@ -8,11 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from .alignment import coverage
+from .alignment import cell_offset, coverage
 from .bands import Kind
-from .grid import Grid, Window
+from .grid import Grid, Window, covering_grid
 from .reader import Reader
-from .source import FileBand, Source
+from .source import FileBand, Fills, Source
+from .virtual_warp import joined_vrt
 
 _OPEN_TILES = 4  # a mosaic may have more tiles than the system lets a program keep open
 
@@ -32,7 +33,10 @@ class MosaicReader:
         for tile in source.tiles:
             if place := coverage(grid, tile.grid):
                 own = [_in_tile(band, source, tile) for band in bands]
-                self._tiles.append((place, Reader(tile, own, kind, grid.cropped(place))))
+                reader = Reader(tile, own, kind, grid.cropped(place))
+                if reader.is_resampled and kind is Kind.CONTINUOUS:
+                    reader = _across_seams(reader, source, bands)
+                self._tiles.append((place, reader))
         readers = [reader for _, reader in self._tiles]
         self.is_resampled = any(reader.is_resampled for reader in readers)
         self.dtype = np.result_type(np.uint8, *{reader.dtype for reader in readers})
@@ -63,6 +67,29 @@ class MosaicReader:
             self._recent = [reader, *(other for other in self._recent if other is not reader)]
             while len(self._recent) > _OPEN_TILES:
                 self._recent.pop().close()
+
+
+def _across_seams(reader: Reader, mosaic: Source, bands: Sequence[FileBand]) -> Reader:
+    """Return a tile's reader that also draws on the tiles which continue its cells."""
+    own = reader.source
+    west, south, east, north = own.grid.cropped(own.grid.window.padded(1)).bounds
+    boxes = ((tile, tile.grid.bounds) for tile in mosaic.tiles)
+    near = [it for it, (w, s, e, n) in boxes if w < east and e > west and s < north and n > south]
+    near = [tile for tile in near if cell_offset(tile.grid, own.grid)]
+    if len(near) < 2:
+        return reader
+    grid = covering_grid([own.grid, *(tile.grid for tile in near)])
+    tiles = [
+        (tile, [_in_tile(band, mosaic, tile) for band in bands], place)
+        for tile in near
+        if (place := coverage(grid, tile.grid))
+    ]
+    plain = tuple(
+        FileBand(number, "", np.dtype(np.float64), (), True, 1.0, 0.0, "")
+        for number in range(1, len(bands) + 1)
+    )
+    source = replace(own, uri=joined_vrt(tiles, grid), grid=grid, bands=plain).with_fills(Fills())
+    return Reader(source, plain, Kind.CONTINUOUS, reader.grid)
 
 
 def _in_tile(band: FileBand, mosaic: Source, tile: Source) -> FileBand:

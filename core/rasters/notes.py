@@ -8,23 +8,28 @@ from collections.abc import Iterator, Sequence
 
 from ..base.wording import counted, listed, percent
 from .alignment import coverage
+from .bands import Band
 from .grid import Grid
-from .masks import Mask, product_named
+from .masks import Mask
 from .source import Source
 
 _HOW_TO_DENY = "If it is data, set Fill value (FILL) to “none”."
 
 
-def source_notes(sources: Sequence[Source]) -> Iterator[str]:
-    """Yield what was decided about the sources: mosaics, fills, alpha bands and missing CRSs."""
+def source_notes(sources: Sequence[Source], bands: Sequence[Band] = ()) -> Iterator[str]:
+    """Yield what was decided: mosaics, fills, masking bands, categories and missing CRSs."""
     filled = defaultdict(list)
     for source in sources:
         if source.tiles and not any(tile.raster.shift for tile in source.tiles):
             names = listed(tile.name for tile in source.tiles)
             yield f"{counted(len(source.tiles), 'tile')} are read as one mosaic: {names}."
         if source.has_measured_alpha:
-            yield f"A band of “{source.name}” is tagged as alpha, but holds measurements."
-        for tile in source.tiles or [source]:
+            yield f"Band {source.alpha[0]} of “{source.name}” is tagged as alpha, but is an input."
+        elif source.alpha:
+            yield f"Band {source.alpha[0]} of “{source.name}” is an alpha band, and masks cells."
+        elif any(band.mask.startswith("mask") for band in source.bands):
+            yield f"“{source.name}” has a mask band, which masks cells."
+        for tile in source.parts:
             for value in tile.fills.met:
                 filled[f"{value:.10g}"].append(tile.name)
             if tile.fills.in_all_bands is not None:
@@ -33,18 +38,14 @@ def source_notes(sources: Sequence[Source]) -> Iterator[str]:
     for fill, tiles in filled.items():
         names = listed(dict.fromkeys(tiles))
         yield f"In {names}, the undeclared fill value {fill} is read as nodata. {_HOW_TO_DENY}"
+    if named := [band.name for band in bands if band.categories]:
+        yield f"These inputs have named categories: {listed(named)}."
     if bare := [source.name for source in sources if not source.grid.crs]:
         yield f"No CRS is set for {listed(bare)}: coordinates are taken as they are."
 
 
-def source_warnings(sources: Sequence[Source], base: Source, common: Grid) -> Iterator[str]:
-    """Yield what may make the map wrong or small. `common` is the grid that all sources share."""
-    for tile in (tile for source in sources for tile in source.tiles or [source]):
-        if tile.fills.is_zero_doubtful:
-            yield (
-                f"“{tile.name}” has a black border, but is black in other places too, so black "
-                "is read as data. To leave out every black cell, set Fill value (FILL) to 0."
-            )
+def overlap_warnings(sources: Sequence[Source], base: Source, common: Grid) -> Iterator[str]:
+    """Yield a warning if `common`, the grid that all sources share, is a small part of them."""
     grids = {source.grid for source in [*sources, base]}
     if len(grids) > 1:
         shares = [(coverage(grid, common), grid.window) for grid in grids]
@@ -60,5 +61,5 @@ def mask_warnings(mask: Mask, grid: Grid) -> Iterator[str]:
     name = mask.source.name
     if coverage(grid, mask.source.grid) is None:
         yield f"The mask “{name}” lies off this grid. Check its CRS."
-    elif len(mask.source.bands) > 1 and not product_named(mask.band.label):
+    elif len(mask.source.bands) > 1 and not mask.band.product:
         yield f"Only the first band of the mask “{name}” is used."

@@ -51,7 +51,7 @@ class Reader:
 
     @property
     def dtype(self) -> np.dtype:
-        if any(band.is_packed for band in self.bands):
+        if any(band.is_packed or band.recoding for band in self.bands):
             return np.dtype(np.float64)
         stored = np.result_type(*{band.dtype for band in self.bands})
         return stored if self.offset else np.result_type(stored, np.float32)
@@ -88,6 +88,8 @@ class Reader:
             if band.is_packed:
                 plane *= band.scale
                 plane += band.offset
+            if band.recoding:
+                _recode(plane, band.recoding)
 
     def close(self) -> None:
         self._idle.clear()
@@ -193,6 +195,12 @@ def _read_into(array: np.ndarray, source: Any, window: Window, **options: Any) -
 
 def _by_band(valid: np.ndarray) -> Iterable[np.ndarray]:
     return valid if valid.ndim == 3 else repeat(valid)
+
+
+def _recode(plane: np.ndarray, recoding: Sequence[tuple[int, int]]) -> None:
+    stored, wanted = np.array(sorted(recoding)).T
+    places = np.searchsorted(stored, plane).clip(max=len(stored) - 1)
+    np.copyto(plane, wanted[places], where=stored[places] == plane)
 
 
 def _clear_fill(values: np.ndarray, fill: float, valid: np.ndarray) -> None:

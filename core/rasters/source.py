@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import os
 import re
@@ -15,17 +16,18 @@ from osgeo import gdal, gdal_array
 from ..base.errors import InputError
 from ..base.staging import file_identity
 from ..base.wording import printable
-from .access import gdal_errors, open_raster
-from .bands import Band, Kind
-from .grid import Grid, Window, covering_grid
-from .patches import glance
+from ..targets.legend import label_key
+from .access import open_raster
+from .bands import Band, Categories, Kind
+from .grid import Grid, covering_grid
 from .repairs import needs_placing, placed, variables_as_bands, with_signs
+from .stored_legend import category_names, styled_names
 from .truncation import refuse_truncated
 
 # Larger values are the undeclared fills that tools leave behind, such as -9.22e18 and -3.4e38.
 LARGEST_VALUE = 1e18
 Range = tuple[float, float]
-_SHARED_BY_TILES = ("kind", "gain", "offset", "alpha_is_mask")
+_SHARED_BY_TILES = ("kind", "gain", "offset", "codes")
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,6 @@ class Fills:
     in_all_bands: float | None = None  # missing only where every band holds it
     met: Sequence[float] = ()  # those of `by_band` that were seen in the file
     unseen_bands: Sequence[int] = ()  # the numbers of the bands in which no data was seen
-    is_zero_doubtful: bool = False  # there is a border of 0, but 0 is also inside the picture
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Raster:
 
     uri: str
     name: str = ""
-    kind: Kind = Kind.CONTINUOUS
+    kind: Kind | None = None  # left out, measurements unless the file names its categories
     crs: str = ""
     nodata: Mapping[int, Sequence[Range]] = field(default_factory=dict)  # beside the file's own
     ignore_file_nodata: frozenset[int] = frozenset()
@@ -54,7 +55,10 @@ class Raster:
     offset: Mapping[int, float] = field(default_factory=dict)
     fill: str | float = ""  # an undeclared nodata value, or "none". Left out, it is detected
     mask_values: str = ""  # for a mask: see `MaskRule.parse`
-    alpha_is_mask: bool = False  # also where the band that is tagged alpha holds measurements
+    alpha_is_mask: bool | None = None  # for a band that is tagged alpha. Left out, it is detected
+    tiling: str = ""  # "mosaic" or "separate", beside rasters with the same bands: see `tiles.py`
+    categories: Categories = ()  # as its layer's style names them
+    codes: Mapping[int, Categories] = field(default_factory=dict)  # to give categories, by name
     # What `inspect_all` decides, so that inspecting again or on another machine gives the same.
     fills: Fills | None = None
     tiles: tuple[Raster, ...] = ()  # of a mosaic, whose `uri` is that of the first
@@ -79,9 +83,9 @@ class Raster:
 
         fills = entry["fills"]
         typed: dict[str, Any] = {
-            name: by_number(entry[name]) for name in ("nodata", "gain", "offset")
+            name: by_number(entry[name]) for name in ("nodata", "gain", "offset", "codes")
         } | {
-            "kind": Kind(entry["kind"]),
+            "kind": entry["kind"] and Kind(entry["kind"]),
             "ignore_file_nodata": frozenset(entry["ignore_file_nodata"]),
             "fills": fills and Fills(**fills | {"by_band": by_number(fills["by_band"])}),
             "tiles": tuple(map(cls.from_json, entry["tiles"])),
@@ -117,6 +121,9 @@ class FileBand:
     mask: str
     has_colour_table: bool = False
     is_marked_bad: bool = False  # in an ENVI header's bad-band list
+    categories: Categories = ()  # with the codes that reading gives
+    recoding: tuple[tuple[int, int], ...] = ()  # a stored code, and the one that reading gives
+    product: str = ""  # SCL or QA_PIXEL, if it is such a mask
 
     @property
     def is_packed(self) -> bool:
@@ -134,7 +141,7 @@ class Source:
     block: tuple[int, int]  # width, height
     bands: tuple[FileBand, ...]
     files: tuple[str, ...]
-    has_measured_alpha: bool = False  # a band is tagged alpha, but is offered as an input
+    alpha: tuple[int, ...] = ()  # the bands that are tagged alpha. Those not in `bands` mask
     # JPEG 2000 decodes large blocks slowly, but is quick at a resolution this many times lower.
     cheap_thinning: int = 1
     tiles: tuple[Source, ...] = ()  # of a mosaic, whose `uri` and `bands` are those of the first
@@ -153,8 +160,7 @@ class Source:
             dataset = open_raster(uri, name)
         refuse_truncated(dataset, name)
         bad, tagged = _bad_bands(dataset), _tagged_alpha(dataset)
-        alpha = [n for n in tagged if raster.alpha_is_mask or _is_opacity(dataset, n, name)]
-        has_measured_alpha = alpha != tagged
+        alpha = _masking(dataset, tagged, raster)
         if needs_placing(dataset):
             uri = placed(dataset, name, bool(alpha))
             dataset = open_raster(uri, name)
@@ -169,7 +175,7 @@ class Source:
         block = tuple(dataset.GetRasterBand(1).GetBlockSize())
         bands = _inspect_bands(dataset, raster, alpha, bad)
         thinning = _cheap_thinning(dataset)
-        source = cls(raster, uri, name, grid, block, bands, files, has_measured_alpha, thinning)
+        source = cls(raster, uri, name, grid, block, bands, files, tuple(tagged), thinning)
         return source.with_fills(raster.fills) if raster.fills else source
 
     @classmethod
@@ -186,6 +192,14 @@ class Source:
             tiles=tuple(tiles),
         )
 
+    @property
+    def parts(self) -> tuple[Source, ...]:
+        """Return the tiles of a mosaic, or else the source itself."""
+        return self.tiles or (self,)
+
+    def with_parts(self, parts: Sequence[Source]) -> Source:
+        return Source.mosaic(parts, self.raster.name) if self.tiles else parts[0]
+
     def with_fills(self, fills: Fills) -> Source:
         """Return this source with these fills as nodata."""
         bands = []
@@ -200,7 +214,19 @@ class Source:
 
     @property
     def offered(self) -> list[Band]:
-        return [Band(self.name, band.label, self.raster.kind) for band in self.bands]
+        kind = self.raster.kind or Kind.CONTINUOUS
+        return [Band(self.name, band.label, kind) for band in self.bands]
+
+    @property
+    def is_measured(self) -> bool:
+        """Return whether nothing says that it holds categories, directions or a mask."""
+        if self.raster.kind:
+            return self.raster.kind is Kind.CONTINUOUS
+        return not all(band.categories or band.product for band in self.bands)
+
+    @property
+    def has_measured_alpha(self) -> bool:
+        return any(band.number in self.alpha for band in self.bands)
 
 
 def _cheap_thinning(dataset: gdal.Dataset) -> int:
@@ -215,16 +241,12 @@ def _tagged_alpha(dataset: gdal.Dataset) -> list[int]:
     return tagged if len(tagged) < len(numbers) else []
 
 
-def _is_opacity(dataset: gdal.Dataset, number: int, name: str) -> bool:
-    """Return whether a band is mostly 0 or one other value, as a true alpha band is."""
-    band, scene = (
-        dataset.GetRasterBand(number),
-        Window(0, 0, dataset.RasterXSize, dataset.RasterYSize),
-    )
-    with gdal_errors(unreadable(name)):
-        (values,) = glance(lambda window: [band.ReadAsArray(*window)[...]], scene, 1)
-    shown = values[values > 0]
-    return not len(shown) or bool(np.mean(shown == shown.max()) > 0.5)
+def _masking(dataset: gdal.Dataset, tagged: Sequence[int], raster: Raster) -> list[int]:
+    """Return the bands tagged alpha that are masks. One described as anything else is an input."""
+    if raster.alpha_is_mask is not None:
+        return list(tagged) if raster.alpha_is_mask else []
+    vague = r"(?i)|(band|layer)?[ _]?\d+|.*(alpha|mask|opacity|transparen).*"
+    return [n for n in tagged if re.fullmatch(vague, _label(dataset.GetRasterBand(n)))]
 
 
 def unreadable(name: str) -> str:
@@ -255,6 +277,7 @@ def _inspect_bands(
         has_mask = not flags & (gdal.GMF_ALL_VALID | gdal.GMF_ALPHA) and flags != gdal.GMF_NODATA
         own_mask = f"mask,{1 if flags & gdal.GMF_PER_DATASET else number}"
         gain = raster.gain.get(number, 1.0)
+        names = category_names(band) | (styled_names(raster) if len(bands) == 1 else {})
         inspected.append(
             FileBand(
                 number,
@@ -267,9 +290,26 @@ def _inspect_bands(
                 own_mask if has_mask else str(alpha[0]) if alpha else "",
                 _is_colourful(band.GetColorTable()),
                 number in bad,
+                *_recoded(names, raster.codes.get(number, ())),
             )
         )
     return tuple(inspected)
+
+
+def _recoded(
+    names: Mapping[int, str], wanted: Categories
+) -> tuple[Categories, tuple[tuple[int, int], ...]]:
+    """Return a band's categories and recoding, so that each name gets the code that is wanted."""
+    if not wanted:
+        return tuple(sorted(names.items())), ()
+    categories, codes = dict(wanted), {label_key(name): code for code, name in wanted}
+    unused = itertools.count(max(*categories, *names) + 1)
+    # A stored code without a name must not pass for the category that has it in `wanted`.
+    recoding = {code: next(unused) for code in sorted(categories.keys() - names.keys())}
+    for code, name in sorted(names.items()):
+        recoding[code] = codes.setdefault(label_key(name), next(unused))
+        categories.setdefault(recoding[code], name)
+    return tuple(categories.items()), tuple(it for it in recoding.items() if it[0] != it[1])
 
 
 def _label(band: gdal.Band) -> str:

@@ -21,14 +21,14 @@ from .access import SMALL_BLOCK_CACHE, thread_options
 from .alignment import common_grid, default_base
 from .bands import Band, Kind, is_narrowing, select_bands
 from .empty_bands import useless_bands
-from .fills import with_fills
 from .grid import Grid, Window
 from .masks import Mask
 from .mosaic import open_reader
-from .notes import mask_warnings, source_notes, source_warnings
+from .notes import mask_warnings, overlap_warnings, source_notes
 from .reader import keeping_flat_ground
 from .source import Raster, Source
 from .tiles import align_longitudes, merge_tiles
+from .undeclared import kind_of, with_alpha, with_fills
 
 RasterLike = Union[Raster, str, "os.PathLike[str]"]
 Bounds = tuple[float, float, float, float]
@@ -55,7 +55,7 @@ class Cells:
 class Stack:
     """Rasters on one grid. Cells are read only when a window is asked for, from any thread."""
 
-    is_matched = False  # whether `open_inputs` has paired its bands with a model's inputs
+    matched_to: object = None  # the model's inputs that `open_inputs` has paired its bands with
 
     def __init__(
         self,
@@ -75,7 +75,12 @@ class Stack:
         self.offered = tuple(band for source in sources for band in source.offered)
         self.given, self.chosen, self.mask, self.bounds = sources, tuple(chosen), mask, bounds
         self.bands: tuple[Band, ...] = tuple(
-            replace(self.offered[position], kind=kind) for position, kind in chosen.items()
+            replace(
+                self.offered[position],
+                kind=kind,
+                categories=located[position][1].categories if kind is Kind.CATEGORICAL else (),
+            )
+            for position, kind in chosen.items()
         )
         limits.INPUTS.check(len(self.bands), "The stack")
         self.sources = [located[position][0] for position in chosen]
@@ -115,7 +120,12 @@ class Stack:
         `bands` is a selection such as `1-4, 7:categorical`; empty, it takes every band.
         """
         sources = inspect_all(rasters)
-        chosen = select_bands(bands, [band for source in sources for band in source.offered])
+        located = [(source, band) for source in sources for band in source.bands]
+        stated = select_bands(bands, [band for source in sources for band in source.offered])
+        chosen = {
+            at: kind or located[at][0].raster.kind or kind_of(*located[at])
+            for at, kind in stated.items()
+        }
         left_out = useless_bands(sources, chosen, keep_marked=is_narrowing(bands))
         stack = cls(
             sources,
@@ -145,7 +155,7 @@ class Stack:
         for reason in dict.fromkeys(self.left_out.values()):
             names = [self.offered[at].name for at, own in self.left_out.items() if own == reason]
             found.append(f"These bands are left out, because {reason}: {listed(names)}.")
-        found += source_warnings(self._distinct_sources, self.base, self._whole)
+        found += overlap_warnings(self._distinct_sources, self.base, self._whole)
         found += mask_warnings(self._mask, self.grid) if self._mask else []
         return found
 
@@ -161,10 +171,10 @@ class Stack:
         warped = dict.fromkeys(r.source.name for r in self._readers if r.is_resampled)
         if warped:
             progress.log(f"Resampled onto it: {listed(warped)}.")
-        for note in source_notes(self._distinct_sources):
+        for note in source_notes(self._distinct_sources, self.bands):
             progress.log(note)
         if self._mask:
-            name, rule = self._mask.source.name, self._mask.rule
+            name, rule = self._mask.name, self._mask.rule
             progress.log(f"The mask “{name}” leaves out the cells where {rule.description}.")
 
     def read(self, window: Window | None = None, shape: tuple[int, int] | None = None) -> Cells:
@@ -291,11 +301,11 @@ def raster_list(rasters: Sequence[RasterLike] | RasterLike) -> list[Raster]:
 
 def inspect_all(rasters: Sequence[RasterLike] | RasterLike) -> list[Source]:
     """Inspect rasters as inputs: find their fills, and merge the tiles of a mosaic into one."""
-    sources = [Source.inspect(raster) for raster in raster_list(rasters)]
+    sources = [with_alpha(Source.inspect(raster)) for raster in raster_list(rasters)]
     if not sources:
         raise InputError("Choose at least one raster.")
     with SMALL_BLOCK_CACHE:
-        return align_longitudes(merge_tiles(with_fills(sources)))
+        return align_longitudes(with_fills(merge_tiles(sources)))
 
 
 def inspect_optional(raster: RasterLike | None) -> Source | None:

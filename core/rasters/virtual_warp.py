@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from osgeo import gdal
 
-from .grid import Grid, needs_reprojection
+from .grid import Grid, Window, needs_reprojection
 from .source import LARGEST_VALUE, FileBand, Range, Source
 from .vrt import Element, add, add_metadata, dataset_element, numbers
 
@@ -56,6 +56,29 @@ def warped_vrt(
         mapping = add(band_list, "BandMapping", src=number, dst=number)
         add(mapping, "SrcNoDataReal", "nan")
         add(mapping, "DstNoDataReal", "nan")
+    return gdal.SerializeXMLTree(root)
+
+
+def joined_vrt(tiles: Sequence[tuple[Source, Sequence[FileBand], Window]], grid: Grid) -> str:
+    """Return the bands of tiles as one Float64 raster, unpacked and with NaN for nodata.
+
+    Each tile fills its window of the grid. The first that has data gives a cell.
+    """
+    root = dataset_element(grid.width, grid.height)
+    add_metadata(root)
+    cleaned = [_cleaned_vrt(tile, bands, tile.grid, "Float64") for tile, bands, _ in tiles]
+    for index in range(len(tiles[0][1])):
+        element = add(root, "VRTRasterBand", dataType="Float64", band=index + 1)
+        add(element, "NoDataValue", "nan")
+        for uri, (tile, bands, place) in reversed(list(zip(cleaned, tiles))):
+            term = add(element, "ComplexSource")
+            add(term, "SourceFilename", uri)
+            add(term, "SourceBand", index + 1)
+            for name, box in (("SrcRect", tile.grid.window), ("DstRect", place)):
+                add(term, name, xOff=box.column, yOff=box.row, xSize=box.width, ySize=box.height)
+            add(term, "NODATA", "nan")
+            add(term, "ScaleOffset", repr(bands[index].offset))
+            add(term, "ScaleRatio", repr(bands[index].scale))
     return gdal.SerializeXMLTree(root)
 
 

@@ -12,10 +12,10 @@ from ...inputs.indices import Index
 from ...inputs.recipe import Coordinates
 from ...models.model import Model
 from ...rasters.bands import Kind
-from ...rasters.fills import stated_fill
 from ...rasters.reader import FLAT_GROUND
 from ...rasters.source import Source
 from ...rasters.stack import Stack
+from ...rasters.undeclared import stated_fill
 from .formulas import can_write
 
 DERIVED_LAYER = "derived"

@@ -14,10 +14,10 @@ from ...base.wording import counted, listed
 from ...rasters.alignment import coverage, default_base
 from ...rasters.bands import Band, select_bands
 from ...rasters.grid import Grid, covering_grid
-from ...rasters.masks import product_named
 from ...rasters.source import Fills, Raster, Source
 from ...rasters.stack import Bounds, RasterLike
-from .dating import Dates, Observation, observe
+from ...rasters.undeclared import with_alpha, with_products
+from .dating import Dates, Observation, observe, refuse_unnamed_twins
 
 _MOST_EMPTY = 10  # times the area of the images
 _SENTINEL_OFFSET_SINCE = date(2022, 1, 25)
@@ -38,20 +38,22 @@ class Archive:
         bands: str = "",
         mask_values: str = "",
     ) -> Archive:
-        """Open the images and masks. Bands of `rasters` named SCL or QA_PIXEL are masks too."""
+        """Open the images and masks. Bands of `rasters` that are SCL or QA_PIXEL are masks too."""
         if not rasters:
             raise InputError("Choose the rasters of the series.")
-        found = observe([_inspect(raster, mask_values) for raster in rasters], dates)
+        found = observe(_inspect(rasters, mask_values), dates)
         if undated := [entry.source.name for entry in found if entry.time is None]:
             raise InputError(
                 f"No date was found for {listed(dict.fromkeys(undated), 5)} in the band "
                 "descriptions, the names or the metadata. List the dates in Dates (DATES)."
             )
-        covers = observe([_inspect(mask, mask_values, Fills()) for mask in masks])
-        covers += [entry for entry in found if product_named(entry.variable)]
+        covers = observe(_inspect(masks, mask_values, Fills()))
+        covers += [entry for entry in found if entry.band.product]
         if mask_values and not covers:
             raise InputError("Mask values (MASK_VALUES) are given, but no masks (MASKS).")
-        variables = _by_variable([e for e in found if not product_named(e.variable)], bands)
+        images = [entry for entry in found if not entry.band.product]
+        refuse_unnamed_twins(images)
+        variables = _by_variable(images, bands)
         paired: dict[Observation, list[Observation]] = {}
         for observations in variables.values():
             paired.update(zip(observations, _pair(observations, covers, in_order=bool(dates))))
@@ -108,10 +110,14 @@ class Archive:
             )
 
 
-def _inspect(given: RasterLike, mask_values: str, fills: Fills | None = None) -> Source:
-    raster = Raster.of(given)
-    stated = mask_values or raster.mask_values
-    return Source.inspect(replace(raster, mask_values=stated, fills=fills or raster.fills))
+def _inspect(
+    given: Sequence[RasterLike], mask_values: str, fills: Fills | None = None
+) -> list[Source]:
+    rasters = [
+        replace(it, mask_values=mask_values or it.mask_values, fills=fills or it.fills)
+        for it in map(Raster.of, given)
+    ]
+    return with_products([with_alpha(Source.inspect(raster)) for raster in rasters])
 
 
 def _by_variable(observations: list[Observation], bands: str) -> dict[str, list[Observation]]:

@@ -135,8 +135,9 @@ class _Job:
         log(f"The grid has {self.grid.describe()}.")
         for note in source_notes(archive.sources):
             log(note)
-        for rule in dict.fromkeys(mask.rule.description for mask in self._masks.masks):
-            log(f"A mask leaves out the cells where {rule}.")
+        for rule in dict.fromkeys(mask.rule for mask in self._masks.masks):
+            names = listed((mask.name for mask in self._masks.masks if mask.rule == rule), 5)
+            log(f"The masks {names} leave out the cells where {rule.description}.")
         log(f"Writing {self.schedule.describe(step)}.")
 
     def write(

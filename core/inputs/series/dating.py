@@ -15,11 +15,10 @@ from ...base.parsing import split_words
 from ...base.wording import counted
 from ...rasters.access import open_raster
 from ...rasters.bands import sensor_band
-from ...rasters.dates import band_date, dataset_date, split_date
-from ...rasters.fills import with_fills
-from ...rasters.masks import product_named
+from ...rasters.dates import band_date, dataset_date, name_words, split_date
 from ...rasters.source import FileBand, Source
 from ...rasters.tiles import merge_tiles
+from ...rasters.undeclared import with_fills
 
 Dates = Union[str, Sequence[Union[str, date]]]
 
@@ -58,8 +57,21 @@ def observe(sources: Sequence[Source], dates: Dates = "") -> list[Observation]:
         else:
             observations += _of_many_dates(with_fills([source])[0], own, len(sources) > 1)
     for time, files in by_time.items():
-        observations += _of_one_date(merge_tiles(with_fills(files)), time)
+        observations += _of_one_date(with_fills(merge_tiles(files)), time)
     return observations
+
+
+def refuse_unnamed_twins(observations: Sequence[Observation]) -> None:
+    """Refuse files that nothing tells apart, which would be averaged as one band of one time."""
+    seen: dict[tuple[object, ...], Source] = {}
+    for entry in observations:
+        source, name = entry.source, entry.source.name.casefold()
+        key = entry.variable.casefold(), entry.time, name, source.grid
+        if not seen.setdefault(key, source).raster.is_same_data(source.raster):
+            raise InputError(
+                f"Two rasters of {entry.day} are both called “{source.name}”, so their bands "
+                f"cannot be told apart. Name each layer by its band, such as “red {entry.day}”."
+            )
 
 
 def _share_out(stated: list[datetime], sources: Sequence[Source]) -> list[list[datetime | None]]:
@@ -92,10 +104,12 @@ def _found_times(source: Source) -> list[datetime | None]:
 def _of_one_date(files: Sequence[Source], time: datetime | None) -> Iterator[Observation]:
     words = [_words(source.name) for source in files]
     shared = set.intersection(*map(set, words))
-    for source, own in zip(files, words):
+    numbers = [_band_number(source.name) for source in files]
+    for source, own, number in zip(files, words, numbers):
         telling = " ".join(word for word in own if word not in shared)
         if len(source.bands) == 1:
-            variable = product_named(source.name) or _band_number(source.name) or telling
+            # A number that all files share tells nothing: “VV_b1” and “VH_b1” are two bands.
+            variable = number if number and (len(set(numbers)) > 1 or not telling) else telling
             yield Observation(source, source.bands[0], time, variable)
             continue
         for band in source.bands:
@@ -116,7 +130,7 @@ def _of_many_dates(
         labels = [""] * len(labels)  # names of scenes or "band 7", which differ from date to date
     if not any(labels) and times[0] and each > 1 and each * len(set(times)) == len(times):
         labels = [f"band {times[:at].count(time) + 1}" for at, time in enumerate(times)]
-    name = product_named(source.name) or _band_number(source.name) or " ".join(_words(source.name))
+    name = _band_number(source.name) or " ".join(_words(source.name))
     for band, time, label in zip(source.bands, times, labels):
         yield Observation(source, band, time, label or (name if has_siblings else ""))
 
@@ -129,5 +143,4 @@ def _band_number(name: str) -> str:
 
 def _words(name: str) -> list[str]:
     """Return the words of a name, without its dates and years."""
-    words = re.findall(r"[^\W_]+", split_date(name)[1])
-    return [word for word in words if not re.fullmatch(r"(19|20)\d\d", word)]
+    return [word for word in name_words(name) if not re.fullmatch(r"(19|20)\d\d", word)]

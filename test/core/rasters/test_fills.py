@@ -10,10 +10,11 @@ from osgeo import gdal
 import real_rasters
 import terraglass.core as tg
 from synthetic import CELL, NORTH, WEST, read_raster, write_raster
-from terraglass.core.base.errors import InputError
+from terraglass.core.base.errors import AmbiguousInputError, InputError
 from terraglass.core.rasters.reader import Reader
 from terraglass.core.rasters.source import Raster, Source
 from terraglass.core.rasters.stack import Stack, inspect_all
+from terraglass.core.rasters.undeclared import fills_in
 
 INSIDE = np.s_[..., 10:-10, 10:-10]
 
@@ -79,10 +80,65 @@ def test_zeros_in_some_bands_stay_data_beside_a_border(tmp_path):
     assert np.array_equal(valid(write_raster(tmp_path / "a.tif", values)), inside())
 
 
-def test_holes_of_zero_in_many_bands_are_nodata(tmp_path):
+def test_holes_of_zero_in_many_bands_may_be_clouds_or_clearings_so_the_user_is_asked(tmp_path):
     values = measurements(6, np.uint16)
     values[:, 20:30, 20:30] = 0
-    assert np.array_equal(valid(write_raster(tmp_path / "a.tif", values)), values[0] > 0)
+    path = write_raster(tmp_path / "a.tif", values)
+    with pytest.raises(AmbiguousInputError, match=r"“a”.*FILL") as asked:
+        valid(path)
+    masked, kept = (valid(Raster(path, fill=it["FILL"])) for it in asked.value.answers.values())
+    assert np.array_equal(masked, values[0] > 0)
+    assert kept.all()
+
+
+@pytest.mark.parametrize("as_files", [False, True])
+def test_a_raster_that_declares_its_nodata_keeps_its_zeros(as_files, tmp_path):
+    metrics = bordered(measurements(5, np.float32), 0)
+    metrics[:, 0, 0] = -9999
+    parts = metrics if as_files else [metrics]
+    paths = [write_raster(tmp_path / f"{i}.tif", it, nodata=-9999) for i, it in enumerate(parts)]
+    table = Stack.open(paths).read().table()
+    assert np.array_equal(table, metrics.reshape(5, -1).T[1:])
+
+
+@pytest.mark.parametrize("as_files", [False, True])
+def test_tree_cover_and_height_beside_an_image_keep_their_open_land(as_files, tmp_path):
+    trees = measurements(2)
+    trees[..., :24] = 0
+    parts = trees if as_files else [trees]
+    paths = [write_raster(tmp_path / f"trees{i}.tif", it) for i, it in enumerate(parts)]
+    assert valid(write_raster(tmp_path / "image.tif", measurements()), *paths).all()
+
+
+def test_band_files_with_a_border_are_an_image_unless_most_bands_have_data_there(tmp_path):
+    bands = bordered(measurements(3), 0)
+    paths = [write_raster(tmp_path / f"B{i}.tif", band) for i, band in enumerate(bands)]
+    heights = write_raster(tmp_path / "dem.tif", measurements(1))
+    assert np.array_equal(valid(*paths, heights), inside())
+    with pytest.raises(AmbiguousInputError, match="“B0”, “B1”, “B2”"):
+        valid(*paths, write_raster(tmp_path / "image.tif", measurements(6)))
+
+
+def test_one_band_that_is_zero_along_one_edge_is_asked_about(tmp_path):
+    snow = measurements(1)
+    snow[..., :24] = 0
+    with pytest.raises(AmbiguousInputError, match="FILL"):
+        valid(write_raster(tmp_path / "snow.tif", snow))
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([3, 80, -999], {-999}),
+        ([0.2, np.nan, -32767, -9999], {-32767, -9999}),
+        ([*range(40), 65535], {65535}),
+        ([-1400, -999, -620], set()),
+        ([20_000, 32767, *range(40)], set()),
+        ([0, 65535], set()),
+    ],
+)
+def test_one_list_of_fills_serves_any_numbers(values, expected):
+    assert fills_in(np.array(values)) == expected
 
 
 @pytest.mark.parametrize("drawing", ["letters", "graticule", "framed letters"])
@@ -97,12 +153,13 @@ def test_black_ink_is_data(drawing, tmp_path):
     assert valid(write_raster(tmp_path / "scan.tif", scan)).all()
 
 
-def test_a_black_border_around_black_ink_is_data_with_a_warning(tmp_path):
+def test_a_black_border_around_black_ink_is_asked_about(tmp_path):
     scan = bordered(measurements(3, np.uint8), 0)
     scan[:, 20:40:2, 15:60] = 0
-    stack = Stack.open(write_raster(tmp_path / "scan.tif", scan))
-    assert stack.read().valid.all()
-    assert "set Fill value (FILL) to 0" in stack.warnings[0]
+    path = write_raster(tmp_path / "scan.tif", scan)
+    with pytest.raises(AmbiguousInputError, match=r"set Fill value \(FILL\) to 0"):
+        valid(path)
+    assert valid(Raster(path, fill="none")).all()
 
 
 def test_quantities_that_run_down_to_zero_keep_their_zeros(tmp_path):
@@ -224,6 +281,6 @@ def test_sentinel_with_scattered_fills_keeps_its_accuracy(real_data, tmp_path):
 
 
 def test_no_real_raster_loses_a_cell_to_a_fill(real_data):
-    for path in sorted(real_data.glob("*/*.[tT][iI][fF]")):
+    for path in sorted([*real_data.glob("*/*.[tT][iI][fF]"), *real_data.glob("tasks/*/*.tif")]):
         detected, denied = Stack.open(path), Stack.open(Raster(str(path), fill="none"))
         assert np.array_equal(detected.overview(200)[1].valid, denied.overview(200)[1].valid), path

@@ -1,0 +1,312 @@
+"""What a raster leaves unsaid: its fills, alpha bands, categories and kind of mask.
+
+One rule decides them all, and `tiles.py` follows it too:
+
+1. Believe what the user, the layer or the file declares.
+2. Act unasked only where no rightful input looks the same. `notes.py` logs what was done.
+3. Otherwise ask, with an `AmbiguousInputError`.
+
+Values are judged on fixed patches of the whole file, and the decision is kept in its `Raster`. So
+it is the same for every window, extent and worker.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.errors import AmbiguousInputError, InputError
+from ..base.parsing import number_in
+from ..base.wording import listed
+from .bands import Kind
+from .grid import Window
+from .patches import glance, patchwork
+from .reader import Reader
+from .source import FileBand, Fills, Source
+
+NO_FILL = "none"
+SCL, QA_PIXEL = "SCL", "QA_PIXEL"
+
+# These need not be met in the patches: far from a band's values they can mean nothing else.
+_USUAL_FILLS = (-9999.0, -32767.0, -32768.0, -99999.0, -(2.0**31))
+_FILLS = (*_USUAL_FILLS, -999.0, 32767.0, 65535.0, 2.0**31 - 1, 2.0**32 - 1)
+_QUICK_CELLS = 2**18  # to decode, in any format
+_FEWEST_LEVELS = 16  # distinct values in a band of measurements
+_NEGLIGIBLE = 0.001  # of the cells: too few to ask about
+_IMAGE_BANDS = 3  # fewer may well be 0 together, as tree cover and height are
+
+
+class _Zeros(NamedTuple):
+    """The cells of one file's patches that hold 0 in every band, where they could be a fill."""
+
+    share: float
+    is_border: bool  # they lie along the edges, and hardly anywhere else
+    is_frame: bool  # they hold all four corners
+
+
+def fills_in(values: np.ndarray, unmet: Sequence[float] = ()) -> set[float]:
+    """Return the well-known fills, such as -9999, that cannot be ordinary values among these.
+
+    This is the one list for rasters, labels and tables. Those of `unmet` count even if absent.
+    """
+    values = values.astype(np.float64)
+    is_listed = np.isin(values, _FILLS)
+    others, found = values[~is_listed & ~np.isnan(values)], set()
+    for fill in {*values[is_listed].tolist(), *unmet}:
+        is_far = not np.any(others / fill > 0.5)
+        if fill > 0:
+            # Bright cells pile up at the largest value, and a mask holds little else.
+            is_fill = is_far and len(np.unique(others)) > _FEWEST_LEVELS
+        else:
+            near = np.count_nonzero(np.abs(others / fill - 1) < 0.01)
+            is_fill = is_far or bool(np.count_nonzero(values == fill) > 5 * (near + 1))
+        found |= {fill} if is_fill else set()
+    return found
+
+
+def stated_fill(text: str | float) -> float | None:
+    """Return the number that the user states; None for `none` and for no statement."""
+    if str(text).strip().casefold() in ("", NO_FILL):
+        return None
+    value = number_in(str(text))
+    if math.isnan(value):
+        raise InputError(f"The fill value (FILL) must be a number or “{NO_FILL}”, not “{text}”.")
+    return value
+
+
+def with_marks(source: Source) -> Source:
+    """Return a map or a label raster with fills such as -9999 as nodata. Its zeros stay data."""
+    return source.with_fills(_fills_of(source)[0])
+
+
+def with_fills(sources: Sequence[Source]) -> list[Source]:
+    """Return inputs with their fills as nodata: stated ones, marks, and an image's border of 0."""
+    files = [file for source in sources for file in source.parts if file.raster.fills is None]
+    found = {id(file): _fills_of(file) for file in files}
+    zeros = {key: own for key, (_, own) in found.items() if own}
+    bordered = {id(file) for file in _with_zero_fill(sources, zeros)}
+
+    def decided(file: Source) -> Source:
+        if id(file) not in found:
+            return file
+        fills = found[id(file)][0]
+        return file.with_fills(replace(fills, in_all_bands=0.0) if id(file) in bordered else fills)
+
+    return [source.with_parts([decided(file) for file in source.parts]) for source in sources]
+
+
+def with_alpha(source: Source) -> Source:
+    """Return the source with its alpha band as an input, if that holds measurements.
+
+    GDAL tags the fourth band of every Byte file as alpha, so the tag alone declares nothing.
+    """
+    if source.raster.alpha_is_mask is not None or source.has_measured_alpha or not source.alpha:
+        return source
+    as_input = Source.inspect(replace(source.raster, alpha_is_mask=False))
+    values, valid = patches_of(as_input, [it for it in as_input.bands if it.number in source.alpha])
+    shown = values[valid & (values > 0)]
+    is_opaque = not len(shown) or (shown.max() >= 255 and np.mean(shown == shown.max()) > 0.5)
+    return source if is_opaque else as_input
+
+
+def with_products(sources: Sequence[Source]) -> list[Source]:
+    """Return the sources with the bands marked that are SCL or QA_PIXEL, by name and by value."""
+    named = {
+        (at, band): (product, _fits(product, source, band))
+        for at, source in enumerate(sources)
+        for band in source.bands
+        if (product := _product_named(source, band))
+    }
+    # A mask that is empty tells nothing of itself, and is taken to be like those of other dates.
+    proven = {product for product, fits in named.values() if fits}
+
+    def marked(at: int, band: FileBand) -> FileBand:
+        product, fits = named.get((at, band), ("", False))
+        return replace(band, product=product) if product in proven and fits is not False else band
+
+    return [
+        replace(source, bands=tuple(marked(at, band) for band in source.bands))
+        for at, source in enumerate(sources)
+    ]
+
+
+def kind_of(source: Source, band: FileBand) -> Kind:
+    """Return whether a band holds categories or measurements, where the user has not said."""
+    if not (band.categories or band.has_colour_table):
+        return Kind.CONTINUOUS
+    if band.categories:
+        # Measurements may have names for a few flags, such as cloud or water. 0 is often unnamed.
+        values, valid = patches_of(source.parts[0], [band])
+        if np.isin(values[valid], [0, *dict(band.categories)]).all():
+            return Kind.CATEGORICAL
+    cause = "names some of its values" if band.categories else "has a colour table"
+    raise kind_question(source, band, cause)
+
+
+def kind_question(source: Source, band: FileBand, cause: str) -> AmbiguousInputError:
+    """Return the question of whether a band holds categories. `cause` follows its name."""
+    name, uris = f"{source.name} {band.label}".strip(), [it.raster.uri for it in source.parts]
+    opening = f"“{name}” {cause}, so its values may be categories or measurements."
+    if len(source.bands) > 1:
+        return AmbiguousInputError(
+            f"{opening} Set Bands (BANDS) to “{name}:categorical” or “{name}:continuous”.",
+            {"Measurements": {"MEASURED": uris}},
+        )
+    return AmbiguousInputError(
+        f"{opening} List it under Categorical rasters (CATEGORICAL) or under Measured rasters "
+        "(MEASURED).",
+        {"Categories": {"CATEGORICAL": uris}, "Measurements": {"MEASURED": uris}},
+    )
+
+
+def patches_of(
+    source: Source, bands: Sequence[FileBand], may_blend: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return stored values and their validity, (bands, rows, columns), from patches of a file.
+
+    It glances at the file, and looks more widely only if something there could be a fill.
+    """
+    stored = [replace(band, scale=1.0, offset=0.0, recoding=()) for band in bands]
+    reader = Reader(source, stored, Kind.CONTINUOUS, source.grid)
+    is_large = math.prod(source.grid.window.shape) > _QUICK_CELLS
+    step = source.cheap_thinning if may_blend and is_large else 1
+    scene = Window(0, 0, max(1, source.grid.width // step), max(1, source.grid.height // step))
+
+    def read(window: Window) -> tuple[np.ndarray, np.ndarray]:
+        values = np.empty((len(stored), *window.shape), reader.dtype)
+        valid = np.ones(values.shape, dtype=bool)
+        reader.read(Window(*(step * side for side in window)), values, valid)
+        return values, valid
+
+    with closing(reader):
+        values, valid = glance(read, scene, len(stored))
+        has_gaps = _all_zero(values, valid).any() or not valid.any(axis=(1, 2)).all()
+        if has_gaps or np.isin(values[valid], _FILLS).any():
+            values, valid = patchwork(read, scene, len(stored))
+    return values, valid
+
+
+def _fills_of(source: Source) -> tuple[Fills, _Zeros | None]:
+    """Return a file's fills apart from 0, and its zeros if they could be one."""
+    raster, (values, valid) = source.raster, patches_of(source, source.bands, may_blend=True)
+    stated = stated_fill(raster.fill)
+    # Whoever turns off a file's own nodata wants every value.
+    denied = stated is None and bool(str(raster.fill).strip() or raster.ignore_file_nodata)
+    # The values of a byte are ordinary ones too, and mark a fill only where all bands agree.
+    is_ordinary = stated is not None and 0 <= stated <= 255
+    by_band, met = {}, set()
+    for band, plane, known in zip(source.bands, values, valid):
+        storable = [fill for fill in _USUAL_FILLS if _can_store(band.dtype, fill)]
+        found = set() if denied else fills_in(plane[known], storable)
+        found |= set() if stated is None or is_ordinary else {stated}
+        by_band[band.number] = tuple(sorted(found))
+        met |= {value for value in found if np.any(plane[known] == value)}
+        known &= ~np.isin(plane, list(found))
+    unseen = tuple(band.number for band, known in zip(source.bands, valid) if not known.any())
+    fills = Fills(by_band, None, tuple(sorted(met)), unseen)
+    if denied or not source.is_measured:
+        return fills, None
+    if is_ordinary:
+        return replace(fills, in_all_bands=stated), None
+    is_declared = any(band.declares_nodata or band.mask for band in source.bands)
+    return fills, None if is_declared else _zeros_of(values, valid)
+
+
+def _can_store(dtype: np.dtype, negative: float) -> bool:
+    return dtype.kind == "f" or np.iinfo(dtype).min <= negative
+
+
+def _all_zero(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    return ((values == 0) | ~valid).all(axis=0) & valid.any(axis=0)
+
+
+def _zeros_of(values: np.ndarray, valid: np.ndarray) -> _Zeros | None:
+    """Return the cells that are 0 in every band, unless they are plainly data."""
+    zeros = _all_zero(values, valid)
+    count, data = int(zeros.sum()), valid & ~zeros
+    if not data.any():
+        return _Zeros(1.0, True, True) if count and len(values) >= _IMAGE_BANDS else None
+    if not count or not _stand_apart_from_zero(values, data):
+        return None
+    along_rows, along_columns = _reach_an_edge(zeros), _reach_an_edge(zeros.T).T
+    border = np.count_nonzero(along_rows & along_columns)
+    is_border = np.count_nonzero(along_rows | along_columns) >= 0.95 * count and border >= count / 2
+    # Ink and deep shadow are black in a picture of bytes.
+    if not is_border and values.dtype.itemsize == 1 and border < 0.1 * zeros.size:
+        return None
+    return _Zeros(count / zeros.size, bool(is_border), bool(zeros[np.ix_([0, -1], [0, -1])].all()))
+
+
+def _with_zero_fill(sources: Sequence[Source], zeros: dict[int, _Zeros]) -> Iterator[Source]:
+    """Yield the files whose zeros are the border of an image. `zeros` is by a file's `id`."""
+    files = [(it, zeros[id(it)]) for source in sources for it in source.parts if id(it) in zeros]
+    borders = [(file, own) for file, own in files if own.is_border]
+    count = sum(len(it.bands) for it in sources if any(id(file) in zeros for file in it.parts))
+    total = sum(len(source.bands) for source in sources if source.is_measured)
+    if count < _IMAGE_BANDS and (count <= total / 2 or not borders):
+        return
+    # An image may come as a file for each band. One band alone may be a depth of snow.
+    is_all = count == total and (count > 1 or all(own.is_frame for _, own in files))
+    is_image = is_all or (count >= _IMAGE_BANDS and count > total / 2)
+    unsure = []
+    for file, own in files:
+        alike = [it.share for other, it in borders if other.grid == file.grid]
+        if len(file.bands) >= _IMAGE_BANDS and own.is_border:
+            yield file
+        elif len(file.bands) < _IMAGE_BANDS and is_image and alike:
+            # The file with the fewest zeros masks the border for the others, which have real ones.
+            yield from [file] if own.share == min(alike) else ()
+        elif own.share > _NEGLIGIBLE:
+            unsure.append(file.name)
+    if unsure:
+        raise AmbiguousInputError(
+            f"Some cells hold 0 in every band of {listed(unsure, 5)}, and no nodata is declared. "
+            "If 0 means no data, set Fill value (FILL) to 0. If it is a real value, set FILL to "
+            f"“{NO_FILL}”. For one layer only, set its nodata under Properties > Transparency.",
+            {"0 means no data": {"FILL": "0"}, "0 is a real value": {"FILL": NO_FILL}},
+        )
+
+
+def _stand_apart_from_zero(values: np.ndarray, data: np.ndarray) -> bool:
+    """Return whether the data are measurements that, unlike rainfall, do not run down to 0."""
+    cells = data.any(axis=0)
+    is_faint, levels, with_own_zeros = np.ones(cells.shape, dtype=bool), 0, []
+    for plane, valid in zip(values, data):
+        own = plane[valid].astype(np.float64)
+        if own.any():
+            is_faint[valid] &= np.abs(own) <= 0.1 * np.median(np.abs(own))
+            levels = max(levels, len(np.unique(own)))
+            with_own_zeros.append(np.mean(own == 0) > 0.05)
+    has_gap = is_faint[cells].mean() < 0.01
+    return bool(has_gap and levels > _FEWEST_LEVELS and np.mean(with_own_zeros) < 0.5)
+
+
+def _reach_an_edge(cells: np.ndarray) -> np.ndarray:
+    """Return the cells that an unbroken run joins to the left or the right edge."""
+    from_left = np.logical_and.accumulate(cells, axis=1)
+    return from_left | np.logical_and.accumulate(cells[:, ::-1], axis=1)[:, ::-1]
+
+
+def _product_named(source: Source, band: FileBand) -> str:
+    names = f"{band.label} {source.name} {replace(source.raster, name='').title}"
+    found = re.search(rf"(?i)(?<![a-z])({SCL}|{QA_PIXEL})(?![a-z])", names)
+    return found[1].upper() if found else ""
+
+
+def _fits(product: str, source: Source, band: FileBand) -> bool | None:
+    """Return whether a band's values are those of a mask product; None if it holds only fill."""
+    values, valid = patches_of(source.parts[0], [band])
+    codes = np.unique(values[valid])
+    codes = codes[~np.isin(codes, [0] if product == SCL else [0, 1])]
+    if not len(codes):
+        return None
+    if product == SCL:  # up to 11 for snow. Below 4 lie only defects and shadows
+        return bool(np.isin(codes, range(12)).all() and codes.max() >= 4)
+    # Its upper byte holds confidences, which are never all 0. Few patterns of bits occur.
+    return bool(np.all((codes == np.round(codes)) & (codes > 255)) and len(codes) <= 100)
