@@ -32,9 +32,9 @@ def write_raster(path, values, transform=TRANSFORM, epsg=UTM, nodata=None, optio
         dataset.SetSpatialRef(reference(epsg))
     for number, plane in enumerate(values, start=1):
         band = dataset.GetRasterBand(number)
-        band.WriteArray(plane)
-        if nodata is not None:
+        if nodata is not None:  # first, or GDAL leaves out blocks of 0 and reads them as nodata
             band.SetNoDataValue(nodata)
+        band.WriteArray(plane)
         if names:
             band.SetDescription(names[number - 1])
     return str(path)
