@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import subprocess
 import time
 from collections.abc import Callable
 from typing import Any
@@ -96,6 +97,15 @@ class User:
     def click(self, name: str) -> None:
         widget = self.widget(name)
         QTest.mouseClick(widget, LEFT, PLAIN, QPoint(8, widget.height() // 2))
+
+    def click_on_screen(self, widget: QWidget) -> None:
+        """Click with the X server's own pointer, and wait until the button has been released."""
+        released: list[bool] = []
+        widget.released.connect(lambda: released.append(True))
+        centre = widget.mapToGlobal(widget.rect().center())
+        command = ["xdotool", "mousemove", str(centre.x()), str(centre.y()), "click", "1"]
+        subprocess.run(command, check=True)
+        wait_until(lambda: released, 20)
 
     def trigger(self, name: str) -> None:
         self.plugin.dock.findChild(QAction, name).trigger()

@@ -7,11 +7,12 @@ import json
 import os
 import runpy
 import sys
+import tempfile
 import traceback
 from pathlib import Path
 from typing import Any
 
-from qgis_profile import ROOT, temporary_profile
+from qgis_profile import ROOT, Profile
 
 _START = """
 import sys
@@ -28,10 +29,15 @@ def call_in_desktop(
     theme: str = "default",
     timeout: int = 600,
     plugin: Path | None = ROOT,
+    profile_folder: str | None = None,
 ) -> Any:
-    """`function(user, *arguments)` of a script, on the current display. Values travel as JSON."""
-    with temporary_profile(plugin) as profile:
-        answer, start = profile.folder / "answer.json", profile.folder / "start.py"
+    """`function(user, *arguments)` of a script, on the current display. Values travel as JSON.
+
+    Calls that name the same `profile_folder` share a profile, as a user's sessions do.
+    """
+    with tempfile.TemporaryDirectory(prefix="terraglass-desktop-") as folder:
+        profile = Profile(Path(profile_folder or folder), plugin)
+        answer, start = Path(folder, "answer.json"), Path(folder, "start.py")
         request = json.dumps([str(script), function, arguments, str(answer)])
         paths = [str(ROOT / "scripts"), str(ROOT / "test/support"), str(Path(script).parent)]
         start.write_text(_START.format(paths=paths, request=request))

@@ -52,15 +52,17 @@ def qgis_process_name() -> str:
 
 
 class Profile:
-    """A profile made in `folder`. With `plugin=None` its plugin folder starts empty."""
+    """The profile in `folder`, made if need be. With `plugin=None` it starts without plugins."""
 
     def __init__(self, folder: Path, plugin: Path | None = ROOT) -> None:
         self.folder = folder
         default = folder / "profiles" / "default"
         self.settings_file = default / "QGIS" / "QGIS3.ini"
+        self.plugins_folder = default / "python" / "plugins"
+        if default.exists():
+            return
         self.settings_file.parent.mkdir(parents=True)
         self.settings_file.write_text(SETTINGS + ("terraglass=true\n" if plugin else ""))
-        self.plugins_folder = default / "python" / "plugins"
         self.plugins_folder.mkdir(parents=True)
         if plugin is not None:
             (self.plugins_folder / "terraglass").symlink_to(plugin, target_is_directory=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import importlib
-from typing import Any, Callable
+from typing import Any
 
 from qgis.core import Qgis
 from qgis.gui import QgsDockWidget
@@ -18,11 +18,12 @@ from .panels.controls import TrainingControls
 from .panels.inputs import InputsPanel
 from .panels.maps import MapsPanel
 from .panels.option_fields import OptionText
+from .panels.questions import BarQuestions
 from .panels.timeline import Timeline
 from .panels.toolbar import Toolbar
 from .panels.training import TrainingPanel
 from .panels.warnings import WarningList
-from .panels.widgets import button, column, folded, scrolling
+from .panels.widgets import column, folded, scrolling
 from .services import Services
 from .state.connections import Connections, Soon
 from .wording import in_dock_words
@@ -40,7 +41,7 @@ class Dock(QgsDockWidget):
         self.services = services = Services(iface.mapCanvas(), self)
         self.workbench = workbench = services.workbench
         workbench.told.connect(self._tell)
-        workbench.offered.connect(self._offer)
+        self._questions = BarQuestions(workbench, iface.messageBar())
 
         self.toolbar = Toolbar(services, iface)
         self.inputs, self.areas = InputsPanel(services), AreasPanel(services)
@@ -130,14 +131,6 @@ class Dock(QgsDockWidget):
         seconds = _MESSAGE_SECONDS * (1 if level == Qgis.MessageLevel.Info else 3)
         text = html.escape(in_dock_words(message))
         self._iface.messageBar().pushMessage("Terraglass", text, level, seconds)
-
-    def _offer(self, message: str, choice: str, action: Callable[[], object]) -> None:
-        bar = self._iface.messageBar()
-        item = bar.createMessage("Terraglass", html.escape(message))
-        accept = button("accept_offer", "", choice, action, choice)
-        accept.clicked.connect(lambda: bar.popWidget(item))
-        item.layout().addWidget(accept)
-        bar.pushWidget(item, Qgis.MessageLevel.Warning, 0)
 
 
 class _TabOnDemand(QWidget):

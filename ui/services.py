@@ -13,6 +13,7 @@ from . import PROJECT_ENTRY
 from .handoff import Handoff
 from .live.arranger import Arranger
 from .live.manager import LiveLayers
+from .live.parking import park_layers, unpark_layers
 from .state.area_store import AreaStore
 from .state.connections import Connections
 from .state.editor import AreaEditor
@@ -67,9 +68,10 @@ class Services:
 
     def restore(self) -> None:
         """Take the state that the project holds."""
-        self._quiet = True
+        self._quiet, was_dirty = True, self.workbench.project.isDirty()
         try:
             self.store.check_out_all()
+            unpark_layers(self.workbench.project)
             read_state(self.workbench)
             self.library.reconnect_runs()
         except TerraglassError as error:
@@ -77,11 +79,17 @@ class Services:
             self.workbench.warn(str(error))
         finally:
             self._quiet = False
+        self.workbench.project.setDirty(was_dirty)
         self.sampler.settle()
         self.store.offer_recovery()
 
     def shut_down(self) -> None:
-        self._quiet = True
+        """Stop all work. The open project keeps the state, for the plugin's next start."""
+        workbench, project = self.workbench, self.workbench.project
+        self._quiet, was_dirty = True, project.isDirty()
+        self._save()
+        park_layers(project)
+        workbench.withdraw(*workbench.questions)
         self._project.clear()
         self.playback.play(0)
         for part in (
@@ -97,9 +105,10 @@ class Services:
             self.store,
         ):
             part.shut_down()
-        self.workbench.blockSignals(True)
-        self.workbench.clear()
+        workbench.blockSignals(True)
+        workbench.clear()
         self._close_files()
+        project.setDirty(was_dirty)
 
     def _note_stacks(self) -> None:
         stacks = [self.workbench.stack, *(run.stack for run in self.workbench.runs)]

@@ -12,7 +12,7 @@ from qgis.core import (
 )
 from qgis.gui import QgsLayerTreeMapCanvasBridge, QgsLayerTreeView, QgsMapCanvas, QgsMessageBar
 from qgis.PyQt.QtCore import QSize
-from qgis.PyQt.QtWidgets import QMainWindow
+from qgis.PyQt.QtWidgets import QMainWindow, QToolButton
 
 from dock_user import rgb_of, wait_until
 from synthetic import CELL, NORTH, UTM, WEST
@@ -32,9 +32,8 @@ class Desk:
         self.canvas.setDestinationCrs(QgsCoordinateReferenceSystem.fromEpsgId(UTM))
         self.tree = QgsLayerTreeView()
         self.tree.setModel(QgsLayerTreeModel(root, self.tree))
-        self.messages, self.actions, self.layer_actions, self.offers = [], [], [], []
+        self.messages, self.actions, self.layer_actions = [], [], []
         self.bar.pushMessage = lambda title, text, *rest: self.messages.append(text)
-        self.bar.pushWidget = lambda item, *rest: self.offers.append(item)
         self.addDockWidget = self.window.addDockWidget
         self.removeDockWidget = self.window.removeDockWidget
         self.addToolBarIcon, self.removeToolBarIcon = self.actions.append, self.actions.remove
@@ -42,6 +41,16 @@ class Desk:
         self.activeLayer = self.tree.currentLayer
         self.window.resize(930, 700)
         self.window.show()
+
+    @property
+    def offers(self):
+        """The questions in the message bar."""
+        return self.bar.items()
+
+    def answer(self, choice):
+        (offer,) = self.offers
+        (button,) = (it for it in offer.findChildren(QToolButton) if it.text() == choice)
+        button.click()
 
     def mainWindow(self):
         return self.window

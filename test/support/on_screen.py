@@ -11,7 +11,8 @@ import pytest
 from qgis_profile import ROOT
 
 needs_desktop = pytest.mark.skipif(
-    not (shutil.which("xvfb-run") and shutil.which("qgis")), reason="needs Xvfb and the desktop"
+    not all(map(shutil.which, ("xvfb-run", "xdotool", "qgis"))),
+    reason="needs Xvfb, xdotool and the desktop",
 )
 
 

@@ -9,13 +9,25 @@ from qgis.PyQt.QtCore import QEvent, QThreadPool
 from desk import Desk, zoom_to_scene
 from dock_user import User, pause, wait_until
 from terraglass.plugin import TerraglassPlugin
+from terraglass.ui.state import worker
+
+
+class Log:
+    """Stands in for QGIS's message log."""
+
+    def __init__(self, errors):
+        self.errors = errors
+
+    def logMessage(self, text, *rest):
+        self.errors.append(AssertionError(text))
 
 
 @pytest.fixture
 def user(provider, qgis_iface, tmp_path, monkeypatch):
-    """An error in any slot fails the test."""
+    """An error in any slot, or an unexpected one in a worker, fails the test."""
     errors = []
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: errors.append(error))
+    monkeypatch.setattr(worker, "QgsMessageLog", Log(errors))
     monkeypatch.setattr(QgsApplication, "qgisSettingsDirPath", lambda: str(tmp_path / "profile"))
     # The provider is already loaded, and pytest-qgis's own canvas would draw every layer again.
     monkeypatch.setattr(TerraglassPlugin, "initProcessing", lambda plugin: None)

@@ -1,5 +1,7 @@
 """The whole path in the real desktop, which has what the other tests' stand-in lacks."""
 
+import pytest
+
 from on_screen import needs_desktop, on_screen
 
 
@@ -15,3 +17,22 @@ def test_from_an_image_to_a_classified_scene_and_back_from_the_project(tmp_path)
     assert seen["least height"] <= 560  # what a screen of 768 leaves under menus and toolbars
     assert seen["sample accuracy"] > 0.8
     assert seen["left behind"] == []
+
+
+@needs_desktop
+def test_recover_brings_back_the_areas_after_qgis_was_killed(tmp_path):
+    profile = tmp_path / "profile"
+    with pytest.raises(AssertionError, match="QGIS ended with -9"):
+        on_screen("mishaps.py", "draw_and_be_killed", tmp_path, profile_folder=profile)
+    seen = on_screen("mishaps.py", "recover", tmp_path, profile_folder=profile)
+    assert seen == {"saved": 4, "recovered": 5, "collected alive": []}
+
+
+@needs_desktop
+def test_reloading_the_plugin_keeps_every_tool_and_the_unsaved_work(provider, tmp_path):
+    seen = on_screen("mishaps.py", "reload", tmp_path)
+    assert seen["after"]["tools"] == sorted(tool.id() for tool in provider.algorithms())
+    assert seen["after"] == seen["before"]
+    assert (seen["stale modules"], seen["offers"]) == ([], 0)
+    assert seen["areas"] == 5
+    assert seen["accuracy"] > 0.8

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsVector
-from qgis.PyQt.QtWidgets import QToolButton
 
 from desk import at, colour_at, draw_stripes, zoom_to_scene
-from dock_user import CONTROL, pause, wait_until
+from dock_user import pause, wait_until
 from synthetic import read_raster, write_raster
 from terraglass.algorithms.layers import file_of
 from terraglass.core.methods import METHODS
@@ -95,8 +94,7 @@ def test_areas_drawn_before_a_crash_are_offered_when_the_project_opens(drawer, t
     drawer.plugin.initGui()
     reopen(drawer, tmp_path / "kept.qgz")
     assert len(labels(drawer)) == 4
-    (offer,) = drawer.iface.offers
-    offer.findChild(QToolButton, "accept_offer").click()
+    drawer.iface.answer("Recover")
     assert len(labels(drawer)) == 5
 
 
@@ -113,6 +111,7 @@ def test_a_run_from_drawing_stays_when_another_method_is_trained_or_drawn_with(d
     drawer.click("train")
     drawer.settle()
     assert [run.model.method.key for run in drawer.workbench.runs] == ["mlp", "classical"]
+    drawer.click("circle_tool")
     for key in ("classical", "classical", "lvq"):
         drawer.workbench.set_method(key, {"epochs": 2} if key == "lvq" else None)
         drawer.drag(at(45, 30), at(48, 30))
@@ -215,7 +214,8 @@ def test_figures_are_marked_while_the_areas_or_inputs_differ_from_the_runs(
     trained.drag(at(15, 30), at(18, 30))
     trained.open_tab("Train")
     wait_until(lambda: all("areas have changed" in label.text() for label in (status, caption)))
-    trained.press("Z", CONTROL)
+    trained.click("undo")
+    trained.open_tab("Train")
     wait_until(lambda: "changed" not in status.text() + caption.text())
     trained.enter("block_size", "200")
     wait_until(lambda: "settings have changed" in status.text())

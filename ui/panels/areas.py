@@ -193,8 +193,6 @@ class AreasPanel(QWidget):
         )
         self._log.setChecked(self._workbench.options.log)
         self._values.setText("")
-        if is_quantity:
-            self.drawing.put_away()
         if is_quantity and samples is not None and samples.labels is not None:
             text = tr("{}, from {:,.6g} to {:,.6g}. To change them, edit the layer in QGIS.")
             values = samples.labels

@@ -6,6 +6,7 @@ from functools import partial
 
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QHideEvent
 from qgis.PyQt.QtWidgets import QLabel, QSizePolicy, QSlider, QToolButton, QWidget
 
 from ...algorithms.resources import tr
@@ -58,9 +59,11 @@ class DrawingTools(QWidget):
         for tool in self.tools.values():
             tool.forget()
 
-    def put_away(self) -> None:
-        for tool in self.tools.values():
-            self._canvas.unsetMapTool(tool)
+    def hideEvent(self, event: QHideEvent) -> None:
+        """End the drawing when its tab is left, but not when the window is minimised."""
+        if not event.spontaneous():
+            for tool in self.tools.values():
+                self._canvas.unsetMapTool(tool)
 
     def shut_down(self) -> None:
         for tool in self.tools.values():

@@ -56,7 +56,7 @@ class Toolbar(QToolBar):
         menu.setMenu(more)
         self.widgetForAction(menu).setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.addSeparator()
-        sample = self._add(self, "sample_project", "Sample project", self._load_sample)
+        sample = self._add(self, "sample_project", "Sample project", self._offer_sample)
         sample.setToolTip(tr("Add a synthetic coastal landscape with training areas"))
         self.widgetForAction(classify).setToolButtonStyle(
             Qt.ToolButtonStyle.ToolButtonTextBesideIcon
@@ -123,6 +123,14 @@ class Toolbar(QToolBar):
     def _train(self) -> None:
         self.about_to_train.emit()
         self._services.handoff.train()
+
+    def _offer_sample(self) -> None:
+        workbench = self.workbench
+        if not (workbench.inputs or workbench.areas_layer_id):
+            return self._load_sample()
+        text = tr("Use the sample in place of your inputs and areas? Your layers and runs stay.")
+        answers = {tr("Use the sample"): self._load_sample, tr("Keep mine"): lambda: None}
+        workbench.ask("sample project", text, answers)
 
     @reported
     def _load_sample(self) -> None:

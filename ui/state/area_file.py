@@ -16,6 +16,7 @@ from qgis.core import (
     QgsDataProvider,
     QgsFeature,
     QgsFeatureRequest,
+    QgsField,
     QgsFillSymbol,
     QgsGeometry,
     QgsMapLayer,
@@ -65,9 +66,13 @@ def working_folder() -> Path:
     return Path(QgsApplication.qgisSettingsDirPath(), "terraglass")
 
 
-def new_areas_layer(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
-    """Return an empty layer on a new working file."""
+def new_areas_layer(
+    project: QgsProject, crs: QgsCoordinateReferenceSystem, others: Sequence[QgsField] = ()
+) -> QgsVectorLayer:
+    """Return an empty layer on a new working file, with other fields after the dock's own."""
     path, template = _new_path(), _template()
+    template.dataProvider().addAttributes(others)
+    template.updateFields()
     template.setCrs(crs)
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName = "GPKG", "training_areas"
@@ -135,12 +140,17 @@ def _template() -> QgsVectorLayer:
 
 
 def area_features(
-    layer: QgsVectorLayer, geometry: QgsGeometry, entry: AreaClass
+    layer: QgsVectorLayer, geometry: QgsGeometry, entry: AreaClass, like: QgsFeature | None = None
 ) -> list[QgsFeature]:
-    """Return one feature, unless the layer's type makes several of a geometry with parts."""
+    """Return one feature, unless the layer's type makes several of a geometry with parts.
+
+    Its other attributes, such as its group, are those of the area `like`.
+    """
     features = []
     for part in geometry.coerceToType(layer.wkbType()):
         feature = QgsFeature(layer.fields())
+        if like is not None:
+            feature.setAttributes([None, *like.attributes()[1:]])  # the first is the file's id
         feature.setGeometry(part)
         feature[CLASS_FIELD], feature[CODE_FIELD] = str(entry.label), entry.code
         features.append(feature)

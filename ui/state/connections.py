@@ -8,17 +8,21 @@ from qgis.PyQt.QtCore import QObject, QTimer
 
 
 class Connections:
-    """Signal connections that end together, also where their sender is already gone."""
+    """Signal connections that end together, also where their sender is already gone.
+
+    The slots are kept alive here. PyQt leaves that to the sender's Python half, which for a layer
+    or any other object of QGIS may be collected while its C++ half goes on sending.
+    """
 
     def __init__(self) -> None:
-        self._made: list[Any] = []
+        self._made: list[tuple[Any, Callable[..., object]]] = []
 
     def add(self, signal: Any, slot: Callable[..., object]) -> None:
-        self._made.append(signal.connect(slot))
+        self._made.append((signal.connect(slot), slot))
 
     def clear(self) -> None:
         while self._made:
-            QObject.disconnect(self._made.pop())
+            QObject.disconnect(self._made.pop()[0])
 
 
 class Soon(QTimer):

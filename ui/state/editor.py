@@ -89,7 +89,9 @@ class AreaEditor(QObject):
         stroke = moved(stroke, crs, layer.crs(), workbench.project)
         touched = strokes.areas_under(layer, stroke)
         own = [area for area in touched if label_key(self._label(area)) == label_key(entry.label)]
-        painted = area_file.area_features(layer, strokes.joined(own, stroke), entry)
+        if group := workbench.options.group_field:  # an area is in one group only
+            own = [area for area in own if area[group] == own[0][group]]
+        painted = area_file.area_features(layer, strokes.joined(own, stroke), entry, *own[:1])
         others = strokes.remains((area for area in touched if area not in own), stroke)
         covered = strokes.excluded_under(workbench, stroke, layer.crs())
         self._do(_Edit([*others, *painted], touched, taken_back=covered))
@@ -320,10 +322,11 @@ class AreaEditor(QObject):
 
     def _start_own_layer(self, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
         workbench, source = self.workbench, self.workbench.areas_layer
-        layer = new_own_layer(workbench, crs)
+        layer, group_field = new_own_layer(workbench, crs)
         self._store.add_working_file(layer)
         self._style(layer, area_file.CLASS_FIELD)
-        workbench.replace_areas(layer, area_file.CLASS_FIELD)
+        workbench.replace_areas(layer, area_file.CLASS_FIELD, workbench.areas_layer_id)
+        workbench.set_options(group_field=group_field)
         if source is not None:
             copied = tr("“{}” stays as it is: you are now working on a copy.")
             workbench.tell(copied.format(source.name()))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain, count
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
+    QgsField,
     QgsGeometry,
     QgsVectorLayer,
     QgsWkbTypes,
@@ -17,31 +19,59 @@ from qgis.core import (
 from ...algorithms.layers import crs_of, plain_value
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
-from ...core.samples.fields import SOURCE_AREA_FIELD
+from ...core.samples.fields import CODE_FIELD, SOURCE_AREA_FIELD
 from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
-from .area_file import add_features, new_areas_layer
+from .area_file import CLASS_FIELD, add_features, new_areas_layer
 from .project_layers import moved
 from .records import AreaClass
 from .workbench import Workbench
 
 
-def new_own_layer(workbench: Workbench, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
-    """Return a layer with any areas that are in use, and their selection.
+def new_own_layer(
+    workbench: Workbench, crs: QgsCoordinateReferenceSystem
+) -> tuple[QgsVectorLayer, str]:
+    """Return a layer with any areas that are in use, and the name of the group field in it.
 
-    `crs` counts only if there are neither areas nor inputs.
+    The areas keep their attributes and their selection. `crs` counts only if there are neither
+    areas nor inputs.
     """
-    source, stack = workbench.areas_layer, workbench.stack
+    source, stack, group = workbench.areas_layer, workbench.stack, workbench.options.group_field
     if source is None:
-        return new_areas_layer(workbench.project, crs_of(stack.grid.crs) if stack else crs)
+        return new_areas_layer(workbench.project, crs_of(stack.grid.crs) if stack else crs), ""
     cell = _cell_size(workbench, source.crs())  # first, so that a refusal leaves no file
-    layer = new_areas_layer(workbench.project, source.crs())
+    others = _other_fields(source, workbench.class_field, group)
+    layer = new_areas_layer(workbench.project, source.crs(), list(others.values()))
     copies = _copied_features(
-        source, workbench.class_field, workbench.classes, layer, workbench.samples, cell
+        source,
+        workbench.class_field,
+        list(others),
+        workbench.classes,
+        layer,
+        workbench.samples,
+        cell,
     )
     added, selected = add_features(layer, list(copies.values())), set(source.selectedFeatureIds())
     layer.selectByIds([new.id() for old, new in zip(copies, added) if old in selected])
-    return layer
+    return layer, others[group].name() if group in others else ""
+
+
+def _other_fields(source: QgsVectorLayer, class_field: str, group: str) -> dict[str, QgsField]:
+    """Return the copy's fields beside the dock's own, by their names in the source.
+
+    One whose name is taken gets a number.
+    """
+    replaced = {"fid", class_field.lower(), CODE_FIELD, SOURCE_AREA_FIELD}
+    taken, others = {"fid", "geom", CLASS_FIELD, CODE_FIELD, SOURCE_AREA_FIELD}, {}
+    for field in source.fields():
+        name = field.name()
+        if name == group or name.lower() not in replaced:
+            names = chain([name], (f"{name}_{number}" for number in count(2)))
+            free = next(it for it in names if it.lower() not in taken)
+            taken.add(free.lower())
+            others[name] = QgsField(field)
+            others[name].setName(free)
+    return others
 
 
 def _cell_size(workbench: Workbench, crs: QgsCoordinateReferenceSystem) -> float:
@@ -56,6 +86,7 @@ def _cell_size(workbench: Workbench, crs: QgsCoordinateReferenceSystem) -> float
 def _copied_features(
     source: QgsVectorLayer,
     field: str,
+    others: Sequence[str],
     classes: Sequence[AreaClass],
     target: QgsVectorLayer,
     samples: Samples | None,
@@ -87,11 +118,10 @@ def _copied_features(
         area = plain_value(original[known_at]) if known_at >= 0 else None
         if area in (None, "") and position in blocks:
             area = f"block {blocks[position]}"
-        texts = (label if isinstance(key, str) else key, area)
+        own = (label if isinstance(key, str) else key, area)
+        texts = [None if it is None else str(it) for it in own]
         for part in parts:
             copies[original.id()] = copy = QgsFeature(fields)
             copy.setGeometry(part)
-            copy.setAttributes(
-                [None, codes.get(key), *(None if it is None else str(it) for it in texts)]
-            )
+            copy.setAttributes([None, codes.get(key), *texts, *(original[it] for it in others)])
     return copies

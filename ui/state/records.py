@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from ...core.methods.base import Method
 from ...core.models.model import Model
@@ -67,6 +67,14 @@ class AreaClass(NamedTuple):
     name: str
     colour: str
     code: int  # what the class's cells hold in a map
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Something that only the user can decide."""
+
+    text: str
+    answers: Mapping[str, Callable[[], object]]  # what each button does, by its text
 
 
 class Fingerprint(NamedTuple):

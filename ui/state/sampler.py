@@ -177,7 +177,7 @@ class Sampler(QObject):
             left_out = excluded_areas(earlier.samples, earlier.ids, cells)
             new = np.setdiff1d(cells_of_areas(reading.samples, reading.ids, left_out), cells)
             # Without a signal, since `samples_changed` follows and this calls for no retraining.
-            self._workbench.excluded_cells = np.append(cells, new)
+            self._workbench.exclusions[self._workbench.areas_layer_id] = np.append(cells, new)
 
     def _take_fingerprint(self) -> None:
         workbench = self._workbench

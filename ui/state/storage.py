@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from qgis.core import QgsProject
 
 from ...algorithms.resources import tr
 from ...core.base.defaults import EXTENSION
@@ -16,6 +18,7 @@ from ...core.models.model_file import load_model, save_model
 from ...core.rasters.bands import Kind
 from ...core.validation.cross_validation import Validation
 from .. import PROJECT_ENTRY
+from .area_file import own_name
 from .records import AreaClass, Fingerprint, Input, LiveMap, Masking, Options, Run
 from .workbench import ALL_METHODS, Workbench, settings_key
 
@@ -32,9 +35,12 @@ def write_state(workbench: Workbench) -> None:
         "options": workbench.options._asdict(),
         "areas": [workbench.areas_layer_id, workbench.class_field],
         "classes": workbench.classes,
-        "excluded": [
-            [cell.real, cell.imag] for cell in np.unique(workbench.excluded_cells).tolist()
-        ],
+        "excluded": _places(workbench.excluded_cells),
+        "excluded_in_other_layers": {
+            layer_id: _places(cells)
+            for layer_id, cells in workbench.exclusions.items()
+            if layer_id != workbench.areas_layer_id and project.mapLayer(layer_id)
+        },
         "method": workbench.method_key,
         "settings": workbench.settings,
         "retrain": workbench.retrain,
@@ -57,6 +63,13 @@ def read_state(workbench: Workbench) -> None:
         state = json.loads(text)
         if state["version"] > VERSION:
             raise InputError(tr("It was saved by a newer Terraglass. Update the plugin."))
+        if archive := _missing_archive(state, workbench.project):
+            text = tr(
+                "“{}” is missing. It holds the project's runs and drawn areas. Put it back, and "
+                "open the project again without saving it."
+            )
+            workbench.warn(text.format(archive))
+            state["runs"] = []
         _restore(state, workbench)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(
@@ -79,7 +92,9 @@ def _restore(state: Mapping[str, Any], workbench: Workbench) -> None:
         # Version 1 kept no codes.
         classes = enumerate(state["classes"], start=1)
         workbench.set_classes(AreaClass._make([*entry, code][:4]) for code, entry in classes)
-    workbench.set_excluded_cells([complex(*cell) for cell in state["excluded"]])
+    for layer_id, places in state.get("excluded_in_other_layers", {}).items():
+        workbench.exclusions[layer_id] = _cells(places)
+    workbench.set_excluded_cells(_cells(state["excluded"]))
     methods = {settings_key(kind): kind for kind in ALL_METHODS}
     for key, settings in state["settings"].items():
         workbench.take_settings(methods[key](**settings))
@@ -92,6 +107,26 @@ def _restore(state: Mapping[str, Any], workbench: Workbench) -> None:
         workbench.select_run(runs[state["run"]] or workbench.runs[-1])
         workbench.go_to(int(state["position"]))
         workbench.set_shown([*workbench.shown, *map(LiveMap.from_list, state["shown"])])
+
+
+def _places(cells: np.ndarray) -> list[list[float]]:
+    return [[cell.real, cell.imag] for cell in np.unique(cells).tolist()]
+
+
+def _cells(places: Iterable[Sequence[float]]) -> np.ndarray:
+    return np.array([complex(*place) for place in places], dtype=complex)
+
+
+def _missing_archive(state: Mapping[str, Any], project: QgsProject) -> Path | None:
+    """Return the ZIP of a .qgs, if that is missing and held runs or drawn areas."""
+    file, areas = Path(project.absoluteFilePath()), project.mapLayer(state["areas"][0])
+    archive = file.parent / f"{file.stem}_attachments.zip"
+    paths = [project.resolveAttachmentIdentifier(entry["model"]) for entry in state["runs"]]
+    lacks_areas = areas is not None and own_name(areas) and not areas.isValid()
+    is_lacking = lacks_areas or not all(Path(path).is_file() for path in paths)
+    return (
+        archive if is_lacking and file.suffix.lower() == ".qgs" and not archive.exists() else None
+    )
 
 
 def _describe_run(run: Run, workbench: Workbench) -> dict[str, Any]:

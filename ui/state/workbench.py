@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Callable
 
 import numpy as np
@@ -25,7 +25,7 @@ from ...core.targets.legend import Label
 from ...core.targets.target import QUANTITY
 from .exclusions import cell_centres
 from .layer_order import set_visible
-from .records import AreaClass, Fingerprint, Input, LiveMap, MapKind, Options, Run, View
+from .records import AreaClass, Fingerprint, Input, LiveMap, MapKind, Options, Question, Run, View
 from .restyling import ClassChanges, restyled_model, restyled_validation
 from .stacks import OpenedStack
 
@@ -33,6 +33,7 @@ _CLASSIFIERS: dict[str, type[Method]] = {Automatic.key: Automatic, **METHODS}
 _REGRESSORS: dict[str, type[Method]] = {AutomaticRegressor.key: AutomaticRegressor, **REGRESSORS}
 ALL_METHODS = (*_CLASSIFIERS.values(), *_REGRESSORS.values())
 _DEFAULT_METHOD = "mlp"  # the automatic method is too slow to answer each stroke
+_NO_CELLS = np.empty(0, dtype=complex)
 
 
 class Workbench(QObject):
@@ -54,7 +55,7 @@ class Workbench(QObject):
     view_changed = pyqtSignal()
     shown_changed = pyqtSignal()
     told = pyqtSignal(str, object)  # a message for the user, and its Qgis.MessageLevel
-    offered = pyqtSignal(str, str, object)  # a message, its button's text, and what that calls
+    questions_changed = pyqtSignal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -74,7 +75,7 @@ class Workbench(QObject):
         self.samples: Samples | None = None  # under the areas, the excluded ones too
         self.trouble = ""  # why there is no stack, or there are no samples
         self.fingerprint: Fingerprint | None = None  # of the samples that are not excluded
-        self.excluded_cells = np.empty(0, dtype=complex)  # their centres, as x + yi
+        self.exclusions: dict[str, np.ndarray] = {}  # the `excluded_cells` of each layer, by id
         self.method_key = _DEFAULT_METHOD
         self.settings: dict[str, dict[str, Any]] = {}  # the changed ones, by `settings_key`
         self.retrain = True
@@ -84,6 +85,7 @@ class Workbench(QObject):
         self.position = 0  # among the current model's snapshots
         self.view: View | None = None
         self.shown: tuple[LiveMap, ...] = ()
+        self.questions: dict[object, Question] = {}  # the open ones, by topic
         self._predictor: tuple[Snapshot, tuple[int, ...], Predictor] | None = None
 
     def clear(self) -> None:
@@ -100,6 +102,7 @@ class Workbench(QObject):
             self.runs_changed,
             self.snapshot_changed,
             self.view_changed,
+            self.questions_changed,
         ):
             signal.emit()
 
@@ -108,6 +111,21 @@ class Workbench(QObject):
 
     def warn(self, message: str) -> None:
         self.tell(message, Qgis.MessageLevel.Warning)
+
+    def ask(self, topic: object, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
+        """Ask in place of any earlier question on the topic. Closing the project withdraws it."""
+
+        def answer(action: Callable[[], object]) -> None:
+            self.withdraw(topic)
+            action()
+
+        actions = {choice: partial(answer, action) for choice, action in answers.items()}
+        self.questions[topic] = Question(text, actions)
+        self.questions_changed.emit()
+
+    def withdraw(self, *topics: object) -> None:
+        self.questions = {key: it for key, it in self.questions.items() if key not in topics}
+        self.questions_changed.emit()
 
     # Inputs, areas and samples
 
@@ -142,12 +160,16 @@ class Workbench(QObject):
         if (*chosen, quantity) != (self.areas_layer_id, self.class_field, self.options.quantity):
             self.areas_layer_id, self.class_field = chosen
             group = self.options.group_field
-            has_group = layer is not None and layer.fields().lookupField(group) >= 0
+            has_group = layer is None or layer.fields().lookupField(group) >= 0
             self.set_options(quantity=quantity, log=False, group_field=group if has_group else "")
             self.areas_layer_changed.emit()
 
-    def replace_areas(self, layer: QgsVectorLayer, field: str) -> None:
-        """Add a layer to the top of the project and use its areas. The earlier ones are hidden."""
+    def replace_areas(self, layer: QgsVectorLayer, field: str, original_id: str) -> None:
+        """Add a copy of a layer of areas to the top of the project, and use it.
+
+        It starts with the original's exclusions. The areas that were in use are hidden.
+        """
+        self.exclusions[layer.id()] = self.exclusions.get(original_id, _NO_CELLS)
         if earlier := self.areas_layer:
             set_visible(self.project, earlier, False)
         self.project.addMapLayer(layer, False)
@@ -185,6 +207,11 @@ class Workbench(QObject):
         return samples is not None and (samples.legend is None or len(samples.legend) > 1)
 
     @property
+    def excluded_cells(self) -> np.ndarray:
+        """The centres, as x + yi, of the cells that are left out of the areas in use."""
+        return self.exclusions.get(self.areas_layer_id, _NO_CELLS)
+
+    @property
     def excluded(self) -> np.ndarray:
         """Whether training leaves out each of `samples`."""
         return np.isin(cell_centres(self.samples), self.excluded_cells)
@@ -196,7 +223,7 @@ class Workbench(QObject):
         self.set_excluded_cells(change(self.excluded_cells, cell_centres(self.samples)[chosen]))
 
     def set_excluded_cells(self, cells: Sequence[complex] | np.ndarray) -> None:
-        self.excluded_cells = np.asarray(cells, dtype=complex)
+        self.exclusions[self.areas_layer_id] = np.asarray(cells, dtype=complex)
         self.exclusions_changed.emit()
 
     # The method

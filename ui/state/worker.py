@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import threading
+import traceback
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Callable, NamedTuple
 
+from qgis.core import Qgis, QgsMessageLog
 from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
 
 from ...algorithms.job import thread_limit
+from ...algorithms.resources import tr
 from ...core.base.errors import TerraglassError
 from ...core.base.progress import Progress
 
@@ -42,7 +45,7 @@ class Worker(QObject):
         on_done: Callable[[Any], object],
         on_error: Callable[[str], object] | None = None,
     ) -> None:
-        """`on_error` gets the message of a `TerraglassError`. Other errors are bugs, and raise."""
+        """`on_error` gets any error's message. Without it, errors that are not ours are raised."""
         self._waiting = _Request(work, on_done, on_error, threading.Event())
         self._start_next()
 
@@ -73,5 +76,14 @@ class Worker(QObject):
         except TerraglassError as error:
             if request.on_error:
                 request.on_error(str(error))
+        except Exception as error:
+            if not request.on_error:
+                raise
+            QgsMessageLog.logMessage(
+                traceback.format_exc(), "Terraglass", Qgis.MessageLevel.Critical
+            )
+            cause = traceback.format_exception_only(type(error), error)[-1].strip()
+            text = tr("This failed unexpectedly ({}). The Log Messages panel has the details.")
+            request.on_error(text.format(cause))
         else:
             request.on_done(result)

@@ -25,7 +25,7 @@ from ...core.demo.cover import COVERS
 from ...core.demo.files import CRS, Landscape, write_landscape
 from ..loading import while_painting
 from ..state.area_file import CLASS_FIELD, area_features, new_areas_layer, style_areas
-from ..state.records import AreaClass
+from ..state.records import AreaClass, Options
 from ..state.workbench import Workbench
 
 _DARKEST, _BRIGHTEST, _GAMMA = 100, 2400, 1.5
@@ -54,6 +54,7 @@ def load_sample_project(workbench: Workbench, iface: QgisInterface) -> None:
     )
     iface.mapCanvas().refresh()
 
+    workbench.set_options(**Options()._asdict())
     workbench.use_rasters(
         (layer, raster.kind, tr("Spectral") if layer is rasters[0] else tr("Terrain"))
         for layer, raster in zip(rasters, landscape.rasters)
