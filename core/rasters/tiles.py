@@ -156,7 +156,7 @@ def _check_names(one: _Place, other: _Place) -> None:
         first, second = _date(ours), _date(theirs)
         if first and second and abs(first - second) > allowed:
             raise _question(ours, theirs, "lie side by side, but are of different dates")
-    if sorted(_keys(one)) != sorted(_keys(other)):
+    if len({*_keys(one)} & {*_keys(other)}) < len(pairs):
         raise _question(*pairs[0], "lie side by side, but their files cannot be paired by name")
 
 

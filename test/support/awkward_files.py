@@ -1,5 +1,7 @@
 """Writing rasters whose tags, placing or layout mislead."""
 
+from pathlib import Path
+
 import numpy as np
 from osgeo import gdal
 from scipy.io import netcdf_file
@@ -14,6 +16,30 @@ def as_rgba(path):
     tagged = gdal.Open(path + "f")
     assert tagged.GetRasterBand(4).GetColorInterpretation() == gdal.GCI_AlphaBand
     return path + "f"
+
+
+def write_categories(path, codes, names, store="names"):
+    """Keep the names of codes as category `names`, in a `table` or a `style`, or only `colours`."""
+    dataset = gdal.Open(write_raster(path, codes.astype(np.uint8)), gdal.GA_Update)
+    band, table, colours = dataset.GetRasterBand(1), gdal.RasterAttributeTable(), gdal.ColorTable()
+    table.CreateColumn("Value", gdal.GFT_Integer, gdal.GFU_Generic)
+    table.CreateColumn("Class_Name", gdal.GFT_String, gdal.GFU_Generic)
+    for row, (code, name) in enumerate(names.items()):
+        table.SetValueAsInt(row, 0, code)
+        table.SetValueAsString(row, 1, name)
+        colours.SetColorEntry(code, (200, 30 * row, 0))
+    if store == "names":
+        band.SetCategoryNames([names.get(code, "") for code in range(max(names) + 1)])
+    elif store == "table":
+        band.SetDefaultRAT(table)
+    elif store == "colours":
+        band.SetColorTable(colours)
+    else:
+        entries = (
+            f'<paletteEntry value="{c}" color="#ff0000" label="{n}"/>' for c, n in names.items()
+        )
+        Path(path).with_suffix(".qml").write_text(f"<qgis>{''.join(entries)}</qgis>")
+    return str(path)
 
 
 def write_with_rpcs(path, values):

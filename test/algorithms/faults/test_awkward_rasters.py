@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-from qgis.core import QgsProcessingException, QgsRasterLayer
+from qgis.core import QgsPalettedRasterRenderer, QgsProcessingException, QgsProject, QgsRasterLayer
+from qgis.PyQt.QtGui import QColor
 
-from awkward_files import as_rgba, write_climate, write_with_rpcs
+from awkward_files import as_rgba, write_categories, write_climate, write_with_rpcs
 from synthetic import CELL, NORTH, WEST, read_raster, write_raster
 from terraglass.algorithms.layers import raster_of
+from terraglass.core.models.model_file import load_model
 from terraglass.core.rasters.stack import Stack
 
 
@@ -82,3 +84,47 @@ def test_an_image_with_rpcs_lies_where_qgis_shows_it(provider, tmp_path):
     assert grid.bounds == pytest.approx(
         (box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum())
     )
+
+
+def test_a_path_keeps_the_dots_in_its_name(run, scene):
+    names = [f"wc2.1_30s_bio_{number}" for number in (1, 8, 12, 15)]
+    paths = [write_raster(scene.folder / f"{n}.tif", v) for n, v in zip(names, scene.values)]
+    train(run, scene, *paths)
+    assert [band.name for band in load_model(scene.folder / "model.tgmodel").layer_bands] == names
+    assert np.array_equal(classify(run, scene, *paths[::-1], CHECK_INPUTS=False), scene.truth)
+
+
+def test_a_layer_keeps_the_name_that_the_user_gave_it(qgis_new_project, scene):
+    layer = QgsRasterLayer(write_raster(scene.folder / "dem.v2.tif", scene.truth), "dem")
+    assert raster_of(QgsProject.instance().addMapLayer(layer)).title == "dem"
+    QgsProject.instance().clear()
+
+
+def test_a_colour_table_is_asked_about_and_a_style_with_names_answers(run, scene):
+    rock = write_categories(
+        scene.folder / "rock.tif", scene.truth, {1: "", 2: "", 3: ""}, "colours"
+    )
+
+    def kind(raster, **changes):
+        train(run, scene, scene.raster, raster, **changes)
+        return load_model(scene.folder / "model.tgmodel").layer_bands[-1].kind.value
+
+    with pytest.raises(QgsProcessingException, match=r"CATEGORICAL.*MEASURED"):
+        kind(rock)
+    assert kind(rock, CATEGORICAL=[rock]) == "categorical"
+    assert kind(rock, MEASURED=[rock]) == "continuous"
+    assert np.array_equal(classify(run, scene, scene.raster, rock), scene.truth)
+    layer = QgsRasterLayer(rock, "rock")
+    classes = [QgsPalettedRasterRenderer.Class(n, QColor("red"), f"rock {n}") for n in (1, 2, 3)]
+    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
+    assert kind(layer) == "categorical"
+
+
+def test_tiles_settles_the_question_of_scenes_that_overlap(run, scene):
+    place = (WEST + 30 * CELL, CELL, 0, NORTH, 0, -CELL)
+    west = write_raster(scene.folder / "west.tif", scene.values[..., :60])
+    east = write_raster(scene.folder / "east.tif", scene.values[..., 30:], place)
+    for step in (train, classify):
+        with pytest.raises(QgsProcessingException, match="TILES"):
+            step(run, scene, west, east)
+        assert np.array_equal(step(run, scene, west, east, TILES="mosaic"), scene.truth)

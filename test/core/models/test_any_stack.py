@@ -33,3 +33,14 @@ def test_another_scenes_stack_is_checked_unless_open_inputs_was_told_not_to(scen
         tg.classify(model, tg.Stack.open(scaled), tmp_path / "map.tif")
     tg.classify(model, tg.open_inputs(model, scaled, check=False), tmp_path / "map.tif")
     assert read_raster(tmp_path / "map.tif").shape == scene.truth.shape
+
+
+def test_a_stack_that_was_opened_for_one_model_is_matched_again_for_another(scene, tmp_path):
+    bands = [write_raster(tmp_path / f"{n}.tif", v) for n, v in zip("abcd", scene.values)]
+    models = []
+    for rasters in (bands, bands[::-1]):
+        stack = tg.Stack.open(rasters)
+        samples = tg.sample_areas(stack, tg.read_areas(scene.areas, "class", stack.grid.crs))
+        models.append(tg.train(tg.Classical(), samples, folds=0).model)
+    tg.classify(models[1], tg.open_inputs(models[0], bands), tmp_path / "map.tif")
+    assert np.array_equal(read_raster(tmp_path / "map.tif"), scene.truth)

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from real_sets import REAL_SETS
-from synthetic import read_raster, write_raster
+from synthetic import CELL, NORTH, WEST, read_raster, write_raster
 from terraglass.core.base.errors import InputError
+from terraglass.core.base.progress import Progress
 from terraglass.core.methods import MLP
 from terraglass.core.models.diagnosis import find_mistake
 from terraglass.core.models.matching import open_inputs
@@ -163,3 +164,51 @@ def test_the_grid_is_that_of_training_whatever_the_order(scene, bands, tmp_path)
     assert open_inputs(trained_on(scene, [*bands, height]), [height, *bands]).grid.width == 90
     on_height = trained_on(scene, [*bands, height], grid=height)
     assert open_inputs(on_height, [*bands, height]).grid.width == 30
+
+
+def quarters(scene, offsets):
+    paths = []
+    for (row, column), offset in zip([(0, 0), (0, 45), (30, 0), (30, 45)], offsets):
+        values = scene.values[:, row : row + 30, column : column + 45] + offset
+        place = (WEST + column * CELL, CELL, 0, NORTH - row * CELL, 0, -CELL)
+        paths.append(write_raster(scene.folder / f"tile_{row}_{column}.tif", values, place))
+    return paths
+
+
+def test_one_tile_with_an_offset_is_refused_by_name(scene):
+    model = trained_on(scene, scene.raster)
+    assert np.array_equal(open_inputs(model, quarters(scene, [0] * 4)).read().values, scene.values)
+    with pytest.raises(InputError, match=r"own: “tile_30_0”\. .*OFFSET = “-1000”"):
+        open_inputs(model, quarters(scene, [0, 0, 1000, 0]))
+    with pytest.raises(InputError, match=r"^The units.*OFFSET = “-1000”"):
+        open_inputs(model, quarters(scene, [1000] * 4))
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1, 1000), (40, 0)])
+def test_no_correction_is_advised_for_a_plateau(gain, offset, scene):
+    lowland = np.random.default_rng(0).uniform(20, 90, scene.truth.shape)
+    model = trained_on(scene, [scene.raster, write_raster(scene.folder / "dem.tif", lowland)])
+    plateau = write_raster(scene.folder / "plateau.tif", lowland * gain + offset)
+    with pytest.raises(InputError, match=r"“plateau”.*place really differs.*CHECK_INPUTS") as asked:
+        open_inputs(model, [scene.raster, plateau])
+    assert " = " not in str(asked.value)
+
+
+def test_an_index_that_is_stored_as_whole_numbers_gets_its_gain(scene):
+    index = np.random.default_rng(0).uniform(0.1, 0.9, scene.truth.shape)
+    model = trained_on(scene, [scene.raster, write_raster(scene.folder / "ndvi.tif", index * 1e4)])
+    with pytest.raises(InputError, match="GAIN = “5: 10000”"):
+        open_inputs(model, [scene.raster, write_raster(scene.folder / "plain.tif", index)])
+
+
+def test_equal_names_are_no_match(scene, bands):
+    lines, model = [], trained_on(scene, renamed(bands))
+    open_inputs(model, renamed(bands), progress=Progress(log=lines.append))
+    assert any("paired by their order" in line for line in lines)
+    assert not any("own name" in line for line in lines)
+
+
+def test_a_stored_model_finds_names_that_were_cut_at_a_dot(scene, bands):
+    model = trained_on(scene, bands)
+    whole = [Raster(path, f"{name}.v2") for path, name in zip(bands, NAMES)]
+    assert np.array_equal(open_inputs(model, whole[::-1]).read().values, scene.values)

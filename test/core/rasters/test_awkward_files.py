@@ -10,6 +10,7 @@ import real_rasters
 from awkward_files import as_rgba, write_climate, write_with_rpcs
 from synthetic import CELL, NORTH, WEST, write_raster
 from terraglass.core.base.errors import InputError
+from terraglass.core.base.progress import Progress
 from terraglass.core.rasters.source import Raster
 from terraglass.core.rasters.stack import Stack
 
@@ -39,6 +40,23 @@ def test_an_alpha_band_with_a_soft_edge_is_still_a_mask(tmp_path):
     cells = Stack.open(as_rgba(write_raster(tmp_path / "a.tif", values))).read()
     assert len(cells.values) == 3
     assert np.array_equal(cells.valid, values[3] > 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "full", "is_input"),
+    [("tree cover", 100, True), ("snow", 255, True), ("", 100, True), ("Alpha", 255, False)],
+)
+def test_a_fourth_band_that_is_mostly_full_masks_only_if_it_can_be_an_opacity(
+    name, full, is_input, tmp_path
+):
+    values = noise(4, 30, 40)
+    values[3] = np.where(np.arange(40) < 8, 0, full)
+    path = write_raster(tmp_path / "a.tif", values, names=["red", "green", "blue", name])
+    stack, lines = Stack.open(as_rgba(path)), []
+    stack.announce(Progress(log=lines.append))
+    assert np.array_equal(stack.read().values, values[: 3 + is_input])
+    assert np.array_equal(stack.read().valid, is_input | (values[3] > 0))
+    assert any("Band 4 of “a”" in line and ("masks" in line) != is_input for line in lines)
 
 
 def test_north_carolinas_infrared_is_an_input(real_data, tmp_path):

@@ -6,8 +6,9 @@ import pytest
 from synthetic import write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.rasters.gaps import describe_gaps, doubt_about
-from terraglass.core.rasters.source import Raster
+from terraglass.core.rasters.source import Raster, Source
 from terraglass.core.rasters.stack import Stack
+from terraglass.core.rasters.undeclared import with_products
 
 # From the USGS guide to Landsat 8 Collection 2: clear land, water and snow; then fill, dilated
 # cloud, cloud, cloud shadow and cirrus.
@@ -92,3 +93,22 @@ def test_north_carolinas_band_7_and_label_rasters_are_named(real_data):
     assert not any(map(doubt_about, bands))
     assert "nodata" in doubt_about(folder / "landsat96_labelled_pixels.tif")
     assert "7 whole numbers" in doubt_about(folder / "strata.tif")
+
+
+@pytest.mark.parametrize("name", ["clouds_from_SCL", "clouds_from_QA_PIXEL"])
+@pytest.mark.parametrize("flags", [[0, 255], [0, 1], [0, 1, 2], [0, 0]])
+def test_a_products_name_counts_only_where_the_values_fit_it(name, flags, tmp_path):
+    assert kept(tmp_path, flags, name) == [flag for flag in flags if not flag]
+
+
+def test_real_quality_bands_fit_their_names(real_data):
+    paths = [*real_data.glob("products/**/*SCL*"), *real_data.glob("products/**/*QA_PIXEL*")]
+    sources = with_products([Source.inspect(Raster(str(path))) for path in paths])
+    assert [source.bands[0].product for source in sources] == ["SCL", "QA_PIXEL", "QA_PIXEL"]
+
+
+def test_few_codes_look_like_classes_but_a_thermal_band_does_not(tmp_path):
+    levels = np.random.default_rng(0).integers(0, 16, (30, 30), dtype=np.uint8)
+    assert not doubt_about(write_raster(tmp_path / "heat.tif", 131 + levels))
+    for codes in (1 + levels, 11 + 10 * levels):
+        assert "16 whole numbers" in doubt_about(write_raster(tmp_path / "rock.tif", codes))

@@ -10,7 +10,7 @@ from osgeo import gdal, ogr
 import real_rasters
 import terraglass.core as tg
 from synthetic import CELL, NORTH, WEST, read_raster, write_raster
-from terraglass.core.base.errors import InputError
+from terraglass.core.base.errors import AmbiguousInputError, InputError
 from terraglass.core.rasters.grid import Grid, Window
 from terraglass.core.rasters.source import Raster, Source
 from terraglass.core.rasters.stack import Stack
@@ -146,3 +146,98 @@ def test_areas_west_of_greenwich_are_sampled_on_a_grid_from_0_to_360_degrees(tmp
     )
     samples = tg.sample_areas(stack, tg.read_areas(table, "class", stack.grid.crs))
     assert sorted(samples.values.ravel()) == [260.5, 300.5, 301.5]
+
+
+WEST_HALF, EAST_HALF = Window(0, 0, 30, 40), Window(30, 0, 30, 40)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        # Sorted by name, the satellites put the east's July first.
+        ["S2A_T32_20200103", "S2B_T32_20200701", "S2A_T33_20200704", "S2B_T33_20200106"],
+        ["west_jan", "west_jul", "EAST_JUL", "East_Jan"],
+        ["a_2020-01_B4", "a_2020-07_b04", "b_2020-07_B04", "b_2020-01_B04"],
+    ],
+)
+def test_tiles_of_two_dates_are_paired_by_date_and_name(names, tmp_path):
+    parts = zip(names, [WEST_HALF, WEST_HALF, EAST_HALF, EAST_HALF], WHOLE[[0, 1, 1, 0]])
+    paths = [cut(tmp_path / f"{name}.tif", window, values) for name, window, values in parts]
+    assert np.array_equal(Stack.open(paths).read().values, WHOLE[:2])
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["w_20200103", "w_20200701", "e_20200704", "e_20201006"], "different dates"),
+        (["w_20200103", "w_20200108", "e_20200108", "e_20200113"], "different dates"),
+        (["first", "second", "third", "fourth"], "cannot be paired by name"),
+    ],
+)
+def test_tiles_that_do_not_pair_are_asked_about_and_then_taken_in_order(names, cause, tmp_path):
+    parts = zip(names, [WEST_HALF, WEST_HALF, EAST_HALF, EAST_HALF], WHOLE[[0, 1, 0, 1]])
+    paths = [cut(tmp_path / f"{name}.tif", window, values) for name, window, values in parts]
+    with pytest.raises(AmbiguousInputError, match=f"{cause}.*TILES"):
+        Stack.open(paths)
+    stated = Stack.open([Raster(path, tiling="mosaic") for path in paths])
+    assert np.array_equal(stated.read().values, WHOLE[:2])
+
+
+def overlapping(folder, names, width=40, values=WHOLE):
+    windows = Window(0, 0, width, 40), Window(60 - width, 0, width, 40)
+    return [cut(folder / f"{name}.tif", window, values) for name, window in zip(names, windows)]
+
+
+@pytest.mark.parametrize("width", [35, 50])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("LC08_L2SP_190028_20200501_20200820_02_T1", "LC08_L2SP_189028_20200510_20200820_02_T1"),
+        ("LT52240631988227CUB02", "LT52230631988220CUB02"),
+        ("north_20200501", "south_20200501"),
+    ],
+)
+def test_scenes_that_overlap_widely_are_a_mosaic_where_names_or_dates_show_it(
+    names, width, tmp_path
+):
+    assert np.array_equal(Stack.open(overlapping(tmp_path, names, width)).read().values, WHOLE)
+
+
+def test_other_images_that_overlap_widely_are_asked_about(tmp_path):
+    paths = overlapping(tmp_path, ["spring", "summer"])
+    with pytest.raises(AmbiguousInputError, match=r"overlap by 50.*TILES") as asked:
+        Stack.open(paths)
+    joined, stacked = (
+        Stack.open([Raster(path, tiling=answer["TILES"]) for path in paths]).read().values
+        for answer in asked.value.answers.values()
+    )
+    assert np.array_equal(joined, WHOLE)
+    assert np.array_equal(stacked, np.tile(WHOLE[..., 20:40], (2, 1, 1)))
+
+
+@pytest.mark.parametrize(
+    ("names", "width", "bands"),
+    [
+        (("LC08_L2SP_190028_20200501_02_T1", "LC08_L2SP_190028_20200805_02_T1"), 40, 3),
+        (("spring", "summer"), 58, 3),
+        (("elevation", "slope"), 40, 1),
+        (("rain_20200501", "ndvi_20200501"), 40, 1),
+    ],
+)
+def test_other_dates_or_other_inputs_of_one_place_are_stacked(names, width, bands, tmp_path):
+    stack = Stack.open(overlapping(tmp_path, names, width, WHOLE[:bands]))
+    assert len(stack.bands) == 2 * bands
+    assert stack.grid.width == 2 * width - 60
+
+
+@pytest.mark.parametrize("cell", [CELL / 4, CELL * 2.5])
+def test_tiles_on_another_grid_have_no_seam(cell, tmp_path):
+    heights = WHOLE[:2].copy()
+    heights[:, 18:21, 28:31] = -1
+    paths = [cut(tmp_path / f"{i}.tif", it, heights, nodata=-1) for i, it in enumerate(QUARTERS)]
+    whole = cut(tmp_path / "whole.tif", Window(0, 0, 60, 40), heights, nodata=-1)
+    shape = round(40 * CELL / cell), round(60 * CELL / cell)
+    grid = write_raster(tmp_path / "grid.tif", np.ones(shape), (WEST, cell, 0, NORTH, 0, -cell))
+    found, expected = (Stack.open(it, grid=grid).read() for it in (paths, whole))
+    assert np.array_equal(found.valid, expected.valid)
+    np.testing.assert_allclose(found.table(), expected.table(), rtol=1e-6)

@@ -292,3 +292,52 @@ def test_slovenia_is_mapped_well_from_its_raw_dates(method, real_data, tmp_path,
     stack = task.stack()
     model = tg.train(getattr(tg, method)(), stack, task.samples(stack), folds=0).model
     assert task.accuracy(model) >= 0.915
+
+
+def band_files(folder, pattern, names, values=VALUES, **options):
+    return [
+        write_raster(folder / f"{pattern.format(day, name)}.tif", plane, **options)
+        for day, planes in zip(DAYS, values)
+        for name, plane in zip(names, planes)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names"),
+    [("HLS.S30.T33TVL.{:%Y%j}T100031.v2.0.{}", ["B04", "B8A"]), ("{:%Y%m%d}_{}_b1", ["VV", "VH"])],
+)
+def test_different_bands_are_never_averaged(pattern, names, tmp_path, out):
+    build_series(band_files(tmp_path, pattern, names), out, masks=masks(tmp_path))
+    check(out)
+
+
+def test_bands_that_nothing_tells_apart_are_refused(tmp_path, out):
+    rasters = [tg.Raster(path, "OUTPUT") for path in band_files(tmp_path, "{}_{}", "ab")]
+    with pytest.raises(InputError, match="both called “OUTPUT”"):
+        build_series(rasters, out)
+
+
+@pytest.mark.parametrize("product", ["SCL", "QA_PIXEL"])
+def test_images_that_are_named_after_their_mask_are_images(product, tmp_path, out):
+    values = np.where(CLOUDS[:, None], 0, VALUES)
+    build_series(band_files(tmp_path, "{}_{}", [f"NDVI_{product}_masked"], values, nodata=0), out)
+    check(out, bands=[0])
+
+
+def test_an_empty_scl_is_a_mask_like_those_of_the_other_dates(tmp_path, out):
+    clouds = CLOUDS.copy()
+    clouds[2] = True
+    codes = np.where(clouds, 9, 4).astype(np.uint8)
+    codes[2] = 0
+    scl, lines = band_files(tmp_path, "{}_{}", ["SCL"], codes[:, None]), []
+    build_series([*images(tmp_path), *scl], out, progress=tg.Progress(log=lines.append))
+    check(out, clouds)
+    assert any("“2020-04-03_SCL”" in line and "cloud" in line for line in lines)
+
+
+def test_a_snow_depth_of_zero_is_no_gap(tmp_path, out):
+    snow = VALUES[:, :1].astype(np.int16)
+    snow[2:, :, :, :20] = 0
+    build_series(band_files(tmp_path, "{}_{}", ["snow"], snow, nodata=-9999), out)
+    expected = interpolated(snow[:, 0], np.ones_like(CLOUDS), DAYS, dates_of(out))
+    np.testing.assert_allclose(read_raster(out), expected, rtol=1e-5)
