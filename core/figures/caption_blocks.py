@@ -39,16 +39,17 @@ class CaptionBlocks:
         self.height = (self._upper + lower) * _LEADING + 5 * _GAP
 
     def draw(self, page: Page, place: Place, label: Box) -> None:
+        """Write a node's caption on the next frame."""
         name, where, effects = self._blocks[place]
         middle, top = label.centre[0], label.top + _GAP + _LEADING / 2
         for number, text in enumerate(name):
             level = top + number * _LEADING + _GAP
-            page.text(middle, level, text, ha="center", weight="bold", size=_HEADING_SIZE)
+            page.stamp(middle, level, text, ha="center", weight="bold", size=_HEADING_SIZE)
         top += 2 * _GAP
         for number, text in enumerate(where, start=len(name)):
-            page.text(middle, top + number * _LEADING, text, ha="center")
+            page.stamp(middle, top + number * _LEADING, text, ha="center")
         left = middle - (max((text_width(it.text) for it in effects), default=0) + _MARK_WIDTH) / 2
         for number, line in enumerate(effects, start=self._upper):
             level = top + number * _LEADING + _GAP
-            page.text(left, level, line.mark, color=line.colour or MUTED, size=TEXT_SIZE + 2)
-            page.text(left + _MARK_WIDTH, level, line.text, color=INK if line.mark else MUTED)
+            page.stamp(left, level, line.mark, color=line.colour or MUTED, size=TEXT_SIZE + 2)
+            page.stamp(left + _MARK_WIDTH, level, line.text, color=INK if line.mark else MUTED)

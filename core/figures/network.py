@@ -20,7 +20,7 @@ from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP
 from ..targets.target import Quantity
 from .arrangement import Arrangement, Box, map_size
 from .caption_blocks import CaptionBlocks
-from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Place, Role
+from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Role
 from .main_map import MainMap, drawn_cells
 from .node_labels import class_colours
 from .page import MUTED, TEXT_SIZE, Page, fitted, new_page
@@ -199,12 +199,11 @@ class NetworkFigure:
             self._curve.show(epoch)
         if self._fit:
             pictures += self._fit.show(epoch, self._progress)
-        with self._page.one_frame():
-            self._draw_captions(self._plan.captions[epoch])
+        pictures += self._draw_captions(self._plan.captions[epoch])
         return self._page.render(pictures)
 
     def _draw_labels(self) -> None:
-        page, network = self._page, self._plan.network
+        page, network, colours = self._page, self._plan.network, class_colours(self._model.target)
         for tier in network.diagram.tiers:
             row = _placed(network.maps[tier.places[0]])
             caption = tier.caption.replace(" (", "\n(")
@@ -214,22 +213,24 @@ class NetworkFigure:
             page.fill(frame, _NODATA)
             if place.role is not Role.HIDDEN:
                 name = network.diagram.names[place]
-                is_marked = place.role is Role.OUTPUT and self._underline(place, name)
-                top = label.top + (8 if is_marked else 3)
+                colour = colours.get(name) if place.role is Role.OUTPUT else None
+                if colour:
+                    page.fill(_bar_under(frame), colour)
+                top = label.top + (8 if colour else 3)
                 page.text(label.centre[0], top, _label(name, label), ha="center", va="top")
 
-    def _draw_captions(self, blocks: CaptionBlocks) -> None:
-        for place, box in self._plan.network.labels.items():
-            if place.role is Role.HIDDEN:
-                self._underline(place, blocks.captions[place.row].finds)
-                blocks.draw(self._page, place, _placed(box))
+    def _draw_captions(self, blocks: CaptionBlocks) -> list[Picture]:
+        """Write the hidden nodes' captions, and return a bar for each class that one finds."""
+        from matplotlib.colors import to_rgba_array
 
-    def _underline(self, place: Place, name: str) -> bool:
-        """Draw a bar in a class's colour under a node's map, and return whether it is a class."""
-        frame = _placed(self._plan.network.maps[place])
-        if colour := class_colours(self._model.target).get(name):
-            self._page.fill(frame._replace(top=frame.bottom + 1, height=4), colour)
-        return bool(colour)
+        network, colours, bars = self._plan.network, class_colours(self._model.target), []
+        for place, box in network.labels.items():
+            if place.role is Role.HIDDEN:
+                blocks.draw(self._page, place, _placed(box))
+                if colour := colours.get(blocks.captions[place.row].finds):
+                    rgba = np.round(255 * to_rgba_array(colour)[None]).astype(np.uint8)
+                    bars.append((_bar_under(_placed(network.maps[place])), rgba))
+        return bars
 
     def _draw_legend(self) -> list[Picture]:
         box, target = self._plan.legend, self._model.target
@@ -264,6 +265,10 @@ class NetworkFigure:
 
 def _label(name: str, box: Box) -> str:
     return fitted(name, box.width, most_lines=3)
+
+
+def _bar_under(frame: Box) -> Box:
+    return frame._replace(top=frame.bottom + 1, height=4)
 
 
 def _placed(box: Box) -> Box:

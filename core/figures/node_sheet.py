@@ -124,7 +124,7 @@ class NodeList(NodeSheets):
         step = max(down, 5 * line) + _LIST_GAP
         for number, caption in enumerate(ranked([captions[row] for row in shown])):
             place, top = Place(Role.HIDDEN, caption.position), number * step
-            left = 3 * _LIST_GAP * bool(caption.twin_of)
+            left = 3 * _LIST_GAP * any(captions[row].name == caption.twin_of for row in shown)
             box = Box(left, top, across, down)
             label = Box(box.right + _LIST_GAP, top, width - box.right - _LIST_GAP, step - _LIST_GAP)
             share = f" · {caption.importance:.0%} of the effect" if caption.effects else ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from matplotlib.text import Text
+    from PIL.Image import Image as Picture
     from PIL.ImageFont import FreeTypeFont
+
+    Stamp = tuple[Picture, tuple[int, int]]
 
 INK, MUTED, RULE = "#1f2933", "#5b6672", "#c5ccd3"
 TEXT_SIZE = 12
@@ -33,7 +36,8 @@ class Page:
         self.sheet.set(xlim=(0, width), ylim=(height, 0))
         self.sheet.set_axis_off()
         self._changing: list[Artist] = []
-        self._passing: list[Artist] = []
+        self._stamps: dict[tuple, Stamp] = {}
+        self._stamped: list[Stamp] = []
         self._background: Any = None
 
     def axes(self, box: Box) -> Axes:
@@ -57,14 +61,13 @@ class Page:
         self._changing.append(artist)
         return artist
 
-    @contextmanager
-    def one_frame(self) -> Iterator[None]:
-        """Make what is drawn in this block part of the next frame only."""
-        known = set(self.sheet.get_children())
-        yield
-        self._passing = [it for it in self.sheet.get_children() if it not in known]
-        for artist in self._passing:
-            artist.set_animated(True)
+    def stamp(self, x: float, y: float, text: str, **style: Any) -> None:
+        """Write one line on the next frame only. Its pixels are kept, as drawing text is slow."""
+        key = (text, *style.items())
+        if key not in self._stamps:
+            self._stamps[key] = self._rendered(text, style)
+        picture, (left, top) = self._stamps[key]
+        self._stamped.append((picture, (round(x * self.scale) + left, round(y * self.scale) + top)))
 
     def render(self, pictures: Sequence[tuple[Box, np.ndarray]]) -> np.ndarray:
         """Return RGB bytes: the fixed parts, RGBA pictures fitted to boxes, and what changes."""
@@ -83,11 +86,28 @@ class Page:
             fitted = np.asarray(Image.fromarray(rgba).resize((width, height), method))
             covered = fitted[..., 3:] > 127
             np.copyto(pixels[top : top + height, left : left + width], fitted, where=covered)
-        for artist in (*self._changing, *self._passing):
+        for artist in self._changing:
             self.figure.draw_artist(artist)
-        while self._passing:
-            self._passing.pop().remove()
-        return pixels[..., :3].copy()
+        frame = Image.fromarray(pixels).convert("RGB")
+        while self._stamped:
+            picture, corner = self._stamped.pop()
+            frame.paste(picture, corner, picture)
+        return np.asarray(frame)
+
+    def _rendered(self, text: str, style: dict[str, Any]) -> Stamp:
+        """Return a line of text as a picture, and its corner's place relative to the anchor."""
+        from matplotlib.backends.backend_agg import RendererAgg
+        from matplotlib.transforms import IdentityTransform
+        from PIL import Image
+
+        x, y = self.width * self.scale // 2, 2 * TEXT_SIZE * self.scale
+        renderer = RendererAgg(2 * x, 2 * y, self.figure.dpi)
+        artist = self.text(x, y, text, transform=IdentityTransform(), **style)
+        artist.draw(renderer)
+        artist.remove()
+        picture = Image.fromarray(np.array(renderer.buffer_rgba()))
+        box = picture.getchannel("A").getbbox() or (0, 0, 1, 1)
+        return picture.crop(box), (box[0] - x, box[1] - y)
 
 
 @contextmanager
@@ -116,6 +136,7 @@ def _shortened(line: str, width: float) -> str:
     return plain(line, most)
 
 
+@lru_cache(maxsize=4096)
 def text_width(text: str) -> float:
     font: Any = _font()
     # Pillow has `getlength` from version 8, and `getsize` up to version 9.

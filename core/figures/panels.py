@@ -91,11 +91,9 @@ class MatrixPanel:
             (Box(grid.left, grid.top - 12, grid.width, 9), swatches),
             (Box(grid.left - 12, grid.top, 9, grid.height), swatches.transpose(1, 0, 2)),
         ]
-        style = {"ha": "center", "size": min(TEXT_SIZE - 1, across / 2.9)}
-        self._numbers = [
-            page.changing(
-                page.text(grid.left + across * (x + 0.5), grid.top + down * (y + 0.55), "", **style)
-            )
+        self._page, self._size = page, min(TEXT_SIZE - 1, across / 2.9)
+        self._middles = [
+            (grid.left + across * (x + 0.5), grid.top + down * (y + 0.55))
             for y, x in np.ndindex(count * numbered, count)
         ]
 
@@ -104,8 +102,8 @@ class MatrixPanel:
         matrix = ErrorMatrix.of(self._model.legend, mapped, self._samples.labels)
         samples = counted(int(matrix.total), "training sample")
         self._title.set_text(f"{percent(matrix.overall)} right of {samples}")
-        for number, count in zip(self._numbers, matrix.counts.ravel().tolist()):
-            number.set_text(str(count or ""))
+        for middle, count in zip(self._middles, matrix.counts.ravel().tolist()):
+            self._page.stamp(*middle, str(count or ""), ha="center", size=self._size)
         shares = np.sqrt(matrix.counts / np.maximum(matrix.reference_totals, 1))
         diagonal = np.eye(len(shares), dtype=bool)[..., None]
         shades = np.where(

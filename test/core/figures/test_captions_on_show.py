@@ -27,13 +27,13 @@ def test_a_sheet_has_the_captions_of_its_snapshot(model, sheets, more):
 
 
 def test_each_frame_of_an_animation_has_its_own_captions(model, monkeypatch):
-    written, write, epochs = [], Page.text, (0, model.epochs[-1])
+    written, write, epochs = [], Page.stamp, (0, model.epochs[-1])
 
     def text(page, x, y, words, **style):
         written.append(words)
         return write(page, x, y, words, **style)
 
-    monkeypatch.setattr(Page, "text", text)
+    monkeypatch.setattr(Page, "stamp", text)
     with network_figure(model, None, epochs, WHOLE, 1, SILENT) as figure:
         first = figure.frame(0)
         for epoch in epochs[::-1]:
