@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from qgis.core import QgsProcessingOutputNumber
+from qgis.core import QgsProcessingContext, QgsProcessingOutputNumber, QgsProcessingUtils
 
 from ..core.base.defaults import on_held_out
 from ..core.base.errors import InputError
@@ -17,6 +17,7 @@ from ..core.methods.committee.automatic import Automatic, AutomaticMethod, Autom
 from ..core.targets.target import CLASSES, FRACTIONS, QUANTITY
 from . import parameters as shared
 from .base import Algorithm, Group
+from .loading import when_loaded
 from .resources import tr
 from .sample_parameters import input_parameters, label_parameters
 from .training_parameters import (
@@ -62,7 +63,11 @@ _WORDING = {
         ("supervised", "land cover", "susceptibility"),
         "Classification",
         "The rasters, classified by the new model.",
-        {"ACCURACY": f"Accuracy {on_held_out()}", "AUC": f"AUC {on_held_out()}, for two classes"},
+        {
+            "ACCURACY": f"Accuracy {on_held_out()}",
+            "AUC": f"AUC {on_held_out()}, for two classes",
+            "BOYCE": f"Boyce index {on_held_out()}, with background points",
+        },
     ),
     QUANTITY: _Wording(
         "regress_{}",
@@ -123,6 +128,7 @@ class Trainer(Algorithm):
                 optional=True,
             ),
             shared.raster_output("OUTPUT", wording.map_title, wording.map_help, shown=True),
+            *([_suitability_output()] if self.kind == CLASSES else []),
             table_output(
                 "HELD_OUT",
                 "Held-out predictions",
@@ -148,6 +154,7 @@ class Trainer(Algorithm):
         sampling, fitting, mapping, reporting = map(job.progress.part, ends, ends[1:])
 
         samples = self._samples(job, stack, method.seed, sampling)
+        _settle_suitability(job, samples)
         options = {it.name: job.setting(it) for it in self._options() if job.given(it.name.upper())}
         options["band_roles"] = job.setting(BAND_ROLES)
         wants_report = "REPORT" in job.outputs
@@ -160,15 +167,10 @@ class Trainer(Algorithm):
         if job.given("HELD_OUT"):
             write_table(job, "HELD_OUT", held_out_table(training))
         inputs = training.stack
-        if "OUTPUT" in job.outputs and (inputs := inputs or _inputs_for_table(job, training)):
+        if _maps(job) and (inputs := inputs or _inputs_for_table(job, training)):
             offer_class_styles(job, model)
-            write_maps(
-                model,
-                inputs,
-                {"output": job.outputs["OUTPUT"]},
-                progress=mapping,
-                staging=job.staging,
-            )
+            paths = {name.lower(): job.outputs[name] for name in _maps(job)}
+            write_maps(model, inputs, paths, progress=mapping, staging=job.staging)
         if wants_report:
             from ..core.reports.training import training_report
 
@@ -190,9 +192,9 @@ class Trainer(Algorithm):
         if resume and not job.given("SAMPLES"):
             return resumed_stack(job, resume.model)
         stack = sampling_stack(job)
-        if stack is None and "OUTPUT" in job.outputs and not job.given("RASTERS"):
+        if stack is None and _maps(job) and not job.given("RASTERS"):
             job.progress.warn("No map is made, because no rasters were given with the table.")
-            job.drop_output("OUTPUT")
+            _drop_maps(job)
         return stack
 
     def _samples(self, job: Job, stack: Stack | None, seed: int, progress: Progress) -> Samples:
@@ -213,6 +215,43 @@ def trainers() -> Iterator[Trainer]:
     yield Trainer(MLP, FRACTIONS)
 
 
+def _suitability_output() -> shared.Parameter:
+    return shared.raster_output(
+        "SUITABILITY",
+        "Suitability",
+        "With background points: each cell's suitability, from 0 to 1. Left out, it opens as a "
+        "temporary layer whenever the classification opens.",
+    )
+
+
+def _settle_suitability(job: Job, samples: Samples) -> None:
+    """Refuse SUITABILITY for other targets, and open it unasked beside a map of suitable area."""
+    if samples.target is None or "suitability" not in samples.target.products:
+        if "SUITABILITY" in job.outputs:
+            raise InputError("SUITABILITY needs presences of one class, and BACKGROUND above 0.")
+        return
+    context, classes = job.context, job.outputs.get("OUTPUT", "")
+    if "SUITABILITY" not in job.outputs and context.willLoadLayerOnCompletion(classes):
+        path = job.outputs["SUITABILITY"] = QgsProcessingUtils.generateTempFilename(
+            "SUITABILITY.tif"
+        )
+        project = context.layerToLoadOnCompletionDetails(classes).project
+        details = QgsProcessingContext.LayerDetails(tr("Suitability"), project, "SUITABILITY")
+        details.layerSortKey = len(job.outputs)  # on top of the classes
+        context.addLayerToLoadOnCompletion(path, details)
+        job.staging.reserve(path)
+        when_loaded(context, path, lambda layer: layer.loadDefaultStyle())
+
+
+def _maps(job: Job) -> list[str]:
+    return [name for name in ("OUTPUT", "SUITABILITY") if name in job.outputs]
+
+
+def _drop_maps(job: Job) -> None:
+    for name in _maps(job):
+        job.drop_output(name)
+
+
 def _inputs_for_table(job: Job, training: Training) -> Stack | None:
     """Return the rasters for a table's model. If they do not suit it, only the map is lost."""
     from .model_inputs import inputs_of
@@ -222,7 +261,7 @@ def _inputs_for_table(job: Job, training: Training) -> Stack | None:
         return inputs_of(training.model, job, rasters_from(job))
     except InputError as error:
         job.progress.warn(f"The model is saved, but no map is made. {error}")
-        job.drop_output("OUTPUT")
+        _drop_maps(job)
         return None
 
 
@@ -235,6 +274,7 @@ def _results(training: Training, wording: _Wording) -> dict[str, float | None]:
         "R2": training.accuracy,
         "RMSE": getattr(validation.scores, "rmse", None),
         "AUC": validation.auc,
+        "BOYCE": validation.boyce,
     }
     return {name: figures[name] for name in wording.results}
 
@@ -242,7 +282,7 @@ def _results(training: Training, wording: _Wording) -> dict[str, float | None]:
 def _stage_ends(job: Job, method: Method, stack: Stack | None) -> list[float]:
     """Return where sampling, training, mapping and reporting end on the bar, by rough cost."""
     cells = math.prod(stack.grid.window.shape) if stack else 10**7
-    mapping, reporting = ("OUTPUT" in job.outputs) * cells / 2e7, ("REPORT" in job.outputs) * 0.7
+    mapping, reporting = bool(_maps(job)) * cells / 2e7, ("REPORT" in job.outputs) * 0.7
     fit = 3 if isinstance(method, AutomaticMethod) else 0.3
     costs = [0, 0.2, fit * (1 + job.setting(FOLDS)), mapping, reporting]
     return [sum(costs[: stage + 1]) / sum(costs) for stage in range(len(costs))]

@@ -10,10 +10,12 @@ from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from ..methods.base import in_chunks
 from ..rasters.bands import Kind
+from .importance import permutation_importance, source_bands
 from .model import Model
 from .outputs import outputs_for
 
 _STEPS, _CELLS = 25, 200
+_DONOR_SHARE = 0.05  # of the cells, which count as having about one value
 
 
 class Response(NamedTuple):
@@ -24,10 +26,24 @@ class Response(NamedTuple):
     results: np.ndarray  # (outputs, steps): probabilities, fractions, or the quantity
 
 
+def response_curves(
+    model: Model, table: np.ndarray, most: int, progress: Progress = SILENT
+) -> list[Response]:
+    """Return the curves of the inputs that the user gave, those that matter most first."""
+    sets = source_bands(model) or [[at] for at in range(len(model.layer_bands))]
+    drops = permutation_importance(model, table, None, sets, progress.part(0, 0.5), share=0.2).drops
+    shown = np.argsort(-drops, kind="stable")[:most].tolist()
+    return [response_curve(model, at, table, progress.part(0.5, 1)) for at in shown]
+
+
 def response_curve(
     model: Model, position: int, table: np.ndarray, progress: Progress = SILENT
 ) -> Response:
-    """Return an input's curve over a table (cells, inputs), across most of its values there."""
+    """Return an input's curve over a table (cells, inputs), across most of its values there.
+
+    The inputs that are derived from it come from cells of the table with about the same value.
+    Held still, they would hide its effect.
+    """
     entry, predictor, cells = (
         model.encoding.inputs[position],
         model.predictor(),
@@ -41,6 +57,10 @@ def response_curve(
         low, high = np.percentile(table[:, position], [0.5, 99.5])
         values = np.linspace(low, high, _STEPS)
     varied = np.tile(cells.T.astype(float), len(values))
+    first, sources = len(model.layer_bands), model.recipe.sources
+    if derived := [first + at for at, own in enumerate(sources) if position in own]:
+        donors = [_alike(table[:, position], value, len(cells)) for value in values]
+        varied[derived] = table[np.concatenate(donors)][:, derived].T
     varied[position] = values.repeat(len(cells))
     results = in_chunks(
         lambda features: outputs_for(model, predictor, predictor.scores(features)),
@@ -49,3 +69,9 @@ def response_curve(
         progress,
     )
     return Response(position, values, results.reshape(len(results), len(values), -1).mean(axis=2))
+
+
+def _alike(column: np.ndarray, value: float, count: int) -> np.ndarray:
+    """Return `count` of the rows whose entry lies nearest to the value, repeated if need be."""
+    nearest = np.argsort(np.abs(column - value), kind="stable")
+    return np.resize(nearest[: int(_DONOR_SHARE * len(column)) + 1], count)

@@ -7,7 +7,7 @@ import numpy as np
 from ..base.wording import listed, percent
 from ..samples.samples import Samples
 from ..targets.matrix import ErrorMatrix
-from ..targets.ranking import RocCurve, calibration
+from ..targets.ranking import calibration
 from ..targets.scores import Scores
 from ..validation.cross_validation import Validation, fold_curves
 from ..validation.folds import held_out_label
@@ -16,9 +16,7 @@ from ..validation.training import Training
 from .accuracy import accuracy_table, matrix_table
 from .document import Block, Headlines, Section, Table
 from .holding_out import map_accuracy_note, training_headline
-from .ranking_plots import calibration_plot, confidence_plot, roc_plot
-
-_ROC_STEPS = 1_000
+from .ranking_plots import calibration_plot, confidence_plot, mean_curve, roc_plot
 
 
 def class_sections(training: Training, validation: Validation, fitted: Scores) -> list[Section]:
@@ -28,7 +26,7 @@ def class_sections(training: Training, validation: Validation, fitted: Scores) -
     figures = [
         (percent(matrix.overall), f"overall, {held_out_label(samples)}"),
         (percent(matrix.balanced), "balanced: each class counts the same"),
-        *([] if validation.auc is None else [(f"{validation.auc:.3f}", "AUC")]),
+        *([] if validation.auc is None else [(f"{validation.auc:.3f}", "AUC, on the same")]),
         training_headline(training, fitted),
     ]
     sections = [
@@ -39,13 +37,6 @@ def class_sections(training: Training, validation: Validation, fitted: Scores) -
         threshold = training.model.threshold
         return [*sections, _two_classes(samples, held_out, matrix, validation.auc, threshold)]
     return [*sections, _confidence(samples, held_out)] if held_out else sections
-
-
-def mean_curve(curves: list[RocCurve]) -> tuple[np.ndarray, np.ndarray]:
-    """Return the mean true rate at evenly spaced false rates. Its area is the curves' mean."""
-    rates = (np.arange(_ROC_STEPS) + 0.5) / _ROC_STEPS
-    true = np.mean([np.interp(rates, it.false_rates, it.true_rates) for it in curves], axis=0)
-    return np.r_[0, rates, 1], np.r_[0, true, 1]
 
 
 def _by_class(samples: Samples, validation: Validation) -> Section:

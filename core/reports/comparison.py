@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Callable
+from typing import TYPE_CHECKING, Callable, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..base.settings import as_parameters
 from ..base.wording import counted, listed, percent
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain
 from ..maps.preview import Preview
+from ..targets.suitability import Suitability, SuitabilityScores
 from ..targets.target import Classes, Quantity
 from ..validation.comparison_results import Comparison, Result, deviation
 from ..validation.default_methods import AUC, BALANCED, OVERALL
@@ -32,7 +33,7 @@ from .holding_out import buffer_sentence, map_accuracy_note
 from .model_maps import class_panels, value_panels
 from .plots import plot
 from .quantity_validation import amount, coefficient
-from .training_record import left_out, sample_sizes
+from .training_record import left_out, sample_sizes, subject
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,7 +49,7 @@ def comparison_report(comparison: Comparison) -> str:
     sections = [Section("Warnings", list(map(Caution, comparison.warnings))), _ranking(comparison)]
     if preview and preview.cells.valid.any():
         sections.append(Section("The maps", _maps(comparison, preview)))
-    if isinstance(target, Classes):
+    if isinstance(target, Classes) and not isinstance(target, Suitability):
         sections.append(_by_class(comparison))
     changed = _changed_settings(comparison.results)
     record: list[Block] = [
@@ -58,15 +59,9 @@ def comparison_report(comparison: Comparison) -> str:
         *changed,
         f"All {'other ' if changed else ''}settings had their defaults.",
     ]
-    sizes = (
-        counted(len(comparison.results), "method"),
-        target.name
-        if isinstance(target, Quantity)
-        else counted(len(target.output_names), "class", "classes"),
-        counted(len(samples), "sample"),
-    )
+    sizes = subject(target, samples, counted(len(comparison.results), "method"))
     sections.append(Section("Samples and settings", record))
-    return render_report("Comparison of methods", ", ".join(sizes), sections)
+    return render_report("Comparison of methods", sizes, sections)
 
 
 def _ranking(comparison: Comparison) -> Section:
@@ -92,9 +87,11 @@ def _summary(comparison: Comparison) -> Table:
     rows = [_figures(comparison, result) for result in comparison.results]
     caption = (
         f"Means ± standard deviations over the splits, {held_out_label(comparison.samples)}. "
-        "Fitted: on the samples that the model learned from. Clearly worse: behind the first at "
-        "the 5 % level of a paired t-test, corrected for the splits' overlap."
+        "Clearly worse: behind the first at the 5 % level of a paired t-test, corrected for the "
+        "splits' overlap."
     )
+    if not isinstance(comparison.samples.target, Suitability):
+        caption += " Fitted: on the samples that the model learned from."
     if "Balanced" in rows[0]:
         caption += " In the balanced accuracy each class counts the same."
     if "Map, s" in rows[0]:
@@ -105,7 +102,10 @@ def _summary(comparison: Comparison) -> Table:
 def _figures(comparison: Comparison, result: Result) -> dict[str, str]:
     """Return a method's row, by the columns' titles."""
     row = {"Method": result.method.name}
-    if isinstance(comparison.samples.target, Classes):
+    if isinstance(comparison.samples.target, Suitability):
+        scores = cast(SuitabilityScores, result.matrix)
+        row |= {"Presences found": percent(scores.found), "Suitable area": percent(scores.area)}
+    elif isinstance(comparison.samples.target, Classes):
         is_ranked = comparison.rank_by == BALANCED
         row["Held out, %"] = _with_spread(100 * result.validation, 1)
         row["Fitted, %"] = _with_spread(100 * result.training, 1)

@@ -12,6 +12,7 @@ from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, tidy_axes
 from ..maps.preview import Preview
 from ..samples.samples import Samples
 from ..targets.scores import Scores
+from ..targets.suitability import Suitability, SuitabilityScores
 from ..targets.target import Classes, Target
 from ..validation.folds import is_drawn
 from ..validation.separation import buffer_cells, metres_to_nearest
@@ -52,6 +53,11 @@ def shown_score(target: Target | None, score: float) -> str:
 
 def training_headline(training: Training, fitted: Scores) -> tuple[str, str]:
     target = training.model.target
+    if isinstance(fitted, SuitabilityScores):
+        area = percent(fitted.area, 0)
+        return percent(
+            fitted.found, 0
+        ), f"of its own presences lie in {area} of the area (optimistic)"
     name = "" if isinstance(target, Classes) else f"{target.score_name} "
     return shown_score(
         target, fitted.overall
@@ -81,11 +87,13 @@ def holding_out_section(training: Training, preview: Preview | None) -> Section:
         return Section(title, [])
     noun, folds = samples.group_noun, validation.fold_scores
     worst, best = (shown_score(samples.target, score) for score in (min(folds), max(folds)))
+    spread = f"Folds scored from {worst} to {best}. " * (
+        not isinstance(samples.target, Suitability)
+    )
     blocks: list[Block] = [
         f"The {counted(len(np.unique(samples.groups)), noun)} were split into {len(folds)} folds, "
         f"and each fold was predicted by a model that had seen none of its {noun}s. "
-        f"{_UNITS.get(noun, '')} Folds scored from {worst} to {best}. The saved model was trained "
-        "on all samples.",
+        f"{_UNITS.get(noun, '')} {spread}The saved model was trained on all folds.",
         buffer_sentence(samples, training.model.smooth),
     ]
     if training.resumed_from is not None:

@@ -13,6 +13,7 @@ from ..inputs.correlation import RELATED
 from ..models.importance import Importance, permutation_importance, report_sets, source_bands
 from ..models.model import Model
 from ..rasters.bands import Band
+from ..targets.suitability import Suitability
 from ..targets.target import Classes
 from ..validation.folds import held_out_label
 from ..validation.training import Training
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _MOST_BARS, _MOST_GROUP_BARS, _LONGEST_NAME = 20, 6, 52
 _NOTABLE = 0.01  # a smaller loss for a class is not worth naming
+_SUITABILITY_LOSS = "Balanced accuracy lost, points"  # as presences and background weigh the same
 _GROUPS = (
     f"Inputs that correlate by {RELATED} or more on average, shuffled together. They can stand in "
     "for one another, so the group's figure is sounder than that of one alone."
@@ -101,6 +103,9 @@ def _table(
     if not isinstance(model.target, Classes):
         rows = [[name, f"{round(importance.drops[at], 3) + 0:.3f}"] for at, name in names.items()]
         return Table([title, "R² lost"], rows, caption)
+    if isinstance(model.target, Suitability):
+        rows = [[name, _points(importance.drops[at])] for at, name in names.items()]
+        return Table([title, _SUITABILITY_LOSS], rows, caption)
     classes, losses = class_cells(model.legend), np.nan_to_num(importance.class_drops)
 
     def row(at: int) -> list[str | Cell]:
@@ -120,6 +125,7 @@ def _points(fraction: float) -> str:
 def _chart(model: Model, importance: Importance, names: dict[int, str], offered: int) -> Picture:
     has_classes, bars = isinstance(model.target, Classes), list(names)
     factor, measure = (100, "Overall accuracy lost, points") if has_classes else (1, "R² lost")
+    measure = _SUITABILITY_LOSS if isinstance(model.target, Suitability) else measure
     colours = [HELD_OUT_COLOUR if len(importance.sets[at]) > 1 else TRAINING_COLOUR for at in bars]
 
     def draw(figure: Figure) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain, tidy_axes
+from ..targets.ranking import RocCurve
 from .document import Picture
 from .plots import plot
 
@@ -15,6 +16,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SIZE = 4.4, 4.2
+_ROC_STEPS = 1_000
+
+
+def mean_curve(curves: list[RocCurve]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean true rate at evenly spaced false rates. Its area is the curves' mean."""
+    rates = (np.arange(_ROC_STEPS) + 0.5) / _ROC_STEPS
+    true = np.mean([np.interp(rates, it.false_rates, it.true_rates) for it in curves], axis=0)
+    return np.r_[0, rates, 1], np.r_[0, true, 1]
 
 
 def roc_plot(
@@ -25,19 +34,42 @@ def roc_plot(
     chosen: tuple[float, float] | None = None,
 ) -> Picture:
     """Return the ROC curve of the class `name`. `chosen` marks the map's (false, true) rates."""
-
-    def draw(figure: Figure) -> None:
-        axes = _unit_square(figure, "False positive rate", "True positive rate", "Chance")
-        axes.plot(false_rates, true_rates, color=TRAINING_COLOUR, label=f"AUC {auc:.3f}")
-        if chosen:
-            axes.plot(*chosen, "o", color=HELD_OUT_COLOUR, label="The map's threshold")
-        axes.legend(frameon=False, loc="lower right")
-
     caption = (
         f"ROC curve of “{name}”: the share of it that is found, against the share of the other "
         "class that is mistaken for it, at every threshold. The area under the curve (AUC) is 0.5 "
         "by chance and 1 at best."
     )
+    titles = "False positive rate", "True positive rate"
+    return _roc((false_rates, true_rates), auc, chosen, titles, caption)
+
+
+def capture_plot(
+    areas: np.ndarray, found: np.ndarray, auc: float, chosen: tuple[float, float]
+) -> Picture:
+    """Return the ROC curve of presences against a background."""
+    caption = (
+        "ROC curve: the share of held-out presences that lie in the most suitable part of the "
+        "area. The curve is the mean of the folds. The dot pools them, so it may lie apart."
+    )
+    return _roc(
+        (areas, found), auc, chosen, ("Share of the area", "Share of the presences"), caption
+    )
+
+
+def _roc(
+    curve: tuple[np.ndarray, np.ndarray],
+    auc: float,
+    chosen: tuple[float, float] | None,
+    titles: tuple[str, str],
+    caption: str,
+) -> Picture:
+    def draw(figure: Figure) -> None:
+        axes = _unit_square(figure, *titles, "Chance")
+        axes.plot(*curve, color=TRAINING_COLOUR, label=f"AUC {auc:.3f}")
+        if chosen:
+            axes.plot(*chosen, "o", color=HELD_OUT_COLOUR, label="The map's threshold")
+        axes.legend(frameon=False, loc="lower right")
+
     return plot(draw, caption, *_SIZE)
 
 

@@ -12,6 +12,7 @@ from ..figures.plots import TRAINING_COLOUR, plain, tidy_axes
 from ..models.model import Model
 from ..models.responses import Response
 from ..rasters.bands import Kind
+from ..targets.suitability import PRESENCE, Suitability
 from ..targets.target import Fractions, Quantity
 from .document import Picture
 from .plots import plot
@@ -31,6 +32,10 @@ def response_picture(model: Model, responses: Sequence[Response], table: np.ndar
     swings = np.max([np.ptp(it.results, axis=1) for it in responses], axis=0)
     shown = np.sort(np.argsort(-swings)[:_MOST_CURVES]).tolist()
     measure = "Share" if isinstance(target, Fractions) else "Probability"
+    if is_quantity:
+        measure = plain(names[0])
+    elif isinstance(target, Suitability):
+        measure, shown, colours = "Suitability", [PRESENCE], [TRAINING_COLOUR] * 2
     columns = min(_COLUMNS, len(responses))
     rows = math.ceil(len(responses) / columns)
 
@@ -41,9 +46,10 @@ def response_picture(model: Model, responses: Sequence[Response], table: np.ndar
         for axes in panels.flat[len(responses) :]:
             axes.set_axis_off()
         for axes in panels[:, 0]:
-            axes.set_ylabel(plain(names[0]) if is_quantity else measure)
+            axes.set_ylabel(measure)
         if not is_quantity:
             panels[0, 0].set_ylim(bottom=0)
+        if len(shown) > 1:
             labels = [plain(names[at], 18) for at in shown]
             place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "fontsize": 9}
             panels[0, -1].legend(panels[0, 0].lines[: len(shown)], labels, **place)
@@ -52,6 +58,8 @@ def response_picture(model: Model, responses: Sequence[Response], table: np.ndar
         "Each curve gives one input every value in turn, leaves the others as they are, and takes "
         "the mean result. The ticks divide the scene's values into tenths."
     )
+    if any(model.recipe.sources):
+        caption += " Inputs that are derived from it follow, as in real cells with that value."
     return plot(draw, caption, height=max(2.1 * rows, 2.6))
 
 

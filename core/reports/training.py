@@ -11,6 +11,7 @@ from ..figures.plots import draw_learning_curve
 from ..maps.preview import Preview
 from ..rasters.stack import Stack
 from ..targets.scores import Scores
+from ..targets.suitability import Suitability
 from ..targets.target import Classes, Quantity
 from ..validation.held_out import predict_at
 from ..validation.training import Training
@@ -22,7 +23,8 @@ from .method_sections import method_sections
 from .model_maps import SIDE, model_map
 from .plots import plot
 from .quantity_validation import fraction_sections, quantity_sections
-from .training_record import inputs_section, samples_section, settings_section
+from .suitability import response_section, suitability_map, suitability_sections
+from .training_record import inputs_section, samples_section, settings_section, subject
 
 _SCORED_SAMPLES = 5_000
 
@@ -39,7 +41,7 @@ def training_report(
         Section("Warnings", list(map(Caution, training.warnings))),
         summary,
         Section("What was chosen", [Bullets(training.choices)] if training.choices else []),
-        Section("The map", [model_map(model, preview, progress.part(0.3, 0.4))] if preview else []),
+        *_map_sections(training, preview, progress.part(0.3, 0.4)),
         *details,
         holding_out_section(training, preview if training.stack else None),
         _learning(training),
@@ -49,15 +51,16 @@ def training_report(
         inputs_section(training),
         settings_section(training),
     ]
-    sizes = (
-        model.target.name
-        if isinstance(model.target, Quantity)
-        else counted(len(model.legend), "class", "classes"),
-        counted(len(model.encoding.inputs), "input"),
-        counted(len(samples), "sample"),
-    )
+    sizes = subject(model.target, samples, counted(len(model.encoding.inputs), "input"))
     title = "Automatic" if training.choices else model.method.name
-    return render_report(title, f"Training report: {', '.join(sizes)}", sections)
+    return render_report(title, f"Training report: {sizes}", sections)
+
+
+def _map_sections(training: Training, preview: Preview | None, progress: Progress) -> list[Section]:
+    if isinstance(training.model.target, Suitability):
+        blocks = suitability_map(training, preview, progress.part(0, 0.5)) if preview else []
+        return [Section("The map", blocks), response_section(training, progress.part(0.5, 1))]
+    return [Section("The map", [model_map(training.model, preview, progress)] if preview else [])]
 
 
 def _accuracy(training: Training, progress: Progress) -> list[Section]:
@@ -65,6 +68,8 @@ def _accuracy(training: Training, progress: Progress) -> list[Section]:
     if training.samples.labels is None:
         return []
     validation, target = training.validation, training.model.target
+    if validation and isinstance(target, Suitability):
+        return suitability_sections(training, validation)
     fitted = _fitted(training, progress)
     if validation is None:
         return [unvalidated_section(training, fitted)]

@@ -16,7 +16,8 @@ from ..models.model import Model
 from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
 from ..samples.samples import Samples
-from ..targets.target import Classes, Quantity
+from ..targets.suitability import Suitability
+from ..targets.target import Classes, Quantity, Target
 from ..validation.search import Search
 from ..validation.training import Training
 from .accuracy import class_cells
@@ -24,11 +25,29 @@ from .document import Block, Bullets, Caution, Cell, Section, Table
 from .holding_out import shown_score
 
 
+def subject(target: Target, samples: Samples, between: str) -> str:
+    """Return a report's subtitle, such as '4 classes, 6 inputs, 200 samples'."""
+    if isinstance(target, Suitability):
+        return f"{target.description}, {between}, {_presence_counts(samples)}"
+    classes = counted(len(target.output_names), "class", "classes")
+    name = target.name if isinstance(target, Quantity) else classes
+    return f"{name}, {between}, {counted(len(samples), 'sample')}"
+
+
+def _presence_counts(samples: Samples) -> str:
+    background, presences = samples.class_counts().tolist()
+    return f"{counted(presences, 'presence')} and {counted(background, 'background point')}"
+
+
 def samples_section(training: Training) -> Section:
     samples, target = training.samples, training.samples.target
     blocks: list[Block]
     if target is None:
         blocks = [f"{counted(len(samples), 'cell')} were drawn at random from the scene."]
+    elif isinstance(target, Suitability):
+        blocks = [
+            f"There are {_presence_counts(samples)}. The two sets weigh the same in training."
+        ]
     elif isinstance(target, Classes):
         blocks = [_class_table(samples, training.model), *_scarce_classes(samples)]
     elif isinstance(target, Quantity):

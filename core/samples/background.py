@@ -15,7 +15,7 @@ from ..rasters.grid import Window
 from ..rasters.stack import Stack
 from .areas import Areas
 from .drawing import Labelled, draw_cells
-from .fields import WEIGHT_FIELD
+from .fields import BACKGROUND_FIELD, WEIGHT_FIELD
 from .folds import spatial_blocks
 from .footprint import Footprint
 
@@ -29,7 +29,8 @@ def add_background(
     """Return the areas and `count` points of the class "background", which is 0 among numbers.
 
     The points are a random draw of the valid cells that no feature covers. Together they weigh as
-    much as the features' cells, or their arbitrary number would decide how much is mapped.
+    much as the features' cells, or their arbitrary number would decide how much is mapped. The
+    samples of one class and its background have the target `Suitability`.
     """
     limits.POINTS.check(count, "The background")
     legend, features = areas.legend(progress.quiet()), len(areas.labels)
@@ -61,6 +62,7 @@ def add_background(
     total = float(max(presences, len(cells)))
     weights *= total / max(presences, 1)
     own[WEIGHT_FIELD] = [*weights.tolist(), *[total / max(len(cells), 1)] * len(cells)]
+    own[BACKGROUND_FIELD] = [1] * (features + len(cells))
     presence: dict[object, tuple[str, str]] = {} if areas.name else {1: ("presence", _RED)}
     return replace(
         areas,

@@ -9,10 +9,11 @@ import numpy as np
 from ..base.settings import Choice, named
 from .matrix import ratio
 
-LIKELIEST, BEST_BALANCED, BEST_F1 = THRESHOLD_RULES = (
+LIKELIEST, BEST_BALANCED, BEST_F1, EQUAL_RATES = THRESHOLD_RULES = (
     "Likeliest class",
     "Best balanced accuracy",
     "Best F1",
+    "Equal sensitivity and specificity",
 )
 THRESHOLD_RULE = named(
     "THRESHOLD_RULE",
@@ -20,7 +21,8 @@ THRESHOLD_RULE = named(
         "Rule for the threshold",
         LIKELIEST,
         "For two classes: chooses the threshold on held-out samples. Best balanced accuracy (the "
-        "highest sensitivity + specificity) suits a rare class, or background points.",
+        "highest sensitivity + specificity) suits a rare class. With background points, the "
+        "default is Equal sensitivity and specificity, which their number does not change.",
         THRESHOLD_RULES,
         advanced=True,
     ),
@@ -84,6 +86,11 @@ def best_threshold(
         return 0.5
     false, true, thresholds = roc_curve(probabilities, positive, weights)
     odds = weights[~positive].sum() / weights[positive].sum()
-    merits = true - false if rule == BEST_BALANCED else 2 * true / (1 + true + odds * false)
+    merits = {
+        BEST_BALANCED: true - false,
+        BEST_F1: 2 * true / (1 + true + odds * false),
+        # Where the two rates cross varies far less between samples than the top of a flat peak.
+        EQUAL_RATES: true >= 1 - false,
+    }[rule]
     best = int(merits[1:].argmax()) + 1
     return float(thresholds[best : best + 2].mean())

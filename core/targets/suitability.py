@@ -4,10 +4,40 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from ..base.wording import percent
 from .legend import Legend
+from .matrix import ErrorMatrix, ratio
 from .target import Classes
 
 BACKGROUND, PRESENCE = 0, 1  # positions in the legend
+_WINDOWS, _WINDOW_SHARE = 100, 0.1
+
+
+class SuitabilityScores(ErrorMatrix):
+    """Presences and background on either side of a threshold.
+
+    A background point in the suitable area is no error: its share measures that area.
+    """
+
+    @property
+    def found(self) -> float:
+        """Return the share of the presences that lie in the suitable area."""
+        return float(self.producers[PRESENCE])
+
+    @property
+    def area(self) -> float:
+        """Return the share of the background that lies in the suitable area."""
+        return 1 - float(self.producers[BACKGROUND])
+
+    @property
+    def users(self) -> np.ndarray:
+        """Return NaN: without absences, nobody knows how much of the suitable area is occupied."""
+        return np.full(len(self.legend), np.nan)
+
+    def describe(self) -> str:
+        return f"{percent(self.found)} of the presences lie in {percent(self.area)} of the area"
 
 
 @dataclass(frozen=True)
@@ -24,7 +54,40 @@ class Suitability(Classes):
     def map_title(self) -> str:
         return "Suitable area"
 
+    def score(
+        self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray | None = None
+    ) -> SuitabilityScores:
+        return SuitabilityScores(**vars(super().score(predicted, observed, weights)))
+
 
 def class_target(legend: Legend, has_background: bool) -> Classes:
     """Return the target of a legend. Beside several classes, a background is just one more."""
     return (Suitability if has_background and len(legend) == 2 else Classes)(legend)
+
+
+def boyce_curve(
+    suitability: np.ndarray, is_presence: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the middles of moving windows of suitability, and the P/E ratio in each.
+
+    That is the window's share of the presences over its share of the background. Windows without
+    background are left out.
+    """
+    low, high = suitability.min(), suitability.max()
+    half = _WINDOW_SHARE * (high - low) / 2
+    middles = np.linspace(low + half, high - half, _WINDOWS)
+    inside = (np.abs(suitability - middle) <= half * (1 + 1e-9) for middle in middles)
+    sums = np.array([np.bincount(is_presence[rows], weights[rows], 2) for rows in inside])
+    expected, observed = ratio(sums, np.bincount(is_presence, weights, 2)).T
+    return middles[expected > 0], observed[expected > 0] / expected[expected > 0]
+
+
+def boyce_index(suitability: np.ndarray, is_presence: np.ndarray, weights: np.ndarray) -> float:
+    """Return the continuous Boyce index (Hirzel et al. 2006), or NaN if the curve is flat.
+
+    It is Spearman's correlation of the P/E ratio with suitability: 0 by chance, and 1 at best.
+    """
+    from scipy.stats import spearmanr
+
+    middles, ratios = boyce_curve(suitability, is_presence, weights)
+    return float(spearmanr(middles, ratios)[0]) if len(np.unique(ratios)) > 1 else np.nan

@@ -15,7 +15,6 @@ from ..rasters.stack import Stack
 from ..samples.samples import Samples
 from ..targets.legend import Legend
 from .cross_validation import Validation
-from .folds import held_out_label
 from .held_out import predict_at
 from .search import Search
 from .separation import buffer_cells
@@ -43,11 +42,10 @@ def announce_validation(
             f"Not validated, because they have only one {noun}: {listed(validation.not_held_out)}."
         )
     folds = len(validation.fold_scores)
-    progress.log(
-        f"Accuracy {held_out_label(samples)}: {validation.scores.describe()}, in {folds} folds."
-    )
-    if validation.auc is not None:
-        progress.log(f"AUC {held_out_label(samples)}: {validation.auc:.3f}.")
+    progress.log(f"Accuracy {validation.label}: {validation.scores.describe()}, in {folds} folds.")
+    for name, figure in (("AUC", validation.auc), ("Boyce index", validation.boyce)):
+        if figure is not None:
+            progress.log(f"{name} {validation.label}: {figure:.3f}.")
 
 
 def warn_of_unseen_categories(model: Model, stack: Stack | None, progress: Progress) -> None:

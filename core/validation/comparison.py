@@ -17,14 +17,16 @@ from ..methods.base import Method
 from ..models.fitting import require_target
 from ..rasters.gaps import describe_gaps
 from ..samples.samples import Samples
-from ..targets.ranking import area_under_roc
+from ..targets.ranking import LIKELIEST, area_under_roc, best_threshold
 from ..targets.scores import Scores
+from ..targets.suitability import Suitability
 from ..targets.target import Classes
 from .comparison_results import Comparison, Result, Trial
 from .default_methods import AUC, OVERALL, PARTS, RANK_BY, SPLITS, default_methods
 from .folds import Candidate, assign_folds, held_out_label, usable_folds
 from .held_out import predict_at
 from .separation import training_mask
+from .thresholds import usual_rule
 
 _SCORED_TRAINING_SAMPLES = 3_000
 _PREVIEW_SIDE, _TIMED_CELLS = 300, 20_000
@@ -44,7 +46,7 @@ def compare_methods(
     """Return the methods ranked on held-out samples. Left out, all that suit the target compete.
 
     Each of the `splits` holds out one in `parts` of the groups. Classes may also be ranked by
-    "Balanced accuracy", and two classes by "AUC".
+    "Balanced accuracy", and two classes by "AUC", which suitability is by default.
     """
     if methods is None:
         methods = [
@@ -70,6 +72,8 @@ def compare(
     """Return the methods ranked on these masks of held-out samples, with their maps."""
     samples, rank_by = samples.without_empty_classes(), RANK_BY.checked(rank_by)
     _check(methods, samples, rank_by)
+    if rank_by == OVERALL and isinstance(samples.target, Suitability):
+        rank_by = AUC
     warnings = [*(samples.stack.warnings if samples.stack else ()), *samples.warnings]
     progress = progress.recording(warnings)
     for warning in describe_gaps(samples.stack) if samples.stack else ():
@@ -125,11 +129,15 @@ def try_split(
     seen = samples.subset(thinned(np.flatnonzero(trained), _SCORED_TRAINING_SAMPLES))
     unseen = samples.subset(held_out)
     fitted, found = (predict_at(model, own, progress.part(1, 1)) for own in (seen, unseen))
-    labels, auc = unseen.supervised()[0], np.nan
+    labels, auc, threshold = unseen.supervised()[0], np.nan, np.nan
     if np.isfinite(found.probability).all() and np.ptp(labels):
         auc = area_under_roc(found.probability, labels == 1, unseen.weights)
+        if (rule := usual_rule(samples)) != LIKELIEST:
+            threshold = best_threshold(rule, found.probability, labels == 1, unseen.weights)
+            for own in (fitted, found):
+                own.predicted[:] = own.probability >= threshold
     training = _score(seen, fitted.predicted).overall
-    return Trial(training, _score(unseen, found.predicted), auc, seconds)
+    return Trial(training, _score(unseen, found.predicted), auc, seconds, threshold)
 
 
 def _score(samples: Samples, predicted: np.ndarray) -> Scores:
@@ -149,6 +157,7 @@ def _try_method(
     if preview is None or not preview.cells.valid.any():
         return Result(method, trials)
     model = candidate.fit_on(np.arange(len(samples)), progress.step(len(splits), steps))
+    model = model.deciding(threshold=Result(method, trials).threshold)
     mapped, cells = (
         preview.predicted(model, progress)[0][preview.cells.valid],
         preview.cells.table(),

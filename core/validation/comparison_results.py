@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..methods.base import Method
 from ..samples.samples import Samples
 from ..targets.matrix import ErrorMatrix, ratio
 from ..targets.scores import Scores
+from ..targets.suitability import SuitabilityScores
 from .default_methods import AUC, BALANCED, OVERALL
 
 _ATTRIBUTES = {OVERALL: "overall", BALANCED: "balanced"}
@@ -27,6 +28,7 @@ class Trial(NamedTuple):
     scores: Scores  # of the held-out samples
     auc: float  # NaN unless there are two classes, and both were held out
     seconds: float  # to train
+    threshold: float = math.nan  # for suitability: where the held-out samples were cut
 
     @property
     def matrix(self) -> ErrorMatrix:
@@ -48,6 +50,8 @@ class Result:
         if not isinstance(self.trials[0].scores, ErrorMatrix):
             return f"R² {self.mean():.3f}, RMSE {self.mean('rmse'):,.4g}"
         auc = "" if math.isnan(self.mean(AUC)) else f", AUC {self.mean(AUC):.3f}"
+        if isinstance(self.matrix, SuitabilityScores):
+            return f"{self.matrix.describe()}{auc}"
         return f"{percent(self.mean())} overall{auc}"
 
     def figures(self, measure: str = OVERALL) -> np.ndarray:
@@ -77,12 +81,18 @@ class Result:
         return float(np.median([trial.seconds for trial in self.trials]))
 
     @property
+    def threshold(self) -> float | None:
+        """Return the splits' median threshold, if they have one."""
+        known = _known(np.array([trial.threshold for trial in self.trials]))
+        return float(np.median(known)) if len(known) else None
+
+    @property
     def matrix(self) -> ErrorMatrix:
         """Return the error matrix of all splits together."""
         matrices = [trial.matrix for trial in self.trials]
         counts = np.sum([matrix.counts for matrix in matrices], axis=0)
         rejected = np.sum([matrix.rejected for matrix in matrices], axis=0)
-        return ErrorMatrix(matrices[0].legend, counts, rejected)
+        return replace(matrices[0], counts=counts, rejected=rejected)
 
     @property
     def users(self) -> np.ndarray:

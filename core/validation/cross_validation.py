@@ -18,6 +18,7 @@ from ..targets.legend import Legend, MapClass
 from ..targets.matrix import ErrorMatrix
 from ..targets.ranking import RocCurve, roc_curve
 from ..targets.scores import QuantityScores, Scores
+from ..targets.suitability import PRESENCE, Suitability, boyce_index
 from .folds import Candidate, held_out_label, usable_folds
 from .held_out import HeldOut, predict_at
 from .importance import HeldOutImportance
@@ -35,6 +36,7 @@ class Validation:
     auc: float | None = None  # for two classes: the folds' mean area under the ROC curve
     held_out: HeldOut | None = None  # not kept by `stored`
     label: str = on_held_out()  # the words that follow its figures
+    boyce: float | None = None  # for suitability: the continuous Boyce index
 
     @property
     def matrix(self) -> ErrorMatrix:
@@ -129,7 +131,13 @@ def scored(samples: Samples, held_out: HeldOut, importance: Importance | None = 
     untested = [name for name, count in zip(target.output_names, totals) if not count]
     areas = [curve.area for curve in fold_curves(samples, held_out)]
     auc = float(np.mean(areas)) if areas else None
-    return Validation(scores, by_fold, untested, importance, auc, held_out, held_out_label(samples))
+    label, boyce = held_out_label(samples), None
+    if areas and isinstance(target, Suitability):
+        rows = np.isfinite(held_out.probability)
+        boyce = boyce_index(
+            held_out.probability[rows], labels[rows] == PRESENCE, samples.weights[rows]
+        )
+    return Validation(scores, by_fold, untested, importance, auc, held_out, label, boyce)
 
 
 def fold_curves(samples: Samples, held_out: HeldOut) -> list[RocCurve]:

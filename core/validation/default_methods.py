@@ -42,7 +42,7 @@ RANK_BY = named(
         "Rank by",
         OVERALL,
         "In the balanced accuracy each class counts the same. AUC, for two classes, judges the "
-        "probabilities: use it for susceptibility, or with background points.",
+        "probabilities: use it for susceptibility. With background points it is the default.",
         MEASURES,
         advanced=True,
     ),

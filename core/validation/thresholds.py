@@ -7,9 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from ..samples.samples import Samples
-from ..targets.ranking import THRESHOLD_RULE, best_threshold
+from ..targets.ranking import EQUAL_RATES, LIKELIEST, THRESHOLD_RULE, best_threshold
+from ..targets.suitability import Suitability
 from .cross_validation import Validation, scored
 from .held_out import HeldOut
+
+
+def usual_rule(samples: Samples) -> str:
+    """Return the rule for a threshold that nobody has chosen.
+
+    The probabilities of some methods shift with the number of background points, whatever those
+    weigh. The ranking of the cells does not, so the threshold of suitability is set by rank.
+    """
+    return EQUAL_RATES if isinstance(samples.target, Suitability) else LIKELIEST
 
 
 def tuned_threshold(

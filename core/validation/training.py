@@ -36,7 +36,7 @@ from .folds import Candidate, assign_folds, with_sources
 from .importance import HeldOutImportance
 from .kept_samples import kept_samples, with_held_out_errors
 from .search import Search, search_settings, select_inputs
-from .thresholds import tuned_threshold
+from .thresholds import tuned_threshold, usual_rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +137,13 @@ class TrainingRun:
                 choices += describe_gain(
                     procedure, split, model, validation, checking.part(0.95, 1)
                 )
+        # Even where no figures are wanted, only held-out samples can set a threshold.
+        elif (
+            split is not None
+            and self._rule != LIKELIEST
+            and (trial := cross_validate(best, split, checking, final=model))
+        ):
+            yield (model := self._calibrated(model, best.samples, trial, progress)[0])
         for line in choices:
             progress.log(line)
         if self.validating and (validation or not self.resume):
@@ -189,6 +196,11 @@ class TrainingRun:
                 f"The model was smoothed (SMOOTH = {earlier}), and the continued one is not."
             )
         return smooth
+
+    @property
+    def _rule(self) -> str:
+        given = THRESHOLD_RULE.checked(self.threshold_rule)
+        return usual_rule(self.samples) if given == LIKELIEST and self.threshold is None else given
 
     def _threshold(self, model: Model) -> float | None:
         if self.threshold is None and self.resume and len(model.target.output_names) == 2:
@@ -263,10 +275,11 @@ class TrainingRun:
         self, model: Model, samples: Samples, validation: Validation, progress: Progress
     ) -> tuple[Model, Validation]:
         """Return the model with what its held-out predictions teach: intervals or a threshold."""
-        if THRESHOLD_RULE.checked(self.threshold_rule) != LIKELIEST:
-            threshold, validation = tuned_threshold(self.threshold_rule, samples, validation)
+        if self._rule != LIKELIEST:
+            threshold, validation = tuned_threshold(self._rule, samples, validation)
             progress.log(
-                f"“{model.legend.names[1]}” is given from a probability of {threshold:.3f}."
+                f"“{model.legend.names[1]}” is given from a probability of {threshold:.3f} "
+                f"({self._rule.lower()})."
             )
             return model.deciding(threshold=threshold), validation
         return with_held_out_errors(model, samples, validation)

@@ -30,7 +30,7 @@ from .inputs import (
     with_indices,
     with_terrain,
 )
-from .trials import FEW_SAMPLES, RADII, Trials
+from .trials import RADII, Trials, are_few
 
 _USUAL_RADIUS = 1
 _LEAST_CONTEXT_WEIGHT = 0.2
@@ -66,7 +66,7 @@ class Procedure:
         self._smooths, self._scene = False, None
         self.was_weighed = self.was_smoothing_tried = False
         self.outcome: Outcome
-        is_few = given.stack is not None and len(given) < FEW_SAMPLES
+        is_few = given.stack is not None and are_few(given)
         is_cautious = is_few or are_pure(given)
         if given.stack is not None:
             widest = plain = with_indices(given.stack, band_roles)

@@ -16,6 +16,7 @@ from ...models.model import Model
 from ...rasters.stack import Cells
 from ...samples.folds import ALWAYS_TRAIN
 from ...samples.samples import Samples
+from ...targets.suitability import PRESENCE, Suitability
 from ...targets.target import Classes, Quantity
 from ..distilling import answers
 from ..distilling_cells import as_cells
@@ -26,13 +27,20 @@ from .inputs import are_pure
 from .stacking import stacking_weights
 
 RADII = (0, 1, 2)  # drawn areas are pure inside, and would favour any larger one
-FEW_SAMPLES = 400
+_FEW_SAMPLES = 400
 _MOST_SAMPLES, _MOST_PROBES, _MOST_PROBE_VALUES = 6_000, 1_500, 12_000_000
 _FEWEST_GROUPS, _FEWEST_PURE_GROUPS = 15, 100  # from which the weights are fitted
 _PROBES_A_CLASS, _MOST_CLASS_LOSS = 40, 0.25  # smoothing may not cost a class more of its cells
 _CHEAP_MEMBERS = 2  # the first are networks, which alone try smoothing where no weights are fitted
 _LEAST_WEIGHT = 0.2  # as a share of a member's usual weight
 _LEAST_SMOOTHING_GAIN = 0.002  # as a share of the error
+
+
+def are_few(samples: Samples) -> bool:
+    """Return whether chance could mislead a choice. More background points are no more records."""
+    if isinstance(samples.target, Suitability):
+        return 2 * int(samples.class_counts()[PRESENCE]) < _FEW_SAMPLES
+    return len(samples) < _FEW_SAMPLES
 
 
 class Trial(NamedTuple):
@@ -148,7 +156,7 @@ class Trials:
         totals = errors @ weights
         # Smoothing costs detail that samples may not show, so a wider radius must earn its place.
         totals *= 1 + _LEAST_SMOOTHING_GAIN * np.array(RADII)
-        if len(self._samples) < FEW_SAMPLES:  # by a standard error, or chance would choose
+        if are_few(self._samples):  # by a standard error, or chance would choose
             totals += np.linalg.norm((errors - errors[0]) * weights, axis=1)
         if isinstance(self._samples.target, Classes):
             labels = self._samples.labelled()[0][rows]

@@ -13,9 +13,9 @@ from terraglass.core import MLP, Classical, ClassicalRegressor, Stack, train, tr
 from terraglass.core.maps.coverage import held_out_coverage
 from terraglass.core.maps.preview import Preview
 from terraglass.core.rasters.bands import Band
-from terraglass.core.reports.class_validation import mean_curve
 from terraglass.core.reports.importance import group_name
 from terraglass.core.reports.plots import plot
+from terraglass.core.reports.ranking_plots import mean_curve
 from terraglass.core.reports.sample_plots import signatures
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
