@@ -13,17 +13,23 @@ from ..core.rasters.stack import Stack
 from .job import Job
 from .recipe_parameters import recipe_options
 
-_KINDS = {"CATEGORICAL": Kind.CATEGORICAL, "ANGLES": Kind.ANGLE, "MEASURED": Kind.CONTINUOUS}
+KIND_PARAMETERS = {
+    "CATEGORICAL": Kind.CATEGORICAL,
+    "ANGLES": Kind.ANGLE,
+    "MEASURED": Kind.CONTINUOUS,
+}
 
 
 def rasters_from(job: Job) -> list[Raster]:
     """Return RASTERS with their kinds, then those that only a list of one kind names."""
     rasters = list(job.rasters("RASTERS"))
-    for name, kind in _KINDS.items():
+    for name, kind in KIND_PARAMETERS.items():
         for marked in job.rasters(name):
             places = [i for i, raster in enumerate(rasters) if raster.is_same_data(marked)]
             if any(rasters[place].kind not in (None, kind) for place in places):
-                other = next(key for key, it in _KINDS.items() if it is rasters[places[0]].kind)
+                other = next(
+                    key for key, it in KIND_PARAMETERS.items() if it is rasters[places[0]].kind
+                )
                 raise InputError(f"“{marked.title}” is given both under {other} and under {name}.")
             for place in places:
                 rasters[place] = replace(rasters[place], kind=kind)

@@ -44,25 +44,20 @@ def check_inputs(
     """
     _refuse_other_place(model, stack.grid)
     # One tile in other units is too small a part of its mosaic to show in the whole.
-    tiles = {
-        name: _objection(model, stack, probe(stack, progress, window), doubtful, applied, True)
-        for name, window in _tile_windows(stack).items()
-    }
-    wrong = [name for name, objection in tiles.items() if objection]
-    if 0 < len(wrong) < len(tiles):
+    tiles = next((source.tiles for source in stack.sources if source.tiles), ())
+    objections = [
+        (tile.name, _objection(model, stack, probe(stack, progress, at), doubtful, applied, True))
+        for tile in tiles
+        if (at := coverage(stack.grid, tile.grid))
+    ]
+    wrong = [(name, objection) for name, objection in objections if objection]
+    if 0 < len(wrong) < len(objections):
         raise InputError(
-            f"These tiles differ from the others, so map them in a run of their own: "
-            f"{listed(wrong, 5)}. {tiles[wrong[0]]} {_OVERRIDE}"
+            "These tiles differ from the others, so map them in a run of their own: "
+            f"{listed((name for name, _ in wrong), 5)}. {wrong[0][1]} {_OVERRIDE}"
         )
     if objection := _objection(model, stack, probed, doubtful, applied):
         raise InputError(f"{objection} {_OVERRIDE}")
-
-
-def _tile_windows(stack: Stack) -> dict[str, Window]:
-    """Return where each tile of the first mosaic lies, by its name."""
-    tiles = next((source.tiles for source in stack.sources if source.tiles), ())
-    windows = {tile.name: coverage(stack.grid, tile.grid) for tile in tiles}
-    return {name: window for name, window in windows.items() if window}
 
 
 def _objection(

@@ -53,17 +53,23 @@ def describe_gaps(stack: Stack) -> list[str]:
 def doubt_about(raster: RasterLike) -> str:
     """Return why a raster may not be meant as an input, or an empty text."""
     source = with_marks(Source.inspect(Raster.of(raster)))
-    name, (values, valid) = source.name, patches_of(source, source.bands)
-    valid = valid.all(axis=0)
-    if valid.mean() < 0.25:
-        return f"“{name}” is about {percent(1 - valid.mean(), 0)} nodata."
-    levels = np.unique(values[0][valid])
-    # Temperatures in a byte take few values too, but they run without a gap, far from 0.
-    is_run = len(levels) and np.ptp(levels) < 1.5 * len(levels) < levels[0]
-    is_few = 1 < len(levels) <= _MOST_CLASSES and np.all(levels == np.round(levels))
-    if len(values) == 1 and source.raster.kind is None and is_few and not is_run:
-        return f"“{name}” holds {len(levels)} whole numbers, which look like classes."
+    share = patches_of(source, source.bands)[1].all(axis=0).mean()
+    if share < 0.25:
+        return f"“{source.name}” is about {percent(1 - share, 0)} nodata."
+    if looks_like_classes(source):
+        return f"“{source.name}” holds few whole numbers, which look like classes."
     return ""
+
+
+def looks_like_classes(source: Source) -> bool:
+    """Return whether a raster of unstated kind is one band of a few whole numbers."""
+    if source.raster.kind or len(source.bands) > 1:
+        return False
+    values, valid = patches_of(source.parts[0], source.bands)
+    levels = np.unique(values[valid]).astype(float)
+    is_few = 1 < len(levels) <= _MOST_CLASSES and np.all(levels == np.round(levels))
+    # Temperatures in a byte take few values too, but they run with hardly a gap, far from 0.
+    return bool(is_few and not np.ptp(levels) < 1.5 * len(levels) < levels[0])
 
 
 def _shares_by_input(stack: Stack, lacking: np.ndarray) -> dict[str, float]:

@@ -275,16 +275,10 @@ def _with_zero_fill(sources: Sequence[Source], zeros: dict[int, _Zeros]) -> Iter
 
 def _stand_apart_from_zero(values: np.ndarray, data: np.ndarray) -> bool:
     """Return whether the data are measurements that, unlike rainfall, do not run down to 0."""
-    cells = data.any(axis=0)
-    is_faint, levels, with_own_zeros = np.ones(cells.shape, dtype=bool), 0, []
-    for plane, valid in zip(values, data):
-        own = plane[valid].astype(np.float64)
-        if own.any():
-            is_faint[valid] &= np.abs(own) <= 0.1 * np.median(np.abs(own))
-            levels = max(levels, len(np.unique(own)))
-            with_own_zeros.append(np.mean(own == 0) > 0.05)
-    has_gap = is_faint[cells].mean() < 0.01
-    return bool(has_gap and levels > _FEWEST_LEVELS and np.mean(with_own_zeros) < 0.5)
+    sizes = np.ma.array(np.abs(values.astype(np.float64)), mask=~data)[:, data.any(axis=0)]
+    is_faint = (sizes <= 0.1 * np.ma.median(sizes, axis=1)[:, None]).all(axis=0)
+    has_levels = len(np.unique(sizes.compressed())) > _FEWEST_LEVELS
+    return bool(has_levels and is_faint.mean() < 0.01 and np.ma.median((sizes == 0).mean(1)) < 0.05)
 
 
 def _reach_an_edge(cells: np.ndarray) -> np.ndarray:

@@ -92,7 +92,7 @@ def test_north_carolinas_band_7_and_label_rasters_are_named(real_data):
     assert describe_gaps(Stack.open(bands[:5])) == []
     assert not any(map(doubt_about, bands))
     assert "nodata" in doubt_about(folder / "landsat96_labelled_pixels.tif")
-    assert "7 whole numbers" in doubt_about(folder / "strata.tif")
+    assert "look like classes" in doubt_about(folder / "strata.tif")
 
 
 @pytest.mark.parametrize("name", ["clouds_from_SCL", "clouds_from_QA_PIXEL"])
@@ -111,4 +111,4 @@ def test_few_codes_look_like_classes_but_a_thermal_band_does_not(tmp_path):
     levels = np.random.default_rng(0).integers(0, 16, (30, 30), dtype=np.uint8)
     assert not doubt_about(write_raster(tmp_path / "heat.tif", 131 + levels))
     for codes in (1 + levels, 11 + 10 * levels):
-        assert "16 whole numbers" in doubt_about(write_raster(tmp_path / "rock.tif", codes))
+        assert "look like classes" in doubt_about(write_raster(tmp_path / "rock.tif", codes))
