@@ -5,14 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
-from ...base.errors import InputError
+from ...base.errors import AmbiguousInputError, InputError
 from ...inputs.components import first_component
+from ...rasters.bands import Kind
 from ...rasters.class_map import ClassMap
 from ...rasters.grid import Window
-from ...rasters.stack import RasterLike, Stack
+from ...rasters.settings import MOSAIC
+from ...rasters.source import Raster
+from ...rasters.stack import RasterLike, Stack, raster_list
+from ...rasters.undeclared import NO_FILL
 
 _SAMPLED_VALUES = 2**20
 _VALUES_AT_ONCE = 2**22
@@ -22,7 +27,7 @@ class Guide:
     """The first principal component of some rasters, on the grid of a map."""
 
     def __init__(self, classes: ClassMap, rasters: Sequence[RasterLike]) -> None:
-        self._stack = stack = Stack.open(rasters, grid=classes.stack.base.raster)
+        self._stack = stack = _open(rasters, classes.stack.base.raster)
         origin = classes.grid.to_map(np.array(0), np.array(0))
         self._shift = [round(float(offset)) for offset in stack.grid.to_cells(*origin)]
         side = min(256, math.isqrt(_SAMPLED_VALUES // len(stack.bands)))
@@ -46,3 +51,12 @@ class Guide:
 
     def close(self) -> None:
         self._stack.close()
+
+
+def _open(rasters: Sequence[RasterLike], grid: Raster) -> Stack:
+    """Open a guide without a question. Only its edges count, and any reading keeps those."""
+    measured = [replace(raster, kind=Kind.CONTINUOUS) for raster in raster_list(rasters)]
+    try:
+        return Stack.open(measured, grid=grid)
+    except AmbiguousInputError:
+        return Stack.open([replace(it, fill=NO_FILL, tiling=MOSAIC) for it in measured], grid=grid)

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from scipy import ndimage
 
+import terraglass.core as tg
 from synthetic import CELL, NORTH, WEST, read_raster, write_raster
-from terraglass.core.base.errors import InputError
+from terraglass.core.base.errors import AmbiguousInputError, InputError
 from terraglass.core.maps.postprocessing import smoothing
 
 
@@ -82,3 +84,20 @@ def test_the_guide_is_not_overwritten(smooth, tmp_path):
     guide = write_raster(tmp_path / "out.tif", np.ones((3, 3)))
     with pytest.raises(InputError, match="input"):
         smooth(np.ones((3, 3)), 3, guide=guide)
+
+
+def test_a_guide_with_a_colour_table_and_doubtful_zeros_asks_nothing(tmp_path):
+    values = np.random.default_rng(0).integers(60, 200, (40, 50)).astype(np.uint8)
+    values[8::4, 8:40:4] = 0
+    guide = write_raster(tmp_path / "guide.tif", values)
+    image = write_raster(tmp_path / "image.tif", np.uint16([values] * 3))
+    classes = write_raster(tmp_path / "classes.tif", np.uint8(1 + (values > 100)))
+    tg.smooth_map(classes, tmp_path / "a.tif", 3, guide=[guide, tg.Raster(image, fill="none")])
+    dataset, colours = gdal.Open(guide, gdal.GA_Update), gdal.ColorTable()
+    colours.CreateColorRamp(0, (255, 0, 0), 255, (0, 0, 255))
+    dataset.GetRasterBand(1).SetColorTable(colours)
+    dataset = None
+    with pytest.raises(AmbiguousInputError, match="FILL"):
+        tg.Stack.open(image)
+    tg.smooth_map(classes, tmp_path / "b.tif", 3, guide=[guide, image])
+    np.testing.assert_array_equal(read_raster(tmp_path / "b.tif"), read_raster(tmp_path / "a.tif"))
