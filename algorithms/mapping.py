@@ -51,12 +51,12 @@ def applicability_output() -> Parameter:
 
 def map_with_model(job: Job, threshold: float | None = None) -> dict[str, Any]:
     """Write the job's outputs, each of which is named after one of the model's products."""
-    from ..core.maps.classification import model_for, smoothed, write_maps
+    from ..core.maps.classification import model_for, with_smoothing, write_maps
     from .model_inputs import inputs_of
 
     paths = {name.lower(): path for name, path in job.outputs.items()}
     model = model_for(job.algorithm.name(), job.text("MODEL"))
-    model = smoothed(model, job.setting(OTHER_SMOOTH), paths).deciding(threshold=threshold)
+    model = with_smoothing(model, job.setting(OTHER_SMOOTH), paths).deciding(threshold=threshold)
     stack = inputs_of(model, job, job.rasters("RASTERS"))
     offer_class_styles(job, model)
     write_maps(

@@ -76,7 +76,7 @@ def predict(
     `lower` and `upper` bound the interval that holds the true value with a chance of `level`.
     """
     paths = {"output": output, "lower": lower, "upper": upper, "applicability": applicability}
-    model = smoothed(model_for("predict", model), smooth, paths)
+    model = with_smoothing(model_for("predict", model), smooth, paths)
     write_maps(model, stack, paths, snapshot, level, scheduler, progress, staging)
 
 
@@ -92,7 +92,9 @@ def model_for(tool: str, model: Model | PathLike) -> Model:
     return model
 
 
-def smoothed(model: Model, radius: int | None, wanted: Mapping[str, PathLike | None]) -> Model:
+def with_smoothing(
+    model: Model, radius: int | None, wanted: Mapping[str, PathLike | None]
+) -> Model:
     """Return the model with another smoothing radius, unless that would make its bounds false."""
     if radius not in (None, model.smooth) and any(map(wanted.get, _BOUNDS)):
         raise InputError(
