@@ -4,18 +4,28 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.base.defaults import DIALECTS, QGIS
-from ...core.base.settings import Choice, named
+from ...core.base.defaults import DIALECTS, LARGEST_SMOOTH, QGIS, SMOOTH
+from ...core.base.settings import AutoInteger, Choice, named
+from ...core.rasters.settings import FILL, TILES
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..model_parameters import matching_parameters
-from ..stack_parameters import FILL
 
 if TYPE_CHECKING:
     from ..job import Job
 
 DIALECT = named(
     "DIALECT", Choice("Calculator", QGIS, "The program that will run the expressions.", DIALECTS)
+)
+NO_SMOOTH = named(
+    "SMOOTH",
+    AutoInteger(
+        SMOOTH.label,
+        None,
+        "Map algebra cannot smooth. For a model that smooths its map, give 0 to export it without.",
+        0,
+        LARGEST_SMOOTH,
+    ),
 )
 
 
@@ -43,7 +53,7 @@ class ExportMapAlgebra(Algorithm):
                 optional=True,
             ),
             shared.snapshot(),
-            shared.parameter_for(FILL),
+            *map(shared.parameter_for, (NO_SMOOTH, FILL, TILES)),
             *matching_parameters(),
             shared.file_output(
                 "OUTPUT",
@@ -62,7 +72,7 @@ class ExportMapAlgebra(Algorithm):
         model, path = load_model(job.text("MODEL")), job.outputs["OUTPUT"]
         stack = inputs_of(model, job) if job.given("RASTERS") else None
         text = map_algebra(
-            model,
+            model.deciding(job.setting(NO_SMOOTH)),
             job.setting(DIALECT),
             shared.snapshot_of(job),
             as_python=path.lower().endswith(".py"),

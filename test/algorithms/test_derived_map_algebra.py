@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from osgeo import gdal
-from qgis.core import QgsProject
+from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer, QgsRasterRange
 
 import terraglass.core as tg
 from foreign_networks import weights
@@ -26,6 +26,9 @@ FORMULAS = (
     "MSAVI, a = B1 / (B2 - B1) - -B2 / 4 + B1 / 0, b = ln(B1 - 2) + log10(B2) * sqrt(B1 - B2), "
     "c = (B1 - 2) ^ -1 + (B2 - 2) ^ 0.5 + (-B1) ^ 3 + B2 ^ 0, "
     "d = (B1 > 1) / (B2 == 2) - (B1 != B2) + exp(min(B1, 2)) * abs(max(-B1, 1 - 3))"
+)
+EVERY_DIALECT = pytest.mark.parametrize(
+    "dialect", ["QGIS raster calculator", "gdal_calc", "r.mapcalc"]
 )
 THREE = numbered_legend([3, 5, 8])
 
@@ -65,6 +68,8 @@ class Export:
 
     def calculate(self, dialect, names, **more):
         """Export the saved model, run the calculator, and return these rasters of it."""
+        if dialect == "gdal_calc":
+            pytest.importorskip("osgeo_utils.gdal_calc")
         file = self.folder / ("net.txt" if dialect == "r.mapcalc" else "net.py")
         self.run("export_map_algebra", MODEL=self.path, DIALECT=dialect, OUTPUT=file, **more)
         if dialect == "r.mapcalc":
@@ -99,10 +104,8 @@ def export(run, qgis_new_project, tmp_path, monkeypatch):
     QgsProject.instance().clear()
 
 
-@pytest.mark.parametrize("dialect", ["QGIS raster calculator", "gdal_calc", "r.mapcalc"])
+@EVERY_DIALECT
 def test_indices_are_written_out_and_the_rest_is_read_from_a_file(export, dialect):
-    if dialect == "gdal_calc":
-        pytest.importorskip("osgeo_utils.gdal_calc")
     recipe = {"indices": f"{FORMULAS}, e = B1 ^ B2", "context": 1}
     model = export.model(Quantity("zinc", True, 5, 0.7), "Tanh", "Identity", recipe)
     expected = [*export.mapped(model, "derive_inputs")[:5], *export.mapped(model, "predict")]
@@ -119,6 +122,15 @@ def test_a_quantity_that_was_never_negative_stays_so(export, hidden):
     expected = export.mapped(replace(model, target=target), "predict")
     assert np.nanmin(expected) == 0 < np.nanmax(expected)
     np.testing.assert_allclose(export.calculate(0, ["value"]), expected, atol=1e-4)
+
+
+@EVERY_DIALECT
+def test_a_log_scale_keeps_its_correction_and_its_limits(export, dialect):
+    model = export.model(Quantity("zinc", True, correction=1.25), "Tanh", "Identity")
+    limits = tuple(np.nanpercentile(export.mapped(model, "predict"), [20, 80]).tolist())
+    expected = export.mapped(replace(model, target=replace(model.target, limits=limits)), "predict")
+    assert (np.nanmin(expected), np.nanmax(expected)) == pytest.approx(limits)
+    np.testing.assert_allclose(export.calculate(dialect, ["value"]), expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("output", ["Softmax", "Logistic"])
@@ -138,18 +150,66 @@ def test_merged_classes_and_a_threshold_are_kept(export, has_threshold):
     np.testing.assert_array_equal(export.calculate(0, ["class"]), expected)
 
 
-def test_smoothing_is_named_as_left_out(export):
+def test_smoothing_is_left_out_only_on_request(export):
     expected = export.mapped(export.model(Classes(THREE), smooth=2), "classify", SMOOTH=0)
-    np.testing.assert_array_equal(export.calculate(0, ["class"]), expected)
-    assert "SMOOTH = 2" in export.run.log
-    assert "SMOOTH = 2" in (export.folder / "net.py").read_text("utf-8")
+    with pytest.raises(QgsProcessingException, match=r"\(SMOOTH\) to 0"):
+        export.calculate(0, ["class"])
+    np.testing.assert_array_equal(export.calculate(0, ["class"], SMOOTH=0), expected)
 
 
-@pytest.mark.parametrize("dialect", ["QGIS raster calculator", "gdal_calc", "r.mapcalc"])
+@EVERY_DIALECT
+def test_a_packed_raster_with_the_layers_own_nodata_keeps_its_threshold(export, dialect):
+    model = export.model(Classes(numbered_legend([4, 9])))
+    stored = read_raster(export.raster).astype(np.int16)
+    write_raster(export.raster, np.where(stored == 99, 99, 1000 + 10 * stored), nodata=99)
+    packed = gdal.Open(export.raster, gdal.GA_Update)
+    for number in (1, 2):
+        packed.GetRasterBand(number).SetScale(0.1)
+        packed.GetRasterBand(number).SetOffset(-100)
+    packed = None
+    export.raster = layer = QgsRasterLayer(export.raster, "bands")
+    layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(2.5, 4.5)])
+    export.mapped(model, "classify", PROBABILITIES=export.folder / "p.tif")
+    model = model.deciding(threshold=float(np.nanmean(planes(export.folder / "p.tif")[1])))
+    expected = export.mapped(model, "classify")
+    np.testing.assert_array_equal(np.isnan(expected[0]), (stored[0] > 2) | (stored[1] == 99))
+    assert {4, 9} <= set(expected.ravel())
+    np.testing.assert_array_equal(export.calculate(dialect, ["class"], RASTERS=[layer]), expected)
+
+
+@EVERY_DIALECT
+def test_categories_are_read_under_the_codes_that_their_file_gives_their_names(export, dialect):
+    def rock(codes, names):
+        path = write_raster(export.folder / "rock.tif", codes.astype(np.uint8))
+        dataset = gdal.Open(path, gdal.GA_Update)
+        dataset.GetRasterBand(1).SetCategoryNames(["", *names])
+        return path
+
+    codes = np.random.default_rng(1).integers(1, 4, (8, 9))
+    stack = tg.Stack.open([export.raster, rock(codes, ["chalk", "clay", "sand"])])
+    encoding = Encoding.fit(stack.bands, stack.read().table())
+    network = Network((Layer(weights(1, 6).astype(np.float32), "Identity"),))
+    model = Model(encoding, Quantity("zinc"), MLPRegressor(), (network.snapshot(),))
+    tg.predict(model, stack, export.folder / "trained.tif")
+    tg.save_model(model, export.path)
+    rasters = [export.raster, rock(codes % 3 + 1, ["sand", "chalk", "clay"])]
+    found = export.calculate(dialect, ["value"], RASTERS=rasters)
+    np.testing.assert_allclose(found, planes(export.folder / "trained.tif"), atol=1e-4)
+
+
+def test_a_mask_band_is_named_as_left_out(export):
+    tg.save_model(export.model(Classes(THREE)), export.path)
+    dataset = gdal.Open(export.raster, gdal.GA_Update)
+    dataset.CreateMaskBand(gdal.GMF_PER_DATASET)
+    dataset.GetRasterBand(1).GetMaskBand().Fill(255)
+    dataset = None
+    export.calculate(0, ["class"], RASTERS=[export.raster])
+    assert "mask band or alpha band of “bands”" in export.run.log
+
+
+@EVERY_DIALECT
 @pytest.mark.parametrize(("fill", "stated"), [(-9999, ""), (0, "0")])
 def test_an_undeclared_fill_is_nodata_as_in_classify(export, dialect, fill, stated):
-    if dialect == "gdal_calc":
-        pytest.importorskip("osgeo_utils.gdal_calc")
     model, values = export.model(Classes(THREE)), read_raster(export.raster).astype(np.int16) % 5
     values[:, 0], values[1, 3, 3] = fill, fill
     write_raster(export.raster, values)

@@ -7,7 +7,7 @@ from itertools import chain
 
 from ...base import limits
 from ...base.defaults import GDAL, GRASS, QGIS
-from ...base.errors import InputError
+from ...base.errors import AmbiguousInputError, InputError
 from ...base.progress import SILENT, Progress
 from ...base.wording import counted, listed
 from ...methods.mlp.forward import NetworkPredictor
@@ -46,6 +46,7 @@ def map_algebra(
     if dialect not in writers:
         kind = "A Python file" if as_python else "Map algebra"
         raise InputError(f"{kind} can be written for {listed(writers)}, not for “{dialect}”.")
+    _require_same_map(model)
     network = predictor.network
     _WEIGHTS.check(len(network.flat()), "The network")
     operands = operands_of(model, stack)
@@ -65,6 +66,16 @@ def map_algebra(
     return "\n".join(lines).rstrip() + "\n"
 
 
+def _require_same_map(model: Model) -> None:
+    """Ask, where the expressions would not give the model's map."""
+    if model.smooth:
+        raise AmbiguousInputError(
+            f"The model smooths its map, at a radius of {model.smooth}, and map algebra cannot do "
+            "that. To export the map without smoothing, set Smoothing radius (SMOOTH) to 0.",
+            {"Export without smoothing": {"SMOOTH": 0}},
+        )
+
+
 def _omissions(model: Model, operands: Operands) -> list[str]:
     """Return a sentence, without its full stop, for each part that a calculator cannot do."""
     found = [
@@ -79,10 +90,10 @@ def _omissions(model: Model, operands: Operands) -> list[str]:
             f"read them from “{DERIVED_LAYER}.tif”. Make that with Derive inputs (derive_inputs), "
             "giving it this model and the rasters"
         )
-    if model.smooth:
+    if masked := sorted({it.layer.name for it in operands.values() if it.is_masked}):
         found.append(
-            f"The model's smoothing (SMOOTH = {model.smooth}) cannot be written as map algebra. "
-            "The expressions give the map without it"
+            f"A calculator does not read the mask band or alpha band of {listed(masked)}, so the "
+            "cells that it hides get a result too"
         )
     return found
 

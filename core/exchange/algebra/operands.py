@@ -13,7 +13,7 @@ from ...inputs.recipe import Coordinates
 from ...models.model import Model
 from ...rasters.bands import Kind
 from ...rasters.reader import FLAT_GROUND
-from ...rasters.source import Source
+from ...rasters.source import Range, Source
 from ...rasters.stack import Stack
 from ...rasters.undeclared import stated_fill
 from .formulas import can_write
@@ -37,9 +37,16 @@ class Operand(NamedTuple):
     gain: float = 1.0  # with `shift`, the part of them that the user gave, and not the file
     shift: float = 0.0
     axis: str = ""  # x or y, where the input is a coordinate
-    # Unpacked values that are missing data, though the file does not say so.
-    fills: tuple[float, ...] = ()
+    # Ranges of unpacked values that are missing data, though the file does not say so.
+    fills: tuple[Range, ...] = ()
     shared_fill: float | None = None  # only where all the layer's bands hold it
+    recoding: tuple[tuple[int, int], ...] = ()  # a category's code in the file, and in the model
+    is_masked: bool = False  # by a mask band or an alpha band
+
+    def codes_for(self, category: float) -> list[float]:
+        """Return the file's codes for one of the model's categories."""
+        codes = {category: category, **dict(self.recoding)}
+        return [stored for stored, own in codes.items() if own == category]
 
 
 Operands = Mapping[int, Operand]  # by the input's position; an index that is written out has none
@@ -84,6 +91,7 @@ def _in_stack(stack: Stack) -> list[Operand]:
         band = next(band for band in source.bands if band.label == wanted.label)
         given = source.raster.gain.get(band.number, 1.0), source.raster.offset.get(band.number, 0.0)
         operand = Operand(layer, band.number, band.scale, band.offset, *given)
+        operand = operand._replace(recoding=band.recoding, is_masked=bool(band.mask))
         operands.append(_with_fills(operand, source, wanted.kind))
     return operands
 
@@ -96,16 +104,22 @@ def _layer_of(source: Source, number: int) -> Layer:
 
 
 def _with_fills(operand: Operand, source: Source, kind: Kind) -> Operand:
-    """Return the operand with the fills that were stated, or met in the file or its tiles."""
-    found = [part.fills for part in source.tiles or (source,)]
+    """Return the operand with the fills that were stated, set in its layer, or met in its files."""
+    found = [part.fills for part in source.parts]
     known = {stated_fill(source.raster.fill), *(value for it in found for value in it.met)}
     own = {value for it in found for value in it.by_band.get(operand.band, ())} & known
     if kind is Kind.ANGLE:
         own -= set(FLAT_GROUND)
     shared = next((it.in_all_bands for it in found if it.in_all_bands is not None), None)
+
+    def unpacked(value: float) -> float:
+        return value * operand.scale + operand.offset
+
+    ranges = [*((it, it) for it in sorted(own)), *source.raster.nodata.get(operand.band, ())]
+    ends = (sorted(map(unpacked, it)) for it in ranges)
     return operand._replace(
-        fills=tuple(value * operand.scale + operand.offset for value in sorted(own)),
-        shared_fill=None if shared is None else shared * operand.scale + operand.offset,
+        fills=tuple((low, high) for low, high in ends),
+        shared_fill=None if shared is None else unpacked(shared),
     )
 
 

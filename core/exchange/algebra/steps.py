@@ -24,7 +24,7 @@ from ...rasters.bands import Kind
 from ...targets.legend import Legend
 from ...targets.target import LARGEST_LOG, Fractions, Quantity
 from .formulas import expression_of
-from .operands import Operands, written_indices
+from .operands import Operand, Operands, written_indices
 from .syntax import PREFIX, Syntax, number
 
 # gdal_calc has 52 letters for its inputs, and Windows takes commands of 8,191 characters.
@@ -60,7 +60,7 @@ class Program:
         features = [
             feature
             for position, (entry, value) in enumerate(zip(encoding.inputs, values))
-            for feature in self._encode(f"x{position + 1}", value, entry)
+            for feature in self._encode(f"x{position + 1}", value, entry, operands.get(position))
         ]
         if tests := self._fill_tests(operands):
             all_hold = self.syntax.one_if.format(self._join("known", tests, "{} * {}"))
@@ -91,10 +91,9 @@ class Program:
         """Return expressions that are all 1 where no input holds an undeclared fill."""
         tests, by_layer = [], defaultdict(list)
         for position, operand in operands.items():
-            tests += [_differs(position, fill, operand.offset) for fill in operand.fills]
-            if operand.shared_fill is not None:
-                test = _differs(position, operand.shared_fill, operand.offset)
-                by_layer[operand.layer].append(test)
+            tests += [_outside(position, *fill, operand.offset) for fill in operand.fills]
+            if (shared := operand.shared_fill) is not None:
+                by_layer[operand.layer].append(_outside(position, shared, shared, operand.offset))
         counts = (
             self._add(f"unfilled{it.number}", self._join("unfilled", own))
             for it, own in by_layer.items()
@@ -128,7 +127,7 @@ class Program:
             for i, (row, name) in enumerate(zip(rows, outputs), start=1)
         ]
 
-    def _encode(self, name: str, value: str, entry: Input) -> list[str]:
+    def _encode(self, name: str, value: str, entry: Input, operand: Operand | None) -> list[str]:
         """Return an expression for each of the input's features."""
         title = entry.band.name
         if entry.band.kind is Kind.ANGLE:
@@ -140,8 +139,9 @@ class Program:
         if entry.band.kind is Kind.CATEGORICAL:
             equal, places = self.syntax.equal, range(1, len(entry.categories) + 1)
             terms = [
-                f"{place} * ({value} {equal} {number(category, exact=True)})"
+                f"{place} * ({value} {equal} {number(code, exact=True)})"
                 for place, category in zip(places, entry.categories)
+                for code in (operand.codes_for(category) if operand else [category])
             ]
             note = f"{title}: the category's place among those seen in training, or 0"
             found = self._add(name, self._join(name, terms), note)
@@ -229,10 +229,14 @@ class Program:
         return f"{{{PREFIX}{name}}}"
 
 
-def _differs(position: int, fill: float, offset: float) -> str:
-    """Return a test that an input is not a fill. It allows for unpacking in single precision."""
-    tolerance = 5e-7 * max(abs(fill), abs(offset))
-    return f"(abs({{{position}}} - {number(fill, exact=True)}) > {number(tolerance)})"
+def _outside(position: int, low: float, high: float, offset: float) -> str:
+    """Return a test that an input is outside a range. It allows for single-precision unpacking."""
+    tests = [
+        f"({{{position}}} {sign} {number(end + side * 5e-7 * max(abs(end), abs(offset)), True)})"
+        for end, sign, side in ((low, "<", -1), (high, ">", 1))
+        if math.isfinite(end)
+    ]
+    return f"({' + '.join(tests) or 0})"
 
 
 def _shares(encoding: Encoding) -> np.ndarray:
