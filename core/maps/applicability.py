@@ -23,7 +23,7 @@ from ..rasters.qml import Stop, gradient_style
 from ..rasters.stretches import Stretch
 from ..targets.target import Classes
 from .distances import NearestDistance
-from .evaluation import Chunk
+from .evaluation import Chunk, Step
 
 # Of the mean weight. An input that hardly matters among the samples can mislead far from them.
 _LEAST_WEIGHT = 0.1
@@ -37,7 +37,7 @@ _STOPS = (
 )
 
 
-class Dissimilarity(Predictor):
+class Dissimilarity(Step):
     """A predictor whose scores are distances to the nearest sample, in units of the threshold."""
 
     def __init__(self, model: Model, progress: Progress = SILENT) -> None:
@@ -52,8 +52,9 @@ class Dissimilarity(Predictor):
         mean = _mean_distance(features * scales)
         points, folds = (features * scales / mean).astype(np.float32), model.samples.folds
         held_out = _held_out_distances(points, folds, progress.part(0.7, 1))
-        self.threshold = distance_threshold(held_out[~np.isnan(held_out)])
-        self.held_out = held_out / self.threshold  # for each kept sample; NaN if in no fold
+        among_rows = distance_threshold(held_out[~np.isnan(held_out)])
+        self.threshold = among_rows * (model.samples.widening or 1)
+        self.held_out = held_out / among_rows  # for the samples of each row; NaN if in no fold
         self._scales = (scales / mean / self.threshold).astype(np.float32)[:, None]
         self._distance = NearestDistance(self.placed(features.T).T)
         self._encoding = encoding
@@ -84,7 +85,6 @@ class Applicability:
     def __init__(self, model: Model, progress: Progress = SILENT) -> None:
         self.dissimilarity = Dissimilarity(model, progress)
         self.predictor: Predictor = self.dissimilarity
-        self.precomputed = (self.dissimilarity,)
         self.layout = Layout.of_values(["Dissimilarity, outside above 1"], gradient_style(_STOPS))
 
     def compute(self, chunk: Chunk) -> np.ndarray:

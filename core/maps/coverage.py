@@ -42,8 +42,8 @@ def held_out_coverage(
     if kept is None or kept.held_out is None or not isinstance(target, Quantity):
         return []
     distances = np.nan_to_num(Dissimilarity(model, progress).held_out)
-    known = np.isfinite(kept.held_out).all(axis=1)
-    table, folds = np.column_stack([kept.held_out, distances])[known], kept.folds[known]
+    owners, pairs = kept.held_out_pairs()
+    table, folds = np.column_stack([pairs, distances[owners]]), kept.folds[owners]
     masks = [folds == fold for fold in np.unique(folds)]
     if len(masks) < 2:
         return []

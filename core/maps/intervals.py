@@ -7,8 +7,6 @@ made at that predicted value, and grows with the cell's distance from the traini
 
 from __future__ import annotations
 
-from typing import cast
-
 import numpy as np
 
 from ..base.errors import InputError
@@ -68,9 +66,8 @@ class Intervals:
                 "with FOLDS of 2 or more, on samples in several groups."
             )
         self.dissimilarity = Dissimilarity(model, progress)
-        held_out = cast(np.ndarray, model.samples.held_out)
-        table = np.column_stack([held_out, np.nan_to_num(self.dissimilarity.held_out)])
-        self.errors = ErrorModel(*table[np.isfinite(table).all(axis=1)].T)
+        rows, pairs = model.samples.held_out_pairs()
+        self.errors = ErrorModel(*pairs.T, np.nan_to_num(self.dissimilarity.held_out)[rows])
 
 
 class Bound(Values):

@@ -19,6 +19,7 @@ from ..methods.snapshot import Snapshot
 from ..samples.samples import Samples
 from ..targets.legend import Legend
 from ..targets.target import Classes, Clusters, Quantity, Target
+from .disclosure import marked
 from .model import Model
 
 _CORRECTING_SAMPLES = 5_000
@@ -98,7 +99,9 @@ def fit_stepwise(
     method.checked_settings()
 
     data = replace(training_data(samples, encoding, target), record_history=record_history)
-    for snapshots in training_snapshots(method, data, progress, history):
+    # The cells that are clustered in a scene are random ones, and so no secret.
+    are_sites = record_history and (samples.labels is not None or samples.stack is None)
+    for snapshots in training_snapshots(method, data, progress, history, are_sites):
         found = target or Clusters(method.cluster_legend(snapshots[-1]))
         yield _mean_corrected(Model(encoding, found, method, snapshots), samples)
 
@@ -117,14 +120,22 @@ def _mean_corrected(model: Model, samples: Samples) -> Model:
 
 
 def training_snapshots(
-    method: Method, data: TrainingData, progress: Progress, history: tuple[Snapshot, ...] = ()
+    method: Method,
+    data: TrainingData,
+    progress: Progress,
+    history: tuple[Snapshot, ...] = (),
+    marks_samples: bool = False,
 ) -> Iterator[tuple[Snapshot, ...]]:
-    """Train on from the end of `history`, and yield all the snapshots so far at each new one."""
+    """Train on from the end of `history`, and yield all the snapshots so far at each new one.
+
+    With `marks_samples`, a snapshot that holds a sample's values is marked, for `sharing_warning`.
+    """
     snapshots = method.train(data, progress, history[-1] if history else None)
     while True:
         # Not held across the yield: a paused run must not keep other plugins' BLAS at one thread.
         with SINGLE_THREADED_BLAS:
             snapshot = next(snapshots, None)
+            snapshot = marked(snapshot, data.features) if snapshot and marks_samples else snapshot
         if snapshot is None:
             return
         history = (*(earlier for earlier in history if earlier.epoch < snapshot.epoch), snapshot)

@@ -50,6 +50,8 @@ def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
         "smooth": model.smooth,
         "threshold": model.threshold,
         "merged": list(model.merged),
+        "was_packed": model.was_packed,
+        "had_fills": model.had_fills,
         **_describe_target(model.target),
         "snapshots": [{"epoch": s.epoch, "info": dict(s.info)} for s in model.snapshots],
     }
@@ -57,11 +59,10 @@ def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
     for snapshot in model.snapshots:
         arrays |= {f"epoch{snapshot.epoch}/{name}": a for name, a in snapshot.arrays.items()}
     if model.samples is not None:
-        arrays |= {
-            f"samples/{name}": array
-            for name, array in model.samples._asdict().items()
-            if array is not None
-        }
+        kept = model.samples._asdict()
+        if kept["deviations"] is None:  # only they need the owners
+            kept["owners"] = None
+        arrays |= {f"samples/{name}": np.asarray(a) for name, a in kept.items() if a is not None}
     return manifest, arrays
 
 
@@ -92,6 +93,8 @@ def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
         manifest["grid_band"],
         Recipe.from_stored(manifest["recipe"], encoding.bands[: len(manifest["chosen"]) or None]),
         merged=tuple(manifest["merged"]),
+        was_packed=bool(manifest["was_packed"]),
+        had_fills=bool(manifest["had_fills"]),
     ).deciding(manifest["smooth"], manifest["threshold"])
     _check_band_positions(model)
     _check_merged(model)
@@ -114,7 +117,7 @@ def _from_version_2(
     manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> tuple[Mapping[str, Any], Mapping[str, np.ndarray]]:
     """Return the manifest and the arrays as version 3 would hold them."""
-    manifest = {**manifest, "background": False}
+    manifest = {**manifest, "background": False, "was_packed": False, "had_fills": False}
     if manifest["target"] == QUANTITY:
         entry = manifest["quantity"]
         least = 0.0 if entry["non_negative"] else None
@@ -175,7 +178,12 @@ def _quantity(entry: Mapping[str, Any]) -> Quantity:
 
 def _band(entry: Mapping[str, Any]) -> Band:
     require(_is_text(entry["layer"]) and _is_text(entry["label"]), "an input has no name")
-    return Band(entry["layer"], entry["label"], Kind(entry["kind"]))
+    named = tuple((code, name) for code, name in entry.get("categories", ()))  # from version 3
+    are_usable = all(
+        type(code) is int and abs(code) <= 2**53 and _is_text(name) for code, name in named
+    )
+    require(are_usable and len(dict(named)) == len(named), "an input's named categories are bad")
+    return Band(entry["layer"], entry["label"], Kind(entry["kind"]), named)
 
 
 def _input(entry: Mapping[str, Any]) -> Input:
@@ -227,17 +235,22 @@ def _samples(arrays: Mapping[str, np.ndarray], inputs: int, target: Target) -> K
     require(float(np.abs(values).max()) < 1e38, "its samples hold impossible values")
     strata = QUANTILE_STRATA if target.kind == QUANTITY else len(target.output_names)
     labels = stored.indices("labels", len(values), least=-1, below=strata)
-    folds, held_out = (
-        stored.indices("folds", len(values), least=-1, below=100),
-        arrays.get("held_out"),
-    )
-    if held_out is not None:
-        fits = held_out.shape == (len(values), 2) and held_out.dtype.kind == "f"
-        usable = (
-            fits and (np.abs(held_out) < 1e18).all(axis=1).any() and not np.isinf(held_out).any()
-        )
-        require(usable, "its held-out predictions are bad")
-    return KeptSamples(values, labels, folds, held_out)
+    folds = stored.indices("folds", len(values), least=-1, below=100)
+    kept = KeptSamples(values, labels, folds, arrays.get("held_out"))
+    if "widening" in arrays:
+        widening = float(stored.array("widening"))
+        require(1e-6 < widening < 1e6, "its samples' widening is bad")
+        kept = kept._replace(widening=widening)
+    if "deviations" in arrays:
+        deviations = stored.array("deviations", None)
+        owners = stored.indices("owners", len(deviations), below=len(values))
+        kept = kept._replace(owners=owners, deviations=deviations)
+    if kept.held_out is not None:
+        fits = kept.held_out.shape == (len(values), 2) and kept.held_out.dtype.kind == "f"
+        fits = fits and not np.isinf(kept.held_out).any()
+        pairs = kept.held_out_pairs()[1] if fits and target.kind == QUANTITY else np.empty(0)
+        require(len(pairs) and (np.abs(pairs) < 1e18).all(), "its held-out predictions are bad")
+    return kept
 
 
 def _check_band_positions(model: Model) -> None:

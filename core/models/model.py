@@ -25,14 +25,32 @@ from .merging import MergedPredictor
 
 
 class KeptSamples(NamedTuple):
-    """A capped, random set of the training samples, to tell what the model has seen."""
+    """Rows that tell what a model has seen. Each is the mean of a few similar training samples.
 
-    values: np.ndarray  # (samples, inputs)
-    labels: np.ndarray  # class positions, or the strata of other targets; -1 without labels
-    folds: np.ndarray  # a grouped split; -1 for samples that could not be held out
-    # For a quantity's intervals, (samples, 2): the observed value and the held-out prediction,
-    # both encoded. The prediction is NaN for a sample that was never held out.
+    Without a `widening` the rows are single samples, as in a fold or a file of version 1 or 2.
+    """
+
+    values: np.ndarray  # (rows, inputs)
+    labels: np.ndarray  # class positions, or the strata of a quantity; -1 without labels
+    folds: np.ndarray  # a grouped split; -1 for rows that could not be held out
+    # For a quantity's intervals, (rows, 2): the observed value and the held-out prediction,
+    # both encoded. The prediction is NaN for a row that was never held out.
     held_out: np.ndarray | None = None
+    owners: np.ndarray | None = None  # each sample's row
+    deviations: np.ndarray | None = None  # of each sample's held-out error from that of its row
+    # How many times further samples lie from the rows of other folds than their own rows do.
+    widening: float | None = None
+
+    def held_out_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return each held-out sample's row, and its encoded (observed, predicted) values.
+
+        The prediction is that of its row. The error is its own, since errors of means are smaller.
+        """
+        held_out = cast(np.ndarray, self.held_out)
+        if self.owners is None or self.deviations is None:
+            rows = np.flatnonzero(np.isfinite(held_out).all(axis=1))
+            return rows, held_out[rows]
+        return self.owners, held_out[self.owners] + np.outer(self.deviations, [1, 0])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +67,9 @@ class Model:
     smooth: int = 0  # the radius in cells at which its maps are smoothed
     threshold: float | None = None  # for two classes: the probability that gives the second
     merged: tuple[int, ...] = ()  # for each class that was learned, its position in the legend
+    # How the training files were stored, which a raster calculator must allow for.
+    was_packed: bool = False  # with a scale or an offset
+    had_fills: bool = False  # with missing data that they did not declare
 
     def __repr__(self) -> str:
         inputs, outputs = (

@@ -15,8 +15,10 @@ import numpy as np
 
 from ..base import limits
 from ..base.errors import InputError, LimitError, ModelFileError
+from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, staged, writing
 from ..methods.snapshot import require
+from .disclosure import sharing_warning
 from .manifest import describe_model, rebuild_model
 from .model import Model
 
@@ -29,9 +31,14 @@ _MOST_PACKING, _FREE_BYTES = 30, 4 * 2**20
 _WRONG_CONTENT = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
 
 
-def save_model(model: Model, path: PathLike, staging: Staging | None = None) -> None:
+def save_model(
+    model: Model, path: PathLike, staging: Staging | None = None, progress: Progress = SILENT
+) -> None:
+    """Write the model to a file, and warn if the file gives away its samples' places."""
     with staged(staging) as files, writing(path), files.reserve(path).open("wb") as file:
         write_model(model, file)
+    if warning := sharing_warning(model):
+        progress.warn(warning)
 
 
 def load_model(path: PathLike) -> Model:

@@ -36,17 +36,54 @@ def warn_of_novelty(model: Model, cells: np.ndarray, progress: Progress) -> None
 
 def share_outside(encoding: Encoding, samples: KeptSamples, cells: np.ndarray) -> float:
     """Return the share of the cells that lie further from the samples than held-out ones do."""
-    values = thinned(samples.values, _SAMPLES)[:, : len(encoding.inputs)]
-    features = encoding.encode_rows(values).astype(float)
-    scales = 1 / input_spreads(encoding, features)[encoding.feature_inputs]
-    points, folds = features * scales, usable_folds(thinned(samples.folds, _SAMPLES))
-    if len(points) < 2:
+    if len(samples.values) < 2:
         return 0.0
-    between = np.sqrt(squared_distances(points, points))
-    held_out = np.where(folds[:, None] == folds, np.inf, between).min(axis=1)[folds >= 0]
-    placed = encoding.encode_rows(thinned(cells, _CELLS)) * scales
-    nearest = np.sqrt(squared_distances(placed, points).min(axis=1))
-    return float(np.mean(nearest > distance_threshold(held_out, between.mean())))
+    rows, features = _Rows(encoding, samples), encoding.encode_rows(thinned(cells, _CELLS))
+    is_far = rows.distances(features).min(axis=1) > rows.threshold * (samples.widening or 1)
+    return float(np.mean(is_far | encoding.has_unseen_category(features.T)))
+
+
+def widening(encoding: Encoding, means: KeptSamples, values: np.ndarray) -> float:
+    """Return the threshold of the samples (samples, inputs), divided by that of their means.
+
+    Means vary less than cells do, so their own threshold would leave too many cells outside.
+    """
+    if len(means.values) < 2:
+        return 1.0
+    rows, folds = _Rows(encoding, means), usable_folds(means.folds)[means.owners]
+    some = thinned(np.flatnonzero(folds >= 0), _SAMPLES)
+    between = rows.distances(encoding.encode_rows(values[some]))
+    return rows.threshold_of(between, folds[some]) / rows.threshold
+
+
+class _Rows:
+    """Some of a model's kept rows, in the space where every input has the same spread."""
+
+    def __init__(self, encoding: Encoding, samples: KeptSamples) -> None:
+        folds = usable_folds(samples.folds)
+        # The first row of each fold stays, so that there is always another fold.
+        firsts = np.unique(folds, return_index=True)[1]
+        some = np.union1d(thinned(np.arange(len(folds)), _SAMPLES), firsts)
+        features = encoding.encode_rows(samples.values[some, : len(encoding.inputs)]).astype(float)
+        self._scales, self._folds = equal_scales(encoding, features), folds[some]
+        self._points = features * self._scales
+        between, tested = self.distances(features), self._folds >= 0
+        self._mean_distance = between.mean() or 1.0
+        self.threshold = self.threshold_of(between[tested], self._folds[tested])
+
+    def distances(self, features: np.ndarray) -> np.ndarray:
+        """Return (cells, rows) for features (cells, features)."""
+        return np.sqrt(squared_distances(features * self._scales, self._points))
+
+    def threshold_of(self, distances: np.ndarray, folds: np.ndarray) -> float:
+        """Return the threshold for samples in these folds, at these `distances` from the rows."""
+        held_out = np.where(folds[:, None] == self._folds, np.inf, distances).min(axis=1)
+        return distance_threshold(held_out, self._mean_distance)
+
+
+def equal_scales(encoding: Encoding, features: np.ndarray) -> np.ndarray:
+    """Return the factor for each feature that gives every input a spread of 1."""
+    return 1 / input_spreads(encoding, features)[encoding.feature_inputs]
 
 
 def input_spreads(encoding: Encoding, features: np.ndarray) -> np.ndarray:

@@ -133,10 +133,6 @@ class Quantity(Target):
         return [self.name]
 
     @property
-    def non_negative(self) -> bool:
-        return self.limits[0] >= 0
-
-    @property
     def shift(self) -> float:
         """Return the offset with the correction in it."""
         return self.offset + math.log(self.correction)

@@ -188,7 +188,8 @@ def cells_for(
         return scene_cells(stack, seed=seed, progress=progress)
     if teacher.samples is None:
         raise InputError("This model keeps no training samples, so distilling it needs rasters.")
-    return table_cells(teacher.encoding.bands, teacher.samples.values, seed=seed)
+    ranges = np.transpose([(entry.minimum, entry.maximum) for entry in teacher.encoding.inputs])
+    return table_cells(teacher.encoding.bands, teacher.samples.values, seed=seed, ranges=ranges)
 
 
 class _Answers:

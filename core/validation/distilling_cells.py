@@ -65,21 +65,27 @@ def scene_cells(
 
 
 def table_cells(
-    bands: Sequence[Band], rows: np.ndarray, count: int = DEFAULT_CELLS, seed: int = 0
+    bands: Sequence[Band],
+    rows: np.ndarray,
+    count: int = DEFAULT_CELLS,
+    seed: int = 0,
+    ranges: np.ndarray | None = None,
 ) -> Cells:
     """Return `count` cells that lie near and between the rows of a table (samples, bands).
 
-    The rows alone are too few to show where a model draws its boundaries.
+    The rows alone are too few to show where a model draws its boundaries. `ranges` (2, bands)
+    are those of the samples, if the rows are their means.
     """
     generator, count = np.random.default_rng(seed), _affordable(count, len(bands))
+    is_measured = np.array([band.kind is Kind.CONTINUOUS for band in bands])
+    low, high = (rows.min(axis=0), rows.max(axis=0)) if ranges is None else ranges
     first, second, third = (rows[generator.integers(len(rows), size=count)] for _ in range(3))
     # A step along the difference of two rows keeps the correlations between the inputs.
     reach = generator.random((count, 1)) * 0.4
     moved = first + reach * (second - third)
     moved += generator.standard_normal(moved.shape) * (0.4 * reach * rows.std(axis=0))
-    is_measured = np.array([band.kind is Kind.CONTINUOUS for band in bands])
     swapped = np.where(generator.random(first.shape) < reach, second, first)
-    values = np.where(is_measured, np.clip(moved, rows.min(axis=0), rows.max(axis=0)), swapped)
+    values = np.where(is_measured, np.clip(moved, low, high), swapped)
     return as_cells(values)
 
 

@@ -26,6 +26,7 @@ def test_it_follows_the_published_definition_under_any_scaling(scene, scaling):
     low, high = np.percentile(own, [25, 75])
     threshold = min(high + 1.5 * (high - low), own.max())
     assert Dissimilarity(model).held_out == pytest.approx(own / threshold, abs=1e-3)
+    threshold *= model.samples.widening
     nearest = cdist(scene.values.reshape(4, -1).T * scales, values * scales).min(axis=1)
     assert mapped(model, scene.stack()).ravel() == pytest.approx(nearest / threshold, abs=1e-3)
 
