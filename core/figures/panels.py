@@ -100,7 +100,7 @@ class MatrixPanel:
     def show(self, epoch: float, progress: Progress) -> list[Picture]:
         mapped = self._model.predict_samples(self._samples.values, epoch, progress)
         matrix = ErrorMatrix.of(self._model.legend, mapped, self._samples.labels)
-        samples = counted(int(matrix.total), "training sample")
+        samples = _rows(self._model, int(matrix.total))
         self._title.set_text(f"{percent(matrix.overall)} right of {samples}")
         for middle, count in zip(self._middles, matrix.counts.ravel().tolist()):
             self._page.stamp(*middle, str(count or ""), ha="center", size=self._size)
@@ -134,7 +134,7 @@ class ScatterPanel:
         predicted = self._model.predict_samples(self._values, epoch, progress)
         self._dots.set_data(self._observed, predicted)
         r2 = QuantityScores.of(predicted, self._observed).r2
-        self._title.set_text(f"R² {r2:.2f} on {counted(len(predicted), 'training sample')}")
+        self._title.set_text(f"R² {r2:.2f} on {_rows(self._model, len(predicted))}")
         return []
 
 
@@ -144,8 +144,16 @@ def fit_panel(page: Page, box: Box, model: Model) -> MatrixPanel | ScatterPanel 
     if samples is not None and isinstance(target, Classes) and samples.labels.min() >= 0:
         return MatrixPanel(page, box, model, samples)
     if samples is not None and isinstance(target, Quantity) and samples.held_out is not None:
-        return ScatterPanel(page, box, model, samples.values, target.decode(samples.held_out[:, 0]))
+        known = np.isfinite(samples.held_out[:, 0])
+        observed = target.decode(samples.held_out[known, 0])
+        return ScatterPanel(page, box, model, samples.values[known], observed)
     return None
+
+
+def _rows(model: Model, count: int) -> str:
+    """Return a count of the rows that a model keeps, which in older files are single samples."""
+    are_means = model.samples and model.samples.widening is not None
+    return counted(count, "training mean" if are_means else "training sample")
 
 
 def _opaque(rgb: np.ndarray) -> np.ndarray:
