@@ -82,7 +82,7 @@ class Cluster(Algorithm):
         )
         job.method_name = training.model.method.name
         if "MODEL" in job.outputs:
-            save_model(training.model, job.outputs["MODEL"], job.staging)
+            save_model(training.model, job.outputs["MODEL"], job.staging, job.progress)
         if "REPORT" in job.outputs:
             report = cluster_report(training, job.progress.part(0.9, 1))
             job.write_report(report)

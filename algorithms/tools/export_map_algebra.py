@@ -49,7 +49,7 @@ class ExportMapAlgebra(Algorithm):
                 "RASTERS",
                 "Rasters",
                 "The rasters that the expressions will read. Left out, they have the names that "
-                "they had in training.",
+                "they had in training. They are needed if those had a scale, an offset or a fill.",
                 optional=True,
             ),
             shared.snapshot(),

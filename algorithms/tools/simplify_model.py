@@ -69,7 +69,7 @@ class SimplifyModel(Algorithm):
             seed=job.setting(shared.SEED),
             progress=job.progress.part(0, 0.7),
         )
-        save_model(result.model, job.outputs["OUTPUT"], job.staging)
+        save_model(result.model, job.outputs["OUTPUT"], job.staging, job.progress)
         if "DISAGREEMENT" in job.outputs:
             mapping = job.progress.part(0.7, 0.9)
             result.write_disagreement(stack, job.outputs["DISAGREEMENT"], mapping, job.staging)

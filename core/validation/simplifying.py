@@ -137,7 +137,7 @@ def simplify_model(
     epoch = None if model.snapshot(snapshot) is model.snapshot() else snapshot
     if epoch is not None:
         # The held-out errors, which give intervals, are those of the final state.
-        kept = model.samples and model.samples._replace(held_out=None)
+        kept = model.samples and model.samples._replace(held_out=None, owners=None, deviations=None)
         model = replace(model, snapshots=(model.snapshot(epoch),), samples=kept)
     stack = stack and stack_for(model, stack, progress)
     max_nodes, target = MAX_NODES.checked(max_nodes), MIN_AGREEMENT.checked(min_agreement)

@@ -14,6 +14,7 @@ from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer, QgsRas
 import terraglass.core as tg
 from foreign_networks import weights
 from synthetic import UTM, nodata_of, read_raster, write_raster
+from terraglass.core.base.defaults import DIALECTS
 from terraglass.core.inputs.encoding import Encoding
 from terraglass.core.methods import MLPRegressor
 from terraglass.core.methods.mlp.activations import HIDDEN_ACTIVATIONS
@@ -27,9 +28,7 @@ FORMULAS = (
     "c = (B1 - 2) ^ -1 + (B2 - 2) ^ 0.5 + (-B1) ^ 3 + B2 ^ 0, "
     "d = (B1 > 1) / (B2 == 2) - (B1 != B2) + exp(min(B1, 2)) * abs(max(-B1, 1 - 3))"
 )
-EVERY_DIALECT = pytest.mark.parametrize(
-    "dialect", ["QGIS raster calculator", "gdal_calc", "r.mapcalc"]
-)
+EVERY_DIALECT = pytest.mark.parametrize("dialect", DIALECTS)
 THREE = numbered_legend([3, 5, 8])
 
 
@@ -195,6 +194,32 @@ def test_categories_are_read_under_the_codes_that_their_file_gives_their_names(e
     rasters = [export.raster, rock(codes % 3 + 1, ["sand", "chalk", "clay"])]
     found = export.calculate(dialect, ["value"], RASTERS=rasters)
     np.testing.assert_allclose(found, planes(export.folder / "trained.tif"), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("storage", "asking"),
+    [("plain", ()), ("packed", ("gdal_calc", "r.mapcalc")), ("filled", DIALECTS)],
+)
+def test_packed_or_filled_training_rasters_are_asked_for(export, storage, asking):
+    values = np.random.default_rng(0).integers(100, 900, (2, 8, 9)).astype(np.int16)
+    labels = write_raster(export.folder / "labels.tif", np.uint8(1 + (values[0] > 500)))
+    values[:, 0] = -9999 if storage == "filled" else 100
+    write_raster(export.raster, values)
+    if storage == "packed":
+        dataset = gdal.Open(export.raster, gdal.GA_Update)
+        dataset.GetRasterBand(1).SetScale(0.0001)
+        dataset = None
+    samples = tg.sample_labels(tg.Stack.open(export.raster), labels)
+    tg.save_model(tg.train(tg.MLP(epochs=2), samples, folds=0).model, export.path)
+    for dialect in DIALECTS:
+        given = {"MODEL": export.path, "DIALECT": dialect, "OUTPUT": export.folder / "net.txt"}
+        if dialect in asking:
+            with pytest.raises(QgsProcessingException, match=r"\(RASTERS\)"):
+                export.run("export_map_algebra", **given)
+            given["RASTERS"] = [export.raster]
+        export.run("export_map_algebra", **given)
+        is_unpacked = "* 0.0001 +" in given["OUTPUT"].read_text("utf-8")
+        assert is_unpacked == (storage == "packed" and dialect in asking)
 
 
 def test_a_mask_band_is_named_as_left_out(export):

@@ -31,3 +31,10 @@ def test_the_deciding_input_opens_with_the_inputs_names(forest, tmp_path):
     layer = loaded_result("explain_model", inputs, "DOMINANT_INPUT", tmp_path / "d.tif")
     assert [it.label for it in layer.renderer().classes()] == [f"bands band {n}" for n in "1234"]
     assert "Response curves" in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_simplifying_names_the_snapshot_that_it_copies(run, scene, tmp_path):
+    model = run("train_mlp", **scene.training(FOLDS=0, EPOCHS=3))["MODEL"]
+    inputs = {"MODEL": model, "RASTERS": [scene.raster], "OUTPUT": tmp_path / "s.tgmodel"}
+    run("simplify_model", **inputs, MAX_NODES=2, SNAPSHOT=0)
+    assert "agrees with the model at epoch 0 in" in run.log

@@ -46,7 +46,7 @@ def map_algebra(
     if dialect not in writers:
         kind = "A Python file" if as_python else "Map algebra"
         raise InputError(f"{kind} can be written for {listed(writers)}, not for “{dialect}”.")
-    _require_same_map(model)
+    _require_same_map(model, dialect, stack)
     network = predictor.network
     _WEIGHTS.check(len(network.flat()), "The network")
     operands = operands_of(model, stack)
@@ -66,13 +66,22 @@ def map_algebra(
     return "\n".join(lines).rstrip() + "\n"
 
 
-def _require_same_map(model: Model) -> None:
+def _require_same_map(model: Model, dialect: str, stack: Stack | None) -> None:
     """Ask, where the expressions would not give the model's map."""
     if model.smooth:
         raise AmbiguousInputError(
             f"The model smooths its map, at a radius of {model.smooth}, and map algebra cannot do "
             "that. To export the map without smoothing, set Smoothing radius (SMOOTH) to 0.",
             {"Export without smoothing": {"SMOOTH": 0}},
+        )
+    # Only QGIS applies a file's scale and offset by itself.
+    if stack is None and (model.had_fills or (model.was_packed and dialect != QGIS)):
+        cause = (
+            "missing data that they did not declare" if model.had_fills else "a scale or an offset"
+        )
+        raise AmbiguousInputError(
+            f"The training rasters had {cause}, and the expressions must allow for that. Give "
+            "the rasters that they will read as Rasters (RASTERS)."
         )
 
 

@@ -8,9 +8,10 @@ import pytest
 import terraglass.core as tg
 from known_rules import KnownRules
 from real_sets import REAL_SETS
-from synthetic import read_raster
+from synthetic import read_raster, write_raster
 from tasks import TASKS
 from terraglass.core.base.errors import CancelledError
+from terraglass.core.maps.intervals import has_intervals
 from terraglass.core.reports.simplification import simplification_report
 from terraglass.core.validation.pruning import Pruner, Weights
 from terraglass.core.validation.simplifying import simplify_model
@@ -77,13 +78,14 @@ def test_an_early_snapshot_is_copied_and_named(model, rules):
     assert f"A copy of the model at epoch {epoch:g}" in simplification_report(result)
 
 
-def test_a_copy_of_an_early_snapshot_has_no_intervals(rules):
-    model = rules.model(tg.MLPRegressor(hidden="4", epochs=5))
-    errors = np.zeros((len(model.samples.values), 2))
-    model = replace(model, samples=model.samples._replace(held_out=errors))
+def test_a_copy_of_an_early_snapshot_has_no_intervals(scene, tmp_path):
+    amounts = write_raster(tmp_path / "amounts.tif", scene.truth * 2.5)
+    samples = tg.sample_quantity(scene.stack(), amounts, 300)
+    model = tg.train(tg.MLPRegressor(hidden="4", epochs=5), samples, folds=2).model
     early, final = (simplify_model(model, None, 1, snapshot=it) for it in (0, model.epochs[-1]))
-    assert early.model.samples.held_out is None
-    assert final.model.samples.held_out is not None and "epoch" not in final.summary
+    tg.save_model(early.model, tmp_path / "early.tgmodel")
+    assert not has_intervals(tg.load_model(tmp_path / "early.tgmodel"))
+    assert has_intervals(final.model) and "epoch" not in final.summary
 
 
 def test_too_few_nodes_give_a_warning_that_names_the_class_that_is_lost(model, rules):
