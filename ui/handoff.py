@@ -12,13 +12,14 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QDialog
 
 from ..algorithms.resources import tr
+from ..algorithms.stack_inputs import _KINDS as KIND_PARAMETERS
 from ..core.base.errors import InputError
 from ..core.base.progress import Progress
 from ..core.base.settings import Choice
 from ..core.base.staging import Staging
 from ..core.maps.outputs import NODE_OUTPUTS, outputs_of
 from ..core.methods.base import Method
-from ..core.rasters.bands import Kind
+from ..core.rasters.settings import TILES
 from ..core.samples import fields
 from ..core.samples.samples import Samples
 from ..core.samples.vector_file import VectorFile
@@ -104,7 +105,7 @@ class Handoff:
         workbench, options = self.workbench, self.workbench.options
         kinds = {
             name: [entry.layer_id for entry in workbench.inputs if entry.kind is kind] or None
-            for name, kind in (("CATEGORICAL", Kind.CATEGORICAL), ("ANGLES", Kind.ANGLE))
+            for name, kind in KIND_PARAMETERS.items()
         }
         return {
             "RASTERS": list(workbench.input_ids),
@@ -113,6 +114,7 @@ class Handoff:
             "MASK": options.mask_id or None,
             "MASK_VALUES": options.mask_values if options.mask_id else "",
             "FILL": options.fill,
+            "TILES": TILES.options.index(options.tiles),
             "INDICES": options.index_text,
             "BAND_ROLES": options.band_roles,
             "CONTEXT": options.context,
@@ -121,10 +123,15 @@ class Handoff:
 
     def raster_parameters(self, run: Run) -> dict[str, Any]:
         """Return the rasters and the mask that a run's maps are made from."""
-        layer_id, values, fill = run.masking
+        layer_id, values, fill, tiles = run.masking
         is_masked = self.workbench.project.mapLayer(layer_id) is not None
         mask = {"MASK": layer_id, "MASK_VALUES": values} if is_masked else {}
-        return {"RASTERS": list(run.layer_ids), "FILL": fill, **mask}
+        return {
+            "RASTERS": list(run.layer_ids),
+            "FILL": fill,
+            "TILES": TILES.options.index(tiles),
+            **mask,
+        }
 
     def open(self, algorithm: str, parameters: dict[str, Any]) -> None:
         import processing

@@ -6,6 +6,7 @@ import re
 
 from ..algorithms.resources import tr
 from ..core.base.wording import percent
+from ..core.methods.snapshot import Snapshot
 from ..core.targets.matrix import ErrorMatrix
 from ..core.targets.scores import Scores
 from .state.records import Run
@@ -16,16 +17,19 @@ _CONTROLS = {
     "BANDS": "the ticks under Inputs",
     "RASTERS": "the ticks under Inputs",
     "CATEGORICAL": "“Holds” under Inputs",
+    "MEASURED": "“Holds” under Inputs",
     "ANGLES": "“Holds” under Inputs",
     "MASK": "“Mask” under Inputs",
     "MASK_VALUES": "“Leave out” under Inputs",
     "FILL": "“Fill value” under Inputs",
+    "TILES": "“Tiles” under Inputs",
     "BAND_ROLES": "“Band roles” under Inputs",
     "LOG_SCALE": "“Learn on a log scale”",
     "PAIRING": "“Pairing” in Processing's Classify",
     "GAIN": "“Gain” in Processing's Classify",
     "OFFSET": "“Offset” there",
     "CHECK_INPUTS": "the check (More > Apply it without checking)",
+    "APPLICABILITY": "the applicability under Maps",
     "INDICES": "the indices under Inputs",
     "CONTEXT": "“Neighbourhood” under Inputs",
     "TERRAIN": "“Terrain” under Inputs",
@@ -52,11 +56,17 @@ def in_dock_words(message: str) -> str:
     )
 
 
-def short_score(scores: Scores) -> str:
-    """Return the one figure by which runs are compared."""
-    return (
+def short_score(run: Run, snapshot: Snapshot) -> str:
+    """Return the one figure by which runs are compared, with its name, or "" if there is none."""
+    if accuracy := run.sample_accuracy(snapshot):
+        return tr("{} on the validation sample").format(percent(accuracy[0]))
+    if run.validation is None or snapshot is not run.model.snapshots[-1]:
+        return ""
+    scores = run.validation.scores
+    figure = (
         percent(scores.overall) if isinstance(scores, ErrorMatrix) else f"R² {scores.overall:.2f}"
     )
+    return f"{figure} {tr(run.validation.label)}"
 
 
 def score_phrase(scores: Scores) -> str:
@@ -65,9 +75,19 @@ def score_phrase(scores: Scores) -> str:
     return scores.describe()
 
 
-def held_out_noun(run: Run) -> str:
-    """Return what the run's validation held out, such as "areas" or "blocks"."""
-    return tr(f"{run.samples.group_noun}s") if run.samples else tr("samples")
+def scores_text(label: str, scores: Scores) -> str:
+    """Return a sentence with figures under words such as `Validation.label`."""
+    return f"{tr(label[0].upper() + label[1:])}: {score_phrase(scores)}."
+
+
+def sample_text(workbench: Workbench) -> str:
+    """Return a sentence with the validation sample's figure for the map on show, if it has one."""
+    run, snapshot = workbench.run, workbench.snapshot
+    if run is None or snapshot is None or not run.sample_accuracy(snapshot):
+        return ""
+    value, lower, upper = run.sample_accuracy(snapshot)
+    text = tr("On the validation sample: {} right ({:.1f}–{:.1f}).")
+    return text.format(percent(value), 100 * lower, 100 * upper)
 
 
 def change_since(workbench: Workbench) -> str:

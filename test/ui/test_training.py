@@ -78,7 +78,7 @@ def test_step_pause_and_stop(trained):
 def test_the_matrix_follows_the_timeline_and_says_what_it_counts(trained):
     panel, slider = trained.plugin.dock.training.accuracy, trained.widget("snapshot_slider")
     trained.open_tab("Train")
-    wait_until(lambda: "held out" in panel.caption.text())
+    wait_until(lambda: "held-out training areas" in panel.caption.text())
     QTest.keyClick(slider, Qt.Key.Key_Home)
     wait_until(lambda: "own samples" in panel.caption.text())
     model, samples = trained.workbench.model, trained.workbench.samples

@@ -15,7 +15,7 @@ _REST_MILLISECONDS = 150  # for which a model must stay the same, so that names 
 
 
 class NodeCaptions(QObject):
-    """They describe the last snapshot, whichever is on show."""
+    """They describe the snapshot on show."""
 
     changed = pyqtSignal()
 
@@ -26,8 +26,7 @@ class NodeCaptions(QObject):
         self._run: Run | None = None
         self._model: Model | None = None
         self._rested = Soon(self, self._describe, _REST_MILLISECONDS)
-        workbench.runs_changed.connect(self._follow)
-        workbench.run_grew.connect(self._follow)
+        workbench.snapshot_changed.connect(self._follow)
 
     @property
     def busy(self) -> bool:
@@ -44,11 +43,14 @@ class NodeCaptions(QObject):
         if model is not self._model:
             self._worker.cancel()
             self._rested.start()
+        else:
+            self._rested.request()
         self._run, self._model = run, model
 
     def _describe(self) -> None:
-        if model := self._model:
-            self._worker.submit(lambda progress: node_captions(model), self._take)
+        model, snapshot = self._workbench.model, self._workbench.snapshot
+        if model and snapshot:
+            self._worker.submit(lambda progress: node_captions(model, snapshot.epoch), self._take)
 
     def _take(self, captions: list[NodeCaption]) -> None:
         self.texts = {LiveMap(MapKind.HIDDEN, it.position): it.text for it in captions}

@@ -7,11 +7,12 @@ from functools import partial
 from ...algorithms.resources import tr
 from ...core.base.wording import listed
 from ...core.targets.matrix import ErrorMatrix
+from ...core.validation.folds import held_out_label
 from ..state.figures import Figures, held_out_figures, own_figures
 from ..state.records import Run
 from ..state.workbench import Workbench
 from ..views.base import LazyView
-from ..wording import change_since, held_out_noun, in_dock_words, score_phrase
+from ..wording import change_since, in_dock_words, sample_text, scores_text
 from .agreement_plot import AgreementPlot
 from .matrix_table import MatrixView
 from .widgets import column, note
@@ -44,22 +45,24 @@ class AccuracyPanel(LazyView):
         if run is None or snapshot is None:
             self.worker.cancel()
             return self._show("", "", None)
-        finished = workbench.is_at_end and held_out_figures(run.model, run.samples, run.validation)
+        is_validated = workbench.is_at_end and not run.is_copy
+        finished = is_validated and held_out_figures(run.model, run.samples, run.validation)
         if finished:
             self.worker.cancel()
-            opening = tr("On {} held out of training:").format(held_out_noun(run))
-            return self._show(opening, _remark(run), finished)
+            label = run.validation.label if run.validation else held_out_label(run.samples)
+            return self._show(label, _remark(run), finished)
         self.worker.submit(
             partial(own_figures, run.model, run.samples, snapshot.epoch),
-            partial(self._show, tr("On its own samples, which flatters it:"), ""),
+            partial(self._show, "on its own samples, which overstates it", ""),
         )
 
-    def _show(self, opening: str, remark: str, figures: Figures | None) -> None:
+    def _show(self, label: str, remark: str, figures: Figures | None) -> None:
         scores = figures.scores if figures else None
         self._matrix.show_matrix(scores if isinstance(scores, ErrorMatrix) else None)
         self.plot.show_pairs(figures.pairs if figures else None)
         if scores is not None:
-            parts = opening, f"{score_phrase(scores)}.", change_since(self.workbench) or remark
+            lead, changed = sample_text(self.workbench), change_since(self.workbench)
+            parts = lead, scores_text(label, scores), changed or remark
             self.caption.setText(" ".join(filter(None, parts)))
         else:
             waiting = tr("The learning curves and the accuracy appear as it trains.")

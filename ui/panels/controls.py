@@ -11,8 +11,10 @@ from ...algorithms.resources import tr
 from ...core.base.wording import percent
 from ...core.targets.target import CLUSTERS
 from ..services import Services
+from ..state.answers import question_of
 from ..state.trainer import Phase
-from ..wording import change_since, held_out_noun, in_dock_words, score_phrase
+from ..wording import change_since, in_dock_words, sample_text, scores_text
+from .questions import Answers
 from .widgets import WholeNote, button, column, row, theme_icon
 
 
@@ -38,10 +40,12 @@ class TrainingControls(QWidget):
         self._retrain.clicked.connect(workbench.set_retrain)
         # Room for two lines, or the buttons above would move under the pointer as one draws.
         self._status = WholeNote("status", least_lines=2)
+        self._answers = Answers()
         column(
             self,
             row(self._start, self._step, self._stop, None, self._retrain),
             self._status,
+            self._answers,
             margin=0,
         )
         for signal in (
@@ -54,6 +58,7 @@ class TrainingControls(QWidget):
             workbench.fingerprint_changed,
         ):
             signal.connect(self._refresh)
+        workbench.samples_changed.connect(self._ask)
         self._refresh()
 
     def train(self, how: Callable[[], None]) -> None:
@@ -63,6 +68,9 @@ class TrainingControls(QWidget):
     def _start_or_pause(self) -> None:
         trainer = self._trainer
         self.train(trainer.pause if trainer.phase is Phase.TRAINING else trainer.start)
+
+    def _ask(self) -> None:
+        self._answers.offer(question_of(self._workbench.opened.refusal, self._workbench))
 
     def _refresh(self) -> None:
         phase = self._trainer.phase
@@ -82,19 +90,20 @@ class TrainingControls(QWidget):
         busy = {
             Phase.TRAINING: tr("Training…"),
             Phase.PAUSED: tr("Paused."),
-            Phase.VALIDATING: tr("Checking on held-out samples…"),
+            Phase.VALIDATING: tr("Checking on held-out training samples…"),
         }
         if text := busy.get(trainer.phase) or trainer.trouble or workbench.trouble:
             return text
         if run is not None and run.stack is None:
             return tr("The model's rasters are not in the project.")
+        if sample := sample_text(workbench):
+            return f"{sample} {change_since(workbench)}".strip()
         if run is not None and run.model.target.kind == CLUSTERS:
             return tr("Name the clusters and save the map under Finish.")
         if run is not None and not workbench.is_at_end:
             return tr("This is an earlier snapshot. Held-out accuracy is measured at the last.")
         if run is not None and run.validation is not None:
-            scores = score_phrase(run.validation.scores)
-            text = tr("On held-out {}: {}.").format(held_out_noun(run), scores)
+            text = scores_text(run.validation.label, run.validation.scores)
             return f"{text} {change_since(workbench)}".strip()
         if run is not None:
             if (
@@ -103,7 +112,7 @@ class TrainingControls(QWidget):
                 and max(workbench.area_counts.values(), default=0) == 1
             ):
                 return tr("Draw a second area of each class to measure accuracy.")
-            return tr("This run has not been checked on held-out areas.")
+            return tr("This run has not been checked on held-out training areas.")
         if workbench.stack is None:
             return tr("Tick a raster under Inputs, or try the sample project.")
         if not workbench.can_train:

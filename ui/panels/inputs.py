@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import partial
 
 from qgis.core import QgsMapLayerProxyModel
-from qgis.PyQt.QtWidgets import QLabel, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QLabel, QWidget
 
 from ...algorithms.resources import tr
-from ...algorithms.stack_parameters import FILL, MASK_VALUES
 from ...core.base.wording import counted
 from ...core.inputs.stack import layers_of, recipe_of
 from ...core.rasters.notes import source_notes
+from ...core.rasters.settings import FILL, MASK_VALUES, TILES
 from ..live.input_maps import IMAGES
 from ..live.manager import WHILE_DRAWING
 from ..services import Services
@@ -55,7 +55,15 @@ class InputsPanel(QWidget):
         self._mask.activated.connect(self._choose_mask)
         values = OptionText(workbench, "mask_values", MASK_VALUES, tr("Automatic"))
         fill = OptionText(workbench, "fill", FILL, tr("Automatic"))
-        masking = form((tr("Mask"), self._mask), (tr("Leave out"), values), (tr(FILL.label), fill))
+        self._tiles = QComboBox(objectName="tiles", toolTip=tip(tr(TILES.help)))
+        self._tiles.addItems(map(tr, TILES.options))
+        self._tiles.activated.connect(lambda at: workbench.set_options(tiles=TILES.options[at]))
+        masking = form(
+            (tr("Mask"), self._mask),
+            (tr("Leave out"), values),
+            (tr(FILL.label), fill),
+            (tr(TILES.label), self._tiles),
+        )
         column(
             self,
             self.tree,
@@ -95,10 +103,12 @@ class InputsPanel(QWidget):
     def _refresh(self) -> None:
         workbench = self._workbench
         self._mask.refresh()
+        self._tiles.setCurrentIndex(TILES.options.index(workbench.options.tiles))
         for image, made in self._images.items():
             made.setChecked(image in workbench.shown)
             made.setEnabled(workbench.stack is not None)
-        notes = source_notes(workbench.stack.given) if workbench.stack else ()
+        stack = workbench.stack
+        notes = source_notes(stack.given, stack.bands) if stack else ()
         doubts = self._guess.doubts
         unticked = tr("Not ticked: {}").format(" ".join(doubts)) if doubts else ""
         self._summary.setText(

@@ -7,7 +7,7 @@ import html
 from qgis.core import Qgis
 from qgis.gui import QgsMessageBar, QgsMessageBarItem
 from qgis.PyQt import sip
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtWidgets import QToolButton, QWidget
 
 from ..state.records import Question
 from ..state.workbench import Workbench
@@ -15,13 +15,20 @@ from .widgets import button, row
 
 
 class Answers(QWidget):
-    """The buttons of one question."""
+    """The buttons of a question. Without one, it is hidden."""
 
-    def __init__(self, question: Question) -> None:
-        super().__init__(objectName="answers")
-        buttons = [button("answer", "", "", act, text) for text, act in question.answers.items()]
-        self.setLayout(row(*buttons))
+    def __init__(self) -> None:
+        super().__init__(objectName="answers", visible=False)
+        self.setLayout(row(None))
         self.layout().setContentsMargins(0, 0, 0, 0)
+
+    def offer(self, question: Question | None) -> None:
+        for earlier in self.findChildren(QToolButton):
+            earlier.hide()
+            earlier.deleteLater()  # it may be the one that is being clicked
+        for at, (text, action) in enumerate(question.answers.items() if question else ()):
+            self.layout().insertWidget(at, button("answer", "", "", action, text))
+        self.setVisible(question is not None)
 
 
 class BarQuestions:
@@ -42,6 +49,7 @@ class BarQuestions:
         shown = [question for question, _ in self._items]
         for question in (it for it in asked if it not in shown):
             item = self._bar.createMessage("Terraglass", html.escape(question.text))
-            item.layout().addWidget(Answers(question))
+            item.layout().addWidget(answers := Answers())
+            answers.offer(question)
             self._items.append((question, item))
             self._bar.pushWidget(item, Qgis.MessageLevel.Warning, 0)

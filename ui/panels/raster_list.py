@@ -12,12 +12,21 @@ from ...algorithms.resources import tr
 from ...core.base.wording import counted
 from ...core.rasters.bands import Kind
 from ..state.connections import Connections, Soon
-from ..state.project_layers import likely_kind, raster_layers
+from ..state.project_layers import raster_layers
 from ..state.records import Input
 from ..state.workbench import Workbench
 from .widgets import check_state, tip, yielding
 
-_KINDS = {Kind.CONTINUOUS: "Values", Kind.CATEGORICAL: "Categories", Kind.ANGLE: "Angles"}
+_KINDS = {
+    None: "Automatic",
+    Kind.CONTINUOUS: "Values",
+    Kind.CATEGORICAL: "Categories",
+    Kind.ANGLE: "Angles",
+}
+_KIND_HINT = (
+    "Categories are such as geology, and angles such as aspect. Automatic means values, unless the "
+    "raster names its categories. Where that is unclear, you are asked."
+)
 _ID, _UNTICKED = Qt.ItemDataRole.UserRole, Qt.CheckState.Unchecked
 
 
@@ -83,8 +92,8 @@ class RasterList(QTreeWidget):
         self.addTopLevelItem(item)
         kinds = QComboBox()
         kinds.addItems(map(tr, _KINDS.values()))
-        kinds.setToolTip(tip(tr("Categories are such as geology, and angles such as aspect.")))
-        kinds.setCurrentIndex(list(_KINDS).index(entry.kind if entry else likely_kind(layer)))
+        kinds.setToolTip(tip(tr(_KIND_HINT)))
+        kinds.setCurrentIndex(list(_KINDS).index(entry.kind if entry else None))
         kinds.currentIndexChanged.connect(self._taking.request)
         self.setItemWidget(item, 1, kinds)
         return item

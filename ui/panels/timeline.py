@@ -112,10 +112,10 @@ class Timeline(QWidget):
             made.setIcon(theme_icon("temporal_navigation/pause" if playing else _ICONS[direction]))
 
     def _described(self) -> list[str]:
-        """Return each run's title and score. The score belongs to the last snapshot alone."""
+        """Return each run's title, with the score of its snapshot on show, or else of its last."""
         workbench, texts = self._workbench, []
         for run, title in zip(workbench.runs, self._titles):
-            is_scored = run is not workbench.run or workbench.is_at_end
-            score = short_score(run.validation.scores) if run.validation and is_scored else ""
+            snapshot = run.model.snapshots[workbench.position if run is workbench.run else -1]
+            score = short_score(run, snapshot)
             texts.append(f"{title}: {score}" if score else title)
         return texts

@@ -13,6 +13,7 @@ from ...algorithms.parameters import MODEL_FILTER
 from ...algorithms.resources import tr
 from ..live.layer import LiveLayer
 from ..services import Services
+from ..state.records import Question
 from ..state.workbench import reported
 from .widgets import ask_for_file, theme_icon
 
@@ -130,7 +131,7 @@ class Toolbar(QToolBar):
             return self._load_sample()
         text = tr("Use the sample in place of your inputs and areas? Your layers and runs stay.")
         answers = {tr("Use the sample"): self._load_sample, tr("Keep mine"): lambda: None}
-        workbench.ask("sample project", text, answers)
+        workbench.ask("sample project", Question(text, answers))
 
     @reported
     def _load_sample(self) -> None:

@@ -47,8 +47,10 @@ class ValidationPanel(QWidget):
 
     def _show_auc(self) -> None:
         workbench, run = self._workbench, self._workbench.run
-        auc = run.validation.auc if run and run.validation and workbench.is_at_end else None
+        validation = run.validation if run and workbench.is_at_end else None
+        auc = validation.auc if validation else None
         self._auc.setVisible(auc is not None)
-        if auc is not None:
-            text = tr("The held-out area under the ROC curve (AUC) is {:.3f}. Chance gives 0.5.")
-            self._auc.setText(f"{text.format(auc)} {change_since(workbench)}".strip())
+        if validation and auc is not None:
+            text = tr("The area under the ROC curve (AUC) {} is {:.3f}. Chance gives 0.5.")
+            text = text.format(tr(validation.label), auc)
+            self._auc.setText(f"{text} {change_since(workbench)}".strip())

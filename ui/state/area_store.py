@@ -14,6 +14,7 @@ from ...algorithms.layers import file_of
 from ...algorithms.resources import tr
 from . import area_file
 from .connections import Connections, Soon
+from .records import Question
 from .workbench import Workbench, reported
 
 _UNSAVED = ".unsaved"  # a file with this suffix names the project that lacks a working file's edits
@@ -88,7 +89,7 @@ class AreaStore(QObject):
                     tr("Discard"): partial(self._discard, path),
                 }
                 text = removed if path in self._working else unsaved.format(path)
-                workbench.ask(path, text, answers)
+                workbench.ask(path, Question(text, answers))
 
     def shut_down(self) -> None:
         self._signals.clear()

@@ -17,15 +17,16 @@ from ...algorithms.layers import raster_of
 from ...algorithms.resources import tr
 from ...core.base.defaults import EXTENSION
 from ...core.base.errors import InputError
+from ...core.base.progress import SILENT
 from ...core.base.wording import listed
 from ...core.models.matching import open_inputs
 from ...core.models.model import Model
 from ...core.models.model_file import load_model, save_model
-from ...core.rasters.bands import Kind
 from ...core.rasters.source import Raster
+from .answers import question_of
 from .connections import Connections, Soon
 from .project_layers import holds_values, likely_inputs, raster_layers
-from .records import Input, Run
+from .records import Input, Masking, Run
 from .sampler import Sampler
 from .stacks import mask_of
 from .workbench import Workbench
@@ -49,11 +50,11 @@ class Library(QObject):
 
     def open_now(self, path: str) -> None:
         """Open a model, or raise if the file is none. Without its rasters, warn."""
-        self._adopt(_opened(path, self._candidates(), self._ticked()))
+        self._adopt(self._opener(path)(), path)
 
     def open(self, path: str) -> None:
-        work = partial(_opened, path, self._candidates(), self._ticked())
-        self._opening.submit(lambda progress: work(), self._adopt, self._workbench.warn)
+        work, adopt = self._opener(path), partial(self._adopt, path=path)
+        self._opening.submit(lambda progress: work(), adopt, self._workbench.warn)
 
     def apply_to_ticked(self, check: bool) -> None:
         """Add a run of the current model on other rasters, such as another date's."""
@@ -65,7 +66,7 @@ class Library(QObject):
             connect = partial(_connected, mask=self._mask_of(run))
             ids = [layer_id for layer_id in self._ticked() if layer_id in candidates]
             self._opening.submit(
-                lambda progress: (connect(run, ids, candidates, check), ""),
+                lambda progress: (connect(run, ids, candidates, check), None),
                 partial(self._adopt, instead_of=None if earlier.stack else earlier),
                 workbench.warn,
             )
@@ -86,7 +87,7 @@ class Library(QObject):
         candidates = self._candidates() if workbench.runs else {}
         for run in workbench.runs:
             ids, known = run.layer_ids, bool(run.layer_ids) and {*run.layer_ids} <= {*candidates}
-            plain = tuple(replace(raster, kind=Kind.CONTINUOUS, fill="") for raster in run.rasters)
+            plain = tuple(replace(it, kind=None, fill="", tiling="") for it in run.rasters)
             same_mask = run.stack and bool(run.stack.mask) == bool(self._mask_of(run))
             if known and same_mask and plain == tuple(map(candidates.get, ids)):
                 continue
@@ -104,6 +105,15 @@ class Library(QObject):
         self._opening.shut_down()
         self._saving.shut_down()
 
+    def _opener(self, path: str) -> Callable[[], tuple[Run, InputError | None]]:
+        masking = self._workbench.options.masking._replace(layer_id="", values="")
+        return partial(_opened, path, self._candidates(), self._ticked(), masking)
+
+    def _reopen(self, run: Run, path: str) -> None:
+        if run in self._workbench.runs:
+            self._workbench.remove_run(run, undoable=False)
+        self.open(path)
+
     def _ticked(self) -> Sequence[str]:
         workbench = self._workbench
         return workbench.input_ids or [it.layer_id for it in likely_inputs(workbench.project)]
@@ -120,19 +130,24 @@ class Library(QObject):
         layers.sort(key=lambda layer: layer.id() not in ticked)
         return {layer.id(): raster_of(layer) for layer in layers}
 
-    def _adopt(self, opened: tuple[Run, str], instead_of: Run | None = None) -> None:
-        workbench, (run, trouble) = self._workbench, opened
+    def _adopt(
+        self, opened: tuple[Run, InputError | None], path: str = "", instead_of: Run | None = None
+    ) -> None:
+        workbench, (run, refusal) = self._workbench, opened
         if instead_of is not None:
             workbench.remove_run(instead_of, undoable=False)
         workbench.add_run(run)
         if type(run.model.method) in workbench.methods.values():
             workbench.take_settings(run.model.method)
-        if trouble:
-            workbench.warn(trouble)
+        if question := question_of(refusal, workbench, partial(self._reopen, run, path)):
+            workbench.ask("opened model", question)
+        elif refusal:
+            advice = "Add its rasters, or tick others and choose “Apply model to ticked rasters”."
+            workbench.warn(f"{refusal} {tr(advice)}")
         elif run.stack and not workbench.inputs:
             kinds = {band.layer: band.kind for band in run.stack.bands}
             workbench.set_inputs(
-                Input(layer_id, kinds.get(raster.title, Kind.CONTINUOUS))
+                Input(layer_id, kinds.get(raster.title))
                 for layer_id, raster in zip(run.layer_ids, run.rasters)
             )
         self._sampler.settle()
@@ -153,9 +168,11 @@ class Library(QObject):
                 self._layers.add(signal, self._recheck.request)
 
 
-def _opened(path: str, candidates: Candidates, ticked: Sequence[str]) -> tuple[Run, str]:
+def _opened(
+    path: str, candidates: Candidates, ticked: Sequence[str], masking: Masking
+) -> tuple[Run, InputError | None]:
     """Return the run, and why it has no rasters if it has none."""
-    run = Run(Path(path).stem, load_model(path))
+    run = Run(Path(path).stem, load_model(path), masking=masking)
     try:
         try:
             ids = _by_name(run.model, candidates)
@@ -163,17 +180,21 @@ def _opened(path: str, candidates: Candidates, ticked: Sequence[str]) -> tuple[R
             ids = [layer_id for layer_id in ticked if layer_id in candidates]
             if not ids:
                 raise
-        return _connected(run, ids, candidates, check=True), ""
+        return _connected(run, ids, candidates, check=True), None
     except InputError as error:
-        advice = tr("Add its rasters, or tick others and choose “Apply model to ticked rasters”.")
-        return run, f"{error} {advice}"
+        return run, error
 
 
 def _connected(
     run: Run, ids: Sequence[str], candidates: Candidates, check: bool, mask: Raster | None = None
 ) -> Run:
-    rasters = tuple(replace(candidates[layer_id], fill=run.masking.fill) for layer_id in ids)
-    run.stack = open_inputs(run.model, rasters, mask=mask, check=check)
+    """Return the run with its stack. Rasters that are new to it add what Classify warns of."""
+    rasters = tuple(run.masking.stated(candidates[layer_id]) for layer_id in ids)
+    warnings = list(run.warnings)
+    progress = SILENT.quiet().recording(warnings)
+    run.stack = open_inputs(run.model, rasters, mask=mask, check=check, progress=progress)
+    if tuple(ids) != run.layer_ids:
+        run.warnings = tuple(warnings)
     run.layer_ids, run.rasters = tuple(ids), rasters
     return run
 

@@ -26,7 +26,6 @@ from ...algorithms.layers import Styles, keep_crs
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
-from ...core.rasters.bands import Kind
 from ...core.rasters.geotiff import holds_a_result
 from ...core.rasters.stack import Stack
 from ...core.samples.areas import Areas, areas_in
@@ -47,9 +46,8 @@ def holds_values(layer: QgsRasterLayer) -> bool:
     return layer.isValid() and layer.providerType() == "gdal"
 
 
-def likely_kind(layer: QgsRasterLayer) -> Kind:
-    paletted = isinstance(layer.renderer(), QgsPalettedRasterRenderer)
-    return Kind.CATEGORICAL if paletted else Kind.CONTINUOUS
+def is_paletted(layer: QgsRasterLayer) -> bool:
+    return isinstance(layer.renderer(), QgsPalettedRasterRenderer)
 
 
 def shown_images(project: QgsProject) -> list[QgsRasterLayer]:
@@ -63,7 +61,7 @@ def shown_images(project: QgsProject) -> list[QgsRasterLayer]:
         for layer in raster_layers(project)
         if layer in shown
         and holds_values(layer)
-        and likely_kind(layer) is Kind.CONTINUOUS
+        and not is_paletted(layer)
         and not holds_a_result(layer.source())
     ]
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Callable, NamedTuple
 
 from ...core.methods.base import Method
+from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
 from ...core.rasters.grid import Grid
+from ...core.rasters.settings import TILES
 from ...core.rasters.source import Raster
 from ...core.rasters.stack import Cells, Stack
 from ...core.samples.samples import Samples
@@ -22,17 +24,22 @@ class Input(NamedTuple):
     """A ticked raster."""
 
     layer_id: str
-    kind: Kind = Kind.CONTINUOUS
+    kind: Kind | None = None  # unless the user has said, the core decides or asks
     dataspace: str = ""
     skipped: tuple[int, ...] = ()  # the numbers of its unticked bands
 
 
 class Masking(NamedTuple):
-    """Which cells are left out, besides the rasters' own nodata."""
+    """Which cells are left out, besides the rasters' own nodata, and how tiles are read."""
 
     layer_id: str = ""
     values: str = ""  # of that layer
     fill: str = ""  # an undeclared nodata value of the inputs, or "none"
+    tiles: str = TILES.default
+
+    def stated(self, raster: Raster) -> Raster:
+        """Return an input with what the user has said about all of them."""
+        return replace(raster, fill=self.fill, tiling=self.tiles)
 
 
 class Options(NamedTuple):
@@ -41,6 +48,7 @@ class Options(NamedTuple):
     mask_id: str = ""
     mask_values: str = ""
     fill: str = ""
+    tiles: str = TILES.default
     indices: tuple[str, ...] = ()  # known names
     formulas: str = ""
     band_roles: str = ""
@@ -54,7 +62,7 @@ class Options(NamedTuple):
 
     @property
     def masking(self) -> Masking:
-        return Masking(self.mask_id, self.mask_values, self.fill)
+        return Masking(self.mask_id, self.mask_values, self.fill, self.tiles)
 
     @property
     def index_text(self) -> str:
@@ -138,6 +146,14 @@ class View(NamedTuple):
     cells: Cells
 
 
+class SavedFrom(NamedTuple):
+    """The map that was last saved from a run, and its accuracy on a validation sample."""
+
+    layer_id: str
+    epoch: float
+    accuracy: Sequence[float] = ()  # overall, with the ends of its 95 % confidence interval
+
+
 @dataclass(eq=False)
 class Run:
     """One training, or one opened model. Its model is replaced at each new snapshot."""
@@ -157,3 +173,9 @@ class Run:
     areas_id: str = ""  # the layer that it learned from, if that is known
     method: Method | None = None  # as the user chose it; None for one read from a file
     choices: tuple[str, ...] = ()  # what the automatic method chose, and what that gained
+    is_copy: bool = False  # a simplified one, which nothing was held out of
+    saved: SavedFrom | None = None
+
+    def sample_accuracy(self, snapshot: Snapshot) -> Sequence[float]:
+        """Return `saved.accuracy`, if that is of this snapshot's map."""
+        return self.saved.accuracy if self.saved and self.saved.epoch == snapshot.epoch else ()

@@ -17,6 +17,7 @@ from ...core.methods import METHODS
 from ...core.rasters.stack import Stack
 from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
+from .answers import question_of
 from .connections import Connections, Soon
 from .exclusions import cells_of_areas, excluded_areas, fingerprint_of
 from .memory import memory_returned
@@ -129,7 +130,7 @@ class Sampler(QObject):
                 StackRequest.of(workbench.project, workbench.inputs, workbench.options)
             )
         except InputError as error:
-            return OpenedStack(trouble=str(error))
+            return OpenedStack(refusal=error)
 
     def _read(self) -> None:
         wanted, known = self._wanted(), self._workbench.opened
@@ -141,12 +142,14 @@ class Sampler(QObject):
             self._worker.submit(
                 lambda progress: open_stack(wanted.request),
                 self._sample,
-                lambda trouble: self._sample(wanted._replace(trouble=trouble)),
+                lambda trouble: self._sample(wanted._replace(refusal=InputError(trouble))),
             )
 
     def _sample(self, opened: OpenedStack) -> None:
         if opened.stack is None:
-            return self._take(opened, _Reading(trouble=opened.trouble))
+            question = question_of(opened.refusal, self._workbench)
+            trouble = question.text if question else str(opened.refusal or "")
+            return self._take(opened, _Reading(trouble=trouble))
         keep_crs(opened.stack.grid.crs)  # the first look-up is slow, and would stall the first map
         work = partial(_read_samples, opened.stack, self.frozen_areas(opened.stack))
         self._worker.submit(work, partial(self._take, opened))

@@ -13,9 +13,11 @@ from ...algorithms.layers import raster_of
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ...core.inputs.stack import available_indices, with_derived
+from ...core.rasters.bands import Kind
 from ...core.rasters.gaps import describe_gaps, doubt_about
 from ...core.rasters.source import Raster, Source
 from ...core.rasters.stack import Stack, inspect_all
+from ...core.rasters.undeclared import kind_question
 from .memory import memory_returned
 from .records import Input, Masking, Options
 
@@ -35,9 +37,7 @@ class StackRequest(NamedTuple):
     def of(cls, project: QgsProject, inputs: Sequence[Input], options: Options) -> StackRequest:
         """Read the layers' properties. Call it on the main thread."""
         rasters = {
-            it.layer_id: replace(
-                raster_of(project.mapLayer(it.layer_id), it.kind), fill=options.fill
-            )
+            it.layer_id: options.masking.stated(raster_of(project.mapLayer(it.layer_id), it.kind))
             for it in inputs
         }
         return cls(
@@ -59,15 +59,16 @@ class OpenedStack(NamedTuple):
     bands: str = ""  # the ticked bands, as Processing's BANDS
     indices: tuple[str, ...] = ()  # the known indices that these bands allow
     warnings: tuple[str, ...] = ()
-    trouble: str = ""  # why there is no stack
+    refusal: InputError | None = None  # why there is no stack
 
 
 def open_stack(request: StackRequest) -> OpenedStack:
-    """Open a stack on any thread. A refusal is returned as its `trouble`."""
+    """Open a stack on any thread. A refusal is returned as its `refusal`."""
     opened = OpenedStack(request)
     try:
         bands = _ticked_bands(request) if any(request.skipped) else ""
         layers = Stack.open(request.rasters, bands=bands, mask=request.mask)
+        _ask_about_classes(layers)
         opened = opened._replace(
             bands=bands, indices=tuple(available_indices(layers, request.band_roles))
         )
@@ -79,12 +80,20 @@ def open_stack(request: StackRequest) -> OpenedStack:
             terrain=request.terrain,
         )
     except InputError as error:
-        return opened._replace(trouble=str(error))
+        return opened._replace(refusal=error)
     warnings = list(stack.warnings)
     # Sampling names a file that cannot be read. Closing the files frees what GDAL has cached.
     with suppress(InputError), memory_returned(), closing(layers):
         warnings += describe_gaps(layers)
     return opened._replace(stack=stack, warnings=tuple(warnings))
+
+
+def _ask_about_classes(stack: Stack) -> None:
+    """Refuse to measure what the dock left unticked as looking like classes, until it is told."""
+    for source, band in zip(stack.sources, stack.bands):
+        is_open = band.kind is Kind.CONTINUOUS and len(source.bands) == 1
+        if is_open and doubt_about(source.parts[0].raster).endswith("classes."):
+            raise kind_question(source, source.bands[0], "holds a few whole numbers")
 
 
 def mask_of(project: QgsProject, masking: Masking) -> Raster | None:

@@ -19,7 +19,7 @@ from ...core.rasters.bands import Kind
 from ...core.validation.cross_validation import Validation
 from .. import PROJECT_ENTRY
 from .area_file import own_name
-from .records import AreaClass, Fingerprint, Input, LiveMap, Masking, Options, Run
+from .records import AreaClass, Fingerprint, Input, LiveMap, Masking, Options, Run, SavedFrom
 from .workbench import ALL_METHODS, Workbench, settings_key
 
 VERSION = 2
@@ -82,7 +82,7 @@ def _restore(state: Mapping[str, Any], workbench: Workbench) -> None:
     stored = Options(**state.get("options", {}))  # version 1 had none, and no unticked bands
     options = stored._replace(indices=tuple(stored.indices))
     inputs = [
-        Input(layer_id, Kind(kind), str(space), *map(tuple, skipped))
+        Input(layer_id, kind and Kind(kind), str(space), *map(tuple, skipped))
         for layer_id, kind, space, *skipped in state["inputs"]
     ]
     workbench.use_areas(project.mapLayer(state["areas"][0]), state["areas"][1], options.quantity)
@@ -143,6 +143,8 @@ def _describe_run(run: Run, workbench: Workbench) -> dict[str, Any]:
         "fingerprint": run.fingerprint,
         "warnings": run.warnings,
         "choices": run.choices,
+        "is_copy": run.is_copy,
+        "saved": run.saved,
         "validation": run.validation and run.validation.stored(),
     }
 
@@ -164,5 +166,7 @@ def _rebuild_run(entry: Mapping[str, Any], workbench: Workbench) -> Run | None:
         kept=bool(entry["kept"]),
         fingerprint=Fingerprint(*entry["fingerprint"]) if entry.get("fingerprint") else None,
         choices=tuple(map(str, entry.get("choices", ()))),
+        is_copy=bool(entry.get("is_copy")),
+        saved=SavedFrom(*entry["saved"]) if entry.get("saved") else None,
         warnings=tuple(map(str, entry.get("warnings", ()))),
     )

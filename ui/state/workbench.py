@@ -112,15 +112,15 @@ class Workbench(QObject):
     def warn(self, message: str) -> None:
         self.tell(message, Qgis.MessageLevel.Warning)
 
-    def ask(self, topic: object, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    def ask(self, topic: object, question: Question) -> None:
         """Ask in place of any earlier question on the topic. Closing the project withdraws it."""
 
         def answer(action: Callable[[], object]) -> None:
             self.withdraw(topic)
             action()
 
-        actions = {choice: partial(answer, action) for choice, action in answers.items()}
-        self.questions[topic] = Question(text, actions)
+        actions = {choice: partial(answer, action) for choice, action in question.answers.items()}
+        self.questions[topic] = Question(question.text, actions)
         self.questions_changed.emit()
 
     def withdraw(self, *topics: object) -> None:
@@ -144,7 +144,7 @@ class Workbench(QObject):
         if self.options.quantity != earlier.quantity:
             self.settings_changed.emit()
 
-    def use_rasters(self, rasters: Iterable[tuple[QgsRasterLayer, Kind, str]]) -> None:
+    def use_rasters(self, rasters: Iterable[tuple[QgsRasterLayer, Kind | None, str]]) -> None:
         """Tick layers of the project, each with its kind and its dataspace, which may be empty."""
         self.set_inputs(Input(layer.id(), kind, dataspace) for layer, kind, dataspace in rasters)
 
@@ -278,6 +278,17 @@ class Workbench(QObject):
     def is_at_end(self) -> bool:
         """Whether the snapshot on show is the run's last, to which its validation belongs."""
         return self.run is not None and self.position == len(self.run.model.snapshots) - 1
+
+    def set_sample_accuracy(self, layer_id: str, accuracy: Sequence[float]) -> None:
+        """Give the figure of a saved map to the run that it was saved from."""
+        for run in self.runs:
+            if (
+                run.saved
+                and run.saved.layer_id == layer_id
+                and [*run.saved.accuracy] != [*accuracy]
+            ):
+                run.saved = run.saved._replace(accuracy=accuracy)
+                self.runs_changed.emit()
 
     def run_with_stack(self) -> tuple[Run, Stack]:
         """Return the current run and its rasters, for callers that cannot do without."""

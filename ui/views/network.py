@@ -199,7 +199,7 @@ class NetworkView(LazyView):
     def _show(self, result: tuple[NodeSheets | UnitSheets, Sheet]) -> None:
         sheets, sheet = result
         self._units = sheets if isinstance(sheets, UnitSheets) else None
-        self._captions = sheets.diagram.captions if isinstance(sheets, NodeSheets) else ()
+        self._captions = sheet.captions
         self.figure.set_sheet(sheet)
 
     def _marked(self, node: int) -> set[int]:

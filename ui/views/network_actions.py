@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 
 from qgis.PyQt.QtWidgets import QWidget
@@ -43,11 +42,12 @@ class Simplifier(QWidget):
         run, snapshot = self._workbench.run, self._workbench.snapshot
         if self._source or run is None or snapshot is None:
             return self._rest()
-        shown = replace(run.model, snapshots=(snapshot,))
-        stack, run.kept, self._source = run.stack, True, run
+        model, stack, run.kept, self._source = run.model, run.stack, True, run
         self.button.setText(tr("Stop simplifying"))
         self.worker.submit(
-            lambda progress: simplify_model(shown, stack, progress=progress),
+            lambda progress: simplify_model(
+                model, stack, snapshot=snapshot.epoch, progress=progress
+            ),
             partial(self._add, run),
             self._fail,
         )
@@ -55,9 +55,23 @@ class Simplifier(QWidget):
     def _add(self, source: Run, result: Simplified) -> None:
         self._rest()
         score = percent(result.agreement) if result.matrix else f"R² {result.agreement:.3f}"
-        name = tr("Simple copy of {} ({} alike)").format(source.name.partition(". ")[0], score)
-        copy = replace(source, name=name, model=result.model, validation=None, branched_at=None)
-        copy.warnings = tuple(result.warnings())
+        title = source.name.partition(". ")[0]
+        if result.epoch is not None:
+            title = tr("{} at epoch {}").format(title, result.epoch)
+        # It shares its source's rasters and samples, and nothing that was measured or chosen.
+        copy = Run(
+            tr("Simple copy of {} ({} alike)").format(title, score),
+            result.model,
+            source.layer_ids,
+            source.stack,
+            source.samples,
+            masking=source.masking,
+            rasters=source.rasters,
+            fingerprint=source.fingerprint,
+            warnings=tuple(result.warnings()),
+            areas_id=source.areas_id,
+            is_copy=True,
+        )
         self._workbench.add_run(copy)
         self._workbench.tell(f"{result.summary} {result.weakest}".strip())
 

@@ -141,6 +141,7 @@ class MapCheck(QObject):
             labels[position] = label or None
             self.points = points._replace(areas=replace(points.areas, labels=labels))
             self.assessment = None
+            self.workbench.set_sample_accuracy(Role.MAP.layer_id(self._project), ())
 
     def write_report(self, then: Callable[[str], object]) -> None:
         """Call `then` with the path of a temporary copy of the full report."""
@@ -222,6 +223,13 @@ class MapCheck(QObject):
         self.changed.emit()
         self.outdated.emit()
 
+    def _take_assessment(self, assessment: Assessment) -> None:
+        if assessment.inference:
+            value, _, lower, upper = (float(part[0]) for part in assessment.inference.overall)
+            layer_id = Role.MAP.layer_id(self._project)
+            self.workbench.set_sample_accuracy(layer_id, (value, lower, upper))
+        self._take("assessment", assessment)
+
     @reported
     def _survey(self, layer: QgsRasterLayer) -> None:
         work = partial(ClassMap.open, raster_of(layer), raster_styles(layer), measured=True)
@@ -245,7 +253,7 @@ class MapCheck(QObject):
                 source, points.areas, design=points.design, training=areas, progress=quiet
             )
 
-        self.job.start(tr("Estimating"), work, partial(self._take, "assessment"))
+        self.job.start(tr("Estimating"), work, self._take_assessment)
 
 
 def _frozen(layer: QgsVectorLayer, source: ClassMap) -> SourceLayer:

@@ -20,14 +20,13 @@ from qgis.PyQt.QtGui import QColor
 from ...algorithms.layers import crs_of
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
-from ...core.rasters.bands import Kind
 from ...core.rasters.geotiff import holds_a_result
 from ...core.rasters.grid import Grid
 from ...core.targets.legend import label_key
 from ..live.layer import LiveLayer
 from ..services import Services
 from ..state.layer_order import set_visible
-from ..state.project_layers import holds_values, likely_kind, moved
+from ..state.project_layers import holds_values, is_paletted, moved
 from ..state.workbench import reported
 from .checking import MapCheck
 from .points import require_lasting
@@ -207,7 +206,7 @@ class Labelling(QObject):
             is_result = layer.id() not in self.workbench.input_ids and holds_a_result(
                 layer.source()
             )
-            if is_result or likely_kind(layer) is Kind.CATEGORICAL:
+            if is_result or is_paletted(layer):
                 return True
         own = (role.layer_id(self.workbench.project) for role in Role)
         return layer.id() in (*own, self.workbench.areas_layer_id)

@@ -15,6 +15,7 @@ from ...algorithms.resources import tr
 from ...core.base.progress import Progress
 from ...core.maps.evaluation import evaluate_window
 from ...core.maps.outputs import make_products
+from ...core.maps.preview import Preview
 from ...core.models.model import Model
 from ...core.rasters.grid import Window, reproject
 from ...core.rasters.stack import Stack
@@ -34,6 +35,9 @@ from .roles import Role
 class _History(NamedTuple):
     done: list[Names]
     undone: list[Names]
+
+
+_SURVEYED_SIDE = 128  # cells along the scene, from which the shares are counted
 
 
 class _Survey(NamedTuple):
@@ -150,6 +154,7 @@ class ClusterNaming(QObject):
     def _apply(self, names: Names) -> None:
         if self._run and self.clustering:
             self._run.model, self._run.kept = self.clustering.model_with(names), True
+            self._run.saved = None  # that map had other classes
             self.workbench.select_run(self._run)
             if MAIN_MAP not in self.workbench.shown:
                 self.workbench.show(MAIN_MAP)
@@ -165,8 +170,9 @@ class ClusterNaming(QObject):
             self._run, self.selected, self.survey = run, frozenset(), _Survey()
             for part in (self.job, self._surveyor, self._picker):
                 part.cancel()
-            if self.clustering:
-                self._surveyor.submit(partial(_survey, self.clustering.unnamed), self._take_survey)
+            if run and self.clustering:
+                survey = partial(_survey, self.clustering.unnamed, run.stack)
+                self._surveyor.submit(survey, self._take_survey)
         self.changed.emit()
 
     def _take_survey(self, survey: _Survey) -> None:
@@ -192,14 +198,14 @@ def _cluster_at(
     return codes.index(code) if code in codes else None
 
 
-def _survey(model: Model, progress: Progress) -> _Survey:
+def _survey(model: Model, stack: Stack | None, progress: Progress) -> _Survey:
     predictor, count = model.predictor(), len(model.legend)
     winners, owners = predictor.hidden_nodes()[0].legend, predictor.prototype_labels
     units: list[list[int]] = [
         winners.codes[owners == it].tolist() if winners else [] for it in range(count)
     ]
     shares = []
-    if model.samples:
-        clusters = model.predict_samples(model.samples.values, progress=progress)
-        shares = (np.bincount(clusters, minlength=count) / len(clusters)).tolist()
+    if stack:
+        clusters = Preview.of(stack, _SURVEYED_SIDE, progress, model.smooth).labels(model, progress)
+        shares = (np.bincount(clusters, minlength=count) / max(len(clusters), 1)).tolist()
     return _Survey(tuple(shares), tuple(map(tuple, units)))

@@ -16,10 +16,13 @@ from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ...core.base.staging import Staging, file_identity
+from ...core.inputs.stack import layers_of
 from ...core.maps.classification import write_maps
 from ...core.maps.outputs import outputs_of
 from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
+from ...core.models.novelty import warn_of_novelty
+from ...core.models.plausibility import probe
 from ...core.rasters.geotiff import holds_a_result
 from ...core.targets.target import CLUSTERS
 from ..services import Services
@@ -27,7 +30,7 @@ from ..state.connections import Connections
 from ..state.layer_order import insert_above_images, set_visible
 from ..state.memory import memory_returned
 from ..state.project_layers import raster_layers
-from ..state.records import MAIN_MAP
+from ..state.records import MAIN_MAP, Run, SavedFrom
 from ..state.workbench import reported
 from .job import Job
 from .roles import TRAINING_PROPERTY, Role
@@ -82,10 +85,12 @@ class MapSaver(QObject):
 
         def work(progress: Progress) -> SavedMap:
             with memory_returned(), staging:
+                warn_of_novelty(wanted.model, probe(layers_of(stack), progress), progress)
                 write_maps(wanted.model, stack, paths, snapshot.epoch, level, "", progress, staging)
             return wanted
 
-        self.job.start(tr("Saving the map"), work, self._add_layers, self.workbench.opened.warnings)
+        add = partial(self._add_layers, run)
+        self.job.start(tr("Saving the map"), work, add, self.workbench.opened.warnings)
 
     def shut_down(self) -> None:
         self._project.clear()
@@ -95,7 +100,7 @@ class MapSaver(QObject):
         self.last = None
         self.job.cancel()
 
-    def _add_layers(self, saved: SavedMap) -> None:
+    def _add_layers(self, run: Run, saved: SavedMap) -> None:
         context = QgsProcessingContext()
         context.setProject(self.workbench.project)
         reopen_replaced(context, list(map(str, saved.paths.values())))
@@ -106,6 +111,11 @@ class MapSaver(QObject):
             for key, path in saved.paths.items()
         ]
         layers[0].setCustomProperty(TRAINING_PROPERTY, saved.training_id)
+        for other in self.workbench.runs:
+            if other.saved and other.saved.layer_id == layers[0].id():
+                other.saved = other.saved._replace(layer_id="")  # its file was replaced
+        run.saved = SavedFrom(layers[0].id(), saved.snapshot.epoch)
+        self.workbench.runs_changed.emit()
         self.last = saved
         self.saved.emit(layers[0])
 
