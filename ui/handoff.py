@@ -12,7 +12,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QDialog
 
 from ..algorithms.resources import tr
-from ..algorithms.stack_inputs import _KINDS as KIND_PARAMETERS
+from ..algorithms.stack_inputs import KIND_PARAMETERS
 from ..core.base.errors import InputError
 from ..core.base.progress import Progress
 from ..core.base.settings import Choice

@@ -89,6 +89,8 @@ def test_labels_are_not_ticked_and_are_named_when_the_user_ticks_them(drawer, sc
     drawer.workbench.use_areas(drawer.add_vector(scene.areas, "areas"), "class")
     drawer.tick("input_list", "truth")
     drawer.settle()
+    drawer.click("answer")
+    drawer.settle()
     assert "“truth”" in drawer.widget("warnings").text()
     drawer.tick("input_list", "truth")
     drawer.settle()

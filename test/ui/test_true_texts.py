@@ -1,8 +1,12 @@
 """Each figure, caption and warning is named for what it is, and is of what is on show."""
 
+from unittest.mock import patch
+
 import numpy as np
+import pytest
 from qgis.core import QgsSettings
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QFileDialog
 
 import finishing
 from dock_user import wait_until
@@ -102,3 +106,14 @@ def test_the_validation_sample_leads_once_it_is_assessed_for_the_map_on_show(tra
     trained.click("train")
     trained.settle()
     assert "validation sample" not in status.text()
+
+
+@pytest.mark.parametrize(("method", "warnings"), [("mlp", 0), ("svm", 1)])
+def test_saving_a_model_that_holds_its_samples_says_so(trained, tmp_path, method, warnings):
+    trained.workbench.set_method(method)
+    trained.click("train")
+    trained.settle()
+    with patch.object(QFileDialog, "getSaveFileName", return_value=(f"{tmp_path}/m", "")):
+        trained.trigger("save_model")
+    wait_until(lambda: trained.iface.messages)
+    assert sum("find the samples" in text for text in trained.iface.messages) == warnings

@@ -7,7 +7,6 @@ from functools import partial
 from ...algorithms.resources import tr
 from ...core.base.wording import listed
 from ...core.targets.matrix import ErrorMatrix
-from ...core.validation.folds import held_out_label
 from ..state.figures import Figures, held_out_figures, own_figures
 from ..state.records import Run
 from ..state.workbench import Workbench
@@ -44,25 +43,20 @@ class AccuracyPanel(LazyView):
         self._choices.setVisible(bool(choices))
         if run is None or snapshot is None:
             self.worker.cancel()
-            return self._show("", "", None)
-        is_validated = workbench.is_at_end and not run.is_copy
-        finished = is_validated and held_out_figures(run.model, run.samples, run.validation)
-        if finished:
+            return self._show("", None)
+        if finished := workbench.is_at_end and held_out_figures(run):
             self.worker.cancel()
-            label = run.validation.label if run.validation else held_out_label(run.samples)
-            return self._show(label, _remark(run), finished)
-        self.worker.submit(
-            partial(own_figures, run.model, run.samples, snapshot.epoch),
-            partial(self._show, "on its own samples, which overstates it", ""),
-        )
+            return self._show(_remark(run), finished)
+        score = partial(own_figures, run.model, run.samples, snapshot.epoch)
+        self.worker.submit(score, partial(self._show, ""))
 
-    def _show(self, label: str, remark: str, figures: Figures | None) -> None:
+    def _show(self, remark: str, figures: Figures | None) -> None:
         scores = figures.scores if figures else None
         self._matrix.show_matrix(scores if isinstance(scores, ErrorMatrix) else None)
         self.plot.show_pairs(figures.pairs if figures else None)
-        if scores is not None:
+        if figures is not None:
             lead, changed = sample_text(self.workbench), change_since(self.workbench)
-            parts = lead, scores_text(label, scores), changed or remark
+            parts = lead, scores_text(figures.label, figures.scores), changed or remark
             self.caption.setText(" ".join(filter(None, parts)))
         else:
             waiting = tr("The learning curves and the accuracy appear as it trains.")

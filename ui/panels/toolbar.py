@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Any, Callable
 
@@ -11,6 +12,8 @@ from qgis.PyQt.QtWidgets import QAction, QFileDialog, QMenu, QToolBar, QToolButt
 
 from ...algorithms.parameters import MODEL_FILTER
 from ...algorithms.resources import tr
+from ...core.models.disclosure import sharing_warning
+from ...core.models.model import Model
 from ..live.layer import LiveLayer
 from ..services import Services
 from ..state.records import Question
@@ -115,8 +118,12 @@ class Toolbar(QToolBar):
     def _save(self) -> None:
         if path := ask_for_file(self, tr("Save the model"), self._folder(), MODEL_FILTER):
             QgsSettings().setValue(_FOLDER, str(path.parent))
-            done = tr("The model is saved as {}.").format(path)
-            self._services.library.save(str(path), lambda _: self.workbench.tell(done))
+            self._services.library.save(str(path), partial(self._tell_saved, self.workbench.model))
+
+    def _tell_saved(self, model: Model, path: str) -> None:
+        self.workbench.tell(tr("The model is saved as {}.").format(path))
+        if warning := sharing_warning(model):
+            self.workbench.warn(warning)
 
     def _folder(self) -> Path:
         return Path(QgsSettings().value(_FOLDER, self.workbench.project.homePath()))

@@ -9,7 +9,7 @@ from typing import Any, Callable
 
 from ...algorithms.layers import raster_of
 from ...algorithms.resources import tr
-from ...algorithms.stack_inputs import _KINDS as KIND_PARAMETERS
+from ...algorithms.stack_inputs import KIND_PARAMETERS
 from ...core.base.errors import AmbiguousInputError
 from .records import Options, Question
 from .workbench import Workbench

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.base.defaults import on_held_out
 from ...core.base.progress import Progress
 from ...core.base.rows import thinned
 from ...core.models.model import Model
@@ -13,29 +14,36 @@ from ...core.samples.samples import Samples
 from ...core.targets.scores import Scores
 from ...core.targets.target import Classes, Quantity
 from ...core.validation.cross_validation import Validation
+from .records import Run
 
 _MOST_SCORED, _MOST_PLOTTED = 10_000, 1_500
 
 
 class Figures(NamedTuple):
     scores: Scores
+    label: str  # what they are measured on, as `Validation.label`
     pairs: np.ndarray | None = None  # (predicted, observed) rows, for a quantity
 
 
-def held_out_figures(
-    model: Model, samples: Samples | None, validation: Validation | None
-) -> Figures | None:
+def held_out_pairs(samples: Samples, validation: Validation) -> np.ndarray | None:
+    """Return some (predicted, observed) rows of a quantity's validation, to plot."""
+    if not (isinstance(samples.target, Quantity) and validation.held_out):
+        return None
+    pairs = np.column_stack([validation.held_out.predicted, samples.supervised()[0]])
+    return thinned(pairs[np.isfinite(pairs).all(axis=1)], _MOST_PLOTTED)
+
+
+def held_out_figures(run: Run) -> Figures | None:
     """Return the figures of the finished model. A model of a quantity keeps some of its own."""
-    target, kept, pairs = model.target, model.samples, None
-    if isinstance(target, Quantity) and validation and validation.held_out and samples:
-        pairs = np.column_stack([validation.held_out.predicted, samples.supervised()[0]])
-    elif isinstance(target, Quantity) and kept and kept.held_out is not None:
-        pairs = target.decode(kept.held_out[:, ::-1].astype(float))
+    target, kept, validation, pairs = run.model.target, run.model.samples, run.validation, run.pairs
+    has_own = kept is not None and kept.held_out is not None and not run.is_copy
+    if pairs is None and isinstance(target, Quantity) and kept and has_own:
+        pairs = target.decode(kept.held_out_pairs()[1][:, ::-1].astype(float))
     if pairs is None:
-        return Figures(validation.scores) if validation else None
-    pairs = pairs[np.isfinite(pairs).all(axis=1)]
+        return Figures(validation.scores, validation.label) if validation else None
     scores = validation.scores if validation else target.score(*pairs.T)
-    return Figures(scores, thinned(pairs, _MOST_PLOTTED))
+    label = validation.label if validation else on_held_out()
+    return Figures(scores, label, thinned(pairs, _MOST_PLOTTED))
 
 
 def own_figures(
@@ -43,7 +51,11 @@ def own_figures(
 ) -> Figures | None:
     """Return a snapshot's figures on the samples that it was trained on, if those are known."""
     target, kept, weights = model.target, model.samples, None
+    noun = (
+        "its own samples" if kept is None or kept.widening is None else "means of its own samples"
+    )
     if samples and _fit_model(samples, model):
+        noun = "its own samples"
         some = samples.subset(thinned(np.arange(len(samples)), _MOST_SCORED))
         values, observed = some.values, some.supervised()[0]
         weights = some.weights * (len(samples) / len(some))
@@ -57,7 +69,8 @@ def own_figures(
     predicted = model.predict_samples(values, epoch, progress)
     pairs = np.column_stack([predicted, observed]) if isinstance(target, Quantity) else None
     plotted = None if pairs is None else thinned(pairs, _MOST_PLOTTED)
-    return Figures(target.score(predicted, observed, weights), plotted)
+    label = f"on {noun}, which overstates it"
+    return Figures(target.score(predicted, observed, weights), label, plotted)
 
 
 def _fit_model(samples: Samples, model: Model) -> bool:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Callable, NamedTuple
 
+import numpy as np
+
 from ...core.methods.base import Method
 from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
@@ -164,6 +166,7 @@ class Run:
     stack: Stack | None = None  # None while those are missing from the project
     samples: Samples | None = None  # what it was trained on; None for one read from a file
     validation: Validation | None = None
+    pairs: np.ndarray | None = None  # for a quantity: held-out (predicted, observed) rows
     branched_at: float | None = None  # the epoch of an earlier run from which it went on
     masking: Masking = field(default_factory=Masking)
     kept: bool = True  # False for a run that the next stroke's retraining replaces

@@ -14,7 +14,7 @@ from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ...core.inputs.stack import available_indices, with_derived
 from ...core.rasters.bands import Kind
-from ...core.rasters.gaps import describe_gaps, doubt_about
+from ...core.rasters.gaps import describe_gaps, doubt_about, looks_like_classes
 from ...core.rasters.source import Raster, Source
 from ...core.rasters.stack import Stack, inspect_all
 from ...core.rasters.undeclared import kind_question
@@ -91,8 +91,7 @@ def open_stack(request: StackRequest) -> OpenedStack:
 def _ask_about_classes(stack: Stack) -> None:
     """Refuse to measure what the dock left unticked as looking like classes, until it is told."""
     for source, band in zip(stack.sources, stack.bands):
-        is_open = band.kind is Kind.CONTINUOUS and len(source.bands) == 1
-        if is_open and doubt_about(source.parts[0].raster).endswith("classes."):
+        if band.kind is Kind.CONTINUOUS and looks_like_classes(source):
             raise kind_question(source, source.bands[0], "holds a few whole numbers")
 
 

@@ -17,6 +17,7 @@ from ...core.models.fitting import Resume
 from ...core.models.model import Model
 from ...core.targets.target import QUANTITY
 from ...core.validation.training import Training
+from .figures import held_out_pairs
 from .records import Run
 from .restyling import ClassChanges, restyled_model, restyled_validation
 from .sampler import Sampler
@@ -246,6 +247,7 @@ class Trainer(QObject):
         run.samples, run.choices = result.samples, result.choices
         if result.validation:
             run.validation = reduce(restyled_validation, self._restyled, result.validation)
+            run.pairs = held_out_pairs(result.samples, result.validation)
         self._workbench.runs_changed.emit()
 
     def _check_run(self) -> None:
