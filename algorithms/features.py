@@ -21,9 +21,11 @@ from ..core.base.wording import listed
 from ..core.rasters.access import gdal_errors
 from ..core.samples.areas import Areas, areas_in
 from ..core.samples.layers import Features
+from ..core.samples.numbers import Notation, read_numbers
 from .layers import Styles, crs_of, plain_value
 
 _PLAIN = (int, float, str)
+_GEOMETRY_OPTIONS = ("xField", "yField", "zField", "mField", "wktField", "geomType", "spatialIndex")
 
 
 def vector_styles(layer: QgsVectorLayer, class_field: str) -> Styles:
@@ -53,11 +55,16 @@ class SourceLayer:
         context: QgsCoordinateTransformContext,
         progress: Progress = SILENT,
         unread: int = 0,
+        text_uri: str = "",
     ) -> None:
-        """Wrap a source. Its features are moved to `crs`, unless either CRS is missing."""
+        """Wrap a source. Its features are moved to `crs`, unless either CRS is missing.
+
+        `text_uri` comes from `uri_as_text`.
+        """
         self.name, self.fields = source.sourceName(), source.fields().names()
         self.crs, self.unread = crs, unread
         self._source, self._context, self._progress = source, context, progress
+        self._text_uri = text_uri
 
     def read(self, names: Sequence[str]) -> Features:
         """Return the features' WKB, their ids, and a column for each of these fields."""
@@ -65,7 +72,22 @@ class SourceLayer:
         geometries, columns = read_features(
             self._source, names, self.crs, self._context, self._progress, ids
         )
+        doubted = [
+            place for place, it in enumerate(columns) if self._text_uri and _may_be_thousands(it)
+        ]
+        if doubted:
+            for place, column in zip(doubted, self._as_written([names[p] for p in doubted], ids)):
+                columns[place] = column
         return geometries, ids, columns
+
+    def _as_written(self, names: list[str], ids: list[object]) -> list[list[object]]:
+        """Return the file's text in these fields, or its numbers under a declared decimal comma."""
+        rows = QgsVectorLayer(self._text_uri, self.name, "delimitedtext")
+        by_id = {row.id(): [plain_value(row[name]) for name in names] for row in rows.getFeatures()}
+        columns = [[by_id[row][place] for row in ids] for place in range(len(names))]
+        if _query(self._text_uri).get("decimalPoint") != ",":
+            return columns
+        return [read_numbers(column, "", True, Notation(",")).tolist() for column in columns]
 
 
 def areas_of(
@@ -76,9 +98,10 @@ def areas_of(
     styles: Styles | None = None,
     progress: Progress = SILENT,
     unread: int = 0,
+    text_uri: str = "",
 ) -> Areas:
     """Return the features that QGIS shows, in `crs`. Without either CRS, they stay as they are."""
-    layer = SourceLayer(source, crs, context, progress, unread)
+    layer = SourceLayer(source, crs, context, progress, unread, text_uri)
     if not class_field:
         raise InputError(f"Choose a class field of “{layer.name}”: {listed(layer.fields)}.")
     return areas_in(layer, class_field, styles=styles)
@@ -88,14 +111,45 @@ def unread_rows(layer: QgsVectorLayer) -> int:
     """Return how many rows a delimited text layer dropped because of their coordinates."""
     if layer.providerType() != "delimitedtext" or not layer.isSpatial():
         return 0
+    rows = QgsVectorLayer(_uri_of_rows(layer), "rows", "delimitedtext")
+    return max(rows.featureCount() - layer.featureCount(), 0) if rows.isValid() else 0
+
+
+def uri_as_text(layer: QgsVectorLayer | None) -> str:
+    """Return the URI of a delimited text layer's rows as text, if it may have decimal commas.
+
+    QGIS takes the point in 1.398 for a decimal point, even if it is told that this is a comma.
+    """
+    if layer is None or layer.providerType() != "delimitedtext":
+        return ""
+    query = _query(layer.source())
+    if query.get("delimiter", ",") == "," and query.get("decimalPoint") != ",":
+        return ""
+    return _uri_of_rows(layer, "subset", "field", "detectTypes") + "&detectTypes=no"
+
+
+def _query(uri: str) -> dict[str, str]:
+    query = QUrlQuery(QUrl.fromEncoded(uri.encode()))
+    return dict(query.queryItems(QUrl.ComponentFormattingOption.FullyDecoded))
+
+
+def _uri_of_rows(layer: QgsVectorLayer, *dropped: str) -> str:
+    """Return a delimited text layer's URI without its geometry, and without these options."""
     url = QUrl.fromEncoded(layer.source().encode())
     query = QUrlQuery(url)
-    for key in ("xField", "yField", "zField", "mField", "wktField", "geomType", "spatialIndex"):
+    for key in (*_GEOMETRY_OPTIONS, *dropped):
         query.removeAllQueryItems(key)
     query.addQueryItem("geomType", "none")
     url.setQuery(query)
-    rows = QgsVectorLayer(bytes(url.toEncoded()).decode(), "rows", "delimitedtext")
-    return max(rows.featureCount() - layer.featureCount(), 0) if rows.isValid() else 0
+    return bytes(url.toEncoded()).decode()
+
+
+def _may_be_thousands(column: Sequence[object]) -> bool:
+    """Return whether a field's numbers could have been written with a point for thousands."""
+    sizes = [abs(value) for value in column if type(value) is float]
+    return any(size >= 1 for size in sizes) and all(
+        size < 1000 and round(size, 3) == size for size in sizes
+    )
 
 
 def read_features(

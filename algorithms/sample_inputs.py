@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..core.base.defaults import DEFAULT_CAP
 from ..core.base.errors import InputError
+from ..core.base.parsing import DECIMAL_MARKS
 from ..core.base.progress import Progress
 from ..core.base.settings import Setting
 from ..core.base.wording import listed
@@ -15,6 +18,7 @@ from ..core.samples.fractions import fractions_from, mix_samples
 from ..core.samples.from_areas import extract_areas
 from ..core.samples.from_rasters import LabelRaster, extract_labels
 from ..core.samples.from_tables import extract_table
+from ..core.samples.numbers import Notation
 from ..core.samples.quantities import extract_quantity
 from ..core.samples.samples import Samples
 from ..core.samples.table_inputs import TableFields
@@ -83,6 +87,7 @@ def _extraction(
         target = next(filter(job.given, ("TARGET_FIELD", "CLASS_FIELD", "VALUE_FIELD")), "")
         group = job.setting(settings.GROUP_FIELD)
         chosen = TableFields(target and job.text(target), group, *map(job.fields, _FIELD_LISTS))
+        chosen = chosen._replace(decimal_mark=_decimal_mark(job))
         layer, styles = job.layer("SAMPLES", None, reading), job.styles.get(target)
         return extract_table(layer, chosen, kind, cap, seed, sampling, log, block_size, styles)
     if stack is None:
@@ -100,7 +105,10 @@ def _labels(
 ) -> Areas | LabelRaster:
     """Return the label raster, or the training areas with any background points."""
     if labels := job.raster("LABELS"):
-        return LabelRaster(stack, labels, job.setting(settings.UNLABELLED), job.styles["LABELS"])
+        raster = LabelRaster(stack, labels, job.setting(settings.UNLABELLED), job.styles["LABELS"])
+        if kind == QUANTITY and not job.setting(settings.QUANTITY):
+            raster.refuse_classes()
+        return raster
     field, noun = ("VALUE_FIELD", "value") if kind == QUANTITY else ("CLASS_FIELD", "class")
     layer = job.layer("TRAINING", stack.grid.crs, progress.part(0, 0.2))
     background = job.setting(settings.BACKGROUND) if kind == CLASSES else 0
@@ -108,9 +116,14 @@ def _labels(
         raise InputError(f"Choose a {noun} field of “{layer.name}”: {listed(layer.fields)}.")
     group = job.setting(settings.GROUP_FIELD)
     areas = areas_in(layer, job.text(field), group, job.styles.get(field))
+    areas = replace(areas, notation=Notation(_decimal_mark(job)))
     if background:
         return add_background(stack, areas, background, seed, progress.part(0.2, 0.3))
     return areas
+
+
+def _decimal_mark(job: Job) -> str:
+    return DECIMAL_MARKS[job.setting(settings.DECIMAL_MARK)]
 
 
 def _check_sources(job: Job) -> None:

@@ -10,7 +10,8 @@ from qgis.core import (
 
 from ..core.base.defaults import DEFAULT_CAP, DEFAULT_QUANTITY_CAP
 from ..core.base.limits import POINTS
-from ..core.base.settings import AutoNumber, Flag, Integer, Setting, Text, named
+from ..core.base.parsing import DECIMAL_MARKS
+from ..core.base.settings import AutoNumber, Choice, Flag, Integer, Setting, Text, named
 from .parameters import (
     SEED,
     Parameter,
@@ -60,7 +61,8 @@ QUANTITY = named(
     Flag(
         "The labels are a quantity",
         False,
-        "For a label raster or a table that holds amounts instead of classes.",
+        "For a label raster or a table that holds amounts instead of classes, also if the raster "
+        "has a colour table or a style of classes.",
         advanced=True,
     ),
 )
@@ -99,6 +101,17 @@ BLOCK_SIZE = named(
         advanced=True,
     ),
 )
+DECIMAL_MARK = named(
+    "DECIMAL_MARK",
+    Choice(
+        "Decimal mark",
+        "automatic",
+        "For numbers in text such as 1.398 or 1,398, where the field's other values do not show "
+        "whether the mark is for decimals or for thousands.",
+        list(DECIMAL_MARKS),
+        advanced=True,
+    ),
+)
 _LABEL_HELP = {
     "classes": (
         "Points, lines or polygons of known class, in any CRS.",
@@ -125,7 +138,7 @@ def label_parameters(
     areas_help, raster_help = _LABEL_HELP[kind]
     settings = {
         "classes": [cap or MAX_PER_CLASS, BACKGROUND],
-        "quantity": [LOG_SCALE, cap or MAX_SAMPLES],
+        "quantity": [LOG_SCALE, cap or MAX_SAMPLES, QUANTITY],
         "fractions": [cap or MAX_SAMPLES],
     }[kind]
     return [
@@ -134,7 +147,7 @@ def label_parameters(
         raster("LABELS", "Label raster", raster_help, True, kind != "fractions"),
         *map(parameter_for, [UNLABELLED, *settings]),
         *(_table_parameters() if tables else ()),
-        *map(parameter_for, [GROUP_FIELD, BLOCK_SIZE]),
+        *map(parameter_for, [GROUP_FIELD, BLOCK_SIZE, DECIMAL_MARK]),
     ]
 
 
@@ -172,7 +185,7 @@ def _table_parameters() -> list[Parameter]:
     )
     inputs_help = (
         "The model later finds rasters by these names. Left out, every numeric field is an input, "
-        "except ids and coordinates."
+        "except ids, dates and coordinates."
     )
     lists = (
         ("INPUT_FIELDS", "Input fields", inputs_help),

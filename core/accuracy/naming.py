@@ -23,6 +23,7 @@ from ..samples.samples import Samples
 from ..targets.legend import Legend, label_key
 from ..targets.matrix import cross_table
 from ..targets.renaming import ClassChange, Renaming, parse_changes, rename
+from ..validation.held_out import mapped_at
 from .overlay import overlay
 
 _MIXED = 0.6  # the share of its samples that a class's commonest label should have
@@ -56,7 +57,7 @@ class Evidence(NamedTuple):
     def of_model(cls, model: Model, samples: Samples, progress: Progress = SILENT) -> Evidence:
         """Count labelled samples of the model's inputs by the class that it gives them."""
         positions, labels = samples.labelled()
-        given = model.predict_samples(samples.values, progress=progress)
+        given = mapped_at(model, samples, progress)
         return cls(labels, cross_table(given, positions, (len(model.legend) + 1, len(labels)))[:-1])
 
     def changes(self, legend: Legend, progress: Progress = SILENT) -> dict[int, ClassChange]:
@@ -123,7 +124,7 @@ def write_named(
         if source and map_path:
             recode_map(source, map_path, renaming, progress.part(0.2, 1), files)
         if named and model_path:
-            save_model(named, model_path, files)
+            save_model(named, model_path, files, progress)
     return Named(renaming.legend, named)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import re
 
+DECIMAL_MARKS = {"automatic": "", "point": ".", "comma": ","}
+
 
 def split_list(text: str) -> list[str]:
     """Return the items between commas, semicolons and line ends. An item may hold spaces."""

@@ -25,7 +25,7 @@ from .fields import (
     own_fields,
 )
 from .layers import Layer, LayerFile, find_field
-from .numbers import read_numbers
+from .numbers import UNKNOWN_NOTATION, Notation, read_numbers
 
 _COLLECTIONS = (4, 5, 6, 7, 11, 12)  # the types of WKB that count their parts
 _WIDEST_RATIO = 1e6  # of two weights: beyond it, the lighter has no effect anyway
@@ -46,6 +46,7 @@ class Areas:
     groups: Sequence[object] | None = None  # the values of a field that says what belongs together
     unread: int = 0  # rows of the file that are no feature, since their coordinates are unreadable
     columns: Mapping[str, Sequence[object]] = field(default_factory=dict)  # other fields, by name
+    notation: Notation = UNKNOWN_NOTATION  # of numbers that are stored as text
 
     def __repr__(self) -> str:
         return f"<Areas: {len(self.labels):,} features>"
@@ -95,7 +96,7 @@ class Areas:
         Only their ratios count. Error matrices hold whole cells, so weights below 1 are scaled up.
         """
         column = self.own.get(WEIGHT_FIELD, [1] * len(self.labels))
-        weights = read_numbers(column, f"The field “{WEIGHT_FIELD}”")
+        weights = read_numbers(column, f"The field “{WEIGHT_FIELD}”", notation=self.notation)
         given = weights[weights > 0]
         unit = min(1, max(given.min(initial=1), given.max(initial=0) / _WIDEST_RATIO))
         return np.where(weights > 0, weights / unit, 1.0)

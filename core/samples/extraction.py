@@ -19,6 +19,7 @@ from ..rasters.qml import even_stops, gradient_style
 from ..targets.suitability import Suitability
 from ..targets.target import Classes
 from . import fields
+from .categories import legend_entries
 from .checks import sample_warnings, suits_log_scale
 from .fields import CLASS_FIELD
 from .grouping import Origins, group_samples
@@ -75,6 +76,8 @@ class Extraction:
         marked = [(name, band.kind) for name, band in zip(names, samples.bands)]
         if text := ", ".join(f"{n}:{kind.value}" for n, kind in marked if kind != Kind.CONTINUOUS):
             columns[fields.KINDS_FIELD] = [text] * len(samples)
+        if entries := legend_entries(dict(zip(names, samples.bands)), samples.values):
+            columns[fields.LEGEND_FIELD] = entries
         for name in (fields.SOURCE_AREA_FIELD, fields.GROUP_FIELD):
             kinds[name] = str if {str, float} & set(map(type, columns[name])) else int
         return Table(columns, samples.positions, samples.crs, legend, CLASS_FIELD, kinds)

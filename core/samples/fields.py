@@ -21,6 +21,7 @@ WEIGHT_FIELD = "tg_weight"
 STRATUM_FIELD = "tg_stratum"  # of a validation point
 MARGIN_FIELD = "tg_margin"  # how many cells away the derived inputs look
 KINDS_FIELD = "tg_kinds"  # such as "geology:categorical, aspect:angle"
+LEGEND_FIELD = "tg_legend"  # the names of the sample's categories: {"geology": "granite"}
 BACKGROUND_FIELD = "tg_random"  # 1 in every row, if the first class is random background points
 # These three carry the legend through any format.
 COLOUR_FIELD = "tg_colour"
@@ -36,6 +37,7 @@ OWN_FIELDS = (
     WEIGHT_FIELD,
     MARGIN_FIELD,
     KINDS_FIELD,
+    LEGEND_FIELD,
     BACKGROUND_FIELD,
     COLOUR_FIELD,
     NAME_FIELD,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Union
 
@@ -9,17 +10,18 @@ import numpy as np
 
 from ..base import limits
 from ..base.defaults import DEFAULT_CAP
-from ..base.errors import InputError, LimitError
+from ..base.errors import AmbiguousInputError, InputError, LimitError
 from ..base.progress import SILENT, Progress
 from ..rasters.alignment import coverage
 from ..rasters.bands import Kind
-from ..rasters.class_map import Styles, inspect_map
+from ..rasters.class_map import Styles
 from ..rasters.grid import Grid, Window
 from ..rasters.mosaic import MosaicReader, open_reader
 from ..rasters.reader import Reader
 from ..rasters.source import Raster, Source
 from ..rasters.stack import RasterLike, Stack
 from ..rasters.stored_legend import stored_styles
+from ..rasters.undeclared import with_marks
 from ..targets.legend import USE_REGRESSION, Legend, numbered_legend
 from ..targets.target import Classes
 from .drawing import Draw, Labelled, count_lost_cells, draw_cells
@@ -101,7 +103,7 @@ class LabelRaster:
         styles: Styles | None = None,
     ) -> None:
         """Open the raster, and refuse it if it cannot label this stack."""
-        self.source = source = Source.inspect(Raster.of(labels))
+        self.source = source = with_marks(Source.inspect(Raster.of(labels)))
         self.subject = subject = f"The label raster “{source.name}”"
         self._unlabelled, self._styles, self._codes = unlabelled, styles or {}, set[float]()
         self._stack = stack
@@ -116,17 +118,29 @@ class LabelRaster:
         if coverage(stack.grid, source.grid) is None:
             raise InputError(f"{subject} and “{stack.base.name}” do not overlap. Check their CRS.")
 
-    def reader(self, kind: Kind, grid: Grid) -> AnyReader:
-        """Return a reader on this grid, which resamples as suits the kind."""
-        # An undeclared fill such as -9999 is never a class.
-        source = inspect_map(self.source.raster) if kind is Kind.CATEGORICAL else self.source
-        band = source.bands[0]
-        if kind is Kind.CONTINUOUS and self._unlabelled is not None:
+    def refuse_classes(self) -> None:
+        """Ask before the raster is read as a quantity, if its file or its style lists classes."""
+        raster = self.source.raster
+        has_classes = self.source.bands[0].categories or self._styles or stored_styles(raster)
+        if has_classes and raster.kind is not Kind.CONTINUOUS:
+            raise AmbiguousInputError(
+                f"{self.subject} has the names or colours of classes, and their codes are no "
+                "quantity. To map classes, use a tool such as train_mlp. If its values are "
+                "amounts, switch on “The labels are a quantity” (QUANTITY).",
+                {"They are a quantity": {"QUANTITY": True}},
+            )
+
+    def reader(self, kind: Kind, grid: Grid, fills: Collection[float] = ()) -> AnyReader:
+        """Return a reader on this grid, which resamples as suits the kind and skips `fills`."""
+        band = self.source.bands[0]
+        for value in {self._unlabelled, *fills} if kind is Kind.CONTINUOUS else ():
+            if value is None:
+                continue
             # As nodata, so that it has no part in the means of coarser cells.
-            stored = (self._unlabelled - band.offset) / band.scale
+            stored = (value - band.offset) / band.scale
             stored = float(band.dtype.type(stored)) if band.dtype.kind == "f" else round(stored, 6)
             band = replace(band, nodata=(*band.nodata, (stored, stored)))
-        return open_reader(source, [band], kind, grid)
+        return open_reader(self.source, [band], kind, grid)
 
     def read(self, reader: AnyReader, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Return a window's values, and which of its cells are labelled."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..base.defaults import DEFAULT_CAP, DEFAULT_QUANTITY_CAP
 from ..base.errors import InputError
-from ..base.parsing import split_list
+from ..base.parsing import DECIMAL_MARKS, split_list
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..targets.target import CLASSES, FRACTIONS, QUANTITY, Target
@@ -20,15 +20,16 @@ from .areas import Areas, areas_in
 from .drawing import count_capped
 from .extraction import Extraction, finish_sampling
 from .fractions import mix_samples
-from .grouping import Origins, names_in, numbered
+from .grouping import Origins, blocks_of_places, names_in, numbered
 from .layers import Layer, LayerFile
 from .losses import Losses
-from .numbers import read_numbers
+from .numbers import Notation, read_numbers
 from .quantities import quantity_name, quantity_of, values_of
 from .reservoir import Reservoir, capped_weights, cell_numbers, lottery_tickets
 from .samples import Samples
 from .scenes import coarsest_cell
-from .table_inputs import TableFields, coordinate_fields, read_inputs, read_positions
+from .sheet import Sheet
+from .table_inputs import TableFields, coordinate_fields, read_inputs, read_positions, repeating_id
 
 
 def read_samples(
@@ -42,6 +43,7 @@ def read_samples(
     group_field: str | None = None,
     block_size: float | None = None,
     log: bool = False,
+    decimal_mark: str = "",
     layer: str | int = 0,
     cap: int | None = None,
     seed: int = 0,
@@ -50,12 +52,15 @@ def read_samples(
     """Return the rows of a CSV file, a spreadsheet or a vector layer as samples.
 
     `kind` says what `target_field` holds: "classes", a "quantity", or classes to be mixed into
-    "fractions". Without `inputs`, every numeric field is one, except ids and coordinates.
+    "fractions". Without `inputs`, every numeric field is one, except ids, dates and coordinates.
+    `decimal_mark`, "." or ",", settles numbers such as 1.398 that can be read both ways.
     """
     if kind not in (CLASSES, QUANTITY, FRACTIONS):
         raise InputError(f"The kind is “{kind}”, not {listed([CLASSES, QUANTITY, FRACTIONS])}.")
+    if decimal_mark not in DECIMAL_MARKS.values():
+        raise InputError(f"The decimal mark is “{decimal_mark}”, not “.” or “,”.")
     lists = (split_list(n) if isinstance(n, str) else n for n in (inputs, categorical, angles))
-    chosen = TableFields(target_field, group_field, *lists)
+    chosen = TableFields(target_field, group_field, *lists)._replace(decimal_mark=decimal_mark)
     cap = (DEFAULT_CAP if kind == CLASSES else DEFAULT_QUANTITY_CAP) if cap is None else cap
     table = LayerFile(path, layer)
     if kind == FRACTIONS:
@@ -76,9 +81,14 @@ def extract_table(
     styles: dict[object, tuple[str, str]] | None = None,
 ) -> Extraction:
     """Return a table's rows as samples of classes or of a quantity, with their origins."""
-    chosen = chosen.found_in(layer, fields.VALUE_FIELD if kind == QUANTITY else fields.CLASS_FIELD)
-    others = [*chosen.candidates(layer), *coordinate_fields(layer.fields)]
+    usual_target = fields.VALUE_FIELD if kind == QUANTITY else fields.CLASS_FIELD
+    layer = Sheet(layer, chosen.target or usual_target, progress)
+    chosen = chosen.found_in(layer, usual_target)
+    places = (name for pair in coordinate_fields(layer.fields) for name in pair)
+    others = [*chosen.candidates(layer), *places, *chosen.ids(layer)]
     rows = areas_in(layer, chosen.target, chosen.group, styles, others)
+    notation = Notation(chosen.decimal_mark).beside([rows.labels, *rows.columns.values()])
+    rows = replace(rows, notation=notation)
     if not rows.labels:
         raise InputError(f"“{layer.name}” has no rows. Check the selection and the filter.")
     legend = rows.legend(progress) if kind == CLASSES else None
@@ -111,6 +121,9 @@ def extract_table(
     samples = replace(samples.subset(kept), weights=weights)
     groups = None if rows.groups is None else names_in(rows.groups, len(labels))[kept]
     origins = origins.take(kept)
+    if groups is None and not {fields.SOURCE_AREA_FIELD, fields.GROUP_FIELD} & set(rows.own):
+        ids = {name: names_in(rows.columns[name], len(labels))[kept] for name in chosen.ids(layer)}
+        groups = _groups_of_ids(samples, ids, block_size, progress)
     samples = _with_grid_facts(samples, origins, rows)
     return finish_sampling(samples, origins, losses, progress, block_size, groups)
 
@@ -157,6 +170,23 @@ def _origins(rows: Areas) -> Origins:
     cells = np.array([read_numbers(rows.own[name], f"The field “{name}”") for name in axes]).T
     known = len(axes) == 2 and (cells >= 0).all()
     return Origins(scenes, areas, groups, cells.astype(np.int64) if known else None)
+
+
+def _groups_of_ids(
+    samples: Samples, ids: dict[str, np.ndarray], block_size: float | None, progress: Progress
+) -> np.ndarray | None:
+    """Return each sample's group, if an id repeats. With places, it is a block of whole ids."""
+    placed = samples.positions is not None
+    name = repeating_id(ids, samples.supervised()[0], samples.legend is not None, placed)
+    if name is None:
+        return None
+    progress.log(
+        f"Rows that share a value of “{name}” are held out together. To group them otherwise, "
+        "set GROUP_FIELD."
+    )
+    if block_size or not placed:
+        return ids[name]
+    return blocks_of_places(samples.places, numbered(ids[name])).astype(object)
 
 
 def _with_grid_facts(samples: Samples, origins: Origins, rows: Areas) -> Samples:

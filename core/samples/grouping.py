@@ -14,7 +14,7 @@ from ..base.wording import counted
 from ..rasters.ground import local_scale
 from ..targets.legend import label_key
 from .folds import spatial_blocks
-from .neighbours import group_centres
+from .neighbours import group_centres, patches
 from .samples import Samples
 from .scenes import joined_across_scenes
 
@@ -106,14 +106,20 @@ def group_samples(
     return replace(samples, groups=np.argsort(np.argsort(first))[inverse], group_noun=noun)
 
 
+def blocks_of_places(positions: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Return each place's spatial block. Those that share a unit, from 0, share a block."""
+    centres = group_centres(positions, np.where(units < 0, -1 - np.arange(len(units)), units))
+    offsets = centres - centres.min(axis=0)
+    return spatial_blocks(*(offsets / (offsets.max() or 1) * _STEPS).astype(np.int64).T)
+
+
 def _default_blocks(
     samples: Samples, cells: np.ndarray | None, scenes: np.ndarray
 ) -> tuple[np.ndarray, str]:
     """Return each sample's spatial block, or its row if it has no place, and the word for that."""
     if samples.positions is not None and (cells is None or np.ptp(scenes)):
-        offsets = samples.positions - samples.positions.min(axis=0)
-        cells = (offsets / (offsets.max() or 1) * _STEPS).astype(np.int64)
-        scenes = np.zeros_like(scenes)
+        units = patches(samples.positions) if cells is None else np.full(len(samples), -1)
+        return blocks_of_places(samples.positions, units), "block"
     if cells is None:
         return np.arange(len(samples)), "row"
     return spatial_blocks(*cells.T) * (np.ptp(scenes) + 1) + scenes - scenes.min(), "block"

@@ -1,4 +1,4 @@
-"""Which lines and polygons are held out together, because they touch, lie close or are small."""
+"""Which areas and points are held out together, because they touch, lie close or are small."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ _SMALL = 10  # cells across
 _MANY = 64  # small areas, from which on they are a survey of points and not drawn examples
 _MOSAIC = 20  # areas in one cluster, from which on it is a whole map and must be cut up
 _MOST_LINKED = 5_000
+_LARGEST_PATCH = 0.25  # of all places
 _DOMINANT = 0.75  # of a class's cells: the other areas are too few to stand for the class
 _BLOCKS_ACROSS = 8  # all samples
 _FEWEST_PIECES = 5  # an area of one block's size can touch four
@@ -74,6 +75,28 @@ def join_near_points(cells: np.ndarray, groups: np.ndarray) -> np.ndarray:
     joined, near = groups.copy(), np.isfinite(gaps)
     joined[points[near]] = groups[areas[nearest[near]]]
     return joined
+
+
+def patches(positions: np.ndarray) -> np.ndarray:
+    """Return a number for each patch of places that adjoin as an area's cells do, or `POINT_LIKE`.
+
+    Places that lie on no lattice form no patches. Nor does a survey of all or most of a lattice.
+    """
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+    from scipy.spatial import cKDTree
+
+    places, inverse = np.unique(positions @ [1, 1j], return_inverse=True)
+    tree = cKDTree(np.column_stack([places.real, places.imag]))
+    gaps = tree.query(tree.data, [2])[0]
+    step = np.median(gaps)
+    if len(places) < 2 or np.mean(np.abs(gaps / step - 1) < 0.05) <= 0.5:
+        return np.full(len(positions), POINT_LIKE)
+    # Far enough for the next row of cells that are not square, as in degrees.
+    links = tree.query_pairs(2.1 * step, output_type="ndarray")
+    graph = coo_matrix((np.ones(len(links)), tuple(links.T)), shape=(len(places),) * 2)
+    found = connected_components(graph, directed=False)[1][inverse]
+    return np.where(np.bincount(found)[found] > _LARGEST_PATCH * len(found), POINT_LIKE, found)
 
 
 def cut_dominant_areas(

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from ..base.errors import InputError
+from ..base.errors import AmbiguousInputError, InputError
 from ..base.spreadsheet import unguarded
 from ..rasters.source import LARGEST_VALUE
+from ..rasters.undeclared import fills_in
 
 _BLANKS = ("", "-", "?", ".", "na", "n/a", "#n/a", "nan", "null", "none", "nodata")
 _NO_NUMBER = re.compile(r"#[\w/]+[!?]|[+-]?inf(inity)?")  # such as #DIV/0!
-_FILLS = (-9999, -32768, -99999)
 _SPACING = re.compile(r"[\s'’]")
 _BY_DECIMAL_MARK = {
     ".": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?(e[+-]?\d+)?"),
@@ -22,55 +23,95 @@ _BY_DECIMAL_MARK = {
 }
 
 
-def read_numbers(column: Sequence[object], subject: str, lenient: bool = False) -> np.ndarray:
+class Notation(NamedTuple):
+    """What is known of a table's decimal mark, for numbers such as 1.398 that do not show it."""
+
+    stated: str = ""  # by the user
+    shown: frozenset[str] = frozenset()  # by the table's other numbers
+
+    def beside(self, columns: Iterable[Sequence[object]]) -> Notation:
+        """Return the notation with the decimal marks that these columns show."""
+        texts = (text for column in columns for text in _first_entries(column))
+        return self._replace(shown=frozenset(map(_decimal_marks, texts)) & {".", ","})
+
+    def mark_of(self, text: str) -> str:
+        """Return the decimal mark of a number that reads both ways, or "" if it is in doubt."""
+        if self.stated:
+            return self.stated
+        if "," in text:
+            return "," if self.shown == {","} else ""
+        return "" if "." in text and "," in self.shown else "."
+
+
+UNKNOWN_NOTATION = Notation()
+
+
+def read_numbers(
+    column: Sequence[object],
+    subject: str,
+    lenient: bool = False,
+    notation: Notation = UNKNOWN_NOTATION,
+) -> np.ndarray:
     """Return a column as float64, with NaN for blanks. `subject` names it in messages.
 
     Text that is no number is refused, or if `lenient`, is a blank too.
     """
     try:
-        numbers = np.array(column, dtype=float)
+        numbers = np.array(column, dtype=float) if notation.mark_of(".") == "." else None
     except (TypeError, ValueError):
-        numbers = _parse(column, subject, lenient)
+        numbers = None
+    if numbers is None:
+        numbers = _parse(column, subject, lenient, notation)
     return np.where(np.abs(numbers) < LARGEST_VALUE, numbers, np.nan)
+
+
+def rough_numbers(column: Sequence[object]) -> np.ndarray:
+    """Return a column's numbers and NaN for all else, without asking about decimal marks."""
+    return read_numbers(column, "", True, Notation("."))
 
 
 def is_numeric(column: Sequence[object]) -> bool:
     """Return whether most of a column's entries that are not blank are numbers."""
-    filled = (text for text in map(_tidy, column) if text not in _BLANKS)
-    texts = list(islice(filled, 200))
+    texts = _first_entries(column)
     return sum(bool(_decimal_marks(text)) for text in texts) > len(texts) / 2
 
 
 def without_fill(numbers: np.ndarray) -> np.ndarray:
-    """Return the numbers with NaN for a fill such as -9999 that lies far below the others."""
-    filled = np.isin(numbers, _FILLS)
-    if filled.any() and not (numbers[~filled] < max(_FILLS) / 2).any():
-        return np.where(filled, np.nan, numbers)
-    return numbers
+    """Return the numbers with NaN for fills such as -9999."""
+    return np.where(np.isin(numbers, list(fills_in(numbers))), np.nan, numbers)
 
 
-def _parse(column: Sequence[object], subject: str, lenient: bool) -> np.ndarray:
+def _parse(column: Sequence[object], subject: str, lenient: bool, notation: Notation) -> np.ndarray:
     texts = {value: _tidy(value) for value in column}
     marks = {text: _decimal_marks(text) for text in texts.values() if text not in _BLANKS}
-    proven = {found for found in marks.values() if len(found) == 1}
+    proven = frozenset(marks.values()) & {".", ","}
+    notation = (
+        Notation(*proven) if len(proven) == 1 else notation._replace(shown=notation.shown | proven)
+    )
     numbers = {}
     for value, text in texts.items():
         mark = marks.get(text)
         if mark is None or (lenient and not mark):
             numbers[value] = np.nan
             continue
-        if len(mark) == 2 and len(proven) == 1 and isinstance(value, str):
-            (mark,) = proven
-        if not mark or (len(mark) == 2 and "," in text):
-            trouble = (
-                "Its comma may mark decimals or thousands. Write the numbers with a decimal point."
-                if mark
-                else "That is not a number. Correct it, or leave it empty."
+        if len(mark) == 2:
+            mark = notation.mark_of(text) if isinstance(value, str) else "."
+        if not mark:
+            found = f"{subject} holds “{value}” in row {list(column).index(value) + 1:,}."
+            if not marks[text]:
+                raise InputError(f"{found} That is not a number. Correct it, or leave it empty.")
+            raise AmbiguousInputError(
+                f"{found} Its {'comma' if ',' in text else 'point'} may mark decimals or "
+                "thousands. Set the decimal mark (DECIMAL_MARK), or write all numbers with a "
+                "decimal point and no mark for thousands.",
+                {f"Decimal {name}": {"DECIMAL_MARK": name} for name in ("point", "comma")},
             )
-            row = list(column).index(value) + 1
-            raise InputError(f"{subject} holds “{value}” in row {row:,}. {trouble}")
-        numbers[value] = float(text.replace("," if "." in mark else ".", "").replace(",", "."))
+        numbers[value] = float(text.replace("," if mark == "." else ".", "").replace(",", "."))
     return np.array([numbers[value] for value in column])
+
+
+def _first_entries(column: Sequence[object]) -> list[str]:
+    return list(islice((text for text in map(_tidy, column) if text not in _BLANKS), 200))
 
 
 def _decimal_marks(text: str) -> str:

@@ -10,9 +10,10 @@ from ..base.progress import SILENT, Progress
 from ..rasters.bands import Kind
 from ..rasters.grid import Window
 from ..rasters.stack import RasterLike, Stack
+from ..rasters.undeclared import fills_in
 from ..targets.target import Quantity
 from .areas import Areas
-from .drawing import Labelled, count_lost_cells, draw_cells
+from .drawing import Draw, Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling
 from .fields import NAME_FIELD, VALUE_FIELD
 from .from_areas import AreaSampler
@@ -38,8 +39,11 @@ def sample_quantity(
 
     A cell under several features, or over several cells of a finer raster, takes their mean. With
     `log`, models learn the logarithm. `unlabelled` is a value of the raster that means no value.
+    A raster that has the names or colours of classes is refused, unless its `kind` is continuous.
     """
     source = values if isinstance(values, Areas) else LabelRaster(stack, values, unlabelled)
+    if isinstance(source, LabelRaster):
+        source.refuse_classes()
     return extract_quantity(stack, source, cap, seed, progress, log, block_size).samples
 
 
@@ -67,10 +71,11 @@ def extract_quantity(
 def values_of(areas: Areas) -> np.ndarray:
     """Return the features' labels as numbers, with NaN for blanks and fills."""
     try:
-        values = without_fill(read_numbers(areas.labels, areas.subject))
+        values = without_fill(read_numbers(areas.labels, areas.subject, notation=areas.notation))
     except InputError as error:
-        hint = "" if is_numeric(areas.labels) else " To map classes, use a tool such as train_mlp."
-        raise InputError(f"{error}{hint}") from None
+        if is_numeric(areas.labels):
+            raise
+        raise InputError(f"{error} To map classes, use a tool such as train_mlp.") from None
     if np.isnan(values).all():
         cause = "all are blank" if len(values) else "there are no features"
         raise InputError(f"{areas.subject} has no values: {cause}.")
@@ -105,19 +110,22 @@ def _extract_raster(
     log: bool,
     block_size: float | None,
 ) -> Extraction:
-    reader = raster.reader(Kind.CONTINUOUS, stack.grid)
+    def draw_without(fills: set[float]) -> Draw:
+        reader = raster.reader(Kind.CONTINUOUS, stack.grid, fills)
 
-    def find(window: Window) -> Labelled:
-        values, labelled = raster.read(reader, window)
-        return Labelled.where(window, labelled, targets=values[labelled][:, None])
+        def find(window: Window) -> Labelled:
+            values, labelled = raster.read(reader, window)
+            return Labelled.where(window, labelled, targets=values[labelled][:, None])
 
-    draw = raster.checked(draw_cells(stack, stack.windows(64), find, cap, seed, progress))
+        return raster.checked(draw_cells(stack, stack.windows(64), find, cap, seed, progress))
+
+    draw = draw_without(set())
+    # Opening a large raster looks only at patches, which can miss a fill.
+    if missed := fills_in(draw.drawn.targets[:, 0]):
+        draw = draw_without(missed)
+    for fill in sorted({*raster.source.fills.met, *missed}):
+        progress.log(f"{raster.subject} holds {fill:.10g}, which is taken as nodata.")
     labels, losses = draw.drawn.targets[:, 0].astype(np.float64), Losses()
-    if np.isnan(without_fill(labels)).any():
-        raise InputError(
-            f"{raster.subject} holds {labels.min():.10g}, which looks like a mark for no value. "
-            "Give that number as UNLABELLED."
-        )
     count_lost_cells(losses, stack, draw, {})
     target = quantity_of(labels, raster.source.name, raster.subject, log)
     samples, origins = draw.samples(stack, labels, target), Origins.of_cells(draw.drawn.cells)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,19 +13,28 @@ from ..base import limits
 from ..base.errors import InputError
 from ..base.progress import Progress
 from ..base.wording import listed
-from ..rasters.bands import Band, Kind
+from ..rasters.bands import Band, Categories, Kind
 from .areas import Areas
+from .categories import coded_text, names_by_field, recoded_by_name
 from .extents import centres
-from .fields import KINDS_FIELD, OWN_FIELDS
+from .fields import KINDS_FIELD, LEGEND_FIELD, OWN_FIELDS, SCENE_FIELD
+from .grouping import names_in, numbered
 from .layers import Layer, find_field
-from .numbers import is_numeric, read_numbers, without_fill
+from .numbers import is_numeric, read_numbers, rough_numbers, without_fill
+from .sheet import Sheet
 
+# These match a field's name as `_words` gives it.
 _LONGITUDE_LATITUDE = (("lon", "lat"), ("long", "lat"), ("lng", "lat"), ("longitude", "latitude"))
-_COORDINATES = (("x", "y"), ("easting", "northing"), ("point_x", "point_y"), *_LONGITUDE_LATITUDE)
-# Ids, and what QGIS and the KML format add to a layer.
-_NOT_INPUTS = re.compile(
-    r"(.*[ _.])?f?id|objectid|field_?\d+|unnamed.*|layer|path|tessellate|extrude|visibility"
+_AXES = (("x", "y"), ("easting", "northing"), ("utm e", "utm n"), *_LONGITUDE_LATITUDE)
+_BESIDE_AN_AXIS = re.compile(
+    r"coord(inate)?s?|\b(point|centroid|pos|map|gps|decimal|dd|deg|m|wgs ?84|utm(?! [en]\b))\b"
 )
+_ID = re.compile(r"(.* )?f?id|id .*|objectid")
+# What QGIS, pandas and the KML format add to a layer.
+_BOOKKEEPING = re.compile(r"|field ?\d+|unnamed.*|layer|path|tessellate|extrude|visibility")
+_DATE = re.compile(r"^day$|date\b|\b(datum|fecha|time|timestamp|sampled|surveyed|collected)\b")
+_EARLIEST_DATE = 20_000  # 1954 in a spreadsheet's days; 20210503 and Unix times are larger
+_FEWEST_SITES = 10  # an id of fewer, each with several labels, is rather a category
 
 
 class TableFields(NamedTuple):
@@ -35,16 +45,21 @@ class TableFields(NamedTuple):
     inputs: Sequence[str] = ()
     categorical: Sequence[str] = ()
     angles: Sequence[str] = ()
+    decimal_mark: str = ""
 
-    def found_in(self, layer: Layer, default_target: str) -> TableFields:
+    def found_in(self, layer: Sheet, default_target: str) -> TableFields:
         """Return these fields as the layer spells them, after checking that each has one role."""
         if not self.target and default_target not in map(str.casefold, layer.fields):
             raise InputError(
                 f"Choose the field of “{layer.name}” that is to be learned (TARGET_FIELD). "
                 f"It has {listed(layer.fields)}."
             )
-        target = find_field(layer, self.target or default_target)
-        inputs, categorical, angles = ([find_field(layer, n) for n in names] for names in self[2:])
+
+        def found(name: str) -> str:
+            return find_field(layer, layer.renamed(name))
+
+        target = found(self.target or default_target)
+        inputs, categorical, angles = (list(map(found, names)) for names in self[2:5])
         if target in (*inputs, *categorical, *angles):
             raise InputError(
                 f"The field “{target}” is to be learned, so it cannot also be an input: the model "
@@ -52,27 +67,57 @@ class TableFields(NamedTuple):
             )
         if both := [name for name in categorical if name in angles]:
             raise InputError(f"{listed(both)} cannot hold both categories and directions.")
-        group = find_field(layer, self.group) if self.group else None
-        return TableFields(target, group, inputs, categorical, angles)
+        group = found(self.group) if self.group else None
+        return TableFields(target, group, inputs, categorical, angles, self.decimal_mark)
 
     def candidates(self, layer: Layer) -> list[str]:
         """Return the fields that were chosen as inputs, or else all that may be."""
         marked = [*self.categorical, *self.angles]
         if self.inputs:
             return list(dict.fromkeys([*self.inputs, *marked]))
-        taken = {self.target, self.group, *coordinate_fields(layer.fields)}
+        places = (name for pair in coordinate_fields(layer.fields) for name in pair)
+        taken = {self.target, self.group, *places, *self.ids(layer)}
         return [
             name
             for name in layer.fields
             if name in marked
-            or not (name in taken or name.lower() in OWN_FIELDS or _is_bookkeeping(name))
+            or not (
+                name in taken or name.lower() in OWN_FIELDS or _BOOKKEEPING.fullmatch(_words(name))
+            )
         ]
 
+    def ids(self, layer: Layer) -> list[str]:
+        """Return the fields that are named like an id, and were given no other role."""
+        taken = {self.target, *self.inputs, *self.categorical, *self.angles}
+        return [name for name in layer.fields if _ID.fullmatch(_words(name)) and name not in taken]
 
-def coordinate_fields(names: Sequence[str]) -> list[str]:
-    """Return the pair of fields that is named like x and y, or nothing."""
-    known = {name.strip().casefold(): name for name in names}
-    return next(([known[x], known[y]] for x, y in _COORDINATES if x in known and y in known), [])
+
+def coordinate_fields(names: Sequence[str]) -> list[tuple[str, str]]:
+    """Return the pairs of fields that are named like x and y, such as xcoord and ycoord."""
+    by_axis: dict[str, list[str]] = {}
+    for name in names:
+        by_axis.setdefault(_axis(name), []).append(name)
+    return [pair for x, y in _AXES for pair in zip(by_axis.get(x, ()), by_axis.get(y, ()))]
+
+
+def repeating_id(
+    columns: Mapping[str, Sequence[object]], labels: np.ndarray, are_classes: bool, placed: bool
+) -> str | None:
+    """Return the name of the id that tells which rows come from one area or site, if one does.
+
+    An area's rows share their label. A site's need not, but places tell of sites better.
+    """
+    found, kinds = [], np.unique(labels, return_inverse=True)[1]
+    for name, column in columns.items():
+        ids = numbered(names_in(column, len(column)))
+        named, count = ids >= 0, ids.max() + 1
+        classes = len(np.unique(kinds[named]))
+        is_area = len(np.unique(ids[named] * len(ids) + kinds[named])) == count
+        is_class_code = is_area and are_classes and count == classes
+        is_site = count >= _FEWEST_SITES and not placed
+        if 1 < count < named.sum() and not is_class_code and (is_area or is_site):
+            found.append((not is_area, count, name))
+    return min(found)[2] if found else None
 
 
 def read_inputs(
@@ -81,10 +126,14 @@ def read_inputs(
     """Return a band for each input field, and their values (rows, bands) with NaN for blanks."""
     names = chosen.candidates(layer)
     kinds = _carried_kinds(rows, layer.fields)
+    legends = names_by_field(rows.own.get(LEGEND_FIELD, ()))
+    legends = {_spelling(name, layer.fields): column for name, column in legends.items()}
     kinds |= dict.fromkeys(chosen.categorical, Kind.CATEGORICAL)
     kinds |= dict.fromkeys(chosen.angles, Kind.ANGLE)
     if not chosen.inputs:
-        names = [name for name in names if name in kinds or _is_measurement(rows.columns[name])]
+        names = [
+            name for name in names if name in kinds or _is_measurement(name, rows.columns[name])
+        ]
         if not names:
             raise InputError(
                 f"“{layer.name}” has no numeric field to learn from: it has {listed(layer.fields)}."
@@ -93,15 +142,22 @@ def read_inputs(
         progress.log(f"The inputs are the fields {listed(names, 50)}.")
         unused = [name for name in chosen.candidates(layer) if name not in names]
         if unused:
-            progress.log(f"Not inputs, since they hold text or row numbers: {listed(unused)}.")
+            progress.log(
+                f"Not inputs, since they hold text, dates or row numbers: {listed(unused)}."
+            )
     limits.INPUTS.check(len(names), f"“{layer.name}”")
-    bands = tuple(Band(name.strip(), "", kinds.get(name, Kind.CONTINUOUS)) for name in names)
-    columns = []
-    for name, band in zip(names, bands):
+    bands, columns = [], []
+    for name in names:
         progress.check()
+        band = Band(name.strip(), "", kinds.get(name, Kind.CONTINUOUS))
         subject = f"The field “{name}” of “{layer.name}”"
-        columns.append(_read_input(rows.columns[name], band.kind, subject, progress))
-    return bands, np.column_stack(columns)
+        values, categories = _read_input(rows, name, band.kind, subject, progress)
+        if band.kind is Kind.CATEGORICAL and name in legends and not categories:
+            scenes = rows.own.get(SCENE_FIELD, [None] * len(values))
+            values, categories = recoded_by_name(values, legends[name], scenes)
+        bands.append(replace(band, categories=categories))
+        columns.append(values)
+    return tuple(bands), np.column_stack(columns)
 
 
 def read_positions(layer: Layer, rows: Areas) -> tuple[np.ndarray | None, str]:
@@ -109,57 +165,76 @@ def read_positions(layer: Layer, rows: Areas) -> tuple[np.ndarray | None, str]:
 
     A row without a place gets NaN. If most rows have none, the table counts as having none.
     """
-    names, crs = coordinate_fields(layer.fields), layer.crs
+    pairs, crs = coordinate_fields(layer.fields), layer.crs
+    names = next((pair for pair in pairs if all(is_numeric(rows.columns[n]) for n in pair)), None)
     if any(rows.geometries):
         positions = centres(rows.geometries)
-    elif names and all(is_numeric(rows.columns[name]) for name in names):
-        axes = [read_numbers(rows.columns[name], f"The field “{name}”", True) for name in names]
-        in_degrees = names[0].strip().casefold() in dict(_LONGITUDE_LATITUDE)
-        positions, crs = np.column_stack(axes), "EPSG:4326" if in_degrees else ""
+    elif names:
+        axes = [
+            read_numbers(rows.columns[n], f"The field “{n}”", True, rows.notation) for n in names
+        ]
+        in_degrees = _axis(names[0]) in dict(_LONGITUDE_LATITUDE)
+        positions, crs = (
+            np.column_stack(list(map(without_fill, axes))),
+            "EPSG:4326" if in_degrees else "",
+        )
     else:
         return None, ""
     return (positions, crs) if np.isfinite(positions).all(axis=1).mean() > 0.5 else (None, "")
 
 
 def _read_input(
-    column: Sequence[object], kind: Kind, subject: str, progress: Progress
-) -> np.ndarray:
-    texts = {value: "" if value is None else str(value).strip() for value in set(column)}
-    if is_numeric(column) or not any(texts.values()):
-        numbers = read_numbers(column, subject)
-        return numbers if kind is Kind.ANGLE else without_fill(numbers)  # -9999 is flat ground
+    rows: Areas, name: str, kind: Kind, subject: str, progress: Progress
+) -> tuple[np.ndarray, Categories]:
+    """Return a field's values, and the names of its categories if it holds text."""
+    column = rows.columns[name]
+    texts = (
+        set() if is_numeric(column) else {str(v).strip() for v in column if v is not None} - {""}
+    )
+    if not texts:
+        numbers = read_numbers(column, subject, notation=rows.notation)
+        return numbers if kind is Kind.ANGLE else without_fill(numbers), ()  # -9999 is flat ground
     if kind is not Kind.CATEGORICAL:
         raise InputError(
-            f"{subject} holds text, such as “{max(texts.values())}”. If these are categories, "
+            f"{subject} holds text, such as “{max(texts)}”. If these are categories, "
             "list the field under Categorical fields (CATEGORICAL_FIELDS)."
         )
-    categories = sorted({text.casefold() for text in texts.values()} - {"", "na"})
-    limits.CATEGORIES.check(len(categories), subject)
-    codes = {text: code for code, text in enumerate(categories, start=1)}
+    codes, categories = coded_text(column, subject)
     progress.warn(
-        f"{subject} holds text. A raster of it must use these codes: "
-        f"{', '.join(f'{code} for “{text}”' for text, code in codes.items())}."
+        f"{subject} holds text. A raster that names its categories is matched by name. Any other "
+        f"must use these codes: {', '.join(f'{code} for “{text}”' for code, text in categories)}."
     )
-    return np.array([codes.get(texts[value].casefold(), np.nan) for value in column], dtype=float)
+    return codes, categories
 
 
 def _carried_kinds(rows: Areas, names: Sequence[str]) -> dict[str, Kind]:
-    """Return the kinds that extracted samples record, also for names that a shapefile has cut."""
+    """Return the kinds that extracted samples record."""
     text = " ".join(str(value) for value in set(rows.own.get(KINDS_FIELD, ())))
-    kinds = {}
-    for name, kind in re.findall(r"(\w+):(categorical|angle)", text):
-        spellings = (name, name[:10], name[-10:].lstrip("_"))
-        kinds[next((own for own in spellings if own in names), name)] = Kind(kind)
-    return kinds
+    found = re.findall(r"(\w+):(categorical|angle)", text)
+    return {_spelling(name, names): Kind(kind) for name, kind in found}
 
 
-def _is_bookkeeping(name: str) -> bool:
-    words = re.sub("(?<=[a-z])(?=I[Dd]$)", " ", name.strip()).casefold()  # as in PlotID
-    return not words or bool(_NOT_INPUTS.fullmatch(words))
+def _spelling(name: str, names: Sequence[str]) -> str:
+    """Return a field's name as the table has it, since a shapefile cuts names."""
+    return next((own for own in (name, name[:10], name[-10:].lstrip("_")) if own in names), name)
 
 
-def _is_measurement(column: Sequence[object]) -> bool:
-    """Return whether a field holds numbers that do not just count the rows."""
+def _words(name: str) -> str:
+    """Return a name in lower case, with a space between its words: "PlotID" gives "plot id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
+
+
+def _axis(name: str) -> str:
+    """Return what is left of a name without the words that go with a coordinate."""
+    return _BESIDE_AN_AXIS.sub("", _words(name)).strip()
+
+
+def _is_measurement(name: str, column: Sequence[object]) -> bool:
+    """Return whether a field holds numbers that are no dates, and do not just count the rows."""
+    if not is_numeric(column):
+        return False
+    if _DATE.search(_words(name)) and np.nanmedian(rough_numbers(column)) >= _EARLIEST_DATE:
+        return False
     first = [str(value).strip().removesuffix(".0") for value in column[:50]]
     counts = len(first) >= 10 and all(text.isdecimal() for text in first)
-    return is_numeric(column) and not (counts and set(np.diff(list(map(int, first)))) == {1})
+    return not (counts and set(np.diff(list(map(int, first)))) == {1})

@@ -45,6 +45,7 @@ def test_numeric_fields_but_ids_are_inputs_and_rows_are_groups(table):
         PLOTS.replace(",", "\t"),
         "\ufeff" + PLOTS.replace("\n", "\r\n") + ",,,,,,\n\n",
         PLOTS.replace(",", " , "),
+        "My plots,,,,,,\n" + PLOTS,
     ],
 )
 def test_a_quantity_is_the_same_however_the_table_was_saved(table, text):
@@ -75,7 +76,7 @@ def test_rows_with_blanks_are_counted_and_the_field_is_named(table):
         (PLOTS, {"inputs": "height"}, "no field “height”"),
         (PLOTS, {"block_size": 100}, "neither geometry nor the fields X and Y"),
         (PLOTS.replace(",7,", ",7 deg,"), {}, "“slope”.*“7 deg” in row 2"),
-        ("My plots,,,,,,\n" + PLOTS, {}, "first row must hold the fields' names"),
+        ("My plots\n" + PLOTS, {}, "first row must hold the fields' names"),
         (PLOTS.split("\n")[0] + "\n", {}, "no rows"),
     ],
 )

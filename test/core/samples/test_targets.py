@@ -79,8 +79,7 @@ def test_a_finer_raster_of_a_quantity_is_averaged_without_its_fill(stack, tmp_pa
     assert (samples.target.name, len(found), 100 in found) == ("depth", 49 * 80 - 1, False)
     assert found[0] == pytest.approx(fine[:2, :2].ravel()[1:].mean())
     assert found[305] == pytest.approx(fine[6:8, 10:12].mean())
-    with pytest.raises(InputError, match="UNLABELLED"):
-        sample_quantity(stack, path)
+    assert by_cell(sample_quantity(stack, path)) == found
 
 
 def test_meuses_numbers_stored_as_text_are_a_quantity(real_data):
