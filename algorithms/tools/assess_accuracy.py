@@ -30,7 +30,7 @@ class AssessAccuracy(Algorithm):
         "confusion matrix and each class's accuracy, from samples that played no part in training."
         "\n\nWith a random sample, such as the points from Validation sample, it also estimates "
         "each class's true area, with confidence intervals. Areas are those on the ground, in any "
-        "CRS."
+        "CRS. Without a CRS, they are in cells and square map units."
     )
     keywords = (
         "confusion matrix",
@@ -113,7 +113,8 @@ def _results(assessment: Assessment, progress: Progress) -> dict[str, Any]:
 
     matrix, inference, samples = assessment.matrix, assessment.inference, assessment.counts.total
     progress.log(
-        f"Overall accuracy is {overall_text(assessment)}, from {counted(int(samples), 'sample')}."
+        f"Overall accuracy {assessment.basis}: {overall_text(assessment)}, "
+        f"from {counted(int(samples), 'sample')}."
     )
     return {
         "ACCURACY": matrix.overall,

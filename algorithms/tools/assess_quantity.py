@@ -9,6 +9,7 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
 
 from ...core.base.defaults import LEVEL
 from ...core.base.settings import AutoInteger, named
+from ...core.base.wording import counted
 from .. import parameters as shared
 from .. import reference_layers as layers
 from ..base import Algorithm, Group
@@ -91,7 +92,8 @@ class AssessQuantity(Algorithm):
             job.write_report(quantity_assessment_report(assessment))
         write_table(job, "RESIDUALS", residual_table(assessment))
         scores, coverage = assessment.scores, assessment.coverage
-        job.progress.log(f"{scores.describe()}, from {len(assessment.observed):,} samples.")
+        count = counted(len(assessment.observed), "sample")
+        job.progress.log(f"Accuracy {assessment.basis}: {scores.describe()} ({count}).")
         figures = {name: getattr(scores, name.lower()) for name in _SCORES}
         return {
             **{name: None if math.isnan(value) else value for name, value in figures.items()},

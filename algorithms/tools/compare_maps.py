@@ -74,20 +74,22 @@ class CompareMaps(Algorithm):
             table_output(
                 "TABLE",
                 "From-to areas",
-                "A row for each pair of classes, with its cells and hectares.",
+                "A row for each pair of classes, with its cells and its area.",
                 optional=True,
                 shown=False,
             ),
             layers.matrix_output("cells"),
             QgsProcessingOutputNumber("ACCURACY", tr("Share of the area that agrees")),
             QgsProcessingOutputNumber("KAPPA", tr("Kappa")),
-            QgsProcessingOutputNumber("CHANGED_HA", tr("Hectares that differ")),
+            QgsProcessingOutputNumber("CHANGED_HA", tr("Hectares that differ, if there is a CRS")),
+            QgsProcessingOutputNumber("CHANGED_CELLS", tr("Cells that differ")),
             QgsProcessingOutputNumber("CELLS", tr("Cells compared")),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.accuracy.comparison import MapPair, compare, finer_map
         from ...core.accuracy.transitions import write_transitions
+        from ...core.rasters.ground_area import HECTARES
         from ...core.reports.map_comparison import map_comparison_report, transition_table
 
         progress = job.progress
@@ -110,9 +112,11 @@ class CompareMaps(Algorithm):
         write_table(job, "TABLE", transition_table(comparison))
         matrix, cells = comparison.matrix, int(comparison.cells.sum())
         progress.log(f"The maps agree in {percent(matrix.overall)} of {counted(cells, 'cell')}.")
+        in_hectares = comparison.cell_areas.unit == HECTARES
         return {
             "ACCURACY": matrix.overall,
             "KAPPA": None if math.isnan(matrix.kappa) else matrix.kappa,
-            "CHANGED_HA": (1 - matrix.overall) * matrix.total,
+            "CHANGED_HA": (1 - matrix.overall) * matrix.total if in_hectares else None,
+            "CHANGED_CELLS": cells - int(comparison.counts.counts.trace()),
             "CELLS": cells,
         }

@@ -11,6 +11,7 @@ from ..base.defaults import NOTABLE_LOSS
 from ..base.progress import SILENT, Progress
 from ..base.wording import percent
 from ..rasters.class_map import ClassMap
+from ..rasters.ground_area import AreaUnit
 from ..rasters.stack import RasterLike
 from ..samples.areas import Areas
 from ..samples.layers import Layer
@@ -25,7 +26,7 @@ from .weighting import Design
 
 TRAINING_UNKNOWN = (
     "No training areas were given. If the model learned from any of these samples, the figures "
-    "flatter the map."
+    "overstate the map's accuracy."
 )
 
 
@@ -33,12 +34,21 @@ TRAINING_UNKNOWN = (
 class Assessment:
     source: ClassMap
     counts: ErrorMatrix
-    mapped_hectares: np.ndarray  # by class of the matrix
+    mapped_areas: np.ndarray  # by class of the matrix, in `unit`
     inference: Inference | None  # for a probability sample
+    basis: str  # see `figure_basis`
     matching: str
     left_out: tuple[str, ...]
     cautions: tuple[str, ...]
     ranking: Ranking | None = None  # for two classes with their probabilities
+
+    @property
+    def unit(self) -> AreaUnit:
+        return self.source.cell_areas.unit
+
+    @property
+    def mapped_hectares(self) -> np.ndarray:
+        return self.mapped_areas
 
     @property
     def matrix(self) -> ErrorMatrix:
@@ -84,8 +94,8 @@ def assess(
     cautions = (*loss_warning(found, labels >= 0, left_out), *_lost_classes(pairing, counts))
     if not (pairing.by_name or match_codes):
         cautions += check_agreement(legend, by_feature.counts)
-    hectares = np.bincount(pairing.of_map, source.hectares, len(legend))
-    inference = infer(found, pairing, hectares, design) if is_random else None
+    areas = np.bincount(pairing.of_map, source.hectares, len(legend))
+    inference = infer(found, pairing, areas, source.cell_areas.unit, design) if is_random else None
     cautions += (*repeats, *pairing.cautions, *(inference.cautions if inference else ()))
     if not (inference or training):
         cautions += (TRAINING_UNKNOWN,)
@@ -97,8 +107,17 @@ def assess(
     if band:
         weights = inference.weights if inference else None
         ranking = band.rank(reference.geometries, training, weights, int(counts.total))
-    notes = pairing.note, left_out, cautions
-    return Assessment(source, counts, hectares, inference, *notes, ranking)
+    notes = figure_basis(is_random, bool(training)), pairing.note, left_out, cautions
+    return Assessment(source, counts, areas, inference, *notes, ranking)
+
+
+def figure_basis(is_random: bool, without_training: bool) -> str:
+    """Return the words that follow a figure's name, and say what it was measured on."""
+    if is_random:
+        return "of the map, from a random sample"
+    if without_training:
+        return "on chosen samples outside the training areas"
+    return "on chosen samples, which may be the training areas"
 
 
 def loss_warning(found: Overlay, labelled: np.ndarray, left_out: Sequence[str]) -> tuple[str, ...]:

@@ -74,7 +74,7 @@ class MapComparison:
     is_change: bool
     pairing: Pairing
     cells: np.ndarray  # (classes of the map, classes of the reference), each in its own legend
-    hectares: np.ndarray  # likewise
+    areas: np.ndarray  # likewise, in the unit of `cell_areas`
     cell_areas: CellAreas
     left_out: tuple[str, ...]
     cautions: tuple[str, ...]
@@ -86,8 +86,8 @@ class MapComparison:
 
     @property
     def matrix(self) -> ErrorMatrix:
-        """Return the error matrix in hectares, which the figures come from."""
-        return _matrix(self.pairing, self.hectares)
+        """Return the error matrix in areas, which the figures come from."""
+        return _matrix(self.pairing, self.areas)
 
 
 def finer_map(source: ClassMap, reference: ClassMap) -> ClassMap:
@@ -98,12 +98,12 @@ def finer_map(source: ClassMap, reference: ClassMap) -> ClassMap:
 def compare(
     maps: MapPair, change: bool = False, match_codes: bool = False, progress: Progress = SILENT
 ) -> MapComparison:
-    """Count the cells and the hectares of every pair of classes."""
+    """Count the cells and the area of every pair of classes."""
     source, reference = maps.source, maps.reference
     pairing = pair_classes(source.legend, reference.legend, match_codes)
-    areas = CellAreas(maps.stack.grid)
-    all_cells, all_hectares = _cross_tabulate(maps, areas, progress)
-    cells, hectares = (flat[:-2].reshape(maps.shape) for flat in (all_cells, all_hectares))
+    cell_areas = CellAreas(maps.stack.grid)
+    all_cells, all_areas = _cross_tabulate(maps, cell_areas, progress)
+    cells, areas = (flat[:-2].reshape(maps.shape) for flat in (all_cells, all_areas))
     left_out = tallied(
         (all_cells[-2], "cell", "masked or nodata in one of the maps."),
         (all_cells[-1], "cell", "in the training areas."),
@@ -113,7 +113,10 @@ def compare(
             f"“{source.name}” and “{reference.name}” have no cell to compare. "
             f"Left out: {' '.join(left_out)}"
         )
-    shared = (hectares.sum() + all_hectares[-1]) / source.hectares.sum()
+    shared = (areas.sum() + all_areas[-1]) / source.hectares.sum()
+    if cell_areas.unit != source.cell_areas.unit:  # only one of the maps has a CRS
+        finer = np.prod(source.grid.cell_size) / np.prod(maps.stack.grid.cell_size)
+        shared = (cells.sum() + all_cells[-1]) / finer / source.cells.sum()
     cautions: list[str] = []
     if shared < 1 - NOTABLE_LOSS:
         cautions.append(
@@ -130,7 +133,7 @@ def compare(
     maps.stack.announce(progress)
     progress.log(pairing.note)
     notes = tuple(left_out), tuple(cautions)
-    return MapComparison(maps, change, pairing, cells, hectares, areas, *notes)
+    return MapComparison(maps, change, pairing, cells, areas, cell_areas, *notes)
 
 
 def _cross_tabulate(
@@ -145,12 +148,12 @@ def _cross_tabulate(
             return counts, np.bincount(pairs, areas.of(window).ravel(), size)
         return counts, counts * areas.uniform
 
-    cells, hectares = np.zeros(size, np.int64), np.zeros(size)
+    cells, totals = np.zeros(size, np.int64), np.zeros(size)
     with closing(maps.stack), closing(map_windows(count, maps.windows, progress)) as stream:
         for _, (counts, sizes) in stream:
             cells += counts
-            hectares += sizes
-    return cells, hectares
+            totals += sizes
+    return cells, totals
 
 
 def _matrix(pairing: Pairing, table: np.ndarray) -> ErrorMatrix:

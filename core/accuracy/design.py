@@ -20,7 +20,7 @@ from ..samples.reservoir import lottery_tickets
 from ..samples.table import Table
 from .earlier import EarlierSample
 from .estimation import Z_95
-from .weighting import STRATUM_AREA_FIELD, STRATUM_FIELD, WEIGHT_FIELD
+from .weighting import STRATUM_AREA_FIELDS, STRATUM_FIELD, WEIGHT_FIELD
 
 
 def expected_error(source: ClassMap, sizes: np.ndarray, accuracy: float) -> float:
@@ -104,7 +104,7 @@ def draw_points(
         LABEL_FIELD: [*earlier.labels, *[None] * len(order)],
         STRATUM_FIELD: source.legend.codes[strata],
         WEIGHT_FIELD: source.hectares[strata] / np.bincount(strata)[strata],
-        STRATUM_AREA_FIELD: source.hectares[strata],
+        STRATUM_AREA_FIELDS[source.cell_areas.unit]: source.hectares[strata],
     }
     places = np.column_stack(source.grid.to_map(columns + 0.5, rows + 0.5))
     return Table(fields, places, source.grid.crs, kinds={LABEL_FIELD: str})
@@ -149,7 +149,7 @@ def _draw_cells(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return cells and their strata: those with the lowest random ticket for their area.
 
-    So every hectare of a class has the same chance, also where cells differ in area (Ohlsson's
+    So every part of a class has the same chance, also where cells differ in area (Ohlsson's
     sequential Poisson sampling), and the draw does not depend on windows or threads.
     """
     # Only tickets below these bars are kept. Too few pass less than once in 10^12 draws.

@@ -31,16 +31,19 @@ class EarlierSample(NamedTuple):
     def on(cls, source: ClassMap, layer: Layer) -> EarlierSample:
         """Return the points as cells of the map. Refuse them unless they were drawn on it."""
         design = Design.read(layer)
-        if design is None or design.stratum_hectares is None:
+        if design is None or design.stratum_areas is None:
             raise InputError("The earlier sample must be one that Validation sample drew.")
         points = areas_in(layer, LABEL_FIELD)
         count = len(points.labels)
         recorded, found = recorded_strata(design, np.arange(count)), np.full(count, -1)
         under = overlay(source, points.geometries, np.zeros(count, int))
         found[under.features] = under.outcomes
+        ratios = recorded.sizes[recorded.of_points] / source.hectares[found]
+        # The unit changes if the map is given a CRS.
+        scale = 1 if recorded.unit == source.cell_areas.unit else ratios[0]
         is_same = found.min() >= 0 and (
             source.legend.codes[found].tolist() == list(map(label_key, design.strata))
-            and np.allclose(recorded.sizes[recorded.of_points], source.hectares[found], rtol=1e-3)
+            and np.allclose(ratios, scale, rtol=1e-3)
         )
         if not is_same:
             raise InputError(

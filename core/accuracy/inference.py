@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..base.wording import listed
+from ..rasters.ground_area import HECTARES, AreaUnit
 from ..targets.matrix import ErrorMatrix
 from .estimation import Estimate, WeightedSample
 from .overlay import ON_NODATA, Overlay
@@ -24,14 +25,24 @@ class Inference:
     overall: Estimate
     users: Estimate
     producers: Estimate
-    hectares: Estimate
+    areas: Estimate
+    unit: AreaUnit
     recorded_strata: bool  # or else they are the map's classes
     weights: np.ndarray  # by reference feature: of each of its usable points
     cautions: tuple[str, ...]
 
+    @property
+    def hectares(self) -> Estimate:
+        """Return the classes' areas in hectares, which are NaN for a map without a CRS."""
+        return self.areas.scaled(np.array(1 if self.unit == HECTARES else np.nan))
+
 
 def infer(
-    found: Overlay, pairing: Pairing, mapped_hectares: np.ndarray, design: Design | None
+    found: Overlay,
+    pairing: Pairing,
+    mapped_areas: np.ndarray,
+    unit: AreaUnit,
+    design: Design | None,
 ) -> Inference:
     """Return estimates for the whole map. Without a `design`, its classes are the strata."""
     features, outcomes = _points(found)
@@ -44,21 +55,21 @@ def infer(
         features, mapped, reference, outcomes, usable = (
             array[usable] for array in (features, mapped, reference, outcomes, usable)
         )
-        strata = Strata(legend.names, mapped_hectares, mapped, np.ones(len(mapped)), True)
+        strata = Strata(legend.names, mapped_areas, mapped, np.ones(len(mapped)), unit)
     weights = final_weights(strata, usable, outcomes == ON_NODATA)
     kept = weights > 0
     numbers = np.unique(strata.of_points[kept], return_inverse=True)[1]
-    whole = float(mapped_hectares.sum())
+    whole = float(mapped_areas.sum())
     sample = WeightedSample(
-        numbers, weights[kept], mapped[kept], reference[kept], mapped_hectares / whole
+        numbers, weights[kept], mapped[kept], reference[kept], mapped_areas / whole
     )
     by_feature = np.zeros(len(pairing.of_reference))
     by_feature[features[usable]] = weights[usable]
 
-    total = _hectares_represented(sample, strata, whole)
+    total = _area_represented(sample, strata, whole, unit)
     matrix, classes = sample.matrix(legend), len(legend)
     # Where part of the map went unsampled, a class that lies wholly in it would look absent.
-    unknown = (mapped_hectares > 0) & (matrix.map_totals == 0) & (total < whole * (1 - 1e-9))
+    unknown = (mapped_areas > 0) & (matrix.map_totals == 0) & (total < whole * (1 - 1e-9))
     blanks = np.where(unknown, np.nan, 1)
     return Inference(
         matrix,
@@ -66,6 +77,7 @@ def infer(
         sample.users(classes),
         sample.producers(classes).scaled(blanks),
         sample.shares(classes).scaled(blanks * total),
+        unit,
         design is not None,
         by_feature,
         _cautions(strata, usable, outcomes == ON_NODATA, total, whole),
@@ -87,14 +99,16 @@ def _points(found: Overlay) -> tuple[np.ndarray, np.ndarray]:
     )
 
 
-def _hectares_represented(sample: WeightedSample, strata: Strata, whole: float) -> float:
+def _area_represented(
+    sample: WeightedSample, strata: Strata, whole: float, unit: AreaUnit
+) -> float:
     """Return the map's area, less any that the sample says nothing about."""
     share, margin = (float(part[0]) for part in sample.coverage()[:2])
     drawn = float(sample.weights.sum())
     lost = max(float(strata.sizes.sum()) - drawn, 0)  # in strata without a usable point
     on_map = drawn * share + lost
     overgrown = whole > (on_map + 2 * margin * drawn) * (1 + _RESAMPLING_SLACK)
-    if strata.in_hectares and overgrown:
+    if strata.unit == unit and overgrown:
         return drawn * share
     return whole * (1 - lost / on_map)
 

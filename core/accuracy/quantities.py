@@ -18,7 +18,7 @@ from ..samples.areas import Areas
 from ..samples.extents import centres
 from ..samples.quantities import quantity_name, values_of
 from ..targets.scores import QuantityScores
-from .assessment import TRAINING_UNKNOWN, announce, loss_warning
+from .assessment import TRAINING_UNKNOWN, announce, figure_basis, loss_warning
 from .bounds import Total, share_bounds
 from .means import feature_means
 from .overlay import ON_NODATA, Overlay
@@ -40,6 +40,7 @@ class QuantityAssessment:
     bounds: np.ndarray | None  # rows of lower and of upper bounds
     level: float  # the share of values that the bounds should hold
     weights: np.ndarray | None  # for a stratified sample
+    basis: str  # see `figure_basis`
     left_out: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
 
@@ -124,6 +125,7 @@ def assess_values(
         means[1:, used] if len(means) > 1 else None,
         LEVEL.checked(level),
         _weights(design, found, used) if design else None,
+        figure_basis(design is not None, bool(training)),
         left_out,
     )
     cautions = (*loss_warning(found, labelled, left_out), *repeats, *_cautions(assessment))

@@ -29,7 +29,7 @@ class Transitions(NamedTuple):
     after: Legend  # and in the map
     changed: np.ndarray
     cells: np.ndarray
-    hectares: np.ndarray
+    areas: np.ndarray
     indices: np.ndarray  # as `MapPair.pairs` gives them
 
 
@@ -58,7 +58,7 @@ def transitions(comparison: MapComparison) -> Transitions:
         for old, new, differs in zip(before.names, after.names, changed)
     ]
     classes = map(MapClass, codes.tolist(), names, map(hex_colour, colours.astype(int).tolist()))
-    sizes = comparison.cells[rows, columns], comparison.hectares[rows, columns]
+    sizes = comparison.cells[rows, columns], comparison.areas[rows, columns]
     indices = rows * maps.shape[1] + columns
     return Transitions(Legend(tuple(classes)), before, after, changed, *sizes, indices)
 

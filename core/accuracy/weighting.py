@@ -11,12 +11,14 @@ import numpy as np
 from ..base import limits
 from ..base.errors import InputError
 from ..base.parsing import number_in
+from ..rasters.ground_area import HECTARES, MAP_UNITS, AreaUnit
 from ..samples.fields import STRATUM_FIELD, WEIGHT_FIELD
 from ..samples.layers import Layer, find_field
 from ..targets.legend import label_key
 
-STRATUM_AREA_FIELD = "tg_size_ha"
-DESIGN_FIELDS = (STRATUM_FIELD, WEIGHT_FIELD, STRATUM_AREA_FIELD)  # which Validation sample writes
+STRATUM_AREA_FIELDS = {unit: f"tg_size_{unit.suffix}" for unit in (HECTARES, MAP_UNITS)}
+# Validation sample writes these.
+DESIGN_FIELDS = (STRATUM_FIELD, WEIGHT_FIELD, *STRATUM_AREA_FIELDS.values())
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Design:
 
     strata: Sequence[object]
     weights: Sequence[object]  # in any unit
-    stratum_hectares: Sequence[object] | None = None  # keeps weights right when points are deleted
+    stratum_areas: Sequence[object] | None = None  # keeps weights right when points are deleted
+    unit: AreaUnit = HECTARES  # of `stratum_areas`
 
     @classmethod
     def read(cls, layer: Layer, stratum_field: str = "", weight_field: str = "") -> Design | None:
@@ -33,15 +36,23 @@ class Design:
         if bool(stratum_field) != bool(weight_field):
             raise InputError("Give both the stratum field and the weight field, or neither.")
         spellings = {name.casefold(): name for name in layer.fields}
-        names = [spellings.get(name, "") for name in DESIGN_FIELDS]
+        unit = MAP_UNITS if STRATUM_AREA_FIELDS[MAP_UNITS] in spellings else HECTARES
+        own = (STRATUM_FIELD, WEIGHT_FIELD, STRATUM_AREA_FIELDS[unit])
+        names = [spellings.get(name, "") for name in own]
         if stratum_field:
             chosen = [find_field(layer, name) for name in (stratum_field, weight_field)]
             names = names if chosen == names[:2] else chosen
-        return cls(*layer.read(list(filter(None, names)))[2]) if all(names[:2]) else None
+        if not all(names[:2]):
+            return None
+        strata, weights, *areas = layer.read(list(filter(None, names)))[2]
+        return cls(strata, weights, areas[0] if areas else None, unit)
 
     def subset(self, features: Sequence[int]) -> Design:
-        columns = filter(None, (self.strata, self.weights, self.stratum_hectares))
-        return Design(*([column[feature] for feature in features] for column in columns))
+        def taken(column: Sequence[object]) -> list[object]:
+            return [column[feature] for feature in features]
+
+        areas = taken(self.stratum_areas) if self.stratum_areas else None
+        return Design(taken(self.strata), taken(self.weights), areas, self.unit)
 
 
 class Strata(NamedTuple):
@@ -49,7 +60,7 @@ class Strata(NamedTuple):
     sizes: np.ndarray  # the weight that each stratum's points must add up to
     of_points: np.ndarray
     weights: np.ndarray
-    in_hectares: bool
+    unit: AreaUnit | None  # of the sizes, if they are known to be areas
 
 
 def recorded_strata(design: Design, features: np.ndarray) -> Strata:
@@ -65,17 +76,18 @@ def recorded_strata(design: Design, features: np.ndarray) -> Strata:
     strata = np.array([known[key] for key in keys])
     weights = _positive_numbers(design.weights, features, "weight")
     sizes = np.bincount(strata, weights)
-    if design.stratum_hectares is not None:
-        hectares = _positive_numbers(design.stratum_hectares, features, "stratum area")
-        sizes[strata] = hectares
-        if not np.allclose(sizes[strata], hectares, rtol=1e-3):
+    if design.stratum_areas is not None:
+        areas = _positive_numbers(design.stratum_areas, features, "stratum area")
+        sizes[strata] = areas
+        if not np.allclose(sizes[strata], areas, rtol=1e-3):
             raise InputError(
                 "Points of one stratum give different areas for it, so they were drawn from "
                 "different maps. Assess each sample on its own."
             )
         # Samples that were drawn apart from one map, and merged, are one larger sample.
         weights = np.ones(len(strata))
-    return Strata(list(map(str, known)), sizes, strata, weights, bool(design.stratum_hectares))
+    unit = design.unit if design.stratum_areas else None
+    return Strata(list(map(str, known)), sizes, strata, weights, unit)
 
 
 def final_weights(strata: Strata, usable: np.ndarray, off_map: np.ndarray) -> np.ndarray:

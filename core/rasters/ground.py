@@ -1,4 +1,4 @@
-"""Metres on the ground, whatever the CRS. Without a CRS, coordinates count as metres."""
+"""Metres on the ground, whatever the CRS. Without a CRS, lengths stay in map units."""
 
 from __future__ import annotations
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,12 +19,23 @@ _NODE_SPACING = 100_000  # metres: between nodes this close, area is linear to 1
 _FEWEST_NODES, _MOST_NODES = 9, 400
 
 
+class AreaUnit(NamedTuple):
+    name: str
+    symbol: str
+    suffix: str  # of the fields that hold such areas
+
+
+HECTARES = AreaUnit("hectares", "ha", "ha")
+MAP_UNITS = AreaUnit("square map units", "map units²", "mu")
+
+
 class CellAreas:
-    """Cells' hectares on the CRS's ellipsoid. Without a CRS, coordinates are taken as metres."""
+    """Cells' hectares on the CRS's ellipsoid, or their square map units if there is no CRS."""
 
     def __init__(self, grid: Grid) -> None:
         (_, a, b, _, d, e), metres = grid.transform, unit_metres(grid.crs)
-        face_value = abs(a * e - b * d) * metres**2 / _HECTARE
+        self.unit = HECTARES if grid.crs else MAP_UNITS
+        face_value = abs(a * e - b * d) * (metres**2 / _HECTARE if grid.crs else 1)
         self.uniform: float | None = face_value  # None where cells differ in area
         if not is_on_earth(grid.crs):
             return

@@ -11,8 +11,7 @@ from ..accuracy.assessment import Assessment
 from ..accuracy.estimation import Estimate
 from ..accuracy.inference import Inference
 from ..base.wording import counted, percent
-from ..rasters.grid import Grid
-from ..rasters.ground_area import CellAreas
+from ..rasters.ground_area import HECTARES, CellAreas
 from ..samples import table as layer
 from ..targets.matrix import ErrorMatrix
 from .accuracy import accuracy_table, class_accuracy_table, class_cells, matrix_table
@@ -41,14 +40,17 @@ _BY_STRATUM = (
 )
 
 
-class HectareFormat:
+class AreaFormat:
     """Writes areas with as many decimals as suit the whole map."""
 
     def __init__(self, total: float) -> None:
         self._digits = int(np.clip(4 - math.floor(math.log10(total)), 0, 8))
 
-    def __call__(self, hectares: float) -> str:
-        return "–" if math.isnan(hectares) else f"{hectares:,.{self._digits}f}"
+    def __call__(self, area: float) -> str:
+        return "–" if math.isnan(area) else f"{area:,.{self._digits}f}"
+
+
+HectareFormat = AreaFormat
 
 
 def assessment_report(assessment: Assessment) -> str:
@@ -65,13 +67,13 @@ def assessment_report(assessment: Assessment) -> str:
 def class_table(assessment: Assessment) -> layer.Table:
     """Return a row for each class. What only a probability sample can give is NaN without one."""
     matrix, inference = assessment.matrix, assessment.inference
-    blank = np.full(len(matrix.legend), np.nan)
+    blank, unit = np.full(len(matrix.legend), np.nan), assessment.unit.suffix
     users = inference.users if inference else Estimate(matrix.users, blank, blank, blank)
     producers = (
         inference.producers if inference else Estimate(matrix.producers, blank, blank, blank)
     )
-    hectares = inference.hectares if inference else Estimate(blank, blank, blank, blank)
-    codes = zip(matrix.legend.codes.tolist(), assessment.mapped_hectares)
+    areas = inference.areas if inference else Estimate(blank, blank, blank, blank)
+    codes = zip(matrix.legend.codes.tolist(), assessment.mapped_areas)
     return layer.Table(
         {
             "class": matrix.legend.names,
@@ -82,17 +84,28 @@ def class_table(assessment: Assessment) -> layer.Table:
             "producer_accuracy": producers.value,
             "producer_ci": producers.margin,
             "f1": matrix.f1,
-            "mapped_ha": assessment.mapped_hectares,
-            "area_ha": hectares.value,
-            "area_ci_ha": hectares.margin,
+            f"mapped_{unit}": assessment.mapped_areas,
+            f"area_{unit}": areas.value,
+            f"area_ci_{unit}": areas.margin,
             "user_lower": users.lower,
             "user_upper": users.upper,
             "producer_lower": producers.lower,
             "producer_upper": producers.upper,
-            "area_lower_ha": hectares.lower,
-            "area_upper_ha": hectares.upper,
+            f"area_lower_{unit}": areas.lower,
+            f"area_upper_{unit}": areas.upper,
+            **_in_cells(assessment),
         }
     )
+
+
+def _in_cells(assessment: Assessment) -> dict[str, np.ndarray]:
+    """Return the mapped and the estimated areas in cells, if the map has no CRS."""
+    cell = assessment.source.cell_areas.uniform
+    if assessment.unit == HECTARES or cell is None:
+        return {}
+    mapped = np.rint(assessment.mapped_areas / cell).astype(np.int64)
+    estimated = assessment.inference.areas.value if assessment.inference else mapped * np.nan
+    return {"mapped_cells": mapped, "area_cells": estimated / cell}
 
 
 def overall_text(assessment: Assessment) -> str:
@@ -112,7 +125,7 @@ def agreement_headlines(matrix: ErrorMatrix) -> list[tuple[str, str]]:
 
 def _summary(assessment: Assessment) -> Section:
     inference = assessment.inference
-    overall = overall_text(assessment), "overall" if inference else "overall, on these samples"
+    overall = overall_text(assessment), f"overall accuracy {assessment.basis}"
     figures = [overall, *agreement_headlines(assessment.matrix)[1:]]
     blocks: list[Block] = [
         Headlines(figures),
@@ -123,7 +136,7 @@ def _summary(assessment: Assessment) -> Section:
         "it in the wrong places.",
         class_map_picture(assessment.source, "The map that was assessed."),
     ]
-    return Section("Accuracy", blocks)
+    return Section("Accuracy of the map" if inference else "Accuracy on chosen samples", blocks)
 
 
 def _classes(assessment: Assessment) -> Section:
@@ -155,55 +168,58 @@ def _ranking(assessment: Assessment) -> list[Section]:
 
 
 def _areas(assessment: Assessment) -> Section:
-    mapped, inference = assessment.mapped_hectares, assessment.inference
-    shown = HectareFormat(mapped.sum())
-    header = ["Class", "Mapped, ha", "Share of the map"]
+    mapped, inference = assessment.mapped_areas, assessment.inference
+    shown = AreaFormat(mapped.sum())
+    unit = assessment.unit.symbol
+    header = ["Class", f"Mapped, {unit}", "Share of the map"]
     columns = [list(map(shown, mapped)), list(map(percent, mapped / mapped.sum()))]
+    if cells := _in_cells(assessment):
+        header.insert(1, "Mapped, cells")
+        columns.insert(0, [f"{count:,}" for count in cells["mapped_cells"]])
     caption = "Mapped areas include the map's errors. "
     if inference:
-        header += ["Estimated, ha", "Lower bound", "Upper bound", "Olofsson's half-width"]
-        value, margin, lower, upper = inference.hectares
+        header += [f"Estimated, {unit}", "Lower bound", "Upper bound", "Olofsson's half-width"]
+        value, margin, lower, upper = inference.areas
         columns += [list(map(shown, column)) for column in (value, lower, upper, margin)]
         caption += (
             "Estimated areas are corrected for them: publish these, with their 95 % bounds. The "
             "half-width is 1.96 standard errors, which is too narrow for rare classes. "
         )
     rows = list(zip(class_cells(assessment.matrix.legend), *columns))
-    caption += area_basis(assessment.source.grid, assessment.source.cell_areas)
+    caption += area_basis(assessment.source.cell_areas)
     blocks: list[Block] = [Table(header, rows, caption)]
     if inference and len(mapped) <= _MOST_BARS:
         blocks.append(area_plot(assessment))
     return Section("Areas", blocks)
 
 
-def area_basis(grid: Grid, areas: CellAreas) -> str:
+def area_basis(areas: CellAreas) -> str:
     """Return a sentence on how the cells were measured."""
-    if not grid.crs:
-        return "The map has no CRS, so its coordinates were taken as metres."
     if areas.uniform is None:
         return "The CRS distorts areas, so each cell was measured on the ellipsoid."
-    return f"Each cell covers {areas.uniform:.6g} ha."
+    cause = "" if areas.unit == HECTARES else " Hectares are unknown, since the map has no CRS."
+    return f"Each cell covers {areas.uniform:,.6g} {areas.unit.symbol}.{cause}"
 
 
 def area_plot(assessment: Assessment) -> Picture:
     """Return a chart of the areas that a probability sample estimates."""
-    hectares = cast(Inference, assessment.inference).hectares
+    estimate = cast(Inference, assessment.inference).areas
     return plot(
-        lambda figure: _draw_areas(figure, assessment, hectares),
+        lambda figure: _draw_areas(figure, assessment, estimate),
         "Estimated areas with their 95 % confidence bounds, beside the mapped ones.",
-        height=0.9 + 0.3 * len(hectares.value),
+        height=0.9 + 0.3 * len(estimate.value),
     )
 
 
-def _draw_areas(figure: Figure, assessment: Assessment, hectares: Estimate) -> None:
+def _draw_areas(figure: Figure, assessment: Assessment, estimate: Estimate) -> None:
     axes, legend = figure.subplots(), assessment.matrix.legend
-    rows, (areas, _, lower, upper) = np.arange(len(legend)), np.nan_to_num(hectares)
+    rows, (areas, _, lower, upper) = np.arange(len(legend)), np.nan_to_num(estimate)
     margins = [areas - lower, upper - areas]
     axes.barh(rows, areas, 0.62, color=legend.colours, alpha=0.85)
     look = {"color": "#1f2933", "linestyle": "none"}
-    axes.errorbar(hectares.value, rows, xerr=margins, capsize=3, label="Estimated", **look)
-    axes.plot(assessment.mapped_hectares, rows, "D", ms=5, mfc="white", label="Mapped", **look)
-    name_rows(axes, legend.names, "Hectares")
+    axes.errorbar(estimate.value, rows, xerr=margins, capsize=3, label="Estimated", **look)
+    axes.plot(assessment.mapped_areas, rows, "D", ms=5, mfc="white", label="Mapped", **look)
+    name_rows(axes, legend.names, assessment.unit.name.capitalize())
     axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter("{x:,.10g}")
     key_beside(axes)

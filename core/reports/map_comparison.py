@@ -13,7 +13,7 @@ from ..base.wording import counted, percent
 from ..samples import table as layer
 from ..targets.legend import Legend, MapClass
 from .accuracy import class_cells
-from .assessment import HectareFormat, agreement_headlines, area_basis
+from .assessment import AreaFormat, agreement_headlines, area_basis
 from .document import Block, Bullets, Caution, Cell, Headlines, Section, Table, render_report
 from .map_plots import SIDE, class_picture
 
@@ -23,7 +23,7 @@ _MOST_TRANSITIONS = 15
 def map_comparison_report(comparison: MapComparison) -> str:
     """Return the report as HTML: of accuracy, or of change."""
     found, maps = transitions(comparison), comparison.maps
-    shown = HectareFormat(comparison.hectares.sum())
+    shown = AreaFormat(comparison.areas.sum())
     sections = [
         _summary(comparison, found, shown),
         Section(
@@ -49,18 +49,18 @@ def transition_table(comparison: MapComparison) -> layer.Table:
             "to_class": found.after.names,
             "changed": found.changed,
             "cells": found.cells,
-            "area_ha": found.hectares,
-            "share": found.hectares / found.hectares.sum(),
+            f"area_{comparison.cell_areas.unit.suffix}": found.areas,
+            "share": found.areas / found.areas.sum(),
         }
     )
 
 
-def _summary(comparison: MapComparison, found: Transitions, shown: HectareFormat) -> Section:
-    matrix = comparison.matrix
+def _summary(comparison: MapComparison, found: Transitions, shown: AreaFormat) -> Section:
+    matrix, unit = comparison.matrix, comparison.cell_areas.unit.symbol
     if comparison.is_change:
         figures = [
             (percent(1 - matrix.overall), "of the area changed"),
-            (f"{shown(found.hectares[found.changed].sum())} ha", "changed in all"),
+            (f"{shown(found.areas[found.changed].sum())} {unit}", "changed in all"),
             (percent(matrix.quantity_disagreement), "net change"),
             (percent(matrix.allocation_disagreement), "swapped between places"),
         ]
@@ -103,46 +103,59 @@ def _difference_legend(comparison: MapComparison) -> Legend:
     return Legend((MapClass(0, same, "#e8ebee"), *different))
 
 
-def _accuracies(comparison: MapComparison, shown: HectareFormat) -> Table:
+def _accuracies(comparison: MapComparison, shown: AreaFormat) -> Table:
     matrix = comparison.matrix
     areas = (map(shown, column) for column in (matrix.map_totals, matrix.reference_totals))
     shares = (map(percent, column) for column in (matrix.users, matrix.producers, matrix.f1))
     return Table(
-        ["Class", "Mapped, ha", "Reference, ha", "User's accuracy", "Producer's accuracy", "F1"],
+        [
+            "Class",
+            *_titles(comparison, "Mapped", "Reference"),
+            "User's accuracy",
+            "Producer's accuracy",
+            "F1",
+        ],
         list(zip(class_cells(matrix.legend), *areas, *shares)),
         "User's accuracy: of what is mapped as the class, the share that is right. "
         "Producer's accuracy: of what truly is the class, the share that is found.",
     )
 
 
-def _changes(comparison: MapComparison, shown: HectareFormat) -> Table:
+def _changes(comparison: MapComparison, shown: AreaFormat) -> Table:
     matrix = comparison.matrix
     before, after, kept = matrix.reference_totals, matrix.map_totals, np.diag(matrix.counts)
     areas = (map(shown, column) for column in (before, after, before - kept, after - kept))
     net = [("+" if area > 0 else "") + shown(area) for area in after - before]
     return Table(
-        ["Class", "Before, ha", "After, ha", "Lost, ha", "Gained, ha", "Net, ha"],
+        ["Class", *_titles(comparison, "Before", "After", "Lost", "Gained", "Net")],
         list(zip(class_cells(matrix.legend), *areas, net)),
     )
 
 
-def _transitions(comparison: MapComparison, found: Transitions, shown: HectareFormat) -> Section:
+def _transitions(comparison: MapComparison, found: Transitions, shown: AreaFormat) -> Section:
     title = "Largest changes" if comparison.is_change else "Largest confusions"
-    order = np.argsort(-found.hectares, kind="stable")
+    order = np.argsort(-found.areas, kind="stable")
     order = order[found.changed[order]][:_MOST_TRANSITIONS]
     if not len(order):
         return Section(title, ["The two maps agree in every cell."])
     columns = (
         *(class_cells(legend.subset(order)) for legend in (found.before, found.after)),
         map(str, found.legend.codes[order]),
-        map(shown, found.hectares[order]),
-        map(percent, found.hectares[order] / found.hectares.sum()),
+        map("{:,}".format, found.cells[order]),
+        map(shown, found.areas[order]),
+        map(percent, found.areas[order] / found.areas.sum()),
     )
-    header = [*_axes(comparison)[::-1], "Value in the from-to map", "Area, ha", "Share"]
+    header = [
+        *_axes(comparison)[::-1],
+        "Value in the from-to map",
+        "Cells",
+        *_titles(comparison, "Area"),
+        "Share",
+    ]
     return Section(title, [Table(header, list(zip(*columns)), text_columns=2)])
 
 
-def _matrix(comparison: MapComparison, shown: HectareFormat) -> Section:
+def _matrix(comparison: MapComparison, shown: AreaFormat) -> Section:
     matrix = comparison.matrix
     names, totals = class_cells(matrix.legend), matrix.reference_totals
 
@@ -156,8 +169,14 @@ def _matrix(comparison: MapComparison, shown: HectareFormat) -> Section:
         for row, (name, total) in enumerate(zip(names, matrix.map_totals))
     ]
     rows.append(["Total", *map(shown, (*totals, totals.sum()))])
-    table = Table(["", *names, "Total"], rows, "In hectares.", 1, *_axes(comparison))
+    table = Table(
+        ["", *names, "Total"], rows, f"In {comparison.cell_areas.unit.name}.", 1, *_axes(comparison)
+    )
     return Section("Change matrix" if comparison.is_change else "Confusion matrix", [table])
+
+
+def _titles(comparison: MapComparison, *names: str) -> list[str]:
+    return [f"{name}, {comparison.cell_areas.unit.symbol}" for name in names]
 
 
 def _axes(comparison: MapComparison) -> tuple[str, str]:
@@ -169,7 +188,7 @@ def _cells(comparison: MapComparison) -> Section:
     blocks: list[Block] = [
         f"{counted(int(comparison.cells.sum()), 'cell')} were compared on the grid of "
         f"“{stack.base.name}”: {stack.grid.describe()}. "
-        f"{area_basis(stack.grid, comparison.cell_areas)} {comparison.pairing.note}"
+        f"{area_basis(comparison.cell_areas)} {comparison.pairing.note}"
     ]
     if comparison.left_out:
         blocks += ["Left out:", Bullets(comparison.left_out)]

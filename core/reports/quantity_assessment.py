@@ -42,7 +42,7 @@ def residual_table(assessment: QuantityAssessment) -> layer.Table:
 
 def _summary(assessment: QuantityAssessment) -> Section:
     blocks: list[Block] = [
-        Headlines(error_headlines(assessment.scores)),
+        Headlines(error_headlines(assessment.scores, assessment.basis)),
         *map(Caution, assessment.cautions),
         "The figures describe these samples. They hold for the whole map only if the samples were "
         "placed at random."
@@ -51,7 +51,10 @@ def _summary(assessment: QuantityAssessment) -> Section:
         MEANINGS,
         observed_against_predicted(assessment.observed, assessment.predicted, assessment.name),
     ]
-    return Section("Accuracy", blocks)
+    return Section(
+        "Accuracy of the map" if assessment.weights is not None else "Accuracy on chosen samples",
+        blocks,
+    )
 
 
 def _intervals(assessment: QuantityAssessment) -> list[Section]:

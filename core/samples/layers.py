@@ -69,15 +69,8 @@ def find_field(layer: Layer, name: str) -> str:
     wanted = name.strip().casefold()
     alike = [field for field in layer.fields if field.strip().casefold() == wanted]
     if not alike:
-        hint = ""
-        if len(layer.fields) < 2 or sum(map(_is_unnamed, layer.fields)) > len(layer.fields) / 2:
-            hint = " In a table, the first row must hold the fields' names."
+        hint = "" if layer.crs else " In a table, the first row must hold the fields' names."
         raise InputError(
             f"“{layer.name}” has no field “{name}”. It has {listed(layer.fields)}.{hint}"
         )
     return name if name in alike else alike[0]
-
-
-def _is_unnamed(field: str) -> bool:
-    """Return whether GDAL made the name up, or took a number in the first row for it."""
-    return field.casefold().removeprefix("field").strip("_-").replace(".", "").isdigit()

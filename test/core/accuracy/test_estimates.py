@@ -44,7 +44,7 @@ def labelled(source, truth, sizes, seed=0):
     table = design.draw_points(source, np.array(sizes), seed)
     columns, rows = np.array(source.grid.to_cells(*table.points.T), dtype=int)
     areas = Areas([wkb(f"POINT({x} {y})") for x, y in table.points], truth[rows, columns].tolist())
-    fields = (design.STRATUM_FIELD, design.WEIGHT_FIELD, design.STRATUM_AREA_FIELD)
+    fields = (design.STRATUM_FIELD, design.WEIGHT_FIELD, "tg_size_ha")
     return areas, Design(*(table.columns[name].tolist() for name in fields))
 
 
@@ -106,7 +106,7 @@ def test_unlabelled_and_deleted_points_leave_the_strata_their_weight(open_map, l
     areas, plan = labelled(source, landscape[0], [60, 40, 60])
     kept = [i for i, stratum in enumerate(plan.strata) if stratum != 2 or i % 2]
     fewer = Areas([areas.geometries[i] for i in kept], [areas.labels[i] for i in kept])
-    shorter = Design(*([column[i] for i in kept] for column in vars(plan).values()))
+    shorter = plan.subset(kept)
     blanked = [label if i in kept else None for i, label in enumerate(areas.labels)]
 
     expected = assess(source, fewer, probability_sample=True).inference.hectares

@@ -53,7 +53,8 @@ def test_areas_in_web_mercator_are_those_on_the_ground(tmp_path):
 )
 def test_cells_of_a_true_projection_count_at_face_value(tmp_path, epsg, west, north, metres):
     found = measured(tmp_path / "a.tif", halves(10, 10), (west, 6, 8, north, 8, -6), epsg)
-    assert found == pytest.approx([0.5 * metres**2] * 2)
+    # Without a CRS, areas are square map units.
+    assert found == pytest.approx([0.5 * metres**2 if epsg else 5000] * 2)
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.float32, np.float64])
