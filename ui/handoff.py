@@ -19,14 +19,13 @@ from ..core.base.settings import Choice
 from ..core.base.staging import Staging
 from ..core.maps.outputs import NODE_OUTPUTS, outputs_of
 from ..core.methods.base import Method
-from ..core.rasters.settings import TILES
 from ..core.samples import fields
 from ..core.samples.samples import Samples
 from ..core.samples.vector_file import VectorFile
 from .live.input_maps import derived_maps
 from .state.exclusions import used_points
 from .state.library import Library
-from .state.records import MAIN_MAP, LiveMap, MapKind, Run
+from .state.records import MAIN_MAP, TILINGS, LiveMap, MapKind, Run
 from .state.workbench import Workbench, reported
 from .state.worker import Worker
 
@@ -114,7 +113,7 @@ class Handoff:
             "MASK": options.mask_id or None,
             "MASK_VALUES": options.mask_values if options.mask_id else "",
             "FILL": options.fill,
-            "TILES": TILES.options.index(options.tiles),
+            "TILES": TILINGS.index(options.tiles),
             "INDICES": options.index_text,
             "BAND_ROLES": options.band_roles,
             "CONTEXT": options.context,
@@ -129,7 +128,7 @@ class Handoff:
         return {
             "RASTERS": list(run.layer_ids),
             "FILL": fill,
-            "TILES": TILES.options.index(tiles),
+            "TILES": TILINGS.index(tiles),
             **mask,
         }
 

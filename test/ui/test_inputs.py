@@ -55,6 +55,8 @@ def test_north_carolinas_labels_are_not_ticked_and_band_7s_loss_shows_whole(user
     assert "agriculture" not in warnings.text()
     user.tick("input_list", "landsat96_labelled_pixels")
     user.settle()
+    user.click("answer")
+    user.settle()
     assert "landsat96_labelled_pixels" in warnings.text()
 
 

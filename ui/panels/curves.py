@@ -113,7 +113,7 @@ class Curves(QWidget):
 
     def _paint_values(self, painter: QPainter, plot: QRectF, errors: list[float]) -> None:
         above = QRectF(plot.left(), 0, plot.width(), self.fontMetrics().height())
-        names = (tr("Training"), tr("Held-out training samples"))
+        names = (tr("Training"), tr("Held-out training data"))
         for name, error, colour, side in zip(names, errors, _COLOURS, (_LEFT, _RIGHT)):
             if not math.isnan(error):
                 painter.setPen(QColor(colour))

@@ -17,7 +17,7 @@ from ..live.manager import WHILE_DRAWING
 from ..services import Services
 from ..state.connections import Soon
 from ..state.project_layers import raster_layers
-from ..state.records import MAIN_MAP, LiveMap
+from ..state.records import MAIN_MAP, TILINGS, LiveMap
 from ..wording import in_dock_words
 from .derived import DerivedPanel
 from .layer_boxes import LayerBox
@@ -56,8 +56,8 @@ class InputsPanel(QWidget):
         values = OptionText(workbench, "mask_values", MASK_VALUES, tr("Automatic"))
         fill = OptionText(workbench, "fill", FILL, tr("Automatic"))
         self._tiles = QComboBox(objectName="tiles", toolTip=tip(tr(TILES.help)))
-        self._tiles.addItems(map(tr, TILES.options))
-        self._tiles.activated.connect(lambda at: workbench.set_options(tiles=TILES.options[at]))
+        self._tiles.addItems(map(tr, TILINGS))
+        self._tiles.activated.connect(lambda at: workbench.set_options(tiles=TILINGS[at]))
         masking = form(
             (tr("Mask"), self._mask),
             (tr("Leave out"), values),
@@ -103,7 +103,7 @@ class InputsPanel(QWidget):
     def _refresh(self) -> None:
         workbench = self._workbench
         self._mask.refresh()
-        self._tiles.setCurrentIndex(TILES.options.index(workbench.options.tiles))
+        self._tiles.setCurrentIndex(TILINGS.index(workbench.options.tiles))
         for image, made in self._images.items():
             made.setChecked(image in workbench.shown)
             made.setEnabled(workbench.stack is not None)

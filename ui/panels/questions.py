@@ -7,7 +7,7 @@ import html
 from qgis.core import Qgis
 from qgis.gui import QgsMessageBar, QgsMessageBarItem
 from qgis.PyQt import sip
-from qgis.PyQt.QtWidgets import QToolButton, QWidget
+from qgis.PyQt.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from ..state.records import Question
 from ..state.workbench import Workbench
@@ -50,6 +50,7 @@ class BarQuestions:
         for question in (it for it in asked if it not in shown):
             item = self._bar.createMessage("Terraglass", html.escape(question.text))
             item.layout().addWidget(answers := Answers())
+            answers.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
             answers.offer(question)
             self._items.append((question, item))
             self._bar.pushWidget(item, Qgis.MessageLevel.Warning, 0)

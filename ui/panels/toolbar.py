@@ -120,9 +120,9 @@ class Toolbar(QToolBar):
             QgsSettings().setValue(_FOLDER, str(path.parent))
             self._services.library.save(str(path), partial(self._tell_saved, self.workbench.model))
 
-    def _tell_saved(self, model: Model, path: str) -> None:
+    def _tell_saved(self, model: Model | None, path: str) -> None:
         self.workbench.tell(tr("The model is saved as {}.").format(path))
-        if warning := sharing_warning(model):
+        if warning := model and sharing_warning(model):
             self.workbench.warn(warning)
 
     def _folder(self) -> Path:

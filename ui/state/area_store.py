@@ -80,7 +80,7 @@ class AreaStore(QObject):
             {*marked, *self._working} - {*workbench.questions, *self._files_in_use()}
         ):
             if path.exists():
-                removed = tr("The layer of training areas was removed. Do you want them back?")
+                removed = tr("The training areas were removed.")
                 unsaved = tr(
                     "Some training areas were not saved with this project. They are in {}."
                 )
@@ -94,6 +94,8 @@ class AreaStore(QObject):
     def shut_down(self) -> None:
         self._signals.clear()
         self._offer_soon.stop()
+        for path in self._working.keys() - self._files_in_use():
+            self._mark(path)  # so that the next start offers it
 
     def _files_in_use(self) -> set[Path]:
         return {Path(file_of(layer)) for layer in self.workbench.project.mapLayers().values()}

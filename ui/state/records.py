@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, NamedTuple, cast
 
 import numpy as np
 
+from ...core.base.settings import Choice
 from ...core.methods.base import Method
 from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
@@ -20,6 +21,8 @@ from ...core.rasters.stack import Cells, Stack
 from ...core.samples.samples import Samples
 from ...core.targets.legend import Label
 from ...core.validation.cross_validation import Validation
+
+TILINGS = cast(Choice, TILES).options
 
 
 class Input(NamedTuple):
