@@ -57,9 +57,9 @@ def raster_of(layer: QgsMapLayer, kind: Kind | None = None) -> Raster:
             ignored.add(band)
     crs = _wkt_of(layer.crs()) if layer.crs() != provider.crs() else ""
     categories = tuple(
-        (int(code), name)
-        for code, (name, _) in raster_styles(layer).items()
-        if isinstance(label_key(code), int) and isinstance(label_key(name), str)
+        (code, name)
+        for value, (name, _) in raster_styles(layer).items()
+        if isinstance(code := label_key(value), int) and isinstance(label_key(name), str)
     )
     uri, name = _gdal_name(layer), _name_of(layer)
     return Raster(uri, name, kind, crs, nodata, frozenset(ignored), categories=categories)

@@ -107,7 +107,7 @@ def _mosaic_of(start: _Place, others: Sequence[_Place], is_stated: bool) -> list
             waiting.remove(place)  # one that does not fit now never will, as the mosaic only grows
             if is_stated or all(_lie_as_tiles(tile, place) for tile in found):
                 found.append(place)
-    allowed = min([_SAME_SEASON, *np.diff(start.times) / 2])
+    allowed = min([_SAME_SEASON, *((b - a) / 2 for a, b in zip(start.times, start.times[1:]))])
     for place in () if is_stated else found[1:]:
         if any(abs(ours - theirs) > allowed for ours, theirs in zip(start.times, place.times)):
             raise _question(start, place, "lie side by side, but have different dates")
@@ -137,8 +137,9 @@ def _lie_as_tiles(one: _Place, other: _Place) -> bool:
         return overlap < 0.01 or one.scene != other.scene
     is_image = len(one.first.bands) > 1 or (len(one.files) > 1 and one.pairs_by_name(other))
     # Other bands that overlap, such as “elevation” and “slope”, are different inputs.
-    names = (" ".join(name_words(place.first.name)) for place in (one, other))
-    if not overlap < _SAME_PLACE or not (is_image or SequenceMatcher(None, *names).ratio() >= 0.6):
+    ours, theirs = (" ".join(name_words(place.first.name)) for place in (one, other))
+    is_alike = is_image or SequenceMatcher(None, ours, theirs).ratio() >= 0.6
+    if not (is_alike and overlap < _SAME_PLACE):
         return False
     days = [[time.date() for time in place.times] for place in (one, other)]
     if overlap <= _LITTLE_OVERLAP or (is_image and days[0] and days[0] == days[1]):
