@@ -13,7 +13,9 @@ from .layers import Features, Layer
 from .numbers import is_numeric, rough_numbers
 
 _MADE_UP = re.compile(r"field_?\d+", re.IGNORECASE)
-_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|avg|median|m(in|ax)(imum)?|sd|st\.? ?dev")
+_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average")
+# Alone, these may be a person or a place.
+_FURTHER_SUMMARY = re.compile(r"median|m(in|ax)(imum)?|sd|st\.? ?dev")
 _TITLE_ROWS = 20
 _SUMMED_FIELDS = 5  # that are checked
 _ROUNDING = 0.005  # by which a total that a spreadsheet shows may differ from the sum
@@ -31,7 +33,10 @@ class Sheet:
         self.fields, self._layer, self._progress = list(layer.fields), layer, progress
         self._whole: Features | None = None
         self._first = 0
-        if 2 * sum(bool(_MADE_UP.fullmatch(name)) for name in self.fields) >= len(self.fields):
+        made_up = [bool(_MADE_UP.fullmatch(name)) for name in self.fields]
+        is_named = label_key(target) in map(label_key, self.fields)
+        # A title names the first field, and at most a few others.
+        if any(made_up) and (all(made_up[1:]) or not is_named):
             self._whole = layer.read(layer.fields)
             self._take_header(self._whole[2], target)
 
@@ -89,12 +94,18 @@ def _ends_in_summary(columns: list[list[object]]) -> bool:
         and not is_numeric(labels)
     ):
         return False
-    last = [str(label_key(column[-1])).rstrip(":") for column in columns]
-    if any(_SUMMARY.fullmatch(word) and c.count(c[-1]) == 1 for word, c in zip(last, columns)):
+    words = [str(label_key(it[-1])).rstrip(":") for it in columns if _ends_in_own_text(it)]
+    if any(map(_SUMMARY.fullmatch, words)):
         return True
+    if any(map(_FURTHER_SUMMARY.fullmatch, words)) and len(labels) > 1:
+        return _ends_in_summary([column[:-1] for column in columns])
     filled = [column for column in columns if is_numeric(column[-1:])][:_SUMMED_FIELDS]
     sums = [_ends_in_sum(rough_numbers(column)) for column in filled]
     return sum(sums) > max(1, len(sums) / 2)
+
+
+def _ends_in_own_text(column: list[object]) -> bool:
+    return isinstance(label_key(column[-1]), str) and column.count(column[-1]) == 1
 
 
 def _ends_in_sum(numbers: np.ndarray) -> bool:

@@ -16,6 +16,7 @@ from ..base.wording import listed
 from ..rasters.bands import Band, Categories, Kind
 from .areas import Areas
 from .categories import coded_text, names_by_field, recoded_by_name
+from .checks import similar_names
 from .extents import centres
 from .fields import KINDS_FIELD, LEGEND_FIELD, OWN_FIELDS, SCENE_FIELD
 from .grouping import names_in, numbered
@@ -204,6 +205,10 @@ def _read_input(
         f"{subject} holds text. A raster that names its categories is matched by name. Any other "
         f"must use these codes: {', '.join(f'{code} for “{text}”' for code, text in categories)}."
     )
+    for first, second in similar_names([text for _, text in categories])[:10]:
+        progress.warn(
+            f"“{first}” and “{second}” are two categories. If they are one, correct the spelling."
+        )
     return codes, categories
 
 

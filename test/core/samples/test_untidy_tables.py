@@ -107,7 +107,7 @@ def test_numbers_that_show_their_decimal_mark_need_no_question(read, text, expec
 
 
 @pytest.mark.parametrize(
-    "tail", ["Summe,6.25,52", ",6.25,52", "Total,,52", "Total,6.25,52\nMean,1.56,13\n,,"]
+    "tail", ["Summe,6.25,52", ",6.25,52", "Total,,52", "Total,6.25,52\nMean,1.56,13\nSD,0.9,12\n,,"]
 )
 def test_last_rows_of_totals_are_no_samples(read, tail):
     samples = read(PLOTS + tail)
@@ -116,7 +116,7 @@ def test_last_rows_of_totals_are_no_samples(read, tail):
     assert depths.tolist() == [0.5, 1.25, 2, 2.5]
 
 
-@pytest.mark.parametrize("tail", ["ash,6.25,52", "elm,6.25,9", "elm,0,0"])
+@pytest.mark.parametrize("tail", ["ash,6.25,52", "elm,6.25,9", "elm,0,0", "SD,1,2"])
 def test_a_last_row_that_only_resembles_a_total_is_a_sample(read, tail):
     assert len(read(PLOTS + tail)) == 5
 
@@ -196,6 +196,12 @@ def test_text_categories_meet_a_raster_that_names_other_codes(read, tmp_path):
     path = named_raster(tmp_path / "rock.tif", np.uint8([[1, 2]]), ["", "shale", "granite"])
     values = tg.open_inputs(model, [path]).read().values.reshape(2, 1)
     assert model.legend.codes[model.predict_samples(values)].tolist() == [2, 1]
+
+
+def test_a_misspelt_category_is_pointed_out(tmp_path, caplog):
+    (tmp_path / "t.csv").write_text(as_csv(**{"class": "aab"}, rock=["shale", "shale.", "chalk"]))
+    tg.read_samples(tmp_path / "t.csv", categorical="rock")
+    assert "“shale” and “shale.” are two categories" in caplog.text
 
 
 def test_merged_scenes_that_code_their_categories_differently_agree_by_name(read, tmp_path):
