@@ -130,6 +130,8 @@ def training_snapshots(
 
     With `marks_samples`, a snapshot that holds a sample's values is marked, for `sharing_warning`.
     """
+    if marks_samples:  # those of an earlier release have no marks
+        history = tuple(marked(earlier, data.features) for earlier in history)
     snapshots = method.train(data, progress, history[-1] if history else None)
     while True:
         # Not held across the yield: a paused run must not keep other plugins' BLAS at one thread.

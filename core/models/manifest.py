@@ -36,6 +36,7 @@ from ..targets.target import (
 from .model import KeptSamples, Model
 
 _STATISTICS = ("minimum", "maximum", "mean", "deviation", "offset", "factor")
+_LARGEST = 1e18  # its square still fits in float32
 
 
 def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -98,8 +99,7 @@ def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
     ).deciding(manifest["smooth"], manifest["threshold"])
     _check_band_positions(model)
     _check_merged(model)
-    for epoch in model.epochs:
-        model.predictor(epoch)
+    _check_in_use(model)
     return model
 
 
@@ -249,7 +249,7 @@ def _samples(arrays: Mapping[str, np.ndarray], inputs: int, target: Target) -> K
         fits = kept.held_out.shape == (len(values), 2) and kept.held_out.dtype.kind == "f"
         fits = fits and not np.isinf(kept.held_out).any()
         pairs = kept.held_out_pairs()[1] if fits and target.kind == QUANTITY else np.empty(0)
-        require(len(pairs) and (np.abs(pairs) < 1e18).all(), "its held-out predictions are bad")
+        require(len(pairs) and (np.abs(pairs) < _LARGEST).all(), "its held-out predictions are bad")
     return kept
 
 
@@ -270,6 +270,20 @@ def _check_merged(model: Model) -> None:
         are_whole = all(type(position) is int for position in model.merged)
         complete = are_whole and set(model.merged) == set(range(len(model.legend)))
         require(complete, "its merged classes do not match its legend")
+
+
+def _check_in_use(model: Model) -> None:
+    """Try the model on a few cells, so that damage shows now, and not in the middle of a job."""
+    cells = np.array([(it.minimum, it.mean, it.maximum) for it in model.encoding.inputs])
+    with np.errstate(all="ignore"):
+        kept = cells[:, :0] if model.samples is None else model.samples.values.T
+        features = model.encoding.encode(np.hstack([cells, kept]))
+        require((np.abs(features) < _LARGEST).all(), "its inputs' scaling is bad")
+        for epoch in model.epochs:
+            predictor = model.predictor(epoch)
+        scores = predictor.scores(np.ascontiguousarray(features[:, :3]))
+        outputs = scores if model.target.kind == QUANTITY else predictor.probabilities(scores)
+        require((np.abs(outputs) < _LARGEST).all(), "its results are not usable numbers")
 
 
 def _is_text(value: object) -> bool:

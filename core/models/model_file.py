@@ -27,8 +27,8 @@ _MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 32 * 2**20
 # Weights are stored as they are, so a true model is not much smaller than what it holds.
 _MOST_PACKING, _FREE_BYTES = 30, 4 * 2**20
-# What reading a manifest raises when an entry is missing, or is not of the expected type.
-_WRONG_CONTENT = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError)
+# The types that are ever written. Half and extended precision fail in some of numpy's routines.
+_TYPES = [np.dtype(code) for code in ("f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "?")]
 
 
 def save_model(
@@ -91,12 +91,19 @@ def read_model(file: BinaryIO, name: str) -> Model:
                 f"it declares {unpacked:,} bytes in a file of {size:,}",
             )
             return rebuild_model(_read_manifest(archive), _read_arrays(archive))
-    except (ModelFileError, LimitError) as error:
-        raise ModelFileError(f"“{name}” cannot be used. {error}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError) as error:
-        raise ModelFileError(f"The model “{name}” is cut short or damaged: {error}.") from error
-    except _WRONG_CONTENT as error:
-        raise ModelFileError(f"The model “{name}” is damaged: {error!r}.") from error
+    except Exception as error:  # a damaged file can make any step fail, and in any way
+        raise ModelFileError(f"“{name}” cannot be used. {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    """Return in plain words why a file was not read."""
+    if isinstance(error, (ModelFileError, LimitError)):
+        return str(error)
+    if isinstance(error, InputError):  # a setting is out of its range
+        return f"The model is damaged. {error}"
+    if isinstance(error, (zipfile.BadZipFile, zlib.error, EOFError, OSError)):
+        return "It is cut short or damaged. Copy or download it again."
+    return "The model is damaged: a part is missing or wrong. Use another copy, or train it again."
 
 
 def _read_manifest(archive: zipfile.ZipFile) -> Mapping[str, Any]:
@@ -138,11 +145,8 @@ def _parse_array(content: bytes) -> np.ndarray:
     """Return the array. `np.load` would allocate the declared size before it checks the file."""
     stream = io.BytesIO(content)
     require(np.lib.format.read_magic(stream) == (1, 0), "an array has an unknown format")
-    try:
-        shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
-    except Exception as error:  # numpy parses the header as Python, which can fail in any way
-        raise ModelFileError("The model is damaged: an array's header cannot be read.") from error
-    require(dtype.kind in "fiub" and not fortran_order, "an array does not hold plain numbers")
+    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    require(dtype in _TYPES and not fortran_order, "an array does not hold plain numbers")
     declared = math.prod(shape) * dtype.itemsize
     require(
         declared == len(content) - stream.tell(), "an array declares more or less than it holds"

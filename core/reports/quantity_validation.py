@@ -61,7 +61,7 @@ def quantity_sections(
         training_headline(training, fitted),
     ]
     units = f"Errors are in the units of “{target.name}”"
-    units += ", though it was learned on a log scale." if target.log else "."
+    units += _log_scale_note(target) if target.log else "."
     summary: list[Block] = [Headlines(figures), f"{MEANINGS} {units} {map_accuracy_note(samples)}"]
     plots: list[Block] = []
     if held_out:
@@ -75,6 +75,15 @@ def quantity_sections(
         Section("Held-out errors", plots),
         Section("Prediction intervals", _intervals(training, target.name, progress)),
     ]
+
+
+def _log_scale_note(target: Quantity) -> str:
+    low, high = map(amount, target.limits)
+    return (
+        f", though it was learned on a log scale. Results are multiplied by "
+        f"{target.correction:.2f} to give the mean, so their bias here is close to 0. They are "
+        f"held between {low} and {high}."
+    )
 
 
 def _intervals(training: Training, name: str, progress: Progress) -> list[Block]:

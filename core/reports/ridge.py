@@ -27,6 +27,7 @@ def ridge_sections(training: Training, progress: Progress) -> list[Section]:
     rows: list[list[str | Cell]] = [[name, f"{value:.6g}"] for name, value in terms]
     subject = f"The natural logarithm of “{target.name}”" if target.log else f"“{target.name}”"
     summary = f"{subject} is the sum of these terms. The penalty is {arrays['penalty'][0]:.3g}."
+    summary += " The constant includes the correction to the mean." * target.log
     return [Section("The equation", [summary, Table(["Term", "Coefficient"], rows, _CAPTION)])]
 
 

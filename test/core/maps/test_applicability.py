@@ -4,12 +4,17 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from clouds import table_samples
+from model_files import predictions
 from synthetic import read_raster, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.maps.applicability import Applicability, Dissimilarity
 from terraglass.core.maps.evaluation import EncodedCells, evaluate
 from terraglass.core.methods import METHODS
+from terraglass.core.models.novelty import share_outside
+from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.stack import Stack
+from terraglass.core.validation.training import train
 
 
 def mapped(model, stack):
@@ -71,3 +76,18 @@ def test_samples_that_repeat_or_have_no_folds_still_give_a_threshold(scene):
 def test_a_model_without_samples_is_refused(scene):
     with pytest.raises(InputError, match="no training samples"):
         Applicability(replace(scene.model(METHODS["classical"]()), samples=None))
+
+
+def test_a_new_category_is_outside_where_training_saw_only_one():
+    random = np.random.default_rng(0)
+    values = np.column_stack([random.normal(size=(200, 2)), np.ones(200)])
+    kinds = {2: Kind.CATEGORICAL}
+    model = train(
+        METHODS["classical"](), table_samples(values, 1 * (values[:, 0] > 0), kinds)
+    ).model
+    changed = values * [1, 1, 2]
+    known, new = (predictions(model, it.T, ["applicability"])[0] for it in (values, changed))
+    assert np.mean(known <= 1) > 0.9
+    assert (new > 1).all()
+    assert share_outside(model.encoding, model.samples, changed) == 1
+    assert np.array_equal(model.predict_samples(changed), model.predict_samples(values))

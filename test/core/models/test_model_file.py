@@ -3,6 +3,7 @@
 import io
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,11 +19,14 @@ from model_files import (
     unpacked,
 )
 from terraglass.core.base.errors import InputError, ModelFileError
+from terraglass.core.inputs.encoding import Encoding
 from terraglass.core.methods import MLP, Forest
 from terraglass.core.models.model import KeptSamples
 from terraglass.core.models.model_file import VERSION, load_model, read_model
+from terraglass.core.models.renaming import renamed_model
 from terraglass.core.rasters.source import Raster
 from terraglass.core.rasters.stack import Stack
+from terraglass.core.targets.renaming import Renaming
 from terraglass.core.validation.training import train
 
 
@@ -133,3 +137,33 @@ def test_many_samples_are_packed_but_never_past_what_is_read(scene, levels, most
     content = file_of(replace(model, samples=KeptSamples(values, zeros, zeros)))
     assert len(content) < most_bytes
     assert np.array_equal(read_model(io.BytesIO(content), "wide").samples.values, values)
+
+
+def test_a_model_of_fractions_opens_after_its_classes_are_merged():
+    path = Path(__file__).parents[2] / "fixtures/version2/fractions.tgmodel"
+    model = load_model(path)
+    count, values = len(model.legend), model.samples.values
+    positions = (0, 0, *range(1, count - 1))
+    merged = renamed_model(model, Renaming(model.legend.subset([0, *range(2, count)]), positions))
+    # Version 2 wrote the same file, but left the samples' labels as they were learned.
+    manifest, arrays = unpacked(path.read_bytes())
+    del manifest["classes"][1]
+    for content in (file_of(merged), packed({**manifest, "merged": positions}, arrays)):
+        opened, shares = read_model(io.BytesIO(content), "merged"), model.predict_samples(values)
+        assert opened.predict_samples(values)[:, 0] == pytest.approx(shares[:, :2].sum(1), abs=1e-6)
+        assert np.array_equal(opened.samples.labels, np.take(positions, model.samples.labels))
+
+
+def test_named_categories_are_stored_and_checked(scene):
+    model = small_model(Forest(trees=3), scene)
+    inputs = list(model.encoding.inputs)
+    inputs[2] = replace(
+        inputs[2], band=replace(inputs[2].band, categories=((1, "löss"), (2, "=1")))
+    )
+    named = replace(model, encoding=Encoding(tuple(inputs)))
+    assert read_model(io.BytesIO(file_of(named)), "named").encoding == named.encoding
+
+    manifest, arrays = unpacked(file_of(named))
+    for bad in ([[1, "a"], [1, "b"]], [[1.5, "a"]], [[1, None]]):
+        manifest["inputs"][2]["band"]["categories"] = bad
+        assert "named categories" in refusal(packed(manifest, arrays))

@@ -2,8 +2,10 @@
 
 import io
 import random
+import re
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,11 +22,14 @@ from model_files import (
     unpacked,
 )
 from terraglass.core.base.errors import InputError, ModelFileError
+from terraglass.core.maps.outputs import outputs_of
 from terraglass.core.models.fitting import Resume
 from terraglass.core.models.model_file import read_model
 from terraglass.core.validation.training import train
 
 CASES = case_count(30)
+STORED = sorted(Path(__file__).parents[2].glob("fixtures/version*/*.tgmodel"))
+PYTHON_WORDS = re.compile(r"Error|object|NoneType|CRC|index \d")
 PRODUCTS = ("output", "probabilities", "confidence", "runner_up")
 NUMBERS = (0, -1, 1, 2, 3, 7, 255, 10**5, 2**31, 2**62, 0.5, 1e-300, 1e30, -1e30, 1e300, np.nan)
 VALUES = (*NUMBERS, 10**400, None, True, "", "x", "\0", "\ud800", "angle", [], [1], [[]], {})
@@ -120,3 +125,51 @@ def test_a_damaged_model_is_refused_or_classifies_and_gives_nodes(classifier, sc
                 use(loaded, stack, samples)
                 outcomes["used"] += 1
     assert min(outcomes["used"], outcomes["refused"]) > CASES / 20
+
+
+def refusal_or_maps(case):
+    """Return the refusal of a file, or else None once every map of its model has been made."""
+    try:
+        model = read_model(io.BytesIO(case), "case")
+    except ModelFileError as error:
+        return str(error)
+    values = np.array([(it.minimum, it.mean, it.maximum) for it in model.encoding.inputs])
+    with suppress(InputError):  # such as too few samples for the intervals
+        predictions(model, values, list(outputs_of(model)))
+    return None
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_damaged_stored_model_is_refused_in_plain_words_or_maps(path):
+    content = path.read_bytes()
+    # Saved again, it is a file of the present version.
+    for own in (content, file_of(read_model(io.BytesIO(content), "whole"))):
+        for seed in range(CASES // 10):
+            case = damaged(own, random.Random(f"{path.stem} {len(own)} {seed}"))
+            assert not PYTHON_WORDS.search(refusal_or_maps(case) or ""), seed
+
+
+def test_each_missing_or_mistyped_entry_is_refused_in_plain_words():
+    path = next(path for path in STORED if path.stem == "quantity-log-smoothed")
+    manifest, arrays = unpacked(file_of(read_model(io.BytesIO(path.read_bytes()), "whole")))
+    for key in manifest:
+        lacking = {name: value for name, value in manifest.items() if name != key}
+        assert not PYTHON_WORDS.search(refusal_or_maps(packed(lacking, arrays))), key
+        assert not PYTHON_WORDS.search(
+            refusal_or_maps(packed({**manifest, key: "x"}, arrays)) or ""
+        )
+
+
+@pytest.mark.parametrize(
+    ("entry", "change"),
+    [
+        ("epoch30/weights.npy", lambda array: np.full_like(array, 1e30)),
+        ("samples/held_out.npy", lambda array: array.astype(np.float16)),
+        ("samples/values.npy", lambda array: array * 1e30),
+    ],
+)
+def test_damage_that_would_show_only_in_use_is_refused_at_once(entry, change):
+    path = next(path for path in STORED if path.stem == "quantity-neural-network-mlp")
+    manifest, arrays = unpacked(path.read_bytes())
+    assert "damaged" in refusal_or_maps(packed(manifest, {**arrays, entry: change(arrays[entry])}))
