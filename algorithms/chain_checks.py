@@ -21,6 +21,7 @@ from ..core.base.errors import InputError
 from ..core.base.staging import Staging, refuse_overwriting
 from ..core.rasters.access import files_behind
 from ..core.rasters.geotiff import check_raster_path
+from ..core.rasters.settings import TILES
 from ..core.rasters.source import Source
 from ..core.rasters.stack import inspect_all
 from .destinations import vector_file_of
@@ -69,7 +70,8 @@ def _check_outputs(
 
 def _check_reference(job: Job) -> None:
     # Tiles of a mosaic count as one raster here, as they do in the steps.
-    grid = inspect_all([replace(raster, fill="none") for raster in job.rasters("RASTERS")])[0].grid
+    rasters = [replace(it, fill="none", tiling=job.setting(TILES)) for it in job.rasters("RASTERS")]
+    grid = inspect_all(rasters)[0].grid
     rehearse_assessment(
         grid,
         job.areas("TRAINING", "CLASS_FIELD", grid.crs, job.progress),

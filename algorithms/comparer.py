@@ -142,5 +142,7 @@ class Comparer(Algorithm):
 
         folds = 0 if self.kind == CLASSES else DEFAULT_FOLDS  # a quantity's intervals need them
         options = {"folds": folds, "smooth": comparison.smooth, "progress": progress}
-        model = train(comparison.best.method, comparison.samples, None, **options).model
+        # SETTINGS go to every method that has them, also where they have no effect.
+        method = comparison.best.method.without_idle_settings()
+        model = train(method, comparison.samples, None, **options).model
         save_model(model, job.outputs["MODEL"], job.staging)

@@ -51,6 +51,8 @@ class _Wording(NamedTuple):
     results: dict[str, str]
 
 
+_SETTING_TYPES = ("number", "enum", "boolean", "string", "file")
+_CAPS = ("MOST_SAMPLES", "MAX_SAMPLES", "MAX_PER_CLASS")
 _KEEPING = "To keep the model after QGIS closes, give it a file name."
 _ERRORS = {"R2": f"R² {on_held_out()}", "RMSE": f"Root mean squared error {on_held_out()}"}
 _WORDING = {
@@ -146,6 +148,7 @@ class Trainer(Algorithm):
         from ..core.validation.training import train
         from .mapping import offer_class_styles
 
+        self._refuse_foreign_settings(job)
         warnings: list[str] = []
         job.progress = job.progress.recording(warnings)
         resume = resume_from(job)
@@ -182,6 +185,27 @@ class Trainer(Algorithm):
 
     def _options(self) -> list[Setting[Any]]:
         return training_settings(self.kind, self.method)
+
+    def _refuse_foreign_settings(self, job: Job) -> None:
+        """Refuse a setting that only other trainers have, which QGIS would ignore.
+
+        Layers, fields and outputs pass, since scripts hand one dictionary to several tools.
+        """
+        unknown = [
+            name
+            for name in job.parameters
+            if not self.parameterDefinition(name) and job.given(name)
+        ]
+        for other in trainers() if unknown else ():
+            declared = {it.name(): it for it in other.declare() if isinstance(it, shared.Parameter)}
+            for name in (name for name in unknown if name in declared):
+                is_setting = declared[name].type() in _SETTING_TYPES
+                if is_setting and job.parameters[name] != declared[name].defaultValue():
+                    caps = [it for it in _CAPS if name in _CAPS and self.parameterDefinition(it)]
+                    raise InputError(
+                        f"{self.key} has no parameter {name}, which belongs to {other.key}. "
+                        + (f"To cap the samples, use {caps[0]}." if caps else "Leave it out.")
+                    )
 
     def _stack(self, job: Job, resume: Resume | None) -> Stack | None:
         from .model_inputs import resumed_stack

@@ -11,7 +11,7 @@ from ..core.base.settings import Flag, Integer, Setting, named
 from ..core.methods.base import Method
 from ..core.methods.committee.automatic import AutomaticMethod
 from ..core.targets.ranking import THRESHOLD_RULE
-from ..core.targets.target import CLASSES
+from ..core.targets.target import CLASSES, FRACTIONS
 from . import parameters as shared
 from .model_parameters import RASTER_GAIN, matching_parameters
 
@@ -53,6 +53,16 @@ SELECT_INPUTS = named(
         advanced=True,
     ),
 )
+CLEAN = named(
+    "CLEAN",
+    Flag(
+        "Leave out samples that look wrong",
+        False,
+        "Trains without what Clean samples would reject. Each fold cleans its own training "
+        "samples, and all held-out samples are scored.",
+        advanced=True,
+    ),
+)
 
 
 _AUTOMATIC_SMOOTH = copy(SMOOTH)
@@ -66,9 +76,10 @@ _AUTOMATIC_SMOOTH.help = (
 def training_settings(kind: str, family: type[Method] = Method) -> list[Setting[Any]]:
     """Return the options of `TrainingRun` that suit a kind of target and a method."""
     thresholds = [THRESHOLD, THRESHOLD_RULE] * (kind == CLASSES)
+    cleaning = [CLEAN] * (kind != FRACTIONS)
     if issubclass(family, AutomaticMethod):
-        return [_AUTOMATIC_SMOOTH, FOLDS, *thresholds]
-    return [SMOOTH, FOLDS, SEARCH, SELECT_INPUTS, *thresholds]
+        return [_AUTOMATIC_SMOOTH, FOLDS, *cleaning, *thresholds]
+    return [SMOOTH, FOLDS, SEARCH, SELECT_INPUTS, *cleaning, *thresholds]
 
 
 def resuming_parameters() -> list[shared.Parameter]:

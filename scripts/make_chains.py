@@ -12,6 +12,7 @@ TRAIN, CLASSIFY, SMOOTH = "terraglass:train_mlp", "terraglass:classify", "terrag
 ASSESS, SOIL_LOSS = "terraglass:assess_accuracy", "terraglass:soil_loss"
 COMPARE, SERIES = "terraglass:compare_maps", "terraglass:build_series"
 QUICKPROP = 1
+SAME_CAP = 5_000  # the trainers' default, so that cleaning judges the samples that they do
 OPTIONAL = int(QgsProcessingParameterDefinition.Flag.FlagOptional)
 
 
@@ -36,6 +37,11 @@ def ask_for_reference(
     }
 
 
+def ask_for_statements(chain: ModelBuilder, row: float, tool: str, *names: str) -> dict[str, Link]:
+    """Return the advanced inputs that answer a step's questions on the rasters."""
+    return {name: chain.ask(f"{tool}:{name}", (0, row + 0.7 * at)) for at, name in enumerate(names)}
+
+
 def terrain() -> QgsProcessingModelAlgorithm:
     chain = ModelBuilder(
         "Terrain and imagery to an assessed map",
@@ -53,11 +59,18 @@ def terrain() -> QgsProcessingModelAlgorithm:
     training = ask_for_training(chain, 2.1)
     reference = ask_for_reference(chain, 4.2, training)
     size = chain.ask(f"{SMOOTH}:SIZE", (0, 3.5), title="Smoothing window, in cells")
+    stated = ask_for_statements(chain, 6.3, TRAIN, "FILL", "TILES")
+    measured = chain.ask(f"{TRAIN}:MEASURED", (0, 7.7))
 
     # Wider radii blur ridges and valleys unless the training areas reach right up to them.
     inputs = {"RASTERS": bands, "CATEGORICAL": geology, "TERRAIN": dem, "TERRAIN_RADII": "1"}
+    inputs |= {"MEASURED": measured, **stated}
     chain.step("train", TRAIN, "Train a network", (1.6, 0.6), **inputs, **training)
-    applied = {"MODEL": output("train", "MODEL"), "RASTERS": [bands, geology, dem]}
+    applied = {
+        "MODEL": output("train", "MODEL"),
+        "RASTERS": [bands, geology, measured, dem],
+        **stated,
+    }
     chain.step("classify", CLASSIFY, "Classify", (1.6, 2.1), **applied)
     raw = {"INPUT": output("classify"), "PROBABILITIES": output("classify", "PROBABILITIES")}
     chain.step("smooth", SMOOTH, "Smooth", (1.6, 3.4), **raw, SIZE=size)
@@ -80,6 +93,7 @@ def series() -> QgsProcessingModelAlgorithm:
     training = ask_for_training(chain, 4.2)
     reference = ask_for_reference(chain, 6.3, training)
     smooth = chain.ask(f"{TRAIN}:SMOOTH", (0, 5.6))
+    dates |= ask_for_statements(chain, 8.4, SERIES, "FILL", "TILES")
 
     chain.step("series", SERIES, "Build the series", (1.6, 1.6), **dates)
     inputs = {"RASTERS": output("series"), "SMOOTH": smooth}
@@ -94,21 +108,22 @@ def series() -> QgsProcessingModelAlgorithm:
 def cleaning() -> QgsProcessingModelAlgorithm:
     chain = ModelBuilder(
         "Clean the samples, train and classify",
-        "Turns training areas into samples, sets aside those that look wrong, trains a network on "
-        "the rest and classifies the rasters. Use it where the labels come from an old map or from "
-        "several people, and look at the rejected samples afterwards.",
+        "Sets aside the samples that look wrong, trains a network on the rest and classifies the "
+        "rasters. The accuracy is of all samples, the rejected ones too. Use it where the labels "
+        "come from an old map or from several people, and look at the rejected samples afterwards.",
     )
     stack = {
         name: chain.ask(f"{TRAIN}:{name}", (0, 2 + 0.7 * index), flags=OPTIONAL * bool(index))
         for index, name in enumerate(("RASTERS", "CATEGORICAL", "ANGLES"))
     }
     training = ask_for_training(chain, 0)
-    extract, clean = "terraglass:extract_samples", "terraglass:clean_samples"
-    chain.step("extract", extract, "Extract samples", (1.6, 0.6), **stack, **training)
-    points = {**stack, "CLASS_FIELD": "class"}
-    chain.step("clean", clean, "Clean samples", (1.6, 1.9), **points, TRAINING=output("extract"))
-    chain.step("train", TRAIN, "Train a network", (1.6, 3.2), **points, TRAINING=output("clean"))
-    applied = {"MODEL": output("train", "MODEL"), "RASTERS": list(stack.values())}
+    stack["MEASURED"] = chain.ask(f"{TRAIN}:MEASURED", (0, 4.1))
+    stated = ask_for_statements(chain, 4.8, TRAIN, "FILL", "TILES")
+    # The trainer cleans for itself, in each fold. The first step shows what its last fit rejects.
+    samples = {**stack, **stated, **training, "MAX_PER_CLASS": SAME_CAP}
+    chain.step("clean", "terraglass:clean_samples", "Find the wrong samples", (1.6, 1.2), **samples)
+    chain.step("train", TRAIN, "Clean and train", (1.6, 2.8), **samples, CLEAN=True)
+    applied = {"MODEL": output("train", "MODEL"), "RASTERS": list(stack.values()), **stated}
     chain.step("classify", CLASSIFY, "Classify", (1.6, 4.5), **applied)
     chain.give("clean", REJECTED="Samples rejected")
     chain.give("train", MODEL="Model", REPORT="Training report")
@@ -133,7 +148,15 @@ def erosion() -> QgsProcessingModelAlgorithm:
     chain.step("corner", SOIL_LOSS, "Label the corner", (1.5, 3), **factors, EXTENT=corner)
     inputs = [factors[name] for name in ("LS", "K", "C", "P")]
     settings = {"OPTIMIZER": QUICKPROP, "HIDDEN": "12", "LABELS": output("corner")}
-    chain.step("train", TRAIN, "Train by quickprop", (1.5, 5.7), RASTERS=inputs, **settings)
+    chain.step(
+        "train",
+        TRAIN,
+        "Train by quickprop",
+        (1.5, 5.7),
+        RASTERS=inputs,
+        MEASURED=inputs,
+        **settings,
+    )
     outline = "native:polygonfromlayerextent"
     chain.step("outline", outline, "Outline the corner", (2.7, 3.4), INPUT=output("corner"))
     maps = {"MAP": output("train"), "REFERENCE": output("rule"), "TRAINING": output("outline")}

@@ -80,8 +80,8 @@ class CleanSamples(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.advice.cleaning import clean_samples
         from ...core.advice.rejections import announce_verdicts, rejected_table
+        from ...core.validation.cleaning import clean_samples
         from ..sample_inputs import tool_extraction
 
         extraction = tool_extraction(job, job.progress.part(0, 0.25), GENEROUS_CAP)

@@ -8,7 +8,7 @@ from ..base.progress import Progress
 from ..base.wording import counted, listed, tallied
 from ..samples.extraction import Extraction
 from ..samples.table import Column, Table
-from .cleaning import Fault, Verdicts
+from ..validation.cleaning import Fault, Verdicts
 
 _MOST_LINES = 30
 
@@ -56,5 +56,5 @@ def announce_verdicts(extraction: Extraction, verdicts: Verdicts, progress: Prog
     if not verdicts.kept.all():
         progress.log(
             "Hard cases may have gone with the wrong ones, so accuracy that is measured on the "
-            "kept samples is optimistic."
+            "kept samples is optimistic. A trainer's CLEAN scores all samples."
         )

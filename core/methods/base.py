@@ -104,6 +104,42 @@ class Method:
         """Return the largest number of classes that these settings can separate."""
         return limits.CLASSES.most
 
+    @property
+    def rare_class_advice(self) -> str:
+        """Return a sentence on the setting that would map more of the rare classes, if any."""
+        return ""
+
+    def unmet_needs(self, has_labels: bool) -> dict[str, str]:
+        """Return what each conditional setting lacks to have an effect. Empty text is nothing."""
+        return {}
+
+    def idle_settings(self, has_labels: bool = True) -> dict[str, str]:
+        """Return the settings that the other choices leave without effect, with what they need."""
+        return {name: need for name, need in self.unmet_needs(has_labels).items() if need}
+
+    def without_idle_settings(self: SomeMethod, has_labels: bool = True) -> SomeMethod:
+        """Return the method with its idle settings at their defaults."""
+        idle = self.idle_settings(has_labels)
+        return self.changed({name: getattr(type(self), name).default for name in idle})
+
+    def refuse_idle_settings(self, has_labels: bool, earlier: Method | None = None) -> None:
+        """Refuse an idle setting, unless it has its default or the value of a resumed method."""
+        for name, need in self.idle_settings(has_labels).items():
+            setting = getattr(type(self), name)
+            if getattr(self, name) not in (
+                setting.default,
+                getattr(earlier, name, setting.default),
+            ):
+                raise InputError(
+                    f"{setting.label} ({name.upper()}) has an effect only with {need}. Choose "
+                    "that, or leave this setting at its default."
+                )
+
+    def _unless(self, name: str, *values: str) -> str:
+        """Return the need for one of a choice's values, or empty text if it is met."""
+        options = " or ".join(f"“{value}”" for value in values)
+        return "" if getattr(self, name) in values else f"{name.upper()} = {options}"
+
     def candidates(self) -> list[Method]:
         """Return the other methods that a search tries beside this one."""
         varied = map(self.changed, self.variations())

@@ -27,6 +27,12 @@ class WeightedMethod(Method):
     def is_balanced(self) -> bool:
         return self.balance == _EQUAL
 
+    @property
+    def rare_class_advice(self) -> str:
+        if self.is_balanced or "balance" in self.idle_settings():
+            return ""
+        return f"To map more of the rare classes, set Class balance (BALANCE) to “{_EQUAL}”."
+
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
         if not self.is_balanced:
             return super().class_weighting(data)

@@ -96,6 +96,11 @@ def holding_out_section(training: Training, preview: Preview | None) -> Section:
         f"{_UNITS.get(noun, '')} {spread}The saved model was trained on all folds.",
         buffer_sentence(samples, training.model.smooth),
     ]
+    if training.is_cleaned:
+        blocks.append(
+            "Each model left out what looked wrong among its own training samples (CLEAN). All "
+            "held-out samples were scored, also those that look wrong."
+        )
     if training.resumed_from is not None:
         blocks.append(
             Caution(

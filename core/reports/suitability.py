@@ -9,8 +9,6 @@ import numpy as np
 from ..base.progress import Progress
 from ..base.wording import percent
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, tidy_axes
-from ..maps.evaluation import EncodedCells, evaluate
-from ..maps.outputs import make_products
 from ..maps.preview import Preview
 from ..models.responses import response_curves
 from ..samples.samples import Samples
@@ -65,9 +63,8 @@ def suitability_sections(training: Training, validation: Validation) -> list[Sec
 
 def suitability_map(training: Training, preview: Preview, progress: Progress) -> list[Block]:
     """Return the map of suitability, and what the threshold makes of it."""
-    model, valid = training.model.deciding(0 if preview.is_thinned else None), preview.cells.valid
-    products = make_products(model, None, ["suitability"])
-    (plane,) = evaluate(products, EncodedCells(model.encoding, preview.cells), progress)
+    model, valid = training.model, preview.cells.valid
+    (plane,) = preview.products(model, ["suitability"], progress)
     threshold = 0.5 if model.threshold is None else model.threshold
     share = np.count_nonzero(plane[0][valid] >= threshold) / max(valid.sum(), 1)
     caption = "Suitability, as the saved model maps it."

@@ -15,6 +15,7 @@ from ..methods.prototypes.geometry import sums_by
 from ..methods.prototypes.lattice import MapFit, UnitMap
 from ..rasters.bands import Kind
 from ..targets.legend import Legend
+from ..validation.held_out import mapped_at
 from ..validation.training import Training
 from .accuracy import class_cells
 from .document import Block, Headlines, Section, Table
@@ -88,7 +89,11 @@ def _single_map(
     progress.check()
     blocks.append(_planes(model.encoding, unit_map, _MOST_PLANES))
     if not is_labelled and len(model.legend) <= _MOST_CLUSTER_COLUMNS:
-        blocks.append(_cluster_table(training, features, predictor.prototype_labels[fit.winners]))
+        blocks.append(
+            _cluster_table(
+                training, features, mapped_at(training.model, training.samples, progress)
+            )
+        )
     return Section("The map of units", blocks)
 
 
@@ -101,7 +106,7 @@ def _cluster_table(training: Training, features: np.ndarray, clusters: np.ndarra
         legend.subset(used),
         {"Share": [percent(size / len(clusters)) for size in sizes[used]]},
         sums_by(clusters, features, len(legend))[used] / sizes[used, None],
-        "Each cluster's share of the sampled cells, and their mean values or commonest category.",
+        "Each cluster's share of the map, and its cells' mean values or commonest category.",
     )
 
 

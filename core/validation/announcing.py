@@ -29,6 +29,12 @@ def announce_search(search: Search | None, progress: Progress) -> None:
         progress.log(f"The search chose {search.choice}.")
 
 
+def announce_cleaning(rejected: int, total: int, progress: Progress) -> None:
+    progress.log(
+        f"Cleaning left {rejected:,} of {counted(total, 'sample')} out of the saved model."
+    )
+
+
 def announce_validation(
     validation: Validation | None, samples: Samples, smooth: int, progress: Progress
 ) -> None:

@@ -56,7 +56,7 @@ def compare_methods(
         raise InputError("SMOOTH needs cells of rasters, not a table or mixtures.")
     masks = repeated_splits(samples, SPLITS.checked(splits), PARTS.checked(parts), seed, smooth)
     stack = samples.stack
-    preview = Preview.of(stack, _PREVIEW_SIDE, progress.part(0, 0.03)) if stack else None
+    preview = Preview.of(stack, _PREVIEW_SIDE, progress.part(0, 0.03), smooth) if stack else None
     return compare(methods, samples, preview, masks, progress.part(0.03, 1), smooth, rank_by)
 
 
@@ -156,7 +156,7 @@ def _try_method(
         trials.append(try_split(seeded, samples, held_out, progress.step(index, steps), smooth))
     if preview is None or not preview.cells.valid.any():
         return Result(method, trials)
-    model = candidate.fit_on(np.arange(len(samples)), progress.step(len(splits), steps))
+    model = candidate.fit_on(np.ones(len(samples), bool), progress.step(len(splits), steps))
     model = model.deciding(threshold=Result(method, trials).threshold)
     mapped, cells = (
         preview.predicted(model, progress)[0][preview.cells.valid],

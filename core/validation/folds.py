@@ -27,10 +27,16 @@ class Candidate(NamedTuple):
     samples: Samples
     smooth: int = 0
     finish: Callable[[Model, Progress], Model] | None = None  # a last step, such as distilling
+    # A first step. It takes a mask of the samples that may train, and returns those that do.
+    clean: Callable[[np.ndarray], np.ndarray] | None = None
+
+    def training_samples(self, rows: np.ndarray) -> Samples:
+        """Return the samples of the mask `rows` that a model learns from."""
+        return self.samples.subset(self.clean(rows) if self.clean else rows)
 
     def fit_on(self, rows: np.ndarray, progress: Progress = SILENT) -> Model:
-        """Return a model for scoring, trained on the samples that `rows` picks."""
-        samples = self.samples.subset(rows)
+        """Return a model for scoring, trained on the samples of the mask `rows`."""
+        samples = self.training_samples(rows)
         share = 0.5 if self.finish else 1
         model = fit(self.method, samples, progress.part(0, share).quiet())
         # Smoothing takes its guide from the inputs' values, and needs no labels.

@@ -109,7 +109,7 @@ def select_inputs(
     if not trials.pairs:
         return None
     # Smoothing would have every trial read the rasters again.
-    plain = Candidate(given.method, replace(samples, stack=None))
+    plain = given._replace(samples=replace(samples, stack=None), smooth=0)
 
     def forward(without: int | None, step: Progress) -> tuple[list[int], list[float]]:
         def score(columns: list[int]) -> float:

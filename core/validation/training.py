@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,10 @@ from ..rasters.gaps import describe_gaps
 from ..rasters.stack import Stack
 from ..samples.samples import Samples
 from ..targets.ranking import LIKELIEST, THRESHOLD_RULE
-from ..targets.target import Classes
+from ..targets.suitability import Suitability
+from ..targets.target import CLASSES, QUANTITY, Classes
 from .announcing import (
+    announce_cleaning,
     announce_search,
     announce_validation,
     falls_short,
@@ -31,10 +34,12 @@ from .announcing import (
 )
 from .automatic.account import describe_choices, describe_gain
 from .automatic.procedure import Procedure
+from .cleaning import cleaned_rows
 from .cross_validation import Validation, cross_validate
 from .folds import Candidate, assign_folds, with_sources
 from .importance import HeldOutImportance
 from .kept_samples import kept_samples, with_held_out_errors
+from .rare_classes import warn_of_unmapped_classes
 from .search import Search, search_settings, select_inputs
 from .thresholds import tuned_threshold, usual_rule
 
@@ -50,6 +55,7 @@ class Training:
     resumed_from: float | None = None  # an epoch
     warnings: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()  # lines on what the automatic method chose, and what it gained
+    is_cleaned: bool = False  # whether each model left out the samples that look wrong
 
     @property
     def stack(self) -> Stack | None:
@@ -69,6 +75,8 @@ class TrainingRun:
     Every model that it yields is complete and can be saved, and the last is the result's.
     `folds` of 0 skips validation. Folds never start from a resumed model, which has seen them.
     With `importance` the folds also measure what each input is worth, for the report.
+    With `clean`, every model leaves out what looks wrong among its own training samples, and all
+    held-out samples are scored.
     A resumed model keeps its `smooth` and `threshold` unless they are given.
     The automatic method adds inputs, which `result.stack` holds. It uses `band_roles` to find the
     indices that the bands allow.
@@ -85,6 +93,7 @@ class TrainingRun:
     threshold_rule: str = LIKELIEST
     importance: bool = False
     band_roles: str = ""
+    clean: bool = False
     progress: Progress = SILENT
 
     validating: bool = field(default=False, init=False)
@@ -100,7 +109,9 @@ class TrainingRun:
         method = self.resume.settled(self.method) if self.resume else self.method
         smooth = self._smoothing(progress)
         samples = conformed(self.samples, self.resume.model) if self.resume else self.samples
-        given = Candidate(method, samples.without_empty_classes(), smooth)
+        samples = samples.without_empty_classes()
+        clean = partial(cleaned_rows, samples) if self.clean else None
+        given = Candidate(method, samples, smooth, clean=clean)
         labelled = given.samples.labels is not None
         split = (
             assign_folds(given.samples, self.folds or DEFAULT_FOLDS, method.seed)
@@ -113,7 +124,7 @@ class TrainingRun:
         best = search.best if search else given
         if isinstance(method, AutomaticMethod):
             preparing, choosing = searching.part(0, 0.2), searching.part(0.2, 1)
-            procedure = Procedure(method, given.samples, smooth, self.band_roles, preparing)
+            procedure = Procedure(method, given.samples, smooth, self.band_roles, preparing, clean)
             given, best = procedure.widest, procedure.choose_for_all(choosing)
         # The final fit goes first, so that a refusal comes before the long part.
         for model in self._fit(best, procedure, fitting):
@@ -148,6 +159,7 @@ class TrainingRun:
             progress.log(line)
         if self.validating and (validation or not self.resume):
             announce_validation(validation, given.samples, given.smooth, progress)
+        warn_of_unmapped_classes(method, model, best.samples, validation, progress)
         epoch = self.resume.model.snapshot(self.resume.epoch).epoch if self.resume else None
         samples = self.resume.relabelled(best.samples) if self.resume else best.samples
         self.result = Training(
@@ -158,11 +170,16 @@ class TrainingRun:
             epoch,
             tuple(dict.fromkeys(warnings)),
             tuple(choices),
+            self.clean,
         )
 
     def _check(self) -> None:
         require_target(self.method, self.samples.target)
         self.method.checked_settings()
+        method = self.resume.settled(self.method) if self.resume else self.method
+        method.refuse_idle_settings(
+            self.samples.labels is not None, self.resume and self.resume.model.method
+        )
         if self.folds == 1 or self.folds < 0:
             raise InputError(f"FOLDS must be 0 for no validation, or at least 2, not {self.folds}.")
         if self.search + self.select_inputs + bool(self.resume) > 1:
@@ -173,6 +190,12 @@ class TrainingRun:
                 raise InputError(
                     "The automatic method chooses for itself: leave out SEARCH and SELECT_INPUTS."
                 )
+        if self.clean and not (
+            self.samples.target and self.samples.target.kind in (CLASSES, QUANTITY)
+        ):
+            raise InputError("CLEAN needs samples of classes or of a quantity.")
+        if self.clean and isinstance(self.samples.target, Suitability):
+            raise InputError("CLEAN cannot judge background points, which are no labels.")
         if SMOOTH.checked(self.smooth or 0) and not self.samples.are_cells:
             raise InputError(
                 "SMOOTH needs samples from rasters, so that the held-out accuracy can include it. "
@@ -238,8 +261,13 @@ class TrainingRun:
         method, samples, resume = candidate.method, candidate.samples, self.resume
         if resume and samples.legend and isinstance(resume.model.target, Classes):
             warn_of_missing_classes(resume.model.legend, samples.legend, progress)
-        kept = None
-        for model in fit_stepwise(method, samples, progress, resume):
+        kept, used = (
+            None,
+            candidate.training_samples(np.ones(len(samples), bool)) if candidate.clean else samples,
+        )
+        if candidate.clean:
+            announce_cleaning(len(samples) - len(used), len(samples), progress)
+        for model in fit_stepwise(method, used, progress, resume):
             kept = kept or kept_samples(samples, model)
             if resume:  # a resumed model goes by the names of the rasters that it last saw
                 inputs = tuple(

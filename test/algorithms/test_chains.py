@@ -98,8 +98,10 @@ def test_the_cleaning_chain_sets_a_mislabelled_area_aside(chain, scene, tmp_path
     areas = write_areas(tmp_path / "mixed.gpkg", [*scene.features, (box(70, 25, 6, 5), "crop")])
     inputs = {"RASTERS": scene.raster, "TRAINING": areas, "CLASS_FIELD": "class"}
     outputs = {"clean:Rejected": "rejected.gpkg", "classify:Classification": "map.tif"}
-    result = chain("chain_cleaning", inputs, outputs)
+    result = chain("chain_cleaning", inputs, {**outputs, "train:Report": "report.html"})
 
+    # The 30 wrong cells are among the 390 that are scored.
+    assert f"{360 / 390:.1%}"[:-1] in Path(result["train:Report"]).read_text("utf-8")
     rejected = [row["class"] for row in QgsVectorLayer(result["clean:Rejected"]).getFeatures()]
     assert rejected.count("crop") >= 30 > len(rejected) - 30
     assert np.array_equal(read_raster(result["classify:Classification"]), scene.truth)

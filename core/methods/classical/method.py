@@ -9,13 +9,13 @@ import numpy as np
 from ...base import limits
 from ...base.progress import Progress
 from ...base.settings import AutoNumber, Choice, Integer, Number, Text
-from ...base.wording import listed
 from ...inputs.encoding import SCALINGS
 from ..base import scaling_setting
 from ..calibration import CalibratedMethod, CalibratedPredictor
 from ..nearest import principal_axes
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
+from ..weighting import WeightedMethod
 from .covariance import Moments, Whitening, class_means
 from .discriminants import GaussianPredictor, LinearPredictor
 from .neighbours import NeighbourPredictor, stored_samples
@@ -33,16 +33,10 @@ MEANS, MAHALANOBIS, NEIGHBOURS, FISHER, BAYES, LIKELIHOOD = VARIANTS = (
 _GAUSSIAN = (BAYES, LIKELIHOOD)
 _EUCLIDEAN = "Euclidean"
 _DISTANCES = (_EUCLIDEAN, "Mahalanobis")
-_APPLIES_TO = {
-    "neighbours": (NEIGHBOURS,),
-    "distance": (NEIGHBOURS,),
-    "priors": (FISHER, BAYES),
-    "reject": _GAUSSIAN,
-    "shrinkage": (MAHALANOBIS, NEIGHBOURS, FISHER, *_GAUSSIAN),
-}
+_WITH_PRIORS = (FISHER, BAYES)
 
 
-class Classical(CalibratedMethod):
+class Classical(WeightedMethod, CalibratedMethod):
     key = "classical"
     title = "Classical classifier"
     summary = (
@@ -103,8 +97,31 @@ class Classical(CalibratedMethod):
     def name(self) -> str:
         return self.method
 
+    @property
+    def rare_class_advice(self) -> str:
+        if self.method in _WITH_PRIORS and self._prior_text.casefold() not in ("", EQUAL):
+            return "To map more of a class, raise its share in Class priors (PRIORS)."
+        return super().rare_class_advice
+
+    def unmet_needs(self, has_labels: bool) -> dict[str, str]:
+        neighbours = self._unless("method", NEIGHBOURS)
+        covariance = (
+            self._unless("distance", _DISTANCES[1])
+            if self.method == NEIGHBOURS
+            else self._unless("method", MAHALANOBIS, FISHER, *_GAUSSIAN)
+        )
+        given_priors = "no PRIORS" if self.priors and self.method in _WITH_PRIORS else ""
+        return {
+            "neighbours": neighbours,
+            "distance": neighbours,
+            "priors": self._unless("method", *_WITH_PRIORS),
+            "reject": self._unless("method", *_GAUSSIAN),
+            "shrinkage": covariance,
+            # The other methods always give every class the same prior.
+            "balance": self._unless("method", NEIGHBOURS, *_WITH_PRIORS) or given_priors,
+        }
+
     def learn(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
-        self._warn_of_idle_settings(progress)
         if self.method == NEIGHBOURS:
             arrays = self._neighbourhood(data, progress)
         elif self.method in _GAUSSIAN:
@@ -134,14 +151,19 @@ class Classical(CalibratedMethod):
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
         if self.method == NEIGHBOURS:
             return super().class_weighting(data)
-        if self.method not in _APPLIES_TO["priors"] or self.priors.casefold() == EQUAL:
+        if self._prior_text.casefold() == EQUAL:
             return "All classes have the same prior, whatever their size.", self._priors(data)
         source = "those that were given" if self.priors else "the classes' shares of the samples"
         return f"The priors are {source}.", self._priors(data)
 
+    @property
+    def _prior_text(self) -> str:
+        if self.method not in _WITH_PRIORS:
+            return EQUAL
+        return self.priors or (EQUAL if self.is_balanced else "")
+
     def _priors(self, data: TrainingData) -> np.ndarray:
-        text = self.priors if self.method in _APPLIES_TO["priors"] else EQUAL
-        return read_priors(text, data.class_names, data.class_totals)
+        return read_priors(self._prior_text, data.class_names, data.class_totals)
 
     def _hyperplanes(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         log_priors = np.log(self._priors(data))
@@ -174,26 +196,16 @@ class Classical(CalibratedMethod):
         return {**arrays, **_record(moments, [pooled, *found])}
 
     def _neighbourhood(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
-        data = data.in_proportion(self.seed)
+        data = self.balanced(data) if self.is_balanced else data.in_proportion(self.seed)
         features = data.features
         arrays = {**stored_samples(data), "labels": data.targets.astype(np.int16)}
         if self.distance == _EUCLIDEAN:
-            if self.shrinkage is not None:
-                progress.warn("SHRINKAGE has no effect on neighbours at Euclidean distances.")
             return {**arrays, "axes": principal_axes(features)}
         moments = Moments(features, np.zeros_like(data.targets), 1, progress)
         overall = moments.pooled(self.shrinkage)
         axes = np.zeros((len(moments.used), features.shape[1]))
         axes[:, moments.used] = overall.matrix
         return {**arrays, "axes": axes, **_record(moments, [overall])}
-
-    def _warn_of_idle_settings(self, progress: Progress) -> None:
-        for name, methods in _APPLIES_TO.items():
-            changed = getattr(self, name) != getattr(Classical, name).default
-            if changed and self.method not in methods:
-                progress.warn(
-                    f"{name.upper()} has no effect on “{self.method}”, only on {listed(methods)}."
-                )
 
 
 def _record(moments: Moments, whitenings: list[Whitening]) -> dict[str, np.ndarray]:

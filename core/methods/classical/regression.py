@@ -62,10 +62,13 @@ class ClassicalRegressor(Regressor):
     def name(self) -> str:
         return self.method
 
+    def unmet_needs(self, has_labels: bool) -> dict[str, str]:
+        return {
+            "neighbours": self._unless("method", NEIGHBOURS),
+            "penalty": self._unless("method", RIDGE),
+        }
+
     def learn(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
-        idle = "neighbours" if self.method == RIDGE else "penalty"
-        if getattr(self, idle) != getattr(ClassicalRegressor, idle).default:
-            progress.warn(f"{idle.upper()} has no effect on “{self.method}”.")
         if self.method == RIDGE:
             return ridge(data, self.penalty, progress)
         axes = principal_axes(data.features)

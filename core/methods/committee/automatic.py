@@ -14,6 +14,7 @@ from ..predictor import Predictor
 from ..regressor import Regressor
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
+from ..weighting import WeightedMethod
 from .members import (
     DEEP_NETWORK,
     KERNEL,
@@ -132,11 +133,14 @@ class AutomaticMethod(Method):
                 count = effort.networks if name in (NETWORK, DEEP_NETWORK) else 1
                 own = [Member(name, it / count, sees) for sees, it in weights.items() if it]
                 members += own * count
+        shared = {
+            name: own for name, own in self.get_params().items() if hasattr(self.family, name)
+        }
         return self.family(
             members=member_text(members),
             context_inputs=context_inputs,
             trees=effort.trees,
-            seed=self.seed,
+            **shared,
         )
 
     def train(
@@ -156,7 +160,7 @@ _SUMMARY = (
 )
 
 
-class Automatic(AutomaticMethod):
+class Automatic(AutomaticMethod, WeightedMethod):
     summary = _SUMMARY.format("training areas")
     family = Committee
     usual_weights, cautious_weights = _FOR_CLASSES, _CAUTIOUS_FOR_CLASSES

@@ -18,6 +18,7 @@ from ..predictor import Predictor, QuantityPredictor, chunk_for
 from ..regressor import Regressor
 from ..snapshot import Snapshot, require
 from ..training_data import TrainingData
+from ..weighting import WeightedMethod
 from .members import CLASSIFIERS, REGRESSORS, TREES, Member, MemberList
 
 
@@ -102,8 +103,11 @@ class Ensemble(Method):
         return inputs
 
 
-class Committee(Ensemble):
+class Committee(Ensemble, WeightedMethod):
     known = CLASSIFIERS
+
+    def _method(self, member: Member, index: int) -> Method:
+        return super()._method(member, index).changed({"balance": self.balance})
 
     def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
         return CommitteePredictor(self._voters(snapshot, feature_count, class_count), class_count)

@@ -25,7 +25,7 @@ from .forward import NetworkPredictor
 from .gradient import CROSS_ENTROPY, LOSSES, SQUARED_ERROR
 from .learner import Plan
 from .network import Layer, Network, check_size
-from .optimisers import ADAM, OPTIMISERS
+from .optimisers import ADAM, BACKPROPAGATION, OPTIMISERS
 from .run import Run
 
 _MOST_WARM_UP_EPOCHS = 3
@@ -156,6 +156,16 @@ class Perceptron(Method):
     ) -> NetworkPredictor:
         return NetworkPredictor(Network.from_snapshot(snapshot, feature_count, class_count))
 
+    def unmet_needs(self, has_labels: bool) -> dict[str, str]:
+        nodes = "" if self._hidden_sizes else "hidden nodes (HIDDEN)"
+        has_logistic_outputs = self._output_activation == LOGISTIC
+        return {
+            "activation": nodes,
+            "gain": "" if has_logistic_outputs else nodes or self._unless("activation", LOGISTIC),
+            "momentum": self._unless("optimizer", BACKPROPAGATION),
+            "batch_size": self._unless("optimizer", BACKPROPAGATION, ADAM),
+        }
+
     def variations(self) -> list[dict[str, Any]]:
         return [{"hidden": "10"}, {"hidden": "64,32"}, {"weight_decay": 3e-3}]
 
@@ -163,8 +173,12 @@ class Perceptron(Method):
     def _output_activation(self) -> str:
         raise NotImplementedError
 
+    @property
+    def _hidden_sizes(self) -> list[int]:
+        return [size for size in map(int, re.findall(r"\d+", self.hidden)) if size]
+
     def _new_network(self, feature_count: int, class_count: int) -> Network:
-        hidden = [size for size in map(int, re.findall(r"\d+", self.hidden)) if size]
+        hidden = self._hidden_sizes
         sizes = [feature_count, *hidden, class_count]
         limits.LAYERS.check(len(hidden) + 1, "The network")
         check_size(sum(sizes[1:]), sum((a + 1) * b for a, b in zip(sizes, sizes[1:])))

@@ -98,6 +98,10 @@ class Dataspaces(PrototypeMethod):
     def name(self) -> str:
         return f"{self.title} ({self.form.lower()})"
 
+    def unmet_needs(self, has_labels: bool) -> dict[str, str]:
+        soft, winning = (self._unless("form", form) for form in (PROBABILISTIC, WINNING_UNITS))
+        return {"softness": soft, "regularisation": soft, "rule": winning, "prototypes": winning}
+
     def layout(self, data: TrainingData, progress: Progress) -> dict[str, Any]:
         bands, feature_inputs = data.encoding.bands, data.encoding.feature_inputs
         if self.dataspaces:

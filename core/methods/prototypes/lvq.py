@@ -18,7 +18,7 @@ from .job import State, TrainingJob
 from .method import PrototypeMethod, epochs_setting
 from .placement import ALLOCATIONS, K_MEANS, STARTS, place, quotas
 from .predictors import PrototypePredictor
-from .rules import EPSILON, GLVQ, GRLVQ, RULES, WINDOW, Tuning, labelled_state
+from .rules import EPSILON, GLVQ, GRLVQ, LVQ3, LVQ21, RULES, WINDOW, Tuning, labelled_state
 
 RULES_HELP = (
     "GRLVQ widens the margins between classes and learns a weight for each input; GLVQ does the "
@@ -131,6 +131,9 @@ class LVQ(PrototypeMethod):
     @property
     def name(self) -> str:
         return f"{self.title} ({self.rule})"
+
+    def unmet_needs(self, has_labels: bool) -> dict[str, str]:
+        return {"window": self._unless("rule", LVQ21, LVQ3), "epsilon": self._unless("rule", LVQ3)}
 
     def layout(self, data: TrainingData, progress: Progress) -> dict[str, Any]:
         return {"prototypes": self.prototypes or usual_count(data, self.seed)}

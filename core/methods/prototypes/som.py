@@ -112,6 +112,11 @@ class SOM(PrototypeMethod):
             raise InputError(f"The map was trained {was} labels, and must go on {was} them.")
         return super().train(data, progress, resume)
 
+    def unmet_needs(self, has_labels: bool) -> dict[str, str]:
+        if has_labels:
+            return {"clusters": "no training areas, whose classes the units take"}
+        return dict.fromkeys(("fine_tuning", "balance"), "training areas")
+
     def layout(self, data: TrainingData, progress: Progress) -> dict[str, Any]:
         side = self.rows or self.columns or _usual_side(data, self.seed)
         lattice = Lattice(self.rows or side, self.columns or side, self.topology == HEXAGONAL)
@@ -119,8 +124,6 @@ class SOM(PrototypeMethod):
             _require_units(lattice, self.clusters or 2, "clusters")
             return {**asdict(lattice), "clusters": self.clusters or len(lattice)}
         _require_units(lattice, data.class_count, "classes")
-        if self.clusters:
-            progress.warn("CLUSTERS has no effect, since the units take the classes of the labels.")
         return asdict(lattice)
 
     def start(self, job: TrainingJob, generator: np.random.Generator) -> State:

@@ -18,7 +18,7 @@ from ...inputs.terrain import Terrain
 from ...methods import MLP, Forest, ForestRegressor, Method, MLPRegressor
 from ...methods.committee.automatic import QUICK, has_scikit_learn
 from ...methods.committee.members import DEEP_NETWORK, KERNEL, LINEAR, NETWORK, PROTOTYPES, TREES
-from ...methods.committee.method import Ensemble
+from ...methods.committee.method import Committee, Ensemble
 from ...models.model import Model
 from ...targets.target import Quantity
 from ..cross_validation import Validation, cross_validate
@@ -59,7 +59,9 @@ def describe_gain(
     name, family = ("forest", families[1]) if has_scikit_learn() else ("network", families[0])
     # The wider stack only sets the buffer, so that both methods learn from the same samples.
     samples = replace(procedure.given, stack=procedure.samples.stack)
-    plain = cross_validate(Candidate(family(seed=seed), samples), folds, progress)
+    plain = cross_validate(
+        Candidate(family(seed=seed), samples, clean=procedure.clean), folds, progress
+    )
     if plain is None:
         return []
     own, other = validation.scores.overall, plain.scores.overall
@@ -114,6 +116,8 @@ def _members(procedure: Procedure, committee: Model) -> str:
         line += f" The weights were fitted on held-out {noun}s."
     elif procedure.method.effort != QUICK:
         line += f" These are the usual weights, as the {noun}s are too few to fit better ones."
+    if isinstance(ensemble, Committee) and ensemble.is_balanced:
+        line += " Every class counts the same."
     if not has_scikit_learn():
         line += " With scikit-learn installed it would also have trees, which often help a little."
     return line

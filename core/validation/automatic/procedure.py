@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import Callable, NamedTuple, cast
 
 import numpy as np
 
@@ -60,7 +60,9 @@ class Procedure:
         smooth: int,
         band_roles: str,
         progress: Progress,
+        clean: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
+        self.clean = clean
         self.method, self.given, self.smooth = method, given, smooth
         self._effort, self.samples, self._without_context = EFFORTS[method.effort], given, None
         self._smooths, self._scene = False, None
@@ -132,7 +134,8 @@ class Procedure:
 
     def _choose(self, rows: np.ndarray, progress: Progress) -> Candidate:
         """Return the committee, inputs and smoothing that suit the samples in the mask `rows`."""
-        members, radius = self._trials.choose(rows, self._effort.trial_folds, progress)
+        trusted = self.clean(rows) if self.clean else rows
+        members, radius = self._trials.choose(trusted, self._effort.trial_folds, progress)
         if rows.all():
             self.was_weighed, self.was_smoothing_tried = members is not None, radius is not None
         members, samples = members or self._committee.member_list, self.samples
@@ -142,7 +145,9 @@ class Procedure:
             members = [it._replace(sees_context=True) for it in members if not it.sees_context]
         changes = {"members": member_text(members), "context_inputs": context_inputs(samples.stack)}
         smooth = self.smooth or self._smooths * (_USUAL_RADIUS if radius is None else radius)
-        return Candidate(self._committee.changed(changes), samples, smooth, self._finished)
+        return Candidate(
+            self._committee.changed(changes), samples, smooth, self._finished, self.clean
+        )
 
     def finish(
         self, committee: Model, progress: Progress, record_history: bool = True

@@ -11,7 +11,7 @@ import numpy as np
 from ...base.progress import Progress
 from ...base.rows import rows_by_class
 from ...methods.committee.members import Member, member_text
-from ...methods.committee.method import Ensemble
+from ...methods.committee.method import Committee, Ensemble
 from ...models.model import Model
 from ...rasters.stack import Cells
 from ...samples.folds import ALWAYS_TRAIN
@@ -56,6 +56,10 @@ class Trials:
         self, samples: Samples, committee: Ensemble, smooths: bool, progress: Progress
     ) -> None:
         self._samples, self._committee, self._are_pure = samples, committee, are_pure(samples)
+        self._weights = samples.weights  # of the errors by which it chooses
+        if isinstance(committee, Committee) and committee.is_balanced:
+            labels = samples.labelled()[0]
+            self._weights = samples.weights / np.bincount(labels, samples.weights)[labels]
         self._order = np.random.default_rng(committee.seed).permutation(len(samples))
         margin, self._probes = 2 * max(RADII), np.empty(0, np.intp)
         if smooths:
@@ -124,7 +128,7 @@ class Trials:
                 ]
             )
         errors -= self._wanted(rows)
-        errors *= np.sqrt(self._samples.weights[rows, None])
+        errors *= np.sqrt(self._weights[rows, None])
         weights = stacking_weights(errors, usual, self._samples.groups[rows])
         sees = np.array([member.sees_context for member in members])
         if self._are_pure and not sees.all() and weights @ sees > usual @ sees:
@@ -152,7 +156,7 @@ class Trials:
         rows, errors = self._probes[tested], errors[:, tested]
         if not len(rows):
             return None
-        weights = self._samples.weights[rows] * np.isin(rows, self._typical)
+        weights = self._weights[rows] * np.isin(rows, self._typical)
         totals = errors @ weights
         # Smoothing costs detail that samples may not show, so a wider radius must earn its place.
         totals *= 1 + _LEAST_SMOOTHING_GAIN * np.array(RADII)

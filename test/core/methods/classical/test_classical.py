@@ -175,15 +175,15 @@ def test_bad_priors_are_refused(priors, message):
         Classical(method="Bayes", priors=priors).fit(*clouds()[:2])
 
 
-def test_a_setting_of_another_method_draws_a_warning(caplog):
-    Classical(method="Maximum likelihood", priors=PRIORS).fit(*clouds()[:2])
-    assert "PRIORS has no effect on “Maximum likelihood”" in caplog.text
+def test_a_setting_of_another_method_is_refused():
+    with pytest.raises(InputError, match="PRIORS.*Bayes"):
+        Classical(method="Maximum likelihood", priors=PRIORS).refuse_idle_settings(True)
 
 
 @pytest.mark.parametrize("distance", ["Euclidean", "Mahalanobis"])
-def test_shrinkage_draws_a_warning_where_neighbours_use_no_covariance(distance, caplog):
-    Classical(method="Nearest neighbours", distance=distance, shrinkage=0.5).fit(*clouds()[:2])
-    assert ("SHRINKAGE has no effect" in caplog.text) == (distance == "Euclidean")
+def test_shrinkage_is_idle_where_neighbours_use_no_covariance(distance):
+    method = Classical(method="Nearest neighbours", distance=distance, shrinkage=0.5)
+    assert ("shrinkage" in method.idle_settings()) == (distance == "Euclidean")
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from ..methods.nearest import NearestSearch
 from ..rasters.bands import Kind
 from ..samples.reservoir import lottery_tickets
 from ..samples.samples import Samples
-from ..targets.target import Quantity
+from ..targets.target import Classes, Quantity
 from .mislabelling import area_centres, find_mislabelled, value_surprises
 
 _CLEAR_MAJORITY = 2 / 3
@@ -110,6 +110,27 @@ def clean_samples(
             verdicts.reject(rows[odd], Fault.OUTLIER, -1, factors[odd])
             step.advance(1)
     return verdicts
+
+
+def cleaned_rows(samples: Samples, rows: np.ndarray) -> np.ndarray:
+    """Return the mask `rows` without the samples that look wrong among them. No class is lost."""
+    own = samples.subset(rows)
+    kept = clean_samples(own, _areas_of(samples)[rows]).kept
+    if isinstance(own.target, Classes):
+        labels = own.labelled()[0]
+        kept |= ~np.isin(labels, labels[kept])
+    mask = np.zeros(len(samples), bool)
+    mask[rows] = kept
+    return mask
+
+
+def _areas_of(samples: Samples) -> np.ndarray:
+    """Return a number for the area that each sample was cut from, or -1 if it stands alone."""
+    features, groups = samples.areas, samples.groups
+    if len(np.unique(features)) == len(samples) and samples.group_noun == "area":
+        return groups  # points that were extracted from areas
+    parts = np.unique(features * (groups.max() + 1) + groups, return_inverse=True)[1]
+    return np.where(features < 0, -1, parts)
 
 
 def find_conflicts(

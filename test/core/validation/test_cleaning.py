@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from real_sets import REAL_SETS
-from terraglass.core.advice.cleaning import Fault, clean_samples, find_conflicts, isolation
-from terraglass.core.advice.mislabelling import find_mislabelled
 from terraglass.core.base.defaults import RATIO
+from terraglass.core.validation.cleaning import Fault, clean_samples, find_conflicts, isolation
+from terraglass.core.validation.mislabelling import find_mislabelled
 
 
 def wrong_areas(samples):
