@@ -70,6 +70,7 @@ def _palette_beside(raster: Raster) -> dict[int, tuple[str, str]]:
 def _own_styles(raster: Raster) -> dict[object, tuple[str, str]]:
     """Read the attribute table, the category names and the colour table."""
     dataset = open_raster(raster.uri, raster.title)
+    dataset.GetMetadata()  # GDAL reads a GeoTIFF's .aux.xml only when this is asked for
     band = dataset.GetRasterBand(1)
     names = category_names(band)
     palette = band.GetColorTable()

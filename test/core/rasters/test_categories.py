@@ -12,6 +12,7 @@ from synthetic import read_raster, write_raster
 from terraglass.core.base.errors import AmbiguousInputError
 from terraglass.core.rasters.source import Raster, Source
 from terraglass.core.rasters.stack import Stack
+from terraglass.core.rasters.stored_legend import stored_styles
 
 CODES = np.tile(np.array([1, 2, 3], np.uint8), (4, 2))
 ROCKS = {1: "granite", 2: "basalt", 3: "chalk"}
@@ -90,3 +91,9 @@ def test_categories_without_a_name_in_common_are_asked_about(model, scene, tmp_p
     with pytest.raises(AmbiguousInputError, match=r"Kreide.*chalk.*CHECK_INPUTS"):
         tg.open_inputs(model, other)
     assert np.array_equal(tg.open_inputs(model, other, check=False).read().values[0], scene.truth)
+
+
+@pytest.mark.parametrize("store", ["names", "table", "style"])
+def test_a_class_map_has_the_names_that_its_file_stores(store, tmp_path):
+    styles = stored_styles(Raster(write_categories(tmp_path / "rock.tif", CODES, ROCKS, store)))
+    assert {code: name for code, (name, _) in styles.items() if name} == ROCKS
