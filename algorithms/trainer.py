@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from qgis.core import QgsProcessingContext, QgsProcessingOutputNumber, QgsProcessingUtils
 
 from ..core.base.defaults import on_held_out
-from ..core.base.errors import InputError
+from ..core.base.errors import AmbiguousInputError, InputError
 from ..core.inputs.settings import BAND_ROLES
 from ..core.methods import METHODS, MLP, REGRESSORS, Method
 from ..core.methods.committee.automatic import Automatic, AutomaticMethod, AutomaticRegressor
@@ -142,11 +142,9 @@ class Trainer(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ..core.maps.classification import write_maps
         from ..core.models.model_file import save_model
         from ..core.validation.held_out_table import held_out_table
         from ..core.validation.training import train
-        from .mapping import offer_class_styles
 
         self._refuse_foreign_settings(job)
         warnings: list[str] = []
@@ -169,11 +167,7 @@ class Trainer(Algorithm):
         save_model(model, job.outputs["MODEL"], job.staging)
         if job.given("HELD_OUT"):
             write_table(job, "HELD_OUT", held_out_table(training))
-        inputs = training.stack
-        if _maps(job) and (inputs := inputs or _inputs_for_table(job, training)):
-            offer_class_styles(job, model)
-            paths = {name.lower(): job.outputs[name] for name in _maps(job)}
-            write_maps(model, inputs, paths, progress=mapping, staging=job.staging)
+        inputs = _write_maps(job, training, mapping) if _maps(job) else training.stack
         if wants_report:
             from ..core.reports.training import training_report
 
@@ -276,17 +270,31 @@ def _drop_maps(job: Job) -> None:
         job.drop_output(name)
 
 
-def _inputs_for_table(job: Job, training: Training) -> Stack | None:
-    """Return the rasters for a table's model. If they do not suit it, only the map is lost."""
+def _write_maps(job: Job, training: Training, progress: Progress) -> Stack | None:
+    """Map the rasters and return them. If they do not suit the model, only the maps are lost."""
+    from ..core.maps.classification import write_maps
+    from .mapping import offer_class_styles
     from .model_inputs import inputs_of
     from .stack_inputs import rasters_from
 
-    try:
-        return inputs_of(training.model, job, rasters_from(job))
-    except InputError as error:
-        job.progress.warn(f"The model is saved, but no map is made. {error}")
+    def give_up(error: InputError) -> None:
+        tool = training.model.target.tool.title()
+        job.progress.warn(f"The model is saved, but no map is made. Apply it with {tool}. {error}")
         _drop_maps(job)
+
+    try:
+        inputs = training.stack or inputs_of(training.model, job, rasters_from(job))
+    except InputError as error:
+        give_up(error)
         return None
+    paths = {name.lower(): job.outputs[name] for name in _maps(job)}
+    try:
+        write_maps(training.model, inputs, paths, progress=progress, staging=job.staging)
+    except AmbiguousInputError as error:
+        give_up(error)
+    else:
+        offer_class_styles(job, training.model)
+    return inputs
 
 
 def _results(training: Training, wording: _Wording) -> dict[str, float | None]:

@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from ..base.errors import InputError
+from ..base.errors import AmbiguousInputError, InputError
 from ..base.progress import Progress
 from ..base.wording import listed
 from ..inputs.encoding import is_flat
@@ -43,32 +43,46 @@ def check_inputs(
     place. `applied` is the scaling that the user has already given to the stack's offered bands.
     """
     _refuse_other_place(model, stack.grid)
-    # One tile in other units is too small a part of its mosaic to show in the whole.
+    refuse_odd_tiles(model, stack, progress, applied)
+    if objection := _objection(model, stack, probed, doubtful, applied):
+        raise InputError(f"{objection} {_OVERRIDE}")
+
+
+def refuse_odd_tiles(
+    model: Model, stack: Stack, progress: Progress, applied: Scaling | None = None
+) -> None:
+    """Refuse a mosaic if only some of its tiles are in other units than the model's samples.
+
+    One such tile is too small a part of its mosaic to show in the whole.
+    """
+    count = len(stack.offered)
+    applied = applied or Scaling(np.ones(count), np.zeros(count))
     tiles = next((source.tiles for source in stack.sources if source.tiles), ())
     objections = [
-        (tile.name, _objection(model, stack, probe(stack, progress, at), doubtful, applied, True))
-        for tile in tiles
+        (tile.name, _objection(model, stack, probe(stack, progress, at), None, applied))
+        for tile in (tiles if model.samples else ())
         if (at := coverage(stack.grid, tile.grid))
     ]
     wrong = [(name, objection) for name, objection in objections if objection]
     if 0 < len(wrong) < len(objections):
-        raise InputError(
+        raise AmbiguousInputError(
             "These tiles differ from the others, so map them in a run of their own: "
             f"{listed((name for name, _ in wrong), 5)}. {wrong[0][1]} {_OVERRIDE}"
         )
-    if objection := _objection(model, stack, probed, doubtful, applied):
-        raise InputError(f"{objection} {_OVERRIDE}")
 
 
 def _objection(
     model: Model,
     stack: Stack,
     probed: np.ndarray,
-    doubtful: Sequence[bool],
+    doubtful: Sequence[bool] | None,
     applied: Scaling,
-    is_tile: bool = False,
 ) -> str:
-    """Return what is wrong with some of the stack's cells, or an empty text."""
+    """Return what is wrong with some of the stack's cells, or an empty text.
+
+    `doubtful` is None for one tile. A mosaic may have hundreds, so only plain mistakes count there.
+    """
+    is_tile = doubtful is None
     inputs = model.encoding.inputs[: len(stack.bands)]
     # A band that was constant taught the model nothing.
     used = np.flatnonzero([entry.minimum < entry.maximum for entry in inputs])
@@ -76,16 +90,17 @@ def _objection(
     samples = _comparable(cast(KeptSamples, model.samples).values[:, used], kinds)
     cells = _comparable(probed[:, used], kinds)
     scalable = np.array([kind is Kind.CONTINUOUS for kind in kinds], dtype=bool)
-    # A mosaic may have hundreds of tiles, so only the plainest mistakes count in one of them.
-    mistake = find_mistake(samples, cells, scalable, np.array(doubtful)[used] & (not is_tile))
+    movable = np.zeros(len(used), bool) if is_tile else np.array(doubtful)[used]
+    mistake = find_mistake(samples, cells, scalable, movable)
     if mistake is None or (is_tile and (mistake.may_be_real or not mistake.is_corrected)):
         return ""
     if mistake.scaling is None:
         return _describe_order(mistake, model, stack, used)
     worst = _most_changed(mistake.scaling, samples, cells)
     entry, found = inputs[used[worst]], cells[:, worst]
+    subject = "One band" if is_tile else f"“{stack.bands[used[worst]].name}”"
     ranges = (
-        f"“{stack.bands[used[worst]].name}” holds values from {found.min():,.6g} to "
+        f"{subject} holds values from {found.min():,.6g} to "
         f"{found.max():,.6g}, but the input “{entry.band.name}” was trained on "
         f"{entry.minimum:,.6g} to {entry.maximum:,.6g}."
     )

@@ -9,6 +9,7 @@ from real_sets import REAL_SETS
 from synthetic import CELL, NORTH, WEST, read_raster, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.base.progress import Progress
+from terraglass.core.maps.classification import classify
 from terraglass.core.methods import MLP
 from terraglass.core.models.diagnosis import find_mistake
 from terraglass.core.models.matching import open_inputs
@@ -182,6 +183,17 @@ def test_one_tile_with_an_offset_is_refused_by_name(scene):
         open_inputs(model, quarters(scene, [0, 0, 1000, 0]))
     with pytest.raises(InputError, match=r"^The units.*OFFSET = “-1000”"):
         open_inputs(model, quarters(scene, [1000] * 4))
+
+
+@pytest.mark.parametrize("offset", [0, 1000])
+def test_a_tile_without_samples_is_checked_when_the_training_rasters_are_mapped(scene, offset):
+    stack = Stack.open(quarters(scene, [0, 0, 0, offset]))
+    samples = sample_areas(stack, read_areas(scene.areas, "class", stack.grid.crs))
+    x, y = samples.positions.T
+    elsewhere = samples.subset((x < WEST + 45 * CELL) | (y > NORTH - 30 * CELL))
+    model = train(MLP(epochs=1), elsewhere, folds=0).model
+    with pytest.raises(InputError, match="“tile_30_45”") if offset else nullcontext():
+        classify(model, stack, scene.folder / "map.tif")
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(1, 1000), (40, 0)])
