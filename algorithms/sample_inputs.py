@@ -86,8 +86,10 @@ def _extraction(
     if job.given("SAMPLES"):
         target = next(filter(job.given, ("TARGET_FIELD", "CLASS_FIELD", "VALUE_FIELD")), "")
         group = job.setting(settings.GROUP_FIELD)
-        chosen = TableFields(target and job.text(target), group, *map(job.fields, _FIELD_LISTS))
-        chosen = chosen._replace(decimal_mark=_decimal_mark(job))
+        inputs, categorical, angles = map(job.fields, _FIELD_LISTS)
+        chosen = TableFields(
+            target and job.text(target), group, inputs, categorical, angles, _decimal_mark(job)
+        )
         layer, styles = job.layer("SAMPLES", None, reading), job.styles.get(target)
         return extract_table(layer, chosen, kind, cap, seed, sampling, log, block_size, styles)
     if stack is None:

@@ -67,7 +67,8 @@ class Intervals:
             )
         self.dissimilarity = Dissimilarity(model, progress)
         rows, pairs = model.samples.held_out_pairs()
-        self.errors = ErrorModel(*pairs.T, np.nan_to_num(self.dissimilarity.held_out)[rows])
+        distances = np.nan_to_num(self.dissimilarity.held_out)[rows]
+        self.errors = ErrorModel(pairs[:, 0], pairs[:, 1], distances)
 
 
 class Bound(Values):

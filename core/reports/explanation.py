@@ -164,7 +164,7 @@ class _Page:
         if "confidence" in offered:
             (confidence,) = self._planes(["confidence"], progress)
             (counted,) = self._counted.products(self._model, ["confidence"], progress)
-            share = percent(np.mean(counted[:, self._counted.cells.valid] < _UNSURE), 0)
+            share = percent(float(np.mean(counted[:, self._counted.cells.valid] < _UNSURE)), 0)
             self.headlines.append((share, f"of cells have a confidence below {_UNSURE}"))
             caption = "The probability of each cell's class. The model is unsure of dark cells."
             return [

@@ -59,8 +59,11 @@ def read_samples(
         raise InputError(f"The kind is “{kind}”, not {listed([CLASSES, QUANTITY, FRACTIONS])}.")
     if decimal_mark not in DECIMAL_MARKS.values():
         raise InputError(f"The decimal mark is “{decimal_mark}”, not “.” or “,”.")
-    lists = (split_list(n) if isinstance(n, str) else n for n in (inputs, categorical, angles))
-    chosen = TableFields(target_field, group_field, *lists)._replace(decimal_mark=decimal_mark)
+    inputs, categorical, angles = (
+        split_list(names) if isinstance(names, str) else names
+        for names in (inputs, categorical, angles)
+    )
+    chosen = TableFields(target_field, group_field, inputs, categorical, angles, decimal_mark)
     cap = (DEFAULT_CAP if kind == CLASSES else DEFAULT_QUANTITY_CAP) if cap is None else cap
     table = LayerFile(path, layer)
     if kind == FRACTIONS:

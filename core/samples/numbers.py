@@ -85,9 +85,10 @@ def _parse(column: Sequence[object], subject: str, lenient: bool, notation: Nota
     texts = {value: _tidy(value) for value in column}
     marks = {text: _decimal_marks(text) for text in texts.values() if text not in _BLANKS}
     proven = frozenset(marks.values()) & {".", ","}
-    notation = (
-        Notation(*proven) if len(proven) == 1 else notation._replace(shown=notation.shown | proven)
-    )
+    if len(proven) == 1:
+        notation = Notation(min(proven))
+    else:
+        notation = notation._replace(shown=notation.shown | proven)
     numbers = {}
     for value, text in texts.items():
         mark = marks.get(text)

@@ -110,6 +110,5 @@ def _ends_in_own_text(column: list[object]) -> bool:
 
 def _ends_in_sum(numbers: np.ndarray) -> bool:
     others = np.nan_to_num(numbers[:-1])
-    return np.count_nonzero(others) > 2 and abs(others.sum() - numbers[-1]) < _ROUNDING * abs(
-        numbers[-1]
-    )
+    is_sum = abs(others.sum() - numbers[-1]) < _ROUNDING * abs(numbers[-1])
+    return bool(is_sum and np.count_nonzero(others) > 2)

@@ -102,7 +102,7 @@ def coordinate_fields(names: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def repeating_id(
-    columns: Mapping[str, Sequence[object]], labels: np.ndarray, are_classes: bool, placed: bool
+    columns: Mapping[str, np.ndarray], labels: np.ndarray, are_classes: bool, placed: bool
 ) -> str | None:
     """Return the name of the id that tells which rows come from one area or site, if one does.
 

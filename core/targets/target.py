@@ -73,7 +73,13 @@ class Classes(LegendTarget):
     """One class for each cell. Labels are positions in the legend."""
 
     kind, description, tool, score_name = CLASSES, "classes", "classify", "Accuracy"
-    products = ("output", "confidence", "probabilities", "runner_up", "applicability")
+    products: ClassVar[tuple[str, ...]] = (
+        "output",
+        "confidence",
+        "probabilities",
+        "runner_up",
+        "applicability",
+    )
 
     def strata(self, labels: np.ndarray) -> np.ndarray:
         return labels

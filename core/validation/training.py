@@ -177,9 +177,8 @@ class TrainingRun:
         require_target(self.method, self.samples.target)
         self.method.checked_settings()
         method = self.resume.settled(self.method) if self.resume else self.method
-        method.refuse_idle_settings(
-            self.samples.labels is not None, self.resume and self.resume.model.method
-        )
+        earlier = self.resume.model.method if self.resume else None
+        method.refuse_idle_settings(self.samples.labels is not None, earlier)
         if self.folds == 1 or self.folds < 0:
             raise InputError(f"FOLDS must be 0 for no validation, or at least 2, not {self.folds}.")
         if self.search + self.select_inputs + bool(self.resume) > 1:

@@ -45,7 +45,7 @@ class Operand(NamedTuple):
 
     def codes_for(self, category: float) -> list[float]:
         """Return the file's codes for one of the model's categories."""
-        codes = {category: category, **dict(self.recoding)}
+        codes = dict([(category, category), *self.recoding])
         return [stored for stored, own in codes.items() if own == category]
 
 

@@ -176,7 +176,7 @@ def test_bad_priors_are_refused(priors, message):
 
 
 def test_a_setting_of_another_method_is_refused():
-    with pytest.raises(InputError, match="PRIORS.*Bayes"):
+    with pytest.raises(InputError, match=r"PRIORS.*Bayes"):
         Classical(method="Maximum likelihood", priors=PRIORS).refuse_idle_settings(True)
 
 
