@@ -12,8 +12,8 @@ from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..inputs.stack import layers_of
 from ..models.matching import Inputs, stack_for
 from ..models.model import Model
-from ..models.plausibility import refuse_odd_tiles
 from ..models.model_file import load_model
+from ..models.plausibility import refuse_odd_tiles
 from .dask.client import Cluster
 from .dask.tasks import write_order
 from .mapping import run_locally, write_products

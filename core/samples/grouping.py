@@ -57,7 +57,7 @@ def is_named(names: np.ndarray) -> np.ndarray:
     return np.not_equal(names, np.array(None))
 
 
-def names_in(column: Sequence[object] | None, count: int) -> np.ndarray:
+def names_in(column: Sequence[object] | np.ndarray | None, count: int) -> np.ndarray:
     """Return a field's values as an array of names, with None for blanks or without the field."""
     names = np.full(count, None)
     if column is not None:

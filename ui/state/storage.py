@@ -22,7 +22,7 @@ from .area_file import own_name
 from .records import AreaClass, Fingerprint, Input, LiveMap, Masking, Options, Run, SavedFrom
 from .workbench import ALL_METHODS, Workbench, settings_key
 
-VERSION = 2
+VERSION = 3
 _ATTACHMENT = f"terraglass.{EXTENSION}"
 
 
