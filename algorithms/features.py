@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
@@ -19,7 +20,6 @@ from ..core.base.errors import InputError
 from ..core.base.progress import SILENT, Progress
 from ..core.base.wording import listed
 from ..core.rasters.access import gdal_errors
-from ..core.samples.areas import Areas, areas_in
 from ..core.samples.layers import Features
 from ..core.samples.numbers import Notation, read_numbers
 from .layers import Styles, crs_of, plain_value
@@ -45,6 +45,21 @@ def vector_styles(layer: QgsVectorLayer, class_field: str) -> Styles:
     return styles
 
 
+class DelimitedText(NamedTuple):
+    """What QGIS loses when it reads a delimited text file. Other layers have the defaults."""
+
+    unread: int = 0  # the rows that it dropped because of their coordinates
+    # Of the rows as text, if they may have decimal commas. QGIS takes the point in 1.398 for a
+    # decimal point, even if it is told that the mark is a comma.
+    uri: str = ""
+
+    @classmethod
+    def of(cls, layer: QgsVectorLayer | None) -> DelimitedText:
+        if layer is None or layer.providerType() != "delimitedtext":
+            return cls()
+        return cls(_unread_rows(layer), _uri_as_text(layer))
+
+
 class SourceLayer:
     """The features that QGIS shows, as the core's `Layer`."""
 
@@ -53,18 +68,13 @@ class SourceLayer:
         source: QgsFeatureSource,
         crs: str,
         context: QgsCoordinateTransformContext,
+        text: DelimitedText,
         progress: Progress = SILENT,
-        unread: int = 0,
-        text_uri: str = "",
     ) -> None:
-        """Wrap a source. Its features are moved to `crs`, unless either CRS is missing.
-
-        `text_uri` comes from `uri_as_text`.
-        """
+        """Wrap a source. Its features are moved to `crs`, unless either CRS is missing."""
         self.name, self.fields = source.sourceName(), source.fields().names()
-        self.crs, self.unread = crs, unread
+        self.crs, (self.unread, self._text_uri) = crs, text
         self._source, self._context, self._progress = source, context, progress
-        self._text_uri = text_uri
 
     def read(self, names: Sequence[str]) -> Features:
         """Return the features' WKB, their ids, and a column for each of these fields."""
@@ -90,38 +100,14 @@ class SourceLayer:
         return [read_numbers(column, "", True, Notation(",")).tolist() for column in columns]
 
 
-def areas_of(
-    source: QgsFeatureSource,
-    class_field: str,
-    crs: str,
-    context: QgsCoordinateTransformContext,
-    styles: Styles | None = None,
-    progress: Progress = SILENT,
-    unread: int = 0,
-    text_uri: str = "",
-) -> Areas:
-    """Return the features that QGIS shows, in `crs`. Without either CRS, they stay as they are."""
-    layer = SourceLayer(source, crs, context, progress, unread, text_uri)
-    if not class_field:
-        raise InputError(f"Choose a class field of “{layer.name}”: {listed(layer.fields)}.")
-    return areas_in(layer, class_field, styles=styles)
-
-
-def unread_rows(layer: QgsVectorLayer) -> int:
-    """Return how many rows a delimited text layer dropped because of their coordinates."""
-    if layer.providerType() != "delimitedtext" or not layer.isSpatial():
+def _unread_rows(layer: QgsVectorLayer) -> int:
+    if not layer.isSpatial():
         return 0
     rows = QgsVectorLayer(_uri_of_rows(layer), "rows", "delimitedtext")
     return max(rows.featureCount() - layer.featureCount(), 0) if rows.isValid() else 0
 
 
-def uri_as_text(layer: QgsVectorLayer | None) -> str:
-    """Return the URI of a delimited text layer's rows as text, if it may have decimal commas.
-
-    QGIS takes the point in 1.398 for a decimal point, even if it is told that this is a comma.
-    """
-    if layer is None or layer.providerType() != "delimitedtext":
-        return ""
+def _uri_as_text(layer: QgsVectorLayer) -> str:
     query = _query(layer.source())
     if query.get("delimiter", ",") == "," and query.get("decimalPoint") != ",":
         return ""

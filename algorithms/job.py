@@ -28,16 +28,17 @@ from ..core.base.errors import InputError
 from ..core.base.progress import Progress
 from ..core.base.settings import Choice, Flag, Ranged, Setting
 from ..core.base.staging import Staging, refuse_overwriting
+from ..core.base.wording import listed
 from ..core.rasters.access import files_behind
 from ..core.rasters.geotiff import check_raster_path
 from ..core.rasters.sidecars import refuse_shared_styles
 from ..core.rasters.source import Raster, Source
 from ..core.rasters.stack import Bounds
 from ..core.reports.document import with_section
-from ..core.samples.areas import Areas
+from ..core.samples.areas import Areas, areas_in
 from ..core.samples.vector_file import VectorFile
 from .destinations import table_name_of, vector_file_of
-from .features import SourceLayer, areas_of, unread_rows, vector_styles
+from .features import DelimitedText, SourceLayer, vector_styles
 from .layers import Styles, crs_of, file_of, keep_crs, plain_value, raster_of, raster_styles
 from .loading import when_loaded
 from .run_record import RunRecord
@@ -67,7 +68,7 @@ class Job:
         self.styles: dict[str, Styles] = {}  # by the name of a raster or a field parameter
         self.input_files: list[str] = []
         self._rasters: dict[str, list[Raster]] = {}
-        self._unread: dict[str, int] = {}  # by source: the rows that QGIS dropped
+        self._texts: dict[str, DelimitedText] = {}  # by source
         self._raster_inputs: list[str] = []
         self._raster_outputs: list[Path] = []
         for definition in algorithm.parameterDefinitions():
@@ -161,15 +162,16 @@ class Job:
 
     def areas(self, name: str, field: str, crs: str, progress: Progress) -> Areas:
         """Return the features of `name` in `crs`, labelled by the field in parameter `field`."""
-        transforms, styles = self.context.transformContext(), self.styles.get(field)
-        source, unread = self.sources[name], self._unread[name]
-        return areas_of(source, self.text(field), crs, transforms, styles, progress, unread)
+        layer = self.layer(name, crs, progress)
+        if not self.text(field):
+            raise InputError(f"Choose a class field of “{layer.name}”: {listed(layer.fields)}.")
+        return areas_in(layer, self.text(field), styles=self.styles.get(field))
 
     def layer(self, name: str, crs: str | None, progress: Progress) -> SourceLayer:
         """Return the feature source `name` in `crs`, or with None in its own."""
         source, transforms = self.sources[name], self.context.transformContext()
         crs = source.sourceCrs().toWkt() if crs is None else crs
-        return SourceLayer(source, crs, transforms, progress, self._unread[name])
+        return SourceLayer(source, crs, transforms, self._texts[name], progress)
 
     def fields(self, name: str) -> list[str]:
         """Return the fields of SAMPLES that a parameter lists. One entry may list several."""
@@ -225,7 +227,7 @@ class Job:
             )
         self.sources[name], layer = source, self.vector_layer(name)
         self.input_files += [file_of(layer)] if layer else []
-        self._unread[name] = unread_rows(layer) if layer else 0
+        self._texts[name] = DelimitedText.of(layer)
         keep_crs(source.sourceCrs().toWkt())
 
     def _refuse_overwriting(self) -> None:

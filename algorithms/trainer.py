@@ -183,7 +183,8 @@ class Trainer(Algorithm):
     def _refuse_foreign_settings(self, job: Job) -> None:
         """Refuse a setting that only other trainers have, which QGIS would ignore.
 
-        Layers, fields and outputs pass, since scripts hand one dictionary to several tools.
+        Scripts hand one dictionary to several tools. So layers, fields and outputs pass, and what
+        plainly belongs to another method, such as EPOCHS, gets only a warning.
         """
         unknown = [
             name
@@ -192,14 +193,19 @@ class Trainer(Algorithm):
         ]
         for other in trainers() if unknown else ():
             declared = {it.name(): it for it in other.declare() if isinstance(it, shared.Parameter)}
-            for name in (name for name in unknown if name in declared):
+            of_method = {it.name.upper() for it in other.method.settings()} - {*_CAPS}
+            for name in [name for name in unknown if name in declared]:
+                unknown.remove(name)
                 is_setting = declared[name].type() in _SETTING_TYPES
-                if is_setting and job.parameters[name] != declared[name].defaultValue():
-                    caps = [it for it in _CAPS if name in _CAPS and self.parameterDefinition(it)]
-                    raise InputError(
-                        f"{self.key} has no parameter {name}, which belongs to {other.key}. "
-                        + (f"To cap the samples, use {caps[0]}." if caps else "Leave it out.")
-                    )
+                if not is_setting or job.parameters[name] == declared[name].defaultValue():
+                    continue
+                fault = f"{self.key} has no parameter {name}, which belongs to {other.key}."
+                if name in of_method:
+                    job.progress.warn(f"{fault} It is left out.")
+                    continue
+                caps = [it for it in _CAPS if name in _CAPS and self.parameterDefinition(it)]
+                advice = f"To cap the samples, use {caps[0]}." if caps else "Leave it out."
+                raise InputError(f"{fault} {advice}")
 
     def _stack(self, job: Job, resume: Resume | None) -> Stack | None:
         from .model_inputs import resumed_stack

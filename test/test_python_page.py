@@ -70,7 +70,7 @@ def test_the_examples_run_on_the_installed_wheel_without_qgis(scene, tmp_path):
     def result(name):
         return read_raster(tmp_path / f"{name}.tif")
 
-    assert "Held-out accuracy: 100.0%\nAccuracy at the points: 100.0%" in printed
+    assert "held-out training areas: 100.0%\nAccuracy at the points: 100.0%" in printed
     assert float(re.search(r"Iris: (.*)%", printed)[1]) > 90
     assert all((tmp_path / name).stat().st_size for name in re.findall(r'"(\w+\.\w+)"', code))
     assert np.array_equal(result("cover"), scene.truth)

@@ -75,6 +75,7 @@ def find_mistake(
         if scene.misfit < _ORDER.lead:
             return None
         found = [*scene.scale_mistakes(scalable), *scene.order_mistakes(movable)]
+        found = [it for it in found if it[0].is_corrected] or found
         best = min(found, key=lambda it: it[0].misfit / it[1], default=(None, 1))[0]
         if best is not None and best.is_corrected:
             return best

@@ -51,12 +51,15 @@ def with_sources(model: Model, samples: Samples) -> Model:
     stack = samples.stack
     if stack is None:
         return model
+    files = [file for source in stack.sources for file in source.parts]
     return replace(
         model,
         offered=stack.offered,
         chosen=stack.chosen,
         grid_band=stack.grid_band,
         recipe=recipe_of(stack),
+        was_packed=any(band.is_packed for file in files for band in file.bands),
+        had_fills=any(file.fills.met or file.fills.in_all_bands is not None for file in files),
     )
 
 

@@ -38,7 +38,7 @@ from .cleaning import cleaned_rows
 from .cross_validation import Validation, cross_validate
 from .folds import Candidate, assign_folds, with_sources
 from .importance import HeldOutImportance
-from .kept_samples import kept_samples, with_held_out_errors
+from .kept_samples import corrected_without_validation, kept_samples, with_held_out_errors
 from .rare_classes import warn_of_unmapped_classes
 from .search import Search, search_settings, select_inputs
 from .thresholds import tuned_threshold, usual_rule
@@ -155,6 +155,8 @@ class TrainingRun:
             and (trial := cross_validate(best, split, checking, final=model))
         ):
             yield (model := self._calibrated(model, best.samples, trial, progress)[0])
+        elif (corrected := corrected_without_validation(model, best, checking)) is not model:
+            yield (model := corrected)
         for line in choices:
             progress.log(line)
         if self.validating and (validation or not self.resume):

@@ -86,9 +86,9 @@ def test_the_probabilities_of_two_classes_open_on_the_second(run, two_classes, t
 def test_only_two_classes_get_an_area_under_the_roc_curve(run, scene, two_classes):
     report = scene.folder / "report.html"
     run("train_classical", **scene.training(REPORT=report))
-    assert "(AUC)" not in run.log + report.read_text()
+    assert "AUC" not in run.log + report.read_text()
     run("train_classical", **two_classes, REPORT=report)
-    assert "(AUC) is 1.000" in run.log
+    assert "AUC on held-out training areas: 1.000" in run.log
     assert "area under the ROC curve" in report.read_text()
 
 
@@ -96,7 +96,7 @@ def test_an_assessment_warns_unless_it_knows_the_training_areas(run, scene):
     classified = run("train_classical", **scene.training(OUTPUT="TEMPORARY_OUTPUT"))["OUTPUT"]
     inputs = {"MAP": classified, "REFERENCE": scene.areas, "CLASS_FIELD": "class"}
     run("assess_accuracy", **inputs)
-    assert "flatter the map" in run.log
+    assert "overstate the map" in run.log
     with pytest.raises(QgsProcessingException, match="quote the held-out accuracy"):
         run("assess_accuracy", **inputs, TRAINING=scene.areas)
 

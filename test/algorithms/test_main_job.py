@@ -32,7 +32,7 @@ def test_outputs_that_were_not_asked_for_are_not_made(run, scene):
     result = run("train_mlp", **scene.training(FOLDS=0, MODEL=scene.folder / "out" / "m.tgmodel"))
 
     assert result["ACCURACY"] is None
-    assert set(result) == {"MODEL", "ACCURACY", "AUC"}
+    assert set(result) == {"MODEL", "ACCURACY", "AUC", "BOYCE"}
     assert [path.name for path in (scene.folder / "out").iterdir()] == ["m.tgmodel"]
 
 

@@ -59,7 +59,7 @@ def test_extracted_background_points_stay_a_background(run, records, tmp_path):
     ("parameters", "message"),
     [
         ({"MAX_SAMPLES": 50}, "MAX_SAMPLES.*MAX_PER_CLASS"),
-        ({"TREES": 5}, "TREES.*train_forest"),
+        ({"LOG_SCALE": True}, "LOG_SCALE.*regress_"),
         ({"BALANCE": 1}, "BALANCE.*Bayes"),
         ({"SUITABILITY": "TEMPORARY_OUTPUT"}, "BACKGROUND"),
     ],
@@ -67,6 +67,11 @@ def test_extracted_background_points_stay_a_background(run, records, tmp_path):
 def test_a_parameter_that_cannot_act_is_refused(run, scene, parameters, message):
     with pytest.raises(QgsProcessingException, match=message):
         run("train_classical", **scene.training(**parameters))
+
+
+def test_another_methods_setting_is_named_and_does_not_stop_a_loop_over_trainers(run, scene):
+    assert run("train_classical", **scene.training(TREES=5))["ACCURACY"] > 0.95
+    assert "TREES, which belongs to train_forest" in run.log
 
 
 def test_defaults_and_other_tools_layers_pass(run, scene):

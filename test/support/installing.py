@@ -58,7 +58,8 @@ def _main_job(user, training):
 def _map_a_quantity(rasters, labels):
     """Learn the values of the raster `labels` as numbers, and return the path of their map."""
     given = {"RASTERS": rasters, "MODEL": f"{labels}.tgmodel"}
-    processing.run("terraglass:regress_classical", {**given, "LABELS": labels, "MAX_SAMPLES": 300})
+    amounts = {"LABELS": labels, "QUANTITY": True, "MAX_SAMPLES": 300}
+    processing.run("terraglass:regress_classical", given | amounts)
     return processing.run("terraglass:predict", {**given, "OUTPUT": f"{labels}.amount.tif"})[
         "OUTPUT"
     ]

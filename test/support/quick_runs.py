@@ -132,6 +132,8 @@ class QuickRuns:
         """A path for each output. Optional reports are slow to draw, and left out by default."""
         paths = {}
         for entry in algorithm_of(key).destinationParameterDefinitions():
+            if entry.name() == "SUITABILITY":  # needs background points
+                continue
             extension = "gpkg" if entry.type() == "sink" else entry.defaultFileExtension()
             if reports or extension != "html" or not entry.flags() & entry.Flag.FlagOptional:
                 paths[entry.name()] = str(folder / f"{entry.name().lower()}.{extension}")

@@ -73,7 +73,7 @@ def test_a_damaged_model_is_named(trained, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *asked: (str(path), ""))
     trained.trigger("open_model")
     wait_until(lambda: trained.iface.messages)
-    assert "“torn.tgmodel” is cut short" in trained.iface.messages[-1]
+    assert "“torn.tgmodel” cannot be used. It is cut short" in trained.iface.messages[-1]
     assert len(trained.workbench.runs) == 1
 
 

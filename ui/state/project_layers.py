@@ -21,11 +21,11 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ...algorithms.features import SourceLayer, unread_rows
+from ...algorithms.features import DelimitedText, SourceLayer
 from ...algorithms.layers import Styles, keep_crs
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
-from ...core.base.progress import Progress
+from ...core.base.progress import SILENT, Progress
 from ...core.rasters.geotiff import holds_a_result
 from ...core.rasters.stack import Stack
 from ...core.samples.areas import Areas, areas_in
@@ -126,14 +126,16 @@ class FrozenAreas:
     ) -> None:
         keep_crs(crs)
         self._crs, self._classes, self._options = crs, classes, options
-        self._features, self._unread = QgsVectorLayerFeatureSource(layer), unread_rows(layer)
+        self._features, self._text = QgsVectorLayerFeatureSource(layer), DelimitedText.of(layer)
         self._name, self._count, self._field = layer.name(), layer.featureCount(), field
         self._transforms = layer.transformContext()
 
+    def layer(self, progress: Progress = SILENT) -> SourceLayer:
+        return SourceLayer(self, self._crs, self._transforms, self._text, progress)
+
     def read(self, progress: Progress) -> Areas:
-        layer = SourceLayer(self, self._crs, self._transforms, progress, self._unread)
         styles: Styles = {entry.label: (entry.name, entry.colour) for entry in self._classes}
-        areas = areas_in(layer, self._field, self._options.group_field, styles)
+        areas = areas_in(self.layer(progress), self._field, self._options.group_field, styles)
         return replace(areas, codes={entry.label: entry.code for entry in self._classes})
 
     def sample(self, stack: Stack, areas: Areas, progress: Progress) -> Samples:

@@ -258,8 +258,7 @@ class MapCheck(QObject):
 
 def _frozen(layer: QgsVectorLayer, source: ClassMap) -> SourceLayer:
     """Return the layer's features in the map's CRS, for any thread to read."""
-    features = FrozenAreas(layer, "", (), Options(), source.grid.crs)
-    return SourceLayer(features, source.grid.crs, layer.transformContext())
+    return FrozenAreas(layer, "", (), Options(), source.grid.crs).layer()
 
 
 def _report(assessment: Assessment, path: str, progress: Progress) -> str:

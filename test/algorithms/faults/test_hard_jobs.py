@@ -82,5 +82,5 @@ def test_nodata_set_on_a_label_raster_or_a_mask_is_honoured(quick, tmp_path, out
 def test_every_tool_names_a_damaged_model(quick, key, tmp_path, out):
     short = tmp_path / "short.tgmodel"
     short.write_bytes((quick.scene.folder / "model.tgmodel").read_bytes()[:900])
-    with pytest.raises(QgsProcessingException, match=r"“short\.tgmodel” is cut short"):
+    with pytest.raises(QgsProcessingException, match=r"“short\.tgmodel”.* is cut short"):
         quick(key, out, MODEL=short)

@@ -229,6 +229,7 @@ def test_names_in_an_old_encoding_do_no_harm(quick, out):
         b'<FieldDefn index="0"><Name>Value</Name><Type>0</Type><Usage>5</Usage></FieldDefn>'
         b'<FieldDefn index="1"><Name>Class</Name><Type>2</Type><Usage>2</Usage></FieldDefn>'
         b'<Row index="0"><F>1</F><F>Gr\xfcnland</F></Row>'
+        b'<Row index="1"><F>2</F><F>Wald</F></Row><Row index="2"><F>3</F><F>See</F></Row>'
         b"</GDALRasterAttributeTable></PAMRasterBand></PAMDataset>"
     )
     (out / "two.tif").write_bytes((out / "two.tif").read_bytes().replace(b"rXt", b"r\xf6t"))

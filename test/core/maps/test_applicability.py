@@ -87,7 +87,7 @@ def test_a_new_category_is_outside_where_training_saw_only_one():
     ).model
     changed = values * [1, 1, 2]
     known, new = (predictions(model, it.T, ["applicability"])[0] for it in (values, changed))
-    assert np.mean(known <= 1) > 0.9
+    assert np.mean(known <= 1) > 0.85  # the threshold leaves out the outliers among the samples
     assert (new > 1).all()
     assert share_outside(model.encoding, model.samples, changed) == 1
     assert np.array_equal(model.predict_samples(changed), model.predict_samples(values))

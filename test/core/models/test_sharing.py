@@ -49,7 +49,7 @@ def test_no_kept_row_is_a_cell_of_the_scene(scene):
 
 
 def test_clusters_keep_no_cell_and_give_no_warning(scene):
-    model = tg.cluster(scene.stack(), tg.KMeans()).model
+    model = tg.cluster(scene.stack()).model
     assert cdist(saved_rows(model), scene.stack().read().table()).min() > 0
     assert not sharing_warning(model)
 

@@ -26,8 +26,8 @@ def bench(qgis_app, scene):
 
 
 def lasso(bench, label, modifier=PLAIN):
-    figure = bench.view.figure
-    area, points = figure.area, figure.plot.plane.points[bench.samples.labels == label]
+    figure, shown = bench.view.figure, bench.workbench.samples or bench.workbench.model.samples
+    area, points = figure.area, figure.plot.plane.points[shown.labels == label]
     (left, bottom), (right, top) = points.min(axis=0) - 0.02, points.max(axis=0) + 0.02
     ring = [
         QPoint(int(area.left() + x * area.width()), int(area.bottom() - y * area.height()))
