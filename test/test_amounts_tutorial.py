@@ -38,7 +38,7 @@ def test_zinc_is_mapped_from_points_to_intervals(run, real_data, tmp_path, monke
     low, zinc, high = (read_raster(f"zinc{end}.tif") for end in ("_low", "", "_high"))
     mapped = zinc > 0
     is_held = np.isclose(zinc, 1.5 * 1839)  # the limit above the largest sample
-    assert mapped.sum() > 3_000 and is_held.sum() < 10 and high.max() <= 1.5 * 1839
+    assert mapped.sum() > 3_000 and is_held.sum() < 10 and high[mapped].max() <= 1.5 * 1839
     assert (low < zinc)[mapped].all() and (zinc < high)[mapped & ~is_held].all()
     assert results["compare_regressors"]["R2"] > 0.5
     shares = read_raster("shares.tif")

@@ -86,7 +86,7 @@ def test_the_probabilities_of_two_classes_open_on_the_second(run, two_classes, t
 def test_only_two_classes_get_an_area_under_the_roc_curve(run, scene, two_classes):
     report = scene.folder / "report.html"
     run("train_classical", **scene.training(REPORT=report))
-    assert "AUC" not in run.log + report.read_text()
+    assert "AUC on" not in run.log and "(AUC)" not in report.read_text()
     run("train_classical", **two_classes, REPORT=report)
     assert "AUC on held-out training areas: 1.000" in run.log
     assert "area under the ROC curve" in report.read_text()

@@ -16,20 +16,26 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture(params=range(1, VERSION + 1))
-def folder(request, tmp_path):
-    return shutil.copytree(FIXTURES / f"version{request.param}/project", tmp_path / "moved")
+def version(request):
+    return request.param
 
 
-def test_a_kept_project_opens_whole_and_can_be_worked_on(user, folder):
+@pytest.fixture
+def folder(version, tmp_path):
+    return shutil.copytree(FIXTURES / f"version{version}/project", tmp_path / "moved")
+
+
+def test_a_kept_project_opens_whole_and_can_be_worked_on(user, folder, version):
     assert user.project.read(str(folder / "project.qgz"))
     user.open_dock()
     user.iface.bridge.setCanvasLayers()
     zoom_to_scene(user)
     user.settle()
     opened = contents(user)
-    user.workbench.go_to(999)  # those releases named a node's layer with its last caption
-    user.settle()
-    opened |= {key: contents(user)[key] for key in ("layers", "live")}
+    if version < 3:  # those releases named a node's layer with its last caption
+        user.workbench.go_to(999)
+        user.settle()
+        opened |= {key: contents(user)[key] for key in ("layers", "live")}
     assert opened == json.loads((folder / "contents.json").read_text(encoding="utf-8"))
     assert user.iface.messages == []
 

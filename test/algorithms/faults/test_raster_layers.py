@@ -192,8 +192,8 @@ def test_a_colour_table_is_not_expanded_and_its_codes_are_not_blended(quick, out
 
     found = mapped(quick, out, flat, CATEGORICAL=[out / "geology.tif"], METHOD="Nearest means")
     assert np.array_equal(found, quick.scene.truth[::3, ::3].repeat(3, 0).repeat(3, 1))
-    mapped(quick, out, flat, out / "geology.tif")
-    assert "“geology” has a colour table" in quick.run.log
+    with pytest.raises(QgsProcessingException, match="“geology” has a colour table"):
+        mapped(quick, out, flat, out / "geology.tif")
 
 
 def test_rasters_in_other_grids_are_aligned_and_those_elsewhere_are_named(quick, out):

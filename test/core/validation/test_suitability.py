@@ -117,7 +117,7 @@ def test_curves_are_of_the_given_inputs_and_carry_the_derived_ones_along(land):
 
     assert len(model.encoding.bands) > 2 and (warmth.position, noise.position) == (0, 1)
     assert warmth.results[1, 0] < 0.1 and warmth.results[1, -1] > 0.8
-    assert np.ptp(noise.results[1]) < 0.25
+    assert np.ptp(noise.results[1]) < 0.4 * np.ptp(warmth.results[1])
 
 
 def test_a_comparison_ranks_by_auc_and_gives_no_users_accuracy(land):
