@@ -1,5 +1,7 @@
 IN_QGIS := scripts/in_qgis.sh
 ON_SCREEN := $(IN_QGIS) env QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1920x1200x24"
+# A file's tests stay on one worker, because they share its fixtures.
+PYTEST := $(IN_QGIS) python -m pytest -n auto --dist loadfile $(if $(SLOW),,-m "not slow")
 APT_INSTALL := bash -ec 'source scripts/setup.sh; apt_install "$$@"' apt_install
 # Only the series' data cannot be fetched.
 FIGURE_SCRIPTS := $(filter-out $(if $(TERRAGLASS_DATA),,%series_figure.py),$(wildcard scripts/make_*figure*.py))
@@ -19,11 +21,11 @@ demo: ## Train on a Landsat scene and classify it through qgis_process
 qgis: ## Open the desktop with the plugin and the demo scene
 	$(IN_QGIS) python scripts/open_desktop.py $(ARGS)
 
-test: ## Run the tests; ARGS goes to pytest
-	$(IN_QGIS) python -m pytest $(ARGS)
+test: ## Run the tests on every core; SLOW=1 adds the slowest, and ARGS goes to pytest
+	$(PYTEST) $(ARGS)
 
 test-core: ## Run the tests of core alone; QGIS=oldest or newest picks libraries without QGIS
-	$(IN_QGIS) python -m pytest test/core $(ARGS)
+	$(PYTEST) test/core $(ARGS)
 
 test-libraries: ## Run the tests of core on the oldest and the newest libraries
 	$(MAKE) test-core QGIS=oldest

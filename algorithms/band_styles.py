@@ -7,7 +7,7 @@ from functools import partial
 
 from qgis.core import QgsMapLayerStyle, QgsRasterLayer
 
-from ..core.rasters.stretches import Colouring
+from ..core.rasters.styles import Colouring
 from .job import Job
 from .loading import when_loaded
 

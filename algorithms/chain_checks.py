@@ -16,14 +16,14 @@ from qgis.core import (
 )
 
 from ..core.accuracy.rehearsal import rehearse_assessment
-from ..core.base.assessment_defaults import FILTER_SIZE, check_filter_size
+from ..core.base.defaults import FILTER_SIZE, check_filter_size
 from ..core.base.errors import InputError
 from ..core.base.staging import Staging, refuse_overwriting
 from ..core.rasters.access import files_behind
+from ..core.rasters.aligned import inspect_all
 from ..core.rasters.geotiff import check_raster_path
 from ..core.rasters.settings import TILES
 from ..core.rasters.source import Source
-from ..core.rasters.stack import inspect_all
 from .destinations import vector_file_of
 from .job import Job
 from .layers import crs_of

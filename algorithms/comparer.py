@@ -13,16 +13,10 @@ from qgis.core import (
 
 from ..core.base.defaults import DEFAULT_FOLDS, SMOOTH, on_held_out
 from ..core.base.settings import Text, named
+from ..core.targets import TARGETS
+from ..core.targets.ranking import AUC, OVERALL
 from ..core.targets.target import CLASSES
-from ..core.validation.default_methods import (
-    AUC,
-    OVERALL,
-    PARTS,
-    RANK_BY,
-    SPLITS,
-    default_methods,
-    with_settings,
-)
+from ..core.validation.default_methods import PARTS, RANK_BY, SPLITS, default_methods, with_settings
 from . import parameters as shared
 from .base import Algorithm
 from .resources import tr
@@ -60,7 +54,7 @@ class Comparer(Algorithm):
     figures: tuple[str, ...]  # the names of its numeric results
 
     def declare(self) -> list[Any]:
-        names = [tr(method.name) for method in default_methods(self.kind)]
+        names = [tr(method.name) for method in default_methods(TARGETS[self.kind])]
         methods = QgsProcessingParameterEnum(
             "METHODS", "Methods", names, True, list(range(len(names)))
         )
@@ -105,7 +99,7 @@ class Comparer(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ..core.validation.comparison import compare_methods
-        from ..core.validation.comparison_tables import class_table, method_table
+        from ..core.validation.comparison_results import class_table, method_table
         from .sample_inputs import samples_from, sampling_stack
 
         progress, seed, methods = job.progress, job.setting(shared.SEED), self._methods(job)
@@ -131,7 +125,7 @@ class Comparer(Algorithm):
         return {"BEST": best.method.name, **known}
 
     def _methods(self, job: Job) -> list[Method]:
-        offered, seed = default_methods(self.kind), job.setting(shared.SEED)
+        offered, seed = default_methods(TARGETS[self.kind]), job.setting(shared.SEED)
         chosen = sorted(set(self.parameterAsEnums(job.parameters, "METHODS", job.context)))
         seeded = [offered[position].changed({"seed": seed}) for position in chosen]
         return with_settings(seeded, job.setting(SETTINGS))

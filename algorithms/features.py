@@ -20,8 +20,8 @@ from ..core.base.errors import InputError
 from ..core.base.progress import SILENT, Progress
 from ..core.base.wording import listed
 from ..core.rasters.access import gdal_errors
-from ..core.samples.layers import Features
 from ..core.samples.numbers import Notation, read_numbers
+from ..core.samples.vector_file import Features
 from .layers import Styles, crs_of, plain_value
 
 _PLAIN = (int, float, str)

@@ -30,10 +30,9 @@ from ..core.base.settings import Choice, Flag, Ranged, Setting
 from ..core.base.staging import Staging, refuse_overwriting
 from ..core.base.wording import listed
 from ..core.rasters.access import files_behind
-from ..core.rasters.geotiff import check_raster_path
-from ..core.rasters.sidecars import refuse_shared_styles
+from ..core.rasters.aligned import Bounds
+from ..core.rasters.geotiff import check_raster_path, refuse_shared_styles
 from ..core.rasters.source import Raster, Source
-from ..core.rasters.stack import Bounds
 from ..core.reports.document import with_section
 from ..core.samples.areas import Areas, areas_in
 from ..core.samples.vector_file import VectorFile

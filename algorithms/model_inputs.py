@@ -6,16 +6,14 @@ from ..core.base.errors import InputError
 from ..core.inputs.context import Context, Shares
 from ..core.inputs.derivation import Derivation
 from ..core.inputs.indices import Index
-from ..core.inputs.planning import plan_recipe
-from ..core.inputs.recipe import Recipe
-from ..core.inputs.stack import layers_of, recipe_of
+from ..core.inputs.recipe import Recipe, plan_recipe
+from ..core.inputs.stack import Stack
 from ..core.models.matching import open_inputs
 from ..core.models.model import Model
 from ..core.models.model_file import load_model
 from ..core.rasters.bands import select_bands
 from ..core.rasters.settings import BANDS
 from ..core.rasters.source import Raster
-from ..core.rasters.stack import Stack
 from .job import Job
 from .model_parameters import CHECK_INPUTS, GAIN, OFFSET, PAIRING, RASTER_GAIN
 from .recipe_parameters import recipe_options
@@ -31,10 +29,10 @@ def model_and_stack(job: Job) -> tuple[Model, Stack]:
 def resumed_stack(job: Job, model: Model) -> Stack:
     """Return the inputs of a model that a trainer resumes, whatever else the job asks for."""
     stack = inputs_of(model, job)
-    own = {position: band.kind for position, band in zip(stack.chosen, stack.bands)}
-    asked = select_bands(job.setting(BANDS), stack.offered)
+    own = {position: band.kind for position, band in zip(stack.rasters.chosen, stack.bands)}
+    asked = select_bands(job.setting(BANDS), stack.rasters.offered)
     other_bands = job.given("BANDS") and asked.keys() != own.keys()
-    stated = [source.raster.kind for source in stack.given for _ in source.bands]
+    stated = [source.raster.kind for source in stack.rasters.given for _ in source.bands]
     other_kinds = any((asked.get(at) or stated[at]) not in (None, own[at]) for at in own)
     if other_bands or other_kinds or _asks_for_other_recipe(job, stack):
         job.progress.warn("The inputs cannot change in a resumed model, and are kept.")
@@ -44,11 +42,11 @@ def resumed_stack(job: Job, model: Model) -> Stack:
 def _asks_for_other_recipe(job: Job, stack: Stack) -> bool:
     """Return whether a kind of derived band that the job names would differ from the model's."""
     try:
-        asked = plan_recipe(layers_of(stack), Recipe(), **recipe_options(job))[0].derivations
+        asked = plan_recipe(stack.rasters, Recipe(), **recipe_options(job))[0].derivations
     except InputError:
         return True
     kinds = set(map(type, asked))
-    own = [it for it in recipe_of(stack).derivations if type(it) in kinds]
+    own = [it for it in stack.recipe.derivations if type(it) in kinds]
     return set(map(_identity, asked)) != set(map(_identity, own))
 
 

@@ -32,7 +32,7 @@ def recipe_parameters() -> list[Parameter]:
 
 
 def recipe_options(job: Job) -> dict[str, Any]:
-    """Return the keywords of `DerivedStack.open` that the job sets to other than their defaults."""
+    """Return the keywords of `Stack.open` that the job sets to other than their defaults."""
     values = {setting: job.setting(setting) for setting in (INDICES, CONTEXT, *_DETAILS)}
     options = {it.name: value for it, value in values.items() if value != it.default}
     return options | ({"terrain": job.raster("TERRAIN")} if job.given("TERRAIN") else {})

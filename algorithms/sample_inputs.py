@@ -10,7 +10,7 @@ from ..core.base.parsing import DECIMAL_MARKS
 from ..core.base.progress import Progress
 from ..core.base.settings import Setting
 from ..core.base.wording import listed
-from ..core.rasters.stack import Stack
+from ..core.inputs.stack import Stack
 from ..core.samples.areas import Areas, areas_in
 from ..core.samples.background import add_background
 from ..core.samples.extraction import Extraction

@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..core.base.errors import InputError
-from ..core.inputs.stack import DerivedStack, with_elevation
+from ..core.inputs.stack import Stack, with_elevation
 from ..core.rasters.bands import Kind
 from ..core.rasters.settings import BANDS, FILL, MASK_VALUES, TILES
 from ..core.rasters.source import Raster
-from ..core.rasters.stack import Stack
 from .job import Job
 from .recipe_parameters import recipe_options
 
@@ -52,7 +51,7 @@ def mask_from(job: Job) -> Raster | None:
 
 
 def stack_from(job: Job) -> Stack:
-    stack = DerivedStack.open(
+    stack = Stack.open(
         rasters_from(job),
         bands=job.setting(BANDS),
         grid=job.raster("GRID"),

@@ -32,8 +32,8 @@ from .vector_output import table_output, write_table
 if TYPE_CHECKING:
     from ..core.base.progress import Progress
     from ..core.base.settings import Setting
-    from ..core.models.fitting import Resume
-    from ..core.rasters.stack import Stack
+    from ..core.inputs.stack import Stack
+    from ..core.models.resuming import Resume
     from ..core.samples.samples import Samples
     from ..core.validation.training import Training
     from .job import Job

@@ -5,66 +5,23 @@ from __future__ import annotations
 from copy import copy
 from typing import TYPE_CHECKING, Any
 
-from ..core.base.defaults import DEFAULT_FOLDS, SMOOTH, THRESHOLD
+from ..core.base.defaults import SMOOTH, THRESHOLD
 from ..core.base.errors import InputError
-from ..core.base.settings import Flag, Integer, Setting, named
+from ..core.base.settings import Setting
 from ..core.methods.base import Method
 from ..core.methods.committee.automatic import AutomaticMethod
 from ..core.targets.ranking import THRESHOLD_RULE
 from ..core.targets.target import CLASSES, FRACTIONS
+from ..core.validation.options import TrainingOptions
 from . import parameters as shared
 from .model_parameters import RASTER_GAIN, matching_parameters
 
 if TYPE_CHECKING:
-    from ..core.models.fitting import Resume
+    from ..core.models.resuming import Resume
     from .job import Job
 
-FOLDS = named(
-    "FOLDS",
-    Integer(
-        "Cross-validation folds",
-        DEFAULT_FOLDS,
-        "Accuracy is measured on whole areas that are held out, or on spatial blocks of points and "
-        "label rasters. 0 skips this. The saved model is trained on everything either way.",
-        0,
-        100,
-        advanced=True,
-    ),
-)
-
-
-SEARCH = named(
-    "SEARCH",
-    Flag(
-        "Search for better settings",
-        False,
-        "Tries a few values of the main settings in nested cross-validation, and keeps the best. "
-        "Takes about ten times as long.",
-        advanced=True,
-    ),
-)
-SELECT_INPUTS = named(
-    "SELECT_INPUTS",
-    Flag(
-        "Select the inputs",
-        False,
-        "Forward selection: adds the input that helps most on held-out samples, until none helps. "
-        "The reported accuracy is of folds that had no part in the choice. It can take minutes.",
-        advanced=True,
-    ),
-)
-CLEAN = named(
-    "CLEAN",
-    Flag(
-        "Leave out samples that look wrong",
-        False,
-        "Trains without what Clean samples would reject. Each fold cleans its own training "
-        "samples, and all held-out samples are scored.",
-        advanced=True,
-    ),
-)
-
-
+FOLDS, CLEAN = TrainingOptions.folds, TrainingOptions.clean
+SEARCH, SELECT_INPUTS = TrainingOptions.search, TrainingOptions.select_inputs
 _AUTOMATIC_SMOOTH = copy(SMOOTH)
 _AUTOMATIC_SMOOTH.advanced = True
 _AUTOMATIC_SMOOTH.help = (
@@ -98,8 +55,8 @@ def resuming_parameters() -> list[shared.Parameter]:
 
 
 def resume_from(job: Job) -> Resume | None:
-    from ..core.models.fitting import Resume
     from ..core.models.model_file import load_model
+    from ..core.models.resuming import Resume
 
     if job.given("RESUME"):
         return Resume(load_model(job.text("RESUME")), shared.snapshot_of(job))

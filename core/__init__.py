@@ -38,7 +38,7 @@ _PUBLIC = {
     ),
     "methods.committee.automatic": ("Automatic", "AutomaticRegressor"),
     "methods.committee.method": ("Committee", "CommitteeRegressor"),
-    "models.fitting": ("Resume",),
+    "models.resuming": ("Resume",),
     "models.matching": ("open_inputs",),
     "models.model_file": ("load_model", "save_model"),
     "maps.captions": ("node_captions",),
@@ -73,16 +73,13 @@ _PUBLIC = {
     "reports.training": ("training_report",),
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
-_OWN_NAMES = {"Stack": "DerivedStack"}
 __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(
-        importlib.import_module(f".{_MODULES[name]}", __name__), _OWN_NAMES.get(name, name)
-    )
+    return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

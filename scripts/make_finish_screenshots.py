@@ -31,7 +31,7 @@ class _Truth:
     def __init__(self, scratch: Path) -> None:
         from terraglass.core.demo.cover import COVERS
         from terraglass.core.demo.files import write_landscape
-        from terraglass.core.rasters.stack import Stack
+        from terraglass.core.inputs.stack import Stack
 
         landscape = write_landscape(scratch)
         self._cover, self._names = landscape.cover, [cover.name for cover in COVERS]

@@ -15,6 +15,8 @@ from osgeo import gdal
 import terraglass.core as tg
 from package import ROOT
 from synthetic import point, read_raster, write_areas, write_raster
+from terraglass.core.inputs.recipe import plan_recipe
+from terraglass.core.validation.options import TrainingOptions
 from terraglass.core.validation.training import TrainingRun
 
 PAGE = (ROOT / "docs/python.md").read_text(encoding="utf-8")
@@ -94,6 +96,8 @@ def test_the_listed_arguments_exist(name, arguments):
     if hasattr(member, "get_params"):
         assert set(arguments) <= set(member().get_params())
     elif arguments:
-        takes_the_rest = {"train": TrainingRun, "Stack.open": tg.Stack.__base__.open}
+        takes_the_rest = {"train": TrainingRun, "Stack.open": plan_recipe}
         functions = member, takes_the_rest.get(name, member)
-        assert set(arguments) <= {key for f in functions for key in inspect.signature(f).parameters}
+        known = {key for f in functions for key in inspect.signature(f).parameters}
+        options = TrainingOptions().get_params() if name == "train" else ()
+        assert set(arguments) <= {*known, *options}

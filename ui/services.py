@@ -8,7 +8,7 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject
 
 from ..core.base.errors import TerraglassError
-from ..core.rasters.stack import Stack
+from ..core.inputs.stack import Stack
 from . import PROJECT_ENTRY
 from .handoff import Handoff
 from .live.arranger import Arranger

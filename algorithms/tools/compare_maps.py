@@ -87,9 +87,13 @@ class CompareMaps(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.accuracy.comparison import MapPair, compare, finer_map
-        from ...core.accuracy.transitions import write_transitions
-        from ...core.rasters.ground_area import HECTARES
+        from ...core.accuracy.comparison import (
+            MapPair,
+            compare_class_maps,
+            finer_map,
+            write_transitions,
+        )
+        from ...core.rasters.ground import HECTARES
         from ...core.reports.map_comparison import map_comparison_report, transition_table
 
         progress = job.progress
@@ -97,7 +101,7 @@ class CompareMaps(Algorithm):
         reference = class_map_from(job, "REFERENCE", progress.part(0.15, 0.3))
         crs, reading = finer_map(source, reference).grid.crs, progress.part(0.3, 0.3)
         training = layers.training_geometries(job, crs, reading)
-        comparison = compare(
+        comparison = compare_class_maps(
             MapPair(source, reference, training, job.raster("MASK"), reading),
             job.setting(CHANGE),
             job.setting(layers.MATCH_CODES),

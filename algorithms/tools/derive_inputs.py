@@ -56,7 +56,6 @@ class DeriveInputs(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.inputs.stack import within
         from ...core.maps.derived_rasters import derive_inputs
         from ..band_styles import offer_styles
         from ..model_inputs import model_and_stack
@@ -64,7 +63,7 @@ class DeriveInputs(Algorithm):
 
         if not job.given("MODEL"):
             stack = stack_from(job)
-            stack = within(stack, job.bounds(stack.grid.crs))
+            stack = stack.within(job.bounds(stack.grid.crs))
         elif recipe_options(job):
             raise InputError("Give either MODEL, or INDICES, CONTEXT and TERRAIN, but not both.")
         else:

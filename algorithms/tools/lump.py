@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.base.assessment_defaults import LUMP_SIZE
+from ...core.base.defaults import LUMP_SIZE
 from ...core.base.settings import Flag, named
 from .. import parameters as shared
 from ..base import Algorithm, Group

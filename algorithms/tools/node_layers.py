@@ -11,7 +11,7 @@ from ..node_parameters import CLASSES, NODES, node_parameters
 
 if TYPE_CHECKING:
     from ...core.models.model import Model
-    from ...core.rasters.stretches import Colouring
+    from ...core.rasters.styles import Colouring
     from ..job import Job
 
 

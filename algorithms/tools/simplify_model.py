@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ...core.base.explaining_defaults import MAX_NODES, MIN_AGREEMENT
+from ...core.base.defaults import MAX_NODES, MIN_AGREEMENT
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..model_parameters import model_parameters

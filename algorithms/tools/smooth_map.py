@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.base.assessment_defaults import FILTER_SIZE, MIN_CELLS, check_filter_size
+from ...core.base.defaults import FILTER_SIZE, MIN_CELLS, check_filter_size
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from

@@ -71,8 +71,8 @@ class SoilLoss(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.rasters.aligned import AlignedRasters, inspect_all
         from ...core.rasters.bands import Kind
-        from ...core.rasters.stack import Stack, inspect_all
         from ...core.samples.soil_loss import write_soil_loss
 
         for setting in (RAINFALL, TOLERANCE):
@@ -83,7 +83,9 @@ class SoilLoss(Algorithm):
             if len(source.bands) > 1:
                 raise InputError(f"“{source.name}” has several bands; a factor has one.")
         kinds = dict.fromkeys(range(len(sources)), Kind.CONTINUOUS)
-        factors = Stack(sources, kinds, base=sources[0], bounds=job.bounds(sources[0].grid.crs))
+        factors = AlignedRasters(
+            sources, kinds, base=sources[0], bounds=job.bounds(sources[0].grid.crs)
+        )
         factors.announce(job.progress)
         write_soil_loss(
             factors,

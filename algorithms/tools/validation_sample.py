@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ...core.base.assessment_defaults import COUNT, EXPECTED_ACCURACY, MIN_PER_CLASS, TARGET_ERROR
-from ...core.base.defaults import LABEL_FIELD
+from ...core.base.defaults import COUNT, EXPECTED_ACCURACY, LABEL_FIELD, MIN_PER_CLASS, TARGET_ERROR
 from .. import parameters as shared
 from ..base import Algorithm, Group
 from ..class_maps import class_map, class_map_from
@@ -15,7 +14,7 @@ from ..resources import tr
 from ..vector_output import points_output, write_table
 
 if TYPE_CHECKING:
-    from ...core.accuracy.earlier import EarlierSample
+    from ...core.accuracy.design import EarlierSample
     from ...core.rasters.class_map import ClassMap
     from ..job import Job
 
@@ -67,7 +66,7 @@ class ValidationSample(Algorithm):
 
 
 def _earlier_sample(job: Job, source: ClassMap) -> EarlierSample:
-    from ...core.accuracy.earlier import EarlierSample
+    from ...core.accuracy.design import EarlierSample
 
     layer = job.layer("EARLIER", source.grid.crs, job.progress.part(0.25, 0.25))
     return EarlierSample.on(source, layer)

@@ -4,26 +4,22 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..base.assessment_defaults import COUNT, EXPECTED_ACCURACY, MIN_PER_CLASS, TARGET_ERROR
-from ..base.defaults import LEVEL
+from ..base.defaults import COUNT, EXPECTED_ACCURACY, LEVEL, MIN_PER_CLASS, TARGET_ERROR
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..models.model import Model
 from ..models.model_file import load_model
+from ..rasters.aligned import RasterLike
 from ..rasters.class_map import ClassMap
-from ..rasters.stack import RasterLike
 from ..samples.areas import areas_in, read_areas
-from ..samples.layers import LayerFile
 from ..samples.table import Table
-from ..samples.vector_file import VectorFile
+from ..samples.vector_file import LayerFile, VectorFile
 from .assessment import Assessment, assess
-from .comparison import MapComparison, MapPair, compare, finer_map
-from .design import draw_sample
-from .earlier import EarlierSample
+from .comparison import MapComparison, MapPair, compare_class_maps, finer_map, write_transitions
+from .design import EarlierSample, draw_sample
 from .naming import Named, Rules, write_named
 from .quantities import QuantityAssessment, assess_values, open_quantity
-from .transitions import write_transitions
 from .weighting import Design
 
 _DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".csv": "CSV", ".geojson": "GeoJSON"}
@@ -134,7 +130,7 @@ def compare_maps(
     other = ClassMap.open(reference, progress=progress.step(1, 4))
     areas = _geometries(training, finer_map(source, other).grid.crs)
     maps = MapPair(source, other, areas, mask)
-    comparison = compare(maps, change, match_codes, progress.step(2, 4))
+    comparison = compare_class_maps(maps, change, match_codes, progress.step(2, 4))
     if changes is not None:
         write_transitions(comparison, changes, progress.step(3, 4))
     return comparison

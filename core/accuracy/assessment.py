@@ -10,16 +10,16 @@ import numpy as np
 from ..base.defaults import NOTABLE_LOSS
 from ..base.progress import SILENT, Progress
 from ..base.wording import percent
+from ..rasters.aligned import RasterLike
 from ..rasters.class_map import ClassMap
-from ..rasters.ground_area import AreaUnit
-from ..rasters.stack import RasterLike
+from ..rasters.ground import AreaUnit
 from ..samples.areas import Areas
-from ..samples.layers import Layer
+from ..samples.vector_file import FeatureSource
 from ..targets.matrix import ErrorMatrix
 from .inference import Inference, infer
 from .miscoding import check_agreement
 from .overlay import Overlay, overlay
-from .pairing import Pairing, pair_labels
+from .pairing import ClassPairing, pair_labels
 from .ranking import ProbabilityBand, Ranking
 from .repeats import without_repeats
 from .weighting import Design
@@ -64,7 +64,7 @@ def assess(
     design: Design | None = None,
     training: Sequence[bytes] = (),
     probabilities: RasterLike | None = None,
-    layer: Layer | None = None,
+    layer: FeatureSource | None = None,
     match_codes: bool = False,
     progress: Progress = SILENT,
 ) -> Assessment:
@@ -137,7 +137,7 @@ def announce(cautions: Sequence[str], left_out: Sequence[str], progress: Progres
         progress.log(f"Left out: {note}")
 
 
-def _matrices(found: Overlay, pairing: Pairing) -> tuple[ErrorMatrix, ErrorMatrix]:
+def _matrices(found: Overlay, pairing: ClassPairing) -> tuple[ErrorMatrix, ErrorMatrix]:
     """Return the error matrix of samples, and one in which each feature counts once."""
     usable = (found.outcomes >= 0) & (pairing.of_reference[found.features] >= 0)
     features, sizes = found.features[usable], found.counts[usable]
@@ -146,7 +146,7 @@ def _matrices(found: Overlay, pairing: Pairing) -> tuple[ErrorMatrix, ErrorMatri
     return ErrorMatrix.of(*classes, sizes), ErrorMatrix.of(*classes, shares)
 
 
-def _lost_classes(pairing: Pairing, counts: ErrorMatrix) -> list[str]:
+def _lost_classes(pairing: ClassPairing, counts: ErrorMatrix) -> list[str]:
     given = np.unique(pairing.of_reference[pairing.of_reference >= 0])
     lost = pairing.legend.subset(given[counts.reference_totals[given] == 0])
     return [f"Every reference sample of “{name}” was left out." for name in lost.names]

@@ -5,26 +5,37 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..base.defaults import NOTABLE_LOSS
 from ..base.errors import InputError
+from ..base.limits import Limit
 from ..base.progress import SILENT, Progress
+from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..base.wording import percent, tallied
+from ..rasters.aligned import AlignedRasters, RasterLike, inspect_optional
 from ..rasters.alignment import fineness
 from ..rasters.bands import Kind
 from ..rasters.class_map import ClassMap
+from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
-from ..rasters.ground_area import CellAreas
-from ..rasters.stack import RasterLike, Stack, inspect_optional, map_windows
+from ..rasters.ground import CellAreas
+from ..rasters.windows import map_windows
+from ..rasters.writing import raster_writer
 from ..samples.footprint import Footprint
+from ..targets.colours import hex_colour
+from ..targets.legend import Legend, MapClass
 from ..targets.matrix import ErrorMatrix
 from .assessment import announce
 from .miscoding import check_agreement
-from .pairing import Pairing, class_names, pair_classes
+from .pairing import ClassPairing, class_names, pair_classes
 
 _CLEARLY_FINER = 1.1  # cells of the reference along one cell of the map
+
+TRANSITIONS = Limit("pairs of classes", 10_000)
+_LARGEST_JOINED_CODE = 9_999
 
 
 class MapPair:
@@ -42,7 +53,7 @@ class MapPair:
         base = finer_map(source, reference).stack.base
         kinds = {0: Kind.CATEGORICAL, 1: Kind.CATEGORICAL}
         sources = [source.stack.base, reference.stack.base]
-        self.stack = Stack(sources, kinds, base=base, mask=inspect_optional(mask))
+        self.stack = AlignedRasters(sources, kinds, base=base, mask=inspect_optional(mask))
         self.window_size = self.stack.window_size(48)
         grid, classes = self.stack.grid, np.zeros(len(training), int)
         self._trained = Footprint(training, classes, grid, self.window_size, progress)
@@ -72,7 +83,7 @@ class MapComparison:
 
     maps: MapPair
     is_change: bool
-    pairing: Pairing
+    pairing: ClassPairing
     cells: np.ndarray  # (classes of the map, classes of the reference), each in its own legend
     areas: np.ndarray  # likewise, in the unit of `cell_areas`
     cell_areas: CellAreas
@@ -95,7 +106,7 @@ def finer_map(source: ClassMap, reference: ClassMap) -> ClassMap:
     return reference if fineness(source.grid, reference.grid) > _CLEARLY_FINER else source
 
 
-def compare(
+def compare_class_maps(
     maps: MapPair, change: bool = False, match_codes: bool = False, progress: Progress = SILENT
 ) -> MapComparison:
     """Count the cells and the area of every pair of classes."""
@@ -156,7 +167,69 @@ def _cross_tabulate(
     return cells, totals
 
 
-def _matrix(pairing: Pairing, table: np.ndarray) -> ErrorMatrix:
+def _matrix(pairing: ClassPairing, table: np.ndarray) -> ErrorMatrix:
     rows, columns = np.nonzero(table)
     mapped, reference = pairing.of_map[rows], pairing.of_reference[columns]
     return ErrorMatrix.of(pairing.legend, mapped, reference, table[rows, columns])
+
+
+class Transitions(NamedTuple):
+    """The pairs of classes that occur, in order of the reference's class and then the map's."""
+
+    legend: Legend
+    before: Legend  # each pair's class in the reference
+    after: Legend  # and in the map
+    changed: np.ndarray
+    cells: np.ndarray
+    areas: np.ndarray
+    indices: np.ndarray  # as `MapPair.pairs` gives them
+
+
+def transitions(comparison: MapComparison) -> Transitions:
+    maps, pairing = comparison.maps, comparison.pairing
+    columns, rows = np.nonzero(comparison.cells.T)
+    first, second = pairing.of_reference[columns], pairing.of_map[rows]
+    before, after, changed = (
+        pairing.legend.subset(first),
+        pairing.legend.subset(second),
+        first != second,
+    )
+    old_codes, new_codes = maps.reference.legend.codes, maps.source.legend.codes
+    every_code = np.concatenate([old_codes, new_codes])
+    codes = np.arange(1, len(rows) + 1)
+    if every_code.min() >= 0 and every_code.max() <= _LARGEST_JOINED_CODE:
+        # From 3 to 5 is 305: both codes can be read from the value.
+        codes = old_codes[columns] * 10 ** max(len(str(every_code.max())), 2) + new_codes[rows]
+    # Unchanged cells are pale, so that the changes stand out in the colour of their new class.
+    colours = np.where(
+        changed[:, None], 0.8 * after.rgb + 0.2 * before.rgb, 0.15 * after.rgb + 0.85 * 255
+    )
+    same = "unchanged" if comparison.is_change else "correct"
+    names = [
+        f"{old} → {new}" if differs else f"{new} ({same})"
+        for old, new, differs in zip(before.names, after.names, changed)
+    ]
+    classes = map(MapClass, codes.tolist(), names, map(hex_colour, colours.astype(int).tolist()))
+    sizes = comparison.cells[rows, columns], comparison.areas[rows, columns]
+    indices = rows * maps.shape[1] + columns
+    return Transitions(Legend(tuple(classes)), before, after, changed, *sizes, indices)
+
+
+def write_transitions(
+    comparison: MapComparison,
+    path: PathLike,
+    progress: Progress = SILENT,
+    staging: Staging | None = None,
+) -> None:
+    """Write the from-to map. Cells that were not compared are nodata."""
+    maps, found = comparison.maps, transitions(comparison)
+    refuse_overwriting([path], maps.stack.files)
+    TRANSITIONS.check(len(found.legend), "The from-to map")
+    layout = Layout.of_classes(found.legend, ("From and to",))
+    codes = np.full(comparison.cells.size + 2, layout.nodata, layout.dtype)
+    codes[found.indices] = found.legend.codes
+    stream = map_windows(lambda window: codes.take(maps.pairs(window)), maps.windows, progress)
+    writer = raster_writer([(path, layout)], maps.stack.grid, maps.window_size, staging)
+    with writer as write, closing(maps.stack), closing(stream):
+        for window, values in stream:
+            write(window, [values[None]])

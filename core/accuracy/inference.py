@@ -8,11 +8,11 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..base.wording import listed
-from ..rasters.ground_area import HECTARES, AreaUnit
+from ..rasters.ground import HECTARES, AreaUnit
 from ..targets.matrix import ErrorMatrix
 from .estimation import Estimate, WeightedSample
 from .overlay import ON_NODATA, Overlay
-from .pairing import Pairing
+from .pairing import ClassPairing
 from .weighting import Design, Strata, final_weights, recorded_strata
 
 _ADVISED_POINTS = 20
@@ -39,7 +39,7 @@ class Inference:
 
 def infer(
     found: Overlay,
-    pairing: Pairing,
+    pairing: ClassPairing,
     mapped_areas: np.ndarray,
     unit: AreaUnit,
     design: Design | None,

@@ -15,7 +15,7 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.wording import percent
 from ..samples.areas import Areas
-from ..samples.layers import Layer
+from ..samples.vector_file import FeatureSource
 from ..targets.legend import Label, Legend, label_key
 from .weighting import DESIGN_FIELDS
 
@@ -25,7 +25,7 @@ _LOG_ODDS = 4  # by which a Poisson likelihood ratio must exceed what luck could
 _OVERRIDE = "If the codes do mean the same, switch on MATCH_CODES."
 
 
-def check_against_names(mapped: Legend, reference: Areas, layer: Layer | None) -> None:
+def check_against_names(mapped: Legend, reference: Areas, layer: FeatureSource | None) -> None:
     """Refuse reference codes if another field gives them other names than the map does."""
     codes = {label_key(entry.name): entry.code for entry in mapped.classes}
     names: dict[Label, str] = {entry.code: entry.name for entry in mapped.classes}
@@ -43,7 +43,7 @@ def check_against_names(mapped: Legend, reference: Areas, layer: Layer | None) -
                 )
 
 
-def field_of_classes(mapped: Legend, labels: Sequence[object], layer: Layer | None) -> str:
+def field_of_classes(mapped: Legend, labels: Sequence[object], layer: FeatureSource | None) -> str:
     """Return a field that gives the same classes as `labels` in the map's terms, or ""."""
     known = {*mapped.codes.tolist(), *map(label_key, mapped.names)}
     for field, meanings in _translations(labels, layer):
@@ -89,7 +89,7 @@ def check_agreement(legend: Legend, table: np.ndarray, may_refuse: bool = True) 
 
 
 def _translations(
-    labels: Sequence[object], layer: Layer | None
+    labels: Sequence[object], layer: FeatureSource | None
 ) -> Iterator[tuple[str, dict[Label, Label]]]:
     """Yield each field that holds the same classes as `labels`, with its value for each label."""
     if layer is None:

@@ -16,7 +16,6 @@ from ..base.wording import counted, listed, percent
 from ..maps.postprocessing.recoding import recode_map
 from ..models.model import Model
 from ..models.model_file import save_model
-from ..models.renaming import renamed_model
 from ..rasters.class_map import ClassMap
 from ..samples.areas import Areas
 from ..samples.samples import Samples
@@ -119,7 +118,7 @@ def write_named(
     )
     legend = source.legend if source else cast(Model, model).legend
     renaming = plan_names(legend, rules, evidence, progress)
-    named = renamed_model(model, _in_order_of(model.legend, legend, renaming)) if model else None
+    named = model.renamed(_in_order_of(model.legend, legend, renaming)) if model else None
     with staged(staging) as files:
         if source and map_path:
             recode_map(source, map_path, renaming, progress.part(0.2, 1), files)

@@ -13,9 +13,10 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import tallied
 from ..rasters.access import gdal_errors
+from ..rasters.aligned import AlignedRasters
 from ..rasters.class_map import ClassMap
 from ..rasters.grid import Grid, Window
-from ..rasters.stack import Stack, map_windows
+from ..rasters.windows import map_windows
 from ..samples.footprint import Footprint
 
 USABLE, ON_NODATA, IN_TRAINING, CONTESTED = 0, -1, -2, -3
@@ -76,7 +77,7 @@ class Placement:
 
     def __init__(
         self,
-        stack: Stack,
+        stack: AlignedRasters,
         geometries: Sequence[bytes],
         classes: np.ndarray,
         training: Sequence[bytes] = (),

@@ -10,14 +10,14 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..samples.areas import Areas
-from ..samples.layers import Layer
+from ..samples.vector_file import FeatureSource
 from ..targets.colours import default_colour
 from ..targets.legend import Label, Legend, MapClass, label_key
 from .miscoding import check_against_names, field_of_classes
 
 
 @dataclass(frozen=True, eq=False)
-class Pairing:
+class ClassPairing:
     legend: Legend  # the map's classes, then those that only the reference has
     of_map: np.ndarray  # the position in it of each class of the map's own legend
     of_reference: np.ndarray  # and of each reference feature or class; -1 for a blank label
@@ -35,10 +35,10 @@ class Pairing:
 def pair_labels(
     mapped: Legend,
     reference: Areas,
-    layer: Layer | None = None,
+    layer: FeatureSource | None = None,
     match_codes: bool = False,
     progress: Progress = SILENT,
-) -> Pairing:
+) -> ClassPairing:
     """Pair the map's classes with the labels of features. Their `layer` checks the codes."""
     own = reference.legend(progress)
     shares_names = class_names(mapped) & class_names(own)
@@ -59,7 +59,7 @@ def pair_labels(
     return replace(pairing, of_reference=of_features)
 
 
-def pair_classes(mapped: Legend, reference: Legend, match_codes: bool = False) -> Pairing:
+def pair_classes(mapped: Legend, reference: Legend, match_codes: bool = False) -> ClassPairing:
     """Pair two legends by name if they share any names, and else by code."""
     map_names, names = class_names(mapped), class_names(reference)
     by_name = bool(map_names & names) and not match_codes
@@ -92,7 +92,7 @@ def pair_classes(mapped: Legend, reference: Legend, match_codes: bool = False) -
         extra = listed(entry.name for entry in classes[on_map:])
         cautions.append(f"The map has no class {extra}, so it disagrees with all such samples.")
     legend = Legend(tuple(classes))
-    return Pairing(legend, np.array(of_map), np.array(of_reference), by_name, tuple(cautions))
+    return ClassPairing(legend, np.array(of_map), np.array(of_reference), by_name, tuple(cautions))
 
 
 def class_names(legend: Legend) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
@@ -11,17 +12,16 @@ from ..base.defaults import LEVEL
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted, percent
+from ..rasters.aligned import AlignedRasters, RasterLike
 from ..rasters.bands import Kind
 from ..rasters.class_map import inspect_map
-from ..rasters.stack import RasterLike, Stack
 from ..samples.areas import Areas
-from ..samples.extents import centres
+from ..samples.footprint import centres, extents_of
 from ..samples.quantities import quantity_name, values_of
-from ..targets.scores import QuantityScores
+from ..targets.scores import QuantityScores, ratio
 from .assessment import TRAINING_UNKNOWN, announce, figure_basis, loss_warning
-from .bounds import Total, share_bounds
-from .means import feature_means
-from .overlay import ON_NODATA, Overlay
+from .estimation import Total, share_bounds
+from .overlay import ON_NODATA, USABLE, CellSamples, Overlay, Placement
 from .repeats import without_repeats
 from .weighting import Design, final_weights, recorded_strata
 
@@ -32,7 +32,7 @@ _OTHER_SCALE = 5  # times by which the mean sizes may differ before other units 
 class QuantityAssessment:
     """Arrays have an entry for each reference feature that was used."""
 
-    stack: Stack  # the map, and then any lower and upper bounds
+    stack: AlignedRasters  # the map, and then any lower and upper bounds
     name: str
     positions: np.ndarray  # rows of (x, y)
     observed: np.ndarray
@@ -78,7 +78,7 @@ def open_quantity(
     upper: RasterLike | None = None,
     band: int | None = None,
     progress: Progress = SILENT,
-) -> Stack:
+) -> AlignedRasters:
     """Return a stack of the map and its bounds. `band` chooses among several, from 1."""
     if (lower is None) != (upper is None):
         raise InputError("Give both LOWER and UPPER, or neither.")
@@ -90,11 +90,11 @@ def open_quantity(
             raise InputError(f"“{source.name}” has {counted(count, 'band')}. Choose one with BAND.")
         chosen[start + (band or 1) - 1] = Kind.CONTINUOUS
         start += count
-    return Stack(sources, chosen, base=sources[0])
+    return AlignedRasters(sources, chosen, base=sources[0])
 
 
 def assess_values(
-    stack: Stack,
+    stack: AlignedRasters,
     reference: Areas,
     *,
     level: float = LEVEL.default,
@@ -157,3 +157,46 @@ def _cautions(assessment: QuantityAssessment) -> list[str]:
             f"values, where they should hold {percent(assessment.level, 0)}."
         )
     return cautions
+
+
+def feature_means(
+    stack: AlignedRasters,
+    geometries: Sequence[bytes],
+    training: Sequence[bytes],
+    progress: Progress,
+) -> tuple[Overlay, np.ndarray]:
+    """Return the counts of samples, and the means as (bands, features), with NaN for none."""
+    totals, parts = np.zeros((len(stack.bands), len(geometries))), []
+    # A cell is given to only one feature at a time, so those that overlap are placed in turns.
+    turns = _turns(extents_of(geometries))
+    for turn in range(turns.max() + 1):
+        step = progress.step(turn, turns.max() + 1)
+        classes = np.where(turns == turn, 0, -1)
+        placement = Placement(stack, geometries, classes, training, step.part(1, 1))
+        parts.append(placement.count(lambda samples: samples.states, 1))
+        for features, sums in placement.summarise(_sums):
+            totals[:, features] += sums
+    columns = list(zip(*parts))
+    found = Overlay(*map(np.concatenate, columns[:3]), *np.any(columns[3:], axis=1))
+    cells = np.bincount(found.features, found.counts * (found.outcomes == USABLE), len(geometries))
+    return found, ratio(totals, cells)
+
+
+def _sums(samples: CellSamples) -> tuple[np.ndarray, np.ndarray]:
+    usable = samples.states == USABLE
+    features, positions = np.unique(samples.features[usable], return_inverse=True)
+    return features, np.array([np.bincount(positions, band[usable]) for band in samples.values])
+
+
+def _turns(extents: np.ndarray) -> np.ndarray:
+    """Return a number for each feature, which differs where lines' or polygons' extents meet."""
+    west, east, south, north = extents.T
+    turns, behind = np.zeros(len(extents), int), np.empty(0, np.intp)
+    spread = np.flatnonzero((east > west) | (north > south))
+    for feature in spread[np.argsort(west[spread])]:
+        behind = behind[east[behind] >= west[feature]]
+        meets = (south[behind] <= north[feature]) & (north[behind] >= south[feature])
+        taken = set(turns[behind[meets]].tolist())
+        turns[feature] = next(turn for turn in count() if turn not in taken)
+        behind = np.append(behind, feature)
+    return turns

@@ -10,13 +10,13 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.progress import Progress
 from ..base.wording import listed
+from ..rasters.aligned import AlignedRasters, RasterLike
 from ..rasters.bands import Kind
 from ..rasters.class_map import ClassMap, inspect_map
-from ..rasters.stack import RasterLike, Stack
 from ..samples.reservoir import lottery_tickets
 from ..targets.ranking import Calibration, RocCurve, area_under_roc, calibration, roc_curve
 from .overlay import USABLE, CellSamples, Placement
-from .pairing import Pairing
+from .pairing import ClassPairing
 
 _MOST_SAMPLES = 1_000_000
 _FOLLOWS_THE_MAP = 0.8  # the least AUC with which a probability tells the map's own classes apart
@@ -32,7 +32,7 @@ class ProbabilityBand:
     """The band of a raster that belongs to one of a map's two classes."""
 
     def __init__(
-        self, classes: ClassMap, pairing: Pairing, raster: RasterLike, progress: Progress
+        self, classes: ClassMap, pairing: ClassPairing, raster: RasterLike, progress: Progress
     ) -> None:
         if len(pairing.legend) != 2:
             raise InputError(
@@ -46,7 +46,7 @@ class ProbabilityBand:
             position, band = max(classes.bands_by_class(source, progress).items())
             self._class = int(pairing.of_map[position])
         chosen = {0: Kind.CATEGORICAL, 1 + band: Kind.CONTINUOUS}
-        self._stack = Stack([classes.stack.base, source], chosen, base=classes.stack.base)
+        self._stack = AlignedRasters([classes.stack.base, source], chosen, base=classes.stack.base)
 
     def rank(
         self,

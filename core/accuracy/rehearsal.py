@@ -8,20 +8,20 @@ import numpy as np
 from osgeo import gdal
 
 from ..base.progress import SILENT
+from ..rasters.aligned import AlignedRasters
 from ..rasters.bands import Kind
 from ..rasters.class_map import ClassMap
 from ..rasters.grid import Grid
-from ..rasters.ground_area import CellAreas
+from ..rasters.ground import CellAreas
 from ..rasters.source import Raster, Source
-from ..rasters.stack import Stack
 from ..samples.areas import Areas
-from ..samples.layers import Layer
+from ..samples.vector_file import FeatureSource
 from .assessment import assess
 from .weighting import Design
 
 
 def rehearse_assessment(
-    grid: Grid, training: Areas, reference: Areas, layer: Layer, probability_sample: bool
+    grid: Grid, training: Areas, reference: Areas, layer: FeatureSource, probability_sample: bool
 ) -> None:
     """Raise whatever assessing a map of the training classes would raise, whatever it shows."""
     progress = SILENT.quiet()
@@ -39,9 +39,9 @@ def rehearse_assessment(
     )
 
 
-def _blank_stack(grid: Grid) -> Stack:
+def _blank_stack(grid: Grid) -> AlignedRasters:
     """Return a stack that is 0 in every cell. A VRT without sources takes no memory."""
     dataset = gdal.GetDriverByName("VRT").Create("", grid.width, grid.height)
     dataset.SetGeoTransform(grid.transform)
     raster = Raster(dataset.GetMetadata("xml:VRT")[0], "map", crs=grid.crs)
-    return Stack([Source.inspect(raster)], {0: Kind.CATEGORICAL})
+    return AlignedRasters([Source.inspect(raster)], {0: Kind.CATEGORICAL})

@@ -10,7 +10,7 @@ import numpy as np
 from ..base.wording import counted
 from ..rasters.grid import Grid
 from ..samples.areas import Areas
-from ..samples.extents import centres
+from ..samples.footprint import centres
 from ..targets.legend import label_key
 from .weighting import Design
 

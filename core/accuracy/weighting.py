@@ -11,9 +11,9 @@ import numpy as np
 from ..base import limits
 from ..base.errors import InputError
 from ..base.parsing import number_in
-from ..rasters.ground_area import HECTARES, MAP_UNITS, AreaUnit
+from ..rasters.ground import HECTARES, MAP_UNITS, AreaUnit
 from ..samples.fields import STRATUM_FIELD, WEIGHT_FIELD
-from ..samples.layers import Layer, find_field
+from ..samples.vector_file import FeatureSource, find_field
 from ..targets.legend import label_key
 
 STRATUM_AREA_FIELDS = {unit: f"tg_size_{unit.suffix}" for unit in (HECTARES, MAP_UNITS)}
@@ -31,7 +31,9 @@ class Design:
     unit: AreaUnit = HECTARES  # of `stratum_areas`
 
     @classmethod
-    def read(cls, layer: Layer, stratum_field: str = "", weight_field: str = "") -> Design | None:
+    def read(
+        cls, layer: FeatureSource, stratum_field: str = "", weight_field: str = ""
+    ) -> Design | None:
         """Return the design in the given fields, or in those of Validation sample, or None."""
         if bool(stratum_field) != bool(weight_field):
             raise InputError("Give both the stratum field and the weight field, or neither.")

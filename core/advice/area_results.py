@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..samples.samples import Samples
-from ..targets.matrix import cross_table, ratio
-from ..targets.target import Classes
+from ..targets.matrix import cross_table
+from ..targets.scores import ratio
 from ..validation.held_out import HeldOut
 
 
@@ -28,9 +28,9 @@ def area_results(samples: Samples, held_out: HeldOut, count: int) -> AreaResults
     """Return the held-out results of the `count` areas that the samples were taken from."""
     (labels, target), tested = samples.supervised(), held_out.tested
     areas, labels, predicted = samples.areas[tested], labels[tested], held_out.predicted[tested]
-    if not isinstance(target, Classes):
+    if not target.class_count:
         return AreaResults(area_means(areas, predicted - labels, count), np.full(count, -1))
     wrong = predicted != labels
-    mistakes = cross_table(areas[wrong], predicted[wrong], (count, len(target.legend) + 1))
+    mistakes = cross_table(areas[wrong], predicted[wrong], (count, target.class_count + 1))
     commonest = np.where(mistakes.any(axis=1), mistakes.argmax(axis=1), -1)
     return AreaResults(area_means(areas, ~wrong, count), commonest)

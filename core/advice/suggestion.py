@@ -8,7 +8,6 @@ keeps its distance on the ground from those before it.
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,18 +17,19 @@ from ..base.errors import InputError
 from ..base.limits import LOCATIONS
 from ..base.progress import SILENT, Progress
 from ..base.rows import squared_distances
+from ..inputs.stack import Stack
 from ..maps.applicability import Applicability
 from ..maps.evaluation import EncodedCells, Product, evaluate
 from ..maps.products import Probabilities
 from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.grid import Grid, Window
-from ..rasters.stack import Stack, map_windows
-from ..samples.fields import CLASS_FIELD, VALUE_FIELD
+from ..rasters.patches import map_patches
+from ..rasters.windows import NO_CELLS
 from ..samples.reservoir import lottery_tickets
 from ..samples.table import Column, Table
 from ..targets.legend import Legend, MapClass
-from ..targets.target import Classes, LegendTarget, Target
+from ..targets.target import Target
 
 UNLIKE, UNSURE, UNCOVERED = "unlike the training samples", "between two classes", "little sampled"
 _REASONS = Legend(
@@ -82,23 +82,27 @@ def suggest_locations(
     LOCATIONS.check(count, "The request")
     applicability = applicability or Applicability(model, progress.part(0, 0.2))
     products: list[Product] = [applicability]
-    if isinstance(model.target, Classes):
-        products.append(Probabilities(model.predictor(epoch), model.target.legend))
-    windows = _patches(stack.grid, _affordable_cells(stack, [p.predictor for p in products]))
-    read = partial(_read_candidates, model, stack, products, seed, progress)
+    if "probabilities" in model.target.products:
+        products.append(Probabilities(model.predictor(epoch), model.legend))
+    cells, sizes = _affordable_cells(stack, [it.predictor for it in products]), []
+    side = int(np.clip(math.sqrt(cells / 256), 2 * _SURROUNDINGS, _PATCH))
+
+    def read(patch: Window) -> tuple[_Candidates, int] | None:
+        sizes.append(math.prod(patch.shape))
+        candidates, valid = _read_candidates(model, stack, products, seed, progress, patch)
+        return (candidates, valid) if valid else None
+
     batches, valid = [], 0
-    for _, (candidates, cells) in map_windows(read, windows, progress.part(0.2, 0.9)):
-        batches.append(candidates)
-        valid += cells
+    for found, size in map_patches(read, stack, side, cells // side**2, progress.part(0.2, 0.9)):
+        batches.append(found)
+        valid += size
         if len(batches) > 16:
             batches = [_merge(batches)]
     if not valid:
-        raise InputError(
-            "No cell that was read has a value in every raster, outside the mask. If such cells "
-            "are few, set an extent around them."
-        )
+        raise InputError(NO_CELLS)
+
     candidates = _merge(batches)
-    area = stack.grid.width * stack.grid.height * valid / sum(w.width * w.height for w in windows)
+    area = stack.grid.width * stack.grid.height * valid / sum(sizes)
     points = applicability.dissimilarity.placed(model.encoding.encode(candidates.values))
     chosen = _choose(
         candidates, points, count, 0.4 * math.sqrt(area / count), progress.part(0.9, 1)
@@ -109,17 +113,14 @@ def suggest_locations(
 def suggestion_table(locations: list[Suggestion], target: Target, crs: str) -> Table:
     """Return the locations as points with an empty class or value field, ready to be labelled."""
     x, y, reasons, likeliest, runners_up, confidences, dissimilarities = zip(*locations)
-    kind: type
-    field, kind = VALUE_FIELD, float
-    if isinstance(target, LegendTarget):
-        field, kind = CLASS_FIELD, str if target.legend.textual else int
+    field, kind = target.label_field, target.label_type
     columns: dict[str, Column] = {
         "rank": np.arange(len(locations)) + 1,
         field: [None] * len(locations),
         "reason": reasons,
     }
-    if isinstance(target, Classes):
-        names = np.array(target.legend.names, dtype=object)
+    if "confidence" in target.products:
+        names = np.array(target.output_names, dtype=object)
         columns["mapped_as"], columns["runner_up"] = names[[*likeliest]], names[[*runners_up]]
         columns["confidence"] = np.round(confidences, 3)
     columns["dissimilar"] = np.round(dissimilarities, 2)
@@ -130,21 +131,6 @@ def _affordable_cells(stack: Stack, predictors: list[Predictor]) -> int:
     """Return how many cells to read. Slow predictors have small chunks, and so get fewer."""
     most = min(_MOST_VALUES // len(stack.bands), *(100 * p.chunk for p in predictors))
     return int(np.clip(most, _FEWEST_CELLS, _MOST_CELLS))
-
-
-def _patches(grid: Grid, cells: int) -> list[Window]:
-    """Return windows over the whole grid, or an even lattice if it has more than `cells`."""
-    if grid.width * grid.height <= cells:
-        return list(grid.window.tiles(128, 128))
-    side = int(np.clip(math.sqrt(cells / 256), 2 * _SURROUNDINGS, _PATCH))
-    width, height = min(side, grid.width), min(side, grid.height)
-    count = cells // (width * height)
-    across = int(np.clip(math.sqrt(count * grid.width / grid.height), 1, count))
-    across = min(across, grid.width // width)
-    down = min(count // across, grid.height // height)
-    columns = (np.arange(across) + 0.5) * grid.width / across - width / 2
-    rows = (np.arange(down) + 0.5) * grid.height / down - height / 2
-    return [Window(int(column), int(row), width, height) for row in rows for column in columns]
 
 
 def _read_candidates(

@@ -49,3 +49,8 @@ class ClusterError(TerraglassError):
 
 class CancelledError(TerraglassError):
     """The user stopped the job."""
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ModelFileError(f"The model is damaged: {fault}.")

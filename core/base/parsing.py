@@ -25,3 +25,8 @@ def number_in(text: str) -> float:
     except ValueError:
         return math.nan
     return number if math.isfinite(number) else math.nan
+
+
+def is_text(value: object) -> bool:
+    """Return whether it is text without a NUL or half a surrogate pair, which JSON can spell."""
+    return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)

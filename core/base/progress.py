@@ -5,12 +5,17 @@ from __future__ import annotations
 import logging
 import os
 from dataclasses import dataclass, field, replace
+from time import monotonic
 from typing import Callable
 
 from .errors import CancelledError
+from .wording import counted
 
 _LOGGER = logging.getLogger("terraglass")
 _THREADS_BYTES = 180 * 2**20  # for all of a job's threads together
+
+_SECONDS_TO_MEASURE = 2
+_LONG_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -60,3 +65,29 @@ class Progress:
 
 
 SILENT = Progress()
+
+
+def with_forecast(progress: Progress, advice: str) -> Progress:
+    """Return a progress that warns once, if its pace shows that the work will take long."""
+    start, is_told = monotonic(), False
+
+    def show(fraction: float) -> None:
+        nonlocal is_told
+        progress.show(fraction)
+        elapsed = monotonic() - start
+        if is_told or elapsed < _SECONDS_TO_MEASURE or not 0 < fraction < 0.5:
+            return
+        if elapsed / fraction > _LONG_SECONDS:
+            is_told = True
+            progress.warn(
+                f"Training will take about {_duration(elapsed / fraction)}. Each fold of the "
+                f"validation can take nearly as long. {advice}".strip()
+            )
+
+    return replace(progress, show=show)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return counted(round(seconds / 10) * 10, "second")
+    return counted(round(seconds / 60), "minute")

@@ -1,7 +1,7 @@
-"""A method's settings, declared once.
+"""The settings of methods and of jobs, each declared once.
 
-The Processing parameters, the dock's form, the reference page and the estimator's keyword
-arguments all derive from these declarations.
+The Processing parameters, the dock's forms, the reference page and Python's keyword arguments all
+derive from these declarations.
 """
 
 from __future__ import annotations
@@ -10,12 +10,13 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any, Generic, Optional, TypeVar, overload
+from typing import Any, ClassVar, Generic, Optional, TypeVar, overload
 
 from .errors import InputError
 from .wording import listed
 
 Value = TypeVar("Value")
+SomeOptions = TypeVar("SomeOptions", bound="Options")
 
 
 class Setting(Generic[Value]):
@@ -61,6 +62,40 @@ class Setting(Generic[Value]):
 
     def refusal(self, value: object, expected: str) -> InputError:
         return InputError(f"{self.label} ({self.name.upper()}) must be {expected}, not “{value}”.")
+
+
+class Options:
+    """Values for the settings that a subclass declares. Those left out have their defaults."""
+
+    title: ClassVar[str]
+
+    def __init__(self, **settings: Any) -> None:
+        self.set_params(**{setting.name: setting.default for setting in self.settings()})
+        self.set_params(**settings)
+
+    @classmethod
+    def settings(cls) -> list[Setting[Any]]:
+        """Return its own settings, then the inherited ones."""
+        names = dict.fromkeys(name for owner in cls.__mro__ for name in vars(owner))
+        return [found for name in names if isinstance(found := getattr(cls, name, None), Setting)]
+
+    def checked_settings(self) -> dict[str, Any]:
+        return {setting.name: getattr(self, setting.name) for setting in self.settings()}
+
+    def changed(self: SomeOptions, changes: Mapping[str, Any]) -> SomeOptions:
+        """Return a copy with some other settings."""
+        return type(self)(**{**self.get_params(), **changes})
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {setting.name: vars(self)[setting.name] for setting in self.settings()}
+
+    def set_params(self: SomeOptions, **settings: Any) -> SomeOptions:
+        known = [setting.name for setting in self.settings()]
+        for name, value in settings.items():
+            if name not in known:
+                raise InputError(f"{self.title} has no setting “{name}”. It has {listed(known)}.")
+            setattr(self, name, value)
+        return self
 
 
 def named(name: str, setting: Setting[Any]) -> Setting[Any]:

@@ -1,4 +1,4 @@
-"""Small pieces of the sentences that users read."""
+"""Small pieces of the text that users read."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import math
 import re
 from collections.abc import Iterable
 from typing import SupportsInt
+
+_FORMULA = re.compile(r"'*\s*(?![+-]\d+([.,]\d+)?$)[=+\-@]")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -39,3 +41,12 @@ def listed(names: Iterable[object], most: int = 20) -> str:
     quoted = [f"“{name}”" for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def guarded(text: str) -> str:
+    """Return the text, after an apostrophe if a spreadsheet would take it for a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

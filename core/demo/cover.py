@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .terrain import BASALT, DUNE_SAND, SANDSTONE, SHAPE, Terrain, noise, ramp
+from .terrain import BASALT, DUNE_SAND, SANDSTONE, SHAPE, Land, noise, ramp
 
 BAND_NAMES = ("Blue", "Green", "Red", "NIR")
 _AREAS_A_CLASS = 8
@@ -32,7 +32,7 @@ COVERS = (
 BEACH, DRY_FOREST, HEATH, PASTURE, RAINFOREST, WATER, WETLAND = range(len(COVERS))
 
 
-def make_cover(land: Terrain, generator: np.random.Generator) -> np.ndarray:
+def make_cover(land: Land, generator: np.random.Generator) -> np.ndarray:
     """Return positions in `COVERS`. Forests follow aspect and rock, so those inputs matter."""
     patchy = noise(generator, 22, 2.2)
     shade = -np.cos(np.radians(land.aspect)) * ramp(land.slope, 0.03, 0.3)
@@ -50,7 +50,7 @@ def make_cover(land: Terrain, generator: np.random.Generator) -> np.ndarray:
     return cover
 
 
-def make_image(land: Terrain, cover: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+def make_image(land: Land, cover: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """Return the image as UInt16 (bands, rows, columns)."""
     from scipy.ndimage import gaussian_filter
 
@@ -74,7 +74,7 @@ def make_image(land: Terrain, cover: np.ndarray, generator: np.random.Generator)
 
 
 def make_areas(
-    land: Terrain, cover: np.ndarray, generator: np.random.Generator
+    land: Land, cover: np.ndarray, generator: np.random.Generator
 ) -> list[tuple[str, np.ndarray]]:
     """Return (class, ring of (column, row)) for rough outlines that lie within their class."""
     from scipy.ndimage import distance_transform_cdt

@@ -11,8 +11,8 @@ from ..base.staging import Staging
 from ..rasters.bands import Kind
 from ..rasters.geotiff import GeoTiffWriter, Layout
 from ..rasters.grid import spatial_reference
-from ..rasters.qml import even_stops, gradient_style
 from ..rasters.source import Raster
+from ..rasters.styles import even_stops, gradient_style
 from ..targets.legend import Legend, MapClass
 from .cover import BAND_NAMES, make_areas, make_cover, make_image
 from .terrain import grid_in, make_terrain

@@ -13,7 +13,7 @@ CELL = 10.0
 ALLUVIUM, BASALT, DUNE_SAND, SANDSTONE, SHALE = range(1, 6)
 
 
-class Terrain(NamedTuple):
+class Land(NamedTuple):
     height: np.ndarray  # metres; below 0 under water
     inland: np.ndarray  # cells from the open coast; below 0 at sea
     valley: np.ndarray  # 1 on the river plain, and 0 in the hills
@@ -43,7 +43,7 @@ def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
     return share * share * (3 - 2 * share)
 
 
-def make_terrain(generator: np.random.Generator) -> Terrain:
+def make_terrain(generator: np.random.Generator) -> Land:
     y, x = np.indices(SHAPE, dtype=np.float32)
     headlands = _bump(y, 75, 48) + 0.85 * _bump(y, 565, 42)
     ragged = noise(generator, 60) * (3 + 16 * headlands)
@@ -72,7 +72,7 @@ def make_terrain(generator: np.random.Generator) -> Terrain:
         (headlands + 0.06 * noise(generator, 30) > 0.3) & (inland < 170 * headlands + ragged)
     ] = BASALT
     gully = (1 - ramp(creeks, 0.05, 0.5)) * (1 - valley)
-    return Terrain(height, inland, valley, gully, geology, *_lie_of(np.maximum(height, 0)))
+    return Land(height, inland, valley, gully, geology, *_lie_of(np.maximum(height, 0)))
 
 
 def _bump(values: np.ndarray, centre: float, width: np.ndarray | float) -> np.ndarray:

@@ -19,7 +19,7 @@ from ..maps.evaluation import EncodedCells
 from ..maps.wiring import layer_spans
 from ..methods.predictor import Predictor
 from ..models.model import Model
-from ..rasters.stretches import SIGNED_RAMP
+from ..rasters.styles import SIGNED_RAMP
 
 NEGATIVE_COLOUR, POSITIVE_COLOUR = SIGNED_RAMP[0], SIGNED_RAMP[-1]
 _MOST_HIDDEN_TIERS = 4

@@ -13,17 +13,18 @@ import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..inputs.encoding import Encoding
-from ..maps.products import quantity_stretch
+from ..maps.products import output_stretch
 from ..methods.base import in_chunks
 from ..methods.predictor import Predictor, softmax
 from ..methods.prototypes.decoding import input_values
 from ..models.model import KeptSamples, Model
 from ..rasters.bands import Band
-from ..rasters.stretches import Colouring
+from ..rasters.styles import Colouring
 from ..samples.samples import Samples
+from ..targets.classes import Classes
 from ..targets.colours import MARK_COLOUR, hex_colour, rgb_bytes
 from ..targets.legend import Legend, MapClass
-from ..targets.target import Classes, Quantity
+from ..targets.quantity import Quantity
 from .axes import Axis
 
 Zoom = tuple[float, float, float, float]  # left, right, bottom and top, as shares of the whole
@@ -177,7 +178,7 @@ class Regions:
         encoding, values = model.encoding, plane.cloud.values
         self._model, target = model, model.target
         is_quantity = isinstance(target, Quantity)
-        self._stretch = quantity_stretch(cast(Quantity, target)) if is_quantity else None
+        self._stretch = output_stretch(cast(Quantity, target)) if is_quantity else None
         self._palette = (self._stretch or Colouring(model.legend.rgb)).palette.copy()
         self._palette[:-1, 3] = _REGION_OPACITY
         steps = (np.arange(_REGION_CELLS) + 0.5) / _REGION_CELLS
@@ -216,7 +217,7 @@ def _ranges(values: np.ndarray, quantity: Quantity) -> tuple[np.ndarray, Legend]
     known = np.isfinite(values)
     edges = np.unique(np.quantile(values[known], np.linspace(0, 1, _RANGES + 1)))
     lows, highs = edges[: max(len(edges) - 1, 1)], edges[-max(len(edges) - 1, 1) :]
-    colours = quantity_stretch(quantity).rgba((lows + highs) / 2)[:, :3]
+    colours = output_stretch(quantity).rgba((lows + highs) / 2)[:, :3]
     classes = (
         MapClass(code, f"{low:.4g} to {high:.4g}", hex_colour(colour))
         for code, (low, high, colour) in enumerate(zip(lows, highs, colours))

@@ -7,14 +7,15 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
+from ..inputs.stack import Stack
 from ..maps.evaluation import EncodedCells, evaluate
 from ..maps.outputs import ProductMaker
 from ..maps.preview import with_thinned_smoothing
 from ..methods.predictor import Predictor
 from ..models.model import Model
-from ..rasters.sketch import sketch
-from ..rasters.stack import Cells, Stack
-from ..targets.target import Fractions
+from ..rasters.overview import overview
+from ..rasters.windows import Cells
+from ..targets.classes import Fractions
 
 _PLOT_SIDE, _MOST_PLOTTED, _DOT_RADIUS = 120, 3_000, 0.03
 
@@ -42,7 +43,7 @@ def drawn_cells(
     """Return the scene with north up, or else a plot of the samples, and its width over height."""
     if stack is None:
         return _sample_plot(model), 1.0
-    cells = sketch(stack, side, seconds, progress, 4 * len(model.encoding.feature_names))
+    cells = overview(stack, side, seconds, progress, 4 * len(model.encoding.feature_names)).cells
     if not cells.valid.any():
         raise InputError(
             "None of the cells that would be drawn has a value in every raster, outside the mask. "

@@ -11,13 +11,13 @@ import numpy as np
 
 from ..base.defaults import MOST_NODES, READING_SECONDS
 from ..base.progress import SILENT, Progress
+from ..inputs.stack import Stack
 from ..maps.evaluation import EncodedCells
-from ..maps.products import quantity_stretch
+from ..maps.products import output_stretch
 from ..models.model import Model
-from ..rasters.sketch import resized
-from ..rasters.stack import Stack
-from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP
-from ..targets.target import Quantity
+from ..rasters.overview import resized
+from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP
+from ..targets.quantity import Quantity
 from .arrangement import Arrangement, Box, map_size
 from .caption_blocks import CaptionBlocks
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Role
@@ -237,7 +237,7 @@ class NetworkFigure:
         if not isinstance(target, Quantity):
             draw_legend(self._page, box, self._model.legend)
             return []
-        stretch = quantity_stretch(target)
+        stretch = output_stretch(target)
         ends = f"{stretch.low:,.4g}", f"{stretch.high:,.4g}"
         return [draw_key(self._page, box._replace(top=box.top - 10), "", stretch.ramp, ends)]
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ..base.wording import counted
 from ..maps.captions import NodeCaption
-from ..targets.target import LegendTarget, Target
+from ..targets.classes import LegendTarget
+from ..targets.target import Target
 
 UP, DOWN = "▲", "▼"
 

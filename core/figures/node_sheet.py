@@ -10,8 +10,8 @@ from ..maps.captions import NodeCaption, ranked
 from ..maps.evaluation import EncodedCells
 from ..methods.predictor import Predictor
 from ..models.model import Model
-from ..rasters.sketch import resized
-from ..rasters.stack import Cells
+from ..rasters.overview import resized
+from ..rasters.windows import Cells
 from .arrangement import Arrangement, Box, map_size
 from .diagram import Diagram, Place, Role
 from .node_labels import Line, caption_lines, twins_note

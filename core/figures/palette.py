@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, ramp_colours
-from ..targets.target import LegendTarget, Target
+from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, ramp_colours
+from ..targets.classes import LegendTarget
+from ..targets.target import Target
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR
 from .panels import RIGHT_RAMP, WRONG_RAMP
 from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR

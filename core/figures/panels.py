@@ -10,11 +10,13 @@ from ..base.progress import Progress
 from ..base.rows import thinned
 from ..base.wording import counted, percent
 from ..models.model import KeptSamples, Model
-from ..rasters.stretches import ramp_colours
+from ..rasters.styles import ramp_colours
+from ..targets.classes import Classes, LegendTarget
 from ..targets.legend import Legend
 from ..targets.matrix import ErrorMatrix
+from ..targets.quantity import Quantity
 from ..targets.scores import QuantityScores
-from ..targets.target import Classes, LegendTarget, Quantity, Target
+from ..targets.target import Target
 from .arrangement import Box
 from .page import INK, MUTED, RULE, TEXT_SIZE, Page, fitted
 from .plots import TRAINING_COLOUR, draw_learning_curve, tidy_axes

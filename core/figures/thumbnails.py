@@ -8,12 +8,12 @@ import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..maps.evaluation import Chunk, EncodedCells, evaluate
-from ..maps.nodes import HiddenNodes, NodeColours, node_colours, output_product
+from ..maps.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
 from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.geotiff import Layout
-from ..rasters.stack import Cells
-from ..rasters.stretches import INPUT_RAMP, Stretch
+from ..rasters.styles import INPUT_RAMP, Stretch
+from ..rasters.windows import Cells
 from .diagram import Diagram, Place, Role
 
 
@@ -45,7 +45,7 @@ class Thumbnails:
         """Return RGBA bytes, (rows, columns, 4), for every node that the diagram shows."""
         hidden, outputs = self._diagram.rows(Role.HIDDEN), self._diagram.rows(Role.OUTPUT)
         inner, outer = evaluate(
-            [HiddenNodes(predictor, hidden), output_product(self._model, predictor, outputs)],
+            [HiddenNodes(predictor, hidden), OutputNodes(predictor, self._model.target, outputs)],
             self._features,
             self._progress,
         )

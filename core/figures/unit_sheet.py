@@ -11,7 +11,7 @@ from ..methods.predictor import Predictor
 from ..methods.prototypes.decoding import planes_of
 from ..methods.prototypes.lattice import Lattice, UnitMap
 from ..models.model import Model
-from ..rasters.stretches import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
+from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
 from ..targets.colours import MARK_COLOUR, rgb_bytes
 from .arrangement import Box, map_size
 from .node_labels import Line

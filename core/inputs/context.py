@@ -12,7 +12,7 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.wording import counted
 from ..rasters.bands import Band, Kind
-from ..rasters.stack import Cells
+from ..rasters.windows import Cells
 from .components import MOST_COMPONENTS, Components
 from .derivation import (
     Block,

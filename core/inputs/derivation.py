@@ -99,6 +99,12 @@ class Derivation:
         return cls()
 
 
+def lines_within(lines: np.ndarray, margin: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows or columns within `margin` of these, and the places of these among them."""
+    kept = np.unique(np.add.outer(np.unique(lines), np.arange(-margin, margin + 1)))
+    return kept, np.searchsorted(kept, lines)
+
+
 def parse_radii(radii: str | int | Sequence[int], name: str) -> tuple[int, ...]:
     """Return the distinct radii in a text such as `1,3,7`, in ascending order. 0 adds none."""
     text = ",".join(map(str, radii)) if isinstance(radii, (list, tuple)) else str(radii or "")

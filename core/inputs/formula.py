@@ -101,7 +101,7 @@ def names_in(node: Node) -> Iterator[Name]:
             yield from names_in(argument)
 
 
-def evaluate(node: Node, values: Mapping[str, np.ndarray]) -> np.ndarray:
+def compute_formula(node: Node, values: Mapping[str, np.ndarray]) -> np.ndarray:
     """Return the formula's finite value in each cell. `values` are floats of one type, by name."""
     number = next(iter(values.values())).dtype.type
 

@@ -13,8 +13,8 @@ import numpy as np
 from ..base.errors import InputError, ModelFileError
 from ..base.limits import Limit
 from ..base.wording import listed, printable
+from ..rasters.aligned import AlignedRasters
 from ..rasters.bands import Band, Kind
-from ..rasters.stack import Stack
 from .derivation import (
     Block,
     Derivation,
@@ -23,7 +23,7 @@ from .derivation import (
     stored_numbers,
     stored_position,
 )
-from .formula import Name, Node, error_at, evaluate, names_in, parse
+from .formula import Name, Node, compute_formula, error_at, names_in, parse
 from .reflectance import Reflectance, find_reflectance
 from .roles import (
     Image,
@@ -122,7 +122,7 @@ class Index(Derivation):
         for name, position, scale, offset in self.variables:
             plane = block.values[position].astype(dtype)
             values[name] = plane if (scale, offset) == (1, 0) else plane * scale + offset
-        result = evaluate(self.tree, values)
+        result = compute_formula(self.tree, values)
         out[0] = np.clip(result, -self.bound, self.bound) if self.bound else result
 
     def describe(self, bands: Sequence[Band]) -> str:
@@ -167,7 +167,9 @@ class Index(Derivation):
 class IndexBuilder:
     """Turns the text of INDICES into indices over the bands of one stack."""
 
-    def __init__(self, layers: Stack, band_roles: str = "", survey: Survey | None = None) -> None:
+    def __init__(
+        self, layers: AlignedRasters, band_roles: str = "", survey: Survey | None = None
+    ) -> None:
         self.layers, self.survey = layers, survey or Survey(layers)
         self.stated = StatedRoles.parse(band_roles, layers)
         self.images = find_images(layers, self.stated)

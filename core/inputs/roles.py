@@ -15,9 +15,9 @@ from ..base.errors import InputError
 from ..base.parsing import number_in, split_list
 from ..base.wording import listed
 from ..rasters.access import open_raster
+from ..rasters.aligned import AlignedRasters
 from ..rasters.bands import SENSOR_BAND, Band, Kind, find_bands
 from ..rasters.source import Raster, Source
-from ..rasters.stack import Stack
 from .sensors import LANDSAT_TM, PHOTOGRAPHS, SATELLITES, SENSOR_NAMES, SENTINEL, Sensor
 
 # In nanometres: the shortest, the best and the longest central wavelength.
@@ -57,7 +57,7 @@ class StatedRoles:
     offset: float | None = None
 
     @classmethod
-    def parse(cls, text: str, stack: Stack) -> StatedRoles:
+    def parse(cls, text: str, stack: AlignedRasters) -> StatedRoles:
         stated = cls()
         for item in split_list(text):
             name, equals, value = (part.strip() for part in item.partition("="))
@@ -96,7 +96,7 @@ class _Clues(NamedTuple):
     number: str = ""
 
 
-def find_images(stack: Stack, stated: StatedRoles) -> list[Image]:
+def find_images(stack: AlignedRasters, stated: StatedRoles) -> list[Image]:
     """Return the stack's bands by role: one image, or one for each date where roles repeat."""
     clues = list(_read_clues(stack))
     by_image = defaultdict(list)
@@ -135,7 +135,7 @@ def own_number(band: Band) -> str:
     return "" if re.fullmatch(r"band \d+", band.label) else band_number(band.label or band.layer)
 
 
-def chosen_position(offered: int, stack: Stack) -> int:
+def chosen_position(offered: int, stack: AlignedRasters) -> int:
     """Return the position among the stack's bands of one of the bands that the rasters offer."""
     name = stack.offered[offered].name
     if offered not in stack.chosen:
@@ -146,7 +146,9 @@ def chosen_position(offered: int, stack: Stack) -> int:
     return position
 
 
-def _image(name: str, clues: Sequence[_Clues], stack: Stack, stated: Sensor | None) -> Image:
+def _image(
+    name: str, clues: Sequence[_Clues], stack: AlignedRasters, stated: Sensor | None
+) -> Image:
     sensor = stated or _named_sensor(clues, stack)
     if sensor and not any(clue.role for clue in clues):
         numbers = [clue.number for clue in clues]
@@ -163,7 +165,7 @@ def _image(name: str, clues: Sequence[_Clues], stack: Stack, stated: Sensor | No
     return Image(name, positions, sensor)
 
 
-def _named_sensor(clues: Sequence[_Clues], stack: Stack) -> Sensor | None:
+def _named_sensor(clues: Sequence[_Clues], stack: AlignedRasters) -> Sensor | None:
     numbers = {clue.number for clue in clues}
     for sensors in (SATELLITES if any(numbers) else (), PHOTOGRAPHS):
         named = [sensor for sensor in sensors if sensor.is_named_in(clues[0].title)]
@@ -175,7 +177,7 @@ def _named_sensor(clues: Sequence[_Clues], stack: Stack) -> Sensor | None:
     return SENTINEL if "8a" in numbers or {"8", "12"} <= numbers or (10, 10) in sizes else None
 
 
-def _usual_numbers(sensor: Sensor, clues: Sequence[_Clues], stack: Stack) -> list[str]:
+def _usual_numbers(sensor: Sensor, clues: Sequence[_Clues], stack: AlignedRasters) -> list[str]:
     """Return the sensor's band numbers by position, if there are as many as in a usual stack."""
     sources = {id(stack.sources[clue.position]): stack.sources[clue.position] for clue in clues}
     offered = [(id(source), band.label) for source in sources.values() for band in source.bands]
@@ -186,7 +188,7 @@ def _usual_numbers(sensor: Sensor, clues: Sequence[_Clues], stack: Stack) -> lis
     return []
 
 
-def _read_clues(stack: Stack) -> Iterator[_Clues]:
+def _read_clues(stack: AlignedRasters) -> Iterator[_Clues]:
     for _, members in groupby(enumerate(stack.sources), lambda pair: id(pair[1])):
         positions, sources = zip(*members)
         source = sources[0]
@@ -260,7 +262,7 @@ def _stated_sensor(text: str) -> Sensor:
     )
 
 
-def _stated_band(text: str, stack: Stack) -> int:
+def _stated_band(text: str, stack: AlignedRasters) -> int:
     number = band_number(text)
     numbered = [i for i, band in enumerate(stack.offered) if number and own_number(band) == number]
     found = numbered if len(numbered) == 1 else find_bands(text, stack.offered)

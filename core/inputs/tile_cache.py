@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from ..rasters.aligned import AlignedRasters
 from ..rasters.grid import Window
-from ..rasters.stack import Cells, Stack
+from ..rasters.windows import Cells
 
 _TILE_BYTES = 40 * 2**20
 _FEWEST_TILES = 2
@@ -42,23 +44,23 @@ class TileCache:
     is decoded twice: for the margin of the tiles above it, and for its own windows.
     """
 
-    def __init__(self, layers: Stack, margin: int) -> None:
-        self._layers, self._rim, self.size = layers, margin, layers.window_size()
-        self._extent = layers.grid.window.padded(_WIDEST_RIM)
+    def __init__(self, rasters: AlignedRasters, margin: int) -> None:
+        self._rasters, self._rim, self.size = rasters, margin, rasters.window_size()
+        self._extent = rasters.grid.window.padded(_WIDEST_RIM)
         self._tiles: OrderedDict[Window, list[_Kept]] = OrderedDict()  # the first is dropped first
         self._rims: OrderedDict[Window, list[_Kept]] = OrderedDict()
         self._lock = threading.Lock()
         self._loading: dict[Window, threading.Lock] = defaultdict(threading.Lock)
 
     def read(self, window: Window) -> Cells:
-        """Return what the layers' own `read` would."""
+        """Return what the rasters' own `read` would."""
         cells, tile_cells = window.width * window.height, self.size[0] * self.size[1]
         suits = _FEWEST_CELLS <= cells <= 2 * tile_cells
         if not suits or self._extent.intersection(window) != window:
-            return self._layers.read(window)
+            return self._rasters.read(window)
         # Smoothing widens the margin, as the first windows show by how far they overhang the grid.
         self._rim = max(self._rim, -window.row)
-        values = np.empty((len(self._layers.bands), *window.shape), self._layers.dtype)
+        values = np.empty((len(self._rasters.bands), *window.shape), self._rasters.dtype)
         result = _Kept(window, Cells(values, np.empty(window.shape, bool)))
         parts = list(self._parts(window))
         # The tiles that no other thread is decoding come first.
@@ -67,7 +69,16 @@ class TileCache:
             target.values[...], target.valid[...] = source.values, source.valid
         return result.cells
 
-    def in_order(self, windows: Sequence[Window]) -> list[Window]:
+    def window_size(self, extra_bytes: int = 0, threads: int = 1) -> tuple[int, int]:
+        """Return a part of a tile, as near to a square as halving makes it."""
+        affordable = math.prod(self._rasters.window_size(extra_bytes, threads))
+        sides = list(self.size)
+        while math.prod(sides) > affordable and max(sides) > 16:
+            longer = int(sides[1] > sides[0])
+            sides[longer] = math.ceil(sides[longer] / 32) * 16
+        return sides[0], sides[1]
+
+    def in_reading_order(self, windows: Iterable[Window]) -> list[Window]:
         """Return the windows tile by tile. Two tiles take turns, so that two threads can decode."""
         width, height = self.size
 
@@ -77,10 +88,11 @@ class TileCache:
 
         return sorted(windows, key=place)
 
-    def clear(self) -> None:
+    def close(self) -> None:
         with self._lock:
             self._tiles.clear()
             self._rims.clear()
+        self._rasters.close()
 
     def _parts(self, window: Window) -> Iterator[tuple[Window, Window]]:
         """Yield each tile that the window touches, and the part that they share."""
@@ -110,7 +122,7 @@ class TileCache:
         return None
 
     def _load(self, tile: Window, part: Window) -> _Kept:
-        whole, rims = _Kept(tile, self._layers.read(tile)), []
+        whole, rims = _Kept(tile, self._rasters.read(tile)), []
         for rim in _rims_of(tile, self._rim):
             cells = whole.cut(rim)
             rims.append(_Kept(rim, Cells(cells.values.copy(), cells.valid.copy())))

@@ -17,11 +17,9 @@ from ..methods.base import in_chunks
 from ..methods.predictor import Predictor
 from ..models.importance import inputs_and_groups, permutation_importance
 from ..models.model import KeptSamples, Model
-from ..models.novelty import distance_threshold, input_spreads, usable_folds
+from ..models.novelty import distance_threshold, folds_for_distances, input_spreads
 from ..rasters.geotiff import Layout
-from ..rasters.qml import Stop, gradient_style
-from ..rasters.stretches import Stretch
-from ..targets.target import Classes
+from ..rasters.styles import Stop, Stretch, gradient_style
 from .distances import NearestDistance
 from .evaluation import Chunk, Step
 
@@ -88,7 +86,7 @@ class Applicability:
         self.layout = Layout.of_values(["Dissimilarity, outside above 1"], gradient_style(_STOPS))
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        return chunk.values(self.predictor)
+        return chunk.answers(self.predictor).scores
 
     def tally(self, values: np.ndarray) -> int | np.integer:
         return np.count_nonzero(values > 1)
@@ -100,7 +98,7 @@ class Applicability:
 def _input_weights(model: Model, samples: KeptSamples, progress: Progress) -> np.ndarray:
     """Return each input's permutation importance. Correlated inputs share that of their group."""
     sets = inputs_and_groups(model, samples.values)
-    has_classes = isinstance(model.target, Classes) and (samples.labels >= 0).all()
+    has_classes = model.target.class_count and (samples.labels >= 0).all()
     labels = samples.labels if has_classes else None
     importance = permutation_importance(model, samples.values, labels, sets, progress, share=0.3)
     weights = np.zeros(len(model.encoding.inputs))
@@ -120,7 +118,7 @@ def _held_out_distances(points: np.ndarray, folds: np.ndarray, progress: Progres
     """Return each sample's distance to the nearest in another fold, or NaN if it has no fold."""
     if len(points) == 1:
         return np.zeros(1)
-    folds = usable_folds(folds)
+    folds = folds_for_distances(folds)
     distances, names = np.full(len(points), np.nan), np.unique(folds[folds >= 0])
     for index, fold in enumerate(names):
         own, distance = points[folds == fold].T, NearestDistance(points[folds != fold])

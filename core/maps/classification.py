@@ -9,12 +9,11 @@ from ..base.defaults import LEVEL
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
-from ..inputs.stack import layers_of
+from ..models.input_check import refuse_odd_tiles
 from ..models.matching import Inputs, stack_for
 from ..models.model import Model
 from ..models.model_file import load_model
-from ..models.plausibility import refuse_odd_tiles
-from .dask.client import Cluster
+from .dask.client import DaskRunner
 from .dask.tasks import write_order
 from .mapping import run_locally, write_products
 from .outputs import make_products
@@ -128,10 +127,10 @@ def write_maps(
         raise InputError("The intervals hold only for the final model. Leave out SNAPSHOT.")
     refuse_overwriting(paths.values(), ())
     stack = stack_for(model, stack, progress)
-    if layers_of(stack).matched_to is None:  # the training rasters, where a tile may have no sample
-        refuse_odd_tiles(model, layers_of(stack), progress)
+    if stack.matched_to is None:  # the training rasters, where a tile may have no sample
+        refuse_odd_tiles(model, stack.rasters, progress)
     products = make_products(model, snapshot, paths, progress.part(0, 0), level)
     order = scheduler and write_order(model, snapshot, stack, list(paths), level)
-    runner = Cluster(scheduler, order) if order else run_locally
+    runner = DaskRunner(scheduler, order) if order else run_locally
     by_path = dict(zip(paths.values(), products))
     write_products(stack, model.encoding, by_path, progress, staging, runner)

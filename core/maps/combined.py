@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import cast
+from typing import Callable, cast
 
 import numpy as np
 
@@ -14,12 +14,19 @@ from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging
 from ..inputs.encoding import Encoding
 from ..inputs.filters import trim
+from ..inputs.stack import Stack
+from ..models.model import Model
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
-from ..rasters.stack import Cells, Stack, map_windows
+from ..rasters.styles import SIGNED_RAMP, Categories, Colouring, Stretch
+from ..rasters.windows import Cells, map_windows
+from ..targets.legend import Legend, MapClass
 from .evaluation import EncodedCells, Product, evaluate, margin_of
-from .losses import neutral_counts
-from .mapping import WindowJob, WindowResult, WindowStream, write_products
+from .mapping import WindowJob, WindowResult, WindowStream, neutral_counts, write_products
+from .outputs import make_products
+
+_SAME_OR_NOT = Legend((MapClass(1, "The same", "#e3e6ea"), MapClass(2, "Different", "#c2185b")))
+_REACH = 0.25  # of a quantity's usual range, or of a whole cell
 
 
 class CombinedMap:
@@ -66,3 +73,39 @@ class CombinedMap:
         counts: Counter = neutral_counts(job.encoding, own)
         counts["valid"] = int(np.count_nonzero(own.valid))
         return [trim(self.of_cells(cells, progress), margin)], counts
+
+
+class Disagreement(CombinedMap):
+    """Whether the class differs, the difference in a quantity, or the share that differs."""
+
+    def __init__(self, original: Model, copy: Model) -> None:
+        pair = [(make_products(it, None, ["output"])[0], it.encoding) for it in (original, copy)]
+        super().__init__(pair)
+        reach = _REACH * float(np.ptp(original.target.usual_range))
+        signed, shares = (
+            Stretch.linear(-reach, reach, SIGNED_RAMP),
+            Stretch.linear(0, reach, SIGNED_RAMP[2:]),
+        )
+        forms: dict[str, tuple[Layout, Colouring, Callable[..., np.ndarray]]] = {
+            "classes": (
+                Layout.of_classes(_SAME_OR_NOT, ["Whether the class differs"]),
+                Categories(_SAME_OR_NOT),
+                lambda ours, theirs: 1 + (ours != theirs),
+            ),
+            "values": (
+                Layout.of_values(["Copy less original"], signed.style()),
+                signed,
+                lambda ours, theirs: theirs - ours,
+            ),
+            "probabilities": (
+                Layout.of_values(["Share that differs"], shares.style()),
+                shares,
+                lambda ours, theirs: np.abs(theirs - ours).sum(axis=0, keepdims=True) / 2,
+            ),
+        }
+        self.layout, self.colouring, self._differences = forms[original.target.main_product]
+
+    def combine(self, maps: Iterator[np.ndarray], valid: np.ndarray) -> np.ndarray:
+        original, copy = maps
+        differences = np.where(valid, self._differences(original, copy), self.layout.nodata)
+        return differences.astype(self.layout.dtype)

@@ -22,9 +22,11 @@ from ..base.wording import listed
 from ..methods.predictor import Predictor
 from ..models.matching import Inputs, stack_for
 from ..models.model import Model
-from ..models.outputs import outputs_for
 from ..rasters.geotiff import Layout
-from ..rasters.stretches import SIGNED_RAMP, Stretch
+from ..rasters.styles import SIGNED_RAMP, Categories, Stretch
+from ..targets.answers import winner
+from ..targets.colours import default_colour
+from ..targets.legend import Legend, MapClass
 from .evaluation import Chunk, EncodedCells
 from .mapping import write_products
 from .nodes import feature_sample, find_outputs, scene_sample
@@ -76,7 +78,7 @@ class Contributions:
         """Return the input that matters most in a scene, and one scale, white at 0, for all."""
         sample = feature_sample(scene, _STRETCH_CELLS, np.random.default_rng(0))
         sizes = np.abs(self.of_features(sample)) if sample.size else np.ones((1, 1))
-        least = 0.01 * float(np.ptp(getattr(self._model.target, "usual_range", (0, 1))))
+        least = 0.01 * float(np.ptp(self._model.target.usual_range))
         reach = max(float(np.quantile(sizes.max(axis=0), 0.98)), least)
         return int(sizes.mean(axis=1).argmax()), Stretch.linear(-reach, reach, SIGNED_RAMP)
 
@@ -97,8 +99,8 @@ class Contributions:
 
     def outputs(self, features: np.ndarray) -> np.ndarray:
         """Return (outputs, …) for features (features, …)."""
-        scores = self.predictor.scores(features.reshape(len(features), -1))
-        return outputs_for(self._model, self.predictor, scores).reshape(-1, *features.shape[1:])
+        outputs = self._model.decoded_outputs(self.predictor, features.reshape(len(features), -1))
+        return outputs.reshape(-1, *features.shape[1:])
 
     def _walk(
         self,
@@ -172,3 +174,33 @@ def _references(
     else:
         found = model.encoding.encode(np.array([[entry.mean] for entry in model.encoding.inputs]))
     return found.take(np.arange(count), axis=1, mode="wrap")
+
+
+class DecidingInput:
+    """The number, from 1, of the input that speaks most for a cell's class or largest fraction.
+
+    For a quantity it is the input that moves the value most, up or down. A rejected cell is nodata.
+    """
+
+    def __init__(self, model: Model, scene: EncodedCells, progress: Progress = SILENT) -> None:
+        self.predictor, self._has_one_output = (
+            model.predictor(),
+            len(model.target.output_names) == 1,
+        )
+        self._contributions = Contributions(
+            model, self.predictor, 0, scene=scene, progress=progress
+        )
+        bands = enumerate(model.encoding.bands)
+        self.legend = Legend(
+            tuple(MapClass(at + 1, it.name, default_colour(at)) for at, it in bands)
+        )
+        self.colouring = Categories(self.legend)
+        self.layout = Layout.of_classes(self.legend, ["Deciding input"])
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        if self._has_one_output:
+            return 1 + np.abs(self._contributions.compute(chunk)).argmax(axis=0)
+        given = chunk.answers(self.predictor).classes
+        is_rejected = given == self.predictor.class_count
+        shares = self._contributions.of_features(chunk.features, np.where(is_rejected, 0, given))
+        return np.where(is_rejected, self.layout.nodata, 1 + winner(shares).astype(int))

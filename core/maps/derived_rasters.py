@@ -11,12 +11,12 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..base.wording import counted
-from ..inputs.stack import in_reading_order, recipe_of
-from ..inputs.survey import Survey
+from ..inputs.stack import Stack
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
-from ..rasters.stack import Stack, map_windows
-from ..rasters.stretches import INPUT_RAMP, Stretch
+from ..rasters.patches import read_patches
+from ..rasters.styles import INPUT_RAMP, Stretch
+from ..rasters.windows import map_windows
 from ..rasters.writing import raster_writer
 
 
@@ -32,7 +32,7 @@ def derive_inputs(
 
     With `with_rasters`, the layers' own bands come first.
     """
-    recipe = recipe_of(stack)
+    recipe = stack.recipe
     if not recipe.bands:
         raise InputError(
             "There is nothing to derive. Give INDICES, CONTEXT or TERRAIN, or a model with them."
@@ -40,7 +40,8 @@ def derive_inputs(
     refuse_overwriting([output], stack.files)
     first = 0 if with_rasters else len(stack.bands) - len(recipe.bands)
     names = [band.name for band in stack.bands[first:]]
-    ranges = np.percentile(Survey(stack).table[:, first:], [2, 98], axis=0).T.tolist()
+    table = np.concatenate([patch.table() for patch in read_patches(stack, 32, 25)])
+    ranges = np.percentile(table[:, first:], [2, 98], axis=0).T.tolist()
     stretches = [Stretch.linear(low, high, INPUT_RAMP) for low, high in ranges]
     dtype = stack.dtype if with_rasters else np.result_type(*{d.dtype for d in recipe.derivations})
     layout = replace(Layout.of_values(names, stretches[0].style()), dtype=dtype)
@@ -52,7 +53,7 @@ def derive_inputs(
         return values, int(np.count_nonzero(cells.valid))
 
     size, count = stack.window_size(threads=progress.threads), 0
-    windows = in_reading_order(stack, stack.grid.window.tiles(*size))
+    windows = stack.in_reading_order(stack.grid.window.tiles(*size))
     results = map_windows(compute, windows, progress, stack.thread_bytes(windows[0]))
     writer = raster_writer([(output, layout)], stack.grid, size, staging)
     with closing(stack), writer as write, closing(results):

@@ -5,7 +5,7 @@ It runs each `Step`, such as smoothing, on the whole window, and then the produc
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -13,11 +13,13 @@ import numpy as np
 from ..base.progress import SILENT, Progress
 from ..inputs.encoding import Encoding
 from ..inputs.filters import trim
+from ..inputs.stack import Stack
+from ..inputs.surroundings import Surroundings
 from ..methods.predictor import Predictor
-from ..models.decisions import classes_and_probabilities, given_classes
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
-from ..rasters.stack import Cells, Stack
+from ..rasters.windows import Cells
+from ..targets.answers import Answers
 
 # BLAS rounds the ragged end of a matrix differently. With chunks padded to this many cells, a
 # cell's result does not depend on where a window happens to end.
@@ -93,35 +95,20 @@ class Chunk:
 
     def __init__(self, features: np.ndarray) -> None:
         self.features = features
-        self._classes: dict[Predictor, np.ndarray] = {}
-        self._outputs: dict[Predictor, np.ndarray] = {}
+        self._answers: dict[Predictor, Answers] = {}
         self._nodes: dict[Predictor, tuple[np.ndarray, np.ndarray]] = {}
 
-    def classes(self, predictor: Predictor) -> np.ndarray:
-        if predictor not in self._classes:
-            self._classes[predictor] = given_classes(predictor, self.features)
-        return self._classes[predictor]
-
-    def probabilities(self, predictor: Predictor) -> np.ndarray:
-        if predictor not in self._outputs:
-            self.know(predictor, *classes_and_probabilities(predictor, self.features))
-        return self._outputs[predictor]
-
-    def values(self, predictor: Predictor) -> np.ndarray:
-        """Return a quantity as its method learned it, (1, cells)."""
-        if predictor not in self._outputs:
-            self._outputs[predictor] = predictor.scores(self.features)
-        return self._outputs[predictor]
+    def answers(self, predictor: Predictor) -> Answers:
+        return self._answers.setdefault(predictor, Answers(predictor, self.features))
 
     def nodes(self, predictor: Predictor) -> tuple[np.ndarray, np.ndarray]:
         if predictor not in self._nodes:
             self._nodes[predictor] = predictor.nodes(self.features)
         return self._nodes[predictor]
 
-    def know(self, predictor: Predictor, classes: np.ndarray, outputs: np.ndarray) -> None:
-        """Take a predictor's classes, and its probabilities or values, as given."""
-        self._classes.setdefault(predictor, classes)
-        self._outputs[predictor] = outputs
+    def know(self, step: Step, classes: np.ndarray, outputs: np.ndarray) -> None:
+        """Take a step's classes and outputs as its answers."""
+        self._answers[step] = Answers(step, self.features, outputs, outputs, classes)
 
 
 class Product(Protocol):
@@ -193,3 +180,19 @@ def evaluate_window(
     results = evaluate(products, EncodedCells(encoding, cells), progress)
     own = Cells(trim(cells.values, margin), trim(cells.valid, margin))
     return [trim(result, margin) for result in results], own
+
+
+def evaluate_at(
+    products: Sequence[Product],
+    encoding: Encoding,
+    images: Iterable[Surroundings],
+    progress: Progress = SILENT,
+) -> list[np.ndarray]:
+    """Return each product as (bands, points), for the images' points in ascending order."""
+    points, parts = [], []
+    for image in images:
+        results = evaluate(products, EncodedCells(encoding, image.cells), progress)
+        points.append(image.points)
+        parts.append(list(map(image.at_points, results)))
+    order = np.argsort(np.concatenate(points))
+    return [np.concatenate(own, axis=1)[:, order] for own in zip(*parts)]

@@ -13,13 +13,11 @@ from ..base.templates import render_template
 from ..inputs.encoding import Encoding
 from ..models.model import Model
 from ..rasters.geotiff import Layout
-from ..rasters.qml import paletted_style
-from ..rasters.stretches import HIDDEN_RAMP, Stretch
-from ..targets.target import Fractions, Quantity
+from ..rasters.styles import HIDDEN_RAMP, Stretch, paletted_style
 from .combined import CombinedMap
 from .evaluation import Product
 from .outputs import make_products
-from .products import MappedClasses, quantity_stretch
+from .products import MappedClasses, output_stretch
 
 # QGIS plays only dates. An hour is its default step, so each step of it is one snapshot.
 _FIRST_FRAME, _FRAME = datetime(2000, 1, 1), timedelta(hours=1)
@@ -49,8 +47,8 @@ class Frames(CombinedMap):
         names, count = [f"Epoch {epoch}" for epoch in model.epochs], len(model.epochs)
         times = [f"{(_FIRST_FRAME + step * _FRAME).isoformat()}Z" for step in range(count + 1)]
         periods = list(zip(times, times[1:]))
-        if isinstance(model.target, Quantity):
-            stops = quantity_stretch(model.target).stops()
+        if model.target.legend is None:
+            stops = output_stretch(model.target).stops()
             style = render_template("raster.qml", stops=stops, band=count, periods=periods)
             self.layout = Layout.of_values(names, style)
         else:
@@ -71,9 +69,7 @@ class LastChange(CombinedMap):
     def __init__(self, model: Model) -> None:
         super().__init__(_maps_backward(model))
         self._epochs = np.array(model.epochs, dtype=np.float32)
-        self._tolerance = SETTLED_WITHIN if isinstance(model.target, Fractions) else 0.0
-        if isinstance(model.target, Quantity):
-            self._tolerance = SETTLED_WITHIN * float(np.ptp(model.target.usual_range))
+        self._tolerance = SETTLED_WITHIN * float(np.ptp(model.target.usual_range))
         # Snapshots thin out as learning slows, so each gets an equal step of the ramp.
         steps = np.linspace(0, 1, len(self._epochs))
         stretch = Stretch(self._epochs.astype(np.float64), steps, HIDDEN_RAMP)
@@ -83,7 +79,8 @@ class LastChange(CombinedMap):
         final, settled = next(maps), valid.copy()
         epochs = np.where(valid, self._epochs[-1], np.float32(np.nan))
         for epoch, planes in zip(self._epochs[-2::-1], maps):
-            same = np.abs(planes - final) <= self._tolerance if self._tolerance else planes == final
+            are_codes = planes.dtype.kind != "f"
+            same = planes == final if are_codes else np.abs(planes - final) <= self._tolerance
             settled &= same.all(axis=0)
             epochs[settled] = epoch
         return epochs[None]

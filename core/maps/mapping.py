@@ -15,17 +15,19 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import Staging, refuse_overwriting
-from ..base.wording import counted
+from ..base.wording import counted, percent
 from ..inputs.encoding import Encoding
-from ..inputs.stack import in_reading_order
+from ..inputs.stack import Stack
+from ..rasters.bands import Kind
 from ..rasters.gaps import describe_gaps
 from ..rasters.grid import Window
-from ..rasters.stack import Stack, map_windows
+from ..rasters.windows import Cells, map_windows
 from ..rasters.writing import raster_writer
 from .evaluation import Product, Tallied, evaluate_window, steps_of
-from .losses import NOTABLE_SHARE, neutral_counts, neutral_notes
 
 WindowResult = tuple[list[np.ndarray], Counter]
+
+NOTABLE_SHARE = 0.03  # of a map; a smaller loss is only logged
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def write_products(
         raise InputError("This stack does not hold the model's inputs. Open it with open_inputs.")
     job = WindowJob(stack, encoding, list(products.values()))
     size = stack.window_size(job.result_bytes, progress.threads)
-    windows = in_reading_order(stack, stack.grid.window.tiles(*size))
+    windows = stack.in_reading_order(stack.grid.window.tiles(*size))
     totals: Counter = Counter()
     targets = [(path, product.layout) for path, product in products.items()]
     with raster_writer(targets, stack.grid, size, staging) as write, closing(stack):
@@ -90,11 +92,11 @@ def write_products(
 
 def _report(totals: Counter, job: WindowJob, progress: Progress) -> None:
     if not totals["valid"]:
-        causes = " ".join(describe_gaps(job.stack))
+        causes = " ".join(describe_gaps(job.stack.rasters))
         raise InputError(f"No cell has a value in every raster, outside the mask. {causes}".strip())
     warnings, notes = neutral_notes(job.encoding, totals, totals["valid"])
     skipped = job.stack.grid.width * job.stack.grid.height - totals["valid"]
-    gaps = describe_gaps(job.stack) if skipped > NOTABLE_SHARE * totals["valid"] else []
+    gaps = describe_gaps(job.stack.rasters) if skipped > NOTABLE_SHARE * totals["valid"] else []
     for warning in (*gaps, *warnings):
         progress.warn(warning)
     progress.log(f"Mapped {counted(totals['valid'], 'cell')}; {skipped:,} are nodata or masked.")
@@ -103,3 +105,32 @@ def _report(totals: Counter, job: WindowJob, progress: Progress) -> None:
             progress.log(product.tally_sentence(totals[f"tally {index}"]))
     for note in notes:
         progress.log(note)
+
+
+def neutral_counts(encoding: Encoding, cells: Cells) -> Counter[int]:
+    """Return, by input, the valid cells on flat ground or in a category not seen in training."""
+    return Counter(
+        {
+            position: int(np.count_nonzero(entry.is_neutral(cells.values[position]) & cells.valid))
+            for position, entry in enumerate(encoding.inputs[: len(cells.values)])
+            if entry.band.kind is not Kind.CONTINUOUS
+        }
+    )
+
+
+def neutral_notes(encoding: Encoding, counts: Counter, valid: int) -> tuple[list[str], list[str]]:
+    """Return the warnings and the lesser notes on `neutral_counts` among so many valid cells."""
+    warnings, notes = [], []
+    for position, band in enumerate(encoding.bands):
+        count, is_angle = counts[position], band.kind is Kind.ANGLE
+        if count > NOTABLE_SHARE * valid and not is_angle:
+            warnings.append(
+                f"In {percent(count / valid, 0)} of the map, “{band.name}” holds a category unseen "
+                "in training. The model must do without that input there. Add samples in those "
+                "categories."
+            )
+        elif count:
+            cause = "is flat" if is_angle else "holds a category unseen in training"
+            cells = counted(count, "cell")
+            notes.append(f"“{band.name}” {cause} in {cells}, and counts as neutral there.")
+    return warnings, notes

@@ -12,16 +12,16 @@ from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..models.matching import Inputs, stack_for
 from ..models.model import Model
 from ..rasters.geotiff import Layout
-from ..rasters.stretches import Colouring
+from ..rasters.styles import Colouring
 from .captions import NodeCaption, captions_of, ranked
 from .evaluation import Product
 from .mapping import write_products
 from .nodes import (
     HiddenNodes,
+    OutputNodes,
     find_hidden,
     find_outputs,
     node_colours,
-    output_product,
     scene_sample,
 )
 
@@ -71,7 +71,7 @@ def node_layers(
         hidden.layout = Layout.of_values([str(captions[row]) for row in rows], style)
         wanted[os.fspath(hidden_nodes)] = hidden, [colours.hidden[row] for row in rows]
     if output_nodes:
-        product = output_product(model, predictor, outputs)
+        product = OutputNodes(predictor, model.target, outputs)
         product.layout = replace(product.layout, style=colours.output.style())
         wanted[os.fspath(output_nodes)] = product, [colours.output] * len(product.layout.band_names)
     products = {path: product for path, (product, _) in wanted.items()}

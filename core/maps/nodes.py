@@ -15,17 +15,16 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..inputs.encoding import Encoding
+from ..inputs.stack import Stack
 from ..methods.predictor import Predictor
-from ..models.model import Model
 from ..rasters.bands import Band, find_bands
 from ..rasters.geotiff import Layout
-from ..rasters.sketch import is_large, sketch
-from ..rasters.stack import Stack
-from ..rasters.stretches import HIDDEN_RAMP, Categories, Colouring, Stretch
-from ..targets.legend import Legend, label_key
-from ..targets.target import LegendTarget, Quantity, Target
-from .evaluation import Chunk, EncodedCells, Product
-from .products import Values, quantity_stretch
+from ..rasters.overview import is_large, overview
+from ..rasters.styles import HIDDEN_RAMP, Categories, Colouring, Stretch
+from ..targets.legend import label_key
+from ..targets.target import Target
+from .evaluation import Chunk, EncodedCells
+from .products import output_stretch
 
 _POOLED_VALUES = 16_384  # for each node
 _POOLED_IN_ALL = 16_000_000
@@ -46,26 +45,17 @@ class HiddenNodes:
 
 
 class OutputNodes:
-    """A band for each of the `chosen` positions in the legend, or for all."""
+    """A band for each of the `chosen` outputs, or for all. A quantity is in its own units."""
 
     def __init__(
-        self, predictor: Predictor, legend: Legend, chosen: Sequence[int] | None = None
+        self, predictor: Predictor, target: Target, chosen: Sequence[int] | None = None
     ) -> None:
-        self.predictor = predictor
-        self._rows, names = _picked(legend.names, chosen)
+        self.predictor, self._target = predictor, target
+        self._rows, names = _picked(target.output_names, chosen)
         self.layout = Layout.of_values(names)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        return chunk.nodes(self.predictor)[1][self._rows]
-
-
-def output_product(
-    model: Model, predictor: Predictor, chosen: Sequence[int] | None = None
-) -> Product:
-    """Return the map of the chosen output nodes. A quantity's one node is in its own units."""
-    if isinstance(model.target, Quantity):
-        return Values(predictor, model.target)
-    return OutputNodes(predictor, model.legend, chosen)
+        return self._target.decode(chunk.nodes(self.predictor)[1][self._rows])
 
 
 class NodeColours(NamedTuple):
@@ -99,7 +89,7 @@ def node_colours(
         Categories(node.legend) if node.legend else _hidden_stretch(row)
         for node, row in zip(nodes, values)
     ]
-    output = quantity_stretch(target) if isinstance(target, Quantity) else Stretch.linear(low, high)
+    output = output_stretch(target) if target and not target.legend else Stretch.linear(low, high)
     return NodeColours(colourings, output)
 
 
@@ -118,7 +108,9 @@ def _hidden_stretch(values: np.ndarray) -> Stretch:
 def scene_sample(stack: Stack, encoding: Encoding, progress: Progress = SILENT) -> EncodedCells:
     """Return cells spread evenly over the scene, enough to set a stretch by."""
     # With no time limit, the sample is the same on every machine.
-    return EncodedCells(encoding, sketch(stack, 40 if is_large(stack) else 160, math.inf, progress))
+    return EncodedCells(
+        encoding, overview(stack, 40 if is_large(stack) else 160, math.inf, progress).cells
+    )
 
 
 def feature_sample(features: EncodedCells, most: int, generator: np.random.Generator) -> np.ndarray:
@@ -146,13 +138,13 @@ def find_hidden(text: str, predictor: Predictor) -> list[int] | None:
 def find_outputs(text: str, target: Target) -> list[int] | None:
     """Return the positions of the outputs that text names, or gives the codes of. None if empty."""
     names = target.output_names
-    codes = target.legend.codes.tolist() if isinstance(target, LegendTarget) else [1]
+    codes = target.legend.codes.tolist() if target.legend else [1]
     known = {label_key(it): at for labels in (codes, names) for at, it in enumerate(labels)}
     # A name may itself hold a comma.
     items = [text] if label_key(text) in known else _items(text)
     unknown = [item for item in items if label_key(item) not in known]
     if unknown:
-        noun = "class" if isinstance(target, LegendTarget) else "output"
+        noun = "class" if target.legend else "output"
         raise InputError(f"The model has no {noun} {listed(unknown)}. It has {listed(names)}.")
     return list(dict.fromkeys(known[label_key(item)] for item in items)) or None
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple, Protocol, cast
+from typing import Callable, NamedTuple, Protocol, cast
 
 from ..base.defaults import LEVEL
 from ..base.progress import SILENT, Progress
 from ..methods.predictor import Predictor
 from ..models.model import Model
-from ..rasters.stretches import Colouring
-from ..targets.target import Fractions, Quantity
+from ..rasters.styles import Colouring
+from ..targets.quantity import Quantity
 from .applicability import Applicability
 from .evaluation import Product
 from .intervals import Bound, Intervals, has_intervals
@@ -86,21 +86,19 @@ class ProductMaker:
         return Intervals(self.model, self._progress)
 
     def _product(self, key: str, predictor: Predictor) -> ColouredProduct:
-        target = self.model.target
-        if key == "applicability":
-            return self.applicability
-        if key in ("lower", "upper"):
-            side = int(key == "upper")
-            return Bound(predictor, cast(Quantity, target), self._intervals, self._level, side)
-        if isinstance(target, Quantity):
-            return Values(predictor, target)
-        if key == "probabilities" or isinstance(target, Fractions):
-            return Probabilities(predictor, self.model.legend)
-        if key == "suitability":
-            return PresenceProbability(predictor)
-        if key == "confidence":
-            return Confidence(predictor)
-        return (RunnerUp if key == "runner_up" else MappedClasses)(predictor, self.model.legend)
+        model, quantity = self.model, cast(Quantity, self.model.target)
+        makers: dict[str, Callable[[], ColouredProduct]] = {
+            "classes": lambda: MappedClasses(predictor, model.legend),
+            "runner_up": lambda: RunnerUp(predictor, model.legend),
+            "probabilities": lambda: Probabilities(predictor, model.legend),
+            "confidence": lambda: Confidence(predictor),
+            "suitability": lambda: PresenceProbability(predictor),
+            "values": lambda: Values(predictor, quantity),
+            "lower": lambda: Bound(predictor, quantity, self._intervals, self._level, 0),
+            "upper": lambda: Bound(predictor, quantity, self._intervals, self._level, 1),
+            "applicability": lambda: self.applicability,
+        }
+        return makers[model.target.main_product if key == "output" else key]()
 
 
 def make_products(

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.progress import SILENT, Progress
+from ..inputs.stack import Stack
+from ..inputs.surroundings import Surroundings, cells_at, read_surroundings
 from ..models.model import Model
-from ..rasters.grid import Grid, Window
-from ..rasters.sketch import sketch
-from ..rasters.stack import Cells, Stack, map_windows
+from ..rasters.grid import Grid
+from ..rasters.overview import overview
 from ..rasters.thinning import nearest_cells
-from .evaluation import EncodedCells, Product, evaluate
+from ..rasters.windows import Cells
+from .evaluation import EncodedCells, Product, evaluate, evaluate_at
 from .outputs import make_products
 from .products import Labels
 from .smoothing import smoothed
@@ -32,7 +33,7 @@ class Preview(NamedTuple):
     cells: Cells
     is_thinned: bool
     stack: Stack | None = None
-    neighbours: _Neighbours | None = None
+    surroundings: Sequence[Surroundings] = ()  # of its cells, for smoothing them exactly
 
     @classmethod
     def of(cls, stack: Stack, side: int, progress: Progress = SILENT, smooth: int = 0) -> Preview:
@@ -41,14 +42,26 @@ class Preview(NamedTuple):
         Thinned cells can be smoothed only roughly, which will do for a picture. For a count, give
         the radius as `smooth`. Fewer cells may then be read, but with their neighbours.
         """
-        cells, whole = sketch(stack, side, _READING_SECONDS, progress.quiet()), stack.grid.window
-        neighbours = None
-        if smooth and cells.valid.shape != whole.shape:
-            neighbours = _Neighbours.read(stack, max(cells.valid.shape), 2 * smooth, progress)
-            around = neighbours.cells
-            cells = Cells(neighbours.centres(around.values), neighbours.centres(around.valid))
-        shape = cells.valid.shape
-        return cls(stack.grid.cropped(whole, shape), cells, shape != whole.shape, stack, neighbours)
+        grid, cells = overview(stack, side, _READING_SECONDS, progress.quiet())
+        whole, side = stack.grid.window, max(cells.valid.shape)
+        preview = cls(grid, cells, cells.valid.shape != whole.shape, stack)
+        if not (smooth and preview.is_thinned):
+            return preview
+        if max(whole.shape) > _MOST_GROWTH * side:
+            side = max(_MOST_GROWTH * side // (4 * smooth + 1), _LEAST_SIDE)
+        grid = stack.grid.cropped(whole, whole.shape_within(side))
+        return preview._replace(grid=grid).of_stack(stack, smooth, progress.part(1, 1))
+
+    def of_stack(self, stack: Stack, smooth: int, progress: Progress = SILENT) -> Preview:
+        """Return the same cells of a stack on the same grid, with the neighbours for smoothing."""
+        shape = self.grid.window.shape
+        rows, columns = np.meshgrid(
+            *map(nearest_cells, stack.grid.window.shape, shape), indexing="ij"
+        )
+        images = list(read_surroundings(stack, columns.ravel(), rows.ravel(), 2 * smooth, progress))
+        row = cells_at(images)
+        cells = Cells(row.values.reshape(-1, *shape), row.valid.reshape(shape))
+        return Preview(self.grid, cells, self.is_thinned, stack, images)
 
     def positions(self) -> np.ndarray:
         """Return the (x, y) of the valid cells' centres."""
@@ -74,49 +87,15 @@ class Preview(NamedTuple):
         )
 
     def _suited(self, model: Model) -> Model:
-        return model if self.neighbours else with_thinned_smoothing(model, self.cells, self.stack)
+        return model if self.surroundings else with_thinned_smoothing(model, self.cells, self.stack)
 
     def _evaluate(
         self, products: Sequence[Product], model: Model, progress: Progress
     ) -> list[np.ndarray]:
-        around = self.neighbours
-        cells = EncodedCells(model.encoding, around.cells if around else self.cells)
-        results = evaluate(products, cells, progress)
-        return list(map(around.centres, results)) if around else results
-
-
-class _Neighbours(NamedTuple):
-    """The rows and columns of a scene that lie within a margin of its thinned ones."""
-
-    cells: Cells
-    rows: np.ndarray  # of the thinned cells among them
-    columns: np.ndarray
-
-    @classmethod
-    def read(cls, stack: Stack, side: int, margin: int, progress: Progress) -> _Neighbours:
-        whole, steps = stack.grid.window, np.arange(-margin, margin + 1)
-        if max(whole.shape) > _MOST_GROWTH * side:
-            side = max(_MOST_GROWTH * side // len(steps), _LEAST_SIDE)
-        picks = list(map(nearest_cells, whole.shape, whole.shape_within(side)))
-        rows, columns = (
-            np.unique(np.add.outer(own, steps).clip(0, count - 1))
-            for own, count in zip(picks, whole.shape)
-        )
-        runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
-        strips = [Window(0, int(run[0]), whole.width, len(run)) for run in runs]
-
-        def read(strip: Window) -> tuple[np.ndarray, np.ndarray]:
-            cells = stack.read(strip)
-            return cells.values[..., columns], cells.valid[:, columns]
-
-        stream = map_windows(read, strips, progress.part(1, 1), stack.thread_bytes(strips[0]))
-        with closing(stack), closing(stream):
-            parts = dict(stream)
-        joined = (np.concatenate(own, axis=-2) for own in zip(*(parts[it] for it in strips)))
-        return cls(Cells(*joined), *map(np.searchsorted, (rows, columns), picks))
-
-    def centres(self, planes: np.ndarray) -> np.ndarray:
-        return planes[..., self.rows[:, None], self.columns]
+        if not self.surroundings:
+            return evaluate(products, EncodedCells(model.encoding, self.cells), progress)
+        results = evaluate_at(products, model.encoding, self.surroundings, progress)
+        return [result.reshape(-1, *self.cells.valid.shape) for result in results]
 
 
 def with_thinned_smoothing(model: Model, cells: Cells, stack: Stack | None) -> Model:

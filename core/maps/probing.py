@@ -11,13 +11,11 @@ import numpy as np
 from ..base.defaults import ROUNDS_FOR_A_CELL
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
+from ..inputs.stack import Stack
 from ..methods.predictor import Predictor
-from ..models.decisions import given_classes
 from ..models.matching import Inputs, stack_for
 from ..models.model import Model
 from ..rasters.grid import Window, reproject
-from ..rasters.stack import Stack
-from ..targets.target import Classes
 from .captions import typical_features
 from .contributions import Contributions
 from .evaluation import EncodedCells, evaluate_window
@@ -28,7 +26,7 @@ _MOST_PREDICTIONS = 4_096  # with many inputs, fewer rounds keep the answer prom
 _NEARBY = 0.4  # of the way to other cells
 
 
-class Cell(NamedTuple):
+class ProbedCell(NamedTuple):
     centre: tuple[float, float]  # in the stack's CRS
     values: np.ndarray  # of each input, as the rasters hold them
     window: Window
@@ -44,7 +42,7 @@ class Reasons(NamedTuple):
 
 
 class Reading(NamedTuple):
-    cell: Cell
+    cell: ProbedCell
     reasons: list[Reasons]  # for the cell's class and then the runner-up, or for the quantity
     features: np.ndarray
     hidden: np.ndarray
@@ -64,7 +62,7 @@ def explain_cell(
     return read_cell(model, model.predictor(snapshot), stack, cell).reasons
 
 
-def cell_at(stack: Stack, x: float, y: float, crs: str) -> Cell | None:
+def cell_at(stack: Stack, x: float, y: float, crs: str) -> ProbedCell | None:
     """Return the cell at a place, or None off the rasters and on nodata."""
     grid = stack.grid
     columns, rows = grid.to_cells(*reproject(np.array(x), np.array(y), crs, grid.crs))
@@ -75,14 +73,14 @@ def cell_at(stack: Stack, x: float, y: float, crs: str) -> Cell | None:
     east, north = grid.to_map(np.array(window.column + 0.5), np.array(window.row + 0.5))
     if not cells.valid.all():
         return None
-    return Cell((float(east), float(north)), cells.table()[0], window)
+    return ProbedCell((float(east), float(north)), cells.table()[0], window)
 
 
 def read_cell(
     model: Model,
     predictor: Predictor,
     stack: Stack,
-    cell: Cell,
+    cell: ProbedCell,
     rival: int | None = None,
     scene: EncodedCells | None = None,
     progress: Progress = SILENT,
@@ -91,8 +89,8 @@ def read_cell(
     features, names = model.encoding.encode(cell.values[:, None]), model.target.output_names
     rounds = min(ROUNDS_FOR_A_CELL, max(4, _MOST_PREDICTIONS // len(cell.values)))
     contributions = Contributions(model, predictor, 0, rounds, scene, progress)
-    results, has_classes = contributions.outputs(features)[:, 0], isinstance(model.target, Classes)
-    given = int(given_classes(predictor, features)[0]) if has_classes else None
+    results, has_classes = contributions.outputs(features)[:, 0], model.target.class_count
+    given = int(model.predict_features(predictor, features)[0]) if has_classes else None
     # Of classes that have no chance at all, the runner-up is the one that wins nearby.
     typical = typical_features(model, scene)
     nearby = contributions.outputs(features + _NEARBY * (typical[:, ::8] - features)).mean(axis=1)
@@ -121,7 +119,7 @@ def read_cell(
         reasons,
         features[:, 0],
         hidden[:, 0],
-        outputs[:, 0] if has_classes else results,
+        model.target.decode(outputs)[:, 0],
         given == len(names),
         "" if mapped == reasons[0].output else mapped,
     )
@@ -131,7 +129,7 @@ def _by_size(names: Sequence[str], shares: np.ndarray) -> dict[str, float]:
     return dict(sorted(zip(names, shares.tolist()), key=lambda pair: -abs(pair[1])))
 
 
-def _mapped_class(model: Model, predictor: Predictor, stack: Stack, cell: Cell) -> str:
+def _mapped_class(model: Model, predictor: Predictor, stack: Stack, cell: ProbedCell) -> str:
     products = ProductMaker(model).products(["output"], predictor)
     (code,), _ = evaluate_window(products, model.encoding, stack, cell.window)
     return dict(zip(model.legend.codes.tolist(), model.legend.names)).get(code.item(), "")

@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.wording import counted
-from ..methods.predictor import Predictor, winner
+from ..methods.predictor import Predictor
 from ..rasters.geotiff import Layout
-from ..rasters.qml import SEQUENTIAL, even_stops, gradient_style
-from ..rasters.stretches import Categories, Stretch
+from ..rasters.styles import SEQUENTIAL, Categories, Stretch, even_stops, gradient_style
+from ..targets.answers import winner
 from ..targets.legend import Legend
+from ..targets.quantity import Quantity
 from ..targets.suitability import PRESENCE
-from ..targets.target import Classes, Quantity, Target
+from ..targets.target import Target
 from .evaluation import Chunk
 
 _SHARES = Stretch.linear(0, 1, SEQUENTIAL)
@@ -44,7 +45,7 @@ class MappedClasses(_ClassCodes):
     band_name = "Class"
 
     def positions(self, chunk: Chunk) -> np.ndarray:
-        return chunk.classes(self.predictor)
+        return chunk.answers(self.predictor).classes
 
     def tally(self, values: np.ndarray) -> int | np.integer:
         return np.count_nonzero(values == self.layout.nodata)
@@ -59,8 +60,8 @@ class RunnerUp(_ClassCodes):
     band_name = "Runner-up class"
 
     def positions(self, chunk: Chunk) -> np.ndarray:
-        probabilities = chunk.probabilities(self.predictor)
-        given, count = chunk.classes(self.predictor), len(probabilities)
+        probabilities = chunk.answers(self.predictor).probabilities
+        given, count = chunk.answers(self.predictor).classes, len(probabilities)
         others = np.where(np.arange(count)[:, None] == given, np.float32(-1), probabilities)
         return np.where(given == count, count, winner(others))
 
@@ -81,7 +82,7 @@ class Probabilities:
         self.layout = replace(Layout.of_values(legend.names, style), threshold=predictor.threshold)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        return chunk.probabilities(self.predictor)
+        return chunk.answers(self.predictor).probabilities
 
 
 class PresenceProbability:
@@ -94,7 +95,7 @@ class PresenceProbability:
         self.layout = Layout.of_values(["Suitability"], _SHARES.style())
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        return chunk.probabilities(self.predictor)[PRESENCE]
+        return chunk.answers(self.predictor).probabilities[PRESENCE]
 
 
 class Confidence:
@@ -107,8 +108,8 @@ class Confidence:
         self.layout = Layout.of_values(["Confidence"])
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        probabilities = chunk.probabilities(self.predictor)
-        given, count = chunk.classes(self.predictor), len(probabilities)
+        probabilities = chunk.answers(self.predictor).probabilities
+        given, count = chunk.answers(self.predictor).classes, len(probabilities)
         chosen = np.take_along_axis(probabilities, np.minimum(given, count - 1)[None], axis=0)
         return chosen * (given < count)
 
@@ -118,17 +119,28 @@ class Values:
 
     def __init__(self, predictor: Predictor, quantity: Quantity, band_name: str = "") -> None:
         self.predictor, self._quantity = predictor, quantity
-        self.colouring = quantity_stretch(quantity)
+        self.colouring = output_stretch(quantity)
         self.layout = Layout.of_values([band_name or quantity.name], self.colouring.style())
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        return self._quantity.decode(chunk.values(self.predictor))
+        return self._quantity.decode(chunk.answers(self.predictor).scores)
 
     def tally(self, values: np.ndarray) -> int | np.integer:
         return self._quantity.count_held(values)
 
     def tally_sentence(self, count: int) -> str:
         return self._quantity.describe_held(self.layout.band_names[0], count)
+
+
+class Outputs:
+    """A band for each output, in the units that the method learned."""
+
+    def __init__(self, predictor: Predictor, target: Target) -> None:
+        self.predictor, self._target = predictor, target
+        self.layout = Layout(target.output_names, np.dtype(np.float32), np.nan)
+
+    def compute(self, chunk: Chunk) -> np.ndarray:
+        return self._target.outputs(chunk.answers(self.predictor))
 
 
 class Labels:
@@ -139,17 +151,12 @@ class Labels:
 
     def __init__(self, predictor: Predictor, target: Target) -> None:
         self.predictor, self._target = predictor, target
-        if isinstance(target, Classes):
-            self.layout = Layout(["Class"], np.dtype(np.intp), len(target.legend))
-        else:
-            self.layout = Layout(target.output_names, np.dtype(float), np.nan)
+        self.layout = Layout(target.output_names, np.dtype(float), np.nan)
+        if target.class_count:
+            self.layout = Layout(["Class"], np.dtype(np.intp), target.class_count)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        if isinstance(self._target, Classes):
-            return chunk.classes(self.predictor)
-        if isinstance(self._target, Quantity):
-            return self._target.decode(chunk.values(self.predictor).astype(float))
-        return chunk.probabilities(self.predictor)
+        return self._target.predicted(chunk.answers(self.predictor))
 
     @staticmethod
     def as_rows(values: np.ndarray) -> np.ndarray:
@@ -157,9 +164,9 @@ class Labels:
         return values[0] if len(values) == 1 else values.T
 
 
-def quantity_stretch(quantity: Quantity) -> Stretch:
-    """Return the colours of a quantity's maps, which span most of its training values."""
-    low, high = quantity.usual_range
-    if quantity.log and 0 < low < high:
+def output_stretch(target: Target) -> Stretch:
+    """Return the colours of a target's outputs. For a quantity they span most training values."""
+    low, high = target.usual_range
+    if target.log and 0 < low < high:
         return Stretch(np.geomspace(low, high, 17), np.linspace(0, 1, 17), SEQUENTIAL)
     return Stretch.linear(low, high, SEQUENTIAL)

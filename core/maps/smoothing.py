@@ -15,11 +15,10 @@ from ..base.progress import Progress
 from ..inputs.components import first_component
 from ..inputs.filters import box_sum, box_weights, trim, zero_filled
 from ..methods.predictor import Predictor
-from ..models.decisions import classes_and_probabilities, redecided
 from ..models.merging import MergedPredictor
 from ..models.model import Model
 from ..rasters.bands import Kind
-from ..targets.target import Quantity
+from ..targets.answers import Answers, redecided
 from .evaluation import EncodedCells, Step
 
 # The guide's variance, as a share of that over the scene, below which a square counts as flat.
@@ -68,7 +67,7 @@ class Smoothed(Step):
                 "Classify without SMOOTH, and then use Smooth map."
             )
         self.chunk, self.class_count = predictor.chunk, len(model.target.output_names)
-        self.threshold, self._is_quantity = predictor.threshold, isinstance(model.target, Quantity)
+        self.threshold, self._target = predictor.threshold, model.target
         self._radius, self.margin = model.smooth, 2 * model.smooth
         # Classes are merged last. Clipping their sum is not the same as summing them clipped.
         self._merging = predictor if isinstance(predictor, MergedPredictor) else None
@@ -88,16 +87,12 @@ class Smoothed(Step):
         guide = np.empty(cells.padded_count, np.float32)
         for part, features in cells.chunks(self.chunk):
             progress.check()
-            if self._is_quantity:
-                outputs[:, part] = self._learned.scores(features)
-            else:
-                classes[part], outputs[:, part] = classes_and_probabilities(self._learned, features)
+            answers = Answers(self._learned, features)
+            outputs[:, part] = self._target.outputs(answers)
+            classes[part] = answers.classes
             guide[part] = self._guide(features)
         self._filter(outputs, guide, cells, progress)
-        if self._is_quantity:
-            return classes, outputs
-        np.maximum(outputs, 0, out=outputs)
-        outputs /= outputs.sum(axis=0)
+        outputs = self._target.normalised(outputs)
         if self._merging:
             classes, outputs = self._merging.merged(classes), self._merging.summed(outputs)
         return redecided(classes, outputs, self.threshold), outputs

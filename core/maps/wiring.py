@@ -10,7 +10,7 @@ from ..inputs.encoding import Encoding
 from ..methods.mlp.network import Layer
 from ..methods.predictor import Predictor
 from ..models.model import Model
-from ..models.outputs import outputs_for
+from ..targets.answers import Answers
 
 _ORDERS = 48
 _VISIBLE = 0.1  # a correlation
@@ -100,7 +100,11 @@ class Wiring:
         return shares * is_last / _ORDERS
 
     def _outputs(self, scores: np.ndarray) -> np.ndarray:
-        return outputs_for(self._model, self._predictor, scores.astype(np.float32))
+        target, answers = (
+            self._model.target,
+            Answers(self._predictor, scores, scores.astype(np.float32)),
+        )
+        return target.decode(target.outputs(answers))
 
 
 def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from ..targets.target import Target
 from .base import Method
 from .classical.method import Classical
 from .classical.regression import ClassicalRegressor
+from .committee.method import Committee, CommitteeRegressor
 from .forest.method import Forest, ForestRegressor
 from .kmeans import KMeans
 from .mlp.method import MLP, MLPRegressor
@@ -21,3 +23,10 @@ def _by_key(*methods: type[Method]) -> dict[str, type[Method]]:
 METHODS = _by_key(MLP, SOM, LVQ, Dataspaces, Classical, Forest, SVM)
 REGRESSORS = _by_key(MLPRegressor, ForestRegressor, SVMRegressor, ClassicalRegressor)
 CLUSTERERS = _by_key(KMeans, SOM)
+
+
+def methods_for(target: Target) -> dict[str, type[Method]]:
+    """Return by key the methods whose models can have this target."""
+    every = [*METHODS.values(), *REGRESSORS.values(), *CLUSTERERS.values()]
+    every += [Committee, CommitteeRegressor]
+    return _by_key(*(method for method in every if target.is_among(method.target_kinds)))

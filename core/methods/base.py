@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from copy import copy
 from typing import Any, Callable, ClassVar, TypeVar
 
@@ -12,12 +12,12 @@ from ..base import limits
 from ..base.errors import InputError
 from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.progress import SILENT, Progress
-from ..base.settings import AutoInteger, Choice, Integer, Setting
-from ..base.wording import listed
+from ..base.settings import AutoInteger, Choice, Integer, Options, Setting
 from ..inputs.encoding import SCALINGS, STANDARD, Encoding
 from ..rasters.bands import Band
+from ..targets.classes import Classes
 from ..targets.legend import Legend, MapClass
-from ..targets.target import CLASSES, Classes, Target
+from ..targets.target import CLASSES, Target
 from .predictor import Predictor
 from .snapshot import Snapshot
 from .training_data import TrainingData
@@ -57,7 +57,7 @@ def snapshot_setting() -> AutoInteger:
     )
 
 
-class Method:
+class Method(Options):
     """A method and its settings. A subclass declares settings, `train` and `predictor`."""
 
     key: ClassVar[str]  # in model files, and in the algorithm's name train_<key>
@@ -74,10 +74,6 @@ class Method:
     seed = Integer(
         "Random seed", 0, "The same seed gives the same result.", 0, 2**31 - 1, advanced=True
     )
-
-    def __init__(self, **settings: Any) -> None:
-        self.set_params(**{setting.name: setting.default for setting in self.settings()})
-        self.set_params(**settings)
 
     def train(
         self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
@@ -161,30 +157,6 @@ class Method:
     def cluster_legend(self, snapshot: Snapshot) -> Legend:
         """Return the classes of a model that was trained without labels."""
         raise NotImplementedError
-
-    @classmethod
-    def settings(cls) -> list[Setting[Any]]:
-        """Return the method's own settings, then the inherited ones."""
-        names = dict.fromkeys(name for owner in cls.__mro__ for name in vars(owner))
-        return [found for name in names if isinstance(found := getattr(cls, name, None), Setting)]
-
-    def checked_settings(self) -> dict[str, Any]:
-        return {setting.name: getattr(self, setting.name) for setting in self.settings()}
-
-    def changed(self: SomeMethod, changes: Mapping[str, Any]) -> SomeMethod:
-        """Return a new method with some other settings."""
-        return type(self)(**{**self.get_params(), **changes})
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {setting.name: vars(self)[setting.name] for setting in self.settings()}
-
-    def set_params(self: SomeMethod, **settings: Any) -> SomeMethod:
-        known = [setting.name for setting in self.settings()]
-        for name, value in settings.items():
-            if name not in known:
-                raise InputError(f"{self.title} has no setting “{name}”. It has {listed(known)}.")
-            setattr(self, name, value)
-        return self
 
     def fit(
         self: SomeMethod, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..targets.answers import winner
 from ..targets.legend import Legend
 
 if TYPE_CHECKING:
@@ -75,15 +76,6 @@ class QuantityPredictor(Predictor):
 
     def nodes(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return features[:0], self.scores(features)
-
-
-def winner(scores: np.ndarray) -> np.ndarray:
-    """Return `scores.argmax(axis=0)`, several times faster than numpy, which walks across rows."""
-    count = len(scores)
-    ranks = np.arange(count, 0, -1, dtype=np.uint8 if count < 256 else np.uint16)[:, None]
-    is_best = (scores == scores.max(axis=0)).view(np.uint8)
-    # A cell of NaN scores has no best row, and so comes out as rejected.
-    return count - (is_best * ranks).max(axis=0)
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

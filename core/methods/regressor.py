@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.progress import SILENT, Progress
-from ..targets.target import QUANTITY, Quantity, Target
+from ..base.progress import SILENT, Progress, with_forecast
+from ..targets.quantity import Quantity
+from ..targets.target import QUANTITY, Target
 from .base import Method
-from .forecast import with_forecast
 from .snapshot import Snapshot
 from .training_data import TrainingData
 

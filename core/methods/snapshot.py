@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..base import limits
-from ..base.errors import ModelFileError
+from ..base.errors import require
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +54,6 @@ class Snapshot:
         )
         require(fits, f"“{name}” has the wrong shape, {array.shape}")
         return array
-
-
-def require(condition: object, fault: str) -> None:
-    if not condition:
-        raise ModelFileError(f"The model is damaged: {fault}.")
 
 
 def is_snapshot_epoch(epoch: int, every: int | None) -> bool:

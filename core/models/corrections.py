@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import permutations, product
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, permutations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .likeness import Likeness
+from ..base.errors import InputError
+from ..base.parsing import number_in, split_list
+from ..base.rows import squared_distances, thinned
+from ..rasters.bands import Band, find_bands
+from ..rasters.source import Source
+
+_SAMPLES, _CELLS = 192, 192
+_MOST_AXES = 24  # the noise of hundreds of bands would hide a change that they all share
+# What differs between two good scenes of one product, on the logarithmic scale below.
+_ALL_BANDS = 0.3  # the light, which changes all bands together
+_EACH_BAND = 0.03
+_COVER = 0.3  # the land cover, as a share of the samples' own spread
 
 # Ways to store one quantity, as (gain, offset) from the stored number to the quantity.
 _UNITS = (
@@ -27,6 +40,74 @@ _CONVERSIONS = sorted(
 _QUANTILES = (0.05, 0.25, 0.5, 0.75)  # the highest values may be clouds
 _HARM = 0.5  # a band that a scaling moves this much further off is of another product
 _SHORTLIST = 20  # the changes of one kind that are tried on cells, after ranking by quantiles
+
+
+class Likeness:
+    """Compares tables (cells, bands) with the training samples.
+
+    Values are compared on a scale that is logarithmic except near zero. There a change of light is
+    one small shift of all bands, an offset stands out in the dark bands, and clouds weigh little.
+    """
+
+    def __init__(self, samples: np.ndarray) -> None:
+        self.samples = samples
+        level = np.abs(samples).mean(axis=0)
+        self._knee = np.where(level > 0, level / 3, 1)
+        pooling = _pooling(len(level))
+        logs = self.logarithms(samples)
+        light = np.median(samples / np.hypot(samples, self._knee), axis=0) @ pooling
+        covariance = (
+            _COVER**2 * np.cov(logs @ pooling, rowvar=False, bias=True)
+            + _EACH_BAND**2 * np.eye(len(light))
+            + _ALL_BANDS**2 * np.outer(light, light)
+        )
+        self._whitening = pooling @ np.linalg.inv(np.linalg.cholesky(covariance)).T
+        self._centre = logs.mean(axis=0)
+        self._points = self._placed(thinned(samples, _SAMPLES))
+
+    def logarithms(self, values: np.ndarray) -> np.ndarray:
+        return np.arcsinh(values / self._knee)
+
+    def misfit(self, cells: np.ndarray) -> float:
+        """Return the typical distance between the cells and the samples: 1 at best.
+
+        It is measured both ways. In a tile of one class every cell is near a sample, and in a
+        cloudy scene every sample is near a cell. In a scene in other units neither holds.
+        """
+        squares = self._squared_distances(cells)
+        both = [np.log(squares.min(axis=axis) + 1).mean() / 2 for axis in (0, 1)]
+        return float(np.exp(np.mean(both)))
+
+    def calibrated(self, cells: np.ndarray) -> np.ndarray:
+        """Return the cells with the gains that fit best, among those that another date brings."""
+        gains = np.ones(cells.shape[1])
+        for _ in range(3):
+            rows, samples = self.mutual_neighbours(cells * gains)
+            ratios = (abs(samples).sum(axis=0) + 1e-30) / (abs(cells[rows]).sum(axis=0) + 1e-30)
+            light = np.clip(np.median(ratios), 1 - _ALL_BANDS, 1 + _ALL_BANDS)
+            gains = light * np.clip(ratios / light, 1 - 3 * _EACH_BAND, 1 + 3 * _EACH_BAND)
+        return cells * gains
+
+    def mutual_neighbours(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return rows of `cells` and samples, in pairs that are nearest to each other."""
+        squares = self._squared_distances(cells)
+        nearest = squares.argmin(axis=1)
+        mutual = np.flatnonzero(squares.argmin(axis=0)[nearest] == np.arange(len(nearest)))
+        rows = thinned(np.arange(len(cells)), _CELLS)
+        return rows[mutual], thinned(self.samples, _SAMPLES)[nearest[mutual]]
+
+    def _squared_distances(self, cells: np.ndarray) -> np.ndarray:
+        return squared_distances(self._placed(thinned(cells, _CELLS)), self._points)
+
+    def _placed(self, values: np.ndarray) -> np.ndarray:
+        return (self.logarithms(values) - self._centre) @ self._whitening
+
+
+def _pooling(bands: int) -> np.ndarray:
+    """Return weights (bands, axes) that average neighbouring bands, if there are many."""
+    axes = min(bands, _MOST_AXES)
+    weights = np.maximum(1 - abs(np.linspace(0, axes - 1, bands)[:, None] - np.arange(axes)), 0)
+    return weights / weights.sum(axis=0)
 
 
 class Scaling(NamedTuple):
@@ -192,3 +273,72 @@ def _lines(found: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray
     spreads = known.std(axis=0), found.std(axis=0)
     gain = np.divide(*spreads, out=np.ones(found.shape[1]), where=np.all(spreads, axis=0))
     return gain, known.mean(axis=0) - gain * found.mean(axis=0)
+
+
+def read_scaling(
+    gain: float | str, offset: float | str, bands: Sequence[Band], usual: Sequence[int]
+) -> Scaling:
+    """Return a gain and an offset for each band, from a number or text such as `1-6: 0.25`.
+
+    A number alone goes to the bands at the `usual` positions.
+    """
+    gains = _read_numbers("The gain (GAIN)", gain, 1.0, bands, usual)
+    if not gains.all():
+        raise InputError("The gain (GAIN) cannot be 0.")
+    return Scaling(gains, _read_numbers("The offset (OFFSET)", offset, 0.0, bands, usual))
+
+
+def rescaled(sources: Sequence[Source], scaling: Scaling) -> list[Source]:
+    """Return the sources with a scaling of all their bands, after any that they have already."""
+    lines, changed = zip(scaling.gain.tolist(), scaling.offset.tolist()), []
+    for source in sources:
+        raster = source.raster
+        gains, offsets = dict(raster.gain), dict(raster.offset)
+        for band, (gain, offset) in zip(source.bands, lines):
+            if (gain, offset) != (1, 0):
+                gains[band.number] = gains.get(band.number, 1.0) * gain
+                offsets[band.number] = offsets.get(band.number, 0.0) * gain + offset
+        if (gains, offsets) != (raster.gain, raster.offset):
+            source = Source.inspect(replace(raster, gain=gains, offset=offsets))
+        changed.append(source)
+    return changed
+
+
+def describe_scaling(scaling: Scaling, usual: Sequence[int]) -> str:
+    """Return the text that `read_scaling` reads, such as `GAIN = 0.25 and OFFSET = “1-6: -100”`."""
+    texts = {
+        "GAIN": _as_text(scaling.gain, 1.0, usual),
+        "OFFSET": _as_text(scaling.offset, 0.0, usual),
+    }
+    return " and ".join(f"{name} = “{text}”" for name, text in texts.items() if text)
+
+
+def _read_numbers(
+    title: str, given: float | str, default: float, bands: Sequence[Band], usual: Sequence[int]
+) -> np.ndarray:
+    numbers = np.full(len(bands), default)
+    for index, item in enumerate(split_list(str(given))):
+        name, _, text = item.rpartition(":")
+        number = number_in(text)
+        # A second number without bands is a decimal comma, or a separator of thousands.
+        if math.isnan(number) or (index and not name):
+            raise InputError(
+                f"{title} must be one number such as “0.25”, or bands with their numbers such as "
+                f"“1-6: 0.25, 7: 2”. It is “{given}”."
+            )
+        numbers[find_bands(name.strip(), bands) if name else list(usual)] = number
+    return numbers
+
+
+def _as_text(numbers: np.ndarray, default: float, usual: Sequence[int]) -> str:
+    texts, unchanged = [f"{number:.6g}" for number in numbers], f"{default:g}"
+    shared = {texts[position] for position in usual}
+    others = {text for position, text in enumerate(texts) if position not in usual}
+    if len(shared) == 1 and others <= {unchanged}:
+        return "" if shared == {unchanged} else shared.pop()
+    items = []
+    for text, run in groupby(range(1, len(texts) + 1), lambda number: texts[number - 1]):
+        first, *rest = run
+        if text != unchanged:
+            items.append(f"{first}-{rest[-1]}: {text}" if rest else f"{first}: {text}")
+    return ", ".join(items)

@@ -14,8 +14,7 @@ import numpy as np
 
 from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.rows import thinned
-from .corrections import Corrections, Scaling
-from .likeness import Likeness
+from .corrections import Corrections, Likeness, Scaling
 
 
 class _Evidence(NamedTuple):

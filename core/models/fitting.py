@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,58 +12,17 @@ from ..base.errors import InputError
 from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
-from ..base.wording import listed
 from ..inputs.encoding import Encoding
 from ..methods.base import Method, TrainingData
 from ..methods.snapshot import Snapshot
 from ..samples.samples import Samples
-from ..targets.legend import Legend
-from ..targets.target import Classes, Clusters, Quantity, Target
+from ..targets.classes import Clusters
+from ..targets.target import Target
 from .disclosure import marked
 from .model import Model
+from .resuming import Resume
 
 _CORRECTING_SAMPLES = 5_000
-
-
-@dataclass(frozen=True)
-class Resume:
-    """Where to go on from: a model's snapshot at an epoch, or its final state."""
-
-    model: Model
-    epoch: float | None = None
-
-    def settled(self, method: Method) -> Method:
-        """Return the method with the model's own values for the settings that cannot change."""
-        earlier = self.model.method
-        if self.model.merged:
-            raise InputError(
-                "The model's classes were merged. Go on from the model as it was trained."
-            )
-        if type(earlier) is not type(method) or not earlier.resumable:
-            raise InputError(f"A model of “{earlier.name}” cannot go on as “{method.name}”.")
-        names = [setting.name for setting in earlier.settings() if setting.structural]
-        return method.changed({name: getattr(earlier, name) for name in names})
-
-    def relabelled(self, samples: Samples) -> Samples:
-        """Return the samples under the model's own target, with any new classes added to it."""
-        if isinstance(samples.target, Classes):
-            return samples.with_legend(self.model.legend.extended(samples.target.legend))
-        own = self.model.target
-        if samples.target is None:
-            return samples
-        if samples.target.kind != own.kind or samples.legend not in (
-            None,
-            getattr(own, "legend", None),
-        ):
-            raise InputError(
-                f"The model predicts {own.description}, of {listed(own.output_names)}, "
-                f"and must go on with the same."
-            )
-        if isinstance(own, Quantity):
-            # The method learns without the correction, and the limits make room for new samples.
-            known = np.append(samples.supervised()[0], own.usual_range)
-            own = replace(own.limited_to(known) if own.log else own, correction=1.0)
-        return replace(samples, target=own)
 
 
 def training_data(samples: Samples, encoding: Encoding, target: Target | None) -> TrainingData:
@@ -88,14 +47,12 @@ def fit_stepwise(
     history: tuple[Snapshot, ...] = ()
     if resume is None:
         samples = samples.without_empty_classes()
-        if isinstance(samples.target, Classes):
-            _require_two_classes(samples.target.legend)
         encoding = Encoding.fit(samples.bands, samples.values, method.input_scaling)
         target = samples.target and samples.target.fitted(samples.supervised()[0])
     else:
         method, encoding = resume.settled(method), resume.model.encoding
         samples = resume.relabelled(samples)
-        target, history = samples.target, _history(resume, method, samples.legend)
+        target, history = samples.target, resume.history(method, samples.class_count)
     method.checked_settings()
 
     data = replace(training_data(samples, encoding, target), record_history=record_history)
@@ -111,7 +68,7 @@ def _mean_corrected(model: Model, samples: Samples) -> Model:
 
     It is too small for a method that fits them closely. Held-out samples later add the rest.
     """
-    if not (isinstance(model.target, Quantity) and model.target.log):
+    if not model.target.log:
         return model
     rows = thinned(np.arange(len(samples)), _CORRECTING_SAMPLES)
     predicted = model.predict_samples(samples.values[rows])
@@ -151,33 +108,10 @@ def require_target(method: Method, target: Target | None) -> None:
             f"“{type(method).__name__}” is not one of Terraglass's methods, such as MLP() or "
             "Forest(). To use a network that scikit-learn has trained, see import_network."
         )
-    if target and target.kind not in method.target_kinds:
+    if target and not target.is_among(method.target_kinds):
         raise InputError(f"“{method.title}” cannot learn {target.description}.")
 
 
 def fit(method: Method, samples: Samples, progress: Progress = SILENT) -> Model:
     """Return a model for scoring, as in a fold. Its earlier snapshots and curve may be missing."""
     return deque(fit_stepwise(method, samples, progress, record_history=False), maxlen=1)[0]
-
-
-def _history(resume: Resume, method: Method, legend: Legend | None) -> tuple[Snapshot, ...]:
-    """Return the snapshots up to the starting one, with room made for any new classes."""
-    model = resume.model
-    start = model.snapshot(resume.epoch)
-    kept = tuple(snapshot for snapshot in model.snapshots if snapshot.epoch <= start.epoch)
-    if legend is None or len(legend) == len(model.legend):
-        return kept
-    features = len(model.encoding.feature_names)
-    return tuple(
-        replace(method.widened(snapshot, features, len(legend)), curve=snapshot.curve)
-        for snapshot in kept
-    )
-
-
-def _require_two_classes(legend: Legend) -> None:
-    if len(legend) < 2:
-        raise InputError(
-            f"All usable samples belong to one class, {listed(legend.names)}. "
-            "A classifier needs at least two. For presences alone, add random background points "
-            "(BACKGROUND)."
-        )

@@ -18,8 +18,7 @@ from ..base.rows import thinned
 from ..inputs.correlation import correlated_inputs
 from ..methods.base import in_chunks
 from ..models.model import Model
-from ..targets.matrix import ratio
-from ..targets.target import Classes
+from ..targets.scores import ratio
 
 InputSets = Sequence[Sequence[int]]
 
@@ -94,22 +93,19 @@ def permutation_importance(
             partial(model.predict_features, predictor), mixed, predictor.chunk, progress
         ).T
 
-    given, has_classes = predicted([]), isinstance(model.target, Classes)
+    given, target = predicted([]), model.target
     truth = given if labels is None else labels[rows]
-    columns, width = (truth, len(model.legend)) if has_classes else (np.zeros(trials, int), 1)
+    columns, width = target.score_columns(truth), max(target.class_count, 1)
     stands_for = (1 if weights is None else weights[rows]) * len(values) / trials
 
-    def total(merits: np.ndarray) -> np.ndarray:
-        return np.bincount(columns, merits * stands_for, width)[:width]
+    def total(losses: np.ndarray) -> np.ndarray:
+        return np.bincount(columns, losses * stands_for, width)[:width]
 
-    def merit(found: np.ndarray) -> np.ndarray:
-        return total(found == truth if has_classes else -_squared(found - truth))
-
-    right, lost = merit(given), []
+    before, lost = total(target.loss(given, truth)), []
     for index, found in enumerate(ordered_map(predicted, sets, progress.threads)):
-        lost.append(right - merit(found))
+        lost.append(total(target.loss(found, truth)) - before)
         progress.advance((index + 1) / len(sets))
-    tested = total(np.ones(trials) if has_classes else _squared(truth - truth.mean(axis=0)) + 1e-30)
+    tested = total(np.maximum(target.baseline_loss(truth), 1e-30))
     return Importance(sets, np.array([lost]), np.array([tested]), trials)
 
 
@@ -134,7 +130,3 @@ def source_bands(model: Model) -> list[list[int]]:
 def report_sets(model: Model, values: np.ndarray) -> InputSets:
     """Return the sets that a report shows: `inputs_and_groups`, then `source_bands`."""
     return [*inputs_and_groups(model, values), *source_bands(model)]
-
-
-def _squared(errors: np.ndarray) -> np.ndarray:
-    return np.square(errors).reshape(len(errors), -1).sum(axis=1)

@@ -3,36 +3,24 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from ..base import limits
-from ..base.errors import ModelFileError
+from ..base.errors import ModelFileError, require
+from ..base.parsing import is_text
 from ..inputs.encoding import Encoding, Input
 from ..inputs.recipe import Coordinates, Recipe
-from ..methods import CLUSTERERS, METHODS, REGRESSORS, Method
-from ..methods.committee.method import Committee, CommitteeRegressor
-from ..methods.snapshot import Snapshot, require
+from ..methods import Method, methods_for
+from ..methods.snapshot import Snapshot
 from ..rasters.bands import Band, Kind
-from ..targets.legend import LARGEST_CODE, Legend, MapClass
-from ..targets.suitability import Suitability, class_target
-from ..targets.target import (
-    CLASSES,
-    CLUSTERS,
-    FRACTIONS,
-    QUANTILE_STRATA,
-    QUANTITY,
-    Clusters,
-    Fractions,
-    LegendTarget,
-    Quantity,
-    Target,
-)
+from ..targets import TARGETS
+from ..targets.answers import Answers
+from ..targets.target import CLASSES, CLUSTERS, FRACTIONS, QUANTITY, Target
 from .model import KeptSamples, Model
 
 _STATISTICS = ("minimum", "maximum", "mean", "deviation", "offset", "factor")
@@ -53,7 +41,8 @@ def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
         "merged": list(model.merged),
         "was_packed": model.was_packed,
         "had_fills": model.had_fills,
-        **_describe_target(model.target),
+        "target": model.target.kind,
+        **model.target.stored(),
         "snapshots": [{"epoch": s.epoch, "info": dict(s.info)} for s in model.snapshots],
     }
     arrays = {"curve": model.curve}
@@ -73,7 +62,7 @@ def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
         manifest = _from_version_1(manifest)
     if manifest["version"] <= 2:
         manifest, arrays = _from_version_2(manifest, arrays)
-    target = _target(manifest)
+    target = TARGETS[manifest["target"]].from_stored(manifest)
     limits.INPUTS.check(len(manifest["inputs"]), "It")
     encoding = Encoding(tuple(map(_input, manifest["inputs"])))
     require(encoding.inputs, "it has no inputs")
@@ -117,7 +106,7 @@ def _from_version_2(
     manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> tuple[Mapping[str, Any], Mapping[str, np.ndarray]]:
     """Return the manifest and the arrays as version 3 would hold them."""
-    manifest = {**manifest, "background": False, "was_packed": False, "had_fills": False}
+    manifest = {**manifest, "was_packed": False, "had_fills": False}
     if manifest["target"] == QUANTITY:
         entry = manifest["quantity"]
         least = 0.0 if entry["non_negative"] else None
@@ -129,9 +118,7 @@ def _from_version_2(
 
 
 def _method(manifest: Mapping[str, Any], target: Target) -> Method:
-    is_quantity = target.kind == QUANTITY
-    committee: type[Method] = CommitteeRegressor if is_quantity else Committee
-    known = (REGRESSORS if is_quantity else METHODS | CLUSTERERS) | {committee.key: committee}
+    known = methods_for(target)
     if manifest["method"] not in known:
         raise ModelFileError(f"Its method, “{manifest['method']}”, is unknown to this version.")
     method = known[manifest["method"]](**manifest["settings"])
@@ -139,48 +126,11 @@ def _method(manifest: Mapping[str, Any], target: Target) -> Method:
     return method
 
 
-def _describe_target(target: Target) -> dict[str, Any]:
-    if isinstance(target, Quantity):
-        stored_limits = [limit if math.isfinite(limit) else None for limit in target.limits]
-        return {"target": target.kind, "quantity": {**asdict(target), "limits": stored_limits}}
-    legend = cast(LegendTarget, target).legend
-    return {
-        "target": target.kind,
-        "classes": [asdict(entry) for entry in legend.classes],
-        "textual": legend.textual,
-        "background": isinstance(target, Suitability),
-    }
-
-
-def _target(manifest: Mapping[str, Any]) -> Target:
-    if manifest["target"] == QUANTITY:
-        return _quantity(manifest["quantity"])
-    if manifest["target"] == CLASSES:
-        return class_target(_legend(manifest), bool(manifest["background"]))
-    return {CLUSTERS: Clusters, FRACTIONS: Fractions}[manifest["target"]](_legend(manifest))
-
-
-def _quantity(entry: Mapping[str, Any]) -> Quantity:
-    numbers = (entry["offset"], entry["scale"], entry["correction"], *entry["usual_range"])
-    offset, scale, correction, low, high = map(float, numbers)
-    least, most = (
-        unlimited if limit is None else float(limit)
-        for limit, unlimited in zip(entry["limits"], (-math.inf, math.inf))
-    )
-    require(_is_text(entry["name"]), "its quantity has no name")
-    is_usable = scale > 0 and correction > 0 and max(map(abs, map(float, numbers))) < 1e38
-    require(is_usable, "its quantity's scale is bad")
-    require(low <= high and least <= most, "its quantity's range is bad")
-    return Quantity(
-        entry["name"], bool(entry["log"]), offset, scale, (least, most), (low, high), correction
-    )
-
-
 def _band(entry: Mapping[str, Any]) -> Band:
-    require(_is_text(entry["layer"]) and _is_text(entry["label"]), "an input has no name")
+    require(is_text(entry["layer"]) and is_text(entry["label"]), "an input has no name")
     named = tuple((code, name) for code, name in entry.get("categories", ()))  # from version 3
     are_usable = all(
-        type(code) is int and abs(code) <= 2**53 and _is_text(name) for code, name in named
+        type(code) is int and abs(code) <= 2**53 and is_text(name) for code, name in named
     )
     require(are_usable and len(dict(named)) == len(named), "an input's named categories are bad")
     return Band(entry["layer"], entry["label"], Kind(entry["kind"]), named)
@@ -198,17 +148,6 @@ def _input(entry: Mapping[str, Any]) -> Input:
     matched = len(categories) == len(shares) and bool(categories) == (band.kind is Kind.CATEGORICAL)
     require(matched, "an input's categories do not suit its kind")
     return Input(band, **dict(zip(_STATISTICS, statistics)), categories=categories, shares=shares)
-
-
-def _legend(manifest: Mapping[str, Any]) -> Legend:
-    limits.CLUSTERS.check(len(manifest["classes"]), "It")
-    classes = tuple(MapClass(**entry) for entry in manifest["classes"])
-    for entry in classes:
-        require(type(entry.code) is int and abs(entry.code) <= LARGEST_CODE, "a class code is bad")
-        require(_is_text(entry.name), "a class has no name")
-        require(re.fullmatch("#[0-9a-fA-F]{6}", entry.colour), "a class colour is bad")
-    require(len({entry.code for entry in classes}) == len(classes) > 0, "its class codes repeat")
-    return Legend(classes, bool(manifest["textual"]))
 
 
 def _snapshots(
@@ -233,8 +172,7 @@ def _samples(arrays: Mapping[str, np.ndarray], inputs: int, target: Target) -> K
     values = stored.array("values", None, inputs)
     require(0 < len(values) <= 100_000, "it keeps too few or too many samples")
     require(float(np.abs(values).max()) < 1e38, "its samples hold impossible values")
-    strata = QUANTILE_STRATA if target.kind == QUANTITY else len(target.output_names)
-    labels = stored.indices("labels", len(values), least=-1, below=strata)
+    labels = stored.indices("labels", len(values), least=-1, below=target.stratum_count)
     folds = stored.indices("folds", len(values), least=-1, below=100)
     kept = KeptSamples(values, labels, folds, arrays.get("held_out"))
     if "widening" in arrays:
@@ -248,7 +186,7 @@ def _samples(arrays: Mapping[str, np.ndarray], inputs: int, target: Target) -> K
     if kept.held_out is not None:
         fits = kept.held_out.shape == (len(values), 2) and kept.held_out.dtype.kind == "f"
         fits = fits and not np.isinf(kept.held_out).any()
-        pairs = kept.held_out_pairs()[1] if fits and target.kind == QUANTITY else np.empty(0)
+        pairs = kept.held_out_pairs()[1] if fits and "lower" in target.products else np.empty(0)
         require(len(pairs) and (np.abs(pairs) < _LARGEST).all(), "its held-out predictions are bad")
     return kept
 
@@ -281,11 +219,5 @@ def _check_in_use(model: Model) -> None:
         require((np.abs(features) < _LARGEST).all(), "its inputs' scaling is bad")
         for epoch in model.epochs:
             predictor = model.predictor(epoch)
-        scores = predictor.scores(np.ascontiguousarray(features[:, :3]))
-        outputs = scores if model.target.kind == QUANTITY else predictor.probabilities(scores)
+        outputs = model.target.outputs(Answers(predictor, np.ascontiguousarray(features[:, :3])))
         require((np.abs(outputs) < _LARGEST).all(), "its results are not usable numbers")
-
-
-def _is_text(value: object) -> bool:
-    """JSON can spell a NUL or half a surrogate pair, which no file or widget accepts."""
-    return isinstance(value, str) and not re.search("[\0\ud800-\udfff]", value)

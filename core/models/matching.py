@@ -12,16 +12,16 @@ from ..base.errors import AmbiguousInputError, InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..inputs.encoding import Input
-from ..inputs.stack import layers_of, recipe_of, with_recipe
+from ..inputs.stack import Stack
+from ..rasters.aligned import AlignedRasters, Bounds, RasterLike, inspect_all, inspect_optional
 from ..rasters.bands import Band, Categories, Kind
 from ..rasters.source import Source
-from ..rasters.stack import Bounds, RasterLike, Stack, inspect_all, inspect_optional
 from ..targets.legend import label_key
+from .corrections import describe_scaling, read_scaling, rescaled
+from .input_check import check_inputs, probe
 from .model import Model
 from .novelty import warn_of_novelty
-from .pairing import Pairing, pair_bands
-from .plausibility import check_inputs, probe
-from .rescaling import as_parameters, read_scaling, rescaled
+from .pairing import BandPairing, pair_bands
 
 Inputs = Union[Stack, RasterLike, Sequence[RasterLike]]
 
@@ -56,16 +56,15 @@ def open_inputs(
     base, left_out = inspect_optional(grid), inspect_optional(mask)
     if base is None and pairs.grid_band is not None:
         base = [source for source in sources for _ in source.bands][pairs.grid_band]
-    whole = Stack(sources, kinds, base=base, mask=left_out)
+    whole = AlignedRasters(sources, kinds, base=base, mask=left_out)
     extent = bounds(whole.grid.crs) if callable(bounds) else bounds
-    layers = Stack(sources, kinds, base=base, mask=left_out, bounds=extent) if extent else whole
-    layers.matched_to = _trained_on(model)
-    stack = with_recipe(layers, model.recipe)
+    layers = whole.reopened(whole.base, extent) if extent else whole
+    stack = Stack(layers, matched_to=_trained_on(model)).with_recipe(model.recipe)
 
     stack.announce(progress)
     progress.log(_describe_pairs(model.layer_bands, layers.bands, pairs))
     if scaling.bands.any():
-        progress.log(f"Values are converted with {as_parameters(scaling, continuous)}.")
+        progress.log(f"Values are converted with {describe_scaling(scaling, continuous)}.")
     if check and model.samples is not None:
         # The whole scene is judged, since an extent may rightly hold nothing but sea.
         with ExitStack() as release:
@@ -86,10 +85,10 @@ def stack_for(model: Model, given: Inputs, progress: Progress = SILENT) -> Stack
     """
     if not isinstance(given, Stack):
         return open_inputs(model, given, progress=progress)
-    layers = layers_of(given)
-    is_as_given = layers.matched_to is None and layers.bands == model.layer_bands
-    if is_as_given or layers.matched_to == _trained_on(model):
-        return given if recipe_of(given) == model.recipe else with_recipe(layers, model.recipe)
+    layers = given.rasters
+    is_as_given = given.matched_to is None and layers.bands == model.layer_bands
+    if is_as_given or given.matched_to == _trained_on(model):
+        return given.with_recipe(model.recipe)
     return open_inputs(
         model,
         [tile.raster for source in layers.given for tile in source.parts],
@@ -106,7 +105,7 @@ def _trained_on(model: Model) -> tuple[Input, ...]:
 
 
 def _recoded(
-    sources: list[Source], model: Model, pairs: Pairing, check: bool, progress: Progress
+    sources: list[Source], model: Model, pairs: BandPairing, check: bool, progress: Progress
 ) -> list[Source]:
     """Return the sources with the model's code for each category that both of them name."""
     located = [(at, band) for at, source in enumerate(sources) for band in source.bands]
@@ -134,7 +133,7 @@ def _recoded(
     ]
 
 
-def _paired(model: Model, sources: list[Source], stated: str) -> tuple[list[Source], Pairing]:
+def _paired(model: Model, sources: list[Source], stated: str) -> tuple[list[Source], BandPairing]:
     """Pair the bands, without those tagged as alpha if the model was trained without them."""
     try:
         return sources, pair_bands(model, _offered(sources), stated)
@@ -153,7 +152,7 @@ def _offered(sources: Sequence[Source]) -> list[Band]:
     return [band for source in sources for band in source.offered]
 
 
-def _describe_pairs(inputs: Sequence[Band], bands: Sequence[Band], pairs: Pairing) -> str:
+def _describe_pairs(inputs: Sequence[Band], bands: Sequence[Band], pairs: BandPairing) -> str:
     # Bands that keep their labels are told as one layer.
     names = dict.fromkeys(
         (own.layer, band.layer) if own.label == band.label else (own.name, band.name)

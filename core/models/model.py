@@ -18,9 +18,11 @@ from ..methods.base import Method, in_chunks
 from ..methods.predictor import Predictor
 from ..methods.snapshot import Snapshot
 from ..rasters.bands import Band
+from ..targets.answers import Answers
+from ..targets.classes import LegendTarget
 from ..targets.legend import Legend
-from ..targets.target import Classes, Fractions, LegendTarget, Quantity, Target
-from .decisions import given_classes
+from ..targets.renaming import Renaming
+from ..targets.target import Target
 from .merging import MergedPredictor
 
 
@@ -81,7 +83,7 @@ class Model:
     @property
     def legend(self) -> Legend:
         """Return the classes, for callers that cannot do without."""
-        if not isinstance(self.target, LegendTarget):
+        if self.target.legend is None:
             raise InputError(
                 f"This needs classes, and the model predicts {self.target.description}."
             )
@@ -96,6 +98,19 @@ class Model:
         """Return the model with other names, codes or colours for the same classes."""
         return replace(self, target=replace(cast(LegendTarget, self.target), legend=legend))
 
+    def renamed(self, renaming: Renaming) -> Model:
+        """Return the model with the new classes. What it learned is unchanged."""
+        model = self.with_legend(renaming.legend)
+        if len(renaming.legend) == len(self.legend):
+            return model
+        if len(renaming.legend) < 2:
+            raise InputError("All classes would be merged into one. A model needs at least two.")
+        positions, samples = np.array([*renaming.positions, -1]), self.samples
+        if samples:
+            samples = samples._replace(labels=positions[samples.labels])
+        merged = positions[list(self.merged or range(len(self.legend)))]
+        return replace(model, merged=tuple(merged.tolist()), samples=samples)
+
     @property
     def unmerged(self) -> Model:
         """Return the model with each class that it learned, named after its merged class."""
@@ -108,7 +123,7 @@ class Model:
         model = self if smooth is None else replace(self, smooth=SMOOTH.checked(smooth))
         if threshold is None:
             return model
-        if not isinstance(self.target, Classes) or len(self.legend) != 2:
+        if self.target.class_count != 2:
             raise InputError(
                 "THRESHOLD needs a model of two classes. "
                 f"This one has {listed(self.target.output_names)}."
@@ -156,11 +171,11 @@ class Model:
 
     def predict_features(self, predictor: Predictor, features: np.ndarray) -> np.ndarray:
         """Return class positions or values (cells,), or fractions (classes, cells)."""
-        if isinstance(self.target, Quantity):
-            return self.target.decode(predictor.scores(features)[0].astype(float))
-        if isinstance(self.target, Fractions):
-            return predictor.probabilities(predictor.scores(features))
-        return given_classes(predictor, features).astype(np.intp)
+        return self.target.predicted(Answers(predictor, features))
+
+    def decoded_outputs(self, predictor: Predictor, features: np.ndarray) -> np.ndarray:
+        """Return probabilities or fractions (classes, cells), or a quantity (1, cells)."""
+        return self.target.decode(self.target.outputs(Answers(predictor, features)))
 
     @property
     def epochs(self) -> list[float]:

@@ -14,10 +14,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..base import limits
-from ..base.errors import InputError, LimitError, ModelFileError
+from ..base.errors import InputError, LimitError, ModelFileError, require
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, staged, writing
-from ..methods.snapshot import require
 from .disclosure import sharing_warning
 from .manifest import describe_model, rebuild_model
 from .model import Model

@@ -50,7 +50,7 @@ def widening(encoding: Encoding, means: KeptSamples, values: np.ndarray) -> floa
     """
     if len(means.values) < 2:
         return 1.0
-    rows, folds = _Rows(encoding, means), usable_folds(means.folds)[means.owners]
+    rows, folds = _Rows(encoding, means), folds_for_distances(means.folds)[means.owners]
     some = thinned(np.flatnonzero(folds >= 0), _SAMPLES)
     between = rows.distances(encoding.encode_rows(values[some]))
     return rows.threshold_of(between, folds[some]) / rows.threshold
@@ -60,7 +60,7 @@ class _Rows:
     """Some of a model's kept rows, in the space where every input has the same spread."""
 
     def __init__(self, encoding: Encoding, samples: KeptSamples) -> None:
-        folds = usable_folds(samples.folds)
+        folds = folds_for_distances(samples.folds)
         # The first row of each fold stays, so that there is always another fold.
         firsts = np.unique(folds, return_index=True)[1]
         some = np.union1d(thinned(np.arange(len(folds)), _SAMPLES), firsts)
@@ -95,7 +95,7 @@ def input_spreads(encoding: Encoding, features: np.ndarray) -> np.ndarray:
     return np.where(spreads > 0, spreads, 1)
 
 
-def usable_folds(folds: np.ndarray) -> np.ndarray:
+def folds_for_distances(folds: np.ndarray) -> np.ndarray:
     """Return the folds, or arbitrary ones if too few, as when no class has a second area."""
     is_usable = 2 <= len(np.unique(folds[folds >= 0])) <= DEFAULT_FOLDS
     return folds if is_usable else np.arange(len(folds)) % DEFAULT_FOLDS

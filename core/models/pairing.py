@@ -24,14 +24,14 @@ _DAY = re.compile(r"\b(year \d+ )?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|d
 Pairs = dict[int, int]  # positions among the given bands, by position among those of training
 
 
-class Pairing(NamedTuple):
+class BandPairing(NamedTuple):
     positions: list[int]  # for each input, its position among the given bands
     doubtful: list[bool]  # for each input, whether only the values can confirm the pair
     in_order: list[bool]  # for each input, whether only its position paired it
     grid_band: int | None = None  # the given band in the place of the one that gave the grid
 
 
-def pair_bands(model: Model, given: Sequence[Band], stated: str = "") -> Pairing:
+def pair_bands(model: Model, given: Sequence[Band], stated: str = "") -> BandPairing:
     """Return the pairing. `stated` is empty, `order`, or the given bands in the model's order."""
     inputs = model.layer_bands
     offered, chosen = model.offered or inputs, model.chosen or range(len(inputs))
@@ -48,7 +48,7 @@ def pair_bands(model: Model, given: Sequence[Band], stated: str = "") -> Pairing
         in_time = _by_date(offered, given, rest, keep_order=bool(stated))
         pairs = named | rest | in_time
     sure = in_time.keys() | {position for position in named if not _is_numbered(offered[position])}
-    return Pairing(
+    return BandPairing(
         [pairs[position] for position in chosen],
         [position not in sure for position in chosen],
         [position not in named | in_time for position in chosen],

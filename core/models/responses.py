@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from ..methods.base import in_chunks
 from ..rasters.bands import Kind
 from .importance import permutation_importance, source_bands
 from .model import Model
-from .outputs import outputs_for
 
 _STEPS, _CELLS = 25, 200
 _DONOR_SHARE = 0.05  # of the cells, which count as having about one value
@@ -63,7 +63,7 @@ def response_curve(
         varied[derived] = table[np.concatenate(donors)][:, derived].T
     varied[position] = values.repeat(len(cells))
     results = in_chunks(
-        lambda features: outputs_for(model, predictor, predictor.scores(features)),
+        partial(model.decoded_outputs, predictor),
         model.encoding.encode(varied),
         predictor.chunk,
         progress,

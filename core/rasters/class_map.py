@@ -14,13 +14,14 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..targets.legend import LARGEST_CODE, Legend, label_key, numbered_legend
+from .aligned import AlignedRasters, RasterLike
 from .bands import Kind
 from .grid import Grid, Window
-from .ground_area import CellAreas
+from .ground import CellAreas
 from .source import Raster, Source
-from .stack import RasterLike, Stack, map_windows
 from .stored_legend import stored_styles
 from .undeclared import with_marks
+from .windows import map_windows
 
 Styles = Mapping[object, tuple[str, str]]
 _TABLE_SPAN = 2**17  # codes that lie this close together are looked up; others are searched for
@@ -30,7 +31,7 @@ _TABLE_SPAN = 2**17  # codes that lie this close together are looked up; others 
 class ClassMap:
     """A raster of classes. Its legend is in order of code, and may name classes without cells."""
 
-    stack: Stack
+    stack: AlignedRasters
     legend: Legend
     cells: np.ndarray  # by class
     hectares: np.ndarray  # by class
@@ -54,7 +55,7 @@ class ClassMap:
         subject = f"The map “{source.name}”"
         if len(source.bands) > 1:
             raise InputError(f"{subject} has {len(source.bands)} bands; a map of classes has one.")
-        stack = Stack([source], {0: Kind.CATEGORICAL})
+        stack = AlignedRasters([source], {0: Kind.CATEGORICAL})
         areas = CellAreas(stack.grid if measured else replace(stack.grid, crs=""))
         cells, hectares = _survey(stack, areas, subject, progress)
         legend = _legend(set(cells), source, stored_styles(raster), styles or {})
@@ -131,7 +132,7 @@ def class_map_of(raster: RasterLike | ClassMap, progress: Progress) -> ClassMap:
 
 
 def _survey(
-    stack: Stack, areas: CellAreas, subject: str, progress: Progress
+    stack: AlignedRasters, areas: CellAreas, subject: str, progress: Progress
 ) -> tuple[Counter[int], Counter[int]]:
     """Return the cells and the hectares of each code."""
 

@@ -6,17 +6,17 @@ import numpy as np
 
 from ..base.defaults import NOTABLE_LOSS
 from ..base.wording import counted, listed, percent
+from .aligned import AlignedRasters, RasterLike
 from .grid import Window
 from .patches import patchwork
 from .source import Raster, Source
-from .stack import RasterLike, Stack
 from .undeclared import patches_of, with_marks
 
 _MOST_CLASSES = 20
 _MOST_NAMED = 3
 
 
-def describe_gaps(stack: Stack) -> list[str]:
+def describe_gaps(stack: AlignedRasters) -> list[str]:
     """Return warnings about the cells that some inputs cover and the map will not.
 
     The shares are exact for a small scene, and estimated from patches of a large one.
@@ -72,7 +72,7 @@ def looks_like_classes(source: Source) -> bool:
     return bool(is_few and not np.ptp(levels) < 1.5 * len(levels) < levels[0])
 
 
-def _shares_by_input(stack: Stack, lacking: np.ndarray) -> dict[str, float]:
+def _shares_by_input(stack: AlignedRasters, lacking: np.ndarray) -> dict[str, float]:
     """Return the share that each band lacks; as one for a raster whose bands lack the same."""
     shares = {}
     for source in {id(source): source for source in stack.sources}.values():

@@ -1,15 +1,24 @@
-"""Metres on the ground, whatever the CRS. Without a CRS, lengths stay in map units."""
+"""Metres and areas on the ground, whatever the CRS. Without a CRS, they stay in map units."""
 
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from .grid import reproject, spatial_reference
+from ..base.errors import InputError
+from .grid import Grid, Window, reproject, spatial_reference
 
 # A projection that is this true to scale counts at face value, as it does in other tools.
 SCALE_TOLERANCE = 0.01
+
+_HECTARE = 10_000
+# UTM zones and national grids stay within this of the true area. Their cells count at face value,
+# so that areas agree with those from every other tool.
+_FACE_VALUE_TOLERANCE = 0.0025
+_NODE_SPACING = 100_000  # metres: between nodes this close, area is linear to 1 part in 30,000
+_FEWEST_NODES, _MOST_NODES = 9, 400
 
 
 def is_on_earth(crs: str) -> bool:
@@ -54,3 +63,71 @@ def local_scale(positions: np.ndarray, crs: str) -> np.ndarray:
     points = geocentric(ends[:, 0], ends[:, 1], crs)
     scale = np.linalg.norm(points[:, 1:] - points[:, :1], axis=0) / step
     return np.where(np.abs(scale / unit - 1) > SCALE_TOLERANCE, scale, unit)
+
+
+class AreaUnit(NamedTuple):
+    name: str
+    symbol: str
+    suffix: str  # of the fields that hold such areas
+
+
+HECTARES = AreaUnit("hectares", "ha", "ha")
+MAP_UNITS = AreaUnit("square map units", "map units²", "mu")
+
+
+class CellAreas:
+    """Cells' hectares on the CRS's ellipsoid, or their square map units if there is no CRS."""
+
+    def __init__(self, grid: Grid) -> None:
+        (_, a, b, _, d, e), metres = grid.transform, unit_metres(grid.crs)
+        self.unit = HECTARES if grid.crs else MAP_UNITS
+        face_value = abs(a * e - b * d) * (metres**2 / _HECTARE if grid.crs else 1)
+        self.uniform: float | None = face_value  # None where cells differ in area
+        if not is_on_earth(grid.crs):
+            return
+        self._columns = _nodes(grid.width, grid.cell_size[0] * metres)
+        self._rows = _nodes(grid.height, grid.cell_size[1] * metres)
+        self._lattice = _filled(_measure(grid, *np.meshgrid(self._columns, self._rows)))
+        error = np.abs(self._lattice / face_value - 1).max()
+        if grid.is_in_degrees or error > _FACE_VALUE_TOLERANCE:
+            self.uniform = None
+
+    def of(self, window: Window) -> np.ndarray:
+        """Return each cell's area, as (rows, columns)."""
+        if self.uniform is not None:
+            return np.broadcast_to(self.uniform, window.shape)
+        down = _shares(self._rows, window.row, window.height)
+        across = _shares(self._columns, window.column, window.width)
+        return down.T @ self._lattice @ across
+
+
+def _nodes(cells: int, cell_metres: float) -> np.ndarray:
+    count = np.clip(math.ceil(cells * cell_metres / _NODE_SPACING) + 1, _FEWEST_NODES, _MOST_NODES)
+    return np.unique(np.linspace(0, cells - 1, count).round())
+
+
+def _shares(nodes: np.ndarray, start: int, length: int) -> np.ndarray:
+    """Return the weights of linear interpolation, as a matrix of (nodes, cells)."""
+    places = np.interp(np.arange(start, start + length), nodes, np.arange(len(nodes)))
+    return np.maximum(0, 1 - np.abs(places - np.arange(len(nodes))[:, None]))
+
+
+def _measure(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return cells' areas from their corners in 3D, where poles and date line need no care."""
+    x, y = grid.to_map(np.add.outer([0, 1, 1, 0], columns), np.add.outer([0, 0, 1, 1], rows))
+    corners = np.moveaxis(geocentric(x, y, grid.crs, clip=True), 0, -1)
+    normals = np.cross(corners[2] - corners[0], corners[3] - corners[1])
+    return np.linalg.norm(normals, axis=-1) / 2 / _HECTARE
+
+
+def _filled(lattice: np.ndarray) -> np.ndarray:
+    """Give nodes off the globe, in a world map's corners, the area of the nearest one on it."""
+    missing = ~(lattice > 0)
+    if missing.all():
+        raise InputError("The map lies outside the world of its CRS. Check that the CRS is right.")
+    if not missing.any():
+        return lattice
+    from scipy.ndimage import distance_transform_edt
+
+    nearest = distance_transform_edt(missing, return_distances=False, return_indices=True)
+    return lattice[tuple(nearest)]

@@ -17,12 +17,11 @@ from ..base.errors import InputError
 from ..base.staging import file_identity
 from ..base.wording import printable
 from ..targets.legend import label_key
-from .access import open_raster
+from .access import open_raster, refuse_truncated
 from .bands import Band, Categories, Kind
 from .grid import Grid, covering_grid
-from .repairs import needs_placing, placed, variables_as_bands, with_signs
 from .stored_legend import category_names, styled_names
-from .truncation import refuse_truncated
+from .vrt import needs_placing, placed, variables_as_bands, with_signs
 
 # Larger values are the undeclared fills that tools leave behind, such as -9.22e18 and -3.4e38.
 LARGEST_VALUE = 1e18

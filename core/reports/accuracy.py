@@ -8,17 +8,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..base.spreadsheet import guarded
-from ..base.wording import percent
+from ..base.wording import guarded, percent
 from ..targets.legend import Legend
 from ..targets.matrix import ErrorMatrix
-from .document import Cell, Table
+from .document import Table, TableCell
 
 _ROWS, _COLUMNS = "Mapped as", "Reference class"
 
 
-def class_cells(legend: Legend) -> list[Cell]:
-    return [Cell(entry.name, entry.colour) for entry in legend.classes]
+def class_cells(legend: Legend) -> list[TableCell]:
+    return [TableCell(entry.name, entry.colour) for entry in legend.classes]
 
 
 def matrix_table(matrix: ErrorMatrix, caption: str) -> Table:
@@ -29,12 +28,12 @@ def matrix_table(matrix: ErrorMatrix, caption: str) -> Table:
     def shown(number: float) -> str:
         return f"{number:,}" if counted else f"{100 * number:.2f}"
 
-    def shaded(row: int, column: int) -> Cell:
+    def shaded(row: int, column: int) -> TableCell:
         count = matrix.counts[row, column]
         share = count / totals[column] if count else 0.0
-        return Cell(shown(count) if count else "0", shade=share if row == column else -share)
+        return TableCell(shown(count) if count else "0", shade=share if row == column else -share)
 
-    rows: list[list[str | Cell]] = [
+    rows: list[list[str | TableCell]] = [
         [name, *(shaded(row, column) for column in range(len(names))), shown(total)]
         for row, (name, total) in enumerate(zip(names, matrix.map_totals))
     ]

@@ -11,7 +11,7 @@ from ..accuracy.assessment import Assessment
 from ..accuracy.estimation import Estimate
 from ..accuracy.inference import Inference
 from ..base.wording import counted, percent
-from ..rasters.ground_area import HECTARES, CellAreas
+from ..rasters.ground import HECTARES, CellAreas
 from ..samples import table as layer
 from ..targets.matrix import ErrorMatrix
 from .accuracy import accuracy_table, class_accuracy_table, class_cells, matrix_table

@@ -7,10 +7,10 @@ import numpy as np
 from ..base.progress import Progress
 from ..base.rows import thinned
 from ..base.wording import percent
-from ..methods.classical.notes import covariance_notes
+from ..methods.classical.covariance import covariance_notes
 from ..validation.training import Training
 from .accuracy import class_cells
-from .document import Block, Bullets, Cell, Section, Table
+from .document import Block, Bullets, Section, Table, TableCell
 from .sample_plots import signatures
 
 
@@ -34,7 +34,7 @@ def classical_sections(training: Training, progress: Progress) -> list[Section]:
 def _shrinkage_table(training: Training) -> Table:
     arrays = training.model.snapshot().arrays
     columns = training.samples.class_counts(), arrays["singular"][1:], arrays["shrinkage"][1:]
-    rows: list[list[str | Cell]] = [
+    rows: list[list[str | TableCell]] = [
         [name, f"{count:,}", "yes" if singular else "no", percent(amount, 0)]
         for name, count, singular, amount in zip(class_cells(training.model.legend), *columns)
     ]

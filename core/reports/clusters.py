@@ -19,7 +19,7 @@ from ..validation.held_out import mapped_at
 from ..validation.training import Training
 from .accuracy import class_cells
 from .bars import key_beside
-from .document import Block, Caution, Cell, Headlines, Picture, Section, Table, render_report
+from .document import Block, Caution, Headlines, Picture, Section, Table, TableCell, render_report
 from .method_sections import method_sections
 from .model_maps import SIDE, model_map
 from .plots import plot
@@ -94,7 +94,7 @@ def _signatures(model: Model, means: np.ndarray) -> list[Picture]:
 def _table(model: Model, means: np.ndarray, sizes: np.ndarray) -> Table:
     bands = model.encoding.bands
     shown = range(0, len(bands), math.ceil(len(bands) / _MOST_COLUMNS))
-    rows: list[list[str | Cell]] = [
+    rows: list[list[str | TableCell]] = [
         [name, percent(share), *(short_number(values[i]) if share else "–" for i in shown)]
         for name, share, values in zip(
             class_cells(model.legend), sizes / sizes.sum(), input_values(model.encoding, means)

@@ -12,21 +12,22 @@ from ..base.settings import as_parameters
 from ..base.wording import counted, listed, percent
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain
 from ..maps.preview import Preview
+from ..targets.classes import Classes
+from ..targets.quantity import Quantity
+from ..targets.ranking import AUC, BALANCED, OVERALL
 from ..targets.suitability import Suitability, SuitabilityScores
-from ..targets.target import Classes, Quantity
 from ..validation.comparison_results import Comparison, Result, deviation
-from ..validation.default_methods import AUC, BALANCED, OVERALL
 from ..validation.folds import held_out_label
 from .accuracy import class_cells
 from .bars import key_beside, name_rows
 from .document import (
     Block,
     Caution,
-    Cell,
     Headlines,
     Picture,
     Section,
     Table,
+    TableCell,
     render_report,
 )
 from .holding_out import buffer_sentence, map_accuracy_note
@@ -201,12 +202,12 @@ def _share_bars(comparison: Comparison) -> Picture:
 def _class_table(
     comparison: Comparison, figures: Callable[[Result], np.ndarray], caption: str, shaded: bool
 ) -> Table:
-    def cell(share: float) -> Cell:
+    def cell(share: float) -> TableCell:
         if math.isnan(share):
-            return Cell("–")
-        return Cell(f"{100 * share:.1f}", shade=2 * share - 1 if shaded else 0)
+            return TableCell("–")
+        return TableCell(f"{100 * share:.1f}", shade=2 * share - 1 if shaded else 0)
 
-    rows: list[list[str | Cell]] = [
+    rows: list[list[str | TableCell]] = [
         [result.method.name, *map(cell, figures(result))] for result in comparison.results
     ]
     return Table(["Method", *class_cells(comparison.samples.labelled()[1])], rows, caption)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import configparser
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
+from pathlib import Path
 from typing import Union
 
 from ..base.templates import render_template
-from ..base.version import version
 
 _END = "</main>"
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableCell:
     """A table cell with a colour swatch before its text, or shaded from -1 (red) to 1 (green)."""
 
     text: str
@@ -26,8 +28,8 @@ class Cell:
 class Table:
     """A table whose first `text_columns` are aligned left and the rest, as numbers, right."""
 
-    header: Sequence[str | Cell]
-    rows: Sequence[Sequence[str | Cell]]
+    header: Sequence[str | TableCell]
+    rows: Sequence[Sequence[str | TableCell]]
     caption: str = ""
     text_columns: int = 1
     row_axis: str = ""  # with `column_axis`, the titles of a matrix's two axes
@@ -90,3 +92,11 @@ def render_report(title: str, subtitle: str, sections: Sequence[Section]) -> str
 def with_section(report: str, section: Section) -> str:
     """Return a rendered report with one more section at its end."""
     return report.replace(_END, render_template("sections.html", sections=[section]) + _END)
+
+
+@cache
+def version() -> str:
+    """Return the version in metadata.txt, such as “2.0.0”."""
+    metadata = configparser.ConfigParser(interpolation=None)
+    metadata.read(Path(__file__).parents[2] / "metadata.txt", encoding="utf-8")
+    return metadata["general"]["version"]

@@ -14,25 +14,26 @@ from ..base.rows import thinned
 from ..base.staging import PathLike, Staging, refuse_overwriting, staged
 from ..base.wording import listed, percent
 from ..figures.main_map import MainMap, drawn_cells
+from ..inputs.stack import Stack
 from ..maps.captions import joined
-from ..maps.deciding import DecidingInput
+from ..maps.contributions import DecidingInput
 from ..maps.evaluation import EncodedCells, evaluate
 from ..maps.mapping import write_products
 from ..maps.nodes import scene_sample
 from ..maps.outputs import make_products, outputs_of
 from ..maps.preview import Preview, with_thinned_smoothing
-from ..maps.products import quantity_stretch
+from ..maps.products import output_stretch
 from ..models.importance import inputs_and_groups, permutation_importance
 from ..models.matching import Inputs, stack_for
 from ..models.model import Model
 from ..models.responses import response_curve
 from ..rasters.bands import Kind
-from ..rasters.sketch import resized
-from ..rasters.stack import Stack
-from ..rasters.stretches import HIDDEN_RAMP, Stretch
-from ..targets.target import Classes, Quantity
+from ..rasters.overview import resized
+from ..rasters.styles import HIDDEN_RAMP, Stretch
+from ..targets.classes import Classes
+from ..targets.quantity import Quantity
 from .bars import share_bars
-from .document import Block, Caution, Cell, Headlines, Section, Table, render_report
+from .document import Block, Caution, Headlines, Section, Table, TableCell, render_report
 from .node_table import node_table
 from .response_plots import response_picture
 from .scene_pictures import map_picture, rgba_picture
@@ -107,7 +108,7 @@ class _Page:
     def main_map(self, progress: Progress) -> Block:
         model, target = self._model, self._model.target
         rgba = MainMap(model, self._cells, self._stack).rgba(model.predictor(), progress)
-        key = quantity_stretch(target) if isinstance(target, Quantity) else model.legend
+        key = output_stretch(target) if isinstance(target, Quantity) else model.legend
         caption = f"{target.map_title}. This page describes the model, not causes on the ground."
         return rgba_picture(rgba, key, self._aspect, caption)
 
@@ -228,11 +229,13 @@ def _deciding_table(
     if isinstance(model.target, Quantity):
         usual = model.predict_samples(thinned(typical, 2_000)).mean()
         groups, on_map = (it < usual for it in results)
-        labels = [Cell(f"{level} {model.target.name}") for level in ("High", "Low")]
+        labels = [TableCell(f"{level} {model.target.name}") for level in ("High", "Low")]
     else:
         groups, on_map = (it if it.ndim == 1 else it.argmax(axis=1) for it in results)
-        labels = [Cell(entry.name, entry.colour) for entry in model.legend.classes[:_MOST_CLASSES]]
-    rows: list[list[str | Cell]] = []
+        labels = [
+            TableCell(entry.name, entry.colour) for entry in model.legend.classes[:_MOST_CLASSES]
+        ]
+    rows: list[list[str | TableCell]] = []
     for group, label in enumerate(labels):
         if count := np.count_nonzero(own := groups == group):
             shares = np.bincount(deciding[own]) / count

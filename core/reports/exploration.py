@@ -16,7 +16,7 @@ from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
 from . import sample_plots as plots
 from .accuracy import class_cells
-from .document import Block, Bullets, Caution, Cell, Section, Table, render_report
+from .document import Block, Bullets, Caution, Section, Table, TableCell, render_report
 from .sample_map import sample_map
 
 _MOST_COLUMNS, _MOST_ROWS, _MOST_PAIRS, _MOST_COMPONENTS, _MOST_CATEGORIES = 14, 250, 12, 8, 5
@@ -72,7 +72,7 @@ def _samples(found: Exploration) -> Section:
     counts = samples.class_counts()
     shares = np.bincount(found.labels, samples.weights) / samples.weights.sum()
     groups = groups_by_class(found.labels, samples.groups, len(found.legend))
-    rows: list[list[str | Cell]] = [
+    rows: list[list[str | TableCell]] = [
         [name, f"{areas:,}", f"{count:,}", percent(share)]
         for name, areas, count, share in zip(class_cells(found.legend), groups, counts, shares)
     ]
@@ -129,8 +129,8 @@ def _signatures(found: Exploration) -> Section:
     blocks: list[Block] = [*plots.signatures(found.samples)]
     figures = zip(found.in_units(found.means).T, found.deviations_in_units.T)
     texts = np.array([_means_and_deviations(*pair) for pair in figures], dtype=object)
-    down: Sequence[str | Cell] = found.names
-    across: Sequence[str | Cell] = class_cells(found.legend)
+    down: Sequence[str | TableCell] = found.names
+    across: Sequence[str | TableCell] = class_cells(found.legend)
     if len(across) > max(len(down), _MOST_COMPONENTS):
         down, across, texts = across, down, texts.T
     if len(across) <= _MOST_COLUMNS:
@@ -152,7 +152,7 @@ def _categories(found: Exploration) -> Section:
     tables = []
     for band, column in zip(found.samples.bands, found.samples.values.T):
         if band.kind is Kind.CATEGORICAL:
-            rows: list[list[str | Cell]] = [
+            rows: list[list[str | TableCell]] = [
                 [name, _commonest(column[found.labels == label])]
                 for label, name in enumerate(class_cells(found.legend))
             ]
@@ -192,13 +192,13 @@ def _components(found: Exploration) -> Section:
 def _component_table(components: Components, names: Sequence[str], caption: str) -> Table:
     shown = slice(_MOST_COMPONENTS)
     reached = components.shares.cumsum()
-    rows: list[list[str | Cell]] = [
+    rows: list[list[str | TableCell]] = [
         ["Eigenvalue", *(f"{value:,.5g}" for value in components.eigenvalues[shown])],
         ["Share of the variance", *map(percent, components.shares[shown])],
         ["Cumulative", *map(percent, reached[shown])],
     ]
     for name, loadings in zip(names[:_MOST_ROWS], components.loadings):
-        rows.append([name, *(Cell(f"{x:.2f}", shade=x * abs(x)) for x in loadings[shown])])
+        rows.append([name, *(TableCell(f"{x:.2f}", shade=x * abs(x)) for x in loadings[shown])])
     needed = min(int(np.searchsorted(reached, 0.95)) + 1, len(names))
     caption += (
         f" It takes {counted(needed, 'component')} of {len(names)} to reach {percent(0.95, 0)}."
@@ -208,14 +208,14 @@ def _component_table(components: Components, names: Sequence[str], caption: str)
 
 def _square_table(
     matrix: np.ndarray,
-    titles: Sequence[str | Cell],
+    titles: Sequence[str | TableCell],
     shade: Callable[[float], float],
     caption: str,
     numbered: bool = False,
 ) -> Table:
-    rows: list[list[str | Cell]] = []
+    rows: list[list[str | TableCell]] = []
     for row, (title, values) in enumerate(zip(titles, matrix)):
-        rows.append([title, *(Cell(f"{value:.2f}", shade=shade(value)) for value in values)])
+        rows.append([title, *(TableCell(f"{value:.2f}", shade=shade(value)) for value in values)])
         rows[-1][row + 1] = "·"
     header = map(str, range(1, len(titles) + 1)) if numbered else titles
     return Table(["", *header], rows, caption)

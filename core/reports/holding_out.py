@@ -11,11 +11,11 @@ from ..base.wording import counted, percent
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, tidy_axes
 from ..maps.preview import Preview
 from ..samples.samples import Samples
+from ..targets.classes import Classes
 from ..targets.scores import Scores
 from ..targets.suitability import Suitability, SuitabilityScores
-from ..targets.target import Classes, Target
-from ..validation.folds import is_drawn
-from ..validation.separation import buffer_cells, metres_to_nearest
+from ..targets.target import Target
+from ..validation.folds import buffer_cells, is_drawn, metres_to_nearest
 from ..validation.training import Training
 from .document import Block, Caution, Headlines, Picture, Section, Table
 from .plots import plot

@@ -13,13 +13,13 @@ from ..inputs.correlation import RELATED
 from ..models.importance import Importance, permutation_importance, report_sets, source_bands
 from ..models.model import Model
 from ..rasters.bands import Band
+from ..targets.classes import Classes
 from ..targets.suitability import Suitability
-from ..targets.target import Classes
 from ..validation.folds import held_out_label
 from ..validation.training import Training
 from .accuracy import class_cells
 from .bars import name_rows
-from .document import Block, Caution, Cell, Picture, Section, Table
+from .document import Block, Caution, Picture, Section, Table, TableCell
 from .plots import plot
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def _table(
         return Table([title, _SUITABILITY_LOSS], rows, caption)
     classes, losses = class_cells(model.legend), np.nan_to_num(importance.class_drops)
 
-    def row(at: int) -> list[str | Cell]:
+    def row(at: int) -> list[str | TableCell]:
         worst, overall = int(losses[at].argmax()), _points(importance.drops[at])
         if losses[at, worst] < _NOTABLE:
             return [names[at], "", "", overall]

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..accuracy.comparison import MapComparison
-from ..accuracy.transitions import Transitions, transitions
+from ..accuracy.comparison import MapComparison, Transitions, transitions
 from ..base.wording import counted, percent
+from ..rasters.overview import overview
 from ..samples import table as layer
 from ..targets.legend import Legend, MapClass
 from .accuracy import class_cells
 from .assessment import AreaFormat, agreement_headlines, area_basis
-from .document import Block, Bullets, Caution, Cell, Headlines, Section, Table, render_report
+from .document import Block, Bullets, Caution, Headlines, Section, Table, TableCell, render_report
 from .map_plots import SIDE, class_picture
 
 _MOST_TRANSITIONS = 15
@@ -83,7 +83,7 @@ def _picture(comparison: MapComparison) -> Block:
     """Return the cells that differ in the colour of the map's class, with the rest in grey."""
     maps, pairing = comparison.maps, comparison.pairing
     with closing(maps.stack):
-        grid, cells = maps.stack.overview(SIDE)
+        grid, cells = overview(maps.stack, SIDE)
     legend = _difference_legend(comparison)
     new, old = (
         np.append(positions, -1)[source.look_up(values, cells.valid)]
@@ -159,12 +159,12 @@ def _matrix(comparison: MapComparison, shown: AreaFormat) -> Section:
     matrix = comparison.matrix
     names, totals = class_cells(matrix.legend), matrix.reference_totals
 
-    def shaded(row: int, column: int) -> Cell:
+    def shaded(row: int, column: int) -> TableCell:
         area = matrix.counts[row, column]
         share = area / totals[column] if area else 0.0
-        return Cell(shown(area) if area else "0", shade=share if row == column else -share)
+        return TableCell(shown(area) if area else "0", shade=share if row == column else -share)
 
-    rows: list[list[str | Cell]] = [
+    rows: list[list[str | TableCell]] = [
         [name, *(shaded(row, column) for column in range(len(names))), shown(total)]
         for row, (name, total) in enumerate(zip(names, matrix.map_totals))
     ]

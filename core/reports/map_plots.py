@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..figures.plots import plain
+from ..rasters.aligned import AlignedRasters
 from ..rasters.class_map import ClassMap
 from ..rasters.grid import Grid
-from ..rasters.qml import SEQUENTIAL
-from ..rasters.stack import Stack
+from ..rasters.overview import overview
+from ..rasters.styles import SEQUENTIAL
 from ..targets.legend import Legend
 from .document import Picture
 from .plots import plot
@@ -26,7 +27,7 @@ _MOST_IN_KEY = 20
 
 def class_map_picture(source: ClassMap, caption: str) -> Picture:
     with closing(source):
-        grid, cells = source.stack.overview(SIDE)
+        grid, cells = overview(source.stack, SIDE)
     return class_picture(source.look_up(cells.values[0], cells.valid), source.legend, grid, caption)
 
 
@@ -51,10 +52,10 @@ def class_picture(positions: np.ndarray, legend: Legend, grid: Grid, caption: st
     return plot(draw, caption, width, max(_height(grid), 0.3 + 0.21 * len(shown)))
 
 
-def value_picture(stack: Stack, name: str, caption: str) -> Picture:
+def value_picture(stack: AlignedRasters, name: str, caption: str) -> Picture:
     """Return a picture of the stack's first band, with a colour bar."""
     with closing(stack):
-        grid, cells = stack.overview(SIDE)
+        grid, cells = overview(stack, SIDE)
     values = np.ma.masked_array(cells.values[0], ~cells.valid)
     low, high = np.percentile(values.compressed(), [2, 98]) if cells.valid.any() else (0, 1)
 

@@ -14,9 +14,10 @@ from ..figures.plots import plain
 from ..maps.preview import Preview
 from ..models.model import Model
 from ..rasters.grid import Grid
-from ..rasters.qml import SEQUENTIAL
+from ..rasters.styles import SEQUENTIAL
+from ..targets.classes import Classes
 from ..targets.legend import Legend
-from ..targets.target import Classes, Quantity
+from ..targets.quantity import Quantity
 from .document import Picture
 from .map_plots import class_picture, placing
 from .plots import plot

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..figures.plots import plain, tidy_axes
-from ..methods.prototypes.decoding import Plane
+from ..methods.prototypes.decoding import ComponentPlane
 from ..methods.prototypes.geometry import principal_plane
 from ..methods.prototypes.lattice import Lattice, UnitMap
 from ..targets.legend import Legend
@@ -45,7 +45,7 @@ def map_overview(
     return plot(draw, caption, 8.4, height + _legend_height(legend))
 
 
-def component_planes(lattice: Lattice, planes: Sequence[Plane], caption: str) -> Picture:
+def component_planes(lattice: Lattice, planes: Sequence[ComponentPlane], caption: str) -> Picture:
     columns = 4 if len(planes) in (4, 7, 8) else min(max(len(planes), 3), 6)
     rows = math.ceil(len(planes) / columns)
 

@@ -13,7 +13,7 @@ from ..methods.prototypes.geometry import nearest, several_nearest, squared_norm
 from ..targets.matrix import ErrorMatrix
 from ..validation.training import Training
 from .accuracy import class_cells
-from .document import Block, Cell, Section, Table
+from .document import Block, Section, Table, TableCell
 from .prototype_plots import prototype_scatter, short_number
 from .unit_maps import map_sections, profile_table
 
@@ -63,7 +63,7 @@ def _class_table(
         matrix = training.validation.matrix
         held_out[legend.positions(matrix.legend.labels)] = matrix.producers
     weighted = predictor.prototypes * np.sqrt(predictor.relevances)
-    rows: list[list[str | Cell]] = []
+    rows: list[list[str | TableCell]] = []
     for position, name in enumerate(class_cells(legend)):
         own = weighted[predictor.prototype_labels == position]
         counts = f"{fitted.reference_totals[position]:,}", f"{len(own):,}"

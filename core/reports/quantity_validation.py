@@ -10,14 +10,14 @@ import numpy as np
 from ..base.defaults import LEVEL
 from ..base.progress import Progress
 from ..base.wording import percent
-from ..maps.coverage import held_out_coverage
+from ..maps.intervals import held_out_coverage
+from ..targets.quantity import Quantity
 from ..targets.scores import QuantityScores, Scores
-from ..targets.target import Quantity
 from ..validation.cross_validation import Validation
 from ..validation.folds import held_out_label
 from ..validation.training import Training
 from .accuracy import class_cells
-from .document import Block, Cell, Headlines, Section, Table
+from .document import Block, Headlines, Section, Table, TableCell
 from .holding_out import map_accuracy_note, training_headline
 from .quantity_plots import interval_plot, observed_against_predicted, residual_map
 
@@ -126,7 +126,7 @@ def fraction_sections(training: Training, validation: Validation, fitted: Scores
         return [summary]
     tested = samples.subset(validation.held_out.tested)
     observed, predicted = tested.supervised()[0], validation.held_out.predicted
-    rows: list[list[str | Cell]] = []
+    rows: list[list[str | TableCell]] = []
     for name, own, found in zip(
         class_cells(training.model.legend), observed.T, predicted[validation.held_out.tested].T
     ):

@@ -12,8 +12,9 @@ from ..figures.plots import TRAINING_COLOUR, plain, tidy_axes
 from ..models.model import Model
 from ..models.responses import Response
 from ..rasters.bands import Kind
+from ..targets.classes import Fractions
+from ..targets.quantity import Quantity
 from ..targets.suitability import PRESENCE, Suitability
-from ..targets.target import Fractions, Quantity
 from .document import Picture
 from .plots import plot
 

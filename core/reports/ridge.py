@@ -6,9 +6,9 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..models.model import Model
-from ..targets.target import Quantity
+from ..targets.quantity import Quantity
 from ..validation.training import Training
-from .document import Cell, Section, Table
+from .document import Section, Table, TableCell
 
 _CAPTION = (
     "Multiply each input by its coefficient, and add the constant. A category counts as 1 where it "
@@ -24,7 +24,7 @@ def ridge_sections(training: Training, progress: Progress) -> list[Section]:
         return []
     coefficients, constant = equation(model, target)
     terms = [("Constant", constant), *zip(model.encoding.feature_names, coefficients)]
-    rows: list[list[str | Cell]] = [[name, f"{value:.6g}"] for name, value in terms]
+    rows: list[list[str | TableCell]] = [[name, f"{value:.6g}"] for name, value in terms]
     subject = f"The natural logarithm of “{target.name}”" if target.log else f"“{target.name}”"
     summary = f"{subject} is the sum of these terms. The penalty is {arrays['penalty'][0]:.3g}."
     summary += " The constant includes the correction to the mean." * target.log

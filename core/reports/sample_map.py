@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.rows import thinned
 from ..figures.plots import plain
-from ..inputs.stack import layers_of
+from ..inputs.stack import Stack
 from ..maps.preview import Preview
 from ..samples.samples import Samples
 from .bars import key_beside
@@ -28,10 +28,10 @@ def sample_map(samples: Samples) -> list[Picture]:
     if samples.positions is None:
         return []
     shown = samples.subset(thinned(np.arange(len(samples)), _MOST_DOTS))
-    layers = layers_of(samples.stack) if samples.stack else None
+    layers = samples.stack.rasters if samples.stack else None
     # A spectrum's first band is often its coarsest and haziest.
     band = layers.subset([len(layers.bands) // 3]) if layers else None
-    scene = Preview.of(band, _SIDE) if band else None
+    scene = Preview.of(Stack(band), _SIDE) if band else None
     look = {"s": float(np.clip(400 / np.sqrt(len(shown)), 4, 26)), "linewidths": 0}
 
     def draw(figure: Figure) -> None:

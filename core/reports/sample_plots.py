@@ -12,7 +12,6 @@ import numpy as np
 from ..advice.exploration import Components, Exploration
 from ..base.rows import rows_by_class, thinned
 from ..figures.plots import plain, tidy_axes
-from ..inputs.stack import recipe_of
 from ..rasters.bands import Band, Kind
 from ..samples.reservoir import Reservoir, lottery_tickets
 from ..samples.samples import Samples
@@ -36,7 +35,7 @@ def signatures(samples: Samples) -> list[Picture]:
     Bands of other scales, such as terrain beside a spectrum, are standardised in a second plot.
     """
     labels, legend = samples.labelled()
-    derived = len(recipe_of(samples.stack).bands) if samples.stack else 0
+    derived = len(samples.stack.recipe.bands) if samples.stack else 0
     own = samples.bands[: len(samples.bands) - derived]
     columns = np.flatnonzero([band.kind is Kind.CONTINUOUS for band in own])
     if len(columns) < 2:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from ..figures.plots import plain
-from ..rasters.stretches import Categories, Colouring, Stretch
+from ..rasters.styles import Categories, Colouring, Stretch
 from ..targets.legend import Legend
 from .document import Picture
 from .plots import plot

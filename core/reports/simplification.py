@@ -7,10 +7,10 @@ from ..base.progress import SILENT, Progress
 from ..base.wording import percent
 from ..figures.main_map import drawn_cells
 from ..figures.network import View, network_png
-from ..maps.disagreement import Disagreement
+from ..maps.combined import Disagreement
 from ..maps.preview import with_thinned_smoothing
 from ..validation.simplifying import Simplified
-from .document import Block, Caution, Cell, Headlines, Picture, Section, Table, render_report
+from .document import Block, Caution, Headlines, Picture, Section, Table, TableCell, render_report
 from .node_table import node_table
 from .scene_pictures import map_picture
 
@@ -61,8 +61,13 @@ def _differences(result: Simplified, progress: Progress) -> list[Block]:
         )
     if result.matrix:
         colours = dict(zip(result.model.legend.names, result.model.legend.colours))
-        rows: list[list[str | Cell]] = [
-            [Cell(it.name, colours[it.name]), it.rival or "–", f"{it.cells:,}", percent(it.share)]
+        rows: list[list[str | TableCell]] = [
+            [
+                TableCell(it.name, colours[it.name]),
+                it.rival or "–",
+                f"{it.cells:,}",
+                percent(it.share),
+            ]
             for it in result.classes()
         ]
         header = ["Class in the original", "Most often changed to", "Cells compared", "Unchanged"]

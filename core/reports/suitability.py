@@ -12,8 +12,8 @@ from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, tidy_axes
 from ..maps.preview import Preview
 from ..models.responses import response_curves
 from ..samples.samples import Samples
+from ..targets.quantity import Quantity
 from ..targets.suitability import BACKGROUND, PRESENCE, SuitabilityScores, boyce_curve
-from ..targets.target import Quantity
 from ..validation.cross_validation import Validation, fold_curves
 from ..validation.held_out import HeldOut
 from ..validation.training import Training

@@ -8,13 +8,13 @@ from ..base.progress import Progress
 from ..base.wording import counted, percent
 from ..validation.training import Training
 from .accuracy import class_cells
-from .document import Cell, Section, Table
+from .document import Section, Table, TableCell
 
 
 def svm_sections(training: Training, progress: Progress) -> list[Section]:
     arrays, legend = training.model.snapshot().arrays, training.model.legend
     vectors = np.bincount(arrays["labels"], minlength=len(legend))
-    rows: list[list[str | Cell]] = [
+    rows: list[list[str | TableCell]] = [
         [name, f"{used:,}", f"{count:,}", percent(count / used, 0)]
         for name, used, count in zip(class_cells(legend), arrays["sample_counts"], vectors)
     ]

@@ -8,11 +8,12 @@ from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from ..base.wording import counted
 from ..figures.plots import draw_learning_curve
+from ..inputs.stack import Stack
 from ..maps.preview import Preview
-from ..rasters.stack import Stack
+from ..targets.classes import Classes
+from ..targets.quantity import Quantity
 from ..targets.scores import Scores
 from ..targets.suitability import Suitability
-from ..targets.target import Classes, Quantity
 from ..validation.held_out import predict_at
 from ..validation.training import Training
 from .class_validation import class_sections

@@ -16,12 +16,14 @@ from ..models.model import Model
 from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
 from ..samples.samples import Samples
+from ..targets.classes import Classes
+from ..targets.quantity import Quantity
 from ..targets.suitability import Suitability
-from ..targets.target import Classes, Quantity, Target
+from ..targets.target import Target
 from ..validation.search import Search
 from ..validation.training import Training
 from .accuracy import class_cells
-from .document import Block, Bullets, Caution, Cell, Section, Table
+from .document import Block, Bullets, Caution, Section, Table, TableCell
 from .holding_out import shown_score
 
 
@@ -77,7 +79,7 @@ def _class_table(samples: Samples, model: Model) -> Table:
         training_data(samples, model.encoding, model.target)
     )
     cells = np.bincount(labels, samples.weights, len(legend))
-    columns: dict[str, Sequence[str | Cell]] = {
+    columns: dict[str, Sequence[str | TableCell]] = {
         "Class": class_cells(legend),
         "Code": list(map(str, legend.codes)),
         f"{samples.group_noun.title()}s": _counts(
@@ -125,7 +127,7 @@ def inputs_section(training: Training) -> Section:
             rows.append([entry.band.name, kind.value + count, "", "", "", ""])
     stack = training.stack
     caption = "Statistics are of the samples. " + (
-        f"The grid is that of “{stack.base.name}”: {stack.grid.describe()}."
+        f"The grid is that of “{stack.rasters.base.name}”: {stack.grid.describe()}."
         if stack
         else "The inputs are fields of a table. To map, give rasters of the same names."
     )
@@ -139,7 +141,7 @@ def inputs_section(training: Training) -> Section:
 def settings_section(training: Training) -> Section:
     model = training.model
     values = model.method.checked_settings()
-    rows: list[list[str | Cell]] = [
+    rows: list[list[str | TableCell]] = [
         [it.label, it.name.upper(), _shown(it, values[it.name], _chosen(model, it.name))]
         for it in model.method.settings()
     ]

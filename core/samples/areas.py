@@ -12,10 +12,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..base.progress import SILENT, Progress
-from ..base.spreadsheet import unguarded
+from ..base.wording import unguarded
+from ..targets.classes import Classes
 from ..targets.legend import Legend, label_key, legend_of
 from ..targets.suitability import class_target
-from ..targets.target import Classes
 from .fields import (
     BACKGROUND_FIELD,
     CODE_FIELD,
@@ -24,8 +24,8 @@ from .fields import (
     WEIGHT_FIELD,
     own_fields,
 )
-from .layers import Layer, LayerFile, find_field
 from .numbers import UNKNOWN_NOTATION, Notation, read_numbers
+from .vector_file import FeatureSource, LayerFile, find_field
 
 _COLLECTIONS = (4, 5, 6, 7, 11, 12)  # the types of WKB that count their parts
 _WIDEST_RATIO = 1e6  # of two weights: beyond it, the lighter has no effect anyway
@@ -119,7 +119,7 @@ def read_areas(
 
 
 def areas_in(
-    layer: Layer,
+    layer: FeatureSource,
     label_field: str | None,
     group_field: str | None = None,
     styles: Mapping[object, tuple[str, str]] | None = None,

@@ -11,8 +11,8 @@ from ..base import limits
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted
+from ..inputs.stack import Stack
 from ..rasters.grid import Window
-from ..rasters.stack import Stack
 from .areas import Areas
 from .drawing import Labelled, draw_cells
 from .fields import BACKGROUND_FIELD, WEIGHT_FIELD

@@ -11,9 +11,10 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..base.wording import percent
-from ..inputs.scattered import ScatteredCells
+from ..inputs.stack import Stack
+from ..inputs.surroundings import ScatteredCells
 from ..rasters.grid import Window
-from ..rasters.stack import Stack, map_windows
+from ..rasters.windows import map_windows
 from ..targets.target import Target
 from .losses import Losses, nodata_cause
 from .reservoir import Drawn, Reservoir, capped_weights, cell_numbers

@@ -15,12 +15,11 @@ from ..base.wording import counted
 from ..rasters.bands import Kind
 from ..rasters.geotiff import GeoTiffWriter, Layout
 from ..rasters.grid import Grid
-from ..rasters.qml import even_stops, gradient_style
+from ..rasters.styles import even_stops, gradient_style
 from ..targets.suitability import Suitability
-from ..targets.target import Classes
 from . import fields
 from .categories import legend_entries
-from .checks import sample_warnings, suits_log_scale
+from .checks import sample_warnings
 from .fields import CLASS_FIELD
 from .grouping import Origins, group_samples
 from .losses import Losses
@@ -62,10 +61,14 @@ class Extraction:
     def table(self, scene: str = "", extra: Mapping[str, Column] | None = None) -> Table:
         """Return a row for each sample. A trainer takes the table as it would take the areas."""
         samples = self.samples
-        first = {**self._target_column(), fields.SOURCE_AREA_FIELD: self.origins.areas}
+        labels, target = samples.supervised()
+        first = {
+            target.label_field: target.written(labels),
+            fields.SOURCE_AREA_FIELD: self.origins.areas,
+        }
         columns: dict[str, Column] = {**first, **(extra or {})}
         legend = samples.legend
-        kinds: dict[str, type] = {CLASS_FIELD: str if legend and legend.textual else int}
+        kinds: dict[str, type] = {target.label_field: target.label_type}
         names = free_names(fields.field_names(samples.bands), [*columns, *fields.OWN_FIELDS])
         for name, band, values in zip(names, samples.bands, samples.values.T):
             stored_whole = samples.stack is not None and samples.stack.dtype.kind in "iu"
@@ -82,14 +85,8 @@ class Extraction:
             kinds[name] = str if {str, float} & set(map(type, columns[name])) else int
         return Table(columns, samples.positions, samples.crs, legend, CLASS_FIELD, kinds)
 
-    def _target_column(self) -> dict[str, Column]:
-        labels, target = self.samples.supervised()
-        if isinstance(target, Classes):
-            return {CLASS_FIELD: np.array(target.legend.labels, dtype=object)[labels]}
-        return {fields.VALUE_FIELD: labels}
-
     def _legend_columns(self) -> dict[str, Column]:
-        if not isinstance(self.samples.target, Classes):
+        if self.samples.legend is None:
             names = self.samples.supervised()[1].output_names
             return {fields.NAME_FIELD: names * len(self.samples)}
         labels, legend = self.samples.labelled()
@@ -137,11 +134,8 @@ def finish_sampling(
     count = counted(int(samples.groups.max()) + 1, samples.group_noun)
     classes = f" of {counted(len(samples.legend), 'class', 'classes')}" if samples.legend else ""
     progress.log(f"Took {counted(len(samples), 'sample')}{classes} from {count}.")
-    if suits_log_scale(samples):
-        progress.log(
-            "A few values are very high. If errors matter in proportion to the value, train on a "
-            "log scale (LOG_SCALE)."
-        )
+    if samples.target and (advice := samples.target.advice(samples.supervised()[0])):
+        progress.log(advice)
     return Extraction(replace(samples, notes=losses.notes, warnings=tuple(warnings)), origins)
 
 

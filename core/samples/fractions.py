@@ -13,12 +13,12 @@ from ..base.progress import SILENT, Progress
 from ..base.wording import counted
 from ..inputs.derivation import Block
 from ..inputs.indices import Index
-from ..inputs.stack import recipe_of
+from ..inputs.stack import Stack
+from ..rasters.aligned import RasterLike
 from ..rasters.alignment import fineness
 from ..rasters.bands import Kind
 from ..rasters.grid import Window
-from ..rasters.stack import RasterLike, Stack
-from ..targets.target import Fractions
+from ..targets.classes import Fractions
 from .areas import Areas
 from .drawing import Labelled, count_lost_cells, draw_cells
 from .extraction import finish_sampling
@@ -135,7 +135,7 @@ def _with_own_indices(values: np.ndarray, stack: Stack | None) -> np.ndarray:
         return values
     planes, count = values.T[:, None].copy(), len(values)
     valid, unplaced = np.ones((1, count), bool), np.zeros((1, count))
-    block, recipe = Block(planes, valid, unplaced, unplaced, stack.grid), recipe_of(stack)
+    block, recipe = Block(planes, valid, unplaced, unplaced, stack.grid), stack.recipe
     start = len(stack.bands) - len(recipe.bands)
     for derivation in recipe.derivations:
         if isinstance(derivation, Index):

@@ -11,16 +11,17 @@ from ..base.defaults import DEFAULT_CAP
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted
+from ..inputs.stack import Stack
 from ..rasters.grid import Window
-from ..rasters.stack import Stack
+from ..targets.classes import Classes
 from ..targets.legend import Legend
-from ..targets.target import Classes, Target
+from ..targets.target import Target
 from .areas import Areas
 from .drawing import Draw, Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling
 from .fields import GROUP_FIELD, SCENE_FIELD, SOURCE_AREA_FIELD
 from .footprint import Footprint
-from .grouping import Origins, is_named, names_in
+from .grouping import Origins, as_names, is_named
 from .losses import Losses, extent_cause
 from .neighbours import POINT_LIKE, cut_dominant_areas, group_shapes, join_near_points
 from .reservoir import Drawn, Reservoir, capped_weights
@@ -128,7 +129,7 @@ class AreaSampler:
         weights = capped_weights(classes, weights, np.bincount(classes, weights))
         samples = replace(samples, areas=features, weights=weights)
         chosen = self._areas.groups
-        groups = None if chosen is None else names_in(chosen, len(chosen))[features]
+        groups = None if chosen is None else as_names(chosen, len(chosen))[features]
         origins = self._origins(draw.drawn, samples.legend if chosen is None else None)
         return finish_sampling(samples, origins, self._losses, self._progress, block_size, groups)
 
@@ -164,7 +165,7 @@ class AreaSampler:
         """
         features, count = self._footprint.part_features[drawn.parts], len(self._classes)
         scenes, areas, groups = (
-            names_in(self._areas.own.get(name), count)[features]
+            as_names(self._areas.own.get(name), count)[features]
             for name in (SCENE_FIELD, SOURCE_AREA_FIELD, GROUP_FIELD)
         )
         unnamed = ~(is_named(areas) | is_named(groups))

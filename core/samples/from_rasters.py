@@ -12,6 +12,8 @@ from ..base import limits
 from ..base.defaults import DEFAULT_CAP
 from ..base.errors import AmbiguousInputError, InputError, LimitError
 from ..base.progress import SILENT, Progress
+from ..inputs.stack import Stack
+from ..rasters.aligned import RasterLike
 from ..rasters.alignment import coverage
 from ..rasters.bands import Kind
 from ..rasters.class_map import Styles
@@ -19,11 +21,10 @@ from ..rasters.grid import Grid, Window
 from ..rasters.mosaic import MosaicReader, open_reader
 from ..rasters.reader import Reader
 from ..rasters.source import Raster, Source
-from ..rasters.stack import RasterLike, Stack
 from ..rasters.stored_legend import stored_styles
 from ..rasters.undeclared import with_marks
+from ..targets.classes import Classes
 from ..targets.legend import USE_REGRESSION, Legend, numbered_legend
-from ..targets.target import Classes
 from .drawing import Draw, Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling
 from .grouping import Origins
@@ -109,14 +110,16 @@ class LabelRaster:
         self._stack = stack
         if len(source.bands) > 1:
             raise InputError(f"{subject} has {len(source.bands)} bands, and must have one.")
-        inputs = [tile for other in stack.sources for tile in other.tiles or [other]]
+        inputs = [tile for other in stack.rasters.sources for tile in other.tiles or [other]]
         if any(source.raster.is_same_data(other.raster) for other in inputs):
             raise InputError(
                 f"{subject} is also one of the inputs, so the model would only copy it and seem "
                 "perfect. Take it out of the rasters."
             )
         if coverage(stack.grid, source.grid) is None:
-            raise InputError(f"{subject} and “{stack.base.name}” do not overlap. Check their CRS.")
+            raise InputError(
+                f"{subject} and “{stack.rasters.base.name}” do not overlap. Check their CRS."
+            )
 
     def refuse_classes(self) -> None:
         """Ask before the raster is read as a quantity, if its file or its style lists classes."""

@@ -20,16 +20,15 @@ from .areas import Areas, areas_in
 from .drawing import count_capped
 from .extraction import Extraction, finish_sampling
 from .fractions import mix_samples
-from .grouping import Origins, blocks_of_places, names_in, numbered
-from .layers import Layer, LayerFile
+from .grouping import Origins, as_names, blocks_of_places, coarsest_cell, numbered
 from .losses import Losses
 from .numbers import Notation, read_numbers
 from .quantities import quantity_name, quantity_of, values_of
 from .reservoir import Reservoir, capped_weights, cell_numbers, lottery_tickets
 from .samples import Samples
-from .scenes import coarsest_cell
-from .sheet import Sheet
+from .sheet import Spreadsheet
 from .table_inputs import TableFields, coordinate_fields, read_inputs, read_positions, repeating_id
+from .vector_file import FeatureSource, LayerFile
 
 
 def read_samples(
@@ -73,7 +72,7 @@ def read_samples(
 
 
 def extract_table(
-    layer: Layer,
+    layer: FeatureSource,
     chosen: TableFields,
     kind: str,
     cap: int,
@@ -85,7 +84,7 @@ def extract_table(
 ) -> Extraction:
     """Return a table's rows as samples of classes or of a quantity, with their origins."""
     usual_target = fields.VALUE_FIELD if kind == QUANTITY else fields.CLASS_FIELD
-    layer = Sheet(layer, chosen.target or usual_target, progress)
+    layer = Spreadsheet(layer, chosen.target or usual_target, progress)
     chosen = chosen.found_in(layer, usual_target)
     places = (name for pair in coordinate_fields(layer.fields) for name in pair)
     others = [*chosen.candidates(layer), *places, *chosen.ids(layer)]
@@ -122,10 +121,10 @@ def extract_table(
     numbers = np.arange(len(labels))
     samples = Samples(bands, values, labels, target, numbers, positions, numbers, crs=crs)
     samples = replace(samples.subset(kept), weights=weights)
-    groups = None if rows.groups is None else names_in(rows.groups, len(labels))[kept]
+    groups = None if rows.groups is None else as_names(rows.groups, len(labels))[kept]
     origins = origins.take(kept)
     if groups is None and not {fields.SOURCE_AREA_FIELD, fields.GROUP_FIELD} & set(rows.own):
-        ids = {name: names_in(rows.columns[name], len(labels))[kept] for name in chosen.ids(layer)}
+        ids = {name: as_names(rows.columns[name], len(labels))[kept] for name in chosen.ids(layer)}
         groups = _groups_of_ids(samples, ids, block_size, progress)
     samples = _with_grid_facts(samples, origins, rows)
     return finish_sampling(samples, origins, losses, progress, block_size, groups)
@@ -166,7 +165,7 @@ def _blank_fields(values: np.ndarray, names: list[str]) -> str:
 def _origins(rows: Areas) -> Origins:
     """Return what the fields of extracted samples say of their origins."""
     scenes, areas, groups = (
-        names_in(rows.own.get(name), len(rows.labels))
+        as_names(rows.own.get(name), len(rows.labels))
         for name in (fields.SCENE_FIELD, fields.SOURCE_AREA_FIELD, fields.GROUP_FIELD)
     )
     axes = [name for name in (fields.COLUMN_FIELD, fields.ROW_FIELD) if name in rows.own]

@@ -6,11 +6,12 @@ import numpy as np
 from osgeo import gdal, ogr
 
 from ..base.errors import InputError
-from ..inputs.stack import layers_of
+from ..inputs.stack import Stack
 from ..rasters.access import gdal_errors
 from ..rasters.bands import Kind
 from ..rasters.grid import Grid, Window
-from ..rasters.stack import Cells, Stack
+from ..rasters.overview import overview
+from ..rasters.windows import Cells
 from .footprint import memory_store
 
 DEFAULT_TOLERANCE = 0.25
@@ -24,7 +25,7 @@ def grow_region(stack: Stack, x: float, y: float, tolerance: float = DEFAULT_TOL
     Similar cells share its categories, and differ from it by at most `tolerance`: the root mean
     square over the continuous inputs, in standard deviations of the scene. Directions are ignored.
     """
-    stack = layers_of(stack)  # an outline should follow the image, and not its local means
+    stack = Stack(stack.rasters)  # an outline should follow the image, and not its local means
     column, row = (np.floor(axis) for axis in stack.grid.to_cells(np.array(x), np.array(y)))
     around = Window(int(column) - REACH, int(row) - REACH, 2 * REACH + 1, 2 * REACH + 1)
     window = stack.grid.window.intersection(around)
@@ -46,7 +47,7 @@ def _alike(stack: Stack, cells: Cells, seed: tuple[int, int], tolerance: float) 
     categories = cells.values[[kind is Kind.CATEGORICAL for kind in kinds]]
     alike = cells.valid & (categories == categories[:, seed[0], seed[1], None, None]).all(axis=0)
     continuous = [kind is Kind.CONTINUOUS for kind in kinds]
-    scene = np.concatenate([stack.overview(_OVERVIEW_SIDE)[1].table(), cells.table()[:1]])
+    scene = np.concatenate([overview(stack, _OVERVIEW_SIDE).cells.table(), cells.table()[:1]])
     spreads = scene[:, continuous].std(axis=0)
     varied = np.flatnonzero(continuous)[spreads > 0]
     if not len(varied):

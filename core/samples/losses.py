@@ -12,8 +12,8 @@ import numpy as np
 from ..base.defaults import NOTABLE_LOSS
 from ..base.rows import thinned
 from ..base.wording import counted, listed, percent
+from ..inputs.stack import Stack
 from ..rasters.grid import Window
-from ..rasters.stack import Stack
 from .reservoir import Drawn
 
 _PROBES = 20  # cells that are read again to find the cause of a loss
@@ -50,16 +50,16 @@ def nodata_cause(stack: Stack, lost: Drawn) -> str:
     first_of_class = np.unique(lost.classes, return_index=True)[1][:_PROBES]
     probes = np.union1d(first_of_class, thinned(np.arange(len(lost.classes)), _PROBES))
     blamed: Counter[str] = Counter()
-    layer_bands = len(stack.sources)
+    layer_bands = len(stack.rasters.sources)
     with closing(stack):
         for column, row in lost.cells[probes].tolist():
-            missing = list(stack.missing(Window(column, row, 1, 1)))
+            missing = list(stack.rasters.missing(Window(column, row, 1, 1)))
             # Where every input lacks a value, none is to blame.
             blamed.update(missing if len(missing) < max(layer_bands, 2) else ["*"])
     names = [name for name, _ in blamed.most_common() if name != "*"]
     if not names:
         return "on nodata in every raster" if blamed else "on nodata"
-    mask = stack.mask.name if stack.mask else None
+    mask = stack.rasters.mask.name if stack.rasters.mask else None
     bands = [name for name in names if name != mask]
     causes = [f"on nodata in {listed(bands, 3)}"] * bool(bands)
     causes += ["in every raster" if bands else "on nodata in every raster"] * ("*" in blamed)
@@ -70,8 +70,8 @@ def extent_cause(stack: Stack) -> str:
     """Return a phrase for features off the grid, which names a raster that makes the grid small."""
     areas = {
         source.name: source.grid.width * source.grid.height * np.prod(source.grid.cell_size)
-        for source in stack.sources
-        if source.grid.crs == stack.base.grid.crs
+        for source in stack.rasters.sources
+        if source.grid.crs == stack.rasters.base.grid.crs
     }
     if areas and min(areas.values()) < (1 - NOTABLE_LOSS) * max(areas.values()):
         return f"off the rasters, of which “{min(areas, key=areas.__getitem__)}” is the smallest"

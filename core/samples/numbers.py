@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.errors import AmbiguousInputError, InputError
-from ..base.spreadsheet import unguarded
+from ..base.wording import unguarded
 from ..rasters.source import LARGEST_VALUE
 from ..rasters.undeclared import fills_in
 

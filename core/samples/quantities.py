@@ -7,11 +7,12 @@ import numpy as np
 from ..base.defaults import DEFAULT_QUANTITY_CAP
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
+from ..inputs.stack import Stack
+from ..rasters.aligned import RasterLike
 from ..rasters.bands import Kind
 from ..rasters.grid import Window
-from ..rasters.stack import RasterLike, Stack
 from ..rasters.undeclared import fills_in
-from ..targets.target import Quantity
+from ..targets.quantity import Quantity
 from .areas import Areas
 from .drawing import Draw, Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from ..base.errors import InputError
-from ..inputs.stack import recipe_of
 from ..rasters.bands import Band
+from ..targets.classes import Classes
 from ..targets.legend import Legend
-from ..targets.suitability import Suitability, class_target
-from ..targets.target import Classes, LegendTarget, Target
+from ..targets.target import Target
 from .folds import groups_by_class
 
 if TYPE_CHECKING:
-    from ..rasters.stack import Stack
+    from ..inputs.stack import Stack
 
 _PER_SAMPLE = ("values", "labels", "groups", "positions", "areas", "weights")
 
@@ -57,7 +56,12 @@ class Samples:
     @property
     def legend(self) -> Legend | None:
         """Return the classes, if the target has any."""
-        return self.target.legend if isinstance(self.target, LegendTarget) else None
+        return self.target.legend if self.target else None
+
+    @property
+    def class_count(self) -> int:
+        """Return the number of classes that a label can be; 0 for other labels, or without any."""
+        return self.target.class_count if self.target else 0
 
     @property
     def places(self) -> np.ndarray:
@@ -66,10 +70,18 @@ class Samples:
             raise InputError("This needs samples with a place, and these have no geometry.")
         return self.positions
 
+    def cells(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the samples' columns and rows: on their stack's grid, or by their cell size."""
+        if self.stack is None:
+            columns, rows = (self.places / self.cell_size).T
+            return columns, rows
+        columns, rows = np.floor(self.stack.grid.to_cells(*self.places.T)).astype(np.intp)
+        return columns, rows
+
     @property
     def margin(self) -> int:
         """Return how many cells around each sample its derived inputs were computed from."""
-        return recipe_of(self.stack).margin if self.stack else self.table_margin
+        return self.stack.recipe.margin if self.stack else self.table_margin
 
     @property
     def are_cells(self) -> bool:
@@ -97,7 +109,7 @@ class Samples:
         """Return each sample's class, or the like for other targets."""
         labels, target = self.supervised()
         strata = target.strata(labels)
-        if isinstance(target, Classes):
+        if target.class_count:
             return strata
         # Folds never hold out a stratum of one group. Only a class needs that, and else it leaks.
         spread = groups_by_class(strata, self.groups, int(strata.max()) + 1)
@@ -111,18 +123,19 @@ class Samples:
             raise InputError(f"This needs classes, and the samples hold {target.description}.")
         return labels, target.legend
 
+    def under(self, other: Target) -> Samples:
+        """Return the same samples under a target of their kind that holds all of their classes."""
+        labels, own = self.supervised()
+        return replace(self, labels=own.translated(labels, other), target=other)
+
     def with_legend(self, legend: Legend) -> Samples:
         """Return the same samples under a legend that holds all of their classes."""
-        labels, own = self.labelled()
-        target = class_target(legend, isinstance(self.target, Suitability))
-        return replace(self, labels=legend.positions(own.labels)[labels], target=target)
+        self.labelled()
+        return self.under(cast(Classes, self.target).with_legend(legend))
 
     def without_empty_classes(self) -> Samples:
-        """Return the samples under a legend of only those classes that they hold."""
-        if not isinstance(self.target, Classes):
-            return self
-        labels, legend = self.labelled()
-        return self.with_legend(legend.subset(np.unique(labels)))
+        """Return the samples under a target of only those classes that they hold."""
+        return self.under(self.target.narrowed_to(self.supervised()[0])) if self.target else self
 
     def class_counts(self) -> np.ndarray:
         labels, legend = self.labelled()

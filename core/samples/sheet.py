@@ -9,8 +9,8 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..targets.legend import label_key
-from .layers import Features, Layer
 from .numbers import is_numeric, rough_numbers
+from .vector_file import Features, FeatureSource
 
 _MADE_UP = re.compile(r"field_?\d+", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average")
@@ -21,13 +21,13 @@ _SUMMED_FIELDS = 5  # that are checked
 _ROUNDING = 0.005  # by which a total that a spreadsheet shows may differ from the sum
 
 
-class Sheet:
-    """A `Layer` of only a table's samples, under the names in its header.
+class Spreadsheet:
+    """A `FeatureSource` of only a table's samples, under the names in its header.
 
     GDAL and QGIS make names up if the first row is a title or holds numbers, such as wavelengths.
     """
 
-    def __init__(self, layer: Layer, target: str, progress: Progress) -> None:
+    def __init__(self, layer: FeatureSource, target: str, progress: Progress) -> None:
         """Find the header, which is the row that names the field `target`."""
         self.name, self.crs, self.unread = layer.name, layer.crs, layer.unread
         self.fields, self._layer, self._progress = list(layer.fields), layer, progress

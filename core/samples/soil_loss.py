@@ -9,10 +9,11 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging
+from ..rasters.aligned import AlignedRasters
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
-from ..rasters.qml import even_stops, gradient_style
-from ..rasters.stack import Stack, map_windows
+from ..rasters.styles import even_stops, gradient_style
+from ..rasters.windows import map_windows
 from ..rasters.writing import raster_writer
 from ..targets.legend import Legend, MapClass
 
@@ -22,7 +23,7 @@ LEGEND = Legend(
 
 
 def write_soil_loss(
-    factors: Stack,
+    factors: AlignedRasters,
     rainfall: float,
     tolerance: float,
     path: PathLike,

@@ -17,12 +17,12 @@ from ..rasters.bands import Band, Categories, Kind
 from .areas import Areas
 from .categories import coded_text, names_by_field, recoded_by_name
 from .checks import similar_names
-from .extents import centres
 from .fields import KINDS_FIELD, LEGEND_FIELD, OWN_FIELDS, SCENE_FIELD
-from .grouping import names_in, numbered
-from .layers import Layer, find_field
+from .footprint import centres
+from .grouping import as_names, numbered
 from .numbers import is_numeric, read_numbers, rough_numbers, without_fill
-from .sheet import Sheet
+from .sheet import Spreadsheet
+from .vector_file import FeatureSource, find_field
 
 # These match a field's name as `_words` gives it.
 _LONGITUDE_LATITUDE = (("lon", "lat"), ("long", "lat"), ("lng", "lat"), ("longitude", "latitude"))
@@ -48,7 +48,7 @@ class TableFields(NamedTuple):
     angles: Sequence[str] = ()
     decimal_mark: str = ""
 
-    def found_in(self, layer: Sheet, default_target: str) -> TableFields:
+    def found_in(self, layer: Spreadsheet, default_target: str) -> TableFields:
         """Return these fields as the layer spells them, after checking that each has one role."""
         if not self.target and default_target not in map(str.casefold, layer.fields):
             raise InputError(
@@ -71,7 +71,7 @@ class TableFields(NamedTuple):
         group = found(self.group) if self.group else None
         return TableFields(target, group, inputs, categorical, angles, self.decimal_mark)
 
-    def candidates(self, layer: Layer) -> list[str]:
+    def candidates(self, layer: FeatureSource) -> list[str]:
         """Return the fields that were chosen as inputs, or else all that may be."""
         marked = [*self.categorical, *self.angles]
         if self.inputs:
@@ -87,7 +87,7 @@ class TableFields(NamedTuple):
             )
         ]
 
-    def ids(self, layer: Layer) -> list[str]:
+    def ids(self, layer: FeatureSource) -> list[str]:
         """Return the fields that are named like an id, and were given no other role."""
         taken = {self.target, *self.inputs, *self.categorical, *self.angles}
         return [name for name in layer.fields if _ID.fullmatch(_words(name)) and name not in taken]
@@ -110,7 +110,7 @@ def repeating_id(
     """
     found, kinds = [], np.unique(labels, return_inverse=True)[1]
     for name, column in columns.items():
-        ids = numbered(names_in(column, len(column)))
+        ids = numbered(as_names(column, len(column)))
         named, count = ids >= 0, ids.max() + 1
         classes = len(np.unique(kinds[named]))
         is_area = len(np.unique(ids[named] * len(ids) + kinds[named])) == count
@@ -122,7 +122,7 @@ def repeating_id(
 
 
 def read_inputs(
-    layer: Layer, chosen: TableFields, rows: Areas, progress: Progress
+    layer: FeatureSource, chosen: TableFields, rows: Areas, progress: Progress
 ) -> tuple[tuple[Band, ...], np.ndarray]:
     """Return a band for each input field, and their values (rows, bands) with NaN for blanks."""
     names = chosen.candidates(layer)
@@ -161,7 +161,7 @@ def read_inputs(
     return tuple(bands), np.column_stack(columns)
 
 
-def read_positions(layer: Layer, rows: Areas) -> tuple[np.ndarray | None, str]:
+def read_positions(layer: FeatureSource, rows: Areas) -> tuple[np.ndarray | None, str]:
     """Return the rows' places and their CRS, from geometry or from fields such as X and Y.
 
     A row without a place gets NaN. If most rows have none, the table counts as having none.

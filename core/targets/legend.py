@@ -17,8 +17,7 @@ import numpy as np
 from ..base import limits
 from ..base.errors import InputError, LimitError
 from ..base.progress import SILENT, Progress
-from ..base.spreadsheet import unguarded
-from ..base.wording import listed, printable
+from ..base.wording import listed, printable, unguarded
 from .colours import colours_for, default_colour, rgb_bytes
 
 Label = Union[int, float, str]

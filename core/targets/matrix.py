@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..base.wording import percent
 from .legend import Legend
+from .scores import ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,15 @@ class ErrorMatrix:
         """Return the main figures as a phrase for the log."""
         return f"{percent(self.overall)} overall, {percent(self.balanced)} balanced"
 
+    def pooled(self, others: Sequence[ErrorMatrix]) -> ErrorMatrix:
+        counts = sum((other.counts for other in others), self.counts)
+        return replace(
+            self, counts=counts, rejected=sum((it.rejected for it in others), self.rejected)
+        )
+
+    def details(self) -> dict[str, float]:
+        return {"balanced_accuracy": self.balanced}
+
     @property
     def users(self) -> np.ndarray:
         """Return the user's accuracies: the share of each mapped class that is right."""
@@ -98,8 +109,3 @@ def cross_table(
     """Return how often each pair occurs, or the sum of its weights, in their type."""
     sums = np.bincount(rows.astype(np.intp) * shape[1] + columns, weights, shape[0] * shape[1])
     return sums.reshape(shape).astype(np.int64 if weights is None else weights.dtype)
-
-
-def ratio(numerator: np.ndarray | float, denominator: np.ndarray | float) -> np.ndarray:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.true_divide(numerator, denominator)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.settings import Choice, named
-from .matrix import ratio
+from .scores import ratio
 
+OVERALL, BALANCED, AUC = MEASURES = ("Overall accuracy", "Balanced accuracy", "AUC")
 LIKELIEST, BEST_BALANCED, BEST_F1, EQUAL_RATES = THRESHOLD_RULES = (
     "Likeliest class",
     "Best balanced accuracy",

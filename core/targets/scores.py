@@ -1,13 +1,12 @@
-"""How close predicted quantities and fractions come to the observed ones."""
+"""What the scores of every target offer, and those of quantities and fractions."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Sequence
+from dataclasses import asdict, astuple, dataclass
+from typing import Any, Protocol
 
 import numpy as np
-
-from .matrix import ratio
 
 
 class Scores(Protocol):
@@ -19,6 +18,12 @@ class Scores(Protocol):
 
     def describe(self) -> str:
         """Return the main figures as a phrase for the log."""
+
+    def pooled(self, others: Sequence[Any]) -> Scores:
+        """Return the scores of several splits together, of which this is the first."""
+
+    def details(self) -> dict[str, float]:
+        """Return the figures beside the overall one, by the names of their fields in a table."""
 
 
 @dataclass(frozen=True)
@@ -58,3 +63,15 @@ class QuantityScores:
 
     def describe(self) -> str:
         return f"R² {self.r2:.3f}, RMSE {self.rmse:,.4g}"
+
+    def pooled(self, others: Sequence[QuantityScores]) -> QuantityScores:
+        table = np.ma.masked_invalid([astuple(scores) for scores in (self, *others)])
+        return QuantityScores(*table.mean(axis=0).filled(np.nan).tolist())
+
+    def details(self) -> dict[str, float]:
+        return {name: value for name, value in asdict(self).items() if name != "r2"}
+
+
+def ratio(numerator: np.ndarray | float, denominator: np.ndarray | float) -> np.ndarray:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.true_divide(numerator, denominator)

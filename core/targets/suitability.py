@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base.wording import percent
+from .classes import Classes
 from .legend import Legend
-from .matrix import ErrorMatrix, ratio
-from .target import Classes
+from .matrix import ErrorMatrix
+from .ranking import AUC, BALANCED, EQUAL_RATES, OVERALL
+from .scores import ratio
 
 BACKGROUND, PRESENCE = 0, 1  # positions in the legend
 _WINDOWS, _WINDOW_SHARE = 100, 0.1
@@ -47,12 +49,29 @@ class Suitability(Classes):
     Methods learn it as two classes, and the probability of the second is the suitability.
     """
 
-    description = "suitability"
+    kind = description = "suitability"
     products = (*Classes.products, "suitability")
+    measures = (AUC, OVERALL, BALANCED)
+    # The probabilities of some methods shift with the number of background points, whatever those
+    # weigh. The ranking of the cells does not, so the threshold is set by rank.
+    threshold_rule = EQUAL_RATES
+    cleaning_refusal = "CLEAN cannot judge background points, which are no labels."
 
     @property
     def map_title(self) -> str:
         return "Suitable area"
+
+    def with_legend(self, legend: Legend) -> Classes:
+        return class_target(legend, has_background=True)
+
+    def record_count(self, labels: np.ndarray) -> int:
+        """Return twice the presences, since more background points are no more records."""
+        return 2 * int(np.count_nonzero(labels == PRESENCE))
+
+    def boyce_index(
+        self, probability: np.ndarray, labels: np.ndarray, weights: np.ndarray
+    ) -> float:
+        return boyce_index(probability, labels == PRESENCE, weights)
 
     def score(
         self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray | None = None

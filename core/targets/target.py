@@ -1,54 +1,210 @@
-"""What a model predicts: classes, clusters, a quantity or fractions."""
+"""What a model predicts. Everything that differs between kinds of target is asked of this class.
+
+Labels have a row for each sample. Outputs are band-major, (outputs, cells), and in the units that
+the method learned. The defaults here suit outputs that are shares of a whole.
+"""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ..base.wording import counted
-from .legend import Legend
-from .matrix import ErrorMatrix
-from .scores import QuantityScores, Scores
+from ..base.errors import InputError
+from ..base.wording import listed
+from .ranking import LIKELIEST, OVERALL
+from .scores import QuantityScores, Scores, ratio
+
+if TYPE_CHECKING:
+    from .answers import Answers
+    from .legend import Legend
 
 CLASSES, CLUSTERS, QUANTITY, FRACTIONS = "classes", "clusters", "quantity", "fractions"
-QUANTILE_STRATA = 4
-LARGEST_LOG = 80  # its exponential still fits in float32
-LOG_REACH = 1.5  # the factor by which results on a log scale may lie beyond the samples
 
 
 class Target:
-    """The base of the four kinds. Labels and predictions have a row for each sample."""
+    """A subclass is listed in `TARGETS`. Methods that learn its parent's kind learn it too."""
 
-    kind: ClassVar[str]
+    kind: ClassVar[str]  # in model files
     description: ClassVar[str]  # completes "This model predicts …"
-    tool: ClassVar[str]  # the algorithm that maps it
-    products: ClassVar[tuple[str, ...]]  # the names of what can be mapped, the main map first
-    score_name: ClassVar[str]  # of `Scores.overall`
+    tool: ClassVar[str] = "predict"  # the algorithm that maps it
+    main_product: ClassVar[str]  # the product that its OUTPUT holds: see `maps/outputs.py`
+    products: ClassVar[tuple[str, ...]] = ("output", "applicability")
+
+    score_name: ClassVar[str] = "R²"  # of `Scores.overall`
+    score_key: ClassVar[str] = "r2"  # the same in the fields of tables
+    measures: ClassVar[tuple[str, ...]] = (OVERALL,)  # that can rank methods, the default first
+    threshold_rule: ClassVar[str] = LIKELIEST  # where nobody has chosen one
+    cleaning_refusal: ClassVar[str] = ""  # why wrong labels cannot be sought, if so
+
+    label_field: ClassVar[str] = "class"  # in layers of samples
+    untested: ClassVar[float] = np.nan  # stands for a prediction that was never made
+
+    legend: Legend | None = None  # if each output belongs to a class
+    usual_range: tuple[float, float] = (0.0, 1.0)  # of the decoded outputs, which colours span
+    log: bool = False  # whether methods learn the logarithm
+
+    # What it is
 
     @property
     def map_title(self) -> str:
         """Return what the main map is called."""
-        return {CLASSES: "Classification"}.get(self.kind, self.kind.title())
+        return self.kind.title()
 
     @property
     def output_names(self) -> list[str]:
         """Return a name for each output node."""
         raise NotImplementedError
 
+    @property
+    def class_count(self) -> int:
+        """Return the number of classes that a cell can be given; 0 if it gets numbers."""
+        return 0
+
+    @classmethod
+    def is_among(cls, kinds: Collection[str]) -> bool:
+        """Return whether its kind, or one that it refines, is one of these."""
+        return any(vars(parent).get("kind") in kinds for parent in cls.__mro__)
+
+    def stored(self) -> dict[str, Any]:
+        """Return its entries in a model's manifest."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_stored(cls, manifest: Mapping[str, Any]) -> Target:
+        """Rebuild it from a manifest, which is not trusted."""
+        raise NotImplementedError
+
+    # Labels
+
+    @property
+    def label_type(self) -> type:
+        """Return the type of `label_field`."""
+        return float
+
+    @property
+    def stratum_count(self) -> int:
+        return len(self.output_names)
+
+    def strata(self, labels: np.ndarray) -> np.ndarray:
+        """Return each sample's stratum, from 0. Folds and caps spread every stratum evenly."""
+        raise NotImplementedError
+
+    def record_count(self, labels: np.ndarray) -> int:
+        """Return how many independent records these labels are worth."""
+        return len(labels)
+
+    def written(self, labels: np.ndarray) -> np.ndarray:
+        """Return labels as a layer holds them."""
+        return labels
+
+    def narrowed_to(self, labels: np.ndarray) -> Target:
+        """Return the target without the classes that these labels lack."""
+        return self
+
+    def absent_from(self, labels: np.ndarray) -> list[str]:
+        """Return the names of the classes that these labels lack."""
+        kept = self.narrowed_to(labels).output_names
+        return [name for name in self.output_names if name not in kept]
+
+    def translated(self, labels: np.ndarray, other: Target) -> np.ndarray:
+        """Return its labels as those of another target of the same kind."""
+        return labels
+
+    def is_revealed_by(self, column: np.ndarray, labels: np.ndarray) -> bool:
+        """Return whether an input is a copy or a recoding of the labels."""
+        return False
+
+    def advice(self, labels: np.ndarray) -> str:
+        """Return a sentence on a setting that would suit these labels, if there is one."""
+        return ""
+
+    # Training
+
     def fitted(self, labels: np.ndarray) -> Target:
         """Return this target with what it must learn from the training labels."""
+        return self
+
+    def continuing(self, earlier: Target, labels: np.ndarray) -> Target:
+        """Return the target under which a model of `earlier` goes on with these labels."""
+        if earlier.kind != self.kind or earlier.legend != self.legend:
+            raise InputError(
+                f"The model predicts {earlier.description}, of {listed(earlier.output_names)}, "
+                f"and must go on with the same."
+            )
+        return earlier
+
+    def corrected(self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray) -> Target:
+        """Return the target without the bias that a log scale gave these predictions."""
         return self
 
     def encode(self, labels: np.ndarray) -> np.ndarray:
         """Return the labels as a method learns them."""
         return labels
 
-    def strata(self, labels: np.ndarray) -> np.ndarray:
-        """Return each sample's stratum, from 0. Folds and caps spread every stratum evenly."""
-        raise NotImplementedError
+    def soft_labels(self, outputs: np.ndarray) -> tuple[Target, np.ndarray]:
+        """Return the target and the encoded labels by which a network copies these outputs."""
+        return self, outputs.T
+
+    # From scores to outputs and labels
+
+    def outputs(self, answers: Answers) -> np.ndarray:
+        return answers.probabilities
+
+    def normalised(self, outputs: np.ndarray) -> np.ndarray:
+        """Return smoothed outputs as valid ones. It may change its argument."""
+        np.maximum(outputs, 0, out=outputs)
+        outputs /= outputs.sum(axis=0)
+        return outputs
+
+    def decode(self, outputs: np.ndarray) -> np.ndarray:
+        """Return outputs in the units that users know."""
+        return outputs
+
+    def outputs_under(self, other: Target, outputs: np.ndarray) -> np.ndarray:
+        """Return its outputs as those of a target that was fitted to more samples."""
+        return outputs
+
+    def predicted(self, answers: Answers) -> np.ndarray:
+        """Return the main map in the form of labels, but with the cells along the last axis."""
+        return self.decided(self.outputs(answers))
+
+    def decided(self, outputs: np.ndarray, threshold: float | None = None) -> np.ndarray:
+        """Return `predicted` from the outputs alone."""
+        return self.decode(outputs)
+
+    # Loss and scores
+
+    def loss(self, predicted: np.ndarray, observed: np.ndarray) -> np.ndarray:
+        """Return each sample's loss. `Scores.overall` is 1 less their share of `baseline_loss`."""
+        return np.square(predicted - observed).reshape(len(observed), -1).sum(axis=1)
+
+    def baseline_loss(self, observed: np.ndarray) -> np.ndarray:
+        """Return each sample's loss under a prediction that scores 0."""
+        return self.loss(observed.mean(axis=0), observed)
+
+    def agreement(self, predicted: np.ndarray, observed: np.ndarray) -> float:
+        """Return the overall score without weights, as of one model's map against another's."""
+        losses = self.loss(predicted, observed).sum(), self.baseline_loss(observed).sum() or np.nan
+        return float(1 - ratio(*losses))
+
+    def score_columns(self, labels: np.ndarray) -> np.ndarray:
+        """Return each sample's column in figures that are given by class; 0 without classes."""
+        return np.zeros(len(labels), np.intp)
+
+    def ideal_outputs(self, labels: np.ndarray) -> np.ndarray:
+        """Return the outputs of a model that is right and sure."""
+        return np.atleast_2d(self.encode(labels).T)
+
+    def output_loss(self, outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Return each sample's loss from its outputs, for telling close models apart."""
+        return np.square(outputs - self.ideal_outputs(labels)).sum(axis=0)
+
+    def expected_loss(self, outputs: np.ndarray, true_outputs: np.ndarray) -> float:
+        """Return the overall score that the first outputs lose, if the second are true."""
+        own = np.take_along_axis(true_outputs, outputs.argmax(axis=0)[None], axis=0)[0]
+        return float(np.mean(true_outputs.max(axis=0) - own))
 
     def score(
         self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray | None = None
@@ -56,151 +212,29 @@ class Target:
         """Return how well the predictions agree with the observed labels."""
         return QuantityScores.of(predicted, observed, weights)
 
+    def boyce_index(
+        self, probability: np.ndarray, labels: np.ndarray, weights: np.ndarray
+    ) -> float | None:
+        """Return the Boyce index of the second class's probability, where it has a meaning."""
+        return None
 
-@dataclass(frozen=True)
-class LegendTarget(Target):
-    """A target with an output for each class of a legend."""
+    def result_columns(self, predicted: np.ndarray, observed: np.ndarray) -> dict[str, np.ndarray]:
+        """Return the fields of a table that sets predictions beside the observed labels."""
+        return {"observed": observed, "predicted": predicted, "error": predicted - observed}
 
-    legend: Legend
+    # Words
 
-    @property
-    def output_names(self) -> list[str]:
-        return self.legend.names
+    def format_score(self, score: float) -> str:
+        return f"{score:.3f}"
 
+    def format_gain(self, gain: float) -> str:
+        """Return the difference between two overall scores."""
+        return f"{gain:+.3f}"
 
-@dataclass(frozen=True)
-class Classes(LegendTarget):
-    """One class for each cell. Labels are positions in the legend."""
+    def describe_score(self, score: float) -> str:
+        """Return the overall score with its name."""
+        return f"R² {score:.3f}"
 
-    kind, description, tool, score_name = CLASSES, "classes", "classify", "Accuracy"
-    products: ClassVar[tuple[str, ...]] = (
-        "output",
-        "confidence",
-        "probabilities",
-        "runner_up",
-        "applicability",
-    )
-
-    def strata(self, labels: np.ndarray) -> np.ndarray:
-        return labels
-
-    def score(
-        self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray | None = None
-    ) -> ErrorMatrix:
-        """Return the error matrix, in the whole labelled cells that the samples stand for."""
-        matrix = ErrorMatrix.of(self.legend, predicted, observed, weights)
-        counts, rejected = (np.rint(a).astype(np.int64) for a in (matrix.counts, matrix.rejected))
-        return ErrorMatrix(self.legend, counts, rejected)
-
-
-@dataclass(frozen=True)
-class Clusters(Classes):
-    """Classes that a method found without labels."""
-
-    kind, description = CLUSTERS, "clusters"
-
-
-@dataclass(frozen=True)
-class Fractions(LegendTarget):
-    """Each class's share of a cell. Labels are (samples, classes), and each row sums to one."""
-
-    kind, description, tool, score_name = FRACTIONS, "fractions", "predict", "R²"
-    products = ("output", "applicability")
-
-    def strata(self, labels: np.ndarray) -> np.ndarray:
-        return np.unique(labels.argmax(axis=1), return_inverse=True)[1]
-
-
-@dataclass(frozen=True)
-class Quantity(Target):
-    """A measured amount. Methods learn (value - offset) / scale, of the logarithm with `log`.
-
-    The exponential of a mean logarithm lies below the mean, so it is multiplied by `correction`.
-    Every result and bound is then held within `limits`.
-    """
-
-    kind, description, tool, score_name = QUANTITY, "a quantity", "predict", "R²"
-    products = ("output", "lower", "upper", "applicability")
-
-    name: str = "Value"
-    log: bool = False
-    offset: float = 0.0
-    scale: float = 1.0
-    limits: tuple[float, float] = (-math.inf, math.inf)
-    usual_range: tuple[float, float] = (0.0, 1.0)  # what a map's colours span
-    correction: float = 1.0
-
-    @property
-    def map_title(self) -> str:
-        return self.name
-
-    @property
-    def output_names(self) -> list[str]:
-        return [self.name]
-
-    @property
-    def shift(self) -> float:
-        """Return the offset with the correction in it."""
-        return self.offset + math.log(self.correction)
-
-    def fitted(self, labels: np.ndarray) -> Quantity:
-        values = np.log(labels) if self.log else labels
-        low, high = np.percentile(labels, [2, 98]).tolist()
-        return replace(
-            self.limited_to(labels),
-            offset=float(values.mean()),
-            scale=float(values.std()) or 1.0,
-            usual_range=(low, high) if low < high else (float(labels.min()), float(labels.max())),
-            correction=1.0,
-        )
-
-    def limited_to(self, labels: np.ndarray) -> Quantity:
-        """Return the target with the limits that suit these values.
-
-        A trend may rightly go on beyond the samples, but its exponential soon becomes absurd.
-        """
-        low, high = float(labels.min()), float(labels.max())
-        if self.log:
-            return replace(self, limits=(low / LOG_REACH, high * LOG_REACH))
-        return replace(self, limits=(0.0 if low >= 0 else -math.inf, math.inf))
-
-    def corrected(
-        self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
-    ) -> Quantity:
-        """Return the target under which these results would add up to the observed total.
-
-        This is the ratio estimator of Snowdon (1991). Unlike Duan's smearing, it does not assume
-        that the errors of the logarithm are as large at high values as at low ones.
-        """
-        ratio = float(weights @ observed / (weights @ predicted))
-        return replace(self, correction=self.correction * ratio)
-
-    def encode(self, labels: np.ndarray) -> np.ndarray:
-        values = np.log(labels) if self.log else labels
-        return ((values - self.shift) / self.scale).astype(np.float32)
-
-    def decode(self, encoded: np.ndarray) -> np.ndarray:
-        """Return a method's outputs in the quantity's own units."""
-        values = encoded * self.scale + self.shift
-        return self.held(np.exp(np.minimum(values, LARGEST_LOG)) if self.log else values)
-
-    def held(self, values: np.ndarray) -> np.ndarray:
-        """Return the values, with those beyond a limit moved to it."""
-        low, high = self.limits
-        values = np.maximum(values, low)
-        return values if high == math.inf else np.minimum(values, high)
-
-    def count_held(self, values: np.ndarray) -> int:
-        """Return how many decoded values lie at a limit."""
-        low, high = np.array(self.limits, values.dtype)
-        return int(np.count_nonzero((values <= low) | (values >= high)))
-
-    def describe_held(self, subject: str, count: int) -> str:
-        """Return the log's sentence on the cells of a map that `count_held` found."""
-        low, high = (f"{float(f'{limit:.4g}'):,.10g}" for limit in self.limits)
-        span = f"at {low} or above" if self.limits[1] == math.inf else f"between {low} and {high}"
-        return f"“{subject}” is held {span}. At a limit: {counted(count, 'cell')}."
-
-    def strata(self, labels: np.ndarray) -> np.ndarray:
-        edges = np.quantile(labels, np.linspace(0, 1, QUANTILE_STRATA + 1)[1:-1])
-        return np.unique(np.searchsorted(edges, labels), return_inverse=True)[1]
+    def describe_agreement(self, original: str, agreement: float) -> str:
+        """Return a phrase, from its verb on, on how well a copy follows the original."""
+        return f"copies {original} with an R² of {agreement:.3f}"

@@ -20,7 +20,7 @@ from ..methods.nearest import NearestSearch
 from ..rasters.bands import Kind
 from ..samples.reservoir import lottery_tickets
 from ..samples.samples import Samples
-from ..targets.target import Classes, Quantity
+from ..targets.quantity import Quantity
 from .mislabelling import area_centres, find_mislabelled, value_surprises
 
 _CLEAR_MAJORITY = 2 / 3
@@ -116,9 +116,9 @@ def cleaned_rows(samples: Samples, rows: np.ndarray) -> np.ndarray:
     """Return the mask `rows` without the samples that look wrong among them. No class is lost."""
     own = samples.subset(rows)
     kept = clean_samples(own, _areas_of(samples)[rows]).kept
-    if isinstance(own.target, Classes):
-        labels = own.labelled()[0]
-        kept |= ~np.isin(labels, labels[kept])
+    labels, target = own.supervised()
+    classes = target.score_columns(labels)
+    kept |= ~np.isin(classes, classes[kept])
     mask = np.zeros(len(samples), bool)
     mask[rows] = kept
     return mask

@@ -9,12 +9,12 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging
 from ..inputs.encoding import Encoding
-from ..inputs.stack import DerivedStack
+from ..inputs.stack import Stack
 from ..maps.classification import classify
 from ..methods import SOM
 from ..methods.base import Method
 from ..methods.kmeans import KMeans, useful_cluster_count
-from ..rasters.stack import RasterLike, Stack
+from ..rasters.aligned import RasterLike
 from ..samples.from_rasters import sample_scene
 from ..samples.samples import Samples
 from .training import Training, train
@@ -30,7 +30,7 @@ def cluster(
     staging: Staging | None = None,
 ) -> Training:
     """Cluster the cells with `KMeans` (the default) or `SOM`, and write the map to `output`."""
-    stack = rasters if isinstance(rasters, Stack) else DerivedStack.open(rasters)
+    stack = rasters if isinstance(rasters, Stack) else Stack.open(rasters)
     method = method or KMeans()
     samples = sample_scene(stack, seed=method.seed, progress=progress.part(0, 0.3))
     method = with_cluster_count(method, samples, progress)

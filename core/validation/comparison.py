@@ -15,18 +15,16 @@ from ..base.wording import listed
 from ..maps.preview import Preview
 from ..methods.base import Method
 from ..models.fitting import require_target
-from ..rasters.gaps import describe_gaps
 from ..samples.samples import Samples
-from ..targets.ranking import LIKELIEST, area_under_roc, best_threshold
+from ..targets.ranking import AUC, LIKELIEST, OVERALL, area_under_roc, best_threshold
 from ..targets.scores import Scores
-from ..targets.suitability import Suitability
-from ..targets.target import Classes
-from .comparison_results import Comparison, Result, Trial
-from .default_methods import AUC, OVERALL, PARTS, RANK_BY, SPLITS, default_methods
-from .folds import Candidate, assign_folds, held_out_label, usable_folds
+from .automatic.procedure import candidate_for
+from .candidates import Candidate, Fold, fit_folds
+from .comparison_results import Comparison, Result, SplitResult
+from .default_methods import PARTS, RANK_BY, SPLITS, default_methods
+from .folds import assign_folds, fold_masks, held_out_label
 from .held_out import predict_at
-from .separation import training_mask
-from .thresholds import usual_rule
+from .training_warnings import start_warnings
 
 _SCORED_TRAINING_SAMPLES = 3_000
 _PREVIEW_SIDE, _TIMED_CELLS = 300, 20_000
@@ -50,17 +48,17 @@ def compare_methods(
     """
     if methods is None:
         methods = [
-            it.changed({"seed": seed}) for it in default_methods(samples.supervised()[1].kind)
+            it.changed({"seed": seed}) for it in default_methods(type(samples.supervised()[1]))
         ]
     if SMOOTH.checked(smooth) and not samples.are_cells:
         raise InputError("SMOOTH needs cells of rasters, not a table or mixtures.")
     masks = repeated_splits(samples, SPLITS.checked(splits), PARTS.checked(parts), seed, smooth)
     stack = samples.stack
     preview = Preview.of(stack, _PREVIEW_SIDE, progress.part(0, 0.03), smooth) if stack else None
-    return compare(methods, samples, preview, masks, progress.part(0.03, 1), smooth, rank_by)
+    return rank_methods(methods, samples, preview, masks, progress.part(0.03, 1), smooth, rank_by)
 
 
-def compare(
+def rank_methods(
     methods: Sequence[Method],
     samples: Samples,
     preview: Preview | None,
@@ -72,13 +70,11 @@ def compare(
     """Return the methods ranked on these masks of held-out samples, with their maps."""
     samples, rank_by = samples.without_empty_classes(), RANK_BY.checked(rank_by)
     _check(methods, samples, rank_by)
-    if rank_by == OVERALL and isinstance(samples.target, Suitability):
-        rank_by = AUC
-    warnings = [*(samples.stack.warnings if samples.stack else ()), *samples.warnings]
-    progress = progress.recording(warnings)
-    for warning in describe_gaps(samples.stack) if samples.stack else ():
-        progress.warn(warning)
-    _warn_of_untested_classes(samples, splits, progress)
+    labels, target = samples.supervised()
+    rank_by = target.measures[0] if rank_by == OVERALL else rank_by
+    warnings, progress = start_warnings(samples, progress)
+    if untested := target.absent_from(labels[np.any(splits, axis=0)]):
+        progress.warn(f"Never held out, so not validated: {listed(untested)}.")
     results, skipped = [], []
     for index, method in enumerate(methods):
         step = progress.step(index, len(methods)).quiet()
@@ -88,7 +84,8 @@ def compare(
             skipped.append(f"“{method.name}” is left out. {error}")
             progress.warn(skipped[-1])
         else:
-            progress.log(f"{method.name}, {held_out_label(samples)}: {results[-1]}.")
+            figures = results[-1].describe(target, rank_by)
+            progress.log(f"{method.name}, {held_out_label(samples)}: {figures}.")
     if not results:
         raise InputError(" ".join(skipped))
     results.sort(key=lambda result: -np.nan_to_num(result.mean(rank_by), nan=-np.inf))
@@ -107,37 +104,30 @@ def repeated_splits(
     splits: list[np.ndarray] = []
     while len(splits) < count:
         folds = assign_folds(samples, parts, int(generator.integers(2**31)))
-        usable = usable_folds(samples, folds, smooth)
-        if not usable:
-            raise _too_few_groups(samples)
-        splits += [folds == fold for fold in generator.permutation(usable)]
+        masks = fold_masks(samples, folds, smooth)
+        if not masks:
+            noun, names = samples.group_noun, samples.supervised()[1].output_names
+            raise InputError(
+                f"Methods are compared on held-out {noun}s, so they need labels that differ, and a "
+                f"second {noun} for some of {listed(names)}."
+            )
+        splits += [masks[at] for at in generator.permutation(len(masks))]
     return splits[:count]
 
 
-def try_split(
-    method: Method,
-    samples: Samples,
-    held_out: np.ndarray,
-    progress: Progress = SILENT,
-    smooth: int = 0,
-) -> Trial:
-    """Return the figures of a model that is trained without the held-out samples."""
-    trained = training_mask(samples, held_out, smooth)
-    start = time.perf_counter()
-    model = Candidate(method, samples, smooth).fit_on(trained, progress)
-    seconds = time.perf_counter() - start
-    seen = samples.subset(thinned(np.flatnonzero(trained), _SCORED_TRAINING_SAMPLES))
-    unseen = samples.subset(held_out)
-    fitted, found = (predict_at(model, own, progress.part(1, 1)) for own in (seen, unseen))
+def _split_result(fold: Fold) -> SplitResult:
+    seen = fold.samples.subset(thinned(np.flatnonzero(fold.trained), _SCORED_TRAINING_SAMPLES))
+    unseen = fold.samples.subset(fold.held_out)
+    fitted, found = predict_at(fold.model, seen, fold.progress), fold.predict()
     labels, auc, threshold = unseen.supervised()[0], np.nan, np.nan
     if np.isfinite(found.probability).all() and np.ptp(labels):
         auc = area_under_roc(found.probability, labels == 1, unseen.weights)
-        if (rule := usual_rule(samples)) != LIKELIEST:
+        if (rule := fold.model.target.threshold_rule) != LIKELIEST:
             threshold = best_threshold(rule, found.probability, labels == 1, unseen.weights)
             for own in (fitted, found):
                 own.predicted[:] = own.probability >= threshold
     training = _score(seen, fitted.predicted).overall
-    return Trial(training, _score(unseen, found.predicted), auc, seconds, threshold)
+    return SplitResult(training, _score(unseen, found.predicted), auc, fold.seconds, threshold)
 
 
 def _score(samples: Samples, predicted: np.ndarray) -> Scores:
@@ -146,18 +136,21 @@ def _score(samples: Samples, predicted: np.ndarray) -> Scores:
 
 
 def _try_method(
-    candidate: Candidate, preview: Preview | None, splits: Sequence[np.ndarray], progress: Progress
+    given: Candidate, preview: Preview | None, splits: Sequence[np.ndarray], progress: Progress
 ) -> Result:
-    method, samples, smooth = candidate.method, candidate.samples, candidate.smooth
-    steps, trials = len(splits) + 2, []
-    for index, held_out in enumerate(splits):
-        # Each split gets its own seed, so that the spread includes the luck of initialisation.
-        seeded = method.changed({"seed": (method.seed + index) % 2**31})
-        trials.append(try_split(seeded, samples, held_out, progress.step(index, steps), smooth))
+    method, share = given.method, len(splits) / (len(splits) + 2)
+    candidate = candidate_for(given, "", progress.part(0, 0))[0]
+    # Each split gets its own seed, so that the spread includes the luck of initialisation.
+    folds = fit_folds(candidate, splits, progress.part(0, share), vary_seed=True)
+    trials = list(map(_split_result, folds))
     if preview is None or not preview.cells.valid.any():
         return Result(method, trials)
-    model = candidate.fit_on(np.ones(len(samples), bool), progress.step(len(splits), steps))
+    rest = progress.part(share, 1)
+    best = candidate.chosen_for_all(rest.part(0, 0.3))
+    model = best.fit_on(np.ones(len(best.samples), bool), rest.part(0.3, 1))
     model = model.deciding(threshold=Result(method, trials).threshold)
+    if best.samples.stack and best is not given:  # it chose inputs and smoothing of its own
+        preview = preview.of_stack(best.samples.stack, best.smooth, rest.part(1, 1))
     mapped, cells = (
         preview.predicted(model, progress)[0][preview.cells.valid],
         preview.cells.table(),
@@ -176,27 +169,10 @@ def _check(methods: Sequence[Method], samples: Samples, rank_by: str) -> None:
     for method in methods:
         require_target(method, target)
         method.checked_settings()
-    if rank_by != OVERALL and not isinstance(target, Classes):
-        raise InputError(f"Methods for {target.description} are ranked by R². Leave out RANK_BY.")
+    if rank_by not in target.measures:
+        raise InputError(
+            f"Methods for {target.description} are ranked by {target.score_name}. "
+            "Leave out RANK_BY."
+        )
     if rank_by == AUC and len(target.output_names) != 2:
         raise InputError(f"AUC needs two classes, and these are {listed(target.output_names)}.")
-
-
-def _warn_of_untested_classes(
-    samples: Samples, splits: Sequence[np.ndarray], progress: Progress
-) -> None:
-    if isinstance(samples.target, Classes):
-        labels, legend = samples.labelled()
-        untested = legend.subset(np.setdiff1d(labels, labels[np.any(splits, axis=0)])).names
-        if untested:
-            progress.warn(f"Never held out, so not validated: {listed(untested)}.")
-
-
-def _too_few_groups(samples: Samples) -> InputError:
-    noun, target = samples.group_noun, samples.supervised()[1]
-    needs = (
-        f"two classes are needed, and a second {noun} for some of {listed(target.output_names)}"
-        if isinstance(target, Classes)
-        else f"two {noun}s are needed, with values that differ"
-    )
-    return InputError(f"Methods are compared on held-out {noun}s, so at least {needs}.")

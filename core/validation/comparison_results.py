@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -13,15 +13,16 @@ from ..base.wording import percent
 from ..maps.preview import Preview
 from ..methods.base import Method
 from ..samples.samples import Samples
-from ..targets.matrix import ErrorMatrix, ratio
-from ..targets.scores import Scores
-from ..targets.suitability import SuitabilityScores
-from .default_methods import AUC, BALANCED, OVERALL
+from ..samples.table import Table
+from ..targets.matrix import ErrorMatrix
+from ..targets.ranking import AUC, BALANCED, OVERALL
+from ..targets.scores import Scores, ratio
+from ..targets.target import Target
 
 _ATTRIBUTES = {OVERALL: "overall", BALANCED: "balanced"}
 
 
-class Trial(NamedTuple):
+class SplitResult(NamedTuple):
     """One method on one split."""
 
     training: float  # the accuracy or R² on the samples that trained
@@ -41,18 +42,17 @@ class Result:
     """One method on all splits."""
 
     method: Method
-    trials: Sequence[Trial]
+    trials: Sequence[SplitResult]
     # The preview's valid cells, by a model of all samples: values, or positions in the legend.
     mapped: np.ndarray = field(default_factory=lambda: np.zeros(0, np.intp))
     seconds_a_million: float = math.nan  # cells mapped, on one thread
 
-    def __str__(self) -> str:
-        if not isinstance(self.trials[0].scores, ErrorMatrix):
-            return f"R² {self.mean():.3f}, RMSE {self.mean('rmse'):,.4g}"
-        auc = "" if math.isnan(self.mean(AUC)) else f", AUC {self.mean(AUC):.3f}"
-        if isinstance(self.matrix, SuitabilityScores):
-            return f"{self.matrix.describe()}{auc}"
-        return f"{percent(self.mean())} overall{auc}"
+    def describe(self, target: Target, rank_by: str) -> str:
+        """Return the figure by which it is ranked, and the AUC if it has one."""
+        auc = [] if math.isnan(self.mean(AUC)) else [f"AUC {self.mean(AUC):.3f}"]
+        if rank_by == BALANCED:
+            return ", ".join([f"{percent(self.mean(BALANCED))} balanced", *auc])
+        return ", ".join([target.describe_score(self.mean())] * (rank_by == OVERALL) + auc)
 
     def figures(self, measure: str = OVERALL) -> np.ndarray:
         """Return a held-out figure for each split: one of `MEASURES`, or a score such as "rmse"."""
@@ -87,12 +87,15 @@ class Result:
         return float(np.median(known)) if len(known) else None
 
     @property
+    def scores(self) -> Scores:
+        """Return the scores of all splits together."""
+        first, *others = (trial.scores for trial in self.trials)
+        return first.pooled(others)
+
+    @property
     def matrix(self) -> ErrorMatrix:
-        """Return the error matrix of all splits together."""
-        matrices = [trial.matrix for trial in self.trials]
-        counts = np.sum([matrix.counts for matrix in matrices], axis=0)
-        rejected = np.sum([matrix.rejected for matrix in matrices], axis=0)
-        return replace(matrices[0], counts=counts, rejected=rejected)
+        """Return `scores`, for callers that work only on classes."""
+        return cast(ErrorMatrix, self.scores)
 
     @property
     def users(self) -> np.ndarray:
@@ -154,3 +157,41 @@ def deviation(values: np.ndarray) -> float:
 
 def _known(values: np.ndarray) -> np.ndarray:
     return values[np.isfinite(values)]
+
+
+def method_table(comparison: Comparison) -> Table:
+    """Return a row for each method, the best first."""
+    rows = [_figures(comparison, result) for result in comparison.results]
+    columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    return Table({"method": [result.method.name for result in comparison.results], **columns})
+
+
+def _figures(comparison: Comparison, result: Result) -> dict[str, float]:
+    target = comparison.samples.supervised()[1]
+    score, verb = target.score_key, target.tool
+    ranking = {"auc": result.mean(AUC), "auc_sd": deviation(result.figures(AUC))}
+    return {
+        f"validation_{score}": result.mean(),
+        "validation_sd": deviation(result.validation),
+        f"training_{score}": result.training.mean(),
+        "training_sd": deviation(result.training),
+        **result.scores.details(),
+        "clearly_worse": int(comparison.is_clearly_worse(result)),
+        "train_seconds": result.seconds,
+        f"{verb}_seconds": result.seconds_a_million,
+        **(ranking if comparison.has_auc else {}),
+    }
+
+
+def class_table(comparison: Comparison) -> Table:
+    """Return a row for each method and class."""
+    results, names = comparison.results, comparison.samples.labelled()[1].names
+    return Table(
+        {
+            "method": [result.method.name for result in results for _ in names],
+            "class": names * len(results),
+            "user_accuracy": np.concatenate([result.users for result in results]),
+            "producer_accuracy": np.concatenate([result.matrix.producers for result in results]),
+            "map_share": np.concatenate([result.shares for result in results]),
+        }
+    )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 
 from ..base.defaults import on_held_out
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
+from ..base.wording import counted, listed
 from ..models.importance import Importance
 from ..models.model import Model
 from ..samples.samples import Samples
@@ -18,11 +19,10 @@ from ..targets.legend import Legend, MapClass
 from ..targets.matrix import ErrorMatrix
 from ..targets.ranking import RocCurve, roc_curve
 from ..targets.scores import QuantityScores, Scores
-from ..targets.suitability import PRESENCE, Suitability, boyce_index
-from .folds import Candidate, held_out_label, usable_folds
-from .held_out import HeldOut, predict_at
+from .candidates import Candidate, fit_folds
+from .folds import buffer_cells, distances_to_training, fold_masks, held_out_label
+from .held_out import HeldOut
 from .importance import HeldOutImportance
-from .separation import distances_to_training, training_mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,34 +87,27 @@ def cross_validate(
     folds: np.ndarray,
     progress: Progress = SILENT,
     *,
-    chosen_without: Callable[[int], Candidate] | None = None,
     final: Model | None = None,
     importance: HeldOutImportance | None = None,
 ) -> Validation | None:
     """Return the figures of models that each leave out one fold. None if none can be left out.
 
-    After a search, `chosen_without` gives each fold's own candidate. The `final` model, trained on
-    all samples, lends the folds' models its threshold and the scale of its probabilities.
+    The `final` model, trained on all samples, lends the folds' models its threshold and the scale
+    of its probabilities.
     """
-    usable = usable_folds(candidate.samples, folds, candidate.smooth)
+    masks = fold_masks(candidate.samples, folds, candidate.smooth)
+    if not masks:
+        return None
     held_out = HeldOut.blank(candidate.samples)
-    for index, fold in enumerate(usable):
-        own, step = (
-            chosen_without(fold) if chosen_without else candidate,
-            progress.step(index, len(usable)),
-        )
-        rows = folds == fold
-        trained = training_mask(own.samples, rows, own.smooth)
-        model = own.fit_on(trained, step)
-        model = _deciding_like(model, final) if final else model
+    for fold in fit_folds(candidate, masks, progress):
+        fold = fold._replace(model=_deciding_like(fold.model, final)) if final else fold
         if importance:
-            importance.add(model, rows, step.part(1, 1))
-        found = predict_at(model, own.samples.subset(rows), step.part(1, 1))
-        found.folds[:], found.distances[:] = fold, distances_to_training(own.samples, rows, trained)
+            importance.add(fold)
+        found, rows = fold.predict(), fold.held_out
+        found.folds[:] = folds[rows]
+        found.distances[:] = distances_to_training(fold.samples, rows, fold.trained)
         for name, column in vars(held_out).items():
             column[rows] = getattr(found, name)
-    if not usable:
-        return None
     return scored(candidate.samples, held_out, importance.result() if importance else None)
 
 
@@ -126,18 +119,34 @@ def scored(samples: Samples, held_out: HeldOut, importance: Importance | None = 
         return target.score(held_out.predicted[rows], labels[rows], samples.weights[rows])
 
     scores = score(held_out.tested)
-    by_fold = [score(rows).overall for rows in _fold_masks(held_out)]
-    totals = scores.reference_totals if isinstance(scores, ErrorMatrix) else ()
-    untested = [name for name, count in zip(target.output_names, totals) if not count]
+    by_fold = [score(rows).overall for rows in _tested_folds(held_out)]
+    untested = target.absent_from(labels[held_out.tested])
     areas = [curve.area for curve in fold_curves(samples, held_out)]
     auc = float(np.mean(areas)) if areas else None
     label, boyce = held_out_label(samples), None
-    if areas and isinstance(target, Suitability):
+    if areas:
         rows = np.isfinite(held_out.probability)
-        boyce = boyce_index(
-            held_out.probability[rows], labels[rows] == PRESENCE, samples.weights[rows]
-        )
+        boyce = target.boyce_index(held_out.probability[rows], labels[rows], samples.weights[rows])
     return Validation(scores, by_fold, untested, importance, auc, held_out, label, boyce)
+
+
+def log_validation(
+    validation: Validation | None, samples: Samples, smooth: int, progress: Progress
+) -> None:
+    noun, reach = samples.group_noun, buffer_cells(samples, smooth)
+    if validation is None:
+        apart = f" more than {counted(reach, 'cell')} from the rest" if reach else ""
+        progress.warn(f"Accuracy cannot be measured: there is no second {noun}{apart} to hold out.")
+        return
+    if validation.not_held_out:
+        progress.warn(
+            f"Not validated, because they have only one {noun}: {listed(validation.not_held_out)}."
+        )
+    folds = len(validation.fold_scores)
+    progress.log(f"Accuracy {validation.label}: {validation.scores.describe()}, in {folds} folds.")
+    for name, figure in (("AUC", validation.auc), ("Boyce index", validation.boyce)):
+        if figure is not None:
+            progress.log(f"{name} {validation.label}: {figure:.3f}.")
 
 
 def fold_curves(samples: Samples, held_out: HeldOut) -> list[RocCurve]:
@@ -147,7 +156,7 @@ def fold_curves(samples: Samples, held_out: HeldOut) -> list[RocCurve]:
     Where the groups are so few that no fold holds both, all folds are ranked together.
     """
     labels, ranked = samples.supervised()[0], np.isfinite(held_out.probability)
-    both = [rows for rows in _fold_masks(held_out) if ranked[rows].all() and np.ptp(labels[rows])]
+    both = [rows for rows in _tested_folds(held_out) if ranked[rows].all() and np.ptp(labels[rows])]
     if not both and ranked.any() and np.ptp(labels[ranked]):
         both = [ranked]
     return [
@@ -156,12 +165,15 @@ def fold_curves(samples: Samples, held_out: HeldOut) -> list[RocCurve]:
     ]
 
 
-def _fold_masks(held_out: HeldOut) -> list[np.ndarray]:
+def _tested_folds(held_out: HeldOut) -> list[np.ndarray]:
     return [held_out.folds == fold for fold in np.unique(held_out.folds[held_out.tested])]
 
 
 def _deciding_like(model: Model, final: Model) -> Model:
-    """A fold's model is spared the calibration of its confidence, which is one number."""
+    """Return a fold's model with the final one's threshold and sharpness.
+
+    Folds skip the calibration of the sharpness, because it does not change the predicted class.
+    """
     own, known = model.snapshot(), final.snapshot().arrays
     if "sharpness" in own.arrays and "sharpness" in known:
         own = replace(own, arrays={**own.arrays, "sharpness": known["sharpness"]})

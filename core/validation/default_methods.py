@@ -11,7 +11,9 @@ from ..base.settings import Choice, Flag, Integer, Ranged, Setting, named
 from ..base.wording import listed
 from ..methods import METHODS, REGRESSORS, ForestRegressor, Method
 from ..methods.forest.method import EXTRA_TREES
-from ..targets.target import CLASSES, QUANTITY
+from ..targets.classes import Classes
+from ..targets.ranking import MEASURES, OVERALL
+from ..targets.target import Target
 
 SPLITS = named(
     "SPLITS",
@@ -35,7 +37,6 @@ PARTS = named(
         advanced=True,
     ),
 )
-OVERALL, BALANCED, AUC = MEASURES = ("Overall accuracy", "Balanced accuracy", "AUC")
 RANK_BY = named(
     "RANK_BY",
     Choice(
@@ -49,14 +50,17 @@ RANK_BY = named(
 )
 
 
-def default_methods(kind: str = CLASSES) -> list[Method]:
+def default_methods(target: type[Target] = Classes) -> list[Method]:
     """Return every method for this kind of target at its defaults, and each classical variant.
 
     Scripts may choose among them by position, so new ones go last.
     """
-    families = (REGRESSORS if kind == QUANTITY else METHODS).values()
-    methods = [it for family in families if kind in family.target_kinds for it in _variants(family)]
-    return [*methods, ForestRegressor(kind=EXTRA_TREES)] if kind == QUANTITY else methods
+    families = (*METHODS.values(), *REGRESSORS.values())
+    methods = [
+        *(it for family in families for it in _variants(family)),
+        ForestRegressor(kind=EXTRA_TREES),
+    ]
+    return [method for method in methods if target.is_among(method.target_kinds)]
 
 
 def _variants(family: type[Method]) -> list[Method]:

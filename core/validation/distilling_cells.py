@@ -9,14 +9,15 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..inputs.stack import in_reading_order
+from ..inputs.stack import Stack
 from ..rasters.bands import Band, Kind
 from ..rasters.grid import Window
-from ..rasters.stack import Cells, Stack, map_windows
+from ..rasters.patches import map_patches
+from ..rasters.windows import NO_CELLS, Cells
 
 DEFAULT_CELLS = 60_000
 _MOST_VALUES = 12_000_000
-_BLOCK, _BLOCKS_AT_ONCE = 128, 256  # a huge scene is read only in that many places
+_BLOCK, _BLOCKS = 128, 256  # a huge scene is read only in that many places
 _SMALL_PATCH, _LARGE_PATCH = 4, 16
 
 
@@ -34,32 +35,29 @@ def scene_cells(
     """
     side = _LARGE_PATCH if smooth else _SMALL_PATCH
     wanted = max(_affordable(count, len(stack.bands)) // side**2, 1)
-    generator, blocks = np.random.default_rng(seed), list(stack.grid.window.tiles(_BLOCK, _BLOCK))
-    # Each patch draws a key, and those with the lowest keys are kept.
+
+    def read(block: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        cells = stack.read(block)
+        valid = _squares(cells.valid, side)
+        keys = np.random.default_rng([seed, block.column, block.row]).random(len(valid))
+        own = valid.any(axis=(1, 2))
+        return (keys[own], _squares(cells.values, side)[:, own], valid[own]) if own.any() else None
+
+    # Each square draws a key, and those with the lowest keys are kept.
     keys = np.empty(0)
     values = np.empty((len(stack.bands), 0, side, side), stack.dtype)
     valid = np.empty((0, side, side), bool)
-    order = generator.permutation(len(blocks))
-    for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
-        chosen = [blocks[at] for at in np.sort(order[start : start + _BLOCKS_AT_ONCE])]
-        reads = map_windows(stack.read, in_reading_order(stack, chosen), progress)
-        with closing(stack), closing(reads):
-            for block, cells in reads:
-                own_valid = _patches(cells.valid, side)
-                own_keys = _keys(block, seed, len(own_valid))
-                highest = keys.max() if len(keys) >= wanted else 1
-                new = own_valid.any(axis=(1, 2)) & (own_keys < highest)
-                keys = np.append(keys, own_keys[new])
-                values = np.concatenate([values, _patches(cells.values, side)[:, new]], axis=1)
-                valid = np.concatenate([valid, own_valid[new]])
-                if len(keys) > 1.5 * wanted:
-                    kept = np.argsort(keys)[:wanted]
-                    keys, values, valid = keys[kept], values[:, kept], valid[kept]
-        if len(keys) >= wanted:
-            break
-        progress = progress.part(1, 1)
+    with closing(stack):
+        for own_keys, own_values, own_valid in map_patches(read, stack, _BLOCK, _BLOCKS, progress):
+            new = own_keys < (keys.max() if len(keys) >= wanted else 1)
+            keys = np.append(keys, own_keys[new])
+            values = np.concatenate([values, own_values[:, new]], axis=1)
+            valid = np.concatenate([valid, own_valid[new]])
+            if len(keys) > 1.5 * wanted:
+                kept = np.argsort(keys)[:wanted]
+                keys, values, valid = keys[kept], values[:, kept], valid[kept]
     if not len(keys):
-        raise InputError("No cell has a value in every raster, outside the mask.")
+        raise InputError(NO_CELLS)
     kept = np.argsort(keys)[:wanted]
     return Cells(_side_by_side(values[:, kept], smooth), _side_by_side(valid[kept], smooth))
 
@@ -86,23 +84,14 @@ def table_cells(
     moved += generator.standard_normal(moved.shape) * (0.4 * reach * rows.std(axis=0))
     swapped = np.where(generator.random(first.shape) < reach, second, first)
     values = np.where(is_measured, np.clip(moved, low, high), swapped)
-    return as_cells(values)
-
-
-def as_cells(rows: np.ndarray) -> Cells:
-    """Return a table (samples, bands) as one row of cells."""
-    return Cells(np.ascontiguousarray(rows.T[:, None]), np.ones((1, len(rows)), bool))
+    return Cells.of_table(values)
 
 
 def _affordable(count: int, bands: int) -> int:
     return min(count, _MOST_VALUES // bands)
 
 
-def _keys(block: Window, seed: int, count: int) -> np.ndarray:
-    return np.random.default_rng([seed, block.column, block.row]).random(count)
-
-
-def _patches(planes: np.ndarray, side: int) -> np.ndarray:
+def _squares(planes: np.ndarray, side: int) -> np.ndarray:
     """Cut (…, rows, columns) into (…, patches, side, side), filling the ragged edges with 0."""
     *lead, rows, columns = planes.shape
     if rows % side or columns % side:

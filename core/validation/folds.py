@@ -1,73 +1,21 @@
-"""Splitting samples into folds, and training a model without some of them."""
+"""Splitting samples into folds, and the buffer that keeps held-out samples apart from the rest."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Callable, NamedTuple
 
 import numpy as np
 
 from ..base.defaults import on_held_out
-from ..base.progress import SILENT, Progress
-from ..inputs.stack import recipe_of
-from ..methods.base import Method
-from ..models.fitting import fit
-from ..models.model import KeptSamples, Model
+from ..rasters.grid import spatial_reference
+from ..rasters.ground import geocentric, local_scale
 from ..samples.folds import ALWAYS_TRAIN, grouped_folds
 from ..samples.samples import Samples
-from ..targets.target import Classes
-from .separation import training_mask
-
-
-class Candidate(NamedTuple):
-    """One way to make a model: a method, the samples with the inputs to use, and smoothing."""
-
-    method: Method
-    samples: Samples
-    smooth: int = 0
-    finish: Callable[[Model, Progress], Model] | None = None  # a last step, such as distilling
-    # A first step. It takes a mask of the samples that may train, and returns those that do.
-    clean: Callable[[np.ndarray], np.ndarray] | None = None
-
-    def training_samples(self, rows: np.ndarray) -> Samples:
-        """Return the samples of the mask `rows` that a model learns from."""
-        return self.samples.subset(self.clean(rows) if self.clean else rows)
-
-    def fit_on(self, rows: np.ndarray, progress: Progress = SILENT) -> Model:
-        """Return a model for scoring, trained on the samples of the mask `rows`."""
-        samples = self.training_samples(rows)
-        share = 0.5 if self.finish else 1
-        model = fit(self.method, samples, progress.part(0, share).quiet())
-        # Smoothing takes its guide from the inputs' values, and needs no labels.
-        unknown = np.full(len(samples), -1)
-        kept = KeptSamples(samples.values, unknown, unknown)
-        model = replace(with_sources(model, samples), samples=kept, smooth=self.smooth)
-        return self.finish(model, progress.part(share, 1)) if self.finish else model
-
-
-def with_sources(model: Model, samples: Samples) -> Model:
-    """Return the model with the record of the rasters and the recipe behind its samples."""
-    stack = samples.stack
-    if stack is None:
-        return model
-    files = [file for source in stack.sources for file in source.parts]
-    return replace(
-        model,
-        offered=stack.offered,
-        chosen=stack.chosen,
-        grid_band=stack.grid_band,
-        recipe=recipe_of(stack),
-        was_packed=any(band.is_packed for file in files for band in file.bands),
-        had_fills=any(file.fills.met or file.fills.in_all_bands is not None for file in files),
-    )
 
 
 def is_drawn(samples: Samples) -> bool:
     """Return whether the samples are cells of areas, which people draw where a class is clear."""
     cells = np.bincount(samples.areas[samples.areas >= 0], minlength=1)
     is_spread = samples.group_noun == "area" or cells.max() > 1
-    return isinstance(samples.target, Classes) and bool(is_spread)
+    return bool(samples.class_count and is_spread)
 
 
 def held_out_label(samples: Samples | None) -> str:
@@ -83,14 +31,59 @@ def assign_folds(samples: Samples, count: int, seed: int) -> np.ndarray:
     return grouped_folds(samples.strata(), samples.groups, count, seed)
 
 
-def usable_folds(samples: Samples, folds: np.ndarray, smooth: int = 0) -> list[int]:
-    """Return the folds that hold samples, and leave enough to train on."""
-    return [it for it in np.unique(folds).tolist() if can_hold_out(samples, folds, [it], smooth)]
+def fold_masks(samples: Samples, folds: np.ndarray, smooth: int = 0) -> list[np.ndarray]:
+    """Return the mask of each fold that can be held out."""
+    masks = (folds == fold for fold in np.unique(folds[folds != ALWAYS_TRAIN]))
+    return [mask for mask in masks if can_hold_out(samples, mask, smooth)]
 
 
-def can_hold_out(samples: Samples, folds: np.ndarray, chosen: Sequence[int], smooth: int) -> bool:
-    """Return whether the samples outside these folds still have two different labels."""
-    if ALWAYS_TRAIN in chosen:
-        return False
-    rest = samples.supervised()[0][training_mask(samples, np.isin(folds, chosen), smooth)]
+def can_hold_out(samples: Samples, held_out: np.ndarray, smooth: int) -> bool:
+    """Return whether the samples that may still train have two different labels."""
+    rest = samples.supervised()[0][training_mask(samples, held_out, smooth)]
     return bool((rest != rest[:1]).any())
+
+
+def buffer_cells(samples: Samples, smooth: int) -> int:
+    """Return how far a cell's prediction reaches into its neighbours, in cells."""
+    return max(samples.margin, 2 * smooth if samples.stack else 0)
+
+
+def training_mask(samples: Samples, held_out: np.ndarray, smooth: int = 0) -> np.ndarray:
+    """Return which samples may train: those not held out, nor within the buffer of one that is.
+
+    Nearer ones share their neighbourhood with a held-out sample, and would give its label away.
+    """
+    mask, reach = ~held_out, buffer_cells(samples, smooth)
+    if reach and samples.positions is not None and held_out.any():
+        cells = np.column_stack(samples.cells())
+        mask[mask] = nearest_distances(cells[mask], cells[held_out], np.inf) > reach + 0.5
+    return mask
+
+
+def nearest_distances(points: np.ndarray, others: np.ndarray, norm: float = 2) -> np.ndarray:
+    """Return the distance from each of `points` to the nearest of `others`."""
+    from scipy.spatial import cKDTree
+
+    return cKDTree(others, balanced_tree=False).query(points, p=norm)[0]
+
+
+def metres_to_nearest(points: np.ndarray, others: np.ndarray, crs: str) -> np.ndarray:
+    """Return the metres on the ground from each of `points` to the nearest of `others`."""
+    both = in_metres(np.vstack([points, others]), crs)
+    return nearest_distances(both[: len(points)], both[len(points) :])
+
+
+def in_metres(positions: np.ndarray, crs: str) -> np.ndarray:
+    """Return points whose distances from each other are metres on the ground."""
+    if crs and spatial_reference(crs).IsGeographic():
+        return geocentric(positions[:, 0], positions[:, 1], crs, clip=True).T
+    return positions * local_scale(positions, crs)
+
+
+def distances_to_training(
+    samples: Samples, held_out: np.ndarray, trained: np.ndarray
+) -> np.ndarray:
+    """Return the metres from each held-out sample to the nearest that trained; NaN if unplaced."""
+    if samples.positions is None:
+        return np.full(np.count_nonzero(held_out), np.nan)
+    return metres_to_nearest(samples.positions[held_out], samples.positions[trained], samples.crs)

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..samples.table import Column, Table, free_names
-from ..targets.target import Classes, Quantity
 from .training import Training
 
 
@@ -23,24 +22,12 @@ def held_out_table(training: Training) -> Table:
         "fold": np.where(found.tested, found.folds + 1, None),
         "group": np.unique(samples.groups, return_inverse=True)[1] + 1,
     }
-    kinds: dict[str, type] = {"fold": int}
-    if isinstance(target, Classes):
-        legend = validation.matrix.legend
-        predicted = np.array([*legend.labels, None], dtype=object)[found.predicted]
-        columns["observed"] = np.array(target.legend.labels, dtype=object)[labels]
-        columns["predicted"] = predicted
-        columns["correct"] = np.where(found.tested, predicted == columns["observed"], None)
-        columns["confidence"] = found.confidence.round(4)
-        kinds |= {"predicted": str if legend.textual else int, "correct": int}
-        if len(legend) == 2:
-            columns["p_second"] = found.probability.round(4)
-    elif isinstance(target, Quantity):
-        errors = found.predicted - labels
-        columns |= {"observed": labels, "predicted": found.predicted, "error": errors}
-    else:
-        for prefix, shares in (("o", labels), ("p", found.predicted)):
-            names = free_names([f"{prefix}_{name}" for name in target.output_names], columns)
-            columns |= dict(zip(names, shares.T))
+    results = target.result_columns(found.predicted, labels)
+    columns |= dict(zip(free_names(list(results), columns), results.values()))
+    for name, column in (("confidence", found.confidence), ("p_second", found.probability)):
+        if np.isfinite(column).any():
+            columns[name] = column.round(4)
     columns |= {"distance_m": found.distances.round(2), "weight": samples.weights}
-    colours = samples.legend if isinstance(target, Classes) else None
+    kinds = {"fold": int, "correct": int, "predicted": target.label_type}
+    colours = target.legend if "observed" in columns else None
     return Table(columns, samples.positions, samples.crs, colours, "observed", kinds)

@@ -6,55 +6,51 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.progress import SILENT, Progress
 from ..models.importance import Importance, permutation_importance, report_sets
 from ..models.model import Model
 from ..samples.samples import Samples
-from ..targets.target import Classes
+from .candidates import Fold
 
 
 class HeldOutImportance:
     """Gathers importance during cross-validation, from each fold's model on its unseen samples.
 
-    Classes are those of the `final` model, which was trained on all the samples.
+    Inputs and classes are those of the `final` model, which was trained on all the `samples`.
     """
 
     def __init__(self, final: Model, samples: Samples) -> None:
-        self._samples = (
-            samples.with_legend(final.legend) if isinstance(final.target, Classes) else samples
-        )
-        self._sets = report_sets(final, samples.values)
+        self._samples, self._sets = samples.under(final.target), report_sets(final, samples.values)
         self._folds: list[Importance] = []
+        self._has_same_inputs = True
 
-    def add(self, model: Model, held_out: np.ndarray, progress: Progress = SILENT) -> None:
-        samples, own = self._samples, self._samples.subset(held_out)
-        labels = own.supervised()[0]
-        # A fold's model lacks any class that lies wholly in that fold.
-        legend = samples.target.legend if isinstance(samples.target, Classes) else None
-        if legend:
-            labels = model.legend.positions(legend.labels)[labels]
-            labels[labels < 0] = len(model.legend) + 1
+    def add(self, fold: Fold) -> None:
+        samples, model = self._samples, fold.model
+        # Importance cannot be added up over folds that chose other inputs.
+        self._has_same_inputs &= fold.samples.bands == samples.bands
+        if not self._has_same_inputs:
+            return
+        own = samples.subset(fold.held_out)
+        labels, target = own.supervised()
         # Values are drawn from all samples, since a few areas alone may vary too little.
-        fold = permutation_importance(
+        found = permutation_importance(
             model,
             own.values,
-            labels,
+            target.translated(labels, model.target),
             self._sets,
-            progress,
+            fold.progress,
             samples.values,
-            float(held_out.mean()),
+            float(fold.held_out.mean()),
             own.weights,
         )
-        if legend:
-            known = legend.positions(model.legend.labels)
-            lost = np.zeros((1, len(self._sets), len(legend)))
-            tested = np.bincount(own.labelled()[0], own.weights, len(legend))[None]
-            lost[..., known], tested[:, known] = fold.lost, fold.tested
-            fold = replace(fold, lost=lost, tested=tested)
-        self._folds.append(fold)
+        # A fold's model lacks any class that lies wholly in that fold.
+        known = model.target.translated(np.arange(found.tested.shape[1]), target)
+        tested = np.bincount(target.score_columns(labels), own.weights, target.class_count)[None]
+        lost = np.zeros((1, len(self._sets), tested.shape[1]))
+        lost[..., known], tested[:, known] = found.lost, found.tested
+        self._folds.append(replace(found, lost=lost, tested=tested))
 
     def result(self) -> Importance | None:
-        if not self._folds:
+        if not (self._folds and self._has_same_inputs):
             return None
         lost = np.concatenate([fold.lost for fold in self._folds])
         tested = np.concatenate([fold.tested for fold in self._folds])

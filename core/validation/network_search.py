@@ -10,12 +10,9 @@ from ..base.progress import Progress
 from ..base.rows import thinned
 from ..maps.captions import TWIN_CORRELATION
 from ..maps.wiring import correlations
-from ..methods import MLP, MLPRegressor
+from ..methods import MLP, methods_for
 from ..methods.mlp.network import Network
-from ..models.decisions import redecided
 from ..models.model import Model
-from ..targets.scores import QuantityScores
-from ..targets.target import Classes, Quantity
 from .distilling import Distillation
 from .kept_samples import KEPT_SAMPLES
 from .pruning import COMPARED_CELLS, Pruner, Weights
@@ -61,11 +58,10 @@ class NetworkSearch:
     @property
     def is_sharpened(self) -> bool:
         """Whether the probabilities may be sharpened, which would move a threshold."""
-        return isinstance(self.teacher.target, Classes) and self.teacher.threshold is None
+        return bool(self.teacher.target.class_count) and self.teacher.threshold is None
 
     def model(self, network: Network) -> Model:
-        family = MLPRegressor if isinstance(self.teacher.target, Quantity) else MLP
-        method = family(hidden=str(network.layers[0].size))
+        method = methods_for(self.teacher.target)[MLP.key](hidden=str(network.layers[0].size))
         return self._distillation.model(method, (network.snapshot(),))
 
     def smallest(self, most: int, target: float) -> Network:
@@ -133,19 +129,17 @@ class NetworkSearch:
     def _scores(self, weights: Weights) -> np.ndarray:
         """Return the agreement on the scene, on the training samples, and on the worst class."""
         model = self.model(self._pruner.network(weights))
-        predictor, pairs = model.predictor(), []
-        for features, targets in self._judges:
-            found = model.predict_features(predictor, features)
-            if isinstance(model.target, Classes):
-                pairs.append((found, redecided(np.zeros_like(found), targets, model.threshold)))
-            elif isinstance(model.target, Quantity):
-                pairs.append((found, model.target.decode(targets[0])))
-            else:
-                pairs.append((found.T, targets.T))
-        if not isinstance(model.target, Classes):
-            r2 = [QuantityScores.of(*pair).r2 for pair in pairs]
-            return np.nan_to_num([r2[0], r2[-1], 1], nan=1)
-        shares = [np.mean(found == taught) for found, taught in pairs]
+        predictor, target = model.predictor(), model.target
+        pairs = [
+            (
+                model.predict_features(predictor, features).T,
+                target.decided(outputs, model.threshold).T,
+            )
+            for features, outputs in self._judges
+        ]
+        shares = np.nan_to_num([target.agreement(*pair) for pair in pairs], nan=1)
+        if not target.class_count:
+            return np.array([shares[0], shares[-1], 1])
         found, taught = map(np.concatenate, zip(*pairs))
         totals = np.bincount(taught)
         # The added cells keep one cell of a tiny class from deciding.

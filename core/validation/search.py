@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Callable
 
 import numpy as np
 
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.settings import as_parameters
-from ..inputs.stack import recipe_of
+from ..inputs.stack import Stack
 from ..methods.base import Method
 from ..samples.samples import Samples
-from ..targets.target import Classes
-from .folds import Candidate, can_hold_out, usable_folds
-from .held_out import predict_at
-from .separation import training_mask
+from .candidates import Candidate, fit_folds
+from .folds import can_hold_out, fold_masks
 
 # Over the root of the samples, the gain in accuracy or R² for which another input is taken. That
 # is about half a standard error, so that the best of many useless inputs seldom passes.
@@ -31,9 +28,8 @@ class Search:
 
     titles: Sequence[str]  # of the settings that were tried, or of the inputs as they were added
     scores: np.ndarray
-    best: Candidate
     choice: str  # the best, in words
-    chosen_without: Callable[[int], Candidate]  # for each fold, the best on the other folds
+    candidate: Candidate  # which chooses for each fold the best on the other folds
 
 
 class _Trials:
@@ -43,46 +39,47 @@ class _Trials:
     """
 
     def __init__(self, given: Candidate, folds: np.ndarray) -> None:
-        self._folds, self._samples = folds, given.samples
-        self.usable = usable_folds(given.samples, folds, given.smooth)
+        self._folds, self._given = folds, given
+        self.usable = [int(folds[it][0]) for it in fold_masks(given.samples, folds, given.smooth)]
         pairs = combinations(self.usable, 2) if len(self.usable) > 2 else ()
-        self.pairs = [it for it in pairs if can_hold_out(given.samples, folds, it, given.smooth)]
+        self.pairs = [
+            it for it in pairs if can_hold_out(given.samples, np.isin(folds, it), given.smooth)
+        ]
         self._predicted: dict[tuple[object, tuple[int, int]], np.ndarray] = {}
 
     def score(
         self, key: object, candidate: Candidate, without: int | None, progress: Progress
     ) -> float:
         """Return the score on the folds other than `without`. `key` stands for the candidate."""
-        labels, target = self._samples.supervised()
-        pairs = [pair for pair in self.pairs if without in (None, *pair)]
-        rows, predicted = [], []
-        for index, pair in enumerate(pairs):
-            held_out = np.isin(self._folds, pair)
-            if (key, pair) not in self._predicted:
-                trained = training_mask(candidate.samples, held_out, candidate.smooth)
-                model = candidate.fit_on(trained, progress.step(index, len(pairs)))
-                found = predict_at(model, candidate.samples.subset(held_out), progress.part(1, 1))
-                self._predicted[key, pair] = found.predicted
-            scored = self._folds[held_out] != without
-            rows.append(np.flatnonzero(held_out)[scored])
-            predicted.append(self._predicted[key, pair][scored])
-        if not pairs:
+        masks = {it: np.isin(self._folds, it) for it in self.pairs if without in (None, *it)}
+        if not masks:
             return 0.0
-        own = np.concatenate(rows)
-        return target.score(
-            np.concatenate(predicted), labels[own], self._samples.weights[own]
-        ).overall
+        new = [pair for pair in masks if (key, pair) not in self._predicted]
+        for pair, fold in zip(new, fit_folds(candidate, [masks[it] for it in new], progress)):
+            self._predicted[key, pair] = fold.predict().predicted
+        rows = np.concatenate([np.flatnonzero(mask) for mask in masks.values()])
+        predicted = np.concatenate([self._predicted[key, pair] for pair in masks])
+        scored = self._folds[rows] != without
+        samples = self._given.samples.subset(rows[scored])
+        labels, target = samples.supervised()
+        return target.score(predicted[scored], labels, samples.weights).overall
+
+    def choosing(self, choices: Mapping[int | None, Candidate]) -> Candidate:
+        """Return the candidate that chooses by the held-out fold, or by None for all samples."""
+
+        def choose(held_out: np.ndarray, progress: Progress) -> Candidate:
+            return choices[int(self._folds[held_out][0]) if held_out.any() else None]
+
+        return replace(self._given, choose=choose)
 
 
 def search_settings(
     given: Candidate, folds: np.ndarray, progress: Progress = SILENT
 ) -> Search | None:
     """Try the method's other settings. None if it has none, or the folds are too few."""
-    samples = given.samples
-    classes = len(samples.target.legend) if isinstance(samples.target, Classes) else 0
-    others = given.method.candidates()
+    others, classes = given.method.candidates(), given.samples.class_count
     methods = [given.method, *(it for it in others if it.most_classes >= classes)]
-    candidates, trials = [given._replace(method=it) for it in methods], _Trials(given, folds)
+    candidates, trials = [replace(given, method=it) for it in methods], _Trials(given, folds)
     if len(candidates) == 1 or not trials.pairs:
         return None
 
@@ -92,8 +89,8 @@ def search_settings(
 
     overall = scores(None)
     titles, best = [_changes(given.method, it) for it in methods], int(overall.argmax())
-    choices = {fold: candidates[int(scores(fold).argmax())] for fold in trials.usable}
-    return Search(titles, overall, candidates[best], titles[best], choices.__getitem__)
+    choices = {it: candidates[int(scores(it).argmax())] for it in (None, *trials.usable)}
+    return Search(titles, overall, titles[best], trials.choosing(choices))
 
 
 def select_inputs(
@@ -101,7 +98,7 @@ def select_inputs(
 ) -> Search | None:
     """Add the input that helps most, until none helps. None if the folds are too few."""
     samples, trials = given.samples, _Trials(given, folds)
-    if samples.stack and recipe_of(samples.stack).derivations:
+    if samples.stack and samples.stack.recipe.derivations:
         raise InputError(
             "Inputs cannot be selected among derived bands. Write those with Derive inputs "
             "(derive_inputs), and give its result as a raster."
@@ -109,11 +106,11 @@ def select_inputs(
     if not trials.pairs:
         return None
     # Smoothing would have every trial read the rasters again.
-    plain = given._replace(samples=replace(samples, stack=None), smooth=0)
+    plain = replace(given, samples=replace(samples, stack=None), smooth=0)
 
     def forward(without: int | None, step: Progress) -> tuple[list[int], list[float]]:
         def score(columns: list[int]) -> float:
-            candidate = plain._replace(samples=with_inputs(plain.samples, columns))
+            candidate = replace(plain, samples=with_inputs(plain.samples, columns))
             return trials.score(frozenset(columns), candidate, without, step.part(0, 0))
 
         taken: list[int] = []
@@ -130,12 +127,10 @@ def select_inputs(
 
     asides: list[int | None] = [None, *trials.usable]
     paths = {it: forward(it, progress.step(index, len(asides))) for index, it in enumerate(asides)}
-    choices = {it: given._replace(samples=with_inputs(samples, paths[it][0])) for it in asides}
+    choices = {it: replace(given, samples=with_inputs(samples, paths[it][0])) for it in asides}
     names = [samples.bands[column].name for column in paths[None][0]]
     titles = [f"+ {name}" for name in names]
-    return Search(
-        titles, np.array(paths[None][1]), choices[None], ", ".join(names), choices.__getitem__
-    )
+    return Search(titles, np.array(paths[None][1]), ", ".join(names), trials.choosing(choices))
 
 
 def with_inputs(samples: Samples, columns: Sequence[int]) -> Samples:
@@ -145,7 +140,7 @@ def with_inputs(samples: Samples, columns: Sequence[int]) -> Samples:
         samples,
         bands=tuple(samples.bands[column] for column in columns),
         values=samples.values[:, columns],
-        stack=samples.stack and samples.stack.subset(columns),
+        stack=samples.stack and Stack(samples.stack.rasters.subset(columns)),
     )
 
 

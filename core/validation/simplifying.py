@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..base.explaining_defaults import MAX_NODES, MIN_AGREEMENT
+from ..base.defaults import MAX_NODES, MIN_AGREEMENT
 from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from ..base.staging import PathLike, Staging
 from ..base.wording import counted, percent
+from ..inputs.stack import Stack
 from ..maps.captions import node_captions
-from ..maps.disagreement import Disagreement
+from ..maps.combined import Disagreement
 from ..maps.preview import Preview
 from ..methods.base import in_chunks
 from ..methods.mlp.network import Network
 from ..methods.predictor import softmax
 from ..models.matching import stack_for
 from ..models.model import Model
-from ..rasters.stack import Stack
 from ..targets.matrix import ErrorMatrix
-from ..targets.scores import QuantityScores
-from ..targets.target import Classes
 from .distilling import Distillation, cells_for
 from .network_search import NetworkSearch
 
@@ -56,11 +55,8 @@ class Simplified:
     @property
     def summary(self) -> str:
         nodes = counted(self.node_count, "hidden node")
-        if self.matrix is None:
-            return f"A network of {nodes} copies {self.source} with an R² of {self.agreement:.3f}."
-        return (
-            f"A network of {nodes} agrees with {self.source} in {percent(self.agreement)} of cells."
-        )
+        agrees = self.model.target.describe_agreement(self.source, self.agreement)
+        return f"A network of {nodes} {agrees}."
 
     @property
     def weakest(self) -> str:
@@ -154,23 +150,17 @@ def simplify_model(
             # Maps are smoothed from neighbours, which the scattered cells above lack.
             scene = Preview.of(stack, _COMPARED_SIDE, progress.part(1, 1), model.smooth)
             given, copied = (scene.labels(it, progress) for it in (model, copy))
-            agreement = _agreement(model, copied, given)
+            agreement = model.target.agreement(copied, given)
         else:
             given, copied = (it.predict_samples(values, progress=progress) for it in (model, copy))
             agreement = distillation.agreement(copy)
     matrix = None
-    if isinstance(model.target, Classes):
-        known = given < len(model.legend)
+    if model.target.class_count:
+        known = given < model.target.class_count
         matrix = ErrorMatrix.of(model.legend, copied[known], given[known])
     result = Simplified(copy, model, agreement, matrix, stack, epoch)
     _announce(result, progress)
     return result
-
-
-def _agreement(model: Model, copied: np.ndarray, given: np.ndarray) -> float:
-    if isinstance(model.target, Classes):
-        return float(np.mean(copied == given))
-    return QuantityScores.of(copied, given, None).overall
 
 
 def _announce(result: Simplified, progress: Progress) -> None:
@@ -188,13 +178,8 @@ def _calibrated(search: NetworkSearch, network: Network, values: np.ndarray) -> 
     if not search.is_sharpened:
         return network
     teacher, copy = search.teacher, search.model(network)
-    predictor = teacher.predictor()
-    shares = in_chunks(
-        lambda part: predictor.probabilities(predictor.scores(part)),
-        teacher.encoding.encode(values.T),
-        predictor.chunk,
-        SILENT,
-    )
+    predictor, features = teacher.predictor(), teacher.encoding.encode(values.T)
+    shares = in_chunks(partial(teacher.decoded_outputs, predictor), features, predictor.chunk)
     scores = copy.predictor().scores(copy.encoding.encode(values.T))
 
     def error(scale: float) -> float:

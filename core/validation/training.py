@@ -4,44 +4,39 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..base.defaults import DEFAULT_FOLDS, SMOOTH
+from ..base.defaults import DEFAULT_FOLDS
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
+from ..inputs.stack import Stack
 from ..methods.base import Method
 from ..methods.committee.automatic import AutomaticMethod
-from ..models.fitting import Resume, fit_stepwise, require_target
+from ..models.fitting import require_target
 from ..models.model import Model
-from ..models.resumed_samples import conformed
-from ..rasters.gaps import describe_gaps
-from ..rasters.stack import Stack
+from ..models.resuming import Resume
 from ..samples.samples import Samples
-from ..targets.ranking import LIKELIEST, THRESHOLD_RULE
-from ..targets.suitability import Suitability
-from ..targets.target import CLASSES, QUANTITY, Classes
-from .announcing import (
-    announce_cleaning,
-    announce_search,
-    announce_validation,
+from .automatic.account import describe
+from .automatic.procedure import candidate_for
+from .calibration import calibrated, calibrated_without_validation
+from .candidates import Candidate
+from .cleaning import cleaned_rows
+from .cross_validation import Validation, cross_validate, log_validation
+from .folds import assign_folds
+from .importance import HeldOutImportance
+from .options import TrainingOptions
+from .search import Search, search_settings, select_inputs
+from .training_warnings import (
     falls_short,
-    warn_of_missing_classes,
+    start_warnings,
+    warn_of_losses_in_resuming,
+    warn_of_unmapped_classes,
     warn_of_unseen_categories,
 )
-from .automatic.account import describe_choices, describe_gain
-from .automatic.procedure import Procedure
-from .cleaning import cleaned_rows
-from .cross_validation import Validation, cross_validate
-from .folds import Candidate, assign_folds, with_sources
-from .importance import HeldOutImportance
-from .kept_samples import corrected_without_validation, kept_samples, with_held_out_errors
-from .rare_classes import warn_of_unmapped_classes
-from .search import Search, search_settings, select_inputs
-from .thresholds import tuned_threshold, usual_rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,250 +63,148 @@ class Training:
         return self.validation.scores.overall if self.validation else None
 
 
-@dataclass(eq=False)
 class TrainingRun:
     """An iterable of the model so far, at each snapshot. When it ends, `result` is set.
 
     Every model that it yields is complete and can be saved, and the last is the result's.
-    `folds` of 0 skips validation. Folds never start from a resumed model, which has seen them.
-    With `importance` the folds also measure what each input is worth, for the report.
-    With `clean`, every model leaves out what looks wrong among its own training samples, and all
-    held-out samples are scored.
-    A resumed model keeps its `smooth` and `threshold` unless they are given.
-    The automatic method adds inputs, which `result.stack` holds. It uses `band_roles` to find the
-    indices that the bands allow.
     """
 
-    method: Method
-    samples: Samples
-    folds: int = DEFAULT_FOLDS
-    search: bool = False
-    select_inputs: bool = False
-    resume: Resume | None = None
-    smooth: int | None = None
-    threshold: float | None = None
-    threshold_rule: str = LIKELIEST
-    importance: bool = False
-    band_roles: str = ""
-    clean: bool = False
-    progress: Progress = SILENT
+    result: Training
 
-    validating: bool = field(default=False, init=False)
-    result: Training = field(init=False)
+    def __init__(
+        self,
+        method: Method,
+        samples: Samples,
+        *,
+        resume: Resume | None = None,
+        importance: bool = False,
+        progress: Progress = SILENT,
+        **options: Any,
+    ) -> None:
+        """The arguments are those of `train`."""
+        self._given = {name: value for name, value in options.items() if value is not None}
+        self._options = TrainingOptions(**self._given)
+        self._method, self._samples, self._resume = method, samples, resume
+        self._wants_importance, self._progress = importance, progress
+        self.validating = False
 
     def __iter__(self) -> Iterator[Model]:
-        self._check()
-        stack = self.samples.stack
-        warnings = [*(stack.warnings if stack else ()), *self.samples.warnings]
-        progress = self.progress.recording(warnings)
-        for warning in describe_gaps(stack) if stack else ():
-            progress.warn(warning)
-        method = self.resume.settled(self.method) if self.resume else self.method
-        smooth = self._smoothing(progress)
-        samples = conformed(self.samples, self.resume.model) if self.resume else self.samples
-        samples = samples.without_empty_classes()
-        clean = partial(cleaned_rows, samples) if self.clean else None
-        given = Candidate(method, samples, smooth, clean=clean)
-        labelled = given.samples.labels is not None
-        split = (
-            assign_folds(given.samples, self.folds or DEFAULT_FOLDS, method.seed)
-            if labelled
+        options, resume = self._options, self._resume
+        warnings, progress = start_warnings(self._samples, self._progress)
+        given = self._given_candidate(progress)
+        is_labelled, seed = given.samples.labels is not None, given.method.seed
+        folds = (
+            assign_folds(given.samples, options.folds or DEFAULT_FOLDS, seed)
+            if is_labelled
             else None
         )
         searching, fitting, checking = self._stages(given, progress)
 
-        procedure, search = None, self._search(given, split, searching)
-        best = search.best if search else given
-        if isinstance(method, AutomaticMethod):
-            preparing, choosing = searching.part(0, 0.2), searching.part(0.2, 1)
-            procedure = Procedure(method, given.samples, smooth, self.band_roles, preparing, clean)
-            given, best = procedure.widest, procedure.choose_for_all(choosing)
+        search = self._search(given, folds, searching)
+        candidate, procedure = candidate_for(
+            search.candidate if search else given, options.band_roles, searching.part(0, 0.2)
+        )
+        best = candidate.chosen_for_all(searching.part(0.2, 1))
         # The final fit goes first, so that a refusal comes before the long part.
-        for model in self._fit(best, procedure, fitting):
-            yield model
-        warn_of_unseen_categories(model, best.samples.stack, fitting)
+        for fitted in best.fit_final(fitting, resume):
+            yield fitted
+        warn_of_unseen_categories(fitted, best.samples.stack, fitting)
 
-        validation, choices = None, describe_choices(procedure) if procedure else []
-        if self.folds and split is not None:
-            self.validating = True
-            if procedure:
-                validation = procedure.validate(
-                    split, model, self.importance, checking.part(0, 0.95)
-                )
-            else:
-                validation = self._validate(given, split, search, model, checking)
-        if validation and split is not None:
-            calibrated, validation = self._calibrated(model, given.samples, validation, progress)
-            if calibrated is not model:
-                yield (model := calibrated)
-            if procedure:
-                choices += describe_gain(
-                    procedure, split, model, validation, checking.part(0.95, 1)
-                )
-        # Even where no figures are wanted, only held-out samples can set a threshold.
-        elif (
-            split is not None
-            and self._rule != LIKELIEST
-            and (trial := cross_validate(best, split, checking, final=model))
-        ):
-            yield (model := self._calibrated(model, best.samples, trial, progress)[0])
-        elif (corrected := corrected_without_validation(model, best, checking)) is not model:
-            yield (model := corrected)
+        model, validation = fitted, None
+        if folds is not None:
+            model, validation = self._validated(
+                fitted, candidate, best, folds, checking.part(0, 0.95)
+            )
+        if model is not fitted:
+            yield model
+        choices = (
+            describe(procedure, model, validation, checking.part(0.95, 1)) if procedure else []
+        )
         for line in choices:
             progress.log(line)
-        if self.validating and (validation or not self.resume):
-            announce_validation(validation, given.samples, given.smooth, progress)
-        warn_of_unmapped_classes(method, model, best.samples, validation, progress)
-        epoch = self.resume.model.snapshot(self.resume.epoch).epoch if self.resume else None
-        samples = self.resume.relabelled(best.samples) if self.resume else best.samples
+        if self.validating and (validation or not resume):
+            log_validation(validation, candidate.samples, candidate.smooth, progress)
+        warn_of_unmapped_classes(given.method, model, best.samples, validation, progress)
         self.result = Training(
             model,
-            samples,
+            resume.relabelled(best.samples) if resume else best.samples,
             validation,
             search,
-            epoch,
+            resume.model.snapshot(resume.epoch).epoch if resume else None,
             tuple(dict.fromkeys(warnings)),
             tuple(choices),
-            self.clean,
+            options.clean,
         )
 
-    def _check(self) -> None:
-        require_target(self.method, self.samples.target)
-        self.method.checked_settings()
-        method = self.resume.settled(self.method) if self.resume else self.method
-        earlier = self.resume.model.method if self.resume else None
-        method.refuse_idle_settings(self.samples.labels is not None, earlier)
-        if self.folds == 1 or self.folds < 0:
-            raise InputError(f"FOLDS must be 0 for no validation, or at least 2, not {self.folds}.")
-        if self.search + self.select_inputs + bool(self.resume) > 1:
-            raise InputError("Only one of SEARCH, SELECT_INPUTS and RESUME can be used at a time.")
-        if isinstance(self.method, AutomaticMethod):
-            self.samples.supervised()
-            if self.search or self.select_inputs:
-                raise InputError(
-                    "The automatic method chooses for itself: leave out SEARCH and SELECT_INPUTS."
-                )
-        if self.clean and not (
-            self.samples.target and self.samples.target.kind in (CLASSES, QUANTITY)
-        ):
-            raise InputError("CLEAN needs samples of classes or of a quantity.")
-        if self.clean and isinstance(self.samples.target, Suitability):
-            raise InputError("CLEAN cannot judge background points, which are no labels.")
-        if SMOOTH.checked(self.smooth or 0) and not self.samples.are_cells:
-            raise InputError(
-                "SMOOTH needs samples from rasters, so that the held-out accuracy can include it. "
-                "For a table, or for mixtures of pure cells, train without it and set it when "
-                "you make the map."
+    def _given_candidate(self, progress: Progress) -> Candidate:
+        """Return what was asked for, checked. A resumed model supplies what was left out."""
+        method, samples, options, resume = self._method, self._samples, self._options, self._resume
+        require_target(method, samples.target)
+        method.checked_settings()
+        options.check(method, samples, bool(resume))
+        smooth, threshold, earlier = options.smooth, options.threshold, None
+        if resume:
+            method, samples, earlier = (
+                resume.settled(method),
+                resume.conformed(samples),
+                resume.model,
             )
-        if THRESHOLD_RULE.checked(self.threshold_rule) != LIKELIEST:
-            is_pair = (
-                isinstance(self.samples.target, Classes) and len(self.samples.target.legend) == 2
-            )
-            if not (is_pair and self.folds) or self.threshold is not None:
-                raise InputError(
-                    "THRESHOLD_RULE needs two classes, FOLDS of 2 or more, and no THRESHOLD."
-                )
-
-    def _smoothing(self, progress: Progress) -> int:
-        earlier = self.resume.model.smooth if self.resume else 0
-        smooth = earlier * self.samples.are_cells if self.smooth is None else self.smooth
-        if earlier and not smooth:
-            progress.warn(
-                f"The model was smoothed (SMOOTH = {earlier}), and the continued one is not."
-            )
-        return smooth
-
-    @property
-    def _rule(self) -> str:
-        given = THRESHOLD_RULE.checked(self.threshold_rule)
-        return usual_rule(self.samples) if given == LIKELIEST and self.threshold is None else given
-
-    def _threshold(self, model: Model) -> float | None:
-        if self.threshold is None and self.resume and len(model.target.output_names) == 2:
-            return self.resume.model.threshold
-        return self.threshold
+            smooth = smooth if "smooth" in self._given else earlier.smooth * samples.are_cells
+            if threshold is None and samples.class_count == 2:
+                threshold = earlier.threshold
+        method.refuse_idle_settings(samples.labels is not None, earlier.method if earlier else None)
+        samples = samples.without_empty_classes()
+        if earlier:
+            warn_of_losses_in_resuming(earlier, samples, smooth, progress)
+        clean = partial(cleaned_rows, samples) if options.clean else None
+        return Candidate(method, samples, smooth, threshold, clean)
 
     def _stages(self, given: Candidate, progress: Progress) -> list[Progress]:
         """Return the progress of the search, the fit and the validation, sized by their fits."""
-        tried = self.search * len(given.method.candidates()) + self.select_inputs * 4 * len(
-            given.samples.bands
-        )
-        searching, fold = (1, 1.7) if isinstance(given.method, AutomaticMethod) else (8 * tried, 1)
-        ends = np.cumsum([0, searching, 1, fold * self.folds * (given.samples.labels is not None)])
+        options, method, samples = self._options, given.method, given.samples
+        tried = options.search * len(method.candidates())
+        tried += options.select_inputs * 4 * len(samples.bands)
+        searching, fold = (1, 1.7) if isinstance(method, AutomaticMethod) else (8 * tried, 1)
+        ends = np.cumsum([0, searching, 1, fold * options.folds * (samples.labels is not None)])
         return list(map(progress.part, ends[:-1] / ends[-1], ends[1:] / ends[-1]))
 
     def _search(
-        self, given: Candidate, split: np.ndarray | None, progress: Progress
+        self, given: Candidate, folds: np.ndarray | None, progress: Progress
     ) -> Search | None:
-        if not (self.search or self.select_inputs):
+        if not (self._options.search or self._options.select_inputs):
             return None
-        if self.select_inputs:
+        seek = search_settings
+        if self._options.select_inputs:
+            seek = select_inputs
             progress.log("Selecting inputs trains many models, and may take minutes.")
-        seek = select_inputs if self.select_inputs else search_settings
-        search = None if split is None else seek(given, split, progress)
-        announce_search(search, progress)
+        search = None if folds is None else seek(given, folds, progress)
+        if search is None:
+            progress.warn("No search was made: it needs labels, settings to try, and three folds.")
+        else:
+            progress.log(f"The search chose {search.choice}.")
         return search
 
-    def _fit(
-        self, candidate: Candidate, procedure: Procedure | None, progress: Progress
-    ) -> Iterator[Model]:
-        if procedure:
-            *_, committee = self._fit(candidate, None, progress.part(0, 0.3))
-            yield from procedure.finish(committee, progress.part(0.3, 1))
-            return
-        method, samples, resume = candidate.method, candidate.samples, self.resume
-        if resume and samples.legend and isinstance(resume.model.target, Classes):
-            warn_of_missing_classes(resume.model.legend, samples.legend, progress)
-        kept, used = (
-            None,
-            candidate.training_samples(np.ones(len(samples), bool)) if candidate.clean else samples,
-        )
-        if candidate.clean:
-            announce_cleaning(len(samples) - len(used), len(samples), progress)
-        for model in fit_stepwise(method, used, progress, resume):
-            kept = kept or kept_samples(samples, model)
-            if resume:  # a resumed model goes by the names of the rasters that it last saw
-                inputs = tuple(
-                    replace(e, band=b) for e, b in zip(model.encoding.inputs, samples.bands)
-                )
-                model = replace(model, encoding=replace(model.encoding, inputs=inputs))
-            model = replace(with_sources(model, samples), samples=kept)
-            yield model.deciding(candidate.smooth, self._threshold(model))
-
-    def _validate(
+    def _validated(
         self,
-        given: Candidate,
-        split: np.ndarray,
-        search: Search | None,
-        final: Model,
+        model: Model,
+        candidate: Candidate,
+        best: Candidate,
+        folds: np.ndarray,
         progress: Progress,
-    ) -> Validation | None:
-        # After a selection the folds have other inputs, whose importance cannot be added up.
-        gathered = (
-            HeldOutImportance(final, given.samples)
-            if self.importance and not self.select_inputs
-            else None
-        )
-        chosen = search.chosen_without if search else None
-        validation = cross_validate(
-            given, split, progress, chosen_without=chosen, final=final, importance=gathered
-        )
-        if self.resume and validation and falls_short(final, given.samples, validation, progress):
-            return None
-        return validation
-
-    def _calibrated(
-        self, model: Model, samples: Samples, validation: Validation, progress: Progress
-    ) -> tuple[Model, Validation]:
-        """Return the model with what its held-out predictions teach: intervals or a threshold."""
-        if self._rule != LIKELIEST:
-            threshold, validation = tuned_threshold(self._rule, samples, validation)
-            progress.log(
-                f"“{model.legend.names[1]}” is given from a probability of {threshold:.3f} "
-                f"({self._rule.lower()})."
+    ) -> tuple[Model, Validation | None]:
+        """Return the model with what held-out samples teach it, and its figures if it has any."""
+        samples, validation = candidate.samples, None
+        rule = self._options.rule_for(samples)
+        if self._options.folds:
+            self.validating = True
+            importance = HeldOutImportance(model, best.samples) if self._wants_importance else None
+            validation = cross_validate(
+                candidate, folds, progress, final=model, importance=importance
             )
-            return model.deciding(threshold=threshold), validation
-        return with_held_out_errors(model, samples, validation)
+        # Folds never start from a resumed model, which has seen them. So they may overstate it.
+        if not validation or (self._resume and falls_short(model, samples, validation, progress)):
+            return calibrated_without_validation(model, best, rule, progress), None
+        return calibrated(model, samples, validation, rule, progress)
 
 
 def train(
@@ -319,7 +212,11 @@ def train(
 ) -> Training:
     """Train and validate a model, as `train(method, samples)` or `train(method, stack, samples)`.
 
-    The options are those of `TrainingRun`.
+    The options are the trainers' parameters in lower case: `folds`, `search`, `select_inputs`,
+    `smooth`, `threshold`, `threshold_rule`, `band_roles` and `clean`. With `resume`, a model goes
+    on, and keeps its smoothing and threshold unless they are given. With `importance`, the folds
+    also measure what each input is worth, for the report. The automatic method adds inputs, which
+    the result's `stack` holds.
     """
     if isinstance(stack, Samples):
         samples = stack

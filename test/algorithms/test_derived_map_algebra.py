@@ -20,8 +20,9 @@ from terraglass.core.methods import MLPRegressor
 from terraglass.core.methods.mlp.activations import HIDDEN_ACTIVATIONS
 from terraglass.core.methods.mlp.network import Layer, Network
 from terraglass.core.models.model import Model
+from terraglass.core.targets.classes import Classes, Fractions
 from terraglass.core.targets.legend import numbered_legend
-from terraglass.core.targets.target import Classes, Fractions, Quantity
+from terraglass.core.targets.quantity import Quantity
 
 FORMULAS = (
     "MSAVI, a = B1 / (B2 - B1) - -B2 / 4 + B1 / 0, b = ln(B1 - 2) + log10(B2) * sqrt(B1 - B2), "
@@ -57,7 +58,7 @@ class Export:
         )
         method = MLPRegressor() if isinstance(target, Quantity) else tg.MLP()
         model = Model(encoding, target, method, (Network(layers).snapshot(),), recipe=stack.recipe)
-        return replace(model, offered=stack.offered, chosen=stack.chosen, **fields)
+        return replace(model, offered=stack.rasters.offered, chosen=stack.rasters.chosen, **fields)
 
     def mapped(self, model, tool, **more):
         tg.save_model(model, self.path)

@@ -16,14 +16,14 @@ from foreign_networks import SNNS, weights
 from synthetic import UTM, nodata_of, read_raster, write_raster
 from terraglass.core.exchange.networks.importing import import_network
 from terraglass.core.inputs.encoding import Encoding
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.methods.classical.method import Classical
 from terraglass.core.methods.mlp.method import MLP
 from terraglass.core.methods.mlp.network import Layer, Network
 from terraglass.core.models.model import Model
 from terraglass.core.models.model_file import save_model
-from terraglass.core.rasters.stack import Stack
+from terraglass.core.targets.classes import Classes
 from terraglass.core.targets.legend import Legend, MapClass
-from terraglass.core.targets.target import Classes
 
 AWKWARD = 'it\'s "$(touch ran)" `touch ran` {0} 森\\'
 LEGEND = Legend(

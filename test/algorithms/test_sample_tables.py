@@ -7,10 +7,10 @@ import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
 from synthetic import CELL, NORTH, WEST, box, point, read_raster, write_areas, write_raster
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.models.model_file import load_model
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.source import Raster
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.samples.from_tables import read_samples

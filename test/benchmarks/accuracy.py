@@ -30,7 +30,7 @@ from real_sets import REAL_SETS
 from terraglass.core.inputs.encoding import Encoding
 from terraglass.core.methods import LVQ, METHODS, Dataspaces
 from terraglass.core.models.fitting import fit_stepwise
-from terraglass.core.validation.comparison import repeated_splits, try_split
+from terraglass.core.validation.comparison import rank_methods, repeated_splits
 from terraglass.core.validation.default_methods import default_methods
 
 SEEDS = 5
@@ -113,7 +113,7 @@ def print_paper(data: Path) -> None:
     )
     for name, classifier in EXPERIMENTS.items():
         by_point, by_block = (
-            [try_split(classifier.changed({"seed": i}), samples, m) for i, m in enumerate(masks)]
+            rank_methods([classifier], samples, None, masks).best.trials
             for samples, masks in protocols
         )
         held_out = (spread([t.matrix.overall for t in trials]) for trials in (by_point, by_block))

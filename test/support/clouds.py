@@ -6,8 +6,8 @@ import numpy as np
 
 from terraglass.core.rasters.bands import Band, Kind
 from terraglass.core.samples.samples import Samples
+from terraglass.core.targets.classes import Classes
 from terraglass.core.targets.legend import numbered_legend
-from terraglass.core.targets.target import Classes
 from terraglass.core.validation.default_methods import default_methods, with_settings
 
 

@@ -6,7 +6,7 @@ from synthetic import read_raster
 from terraglass.core.maps.classification import write_maps
 from terraglass.core.maps.intervals import has_intervals
 from terraglass.core.models.matching import open_inputs
-from terraglass.core.targets.target import Classes
+from terraglass.core.targets.classes import Classes
 
 
 def mapped_table(model, folder, scratch):

@@ -7,8 +7,8 @@ from terraglass.core.methods import METHODS
 from terraglass.core.methods.mlp.network import Layer, Network
 from terraglass.core.models.model import KeptSamples, Model
 from terraglass.core.rasters.bands import Band
+from terraglass.core.targets.classes import Classes
 from terraglass.core.targets.legend import numbered_legend
-from terraglass.core.targets.target import Classes
 
 
 def random_layers(*sizes, skips=False, seed=0):

@@ -7,12 +7,13 @@ import zipfile
 import numpy as np
 
 from synthetic import write_raster
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.maps.evaluation import EncodedCells, evaluate
 from terraglass.core.maps.outputs import make_products
 from terraglass.core.models.model_file import write_model
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.source import Raster
-from terraglass.core.rasters.stack import Cells, Stack
+from terraglass.core.rasters.windows import Cells
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.validation.default_methods import default_methods, with_settings

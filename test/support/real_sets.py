@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.source import Raster
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
 

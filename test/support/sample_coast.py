@@ -7,7 +7,7 @@ from pathlib import Path
 
 from synthetic import write_areas
 from terraglass.core.demo.files import write_landscape
-from terraglass.core.rasters.stack import Stack
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
 

@@ -126,7 +126,7 @@ class Scene:
         }
 
     def stack(self):
-        from terraglass.core.rasters.stack import Stack
+        from terraglass.core.inputs.stack import Stack
 
         return Stack.open([self.raster])
 

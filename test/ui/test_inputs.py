@@ -152,7 +152,7 @@ def test_every_option_reaches_processing_and_comes_back_from_the_project(trained
         workbench.stack.bands,
         workbench.run.masking,
     ) == before
-    assert workbench.run.stack.mask is not None
+    assert workbench.run.stack.rasters.mask is not None
     assert "changed" not in trained.widget("status").text()
 
 

@@ -98,7 +98,7 @@ def test_a_rotated_or_reprojected_map_has_each_cell_in_its_place(user, noisy, cr
 
 
 def test_zoomed_out_it_reads_no_more_cells_than_there_are_pixels(user, noisy, monkeypatch):
-    stack, shapes = user.workbench.run.stack, []
+    stack, shapes = user.workbench.run.stack.rasters, []
     read = stack.read
     monkeypatch.setattr(stack, "read", lambda *given: shapes.append(given[1]) or read(*given))
     show_cells(user, 0, 0, 0.25)

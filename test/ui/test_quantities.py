@@ -8,7 +8,7 @@ from sklearn.metrics import r2_score
 from desk import at, colour_at, handed_parameters
 from dock_user import pause, wait_until
 from synthetic import point, read_raster, write_areas
-from terraglass.core.maps.products import quantity_stretch
+from terraglass.core.maps.products import output_stretch
 from terraglass.core.methods import METHODS, REGRESSORS
 from terraglass.core.models.model_file import save_model
 from terraglass.core.samples.areas import read_areas
@@ -61,7 +61,7 @@ def test_measurements_give_a_live_map_with_a_ramp_and_intervals(measured, scene,
         if title:
             user.tick("map_list", title)
             user.settle()
-        colour = quantity_stretch(model.target).rgba(read_raster(path)[30:31, 45])[0, :3]
+        colour = output_stretch(model.target).rgba(read_raster(path)[30:31, 45])[0, :3]
         assert colour_at(user, at(45, 30)) == f"#{colour.tobytes().hex()}"
         assert user.iface.legend_of(user.canvas.layers()[0])
 

@@ -7,7 +7,7 @@ from qgis.core import Qgis
 from desk import rendered, show_cells
 from dock_user import pause, wait_until
 from synthetic import read_raster, write_raster
-from terraglass.core.inputs.stack import DerivedStack
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import save_model
 from terraglass.core.rasters.thinning import nearest_cells
@@ -23,7 +23,7 @@ def written(request, user, scene, run, tmp_path, monkeypatch):
     monkeypatch.setattr("terraglass.ui.live.tiled_view._QUICK_CELLS", 1000)
     monkeypatch.setattr("terraglass.ui.live.view_cache._DRAFT_CELLS", 2000)
     monkeypatch.setattr("terraglass.ui.live.scene._REFINING_SECONDS", 0)
-    stack = DerivedStack.open([scene.raster], context=context)
+    stack = Stack.open([scene.raster], context=context)
     samples = sample_areas(stack, read_areas(scene.areas, "class", stack.grid.crs))
     model = train(METHODS["mlp"](hidden="4", epochs=5), samples, folds=0, smooth=smooth).model
     save_model(model, tmp_path / "model.tgmodel")

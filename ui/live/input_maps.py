@@ -15,17 +15,13 @@ from ...core.base.progress import Progress
 from ...core.inputs.encoding import Encoding
 from ...core.inputs.roles import StatedRoles, find_images
 from ...core.inputs.stack import (
+    Stack,
     available_indices,
-    layers_of,
-    read_estimate,
-    recipe_of,
-    with_derived,
-    with_recipe,
 )
 from ...core.maps.evaluation import Chunk
 from ...core.methods.predictor import Predictor
-from ...core.rasters.stack import Stack
-from ...core.rasters.stretches import INPUT_RAMP, Colouring, Stretch
+from ...core.rasters.aligned import AlignedRasters
+from ...core.rasters.styles import INPUT_RAMP, Colouring, Stretch
 from ..state.records import LiveMap, MapKind
 from ..state.workbench import Workbench
 from .maps import Painted, pixels_of
@@ -55,7 +51,7 @@ class BandMaps:
         self.encoding, self.predictor = cast(Encoding, self), cast(Predictor, self)
         window = stack.grid.window
         with closing(stack):
-            table = read_estimate(stack, window, window.shape_within(_SAMPLE_SIDE)).table()[:, rows]
+            table = stack.estimate(window, window.shape_within(_SAMPLE_SIDE)).table()[:, rows]
         shares = [_CLIPPED_PERCENT, 100 - _CLIPPED_PERCENT]
         ranges = np.percentile(table, shares, axis=0).T if len(table) else [(0, 1)] * len(rows)
         self._stretches = [Stretch.linear(low, high, ramp) for low, high in ranges]
@@ -85,7 +81,7 @@ def derived_maps(workbench: Workbench) -> dict[LiveMap, Stack]:
     return {
         LiveMap(MapKind.INPUT, name=band.name): stack
         for stack in stacks
-        for band in recipe_of(stack).bands
+        for band in stack.recipe.bands
     }
 
 
@@ -96,35 +92,35 @@ def input_scene(stack: Stack, live_map: LiveMap, band_roles: str) -> Scene[BandM
     if live_map.kind is MapKind.INPUT:
         title, (own, rows) = live_map.name, _derived_band(stack, live_map.name)
     elif live_map == INDEX:
-        title, own = _vegetation_index(layers_of(stack), band_roles)
+        title, own = _vegetation_index(stack.rasters, band_roles)
         rows, ramp = [len(own.bands) - 1], _VEGETATION_RAMP
     else:
-        own, rows = _channels(layers_of(stack), _CHANNELS[live_map], band_roles), [0, 1, 2]
+        own, rows = _channels(stack.rasters, _CHANNELS[live_map], band_roles), [0, 1, 2]
     maps = BandMaps(live_map, title, own, rows, ramp)
     return Scene.of(maps, ViewCache(own), maps.predictor)
 
 
 def _derived_band(stack: Stack, name: str) -> tuple[Stack, list[int]]:
-    recipe = recipe_of(stack)
+    recipe = stack.recipe
     needed = tuple(it for it in recipe.derivations if name in (band.name for band in it.bands))
-    own = with_recipe(layers_of(stack), replace(recipe, derivations=needed, cell_size=None))
+    own = stack.with_recipe(replace(recipe, derivations=needed, cell_size=None))
     return own, [max(at for at, band in enumerate(own.bands) if band.name == name)]
 
 
-def _vegetation_index(layers: Stack, band_roles: str) -> tuple[str, Stack]:
-    known = available_indices(layers, band_roles)
+def _vegetation_index(layers: AlignedRasters, band_roles: str) -> tuple[str, Stack]:
+    known = available_indices(Stack(layers), band_roles)
     name = next((name for name in ("NDVI", "NGRDI") if name in known), "")
     if not name:
         raise _unknown_roles(("nir", "red"))
-    return name, with_derived(layers, indices=name, band_roles=band_roles)
+    return name, Stack(layers).with_derived(indices=name, band_roles=band_roles)
 
 
-def _channels(layers: Stack, roles: Sequence[str], band_roles: str) -> Stack:
+def _channels(layers: AlignedRasters, roles: Sequence[str], band_roles: str) -> Stack:
     for image in find_images(layers, StatedRoles.parse(band_roles, layers)):
         if all(role in image.positions for role in roles):
             positions = [image.positions[role] for role in roles]
             chosen = {layers.chosen[at]: layers.bands[at].kind for at in positions}
-            return Stack(layers.given, chosen, base=layers.base)
+            return Stack(AlignedRasters(layers.given, chosen, base=layers.base))
     raise _unknown_roles(roles)
 
 

@@ -6,7 +6,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
-from ...core.rasters.stack import Stack
+from ...core.inputs.stack import Stack
 from ..state.records import LiveMap, MapKind
 from ..state.workbench import Workbench
 from ..state.worker import Worker

@@ -23,7 +23,7 @@ from ...algorithms.job import thread_limit
 from ...algorithms.resources import tr
 from ...core.base.errors import CancelledError, TerraglassError
 from ...core.base.progress import Progress
-from ...core.rasters.stack import Stack
+from ...core.inputs.stack import Stack
 from ..state.records import MAIN_MAP, LiveMap
 from . import LAYER_TYPE
 from .legend import LiveLegend

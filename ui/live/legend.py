@@ -14,7 +14,7 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtGui import QColor
 
-from ...core.rasters.stretches import Categories, Colouring, Stretch
+from ...core.rasters.styles import Categories, Colouring, Stretch
 
 _MOST_SWATCHES = 60
 

@@ -12,8 +12,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.layers import crs_of
 from ...core.base.progress import Progress
-from ...core.inputs.stack import read_estimate
-from ...core.rasters.stack import Stack
+from ...core.inputs.stack import Stack
 from ..state.connections import Connections, Soon
 from ..state.layer_order import insert_above_images
 from ..state.records import MAIN_MAP, LiveMap, MapKind, View
@@ -269,4 +268,4 @@ def _view(stack: Stack, viewport: Viewport, progress: Progress) -> View | None:
         return None
     side = min(_VIEW_SIDE, math.isqrt(_VIEW_BYTES // len(stack.bands) // stack.dtype.itemsize))
     window, shape = placement.window, placement.window.shape_within(side)
-    return View(stack.grid.cropped(window, shape), read_estimate(stack, window, shape))
+    return View(stack.grid.cropped(window, shape), stack.estimate(window, shape))

@@ -14,7 +14,7 @@ from ...core.base.defaults import LEVEL
 from ...core.base.progress import Progress
 from ...core.base.wording import percent
 from ...core.inputs.encoding import Encoding
-from ...core.inputs.stack import read_estimate
+from ...core.inputs.stack import Stack
 from ...core.maps.applicability import Applicability
 from ...core.maps.evaluation import Chunk, EncodedCells, Product
 from ...core.maps.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
@@ -23,8 +23,7 @@ from ...core.maps.products import MappedClasses
 from ...core.methods.predictor import Predictor
 from ...core.models.model import Model
 from ...core.rasters.geotiff import Layout
-from ...core.rasters.stack import Stack
-from ...core.rasters.stretches import Categories, Colouring
+from ...core.rasters.styles import Categories, Colouring
 from ...core.targets.colours import MARK_COLOUR
 from ...core.targets.legend import Legend, MapClass
 from ...core.targets.target import FRACTIONS, QUANTITY
@@ -136,7 +135,7 @@ class ModelMaps:
 
     def _node(self, live_map: LiveMap, predictor: Predictor) -> Product:
         if live_map.kind is MapKind.OUTPUT:
-            return OutputNodes(predictor, self.model.legend, [live_map.index])
+            return OutputNodes(predictor, self.model.target, [live_map.index])
         return HiddenNodes(predictor, [live_map.index])
 
     def _stretch_nodes(self, progress: Progress) -> None:
@@ -144,7 +143,7 @@ class ModelMaps:
         with self._colouring:
             if self._node_colours is None:
                 model, window = self.model, self.stack.grid.window
-                cells = read_estimate(self.stack, window, window.shape_within(_OVERVIEW_SIDE))
+                cells = self.stack.estimate(window, window.shape_within(_OVERVIEW_SIDE))
                 predictors = model.spread_predictors(_STRETCHED_SNAPSHOTS)
                 features = EncodedCells(model.encoding, cells)
                 self._node_colours = node_colours(predictors, features, progress, model.target)

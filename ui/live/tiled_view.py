@@ -14,10 +14,11 @@ import numpy as np
 from ...core.base.progress import Progress
 from ...core.inputs.encoding import Encoding
 from ...core.inputs.filters import trim
+from ...core.inputs.stack import Stack
 from ...core.maps.evaluation import EncodedCells, Product, evaluate, evaluate_window, margin_of
 from ...core.rasters.grid import Window
-from ...core.rasters.stack import Cells, Stack, map_windows
 from ...core.rasters.thinning import nearest_cells
+from ...core.rasters.windows import Cells, map_windows
 from .viewport import Placement
 
 _QUICK_CELLS = 200_000  # a window of no more needs no draft

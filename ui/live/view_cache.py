@@ -14,10 +14,10 @@ import numpy as np
 from ...core.base.parallel import ordered_map
 from ...core.base.progress import Progress
 from ...core.inputs.encoding import Encoding
-from ...core.inputs.stack import read_estimate, recipe_of
+from ...core.inputs.stack import Stack
 from ...core.maps.evaluation import EncodedCells, Product, evaluate, margin_of
 from ...core.rasters.grid import Window
-from ...core.rasters.stack import Cells, Stack, map_windows
+from ...core.rasters.windows import Cells, map_windows
 from ..state.memory import memory_returned
 from .tiled_view import TiledView
 from .viewport import Placement, Viewport
@@ -100,7 +100,7 @@ class ViewInputs:
         return [cells.take(self._placement.lookup, mode="clip") for cells in flat]
 
     def _needs_neighbours(self, products: Sequence[Product]) -> bool:
-        return not self._is_draft and bool(recipe_of(self._stack).margin or margin_of(products))
+        return not self._is_draft and bool(self._stack.recipe.margin or margin_of(products))
 
     def _tiles(self, encoding: Encoding, keep: bool = True) -> TiledView:
         with self._lock:
@@ -118,7 +118,7 @@ class ViewInputs:
         with self._lock:
             if not self._strips:
                 with nullcontext() if roomy else _leaving_nothing(self._stack):
-                    cells = read_estimate(self._stack, *self._placement[:2])
+                    cells = self._stack.estimate(*self._placement[:2])
                 count = min(progress.threads, cells.valid.size // 100_000 + 1, len(cells.valid))
                 values = np.array_split(cells.values, count, 1)
                 self._strips = list(map(Cells, values, np.array_split(cells.valid, count)))
@@ -140,7 +140,7 @@ class ViewInputs:
 
         def paint(window: Window) -> None:
             places = tiles[window]
-            cells = read_estimate(stack, window, planes[0][places].shape)
+            cells = stack.estimate(window, planes[0][places].shape)
             results = evaluate(products, EncodedCells(encoding, cells), progress)
             for plane, result in zip(planes, results):
                 plane[places] = result[0]

@@ -9,7 +9,6 @@ from qgis.PyQt.QtWidgets import QComboBox, QLabel, QWidget
 
 from ...algorithms.resources import tr
 from ...core.base.wording import counted
-from ...core.inputs.stack import layers_of, recipe_of
 from ...core.rasters.notes import source_notes
 from ...core.rasters.settings import FILL, MASK_VALUES, TILES
 from ..live.input_maps import IMAGES
@@ -108,7 +107,7 @@ class InputsPanel(QWidget):
             made.setChecked(image in workbench.shown)
             made.setEnabled(workbench.stack is not None)
         stack = workbench.stack
-        notes = source_notes(stack.given, stack.bands) if stack else ()
+        notes = source_notes(stack.rasters.given, stack.bands) if stack else ()
         doubts = self._guess.doubts
         unticked = tr("Not ticked: {}").format(" ".join(doubts)) if doubts else ""
         self._summary.setText(
@@ -121,8 +120,8 @@ class InputsPanel(QWidget):
             return workbench.trouble or tr("Tick the rasters to learn from.")
         if stack is None:
             return tr("Add a raster to the project, or try the sample project above.")
-        bands, derived = counted(len(layers_of(stack).bands), "band"), len(recipe_of(stack).bands)
+        bands, derived = counted(len(stack.rasters.bands), "band"), len(stack.recipe.bands)
         bands = tr("{} and {} derived").format(bands, derived) if derived else bands
         return tr("{}, on the grid of “{}”: {}.").format(
-            bands, stack.base.name, stack.grid.describe()
+            bands, stack.rasters.base.name, stack.grid.describe()
         )

@@ -11,8 +11,9 @@ from ...core.base.progress import Progress
 from ...core.base.rows import thinned
 from ...core.models.model import Model
 from ...core.samples.samples import Samples
+from ...core.targets.classes import Classes
+from ...core.targets.quantity import Quantity
 from ...core.targets.scores import Scores
-from ...core.targets.target import Classes, Quantity
 from ...core.validation.cross_validation import Validation
 from .records import Run
 

@@ -88,7 +88,7 @@ class Library(QObject):
         for run in workbench.runs:
             ids, known = run.layer_ids, bool(run.layer_ids) and {*run.layer_ids} <= {*candidates}
             plain = tuple(replace(it, kind=None, fill="", tiling="") for it in run.rasters)
-            same_mask = run.stack and bool(run.stack.mask) == bool(self._mask_of(run))
+            same_mask = run.stack and bool(run.stack.rasters.mask) == bool(self._mask_of(run))
             if known and same_mask and plain == tuple(map(candidates.get, ids)):
                 continue
             earlier, run.stack = run.stack, None

@@ -26,8 +26,8 @@ from ...algorithms.layers import Styles, keep_crs
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.base.progress import SILENT, Progress
+from ...core.inputs.stack import Stack
 from ...core.rasters.geotiff import holds_a_result
-from ...core.rasters.stack import Stack
 from ...core.samples.areas import Areas, areas_in
 from ...core.samples.from_areas import sample_areas
 from ...core.samples.quantities import sample_quantity

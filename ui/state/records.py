@@ -10,6 +10,7 @@ from typing import Any, Callable, NamedTuple, cast
 import numpy as np
 
 from ...core.base.settings import Choice
+from ...core.inputs.stack import Stack
 from ...core.methods.base import Method
 from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
@@ -17,7 +18,7 @@ from ...core.rasters.bands import Kind
 from ...core.rasters.grid import Grid
 from ...core.rasters.settings import TILES
 from ...core.rasters.source import Raster
-from ...core.rasters.stack import Cells, Stack
+from ...core.rasters.windows import Cells
 from ...core.samples.samples import Samples
 from ...core.targets.legend import Label
 from ...core.validation.cross_validation import Validation

@@ -11,7 +11,7 @@ from ...core.inputs.context import Context, Shares
 from ...core.inputs.derivation import Derivation
 from ...core.inputs.indices import Index
 from ...core.methods.base import Method
-from ...core.targets.target import Quantity
+from ...core.targets.quantity import Quantity
 from .records import Run
 
 

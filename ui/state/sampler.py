@@ -13,8 +13,8 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ...algorithms.layers import keep_crs
 from ...core.base.errors import InputError, TerraglassError
 from ...core.base.progress import Progress
+from ...core.inputs.stack import Stack
 from ...core.methods import METHODS
-from ...core.rasters.stack import Stack
 from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
 from .answers import question_of

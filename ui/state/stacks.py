@@ -12,11 +12,11 @@ from qgis.core import QgsProject
 from ...algorithms.layers import raster_of
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
-from ...core.inputs.stack import available_indices, with_derived
+from ...core.inputs.stack import Stack, available_indices
+from ...core.rasters.aligned import inspect_all
 from ...core.rasters.bands import Kind
 from ...core.rasters.gaps import describe_gaps, doubt_about, looks_like_classes
 from ...core.rasters.source import Raster, Source
-from ...core.rasters.stack import Stack, inspect_all
 from ...core.rasters.undeclared import kind_question
 from .memory import memory_returned
 from .records import Input, Masking, Options
@@ -72,8 +72,7 @@ def open_stack(request: StackRequest) -> OpenedStack:
         opened = opened._replace(
             bands=bands, indices=tuple(available_indices(layers, request.band_roles))
         )
-        stack = with_derived(
-            layers,
+        stack = layers.with_derived(
             indices=request.indices,
             band_roles=request.band_roles,
             context=request.context,
@@ -84,13 +83,13 @@ def open_stack(request: StackRequest) -> OpenedStack:
     warnings = list(stack.warnings)
     # Sampling names a file that cannot be read. Closing the files frees what GDAL has cached.
     with suppress(InputError), memory_returned(), closing(layers):
-        warnings += describe_gaps(layers)
+        warnings += describe_gaps(layers.rasters)
     return opened._replace(stack=stack, warnings=tuple(warnings))
 
 
 def _ask_about_classes(stack: Stack) -> None:
     """Refuse to measure what the dock left unticked as looking like classes, until it is told."""
-    for source, band in zip(stack.sources, stack.bands):
+    for source, band in zip(stack.rasters.sources, stack.bands):
         if band.kind is Kind.CONTINUOUS and looks_like_classes(source):
             raise kind_question(source, source.bands[0], "holds a few whole numbers")
 
@@ -115,7 +114,7 @@ def doubts_about(rasters: Mapping[str, Raster], progress: Progress) -> dict[str,
 def dataspaces_text(inputs: Sequence[Input], opened: OpenedStack) -> str:
     """Return text such as `spectral=1-5; terrain=6,7`: by number, as names may hold commas."""
     spans: dict[str, list[str]] = {}
-    sources = opened.stack.sources if opened.stack else ()
+    sources = opened.stack.rasters.sources if opened.stack else ()
     for entry, raster in zip(inputs, opened.request.rasters):
         own = [number for number, source in enumerate(sources, 1) if _is_from(source, raster)]
         if entry.dataspace and own:

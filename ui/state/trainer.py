@@ -13,8 +13,8 @@ from ...algorithms.resources import tr
 from ...core.base.errors import InputError, TerraglassError
 from ...core.methods.base import Method
 from ...core.methods.committee.automatic import AutomaticMethod
-from ...core.models.fitting import Resume
 from ...core.models.model import Model
+from ...core.models.resuming import Resume
 from ...core.targets.target import QUANTITY
 from ...core.validation.training import Training
 from .figures import held_out_pairs

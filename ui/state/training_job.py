@@ -14,12 +14,11 @@ from ...algorithms.job import thread_limit
 from ...algorithms.resources import tr
 from ...core.base.errors import CancelledError
 from ...core.base.progress import Progress
-from ...core.inputs.stack import layers_of, recipe_of, with_recipe
+from ...core.inputs.stack import Stack
 from ...core.methods.base import Method
-from ...core.models.fitting import Resume
 from ...core.models.model import Model
+from ...core.models.resuming import Resume
 from ...core.rasters.source import Raster
-from ...core.rasters.stack import Stack
 from ...core.samples.from_rasters import sample_scene
 from ...core.samples.samples import Samples
 from ...core.validation.clustering import with_cluster_count
@@ -103,11 +102,7 @@ class TrainingJob:
     def _stack_for(self, model: Model) -> Stack:
         """Return the stack with any inputs that the automatic method has added."""
         stack = self.newest[1] if self.newest else self.stack
-        return (
-            stack
-            if recipe_of(stack) == model.recipe
-            else with_recipe(layers_of(stack), model.recipe)
-        )
+        return stack.with_recipe(model.recipe)
 
     def _samples(self, progress: Progress) -> Samples:
         samples = self.source

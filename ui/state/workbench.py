@@ -12,6 +12,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError, TerraglassError
+from ...core.inputs.stack import Stack
 from ...core.methods import METHODS, REGRESSORS
 from ...core.methods.base import Method
 from ...core.methods.committee.automatic import Automatic, AutomaticRegressor
@@ -19,7 +20,6 @@ from ...core.methods.predictor import Predictor
 from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
-from ...core.rasters.stack import Stack
 from ...core.samples.samples import Samples
 from ...core.targets.legend import Label
 from ...core.targets.target import QUANTITY

@@ -14,7 +14,7 @@ from qgis.PyQt.QtGui import QColor
 from ...algorithms.layers import crs_of
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
-from ...core.rasters.stack import Stack
+from ...core.inputs.stack import Stack
 from ...core.samples.growing import DEFAULT_TOLERANCE, grow_region
 from ..state.editor import AreaEditor
 from ..state.project_layers import moved

@@ -13,8 +13,9 @@ from ...algorithms.layers import crs_of
 from ...algorithms.resources import tr
 from ...core.advice.suggestion import UNSURE, Suggestion, suggest_locations
 from ...core.base.progress import Progress
+from ...core.targets.classes import Classes
 from ...core.targets.colours import MARK_COLOUR
-from ...core.targets.target import Classes, Target
+from ...core.targets.target import Target
 from ..live.manager import LiveLayers
 from ..live.maps import ModelMaps
 from ..live.scene import Scene

@@ -16,7 +16,7 @@ from ...core.figures.node_labels import class_colours
 from ...core.maps.captions import NodeCaption
 from ...core.maps.probing import Reading, Reasons
 from ...core.models.model import Model
-from ...core.targets.target import Quantity
+from ...core.targets.quantity import Quantity
 from .painting import LEFT, RIGHT, draw_advice, draw_text, faded, ink_of, small_font
 
 # Green and red read as for and against. These two, and the signs, also serve the colour-blind.

@@ -8,11 +8,10 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...core.base.progress import Progress
-from ...core.inputs.stack import read_estimate
+from ...core.inputs.stack import Stack
 from ...core.maps.evaluation import EncodedCells
 from ...core.maps.probing import Reading, cell_at, read_cell
 from ...core.models.model import Model
-from ...core.rasters.stack import Stack
 from ..state.connections import Soon
 from ..state.worker import Worker
 from .base import LazyView, Memo
@@ -120,5 +119,5 @@ class CellProbe(QObject):
 
 def _scene_of(model: Model, stack: Stack) -> EncodedCells:
     window = stack.grid.window
-    cells = read_estimate(stack, window, window.shape_within(_SCENE_SIDE))
+    cells = stack.estimate(window, window.shape_within(_SCENE_SIDE))
     return EncodedCells(model.encoding, cells)

@@ -18,12 +18,12 @@ from ...core.figures.diagram import Place, Role
 from ...core.figures.node_sheet import WIDE, NodeList, NodeSheets, Room
 from ...core.figures.sheet import Sheet, Tile
 from ...core.figures.unit_sheet import UnitSheets, maps_of
-from ...core.inputs.stack import read_estimate
+from ...core.inputs.stack import Stack
 from ...core.maps.captions import NodeCaption
 from ...core.maps.probing import Reading
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
-from ...core.rasters.stack import Cells, Stack
+from ...core.rasters.windows import Cells
 from ..panels.widgets import button, column, row
 from ..state.connections import Soon
 from ..state.records import LiveMap, MapKind, Run
@@ -245,7 +245,7 @@ class NetworkView(LazyView):
 
 def _overview(stack: Stack) -> Cells:
     window = stack.grid.window
-    return read_estimate(stack, window, window.shape_within(_OVERVIEW))
+    return stack.estimate(window, window.shape_within(_OVERVIEW))
 
 
 def _badges(model: Model, reading: Reading) -> dict[Place, str]:

@@ -17,8 +17,8 @@ from ...core.base.progress import Progress
 from ...core.base.wording import percent
 from ...core.figures.axes import Axis
 from ...core.rasters.bands import Band, Kind
+from ...core.targets.classes import Classes
 from ...core.targets.legend import MapClass
-from ...core.targets.target import Classes
 from ..panels.widgets import column, small_text
 from ..state.exclusions import used_samples
 from ..state.workbench import Workbench

@@ -16,7 +16,7 @@ from ...algorithms.layers import file_of, raster_of, raster_styles
 from ...algorithms.resources import tr
 from ...core.accuracy.assessment import Assessment, assess
 from ...core.accuracy.design import draw_sample
-from ...core.base.assessment_defaults import EXPECTED_ACCURACY, MIN_PER_CLASS, TARGET_ERROR
+from ...core.base.defaults import EXPECTED_ACCURACY, MIN_PER_CLASS, TARGET_ERROR
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ...core.base.staging import Staging

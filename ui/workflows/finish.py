@@ -6,7 +6,7 @@ from qgis.core import QgsRasterLayer
 from qgis.PyQt.QtWidgets import QStackedWidget, QWidget
 
 from ...algorithms.resources import tr
-from ...core.targets.target import Classes
+from ...core.targets.classes import Classes
 from ..panels.widgets import column, folded, scrolling
 from ..services import Services
 from ..state.connections import Soon

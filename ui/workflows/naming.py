@@ -13,12 +13,12 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.resources import tr
 from ...core.base.progress import Progress
+from ...core.inputs.stack import Stack
 from ...core.maps.evaluation import evaluate_window
 from ...core.maps.outputs import make_products
 from ...core.maps.preview import Preview
 from ...core.models.model import Model
 from ...core.rasters.grid import Window, reproject
-from ...core.rasters.stack import Stack
 from ...core.targets.target import CLUSTERS
 from ..services import Services
 from ..state.class_list import classes_of

@@ -16,13 +16,12 @@ from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ...core.base.staging import Staging, file_identity
-from ...core.inputs.stack import layers_of
 from ...core.maps.classification import write_maps
 from ...core.maps.outputs import outputs_of
 from ...core.methods.snapshot import Snapshot
+from ...core.models.input_check import probe
 from ...core.models.model import Model
 from ...core.models.novelty import warn_of_novelty
-from ...core.models.plausibility import probe
 from ...core.rasters.geotiff import holds_a_result
 from ...core.targets.target import CLUSTERS
 from ..services import Services
@@ -85,7 +84,7 @@ class MapSaver(QObject):
 
         def work(progress: Progress) -> SavedMap:
             with memory_returned(), staging:
-                warn_of_novelty(wanted.model, probe(layers_of(stack), progress), progress)
+                warn_of_novelty(wanted.model, probe(stack.rasters, progress), progress)
                 write_maps(wanted.model, stack, paths, snapshot.epoch, level, "", progress, staging)
             return wanted
 

@@ -11,8 +11,8 @@ import string
 from collections.abc import Iterator, Sequence
 from typing import Callable
 
-from .operands import Layer, Operands
-from .steps import Step
+from .operands import CalculatorRaster, Operands
+from .steps import Expression
 from .syntax import NODATA, PREFIX, number
 
 _REFERENCE = re.compile(r"\{(\w+)\}")
@@ -59,7 +59,7 @@ for name, data_type, sources, expression in STEPS:
 """
 
 
-def qgis_text(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
+def qgis_text(steps: Sequence[Expression], operands: Operands) -> Iterator[str]:
     yield "# Run each expression in the raster calculator, in order, and load its result under"
     yield "# the name before the first equals sign. Exported as a .py file, they run in one go."
     aliases = _qgis_aliases(operands)
@@ -70,7 +70,7 @@ def qgis_text(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
         yield f"{step.name} = {_qgis_expression(step, operands, aliases)}"
 
 
-def qgis_script(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
+def qgis_script(steps: Sequence[Expression], operands: Operands) -> Iterator[str]:
     yield "# Run this in the editor of QGIS's Python console. It adds the results to the project."
     yield "import os\nimport re\nimport tempfile\n"
     yield "from qgis.analysis import QgsRasterCalculator, QgsRasterCalculatorEntry"
@@ -85,7 +85,7 @@ def qgis_script(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
     yield _QGIS_RUNNER
 
 
-def gdal_shell(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
+def gdal_shell(steps: Sequence[Expression], operands: Operands) -> Iterator[str]:
     yield f"# Run it as: sh THIS_FILE [NEW_FOLDER]. {_SAME_GRID}"
     yield "set -e\nCALC=$(command -v gdal_calc || command -v gdal_calc.py)"
     yield from (f"{_variable(it)}={shlex.quote(it.path)}" for it in _layers(operands))
@@ -105,7 +105,7 @@ def gdal_shell(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
         )
 
 
-def gdal_script(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
+def gdal_script(steps: Sequence[Expression], operands: Operands) -> Iterator[str]:
     yield f"# Run it as: python THIS_FILE [NEW_FOLDER]. {_SAME_GRID}"
     yield "import os\nimport sys\n\nfrom osgeo_utils.gdal_calc import Calc\n\nINPUTS = {"
     yield from (f"    {_variable(it)!a}: {it.path!a}," for it in _layers(operands))
@@ -114,7 +114,7 @@ def gdal_script(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
     yield _GDAL_RUNNER
 
 
-def grass_text(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
+def grass_text(steps: Sequence[Expression], operands: Operands) -> Iterator[str]:
     yield "# Set the region, then run it as: r.mapcalc file=THIS_FILE"
     aliases = _aliases(operands, r"[^A-Za-z0-9_]")
     for layer, alias in aliases.items():
@@ -140,12 +140,14 @@ def grass_text(steps: Sequence[Step], operands: Operands) -> Iterator[str]:
         yield assignment if step.is_result else f"eval({assignment})"
 
 
-def _qgis_aliases(operands: Operands) -> dict[Layer, str]:
+def _qgis_aliases(operands: Operands) -> dict[CalculatorRaster, str]:
     """Return names without double quotes, since the calculator has no way to escape them."""
     return _aliases(operands, r'["\\]')
 
 
-def _qgis_expression(step: Step, operands: Operands, aliases: dict[Layer, str]) -> str:
+def _qgis_expression(
+    step: Expression, operands: Operands, aliases: dict[CalculatorRaster, str]
+) -> str:
     def spell(reference: str) -> str:
         if not reference.isdigit():
             return f'"{reference}@1"'
@@ -155,7 +157,7 @@ def _qgis_expression(step: Step, operands: Operands, aliases: dict[Layer, str]) 
     return _spelled(step, spell)
 
 
-def _gdal_call(step: Step, operands: Operands) -> tuple[str, dict[str, tuple[str, int]], str]:
+def _gdal_call(step: Expression, operands: Operands) -> tuple[str, dict[str, tuple[str, int]], str]:
     """Return the result's type, each letter's (file, band), and the expression in those letters."""
     references = dict.fromkeys(_REFERENCE.findall(step.expression))
     letters = dict(zip(references, string.ascii_uppercase + string.ascii_lowercase))
@@ -181,7 +183,9 @@ def _rescaled(value: str, scale: float, offset: float) -> str:
     return f"({value} * {number(scale, True)} + {number(offset, True)})"
 
 
-def _python_steps(steps: Sequence[Step], details: Callable[[Step], tuple]) -> Iterator[str]:
+def _python_steps(
+    steps: Sequence[Expression], details: Callable[[Expression], tuple]
+) -> Iterator[str]:
     yield "STEPS = ["
     for step in steps:
         if step.note:
@@ -190,21 +194,21 @@ def _python_steps(steps: Sequence[Step], details: Callable[[Step], tuple]) -> It
     yield "]"
 
 
-def _spelled(step: Step, spell: Callable[[str], str]) -> str:
+def _spelled(step: Expression, spell: Callable[[str], str]) -> str:
     return _REFERENCE.sub(lambda match: spell(match[1]), step.expression)
 
 
-def _layers(operands: Operands) -> list[Layer]:
+def _layers(operands: Operands) -> list[CalculatorRaster]:
     return sorted({operand.layer for operand in operands.values()})
 
 
-def _variable(layer: Layer) -> str:
+def _variable(layer: CalculatorRaster) -> str:
     return f"INPUT{layer.number}"
 
 
-def _aliases(operands: Operands, forbidden: str) -> dict[Layer, str]:
+def _aliases(operands: Operands, forbidden: str) -> dict[CalculatorRaster, str]:
     """Return a name for each layer that the calculator can spell, and that nothing else has."""
-    aliases: dict[Layer, str] = {}
+    aliases: dict[CalculatorRaster, str] = {}
     taken = {""}
     for layer in _layers(operands):
         alias = re.sub(forbidden, "_", _one_line(layer.name))
@@ -215,7 +219,7 @@ def _aliases(operands: Operands, forbidden: str) -> dict[Layer, str]:
     return aliases
 
 
-def _heading(step: Step) -> list[str]:
+def _heading(step: Expression) -> list[str]:
     return ["", comment(step.note)] if step.note else [""]
 
 

@@ -10,9 +10,9 @@ from ...base.defaults import GDAL, GRASS, QGIS
 from ...base.errors import AmbiguousInputError, InputError
 from ...base.progress import SILENT, Progress
 from ...base.wording import counted, listed
+from ...inputs.stack import Stack
 from ...methods.mlp.forward import NetworkPredictor
 from ...models.model import Model
-from ...rasters.stack import Stack
 from . import dialects, syntax
 from .operands import DERIVED_LAYER, Operands, operands_of, unwritten_inputs
 from .steps import Program

@@ -8,7 +8,7 @@ from typing import Callable
 
 import numpy as np
 
-from ...inputs.formula import COMPARISONS, Call, Name, Node, evaluate, names_in
+from ...inputs.formula import COMPARISONS, Call, Name, Node, compute_formula, names_in
 from ...inputs.indices import Index
 from .syntax import Syntax, number
 
@@ -85,7 +85,7 @@ def _patterns(syntax: Syntax) -> dict[str, str]:
 
 
 def _constant(node: Node) -> float:
-    return float(evaluate(node, {"": np.zeros(())}))
+    return float(compute_formula(node, {"": np.zeros(())}))
 
 
 def _powers(node: Node) -> Iterator[Call]:

@@ -10,18 +10,18 @@ from typing import NamedTuple
 
 from ...inputs.indices import Index
 from ...inputs.recipe import Coordinates
+from ...inputs.stack import Stack
 from ...models.model import Model
 from ...rasters.bands import Kind
 from ...rasters.reader import FLAT_GROUND
 from ...rasters.source import Range, Source
-from ...rasters.stack import Stack
 from ...rasters.undeclared import stated_fill
 from .formulas import can_write
 
 DERIVED_LAYER = "derived"
 
 
-class Layer(NamedTuple):
+class CalculatorRaster(NamedTuple):
     number: int  # from 1; names may repeat
     name: str
     path: str
@@ -30,7 +30,7 @@ class Layer(NamedTuple):
 
 
 class Operand(NamedTuple):
-    layer: Layer
+    layer: CalculatorRaster
     band: int = 1
     scale: float = 1.0  # with `offset`, what unpacks the stored values
     offset: float = 0.0
@@ -62,9 +62,9 @@ def operands_of(model: Model, stack: Stack | None = None) -> Operands:
     first, numbers = len(found), count(max(it.layer.number for it in found.values()) + 1)
     for position, band in enumerate(model.recipe.bands, start=first):
         if band in Coordinates.bands:
-            layer = Layer(next(numbers), band.label, f"{band.label}.tif", False)
+            layer = CalculatorRaster(next(numbers), band.label, f"{band.label}.tif", False)
             found[position] = Operand(layer, axis=band.label)
-    derived = Layer(
+    derived = CalculatorRaster(
         next(numbers), DERIVED_LAYER, f"{DERIVED_LAYER}.tif", len(model.recipe.bands) > 1
     )
     return found | {at: Operand(derived, at - first + 1) for at in unwritten_inputs(model)}
@@ -84,9 +84,9 @@ def unwritten_inputs(model: Model) -> list[int]:
 
 
 def _in_stack(stack: Stack) -> list[Operand]:
-    layers: dict[str, Layer] = {}
+    layers: dict[str, CalculatorRaster] = {}
     operands = []
-    for source, wanted in zip(stack.sources, stack.bands):
+    for source, wanted in zip(stack.rasters.sources, stack.bands):
         layer = layers.setdefault(source.uri, _layer_of(source, len(layers) + 1))
         band = next(band for band in source.bands if band.label == wanted.label)
         given = source.raster.gain.get(band.number, 1.0), source.raster.offset.get(band.number, 0.0)
@@ -96,11 +96,13 @@ def _in_stack(stack: Stack) -> list[Operand]:
     return operands
 
 
-def _layer_of(source: Source, number: int) -> Layer:
+def _layer_of(source: Source, number: int) -> CalculatorRaster:
     if not source.tiles:
-        return Layer(number, source.name, source.uri, len(source.bands) > 1)
+        return CalculatorRaster(number, source.name, source.uri, len(source.bands) > 1)
     tiles = tuple(tile.name for tile in source.tiles)
-    return Layer(number, f"mosaic{number}", f"mosaic{number}.vrt", len(source.bands) > 1, tiles)
+    return CalculatorRaster(
+        number, f"mosaic{number}", f"mosaic{number}.vrt", len(source.bands) > 1, tiles
+    )
 
 
 def _with_fills(operand: Operand, source: Source, kind: Kind) -> Operand:
@@ -125,14 +127,14 @@ def _with_fills(operand: Operand, source: Source, kind: Kind) -> Operand:
 
 def _in_model(model: Model) -> list[Operand]:
     bands = model.offered or model.layer_bands
-    layers: dict[tuple[str, int], Layer] = {}
+    layers: dict[tuple[str, int], CalculatorRaster] = {}
     repeats: Counter[str] = Counter()
-    sizes: Counter[Layer] = Counter()
+    sizes: Counter[CalculatorRaster] = Counter()
     offered = []
     for band in bands:
         # A band's name comes again only in another layer of the same name.
         repeats[band.name] += 1
-        new = Layer(len(layers) + 1, band.layer, f"{band.layer}.tif", bool(band.label))
+        new = CalculatorRaster(len(layers) + 1, band.layer, f"{band.layer}.tif", bool(band.label))
         layer = layers.setdefault((band.layer, repeats[band.name]), new)
         sizes[layer] += 1
         numbered = re.fullmatch(r"band (\d{1,6})", band.label)

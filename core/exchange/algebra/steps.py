@@ -21,8 +21,9 @@ from ...methods.mlp.activations import IDENTITY, SOFTMAX, SOFTSIGN, TANH
 from ...methods.mlp.network import Layer, Network
 from ...models.model import Model
 from ...rasters.bands import Kind
+from ...targets.classes import Fractions
 from ...targets.legend import Legend
-from ...targets.target import LARGEST_LOG, Fractions, Quantity
+from ...targets.quantity import LARGEST_LOG, Quantity
 from .formulas import expression_of
 from .operands import Operand, Operands, written_indices
 from .syntax import PREFIX, Syntax, number
@@ -31,7 +32,7 @@ from .syntax import PREFIX, Syntax, number
 _MOST_TERMS = 40
 
 
-class Step(NamedTuple):
+class Expression(NamedTuple):
     """In `expression`, {3} stands for the input at that position and {name} for an earlier step."""
 
     name: str
@@ -49,9 +50,9 @@ class Program:
 
     def __init__(self, syntax: Syntax, progress: Progress) -> None:
         self.syntax, self.progress = syntax, progress
-        self.steps: list[Step] = []
+        self.steps: list[Expression] = []
 
-    def write(self, model: Model, network: Network, operands: Operands) -> list[Step]:
+    def write(self, model: Model, network: Network, operands: Operands) -> list[Expression]:
         """Return the steps from the model's rasters to its map."""
         encoding, target = model.encoding, model.unmerged.target
         values = [f"{{{position}}}" for position in range(len(encoding.inputs))]
@@ -225,7 +226,7 @@ class Program:
     def _add(self, name: str, expression: str, note: str = "", is_result: bool = False) -> str:
         self.progress.check()
         tidy = expression.replace(" + -", " - ").replace(" - -", " + ")
-        self.steps.append(Step(PREFIX + name, tidy, note, is_result))
+        self.steps.append(Expression(PREFIX + name, tidy, note, is_result))
         return f"{{{PREFIX}{name}}}"
 
 

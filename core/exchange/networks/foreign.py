@@ -17,8 +17,8 @@ from ...methods.mlp.method import MLP
 from ...methods.mlp.network import Layer, Network
 from ...models.model import Model
 from ...rasters.bands import Band
+from ...targets.classes import Classes
 from ...targets.legend import Legend, label_key, legend_of
-from ...targets.target import Classes
 
 _LARGEST = 1e30  # leaves float32 some room for sums
 _LONGEST_NAME = 500

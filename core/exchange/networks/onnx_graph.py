@@ -16,7 +16,7 @@ from ...base.libraries import ONNX
 from ...methods.mlp.activations import IDENTITY, LOGISTIC
 from .flow import Flow
 from .foreign import ForeignNetwork
-from .onnx_operators import ARITHMETIC, OPERATORS, REAL_TYPES, Step, Verdict
+from .onnx_operators import ARITHMETIC, OPERATORS, REAL_TYPES, Operation, Verdict
 
 _OPERATIONS = limits.Limit("operations", 1_000)
 _NUMBERS = limits.Limit("numbers in its steps", 4 * limits.WEIGHTS.most)
@@ -54,7 +54,9 @@ def _walk(onnx: ModuleType, graph: Any) -> list[Any]:
         operands = [values.get(name) for name in node.input]
         if node.input and not node.input[-1]:  # an optional operand that is left out
             operands.pop()
-        step = Step(operands, {entry.name: _attribute(onnx, entry) for entry in node.attribute})
+        step = Operation(
+            operands, {entry.name: _attribute(onnx, entry) for entry in node.attribute}
+        )
         try:
             result = _apply(node, step)
         except InputError as error:
@@ -78,7 +80,7 @@ def _refuse_other_kinds(nodes: Sequence[Any]) -> None:
     _OPERATIONS.check(len(nodes), "It")
 
 
-def _apply(node: Any, step: Step) -> Any:
+def _apply(node: Any, step: Operation) -> Any:
     name, operands = node.op_type, step.operands
     is_standard = node.domain in ("", "ai.onnx", "ai.onnx.ml")
     if not any(isinstance(operand, (Flow, Verdict)) for operand in operands):
@@ -98,7 +100,7 @@ def _apply(node: Any, step: Step) -> Any:
     return OPERATORS[name](step)
 
 
-def _new_numbers(result: Any, step: Step) -> int:
+def _new_numbers(result: Any, step: Operation) -> int:
     """Return how many numbers a node adds. Unused branches count too, as they fill memory."""
     flow = result.flow if isinstance(result, Verdict) else result
     if not isinstance(flow, Flow):

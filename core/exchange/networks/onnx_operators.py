@@ -22,7 +22,7 @@ class Verdict(NamedTuple):
     labels: Sequence[object] = ()
 
 
-class Step(NamedTuple):
+class Operation(NamedTuple):
     """An operand is a `Flow`, a `Verdict`, a constant array, or None where it is not known."""
 
     operands: Sequence[Any]
@@ -61,7 +61,7 @@ class Step(NamedTuple):
         return self.flow(first), self.numbers(1 - first)
 
 
-def _gemm(step: Step) -> Flow:
+def _gemm(step: Operation) -> Flow:
     if step.attributes.get("transA"):
         raise InputError("it transposes the samples")
     matrix = step.numbers(1).T if step.attributes.get("transB") else step.numbers(1)
@@ -69,22 +69,22 @@ def _gemm(step: Step) -> Flow:
     return step.flow().multiplied(matrix).scaled(step.attributes.get("alpha", 1.0), biases)
 
 
-def _add(step: Step) -> Flow:
+def _add(step: Operation) -> Flow:
     flow, numbers = step.flow_and_numbers()
     return flow.scaled(added=numbers)
 
 
-def _subtract(step: Step) -> Flow:
+def _subtract(step: Operation) -> Flow:
     flow, numbers = step.flow_and_numbers()
     return flow.scaled(added=-numbers) if flow is step.operand(0) else flow.scaled(-1, numbers)
 
 
-def _scaler(step: Step) -> Flow:
+def _scaler(step: Operation) -> Flow:
     centred = step.flow().scaled(added=-np.array(step.attributes.get("offset", 0.0)))
     return centred.scaled(step.attributes.get("scale", 1.0))
 
 
-def _batch_normalisation(step: Step) -> Flow:
+def _batch_normalisation(step: Operation) -> Flow:
     flow = step.flow()
     if step.attributes.get("training_mode") or flow.rank != 2:
         raise InputError("it was exported in training mode, or does not run along the nodes")
@@ -93,13 +93,13 @@ def _batch_normalisation(step: Step) -> Flow:
     return flow.scaled(factor, bias - mean * factor)
 
 
-def _dropout(step: Step) -> Flow:
+def _dropout(step: Operation) -> Flow:
     if np.any(step.operand(2)):
         raise InputError("it was exported in training mode")
     return step.flow()
 
 
-def _cast(step: Step) -> Any:
+def _cast(step: Operation) -> Any:
     operand = step.operand(0)
     if isinstance(operand, Verdict) or step.attributes.get("to") in REAL_TYPES:
         return operand
@@ -109,17 +109,17 @@ def _cast(step: Step) -> Any:
     return operand if is_whole else None
 
 
-def _transpose(step: Step) -> np.ndarray:
+def _transpose(step: Operation) -> np.ndarray:
     return step.numbers(0).transpose(step.attributes.get("perm"))
 
 
-def _flatten(step: Step) -> Flow:
+def _flatten(step: Operation) -> Flow:
     if step.attributes.get("axis", 1) != 1 or step.flow().rank == 1:
         raise InputError("it mixes the samples")
     return step.flow().then(rank=2)
 
 
-def _reshape(step: Step) -> Any:
+def _reshape(step: Operation) -> Any:
     operand, shape = step.operand(0), step.operand(1)
     if isinstance(operand, np.ndarray):
         return operand.reshape(step.numbers(1))
@@ -134,7 +134,7 @@ def _reshape(step: Step) -> Any:
     return operand.then(rank=len(sizes))
 
 
-def _concatenate(step: Step) -> Flow:
+def _concatenate(step: Operation) -> Flow:
     flows = [step.flow(position) for position in range(len(step.operands))]
     if step.flow_along_axis(1).is_input and all(flow.is_input for flow in flows):
         limits.INPUTS.check(sum(flow.width for flow in flows), "it")
@@ -151,24 +151,24 @@ def _concatenate(step: Step) -> Flow:
     return yes
 
 
-def _winner(step: Step) -> Verdict:
+def _winner(step: Operation) -> Verdict:
     return Verdict(step.flow_along_axis(0))
 
 
-def _label_of_winner(step: Step) -> Verdict:
+def _label_of_winner(step: Operation) -> Verdict:
     labels, verdict = step.operand(0), step.operand(1)
     if not isinstance(verdict, Verdict) or not isinstance(labels, np.ndarray):
         raise InputError("it picks some of the values")
     return Verdict(verdict.flow, labels.ravel().tolist())
 
 
-def _table_by_label(step: Step) -> Verdict:
+def _table_by_label(step: Operation) -> Verdict:
     attributes = step.attributes
     labels = attributes.get("classlabels_int64s") or attributes.get("classlabels_strings", ())
     return Verdict(step.flow(), list(labels))
 
 
-OPERATORS: dict[str, Callable[[Step], Any]] = {
+OPERATORS: dict[str, Callable[[Operation], Any]] = {
     "Gemm": _gemm,
     "MatMul": lambda step: step.flow().multiplied(step.numbers(1)),
     "Add": _add,

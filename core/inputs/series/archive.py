@@ -11,11 +11,11 @@ from datetime import date
 
 from ...base.errors import InputError
 from ...base.wording import counted, listed
+from ...rasters.aligned import Bounds, RasterLike
 from ...rasters.alignment import coverage, default_base
 from ...rasters.bands import Band, select_bands
 from ...rasters.grid import Grid, covering_grid
 from ...rasters.source import Fills, Raster, Source
-from ...rasters.stack import Bounds, RasterLike
 from ...rasters.undeclared import with_alpha, with_products
 from .dating import Dates, Observation, observe, refuse_unnamed_twins
 

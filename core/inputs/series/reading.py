@@ -28,12 +28,12 @@ _USUAL_CELLS = 2**18
 _SMALL_BLOCK_BYTES = 8 * 2**20
 
 
-class Plan(NamedTuple):
+class ReadingPlan(NamedTuple):
     size: tuple[int, int]  # of the windows: width, height
     groups: list[list[str]]  # the variables that are read together
 
 
-def plan_reading(archive: Archive, grid: Grid) -> Plan:
+def plan_reading(archive: Archive, grid: Grid) -> ReadingPlan:
     """Return windows of whole blocks, with as many variables at a time as fit in memory.
 
     Taking fewer variables comes before cutting a block, since in many files it costs nothing.
@@ -57,7 +57,7 @@ def plan_reading(archive: Archive, grid: Grid) -> Plan:
         width *= max(1, min(cells // (width * height), math.ceil(grid.width / width)))
         height *= max(1, cells // (width * height))
     groups = [names[start : start + together] for start in range(0, len(names), together)]
-    return Plan((width, height), groups)
+    return ReadingPlan((width, height), groups)
 
 
 def _block_bytes(source: Source) -> int:

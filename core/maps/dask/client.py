@@ -27,7 +27,7 @@ MOST_IN_FLIGHT = 256
 
 
 @dataclass(frozen=True)
-class Cluster:
+class DaskRunner:
     """A `WindowRunner` for `write_products`. `order` comes from `write_order`."""
 
     address: str

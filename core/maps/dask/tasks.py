@@ -17,13 +17,13 @@ from functools import lru_cache
 from typing import Any
 
 from ...base.errors import InputError, TerraglassError
-from ...inputs.stack import with_recipe
+from ...inputs.stack import Stack
 from ...models.model import Model
 from ...models.model_file import read_model, write_model
+from ...rasters.aligned import AlignedRasters
 from ...rasters.bands import Kind
 from ...rasters.grid import Window
 from ...rasters.source import Raster, Source
-from ...rasters.stack import Stack
 from ..mapping import WindowJob
 from ..outputs import make_products
 
@@ -43,11 +43,13 @@ def write_order(
         "epoch": epoch,
         "level": level,
         "outputs": list(outputs),
-        "rasters": [source.raster.as_json() for source in stack.given],
-        "chosen": [(position, band.kind) for position, band in zip(stack.chosen, stack.bands)],
-        "base": stack.base.raster.as_json(),
-        "mask": stack.mask and stack.mask.raster.as_json(),
-        "bounds": stack.bounds,
+        "rasters": [source.raster.as_json() for source in stack.rasters.given],
+        "chosen": [
+            (position, band.kind) for position, band in zip(stack.rasters.chosen, stack.bands)
+        ],
+        "base": stack.rasters.base.raster.as_json(),
+        "mask": stack.rasters.mask and stack.rasters.mask.raster.as_json(),
+        "bounds": stack.rasters.bounds,
         "size": stack.grid.window.shape,
     }
     return content.getvalue(), json.dumps(description)
@@ -77,14 +79,14 @@ class RunWindow:
 @lru_cache(maxsize=2)
 def _prepare(content: bytes, description: str) -> WindowJob:
     model, order = read_model(io.BytesIO(content), "the model"), json.loads(description)
-    layers = Stack(
+    rasters = AlignedRasters(
         [_inspect(entry) for entry in order["rasters"]],
         {position: Kind(kind) for position, kind in order["chosen"]},
         base=_inspect(order["base"]),
         mask=order["mask"] and _inspect(order["mask"]),
         bounds=order["bounds"],
     )
-    stack = with_recipe(layers, model.recipe)
+    stack = Stack(rasters).with_recipe(model.recipe)
     if list(stack.grid.window.shape) != order["size"]:
         raise InputError("The rasters at those paths are not the same as on this machine.")
     products = make_products(model, order["epoch"], order["outputs"], level=order["level"])

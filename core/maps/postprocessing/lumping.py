@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from ...base.assessment_defaults import LUMP_SIZE
+from ...base.defaults import LUMP_SIZE
 from ...base.progress import SILENT, Progress
 from ...base.staging import PathLike, Staging
+from ...rasters.aligned import RasterLike
 from ...rasters.class_map import ClassMap, class_map_of
 from ...rasters.grid import Window
-from ...rasters.stack import RasterLike
 from .rewriting import rewrite
 
 _NUMBERS_AT_ONCE = 2**20

@@ -10,6 +10,7 @@ from ...base.errors import InputError
 from ...base.progress import Progress
 from ...inputs.filters import zero_filled
 from ...rasters.access import open_raster
+from ...rasters.aligned import RasterLike
 from ...rasters.alignment import coverage
 from ...rasters.bands import Kind
 from ...rasters.class_map import ClassMap
@@ -17,7 +18,6 @@ from ...rasters.geotiff import THRESHOLD_ITEM
 from ...rasters.grid import Window
 from ...rasters.reader import Reader
 from ...rasters.source import Raster, Source
-from ...rasters.stack import RasterLike
 
 _BYTES_AT_ONCE = 24 * 2**20
 

@@ -12,7 +12,7 @@ from ...base.staging import PathLike, Staging, refuse_overwriting
 from ...rasters.class_map import ClassMap
 from ...rasters.geotiff import Layout
 from ...rasters.grid import Grid, Window
-from ...rasters.stack import map_windows
+from ...rasters.windows import map_windows
 from ...rasters.writing import raster_writer
 
 

@@ -6,13 +6,16 @@ Mahalanobis distance of x is the length of W·x.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...base.progress import Progress
 from ...base.rows import rows_by_class
+from ...base.wording import listed, percent
+from ...inputs.encoding import Encoding
+from ...rasters.bands import Kind
 
 _SINGULAR = 1e-8  # a variance ratio below which float32 features hold only rounding noise
 _AMPLE = 10  # samples an input, from which on a covariance is taken as it is
@@ -156,3 +159,32 @@ def _informative(scatter: np.ndarray, sample_count: int) -> np.ndarray:
     _, pivots, rank, _ = dpstrf(correlation, tol=_SINGULAR)
     # So few samples make any features look dependent, though each may tell something new.
     return varying if rank >= sample_count - 2 else np.sort(varying[pivots[:rank] - 1])
+
+
+def covariance_notes(
+    arrays: Mapping[str, np.ndarray], encoding: Encoding, names: Sequence[str]
+) -> list[str]:
+    """Return what had to be done before the covariances could be inverted."""
+    if "shrinkage" not in arrays:
+        return []
+    notes = []
+    left_out = np.delete(np.arange(len(encoding.feature_names)), arrays["used"])
+    # One category of each categorical input always follows from the others: no news.
+    idle = [
+        encoding.feature_names[feature]
+        for feature in left_out
+        if encoding.bands[encoding.feature_inputs[feature]].kind is not Kind.CATEGORICAL
+    ]
+    if idle:
+        notes.append(f"Left out as constant, or as following from other inputs: {listed(idle)}.")
+    amounts, singular = arrays["shrinkage"], arrays["singular"].astype(bool)
+    if amounts[0]:
+        state = "is singular and was" if singular[0] else "was"
+        notes.append(
+            f"The pooled covariance {state} shrunk {percent(amounts[0], 0)} to its diagonal."
+        )
+    for chosen, cause in ((singular[1:], ", being singular"), (~singular[1:], "")):
+        shrunk = [name for name, moved in zip(names, chosen & (amounts[1:] > 0)) if moved]
+        if shrunk:
+            notes.append(f"Covariances shrunk toward the pooled one{cause}: {listed(shrunk)}.")
+    return notes

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from ...base.blas import matmul
-from ..calibration import CalibratedPredictor
-from ..predictor import chunk_for, winner
-from ..snapshot import Snapshot, require
+from ...base.errors import require
+from ...targets.answers import winner
+from ..holdout import CalibratedPredictor
+from ..predictor import chunk_for
+from ..snapshot import Snapshot
 
 _BAND = 32  # rows of a triangular whitening that are multiplied at once
 _ROUNDING = 8 * float(np.finfo(np.float32).eps)

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ...base import limits
+from ...base.errors import InputError
 from ...base.progress import Progress
 from ...base.settings import AutoNumber, Choice, Integer, Number, Text
+from ...base.wording import listed
 from ...inputs.encoding import SCALINGS
+from ...targets.legend import label_key
 from ..base import scaling_setting
-from ..calibration import CalibratedMethod, CalibratedPredictor
+from ..holdout import CalibratedMethod, CalibratedPredictor
 from ..nearest import principal_axes
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from ..weighting import WeightedMethod
-from .covariance import Moments, Whitening, class_means
+from .covariance import Moments, Whitening, class_means, covariance_notes
 from .discriminants import GaussianPredictor, LinearPredictor
 from .neighbours import NeighbourPredictor, stored_samples
-from .notes import covariance_notes
-from .priors import EQUAL, read_priors
 
 MEANS, MAHALANOBIS, NEIGHBOURS, FISHER, BAYES, LIKELIHOOD = VARIANTS = (
     "Nearest means",
@@ -34,6 +37,10 @@ _GAUSSIAN = (BAYES, LIKELIHOOD)
 _EUCLIDEAN = "Euclidean"
 _DISTANCES = (_EUCLIDEAN, "Mahalanobis")
 _WITH_PRIORS = (FISHER, BAYES)
+
+EQUAL = "equal"
+# A name may hold commas: an item ends only after its number.
+_ITEM = re.compile(r"([^=]+)=\s*(\d{1,20}(?:\.\d+)?|\.\d+)\s*%?\s*(?:[,;]|$)")
 
 
 class Classical(WeightedMethod, CalibratedMethod):
@@ -215,3 +222,23 @@ def _record(moments: Moments, whitenings: list[Whitening]) -> dict[str, np.ndarr
         "shrinkage": np.array([whitening.shrinkage for whitening in whitenings]),
         "singular": np.array([whitening.singular for whitening in whitenings], dtype=np.uint8),
     }
+
+
+def read_priors(text: str, names: Sequence[str], counts: np.ndarray) -> np.ndarray:
+    """Return shares that sum to one, from "" (the samples' own), "equal" or "forest=3, water=1".
+
+    Names without samples are passed over, since a fold of the validation may lack a class.
+    """
+    if not text:
+        return counts / counts.sum()
+    if text.casefold() == EQUAL:
+        return np.full(len(names), 1 / len(names))
+    if _ITEM.sub("", text).strip():
+        example = ", ".join(f"{name}={share}" for name, share in zip(names, (0.3, 0.15, 0.05)))
+        raise InputError(f"PRIORS must be “equal” or a list such as “{example}”, not “{text}”.")
+    given = {label_key(name): float(number) for name, number in _ITEM.findall(text)}
+    weights = np.array([given.get(label_key(name), 0.0) for name in names])
+    if not weights.all():
+        missing = [name for name, weight in zip(names, weights) if not weight]
+        raise InputError(f"PRIORS needs a share above 0 for {listed(missing)}.")
+    return weights / weights.sum()

@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from ...base import limits
-from ..calibration import VotePredictor
+from ...base.errors import require
+from ..holdout import VotePredictor
 from ..nearest import NearestSearch
 from ..predictor import QuantityPredictor
-from ..snapshot import Snapshot, require
+from ..snapshot import Snapshot
 from ..training_data import TrainingData
 
 _ADVISERS = 4

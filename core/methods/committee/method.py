@@ -9,14 +9,14 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ...base.errors import InputError
+from ...base.errors import InputError, require
 from ...base.progress import SILENT, Progress
 from ...base.settings import Integer, PatternText
 from ...inputs.encoding import Encoding
 from ..base import Method
 from ..predictor import Predictor, QuantityPredictor, chunk_for
 from ..regressor import Regressor
-from ..snapshot import Snapshot, require
+from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from ..weighting import WeightedMethod
 from .members import CLASSIFIERS, REGRESSORS, TREES, Member, MemberList

@@ -14,7 +14,7 @@ from ...base.progress import Progress
 from ...base.rows import rows_by_class
 from ...base.settings import AutoInteger, AutoNumber, Choice, Integer
 from ..base import Method, with_default
-from ..calibration import CalibratedMethod
+from ..holdout import CalibratedMethod
 from ..regressor import Regressor
 from ..snapshot import Snapshot
 from ..training_data import TrainingData

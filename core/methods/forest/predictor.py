@@ -7,10 +7,12 @@ from typing import Callable
 
 import numpy as np
 
-from ..calibration import VotePredictor
-from ..ordering import morton_order
-from ..predictor import Predictor, QuantityPredictor, winner
-from ..snapshot import Snapshot, require
+from ...base.errors import require
+from ...targets.answers import winner
+from ..holdout import VotePredictor
+from ..nearest import morton_order
+from ..predictor import Predictor, QuantityPredictor
+from ..snapshot import Snapshot
 from .trees import checked_trees
 
 _FULL_COUNT = np.iinfo(np.uint16).max

@@ -7,8 +7,9 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
+from ...base.errors import require
 from ...base.libraries import SCIKIT_LEARN
-from ..snapshot import Snapshot, require
+from ..snapshot import Snapshot
 
 _LEAF = -1  # scikit-learn's mark
 

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import sys
+import threading
+from collections.abc import Hashable
 from functools import cache, partial
 from typing import Callable, NamedTuple
 
 import numpy as np
 
 from ..predictor import softmax
-from .scratch import scratch
 
 LOGISTIC, TANH, RELU, SOFTSIGN = HIDDEN_ACTIVATIONS = ("Logistic", "Tanh", "ReLU", "Softsign")
 IDENTITY, SOFTMAX = "Identity", "Softmax"
 ACTIVATIONS = (*HIDDEN_ACTIVATIONS, IDENTITY, SOFTMAX)
+
+_MOST_KEPT_BYTES = 4 * 2**20  # for one purpose
+_KEPT = threading.local()
 
 
 def activate(net: np.ndarray, activation: str, gain: float = 1.0) -> np.ndarray:
@@ -101,3 +105,18 @@ def pass_back(
         errors *= outputs > 0
     elif activation == SOFTSIGN:
         errors *= np.square(1 - np.abs(outputs))
+
+
+def scratch(purpose: Hashable, rows: int, cells: int) -> np.ndarray:
+    """Return unset float32 room, which is valid until this thread asks for the purpose again.
+
+    The system gives out large arrays as fresh pages, and touching those for every chunk of cells
+    can take longer than the arithmetic that is done in them.
+    """
+    kept = vars(_KEPT).setdefault("arrays", {})
+    room = kept.get(purpose)
+    if room is None or len(room) < rows * cells:
+        room = np.empty(rows * cells, np.float32)
+        if room.nbytes <= _MOST_KEPT_BYTES:
+            kept[purpose] = room
+    return room[: rows * cells].reshape(rows, cells)

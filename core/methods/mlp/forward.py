@@ -9,9 +9,8 @@ import numpy as np
 
 from ...base.blas import matmul
 from ..predictor import Node, Predictor, chunk_for, softmax
-from .activations import IDENTITY, SOFTMAX, TANH, QuickForm, activate, quick_form
+from .activations import IDENTITY, SOFTMAX, TANH, QuickForm, activate, quick_form, scratch
 from .network import Network
-from .scratch import scratch
 
 
 class NetworkPredictor(Predictor):

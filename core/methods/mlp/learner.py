@@ -50,7 +50,7 @@ class Score(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class LearningPlan:
     """The settings, with every automatic one worked out."""
 
     optimiser: str
@@ -78,7 +78,12 @@ class Learner:
     """
 
     def __init__(
-        self, network: Network, data: TrainingData, plan: Plan, progress: Progress, epoch: float = 0
+        self,
+        network: Network,
+        data: TrainingData,
+        plan: LearningPlan,
+        progress: Progress,
+        epoch: float = 0,
     ) -> None:
         self._data, self._plan, self._progress = data, plan, progress
         self._weights = network.flat().astype(np.float32)

@@ -23,7 +23,7 @@ from ..weighting import WeightedMethod
 from .activations import HIDDEN_ACTIVATIONS, IDENTITY, LOGISTIC, RELU, SOFTMAX
 from .forward import NetworkPredictor
 from .gradient import CROSS_ENTROPY, LOSSES, SQUARED_ERROR
-from .learner import Plan
+from .learner import LearningPlan
 from .network import Layer, Network, check_size
 from .optimisers import ADAM, BACKPROPAGATION, OPTIMISERS
 from .run import Run
@@ -193,12 +193,12 @@ class Perceptron(Method):
             layers.append(Layer(weights, activation, self.gain))
         return Network(tuple(layers))
 
-    def _plan(self, data: TrainingData) -> Plan:
+    def _plan(self, data: TrainingData) -> LearningPlan:
         rule, count = OPTIMISERS[self.optimizer], len(data)
         suited = int(np.clip(2 ** round(math.log2(2 * math.sqrt(count))), 16, 512))
         batch = count if rule.full_batch else self.batch_size or suited
         updates = math.ceil(count / batch)
-        return Plan(
+        return LearningPlan(
             optimiser=self.optimizer,
             rate=self.learning_rate or rule.suited_rate(data.features.shape[1]),
             momentum=self.momentum,

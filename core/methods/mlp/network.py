@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...base import limits
-from ..snapshot import Snapshot, require
+from ...base.errors import require
+from ..snapshot import Snapshot
 from .activations import ACTIVATIONS, SOFTMAX
 
 

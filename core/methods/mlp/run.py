@@ -11,13 +11,20 @@ import numpy as np
 
 from ...base.errors import InputError
 from ...base.progress import Progress
-from ..holdout import probe_of
+from ...targets.answers import winner
+from ..holdout import HoldOut, Split, probe_of
 from ..snapshot import Snapshot, check_snapshot_count, is_snapshot_epoch
 from ..training_data import TrainingData
-from .learner import Batch, Learner, Plan
+from .learner import Batch, Learner, LearningPlan, Score
 from .network import Network
-from .pacing import Pacing
-from .stopping import EarlyStopping
+
+_FOLDS = 5
+_FEWEST_HELD_OUT = 10
+_LEAST_GAIN = 0.01  # as a share of the error
+
+_CELLS = 1_000
+_CHANGE = 0.025  # from one snapshot to the next, as a share of the map
+_LEAST_GAP = 0.05  # as a share of the epochs so far, or noisy labels would make every update count
 
 # Budgets are in weight updates, since an epoch of a small set is only a few of them.
 _FEWEST_STEPS, _PATIENCE_STEPS, _MOST_STEPS = 300, 500, 12_000
@@ -25,10 +32,85 @@ _CURVE_SAMPLES = 1_000
 _MOST_PACED_WEIGHTS = 100_000  # with more, dozens of further snapshots would swell the model file
 
 
+class EarlyStopping:
+    """A twin of the network that learns without a fifth of the areas, and is scored on those.
+
+    It runs just far enough ahead to tell whether the real network, which learns from every
+    sample, will gain from another epoch. With too little to hold out, its training error decides.
+    """
+
+    def __init__(
+        self, network: Network, data: TrainingData, plan: LearningPlan, progress: Progress
+    ) -> None:
+        folds = HoldOut(data, _FOLDS, plan.seed)
+        split = next((it for it in folds if len(it.held_out) >= _FEWEST_HELD_OUT), None)
+        self._has_held_out = split is not None and folds.keeps_groups
+        training, scored = split or Split(data, data)
+        self._learner, self._scored = Learner(network, training, plan, progress), Batch.of(scored)
+        self._scores: list[Score] = [self._learner.score(self._scored)]
+        self._best_epoch = 0
+
+    def held_out_error(self, epoch: float) -> float:
+        """Return the twin's error at an epoch, or NaN if it cannot be measured on whole areas."""
+        if not self._has_held_out:
+            return math.nan
+        while len(self._scores) <= int(epoch):
+            self._advance()
+        if epoch % 1 == 0:
+            return self._scores[int(epoch)].error
+        self._learner.learn_until(epoch)
+        return self._learner.score(self._scored).error
+
+    def gains_after(self, epoch: int, patience: int) -> bool:
+        """Return whether the error is lowest at a later epoch, looking `patience` past the best."""
+        while self._best_epoch <= epoch and len(self._scores) <= self._best_epoch + patience:
+            self._advance()
+        return self._best_epoch > epoch
+
+    def _advance(self) -> None:
+        self._learner.learn_until(len(self._scores))
+        self._scores.append(self._learner.score(self._scored))
+        best = self._scores[self._best_epoch].squared
+        if self._scores[-1].squared < (1 - _LEAST_GAIN) * best - 1e-4:
+            self._best_epoch = len(self._scores) - 1
+
+
+class Pacing:
+    """Stops a learner wherever its map has changed by a like amount.
+
+    A method never sees the scene, so mixtures of samples stand in for it. The samples themselves
+    would not do: they are all right long before the cells between them have settled.
+    """
+
+    def __init__(self, learner: Learner, data: TrainingData, seed: int) -> None:
+        generator = np.random.default_rng(seed)
+        first, second = data.features[generator.integers(len(data), size=(2, _CELLS))]
+        shares = generator.random((_CELLS, 1), np.float32) ** 2
+        self._inputs = np.ones((data.features.shape[1] + 1, _CELLS), np.float32)
+        self._inputs[:-1] = (first + shares * (second - first)).T
+        self._learner = learner
+        self._maps_classes = bool(data.target and data.target.class_count)
+
+    def learn(self) -> None:
+        """Learn until the map has changed enough, or else to the end of the epoch."""
+        learner = self._learner
+        before, end = learner.outputs(self._inputs), math.floor(learner.epoch) + 1
+        while learner.epoch < end:
+            learner.learn_until(min(learner.epoch * (1 + _LEAST_GAP) + 1e-9, end))
+            if self._change(before, learner.outputs(self._inputs)) >= _CHANGE:
+                return
+
+    def _change(self, before: np.ndarray, after: np.ndarray) -> float:
+        if self._maps_classes:
+            return float(np.mean(winner(before) != winner(after)))
+        # Half of this sum is the share of a cell that moved, or a quantity's move over its spread.
+        return float(np.abs(after - before).sum(axis=0).mean() / 2)
+
+
 @dataclass(frozen=True)
 class Run:
     data: TrainingData
-    plan: Plan
+    plan: LearningPlan
     epochs: int | None
     snapshot_every: int | None
     progress: Progress

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.blas import matmul
+from ...targets.answers import winner
 from ..base import in_chunks
-from ..predictor import chunk_for, winner
+from ..predictor import chunk_for
 
 _BLOCK_ROWS = 48  # of responses at a time, so that they are still in cache when they are compared
 

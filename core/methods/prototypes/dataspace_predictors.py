@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from ...base.blas import matmul
-from ..calibration import CalibratedPredictor
+from ...base.errors import require
+from ..holdout import CalibratedPredictor
 from ..predictor import Node, chunk_for
-from ..snapshot import Snapshot, require
+from ..snapshot import Snapshot
 from .codebook import Codebook
 from .geometry import squared_norms
 from .grouping import DATASPACES

@@ -12,21 +12,19 @@ from ...base.progress import Progress
 from ...base.settings import Choice, Integer, Number, Text
 from ...base.wording import listed
 from ..base import in_chunks
-from ..calibration import CalibratedPredictor
+from ..holdout import CalibratedPredictor
 from ..predictor import softmax
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from .dataspace_predictors import DataspaceMaps, MembershipPredictor, WinnerPredictor
-from .descent import BATCH, STEPS, Descent, remaining
 from .geometry import several_nearest, squared_norms
 from .grouping import correlated_groups, named_groups
 from .job import State, TrainingJob
-from .lattice import LONGEST_SIDE, Lattice
+from .lattice import LONGEST_SIDE, Lattice, Ordering
 from .lvq import RULES_HELP, count_setting, usual_count, with_new_classes
 from .method import PrototypeMethod, epochs_setting
-from .ordering import Ordering
 from .placement import K_NN, place, quotas
-from .rules import OLVQ1, RULES, Tuning, labelled_state
+from .rules import BATCH, OLVQ1, RULES, STEPS, Descent, Tuning, labelled_state, remaining
 from .som import HEXAGONAL, topology_setting
 
 PROBABILISTIC, WINNING_UNITS = FORMS = ("Probabilistic", "Winning units")

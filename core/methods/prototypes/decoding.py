@@ -11,7 +11,7 @@ from ...rasters.bands import Kind
 from .lattice import UnitMap
 
 
-class Plane(NamedTuple):
+class ComponentPlane(NamedTuple):
     """One feature across a self-organising map."""
 
     name: str
@@ -33,7 +33,7 @@ def input_values(encoding: Encoding, prototypes: np.ndarray) -> np.ndarray:
     return values
 
 
-def planes_of(encoding: Encoding, unit_map: UnitMap) -> list[Plane]:
+def planes_of(encoding: Encoding, unit_map: UnitMap) -> list[ComponentPlane]:
     """Return the component planes. Continuous inputs are in their own units."""
     planes = []
     for feature, values in zip(unit_map.features, unit_map.codebook.T.astype(np.float64)):
@@ -41,7 +41,7 @@ def planes_of(encoding: Encoding, unit_map: UnitMap) -> list[Plane]:
         is_continuous = entry.band.kind is Kind.CONTINUOUS
         # Adding 0 turns the -0 of rounding into 0.
         shown = _unscaled(values, entry) if is_continuous else values.round(2) + 0.0
-        planes.append(Plane(encoding.feature_names[feature], shown, is_continuous))
+        planes.append(ComponentPlane(encoding.feature_names[feature], shown, is_continuous))
     return planes
 
 

@@ -19,8 +19,7 @@ from ...base.errors import InputError
 from ...base.progress import SILENT, Progress
 from ...base.settings import Integer
 from ..base import in_chunks, scaling_setting, snapshot_setting
-from ..calibration import CalibratedPredictor, pooled_sharpness
-from ..holdout import HoldOut, probe_of
+from ..holdout import CalibratedPredictor, HoldOut, pooled_sharpness, probe_of
 from ..snapshot import Snapshot, check_snapshot_count, is_snapshot_epoch
 from ..training_data import TrainingData
 from ..weighting import WeightedMethod

@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from ...base import limits
-from ..calibration import CalibratedPredictor
+from ...base.errors import require
+from ..holdout import CalibratedPredictor
 from ..predictor import Node
-from ..snapshot import Snapshot, require
+from ..snapshot import Snapshot
 from .codebook import Codebook
 from .geometry import TINY, principal_plane
 from .lattice import Lattice, UnitMap, plane_legend

@@ -7,13 +7,16 @@ for its learned relevances.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from ..mlp.optimisers import Adam
 from ..nearest import ExhaustiveSearch
-from .descent import BATCH, STEPS, Descent, remaining
 from .geometry import TINY, nearest, several_nearest, squared_norms, sums_by
 from .job import State, TrainingJob
+
+STEPS, BATCH = 32, 128  # in an epoch
 
 GRLVQ, GLVQ, OLVQ1, LVQ1, LVQ21, LVQ3 = RULES = ("GRLVQ", "GLVQ", "OLVQ1", "LVQ1", "LVQ2.1", "LVQ3")
 WINDOW, EPSILON = 0.3, 0.1
@@ -24,6 +27,29 @@ _OLVQ_EPOCHS = 5  # they begin with OLVQ1, for the 40 steps a prototype that he 
 _MOST_REPULSION = 0.9  # as a share of a prototype's attraction
 _STEEPNESS = 10  # of GLVQ's sigmoid
 _RELEVANCE_RATE = 0.15  # as a share of the prototypes' rate
+
+
+class Descent:
+    """Adam on a copy of some values.
+
+    It starts afresh in each epoch, so the values are all that a snapshot has to hold.
+    """
+
+    def __init__(self, values: np.ndarray, step_sizes: np.ndarray | float = 1.0) -> None:
+        self.values = values.astype(np.float32, order="C")
+        self._step_sizes = np.broadcast_to(step_sizes, values.shape).astype(np.float32).ravel()
+        self._adam = Adam(self.values.reshape(-1))
+
+    def step(self, gradient: np.ndarray, rate: float) -> None:
+        # Adam's first steps are as long as the rate whatever the gradient, which would jolt.
+        eased = rate * (1 - 0.9 ** (self._adam.steps + 1))
+        rates: Any = eased * self._step_sizes  # its arithmetic takes a rate for each value too
+        self._adam.step(gradient.ravel(), rates, momentum=0)
+
+
+def remaining(epoch: int, epochs: int, step: int, steps: int) -> float:
+    """Return the share of the learning rate that is left. It falls from 1 to 0 over the run."""
+    return 1 - (epoch - 1 + step / steps) / epochs
 
 
 def labelled_state(prototypes: np.ndarray, labels: np.ndarray, relevances: np.ndarray) -> State:

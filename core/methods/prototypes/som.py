@@ -19,10 +19,17 @@ from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from .geometry import nearest, squared_norms
 from .job import State, TrainingJob
-from .lattice import LONGEST_SIDE, Lattice
+from .lattice import (
+    FINAL_RADIUS,
+    GAUSSIAN,
+    LONGEST_SIDE,
+    NEIGHBOURHOODS,
+    Lattice,
+    Ordering,
+    merged_units,
+)
 from .lvq import RULES_HELP, usual_count
 from .method import PrototypeMethod, epochs_setting
-from .ordering import FINAL_RADIUS, GAUSSIAN, NEIGHBOURHOODS, Ordering, merged_units
 from .placement import label_units
 from .predictors import MapPredictor
 from .rules import GRLVQ, RULES, Tuning, labelled_state

@@ -13,7 +13,7 @@ from ...base.progress import Progress
 from ...base.rows import rows_by_class
 from ...base.settings import AutoNumber, Integer, Number
 from ..base import Method, scaling_setting, with_default
-from ..calibration import CalibratedMethod, CalibratedPredictor
+from ..holdout import CalibratedMethod, CalibratedPredictor
 from ..regressor import Regressor
 from ..snapshot import Snapshot
 from ..training_data import TrainingData

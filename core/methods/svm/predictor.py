@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.blas import matmul
-from ..calibration import CalibratedPredictor
-from ..predictor import QuantityPredictor, winner
-from ..snapshot import Snapshot, require
+from ...base.errors import require
+from ...targets.answers import winner
+from ..holdout import CalibratedPredictor
+from ..predictor import QuantityPredictor
+from ..snapshot import Snapshot
 
 _BLOCK_VALUES = 130_000  # of the kernel at a time: they stay in the CPU's cache
 _LEAST_EXPONENT = -60  # below it the kernel is nothing, and its denormal numbers are slow

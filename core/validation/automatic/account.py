@@ -13,16 +13,15 @@ from ...base.wording import counted, percent
 from ...inputs.context import Context, Shares
 from ...inputs.derivation import window_name
 from ...inputs.indices import Index
-from ...inputs.stack import recipe_of
 from ...inputs.terrain import Terrain
-from ...methods import MLP, Forest, ForestRegressor, Method, MLPRegressor
+from ...methods import MLP, Forest, methods_for
 from ...methods.committee.automatic import QUICK, has_scikit_learn
 from ...methods.committee.members import DEEP_NETWORK, KERNEL, LINEAR, NETWORK, PROTOTYPES, TREES
 from ...methods.committee.method import Committee, Ensemble
 from ...models.model import Model
-from ...targets.target import Quantity
+from ..candidates import Candidate
 from ..cross_validation import Validation, cross_validate
-from ..folds import Candidate, held_out_label
+from ..folds import held_out_label
 from .procedure import Procedure
 
 _TITLES = {
@@ -35,48 +34,40 @@ _TITLES = {
 }
 
 
-def describe_choices(procedure: Procedure) -> list[str]:
-    """Return a line each on the inputs, the committee, the smoothing and the saved model."""
+def describe(
+    procedure: Procedure, model: Model, validation: Validation | None, progress: Progress
+) -> list[str]:
+    """Return a line each on the inputs, committee, smoothing and saved model, and on the gain."""
     committee = procedure.outcome.committee
     lines = [_inputs(procedure, committee), _members(procedure, committee)]
-    return [*lines, *_smoothing(procedure, committee.smooth), _saved(procedure)]
+    lines += [*_smoothing(procedure, committee.smooth), _saved(procedure)]
+    return lines + (_gain(procedure, model, validation, progress) if validation else [])
 
 
-def describe_gain(
-    procedure: Procedure,
-    folds: np.ndarray,
-    model: Model,
-    validation: Validation,
-    progress: Progress,
+def _gain(
+    procedure: Procedure, model: Model, validation: Validation, progress: Progress
 ) -> list[str]:
     """Return a line that compares the held-out figure with a plain method's on the same folds."""
-    if not np.isfinite(validation.scores.overall):
+    if not (np.isfinite(validation.scores.overall) and validation.held_out):
         return []
-    is_quantity, seed = isinstance(procedure.given.target, Quantity), procedure.method.seed
-    families: tuple[type[Method], ...] = (
-        (MLPRegressor, ForestRegressor) if is_quantity else (MLP, Forest)
-    )
-    name, family = ("forest", families[1]) if has_scikit_learn() else ("network", families[0])
+    name, key = ("forest", Forest.key) if has_scikit_learn() else ("network", MLP.key)
+    target, method = model.target, methods_for(model.target)[key](seed=procedure.method.seed)
     # The wider stack only sets the buffer, so that both methods learn from the same samples.
     samples = replace(procedure.given, stack=procedure.samples.stack)
-    plain = cross_validate(
-        Candidate(family(seed=seed), samples, clean=procedure.clean), folds, progress
-    )
+    rival = Candidate(method, samples, clean=procedure.asked.clean)
+    plain = cross_validate(rival, validation.held_out.folds, progress)
     if plain is None:
         return []
     own, other = validation.scores.overall, plain.scores.overall
-    if is_quantity:
-        figures = f"R² is {own:.3f}, against {other:.3f}", f"{own - other:+.3f}"
-    elif model.threshold is not None and validation.auc is not None and plain.auc is not None:
+    figures = f"{target.describe_score(own)}, against {target.format_score(other)}"
+    gain = target.format_gain(own - other)
+    if model.threshold is not None and validation.auc is not None and plain.auc is not None:
         # The plain method has no threshold, so only the two rankings can be compared.
         own, other = validation.auc, plain.auc
-        figures = f"the AUC is {own:.3f}, against {other:.3f}", f"{own - other:+.3f}"
-    else:
-        gain = f"{100 * (own - other):+.1f} points"
-        figures = f"the accuracy is {percent(own)}, against {percent(other)}", gain
+        figures, gain = f"AUC {own:.3f}, against {other:.3f}", f"{own - other:+.3f}"
     return [
-        f"Gain: {held_out_label(samples)}, {figures[0]} for a plain {name} on the inputs as "
-        f"given and the same folds ({figures[1]})."
+        f"Gain: {held_out_label(samples)}, {figures} for a plain {name} on the inputs as given and "
+        f"the same folds ({gain})."
     ]
 
 
@@ -84,7 +75,7 @@ def _inputs(procedure: Procedure, committee: Model) -> str:
     given = procedure.given
     if given.stack is None:
         return f"Inputs: the table's {counted(len(given.bands), 'field')}."
-    earlier = recipe_of(given.stack).derivations
+    earlier = given.stack.recipe.derivations
     new = [it for it in committee.recipe.derivations if it not in earlier]
     names = [it.name for it in new if isinstance(it, Index)]
     added = [f"the {'indices' if len(names) > 1 else 'index'} {', '.join(names)}"] * bool(names)
@@ -136,11 +127,7 @@ def _saved(procedure: Procedure) -> str:
     _, agreement, is_distilled = procedure.outcome
     if agreement is None:
         return "Saved: the committee itself, as asked."
-    copies = (
-        f"follows the committee with an R² of {agreement:.3f}"
-        if isinstance(procedure.given.target, Quantity)
-        else f"gives the committee's class in {percent(agreement)} of the cells"
-    )
+    copies = procedure.given.supervised()[1].describe_agreement("the committee", agreement)
     if is_distilled:
         return f"Saved: one neural network, which {copies}."
     return f"Saved: the committee itself. One network, which {copies}, would be clearly worse."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,17 +14,15 @@ from ...base.progress import Progress
 from ...base.rows import thinned
 from ...inputs.context import Context, Shares
 from ...inputs.indices import Index
-from ...inputs.scattered import ScatteredCells
-from ...inputs.stack import available_indices, in_reading_order, layers_of, recipe_of, with_derived
+from ...inputs.stack import (
+    Stack,
+    available_indices,
+)
+from ...inputs.surroundings import cells_at, read_surroundings
 from ...inputs.terrain import Terrain
-from ...rasters.grid import Window
-from ...rasters.stack import Stack, map_windows
 from ...samples.reservoir import cell_numbers
 from ...samples.samples import Samples
-from ...targets.target import Classes
-from ..folds import assign_folds, is_drawn, usable_folds
-from ..held_out import blocks_around
-from ..separation import nearest_distances
+from ..folds import assign_folds, fold_masks, is_drawn, nearest_distances
 
 _CONTEXT_RADII, _TERRAIN_RADII = (1, 3, 7), (1, 4, 12)
 _LEAST_REACH = 4
@@ -39,7 +37,7 @@ _MOST_BORDERS = 0.005  # of the pairs of adjacent samples, in areas that count a
 
 def with_indices(stack: Stack, band_roles: str) -> Stack:
     """Return the stack with the usual indices, if it has none and its bands are known."""
-    if any(isinstance(it, Index) for it in recipe_of(stack).derivations):
+    if any(isinstance(it, Index) for it in stack.recipe.derivations):
         return stack
     available = available_indices(stack, band_roles)
     names = [known[0] for row in _INDICES if (known := [it for it in row if it in available])]
@@ -51,9 +49,9 @@ def with_indices(stack: Stack, band_roles: str) -> Stack:
 
 def with_terrain(stack: Stack, reach: float) -> Stack:
     """Return the stack with terrain bands, if it has none and a raster is named as an elevation."""
-    if any(isinstance(it, Terrain) for it in recipe_of(stack).derivations):
+    if any(isinstance(it, Terrain) for it in stack.recipe.derivations):
         return stack
-    layers, radii = layers_of(stack), [radius for radius in _TERRAIN_RADII if radius <= reach]
+    layers, radii = stack.rasters, [radius for radius in _TERRAIN_RADII if radius <= reach]
     for band, source in zip(layers.bands, layers.sources):
         if _ELEVATION.search(band.name) and not _FROM_ELEVATION.search(band.name):
             return _widened(stack, terrain=source.raster, terrain_radii=radii)
@@ -70,11 +68,10 @@ def widest_reach(samples: Samples, seed: int) -> float:
     """Return how far inputs may look, in cells, so that a fold's buffer leaves half the samples."""
     if samples.stack is None or samples.positions is None:
         return np.inf
-    cells = np.floor(np.column_stack(samples.stack.grid.to_cells(*samples.positions.T)))
-    folds = assign_folds(samples, DEFAULT_FOLDS, seed)
+    cells, folds = np.column_stack(samples.cells()), assign_folds(samples, DEFAULT_FOLDS, seed)
     distances = [
-        nearest_distances(thinned(cells[folds != fold], _MEASURED), cells[folds == fold], np.inf)
-        for fold in usable_folds(replace(samples, stack=None), folds)
+        nearest_distances(thinned(cells[~held_out], _MEASURED), cells[held_out], np.inf)
+        for held_out in fold_masks(replace(samples, stack=None), folds)
     ]
     return max(np.median(np.concatenate(distances)) - 1, _LEAST_REACH) if distances else np.inf
 
@@ -83,7 +80,7 @@ def context_inputs(stack: Stack | None) -> str:
     """Return the numbers of the stack's context bands as a range, or "" if it has none."""
     if stack is None:
         return ""
-    derivations = recipe_of(stack).derivations
+    derivations = stack.recipe.derivations
     flags = [isinstance(it, (Context, Shares)) for it in derivations for _ in it.bands]
     numbers = np.flatnonzero(flags) + len(stack.bands) - len(flags) + 1
     return f"{numbers[0]}-{numbers[-1]}" if len(numbers) else ""
@@ -91,11 +88,11 @@ def context_inputs(stack: Stack | None) -> str:
 
 def are_pure(samples: Samples) -> bool:
     """Return whether the samples lie inside areas of one class, drawn or in a label raster."""
-    if not isinstance(samples.target, Classes) or samples.stack is None:
+    if not samples.class_count or samples.stack is None:
         return False
     if is_drawn(samples) or samples.positions is None:
         return is_drawn(samples)
-    columns, rows = np.floor(samples.stack.grid.to_cells(*samples.positions.T)).astype(np.intp)
+    columns, rows = samples.cells()
     own, labels = cell_numbers(columns, rows), samples.labelled()[0]
     differ = []
     for beside in (cell_numbers(columns + 1, rows), cell_numbers(columns, rows + 1)):
@@ -112,19 +109,11 @@ def resampled(samples: Samples, stack: Stack, progress: Progress) -> Samples | N
     """
     if samples.positions is None or stack.bands[: len(samples.bands)] != samples.bands:
         return None
-    columns, rows = np.floor(stack.grid.to_cells(*samples.positions.T)).astype(np.intp)
+    columns, rows = samples.cells()
     if not stack.grid.holds(columns, rows).all():
         return None
-    blocks = blocks_around(columns, rows)
-
-    def read(block: Window) -> np.ndarray:
-        cells = ScatteredCells(stack, columns[blocks[block]], rows[blocks[block]])
-        return np.where(cells.valid[:, None], cells.values(np.arange(len(cells.valid))), np.nan)
-
-    values = np.empty((len(samples), len(stack.bands)))
-    with closing(stack):
-        for block, found in map_windows(read, in_reading_order(stack, blocks), progress):
-            values[blocks[block]] = found
+    cells = cells_at(list(read_surroundings(stack, columns, rows, 0, progress)))
+    values = np.where(cells.valid, cells.values, np.nan)[:, 0].T.astype(float, order="C")
     if not np.allclose(values[:, : len(samples.bands)], samples.values, rtol=1e-4, atol=1e-6):
         return None
     return replace(samples, bands=stack.bands, values=values, stack=stack)
@@ -139,5 +128,5 @@ def narrowed(samples: Samples, stack: Stack) -> Samples:
 def _widened(stack: Stack, **options: object) -> Stack:
     # The stack may be at its limit of bands, or lack bands of the kind that this needs.
     with suppress(InputError):
-        return with_derived(stack, **options)
+        return stack.with_derived(**options)
     return stack

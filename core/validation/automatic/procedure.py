@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
-from typing import Callable, NamedTuple, cast
+from dataclasses import replace
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -12,14 +12,12 @@ from ...base.progress import Progress
 from ...methods.committee.automatic import EFFORTS, AutomaticMethod
 from ...methods.committee.members import member_text
 from ...models.model import Model
-from ...rasters.stack import Cells
+from ...rasters.windows import Cells
 from ...samples.samples import Samples
-from ..cross_validation import Validation, cross_validate
+from ..candidates import Candidate
 from ..distilling import Distillation
 from ..distilling_cells import scene_cells, table_cells
-from ..folds import Candidate, usable_folds
-from ..importance import HeldOutImportance
-from ..separation import training_mask
+from ..folds import training_mask
 from .inputs import (
     are_pure,
     context_inputs,
@@ -47,27 +45,32 @@ class Outcome(NamedTuple):
     is_distilled: bool = False
 
 
+def candidate_for(
+    given: Candidate, band_roles: str, progress: Progress
+) -> tuple[Candidate, Procedure | None]:
+    """Return the candidate that stands for the given method, and the automatic one's procedure."""
+    if not isinstance(given.method, AutomaticMethod):
+        return given, None
+    procedure = Procedure(given.method, given, band_roles, progress)
+    return procedure.candidate, procedure
+
+
 class Procedure:
-    """Prepares what needs no labels once, and can then choose and train on any of the samples.
+    """The automatic method: derive inputs once, then fit a committee on any subset of the samples.
 
     `samples` have the added inputs. A `smooth` above 0 is the user's, and is left as it is.
     """
 
     def __init__(
-        self,
-        method: AutomaticMethod,
-        given: Samples,
-        smooth: int,
-        band_roles: str,
-        progress: Progress,
-        clean: Callable[[np.ndarray], np.ndarray] | None = None,
+        self, method: AutomaticMethod, asked: Candidate, band_roles: str, progress: Progress
     ) -> None:
-        self.clean = clean
-        self.method, self.given, self.smooth = method, given, smooth
+        given, smooth = asked.samples, asked.smooth
+        self.method, self.asked, self.given, self.smooth = method, asked, given, smooth
         self._effort, self.samples, self._without_context = EFFORTS[method.effort], given, None
         self._smooths, self._scene = False, None
         self.was_weighed = self.was_smoothing_tried = False
         self.outcome: Outcome
+        outputs = len(given.supervised()[1].output_names)
         is_few = given.stack is not None and are_few(given)
         is_cautious = is_few or are_pure(given)
         if given.stack is not None:
@@ -80,7 +83,6 @@ class Procedure:
             if widened := resampled(given, widest, progress.part(0, 0.4)):
                 self.samples, self._smooths = widened, method.use_neighbours and not smooth
                 self._without_context = None if widest is plain else plain
-        outputs = len(given.supervised()[1].output_names)
         self._committee = method.committee(outputs, context_inputs(self.samples.stack), is_cautious)
         tries_smoothing = self._smooths and bool(self._effort.trial_folds)
         self._trials = Trials(
@@ -94,47 +96,18 @@ class Procedure:
                 progress.part(0.6, 1),
                 smooth=max(RADII) * self._smooths,
             )
-
-    @property
-    def widest(self) -> Candidate:
-        """Return the usual committee with the most inputs and smoothing that may be chosen."""
-        return Candidate(self._committee, self.samples, self.smooth or max(RADII) * self._smooths)
-
-    def choose_for_all(self, progress: Progress) -> Candidate:
-        return self._choose(np.ones(len(self.samples), bool), progress)
-
-    def choose_for_folds(self, folds: np.ndarray, progress: Progress) -> dict[int, Candidate]:
-        """Return each fold's own choice, in which neither it nor its buffer had a part."""
-        smooth = self.widest.smooth
-        usable = usable_folds(self.samples, folds, smooth)
-        return {
-            fold: self._choose(
-                training_mask(self.samples, folds == fold, smooth),
-                progress.step(index, len(usable)),
-            )
-            for index, fold in enumerate(usable)
-        }
-
-    def validate(
-        self, folds: np.ndarray, final: Model, importance: bool, progress: Progress
-    ) -> Validation | None:
-        """Return the held-out figures of the whole procedure, repeated without each fold."""
-        chosen, bands = self.choose_for_folds(folds, progress.part(0, 0.45)), final.encoding.bands
-        # Importance cannot be added up over folds that chose other inputs.
-        alike = [it.samples for it in chosen.values() if it.samples.bands == bands]
-        is_wanted = importance and 0 < len(alike) == len(chosen)
-        return cross_validate(
-            self.widest,
-            folds,
-            progress.part(0.45, 1),
-            chosen_without=chosen.__getitem__,
-            final=final,
-            importance=HeldOutImportance(final, alike[0]) if is_wanted else None,
+        self.candidate = replace(
+            asked,
+            method=self._committee,
+            samples=self.samples,
+            smooth=smooth or max(RADII) * self._smooths,
+            choose=self._choose,
         )
 
-    def _choose(self, rows: np.ndarray, progress: Progress) -> Candidate:
-        """Return the committee, inputs and smoothing that suit the samples in the mask `rows`."""
-        trusted = self.clean(rows) if self.clean else rows
+    def _choose(self, held_out: np.ndarray, progress: Progress) -> Candidate:
+        """Return the committee, inputs and smoothing that suit the samples outside the buffer."""
+        rows = training_mask(self.samples, held_out, self.candidate.smooth)
+        trusted = self.asked.clean(rows) if self.asked.clean else rows
         members, radius = self._trials.choose(trusted, self._effort.trial_folds, progress)
         if rows.all():
             self.was_weighed, self.was_smoothing_tried = members is not None, radius is not None
@@ -145,13 +118,12 @@ class Procedure:
             members = [it._replace(sees_context=True) for it in members if not it.sees_context]
         changes = {"members": member_text(members), "context_inputs": context_inputs(samples.stack)}
         smooth = self.smooth or self._smooths * (_USUAL_RADIUS if radius is None else radius)
-        return Candidate(
-            self._committee.changed(changes), samples, smooth, self._finished, self.clean
+        method = self._committee.changed(changes)
+        return replace(
+            self.asked, method=method, samples=samples, smooth=smooth, finish=self._finish
         )
 
-    def finish(
-        self, committee: Model, progress: Progress, record_history: bool = True
-    ) -> Iterator[Model]:
+    def _finish(self, committee: Model, progress: Progress, is_final: bool) -> Iterator[Model]:
         """Yield the network as it learns, and last the committee if that is to be kept instead."""
         outcome = Outcome(committee)
         if not self.method.keep_committee:
@@ -162,22 +134,17 @@ class Procedure:
             network = distillation.network(
                 self._effort.updates, hidden=self._effort.hidden, seed=self.method.seed
             )
-            for model in distillation.stepwise(
-                network, progress.part(0.3, 1).quiet(), record_history
-            ):
+            for model in distillation.stepwise(network, progress.part(0.3, 1).quiet(), is_final):
                 yield model
             allowed = _MOST_LOSS_ON_A_TABLE if self._scene is None else _MOST_LOSS
             is_worse = distillation.expected_loss(model) > allowed or distillation.loses_a_class(
                 model
             )
             outcome = Outcome(committee, distillation.agreement(model), not is_worse)
-        if record_history:
+        if is_final:
             self.outcome = outcome
         if not outcome.is_distilled:
             yield committee
-
-    def _finished(self, committee: Model, progress: Progress) -> Model:
-        return deque(self.finish(committee, progress, record_history=False), maxlen=1)[0]
 
     def _cells(self, committee: Model) -> Cells:
         bands = committee.encoding.bands

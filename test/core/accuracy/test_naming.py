@@ -11,7 +11,6 @@ from terraglass.core.base.progress import Progress
 from terraglass.core.maps.classification import classify
 from terraglass.core.methods import METHODS, KMeans
 from terraglass.core.models.model_file import load_model
-from terraglass.core.models.renaming import renamed_model
 from terraglass.core.rasters.class_map import ClassMap
 from terraglass.core.validation.clustering import cluster
 from terraglass.core.validation.training import train
@@ -46,7 +45,7 @@ def test_clusters_take_the_names_of_the_areas_in_them_and_can_be_merged_again(sc
     assert np.array_equal(read_raster(tmp_path / "named.tif"), scene.truth)
 
     evidence = Evidence.of_model(model, scene.samples())
-    assert renamed_model(model, plan_names(model.legend, "", evidence)).legend == named.legend
+    assert model.renamed(plan_names(model.legend, "", evidence)).legend == named.legend
     twice = name_classes(rules={1: "Land", 2: "Land"}, model=named).model
     classify(twice, scene.raster, tmp_path / "twice.tif")
     assert np.array_equal(read_raster(tmp_path / "twice.tif"), np.where(scene.truth == 3, 3, 1))

@@ -6,8 +6,8 @@ from synthetic import write_raster
 from terraglass.core.advice.suggestion import UNLIKE, suggest_locations
 from terraglass.core.base.errors import InputError
 from terraglass.core.base.progress import Progress
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.methods import METHODS
-from terraglass.core.rasters.stack import Stack
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import pytest
 from synthetic import read_raster, write_areas
 from terraglass.core.demo.cover import COVERS
 from terraglass.core.demo.files import write_landscape
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.methods.mlp.method import MLP
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.validation.training import train

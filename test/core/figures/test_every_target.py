@@ -15,7 +15,8 @@ from terraglass.core.maps.contributions import input_contributions
 from terraglass.core.maps.history import Frames, LastChange
 from terraglass.core.maps.probing import explain_cell
 from terraglass.core.samples.areas import read_areas
-from terraglass.core.targets.target import Classes, Quantity
+from terraglass.core.targets.classes import Classes
+from terraglass.core.targets.quantity import Quantity
 
 KINDS = ("quantity", "fractions", "merged", "threshold", "smoothed context")
 

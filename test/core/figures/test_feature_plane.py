@@ -5,9 +5,9 @@ import pytest
 
 from terraglass.core.figures.axes import Axis
 from terraglass.core.figures.feature_plane import Cloud, Plane, Regions
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.methods.classical.method import Classical
 from terraglass.core.rasters.bands import Band, Kind
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.validation.training import train
 
 

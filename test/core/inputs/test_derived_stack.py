@@ -11,8 +11,7 @@ from terraglass.core.base.errors import InputError
 from terraglass.core.inputs import stack as stack_module
 from terraglass.core.inputs import tile_cache
 from terraglass.core.inputs.recipe import Recipe
-from terraglass.core.inputs.scattered import ScatteredCells
-from terraglass.core.inputs.stack import read_estimate, with_derived, with_recipe
+from terraglass.core.inputs.surroundings import ScatteredCells
 from terraglass.core.maps.dask.tasks import run_window, write_order
 from terraglass.core.rasters.grid import Window
 from terraglass.core.rasters.thinning import nearest_cells
@@ -51,11 +50,11 @@ def test_each_block_is_decoded_at_most_twice(tmp_path, monkeypatch, smoothing):
     values = np.random.default_rng(0).integers(0, 200, (200, 260)).astype("u1")
     path = write_raster(tmp_path / "a.tif", values, nodata=0)
     whole = tg.Stack.open(path, context=3).read(Window(0, 0, 260, 200).padded(smoothing))
-    layers, decoded = tg.Stack.open(path), Counter()
+    layers, decoded = tg.Stack.open(path).rasters, Counter()
     monkeypatch.setattr(tile_cache, "_TILE_BYTES", 0)
     monkeypatch.setattr(tile_cache, "_FEWEST_CELLS", 0)
     monkeypatch.setattr(layers, "window_size", lambda: (64, 64))
-    stack, read = with_derived(layers, context=3), layers.read
+    stack, read = tg.Stack(layers).with_derived(context=3), layers.read
     monkeypatch.setattr(layers, "read", lambda window: decoded.update([window]) or read(window))
     for window in stack.in_reading_order(list(stack.grid.window.tiles(32, 32))):
         padded = window.padded(smoothing)
@@ -80,7 +79,7 @@ def test_a_thinned_read_has_the_values_of_the_full_resolution(stack, shape, monk
 
 def test_an_estimate_is_near_the_thinned_read(stack):
     window, shape = stack.grid.window, (35, 45)
-    rough, exact = read_estimate(stack, window, shape).table(), stack.read(window, shape).table()
+    rough, exact = stack.estimate(window, shape).table(), stack.read(window, shape).table()
     for band, estimate, truth in zip(stack.bands, rough.T, exact.T):
         if band.name.startswith("texture"):
             assert estimate == pytest.approx(np.median(truth), rel=0.1)
@@ -91,7 +90,7 @@ def test_an_estimate_is_near_the_thinned_read(stack):
 @pytest.mark.parametrize("count", [1, 9, 2000])
 def test_scattered_cells_have_the_values_of_a_whole_read(stack, count):
     rows, columns = np.random.default_rng(count).integers(0, 70, (2, count))
-    for own in (stack, stack.layers):
+    for own in (stack, tg.Stack(stack.rasters)):
         cells, whole = ScatteredCells(own, columns, rows), own.read()
         assert np.array_equal(cells.valid, whole.valid[rows, columns])
         assert np.array_equal(
@@ -102,12 +101,12 @@ def test_scattered_cells_have_the_values_of_a_whole_read(stack, count):
 def test_more_bands_can_be_added_to_a_stack(landscape):
     first = tg.Stack.open([landscape.image], indices="NDVI")
     both = tg.Stack.open([landscape.image], indices="NDVI", context=1)
-    assert with_derived(first, indices="NDVI", context=1).recipe == both.recipe
+    assert first.with_derived(indices="NDVI", context=1).recipe == both.recipe
 
 
 def test_a_recipe_survives_json(stack):
     stored = json.loads(json.dumps(stack.recipe.stored()))
-    assert Recipe.from_stored(stored, stack.layers.bands) == stack.recipe
+    assert Recipe.from_stored(stored, stack.rasters.bands) == stack.recipe
     assert len(stack.recipe.sources) == len(stack.recipe.bands)
 
 
@@ -129,12 +128,12 @@ def test_a_damaged_recipe_is_refused_or_still_computes(stack):
                 entry = entry[step]
             entry[key] = bad
             try:
-                recipe = Recipe.from_stored(damaged, stack.layers.bands)
+                recipe = Recipe.from_stored(damaged, stack.rasters.bands)
             except (InputError, TypeError, KeyError):  # the model's reader reports all three
                 refused += 1
                 continue
             if recipe.bands == stack.recipe.bands:
-                assert stack.derive(block, recipe.derivations).values.shape[1:] == (2, 2)
+                assert stack.derive(block, recipe).values.shape[1:] == (2, 2)
     assert refused > 300
 
 
@@ -158,7 +157,7 @@ def test_finer_cells_are_resampled_to_those_of_training(scene, tmp_path):
     stack = tg.Stack.open(scene.raster, context=2)
     fine = scene.values.repeat(2, axis=1).repeat(2, axis=2)
     path = write_raster(tmp_path / "fine.tif", fine, (WEST, CELL / 2, 0, NORTH, 0, -CELL / 2))
-    applied = with_recipe(tg.Stack.open(path), stack.recipe)
+    applied = tg.Stack.open(path).with_recipe(stack.recipe)
     assert applied.grid == stack.grid
     assert "10 × 10 m" in applied.warnings[-1]
     np.testing.assert_allclose(applied.read().values, stack.read().values, 1e-4)
@@ -187,7 +186,7 @@ def test_cell_sizes_are_compared_on_the_ground(scene, tmp_path):
 
     def applied(name, side, x, y, epsg):
         path = write_raster(tmp_path / name, scene.values, (x, side, 0, y, 0, -side), epsg)
-        return with_recipe(tg.Stack.open(path), recipe).grid.window.shape
+        return tg.Stack.open(path).with_recipe(recipe).grid.window.shape
 
     assert applied("feet.tif", 32.8, 2e6, 7e5, 2264) == (60, 90)
     assert applied("ten feet.tif", 10, 2e6, 7e5, 2264) == (18, 27)
@@ -199,4 +198,4 @@ def test_cell_sizes_are_compared_on_the_ground(scene, tmp_path):
 def test_indices_alone_take_any_cell_size(scene, tmp_path):
     recipe = tg.Stack.open(scene.raster, indices="r = B4 / B3").recipe
     path = write_raster(tmp_path / "coarse.tif", scene.values, (WEST, 90, 0, NORTH, 0, -90))
-    assert with_recipe(tg.Stack.open(path), recipe).grid.cell_size == (90, 90)
+    assert tg.Stack.open(path).with_recipe(recipe).grid.cell_size == (90, 90)

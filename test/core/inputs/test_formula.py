@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from terraglass.core.base.errors import InputError
-from terraglass.core.inputs.formula import evaluate, parse
+from terraglass.core.inputs.formula import compute_formula, parse
 
 A, B = np.array([1.0, 4.0, 9.0]), np.array([2.0, 4.0, 0.5])
 
 
 def value(formula):
-    return evaluate(parse(formula), {"a": A, "b": B, "my band": B})
+    return compute_formula(parse(formula), {"a": A, "b": B, "my band": B})
 
 
 @pytest.mark.parametrize(

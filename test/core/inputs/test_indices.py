@@ -27,7 +27,7 @@ def image(tmp_path):
 
 def derived(rasters, indices, **options):
     stack = tg.Stack.open(rasters, indices=indices, **options)
-    cells, first = stack.read(), len(stack.layers.bands)
+    cells, first = stack.read(), len(stack.rasters.bands)
     assert cells.valid.all()
     return {b.name: v for b, v in zip(stack.bands[first:], cells.values[first:, 0, 0].tolist())}
 

@@ -8,12 +8,12 @@ from clouds import table_samples
 from model_files import predictions
 from synthetic import read_raster, write_raster
 from terraglass.core.base.errors import InputError
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.maps.applicability import Applicability, Dissimilarity
 from terraglass.core.maps.evaluation import EncodedCells, evaluate
 from terraglass.core.methods import METHODS
 from terraglass.core.models.novelty import share_outside
 from terraglass.core.rasters.bands import Kind
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.validation.training import train
 
 

@@ -11,8 +11,8 @@ from synthetic import read_raster, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.maps.evaluation import EncodedCells, evaluate
 from terraglass.core.maps.outputs import make_products
-from terraglass.core.rasters.stack import Cells
-from terraglass.core.targets.target import Quantity
+from terraglass.core.rasters.windows import Cells
+from terraglass.core.targets.quantity import Quantity
 
 
 def amounts(count, seed=0, log=False):

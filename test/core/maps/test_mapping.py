@@ -6,16 +6,16 @@ from osgeo import gdal
 
 from synthetic import nodata_of, read_raster, write_areas, write_raster
 from terraglass.core.base.progress import Progress
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.maps.mapping import write_products
 from terraglass.core.maps.products import Confidence, MappedClasses
 from terraglass.core.methods import METHODS, MLP
-from terraglass.core.methods.predictor import winner
 from terraglass.core.models.matching import open_inputs
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.source import Raster
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
+from terraglass.core.targets.answers import winner
 from terraglass.core.validation.training import train
 
 

@@ -14,7 +14,7 @@ def trained(scene):
 def test_chosen_nodes_hold_what_the_weights_give_by_hand(scene):
     model, features = trained(scene)
     predictor = model.predictor(10)
-    products = [HiddenNodes(predictor, [3, 0]), OutputNodes(predictor, model.legend, [2])]
+    products = [HiddenNodes(predictor, [3, 0]), OutputNodes(predictor, model.target, [2])]
     hidden, outputs = evaluate(products, features)
 
     first, last = predictor.network.layers

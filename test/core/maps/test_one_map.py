@@ -14,7 +14,7 @@ from terraglass.core.maps.preview import Preview
 from terraglass.core.rasters.thinning import nearest_cells
 from terraglass.core.reports.clusters import cluster_report
 from terraglass.core.reports.explanation import explanation_sections
-from terraglass.core.targets.target import Classes, Fractions
+from terraglass.core.targets.classes import Classes, Fractions
 
 
 def speckled(folder, shape):

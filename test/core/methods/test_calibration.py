@@ -3,7 +3,7 @@ import pytest
 from scipy.special import softmax
 
 from terraglass.core.methods import Classical
-from terraglass.core.methods.calibration import fitted_sharpness
+from terraglass.core.methods.holdout import fitted_sharpness
 
 
 def test_the_factor_that_made_the_labels_is_recovered():

@@ -3,14 +3,15 @@ import pytest
 
 from clouds import clouds, table_samples
 from sample_coast import sample_coast
+from terraglass.core.base import progress as progress_module
 from terraglass.core.base.progress import Progress
 from terraglass.core.inputs.encoding import Encoding
-from terraglass.core.methods import LVQ, Forest, forecast
+from terraglass.core.methods import LVQ, Forest
 from terraglass.core.methods.holdout import HoldOut, probe_of
 from terraglass.core.methods.training_data import TrainingData
 from terraglass.core.models.fitting import fit
+from terraglass.core.targets.classes import Classes
 from terraglass.core.targets.legend import numbered_legend
-from terraglass.core.targets.target import Classes
 from terraglass.core.validation.training import train
 
 
@@ -60,7 +61,7 @@ def test_lvqs_held_out_curve_ends_at_the_validated_error():
 @pytest.mark.parametrize(("seconds_a_tree", "expected"), [(0.1, 0), (3, 1)])
 def test_a_long_job_says_so_at_its_start(monkeypatch, seconds_a_tree, expected):
     shown, told = [], []
-    monkeypatch.setattr(forecast, "monotonic", lambda: seconds_a_tree * len(shown))
+    monkeypatch.setattr(progress_module, "monotonic", lambda: seconds_a_tree * len(shown))
     progress = Progress(show=shown.append, warn=lambda text: told.append((len(shown), text)))
     fit(Forest(trees=40), table_samples(*clouds(size=10)[:2]), progress)
     assert len(told) == expected

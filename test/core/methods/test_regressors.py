@@ -28,10 +28,12 @@ from terraglass.core.methods import (
     SVMRegressor,
 )
 from terraglass.core.methods.forest.method import EXTRA_TREES
-from terraglass.core.models.fitting import Resume, fit, fit_stepwise
+from terraglass.core.models.fitting import fit, fit_stepwise
 from terraglass.core.models.model_file import load_model, save_model
+from terraglass.core.models.resuming import Resume
+from terraglass.core.targets.classes import Fractions
 from terraglass.core.targets.legend import numbered_legend
-from terraglass.core.targets.target import Fractions, Quantity
+from terraglass.core.targets.quantity import Quantity
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 NEIGHBOURS = ClassicalRegressor(method="Nearest neighbours")

@@ -10,10 +10,10 @@ from osgeo import gdal
 import scene_pairs
 from synthetic import read_raster, write_raster
 from terraglass.core.base.errors import InputError
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.methods import METHODS
 from terraglass.core.models.matching import open_inputs
 from terraglass.core.rasters.source import Raster
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.validation.training import train
@@ -148,9 +148,9 @@ def test_a_gain_that_cannot_be_read_is_refused(scene, gain):
 
 
 def test_a_model_with_coordinates_is_refused_far_from_its_samples(scene, tmp_path):
-    from terraglass.core.inputs.stack import DerivedStack
+    from terraglass.core.inputs.stack import Stack
 
-    stack = DerivedStack.open([scene.raster], coordinates=True)
+    stack = Stack.open([scene.raster], coordinates=True)
     samples = sample_areas(stack, read_areas(scene.areas, "class", stack.grid.crs))
     model = train(METHODS["classical"](), stack, samples, folds=0).model
     assert len(open_inputs(model, scene.raster).bands) == 6

@@ -9,12 +9,12 @@ from real_sets import REAL_SETS
 from synthetic import CELL, NORTH, WEST, read_raster, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.base.progress import Progress
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.maps.classification import classify
 from terraglass.core.methods import MLP
 from terraglass.core.models.diagnosis import find_mistake
 from terraglass.core.models.matching import open_inputs
 from terraglass.core.rasters.source import Raster
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.validation.training import train

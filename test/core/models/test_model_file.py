@@ -20,12 +20,11 @@ from model_files import (
 )
 from terraglass.core.base.errors import InputError, ModelFileError
 from terraglass.core.inputs.encoding import Encoding
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.methods import MLP, Forest
 from terraglass.core.models.model import KeptSamples
 from terraglass.core.models.model_file import VERSION, load_model, read_model
-from terraglass.core.models.renaming import renamed_model
 from terraglass.core.rasters.source import Raster
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.targets.renaming import Renaming
 from terraglass.core.validation.training import train
 
@@ -144,7 +143,7 @@ def test_a_model_of_fractions_opens_after_its_classes_are_merged():
     model = load_model(path)
     count, values = len(model.legend), model.samples.values
     positions = (0, 0, *range(1, count - 1))
-    merged = renamed_model(model, Renaming(model.legend.subset([0, *range(2, count)]), positions))
+    merged = model.renamed(Renaming(model.legend.subset([0, *range(2, count)]), positions))
     # Version 2 wrote the same file, but left the samples' labels as they were learned.
     manifest, arrays = unpacked(path.read_bytes())
     del manifest["classes"][1]

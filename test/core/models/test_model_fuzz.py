@@ -23,8 +23,8 @@ from model_files import (
 )
 from terraglass.core.base.errors import InputError, ModelFileError
 from terraglass.core.maps.outputs import outputs_of
-from terraglass.core.models.fitting import Resume
 from terraglass.core.models.model_file import read_model
+from terraglass.core.models.resuming import Resume
 from terraglass.core.validation.training import train
 
 CASES = case_count(30)

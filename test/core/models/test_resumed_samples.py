@@ -5,7 +5,7 @@ import pytest
 
 from terraglass import core as tg
 from terraglass.core.base.errors import InputError
-from terraglass.core.models.fitting import Resume
+from terraglass.core.models.resuming import Resume
 
 RAIN, HEAT = np.random.default_rng(0).normal(size=(2, 200))
 CLASSES, VALUES = 1 + (RAIN > 0), np.exp(2 * RAIN + 0.1 * HEAT)

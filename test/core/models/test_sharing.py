@@ -13,11 +13,12 @@ from clouds import table_samples
 from model_files import file_of, mixed_stack, small_samples, unpacked
 from terraglass.core.maps.applicability import Dissimilarity
 from terraglass.core.models.disclosure import sharing_warning
+from terraglass.core.models.model import KeptSamples
 from terraglass.core.models.model_file import read_model
 from terraglass.core.rasters.bands import Band, Kind
-from terraglass.core.targets.target import Quantity
-from terraglass.core.validation.averaging import set_means
-from terraglass.core.validation.kept_samples import drawn_samples
+from terraglass.core.targets.quantity import Quantity
+from terraglass.core.validation.folds import assign_folds
+from terraglass.core.validation.kept_samples import set_means
 
 STORED = Path(__file__).parents[2] / "fixtures/version2"
 NETWORK = tg.MLP(epochs=3)
@@ -101,7 +102,9 @@ def test_as_many_new_cells_are_inside_as_with_the_samples_themselves(inputs):
     samples = sites((400, 400), inputs)
     model = tg.train(tg.Classical(), samples, folds=0).model
     features = model.encoding.encode(sites((2_000, 2_000), inputs, seed=1).values.T)
-    exact = replace(model, samples=drawn_samples(samples, model))
+    exact = replace(
+        model, samples=KeptSamples(samples.values, samples.labels, assign_folds(samples, 5, 0))
+    )
     inside = [np.mean(Dissimilarity(it).scores(features) <= 1) for it in (model, exact)]
     assert inside[0] == pytest.approx(inside[1], abs=0.025)
 

@@ -10,8 +10,8 @@ import terraglass.core as tg
 from awkward_files import write_categories
 from synthetic import read_raster, write_raster
 from terraglass.core.base.errors import AmbiguousInputError
+from terraglass.core.rasters.aligned import AlignedRasters
 from terraglass.core.rasters.source import Raster, Source
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.rasters.stored_legend import stored_styles
 
 CODES = np.tile(np.array([1, 2, 3], np.uint8), (4, 2))
@@ -25,7 +25,7 @@ def kinds(*rasters, **options):
 @pytest.mark.parametrize("store", ["names", "table", "style"])
 def test_named_values_are_categories_unless_the_user_says_otherwise(store, tmp_path):
     path = write_categories(tmp_path / "rock.tif", CODES, ROCKS, store)
-    (band,) = Stack.open(path).bands
+    (band,) = AlignedRasters.open(path).bands
     assert (band.kind, dict(band.categories)) == (tg.Kind.CATEGORICAL, ROCKS)
     assert kinds(Raster(path, kind=tg.Kind.CONTINUOUS)) == ["continuous"]
     assert kinds(path, bands="rock:continuous") == ["continuous"]
@@ -38,7 +38,7 @@ def test_named_values_are_categories_unless_the_user_says_otherwise(store, tmp_p
 def test_colours_or_a_few_named_flags_are_asked_about(names, store, cause, tmp_path):
     path = write_categories(tmp_path / "rock.tif", CODES, names, store)
     with pytest.raises(AmbiguousInputError, match=f"“rock” {cause}.*CATEGORICAL.*MEASURED"):
-        Stack.open(path)
+        AlignedRasters.open(path)
     assert kinds(Raster(path, kind=tg.Kind.CATEGORICAL)) == ["categorical"]
     assert kinds(write_raster(tmp_path / "b.tif", CODES), path, bands="1") == ["continuous"]
     assert kinds(path, terrain=path)[0] == "continuous"
@@ -62,7 +62,7 @@ def test_few_plain_numbers_grey_colours_and_named_ranges_are_measurements(tmp_pa
 @pytest.fixture
 def model(scene):
     """A model that maps the scene from its geology alone."""
-    stack = Stack.open(write_categories(scene.folder / "rock.tif", scene.truth, ROCKS))
+    stack = tg.Stack.open(write_categories(scene.folder / "rock.tif", scene.truth, ROCKS))
     samples = tg.sample_areas(stack, tg.read_areas(scene.areas, "class", stack.grid.crs))
     return tg.train(tg.Classical(), samples, folds=0).model
 
@@ -78,9 +78,9 @@ def test_a_stored_model_finds_its_categories_under_other_codes(model, scene, tmp
 def test_new_and_unnamed_categories_pass_for_no_known_one_on_any_machine(model, tmp_path):
     codes = np.array([[1, 2, 3]], np.uint8)
     other = write_categories(tmp_path / "other.tif", codes, {1: "chalk", 2: "peat"})
-    raster = tg.open_inputs(model, other, check=False).sources[0].raster
+    raster = tg.open_inputs(model, other, check=False).rasters.sources[0].raster
     arrived = Source.inspect(Raster.from_json(json.loads(json.dumps(raster.as_json()))))
-    chalk, *unknown = Stack([arrived], {0: tg.Kind.CATEGORICAL}).read().values.ravel()
+    chalk, *unknown = AlignedRasters([arrived], {0: tg.Kind.CATEGORICAL}).read().values.ravel()
     assert chalk == 3
     assert len(set(unknown) - set(ROCKS)) == 2
 

@@ -9,7 +9,7 @@ from osgeo import gdal
 from synthetic import write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.rasters.class_map import ClassMap
-from terraglass.core.rasters.qml import paletted_style
+from terraglass.core.rasters.styles import paletted_style
 from terraglass.core.targets.legend import Legend, MapClass
 
 MAJOR, ECCENTRICITY = 6_378_137.0, 0.0818191908426215

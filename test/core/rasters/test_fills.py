@@ -11,9 +11,10 @@ import real_rasters
 import terraglass.core as tg
 from synthetic import CELL, NORTH, WEST, read_raster, write_raster
 from terraglass.core.base.errors import AmbiguousInputError, InputError
+from terraglass.core.rasters.aligned import AlignedRasters, inspect_all
+from terraglass.core.rasters.overview import overview
 from terraglass.core.rasters.reader import Reader
 from terraglass.core.rasters.source import Raster, Source
-from terraglass.core.rasters.stack import Stack, inspect_all
 from terraglass.core.rasters.undeclared import fills_in
 
 INSIDE = np.s_[..., 10:-10, 10:-10]
@@ -34,7 +35,7 @@ def inside(shape=(60, 80)):
 
 
 def valid(*rasters, **options):
-    return Stack.open(rasters, **options).read().valid
+    return AlignedRasters.open(rasters, **options).read().valid
 
 
 def log_of(stack):
@@ -60,7 +61,9 @@ def log_of(stack):
     ],
 )
 def test_a_border_is_nodata_and_the_log_says_so(fill, dtype, bands, tmp_path):
-    stack = Stack.open(write_raster(tmp_path / "a.tif", bordered(measurements(bands, dtype), fill)))
+    stack = AlignedRasters.open(
+        write_raster(tmp_path / "a.tif", bordered(measurements(bands, dtype), fill))
+    )
     assert np.array_equal(stack.read().valid, inside())
     assert f"In “a”, the undeclared fill value {fill} " in log_of(stack)
 
@@ -97,7 +100,7 @@ def test_a_raster_that_declares_its_nodata_keeps_its_zeros(as_files, tmp_path):
     metrics[:, 0, 0] = -9999
     parts = metrics if as_files else [metrics]
     paths = [write_raster(tmp_path / f"{i}.tif", it, nodata=-9999) for i, it in enumerate(parts)]
-    table = Stack.open(paths).read().table()
+    table = AlignedRasters.open(paths).read().table()
     assert np.array_equal(table, metrics.reshape(5, -1).T[1:])
 
 
@@ -209,8 +212,10 @@ def test_a_fill_is_not_blended_when_resampled(fill, cell, tmp_path):
     shape = (int(60 * CELL / cell), int(80 * CELL / cell))
     grid = write_raster(tmp_path / "g.tif", np.ones(shape), (WEST, cell, 0, NORTH, 0, -cell))
     declared = np.where(inside(), values, -1).astype(np.int16)
-    expected = Stack.open(write_raster(tmp_path / "d.tif", declared, nodata=-1), grid=grid).read()
-    found = Stack.open(write_raster(tmp_path / "a.tif", values), grid=grid).read()
+    expected = AlignedRasters.open(
+        write_raster(tmp_path / "d.tif", declared, nodata=-1), grid=grid
+    ).read()
+    found = AlignedRasters.open(write_raster(tmp_path / "a.tif", values), grid=grid).read()
     assert np.array_equal(found.valid, expected.valid)
     assert np.array_equal(found.table(), expected.table())
 
@@ -224,7 +229,7 @@ def test_the_decision_does_not_depend_on_the_extent_and_travels_as_json(tmp_path
     for source in inspect_all(paths):
         raster = replace(source.raster, gain={1: 2.0})
         arrived = Source.inspect(Raster.from_json(json.loads(json.dumps(raster.as_json()))))
-        cells = Stack([arrived], {0: tg.Kind.CONTINUOUS}).read()
+        cells = AlignedRasters([arrived], {0: tg.Kind.CONTINUOUS}).read()
         assert np.array_equal(cells.valid, inside())
         assert np.array_equal(cells.values[0], 2 * read_raster(raster.uri))
 
@@ -234,7 +239,7 @@ def test_a_large_scene_is_judged_by_a_few_patches(tmp_path, monkeypatch):
     values[:, :200], values[1, 520:530, 520:530] = 0, -9999
     path, read, cells = write_raster(tmp_path / "a.tif", values), Reader.read, []
     monkeypatch.setattr(Reader, "read", lambda *a: cells.append(a[3][0].size) or read(*a))
-    stack = Stack.open(path)
+    stack = AlignedRasters.open(path)
     assert sum(cells) <= 30 * 64**2
     assert np.array_equal(stack.read().valid, values[1] > 0)
 
@@ -282,5 +287,10 @@ def test_sentinel_with_scattered_fills_keeps_its_accuracy(real_data, tmp_path):
 
 def test_no_real_raster_loses_a_cell_to_a_fill(real_data):
     for path in sorted([*real_data.glob("*/*.[tT][iI][fF]"), *real_data.glob("tasks/*/*.tif")]):
-        detected, denied = Stack.open(path), Stack.open(Raster(str(path), fill="none"))
-        assert np.array_equal(detected.overview(200)[1].valid, denied.overview(200)[1].valid), path
+        detected, denied = (
+            AlignedRasters.open(path),
+            AlignedRasters.open(Raster(str(path), fill="none")),
+        )
+        assert np.array_equal(
+            overview(detected, 200).cells.valid, overview(denied, 200).cells.valid
+        ), path

@@ -5,9 +5,9 @@ import pytest
 
 from synthetic import write_raster
 from terraglass.core.base.errors import InputError
+from terraglass.core.rasters.aligned import AlignedRasters
 from terraglass.core.rasters.gaps import describe_gaps, doubt_about
 from terraglass.core.rasters.source import Raster, Source
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.rasters.undeclared import with_products
 
 # From the USGS guide to Landsat 8 Collection 2: clear land, water and snow; then fill, dilated
@@ -19,7 +19,7 @@ def kept(folder, flags, name="mask", values="", **options):
     flags = np.array([flags], np.uint16)
     image = write_raster(folder / "image.tif", np.ones_like(flags))
     mask = Raster(write_raster(folder / f"{name}.tif", flags, **options), mask_values=values)
-    return flags[Stack.open(image, mask=mask).read().valid].tolist()
+    return flags[AlignedRasters.open(image, mask=mask).read().valid].tolist()
 
 
 @pytest.mark.parametrize("nodata", [None, 0])
@@ -58,20 +58,22 @@ def test_mask_values_that_cannot_be_read_are_refused(values, tmp_path):
 def test_the_mask_may_be_a_named_band_of_the_image(tmp_path):
     values = np.array([[[500, 600, 700]], [[4, 9, 5]]], np.uint16)
     path = write_raster(tmp_path / "image.tif", values, names=["B4", "SCL"])
-    stack = Stack.open(path, bands="B4", mask=path)
+    stack = AlignedRasters.open(path, bands="B4", mask=path)
     assert stack.read().table().ravel().tolist() == [500, 700]
     assert not stack.warnings
 
 
 def test_a_mask_that_leaves_nothing_is_named(scene, tmp_path):
     mask = write_raster(tmp_path / "quality.tif", np.full((60, 90), 4, np.uint8))
-    (warning,) = describe_gaps(Stack.open(scene.raster, mask=mask))
+    (warning,) = describe_gaps(AlignedRasters.open(scene.raster, mask=mask))
     assert "“quality” leaves out nearly every cell" in warning
 
 
 def test_cloudy_dates_are_sent_to_build_series(tmp_path):
     clear = np.random.default_rng(0).random((12, 50, 50)) > 0.13
-    stack = Stack.open(write_raster(tmp_path / "dates.tif", clear.astype(np.uint8), nodata=0))
+    stack = AlignedRasters.open(
+        write_raster(tmp_path / "dates.tif", clear.astype(np.uint8), nodata=0)
+    )
     (warning,) = describe_gaps(stack)
     assert f"About {100 * (1 - clear.all(axis=0).mean()):.0f}" in warning
     assert "build_series" in warning
@@ -81,15 +83,18 @@ def test_cloudy_dates_are_sent_to_build_series(tmp_path):
 
 def test_a_border_that_all_bands_share_is_no_gap(scene, tmp_path):
     scene.values[:, :30] = 0
-    assert describe_gaps(Stack.open(write_raster(tmp_path / "a.tif", scene.values, nodata=0))) == []
+    assert (
+        describe_gaps(AlignedRasters.open(write_raster(tmp_path / "a.tif", scene.values, nodata=0)))
+        == []
+    )
 
 
 def test_north_carolinas_band_7_and_label_rasters_are_named(real_data):
     folder = real_data / "nc_landsat"
     bands = sorted(folder.glob("lsat7*.tif"))
-    (warning,) = describe_gaps(Stack.open(bands))
+    (warning,) = describe_gaps(AlignedRasters.open(bands))
     assert "“lsat7_2000_70” is nodata in 26" in warning
-    assert describe_gaps(Stack.open(bands[:5])) == []
+    assert describe_gaps(AlignedRasters.open(bands[:5])) == []
     assert not any(map(doubt_about, bands))
     assert "nodata" in doubt_about(folder / "landsat96_labelled_pixels.tif")
     assert "look like classes" in doubt_about(folder / "strata.tif")

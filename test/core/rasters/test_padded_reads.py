@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from synthetic import CELL, NORTH, WEST, write_raster
+from terraglass.core.rasters.aligned import AlignedRasters
 from terraglass.core.rasters.grid import Window
-from terraglass.core.rasters.stack import Stack
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def rasters(tmp_path):
 
 
 def test_any_window_is_a_slice_of_the_padded_scene(rasters):
-    stack, rng = Stack.open(rasters), np.random.default_rng(1)
+    stack, rng = AlignedRasters.open(rasters), np.random.default_rng(1)
     whole = stack.read()
     values, valid = np.pad(whole.values, [(0, 0), (60, 60), (60, 60)]), np.pad(whole.valid, 60)
     for _ in range(100):
@@ -37,16 +37,16 @@ def test_any_window_is_a_slice_of_the_padded_scene(rasters):
 
 def test_cells_beyond_the_extent_are_read_for_real(rasters):
     bounds = (WEST + 2 * CELL, NORTH - 20 * CELL, WEST + 25 * CELL, NORTH - 9 * CELL)
-    cropped = Stack.open(rasters, bounds=bounds)
+    cropped = AlignedRasters.open(rasters, bounds=bounds)
     cells = cropped.read(cropped.grid.window.padded(4))
-    expected = Stack.open(rasters).read(Window(-2, 5, 31, 19))
+    expected = AlignedRasters.open(rasters).read(Window(-2, 5, 31, 19))
     assert np.array_equal(cells.values, expected.values)
     assert cells.valid[:, 2:].all()
     assert not cells.valid[:, :2].any()
 
 
 def test_a_thinned_window_may_overhang(rasters):
-    stack = Stack.open(rasters[:1])
+    stack = AlignedRasters.open(rasters[:1])
     window = Window(-9, -6, 60, 45)
     thinned, full = stack.read(window, (15, 20)), stack.read(window)
     assert np.array_equal(thinned.valid, full.valid[1::3, 1::3])

@@ -7,11 +7,12 @@ from osgeo import gdal
 from synthetic import CELL, NORTH, TRANSFORM, WEST, read_raster, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.base.progress import Progress
-from terraglass.core.inputs.stack import DerivedStack
+from terraglass.core.inputs.stack import Stack
+from terraglass.core.rasters.aligned import AlignedRasters
 from terraglass.core.rasters.bands import Kind
 from terraglass.core.rasters.grid import Window
+from terraglass.core.rasters.overview import overview
 from terraglass.core.rasters.source import Raster
-from terraglass.core.rasters.stack import Stack
 
 pytestmark = pytest.mark.usefixtures("gdal_mode")
 
@@ -31,7 +32,7 @@ def base(tmp_path):
 
 def test_the_grid_is_the_first_rasters_over_the_common_extent(base, tmp_path):
     other = write_raster(tmp_path / "other.tif", noise(50, 50), cells_of(CELL, 20, -15))
-    stack = Stack.open([base, other])
+    stack = AlignedRasters.open([base, other])
 
     assert (stack.grid.width, stack.grid.height) == (40, 35)
     assert stack.grid.transform == cells_of(CELL, 20)
@@ -41,7 +42,9 @@ def test_the_grid_is_the_first_rasters_over_the_common_extent(base, tmp_path):
 
 def test_finer_inputs_are_averaged(base, tmp_path):
     fine = noise(160, 240)
-    stack = Stack.open([base, write_raster(tmp_path / "fine.tif", fine, cells_of(CELL / 4))])
+    stack = AlignedRasters.open(
+        [base, write_raster(tmp_path / "fine.tif", fine, cells_of(CELL / 4))]
+    )
     expected = fine.reshape(40, 4, 60, 4).mean(axis=(1, 3))
     np.testing.assert_allclose(stack.read().values[1], expected, rtol=1e-5)
 
@@ -51,7 +54,7 @@ def test_coarser_inputs_in_another_crs_match_gdalwarp(kind, method, base, tmp_pa
     coarse = write_raster(tmp_path / "utm.tif", noise(30, 40), cells_of(30, -20, -20))
     degrees = str(tmp_path / "degrees.tif")
     gdal.Warp(degrees, coarse, dstSRS="EPSG:4326")
-    stack = Stack.open([base, Raster(degrees, kind=kind)])
+    stack = AlignedRasters.open([base, Raster(degrees, kind=kind)])
     expected = gdal.Warp(
         "", degrees, format="MEM", dstSRS="EPSG:32633", outputBounds=stack.grid.bounds,
         width=60, height=40, resampleAlg=method, errorThreshold=0,
@@ -62,7 +65,7 @@ def test_coarser_inputs_in_another_crs_match_gdalwarp(kind, method, base, tmp_pa
 
 def test_a_given_grid_replaces_the_first_rasters(base, tmp_path):
     grid = write_raster(tmp_path / "grid.tif", noise(100, 100), cells_of(20))
-    stack = Stack.open([base], grid=grid)
+    stack = AlignedRasters.open([base], grid=grid)
     expected = read_raster(base).reshape(20, 2, 30, 2).mean(axis=(1, 3))
     np.testing.assert_allclose(stack.read().values[0], expected, rtol=1e-5)
 
@@ -70,7 +73,7 @@ def test_a_given_grid_replaces_the_first_rasters(base, tmp_path):
 def test_a_whole_globe_covers_a_small_scene(base, tmp_path):
     longitudes = np.tile(np.arange(-179.5, 180, dtype=np.float32), (180, 1))
     globe = write_raster(tmp_path / "globe.tif", longitudes, (-180, 1, 0, 90, 0, -1), 4326)
-    cells = Stack.open([base, globe]).read()
+    cells = AlignedRasters.open([base, globe]).read()
     assert cells.valid.shape == (40, 60)
     np.testing.assert_allclose(cells.values[1], 15, atol=0.01)
 
@@ -78,7 +81,7 @@ def test_a_whole_globe_covers_a_small_scene(base, tmp_path):
 def test_rasters_that_do_not_overlap_are_named(base, tmp_path):
     far = write_raster(tmp_path / "far.tif", noise(5, 5), cells_of(CELL, 500, 500))
     with pytest.raises(InputError, match="“base” and “far” do not overlap"):
-        Stack.open([base, far])
+        AlignedRasters.open([base, far])
 
 
 @pytest.mark.parametrize("size", [CELL, 2 * CELL], ids=["aligned", "warped"])
@@ -87,7 +90,7 @@ def test_every_kind_of_nodata_is_invalid_and_blends_into_nothing(fill, size, bas
     values = noise(2, 40, 60)
     values[1, 5, 7] = fill
     path = write_raster(tmp_path / "holes.tif", values, cells_of(size), nodata=-9999.9)
-    cells = Stack.open([base, Raster(path, nodata={2: [(77, 77)]})]).read()
+    cells = AlignedRasters.open([base, Raster(path, nodata={2: [(77, 77)]})]).read()
 
     step = int(size / CELL)
     expected = np.ones((40, 60), dtype=bool)
@@ -110,7 +113,7 @@ def test_alpha_and_mask_bands_mark_nodata_and_are_not_inputs(way, size, base, tm
         dataset.CreateMaskBand(gdal.GMF_PER_DATASET)
         dataset.GetRasterBand(1).GetMaskBand().WriteArray(values[-1])
     del dataset
-    cells = Stack.open([base, path]).read()
+    cells = AlignedRasters.open([base, path]).read()
 
     assert len(cells.values) == 5
     assert np.flatnonzero(~cells.valid.all(axis=1)).tolist() == list(range(int(3 * size / CELL)))
@@ -123,7 +126,7 @@ def test_scale_and_offset_are_applied_after_nodata(tmp_path):
     dataset.GetRasterBand(1).SetScale(1e-4)
     dataset.GetRasterBand(1).SetOffset(-0.1)
     del dataset
-    np.testing.assert_allclose(Stack.open([path]).read().table().ravel(), [-0.1, 0, 1.9])
+    np.testing.assert_allclose(AlignedRasters.open([path]).read().table().ravel(), [-0.1, 0, 1.9])
 
 
 def test_signed_bytes_keep_their_sign(tmp_path):
@@ -131,14 +134,14 @@ def test_signed_bytes_keep_their_sign(tmp_path):
     old = int(gdal.VersionInfo()) < 3_070_000
     stored, options = (values.view(np.uint8), ["PIXELTYPE=SIGNEDBYTE"]) if old else (values, [])
     path = write_raster(tmp_path / "signed.tif", stored, nodata=-128, options=options)
-    assert Stack.open([path]).read().table().ravel().tolist() == [-3, 5]
+    assert AlignedRasters.open([path]).read().table().ravel().tolist() == [-3, 5]
 
 
 def test_flat_ground_is_not_nodata_in_an_angle(base, tmp_path):
     aspect = np.full((40, 60), 90, dtype=np.float32)
     aspect[0, :3] = -9999, -1, np.nan
     path = write_raster(tmp_path / "aspect.tif", aspect, nodata=-9999)
-    valid = Stack.open([base, Raster(path, kind=Kind.ANGLE)]).read().valid
+    valid = AlignedRasters.open([base, Raster(path, kind=Kind.ANGLE)]).read().valid
     assert valid[0, :4].tolist() == [True, True, False, True]
 
 
@@ -151,7 +154,7 @@ def test_south_up_and_rotated_grids_line_up_with_others(first, base, tmp_path):
         write_raster(tmp_path / "south_up.tif", values[::-1], south_up),
         write_raster(tmp_path / "turned.tif", values.T, turned),
     ]
-    stack = Stack.open([others[first], base, others[1 - first]])
+    stack = AlignedRasters.open([others[first], base, others[1 - first]])
     assert stack.grid.transform == (south_up, turned)[first]
     np.testing.assert_allclose(np.ptp(stack.read().values, axis=0), 0, atol=1e-3)
 
@@ -162,13 +165,13 @@ def test_south_up_and_rotated_grids_line_up_with_others(first, base, tmp_path):
 def test_other_formats_read_the_same(driver, name, base, tmp_path):
     gdal.Translate(str(tmp_path / name), base, format=driver)
     uri = {"netCDF": 'NETCDF:"{}":Band1', "GPKG": "GPKG:{}:a"}.get(driver, "{}")
-    stack = Stack.open([base, uri.format(tmp_path / name)])
+    stack = AlignedRasters.open([base, uri.format(tmp_path / name)])
     assert np.array_equal(*stack.read().values)
     assert "/" not in stack.bands[1].name
 
 
 def test_a_raster_without_georeferencing_lies_where_qgis_draws_it(tmp_path):
-    stack = Stack.open([write_raster(tmp_path / "photo.tif", noise(4, 6), None, None)])
+    stack = AlignedRasters.open([write_raster(tmp_path / "photo.tif", noise(4, 6), None, None)])
     assert stack.grid.bounds == (0, -4, 6, 0)
 
 
@@ -181,7 +184,7 @@ def test_a_truncated_raster_is_named(driver, warped, tmp_path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     grid = write_raster(tmp_path / "grid.tif", noise(150, 150), cells_of(20)) if warped else None
     with pytest.raises(InputError, match="“cut”"):
-        Stack.open([path], grid=grid).read()
+        AlignedRasters.open([path], grid=grid).read()
 
 
 @pytest.mark.parametrize("size", [CELL, 7.0, 23.0])
@@ -189,8 +192,8 @@ def test_values_do_not_depend_on_the_window(size, tmp_path):
     base = write_raster(tmp_path / "base.tif", noise(300, 400))
     other = write_raster(tmp_path / "utm.tif", noise(600, 600), cells_of(size, -3.3, -2.1))
     gdal.Warp(str(tmp_path / "other.tif"), other, dstSRS="EPSG:3035")
-    whole = DerivedStack.open([base, other, tmp_path / "other.tif"], coordinates=True).read().values
-    stack = DerivedStack.open([base, other, tmp_path / "other.tif"], coordinates=True)
+    whole = Stack.open([base, other, tmp_path / "other.tif"], coordinates=True).read().values
+    stack = Stack.open([base, other, tmp_path / "other.tif"], coordinates=True)
     for window in stack.grid.window.tiles(173, 91):
         rows = slice(window.row, window.row + window.height)
         columns = slice(window.column, window.column + window.width)
@@ -200,21 +203,21 @@ def test_values_do_not_depend_on_the_window(size, tmp_path):
 def test_a_thinned_read_takes_the_nearest_cells(base, tmp_path):
     blocks = noise(8, 12)
     coarse = write_raster(tmp_path / "coarse.tif", blocks, cells_of(5 * CELL))
-    grid, cells = Stack.open([base, coarse]).overview(12)
+    grid, cells = overview(AlignedRasters.open([base, coarse]), 12)
     assert grid.transform == cells_of(5 * CELL)
     assert np.array_equal(cells.values[0], read_raster(base)[2::5, 2::5])
     assert np.array_equal(cells.values[1], blocks)
 
 
 def test_coordinates_are_those_of_cell_centres(base):
-    values = DerivedStack.open([base], coordinates=True).read(Window(3, 2, 1, 1)).values
+    values = Stack.open([base], coordinates=True).read(Window(3, 2, 1, 1)).values
     assert values[1:].ravel().tolist() == [WEST + 35, NORTH - 25]
 
 
 def test_a_mask_leaves_out_only_its_marked_cells(base, tmp_path):
     clouds = np.array([[0, 1, 255]], dtype=np.uint8)
     mask = write_raster(tmp_path / "clouds.tif", clouds, TRANSFORM, nodata=255)
-    assert np.argwhere(~Stack.open([base], mask=mask).read().valid).tolist() == [[0, 1]]
+    assert np.argwhere(~AlignedRasters.open([base], mask=mask).read().valid).tolist() == [[0, 1]]
 
 
 @pytest.mark.parametrize(
@@ -223,7 +226,7 @@ def test_a_mask_leaves_out_only_its_marked_cells(base, tmp_path):
 def test_a_mask_that_cannot_act_in_full_draws_a_warning(column, bands, warning, base, tmp_path):
     clouds = write_raster(tmp_path / "clouds.tif", np.ones((bands, 2, 2)), cells_of(CELL, column))
     warnings = []
-    Stack.open([base], mask=clouds).announce(Progress(warn=warnings.append))
+    AlignedRasters.open([base], mask=clouds).announce(Progress(warn=warnings.append))
     assert [warning in text for text in warnings] == [True] * bool(warning)
 
 
@@ -238,10 +241,10 @@ def test_a_mask_that_cannot_act_in_full_draws_a_warning(column, bands, warning, 
 )
 def test_bands_are_chosen_by_number_or_name(selection, expected, tmp_path):
     path = write_raster(tmp_path / "s2.tif", noise(4, 3, 3), names=["B2", "B3", "B8A", "soil"])
-    bands = Stack.open([path], bands=selection).bands
+    bands = AlignedRasters.open([path], bands=selection).bands
     assert " ".join(b.label + "*" * (b.kind is Kind.CATEGORICAL) for b in bands) == expected
 
 
 def test_an_unknown_band_is_refused_with_those_that_exist(base):
     with pytest.raises(InputError, match=r"no band “7”.*1 to 1.*“base”"):
-        Stack.open([base], bands="7")
+        AlignedRasters.open([base], bands="7")

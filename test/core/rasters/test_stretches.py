@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from terraglass.core.rasters.stretches import Categories, Stretch
+from terraglass.core.rasters.styles import Categories, Stretch
 from terraglass.core.targets.legend import numbered_legend
 
 RANDOM = np.random.default_rng(0)

@@ -3,8 +3,8 @@ import pytest
 from osgeo import gdal
 
 from terraglass.core.rasters import reader
+from terraglass.core.rasters.aligned import AlignedRasters
 from terraglass.core.rasters.grid import Window
-from terraglass.core.rasters.stack import Stack
 
 
 @pytest.mark.parametrize("options", [[], ["TILED=YES", "BLOCKXSIZE=16", "BLOCKYSIZE=32"]])
@@ -19,4 +19,4 @@ def test_thinning_block_by_block_gives_the_cells_that_gdal_picks(
     expected = dataset.ReadAsArray(*window, buf_ysize=shape[0], buf_xsize=shape[1])
 
     monkeypatch.setattr(reader, "_CACHED_BYTES", 0)
-    assert np.array_equal(Stack.open([path]).read(window, shape).values, expected)
+    assert np.array_equal(AlignedRasters.open([path]).read(window, shape).values, expected)

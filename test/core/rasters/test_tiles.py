@@ -11,9 +11,9 @@ import real_rasters
 import terraglass.core as tg
 from synthetic import CELL, NORTH, WEST, read_raster, write_raster
 from terraglass.core.base.errors import AmbiguousInputError, InputError
+from terraglass.core.rasters.aligned import AlignedRasters
 from terraglass.core.rasters.grid import Grid, Window
 from terraglass.core.rasters.source import Raster, Source
-from terraglass.core.rasters.stack import Stack
 
 WHOLE = np.random.default_rng(0).integers(100, 999, (3, 40, 60)).astype(np.int16)
 QUARTERS = [Window(c, r, 30, 20) for r in (20, 0) for c in (30, 0)]
@@ -30,8 +30,10 @@ def cut(path, window, values=WHOLE, **options):
 def test_any_window_of_tiles_is_that_of_the_scene(overlap, tmp_path):
     scene = Window(0, 0, 60, 40)
     windows = [quarter.padded(overlap).intersection(scene) for quarter in QUARTERS]
-    stack = Stack.open([cut(tmp_path / f"{i}.tif", window) for i, window in enumerate(windows)])
-    whole = Stack.open(cut(tmp_path / "whole.tif", scene))
+    stack = AlignedRasters.open(
+        [cut(tmp_path / f"{i}.tif", window) for i, window in enumerate(windows)]
+    )
+    whole = AlignedRasters.open(cut(tmp_path / "whole.tif", scene))
     assert stack.grid == whole.grid
     assert len(set(stack.files)) == 4
     for window in (scene, Window(25, 15, 10, 10), scene.padded(3), Window(70, 0, 5, 5)):
@@ -45,16 +47,16 @@ def test_files_for_each_band_are_paired_by_name_beside_a_raster_that_covers_all(
     paths = [cut(tmp_path / f"T32_B{b}_10m.tif", west, WHOLE[b]) for b in (0, 1)]
     paths += [cut(tmp_path / "dem.tif", Window(0, 0, 60, 40), WHOLE[2])]
     paths += [cut(tmp_path / f"T33_B{b}_10m.tif", east, WHOLE[b]) for b in (1, 0)]
-    assert np.array_equal(Stack.open(paths).read().values, WHOLE)
+    assert np.array_equal(AlignedRasters.open(paths).read().values, WHOLE)
     with pytest.raises(InputError, match=r"side by side.*same bands"):
-        Stack.open(paths[:-1])
+        AlignedRasters.open(paths[:-1])
 
 
 def test_a_missing_tile_is_nodata_and_a_later_tile_fills_the_firsts_nodata(tmp_path):
     holed = WHOLE.copy()
     holed[..., 27:] = -1
     first = cut(tmp_path / "a.tif", Window(0, 0, 32, 20), holed, nodata=-1)
-    cells = Stack.open([first, cut(tmp_path / "b.tif", Window(27, 0, 33, 40))]).read()
+    cells = AlignedRasters.open([first, cut(tmp_path / "b.tif", Window(27, 0, 33, 40))]).read()
     expected = np.ones((40, 60), dtype=bool)
     expected[20:, :27] = False
     assert np.array_equal(cells.valid, expected)
@@ -67,9 +69,9 @@ def test_each_tile_keeps_its_own_scale_and_a_gain_reaches_all_through_json(tmp_p
     for number in (1, 2, 3):
         packed.GetRasterBand(number).SetScale(0.5)
     del packed
-    raster = replace(Stack.open(paths).base.raster, offset={1: -100.0})
+    raster = replace(AlignedRasters.open(paths).base.raster, offset={1: -100.0})
     source = Source.inspect(Raster.from_json(json.loads(json.dumps(raster.as_json()))))
-    values = Stack([source], {0: tg.Kind.CONTINUOUS}).read().values
+    values = AlignedRasters([source], {0: tg.Kind.CONTINUOUS}).read().values
     assert np.array_equal(values[0], WHOLE[0, :20] - 100)
 
 
@@ -78,7 +80,7 @@ def test_a_tile_may_lie_in_the_next_utm_zone(tmp_path):
     slope = np.stack([rows + 2.0 * columns] * 2) + 100
     east, moved = cut(tmp_path / "e.tif", Window(28, 0, 32, 40), slope), str(tmp_path / "34.tif")
     gdal.Warp(moved, east, dstSRS="EPSG:32634", dstNodata=-1, resampleAlg="bilinear")
-    stack = Stack.open([cut(tmp_path / "33.tif", Window(0, 0, 32, 40), slope), moved])
+    stack = AlignedRasters.open([cut(tmp_path / "33.tif", Window(0, 0, 32, 40), slope), moved])
     cells = stack.read(stack.grid.window_of((WEST, NORTH - 380, WEST + 580, NORTH - 20)))
     assert cells.valid.all()
     np.testing.assert_allclose(cells.values, slope[:, 2:38, :58], atol=0.5)
@@ -86,7 +88,9 @@ def test_a_tile_may_lie_in_the_next_utm_zone(tmp_path):
 
 def test_different_inputs_that_overlap_a_little_are_still_stacked_with_a_warning(tmp_path):
     height = cut(tmp_path / "elevation.tif", Window(0, 0, 33, 40), WHOLE[0])
-    stack = Stack.open([height, cut(tmp_path / "ndvi.tif", Window(27, 0, 33, 40), WHOLE[1])])
+    stack = AlignedRasters.open(
+        [height, cut(tmp_path / "ndvi.tif", Window(27, 0, 33, 40), WHOLE[1])]
+    )
     assert np.array_equal(stack.read().values, WHOLE[:2, :, 27:33])
     assert "overlap in only 18" in stack.warnings[0]
 
@@ -97,7 +101,7 @@ def test_a_grid_from_0_to_360_degrees_meets_a_region_anywhere(west, order, tmp_p
     longitudes = np.tile(np.arange(0.5, 360), (180, 1))
     world = write_raster(tmp_path / "world.tif", longitudes, (0, 1, 0, 90, 0, -1), 4326)
     region = write_raster(tmp_path / "region.tif", WHOLE[0], (west, 1, 0, 50, 0, -1), 4326)
-    stack = Stack.open([region, world][::order])
+    stack = AlignedRasters.open([region, world][::order])
     values = stack.read().values[::order]
     assert stack.grid.bounds == (west, 10, west + 60, 50)
     assert np.array_equal(values[0], WHOLE[0])
@@ -107,7 +111,9 @@ def test_a_grid_from_0_to_360_degrees_meets_a_region_anywhere(west, order, tmp_p
 def test_a_grid_from_0_to_360_degrees_meets_a_projected_scene(tmp_path):
     longitudes = np.tile(np.arange(0.5, 360), (180, 1))
     world = write_raster(tmp_path / "world.tif", longitudes, (0, 1, 0, 90, 0, -1), 4326)
-    cells = Stack.open([write_raster(tmp_path / "utm.tif", WHOLE, epsg=32614), world]).read()
+    cells = AlignedRasters.open(
+        [write_raster(tmp_path / "utm.tif", WHOLE, epsg=32614), world]
+    ).read()
     np.testing.assert_allclose(cells.values[3], 360 - 99, atol=0.01)
 
 
@@ -163,7 +169,7 @@ WEST_HALF, EAST_HALF = Window(0, 0, 30, 40), Window(30, 0, 30, 40)
 def test_tiles_of_two_dates_are_paired_by_date_and_name(names, tmp_path):
     parts = zip(names, [WEST_HALF, WEST_HALF, EAST_HALF, EAST_HALF], WHOLE[[0, 1, 1, 0]])
     paths = [cut(tmp_path / f"{name}.tif", window, values) for name, window, values in parts]
-    assert np.array_equal(Stack.open(paths).read().values, WHOLE[:2])
+    assert np.array_equal(AlignedRasters.open(paths).read().values, WHOLE[:2])
 
 
 @pytest.mark.parametrize(
@@ -178,8 +184,8 @@ def test_tiles_that_do_not_pair_are_asked_about_and_then_taken_in_order(names, c
     parts = zip(names, [WEST_HALF, WEST_HALF, EAST_HALF, EAST_HALF], WHOLE[[0, 1, 0, 1]])
     paths = [cut(tmp_path / f"{name}.tif", window, values) for name, window, values in parts]
     with pytest.raises(AmbiguousInputError, match=f"{cause}.*TILES"):
-        Stack.open(paths)
-    stated = Stack.open([Raster(path, tiling="mosaic") for path in paths])
+        AlignedRasters.open(paths)
+    stated = AlignedRasters.open([Raster(path, tiling="mosaic") for path in paths])
     assert np.array_equal(stated.read().values, WHOLE[:2])
 
 
@@ -200,15 +206,17 @@ def overlapping(folder, names, width=40, values=WHOLE):
 def test_scenes_that_overlap_widely_are_a_mosaic_where_names_or_dates_show_it(
     names, width, tmp_path
 ):
-    assert np.array_equal(Stack.open(overlapping(tmp_path, names, width)).read().values, WHOLE)
+    assert np.array_equal(
+        AlignedRasters.open(overlapping(tmp_path, names, width)).read().values, WHOLE
+    )
 
 
 def test_other_images_that_overlap_widely_are_asked_about(tmp_path):
     paths = overlapping(tmp_path, ["spring", "summer"])
     with pytest.raises(AmbiguousInputError, match=r"overlap by 50.*TILES") as asked:
-        Stack.open(paths)
+        AlignedRasters.open(paths)
     joined, stacked = (
-        Stack.open([Raster(path, tiling=answer["TILES"]) for path in paths]).read().values
+        AlignedRasters.open([Raster(path, tiling=answer["TILES"]) for path in paths]).read().values
         for answer in asked.value.answers.values()
     )
     assert np.array_equal(joined, WHOLE)
@@ -225,7 +233,7 @@ def test_other_images_that_overlap_widely_are_asked_about(tmp_path):
     ],
 )
 def test_other_dates_or_other_inputs_of_one_place_are_stacked(names, width, bands, tmp_path):
-    stack = Stack.open(overlapping(tmp_path, names, width, WHOLE[:bands]))
+    stack = AlignedRasters.open(overlapping(tmp_path, names, width, WHOLE[:bands]))
     assert len(stack.bands) == 2 * bands
     assert stack.grid.width == 2 * width - 60
 
@@ -238,6 +246,6 @@ def test_tiles_on_another_grid_have_no_seam(cell, tmp_path):
     whole = cut(tmp_path / "whole.tif", Window(0, 0, 60, 40), heights, nodata=-1)
     shape = round(40 * CELL / cell), round(60 * CELL / cell)
     grid = write_raster(tmp_path / "grid.tif", np.ones(shape), (WEST, cell, 0, NORTH, 0, -cell))
-    found, expected = (Stack.open(it, grid=grid).read() for it in (paths, whole))
+    found, expected = (AlignedRasters.open(it, grid=grid).read() for it in (paths, whole))
     assert np.array_equal(found.valid, expected.valid)
     np.testing.assert_allclose(found.table(), expected.table(), rtol=1e-6)

@@ -7,7 +7,7 @@ from clouds import table_samples
 from terraglass.core.base.progress import SILENT
 from terraglass.core.methods import ClassicalRegressor, ForestRegressor, MLPRegressor, SVMRegressor
 from terraglass.core.reports.method_sections import method_sections
-from terraglass.core.targets.target import Quantity
+from terraglass.core.targets.quantity import Quantity
 from terraglass.core.validation.training import train
 
 VALUES = np.random.default_rng(0).normal([100, 5], [20, 1], (60, 2))

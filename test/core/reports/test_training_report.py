@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from clouds import clouds, table_samples
 from synthetic import Scene
 from terraglass.core import MLP, Classical, ClassicalRegressor, Stack, train, training_report
-from terraglass.core.maps.coverage import held_out_coverage
+from terraglass.core.maps.intervals import held_out_coverage
 from terraglass.core.maps.preview import Preview
 from terraglass.core.rasters.bands import Band
 from terraglass.core.reports.importance import group_name
@@ -19,8 +19,8 @@ from terraglass.core.reports.ranking_plots import mean_curve
 from terraglass.core.reports.sample_plots import signatures
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
+from terraglass.core.targets.quantity import Quantity
 from terraglass.core.targets.ranking import roc_curve
-from terraglass.core.targets.target import Quantity
 
 VALUES, LABELS, _, _ = clouds(apart=0.6)
 
@@ -83,7 +83,7 @@ def test_the_recipe_the_buffer_and_the_settings_used_are_recorded(scene):
     text = text_of(training_report(training))
     assert "overall, on held-out training areas" in text
     assert "within 4 cells of a held-out one" in text and "SMOOTH 2" in text
-    assert training.model.recipe.describe(stack.layers.bands)[0] in text and "Source band" in text
+    assert training.model.recipe.describe(stack.rasters.bands)[0] in text and "Source band" in text
     assert re.search(r"BATCH_SIZE \d+ \(automatic\)", text)
     least = np.nanmin(training.validation.held_out.distances)
     assert re.search(r"Held-out samples ([\d.]+) m", text)[1] == f"{least:.3g}"

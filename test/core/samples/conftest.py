@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from synthetic import write_raster
-from terraglass.core.rasters.stack import Stack
+from terraglass.core.inputs.stack import Stack
 
 
 @pytest.fixture

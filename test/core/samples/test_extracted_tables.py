@@ -8,7 +8,7 @@ from terraglass import core as tg
 from terraglass.core.base.staging import Staging
 from terraglass.core.samples.from_areas import extract_areas
 from terraglass.core.samples.vector_file import VectorFile
-from terraglass.core.validation.separation import training_mask
+from terraglass.core.validation.folds import training_mask
 
 NOISE = np.random.default_rng(0).normal(size=(2, 80, 80)).astype(np.float32)
 

@@ -10,7 +10,7 @@ from drawn_areas import areas, buffered
 from real_sets import REAL_SETS
 from synthetic import box, point, read_raster, write_areas, write_raster
 from terraglass.core.base.errors import InputError
-from terraglass.core.rasters.stack import Stack
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.samples.from_rasters import sample_labels

@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from synthetic import CELL, NORTH, WEST, write_raster
 from terraglass.core.base.errors import InputError
-from terraglass.core.rasters.stack import Stack
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.samples.growing import REACH, grow_region
 
 

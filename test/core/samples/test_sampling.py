@@ -8,7 +8,7 @@ from drawn_areas import areas
 from synthetic import NORTH, WEST, box, point, write_areas, write_raster
 from terraglass.core.base.errors import InputError, LimitError
 from terraglass.core.base.progress import Progress
-from terraglass.core.rasters.stack import Stack
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.folds import grouped_folds, spatial_blocks
 from terraglass.core.samples.from_areas import sample_areas
@@ -142,7 +142,8 @@ def test_only_the_cells_around_samples_are_read(tmp_path, monkeypatch):
     dataset.SetGeoTransform((WEST, 10, 0, NORTH, 0, -10))
     del dataset
     stack, windows = Stack.open([path]), []
-    monkeypatch.setattr(stack, "read", lambda w: windows.append(w) or Stack.read(stack, w))
+    read = stack.rasters.read
+    monkeypatch.setattr(stack.rasters, "read", lambda w: windows.append(w) or read(w))
     samples = sample_areas(stack, areas((box(5, 5, 3, 3), 1), (box(59_000, 59_000, 3, 3), 2)))
     assert len(samples) == sum(window.width * window.height for window in windows) == 18
 
@@ -209,7 +210,7 @@ def test_zero_in_a_label_raster_without_nodata_is_ambiguous(stack, tmp_path):
 def test_a_label_raster_that_is_also_an_input_is_refused(stack, tmp_path):
     """The model would read the answer, and validation would call it perfect."""
     labels = label_raster(tmp_path, nodata=0)
-    both = [stack.base.uri, labels]
+    both = [stack.rasters.base.uri, labels]
     with pytest.raises(InputError, match="“labels” is also one of the inputs"):
         sample_labels(Stack.open(both), labels)
     assert len(sample_labels(Stack.open(both, bands="1", grid=labels), labels)) == 3

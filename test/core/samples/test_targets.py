@@ -7,7 +7,7 @@ from osgeo import gdal
 from drawn_areas import areas
 from synthetic import CELL, NORTH, WEST, box, point, read_raster, write_raster
 from terraglass.core.base.errors import InputError
-from terraglass.core.rasters.stack import Stack
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.background import add_background
 from terraglass.core.samples.folds import grouped_folds

@@ -10,7 +10,7 @@ from real_sets import REAL_SETS
 from synthetic import box, point, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.base.progress import Progress
-from terraglass.core.rasters.stack import Stack
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.samples.checks import revealing_inputs, similar_names
 from terraglass.core.samples.from_areas import sample_areas
 from terraglass.core.targets.legend import legend_of
@@ -25,7 +25,7 @@ def with_raster(name):
 def test_a_large_loss_comes_first_and_names_the_input_or_the_mask(stack, tmp_path):
     holed, clouds = np.ones((50, 80), np.uint8), np.zeros((50, 80), np.uint8)
     holed[:, :2], clouds[:, 20:] = 0, 1
-    rasters = [stack.base.uri, write_raster(tmp_path / "holed.tif", holed, nodata=0)]
+    rasters = [stack.rasters.base.uri, write_raster(tmp_path / "holed.tif", holed, nodata=0)]
     stack = Stack.open(rasters, mask=write_raster(tmp_path / "clouds.tif", clouds))
     features = [(box(0, row, 10, 1), "a") for row in range(30)] + [(point(9, 9), None)]
     lines = []

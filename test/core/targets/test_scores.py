@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from terraglass.core.targets.quantity import Quantity
 from terraglass.core.targets.scores import QuantityScores
-from terraglass.core.targets.target import Quantity
 
 
 @pytest.mark.parametrize("seed", range(3))

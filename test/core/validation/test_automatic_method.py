@@ -14,8 +14,9 @@ from terraglass.core.base.wording import percent
 from terraglass.core.methods.committee import automatic
 from terraglass.core.methods.committee.automatic import Automatic, AutomaticRegressor
 from terraglass.core.validation.automatic.inputs import are_pure, widest_reach, with_terrain
-from terraglass.core.validation.automatic.procedure import Procedure
-from terraglass.core.validation.automatic.stacking import independent_count, stacking_weights
+from terraglass.core.validation.automatic.procedure import candidate_for
+from terraglass.core.validation.automatic.trials import independent_count, stacking_weights
+from terraglass.core.validation.candidates import Candidate
 from terraglass.core.validation.folds import assign_folds
 from terraglass.core.validation.training import TrainingRun
 
@@ -103,7 +104,7 @@ def test_a_folds_labels_have_no_part_in_its_choice_or_its_model(small, tmp_path)
     folds = assign_folds(samples, 2, 0)
     flipped = replace(samples, labels=np.where(folds == 0, 1 - samples.labels, samples.labels))
     chosen, other = (
-        Procedure(Automatic(), own, 0, "", QUIET).choose_for_folds(folds, QUIET)[0]
+        candidate_for(Candidate(Automatic(), own), "", QUIET)[0].chosen_without(folds == 0)
         for own in (samples, flipped)
     )
     models = [candidate.fit_on(folds == 1) for candidate in (chosen, other)]
@@ -167,7 +168,7 @@ def test_a_table_of_two_classes_gets_a_tuned_threshold(small):
 
     assert 0 < training.model.threshold < 1
     assert training.validation.auc > 0.9
-    assert f"AUC is {training.validation.auc:.3f}" in training.choices[-1]
+    assert f"AUC {training.validation.auc:.3f}" in training.choices[-1]
     assert np.mean(training.model.predict_samples(others) == truth) > 0.85
 
 
@@ -250,3 +251,14 @@ def test_north_carolinas_polygons_give_a_good_map_on_any_installation(real_data,
     assert score(real_data, tmp_path, Automatic()) >= 0.64
     with without_scikit_learn():
         assert score(real_data, tmp_path, Automatic()) >= 0.62
+
+
+def test_a_comparison_runs_the_whole_procedure_and_not_a_bare_committee(small, tmp_path):
+    samples, _ = noisy_patches(tmp_path, 4, 1)
+    methods = [Automatic(), Automatic(use_neighbours=False)]
+    comparison = tg.compare_methods(samples, methods, splits=2)
+    with_context, without = comparison.results
+
+    assert with_context.method is methods[0]
+    assert with_context.mean() > without.mean() + 0.05
+    assert len(with_context.mapped) == len(without.mapped) == comparison.preview.cells.valid.sum()

@@ -10,10 +10,10 @@ from clouds import clouds, table_samples
 from terraglass.core.base.errors import InputError
 from terraglass.core.maps.preview import Preview
 from terraglass.core.methods import LVQ, MLP, SVM, Classical, ClassicalRegressor
-from terraglass.core.rasters.stack import Cells
+from terraglass.core.rasters.windows import Cells
 from terraglass.core.reports.comparison import comparison_report
-from terraglass.core.targets.target import Quantity
-from terraglass.core.validation.comparison import compare, compare_methods, repeated_splits
+from terraglass.core.targets.quantity import Quantity
+from terraglass.core.validation.comparison import compare_methods, rank_methods, repeated_splits
 from terraglass.core.validation.default_methods import with_settings
 
 VALUES, LABELS, SCENE, _ = clouds(apart=0.6)
@@ -36,7 +36,7 @@ def test_splits_differ_and_hold_out_a_third_of_each_class_by_whole_areas():
 
 def test_accuracies_and_map_shares_are_those_of_scikit_learn():
     splits = repeated_splits(SAMPLES)
-    (result,) = compare([FISHER], SAMPLES, PREVIEW, splits).results
+    (result,) = rank_methods([FISHER], SAMPLES, PREVIEW, splits).results
     oracle = LinearDiscriminantAnalysis()
     pairs = [(np.flatnonzero(~split), np.flatnonzero(split)) for split in splits]
     expected = cross_validate(oracle, VALUES, LABELS, cv=pairs, return_train_score=True)
@@ -93,14 +93,14 @@ def test_a_comparison_that_cannot_be_made_is_refused(options, message):
 
 def test_only_a_real_gap_counts_as_clearly_worse():
     methods = [Classical(method="Bayes", shrinkage=amount) for amount in (1, 0, 0.03)]
-    comparison = compare(methods, SAMPLES, PREVIEW, repeated_splits(SAMPLES))
+    comparison = rank_methods(methods, SAMPLES, PREVIEW, repeated_splits(SAMPLES))
     assert comparison.results[-1].method.shrinkage == 1
     assert list(map(comparison.is_clearly_worse, comparison.results)) == [False, False, True]
 
 
 def test_the_report_copes_with_one_split_an_untestable_class_and_no_rasters():
     samples = table_samples(VALUES, np.append(9, LABELS[1:]))
-    comparison = compare([FISHER], samples, None, repeated_splits(samples, 1))
+    comparison = rank_methods([FISHER], samples, None, repeated_splits(samples, 1))
     report = comparison_report(comparison)
     assert "Never held out, so not validated: “9”" in report
     assert "The maps" not in report

@@ -8,7 +8,7 @@ from clouds import clouds, table_samples
 from synthetic import read_raster, write_raster
 from terraglass.core.base.errors import CancelledError, InputError
 from terraglass.core.rasters.bands import Band, Kind
-from terraglass.core.targets.target import Quantity
+from terraglass.core.targets.quantity import Quantity
 from terraglass.core.validation.distilling import Distillation, distil
 from terraglass.core.validation.distilling_cells import scene_cells, table_cells
 

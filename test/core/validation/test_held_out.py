@@ -13,8 +13,8 @@ from synthetic import CELL, read_raster, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.targets.ranking import BEST_BALANCED, BEST_F1, best_threshold
 from terraglass.core.validation.cross_validation import Validation
+from terraglass.core.validation.folds import in_metres, training_mask
 from terraglass.core.validation.held_out_table import held_out_table
-from terraglass.core.validation.separation import in_metres, training_mask
 
 
 def rare_class(count=2_000, inputs=2):

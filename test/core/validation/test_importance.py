@@ -8,8 +8,9 @@ from terraglass.core.models.fitting import fit
 from terraglass.core.models.importance import inputs_and_groups, permutation_importance
 from terraglass.core.rasters.bands import Band
 from terraglass.core.samples.samples import Samples
+from terraglass.core.targets.classes import Classes
 from terraglass.core.targets.legend import numbered_legend
-from terraglass.core.targets.target import Classes
+from terraglass.core.validation.candidates import Candidate, fit_folds
 from terraglass.core.validation.importance import HeldOutImportance
 
 
@@ -53,9 +54,8 @@ def test_noise_that_a_model_has_memorised_has_no_importance_on_held_out_samples(
     forest = METHODS["forest"](trees=20)
     final = fit(forest, samples)
     gathered = HeldOutImportance(final, samples)
-    for fold in range(3):
-        held_out = samples.groups % 3 == fold
-        gathered.add(fit(forest, samples.subset(~held_out)), held_out)
+    for fold in fit_folds(Candidate(forest, samples), samples.groups % 3 == np.c_[:3]):
+        gathered.add(fold)
     seen = permutation_importance(final, samples.values, samples.labels)
     assert seen.drops.min() > 0.2
     assert np.abs(gathered.result().drops).max() < 0.04

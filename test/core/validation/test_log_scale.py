@@ -12,7 +12,7 @@ from model_files import file_of, predictions
 from synthetic import read_raster, write_raster
 from terraglass.core.methods.forest.method import EXTRA_TREES
 from terraglass.core.models.model_file import read_model
-from terraglass.core.targets.target import Quantity
+from terraglass.core.targets.quantity import Quantity
 
 NOISE = 0.7  # of the logarithm. The median is then 22 % below the mean.
 

@@ -10,19 +10,18 @@ from scipy.stats import spearmanr
 
 from synthetic import point, write_raster
 from terraglass.core import add_background, load_model, read_areas, sample_areas, save_model, train
-from terraglass.core.inputs.stack import DerivedStack
+from terraglass.core.inputs.stack import Stack
 from terraglass.core.maps.preview import Preview
 from terraglass.core.methods import Classical, Forest
 from terraglass.core.models.responses import response_curves
-from terraglass.core.rasters.stack import Stack
 from terraglass.core.reports.comparison import comparison_report
 from terraglass.core.reports.training import training_report
 from terraglass.core.samples.areas import Areas
+from terraglass.core.targets.classes import Classes
 from terraglass.core.targets.ranking import EQUAL_RATES, best_threshold
 from terraglass.core.targets.suitability import Suitability, boyce_index
-from terraglass.core.targets.target import Classes
 from terraglass.core.validation.comparison import compare_methods
-from terraglass.core.validation.comparison_tables import class_table
+from terraglass.core.validation.comparison_results import class_table
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +39,7 @@ def land(tmp_path_factory):
 
 
 def with_background(land, count, **derived):
-    stack = DerivedStack.open([land[0]], **derived)
+    stack = Stack.open([land[0]], **derived)
     return sample_areas(stack, add_background(stack, land[1], count))
 
 

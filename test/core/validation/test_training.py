@@ -6,7 +6,7 @@ import numpy as np
 
 from clouds import clouds, table_samples
 from terraglass.core.methods import LVQ, MLP, SOM, Dataspaces
-from terraglass.core.models.fitting import Resume
+from terraglass.core.models.resuming import Resume
 from terraglass.core.samples.from_rasters import sample_scene
 from terraglass.core.validation.training import train
 

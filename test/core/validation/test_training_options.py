@@ -12,8 +12,8 @@ from terraglass.core.methods import LVQ, METHODS, MLP, REGRESSORS, SOM, Classica
 from terraglass.core.methods.committee.automatic import Automatic
 from terraglass.core.rasters.bands import Band
 from terraglass.core.samples.samples import Samples
+from terraglass.core.targets.classes import Classes
 from terraglass.core.targets.legend import legend_of
-from terraglass.core.targets.target import Classes
 from terraglass.core.validation import training as training_module
 from terraglass.core.validation.cleaning import cleaned_rows
 from terraglass.core.validation.training import train

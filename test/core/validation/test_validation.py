@@ -10,10 +10,11 @@ from terraglass.core.methods import MLP
 from terraglass.core.rasters.bands import Band
 from terraglass.core.reports.training import training_report
 from terraglass.core.samples.samples import Samples
+from terraglass.core.targets.classes import Classes
 from terraglass.core.targets.legend import numbered_legend
-from terraglass.core.targets.target import Classes
+from terraglass.core.validation.candidates import Candidate
 from terraglass.core.validation.cross_validation import cross_validate
-from terraglass.core.validation.folds import Candidate, assign_folds
+from terraglass.core.validation.folds import assign_folds
 from terraglass.core.validation.held_out import HeldOut
 from terraglass.core.validation.search import search_settings
 from terraglass.core.validation.training import train
@@ -52,13 +53,12 @@ def test_a_folds_settings_are_chosen_without_it(monkeypatch):
         return found
 
     monkeypatch.setattr(Candidate, "fit_on", lambda candidate, *rest: candidate.method)
-    for module in ("search", "cross_validation"):
-        monkeypatch.setattr(f"terraglass.core.validation.{module}.predict_at", predict)
+    monkeypatch.setattr("terraglass.core.validation.candidates.predict_at", predict)
     given = Candidate(MLP(), samples)
-    search = search_settings(given, folds)
-    assert search.best.method.hidden == "10"
-    assert search.chosen_without(0).method is given.method
-    assert cross_validate(given, folds, chosen_without=search.chosen_without).matrix.overall < 0.1
+    searching = search_settings(given, folds).candidate
+    assert searching.chosen_for_all().method.hidden == "10"
+    assert searching.chosen_without(folds == 0).method is given.method
+    assert cross_validate(searching, folds).matrix.overall < 0.1
 
 
 def test_a_class_with_one_area_trains_and_is_named_as_not_validated(scene):

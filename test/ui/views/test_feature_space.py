@@ -9,7 +9,7 @@ from qgis.PyQt.QtWidgets import QApplication
 
 from terraglass.core.methods.classical.method import Classical
 from terraglass.core.methods.prototypes.lvq import LVQ
-from terraglass.core.targets.target import Classes
+from terraglass.core.targets.classes import Classes
 from terraglass.ui.views.feature_space import FeatureSpaceView
 from view_bench import PLAIN, ViewBench
 

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
-from terraglass.core.inputs.series import filling
+from terraglass.core.inputs.series import schedule
 
 
 def cloudy(seed):
@@ -20,7 +20,7 @@ def cloudy(seed):
 def test_interpolation_is_that_of_numpy(seed):
     values, days = cloudy(seed)
     targets = np.union1d(np.arange(-40, 440, 17), days)
-    found = filling.interpolate(values.copy(), days, targets)
+    found = schedule.interpolate(values.copy(), days, targets)
     for cell, own in zip(found.T, values.T):
         clear = ~np.isnan(own)
         expected = np.interp(targets, days[clear], own[clear]) if clear.any() else np.nan
@@ -34,17 +34,17 @@ def test_percentiles_are_those_of_numpy(seed):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of cells that are never clear
         expected = np.nanpercentile(values, levels, axis=0)
-    np.testing.assert_allclose(filling.percentiles(values, levels), expected, atol=0.005)
+    np.testing.assert_allclose(schedule.percentiles(values, levels), expected, atol=0.005)
 
 
 def test_a_period_without_a_clear_date_lies_between_its_neighbours():
     values = np.array([[1], [2], [90], [np.nan], [8]], np.float32)
-    found = filling.period_medians(values, np.array([0, 4, 9, 10, 30]), np.arange(0, 50, 10))
+    found = schedule.period_medians(values, np.array([0, 4, 9, 10, 30]), np.arange(0, 50, 10))
     assert found.ravel().tolist() == [2, 4, 6, 8]
 
 
 def test_two_images_of_one_day_give_the_mean_of_what_is_clear():
     values = np.array([[1, 1, 1], [2, np.nan, np.nan], [4, 6, np.nan]], np.float32)
-    means, days = filling.daily_means(values, np.array([0, 5, 5]))
+    means, days = schedule.daily_means(values, np.array([0, 5, 5]))
     np.testing.assert_array_equal(means, [[1, 1, 1], [3, 6, np.nan]])
     assert days.tolist() == [0, 5]

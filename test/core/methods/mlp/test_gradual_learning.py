@@ -11,8 +11,9 @@ from sklearn.preprocessing import StandardScaler
 from clouds import clouds, table_samples
 from sample_coast import sample_coast
 from terraglass.core.methods import MLP
-from terraglass.core.models.fitting import Resume, fit, fit_stepwise
+from terraglass.core.models.fitting import fit, fit_stepwise
 from terraglass.core.models.model_file import load_model, save_model
+from terraglass.core.models.resuming import Resume
 
 
 def final(method, samples, resume=None):

@@ -19,8 +19,9 @@ from terraglass.core.methods.mlp.forward import NetworkPredictor
 from terraglass.core.methods.mlp.gradient import Backpropagation
 from terraglass.core.methods.mlp.network import Layer, Network
 from terraglass.core.methods.mlp.optimisers import Adam, Momentum, Quickprop
-from terraglass.core.models.fitting import Resume, fit, training_data
+from terraglass.core.models.fitting import fit, training_data
 from terraglass.core.models.model_file import load_model, save_model
+from terraglass.core.models.resuming import Resume
 from terraglass.core.validation.training import train
 
 OPTIMISERS = ("Backpropagation", "Quickprop", "Adam")

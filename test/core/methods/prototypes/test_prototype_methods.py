@@ -13,10 +13,11 @@ from terraglass.core.base.progress import Progress
 from terraglass.core.methods import LVQ, SOM, Dataspaces
 from terraglass.core.methods.prototypes import method
 from terraglass.core.methods.prototypes.rules import RULES
-from terraglass.core.models.fitting import Resume, fit, fit_stepwise
+from terraglass.core.models.fitting import fit, fit_stepwise
 from terraglass.core.models.model_file import load_model, save_model
+from terraglass.core.models.resuming import Resume
+from terraglass.core.targets.classes import Classes
 from terraglass.core.targets.legend import numbered_legend
-from terraglass.core.targets.target import Classes
 from terraglass.core.validation.training import train
 
 KINDS = [

@@ -7,8 +7,7 @@ from terraglass.core.base.errors import InputError
 from terraglass.core.base.progress import SILENT
 from terraglass.core.methods import SOM
 from terraglass.core.methods.prototypes.geometry import principal_plane
-from terraglass.core.methods.prototypes.lattice import Lattice, UnitMap
-from terraglass.core.methods.prototypes.ordering import Ordering
+from terraglass.core.methods.prototypes.lattice import Lattice, Ordering, UnitMap
 
 
 @pytest.mark.parametrize("hexagonal", [True, False])

@@ -4,26 +4,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
 from ..base.errors import AmbiguousInputError, InputError
 from ..base.progress import Progress
+from ..base.rows import thinned
 from ..base.wording import listed
 from ..inputs.encoding import is_flat
 from ..inputs.recipe import Coordinates
+from ..rasters.aligned import AlignedRasters
 from ..rasters.alignment import coverage
 from ..rasters.bands import Band, Kind
 from ..rasters.grid import Grid, Window
-from ..rasters.stack import Stack, map_windows
-from .corrections import Scaling
+from ..rasters.patches import map_patches
+from .corrections import Scaling, describe_scaling
 from .diagnosis import Mistake, find_mistake
 from .model import KeptSamples, Model
-from .rescaling import as_parameters
 
 _OVERRIDE = "If they are right as they are, turn off “Check the inputs” (CHECK_INPUTS)."
-_PATCHES = 8
+_PATCHES, _PATCH_SIDE, _CELLS = 10, 128, 4_096
 _QUICK_CELLS = 2**20
 _MOST_THINNING = 4  # coarser cells mix the classes, and no longer look like samples
 _SMALL_SCENE_VALUES = 2**23
@@ -31,7 +33,7 @@ _SMALL_SCENE_VALUES = 2**23
 
 def check_inputs(
     model: Model,
-    stack: Stack,
+    stack: AlignedRasters,
     probed: np.ndarray,
     doubtful: Sequence[bool],
     applied: Scaling,
@@ -49,7 +51,7 @@ def check_inputs(
 
 
 def refuse_odd_tiles(
-    model: Model, stack: Stack, progress: Progress, applied: Scaling | None = None
+    model: Model, stack: AlignedRasters, progress: Progress, applied: Scaling | None = None
 ) -> None:
     """Refuse a mosaic if only some of its tiles are in other units than the model's samples.
 
@@ -73,7 +75,7 @@ def refuse_odd_tiles(
 
 def _objection(
     model: Model,
-    stack: Stack,
+    stack: AlignedRasters,
     probed: np.ndarray,
     doubtful: Sequence[bool] | None,
     applied: Scaling,
@@ -113,41 +115,33 @@ def _objection(
     return f"The units or the scale seem to differ from training. {ranges} {advice}"
 
 
-def measured_positions(stack: Stack) -> list[int]:
+def measured_positions(stack: AlignedRasters) -> list[int]:
     """Return the positions of the continuous inputs among the offered bands."""
     return [at for at, band in zip(stack.chosen, stack.bands) if band.kind is Kind.CONTINUOUS]
 
 
-def probe(stack: Stack, progress: Progress, window: Window | None = None) -> np.ndarray:
+def probe(stack: AlignedRasters, progress: Progress, window: Window | None = None) -> np.ndarray:
     """Return some valid cells (cells, bands) from patches spread over a window, at little cost."""
-    whole = window or stack.grid.window
-    # A small scene is read in strips that together cover it.
-    is_small = whole.width * whole.height * len(stack.bands) <= _SMALL_SCENE_VALUES
-    step = _thinning(stack)
-    size = (whole.width, math.ceil(whole.height / _PATCHES)) if is_small else (128 * step,) * 2
-    patches = list(whole.tiles(*size))
-    # Steps of the golden ratio spread the first few patches evenly, and the rest fill the gaps.
-    order = np.argsort((np.arange(len(patches)) * 0.618034 + 0.3) % 1)[:2_000]
+    scene, step = window or stack.grid.window, _thinning(stack)
+    side, cells = _PATCH_SIDE * step, math.prod(scene.shape)
+    is_small = cells * len(stack.bands) <= _SMALL_SCENE_VALUES
 
-    def read(patch: Window) -> np.ndarray:
-        cells = stack.read(patch, (math.ceil(patch.height / step), math.ceil(patch.width / step)))
-        chosen = np.flatnonzero(cells.valid)
+    def read(patch: Window) -> np.ndarray | None:
+        found = stack.read(patch, (math.ceil(patch.height / step), math.ceil(patch.width / step)))
+        chosen = np.flatnonzero(found.valid)
         if len(chosen) and not is_small:
             stack.close()  # or GDAL keeps the blocks around every patch
-        return cells.values.reshape(len(stack.bands), -1)[:, chosen[:: len(chosen) // 512 + 1]].T
+        values = found.values.reshape(len(stack.bands), -1)
+        return values[:, thinned(chosen, _CELLS)].T if len(chosen) else None
 
-    tables: list[np.ndarray] = []
-    waiting, thread_bytes = [patches[index] for index in order], stack.thread_bytes(patches[0])
-    while waiting and len(tables) < _PATCHES:
-        # A small scene's strips share blocks, which each thread would decode again.
-        wanted = 1 if is_small else _PATCHES - len(tables)
-        stream = map_windows(read, waiting[:wanted], progress.part(0, 0), thread_bytes)
-        tables += [table for _, table in stream if len(table)]
-        del waiting[:wanted]
-    return np.concatenate([np.empty((0, len(stack.bands))), *tables])
+    # A small scene is read whole. Its strips share blocks, which each thread would decode again.
+    count, threads = (math.ceil(cells / side**2), 1) if is_small else (_PATCHES, progress.threads)
+    quiet = replace(progress.part(0, 0), threads=threads)
+    tables = map_patches(read, stack, side, count, quiet, scene)
+    return thinned(np.concatenate([np.empty((0, len(stack.bands))), *tables]), _CELLS)
 
 
-def _thinning(stack: Stack) -> int:
+def _thinning(stack: AlignedRasters) -> int:
     """Return how many times coarser to read, so as not to decode slow blocks twice."""
     is_quick = stack.grid.width * stack.grid.height <= _QUICK_CELLS
     # The coarser levels of a file blend its cells, which only measurements allow.
@@ -170,7 +164,7 @@ def _most_changed(scaling: Scaling, samples: np.ndarray, cells: np.ndarray) -> i
 
 
 def _scaling_advice(
-    mistake: Mistake, scaling: Scaling, stack: Stack, used: np.ndarray, applied: Scaling
+    mistake: Mistake, scaling: Scaling, stack: AlignedRasters, used: np.ndarray, applied: Scaling
 ) -> str:
     if not mistake.is_corrected:
         return "No gain and offset make the rasters fit well, so check their product and order."
@@ -178,7 +172,7 @@ def _scaling_advice(
     positions = np.take(stack.chosen, used)
     gain[positions] *= scaling.gain
     offset[positions] = offset[positions] * scaling.gain + scaling.offset
-    parameters = as_parameters(Scaling(gain, offset), measured_positions(stack))
+    parameters = describe_scaling(Scaling(gain, offset), measured_positions(stack))
     if not parameters:
         return "They fit without GAIN and OFFSET, so leave those empty."
     advice = f"They fit as value × gain + offset, with {parameters}."
@@ -190,7 +184,7 @@ def _scaling_advice(
     return f"{advice} Compare that with the product's metadata, and set it."
 
 
-def _describe_order(mistake: Mistake, model: Model, stack: Stack, used: np.ndarray) -> str:
+def _describe_order(mistake: Mistake, model: Model, stack: AlignedRasters, used: np.ndarray) -> str:
     inputs, given = model.layer_bands, stack.bands
     if mistake.gap:
         missing, spare = used[list(mistake.gap)]

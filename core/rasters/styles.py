@@ -1,15 +1,19 @@
-"""Turning a map's values into colours, fast enough for a live layer."""
+"""The colours of result rasters: stretches, categories, and the QGIS style (.qml) of each."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from ..base.templates import render_template
 from ..targets.colours import hex_colour, rgb_bytes
 from ..targets.legend import Legend
-from .qml import SEQUENTIAL, Stop, gradient_style, paletted_style
+
+# Dark to light, and legible with every common kind of colour blindness.
+SEQUENTIAL = ("#1b1040", "#3b3b8f", "#2a7aa1", "#2fb08a", "#a5d84c", "#fdf08a")
 
 # Each kind of map has its own ramp, so that none is taken for another. All run from dark to light.
 INPUT_RAMP = ("#14171c", "#f4f5f7")
@@ -21,6 +25,26 @@ SIGNED_RAMP = ("#17468f", "#6aa5d8", "#f2f2f2", "#ec8a62", "#a81528")
 _SHADES = 255  # with one more entry for nodata, an index fits in a byte
 _BINS = 2**14
 _UNSETTLED = _SHADES
+
+
+class Stop(NamedTuple):
+    value: float
+    colour: str
+    label: str
+
+
+def even_stops(low: float, high: float, colours: Sequence[str] = SEQUENTIAL) -> list[Stop]:
+    values = [low + (high - low) * index / (len(colours) - 1) for index in range(len(colours))]
+    return [Stop(value, colour, f"{value:.3g}") for value, colour in zip(values, colours)]
+
+
+def paletted_style(legend: Legend, band: int = 1, periods: Sequence[tuple[str, str]] = ()) -> str:
+    """`periods` gives each band a start and an end in ISO time, which QGIS 3.38 and later play."""
+    return render_template("raster.qml", classes=legend.classes, band=band, periods=periods)
+
+
+def gradient_style(stops: Sequence[Stop], band: int = 1) -> str:
+    return render_template("raster.qml", stops=stops, band=band)
 
 
 def ramp_colours(ramp: Sequence[str], positions: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Finding classes that a model never or hardly maps, and the setting that helps."""
+"""Warnings about a training job: what its samples lack, and what its model misses."""
 
 from __future__ import annotations
 
@@ -7,19 +7,81 @@ import numpy as np
 from ..base.progress import Progress
 from ..base.rows import rows_by_class, thinned
 from ..base.wording import listed
+from ..inputs.stack import Stack
+from ..maps.mapping import neutral_counts, neutral_notes
 from ..maps.preview import Preview
 from ..methods.base import Method
 from ..models.model import Model
+from ..rasters.bands import Kind
+from ..rasters.gaps import describe_gaps
+from ..rasters.overview import overview
 from ..samples.samples import Samples
-from ..targets.matrix import ratio
-from ..targets.target import Classes
+from ..targets.scores import ratio
 from .cross_validation import Validation
 from .folds import is_drawn
 from .held_out import predict_at
 
+_SHORTFALL = 0.05  # in accuracy or R², up to which fresh folds may stand for a resumed model
+
 _HARDLY = 0.1  # of the share that a class has of the samples
 _RARE = 0.5  # of an even share: without such a class, the scene is not read
 _TRIED_SAMPLES, _FEWEST_OF_A_CLASS, _SCENE_SIDE = 2_000, 20, 100
+
+
+def start_warnings(samples: Samples, progress: Progress) -> tuple[list[str], Progress]:
+    """Return a job's list of warnings, begun with those on its inputs, and a progress that adds."""
+    stack = samples.stack
+    warnings = [*(stack.warnings if stack else ()), *samples.warnings]
+    progress = progress.recording(warnings)
+    for warning in describe_gaps(stack.rasters) if stack else ():
+        progress.warn(warning)
+    return warnings, progress
+
+
+def warn_of_unseen_categories(model: Model, stack: Stack | None, progress: Progress) -> None:
+    """Warn if much of the scene lies in categories that no sample has."""
+    if stack and any(band.kind is Kind.CATEGORICAL for band in model.layer_bands):
+        cells = overview(stack.rasters, 100, progress=progress.quiet().part(1, 1)).cells
+        counts = neutral_counts(model.encoding, cells)
+        for warning in neutral_notes(model.encoding, counts, int(cells.valid.sum()))[0]:
+            progress.warn(warning)
+
+
+def warn_of_losses_in_resuming(
+    resumed: Model, samples: Samples, smooth: int, progress: Progress
+) -> None:
+    """Warn if a model goes on without its smoothing, or without samples of some of its classes."""
+    if resumed.smooth and not smooth:
+        progress.warn(
+            f"The model was smoothed (SMOOTH = {resumed.smooth}), and the continued one is not."
+        )
+    sampled = samples.target.output_names if samples.target else resumed.target.output_names
+    if missing := [name for name in resumed.target.output_names if name not in sampled]:
+        progress.warn(
+            f"There are no samples of {listed(missing)}, so the model may forget them, and its "
+            "accuracy leaves them out. Give it the earlier samples too."
+        )
+
+
+def falls_short(
+    resumed: Model, samples: Samples, validation: Validation, progress: Progress
+) -> bool:
+    """Return whether it does worse on its own samples than fresh folds on unseen ones, and warn.
+
+    The folds' figures are then not this model's, and must not be given for it.
+    """
+    tested = samples.subset(validation.held_out.tested) if validation.held_out else samples
+    labels, target = tested.supervised()
+    own = target.score(predict_at(resumed, tested, progress).predicted, labels, tested.weights)
+    folds = validation.scores
+    gaps = [getattr(folds, it, 0) - getattr(own, it, 0) for it in ("overall", "balanced")]
+    if max(gaps) <= _SHORTFALL:
+        return False
+    progress.warn(
+        f"The continued model gets only {own.describe()} on its own samples, and new models get "
+        f"{folds.describe()} on held-out ones. So its accuracy is unknown. Train it afresh."
+    )
+    return True
 
 
 def warn_of_unmapped_classes(
@@ -33,7 +95,7 @@ def warn_of_unmapped_classes(
 
     `method` has the user's settings, which a distilled model no longer has.
     """
-    if not isinstance(samples.target, Classes):
+    if not samples.class_count:
         return
     samples = samples.with_legend(model.legend)
     totals = np.bincount(samples.labelled()[0], samples.weights, len(model.legend))

@@ -6,15 +6,16 @@ import math
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from typing import NamedTuple
 
 import numpy as np
 
 from ..base.defaults import READING_SECONDS
 from ..base.progress import SILENT, Progress
 from .access import SMALL_BLOCK_CACHE
-from .grid import Window
-from .stack import Cells, Stack, map_windows
+from .grid import Grid, Window
 from .thinning import nearest_cells, pieces_by_block
+from .windows import Cells, Readable, map_windows
 
 _ALWAYS_READ = 2**28  # values: a smaller scene's picture never depends on the machine's speed
 _MOST_BYTES = 96 * 2**20
@@ -24,13 +25,20 @@ _PIECE_BLOCKS = 4  # a side
 _TRIAL_SHARE = 0.1  # of the time allowed
 
 
-def sketch(
-    stack: Stack,
+class Overview(NamedTuple):
+    """A scene's cells, thinned evenly, and the grid that they then lie on."""
+
+    grid: Grid
+    cells: Cells
+
+
+def overview(
+    stack: Readable,
     side: int,
     seconds: float = READING_SECONDS,
     progress: Progress = SILENT,
     extra_bytes: int = 0,
-) -> Cells:
+) -> Overview:
     """Read the stack, thinned to at most `side` cells a side, with room for `extra_bytes` each.
 
     Without overviews, each cell costs the decoding of its whole block. A read that is on course to
@@ -54,10 +62,10 @@ def sketch(
             f"The rasters are slow to read whole, so they are drawn coarsely, at {side} cells "
             "across. For a sharper picture, build overviews (pyramids) or choose an extent."
         )
-    return cells
+    return Overview(stack.grid.cropped(stack.grid.window, shape), cells)
 
 
-def is_large(stack: Stack) -> bool:
+def is_large(stack: Readable) -> bool:
     return stack.grid.width * stack.grid.height * len(stack.bands) > _ALWAYS_READ
 
 
@@ -77,12 +85,12 @@ def _overrun(shares: Iterator[float], seconds: float) -> float:
     return 0
 
 
-def _fill(cells: Cells, stack: Stack, progress: Progress) -> Generator[float, None, None]:
+def _fill(cells: Cells, stack: Readable, progress: Progress) -> Generator[float, None, None]:
     """Fill the cells piece by piece, and yield the share that is done.
 
     Pieces hold few blocks, since a virtual raster decodes them again if they overflow the cache.
     """
-    width, height = np.max([source.block for source in stack.sources], axis=0).tolist()
+    width, height = stack.block
     block = (max(width, _SMALLEST_BLOCK), max(height, _SMALLEST_BLOCK))
     cut = pieces_by_block(stack.grid.window, cells.valid.shape, block, _PIECE_BLOCKS)
     pieces = {piece.window: piece.places for piece in cut}

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
-from typing import Callable, TypeVar, Union
+from typing import Union
 
 import numpy as np
 
 from ..base import limits
 from ..base.errors import InputError
-from ..base.parallel import ordered_map
-from ..base.progress import SILENT, Progress
+from ..base.progress import Progress
 from ..base.wording import listed
-from .access import SMALL_BLOCK_CACHE, thread_options
+from .access import SMALL_BLOCK_CACHE
 from .alignment import common_grid, default_base
 from .bands import Band, Kind, is_narrowing, select_bands
 from .empty_bands import useless_bands
@@ -29,33 +27,17 @@ from .reader import keeping_flat_ground
 from .source import Raster, Source
 from .tiles import align_longitudes, merge_tiles
 from .undeclared import kind_of, with_alpha, with_fills
+from .windows import WINDOW_BYTES, Cells
 
 RasterLike = Union[Raster, str, "os.PathLike[str]"]
 Bounds = tuple[float, float, float, float]
-Result = TypeVar("Result")
 
 _WINDOW_CELLS = 2**19
-_WINDOW_BYTES = 24 * 2**20
-_WORKING_BYTES = 10 * 2**20  # of a thread, beside its windows
 _FEW_THREADS = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """The result of a read. Values at cells that are not valid mean nothing, and may be NaN."""
-
-    values: np.ndarray  # (bands, rows, columns), in the narrowest type that holds every band
-    valid: np.ndarray  # (rows, columns)
-
-    def table(self) -> np.ndarray:
-        """Return the valid cells as float64 (cells, bands)."""
-        return self.values[:, self.valid].T.astype(np.float64)
-
-
-class Stack:
+class AlignedRasters:
     """Rasters on one grid. Cells are read only when a window is asked for, from any thread."""
-
-    matched_to: object = None  # the model's inputs that `open_inputs` has paired its bands with
 
     def __init__(
         self,
@@ -84,15 +66,17 @@ class Stack:
         )
         limits.INPUTS.check(len(self.bands), "The stack")
         self.sources = [located[position][0] for position in chosen]
+        # The largest width and height that the files decode at once.
+        self.block: tuple[int, int] = tuple(np.max([it.block for it in self.sources], 0).tolist())
         self.base = base or default_base(self.sources)
         self.left_out: dict[int, str] = {}  # the reason, by position in `offered`
         self.grid_band = next(
             (i for i, (s, _) in enumerate(located) if s.grid == self.base.grid), None
         )
         # Readers work on the whole common grid, so that a margin beyond `bounds` can be read.
-        whole = self._whole = common_grid(self.base, self.sources)
-        self._crop = _crop_window(whole, bounds)
-        self.grid = whole.cropped(self._crop)
+        whole = self.whole = common_grid(self.base, self.sources)
+        self.crop = _crop_window(whole, bounds)
+        self.grid = whole.cropped(self.crop)
 
         self._readers = []
         only_angles = all(kind is Kind.ANGLE for kind in chosen.values())
@@ -103,7 +87,7 @@ class Stack:
             self._readers.append(open_reader(source, bands, kind, whole))
         self._mask = Mask(mask, whole) if mask else None
         types = {reader.dtype for reader in self._readers}
-        self.dtype = self._stored_dtype = np.result_type(*types, np.uint8)
+        self.dtype = np.result_type(*types, np.uint8)
 
     @classmethod
     def open(
@@ -114,8 +98,8 @@ class Stack:
         grid: RasterLike | None = None,
         mask: RasterLike | None = None,
         bounds: Bounds | None = None,
-    ) -> Stack:
-        """Open rasters as one stack, without the bands that are empty or marked as bad.
+    ) -> AlignedRasters:
+        """Open rasters, without the bands that are empty or marked as bad.
 
         `bands` is a selection such as `1-4, 7:categorical`; empty, it takes every band.
         """
@@ -127,20 +111,29 @@ class Stack:
             for at, kind in stated.items()
         }
         left_out = useless_bands(sources, chosen, keep_marked=is_narrowing(bands))
-        stack = cls(
+        aligned = cls(
             sources,
             {position: kind for position, kind in chosen.items() if position not in left_out},
             base=inspect_optional(grid),
             mask=inspect_optional(mask),
             bounds=bounds,
         )
-        stack.left_out = left_out
-        return stack
+        aligned.left_out = left_out
+        return aligned
 
-    def subset(self, columns: Sequence[int]) -> Stack:
-        """Return the stack of only these of its bands, with the same cells."""
+    def reopened(self, base: Source, bounds: Bounds | None) -> AlignedRasters:
+        """Return the same bands on the grid of `base`, and within other bounds."""
+        kinds = {position: band.kind for position, band in zip(self.chosen, self.bands)}
+        other = AlignedRasters(self.given, kinds, base=base, mask=self.mask, bounds=bounds)
+        other.grid_band, other.left_out = self.grid_band, self.left_out
+        return other
+
+    def subset(self, columns: Sequence[int]) -> AlignedRasters:
+        """Return only these of its bands, with the same cells."""
         chosen = {self.chosen[column]: self.bands[column].kind for column in columns}
-        return Stack(self.given, chosen, base=self.base, mask=self.mask, bounds=self.bounds)
+        return AlignedRasters(
+            self.given, chosen, base=self.base, mask=self.mask, bounds=self.bounds
+        )
 
     @property
     def files(self) -> list[str]:
@@ -155,7 +148,7 @@ class Stack:
         for reason in dict.fromkeys(self.left_out.values()):
             names = [self.offered[at].name for at, own in self.left_out.items() if own == reason]
             found.append(f"These bands are left out, because {reason}: {listed(names)}.")
-        found += overlap_warnings(self._distinct_sources, self.base, self._whole)
+        found += overlap_warnings(self._distinct_sources, self.base, self.whole)
         found += mask_warnings(self._mask, self.grid) if self._mask else []
         return found
 
@@ -200,7 +193,7 @@ class Stack:
         if not self._mask:
             return np.zeros(shape or window.shape, dtype=bool)
         with SMALL_BLOCK_CACHE:
-            return self._mask.read(window.shifted(*self._crop[:2]), shape or window.shape)
+            return self._mask.read(window.shifted(*self.crop[:2]), shape or window.shape)
 
     def missing(
         self, window: Window, shape: tuple[int, int] | None = None
@@ -217,8 +210,8 @@ class Stack:
         return found
 
     def _read_layers(self, window: Window, valid: np.ndarray) -> Cells:
-        values = np.empty((len(self.chosen), *valid.shape[-2:]), dtype=self._stored_dtype)
-        start, uncropped = 0, window.shifted(*self._crop[:2])
+        values = np.empty((len(self.chosen), *valid.shape[-2:]), dtype=self.dtype)
+        start, uncropped = 0, window.shifted(*self.crop[:2])
         with SMALL_BLOCK_CACHE:
             for reader in self._readers:
                 own = slice(start, start + len(reader.bands))
@@ -226,19 +219,13 @@ class Stack:
                 start = own.stop
         return Cells(values, valid)
 
-    def overview(self, side: int, window: Window | None = None) -> tuple[Grid, Cells]:
-        """Read a window, thinned so that its longer side has at most `side` cells."""
-        window = window or self.grid.window
-        shape = window.shape_within(side)
-        return self.grid.cropped(window, shape), self.read(window, shape)
-
     def window_size(self, extra_bytes: int = 0, threads: int = 1) -> tuple[int, int]:
         """Return the (width, height) to stream by, with `extra_bytes` of results for each cell.
 
         Windows follow the files' blocks, so that none is decoded twice. Both sides are multiples
         of 16, like a GeoTIFF's tiles. Many threads get smaller windows, so that more fit in memory.
         """
-        affordable = _WINDOW_BYTES // self._cell_bytes(extra_bytes)
+        affordable = WINDOW_BYTES // self._cell_bytes(extra_bytes)
         blocks = [r.source.block for r in self._readers if not r.is_resampled] or [(256, 256)]
         width = _multiple(max(block[0] for block in blocks), 16)
         height = _multiple(max(block[1] for block in blocks), 16)
@@ -254,6 +241,9 @@ class Stack:
 
     def windows(self, extra_bytes: int = 0) -> list[Window]:
         return list(self.grid.window.tiles(*self.window_size(extra_bytes)))
+
+    def in_reading_order(self, windows: Iterable[Window]) -> list[Window]:
+        return sorted(windows, key=lambda window: (window.row, window.column))
 
     def thread_bytes(self, window: Window, extra_bytes: int = 0) -> int:
         """Return the memory of one thread: its window, a finished one, and GDAL's block."""
@@ -271,26 +261,6 @@ class Stack:
         """Close the files. A later read opens them again."""
         for reader in filter(None, [*self._readers, self._mask]):
             reader.close()
-
-
-def map_windows(
-    function: Callable[[Window], Result],
-    windows: Sequence[Window],
-    progress: Progress = SILENT,
-    thread_bytes: int = _WINDOW_BYTES,
-) -> Generator[tuple[Window, Result], None, None]:
-    """Run `function` on the allowed cores, and yield in order with progress and cancelling."""
-    threads = min(progress.threads_for(thread_bytes + _WORKING_BYTES), len(windows) or 1)
-
-    def run(window: Window) -> Result:
-        # Left alone, the JPEG 2000 decoder takes every core in each thread. It gets the spare ones.
-        with thread_options(GDAL_NUM_THREADS=str(progress.threads // threads)):
-            return function(window)
-
-    with SMALL_BLOCK_CACHE, closing(ordered_map(run, windows, threads)) as results:
-        for index, result in enumerate(results):
-            progress.advance((index + 1) / len(windows))
-            yield windows[index], result
 
 
 def raster_list(rasters: Sequence[RasterLike] | RasterLike) -> list[Raster]:

@@ -1,0 +1,137 @@
+"""Ways to make a model, and the one loop that fits them without each fold in turn."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Callable, NamedTuple
+
+import numpy as np
+
+from ..base.progress import SILENT, Progress
+from ..base.wording import counted
+from ..methods.base import Method
+from ..models.fitting import fit, fit_stepwise
+from ..models.model import KeptSamples, Model
+from ..models.resuming import Resume
+from ..samples.samples import Samples
+from .folds import training_mask
+from .held_out import HeldOut, predict_at
+from .kept_samples import kept_samples
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A method with its inputs and smoothing, and any steps before and after its fit.
+
+    A search and the automatic method are candidates that `choose` another for each fold. Their own
+    samples and smoothing are the widest that they may choose, and so set the folds' buffer.
+    """
+
+    method: Method
+    samples: Samples
+    smooth: int = 0
+    threshold: float | None = None
+    # Takes the mask of the samples that may train, and returns those that do.
+    clean: Callable[[np.ndarray], np.ndarray] | None = None
+    # Takes the mask of the held-out samples, which must have no part in the choice.
+    choose: Callable[[np.ndarray, Progress], Candidate] | None = None
+    # Yields the models that follow the fitted one, as in distilling. The flag marks the final fit.
+    finish: Callable[[Model, Progress, bool], Iterator[Model]] | None = None
+
+    def chosen_without(self, held_out: np.ndarray, progress: Progress = SILENT) -> Candidate:
+        return self.choose(held_out, progress) if self.choose else self
+
+    def chosen_for_all(self, progress: Progress = SILENT) -> Candidate:
+        return self.chosen_without(np.zeros(len(self.samples), bool), progress)
+
+    def fit_on(self, rows: np.ndarray, progress: Progress = SILENT) -> Model:
+        """Return a model for scoring, trained on the samples of the mask `rows`."""
+        samples, share = self._training_samples(rows), 0.5 if self.finish else 1
+        model = fit(self.method, samples, progress.part(0, share).quiet())
+        # Smoothing takes its guide from the inputs' values, and needs no labels.
+        unknown = np.full(len(samples), -1)
+        kept = KeptSamples(samples.values, unknown, unknown)
+        model = replace(_with_sources(model, samples), samples=kept, smooth=self.smooth)
+        if self.finish:
+            model = deque(self.finish(model, progress.part(share, 1), False), maxlen=1)[0]
+        return model
+
+    def fit_final(self, progress: Progress, resume: Resume | None = None) -> Iterator[Model]:
+        """Yield the model of all samples at each snapshot. Every one is complete."""
+        if self.finish:
+            *_, fitted = replace(self, finish=None).fit_final(progress.part(0, 0.3), resume)
+            yield from self.finish(fitted, progress.part(0.3, 1), True)
+            return
+        samples, kept = self.samples, None
+        used = self._training_samples(np.ones(len(samples), bool))
+        if self.clean:
+            progress.log(
+                f"Cleaning left {len(samples) - len(used):,} of {counted(len(samples), 'sample')} "
+                "out of the saved model."
+            )
+        for model in fit_stepwise(self.method, used, progress, resume):
+            kept = kept or kept_samples(samples, model)
+            model = replace(_with_sources(model, samples), samples=kept)
+            yield model.deciding(self.smooth, self.threshold)
+
+    def _training_samples(self, rows: np.ndarray) -> Samples:
+        rows = self.clean(rows) if self.clean else rows
+        return self.samples if rows.all() else self.samples.subset(rows)
+
+
+class Fold(NamedTuple):
+    """A model that was fitted without some samples."""
+
+    model: Model
+    samples: Samples  # all of them, with the model's inputs
+    held_out: np.ndarray  # a mask
+    trained: np.ndarray  # a mask, without the buffer around the held-out samples
+    seconds: float
+    progress: Progress  # for the work that follows the fit
+
+    def predict(self) -> HeldOut:
+        """Return the model's predictions at the held-out samples."""
+        return predict_at(self.model, self.samples.subset(self.held_out), self.progress)
+
+
+def fit_folds(
+    candidate: Candidate,
+    masks: Sequence[np.ndarray],
+    progress: Progress = SILENT,
+    vary_seed: bool = False,
+) -> Iterator[Fold]:
+    """Yield a model for each mask of held-out samples. With `vary_seed`, each has its own seed."""
+    for index, held_out in enumerate(masks):
+        step, share = progress.step(index, len(masks)), 0.45 if candidate.choose else 0
+        start = time.perf_counter()
+        own = candidate.chosen_without(held_out, step.part(0, share))
+        if vary_seed:
+            own = replace(
+                own, method=own.method.changed({"seed": (own.method.seed + index) % 2**31})
+            )
+        trained = training_mask(own.samples, held_out, own.smooth)
+        model = own.fit_on(trained, step.part(share, 1))
+        seconds = time.perf_counter() - start
+        yield Fold(model, own.samples, held_out, trained, seconds, step.part(1, 1))
+
+
+def _with_sources(model: Model, samples: Samples) -> Model:
+    """Return the model with the record of the rasters and the recipe behind its samples."""
+    # A resumed model goes by the names of the inputs that it last saw.
+    inputs = tuple(replace(it, band=band) for it, band in zip(model.encoding.inputs, samples.bands))
+    model, stack = replace(model, encoding=replace(model.encoding, inputs=inputs)), samples.stack
+    if stack is None:
+        return model
+    files = [file for source in stack.rasters.sources for file in source.parts]
+    return replace(
+        model,
+        offered=stack.rasters.offered,
+        chosen=stack.rasters.chosen,
+        grid_band=stack.rasters.grid_band,
+        recipe=stack.recipe,
+        was_packed=any(band.is_packed for file in files for band in file.bands),
+        had_fills=any(file.fills.met or file.fills.in_all_bands is not None for file in files),
+    )
