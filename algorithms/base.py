@@ -19,16 +19,16 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.base.errors import TerraglassError
 from ..core.base.parallel import SINGLE_THREADED_BLAS
-from .dialogs import dialog_for, fold_settings, help_url
-from .parameters import Parameter
-from .recent_model import RECENT
+from .dialogs.shared import dialog_for, fold_settings, help_url
+from .parameters.common import Parameter
+from .parameters.recent_model import RECENT
+from .parameters.script_values import advice, misspelling, options_by_position
 from .resources import icon, icon_path, tr
-from .script_values import advice, misspelling, options_by_position
 
 if TYPE_CHECKING:
     from qgis.PyQt.QtWidgets import QWidget
 
-    from .job import Job
+    from .jobs.job import Job
 
 
 class Group(Enum):
@@ -126,13 +126,16 @@ class Algorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
     ) -> bool:
-        from .job import Job
-        from .replaced_layers import stores_of, with_layers_closed
+        from .jobs.job import Job
+        from .jobs.run_record import RunRecord
+        from .layers.replaced import stores_of, with_layers_closed
 
         # An error raised here would reach scripts without its message, so it waits for the run.
         self._job: Job | TerraglassError
         try:
             self._job = Job(self, options_by_position(self, parameters), context)
+            if "REPORT" in self._job.outputs:
+                self._job.report_ending = RunRecord(self._job).section()
             self._job.staging.unlocker = partial(with_layers_closed, stores_of(context))
         except TerraglassError as error:
             self._job = error
@@ -169,7 +172,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
-        from .replaced_layers import reopen_replaced
+        from .layers.replaced import reopen_replaced
 
         reopen_replaced(context, self._written)
         return {}

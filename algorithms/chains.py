@@ -11,7 +11,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.base.errors import TerraglassError
 from .base import Group
-from .dialogs import help_url
+from .dialogs.shared import help_url
 from .resources import RESOURCES, icon, icon_path, tr
 
 
@@ -50,7 +50,7 @@ class Chain(QgsProcessingModelAlgorithm):
     def checkParameterValues(
         self, parameters: Mapping[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
-        from .chain_checks import check_chain
+        from .jobs.chain_checks import check_chain
 
         acceptable, message = super().checkParameterValues(parameters, context)
         if acceptable:

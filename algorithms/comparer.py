@@ -17,17 +17,17 @@ from ..core.targets import TARGETS
 from ..core.targets.ranking import AUC, OVERALL
 from ..core.targets.target import CLASSES
 from ..core.validation.default_methods import PARTS, RANK_BY, SPLITS, default_methods, with_settings
-from . import parameters as shared
 from .base import Algorithm
+from .jobs.vector_output import table_output, write_table
+from .parameters import common as shared
+from .parameters.samples import input_parameters, label_parameters
 from .resources import tr
-from .sample_parameters import input_parameters, label_parameters
-from .vector_output import table_output, write_table
 
 if TYPE_CHECKING:
     from ..core.base.progress import Progress
     from ..core.methods.base import Method
     from ..core.validation.comparison_results import Comparison
-    from .job import Job
+    from .jobs.job import Job
 
 SETTINGS = named(
     "SETTINGS",
@@ -100,7 +100,7 @@ class Comparer(Algorithm):
     def compute(self, job: Job) -> dict[str, Any]:
         from ..core.validation.comparison import compare_methods
         from ..core.validation.comparison_results import class_table, method_table
-        from .sample_inputs import samples_from, sampling_stack
+        from .jobs.samples import samples_from, sampling_stack
 
         progress, seed, methods = job.progress, job.setting(shared.SEED), self._methods(job)
         samples = samples_from(job, sampling_stack(job), seed, progress.part(0, 0.03), self.kind)

@@ -14,9 +14,8 @@ from qgis.PyQt.QtGui import QIcon
 from ..core.base.defaults import EXTENSIONS
 from . import tools
 from .base import Algorithm
-from .batch_rows import let_next_row_start
 from .chains import bundled_chains
-from .dialogs import offer_manual, withdraw_manual
+from .dialogs.shared import let_next_row_start, offer_manual, withdraw_manual
 from .resources import icon, icon_path
 from .trainer import trainers
 

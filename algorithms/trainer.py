@@ -15,19 +15,19 @@ from ..core.inputs.settings import BAND_ROLES
 from ..core.methods import METHODS, MLP, REGRESSORS, Method
 from ..core.methods.committee.automatic import Automatic, AutomaticMethod, AutomaticRegressor
 from ..core.targets.target import CLASSES, FRACTIONS, QUANTITY
-from . import parameters as shared
 from .base import Algorithm, Group
-from .loading import when_loaded
-from .resources import tr
-from .sample_parameters import input_parameters, label_parameters
-from .training_parameters import (
+from .jobs.vector_output import table_output, write_table
+from .layers.loading import when_loaded
+from .parameters import common as shared
+from .parameters.samples import input_parameters, label_parameters
+from .parameters.training import (
     FOLDS,
     method_from,
     resume_from,
     resuming_parameters,
     training_settings,
 )
-from .vector_output import table_output, write_table
+from .resources import tr
 
 if TYPE_CHECKING:
     from ..core.base.progress import Progress
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from ..core.models.resuming import Resume
     from ..core.samples.samples import Samples
     from ..core.validation.training import Training
-    from .job import Job
+    from .jobs.job import Job
 
 
 class _Wording(NamedTuple):
@@ -208,8 +208,8 @@ class Trainer(Algorithm):
                 raise InputError(f"{fault} {advice}")
 
     def _stack(self, job: Job, resume: Resume | None) -> Stack | None:
-        from .model_inputs import resumed_stack
-        from .sample_inputs import sampling_stack
+        from .jobs.model import resumed_stack
+        from .jobs.samples import sampling_stack
 
         if job.given("HELD_OUT") and not job.setting(FOLDS):
             raise InputError("HELD_OUT needs FOLDS of 2 or more.")
@@ -223,7 +223,7 @@ class Trainer(Algorithm):
 
     def _samples(self, job: Job, stack: Stack | None, seed: int, progress: Progress) -> Samples:
         from ..core.samples.from_rasters import sample_scene
-        from .sample_inputs import has_labels, samples_from
+        from .jobs.samples import has_labels, samples_from
 
         if stack and self.method.labels_optional and not has_labels(job):
             job.progress.log("No training areas were given, so the scene is clustered.")
@@ -279,9 +279,9 @@ def _drop_maps(job: Job) -> None:
 def _write_maps(job: Job, training: Training, progress: Progress) -> Stack | None:
     """Map the rasters and return them. If they do not suit the model, only the maps are lost."""
     from ..core.maps.classification import write_maps
-    from .mapping import offer_class_styles
-    from .model_inputs import inputs_of
-    from .stack_inputs import rasters_from
+    from .jobs.model import inputs_of
+    from .jobs.stack import rasters_from
+    from .parameters.mapping import offer_class_styles
 
     def give_up(error: InputError) -> None:
         tool = training.model.target.tool.title()

@@ -11,8 +11,8 @@ from qgis.core import QgsProcessing, QgsProcessingUtils
 from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QDialog
 
+from ..algorithms.jobs.stack import KIND_PARAMETERS
 from ..algorithms.resources import tr
-from ..algorithms.stack_inputs import KIND_PARAMETERS
 from ..core.base.errors import InputError
 from ..core.base.progress import Progress
 from ..core.base.settings import Choice

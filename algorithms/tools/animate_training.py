@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.base.defaults import FRAMES_A_SECOND, MOST_FRAMES
 from ...core.base.settings import Flag, Integer, Number, named
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import model_parameters
-from ..node_parameters import view_from, view_parameters
+from ..parameters import common as shared
+from ..parameters.models import model_parameters
+from ..parameters.nodes import view_from, view_parameters
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 SPEED = named(
     "SPEED",
@@ -79,7 +79,7 @@ class AnimateTraining(Algorithm):
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.figures.animation import Animation
         from ...core.maps.history import Frames
-        from ..model_inputs import model_and_stack
+        from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)
         view = replace(view_from(job, model), fixed_colours=not job.setting(STRETCH_EACH))

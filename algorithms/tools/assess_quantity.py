@@ -10,14 +10,14 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
 from ...core.base.defaults import LEVEL
 from ...core.base.settings import AutoInteger, named
 from ...core.base.wording import counted
-from .. import parameters as shared
-from .. import reference_layers as layers
 from ..base import Algorithm, Group
+from ..jobs.vector_output import points_output, write_table
+from ..parameters import assessment as layers
+from ..parameters import common as shared
 from ..resources import tr
-from ..vector_output import points_output, write_table
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 BAND = named(
     "BAND",

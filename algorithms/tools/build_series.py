@@ -8,13 +8,13 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterExtent
 
 from ...core.inputs.series import settings
 from ...core.rasters.settings import FILL, MASK_VALUES, TILES
-from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..parameters import common as shared
+from ..parameters.rasters import grid
 from ..resources import tr
-from ..stack_parameters import grid
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class BuildSeries(Algorithm):
@@ -64,7 +64,7 @@ class BuildSeries(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.inputs.series.building import build_series
-        from ..stack_inputs import as_stated
+        from ..jobs.stack import as_stated
 
         series = build_series(
             as_stated(job, job.rasters("RASTERS")),

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.base.defaults import OUTLIER_FACTOR, RATIO
 from ...core.base.settings import Flag, Number, named
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..sample_parameters import GENEROUS_CAP, sample_parameters
-from ..vector_output import points_output, write_table
+from ..jobs.vector_output import points_output, write_table
+from ..parameters import common as shared
+from ..parameters.samples import GENEROUS_CAP, sample_parameters
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 MISLABELLED = named(
     "MISLABELLED",
@@ -82,7 +82,7 @@ class CleanSamples(Algorithm):
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.advice.rejections import announce_verdicts, rejected_table
         from ...core.validation.cleaning import clean_samples
-        from ..sample_inputs import tool_extraction
+        from ..jobs.samples import tool_extraction
 
         extraction = tool_extraction(job, job.progress.part(0, 0.25), GENEROUS_CAP)
         verdicts = clean_samples(

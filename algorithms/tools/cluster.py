@@ -10,13 +10,13 @@ from ...core.base.defaults import SMOOTH
 from ...core.base.settings import Choice, named
 from ...core.methods import SOM
 from ...core.methods.kmeans import KMeans
-from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..parameters import common as shared
+from ..parameters.rasters import stack_parameters
 from ..resources import tr
-from ..stack_parameters import stack_parameters
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 _METHODS = {"K-means": KMeans, "Self-organising map": SOM}
 METHOD = named(
@@ -69,7 +69,7 @@ class Cluster(Algorithm):
         from ...core.models.model_file import save_model
         from ...core.reports.clusters import cluster_report
         from ...core.validation.clustering import cluster
-        from ..stack_inputs import stack_from
+        from ..jobs.stack import stack_from
 
         settings = {setting.name: job.setting(setting) for setting in _SETTINGS}
         training = cluster(

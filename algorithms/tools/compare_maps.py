@@ -9,15 +9,15 @@ from qgis.core import QgsProcessingOutputNumber
 
 from ...core.base.settings import Flag, named
 from ...core.base.wording import counted, percent
-from .. import parameters as shared
-from .. import reference_layers as layers
 from ..base import Algorithm, Group
-from ..class_maps import class_map, class_map_from
+from ..jobs.vector_output import table_output, write_table
+from ..parameters import assessment as layers
+from ..parameters import common as shared
+from ..parameters.assessment import class_map, class_map_from
 from ..resources import tr
-from ..vector_output import table_output, write_table
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 CHANGE = named(
     "CHANGE",

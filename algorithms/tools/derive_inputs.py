@@ -8,14 +8,13 @@ from qgis.core import QgsProcessingParameterExtent
 
 from ...core.base.errors import InputError
 from ...core.base.settings import Flag, named
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import matching_parameters
-from ..recipe_parameters import recipe_options
-from ..stack_parameters import stack_parameters
+from ..parameters import common as shared
+from ..parameters.models import matching_parameters
+from ..parameters.rasters import recipe_options, stack_parameters
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 WITH_RASTERS = named(
     "WITH_RASTERS",
@@ -57,9 +56,9 @@ class DeriveInputs(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.maps.derived_rasters import derive_inputs
-        from ..band_styles import offer_styles
-        from ..model_inputs import model_and_stack
-        from ..stack_inputs import stack_from
+        from ..jobs.band_styles import offer_styles
+        from ..jobs.model import model_and_stack
+        from ..jobs.stack import stack_from
 
         if not job.given("MODEL"):
             stack = stack_from(job)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import model_parameters
+from ..parameters import common as shared
+from ..parameters.models import model_parameters
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class ExplainModel(Algorithm):
@@ -39,7 +39,7 @@ class ExplainModel(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.reports.explanation import explain_model, explanation_report
-        from ..model_inputs import model_and_stack
+        from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)
         path = job.outputs.get("DOMINANT_INPUT")

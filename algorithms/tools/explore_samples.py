@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..sample_parameters import sample_parameters
-from ..vector_output import table_output, write_table
+from ..jobs.vector_output import table_output, write_table
+from ..parameters import common as shared
+from ..parameters.samples import sample_parameters
 
 if TYPE_CHECKING:
     from ...core.samples.samples import Samples
     from ...core.samples.table import Table
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class ExploreSamples(Algorithm):
@@ -51,7 +51,7 @@ class ExploreSamples(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ..sample_inputs import tool_extraction
+        from ..jobs.samples import tool_extraction
 
         samples = tool_extraction(job, job.progress.part(0, 0.2)).samples
         report, table = (_explore_classes if samples.legend else _explore_quantity)(job, samples)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 from ...core.base.defaults import DIALECTS, LARGEST_SMOOTH, QGIS, SMOOTH
 from ...core.base.settings import AutoInteger, Choice, named
 from ...core.rasters.settings import FILL, TILES
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import matching_parameters
+from ..parameters import common as shared
+from ..parameters.models import matching_parameters, recent_model_input
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 DIALECT = named(
     "DIALECT", Choice("Calculator", QGIS, "The program that will run the expressions.", DIALECTS)
@@ -43,7 +43,7 @@ class ExportMapAlgebra(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            shared.recent_model_input("A neural network, trained here or imported."),
+            recent_model_input("A neural network, trained here or imported."),
             shared.parameter_for(DIALECT),
             shared.rasters(
                 "RASTERS",
@@ -67,14 +67,14 @@ class ExportMapAlgebra(Algorithm):
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.exchange.algebra.export import map_algebra
         from ...core.models.model_file import load_model
-        from ..model_inputs import inputs_of
+        from ..jobs.model import inputs_of
 
         model, path = load_model(job.text("MODEL")), job.outputs["OUTPUT"]
         stack = inputs_of(model, job) if job.given("RASTERS") else None
         text = map_algebra(
             model.deciding(job.setting(NO_SMOOTH)),
             job.setting(DIALECT),
-            shared.snapshot_of(job),
+            job.snapshot(),
             as_python=path.lower().endswith(".py"),
             stack=stack,
             progress=job.progress,

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.base.errors import InputError
 from ...core.base.settings import Text, named
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..sample_parameters import GENEROUS_CAP, sample_parameters
-from ..vector_output import points_output, write_table
+from ..jobs.vector_output import points_output, write_table
+from ..parameters import common as shared
+from ..parameters.samples import GENEROUS_CAP, sample_parameters
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 SCENE = named(
     "SCENE",
@@ -54,7 +54,7 @@ class ExtractSamples(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.samples.extraction import write_label_raster
-        from ..sample_inputs import tool_extraction
+        from ..jobs.samples import tool_extraction
 
         points, raster = job.given("OUTPUT"), job.outputs.get("LABEL_RASTER")
         if not (points or raster):

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingParameterFile
 
 from ...core.base.settings import Text, named
-from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..parameters import common as shared
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 _FILTER = "Networks (*.net *.onnx);;All files (*.*)"
 CLASSES = named(

@@ -8,13 +8,13 @@ from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterString
 
 from ...core.base.defaults import ROUNDS_FOR_A_MAP
 from ...core.base.settings import Integer, named
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import model_parameters
+from ..parameters import common as shared
+from ..parameters.models import model_parameters
 from ..resources import tr
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 ROUNDS = named(
     "ROUNDS",
@@ -60,8 +60,8 @@ class InputContributions(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.maps.contributions import input_contributions
-        from ..band_styles import offer_styles
-        from ..model_inputs import model_and_stack
+        from ..jobs.band_styles import offer_styles
+        from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)
         baseline, stretch = input_contributions(
@@ -69,7 +69,7 @@ class InputContributions(Algorithm):
             stack,
             job.outputs["OUTPUT"],
             job.text("CLASS"),
-            snapshot=shared.snapshot_of(job),
+            snapshot=job.snapshot(),
             rounds=job.setting(ROUNDS),
             progress=job.progress,
             staging=job.staging,

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import model_parameters
+from ..parameters import common as shared
+from ..parameters.models import model_parameters
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class MapLastChange(Algorithm):
@@ -35,7 +35,7 @@ class MapLastChange(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.maps.history import LastChange
-        from ..model_inputs import model_and_stack
+        from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)
         LastChange(model).write(stack, job.outputs["OUTPUT"], job.progress, job.staging)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.base.defaults import LUMP_SIZE
 from ...core.base.settings import Flag, named
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..class_maps import class_map, class_map_from
+from ..parameters import common as shared
+from ..parameters.assessment import class_map, class_map_from
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 KEEP_GRID = named(
     "KEEP_GRID",

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterString
 
 from ...core.base.errors import InputError
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..class_maps import class_map, class_map_from
+from ..parameters import common as shared
+from ..parameters.assessment import class_map, class_map_from
 from ..resources import tr
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class NameClasses(Algorithm):

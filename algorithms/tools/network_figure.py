@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import model_parameters
-from ..node_parameters import view_from, view_parameters
+from ..parameters import common as shared
+from ..parameters.models import model_parameters
+from ..parameters.nodes import view_from, view_parameters
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class DrawNetwork(Algorithm):
@@ -38,10 +38,10 @@ class DrawNetwork(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.figures.network import network_png
-        from ..model_inputs import model_and_stack
+        from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)
-        epoch, view = shared.snapshot_of(job), view_from(job, model)
+        epoch, view = job.snapshot(), view_from(job, model)
         png = network_png(model, stack, epoch, view, job.progress.part(0, 0.7))
         job.staging.write_bytes(job.outputs["OUTPUT"], png)
         return {}

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import model_parameters
-from ..node_parameters import CLASSES, NODES, node_parameters
+from ..parameters import common as shared
+from ..parameters.models import model_parameters
+from ..parameters.nodes import CLASSES, NODES, node_parameters
 
 if TYPE_CHECKING:
     from ...core.models.model import Model
     from ...core.rasters.styles import Colouring
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class NodeLayers(Algorithm):
@@ -45,8 +45,8 @@ class NodeLayers(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.maps.node_rasters import node_layers
-        from ..band_styles import offer_styles
-        from ..model_inputs import model_and_stack
+        from ..jobs.band_styles import offer_styles
+        from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)
         if len(job.outputs) == 2 and not model.predictor().hidden_nodes():
@@ -56,7 +56,7 @@ class NodeLayers(Algorithm):
             stack,
             job.outputs.get("HIDDEN_NODES"),
             job.outputs.get("OUTPUT_NODES"),
-            snapshot=shared.snapshot_of(job),
+            snapshot=job.snapshot(),
             nodes=job.setting(NODES),
             classes=job.setting(CLASSES),
             progress=job.progress,
@@ -72,10 +72,10 @@ class NodeLayers(Algorithm):
 def _style_hidden_nodes(job: Job, model: Model, bands: list[tuple[str, Colouring]]) -> None:
     """List the styles by importance. A layer of one node is named with its caption."""
     from ...core.maps.captions import node_captions
-    from ..band_styles import offer_styles
-    from ..loading import when_loaded
+    from ..jobs.band_styles import offer_styles
+    from ..layers.loading import when_loaded
 
-    captions = node_captions(model, shared.snapshot_of(job))
+    captions = node_captions(model, job.snapshot())
     order = [
         at
         for it in captions

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.base.defaults import LEVEL
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..mapping import applicability_output, map_with_model, mapping_parameters
-from ..model_parameters import model_parameters
+from ..parameters import common as shared
+from ..parameters.mapping import applicability_output, map_with_model, mapping_parameters
+from ..parameters.models import model_parameters
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class Predict(Algorithm):

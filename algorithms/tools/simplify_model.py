@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.base.defaults import MAX_NODES, MIN_AGREEMENT
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import model_parameters
+from ..parameters import common as shared
+from ..parameters.models import model_parameters
 from ..resources import tr
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class SimplifyModel(Algorithm):
@@ -57,7 +57,7 @@ class SimplifyModel(Algorithm):
         from ...core.models.model_file import save_model
         from ...core.reports.simplification import simplification_report
         from ...core.validation.simplifying import simplify_model
-        from ..model_inputs import model_and_stack
+        from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)
         result = simplify_model(
@@ -65,7 +65,7 @@ class SimplifyModel(Algorithm):
             stack,
             job.setting(MAX_NODES),
             min_agreement=job.setting(MIN_AGREEMENT),
-            snapshot=shared.snapshot_of(job),
+            snapshot=job.snapshot(),
             seed=job.setting(shared.SEED),
             progress=job.progress.part(0, 0.7),
         )

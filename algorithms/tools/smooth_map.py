@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.base.defaults import FILTER_SIZE, MIN_CELLS, check_filter_size
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..class_maps import class_map, class_map_from
+from ..parameters import common as shared
+from ..parameters.assessment import class_map, class_map_from
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class SmoothMap(Algorithm):

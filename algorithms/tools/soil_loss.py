@@ -8,11 +8,11 @@ from qgis.core import QgsProcessingParameterExtent
 
 from ...core.base.errors import InputError
 from ...core.base.settings import AutoNumber, named
-from .. import parameters as shared
 from ..base import Algorithm, Group
+from ..parameters import common as shared
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 _LOWEST = 1e-6  # the dialog cannot leave a required number blank, and starts at its lowest value
 

@@ -9,13 +9,13 @@ from ...core.base.defaults import DEFAULT_COUNT
 from ...core.base.limits import LOCATIONS
 from ...core.base.settings import Integer, named
 from ...core.base.wording import counted
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..model_parameters import model_parameters
-from ..vector_output import points_output, write_table
+from ..jobs.vector_output import points_output, write_table
+from ..parameters import common as shared
+from ..parameters.models import model_parameters
 
 if TYPE_CHECKING:
-    from ..job import Job
+    from ..jobs.job import Job
 
 COUNT = named(
     "COUNT",
@@ -50,10 +50,10 @@ class SuggestSamples(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.advice.suggestion import suggest_locations, suggestion_table
-        from ..model_inputs import model_and_stack
+        from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)
-        epoch, progress = shared.snapshot_of(job), job.progress
+        epoch, progress = job.snapshot(), job.progress
         locations = suggest_locations(
             model, stack, job.setting(COUNT), job.setting(shared.SEED), progress, epoch
         )

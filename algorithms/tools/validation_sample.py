@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 from qgis.core import QgsProcessingOutputNumber
 
 from ...core.base.defaults import COUNT, EXPECTED_ACCURACY, LABEL_FIELD, MIN_PER_CLASS, TARGET_ERROR
-from .. import parameters as shared
 from ..base import Algorithm, Group
-from ..class_maps import class_map, class_map_from
+from ..jobs.vector_output import points_output, write_table
+from ..parameters import common as shared
+from ..parameters.assessment import class_map, class_map_from
 from ..resources import tr
-from ..vector_output import points_output, write_table
 
 if TYPE_CHECKING:
     from ...core.accuracy.design import EarlierSample
     from ...core.rasters.class_map import ClassMap
-    from ..job import Job
+    from ..jobs.job import Job
 
 
 class ValidationSample(Algorithm):

@@ -24,7 +24,7 @@ from sklearn import metrics
 
 from real_sets import REAL_SETS
 from synthetic import CELL, NORTH, WEST, box, point, read_raster, write_areas, write_raster
-from terraglass.algorithms.layers import plain_value, raster_styles
+from terraglass.algorithms.layers.rasters import plain_value, raster_styles
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 from qgis_profile import temporary_profile
 from real_sets import REAL_SETS
 from synthetic import CELL, NORTH, WEST, box, point, read_raster, write_areas, write_raster
-from terraglass.algorithms.layers import raster_styles
+from terraglass.algorithms.layers.rasters import raster_styles
 from terraglass.core.accuracy.api import validation_sample
 from terraglass.core.maps.classification import classify
 from terraglass.core.maps.postprocessing.smoothing import smooth_map

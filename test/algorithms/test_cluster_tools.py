@@ -8,8 +8,8 @@ from qgis.core import QgsProcessingException, QgsRasterLayer
 
 from quick_runs import APPLY_MODELS, QuickRuns
 from synthetic import read_raster
-from terraglass.algorithms.layers import raster_styles
-from terraglass.algorithms.recent_model import RECENT
+from terraglass.algorithms.layers.rasters import raster_styles
+from terraglass.algorithms.parameters.recent_model import RECENT
 from terraglass.core.models.model_file import load_model
 
 

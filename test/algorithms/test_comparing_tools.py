@@ -8,7 +8,7 @@ from qgis.core import QgsProcessingException, QgsVectorLayer
 
 from reference_points import write_points
 from synthetic import box, read_raster, write_areas, write_raster
-from terraglass.algorithms.layers import plain_value
+from terraglass.algorithms.layers.rasters import plain_value
 
 
 def rows(path, *names):

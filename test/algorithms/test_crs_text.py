@@ -3,7 +3,7 @@
 import pytest
 from osgeo import osr
 
-from terraglass.algorithms.layers import crs_of
+from terraglass.algorithms.layers.rasters import crs_of
 
 
 @pytest.mark.parametrize("code", [4326, 32633, 2193, 3857, 28992])

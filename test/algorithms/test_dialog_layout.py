@@ -17,7 +17,7 @@ from qgis.PyQt.QtWidgets import QApplication, QLabel
 
 from package import ROOT
 from synthetic import read_raster
-from terraglass.algorithms.manual_viewer import ManualViewer
+from terraglass.algorithms.dialogs.manual_viewer import ManualViewer
 
 
 def unfolded(algorithm):

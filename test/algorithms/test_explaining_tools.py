@@ -5,7 +5,7 @@ import pytest
 
 from loaded_layers import loaded_result
 from synthetic import read_raster
-from terraglass.algorithms.recent_model import RECENT
+from terraglass.algorithms.parameters.recent_model import RECENT
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from qgis.core import QgsProcessingFeatureSourceDefinition, QgsProject, QgsVecto
 from qgis_profile import qgis_process_name, temporary_profile
 from quick_runs import contents
 from synthetic import write_areas
-from terraglass.algorithms.command_line import WindowsShell
+from terraglass.algorithms.jobs.run_record import WindowsShell
 from terraglass.core import load_model
 
 

@@ -17,9 +17,9 @@ from qgis.core import (
 
 from full_disk import disk_full_at
 from synthetic import reference
-from terraglass.algorithms import parameters as shared
 from terraglass.algorithms.base import Algorithm, Group
-from terraglass.algorithms.vector_output import points_output, table_output, write_table
+from terraglass.algorithms.jobs.vector_output import points_output, table_output, write_table
+from terraglass.algorithms.parameters import common as shared
 from terraglass.core.base.errors import CancelledError
 from terraglass.core.samples.table import Table
 from terraglass.core.targets.legend import legend_of

@@ -22,7 +22,7 @@ from desk import at, zoom_to_scene
 from dock_user import pause, wait_until
 from full_disk import disk_full_at
 from synthetic import write_areas
-from terraglass.algorithms.layers import file_of
+from terraglass.algorithms.layers.rasters import file_of
 from terraglass.core.models.model_file import save_model
 
 MARKUP = "<s>\"a\" & 'b' {0} %1</s>"

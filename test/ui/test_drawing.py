@@ -8,7 +8,7 @@ from qgis.PyQt.QtCore import Qt
 from desk import at, colour_at, draw_stripes
 from dock_user import CONTROL, wait_until
 from synthetic import box, point, write_areas, write_raster
-from terraglass.algorithms.layers import file_of
+from terraglass.algorithms.layers.rasters import file_of
 from terraglass.core.samples.areas import read_areas
 
 

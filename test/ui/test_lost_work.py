@@ -11,7 +11,7 @@ from qgis.core import QgsApplication, QgsVector
 from desk import at, colour_at, draw_stripes, zoom_to_scene
 from dock_user import pause, wait_until
 from synthetic import read_raster, write_raster
-from terraglass.algorithms.layers import file_of
+from terraglass.algorithms.layers.rasters import file_of
 from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import load_model
 from terraglass.ui.state.records import MAIN_MAP

@@ -19,7 +19,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtGui import QImage, QPainter
 from qgis.PyQt.QtXml import QDomDocument, QDomNode
 
-from ...algorithms.job import thread_limit
+from ...algorithms.jobs.job import thread_limit
 from ...algorithms.resources import tr
 from ...core.base.errors import CancelledError, TerraglassError
 from ...core.base.progress import Progress

@@ -10,7 +10,7 @@ from qgis.core import QgsCoordinateTransform, QgsRectangle
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...algorithms.layers import crs_of
+from ...algorithms.layers.rasters import crs_of
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
 from ..state.connections import Connections, Soon

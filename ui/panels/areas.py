@@ -5,8 +5,8 @@ from __future__ import annotations
 from qgis.core import QgsMapLayerProxyModel
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLabel, QLayout, QWidget
 
+from ...algorithms.parameters.samples import LOG_SCALE
 from ...algorithms.resources import tr
-from ...algorithms.sample_parameters import LOG_SCALE
 from ...core.base.wording import counted
 from ..services import Services
 from ..state.area_file import CLASS_FIELD, is_own

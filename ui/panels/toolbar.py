@@ -10,7 +10,7 @@ from qgis.core import QgsMapLayerType, QgsSettings
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QAction, QFileDialog, QMenu, QToolBar, QToolButton
 
-from ...algorithms.parameters import MODEL_FILTER
+from ...algorithms.parameters.common import MODEL_FILTER
 from ...algorithms.resources import tr
 from ...core.models.disclosure import sharing_warning
 from ...core.models.model import Model

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from qgis.PyQt.QtWidgets import QWidget
 
+from ...algorithms.parameters.samples import BLOCK_SIZE
 from ...algorithms.resources import tr
-from ...algorithms.sample_parameters import BLOCK_SIZE
 from ..state.workbench import Workbench
 from ..wording import change_since
 from .layer_boxes import field_box

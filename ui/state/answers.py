@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, Callable
 
-from ...algorithms.layers import raster_of
+from ...algorithms.jobs.stack import KIND_PARAMETERS
+from ...algorithms.layers.rasters import raster_of
 from ...algorithms.resources import tr
-from ...algorithms.stack_inputs import KIND_PARAMETERS
 from ...core.base.errors import AmbiguousInputError
 from .records import Options, Question
 from .workbench import Workbench

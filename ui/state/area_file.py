@@ -28,7 +28,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...algorithms.layers import file_of, plain_value
+from ...algorithms.layers.rasters import file_of, plain_value
 from ...algorithms.resources import tr
 from ...core.base.errors import OutputError
 from ...core.base.staging import Staging, writing

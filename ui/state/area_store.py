@@ -10,7 +10,7 @@ from qgis.core import QgsMapLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
-from ...algorithms.layers import file_of
+from ...algorithms.layers.rasters import file_of
 from ...algorithms.resources import tr
 from . import area_file
 from .connections import Connections, Soon

@@ -13,8 +13,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...algorithms.features import vector_styles
-from ...algorithms.layers import plain_value
+from ...algorithms.layers.features import vector_styles
+from ...algorithms.layers.rasters import plain_value
 from ...algorithms.resources import tr
 from ...core.base import limits
 from ...core.samples.fields import CODE_FIELD

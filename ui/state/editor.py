@@ -15,7 +15,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...algorithms.layers import plain_value
+from ...algorithms.layers.rasters import plain_value
 from ...algorithms.resources import tr
 from ...core.base import limits
 from ...core.base.errors import InputError

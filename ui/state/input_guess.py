@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...algorithms.layers import raster_of
+from ...algorithms.layers.rasters import raster_of
 from .project_layers import likely_inputs, shown_images
 from .records import Input
 from .stacks import doubts_about

@@ -13,7 +13,7 @@ from typing import Callable
 from qgis.core import QgsProcessingUtils
 from qgis.PyQt.QtCore import QObject
 
-from ...algorithms.layers import raster_of
+from ...algorithms.layers.rasters import raster_of
 from ...algorithms.resources import tr
 from ...core.base.defaults import EXTENSION
 from ...core.base.errors import InputError

@@ -16,7 +16,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ...algorithms.layers import crs_of, plain_value
+from ...algorithms.layers.rasters import crs_of, plain_value
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.samples.fields import CODE_FIELD, SOURCE_AREA_FIELD

@@ -21,8 +21,8 @@ from qgis.core import (
     QgsVectorLayerFeatureSource,
 )
 
-from ...algorithms.features import DelimitedText, SourceLayer
-from ...algorithms.layers import Styles, keep_crs
+from ...algorithms.layers.features import DelimitedText, SourceLayer
+from ...algorithms.layers.rasters import Styles, keep_crs
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.base.progress import SILENT, Progress

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...algorithms.layers import keep_crs
+from ...algorithms.layers.rasters import keep_crs
 from ...core.base.errors import InputError, TerraglassError
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack

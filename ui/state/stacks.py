@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from qgis.core import QgsProject
 
-from ...algorithms.layers import raster_of
+from ...algorithms.layers.rasters import raster_of
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack, available_indices

@@ -14,7 +14,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ...algorithms.layers import crs_of
+from ...algorithms.layers.rasters import crs_of
 from .project_layers import moved
 from .workbench import Workbench
 

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from qgis.core import QgsTask
 
-from ...algorithms.job import thread_limit
+from ...algorithms.jobs.job import thread_limit
 from ...algorithms.resources import tr
 from ...core.base.errors import CancelledError
 from ...core.base.progress import Progress

@@ -10,7 +10,7 @@ from typing import Any, Callable, NamedTuple
 from qgis.core import Qgis, QgsMessageLog
 from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
 
-from ...algorithms.job import thread_limit
+from ...algorithms.jobs.job import thread_limit
 from ...algorithms.resources import tr
 from ...core.base.errors import TerraglassError
 from ...core.base.progress import Progress

@@ -9,7 +9,7 @@ from qgis.gui import QgsMapCanvas, QgsVertexMarker
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 
-from ...algorithms.layers import crs_of
+from ...algorithms.layers.rasters import crs_of
 from ...algorithms.resources import tr
 from ...core.advice.suggestion import UNSURE, Suggestion, suggest_locations
 from ...core.base.progress import Progress

@@ -13,7 +13,7 @@ from qgis.gui import QgsMapCanvas, QgsMapToolEmitPoint, QgsMapToolIdentify
 from qgis.PyQt.QtCore import QEvent, QObject, QPoint, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QToolTip
 
-from ...algorithms.layers import crs_of
+from ...algorithms.layers.rasters import crs_of
 from ...algorithms.resources import tr
 from ...core.base.progress import Progress
 from ...core.maps.evaluation import evaluate_window

@@ -6,7 +6,7 @@ import numpy as np
 from qgis.core import QgsGeometry, QgsPointXY, QgsWkbTypes
 from qgis.gui import QgsMapCanvas, QgsRubberBand
 
-from ...algorithms.layers import crs_of
+from ...algorithms.layers.rasters import crs_of
 from ...core.base.rows import thinned
 from ...core.rasters.grid import Grid, reproject
 from .painting import MARK

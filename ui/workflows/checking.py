@@ -11,8 +11,8 @@ from typing import Callable
 from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsRasterLayer, QgsSettings, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...algorithms.features import SourceLayer
-from ...algorithms.layers import file_of, raster_of, raster_styles
+from ...algorithms.layers.features import SourceLayer
+from ...algorithms.layers.rasters import file_of, raster_of, raster_styles
 from ...algorithms.resources import tr
 from ...core.accuracy.assessment import Assessment, assess
 from ...core.accuracy.design import draw_sample

@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QShowEvent
 from qgis.PyQt.QtWidgets import QFormLayout, QLabel, QWidget
 
-from ...algorithms.layers import file_of
+from ...algorithms.layers.rasters import file_of
 from ...algorithms.resources import tr
 from ...core.base.defaults import LABEL_FIELD
 from ...core.base.wording import counted

@@ -17,7 +17,7 @@ from qgis.gui import QgsMapToolPan, QgsRubberBand
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 
-from ...algorithms.layers import crs_of
+from ...algorithms.layers.rasters import crs_of
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.rasters.geotiff import holds_a_result

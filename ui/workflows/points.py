@@ -15,8 +15,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...algorithms.features import SourceLayer
-from ...algorithms.layers import file_of
+from ...algorithms.layers.features import SourceLayer
+from ...algorithms.layers.rasters import file_of
 from ...algorithms.resources import tr
 from ...core.accuracy.weighting import STRATUM_FIELD, WEIGHT_FIELD, Design
 from ...core.base.defaults import LABEL_FIELD

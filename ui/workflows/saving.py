@@ -10,8 +10,8 @@ from typing import NamedTuple
 from qgis.core import QgsProcessingContext, QgsRasterLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...algorithms.layers import file_of
-from ...algorithms.replaced_layers import reopen_replaced, with_layers_closed
+from ...algorithms.layers.rasters import file_of
+from ...algorithms.layers.replaced import reopen_replaced, with_layers_closed
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress

@@ -7,7 +7,7 @@ from qgis.PyQt.QtGui import QColor
 
 from awkward_files import as_rgba, write_categories, write_climate, write_with_rpcs
 from synthetic import CELL, NORTH, WEST, read_raster, write_raster
-from terraglass.algorithms.layers import raster_of
+from terraglass.algorithms.layers.rasters import raster_of
 from terraglass.core.inputs.stack import Stack
 from terraglass.core.models.model_file import load_model
 

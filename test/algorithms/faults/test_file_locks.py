@@ -25,7 +25,7 @@ from qgis.PyQt.QtCore import QEventLoop, QSize
 from model_building import ModelBuilder
 from quick_runs import algorithm_of, files_in
 from synthetic import CELL, NORTH, WEST, write_areas
-from terraglass.algorithms import main_thread, replaced_layers
+from terraglass.algorithms.layers import replaced
 
 CORNER = QgsPointXY(WEST + CELL / 2, NORTH - CELL / 2)
 pytestmark = pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="needs /proc")
@@ -53,7 +53,7 @@ def windows_locks(monkeypatch):
 
     monkeypatch.setattr(os, "replace", refusing(os.replace, 2))
     monkeypatch.setattr(Path, "unlink", refusing(Path.unlink, 1))
-    monkeypatch.setattr(replaced_layers, "_LONGEST_DRAWING", 0.2)
+    monkeypatch.setattr(replaced, "_LONGEST_DRAWING", 0.2)
 
 
 @pytest.fixture
@@ -127,7 +127,7 @@ def test_a_step_of_a_model_overwrites_a_loaded_map(layer, retraining, project, m
 
 
 def test_a_map_that_is_being_drawn_is_overwritten_afterwards(run, layer, retraining, monkeypatch):
-    monkeypatch.setattr(replaced_layers, "_LONGEST_DRAWING", 60)
+    monkeypatch.setattr(replaced, "_LONGEST_DRAWING", 60)
     settings = QgsMapSettings()
     settings.setLayers([layer])
     settings.setExtent(layer.extent())
@@ -173,7 +173,7 @@ def test_a_map_that_another_program_holds_too_is_refused_at_once(run, layer, ret
 def test_a_script_that_blocks_the_main_thread_gets_an_error(
     layer, retraining, project, monkeypatch
 ):
-    monkeypatch.setattr(main_thread, "_LONGEST_WAIT", 0.05)
+    monkeypatch.setattr(replaced, "_LONGEST_WAIT", 0.05)
     started = start_task(algorithm_of("train_classical"), retraining, project)
     feedback, deadline = started[-1], time.monotonic() + 60
     while not feedback.textLog() and time.monotonic() < deadline:

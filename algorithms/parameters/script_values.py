@@ -15,7 +15,7 @@ from qgis.core import (
     QgsProcessingParameterNumber,
 )
 
-from ..core.base.wording import listed
+from ...core.base.wording import listed
 
 
 def options_by_position(

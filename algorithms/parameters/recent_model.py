@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QThread
 
-from ..core.base.defaults import EXTENSION
+from ...core.base.defaults import EXTENSION
 
 if TYPE_CHECKING:
-    from .job import Job
+    from ..jobs.job import Job
 
 
 @dataclass

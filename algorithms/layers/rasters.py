@@ -16,13 +16,13 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QVariant
 
-from ..core.base.errors import InputError
-from ..core.rasters.access import holds_several_rasters
-from ..core.rasters.bands import Kind
-from ..core.rasters.grid import spatial_reference
-from ..core.rasters.source import Raster
-from ..core.rasters.vrt import with_open_options
-from ..core.targets.legend import label_key
+from ...core.base.errors import InputError
+from ...core.rasters.access import holds_several_rasters
+from ...core.rasters.bands import Kind
+from ...core.rasters.grid import spatial_reference
+from ...core.rasters.source import Raster
+from ...core.rasters.vrt import with_open_options
+from ...core.targets.legend import label_key
 
 Styles = dict[object, tuple[str, str]]  # label: (name, colour)
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent import futures
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import Callable
 
 from qgis.core import (
     QgsApplication,
@@ -20,14 +22,59 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QEventLoop, QThread
+from qgis.PyQt.QtCore import QEventLoop, QObject, Qt, QThread, pyqtSignal, pyqtSlot
 
-from ..core.base.staging import file_identity, is_locked, writing
-from . import main_thread
-from .layers import file_of
-from .main_thread import Action
+from ...core.base.staging import file_identity, is_locked, writing
+from .rasters import file_of
+
+Action = Callable[[], object]
+_LONGEST_WAIT = 30  # seconds
 
 _LONGEST_DRAWING = 5  # seconds
+
+
+class _Receiver(QObject):
+    posted = pyqtSignal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.moveToThread(QgsApplication.instance().thread())
+        self.posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    @pyqtSlot(object)
+    def _call(self, action: Action) -> None:
+        action()
+
+
+_receiver = cache(_Receiver)
+
+
+def post(action: Action) -> None:
+    """Run `action` on the main thread when that next handles its events."""
+    _receiver().posted.emit(action)
+
+
+def call(action: Action) -> bool:
+    """Run `action` on the main thread, wait for it, and raise what it raised.
+
+    Return False, without running it, if the main thread stays busy: a script may be blocking that
+    thread until this one ends.
+    """
+    outcome: futures.Future[object] = futures.Future()
+
+    def run() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(action())
+            except Exception as error:
+                outcome.set_exception(error)
+
+    post(run)
+    futures.wait([outcome], _LONGEST_WAIT)
+    if outcome.cancel():
+        return False
+    outcome.result()
+    return True
 
 
 def stores_of(context: QgsProcessingContext) -> list[QgsMapLayerStore]:
@@ -51,7 +98,7 @@ def with_layers_closed(
             if layer.isValid() and not layer.isEditable():
                 closed.enter_context(_closed(layer))
         rest = [store for store in stores if store not in owned and _is_on_main_thread(store)]
-        if not (rest and main_thread.call(partial(with_layers_closed, rest, paths, action))):
+        if not (rest and call(partial(with_layers_closed, rest, paths, action))):
             if layers:
                 _wait_for_drawing(paths)
             action()
@@ -75,7 +122,7 @@ def reopen_replaced(context: QgsProcessingContext, outputs: Sequence[str]) -> No
         if store.thread() == QThread.currentThread():
             reopen_in(store)
         elif store is not context.temporaryLayerStore() and _is_on_main_thread(store):
-            main_thread.post(partial(reopen_in, store))  # the modeler ends a step on its worker
+            post(partial(reopen_in, store))  # the modeler ends a step on its worker
 
 
 def _is_on_main_thread(store: QgsMapLayerStore) -> bool:

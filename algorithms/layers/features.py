@@ -1,31 +1,42 @@
-"""QGIS vector layers as core objects."""
+"""QGIS vector layers as core objects, and the files that feature sinks name."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
+    QgsDataSourceUri,
     QgsFeatureRequest,
     QgsFeatureSource,
+    QgsProcessing,
+    QgsProcessingContext,
     QgsProcessingFeatureSource,
+    QgsProcessingOutputLayerDefinition,
+    QgsProperty,
+    QgsProviderRegistry,
+    QgsVectorFileWriter,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
-from ..core.base.errors import InputError
-from ..core.base.progress import SILENT, Progress
-from ..core.base.wording import listed
-from ..core.rasters.access import gdal_errors
-from ..core.samples.numbers import Notation, read_numbers
-from ..core.samples.vector_file import Features
-from .layers import Styles, crs_of, plain_value
+from ...core.base.errors import InputError
+from ...core.base.progress import SILENT, Progress
+from ...core.base.wording import listed
+from ...core.rasters.access import gdal_errors
+from ...core.samples.numbers import Notation, read_numbers
+from ...core.samples.vector_file import Features, VectorFile
+from .rasters import Styles, crs_of, plain_value
 
 _PLAIN = (int, float, str)
 _GEOMETRY_OPTIONS = ("xField", "yField", "zField", "mField", "wktField", "geomType", "spatialIndex")
+
+_PROVIDER = re.compile(r"\w{2,}:")  # one letter is a drive
 
 
 def vector_styles(layer: QgsVectorLayer, class_field: str) -> Styles:
@@ -184,3 +195,37 @@ def _feature_request(
             raise InputError(f"“{source.sourceName()}” cannot be transformed to the rasters' CRS.")
         request.setDestinationCrs(target, context)
     return request
+
+
+def vector_file_of(value: Any, context: QgsProcessingContext) -> VectorFile | None:
+    """Return the sink's file, or None for a temporary layer, a server, or appending."""
+    layer = ""
+    if isinstance(value, QgsProcessingOutputLayerDefinition):
+        if value.useRemapping():
+            return None
+        value, layer = value.sink, value.createOptions.get("layerName", "")
+    if isinstance(value, QgsProperty):
+        value = value.valueAsString(context.expressionContext())[0]
+    text = str(value)
+    if text.startswith("ogr:"):
+        address = QgsDataSourceUri(text[4:])
+        text, layer = address.database() or text[4:], address.table()
+    if text == QgsProcessing.TEMPORARY_OUTPUT or _PROVIDER.match(text):
+        return None
+    text, _, named = text.partition("|layername=")
+    path = Path(text if Path(text).suffix else f"{text}.gpkg")
+    driver = QgsVectorFileWriter.driverForExtension(path.suffix)
+    if not driver:
+        raise InputError(f"“{path}” is of no vector format that can be written. Try .gpkg or .csv.")
+    file = VectorFile(path, driver, path.stem)
+    return VectorFile(path, driver, named or layer or path.stem) if file.is_database else file
+
+
+def table_name_of(layer: QgsVectorLayer) -> str:
+    """Return the layer's name inside its file, also where its source names the file alone."""
+    named = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+    if named.get("layerName") or layer.providerType() != "ogr":
+        return named.get("layerName") or ""
+    found = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(named["path"])
+    number = named.get("layerId") or 0
+    return next((entry.name() for entry in found if entry.layerNumber() == number), "")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..core.base.defaults import LARGEST_SMOOTH, LEVEL, SMOOTH
-from ..core.base.settings import AutoInteger, Text, named
-from .parameters import Parameter, parameter_for, raster_output, snapshot, snapshot_of
+from ...core.base.defaults import LARGEST_SMOOTH, LEVEL, SMOOTH
+from ...core.base.settings import AutoInteger, Text, named
+from .common import Parameter, parameter_for, raster_output, snapshot
 
 if TYPE_CHECKING:
-    from ..core.models.model import Model
-    from .job import Job
+    from ...core.models.model import Model
+    from ..jobs.job import Job
 
 SCHEDULER = named(
     "SCHEDULER",
@@ -51,8 +51,8 @@ def applicability_output() -> Parameter:
 
 def map_with_model(job: Job, threshold: float | None = None) -> dict[str, Any]:
     """Write the job's outputs, each of which is named after one of the model's products."""
-    from ..core.maps.classification import model_for, with_smoothing, write_maps
-    from .model_inputs import inputs_of
+    from ...core.maps.classification import model_for, with_smoothing, write_maps
+    from ..jobs.model import inputs_of
 
     paths = {name.lower(): path for name, path in job.outputs.items()}
     model = model_for(job.algorithm.name(), job.text("MODEL"))
@@ -63,7 +63,7 @@ def map_with_model(job: Job, threshold: float | None = None) -> dict[str, Any]:
         model,
         stack,
         paths,
-        snapshot_of(job),
+        job.snapshot(),
         job.setting(LEVEL),
         job.setting(SCHEDULER),
         job.progress,
@@ -74,9 +74,9 @@ def map_with_model(job: Job, threshold: float | None = None) -> dict[str, Any]:
 
 def offer_class_styles(job: Job, model: Model) -> None:
     """Give a result with a band for each class a style for each."""
-    from ..core.maps.products import Probabilities
-    from ..core.targets.target import FRACTIONS
-    from .band_styles import offer_styles
+    from ...core.maps.products import Probabilities
+    from ...core.targets.target import FRACTIONS
+    from ..jobs.band_styles import offer_styles
 
     name = "OUTPUT" if model.target.kind == FRACTIONS else "PROBABILITIES"
     if name in job.outputs:

@@ -5,20 +5,20 @@ from __future__ import annotations
 from copy import copy
 from typing import TYPE_CHECKING, Any
 
-from ..core.base.defaults import SMOOTH, THRESHOLD
-from ..core.base.errors import InputError
-from ..core.base.settings import Setting
-from ..core.methods.base import Method
-from ..core.methods.committee.automatic import AutomaticMethod
-from ..core.targets.ranking import THRESHOLD_RULE
-from ..core.targets.target import CLASSES, FRACTIONS
-from ..core.validation.options import TrainingOptions
-from . import parameters as shared
-from .model_parameters import RASTER_GAIN, matching_parameters
+from ...core.base.defaults import SMOOTH, THRESHOLD
+from ...core.base.errors import InputError
+from ...core.base.settings import Setting
+from ...core.methods.base import Method
+from ...core.methods.committee.automatic import AutomaticMethod
+from ...core.targets.ranking import THRESHOLD_RULE
+from ...core.targets.target import CLASSES, FRACTIONS
+from ...core.validation.options import TrainingOptions
+from . import common as shared
+from .models import RASTER_GAIN, matching_parameters
 
 if TYPE_CHECKING:
-    from ..core.models.resuming import Resume
-    from .job import Job
+    from ...core.models.resuming import Resume
+    from ..jobs.job import Job
 
 FOLDS, CLEAN = TrainingOptions.folds, TrainingOptions.clean
 SEARCH, SELECT_INPUTS = TrainingOptions.search, TrainingOptions.select_inputs
@@ -55,11 +55,11 @@ def resuming_parameters() -> list[shared.Parameter]:
 
 
 def resume_from(job: Job) -> Resume | None:
-    from ..core.models.model_file import load_model
-    from ..core.models.resuming import Resume
+    from ...core.models.model_file import load_model
+    from ...core.models.resuming import Resume
 
     if job.given("RESUME"):
-        return Resume(load_model(job.text("RESUME")), shared.snapshot_of(job))
+        return Resume(load_model(job.text("RESUME")), job.snapshot())
     if job.given("SNAPSHOT"):
         raise InputError("SNAPSHOT needs a model to continue (RESUME).")
     return None

@@ -15,19 +15,19 @@ from qgis.core import (
     QgsProcessingParameters,
 )
 
-from ..core.accuracy.rehearsal import rehearse_assessment
-from ..core.base.defaults import FILTER_SIZE, check_filter_size
-from ..core.base.errors import InputError
-from ..core.base.staging import Staging, refuse_overwriting
-from ..core.rasters.access import files_behind
-from ..core.rasters.aligned import inspect_all
-from ..core.rasters.geotiff import check_raster_path
-from ..core.rasters.settings import TILES
-from ..core.rasters.source import Source
-from .destinations import vector_file_of
+from ...core.accuracy.rehearsal import rehearse_assessment
+from ...core.base.defaults import FILTER_SIZE, check_filter_size
+from ...core.base.errors import InputError
+from ...core.base.staging import Staging, refuse_overwriting
+from ...core.rasters.access import files_behind
+from ...core.rasters.aligned import inspect_all
+from ...core.rasters.geotiff import check_raster_path
+from ...core.rasters.settings import TILES
+from ...core.rasters.source import Source
+from ..layers.features import vector_file_of
+from ..layers.rasters import crs_of
+from ..parameters.assessment import PROBABILITY_SAMPLE
 from .job import Job
-from .layers import crs_of
-from .reference_layers import PROBABILITY_SAMPLE
 
 
 def check_chain(

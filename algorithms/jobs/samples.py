@@ -4,29 +4,29 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..core.base.defaults import DEFAULT_CAP
-from ..core.base.errors import InputError
-from ..core.base.parsing import DECIMAL_MARKS
-from ..core.base.progress import Progress
-from ..core.base.settings import Setting
-from ..core.base.wording import listed
-from ..core.inputs.stack import Stack
-from ..core.samples.areas import Areas, areas_in
-from ..core.samples.background import add_background
-from ..core.samples.extraction import Extraction
-from ..core.samples.fractions import fractions_from, mix_samples
-from ..core.samples.from_areas import extract_areas
-from ..core.samples.from_rasters import LabelRaster, extract_labels
-from ..core.samples.from_tables import extract_table
-from ..core.samples.numbers import Notation
-from ..core.samples.quantities import extract_quantity
-from ..core.samples.samples import Samples
-from ..core.samples.table_inputs import TableFields
-from ..core.targets.target import CLASSES, FRACTIONS, QUANTITY
-from . import sample_parameters as settings
+from ...core.base.defaults import DEFAULT_CAP
+from ...core.base.errors import InputError
+from ...core.base.parsing import DECIMAL_MARKS
+from ...core.base.progress import Progress
+from ...core.base.settings import Setting
+from ...core.base.wording import listed
+from ...core.inputs.stack import Stack
+from ...core.samples.areas import Areas, areas_in
+from ...core.samples.background import add_background
+from ...core.samples.extraction import Extraction
+from ...core.samples.fractions import fractions_from, mix_samples
+from ...core.samples.from_areas import extract_areas
+from ...core.samples.from_rasters import LabelRaster, extract_labels
+from ...core.samples.from_tables import extract_table
+from ...core.samples.numbers import Notation
+from ...core.samples.quantities import extract_quantity
+from ...core.samples.samples import Samples
+from ...core.samples.table_inputs import TableFields
+from ...core.targets.target import CLASSES, FRACTIONS, QUANTITY
+from ..parameters import samples as settings
+from ..parameters.common import SEED
 from .job import Job
-from .parameters import SEED
-from .stack_inputs import stack_from
+from .stack import stack_from
 
 _SOURCES = {"TRAINING": "training areas", "LABELS": "a label raster", "SAMPLES": "a table"}
 _FIELD_LISTS = ("INPUT_FIELDS", "CATEGORICAL_FIELDS", "ANGLE_FIELDS")

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from qgis.core import (
     Qgis,
+    QgsApplication,
     QgsMapLayer,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingUtils,
@@ -17,17 +19,55 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..core.reports.document import Block, Bullets, Code, Section, Table
-from .command_line import PosixShell, WindowsShell
-from .layers import file_of, raster_of
-from .parameters import Parameter
-
-if TYPE_CHECKING:
-    from .job import Job
+from ...core.reports.document import Block, Bullets, Code, Section, Table
+from ..layers.rasters import file_of, raster_of
+from ..parameters.common import Parameter
+from .job import Job
 
 _SECRET_OPTION = re.compile(
     r"\|(credential:|option:\w*(pass|pwd|key|token|secret|auth|header))[^|]*", re.IGNORECASE
 )
+
+
+class PosixShell:
+    """The shells of Linux and macOS."""
+
+    where = "a terminal"
+
+    def program(self) -> str:
+        return "qgis_process"
+
+    def quoted(self, word: str) -> str | None:
+        """Return the word as the shell must get it, or None if it cannot."""
+        return shlex.quote(word)
+
+    def command(self, algorithm: str, words: Sequence[str]) -> str:
+        return " \\\n  ".join([f"{self.program()} run {algorithm} --", *words])
+
+
+class WindowsShell(PosixShell):
+    """cmd.exe, which the OSGeo4W Shell runs."""
+
+    where = "the OSGeo4W Shell"
+
+    def program(self) -> str:
+        """Return the launcher, which is named after the package: qgis or qgis-ltr."""
+        return f"qgis_process-{Path(QgsApplication.prefixPath()).name}"
+
+    def quoted(self, word: str) -> str | None:
+        # cmd.exe ends its quoting at an escaped quote too, and expands %NAME% even inside quotes.
+        pieces = word.split('"')
+        exposed = "".join(pieces[1::2])
+        if len(pieces) % 2 == 0 or re.search("[&|<>^]", exposed) or re.search(r"\n|%\w+%", word):
+            return None
+        if re.fullmatch(r"[\w=.:/\\-]+", word):
+            return word
+        # Backslashes escape only before a quote, which includes the closing one.
+        escaped = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', r"\"")
+        return f'"{escaped}"'
+
+    def command(self, algorithm: str, words: Sequence[str]) -> str:
+        return " ^\n  ".join([f"{self.program()} run {algorithm} --", *words])
 
 
 class RunRecord:

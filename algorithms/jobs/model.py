@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from ..core.base.errors import InputError
-from ..core.inputs.context import Context, Shares
-from ..core.inputs.derivation import Derivation
-from ..core.inputs.indices import Index
-from ..core.inputs.recipe import Recipe, plan_recipe
-from ..core.inputs.stack import Stack
-from ..core.models.matching import open_inputs
-from ..core.models.model import Model
-from ..core.models.model_file import load_model
-from ..core.rasters.bands import select_bands
-from ..core.rasters.settings import BANDS
-from ..core.rasters.source import Raster
+from ...core.base.errors import InputError
+from ...core.inputs.context import Context, Shares
+from ...core.inputs.derivation import Derivation
+from ...core.inputs.indices import Index
+from ...core.inputs.recipe import Recipe, plan_recipe
+from ...core.inputs.stack import Stack
+from ...core.models.matching import open_inputs
+from ...core.models.model import Model
+from ...core.models.model_file import load_model
+from ...core.rasters.bands import select_bands
+from ...core.rasters.settings import BANDS
+from ...core.rasters.source import Raster
+from ..parameters.models import CHECK_INPUTS, GAIN, OFFSET, PAIRING, RASTER_GAIN
+from ..parameters.rasters import recipe_options
 from .job import Job
-from .model_parameters import CHECK_INPUTS, GAIN, OFFSET, PAIRING, RASTER_GAIN
-from .recipe_parameters import recipe_options
-from .stack_inputs import as_stated, mask_from, rasters_from
+from .stack import as_stated, mask_from, rasters_from
 
 
 def model_and_stack(job: Job) -> tuple[Model, Stack]:

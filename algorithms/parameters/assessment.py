@@ -1,4 +1,4 @@
-"""What the tools that assess a map share: their reference and training layers."""
+"""The parameters of the tools that take a finished map, and reading them."""
 
 from __future__ import annotations
 
@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsProcessingParameterField
 
-from ..core.base.progress import Progress
-from ..core.base.settings import Flag, named
-from . import parameters as shared
+from ...core.base.progress import Progress
+from ...core.base.settings import Flag, named
+from . import common as shared
+from .common import Parameter, raster
 
 if TYPE_CHECKING:
-    from ..core.accuracy.weighting import Design
-    from ..core.targets.matrix import ErrorMatrix
-    from .job import Job
+    from ...core.accuracy.weighting import Design
+    from ...core.rasters.class_map import ClassMap
+    from ...core.targets.matrix import ErrorMatrix
+    from ..jobs.job import Job
 
 PROBABILITY_SAMPLE = named(
     "PROBABILITY_SAMPLE",
@@ -37,6 +39,27 @@ MATCH_CODES = named(
 )
 
 
+def class_map(name: str, label: str = "Classified raster", optional: bool = False) -> Parameter:
+    return raster(
+        name,
+        label,
+        "One band of whole numbers, from any classifier. Class names and colours come from the "
+        "layer's paletted style, or else from the file.",
+        optional,
+    )
+
+
+def class_map_from(job: Job, name: str, progress: Progress, *, measured: bool = False) -> ClassMap:
+    from ...core.rasters.class_map import ClassMap
+
+    source = ClassMap.open(job.rasters(name)[0], job.styles[name], progress, measured=measured)
+    if measured and not source.grid.crs:
+        progress.warn(
+            f"No CRS is set for “{source.name}”: coordinates are taken as they are, and as metres."
+        )
+    return source
+
+
 def training_areas() -> shared.Parameter:
     help = "What lies in these is left out, because it would flatter the map."
     return shared.features("TRAINING", "Training areas", help, optional=True)
@@ -55,7 +78,7 @@ def matrix_output(unit: str) -> shared.Parameter:
 
 
 def write_matrix(job: Job, matrix: ErrorMatrix) -> None:
-    from ..core.reports.accuracy import matrix_csv
+    from ...core.reports.accuracy import matrix_csv
 
     if "MATRIX" in job.outputs:
         # Without the byte-order mark, Excel garbles names that are not ASCII.
@@ -82,7 +105,7 @@ def design_fields() -> list[shared.Parameter]:
 
 
 def design_from(job: Job, progress: Progress) -> Design | None:
-    from ..core.accuracy.weighting import Design
+    from ...core.accuracy.weighting import Design
 
     layer = job.layer("REFERENCE", "", progress)
     return Design.read(layer, job.text("STRATUM_FIELD"), job.text("WEIGHT_FIELD"))

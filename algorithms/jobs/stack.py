@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..core.base.errors import InputError
-from ..core.inputs.stack import Stack, with_elevation
-from ..core.rasters.bands import Kind
-from ..core.rasters.settings import BANDS, FILL, MASK_VALUES, TILES
-from ..core.rasters.source import Raster
+from ...core.base.errors import InputError
+from ...core.inputs.stack import Stack, with_elevation
+from ...core.rasters.bands import Kind
+from ...core.rasters.settings import BANDS, FILL, MASK_VALUES, TILES
+from ...core.rasters.source import Raster
+from ..parameters.rasters import recipe_options
 from .job import Job
-from .recipe_parameters import recipe_options
 
 KIND_PARAMETERS = {
     "CATEGORICAL": Kind.CATEGORICAL,

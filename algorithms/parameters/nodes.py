@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..core.base.defaults import MOST_NODES, READING_SECONDS
-from ..core.base.settings import Integer, Number, Text, named
-from .parameters import Parameter, parameter_for
+from ...core.base.defaults import MOST_NODES, READING_SECONDS
+from ...core.base.settings import Integer, Number, Text, named
+from .common import Parameter, parameter_for
 
 if TYPE_CHECKING:
-    from ..core.figures.network import View
-    from ..core.models.model import Model
-    from .job import Job
+    from ...core.figures.network import View
+    from ...core.models.model import Model
+    from ..jobs.job import Job
 
 NODES = named(
     "NODES",
@@ -63,8 +63,8 @@ def view_parameters() -> list[Parameter]:
 
 
 def view_from(job: Job, model: Model) -> View:
-    from ..core.figures.network import View
-    from ..core.maps.nodes import find_hidden, find_outputs
+    from ...core.figures.network import View
+    from ...core.maps.nodes import find_hidden, find_outputs
 
     hidden = find_hidden(job.setting(NODES), model.predictor())
     outputs = find_outputs(job.setting(CLASSES), model.target)

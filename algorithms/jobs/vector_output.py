@@ -24,15 +24,15 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ..core.base.errors import OutputError
-from ..core.base.progress import SILENT, Progress
-from .loading import when_loaded
-from .parameters import Parameter, described
+from ...core.base.errors import OutputError
+from ...core.base.progress import SILENT, Progress
+from ..layers.loading import when_loaded
+from ..parameters.common import Parameter, described
 
 if TYPE_CHECKING:
-    from ..core.samples.table import Table
-    from ..core.samples.vector_file import VectorFile
-    from ..core.targets.legend import Legend
+    from ...core.samples.table import Table
+    from ...core.samples.vector_file import VectorFile
+    from ...core.targets.legend import Legend
     from .job import Job
 
 _FEW_POINTS = 500
@@ -89,7 +89,7 @@ def _write_file(job: Job, name: str, file: VectorFile, table: Table, progress: P
 
 def _write_sink(job: Job, name: str, table: Table, progress: Progress) -> str:
     """Write through QGIS's own sink, which handles temporary layers, servers and appending."""
-    from .layers import crs_of
+    from ..layers.rasters import crs_of
 
     fields = QgsFields()
     for column in table.columns:

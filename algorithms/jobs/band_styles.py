@@ -7,9 +7,9 @@ from functools import partial
 
 from qgis.core import QgsMapLayerStyle, QgsRasterLayer
 
-from ..core.rasters.styles import Colouring
+from ...core.rasters.styles import Colouring
+from ..layers.loading import when_loaded
 from .job import Job
-from .loading import when_loaded
 
 _MOST_STYLES = 256
 

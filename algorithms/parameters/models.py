@@ -4,17 +4,10 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingParameterExtent
 
-from ..core.base.settings import Flag, Setting, Text, named
-from .parameters import (
-    Parameter,
-    described,
-    parameter_for,
-    prefilled,
-    rasters,
-    recent_model_input,
-)
+from ...core.base.settings import Flag, Setting, Text, named
+from .common import Parameter, described, model_input, parameter_for, prefilled, rasters
+from .rasters import grid, reading_parameters
 from .recent_model import RECENT
-from .stack_parameters import grid, reading_parameters
 
 PAIRING = named(
     "PAIRING",
@@ -59,6 +52,11 @@ CHECK_INPUTS = named(
 )
 # In a trainer, GAIN is the network's logistic gain.
 RASTER_GAIN = named("RASTER_GAIN", Text("Gain of the rasters", "", GAIN.help, advanced=True))
+
+
+def recent_model_input(help: str = "A model file from any of the training tools.") -> Parameter:
+    help += " The dialog opens with the one that was last made or used."
+    return prefilled(model_input("MODEL", "Model", help), RECENT.model())
 
 
 def matching_parameters(gain: Setting[str] = GAIN) -> list[Parameter]:

@@ -8,20 +8,12 @@ from qgis.core import (
     QgsProcessingParameterField,
 )
 
-from ..core.base.defaults import DEFAULT_CAP, DEFAULT_QUANTITY_CAP
-from ..core.base.limits import POINTS
-from ..core.base.parsing import DECIMAL_MARKS
-from ..core.base.settings import AutoNumber, Choice, Flag, Integer, Setting, Text, named
-from .parameters import (
-    SEED,
-    Parameter,
-    class_field,
-    described,
-    features,
-    parameter_for,
-    raster,
-)
-from .stack_parameters import stack_parameters
+from ...core.base.defaults import DEFAULT_CAP, DEFAULT_QUANTITY_CAP
+from ...core.base.limits import POINTS
+from ...core.base.parsing import DECIMAL_MARKS
+from ...core.base.settings import AutoNumber, Choice, Flag, Integer, Setting, Text, named
+from .common import SEED, Parameter, class_field, described, features, parameter_for, raster
+from .rasters import stack_parameters
 
 
 def _cap(name: str, label: str, default: int) -> Setting[int]:

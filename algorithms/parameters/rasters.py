@@ -1,16 +1,24 @@
-"""The parameters that describe a stack of rasters."""
+"""The parameters that describe a stack: its rasters, and the bands derived from them."""
 
 from __future__ import annotations
 
-from ..core.rasters.settings import BANDS, FILL, MASK_VALUES, TILES
-from .parameters import (
-    Parameter,
-    described,
-    parameter_for,
-    raster,
-    rasters,
+from typing import TYPE_CHECKING, Any
+
+from ...core.inputs.settings import (
+    BAND_ROLES,
+    CONTEXT,
+    COORDINATES,
+    HEIGHT_UNIT,
+    INDICES,
+    TERRAIN_RADII,
 )
-from .recipe_parameters import recipe_parameters
+from ...core.rasters.settings import BANDS, FILL, MASK_VALUES, TILES
+from .common import Parameter, described, parameter_for, raster, rasters
+
+if TYPE_CHECKING:
+    from ..jobs.job import Job
+
+_DETAILS = (BAND_ROLES, TERRAIN_RADII, HEIGHT_UNIT, COORDINATES)
 
 
 def stack_parameters() -> list[Parameter]:
@@ -66,3 +74,21 @@ def grid() -> Parameter:
         True,
         True,
     )
+
+
+def recipe_parameters() -> list[Parameter]:
+    terrain = raster(
+        "TERRAIN",
+        "Elevation, for terrain inputs",
+        "Becomes an input, with its slope, aspect, curvature and relative height at several "
+        "scales. It need not be in Rasters too. To apply the model, give it among the rasters.",
+        optional=True,
+    )
+    return [parameter_for(INDICES), parameter_for(CONTEXT), terrain, *map(parameter_for, _DETAILS)]
+
+
+def recipe_options(job: Job) -> dict[str, Any]:
+    """Return the keywords of `Stack.open` that the job sets to other than their defaults."""
+    values = {setting: job.setting(setting) for setting in (INDICES, CONTEXT, *_DETAILS)}
+    options = {it.name: value for it, value in values.items() if value != it.default}
+    return options | ({"terrain": job.raster("TERRAIN")} if job.given("TERRAIN") else {})

@@ -24,23 +24,35 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ..core.base.errors import InputError
-from ..core.base.progress import Progress
-from ..core.base.settings import Choice, Flag, Ranged, Setting
-from ..core.base.staging import Staging, refuse_overwriting
-from ..core.base.wording import listed
-from ..core.rasters.access import files_behind
-from ..core.rasters.aligned import Bounds
-from ..core.rasters.geotiff import check_raster_path, refuse_shared_styles
-from ..core.rasters.source import Raster, Source
-from ..core.reports.document import with_section
-from ..core.samples.areas import Areas, areas_in
-from ..core.samples.vector_file import VectorFile
-from .destinations import table_name_of, vector_file_of
-from .features import DelimitedText, SourceLayer, vector_styles
-from .layers import Styles, crs_of, file_of, keep_crs, plain_value, raster_of, raster_styles
-from .loading import when_loaded
-from .run_record import RunRecord
+from ...core.base.errors import InputError
+from ...core.base.progress import Progress
+from ...core.base.settings import Choice, Flag, Options, Ranged, Setting
+from ...core.base.staging import Staging, refuse_overwriting
+from ...core.base.wording import listed
+from ...core.rasters.access import files_behind
+from ...core.rasters.aligned import Bounds
+from ...core.rasters.geotiff import check_raster_path, refuse_shared_styles
+from ...core.rasters.source import Raster, Source
+from ...core.reports.document import Section, with_section
+from ...core.samples.areas import Areas, areas_in
+from ...core.samples.vector_file import VectorFile
+from ..layers.features import (
+    DelimitedText,
+    SourceLayer,
+    table_name_of,
+    vector_file_of,
+    vector_styles,
+)
+from ..layers.loading import when_loaded
+from ..layers.rasters import (
+    Styles,
+    crs_of,
+    file_of,
+    keep_crs,
+    plain_value,
+    raster_of,
+    raster_styles,
+)
 
 
 def thread_limit() -> int:
@@ -77,7 +89,7 @@ class Job:
                 # The modeler does not check, and passes a blank for a result that a step left out.
                 raise InputError(f"{definition.description()} ({definition.name()}) is required.")
         self._refuse_overwriting()
-        self._record = RunRecord(self) if "REPORT" in self.outputs else None
+        self.report_ending: Section | None = None  # the record of the run, for REPORT
         self.method_name = ""  # of the model behind the results, whose layers are named after it
         self._to_load = context.layersToLoadOnCompletion()
 
@@ -121,7 +133,7 @@ class Job:
 
     def write_report(self, html: str) -> None:
         """Write REPORT, with the record of this run at its end."""
-        section = cast(RunRecord, self._record).section()
+        section = cast(Section, self.report_ending)
         self.staging.write_text(self.outputs["REPORT"], with_section(html, section))
 
     def given(self, name: str) -> bool:
@@ -145,6 +157,17 @@ class Job:
         value = self.parameters[setting.name.upper()]
         is_list = isinstance(value, (list, tuple))
         return setting.checked(value if is_list else self.algorithm.parameterAsString(*arguments))
+
+    def options(self, declared: type[Options]) -> dict[str, Any]:
+        """Return the declared settings that were given, as keywords."""
+        given = (it for it in declared.settings() if self.given(it.name.upper()))
+        return {setting.name: self.setting(setting) for setting in given}
+
+    def snapshot(self) -> float | None:
+        """Return the epoch that SNAPSHOT names, which may be a fraction."""
+        if not self.given("SNAPSHOT"):
+            return None
+        return self.algorithm.parameterAsDouble(self.parameters, "SNAPSHOT", self.context)
 
     def entries(self, name: str) -> list[Any]:
         """Return a parameter's values as they were given, without blanks."""

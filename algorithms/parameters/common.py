@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import (
     QgsProcessing,
@@ -20,14 +20,10 @@ from qgis.core import (
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 
-from ..core.base.defaults import EXTENSION
-from ..core.base.settings import Choice, Flag, Ranged, Setting
-from ..core.methods.base import Method
-from .recent_model import RECENT
-from .resources import tr
-
-if TYPE_CHECKING:
-    from .job import Job
+from ...core.base.defaults import EXTENSION
+from ...core.base.settings import Choice, Flag, Options, Ranged, Setting
+from ...core.methods.base import Method
+from ..resources import tr
 
 MODEL_FILTER = f"Terraglass models (*.{EXTENSION})"
 HTML_FILTER = "HTML files (*.html)"
@@ -66,6 +62,11 @@ def parameter_for(setting: Setting[Any]) -> Parameter:
     else:
         parameter = QgsProcessingParameterString(name, label, default or None, optional=not default)
     return described(parameter, setting.help, setting.advanced)
+
+
+def parameters_for(options: type[Options]) -> list[Parameter]:
+    """Return a parameter for each declared setting, which `Job.options` reads back."""
+    return list(map(parameter_for, options.settings()))
 
 
 def rasters(name: str, label: str, help: str, optional: bool = False) -> Parameter:
@@ -107,11 +108,6 @@ def model_input(
     return described(parameter, help, advanced)
 
 
-def recent_model_input(help: str = "A model file from any of the training tools.") -> Parameter:
-    help += " The dialog opens with the one that was last made or used."
-    return prefilled(model_input("MODEL", "Model", help), RECENT.model())
-
-
 def raster_output(
     name: str, label: str, help: str, optional: bool = True, shown: bool = False
 ) -> Parameter:
@@ -135,15 +131,8 @@ SEED = Method.seed
 
 
 def snapshot(help: str = "The epoch whose state is used. Left out, the final state.") -> Parameter:
-    """Return the parameter that `snapshot_of` reads."""
+    """Return the parameter that `Job.snapshot` reads."""
     kind = QgsProcessingParameterNumber.Type.Double
     return described(
         QgsProcessingParameterNumber("SNAPSHOT", "Snapshot", kind, None, True, 0), help, True
     )
-
-
-def snapshot_of(job: Job) -> float | None:
-    """Return the epoch that SNAPSHOT names, which may be a fraction."""
-    if not job.given("SNAPSHOT"):
-        return None
-    return job.algorithm.parameterAsDouble(job.parameters, "SNAPSHOT", job.context)

@@ -29,7 +29,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from .resources import RESOURCES, tr
+from ..resources import RESOURCES, tr
 
 ROOT = RESOURCES.parent
 _PICTURE_WIDTH = 760

@@ -1,0 +1,1 @@
+"""What the tools' dialogs share, and the manual's window."""

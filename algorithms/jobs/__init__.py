@@ -1,0 +1,1 @@
+"""One run of a tool: reading its parameters as core objects, and writing its results."""

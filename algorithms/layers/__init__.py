@@ -1,0 +1,1 @@
+"""The one place where QGIS layers become core objects, and results become layers."""

@@ -1,0 +1,1 @@
+"""The tools' parameters, by subject. QGIS loads these as it starts, so they import little."""
