@@ -11,7 +11,7 @@ from qgis.core import QgsProcessingContext, QgsProcessingOutputNumber, QgsProces
 
 from ..core.base.defaults import on_held_out
 from ..core.base.errors import AmbiguousInputError, InputError
-from ..core.inputs.settings import BAND_ROLES
+from ..core.inputs.settings import DerivedInputs
 from ..core.methods import METHODS, MLP, REGRESSORS, Method
 from ..core.methods.committee.automatic import Automatic, AutomaticMethod, AutomaticRegressor
 from ..core.targets.target import CLASSES, FRACTIONS, QUANTITY
@@ -157,7 +157,7 @@ class Trainer(Algorithm):
         samples = self._samples(job, stack, method.seed, sampling)
         _settle_suitability(job, samples)
         options = {it.name: job.setting(it) for it in self._options() if job.given(it.name.upper())}
-        options["band_roles"] = job.setting(BAND_ROLES)
+        options["band_roles"] = job.setting(DerivedInputs.band_roles)
         wants_report = "REPORT" in job.outputs
         training = train(
             method, samples, resume=resume, importance=wants_report, progress=fitting, **options

@@ -9,6 +9,7 @@ from typing import Any
 
 from qgis.core import QgsPointXY, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsCollapsibleGroupBoxBasic
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
 from qgis.PyQt.QtGui import QImage, QMouseEvent
 from qgis.PyQt.QtTest import QTest
@@ -26,12 +27,17 @@ def pause(milliseconds: int) -> None:
     loop.exec()
 
 
+def deliver_events() -> None:
+    """Handle the events that are waiting, and the timers without a delay."""
+    pause(0)
+
+
 def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited in vain for {condition}")
-        pause(5)
+        pause(2)
 
 
 class User:
@@ -49,7 +55,7 @@ class User:
 
     def add_raster(self, path: object, name: str) -> QgsRasterLayer:
         layer = self.project.addMapLayer(QgsRasterLayer(str(path), name))
-        pause(1)
+        self.catch_up()
         return layer
 
     def add_vector(self, path: object, name: str) -> QgsVectorLayer:
@@ -67,8 +73,15 @@ class User:
         services, calm = self.services, 0
         while calm < 3:
             wait_until(lambda: not self._is_busy(services))
-            pause(8)
+            self.catch_up()
             calm = 0 if self._is_busy(services) else calm + 1
+
+    def catch_up(self, milliseconds: int = 0) -> None:
+        """Wait for the work that the dock has put off by at most so long."""
+        deliver_events()
+        timers = self.plugin.dock.findChildren(QTimer) if self.plugin.dock else []
+        timers = [it for it in timers if it.isSingleShot() and it.interval() <= milliseconds]
+        wait_until(lambda: not any(not sip.isdeleted(it) and it.isActive() for it in timers))
 
     def _is_busy(self, services: Any) -> bool:
         training = services.trainer.phase.name in ("TRAINING", "VALIDATING")
@@ -85,14 +98,14 @@ class User:
         for group in self.plugin.dock.findChildren(QgsCollapsibleGroupBoxBasic):
             if group.isCollapsed() and any(map(group.isAncestorOf, found)):
                 group.setCollapsed(False)
-                pause(1)
+                deliver_events()
         return next((widget for widget in found if widget.isVisible()), found[0])
 
     def open_tab(self, title: str) -> None:
         bar = self.plugin.dock.tabs.tabBar()
         index = [bar.tabText(i) for i in range(bar.count())].index(title)
         QTest.mouseClick(bar, LEFT, PLAIN, bar.tabRect(index).center())
-        pause(1)
+        deliver_events()
 
     def click(self, name: str) -> None:
         widget = self.widget(name)
@@ -125,7 +138,7 @@ class User:
         combo.showPopup()
         combo.view().setCurrentIndex(combo.model().index(position, 0))
         QTest.keyClick(combo.view(), Qt.Key.Key_Return)
-        pause(1)
+        deliver_events()
 
     def enter(self, name: str, text: str) -> None:
         self.type_into(name, text)
@@ -133,6 +146,7 @@ class User:
 
     def tick(self, name: str, text: str) -> None:
         """Click the check box of a list's entry. A node's name will do without its caption."""
+        self.catch_up()
         view = self.widget(name)
         starting = view.findItems(text, Qt.MatchFlag.MatchStartsWith | Qt.MatchFlag.MatchRecursive)
         (item,) = [it for it in starting if text in (it.text(0), it.text(0).partition(":")[0])]
@@ -158,7 +172,7 @@ class User:
         editor.selectAll()
         QTest.keyClicks(editor, name)
         QTest.keyClick(editor, Qt.Key.Key_Return)
-        pause(1)
+        deliver_events()
 
     def press(self, key: object, modifiers: object = PLAIN) -> None:
         """A key, over the map."""

@@ -21,6 +21,7 @@ def commands():
         yield algorithm, {name: v if len(v) > 1 else v[0] for name, v in parameters.items()}
 
 
+@pytest.mark.slow
 def test_zinc_is_mapped_from_points_to_intervals(run, real_data, tmp_path, monkeypatch):
     for folder in ("meuse", "nc_landsat"):
         for path in (real_data / folder).iterdir():

@@ -22,6 +22,7 @@ def assert_all_written(page, folder):
     assert all((folder / name).stat().st_size for name in named)
 
 
+@pytest.mark.slow
 def test_the_published_bounds_hold_the_areas_of_the_complete_reference(real_data, tmp_path):
     follow("publishing-accuracy.md", real_data / "nc_landsat", tmp_path)
     assert_all_written("publishing-accuracy.md", tmp_path)
@@ -39,6 +40,7 @@ def test_the_published_bounds_hold_the_areas_of_the_complete_reference(real_data
     assert float(classes["developed"]["mapped_ha"]) < 0.8 * true["developed"]
 
 
+@pytest.mark.slow
 def test_the_clusters_are_what_the_tutorial_names_them(real_data, tmp_path, monkeypatch):
     follow("clusters.md", real_data / "nc_landsat", tmp_path)
     monkeypatch.chdir(tmp_path)

@@ -9,6 +9,7 @@ from make_assessment_figures import code_in, follow
 from synthetic import read_raster
 
 
+@pytest.mark.slow
 def test_the_tutorials_figures_hold_on_the_real_scene(real_data, tmp_path, monkeypatch, capsys):
     follow("best-map.md", real_data / "nc_landsat", tmp_path)
     monkeypatch.chdir(tmp_path)

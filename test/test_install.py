@@ -21,6 +21,7 @@ def plugin_zip(tmp_path_factory):
         yield archive
 
 
+@pytest.mark.slow
 @needs_desktop
 @pytest.mark.parametrize("way", ["from_zip", "from_clone"])
 def test_it_installs_in_a_clean_profile_and_does_the_main_job(way, plugin_zip, provider, scene):

@@ -20,6 +20,7 @@ def commands():
         yield algorithm, dict(re.findall(r"--(\w+)=(\S+)", line))
 
 
+@pytest.mark.slow
 def test_north_carolina_is_explained_and_simplified(run, real_data, tmp_path, monkeypatch):
     for path in (real_data / "nc_landsat").iterdir():
         shutil.copyfile(path, tmp_path / path.name)

@@ -77,6 +77,7 @@ def prepare(page, run):
         pytest.importorskip("onnx").save(onnx_chain(("MatMul", weights(4, 3))), "net.onnx")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_commands_write_every_file_that_they_name(page, named_files, run, provider):
     prepare(page, run)

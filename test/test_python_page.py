@@ -16,6 +16,7 @@ import terraglass.core as tg
 from package import ROOT
 from synthetic import point, read_raster, write_areas, write_raster
 from terraglass.core.inputs.recipe import plan_recipe
+from terraglass.core.inputs.settings import DerivedInputs
 from terraglass.core.validation.options import TrainingOptions
 from terraglass.core.validation.training import TrainingRun
 
@@ -55,6 +56,7 @@ def write_inputs(scene):
     return clay
 
 
+@pytest.mark.slow
 def test_the_examples_run_on_the_installed_wheel_without_qgis(scene, tmp_path):
     pip = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation"]
     subprocess.run([*pip, "--wheel-dir", tmp_path, ROOT], check=True)
@@ -99,5 +101,5 @@ def test_the_listed_arguments_exist(name, arguments):
         takes_the_rest = {"train": TrainingRun, "Stack.open": plan_recipe}
         functions = member, takes_the_rest.get(name, member)
         known = {key for f in functions for key in inspect.signature(f).parameters}
-        options = TrainingOptions().get_params() if name == "train" else ()
-        assert set(arguments) <= {*known, *options}
+        options = {"train": TrainingOptions, "Stack.open": DerivedInputs}.get(name)
+        assert set(arguments) <= {*known, *(options().get_params() if options else ())}

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 
 from make_assessment_figures import code_in, follow
 from synthetic import read_raster
@@ -11,6 +12,7 @@ from terraglass.core import compare_maps
 PAGE = "dates-and-clouds.md"
 
 
+@pytest.mark.slow
 def test_the_series_maps_its_own_time_well_and_shows_that_another_year_differs(real_data, tmp_path):
     follow(PAGE, real_data / "slovenia_series", tmp_path)
 

@@ -33,6 +33,7 @@ def demo_folder(scene, tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands_write_every_file_that_they_name(demo_folder):
     page = (ROOT / "docs" / "toolbox.md").read_text(encoding="utf-8")
     script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))

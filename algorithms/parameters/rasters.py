@@ -4,21 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.inputs.settings import (
-    BAND_ROLES,
-    CONTEXT,
-    COORDINATES,
-    HEIGHT_UNIT,
-    INDICES,
-    TERRAIN_RADII,
-)
+from ...core.inputs.settings import DerivedInputs
 from ...core.rasters.settings import BANDS, FILL, MASK_VALUES, TILES
-from .common import Parameter, described, parameter_for, raster, rasters
+from .common import Parameter, described, parameter_for, parameters_for, raster, rasters
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
-
-_DETAILS = (BAND_ROLES, TERRAIN_RADII, HEIGHT_UNIT, COORDINATES)
 
 
 def stack_parameters() -> list[Parameter]:
@@ -84,11 +75,12 @@ def recipe_parameters() -> list[Parameter]:
         "scales. It need not be in Rasters too. To apply the model, give it among the rasters.",
         optional=True,
     )
-    return [parameter_for(INDICES), parameter_for(CONTEXT), terrain, *map(parameter_for, _DETAILS)]
+    indices, context, *details = parameters_for(DerivedInputs)
+    return [indices, context, terrain, *details]
 
 
 def recipe_options(job: Job) -> dict[str, Any]:
     """Return the keywords of `Stack.open` that the job sets to other than their defaults."""
-    values = {setting: job.setting(setting) for setting in (INDICES, CONTEXT, *_DETAILS)}
-    options = {it.name: value for it, value in values.items() if value != it.default}
+    given = job.options(DerivedInputs).items()
+    options = {name: it for name, it in given if it != getattr(DerivedInputs, name).default}
     return options | ({"terrain": job.raster("TERRAIN")} if job.given("TERRAIN") else {})

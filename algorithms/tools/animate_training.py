@@ -78,7 +78,7 @@ class AnimateTraining(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.figures.animation import Animation
-        from ...core.maps.history import Frames
+        from ...core.maps.combined import Frames
         from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)

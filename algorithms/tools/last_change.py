@@ -34,7 +34,7 @@ class MapLastChange(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.maps.history import LastChange
+        from ...core.maps.combined import LastChange
         from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)

@@ -68,6 +68,13 @@ class Options:
     """Values for the settings that a subclass declares. Those left out have their defaults."""
 
     title: ClassVar[str]
+    _declared: ClassVar[list[Setting[Any]]]
+
+    def __init_subclass__(cls) -> None:
+        names = dict.fromkeys(name for owner in cls.__mro__ for name in vars(owner))
+        cls._declared = [
+            it for name in names if isinstance(it := getattr(cls, name, None), Setting)
+        ]
 
     def __init__(self, **settings: Any) -> None:
         self.set_params(**{setting.name: setting.default for setting in self.settings()})
@@ -76,8 +83,7 @@ class Options:
     @classmethod
     def settings(cls) -> list[Setting[Any]]:
         """Return its own settings, then the inherited ones."""
-        names = dict.fromkeys(name for owner in cls.__mro__ for name in vars(owner))
-        return [found for name in names if isinstance(found := getattr(cls, name, None), Setting)]
+        return list(cls._declared)
 
     def checked_settings(self) -> dict[str, Any]:
         return {setting.name: getattr(self, setting.name) for setting in self.settings()}

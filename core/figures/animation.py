@@ -13,7 +13,7 @@ from ..base.defaults import FRAMES_A_SECOND, MOST_FRAMES
 from ..base.progress import SILENT, Progress
 from ..base.templates import render_template
 from ..inputs.stack import Stack
-from ..maps.history import require_history
+from ..maps.combined import require_history
 from ..models.model import Model
 from .network import WHOLE, View, network_figure
 from .palette import indexed, shared_palette

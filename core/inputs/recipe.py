@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Union
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +20,9 @@ from .cell_size import CellSize
 from .context import Context, Shares, fit_context
 from .derivation import Block, Derivation, parse_radii, require_stored
 from .indices import Index, IndexBuilder
-from .settings import DEFAULT_TERRAIN_RADII
+from .settings import DEFAULT_TERRAIN_RADII, DerivedInputs
 from .survey import Survey
 from .terrain import Terrain, height_unit_of
-
-Radii = Union[str, int, Sequence[int]]
 
 
 @dataclass(frozen=True)
@@ -92,30 +90,20 @@ NO_RECIPE = Recipe()
 
 
 def plan_recipe(
-    layers: AlignedRasters,
-    earlier: Recipe,
-    *,
-    indices: str | Sequence[str] = "",
-    band_roles: str = "",
-    context: Radii = "",
-    terrain: RasterLike | None = None,
-    terrain_radii: Radii = DEFAULT_TERRAIN_RADII,
-    height_unit: float | None = None,
-    coordinates: bool = False,
+    layers: AlignedRasters, earlier: Recipe, *, terrain: RasterLike | None = None, **given: Any
 ) -> tuple[Recipe, list[str]]:
-    """Return the `earlier` recipe with the derivations that are asked for, and any warnings."""
-    survey, radii = Survey(layers), parse_radii(context, "CONTEXT")
-    derivations: list[Derivation] = list(earlier.derivations)
-    warnings = []
-    if indices:
-        builder = IndexBuilder(layers, band_roles, survey)
-        derivations += builder.build(indices if isinstance(indices, str) else "\n".join(indices))
+    """Return the `earlier` recipe with the `DerivedInputs` that are given, and any warnings."""
+    asked, survey = DerivedInputs(**given), Survey(layers)
+    derivations, warnings = list(earlier.derivations), []
+    if asked.indices:
+        builder = IndexBuilder(layers, asked.band_roles, survey)
+        derivations += builder.build(asked.indices)
         warnings = builder.warnings
-    if radii:
+    if radii := parse_radii(asked.context, "CONTEXT"):
         derivations += fit_context(radii, layers.bands, survey.patches)
     if terrain is not None:
-        derivations.append(_terrain(layers, Raster.of(terrain), terrain_radii, height_unit))
-    if coordinates:
+        derivations.append(_terrain(layers, Raster.of(terrain), asked))
+    if asked.coordinates:
         derivations.append(Coordinates())
     distinct = tuple(dict.fromkeys(derivations))
     _refuse_repeated_names(distinct)
@@ -141,17 +129,16 @@ def elevation_band(layers: AlignedRasters, raster: Raster) -> int:
     return (named or own)[0]
 
 
-def _terrain(
-    layers: AlignedRasters, raster: Raster, radii: Radii, height_unit: float | None
-) -> Terrain:
+def _terrain(layers: AlignedRasters, raster: Raster, asked: DerivedInputs) -> Terrain:
     offered = elevation_band(layers, raster)
     position = layers.chosen.index(offered) if offered in layers.chosen else None
     if position is None or layers.bands[position].kind is not Kind.CONTINUOUS:
         raise InputError(f"The elevation raster “{raster.title}” must be a continuous input.")
-    if height_unit is None:
-        height_unit = height_unit_of(layers.sources[position], layers.bands[position].label)
-    scales = parse_radii(radii or DEFAULT_TERRAIN_RADII, "TERRAIN_RADII") or (1,)
-    return Terrain(scales, position, float(height_unit))
+    unit = asked.height_unit or height_unit_of(
+        layers.sources[position], layers.bands[position].label
+    )
+    radii = parse_radii(asked.terrain_radii or DEFAULT_TERRAIN_RADII, "TERRAIN_RADII")
+    return Terrain(radii or (1,), position, float(unit))
 
 
 def _refuse_repeated_names(derivations: Sequence[Derivation]) -> None:

@@ -2,65 +2,53 @@
 
 from __future__ import annotations
 
-from ..base.settings import AutoNumber, Flag, Text, named
+from ..base.settings import AutoNumber, Flag, Options, Text
 
 DEFAULT_TERRAIN_RADII = "1,4,12"
 
-INDICES = named(
-    "INDICES",
-    Text(
+
+class DerivedInputs(Options):
+    """The bands to derive. The elevation for `terrain_radii` is a raster, and given beside them."""
+
+    title = "Deriving inputs"
+
+    indices = Text(
         "Spectral indices and formulas",
         "",
         "More inputs, separated by commas: names such as NDVI, EVI, SAVI, NDWI, MNDWI, NDBI, "
         "NBR, NDMI and NDRE, or formulas such as ratio = B4 / B3. The model computes them itself.",
-    ),
-)
-CONTEXT = named(
-    "CONTEXT",
-    Text(
+    )
+    context = Text(
         "Neighbourhood radii, such as 1,3,7",
         "",
         "Adds the local means and the texture within each radius, in cells, and the local shares "
         "of categories. This often adds several points of accuracy, and removes speckle.",
-    ),
-)
-BAND_ROLES = named(
-    "BAND_ROLES",
-    Text(
+    )
+    band_roles = Text(
         "Band roles",
         "",
         "For indices, where the rasters do not say what their bands are. Give a sensor "
         "(Sentinel-2, Landsat 7, Landsat 8, CIR, RGB, RGBN), or numbers as in red = 3, nir = 4. "
         "scale = 0.0001, offset = -0.1 turns stored numbers into reflectance.",
         advanced=True,
-    ),
-)
-TERRAIN_RADII = named(
-    "TERRAIN_RADII",
-    Text(
+    )
+    terrain_radii = Text(
         "Terrain radii",
         DEFAULT_TERRAIN_RADII,
         "The radii in cells at which the terrain is measured.",
         advanced=True,
-    ),
-)
-HEIGHT_UNIT = named(
-    "HEIGHT_UNIT",
-    AutoNumber(
+    )
+    height_unit = AutoNumber(
         "Metres in a unit of height",
         None,
         "0.3048 for elevations in feet. Left out, the unit comes from the raster or its CRS.",
         1e-6,
         1e6,
         advanced=True,
-    ),
-)
-COORDINATES = named(
-    "COORDINATES",
-    Flag(
+    )
+    coordinates = Flag(
         "Use x and y as inputs",
         False,
         "Lets the model learn where classes lie. It is then of no use in any other place.",
         advanced=True,
-    ),
-)
+    )

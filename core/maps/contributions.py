@@ -67,7 +67,7 @@ class Contributions:
 
     @property
     def baseline(self) -> float:
-        """The result from which the contributions start."""
+        """Return the mean result of the reference cells, from which the contributions start."""
         return float(self._starts[self._position].mean())
 
     def at(self, values: np.ndarray) -> np.ndarray:

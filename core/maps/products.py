@@ -67,7 +67,7 @@ class RunnerUp(_ClassCodes):
 
 
 def opening_class(legend: Legend) -> int:
-    """Whose probability is shown first. Of two classes the second is sought: 1, true, presence."""
+    """Return the class whose probability is shown first. Of two it is the second, as in “true”."""
     return 1 if len(legend) == 2 else 0
 
 

@@ -177,7 +177,7 @@ def _telling_label(band: Band) -> str:
 
 
 def _is_numbered(band: Band) -> bool:
-    """Return whether the name is a band's number, which means other light on another sensor."""
+    """Return whether the name is a band's number, which is another wavelength on another sensor."""
     is_series = _DAY.search(band.name.casefold()) or re.search(r"\bp[\d.]+$", band.label)
     return not is_series and (bool(sensor_band(band.name)) or band.label.isdigit())
 

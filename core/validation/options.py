@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..base.defaults import DEFAULT_FOLDS, SMOOTH, THRESHOLD
 from ..base.errors import InputError
 from ..base.settings import Flag, Integer, Options
-from ..inputs.settings import BAND_ROLES
+from ..inputs.settings import DerivedInputs
 from ..methods.committee.automatic import AutomaticMethod
 from ..targets.ranking import LIKELIEST, THRESHOLD_RULE
 
@@ -52,7 +52,8 @@ class TrainingOptions(Options):
     )
     threshold = THRESHOLD
     threshold_rule = THRESHOLD_RULE
-    band_roles = BAND_ROLES  # by which the automatic method finds the indices that the bands allow
+    # The automatic method needs them to find the indices that the bands allow.
+    band_roles = DerivedInputs.band_roles
 
     def check(self, method: Method, samples: Samples, is_resumed: bool) -> None:
         """Refuse options that do not suit each other, the method or the samples."""

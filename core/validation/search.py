@@ -1,4 +1,4 @@
-"""Choosing settings or inputs by nested cross-validation, which does not mark its own work."""
+"""Choosing settings or inputs by nested cross-validation, so that no fold chooses for itself."""
 
 from __future__ import annotations
 

@@ -25,9 +25,8 @@ from .automatic.procedure import candidate_for
 from .calibration import calibrated, calibrated_without_validation
 from .candidates import Candidate
 from .cleaning import cleaned_rows
-from .cross_validation import Validation, cross_validate, log_validation
+from .cross_validation import HeldOutImportance, Validation, cross_validate, log_validation
 from .folds import assign_folds
-from .importance import HeldOutImportance
 from .options import TrainingOptions
 from .search import Search, search_settings, select_inputs
 from .training_warnings import (

@@ -66,7 +66,7 @@ def warn_of_losses_in_resuming(
 def falls_short(
     resumed: Model, samples: Samples, validation: Validation, progress: Progress
 ) -> bool:
-    """Return whether it does worse on its own samples than fresh folds on unseen ones, and warn.
+    """Return whether a resumed model scores clearly below new folds on held-out samples, and warn.
 
     The folds' figures are then not this model's, and must not be given for it.
     """
@@ -102,8 +102,8 @@ def warn_of_unmapped_classes(
     shares = totals / totals.sum()
     is_rare = shares < 1 / len(shares)
     mapped = ratio(_shares_at_samples(model, samples, progress), shares)
-    # A forest knows each of its own points, however seldom it gives their class elsewhere. Drawn
-    # areas are spared this test, since their sizes say nothing of the classes' shares of the map.
+    # A forest knows each of its own points, however seldom it gives their class elsewhere. Skip
+    # this test for drawn areas, since their sizes say nothing of the classes' shares of the map.
     if not is_drawn(samples):
         unseen = _ratios_elsewhere(model, samples, validation, shares, progress)
         mapped = np.fmin(mapped, np.where(is_rare, unseen, np.nan))

@@ -9,7 +9,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QFileDialog
 
 from desk import at
-from dock_user import LEFT, PLAIN, pause, wait_until
+from dock_user import LEFT, PLAIN, deliver_events, wait_until
 from synthetic import CELL, NORTH, WEST, write_areas
 from terraglass.core.methods.classical.regression import ClassicalRegressor
 
@@ -82,7 +82,7 @@ def press_class(user, name):
 def label_truly(user, scene, count):
     for _ in range(count):
         press_class(user, true_class(user, scene))
-    pause(1)
+    deliver_events()
 
 
 def stored_labels(path):

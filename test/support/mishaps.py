@@ -13,7 +13,7 @@ from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtWidgets import QToolButton
 
 from desk import at, colour_at, draw_stripes, zoom_to_scene
-from dock_user import pause, wait_until
+from dock_user import deliver_events, wait_until
 from kept_projects import contents
 from synthetic import Scene
 
@@ -112,7 +112,7 @@ def _collect_garbage():
 
     PyQt empties the lambdas that are connected to such an object, and calling one then crashes.
     """
-    pause(1)
+    deliver_events()
     gc.set_debug(gc.DEBUG_SAVEALL)
     gc.collect()
     gc.set_debug(0)

@@ -10,7 +10,7 @@ from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication
 
-from dock_user import LEFT, PLAIN, pause, wait_until
+from dock_user import LEFT, PLAIN, deliver_events, wait_until
 from synthetic import UTM
 from terraglass.core.validation.training import train
 from terraglass.ui.state.records import Run, View
@@ -39,7 +39,7 @@ class ViewBench:
         return model
 
     def settle(self):
-        pause(1)
+        deliver_events()
         wait_until(lambda: not self.view.busy)
         self.view.grab()  # paints
 

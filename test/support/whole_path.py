@@ -17,7 +17,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QDockWidget, QScrollArea, QStyle
 
 from desk import at, colour_at, zoom_to_scene
-from dock_user import CONTROL, LEFT, pause, wait_until
+from dock_user import CONTROL, LEFT, wait_until
 from synthetic import Scene, read_raster
 
 
@@ -45,7 +45,7 @@ def walk(user, folder):
     user.open_tab("Network")
     user.click("train")
     user.click("reverse")
-    pause(100)
+    wait_until(lambda: QgsApplication.taskManager().countActiveTasks())
     qgis.utils.unloadPlugin("terraglass")
     wait_until(lambda: not QgsApplication.taskManager().countActiveTasks())
     live = [

@@ -7,7 +7,7 @@ from qgis.core import QgsApplication, QgsProject
 from qgis.PyQt.QtCore import QEvent, QThreadPool
 
 from desk import Desk, zoom_to_scene
-from dock_user import User, pause, wait_until
+from dock_user import User, deliver_events, wait_until
 from terraglass.plugin import TerraglassPlugin
 from terraglass.ui.state import worker
 
@@ -43,10 +43,10 @@ def user(provider, qgis_iface, tmp_path, monkeypatch):
     # A cancelled drawing still writes to the canvas's cache when its stages have ended.
     for _ in range(3):
         wait_until(lambda: not QThreadPool.globalInstance().activeThreadCount())
-        pause(2)
+        deliver_events()
     desk.window.deleteLater()
     desk.tree.deleteLater()
-    pause(1)
+    deliver_events()
     QgsApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     qgis_iface.removeAllLayers()
     qgis_iface.mapCanvas().setRenderFlag(True)

@@ -7,7 +7,7 @@ from qgis.PyQt.QtTest import QTest
 from sklearn.metrics import precision_score, recall_score
 
 from desk import at, colour_at, draw_stripes
-from dock_user import CONTROL, LEFT, PLAIN, pause, wait_until
+from dock_user import CONTROL, LEFT, PLAIN, wait_until
 from synthetic import write_areas
 from terraglass.core.rasters.bands import Band
 from terraglass.ui.views.signatures import band_groups
@@ -158,7 +158,7 @@ def test_areas_in_offers_a_new_layer_beside_existing_ones(user, scene):
     user.add_vector(scene.areas, "first")
     user.open_dock()
     user.add_vector(scene.areas, "second")
-    pause(5)
+    user.catch_up()
     assert user.widget("areas_layer").currentText() == "A new layer"
 
 

@@ -19,7 +19,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from desk import at, zoom_to_scene
-from dock_user import pause, wait_until
+from dock_user import wait_until
 from full_disk import disk_full_at
 from synthetic import write_areas
 from terraglass.algorithms.layers.rasters import file_of
@@ -31,7 +31,6 @@ MARKUP = "<s>\"a\" & 'b' {0} %1</s>"
 def tiles(user, scene):
     source = f"type=xyz&url={scene.folder.as_uri()}/{{z}}/{{x}}/{{y}}.png"
     user.project.addMapLayer(QgsRasterLayer(source, "street map", "wms"), False)
-    pause(5)
     user.tick("input_list", "street map")
 
 
@@ -39,7 +38,6 @@ def truncated(user, scene):
     path = scene.folder / "short.tif"
     path.write_bytes(Path(scene.raster).read_bytes()[:20_000])
     user.add_raster(path, "short")
-    pause(5)
     user.tick("input_list", "short")
 
 
@@ -162,7 +160,7 @@ def test_names_that_look_like_markup_stay_text_in_every_label_and_tooltip(user, 
     dock, texts = user.plugin.dock, []
     for index in range(dock.tabs.count()):
         user.open_tab(dock.tabs.tabText(index))
-        pause(100)
+        user.catch_up(100)
         wait_until(lambda: not any(view.busy for view in dock.views))
         texts += filter(None, marked_up(dock))
     texts += user.iface.messages

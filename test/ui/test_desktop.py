@@ -5,6 +5,7 @@ import pytest
 from on_screen import needs_desktop, on_screen
 
 
+@pytest.mark.slow
 @needs_desktop
 def test_from_an_image_to_a_classified_scene_and_back_from_the_project(tmp_path):
     seen = on_screen("whole_path.py", "walk", tmp_path)
@@ -19,6 +20,7 @@ def test_from_an_image_to_a_classified_scene_and_back_from_the_project(tmp_path)
     assert seen["left behind"] == []
 
 
+@pytest.mark.slow
 @needs_desktop
 def test_recover_brings_back_the_areas_after_qgis_was_killed(tmp_path):
     profile = tmp_path / "profile"
@@ -28,6 +30,7 @@ def test_recover_brings_back_the_areas_after_qgis_was_killed(tmp_path):
     assert seen == {"saved": 4, "recovered": 5, "collected alive": []}
 
 
+@pytest.mark.slow
 @needs_desktop
 def test_reloading_the_plugin_keeps_every_tool_and_the_unsaved_work(provider, tmp_path):
     seen = on_screen("mishaps.py", "reload", tmp_path)

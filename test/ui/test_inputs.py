@@ -6,7 +6,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
 
 from desk import at, colour_at, draw_stripes, handed_parameters, zoom_to_scene
-from dock_user import pause, wait_until
+from dock_user import wait_until
 from synthetic import read_raster, write_raster
 from terraglass.core.models.model_file import load_model
 
@@ -66,7 +66,7 @@ def test_warnings_are_paged_whole_and_stay_away_until_a_new_one_comes(trained):
     def warn(*numbers):
         run.warnings = tuple(f"Warning {n} of SMOOTH{', which is long' * 26}." for n in numbers)
         trained.workbench.runs_changed.emit()
-        pause(5)
+        trained.catch_up()
 
     warn(1, 2)
     for number in (1, 2, 1):
@@ -116,7 +116,6 @@ def test_an_unticked_band_is_no_input_and_a_mask_leaves_its_cells_out(trained, s
 def test_every_option_reaches_processing_and_comes_back_from_the_project(trained, scene, run):
     heights = np.add.outer(np.arange(60.0) ** 1.5, np.sin(np.arange(90.0)))
     trained.add_raster(write_raster(scene.folder / "dem.tif", heights), "dem")
-    pause(5)
     untick_band(trained, 0)
     add_mask(trained, scene)
     trained.enter("mask_values", "9")

@@ -9,7 +9,7 @@ from qgis.PyQt.QtWidgets import QFileDialog
 
 import finishing
 from desk import at, draw_stripes, zoom_to_scene
-from dock_user import pause, wait_until
+from dock_user import deliver_events, wait_until
 from kept_projects import contents
 from synthetic import write_areas
 from terraglass.ui.state import worker
@@ -65,7 +65,7 @@ def test_a_discarded_offer_does_not_come_again(crashed, tmp_path):
 
 def test_an_offer_that_was_closed_leaves_the_next_question_working(crashed):
     crashed.iface.bar.clearWidgets()
-    pause(5)
+    deliver_events()
     crashed.trigger("sample_project")
     crashed.iface.answer("Keep mine")
     crashed.project.clear()

@@ -10,7 +10,7 @@ from qgis.core import QgsApplication, QgsCoordinateReferenceSystem
 from qgis.PyQt.QtWidgets import QDockWidget, QFileDialog
 
 from desk import at, colour_at, draw_stripes, zoom_to_scene
-from dock_user import pause, wait_until
+from dock_user import deliver_events, wait_until
 from synthetic import write_raster
 from terraglass.core.base.errors import ModelFileError
 from terraglass.core.methods import METHODS
@@ -56,9 +56,9 @@ def test_removing_the_raster_stops_the_work_and_bringing_it_back_restores_the_ma
 def test_removing_the_areas_or_the_live_layers_and_changing_the_crs_do_no_harm(working):
     working.canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:4326"))
     for layer in (working.workbench.areas_layer, working.live_layer("H1")):
-        pause(20)
+        working.catch_up(100)
         working.project.removeMapLayer(layer)
-    pause(20)
+    working.catch_up(100)
     working.click("stop")
     working.services.playback.play(0)
     working.settle()
@@ -80,7 +80,7 @@ def test_another_project_starts_empty(working):
 def test_unloading_leaves_nothing_behind(working):
     working.plugin.unload()
     wait_until(lambda: not QgsApplication.taskManager().countActiveTasks())
-    pause(50)
+    deliver_events()
     desk = working.iface
     assert sorted(layer.name() for layer in working.project.mapLayers().values()) == [
         "areas",

@@ -9,7 +9,7 @@ import pytest
 from qgis.core import QgsApplication, QgsVector
 
 from desk import at, colour_at, draw_stripes, zoom_to_scene
-from dock_user import pause, wait_until
+from dock_user import wait_until
 from synthetic import read_raster, write_raster
 from terraglass.algorithms.layers.rasters import file_of
 from terraglass.core.methods import METHODS
@@ -222,6 +222,5 @@ def test_figures_are_marked_while_the_areas_or_inputs_differ_from_the_runs(
     trained.workbench.exclude(np.arange(3))
     wait_until(lambda: "areas have changed" in status.text())
     trained.add_raster(write_raster(tmp_path / "more.tif", scene.values[:1]), "more")
-    pause(5)
     trained.tick("input_list", "more")
     wait_until(lambda: "inputs have changed" in status.text())

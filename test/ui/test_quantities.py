@@ -6,7 +6,7 @@ from osgeo import ogr
 from sklearn.metrics import r2_score
 
 from desk import at, colour_at, handed_parameters
-from dock_user import pause, wait_until
+from dock_user import wait_until
 from synthetic import point, read_raster, write_areas
 from terraglass.core.maps.products import output_stretch
 from terraglass.core.methods import METHODS, REGRESSORS
@@ -40,7 +40,7 @@ def look_into_every_tab(user):
     dock = user.plugin.dock
     for index in range(dock.tabs.count()):
         user.open_tab(dock.tabs.tabText(index))
-        pause(20)
+        user.catch_up(100)
         wait_until(lambda: not any(view.busy for view in [*dock.views, dock.training.accuracy]))
         dock.grab()
     user.canvas.setMapTool(user.services.readout.tool)

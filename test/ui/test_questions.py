@@ -7,7 +7,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QToolButton
 
 from desk import handed_parameters
-from dock_user import LEFT, pause, wait_until
+from dock_user import LEFT, wait_until
 from synthetic import CELL, NORTH, WEST, write_raster
 from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import load_model, save_model
@@ -29,7 +29,6 @@ def tick(user, path, name):
     user.add_raster(path, name)
     user.settle()
     user.tick("input_list", name)
-    pause(5)
     user.settle()
 
 

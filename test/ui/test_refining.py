@@ -5,7 +5,7 @@ import pytest
 from qgis.core import Qgis
 
 from desk import rendered, show_cells
-from dock_user import pause, wait_until
+from dock_user import wait_until
 from synthetic import read_raster, write_raster
 from terraglass.core.inputs.stack import Stack
 from terraglass.core.methods import METHODS
@@ -65,7 +65,7 @@ def test_the_refined_canvas_shows_the_written_maps_cells(user, written, step):
 
 def test_an_export_is_exact_while_the_canvas_still_shows_a_draft(user, written, monkeypatch):
     monkeypatch.setattr(user.services.live.refiner, "follow", lambda scenes: None)
-    monkeypatch.setattr(user, "settle", lambda: pause(20))
+    monkeypatch.setattr(user, "settle", user.catch_up)
     show_cells(user, 0, 0, 1 / 3)
     wait_until(lambda: user.services.live.is_ready() and not user.canvas.isDrawing())
     wait_until(lambda: (user.picture()[:80, :90] != 255).any())

@@ -4,6 +4,7 @@ import sys
 
 import matplotlib
 import numpy as np
+import pytest
 from osgeo import gdal
 from qgis.core import QgsApplication, QgsProcessingAlgRunnerTask, QgsProcessingContext
 from threadpoolctl import threadpool_info
@@ -37,6 +38,7 @@ class Started:
         QgsApplication.taskManager().addTask(task)
 
 
+@pytest.mark.slow
 def test_results_equal_those_of_running_alone_and_no_setting_is_left_changed(
     trained, tmp_path_factory, monkeypatch
 ):

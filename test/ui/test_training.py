@@ -70,7 +70,7 @@ def test_step_pause_and_stop(trained):
     trained.click("train")
     wait_until(lambda: trainer.phase is Phase.PAUSED)
     paused_at = trained.workbench.snapshot.epoch
-    pause(80)
+    pause(80)  # time in which nothing may be learned
     trained.click("stop")
     assert (trainer.phase, trained.workbench.model.epochs[-1]) == (Phase.IDLE, paused_at)
 
@@ -149,7 +149,6 @@ def test_a_som_clusters_without_areas_and_other_methods_say_what_is_missing(draw
 
 def test_kinds_and_dataspaces_reach_the_stack_and_the_setting(drawer, scene, tmp_path):
     drawer.add_raster(write_raster(tmp_path / "rock.tif", scene.truth.astype("u1")), "rock, type")
-    pause(5)
     drawer.tick("input_list", "rock, type")
     tree = drawer.widget("input_list")
     rock, bands = tree.topLevelItem(0), tree.topLevelItem(1)
@@ -179,7 +178,6 @@ def test_a_raster_that_cannot_be_used_is_named(drawer, scene, tmp_path, name, ca
     far = write_raster(tmp_path / "far.tif", scene.values, transform=(0, 10, 0, 0, 0, -10))
     drawer.add_raster(far, "far")
     drawer.project.addMapLayer(QgsRasterLayer("", "not a file", "virtualraster"))
-    pause(5)
     drawer.tick("input_list", name)
     drawer.settle()
     assert name in drawer.workbench.trouble

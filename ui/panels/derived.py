@@ -13,7 +13,7 @@ from ...core.base.defaults import LARGEST_SMOOTH, SMOOTH
 from ...core.base.wording import counted
 from ...core.inputs.indices import KNOWN_INDICES
 from ...core.inputs.roles import SENSOR_NAMES
-from ...core.inputs.settings import BAND_ROLES, CONTEXT, INDICES
+from ...core.inputs.settings import DerivedInputs
 from ..state.project_layers import likely_elevation
 from ..state.records import Input
 from ..state.workbench import Workbench
@@ -30,7 +30,7 @@ class DerivedPanel(QWidget):
         super().__init__()
         self._workbench = workbench
         self._context = QCheckBox(tr("Neighbourhood"), objectName="use_context")
-        self._context.setToolTip(tip(tr(CONTEXT.help)))
+        self._context.setToolTip(tip(tr(DerivedInputs.context.help)))
         self._context.clicked.connect(lambda on: workbench.set_options(context=_USUAL_RADII * on))
         self._terrain = QCheckBox(tr("Terrain"), objectName="use_terrain")
         why = "Adds the slope, aspect, curvature and relative height of an elevation raster."
@@ -45,7 +45,7 @@ class DerivedPanel(QWidget):
         )
         self._elevation.activated.connect(lambda _: self._use_elevation(self._elevation.layer_id))
         roles = OptionText(
-            workbench, "band_roles", BAND_ROLES, tr("Landsat 8, or red = 3, nir = 4")
+            workbench, "band_roles", DerivedInputs.band_roles, tr("Landsat 8, or red = 3, nir = 4")
         )
         roles.setCompleter(
             QCompleter(SENSOR_NAMES, roles, caseSensitivity=Qt.CaseSensitivity.CaseInsensitive)
@@ -57,14 +57,20 @@ class DerivedPanel(QWidget):
         column(
             self,
             form(
-                (self._context, OptionText(workbench, "context", CONTEXT, tr("Radii in cells"))),
+                (
+                    self._context,
+                    OptionText(workbench, "context", DerivedInputs.context, tr("Radii in cells")),
+                ),
                 (self._terrain, self._elevation),
                 (tr("Smoothing"), self._smoothing_row()),
             ),
             self._grid,
             self._no_indices,
             form(
-                (tr("Formulas"), OptionText(workbench, "formulas", INDICES, tr("ratio = B4 / B3"))),
+                (
+                    tr("Formulas"),
+                    OptionText(workbench, "formulas", DerivedInputs.indices, tr("ratio = B4 / B3")),
+                ),
                 (tr("Band roles"), roles),
             ),
             margin=0,

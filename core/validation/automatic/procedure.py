@@ -15,8 +15,7 @@ from ...models.model import Model
 from ...rasters.windows import Cells
 from ...samples.samples import Samples
 from ..candidates import Candidate
-from ..distilling import Distillation
-from ..distilling_cells import scene_cells, table_cells
+from ..distilling import Distillation, scene_cells, table_cells
 from ..folds import training_mask
 from .inputs import (
     are_pure,

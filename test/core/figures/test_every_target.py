@@ -11,8 +11,8 @@ import terraglass.core as tg
 from synthetic import Scene, read_raster, write_raster
 from terraglass.core.figures.animation import Animation
 from terraglass.core.figures.network import network_png
+from terraglass.core.maps.combined import Frames, LastChange
 from terraglass.core.maps.contributions import input_contributions
-from terraglass.core.maps.history import Frames, LastChange
 from terraglass.core.maps.probing import explain_cell
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.targets.classes import Classes

@@ -84,6 +84,7 @@ def test_intervals_are_refused_without_enough_held_out_samples(folds, message):
         bounds(model, np.zeros((1, 2)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", ["SNDMHT_A", "CLYMHT_A"])
 def test_intervals_cover_blocks_of_soil_that_had_no_part_in_them(real_data, field):
     from tasks import ebergoetzen_splits

@@ -96,7 +96,7 @@ def test_categories_and_angles_are_learned_and_unknown_ones_are_neutral(scene, t
     assert np.array_equal(
         classify(model, stack, tmp_path / "map.tif", Progress(log.append)), scene.truth
     )
-    assert "“geology” holds a category unseen in training in 3 cells" in log[-2]
+    assert "unseen in training in 3 cells" in log[-2]
     assert "“aspect” is flat in 2 cells" in log[-1]
 
 

@@ -119,6 +119,7 @@ def test_a_model_of_landsat_5_takes_the_right_bands_of_landsat_8_and_no_others(s
             open_inputs(model, rasters, pairing=pairing)
 
 
+@pytest.mark.slow
 def test_the_rates_of_wrong_verdicts_on_real_pairs(real_data):
     pairs = list(scene_pairs.all_pairs(real_data))[::3]
     counts = Counter((pair.is_wrong, pair.mistake() is not None) for pair in pairs)

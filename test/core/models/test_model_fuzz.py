@@ -108,6 +108,7 @@ def use(model, stack, samples):
             train(longer, stack, samples, folds=0, resume=Resume(model, model.epochs[0]))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")  # absurd weights overflow
 @pytest.mark.parametrize("classifier", small_classifiers(), ids=lambda classifier: classifier.name)
 def test_a_damaged_model_is_refused_or_classifies_and_gives_nodes(classifier, scene):

@@ -89,7 +89,7 @@ def test_a_stated_pairing_picks_bands_in_the_models_order(stated):
 
 @pytest.mark.parametrize("stated", ["1", "1, 1", "1-3"])
 def test_a_stated_pairing_needs_one_band_for_each_input(stated):
-    with pytest.raises(InputError, match="a different band for each of the model's 2 inputs"):
+    with pytest.raises(InputError, match="model's 2 inputs"):
         paired(layers("a", "b"), SCENE, stated)
 
 

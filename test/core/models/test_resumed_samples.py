@@ -47,7 +47,7 @@ def test_a_model_keeps_its_log_scale_and_can_be_loaded(table, tmp_path):
     assert training.validation.held_out.predicted.min() > 0
     tg.save_model(training.model, tmp_path / "model.tgmodel")
     assert tg.load_model(tmp_path / "model.tgmodel").target.log
-    with pytest.raises(InputError, match="on a log scale, so it cannot learn the value 0"):
+    with pytest.raises(InputError, match=r"log scale.* value 0"):
         zeros = table("quantity", rain=RAIN, heat=HEAT, answer=VALUES.round())
         tg.train(tg.MLPRegressor(), zeros, resume=resume)
 

@@ -239,6 +239,7 @@ def test_copies_of_a_sample_count_as_one():
     assert independent_count(values, np.arange(600)) == pytest.approx(600)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MADE_SCENES)
 def test_it_is_not_behind_the_forest_on_other_kinds_of_scene(name, tmp_path):
     task = MADE_SCENES[name](tmp_path)
@@ -246,6 +247,7 @@ def test_it_is_not_behind_the_forest_on_other_kinds_of_scene(name, tmp_path):
     assert map_score(task, Automatic(effort="Quick")) > map_score(task, tg.Forest(trees=30)) - 0.01
 
 
+@pytest.mark.slow
 def test_north_carolinas_polygons_give_a_good_map_on_any_installation(real_data, tmp_path):
     score = CLASS_SCORES["North Carolina, polygons"]
     assert score(real_data, tmp_path, Automatic()) >= 0.64

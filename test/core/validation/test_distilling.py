@@ -9,8 +9,7 @@ from synthetic import read_raster, write_raster
 from terraglass.core.base.errors import CancelledError, InputError
 from terraglass.core.rasters.bands import Band, Kind
 from terraglass.core.targets.quantity import Quantity
-from terraglass.core.validation.distilling import Distillation, distil
-from terraglass.core.validation.distilling_cells import scene_cells, table_cells
+from terraglass.core.validation.distilling import Distillation, distil, scene_cells, table_cells
 
 QUICK = {"hidden": "12", "updates": 300}
 

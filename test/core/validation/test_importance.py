@@ -11,7 +11,7 @@ from terraglass.core.samples.samples import Samples
 from terraglass.core.targets.classes import Classes
 from terraglass.core.targets.legend import numbered_legend
 from terraglass.core.validation.candidates import Candidate, fit_folds
-from terraglass.core.validation.importance import HeldOutImportance
+from terraglass.core.validation.cross_validation import HeldOutImportance
 
 
 def samples_of(values, labels):

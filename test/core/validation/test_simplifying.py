@@ -145,6 +145,7 @@ def real_split(name, data, folder):
 REAL = ("nc_polygons", "landsat", "sentinel", "patterson")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", REAL)
 def test_twelve_distinct_nodes_draw_the_default_networks_map(name, real_data, tmp_path):
     stack, samples, _ = real_split(name, real_data, tmp_path)
@@ -155,6 +156,7 @@ def test_twelve_distinct_nodes_draw_the_default_networks_map(name, real_data, tm
     assert largest_correlation(result.model, table) <= 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", REAL)
 def test_a_forests_copy_loses_at_most_a_point_of_accuracy(name, real_data, tmp_path):
     stack, samples, accuracy = real_split(name, real_data, tmp_path)

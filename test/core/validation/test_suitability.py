@@ -128,6 +128,7 @@ def test_a_comparison_ranks_by_auc_and_gives_no_users_accuracy(land):
     assert "s accuracy" not in comparison_report(comparison)
 
 
+@pytest.mark.slow
 def test_ecuador_landslides(real_data):
     pytest.importorskip("sklearn")
     stack = Stack.open([real_data / "ecuador_landslides" / "ta.tif"])

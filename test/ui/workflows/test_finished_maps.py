@@ -15,6 +15,7 @@ def seen(tmp_path_factory):
     return on_screen("finished_maps.py", "walk", tmp_path_factory.mktemp("desktop"))
 
 
+@pytest.mark.slow
 def test_from_drawn_areas_to_class_areas_with_intervals(seen):
     path, stripe = seen["supervised"], 1_800 * CELL**2 / 10_000
     assert path["shown"] == ["bands"]
