@@ -139,7 +139,7 @@ def _module(name: str) -> Any:
 
 def _introduction(tool: Any, paragraphs: list[str]) -> str:
     """Return a tool's title and summary, with a link to the page that its Help button opens."""
-    page = _module("algorithms.dialogs").help_url(tool.name()).partition(":")[2]
+    page = _module("algorithms.dialogs.shared").help_url(tool.name()).partition(":")[2]
     link = "" if page.startswith("reference.md") else f" The [manual]({page}) has more."
     return f"**{tool.displayName()}.** " + "\n\n".join(paragraphs) + link
 

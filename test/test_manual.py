@@ -2,16 +2,19 @@
 
 import os
 import re
+from dataclasses import replace
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+import terraglass.core as tg
 from make_reference import LIMITS, declared_limits, limits_page, reference_page
 from package import ROOT
 from synthetic import read_raster, write_raster
 from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import load_model, save_model
+from terraglass.core.targets import TARGETS
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -24,6 +27,31 @@ def python_in(page):
     return "\n".join(re.findall(r"```python\n(.*?)```", text_of(page), re.DOTALL))
 
 
+def example_of(definition):
+    blocks = re.findall(r"```python\n(.*?)```", text_of("docs/architecture.md"), re.DOTALL)
+    return next(block for block in blocks if definition in block)
+
+
+def test_the_architecture_pages_target_is_trained_stored_mapped_and_reported(scene, monkeypatch):
+    module = {"__name__": "terraglass.core.targets", "__package__": "terraglass.core.targets"}
+    exec(example_of("class Counts"), module)
+    monkeypatch.setitem(TARGETS, "counts", module["Counts"])
+    birds = np.random.default_rng(0).poisson(4.0 * scene.truth**2)
+    samples = tg.sample_quantity(scene.stack(), write_raster(scene.folder / "n.tif", birds * 1.0))
+    samples = replace(samples, target=module["Counts"]("birds"))
+    paths = {name: scene.folder / f"{name}.tif" for name in ("output", "lower", "upper")}
+
+    training = tg.train(tg.MLPRegressor(epochs=10), samples, folds=3, importance=True)
+    save_model(training.model, scene.folder / "birds.tgmodel")
+    tg.predict(scene.folder / "birds.tgmodel", scene.raster, **paths)
+
+    mapped, lower, upper = map(read_raster, paths.values())
+    assert load_model(scene.folder / "birds.tgmodel").target == training.model.target
+    assert np.abs(mapped - 4.0 * scene.truth**2).mean() < 1.5
+    assert np.mean((lower <= birds) & (birds <= upper)) == pytest.approx(0.9, abs=0.04)
+    assert "birds" in tg.training_report(training)
+
+
 def test_the_architecture_pages_classifier_gets_a_working_algorithm(run, scene, monkeypatch):
     from qgis.core import QgsProcessingContext, QgsProcessingFeedback
 
@@ -31,7 +59,7 @@ def test_the_architecture_pages_classifier_gets_a_working_algorithm(run, scene, 
 
     module = {"__name__": "terraglass.core.methods.boxes"}
     module["__package__"] = "terraglass.core.methods"
-    exec(python_in("docs/architecture.md"), module)
+    exec(example_of("class Boxes"), module)
     monkeypatch.setitem(METHODS, "boxes", module["Boxes"])
     parameters = scene.training(WIDTH=3, OUTPUT=str(scene.folder / "map.tif"))
     algorithm = Trainer(module["Boxes"], "classes").create()
