@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
 from ..rasters.ground import CellAreas
 from ..rasters.windows import map_windows
-from ..rasters.writing import raster_writer
+from ..rasters.writing import WindowResult, write_windows
 from ..samples.footprint import Footprint
 from ..targets.colours import hex_colour
 from ..targets.legend import Legend, MapClass
@@ -228,8 +229,10 @@ def write_transitions(
     layout = Layout.of_classes(found.legend, ("From and to",))
     codes = np.full(comparison.cells.size + 2, layout.nodata, layout.dtype)
     codes[found.indices] = found.legend.codes
-    stream = map_windows(lambda window: codes.take(maps.pairs(window)), maps.windows, progress)
-    writer = raster_writer([(path, layout)], maps.stack.grid, maps.window_size, staging)
-    with writer as write, closing(maps.stack), closing(stream):
-        for window, values in stream:
-            write(window, [values[None]])
+
+    def compute(window: Window) -> WindowResult:
+        return [codes.take(maps.pairs(window))[None]], Counter()
+
+    stream = map_windows(compute, maps.windows, progress)
+    with closing(maps.stack):
+        write_windows(stream, [(path, layout)], maps.stack.grid, maps.window_size, staging)

@@ -31,9 +31,10 @@ from ..rasters.styles import (
     paletted_style,
 )
 from ..rasters.windows import Cells, map_windows
+from ..rasters.writing import WindowResult, WindowStream
 from ..targets.legend import Legend, MapClass
 from .evaluation import EncodedCells, Product, evaluate, margin_of
-from .mapping import WindowJob, WindowResult, WindowStream, neutral_counts, write_products
+from .mapping import WindowJob, neutral_counts, write_products
 from .outputs import make_products
 from .products import MappedClasses, output_stretch
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 
@@ -9,15 +10,15 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..base.staging import PathLike, Staging, refuse_overwriting
+from ..base.staging import PathLike, Staging, refuse_overwriting, staged
 from ..base.wording import counted
 from ..inputs.stack import Stack
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
 from ..rasters.patches import read_patches
 from ..rasters.styles import INPUT_RAMP, Stretch
-from ..rasters.windows import map_windows
-from ..rasters.writing import raster_writer
+from ..rasters.windows import NO_CELLS, map_windows
+from ..rasters.writing import WindowResult, write_windows
 
 
 def derive_inputs(
@@ -46,21 +47,18 @@ def derive_inputs(
     dtype = stack.dtype if with_rasters else np.result_type(*{d.dtype for d in recipe.derivations})
     layout = replace(Layout.of_values(names, stretches[0].style()), dtype=dtype)
 
-    def compute(window: Window) -> tuple[np.ndarray, int]:
+    def compute(window: Window) -> WindowResult:
         cells = stack.read(window)
         values = cells.values[first:].astype(dtype, copy=False)
         np.copyto(values, layout.nodata, where=~cells.valid)
-        return values, int(np.count_nonzero(cells.valid))
+        return [values], Counter(valid=int(np.count_nonzero(cells.valid)))
 
-    size, count = stack.window_size(threads=progress.threads), 0
+    size = stack.window_size(threads=progress.threads)
     windows = stack.in_reading_order(stack.grid.window.tiles(*size))
-    results = map_windows(compute, windows, progress, stack.thread_bytes(windows[0]))
-    writer = raster_writer([(output, layout)], stack.grid, size, staging)
-    with closing(stack), writer as write, closing(results):
-        for window, (values, valid) in results:
-            write(window, [values])
-            count += valid
+    stream = map_windows(compute, windows, progress, stack.thread_bytes(windows[0]))
+    with staged(staging) as files, closing(stack):
+        count = write_windows(stream, [(output, layout)], stack.grid, size, files)["valid"]
         if not count:
-            raise InputError("No cell has a value in every raster, outside the mask.")
+            raise InputError(NO_CELLS)
     progress.log(f"Wrote {counted(len(names), 'band')} for {counted(count, 'cell')}.")
     return list(zip(names, stretches))

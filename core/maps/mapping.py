@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -14,25 +14,23 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..base.staging import Staging, refuse_overwriting
+from ..base.staging import Staging, refuse_overwriting, staged
 from ..base.wording import counted, percent
 from ..inputs.encoding import Encoding
 from ..inputs.stack import Stack
 from ..rasters.bands import Kind
 from ..rasters.gaps import describe_gaps
 from ..rasters.grid import Window
-from ..rasters.windows import Cells, map_windows
-from ..rasters.writing import raster_writer
+from ..rasters.windows import NO_CELLS, Cells, map_windows
+from ..rasters.writing import WindowResult, WindowStream, write_windows
 from .evaluation import Product, Tallied, evaluate_window, steps_of
-
-WindowResult = tuple[list[np.ndarray], Counter]
 
 NOTABLE_SHARE = 0.03  # of a map; a smaller loss is only logged
 
 
 @dataclass(frozen=True)
 class WindowJob:
-    """Everything that one window needs, and nothing that ties it to this process."""
+    """Computes the products of one window. It can be sent to another process."""
 
     stack: Stack
     encoding: Encoding
@@ -45,7 +43,7 @@ class WindowJob:
         return steps + sum(product.layout.cell_bytes for product in self.products)
 
     def __call__(self, window: Window, progress: Progress = SILENT) -> WindowResult:
-        """The products, and counts: of valid cells, of neutral ones by input, and the tallies."""
+        """Return the products, and counts of valid cells, neutral cells by input, and tallies."""
         results, cells = evaluate_window(self.products, self.encoding, self.stack, window, progress)
         counts: Counter = neutral_counts(self.encoding, cells)
         counts["valid"] = int(np.count_nonzero(cells.valid))
@@ -56,7 +54,6 @@ class WindowJob:
         return results, counts
 
 
-WindowStream = Generator[tuple[Window, WindowResult], None, None]
 WindowRunner = Callable[[WindowJob, Sequence[Window], Progress], WindowStream]
 
 
@@ -80,20 +77,16 @@ def write_products(
     job = WindowJob(stack, encoding, list(products.values()))
     size = stack.window_size(job.result_bytes, progress.threads)
     windows = stack.in_reading_order(stack.grid.window.tiles(*size))
-    totals: Counter = Counter()
-    targets = [(path, product.layout) for path, product in products.items()]
-    with raster_writer(targets, stack.grid, size, staging) as write, closing(stack):
-        with closing(runner(job, windows, progress)) as stream:
-            for window, (results, counts) in stream:
-                totals.update(counts)
-                write(window, results)
+    outputs = [(path, product.layout) for path, product in products.items()]
+    with staged(staging) as files, closing(stack):
+        totals = write_windows(runner(job, windows, progress), outputs, stack.grid, size, files)
         _report(totals, job, progress)
 
 
 def _report(totals: Counter, job: WindowJob, progress: Progress) -> None:
     if not totals["valid"]:
         causes = " ".join(describe_gaps(job.stack.rasters))
-        raise InputError(f"No cell has a value in every raster, outside the mask. {causes}".strip())
+        raise InputError(f"{NO_CELLS} {causes}".strip())
     warnings, notes = neutral_notes(job.encoding, totals, totals["valid"])
     skipped = job.stack.grid.width * job.stack.grid.height - totals["valid"]
     gaps = describe_gaps(job.stack.rasters) if skipped > NOTABLE_SHARE * totals["valid"] else []

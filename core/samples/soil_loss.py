@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from contextlib import closing
 
 import numpy as np
 
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
-from ..base.staging import PathLike, Staging
+from ..base.staging import PathLike, Staging, staged
 from ..rasters.aligned import AlignedRasters
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
 from ..rasters.styles import even_stops, gradient_style
 from ..rasters.windows import map_windows
-from ..rasters.writing import raster_writer
+from ..rasters.writing import WindowResult, write_windows
 from ..targets.legend import Legend, MapClass
 
 LEGEND = Legend(
@@ -37,7 +38,7 @@ def write_soil_loss(
     if loss_path:
         layouts[loss_path] = Layout.of_values(["Soil loss"], style)
 
-    def compute(window: Window) -> list[np.ndarray]:
+    def compute(window: Window) -> WindowResult:
         cells = factors.read(window)
         values = np.where(cells.valid, cells.values, np.float64(np.nan))
         for band, plane in zip(factors.bands, values):
@@ -48,15 +49,14 @@ def write_soil_loss(
                 )
         loss = rainfall * values.prod(axis=0)
         classes = np.where(cells.valid, loss > tolerance, layouts[path].nodata)
-        return [classes.astype(layouts[path].dtype)[None], loss.astype(np.float32)[None]]
+        counts = Counter({code: np.count_nonzero(classes == code) for code in LEGEND.codes})
+        return [classes.astype(layouts[path].dtype)[None], loss.astype(np.float32)[None]], counts
 
-    size, counts = factors.window_size(64), np.zeros(len(LEGEND), np.int64)
+    size = factors.window_size(64)
     stream = map_windows(compute, list(factors.grid.window.tiles(*size)), progress)
-    writer = raster_writer(layouts.items(), factors.grid, size, staging)
-    with writer as write, closing(factors), closing(stream):
-        for window, results in stream:
-            counts += [np.count_nonzero(results[0] == code) for code in LEGEND.codes]
-            write(window, results)
+    with staged(staging) as files, closing(factors):
+        totals = write_windows(stream, layouts.items(), factors.grid, size, files)
+        counts = np.array([totals[code] for code in LEGEND.codes])
         if not counts.any():
             raise InputError("No cell has a value for every factor.")
     progress.log(f"Soil loss exceeds {tolerance:g} in {counts[1]:,} of {counts.sum():,} cells.")

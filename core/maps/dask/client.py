@@ -18,7 +18,8 @@ from ...base.parallel import cancellable
 from ...base.progress import Progress
 from ...base.wording import counted
 from ...rasters.grid import Window
-from ..mapping import WindowJob, WindowResult
+from ...rasters.writing import WindowResult
+from ..mapping import WindowJob
 from .tasks import Answer, RunWindow
 
 CONNECT_SECONDS = 10

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from contextlib import closing
 from typing import Callable
 
@@ -13,7 +14,7 @@ from ...rasters.class_map import ClassMap
 from ...rasters.geotiff import Layout
 from ...rasters.grid import Grid, Window
 from ...rasters.windows import map_windows
-from ...rasters.writing import raster_writer
+from ...rasters.writing import WindowResult, write_windows
 
 
 def rewrite(
@@ -29,9 +30,10 @@ def rewrite(
     refuse_overwriting([path], source.stack.files)
     layout = Layout.of_classes(source.legend)
     codes = np.append(source.legend.codes, layout.nodata).astype(layout.dtype)
-    windows = list(grid.window.tiles(*window_size))
-    stream = map_windows(lambda window: codes.take(positions_in(window)), windows, progress)
-    writer = raster_writer([(path, layout)], grid, window_size, staging)
-    with writer as write, closing(source), closing(stream):
-        for window, values in stream:
-            write(window, [values[None]])
+
+    def compute(window: Window) -> WindowResult:
+        return [codes.take(positions_in(window))[None]], Counter()
+
+    stream = map_windows(compute, list(grid.window.tiles(*window_size)), progress)
+    with closing(source):
+        write_windows(stream, [(path, layout)], grid, window_size, staging)
