@@ -15,10 +15,10 @@ from ..core.base.defaults import DEFAULT_FOLDS, SMOOTH, on_held_out
 from ..core.base.settings import Text, named
 from ..core.targets import TARGETS
 from ..core.targets.ranking import AUC, OVERALL
-from ..core.targets.target import CLASSES
 from ..core.validation.default_methods import PARTS, RANK_BY, SPLITS, default_methods, with_settings
 from .base import Algorithm
 from .jobs.vector_output import table_output, write_table
+from .kinds import KINDS
 from .parameters import common as shared
 from .parameters.samples import input_parameters, label_parameters
 from .resources import tr
@@ -52,16 +52,17 @@ class Comparer(Algorithm):
 
     kind: str
     figures: tuple[str, ...]  # the names of its numeric results
+    by_class = False  # whether it has the output CLASS_TABLE
 
     def declare(self) -> list[Any]:
         names = [tr(method.name) for method in default_methods(TARGETS[self.kind])]
         methods = QgsProcessingParameterEnum(
             "METHODS", "Methods", names, True, list(range(len(names)))
         )
-        ranking = [RANK_BY] if self.kind == CLASSES else []
+        ranking = [RANK_BY] if len(TARGETS[self.kind].measures) > 1 else []
         return [
             *input_parameters(),
-            *label_parameters(kind=self.kind),
+            *label_parameters(KINDS[self.kind]),
             shared.described(methods, "One whose library is missing is left out, with a warning."),
             *map(shared.parameter_for, (SPLITS, PARTS, *ranking, SMOOTH, SETTINGS, shared.SEED)),
             *self._destinations(),
@@ -79,7 +80,7 @@ class Comparer(Algorithm):
         )
         return [
             table_output("TABLE", "Comparison", "A row for each method, the best first.", True),
-            *([by_class] if self.kind == CLASSES else []),
+            *([by_class] if self.by_class else []),
             shared.file_output(
                 "REPORT",
                 "Comparison report",
@@ -118,7 +119,7 @@ class Comparer(Algorithm):
 
             job.write_report(comparison_report(comparison))
         write_table(job, "TABLE", method_table(comparison))
-        if self.kind == CLASSES:
+        if self.by_class:
             write_table(job, "CLASS_TABLE", class_table(comparison))
         figures = {name: best.mean(_RESULTS[name][1]) for name in self.figures}
         known = {name: None if math.isnan(value) else value for name, value in figures.items()}
@@ -134,7 +135,8 @@ class Comparer(Algorithm):
         from ..core.models.model_file import save_model
         from ..core.validation.training import train
 
-        folds = 0 if self.kind == CLASSES else DEFAULT_FOLDS  # a quantity's intervals need them
+        has_intervals = "lower" in TARGETS[self.kind].products
+        folds = DEFAULT_FOLDS if has_intervals else 0  # only intervals need them
         options = {"folds": folds, "smooth": comparison.smooth, "progress": progress}
         # SETTINGS go to every method that has them, also where they have no effect.
         method = comparison.best.method.without_idle_settings()

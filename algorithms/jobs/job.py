@@ -159,9 +159,12 @@ class Job:
         return setting.checked(value if is_list else self.algorithm.parameterAsString(*arguments))
 
     def options(self, declared: type[Options]) -> dict[str, Any]:
-        """Return the declared settings that were given, as keywords."""
-        given = (it for it in declared.settings() if self.given(it.name.upper()))
-        return {setting.name: self.setting(setting) for setting in given}
+        """Return, as keywords, the declared settings that this tool has and that were given."""
+        return {
+            setting.name: self.setting(setting)
+            for setting in declared.settings()
+            if self.algorithm.parameterDefinition(name := setting.name.upper()) and self.given(name)
+        }
 
     def snapshot(self) -> float | None:
         """Return the epoch that SNAPSHOT names, which may be a fraction."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...core.base.defaults import DEFAULT_CAP
 from ...core.base.errors import InputError
 from ...core.base.parsing import DECIMAL_MARKS
 from ...core.base.progress import Progress
@@ -14,22 +13,23 @@ from ...core.inputs.stack import Stack
 from ...core.samples.areas import Areas, areas_in
 from ...core.samples.background import add_background
 from ...core.samples.extraction import Extraction
-from ...core.samples.fractions import fractions_from, mix_samples
-from ...core.samples.from_areas import extract_areas
-from ...core.samples.from_rasters import LabelRaster, extract_labels
+from ...core.samples.fractions import extract_fractions
+from ...core.samples.from_rasters import LabelRaster, extract_classes
 from ...core.samples.from_tables import extract_table
 from ...core.samples.numbers import Notation
+from ...core.samples.options import SamplingOptions
 from ...core.samples.quantities import extract_quantity
 from ...core.samples.samples import Samples
-from ...core.samples.table_inputs import TableFields
+from ...core.targets import TARGETS
 from ...core.targets.target import CLASSES, FRACTIONS, QUANTITY
-from ..parameters import samples as settings
-from ..parameters.common import SEED
+from ..kinds import KINDS, TargetTools
+from ..parameters.samples import FIELD_LISTS
 from .job import Job
 from .stack import stack_from
 
 _SOURCES = {"TRAINING": "training areas", "LABELS": "a label raster", "SAMPLES": "a table"}
-_FIELD_LISTS = ("INPUT_FIELDS", "CATEGORICAL_FIELDS", "ANGLE_FIELDS")
+_FIELD_LISTS = [setting.name.upper() for setting in FIELD_LISTS]
+_EXTRACTORS = {CLASSES: extract_classes, QUANTITY: extract_quantity, FRACTIONS: extract_fractions}
 
 
 def has_labels(job: Job) -> bool:
@@ -49,83 +49,65 @@ def sampling_stack(job: Job) -> Stack | None:
 
 
 def samples_from(
-    job: Job, stack: Stack | None, seed: int, progress: Progress, kind: str = CLASSES
+    job: Job, stack: Stack | None, seed: int, progress: Progress, kind: str
 ) -> Samples:
-    """Return samples of this kind: "classes", "quantity" or "fractions". A table needs no stack."""
-    cap = job.setting(settings.MAX_PER_CLASS if kind == CLASSES else settings.MAX_SAMPLES)
-    if kind != FRACTIONS:
-        return _extraction(job, stack, cap, seed, progress, kind).samples
-    if stack is None or job.given("SAMPLES"):
-        pure = _extraction(job, stack, DEFAULT_CAP, seed, progress, CLASSES)
-        return mix_samples(pure.samples, cap, seed, progress)
-    _check_sources(job)
-    source, block_size = _labels(job, stack, seed, progress, kind), job.setting(settings.BLOCK_SIZE)
-    return fractions_from(stack, source, cap, seed, progress.part(0.3, 1), block_size)
+    """Return samples of one of the `KINDS`. A table needs no stack."""
+    return _extraction(job, stack, kind, progress, seed=seed).samples
 
 
 def tool_extraction(
-    job: Job, progress: Progress, cap: Setting[int] = settings.MAX_PER_CLASS
+    job: Job, progress: Progress, cap: Setting[int] = SamplingOptions.max_per_class
 ) -> Extraction:
-    """Return the samples of a tool that takes either classes or a quantity."""
+    """Return the samples of a tool that takes either classes or a quantity, under one cap."""
     if job.given("CLASS_FIELD") and job.given("VALUE_FIELD"):
         raise InputError(
             "Give a class field (CLASS_FIELD) or a value field (VALUE_FIELD), not both."
         )
-    kind = QUANTITY if job.given("VALUE_FIELD") or job.setting(settings.QUANTITY) else CLASSES
+    is_quantity = job.given("VALUE_FIELD") or job.setting(SamplingOptions.quantity)
+    kind, most = QUANTITY if is_quantity else CLASSES, job.setting(cap)
     return _extraction(
-        job, sampling_stack(job), job.setting(cap), job.setting(SEED), progress, kind
+        job, sampling_stack(job), kind, progress, max_per_class=most, max_samples=most
     )
 
 
 def _extraction(
-    job: Job, stack: Stack | None, cap: int, seed: int, progress: Progress, kind: str
+    job: Job, stack: Stack | None, kind: str, progress: Progress, **settled: int
 ) -> Extraction:
+    """Return the samples under the job's options, of which `settled` replaces some."""
     _check_sources(job)
-    block_size, log = job.setting(settings.BLOCK_SIZE), job.setting(settings.LOG_SCALE)
-    reading, sampling = progress.part(0, 0.3), progress.part(0.3, 1)
+    options = SamplingOptions(**job.options(SamplingOptions) | settled)
+    sampling = progress.part(0.3, 1)
     if job.given("SAMPLES"):
         target = next(filter(job.given, ("TARGET_FIELD", "CLASS_FIELD", "VALUE_FIELD")), "")
-        group = job.setting(settings.GROUP_FIELD)
-        inputs, categorical, angles = map(job.fields, _FIELD_LISTS)
-        chosen = TableFields(
-            target and job.text(target), group, inputs, categorical, angles, _decimal_mark(job)
-        )
-        layer, styles = job.layer("SAMPLES", None, reading), job.styles.get(target)
-        return extract_table(layer, chosen, kind, cap, seed, sampling, log, block_size, styles)
+        lists = {name.lower(): job.fields(name) for name in _FIELD_LISTS}
+        options.set_params(target_field=target and job.text(target), **lists)
+        layer = job.layer("SAMPLES", None, progress.part(0, 0.3))
+        return extract_table(layer, TARGETS[kind], options, sampling, job.styles.get(target))
     if stack is None:
         raise InputError("Choose at least one raster (RASTERS).")
-    source = _labels(job, stack, seed, progress, kind)
-    if kind == QUANTITY:
-        return extract_quantity(stack, source, cap, seed, sampling, log, block_size)
-    if isinstance(source, LabelRaster):
-        return extract_labels(stack, source, cap, seed, sampling, block_size)
-    return extract_areas(stack, source, cap, seed, sampling, block_size)
+    source = _labels(job, stack, KINDS[kind], options, progress)
+    return _EXTRACTORS[kind](stack, source, options, sampling)
 
 
 def _labels(
-    job: Job, stack: Stack, seed: int, progress: Progress, kind: str
+    job: Job, stack: Stack, kind: TargetTools, options: SamplingOptions, progress: Progress
 ) -> Areas | LabelRaster:
     """Return the label raster, or the training areas with any background points."""
     if labels := job.raster("LABELS"):
-        raster = LabelRaster(stack, labels, job.setting(settings.UNLABELLED), job.styles["LABELS"])
-        if kind == QUANTITY and not job.setting(settings.QUANTITY):
+        raster = LabelRaster(stack, labels, options.unlabelled, job.styles["LABELS"])
+        if SamplingOptions.quantity in kind.sampling and not options.quantity:
             raster.refuse_classes()
         return raster
-    field, noun = ("VALUE_FIELD", "value") if kind == QUANTITY else ("CLASS_FIELD", "class")
-    layer = job.layer("TRAINING", stack.grid.crs, progress.part(0, 0.2))
-    background = job.setting(settings.BACKGROUND) if kind == CLASSES else 0
+    field, layer = kind.label_field, job.layer("TRAINING", stack.grid.crs, progress.part(0, 0.2))
+    background = options.background if SamplingOptions.background in kind.sampling else 0
     if not (job.given(field) or background):
-        raise InputError(f"Choose a {noun} field of “{layer.name}”: {listed(layer.fields)}.")
-    group = job.setting(settings.GROUP_FIELD)
-    areas = areas_in(layer, job.text(field), group, job.styles.get(field))
-    areas = replace(areas, notation=Notation(_decimal_mark(job)))
+        noun = field.lower().replace("_", " ")
+        raise InputError(f"Choose a {noun} of “{layer.name}”: {listed(layer.fields)}.")
+    areas = areas_in(layer, job.text(field), options.group_field, job.styles.get(field))
+    areas = replace(areas, notation=Notation(DECIMAL_MARKS[options.decimal_mark]))
     if background:
-        return add_background(stack, areas, background, seed, progress.part(0.2, 0.3))
+        return add_background(stack, areas, background, options.seed, progress.part(0.2, 0.3))
     return areas
-
-
-def _decimal_mark(job: Job) -> str:
-    return DECIMAL_MARKS[job.setting(settings.DECIMAL_MARK)]
 
 
 def _check_sources(job: Job) -> None:
@@ -139,7 +121,7 @@ def _check_sources(job: Job) -> None:
         job.progress.warn(
             "UNLABELLED applies only to a label raster. To leave out features, filter them."
         )
-    if job.setting(settings.BACKGROUND) and given != ["TRAINING"]:
+    if job.setting(SamplingOptions.background) and given != ["TRAINING"]:
         raise InputError("Background points (BACKGROUND) need rasters and training areas.")
     if job.given("GROUP_FIELD") and given == ["LABELS"]:
         raise InputError("A label raster has no fields. Use BLOCK_SIZE instead of GROUP_FIELD.")

@@ -22,11 +22,12 @@ from qgis.core import QgsProcessingParameterDefinition as Parameter
 
 from ...core.base.defaults import EXTENSION
 from ...core.base.settings import Choice, Flag, Options, Ranged, Setting
-from ...core.methods.base import Method
+from ...core.samples.options import SamplingOptions
 from ..resources import tr
 
 MODEL_FILTER = f"Terraglass models (*.{EXTENSION})"
 HTML_FILTER = "HTML files (*.html)"
+SEED = SamplingOptions.seed
 
 
 def described(parameter: Parameter, help: str, advanced: bool = False) -> Parameter:
@@ -125,9 +126,6 @@ def file_output(
         name, label, file_filter, None, optional, shown
     )
     return described(parameter, help)
-
-
-SEED = Method.seed
 
 
 def snapshot(help: str = "The epoch whose state is used. Left out, the final state.") -> Parameter:

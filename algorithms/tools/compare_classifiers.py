@@ -19,7 +19,7 @@ class CompareClassifiers(Comparer):
     )
     section = Group.TRAIN
     keywords = ("methods", "benchmark", "best", "model selection", "cross-validation", "accuracy")
-    kind, figures = CLASSES, ("ACCURACY", "AUC")
+    kind, figures, by_class = CLASSES, ("ACCURACY", "AUC"), True
 
 
 class CompareRegressors(Comparer):

@@ -1,4 +1,4 @@
-"""Samples with their origins, and as things to keep: a table of points, or a raster of labels."""
+"""Samples with their origins, and their export as a table of points or a raster of labels."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ from ..rasters.bands import Kind
 from ..rasters.geotiff import GeoTiffWriter, Layout
 from ..rasters.grid import Grid
 from ..rasters.styles import even_stops, gradient_style
-from ..targets.suitability import Suitability
 from . import fields
 from .categories import legend_entries
 from .checks import sample_warnings
 from .fields import CLASS_FIELD
 from .grouping import Origins, group_samples
 from .losses import Losses
-from .samples import Samples
+from .options import SamplingOptions
+from .samples import PER_SAMPLE, Samples
 from .table import Column, Table, free_names
 
 _WINDOW = (1024, 1024)
@@ -42,11 +42,10 @@ class Extraction:
         return Extraction(self.samples.subset(chosen), self.origins.take(chosen))
 
     def followed_by(self, other: Extraction) -> Extraction:
-        """Return both, under the legend of `other`, which must hold the classes of both."""
+        """Concatenate two extractions under the legend of `other`, which must hold all classes."""
         parts = self.samples.with_legend(other.samples.labelled()[1]), other.samples
-        names = ("values", "labels", "groups", "positions", "areas", "weights")
         arrays: dict[str, Any] = {
-            name: np.concatenate([getattr(part, name) for part in parts]) for name in names
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in PER_SAMPLE
         }
         pairs: Any = zip(self.origins, other.origins)
         return Extraction(replace(other.samples, **arrays), Origins(*map(np.concatenate, pairs)))
@@ -95,7 +94,7 @@ class Extraction:
             columns[fields.CODE_FIELD] = legend.codes
         elif legend.names != list(map(str, legend.labels)):
             columns[fields.NAME_FIELD] = np.array(legend.names, dtype=object)
-        if isinstance(self.samples.target, Suitability):
+        if "suitability" in self.samples.supervised()[1].products:
             columns[fields.BACKGROUND_FIELD] = np.ones(len(legend), int)
         return {name: column[labels] for name, column in columns.items()}
 
@@ -117,19 +116,19 @@ def finish_sampling(
     samples: Samples,
     origins: Origins,
     losses: Losses,
+    options: SamplingOptions,
     progress: Progress,
-    block_size: float | None = None,
     groups: np.ndarray | None = None,
 ) -> Extraction:
-    """Return the samples grouped and with their notes, after logging these, the serious first."""
+    """Group the samples for validation, and log and attach the notes on what was left out."""
     samples = samples.without_empty_classes()
     warnings = [*(f"Left out: {note}" for note in losses.serious), *sample_warnings(samples)]
     for warning in warnings:
         progress.warn(warning)
     for note in losses.minor:
         progress.log(f"Left out: {note}")
-    samples = group_samples(samples, origins, groups, block_size, progress)
-    if block_size or groups is not None:
+    samples = group_samples(samples, origins, groups, options.block_size, progress)
+    if options.block_size or groups is not None:
         origins = origins._replace(groups=(samples.groups + 1).astype(object))
     count = counted(int(samples.groups.max()) + 1, samples.group_noun)
     classes = f" of {counted(len(samples.legend), 'class', 'classes')}" if samples.legend else ""

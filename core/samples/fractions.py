@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.defaults import DEFAULT_CAP, DEFAULT_FOLDS, DEFAULT_QUANTITY_CAP
+from ..base.defaults import DEFAULT_FOLDS, DEFAULT_QUANTITY_CAP
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted
@@ -21,12 +21,12 @@ from ..rasters.grid import Window
 from ..targets.classes import Fractions
 from .areas import Areas
 from .drawing import Labelled, count_lost_cells, draw_cells
-from .extraction import finish_sampling
+from .extraction import Extraction, finish_sampling
 from .folds import grouped_folds
-from .from_areas import extract_areas
-from .from_rasters import LabelRaster, extract_labels
+from .from_rasters import LabelRaster, extract_classes
 from .grouping import Origins
 from .losses import Losses
+from .options import SamplingOptions
 from .samples import Samples
 
 _FINER = 1.5  # label cells along one cell, from which on they show its mixture
@@ -56,26 +56,25 @@ def sample_fractions(
     training areas, or of any other class raster, are taken as pure and are mixed at random.
     """
     source = labels if isinstance(labels, Areas) else LabelRaster(stack, labels, unlabelled)
-    return fractions_from(stack, source, cap, seed, progress, block_size)
+    options = SamplingOptions(max_samples=cap, seed=seed, block_size=block_size)
+    return extract_fractions(stack, source, options, progress).samples
 
 
-def fractions_from(
-    stack: Stack,
-    source: Areas | LabelRaster,
-    cap: int,
-    seed: int,
-    progress: Progress,
-    block_size: float | None,
-) -> Samples:
-    """Return what `sample_fractions` does, from labels that are already open."""
-    if isinstance(source, Areas):
-        pure = extract_areas(stack, source, DEFAULT_CAP, seed, progress, block_size)
-    elif fineness(stack.grid, source.source.grid) < _FINER:
+def extract_fractions(
+    stack: Stack, source: Areas | LabelRaster, options: SamplingOptions, progress: Progress
+) -> Extraction:
+    """Return samples of fractions: counted in a finer raster, or else mixed from pure cells."""
+    if isinstance(source, LabelRaster):
+        if fineness(stack.grid, source.source.grid) >= _FINER:
+            return _count_shares(stack, source, options, progress)
         progress.log(f"{source.subject} is no finer than the inputs, so its cells count as pure.")
-        pure = extract_labels(stack, source, DEFAULT_CAP, seed, progress, block_size)
-    else:
-        return _count_shares(stack, source, cap, seed, progress, block_size)
-    return mix_samples(pure.samples, cap, seed, progress)
+    return mix_extraction(extract_classes(stack, source, options, progress), options, progress)
+
+
+def mix_extraction(pure: Extraction, options: SamplingOptions, progress: Progress) -> Extraction:
+    """Return mixtures of extracted cells. Their origins are blank, since each has several."""
+    mixtures = mix_samples(pure.samples, options.max_samples, options.seed, progress)
+    return Extraction(mixtures, Origins.of_fields({}, len(mixtures)))
 
 
 def mix_samples(
@@ -167,13 +166,8 @@ def _sets_of_groups(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.nda
 
 
 def _count_shares(
-    stack: Stack,
-    raster: LabelRaster,
-    cap: int,
-    seed: int,
-    progress: Progress,
-    block_size: float | None,
-) -> Samples:
+    stack: Stack, raster: LabelRaster, options: SamplingOptions, progress: Progress
+) -> Extraction:
     """Return samples whose shares are counted on a lattice of points within each cell."""
     grid, ratio = stack.grid, fineness(stack.grid, raster.source.grid)
     is_whole = abs(ratio - round(ratio)) < 0.01
@@ -193,7 +187,7 @@ def _count_shares(
             window, full, targets=points.swapaxes(1, 2)[full].reshape(-1, steps**2)
         )
 
-    windows = stack.windows(64 + 32 * steps**2)
+    windows, cap, seed = stack.windows(64 + 32 * steps**2), options.max_samples, options.seed
     draw = raster.checked(draw_cells(stack, windows, find, cap, seed, progress))
     legend, losses = raster.legend(), Losses()
     cells = sum(partial) + sum((draw.available + draw.on_nodata).values())
@@ -205,11 +199,8 @@ def _count_shares(
     legend = legend.subset(np.flatnonzero(present))
     _refuse_one_class(legend.names)
     shares = counts[:, present] / counts.sum(axis=1, keepdims=True)
-    samples, origins = (
-        draw.samples(stack, shares, Fractions(legend)),
-        Origins.of_cells(draw.drawn.cells),
-    )
-    return finish_sampling(samples, origins, losses, progress, block_size).samples
+    samples = draw.samples(stack, shares, Fractions(legend))
+    return finish_sampling(samples, Origins.of_cells(draw.drawn.cells), losses, options, progress)
 
 
 def _refuse_one_class(names: list[str]) -> None:

@@ -19,11 +19,11 @@ from ..targets.target import Target
 from .areas import Areas
 from .drawing import Draw, Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling
-from .fields import GROUP_FIELD, SCENE_FIELD, SOURCE_AREA_FIELD
 from .footprint import Footprint
 from .grouping import Origins, as_names, is_named
 from .losses import Losses, extent_cause
 from .neighbours import POINT_LIKE, cut_dominant_areas, group_shapes, join_near_points
+from .options import SamplingOptions
 from .reservoir import Drawn, Reservoir, capped_weights
 from .samples import Samples
 
@@ -42,25 +42,21 @@ def sample_areas(
     A class with more than `cap` cells is thinned at random, and its samples weigh more. With
     `block_size`, in metres, validation holds out squares of that size.
     """
-    return extract_areas(stack, areas, cap, seed, progress, block_size).samples
+    options = SamplingOptions(max_per_class=cap, seed=seed, block_size=block_size)
+    return extract_areas(stack, areas, options, progress).samples
 
 
 def extract_areas(
-    stack: Stack,
-    areas: Areas,
-    cap: int = DEFAULT_CAP,
-    seed: int = 0,
-    progress: Progress = SILENT,
-    block_size: float | None = None,
+    stack: Stack, areas: Areas, options: SamplingOptions, progress: Progress = SILENT
 ) -> Extraction:
-    """Return what `sample_areas` does, with each sample's origin.
+    """Return samples of classes from features, with each sample's origin.
 
     Classes keep the codes that the whole field gives them, also when one loses all its samples.
     """
     legend = areas.legend(progress)
     sampler = AreaSampler(stack, areas, legend.positions(areas.labels), None, progress)
-    draw = sampler.draw(cap, seed, dict(enumerate(legend.names)))
-    extraction = sampler.extraction(draw, draw.drawn.classes, areas.target(legend), block_size)
+    draw = sampler.draw(options.max_per_class, options.seed, dict(enumerate(legend.names)))
+    extraction = sampler.extraction(draw, draw.drawn.classes, areas.target(legend), options)
     return replace(extraction, contested=sampler.overlaps(legend))
 
 
@@ -119,7 +115,7 @@ class AreaSampler:
         return draw
 
     def extraction(
-        self, draw: Draw, labels: np.ndarray, target: Target, block_size: float | None
+        self, draw: Draw, labels: np.ndarray, target: Target, options: SamplingOptions
     ) -> Extraction:
         """Return the drawn cells as grouped samples, with these labels."""
         samples = draw.samples(self._stack, labels, target)
@@ -131,7 +127,7 @@ class AreaSampler:
         chosen = self._areas.groups
         groups = None if chosen is None else as_names(chosen, len(chosen))[features]
         origins = self._origins(draw.drawn, samples.legend if chosen is None else None)
-        return finish_sampling(samples, origins, self._losses, self._progress, block_size, groups)
+        return finish_sampling(samples, origins, self._losses, options, self._progress, groups)
 
     def overlaps(self, legend: Legend) -> Extraction | None:
         """Return the cells that several classes cover, without values. Call it once, at the end."""
@@ -159,15 +155,12 @@ class AreaSampler:
         return Labelled(*(array[~covered.contested] for array in found))
 
     def _origins(self, drawn: Drawn, legend: Legend | None = None) -> Origins:
-        """Return what the features say of their origins, or else their own ids and groups.
+        """Return the origins that the features' fields record, or else their ids and groups.
 
         With a `legend`, an area that dominates its class is cut into blocks.
         """
         features, count = self._footprint.part_features[drawn.parts], len(self._classes)
-        scenes, areas, groups = (
-            as_names(self._areas.own.get(name), count)[features]
-            for name in (SCENE_FIELD, SOURCE_AREA_FIELD, GROUP_FIELD)
-        )
+        scenes, areas, groups, _ = Origins.of_fields(self._areas.own, count).take(features)
         unnamed = ~(is_named(areas) | is_named(groups))
         found = np.where(unnamed, self._part_groups[drawn.parts], POINT_LIKE)
         ids = np.array(range(1, count + 1) if self._areas.ids is None else self._areas.ids, object)

@@ -25,10 +25,13 @@ from ..rasters.stored_legend import stored_styles
 from ..rasters.undeclared import with_marks
 from ..targets.classes import Classes
 from ..targets.legend import USE_REGRESSION, Legend, numbered_legend
+from .areas import Areas
 from .drawing import Draw, Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling
+from .from_areas import extract_areas
 from .grouping import Origins
 from .losses import Losses, nodata_cause
+from .options import SamplingOptions
 from .samples import Samples
 
 SCENE_SAMPLES = 20_000
@@ -50,32 +53,30 @@ def sample_labels(
 
     `styles` overrides the file's own names and colours. The rest is as in `sample_areas`.
     """
+    options = SamplingOptions(max_per_class=cap, seed=seed, block_size=block_size)
     raster = LabelRaster(stack, labels, unlabelled, styles)
-    return extract_labels(stack, raster, cap, seed, progress, block_size).samples
+    return extract_classes(stack, raster, options, progress).samples
 
 
-def extract_labels(
-    stack: Stack,
-    raster: LabelRaster,
-    cap: int,
-    seed: int,
-    progress: Progress,
-    block_size: float | None = None,
+def extract_classes(
+    stack: Stack, source: Areas | LabelRaster, options: SamplingOptions, progress: Progress
 ) -> Extraction:
-    """Return what `sample_labels` does, with each sample's origin."""
-    reader = raster.reader(Kind.CATEGORICAL, stack.grid)
+    """Return samples of classes from features or a raster, with each sample's origin."""
+    if isinstance(source, Areas):
+        return extract_areas(stack, source, options, progress)
+    reader = source.reader(Kind.CATEGORICAL, stack.grid)
 
     def find(window: Window) -> Labelled:
-        codes, labelled = raster.read_classes(reader, window)
+        codes, labelled = source.read_classes(reader, window)
         return Labelled.where(window, labelled, codes[labelled].astype(int))
 
-    draw = raster.checked(draw_cells(stack, stack.windows(64), find, cap, seed, progress))
-    legend, losses = raster.legend(), Losses()
+    cap, seed = options.max_per_class, options.seed
+    draw = source.checked(draw_cells(stack, stack.windows(64), find, cap, seed, progress))
+    legend, losses = source.legend(), Losses()
     count_lost_cells(losses, stack, draw, dict(zip(legend.codes.tolist(), legend.names)))
     positions = np.searchsorted(legend.codes, draw.drawn.classes)
     samples = draw.samples(stack, positions, Classes(legend))
-    origins = Origins.of_cells(draw.drawn.cells)
-    return finish_sampling(samples, origins, losses, progress, block_size)
+    return finish_sampling(samples, Origins.of_cells(draw.drawn.cells), losses, options, progress)
 
 
 def sample_scene(
@@ -90,11 +91,11 @@ def sample_scene(
     if not draw.available:
         raise InputError("No cell has a value in every raster, outside the mask.")
     samples, origins = draw.samples(stack, None, None), Origins.of_cells(draw.drawn.cells)
-    return finish_sampling(samples, origins, Losses(), progress).samples
+    return finish_sampling(samples, origins, Losses(), SamplingOptions(), progress).samples
 
 
 class LabelRaster:
-    """A raster of what is to be learned. It records the classes that it has read."""
+    """A raster of classes or of a quantity. It records the classes that it has read."""
 
     def __init__(
         self,
@@ -122,7 +123,7 @@ class LabelRaster:
             )
 
     def refuse_classes(self) -> None:
-        """Ask before the raster is read as a quantity, if its file or its style lists classes."""
+        """Refuse to read the raster as a quantity if its file or its style lists classes."""
         raster = self.source.raster
         has_classes = self.source.bands[0].categories or self._styles or stored_styles(raster)
         if has_classes and raster.kind is not Kind.CONTINUOUS:
@@ -155,7 +156,7 @@ class LabelRaster:
         return values[0], labelled
 
     def read_classes(self, reader: AnyReader, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        """Return what `read` does, after refusing values that cannot be classes."""
+        """Return a window's class codes and its labelled cells. Refuse other values."""
         values, labelled = self.read(reader, window)
         codes, band = np.unique(values[labelled]), self.source.bands[0]
         self._codes.update(codes.tolist())

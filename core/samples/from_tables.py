@@ -9,26 +9,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.defaults import DEFAULT_CAP, DEFAULT_QUANTITY_CAP
 from ..base.errors import InputError
-from ..base.parsing import DECIMAL_MARKS, split_list
+from ..base.parsing import DECIMAL_MARKS
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
+from ..targets import TARGETS
+from ..targets.classes import Classes, Fractions, LegendTarget
 from ..targets.target import CLASSES, FRACTIONS, QUANTITY, Target
 from . import fields
 from .areas import Areas, areas_in
 from .drawing import count_capped
 from .extraction import Extraction, finish_sampling
-from .fractions import mix_samples
+from .fractions import mix_extraction
 from .grouping import Origins, as_names, blocks_of_places, coarsest_cell, numbered
 from .losses import Losses
 from .numbers import Notation, read_numbers
+from .options import SamplingOptions
 from .quantities import quantity_name, quantity_of, values_of
 from .reservoir import Reservoir, capped_weights, cell_numbers, lottery_tickets
 from .samples import Samples
 from .sheet import Spreadsheet
 from .table_inputs import TableFields, coordinate_fields, read_inputs, read_positions, repeating_id
 from .vector_file import FeatureSource, LayerFile
+
+_CAPS = {CLASSES: "max_per_class", QUANTITY: "max_samples", FRACTIONS: "max_samples"}
 
 
 def read_samples(
@@ -54,46 +58,47 @@ def read_samples(
     "fractions". Without `inputs`, every numeric field is one, except ids, dates and coordinates.
     `decimal_mark`, "." or ",", settles numbers such as 1.398 that can be read both ways.
     """
-    if kind not in (CLASSES, QUANTITY, FRACTIONS):
-        raise InputError(f"The kind is “{kind}”, not {listed([CLASSES, QUANTITY, FRACTIONS])}.")
-    if decimal_mark not in DECIMAL_MARKS.values():
+    if kind not in _CAPS:
+        raise InputError(f"The kind is “{kind}”, not {listed(_CAPS)}.")
+    marks = {mark: name for name, mark in DECIMAL_MARKS.items()}
+    if decimal_mark not in marks:
         raise InputError(f"The decimal mark is “{decimal_mark}”, not “.” or “,”.")
-    inputs, categorical, angles = (
-        split_list(names) if isinstance(names, str) else names
-        for names in (inputs, categorical, angles)
+    options = SamplingOptions(
+        target_field=target_field,
+        input_fields=inputs,
+        categorical_fields=categorical,
+        angle_fields=angles,
+        group_field=group_field,
+        block_size=block_size,
+        log_scale=log,
+        decimal_mark=marks[decimal_mark],
+        seed=seed,
+        **({} if cap is None else {_CAPS[kind]: cap}),
     )
-    chosen = TableFields(target_field, group_field, inputs, categorical, angles, decimal_mark)
-    cap = (DEFAULT_CAP if kind == CLASSES else DEFAULT_QUANTITY_CAP) if cap is None else cap
-    table = LayerFile(path, layer)
-    if kind == FRACTIONS:
-        pure = extract_table(table, chosen, CLASSES, DEFAULT_CAP, seed, progress, False, block_size)
-        return mix_samples(pure.samples, cap, seed, progress)
-    return extract_table(table, chosen, kind, cap, seed, progress, log, block_size).samples
+    return extract_table(LayerFile(path, layer), TARGETS[kind], options, progress).samples
 
 
 def extract_table(
     layer: FeatureSource,
-    chosen: TableFields,
-    kind: str,
-    cap: int,
-    seed: int,
+    kind: type[Target],
+    options: SamplingOptions,
     progress: Progress,
-    log: bool = False,
-    block_size: float | None = None,
     styles: dict[object, tuple[str, str]] | None = None,
 ) -> Extraction:
-    """Return a table's rows as samples of classes or of a quantity, with their origins."""
-    usual_target = fields.VALUE_FIELD if kind == QUANTITY else fields.CLASS_FIELD
-    layer = Spreadsheet(layer, chosen.target or usual_target, progress)
-    chosen = chosen.found_in(layer, usual_target)
+    """Return a table's rows as samples of this kind of target, with their origins."""
+    if issubclass(kind, Fractions):
+        pure = extract_table(layer, Classes, options, progress, styles)
+        return mix_extraction(pure, options, progress)
+    layer = Spreadsheet(layer, options.target_field or kind.label_field, progress)
+    chosen = TableFields.found_in(layer, options, kind.label_field)
     places = (name for pair in coordinate_fields(layer.fields) for name in pair)
     others = [*chosen.candidates(layer), *places, *chosen.ids(layer)]
     rows = areas_in(layer, chosen.target, chosen.group, styles, others)
-    notation = Notation(chosen.decimal_mark).beside([rows.labels, *rows.columns.values()])
-    rows = replace(rows, notation=notation)
+    notation = Notation(DECIMAL_MARKS[options.decimal_mark])
+    rows = replace(rows, notation=notation.beside([rows.labels, *rows.columns.values()]))
     if not rows.labels:
         raise InputError(f"“{layer.name}” has no rows. Check the selection and the filter.")
-    legend = rows.legend(progress) if kind == CLASSES else None
+    legend = rows.legend(progress) if issubclass(kind, LegendTarget) else None
     labels = legend.positions(rows.labels) if legend else values_of(rows)
     bands, values = read_inputs(layer, chosen, rows, progress)
     positions, crs = read_positions(layer, rows)
@@ -110,13 +115,14 @@ def extract_table(
     )
 
     origins = _origins(rows)
-    kept, weights = _draw_rows(usable, classes, origins, rows.weights(), cap, seed)
+    cap = options.max_per_class if legend else options.max_samples
+    kept, weights = _draw_rows(usable, classes, origins, rows.weights(), cap, options.seed)
     before, after = (Counter(classes[part].tolist()) for part in (usable, kept))
     count_capped(losses, before, after, class_names, "rows")
     target: Target = (
         rows.target(legend)
         if legend
-        else quantity_of(labels[kept], quantity_name(rows), rows.subject, log)
+        else quantity_of(labels[kept], quantity_name(rows), rows.subject, options.log_scale)
     )
     numbers = np.arange(len(labels))
     samples = Samples(bands, values, labels, target, numbers, positions, numbers, crs=crs)
@@ -125,9 +131,9 @@ def extract_table(
     origins = origins.take(kept)
     if groups is None and not {fields.SOURCE_AREA_FIELD, fields.GROUP_FIELD} & set(rows.own):
         ids = {name: as_names(rows.columns[name], len(labels))[kept] for name in chosen.ids(layer)}
-        groups = _groups_of_ids(samples, ids, block_size, progress)
+        groups = _groups_of_ids(samples, ids, options, progress)
     samples = _with_grid_facts(samples, origins, rows)
-    return finish_sampling(samples, origins, losses, progress, block_size, groups)
+    return finish_sampling(samples, origins, losses, options, progress, groups)
 
 
 def _usable_rows(
@@ -163,19 +169,16 @@ def _blank_fields(values: np.ndarray, names: list[str]) -> str:
 
 
 def _origins(rows: Areas) -> Origins:
-    """Return what the fields of extracted samples say of their origins."""
-    scenes, areas, groups = (
-        as_names(rows.own.get(name), len(rows.labels))
-        for name in (fields.SCENE_FIELD, fields.SOURCE_AREA_FIELD, fields.GROUP_FIELD)
-    )
+    """Return the origins and the cells that the fields of extracted samples record."""
+    origins = Origins.of_fields(rows.own, len(rows.labels))
     axes = [name for name in (fields.COLUMN_FIELD, fields.ROW_FIELD) if name in rows.own]
     cells = np.array([read_numbers(rows.own[name], f"The field “{name}”") for name in axes]).T
     known = len(axes) == 2 and (cells >= 0).all()
-    return Origins(scenes, areas, groups, cells.astype(np.int64) if known else None)
+    return origins._replace(cells=cells.astype(np.int64)) if known else origins
 
 
 def _groups_of_ids(
-    samples: Samples, ids: dict[str, np.ndarray], block_size: float | None, progress: Progress
+    samples: Samples, ids: dict[str, np.ndarray], options: SamplingOptions, progress: Progress
 ) -> np.ndarray | None:
     """Return each sample's group, if an id repeats. With places, it is a block of whole ids."""
     placed = samples.positions is not None
@@ -186,7 +189,7 @@ def _groups_of_ids(
         f"Rows that share a value of “{name}” are held out together. To group them otherwise, "
         "set GROUP_FIELD."
     )
-    if block_size or not placed:
+    if options.block_size or not placed:
         return ids[name]
     return blocks_of_places(samples.places, numbered(ids[name])).astype(object)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,12 +14,12 @@ from ..base.rows import rows_by_class
 from ..base.wording import counted
 from ..rasters.ground import local_scale
 from ..targets.legend import label_key
+from .fields import GROUP_FIELD, SCENE_FIELD, SOURCE_AREA_FIELD
 from .folds import spatial_blocks
-from .neighbours import group_centres, patches
+from .neighbours import components, group_centres, patches
 from .samples import Samples
 
 _STEPS = 2**20  # across the samples' extent, where they are not cells of one grid
-
 _LEAST_OVERLAP = 0.25  # of the samples that one of two groups shares with other scenes
 
 
@@ -36,6 +36,13 @@ class Origins(NamedTuple):
         """Return the origins of cells that belong to no area."""
         nothing = np.full(len(cells), None)
         return cls(nothing, nothing, nothing, cells)
+
+    @classmethod
+    def of_fields(cls, own: Mapping[str, Sequence[object]], count: int) -> Origins:
+        """Return the origins, without cells, that the fields of extracted samples record."""
+        names = (SCENE_FIELD, SOURCE_AREA_FIELD, GROUP_FIELD)
+        scenes, areas, groups = (as_names(own.get(name), count) for name in names)
+        return cls(scenes, areas, groups, None)
 
     def take(self, chosen: np.ndarray) -> Origins:
         cells = None if self.cells is None else self.cells[chosen]
@@ -178,16 +185,12 @@ def joined_across_scenes(
     groups: np.ndarray, scenes: np.ndarray, positions: np.ndarray, cell: np.ndarray | None
 ) -> np.ndarray:
     """Return the groups, from 0, with one number for those that cover the same place."""
-    from scipy.sparse import coo_matrix
-    from scipy.sparse.csgraph import connected_components
-
     links = np.array([groups, groups[_first_at_place(positions.round(6))]])
     if cell is not None:
         first = _first_at_place(np.floor(positions / cell))
         near = np.array([groups, groups[first]])[:, scenes != scenes[first]]
         links = np.hstack([links, _overlapping(near)])
-    graph = coo_matrix((np.ones(links.shape[1]), tuple(links)), shape=(groups.max() + 1,) * 2)
-    return connected_components(graph, directed=False)[1][groups]
+    return components(links, groups.max() + 1)[groups]
 
 
 def _first_at_place(places: np.ndarray) -> np.ndarray:

@@ -77,13 +77,20 @@ def join_near_points(cells: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return joined
 
 
+def components(links: np.ndarray, count: int) -> np.ndarray:
+    """Return the connected component of each of `count` nodes. `links` is (2, edges)."""
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_matrix((np.ones(links.shape[1]), tuple(links)), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
 def patches(positions: np.ndarray) -> np.ndarray:
     """Return a number for each patch of places that adjoin as an area's cells do, or `POINT_LIKE`.
 
     Places that lie on no lattice form no patches. Nor does a survey of all or most of a lattice.
     """
-    from scipy.sparse import coo_matrix
-    from scipy.sparse.csgraph import connected_components
     from scipy.spatial import cKDTree
 
     places, inverse = np.unique(positions @ [1, 1j], return_inverse=True)
@@ -94,8 +101,7 @@ def patches(positions: np.ndarray) -> np.ndarray:
         return np.full(len(positions), POINT_LIKE)
     # Far enough for the next row of cells that are not square, as in degrees.
     links = tree.query_pairs(2.1 * step, output_type="ndarray")
-    graph = coo_matrix((np.ones(len(links)), tuple(links.T)), shape=(len(places),) * 2)
-    found = connected_components(graph, directed=False)[1][inverse]
+    found = components(links.T, len(places))[inverse]
     return np.where(np.bincount(found)[found] > _LARGEST_PATCH * len(found), POINT_LIKE, found)
 
 

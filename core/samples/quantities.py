@@ -22,6 +22,7 @@ from .from_rasters import LabelRaster
 from .grouping import Origins
 from .losses import Losses
 from .numbers import is_numeric, read_numbers, without_fill
+from .options import SamplingOptions
 from .samples import Samples
 
 
@@ -45,28 +46,23 @@ def sample_quantity(
     source = values if isinstance(values, Areas) else LabelRaster(stack, values, unlabelled)
     if isinstance(source, LabelRaster):
         source.refuse_classes()
-    return extract_quantity(stack, source, cap, seed, progress, log, block_size).samples
+    options = SamplingOptions(max_samples=cap, seed=seed, log_scale=log, block_size=block_size)
+    return extract_quantity(stack, source, options, progress).samples
 
 
 def extract_quantity(
-    stack: Stack,
-    source: Areas | LabelRaster,
-    cap: int,
-    seed: int,
-    progress: Progress,
-    log: bool = False,
-    block_size: float | None = None,
+    stack: Stack, source: Areas | LabelRaster, options: SamplingOptions, progress: Progress
 ) -> Extraction:
-    """Return what `sample_quantity` does, with each sample's origin."""
+    """Return samples of a quantity from features or a raster, with each sample's origin."""
     if isinstance(source, LabelRaster):
-        return _extract_raster(stack, source, cap, seed, progress, log, block_size)
+        return _extract_raster(stack, source, options, progress)
     values = values_of(source)
     ranks = np.where(np.isnan(values), -1, np.searchsorted(np.sort(values), values))
     sampler = AreaSampler(stack, source, ranks, values, progress)
-    draw = sampler.draw(cap, seed, {})
+    draw = sampler.draw(options.max_samples, options.seed, {})
     labels = draw.drawn.targets[:, 0]
-    target = quantity_of(labels, quantity_name(source), source.subject, log)
-    return sampler.extraction(draw, labels, target, block_size)
+    target = quantity_of(labels, quantity_name(source), source.subject, options.log_scale)
+    return sampler.extraction(draw, labels, target, options)
 
 
 def values_of(areas: Areas) -> np.ndarray:
@@ -103,14 +99,10 @@ def quantity_of(labels: np.ndarray, name: str, subject: str, log: bool) -> Quant
 
 
 def _extract_raster(
-    stack: Stack,
-    raster: LabelRaster,
-    cap: int,
-    seed: int,
-    progress: Progress,
-    log: bool,
-    block_size: float | None,
+    stack: Stack, raster: LabelRaster, options: SamplingOptions, progress: Progress
 ) -> Extraction:
+    cap, seed = options.max_samples, options.seed
+
     def draw_without(fills: set[float]) -> Draw:
         reader = raster.reader(Kind.CONTINUOUS, stack.grid, fills)
 
@@ -128,6 +120,6 @@ def _extract_raster(
         progress.log(f"{raster.subject} holds {fill:.10g}, which is taken as nodata.")
     labels, losses = draw.drawn.targets[:, 0].astype(np.float64), Losses()
     count_lost_cells(losses, stack, draw, {})
-    target = quantity_of(labels, raster.source.name, raster.subject, log)
+    target = quantity_of(labels, raster.source.name, raster.subject, options.log_scale)
     samples, origins = draw.samples(stack, labels, target), Origins.of_cells(draw.drawn.cells)
-    return finish_sampling(samples, origins, losses, progress, block_size)
+    return finish_sampling(samples, origins, losses, options, progress)

@@ -17,7 +17,7 @@ from .folds import groups_by_class
 if TYPE_CHECKING:
     from ..inputs.stack import Stack
 
-_PER_SAMPLE = ("values", "labels", "groups", "positions", "areas", "weights")
+PER_SAMPLE = ("values", "labels", "groups", "positions", "areas", "weights")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,7 +95,7 @@ class Samples:
 
     def subset(self, chosen: np.ndarray) -> Samples:
         """Return the samples that a mask or indices pick. The target stays whole."""
-        arrays = {name: getattr(self, name) for name in _PER_SAMPLE}
+        arrays = {name: getattr(self, name) for name in PER_SAMPLE}
         picked: dict[str, Any] = {name: a[chosen] for name, a in arrays.items() if a is not None}
         return replace(self, **picked)
 

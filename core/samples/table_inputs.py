@@ -21,6 +21,7 @@ from .fields import KINDS_FIELD, LEGEND_FIELD, OWN_FIELDS, SCENE_FIELD
 from .footprint import centres
 from .grouping import as_names, numbered
 from .numbers import is_numeric, read_numbers, rough_numbers, without_fill
+from .options import SamplingOptions
 from .sheet import Spreadsheet
 from .vector_file import FeatureSource, find_field
 
@@ -39,18 +40,20 @@ _FEWEST_SITES = 10  # an id of fewer, each with several labels, is rather a cate
 
 
 class TableFields(NamedTuple):
-    """The fields that the user chose."""
+    """The fields that the user chose, as the table spells them."""
 
-    target: str | None = None
-    group: str | None = None
-    inputs: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    angles: Sequence[str] = ()
-    decimal_mark: str = ""
+    target: str
+    group: str | None
+    inputs: Sequence[str]
+    categorical: Sequence[str]
+    angles: Sequence[str]
 
-    def found_in(self, layer: Spreadsheet, default_target: str) -> TableFields:
-        """Return these fields as the layer spells them, after checking that each has one role."""
-        if not self.target and default_target not in map(str.casefold, layer.fields):
+    @classmethod
+    def found_in(
+        cls, layer: Spreadsheet, options: SamplingOptions, default_target: str
+    ) -> TableFields:
+        """Find the fields that the options name, and check that each has one role."""
+        if not options.target_field and default_target not in map(str.casefold, layer.fields):
             raise InputError(
                 f"Choose the field of “{layer.name}” that is to be learned (TARGET_FIELD). "
                 f"It has {listed(layer.fields)}."
@@ -59,8 +62,9 @@ class TableFields(NamedTuple):
         def found(name: str) -> str:
             return find_field(layer, layer.renamed(name))
 
-        target = found(self.target or default_target)
-        inputs, categorical, angles = (list(map(found, names)) for names in self[2:5])
+        target = found(options.target_field or default_target)
+        lists = options.input_fields, options.categorical_fields, options.angle_fields
+        inputs, categorical, angles = (list(map(found, names)) for names in lists)
         if target in (*inputs, *categorical, *angles):
             raise InputError(
                 f"The field “{target}” is to be learned, so it cannot also be an input: the model "
@@ -68,8 +72,8 @@ class TableFields(NamedTuple):
             )
         if both := [name for name in categorical if name in angles]:
             raise InputError(f"{listed(both)} cannot hold both categories and directions.")
-        group = found(self.group) if self.group else None
-        return TableFields(target, group, inputs, categorical, angles, self.decimal_mark)
+        group = found(options.group_field) if options.group_field else None
+        return cls(target, group, inputs, categorical, angles)
 
     def candidates(self, layer: FeatureSource) -> list[str]:
         """Return the fields that were chosen as inputs, or else all that may be."""

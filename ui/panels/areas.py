@@ -5,9 +5,9 @@ from __future__ import annotations
 from qgis.core import QgsMapLayerProxyModel
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLabel, QLayout, QWidget
 
-from ...algorithms.parameters.samples import LOG_SCALE
 from ...algorithms.resources import tr
 from ...core.base.wording import counted
+from ...core.samples.options import SamplingOptions
 from ..services import Services
 from ..state.area_file import CLASS_FIELD, is_own
 from ..state.class_list import holds_quantity, likely_class_field
@@ -85,9 +85,10 @@ class AreasPanel(QWidget):
         self.single_areas = AreaList(workbench, canvas)
         self._keys = AreaKeys(editor, canvas, self.classes, services.arranger.flick)
         self._left_out, self._why_here = note(name="left_out"), note(name="why_here")
-        self._values, self._log = note(name="quantity_summary"), QCheckBox(tr(LOG_SCALE.label))
+        log_scale = SamplingOptions.log_scale
+        self._values, self._log = note(name="quantity_summary"), QCheckBox(tr(log_scale.label))
         self._log.setObjectName("log_scale")
-        self._log.setToolTip(tip(tr(LOG_SCALE.help)))
+        self._log.setToolTip(tip(tr(log_scale.help)))
         self._log.clicked.connect(lambda checked: workbench.set_options(log=checked))
         why = tr("Go to where a new sample would teach the model the most")
         self._suggest = button(

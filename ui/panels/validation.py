@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from qgis.PyQt.QtWidgets import QWidget
 
-from ...algorithms.parameters.samples import BLOCK_SIZE
 from ...algorithms.resources import tr
+from ...core.samples.options import SamplingOptions
 from ..state.workbench import Workbench
 from ..wording import change_since
 from .layer_boxes import field_box
@@ -27,7 +27,7 @@ class ValidationPanel(QWidget):
         self._fields.activated.connect(
             lambda _: workbench.set_options(group_field=self._fields.currentField())
         )
-        size = OptionText(workbench, "block_size", BLOCK_SIZE, tr("Automatic"))
+        size = OptionText(workbench, "block_size", SamplingOptions.block_size, tr("Automatic"))
         rows = (tr("Group field"), self._fields), (tr("Block size, in metres"), size)
         column(self, form(*rows), self._auc, margin=0)
         for signal in (workbench.areas_layer_changed, workbench.options_changed):

@@ -7,6 +7,7 @@ from synthetic import NORTH, WEST, box, write_areas, write_raster
 from terraglass import core as tg
 from terraglass.core.base.staging import Staging
 from terraglass.core.samples.from_areas import extract_areas
+from terraglass.core.samples.options import SamplingOptions
 from terraglass.core.samples.vector_file import VectorFile
 from terraglass.core.validation.folds import training_mask
 
@@ -20,7 +21,9 @@ def merged(folder, boxes, transforms, **options):
     for number, transform in enumerate(transforms):
         raster = write_raster(folder / f"{number}.tif", NOISE + number, transform)
         stack = tg.Stack.open(raster, **options)
-        extraction = extract_areas(stack, tg.read_areas(areas, "class", stack.grid.crs))
+        extraction = extract_areas(
+            stack, tg.read_areas(areas, "class", stack.grid.crs), SamplingOptions()
+        )
         with Staging() as staging:
             VectorFile(folder / "one.csv", "CSV", "one").write(extraction.table(), staging)
         lines += (folder / "one.csv").read_bytes().splitlines(True)[number > 0 :]

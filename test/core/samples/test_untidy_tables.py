@@ -10,6 +10,7 @@ from terraglass.core.base.errors import AmbiguousInputError
 from terraglass.core.base.staging import Staging
 from terraglass.core.rasters import undeclared
 from terraglass.core.samples.from_areas import extract_areas
+from terraglass.core.samples.options import SamplingOptions
 from terraglass.core.samples.vector_file import VectorFile
 
 QUIET = tg.Progress().quiet()
@@ -210,7 +211,9 @@ def test_merged_scenes_that_code_their_categories_differently_agree_by_name(read
     for scene, rocks in enumerate([["granite", "shale"], ["Shale", "chalk"]]):
         path = named_raster(tmp_path / "rock.tif", np.uint8([[1, 1, 2, 2]]), ["", *rocks])
         stack = tg.Stack.open(path)
-        extraction = extract_areas(stack, tg.read_areas(areas, "class", stack.grid.crs))
+        extraction = extract_areas(
+            stack, tg.read_areas(areas, "class", stack.grid.crs), SamplingOptions()
+        )
         with Staging() as staging:
             VectorFile(tmp_path / "one.csv", "CSV", "one").write(
                 extraction.table(f"s{scene}"), staging
