@@ -207,7 +207,7 @@ class Classes(LegendTarget):
 class Clusters(Classes):
     """Classes that a method found without labels."""
 
-    kind, description = CLUSTERS, "clusters"
+    kind, description, supervised = CLUSTERS, "clusters", False
 
     @property
     def map_title(self) -> str:

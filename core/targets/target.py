@@ -36,6 +36,7 @@ class Target:
     score_key: ClassVar[str] = "r2"  # the same in the fields of tables
     measures: ClassVar[tuple[str, ...]] = (OVERALL,)  # that can rank methods, the default first
     threshold_rule: ClassVar[str] = LIKELIEST  # where nobody has chosen one
+    supervised: ClassVar[bool] = True  # whether it is learned from labels
     cleaning_refusal: ClassVar[str] = ""  # why wrong labels cannot be sought, if so
 
     label_field: ClassVar[str] = "class"  # in layers of samples
