@@ -17,7 +17,7 @@ def main() -> None:
     import terraglass.core as tg
     from terraglass.core.maps.evaluation import EncodedCells, evaluate
     from terraglass.core.maps.outputs import make_products
-    from terraglass.core.reports.model_maps import value_panels
+    from terraglass.core.reports.map_pictures import value_panels
 
     folder = demo_data.download(demo_data.MEUSE)
     rasters = [folder / f"{name}.tif" for name in ("dem", "dist", "ffreq", "soil")]

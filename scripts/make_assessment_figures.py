@@ -36,7 +36,7 @@ def write_pictures(data: Path, folder: Path) -> None:
     from terraglass.core.accuracy.api import assess_accuracy
     from terraglass.core.rasters.class_map import ClassMap
     from terraglass.core.reports.assessment import area_plot
-    from terraglass.core.reports.map_plots import class_map_picture
+    from terraglass.core.reports.map_pictures import class_map_picture
 
     out = folder / "out"
     follow("publishing-accuracy.md", data, folder)

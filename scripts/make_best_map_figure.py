@@ -13,7 +13,7 @@ from qgis_profile import loaded_provider
 
 def write_picture(results: Path) -> None:
     from terraglass.core.rasters.class_map import ClassMap
-    from terraglass.core.reports.map_plots import class_map_picture
+    from terraglass.core.reports.map_pictures import class_map_picture
 
     maps = [ClassMap.open(results / name) for name in ("forest.tif", "best.tif")]
     pictures = [class_map_picture(source, "").data for source in maps]

@@ -19,7 +19,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...core.reports.document import Block, Bullets, Code, Section, Table
+from ...core.reports.document import Bullets, Code, Element, ReportTable, Section
 from ..layers.rasters import file_of, raster_of
 from ..parameters.common import Parameter
 from .job import Job
@@ -91,8 +91,8 @@ class RunRecord:
             f"Run in QGIS {Qgis.version()}. Parameters that are not listed had their defaults."
         )
         command = self._shell.command(self._algorithm, self._words)
-        blocks: list[Block] = [
-            Table(["Input", "Parameter", "Value"], self._rows, caption, text_columns=3),
+        blocks: list[Element] = [
+            ReportTable(["Input", "Parameter", "Value"], self._rows, caption, text_columns=3),
             Code(command, f"To repeat the run, paste this into {self._shell.where}."),
         ]
         if self._caveats:

@@ -78,7 +78,7 @@ def matrix_output(unit: str) -> shared.Parameter:
 
 
 def write_matrix(job: Job, matrix: ErrorMatrix) -> None:
-    from ...core.reports.accuracy import matrix_csv
+    from ...core.reports.tables import matrix_csv
 
     if "MATRIX" in job.outputs:
         # Without the byte-order mark, Excel garbles names that are not ASCII.

@@ -9,7 +9,7 @@ from ...core.base.settings import Integer, Number, Text, named
 from .common import Parameter, parameter_for
 
 if TYPE_CHECKING:
-    from ...core.figures.network import View
+    from ...core.figures.network import FigureView
     from ...core.models.model import Model
     from ..jobs.job import Job
 
@@ -62,11 +62,11 @@ def view_parameters() -> list[Parameter]:
     return [*node_parameters(), parameter_for(MAX_NODES), parameter_for(READING_TIME)]
 
 
-def view_from(job: Job, model: Model) -> View:
-    from ...core.figures.network import View
+def view_from(job: Job, model: Model) -> FigureView:
+    from ...core.figures.network import FigureView
     from ...core.maps.nodes import find_hidden, find_outputs
 
     hidden = find_hidden(job.setting(NODES), model.predictor())
     outputs = find_outputs(job.setting(CLASSES), model.target)
     most, seconds = job.setting(MAX_NODES), job.setting(READING_TIME)
-    return View(hidden, outputs, most=most, reading_seconds=seconds)
+    return FigureView(hidden, outputs, most=most, reading_seconds=seconds)

@@ -85,7 +85,7 @@ class AssessAccuracy(Algorithm):
 
     def compute(self, job: Job) -> dict[str, Any]:
         from ...core.accuracy.assessment import assess
-        from ...core.reports.assessment import assessment_report, class_table
+        from ...core.reports.assessment import assessment_report, assessment_table
 
         source = class_map_from(job, "MAP", job.progress.part(0, 0.5), measured=True)
         crs, reading = source.grid.crs, job.progress.part(0.5, 0.65)
@@ -104,7 +104,7 @@ class AssessAccuracy(Algorithm):
         if "REPORT" in job.outputs:
             job.write_report(assessment_report(assessment))
         layers.write_matrix(job, assessment.counts)
-        write_table(job, "TABLE", class_table(assessment))
+        write_table(job, "TABLE", assessment_table(assessment))
         return _results(assessment, job.progress)
 
 

@@ -14,7 +14,7 @@ _GUTTER = 10  # between neighbours in a tier
 _LARGEST_MAP, _SMALLEST_MAP = 150, 24
 
 
-class Box(NamedTuple):
+class PixelBox(NamedTuple):
     left: int
     top: int
     width: int
@@ -43,9 +43,9 @@ class Arrangement:
     diagram: Diagram
     width: int
     height: int
-    maps: Mapping[Place, Box]
-    labels: Mapping[Place, Box]
-    titles: Sequence[Box]  # one for each tier
+    maps: Mapping[Place, PixelBox]
+    labels: Mapping[Place, PixelBox]
+    titles: Sequence[PixelBox]  # one for each tier
     downward: bool  # whether links run down between rows, or across between columns
 
     @classmethod
@@ -76,11 +76,11 @@ class Arrangement:
         for tier, height in zip(tiers, heights):
             pitch = min(width / len(tier.places), 2 * (_LARGEST_MAP + _GUTTER))
             start = (width - pitch * len(tier.places)) / 2
-            titles.append(Box(0, top - line - 2, width, line))
+            titles.append(PixelBox(0, top - line - 2, width, line))
             for number, place in enumerate(tier.places):
                 left = start + number * pitch
-                maps[place] = Box(round(left + (pitch - across) / 2), top, across, down)
-                labels[place] = Box(round(left + 2), top + down, int(pitch - 4), height)
+                maps[place] = PixelBox(round(left + (pitch - across) / 2), top, across, down)
+                labels[place] = PixelBox(round(left + 2), top + down, int(pitch - 4), height)
             top += down + height + line + gap
         return cls(diagram, width, top - line - gap, maps, labels, titles, True)
 
@@ -99,11 +99,11 @@ class Arrangement:
         maps, labels, titles, head = {}, {}, [], 2 * line + 2
         for depth, (tier, step) in enumerate(zip(diagram.tiers, steps)):
             left = round(depth * (width - room) / (count - 1))
-            titles.append(Box(depth * width // count, 0, width // count, 2 * line))
+            titles.append(PixelBox(depth * width // count, 0, width // count, 2 * line))
             for number, place in enumerate(tier.places):
                 top = head + number * step
-                maps[place] = Box(left + (room - across) // 2, top, across, down)
-                labels[place] = Box(left, top + down, room, heights[depth])
+                maps[place] = PixelBox(left + (room - across) // 2, top, across, down)
+                labels[place] = PixelBox(left, top + down, room, heights[depth])
         return cls(diagram, width, head + height, maps, labels, titles, False)
 
     @property
@@ -131,11 +131,15 @@ class Arrangement:
         corners.append(last)
         return corners if self.downward else [(y, x) for x, y in corners]
 
-    def _extent(self, place: Place) -> Box:
+    def _extent(self, place: Place) -> PixelBox:
         """Return a map with its label, turned so that links always run downward."""
         left, top, width, height = self.maps[place]
         height += self.labels[place].height
-        return Box(left, top, width, height) if self.downward else Box(top, left, height, width)
+        return (
+            PixelBox(left, top, width, height)
+            if self.downward
+            else PixelBox(top, left, height, width)
+        )
 
 
 def map_size(side: int, aspect: float) -> tuple[int, int]:

@@ -27,7 +27,7 @@ _MOST_LINKS = 160  # into one tier
 _FAINT = 0.15  # of a layer's largest weight: the scale is nearly linear below this
 
 
-class Role(Enum):
+class NodeRole(Enum):
     INPUT = "input"
     HIDDEN = "hidden"
     OUTPUT = "output"
@@ -36,7 +36,7 @@ class Role(Enum):
 class Place(NamedTuple):
     """A node: a row of the encoded features, of `Predictor.hidden_nodes()`, or of the outputs."""
 
-    role: Role
+    role: NodeRole
     row: int
 
 
@@ -59,7 +59,7 @@ class Tier:
 
     @property
     def is_hidden(self) -> bool:
-        return self.places[0].role is Role.HIDDEN
+        return self.places[0].role is NodeRole.HIDDEN
 
 
 class Link(NamedTuple):
@@ -118,15 +118,15 @@ class Diagram:
 
         means = values[spans[-1]].mean(axis=1)
         last = _strongest(rows_in(spans[-1], outputs), means, max(most, most_outputs))
-        shown = [[Place(Role.OUTPUT, row) for row in last]]
+        shown = [[Place(NodeRole.OUTPUT, row) for row in last]]
         for span in spans[-2:0:-1]:
             offered = [captions[row] for row in rows_in(span, hidden)]
             kept = _most_important(offered, last, most)
-            shown.insert(0, [Place(Role.HIDDEN, caption.position) for caption in kept])
+            shown.insert(0, [Place(NodeRole.HIDDEN, caption.position) for caption in kept])
         is_shown = np.array([any(place in tier for tier in shown) for place in places])
         pulls = _pulls(final, values.std(axis=1), is_shown)
         inputs = _strongest(rows_in(spans[0], None), pulls, most)
-        shown.insert(0, [Place(Role.INPUT, row) for row in inputs])
+        shown.insert(0, [Place(NodeRole.INPUT, row) for row in inputs])
 
         tiers = [
             Tier(_title(depth, len(spans), bool(final.layers)), own, span.stop - span.start)
@@ -145,10 +145,10 @@ class Diagram:
     @cached_property
     def twins(self) -> Mapping[str, int]:
         """By a node's name: how many of its twins are not shown."""
-        shown = self.rows(Role.HIDDEN)
+        shown = self.rows(NodeRole.HIDDEN)
         return Counter(it.twin_of for it in self.captions if it.position not in shown)
 
-    def rows(self, role: Role) -> list[int]:
+    def rows(self, role: NodeRole) -> list[int]:
         """Return the nodes of one role that are shown."""
         return [place.row for tier in self.tiers for place in tier.places if place.role is role]
 
@@ -175,7 +175,7 @@ class Diagram:
 def _names(model: Model, predictor: Predictor) -> dict[Place, str]:
     """Return every node's name, from the first input to the last output."""
     hidden = [node.name for node in predictor.hidden_nodes()]
-    groups = zip(Role, (model.encoding.feature_names, hidden, model.target.output_names))
+    groups = zip(NodeRole, (model.encoding.feature_names, hidden, model.target.output_names))
     return {Place(role, row): name for role, names in groups for row, name in enumerate(names)}
 
 

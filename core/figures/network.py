@@ -18,23 +18,21 @@ from ..models.model import Model
 from ..rasters.overview import resized
 from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP
 from ..targets.quantity import Quantity
-from .arrangement import Arrangement, Box, map_size
-from .caption_blocks import CaptionBlocks
-from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, Role
-from .main_map import MainMap, drawn_cells
-from .node_labels import class_colours
+from .arrangement import Arrangement, PixelBox, map_size
+from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, NodeRole
+from .node_labels import CaptionBlocks, class_colours
 from .page import MUTED, TEXT_SIZE, Page, fitted, new_page
 from .panels import (
     KEY_HEIGHT,
     LINE,
     CurvePanel,
-    Picture,
+    Inset,
     draw_key,
     draw_legend,
     fit_panel,
     legend_height,
 )
-from .thumbnails import Thumbnails
+from .thumbnails import MainMap, Thumbnails, drawn_cells
 
 _MARGIN, _HEADER, _TITLES = 16, 46, 36  # the page's edge, its heading, and the layers' titles
 _NETWORK_WIDTH, _SIDE_WIDTH = 740, 340
@@ -44,7 +42,7 @@ _NODATA = "#e9ecef"
 
 
 @dataclass(frozen=True)
-class View:
+class FigureView:
     """What to show. `hidden` and `outputs` are positions; left out, the strongest are shown."""
 
     hidden: Sequence[int] | None = None
@@ -54,14 +52,14 @@ class View:
     reading_seconds: float = READING_SECONDS
 
 
-WHOLE = View()
+DEFAULT_VIEW = FigureView()
 
 
 def network_png(
     model: Model,
     stack: Stack | None,
     epoch: float | None = None,
-    view: View = WHOLE,
+    view: FigureView = DEFAULT_VIEW,
     progress: Progress = SILENT,
 ) -> bytes:
     """Return the figure at one snapshot, at twice the screen's resolution.
@@ -83,7 +81,7 @@ def network_figure(
     model: Model,
     stack: Stack | None,
     epochs: Sequence[float],
-    view: View,
+    view: FigureView,
     scale: int,
     progress: Progress,
 ) -> Iterator[NetworkFigure]:
@@ -112,10 +110,10 @@ class _Plan:
 
     network: Arrangement
     captions: Mapping[float, CaptionBlocks]  # by epoch
-    main_map: Box
-    legend: Box
-    key: Box
-    panels: Box | None
+    main_map: PixelBox
+    legend: PixelBox
+    key: PixelBox
+    panels: PixelBox | None
 
     @classmethod
     def of(cls, model: Model, diagrams: Mapping[float, Diagram], aspect: float) -> _Plan:
@@ -130,14 +128,14 @@ class _Plan:
         line = LINE + 4 + breaks * (TEXT_SIZE + 2)
         network = Arrangement.in_rows(diagram, width, aspect, line, max(tallest - line, 0))
         left, side = _MARGIN + _TITLES + width + _MARGIN, _SIDE_WIDTH
-        main_map = Box(left, _HEADER + LINE + 2, *map_size(side, aspect))
-        legend = Box(left, main_map.bottom + 8, side, legend_height(model.target))
+        main_map = PixelBox(left, _HEADER + LINE + 2, *map_size(side, aspect))
+        legend = PixelBox(left, main_map.bottom + 8, side, legend_height(model.target))
         top = _HEADER + network.height + _MARGIN
-        key = Box(_MARGIN + _TITLES, top, width, KEY_HEIGHT)
+        key = PixelBox(_MARGIN + _TITLES, top, width, KEY_HEIGHT)
         if len(diagrams) == 1:
             return cls(network, captions, main_map, legend, key, None)
         bottom = max(key.bottom + _PANEL_HEIGHT - 30, legend.bottom + _MARGIN + _PANEL_HEIGHT)
-        panels = Box(_MARGIN, key.bottom + 8, left - 2 * _MARGIN, bottom - key.bottom)
+        panels = PixelBox(_MARGIN, key.bottom + 8, left - 2 * _MARGIN, bottom - key.bottom)
         return cls(network, captions, main_map, legend, key, panels)
 
     @property
@@ -176,7 +174,7 @@ class NetworkFigure:
             self._curve = CurvePanel(page, plan.panels, model)
         if plan.panels:
             top = plan.legend.bottom + _MARGIN
-            box = Box(
+            box = PixelBox(
                 plan.legend.left, top, _SIDE_WIDTH, min(plan.panels.bottom - top, _SIDE_WIDTH)
             )
             self._fit = fit_panel(page, box, model)
@@ -211,28 +209,28 @@ class NetworkFigure:
         for place, box in network.labels.items():
             frame, label = _placed(network.maps[place]), _placed(box)
             page.fill(frame, _NODATA)
-            if place.role is not Role.HIDDEN:
+            if place.role is not NodeRole.HIDDEN:
                 name = network.diagram.names[place]
-                colour = colours.get(name) if place.role is Role.OUTPUT else None
+                colour = colours.get(name) if place.role is NodeRole.OUTPUT else None
                 if colour:
                     page.fill(_bar_under(frame), colour)
                 top = label.top + (8 if colour else 3)
                 page.text(label.centre[0], top, _label(name, label), ha="center", va="top")
 
-    def _draw_captions(self, blocks: CaptionBlocks) -> list[Picture]:
+    def _draw_captions(self, blocks: CaptionBlocks) -> list[Inset]:
         """Write the hidden nodes' captions, and return a bar for each class that one finds."""
         from matplotlib.colors import to_rgba_array
 
         network, colours, bars = self._plan.network, class_colours(self._model.target), []
         for place, box in network.labels.items():
-            if place.role is Role.HIDDEN:
+            if place.role is NodeRole.HIDDEN:
                 blocks.draw(self._page, place, _placed(box))
                 if colour := colours.get(blocks.captions[place.row].finds):
                     rgba = np.round(255 * to_rgba_array(colour)[None]).astype(np.uint8)
                     bars.append((_bar_under(_placed(network.maps[place])), rgba))
         return bars
 
-    def _draw_legend(self) -> list[Picture]:
+    def _draw_legend(self) -> list[Inset]:
         box, target = self._plan.legend, self._model.target
         if not isinstance(target, Quantity):
             draw_legend(self._page, box, self._model.legend)
@@ -241,7 +239,7 @@ class NetworkFigure:
         ends = f"{stretch.low:,.4g}", f"{stretch.high:,.4g}"
         return [draw_key(self._page, box._replace(top=box.top - 10), "", stretch.ramp, ends)]
 
-    def _draw_keys(self) -> list[Picture]:
+    def _draw_keys(self) -> list[Inset]:
         diagram, colours, box = self._plan.network.diagram, self._thumbnails.colours, self._plan.key
         ends = ("low", "high")
         keys: list[tuple[str, Sequence[str], Sequence[str]]] = [("Inputs", INPUT_RAMP, ends)]
@@ -263,14 +261,14 @@ class NetworkFigure:
         ]
 
 
-def _label(name: str, box: Box) -> str:
+def _label(name: str, box: PixelBox) -> str:
     return fitted(name, box.width, most_lines=3)
 
 
-def _bar_under(frame: Box) -> Box:
+def _bar_under(frame: PixelBox) -> PixelBox:
     return frame._replace(top=frame.bottom + 1, height=4)
 
 
-def _placed(box: Box) -> Box:
+def _placed(box: PixelBox) -> PixelBox:
     """Return a box of the network's arrangement, on the page."""
     return box._replace(left=box.left + _MARGIN + _TITLES, top=box.top + _HEADER)

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..base.wording import counted
 from ..maps.captions import NodeCaption
 from ..targets.classes import LegendTarget
 from ..targets.target import Target
+from .arrangement import PixelBox
+from .diagram import Diagram, NodeRole, Place
+from .page import INK, MUTED, TEXT_SIZE, Page, fitted, text_width
 
 UP, DOWN = "▲", "▼"
+
+_LEADING, _GAP, _MARK_WIDTH = TEXT_SIZE + 4, 4, 16
+_HEADING_SIZE = TEXT_SIZE + 3
+_BOLD_WIDTH = 1.15 * _HEADING_SIZE / TEXT_SIZE  # of a heading's letters, beside the others
 
 
 class Line(NamedTuple):
@@ -39,3 +47,43 @@ def caption_lines(caption: NodeCaption, target: Target) -> tuple[list[Line], lis
 def twins_note(count: int) -> str:
     """Return the words for the twins that a node stands for."""
     return f"+ {counted(count, 'twin')}" if count else ""
+
+
+class CaptionBlocks:
+    """Captions broken to fit their labels. What the nodes do starts at one height for all."""
+
+    def __init__(self, diagram: Diagram, target: Target, labels: Mapping[Place, PixelBox]) -> None:
+        self.captions = diagram.captions
+        self._blocks: dict[Place, tuple[list[str], list[str], list[Line]]] = {}
+        for place in (place for place in labels if place.role is NodeRole.HIDDEN):
+            caption, width = diagram.captions[place.row], labels[place].width
+            where, effects = caption_lines(caption, target)
+            lines = [fitted(it.text, width - text_width(it.tail)) + it.tail for it in where]
+            twins = twins_note(diagram.twins[caption.name])
+            heading = f"{caption.name} finds {caption.finds}" if caption.finds else caption.name
+            marked = [it._replace(text=fitted(it.text, width - _MARK_WIDTH)) for it in effects]
+            self._blocks[place] = (
+                fitted(heading, width / _BOLD_WIDTH, 2).split("\n"),
+                ["High where", *lines] if lines else fitted(caption.note, width, 3).split("\n"),
+                marked + [Line(twins)] * bool(twins),
+            )
+        blocks = self._blocks.values()
+        self._upper = max((len(name) + len(where) for name, where, _ in blocks), default=0)
+        lower = max((len(effects) for _, _, effects in blocks), default=0)
+        self.height = (self._upper + lower) * _LEADING + 5 * _GAP
+
+    def draw(self, page: Page, place: Place, label: PixelBox) -> None:
+        """Write a node's caption on the next frame."""
+        name, where, effects = self._blocks[place]
+        middle, top = label.centre[0], label.top + _GAP + _LEADING / 2
+        for number, text in enumerate(name):
+            level = top + number * _LEADING + _GAP
+            page.stamp(middle, level, text, ha="center", weight="bold", size=_HEADING_SIZE)
+        top += 2 * _GAP
+        for number, text in enumerate(where, start=len(name)):
+            page.stamp(middle, top + number * _LEADING, text, ha="center")
+        left = middle - (max((text_width(it.text) for it in effects), default=0) + _MARK_WIDTH) / 2
+        for number, line in enumerate(effects, start=self._upper):
+            level = top + number * _LEADING + _GAP
+            page.stamp(left, level, line.mark, color=line.colour or MUTED, size=TEXT_SIZE + 2)
+            page.stamp(left + _MARK_WIDTH, level, line.text, color=INK if line.mark else MUTED)

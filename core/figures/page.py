@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .arrangement import Box
+from .arrangement import PixelBox
 from .plots import new_figure, plain
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Page:
 
     def __init__(self, figure: Figure, width: int, height: int, scale: int) -> None:
         self.figure, self.width, self.height, self.scale = figure, width, height, scale
-        self.sheet = self.axes(Box(0, 0, width, height))
+        self.sheet = self.axes(PixelBox(0, 0, width, height))
         self.sheet.set(xlim=(0, width), ylim=(height, 0))
         self.sheet.set_axis_off()
         self._changing: list[Artist] = []
@@ -40,7 +40,7 @@ class Page:
         self._stamped: list[Stamp] = []
         self._background: Any = None
 
-    def axes(self, box: Box) -> Axes:
+    def axes(self, box: PixelBox) -> Axes:
         axes = self.figure.add_subplot(label=str(box))
         left, bottom = box.left / self.width, 1 - box.bottom / self.height
         axes.set_position((left, bottom, box.width / self.width, box.height / self.height))
@@ -50,7 +50,7 @@ class Page:
         style = {"size": TEXT_SIZE, "color": INK, "va": "center", **style}
         return self.sheet.text(x, y, text, **style)
 
-    def fill(self, box: Box, colour: str) -> None:
+    def fill(self, box: PixelBox, colour: str) -> None:
         from matplotlib.patches import Rectangle
 
         self.sheet.add_artist(Rectangle(box[:2], *box[2:], facecolor=colour, linewidth=0))
@@ -69,7 +69,7 @@ class Page:
         picture, (left, top) = self._stamps[key]
         self._stamped.append((picture, (round(x * self.scale) + left, round(y * self.scale) + top)))
 
-    def render(self, pictures: Sequence[tuple[Box, np.ndarray]]) -> np.ndarray:
+    def render(self, pictures: Sequence[tuple[PixelBox, np.ndarray]]) -> np.ndarray:
         """Return RGB bytes: the fixed parts, RGBA pictures fitted to boxes, and what changes."""
         from PIL import Image
 

@@ -1,4 +1,4 @@
-"""The small maps that stand for a diagram's nodes."""
+"""The small maps of the network figure: one for each node, and the model's main map."""
 
 from __future__ import annotations
 
@@ -6,15 +6,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
+from ..base.rows import thinned
+from ..inputs.stack import Stack
 from ..maps.evaluation import Chunk, EncodedCells, evaluate
 from ..maps.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
+from ..maps.outputs import ProductMaker
+from ..maps.preview import with_thinned_smoothing
 from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.geotiff import Layout
+from ..rasters.overview import overview
 from ..rasters.styles import INPUT_RAMP, Stretch
 from ..rasters.windows import Cells
-from .diagram import Diagram, Place, Role
+from ..targets.classes import Fractions
+from .diagram import Diagram, NodeRole, Place
+
+_PLOT_SIDE, _MOST_PLOTTED, _DOT_RADIUS = 120, 3_000, 0.03
 
 
 class Thumbnails:
@@ -34,16 +43,16 @@ class Thumbnails:
         self._model, self._diagram, self._progress = model, diagram, progress
         self._features = EncodedCells(model.encoding, cells, keep=True)
         self.colours = self._colours_over(predictors) if predictors else None
-        rows = diagram.rows(Role.INPUT)
+        rows = diagram.rows(NodeRole.INPUT)
         (planes,) = evaluate([_Inputs(rows)], self._features)
         self._inputs = {
-            Place(Role.INPUT, row): Stretch.equal_area(plane, INPUT_RAMP).rgba(plane)
+            Place(NodeRole.INPUT, row): Stretch.equal_area(plane, INPUT_RAMP).rgba(plane)
             for row, plane in zip(rows, planes)
         }
 
     def at(self, predictor: Predictor) -> dict[Place, np.ndarray]:
         """Return RGBA bytes, (rows, columns, 4), for every node that the diagram shows."""
-        hidden, outputs = self._diagram.rows(Role.HIDDEN), self._diagram.rows(Role.OUTPUT)
+        hidden, outputs = self._diagram.rows(NodeRole.HIDDEN), self._diagram.rows(NodeRole.OUTPUT)
         inner, outer = evaluate(
             [HiddenNodes(predictor, hidden), OutputNodes(predictor, self._model.target, outputs)],
             self._features,
@@ -52,9 +61,9 @@ class Thumbnails:
         colours = self.colours or self._colours_over([predictor])
         pictures = dict(self._inputs)
         for row, plane in zip(hidden, inner):
-            pictures[Place(Role.HIDDEN, row)] = colours.hidden[row].rgba(plane)
+            pictures[Place(NodeRole.HIDDEN, row)] = colours.hidden[row].rgba(plane)
         for row, plane in zip(outputs, outer):
-            pictures[Place(Role.OUTPUT, row)] = colours.output.rgba(plane)
+            pictures[Place(NodeRole.OUTPUT, row)] = colours.output.rgba(plane)
         return pictures
 
     def _colours_over(self, predictors: Sequence[Predictor]) -> NodeColours:
@@ -70,3 +79,56 @@ class _Inputs:
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         return chunk.features[self._rows]
+
+
+class MainMap:
+    """The classes, the quantity, or the classes' colours mixed by their fractions."""
+
+    def __init__(self, model: Model, cells: Cells, stack: Stack | None) -> None:
+        self._maker = ProductMaker(with_thinned_smoothing(model, cells, stack))
+        self._cells = EncodedCells(model.encoding, cells)
+
+    def rgba(self, predictor: Predictor, progress: Progress = SILENT) -> np.ndarray:
+        """Return bytes, (rows, columns, 4)."""
+        (product,), target = self._maker.products(["output"], predictor), self._maker.model.target
+        (planes,) = evaluate([product], self._cells, progress)
+        if not isinstance(target, Fractions):
+            return product.colouring.rgba(planes[0])
+        mixed = np.tensordot(np.nan_to_num(planes), target.legend.rgb, (0, 0))
+        return np.dstack([mixed, 255 * self._cells.valid]).round().clip(0, 255).astype(np.uint8)
+
+
+def drawn_cells(
+    model: Model, stack: Stack | None, side: int, seconds: float, progress: Progress
+) -> tuple[Cells, float]:
+    """Return the scene with north up, or else a plot of the samples, and its width over height."""
+    if stack is None:
+        return _sample_plot(model), 1.0
+    cells = overview(stack, side, seconds, progress, 4 * len(model.encoding.feature_names)).cells
+    if not cells.valid.any():
+        raise InputError(
+            "None of the cells that would be drawn has a value in every raster, outside the mask. "
+            "Choose an extent that holds data."
+        )
+    grid = stack.grid
+    if grid.crs and grid.transform[5] > 0:  # stored from the south up
+        cells = Cells(cells.values[:, ::-1], cells.valid[::-1])
+    across, down = grid.cell_size
+    return cells, grid.width * across / (grid.height * down)
+
+
+def _sample_plot(model: Model) -> Cells:
+    """Return the samples as dots in the plane of their first two principal components."""
+    from scipy.spatial import cKDTree
+
+    if model.samples is None:
+        raise InputError("This model keeps no training samples, so drawing it needs rasters.")
+    values = thinned(model.samples.values, _MOST_PLOTTED)
+    features = model.encoding.encode_rows(values)
+    left = np.linalg.svd(features - features.mean(axis=0), full_matrices=False)[0]
+    points = np.pad(left[:, :2], ((0, 0), (0, 2 - min(left.shape[1], 2))))
+    low, high = np.percentile(points, [0.5, 99.5], axis=0)
+    points = 0.05 + 0.9 * (points - low) / np.maximum(high - low, 1e-12)
+    rows, columns = np.indices((_PLOT_SIDE, _PLOT_SIDE)) / _PLOT_SIDE
+    distances, nearest = cKDTree(points).query(np.dstack([columns, 1 - rows]))
+    return Cells(np.ascontiguousarray(values.T[:, nearest]), distances < _DOT_RADIUS)

@@ -13,7 +13,7 @@ from ..methods.prototypes.lattice import Lattice, UnitMap
 from ..models.model import Model
 from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
 from ..targets.colours import MARK_COLOUR, rgb_bytes
-from .arrangement import Box, map_size
+from .arrangement import PixelBox, map_size
 from .node_labels import Line
 from .sheet import Sheet, Tile
 
@@ -58,8 +58,8 @@ class UnitSheets:
             picture = palette.view(np.uint32)[:, 0].take(lookup)[..., None].view(np.uint8)
             row, column = divmod(index, _COLUMNS)
             left, top = column * self._pitch, row * (down + 2 * line + _GUTTER)
-            box = Box(left + (self._pitch - across) // 2, top, across, down)
-            label = Box(left, top + down, self._pitch, 2 * line)
+            box = PixelBox(left + (self._pitch - across) // 2, top, across, down)
+            label = PixelBox(left, top + down, self._pitch, 2 * line)
             tiles.append(Tile(name, picture, box, label, None, [Line(note)]))
         return Sheet(tiles[-1].label.bottom, tiles)
 

@@ -12,14 +12,22 @@ from ..accuracy.estimation import Estimate
 from ..accuracy.inference import Inference
 from ..base.wording import counted, percent
 from ..rasters.ground import HECTARES, CellAreas
-from ..samples import table as layer
+from ..samples.table import Table
 from ..targets.matrix import ErrorMatrix
-from .accuracy import accuracy_table, class_accuracy_table, class_cells, matrix_table
-from .bars import key_beside, name_rows
-from .document import Block, Bullets, Caution, Headlines, Picture, Section, Table, render_report
-from .map_plots import class_map_picture
-from .plots import plot
+from .document import (
+    Bullets,
+    Caution,
+    Element,
+    Headlines,
+    Picture,
+    ReportTable,
+    Section,
+    render_report,
+)
+from .map_pictures import class_map_picture
+from .plots import key_beside, name_rows, plot
 from .ranking_plots import calibration_plot, roc_plot
+from .tables import accuracy_table, class_accuracy_table, class_cells, matrix_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,9 +58,6 @@ class AreaFormat:
         return "–" if math.isnan(area) else f"{area:,.{self._digits}f}"
 
 
-HectareFormat = AreaFormat
-
-
 def assessment_report(assessment: Assessment) -> str:
     """Return the report as HTML."""
     counts = assessment.counts
@@ -64,7 +69,7 @@ def assessment_report(assessment: Assessment) -> str:
     )
 
 
-def class_table(assessment: Assessment) -> layer.Table:
+def assessment_table(assessment: Assessment) -> Table:
     """Return a row for each class. What only a probability sample can give is NaN without one."""
     matrix, inference = assessment.matrix, assessment.inference
     blank, unit = np.full(len(matrix.legend), np.nan), assessment.unit.suffix
@@ -74,7 +79,7 @@ def class_table(assessment: Assessment) -> layer.Table:
     )
     areas = inference.areas if inference else Estimate(blank, blank, blank, blank)
     codes = zip(matrix.legend.codes.tolist(), assessment.mapped_areas)
-    return layer.Table(
+    return Table(
         {
             "class": matrix.legend.names,
             "code": [code if area else None for code, area in codes],
@@ -127,7 +132,7 @@ def _summary(assessment: Assessment) -> Section:
     inference = assessment.inference
     overall = overall_text(assessment), f"overall accuracy {assessment.basis}"
     figures = [overall, *agreement_headlines(assessment.matrix)[1:]]
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         Headlines(figures),
         *map(Caution, assessment.cautions),
         (_BY_STRATUM if inference.recorded_strata else _BY_MAP_CLASS) if inference else _COUNTED,
@@ -157,7 +162,7 @@ def _ranking(assessment: Assessment) -> list[Section]:
         (percent(sensitivity), "sensitivity"),
         (percent(specificity), "specificity"),
     ]
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         Headlines(figures),
         roc_plot(roc.false_rates, roc.true_rates, roc.area, name, (1 - specificity, sensitivity)),
         calibration_plot(*bins, name)
@@ -187,7 +192,7 @@ def _areas(assessment: Assessment) -> Section:
         )
     rows = list(zip(class_cells(assessment.matrix.legend), *columns))
     caption += area_basis(assessment.source.cell_areas)
-    blocks: list[Block] = [Table(header, rows, caption)]
+    blocks: list[Element] = [ReportTable(header, rows, caption)]
     if inference and len(mapped) <= _MOST_BARS:
         blocks.append(area_plot(assessment))
     return Section("Areas", blocks)
@@ -235,7 +240,7 @@ def _matrices(assessment: Assessment) -> Section:
 
 def _samples(assessment: Assessment) -> Section:
     used = f"{counted(int(assessment.counts.total), 'sample')}: one for each point, and for each "
-    blocks: list[Block] = [f"{used}cell of a line or polygon. {assessment.matching}"]
+    blocks: list[Element] = [f"{used}cell of a line or polygon. {assessment.matching}"]
     if assessment.left_out:
         blocks += ["Left out:", Bullets(assessment.left_out)]
     return Section("Reference samples", blocks)

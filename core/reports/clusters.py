@@ -17,13 +17,21 @@ from ..models.model import Model
 from ..rasters.bands import Kind
 from ..validation.held_out import mapped_at
 from ..validation.training import Training
-from .accuracy import class_cells
-from .bars import key_beside
-from .document import Block, Caution, Headlines, Picture, Section, Table, TableCell, render_report
+from .document import (
+    Caution,
+    Element,
+    Headlines,
+    Picture,
+    ReportTable,
+    Section,
+    TableCell,
+    render_report,
+)
+from .map_pictures import SIDE, model_map
 from .method_sections import method_sections
-from .model_maps import SIDE, model_map
-from .plots import plot
+from .plots import key_beside, plot
 from .prototype_plots import short_number
+from .tables import class_cells
 from .training_record import inputs_section, settings_section
 
 if TYPE_CHECKING:
@@ -46,7 +54,7 @@ def cluster_report(training: Training, progress: Progress = SILENT) -> str:
         (str(len(sizes)), "clusters"),
         (percent(1 - within / whole), "of the variance lies between clusters"),
     ]
-    summary: list[Block] = [
+    summary: list[Element] = [
         Headlines(figures),
         "Clusters are groups of similar cells, and not yet classes. Name and merge them with Name "
         "classes. If one cluster holds two of your classes, ask for more clusters.",
@@ -91,7 +99,7 @@ def _signatures(model: Model, means: np.ndarray) -> list[Picture]:
     return [plot(draw, "Each cluster's signature.", height=max(3.8, 0.19 * len(means)))]
 
 
-def _table(model: Model, means: np.ndarray, sizes: np.ndarray) -> Table:
+def _table(model: Model, means: np.ndarray, sizes: np.ndarray) -> ReportTable:
     bands = model.encoding.bands
     shown = range(0, len(bands), math.ceil(len(bands) / _MOST_COLUMNS))
     rows: list[list[str | TableCell]] = [
@@ -103,4 +111,4 @@ def _table(model: Model, means: np.ndarray, sizes: np.ndarray) -> Table:
     caption = "Each cluster's share of the map, and its mean values or commonest category."
     if len(shown) < len(bands):
         caption += f" These are {len(shown)} of the {len(bands):,} inputs."
-    return Table(["Cluster", "Share", *(bands[i].name for i in shown)], rows, caption)
+    return ReportTable(["Cluster", "Share", *(bands[i].name for i in shown)], rows, caption)

@@ -18,22 +18,21 @@ from ..targets.ranking import AUC, BALANCED, OVERALL
 from ..targets.suitability import Suitability, SuitabilityScores
 from ..validation.comparison_results import Comparison, Result, deviation
 from ..validation.folds import held_out_label
-from .accuracy import class_cells
-from .bars import key_beside, name_rows
 from .document import (
-    Block,
     Caution,
+    Element,
     Headlines,
     Picture,
+    ReportTable,
     Section,
-    Table,
     TableCell,
     render_report,
 )
 from .holding_out import buffer_sentence, map_accuracy_note
-from .model_maps import class_panels, value_panels
-from .plots import plot
-from .quantity_validation import amount, coefficient
+from .map_pictures import class_panels, value_panels
+from .plots import key_beside, name_rows, plot
+from .quantity_sections import amount, coefficient
+from .tables import class_cells
 from .training_record import left_out, sample_sizes, subject
 
 if TYPE_CHECKING:
@@ -53,7 +52,7 @@ def comparison_report(comparison: Comparison) -> str:
     if isinstance(target, Classes) and not isinstance(target, Suitability):
         sections.append(_by_class(comparison))
     changed = _changed_settings(comparison.results)
-    record: list[Block] = [
+    record: list[Element] = [
         f"There are {sample_sizes(samples)}, with these inputs: "
         f"{listed(band.name for band in samples.bands)}.",
         *left_out(samples),
@@ -70,7 +69,7 @@ def _ranking(comparison: Comparison) -> Section:
     close = [it.method.name for it in comparison.results[1:] if not comparison.is_clearly_worse(it)]
     name = measure if isinstance(samples.target, Classes) else "R²"
     score = (coefficient if name in (AUC, "R²") else percent)(best.mean(measure))
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         Headlines(
             [(best.method.name, "scored highest"), (score, f"{name} {held_out_label(samples)}")]
         ),
@@ -84,7 +83,7 @@ def _ranking(comparison: Comparison) -> Section:
     return Section("Accuracy", [*blocks, _summary(comparison), _spread(comparison)])
 
 
-def _summary(comparison: Comparison) -> Table:
+def _summary(comparison: Comparison) -> ReportTable:
     rows = [_figures(comparison, result) for result in comparison.results]
     caption = (
         f"Means ± standard deviations over the splits, {held_out_label(comparison.samples)}. "
@@ -97,7 +96,7 @@ def _summary(comparison: Comparison) -> Table:
         caption += " In the balanced accuracy each class counts the same."
     if "Map, s" in rows[0]:
         caption += " Mapping is timed for a million cells on one thread."
-    return Table(list(rows[0]), [list(row.values()) for row in rows], caption)
+    return ReportTable(list(rows[0]), [list(row.values()) for row in rows], caption)
 
 
 def _figures(comparison: Comparison, result: Result) -> dict[str, str]:
@@ -156,7 +155,7 @@ def _by_class(comparison: Comparison) -> Section:
     return Section("Accuracy by class", tables)
 
 
-def _maps(comparison: Comparison, preview: Preview) -> list[Block]:
+def _maps(comparison: Comparison, preview: Preview) -> list[Element]:
     (labels, target), valid = comparison.samples.supervised(), preview.cells.valid
     names, caption = (
         [it.method.name for it in comparison.results],
@@ -201,7 +200,7 @@ def _share_bars(comparison: Comparison) -> Picture:
 
 def _class_table(
     comparison: Comparison, figures: Callable[[Result], np.ndarray], caption: str, shaded: bool
-) -> Table:
+) -> ReportTable:
     def cell(share: float) -> TableCell:
         if math.isnan(share):
             return TableCell("–")
@@ -210,7 +209,7 @@ def _class_table(
     rows: list[list[str | TableCell]] = [
         [result.method.name, *map(cell, figures(result))] for result in comparison.results
     ]
-    return Table(["Method", *class_cells(comparison.samples.labelled()[1])], rows, caption)
+    return ReportTable(["Method", *class_cells(comparison.samples.labelled()[1])], rows, caption)
 
 
 def _changed_settings(results: Sequence[Result]) -> list[str]:

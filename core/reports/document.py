@@ -25,7 +25,7 @@ class TableCell:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """A table whose first `text_columns` are aligned left and the rest, as numbers, right."""
 
     header: Sequence[str | TableCell]
@@ -72,13 +72,15 @@ class Caution:
     text: str
 
 
-Block = Union[str, Table, Picture, Headlines, Bullets, Caution, Code]  # a str is a paragraph
+Element = Union[
+    str, ReportTable, Picture, Headlines, Bullets, Caution, Code
+]  # a str is a paragraph
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[Block]
+    blocks: Sequence[Element]
 
 
 def render_report(title: str, subtitle: str, sections: Sequence[Section]) -> str:

@@ -13,7 +13,7 @@ from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from ..base.staging import PathLike, Staging, refuse_overwriting, staged
 from ..base.wording import listed, percent
-from ..figures.main_map import MainMap, drawn_cells
+from ..figures.thumbnails import MainMap, drawn_cells
 from ..inputs.stack import Stack
 from ..maps.captions import joined
 from ..maps.contributions import DecidingInput
@@ -32,11 +32,11 @@ from ..rasters.overview import resized
 from ..rasters.styles import HIDDEN_RAMP, Stretch
 from ..targets.classes import Classes
 from ..targets.quantity import Quantity
-from .bars import share_bars
-from .document import Block, Caution, Headlines, Section, Table, TableCell, render_report
-from .node_table import node_table
+from .document import Caution, Element, Headlines, ReportTable, Section, TableCell, render_report
+from .map_pictures import map_picture, rgba_picture
+from .plots import share_bars
 from .response_plots import response_picture
-from .scene_pictures import map_picture, rgba_picture
+from .tables import node_table
 
 _SIDE, _LEAST_SIDE = 360, 48  # of the maps, in cells
 _COUNTED_SIDE = 128
@@ -103,16 +103,16 @@ class _Page:
         self._names = [band.name for band in model.encoding.bands]
         self._ranking = np.arange(len(self._names))
         self.headlines: list[tuple[str, str]] = []
-        self.cautions: list[Block] = []
+        self.cautions: list[Element] = []
 
-    def main_map(self, progress: Progress) -> Block:
+    def main_map(self, progress: Progress) -> Element:
         model, target = self._model, self._model.target
         rgba = MainMap(model, self._cells, self._stack).rgba(model.predictor(), progress)
         key = output_stretch(target) if isinstance(target, Quantity) else model.legend
         caption = f"{target.map_title}. This page describes the model, not causes on the ground."
         return rgba_picture(rgba, key, self._aspect, caption)
 
-    def importance(self, progress: Progress) -> list[Block]:
+    def importance(self, progress: Progress) -> list[Element]:
         sets, count = inputs_and_groups(self._model, self._table), len(self._names)
         drops = permutation_importance(self._model, self._table, None, sets, progress).drops
         self._ranking = np.argsort(-drops[:count], kind="stable")
@@ -131,7 +131,7 @@ class _Page:
             ),
         ]
 
-    def responses(self, progress: Progress) -> list[Block]:
+    def responses(self, progress: Progress) -> list[Element]:
         model, table = self._model, self._table
         shown = self._ranking[:_MOST_CURVES].tolist()
         curves = [response_curve(model, at, table, progress) for at in shown]
@@ -141,7 +141,7 @@ class _Page:
         )
         return [response_picture(model, curves, table), caveat]
 
-    def deciding(self, progress: Progress) -> list[Block]:
+    def deciding(self, progress: Progress) -> list[Element]:
         model, window = self._model, self._stack.grid.window
         affordable = math.isqrt(_MOST_PREDICTIONS // (ROUNDS_FOR_A_MAP * len(self._names)))
         cells = resized(
@@ -160,7 +160,7 @@ class _Page:
         deciding = planes[0][cells.valid].astype(int) - 1
         return [picture, _deciding_table(model, cells.table(), deciding, mapped)]
 
-    def uncertainty(self, progress: Progress) -> list[Block]:
+    def uncertainty(self, progress: Progress) -> list[Element]:
         offered = outputs_of(self._model)
         if "confidence" in offered:
             (confidence,) = self._planes(["confidence"], progress)
@@ -185,7 +185,7 @@ class _Page:
             return ["This model has no prediction intervals. Train it with validation to get them."]
         return ["A model of fractions gives no measure of how sure it is."]
 
-    def applicability(self, progress: Progress) -> list[Block]:
+    def applicability(self, progress: Progress) -> list[Element]:
         if "applicability" not in outputs_of(self._model):
             return ["This model keeps no training samples to compare the cells with."]
         (product,) = make_products(self._model, None, ["applicability"], progress)
@@ -205,7 +205,7 @@ class _Page:
         )
         return [map_picture(distances, product.colouring, self._aspect, caption)]
 
-    def nodes(self) -> list[Block]:
+    def nodes(self) -> list[Element]:
         advice = (
             "“Simplify a model” copies any model into a few distinct nodes, each with a meaning."
         )
@@ -219,7 +219,7 @@ class _Page:
 
 def _deciding_table(
     model: Model, table: np.ndarray, deciding: np.ndarray, mapped: np.ndarray
-) -> Table:
+) -> ReportTable:
     """Return, for each class or for high and low values, the inputs that decide it most often.
 
     Those explain a cell's own result, before smoothing. The shares are of the map, `mapped`.
@@ -247,7 +247,9 @@ def _deciding_table(
             ]
             rows.append([label, joined(phrases), percent(np.mean(on_map == group), 0)])
     caption = "In brackets is the share of those cells that the input decided."
-    return Table(["Result", "Most often decided because", "Share of the map"], rows, caption, 2)
+    return ReportTable(
+        ["Result", "Most often decided because", "Share of the map"], rows, caption, 2
+    )
 
 
 def _state(model: Model, position: int, decided: np.ndarray, typical: np.ndarray) -> str:

@@ -15,9 +15,9 @@ from ..inputs.correlation import correlated_inputs
 from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
 from . import sample_plots as plots
-from .accuracy import class_cells
-from .document import Block, Bullets, Caution, Section, Table, TableCell, render_report
-from .sample_map import sample_map
+from .document import Bullets, Caution, Element, ReportTable, Section, TableCell, render_report
+from .map_pictures import sample_map
+from .tables import class_cells
 
 _MOST_COLUMNS, _MOST_ROWS, _MOST_PAIRS, _MOST_COMPONENTS, _MOST_CATEGORIES = 14, 250, 12, 8, 5
 _FAR_APART = 1.9  # the customary bar for Jeffries-Matusita distances
@@ -77,7 +77,7 @@ def _samples(found: Exploration) -> Section:
         for name, areas, count, share in zip(class_cells(found.legend), groups, counts, shares)
     ]
     header = ["Class", f"{noun.title()}s", "Samples", "Share"]
-    blocks: list[Block] = [Table(header, rows)]
+    blocks: list[Element] = [ReportTable(header, rows)]
     for lacking, trouble in (
         (groups == 1, f"a single {noun}, which cannot be held out to measure accuracy"),
         (counts <= len(found.names), "no more samples than inputs, so the figures here are rough"),
@@ -92,7 +92,7 @@ def _separability(found: Exploration) -> Section:
     pairs, cells = found.confusable_pairs(), class_cells(found.legend)
     distances, confusion = found.separability, found.confusion
     sentence = separability_sentence(found)
-    blocks: list[Block] = [Caution(sentence) if pairs else sentence]
+    blocks: list[Element] = [Caution(sentence) if pairs else sentence]
     if pairs:
         rows = [
             [
@@ -109,7 +109,7 @@ def _separability(found: Exploration) -> Section:
             "other. For such a pair: check its labels, add an input that separates it, or merge it."
         )
         header = ["Class", "Class", "Verdict", "Best single input", "Confused", "Distance"]
-        blocks.append(Table(header, rows, advice, text_columns=4))
+        blocks.append(ReportTable(header, rows, advice, text_columns=4))
     caption = (
         "Jeffries-Matusita distances, from 0 (alike) to 2 (apart). They take each class as one "
         "Gaussian cloud, and are too high where areas are few or inputs are many."
@@ -126,7 +126,7 @@ def _separability_shade(distance: float) -> float:
 
 
 def _signatures(found: Exploration) -> Section:
-    blocks: list[Block] = [*plots.signatures(found.samples)]
+    blocks: list[Element] = [*plots.signatures(found.samples)]
     figures = zip(found.in_units(found.means).T, found.deviations_in_units.T)
     texts = np.array([_means_and_deviations(*pair) for pair in figures], dtype=object)
     down: Sequence[str | TableCell] = found.names
@@ -135,7 +135,7 @@ def _signatures(found: Exploration) -> Section:
         down, across, texts = across, down, texts.T
     if len(across) <= _MOST_COLUMNS:
         rows = [[name, *row] for name, row in zip(down[:_MOST_ROWS], texts)]
-        blocks.append(Table(["", *across], rows, "Mean ± standard deviation."))
+        blocks.append(ReportTable(["", *across], rows, "Mean ± standard deviation."))
     return Section("Signatures", blocks)
 
 
@@ -156,7 +156,7 @@ def _categories(found: Exploration) -> Section:
                 [name, _commonest(column[found.labels == label])]
                 for label, name in enumerate(class_cells(found.legend))
             ]
-            tables.append(Table(["Class", f"Commonest in {band.name}"], rows, text_columns=2))
+            tables.append(ReportTable(["Class", f"Commonest in {band.name}"], rows, text_columns=2))
     return Section("Categories", tables)
 
 
@@ -164,7 +164,7 @@ def _correlations(found: Exploration) -> Section:
     names, caption = found.names, "Correlations over all samples."
     if len(names) < 2:
         return Section("Correlations", [])
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         _square_table(found.correlation, _numbered(names), lambda r: r * abs(r), caption, True)
         if len(names) <= _MOST_COLUMNS
         else plots.matrix_picture(found.correlation, names, (-1, 1), "RdBu", caption)
@@ -189,7 +189,7 @@ def _components(found: Exploration) -> Section:
     )
 
 
-def _component_table(components: Components, names: Sequence[str], caption: str) -> Table:
+def _component_table(components: Components, names: Sequence[str], caption: str) -> ReportTable:
     shown = slice(_MOST_COMPONENTS)
     reached = components.shares.cumsum()
     rows: list[list[str | TableCell]] = [
@@ -203,7 +203,7 @@ def _component_table(components: Components, names: Sequence[str], caption: str)
     caption += (
         f" It takes {counted(needed, 'component')} of {len(names)} to reach {percent(0.95, 0)}."
     )
-    return Table(["Component", *map(str, range(1, len(rows[0])))], rows, caption)
+    return ReportTable(["Component", *map(str, range(1, len(rows[0])))], rows, caption)
 
 
 def _square_table(
@@ -212,13 +212,13 @@ def _square_table(
     shade: Callable[[float], float],
     caption: str,
     numbered: bool = False,
-) -> Table:
+) -> ReportTable:
     rows: list[list[str | TableCell]] = []
     for row, (title, values) in enumerate(zip(titles, matrix)):
         rows.append([title, *(TableCell(f"{value:.2f}", shade=shade(value)) for value in values)])
         rows[-1][row + 1] = "·"
     header = map(str, range(1, len(titles) + 1)) if numbered else titles
-    return Table(["", *header], rows, caption)
+    return ReportTable(["", *header], rows, caption)
 
 
 def _numbered(names: Sequence[str]) -> list[str]:

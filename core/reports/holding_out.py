@@ -17,7 +17,7 @@ from ..targets.suitability import Suitability, SuitabilityScores
 from ..targets.target import Target
 from ..validation.folds import buffer_cells, is_drawn, metres_to_nearest
 from ..validation.training import Training
-from .document import Block, Caution, Headlines, Picture, Section, Table
+from .document import Caution, Element, Headlines, Picture, ReportTable, Section
 from .plots import plot
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def holding_out_section(training: Training, preview: Preview | None) -> Section:
     spread = f"Folds scored from {worst} to {best}. " * (
         not isinstance(samples.target, Suitability)
     )
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         f"The {counted(len(np.unique(samples.groups)), noun)} were split into {len(folds)} folds, "
         f"and each fold was predicted by a model that had seen none of its {noun}s. "
         f"{_UNITS.get(noun, '')} {spread}The saved model was trained on all folds.",
@@ -123,7 +123,7 @@ def buffer_sentence(samples: Samples, smooth: int) -> str:
     )
 
 
-def _distances(samples: Samples, held_out: np.ndarray, preview: Preview | None) -> list[Block]:
+def _distances(samples: Samples, held_out: np.ndarray, preview: Preview | None) -> list[Element]:
     found = {"Held-out samples": held_out[np.isfinite(held_out)]}
     if preview and preview.cells.valid.any():
         cells = thinned(preview.positions(), _MEASURED_CELLS)
@@ -134,13 +134,13 @@ def _distances(samples: Samples, held_out: np.ndarray, preview: Preview | None) 
     ]
     header = ["Distance to the nearest training sample", "Least", "10 %", "Median", "90 %"]
     caption = "" if samples.crs else "There is no CRS, so coordinates are taken as metres."
-    table = Table(header, rows, caption)
+    table = ReportTable(header, rows, caption)
     if len(found) == 1:
         return [table]
     return [_verdict(*map(np.median, found.values())), table, _distance_plot(found)]
 
 
-def _verdict(held_out: float, cells: float) -> Block:
+def _verdict(held_out: float, cells: float) -> Element:
     if cells > _ALIKE * held_out:
         return Caution(
             "The map's cells lie much farther from the training samples than the held-out samples "

@@ -17,10 +17,9 @@ from ..targets.classes import Classes
 from ..targets.suitability import Suitability
 from ..validation.folds import held_out_label
 from ..validation.training import Training
-from .accuracy import class_cells
-from .bars import name_rows
-from .document import Block, Caution, Picture, Section, Table, TableCell
-from .plots import plot
+from .document import Caution, Element, Picture, ReportTable, Section, TableCell
+from .plots import name_rows, plot
+from .tables import class_cells
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -85,7 +84,7 @@ def _on_training_samples(training: Training, progress: Progress) -> Importance:
     )
 
 
-def _how_measured(importance: Importance, label: str) -> Block:
+def _how_measured(importance: Importance, label: str) -> Element:
     if importance.held_out:
         return (
             f"Measured {label}: each fold's model predicted samples that it had not "
@@ -99,13 +98,13 @@ def _how_measured(importance: Importance, label: str) -> Block:
 
 def _table(
     model: Model, importance: Importance, title: str, names: dict[int, str], caption: str
-) -> Table:
+) -> ReportTable:
     if not isinstance(model.target, Classes):
         rows = [[name, f"{round(importance.drops[at], 3) + 0:.3f}"] for at, name in names.items()]
-        return Table([title, "R² lost"], rows, caption)
+        return ReportTable([title, "R² lost"], rows, caption)
     if isinstance(model.target, Suitability):
         rows = [[name, _points(importance.drops[at])] for at, name in names.items()]
-        return Table([title, _SUITABILITY_LOSS], rows, caption)
+        return ReportTable([title, _SUITABILITY_LOSS], rows, caption)
     classes, losses = class_cells(model.legend), np.nan_to_num(importance.class_drops)
 
     def row(at: int) -> list[str | TableCell]:
@@ -115,7 +114,7 @@ def _table(
         return [names[at], classes[worst], _points(losses[at, worst]), overall]
 
     header = [title, "Class that suffers most", "Its loss, points", "Overall loss, points"]
-    return Table(header, list(map(row, names)), caption, text_columns=2)
+    return ReportTable(header, list(map(row, names)), caption, text_columns=2)
 
 
 def _points(fraction: float) -> str:

@@ -10,12 +10,21 @@ import numpy as np
 from ..accuracy.comparison import MapComparison, Transitions, transitions
 from ..base.wording import counted, percent
 from ..rasters.overview import overview
-from ..samples import table as layer
+from ..samples.table import Table
 from ..targets.legend import Legend, MapClass
-from .accuracy import class_cells
 from .assessment import AreaFormat, agreement_headlines, area_basis
-from .document import Block, Bullets, Caution, Headlines, Section, Table, TableCell, render_report
-from .map_plots import SIDE, class_picture
+from .document import (
+    Bullets,
+    Caution,
+    Element,
+    Headlines,
+    ReportTable,
+    Section,
+    TableCell,
+    render_report,
+)
+from .map_pictures import SIDE, class_picture
+from .tables import class_cells
 
 _MOST_TRANSITIONS = 15
 
@@ -39,10 +48,10 @@ def map_comparison_report(comparison: MapComparison) -> str:
     return render_report("Accuracy in every cell", f"{new} against {old}", sections)
 
 
-def transition_table(comparison: MapComparison) -> layer.Table:
+def transition_table(comparison: MapComparison) -> Table:
     """Return a row for each pair of classes, with its value in the from-to map and its area."""
     found = transitions(comparison)
-    return layer.Table(
+    return Table(
         {
             "code": found.legend.codes,
             "from_class": found.before.names,
@@ -74,12 +83,12 @@ def _summary(comparison: MapComparison, found: Transitions, shown: AreaFormat) -
             "Every cell is compared, so the figures have no sampling error and need no intervals. "
             "They take the reference as true."
         )
-    blocks: list[Block] = [Headlines(figures), *map(Caution, comparison.cautions), text]
+    blocks: list[Element] = [Headlines(figures), *map(Caution, comparison.cautions), text]
     title = "Change" if comparison.is_change else "Accuracy"
     return Section(title, [*blocks, _picture(comparison)])
 
 
-def _picture(comparison: MapComparison) -> Block:
+def _picture(comparison: MapComparison) -> Element:
     """Return the cells that differ in the colour of the map's class, with the rest in grey."""
     maps, pairing = comparison.maps, comparison.pairing
     with closing(maps.stack):
@@ -103,11 +112,11 @@ def _difference_legend(comparison: MapComparison) -> Legend:
     return Legend((MapClass(0, same, "#e8ebee"), *different))
 
 
-def _accuracies(comparison: MapComparison, shown: AreaFormat) -> Table:
+def _accuracies(comparison: MapComparison, shown: AreaFormat) -> ReportTable:
     matrix = comparison.matrix
     areas = (map(shown, column) for column in (matrix.map_totals, matrix.reference_totals))
     shares = (map(percent, column) for column in (matrix.users, matrix.producers, matrix.f1))
-    return Table(
+    return ReportTable(
         [
             "Class",
             *_titles(comparison, "Mapped", "Reference"),
@@ -121,12 +130,12 @@ def _accuracies(comparison: MapComparison, shown: AreaFormat) -> Table:
     )
 
 
-def _changes(comparison: MapComparison, shown: AreaFormat) -> Table:
+def _changes(comparison: MapComparison, shown: AreaFormat) -> ReportTable:
     matrix = comparison.matrix
     before, after, kept = matrix.reference_totals, matrix.map_totals, np.diag(matrix.counts)
     areas = (map(shown, column) for column in (before, after, before - kept, after - kept))
     net = [("+" if area > 0 else "") + shown(area) for area in after - before]
-    return Table(
+    return ReportTable(
         ["Class", *_titles(comparison, "Before", "After", "Lost", "Gained", "Net")],
         list(zip(class_cells(matrix.legend), *areas, net)),
     )
@@ -152,7 +161,7 @@ def _transitions(comparison: MapComparison, found: Transitions, shown: AreaForma
         *_titles(comparison, "Area"),
         "Share",
     ]
-    return Section(title, [Table(header, list(zip(*columns)), text_columns=2)])
+    return Section(title, [ReportTable(header, list(zip(*columns)), text_columns=2)])
 
 
 def _matrix(comparison: MapComparison, shown: AreaFormat) -> Section:
@@ -169,7 +178,7 @@ def _matrix(comparison: MapComparison, shown: AreaFormat) -> Section:
         for row, (name, total) in enumerate(zip(names, matrix.map_totals))
     ]
     rows.append(["Total", *map(shown, (*totals, totals.sum()))])
-    table = Table(
+    table = ReportTable(
         ["", *names, "Total"], rows, f"In {comparison.cell_areas.unit.name}.", 1, *_axes(comparison)
     )
     return Section("Change matrix" if comparison.is_change else "Confusion matrix", [table])
@@ -185,7 +194,7 @@ def _axes(comparison: MapComparison) -> tuple[str, str]:
 
 def _cells(comparison: MapComparison) -> Section:
     stack = comparison.maps.stack
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         f"{counted(int(comparison.cells.sum()), 'cell')} were compared on the grid of "
         f"“{stack.base.name}”: {stack.grid.describe()}. "
         f"{area_basis(comparison.cell_areas)} {comparison.pairing.note}"

@@ -12,9 +12,9 @@ from ..methods.predictor import Predictor
 from ..methods.prototypes.geometry import nearest, several_nearest, squared_norms
 from ..targets.matrix import ErrorMatrix
 from ..validation.training import Training
-from .accuracy import class_cells
-from .document import Block, Section, Table, TableCell
+from .document import Element, ReportTable, Section, TableCell
 from .prototype_plots import prototype_scatter, short_number
+from .tables import class_cells
 from .unit_maps import map_sections, profile_table
 
 _MOST_DOTS = 4_000
@@ -28,7 +28,7 @@ def prototype_sections(training: Training, progress: Progress) -> list[Section]:
     if labels is None or not len(predictor.prototypes):
         return sections
     scale = np.sqrt(predictor.relevances)
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         f"A cell takes the class of the nearest of {len(predictor.prototypes):,} prototypes.",
         _class_table(training, predictor, features, progress),
         *_input_weights(training, predictor),
@@ -55,7 +55,7 @@ def median_spacing(prototypes: np.ndarray) -> float:
 
 def _class_table(
     training: Training, predictor: Predictor, features: np.ndarray, progress: Progress
-) -> Table:
+) -> ReportTable:
     labels, legend = training.samples.labelled()
     mapped = in_chunks(predictor.classes, features.T, predictor.chunk, progress)
     fitted, held_out = ErrorMatrix.of(legend, mapped, labels), np.full(len(legend), np.nan)
@@ -70,7 +70,7 @@ def _class_table(
         spacing = short_number(median_spacing(own)) if len(own) > 1 else "–"
         found = percent(fitted.producers[position]), percent(held_out[position])
         rows.append([name, *counts, spacing, *found])
-    return Table(
+    return ReportTable(
         ["Class", "Samples", "Prototypes", "Median spacing", "Found in training", "Found held out"],
         rows,
         "Spacing is the distance, in scaled inputs, from a prototype to the nearest other of its "
@@ -78,7 +78,7 @@ def _class_table(
     )
 
 
-def _input_weights(training: Training, predictor: Predictor) -> list[Block]:
+def _input_weights(training: Training, predictor: Predictor) -> list[Element]:
     if np.ptp(predictor.relevances) == 0:
         return []
     encoding = training.model.encoding
@@ -92,12 +92,12 @@ def _input_weights(training: Training, predictor: Predictor) -> list[Block]:
     )
     shares = weights / weights.sum()
     rows = [[encoding.bands[at].name, percent(shares[at])] for at in np.argsort(-shares)]
-    return [Table(["Input", "Share of all weight"], rows, caption)]
+    return [ReportTable(["Input", "Share of all weight"], rows, caption)]
 
 
 def _typical_table(
     training: Training, predictor: Predictor, features: np.ndarray, progress: Progress
-) -> Table:
+) -> ReportTable:
     encoding, owners = training.model.encoding, predictor.prototype_labels
     scale = np.sqrt(predictor.relevances)
     winners = nearest(features * scale, predictor.prototypes * scale, progress)

@@ -6,11 +6,11 @@ import numpy as np
 
 from ..accuracy.quantities import QuantityAssessment
 from ..base.wording import counted, percent
-from ..samples import table as layer
-from .document import Block, Bullets, Caution, Headlines, Section, render_report
-from .map_plots import value_picture
+from ..samples.table import Table
+from .document import Bullets, Caution, Element, Headlines, Section, render_report
+from .map_pictures import value_picture
 from .quantity_plots import interval_plot, observed_against_predicted, residual_map
-from .quantity_validation import MEANINGS, amount, error_headlines
+from .quantity_sections import MEANINGS, amount, error_headlines
 
 
 def quantity_assessment_report(assessment: QuantityAssessment) -> str:
@@ -21,7 +21,9 @@ def quantity_assessment_report(assessment: QuantityAssessment) -> str:
         value_picture(assessment.stack, name, "The map that was assessed."),
         residual_map(assessment.positions, residuals, name),
     ]
-    samples: list[Block] = [f"{count}: a line or a polygon is compared with the mean of its cells."]
+    samples: list[Element] = [
+        f"{count}: a line or a polygon is compared with the mean of its cells."
+    ]
     samples += ["Left out:", Bullets(assessment.left_out)] if assessment.left_out else []
     sections = [_summary(assessment), *_intervals(assessment), Section("On the map", places)]
     subtitle = f"“{assessment.stack.base.name}” against “{name}”: {count}"
@@ -29,7 +31,7 @@ def quantity_assessment_report(assessment: QuantityAssessment) -> str:
     return render_report("Accuracy of a quantity", subtitle, sections)
 
 
-def residual_table(assessment: QuantityAssessment) -> layer.Table:
+def residual_table(assessment: QuantityAssessment) -> Table:
     """Return a point for each sample, with its observed and predicted value."""
     observed, predicted = assessment.observed, assessment.predicted
     columns = {"observed": observed, "predicted": predicted, "residual": predicted - observed}
@@ -37,11 +39,11 @@ def residual_table(assessment: QuantityAssessment) -> layer.Table:
         columns |= dict(
             zip(("lower", "upper", "covered"), (*assessment.bounds, assessment.covered))
         )
-    return layer.Table(columns, assessment.positions, assessment.stack.grid.crs)
+    return Table(columns, assessment.positions, assessment.stack.grid.crs)
 
 
 def _summary(assessment: QuantityAssessment) -> Section:
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         Headlines(error_headlines(assessment.scores, assessment.basis)),
         *map(Caution, assessment.cautions),
         "The figures describe these samples. They hold for the whole map only if the samples were "
@@ -66,7 +68,7 @@ def _intervals(assessment: QuantityAssessment) -> list[Section]:
         (percent(assessment.level, 0), "should lie inside"),
         (amount(np.average(upper - lower, weights=assessment.weights)), "mean width"),
     ]
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         Headlines(figures),
         "The brackets give the 95 % confidence bounds of the coverage.",
         interval_plot(assessment.observed, lower, upper, assessment.name),

@@ -14,9 +14,9 @@ from ..figures.plots import plain, tidy_axes
 from ..inputs.correlation import correlated_inputs
 from ..inputs.encoding import Encoding
 from ..samples.samples import Samples
-from .document import Block, Bullets, Caution, Picture, Section, Table, render_report
+from .document import Bullets, Caution, Element, Picture, ReportTable, Section, render_report
+from .map_pictures import sample_map
 from .plots import plot
-from .sample_map import sample_map
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -77,9 +77,9 @@ def _distribution(found: QuantityExploration) -> Section:
         axes.set(xlabel=plain(found.name), ylabel="Samples")
         tidy_axes(axes)
 
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         *map(Caution, samples.warnings),
-        Table(header, [[f"{x:,.5g}" for x in figures]], f"From {groups}.", text_columns=0),
+        ReportTable(header, [[f"{x:,.5g}" for x in figures]], f"From {groups}.", text_columns=0),
         plot(draw, "A long tail of high values may suit a log scale.", 7.5, 2.6),
         *sample_map(samples),
     ]
@@ -90,10 +90,10 @@ def _distribution(found: QuantityExploration) -> Section:
 def _inputs(found: QuantityExploration) -> Section:
     rows = [[found.names[i], f"{found.correlations[i]:.2f}"] for i in found.order[:_MOST_ROWS]]
     caption = "Spearman's correlation, from −1 to 1. An input near 0 may still help beside others."
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         found.sentence(),
         _scatter_plots(found),
-        Table(["Input", "Rank correlation"], rows, caption),
+        ReportTable(["Input", "Rank correlation"], rows, caption),
     ]
     groups = correlated_inputs(found.features, np.arange(len(found.names)))
     lines = [listed((found.names[i] for i in group), 8) for group in groups if len(group) > 1]

@@ -5,14 +5,23 @@ from __future__ import annotations
 from ..base.defaults import READING_SECONDS
 from ..base.progress import SILENT, Progress
 from ..base.wording import percent
-from ..figures.main_map import drawn_cells
-from ..figures.network import View, network_png
+from ..figures.network import FigureView, network_png
+from ..figures.thumbnails import drawn_cells
 from ..maps.combined import Disagreement
 from ..maps.preview import with_thinned_smoothing
 from ..validation.simplifying import Simplified
-from .document import Block, Caution, Headlines, Picture, Section, Table, TableCell, render_report
-from .node_table import node_table
-from .scene_pictures import map_picture
+from .document import (
+    Caution,
+    Element,
+    Headlines,
+    Picture,
+    ReportTable,
+    Section,
+    TableCell,
+    render_report,
+)
+from .map_pictures import map_picture
+from .tables import node_table
 
 _SIDE, _MOST_DRAWN = 500, 8
 
@@ -24,16 +33,16 @@ def simplification_report(result: Simplified, progress: Progress = SILENT) -> st
         if result.matrix
         else (f"{result.agreement:.3f}", "R² against the original")
     )
-    opening: list[Block] = [
+    opening: list[Element] = [
         *map(Caution, result.warnings()),
         Headlines([(str(result.node_count), "hidden nodes"), agreement]),
         f"The agreement says how well the copy's map follows that of {result.source}, and not "
         "how accurate either is.",
     ]
     png = network_png(
-        result.model, result.stack, None, View(most=_MOST_DRAWN), progress.part(0, 0.5)
+        result.model, result.stack, None, FigureView(most=_MOST_DRAWN), progress.part(0, 0.5)
     )
-    nodes: list[Block] = [Picture(png, "Each node is drawn as a map."), node_table(result.model)]
+    nodes: list[Element] = [Picture(png, "Each node is drawn as a map."), node_table(result.model)]
     sections = [
         Section("Summary", opening),
         Section("What each node found", nodes),
@@ -43,8 +52,8 @@ def simplification_report(result: Simplified, progress: Progress = SILENT) -> st
     return render_report("Simplified model", subtitle, sections)
 
 
-def _differences(result: Simplified, progress: Progress) -> list[Block]:
-    blocks: list[Block] = []
+def _differences(result: Simplified, progress: Progress) -> list[Element]:
+    blocks: list[Element] = []
     if result.stack is not None:
         cells, aspect = drawn_cells(result.model, result.stack, _SIDE, READING_SECONDS, progress)
         pair = (
@@ -71,5 +80,5 @@ def _differences(result: Simplified, progress: Progress) -> list[Block]:
             for it in result.classes()
         ]
         header = ["Class in the original", "Most often changed to", "Cells compared", "Unchanged"]
-        blocks.append(Table(header, rows, text_columns=2))
+        blocks.append(ReportTable(header, rows, text_columns=2))
     return blocks

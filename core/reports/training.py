@@ -16,15 +16,15 @@ from ..targets.scores import Scores
 from ..targets.suitability import Suitability
 from ..validation.held_out import predict_at
 from ..validation.training import Training
-from .class_validation import class_sections
+from .class_sections import class_sections
 from .document import Bullets, Caution, Section, render_report
 from .holding_out import holding_out_section, unvalidated_section
 from .importance import importance_section
+from .map_pictures import SIDE, model_map
 from .method_sections import method_sections
-from .model_maps import SIDE, model_map
 from .plots import plot
-from .quantity_validation import fraction_sections, quantity_sections
-from .suitability import response_section, suitability_map, suitability_sections
+from .quantity_sections import fraction_sections, quantity_sections
+from .suitability_sections import response_section, suitability_map, suitability_sections
 from .training_record import inputs_section, samples_section, settings_section, subject
 
 _SCORED_SAMPLES = 5_000

@@ -22,9 +22,9 @@ from ..targets.suitability import Suitability
 from ..targets.target import Target
 from ..validation.search import Search
 from ..validation.training import Training
-from .accuracy import class_cells
-from .document import Block, Bullets, Caution, Section, Table, TableCell
+from .document import Bullets, Caution, Element, ReportTable, Section, TableCell
 from .holding_out import shown_score
+from .tables import class_cells
 
 
 def subject(target: Target, samples: Samples, between: str) -> str:
@@ -43,7 +43,7 @@ def _presence_counts(samples: Samples) -> str:
 
 def samples_section(training: Training) -> Section:
     samples, target = training.samples, training.samples.target
-    blocks: list[Block]
+    blocks: list[Element]
     if target is None:
         blocks = [f"{counted(len(samples), 'cell')} were drawn at random from the scene."]
     elif isinstance(target, Suitability):
@@ -57,11 +57,11 @@ def samples_section(training: Training) -> Section:
     else:
         shares = np.average(samples.supervised()[0], axis=0, weights=samples.weights)
         rows = list(zip(class_cells(training.model.legend), map(percent, shares)))
-        blocks = [Table(["Class", "Mean share"], rows, f"From {sample_sizes(samples)}.")]
+        blocks = [ReportTable(["Class", "Mean share"], rows, f"From {sample_sizes(samples)}.")]
     return Section("Samples", [*blocks, *left_out(samples)])
 
 
-def left_out(samples: Samples) -> list[Block]:
+def left_out(samples: Samples) -> list[Element]:
     """Return the losses that no warning has named."""
     if samples.minor_notes:
         return ["Left out:", Bullets(samples.minor_notes)]
@@ -73,7 +73,7 @@ def sample_sizes(samples: Samples) -> str:
     return f"{counted(len(samples), 'sample')} in {groups}"
 
 
-def _class_table(samples: Samples, model: Model) -> Table:
+def _class_table(samples: Samples, model: Model) -> ReportTable:
     labels, legend = samples.labelled()
     weighting, priors = model.method.class_weighting(
         training_data(samples, model.encoding, model.target)
@@ -90,7 +90,7 @@ def _class_table(samples: Samples, model: Model) -> Table:
         "Share": list(map(percent, cells / cells.sum())),
         "Prior or weight": list(map(percent, priors)),
     }
-    return Table(list(columns), list(zip(*columns.values())), weighting)
+    return ReportTable(list(columns), list(zip(*columns.values())), weighting)
 
 
 def _counts(counts: np.ndarray) -> list[str]:
@@ -107,12 +107,12 @@ def _scarce_classes(samples: Samples) -> list[Caution]:
     return [Caution(text)] if scarce else []
 
 
-def _quantity_table(samples: Samples, quantity: Quantity) -> Table:
+def _quantity_table(samples: Samples, quantity: Quantity) -> ReportTable:
     values = samples.supervised()[0]
     figures = [*np.percentile(values, [0, 50, 100]), values.mean(), values.std()]
     header = ["Quantity", "Minimum", "Median", "Maximum", "Mean", "Deviation"]
     caption = f"From {sample_sizes(samples)}." + " It was learned on a log scale." * quantity.log
-    return Table(header, [[quantity.name, *(f"{x:,.5g}" for x in figures)]], caption)
+    return ReportTable(header, [[quantity.name, *(f"{x:,.5g}" for x in figures)]], caption)
 
 
 def inputs_section(training: Training) -> Section:
@@ -132,7 +132,7 @@ def inputs_section(training: Training) -> Section:
         else "The inputs are fields of a table. To map, give rasters of the same names."
     )
     header = ["Input", "Kind", "Minimum", "Maximum", "Mean", "Deviation"]
-    blocks: list[Block] = [Table(header, rows, caption, text_columns=2)]
+    blocks: list[Element] = [ReportTable(header, rows, caption, text_columns=2)]
     if recipe := model.recipe.describe(model.layer_bands):
         blocks = ["The model derives these inputs from the rasters:", Bullets(recipe), *blocks]
     return Section("Inputs", blocks)
@@ -149,13 +149,15 @@ def settings_section(training: Training) -> Section:
     if model.threshold is not None:
         rows.append([THRESHOLD.label, "THRESHOLD", f"{model.threshold:.3g}"])
     caption = f"The settings of the saved model: {model.method.name}."
-    blocks: list[Block] = [Table(["Setting", "Parameter", "Value"], rows, caption, text_columns=3)]
+    blocks: list[Element] = [
+        ReportTable(["Setting", "Parameter", "Value"], rows, caption, text_columns=3)
+    ]
     if training.search:
         blocks += _search(training, training.search)
     return Section("Settings", blocks)
 
 
-def _search(training: Training, search: Search) -> list[Block]:
+def _search(training: Training, search: Search) -> list[Element]:
     target = training.model.target
     tried = [[it, shown_score(target, score)] for it, score in zip(search.titles, search.scores)]
     caption = (
@@ -164,7 +166,7 @@ def _search(training: Training, search: Search) -> list[Block]:
     )
     return [
         f"The search chose {search.choice}.",
-        Table(["Tried", target.score_name], tried, caption),
+        ReportTable(["Tried", target.score_name], tried, caption),
     ]
 
 

@@ -17,9 +17,9 @@ from ..rasters.bands import Kind
 from ..targets.legend import Legend
 from ..validation.held_out import mapped_at
 from ..validation.training import Training
-from .accuracy import class_cells
-from .document import Block, Headlines, Section, Table
+from .document import Element, Headlines, ReportTable, Section
 from .prototype_plots import NO_SAMPLES, component_planes, map_overview, short_number
+from .tables import class_cells
 
 _MOST_INPUT_ROWS = 40
 _MOST_PLANES = 24  # in a report
@@ -80,7 +80,7 @@ def _single_map(
         (f"{np.count_nonzero(fit.hits == 0):,}", "units without samples"),
     ]
     curve = "share of samples misclassified" if is_labelled else "quantisation error"
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         Headlines(figures),
         f"{_ERRORS} A larger final radius lowers the second and raises the first; "
         f"fine-tuning raises both. The learning curve shows the {curve}.",
@@ -97,7 +97,7 @@ def _single_map(
     return Section("The map of units", blocks)
 
 
-def _cluster_table(training: Training, features: np.ndarray, clusters: np.ndarray) -> Table:
+def _cluster_table(training: Training, features: np.ndarray, clusters: np.ndarray) -> ReportTable:
     encoding, legend = training.model.encoding, training.model.legend
     sizes = np.bincount(clusters, minlength=len(legend))
     used = np.flatnonzero(sizes)
@@ -116,7 +116,7 @@ def profile_table(
     first_rows: dict[str, list[str]],
     points: np.ndarray,
     caption: str,
-) -> Table:
+) -> ReportTable:
     """Return a table of each class's point in feature space, with a row for each input."""
     rows = [[title, *cells] for title, cells in first_rows.items()]
     for band, values in zip(encoding.bands[:_MOST_INPUT_ROWS], input_values(encoding, points).T):
@@ -124,7 +124,7 @@ def profile_table(
         rows.append([band.name, *(f"{x:.10g}" if is_code else short_number(x) for x in values)])
     if len(encoding.bands) > _MOST_INPUT_ROWS:
         caption += f" These are the first {_MOST_INPUT_ROWS} inputs."
-    return Table(["", *class_cells(legend)], rows, caption)
+    return ReportTable(["", *class_cells(legend)], rows, caption)
 
 
 def _votes(training: Training, fit: MapFit) -> np.ndarray:
@@ -134,7 +134,7 @@ def _votes(training: Training, fit: MapFit) -> np.ndarray:
     return cells.reshape(len(fit.hits), len(legend))
 
 
-def _dataspace_table(training: Training, fitted: list[_Fitted]) -> Table:
+def _dataspace_table(training: Training, fitted: list[_Fitted]) -> ReportTable:
     encoding = training.model.encoding
     rows = []
     for unit_map, fit in fitted:
@@ -143,7 +143,7 @@ def _dataspace_table(training: Training, fitted: list[_Fitted]) -> Table:
         names = listed((encoding.bands[position].name for position in inputs), 12)
         errors = short_number(fit.quantisation_error), percent(fit.topographic_error)
         rows.append([unit_map.name, names, *errors, percent(purity)])
-    return Table(
+    return ReportTable(
         ["Dataspace", "Inputs", "Quantisation error", "Topographic error", "Purity"],
         rows,
         f"{_ERRORS} Purity is the share of samples that belong to their unit's commonest class: "
@@ -167,7 +167,7 @@ def _dataspace(
     return Section(f"The map of “{unit_map.name}”", [overview, planes])
 
 
-def _planes(encoding: Encoding, unit_map: UnitMap, most: int) -> Block:
+def _planes(encoding: Encoding, unit_map: UnitMap, most: int) -> Element:
     planes = planes_of(encoding, unit_map)
     continuous = [plane for plane in planes if plane.is_continuous]
     others = [plane for plane in planes if not plane.is_continuous]

@@ -8,7 +8,7 @@ from qgis.PyQt.QtGui import QPainter, QPaintEvent, QPen
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
-from ...core.figures.axes import Axis
+from ...core.figures.feature_plane import Axis
 from ...core.rasters.bands import Band
 from ..views.axes import draw_axes, label_width, point_at
 from ..views.painting import CENTRED, faded, ink_of, polygon, small_font

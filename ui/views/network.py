@@ -14,9 +14,8 @@ from qgis.PyQt.QtWidgets import QScrollArea, QSpinBox
 from ...algorithms.resources import tr
 from ...core.base.parallel import SINGLE_THREADED_BLAS
 from ...core.base.progress import Progress
-from ...core.figures.diagram import Place, Role
-from ...core.figures.node_sheet import WIDE, NodeList, NodeSheets, Room
-from ...core.figures.sheet import Sheet, Tile
+from ...core.figures.diagram import NodeRole, Place
+from ...core.figures.sheet import WIDE, NodeList, NodeSheets, Room, Sheet, Tile
 from ...core.figures.unit_sheet import UnitSheets, maps_of
 from ...core.inputs.stack import Stack
 from ...core.maps.captions import NodeCaption
@@ -35,7 +34,7 @@ from .large_window import LargeWindow
 from .network_actions import Simplifier
 from .sheet_widget import MARGIN, SheetWidget
 
-_KINDS = {Role.HIDDEN: MapKind.HIDDEN, Role.OUTPUT: MapKind.OUTPUT}
+_KINDS = {NodeRole.HIDDEN: MapKind.HIDDEN, NodeRole.OUTPUT: MapKind.OUTPUT}
 _RESETTLE = 800  # milliseconds between new choices of nodes and colours, while a run grows
 _OVERVIEW = 160  # cells across
 
@@ -212,7 +211,7 @@ class NetworkView(LazyView):
     def _hint(self, tile: Tile) -> str:
         if tile.place is None:
             return tr("Click a unit to light up its cells on the map. Hold Shift to add more.")
-        if tile.place.role is Role.OUTPUT:
+        if tile.place.role is NodeRole.OUTPUT:
             return tr("Click to put it on the canvas. Right-click to see only its links.")
         return tr("Click to put it on the canvas.") if tile.place.role in _KINDS else ""
 
@@ -227,7 +226,7 @@ class NetworkView(LazyView):
             self.workbench.highlight(self._units.node, sorted(unit + 1 for unit in marked))
 
     def _pick(self, tile: Tile) -> None:
-        if tile.place and tile.place.role is Role.OUTPUT:
+        if tile.place and tile.place.role is NodeRole.OUTPUT:
             self.output.setCurrentIndex(0 if self._picked is not None else tile.place.row + 1)
             self.request()
 
@@ -260,5 +259,5 @@ def _badges(model: Model, reading: Reading) -> dict[Place, str]:
         [f"{value:.2f}".removesuffix(".00") for value in values]
         for values in (reading.hidden, reading.outputs)
     )
-    groups = zip(Role, (inputs, hidden, outputs))
+    groups = zip(NodeRole, (inputs, hidden, outputs))
     return {Place(role, row): text for role, texts in groups for row, text in enumerate(texts)}

@@ -15,7 +15,7 @@ from ...algorithms.resources import tr
 from ...core.advice.exploration import Exploration
 from ...core.base.progress import Progress
 from ...core.base.wording import percent
-from ...core.figures.axes import Axis
+from ...core.figures.feature_plane import Axis
 from ...core.rasters.bands import Band, Kind
 from ...core.targets.classes import Classes
 from ...core.targets.legend import MapClass

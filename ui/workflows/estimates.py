@@ -13,7 +13,7 @@ from ...core.accuracy.assessment import Assessment
 from ...core.accuracy.estimation import Estimate
 from ...core.accuracy.inference import Inference
 from ...core.base.wording import counted, percent
-from ...core.reports.assessment import HectareFormat
+from ...core.reports.assessment import AreaFormat
 from ..panels.widgets import column, note, small_text, swatch, tip
 from ..wording import in_dock_words
 from .widgets import warning_note
@@ -64,7 +64,7 @@ class EstimatesView(QWidget):
 
     def _fill(self, assessment: Assessment, inference: Inference) -> None:
         legend, table = inference.matrix.legend, self._table
-        hectares = HectareFormat(assessment.mapped_hectares.sum())
+        hectares = AreaFormat(assessment.mapped_hectares.sum())
         table.setRowCount(len(legend))
         for position, entry in enumerate(legend.classes):
             cells = [

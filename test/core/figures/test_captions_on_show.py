@@ -5,9 +5,9 @@ import pytest
 
 import terraglass.core as tg
 from terraglass.core.base.progress import SILENT
-from terraglass.core.figures.network import WHOLE, network_figure
-from terraglass.core.figures.node_sheet import NodeList, NodeSheets, Room
+from terraglass.core.figures.network import DEFAULT_VIEW, network_figure
 from terraglass.core.figures.page import Page
+from terraglass.core.figures.sheet import NodeList, NodeSheets, Room
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_each_frame_of_an_animation_has_its_own_captions(model, monkeypatch):
         return write(page, x, y, words, **style)
 
     monkeypatch.setattr(Page, "stamp", text)
-    with network_figure(model, None, epochs, WHOLE, 1, SILENT) as figure:
+    with network_figure(model, None, epochs, DEFAULT_VIEW, 1, SILENT) as figure:
         first = figure.frame(0)
         for epoch in epochs[::-1]:
             written.clear()

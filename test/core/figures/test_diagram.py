@@ -5,7 +5,7 @@ import pytest
 
 from made_networks import model_of, random_layers
 from terraglass.core.figures.arrangement import Arrangement
-from terraglass.core.figures.diagram import Diagram, Place, Role
+from terraglass.core.figures.diagram import Diagram, NodeRole, Place
 
 SHAPES = [(8, 10, 9), (4, 3), (5, 6, 4, 3), (100, 100, 50), (3, *[2] * 12, 2)]
 
@@ -19,9 +19,9 @@ def test_links_carry_their_own_weights_and_are_red_where_positive():
     model = model_of(layers)
     links = {(it.source, it.target): it for it in diagram_of(model).links(model.predictor())}
     assert len(links) == 3 * 2 + 5 * 2
-    output = Place(Role.OUTPUT, 1)
-    assert links[Place(Role.INPUT, 2), output].weight == layers[1].weights[1, 2]
-    assert links[Place(Role.HIDDEN, 1), output].weight == layers[1].weights[1, 4]
+    output = Place(NodeRole.OUTPUT, 1)
+    assert links[Place(NodeRole.INPUT, 2), output].weight == layers[1].weights[1, 2]
+    assert links[Place(NodeRole.HIDDEN, 1), output].weight == layers[1].weights[1, 4]
     for link in links.values():
         red, _, blue = bytes.fromhex(link.colour[1:])
         assert (red > blue) == (link.weight > 0)
@@ -37,8 +37,8 @@ def test_each_layer_has_its_own_log_scale_which_holds_for_every_snapshot():
         links = diagram.links(model.predictor(epoch))
         return max(link.strength for link in links if link.target.role is role)
 
-    assert strongest(1, Role.HIDDEN) == strongest(1, Role.OUTPUT) == pytest.approx(1)
-    assert 2 / 50 < strongest(0, Role.HIDDEN) < 0.2
+    assert strongest(1, NodeRole.HIDDEN) == strongest(1, NodeRole.OUTPUT) == pytest.approx(1)
+    assert 2 / 50 < strongest(0, NodeRole.HIDDEN) < 0.2
 
 
 def test_a_large_network_shows_the_nodes_that_sway_the_chosen_output():
@@ -50,9 +50,9 @@ def test_a_large_network_shows_the_nodes_that_sway_the_chosen_output():
     first.weights[20, -1], last.weights[3, 20] = 60, 9000
     model = model_of([first, last], values=np.random.default_rng(0).normal(size=(300, 100)))
     diagram = diagram_of(model, most=2, outputs=[3])
-    assert diagram.rows(Role.INPUT) == [13, 88]
-    assert 70 in diagram.rows(Role.HIDDEN)
-    assert 20 not in diagram.rows(Role.HIDDEN)
+    assert diagram.rows(NodeRole.INPUT) == [13, 88]
+    assert 70 in diagram.rows(NodeRole.HIDDEN)
+    assert 20 not in diagram.rows(NodeRole.HIDDEN)
     assert [tier.caption for tier in diagram.tiers][::2] == [
         "Inputs (2 of 100)",
         "Outputs (1 of 5)",

@@ -3,8 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from terraglass.core.figures.axes import Axis
-from terraglass.core.figures.feature_plane import Cloud, Plane, Regions
+from terraglass.core.figures.feature_plane import Axis, Cloud, Plane, Regions
 from terraglass.core.inputs.stack import Stack
 from terraglass.core.methods.classical.method import Classical
 from terraglass.core.rasters.bands import Band, Kind

@@ -18,12 +18,12 @@ from terraglass.core.figures.network import network_png
 from terraglass.core.figures.plots import new_figure
 from terraglass.core.methods import MLP, REGRESSORS, SOM, ClassicalRegressor
 from terraglass.core.reports.assessment import assessment_report
-from terraglass.core.reports.bars import name_rows
 from terraglass.core.reports.clusters import cluster_report
 from terraglass.core.reports.comparison import comparison_report
 from terraglass.core.reports.explanation import explanation_report
 from terraglass.core.reports.exploration import exploration_report
 from terraglass.core.reports.map_comparison import map_comparison_report
+from terraglass.core.reports.plots import name_rows
 from terraglass.core.reports.quantity_assessment import quantity_assessment_report
 from terraglass.core.reports.quantity_exploration import QuantityExploration, quantity_report
 from terraglass.core.reports.simplification import simplification_report

@@ -9,7 +9,7 @@ from terraglass.core.inputs.encoding import Encoding
 from terraglass.core.methods import LVQ, SOM, Dataspaces
 from terraglass.core.methods.prototypes.decoding import input_values
 from terraglass.core.rasters.bands import Band, Kind
-from terraglass.core.reports.document import Table, render_report
+from terraglass.core.reports.document import ReportTable, render_report
 from terraglass.core.reports.method_sections import method_sections
 from terraglass.core.reports.prototypes import median_spacing
 from terraglass.core.validation.training import train
@@ -21,7 +21,7 @@ def sections_of(classifier, scene, samples=None):
 
 
 def tables_of(section):
-    return [block.rows for block in section.blocks if isinstance(block, Table)]
+    return [block.rows for block in section.blocks if isinstance(block, ReportTable)]
 
 
 def test_the_median_spacing_is_to_each_prototypes_nearest_other():

@@ -5,7 +5,7 @@ import pytest
 from qgis.core import QgsCoordinateReferenceSystem, QgsPointXY, QgsReferencedRectangle
 from qgis.PyQt.QtCore import QPoint, Qt
 
-from terraglass.core.figures.diagram import Place, Role
+from terraglass.core.figures.diagram import NodeRole, Place
 from terraglass.core.methods import METHODS
 from terraglass.core.methods.mlp.method import MLP
 from terraglass.core.methods.prototypes.som import SOM
@@ -15,7 +15,7 @@ from terraglass.ui.views.network import NetworkView
 from terraglass.ui.views.sheet_widget import MARGIN
 from view_bench import ViewBench
 
-WATER = Place(Role.OUTPUT, 2)
+WATER = Place(NodeRole.OUTPUT, 2)
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_nothing_is_computed_while_it_is_hidden(bench, model):
 
 
 def test_a_click_puts_a_node_on_the_canvas_and_another_takes_it_off(bench, model):
-    node = Place(Role.HIDDEN, 1)
+    node = Place(NodeRole.HIDDEN, 1)
     bench.click(bench.view.figure, spot(bench, node))
     bench.click(bench.view.figure, spot(bench, WATER))
     assert bench.workbench.shown == (LiveMap(MapKind.HIDDEN, 1), LiveMap(MapKind.OUTPUT, 2))
@@ -96,7 +96,7 @@ def test_a_click_puts_a_node_on_the_canvas_and_another_takes_it_off(bench, model
 def test_a_right_click_on_an_output_leaves_only_its_links(bench, model):
     def outputs():
         links = bench.view.figure.sheet.links
-        return {link.target for link, _ in links if link.target.role is Role.OUTPUT}
+        return {link.target for link, _ in links if link.target.role is NodeRole.OUTPUT}
 
     bench.click(bench.view.figure, spot(bench, WATER), Qt.MouseButton.RightButton)
     assert (outputs(), bench.view.output.currentText()) == ({WATER}, "water")
@@ -118,7 +118,7 @@ def test_pointing_at_the_map_shows_that_cell(bench, model, crs):
     bench.canvas.setReferencedExtent(whole)
     point_at(bench, 70, 30)
     badges, (winner, runner_up) = bench.view.figure.badges, bench.view.pane.columns
-    values = [int(badges[Place(Role.INPUT, row)]) for row in range(4)]
+    values = [int(badges[Place(NodeRole.INPUT, row)]) for row in range(4)]
     assert values == bench.scene.values[:, 30, 70].tolist()
     assert winner.output == "water" != runner_up.output
     assert bench.view.figure.spot == pytest.approx((70.5 / 90, 30.5 / 60))

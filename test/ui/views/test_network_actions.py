@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QPoint
 import terraglass.core as tg
 from dock_user import wait_until
 from synthetic import write_raster
-from terraglass.core.figures.diagram import Role
+from terraglass.core.figures.diagram import NodeRole
 from terraglass.ui.views.network import NetworkView
 from view_bench import ViewBench
 
@@ -84,7 +84,7 @@ def test_headings_keep_apart_and_the_large_window_has_every_output_in_sight(benc
     window.resize(1100, 720)
     bench.settle()
     sheet, visible = window.view.figure.sheet, window.view.figure.visibleRegion().boundingRect()
-    outputs = [it for it in sheet.tiles if it.place.role is Role.OUTPUT]
+    outputs = [it for it in sheet.tiles if it.place.role is NodeRole.OUTPUT]
     assert window.isWindow() and len(outputs) == 3
     assert all(visible.contains(it.label.right, it.label.bottom) for it in outputs)
 

@@ -1,4 +1,4 @@
-"""The sections of a training report on how well held-out samples were classified."""
+"""The sections of a training report on classes: their accuracy, their map and their samples."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from ..validation.cross_validation import Validation, fold_curves
 from ..validation.folds import held_out_label
 from ..validation.held_out import HeldOut
 from ..validation.training import Training
-from .accuracy import accuracy_table, matrix_table
-from .document import Block, Headlines, Section, Table
+from .document import Element, Headlines, ReportTable, Section
 from .holding_out import map_accuracy_note, training_headline
 from .ranking_plots import calibration_plot, confidence_plot, mean_curve, roc_plot
+from .tables import accuracy_table, matrix_table
 
 
 def class_sections(training: Training, validation: Validation, fitted: Scores) -> list[Section]:
@@ -44,7 +44,7 @@ def _by_class(samples: Samples, validation: Validation) -> Section:
     caption = f"Error matrix (confusion matrix) {held_out_label(samples)}."
     if (samples.weights != 1).any():
         caption += " Each sample counts by its weight: the cells that it stands for."
-    blocks: list[Block] = [matrix_table(matrix, caption), _class_accuracies(matrix)]
+    blocks: list[Element] = [matrix_table(matrix, caption), _class_accuracies(matrix)]
     if validation.not_held_out:
         blocks.append(
             f"{listed(validation.not_held_out)} could not be held out, with only one "
@@ -53,7 +53,7 @@ def _by_class(samples: Samples, validation: Validation) -> Section:
     return Section("Accuracy by class", blocks)
 
 
-def _class_accuracies(matrix: ErrorMatrix) -> Table:
+def _class_accuracies(matrix: ErrorMatrix) -> ReportTable:
     """Return the table. A class that was never held out had no chance, so it gets no figures."""
     figures = (matrix.users, matrix.producers, matrix.f1)
     users, producers, f1 = np.where(matrix.reference_totals > 0, figures, np.nan)
@@ -83,7 +83,7 @@ def _two_classes(
     ]
     bins = calibration(held_out.probability[rows], labels[rows] == 1, samples.weights[rows])
     curve = mean_curve(fold_curves(samples, held_out))
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         Headlines(figures),
         f"A cell is mapped as “{name}” from this probability on. Sensitivity is the share of that "
         "class that is found, and specificity the same for the other. THRESHOLD or THRESHOLD_RULE "

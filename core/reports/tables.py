@@ -1,4 +1,4 @@
-"""An error matrix as tables for a report."""
+"""The tables and the formats of numbers that several reports share."""
 
 from __future__ import annotations
 
@@ -9,18 +9,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..base.wording import guarded, percent
+from ..maps.captions import node_captions
+from ..models.model import Model
 from ..targets.legend import Legend
 from ..targets.matrix import ErrorMatrix
-from .document import Table, TableCell
+from .document import ReportTable, TableCell
 
 _ROWS, _COLUMNS = "Mapped as", "Reference class"
+
+_MOST_NODES = 16
 
 
 def class_cells(legend: Legend) -> list[TableCell]:
     return [TableCell(entry.name, entry.colour) for entry in legend.classes]
 
 
-def matrix_table(matrix: ErrorMatrix, caption: str) -> Table:
+def matrix_table(matrix: ErrorMatrix, caption: str) -> ReportTable:
     """Return the matrix, shaded by each cell's share of its column. Areas are shown as per cent."""
     names, totals = class_cells(matrix.legend), matrix.reference_totals
     counted = matrix.counts.dtype.kind != "f"
@@ -40,7 +44,7 @@ def matrix_table(matrix: ErrorMatrix, caption: str) -> Table:
     if matrix.rejected.any():
         rows.append(["Rejected", *map(shown, (*matrix.rejected, matrix.rejected.sum()))])
     rows.append(["Total", *map(shown, (*totals, totals.sum()))])
-    return Table(["", *names, "Total"], rows, caption, row_axis=_ROWS, column_axis=_COLUMNS)
+    return ReportTable(["", *names, "Total"], rows, caption, row_axis=_ROWS, column_axis=_COLUMNS)
 
 
 def matrix_csv(matrix: ErrorMatrix) -> str:
@@ -54,18 +58,34 @@ def matrix_csv(matrix: ErrorMatrix) -> str:
     return text.getvalue()
 
 
-def class_accuracy_table(matrix: ErrorMatrix) -> Table:
+def class_accuracy_table(matrix: ErrorMatrix) -> ReportTable:
     users, producers = ([percent(s) for s in shares] for shares in (matrix.users, matrix.producers))
     return accuracy_table(matrix, users, producers, matrix.f1)
 
 
 def accuracy_table(
     counts: ErrorMatrix, users: Sequence[str], producers: Sequence[str], f1: np.ndarray
-) -> Table:
+) -> ReportTable:
     samples = (f"{count:,}" for count in counts.reference_totals)
-    return Table(
+    return ReportTable(
         ["Class", "Samples", "User's accuracy", "Producer's accuracy", "F1"],
         list(zip(class_cells(counts.legend), samples, users, producers, map(percent, f1))),
         "User's accuracy: of what is mapped as the class, the share that is right. "
         "Producer's accuracy: of what truly is the class, the share that is found.",
     )
+
+
+def node_table(model: Model) -> ReportTable:
+    """Return the hidden nodes that matter most, each with the twins that it stands for."""
+    captions = node_captions(model)
+    leaders = [caption for caption in captions if not caption.twin_of]
+    rows = []
+    for leader in leaders[:_MOST_NODES]:
+        group = [leader, *(it for it in captions if it.twin_of == leader.name)]
+        share = percent(sum(it.importance for it in group), 0)
+        rows.append([", ".join(it.name for it in group), leader.text, share])
+    caption = "Nodes that share a row are twins: their maps are nearly the same."
+    if len(rows) < len(leaders):
+        caption += f" These are the first {len(rows)} of {len(leaders):,} rows."
+    header = ["Node", "Meaning", "Share of the effect"]
+    return ReportTable(header, rows, caption if len(rows) < len(captions) else "", text_columns=2)

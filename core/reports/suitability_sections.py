@@ -17,10 +17,10 @@ from ..targets.suitability import BACKGROUND, PRESENCE, SuitabilityScores, boyce
 from ..validation.cross_validation import Validation, fold_curves
 from ..validation.held_out import HeldOut
 from ..validation.training import Training
-from .document import Block, Headlines, Picture, Section
-from .model_maps import value_panels
+from .document import Element, Headlines, Picture, Section
+from .map_pictures import value_panels
 from .plots import plot
-from .quantity_validation import coefficient
+from .quantity_sections import coefficient
 from .ranking_plots import capture_plot, mean_curve
 from .response_plots import response_picture
 
@@ -48,7 +48,7 @@ def suitability_sections(training: Training, validation: Validation) -> list[Sec
         "place: 0.5 by chance, and below 1 even for a perfect model. The Boyce index says how "
         "steadily presences grow denser with suitability: 0 by chance, and 1 at best."
     )
-    plots: list[Block] = []
+    plots: list[Element] = []
     if validation.held_out and validation.auc is not None:
         curve = mean_curve(fold_curves(training.samples, validation.held_out))
         plots = [
@@ -61,7 +61,7 @@ def suitability_sections(training: Training, validation: Validation) -> list[Sec
     ]
 
 
-def suitability_map(training: Training, preview: Preview, progress: Progress) -> list[Block]:
+def suitability_map(training: Training, preview: Preview, progress: Progress) -> list[Element]:
     """Return the map of suitability, and what the threshold makes of it."""
     model, valid = training.model, preview.cells.valid
     (plane,) = preview.products(model, ["suitability"], progress)

@@ -1,4 +1,4 @@
-"""The sections of a training report on how well a quantity or fractions were predicted."""
+"""The sections of a training report on a quantity or on fractions: errors, map and samples."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ from ..targets.scores import QuantityScores, Scores
 from ..validation.cross_validation import Validation
 from ..validation.folds import held_out_label
 from ..validation.training import Training
-from .accuracy import class_cells
-from .document import Block, Headlines, Section, Table, TableCell
+from .document import Element, Headlines, ReportTable, Section, TableCell
 from .holding_out import map_accuracy_note, training_headline
 from .quantity_plots import interval_plot, observed_against_predicted, residual_map
+from .tables import class_cells
 
 _LEVELS = (0.5, 0.8, LEVEL.default, 0.95)
 MEANINGS = (
@@ -62,8 +62,11 @@ def quantity_sections(
     ]
     units = f"Errors are in the units of “{target.name}”"
     units += _log_scale_note(target) if target.log else "."
-    summary: list[Block] = [Headlines(figures), f"{MEANINGS} {units} {map_accuracy_note(samples)}"]
-    plots: list[Block] = []
+    summary: list[Element] = [
+        Headlines(figures),
+        f"{MEANINGS} {units} {map_accuracy_note(samples)}",
+    ]
+    plots: list[Element] = []
     if held_out:
         rows = held_out.tested
         observed, predicted = samples.supervised()[0][rows], held_out.predicted[rows]
@@ -86,7 +89,7 @@ def _log_scale_note(target: Quantity) -> str:
     )
 
 
-def _intervals(training: Training, name: str, progress: Progress) -> list[Block]:
+def _intervals(training: Training, name: str, progress: Progress) -> list[Element]:
     found = held_out_coverage(training.model, _LEVELS, progress)
     if not found:
         return ["Too few samples were held out to check the intervals."]
@@ -103,7 +106,7 @@ def _intervals(training: Training, name: str, progress: Progress) -> list[Block]
         Headlines(figures),
         "Each fold was checked against intervals made from the errors of the other folds. To map "
         "the bounds, run Predict with LOWER and UPPER.",
-        Table(["Level", "Real coverage", "Mean width"], rows),
+        ReportTable(["Level", "Real coverage", "Mean width"], rows),
         interval_plot(usual.observed, usual.lower, usual.upper, name),
     ]
 
@@ -135,7 +138,7 @@ def fraction_sections(training: Training, validation: Validation, fitted: Scores
         sizes = map(_points, (errors.rmse, errors.mae, errors.bias))
         rows.append([name, share, *sizes, coefficient(errors.r2), coefficient(errors.concordance)])
     header = ["Class", "Mean share", "RMSE", "MAE", "Bias", "R²", "Concordance"]
-    return [summary, Section("Errors by class", [Table(header, rows, MEANINGS)])]
+    return [summary, Section("Errors by class", [ReportTable(header, rows, MEANINGS)])]
 
 
 def _points(share: float) -> str:
