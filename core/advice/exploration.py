@@ -24,14 +24,14 @@ _FOLDS = 5
 _MOST_A_CLASS = 1_000
 
 
-class Components(NamedTuple):
+class PrincipalAxes(NamedTuple):
     """The principal components of a covariance or correlation matrix."""
 
     eigenvalues: np.ndarray  # the largest first
     loadings: np.ndarray  # (features, components), each of length 1
 
     @classmethod
-    def of(cls, matrix: np.ndarray) -> Components:
+    def of(cls, matrix: np.ndarray) -> PrincipalAxes:
         values, vectors = np.linalg.eigh(matrix)
         vectors = vectors[:, ::-1]
         # A vector's sign is arbitrary; this way it is the same on every machine.

@@ -1,4 +1,4 @@
-"""Saying which samples were rejected and why, in the log and as a table."""
+"""The samples that cleaning rejected, and why: in the log and as a table."""
 
 from __future__ import annotations
 

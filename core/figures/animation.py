@@ -16,7 +16,6 @@ from ..inputs.stack import Stack
 from ..maps.combined import require_history
 from ..models.model import Model
 from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, ramp_colours
-from ..targets.classes import LegendTarget
 from ..targets.target import Target
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR
 from .network import DEFAULT_VIEW, FigureView, network_figure
@@ -46,7 +45,7 @@ _NEAR = 10  # in any channel
 
 @dataclass(frozen=True)
 class Animation:
-    """Every frame has the same palette, so that no colour shifts between them."""
+    """The frames of an animation. They share one palette, so that no colour shifts."""
 
     title: str
     epochs: Sequence[float]
@@ -87,7 +86,7 @@ class Animation:
         return output.getvalue()
 
     def viewer(self, speed: float = FRAMES_A_SECOND, progress: Progress = SILENT) -> str:
-        """Return one HTML file that needs nothing else."""
+        """Return a self-contained HTML page that shows the frames under a slider."""
         pictures = []
         for frame in self.frames:
             png = io.BytesIO()
@@ -99,7 +98,7 @@ class Animation:
 
 
 class _Watched(io.BytesIO):
-    """Pillow writes a whole GIF in one call, so its writes are where a cancel is noticed."""
+    """A buffer that checks for a cancel at each write, as Pillow saves a GIF in one call."""
 
     def __init__(self, progress: Progress) -> None:
         super().__init__()
@@ -111,11 +110,11 @@ class _Watched(io.BytesIO):
 
 
 def shared_palette(sample: np.ndarray, target: Target) -> Image:
-    """Return the ramps, the classes, and whatever in the RGB `sample` these match badly."""
+    """Return a palette of the ramps, the classes and the RGB `sample`'s remaining colours."""
     from PIL import Image
 
     shades = [ramp_colours(ramp, np.linspace(0, 1, count)) for ramp, count in _RAMP_SHADES.items()]
-    if isinstance(target, LegendTarget):
+    if target.legend:
         shades.append(target.legend.rgb[:_EXACT_CLASSES])
     colours = np.unique(np.concatenate(shades), axis=0)
     sample = np.ascontiguousarray(sample[::2, ::2])

@@ -38,7 +38,7 @@ class PixelBox(NamedTuple):
 
 @dataclass(frozen=True)
 class Arrangement:
-    """All maps have one size. Each has its label below it, and each tier a title above it."""
+    """The layout of a diagram: maps of one size, a label below each, and a title for each tier."""
 
     diagram: Diagram
     width: int
@@ -108,7 +108,7 @@ class Arrangement:
 
     @property
     def map_shape(self) -> tuple[int, int]:
-        """(rows, columns)."""
+        """Return the (rows, columns) of every map."""
         box = next(iter(self.maps.values()))
         return box.height, box.width
 

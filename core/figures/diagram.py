@@ -50,7 +50,7 @@ class Tier:
 
     @property
     def count_note(self) -> str:
-        """Such as "8 of 64". It is empty if all are shown."""
+        """Return a count such as "8 of 64", or nothing if all nodes are shown."""
         return f"{len(self.places):,} of {self.total:,}" if len(self.places) < self.total else ""
 
     @property
@@ -78,7 +78,7 @@ class Link(NamedTuple):
 
     @property
     def width(self) -> float:
-        """In pixels."""
+        """Return the line's width in pixels."""
         return 0.4 + 2.4 * self.strength**3
 
 
@@ -144,7 +144,7 @@ class Diagram:
 
     @cached_property
     def twins(self) -> Mapping[str, int]:
-        """By a node's name: how many of its twins are not shown."""
+        """Return, by a node's name, how many nodes that are similar to it are not shown."""
         shown = self.rows(NodeRole.HIDDEN)
         return Counter(it.twin_of for it in self.captions if it.position not in shown)
 
@@ -194,7 +194,7 @@ def _strongest(rows: Sequence[int], strengths: np.ndarray, most: int) -> list[in
 def _most_important(
     captions: Sequence[NodeCaption], outputs: Sequence[int], most: int
 ) -> list[NodeCaption]:
-    """Return the nodes that matter most to some outputs. Twins get only the room that is left."""
+    """Return the nodes that matter most to some outputs. Near copies of others come last."""
     narrowed = ranked(
         [
             replace(it, effects=it.effects and tuple(it.effects[row] for row in outputs))

@@ -23,10 +23,9 @@ from ..models.model import KeptSamples, Model
 from ..rasters.bands import Band, Kind
 from ..rasters.styles import Colouring
 from ..samples.samples import Samples
-from ..targets.classes import Classes
 from ..targets.colours import MARK_COLOUR, hex_colour, rgb_bytes
 from ..targets.legend import Legend, MapClass
-from ..targets.quantity import Quantity
+from ..targets.target import Target
 
 _FLAT = -40.0  # where flat ground lies on an axis of directions
 _DIRECTIONS = ((_FLAT, "flat"), (0, "N"), (90, "E"), (180, "S"), (270, "W"), (360, "N"))
@@ -45,7 +44,10 @@ _CROSS = [(step, side * step) for step in range(-4, 5) for side in (1, -1)]
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """`low` and `high` are values or, for categories, places in their list."""
+    """One input as the axis of a plot, across which positions run from 0 to 1.
+
+    `low` and `high` are values or, for categories, places in their list.
+    """
 
     band: Band
     low: float
@@ -68,7 +70,7 @@ class Axis:
         return replace(self, low=self.low + start * span, high=self.low + stop * span)
 
     def positions(self, values: np.ndarray, seed: int | None = None) -> np.ndarray:
-        """With a seed, equal categories and flat cells are spread out, so that each can be seen."""
+        """Return the values' positions. A seed jitters equal categories and flat cells apart."""
         spread: np.ndarray | float = 0.0
         if seed is not None and self.band.kind is not Kind.CONTINUOUS:
             spread = np.random.default_rng(seed).uniform(-0.35, 0.35, len(values))
@@ -87,7 +89,7 @@ class Axis:
         return along
 
     def ticks(self) -> list[tuple[float, str]]:
-        """Positions and their labels."""
+        """Return the ticks' positions and labels."""
         span = self.high - self.low
         if self.band.kind is Kind.CATEGORICAL:
             named = [(float(place), f"{code:.10g}") for place, code in enumerate(self.categories)]
@@ -103,6 +105,8 @@ class Axis:
 
 
 class Cloud(NamedTuple):
+    """The samples of a scatter plot, with the classes that colour them."""
+
     bands: Sequence[Band]
     values: np.ndarray  # (samples, bands)
     labels: np.ndarray | None  # positions in the legend; -1 or None without a class
@@ -112,7 +116,7 @@ class Cloud(NamedTuple):
     def of(cls, samples: Samples) -> Cloud:
         """Return the samples by class, by their largest fraction, or by ranges of a quantity."""
         labels, target, legend = samples.labels, samples.target, samples.legend
-        if labels is not None and isinstance(target, Quantity):
+        if labels is not None and target is not None and legend is None:
             labels, legend = _ranges(labels, target.fitted(labels))
         elif labels is not None and labels.ndim == 2:
             labels = labels.argmax(axis=1)
@@ -122,9 +126,9 @@ class Cloud(NamedTuple):
     def of_model(cls, model: Model) -> Cloud:
         """Return the samples that a model keeps."""
         bands, kept, target = model.encoding.bands, cast(KeptSamples, model.samples), model.target
-        if not isinstance(target, Quantity):
+        if target.legend:
             # The labels of fractions are their strata, which skip classes that are never largest.
-            is_whole = isinstance(target, Classes) or kept.labels.max() + 1 == len(model.legend)
+            is_whole = target.class_count > 0 or kept.labels.max() + 1 == len(model.legend)
             return cls(bands, kept.values, kept.labels if is_whole else None, model.legend)
         if kept.held_out is None:
             return cls(bands, kept.values, None, None)
@@ -138,7 +142,10 @@ class Histogram(NamedTuple):
 
 
 class Plane:
-    """Positions are (x, y), from 0 to 1 from the bottom left. Pictures are RGBA bytes."""
+    """A scatter plot of two inputs.
+
+    Positions are (x, y), from 0 to 1 from the bottom left. Pictures are RGBA bytes.
+    """
 
     def __init__(
         self, cloud: Cloud, inputs: tuple[int, int], size: tuple[int, int], zoom: Zoom = WHOLE
@@ -169,7 +176,7 @@ class Plane:
         return Path(ring).contains_points(self.points)
 
     def dots(self, excluded: np.ndarray, selected: np.ndarray) -> np.ndarray:
-        """Excluded samples are grey crosses, and selected ones have a halo."""
+        """Return a picture of the samples: excluded ones as crosses, selected ones with a halo."""
         rgb = [] if self.cloud.legend is None else list(self.cloud.legend.rgb)
         grey, palette = len(rgb), Colouring(np.array([*rgb, _GREY, _HALO])).palette
         kept = self._order[~excluded[self._order]]
@@ -197,7 +204,7 @@ class Plane:
         return self._stamped(palette, marks)
 
     def histograms(self, excluded: np.ndarray) -> list[Histogram]:
-        """Of the largest classes. Each fills its height, so that a rare one can be seen."""
+        """Return the largest classes' histograms, each scaled to its peak so that all show."""
         colours = [hex_colour(_GREY), *(self.cloud.legend.colours if self.cloud.legend else ())]
         rows, counts = self._labels[~excluded] + 1, []
         for positions in self.points[~excluded].T:
@@ -210,7 +217,7 @@ class Plane:
         return [Histogram(colours[row], across[row], upward[row]) for row in largest if sizes[row]]
 
     def _stamped(self, palette: np.ndarray, marks: Sequence[tuple]) -> np.ndarray:
-        """Marks are (points, their entries in the palette, the pixel offsets of their shape)."""
+        """Return a picture of marks: (points, their palette entries, their shape's offsets)."""
         (height, width), rim = self._shape, 12
         stride = width + 2 * rim
         entries = np.full((height + 2 * rim) * stride, len(palette) - 1, dtype=np.int32)
@@ -241,8 +248,7 @@ class Regions:
     ) -> None:
         encoding, values = model.encoding, plane.cloud.values
         self._model, target = model, model.target
-        is_quantity = isinstance(target, Quantity)
-        self._stretch = output_stretch(cast(Quantity, target)) if is_quantity else None
+        self._stretch = None if target.legend else output_stretch(target)
         self._palette = (self._stretch or Colouring(model.legend.rgb)).palette.copy()
         self._palette[:-1, 3] = _REGION_OPACITY
         steps = (np.arange(_REGION_CELLS) + 0.5) / _REGION_CELLS
@@ -276,12 +282,12 @@ class Regions:
         return self._palette[found.reshape(_REGION_CELLS, -1)]
 
 
-def _ranges(values: np.ndarray, quantity: Quantity) -> tuple[np.ndarray, Legend]:
+def _ranges(values: np.ndarray, target: Target) -> tuple[np.ndarray, Legend]:
     """Return each value's range, of several with equal counts, coloured as the map is."""
     known = np.isfinite(values)
     edges = np.unique(np.quantile(values[known], np.linspace(0, 1, _RANGES + 1)))
     lows, highs = edges[: max(len(edges) - 1, 1)], edges[-max(len(edges) - 1, 1) :]
-    colours = output_stretch(quantity).rgba((lows + highs) / 2)[:, :3]
+    colours = output_stretch(target).rgba((lows + highs) / 2)[:, :3]
     classes = (
         MapClass(code, f"{low:.4g} to {high:.4g}", hex_colour(colour))
         for code, (low, high, colour) in enumerate(zip(lows, highs, colours))
@@ -290,7 +296,7 @@ def _ranges(values: np.ndarray, quantity: Quantity) -> tuple[np.ndarray, Legend]
 
 
 def zoomed(zoom: Zoom, x: float, y: float, factor: float) -> Zoom:
-    """The position (x, y) stays in place, as far as the bounds of the whole allow."""
+    """Return the zoom scaled about (x, y), and kept within the whole."""
     span = min(max((zoom[1] - zoom[0]) * factor, 1e-4), 1.0)
     left, bottom = (
         min(max(low + at * (high - low - span), 0.0), 1 - span)
@@ -300,7 +306,7 @@ def zoomed(zoom: Zoom, x: float, y: float, factor: float) -> Zoom:
 
 
 def _disc(radius: float) -> list[tuple[int, int]]:
-    """From the rim inward, so that where dots overlap each keeps its centre."""
+    """Return a disc's pixel offsets, rim first, so that overlapping dots keep their centres."""
     span = range(-int(radius), int(radius) + 1)
     offsets = [(y, x) for y in span for x in span if x * x + y * y <= radius**2]
     return sorted(offsets, key=lambda offset: -(offset[0] ** 2) - offset[1] ** 2)

@@ -17,7 +17,6 @@ from ..maps.products import output_stretch
 from ..models.model import Model
 from ..rasters.overview import resized
 from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP
-from ..targets.quantity import Quantity
 from .arrangement import Arrangement, PixelBox, map_size
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, NodeRole
 from .node_labels import CaptionBlocks, class_colours
@@ -148,7 +147,7 @@ class _Plan:
 
 
 class NetworkFigure:
-    """What all frames share is drawn once, so that a frame costs little more than its links."""
+    """Draws the figure at any epoch. What all frames share is drawn once, to keep frames cheap."""
 
     def __init__(
         self,
@@ -232,8 +231,8 @@ class NetworkFigure:
 
     def _draw_legend(self) -> list[Inset]:
         box, target = self._plan.legend, self._model.target
-        if not isinstance(target, Quantity):
-            draw_legend(self._page, box, self._model.legend)
+        if target.legend:
+            draw_legend(self._page, box, target.legend)
             return []
         stretch = output_stretch(target)
         ends = f"{stretch.low:,.4g}", f"{stretch.high:,.4g}"
@@ -246,7 +245,7 @@ class NetworkFigure:
         if len(diagram.tiers) > 2:
             noun = "Hidden nodes" if diagram.largest_weights else "Distances"
             keys.append((noun, HIDDEN_RAMP, ends))
-        if not isinstance(self._model.target, Quantity):
+        if self._model.target.legend:  # a quantity's key is that of the main map
             shared = (
                 (f"{colours.output.low:.3g}", f"{colours.output.high:.3g}") if colours else ends
             )

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ..base.wording import counted
 from ..maps.captions import NodeCaption
-from ..targets.classes import LegendTarget
 from ..targets.target import Target
 from .arrangement import PixelBox
 from .diagram import Diagram, NodeRole, Place
@@ -29,7 +28,7 @@ class Line(NamedTuple):
 
 def class_colours(target: Target) -> dict[str, str]:
     """Return each class's colour by its name. A quantity has none."""
-    classes = target.legend.classes if isinstance(target, LegendTarget) else ()
+    classes = target.legend.classes if target.legend else ()
     return {entry.name: entry.colour for entry in classes}
 
 
@@ -45,12 +44,12 @@ def caption_lines(caption: NodeCaption, target: Target) -> tuple[list[Line], lis
 
 
 def twins_note(count: int) -> str:
-    """Return the words for the twins that a node stands for."""
+    """Return a note of how many similar nodes are hidden behind a node."""
     return f"+ {counted(count, 'twin')}" if count else ""
 
 
 class CaptionBlocks:
-    """Captions broken to fit their labels. What the nodes do starts at one height for all."""
+    """The hidden nodes' captions, wrapped to fit their labels, with their effects aligned."""
 
     def __init__(self, diagram: Diagram, target: Target, labels: Mapping[Place, PixelBox]) -> None:
         self.captions = diagram.captions

@@ -28,7 +28,7 @@ _DPI = 72  # at which matplotlib's points are pixels
 
 
 class Page:
-    """`scale` multiplies the pixels of the result, and leaves all positions as they are."""
+    """A drawing surface. `scale` multiplies the result's pixels, but not the positions."""
 
     def __init__(self, figure: Figure, width: int, height: int, scale: int) -> None:
         self.figure, self.width, self.height, self.scale = figure, width, height, scale

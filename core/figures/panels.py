@@ -11,10 +11,8 @@ from ..base.rows import thinned
 from ..base.wording import counted, percent
 from ..models.model import KeptSamples, Model
 from ..rasters.styles import ramp_colours
-from ..targets.classes import Classes, LegendTarget
 from ..targets.legend import Legend
 from ..targets.matrix import ErrorMatrix
-from ..targets.quantity import Quantity
 from ..targets.scores import QuantityScores
 from ..targets.target import Target
 from .arrangement import PixelBox
@@ -31,7 +29,7 @@ RIGHT_RAMP, WRONG_RAMP = ("#ffffff", "#6dbb83"), ("#ffffff", "#e8847e")
 
 
 def legend_height(target: Target) -> int:
-    if not isinstance(target, LegendTarget):
+    if target.legend is None:
         return KEY_HEIGHT
     return LINE * ((min(len(target.legend), _LEGEND_ENTRIES) + 1) // 2)
 
@@ -145,9 +143,11 @@ class ScatterPanel:
 def fit_panel(page: Page, box: PixelBox, model: Model) -> MatrixPanel | ScatterPanel | None:
     """Return the panel that shows how well the samples are fitted, if the model knows that."""
     samples, target = model.samples, model.target
-    if samples is not None and isinstance(target, Classes) and samples.labels.min() >= 0:
+    if samples is None:
+        return None
+    if target.class_count and samples.labels.min() >= 0:
         return MatrixPanel(page, box, model, samples)
-    if samples is not None and isinstance(target, Quantity) and samples.held_out is not None:
+    if target.main_product == "values" and samples.held_out is not None:
         known = np.isfinite(samples.held_out[:, 0])
         observed = target.decode(samples.held_out[known, 0])
         return ScatterPanel(page, box, model, samples.values[known], observed)

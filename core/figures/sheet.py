@@ -54,7 +54,7 @@ class Room(NamedTuple):
 
 
 class NodeSheets:
-    """Nodes, layout and colours are settled once, and each snapshot has its own captions."""
+    """The network as a sheet at any snapshot, with the same nodes, layout and colours at each."""
 
     def __init__(
         self, model: Model, cells: Cells | None, room: Room, most: int, output: int | None = None

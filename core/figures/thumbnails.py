@@ -9,6 +9,7 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
+from ..inputs.components import standardised_components
 from ..inputs.stack import Stack
 from ..maps.evaluation import Chunk, EncodedCells, evaluate
 from ..maps.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
@@ -20,16 +21,16 @@ from ..rasters.geotiff import Layout
 from ..rasters.overview import overview
 from ..rasters.styles import INPUT_RAMP, Stretch
 from ..rasters.windows import Cells
-from ..targets.classes import Fractions
 from .diagram import Diagram, NodeRole, Place
 
 _PLOT_SIDE, _MOST_PLOTTED, _DOT_RADIUS = 120, 3_000, 0.03
 
 
 class Thumbnails:
-    """The cells are encoded once, so that a snapshot costs one forward pass.
+    """A small map for each node of a diagram, at any snapshot.
 
-    Colours are fixed over the `predictors`. Without any, each snapshot gets a stretch of its own.
+    The cells are encoded once, so that a snapshot costs one forward pass. Colours are fixed over
+    the `predictors`. Without any, each snapshot gets a stretch of its own.
     """
 
     def __init__(
@@ -92,9 +93,9 @@ class MainMap:
         """Return bytes, (rows, columns, 4)."""
         (product,), target = self._maker.products(["output"], predictor), self._maker.model.target
         (planes,) = evaluate([product], self._cells, progress)
-        if not isinstance(target, Fractions):
+        if target.main_product != "probabilities":
             return product.colouring.rgba(planes[0])
-        mixed = np.tensordot(np.nan_to_num(planes), target.legend.rgb, (0, 0))
+        mixed = np.tensordot(np.nan_to_num(planes), self._maker.model.legend.rgb, (0, 0))
         return np.dstack([mixed, 255 * self._cells.valid]).round().clip(0, 255).astype(np.uint8)
 
 
@@ -125,8 +126,9 @@ def _sample_plot(model: Model) -> Cells:
         raise InputError("This model keeps no training samples, so drawing it needs rasters.")
     values = thinned(model.samples.values, _MOST_PLOTTED)
     features = model.encoding.encode_rows(values)
-    left = np.linalg.svd(features - features.mean(axis=0), full_matrices=False)[0]
-    points = np.pad(left[:, :2], ((0, 0), (0, 2 - min(left.shape[1], 2))))
+    centre, weights, _ = standardised_components(features)
+    scores = (features - centre) @ weights[:2].T
+    points = np.pad(scores, ((0, 0), (0, 2 - scores.shape[1])))
     low, high = np.percentile(points, [0.5, 99.5], axis=0)
     points = 0.05 + 0.9 * (points - low) / np.maximum(high - low, 1e-12)
     rows, columns = np.indices((_PLOT_SIDE, _PLOT_SIDE)) / _PLOT_SIDE

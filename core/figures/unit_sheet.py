@@ -28,7 +28,10 @@ def maps_of(predictor: Predictor | None) -> Sequence[UnitMap]:
 
 
 class UnitSheets:
-    """Every picture is a colour for each unit, looked up through one image of unit numbers."""
+    """A self-organising map as a sheet at any snapshot.
+
+    Every picture is a colour for each unit, looked up through one image of unit numbers.
+    """
 
     def __init__(self, model: Model, position: int, width: int, line: int) -> None:
         """`position` is that of one of the model's maps."""

@@ -15,7 +15,6 @@ from ..rasters.ground import HECTARES, CellAreas
 from ..samples.table import Table
 from ..targets.matrix import ErrorMatrix
 from .document import (
-    Bullets,
     Caution,
     Element,
     Headlines,
@@ -23,11 +22,12 @@ from .document import (
     ReportTable,
     Section,
     render_report,
+    titled_bullets,
 )
 from .map_pictures import class_map_picture
 from .plots import key_beside, name_rows, plot
 from .ranking_plots import calibration_plot, roc_plot
-from .tables import accuracy_table, class_accuracy_table, class_cells, matrix_table
+from .tables import accuracy_table, class_cells, matrix_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -147,9 +147,13 @@ def _summary(assessment: Assessment) -> Section:
 def _classes(assessment: Assessment) -> Section:
     counts, inference = assessment.counts, assessment.inference
     if inference is None:
-        return Section("Classes", [class_accuracy_table(counts)])
-    users, producers = _percents(inference.users), _percents(inference.producers)
-    return Section("Classes", [accuracy_table(counts, users, producers, inference.matrix.f1)])
+        return Section("Classes", [accuracy_table(counts)])
+    texts = (
+        _percents(inference.users),
+        _percents(inference.producers),
+        map(percent, inference.matrix.f1),
+    )
+    return Section("Classes", [accuracy_table(counts, accuracies=texts)])
 
 
 def _ranking(assessment: Assessment) -> list[Section]:
@@ -234,16 +238,16 @@ def _matrices(assessment: Assessment) -> Section:
     tables = [matrix_table(assessment.counts, "In samples.")]
     if assessment.inference:
         caption = "In per cent of the area. The accuracies above come from this one."
-        tables.append(matrix_table(assessment.inference.matrix, caption))
+        tables.append(
+            matrix_table(assessment.inference.matrix, caption, lambda x: f"{100 * x:.2f}")
+        )
     return Section("Confusion matrix", tables)
 
 
 def _samples(assessment: Assessment) -> Section:
     used = f"{counted(int(assessment.counts.total), 'sample')}: one for each point, and for each "
-    blocks: list[Element] = [f"{used}cell of a line or polygon. {assessment.matching}"]
-    if assessment.left_out:
-        blocks += ["Left out:", Bullets(assessment.left_out)]
-    return Section("Reference samples", blocks)
+    text = f"{used}cell of a line or polygon. {assessment.matching}"
+    return Section("Reference samples", [text, *titled_bullets("Left out:", assessment.left_out)])
 
 
 def _percents(estimate: Estimate) -> list[str]:

@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from ..base.progress import SILENT, Progress
 from ..base.wording import listed, percent
+from ..maps.preview import Preview
+from ..models.fitting import training_data
+from ..models.model import Model
+from ..samples.folds import groups_by_class
 from ..samples.samples import Samples
 from ..targets.matrix import ErrorMatrix
 from ..targets.ranking import calibration
-from ..targets.scores import Scores
 from ..validation.cross_validation import Validation, fold_curves
 from ..validation.folds import held_out_label
 from ..validation.held_out import HeldOut
 from ..validation.training import Training
-from .document import Element, Headlines, ReportTable, Section
+from .document import Caution, Element, Headlines, ReportTable, Section, TableCell
 from .holding_out import map_accuracy_note, training_headline
+from .map_pictures import class_panels
 from .ranking_plots import calibration_plot, confidence_plot, mean_curve, roc_plot
-from .tables import accuracy_table, matrix_table
+from .tables import accuracy_table, class_cells, matrix_table
+from .training_record import smoothing_note
 
 
-def class_sections(training: Training, validation: Validation, fitted: Scores) -> list[Section]:
+def class_accuracy(training: Training, validation: Validation, progress: Progress) -> list[Section]:
     """Return the main figures, those by class, and those on the probabilities."""
     matrix, held_out = validation.matrix, validation.held_out
     samples = training.samples.with_legend(matrix.legend)
@@ -27,7 +35,7 @@ def class_sections(training: Training, validation: Validation, fitted: Scores) -
         (percent(matrix.overall), f"overall, {held_out_label(samples)}"),
         (percent(matrix.balanced), "balanced: each class counts the same"),
         *([] if validation.auc is None else [(f"{validation.auc:.3f}", "AUC, on the same")]),
-        training_headline(training, fitted),
+        training_headline(training, progress),
     ]
     sections = [
         Section("Accuracy", [Headlines(figures), map_accuracy_note(samples)]),
@@ -37,6 +45,18 @@ def class_sections(training: Training, validation: Validation, fitted: Scores) -
         threshold = training.model.threshold
         return [*sections, _two_classes(samples, held_out, matrix, validation.auc, threshold)]
     return [*sections, _confidence(samples, held_out)] if held_out else sections
+
+
+def class_map(model: Model, preview: Preview, progress: Progress = SILENT) -> list[Element]:
+    caption = f"The {model.target.description}, as the saved model maps them."
+    caption += smoothing_note(model, preview)
+    return [
+        class_panels(preview.predicted(model, progress), (), preview.grid, model.legend, caption)
+    ]
+
+
+def class_samples(training: Training) -> list[Element]:
+    return [_sample_table(training.samples, training.model), *_scarce_classes(training.samples)]
 
 
 def _by_class(samples: Samples, validation: Validation) -> Section:
@@ -56,8 +76,8 @@ def _by_class(samples: Samples, validation: Validation) -> Section:
 def _class_accuracies(matrix: ErrorMatrix) -> ReportTable:
     """Return the table. A class that was never held out had no chance, so it gets no figures."""
     figures = (matrix.users, matrix.producers, matrix.f1)
-    users, producers, f1 = np.where(matrix.reference_totals > 0, figures, np.nan)
-    return accuracy_table(matrix, list(map(percent, users)), list(map(percent, producers)), f1)
+    known = np.where(matrix.reference_totals > 0, figures, np.nan)
+    return accuracy_table(matrix, accuracies=[map(percent, column) for column in known])
 
 
 def _confidence(samples: Samples, held_out: HeldOut) -> Section:
@@ -95,3 +115,37 @@ def _two_classes(
         calibration_plot(*bins, name),
     ]
     return Section("Probabilities and threshold", blocks)
+
+
+def _sample_table(samples: Samples, model: Model) -> ReportTable:
+    labels, legend = samples.labelled()
+    weighting, priors = model.method.class_weighting(
+        training_data(samples, model.encoding, model.target)
+    )
+    cells = np.bincount(labels, samples.weights, len(legend))
+    columns: dict[str, Sequence[str | TableCell]] = {
+        "Class": class_cells(legend),
+        "Code": list(map(str, legend.codes)),
+        f"{samples.group_noun.title()}s": _counts(
+            groups_by_class(labels, samples.groups, len(legend))
+        ),
+        "Samples": _counts(samples.class_counts()),
+        **({"Weight, in cells": _counts(cells)} if (samples.weights != 1).any() else {}),
+        "Share": list(map(percent, cells / cells.sum())),
+        "Prior or weight": list(map(percent, priors)),
+    }
+    return ReportTable.of_columns(columns, weighting)
+
+
+def _counts(counts: np.ndarray) -> list[str]:
+    return [f"{count:,.0f}" for count in counts]
+
+
+def _scarce_classes(samples: Samples) -> list[Caution]:
+    counts = zip(samples.labelled()[1].names, samples.class_counts())
+    scarce = [name for name, count in counts if count <= len(samples.bands)]
+    text = (
+        f"{listed(scarce)}: no more samples than there are inputs, which is too few to learn or "
+        "to validate a class reliably."
+    )
+    return [Caution(text)] if scarce else []

@@ -3,41 +3,36 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted, percent
-from ..figures.plots import plain, tidy_axes
 from ..maps.preview import Preview
 from ..methods.prototypes.decoding import input_values
 from ..methods.prototypes.geometry import squared_norms, sums_by
 from ..models.model import Model
-from ..rasters.bands import Kind
 from ..validation.held_out import mapped_at
 from ..validation.training import Training
+from .class_sections import class_map
 from .document import (
     Caution,
     Element,
     Headlines,
-    Picture,
     ReportTable,
     Section,
     TableCell,
     render_report,
 )
-from .map_pictures import SIDE, model_map
+from .map_pictures import PREVIEW_SIDE
 from .method_sections import method_sections
-from .plots import key_beside, plot
-from .prototype_plots import short_number
-from .tables import class_cells
+from .plots import MOST_IN_LEGEND
+from .sample_plots import signatures
+from .tables import class_cells, short_number
 from .training_record import inputs_section, settings_section
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_MOST_COLUMNS, _MOST_LINES, _MOST_TICKS = 12, 24, 16
+_MOST_COLUMNS = 12
 
 
 def cluster_report(training: Training, progress: Progress = SILENT) -> str:
@@ -58,45 +53,20 @@ def cluster_report(training: Training, progress: Progress = SILENT) -> str:
         Headlines(figures),
         "Clusters are groups of similar cells, and not yet classes. Name and merge them with Name "
         "classes. If one cluster holds two of your classes, ask for more clusters.",
-        *([model_map(model, Preview.of(training.stack, SIDE))] if training.stack else []),
+        *(class_map(model, Preview.of(training.stack, PREVIEW_SIDE)) if training.stack else []),
     ]
+    labelled = replace(samples, labels=clusters, target=model.target)
+    plots = signatures(labelled, "cluster") if len(sizes) <= MOST_IN_LEGEND else []
     sections = [
         Section("Warnings", list(map(Caution, training.warnings))),
         Section("Clusters", summary),
-        Section("Mean values", [*_signatures(model, means), _table(model, means, sizes)]),
+        Section("Mean values", [*plots, _table(model, means, sizes)]),
         *method_sections(training, progress),
         inputs_section(training),
         settings_section(training),
     ]
     inputs, cells = counted(len(samples.bands), "input"), counted(len(samples), "random cell")
     return render_report(model.method.name, f"Cluster report: {inputs}, {cells}", sections)
-
-
-def _signatures(model: Model, means: np.ndarray) -> list[Picture]:
-    """Return a plot of the means: in the inputs' units if those are alike, else standardised."""
-    encoding = model.encoding
-    shown = [i for i, band in enumerate(model.layer_bands) if band.kind is Kind.CONTINUOUS]
-    if len(shown) < 2 or len(means) > _MOST_LINES:
-        return []
-    values, inputs = input_values(encoding, means)[:, shown], [encoding.inputs[i] for i in shown]
-    centres, spreads = np.array([(entry.mean, entry.deviation) for entry in inputs]).T
-    are_alike = np.ptp(values, axis=0).max() < 20 * np.ptp(values, axis=0).min()
-    values = values if are_alike else (values - centres) / np.where(spreads > 0, spreads, 1)
-    ticks = range(0, len(shown), math.ceil(len(shown) / _MOST_TICKS))
-
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        for line, entry in zip(values, model.legend.classes):
-            axes.plot(line, color=entry.colour, label=plain(entry.name))
-        axes.set_xticks(ticks)
-        axes.set_xticklabels(
-            [plain(inputs[i].band.name, 20) for i in ticks], rotation=30, ha="right"
-        )
-        axes.set_ylabel("Mean value" if are_alike else "Deviations from the scene's mean")
-        tidy_axes(axes)
-        key_beside(axes, 8)
-
-    return [plot(draw, "Each cluster's signature.", height=max(3.8, 0.19 * len(means)))]
 
 
 def _table(model: Model, means: np.ndarray, sizes: np.ndarray) -> ReportTable:

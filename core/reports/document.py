@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import configparser
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -34,6 +34,13 @@ class ReportTable:
     text_columns: int = 1
     row_axis: str = ""  # with `column_axis`, the titles of a matrix's two axes
     column_axis: str = ""
+
+    @classmethod
+    def of_columns(
+        cls, columns: Mapping[str, Iterable[str | TableCell]], caption: str = ""
+    ) -> ReportTable:
+        """Return the table of these columns, by their titles."""
+        return cls(list(columns), list(zip(*columns.values())), caption)
 
     @property
     def is_crowded(self) -> bool:
@@ -81,6 +88,11 @@ Element = Union[
 class Section:
     title: str
     blocks: Sequence[Element]
+
+
+def titled_bullets(title: str, lines: Sequence[str]) -> list[Element]:
+    """Return a list under its title, or nothing if it has no lines."""
+    return [title, Bullets(lines)] if lines else []
 
 
 def render_report(title: str, subtitle: str, sections: Sequence[Section]) -> str:

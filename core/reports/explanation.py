@@ -30,10 +30,8 @@ from ..models.responses import response_curve
 from ..rasters.bands import Kind
 from ..rasters.overview import resized
 from ..rasters.styles import HIDDEN_RAMP, Stretch
-from ..targets.classes import Classes
-from ..targets.quantity import Quantity
 from .document import Caution, Element, Headlines, ReportTable, Section, TableCell, render_report
-from .map_pictures import map_picture, rgba_picture
+from .map_pictures import band_picture, map_picture
 from .plots import share_bars
 from .response_plots import response_picture
 from .tables import node_table
@@ -92,7 +90,7 @@ def explanation_sections(model: Model, stack: Stack, progress: Progress = SILENT
 
 
 class _Page:
-    """Each method returns one section's blocks, and notes what belongs in the summary."""
+    """Builds the report. Each method returns one section, and adds its figures to the summary."""
 
     def __init__(self, model: Model, stack: Stack, progress: Progress) -> None:
         self._model, self._stack = model, stack
@@ -108,16 +106,16 @@ class _Page:
     def main_map(self, progress: Progress) -> Element:
         model, target = self._model, self._model.target
         rgba = MainMap(model, self._cells, self._stack).rgba(model.predictor(), progress)
-        key = output_stretch(target) if isinstance(target, Quantity) else model.legend
+        key = target.legend or output_stretch(target)
         caption = f"{target.map_title}. This page describes the model, not causes on the ground."
-        return rgba_picture(rgba, key, self._aspect, caption)
+        return map_picture([rgba], key, self._aspect, caption)
 
     def importance(self, progress: Progress) -> list[Element]:
         sets, count = inputs_and_groups(self._model, self._table), len(self._names)
         drops = permutation_importance(self._model, self._table, None, sets, progress).drops
         self._ranking = np.argsort(-drops[:count], kind="stable")
         self.headlines.append((self._names[self._ranking[0]], "matters most"))
-        has_classes = isinstance(self._model.target, Classes)
+        has_classes = self._model.target.class_count > 0
         measure = (
             "Cells that change class (%)" if has_classes else "Change, as % of the map's variance"
         )
@@ -150,10 +148,9 @@ class _Page:
         )
         product = DecidingInput(model, self._encoded, progress)
         (planes,) = evaluate([product], EncodedCells(model.encoding, cells), progress)
-        is_quantity = isinstance(model.target, Quantity)
-        role = "moves its value most" if is_quantity else "speaks most for its class"
+        role = "speaks most for its class" if model.target.legend else "moves its value most"
         caption = f"In each cell, the input that {role}, by estimated Shapley values."
-        picture = map_picture(planes[0], product.colouring, self._aspect, caption)
+        picture = band_picture(planes[0], product.colouring, self._aspect, caption)
         if not cells.valid.any():
             return [picture]
         mapped = self._counted.labels(model, progress)
@@ -169,7 +166,7 @@ class _Page:
             self.headlines.append((share, f"of cells have a confidence below {_UNSURE}"))
             caption = "The probability of each cell's class. The model is unsure of dark cells."
             return [
-                map_picture(confidence, Stretch.linear(0, 1, HIDDEN_RAMP), self._aspect, caption)
+                band_picture(confidence, Stretch.linear(0, 1, HIDDEN_RAMP), self._aspect, caption)
             ]
         if "lower" in offered:
             lower, upper = self._planes(["lower", "upper"], progress)
@@ -177,13 +174,13 @@ class _Page:
             self.headlines.append((f"{middle:,.4g}", "is the usual width of a 90 % interval"))
             caption = "The width of the 90 % prediction interval. Bright cells are less sure."
             return [
-                map_picture(
+                band_picture(
                     upper - lower, Stretch.linear(low, high, HIDDEN_RAMP), self._aspect, caption
                 )
             ]
-        if isinstance(self._model.target, Quantity):
+        if "lower" in self._model.target.products:
             return ["This model has no prediction intervals. Train it with validation to get them."]
-        return ["A model of fractions gives no measure of how sure it is."]
+        return [f"A model of {self._model.target.description} gives no measure of how sure it is."]
 
     def applicability(self, progress: Progress) -> list[Element]:
         if "applicability" not in outputs_of(self._model):
@@ -203,7 +200,7 @@ class _Page:
             "Each cell's distance from the nearest training sample. Above 1 (yellow to red) it is "
             "outside the area of applicability, however sure the model seems."
         )
-        return [map_picture(distances, product.colouring, self._aspect, caption)]
+        return [band_picture(distances, product.colouring, self._aspect, caption)]
 
     def nodes(self) -> list[Element]:
         advice = (
@@ -226,10 +223,10 @@ def _deciding_table(
     """
     results = model.predict_samples(table), mapped
     typical = table if model.samples is None else model.samples.values
-    if isinstance(model.target, Quantity):
+    if model.target.legend is None:
         usual = model.predict_samples(thinned(typical, 2_000)).mean()
         groups, on_map = (it < usual for it in results)
-        labels = [TableCell(f"{level} {model.target.name}") for level in ("High", "Low")]
+        labels = [TableCell(f"{level} {model.target.map_title}") for level in ("High", "Low")]
     else:
         groups, on_map = (it if it.ndim == 1 else it.argmax(axis=1) for it in results)
         labels = [

@@ -7,7 +7,7 @@ from typing import Callable
 
 import numpy as np
 
-from ..advice.exploration import BAD_OVERLAP, Components, Exploration
+from ..advice.exploration import BAD_OVERLAP, Exploration, PrincipalAxes
 from ..base.defaults import on_held_out
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted, listed, percent
@@ -15,7 +15,15 @@ from ..inputs.correlation import correlated_inputs
 from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
 from . import sample_plots as plots
-from .document import Bullets, Caution, Element, ReportTable, Section, TableCell, render_report
+from .document import (
+    Caution,
+    Element,
+    ReportTable,
+    Section,
+    TableCell,
+    render_report,
+    titled_bullets,
+)
 from .map_pictures import sample_map
 from .tables import class_cells
 
@@ -67,6 +75,13 @@ def separability_sentence(found: Exploration) -> str:
     return f"Likely to be confused: {'; '.join(named)}{more}. {right}"
 
 
+def alike_inputs(features: np.ndarray, names: Sequence[str]) -> list[Element]:
+    """Return a list of the groups of strongly correlated features, if there are any."""
+    groups = correlated_inputs(features, np.arange(len(names)))
+    lines = [listed((names[i] for i in group), 8) for group in groups if len(group) > 1]
+    return titled_bullets("These inputs say much the same:", lines)
+
+
 def _samples(found: Exploration) -> Section:
     samples, noun = found.samples, found.samples.group_noun
     counts = samples.class_counts()
@@ -84,7 +99,7 @@ def _samples(found: Exploration) -> Section:
     ):
         names = [name for name, lacks in zip(found.legend.names, lacking) if lacks]
         blocks += [Caution(f"{listed(names)}: {trouble}.")] if names else []
-    blocks += ["Left out:", Bullets(samples.minor_notes)] if samples.minor_notes else []
+    blocks += titled_bullets("Left out:", samples.minor_notes)
     return Section("Classes", [*blocks, *sample_map(samples)])
 
 
@@ -144,7 +159,7 @@ def _histograms(found: Exploration) -> Section:
 
 
 def _scatter(found: Exploration) -> Section:
-    components, several = Components.of(found.correlation), len(found.names) > 1
+    components, several = PrincipalAxes.of(found.correlation), len(found.names) > 1
     return Section("Scatter plots", [plots.scatter_plots(found, components)] if several else [])
 
 
@@ -169,9 +184,7 @@ def _correlations(found: Exploration) -> Section:
         if len(names) <= _MOST_COLUMNS
         else plots.matrix_picture(found.correlation, names, (-1, 1), "RdBu", caption)
     ]
-    groups = correlated_inputs(found.features, np.arange(len(names)))
-    lines = [listed((names[i] for i in group), 8) for group in groups if len(group) > 1]
-    blocks += ["These inputs say much the same:", Bullets(lines)] if lines else []
+    blocks += alike_inputs(found.features, names)
     constant = [name for name, spread in zip(names, found.spreads) if not spread]
     blocks += [Caution(f"{listed(constant)}: the same in every sample.")] if constant else []
     return Section("Correlations", blocks)
@@ -183,13 +196,13 @@ def _components(found: Exploration) -> Section:
     return Section(
         "Eigenvalues and loadings",
         [
-            _component_table(Components.of(found.covariance), found.names, own),
-            _component_table(Components.of(found.correlation), found.names, scaled),
+            _component_table(PrincipalAxes.of(found.covariance), found.names, own),
+            _component_table(PrincipalAxes.of(found.correlation), found.names, scaled),
         ],
     )
 
 
-def _component_table(components: Components, names: Sequence[str], caption: str) -> ReportTable:
+def _component_table(components: PrincipalAxes, names: Sequence[str], caption: str) -> ReportTable:
     shown = slice(_MOST_COMPONENTS)
     reached = components.shares.cumsum()
     rows: list[list[str | TableCell]] = [

@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..base.progress import Progress
 from ..base.rows import thinned
-from ..base.wording import counted, percent
+from ..base.wording import counted
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, tidy_axes
 from ..maps.preview import Preview
 from ..samples.samples import Samples
-from ..targets.classes import Classes
-from ..targets.scores import Scores
-from ..targets.suitability import Suitability, SuitabilityScores
-from ..targets.target import Target
+from ..targets.ranking import OVERALL
 from ..validation.folds import buffer_cells, is_drawn, metres_to_nearest
+from ..validation.held_out import predict_at
 from ..validation.training import Training
 from .document import Caution, Element, Headlines, Picture, ReportTable, Section
 from .plots import plot
@@ -23,14 +22,14 @@ from .plots import plot
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MEASURED_CELLS = 5_000
+_SCORED_SAMPLES, _MEASURED_CELLS = 5_000, 5_000
 _ALIKE = 2  # the ratio up to which two median distances count as the same
 _UNITS = {
     "area": "An area is a training feature, with those that nearly touch it.",
     "block": "A block is a square of the ground, with all the samples in it.",
     "group": "A group is a set of samples that belong together, such as those of one site.",
     "row": "The rows have no places, so neighbours may stand on both sides of a split. That "
-    "flatters the figures: name a group field to prevent it.",
+    "overstates the accuracy: name a group field to prevent it.",
 }
 
 
@@ -44,30 +43,19 @@ def map_accuracy_note(samples: Samples) -> str:
     return "These figures hold for the whole map only as far as the samples are typical of it."
 
 
-def shown_score(target: Target | None, score: float) -> str:
-    """Return an accuracy as per cent, or R² as it is."""
-    if isinstance(target, Classes):
-        return percent(score)
-    return f"{score:.3f}" if np.isfinite(score) else "–"
+def training_headline(training: Training, progress: Progress) -> tuple[str, str]:
+    """Return the model's score on its own samples, and the words below that figure."""
+    samples = training.samples.subset(thinned(np.arange(len(training.samples)), _SCORED_SAMPLES))
+    labels, target = samples.supervised()
+    predicted = predict_at(training.model, samples, progress.part(0, 0)).predicted
+    figure, meaning = target.describe_fit(target.score(predicted, labels, samples.weights))
+    return figure, f"{meaning} (optimistic)"
 
 
-def training_headline(training: Training, fitted: Scores) -> tuple[str, str]:
-    target = training.model.target
-    if isinstance(fitted, SuitabilityScores):
-        area = percent(fitted.area, 0)
-        return percent(
-            fitted.found, 0
-        ), f"of its own presences lie in {area} of the area (optimistic)"
-    name = "" if isinstance(target, Classes) else f"{target.score_name} "
-    return shown_score(
-        target, fitted.overall
-    ), f"{name}on the samples that it learned from (optimistic)"
-
-
-def unvalidated_section(training: Training, fitted: Scores) -> Section:
+def unvalidated_section(training: Training, progress: Progress) -> Section:
     """Return the section on accuracy for a model without held-out figures."""
     noun = training.samples.group_noun
-    owner = "each class" if isinstance(training.model.target, Classes) else "it"
+    owner = "each class" if training.model.target.class_count else "it"
     text = (
         f"No {noun}s were held out, so the accuracy of the map is unknown. To measure it, set "
         f"FOLDS to 2 or more, and give {owner} at least two {noun}s."
@@ -77,7 +65,7 @@ def unvalidated_section(training: Training, fitted: Scores) -> Section:
             " A continued model also gets no accuracy where it does clearly worse than new ones: "
             "train it afresh."
         )
-    return Section("Accuracy", [Headlines([training_headline(training, fitted)]), Caution(text)])
+    return Section("Accuracy", [Headlines([training_headline(training, progress)]), Caution(text)])
 
 
 def holding_out_section(training: Training, preview: Preview | None) -> Section:
@@ -86,10 +74,10 @@ def holding_out_section(training: Training, preview: Preview | None) -> Section:
     if validation is None:
         return Section(title, [])
     noun, folds = samples.group_noun, validation.fold_scores
-    worst, best = (shown_score(samples.target, score) for score in (min(folds), max(folds)))
-    spread = f"Folds scored from {worst} to {best}. " * (
-        not isinstance(samples.target, Suitability)
-    )
+    target = training.model.target
+    worst, best = map(target.format_score, (min(folds), max(folds)))
+    # The folds' overall scores say little of a target that is ranked by another measure.
+    spread = f"Folds scored from {worst} to {best}. " * (target.measures[0] == OVERALL)
     blocks: list[Element] = [
         f"The {counted(len(np.unique(samples.groups)), noun)} were split into {len(folds)} folds, "
         f"and each fold was predicted by a model that had seen none of its {noun}s. "

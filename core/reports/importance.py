@@ -13,20 +13,18 @@ from ..inputs.correlation import RELATED
 from ..models.importance import Importance, permutation_importance, report_sets, source_bands
 from ..models.model import Model
 from ..rasters.bands import Band
-from ..targets.classes import Classes
-from ..targets.suitability import Suitability
+from ..targets.target import Target
 from ..validation.folds import held_out_label
 from ..validation.training import Training
 from .document import Caution, Element, Picture, ReportTable, Section, TableCell
 from .plots import name_rows, plot
-from .tables import class_cells
+from .tables import class_cells, percentage_points
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_BARS, _MOST_GROUP_BARS, _LONGEST_NAME = 20, 6, 52
 _NOTABLE = 0.01  # a smaller loss for a class is not worth naming
-_SUITABILITY_LOSS = "Balanced accuracy lost, points"  # as presences and background weigh the same
 _GROUPS = (
     f"Inputs that correlate by {RELATED} or more on average, shuffled together. They can stand in "
     "for one another, so the group's figure is sounder than that of one alone."
@@ -99,45 +97,42 @@ def _how_measured(importance: Importance, label: str) -> Element:
 def _table(
     model: Model, importance: Importance, title: str, names: dict[int, str], caption: str
 ) -> ReportTable:
-    if not isinstance(model.target, Classes):
-        rows = [[name, f"{round(importance.drops[at], 3) + 0:.3f}"] for at, name in names.items()]
-        return ReportTable([title, "R² lost"], rows, caption)
-    if isinstance(model.target, Suitability):
-        rows = [[name, _points(importance.drops[at])] for at, name in names.items()]
-        return ReportTable([title, _SUITABILITY_LOSS], rows, caption)
+    target = model.target
+    if target.reported_product != "classes":  # no loss is measured for each class
+        rows = [[name, _loss(target, importance.drops[at])] for at, name in names.items()]
+        return ReportTable([title, target.loss_name], rows, caption)
     classes, losses = class_cells(model.legend), np.nan_to_num(importance.class_drops)
 
     def row(at: int) -> list[str | TableCell]:
-        worst, overall = int(losses[at].argmax()), _points(importance.drops[at])
+        worst, overall = int(losses[at].argmax()), percentage_points(importance.drops[at])
         if losses[at, worst] < _NOTABLE:
             return [names[at], "", "", overall]
-        return [names[at], classes[worst], _points(losses[at, worst]), overall]
+        return [names[at], classes[worst], percentage_points(losses[at, worst]), overall]
 
     header = [title, "Class that suffers most", "Its loss, points", "Overall loss, points"]
     return ReportTable(header, list(map(row, names)), caption, text_columns=2)
 
 
-def _points(fraction: float) -> str:
-    return f"{round(100 * float(fraction), 1) + 0:.1f}"
+def _loss(target: Target, drop: float) -> str:
+    return percentage_points(drop) if target.score_factor == 100 else f"{round(drop, 3) + 0:.3f}"
 
 
 def _chart(model: Model, importance: Importance, names: dict[int, str], offered: int) -> Picture:
-    has_classes, bars = isinstance(model.target, Classes), list(names)
-    factor, measure = (100, "Overall accuracy lost, points") if has_classes else (1, "R² lost")
-    measure = _SUITABILITY_LOSS if isinstance(model.target, Suitability) else measure
+    target, bars = model.target, list(names)
+    factor, has_lines = target.score_factor, importance.held_out and target.class_count > 0
     colours = [HELD_OUT_COLOUR if len(importance.sets[at]) > 1 else TRAINING_COLOUR for at in bars]
 
     def draw(figure: Figure) -> None:
         axes, rows = figure.subplots(), np.arange(len(bars))
         axes.barh(rows, factor * importance.drops[bars], 0.7, color=colours)
-        if importance.held_out and has_classes:
+        if has_lines:
             folds = factor * importance.fold_drops[:, bars]
             axes.hlines(rows, folds.min(axis=0), folds.max(axis=0), color="#1f2933", linewidth=1)
-        name_rows(axes, list(names.values()), measure, _LONGEST_NAME)
+        name_rows(axes, list(names.values()), target.loss_name, _LONGEST_NAME)
 
     caption = "What is lost when an input is shuffled."
     caption += " Orange bars are correlated inputs, together." * (HELD_OUT_COLOUR in colours)
     caption += f" Each bar rests on {importance.trials:,} shuffled values."
-    caption += " Lines span the folds." * (importance.held_out and has_classes)
+    caption += " Lines span the folds." * has_lines
     caption += " The strongest are shown." * (len(bars) < offered)
     return plot(draw, caption, height=0.9 + 0.24 * len(bars))

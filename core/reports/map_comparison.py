@@ -14,17 +14,16 @@ from ..samples.table import Table
 from ..targets.legend import Legend, MapClass
 from .assessment import AreaFormat, agreement_headlines, area_basis
 from .document import (
-    Bullets,
     Caution,
     Element,
     Headlines,
     ReportTable,
     Section,
-    TableCell,
     render_report,
+    titled_bullets,
 )
-from .map_pictures import SIDE, class_picture
-from .tables import class_cells
+from .map_pictures import MAP_SIDE, class_panels
+from .tables import MATRIX_AXES, accuracy_table, class_cells, matrix_table
 
 _MOST_TRANSITIONS = 15
 
@@ -92,7 +91,7 @@ def _picture(comparison: MapComparison) -> Element:
     """Return the cells that differ in the colour of the map's class, with the rest in grey."""
     maps, pairing = comparison.maps, comparison.pairing
     with closing(maps.stack):
-        grid, cells = overview(maps.stack, SIDE)
+        grid, cells = overview(maps.stack, MAP_SIDE)
     legend = _difference_legend(comparison)
     new, old = (
         np.append(positions, -1)[source.look_up(values, cells.valid)]
@@ -102,7 +101,7 @@ def _picture(comparison: MapComparison) -> Element:
     )
     positions = np.where(cells.valid, np.where(new == old, 0, new + 1), len(legend))
     what = "changed, by their new class" if comparison.is_change else "differ, by the map's class"
-    return class_picture(positions, legend, grid, f"The cells that {what}.")
+    return class_panels(positions[None], (), grid, legend, f"The cells that {what}.")
 
 
 def _difference_legend(comparison: MapComparison) -> Legend:
@@ -115,19 +114,7 @@ def _difference_legend(comparison: MapComparison) -> Legend:
 def _accuracies(comparison: MapComparison, shown: AreaFormat) -> ReportTable:
     matrix = comparison.matrix
     areas = (map(shown, column) for column in (matrix.map_totals, matrix.reference_totals))
-    shares = (map(percent, column) for column in (matrix.users, matrix.producers, matrix.f1))
-    return ReportTable(
-        [
-            "Class",
-            *_titles(comparison, "Mapped", "Reference"),
-            "User's accuracy",
-            "Producer's accuracy",
-            "F1",
-        ],
-        list(zip(class_cells(matrix.legend), *areas, *shares)),
-        "User's accuracy: of what is mapped as the class, the share that is right. "
-        "Producer's accuracy: of what truly is the class, the share that is found.",
-    )
+    return accuracy_table(matrix, dict(zip(_titles(comparison, "Mapped", "Reference"), areas)))
 
 
 def _changes(comparison: MapComparison, shown: AreaFormat) -> ReportTable:
@@ -165,22 +152,8 @@ def _transitions(comparison: MapComparison, found: Transitions, shown: AreaForma
 
 
 def _matrix(comparison: MapComparison, shown: AreaFormat) -> Section:
-    matrix = comparison.matrix
-    names, totals = class_cells(matrix.legend), matrix.reference_totals
-
-    def shaded(row: int, column: int) -> TableCell:
-        area = matrix.counts[row, column]
-        share = area / totals[column] if area else 0.0
-        return TableCell(shown(area) if area else "0", shade=share if row == column else -share)
-
-    rows: list[list[str | TableCell]] = [
-        [name, *(shaded(row, column) for column in range(len(names))), shown(total)]
-        for row, (name, total) in enumerate(zip(names, matrix.map_totals))
-    ]
-    rows.append(["Total", *map(shown, (*totals, totals.sum()))])
-    table = ReportTable(
-        ["", *names, "Total"], rows, f"In {comparison.cell_areas.unit.name}.", 1, *_axes(comparison)
-    )
+    caption = f"In {comparison.cell_areas.unit.name}."
+    table = matrix_table(comparison.matrix, caption, shown, _axes(comparison))
     return Section("Change matrix" if comparison.is_change else "Confusion matrix", [table])
 
 
@@ -189,7 +162,7 @@ def _titles(comparison: MapComparison, *names: str) -> list[str]:
 
 
 def _axes(comparison: MapComparison) -> tuple[str, str]:
-    return ("To", "From") if comparison.is_change else ("Mapped as", "Reference class")
+    return ("To", "From") if comparison.is_change else MATRIX_AXES
 
 
 def _cells(comparison: MapComparison) -> Section:
@@ -199,6 +172,4 @@ def _cells(comparison: MapComparison) -> Section:
         f"“{stack.base.name}”: {stack.grid.describe()}. "
         f"{area_basis(comparison.cell_areas)} {comparison.pairing.note}"
     ]
-    if comparison.left_out:
-        blocks += ["Left out:", Bullets(comparison.left_out)]
-    return Section("Cells", blocks)
+    return Section("Cells", [*blocks, *titled_bullets("Left out:", comparison.left_out)])

@@ -1,4 +1,4 @@
-"""Which sections each family of methods adds to the training report."""
+"""The sections that each family of methods adds to the training report."""
 
 from __future__ import annotations
 
@@ -19,7 +19,6 @@ from ..methods.mlp.network import Network
 from ..methods.prototypes.method import PrototypeMethod
 from ..models.model import Model
 from ..targets.quantity import Quantity
-from ..targets.target import QUANTITY
 from ..validation.training import Training
 from .document import Bullets, Caution, Element, Picture, ReportTable, Section, TableCell
 from .prototypes import prototype_sections
@@ -142,9 +141,9 @@ def forest_sections(training: Training, progress: Progress) -> list[Section]:
     splits = training.model.snapshot().arrays["sizes"][:, 0]
     size = f"{counted(len(splits), 'tree')} of {splits.min():,} to {splits.max():,} splits"
     reading = (
-        "A cell's value is the mean of the trees' values."
-        if training.model.target.kind == QUANTITY
-        else "A cell's confidence follows from how the trees' votes are divided."
+        "A cell's confidence follows from how the trees' votes are divided."
+        if "confidence" in training.model.target.products
+        else "A cell's value is the mean of the trees' values."
     )
     return [Section("The trees", [f"The forest has {size}. {reading}"])]
 

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Callable
+from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
 
 from ..figures.plots import TRAINING_COLOUR, new_figure, plain, tidy_axes
+from ..targets.legend import Legend
 from .document import Picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+MOST_IN_LEGEND = 24  # with more classes, the swatches in the tables serve as the legend
+_LEGEND_COLUMNS = 4
 _MOST_MARKS = 2_000  # each costs about 100 bytes as a vector
 
 _MOST_BARS = 25
@@ -30,7 +34,7 @@ def plot(
         if _suits_vectors(figure):
             figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
             return Picture(file.getvalue(), caption, "svg")
-        # The layout can push the key of a map, whose shape is fixed, over the edge.
+        # The key of a map, whose place is fixed, may reach over the edge.
         figure.savefig(file, format="png", bbox_inches="tight", pil_kwargs={"compress_level": 3})
     return Picture(file.getvalue(), caption)
 
@@ -54,8 +58,51 @@ def name_rows(axes: Axes, names: Sequence[str], measure: str, longest: int = 28)
     tidy_axes(axes)
 
 
-def key_beside(axes: Axes, size: int | None = None) -> None:
-    axes.legend(frameon=False, fontsize=size, loc="upper left", bbox_to_anchor=(1, 1))
+def key_beside(axes: Axes, **style: Any) -> None:
+    """Draw the legend of the labelled lines to the right of the axes."""
+    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), **style)
+
+
+def draw_class_legend(axes: Axes, legend: Legend, is_strip: bool = False) -> None:
+    """Draw the classes' colours and names: beside the axes, or within them in rows."""
+    from matplotlib.patches import Patch
+
+    patches = [
+        Patch(color=entry.colour, label=plain(entry.name, 24 if is_strip else 32))
+        for entry in legend.classes[:MOST_IN_LEGEND]
+    ]
+    if is_strip:
+        axes.legend(handles=patches, frameon=False, fontsize=8, ncol=_LEGEND_COLUMNS, loc="center")
+    else:
+        key_beside(axes, handles=patches, fontsize=9 if len(patches) <= 12 else 8)
+
+
+def legend_strip_height(legend: Legend | None) -> float:
+    """Return the inches that `axes_below_legend` takes for the legend; 0 if it draws none."""
+    if legend is None or len(legend) > MOST_IN_LEGEND:
+        return 0
+    return 0.2 * math.ceil(len(legend) / _LEGEND_COLUMNS)
+
+
+def axes_below_legend(figure: Figure, legend: Legend | None, count: int, across: int) -> list[Axes]:
+    """Return `count` axes in rows of `across`, below a strip that holds the legend."""
+    down, strip = math.ceil(count / across), legend_strip_height(legend)
+    heights = [strip + 0.01, *[(figure.get_figheight() - strip) / down] * down]
+    grid = figure.add_gridspec(down + 1, across, height_ratios=heights)
+    key = figure.add_subplot(grid[0, :])
+    key.set_axis_off()
+    if legend and strip:
+        draw_class_legend(key, legend, is_strip=True)
+    return [figure.add_subplot(grid[1 + place // across, place % across]) for place in range(count)]
+
+
+def label_small_axes(axes: Axes, x_name: str, y_name: str = "") -> None:
+    """Label one of many small panels."""
+    axes.set_xlabel(plain(x_name), fontsize=8)
+    axes.set_ylabel(plain(y_name), fontsize=8)
+    axes.tick_params(labelsize=7)
+    axes.locator_params(axis="x", nbins=4)
+    tidy_axes(axes)
 
 
 def share_bars(names: Sequence[str], shares: np.ndarray, measure: str, caption: str) -> Picture:

@@ -15,14 +15,14 @@ from ..methods.prototypes.geometry import principal_plane
 from ..methods.prototypes.lattice import Lattice, UnitMap
 from ..targets.legend import Legend
 from .document import Picture
-from .plots import plot
+from .plots import axes_below_legend, legend_strip_height, plot
+from .tables import short_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 NO_SAMPLES = "#eceff2"
-_LEGEND_CLASSES = 16
 
 
 def map_overview(
@@ -33,16 +33,17 @@ def map_overview(
     legend: Legend | None,
 ) -> Picture:
     """Return a panel for each titled set of unit colours, then the U-matrix and the hits."""
+    count = len(fills) + 2
 
     def draw(figure: Figure) -> None:
-        *panels, distances, counts = _axes_above_legend(figure, len(fills) + 2, legend)
+        *panels, distances, counts = axes_below_legend(figure, legend, count, count)
         for axes, (title, colours) in zip(panels, fills.items()):
             _draw_units(axes, unit_map.lattice, title, facecolors=colours)
         _draw_values(distances, unit_map.lattice, "U-matrix", unit_map.u_matrix, "bone_r")
         _draw_values(counts, unit_map.lattice, "Hits", np.ma.masked_equal(hits, 0), "YlOrBr")
 
-    height = 7.8 / (len(fills) + 2) * _tallness(unit_map.lattice) + 0.9
-    return plot(draw, caption, 8.4, height + _legend_height(legend))
+    height = 7.8 / count * _tallness(unit_map.lattice) + 0.9
+    return plot(draw, caption, 8.4, height + legend_strip_height(legend))
 
 
 def component_planes(lattice: Lattice, planes: Sequence[ComponentPlane], caption: str) -> Picture:
@@ -69,7 +70,7 @@ def prototype_scatter(
     colours = np.array(legend.colours)
 
     def draw(figure: Figure) -> None:
-        (axes,) = _axes_above_legend(figure, 1, legend)
+        (axes,) = axes_below_legend(figure, legend, 1, 1)
         axes.scatter(*(plane @ samples.T), 7, legend.rgb[labels] / 255, alpha=0.35, linewidths=0)
         axes.scatter(
             *(plane @ prototypes.T),
@@ -86,7 +87,7 @@ def prototype_scatter(
         "Prototypes (diamonds) among the samples (dots), in the plane that shows most of the "
         "spread. Classes that overlap here may still be apart in other directions."
     )
-    return plot(draw, caption, height=4.4 + _legend_height(legend))
+    return plot(draw, caption, height=4.4 + legend_strip_height(legend))
 
 
 def _draw_units(axes: Axes, lattice: Lattice, title: str, **fill: Any) -> Any:
@@ -119,29 +120,6 @@ def _draw_values(axes: Axes, lattice: Lattice, title: str, values: np.ndarray, r
     bar.outline.set_visible(False)
 
 
-def short_number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
 def _tallness(lattice: Lattice) -> float:
     width, height = np.ptp(lattice.positions, axis=0) + 1
     return float(np.clip(height / width, 0.3, 1.6))
-
-
-def _legend_height(legend: Legend | None) -> float:
-    return 0.22 * math.ceil(len(legend) / 4) if legend and len(legend) <= _LEGEND_CLASSES else 0
-
-
-def _axes_above_legend(figure: Figure, count: int, legend: Legend | None) -> list[Axes]:
-    """Return a row of axes. With many classes, the report's tables serve as the legend."""
-    from matplotlib.patches import Patch
-
-    height = _legend_height(legend)
-    if not (legend and height):
-        return list(figure.subplots(1, count, squeeze=False)[0])
-    grid = figure.add_gridspec(2, count, height_ratios=[figure.get_figheight() - height, height])
-    strip = figure.add_subplot(grid[1, :])
-    strip.set_axis_off()
-    patches = [Patch(color=entry.colour, label=plain(entry.name, 24)) for entry in legend.classes]
-    strip.legend(handles=patches, loc="center", ncol=4, frameon=False, fontsize=8.5)
-    return [figure.add_subplot(grid[0, column]) for column in range(count)]

@@ -13,8 +13,8 @@ from ..methods.prototypes.geometry import nearest, several_nearest, squared_norm
 from ..targets.matrix import ErrorMatrix
 from ..validation.training import Training
 from .document import Element, ReportTable, Section, TableCell
-from .prototype_plots import prototype_scatter, short_number
-from .tables import class_cells
+from .prototype_plots import prototype_scatter
+from .tables import class_cells, short_number
 from .unit_maps import map_sections, profile_table
 
 _MOST_DOTS = 4_000

@@ -7,10 +7,11 @@ import numpy as np
 from ..accuracy.quantities import QuantityAssessment
 from ..base.wording import counted, percent
 from ..samples.table import Table
-from .document import Bullets, Caution, Element, Headlines, Section, render_report
-from .map_pictures import value_picture
+from .document import Caution, Element, Headlines, Section, render_report, titled_bullets
+from .map_pictures import value_map_picture
 from .quantity_plots import interval_plot, observed_against_predicted, residual_map
-from .quantity_sections import MEANINGS, amount, error_headlines
+from .quantity_sections import MEANINGS, error_headlines
+from .tables import short_number
 
 
 def quantity_assessment_report(assessment: QuantityAssessment) -> str:
@@ -18,13 +19,13 @@ def quantity_assessment_report(assessment: QuantityAssessment) -> str:
     count, name = counted(len(assessment.observed), "sample"), assessment.name
     residuals = assessment.predicted - assessment.observed
     places = [
-        value_picture(assessment.stack, name, "The map that was assessed."),
+        value_map_picture(assessment.stack, name, "The map that was assessed."),
         residual_map(assessment.positions, residuals, name),
     ]
     samples: list[Element] = [
         f"{count}: a line or a polygon is compared with the mean of its cells."
     ]
-    samples += ["Left out:", Bullets(assessment.left_out)] if assessment.left_out else []
+    samples += titled_bullets("Left out:", assessment.left_out)
     sections = [_summary(assessment), *_intervals(assessment), Section("On the map", places)]
     subtitle = f"“{assessment.stack.base.name}” against “{name}”: {count}"
     sections.append(Section("Reference samples", samples))
@@ -66,7 +67,7 @@ def _intervals(assessment: QuantityAssessment) -> list[Section]:
     figures = [
         (f"{percent(share)} ({100 * least:.1f}–{100 * most:.1f})", "of the values lie inside"),
         (percent(assessment.level, 0), "should lie inside"),
-        (amount(np.average(upper - lower, weights=assessment.weights)), "mean width"),
+        (short_number(np.average(upper - lower, weights=assessment.weights)), "mean width"),
     ]
     blocks: list[Element] = [
         Headlines(figures),

@@ -9,20 +9,27 @@ import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
-from ..base.wording import counted, listed
-from ..figures.plots import plain, tidy_axes
-from ..inputs.correlation import correlated_inputs
+from ..base.wording import counted
+from ..figures.plots import TRAINING_COLOUR, plain, tidy_axes
 from ..inputs.encoding import Encoding
 from ..samples.samples import Samples
-from .document import Bullets, Caution, Element, Picture, ReportTable, Section, render_report
+from .document import (
+    Caution,
+    Element,
+    Picture,
+    ReportTable,
+    Section,
+    render_report,
+    titled_bullets,
+)
+from .exploration import alike_inputs
 from .map_pictures import sample_map
-from .plots import plot
+from .plots import label_small_axes, plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_ROWS, _MOST_PANELS, _MOST_DOTS = 30, 9, 3_000
-_BLUE = "#2f6f9f"
 
 
 class QuantityExploration:
@@ -73,7 +80,7 @@ def _distribution(found: QuantityExploration) -> Section:
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        axes.hist(values, min(50, 5 + int(math.sqrt(len(values)))), color=_BLUE)
+        axes.hist(values, min(50, 5 + int(math.sqrt(len(values)))), color=TRAINING_COLOUR)
         axes.set(xlabel=plain(found.name), ylabel="Samples")
         tidy_axes(axes)
 
@@ -82,8 +89,8 @@ def _distribution(found: QuantityExploration) -> Section:
         ReportTable(header, [[f"{x:,.5g}" for x in figures]], f"From {groups}.", text_columns=0),
         plot(draw, "A long tail of high values may suit a log scale.", 7.5, 2.6),
         *sample_map(samples),
+        *titled_bullets("Left out:", samples.minor_notes),
     ]
-    blocks += ["Left out:", Bullets(samples.minor_notes)] if samples.minor_notes else []
     return Section("Distribution", blocks)
 
 
@@ -95,10 +102,7 @@ def _inputs(found: QuantityExploration) -> Section:
         _scatter_plots(found),
         ReportTable(["Input", "Rank correlation"], rows, caption),
     ]
-    groups = correlated_inputs(found.features, np.arange(len(found.names)))
-    lines = [listed((found.names[i] for i in group), 8) for group in groups if len(group) > 1]
-    blocks += ["These inputs say much the same:", Bullets(lines)] if lines else []
-    return Section("Inputs", blocks)
+    return Section("Inputs", [*blocks, *alike_inputs(found.features, found.names)])
 
 
 def _scatter_plots(found: QuantityExploration) -> Picture:
@@ -110,12 +114,11 @@ def _scatter_plots(found: QuantityExploration) -> Picture:
     def draw(figure: Figure) -> None:
         for place, column in enumerate(inputs):
             axes = figure.add_subplot(down, across, place + 1)
-            axes.scatter(table[:, column], values, s=6, color=_BLUE, alpha=0.5, linewidths=0)
-            axes.set_xlabel(plain(found.samples.bands[column].name), fontsize=8)
-            axes.set_ylabel(plain(found.name) if place % across == 0 else "", fontsize=8)
-            axes.tick_params(labelsize=7)
-            axes.locator_params(axis="x", nbins=4)
-            tidy_axes(axes)
+            axes.scatter(
+                table[:, column], values, s=6, color=TRAINING_COLOUR, alpha=0.5, linewidths=0
+            )
+            name = found.samples.bands[column].name
+            label_small_axes(axes, name, "" if place % across else found.name)
 
     return plot(
         draw, "The quantity against each input, the strongest first.", 7.5, 2.2 * down + 0.3

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import cast
 
 import numpy as np
@@ -11,16 +10,21 @@ from ..base.defaults import LEVEL
 from ..base.progress import Progress
 from ..base.wording import percent
 from ..maps.intervals import held_out_coverage
+from ..maps.preview import Preview
+from ..models.model import Model
 from ..targets.quantity import Quantity
-from ..targets.scores import QuantityScores, Scores
+from ..targets.scores import QuantityScores
 from ..validation.cross_validation import Validation
 from ..validation.folds import held_out_label
 from ..validation.training import Training
 from .document import Element, Headlines, ReportTable, Section, TableCell
 from .holding_out import map_accuracy_note, training_headline
+from .map_pictures import value_panels
 from .quantity_plots import interval_plot, observed_against_predicted, residual_map
-from .tables import class_cells
+from .tables import class_cells, coefficient, percentage_points, short_number
+from .training_record import sample_sizes, smoothing_note
 
+_MOST_PANELS = 16
 _LEVELS = (0.5, 0.8, LEVEL.default, 0.95)
 MEANINGS = (
     "R² is the share of the variance that is explained: below 0, the mean of the samples would do "
@@ -29,36 +33,26 @@ MEANINGS = (
 )
 
 
-def amount(value: float, signed: bool = False) -> str:
-    """Return a value to three digits, and a large one whole."""
-    sign = "+" if signed else ""
-    return f"{value:{sign},.0f}" if abs(value) >= 999.5 else f"{value:{sign}.3g}"
-
-
-def coefficient(value: float) -> str:
-    return f"{value:.3f}" if math.isfinite(value) else "–"
-
-
 def error_headlines(scores: QuantityScores, where: str = "") -> list[tuple[str, str]]:
     """Return R², RMSE, MAE, bias and concordance. `where` follows the first."""
     return [
         (coefficient(scores.r2), f"R² {where}".strip()),
-        (amount(scores.rmse), "RMSE"),
-        (amount(scores.mae), "MAE"),
-        (amount(scores.bias, signed=True), "bias"),
+        (short_number(scores.rmse), "RMSE"),
+        (short_number(scores.mae), "MAE"),
+        (short_number(scores.bias, signed=True), "bias"),
         (coefficient(scores.concordance), "concordance"),
     ]
 
 
-def quantity_sections(
-    training: Training, validation: Validation, fitted: Scores, progress: Progress
+def quantity_accuracy(
+    training: Training, validation: Validation, progress: Progress
 ) -> list[Section]:
     """Return the main figures, the errors as plots, and the intervals' coverage."""
     samples, held_out = training.samples, validation.held_out
     target, scores = cast(Quantity, training.model.target), cast(QuantityScores, validation.scores)
     figures = [
         *error_headlines(scores, held_out_label(samples)),
-        training_headline(training, fitted),
+        training_headline(training, progress),
     ]
     units = f"Errors are in the units of “{target.name}”"
     units += _log_scale_note(target) if target.log else "."
@@ -80,8 +74,23 @@ def quantity_sections(
     ]
 
 
+def quantity_map(model: Model, preview: Preview, progress: Progress) -> list[Element]:
+    target = model.target
+    caption = f"“{target.map_title}”, as the saved model maps it.{smoothing_note(model, preview)}"
+    return [value_panels(preview.predicted(model, progress), (), preview.grid, target, caption)]
+
+
+def quantity_samples(training: Training) -> list[Element]:
+    values, target = training.samples.supervised()
+    figures = [*np.percentile(values, [0, 50, 100]), values.mean(), values.std()]
+    header = ["Quantity", "Minimum", "Median", "Maximum", "Mean", "Deviation"]
+    caption = f"From {sample_sizes(training.samples)}."
+    caption += " It was learned on a log scale." * target.log
+    return [ReportTable(header, [[target.map_title, *(f"{x:,.5g}" for x in figures)]], caption)]
+
+
 def _log_scale_note(target: Quantity) -> str:
-    low, high = map(amount, target.limits)
+    low, high = map(short_number, target.limits)
     return (
         f", though it was learned on a log scale. Results are multiplied by "
         f"{target.correction:.2f} to give the mean, so their bias here is close to 0. They are "
@@ -99,9 +108,9 @@ def _intervals(training: Training, name: str, progress: Progress) -> list[Elemen
             percent(usual.share),
             f"of held-out values lie in their {percent(usual.level, 0)} interval",
         ),
-        (amount(usual.width), "mean width"),
+        (short_number(usual.width), "mean width"),
     ]
-    rows = [[percent(it.level, 0), percent(it.share), amount(it.width)] for it in found]
+    rows = [[percent(it.level, 0), percent(it.share), short_number(it.width)] for it in found]
     return [
         Headlines(figures),
         "Each fold was checked against intervals made from the errors of the other folds. To map "
@@ -111,14 +120,16 @@ def _intervals(training: Training, name: str, progress: Progress) -> list[Elemen
     ]
 
 
-def fraction_sections(training: Training, validation: Validation, fitted: Scores) -> list[Section]:
+def fraction_accuracy(
+    training: Training, validation: Validation, progress: Progress
+) -> list[Section]:
     """Return the errors of all classes together, then those of each."""
     samples, scores = training.samples, cast(QuantityScores, validation.scores)
     figures = [
-        (_points(scores.rmse), f"points RMSE {held_out_label(samples)}"),
-        (_points(scores.mae), "points MAE"),
+        (percentage_points(scores.rmse), f"points RMSE {held_out_label(samples)}"),
+        (percentage_points(scores.mae), "points MAE"),
         (coefficient(scores.r2), "R²"),
-        training_headline(training, fitted),
+        training_headline(training, progress),
     ]
     note = (
         "Errors are in percentage points of a cell, over all classes: a share of 30 % that is "
@@ -135,11 +146,24 @@ def fraction_sections(training: Training, validation: Validation, fitted: Scores
     ):
         errors = QuantityScores.of(found, own, tested.weights)
         share = percent(np.average(own, weights=tested.weights))
-        sizes = map(_points, (errors.rmse, errors.mae, errors.bias))
+        sizes = map(percentage_points, (errors.rmse, errors.mae, errors.bias))
         rows.append([name, share, *sizes, coefficient(errors.r2), coefficient(errors.concordance)])
     header = ["Class", "Mean share", "RMSE", "MAE", "Bias", "R²", "Concordance"]
     return [summary, Section("Errors by class", [ReportTable(header, rows, MEANINGS)])]
 
 
-def _points(share: float) -> str:
-    return f"{round(100 * share, 1) + 0:.1f}"
+def fraction_map(model: Model, preview: Preview, progress: Progress) -> list[Element]:
+    mapped = preview.predicted(model, progress)
+    shown = np.sort(np.argsort(-np.nansum(mapped, axis=(1, 2)), kind="stable")[:_MOST_PANELS])
+    caption = f"Each class's share of a cell.{smoothing_note(model, preview)}"
+    if len(shown) < len(mapped):
+        caption += f" These are the largest {len(shown)} of {len(mapped):,} classes."
+    names = model.legend.subset(shown).names
+    return [value_panels(mapped[shown], names, preview.grid, Quantity("Share"), caption)]
+
+
+def fraction_samples(training: Training) -> list[Element]:
+    samples = training.samples
+    shares = np.average(samples.supervised()[0], axis=0, weights=samples.weights)
+    rows = list(zip(class_cells(training.model.legend), map(percent, shares)))
+    return [ReportTable(["Class", "Mean share"], rows, f"From {sample_sizes(samples)}.")]

@@ -12,11 +12,9 @@ from ..figures.plots import TRAINING_COLOUR, plain, tidy_axes
 from ..models.model import Model
 from ..models.responses import Response
 from ..rasters.bands import Kind
-from ..targets.classes import Fractions
-from ..targets.quantity import Quantity
-from ..targets.suitability import PRESENCE, Suitability
+from ..targets.suitability import PRESENCE
 from .document import Picture
-from .plots import plot
+from .plots import draw_class_legend, plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,33 +25,28 @@ _COLUMNS, _MOST_CURVES = 3, 10
 
 def response_picture(model: Model, responses: Sequence[Response], table: np.ndarray) -> Picture:
     """Return the curves of the outputs that respond most. `table` gives the ticks below them."""
-    target, names = model.target, model.target.output_names
-    is_quantity = isinstance(target, Quantity)
-    colours = [TRAINING_COLOUR] if is_quantity else model.legend.colours
+    target, legend = model.target, model.target.legend
     swings = np.max([np.ptp(it.results, axis=1) for it in responses], axis=0)
     shown = np.sort(np.argsort(-swings)[:_MOST_CURVES]).tolist()
-    measure = "Share" if isinstance(target, Fractions) else "Probability"
-    if is_quantity:
-        measure = plain(names[0])
-    elif isinstance(target, Suitability):
-        measure, shown, colours = "Suitability", [PRESENCE], [TRAINING_COLOUR] * 2
+    if "suitability" in target.products:
+        shown = [PRESENCE]
+    key = legend.subset(shown) if legend and len(shown) > 1 else None
+    colours = dict(zip(shown, key.colours if key else [TRAINING_COLOUR]))
     columns = min(_COLUMNS, len(responses))
     rows = math.ceil(len(responses) / columns)
 
     def draw(figure: Figure) -> None:
         panels = figure.subplots(rows, columns, sharey=True, squeeze=False)
         for axes, response in zip(panels.flat, responses):
-            _draw_response(axes, model, response, {at: colours[at] for at in shown}, table)
+            _draw_response(axes, model, response, colours, table)
         for axes in panels.flat[len(responses) :]:
             axes.set_axis_off()
         for axes in panels[:, 0]:
-            axes.set_ylabel(measure)
-        if not is_quantity:
+            axes.set_ylabel(plain(target.output_title))
+        if legend:  # the outputs are shares
             panels[0, 0].set_ylim(bottom=0)
-        if len(shown) > 1:
-            labels = [plain(names[at], 18) for at in shown]
-            place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "fontsize": 9}
-            panels[0, -1].legend(panels[0, 0].lines[: len(shown)], labels, **place)
+        if key:
+            draw_class_legend(panels[0, -1], key)
 
     caption = (
         "Each curve gives one input every value in turn, leaves the others as they are, and takes "

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..advice.exploration import Components, Exploration
+from ..advice.exploration import Exploration, PrincipalAxes
 from ..base.rows import rows_by_class, thinned
 from ..figures.plots import plain, tidy_axes
 from ..rasters.bands import Band, Kind
@@ -17,7 +17,7 @@ from ..samples.reservoir import Reservoir, lottery_tickets
 from ..samples.samples import Samples
 from ..targets.legend import Legend
 from .document import Picture
-from .plots import plot
+from .plots import axes_below_legend, label_small_axes, legend_strip_height, plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,11 +25,10 @@ if TYPE_CHECKING:
 
 _WIDTH = 7.5
 _MOST_SHADED = 8
-_STANDARDISED = "Deviations from the mean of all"
-_MOST_KEYED, _MOST_TICKS, _MOST_DOTS, _MOST_HISTOGRAMS = 20, 24, 3_000, 12
+_MOST_TICKS, _MOST_DOTS, _MOST_HISTOGRAMS = 24, 3_000, 12
 
 
-def signatures(samples: Samples) -> list[Picture]:
+def signatures(samples: Samples, noun: str = "class") -> list[Picture]:
     """Return a plot of each class's mean in the rasters' own bands, in their units.
 
     Bands of other scales, such as terrain beside a spectrum, are standardised in a second plot.
@@ -50,12 +49,12 @@ def signatures(samples: Samples) -> list[Picture]:
     names, others = ([it.name for it in compress(bands, own)] for own in (alike, ~alike))
     if names:
         pictures.append(
-            _signature_plot(legend, names, means[:, alike], deviations[:, alike], "Value")
+            _signature_plot(legend, names, means[:, alike], deviations[:, alike], noun, False)
         )
     if len(others) > 1:
         scales = np.where(spreads > 0, spreads, 1)
         standard = ((means - centres) / scales)[:, ~alike], (deviations / scales)[:, ~alike]
-        pictures.append(_signature_plot(legend, others, *standard, _STANDARDISED))
+        pictures.append(_signature_plot(legend, others, *standard, noun, True))
     return pictures
 
 
@@ -70,13 +69,18 @@ def _of_one_scale(bands: Sequence[Band], centres: np.ndarray, spreads: np.ndarra
 
 
 def _signature_plot(
-    legend: Legend, names: Sequence[str], means: np.ndarray, deviations: np.ndarray, measure: str
+    legend: Legend,
+    names: Sequence[str],
+    means: np.ndarray,
+    deviations: np.ndarray,
+    noun: str,
+    is_standardised: bool,
 ) -> Picture:
     """Return a line for each class. `means` and `deviations` are (classes, inputs)."""
     is_shaded, steps = len(legend) <= _MOST_SHADED, np.arange(len(names))
 
     def draw(figure: Figure) -> None:
-        (axes,) = _keyed_grid(figure, legend, 1, 1)
+        (axes,) = axes_below_legend(figure, legend, 1, 1)
         marker = "o" if len(steps) <= _MOST_TICKS else ""
         for colour, mean, deviation in zip(legend.colours, means, deviations):
             axes.plot(steps, mean, color=colour, marker=marker, markersize=3.5, linewidth=1.4)
@@ -84,16 +88,13 @@ def _signature_plot(
                 band = (steps, mean - deviation, mean + deviation)
                 axes.fill_between(*band, color=colour, alpha=0.13, linewidth=0)
         _name_ticks(axes, names)
-        axes.set_ylabel(measure)
+        axes.set_ylabel("Deviations from the mean of all" if is_standardised else "Value")
         tidy_axes(axes)
 
     shading = ", with one standard deviation to either side" if is_shaded else ""
-    units = (
-        "standardised, since they differ in scale"
-        if measure == _STANDARDISED
-        else "in their own units"
-    )
-    return plot(draw, f"Each class's mean{shading}. These inputs are {units}.", _WIDTH, 3.8)
+    units = "standardised, since they differ in scale" if is_standardised else "in their own units"
+    caption = f"Each {noun}'s mean{shading}. These inputs are {units}."
+    return plot(draw, caption, _WIDTH, 3.6 + legend_strip_height(legend))
 
 
 def histograms(found: Exploration) -> Picture:
@@ -102,7 +103,7 @@ def histograms(found: Exploration) -> Picture:
     down, classes = math.ceil(len(shown) / across), len(found.legend)
 
     def draw(figure: Figure) -> None:
-        for column, axes in zip(shown, _keyed_grid(figure, found.legend, len(shown), across)):
+        for column, axes in zip(shown, axes_below_legend(figure, found.legend, len(shown), across)):
             values = found.in_units(found.features[:, column].astype(float), column)
             edges = _bin_edges(values)
             bins = (np.arange(classes + 1), edges)
@@ -111,7 +112,7 @@ def histograms(found: Exploration) -> Picture:
                 heights = np.pad(np.repeat(0.9 * row / max(row.max(), 1), 2), 1)
                 axes.fill(np.repeat(edges, 2), heights - level, color=colour, linewidth=0.3)
             axes.set(yticks=[], ylim=(0.9 - classes, 1))
-            _label(axes, found.names[column])
+            label_small_axes(axes, found.names[column])
 
     caption = "A row a class, each scaled to its own peak. Two peaks suggest two kinds in one."
     if len(shown) < len(found.names):
@@ -119,7 +120,7 @@ def histograms(found: Exploration) -> Picture:
     return plot(draw, caption, _WIDTH, min(0.9 + 0.14 * classes, 3.5) * down + 0.7)
 
 
-def scatter_plots(found: Exploration, components: Components) -> Picture:
+def scatter_plots(found: Exploration, components: PrincipalAxes) -> Picture:
     """Return plots of the best pairs of inputs. `components` are of the correlation matrix."""
     rows = Reservoir(_MOST_DOTS // len(found.legend), 0).contenders(
         np.arange(len(found.labels)), found.labels
@@ -136,10 +137,10 @@ def scatter_plots(found: Exploration, components: Components) -> Picture:
     down = math.ceil(len(panels) / across)
 
     def draw(figure: Figure) -> None:
-        grid = _keyed_grid(figure, found.legend, len(panels), across)
+        grid = axes_below_legend(figure, found.legend, len(panels), across)
         for axes, (points, x_name, y_name) in zip(grid, panels):
             axes.scatter(*points.T, s=5, c=colours, alpha=0.7, linewidths=0)
-            _label(axes, x_name, y_name)
+            label_small_axes(axes, x_name, y_name)
 
     caption = "The inputs that part the classes best. Dots among another colour may be mislabelled."
     return plot(draw, caption, _WIDTH, 2.4 * down + 0.7)
@@ -171,34 +172,9 @@ def _bin_edges(values: np.ndarray) -> np.ndarray:
     return np.linspace(low, high, 49)
 
 
-def _label(axes: Axes, x_name: str, y_name: str = "") -> None:
-    axes.set_xlabel(plain(x_name), fontsize=8)
-    axes.set_ylabel(plain(y_name), fontsize=8)
-    axes.tick_params(labelsize=7)
-    axes.locator_params(axis="x", nbins=4)
-    tidy_axes(axes)
-
-
 def _name_ticks(axes: Axes, names: Sequence[str]) -> None:
     ticks = range(0, len(names), math.ceil(len(names) / _MOST_TICKS))
     axes.set_xticks(ticks)
     axes.set_xticklabels(
         [plain(names[tick], 20) for tick in ticks], rotation=35, ha="right", size=8
     )
-
-
-def _keyed_grid(figure: Figure, legend: Legend, count: int, across: int) -> list[Axes]:
-    """Return axes in rows, below a key. Many classes are left to the swatches in the tables."""
-    from matplotlib.patches import Patch
-
-    down = math.ceil(count / across)
-    keyed = legend.classes if len(legend) <= _MOST_KEYED else ()
-    strip = 0.16 * math.ceil(len(keyed) / 5) + 0.01  # inches
-    heights = [strip, *[(figure.get_figheight() - strip) / down] * down]
-    grid = figure.add_gridspec(down + 1, across, height_ratios=heights)
-    key = figure.add_subplot(grid[0, :])
-    key.set_axis_off()
-    patches = [Patch(color=entry.colour, label=plain(entry.name, 18)) for entry in keyed]
-    if patches:
-        key.legend(handles=patches, frameon=False, fontsize=8, ncol=5, loc="center")
-    return [figure.add_subplot(grid[1 + place // across, place % across]) for place in range(count)]

@@ -20,7 +20,7 @@ from .document import (
     TableCell,
     render_report,
 )
-from .map_pictures import map_picture
+from .map_pictures import band_picture
 from .tables import node_table
 
 _SIDE, _MOST_DRAWN = 500, 8
@@ -66,7 +66,7 @@ def _differences(result: Simplified, progress: Progress) -> list[Element]:
             "is a place that the nodes do not explain."
         )
         blocks.append(
-            map_picture(product.of_cells(cells, progress)[0], product.colouring, aspect, caption)
+            band_picture(product.of_cells(cells, progress)[0], product.colouring, aspect, caption)
         )
     if result.matrix:
         colours = dict(zip(result.model.legend.names, result.model.legend.colours))

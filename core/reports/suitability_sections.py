@@ -10,6 +10,7 @@ from ..base.progress import Progress
 from ..base.wording import percent
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, tidy_axes
 from ..maps.preview import Preview
+from ..models.model import Model
 from ..models.responses import response_curves
 from ..samples.samples import Samples
 from ..targets.quantity import Quantity
@@ -20,9 +21,9 @@ from ..validation.training import Training
 from .document import Element, Headlines, Picture, Section
 from .map_pictures import value_panels
 from .plots import plot
-from .quantity_sections import coefficient
 from .ranking_plots import capture_plot, mean_curve
 from .response_plots import response_picture
+from .tables import coefficient
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +31,9 @@ if TYPE_CHECKING:
 _MOST_CURVES = 12
 
 
-def suitability_sections(training: Training, validation: Validation) -> list[Section]:
+def suitability_accuracy(
+    training: Training, validation: Validation, progress: Progress
+) -> list[Section]:
     """Return the main figures, and the plots behind them."""
     scores, label = cast(SuitabilityScores, validation.scores), validation.label
     auc, boyce = (np.nan if it is None else it for it in (validation.auc, validation.boyce))
@@ -61,19 +64,26 @@ def suitability_sections(training: Training, validation: Validation) -> list[Sec
     ]
 
 
-def suitability_map(training: Training, preview: Preview, progress: Progress) -> list[Element]:
+def suitability_map(model: Model, preview: Preview, progress: Progress) -> list[Element]:
     """Return the map of suitability, and what the threshold makes of it."""
-    model, valid = training.model, preview.cells.valid
+    valid = preview.cells.valid
     (plane,) = preview.products(model, ["suitability"], progress)
     threshold = 0.5 if model.threshold is None else model.threshold
     share = np.count_nonzero(plane[0][valid] >= threshold) / max(valid.sum(), 1)
     caption = "Suitability, as the saved model maps it."
     return [
         value_panels(
-            np.where(valid, plane, np.nan), [""], preview.grid, Quantity("Suitability"), caption
+            np.where(valid, plane, np.nan), (), preview.grid, Quantity("Suitability"), caption
         ),
         f"The suitable area is the {percent(share, 0)} of the scene with a suitability of "
         f"{threshold:.3g} or more. A lower THRESHOLD takes in more presences, and more land.",
+    ]
+
+
+def suitability_samples(training: Training) -> list[Element]:
+    labels, target = training.samples.supervised()
+    return [
+        f"There are {target.describe_samples(labels)}. The two sets weigh the same in training."
     ]
 
 

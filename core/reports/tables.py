@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Sequence
-
-import numpy as np
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Callable
 
 from ..base.wording import guarded, percent
 from ..maps.captions import node_captions
@@ -15,22 +15,39 @@ from ..targets.legend import Legend
 from ..targets.matrix import ErrorMatrix
 from .document import ReportTable, TableCell
 
-_ROWS, _COLUMNS = "Mapped as", "Reference class"
+MATRIX_AXES = "Mapped as", "Reference class"  # the rows, and the columns
+USERS_MEANING = "of what is mapped as the class, the share that is right."
+PRODUCERS_MEANING = "of what truly is the class, the share that is found."
 
 _MOST_NODES = 16
+
+
+def short_number(value: float, signed: bool = False) -> str:
+    """Return a value to three digits, and a large one whole."""
+    sign = "+" if signed else ""
+    return f"{value:{sign},.0f}" if abs(value) >= 999.5 else f"{value:{sign}.3g}"
+
+
+def coefficient(value: float) -> str:
+    return f"{value:.3f}" if math.isfinite(value) else "–"
+
+
+def percentage_points(share: float) -> str:
+    return f"{round(100 * float(share), 1) + 0:.1f}"  # adding 0 drops the sign of -0.0
 
 
 def class_cells(legend: Legend) -> list[TableCell]:
     return [TableCell(entry.name, entry.colour) for entry in legend.classes]
 
 
-def matrix_table(matrix: ErrorMatrix, caption: str) -> ReportTable:
-    """Return the matrix, shaded by each cell's share of its column. Areas are shown as per cent."""
+def matrix_table(
+    matrix: ErrorMatrix,
+    caption: str,
+    shown: Callable[[float], str] = "{:,}".format,
+    axes: tuple[str, str] = MATRIX_AXES,
+) -> ReportTable:
+    """Return the matrix, shaded by each cell's share of its column. `shown` writes a number."""
     names, totals = class_cells(matrix.legend), matrix.reference_totals
-    counted = matrix.counts.dtype.kind != "f"
-
-    def shown(number: float) -> str:
-        return f"{number:,}" if counted else f"{100 * number:.2f}"
 
     def shaded(row: int, column: int) -> TableCell:
         count = matrix.counts[row, column]
@@ -44,39 +61,47 @@ def matrix_table(matrix: ErrorMatrix, caption: str) -> ReportTable:
     if matrix.rejected.any():
         rows.append(["Rejected", *map(shown, (*matrix.rejected, matrix.rejected.sum()))])
     rows.append(["Total", *map(shown, (*totals, totals.sum()))])
-    return ReportTable(["", *names, "Total"], rows, caption, row_axis=_ROWS, column_axis=_COLUMNS)
+    return ReportTable(["", *names, "Total"], rows, caption, 1, *axes)
 
 
 def matrix_csv(matrix: ErrorMatrix) -> str:
     """Return the matrix as CSV, laid out as `matrix_table` but without the totals."""
     names, text = [guarded(name) for name in matrix.legend.names], io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([f"{_ROWS} (rows) / {_COLUMNS} (columns)", *names])
+    writer.writerow(["{} (rows) / {} (columns)".format(*MATRIX_AXES), *names])
     writer.writerows([name, *row] for name, row in zip(names, matrix.counts.tolist()))
     if matrix.rejected.any():
         writer.writerow(["Rejected", *matrix.rejected.tolist()])
     return text.getvalue()
 
 
-def class_accuracy_table(matrix: ErrorMatrix) -> ReportTable:
-    users, producers = ([percent(s) for s in shares] for shares in (matrix.users, matrix.producers))
-    return accuracy_table(matrix, users, producers, matrix.f1)
-
-
 def accuracy_table(
-    counts: ErrorMatrix, users: Sequence[str], producers: Sequence[str], f1: np.ndarray
+    matrix: ErrorMatrix,
+    sizes: Mapping[str, Iterable[str]] | None = None,
+    accuracies: Sequence[Iterable[str]] = (),
 ) -> ReportTable:
-    samples = (f"{count:,}" for count in counts.reference_totals)
-    return ReportTable(
-        ["Class", "Samples", "User's accuracy", "Producer's accuracy", "F1"],
-        list(zip(class_cells(counts.legend), samples, users, producers, map(percent, f1))),
-        "User's accuracy: of what is mapped as the class, the share that is right. "
-        "Producer's accuracy: of what truly is the class, the share that is found.",
+    """Return each class's user's and producer's accuracy and F1.
+
+    `sizes` are columns in place of the number of samples, and `accuracies` the three columns'
+    texts in place of the matrix's own figures.
+    """
+    users, producers, f1 = accuracies or [
+        map(percent, shares) for shares in (matrix.users, matrix.producers, matrix.f1)
+    ]
+    columns: dict[str, Iterable[str | TableCell]] = {
+        "Class": class_cells(matrix.legend),
+        **(sizes or {"Samples": map("{:,}".format, matrix.reference_totals)}),
+        "User's accuracy": users,
+        "Producer's accuracy": producers,
+        "F1": f1,
+    }
+    return ReportTable.of_columns(
+        columns, f"User's accuracy: {USERS_MEANING} Producer's accuracy: {PRODUCERS_MEANING}"
     )
 
 
 def node_table(model: Model) -> ReportTable:
-    """Return the hidden nodes that matter most, each with the twins that it stands for."""
+    """Return the hidden nodes that matter most, with similar nodes in one row."""
     captions = node_captions(model)
     leaders = [caption for caption in captions if not caption.twin_of]
     rows = []
@@ -84,7 +109,7 @@ def node_table(model: Model) -> ReportTable:
         group = [leader, *(it for it in captions if it.twin_of == leader.name)]
         share = percent(sum(it.importance for it in group), 0)
         rows.append([", ".join(it.name for it in group), leader.text, share])
-    caption = "Nodes that share a row are twins: their maps are nearly the same."
+    caption = "Nodes that share a row are similar: their maps are nearly the same."
     if len(rows) < len(leaders):
         caption += f" These are the first {len(rows)} of {len(leaders):,} rows."
     header = ["Node", "Meaning", "Share of the effect"]

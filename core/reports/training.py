@@ -2,32 +2,60 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Callable, NamedTuple
+
 import numpy as np
 
 from ..base.progress import SILENT, Progress
-from ..base.rows import thinned
 from ..base.wording import counted
 from ..figures.plots import draw_learning_curve
 from ..inputs.stack import Stack
 from ..maps.preview import Preview
-from ..targets.classes import Classes
-from ..targets.quantity import Quantity
-from ..targets.scores import Scores
-from ..targets.suitability import Suitability
-from ..validation.held_out import predict_at
+from ..models.model import Model
+from ..validation.cross_validation import Validation
 from ..validation.training import Training
-from .class_sections import class_sections
-from .document import Bullets, Caution, Section, render_report
+from .class_sections import class_accuracy, class_map, class_samples
+from .document import Bullets, Caution, Element, Section, render_report
 from .holding_out import holding_out_section, unvalidated_section
 from .importance import importance_section
-from .map_pictures import SIDE, model_map
+from .map_pictures import PREVIEW_SIDE
 from .method_sections import method_sections
 from .plots import plot
-from .quantity_sections import fraction_sections, quantity_sections
-from .suitability_sections import response_section, suitability_map, suitability_sections
-from .training_record import inputs_section, samples_section, settings_section, subject
+from .quantity_sections import (
+    fraction_accuracy,
+    fraction_map,
+    fraction_samples,
+    quantity_accuracy,
+    quantity_map,
+    quantity_samples,
+)
+from .suitability_sections import (
+    response_section,
+    suitability_accuracy,
+    suitability_map,
+    suitability_samples,
+)
+from .training_record import inputs_section, left_out, settings_section, subject
 
-_SCORED_SAMPLES = 5_000
+
+class _TargetSections(NamedTuple):
+    """The parts of the report that differ between targets."""
+
+    accuracy: Callable[[Training, Validation, Progress], list[Section]]  # the main figures first
+    main_map: Callable[[Model, Preview, Progress], list[Element]]
+    samples: Callable[[Training], list[Element]]
+    after_map: Sequence[Callable[[Training, Progress], Section]] = ()
+
+
+_BY_PRODUCT = {
+    "classes": _TargetSections(class_accuracy, class_map, class_samples),
+    "values": _TargetSections(quantity_accuracy, quantity_map, quantity_samples),
+    "probabilities": _TargetSections(fraction_accuracy, fraction_map, fraction_samples),
+    "suitability": _TargetSections(
+        suitability_accuracy, suitability_map, suitability_samples, [response_section]
+    ),
+}
 
 
 def training_report(
@@ -35,20 +63,26 @@ def training_report(
 ) -> str:
     """Return the report as HTML. `stack` gives a map to a model that learned from a table."""
     model, samples, stack = training.model, training.samples, training.stack or stack
-    preview = Preview.of(stack, SIDE, progress.part(0, 0.1)) if stack else None
-    is_labelled = samples.labels is not None
-    summary, *details = _accuracy(training, progress.part(0.1, 0.3)) or [Section("Accuracy", [])]
+    preview = Preview.of(stack, PREVIEW_SIDE, progress.part(0, 0.1)) if stack else None
+    own, is_labelled = _BY_PRODUCT[model.target.reported_product], samples.labels is not None
+    summary, *details = _accuracy(training, own, progress.part(0.1, 0.3))
+    drawn = f"{counted(len(samples), 'cell')} were drawn at random from the scene."
     sections = [
         Section("Warnings", list(map(Caution, training.warnings))),
         summary,
         Section("What was chosen", [Bullets(training.choices)] if training.choices else []),
-        *_map_sections(training, preview, progress.part(0.3, 0.4)),
+        Section(
+            "The map", own.main_map(model, preview, progress.part(0.3, 0.35)) if preview else []
+        ),
+        *(section(training, progress.part(0.35, 0.4)) for section in own.after_map),
         *details,
         holding_out_section(training, preview if training.stack else None),
         _learning(training),
         *method_sections(training, progress.part(0.4, 0.8)),
         *([importance_section(training, progress.part(0.8, 1))] if is_labelled else []),
-        samples_section(training),
+        Section(
+            "Samples", [*(own.samples(training) if is_labelled else [drawn]), *left_out(samples)]
+        ),
         inputs_section(training),
         settings_section(training),
     ]
@@ -57,36 +91,13 @@ def training_report(
     return render_report(title, f"Training report: {sizes}", sections)
 
 
-def _map_sections(training: Training, preview: Preview | None, progress: Progress) -> list[Section]:
-    if isinstance(training.model.target, Suitability):
-        blocks = suitability_map(training, preview, progress.part(0, 0.5)) if preview else []
-        return [Section("The map", blocks), response_section(training, progress.part(0.5, 1))]
-    return [Section("The map", [model_map(training.model, preview, progress)] if preview else [])]
-
-
-def _accuracy(training: Training, progress: Progress) -> list[Section]:
+def _accuracy(training: Training, own: _TargetSections, progress: Progress) -> list[Section]:
     """Return the section with the main figures, then those with the details."""
     if training.samples.labels is None:
-        return []
-    validation, target = training.validation, training.model.target
-    if validation and isinstance(target, Suitability):
-        return suitability_sections(training, validation)
-    fitted = _fitted(training, progress)
-    if validation is None:
-        return [unvalidated_section(training, fitted)]
-    if isinstance(target, Classes):
-        return class_sections(training, validation, fitted)
-    if isinstance(target, Quantity):
-        return quantity_sections(training, validation, fitted, progress)
-    return fraction_sections(training, validation, fitted)
-
-
-def _fitted(training: Training, progress: Progress) -> Scores:
-    """Return the model's scores on its own samples."""
-    samples = training.samples.subset(thinned(np.arange(len(training.samples)), _SCORED_SAMPLES))
-    labels, target = samples.supervised()
-    predicted = predict_at(training.model, samples, progress.part(0, 0)).predicted
-    return target.score(predicted, labels, samples.weights)
+        return [Section("Accuracy", [])]
+    if training.validation is None:
+        return [unvalidated_section(training, progress)]
+    return own.accuracy(training, training.validation, progress)
 
 
 def _learning(training: Training) -> Section:

@@ -1,68 +1,33 @@
-"""The sections of a training report that record its samples, inputs and settings."""
+"""The sections of a training report that record its inputs and settings, and count its samples."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..base.defaults import SMOOTH, THRESHOLD
 from ..base.settings import Setting
-from ..base.wording import counted, listed, percent
-from ..models.fitting import training_data
+from ..base.wording import counted
+from ..maps.preview import Preview
 from ..models.model import Model
 from ..rasters.bands import Kind
-from ..samples.folds import groups_by_class
 from ..samples.samples import Samples
-from ..targets.classes import Classes
-from ..targets.quantity import Quantity
-from ..targets.suitability import Suitability
 from ..targets.target import Target
 from ..validation.search import Search
 from ..validation.training import Training
-from .document import Bullets, Caution, Element, ReportTable, Section, TableCell
-from .holding_out import shown_score
-from .tables import class_cells
+from .document import Bullets, Element, ReportTable, Section, TableCell
 
 
 def subject(target: Target, samples: Samples, between: str) -> str:
     """Return a report's subtitle, such as '4 classes, 6 inputs, 200 samples'."""
-    if isinstance(target, Suitability):
-        return f"{target.description}, {between}, {_presence_counts(samples)}"
-    classes = counted(len(target.output_names), "class", "classes")
-    name = target.name if isinstance(target, Quantity) else classes
-    return f"{name}, {between}, {counted(len(samples), 'sample')}"
-
-
-def _presence_counts(samples: Samples) -> str:
-    background, presences = samples.class_counts().tolist()
-    return f"{counted(presences, 'presence')} and {counted(background, 'background point')}"
-
-
-def samples_section(training: Training) -> Section:
-    samples, target = training.samples, training.samples.target
-    blocks: list[Element]
-    if target is None:
-        blocks = [f"{counted(len(samples), 'cell')} were drawn at random from the scene."]
-    elif isinstance(target, Suitability):
-        blocks = [
-            f"There are {_presence_counts(samples)}. The two sets weigh the same in training."
-        ]
-    elif isinstance(target, Classes):
-        blocks = [_class_table(samples, training.model), *_scarce_classes(samples)]
-    elif isinstance(target, Quantity):
-        blocks = [_quantity_table(samples, target)]
-    else:
-        shares = np.average(samples.supervised()[0], axis=0, weights=samples.weights)
-        rows = list(zip(class_cells(training.model.legend), map(percent, shares)))
-        blocks = [ReportTable(["Class", "Mean share"], rows, f"From {sample_sizes(samples)}.")]
-    return Section("Samples", [*blocks, *left_out(samples)])
+    labels = np.zeros(len(samples)) if samples.labels is None else samples.labels
+    return f"{target.describe_outputs()}, {between}, {target.describe_samples(labels)}"
 
 
 def left_out(samples: Samples) -> list[Element]:
-    """Return the losses that no warning has named."""
+    """Return the notes on samples that were left out, except those already shown as warnings."""
     if samples.minor_notes:
         return ["Left out:", Bullets(samples.minor_notes)]
     return [] if samples.notes else ["Nothing was left out."]
@@ -73,46 +38,10 @@ def sample_sizes(samples: Samples) -> str:
     return f"{counted(len(samples), 'sample')} in {groups}"
 
 
-def _class_table(samples: Samples, model: Model) -> ReportTable:
-    labels, legend = samples.labelled()
-    weighting, priors = model.method.class_weighting(
-        training_data(samples, model.encoding, model.target)
-    )
-    cells = np.bincount(labels, samples.weights, len(legend))
-    columns: dict[str, Sequence[str | TableCell]] = {
-        "Class": class_cells(legend),
-        "Code": list(map(str, legend.codes)),
-        f"{samples.group_noun.title()}s": _counts(
-            groups_by_class(labels, samples.groups, len(legend))
-        ),
-        "Samples": _counts(samples.class_counts()),
-        **({"Weight, in cells": _counts(cells)} if (samples.weights != 1).any() else {}),
-        "Share": list(map(percent, cells / cells.sum())),
-        "Prior or weight": list(map(percent, priors)),
-    }
-    return ReportTable(list(columns), list(zip(*columns.values())), weighting)
-
-
-def _counts(counts: np.ndarray) -> list[str]:
-    return [f"{count:,.0f}" for count in counts]
-
-
-def _scarce_classes(samples: Samples) -> list[Caution]:
-    counts = zip(samples.labelled()[1].names, samples.class_counts())
-    scarce = [name for name, count in counts if count <= len(samples.bands)]
-    text = (
-        f"{listed(scarce)}: no more samples than there are inputs, which is too few to learn or "
-        "to validate a class reliably."
-    )
-    return [Caution(text)] if scarce else []
-
-
-def _quantity_table(samples: Samples, quantity: Quantity) -> ReportTable:
-    values = samples.supervised()[0]
-    figures = [*np.percentile(values, [0, 50, 100]), values.mean(), values.std()]
-    header = ["Quantity", "Minimum", "Median", "Maximum", "Mean", "Deviation"]
-    caption = f"From {sample_sizes(samples)}." + " It was learned on a log scale." * quantity.log
-    return ReportTable(header, [[quantity.name, *(f"{x:,.5g}" for x in figures)]], caption)
+def smoothing_note(model: Model, preview: Preview) -> str:
+    """Return a sentence for the caption of a map whose thinned cells are smoothed only roughly."""
+    is_rough = model.smooth and preview.is_thinned
+    return " This small picture is less smooth than the map." if is_rough else ""
 
 
 def inputs_section(training: Training) -> Section:
@@ -159,7 +88,7 @@ def settings_section(training: Training) -> Section:
 
 def _search(training: Training, search: Search) -> list[Element]:
     target = training.model.target
-    tried = [[it, shown_score(target, score)] for it, score in zip(search.titles, search.scores)]
+    tried = [[it, target.format_score(score)] for it, score in zip(search.titles, search.scores)]
     caption = (
         "These scores are for choosing. The figures at the top are the ones to quote: each fold "
         "there was predicted after a choice that was made without it."

@@ -18,8 +18,8 @@ from ..targets.legend import Legend
 from ..validation.held_out import mapped_at
 from ..validation.training import Training
 from .document import Element, Headlines, ReportTable, Section
-from .prototype_plots import NO_SAMPLES, component_planes, map_overview, short_number
-from .tables import class_cells
+from .prototype_plots import NO_SAMPLES, component_planes, map_overview
+from .tables import class_cells, short_number
 
 _MOST_INPUT_ROWS = 40
 _MOST_PLANES = 24  # in a report

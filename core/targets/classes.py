@@ -89,11 +89,16 @@ class Classes(LegendTarget):
         "applicability",
     )
     score_name, score_key, untested = "Accuracy", "accuracy", -1
+    loss_name, score_factor = "Overall accuracy lost, points", 100
     measures: ClassVar[tuple[str, ...]] = MEASURES
 
     @property
     def map_title(self) -> str:
         return "Classification"
+
+    @property
+    def output_title(self) -> str:
+        return "Probability"
 
     @property
     def class_count(self) -> int:

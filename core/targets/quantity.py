@@ -24,7 +24,7 @@ _SKEWED = 1.0
 
 @dataclass(frozen=True)
 class Quantity(Target):
-    """A measured amount. Methods learn (value - offset) / scale, of the logarithm with `log`.
+    """A measured quantity. Methods learn (value - offset) / scale, of the logarithm with `log`.
 
     The exponential of a mean logarithm lies below the mean, so it is multiplied by `correction`.
     Every result and bound is then held within `limits`.
@@ -43,6 +43,10 @@ class Quantity(Target):
 
     @property
     def map_title(self) -> str:
+        return self.name
+
+    @property
+    def output_title(self) -> str:
         return self.name
 
     @property
@@ -164,6 +168,9 @@ class Quantity(Target):
 
     def expected_loss(self, outputs: np.ndarray, true_outputs: np.ndarray) -> float:
         return float(np.mean(np.square(outputs - true_outputs)))
+
+    def describe_outputs(self) -> str:
+        return self.name
 
     def stored(self) -> dict[str, Any]:
         limits = [limit if math.isfinite(limit) else None for limit in self.limits]

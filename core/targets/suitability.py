@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from ..base.wording import percent
+from ..base.wording import counted, percent
 from .classes import Classes
 from .legend import Legend
 from .matrix import ErrorMatrix
 from .ranking import AUC, BALANCED, EQUAL_RATES, OVERALL
-from .scores import ratio
+from .scores import Scores, ratio
 
 BACKGROUND, PRESENCE = 0, 1  # positions in the legend
 _WINDOWS, _WINDOW_SHARE = 100, 0.1
@@ -51,6 +52,7 @@ class Suitability(Classes):
 
     kind = description = "suitability"
     products = (*Classes.products, "suitability")
+    loss_name = "Balanced accuracy lost, points"  # as presences and background weigh the same
     measures = (AUC, OVERALL, BALANCED)
     # The probabilities of some methods shift with the number of background points, whatever those
     # weigh. The ranking of the cells does not, so the threshold is set by rank.
@@ -60,6 +62,26 @@ class Suitability(Classes):
     @property
     def map_title(self) -> str:
         return "Suitable area"
+
+    @property
+    def reported_product(self) -> str:
+        return "suitability"
+
+    @property
+    def output_title(self) -> str:
+        return "Suitability"
+
+    def describe_outputs(self) -> str:
+        return self.description
+
+    def describe_samples(self, labels: np.ndarray) -> str:
+        background, presences = np.bincount(labels, minlength=2).tolist()
+        return f"{counted(presences, 'presence')} and {counted(background, 'background point')}"
+
+    def describe_fit(self, scores: Scores) -> tuple[str, str]:
+        own = cast(SuitabilityScores, scores)
+        area = percent(own.area, 0)
+        return percent(own.found, 0), f"of its own presences lie in {area} of the area"
 
     def with_legend(self, legend: Legend) -> Classes:
         return class_target(legend, has_background=True)

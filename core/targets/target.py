@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.wording import listed
+from ..base.wording import counted, listed
 from .ranking import LIKELIEST, OVERALL
 from .scores import QuantityScores, Scores, ratio
 
@@ -34,6 +34,8 @@ class Target:
 
     score_name: ClassVar[str] = "R²"  # of `Scores.overall`
     score_key: ClassVar[str] = "r2"  # the same in the fields of tables
+    loss_name: ClassVar[str] = "R² lost"  # the fall in that score, in the units of `score_factor`
+    score_factor: ClassVar[int] = 1  # 100 if the score is shown in per cent
     measures: ClassVar[tuple[str, ...]] = (OVERALL,)  # that can rank methods, the default first
     threshold_rule: ClassVar[str] = LIKELIEST  # where nobody has chosen one
     supervised: ClassVar[bool] = True  # whether it is learned from labels
@@ -52,6 +54,16 @@ class Target:
     def map_title(self) -> str:
         """Return what the main map is called."""
         return self.kind.title()
+
+    @property
+    def reported_product(self) -> str:
+        """Return the product that its reports are about, by which they look up their sections."""
+        return self.main_product
+
+    @property
+    def output_title(self) -> str:
+        """Return what the decoded outputs measure, for the axis of a plot."""
+        return "Share"
 
     @property
     def output_names(self) -> list[str]:
@@ -225,8 +237,16 @@ class Target:
 
     # Words
 
+    def describe_outputs(self) -> str:
+        """Return what is mapped in a word or two, such as "4 classes"."""
+        return counted(len(self.output_names), "class", "classes")
+
+    def describe_samples(self, labels: np.ndarray) -> str:
+        """Return the number of samples in words."""
+        return counted(len(labels), "sample")
+
     def format_score(self, score: float) -> str:
-        return f"{score:.3f}"
+        return f"{score:.3f}" if np.isfinite(score) else "–"
 
     def format_gain(self, gain: float) -> str:
         """Return the difference between two overall scores."""
@@ -239,3 +259,8 @@ class Target:
     def describe_agreement(self, original: str, agreement: float) -> str:
         """Return a phrase, from its verb on, on how well a copy follows the original."""
         return f"copies {original} with an R² of {agreement:.3f}"
+
+    def describe_fit(self, scores: Scores) -> tuple[str, str]:
+        """Return a figure for a model's scores on its own samples, and the words that follow it."""
+        name = "" if self.class_count else f"{self.score_name} "
+        return self.format_score(scores.overall), f"{name}on the samples that it learned from"

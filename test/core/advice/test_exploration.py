@@ -5,7 +5,7 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from clouds import table_samples
-from terraglass.core.advice.exploration import Components, Exploration, jeffries_matusita
+from terraglass.core.advice.exploration import Exploration, PrincipalAxes, jeffries_matusita
 from terraglass.core.reports.exploration import separability_sentence
 
 
@@ -26,7 +26,7 @@ def test_separability_equals_the_integral_that_defines_it():
 def test_components_and_correlations_agree_with_scikit_learn_and_numpy(scene):
     samples = scene.samples()
     found, oracle = Exploration(samples), PCA().fit(samples.values)
-    components = Components.of(found.covariance)
+    components = PrincipalAxes.of(found.covariance)
     assert components.eigenvalues == pytest.approx(oracle.explained_variance_, rel=1e-4)
     assert np.abs(components.loadings.T) == pytest.approx(np.abs(oracle.components_), abs=1e-3)
     assert found.correlation == pytest.approx(np.corrcoef(samples.values.T), abs=1e-6)
