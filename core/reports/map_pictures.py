@@ -193,7 +193,6 @@ def _draw_colour_bar(axes: Axes, stretch: Stretch, label: str) -> None:
     axes.set(xticks=[], ylabel=plain(label))
     axes.yaxis.tick_right()
     axes.yaxis.set_label_position("right")
-    axes.yaxis.set_major_formatter("{x:,.10g}")
     if is_log:
         axes.set_yticks(np.log(ticks))
         axes.set_yticklabels([f"{tick:,.10g}" for tick in ticks])

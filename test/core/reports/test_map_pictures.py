@@ -1,0 +1,29 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from terraglass.core.rasters.grid import Grid
+from terraglass.core.reports.map_pictures import class_panels
+from terraglass.core.reports.plots import MOST_IN_LEGEND
+from terraglass.core.targets.legend import numbered_legend
+
+
+@pytest.mark.parametrize("step", [-10, 10])
+def test_a_map_is_drawn_with_north_up(step):
+    legend, plane = numbered_legend([1, 2]), np.repeat([[0], [1]], 2, axis=1)
+    grid = Grid(crs="", transform=(0, 10, 0, 0, 0, step), width=2, height=2)
+    picture = class_panels(plane[None], (), grid, legend, "")
+    pixels = np.asarray(Image.open(io.BytesIO(picture.data)).convert("RGB"))
+
+    assert pixels[100, 100].tolist() == legend.rgb[int(step > 0)].tolist()
+
+
+def test_the_caption_says_when_the_legend_is_cut_short():
+    grid = Grid(crs="", transform=(0, 10, 0, 0, 0, -10), width=8, height=5)
+    planes = np.arange(40).reshape(1, 5, 8)
+
+    picture = class_panels(planes, (), grid, numbered_legend(range(40)), "")
+
+    assert f"{MOST_IN_LEGEND} of 40" in picture.caption
