@@ -26,7 +26,7 @@ from ...core.rasters.geotiff import Layout
 from ...core.rasters.styles import Categories, Colouring
 from ...core.targets.colours import MARK_COLOUR
 from ...core.targets.legend import Legend, MapClass
-from ...core.targets.target import FRACTIONS, QUANTITY
+from ...core.targets.target import FRACTIONS
 from ..state.records import APPLICABILITY_MAP, MAIN_MAP, LiveMap, MapKind
 
 _OVERVIEW_SIDE, _STRETCHED_SNAPSHOTS = 128, 24
@@ -130,7 +130,7 @@ class ModelMaps:
 
     def _plain(self, live_map: LiveMap) -> LiveMap:
         """Return the map to paint: a quantity's output node is shown as its main map."""
-        is_value = live_map.kind is MapKind.OUTPUT and self.model.target.kind == QUANTITY
+        is_value = live_map.kind is MapKind.OUTPUT and self.model.target.legend is None
         return MAIN_MAP if is_value else live_map
 
     def _node(self, live_map: LiveMap, predictor: Predictor) -> Product:

@@ -9,7 +9,6 @@ from qgis.PyQt.QtWidgets import QCheckBox, QWidget
 
 from ...algorithms.resources import tr
 from ...core.base.wording import percent
-from ...core.targets.target import CLUSTERS
 from ..services import Services
 from ..state.answers import question_of
 from ..state.trainer import Phase
@@ -98,7 +97,7 @@ class TrainingControls(QWidget):
             return tr("The model's rasters are not in the project.")
         if sample := sample_text(workbench):
             return f"{sample} {change_since(workbench)}".strip()
-        if run is not None and run.model.target.kind == CLUSTERS:
+        if run is not None and not run.model.target.supervised:
             return tr("Name the clusters and save the map under Finish.")
         if run is not None and not workbench.is_at_end:
             return tr("This is an earlier snapshot. Held-out accuracy is measured at the last.")

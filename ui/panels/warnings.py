@@ -9,7 +9,6 @@ from qgis.PyQt.QtWidgets import QFrame
 
 from ...algorithms.resources import tr
 from ...core.base.wording import counted
-from ...core.targets.target import CLUSTERS
 from ..state.workbench import Workbench
 from ..views.painting import ink_of
 from ..wording import change_since, in_dock_words
@@ -54,7 +53,7 @@ class WarningList(QFrame):
     def _refresh(self) -> None:
         workbench, run = self._workbench, self._workbench.run
         of_run = run.warnings if run and not change_since(workbench) else ()
-        uses_areas = run is None or run.model.target.kind != CLUSTERS
+        uses_areas = run is None or run.model.target.supervised
         of_samples = workbench.samples.warnings if workbench.samples and uses_areas else ()
         found = dict.fromkeys([*of_samples, *workbench.opened.warnings, *of_run])
         warnings = list(map(in_dock_words, found))

@@ -11,7 +11,6 @@ from ...core.base.progress import Progress
 from ...core.base.rows import thinned
 from ...core.models.model import Model
 from ...core.samples.samples import Samples
-from ...core.targets.classes import Classes
 from ...core.targets.quantity import Quantity
 from ...core.targets.scores import Scores
 from ...core.validation.cross_validation import Validation
@@ -28,7 +27,7 @@ class Figures(NamedTuple):
 
 def held_out_pairs(samples: Samples, validation: Validation) -> np.ndarray | None:
     """Return some (predicted, observed) rows of a quantity's validation, to plot."""
-    if not (isinstance(samples.target, Quantity) and validation.held_out):
+    if samples.legend is not None or not validation.held_out:
         return None
     pairs = np.column_stack([validation.held_out.predicted, samples.supervised()[0]])
     return thinned(pairs[np.isfinite(pairs).all(axis=1)], _MOST_PLOTTED)
@@ -60,7 +59,7 @@ def own_figures(
         some = samples.subset(thinned(np.arange(len(samples)), _MOST_SCORED))
         values, observed = some.values, some.supervised()[0]
         weights = some.weights * (len(samples) / len(some))
-    elif kept and isinstance(target, Classes) and (kept.labels >= 0).all():
+    elif kept and target.class_count and (kept.labels >= 0).all():
         values, observed = kept.values, kept.labels
     elif kept and isinstance(target, Quantity) and kept.held_out is not None:
         known = np.isfinite(kept.held_out[:, 0])
@@ -68,7 +67,7 @@ def own_figures(
     else:
         return None
     predicted = model.predict_samples(values, epoch, progress)
-    pairs = np.column_stack([predicted, observed]) if isinstance(target, Quantity) else None
+    pairs = np.column_stack([predicted, observed]) if target.legend is None else None
     plotted = None if pairs is None else thinned(pairs, _MOST_PLOTTED)
     label = f"on {noun}, which overstates it"
     return Figures(target.score(predicted, observed, weights), label, plotted)

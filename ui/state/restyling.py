@@ -8,7 +8,6 @@ from dataclasses import replace
 from ...core.models.model import Model
 from ...core.targets.legend import Legend, MapClass, label_key
 from ...core.targets.matrix import ErrorMatrix
-from ...core.targets.target import CLUSTERS
 from ...core.validation.cross_validation import Validation
 from .records import AreaClass
 
@@ -30,7 +29,7 @@ def restyled_legend(legend: Legend, changes: ClassChanges) -> Legend:
 
 def restyled_model(model: Model, changes: ClassChanges) -> Model:
     """Return the model under the changed legend: the same object if nothing changes."""
-    if model.target.legend is None or model.target.kind == CLUSTERS:
+    if model.target.legend is None or not model.target.supervised:
         return model
     legend = restyled_legend(model.legend, changes)
     return model if legend == model.legend else model.with_legend(legend)

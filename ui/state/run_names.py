@@ -11,7 +11,6 @@ from ...core.inputs.context import Context, Shares
 from ...core.inputs.derivation import Derivation
 from ...core.inputs.indices import Index
 from ...core.methods.base import Method
-from ...core.targets.quantity import Quantity
 from .records import Run
 
 
@@ -45,7 +44,7 @@ def _traits(run: Run) -> dict[object, str]:
         **_settings(run.method or model.method),
         "bands": counted(len(model.layer_bands), "band"),
         **({} if run.choices else chosen),  # the automatic method lists its own choices
-        "target": model.target.name if isinstance(model.target, Quantity) else "",
+        "target": model.target.map_title if model.target.legend is None else "",
         "samples": counted(len(run.samples), "sample") if run.samples else "",
         "rasters": run.rasters[0].title if run.rasters else "",
     }

@@ -13,7 +13,6 @@ from ...algorithms.layers.rasters import crs_of
 from ...algorithms.resources import tr
 from ...core.advice.suggestion import UNSURE, Suggestion, suggest_locations
 from ...core.base.progress import Progress
-from ...core.targets.classes import Classes
 from ...core.targets.colours import MARK_COLOUR
 from ...core.targets.target import Target
 from ..live.manager import LiveLayers
@@ -110,7 +109,7 @@ class Places(QObject):
 
 def _reason(place: Suggestion, target: Target) -> str:
     names, why = target.output_names, tr("This place is {}.").format(tr(place.reason))
-    if not isinstance(target, Classes):
+    if not target.class_count:
         return why
     if place.reason == UNSURE:
         unsure = tr("Here the model is unsure between “{}” and “{}”.")

@@ -16,7 +16,6 @@ from ...core.figures.node_labels import class_colours
 from ...core.maps.captions import NodeCaption
 from ...core.maps.probing import Reading, Reasons
 from ...core.models.model import Model
-from ...core.targets.quantity import Quantity
 from .painting import LEFT, RIGHT, draw_advice, draw_text, faded, ink_of, small_font
 
 # Green and red read as for and against. These two, and the signs, also serve the colour-blind.
@@ -107,7 +106,7 @@ def _draw_words(painter: QPainter, box: QRectF, name: str, number: str) -> None:
 
 def _column(model: Model, reading: Reading, reasons: Reasons) -> Column:
     target, style, least = model.target, ".0%", 0.05
-    if isinstance(target, Quantity):
+    if target.legend is None:  # the outputs are no shares of classes
         style, least = ",.4g", 0.05 * float(np.ptp(target.usual_range))
     shares = (it for own in reading.reasons for it in (*own.inputs.values(), *own.nodes.values()))
     largest = max(*map(abs, shares), least, 1e-30)

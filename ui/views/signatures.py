@@ -17,7 +17,6 @@ from ...core.base.progress import Progress
 from ...core.base.wording import percent
 from ...core.figures.feature_plane import Axis
 from ...core.rasters.bands import Band, Kind
-from ...core.targets.classes import Classes
 from ...core.targets.legend import MapClass
 from ..panels.widgets import column, small_text
 from ..state.exclusions import used_samples
@@ -103,7 +102,7 @@ class SignatureView(LazyView):
 
     def refresh(self) -> None:
         samples, excluded = self.workbench.samples, self.workbench.excluded_cells
-        if samples is None or not isinstance(samples.target, Classes):
+        if samples is None or not samples.class_count:
             self.worker.cancel()
             return self._take(None)
 

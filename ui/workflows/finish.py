@@ -6,7 +6,6 @@ from qgis.core import QgsRasterLayer
 from qgis.PyQt.QtWidgets import QStackedWidget, QWidget
 
 from ...algorithms.resources import tr
-from ...core.targets.classes import Classes
 from ..panels.widgets import column, folded, scrolling
 from ..services import Services
 from ..state.connections import Soon
@@ -70,7 +69,7 @@ class FinishTab(QStackedWidget):
             self._names.setCollapsed(False)
             self._checks.setCollapsed(True)
         self._names.setVisible(has_clusters)
-        self._checks.setVisible(model is None or isinstance(model.target, Classes))
+        self._checks.setVisible(model is None or model.target.class_count > 0)
         self._share_height()
 
     def _share_height(self) -> None:
@@ -83,6 +82,6 @@ class FinishTab(QStackedWidget):
 
     def _lead_on(self, layer: QgsRasterLayer) -> None:
         last = self.saver.last
-        if last and isinstance(last.model.target, Classes):
+        if last and last.model.target.class_count:
             self.check.use_map(layer)
             self._checks.setCollapsed(False)

@@ -19,7 +19,6 @@ from ...core.maps.outputs import make_products
 from ...core.maps.preview import Preview
 from ...core.models.model import Model
 from ...core.rasters.grid import Window, reproject
-from ...core.targets.target import CLUSTERS
 from ..services import Services
 from ..state.class_list import classes_of
 from ..state.project_layers import FrozenAreas
@@ -161,7 +160,7 @@ class ClusterNaming(QObject):
 
     def _follow(self) -> None:
         run = self.workbench.run
-        if not (run and run.model.target.kind == CLUSTERS and self._trainer.phase is Phase.IDLE):
+        if not run or run.model.target.supervised or self._trainer.phase is not Phase.IDLE:
             run = None
         if run is None and self._run is None:
             return

@@ -23,7 +23,6 @@ from ...core.models.input_check import probe
 from ...core.models.model import Model
 from ...core.models.novelty import warn_of_novelty
 from ...core.rasters.geotiff import holds_a_result
-from ...core.targets.target import CLUSTERS
 from ..services import Services
 from ..state.connections import Connections
 from ..state.layer_order import insert_above_images, set_visible
@@ -76,7 +75,7 @@ class MapSaver(QObject):
         paths = {MAIN_MAP.name: path, **(_bound_paths(path) if self.has_bounds else {})}
         learned_from = self.workbench.project.mapLayer(run.areas_id)
         training_id = run.areas_id if learned_from is not None else self.workbench.areas_layer_id
-        if run.model.target.kind == CLUSTERS:
+        if not run.model.target.supervised:
             training_id = Role.NAMING_AREAS.layer_id(self.workbench.project)
         wanted = SavedMap(run.model, snapshot, paths, level, training_id)
         staging = Staging()
