@@ -1,4 +1,4 @@
-"""What every tool's dialog shares: which parameters start folded, their labels, and its help."""
+"""What every tool's dialog shares: folded parameters, labels, help, and a guard for batch runs."""
 
 from __future__ import annotations
 
@@ -69,7 +69,8 @@ def fold_settings(parameters: Sequence[Parameter], unfolded: Sequence[str]) -> N
     if all(parameter.name() != "RASTERS" for parameter in parameters):
         return
     for parameter in parameters:
-        can_be_left = _is_optional(parameter) or parameter.defaultValue() is not None
+        optional = parameter.flags() & Parameter.Flag.FlagOptional
+        can_be_left = optional or parameter.defaultValue() is not None
         is_main = parameter.name() in {*_MAIN, *unfolded} or parameter.isDestination()
         if can_be_left and not is_main:
             parameter.setFlags(parameter.flags() | Parameter.Flag.FlagAdvanced)
@@ -129,10 +130,6 @@ class _HelpHandler(QObject):
 
 
 _HANDLER = _HelpHandler()
-
-
-def _is_optional(parameter: Parameter) -> bool:
-    return bool(parameter.flags() & Parameter.Flag.FlagOptional)
 
 
 def let_next_row_start(finished_task_id: int) -> None:

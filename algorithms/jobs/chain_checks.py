@@ -1,4 +1,4 @@
-"""What a chain's later steps would refuse, found before its first step starts."""
+"""Checking a chain's parameters for all its steps before the first one starts."""
 
 from __future__ import annotations
 

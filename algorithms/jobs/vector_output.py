@@ -43,7 +43,7 @@ _FIELD_TYPES = {int: "long", float: "double", str: "string(0)"}
 def points_output(
     name: str, label: str, help: str, optional: bool = False, shown: bool = True
 ) -> Parameter:
-    """Test for it with `job.given`, and fill it with `write_table`."""
+    """Return an output of points. Test for it with `job.given`, and fill it with `write_table`."""
     kind = QgsProcessing.SourceType.TypeVectorPoint
     return described(
         QgsProcessingParameterFeatureSink(name, label, kind, None, optional, shown), help

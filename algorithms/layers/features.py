@@ -35,7 +35,6 @@ from .rasters import Styles, crs_of, plain_value
 
 _PLAIN = (int, float, str)
 _GEOMETRY_OPTIONS = ("xField", "yField", "zField", "mField", "wktField", "geomType", "spatialIndex")
-
 _PROVIDER = re.compile(r"\w{2,}:")  # one letter is a drive
 
 
@@ -72,7 +71,7 @@ class DelimitedText(NamedTuple):
 
 
 class SourceLayer:
-    """The features that QGIS shows, as the core's `Layer`."""
+    """The features that QGIS shows, as a `FeatureSource` of the core."""
 
     def __init__(
         self,
@@ -89,16 +88,42 @@ class SourceLayer:
 
     def read(self, names: Sequence[str]) -> Features:
         """Return the features' WKB, their ids, and a column for each of these fields."""
-        ids: list[object] = []
-        geometries, columns = read_features(
-            self._source, names, self.crs, self._context, self._progress, ids
-        )
+        geometries, ids, columns = self._read_features(names)
         doubted = [
             place for place, it in enumerate(columns) if self._text_uri and _may_be_thousands(it)
         ]
         if doubted:
             for place, column in zip(doubted, self._as_written([names[p] for p in doubted], ids)):
                 columns[place] = column
+        return geometries, ids, columns
+
+    def _read_features(self, names: Sequence[str]) -> Features:
+        source = self._source
+        indices = [source.fields().lookupField(name) for name in names]
+        if -1 in indices:
+            raise InputError(
+                f"“{self.name}” has no field “{names[indices.index(-1)]}”. "
+                f"It has {listed(self.fields)}."
+            )
+        request = _feature_request(source, self.crs, self._context).setSubsetOfAttributes(indices)
+        # Processing would refuse or drop self-intersecting polygons, which rasterise well enough.
+        unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+        flags = [unchecked] if isinstance(source, QgsProcessingFeatureSource) else []
+        geometries: list[bytes] = []
+        ids: list[object] = []
+        columns: list[list[object]] = [[] for _ in names]
+        expected = source.featureCount()
+        # At a damaged record QGIS ends the features, or empties them, and only GDAL tells.
+        with gdal_errors(f"“{self.name}” cannot be read; it may be cut short or damaged"):
+            for count, feature in enumerate(source.getFeatures(request, *flags)):
+                if count % 256 == 0:
+                    self._progress.advance(count / max(expected, count + 1))
+                geometries.append(bytes(feature.geometry().asWkb()))
+                ids.append(feature.id())
+                attributes = feature.attributes()
+                for column, index in zip(columns, indices):
+                    value = attributes[index]
+                    column.append(value if type(value) in _PLAIN else plain_value(value))
         return geometries, ids, columns
 
     def _as_written(self, names: list[str], ids: list[object]) -> list[list[object]]:
@@ -147,43 +172,6 @@ def _may_be_thousands(column: Sequence[object]) -> bool:
     return any(size >= 1 for size in sizes) and all(
         size < 1000 and round(size, 3) == size for size in sizes
     )
-
-
-def read_features(
-    source: QgsFeatureSource,
-    names: Sequence[str],
-    crs: str,
-    context: QgsCoordinateTransformContext,
-    progress: Progress = SILENT,
-    ids: list[object] | None = None,
-) -> tuple[list[bytes], list[list[object]]]:
-    """Return WKB in `crs`, and a column of plain values for each field in `names`. Fill `ids`."""
-    indices = [source.fields().lookupField(name) for name in names]
-    if -1 in indices:
-        raise InputError(
-            f"“{source.sourceName()}” has no field “{names[indices.index(-1)]}”. "
-            f"It has {listed(source.fields().names())}."
-        )
-    request = _feature_request(source, crs, context).setSubsetOfAttributes(indices)
-    # Processing would refuse or drop self-intersecting polygons, which rasterise well enough.
-    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-    flags = [unchecked] if isinstance(source, QgsProcessingFeatureSource) else []
-    geometries: list[bytes] = []
-    columns: list[list[object]] = [[] for _ in names]
-    expected = source.featureCount()
-    # At a damaged record QGIS ends the features, or empties them, and only GDAL tells.
-    with gdal_errors(f"“{source.sourceName()}” cannot be read; it may be cut short or damaged"):
-        for count, feature in enumerate(source.getFeatures(request, *flags)):
-            if count % 256 == 0:
-                progress.advance(count / max(expected, count + 1))
-            geometries.append(bytes(feature.geometry().asWkb()))
-            if ids is not None:
-                ids.append(feature.id())
-            attributes = feature.attributes()
-            for column, index in zip(columns, indices):
-                value = attributes[index]
-                column.append(value if type(value) in _PLAIN else plain_value(value))
-    return geometries, columns
 
 
 def _feature_request(

@@ -1,4 +1,4 @@
-"""Finishing a result's layer in ways that its files cannot."""
+"""Running code on a result's layer once Processing has loaded it, as for styles."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""QGIS layers as core objects. Functions that take a layer belong on the layer's own thread."""
+"""Raster layers and CRSs as core objects. Call functions that take a layer on its own thread."""
 
 from __future__ import annotations
 
@@ -86,9 +86,9 @@ def crs_of(wkt: str) -> QgsCoordinateReferenceSystem:
 
 @lru_cache(maxsize=64)
 def _as_qgis_reads(wkt: str) -> str:
-    """Return a CRS in the words that QGIS gets from a file that we write with it.
+    """Return the WKT that QGIS reads from a file written with this CRS.
 
-    QGIS takes 0.1 s to identify a CRS that has no code, and does so once for each wording.
+    QGIS takes 0.1 s to identify a CRS that has no code, and does so once for each form of WKT.
     """
     return str(spatial_reference(wkt).ExportToWkt(["MULTILINE=NO", "FORMAT=WKT2"]))
 

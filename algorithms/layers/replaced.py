@@ -1,4 +1,4 @@
-"""Layers whose file is replaced by a new result."""
+"""Closing and reopening the layers whose file a new result replaces."""
 
 from __future__ import annotations
 
@@ -29,7 +29,6 @@ from .rasters import file_of
 
 Action = Callable[[], object]
 _LONGEST_WAIT = 30  # seconds
-
 _LONGEST_DRAWING = 5  # seconds
 
 
@@ -49,12 +48,12 @@ class _Receiver(QObject):
 _receiver = cache(_Receiver)
 
 
-def post(action: Action) -> None:
+def _post(action: Action) -> None:
     """Run `action` on the main thread when that next handles its events."""
     _receiver().posted.emit(action)
 
 
-def call(action: Action) -> bool:
+def _call(action: Action) -> bool:
     """Run `action` on the main thread, wait for it, and raise what it raised.
 
     Return False, without running it, if the main thread stays busy: a script may be blocking that
@@ -69,7 +68,7 @@ def call(action: Action) -> bool:
             except Exception as error:
                 outcome.set_exception(error)
 
-    post(run)
+    _post(run)
     futures.wait([outcome], _LONGEST_WAIT)
     if outcome.cancel():
         return False
@@ -98,7 +97,7 @@ def with_layers_closed(
             if layer.isValid() and not layer.isEditable():
                 closed.enter_context(_closed(layer))
         rest = [store for store in stores if store not in owned and _is_on_main_thread(store)]
-        if not (rest and call(partial(with_layers_closed, rest, paths, action))):
+        if not (rest and _call(partial(with_layers_closed, rest, paths, action))):
             if layers:
                 _wait_for_drawing(paths)
             action()
@@ -122,7 +121,7 @@ def reopen_replaced(context: QgsProcessingContext, outputs: Sequence[str]) -> No
         if store.thread() == QThread.currentThread():
             reopen_in(store)
         elif store is not context.temporaryLayerStore() and _is_on_main_thread(store):
-            post(partial(reopen_in, store))  # the modeler ends a step on its worker
+            _post(partial(reopen_in, store))  # the modeler ends a step on its worker
 
 
 def _is_on_main_thread(store: QgsMapLayerStore) -> bool:

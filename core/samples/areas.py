@@ -1,4 +1,4 @@
-"""Training or reference features, apart from where they are stored."""
+"""Training or reference features in memory, and reading them from a layer."""
 
 from __future__ import annotations
 

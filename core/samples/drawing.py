@@ -16,7 +16,7 @@ from ..inputs.surroundings import ScatteredCells
 from ..rasters.grid import Window
 from ..rasters.windows import map_windows
 from ..targets.target import Target
-from .losses import Losses, nodata_cause
+from .notes import Losses, nodata_cause
 from .reservoir import Drawn, Reservoir, capped_weights, cell_numbers
 from .samples import Samples
 
@@ -66,7 +66,7 @@ class Draw(NamedTuple):
     lost: Drawn  # a few of those on nodata
 
     def samples(self, stack: Stack, labels: np.ndarray | None, target: Target | None) -> Samples:
-        """Return the kept cells as samples that stand for all the others, in one group."""
+        """Return the kept cells as samples in one group, weighted to make up for the cap."""
         present, classes = np.unique(self.drawn.classes, return_inverse=True)
         totals = np.array([self.available[label] for label in present.tolist()])
         return Samples(
@@ -121,7 +121,7 @@ def draw_cells(
 
 
 def count_lost_cells(losses: Losses, stack: Stack, draw: Draw, names: Mapping[int, str]) -> None:
-    """Note what nodata and the cap took. `names` has every class that was labelled, if any."""
+    """Note the cells lost to nodata and the cap. `names` has every labelled class, if any."""
     lost = sum(draw.on_nodata.values())
     total = lost + sum(draw.available.values())
     if lost:

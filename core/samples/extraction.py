@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,18 +14,18 @@ from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging
 from ..base.wording import counted
 from ..rasters.bands import Kind
-from ..rasters.geotiff import GeoTiffWriter, Layout
+from ..rasters.geotiff import Layout
 from ..rasters.grid import Grid
 from ..rasters.styles import even_stops, gradient_style
+from ..rasters.writing import WindowStream, write_windows
 from . import fields
-from .categories import legend_entries
-from .checks import sample_warnings
 from .fields import CLASS_FIELD
 from .grouping import Origins, group_samples
-from .losses import Losses
+from .notes import Losses, sample_warnings
 from .options import SamplingOptions
 from .samples import PER_SAMPLE, Samples
 from .table import Column, Table, free_names
+from .table_inputs import legend_entries
 
 _WINDOW = (1024, 1024)
 
@@ -150,13 +151,15 @@ def write_label_raster(
         layout = Layout.of_values(target.output_names, style)
     columns, rows = np.floor(grid.to_cells(*samples.places.T)).astype(np.intp)
     windows = list(grid.window.tiles(*_WINDOW))
-    with GeoTiffWriter(staging, path, grid, layout, _WINDOW) as writer:
+
+    def burn() -> WindowStream:
         for index, window in enumerate(windows):
             progress.advance(index / len(windows))
             strip = np.arange(*np.searchsorted(rows, [window.row, window.row + window.height]))
             across = columns[strip] - window.column
             inside = strip[(across >= 0) & (across < window.width)]
             plane = np.full((1, *window.shape), layout.nodata, layout.dtype)
-            cells = (0, rows[inside] - window.row, columns[inside] - window.column)
-            plane[cells] = labels[inside]
-            writer.write(window, plane)
+            plane[0, rows[inside] - window.row, columns[inside] - window.column] = labels[inside]
+            yield window, ([plane], Counter())
+
+    write_windows(burn(), [(path, layout)], grid, _WINDOW, staging)

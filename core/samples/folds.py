@@ -1,4 +1,4 @@
-"""Splitting samples so that neighbours, which are alike, never stand on both sides."""
+"""Spatial blocks and grouped, stratified folds, which keep neighbouring samples in one fold."""
 
 from __future__ import annotations
 

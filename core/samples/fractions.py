@@ -25,7 +25,7 @@ from .extraction import Extraction, finish_sampling
 from .folds import grouped_folds
 from .from_rasters import LabelRaster, extract_classes
 from .grouping import Origins
-from .losses import Losses
+from .notes import Losses
 from .options import SamplingOptions
 from .samples import Samples
 

@@ -21,8 +21,8 @@ from .drawing import Draw, Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling
 from .footprint import Footprint
 from .grouping import Origins, as_names, is_named
-from .losses import Losses, extent_cause
 from .neighbours import POINT_LIKE, cut_dominant_areas, group_shapes, join_near_points
+from .notes import Losses, extent_cause
 from .options import SamplingOptions
 from .reservoir import Drawn, Reservoir, capped_weights
 from .samples import Samples

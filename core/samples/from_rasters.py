@@ -30,7 +30,7 @@ from .drawing import Draw, Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling
 from .from_areas import extract_areas
 from .grouping import Origins
-from .losses import Losses, nodata_cause
+from .notes import Losses, nodata_cause
 from .options import SamplingOptions
 from .samples import Samples
 

@@ -22,7 +22,7 @@ from .drawing import count_capped
 from .extraction import Extraction, finish_sampling
 from .fractions import mix_extraction
 from .grouping import Origins, as_names, blocks_of_places, coarsest_cell, numbered
-from .losses import Losses
+from .notes import Losses
 from .numbers import Notation, read_numbers
 from .options import SamplingOptions
 from .quantities import quantity_name, quantity_of, values_of

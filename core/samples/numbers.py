@@ -24,7 +24,7 @@ _BY_DECIMAL_MARK = {
 
 
 class Notation(NamedTuple):
-    """What is known of a table's decimal mark, for numbers such as 1.398 that do not show it."""
+    """The evidence for a table's decimal mark, which settles ambiguous numbers such as 1.398."""
 
     stated: str = ""  # by the user
     shown: frozenset[str] = frozenset()  # by the table's other numbers

@@ -20,7 +20,7 @@ from .fields import NAME_FIELD, VALUE_FIELD
 from .from_areas import AreaSampler
 from .from_rasters import LabelRaster
 from .grouping import Origins
-from .losses import Losses
+from .notes import Losses
 from .numbers import is_numeric, read_numbers, without_fill
 from .options import SamplingOptions
 from .samples import Samples
@@ -86,7 +86,7 @@ def quantity_name(areas: Areas) -> str:
 
 
 def quantity_of(labels: np.ndarray, name: str, subject: str, log: bool) -> Quantity:
-    """Return the target for these values, after refusing those that cannot be learned."""
+    """Return the target. Refuse constant values, and on a log scale those of 0 or less."""
     low = labels.min()
     if np.ptp(labels) <= 1e-12 * abs(low):
         raise InputError(f"{subject} is {low:.10g} in every sample, so there is nothing to learn.")

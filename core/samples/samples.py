@@ -65,7 +65,7 @@ class Samples:
 
     @property
     def places(self) -> np.ndarray:
-        """Return the positions, for callers that cannot do without."""
+        """Return the positions, or raise `InputError` if there are none."""
         if self.positions is None:
             raise InputError("This needs samples with a place, and these have no geometry.")
         return self.positions
@@ -100,13 +100,13 @@ class Samples:
         return replace(self, **picked)
 
     def supervised(self) -> tuple[np.ndarray, Target]:
-        """Return the labels and the target, for callers that cannot do without."""
+        """Return the labels and the target, or raise `InputError` if there are none."""
         if self.labels is None or self.target is None:
             raise InputError("This needs training areas or a label raster.")
         return self.labels, self.target
 
     def strata(self) -> np.ndarray:
-        """Return each sample's class, or the like for other targets."""
+        """Return each sample's stratum for the folds, such as its class or its quantile."""
         labels, target = self.supervised()
         strata = target.strata(labels)
         if target.class_count:
@@ -117,7 +117,7 @@ class Samples:
         return np.unique(merged, return_inverse=True)[1]
 
     def labelled(self) -> tuple[np.ndarray, Legend]:
-        """Return the class positions and the legend, for callers that work only on classes."""
+        """Return the class positions and the legend, or raise `InputError` for other targets."""
         labels, target = self.supervised()
         if not isinstance(target, Classes):
             raise InputError(f"This needs classes, and the samples hold {target.description}.")

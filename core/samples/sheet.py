@@ -1,4 +1,4 @@
-"""A table as people lay it out: titles above its header, and totals below its rows."""
+"""Finding a spreadsheet's samples between the titles above its header and the totals below."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tables and point layers, before they are given a format."""
+"""A table or point layer in memory, ready to be written in any format."""
 
 from __future__ import annotations
 

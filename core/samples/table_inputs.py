@@ -1,8 +1,11 @@
-"""Which fields of a table are inputs, their values, and the rows' places."""
+"""Which fields of a table are inputs, their values and categories, and the rows' places."""
 
 from __future__ import annotations
 
+import itertools
+import json
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,12 +17,12 @@ from ..base.errors import InputError
 from ..base.progress import Progress
 from ..base.wording import listed
 from ..rasters.bands import Band, Categories, Kind
+from ..targets.legend import label_key
 from .areas import Areas
-from .categories import coded_text, names_by_field, recoded_by_name
-from .checks import similar_names
 from .fields import KINDS_FIELD, LEGEND_FIELD, OWN_FIELDS, SCENE_FIELD
 from .footprint import centres
 from .grouping import as_names, numbered
+from .notes import spelling_warnings
 from .numbers import is_numeric, read_numbers, rough_numbers, without_fill
 from .options import SamplingOptions
 from .sheet import Spreadsheet
@@ -108,9 +111,10 @@ def coordinate_fields(names: Sequence[str]) -> list[tuple[str, str]]:
 def repeating_id(
     columns: Mapping[str, np.ndarray], labels: np.ndarray, are_classes: bool, placed: bool
 ) -> str | None:
-    """Return the name of the id that tells which rows come from one area or site, if one does.
+    """Return the id field whose repeated values mark the rows of one area or site, if any.
 
-    An area's rows share their label. A site's need not, but places tell of sites better.
+    The rows of an area share their label. Those of a site need not, but an id counts as a site
+    only in a table without coordinates, which group the rows better.
     """
     found, kinds = [], np.unique(labels, return_inverse=True)[1]
     for name, column in columns.items():
@@ -131,7 +135,7 @@ def read_inputs(
     """Return a band for each input field, and their values (rows, bands) with NaN for blanks."""
     names = chosen.candidates(layer)
     kinds = _carried_kinds(rows, layer.fields)
-    legends = names_by_field(rows.own.get(LEGEND_FIELD, ()))
+    legends = _names_by_field(rows.own.get(LEGEND_FIELD, ()))
     legends = {_spelling(name, layer.fields): column for name, column in legends.items()}
     kinds |= dict.fromkeys(chosen.categorical, Kind.CATEGORICAL)
     kinds |= dict.fromkeys(chosen.angles, Kind.ANGLE)
@@ -159,7 +163,7 @@ def read_inputs(
         values, categories = _read_input(rows, name, band.kind, subject, progress)
         if band.kind is Kind.CATEGORICAL and name in legends and not categories:
             scenes = rows.own.get(SCENE_FIELD, [None] * len(values))
-            values, categories = recoded_by_name(values, legends[name], scenes)
+            values, categories = _recoded_by_name(values, legends[name], scenes)
         bands.append(replace(band, categories=categories))
         columns.append(values)
     return tuple(bands), np.column_stack(columns)
@@ -204,15 +208,13 @@ def _read_input(
             f"{subject} holds text, such as “{max(texts)}”. If these are categories, "
             "list the field under Categorical fields (CATEGORICAL_FIELDS)."
         )
-    codes, categories = coded_text(column, subject)
+    codes, categories = _coded_text(column, subject)
     progress.warn(
         f"{subject} holds text. A raster that names its categories is matched by name. Any other "
         f"must use these codes: {', '.join(f'{code} for “{text}”' for code, text in categories)}."
     )
-    for first, second in similar_names([text for _, text in categories])[:10]:
-        progress.warn(
-            f"“{first}” and “{second}” are two categories. If they are one, correct the spelling."
-        )
+    for warning in spelling_warnings([text for _, text in categories], "categories"):
+        progress.warn(warning)
     return codes, categories
 
 
@@ -247,3 +249,74 @@ def _is_measurement(name: str, column: Sequence[object]) -> bool:
     first = [str(value).strip().removesuffix(".0") for value in column[:50]]
     counts = len(first) >= 10 and all(text.isdecimal() for text in first)
     return not (counts and set(np.diff(list(map(int, first)))) == {1})
+
+
+def _coded_text(column: Sequence[object], subject: str) -> tuple[np.ndarray, Categories]:
+    """Return a code for each entry, from 1 in alphabetical order, and the categories' names."""
+    names: dict[object, str] = {}
+    for value, _ in Counter(column).most_common():
+        if label_key(value) not in (None, "na"):
+            names.setdefault(label_key(value), " ".join(str(value).split()))
+    limits.CATEGORIES.check(len(names), subject)
+    codes = {key: code for code, key in enumerate(sorted(names, key=str), start=1)}
+    found = {value: codes.get(label_key(value), np.nan) for value in set(column)}
+    categories = tuple((code, names[key]) for key, code in codes.items())
+    return np.array([found[value] for value in column], dtype=float), categories
+
+
+def legend_entries(bands: Mapping[str, Band], values: np.ndarray) -> list[str]:
+    """Return, for each sample, JSON with the name of its category in each of these fields.
+
+    The list is empty if no band names its categories.
+    """
+    named = [
+        (place, field, dict(band.categories))
+        for place, (field, band) in enumerate(bands.items())
+        if band.categories
+    ]
+    return [
+        json.dumps(
+            {field: names[row[place]] for place, field, names in named if row[place] in names},
+            ensure_ascii=False,
+        )
+        for row in (values if named else ())
+    ]
+
+
+def _names_by_field(entries: Sequence[object]) -> dict[str, list[object]]:
+    """Return each row's name of a category, or None, for each field that `legend_entries` lists."""
+    try:
+        read = {entry: dict(json.loads(str(entry or "{}"))) for entry in set(entries)}
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The field “{LEGEND_FIELD}” is cut short or damaged. Extract the samples again, into "
+            "a GeoPackage."
+        ) from None
+    fields = {field for names in read.values() for field in names}
+    return {field: [read[entry].get(field) for entry in entries] for field in fields}
+
+
+def _recoded_by_name(
+    codes: np.ndarray, names: Sequence[object], scenes: Sequence[object]
+) -> tuple[np.ndarray, Categories]:
+    """Return codes that mean the same in every scene of a merged table, and their names.
+
+    A name keeps its first code, unless an earlier name has it. Within a scene a code has its
+    commonest name, since a row whose code was edited still holds its old one.
+    """
+    keys = list(zip(scenes, codes.tolist()))
+    meanings: dict[tuple[object, float], str] = {}
+    for (key, name), _ in Counter(zip(keys, names)).most_common():
+        if name is not None and key[1].is_integer():
+            meanings.setdefault(key, str(name))
+    free = itertools.count(int(np.nan_to_num(codes).max()) + 1)
+    by_name: dict[object, int] = {}
+    categories: dict[int, str] = {}
+    for key in filter(meanings.__contains__, dict.fromkeys(keys)):
+        if label_key(meanings[key]) not in by_name:
+            code = next(free) if key[1] in categories else int(key[1])
+            by_name[label_key(meanings[key])], categories[code] = code, meanings[key]
+    new = {key: by_name[label_key(name)] for key, name in meanings.items()}
+    return np.array([new.get(key, key[1]) for key in keys], float), tuple(
+        sorted(categories.items())
+    )

@@ -1,4 +1,4 @@
-"""Writing a table in any vector format that GDAL has.
+"""Reading and writing layers in any vector format that GDAL has.
 
 Several of GDAL's drivers say nothing when the disk is full, so the files are made in memory and
 then copied out.

@@ -11,8 +11,8 @@ from synthetic import box, point, write_raster
 from terraglass.core.base.errors import InputError
 from terraglass.core.base.progress import Progress
 from terraglass.core.inputs.stack import Stack
-from terraglass.core.samples.checks import revealing_inputs, similar_names
 from terraglass.core.samples.from_areas import sample_areas
+from terraglass.core.samples.notes import revealing_inputs, similar_names
 from terraglass.core.targets.legend import legend_of
 
 NORTH_CAROLINA = REAL_SETS["north_carolina"]
