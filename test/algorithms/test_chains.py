@@ -196,6 +196,7 @@ def test_the_erosion_chain_refuses_a_corner_that_is_the_whole_map(run, tmp_path)
         run("chain_erosion", R=1, TOLERANCE=1, CORNER=corner, **factors, **outputs)
 
 
+@pytest.mark.slow
 def test_the_erosion_chain_on_patterson_branch(chain, real_data, tmp_path):
     """Its LS factor is far too small, so the tolerance is a tenth of the usual one."""
     folder = real_data / "patterson_usle"
@@ -209,6 +210,7 @@ def test_the_erosion_chain_on_patterson_branch(chain, real_data, tmp_path):
     check_erosion(chain, inputs, 310 * erodibility * length * cover, np.s_[225:, :225])
 
 
+@pytest.mark.slow
 def test_the_terrain_chain_on_sentinel_2_in_degrees_without_geology(chain, real_data):
     scene = REAL_SETS["sentinel"].parameters(real_data)
     inputs = {
@@ -227,6 +229,7 @@ def test_the_terrain_chain_on_sentinel_2_in_degrees_without_geology(chain, real_
     assert np.mean(list(by_class(result["assess:Accuracies"], "f1").values())) > 0.8
 
 
+@pytest.mark.slow
 def test_the_cleaning_chain_on_landsat(chain, real_data):
     scene = REAL_SETS["landsat"]
     result = chain(
@@ -261,6 +264,7 @@ def test_the_series_chain_maps_every_cell_through_the_clouds(chain, scene, tmp_p
     assert by_class(result["assess:Accuracies"], "f1") == dict.fromkeys(scene.names, 1)
 
 
+@pytest.mark.slow
 def test_the_series_chain_on_slovenia(chain, real_data, tmp_path):
     folder = real_data / "slovenia_series"
     inputs = {"RASTERS": folder / "ndvi.tif", "MASKS": folder / "clouds.tif"}

@@ -20,6 +20,7 @@ def settings_of(classifier):
     return {name.upper(): value for name, value in classifier.get_params().items()}
 
 
+@pytest.mark.slow
 @every_method
 @pytest.mark.parametrize("name", REAL_SETS)
 def test_every_labelled_set_is_trained_on_and_classified(

@@ -150,6 +150,7 @@ def test_gdal_calc_gives_the_models_nodes_and_classes(run, tmp_path, kind):
     not shutil.which("sh") or not (shutil.which("gdal_calc") or shutil.which("gdal_calc.py")),
     reason="gdal_calc or a shell is not installed",
 )
+@pytest.mark.slow
 def test_the_shell_script_runs_gdal_calc_on_a_file_of_any_name(run, tmp_path):
     case = Case(tmp_path, "snns")
     case.rasters = [shutil.move(case.rasters[0], str(tmp_path / f"{AWKWARD}.tif"))]
@@ -159,7 +160,9 @@ def test_the_shell_script_runs_gdal_calc_on_a_file_of_any_name(run, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("grass"), reason="GRASS is not installed")
-@pytest.mark.parametrize("kind", ["default", "wide", "snns"])
+@pytest.mark.parametrize(
+    "kind", ["default", *(pytest.param(it, marks=pytest.mark.slow) for it in ("wide", "snns"))]
+)
 def test_r_mapcalc_gives_the_models_nodes_and_classes(run, tmp_path, kind):
     case = Case(tmp_path, kind)
     case.export(run, "r.mapcalc", "net.txt", RASTERS=case.rasters)

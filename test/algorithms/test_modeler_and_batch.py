@@ -26,8 +26,10 @@ from terraglass.algorithms.chains import chain_files
 from terraglass.algorithms.provider import own_algorithms
 
 KEYS = [algorithm.name() for algorithm in own_algorithms()] + [p.stem for p in chain_files()]
-# For each type of output, an algorithm and its parameter that take it.
+# Between them, these have every type of destination.
+QUICK_BATCHES = ("train_classical", "classify", "extract_samples", "assess_accuracy")
 NEED_BACKGROUND = ("SUITABILITY", "BOYCE")
+# For each type of output, an algorithm and its parameter that take it.
 NEXT_STEPS = {
     "outputRaster": ("native:rasterlayerproperties", "INPUT"),
     "outputVector": ("native:addautoincrementalfield", "INPUT"),
@@ -116,7 +118,10 @@ def dispose_of(dialog):
     QgsCoordinateTransform.invalidateCache()
 
 
-@pytest.mark.parametrize("key", KEYS)
+@pytest.mark.parametrize(
+    "key",
+    [key if key in QUICK_BATCHES else pytest.param(key, marks=pytest.mark.slow) for key in KEYS],
+)
 def test_the_batch_dialog_writes_each_rows_outputs(provider, values_for, tmp_path, request, key):
     """Optional outputs are left blank, but for the first."""
     from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog

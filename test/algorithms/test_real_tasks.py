@@ -19,6 +19,7 @@ def values_of(path):
     return np.ma.array(band.ReadAsArray(), mask=band.GetMaskBand().ReadAsArray() == 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_real_task_trains_and_maps_its_test_cells(run, real_data, tmp_path, name):
     folder = real_data / "tasks" / name

@@ -30,6 +30,7 @@ def parameters_in(report):
     return {name: own if len(own) > 1 else own[0] for name, own in parameters.items()}
 
 
+@pytest.mark.slow
 def test_the_command_repeats_the_run_in_a_real_shell(run, scene):
     folder = scene.folder / "Jo's $HOME & `more`"
     folder.mkdir()

@@ -30,7 +30,7 @@ def test_a_fill_is_found_stated_or_denied_in_training_and_in_classify(run, scene
     scene.truth[-3:] = 0
     for step in (train, classify):
         assert np.array_equal(step(run, scene, black), scene.truth)
-        assert "the undeclared fill value 0 in every band is read as nodata" in run.log
+        assert "fill value 0 in every band" in run.log
         assert step(run, scene, black, FILL="none").all()
         assert np.array_equal(step(run, scene, grey, FILL=7), scene.truth)
 

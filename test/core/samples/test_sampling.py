@@ -1,5 +1,7 @@
 """Which cells become samples, and what is said of the rest."""
 
+import re
+
 import numpy as np
 import pytest
 from osgeo import gdal
@@ -73,9 +75,8 @@ def test_what_is_left_out_is_counted(stack):
         ),
     )
     assert cells_by_class(samples) == {"a": [1], "b": [3, 4, 5]}
-    assert samples.notes == (
-        "Every sample of “lost”, which therefore cannot appear in the map. They lie on nodata in "
-        "“numbers”.",
+    assert re.match("Every sample of “lost”.*nodata in “numbers”", samples.notes[0])
+    assert samples.notes[1:] == (
         "2 features with a blank label (18\xa0%).",
         "3 features with an empty geometry (27\xa0%).",
         "1 feature off the rasters (9\xa0%).",

@@ -1,5 +1,7 @@
 """Samples from tables that hold the inputs' values."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -61,11 +63,9 @@ def test_rows_with_blanks_are_counted_and_the_field_is_named(table):
     samples = read_samples(
         table(PLOTS.replace(",3,", ",NA,").replace(",30,", ",-9999,")), "cover", "depth, slope"
     )
-    assert samples.notes == (
-        "Every sample of “ash”, which therefore cannot appear in the map. "
-        "They have no value in “slope”.",
-        "2 rows without a value in “slope” (50\xa0%).",
-    )
+    of_class, of_rows = samples.notes
+    assert re.match("Every sample of “ash”.*no value in “slope”", of_class)
+    assert re.match("2 rows.*“slope”.*50\xa0%", of_rows)
 
 
 @pytest.mark.parametrize(

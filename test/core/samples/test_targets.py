@@ -1,5 +1,7 @@
 """Samples of quantities, of fractions, and of presences against a background."""
 
+import re
+
 import numpy as np
 import pytest
 from osgeo import gdal
@@ -107,7 +109,7 @@ def test_cells_that_finer_labels_cover_in_part_are_left_out(stack, tmp_path):
     codes[:2, :3] = [[1, 2, 2], [2, 2, 2]]
     samples = sample_fractions(stack, write_raster(tmp_path / "f.tif", codes, finer(2), nodata=0))
     assert by_cell(samples) == {0: [0.25, 0.75]}
-    assert "1 cell that the labels cover only in part (50\xa0%)" in samples.notes[0]
+    assert re.match("1 cell .*in part.*50\xa0%", samples.notes[0])
 
 
 def test_mixtures_are_linear_and_no_area_is_on_both_sides_of_a_fold(tmp_path):

@@ -62,6 +62,7 @@ def test_a_group_field_keeps_a_dominant_area_whole(stack):
     assert group_counts(tg.sample_areas(stack, replace(features, groups=range(6)))) == [2, 4]
 
 
+@pytest.mark.slow
 def test_slovenias_polygons_score_as_its_raster_does(real_data, tmp_path):
     path = real_data / "slovenia_series/landuse.tif"
     raster = gdal.Open(str(path))

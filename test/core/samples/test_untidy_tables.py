@@ -46,17 +46,24 @@ def cells():
     return table, polygon, x + 500_000, y + 4_000_000
 
 
-@pytest.mark.parametrize(
-    "fields",
-    ["xcoord ycoord", "X_COORD Y_COORD", "UTM_E UTM_N", "ID", "PolyID", "ID xcoord ycoord"],
+@pytest.fixture(
+    params=["xcoord ycoord", "X_COORD Y_COORD", "UTM_E UTM_N", "ID", "PolyID", "ID xcoord ycoord"]
 )
-def test_the_cells_of_a_polygon_are_held_out_together(read, cells, fields):
-    table, polygon, x, y = cells
-    given = {1: [polygon], 2: [x, y], 3: [polygon, x, y]}[len(fields.split())]
-    samples = read(as_csv(**table, **dict(zip(fields.split(), given))))
-    assert names(samples) == ["a", "b"]
-    assert len(set(zip(polygon, samples.groups))) == 60
-    assert tg.train(tg.LVQ(), samples, progress=QUIET).validation.scores.overall < 0.68
+def polygon_samples(request, read, cells):
+    """The cells as samples, from a table in which these fields tell the polygons apart."""
+    (table, polygon, x, y), fields = cells, request.param.split()
+    given = {1: [polygon], 2: [x, y], 3: [polygon, x, y]}[len(fields)]
+    return read(as_csv(**table, **dict(zip(fields, given))))
+
+
+def test_the_cells_of_a_polygon_are_held_out_together(polygon_samples, cells):
+    assert names(polygon_samples) == ["a", "b"]
+    assert len(set(zip(cells[1], polygon_samples.groups))) == 60
+
+
+@pytest.mark.slow
+def test_random_labels_of_polygons_score_near_chance(polygon_samples):
+    assert tg.train(tg.LVQ(), polygon_samples, progress=QUIET).validation.scores.overall < 0.68
 
 
 def test_every_pair_of_coordinates_is_left_out_but_not_gradients(read, cells):

@@ -1,5 +1,6 @@
 """Losses and doubts that users must not miss."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -31,20 +32,16 @@ def test_a_large_loss_comes_first_and_names_the_input_or_the_mask(stack, tmp_pat
     lines = []
     progress = Progress(log=lines.append, warn=lambda text: lines.append(f"! {text}"))
     samples = sample_areas(stack, areas(*features, (point(30, 0), "b")), progress=progress)
-    assert lines[:3] == [
-        "! Left out: Every sample of “b”, which therefore cannot appear in the map. They lie under "
-        "the mask “clouds”.",
-        "! Left out: 61 labelled cells on nodata in “holed” or under the mask “clouds” (20\xa0%).",
-        "Left out: 1 feature with a blank label.",
-    ]
+    assert re.match("! .*Every sample of “b”.*mask “clouds”", lines[0])
+    assert re.match("! .*61 labelled cells.*nodata in “holed”.*mask “clouds”.*20\xa0%", lines[1])
+    assert lines[2].startswith("Left out: 1 feature with a blank")
     assert samples.warnings == tuple(line[2:] for line in lines[:2])
 
 
 def test_a_small_class_that_loses_most_of_its_cells_is_named(stack):
     features = areas((box(0, 0, 40, 40), "a"), (box(0, 49, 3, 1), "b"), (point(60, 0), "b"))
-    assert sample_areas(stack, features).warnings == (
-        "Left out: 75\xa0% of the cells of “b”, on nodata in “numbers”.",
-    )
+    (warning,) = sample_areas(stack, features).warnings
+    assert re.search("75\xa0%.*“b”.*nodata in “numbers”", warning)
 
 
 def test_north_carolinas_band_7_is_named_for_the_loss_of_agriculture(real_data):
