@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from copy import copy
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from qgis.core import QgsProcessingOutputNumber
 
 from ..core.base.errors import InputError
+from ..core.base.settings import Integer, Setting
 from ..core.methods import METHODS, MLP, REGRESSORS, Method
 from ..core.methods.committee.automatic import Automatic, AutomaticMethod, AutomaticRegressor
 from ..core.targets.target import CLASSES, FRACTIONS, QUANTITY
@@ -22,12 +23,13 @@ from .parameters.samples import input_parameters, label_parameters
 from .resources import tr
 
 if TYPE_CHECKING:
-    from ..core.base.settings import Setting
     from ..core.validation.training import Training
     from .jobs.job import Job
 
 _SETTING_TYPES = ("number", "enum", "boolean", "string", "file")
 _CAPS = ("MOST_SAMPLES", "MAX_SAMPLES", "MAX_PER_CLASS")
+_FOLDS = cast(Integer, copy(TrainingOptions.folds))
+_FOLDS.high = 100  # Python allows more
 _AUTOMATIC_SMOOTH = copy(TrainingOptions.smooth)
 _AUTOMATIC_SMOOTH.advanced = True
 _AUTOMATIC_SMOOTH.help = (
@@ -91,11 +93,11 @@ class Trainer(Algorithm):
         """Return those of `TrainingOptions` that suit the target and the method."""
         # BAND_ROLES is among the stack's parameters.
         left_out = [TrainingOptions.band_roles, *KINDS[self.kind].idle_options]
-        settings = TrainingOptions.settings()
+        own: dict[Setting[Any], Setting[Any]] = {TrainingOptions.folds: _FOLDS}
         if issubclass(self.method, AutomaticMethod):
             left_out += [TrainingOptions.search, TrainingOptions.select_inputs]
-            settings[settings.index(TrainingOptions.smooth)] = _AUTOMATIC_SMOOTH
-        return [setting for setting in settings if setting not in left_out]
+            own[TrainingOptions.smooth] = _AUTOMATIC_SMOOTH
+        return [own.get(it, it) for it in TrainingOptions.settings() if it not in left_out]
 
     def _refuse_foreign_settings(self, job: Job) -> None:
         """Refuse a setting that only other trainers have, which QGIS would ignore.
