@@ -109,7 +109,7 @@ def node_table(model: Model) -> ReportTable:
         group = [leader, *(it for it in captions if it.twin_of == leader.name)]
         share = percent(sum(it.importance for it in group), 0)
         rows.append([", ".join(it.name for it in group), leader.text, share])
-    caption = "Nodes that share a row are similar: their maps are nearly the same."
+    caption = "Nodes that share a row are twins: their maps are nearly the same."
     if len(rows) < len(leaders):
         caption += f" These are the first {len(rows)} of {len(leaders):,} rows."
     header = ["Node", "Meaning", "Share of the effect"]

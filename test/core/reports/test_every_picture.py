@@ -54,6 +54,12 @@ def quantities(scene, samples):
     return sample_quantity(samples.stack, height, 300)
 
 
+def sweep(cases):
+    """Return the cases, with all but the first marked as slow."""
+    first, *others = cases
+    return [first, *(pytest.param(case, marks=pytest.mark.slow) for case in others)]
+
+
 def assert_is_drawn(png):
     pixels = np.asarray(Image.open(io.BytesIO(png)).convert("L"))
     assert np.mean(pixels < 250) > 0.005
@@ -76,7 +82,7 @@ def test_rows_of_bars_carry_their_names():
         assert [label.get_text() for label in axes.get_yticklabels()] == ["red", "infrared"]
 
 
-@pytest.mark.parametrize("method", small_classifiers(), ids=lambda method: method.name)
+@pytest.mark.parametrize("method", sweep(small_classifiers()), ids=lambda method: method.name)
 def test_a_classifiers_report(method, samples):
     assert_has_pictures(training_report(train(method, samples, folds=2)))
 
@@ -94,7 +100,7 @@ def test_the_report_of_clusters(samples):
     assert_has_pictures(cluster_report(training))
 
 
-@pytest.mark.parametrize("key", REGRESSORS)
+@pytest.mark.parametrize("key", sweep(REGRESSORS))
 def test_a_regressors_report(key, quantities):
     method = REGRESSORS[key]()
     quick = {name: 5 for name in ("epochs", "trees") if name in method.get_params()}

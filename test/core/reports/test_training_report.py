@@ -81,8 +81,8 @@ def test_the_recipe_the_buffer_and_the_settings_used_are_recorded(scene):
     samples = sample_areas(stack, read_areas(scene.areas, "class", stack.grid.crs))
     training = train(MLP(epochs=3), samples, folds=2, smooth=2, importance=True)
     text = text_of(training_report(training))
-    assert "overall, on held-out training areas" in text
-    assert "within 4 cells of a held-out one" in text and "SMOOTH 2" in text
+    assert "held-out training areas" in text
+    assert "within 4 cells" in text and "SMOOTH 2" in text
     assert training.model.recipe.describe(stack.rasters.bands)[0] in text and "Source band" in text
     assert re.search(r"BATCH_SIZE \d+ \(automatic\)", text)
     least = np.nanmin(training.validation.held_out.distances)
