@@ -15,7 +15,9 @@ from osgeo import gdal
 import terraglass.core as tg
 from package import ROOT
 from synthetic import point, read_raster, write_areas, write_raster
+from terraglass.core.base import map_options
 from terraglass.core.inputs.recipe import plan_recipe
+from terraglass.core.inputs.series.settings import SeriesOptions
 from terraglass.core.inputs.settings import DerivedInputs
 from terraglass.core.validation.options import TrainingOptions
 from terraglass.core.validation.training import TrainingRun
@@ -101,5 +103,12 @@ def test_the_listed_arguments_exist(name, arguments):
         takes_the_rest = {"train": TrainingRun, "Stack.open": plan_recipe}
         functions = member, takes_the_rest.get(name, member)
         known = {key for f in functions for key in inspect.signature(f).parameters}
-        options = {"train": TrainingOptions, "Stack.open": DerivedInputs}.get(name)
+        options = {
+            "train": TrainingOptions,
+            "Stack.open": DerivedInputs,
+            "build_series": SeriesOptions,
+            "validation_sample": map_options.ValidationSampleOptions,
+            "assess_accuracy": map_options.AssessmentOptions,
+            "compare_maps": map_options.MapComparisonOptions,
+        }.get(name)
         assert set(arguments) <= {*known, *(options().get_params() if options else ())}

@@ -15,9 +15,9 @@ from qgis.core import (
     QgsProcessingParameters,
 )
 
-from ...core.accuracy.rehearsal import rehearse_assessment
-from ...core.base.defaults import FILTER_SIZE, check_filter_size
+from ...core.accuracy.assessment import rehearse_assessment
 from ...core.base.errors import InputError
+from ...core.base.map_options import AssessmentOptions, SmoothingOptions
 from ...core.base.staging import Staging, refuse_overwriting
 from ...core.rasters.access import files_behind
 from ...core.rasters.aligned import inspect_all
@@ -26,7 +26,6 @@ from ...core.rasters.settings import TILES
 from ...core.rasters.source import Source
 from ..layers.features import vector_file_of
 from ..layers.rasters import crs_of
-from ..parameters.assessment import PROBABILITY_SAMPLE
 from .job import Job
 
 
@@ -40,8 +39,7 @@ def check_chain(
     job = Job(chain, {**parameters, **unsaved}, context)
     job.progress = job.progress.quiet()
     _check_outputs(chain, parameters, job.input_files)
-    if job.given("SIZE"):
-        check_filter_size(job.setting(FILTER_SIZE))
+    job.setting(SmoothingOptions.size)  # refuses an even size
     if job.given("REFERENCE"):
         _check_reference(job)
     if job.given("CORNER"):
@@ -77,7 +75,7 @@ def _check_reference(job: Job) -> None:
         job.areas("TRAINING", "CLASS_FIELD", grid.crs, job.progress),
         job.areas("REFERENCE", "REFERENCE_FIELD", grid.crs, job.progress),
         job.layer("REFERENCE", "", job.progress),
-        job.setting(PROBABILITY_SAMPLE),
+        job.setting(AssessmentOptions.probability_sample),
     )
 
 

@@ -7,36 +7,15 @@ from typing import TYPE_CHECKING
 from qgis.core import QgsProcessingParameterField
 
 from ...core.base.progress import Progress
-from ...core.base.settings import Flag, named
 from . import common as shared
 from .common import Parameter, raster
 
 if TYPE_CHECKING:
-    from ...core.accuracy.weighting import Design
+    from ...core.accuracy.reference import Reference
     from ...core.rasters.class_map import ClassMap
+    from ...core.samples.vector_file import FeatureSource
     from ...core.targets.matrix import ErrorMatrix
     from ..jobs.job import Job
-
-PROBABILITY_SAMPLE = named(
-    "PROBABILITY_SAMPLE",
-    Flag(
-        "The reference is a random sample",
-        False,
-        "For points drawn at random over the map, or within each of its classes. Gives accuracies "
-        "for the whole map and corrected areas, with confidence intervals. Not for places chosen "
-        "by eye. Points that carry a stratum and a weight are always treated so.",
-    ),
-)
-MATCH_CODES = named(
-    "MATCH_CODES",
-    Flag(
-        "The codes mean the same on both sides",
-        False,
-        "Matches classes by code whatever their names, and switches off the check that refuses "
-        "codes which seem to be mixed up.",
-        advanced=True,
-    ),
-)
 
 
 def class_map(name: str, label: str = "Classified raster", optional: bool = False) -> Parameter:
@@ -85,12 +64,18 @@ def write_matrix(job: Job, matrix: ErrorMatrix) -> None:
         job.staging.write_text(job.outputs["MATRIX"], "\ufeff" + matrix_csv(matrix))
 
 
+def optional_layer(job: Job, name: str, crs: str, progress: Progress) -> FeatureSource | None:
+    return job.layer(name, crs, progress) if job.given(name) else None
+
+
 def training_geometries(job: Job, crs: str, progress: Progress) -> list[bytes]:
-    return job.layer("TRAINING", crs, progress).read([])[0] if job.given("TRAINING") else []
+    from ...core.accuracy.reference import geometries_in
+
+    return geometries_in(optional_layer(job, "TRAINING", crs, progress))
 
 
 def design_fields() -> list[shared.Parameter]:
-    """Return STRATUM_FIELD and WEIGHT_FIELD. Read them with `design_from`."""
+    """Return STRATUM_FIELD and WEIGHT_FIELD. Read them with `reference_from`."""
     return [
         shared.described(
             QgsProcessingParameterField(name, label, None, "REFERENCE", optional=True),
@@ -104,8 +89,13 @@ def design_fields() -> list[shared.Parameter]:
     ]
 
 
-def design_from(job: Job, progress: Progress) -> Design | None:
+def reference_from(job: Job, field: str, crs: str, progress: Progress) -> Reference:
+    """Read REFERENCE, labelled by the field in the parameter `field`, and TRAINING."""
+    from ...core.accuracy.reference import Reference
     from ...core.accuracy.weighting import Design
 
-    layer = job.layer("REFERENCE", "", progress)
-    return Design.read(layer, job.text("STRATUM_FIELD"), job.text("WEIGHT_FIELD"))
+    areas = job.areas("REFERENCE", field, crs, progress.step(0, 3))
+    layer = job.layer("REFERENCE", "", progress.step(1, 3))
+    design = Design.read(layer, job.text("STRATUM_FIELD"), job.text("WEIGHT_FIELD"))
+    training = training_geometries(job, crs, progress.step(2, 3))
+    return Reference(areas, design, training, job.layer("REFERENCE", "", progress.part(1, 1)))

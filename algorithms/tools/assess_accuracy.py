@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
+from ...core.base.map_options import AssessmentOptions
 from ...core.base.progress import Progress
 from ...core.base.wording import counted
 from ..base import Algorithm, Group
@@ -54,7 +55,7 @@ class AssessAccuracy(Algorithm):
                 "where the map has names too, and else by code.",
             ),
             shared.class_field("REFERENCE"),
-            shared.parameter_for(layers.PROBABILITY_SAMPLE),
+            shared.parameter_for(AssessmentOptions.probability_sample),
             layers.training_areas(),
             shared.raster(
                 "PROBABILITIES",
@@ -64,7 +65,7 @@ class AssessAccuracy(Algorithm):
                 optional=True,
             ),
             *layers.design_fields(),
-            shared.parameter_for(layers.MATCH_CODES),
+            shared.parameter_for(AssessmentOptions.match_codes),
             layers.report_output("Accuracy report"),
             table_output(
                 "TABLE",
@@ -88,19 +89,10 @@ class AssessAccuracy(Algorithm):
         from ...core.reports.assessment import assessment_report, assessment_table
 
         source = class_map_from(job, "MAP", job.progress.part(0, 0.5), measured=True)
-        crs, reading = source.grid.crs, job.progress.part(0.5, 0.65)
-        reference = job.areas("REFERENCE", "CLASS_FIELD", crs, reading.step(0, 3))
-        assessment = assess(
-            source,
-            reference,
-            probability_sample=job.setting(layers.PROBABILITY_SAMPLE),
-            design=layers.design_from(job, reading.step(1, 3)),
-            training=layers.training_geometries(job, crs, reading.step(2, 3)),
-            probabilities=job.raster("PROBABILITIES"),
-            layer=job.layer("REFERENCE", "", reading.part(1, 1)),
-            match_codes=job.setting(layers.MATCH_CODES),
-            progress=job.progress.part(0.65, 0.9),
-        )
+        reading, assessing = job.progress.part(0.5, 0.65), job.progress.part(0.65, 0.9)
+        reference = layers.reference_from(job, "CLASS_FIELD", source.grid.crs, reading)
+        options = AssessmentOptions(**job.options(AssessmentOptions))
+        assessment = assess(source, reference, options, job.raster("PROBABILITIES"), assessing)
         if "REPORT" in job.outputs:
             job.write_report(assessment_report(assessment))
         layers.write_matrix(job, assessment.counts)

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
 
-from ...core.base.defaults import LEVEL
-from ...core.base.settings import AutoInteger, named
+from ...core.base.map_options import QuantityAssessmentOptions
 from ...core.base.wording import counted
 from ..base import Algorithm, Group
 from ..jobs.vector_output import points_output, write_table
@@ -19,12 +18,6 @@ from ..resources import tr
 if TYPE_CHECKING:
     from ..jobs.job import Job
 
-BAND = named(
-    "BAND",
-    AutoInteger(
-        "Band", None, "For a map of several bands, such as fractions.", 1, 10_000, advanced=True
-    ),
-)
 _SCORES = {"R2": "R²", "RMSE": "RMSE", "MAE": "MAE", "BIAS": "Bias", "CONCORDANCE": "Concordance"}
 
 
@@ -56,9 +49,9 @@ class AssessQuantity(Algorithm):
             ),
             shared.raster("LOWER", "Lower bound", bound, optional=True),
             shared.raster("UPPER", "Upper bound", bound, optional=True),
-            shared.parameter_for(LEVEL),
+            shared.parameter_for(QuantityAssessmentOptions.level),
             layers.training_areas(),
-            shared.parameter_for(BAND),
+            shared.parameter_for(QuantityAssessmentOptions.band),
             *layers.design_fields(),
             layers.report_output("Accuracy report"),
             points_output(
@@ -77,17 +70,12 @@ class AssessQuantity(Algorithm):
         from ...core.accuracy.quantities import assess_values, open_quantity
         from ...core.reports.quantity_assessment import quantity_assessment_report, residual_table
 
+        options = QuantityAssessmentOptions(**job.options(QuantityAssessmentOptions))
         bounds = job.raster("LOWER"), job.raster("UPPER")
-        stack = open_quantity(job.rasters("MAP")[0], *bounds, job.setting(BAND), job.progress)
-        crs, reading = stack.grid.crs, job.progress.part(0, 0.3)
-        assessment = assess_values(
-            stack,
-            job.areas("REFERENCE", "VALUE_FIELD", crs, reading.step(0, 3)),
-            level=job.setting(LEVEL),
-            design=layers.design_from(job, reading.step(1, 3)),
-            training=layers.training_geometries(job, crs, reading.step(2, 3)),
-            progress=job.progress.part(0.3, 0.8),
-        )
+        stack = open_quantity(job.rasters("MAP")[0], *bounds, options.band, job.progress)
+        reading = job.progress.part(0, 0.3)
+        reference = layers.reference_from(job, "VALUE_FIELD", stack.grid.crs, reading)
+        assessment = assess_values(stack, reference, options.level, job.progress.part(0.3, 0.8))
         if "REPORT" in job.outputs:
             job.write_report(quantity_assessment_report(assessment))
         write_table(job, "RESIDUALS", residual_table(assessment))

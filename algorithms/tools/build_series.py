@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterExtent
 
-from ...core.inputs.series import settings
-from ...core.rasters.settings import FILL, MASK_VALUES, TILES
+from ...core.inputs.series.settings import SeriesOptions
+from ...core.rasters.settings import FILL, TILES
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.rasters import grid
@@ -34,10 +34,6 @@ class BuildSeries(Algorithm):
 
     def declare(self) -> list[Any]:
         extent = QgsProcessingParameterExtent("EXTENT", "Extent", optional=True)
-        own = (
-            *(settings.METHOD, settings.STEP, MASK_VALUES, settings.DATES, settings.START),
-            *(settings.END, settings.VARIABLES, settings.PERCENTILES, FILL, TILES),
-        )
         return [
             shared.rasters(
                 "RASTERS",
@@ -52,7 +48,8 @@ class BuildSeries(Algorithm):
                 "sky is clear. They are paired with the images by date, or else in order.",
                 True,
             ),
-            *map(shared.parameter_for, own),
+            *shared.parameters_for(SeriesOptions),
+            *map(shared.parameter_for, (FILL, TILES)),
             shared.described(extent, "Only this part of the rasters is written."),
             grid(),
             shared.raster_output("OUTPUT", "Time series", "A named band each.", optional=False),
@@ -70,18 +67,11 @@ class BuildSeries(Algorithm):
             as_stated(job, job.rasters("RASTERS")),
             job.outputs["OUTPUT"],
             masks=job.rasters("MASKS"),
-            mask_values=job.setting(MASK_VALUES),
-            dates=job.setting(settings.DATES),
-            method=job.setting(settings.METHOD),
-            step=job.setting(settings.STEP),
-            percentiles=job.setting(settings.PERCENTILES),
-            start=job.setting(settings.START),
-            end=job.setting(settings.END),
-            bands=job.setting(settings.VARIABLES),
             grid=job.raster("GRID"),
             bounds=job.bounds,
             count=job.outputs.get("COUNT"),
             progress=job.progress,
             staging=job.staging,
+            **job.options(SeriesOptions),
         )
         return {"CLEAR_SHARE": series.clear_share}

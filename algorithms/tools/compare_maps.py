@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ...core.base.settings import Flag, named
+from ...core.base.map_options import MapComparisonOptions
 from ...core.base.wording import counted, percent
 from ..base import Algorithm, Group
 from ..jobs.vector_output import table_output, write_table
@@ -18,15 +18,6 @@ from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
-
-CHANGE = named(
-    "CHANGE",
-    Flag(
-        "Report change rather than accuracy",
-        False,
-        "The reference is the earlier map. The report gives each class's gains and losses.",
-    ),
-)
 
 
 class CompareMaps(Algorithm):
@@ -53,7 +44,7 @@ class CompareMaps(Algorithm):
         return [
             class_map("MAP", "Map, or later map"),
             class_map("REFERENCE", "Reference map, or earlier map"),
-            shared.parameter_for(CHANGE),
+            shared.parameter_for(MapComparisonOptions.change),
             layers.training_areas(),
             shared.raster(
                 "MASK",
@@ -63,7 +54,7 @@ class CompareMaps(Algorithm):
                 optional=True,
                 advanced=True,
             ),
-            shared.parameter_for(layers.MATCH_CODES),
+            shared.parameter_for(MapComparisonOptions.match_codes),
             layers.report_output("Comparison report"),
             shared.raster_output(
                 "CHANGES",
@@ -87,24 +78,19 @@ class CompareMaps(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.accuracy.comparison import (
-            MapPair,
-            compare_class_maps,
-            finer_map,
-            write_transitions,
-        )
+        from ...core.accuracy.comparison import compare_class_maps, write_transitions
         from ...core.rasters.ground import HECTARES
         from ...core.reports.map_comparison import map_comparison_report, transition_table
 
         progress = job.progress
         source = class_map_from(job, "MAP", progress.part(0, 0.15), measured=True)
         reference = class_map_from(job, "REFERENCE", progress.part(0.15, 0.3))
-        crs, reading = finer_map(source, reference).grid.crs, progress.part(0.3, 0.3)
-        training = layers.training_geometries(job, crs, reading)
         comparison = compare_class_maps(
-            MapPair(source, reference, training, job.raster("MASK"), reading),
-            job.setting(CHANGE),
-            job.setting(layers.MATCH_CODES),
+            source,
+            reference,
+            MapComparisonOptions(**job.options(MapComparisonOptions)),
+            lambda crs: layers.training_geometries(job, crs, progress.part(0.3, 0.3)),
+            job.raster("MASK"),
             progress.part(0.3, 0.6),
         )
         if "CHANGES" in job.outputs:

@@ -4,24 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.base.defaults import LUMP_SIZE
-from ...core.base.settings import Flag, named
+from ...core.base.map_options import LumpingOptions
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.assessment import class_map, class_map_from
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
-
-KEEP_GRID = named(
-    "KEEP_GRID",
-    Flag(
-        "Keep the original resolution",
-        False,
-        "Writes each square's class into all of its cells, so that the result lies on the input's "
-        "grid. Nodata cells stay nodata.",
-    ),
-)
 
 
 class Lump(Algorithm):
@@ -38,8 +27,7 @@ class Lump(Algorithm):
     def declare(self) -> list[Any]:
         return [
             class_map("INPUT"),
-            shared.parameter_for(LUMP_SIZE),
-            shared.parameter_for(KEEP_GRID),
+            *shared.parameters_for(LumpingOptions),
             shared.raster_output("OUTPUT", "Lumped", "Each square's class.", optional=False),
         ]
 
@@ -49,9 +37,8 @@ class Lump(Algorithm):
         lump(
             class_map_from(job, "INPUT", job.progress.part(0, 0.25)),
             job.outputs["OUTPUT"],
-            job.setting(LUMP_SIZE),
-            keep_grid=job.setting(KEEP_GRID),
             progress=job.progress.part(0.25, 1),
             staging=job.staging,
+            **job.options(LumpingOptions),
         )
         return {}

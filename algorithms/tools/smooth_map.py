@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.base.defaults import FILTER_SIZE, MIN_CELLS, check_filter_size
+from ...core.base.map_options import SmoothingOptions
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.assessment import class_map, class_map_from
@@ -38,7 +38,7 @@ class SmoothMap(Algorithm):
     def declare(self) -> list[Any]:
         return [
             class_map("INPUT"),
-            shared.parameter_for(FILTER_SIZE),
+            shared.parameter_for(SmoothingOptions.size),
             shared.raster(
                 "PROBABILITIES",
                 "Class probabilities",
@@ -53,7 +53,7 @@ class SmoothMap(Algorithm):
                 "roads and streams survive. Try it with the probabilities and a window of 5.",
                 optional=True,
             ),
-            shared.parameter_for(MIN_CELLS),
+            shared.parameter_for(SmoothingOptions.min_cells),
             shared.raster_output("OUTPUT", "Smoothed", "On the same grid.", optional=False),
         ]
 
@@ -61,15 +61,14 @@ class SmoothMap(Algorithm):
         from ...core.maps.postprocessing.smoothing import smooth_map
 
         surveyed = 0.05 if job.given("PROBABILITIES") else 0.25
-        size = check_filter_size(job.setting(FILTER_SIZE))
+        settings = job.options(SmoothingOptions)
         smooth_map(
             class_map_from(job, "INPUT", job.progress.part(0, surveyed)),
             job.outputs["OUTPUT"],
-            size,
             probabilities=job.raster("PROBABILITIES"),
             guide=job.rasters("GUIDE"),
-            min_cells=job.setting(MIN_CELLS),
             progress=job.progress.part(surveyed, 1),
             staging=job.staging,
+            **settings,
         )
         return {}

@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ...core.base.defaults import COUNT, EXPECTED_ACCURACY, LABEL_FIELD, MIN_PER_CLASS, TARGET_ERROR
+from ...core.base.defaults import LABEL_FIELD
+from ...core.base.map_options import ValidationSampleOptions
 from ..base import Algorithm, Group
 from ..jobs.vector_output import points_output, write_table
 from ..parameters import common as shared
-from ..parameters.assessment import class_map, class_map_from
+from ..parameters.assessment import class_map, class_map_from, optional_layer
 from ..resources import tr
 
 if TYPE_CHECKING:
-    from ...core.accuracy.design import EarlierSample
-    from ...core.rasters.class_map import ClassMap
     from ..jobs.job import Job
 
 
@@ -32,10 +31,9 @@ class ValidationSample(Algorithm):
     keywords = ("stratified", "random", "points", "sample size", "accuracy", "ground truth")
 
     def declare(self) -> list[Any]:
-        settings = (TARGET_ERROR, EXPECTED_ACCURACY, MIN_PER_CLASS, COUNT, shared.SEED)
         return [
             class_map("MAP"),
-            *map(shared.parameter_for, settings),
+            *shared.parameters_for(ValidationSampleOptions),
             shared.features(
                 "EARLIER",
                 "Earlier sample to add to",
@@ -51,22 +49,8 @@ class ValidationSample(Algorithm):
         from ...core.accuracy.design import draw_sample
 
         source = class_map_from(job, "MAP", job.progress.part(0, 0.25), measured=True)
-        points = draw_sample(
-            source,
-            target_error=job.setting(TARGET_ERROR),
-            expected_accuracy=job.setting(EXPECTED_ACCURACY),
-            min_per_class=job.setting(MIN_PER_CLASS),
-            count=job.setting(COUNT),
-            seed=job.setting(shared.SEED),
-            earlier=_earlier_sample(job, source) if job.given("EARLIER") else None,
-            progress=job.progress.part(0.25, 0.9),
-        )
+        options = ValidationSampleOptions(**job.options(ValidationSampleOptions))
+        earlier = optional_layer(job, "EARLIER", source.grid.crs, job.progress.part(0.25, 0.25))
+        points = draw_sample(source, options, earlier, job.progress.part(0.25, 0.9))
         write_table(job, "OUTPUT", points, job.progress.part(0.9, 1))
         return {"POINTS": len(points)}
-
-
-def _earlier_sample(job: Job, source: ClassMap) -> EarlierSample:
-    from ...core.accuracy.design import EarlierSample
-
-    layer = job.layer("EARLIER", source.grid.crs, job.progress.part(0.25, 0.25))
-    return EarlierSample.on(source, layer)

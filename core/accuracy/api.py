@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
-from ..base.defaults import COUNT, EXPECTED_ACCURACY, LEVEL, MIN_PER_CLASS, TARGET_ERROR
+from ..base.defaults import LEVEL
 from ..base.errors import InputError
+from ..base.map_options import AssessmentOptions, MapComparisonOptions, ValidationSampleOptions
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..models.model import Model
@@ -16,10 +18,11 @@ from ..samples.areas import areas_in, read_areas
 from ..samples.table import Table
 from ..samples.vector_file import LayerFile, VectorFile
 from .assessment import Assessment, assess
-from .comparison import MapComparison, MapPair, compare_class_maps, finer_map, write_transitions
-from .design import EarlierSample, draw_sample
+from .comparison import MapComparison, compare_class_maps, write_transitions
+from .design import draw_sample
 from .naming import Named, Rules, write_named
 from .quantities import QuantityAssessment, assess_values, open_quantity
+from .reference import Reference, geometries_in
 from .weighting import Design
 
 _DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".csv": "CSV", ".geojson": "GeoJSON"}
@@ -30,28 +33,19 @@ def assess_accuracy(
     reference: PathLike,
     class_field: str,
     *,
-    probability_sample: bool = False,
     training: PathLike | None = None,
     probabilities: RasterLike | None = None,
     stratum_field: str = "",
     weight_field: str = "",
-    match_codes: bool = False,
     progress: Progress = SILENT,
+    **settings: Any,
 ) -> Assessment:
-    """Compare a classified raster with the features of a vector file."""
+    """Compare a classified raster with a vector file. `settings` are `AssessmentOptions`."""
+    options = AssessmentOptions(**settings)
     source = ClassMap.open(classified, progress=progress.part(0, 0.6), measured=True)
-    layer = LayerFile(reference, crs=source.grid.crs)
-    return assess(
-        source,
-        areas_in(layer, class_field),
-        probability_sample=probability_sample,
-        design=Design.read(layer, stratum_field, weight_field),
-        training=_geometries(training, source.grid.crs),
-        probabilities=probabilities,
-        layer=layer,
-        match_codes=match_codes,
-        progress=progress.part(0.6, 1),
-    )
+    fields = class_field, stratum_field, weight_field
+    sample = _reference(reference, fields, training, source.grid.crs)
+    return assess(source, sample, options, probabilities, progress.part(0.6, 1))
 
 
 def assess_quantity(
@@ -70,44 +64,29 @@ def assess_quantity(
 ) -> QuantityAssessment:
     """Compare a map of a quantity, and any maps of its bounds, with the values in a vector file."""
     stack = open_quantity(predicted, lower, upper, band, progress)
-    layer = LayerFile(reference, crs=stack.grid.crs)
-    return assess_values(
-        stack,
-        areas_in(layer, value_field),
-        level=level,
-        design=Design.read(layer, stratum_field, weight_field),
-        training=_geometries(training, stack.grid.crs),
-        progress=progress,
-    )
+    fields = value_field, stratum_field, weight_field
+    sample = _reference(reference, fields, training, stack.grid.crs)
+    return assess_values(stack, sample, level, progress)
 
 
 def validation_sample(
     classified: RasterLike,
     output: PathLike | None = None,
     *,
-    target_error: float = TARGET_ERROR.default,
-    expected_accuracy: float = EXPECTED_ACCURACY.default,
-    min_per_class: int = MIN_PER_CLASS.default,
-    count: int | None = None,
-    seed: int = 0,
     earlier: PathLike | None = None,
     progress: Progress = SILENT,
+    **settings: Any,
 ) -> Table:
-    """Draw stratified random points to label, and write them to `output` if it is given."""
+    """Draw stratified random points to label, and write them to `output` if it is given.
+
+    `settings` are `ValidationSampleOptions`.
+    """
+    options = ValidationSampleOptions(**settings)
+    options.checked_settings()
     file = None if output is None else _vector_file(Path(output))
     refuse_overwriting(filter(None, [output]), map(str, filter(None, [earlier])))
     source = ClassMap.open(classified, progress=progress.part(0, 0.3), measured=True)
-    held = EarlierSample.on(source, LayerFile(earlier, crs=source.grid.crs)) if earlier else None
-    points = draw_sample(
-        source,
-        target_error=TARGET_ERROR.checked(target_error),
-        expected_accuracy=EXPECTED_ACCURACY.checked(expected_accuracy),
-        min_per_class=MIN_PER_CLASS.checked(min_per_class),
-        count=COUNT.checked(count),
-        seed=seed,
-        earlier=held,
-        progress=progress.part(0.3, 1),
-    )
+    points = draw_sample(source, options, _layer(earlier, source.grid.crs), progress.part(0.3, 1))
     if file:
         with Staging() as staging:
             file.write(points, staging)
@@ -119,18 +98,26 @@ def compare_maps(
     reference: RasterLike,
     changes: PathLike | None = None,
     *,
-    change: bool = False,
     training: PathLike | None = None,
     mask: RasterLike | None = None,
-    match_codes: bool = False,
     progress: Progress = SILENT,
+    **settings: Any,
 ) -> MapComparison:
-    """Compare two classified rasters in every cell, and write the from-to map to `changes`."""
+    """Compare two classified rasters in every cell, and write the from-to map to `changes`.
+
+    `settings` are `MapComparisonOptions`.
+    """
+    options = MapComparisonOptions(**settings)
     source = ClassMap.open(classified, progress=progress.step(0, 4), measured=True)
     other = ClassMap.open(reference, progress=progress.step(1, 4))
-    areas = _geometries(training, finer_map(source, other).grid.crs)
-    maps = MapPair(source, other, areas, mask)
-    comparison = compare_class_maps(maps, change, match_codes, progress.step(2, 4))
+    comparison = compare_class_maps(
+        source,
+        other,
+        options,
+        lambda crs: geometries_in(_layer(training, crs)),
+        mask,
+        progress.step(2, 4),
+    )
     if changes is not None:
         write_transitions(comparison, changes, progress.step(3, 4))
     return comparison
@@ -159,8 +146,17 @@ def name_classes(
     return write_named(source, loaded, rules, areas, output, output_model, progress)
 
 
-def _geometries(path: PathLike | None, crs: str) -> list[bytes]:
-    return LayerFile(path, crs=crs).read([])[0] if path else []
+def _reference(
+    path: PathLike, fields: tuple[str, str, str], training: PathLike | None, crs: str
+) -> Reference:
+    """Read a reference. `fields` names those of its labels, its strata and its weights."""
+    layer = LayerFile(path, crs=crs)
+    areas, design = areas_in(layer, fields[0]), Design.read(layer, *fields[1:])
+    return Reference(areas, design, geometries_in(_layer(training, crs)), layer)
+
+
+def _layer(path: PathLike | None, crs: str) -> LayerFile | None:
+    return LayerFile(path, crs=crs) if path else None
 
 
 def _vector_file(path: Path) -> VectorFile:

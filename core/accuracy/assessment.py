@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from osgeo import gdal
 
 from ..base.defaults import NOTABLE_LOSS
+from ..base.map_options import AssessmentOptions
 from ..base.progress import SILENT, Progress
 from ..base.wording import percent
-from ..rasters.aligned import RasterLike
+from ..rasters.aligned import AlignedRasters, RasterLike
+from ..rasters.bands import Kind
 from ..rasters.class_map import ClassMap
-from ..rasters.ground import AreaUnit
+from ..rasters.grid import Grid
+from ..rasters.ground import AreaUnit, CellAreas
+from ..rasters.source import Raster, Source
 from ..samples.areas import Areas
 from ..samples.vector_file import FeatureSource
 from ..targets.matrix import ErrorMatrix
@@ -21,7 +26,7 @@ from .miscoding import check_agreement
 from .overlay import Overlay, overlay
 from .pairing import ClassPairing, pair_labels
 from .ranking import ProbabilityBand, Ranking
-from .repeats import without_repeats
+from .reference import Reference
 from .weighting import Design
 
 TRAINING_UNKNOWN = (
@@ -58,37 +63,34 @@ class Assessment:
 
 def assess(
     source: ClassMap,
-    reference: Areas,
-    *,
-    probability_sample: bool = False,
-    design: Design | None = None,
-    training: Sequence[bytes] = (),
+    reference: Reference,
+    options: AssessmentOptions | None = None,
     probabilities: RasterLike | None = None,
-    layer: FeatureSource | None = None,
-    match_codes: bool = False,
     progress: Progress = SILENT,
 ) -> Assessment:
-    """Compare a measured map with features in its CRS, leaving out samples in `training`.
+    """Compare a measured map with reference features.
 
-    A probability sample's strata are the map's classes, unless `design` records its own. Codes
-    are checked against the map and the other fields of the reference's `layer`, unless
+    A probability sample's strata are the map's classes, unless its design records its own. Codes
+    are checked against the map and the other fields of the reference's layer, unless
     `match_codes`. For two classes, `probabilities` gives an ROC curve.
     """
-    is_random, repeats = probability_sample or design is not None, tuple[str, ...]()
+    options = options or AssessmentOptions()
+    match_codes, repeats = options.match_codes, tuple[str, ...]()
+    is_random = options.probability_sample or reference.design is not None
     if is_random:
         # The fields have a row for every feature, so they are checked before any is dropped.
-        pair_labels(source.legend, reference, layer, match_codes, progress.quiet())
-        reference, design, repeats = without_repeats(reference, design, source.grid)
-        layer = None
-    pairing = pair_labels(source.legend, reference, layer, match_codes, progress)
+        pair_labels(source.legend, reference.areas, reference.layer, match_codes, progress.quiet())
+        reference, repeats = reference.without_repeats(source.grid)
+    features, design, training = reference.areas, reference.design, reference.training
+    pairing = pair_labels(source.legend, features, reference.layer, match_codes, progress)
     legend, labels = pairing.legend, pairing.of_reference
     band = None
     if probabilities is not None:
         band = ProbabilityBand(source, pairing, probabilities, progress.part(1, 1))
     # Whether an unlabelled point lies on the map bears on the weights of the others.
     placed = np.where(labels < 0, len(legend), labels) if design else labels
-    found = overlay(source, reference.geometries, placed, training, progress)
-    left_out = found.left_out(labels >= 0, reference.unread)
+    found = overlay(source, features.geometries, placed, training, progress)
+    left_out = found.left_out(labels >= 0, features.unread)
 
     counts, by_feature = _matrices(found, pairing)
     cautions = (*loss_warning(found, labels >= 0, left_out), *_lost_classes(pairing, counts))
@@ -106,7 +108,7 @@ def assess(
     ranking = None
     if band:
         weights = inference.weights if inference else None
-        ranking = band.rank(reference.geometries, training, weights, int(counts.total))
+        ranking = band.rank(features.geometries, training, weights, int(counts.total))
     notes = figure_basis(is_random, bool(training)), pairing.note, left_out, cautions
     return Assessment(source, counts, areas, inference, *notes, ranking)
 
@@ -150,3 +152,24 @@ def _lost_classes(pairing: ClassPairing, counts: ErrorMatrix) -> list[str]:
     given = np.unique(pairing.of_reference[pairing.of_reference >= 0])
     lost = pairing.legend.subset(given[counts.reference_totals[given] == 0])
     return [f"Every reference sample of “{name}” was left out." for name in lost.names]
+
+
+def rehearse_assessment(
+    grid: Grid, training: Areas, reference: Areas, layer: FeatureSource, probability_sample: bool
+) -> None:
+    """Assess a blank map of the training classes, so that a bad reference fails before training."""
+    progress = SILENT.quiet()
+    legend = training.legend(progress)
+    sizes = np.ones(len(legend))
+    blank = ClassMap(_blank_stack(grid), legend, sizes, sizes, CellAreas(replace(grid, crs="")))
+    sample = Reference(reference, Design.read(layer), training.geometries, layer)
+    options = AssessmentOptions(probability_sample=probability_sample)
+    assess(blank, sample, options, progress=progress)
+
+
+def _blank_stack(grid: Grid) -> AlignedRasters:
+    """Return a stack that is 0 in every cell. A VRT without sources takes no memory."""
+    dataset = gdal.GetDriverByName("VRT").Create("", grid.width, grid.height)
+    dataset.SetGeoTransform(grid.transform)
+    raster = Raster(dataset.GetMetadata("xml:VRT")[0], "map", crs=grid.crs)
+    return AlignedRasters([Source.inspect(raster)], {0: Kind.CATEGORICAL})

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 import numpy as np
 
 from ..base.defaults import NOTABLE_LOSS
 from ..base.errors import InputError
 from ..base.limits import Limit
+from ..base.map_options import MapComparisonOptions
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..base.wording import percent, tallied
@@ -46,12 +47,13 @@ class MapPair:
         self,
         source: ClassMap,
         reference: ClassMap,
-        training: Sequence[bytes] = (),
-        mask: RasterLike | None = None,
-        progress: Progress = SILENT,
+        training_in: Callable[[str], Sequence[bytes]],
+        mask: RasterLike | None,
+        progress: Progress,
     ) -> None:
         self.source, self.reference = source, reference
-        base = finer_map(source, reference).stack.base
+        finer = reference if fineness(source.grid, reference.grid) > _CLEARLY_FINER else source
+        base, training = finer.stack.base, training_in(finer.grid.crs)
         kinds = {0: Kind.CATEGORICAL, 1: Kind.CATEGORICAL}
         sources = [source.stack.base, reference.stack.base]
         self.stack = AlignedRasters(sources, kinds, base=base, mask=inspect_optional(mask))
@@ -102,16 +104,20 @@ class MapComparison:
         return _matrix(self.pairing, self.areas)
 
 
-def finer_map(source: ClassMap, reference: ClassMap) -> ClassMap:
-    """Return the map whose grid the comparison uses. Training areas must be in its CRS."""
-    return reference if fineness(source.grid, reference.grid) > _CLEARLY_FINER else source
-
-
 def compare_class_maps(
-    maps: MapPair, change: bool = False, match_codes: bool = False, progress: Progress = SILENT
+    source: ClassMap,
+    reference: ClassMap,
+    options: MapComparisonOptions,
+    training_in: Callable[[str], Sequence[bytes]],
+    mask: RasterLike | None = None,
+    progress: Progress = SILENT,
 ) -> MapComparison:
-    """Count the cells and the area of every pair of classes."""
-    source, reference = maps.source, maps.reference
+    """Count the cells and the area of every pair of classes.
+
+    `training_in` returns the geometries to leave out, in the CRS that it is given.
+    """
+    maps = MapPair(source, reference, training_in, mask, progress.part(0, 0))
+    change, match_codes = options.change, options.match_codes
     pairing = pair_classes(source.legend, reference.legend, match_codes)
     cell_areas = CellAreas(maps.stack.grid)
     all_cells, all_areas = _cross_tabulate(maps, cell_areas, progress)

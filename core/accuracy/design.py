@@ -12,6 +12,7 @@ import numpy as np
 from ..base.defaults import LABEL_FIELD
 from ..base.errors import InputError
 from ..base.limits import POINTS
+from ..base.map_options import ValidationSampleOptions
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted, percent
 from ..rasters.class_map import ClassMap
@@ -24,7 +25,7 @@ from ..samples.vector_file import FeatureSource
 from ..targets.legend import label_key
 from .estimation import Z_95
 from .overlay import overlay
-from .repeats import cell_coordinates, first_at_each_place
+from .reference import cell_coordinates, first_at_each_place
 from .weighting import STRATUM_AREA_FIELDS, STRATUM_FIELD, WEIGHT_FIELD, Design, recorded_strata
 
 
@@ -160,33 +161,32 @@ def draw_points(
 
 def draw_sample(
     source: ClassMap,
-    *,
-    target_error: float,
-    expected_accuracy: float,
-    min_per_class: int,
-    count: int | None,
-    seed: int,
-    earlier: EarlierSample | None = None,
+    options: ValidationSampleOptions,
+    earlier_layer: FeatureSource | None = None,
     progress: Progress = SILENT,
 ) -> Table:
-    """Return a validation sample of `count` points, or else of enough for `target_error`."""
-    held = (earlier or EarlierSample.empty()).sizes(source)
-    if count:
-        sizes = sizes_for_total(source, count, min_per_class, held)
+    """Return a validation sample of `count` points, or else of enough for `target_error`.
+
+    It starts with the points of `earlier_layer`, which is in the map's CRS.
+    """
+    earlier = EarlierSample.on(source, earlier_layer) if earlier_layer else EarlierSample.empty()
+    held, fewest, accuracy = earlier.sizes(source), options.min_per_class, options.expected_accuracy
+    if options.count:
+        sizes = sizes_for_total(source, options.count, fewest, held)
     else:
-        sizes = sizes_for_error(source, target_error, expected_accuracy, min_per_class, held)
+        sizes = sizes_for_error(source, options.target_error, accuracy, fewest, held)
     if sizes.sum() <= held.sum():
         raise InputError(
             f"The earlier sample already has {counted(int(held.sum()), 'point')}, so there are "
             "none to add. Lower TARGET_ERROR, or give the new total as COUNT."
         )
-    points = draw_points(source, sizes, seed, progress, earlier)
+    points = draw_points(source, sizes, options.seed, progress, earlier)
     for name, size, share in zip(source.legend.names, sizes, source.shares):
         progress.log(f"“{name}” covers {percent(share)} and gets {counted(size, 'point')}.")
-    added = f", of which {len(points) - held.sum():,} are new" if earlier else ""
+    added = f", of which {len(points) - held.sum():,} are new" if earlier_layer else ""
     progress.log(
         f"The sample has {counted(len(points), 'point')}{added}. It should measure the overall "
-        f"accuracy to ± {100 * Z_95 * expected_error(source, sizes, expected_accuracy):.1f} "
+        f"accuracy to ± {100 * Z_95 * expected_error(source, sizes, accuracy):.1f} "
         "percentage points, with 95 % confidence."
     )
     return points

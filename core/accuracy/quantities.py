@@ -15,14 +15,13 @@ from ..base.wording import counted, percent
 from ..rasters.aligned import AlignedRasters, RasterLike
 from ..rasters.bands import Kind
 from ..rasters.class_map import inspect_map
-from ..samples.areas import Areas
 from ..samples.footprint import centres, extents_of
 from ..samples.quantities import quantity_name, values_of
 from ..targets.scores import QuantityScores, ratio
 from .assessment import TRAINING_UNKNOWN, announce, figure_basis, loss_warning
 from .estimation import Total, share_bounds
 from .overlay import ON_NODATA, USABLE, CellSamples, Overlay, Placement
-from .repeats import without_repeats
+from .reference import Reference
 from .weighting import Design, final_weights, recorded_strata
 
 _OTHER_SCALE = 5  # times by which the mean sizes may differ before other units are suspected
@@ -95,31 +94,29 @@ def open_quantity(
 
 def assess_values(
     stack: AlignedRasters,
-    reference: Areas,
-    *,
+    reference: Reference,
     level: float = LEVEL.default,
-    design: Design | None = None,
-    training: Sequence[bytes] = (),
     progress: Progress = SILENT,
 ) -> QuantityAssessment:
     """Compare each feature's value with the mean of the map's cells under it.
 
-    `stack` comes from `open_quantity`, and the geometries are in its CRS.
+    `stack` comes from `open_quantity`.
     """
     repeats: tuple[str, ...] = ()
-    if design:
-        reference, design, repeats = without_repeats(reference, design, stack.grid)
-    observed = values_of(reference)
-    found, means = feature_means(stack, reference.geometries, training, progress)
+    if reference.design:
+        reference, repeats = reference.without_repeats(stack.grid)
+    features, design, training = reference.areas, reference.design, reference.training
+    observed = values_of(features)
+    found, means = feature_means(stack, features.geometries, training, progress)
     labelled = ~np.isnan(observed)
-    left_out = found.left_out(labelled, reference.unread, "no value")
+    left_out = found.left_out(labelled, features.unread, "no value")
     used = labelled & ~np.isnan(means[0])
     if len(means) > 1 and np.any(means[1, used] > means[2, used]):
         raise InputError("LOWER lies above UPPER in some cells. Are the two swapped?")
     assessment = QuantityAssessment(
         stack,
-        quantity_name(reference) or "value",
-        centres(reference.geometries)[used],
+        quantity_name(features) or "value",
+        centres(features.geometries)[used],
         observed[used],
         means[0, used],
         means[1:, used] if len(means) > 1 else None,

@@ -9,10 +9,11 @@ from typing import Any, Callable, ClassVar, TypeVar
 import numpy as np
 
 from ..base import limits
+from ..base.defaults import SEED
 from ..base.errors import InputError
 from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.progress import SILENT, Progress
-from ..base.settings import AutoInteger, Choice, Integer, Options, Setting
+from ..base.settings import AutoInteger, Choice, Options, Setting
 from ..inputs.encoding import SCALINGS, STANDARD, Encoding
 from ..rasters.bands import Band
 from ..targets.classes import Classes
@@ -71,9 +72,7 @@ class Method(Options):
     speed_advice: ClassVar[str] = ""  # a sentence for a job that will take long
     _estimator_type = "classifier"
 
-    seed = Integer(
-        "Random seed", 0, "The same seed gives the same result.", 0, 2**31 - 1, advanced=True
-    )
+    seed = SEED
 
     def train(
         self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None

@@ -16,8 +16,9 @@ from ...algorithms.layers.rasters import file_of, raster_of, raster_styles
 from ...algorithms.resources import tr
 from ...core.accuracy.assessment import Assessment, assess
 from ...core.accuracy.design import draw_sample
-from ...core.base.defaults import EXPECTED_ACCURACY, MIN_PER_CLASS, TARGET_ERROR
+from ...core.accuracy.reference import Reference
 from ...core.base.errors import InputError
+from ...core.base.map_options import ValidationSampleOptions
 from ...core.base.progress import Progress
 from ...core.base.staging import Staging
 from ...core.rasters.class_map import ClassMap
@@ -117,15 +118,8 @@ class MapCheck(QObject):
             raise InputError(tr(refusal).format(path))
 
         def work(progress: Progress) -> Path:
-            table = draw_sample(
-                source,
-                target_error=TARGET_ERROR.default,
-                expected_accuracy=EXPECTED_ACCURACY.default,
-                min_per_class=MIN_PER_CLASS.default,
-                count=count,
-                seed=0,
-                progress=progress.part(0, 0.9),
-            )
+            options = ValidationSampleOptions(count=count)
+            table = draw_sample(source, options, progress=progress.part(0, 0.9))
             with Staging() as staging:
                 VectorFile(path, "GPKG", path.stem).write(table, staging, progress.part(0.9, 1))
             return path
@@ -249,9 +243,7 @@ class MapCheck(QObject):
 
         def work(progress: Progress) -> Assessment:
             areas, quiet = training.read([])[0] if training else [], progress.quiet()
-            return assess(
-                source, points.areas, design=points.design, training=areas, progress=quiet
-            )
+            return assess(source, Reference(points.areas, points.design, areas), progress=quiet)
 
         self.job.start(tr("Estimating"), work, self._take_assessment)
 

@@ -17,7 +17,8 @@ from ...rasters.bands import Band, select_bands
 from ...rasters.grid import Grid, covering_grid
 from ...rasters.source import Fills, Raster, Source
 from ...rasters.undeclared import with_alpha, with_products
-from .dating import Dates, Observation, observe, refuse_unnamed_twins
+from .dating import Observation, observe, refuse_unnamed_twins
+from .settings import SeriesOptions
 
 _MOST_EMPTY = 10  # times the area of the images
 _SENTINEL_OFFSET_SINCE = date(2022, 1, 25)
@@ -30,17 +31,12 @@ class Archive:
 
     @classmethod
     def open(
-        cls,
-        rasters: Sequence[RasterLike],
-        masks: Sequence[RasterLike] = (),
-        *,
-        dates: Dates = "",
-        bands: str = "",
-        mask_values: str = "",
+        cls, rasters: Sequence[RasterLike], masks: Sequence[RasterLike], options: SeriesOptions
     ) -> Archive:
         """Open the images and masks. Bands of `rasters` that are SCL or QA_PIXEL are masks too."""
         if not rasters:
             raise InputError("Choose the rasters of the series.")
+        dates, mask_values = options.dates, options.mask_values
         found = observe(_inspect(rasters, mask_values), dates)
         if undated := [entry.source.name for entry in found if entry.time is None]:
             raise InputError(
@@ -53,7 +49,7 @@ class Archive:
             raise InputError("Mask values (MASK_VALUES) are given, but no masks (MASKS).")
         images = [entry for entry in found if not entry.band.product]
         refuse_unnamed_twins(images)
-        variables = _by_variable(images, bands)
+        variables = _by_variable(images, options.bands)
         paired: dict[Observation, list[Observation]] = {}
         for observations in variables.values():
             paired.update(zip(observations, _pair(observations, covers, in_order=bool(dates))))

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Callable
+from typing import Any, Callable
 
 import numpy as np
 
@@ -25,10 +25,9 @@ from ...rasters.grid import Grid, Window
 from ...rasters.notes import source_notes
 from ...rasters.styles import even_stops, gradient_style
 from .archive import Archive
-from .dating import Dates
 from .reading import ImageCube, MaskCube, plan_reading
 from .schedule import Schedule
-from .settings import METHOD, PERCENTILES, PERCENTILES_METHOD, STEP
+from .settings import PERCENTILES_METHOD, SeriesOptions
 
 _LONG_GAP = 60  # days, in which a whole phase of growth can pass unseen
 
@@ -81,7 +80,7 @@ class Tally:
     def count_style(self) -> str:
         return gradient_style(even_stops(0, max(1, self._most_clear_days)))
 
-    def announce(self, has_masks: bool, step: int, progress: Progress) -> None:
+    def announce(self, has_masks: bool, progress: Progress) -> None:
         """Log the counts, and refuse a series in which no cell is ever clear."""
         filled = self._cells - self._empty_cells
         if not filled:
@@ -96,14 +95,14 @@ class Tally:
         if not has_masks and self._clear_days == filled * len(self._days):
             progress.warn("There are no masks and no gaps, so any cloud is taken as data.")
         if self._schedule.method != PERCENTILES_METHOD:  # which fills no gap
-            self._warn_of_a_long_gap(filled, step, progress)
+            self._warn_of_a_long_gap(filled, progress)
         usual, dates = self._clear_days / filled, counted(len(self._days), "date")
         progress.log(f"On average a cell is clear on {usual:.1f} of the series' {dates}.")
 
-    def _warn_of_a_long_gap(self, cells: int, step: int, progress: Progress) -> None:
+    def _warn_of_a_long_gap(self, cells: int, progress: Progress) -> None:
         useful = [day for day, clear in self._clear_by_day.items() if clear > cells / 4]
         first, last = self._schedule.longest_gap(useful)
-        if useful and (last - first).days > max(_LONG_GAP, 2 * step):
+        if useful and (last - first).days > max(_LONG_GAP, 2 * self._schedule.step):
             progress.warn(
                 f"From {first} to {last} no image is clear in even a quarter of the cells, so the "
                 "series is a guess there. A model that is trained on it can map this series, but "
@@ -126,30 +125,22 @@ def build_series(
     output: PathLike,
     *,
     masks: Rasters | RasterLike = (),
-    mask_values: str = "",
-    dates: Dates = "",
-    method: str = METHOD.default,
-    step: int = STEP.default,
-    percentiles: str | Sequence[float] = PERCENTILES.default,
-    start: str | date = "",
-    end: str | date = "",
-    bands: str = "",
     grid: RasterLike | None = None,
     bounds: Callable[[str], Bounds | None] | Bounds | None = None,
     count: PathLike | None = None,
     progress: Progress = SILENT,
     staging: Staging | None = None,
+    **settings: Any,
 ) -> Series:
     """Write dated rasters as a regular stack without gaps, and to `count` their clear dates.
 
-    The keywords are the tool's parameters in lower case. `bounds` is in the grid's CRS, or is a
-    function of that CRS.
+    `settings` are `SeriesOptions`. `bounds` is in the grid's CRS, or is a function of that CRS.
     """
+    options = SeriesOptions(**settings)
     with SMALL_BLOCK_CACHE:
-        given = raster_list(rasters), raster_list(masks)
-        archive = Archive.open(*given, dates=dates, bands=bands, mask_values=mask_values)
+        archive = Archive.open(raster_list(rasters), raster_list(masks), options)
         OBSERVATIONS.check(len(archive.masks), "The series")
-        schedule = Schedule.plan(archive.days, method, step, percentiles, start, end)
+        schedule = Schedule.plan(archive.days, options)
         names, base = _band_names(archive, schedule), inspect_optional(grid)
         extent = bounds(archive.grid(base).crs) if callable(bounds) else bounds
         job = _Job(archive, schedule, archive.grid(base, extent), progress)
@@ -159,10 +150,10 @@ def build_series(
             *filter(None, [base]),
         ]
         refuse_overwriting(filter(None, [output, count]), [f for one in read for f in one.files])
-        job.announce(step)
+        job.announce()
         with staged(staging) as files:
             job.write(files, output, count, names)
-            job.tally.announce(bool(archive.covers), step, progress)
+            job.tally.announce(bool(archive.covers), progress)
     return Series(names, archive.days, job.tally.clear_share, job.tally.empty_share)
 
 
@@ -198,7 +189,7 @@ class _Job:
             height //= 2
         self._tile = width, height
 
-    def announce(self, step: int) -> None:
+    def announce(self) -> None:
         archive, log, days = self.archive, self.progress.log, self.archive.days
         for warning in archive.warnings(self.grid):
             self.progress.warn(warning)
@@ -212,7 +203,7 @@ class _Job:
         for rule in dict.fromkeys(mask.rule for mask in self._masks.masks):
             names = listed((mask.name for mask in self._masks.masks if mask.rule == rule), 5)
             log(f"The masks {names} leave out the cells where {rule.description}.")
-        log(f"Writing {self.schedule.describe(step)}.")
+        log(f"Writing {self.schedule.describe()}.")
 
     def write(
         self, files: Staging, output: PathLike, count: PathLike | None, names: list[str]

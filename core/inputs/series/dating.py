@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import PurePath
-from typing import Union, cast
+from typing import cast
 
 from ...base.errors import InputError
 from ...base.parsing import split_words
@@ -19,8 +19,6 @@ from ...rasters.dates import band_date, dataset_date, name_words, split_date
 from ...rasters.source import FileBand, Source
 from ...rasters.tiles import merge_tiles
 from ...rasters.undeclared import with_fills
-
-Dates = Union[str, Sequence[Union[str, date]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +35,16 @@ class Observation:
         return cast(datetime, self.time).date()
 
 
-def parse_date(text: str | date, parameter: str) -> datetime:
-    time, rest = split_date(str(text))
+def parse_date(text: str, parameter: str) -> datetime:
+    time, rest = split_date(text)
     if time is None or rest:
         raise InputError(f"“{text}” in {parameter} is not a date. Write it as 2020-05-01.")
     return time
 
 
-def observe(sources: Sequence[Source], dates: Dates = "") -> list[Observation]:
+def observe(sources: Sequence[Source], dates: str = "") -> list[Observation]:
     """Return every band with its date, or with None where none is stated or found."""
-    items = split_words(dates) if isinstance(dates, str) else dates
-    stated = [parse_date(item, "DATES") for item in items]
+    stated = [parse_date(item, "DATES") for item in split_words(dates)]
     times = _share_out(stated, sources) if stated else [_found_times(one) for one in sources]
     by_time: dict[datetime | None, list[Source]] = defaultdict(list)
     observations: list[Observation] = []

@@ -13,7 +13,7 @@ import numpy as np
 from ...base.errors import InputError
 from ...base.parsing import split_words
 from .dating import parse_date
-from .settings import INTERPOLATION, MEDIANS, METHOD, PERCENTILES, PERCENTILES_METHOD, STEP
+from .settings import INTERPOLATION, MEDIANS, PERCENTILES_METHOD, SeriesOptions
 
 # Not the locale's names: a model finds its bands by name on any computer.
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -25,25 +25,18 @@ _NEVER = np.float32(1e30)  # the time of a neighbour that does not exist, which 
 @dataclass(frozen=True)
 class Schedule:
     method: str
+    step: int  # in days
     steps: tuple[date, ...]  # the day of each band, or the first day of its period
     last_day: date
     levels: tuple[float, ...]  # of the percentiles
 
     @classmethod
-    def plan(
-        cls,
-        days: Sequence[date],
-        method: str,
-        step: int,
-        percentiles: str | Sequence[float],
-        start: str | date = "",
-        end: str | date = "",
-    ) -> Schedule:
+    def plan(cls, days: Sequence[date], options: SeriesOptions) -> Schedule:
         """Lay steps over the days of the images, so that each year has the same days.
 
         Steps count from `start`, or else from 1 January, and do not count 29 February.
         """
-        method, step = METHOD.checked(method), STEP.checked(step)
+        method, step, start, end = options.method, options.step, options.start, options.end
         first = parse_date(start, "START").date() if start else days[0].replace(day=1)
         last = parse_date(end, "END").date() if end else _end_of_month(days[-1])
         if last < first or last < days[0] or first > days[-1]:
@@ -55,7 +48,7 @@ class Schedule:
         if not start and method != PERCENTILES_METHOD:
             opening -= opening % 365 % step
         steps = tuple(map(_day, range(opening, _number(last) + 1, step)))
-        return cls(method, steps, last, _levels(PERCENTILES.checked(percentiles)))
+        return cls(method, step, steps, last, _levels(options.percentiles))
 
     @property
     def names(self) -> list[str]:
@@ -102,19 +95,19 @@ class Schedule:
         marks = [self.steps[0], *sorted(filter(self.holds, clear_days)), self.last_day]
         return max(zip(marks, marks[1:]), key=lambda pair: pair[1] - pair[0])
 
-    def describe(self, step: int) -> str:
+    def describe(self) -> str:
         span = f"from {self.steps[0]} to {self.last_day}"
         if self.method == PERCENTILES_METHOD:
             return f"percentiles of the clear values {span}"
         what = "values interpolated" if self.method == INTERPOLATION else "medians"
-        return f"{what} for every {step} days {span}"
+        return f"{what} for every {self.step} days {span}"
 
 
 def _levels(text: str) -> tuple[float, ...]:
     items = split_words(text)
     levels = [float(item) for item in items if re.fullmatch(r"\d+\.?\d*", item)]
     if not items or len(levels) < len(items) or max(levels) > 100:
-        raise PERCENTILES.refusal(text, "numbers from 0 to 100")
+        raise SeriesOptions.percentiles.refusal(text, "numbers from 0 to 100")
     return tuple(sorted(set(levels)))
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ...base.defaults import LUMP_SIZE
+from ...base.map_options import LumpingOptions
 from ...base.progress import SILENT, Progress
 from ...base.staging import PathLike, Staging
 from ...rasters.aligned import RasterLike
@@ -21,7 +21,7 @@ _NUMBERS_AT_ONCE = 2**20
 def lump(
     classified: RasterLike | ClassMap,
     path: PathLike,
-    size: int = LUMP_SIZE.default,
+    size: int = LumpingOptions.size.default,
     *,
     keep_grid: bool = False,
     progress: Progress = SILENT,
@@ -33,7 +33,7 @@ def lump(
     With `keep_grid`, each cell takes its block's class, and nodata stays.
     """
     source = class_map_of(classified, progress.part(0, 0))
-    size, grid = LUMP_SIZE.checked(size), source.grid
+    size, grid = LumpingOptions.size.checked(size), source.grid
     if keep_grid:
         side = 256 * math.ceil(max(2 * size, 768) / 256)
     else:

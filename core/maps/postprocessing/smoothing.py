@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...base.defaults import FILTER_SIZE, MIN_CELLS, check_filter_size
 from ...base.errors import AmbiguousInputError, InputError
+from ...base.map_options import SmoothingOptions
 from ...base.progress import SILENT, Progress
 from ...base.staging import PathLike, Staging, refuse_overwriting
 from ...base.wording import counted
@@ -69,7 +69,7 @@ class Guide:
 
 
 def _open(rasters: Sequence[RasterLike], grid: Raster) -> AlignedRasters:
-    """Open a guide without a question. Only its edges count, and any reading keeps those."""
+    """Open a guide without asking about fills or tiles, since only its edges matter."""
     measured = [replace(raster, kind=Kind.CONTINUOUS) for raster in raster_list(rasters)]
     try:
         return AlignedRasters.open(measured, grid=grid)
@@ -82,11 +82,11 @@ def _open(rasters: Sequence[RasterLike], grid: Raster) -> AlignedRasters:
 def smooth_map(
     classified: RasterLike | ClassMap,
     path: PathLike,
-    size: int = FILTER_SIZE.default,
+    size: int = SmoothingOptions.size.default,
     *,
     probabilities: RasterLike | None = None,
     guide: Sequence[RasterLike] | RasterLike = (),
-    min_cells: int = MIN_CELLS.default,
+    min_cells: int = SmoothingOptions.min_cells.default,
     progress: Progress = SILENT,
     staging: Staging | None = None,
 ) -> None:
@@ -96,7 +96,8 @@ def smooth_map(
     `guide`, the edges of those rasters are kept. Patches of fewer than `min_cells` cells then
     join a neighbour. Nodata has no vote and stays nodata.
     """
-    size, min_cells = check_filter_size(size), MIN_CELLS.checked(min_cells)
+    options = SmoothingOptions(size=size, min_cells=min_cells)
+    size, min_cells = options.size, options.min_cells
     guides = raster_list(guide)
     others = [Raster.of(raster).uri for raster in filter(None, [probabilities, *guides])]
     refuse_overwriting([path], files_behind(others))

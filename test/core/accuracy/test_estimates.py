@@ -10,10 +10,14 @@ from synthetic import box, point, write_raster
 from terraglass.core.accuracy import design
 from terraglass.core.accuracy.assessment import assess
 from terraglass.core.accuracy.estimation import Z_95, WeightedSample
+from terraglass.core.accuracy.reference import Reference
 from terraglass.core.accuracy.weighting import Design
 from terraglass.core.base.errors import InputError
+from terraglass.core.base.map_options import AssessmentOptions
 from terraglass.core.rasters.class_map import ClassMap
 from terraglass.core.samples.areas import Areas
+
+RANDOM = AssessmentOptions(probability_sample=True)
 
 
 def wkb(wkt):
@@ -81,7 +85,7 @@ def test_estimates_stay_unbiased_and_intervals_honest_after_the_map_changes(open
     values, margins = [], []
     for seed in range(100):
         areas, plan = labelled(drawn_on, truth, [100, 60, 80], seed)
-        found = assess(assessed, areas, design=plan).inference
+        found = assess(assessed, Reference(areas, plan)).inference
         values.append([found.overall.value[0], found.hectares.value[0]])
         margins.append([found.overall.margin[0], found.hectares.margin[0]])
     errors = np.array(values) - expected
@@ -93,8 +97,8 @@ def test_estimates_stay_unbiased_and_intervals_honest_after_the_map_changes(open
 def test_on_an_unchanged_map_both_estimators_agree(open_map, landscape):
     source = open_map(landscape[1])
     areas, plan = labelled(source, landscape[0], [40, 40, 60])
-    recorded = assess(source, areas, design=plan).inference
-    by_class = assess(source, areas, probability_sample=True).inference
+    recorded = assess(source, Reference(areas, plan)).inference
+    by_class = assess(source, Reference(areas), RANDOM).inference
 
     for figure in ("overall", "users", "producers", "hectares"):
         assert np.allclose(getattr(recorded, figure), getattr(by_class, figure))
@@ -109,22 +113,20 @@ def test_unlabelled_and_deleted_points_leave_the_strata_their_weight(open_map, l
     shorter = plan.subset(kept)
     blanked = [label if i in kept else None for i, label in enumerate(areas.labels)]
 
-    expected = assess(source, fewer, probability_sample=True).inference.hectares
+    expected = assess(source, Reference(fewer), RANDOM).inference.hectares
     for reference, how in (
         (fewer, shorter),
         (replace(areas, labels=blanked), plan),
         (replace(areas, labels=blanked), Design(plan.strata, plan.weights)),
     ):
-        assert np.allclose(assess(source, reference, design=how).inference.hectares, expected)
+        assert np.allclose(assess(source, Reference(reference, how)).inference.hectares, expected)
 
 
 def test_an_empty_stratum_is_named_and_left_out(open_map):
     source = open_map(np.tile([0, 1, 1, 2], (25, 1)))
     cells = [(column, row) for column in (0, 1) for row in range(25)]
     labels = [1 if row < 5 else column for column, row in cells]
-    found = assess(
-        source, Areas([wkb(point(*cell)) for cell in cells], labels), probability_sample=True
-    )
+    found = assess(source, Reference(Areas([wkb(point(*cell)) for cell in cells], labels)), RANDOM)
 
     assert found.inference.hectares.value == pytest.approx([0.2, 0.55, np.nan], nan_ok=True)
     assert found.matrix.overall == pytest.approx(0.7 / 0.75)
@@ -134,7 +136,7 @@ def test_an_empty_stratum_is_named_and_left_out(open_map):
 
 def test_a_stratum_of_one_point_widens_the_interval(open_map):
     areas = Areas([wkb(point(column, 0)) for column in range(4)], [1, 1, 1, 2])
-    found = assess(open_map([[1, 1, 1, 2]]), areas, probability_sample=True).inference
+    found = assess(open_map([[1, 1, 1, 2]]), Reference(areas), RANDOM).inference
 
     assert found.overall.margin == pytest.approx(Z_95 * 0.25 * 0.5)
     assert found.users.margin == pytest.approx([0, Z_95 * 0.5])
@@ -143,7 +145,7 @@ def test_a_stratum_of_one_point_widens_the_interval(open_map):
 def test_a_sample_is_not_stretched_over_ground_that_the_map_gained(open_map, landscape):
     truth, mapped = landscape
     areas, plan = labelled(open_map(mapped[:60], "part"), truth, [30, 30, 30])
-    found = assess(open_map(mapped), areas, design=plan)
+    found = assess(open_map(mapped), Reference(areas, plan))
 
     assert found.inference.hectares.value.sum() == pytest.approx(60)
     assert "only 60.0 % of the map" in found.cautions[0]
@@ -152,7 +154,7 @@ def test_a_sample_is_not_stretched_over_ground_that_the_map_gained(open_map, lan
 def test_what_is_no_probability_sample_is_refused(open_map):
     source = open_map([[1, 1, 2, 2]])
     with pytest.raises(InputError, match="points or single cells"):
-        assess(source, Areas([wkb(box(0, 0, 2, 1))], [1]), probability_sample=True)
+        assess(source, Reference(Areas([wkb(box(0, 0, 2, 1))], [1])), RANDOM)
     areas = Areas([wkb(point(0, 0)), wkb(point(1, 0))], [1, 2])
     for plan, message in (
         (Design([1, None], [1, 1]), "no stratum"),
@@ -160,7 +162,7 @@ def test_what_is_no_probability_sample_is_refused(open_map):
         (Design([1, 1], [1, 1], [5, 6]), "different maps"),
     ):
         with pytest.raises(InputError, match=message):
-            assess(source, areas, design=plan)
+            assess(source, Reference(areas, plan))
 
 
 def test_the_sample_size_follows_cochrans_formula_and_reaches_the_target(open_map):

@@ -1,0 +1,136 @@
+"""The options of the jobs that take a finished map.
+
+QGIS reads these as it starts, so they stand apart from the code that uses them.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .defaults import LEVEL, SEED
+from .limits import POINTS
+from .settings import AutoInteger, Flag, Integer, Number, Options
+
+_MATCH_CODES = Flag(
+    "The codes mean the same on both sides",
+    False,
+    "Matches classes by code whatever their names, and switches off the check that refuses "
+    "codes which seem to be mixed up.",
+    advanced=True,
+)
+
+
+class _WindowSide(Integer):
+    def checked(self, value: Any) -> int:
+        side: int = super().checked(value)
+        if side % 2 == 0:
+            raise self.refusal(side, "an odd number, so that the window has a middle cell")
+        return side
+
+
+class SmoothingOptions(Options):
+    title = "Smoothing"
+
+    size = _WindowSide(
+        "Window size, in cells",
+        3,
+        "The side of the square around each cell: an odd number. Larger windows remove larger "
+        "specks, and narrow features such as roads and streams with them.",
+        1,
+        255,
+    )
+    min_cells = Integer(
+        "Minimum mapping unit, in cells",
+        1,
+        "Patches of fewer cells join the class with which they share most border. One hectare is "
+        "100 cells of 10 m, or about 11 of 30 m. With a window size of 1, only this is done.",
+        1,
+        10_000,
+    )
+
+
+class LumpingOptions(Options):
+    title = "Lumping"
+
+    size = Integer(
+        "Window size, in cells",
+        3,
+        "Each square of this many cells a side becomes one cell.",
+        1,
+        1_000,
+    )
+    keep_grid = Flag(
+        "Keep the original resolution",
+        False,
+        "Writes each square's class into all of its cells, so that the result lies on the input's "
+        "grid. Nodata cells stay nodata.",
+    )
+
+
+class ValidationSampleOptions(Options):
+    title = "A validation sample"
+
+    target_error = Number(
+        "Target standard error",
+        0.02,
+        "Of the overall accuracy, as a fraction. The 95 % confidence interval is about twice this "
+        "to each side. Halving it takes four times the points.",
+        0.0005,
+        0.25,
+    )
+    expected_accuracy = Number(
+        "Expected accuracy",
+        0.8,
+        "A guess at the classes' user's accuracy, as a fraction. It affects only the number of "
+        "points; 0.5 asks for the most.",
+        0.01,
+        0.99,
+    )
+    min_per_class = Integer(
+        "Fewest points for one class",
+        30,
+        "Points are shared out by area, but a rare class gets at least this many.",
+        2,
+        POINTS.most,
+    )
+    count = AutoInteger(
+        "Number of points",
+        None,
+        "A fixed total, in place of the one worked out from the target.",
+        2,
+        POINTS.most,
+    )
+    seed = SEED
+
+
+class AssessmentOptions(Options):
+    title = "An assessment"
+
+    probability_sample = Flag(
+        "The reference is a random sample",
+        False,
+        "For points drawn at random over the map, or within each of its classes. Gives accuracies "
+        "for the whole map and corrected areas, with confidence intervals. Not for places chosen "
+        "by eye. Points that carry a stratum and a weight are always treated so.",
+    )
+    match_codes = _MATCH_CODES
+
+
+class QuantityAssessmentOptions(Options):
+    title = "An assessment of a quantity"
+
+    level = LEVEL
+    band = AutoInteger(
+        "Band", None, "For a map of several bands, such as fractions.", 1, 10_000, advanced=True
+    )
+
+
+class MapComparisonOptions(Options):
+    title = "A comparison of maps"
+
+    change = Flag(
+        "Report change rather than accuracy",
+        False,
+        "The reference is the earlier map. The report gives each class's gains and losses.",
+    )
+    match_codes = _MATCH_CODES
