@@ -25,17 +25,18 @@ def open_reader(
 
 
 class MosaicReader:
-    """Reads as a `Reader` does. Where tiles overlap, the first that has data gives the cell."""
+    """A `Reader` of a mosaic. Where tiles overlap, the first that has data gives the cell."""
 
     def __init__(self, source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid) -> None:
         self.source, self.bands, self.grid = source, tuple(bands), grid
         self._tiles: list[tuple[Window, Reader]] = []
+        extents = np.array([tile.grid.bounds for tile in source.tiles])
         for tile in source.tiles:
             if place := coverage(grid, tile.grid):
                 own = [_in_tile(band, source, tile) for band in bands]
                 reader = Reader(tile, own, kind, grid.cropped(place))
                 if reader.is_resampled and kind is Kind.CONTINUOUS:
-                    reader = _across_seams(reader, source, bands)
+                    reader = _across_seams(reader, source, bands, extents)
                 self._tiles.append((place, reader))
         readers = [reader for _, reader in self._tiles]
         self.is_resampled = any(reader.is_resampled for reader in readers)
@@ -69,13 +70,18 @@ class MosaicReader:
                 self._recent.pop().close()
 
 
-def _across_seams(reader: Reader, mosaic: Source, bands: Sequence[FileBand]) -> Reader:
-    """Return a tile's reader that also draws on the tiles which continue its cells."""
+def _across_seams(
+    reader: Reader, mosaic: Source, bands: Sequence[FileBand], extents: np.ndarray
+) -> Reader:
+    """Return a tile's reader that also draws on the tiles which continue its cells.
+
+    `extents` has a row of (west, south, east, north) for each tile of the mosaic.
+    """
     own = reader.source
     west, south, east, north = own.grid.cropped(own.grid.window.padded(1)).bounds
-    boxes = ((tile, tile.grid.bounds) for tile in mosaic.tiles)
-    near = [it for it, (w, s, e, n) in boxes if w < east and e > west and s < north and n > south]
-    near = [tile for tile in near if cell_offset(tile.grid, own.grid)]
+    meets = (extents[:, :2] < (east, north)) & (extents[:, 2:] > (west, south))
+    touching = (mosaic.tiles[index] for index in np.flatnonzero(meets.all(axis=1)))
+    near = [tile for tile in touching if cell_offset(tile.grid, own.grid)]
     if len(near) < 2:
         return reader
     grid = covering_grid([own.grid, *(tile.grid for tile in near)])
