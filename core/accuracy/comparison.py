@@ -82,7 +82,10 @@ class MapPair:
 
 @dataclass(frozen=True, eq=False)
 class MapComparison:
-    """Rows are the map's classes and columns the reference's. In a change, that is the earlier."""
+    """The cross-tabulation of two maps.
+
+    Rows are the map's classes and columns the reference's. In a change, that is the earlier.
+    """
 
     maps: MapPair
     is_change: bool

@@ -72,7 +72,10 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WeightedSample:
-    """One entry a point. A point that is off the map has `mapped` -1, and still counts as drawn."""
+    """The points of a probability sample, with their weights.
+
+    One entry a point. A point that is off the map has `mapped` -1, and still counts as drawn.
+    """
 
     strata: np.ndarray  # from 0, with none unused
     weights: np.ndarray

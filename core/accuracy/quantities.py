@@ -29,7 +29,10 @@ _OTHER_SCALE = 5  # times by which the mean sizes may differ before other units 
 
 @dataclass(frozen=True, eq=False)
 class QuantityAssessment:
-    """Arrays have an entry for each reference feature that was used."""
+    """A quantity's mapped and observed values.
+
+    Arrays have an entry for each reference feature that was used.
+    """
 
     stack: AlignedRasters  # the map, and then any lower and upper bounds
     name: str

@@ -20,7 +20,10 @@ _LONG_SECONDS = 20
 
 @dataclass(frozen=True)
 class Progress:
-    """By default it logs through `logging`, is never cancelled, and allows every core."""
+    """A job's log, progress bar, cancel check and thread budget.
+
+    By default it logs through `logging`, is never cancelled, and allows every core.
+    """
 
     log: Callable[[str], None] = _LOGGER.info
     warn: Callable[[str], None] = _LOGGER.warning

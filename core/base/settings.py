@@ -20,7 +20,7 @@ SomeOptions = TypeVar("SomeOptions", bound="Options")
 
 
 class Setting(Generic[Value]):
-    """Declared as a class attribute; read on an instance, it gives the checked value.
+    """One setting. Declare it as a class attribute; an instance reads its checked value.
 
     `advanced` settings start folded. `structural` ones fix the shape of what is learned, so a
     resumed run keeps the model's own.
@@ -146,13 +146,13 @@ class Integer(Ranged[int]):
 
 
 class AutoNumber(Ranged[Optional[float]]):
-    """None leaves the choice to the method."""
+    """A number, or None to leave the choice to the method."""
 
     optional = True
 
 
 class AutoInteger(Ranged[Optional[int]]):
-    """None leaves the choice to the method."""
+    """A whole number, or None to leave the choice to the method."""
 
     whole = optional = True
 

@@ -20,7 +20,7 @@ Unlocker = Callable[[Sequence[Path], Callable[[], object]], object]
 
 
 class Staging:
-    """A job's files are written under hidden names, and take their places together at its end.
+    """Writes a job's files under hidden names, and renames them all when the job succeeds.
 
     Windows cannot replace a file that is open. A program that may hold such files itself sets
     `unlocker`, which is called with them and with an action to run while they are closed.

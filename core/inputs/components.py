@@ -39,7 +39,7 @@ def first_component(table: np.ndarray) -> tuple[np.ndarray, float]:
 
 @dataclass(frozen=True)
 class Components:
-    """Component k of a cell is `weights[k] @ (values - centre)`."""
+    """Principal components: component k of a cell is `weights[k] @ (values - centre)`."""
 
     centre: tuple[float, ...]
     weights: tuple[tuple[float, ...], ...]

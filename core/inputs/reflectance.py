@@ -29,7 +29,10 @@ _STATE_OFFSET = (
 
 
 class Reflectance(NamedTuple):
-    """Reflectance is value * scale + offset. A ratio of bands does not depend on the scale."""
+    """The conversion of stored values to reflectance.
+
+    Reflectance is value * scale + offset. A ratio of bands does not depend on the scale.
+    """
 
     scale: float = 1.0
     offset: float = 0.0

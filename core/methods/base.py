@@ -131,7 +131,7 @@ class Method(Options):
                 )
 
     def _unless(self, name: str, *values: str) -> str:
-        """Return the need for one of a choice's values, or empty text if it is met."""
+        """Return a text such as RULE = “LVQ3”, or empty text if the setting has such a value."""
         options = " or ".join(f"“{value}”" for value in values)
         return "" if getattr(self, name) in values else f"{name.upper()} = {options}"
 

@@ -76,7 +76,7 @@ def probe_of(data: TrainingData, most: int, seed: int) -> TrainingData:
 
 
 class CalibratedPredictor(Predictor):
-    """Probabilities are the softmax of `evidence`, times the sharpness that training fitted.
+    """A classifier with temperature scaling: softmax of `evidence` times a fitted sharpness.
 
     Scores such as log-likelihoods rank the classes well, but their softmax is far too sure or too
     shy. The sharpness makes the mean confidence on held-out areas equal the accuracy there. It
@@ -101,7 +101,10 @@ class CalibratedPredictor(Predictor):
 
 
 class VotePredictor(CalibratedPredictor):
-    """Scores are the classes' shares of a vote. As in scikit-learn, a tie goes to the first."""
+    """A classifier that votes.
+
+    Scores are the classes' shares of a vote. As in scikit-learn, a tie goes to the first.
+    """
 
     def evidence(self, scores: np.ndarray) -> np.ndarray:
         # No vote for a class does not make it impossible.

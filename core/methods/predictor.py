@@ -26,7 +26,9 @@ class Node(NamedTuple):
 
 
 class Predictor:
-    """Methods take float32 features (features, cells), leave them unchanged, and are thread-safe.
+    """Computes scores, classes and node values from one snapshot.
+
+    Methods take float32 features (features, cells), leave them unchanged, and are thread-safe.
 
     A subclass checks its snapshot's shapes and indices in its constructor, which is how model
     files are validated, and leaves costly preparation until it is first used.

@@ -23,7 +23,10 @@ class Kind(str, Enum):
 
 @dataclass(frozen=True)
 class Band:
-    """`label` tells the bands of one layer apart, and is empty where the layer has only one."""
+    """One input band.
+
+    `label` tells the bands of one layer apart, and is empty where the layer has only one.
+    """
 
     layer: str
     label: str = ""

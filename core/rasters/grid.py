@@ -65,7 +65,10 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """`transform` is a GDAL geotransform, and may be rotated. `crs` is WKT, or empty."""
+    """A raster's size and position.
+
+    `transform` is a GDAL geotransform, and may be rotated. `crs` is WKT, or empty.
+    """
 
     width: int
     height: int

@@ -28,7 +28,7 @@ _HIGHEST_BIT = 62
 
 @dataclass(frozen=True)
 class MaskRule:
-    """Without `ranges` or `bits`, every value but 0 is masked."""
+    """Which values of a mask leave a cell out: its `ranges` or `bits`, or else all but 0."""
 
     ranges: tuple[Range, ...] = ()
     bits: int = 0

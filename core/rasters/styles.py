@@ -55,7 +55,10 @@ def ramp_colours(ramp: Sequence[str], positions: np.ndarray) -> np.ndarray:
 
 
 class Colouring:
-    """`palette` is RGBA bytes, (entries, 4). Its last entry, for nodata, is transparent."""
+    """Turns values into colours.
+
+    `palette` is RGBA bytes, (entries, 4). Its last entry, for nodata, is transparent.
+    """
 
     def __init__(self, rgb: np.ndarray) -> None:
         self.palette = np.zeros((len(rgb) + 1, 4), dtype=np.uint8)
@@ -76,7 +79,10 @@ class Colouring:
 
 
 class Stretch(Colouring):
-    """Rising `values` lie at `positions` along the ramp, from 0 to 1, joined by straight lines."""
+    """A colour ramp over continuous values.
+
+    Rising `values` lie at `positions` along the ramp, from 0 to 1, joined by straight lines.
+    """
 
     def __init__(self, values: np.ndarray, positions: np.ndarray, ramp: Sequence[str]) -> None:
         super().__init__(ramp_colours(ramp, np.linspace(0, 1, _SHADES)))
@@ -138,7 +144,7 @@ class Stretch(Colouring):
 
 
 class Categories(Colouring):
-    """For values that are a legend's codes. Any other value is nodata."""
+    """A legend's colours, by code. Any other value is nodata."""
 
     def __init__(self, legend: Legend) -> None:
         super().__init__(legend.rgb)

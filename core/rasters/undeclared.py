@@ -1,9 +1,9 @@
-"""What a raster leaves unsaid: its fills, alpha bands, categories and kind of mask.
+"""Detecting what a raster does not declare: fills, alpha bands, categories and kind of mask.
 
 One rule decides them all, and `tiles.py` follows it too:
 
 1. Believe what the user, the layer or the file declares.
-2. Act unasked only where no rightful input looks the same. `notes.py` logs what was done.
+2. Decide without asking only where no valid input looks the same. `notes.py` logs the decision.
 3. Otherwise ask, with an `AmbiguousInputError`.
 
 Values are judged on fixed patches of the whole file, and the decision is kept in its `Raster`. So

@@ -14,7 +14,7 @@ _RADIAN = repr(math.pi / 180)
 
 
 class Syntax(NamedTuple):
-    """Patterns for `str.format`. Angles are in degrees."""
+    """A calculator's syntax, as patterns for `str.format`. Angles are in degrees."""
 
     exponential: str
     sine: str

@@ -15,7 +15,9 @@ from ...methods.mlp.network import Layer, check_size
 
 @dataclass(frozen=True, eq=False)
 class Flow:
-    """Its values are `scale * (links @ last) + shift`; `last` is the last layer, or the inputs.
+    """The network read so far from a graph, with a pending linear step.
+
+    Its values are `scale * (links @ last) + shift`; `last` is the last layer, or the inputs.
 
     Exporters spell one dense layer in many ways. All of them only change `links`, `scale` and
     `shift`, until an activation closes the layer.

@@ -26,7 +26,10 @@ _LONGEST_NAME = 500
 
 @dataclass(frozen=True, eq=False)
 class ForeignNetwork:
-    """The first layer sees `value * scale + shift` of each input."""
+    """A network from another program.
+
+    The first layer sees `value * scale + shift` of each input.
+    """
 
     layers: Sequence[Layer]
     input_names: Sequence[str] = ()

@@ -13,7 +13,7 @@ from ...base.staging import PathLike, Staging
 from ...rasters.aligned import RasterLike
 from ...rasters.class_map import ClassMap, class_map_of
 from ...rasters.grid import Window
-from .rewriting import rewrite
+from .recoding import write_classes
 
 _NUMBERS_AT_ONCE = 2**20
 
@@ -42,7 +42,7 @@ def lump(
         grid = grid.cropped(_cells_under(blocks, size), blocks.shape)
     progress.log(f"Lumping squares of {size} × {size} cells, onto {grid.describe()}.")
     compute = partial(_spread if keep_grid else _dominant, source, size, progress)
-    rewrite(source, path, grid, (side, side), compute, progress, staging)
+    write_classes(source, path, grid, (side, side), compute, progress, staging)
 
 
 def _spread(source: ClassMap, size: int, progress: Progress, window: Window) -> np.ndarray:

@@ -27,7 +27,7 @@ from ...rasters.source import Raster
 from ...rasters.undeclared import NO_FILL
 from ..smoothing import guided_filter
 from .probabilities import ProbabilityReader
-from .rewriting import rewrite
+from .recoding import write_classes
 from .sieving import sieve
 
 _SAMPLED_VALUES = 2**20
@@ -114,7 +114,7 @@ def smooth_map(
             changes.append(np.count_nonzero(winners != own))
             return winners
 
-        rewrite(source, path, source.grid, _WINDOW_SIZE, smoothed, progress, staging)
+        write_classes(source, path, source.grid, _WINDOW_SIZE, smoothed, progress, staging)
     cells = counted(int(source.cells.sum()), "cell")
     progress.log(f"Smoothing changed the class of {sum(changes):,} of {cells}.")
 

@@ -18,7 +18,10 @@ _ROUNDING = 8 * float(np.finfo(np.float32).eps)
 
 
 class LinearPredictor(CalibratedPredictor):
-    """With one covariance for all classes, the quadratic term cancels out."""
+    """Linear discriminant analysis.
+
+    With one covariance for all classes, the quadratic term cancels out.
+    """
 
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
         super().__init__(snapshot, class_count)
@@ -33,7 +36,10 @@ class LinearPredictor(CalibratedPredictor):
 
 
 class GaussianPredictor(CalibratedPredictor):
-    """A class's score is its `peak` less half the squared Mahalanobis distance to its mean."""
+    """Gaussian maximum likelihood.
+
+    A class's score is its `peak` less half the squared Mahalanobis distance to its mean.
+    """
 
     def __init__(
         self, snapshot: Snapshot, feature_count: int, class_count: int, reject: float

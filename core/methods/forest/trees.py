@@ -15,7 +15,9 @@ _LEAF = -1  # scikit-learn's mark
 
 
 class Tree(NamedTuple):
-    """A cell goes to a split's first child if its feature is at most the threshold.
+    """One decision tree.
+
+    A cell goes to a split's first child if its feature is at most the threshold.
 
     A child is a later split, or, if negative, the row ~child of `leaves`. Leaves that vote alike
     share a row, so a fully grown tree has hardly more rows than there are classes.

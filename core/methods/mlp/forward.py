@@ -14,7 +14,10 @@ from .network import Network
 
 
 class NetworkPredictor(Predictor):
-    """Scores are the output nodes' net inputs: every activation keeps their order."""
+    """The forward pass of a network.
+
+    Scores are the output nodes' net inputs: every activation keeps their order.
+    """
 
     def __init__(self, network: Network) -> None:
         self.network, self.layers = network, network.layers

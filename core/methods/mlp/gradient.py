@@ -13,7 +13,9 @@ CROSS_ENTROPY, SQUARED_ERROR = LOSSES = ("Cross-entropy", "Squared error")
 
 
 class Backpropagation:
-    """Inputs are (features + a row of ones, samples); targets are (outputs, samples).
+    """The gradient of a network's loss.
+
+    Inputs are (features + a row of ones, samples); targets are (outputs, samples).
 
     The error is the weighted mean over the samples: cross-entropy for a softmax output layer,
     and otherwise ½ Σ (target − output)².

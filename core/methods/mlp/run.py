@@ -33,7 +33,7 @@ _MOST_PACED_WEIGHTS = 100_000  # with more, dozens of further snapshots would sw
 
 
 class EarlyStopping:
-    """A twin of the network that learns without a fifth of the areas, and is scored on those.
+    """Early stopping by a copy of the network that is scored on a held-out fifth of the areas.
 
     It runs just far enough ahead to tell whether the real network, which learns from every
     sample, will gain from another epoch. With too little to hold out, its training error decides.
@@ -76,7 +76,7 @@ class EarlyStopping:
 
 
 class Pacing:
-    """Stops a learner wherever its map has changed by a like amount.
+    """Times the snapshots, so that the map changes by a similar amount between each two.
 
     A method never sees the scene, so mixtures of samples stand in for it. The samples themselves
     would not do: they are all right long before the cells between them have settled.

@@ -29,7 +29,10 @@ _OVERSHOOT = 1.7
 
 @dataclass(frozen=True)
 class Lattice:
-    """Units are numbered row by row. Neighbours lie at a distance of one."""
+    """The grid of a self-organising map.
+
+    Units are numbered row by row. Neighbours lie at a distance of one.
+    """
 
     rows: int
     columns: int

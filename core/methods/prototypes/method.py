@@ -1,7 +1,7 @@
 """The training loop that the prototype methods share.
 
 Prototypes fit their own samples far better than new ones, so a confidence fitted to those samples
-would flatter. Trial runs therefore go through the same epochs, each without a fold of the areas.
+would be too high. So trial runs go through the same epochs, each without a fold of the areas.
 Their pooled error on those folds is the held-out learning curve, and sets the model's confidence.
 """
 
@@ -48,7 +48,10 @@ def epochs_setting(default: int, help: str) -> Integer:
 
 
 class PrototypeMethod(WeightedMethod):
-    """A subclass gives the layout, the state at epoch 0, and the step from epoch to epoch."""
+    """A method that moves prototypes epoch by epoch.
+
+    A subclass gives the layout, the state at epoch 0, and the step from epoch to epoch.
+    """
 
     resumable = True
     error_name = "Share misclassified"

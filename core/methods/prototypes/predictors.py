@@ -18,7 +18,10 @@ from .lattice import Lattice, UnitMap, plane_legend
 
 
 class PrototypePredictor(CalibratedPredictor):
-    """A class's score is 1 − (its distance / the winner's)², so the winner's is exactly zero."""
+    """The nearest-prototype classifier.
+
+    A class's score is 1 − (its distance / the winner's)², so the winner's is exactly zero.
+    """
 
     def __init__(self, snapshot: Snapshot, feature_count: int, class_count: int) -> None:
         super().__init__(snapshot, class_count)

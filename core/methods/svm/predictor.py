@@ -28,7 +28,9 @@ class _Block(NamedTuple):
 
 
 class SupportVectorPredictor(CalibratedPredictor):
-    """A class's score is its margin in its worst duel. As in LIBSVM, most duels won decides.
+    """A one-against-one support vector classifier.
+
+    A class's score is its margin in its worst pair. As in LIBSVM, most pairs won decides.
 
     `weights[j, v]` is what vector v adds to its own class's side in the duel with class j, and
     `biases[i, j]` what is added to i's side.
