@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 
 import terraglass.core as tg
 from tasks import nc_points
 
 
+@pytest.mark.slow
 def test_context_adds_four_points_on_north_carolina(real_data, tmp_path):
     task = nc_points(real_data, tmp_path)
 

@@ -21,9 +21,14 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 VALUES, LABELS, TESTS, TRUTH = clouds(classes=3, size=70, apart=1.5)
 
 
-@pytest.fixture(params=quick_contestants(), ids=lambda classifier: classifier.name)
-def classifier(request):
-    return clone(request.param)
+@pytest.fixture(scope="module", params=quick_contestants(), ids=lambda classifier: classifier.name)
+def fitted(request):
+    return clone(request.param).fit(VALUES, LABELS)
+
+
+@pytest.fixture
+def classifier(fitted):
+    return clone(fitted)
 
 
 def probabilities(model, values):
@@ -43,9 +48,9 @@ def test_a_reloaded_model_and_a_second_run_predict_identically(classifier, tmp_p
         assert np.array_equal(probabilities(other, TESTS), probabilities(model, TESTS))
 
 
-def test_a_used_predictor_can_be_sent_to_another_process(classifier):
-    expected = classifier.fit(VALUES, LABELS).predict(TESTS)
-    assert np.array_equal(pickle.loads(pickle.dumps(classifier)).predict(TESTS), expected)
+def test_a_used_predictor_can_be_sent_to_another_process(fitted):
+    expected = fitted.predict(TESTS)
+    assert np.array_equal(pickle.loads(pickle.dumps(fitted)).predict(TESTS), expected)
 
 
 def test_arrays_of_the_wrong_size_are_refused_or_harmless(classifier):
@@ -82,8 +87,10 @@ def test_a_categorical_input_is_learned_and_an_unseen_category_is_harmless(class
     assert np.isfinite(probabilities(model, np.array([[0.0, 0.0, 99.0]]))).all()
 
 
-@pytest.mark.parametrize("change", ["constant", "duplicate", "200 bands"])
-def test_bands_that_add_nothing_cost_no_real_accuracy(classifier, change):
+@pytest.mark.parametrize(
+    "change", ["constant", "duplicate", pytest.param("200 bands", marks=pytest.mark.slow)]
+)
+def test_bands_that_add_nothing_cost_no_real_accuracy(fitted, classifier, change):
     def widened(values):
         if change == "200 bands":
             noise = np.random.default_rng(int(values.sum())).normal(size=(len(values), 200))
@@ -91,7 +98,7 @@ def test_bands_that_add_nothing_cost_no_real_accuracy(classifier, change):
         extra = np.full(len(values), 7) if change == "constant" else values[:, 0]
         return np.column_stack([extra, values])
 
-    plain = clone(classifier).fit(VALUES, LABELS).score(TESTS, TRUTH)
+    plain = fitted.score(TESTS, TRUTH)
     classifier.fit(widened(VALUES), LABELS)
     assert classifier.score(widened(TESTS), TRUTH) > plain - 0.05
     assert np.isfinite(classifier.predict_proba(widened(TESTS))).all()
@@ -112,11 +119,11 @@ def test_two_samples_are_enough_to_train(classifier, values):
     np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-5)
 
 
-def test_absurd_values_do_not_disturb_other_cells(classifier):
-    expected = classifier.fit(VALUES, LABELS).predict(TESTS)
+def test_absurd_values_do_not_disturb_other_cells(fitted):
+    expected = fitted.predict(TESTS)
     absurd = np.vstack([TESTS, np.full((1, 5), 1e300), np.full((1, 5), -1e30)])
     with np.errstate(all="ignore"):
-        assert np.array_equal(classifier.predict(absurd)[:-2], expected)
+        assert np.array_equal(fitted.predict(absurd)[:-2], expected)
 
 
 def test_it_works_in_a_pipeline_under_cross_val_score(classifier):

@@ -52,6 +52,7 @@ def test_a_probe_keeps_each_classs_weight_and_its_rare_classes():
     assert probe.class_totals == pytest.approx([45_000, 5_000, 8])
 
 
+@pytest.mark.slow
 def test_lvqs_held_out_curve_ends_at_the_validated_error():
     training = train(LVQ(), sample_coast()[0])
     error = 1 - training.validation.matrix.overall

@@ -179,6 +179,7 @@ def test_a_network_unmixes_fractions():
     assert np.abs(predicted - shares[600:]).mean() < 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(
     ("ours", "peer"),

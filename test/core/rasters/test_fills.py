@@ -267,6 +267,7 @@ def mapped(scene, path, output):
     return read_raster(output), training.accuracy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fill", [0, -9999, -32768])
 def test_sentinel_with_a_border_gives_the_map_that_it_gives_without(fill, real_data, tmp_path):
     scene = real_rasters.sentinel(real_data)
@@ -285,6 +286,7 @@ def test_sentinel_with_scattered_fills_keeps_its_accuracy(real_data, tmp_path):
     assert accuracy == pytest.approx(expected, abs=0.02)
 
 
+@pytest.mark.slow
 def test_no_real_raster_loses_a_cell_to_a_fill(real_data):
     for path in sorted([*real_data.glob("*/*.[tT][iI][fF]"), *real_data.glob("tasks/*/*.tif")]):
         detected, denied = (

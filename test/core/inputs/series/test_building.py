@@ -282,6 +282,7 @@ def test_slovenia_agrees_with_numpy_and_maps_every_cell(real_data, tmp_path, out
     assert tg.Stack.open(out).read().valid.all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["MLP", "Forest"])
 def test_slovenia_is_mapped_well_from_its_raw_dates(method, real_data, tmp_path, out):
     if method == "Forest":

@@ -10,6 +10,7 @@ from terraglass.core.methods import Forest
 from terraglass.core.methods.forest.trees import checked_trees
 
 
+@pytest.mark.slow
 def test_statlog_gives_the_reference_accuracy(statlog):
     assert Forest().fit(*statlog[:2]).score(*statlog[2:]) >= 0.908
 

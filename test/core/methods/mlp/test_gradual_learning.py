@@ -20,6 +20,7 @@ def final(method, samples, resume=None):
     return list(fit_stepwise(method, samples, resume=resume))[-1]
 
 
+@pytest.mark.slow
 def test_the_sample_projects_map_forms_in_many_small_steps():
     samples, cells = sample_coast()
     model = final(MLP(), samples)
@@ -76,6 +77,7 @@ def test_input_noise_blurs_a_sharp_boundary_as_a_gaussian_would():
     assert method.predict_proba([[0.5 * values.std()]])[0, 1] == pytest.approx(0.84, abs=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_two_hundred_bands_and_few_samples_are_learned_as_well_as_by_scikit_learn(seed):
     random = np.random.default_rng(seed)

@@ -109,6 +109,7 @@ def test_each_optimiser_learns_xor(optimizer, loss, activation):
     assert network.fit(values, classes).predict(values).tolist() == classes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimizer", OPTIMISERS)
 def test_each_optimiser_learns_the_landsat_scene(optimizer, real_data):
     samples = REAL_SETS["north_carolina"].samples(real_data)
@@ -116,11 +117,13 @@ def test_each_optimiser_learns_the_landsat_scene(optimizer, real_data):
     assert np.mean(model.predict_samples(samples.values) == samples.labels) > 0.75
 
 
+@pytest.mark.slow
 def test_defaults_score_ninety_percent_on_statlog(statlog):
     values, classes, *test = statlog
     assert np.mean([MLP(seed=seed).fit(values, classes).score(*test) for seed in range(5)]) >= 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["north_carolina", "ebergoetzen"])
 def test_defaults_are_within_a_point_of_scikit_learn(name, real_data):
     samples, scores = REAL_SETS[name].samples(real_data), []

@@ -40,6 +40,7 @@ def final(classifier, samples, resume=None):
     return list(fit_stepwise(classifier, samples, resume=resume))[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("classifier", "least"),
     [(LVQ(), 0.895), (SOM(), 0.85), (SOM(fine_tuning="None"), 0.85), (Dataspaces(), 0.895)],
