@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from copy import copy
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
 from ..core.base.errors import InputError
-from ..core.base.settings import Integer, Setting
+from ..core.base.settings import Setting
 from ..core.methods import METHODS, MLP, REGRESSORS, Method
 from ..core.methods.committee.automatic import Automatic, AutomaticMethod, AutomaticRegressor
 from ..core.targets.target import CLASSES, FRACTIONS, QUANTITY
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
 
 _SETTING_TYPES = ("number", "enum", "boolean", "string", "file")
 _CAPS = ("MOST_SAMPLES", "MAX_SAMPLES", "MAX_PER_CLASS")
-_FOLDS = cast(Integer, copy(TrainingOptions.folds))
-_FOLDS.high = 100  # Python allows more
 _AUTOMATIC_SMOOTH = copy(TrainingOptions.smooth)
 _AUTOMATIC_SMOOTH.advanced = True
 _AUTOMATIC_SMOOTH.help = (
@@ -93,7 +91,7 @@ class Trainer(Algorithm):
         """Return those of `TrainingOptions` that suit the target and the method."""
         # BAND_ROLES is among the stack's parameters.
         left_out = [TrainingOptions.band_roles, *KINDS[self.kind].idle_options]
-        own: dict[Setting[Any], Setting[Any]] = {TrainingOptions.folds: _FOLDS}
+        own: dict[Setting[Any], Setting[Any]] = {}
         if issubclass(self.method, AutomaticMethod):
             left_out += [TrainingOptions.search, TrainingOptions.select_inputs]
             own[TrainingOptions.smooth] = _AUTOMATIC_SMOOTH

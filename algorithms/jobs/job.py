@@ -166,12 +166,6 @@ class Job:
             if self.algorithm.parameterDefinition(name := setting.name.upper()) and self.given(name)
         }
 
-    def snapshot(self) -> float | None:
-        """Return the epoch that SNAPSHOT names, which may be a fraction."""
-        if not self.given("SNAPSHOT"):
-            return None
-        return self.algorithm.parameterAsDouble(self.parameters, "SNAPSHOT", self.context)
-
     def entries(self, name: str) -> list[Any]:
         """Return a parameter's values as they were given, without blanks."""
         return _entries(self.parameters.get(name))

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from qgis.core import QgsProcessingContext, QgsProcessingUtils
 
+from ...core.base.defaults import SNAPSHOT
 from ...core.base.errors import AmbiguousInputError, InputError
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
@@ -68,7 +69,7 @@ def run_training(job: Job, family: type[Method], kind: str) -> Training:
 
 def _resume_from(job: Job) -> Resume | None:
     if job.given("RESUME"):
-        return Resume(load_model(job.text("RESUME")), job.snapshot())
+        return Resume(load_model(job.text("RESUME")), job.setting(SNAPSHOT))
     if job.given("SNAPSHOT"):
         raise InputError("SNAPSHOT needs a model to continue (RESUME).")
     return None

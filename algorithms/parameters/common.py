@@ -20,7 +20,7 @@ from qgis.core import (
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 
-from ...core.base.defaults import EXTENSION
+from ...core.base.defaults import EXTENSION, SNAPSHOT
 from ...core.base.settings import Choice, Flag, Options, Ranged, Setting
 from ...core.samples.options import SamplingOptions
 from ..resources import tr
@@ -128,9 +128,5 @@ def file_output(
     return described(parameter, help)
 
 
-def snapshot(help: str = "The epoch whose state is used. Left out, the final state.") -> Parameter:
-    """Return the parameter that `Job.snapshot` reads."""
-    kind = QgsProcessingParameterNumber.Type.Double
-    return described(
-        QgsProcessingParameterNumber("SNAPSHOT", "Snapshot", kind, None, True, 0), help, True
-    )
+def snapshot(help: str = SNAPSHOT.help) -> Parameter:
+    return described(parameter_for(SNAPSHOT), help)

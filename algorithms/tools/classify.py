@@ -67,4 +67,4 @@ class Classify(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        return map_with_model(job, threshold=job.setting(THRESHOLD))
+        return map_with_model(job)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...core.base.defaults import DIALECTS, LARGEST_SMOOTH, QGIS, SMOOTH
+from ...core.base.defaults import DIALECTS, LARGEST_SMOOTH, QGIS, SMOOTH, SNAPSHOT
 from ...core.base.settings import AutoInteger, Choice, named
 from ...core.rasters.settings import FILL, TILES
 from ..base import Algorithm, Group
@@ -74,7 +74,7 @@ class ExportMapAlgebra(Algorithm):
         text = map_algebra(
             model.deciding(job.setting(NO_SMOOTH)),
             job.setting(DIALECT),
-            job.snapshot(),
+            job.setting(SNAPSHOT),
             as_python=path.lower().endswith(".py"),
             stack=stack,
             progress=job.progress,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterString
 
-from ...core.base.defaults import ROUNDS_FOR_A_MAP
+from ...core.base.defaults import ROUNDS_FOR_A_MAP, SNAPSHOT
 from ...core.base.settings import Integer, named
 from ..base import Algorithm, Group
 from ..parameters import common as shared
@@ -69,7 +69,7 @@ class InputContributions(Algorithm):
             stack,
             job.outputs["OUTPUT"],
             job.text("CLASS"),
-            snapshot=job.snapshot(),
+            snapshot=job.setting(SNAPSHOT),
             rounds=job.setting(ROUNDS),
             progress=job.progress,
             staging=job.staging,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ...core.base.defaults import SNAPSHOT
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.models import model_parameters
@@ -41,7 +42,7 @@ class DrawNetwork(Algorithm):
         from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)
-        epoch, view = job.snapshot(), view_from(job, model)
+        epoch, view = job.setting(SNAPSHOT), view_from(job, model)
         png = network_png(model, stack, epoch, view, job.progress.part(0, 0.7))
         job.staging.write_bytes(job.outputs["OUTPUT"], png)
         return {}

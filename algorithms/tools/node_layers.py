@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ...core.base.defaults import SNAPSHOT
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.models import model_parameters
@@ -56,7 +57,7 @@ class NodeLayers(Algorithm):
             stack,
             job.outputs.get("HIDDEN_NODES"),
             job.outputs.get("OUTPUT_NODES"),
-            snapshot=job.snapshot(),
+            snapshot=job.setting(SNAPSHOT),
             nodes=job.setting(NODES),
             classes=job.setting(CLASSES),
             progress=job.progress,
@@ -75,7 +76,7 @@ def _style_hidden_nodes(job: Job, model: Model, bands: list[tuple[str, Colouring
     from ..jobs.band_styles import offer_styles
     from ..layers.loading import when_loaded
 
-    captions = node_captions(model, job.snapshot())
+    captions = node_captions(model, job.setting(SNAPSHOT))
     order = [
         at
         for it in captions

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProcessingOutputNumber
 
-from ...core.base.defaults import MAX_NODES, MIN_AGREEMENT
+from ...core.base.defaults import MAX_NODES, MIN_AGREEMENT, SNAPSHOT
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.models import model_parameters
@@ -65,7 +65,7 @@ class SimplifyModel(Algorithm):
             stack,
             job.setting(MAX_NODES),
             min_agreement=job.setting(MIN_AGREEMENT),
-            snapshot=job.snapshot(),
+            snapshot=job.setting(SNAPSHOT),
             seed=job.setting(shared.SEED),
             progress=job.progress.part(0, 0.7),
         )

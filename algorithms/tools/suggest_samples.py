@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from ...core.base.defaults import DEFAULT_COUNT
+from ...core.base.defaults import DEFAULT_COUNT, SNAPSHOT
 from ...core.base.limits import LOCATIONS
 from ...core.base.settings import Integer, named
 from ...core.base.wording import counted
@@ -53,7 +53,7 @@ class SuggestSamples(Algorithm):
         from ..jobs.model import model_and_stack
 
         model, stack = model_and_stack(job)
-        epoch, progress = job.snapshot(), job.progress
+        epoch, progress = job.setting(SNAPSHOT), job.progress
         locations = suggest_locations(
             model, stack, job.setting(COUNT), job.setting(shared.SEED), progress, epoch
         )

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..base.progress import SILENT, Progress
@@ -22,25 +20,6 @@ _BATCH_VALUES = 1_000_000
 
 _FOLDS = 5
 _MOST_A_CLASS = 1_000
-
-
-class PrincipalAxes(NamedTuple):
-    """The principal components of a covariance or correlation matrix."""
-
-    eigenvalues: np.ndarray  # the largest first
-    loadings: np.ndarray  # (features, components), each of length 1
-
-    @classmethod
-    def of(cls, matrix: np.ndarray) -> PrincipalAxes:
-        values, vectors = np.linalg.eigh(matrix)
-        vectors = vectors[:, ::-1]
-        # A vector's sign is arbitrary; this way it is the same on every machine.
-        largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))]
-        return cls(np.maximum(values[::-1], 0), vectors * np.sign(largest))
-
-    @property
-    def shares(self) -> np.ndarray:
-        return self.eigenvalues / (self.eigenvalues.sum() or 1)
 
 
 class Exploration:

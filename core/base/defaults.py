@@ -32,6 +32,17 @@ SEED = named(
     "SEED",
     Integer("Random seed", 0, "The same seed gives the same result.", 0, 2**31 - 1, advanced=True),
 )
+SNAPSHOT = named(
+    "SNAPSHOT",
+    AutoNumber(
+        "Snapshot",
+        None,
+        "The epoch whose state is used. Left out, the final state.",
+        0,
+        2**31,
+        advanced=True,
+    ),
+)
 LARGEST_SMOOTH = 16
 SMOOTH = named(
     "SMOOTH",

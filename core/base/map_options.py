@@ -1,4 +1,4 @@
-"""The options of the jobs that take a finished map.
+"""The options of making a map, and of the jobs that take a finished one.
 
 QGIS reads these as it starts, so they stand apart from the code that uses them.
 """
@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .defaults import LEVEL, SEED
+from .defaults import LARGEST_SMOOTH, LEVEL, SEED, SMOOTH, SNAPSHOT, THRESHOLD
 from .limits import POINTS
-from .settings import AutoInteger, Flag, Integer, Number, Options
+from .settings import AutoInteger, Flag, Integer, Number, Options, Text
 
 _MATCH_CODES = Flag(
     "The codes mean the same on both sides",
@@ -26,6 +26,32 @@ class _WindowSide(Integer):
         if side % 2 == 0:
             raise self.refusal(side, "an odd number, so that the window has a middle cell")
         return side
+
+
+class MappingOptions(Options):
+    """Left out, `smooth` and `threshold` are the model's own."""
+
+    title = "Mapping"
+
+    smooth = AutoInteger(
+        SMOOTH.label,
+        None,
+        "Removes speckle and keeps edges. Left out, the model's own radius is used, which is the "
+        "one that its held-out accuracy includes. 0 turns it off.",
+        0,
+        LARGEST_SMOOTH,
+        advanced=True,
+    )
+    snapshot = SNAPSHOT
+    scheduler = Text(
+        "Dask scheduler",
+        "",
+        "An address such as tcp://scheduler:8786, to spread a large mosaic over a cluster. Its "
+        "workers need Terraglass's wheel, GDAL, and the rasters at the same paths.",
+        advanced=True,
+    )
+    threshold = THRESHOLD
+    level = LEVEL
 
 
 class SmoothingOptions(Options):

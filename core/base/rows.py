@@ -1,6 +1,8 @@
-"""Picking and comparing the rows of a table of samples."""
+"""The rows of a table of samples: picking them, their distances and their principal axes."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,3 +24,24 @@ def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     squares += np.square(rows).sum(axis=1)[:, None]
     squares += np.square(others).sum(axis=1)
     return np.maximum(squares, 0, out=squares)
+
+
+class PrincipalAxes(NamedTuple):
+    """The principal components of a covariance or correlation matrix."""
+
+    eigenvalues: np.ndarray  # the largest first
+    loadings: np.ndarray  # (features, components), each of length 1
+
+    @classmethod
+    def of(cls, matrix: np.ndarray) -> PrincipalAxes:
+        values, vectors = np.linalg.eigh(matrix)
+        vectors = vectors[:, ::-1]
+        # A vector's sign is arbitrary. Making its first large loading positive fixes it everywhere.
+        sizes = np.abs(vectors)
+        first = (sizes > 0.999 * sizes.max(axis=0)).argmax(axis=0)
+        signs = np.sign(vectors[first, np.arange(len(values))])
+        return cls(np.maximum(values[::-1], 0), vectors * signs)
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.eigenvalues / (self.eigenvalues.sum() or 1)

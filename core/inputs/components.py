@@ -1,4 +1,4 @@
-"""Principal components of standardised bands."""
+"""How bands vary together: principal components, and groups of correlated inputs."""
 
 from __future__ import annotations
 
@@ -10,11 +10,15 @@ from typing import Any
 import numpy as np
 
 from ..base.blas import matmul
+from ..base.rows import PrincipalAxes, thinned
 from .derivation import require_stored, stored_numbers
 
 MOST_COMPONENTS = 12
 _CHUNK_VALUES = 2**16
 _LEAST_VARIANCE = 1e-6  # below this, a component holds only rounding, as from duplicate bands
+
+RELATED = 0.8  # the mean correlation at which inputs belong together
+_ROWS = 4_000
 
 
 def standardised_components(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -23,11 +27,8 @@ def standardised_components(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     varies = np.ptp(table, axis=0) > 1e-15
     factor = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
     standard = (table - centre) * factor
-    variances, vectors = np.linalg.eigh(standard.T @ standard / len(table))
-    vectors = vectors.T[::-1]
-    # An eigenvector's sign is arbitrary, and would differ between libraries.
-    signs = np.where(vectors.sum(axis=1, keepdims=True) < -1e-6, -1, 1)
-    return centre, vectors * signs * factor, variances[::-1]
+    variances, loadings = PrincipalAxes.of(standard.T @ standard / len(table))
+    return centre, loadings.T * factor, variances
 
 
 def first_component(table: np.ndarray) -> tuple[np.ndarray, float]:
@@ -83,3 +84,30 @@ class Components:
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
         # As columns, the centres make numpy subtract in float32 from integers of any width.
         return np.array(self.centre, np.float32)[:, None], np.array(self.weights, np.float32)
+
+
+def correlated_inputs(
+    features: np.ndarray, feature_inputs: np.ndarray, fewest: int = 1, most: int | None = None
+) -> list[list[int]]:
+    """Return groups of input positions, by average linkage on a table (samples, features).
+
+    The groups are those whose members correlate by `RELATED`, within the bounds on their number.
+    """
+    from scipy.cluster.hierarchy import average, fcluster
+    from scipy.spatial.distance import squareform
+
+    starts = np.unique(feature_inputs, return_index=True)[1]
+    if len(starts) == 1:
+        return [[0]]
+    centred = thinned(features, _ROWS).astype(np.float64)
+    centred -= centred.mean(axis=0)
+    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-30)
+    strengths = np.abs(centred.T @ centred)
+    # A categorical input or an angle is as related to another as its closest feature is.
+    strengths = np.maximum.reduceat(np.maximum.reduceat(strengths, starts, 0), starts, 1)
+    tree = average(squareform(np.maximum(1 - strengths, 0), checks=False))
+    count = np.clip(np.count_nonzero(tree[:, 2] > 1 - RELATED) + 1, fewest, most)
+    if count >= len(starts):  # older scipy never cuts a tree into all of its leaves
+        return [[position] for position in range(len(starts))]
+    clusters = fcluster(tree, count, "maxclust")
+    return sorted(np.flatnonzero(clusters == cluster).tolist() for cluster in np.unique(clusters))

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from ..base.defaults import LEVEL
 from ..base.errors import InputError
+from ..base.map_options import MappingOptions
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..models.input_check import refuse_odd_tiles
@@ -51,10 +52,10 @@ def classify(
         "suitability": suitability,
         "applicability": applicability,
     }
-    model = model_for("classify", model).deciding(smooth, threshold)
-    write_maps(
-        model, stack, paths, snapshot, scheduler=scheduler, progress=progress, staging=staging
+    options = MappingOptions(
+        smooth=smooth, threshold=threshold, snapshot=snapshot, scheduler=scheduler
     )
+    write_maps(model_for("classify", model), stack, paths, options, progress, staging)
 
 
 def predict(
@@ -77,8 +78,8 @@ def predict(
     `lower` and `upper` bound the interval that holds the true value with a chance of `level`.
     """
     paths = {"output": output, "lower": lower, "upper": upper, "applicability": applicability}
-    model = with_smoothing(model_for("predict", model), smooth, paths)
-    write_maps(model, stack, paths, snapshot, level, scheduler, progress, staging)
+    options = MappingOptions(smooth=smooth, level=level, snapshot=snapshot, scheduler=scheduler)
+    write_maps(model_for("predict", model), stack, paths, options, progress, staging)
 
 
 def model_for(tool: str, model: Model | PathLike) -> Model:
@@ -93,25 +94,11 @@ def model_for(tool: str, model: Model | PathLike) -> Model:
     return model
 
 
-def with_smoothing(
-    model: Model, radius: int | None, wanted: Mapping[str, PathLike | None]
-) -> Model:
-    """Return the model with another smoothing radius, unless that would make its bounds false."""
-    if radius not in (None, model.smooth) and any(map(wanted.get, _BOUNDS)):
-        raise InputError(
-            f"The intervals hold only for the model's own smoothing radius, {model.smooth}. Leave "
-            "out SMOOTH here, or train the model with it."
-        )
-    return model.deciding(radius)
-
-
 def write_maps(
     model: Model,
     stack: Inputs,
     wanted: Mapping[str, PathLike | None],
-    snapshot: float | None = None,
-    level: float = LEVEL.default,
-    scheduler: str = "",
+    options: MappingOptions | None = None,
     progress: Progress = SILENT,
     staging: Staging | None = None,
 ) -> None:
@@ -123,8 +110,11 @@ def write_maps(
         raise InputError(
             f"{lacking}For {model.target.description}, ask for one or more of {names}."
         )
-    if paths.keys() & _BOUNDS and model.snapshot(snapshot) is not model.snapshot():
-        raise InputError("The intervals hold only for the final model. Leave out SNAPSHOT.")
+    options = options or MappingOptions()
+    snapshot, level, scheduler = options.snapshot, options.level, options.scheduler
+    if paths.keys() & _BOUNDS:
+        _require_own_intervals(model, options)
+    model = model.deciding(options.smooth, options.threshold)
     refuse_overwriting(paths.values(), ())
     stack = stack_for(model, stack, progress)
     if stack.matched_to is None:  # the training rasters, where a tile may have no sample
@@ -134,3 +124,14 @@ def write_maps(
     runner = DaskRunner(scheduler, order) if order else run_locally
     by_path = dict(zip(paths.values(), products))
     write_products(stack, model.encoding, by_path, progress, staging, runner)
+
+
+def _require_own_intervals(model: Model, options: MappingOptions) -> None:
+    """Refuse options under which the model's held-out errors would not be those of the map."""
+    if options.smooth not in (None, model.smooth):
+        raise InputError(
+            f"The intervals hold only for the model's own smoothing radius, {model.smooth}. Leave "
+            "out SMOOTH here, or train the model with it."
+        )
+    if model.snapshot(options.snapshot) is not model.snapshot():
+        raise InputError("The intervals hold only for the final model. Leave out SNAPSHOT.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.blas import matmul
 from ..base.progress import SILENT, Progress
-from ..base.rows import thinned
+from ..base.rows import PrincipalAxes, thinned
 
 _BLOCK_DISTANCES = 200_000
 _MOST_SWEEPS = 16
@@ -92,8 +92,8 @@ def principal_axes(features: np.ndarray) -> np.ndarray:
 
     Axes along which no sample differs are dropped, as they add the same to every distance.
     """
-    spreads, axes = np.linalg.eigh(np.atleast_2d(np.cov(features, rowvar=False, bias=True)))
-    return axes.T[spreads >= 1e-15 * spreads[-1]][::-1].copy()
+    spreads, axes = PrincipalAxes.of(np.atleast_2d(np.cov(features, rowvar=False, bias=True)))
+    return axes.T[spreads >= 1e-15 * spreads[0]]
 
 
 def _filled_dimensions(points: np.ndarray) -> float:

@@ -15,7 +15,7 @@ import numpy as np
 from ..base.parallel import ordered_map
 from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
-from ..inputs.correlation import correlated_inputs
+from ..inputs.components import correlated_inputs
 from ..methods.base import in_chunks
 from ..models.model import Model
 from ..targets.scores import ratio

@@ -47,7 +47,7 @@ def class_accuracy(training: Training, validation: Validation, progress: Progres
     return [*sections, _confidence(samples, held_out)] if held_out else sections
 
 
-def class_map(model: Model, preview: Preview, progress: Progress = SILENT) -> list[Element]:
+def class_map_section(model: Model, preview: Preview, progress: Progress = SILENT) -> list[Element]:
     caption = f"The {model.target.description}, as the saved model maps them."
     caption += smoothing_note(model, preview)
     return [

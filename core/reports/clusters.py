@@ -15,7 +15,7 @@ from ..methods.prototypes.geometry import squared_norms, sums_by
 from ..models.model import Model
 from ..validation.held_out import mapped_at
 from ..validation.training import Training
-from .class_sections import class_map
+from .class_sections import class_map_section
 from .document import (
     Caution,
     Element,
@@ -53,7 +53,11 @@ def cluster_report(training: Training, progress: Progress = SILENT) -> str:
         Headlines(figures),
         "Clusters are groups of similar cells, and not yet classes. Name and merge them with Name "
         "classes. If one cluster holds two of your classes, ask for more clusters.",
-        *(class_map(model, Preview.of(training.stack, PREVIEW_SIDE)) if training.stack else []),
+        *(
+            class_map_section(model, Preview.of(training.stack, PREVIEW_SIDE))
+            if training.stack
+            else []
+        ),
     ]
     labelled = replace(samples, labels=clusters, target=model.target)
     plots = signatures(labelled, "cluster") if len(sizes) <= MOST_IN_LEGEND else []

@@ -7,11 +7,12 @@ from typing import Callable
 
 import numpy as np
 
-from ..advice.exploration import BAD_OVERLAP, Exploration, PrincipalAxes
+from ..advice.exploration import BAD_OVERLAP, Exploration
 from ..base.defaults import on_held_out
 from ..base.progress import SILENT, Progress
+from ..base.rows import PrincipalAxes
 from ..base.wording import counted, listed, percent
-from ..inputs.correlation import correlated_inputs
+from ..inputs.components import correlated_inputs
 from ..rasters.bands import Kind
 from ..samples.folds import groups_by_class
 from . import sample_plots as plots

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR
-from ..inputs.correlation import RELATED
+from ..inputs.components import RELATED
 from ..models.importance import Importance, permutation_importance, report_sets, source_bands
 from ..models.model import Model
 from ..rasters.bands import Band

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..advice.exploration import Exploration, PrincipalAxes
-from ..base.rows import rows_by_class, thinned
+from ..advice.exploration import Exploration
+from ..base.rows import PrincipalAxes, rows_by_class, thinned
 from ..figures.plots import plain, tidy_axes
 from ..rasters.bands import Band, Kind
 from ..samples.reservoir import Reservoir, lottery_tickets

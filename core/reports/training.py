@@ -15,7 +15,7 @@ from ..maps.preview import Preview
 from ..models.model import Model
 from ..validation.cross_validation import Validation
 from ..validation.training import Training
-from .class_sections import class_accuracy, class_map, class_samples
+from .class_sections import class_accuracy, class_map_section, class_samples
 from .document import Bullets, Caution, Element, Section, render_report
 from .holding_out import holding_out_section, unvalidated_section
 from .importance import importance_section
@@ -49,7 +49,7 @@ class _TargetSections(NamedTuple):
 
 
 _BY_PRODUCT = {
-    "classes": _TargetSections(class_accuracy, class_map, class_samples),
+    "classes": _TargetSections(class_accuracy, class_map_section, class_samples),
     "values": _TargetSections(quantity_accuracy, quantity_map, quantity_samples),
     "probabilities": _TargetSections(fraction_accuracy, fraction_map, fraction_samples),
     "suitability": _TargetSections(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..base.defaults import DEFAULT_CAP, DEFAULT_QUANTITY_CAP
+from ..base.defaults import DEFAULT_CAP, DEFAULT_QUANTITY_CAP, SEED
 from ..base.limits import POINTS
 from ..base.parsing import DECIMAL_MARKS, split_list
 from ..base.settings import AutoNumber, Choice, Flag, Integer, Options, Setting, Text
@@ -32,9 +32,7 @@ class SamplingOptions(Options):
         "Most samples for one class", DEFAULT_CAP, _CAP_HELP, 0, 10**9, advanced=True
     )
     max_samples = Integer("Most samples", DEFAULT_QUANTITY_CAP, _CAP_HELP, 0, 10**9, advanced=True)
-    seed = Integer(
-        "Random seed", 0, "The same seed gives the same result.", 0, 2**31 - 1, advanced=True
-    )
+    seed = SEED
     unlabelled = AutoNumber(
         "Unlabelled value",
         None,

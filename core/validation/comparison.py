@@ -52,6 +52,8 @@ def compare_methods(
         ]
     if SMOOTH.checked(smooth) and not samples.are_cells:
         raise InputError("SMOOTH needs cells of rasters, not a table or mixtures.")
+    labels, target = samples.supervised()
+    target.narrowed_to(labels).fitted(labels)  # refuses one class, before the splits would
     masks = repeated_splits(samples, SPLITS.checked(splits), PARTS.checked(parts), seed, smooth)
     stack = samples.stack
     preview = Preview.of(stack, _PREVIEW_SIDE, progress.part(0, 0.03), smooth) if stack else None

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.progress import Progress
+from ..base.rows import PrincipalAxes
 from ..methods.mlp.activations import IDENTITY, RELU, SOFTMAX
 from ..methods.mlp.network import Layer, Network
 
@@ -57,7 +58,9 @@ class Pruner:
         self._means, self._spreads = features.mean(axis=1), features.std(axis=1)
         factors = np.divide(1, self._spreads, where=self._spreads > 0, out=0 * self._spreads)
         standard = (features - self._means[:, None]) * factors[:, None]
-        variances, axes = np.linalg.eigh((standard @ standard.T).astype(float) / standard.shape[1])
+        variances, axes = PrincipalAxes.of(
+            (standard @ standard.T).astype(float) / standard.shape[1]
+        )
         # Bands are so alike that an optimiser would crawl without this.
         self._whitening = (axes / np.sqrt(variances + _RIDGE)) @ axes.T
         self._factors = factors

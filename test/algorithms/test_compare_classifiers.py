@@ -56,7 +56,7 @@ def test_a_method_without_its_library_is_left_out_with_the_reason(run, scene, mo
 
 @pytest.mark.parametrize(
     ("labels", "message"),
-    [("ab", "second area for some of “a”, “b”"), ("aa", "labels that differ")],
+    [("ab", "second area for some of “a”, “b”"), ("aa", "at least two")],
 )
 def test_areas_that_cannot_be_split_are_refused(run, scene, labels, message):
     features = list(zip((box(3, 3, 5, 5), box(40, 3, 5, 5)), labels))

@@ -14,6 +14,7 @@ from ...algorithms.layers.rasters import file_of
 from ...algorithms.layers.replaced import reopen_replaced, with_layers_closed
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
+from ...core.base.map_options import MappingOptions
 from ...core.base.progress import Progress
 from ...core.base.staging import Staging, file_identity
 from ...core.maps.classification import write_maps
@@ -78,13 +79,13 @@ class MapSaver(QObject):
         if not run.model.target.supervised:
             training_id = Role.NAMING_AREAS.layer_id(self.workbench.project)
         wanted = SavedMap(run.model, snapshot, paths, level, training_id)
-        staging = Staging()
+        options, staging = MappingOptions(snapshot=snapshot.epoch, level=level), Staging()
         staging.unlocker = partial(with_layers_closed, [self.workbench.project.layerStore()])
 
         def work(progress: Progress) -> SavedMap:
             with memory_returned(), staging:
                 warn_of_novelty(wanted.model, probe(stack.rasters, progress), progress)
-                write_maps(wanted.model, stack, paths, snapshot.epoch, level, "", progress, staging)
+                write_maps(wanted.model, stack, paths, options, progress, staging)
             return wanted
 
         add = partial(self._add_layers, run)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...base import limits
 from ...base.errors import InputError
-from ...inputs.correlation import correlated_inputs
+from ...inputs.components import correlated_inputs
 from ...rasters.bands import Band, find_bands
 
 DATASPACES = limits.Limit("dataspaces", 32)

@@ -5,7 +5,8 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from clouds import table_samples
-from terraglass.core.advice.exploration import Exploration, PrincipalAxes, jeffries_matusita
+from terraglass.core.advice.exploration import Exploration, jeffries_matusita
+from terraglass.core.base.rows import PrincipalAxes
 from terraglass.core.reports.exploration import separability_sentence
 
 
