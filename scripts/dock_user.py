@@ -73,13 +73,19 @@ class User:
         services, calm = self.services, 0
         while calm < 3:
             wait_until(lambda: not self._is_busy(services))
+            pause(8)  # QGIS has no signal for a redraw that it has only scheduled
             self.catch_up()
             calm = 0 if self._is_busy(services) else calm + 1
 
-    def catch_up(self, milliseconds: int = 0) -> None:
-        """Wait for the work that the dock has put off by at most so long."""
+    def catch_up(self, milliseconds: int = 1) -> None:
+        """Wait for the work that the dock or the canvas has put off by at most so long."""
         deliver_events()
-        timers = self.plugin.dock.findChildren(QTimer) if self.plugin.dock else []
+        timers = [
+            it
+            for owner in (self.plugin.dock, self.canvas)
+            if owner
+            for it in owner.findChildren(QTimer)
+        ]
         timers = [it for it in timers if it.isSingleShot() and it.interval() <= milliseconds]
         wait_until(lambda: not any(not sip.isdeleted(it) and it.isActive() for it in timers))
 

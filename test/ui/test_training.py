@@ -34,6 +34,7 @@ def test_the_dock_trains_the_model_that_processing_does(trained, scene, run):
     assert trained.workbench.run.validation.matrix.overall == results["ACCURACY"]
 
 
+@pytest.mark.slow
 def test_every_method_has_a_form_of_its_settings_and_trains(trained):
     for key, method in METHODS.items():
         trained.choose("method", method.title)
@@ -194,6 +195,7 @@ def test_the_next_place_is_where_no_area_is_like_it(drawer):
     assert drawer.canvas.center().distance(first) > 100
 
 
+@pytest.mark.slow
 def test_the_automatic_method_maps_with_the_inputs_that_it_adds(trained, tmp_path):
     trained.choose("method", "Automatic")
     trained.choose("setting_effort", "Quick")

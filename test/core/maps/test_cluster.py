@@ -95,6 +95,7 @@ def maps(model, stack, folder, **options):
     return np.vstack([read_raster(path).reshape(-1, 60, 90) for path in paths.values()])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", [classify, predict])
 def test_tiles_with_a_recipe_smoothing_and_an_extent_map_as_here(cluster, scene, tmp_path, tool):
     heights = write_raster(tmp_path / "heights.tif", np.indices((60, 90)).prod(axis=0) / 50)

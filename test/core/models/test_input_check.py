@@ -60,6 +60,7 @@ def advice(model, rasters, **options):
     return {name.lower(): text for name, text in found}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
@@ -96,6 +97,7 @@ def test_a_brighter_scene_with_clouds_passes(sen2, share):
     assert len(open_inputs(sen2.model, sen2.write("cloudy", cells)).bands) == 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_red_and_blue_swapped_under_cloud_are_refused(sen2, seed):
     cells = scene_pairs.clouded(sen2.table, 12, 0.06, np.random.default_rng(seed))

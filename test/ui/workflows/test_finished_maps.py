@@ -29,6 +29,7 @@ def test_from_drawn_areas_to_class_areas_with_intervals(seen):
     assert path["overflow"] == 0
 
 
+@pytest.mark.slow
 def test_from_clusters_to_named_classes(seen):
     assert seen["unsupervised"] == {
         "legend": ["crop", "forest", "water"],
