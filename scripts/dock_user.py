@@ -82,7 +82,7 @@ class User:
         deliver_events()
         timers = [
             it
-            for owner in (self.plugin.dock, self.canvas)
+            for owner in (self.plugin and self.plugin.dock, self.canvas)
             if owner
             for it in owner.findChildren(QTimer)
         ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from ..base.errors import InputError, ModelFileError
 from ..base.limits import Limit
 from ..base.parsing import split_words
 from ..rasters.bands import Band
-from ..rasters.grid import Grid
+
+if TYPE_CHECKING:  # the methods load this module as QGIS starts, and GDAL can wait
+    from ..rasters.grid import Grid
 
 RADII = Limit("radii", 6)
 RADIUS = Limit("cells as a radius", 50)

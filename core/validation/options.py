@@ -26,7 +26,7 @@ class TrainingOptions(Options):
         "Accuracy is measured on whole areas that are held out, or on spatial blocks of points and "
         "label rasters. 0 skips this. The saved model is trained on everything either way.",
         0,
-        10_000,
+        100,
         advanced=True,
     )
     search = Flag(
