@@ -51,8 +51,10 @@ class Chain(QgsProcessingModelAlgorithm):
         self, parameters: Mapping[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
         from .jobs.chain_checks import check_chain
+        from .layers.rasters import with_layers_for_products
 
-        acceptable, message = super().checkParameterValues(parameters, context)
+        checked = with_layers_for_products(self, parameters)
+        acceptable, message = super().checkParameterValues(checked, context)
         if acceptable:
             try:
                 check_chain(self, parameters, context)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import qgis.core
-from qgis.core import QgsApplication, QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingContext, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..core.base.defaults import EXTENSIONS
@@ -40,6 +40,13 @@ class TerraglassProvider(QgsProcessingProvider):
         """Return pairs of GDAL's driver and an extension. QGIS 4 asks for these instead."""
         pair = getattr(qgis.core, "QgsProcessingFormatExtensionPair", lambda *both: both)
         return [pair("GTiff", extension) for extension in EXTENSIONS]
+
+    def isSupportedOutputValue(
+        self, value: Any, parameter: Any, context: QgsProcessingContext, *unused: Any
+    ) -> tuple[bool, str]:
+        if parameter is not None and parameter.defaultFileExtension() == "vrt":
+            return True, ""  # a scene, whose tool checks the name
+        return super().isSupportedOutputValue(value, parameter, context)
 
     def defaultRasterFileExtension(self) -> str:
         return EXTENSIONS[0]

@@ -13,6 +13,7 @@ _PUBLIC = {
     "base.progress": ("Progress",),
     "rasters.bands": ("Kind",),
     "rasters.source": ("Raster",),
+    "rasters.scene_file": ("open_scene",),
     "inputs.stack": ("Stack", "available_indices"),
     "inputs.series.building": ("build_series",),
     "samples.areas": ("read_areas",),

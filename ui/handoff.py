@@ -17,6 +17,7 @@ from ..core.base.errors import InputError
 from ..core.base.progress import Progress
 from ..core.base.settings import Choice
 from ..core.base.staging import Staging
+from ..core.inputs.stack import Stack
 from ..core.maps.outputs import NODE_OUTPUTS, outputs_of
 from ..core.methods.base import Method
 from ..core.samples import fields
@@ -25,7 +26,7 @@ from ..core.samples.vector_file import VectorFile
 from .live.input_maps import derived_maps
 from .state.exclusions import used_points
 from .state.library import Library
-from .state.records import MAIN_MAP, TILINGS, LiveMap, MapKind, Run
+from .state.records import MAIN_MAP, TILINGS, LiveMap, MapKind, Masking, Run
 from .state.workbench import Workbench, reported
 from .state.worker import Worker
 
@@ -111,7 +112,7 @@ class Handoff:
             **kinds,
             "BANDS": workbench.opened.bands,
             "MASK": options.mask_id or None,
-            "MASK_VALUES": options.mask_values if options.mask_id else "",
+            "MASK_VALUES": _mask_values(options.masking, workbench.stack),
             "FILL": options.fill,
             "TILES": TILINGS.index(options.tiles),
             "INDICES": options.index_text,
@@ -122,9 +123,12 @@ class Handoff:
 
     def raster_parameters(self, run: Run) -> dict[str, Any]:
         """Return the rasters and the mask that a run's maps are made from."""
-        layer_id, values, fill, tiles = run.masking
+        layer_id, _, fill, tiles = run.masking
         is_masked = self.workbench.project.mapLayer(layer_id) is not None
-        mask = {"MASK": layer_id, "MASK_VALUES": values} if is_masked else {}
+        values = _mask_values(run.masking, run.stack) if is_masked or not layer_id else ""
+        mask = ({"MASK": layer_id} if is_masked else {}) | (
+            {"MASK_VALUES": values} if values else {}
+        )
         return {
             "RASTERS": list(run.layer_ids),
             "FILL": fill,
@@ -172,3 +176,8 @@ def _setting_parameters(method: Method) -> dict[str, Any]:
         else values[setting.name]
         for setting in method.settings()
     }
+
+
+def _mask_values(masking: Masking, stack: Stack | None) -> str:
+    """Return the mask values if they apply to anything, since a tool would refuse them if not."""
+    return masking.values if masking.layer_id or (stack and stack.rasters.has_quality_band) else ""

@@ -45,6 +45,7 @@ PAGES = {  # in docs/, with the tools that each page or section explains
     "methods.md": ("train_classical", "train_forest", "train_svm"),
     "networks.md#exporting-as-map-algebra": ("export_map_algebra",),
     "networks.md#importing": ("import_network",),
+    "products.md": ("open_scene",),
     "prototypes.md": ("train_som", "train_lvq", "train_dataspaces"),
     "publishing-accuracy.md": ("validation_sample", "assess_accuracy"),
     "samples.md#cleaning": ("clean_samples",),

@@ -30,7 +30,7 @@ from ...core.base.settings import Choice, Flag, Options, Ranged, Setting
 from ...core.base.staging import Staging, refuse_overwriting
 from ...core.base.wording import listed
 from ...core.rasters.access import files_behind
-from ...core.rasters.aligned import Bounds
+from ...core.rasters.aligned import Bounds, raster_list
 from ...core.rasters.geotiff import check_raster_path, refuse_shared_styles
 from ...core.rasters.source import Raster, Source
 from ...core.reports.document import Section, with_section
@@ -50,6 +50,7 @@ from ..layers.rasters import (
     file_of,
     keep_crs,
     plain_value,
+    product_in,
     raster_of,
     raster_styles,
 )
@@ -214,6 +215,8 @@ class Job:
         arguments = (self.parameters, name, self.context)
         if kind == "multilayer":
             self._collect_rasters(name, self.layer_list(name))
+        elif kind == "raster" and (product := product_in(self.parameters[name])):
+            self._collect_rasters(name, [product])
         elif kind == "raster":
             layer = algorithm.parameterAsRasterLayer(*arguments)
             self._collect_rasters(name, [layer] if layer else [])
@@ -227,7 +230,9 @@ class Job:
             self.input_files.append(algorithm.parameterAsFile(*arguments))
         elif kind == "rasterDestination":
             self.outputs[name] = algorithm.parameterAsOutputLayer(*arguments)
-            self._raster_outputs.append(check_raster_path(self.outputs[name]))
+            self._raster_outputs.append(Path(self.outputs[name]))
+            if definition.defaultFileExtension() != "vrt":
+                check_raster_path(self.outputs[name])
         elif kind == "fileDestination":
             self.outputs[name] = algorithm.parameterAsFileOutput(*arguments)
         elif kind == "sink" and (file := vector_file_of(self.parameters[name], self.context)):
@@ -268,24 +273,34 @@ class Job:
             inputs = files_behind(self.input_files) if is_whole else map(file_of, read)
             refuse_overwriting([*self.outputs.values(), *alike], inputs)
 
-    def layer_list(self, name: str) -> list[QgsMapLayer]:
-        """Return a parameter's layers. Each is opened alone: QGIS drops bad ones from a list."""
-        layers = []
+    def layer_list(self, name: str) -> list[QgsMapLayer | str]:
+        """Return a parameter's layers and the paths of its products, which QGIS cannot open.
+
+        Each layer is opened alone, since QGIS drops bad ones from a list.
+        """
+        layers: list[QgsMapLayer | str] = []
         for entry in _entries(self.parameters[name]):
+            if product := product_in(entry):
+                layers.append(product)
+                continue
             found = self.algorithm.parameterAsLayerList({name: entry}, name, self.context)
             if not found:
                 raise InputError(f"The raster “{entry}” cannot be opened.")
             layers += found
         return layers
 
-    def _collect_rasters(self, name: str, layers: list[QgsMapLayer]) -> None:
+    def _collect_rasters(self, name: str, layers: list[QgsMapLayer | str]) -> None:
         if not layers:
             raise InputError(self.algorithm.invalidRasterError(self.parameters, name))
-        self._rasters[name] = [raster_of(layer) for layer in layers]
-        for raster in self._rasters[name]:
-            keep_crs(Source.inspect(raster).grid.crs)
-        self._raster_inputs += filter(None, map(file_of, layers))
-        self.input_files += map(file_of, layers)
+        self._rasters[name] = raster_list(
+            [it if isinstance(it, str) else raster_of(it) for it in layers]
+        )
+        for source in map(Source.inspect, self._rasters[name]):
+            keep_crs(source.grid.crs)
+            self.input_files += source.scene.files if source.scene else ()
+        files = [file_of(layer) for layer in layers if not isinstance(layer, str)]
+        self._raster_inputs += filter(None, files)
+        self.input_files += files
 
     def vector_layer(self, name: str) -> QgsVectorLayer | None:
         value = self.parameters.get(name)

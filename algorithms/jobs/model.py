@@ -17,7 +17,7 @@ from ...core.rasters.source import Raster
 from ..parameters.models import CHECK_INPUTS, GAIN, OFFSET, PAIRING, RASTER_GAIN
 from ..parameters.rasters import recipe_options
 from .job import Job
-from .stack import as_stated, mask_from, rasters_from
+from .stack import as_stated, mask_from, rasters_from, with_mask_values_checked
 
 
 def model_and_stack(job: Job) -> tuple[Model, Stack]:
@@ -42,7 +42,7 @@ def resumed_stack(job: Job, model: Model) -> Stack:
 def _asks_for_other_recipe(job: Job, stack: Stack) -> bool:
     """Return whether a kind of derived band that the job names would differ from the model's."""
     try:
-        asked = plan_recipe(stack.rasters, Recipe(), **recipe_options(job))[0].derivations
+        asked = plan_recipe(stack.rasters, Recipe(), **recipe_options(job)).derivations
     except InputError:
         return True
     kinds = set(map(type, asked))
@@ -63,7 +63,7 @@ def inputs_of(model: Model, job: Job, rasters: list[Raster] | None = None) -> St
     is_trainer = job.algorithm.parameterDefinition("FOLDS") is not None
     gain = RASTER_GAIN if is_trainer else GAIN
     try:
-        return open_inputs(
+        stack = open_inputs(
             model,
             as_stated(job, rasters) if rasters else rasters_from(job),
             grid=job.raster("GRID"),
@@ -79,3 +79,4 @@ def inputs_of(model: Model, job: Job, rasters: list[Raster] | None = None) -> St
         if not is_trainer:
             raise
         raise InputError(str(error).replace(GAIN.name.upper(), gain.name.upper())) from error
+    return with_mask_values_checked(job, stack)

@@ -124,7 +124,9 @@ class RunRecord:
         is_default = values == _plain_values(job, definition, {})
         return [] if is_default and not keeps_defaults else values
 
-    def _raster(self, name: str, layer: QgsMapLayer) -> str:
+    def _raster(self, name: str, layer: QgsMapLayer | str) -> str:
+        if isinstance(layer, str):
+            return self._lasting(name, os.path.abspath(layer))
         raster = raster_of(layer)
         if isinstance(layer, QgsRasterLayer) and (raster.nodata or raster.ignore_file_nodata):
             self._caveats.append(f"“{layer.name()}” has nodata values that its file lacks.")

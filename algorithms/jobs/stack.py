@@ -38,15 +38,15 @@ def rasters_from(job: Job) -> list[Raster]:
 
 
 def as_stated(job: Job, rasters: list[Raster]) -> list[Raster]:
-    """Return the rasters with the job's FILL and TILES."""
-    return [replace(it, fill=job.setting(FILL), tiling=job.setting(TILES)) for it in rasters]
+    """Return the rasters with the job's FILL and TILES, and without a mask its MASK_VALUES."""
+    values = "" if job.given("MASK") or job.given("MASKS") else job.setting(MASK_VALUES)
+    fill, tiling = job.setting(FILL), job.setting(TILES)
+    return [replace(it, fill=fill, tiling=tiling, mask_values=values) for it in rasters]
 
 
 def mask_from(job: Job) -> Raster | None:
     """Return MASK with the job's MASK_VALUES."""
     mask = job.raster("MASK")
-    if mask is None and job.given("MASK_VALUES"):
-        raise InputError("Mask values (MASK_VALUES) are given, but no mask (MASK).")
     return mask and replace(mask, mask_values=job.setting(MASK_VALUES))
 
 
@@ -59,4 +59,10 @@ def stack_from(job: Job) -> Stack:
         **recipe_options(job),
     )
     stack.announce(job.progress)
+    return with_mask_values_checked(job, stack)
+
+
+def with_mask_values_checked(job: Job, stack: Stack) -> Stack:
+    if job.given("MASK_VALUES") and not (stack.rasters.mask or stack.rasters.has_quality_band):
+        raise InputError("Mask values (MASK_VALUES) are given, but no mask (MASK).")
     return stack

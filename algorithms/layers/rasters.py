@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import os
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
@@ -11,6 +13,7 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsPalettedRasterRenderer,
+    QgsProcessingAlgorithm,
     QgsProviderRegistry,
     QgsRasterLayer,
 )
@@ -20,6 +23,7 @@ from ...core.base.errors import InputError
 from ...core.rasters.access import holds_several_rasters
 from ...core.rasters.bands import Kind
 from ...core.rasters.grid import spatial_reference
+from ...core.rasters.satellite.files import is_product
 from ...core.rasters.source import Raster
 from ...core.rasters.vrt import with_open_options
 from ...core.targets.legend import label_key
@@ -63,6 +67,29 @@ def raster_of(layer: QgsMapLayer, kind: Kind | None = None) -> Raster:
     )
     uri, name = _gdal_name(layer), _name_of(layer)
     return Raster(uri, name, kind, crs, nodata, frozenset(ignored), categories=categories)
+
+
+def product_in(value: object) -> str:
+    """Return a parameter's value if it is the path of a satellite product, and else ""."""
+    is_path = isinstance(value, str) and os.path.exists(value)
+    return str(value) if is_path and is_product(str(value)) else ""
+
+
+def with_layers_for_products(
+    algorithm: QgsProcessingAlgorithm, parameters: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return the parameters with an empty layer for each product, which QGIS's check passes."""
+
+    def stand_in(value: Any) -> Any:
+        if isinstance(value, (list, tuple)):
+            return list(map(stand_in, value))
+        return QgsRasterLayer() if product_in(value) else value
+
+    kinds = {it.name(): it.type() for it in algorithm.parameterDefinitions()}
+    return {
+        name: stand_in(value) if kinds.get(name) in ("multilayer", "raster") else value
+        for name, value in parameters.items()
+    }
 
 
 def _name_of(layer: QgsMapLayer) -> str:

@@ -19,7 +19,9 @@ def stack_parameters() -> list[Parameter]:
             "RASTERS",
             "Rasters",
             "Every band of each is an input. They may differ in CRS, cell size and extent: "
-            "all are aligned to one grid. Tiles of one mosaic are read as one raster.",
+            "all are aligned to one grid. Tiles of one mosaic are read as one raster. A "
+            "Sentinel-2, Landsat or HLS product can be given as its ZIP, tar, folder or "
+            "metadata file.",
         ),
         rasters(
             "CATEGORICAL",

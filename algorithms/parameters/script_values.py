@@ -65,7 +65,7 @@ def _takes(definition: QgsProcessingParameterDefinition) -> str:
         return f"It takes a number from {definition.minimum():g} to {definition.maximum():g}."
     if isinstance(definition, QgsProcessingParameterMultipleLayers):
         return (
-            "Each must be a raster that can be opened. In qgis_process, repeat "
-            f"{definition.name()}= for each file, without commas or wildcards."
+            "Each must be a raster or a satellite product that can be opened. In qgis_process, "
+            f"repeat {definition.name()}= for each file, without commas or wildcards."
         )
     return ""

@@ -38,14 +38,16 @@ class BuildSeries(Algorithm):
             shared.rasters(
                 "RASTERS",
                 "Dated rasters",
-                "A raster for each date, a file for each band of each date, or one raster with a "
-                "band for each date. They may differ in CRS, cell size and extent.",
+                "A satellite product or a raster for each date, a file for each band of each date, "
+                "or one raster with a band for each date. They may differ in CRS, cell size and "
+                "extent.",
             ),
             shared.rasters(
                 "MASKS",
                 "Cloud masks",
-                "A raster or a band for each date: SCL, QA_PIXEL, or any mask that is 0 where the "
-                "sky is clear. They are paired with the images by date, or else in order.",
+                "A raster or a band for each date: SCL, QA_PIXEL, Fmask, or any mask that is 0 "
+                "where the sky is clear. They are paired with the images by date, or else in "
+                "order. Products have their own.",
                 True,
             ),
             *shared.parameters_for(SeriesOptions),

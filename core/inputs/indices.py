@@ -15,6 +15,7 @@ from ..base.limits import Limit
 from ..base.wording import listed, printable
 from ..rasters.aligned import AlignedRasters
 from ..rasters.bands import Band, Kind
+from ..rasters.satellite.sensors import SENSOR_NAMES
 from .derivation import (
     Block,
     Derivation,
@@ -31,10 +32,9 @@ from .roles import (
     band_number,
     chosen_position,
     find_images,
-    own_number,
+    own_numbers,
     role_named,
 )
-from .sensors import SENSOR_NAMES
 from .survey import Survey
 
 INDEX_COUNT = Limit("indices", 500)
@@ -170,10 +170,9 @@ class IndexBuilder:
     def __init__(
         self, layers: AlignedRasters, band_roles: str = "", survey: Survey | None = None
     ) -> None:
-        self.layers, self.survey = layers, survey or Survey(layers)
+        self.layers, self.survey, self._band_roles = layers, survey or Survey(layers), band_roles
         self.stated = StatedRoles.parse(band_roles, layers)
         self.images = find_images(layers, self.stated)
-        self.warnings: list[str] = []
         self._reflectances: dict[str, Reflectance] = {}
 
     def build(self, text: str) -> list[Index]:
@@ -186,9 +185,7 @@ class IndexBuilder:
         names = []
         for name, known in KNOWN_INDICES.items():
             images = self._images_with(known.roles)
-            if images and not (
-                known.needs_scale and any(self._reflectance(i).doubt for i in images)
-            ):
+            if images and all(self._reflectance(it).suits(known.needs_scale) for it in images):
                 names.append(name)
         return names
 
@@ -216,9 +213,11 @@ class IndexBuilder:
         for image in images:
             variables = [Variable(text, position) for text, position in bands.items()]
             if roles:
-                scale, offset = self._scaling(image, name, needs_scale)
+                reflectance = self._reflectance(image)
+                reflectance.require(name, needs_scale, self._band_roles)
                 variables += [
-                    Variable(t, image.positions[r], scale, offset) for t, r in roles.items()
+                    Variable(t, image.positions[r], *reflectance.unpackings[r])
+                    for t, r in roles.items()
                 ]
             title = f"{name} {image.name}" if len(images) > 1 else name
             yield Index(title, formula, tuple(variables), float(bound))
@@ -231,18 +230,10 @@ class IndexBuilder:
             self._reflectances[image.name] = find_reflectance(image, self.stated, self.survey)
         return self._reflectances[image.name]
 
-    def _scaling(self, image: Image, name: str, needs_scale: bool) -> tuple[float, float]:
-        scale, offset, doubt, warning = self._reflectance(image)
-        if needs_scale and doubt:
-            raise InputError(f"{name} needs reflectance from 0 to 1. {doubt}")
-        if warning and warning not in self.warnings:
-            self.warnings.append(warning)
-        return scale, offset
-
     def _band(self, name: Name, item: str) -> int:
         """Return the position of the band that a name in a formula stands for."""
         offered = self.layers.offered
-        found = _bands_named(name.text, offered)
+        found = _bands_named(name.text, offered, own_numbers(self.layers))
         if len(found) == 1:
             return chosen_position(found[0], self.layers)
         problem = f"“{name.text}” fits {len(found)} bands" if found else f"no band is “{name.text}”"
@@ -276,7 +267,7 @@ def _items(text: str) -> Iterator[str]:
                 start, depth = match.end(), 0
 
 
-def _bands_named(text: str, bands: Sequence[Band]) -> list[int]:
+def _bands_named(text: str, bands: Sequence[Band], numbers: Sequence[str]) -> list[int]:
     """Return the bands that a name fits: by name, as `layer@2`, or as `B4` or `band4`."""
     wanted = text.casefold()
     for spelling in (lambda band: band.name, lambda band: band.label):
@@ -289,7 +280,7 @@ def _bands_named(text: str, bands: Sequence[Band]) -> list[int]:
     if not numbered:
         return []
     # B4 is the sensor's band 4 wherever bands bear such numbers, and only else the fourth.
-    if numbered[1] == "b" and any(map(own_number, bands)):
+    if numbered[1] == "b" and any(numbers):
         number = band_number(wanted)
-        return [i for i, band in enumerate(bands) if number and own_number(band) == number]
+        return [i for i, own in enumerate(numbers) if number and own == number]
     return [i for i in range(len(bands)) if str(i + 1) == numbered[2].lstrip("0")]

@@ -91,14 +91,12 @@ NO_RECIPE = Recipe()
 
 def plan_recipe(
     layers: AlignedRasters, earlier: Recipe, *, terrain: RasterLike | None = None, **given: Any
-) -> tuple[Recipe, list[str]]:
-    """Return the `earlier` recipe with the `DerivedInputs` that are given, and any warnings."""
+) -> Recipe:
+    """Return the `earlier` recipe with the `DerivedInputs` that are given."""
     asked, survey = DerivedInputs(**given), Survey(layers)
-    derivations, warnings = list(earlier.derivations), []
+    derivations = list(earlier.derivations)
     if asked.indices:
-        builder = IndexBuilder(layers, asked.band_roles, survey)
-        derivations += builder.build(asked.indices)
-        warnings = builder.warnings
+        derivations += IndexBuilder(layers, asked.band_roles, survey).build(asked.indices)
     if radii := parse_radii(asked.context, "CONTEXT"):
         derivations += fit_context(radii, layers.bands, survey.patches)
     if terrain is not None:
@@ -109,7 +107,7 @@ def plan_recipe(
     _refuse_repeated_names(distinct)
     has_margin = any(derivation.margin for derivation in distinct)
     size = earlier.cell_size or (CellSize.of(layers.whole) if has_margin else None)
-    return Recipe(distinct, size), warnings
+    return Recipe(distinct, size)
 
 
 def elevation_band(layers: AlignedRasters, raster: Raster) -> int:

@@ -17,8 +17,18 @@ from ..base.wording import listed
 from ..rasters.access import open_raster
 from ..rasters.aligned import AlignedRasters
 from ..rasters.bands import SENSOR_BAND, Band, Kind, find_bands
+from ..rasters.dates import SERIES_STEP
+from ..rasters.geotiff import SENSOR_ITEM
+from ..rasters.satellite.sensors import (
+    LANDSAT_TM,
+    PHOTOGRAPHS,
+    SATELLITES,
+    SENSOR_NAMES,
+    SENTINEL,
+    Sensor,
+    satellite_named,
+)
 from ..rasters.source import Raster, Source
-from .sensors import LANDSAT_TM, PHOTOGRAPHS, SATELLITES, SENSOR_NAMES, SENTINEL, Sensor
 
 # In nanometres: the shortest, the best and the longest central wavelength.
 ROLES = {
@@ -34,14 +44,16 @@ _SYNONYMS = {role: role for role in ROLES} | {
     "rededge1": "rededge",
     "nearinfrared": "nir",
     "nir1": "nir",
-    "nir08": "nir",
     "swir16": "swir1",
     "swir22": "swir2",
 }
+_STAND_INS = {"nir08": "nir", "nirbroad": "nir"}  # where no band has the role's own name
+# Without band 8A, only Sentinel-2 has both 8 and 12, or an 8 of 10 m, among just these bands.
+_SENTINEL_NUMBERS = frozenset(SENTINEL.bands)
 # The word must end the name, but for a date: `red_river` is no band.
 _ROLE_WORD = re.compile(
-    r"(?<![a-z])(?<!infra[ _-])(?<!far[ _-])"
-    r"(blue|green|red[ _-]?edge(?:[ _-]?1)?|red|nir(?:1|08)?|near[ _-]?infra[ _-]?red"
+    r"(?<![a-z])(?<!infra[ _-])(?<!far[ _-])(?<!coastal[ _-])(?<!ultra[ _-])"
+    r"(blue|green|red[ _-]?edge(?:[ _-]?1)?|red|nir(?:1|08|_broad)?|near[ _-]?infra[ _-]?red"
     r"|swir[ _-]?(?:16|22|1|2))(?: band|_\d+m)?\)?(?=(?:[ _-]\d{4}[\d_-]*)?$)"
 )
 _NANOMETRES = re.compile(r"(\d+(?:\.\d+)?) ?(nm|nanomet|[uµμ]m|micromet)")
@@ -90,9 +102,9 @@ class _Clues(NamedTuple):
 
     position: int
     image: str  # the layer's name without the part that tells the bands apart
-    title: str  # the names of the layer and its file
+    title: str  # the names of the layer, its file and any sensor in its metadata
     role: str = ""
-    misfit: float = 0.0  # how far its wavelength lies from the role's best
+    misfit: float = 0.0  # how far its wavelength lies from the role's best; 1 for a stand-in
     number: str = ""
 
 
@@ -121,7 +133,15 @@ def find_images(stack: AlignedRasters, stated: StatedRoles) -> list[Image]:
 
 def role_named(word: str) -> str:
     """Return the role that a word such as `NIR` or `red_edge` names, or nothing."""
-    return _SYNONYMS.get(re.sub(r"[ _-]", "", word.lower()), "")
+    return (_SYNONYMS | _STAND_INS).get(_plain(word), "")
+
+
+def _plain(word: str) -> str:
+    return re.sub(r"[ _-]", "", word.lower())
+
+
+def _as_measuring(clue: _Clues, word: str) -> _Clues:
+    return clue._replace(role=role_named(word), misfit=float(_plain(word) in _STAND_INS))
 
 
 def band_number(text: str) -> str:
@@ -130,9 +150,19 @@ def band_number(text: str) -> str:
     return found[0] if len(found) == 1 else ""
 
 
-def own_number(band: Band) -> str:
-    """Return the sensor's number for a band. The `band 3` of an unnamed band is only a position."""
-    return "" if re.fullmatch(r"band \d+", band.label) else band_number(band.label or band.layer)
+def own_numbers(stack: AlignedRasters) -> list[str]:
+    """Return the sensor's number for each band that the rasters offer, or ""."""
+    return [number for source in stack.given for number in _own_numbers(source)]
+
+
+def _own_numbers(source: Source) -> list[str]:
+    if source.scene:
+        return [band.number for band in source.scene.bands]
+    # The `band 3` of an unnamed band is only a position.
+    labels = [it.label for it in source.bands]
+    return [
+        "" if re.fullmatch(r"band \d+", it) else band_number(it or source.name) for it in labels
+    ]
 
 
 def chosen_position(offered: int, stack: AlignedRasters) -> int:
@@ -154,9 +184,7 @@ def _image(
         numbers = [clue.number for clue in clues]
         if sensor in PHOTOGRAPHS or (stated and not any(numbers)):
             numbers = _usual_numbers(sensor, clues, stack)
-        # Sentinel-2's products at 20 m hold the narrow band 8A instead of band 8.
-        roles = {**sensor.roles, **({} if "8" in numbers else {"8a": "nir"})}
-        clues = [clue._replace(role=roles.get(number, "")) for clue, number in zip(clues, numbers)]
+        clues = [_as_measuring(it, sensor.bands.get(own, "")) for it, own in zip(clues, numbers)]
     positions = {}
     for role in ROLES:
         rivals = sorted((clue.misfit, clue.position) for clue in clues if clue.role == role)
@@ -172,9 +200,11 @@ def _named_sensor(clues: Sequence[_Clues], stack: AlignedRasters) -> Sensor | No
         named = [s for s in named if s in SATELLITES or _usual_numbers(s, clues, stack)]
         if len(named) == 1:
             return named[0]
-    # Landsat has no bands 8A and 12, and its band 8 has cells of 15 m.
-    sizes = [stack.sources[clue.position].grid.cell_size for clue in clues if clue.number == "8"]
-    return SENTINEL if "8a" in numbers or {"8", "12"} <= numbers or (10, 10) in sizes else None
+    sources = [stack.sources[clue.position] for clue in clues]
+    numbers |= {number for source in sources for number in _own_numbers(source)}
+    sizes = [source.grid.cell_size for source, clue in zip(sources, clues) if clue.number == "8"]
+    is_like = numbers - {""} <= _SENTINEL_NUMBERS and ({"8", "12"} <= numbers or (10, 10) in sizes)
+    return SENTINEL if "8a" in numbers or is_like else None
 
 
 def _usual_numbers(sensor: Sensor, clues: Sequence[_Clues], stack: AlignedRasters) -> list[str]:
@@ -197,20 +227,23 @@ def _read_clues(stack: AlignedRasters) -> Iterator[_Clues]:
         # Any picture of three bytes is tagged red, green and blue, a colour-infrared one too.
         colours = {label: _colour(band) for label, band in file_bands.items()}
         colours = colours if "nir" in colours.values() else {}
+        sensor = dataset.GetMetadataItem(SENSOR_ITEM) or ""
         for position in positions:
             band = stack.bands[position]
             if band.kind is Kind.CONTINUOUS:
-                clue = _clues_in_names(position, band, source)
+                clue = _clues_in_names(position, band, source, sensor)
                 clue = clue._replace(role=clue.role or colours.get(band.label, ""))
                 yield _with_wavelength(clue, _wavelength(file_bands[band.label], band.label))
 
 
-def _clues_in_names(position: int, band: Band, source: Source) -> _Clues:
+def _clues_in_names(position: int, band: Band, source: Source, sensor: str) -> _Clues:
     file = Raster(source.raster.uri).title
-    title = f"{source.name} {file} {band.label}".lower()
+    title = f"{source.name} {file} {band.label} {sensor}".lower()
     for text in [band.label] if band.label else [source.name, file]:
-        text = text.lower()
-        if LANDSAT_TM.is_named_in(title):
+        step = SERIES_STEP.search(text.lower())
+        day = text[step.start() : step.end()] if step else ""
+        text = SERIES_STEP.sub("", text.lower()).strip()
+        if satellite_named(title) is LANDSAT_TM:
             text = re.sub(r"_b?([1-7])0$", r"_b\1", text)  # as Landsat 7's files were once named
         word = _ROLE_WORD.search(text)
         number = "" if _is_position(band, source) else band_number(text)
@@ -219,8 +252,8 @@ def _clues_in_names(position: int, band: Band, source: Source) -> _Clues:
             # A file may hold several dates, as in `2020_B4` and `2021_B4`.
             dated = rest if re.search(r"\d{4}", rest) and not _NANOMETRES.search(rest) else ""
             image = f"{source.name} {dated.strip(' _-.')}" if band.label else rest
-            role = role_named(word[1]) if word else ""
-            return _Clues(position, image.strip(" _-."), title, role, number=number)
+            clue = _Clues(position, f"{image.strip(' _-.')} {day}".strip(), title, number=number)
+            return _as_measuring(clue, word[1]) if word else clue
     return _Clues(position, source.name, title)
 
 
@@ -264,7 +297,7 @@ def _stated_sensor(text: str) -> Sensor:
 
 def _stated_band(text: str, stack: AlignedRasters) -> int:
     number = band_number(text)
-    numbered = [i for i, band in enumerate(stack.offered) if number and own_number(band) == number]
+    numbered = [i for i, own in enumerate(own_numbers(stack)) if number and own == number]
     found = numbered if len(numbered) == 1 else find_bands(text, stack.offered)
     if len(found) > 1:
         raise InputError(f"In BAND_ROLES, “{text}” names {len(found):,} bands. Give one's number.")

@@ -82,8 +82,8 @@ class Stack:
 
     def with_derived(self, **derived: Any) -> Stack:
         """Return the stack with more derived bands. The keywords are those of `open`."""
-        recipe, warnings = plan_recipe(self.rasters, self.recipe, **derived)
-        return Stack(self.rasters, recipe, warnings, self.matched_to)
+        recipe = plan_recipe(self.rasters, self.recipe, **derived)
+        return Stack(self.rasters, recipe, matched_to=self.matched_to)
 
     def with_recipe(self, recipe: Recipe) -> Stack:
         """Return the rasters with a model's derived bands, on cells of the size that they need."""

@@ -136,16 +136,22 @@ def _recoded(
 def _paired(model: Model, sources: list[Source], stated: str) -> tuple[list[Source], BandPairing]:
     """Pair the bands, without those tagged as alpha if the model was trained without them."""
     try:
-        return sources, pair_bands(model, _offered(sources), stated)
+        return sources, _pairing(model, sources, stated)
     except InputError as error:
         if not any(source.has_measured_alpha for source in sources):
             raise
         files = [file.raster for source in sources for file in source.parts]
         sources = inspect_all([replace(file, alpha_is_mask=True) for file in files])
         try:
-            return sources, pair_bands(model, _offered(sources), stated)
+            return sources, _pairing(model, sources, stated)
         except InputError:
             raise error from None
+
+
+def _pairing(model: Model, sources: Sequence[Source], stated: str) -> BandPairing:
+    bands = enumerate(band for source in sources for band in source.bands)
+    optional = [position for position, band in bands if band.is_optional or band.quality]
+    return pair_bands(model, _offered(sources), stated, optional)
 
 
 def _offered(sources: Sequence[Source]) -> list[Band]:

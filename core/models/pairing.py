@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,13 +13,13 @@ from ..base.errors import InputError
 from ..base.parsing import split_list
 from ..base.wording import counted, listed
 from ..rasters.bands import Band, find_bands, sensor_band
+from ..rasters.dates import SERIES_STEP
+from ..rasters.satellite.sensors import MEASURES, satellite_named
 from ..samples.fields import field_names
 from .model import Model
 
 IN_ORDER = "order"
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_ .]?(0[1-9]|1[0-2])(?:[-_.]?([0-3]\d))?)?(?!\d)")
-# A step of a series that Build series wrote, such as "May 01".
-_DAY = re.compile(r"\b(year \d+ )?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) \d\d\b")
 
 Pairs = dict[int, int]  # positions among the given bands, by position among those of training
 
@@ -31,8 +31,13 @@ class BandPairing(NamedTuple):
     grid_band: int | None = None  # the given band in the place of the one that gave the grid
 
 
-def pair_bands(model: Model, given: Sequence[Band], stated: str = "") -> BandPairing:
-    """Return the pairing. `stated` is empty, `order`, or the given bands in the model's order."""
+def pair_bands(
+    model: Model, given: Sequence[Band], stated: str = "", optional: Collection[int] = ()
+) -> BandPairing:
+    """Return the pairing. `stated` is empty, `order`, or the given bands in the model's order.
+
+    The given bands at the positions `optional` need not stand for any input.
+    """
     inputs = model.layer_bands
     offered, chosen = model.offered or inputs, model.chosen or range(len(inputs))
     stated = stated.strip()
@@ -40,10 +45,15 @@ def pair_bands(model: Model, given: Sequence[Band], stated: str = "") -> BandPai
         named = pairs = dict(zip(chosen, _stated_positions(stated, inputs, given)))
         in_time: Pairs = {}
     else:
-        named = {} if stated else _by_name(offered, given, are_fields=not model.offered)
+        measured = {} if stated else _by_measure(offered, chosen, given)
+        named = {} if stated else _by_name(offered, given, measured, are_fields=not model.offered)
+        if measured:  # another sensor may have more bands
+            optional = {*optional, *(at for at, band in enumerate(given) if _measure(band))}
         # A table says nothing of the other bands that its rasters had.
         is_complete = not model.offered and len(named) == len(inputs)
-        rest = {} if is_complete else _by_position(offered, chosen, given, named)
+        rest = {} if is_complete else _by_position(offered, chosen, given, named, optional)
+        if not stated and any(_measure_differs(offered[at], given[rest[at]]) for at in rest):
+            raise _mismatch(offered, chosen, given, named)
         _refuse_crossed(offered, given, named, rest)
         in_time = _by_date(offered, given, rest, keep_order=bool(stated))
         pairs = named | rest | in_time
@@ -67,9 +77,50 @@ def _stated_positions(text: str, inputs: Sequence[Band], given: Sequence[Band]) 
     return positions
 
 
-def _by_name(offered: Sequence[Band], given: Sequence[Band], are_fields: bool) -> Pairs:
-    """Pair the names that occur once on each side, trying the strictest spelling first."""
+def _by_measure(offered: Sequence[Band], chosen: Sequence[int], given: Sequence[Band]) -> Pairs:
+    """Pair satellite bands by what they measure, if that finds every such input.
+
+    Of several dates, the earliest stands for the earliest.
+    """
+
+    def by_measure(bands: Sequence[Band]) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for at in sorted(range(len(bands)), key=lambda at: _date(bands[at])):
+            positions[_measure(bands[at])].append(at)
+        return positions
+
+    theirs = by_measure(given)
     pairs: Pairs = {}
+    for measure, ours in by_measure(offered).items():
+        if measure and len(ours) == len(theirs[measure]):
+            # Two layers of the same names keep them, whatever their order.
+            own = {given[at].name: at for at in theirs[measure]}
+            has_names = len(own) == len(ours) and own.keys() == {offered[at].name for at in ours}
+            found = [own[offered[at].name] for at in ours] if has_names else theirs[measure]
+            pairs.update(zip(ours, found))
+    return pairs if all(at in pairs for at in chosen if _measure(offered[at])) else {}
+
+
+def _measure(band: Band) -> str:
+    """Return a label such as "nir" or "nir may 01", or what a sensor's band file measures."""
+    if band.label:
+        label = band.label.casefold()
+        return label if SERIES_STEP.sub("", label).strip() in MEASURES else ""
+    sensor = satellite_named(band.layer)
+    return sensor.measures.get(sensor_band(band.layer), "") if sensor else ""
+
+
+def _measure_differs(own: Band, given: Band) -> bool:
+    return all(it.label.casefold() in MEASURES for it in (own, given)) and _measure(
+        own
+    ) != _measure(given)
+
+
+def _by_name(
+    offered: Sequence[Band], given: Sequence[Band], known: Pairs, are_fields: bool
+) -> Pairs:
+    """Add the names that occur once on each side, trying the strictest spelling first."""
+    pairs = dict(known)
     for own_names, given_names in _spellings(offered, given, are_fields):
         taken = set(pairs.values())
         ours = {i: name for i, name in enumerate(own_names) if i not in pairs}
@@ -107,16 +158,27 @@ def _spellings(
 
 
 def _by_position(
-    offered: Sequence[Band], chosen: Sequence[int], given: Sequence[Band], named: Pairs
+    offered: Sequence[Band],
+    chosen: Sequence[int],
+    given: Sequence[Band],
+    named: Pairs,
+    optional: Collection[int],
 ) -> Pairs:
-    """Pair the bands that are left, with or without those that training did not use."""
-    spare = sorted(set(range(len(given))) - set(named.values()))
-    for wanted in (chosen, range(len(offered))):
-        missing = [position for position in wanted if position not in named]
-        if len(missing) == len(spare):
-            return dict(zip(missing, spare))
+    """Pair the bands that are left, with or without the optional ones and those never used."""
+    left = sorted(set(range(len(given))) - set(named.values()))
+    for spare in ([position for position in left if position not in optional], left):
+        for wanted in (chosen, range(len(offered))):
+            missing = [position for position in wanted if position not in named]
+            if len(missing) == len(spare):
+                return dict(zip(missing, spare))
+    raise _mismatch(offered, chosen, given, named)
+
+
+def _mismatch(
+    offered: Sequence[Band], chosen: Sequence[int], given: Sequence[Band], named: Pairs
+) -> InputError:
     lost = [offered[position].name for position in chosen if position not in named]
-    raise InputError(
+    return InputError(
         f"The model expects {counted(len(chosen), 'band')}: "
         f"{listed(offered[position].name for position in chosen)}. "
         f"It got {len(given):,}: {listed(band.name for band in given)}."
@@ -167,7 +229,7 @@ def _name_or_label(band: Band) -> str:
 
 def _pattern(band: Band) -> str:
     """Return the name without its numbers and months, which is the same all along a series."""
-    return re.sub(r"\d+", "#", _DAY.sub("#", _name_or_label(band)))
+    return re.sub(r"\d+", "#", SERIES_STEP.sub("#", _name_or_label(band)))
 
 
 def _telling_label(band: Band) -> str:
@@ -178,7 +240,7 @@ def _telling_label(band: Band) -> str:
 
 def _is_numbered(band: Band) -> bool:
     """Return whether the name is a band's number, which is another wavelength on another sensor."""
-    is_series = _DAY.search(band.name.casefold()) or re.search(r"\bp[\d.]+$", band.label)
+    is_series = SERIES_STEP.search(band.name.casefold())
     return not is_series and (bool(sensor_band(band.name)) or band.label.isdigit())
 
 

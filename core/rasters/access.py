@@ -85,11 +85,16 @@ def _thread_option_functions() -> tuple[Callable[..., str | None], Callable[...,
     return get_option, set_option
 
 
-def open_raster(uri: str, name: str, options: Sequence[str] = ()) -> gdal.Dataset:
+def open_raster(
+    uri: str, name: str, options: Sequence[str] = (), drivers: Sequence[str] = ()
+) -> gdal.Dataset:
     """Open a new handle. GDAL's handles must not be used by two threads at once."""
+    only = {"allowed_drivers": list(drivers)} if drivers else {}
     # GeoTIFFs and warps settle their threads on opening, and ours keep the cores busy already.
     with gdal_errors(f"The raster “{name}” cannot be opened"), thread_options(GDAL_NUM_THREADS="1"):
-        dataset = gdal.OpenEx(uri, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, open_options=options)
+        dataset = gdal.OpenEx(
+            uri, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR, open_options=options, **only
+        )
     if dataset is None:
         raise InputError(f"The raster “{name}” cannot be opened.")
     return dataset

@@ -22,11 +22,13 @@ from .empty_bands import useless_bands
 from .grid import Grid, Window
 from .masks import Mask
 from .mosaic import open_reader
-from .notes import mask_warnings, overlap_warnings, source_notes
+from .notes import mask_warnings, overlap_warnings, scene_warnings, source_notes
+from .quality import NO_MASK
 from .reader import keeping_flat_ground
+from .satellite.files import is_product, products_at
 from .source import Raster, Source
 from .tiles import align_longitudes, merge_tiles
-from .undeclared import kind_of, with_alpha, with_fills
+from .undeclared import kind_of, with_alpha, with_fills, with_quality
 from .windows import WINDOW_BYTES, Cells
 
 RasterLike = Union[Raster, str, "os.PathLike[str]"]
@@ -51,8 +53,10 @@ class AlignedRasters:
         """Align the bands. `chosen` maps positions among all the sources' bands to kinds.
 
         The grid is that of `base`, or else of `default_base`. The cells that `mask` covers are left
-        out. `bounds` (west, south, east, north) crops the grid.
+        out, and so are the clouds of each quality band that is not chosen. `bounds` (west, south,
+        east, north) crops the grid.
         """
+        sources = with_quality(sources)
         located = [(source, band) for source in sources for band in source.bands]
         self.offered = tuple(band for source in sources for band in source.offered)
         self.given, self.chosen, self.mask, self.bounds = sources, tuple(chosen), mask, bounds
@@ -85,7 +89,12 @@ class AlignedRasters:
             if kind is Kind.ANGLE and not only_angles:
                 bands = [keeping_flat_ground(band) for band in bands]
             self._readers.append(open_reader(source, bands, kind, whole))
-        self._mask = Mask(mask, whole) if mask else None
+        self.masks = [Mask(mask, whole)] if mask else []
+        self.masks += [
+            Mask(source, whole, [band])
+            for position, (source, band) in enumerate(located)
+            if band.quality and position not in chosen and not keeps_clouds(source.raster)
+        ]
         types = {reader.dtype for reader in self._readers}
         self.dtype = np.result_type(*types, np.uint8)
 
@@ -99,17 +108,22 @@ class AlignedRasters:
         mask: RasterLike | None = None,
         bounds: Bounds | None = None,
     ) -> AlignedRasters:
-        """Open rasters, without the bands that are empty or marked as bad.
+        """Open rasters, without quality bands and the bands that are empty.
 
-        `bands` is a selection such as `1-4, 7:categorical`; empty, it takes every band.
+        `bands` is a selection such as `1-4, 7:categorical`. Unless it picks them, optional bands
+        and those marked as bad are left out too.
         """
         sources = inspect_all(rasters)
         located = [(source, band) for source in sources for band in source.bands]
         stated = select_bands(bands, [band for source in sources for band in source.offered])
-        chosen = {
-            at: kind or located[at][0].raster.kind or kind_of(*located[at])
+        stated = {at: kind or located[at][0].raster.kind for at, kind in stated.items()}
+        stated = {
+            at: kind
             for at, kind in stated.items()
-        }
+            if kind or not located[at][1].quality
+            if is_narrowing(bands) or not located[at][1].is_optional
+        } or stated
+        chosen = {at: kind or kind_of(*located[at]) for at, kind in stated.items()}
         left_out = useless_bands(sources, chosen, keep_marked=is_narrowing(bands))
         aligned = cls(
             sources,
@@ -142,6 +156,14 @@ class AlignedRasters:
         return [file for source in sources for file in source.files]
 
     @property
+    def has_quality_band(self) -> bool:
+        """Return whether the rasters bring a quality band to which `mask_values` apply."""
+        return any(
+            is_product(source.raster.uri) or any(band.quality for band in source.bands)
+            for source in self.given
+        )
+
+    @property
     def warnings(self) -> list[str]:
         """Return what users must know about how the rasters are read."""
         found = []
@@ -149,7 +171,8 @@ class AlignedRasters:
             names = [self.offered[at].name for at, own in self.left_out.items() if own == reason]
             found.append(f"These bands are left out, because {reason}: {listed(names)}.")
         found += overlap_warnings(self._distinct_sources, self.base, self.whole)
-        found += mask_warnings(self._mask, self.grid) if self._mask else []
+        found += scene_warnings(self._distinct_sources)
+        found += [warning for mask in self.masks for warning in mask_warnings(mask, self.grid)]
         return found
 
     @property
@@ -166,9 +189,17 @@ class AlignedRasters:
             progress.log(f"Resampled onto it: {listed(warped)}.")
         for note in source_notes(self._distinct_sources, self.bands):
             progress.log(note)
-        if self._mask:
-            name, rule = self._mask.name, self._mask.rule
-            progress.log(f"The mask “{name}” leaves out the cells where {rule.description}.")
+        bands = [(source, band) for source in self.given for band in source.bands]
+        if unused := [
+            band.label or source.name
+            for at, (source, band) in enumerate(bands)
+            if band.is_optional and at not in self.chosen
+        ]:
+            names = listed(dict.fromkeys(unused))
+            progress.log(f"Used only if Bands (BANDS) picks them: {names}.")
+        for mask in self.masks:
+            rule = mask.rule.description
+            progress.log(f"The mask “{mask.name}” leaves out the cells where {rule}.")
 
     def read(self, window: Window | None = None, shape: tuple[int, int] | None = None) -> Cells:
         """Read a window, at full resolution or thinned to `shape` (rows, columns).
@@ -179,7 +210,7 @@ class AlignedRasters:
         window = window or self.grid.window
         shape = shape or window.shape
         cells = self._read_layers(window, np.ones(shape, dtype=bool))
-        if self._mask:
+        if self.masks:
             cells.valid[self.masked(window, shape)] = False
         return cells
 
@@ -189,20 +220,24 @@ class AlignedRasters:
         return self._read_layers(window, valid)
 
     def masked(self, window: Window, shape: tuple[int, int] | None = None) -> np.ndarray:
-        """Return the cells that the mask leaves out."""
-        if not self._mask:
-            return np.zeros(shape or window.shape, dtype=bool)
+        """Return the cells that the masks leave out."""
+        masked = np.zeros(shape or window.shape, dtype=bool)
+        for mask in self.masks:
+            masked |= self._read_mask(mask, window, shape)
+        return masked
+
+    def _read_mask(self, mask: Mask, window: Window, shape: tuple[int, int] | None) -> np.ndarray:
         with SMALL_BLOCK_CACHE:
-            return self._mask.read(window.shifted(*self.crop[:2]), shape or window.shape)
+            return mask.read(window.shifted(*self.crop[:2]), shape or window.shape)
 
     def missing(
         self, window: Window, shape: tuple[int, int] | None = None
     ) -> dict[str, np.ndarray]:
-        """Return the cells that each band and the mask leave out, by name, where there are any."""
+        """Return the cells that each band and each mask leave out, by name, where there are any."""
         named = [
             (b.name, ~valid) for b, valid in zip(self.bands, self.read_apart(window, shape).valid)
         ]
-        named += [(self.mask.name, self.masked(window, shape))] if self.mask else []
+        named += [(mask.name, self._read_mask(mask, window, shape)) for mask in self.masks]
         found: dict[str, np.ndarray] = {}
         for name, cells in named:
             if cells.any():
@@ -247,11 +282,7 @@ class AlignedRasters:
 
     def thread_bytes(self, window: Window, extra_bytes: int = 0) -> int:
         """Return the memory of one thread: its window, a finished one, and GDAL's block."""
-        blocks = sum(
-            math.prod(source.block) * band.dtype.itemsize
-            for source in self._distinct_sources
-            for band in source.bands
-        )
+        blocks = sum(source.block_bytes for source in self._distinct_sources)
         return 2 * max(math.prod(window.shape) * self._cell_bytes(extra_bytes), blocks) + blocks
 
     def _cell_bytes(self, extra_bytes: int) -> int:
@@ -259,14 +290,22 @@ class AlignedRasters:
 
     def close(self) -> None:
         """Close the files. A later read opens them again."""
-        for reader in filter(None, [*self._readers, self._mask]):
+        for reader in (*self._readers, *self.masks):
             reader.close()
 
 
 def raster_list(rasters: Sequence[RasterLike] | RasterLike) -> list[Raster]:
-    """Return one raster or path, or several, as a list of rasters."""
+    """Return one raster or path, or several, as a list. A folder may hold several products."""
     rasters = [rasters] if isinstance(rasters, (Raster, str, os.PathLike)) else rasters
-    return [Raster.of(raster) for raster in rasters]
+    found = []
+    for raster in map(Raster.of, rasters):
+        products = products_at(raster.uri)
+        found += [replace(raster, uri=it, name="") for it in products] if products[1:] else [raster]
+    return found
+
+
+def keeps_clouds(raster: Raster) -> bool:
+    return raster.mask_values.strip().casefold() == NO_MASK
 
 
 def inspect_all(rasters: Sequence[RasterLike] | RasterLike) -> list[Source]:
@@ -275,7 +314,7 @@ def inspect_all(rasters: Sequence[RasterLike] | RasterLike) -> list[Source]:
     if not sources:
         raise InputError("Choose at least one raster.")
     with SMALL_BLOCK_CACHE:
-        return align_longitudes(with_fills(merge_tiles(sources)))
+        return align_longitudes(with_fills(merge_tiles(with_quality(sources))))
 
 
 def inspect_optional(raster: RasterLike | None) -> Source | None:

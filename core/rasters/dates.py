@@ -39,6 +39,10 @@ _KEYS = (
     "RANGEBEGINNINGDATE",
     "NC_GLOBAL#TIME_COVERAGE_START",
 )
+# What Build series puts after a band's name, in lower case: a day such as "may 01", or "p50".
+SERIES_STEP = re.compile(
+    r"\b(?:(?:year \d+ )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) \d\d\b|p[\d.]+$)"
+)
 _USUAL_CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
 
 

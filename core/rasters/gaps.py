@@ -10,7 +10,7 @@ from .aligned import AlignedRasters, RasterLike
 from .grid import Window
 from .patches import patchwork
 from .source import Raster, Source
-from .undeclared import patches_of, with_marks
+from .undeclared import patches_of, with_marks, with_quality
 
 _MOST_CLASSES = 20
 _MOST_NAMED = 3
@@ -27,10 +27,10 @@ def describe_gaps(stack: AlignedRasters) -> list[str]:
 
     valid, masked = patchwork(read, stack.grid.window, len(stack.chosen))
     covered = valid.any(axis=0)
-    if stack.mask and covered.any() and masked[covered].mean() > 0.99:
+    if stack.masks and covered.any() and masked[covered].mean() > 0.99:
         return [
-            f"The mask “{stack.mask.name}” leaves out nearly every cell. Say which of its values "
-            "to leave out with Mask values (MASK_VALUES)."
+            f"The mask “{stack.masks[0].name}” leaves out nearly every cell. Say which of its "
+            "values to leave out with Mask values (MASK_VALUES)."
         ]
     lacking = ~valid[:, covered & ~masked]
     lost = lacking.any(axis=0).mean() if lacking.size else 0
@@ -53,6 +53,8 @@ def describe_gaps(stack: AlignedRasters) -> list[str]:
 def doubt_about(raster: RasterLike) -> str:
     """Return why a raster may not be meant as an input, or an empty text."""
     source = with_marks(Source.inspect(Raster.of(raster)))
+    if all(band.quality for band in with_quality([source])[0].bands):
+        return ""  # it masks the others
     share = patches_of(source, source.bands)[1].all(axis=0).mean()
     if share < 0.25:
         return f"“{source.name}” is about {percent(1 - share, 0)} nodata."

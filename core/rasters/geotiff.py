@@ -26,6 +26,7 @@ _FOR_CLASSES = ("COMPRESS=DEFLATE", "ZLEVEL=1")  # which every program reads
 # On floating-point values DEFLATE gives the same size, and takes five times as long.
 _FOR_VALUES = ("COMPRESS=ZSTD", "ZSTD_LEVEL=1")
 
+SENSOR_ITEM = "TERRAGLASS_SENSOR"
 _SIDECARS = (".ovr", ".msk", ".msk.ovr", ".vat.dbf", ".vat.cpg", ".ovr.aux.xml", ".aux")
 
 
@@ -39,6 +40,7 @@ class Layout:
     legend: Legend | None = None
     style: str = ""  # the .qml
     dates: Sequence[str] = ()  # of the bands, in ISO form; kept in their metadata as DATE
+    sensor: str = ""  # whose band numbers the names hold; kept in the metadata as SENSOR
     threshold: float | None = None  # for two classes' probabilities: that which gives the second
 
     @classmethod
@@ -102,6 +104,8 @@ class GeoTiffWriter:
                 self._dataset.SetMetadataItem(*_RESULT_MARK)
             if layout.threshold is not None:
                 self._dataset.SetMetadataItem(THRESHOLD_ITEM, repr(layout.threshold))
+            if layout.sensor:
+                self._dataset.SetMetadataItem(SENSOR_ITEM, layout.sensor)
             if grid.crs:
                 self._dataset.SetProjection(grid.crs)
             for number, name in enumerate(layout.band_names, start=1):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Union
 
 import numpy as np
 
@@ -12,16 +13,24 @@ from .alignment import cell_offset, coverage
 from .bands import Kind
 from .grid import Grid, Window, covering_grid
 from .reader import Reader
+from .scene_reader import SceneReader
 from .source import FileBand, Fills, Source
 from .virtual_warp import joined_vrt
 
 _OPEN_TILES = 4  # a mosaic may have more tiles than the system lets a program keep open
 
+TileReader = Union[Reader, SceneReader]
+AnyReader = Union[TileReader, "MosaicReader"]
 
-def open_reader(
-    source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid
-) -> Reader | MosaicReader:
-    return (MosaicReader if source.tiles else Reader)(source, bands, kind, grid)
+
+def open_reader(source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid) -> AnyReader:
+    return (MosaicReader if source.tiles else _tile_reader)(source, bands, kind, grid)
+
+
+def _tile_reader(source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid) -> TileReader:
+    if source.scene:
+        return SceneReader(source, source.scene, bands, grid)
+    return Reader(source, bands, kind, grid)
 
 
 class MosaicReader:
@@ -29,19 +38,20 @@ class MosaicReader:
 
     def __init__(self, source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid) -> None:
         self.source, self.bands, self.grid = source, tuple(bands), grid
-        self._tiles: list[tuple[Window, Reader]] = []
+        self._tiles: list[tuple[Window, TileReader]] = []
         extents = np.array([tile.grid.bounds for tile in source.tiles])
         for tile in source.tiles:
             if place := coverage(grid, tile.grid):
                 own = [_in_tile(band, source, tile) for band in bands]
-                reader = Reader(tile, own, kind, grid.cropped(place))
-                if reader.is_resampled and kind is Kind.CONTINUOUS:
+                reader = _tile_reader(tile, own, kind, grid.cropped(place))
+                # Scenes overlap their neighbours, and so leave no seam.
+                if isinstance(reader, Reader) and reader.is_resampled and kind is Kind.CONTINUOUS:
                     reader = _across_seams(reader, source, bands, extents)
                 self._tiles.append((place, reader))
         readers = [reader for _, reader in self._tiles]
         self.is_resampled = any(reader.is_resampled for reader in readers)
         self.dtype = np.result_type(np.uint8, *{reader.dtype for reader in readers})
-        self._recent: list[Reader] = []
+        self._recent: list[TileReader] = []
         self._lock = threading.Lock()
 
     def read(self, window: Window, values: np.ndarray, valid: np.ndarray) -> None:
@@ -63,7 +73,7 @@ class MosaicReader:
         for _, reader in self._tiles:
             reader.close()
 
-    def _note_use(self, reader: Reader) -> None:
+    def _note_use(self, reader: TileReader) -> None:
         with self._lock:
             self._recent = [reader, *(other for other in self._recent if other is not reader)]
             while len(self._recent) > _OPEN_TILES:

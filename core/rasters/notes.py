@@ -17,7 +17,7 @@ _HOW_TO_DENY = "If it is data, set Fill value (FILL) to “none”."
 
 
 def source_notes(sources: Sequence[Source], bands: Sequence[Band] = ()) -> Iterator[str]:
-    """Yield what was decided: mosaics, fills, masking bands, categories and missing CRSs."""
+    """Yield what was decided: mosaics, scenes, fills, masks, categories and missing CRSs."""
     filled = defaultdict(list)
     for source in sources:
         if source.tiles and not any(tile.raster.shift for tile in source.tiles):
@@ -30,6 +30,9 @@ def source_notes(sources: Sequence[Source], bands: Sequence[Band] = ()) -> Itera
         elif any(band.mask.startswith("mask") for band in source.bands):
             yield f"“{source.name}” has a mask band, which masks cells."
         for tile in source.parts:
+            if scene := tile.scene:
+                masking = f" {scene.masking}." if scene.masking else ""
+                yield f"“{tile.name}” holds {scene.level} reflectance.{masking}"
             for value in tile.fills.met:
                 filled[f"{value:.10g}"].append(tile.name)
             if tile.fills.in_all_bands is not None:
@@ -42,6 +45,19 @@ def source_notes(sources: Sequence[Source], bands: Sequence[Band] = ()) -> Itera
         yield f"These inputs have named categories: {listed(named)}."
     if bare := [source.name for source in sources if not source.grid.crs]:
         yield f"No CRS is set for {listed(bare)}: coordinates are taken as they are."
+
+
+def scene_warnings(sources: Sequence[Source]) -> Iterator[str]:
+    """Yield a warning on each satellite scene that is not whole, and on mixed levels."""
+    scenes = [(tile.name, tile.scene) for it in sources for tile in it.parts if tile.scene]
+    for name, scene in scenes:
+        if scene.missing:
+            yield f"The download of “{name}” lacks the bands {scene.missing}."
+    if bare := [name for name, scene in scenes if not scene.masking]:
+        yield f"No quality band was found in {listed(bare, 5)}, so any clouds stay in."
+    if len(levels := {scene.level: name for name, scene in scenes}) > 1:
+        each = " and ".join(f"“{name}” holds {level}" for level, name in levels.items())
+        yield f"{each} reflectance, so the same ground looks different in them."
 
 
 def overlap_warnings(sources: Sequence[Source], base: Source, common: Grid) -> Iterator[str]:
@@ -61,5 +77,5 @@ def mask_warnings(mask: Mask, grid: Grid) -> Iterator[str]:
     name = mask.source.name
     if coverage(grid, mask.source.grid) is None:
         yield f"The mask “{name}” lies off this grid. Check its CRS."
-    elif len(mask.source.bands) > 1 and not mask.band.product:
+    elif len(mask.source.bands) > 1 and not mask.band.quality:
         yield f"Only the first band of the mask “{name}” is used."

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import repeat
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 from osgeo import gdal
@@ -16,7 +16,7 @@ from .access import gdal_errors, open_raster, thread_options
 from .alignment import FINER, cell_offset, fineness
 from .bands import Kind
 from .grid import Grid, Window
-from .source import LARGEST_VALUE, FileBand, Source, unreadable
+from .source import LARGEST_VALUE, FileBand, Range, Source, unreadable
 from .thinning import piece_inside, pieces_by_block
 from .virtual_warp import AVERAGE, BILINEAR, NEAREST, warped_vrt
 
@@ -37,9 +37,7 @@ class Reader:
     def __init__(self, source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid) -> None:
         self.source, self.bands, self.grid = source, tuple(bands), grid
         self.offset = cell_offset(grid, source.grid)
-        if self.offset:
-            needed = Window(*self.offset, grid.width, grid.height)
-            self.offset = self.offset if source.grid.window.intersection(needed) == needed else None
+        self._covered = covered_part(grid, source.grid, self.offset)
         self._resampling = NEAREST
         if not self.offset and kind is Kind.CONTINUOUS:
             self._resampling = AVERAGE if fineness(grid, source.grid) > FINER else BILINEAR
@@ -61,19 +59,9 @@ class Reader:
 
         Arrays smaller than the window get its nearest cells, from overviews where there are any.
         If `valid` has the shape of `values`, each band's nodata is kept apart.
-        The window may overhang the grid. Cells beyond the grid hold 0 and are not valid.
+        The window may overhang the grid and the raster. Cells beyond them are not valid.
         """
-        if window.intersection(self.grid.window) == window:
-            self._read_inside(window, values, valid)
-            return
-        piece = piece_inside(window, values.shape[1:], self.grid.window)
-        known = np.zeros_like(valid)
-        values[...] = 0
-        if piece:
-            rows, columns = piece.places
-            known[..., rows, columns] = True
-            self._read_inside(piece.window, values[:, rows, columns], known[..., rows, columns])
-        valid &= known
+        read_covered(self._read_inside, self._covered, window, values, valid)
 
     def _read_inside(self, window: Window, values: np.ndarray, valid: np.ndarray) -> None:
         with gdal_errors(unreadable(self.source.name)), thread_options(**_READ_OPTIONS):
@@ -83,13 +71,8 @@ class Reader:
                 self._read_warped(window, values)
         if self.offset and self.source.fills.in_all_bands is not None:
             _clear_fill(values, self.source.fills.in_all_bands, valid)
-        for band, plane, known in zip(self.bands, values, _by_band(valid)):
-            _clear_nodata(plane, band.nodata if self.offset else (), known)
-            if band.is_packed:
-                plane *= band.scale
-                plane += band.offset
-            if band.recoding:
-                _recode(plane, band.recoding)
+        for band, plane, known in zip(self.bands, values, by_band(valid)):
+            unpack(band, band.nodata if self.offset else (), plane, known)
 
     def close(self) -> None:
         self._idle.clear()
@@ -182,6 +165,46 @@ class Reader:
         return open_raster(vrt, source.name)
 
 
+def covered_part(grid: Grid, source: Grid, offset: tuple[int, int] | None) -> Window | None:
+    """Return the part of a grid to read: all of it for a warp, and else what the source covers."""
+    return (
+        grid.window.intersection(source.window.shifted(-offset[0], -offset[1]))
+        if offset
+        else grid.window
+    )
+
+
+def read_covered(
+    read: Callable[[Window, np.ndarray, np.ndarray], None],
+    covered: Window | None,
+    window: Window,
+    values: np.ndarray,
+    valid: np.ndarray,
+) -> None:
+    """Call `read` for the part of a window that is covered. Other cells are 0 and not valid."""
+    if covered and window.intersection(covered) == window:
+        read(window, values, valid)
+        return
+    piece = covered and piece_inside(window, values.shape[1:], covered)
+    known = np.zeros_like(valid)
+    values[...] = 0
+    if piece:
+        rows, columns = piece.places
+        known[..., rows, columns] = True
+        read(piece.window, values[:, rows, columns], known[..., rows, columns])
+    valid &= known
+
+
+def unpack(band: FileBand, nodata: Sequence[Range], plane: np.ndarray, valid: np.ndarray) -> None:
+    """Clear `valid` at the nodata among stored values, and turn them into the band's own."""
+    _clear_nodata(plane, nodata, valid)
+    if band.is_packed:
+        plane *= band.scale
+        plane += band.offset
+    if band.recoding:
+        _recode(plane, band.recoding)
+
+
 def keeping_flat_ground(band: FileBand) -> FileBand:
     """Return an aspect band whose mark for flat ground is data, since flat ground has a class."""
     marks = [(mark, mark) for mark in FLAT_GROUND]
@@ -193,7 +216,7 @@ def _read_into(array: np.ndarray, source: Any, window: Window, **options: Any) -
         raise RuntimeError("GDAL gave no values")
 
 
-def _by_band(valid: np.ndarray) -> Iterable[np.ndarray]:
+def by_band(valid: np.ndarray) -> Iterable[np.ndarray]:
     return valid if valid.ndim == 3 else repeat(valid)
 
 

@@ -12,7 +12,8 @@ BANDS = named(
         "Bands",
         "",
         "Some of the bands, by number or name, counting through all the rasters: 1-4, B8A. "
-        "7:categorical or 8:angle sets one band's kind. Left out, every band is used.",
+        "7:categorical or 8:angle sets one band's kind. Left out, every band is used, apart from "
+        "a satellite product's thermal and other optional bands.",
         advanced=True,
     ),
 )
@@ -31,9 +32,9 @@ MASK_VALUES = named(
     Text(
         "Mask values",
         "",
-        "What to leave out: values (3, 8-10), bits (bits 1-4), or the clouds and shadows of SCL "
-        "(Sentinel-2) or QA_PIXEL (Landsat). Left out, those two are known by name and values, "
-        "and in any other mask it is every value but 0.",
+        "What the mask, or else the rasters' own quality band, leaves out: values (3, 8-10), bits "
+        "(bits 1-4), or “none” to keep the clouds. Left out, SCL, QA_PIXEL and Fmask leave out "
+        "clouds and shadows, and any other mask every value but 0.",
         advanced=True,
     ),
 )

@@ -20,6 +20,8 @@ from ..targets.legend import label_key
 from .access import open_raster, refuse_truncated
 from .bands import Band, Categories, Kind
 from .grid import Grid, covering_grid
+from .satellite.files import products_at
+from .satellite.scene import SatelliteScene
 from .stored_legend import category_names, styled_names
 from .vrt import needs_placing, placed, variables_as_bands, with_signs
 
@@ -41,7 +43,7 @@ class Fills:
 
 @dataclass(frozen=True)
 class Raster:
-    """Anything that GDAL opens, and what the user says about it. Bands are given by number."""
+    """A GDAL raster or a satellite product, and what the user says of it. Bands go by number."""
 
     uri: str
     name: str = ""
@@ -53,7 +55,7 @@ class Raster:
     gain: Mapping[int, float] = field(default_factory=dict)
     offset: Mapping[int, float] = field(default_factory=dict)
     fill: str | float = ""  # an undeclared nodata value, or "none". Left out, it is detected
-    mask_values: str = ""  # for a mask: see `MaskRule.parse`
+    mask_values: str = ""  # for a mask or a quality band: see `MaskRule.parse`
     alpha_is_mask: bool | None = None  # for a band that is tagged alpha. Left out, it is detected
     tiling: str = ""  # "mosaic" or "separate", beside rasters with the same bands: see `tiles.py`
     categories: Categories = ()  # as its layer's style names them
@@ -62,6 +64,7 @@ class Raster:
     fills: Fills | None = None
     tiles: tuple[Raster, ...] = ()  # of a mosaic, whose `uri` is that of the first
     shift: float = 0.0  # degrees added to the longitudes
+    measures: Sequence[str] = ()  # the only bands to take of a product
 
     @classmethod
     def of(cls, raster: Raster | str | os.PathLike[str]) -> Raster:
@@ -122,7 +125,8 @@ class FileBand:
     is_marked_bad: bool = False  # in an ENVI header's bad-band list
     categories: Categories = ()  # with the codes that reading gives
     recoding: tuple[tuple[int, int], ...] = ()  # a stored code, and the one that reading gives
-    product: str = ""  # SCL or QA_PIXEL, if it is such a mask
+    quality: str = ""  # SCL, QA_PIXEL or Fmask, if it is such a band
+    is_optional: bool = False  # a product's band that is an input only on request
 
     @property
     def is_packed(self) -> bool:
@@ -144,6 +148,7 @@ class Source:
     # JPEG 2000 decodes large blocks slowly, but is quick at a resolution this many times lower.
     cheap_thinning: int = 1
     tiles: tuple[Source, ...] = ()  # of a mosaic, whose `uri` and `bands` are those of the first
+    scene: SatelliteScene | None = None  # if it is a product, or the VRT of one
 
     @classmethod
     def inspect(cls, raster: Raster) -> Source:
@@ -151,9 +156,13 @@ class Source:
             shared = {name: getattr(raster, name) for name in _SHARED_BY_TILES}
             own = [replace(tile, **shared) for tile in raster.tiles]
             return cls.mosaic([cls.inspect(tile) for tile in own], raster.name)
-        name, uri = raster.title, raster.uri
+        name, uri, scene = raster.title, raster.uri, None
+        if products_at(uri):
+            scene = SatelliteScene.open(uri, raster.mask_values, raster.measures)
+            name, uri = name if raster.name else scene.name, scene.as_vrt()
         dataset = open_raster(uri, name)
-        files = tuple(dataset.GetFileList() or ())
+        files = () if scene else tuple(dataset.GetFileList() or ())
+        scene = scene or SatelliteScene.of_vrt(dataset)
         if dataset.RasterCount == 0:
             uri = variables_as_bands(dataset, name)
             dataset = open_raster(uri, name)
@@ -175,7 +184,23 @@ class Source:
         bands = _inspect_bands(dataset, raster, alpha, bad)
         thinning = _cheap_thinning(dataset)
         source = cls(raster, uri, name, grid, block, bands, files, tuple(tagged), thinning)
+        if scene:
+            return source._as_scene(scene)
         return source.with_fills(raster.fills) if raster.fills else source
+
+    def _as_scene(self, scene: SatelliteScene) -> Source:
+        bands = tuple(
+            replace(band, label=own.measure, is_optional=own.is_optional)
+            for band, own in zip(self.bands, scene.bands)
+        )
+        finest = max(
+            (it.file for it in scene.bands if not it.is_optional),
+            key=lambda it: it.size,
+            default=scene.bands[0].file,
+        )
+        files = (*self.files, *scene.files)
+        source = replace(self, scene=scene, bands=bands, block=finest.block, files=files)
+        return source.with_fills(Fills())  # a product declares its nodata
 
     @classmethod
     def mosaic(cls, tiles: Sequence[Source], name: str = "") -> Source:
@@ -185,7 +210,7 @@ class Source:
         return replace(
             first,
             raster=raster,
-            name=raster.title,
+            name=raster.title if raster.name else first.name,
             grid=covering_grid([tile.grid for tile in tiles]),
             files=tuple(file for tile in tiles for file in tile.files),
             tiles=tuple(tiles),
@@ -217,11 +242,22 @@ class Source:
         return [Band(self.name, band.label, kind) for band in self.bands]
 
     @property
+    def block_bytes(self) -> int:
+        """Return the size of what GDAL decodes at once. A scene is read one band at a time."""
+        sizes = [band.dtype.itemsize for band in self.bands]
+        return math.prod(self.block) * (max(sizes) if self.scene else sum(sizes))
+
+    @property
+    def names(self) -> str:
+        """Return the names of the layer and of its file, which may tell the sensor."""
+        return f"{self.name} {replace(self.raster, name='').title}"
+
+    @property
     def is_measured(self) -> bool:
         """Return whether nothing says that it holds categories, directions or a mask."""
         if self.raster.kind:
             return self.raster.kind is Kind.CONTINUOUS
-        return not all(band.categories or band.product for band in self.bands)
+        return not all(band.categories or band.quality for band in self.bands)
 
     @property
     def has_measured_alpha(self) -> bool:

@@ -47,6 +47,11 @@ def gradient_style(stops: Sequence[Stop], band: int = 1) -> str:
     return render_template("raster.qml", stops=stops, band=band)
 
 
+def composite_style(channels: Sequence[tuple[int, float, float]]) -> str:
+    """Return a colour image. Red, green and blue each have a band, and its lowest and highest."""
+    return render_template("raster.qml", channels=dict(zip(("red", "green", "blue"), channels)))
+
+
 def ramp_colours(ramp: Sequence[str], positions: np.ndarray) -> np.ndarray:
     """Return RGB bytes, (..., 3), at positions from 0 to 1 along a ramp."""
     steps = np.linspace(0, 1, len(ramp))

@@ -49,14 +49,15 @@ def pieces_by_block(
     return [_piece(window, picks, places) for places in product(*sides)]
 
 
-def piece_inside(window: Window, shape: Sequence[int], grid: Window) -> Piece | None:
-    """Return the part of a thinned window whose picked cells lie on the grid."""
+def piece_inside(window: Window, shape: Sequence[int], covered: Window) -> Piece | None:
+    """Return the part of a thinned window whose picked cells are covered."""
     picks = _picks(window, shape)
     rows, columns = (
-        slice(*np.searchsorted(cells, [0, side]).tolist()) for cells, side in zip(picks, grid.shape)
+        slice(*np.searchsorted(cells, [span.start, span.stop]).tolist())
+        for cells, span in zip(picks, covered.slices)
     )
     piece = _piece(window, picks, (rows, columns))
-    inside = all(piece.shape) and piece.window.intersection(grid)
+    inside = all(piece.shape) and piece.window.intersection(covered)
     return piece._replace(window=inside) if inside else None
 
 

@@ -11,11 +11,12 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from ..base.errors import AmbiguousInputError
-from ..base.wording import percent
+from ..base.errors import AmbiguousInputError, InputError
+from ..base.wording import listed, percent
 from .bands import sensor_band
 from .dates import name_words, split_date
 from .grid import Grid, reproject
+from .satellite.files import products_at
 from .settings import MOSAIC, SEPARATE, TILES
 from .source import Source
 
@@ -24,8 +25,10 @@ Box = tuple[float, float, float, float]  # west, south, east, north
 _SAME_PLACE = 0.9  # of a raster. Two dates of one Landsat scene differ by a few per cent
 _LITTLE_OVERLAP = 0.25  # of the smaller one. Sentinel-2's tiles share a tenth
 _SAME_SEASON = timedelta(days=31)  # neighbouring paths of a satellite are seen days apart
-# Landsat's path and row, in newer and older names, and Sentinel-2's square.
-_SCENE = re.compile(r"L[CETOM]0\d_\w{4}_(\d{6})|L[CETOM]\d(\d{6})\d{7}|T(\d\d[A-Z]{3})")
+# Landsat's path and row, in newer, older and our own names, and Sentinel-2's square.
+_SCENE = re.compile(
+    r"L[CETOM]0\d_\w{4}_(\d{6})|L[CETOM]\d(\d{6})\d{7}|Landsat \d (\d{3}-\d{3})|T(\d\d[A-Z]{3})"
+)
 
 
 class _Place:
@@ -76,7 +79,8 @@ def merge_tiles(sources: Sequence[Source]) -> list[Source]:
         tiles = _mosaic_of(waiting[0], waiting[1:], MOSAIC in stated)
         waiting = [place for place in waiting if place not in tiles]
         for members in zip(*(tile.in_order_of(tiles[0]) for tile in tiles)) if tiles[1:] else ():
-            merged[min(members)] = Source.mosaic([merged.pop(index) for index in sorted(members)])
+            own = [merged.pop(index) for index in sorted(members)]
+            merged[min(members)] = Source.mosaic(_with_common_bands(own))
     return [merged[index] for index in sorted(merged)]
 
 
@@ -116,9 +120,22 @@ def _mosaic_of(start: _Place, others: Sequence[_Place], is_stated: bool) -> list
     return found
 
 
+def _with_common_bands(tiles: list[Source]) -> list[Source]:
+    """Return products with only the bands that all have, as those of Landsat 7 and 8 differ."""
+    labels = [[band.label for band in tile.bands] for tile in tiles]
+    common = [label for label in labels[0] if all(label in own for own in labels)]
+    if not tiles[0].scene or all(own == common for own in labels):
+        return tiles
+    if not common:
+        raise InputError(f"{listed(tile.name for tile in tiles)} have no band in common.")
+    return [Source.inspect(replace(tile.raster, measures=tuple(common))) for tile in tiles]
+
+
 def _have_same_bands(one: _Place, other: _Place) -> bool:
     def signature(source: Source) -> tuple[object, ...]:
         labels = [split_date(band.label)[1].casefold() for band in source.bands]
+        if source.scene and products_at(source.raster.uri):
+            labels = []  # products give the bands that they have in common
         return source.raster.kind, labels, source.bands[0].dtype.kind == "f", bool(source.grid.crs)
 
     return len(one.files) == len(other.files) and all(

@@ -1,4 +1,4 @@
-"""Detecting what a raster does not declare: fills, alpha bands, categories and kind of mask.
+"""Detecting what a raster does not declare: fills, alpha bands, categories and quality bands.
 
 One rule decides them all, and `tiles.py` follows it too:
 
@@ -26,16 +26,23 @@ from ..base.parsing import number_in
 from ..base.wording import listed
 from .bands import Kind
 from .grid import Window
+from .mosaic import open_reader
 from .patches import glance, patchwork
-from .reader import Reader
+from .quality import FMASK, SCL, quality_named
+from .satellite.sensors import satellite_named
 from .source import FileBand, Fills, Source
 
 NO_FILL = "none"
-SCL, QA_PIXEL = "SCL", "QA_PIXEL"
 
 # These need not be met in the patches: far from a band's values they can mean nothing else.
 _USUAL_FILLS = (-9999.0, -32767.0, -32768.0, -99999.0, -(2.0**31))
-_FILLS = (*_USUAL_FILLS, -999.0, 32767.0, 65535.0, 2.0**31 - 1, 2.0**32 - 1)
+_MODIS_INDEX_FILL, _MODIS_INDEX = -3000.0, re.compile(r"(?i)(?<![a-z])(M[OY]D|VNP)13")
+_FILLS = (*_USUAL_FILLS, -999.0, _MODIS_INDEX_FILL, 32767.0, 65535.0, 2.0**31 - 1, 2.0**32 - 1)
+# What comes with a product's bands but says how they were made: angles, the air, and flags.
+_ANCILLARY = re.compile(
+    r"(?i)(?<![a-z0-9])(qa_radsat|qa_aerosol|cloud_qa|atmos_opacity|msk_[a-z]+|[sv][az]a"
+    r"|st_(qa|atran|cdist|[dtu]rad|emis|emsd)|aot|wvp|cld|snw)(?![a-z0-9])"
+)
 _QUICK_CELLS = 2**18  # to decode, in any format
 _FEWEST_LEVELS = 16  # distinct values in a band of measurements
 _NEGLIGIBLE = 0.001  # of the cells: too few to ask about
@@ -115,25 +122,33 @@ def with_alpha(source: Source) -> Source:
     return source if is_opaque else as_input
 
 
-def with_products(sources: Sequence[Source]) -> list[Source]:
-    """Return the sources with the bands marked that are SCL or QA_PIXEL, by name and by value."""
+def with_quality(sources: Sequence[Source]) -> list[Source]:
+    """Return the sources with their quality bands marked, which are known by name and by value.
+
+    The ancillary bands of a product become optional.
+    """
     named = {
-        (at, band): (product, _fits(product, source, band))
+        (at, band): (quality, bool(band.quality) or _fits(quality, source, band))
         for at, source in enumerate(sources)
         for band in source.bands
-        if (product := _product_named(source, band))
+        if (quality := quality_named(_names_of(source, band)))
     }
     # A mask that is empty tells nothing of itself, and is taken to be like those of other dates.
-    proven = {product for product, fits in named.values() if fits}
+    proven = {quality for quality, fits in named.values() if fits}
 
     def marked(at: int, band: FileBand) -> FileBand:
-        product, fits = named.get((at, band), ("", False))
-        return replace(band, product=product) if product in proven and fits is not False else band
+        quality, fits = named.get((at, band), ("", False))
+        if quality in proven and fits is not False:
+            return replace(band, quality=quality)
+        is_ancillary = (
+            _ANCILLARY.search(_names_of(sources[at], band)) and not sources[at].raster.kind
+        )
+        if is_ancillary and (proven or satellite_named(sources[at].names)):
+            return replace(band, is_optional=True)
+        return band
 
-    return [
-        replace(source, bands=tuple(marked(at, band) for band in source.bands))
-        for at, source in enumerate(sources)
-    ]
+    bands = [tuple(marked(at, band) for band in it.bands) for at, it in enumerate(sources)]
+    return [it if own == it.bands else replace(it, bands=own) for it, own in zip(sources, bands)]
 
 
 def kind_of(source: Source, band: FileBand) -> Kind:
@@ -173,7 +188,7 @@ def patches_of(
     It glances at the file, and looks more widely only if something there could be a fill.
     """
     stored = [replace(band, scale=1.0, offset=0.0, recoding=()) for band in bands]
-    reader = Reader(source, stored, Kind.CONTINUOUS, source.grid)
+    reader = open_reader(source, stored, Kind.CONTINUOUS, source.grid)
     is_large = math.prod(source.grid.window.shape) > _QUICK_CELLS
     step = source.cheap_thinning if may_blend and is_large else 1
     scene = Window(0, 0, max(1, source.grid.width // step), max(1, source.grid.height // step))
@@ -204,6 +219,8 @@ def _fills_of(source: Source) -> tuple[Fills, _Zeros | None]:
     for band, plane, known in zip(source.bands, values, valid):
         storable = [fill for fill in _USUAL_FILLS if _can_store(band.dtype, fill)]
         found = set() if denied else fills_in(plane[known], storable)
+        if not denied and band.dtype == np.int16 and _MODIS_INDEX.search(source.names):
+            found.add(_MODIS_INDEX_FILL)
         found |= set() if stated is None or is_ordinary else {stated}
         by_band[band.number] = tuple(sorted(found))
         met |= {value for value in found if np.any(plane[known] == value)}
@@ -287,20 +304,23 @@ def _reach_an_edge(cells: np.ndarray) -> np.ndarray:
     return from_left | np.logical_and.accumulate(cells[:, ::-1], axis=1)[:, ::-1]
 
 
-def _product_named(source: Source, band: FileBand) -> str:
-    names = f"{band.label} {source.name} {replace(source.raster, name='').title}"
-    found = re.search(rf"(?i)(?<![a-z])({SCL}|{QA_PIXEL})(?![a-z])", names)
-    return found[1].upper() if found else ""
+def _names_of(source: Source, band: FileBand) -> str:
+    """Return what tells a band from others: its label, or else the names of its layer and file."""
+    return band.label if band.label else source.names
 
 
-def _fits(product: str, source: Source, band: FileBand) -> bool | None:
-    """Return whether a band's values are those of a mask product; None if it holds only fill."""
+def _fits(quality: str, source: Source, band: FileBand) -> bool | None:
+    """Return whether a band's values are those of a quality band; None if it holds only fill."""
+    if quality == FMASK and "HLS" in source.names.upper():
+        return True
     values, valid = patches_of(source.parts[0], [band])
     codes = np.unique(values[valid])
-    codes = codes[~np.isin(codes, [0] if product == SCL else [0, 1])]
+    codes = codes[~np.isin(codes, [0] if quality == SCL else [0, 1])]
     if not len(codes):
         return None
-    if product == SCL:  # up to 11 for snow. Below 4 lie only defects and shadows
+    if quality == SCL:  # up to 11 for snow. Below 4 lie only defects and shadows
         return bool(np.isin(codes, range(12)).all() and codes.max() >= 4)
+    if quality == FMASK:  # the program of that name writes classes up to 5, and not bits
+        return bool(np.isin(codes, range(256)).all() and np.any((codes > 5) & (codes < 255)))
     # Its upper byte holds confidences, which are never all 0. Few patterns of bits occur.
     return bool(np.all((codes == np.round(codes)) & (codes > 255)) and len(codes) <= 100)

@@ -1,9 +1,10 @@
-"""Virtual rasters (VRTs): building their XML, and standing in for files that GDAL misreads."""
+"""Virtual rasters (VRTs): their XML, and standing in for files that GDAL misreads."""
 
 from __future__ import annotations
 
+import re
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from osgeo import gdal
 
@@ -35,6 +36,29 @@ def add(parent: Element, tag: str, text: object = None, **attributes: object) ->
         element.append([gdal.CXT_Text, str(text)])
     parent.append(element)
     return element
+
+
+def parse_xml(text: str, name: str) -> Element:
+    with gdal_errors(f"The metadata “{name}” is damaged"):
+        return [gdal.CXT_Element, "", gdal.ParseXMLString(text) or [gdal.CXT_Text, ""]]
+
+
+def children(element: Element) -> list[Element]:
+    """Return an element's own attributes and elements."""
+    return [child for child in element[2:] if child[0] in (gdal.CXT_Element, gdal.CXT_Attribute)]
+
+
+def descendants(element: Element, tag: str) -> Iterator[Element]:
+    """Yield the outermost attributes and elements below one whose names match a pattern."""
+    for child in children(element):
+        yield from [child] if re.fullmatch(tag, child[1]) else descendants(child, tag)
+
+
+def text_of(element: Element, tag: str = "") -> str:
+    """Return the text of an element or of its first descendant `tag`. KeyError if there is none."""
+    if tag and not (element := next(descendants(element, tag), [])):
+        raise KeyError(re.sub(r"\(\w+\)\?", "", tag))
+    return "".join(child[1] for child in element[2:] if child[0] == gdal.CXT_Text).strip()
 
 
 def numbers(values: Sequence[float]) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Union
 
 import numpy as np
 
@@ -18,8 +17,7 @@ from ..rasters.alignment import coverage
 from ..rasters.bands import Kind
 from ..rasters.class_map import Styles
 from ..rasters.grid import Grid, Window
-from ..rasters.mosaic import MosaicReader, open_reader
-from ..rasters.reader import Reader
+from ..rasters.mosaic import AnyReader, open_reader
 from ..rasters.source import Raster, Source
 from ..rasters.stored_legend import stored_styles
 from ..rasters.undeclared import with_marks
@@ -35,7 +33,6 @@ from .options import SamplingOptions
 from .samples import Samples
 
 SCENE_SAMPLES = 20_000
-AnyReader = Union[Reader, MosaicReader]
 
 
 def sample_labels(

@@ -65,12 +65,14 @@ def nodata_cause(stack: Stack, lost: Drawn) -> str:
             blamed.update(missing if len(missing) < max(layer_bands, 2) else ["*"])
     names = [name for name, _ in blamed.most_common() if name != "*"]
     if not names:
+        if any(source.scene for source in stack.rasters.sources):
+            return "on clouds, their shadows or nodata"
         return "on nodata in every raster" if blamed else "on nodata"
-    mask = stack.rasters.mask.name if stack.rasters.mask else None
-    bands = [name for name in names if name != mask]
+    masks = [mask.name for mask in stack.rasters.masks if mask.name in names]
+    bands = [name for name in names if name not in masks]
     causes = [f"on nodata in {listed(bands, 3)}"] * bool(bands)
     causes += ["in every raster" if bands else "on nodata in every raster"] * ("*" in blamed)
-    return " or ".join(causes + [f"under the mask “{mask}”"] * (mask in names))
+    return " or ".join(causes + [f"under the mask “{mask}”" for mask in masks])
 
 
 def extent_cause(stack: Stack) -> str:

@@ -18,6 +18,16 @@
 {% endfor %}
       </colorPalette>
     </rasterrenderer>
+{% elif channels %}
+    <rasterrenderer type="multibandcolor" redBand="{{ channels.red[0] }}" greenBand="{{ channels.green[0] }}" blueBand="{{ channels.blue[0] }}" opacity="1" alphaBand="-1">
+{% for colour, (_, low, high) in channels.items() %}
+      <{{ colour }}ContrastEnhancement>
+        <minValue>{{ low }}</minValue>
+        <maxValue>{{ high }}</maxValue>
+        <algorithm>StretchToMinimumMaximum</algorithm>
+      </{{ colour }}ContrastEnhancement>
+{% endfor %}
+    </rasterrenderer>
 {% else %}
     <rasterrenderer type="singlebandpseudocolor" band="{{ band }}" opacity="1" alphaBand="-1" classificationMin="{{ stops[0].value }}" classificationMax="{{ stops[-1].value }}">
       <rastershader>
@@ -29,7 +39,7 @@
       </rastershader>
     </rasterrenderer>
 {% endif %}
-    <brightnesscontrast brightness="0" contrast="0" gamma="1"/>
+    <brightnesscontrast brightness="0" contrast="0" gamma="{{ 1.4 if channels else 1 }}"/>
     <huesaturation saturation="0" grayscaleMode="0" colorizeOn="0"/>
     <rasterresampler maxOversampling="2"/>
   </pipe>

@@ -9,6 +9,7 @@ from osgeo import gdal
 from qgis.core import QgsApplication
 
 from foreign_networks import SNNS
+from made_products import landsat
 from processing_runs import Runner
 from synthetic import CELL, NORTH, WEST, Scene, point, write_areas, write_raster
 
@@ -45,6 +46,7 @@ OTHERS = (
     "name_classes",
     "derive_inputs",
     "build_series",
+    "open_scene",
     "soil_loss",
     "import_network",
 )
@@ -52,7 +54,7 @@ TOOLS = (*TAKE_AREAS, "train_auto", *REGRESSORS, *APPLY_MODELS, *TAKE_MAPS, *OTH
 CHAINS = ("chain_cleaning", "chain_erosion", "chain_series", "chain_terrain")
 # The trainers of one kind of target are one algorithm, as far as reading and writing go.
 WRITERS = tuple(key for key in TOOLS if key not in (*TRAINERS[1:], "train_auto", *REGRESSORS[1:]))
-READ_RASTERS = tuple(key for key in WRITERS if key != "import_network")
+READ_RASTERS = tuple(key for key in WRITERS if key not in ("import_network", "open_scene"))
 
 
 def algorithm_of(key):
@@ -107,6 +109,7 @@ class QuickRuns:
             "compare_maps": {"REFERENCE": truth},
             "compare_regressors": {**plots, "METHODS": [3, 4]},
             "derive_inputs": {"MODEL": None, "CONTEXT": "1"},
+            "open_scene": {"PRODUCT": str(landsat(folder, 8, packed=True).path)},
             "name_classes": {"REFERENCE": scene.areas},
             "predict": {"MODEL": regressed["MODEL"]},
             "simplify_model": {"MAX_NODES": 2},

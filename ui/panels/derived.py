@@ -12,8 +12,8 @@ from ...algorithms.resources import tr
 from ...core.base.defaults import LARGEST_SMOOTH, SMOOTH
 from ...core.base.wording import counted
 from ...core.inputs.indices import KNOWN_INDICES
-from ...core.inputs.roles import SENSOR_NAMES
 from ...core.inputs.settings import DerivedInputs
+from ...core.rasters.satellite.sensors import SENSOR_NAMES
 from ..state.project_layers import likely_elevation
 from ..state.records import Input
 from ..state.workbench import Workbench

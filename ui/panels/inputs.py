@@ -22,6 +22,7 @@ from .derived import DerivedPanel
 from .layer_boxes import LayerBox
 from .option_fields import OptionText, form
 from .raster_list import RasterList
+from .scene_button import SceneButton
 from .widgets import button, column, folded, note, row, tip
 
 _IMAGE_HINTS = (
@@ -37,6 +38,7 @@ class InputsPanel(QWidget):
         self._workbench = workbench = services.workbench
         self._guess, self._live = services.input_guess, services.live
         self.tree, self._summary = RasterList(workbench), note(name="inputs_summary")
+        self.scenes = SceneButton(services)
         self._images = {
             image: button(
                 image.name.lower().replace(" ", "_"),
@@ -65,6 +67,7 @@ class InputsPanel(QWidget):
         )
         column(
             self,
+            self.scenes,
             self.tree,
             self._summary,
             row(QLabel(tr("Draw on")), *self._images.values(), None),
@@ -83,6 +86,7 @@ class InputsPanel(QWidget):
         self._refresh()
 
     def shut_down(self) -> None:
+        self.scenes.shut_down()
         self.tree.shut_down()
 
     def _show_image(self, image: LiveMap) -> None:
@@ -119,7 +123,7 @@ class InputsPanel(QWidget):
         if stack is None and raster_layers(workbench.project):
             return workbench.trouble or tr("Tick the rasters to learn from.")
         if stack is None:
-            return tr("Add a raster to the project, or try the sample project above.")
+            return tr("Add a satellite scene or any raster, or try the sample project above.")
         bands, derived = counted(len(stack.rasters.bands), "band"), len(stack.recipe.bands)
         bands = tr("{} and {} derived").format(bands, derived) if derived else bands
         return tr("{}, on the grid of “{}”: {}.").format(

@@ -87,7 +87,9 @@ class Library(QObject):
         candidates = self._candidates() if workbench.runs else {}
         for run in workbench.runs:
             ids, known = run.layer_ids, bool(run.layer_ids) and {*run.layer_ids} <= {*candidates}
-            plain = tuple(replace(it, kind=None, fill="", tiling="") for it in run.rasters)
+            plain = tuple(
+                replace(it, kind=None, fill="", tiling="", mask_values="") for it in run.rasters
+            )
             same_mask = run.stack and bool(run.stack.rasters.mask) == bool(self._mask_of(run))
             if known and same_mask and plain == tuple(map(candidates.get, ids)):
                 continue

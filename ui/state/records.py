@@ -39,13 +39,14 @@ class Masking(NamedTuple):
     """Which cells are left out, besides the rasters' own nodata, and how tiles are read."""
 
     layer_id: str = ""
-    values: str = ""  # of that layer
+    values: str = ""  # of that layer, or else of the inputs' quality bands
     fill: str = ""  # an undeclared nodata value of the inputs, or "none"
     tiles: str = TILES.default
 
     def stated(self, raster: Raster) -> Raster:
         """Return an input with what the user has said about all of them."""
-        return replace(raster, fill=self.fill, tiling=self.tiles)
+        values = "" if self.layer_id else self.values
+        return replace(raster, fill=self.fill, tiling=self.tiles, mask_values=values)
 
 
 class Options(NamedTuple):

@@ -70,7 +70,7 @@ def usual_folder() -> Path:
     return Path(QgsProject.instance().homePath() or QgsSettings().value(_FOLDER, str(Path.home())))
 
 
-def _unused_path(path: Path) -> Path:
+def unused_path(path: Path) -> Path:
     """Return the path, with a number if a file has that name."""
     numbered = (path.with_name(f"{path.stem}_{number}{path.suffix}") for number in count(2))
     return next(other for other in chain([path], numbered) if not other.exists())
@@ -78,6 +78,6 @@ def _unused_path(path: Path) -> Path:
 
 def ask_for_result(parent: QWidget, title: str, offered: Path, kinds: str) -> Path | None:
     """Ask for a file under a name that is not taken, and remember its folder."""
-    if path := ask_for_file(parent, title, _unused_path(offered), kinds):
+    if path := ask_for_file(parent, title, unused_path(offered), kinds):
         QgsSettings().setValue(_FOLDER, str(path.parent))
     return path

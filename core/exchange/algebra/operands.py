@@ -8,12 +8,14 @@ from collections.abc import Mapping
 from itertools import count
 from typing import NamedTuple
 
+from ...base.errors import InputError
 from ...inputs.indices import Index
 from ...inputs.recipe import Coordinates
 from ...inputs.stack import Stack
 from ...models.model import Model
 from ...rasters.bands import Kind
 from ...rasters.reader import FLAT_GROUND
+from ...rasters.satellite.files import is_product
 from ...rasters.source import Range, Source
 from ...rasters.undeclared import stated_fill
 from .formulas import can_write
@@ -97,6 +99,11 @@ def _in_stack(stack: Stack) -> list[Operand]:
 
 
 def _layer_of(source: Source, number: int) -> CalculatorRaster:
+    if is_product(source.raster.uri):
+        raise InputError(
+            f"A calculator cannot read the product “{source.name}”. Write it with Open a "
+            "satellite scene (open_scene), and give that file."
+        )
     if not source.tiles:
         return CalculatorRaster(number, source.name, source.uri, len(source.bands) > 1)
     tiles = tuple(tile.name for tile in source.tiles)

@@ -11,49 +11,60 @@ from datetime import date
 
 from ...base.errors import InputError
 from ...base.wording import counted, listed
-from ...rasters.aligned import Bounds, RasterLike
+from ...rasters.aligned import Bounds, RasterLike, keeps_clouds
 from ...rasters.alignment import coverage, default_base
-from ...rasters.bands import Band, select_bands
+from ...rasters.bands import Band, is_narrowing, select_bands
 from ...rasters.grid import Grid, covering_grid
+from ...rasters.notes import scene_warnings
 from ...rasters.source import Fills, Raster, Source
-from ...rasters.undeclared import with_alpha, with_products
-from .dating import Observation, observe, refuse_unnamed_twins
-from .settings import SeriesOptions
+from ...rasters.undeclared import with_alpha, with_quality
+from .dating import Observation, observe, refuse_unnamed_twins, times_of
+from .harmonising import as_reflectance, by_measure, refuse_mixed_units, sensor_names
+from .settings import AS_STORED, SeriesOptions
 
 _MOST_EMPTY = 10  # times the area of the images
-_SENTINEL_OFFSET_SINCE = date(2022, 1, 25)
 
 
 @dataclass(frozen=True, eq=False)
 class Archive:
     variables: dict[str, list[Observation]]  # the observations of each, in the order given
     masks: dict[Observation, list[Observation]]  # of each observation
+    left_out: list[str]  # the variables that are optional, or that not every sensor has
 
     @classmethod
     def open(
         cls, rasters: Sequence[RasterLike], masks: Sequence[RasterLike], options: SeriesOptions
     ) -> Archive:
-        """Open the images and masks. Bands of `rasters` that are SCL or QA_PIXEL are masks too."""
+        """Open the images and masks. Quality bands among `rasters` are masks too."""
         if not rasters:
             raise InputError("Choose the rasters of the series.")
         dates, mask_values = options.dates, options.mask_values
-        found = observe(_inspect(rasters, mask_values), dates)
+        sources = _inspect(rasters, "" if masks else mask_values)
+        given_masks = _inspect(masks, mask_values, Fills())
+        times = times_of(sources, dates)
+        found = observe([as_reflectance(*it, options.units) for it in zip(sources, times)], times)
         if undated := [entry.source.name for entry in found if entry.time is None]:
             raise InputError(
                 f"No date was found for {listed(dict.fromkeys(undated), 5)} in the band "
                 "descriptions, the names or the metadata. List the dates in Dates (DATES)."
             )
-        covers = observe(_inspect(masks, mask_values, Fills()))
-        covers += [entry for entry in found if entry.band.product]
-        if mask_values and not covers:
+        covers = observe(given_masks, times_of(given_masks))
+        own_covers = [entry for entry in found if entry.band.quality]
+        if mask_values and not (covers or own_covers or any(it.scene for it in sources)):
             raise InputError("Mask values (MASK_VALUES) are given, but no masks (MASKS).")
-        images = [entry for entry in found if not entry.band.product]
+        covers += [entry for entry in own_covers if not keeps_clouds(entry.source.raster)]
+        images = by_measure([entry for entry in found if not entry.band.quality])
         refuse_unnamed_twins(images)
-        variables = _by_variable(images, options.bands)
+        variables, left_out = _by_variable(images, options.bands)
+        if options.units != AS_STORED:
+            refuse_mixed_units(variables)
         paired: dict[Observation, list[Observation]] = {}
         for observations in variables.values():
-            paired.update(zip(observations, _pair(observations, covers, in_order=bool(dates))))
-        return cls(variables, paired)
+            # A scene has its own mask, so only MASKS can add to it.
+            paired |= {entry: [] for entry in observations}
+            masked = [entry for entry in observations if masks or not entry.source.scene]
+            paired.update(zip(masked, _pair(masked, covers, in_order=bool(dates))))
+        return cls(variables, paired, left_out)
 
     @property
     def days(self) -> list[date]:
@@ -68,6 +79,12 @@ class Archive:
     def covers(self) -> list[Observation]:
         """Return every mask that is in use."""
         return list(dict.fromkeys(cover for covers in self.masks.values() for cover in covers))
+
+    @property
+    def sensor(self) -> str:
+        """Return the name of the sensor of all the images, or ""."""
+        names = set(sensor_names(list(self.masks)))
+        return names.pop() if len(names) == 1 else ""
 
     def grid(self, base: Source | None, bounds: Bounds | None = None) -> Grid:
         """Return the cells of `base` where it has an image, or else those that any image covers."""
@@ -93,17 +110,7 @@ class Archive:
         sources = {id(cover.source): cover.source for cover in self.covers}.values()
         if off := [source.name for source in sources if not coverage(grid, source.grid)]:
             yield f"These masks lie off the grid, and mask nothing: {listed(off, 5)}."
-        days = [
-            entry.day
-            for entry in self.masks
-            if re.match(r"T\d\d[A-Z]{3}_|S2[A-D]_", entry.source.name) and not entry.band.offset
-        ]
-        if days and min(days) < _SENTINEL_OFFSET_SINCE <= max(days):
-            yield (
-                "Sentinel-2 images that were processed since 25 January 2022 have 1,000 added to "
-                "every value, and this series has dates on both sides. Check that all its images "
-                "have processing baseline 04.00 or later, or that the offset was removed."
-            )
+        yield from scene_warnings(self.sources)
 
 
 def _inspect(
@@ -113,11 +120,16 @@ def _inspect(
         replace(it, mask_values=mask_values or it.mask_values, fills=fills or it.fills)
         for it in map(Raster.of, given)
     ]
-    return with_products([with_alpha(Source.inspect(raster)) for raster in rasters])
+    return with_quality([with_alpha(Source.inspect(raster)) for raster in rasters])
 
 
-def _by_variable(observations: list[Observation], bands: str) -> dict[str, list[Observation]]:
-    """Group the observations, keep the variables that `bands` picks, and check them."""
+def _by_variable(
+    observations: list[Observation], bands: str
+) -> tuple[dict[str, list[Observation]], list[str]]:
+    """Return the observations of the variables that `bands` picks, and the names of the others.
+
+    Unless it picks some, optional variables and those that a sensor lacks are left out.
+    """
     groups: dict[str, list[Observation]] = defaultdict(list)
     for observation in observations:
         groups[observation.variable.casefold()].append(observation)
@@ -128,6 +140,8 @@ def _by_variable(observations: list[Observation], bands: str) -> dict[str, list[
     offered = [Band("", re.sub(r"(?i)^b0", "B", group[0].variable)) for group in every]
     picked = select_bands(re.sub(r"(?i)\bb0", "B", bands), offered)
     variables = {every[position][0].variable: every[position] for position in picked}
+    left_out = [] if is_narrowing(bands) else _not_shared(variables)
+    variables = {name: group for name, group in variables.items() if name not in left_out}
     days = {name: {entry.day for entry in group} for name, group in variables.items()}
     total = len(set().union(*days.values()))
     if total < 2:
@@ -140,18 +154,19 @@ def _by_variable(observations: list[Observation], bands: str) -> dict[str, list[
             f"Each date needs the same bands, but {listed(rare, 5)} are on at most half of the "
             f"{counted(total, 'date')}. Name the bands alike, or pick some with Bands (BANDS)."
         )
-    _refuse_mixed_landsats(variables)
-    return variables
+    return variables, left_out
 
 
-def _refuse_mixed_landsats(variables: dict[str, list[Observation]]) -> None:
-    for name, group in variables.items():
-        missions = (re.match(r"L[CETO]0?([4-9])", entry.source.name) for entry in group)
-        if re.search(r"B\d", name) and len({found[1] >= "8" for found in missions if found}) > 1:
-            raise InputError(
-                f"“{name}” is another colour on Landsat 8 and 9 than on Landsat 4 to 7. Name the "
-                "layers by colour and date instead, such as “red 2020-05-01”."
-            )
+def _not_shared(variables: dict[str, list[Observation]]) -> list[str]:
+    """Return the variables that are optional, or that some sensor lacks; none if that is all."""
+    sensors = {name: set(sensor_names(group)) - {""} for name, group in variables.items()}
+    every = set().union(*sensors.values())
+    names = [
+        name
+        for name, group in variables.items()
+        if any(entry.band.is_optional for entry in group) or set() < sensors[name] < every
+    ]
+    return names if len(names) < len(variables) else []
 
 
 def _pair(

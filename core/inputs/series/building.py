@@ -198,6 +198,10 @@ class _Job:
         )
         log(f"There are {counted(len(days), 'date')} from {days[0]} to {days[-1]}{bands}.")
         log(f"The grid has {self.grid.describe()}.")
+        if archive.left_out:
+            log(f"Used only if Bands (BANDS) picks them: {listed(archive.left_out)}.")
+        if any(entry.band.is_packed for entry in archive.masks):
+            log("The scale and the offset of the bands are applied.")
         for note in source_notes(archive.sources):
             log(note)
         for rule in dict.fromkeys(mask.rule for mask in self._masks.masks):
@@ -209,7 +213,7 @@ class _Job:
         self, files: Staging, output: PathLike, count: PathLike | None, names: list[str]
     ) -> None:
         dates = self.schedule.dates * len(self.archive.variables)
-        layout = replace(Layout.of_values(names), dates=dates)
+        layout = replace(Layout.of_values(names), dates=dates, sensor=self.archive.sensor)
         counting = Layout(["Clear dates"], np.dtype(np.uint16), 2**16 - 1)
         windows = list(self.grid.window.tiles(*self._plan.size))
         # One buffer serves all windows, since taking fresh memory costs as much as filling it.

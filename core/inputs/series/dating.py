@@ -42,10 +42,14 @@ def parse_date(text: str, parameter: str) -> datetime:
     return time
 
 
-def observe(sources: Sequence[Source], dates: str = "") -> list[Observation]:
-    """Return every band with its date, or with None where none is stated or found."""
+def times_of(sources: Sequence[Source], dates: str = "") -> list[list[datetime | None]]:
+    """Return the date of each band of each source, or None where none is stated or found."""
     stated = [parse_date(item, "DATES") for item in split_words(dates)]
-    times = _share_out(stated, sources) if stated else [_found_times(one) for one in sources]
+    return _share_out(stated, sources) if stated else [_found_times(one) for one in sources]
+
+
+def observe(sources: Sequence[Source], times: Sequence[list[datetime | None]]) -> list[Observation]:
+    """Return every band with its date and its variable, once tiles are joined."""
     by_time: dict[datetime | None, list[Source]] = defaultdict(list)
     observations: list[Observation] = []
     for source, own in zip(sources, times):
@@ -64,7 +68,7 @@ def refuse_unnamed_twins(observations: Sequence[Observation]) -> None:
     for entry in observations:
         source, name = entry.source, entry.source.name.casefold()
         key = entry.variable.casefold(), entry.time, name, source.grid
-        if not seen.setdefault(key, source).raster.is_same_data(source.raster):
+        if not source.scene and not seen.setdefault(key, source).raster.is_same_data(source.raster):
             raise InputError(
                 f"Two rasters of {entry.day} are both called “{source.name}”, so their bands "
                 f"cannot be told apart. Name each layer by its band, such as “red {entry.day}”."
@@ -88,6 +92,8 @@ def _share_out(stated: list[datetime], sources: Sequence[Source]) -> list[list[d
 
 
 def _found_times(source: Source) -> list[datetime | None]:
+    if source.scene:
+        return [source.scene.time] * len(source.bands)
     dataset, path = open_raster(source.uri, source.name), PurePath(source.raster.uri)
     own = [band_date(dataset, band.number) for band in source.bands]
     if any(own) and not all(own):
@@ -104,7 +110,7 @@ def _of_one_date(files: Sequence[Source], time: datetime | None) -> Iterator[Obs
     numbers = [_band_number(source.name) for source in files]
     for source, own, number in zip(files, words, numbers):
         telling = " ".join(word for word in own if word not in shared)
-        if len(source.bands) == 1:
+        if len(source.bands) == 1 and not source.scene:
             # A number that all files share tells nothing: “VV_b1” and “VH_b1” are two bands.
             variable = number if number and (len(set(numbers)) > 1 or not telling) else telling
             yield Observation(source, source.bands[0], time, variable)

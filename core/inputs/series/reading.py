@@ -45,7 +45,7 @@ def plan_reading(archive: Archive, grid: Grid) -> ReadingPlan:
     names, mask_bytes = list(archive.variables), len(archive.covers)
     variable_bytes = 4 * max(map(len, archive.variables.values()))
     # GDAL holds a block several times over while it decodes, which leaves less for the cube.
-    beside = max(0, max(map(_block_bytes, archive.sources)) - _SMALL_BLOCK_BYTES)
+    beside = max(0, max(it.block_bytes for it in archive.sources) - _SMALL_BLOCK_BYTES)
     room = max(_CUBE_BYTES // 4, _CUBE_BYTES - beside)
 
     affordable = max(256, room // (variable_bytes + mask_bytes))
@@ -58,10 +58,6 @@ def plan_reading(archive: Archive, grid: Grid) -> ReadingPlan:
         height *= max(1, cells // (width * height))
     groups = [names[start : start + together] for start in range(0, len(names), together)]
     return ReadingPlan((width, height), groups)
-
-
-def _block_bytes(source: Source) -> int:
-    return math.prod(source.block) * sum(band.dtype.itemsize for band in source.bands)
 
 
 def _cut(side: int, most: int) -> int:
@@ -89,7 +85,7 @@ class Cube:
         self, window: Window, read: Callable[[int, Window, slice], None], progress: Progress
     ) -> None:
         """Call `read` with each file's number, on threads. Few files are cut into strips."""
-        block = max(_block_bytes(own[0].source) for own, _ in self._files)
+        block = max(own[0].source.block_bytes for own, _ in self._files)
         threads = progress.threads_for(4 * max(block, _SMALL_BLOCK_BYTES))
         block_height = self.observations[0].source.block[1]
         strips = math.ceil(threads / len(self._files))

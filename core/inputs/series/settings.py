@@ -9,6 +9,7 @@ from ...base.settings import Choice, Integer, Options, Text
 from ...rasters.settings import MASK_VALUES
 
 INTERPOLATION, MEDIANS, PERCENTILES_METHOD = "Interpolation", "Medians", "Percentiles"
+DETECT, AS_STORED, SINCE_2022 = "Detect", "As stored", "Offset since 2022"
 
 
 class _Dates(Text):
@@ -31,6 +32,15 @@ class SeriesOptions(Options):
     )
     step = Integer("Step in days", 10, "The time from one band to the next.", 1, 3650)
     mask_values = MASK_VALUES
+    units = Choice(
+        "Units of band files",
+        DETECT,
+        "Detect turns band files into reflectance by the product's metadata beside them, and asks "
+        "if dates could differ without it. “As stored” keeps their numbers. “Offset since 2022” "
+        "says that Sentinel-2 files without metadata have 1,000 added from 25 January 2022.",
+        (DETECT, AS_STORED, SINCE_2022),
+        advanced=True,
+    )
     dates = _Dates(
         "Dates",
         "",
@@ -54,7 +64,8 @@ class SeriesOptions(Options):
     bands = Text(
         "Bands",
         "",
-        "Some of each date's bands, by name or number: B4, B8. Left out, every band is used.",
+        "Some of each date's bands, by name or number: red, nir or B4, B8. Left out, the bands "
+        "that all dates have are used.",
         advanced=True,
     )
     percentiles = Text(

@@ -42,9 +42,7 @@ def with_indices(stack: Stack, band_roles: str) -> Stack:
     available = available_indices(stack, band_roles)
     names = [known[0] for row in _INDICES if (known := [it for it in row if it in available])]
     wider = _widened(stack, indices=names, band_roles=band_roles)
-    # A warning means that the stored numbers may not be reflectance.
-    is_sound = len(wider.warnings) <= len(stack.warnings)
-    return wider if is_sound and len(wider.bands) - len(stack.bands) <= _MOST_INDEX_BANDS else stack
+    return wider if len(wider.bands) - len(stack.bands) <= _MOST_INDEX_BANDS else stack
 
 
 def with_terrain(stack: Stack, reach: float) -> Stack:

@@ -1,0 +1,1 @@
+"""Satellite products as they are downloaded: their sensors, metadata and files."""
