@@ -19,7 +19,7 @@ from .survey import Survey
 
 Unpacking = tuple[float, float]  # the scale and the offset
 
-_BRIGHTEST = 2.0  # clouds and snow can pass 1
+BRIGHTEST = 2.0  # clouds and snow can pass 1
 _DARKEST = -0.03  # for half of a band's cells, since water can fall a little below 0
 _LARGEST_COUNT = 255  # of a sensor's raw bytes, in which no product packs reflectance
 
@@ -79,7 +79,7 @@ def find_reflectance(image: Image, stated: StatedRoles, survey: Survey) -> Refle
     darkest, brightest = np.median(values, axis=0).min(), np.percentile(values, 99)
     as_stored = dict.fromkeys(files, unpacking(1.0))
     if brightest <= _LARGEST_COUNT:
-        return Reflectance(as_stored, is_scaled=brightest <= _BRIGHTEST)
+        return Reflectance(as_stored, is_scaled=brightest <= BRIGHTEST)
     # Copies often keep a product's name but not its offset, which would make them negative.
     packings = image.sensor.packings if image.sensor else (LANDSAT_LEVEL_2,)
     possible = [it for it in packings if darkest * it.scale + it.offset > _DARKEST]
@@ -90,7 +90,7 @@ def find_reflectance(image: Image, stated: StatedRoles, survey: Survey) -> Refle
             return Reflectance(dict.fromkeys(files, unpacking(packing.scale, packing.offset)))
     if stated.offset is None and (rivals := [it for it in possible if it.offset]):
         return Reflectance(as_stored, rivals=rivals)
-    if PLAIN in possible and brightest * PLAIN.scale <= _BRIGHTEST:
+    if PLAIN in possible and brightest * PLAIN.scale <= BRIGHTEST:
         return Reflectance(dict.fromkeys(files, unpacking(PLAIN.scale)))
     return Reflectance(as_stored, is_scaled=False)
 

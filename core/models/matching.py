@@ -8,16 +8,20 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Callable, Union
 
+import numpy as np
+
 from ..base.errors import AmbiguousInputError, InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..inputs.encoding import Input
+from ..inputs.reflectance import BRIGHTEST, declared_unpacking
 from ..inputs.stack import Stack
 from ..rasters.aligned import AlignedRasters, Bounds, RasterLike, inspect_all, inspect_optional
 from ..rasters.bands import Band, Categories, Kind
+from ..rasters.satellite.sensors import MEASURES
 from ..rasters.source import Source
 from ..targets.legend import label_key
-from .corrections import describe_scaling, read_scaling, rescaled
+from .corrections import Scaling, describe_scaling, read_scaling, rescaled
 from .input_check import check_inputs, probe
 from .model import Model
 from .novelty import warn_of_novelty
@@ -51,6 +55,8 @@ def open_inputs(
     kinds = {position: band.kind for position, band in zip(pairs.positions, model.layer_bands)}
     continuous = [position for position, kind in kinds.items() if kind is Kind.CONTINUOUS]
     scaling = read_scaling(gain, offset, _offered(sources), continuous)
+    if not scaling.bands.any():
+        scaling = _unpacking(model, sources, pairs)
     sources = _recoded(rescaled(sources, scaling), model, pairs, check, progress)
 
     base, left_out = inspect_optional(grid), inspect_optional(mask)
@@ -102,6 +108,18 @@ def stack_for(model: Model, given: Inputs, progress: Progress = SILENT) -> Stack
 def _trained_on(model: Model) -> tuple[Input, ...]:
     """Return the inputs that rasters must fill, with their statistics in training."""
     return model.encoding.inputs[: len(model.layer_bands)]
+
+
+def _unpacking(model: Model, sources: Sequence[Source], pairs: BandPairing) -> Scaling:
+    """Return what turns band files into the reflectance of a scene that the model learned from."""
+    located = [(source, band) for source in sources for band in source.bands]
+    scaling = Scaling(np.ones(len(located)), np.zeros(len(located)))
+    for at, entry in zip(pairs.positions, _trained_on(model)):
+        if entry.band.label in MEASURES and entry.maximum <= BRIGHTEST:
+            declared = {declared_unpacking(it, located[at][1]) for it in located[at][0].parts}
+            if len(declared) == 1 and (unpacking := declared.pop()):
+                scaling.gain[at], scaling.offset[at] = unpacking
+    return scaling
 
 
 def _recoded(

@@ -14,13 +14,14 @@ from qgis.core import Qgis
 from automatic import AUTOMATIC_JOBS
 from jobs import FLOOR, OURS, UNCOMPILED, Job, Start
 from jobs import JOBS as MAP_JOBS
+from product import PRODUCT_JOBS, Product
 from series import SERIES_JOBS, Series
 from timing import ContenderError, Timing
 
-JOBS = MAP_JOBS | AUTOMATIC_JOBS | SERIES_JOBS
+JOBS = MAP_JOBS | AUTOMATIC_JOBS | SERIES_JOBS | PRODUCT_JOBS
 
 
-def run_job(job: Job | Series, size: int | None, alone: bool) -> bool:
+def run_job(job: Job | Series | Product, size: int | None, alone: bool) -> bool:
     """Print a row as each contender finishes, and return whether all of them ran."""
     print(f"\n== {job.title}")
     timings: dict[str, Timing] = {}
@@ -48,7 +49,7 @@ def row(name: str, timing: Timing) -> str:
     return f"{name:16}{timing.seconds:9.3f}{timing.runs[0]:9.3f}{megabytes:>9}  {quality}".rstrip()
 
 
-def verdicts(job: Job | Series, timings: dict[str, Timing]) -> Iterator[str]:
+def verdicts(job: Job | Series | Product, timings: dict[str, Timing]) -> Iterator[str]:
     ours = timings[OURS]
     if isinstance(job, Start):
         met = "met" if ours.seconds < job.seconds else "MISSED"

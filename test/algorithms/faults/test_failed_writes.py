@@ -12,7 +12,7 @@ from qgis.core import QgsProcessingException
 
 from full_disk import disk_full_at
 from processing_runs import Recorder
-from quick_runs import WRITERS, files_in
+from quick_runs import READ_RASTERS, WRITERS, files_in
 from synthetic import write_raster
 from terraglass.core.base.errors import CancelledError
 from terraglass.core.base.progress import Progress
@@ -79,7 +79,7 @@ def test_the_cancel_button_reaches_the_run(quick, out):
     assert not files_in(out)
 
 
-@pytest.mark.parametrize("key", [k for k in WRITERS if k != "import_network"])
+@pytest.mark.parametrize("key", READ_RASTERS)
 def test_an_input_that_is_lost_before_its_last_read_is_named(
     quick, key, tmp_path, out, monkeypatch
 ):

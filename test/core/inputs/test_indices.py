@@ -142,9 +142,9 @@ def test_an_unknown_scale_or_offset_is_asked_for_where_it_matters(image):
     with pytest.raises(InputError, match=r"SAVI needs reflectance.*scale = 0.0001"):
         derived([drone], "SAVI")
     bright = image("s2", [1400, 1800, 1500, 5500], ["B2", "B3", "B4", "B8"], "u2")
-    with pytest.raises(InputError, match=r"offset = -0.1"):
-        derived([bright], "EVI")
-    assert "offset = -0.1" in tg.Stack.open(bright, indices="NDVI").warnings[-1]
+    for index in ("EVI", "NDVI"):
+        with pytest.raises(InputError, match=r"offset = -0.1"):
+            derived([bright], index)
 
 
 def test_formulas_name_bands_by_the_sensors_numbers_before_positions(image):

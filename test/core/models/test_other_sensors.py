@@ -78,3 +78,8 @@ def test_a_model_that_learned_from_a_quality_band_still_gets_it(tmp_path):
     files = [product.files[name] for name in ("red", "nir", "swir1", "quality")]
     model = trained(files, tmp_path, bands="4:continuous")
     assert_maps(model, files, product, tmp_path, product.filled)
+
+
+def test_a_model_of_a_scene_maps_band_files_by_the_metadata_beside_them(tmp_path):
+    model, new = trained(landsat(tmp_path, 5).path, tmp_path), landsat(tmp_path, 8)
+    assert_maps(model, sorted(new.path.glob("*.TIF")), new, tmp_path)

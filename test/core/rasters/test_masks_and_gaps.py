@@ -8,7 +8,7 @@ from terraglass.core.base.errors import InputError
 from terraglass.core.rasters.aligned import AlignedRasters
 from terraglass.core.rasters.gaps import describe_gaps, doubt_about
 from terraglass.core.rasters.source import Raster, Source
-from terraglass.core.rasters.undeclared import with_products
+from terraglass.core.rasters.undeclared import with_quality
 
 # From the USGS guide to Landsat 8 Collection 2: clear land, water and snow; then fill, dilated
 # cloud, cloud, cloud shadow and cirrus.
@@ -108,8 +108,8 @@ def test_a_products_name_counts_only_where_the_values_fit_it(name, flags, tmp_pa
 
 def test_real_quality_bands_fit_their_names(real_data):
     paths = [*real_data.glob("products/**/*SCL*"), *real_data.glob("products/**/*QA_PIXEL*")]
-    sources = with_products([Source.inspect(Raster(str(path))) for path in paths])
-    assert [source.bands[0].product for source in sources] == ["SCL", "QA_PIXEL", "QA_PIXEL"]
+    sources = with_quality([Source.inspect(Raster(str(path))) for path in paths])
+    assert [source.bands[0].quality for source in sources] == ["SCL", "QA_PIXEL", "QA_PIXEL"]
 
 
 def test_few_codes_look_like_classes_but_a_thermal_band_does_not(tmp_path):

@@ -231,7 +231,7 @@ def test_bad_inputs_are_named_and_leave_no_file(tmp_path, out):
         "No date was found for “dem”": ([*rasters, undated], []),
         "“B8” are on at most half": ([*rasters, lone], []),
         "“far_20200701” lie far apart": ([*rasters, far], []),
-        "another colour on Landsat 8": ([old, new], []),
+        "“nir”, “red” are on at most half": ([old, new], []),
         "no mask for “2020-05-30”": (rasters, masks(tmp_path)[:-1]),
         "No cell is clear": (rasters, masks(tmp_path, "q{:%Y%m%d}", clear=4)),
     }
@@ -308,7 +308,8 @@ def band_files(folder, pattern, names, values=VALUES, **options):
     [("HLS.S30.T33TVL.{:%Y%j}T100031.v2.0.{}", ["B04", "B8A"]), ("{:%Y%m%d}_{}_b1", ["VV", "VH"])],
 )
 def test_different_bands_are_never_averaged(pattern, names, tmp_path, out):
-    build_series(band_files(tmp_path, pattern, names), out, masks=masks(tmp_path))
+    files = band_files(tmp_path, pattern, names)
+    build_series(files, out, masks=masks(tmp_path), units="As stored")
     check(out)
 
 
