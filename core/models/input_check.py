@@ -26,7 +26,6 @@ from .model import KeptSamples, Model
 
 _OVERRIDE = "If they are right as they are, turn off “Check the inputs” (CHECK_INPUTS)."
 _PATCHES, _PATCH_SIDE, _CELLS = 10, 128, 4_096
-_QUICK_CELLS = 2**20
 _MOST_THINNING = 4  # coarser cells mix the classes, and no longer look like samples
 _SMALL_SCENE_VALUES = 2**23
 
@@ -122,7 +121,7 @@ def measured_positions(stack: AlignedRasters) -> list[int]:
 
 def probe(stack: AlignedRasters, progress: Progress, window: Window | None = None) -> np.ndarray:
     """Return some valid cells (cells, bands) from patches spread over a window, at little cost."""
-    scene, step = window or stack.grid.window, _thinning(stack)
+    scene, step = window or stack.grid.window, min(_MOST_THINNING, stack.cheap_thinning)
     side, cells = _PATCH_SIDE * step, math.prod(scene.shape)
     is_small = cells * len(stack.bands) <= _SMALL_SCENE_VALUES
 
@@ -139,16 +138,6 @@ def probe(stack: AlignedRasters, progress: Progress, window: Window | None = Non
     quiet = replace(progress.part(0, 0), threads=threads)
     tables = map_patches(read, stack, side, count, quiet, scene)
     return thinned(np.concatenate([np.empty((0, len(stack.bands))), *tables]), _CELLS)
-
-
-def _thinning(stack: AlignedRasters) -> int:
-    """Return how many times coarser to read, so as not to decode slow blocks twice."""
-    is_quick = stack.grid.width * stack.grid.height <= _QUICK_CELLS
-    # The coarser levels of a file blend its cells, which only measurements allow.
-    steps = [(s.cheap_thinning, b.kind) for s, b in zip(stack.sources, stack.bands)]
-    if is_quick or any(step > 1 and kind is not Kind.CONTINUOUS for step, kind in steps):
-        return 1
-    return min(_MOST_THINNING, max(step for step, _ in steps))
 
 
 def _comparable(values: np.ndarray, kinds: Sequence[Kind]) -> np.ndarray:

@@ -36,6 +36,7 @@ Bounds = tuple[float, float, float, float]
 
 _WINDOW_CELLS = 2**19
 _FEW_THREADS = 4
+_QUICK_CELLS = 2**20  # to decode, in any format
 
 
 class AlignedRasters:
@@ -154,6 +155,15 @@ class AlignedRasters:
         """Return every file that is read, also those behind a VRT."""
         sources = filter(None, [*self.given, self.base, self.mask])
         return [file for source in sources for file in source.files]
+
+    @property
+    def cheap_thinning(self) -> int:
+        """Return how many times coarser to read a sample, so as not to decode slow blocks whole."""
+        steps = [(it.cheap_thinning, band.kind) for it, band in zip(self.sources, self.bands)]
+        # The coarser levels of a file blend its cells, which only measurements allow.
+        may_blend = all(step == 1 or kind is Kind.CONTINUOUS for step, kind in steps)
+        is_large = math.prod(self.grid.window.shape) > _QUICK_CELLS
+        return max(step for step, _ in steps) if may_blend and is_large else 1
 
     @property
     def has_quality_band(self) -> bool:

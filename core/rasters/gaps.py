@@ -22,16 +22,23 @@ def describe_gaps(stack: AlignedRasters) -> list[str]:
     The shares are exact for a small scene, and estimated from patches of a large one.
     """
 
-    def read(window: Window) -> tuple[np.ndarray, np.ndarray]:
-        return stack.read_apart(window).valid, stack.masked(window)
+    step, whole = stack.cheap_thinning, stack.grid.window
 
-    valid, masked = patchwork(read, stack.grid.window, len(stack.chosen))
+    def read(patch: Window) -> tuple[np.ndarray, np.ndarray]:
+        window = Window(*(step * side for side in patch))
+        return stack.read_apart(window, patch.shape).valid, stack.masked(window, patch.shape)
+
+    scene = Window(0, 0, max(1, whole.width // step), max(1, whole.height // step))
+    valid, masked = patchwork(read, scene, len(stack.chosen))
     covered = valid.any(axis=0)
     if stack.masks and covered.any() and masked[covered].mean() > 0.99:
         return [
             f"The mask “{stack.masks[0].name}” leaves out nearly every cell. Say which of its "
             "values to leave out with Mask values (MASK_VALUES)."
         ]
+    in_scenes = [source.scene is not None for source in stack.sources]
+    if len({id(source) for source in stack.sources if source.scene}) == 1:
+        masked |= ~valid[in_scenes].any(axis=0)  # its clouds are left out on purpose
     lacking = ~valid[:, covered & ~masked]
     lost = lacking.any(axis=0).mean() if lacking.size else 0
     if lost < NOTABLE_LOSS:

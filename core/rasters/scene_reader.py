@@ -20,6 +20,8 @@ from .satellite.scene import BandFile, SatelliteScene, cloudy_values
 from .source import FileBand, Raster, Source
 from .thinning import nearest_cells
 
+_SPARE_BLOCKS = 6  # kept of each file beside one row, for the windows that threads have in hand
+
 
 class SceneReader:
     """A `Reader` of a scene. On its own cells, coarser bands are repeated, as in its VRT."""
@@ -101,9 +103,9 @@ class _Cells:
 
     def __init__(self, source: Source, file: BandFile) -> None:
         self._reader = Reader(source, source.bands, Kind.CATEGORICAL, source.grid)
-        self._file, self._is_shared = file, file.path.endswith(".jp2")
+        self._file, self._is_shared = file, file.is_jpeg_2000
         self._blocks: OrderedDict[Window, _Block] = OrderedDict()
-        self._most_blocks = math.ceil(file.size[0] / file.block[0]) + 2
+        self._most_blocks = math.ceil(file.size[0] / file.block[0]) + _SPARE_BLOCKS
         self._lock = threading.Lock()
 
     def prefetch(self, window: Window) -> None:

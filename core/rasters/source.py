@@ -28,6 +28,7 @@ from .vrt import needs_placing, placed, variables_as_bands, with_signs
 # Larger values are the undeclared fills that tools leave behind, such as -9.22e18 and -3.4e38.
 LARGEST_VALUE = 1e18
 Range = tuple[float, float]
+_CHEAPEST_THINNING = 8
 _SHARED_BY_TILES = ("kind", "gain", "offset", "codes")
 
 
@@ -193,13 +194,15 @@ class Source:
             replace(band, label=own.measure, is_optional=own.is_optional)
             for band, own in zip(self.bands, scene.bands)
         )
-        finest = max(
-            (it.file for it in scene.bands if not it.is_optional),
-            key=lambda it: it.size,
-            default=scene.bands[0].file,
+        usual = [it for it in scene.bands if not it.is_optional] or scene.bands
+        finest, files = (
+            max((it.file for it in usual), key=lambda it: it.size),
+            (*self.files, *scene.files),
         )
-        files = (*self.files, *scene.files)
-        source = replace(self, scene=scene, bands=bands, block=finest.block, files=files)
+        thinning = _CHEAPEST_THINNING if finest.is_jpeg_2000 else 1
+        source = replace(
+            self, scene=scene, bands=bands, block=finest.block, files=files, cheap_thinning=thinning
+        )
         return source.with_fills(Fills())  # a product declares its nodata
 
     @classmethod
@@ -266,7 +269,11 @@ class Source:
 
 def _cheap_thinning(dataset: gdal.Dataset) -> int:
     is_wavelet = dataset.GetDriver().ShortName.startswith("JP2")
-    return 2 ** min(3, dataset.GetRasterBand(1).GetOverviewCount()) if is_wavelet else 1
+    return (
+        min(_CHEAPEST_THINNING, 2 ** dataset.GetRasterBand(1).GetOverviewCount())
+        if is_wavelet
+        else 1
+    )
 
 
 def _tagged_alpha(dataset: gdal.Dataset) -> list[int]:

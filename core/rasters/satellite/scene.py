@@ -41,6 +41,10 @@ class BandFile(NamedTuple):
     block: tuple[int, int]
     place: tuple[float, ...]  # in the scene's cells: column, row, width, height
 
+    @property
+    def is_jpeg_2000(self) -> bool:
+        return self.path.endswith(".jp2")
+
 
 class SceneBand(NamedTuple):
     measure: str
