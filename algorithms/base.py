@@ -113,11 +113,9 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(
         self, parameters: Mapping[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
-        from .layers.rasters import with_layers_for_products
-
         if slip := misspelling(self, parameters):
             return False, slip
-        parameters = with_layers_for_products(self, options_by_position(self, parameters))
+        parameters = options_by_position(self, parameters)
         acceptable, message = super().checkParameterValues(parameters, context)
         remedy = "" if acceptable else advice(self, parameters, context)
         return acceptable, f"{message}. {remedy}" if remedy else message

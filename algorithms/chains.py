@@ -51,9 +51,9 @@ class Chain(QgsProcessingModelAlgorithm):
         self, parameters: Mapping[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
         from .jobs.chain_checks import check_chain
-        from .layers.rasters import with_layers_for_products
+        from .layers.rasters import with_stand_ins
 
-        checked = with_layers_for_products(self, parameters)
+        checked = {**parameters, "RASTERS": with_stand_ins(parameters.get("RASTERS"))}
         acceptable, message = super().checkParameterValues(checked, context)
         if acceptable:
             try:

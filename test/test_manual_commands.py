@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from osgeo import gdal
 
+from made_products import landsat
 from package import ROOT
 from synthetic import read_raster, write_areas, write_raster
 
@@ -68,6 +69,8 @@ def prepare(page, run):
     if page.name == "derived-inputs.md":
         values = read_raster("scene.tif")[[0, 1, 2, 3, 1]]
         write_raster("sentinel2.tif", values, names=["B2", "B3", "B4", "B8", "B12"])
+    if page.name == "rasters.md":
+        landsat(Path.cwd(), 8, packed=True).path.rename("landsat.tar")
     if page.name == "samples.md":
         rows = [f"{'ab'[n % 2]},{n % 2 * 90 + n},{n / 50},{'xyz'[n % 3]}" for n in range(40)]
         Path("plots.csv").write_text("\n".join(["cover,elevation,ndvi,geology", *rows]))

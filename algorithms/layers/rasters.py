@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
@@ -13,7 +12,6 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsPalettedRasterRenderer,
-    QgsProcessingAlgorithm,
     QgsProviderRegistry,
     QgsRasterLayer,
 )
@@ -75,21 +73,11 @@ def product_in(value: object) -> str:
     return str(value) if is_path and is_product(str(value)) else ""
 
 
-def with_layers_for_products(
-    algorithm: QgsProcessingAlgorithm, parameters: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Return the parameters with an empty layer for each product, which QGIS's check passes."""
-
-    def stand_in(value: Any) -> Any:
-        if isinstance(value, (list, tuple)):
-            return list(map(stand_in, value))
-        return QgsRasterLayer() if product_in(value) else value
-
-    kinds = {it.name(): it.type() for it in algorithm.parameterDefinitions()}
-    return {
-        name: stand_in(value) if kinds.get(name) in ("multilayer", "raster") else value
-        for name, value in parameters.items()
-    }
+def with_stand_ins(value: Any) -> Any:
+    """Return a value with an empty layer for each product, which QGIS's check passes."""
+    if isinstance(value, (list, tuple)):
+        return list(map(with_stand_ins, value))
+    return QgsRasterLayer() if product_in(value) else value
 
 
 def _name_of(layer: QgsMapLayer) -> str:

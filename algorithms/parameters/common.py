@@ -70,19 +70,37 @@ def parameters_for(options: type[Options]) -> list[Parameter]:
     return list(map(parameter_for, options.settings()))
 
 
+class _Rasters(QgsProcessingParameterMultipleLayers):
+    """Raster layers, or the paths of satellite products, which QGIS cannot open as layers."""
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        return super().checkValueIsAcceptable(_as_checked(value, context), context)
+
+
+class _Raster(QgsProcessingParameterRasterLayer):
+    """A raster layer, or the path of a satellite product."""
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        return super().checkValueIsAcceptable(_as_checked(value, context), context)
+
+
+def _as_checked(value: Any, context: Any) -> Any:
+    if context is None:  # QGIS then opens nothing
+        return value
+    from ..layers.rasters import with_stand_ins
+
+    return with_stand_ins(value)
+
+
 def rasters(name: str, label: str, help: str, optional: bool = False) -> Parameter:
     kind = QgsProcessing.SourceType.TypeRaster
-    return described(
-        QgsProcessingParameterMultipleLayers(name, label, kind, optional=optional), help
-    )
+    return described(_Rasters(name, label, kind, optional=optional), help)
 
 
 def raster(
     name: str, label: str, help: str, optional: bool = False, advanced: bool = False
 ) -> Parameter:
-    return described(
-        QgsProcessingParameterRasterLayer(name, label, optional=optional), help, advanced
-    )
+    return described(_Raster(name, label, optional=optional), help, advanced)
 
 
 def features(name: str, label: str, help: str, optional: bool = False) -> Parameter:

@@ -180,12 +180,15 @@ class IndexBuilder:
         INDEX_COUNT.check(len(items), "INDICES")
         return list(dict.fromkeys(index for item in items for index in self._indices(item)))
 
-    def available(self) -> list[str]:
-        """Return the names of the known indices that need nothing more from the user."""
+    def available(self, may_ask: bool = False) -> list[str]:
+        """Return the known indices that need nothing more, or with `may_ask` only an answer."""
         names = []
         for name, known in KNOWN_INDICES.items():
             images = self._images_with(known.roles)
-            if images and all(self._reflectance(it).suits(known.needs_scale) for it in images):
+            if images and all(
+                it.suits(known.needs_scale) or (may_ask and it.rivals)
+                for it in map(self._reflectance, images)
+            ):
                 names.append(name)
         return names
 

@@ -212,9 +212,12 @@ class Stack:
         return cells
 
 
-def available_indices(stack: Stack, band_roles: str = "") -> list[str]:
-    """Return the names of the known indices that the stack's bands allow."""
-    return IndexBuilder(stack.rasters, band_roles).available()
+def available_indices(stack: Stack, band_roles: str = "", may_ask: bool = False) -> list[str]:
+    """Return the names of the known indices that the stack's bands allow.
+
+    With `may_ask`, it includes those for which the user must first choose the bands' offset.
+    """
+    return IndexBuilder(stack.rasters, band_roles).available(may_ask)
 
 
 def with_elevation(

@@ -177,14 +177,21 @@ def _by_position(
 def _mismatch(
     offered: Sequence[Band], chosen: Sequence[int], given: Sequence[Band], named: Pairs
 ) -> InputError:
-    lost = [offered[position].name for position in chosen if position not in named]
+    lost = [offered[position] for position in chosen if position not in named]
     return InputError(
         f"The model expects {counted(len(chosen), 'band')}: "
-        f"{listed(offered[position].name for position in chosen)}. "
-        f"It got {len(given):,}: {listed(band.name for band in given)}."
-        + (f" No band has the name of {listed(lost)}." if named and lost else "")
+        f"{_names([offered[position] for position in chosen])}. "
+        f"It got {len(given):,}: {_names(given)}."
+        + (f" No band has the name of {_names(lost)}." if named and lost else "")
         + (" To choose among them, set “Pairing” (PAIRING)." if len(given) > len(chosen) else "")
     )
+
+
+def _names(bands: Sequence[Band]) -> str:
+    """Return the bands' names. Those of one scene share its long name."""
+    if len({band.layer for band in bands}) == 1 and bands[0].label in MEASURES:
+        return f"{listed(band.label for band in bands)} of “{bands[0].layer}”"
+    return listed(band.name for band in bands)
 
 
 def _by_date(

@@ -12,6 +12,11 @@ from .patches import patchwork
 from .source import Raster, Source
 from .undeclared import patches_of, with_marks, with_quality
 
+HARDLY_CLEAR = (
+    "Hardly any cell of the scene is clear. Choose another date, or keep the clouds with Mask "
+    "values (MASK_VALUES) “none”."
+)
+
 _MOST_CLASSES = 20
 _MOST_NAMED = 3
 
@@ -39,6 +44,8 @@ def describe_gaps(stack: AlignedRasters) -> list[str]:
     in_scenes = [source.scene is not None for source in stack.sources]
     if len({id(source) for source in stack.sources if source.scene}) == 1:
         masked |= ~valid[in_scenes].any(axis=0)  # its clouds are left out on purpose
+        if masked.all():
+            return [HARDLY_CLEAR]
     lacking = ~valid[:, covered & ~masked]
     lost = lacking.any(axis=0).mean() if lacking.size else 0
     if lost < NOTABLE_LOSS:

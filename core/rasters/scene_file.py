@@ -15,6 +15,7 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting, staged
 from .aligned import AlignedRasters
+from .gaps import HARDLY_CLEAR
 from .geotiff import Layout, refuse_replacing_a_style, stale_sidecars
 from .grid import Window
 from .satellite.files import one_product_at
@@ -73,7 +74,7 @@ def _style(layers: AlignedRasters, names: list[str], progress: Progress) -> str:
         window = picture.grid.window
         table = picture.read(window, window.shape_within(_SAMPLE_SIDE)).table()
     if not len(table):
-        progress.warn("Hardly any cell of this scene is clear.")
+        progress.warn(HARDLY_CLEAR)
     # One stretch for all three keeps the colours natural.
     shares = [_CLIPPED_PERCENT, 100 - _CLIPPED_PERCENT]
     low, high = np.percentile(table, shares).tolist() if len(table) else (0.0, 0.3)

@@ -108,7 +108,7 @@ def _derived_band(stack: Stack, name: str) -> tuple[Stack, list[int]]:
 
 
 def _vegetation_index(layers: AlignedRasters, band_roles: str) -> tuple[str, Stack]:
-    known = available_indices(Stack(layers), band_roles)
+    known = available_indices(Stack(layers), band_roles, may_ask=True)
     name = next((name for name in ("NDVI", "NGRDI") if name in known), "")
     if not name:
         raise _unknown_roles(("nir", "red"))

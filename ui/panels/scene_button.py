@@ -77,6 +77,7 @@ class SceneButton(QWidget):
             extent = QgsReferencedRectangle(layers[0].extent(), layers[0].crs())
             self._canvas.setReferencedExtent(extent)
             self._canvas.refresh()
+            self.job.cancel()  # the inputs now give the same warnings
 
 
 def _place_for(product: str, fallback: Path) -> Path:

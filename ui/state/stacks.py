@@ -70,7 +70,7 @@ def open_stack(request: StackRequest) -> OpenedStack:
         layers = Stack.open(request.rasters, bands=bands, mask=request.mask)
         _ask_about_classes(layers)
         opened = opened._replace(
-            bands=bands, indices=tuple(available_indices(layers, request.band_roles))
+            bands=bands, indices=tuple(available_indices(layers, request.band_roles, may_ask=True))
         )
         stack = layers.with_derived(
             indices=request.indices,

@@ -56,7 +56,7 @@ def test_other_rasters_and_dates_keep_their_places_beside_a_scene(tmp_path):
 
 def test_a_band_that_the_other_sensor_lacks_is_named(tmp_path):
     model = trained(landsat(tmp_path, 8).path, tmp_path)
-    with pytest.raises(InputError, match=r"No band has the name of “.* coastal”"):
+    with pytest.raises(InputError, match="No band has the name of “coastal”"):
         tg.open_inputs(model, landsat(tmp_path, 5).path)
 
 
