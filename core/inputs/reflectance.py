@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.errors import AmbiguousInputError, InputError
+from ..base.wording import listed
 from ..rasters.access import open_raster
 from ..rasters.bands import sensor_band
 from ..rasters.satellite.metadata import declared_band
@@ -97,6 +98,17 @@ def find_reflectance(image: Image, stated: StatedRoles, survey: Survey) -> Refle
 
 def declared_unpacking(source: Source, band: FileBand) -> Unpacking | None:
     """Return what a product's metadata says of a band that still holds its stored numbers."""
+    position = source.bands.index(band)
+    found = {tile.name: _declared_in_file(tile, tile.bands[position]) for tile in source.parts}
+    if len(set(found.values())) > 1:
+        raise InputError(
+            f"The tiles {listed(found, 5)} do not store their reflectance alike, or only some "
+            "have their metadata. Give the products as they were downloaded."
+        )
+    return found.popitem()[1]
+
+
+def _declared_in_file(source: Source, band: FileBand) -> Unpacking | None:
     if band.is_packed or band.dtype.kind == "f":
         return None
     # The first file of a sub-layer of Sentinel-2 is its metadata.

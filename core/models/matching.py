@@ -8,8 +8,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Callable, Union
 
-import numpy as np
-
 from ..base.errors import AmbiguousInputError, InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
@@ -55,8 +53,7 @@ def open_inputs(
     kinds = {position: band.kind for position, band in zip(pairs.positions, model.layer_bands)}
     continuous = [position for position, kind in kinds.items() if kind is Kind.CONTINUOUS]
     scaling = read_scaling(gain, offset, _offered(sources), continuous)
-    if not scaling.bands.any():
-        scaling = _unpacking(model, sources, pairs)
+    scaling = _with_unpacking(scaling, model, sources, pairs)
     sources = _recoded(rescaled(sources, scaling), model, pairs, check, progress)
 
     base, left_out = inspect_optional(grid), inspect_optional(mask)
@@ -110,15 +107,20 @@ def _trained_on(model: Model) -> tuple[Input, ...]:
     return model.encoding.inputs[: len(model.layer_bands)]
 
 
-def _unpacking(model: Model, sources: Sequence[Source], pairs: BandPairing) -> Scaling:
-    """Return what turns band files into the reflectance of a scene that the model learned from."""
+def _with_unpacking(
+    stated: Scaling, model: Model, sources: Sequence[Source], pairs: BandPairing
+) -> Scaling:
+    """Add what turns band files into the values of a scene that the model learned from."""
     located = [(source, band) for source in sources for band in source.bands]
-    scaling = Scaling(np.ones(len(located)), np.zeros(len(located)))
-    for at, entry in zip(pairs.positions, _trained_on(model)):
-        if entry.band.label in MEASURES and entry.maximum <= BRIGHTEST:
-            declared = {declared_unpacking(it, located[at][1]) for it in located[at][0].parts}
-            if len(declared) == 1 and (unpacking := declared.pop()):
-                scaling.gain[at], scaling.offset[at] = unpacking
+    inputs = [
+        pair for pair in zip(pairs.positions, _trained_on(model)) if pair[1].band.label in MEASURES
+    ]
+    if not any(entry.maximum <= BRIGHTEST for _, entry in inputs):
+        return stated
+    scaling = Scaling(stated.gain.copy(), stated.offset.copy())
+    for at, _ in inputs:
+        if not stated.bands[at] and (unpacking := declared_unpacking(*located[at])):
+            scaling.gain[at], scaling.offset[at] = unpacking
     return scaling
 
 

@@ -47,12 +47,12 @@ def pair_bands(
     else:
         measured = {} if stated else _by_measure(offered, chosen, given)
         named = {} if stated else _by_name(offered, given, measured, are_fields=not model.offered)
-        if measured:  # another sensor may have more bands
-            optional = {*optional, *(at for at, band in enumerate(given) if _measure(band))}
+        # Another sensor may have more bands, which stand for nothing.
+        usable = [at for at, band in enumerate(given) if not (measured and _measure(band))]
         # A table says nothing of the other bands that its rasters had.
         is_complete = not model.offered and len(named) == len(inputs)
-        rest = {} if is_complete else _by_position(offered, chosen, given, named, optional)
-        if not stated and any(_measure_differs(offered[at], given[rest[at]]) for at in rest):
+        rest = {} if is_complete else _by_position(offered, chosen, named, usable, optional)
+        if rest is None or _pairs_unlike_bands(offered, given, named, rest):
             raise _mismatch(offered, chosen, given, named)
         _refuse_crossed(offered, given, named, rest)
         in_time = _by_date(offered, given, rest, keep_order=bool(stated))
@@ -110,10 +110,16 @@ def _measure(band: Band) -> str:
     return sensor.measures.get(sensor_band(band.layer), "") if sensor else ""
 
 
-def _measure_differs(own: Band, given: Band) -> bool:
-    return all(it.label.casefold() in MEASURES for it in (own, given)) and _measure(
-        own
-    ) != _measure(given)
+def _pairs_unlike_bands(
+    offered: Sequence[Band], given: Sequence[Band], named: Pairs, rest: Pairs
+) -> bool:
+    """Return whether a scene's missing band would be made up for by any band that is left."""
+    layers = {given[named[at]].layer for at in named if offered[at].label in MEASURES}
+    return bool(layers) and any(
+        offered[at].label in MEASURES
+        and (given[other].label in MEASURES or given[other].layer not in layers)
+        for at, other in rest.items()
+    )
 
 
 def _by_name(
@@ -160,18 +166,18 @@ def _spellings(
 def _by_position(
     offered: Sequence[Band],
     chosen: Sequence[int],
-    given: Sequence[Band],
     named: Pairs,
+    usable: Sequence[int],
     optional: Collection[int],
-) -> Pairs:
-    """Pair the bands that are left, with or without the optional ones and those never used."""
-    left = sorted(set(range(len(given))) - set(named.values()))
+) -> Pairs | None:
+    """Pair the usable bands that are left, with or without the optional and the unused ones."""
+    left = sorted(set(usable) - set(named.values()))
     for spare in ([position for position in left if position not in optional], left):
         for wanted in (chosen, range(len(offered))):
             missing = [position for position in wanted if position not in named]
             if len(missing) == len(spare):
                 return dict(zip(missing, spare))
-    raise _mismatch(offered, chosen, given, named)
+    return None
 
 
 def _mismatch(

@@ -53,8 +53,7 @@ def open_scene(
         style, scene = _style(layers, names, progress), layers.base.scene
         if scene and path.suffix.lower() == ".vrt":
             refuse_replacing_a_style(path)
-            chosen = replace(scene, bands=tuple(scene.bands[at] for at in layers.chosen))
-            files.write_text(path, chosen.as_vrt(path.parent))
+            files.write_text(path, scene.with_only(names).as_vrt(path.parent))
             files.write_text(path.with_suffix(".qml"), style)
             for sidecar in (*stale_sidecars(path), Path(f"{path}.aux.xml")):
                 files.remove(sidecar)

@@ -65,7 +65,7 @@ class Raster:
     fills: Fills | None = None
     tiles: tuple[Raster, ...] = ()  # of a mosaic, whose `uri` is that of the first
     shift: float = 0.0  # degrees added to the longitudes
-    measures: Sequence[str] = ()  # the only bands to take of a product
+    measures: Sequence[str] = ()  # the only bands to take of a scene
 
     @classmethod
     def of(cls, raster: Raster | str | os.PathLike[str]) -> Raster:
@@ -159,11 +159,15 @@ class Source:
             return cls.mosaic([cls.inspect(tile) for tile in own], raster.name)
         name, uri, scene = raster.title, raster.uri, None
         if products_at(uri):
-            scene = SatelliteScene.open(uri, raster.mask_values, raster.measures)
+            scene = SatelliteScene.open(uri, raster.mask_values)
             name, uri = name if raster.name else scene.name, scene.as_vrt()
         dataset = open_raster(uri, name)
         files = () if scene else tuple(dataset.GetFileList() or ())
         scene = scene or SatelliteScene.of_vrt(dataset)
+        if scene and raster.measures:
+            scene = scene.with_only(raster.measures)
+            uri = scene.as_vrt()
+            dataset = open_raster(uri, name)
         if dataset.RasterCount == 0:
             uri = variables_as_bands(dataset, name)
             dataset = open_raster(uri, name)
@@ -195,10 +199,8 @@ class Source:
             for band, own in zip(self.bands, scene.bands)
         )
         usual = [it for it in scene.bands if not it.is_optional] or scene.bands
-        finest, files = (
-            max((it.file for it in usual), key=lambda it: it.size),
-            (*self.files, *scene.files),
-        )
+        finest = max((it.file for it in usual), key=lambda it: it.size)
+        files = (*self.files, *scene.files)
         thinning = _CHEAPEST_THINNING if finest.is_jpeg_2000 else 1
         source = replace(
             self, scene=scene, bands=bands, block=finest.block, files=files, cheap_thinning=thinning
@@ -269,11 +271,8 @@ class Source:
 
 def _cheap_thinning(dataset: gdal.Dataset) -> int:
     is_wavelet = dataset.GetDriver().ShortName.startswith("JP2")
-    return (
-        min(_CHEAPEST_THINNING, 2 ** dataset.GetRasterBand(1).GetOverviewCount())
-        if is_wavelet
-        else 1
-    )
+    levels = dataset.GetRasterBand(1).GetOverviewCount() if is_wavelet else 0
+    return min(_CHEAPEST_THINNING, 2**levels)
 
 
 def _tagged_alpha(dataset: gdal.Dataset) -> list[int]:

@@ -16,7 +16,6 @@ from ..base.wording import listed, percent
 from .bands import sensor_band
 from .dates import name_words, split_date
 from .grid import Grid, reproject
-from .satellite.files import products_at
 from .settings import MOSAIC, SEPARATE, TILES
 from .source import Source
 
@@ -36,10 +35,11 @@ class _Place:
 
     def __init__(self, box: Box, files: dict[int, Source]) -> None:
         self.box, self.files, self.first = box, files, next(iter(files.values()))
-        named = _SCENE.search(self.first.name)
+        named = _SCENE.search(_own_name(self.first))
         self.scene = named and named.groups()
         self.dates = {
-            at: split_date(f"{file.name} {file.bands[0].label}")[0] for at, file in files.items()
+            at: split_date(f"{_own_name(file)} {file.bands[0].label}")[0]
+            for at, file in files.items()
         }
         self.times = sorted(set(filter(None, self.dates.values())))
         # What tells the files apart: the rank of the date, and the band's part of the name.
@@ -57,6 +57,10 @@ class _Place:
         """Return the files in the order of another place's: by date and band, or else as given."""
         is_named = self.pairs_by_name(other)
         return [self.keys[key] for key in other.keys] if is_named else list(self.files)
+
+
+def _own_name(source: Source) -> str:
+    return source.scene.name if source.scene else source.name
 
 
 def merge_tiles(sources: Sequence[Source]) -> list[Source]:
@@ -121,7 +125,7 @@ def _mosaic_of(start: _Place, others: Sequence[_Place], is_stated: bool) -> list
 
 
 def _with_common_bands(tiles: list[Source]) -> list[Source]:
-    """Return products with only the bands that all have, as those of Landsat 7 and 8 differ."""
+    """Return scenes with only the bands that all have, as those of Landsat 7 and 8 differ."""
     labels = [[band.label for band in tile.bands] for tile in tiles]
     common = [label for label in labels[0] if all(label in own for own in labels)]
     if not tiles[0].scene or all(own == common for own in labels):
@@ -134,8 +138,8 @@ def _with_common_bands(tiles: list[Source]) -> list[Source]:
 def _have_same_bands(one: _Place, other: _Place) -> bool:
     def signature(source: Source) -> tuple[object, ...]:
         labels = [split_date(band.label)[1].casefold() for band in source.bands]
-        if source.scene and products_at(source.raster.uri):
-            labels = []  # products give the bands that they have in common
+        if source.scene:
+            labels = []  # scenes give the bands that they have in common
         return source.raster.kind, labels, source.bands[0].dtype.kind == "f", bool(source.grid.crs)
 
     return len(one.files) == len(other.files) and all(

@@ -29,6 +29,7 @@ from .grid import Window
 from .mosaic import open_reader
 from .patches import glance, patchwork
 from .quality import FMASK, SCL, quality_named
+from .satellite.metadata import declared_band
 from .satellite.sensors import satellite_named
 from .source import FileBand, Fills, Source
 
@@ -40,7 +41,7 @@ _MODIS_INDEX_FILL, _MODIS_INDEX = -3000.0, re.compile(r"(?i)(?<![a-z])(M[OY]D|VN
 _FILLS = (*_USUAL_FILLS, -999.0, _MODIS_INDEX_FILL, 32767.0, 65535.0, 2.0**31 - 1, 2.0**32 - 1)
 # What comes with a product's bands but says how they were made: angles, the air, and flags.
 _ANCILLARY = re.compile(
-    r"(?i)(?<![a-z0-9])(qa_radsat|qa_aerosol|cloud_qa|atmos_opacity|msk_[a-z]+|[sv][az]a"
+    r"(?i)(?<![a-z0-9])(qa_radsat|(sr_)?(qa_aerosol|cloud_qa|atmos_opacity)|msk_[a-z]+|[sv][az]a"
     r"|st_(qa|atran|cdist|[dtu]rad|emis|emsd)|aot|wvp|cld|snw)(?![a-z0-9])"
 )
 _QUICK_CELLS = 2**18  # to decode, in any format
@@ -131,7 +132,7 @@ def with_quality(sources: Sequence[Source]) -> list[Source]:
         (at, band): (quality, bool(band.quality) or _fits(quality, source, band))
         for at, source in enumerate(sources)
         for band in source.bands
-        if (quality := quality_named(_names_of(source, band)))
+        if (quality := quality_named(band.label) or quality_named(source.names))
     }
     # A mask that is empty tells nothing of itself, and is taken to be like those of other dates.
     proven = {quality for quality, fits in named.values() if fits}
@@ -140,12 +141,14 @@ def with_quality(sources: Sequence[Source]) -> list[Source]:
         quality, fits = named.get((at, band), ("", False))
         if quality in proven and fits is not False:
             return replace(band, quality=quality)
-        is_ancillary = (
-            _ANCILLARY.search(_names_of(sources[at], band)) and not sources[at].raster.kind
-        )
-        if is_ancillary and (proven or satellite_named(sources[at].names)):
-            return replace(band, is_optional=True)
-        return band
+        source = sources[at]
+        if satellite_named(source.names):
+            is_ancillary = bool(_ANCILLARY.search(band.label or source.names))
+        else:
+            is_ancillary = bool(
+                proven and _ANCILLARY.fullmatch((band.label or source.name).partition(",")[0])
+            )
+        return replace(band, is_optional=True) if is_ancillary and not source.raster.kind else band
 
     bands = [tuple(marked(at, band) for band in it.bands) for at, it in enumerate(sources)]
     return [it if own == it.bands else replace(it, bands=own) for it, own in zip(sources, bands)]
@@ -279,6 +282,8 @@ def _with_zero_fill(sources: Sequence[Source], zeros: dict[int, _Zeros]) -> Iter
         elif len(file.bands) < _IMAGE_BANDS and is_image and alike:
             # The file with the fewest zeros masks the border for the others, which have real ones.
             yield from [file] if own.share == min(alike) else ()
+        elif (declared := declared_band(file.raster.uri, "")) and declared.nodata == 0:
+            yield file
         elif own.share > _NEGLIGIBLE:
             unsure.append(file.name)
     if unsure:
@@ -302,11 +307,6 @@ def _reach_an_edge(cells: np.ndarray) -> np.ndarray:
     """Return the cells that an unbroken run joins to the left or the right edge."""
     from_left = np.logical_and.accumulate(cells, axis=1)
     return from_left | np.logical_and.accumulate(cells[:, ::-1], axis=1)[:, ::-1]
-
-
-def _names_of(source: Source, band: FileBand) -> str:
-    """Return what tells a band from others: its label, or else the names of its layer and file."""
-    return band.label if band.label else source.names
 
 
 def _fits(quality: str, source: Source, band: FileBand) -> bool | None:

@@ -130,9 +130,15 @@ def _is_from(source: Source, raster: Raster) -> bool:
 
 
 def _ticked_bands(request: StackRequest) -> str:
-    pairs = list(zip(request.rasters, request.skipped))
+    # By label, since a mosaic of two sensors' scenes has other numbers than its first layer.
+    unticked = [
+        (raster, band.label)
+        for raster, skipped in zip(request.rasters, request.skipped)
+        for band in (Source.inspect(raster).bands if skipped else ())
+        if band.number in skipped
+    ]
     ticks = [
-        not any(band.number in skipped for raster, skipped in pairs if _is_from(source, raster))
+        not any(band.label == label for raster, label in unticked if _is_from(source, raster))
         for source in inspect_all(request.rasters)
         for band in source.bands
     ]

@@ -81,6 +81,10 @@ class Archive:
         return list(dict.fromkeys(cover for covers in self.masks.values() for cover in covers))
 
     @property
+    def has_masks(self) -> bool:
+        return bool(self.covers) or any(it.scene and it.scene.quality for it in self.sources)
+
+    @property
     def sensor(self) -> str:
         """Return the name of the sensor of all the images, or ""."""
         names = set(sensor_names(list(self.masks)))
@@ -158,13 +162,16 @@ def _by_variable(
 
 
 def _not_shared(variables: dict[str, list[Observation]]) -> list[str]:
-    """Return the variables that are optional, or that some sensor lacks; none if that is all."""
+    """Return the variables that are optional, or that a sensor or half of the scenes lack."""
     sensors = {name: set(sensor_names(group)) - {""} for name, group in variables.items()}
     every = set().union(*sensors.values())
+    days = {entry.day for group in variables.values() for entry in group}
     names = [
         name
         for name, group in variables.items()
-        if any(entry.band.is_optional for entry in group) or set() < sensors[name] < every
+        if any(entry.band.is_optional for entry in group)
+        or set() < sensors[name] < every
+        or (group[0].source.scene and len({entry.day for entry in group}) <= len(days) / 2)
     ]
     return names if len(names) < len(variables) else []
 

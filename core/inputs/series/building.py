@@ -153,7 +153,7 @@ def build_series(
         job.announce()
         with staged(staging) as files:
             job.write(files, output, count, names)
-            job.tally.announce(bool(archive.covers), progress)
+            job.tally.announce(archive.has_masks, progress)
     return Series(names, archive.days, job.tally.clear_share, job.tally.empty_share)
 
 

@@ -19,6 +19,7 @@ LANDSAT_METADATA = re.compile(r"L\w+_MTL\.(txt|xml|json)")
 HLS_NAME = re.compile(r"HLS\.([LS]30)\.(T\w{5})\.(\d{7}T\d{6})\.v\d\.\d")
 
 _ARCHIVES = {".zip": "/vsizip/", ".tar": "/vsitar/"}
+_DOWNLOAD = re.compile(r"(S2[A-D]_MSI|L[CETOM]0\d_L[12]).*\.(zip|tar)")
 _LARGEST_METADATA = 2**24  # bytes; a hundred times as much as any product has
 _DEEPEST_BAND = 5  # folders, as in .SAFE/GRANULE/L2A_…/IMG_DATA/R10m
 
@@ -26,7 +27,7 @@ _DEEPEST_BAND = 5  # folders, as in .SAFE/GRANULE/L2A_…/IMG_DATA/R10m
 def products_at(path: str) -> list[str]:
     """Return the metadata file of each product that a path stands for, or none for another raster.
 
-    The path is an archive, a folder, the folder above that, or a metadata file.
+    The path is an archive, a product's folder, a folder of either, or a metadata file.
     """
     name, suffix = os.path.basename(path), os.path.splitext(path)[1].lower()
     if _is_metadata(name) or HLS_NAME.fullmatch(name):
@@ -40,7 +41,9 @@ def products_at(path: str) -> list[str]:
         return []
     entries = _listing(_absolute(path))
     below = (file for entry in entries if os.path.isdir(entry) for file in _listing(entry))
-    return _products_among(entries) or _products_among(list(below))
+    packed = [it for it in entries if _DOWNLOAD.fullmatch(posixpath.basename(it))]
+    found = _products_among(entries) or _products_among(list(below))
+    return found or [product for archive in sorted(packed) for product in products_at(archive)]
 
 
 def one_product_at(path: str) -> str:
@@ -81,12 +84,17 @@ def products_beside(path: str) -> list[str]:
 
 def file_on_disk(path: str) -> str:
     """Return the archive that holds a file, or else the file itself."""
-    inside = re.match(r"(?i)/vsi(?:zip|tar)/(.*?\.(?:zip|tar))/", path)
+    inside = re.match(r"(?i)/vsi(?:zip|tar)/(.*\.(?:zip|tar))/", path)
     return inside[1] if inside else path
 
 
 def exists(path: str) -> bool:
     return gdal.VSIStatL(path) is not None
+
+
+def size_of(path: str) -> int:
+    status = gdal.VSIStatL(path)
+    return status.size if status else 0
 
 
 def stamp(path: str) -> object:
@@ -97,15 +105,15 @@ def stamp(path: str) -> object:
 
 def read_text(path: str) -> str:
     failure = f"“{posixpath.basename(path)}” cannot be read"
-    status = gdal.VSIStatL(path)
-    if status is None or not 0 < status.size <= _LARGEST_METADATA:
+    size = size_of(path)
+    if not 0 < size <= _LARGEST_METADATA:
         raise InputError(f"{failure}: it is missing, empty, or too large to be metadata.")
     with gdal_errors(failure):
         file = gdal.VSIFOpenL(path, "rb")
         if file is None:
             raise InputError(f"{failure}. Check that you may open it.")
         try:
-            return bytes(gdal.VSIFReadL(1, status.size, file) or b"").decode("utf-8-sig", "replace")
+            return bytes(gdal.VSIFReadL(1, size, file) or b"").decode("utf-8-sig", "replace")
         finally:
             gdal.VSIFCloseL(file)
 
@@ -150,10 +158,12 @@ def _members(archive: str, path: str) -> list[str]:
 
 def _products_among(paths: list[str]) -> list[str]:
     products: dict[str, str] = {}
-    for path in sorted(paths):
+    for path in sorted(
+        paths, key=lambda path: (posixpath.splitext(path)[0], path.endswith(".txt"))
+    ):
         folder, name = posixpath.split(path)
         if _is_metadata(name):
-            products[posixpath.splitext(path)[0]] = path  # Landsat has it in three formats
+            products[posixpath.splitext(path)[0]] = path  # of Landsat's three, the text
         elif (stem := HLS_NAME.match(name)) and name.endswith(".tif"):
             products[stem[0]] = f"{folder}/{stem[0]}"
     return list(products.values())

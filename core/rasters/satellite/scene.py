@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -20,7 +20,7 @@ from ..access import open_raster
 from ..grid import Grid, Window
 from ..quality import NO_MASK, MaskRule
 from ..vrt import Element, add, children, dataset_element, descendants, numbers, parse_xml, text_of
-from .files import exists, file_on_disk, one_product_at
+from .files import exists, file_on_disk, one_product_at, size_of
 from .metadata import Metadata, read_metadata
 
 # A band's file of another format, such as a VRT, could point anywhere.
@@ -69,21 +69,18 @@ class SatelliteScene:
     missing: str = ""  # the bands that its metadata lists and its download lacks
 
     @classmethod
-    def open(cls, path: str, mask_values: str = "", only: Sequence[str] = ()) -> SatelliteScene:
-        """Open a product with the bands that it has, or with `only` these."""
+    def open(cls, path: str, mask_values: str = "") -> SatelliteScene:
+        """Open a product with the bands that it has."""
         metadata = read_metadata(one_product_at(path))
         found = [(band, _first_of(band.paths)) for band in metadata.bands]
         is_usual = metadata.sensor.bands.__contains__
         missing = [band.measure for band, file in found if not file and is_usual(band.number)]
-        opened = [
-            (band, _open(file), file)
-            for band, file in found
-            if file and (not only or band.measure in only)
-        ]
-        if only:
-            opened.sort(key=lambda entry: only.index(entry[0].measure))
+        opened = [(band, _open(file), file) for band, file in found if file]
         if not opened:
-            raise InputError(f"“{metadata.name}” has none of the bands that its metadata lists.")
+            raise InputError(
+                f"“{metadata.name}” has none of the files that its metadata lists. Keep their "
+                "names, and unpack an archive that was not made by the product's provider."
+            )
         usual = [dataset for band, dataset, _ in opened if is_usual(band.number)] or [opened[0][1]]
         grid = _grid_of(max(usual, key=lambda dataset: dataset.RasterXSize))
         bands = tuple(
@@ -105,19 +102,27 @@ class SatelliteScene:
             return None
         root = parse_xml(dataset.GetMetadata("xml:VRT")[0], "VRT")
         folder = os.path.dirname(os.path.abspath(dataset.GetDescription()))
+        for path in (_path_in(it, folder) for it in descendants(root, "ComplexSource")):
+            if not exists(path):
+                raise InputError(
+                    f"The scene “{items.get('NAME')}” cannot be read, because "
+                    f"“{file_on_disk(path)}” has moved or is gone. Put it back, or open it again."
+                )
         try:
             elements, grid = list(descendants(root, "VRTRasterBand")), _grid_of(dataset)
             bands = tuple(_band_in(element, folder, grid) for element in elements)
             masks = _sources_in(elements[0])[1:]
             quality = tuple(_file_in(mask, folder, grid) for mask in masks)
-            table, time = (
-                text_of(masks[0], "LUT") if masks else "",
-                datetime.fromisoformat(items["TIME"]),
-            )
+            table = text_of(masks[0], "LUT") if masks else ""
+            time = datetime.fromisoformat(items["TIME"])
             texts = [items.get(key, "") for key in ("MASKING", "MISSING")]
             return cls(items["NAME"], time, items["LEVEL"], grid, bands, quality, table, *texts)
         except (LookupError, ValueError):
             return None  # another program has changed it, and GDAL reads it as it now stands
+
+    def with_only(self, measures: Sequence[str]) -> SatelliteScene:
+        bands = {band.measure: band for band in self.bands}
+        return replace(self, bands=tuple(bands[measure] for measure in measures))
 
     @property
     def files(self) -> list[str]:
@@ -202,7 +207,8 @@ def _clouds(metadata: Metadata, stated: str, grid: Grid) -> tuple[tuple[BandFile
 
 
 def _first_of(paths: Sequence[str]) -> str:
-    return next(filter(exists, paths), "")
+    """Return the first file that has come. A download that broke off may leave empty ones."""
+    return next((path for path in paths if size_of(path)), "")
 
 
 def _open(path: str) -> gdal.Dataset:
@@ -261,6 +267,10 @@ def _sources_in(band: Element) -> list[Element]:
 
 
 def _file_in(source: Element, folder: str, grid: Grid) -> BandFile:
-    path = text_of(source, "SourceFilename")
-    path = os.path.join(folder, path) if text_of(source, "relativeToVRT") == "1" else path
+    path = _path_in(source, folder)
     return _placed(path, _open(path), int(text_of(source, "SourceBand")), grid)
+
+
+def _path_in(source: Element, folder: str) -> str:
+    path = text_of(source, "SourceFilename")
+    return os.path.join(folder, path) if text_of(source, "relativeToVRT") == "1" else path

@@ -239,3 +239,36 @@ def test_the_sub_layer_of_a_real_product_is_masked_by_its_scl(real_data):
     stack = tg.Stack.open(layers)
     assert not any(word in band.label for band in stack.bands for word in ("SCL", "AOT", "WVP"))
     assert stack.rasters.masks[0].band.quality == "SCL"
+
+
+def test_tiles_of_two_baselines_get_no_common_offset(tmp_path):
+    east = sentinel(tmp_path, "20210612", baseline="05.00", west=501_080, tile="T33SWV")
+    with pytest.raises(InputError, match="do not store their reflectance alike"):
+        index_of([*bands_of(sentinel(tmp_path, "20210612")), *bands_of(east)])
+
+
+def test_ones_own_raster_stays_an_input_beside_a_bundle(tmp_path):
+    product, depths = landsat(tmp_path, 8), np.random.default_rng(0).random((36, 36))
+    own = write_raster(tmp_path / "snw_depth.tif", depths, (500_000, 30, 0, 4e6, 0, -30))
+    stack = tg.Stack.open([*bands_of(product, "red", "nir", "swir1", "quality"), own])
+    assert stack.bands[-1].name == "snw_depth"
+
+
+def test_the_metadata_answers_whether_zeros_are_a_fill(tmp_path):
+    product = landsat(tmp_path, 8)
+    others = np.random.default_rng(0).random((3, 36, 36))
+    climate = write_raster(tmp_path / "climate.tif", others, (500_000, 30, 0, 4e6, 0, -30))
+    stack = tg.Stack.open([*bands_of(product, "red", "nir", "swir1"), climate])
+    assert np.array_equal(stack.read().valid, product.filled)
+
+
+def test_a_series_of_downloads_goes_on_without_a_band_that_one_lacks(tmp_path):
+    (
+        landsat(tmp_path / "in", 8),
+        landsat(tmp_path / "in", 8, "20210519").files["swir1"].write_text(""),
+    )
+    warnings = []
+    found = series_of(tmp_path / "in", tmp_path, progress=tg.Progress(warn=warnings.append))
+    assert "swir1" not in found and "swir2" in found
+    assert "2021-05-19” lacks the bands “swir1”" in warnings[0]
+    assert not any("no masks" in warning for warning in warnings)

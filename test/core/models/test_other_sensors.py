@@ -83,3 +83,21 @@ def test_a_model_that_learned_from_a_quality_band_still_gets_it(tmp_path):
 def test_a_model_of_a_scene_maps_band_files_by_the_metadata_beside_them(tmp_path):
     model, new = trained(landsat(tmp_path, 5).path, tmp_path), landsat(tmp_path, 8)
     assert_maps(model, sorted(new.path.glob("*.TIF")), new, tmp_path)
+
+
+def test_a_spare_band_never_stands_for_another_raster_nor_that_for_a_band(tmp_path):
+    old, new = landsat(tmp_path, 5), landsat(tmp_path, 8)
+    heights = np.random.default_rng(0).random((36, 36))
+    dem = write_raster(tmp_path / "dem.tif", heights, (500_000, 30, 0, 4e6, 0, -30))
+    with pytest.raises(InputError, match="No band has the name of “dem”"):
+        tg.open_inputs(trained([old.path, dem], tmp_path), new.path, check=False)
+    (tmp_path / "areas.gpkg").unlink()
+    with pytest.raises(InputError, match="No band has the name of “coastal”"):
+        tg.open_inputs(trained(new.path, tmp_path), [old.path, dem], check=False)
+
+
+def test_the_thermal_band_file_becomes_kelvin_too(tmp_path):
+    product = landsat(tmp_path, 8)
+    model = trained(product.path, tmp_path, bands="red, nir, thermal")
+    stack = tg.open_inputs(model, sorted(product.path.glob("*.TIF")))
+    np.testing.assert_allclose(stack.read().values[2][product.clear], 295, atol=0.01)

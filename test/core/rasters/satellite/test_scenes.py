@@ -179,7 +179,10 @@ def test_a_scene_is_resampled_to_another_grid(tmp_path):
 def test_neighbours_are_a_mosaic_of_the_bands_that_they_share(tmp_path):
     west = landsat(tmp_path / "both", 8)
     east = landsat(tmp_path / "both", 7, "20210511", west=WEST + SIDE - 360, row="036")
-    for given in ([west.path, east.path], tmp_path / "both"):
+    vrts = [tmp_path / "west.vrt", tmp_path / "east.vrt"]
+    for product, vrt in zip((west, east), vrts):
+        tg.open_scene(product.path, vrt)
+    for given in ([west.path, east.path], tmp_path / "both", vrts):
         found = read(given)
         assert list(found) == SIX
         np.testing.assert_allclose(
@@ -191,6 +194,12 @@ def test_neighbours_are_a_mosaic_of_the_bands_that_they_share(tmp_path):
         assert not np.isnan(found["nir"][:, 24:36]).any()  # each fills the other's gaps
 
 
+def test_a_folder_of_downloads_stands_for_them_all(tmp_path):
+    landsat(tmp_path, 8, packed=True), landsat(tmp_path, 9, "20210511", packed=True)
+    (tmp_path / "holiday.zip").write_text("cut short")
+    assert len(tg.Stack.open(tmp_path).bands) == 14
+
+
 def test_a_vrt_moves_with_its_product(tmp_path):
     product = landsat(tmp_path / "old", 8)
     tg.open_scene(product.path, tmp_path / "old/scene.vrt")
@@ -198,7 +207,7 @@ def test_a_vrt_moves_with_its_product(tmp_path):
     for reader in (read, read_by_gdal):
         assert_reflectance(reader(tmp_path / "new ü/scene.vrt"), product, ["coastal", *SIX])
     shutil.rmtree(tmp_path / "new ü" / product.path.name)
-    with pytest.raises(InputError, match=r"_02_T1_\w+\.TIF"):
+    with pytest.raises(InputError, match=r"_02_T1_\w+\.TIF” has moved"):
         read(tmp_path / "new ü/scene.vrt")
 
 
