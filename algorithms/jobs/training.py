@@ -16,8 +16,8 @@ from ...core.methods.base import Method
 from ...core.methods.committee.automatic import AutomaticMethod
 from ...core.models.model_file import load_model, save_model
 from ...core.models.resuming import Resume
-from ...core.samples.from_rasters import sample_scene
-from ...core.samples.samples import Samples
+from ...core.targets.target import Target
+from ...core.validation.clustering import cluster
 from ...core.validation.held_out_table import held_out_table
 from ...core.validation.options import TrainingOptions
 from ...core.validation.training import Training, train
@@ -40,17 +40,16 @@ def run_training(job: Job, family: type[Method], kind: str) -> Training:
     ends = _stage_ends(job, method, stack)
     sampling, fitting, mapping, reporting = map(job.progress.part, ends, ends[1:])
 
+    wants_report = "REPORT" in job.outputs
+    options = {**job.options(TrainingOptions), "resume": resume, "importance": wants_report}
     if stack and family.labels_optional and not has_labels(job):
         job.progress.log("No training areas were given, so the scene is clustered.")
-        samples = sample_scene(stack, seed=method.seed, progress=sampling)
+        _settle_suitability(job, None)
+        training = cluster(stack, None, method, progress=job.progress.part(0, ends[2]), **options)
     else:
         samples = samples_from(job, stack, method.seed, sampling, kind)
-    _settle_suitability(job, samples)
-    options = job.options(TrainingOptions)
-    wants_report = "REPORT" in job.outputs
-    training = train(
-        method, samples, resume=resume, importance=wants_report, progress=fitting, **options
-    )
+        _settle_suitability(job, samples.target)
+        training = train(method, samples, progress=fitting, **options)
     model = training.model
     job.method_name = "Automatic" if training.choices else model.method.name
     save_model(model, job.outputs["MODEL"], job.staging)
@@ -104,9 +103,9 @@ def _stack(job: Job, resume: Resume | None) -> Stack | None:
     return stack
 
 
-def _settle_suitability(job: Job, samples: Samples) -> None:
+def _settle_suitability(job: Job, target: Target | None) -> None:
     """Refuse SUITABILITY without background points. With them, load it whenever OUTPUT is."""
-    if samples.target is None or "suitability" not in samples.target.products:
+    if target is None or "suitability" not in target.products:
         if "SUITABILITY" in job.outputs:
             raise InputError("SUITABILITY needs presences of one class, and BACKGROUND above 0.")
         return

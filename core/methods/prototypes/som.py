@@ -37,9 +37,9 @@ from .rules import GRLVQ, RULES, Tuning, labelled_state
 HEXAGONAL = "Hexagonal"
 NO_TUNING = "None"
 _SIDE_HELP = (
-    "With neither rows nor columns given, a map without labels has 10 × 10 units, and one with "
-    "labels has from 6 × 6 to about 20 × 20: more with many samples and distinct classes. With "
-    "one given, the map is square."
+    "With neither rows nor columns given, a map without labels has 10 × 10 units, or more for "
+    "over 25 clusters. One with labels has from 6 × 6 to about 20 × 20: more with many samples "
+    "and distinct classes. With one given, the map is square."
 )
 
 
@@ -71,7 +71,8 @@ class SOM(PrototypeMethod):
     clusters = AutoInteger(
         "Clusters (without labels)",
         None,
-        "Merges similar units into this many clusters. Left out, every unit is a cluster.",
+        "Merges similar units into this many clusters. Left out, the number is chosen for the "
+        "scene. If you give rows or columns instead, every unit is a cluster.",
         2,
         limits.CLASSES.most,
         structural=True,
