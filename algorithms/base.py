@@ -32,22 +32,37 @@ if TYPE_CHECKING:
 
 
 class Group(Enum):
-    """The toolbox's groups. A dialog's title is its group's name and then its own."""
+    """The toolbox's groups, in the order of the user's work.
 
+    QGIS sorts groups as text, so their titles are numbered, and there can be nine at most.
+    A dialog's title is its group's title and then its own.
+    """
+
+    START = "Start here"
     SAMPLES = "Prepare data"
     TRAIN = "Train for classes"
     REGRESS = "Train for amounts"
     CLASSIFY = "Make maps"
-    INSPECT = "Look inside"
     ASSESS = "Check results"
-    CHAINS = "Chains"
+    INSPECT = "Look inside"
+    CHAINS = "Ready-made chains"
+    PAPERS = "Methods from papers"
+
+    @property
+    def key(self) -> str:
+        """Return the group's id, which is also the name of its icon."""
+        return self.name.lower()
+
+    @property
+    def label(self) -> str:
+        return f"{list(Group).index(self) + 1}. {tr(self.value)}"
 
 
 class Algorithm(QgsProcessingAlgorithm):
     """A subclass sets the attributes below, and writes `declare` and `compute`."""
 
     key: str
-    title: str
+    title: str  # messages and the manual may leave out a last part in brackets
     summary: str  # what it does and when to use it; blank lines part paragraphs
     section: Group
     keywords: Sequence[str] = ()
@@ -72,10 +87,10 @@ class Algorithm(QgsProcessingAlgorithm):
         return tr(self.title)
 
     def group(self) -> str:
-        return tr(self.section.value)
+        return self.section.label
 
     def groupId(self) -> str:
-        return self.section.name.lower()
+        return self.section.key
 
     def tags(self) -> list[str]:
         return [tr(word) for word in ("classification", *self.keywords)]

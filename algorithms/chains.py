@@ -14,6 +14,8 @@ from .base import Group
 from .dialogs.shared import help_url
 from .resources import RESOURCES, icon, icon_path, tr
 
+_FROM_PAPERS = ("chain_cleaning", "chain_erosion")
+
 
 class Chain(QgsProcessingModelAlgorithm):
     """A bundled model. Its id is its file's name rather than its title, so scripts can use it."""
@@ -21,25 +23,26 @@ class Chain(QgsProcessingModelAlgorithm):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path = path
+        self.section = Group.PAPERS if path.stem in _FROM_PAPERS else Group.CHAINS
         self.fromFile(str(path))
 
     def name(self) -> str:
         return self.path.stem
 
     def group(self) -> str:
-        return tr(Group.CHAINS.value)
+        return self.section.label
 
     def groupId(self) -> str:
-        return Group.CHAINS.name.lower()
+        return self.section.key
 
     def tags(self) -> list[str]:
         return [tr(word) for word in ("classification", "model", "workflow", "chain")]
 
     def icon(self) -> QIcon:
-        return icon(self.groupId())
+        return icon(Group.CHAINS.key)
 
     def svgIconPath(self) -> str:
-        return icon_path(self.groupId())
+        return icon_path(Group.CHAINS.key)
 
     def helpUrl(self) -> str:
         return help_url(self.name())

@@ -38,7 +38,7 @@ _THRESHOLDS = (TrainingOptions.threshold, TrainingOptions.threshold_rule)
 KINDS = {
     CLASSES: TargetTools(
         "train_{}",
-        "{}",
+        "{} classifier",
         "{}\n\nTo learn your classes, choose rasters, training areas and their class field. "
         f"Maps of categories, such as geology, go under Categorical rasters.\n\n{_KEEPING} For "
         "probability maps, run Classify next: it opens with this model.",
@@ -60,11 +60,11 @@ KINDS = {
     ),
     QUANTITY: TargetTools(
         "regress_{}",
-        "{}",
+        "{} regression",
         "{}\n\nTo map an amount, choose the rasters, the places where it was measured and their "
-        f"value field.\n\n{_KEEPING} For lower and upper bounds, run Predict next: it opens with "
-        "this model.",
-        ("regression", "quantity", "continuous", "soil", "biomass"),
+        "value field. The map comes from the rasters' values by regression, and not by kriging."
+        f"\n\n{_KEEPING} For lower and upper bounds, run Predict next: it opens with this model.",
+        ("regression", "quantity", "continuous", "soil", "biomass", "kriging", "interpolation"),
         "Prediction",
         "The quantity over the rasters, in its own units.",
         _ERRORS,
@@ -78,7 +78,7 @@ KINDS = {
     ),
     FRACTIONS: TargetTools(
         "train_fractions",
-        "Fractions of classes",
+        "Fractions of classes (unmixing)",
         "Trains a neural network to give each class's share of a cell. The shares sum to one. "
         "Use it where cells are larger than the things that you map, as for tree cover or sealed "
         "ground.\n\nIt learns from a finer raster of classes, or from ordinary training areas by "

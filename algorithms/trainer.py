@@ -14,7 +14,7 @@ from ..core.methods import METHODS, MLP, REGRESSORS, Method
 from ..core.methods.committee.automatic import Automatic, AutomaticMethod, AutomaticRegressor
 from ..core.targets.target import CLASSES, FRACTIONS, QUANTITY
 from ..core.validation.options import TrainingOptions
-from .base import Algorithm
+from .base import Algorithm, Group
 from .jobs.vector_output import table_output
 from .kinds import KINDS
 from .parameters import common as shared
@@ -26,6 +26,18 @@ if TYPE_CHECKING:
     from ..core.validation.training import Training
     from .jobs.job import Job
 
+# The trainers that are not listed under their method's title, in their target's group.
+_LISTED_AS = {
+    "train_auto": ("Train a classifier (automatic)", Group.START),
+    "regress_auto": ("Train a regression (automatic)", Group.START),
+    "train_classical": ("Maximum likelihood and more", Group.TRAIN),
+    "train_svm": ("Support vector classifier", Group.TRAIN),
+    "regress_svm": ("Support vector regression", Group.REGRESS),
+    "regress_classical": ("Linear and k-NN regression", Group.REGRESS),
+    "train_som": ("Self-organising map (SOM)", Group.PAPERS),
+    "train_lvq": ("Learning vector quantisation", Group.PAPERS),
+    "train_dataspaces": ("Dataspaces classifier", Group.PAPERS),
+}
 _SETTING_TYPES = ("number", "enum", "boolean", "string", "file")
 _CAPS = ("MOST_SAMPLES", "MAX_SAMPLES", "MAX_PER_CLASS")
 _AUTOMATIC_SMOOTH = copy(TrainingOptions.smooth)
@@ -42,8 +54,9 @@ class Trainer(Algorithm):
     def __init__(self, method: type[Method], kind: str) -> None:
         super().__init__()
         self.method, self.kind, tools = method, kind, KINDS[kind]
-        self.section = tools.section
-        self.key, self.title = tools.key.format(method.key), tools.title.format(method.title)
+        self.key = tools.key.format(method.key)
+        usual = tools.title.format(method.title), tools.section
+        self.title, self.section = _LISTED_AS.get(self.key, usual)
         self.summary = tools.summary.format(method.summary)
         self.unfolded = ("EFFORT",)
         self.keywords = ("train", "model", *tools.keywords, *method.tags)

@@ -44,7 +44,7 @@ def ask_for_statements(chain: ModelBuilder, row: float, tool: str, *names: str) 
 
 def terrain() -> QgsProcessingModelAlgorithm:
     chain = ModelBuilder(
-        "Terrain and imagery to an assessed map",
+        "Map from imagery and terrain",
         "Trains a network on the imagery, the geology and the terrain of a DEM, then classifies, "
         "smooths and assesses the map. Use it for vegetation and soils, which follow the terrain "
         "as much as the image. The model derives slope, aspect and the rest itself, so Classify "
@@ -83,7 +83,7 @@ def terrain() -> QgsProcessingModelAlgorithm:
 
 def series() -> QgsProcessingModelAlgorithm:
     chain = ModelBuilder(
-        "Cloudy dates to an assessed map",
+        "Map from many cloudy dates",
         "Fills the gaps in a time series, trains a network on it, then maps and assesses the "
         "classes. Use it for crops and other land cover that differ in their seasons, or where no "
         "single date is free of clouds.",
@@ -107,7 +107,7 @@ def series() -> QgsProcessingModelAlgorithm:
 
 def cleaning() -> QgsProcessingModelAlgorithm:
     chain = ModelBuilder(
-        "Clean the samples, train and classify",
+        "Clean, train and classify (chain)",
         "Sets aside the samples that look wrong, trains a network on the rest and classifies the "
         "rasters. The accuracy is of all samples, the rejected ones too. Use it where the labels "
         "come from an old map or from several people, and look at the rejected samples afterwards.",
@@ -133,7 +133,7 @@ def cleaning() -> QgsProcessingModelAlgorithm:
 
 def erosion() -> QgsProcessingModelAlgorithm:
     chain = ModelBuilder(
-        "Learn where erosion needs management",
+        "Learn erosion risk (chain)",
         "Labels the cells whose soil loss, R·K·LS·C·P, exceeds a tolerance, and lets a quickprop "
         "network learn them from the factors in one corner of the map. Use it to see how far a "
         "rule that was learned in one place carries: the network's map is compared with the "

@@ -90,12 +90,13 @@ FEWEST_TO_LINK = 3  # parameters; fewer are quicker to read again than to look u
 
 
 def reference_page(provider: Any) -> str:
-    order = [group.name.lower() for group in _module("algorithms.base").Group]
-    tools = sorted(provider.algorithms(), key=lambda a: (order.index(a.groupId()), a.name()))
+    tools = sorted(provider.algorithms(), key=lambda a: (a.group(), a.displayName()))
     groups = {group: list(members) for group, members in groupby(tools, lambda a: a.group())}
-    lines = [INTRODUCTION, "| Group | Tools |", "|---|---|"]
+    lines = [INTRODUCTION, "| Group | Tool | Id |", "|---|---|---|"]
     for group, members in groups.items():
-        lines.append(f"| {group} | {', '.join(_link(f'`{tool.name()}`') for tool in members)} |")
+        for tool in members:
+            heading = group if tool is members[0] else ""
+            lines.append(_row(heading, tool.displayName(), _link(f"`{tool.name()}`")))
 
     sections = _shared_sections(provider)
     lines += ["", "## Shared parameters", ""]

@@ -93,7 +93,7 @@ def test_every_algorithm_and_parameter_has_its_help(provider):
         assert len(algorithm.shortHelpString()) > 100, algorithm.id()
         assert algorithm.group() and len(algorithm.tags()) > 2, algorithm.id()
         assert os.path.isfile(algorithm.svgIconPath()), algorithm.id()
-        if algorithm.groupId() != "chains":
+        if not algorithm.name().startswith("chain_"):
             bare = [entry.name() for entry in algorithm.parameterDefinitions() if not entry.help()]
             assert not bare, algorithm.id()
 

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 class AssessAccuracy(Algorithm):
     key = "assess_accuracy"
-    title = "Assess accuracy"
-    section = Group.ASSESS
+    title = "Assess accuracy (confusion matrix)"
+    section = Group.START
     summary = (
         "Compares a map from any classifier with places of known class. Use it to get the "
         "confusion matrix and each class's accuracy, from samples that played no part in training."

@@ -23,7 +23,7 @@ _SCORES = {"R2": "R²", "RMSE": "RMSE", "MAE": "MAE", "BIAS": "Bias", "CONCORDAN
 
 class AssessQuantity(Algorithm):
     key = "assess_quantity"
-    title = "Assess a quantity"
+    title = "Assess a regression (R², RMSE)"
     section = Group.ASSESS
     summary = (
         "Compares a map of a quantity, from any program, with measured values. Use it to validate "

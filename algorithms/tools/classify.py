@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 class Classify(Algorithm):
     key = "classify"
-    title = "Classify"
-    section = Group.CLASSIFY
+    title = "Classify (apply a model)"
+    section = Group.START
     summary = (
         "Applies a trained model to rasters of any size. Use it for the scene that the model was "
         "trained on, for another date or place with the same inputs, or to map how sure the model "

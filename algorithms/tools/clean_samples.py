@@ -54,7 +54,7 @@ OUTLIERS = named(
 
 class CleanSamples(Algorithm):
     key = "clean_samples"
-    title = "Clean samples"
+    title = "Clean samples (wrong labels)"
     section = Group.SAMPLES
     summary = (
         "Finds areas that look mislabelled, conflicts between classes, and outliers. Use it before "

@@ -34,8 +34,8 @@ _SETTINGS = (KMeans.clusters, KMeans.scaling, KMeans.seed)
 
 class Cluster(Algorithm):
     key = "cluster"
-    title = "Cluster (unsupervised classification)"
-    section = Group.TRAIN
+    title = "Cluster (unsupervised)"
+    section = Group.CLASSIFY
     summary = (
         "Sorts the cells into clusters of similar values, by k-means or a self-organising map. Use "
         "it when you have no training areas yet, or to see what a scene holds.\n\nThen run Name "

@@ -24,7 +24,7 @@ WITH_RASTERS = named(
 
 class DeriveInputs(Algorithm):
     key = "derive_inputs"
-    title = "Derive inputs (indices, texture, terrain)"
+    title = "Derive inputs (indices, terrain)"
     section = Group.SAMPLES
     unfolded = ("INDICES", "CONTEXT", "TERRAIN", "WITH_RASTERS")
     summary = (

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class ExplainModel(Algorithm):
     key = "explain_model"
-    title = "Explain a model"
+    title = "Explain a model (importance)"
     section = Group.INSPECT
     summary = (
         "Explains how any model reaches its map, on one page. Use it to check that a model relies "

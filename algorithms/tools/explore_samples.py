@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class ExploreSamples(Algorithm):
     key = "explore_samples"
-    title = "Explore samples"
+    title = "Explore samples (separability)"
     section = Group.SAMPLES
     summary = (
         "Reports how the classes lie among the inputs, and names those likely to be confused. Use "

@@ -31,7 +31,7 @@ NO_SMOOTH = named(
 
 class ExportMapAlgebra(Algorithm):
     key = "export_map_algebra"
-    title = "Export a network as map algebra"
+    title = "Export as map algebra"
     section = Group.INSPECT
     summary = (
         "Writes a neural network as expressions for the QGIS raster calculator, gdal_calc or GRASS "

@@ -28,7 +28,7 @@ SCENE = named(
 
 class ExtractSamples(Algorithm):
     key = "extract_samples"
-    title = "Extract samples"
+    title = "Extract samples (cell values)"
     section = Group.SAMPLES
     summary = (
         "Writes a point for each cell of the training areas, with its class or value, its area and "
@@ -36,7 +36,10 @@ class ExtractSamples(Algorithm):
         "them before training, or to merge the samples of several scenes.\n\nEvery training tool "
         "takes these points as a table of samples, and still holds out whole areas."
     )
-    keywords = ("training", "points", "pixel values", "csv", "export", "roi", "rasterize", "labels")
+    keywords = (
+        *("training", "points", "pixel values", "csv", "export", "roi", "rasterize", "labels"),
+        "zonal statistics",
+    )
 
     def declare(self) -> list[Any]:
         return [

@@ -38,7 +38,7 @@ INPUT_NAMES = named(
 
 class ImportNetwork(Algorithm):
     key = "import_network"
-    title = "Import a network"
+    title = "Import a network (ONNX, SNNS)"
     section = Group.INSPECT
     summary = (
         "Makes a model of a feed-forward network from an SNNS or ONNX file. Use it to classify "

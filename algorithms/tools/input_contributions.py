@@ -31,7 +31,7 @@ ROUNDS = named(
 
 class InputContributions(Algorithm):
     key = "input_contributions"
-    title = "Input contributions"
+    title = "Input contributions (Shapley)"
     section = Group.INSPECT
     summary = (
         "Maps how much each input raises or lowers a class's probability, a fraction or a "

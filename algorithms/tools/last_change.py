@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class MapLastChange(Algorithm):
     key = "last_change"
     title = "Epoch of last change"
-    section = Group.INSPECT
+    section = Group.PAPERS
     summary = (
         "Maps the epoch at which each cell's class last changed during training. Use it to find "
         "the places that the model was still unsure of when training stopped, which are good "

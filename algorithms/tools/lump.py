@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 class Lump(Algorithm):
     key = "lump"
-    title = "Lump to the dominant class"
-    section = Group.CLASSIFY
+    title = "Lump (coarsen a map)"
+    section = Group.PAPERS
     summary = (
         "Coarsens a map of classes by giving each square of cells its commonest class. Use it to "
         "match a coarser grid or a minimum mapping unit, where ordinary resampling would take "

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class NameClasses(Algorithm):
     key = "name_classes"
-    title = "Name classes"
+    title = "Name classes (rename, merge)"
     section = Group.CLASSIFY
     summary = (
         "Renames, recodes, recolours and merges the classes of a map, of a model, or of both. Use "

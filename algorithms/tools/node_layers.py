@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class NodeLayers(Algorithm):
     key = "node_layers"
-    title = "Node layers"
+    title = "Node layers (maps of nodes)"
     section = Group.INSPECT
     summary = (
         "Maps what each node of a model responds to, with a band for each node. Use it to see "

@@ -38,8 +38,8 @@ class SceneDestination(QgsProcessingParameterRasterDestination):
 
 class OpenScene(Algorithm):
     key = "open_scene"
-    title = "Open a satellite scene (Sentinel-2, Landsat, HLS)"
-    section = Group.SAMPLES
+    title = "Open a satellite scene"
+    section = Group.START
     summary = (
         "Opens a Sentinel-2, Landsat or HLS product as it was downloaded, in true colour. Its "
         "bands hold reflectance and are named by what they measure, and its clouds and their "

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 class Predict(Algorithm):
     key = "predict"
-    title = "Predict a quantity or fractions"
+    title = "Predict (apply a regression)"
     section = Group.CLASSIFY
     summary = (
         "Applies a regression model or a model of fractions to rasters of any size. Use it to map "

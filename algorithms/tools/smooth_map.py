@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class SmoothMap(Algorithm):
     key = "smooth_map"
-    title = "Smooth a map"
+    title = "Smooth a map (majority filter)"
     section = Group.CLASSIFY
     summary = (
         "Gives each cell the commonest class around it. Use it after classifying, to remove "

@@ -44,7 +44,7 @@ TOLERANCE = named(
 class SoilLoss(Algorithm):
     key = "soil_loss"
     title = "Label by soil loss (USLE)"
-    section = Group.SAMPLES
+    section = Group.PAPERS
     summary = (
         "Multiplies the factors of the Universal Soil Loss Equation, R·K·LS·C·P, and labels the "
         "cells whose loss exceeds a tolerance. Use it to make a label raster of the areas that "

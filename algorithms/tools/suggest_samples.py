@@ -27,7 +27,7 @@ COUNT = named(
 
 class SuggestSamples(Algorithm):
     key = "suggest_samples"
-    title = "Suggest samples"
+    title = "Suggest samples (next areas)"
     section = Group.SAMPLES
     summary = (
         "Suggests where to draw: well-spread locations where a new training area would help a "

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 class ValidationSample(Algorithm):
     key = "validation_sample"
-    title = "Validation sample"
+    title = "Validation sample (random)"
     section = Group.ASSESS
     summary = (
         "Draws random points in each class of a map, enough for the precision that you ask for. "

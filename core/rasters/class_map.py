@@ -167,7 +167,7 @@ def _binned(values: np.ndarray, subject: str) -> tuple[np.ndarray, np.ndarray]:
     if values.dtype.kind == "f" and np.any(values != np.round(values)):
         raise InputError(
             f"{subject} holds decimal numbers, which look like measurements. Classes are whole "
-            "numbers. For a map of a quantity, assess with Assess a quantity (assess_quantity), "
+            "numbers. For a map of a quantity, assess with Assess a regression (assess_quantity), "
             "and smooth with SMOOTH in Predict."
         )
     low, high = int(values.min()), int(values.max())

@@ -11,6 +11,7 @@ from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 from qgis_profile import temporary_profile
 from real_sets import REAL_SETS
 from synthetic import CELL, NORTH, WEST, box, point, read_raster, write_areas, write_raster
+from terraglass.algorithms.chains import Chain
 from terraglass.algorithms.layers.rasters import raster_styles
 from terraglass.core.accuracy.api import validation_sample
 from terraglass.core.maps.classification import classify
@@ -42,7 +43,7 @@ def by_class(table, field):
 
 def test_the_chains_are_valid_models_that_survive_a_refresh(provider):
     provider.refreshAlgorithms()
-    chains = [algorithm for algorithm in provider.algorithms() if algorithm.groupId() == "chains"]
+    chains = [algorithm for algorithm in provider.algorithms() if isinstance(algorithm, Chain)]
 
     assert {chain.name() for chain in chains} == {
         "chain_cleaning",

@@ -1,4 +1,4 @@
-"""Compare two maps, Assess a quantity, and the newer parameters of the other assessment tools."""
+"""Compare maps, Assess a regression, and the newer parameters of the other assessment tools."""
 
 from pathlib import Path
 

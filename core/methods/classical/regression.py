@@ -27,7 +27,8 @@ class ClassicalRegressor(Regressor):
     key = "classical"
     title = "Classical regression"
     summary = (
-        "The textbook methods. Ridge regression is linear regression that stays steady when "
+        "Two textbook methods: ridge regression and nearest neighbours. "
+        "Ridge regression is linear regression that stays steady when "
         "inputs are correlated: use it as a baseline, or with few samples. Nearest neighbours "
         "takes the mean of the most similar samples, and follows a response of any shape."
     )

@@ -153,10 +153,11 @@ class AutomaticMethod(Method):
 
 
 _SUMMARY = (
-    "Start here. It needs only rasters and {}, and mostly gives the most accurate map. It adds "
-    "spectral indices and the context of each cell, trains a committee of methods, and smooths "
-    "their answer. One neural network then learns to copy the committee, so the model maps fast "
-    "and has node maps. The report says what was chosen, and what it gained."
+    "Chooses the inputs, the methods and the smoothing for you. It needs only rasters and {}, and "
+    "usually gives the most accurate map.\n\nIt adds spectral indices and the context of each "
+    "cell, trains a committee of methods, and smooths their answer. One neural network then learns "
+    "to copy the committee, so the model maps fast and has node maps. The report says what was "
+    "chosen, and what it gained."
 )
 
 
