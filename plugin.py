@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsApplication, QgsMapLayer, QgsPluginLayerType, QgsProject
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QAction
+from qgis.PyQt.QtWidgets import QAction, QDockWidget
 
 from .algorithms.provider import TerraglassProvider
 from .algorithms.resources import icon, tr
@@ -61,7 +61,7 @@ class TerraglassPlugin:
 
     def unload(self) -> None:
         if self.dock is not None:
-            self.dock.shut_down()
+            self.dock.services.shut_down()
             self.iface.removeDockWidget(self.dock)
             self.dock.setParent(None)
             self.dock.deleteLater()
@@ -86,9 +86,12 @@ class TerraglassPlugin:
             if self.action is not None:
                 self.dock.openedStateChanged.connect(self.action.setChecked)
             self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
-            self.iface.mainWindow().resizeDocks(
-                [self.dock], [_DOCK_WIDTH], Qt.Orientation.Horizontal
-            )
+            window = self.iface.mainWindow()
+            # Stacked above the dock, the toolbox would push the window off a small screen.
+            toolbox = window.findChild(QDockWidget, "ProcessingToolbox")
+            if toolbox and window.dockWidgetArea(toolbox) == window.dockWidgetArea(self.dock):
+                window.tabifyDockWidget(toolbox, self.dock)
+            window.resizeDocks([self.dock], [_DOCK_WIDTH], Qt.Orientation.Horizontal)
         return self.dock
 
     def _toggle_dock(self, shown: bool) -> None:

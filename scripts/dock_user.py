@@ -13,7 +13,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
 from qgis.PyQt.QtGui import QImage, QMouseEvent
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QAction, QApplication, QComboBox, QWidget
+from qgis.PyQt.QtWidgets import QAction, QApplication, QComboBox, QTabWidget, QWidget
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN, CONTROL = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier
@@ -92,30 +92,58 @@ class User:
     def _is_busy(self, services: Any) -> bool:
         training = services.trainer.phase.name in ("TRAINING", "VALIDATING")
         drawing = self.canvas.isDrawing() or not services.live.is_final()
-        return training or drawing or services.sampler.busy or services.input_guess.worker.busy
+        return (
+            training
+            or drawing
+            or services.workbench.sampler.busy
+            or services.input_guess.worker.busy
+        )
 
     def widget(self, name: str) -> Any:
-        """By its object name, with its tab brought to the front and its group unfolded."""
-        tabs = self.plugin.dock.tabs
+        """By its object name, with its tabs brought to the front and its group unfolded."""
         found = self.plugin.dock.findChildren(QWidget, name)
-        for index in range(tabs.count()):
-            if tabs.widget(index).isAncestorOf(found[0]):
-                self.open_tab(tabs.tabText(index))
+        self._bring_forward(found[0])
         for group in self.plugin.dock.findChildren(QgsCollapsibleGroupBoxBasic):
             if group.isCollapsed() and any(map(group.isAncestorOf, found)):
                 group.setCollapsed(False)
                 deliver_events()
         return next((widget for widget in found if widget.isVisible()), found[0])
 
-    def open_tab(self, title: str) -> None:
-        bar = self.plugin.dock.tabs.tabBar()
-        index = [bar.tabText(i) for i in range(bar.count())].index(title)
-        QTest.mouseClick(bar, LEFT, PLAIN, bar.tabRect(index).center())
-        deliver_events()
+    def open_tab(self, title: str) -> QWidget:
+        """Open a tab, or a page inside one, and return it."""
+        every = self.plugin.dock.findChildren(QTabWidget)
+        (page,) = (
+            it.widget(n) for it in every for n in range(it.count()) if it.tabText(n) == title
+        )
+        self._bring_forward(page)
+        return page
+
+    def page_titles(self) -> list[str]:
+        """Return the titles of the tabs and of the pages inside them."""
+        every = self.plugin.dock.findChildren(QTabWidget)
+        return [tabs.tabText(index) for tabs in every for index in range(tabs.count())]
+
+    def _bring_forward(self, widget: QWidget) -> None:
+        for tabs in self.plugin.dock.findChildren(QTabWidget):
+            for index in range(tabs.count()):
+                if tabs.widget(index).isAncestorOf(widget):
+                    bar = tabs.tabBar()
+                    QTest.mouseClick(bar, LEFT, PLAIN, bar.tabRect(index).center())
+                    deliver_events()
+
+    def wait_for_views(self) -> None:
+        views = self.plugin.dock.findChildren(QWidget)
+        wait_until(
+            lambda: not any(not sip.isdeleted(it) and getattr(it, "busy", 0) for it in views)
+        )
 
     def click(self, name: str) -> None:
         widget = self.widget(name)
         QTest.mouseClick(widget, LEFT, PLAIN, QPoint(8, widget.height() // 2))
+
+    def stop_training(self) -> None:
+        if self.widget("train").text() == "Stop":
+            self.click("train")
 
     def click_on_screen(self, widget: QWidget) -> None:
         """Click with the X server's own pointer, and wait until the button has been released."""

@@ -60,11 +60,11 @@ def _check(user: Any, truth: _Truth, scratch: Path, folder: str) -> None:
 def _name(user: Any, truth: _Truth, folder: str) -> None:
     import finishing
 
-    user.workbench.set_retrain(False)
-    user.project.removeMapLayer(user.workbench.areas_layer_id)
-    user.workbench.set_inputs(user.workbench.inputs[:1])
+    user.workbench.choice.set_retrain(False)
+    user.project.removeMapLayer(user.workbench.areas.layer_id)
+    user.workbench.inputs.tick(user.workbench.inputs.ticked[:1])
     finishing.cluster(user)
-    user.workbench.remove_run(user.workbench.runs[0], undoable=False)
+    user.workbench.runs.remove(user.workbench.runs.all[0], undoable=False)
     for name in _NAMED:
         for place in (place for own, place in truth.places if own == name):
             finishing.name_at(user, place, name)

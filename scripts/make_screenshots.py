@@ -56,18 +56,18 @@ def _arrange(user: Any) -> None:
     user.open_dock()
     window.resizeDocks([window.findChild(QDockWidget, "Layers")], [230], Qt.Orientation.Horizontal)
     user.settle()
-    user.trigger("sample_project")
+    user.click("sample_project")
     user.settle()
 
 
 def _tabs(user: Any, *titles: str) -> Image.Image:
-    from dock_user import pause, wait_until
+    from dock_user import pause
 
     dock, pictures = user.plugin.dock, []
     for title in titles:
         user.open_tab(title)
         pause(300)
-        wait_until(lambda: not any(view.busy for view in dock.views))
+        user.wait_for_views()
         pictures.append(_grab(dock))
     return _side_by_side(pictures)
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsProcessing, QgsProcessingUtils
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtWidgets import QDialog
 
 from ..algorithms.jobs.stack import KIND_PARAMETERS
@@ -19,6 +20,7 @@ from ..core.base.settings import Choice
 from ..core.base.staging import Staging
 from ..core.inputs.stack import Stack
 from ..core.maps.outputs import NODE_OUTPUTS, outputs_of
+from ..core.methods import CLUSTERERS
 from ..core.methods.base import Method
 from ..core.samples import fields
 from ..core.samples.samples import Samples
@@ -26,6 +28,7 @@ from ..core.samples.vector_file import VectorFile
 from .live.input_maps import derived_maps
 from .state.exclusions import used_points
 from .state.library import Library
+from .state.lifetime import AtEnd
 from .state.records import MAIN_MAP, TILINGS, LiveMap, MapKind, Masking, Run
 from .state.workbench import Workbench, reported
 from .state.worker import Worker
@@ -38,20 +41,22 @@ _NODE_KEYS = {
 _TEMPORARY = QgsProcessing.TEMPORARY_OUTPUT
 
 
-class Handoff:
+class Handoff(QObject):
     """Each method opens an algorithm's dialog, filled in and ready to run."""
 
     def __init__(self, workbench: Workbench, library: Library) -> None:
+        super().__init__(workbench)
         self.workbench, self._library = workbench, library
         self.dialogs: list[QDialog] = []
-        self._worker = Worker(workbench)
+        self._worker = Worker(self)
+        AtEnd(self, self._close_dialogs)
 
     @reported
     def save_as_raster(self, live_map: LiveMap) -> None:
         if live_map.kind is MapKind.IMAGE:
             raise InputError(tr("This is only a picture of the inputs, which are files already."))
         if live_map.kind is MapKind.INPUT:
-            if derived_maps(self.workbench).get(live_map) is not self.workbench.stack:
+            if derived_maps(self.workbench).get(live_map) is not self.workbench.sampler.stack:
                 return self._with_model("derive_inputs", {"OUTPUT": _TEMPORARY})
             return self.open("derive_inputs", {**self.stack_parameters(), "OUTPUT": _TEMPORARY})
         key = _NODE_KEYS.get(live_map.kind, live_map.name)
@@ -72,22 +77,24 @@ class Handoff:
 
     def train(self) -> None:
         """Open the trainer, for the report, the search, and the rest of what only it offers."""
-        workbench, options = self.workbench, self.workbench.options
-        algorithm = f"{'regress' if options.quantity else 'train'}_{workbench.method.key}"
+        workbench, options = self.workbench, self.workbench.inputs.options
+        if workbench.choice.is_clustering:
+            return self._cluster(workbench.choice.method)
+        algorithm = f"{'regress' if options.quantity else 'train'}_{workbench.choice.method.key}"
         field = "VALUE_FIELD" if options.quantity else "CLASS_FIELD"
         parameters = {
             **self.stack_parameters(),
-            **_setting_parameters(workbench.method),
-            "TRAINING": workbench.areas_layer_id or None,
-            field: workbench.class_field or None,
+            **_setting_parameters(workbench.choice.method),
+            "TRAINING": workbench.areas.layer_id or None,
+            field: workbench.areas.field or None,
             **({"LOG_SCALE": options.log} if options.quantity else {}),
             "SMOOTH": options.smooth,
             "GROUP_FIELD": options.group_field,
             "BLOCK_SIZE": options.block_size,
             "REPORT": _TEMPORARY,
         }
-        samples = workbench.samples
-        if samples is None or not workbench.excluded.any():
+        samples = workbench.sampler.samples
+        if samples is None or not workbench.sampler.excluded.any():
             return self.open(algorithm, parameters)
         # No layer of the project holds just the samples in use, so they go as points.
         path = QgsProcessingUtils.generateTempFilename("samples_in_use.gpkg")
@@ -97,22 +104,27 @@ class Handoff:
             "GROUP_FIELD": "" if samples.group_noun == "area" else fields.GROUP_FIELD,
             "BLOCK_SIZE": None,
         }
-        write = partial(_write_points, samples, workbench.excluded_cells, Path(path))
+        write = partial(_write_points, samples, workbench.areas.excluded_cells, Path(path))
         self._worker.submit(write, lambda _: self.open(algorithm, parameters), workbench.warn)
+
+    def _cluster(self, method: Method) -> None:
+        chosen = {"METHOD": list(CLUSTERERS).index(method.key), "REPORT": _TEMPORARY}
+        self.open("cluster", {**self.stack_parameters(), **_setting_parameters(method), **chosen})
 
     def stack_parameters(self) -> dict[str, Any]:
         """Return the ticked rasters and bands, the mask and the derived bands."""
-        workbench, options = self.workbench, self.workbench.options
+        workbench, options = self.workbench, self.workbench.inputs.options
         kinds = {
-            name: [entry.layer_id for entry in workbench.inputs if entry.kind is kind] or None
+            name: [entry.layer_id for entry in workbench.inputs.ticked if entry.kind is kind]
+            or None
             for name, kind in KIND_PARAMETERS.items()
         }
         return {
-            "RASTERS": list(workbench.input_ids),
+            "RASTERS": list(workbench.inputs.ids),
             **kinds,
-            "BANDS": workbench.opened.bands,
+            "BANDS": workbench.sampler.opened.bands,
             "MASK": options.mask_id or None,
-            "MASK_VALUES": _mask_values(options.masking, workbench.stack),
+            "MASK_VALUES": _mask_values(options.masking, workbench.sampler.stack),
             "FILL": options.fill,
             "TILES": TILINGS.index(options.tiles),
             "INDICES": options.index_text,
@@ -143,18 +155,16 @@ class Handoff:
         self.dialogs = [*(known for known in self.dialogs if not sip.isdeleted(known)), dialog]
         dialog.show()
 
-    def shut_down(self) -> None:
-        self._worker.shut_down()
+    def _close_dialogs(self) -> None:
         for dialog in self.dialogs:
             if not sip.isdeleted(dialog):
                 dialog.close()
-        self.dialogs = []
 
     def _run(self) -> Run:
-        return self.workbench.run_with_stack()[0]
+        return self.workbench.runs.with_stack()[0]
 
     def _snapshot(self) -> dict[str, float]:
-        snapshot = self.workbench.snapshot
+        snapshot = self.workbench.runs.snapshot
         return {"SNAPSHOT": snapshot.epoch} if snapshot else {}
 
     @reported

@@ -2,67 +2,66 @@
 
 from __future__ import annotations
 
+from typing import Any
 from weakref import WeakSet
 
-from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject
 
 from ..core.base.errors import TerraglassError
 from ..core.inputs.stack import Stack
 from . import PROJECT_ENTRY
+from .draw.places import Places
 from .handoff import Handoff
+from .inside.readout import Readout
 from .live.arranger import Arranger
 from .live.manager import LiveLayers
 from .live.parking import park_layers, unpark_layers
 from .state.area_store import AreaStore
-from .state.connections import Connections
 from .state.editor import AreaEditor
 from .state.input_guess import InputGuess
 from .state.library import Library
+from .state.lifetime import Connections, end_work
 from .state.playback import Playback
-from .state.sampler import Sampler
 from .state.storage import read_state, write_state
 from .state.trainer import Trainer
 from .state.workbench import Workbench, reported
-from .tools.places import Places
-from .tools.readout import Readout
 
 
-class Services:
-    def __init__(self, canvas: QgsMapCanvas, parent: QObject) -> None:
-        self.canvas = canvas
+class Services(QObject):
+    def __init__(self, iface: Any, parent: QObject) -> None:
+        super().__init__(parent)
+        self.iface, self.canvas = iface, (canvas := iface.mapCanvas())
         self.workbench = workbench = Workbench(parent)
         self.store = AreaStore(workbench)
         self.editor = AreaEditor(workbench, self.store)
-        self.sampler = Sampler(workbench)
         self.input_guess = InputGuess(workbench)
-        self.trainer = Trainer(workbench, self.sampler)
-        self.library = Library(workbench, self.sampler)
+        self.trainer = Trainer(workbench)
+        self.library = Library(workbench)
         self.live = LiveLayers(workbench, canvas)
         self.arranger = Arranger(workbench, canvas)
         self.playback = Playback(workbench, self.live.is_ready)
         self.readout = Readout(workbench, self.live, canvas)
         self.places = Places(workbench, self.live, canvas)
         self.handoff = Handoff(workbench, self.library)
-        self.editor.edited.connect(self.sampler.resample)
+        self.editor.edited.connect(workbench.sampler.resample)
         self.live.ready.connect(self.playback.catch_up)
 
         self._quiet = self._unreadable = False
         self._stacks: WeakSet[Stack] = WeakSet()
-        workbench.samples_changed.connect(self._note_stacks)
-        workbench.runs_changed.connect(self._note_stacks)
-        self._project = Connections()
+        workbench.sampler.changed.connect(self._note_stacks)
+        workbench.runs.changed.connect(self._note_stacks)
+        self._project = Connections(self)
         self._project.add(workbench.project.layersRemoved, self._close_files)
         self._project.add(workbench.project.cleared, self._clear)
         self._project.add(workbench.project.writeProject, lambda document: self._save())
         for signal in (
-            workbench.inputs_changed,
-            workbench.options_changed,
-            workbench.areas_layer_changed,
-            workbench.classes_restyled,
-            workbench.exclusions_changed,
-            workbench.settings_changed,
-            workbench.runs_changed,
+            workbench.inputs.changed,
+            workbench.inputs.options_changed,
+            workbench.areas.layer_changed,
+            workbench.runs.restyled,
+            workbench.areas.exclusions_changed,
+            workbench.choice.changed,
+            workbench.runs.changed,
         ):
             signal.connect(self._mark_unsaved)
 
@@ -80,38 +79,31 @@ class Services:
         finally:
             self._quiet = False
         self.workbench.project.setDirty(was_dirty)
-        self.sampler.settle()
+        self.workbench.sampler.settle()
         self.store.offer_recovery()
 
     def shut_down(self) -> None:
-        """Stop all work. The open project keeps the state, for the plugin's next start."""
+        """Stop the dock's work. The open project keeps the state, for the plugin's next start."""
         workbench, project = self.workbench, self.workbench.project
         self._quiet, was_dirty = True, project.isDirty()
-        self._save()
-        park_layers(project)
-        workbench.withdraw(*workbench.questions)
-        self._project.clear()
-        self.playback.play(0)
-        for part in (
-            self.trainer,
-            self.handoff,
-            self.places,
-            self.readout,
-            self.library,
-            self.live,
-            self.input_guess,
-            self.sampler,
-            self.editor,
-            self.store,
-        ):
-            part.shut_down()
-        workbench.blockSignals(True)
-        workbench.clear()
+
+        def park() -> None:
+            self._save()
+            park_layers(project)
+            workbench.withdraw(*workbench.questions)
+            self.playback.play(0)
+            workbench.maps.set_shown([])
+
+        end_work(self.parent(), then=park)
+        self.live.release()
         self._close_files()
+        for part in (workbench, *workbench.children()):
+            part.blockSignals(True)
+        workbench.clear()
         project.setDirty(was_dirty)
 
     def _note_stacks(self) -> None:
-        stacks = [self.workbench.stack, *(run.stack for run in self.workbench.runs)]
+        stacks = [self.workbench.sampler.stack, *(run.stack for run in self.workbench.runs.all)]
         self._stacks.update(filter(None, stacks))
 
     def _close_files(self, *layer_ids: object) -> None:
@@ -130,11 +122,11 @@ class Services:
         """Write the state. One that could not be read, such as a newer one, yields only to work."""
         workbench = self.workbench
         stored = workbench.project.readEntry(*PROJECT_ENTRY)[1]
-        used = workbench.runs or workbench.areas_layer_id
-        if used or ((workbench.inputs or stored) and not self._unreadable):
+        used = workbench.runs.all or workbench.areas.layer_id
+        if used or ((workbench.inputs.ticked or stored) and not self._unreadable):
             write_state(workbench)
 
     def _mark_unsaved(self, *signal_arguments: object) -> None:
         workbench = self.workbench
-        if not self._quiet and (workbench.runs or workbench.areas_layer_id):
+        if not self._quiet and (workbench.runs.all or workbench.areas.layer_id):
             workbench.project.setDirty(True)

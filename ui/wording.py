@@ -9,42 +9,43 @@ from ..core.base.wording import percent
 from ..core.methods.snapshot import Snapshot
 from ..core.targets.matrix import ErrorMatrix
 from ..core.targets.scores import Scores
+from .state.choice import ALL_METHODS
 from .state.records import Run
-from .state.workbench import ALL_METHODS, Workbench
+from .state.workbench import Workbench
 
 # What the dock calls the Processing parameters that the core's messages name.
 _CONTROLS = {
-    "BANDS": "the ticks under Inputs",
-    "RASTERS": "the ticks under Inputs",
-    "CATEGORICAL": "“Holds” under Inputs",
-    "MEASURED": "“Holds” under Inputs",
-    "ANGLES": "“Holds” under Inputs",
-    "MASK": "“Mask” under Inputs",
-    "MASK_VALUES": "“Leave out” under Inputs",
-    "FILL": "“Fill value” under Inputs",
-    "TILES": "“Tiles” under Inputs",
-    "BAND_ROLES": "“Band roles” under Inputs",
+    "BANDS": "the ticks under Data",
+    "RASTERS": "the ticks under Data",
+    "CATEGORICAL": "“Type” under Data",
+    "MEASURED": "“Type” under Data",
+    "ANGLES": "“Type” under Data",
+    "MASK": "“Mask” under Data",
+    "MASK_VALUES": "“Leave out” under Data",
+    "FILL": "“Fill value” under Data",
+    "TILES": "“Tiles” under Data",
+    "BAND_ROLES": "“Band roles” under Data",
     "LOG_SCALE": "“Learn on a log scale”",
     "PAIRING": "“Pairing” in Processing's Classify",
     "GAIN": "“Gain” in Processing's Classify",
     "OFFSET": "“Offset” there",
-    "CHECK_INPUTS": "the check (More > Apply it without checking)",
-    "APPLICABILITY": "the applicability under Maps",
-    "INDICES": "the indices under Inputs",
-    "CONTEXT": "“Neighbourhood” under Inputs",
-    "TERRAIN": "“Terrain” under Inputs",
-    "SMOOTH": "“Smoothing” under Inputs",
+    "CHECK_INPUTS": "the check (Menu > Apply it without checking)",
+    "APPLICABILITY": "the applicability under Inside > Maps",
+    "INDICES": "the indices under Data",
+    "CONTEXT": "“Neighbourhood” under Data",
+    "TERRAIN": "“Terrain” under Data",
+    "SMOOTH": "“Smoothing” under Data",
     "TRAINING": "“Areas in”",
-    "CLASS_FIELD": "“Learn” under Areas",
-    "VALUE_FIELD": "“Learn” under Areas",
-    "GROUP_FIELD": "“Group field” under Train",
-    "BLOCK_SIZE": "“Block size” under Train",
+    "CLASS_FIELD": "“Learn” under Draw",
+    "VALUE_FIELD": "“Learn” under Draw",
+    "GROUP_FIELD": "“Group field” under Train > Settings",
+    "BLOCK_SIZE": "“Block size” under Train > Settings",
 }
 
 
 def in_dock_words(message: str) -> str:
     """Return a message with the dock's controls in place of parameter names. Quoted names stay."""
-    settings = (setting for method in ALL_METHODS for setting in method.settings())
+    settings = (setting for method in ALL_METHODS.values() for setting in method.settings())
     names = {**{it.name.upper(): f"“{it.label}”" for it in settings}, **_CONTROLS}
     message = re.sub(
         r" \([A-Z][A-Z_]{3,}\)", lambda m: "" if m[0][2:-1] in names else m[0], message
@@ -82,7 +83,7 @@ def scores_text(label: str, scores: Scores) -> str:
 
 def sample_text(workbench: Workbench) -> str:
     """Return a sentence with the validation sample's figure for the map on show, if it has one."""
-    run, snapshot = workbench.run, workbench.snapshot
+    run, snapshot = workbench.runs.current, workbench.runs.snapshot
     if run is None or snapshot is None or not run.sample_accuracy(snapshot):
         return ""
     value, lower, upper = run.sample_accuracy(snapshot)
@@ -92,7 +93,10 @@ def sample_text(workbench: Workbench) -> str:
 
 def change_since(workbench: Workbench) -> str:
     """Return what has changed since the current run was trained, or "" if nothing has."""
-    trained, now = workbench.run.fingerprint if workbench.run else None, workbench.fingerprint
+    trained, now = (
+        workbench.runs.current.fingerprint if workbench.runs.current else None,
+        workbench.sampler.fingerprint,
+    )
     if trained is None or trained == now:
         return ""
     if now is not None and now.inputs != trained.inputs:

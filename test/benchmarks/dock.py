@@ -69,7 +69,7 @@ def prepare(user, raster: str, polygons: str) -> None:
     user.open_dock()
     user.type_into("setting_hidden", "32")
     user.click("train")
-    user.workbench.use_areas(areas, CLASS_FIELD)
+    user.workbench.areas.use(areas, CLASS_FIELD)
     user.canvas.zoomToFullExtent()
     user.settle()
     # The polygons have seven classes.
@@ -167,7 +167,7 @@ def pans(user, count: int = 3) -> list[float]:
 
 def measure(user, raster: str, polygons: str, step_count: int) -> list[tuple[str, float, str]]:
     prepare(user, raster, polygons)
-    model, heart, rows = user.workbench.model, Heartbeat(), []
+    model, heart, rows = user.workbench.runs.model, Heartbeat(), []
     if (len(model.encoding.inputs), model.method.hidden, len(model.legend)) != (8, "32", 9):
         raise RuntimeError("The network is not 8-32-9.")
 
@@ -214,9 +214,9 @@ def measure_wide(user, folder: str) -> list[tuple[str, float, str]]:
         rows.append((name, 1000 * (time.perf_counter() - start), note))
 
     record("Opening the dock", user.open_dock)
-    user.workbench.set_retrain(False)
-    user.workbench.set_method("mlp", {"epochs": 4})
-    record("Sampling", lambda: user.workbench.use_areas(points, "class"))
+    user.workbench.choice.set_retrain(False)
+    user.workbench.choice.choose("mlp", {"epochs": 4})
+    record("Sampling", lambda: user.workbench.areas.use(points, "class"))
     record("Training", lambda: user.click("train"))
     for _ in range(2):
         record("Timeline step", lambda: steps(user, 1))
@@ -252,13 +252,12 @@ def measure_actions(user, raster: str, polygons: str) -> list[tuple[str, float, 
         rows.append((name, first, f"ms; refined after {time.perf_counter() - start:.1f} s"))
 
     stall("First opening", user.open_dock)
-    user.workbench.set_method("mlp", {"hidden": "32", "epochs": 10})
-    stall("Choosing the areas", lambda: user.workbench.use_areas(areas, CLASS_FIELD))
+    user.workbench.choice.choose("mlp", {"hidden": "32", "epochs": 10})
+    stall("Choosing the areas", lambda: user.workbench.areas.use(areas, CLASS_FIELD))
     rows.append(("Timeline step", statistics.median(steps(user, 20)), "ms"))
-    for tab in range(user.plugin.dock.tabs.count()):
-        title = user.plugin.dock.tabs.tabText(tab)
+    for title in user.page_titles():
         stall(f"Opening {title}", lambda title=title: user.open_tab(title))
-    for name in ("show_signatures", "flick", "flick", "brush_tool"):
+    for name in ("flick", "flick", "brush_tool"):
         stall(f"Clicking {name}", lambda name=name: user.click(name))
     for name in ("First stroke, which copies the areas", "Second stroke"):
         stall(name, lambda: user.drag(*stroke(user, 0.1 + len(rows) / 40)))

@@ -120,6 +120,6 @@ def run_dialog(user, button):
 
 def overflow(user):
     """Return the pixels by which the Finish tab is wider than a dock of 380."""
-    steps = user.plugin.dock.finish.findChild(QScrollArea)
+    steps = user.plugin.dock.result.findChild(QScrollArea)
     needed = steps.widget().minimumSizeHint().width() + steps.verticalScrollBar().sizeHint().width()
     return max(needed, user.plugin.dock.minimumSizeHint().width(), 380) - 380

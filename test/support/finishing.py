@@ -18,7 +18,7 @@ def settle(user):
     """Wait for the dock, and for the work of its Finish tab."""
     for _ in range(2):
         user.settle()
-        wait_until(lambda: not user.plugin.dock.finish.busy)
+        wait_until(lambda: not user.plugin.dock.result.busy)
 
 
 def click_and_save_as(user, button, path):
@@ -36,16 +36,15 @@ def type_number(user, name, number):
 
 
 def cluster(user, count=None, method="K-means"):
-    user.choose("cluster_method", method)
-    if count:
-        type_number(user, "cluster_count", count)
-    user.click("cluster")
+    user.choose("method", f"Clustering: {method}")
+    user.type_into("setting_clusters", str(count or ""))
+    user.click("train")
     settle(user)
 
 
 def pick(user, place, modifiers=PLAIN):
     QTest.mouseClick(user.canvas.viewport(), LEFT, modifiers, user.pixel(place))
-    wait_until(lambda: not user.plugin.dock.finish.busy)
+    wait_until(lambda: not user.plugin.dock.result.busy)
 
 
 def enter(user, name, text):

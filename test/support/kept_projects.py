@@ -12,18 +12,22 @@ def contents(user):
     """As it is after a trip through JSON."""
     workbench = user.workbench
     held = {
-        "inputs": [entry[:3] for entry in workbench.inputs],
-        "classes": [entry[:3] for entry in workbench.classes],
+        "inputs": [entry[:3] for entry in workbench.inputs.ticked],
+        "classes": [entry[:3] for entry in workbench.areas.classes],
         "areas": [
             [area["class"], round(area.geometry().area())]
-            for area in workbench.areas_layer.getFeatures()
+            for area in workbench.areas.layer.getFeatures()
         ],
-        "samples": len(workbench.samples),
-        "excluded": workbench.excluded.nonzero()[0].tolist(),
-        "method": [workbench.method_key, workbench.method.hidden, workbench.method.epochs],
-        "retrain": workbench.retrain,
-        "runs": list(map(_run, workbench.runs)),
-        "on show": [workbench.run.name, workbench.position],
+        "samples": len(workbench.sampler.samples),
+        "excluded": workbench.sampler.excluded.nonzero()[0].tolist(),
+        "method": [
+            workbench.choice.key,
+            workbench.choice.method.hidden,
+            workbench.choice.method.epochs,
+        ],
+        "retrain": workbench.choice.retrain,
+        "runs": list(map(_run, workbench.runs.all)),
+        "on show": [workbench.runs.current.name, workbench.runs.position],
         "layers": [
             [node.name(), node.layer().isValid(), node.layer().opacity()]
             for node in user.project.layerTreeRoot().findLayers()

@@ -31,7 +31,7 @@ def recover(user, folder):
     user.iface.mainWindow().resize(1366, 768)
     user.iface.addProject(f"{folder}/project.qgz")
     user.settle()
-    seen = {"saved": user.workbench.areas_layer.featureCount()}
+    seen = {"saved": user.workbench.areas.layer.featureCount()}
     for tab in ("Network", "Features", "Finish", "Areas"):
         user.open_tab(tab)
     seen["collected alive"] = _collect_garbage()
@@ -39,13 +39,13 @@ def recover(user, folder):
     user.click_on_screen(_offers(user)[0])
     user.settle()
     wait_until(lambda: not _offers(user))
-    return seen | {"recovered": user.workbench.areas_layer.featureCount()}
+    return seen | {"recovered": user.workbench.areas.layer.featureCount()}
 
 
 def reload(user, folder):
     """Reload with work that was never saved, and then go on drawing and training."""
     _start_work(user, folder)
-    user.workbench.exclude(slice(7))
+    user.workbench.sampler.exclude(slice(7))
     user.settle()
     user.tick("map_list", "H2")
     user.settle()
@@ -72,8 +72,8 @@ def reload(user, folder):
         "after": after,
         "stale modules": stale,
         "offers": len(_offers(user)),
-        "areas": user.workbench.areas_layer.featureCount(),
-        "accuracy": user.workbench.run.validation.scores.overall,
+        "areas": user.workbench.areas.layer.featureCount(),
+        "accuracy": user.workbench.runs.current.validation.scores.overall,
     }
 
 
@@ -81,7 +81,7 @@ def _start_work(user, folder):
     user.iface.mainWindow().resize(1366, 768)
     user.add_raster(Scene(Path(folder)).raster, "bands")
     user.open_dock()
-    user.workbench.set_method("mlp", {"hidden": "4", "epochs": 12})
+    user.workbench.choice.choose("mlp", {"hidden": "4", "epochs": 12})
     zoom_to_scene(user)
     draw_stripes(user)
 

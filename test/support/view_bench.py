@@ -13,6 +13,7 @@ from qgis.PyQt.QtWidgets import QApplication
 from dock_user import LEFT, PLAIN, deliver_events, wait_until
 from synthetic import UTM
 from terraglass.core.validation.training import train
+from terraglass.ui.state.lifetime import end_work
 from terraglass.ui.state.records import Run, View
 from terraglass.ui.state.workbench import Workbench
 
@@ -32,9 +33,9 @@ class ViewBench:
 
     def train(self, classifier):
         model = train(classifier, self.stack, self.samples, folds=0).model
-        self.workbench.set_samples(self.stack, self.samples)
-        self.workbench.add_run(Run("run", model, stack=self.stack, samples=self.samples))
-        self.workbench.set_view(View(self.stack.grid, self.stack.read()))
+        self.workbench.sampler.set_samples(self.stack, self.samples)
+        self.workbench.runs.add(Run("run", model, stack=self.stack, samples=self.samples))
+        self.workbench.maps.set_view(View(self.stack.grid, self.stack.read()))
         self.settle()
         return model
 
@@ -66,7 +67,8 @@ class ViewBench:
         self.settle()
 
     def close(self):
-        self.view.shut_down()
+        end_work(self.view)
+        end_work(self.workbench)
         for widget in (self.view, self.canvas):
             sip.delete(widget)
         self.stack.close()

@@ -27,7 +27,7 @@ def walk(user, folder):
     user.add_raster(scene.raster, "bands")
     user.open_dock()
     draw(user, scene)
-    seen = {"canvas": stripes(user), "legend": user.workbench.model.legend.colours}
+    seen = {"canvas": stripes(user), "legend": user.workbench.runs.model.legend.colours}
     seen |= measure_dock(user)
     seen["printed"] = use_as_a_layer(user, folder)
     user.project.write(f"{folder}/project.qgz")
@@ -39,9 +39,9 @@ def walk(user, folder):
     seen["reopened"] = stripes(user)
 
     user.iface.newProject(False)
-    user.trigger("sample_project")
+    user.click("sample_project")
     user.settle()
-    seen["sample accuracy"] = user.workbench.run.validation.matrix.overall
+    seen["sample accuracy"] = user.workbench.runs.current.validation.matrix.overall
     user.open_tab("Network")
     user.click("train")
     user.click("reverse")
@@ -111,17 +111,13 @@ def use_as_a_layer(user, folder):
 def measure_dock(user):
     dock, widths = user.plugin.dock, []
     scroll_bar = dock.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent)
-    for index in range(dock.tabs.count()):
-        user.open_tab(dock.tabs.tabText(index))
-        page = dock.tabs.widget(index)
-        inner = page.widget() if isinstance(page, QScrollArea) else page
-        widths.append(inner.minimumSizeHint().width() + scroll_bar)
-    least = dock.minimumSizeHint()
-    widths += [
-        least.width(),
-        dock.tabs.tabBar().sizeHint().width(),
-        dock.toolbar.sizeHint().width(),
-    ]
+    for title in user.page_titles():
+        page = user.open_tab(title)
+        is_scrolled = isinstance(page, QScrollArea)
+        inner = page.widget() if is_scrolled else page
+        widths.append(inner.minimumSizeHint().width() + scroll_bar * is_scrolled)
+    least, corner = dock.minimumSizeHint(), dock.tabs.cornerWidget()
+    widths += [least.width(), dock.tabs.tabBar().sizeHint().width() + corner.sizeHint().width()]
     return {"widest tab": max(widths), "least height": least.height()}
 
 

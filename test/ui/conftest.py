@@ -59,7 +59,7 @@ def drawer(user, scene):
     """With the scene on the map and the dock open. Training is kept short."""
     user.add_raster(scene.raster, "bands")
     user.open_dock()
-    user.workbench.set_method("mlp", {"hidden": "4", "epochs": 12})
+    user.workbench.choice.choose("mlp", {"hidden": "4", "epochs": 12})
     zoom_to_scene(user)
     return user
 

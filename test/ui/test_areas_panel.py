@@ -10,13 +10,13 @@ from desk import at, colour_at, draw_stripes
 from dock_user import CONTROL, LEFT, PLAIN, wait_until
 from synthetic import write_areas
 from terraglass.core.rasters.bands import Band
-from terraglass.ui.views.signatures import band_groups
+from terraglass.ui.draw.signatures import SignatureView, band_groups
 
 
 def classes_along(user, row, columns):
     """The code of the sample in each of these cells, or 0."""
     user.settle()
-    samples = user.workbench.samples
+    samples = user.workbench.sampler.samples
     codes = dict(zip(map(tuple, samples.positions), samples.legend.codes[samples.labels]))
     return [codes.get(at(column, row), 0) for column in columns]
 
@@ -29,7 +29,7 @@ def cell_texts(model, row):
 def mislabelled(drawer, scene):
     """Trained on areas of which the first, a crop, is called water."""
     features = [(scene.features[0][0], "water"), *scene.features[1:]]
-    drawer.workbench.set_method("classical")
+    drawer.workbench.choice.choose("classical")
     drawer.add_vector(write_areas(scene.folder / "wrong.gpkg", features), "wrong")
     drawer.choose("areas_layer", "wrong")
     drawer.settle()
@@ -41,12 +41,12 @@ def test_the_brush_joins_its_own_class_paints_over_others_and_the_eraser_cuts(dr
     drawer.click("brush_tool")
     drawer.drag(at(5, 30), at(10, 30), at(15, 30))
     drawer.drag(at(15, 30), at(25, 30))
-    assert drawer.workbench.areas_layer.featureCount() == 1
+    assert drawer.workbench.areas.layer.featureCount() == 1
     drawer.press("2")
     drawer.drag(at(20, 25), at(20, 35))
     columns = (2, 5, 10, 15, 20, 25, 28)
     assert classes_along(drawer, 30, columns) == [0, 1, 1, 1, 2, 1, 0]
-    assert not drawer.workbench.samples.notes  # nothing overlaps
+    assert not drawer.workbench.sampler.samples.notes  # nothing overlaps
     drawer.click("eraser_tool")
     drawer.drag(at(10, 30), at(20, 30))
     assert classes_along(drawer, 30, columns) == [0, 1, 0, 0, 0, 1, 0]
@@ -62,7 +62,7 @@ def test_a_wide_eraser_removes_a_whole_area_with_one_click(drawer):
     drawer.click("eraser_tool")
     QTest.keyClick(drawer.widget("brush_width"), Qt.Key.Key_End)
     drawer.click_map(at(10, 10))
-    assert drawer.workbench.areas_layer.featureCount() == 0
+    assert drawer.workbench.areas.layer.featureCount() == 0
 
 
 def test_f_flicks_the_maps_that_were_on_and_retraining_leaves_them_off(drawer):
@@ -88,13 +88,16 @@ def test_a_mislabelled_area_is_found_zoomed_to_and_left_out(mislabelled):
     view.sortByColumn(3, Qt.SortOrder.AscendingOrder)
     assert cell_texts(rows, 0) == ["1", "water", "30", "0\xa0%, else crop"]
     QTest.mouseClick(view.viewport(), LEFT, PLAIN, view.visualRect(rows.index(0, 1)).center())
-    area = user.workbench.areas_layer.getFeature(1).geometry().boundingBox()
+    area = user.workbench.areas.layer.getFeature(1).geometry().boundingBox()
     assert user.canvas.center().distance(area.center()) < 1e-6
 
     box = view.visualRect(rows.index(0, 0))
     QTest.mouseClick(view.viewport(), LEFT, PLAIN, QPoint(box.left() + 9, box.center().y()))
     user.settle()
-    assert (len(user.workbench.run.samples), user.workbench.run.validation.scores.overall) == (
+    assert (
+        len(user.workbench.runs.current.samples),
+        user.workbench.runs.current.validation.scores.overall,
+    ) == (
         330,
         1,
     )
@@ -103,7 +106,7 @@ def test_a_mislabelled_area_is_found_zoomed_to_and_left_out(mislabelled):
 
 def test_the_matrix_has_totals_and_both_accuracies(mislabelled):
     mislabelled.open_tab("Train")
-    run, table = mislabelled.workbench.run, mislabelled.plugin.dock.training.accuracy.table
+    run, table = mislabelled.workbench.runs.current, mislabelled.plugin.dock.train.accuracy.table
     wait_until(lambda: table.matrix is run.validation.scores)
     drawn, mapped = run.samples.labels, run.validation.held_out.predicted
     cells = np.array([cell_texts(table, row) for row in range(5)])
@@ -116,7 +119,7 @@ def test_the_matrix_has_totals_and_both_accuracies(mislabelled):
 def test_the_matrix_tells_apart_classes_whose_names_start_alike(drawer):
     draw_stripes(drawer)
     drawer.open_tab("Train")
-    table = drawer.plugin.dock.training.accuracy.table
+    table = drawer.plugin.dock.train.accuracy.table
     wait_until(lambda: table.matrix)
     titles = [
         table.headerData(1, side, Qt.ItemDataRole.DisplayRole)
@@ -126,10 +129,9 @@ def test_the_matrix_tells_apart_classes_whose_names_start_alike(drawer):
 
 
 def test_signatures_are_in_the_bands_units_and_name_the_confused_pair(mislabelled):
-    user, samples = mislabelled, mislabelled.workbench.samples
-    user.open_tab("Features")
-    user.click("show_signatures")
-    view = user.plugin.dock.views[0].signatures
+    user, samples = mislabelled, mislabelled.workbench.sampler.samples
+    user.open_tab("Scatter plot")
+    view = user.open_tab("Signatures").findChild(SignatureView)
     wait_until(lambda: view.figure.signatures)
     for label, signature in enumerate(view.figure.signatures):
         own = samples.values[samples.labels == label]

@@ -43,7 +43,7 @@ def truncated(user, scene):
 
 def one_class(user, scene):
     path = write_areas(scene.folder / "one.gpkg", scene.features[:4])
-    user.workbench.use_areas(user.add_vector(path, "one"), "class")
+    user.workbench.areas.use(user.add_vector(path, "one"), "class")
 
 
 @pytest.mark.parametrize(
@@ -55,24 +55,24 @@ def one_class(user, scene):
     ],
 )
 def test_training_is_refused_with_the_cause_and_the_earlier_run_stays(trained, scene, bring, words):
-    runs = list(trained.workbench.runs)
+    runs = list(trained.workbench.runs.all)
     bring(trained, scene)
     trained.settle()
     trained.click("train")
     trained.settle()
     assert all(word.lower() in trained.iface.messages[-1].lower() for word in words)
-    assert trained.workbench.runs == runs
+    assert trained.workbench.runs.all == runs
 
 
 def test_a_damaged_model_is_named(trained, tmp_path, monkeypatch):
     path = tmp_path / "torn.tgmodel"
-    save_model(trained.workbench.model, path)
+    save_model(trained.workbench.runs.model, path)
     path.write_bytes(path.read_bytes()[:3000])
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *asked: (str(path), ""))
     trained.trigger("open_model")
     wait_until(lambda: trained.iface.messages)
     assert "“torn.tgmodel” cannot be used. It is cut short" in trained.iface.messages[-1]
-    assert len(trained.workbench.runs) == 1
+    assert len(trained.workbench.runs.all) == 1
 
 
 def test_a_damaged_model_in_a_project_costs_only_its_own_run(trained):
@@ -84,7 +84,7 @@ def test_a_damaged_model_in_a_project_costs_only_its_own_run(trained):
     trained.workbench.clear()
     trained.services.restore()
     assert "is lost" in trained.iface.messages[-1]
-    assert len(trained.workbench.runs) == 1
+    assert len(trained.workbench.runs.all) == 1
 
 
 @pytest.mark.parametrize("earlier", [0, 2])
@@ -100,8 +100,8 @@ def test_a_stroke_on_a_full_disk_is_reported_and_drawing_goes_on_afterwards(draw
     assert len(drawer.services.editor.done) == earlier
     drawer.click_map(at(20, 20))
     drawer.settle()
-    assert len(drawer.workbench.samples) == earlier + 1
-    path = Path(file_of(drawer.workbench.areas_layer))
+    assert len(drawer.workbench.sampler.samples) == earlier + 1
+    path = Path(file_of(drawer.workbench.areas.layer))
     assert list(path.parent.glob("*.gpkg")) == [path]
 
 
@@ -109,7 +109,7 @@ def test_a_full_disk_leaves_the_class_list_beside_the_areas_whole(drawer):
     drawer.click("point_tool")
     drawer.click_map(at(3, 3))
     drawer.settle()
-    style = Path(file_of(drawer.workbench.areas_layer)).with_suffix(".qml")
+    style = Path(file_of(drawer.workbench.areas.layer)).with_suffix(".qml")
     before = style.read_bytes()
     with disk_full_at(100):
         drawer.services.editor.add_class()
@@ -147,21 +147,21 @@ def test_names_that_look_like_markup_stay_text_in_every_label_and_tooltip(user, 
     areas = user.add_vector(write_areas(scene.folder / "named.gpkg", named), f"{MARKUP} areas")
     user.open_dock()
     zoom_to_scene(user)
-    user.workbench.set_method("mlp", {"hidden": "4", "epochs": 3})
-    user.workbench.use_areas(areas, "class")
+    user.workbench.choice.choose("mlp", {"hidden": "4", "epochs": 3})
+    user.workbench.areas.use(areas, "class")
     user.settle()
     user.services.editor.rename_class(0, f"{MARKUP}field")
     user.settle()
-    assert f"{MARKUP}field" in user.workbench.model.legend.names
+    assert f"{MARKUP}field" in user.workbench.runs.model.legend.names
     user.tick("map_list", f"Output: {MARKUP}field")
     user.canvas.setMapTool(user.services.readout.tool)
     user.click_map(at(3, 3))
 
     dock, texts = user.plugin.dock, []
-    for index in range(dock.tabs.count()):
-        user.open_tab(dock.tabs.tabText(index))
+    for title in user.page_titles():
+        user.open_tab(title)
         user.catch_up(100)
-        wait_until(lambda: not any(view.busy for view in dock.views))
+        user.wait_for_views()
         texts += filter(None, marked_up(dock))
     texts += user.iface.messages
     assert len({text for text in texts if html.escape(MARKUP) in text}) > 5

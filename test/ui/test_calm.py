@@ -14,11 +14,11 @@ def test_a_gap_is_told_once_and_lost_samples_not_beside_clusters(user, scene):
     layer = user.add_raster(write_raster(scene.folder / "gappy.tif", gappy), "gappy")
     user.open_dock()
     zoom_to_scene(user)
-    assert layer.id() in user.workbench.input_ids
-    user.workbench.set_retrain(False)
-    user.workbench.use_areas(user.add_vector(scene.areas, "areas"), "class")
+    assert layer.id() in user.workbench.inputs.ids
+    user.workbench.choice.set_retrain(False)
+    user.workbench.areas.use(user.add_vector(scene.areas, "areas"), "class")
     user.settle()
-    box = user.widget("warning_box")
+    box = user.plugin.dock.footer
     assert any("Left out" in warning for warning in box.warnings)
     finishing.cluster(user, 3)
     finishing.click_and_save_as(user, "save_map", scene.folder / "map.tif")
@@ -34,10 +34,12 @@ def test_processing_gets_a_setting_that_is_still_being_typed(trained):
 
 def test_labelling_offers_the_drawn_classes_under_their_own_keys(trained, scene):
     workbench = trained.workbench
-    workbench.exclude(workbench.samples.labels == 0)
+    workbench.sampler.exclude(workbench.sampler.samples.labels == 0)
     trained.click("train")
     trained.settle()
-    assert len(workbench.model.legend) == 2
+    assert len(workbench.runs.model.legend) == 2
     finishing.draw_sample(trained, scene.folder, 20)
     trained.click("label_points")
-    assert trained.plugin.dock.finish.labelling.choices == [it.name for it in workbench.classes]
+    assert trained.plugin.dock.result.labelling.choices == [
+        it.name for it in workbench.areas.classes
+    ]

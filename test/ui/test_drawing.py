@@ -20,7 +20,7 @@ def user_drawing(drawer):
 
 def on_disk(user):
     """The labels, as another program would find them."""
-    return sorted(read_areas(file_of(user.workbench.areas_layer), "class", "").labels)
+    return sorted(read_areas(file_of(user.workbench.areas.layer), "class", "").labels)
 
 
 def listed(user):
@@ -69,15 +69,15 @@ def test_number_keys_pick_the_class_of_points_and_circles(user_drawing):
     user.click("circle_tool")
     user.drag(at(45, 30), at(47.5, 30))
     assert listed(user) == [("Class 1", "1", "1"), ("Class 2", "1", "21")]
-    assert tuple(user.workbench.samples.positions[0]) == at(7, 9)
+    assert tuple(user.workbench.sampler.samples.positions[0]) == at(7, 9)
 
 
 def test_a_grown_region_stops_at_the_edge_of_its_stripe(user_drawing, scene):
     user = user_drawing
     user.click("grow_tool")
     user.click_map(at(45, 30))
-    wait_until(lambda: user.workbench.samples is not None)
-    x = user.workbench.samples.positions[:, 0]
+    wait_until(lambda: user.workbench.sampler.samples is not None)
+    x = user.workbench.sampler.samples.positions[:, 0]
     assert (x.min(), x.max()) == (at(28, 0)[0], at(61, 0)[0])
 
 
@@ -117,7 +117,9 @@ def test_renaming_and_removing_a_class_change_its_areas_reversibly(user_drawing)
 def test_a_new_class_takes_the_colour_that_its_name_suggests(user_drawing):
     user_drawing.rename_class(0, "Forest")
     user_drawing.rename_class(1, "Water")
-    forest, water = (bytes.fromhex(entry.colour[1:]) for entry in user_drawing.workbench.classes)
+    forest, water = (
+        bytes.fromhex(entry.colour[1:]) for entry in user_drawing.workbench.areas.classes
+    )
     assert (forest.index(max(forest)), water.index(max(water))) == (1, 2)
 
 
@@ -126,11 +128,11 @@ def test_the_file_alone_brings_back_the_classes_and_their_colours(user_drawing):
     draw_stripes(user)
     user.click("add_class")
     user.services.editor.recolour_class(0, "#123456")
-    classes, path = user.workbench.classes, file_of(user.workbench.areas_layer)
+    classes, path = user.workbench.areas.classes, file_of(user.workbench.areas.layer)
     user.project.clear()
     user.add_vector(path, "found again")
     user.choose("areas_layer", "found again")
-    assert user.workbench.classes == classes
+    assert user.workbench.areas.classes == classes
     assert len(classes) == 3
 
 
@@ -144,7 +146,7 @@ def test_an_existing_layer_is_copied_rather_than_changed(user_drawing, scene):
     user.click_map(at(5, 6))
     user.press(Qt.Key.Key_Delete)
     assert listed(user)[0] == ("crop", "3", "90")
-    assert user.workbench.areas_layer is not original
+    assert user.workbench.areas.layer is not original
     assert original.featureCount() == 12
     assert Path(scene.areas).read_bytes() == before
 
@@ -153,7 +155,7 @@ def test_pasting_the_style_of_drawn_areas_does_not_make_a_layer_writable(user_dr
     user = user_drawing
     draw_stripes(user)
     mine = user.add_vector(scene.areas, "mine")
-    mine.loadNamedStyle(str(Path(file_of(user.workbench.areas_layer)).with_suffix(".qml")))
+    mine.loadNamedStyle(str(Path(file_of(user.workbench.areas.layer)).with_suffix(".qml")))
     user.choose("areas_layer", "mine")
     user.drag(at(70, 30), at(73, 30))
     assert len(on_disk(user)) == 13
@@ -175,10 +177,10 @@ def test_a_copy_of_numbered_points_keeps_their_cells_codes_and_blocks(
     user.add_vector(path, "points")
     user.choose("areas_layer", "points")
     user.settle()
-    before = user.workbench.samples
+    before = user.workbench.sampler.samples
     user.rename_class(1, "forest")
     user.settle()
-    after = user.workbench.samples
+    after = user.workbench.sampler.samples
     assert after.legend.codes.tolist() == [0, 70000]
     assert after.legend.names == ["0", "forest"]
     assert (after.positions == before.positions).all()
@@ -215,7 +217,7 @@ def test_areas_drawn_in_another_crs_land_on_the_right_cells(user_drawing):
     user.click("polygon_tool")
     user.draw_polygon(*(transform.transform(QgsPointXY(*corner)) for corner in square(20, 20, 8)))
     user.settle()
-    positions = user.workbench.samples.positions
+    positions = user.workbench.sampler.samples.positions
     assert (tuple(positions[0]), tuple(positions[-1])) == (at(20, 20), at(27, 27))
 
 
@@ -224,7 +226,7 @@ def test_a_folder_that_cannot_be_made_is_reported(user_drawing, tmp_path):
     user_drawing.click("point_tool")
     user_drawing.click_map(at(3, 3))
     assert "cannot be written" in user_drawing.iface.messages[-1]
-    assert user_drawing.workbench.areas_layer is None
+    assert user_drawing.workbench.areas.layer is None
 
 
 @pytest.mark.parametrize("transform", [None, (100, 8, 6, 900, 6, -8), (0, 5, 0, 0, 0, 5)])
@@ -234,7 +236,7 @@ def test_rasters_without_a_crs_on_any_grid_can_be_drawn_on(user, scene, tmp_path
     user.open_dock()
     user.canvas.zoomToFullExtent()
     user.click("circle_tool")
-    grid = user.workbench.stack.grid
+    grid = user.workbench.sampler.stack.grid
     for key, column in (("1", 15), ("2", 45)):
         user.press(key)
         user.drag(grid.to_map(column, 30), grid.to_map(column + 5, 30))
@@ -243,4 +245,4 @@ def test_rasters_without_a_crs_on_any_grid_can_be_drawn_on(user, scene, tmp_path
     user.canvas.refreshAllLayers()
     user.settle()
     shown = [colour_at(user, grid.to_map(column, 5)) for column in (28, 32)]
-    assert shown == user.workbench.model.legend.colours
+    assert shown == user.workbench.runs.model.legend.colours

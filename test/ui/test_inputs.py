@@ -37,7 +37,7 @@ def test_north_carolinas_labels_are_not_ticked_and_band_7s_loss_shows_whole(user
     for path in sorted((real_data / "nc_landsat").glob("*.tif")):
         user.add_raster(path, path.stem)
     user.settle()
-    names = [band.name for band in user.workbench.stack.bands]
+    names = [band.name for band in user.workbench.sampler.stack.bands]
     assert names == [f"lsat7_2000_{number}0" for number in (1, 2, 3, 4, 5, 7)]
     assert all(name in user.widget("inputs_summary").text() for name in ("labelled", "strata"))
 
@@ -60,35 +60,33 @@ def test_north_carolinas_labels_are_not_ticked_and_band_7s_loss_shows_whole(user
     assert "landsat96_labelled_pixels" in warnings.text()
 
 
-def test_warnings_are_paged_whole_and_stay_away_until_a_new_one_comes(trained):
-    run, label = trained.workbench.run, trained.widget("warnings")
+def test_warnings_are_counted_and_unfold_whole_with_the_newest_first(trained):
+    run, label = trained.workbench.runs.current, trained.widget("warnings")
 
     def warn(*numbers):
         run.warnings = tuple(f"Warning {n} of SMOOTH{', which is long' * 26}." for n in numbers)
-        trained.workbench.runs_changed.emit()
+        trained.workbench.runs.changed.emit()
         trained.catch_up()
 
     warn(1, 2)
-    for number in (1, 2, 1):
-        assert (
-            label.text() == f"Warning {number} of “Smoothing” under Inputs{', which is long' * 26}."
-        )
-        assert label.height() >= label.heightForWidth(label.width())
-        trained.click("more_warnings")
-    trained.click("hide_warnings")
-    warn(2)
-    assert (label.isVisible(), trained.widget("more_warnings").text()) == (False, "1 warning…")
+    count = trained.widget("warning_count")
+    assert (label.isVisible(), count.text()) == (False, "2")
+    trained.click("warning_count")
+    assert label.isVisible() and label.height() >= label.heightForWidth(label.width())
+    for number, line in zip((1, 2), label.text().splitlines()):
+        assert line == f"• Warning {number} of “Smoothing” under Data{', which is long' * 26}."
     warn(2, 3)
-    assert label.isVisible()
-    assert label.text().startswith("Warning 3")
+    assert label.text().startswith("• Warning 3")
+    warn()
+    assert not (label.isVisible() or count.isVisible())
 
 
 def test_labels_are_not_ticked_and_are_named_when_the_user_ticks_them(drawer, scene, tmp_path):
     drawer.add_raster(write_raster(tmp_path / "truth.tif", scene.truth.astype("u1")), "truth")
     drawer.settle()
-    assert len(drawer.workbench.inputs) == 1
+    assert len(drawer.workbench.inputs.ticked) == 1
     drawer.click("retrain")
-    drawer.workbench.use_areas(drawer.add_vector(scene.areas, "areas"), "class")
+    drawer.workbench.areas.use(drawer.add_vector(scene.areas, "areas"), "class")
     drawer.tick("input_list", "truth")
     drawer.settle()
     drawer.click("answer")
@@ -100,17 +98,19 @@ def test_labels_are_not_ticked_and_are_named_when_the_user_ticks_them(drawer, sc
 
 
 def test_an_unticked_band_is_no_input_and_a_mask_leaves_its_cells_out(trained, scene):
-    bands = trained.workbench.stack.bands
+    bands = trained.workbench.sampler.stack.bands
     untick_band(trained, 1)
     add_mask(trained, scene)
     trained.settle()
     trained.click("train")
     trained.settle()
-    model = trained.workbench.model
+    model = trained.workbench.runs.model
     assert model.encoding.bands == (bands[0], *bands[2:])
     shown = [colour_at(trained, at(75, row)) in model.legend.colours for row in (20, 30)]
     assert shown == [True, False]
-    assert handed_parameters(trained, "classify")["MASK"] == trained.workbench.options.mask_id
+    assert (
+        handed_parameters(trained, "classify")["MASK"] == trained.workbench.inputs.options.mask_id
+    )
 
 
 def test_every_option_reaches_processing_and_comes_back_from_the_project(trained, scene, run):
@@ -129,29 +129,34 @@ def test_every_option_reaches_processing_and_comes_back_from_the_project(trained
     trained.type_into("block_size", "200")
     trained.click("train")
     trained.settle()
-    workbench, ours = trained.workbench, trained.workbench.model
+    workbench, ours = trained.workbench, trained.workbench.runs.model
     assert {it.key for it in ours.recipe.derivations} == {"index", "context", "terrain"}
-    assert (ours.smooth, workbench.run.samples.group_noun) == (1, "block")
+    assert (ours.smooth, workbench.runs.current.samples.group_noun) == (1, "block")
 
     handed = handed_parameters(trained, "train_in_processing")
     results = run("train_mlp", **handed | {"MODEL": scene.folder / "m.tgmodel", "REPORT": None})
     theirs = load_model(results["MODEL"])
     assert (theirs.encoding.bands, theirs.recipe) == (ours.encoding.bands, ours.recipe)
-    assert results["ACCURACY"] == workbench.run.validation.scores.overall
+    assert results["ACCURACY"] == workbench.runs.current.validation.scores.overall
     for name, array in theirs.snapshots[-1].arrays.items():
         assert np.array_equal(ours.snapshots[-1].arrays[name], array)
 
-    before = workbench.options, workbench.inputs, workbench.stack.bands, workbench.run.masking
+    before = (
+        workbench.inputs.options,
+        workbench.inputs.ticked,
+        workbench.sampler.stack.bands,
+        workbench.runs.current.masking,
+    )
     trained.project.write(str(scene.folder / "kept.qgz"))
     trained.project.read(str(scene.folder / "kept.qgz"))
     trained.settle()
     assert (
-        workbench.options,
-        workbench.inputs,
-        workbench.stack.bands,
-        workbench.run.masking,
+        workbench.inputs.options,
+        workbench.inputs.ticked,
+        workbench.sampler.stack.bands,
+        workbench.runs.current.masking,
     ) == before
-    assert workbench.run.stack.rasters.mask is not None
+    assert workbench.runs.current.stack.rasters.mask is not None
     assert "changed" not in trained.widget("status").text()
 
 
@@ -165,7 +170,7 @@ def test_a_bad_option_is_named_in_the_docks_words_until_it_is_mended(drawer, fie
     assert cause in drawer.widget("status").text()
     drawer.enter(field, "")
     drawer.settle()
-    assert drawer.workbench.stack is not None
+    assert drawer.workbench.sampler.stack is not None
 
 
 def test_a_derived_band_is_a_live_layer_before_any_training(drawer, scene, run):
@@ -198,7 +203,7 @@ def test_one_click_shows_a_composite_once_the_bands_are_known(user, scene, name,
     user.click(name)
     wait_until(lambda: user.iface.messages)
     assert "Band roles" in user.iface.messages[-1]
-    assert not user.workbench.shown
+    assert not user.workbench.maps.shown
     user.enter("band_roles", ROLES)
     user.settle()
     user.click(name)
@@ -224,8 +229,8 @@ def test_a_fill_is_named_and_can_be_denied(user, scene):
     user.add_raster(write_raster(scene.folder / "padded.tif", padded), "padded")
     user.open_dock()
     assert "fill value 0" in user.widget("inputs_summary").text()
-    assert not user.workbench.stack.read().valid.all()
+    assert not user.workbench.sampler.stack.read().valid.all()
     user.enter("fill", "none")
     user.settle()
-    assert user.workbench.stack.read().valid.all()
+    assert user.workbench.sampler.stack.read().valid.all()
     assert handed_parameters(user, "train_in_processing")["FILL"] == "none"

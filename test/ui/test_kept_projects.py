@@ -33,24 +33,24 @@ def test_a_kept_project_opens_whole_and_can_be_worked_on(user, folder, version):
     user.settle()
     opened = contents(user)
     if version < 3:  # those releases named a node's layer with its last caption
-        user.workbench.go_to(999)
+        user.workbench.runs.go_to(999)
         user.settle()
         opened |= {key: contents(user)[key] for key in ("layers", "live")}
     assert opened == json.loads((folder / "contents.json").read_text(encoding="utf-8"))
     assert user.iface.messages == []
 
     workbench = user.workbench
-    workbench.set_shown(workbench.shown[:1])
+    workbench.maps.set_shown(workbench.maps.shown[:1])
     user.services.live.layers[0].setOpacity(1)
-    workbench.select_run(workbench.runs[0])
-    areas = workbench.areas_layer
+    workbench.runs.select(workbench.runs.all[0])
+    areas = workbench.areas.layer
     user.click("point_tool")
     user.click_map(at(3, 3))
     user.settle()
-    assert workbench.areas_layer is areas
+    assert workbench.areas.layer is areas
     assert areas.featureCount() == 7
     shown = [colour_at(user, at(x, 30)) for x in (15, 45, 75)]
-    assert shown == [entry.colour for entry in workbench.classes]
+    assert shown == [entry.colour for entry in workbench.areas.classes]
 
 
 def test_a_kept_project_names_no_folder_and_no_user(folder):

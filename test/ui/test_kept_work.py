@@ -12,8 +12,8 @@ from desk import at, draw_stripes, zoom_to_scene
 from dock_user import deliver_events, wait_until
 from kept_projects import contents
 from synthetic import write_areas
+from terraglass.ui.result import saving
 from terraglass.ui.state import worker
-from terraglass.ui.workflows import saving
 
 
 def reopen(user, path):
@@ -25,14 +25,14 @@ def reopen(user, path):
 
 
 def count(user):
-    return user.workbench.areas_layer.featureCount()
+    return user.workbench.areas.layer.featureCount()
 
 
 @pytest.fixture
 def crashed(drawer, tmp_path):
     """With four areas in kept.qgz, which is open again, and an offer of five."""
     draw_stripes(drawer)
-    drawer.workbench.exclude(np.arange(7))
+    drawer.workbench.sampler.exclude(np.arange(7))
     drawer.project.write(str(tmp_path / "kept.qgz"))
     drawer.drag(at(45, 30), at(48, 30))
     drawer.settle()
@@ -53,7 +53,11 @@ def test_an_offer_belongs_to_its_project_and_outlasts_saving(crashed, tmp_path):
     gc.collect()
     crashed.iface.answer("Recover")
     crashed.settle()
-    assert (count(crashed), crashed.workbench.excluded.sum(), crashed.iface.offers) == (5, 7, [])
+    assert (count(crashed), crashed.workbench.sampler.excluded.sum(), crashed.iface.offers) == (
+        5,
+        7,
+        [],
+    )
     assert crashed.project.isDirty()
 
 
@@ -66,7 +70,7 @@ def test_a_discarded_offer_does_not_come_again(crashed, tmp_path):
 def test_an_offer_that_was_closed_leaves_the_next_question_working(crashed):
     crashed.iface.bar.clearWidgets()
     deliver_events()
-    crashed.trigger("sample_project")
+    crashed.click("sample_project")
     crashed.iface.answer("Keep mine")
     crashed.project.clear()
     assert not crashed.iface.offers
@@ -77,17 +81,17 @@ def test_areas_whose_layer_was_removed_are_offered_back_also_after_saving(
     drawer, tmp_path, reopened
 ):
     draw_stripes(drawer)
-    drawer.workbench.exclude(np.arange(7))
-    classes = drawer.workbench.classes
-    drawer.project.removeMapLayer(drawer.workbench.areas_layer)
+    drawer.workbench.sampler.exclude(np.arange(7))
+    classes = drawer.workbench.areas.classes
+    drawer.project.removeMapLayer(drawer.workbench.areas.layer)
     wait_until(lambda: drawer.iface.offers)
     drawer.project.write(str(tmp_path / "kept.qgz"))
     if reopened:
         reopen(drawer, tmp_path / "kept.qgz")
     drawer.iface.answer("Recover")
     drawer.settle()
-    assert (count(drawer), drawer.workbench.classes) == (4, classes)
-    assert reopened or drawer.workbench.excluded.sum() == 7
+    assert (count(drawer), drawer.workbench.areas.classes) == (4, classes)
+    assert reopened or drawer.workbench.sampler.excluded.sum() == 7
     drawer.project.write()
     reopen(drawer, tmp_path / "kept.qgz")
     assert (count(drawer), drawer.iface.offers) == (4, [])
@@ -96,7 +100,7 @@ def test_areas_whose_layer_was_removed_are_offered_back_also_after_saving(
 def test_a_removal_that_was_not_saved_leaves_no_offer(drawer, tmp_path):
     draw_stripes(drawer)
     drawer.project.write(str(tmp_path / "kept.qgz"))
-    drawer.project.removeMapLayer(drawer.workbench.areas_layer)
+    drawer.project.removeMapLayer(drawer.workbench.areas.layer)
     wait_until(lambda: drawer.iface.offers)
     reopen(drawer, tmp_path / "kept.qgz")
     assert (count(drawer), drawer.iface.offers) == (4, [])
@@ -106,7 +110,7 @@ def test_an_edit_with_qgis_tools_is_noticed_after_garbage_collection(drawer, tmp
     draw_stripes(drawer)
     drawer.project.write(str(tmp_path / "kept.qgz"))
     reopen(drawer, tmp_path / "kept.qgz")
-    drawer.workbench.use_areas(None)
+    drawer.workbench.areas.use(None)
     drawer.settle()
     gc.collect()
     (layer,) = drawer.project.mapLayersByName("Training areas")
@@ -117,21 +121,21 @@ def test_an_edit_with_qgis_tools_is_noticed_after_garbage_collection(drawer, tmp
 
 
 def test_exclusions_belong_to_their_layer_of_areas(trained, scene, tmp_path):
-    workbench, first = trained.workbench, trained.workbench.areas_layer_id
-    workbench.exclude(workbench.samples.labels == 0)
-    excluded = workbench.excluded.sum()
+    workbench, first = trained.workbench, trained.workbench.areas.layer_id
+    workbench.sampler.exclude(workbench.sampler.samples.labels == 0)
+    excluded = workbench.sampler.excluded.sum()
     trained.add_vector(write_areas(tmp_path / "twin.gpkg", scene.features), "twin")
     trained.choose("areas_layer", "twin")
     trained.click("train")
     trained.settle()
-    assert (workbench.excluded.sum(), len(workbench.model.legend)) == (0, 3)
+    assert (workbench.sampler.excluded.sum(), len(workbench.runs.model.legend)) == (0, 3)
 
     trained.project.write(str(tmp_path / "kept.qgz"))
     reopen(trained, tmp_path / "kept.qgz")
-    assert not workbench.excluded.any()
-    workbench.use_areas(trained.project.mapLayer(first), "class")
+    assert not workbench.sampler.excluded.any()
+    workbench.areas.use(trained.project.mapLayer(first), "class")
     trained.settle()
-    assert workbench.excluded.sum() == excluded > 0
+    assert workbench.sampler.excluded.sum() == excluded > 0
 
 
 @pytest.mark.parametrize("group", ["site", "class", "fid"])
@@ -146,19 +150,19 @@ def test_the_copy_of_a_layer_keeps_the_group_field(drawer, scene, group):
         area.setAttributes([label, number // 2, ["a", "b"]])
         layer.dataProvider().addFeatures([area])
     workbench, editor = drawer.workbench, drawer.services.editor
-    workbench.use_areas(drawer.project.addMapLayer(layer), "cover")
-    workbench.set_options(group_field=group)
+    workbench.areas.use(drawer.project.addMapLayer(layer), "cover")
+    workbench.inputs.set_options(group_field=group)
     drawer.settle()
-    groups = workbench.samples.groups
+    groups = workbench.sampler.samples.groups
     assert len(set(groups)) < len(scene.features)
 
     editor.recolour_class(0, "#123456")
     drawer.settle()
-    assert workbench.areas_layer is not layer
-    assert np.array_equal(workbench.samples.groups, groups)
+    assert workbench.areas.layer is not layer
+    assert np.array_equal(workbench.sampler.samples.groups, groups)
     editor.paint(QgsGeometry.fromWkt(scene.features[0][0]).buffer(10, 2), layer.crs())
     drawer.settle()
-    assert len(set(workbench.samples.groups)) == len(set(groups))
+    assert len(set(workbench.sampler.samples.groups)) == len(set(groups))
 
 
 def test_drawing_ends_when_its_tab_is_left(drawer):
@@ -172,16 +176,20 @@ def test_drawing_ends_when_its_tab_is_left(drawer):
 
 def test_the_sample_project_asks_before_it_takes_the_place_of_work(trained):
     workbench = trained.workbench
-    before = workbench.inputs, workbench.areas_layer_id, len(trained.project.mapLayers())
+    before = workbench.inputs.ticked, workbench.areas.layer_id, len(trained.project.mapLayers())
     for _ in range(2):
-        trained.trigger("sample_project")
+        trained.click("sample_project")
     trained.iface.answer("Keep mine")
-    assert (workbench.inputs, workbench.areas_layer_id, len(trained.project.mapLayers())) == before
-    trained.trigger("sample_project")
+    assert (
+        workbench.inputs.ticked,
+        workbench.areas.layer_id,
+        len(trained.project.mapLayers()),
+    ) == before
+    trained.click("sample_project")
     trained.iface.answer("Use the sample")
     trained.settle()
-    assert "synthetic" in workbench.areas_layer.name()
-    assert len(workbench.runs) == 2
+    assert "synthetic" in workbench.areas.layer.name()
+    assert len(workbench.runs.all) == 2
 
 
 def test_any_error_ends_a_job_with_its_message(trained, tmp_path, monkeypatch):
@@ -201,7 +209,7 @@ def test_any_error_ends_a_job_with_its_message(trained, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("with_runs", [True, False])
 def test_a_project_without_its_attachments_names_the_zip(drawer, tmp_path, with_runs):
-    drawer.workbench.set_retrain(with_runs)
+    drawer.workbench.choice.set_retrain(with_runs)
     draw_stripes(drawer)
     path, archive = tmp_path / "my.map.qgs", tmp_path / "my.map_attachments.zip"
     drawer.project.write(str(path))
@@ -213,7 +221,7 @@ def test_a_project_without_its_attachments_names_the_zip(drawer, tmp_path, with_
     assert archive.name in message
     (tmp_path / "away.zip").rename(archive)
     reopen(drawer, path)
-    assert (count(drawer), len(drawer.workbench.runs)) == (4, with_runs)
+    assert (count(drawer), len(drawer.workbench.runs.all)) == (4, with_runs)
 
 
 def test_work_that_was_saved_is_as_it_was_after_unloading_and_is_still_saved(drawer, tmp_path):

@@ -30,7 +30,7 @@ def working(trained, request):
     if request.param == "training":
         trained.type_into("setting_epochs", "90000")
         trained.click("train")
-        wait_until(lambda: len(trained.workbench.runs) == 2)
+        wait_until(lambda: len(trained.workbench.runs.all) == 2)
     else:
         trained.click("play")
     return trained
@@ -50,20 +50,22 @@ def test_removing_the_raster_stops_the_work_and_bringing_it_back_restores_the_ma
     assert "not in the project" in working.widget("status").text()
     working.add_raster(scene.raster, "bands")
     working.settle()
-    assert all(run.stack for run in working.workbench.runs)
+    assert all(run.stack for run in working.workbench.runs.all)
 
 
 def test_removing_the_areas_or_the_live_layers_and_changing_the_crs_do_no_harm(working):
     working.canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:4326"))
-    for layer in (working.workbench.areas_layer, working.live_layer("H1")):
+    for layer in (working.workbench.areas.layer, working.live_layer("H1")):
         working.catch_up(100)
         working.project.removeMapLayer(layer)
     working.catch_up(100)
-    working.click("stop")
+    working.stop_training()
     working.services.playback.play(0)
     working.settle()
-    assert working.workbench.samples is None
-    assert colour_at(working, working.canvas.center()) in working.workbench.model.legend.colours
+    assert working.workbench.sampler.samples is None
+    assert (
+        colour_at(working, working.canvas.center()) in working.workbench.runs.model.legend.colours
+    )
 
 
 def test_another_project_starts_empty(working):
@@ -71,7 +73,7 @@ def test_another_project_starts_empty(working):
     wait_until(lambda: is_idle(working))
     working.settle()
     workbench = working.workbench
-    assert (workbench.runs, workbench.inputs, workbench.shown) == ([], (), ())
+    assert (workbench.runs.all, workbench.inputs.ticked, workbench.maps.shown) == ([], (), ())
     assert not working.project.mapLayers()
     assert not working.project.isDirty()
     assert len(working.canvas.scene().items()) == 1
@@ -98,7 +100,7 @@ def test_unloading_leaves_nothing_behind(working):
 def test_a_project_reopens_whole_in_a_fresh_start(drawer, tmp_path, name):
     user = drawer
     draw_stripes(user)
-    user.workbench.exclude(np.arange(7))
+    user.workbench.sampler.exclude(np.arange(7))
     user.settle()
     user.tick("map_list", "H3")
     user.live_layer("H3").setOpacity(0.5)
@@ -107,21 +109,21 @@ def test_a_project_reopens_whole_in_a_fresh_start(drawer, tmp_path, name):
 
     def state():
         workbench = user.workbench
-        run = workbench.run
+        run = workbench.runs.current
         runs = (
             run.name,
             run.model.epochs,
             run.validation.matrix.counts.tolist(),
-            workbench.position,
+            workbench.runs.position,
         )
         layers = [(layer.id(), layer.isValid()) for layer in user.canvas.layers()]
         return (
             runs,
             layers,
-            workbench.inputs,
-            workbench.classes,
-            workbench.excluded.sum(),
-            workbench.method.get_params(),
+            workbench.inputs.ticked,
+            workbench.areas.classes,
+            workbench.sampler.excluded.sum(),
+            workbench.choice.method.get_params(),
         )
 
     before, picture = state(), user.picture()
@@ -164,9 +166,11 @@ def test_open_model_finds_its_inputs_by_name_among_other_rasters(user, scene, mo
     user.plugin.open_model(model_file)
     zoom_to_scene(user)
     user.settle()
-    assert [colour_at(user, at(x, 30)) for x in (15, 45, 75)] == user.workbench.model.legend.colours
+    assert [
+        colour_at(user, at(x, 30)) for x in (15, 45, 75)
+    ] == user.workbench.runs.model.legend.colours
     assert user.iface.window.findChild(QDockWidget, "terraglass_dock").isVisible()
-    assert user.widget("snapshot_slider").maximum() == len(user.workbench.model.snapshots) - 1
+    assert user.widget("snapshot_slider").maximum() == len(user.workbench.runs.model.snapshots) - 1
 
 
 def test_values_off_the_training_scale_are_refused_unless_overridden(
@@ -174,11 +178,11 @@ def test_values_off_the_training_scale_are_refused_unless_overridden(
 ):
     user.add_raster(write_raster(tmp_path / "small.tif", scene.values / 1e4), "reflectance")
     user.plugin.open_model(model_file)
-    assert user.workbench.run.stack is None
+    assert user.workbench.runs.current.stack is None
     assert "reflectance" in user.iface.messages[-1]
     user.trigger("apply_unchecked")
-    wait_until(lambda: user.workbench.run.stack)
-    assert len(user.workbench.runs) == 1
+    wait_until(lambda: user.workbench.runs.current.stack)
+    assert len(user.workbench.runs.all) == 1
 
 
 def test_a_model_is_saved_and_opened_through_the_toolbar(trained, tmp_path, monkeypatch):
@@ -191,8 +195,8 @@ def test_a_model_is_saved_and_opened_through_the_toolbar(trained, tmp_path, monk
     trained.trigger("save_model")
     assert "exists" in trained.iface.messages[-1]
     trained.trigger("open_model")
-    wait_until(lambda: len(trained.workbench.runs) == 2)
-    first, opened = trained.workbench.runs
+    wait_until(lambda: len(trained.workbench.runs.all) == 2)
+    first, opened = trained.workbench.runs.all
     assert (opened.name, opened.layer_ids) == ("2. é 1", first.layer_ids)
     assert opened.model.epochs == first.model.epochs
 
@@ -200,7 +204,7 @@ def test_a_model_is_saved_and_opened_through_the_toolbar(trained, tmp_path, monk
 def test_a_file_that_is_no_model_is_refused(user, scene):
     with pytest.raises(ModelFileError, match="not a Terraglass model"):
         user.plugin.open_model(scene.raster)
-    assert not user.workbench.runs
+    assert not user.workbench.runs.all
 
 
 def test_loading_the_plugin_imports_none_of_the_dock():

@@ -68,7 +68,7 @@ def test_a_view_too_large_to_keep_is_drawn_in_parts_to_the_same_picture(
     show_cells(user, -20, -30, zoom)
     whole = user.picture()
     monkeypatch.setattr(f"terraglass.ui.live.{limit}", size)
-    monkeypatch.setattr(user.workbench.run.stack, "window_size", lambda: (48, 32))
+    monkeypatch.setattr(user.workbench.runs.current.stack, "window_size", lambda: (48, 32))
     for column in (0, 1, -20):  # the first two push the view out of memory
         show_cells(user, column, -30, zoom)
     assert (user.picture() == whole).all(axis=2).mean() >= alike
@@ -98,12 +98,12 @@ def test_a_rotated_or_reprojected_map_has_each_cell_in_its_place(user, noisy, cr
 
 
 def test_zoomed_out_it_reads_no_more_cells_than_there_are_pixels(user, noisy, monkeypatch):
-    stack, shapes = user.workbench.run.stack.rasters, []
+    stack, shapes = user.workbench.runs.current.stack.rasters, []
     read = stack.read
     monkeypatch.setattr(stack, "read", lambda *given: shapes.append(given[1]) or read(*given))
     show_cells(user, 0, 0, 0.25)
     assert (120, 157) in shapes
-    user.workbench.go_to(0)
+    user.workbench.runs.go_to(0)
     user.settle()
     assert shapes.count((120, 157)) == 1
 
@@ -119,7 +119,7 @@ def test_ticked_maps_are_layers_with_legends_and_the_newest_is_on_top(trained):
     assert labels == ["crop", "forest", "water"]
     trained.project.removeMapLayer(trained.live_layer("H2"))
     trained.tick("map_list", "Confidence")
-    assert [entry.name for entry in trained.workbench.shown] == [
+    assert [entry.name for entry in trained.workbench.maps.shown] == [
         "output",
         "runner_up",
         "applicability",
@@ -142,14 +142,14 @@ def test_a_highlight_lights_only_the_cells_of_one_unit(drawer, scene):
     drawer.click("train")
     drawer.settle()
     workbench = drawer.workbench
-    units = next(i for i, node in enumerate(workbench.predictor.hidden_nodes()) if node.legend)
-    features = workbench.model.encoding.encode(scene.values[:, 30, 75:76].astype(float))
-    workbench.highlight(units, workbench.predictor.nodes(features)[0][units])
+    units = next(i for i, node in enumerate(workbench.runs.predictor.hidden_nodes()) if node.legend)
+    features = workbench.runs.model.encoding.encode(scene.values[:, 30, 75:76].astype(float))
+    workbench.maps.highlight(units, workbench.runs.predictor.nodes(features)[0][units])
     drawer.settle()
     assert colour_at(drawer, at(75, 30)) == "#ff2bd6" != colour_at(drawer, at(15, 30))
     drawer.tick("map_list", drawer.canvas.layers()[0].name().removesuffix(" (live)"))
     drawer.settle()
-    assert colour_at(drawer, at(75, 30)) in workbench.model.legend.colours
+    assert colour_at(drawer, at(75, 30)) in workbench.runs.model.legend.colours
 
 
 @pytest.mark.parametrize("with_identify", [False, True])
@@ -169,7 +169,7 @@ def test_opacity_holds_on_the_canvas_and_in_a_print_layout(trained):
     trained.project.layerTreeRoot().findLayers()[-1].setItemVisibilityChecked(False)
     trained.widget("map_opacity").findChild(type(trained.widget("snapshot_slider"))).setValue(500)
     trained.settle()
-    expected = (trained.workbench.model.legend.rgb[1] + 255.0) / 2
+    expected = (trained.workbench.runs.model.legend.rgb[1] + 255.0) / 2
     assert np.allclose(list(bytes.fromhex(colour_at(trained, at(45, 30))[1:])), expected, atol=2)
 
     layout = QgsPrintLayout(trained.project)
@@ -185,7 +185,7 @@ def test_opacity_holds_on_the_canvas_and_in_a_print_layout(trained):
 
 
 def test_a_raster_that_is_cut_short_is_named(user, noisy, tmp_path):
-    user.workbench.run.stack.close()
+    user.workbench.runs.current.stack.close()
     path = tmp_path / "noisy.tif"
     path.write_bytes(path.read_bytes()[:900_000])
     show_cells(user, 10, 200, 1)
@@ -194,7 +194,7 @@ def test_a_raster_that_is_cut_short_is_named(user, noisy, tmp_path):
 
 
 def test_hidden_nodes_are_listed_by_importance_and_named_with_their_captions(trained):
-    captions, tree = node_captions(trained.workbench.model), trained.widget("map_list")
+    captions, tree = node_captions(trained.workbench.runs.model), trained.widget("map_list")
     (group,) = tree.findItems("Hidden nodes", Qt.MatchFlag.MatchExactly)
     assert [group.child(row).text(0) for row in range(4)] == list(map(str, captions))
     trained.tick("map_list", captions[0].name)

@@ -19,7 +19,7 @@ from terraglass.ui.state.trainer import Phase
 
 
 def labels(user):
-    return sorted(area["class"] for area in user.workbench.areas_layer.getFeatures())
+    return sorted(area["class"] for area in user.workbench.areas.layer.getFeatures())
 
 
 def reopen(user, path):
@@ -47,13 +47,13 @@ def test_areas_and_runs_travel_with_the_project_also_after_save_as(drawer, tmp_p
     drawer.settle()
     drawer.project.write(str(second))
     drawer.project.write()
-    classes = drawer.workbench.classes
+    classes = drawer.workbench.areas.classes
     for path, count in ((second, 5), (first, 4)):
         drawer.project.clear()
         shutil.rmtree(tmp_path / "profile")
         reopen(drawer, path)
-        assert (len(labels(drawer)), drawer.workbench.classes) == (count, classes)
-        assert drawer.workbench.run.stack is not None
+        assert (len(labels(drawer)), drawer.workbench.areas.classes) == (count, classes)
+        assert drawer.workbench.runs.current.stack is not None
         assert "changed" not in drawer.widget("status").text()
         assert sum(name.endswith(".gpkg") for name in drawer.project.attachedFiles()) == 1
 
@@ -77,7 +77,7 @@ def test_editing_a_version_1_project_leaves_its_files_alone(user, tmp_path):
     before = {path.name: zlib.crc32(path.read_bytes()) for path in folder.glob("training*")}
     reopen(user, folder / "project.qgz")
     user.plugin.show_dock()
-    assert [entry.code for entry in user.workbench.classes] == [2, 3, 1]  # as in its runs
+    assert [entry.code for entry in user.workbench.areas.classes] == [2, 3, 1]  # as in its runs
     user.click("remove_class")
     reopen(user, folder / "project.qgz")
     assert len(labels(user)) == 6
@@ -102,7 +102,7 @@ def test_removing_a_class_can_be_undone_before_any_area_is_drawn(drawer):
     drawer.rename_class(0, "Forest")
     drawer.click("remove_class")
     drawer.click("undo")
-    assert [entry.name for entry in drawer.workbench.classes] == ["Forest", "Class 2"]
+    assert [entry.name for entry in drawer.workbench.areas.classes] == ["Forest", "Class 2"]
 
 
 def test_a_run_from_drawing_stays_when_another_method_is_trained_or_drawn_with(drawer):
@@ -110,22 +110,22 @@ def test_a_run_from_drawing_stays_when_another_method_is_trained_or_drawn_with(d
     drawer.choose("method", METHODS["classical"].title)
     drawer.click("train")
     drawer.settle()
-    assert [run.model.method.key for run in drawer.workbench.runs] == ["mlp", "classical"]
+    assert [run.model.method.key for run in drawer.workbench.runs.all] == ["mlp", "classical"]
     drawer.click("circle_tool")
     for key in ("classical", "classical", "lvq"):
-        drawer.workbench.set_method(key, {"epochs": 2} if key == "lvq" else None)
+        drawer.workbench.choice.choose(key, {"epochs": 2} if key == "lvq" else None)
         drawer.drag(at(45, 30), at(48, 30))
         drawer.settle()
-    assert [run.name[0] for run in drawer.workbench.runs] == ["1", "2", "3", "4"]
+    assert [run.name[0] for run in drawer.workbench.runs.all] == ["1", "2", "3", "4"]
 
 
 def test_removing_a_run_can_be_undone(trained):
-    run = trained.workbench.run
+    run = trained.workbench.runs.current
     trained.click("remove_run")
     assert not trained.services.live.layers
     trained.click("restore_run")
     trained.settle()
-    assert trained.workbench.runs == [run]
+    assert trained.workbench.runs.all == [run]
     assert colour_at(trained, at(75, 30)) == run.model.legend.colours[2]
 
 
@@ -134,13 +134,13 @@ def test_a_new_name_and_colour_reach_a_finished_run_and_its_map(trained):
     trained.services.editor.recolour_class(0, "#123456")
     trained.project.layerTreeRoot().children()[0].setItemVisibilityChecked(False)
     trained.settle()
-    run, saved = trained.workbench.run, load_model(handed_model(trained))
+    run, saved = trained.workbench.runs.current, load_model(handed_model(trained))
     assert saved.legend.names == run.validation.matrix.legend.names == ["wheat", "forest", "water"]
     assert colour_at(trained, at(15, 30)) == "#123456"
     assert "changed" not in trained.widget("status").text()
     trained.click("undo")
     trained.click("undo")
-    assert trained.workbench.model.legend.names[0] == "crop"
+    assert trained.workbench.runs.model.legend.names[0] == "crop"
 
 
 def test_a_class_keeps_its_code_when_renamed_and_the_code_can_be_set(drawer, scene, run):
@@ -152,7 +152,7 @@ def test_a_class_keeps_its_code_when_renamed_and_the_code_can_be_set(drawer, sce
     assert "already has the code 40" in drawer.iface.messages[-1]
     drawer.settle()
     assert [drawer.widget("class_list").topLevelItem(row).text(4) for row in (0, 1)] == ["1", "40"]
-    areas = file_of(drawer.workbench.areas_layer)
+    areas = file_of(drawer.workbench.areas.layer)
     in_processing = run("train_classical", **scene.training(TRAINING=areas))
     for model in (handed_model(drawer), in_processing["MODEL"]):
         run("classify", MODEL=model, RASTERS=[scene.raster], OUTPUT=scene.folder / "map.tif")
@@ -175,26 +175,26 @@ def test_train_shows_a_map_that_was_hidden_or_off_the_screen(trained):
     trained.canvas.setExtent(layer.extent() + QgsVector(1e5, 0))
     trained.click("train")
     trained.settle()
-    assert colour_at(trained, at(75, 30)) == trained.workbench.model.legend.colours[2]
+    assert colour_at(trained, at(75, 30)) == trained.workbench.runs.model.legend.colours[2]
 
 
 def test_a_selection_of_units_and_the_nodes_that_a_model_lacks_end_with_their_model(trained):
     trained.tick("map_list", "H3")
-    trained.workbench.highlight(0, [1])
+    trained.workbench.maps.highlight(0, [1])
     trained.choose("method", METHODS["classical"].title)
     trained.click("train")
     trained.settle()
-    assert trained.workbench.shown == (MAIN_MAP,)
+    assert trained.workbench.maps.shown == (MAIN_MAP,)
     assert [layer.name() for layer in trained.services.live.layers] == ["Classification (live)"]
 
 
 def test_training_goes_on_when_quitting_is_cancelled(trained):
     trained.type_into("setting_epochs", "90000")
     trained.click("train")
-    wait_until(lambda: len(trained.workbench.runs) == 2)
+    wait_until(lambda: len(trained.workbench.runs.all) == 2)
     QgsApplication.taskManager().cancelAll()  # what QGIS does before it asks about saving
-    epoch = trained.workbench.snapshot.epoch
-    wait_until(lambda: trained.workbench.snapshot.epoch > epoch + 20, 20)
+    epoch = trained.workbench.runs.snapshot.epoch
+    wait_until(lambda: trained.workbench.runs.snapshot.epoch > epoch + 20, 20)
     assert trained.services.trainer.phase is Phase.TRAINING
 
 
@@ -209,7 +209,7 @@ def test_figures_belong_to_the_snapshot_on_show(trained):
 def test_figures_are_marked_while_the_areas_or_inputs_differ_from_the_runs(
     trained, scene, tmp_path
 ):
-    status, caption = trained.widget("status"), trained.plugin.dock.training.accuracy.caption
+    status, caption = trained.widget("status"), trained.plugin.dock.train.accuracy.caption
     trained.click("circle_tool")
     trained.drag(at(15, 30), at(18, 30))
     trained.open_tab("Train")
@@ -219,7 +219,7 @@ def test_figures_are_marked_while_the_areas_or_inputs_differ_from_the_runs(
     wait_until(lambda: "changed" not in status.text() + caption.text())
     trained.enter("block_size", "200")
     wait_until(lambda: "settings have changed" in status.text())
-    trained.workbench.exclude(np.arange(3))
+    trained.workbench.sampler.exclude(np.arange(3))
     wait_until(lambda: "areas have changed" in status.text())
     trained.add_raster(write_raster(tmp_path / "more.tif", scene.values[:1]), "more")
     trained.tick("input_list", "more")

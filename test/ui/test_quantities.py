@@ -25,7 +25,7 @@ def measured(drawer, scene):
         (point(*cell), scene.values[3, cell[1], cell[0]] / 100 + 5.5 + e)
         for cell, e in zip(cells, noise)
     ]
-    drawer.workbench.set_method("classical")
+    drawer.workbench.choice.choose("classical")
     drawer.add_vector(
         write_areas(scene.folder / "plots.gpkg", [(p, float(v)) for p, v in points]), "plots"
     )
@@ -38,10 +38,10 @@ def measured(drawer, scene):
 
 def look_into_every_tab(user):
     dock = user.plugin.dock
-    for index in range(dock.tabs.count()):
-        user.open_tab(dock.tabs.tabText(index))
+    for title in user.page_titles():
+        user.open_tab(title)
         user.catch_up(100)
-        wait_until(lambda: not any(view.busy for view in [*dock.views, dock.training.accuracy]))
+        user.wait_for_views()
         dock.grab()
     user.canvas.setMapTool(user.services.readout.tool)
     user.click_map(at(45, 30))
@@ -51,10 +51,10 @@ def look_into_every_tab(user):
 
 
 def test_measurements_give_a_live_map_with_a_ramp_and_intervals(measured, scene, run):
-    user, model = measured, measured.workbench.model
+    user, model = measured, measured.workbench.runs.model
     assert user.widget("target_kind").currentText() == "as a quantity"
     assert not user.widget("polygon_tool").isVisible()
-    assert user.widget("method").count() == len(REGRESSORS) + 1
+    assert user.widget("method").count() == len(REGRESSORS) + 1 + len(CLUSTERERS)
     paths = {name: scene.folder / f"{name}.tif" for name in ("OUTPUT", "LOWER", "UPPER")}
     run("predict", **handed_parameters(user, "classify") | paths)
     for title, path in zip((None, "Lower bound, 90\xa0%", "Upper bound, 90\xa0%"), paths.values()):
@@ -67,12 +67,14 @@ def test_measurements_give_a_live_map_with_a_ramp_and_intervals(measured, scene,
 
 
 def test_the_plot_and_the_figures_are_the_held_out_ones_also_after_reopening(measured, tmp_path):
-    user, panel = measured, measured.plugin.dock.training.accuracy
+    user, panel = measured, measured.plugin.dock.train.accuracy
     for _ in range(2):
         user.open_tab("Train")
         wait_until(lambda: len(panel.plot.pairs) and not panel.busy)
         predicted, observed = panel.plot.pairs.T
-        assert np.allclose(np.sort(observed), np.sort(user.workbench.samples.labels), atol=1e-3)
+        assert np.allclose(
+            np.sort(observed), np.sort(user.workbench.sampler.samples.labels), atol=1e-3
+        )
         for label in (panel.caption, user.widget("status")):
             assert f"R² {r2_score(observed, predicted):.3f}" in label.text()
         user.project.write(str(tmp_path / "kept.qgz"))
@@ -83,32 +85,32 @@ def test_the_plot_and_the_figures_are_the_held_out_ones_also_after_reopening(mea
 def test_the_log_scale_reaches_the_model_and_processing(measured, run, tmp_path):
     measured.click("log_scale")
     measured.settle()
-    assert measured.workbench.model.target.log
+    assert measured.workbench.runs.model.target.log
     handed = handed_parameters(measured, "train_in_processing")
     results = run("regress_classical", **handed | {"MODEL": tmp_path / "m.tgmodel", "REPORT": None})
-    assert results["R2"] == measured.workbench.run.validation.scores.overall
+    assert results["R2"] == measured.workbench.runs.current.validation.scores.overall
 
 
 def test_a_network_of_a_quantity_can_be_looked_into(measured):
-    measured.workbench.set_method("mlp", {"hidden": "4", "epochs": 4})
+    measured.workbench.choice.choose("mlp", {"hidden": "4", "epochs": 4})
     measured.click("train")
     measured.settle()
     measured.tick("map_list", "H2")
     measured.widget("snapshot_slider").setValue(1)
     look_into_every_tab(measured)
-    assert "own samples" in measured.plugin.dock.training.accuracy.caption.text()
+    assert "own samples" in measured.plugin.dock.train.accuracy.caption.text()
     assert not measured.iface.messages
 
 
 @pytest.mark.parametrize("kind", ["quantity", "fractions"])
 def test_an_opened_model_can_be_looked_into(measured, scene, tmp_path, kind):
-    user, model = measured, measured.workbench.model
+    user, model = measured, measured.workbench.runs.model
     if kind == "fractions":
         stack = scene.stack()
         samples = sample_fractions(stack, read_areas(scene.areas, "class", stack.grid.crs), 500)
         model = train(METHODS["mlp"](hidden="4", epochs=4), samples, folds=0).model
     save_model(model, tmp_path / "opened.tgmodel")
-    user.workbench.use_areas(None)
+    user.workbench.areas.use(None)
     user.plugin.open_model(tmp_path / "opened.tgmodel")
     user.settle()
     look_into_every_tab(user)
@@ -123,11 +125,11 @@ def test_whole_numbers_are_classes_until_the_user_says_otherwise(drawer, scene):
     drawer.add_vector(write_areas(scene.folder / "coded.gpkg", coded), "coded")
     drawer.choose("areas_layer", "coded")
     drawer.settle()
-    assert drawer.workbench.samples.legend.codes.tolist() == [4, 5, 6]
+    assert drawer.workbench.sampler.samples.legend.codes.tolist() == [4, 5, 6]
     drawer.choose("target_kind", "quantity")
     drawer.settle()
-    assert set(drawer.workbench.samples.labels) == {4, 5, 6}
-    assert drawer.workbench.samples.legend is None
+    assert set(drawer.workbench.sampler.samples.labels) == {4, 5, 6}
+    assert drawer.workbench.sampler.samples.legend is None
 
 
 def test_a_group_field_holds_its_areas_out_together(drawer, scene):
@@ -138,16 +140,16 @@ def test_a_group_field_holds_its_areas_out_together(drawer, scene):
     ):
         dataset.ExecuteSQL(statement)
     del dataset
-    drawer.workbench.use_areas(drawer.add_vector(scene.areas, "areas"), "class")
+    drawer.workbench.areas.use(drawer.add_vector(scene.areas, "areas"), "class")
     drawer.choose("group_field", "site")
     drawer.settle()
-    assert len(drawer.workbench.run.validation.fold_scores) == 2
+    assert len(drawer.workbench.runs.current.validation.fold_scores) == 2
     assert handed_parameters(drawer, "train_in_processing")["GROUP_FIELD"] == "site"
 
 
 def test_two_classes_have_an_auc_at_the_last_snapshot(drawer, scene):
     pair = drawer.add_vector(write_areas(scene.folder / "pair.gpkg", scene.features[:8]), "pair")
-    drawer.workbench.use_areas(pair, "class")
+    drawer.workbench.areas.use(pair, "class")
     drawer.settle()
     assert "1.000" in drawer.widget("auc").text()
     drawer.widget("snapshot_slider").setValue(0)

@@ -70,17 +70,17 @@ def train_in_processing(user, run, scene):
 )
 def test_a_raster_that_may_hold_categories(trained, scene, run, has_colours, choice, kind):
     tick(trained, geology(scene, has_colours), "geology")
-    assert trained.workbench.stack is None
+    assert trained.workbench.sampler.stack is None
     assert trained.widget("status").text().endswith("categories or measurements.")
     answer(trained, choice)
     reopen(trained, scene.folder / "kept.qgz")
-    assert trained.workbench.stack.bands[-1].kind is kind
+    assert trained.workbench.sampler.stack.bands[-1].kind is kind
     assert train_in_processing(trained, run, scene).layer_bands[-1].kind is kind
 
 
 def test_a_raster_that_names_its_categories_needs_no_question(drawer, scene):
     tick(drawer, geology(scene, True, ["", "shale", "chalk", "sand"]), "geology")
-    assert drawer.workbench.stack.bands[-1].kind is Kind.CATEGORICAL
+    assert drawer.workbench.sampler.stack.bands[-1].kind is Kind.CATEGORICAL
     assert "named categories" in drawer.widget("inputs_summary").text()
 
 
@@ -88,8 +88,8 @@ def test_a_thermal_band_of_few_values_is_ticked_and_measured(drawer, scene):
     warmth = (130 + np.arange(scene.truth.size) % 12).reshape(scene.truth.shape).astype("u1")
     drawer.add_raster(write_raster(scene.folder / "B6.tif", warmth), "thermal")
     drawer.settle()
-    assert len(drawer.workbench.inputs) == 2
-    assert {band.kind for band in drawer.workbench.stack.bands} == {Kind.CONTINUOUS}
+    assert len(drawer.workbench.inputs.ticked) == 2
+    assert {band.kind for band in drawer.workbench.sampler.stack.bands} == {Kind.CONTINUOUS}
 
 
 @pytest.mark.parametrize(("choice", "lost"), [("0 means no data", 60), ("0 is a real value", 0)])
@@ -98,7 +98,7 @@ def test_zeros_that_may_be_a_fill(user, scene, choice, lost):
     user.open_dock()
     answer(user, choice)
     reopen(user, scene.folder / "kept.qgz")
-    assert np.count_nonzero(~user.workbench.stack.read().valid) == lost
+    assert np.count_nonzero(~user.workbench.sampler.stack.read().valid) == lost
     assert handed_parameters(user, "train_in_processing")["FILL"] == ("0" if lost else "none")
 
 
@@ -112,7 +112,7 @@ def test_rasters_that_may_be_tiles(user, scene, run, choice, bands, width):
     tick(user, write_raster(scene.folder / "other.tif", scene.values[..., 30:] + 7, east), "other")
     answer(user, choice)
     reopen(user, scene.folder / "kept.qgz")
-    stack = user.workbench.stack
+    stack = user.workbench.sampler.stack
     assert (len(stack.bands), stack.grid.width) == (bands, width)
     handed = user.services.handoff.stack_parameters() | {"CONTEXT": "1"}
     derived = gdal.Open(run("derive_inputs", **handed, OUTPUT=scene.folder / "d.tif")["OUTPUT"])
@@ -125,6 +125,6 @@ def test_opening_a_model_asks_too(user, scene):
     user.project.layerTreeRoot().findLayer(layer.id()).setItemVisibilityChecked(False)
     user.plugin.open_model(scene.folder / "m.tgmodel")
     user.iface.answer("0 means no data")
-    wait_until(lambda: user.workbench.run and user.workbench.run.stack)
-    (run,) = user.workbench.runs
+    wait_until(lambda: user.workbench.runs.current and user.workbench.runs.current.stack)
+    (run,) = user.workbench.runs.all
     assert np.count_nonzero(~run.stack.read().valid) == 60

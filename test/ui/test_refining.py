@@ -34,7 +34,7 @@ def written(request, user, scene, run, tmp_path, monkeypatch):
     layer = user.add_raster(path, "bands")
     user.project.layerTreeRoot().findLayer(layer.id()).setItemVisibilityChecked(False)
     user.plugin.open_model(tmp_path / "model.tgmodel")
-    monkeypatch.setattr(user.workbench.run.stack, "window_size", lambda *extra: (96, 96))
+    monkeypatch.setattr(user.workbench.runs.current.stack, "window_size", lambda *extra: (96, 96))
     output = tmp_path / "classes.tif"
     run("classify", MODEL=tmp_path / "model.tgmodel", RASTERS=[path], OUTPUT=output)
     return np.concatenate([[[255] * 3], model.legend.rgb])[read_raster(output)]
@@ -42,7 +42,7 @@ def written(request, user, scene, run, tmp_path, monkeypatch):
 
 def under_pixels(user, colours):
     """The colours of the cells that the canvas's pixels stand for."""
-    stack = user.workbench.run.stack
+    stack = user.workbench.runs.current.stack
     placement = user.services.live._viewport(stack).place(stack.grid)
     picked = np.zeros((*placement.shape, 3), int)
     for (column, row, width, height), places in placement.tiles(96, 96, of_source=True).items():

@@ -46,7 +46,7 @@ def test_results_equal_those_of_running_alone_and_no_setting_is_left_changed(
     alone = [
         contents(quick(key, folder / key, reports=key.startswith("train"))) for key in TOGETHER
     ]
-    docks_own, settings = file_of(trained.workbench.model), process_wide_settings()
+    docks_own, settings = file_of(trained.workbench.runs.model), process_wide_settings()
     # As in QGIS on Windows, which has no console.
     monkeypatch.setattr(sys, "stdout", None)
     monkeypatch.setattr(sys, "stderr", None)
@@ -55,7 +55,7 @@ def test_results_equal_those_of_running_alone_and_no_setting_is_left_changed(
     while True:
         trained.click("train")
         trained.settle()
-        assert file_of(trained.workbench.model) == docks_own
+        assert file_of(trained.workbench.runs.model) == docks_own
         if all(run.results is not None for run in started):
             break
     wait_until(lambda: not QgsApplication.taskManager().countActiveTasks())

@@ -15,23 +15,23 @@ from terraglass.ui.state.trainer import Phase
 
 def test_the_map_answers_each_new_area_and_keeps_one_run(drawer):
     draw_stripes(drawer)
-    assert drawer.workbench.model.legend.names == ["Class 1", "Class 2"]
+    assert drawer.workbench.runs.model.legend.names == ["Class 1", "Class 2"]
     before = colour_at(drawer, at(75, 55))
     drawer.services.editor.add_class()
     drawer.drag(at(75, 20), at(79, 20))
     drawer.settle()
-    assert len(drawer.workbench.model.legend) == 3
+    assert len(drawer.workbench.runs.model.legend) == 3
     assert colour_at(drawer, at(75, 55)) != before
-    assert len(drawer.workbench.runs) == 1
+    assert len(drawer.workbench.runs.all) == 1
 
 
 def test_the_dock_trains_the_model_that_processing_does(trained, scene, run):
     results = run("train_mlp", **scene.training(HIDDEN="4", EPOCHS=12))
-    theirs, ours = load_model(results["MODEL"]), trained.workbench.model
+    theirs, ours = load_model(results["MODEL"]), trained.workbench.runs.model
     assert ours.epochs == theirs.epochs
     for name, array in theirs.snapshots[-1].arrays.items():
         assert np.array_equal(ours.snapshots[-1].arrays[name], array)
-    assert trained.workbench.run.validation.matrix.overall == results["ACCURACY"]
+    assert trained.workbench.runs.current.validation.matrix.overall == results["ACCURACY"]
 
 
 @pytest.mark.slow
@@ -41,9 +41,9 @@ def test_every_method_has_a_form_of_its_settings_and_trains(trained):
         assert all(trained.widget(f"setting_{setting.name}") for setting in method.settings())
         trained.click("step")
         trained.settle()
-        assert trained.workbench.model.method.key == key
-        assert colour_at(trained, at(75, 30)) in trained.workbench.model.legend.colours
-        trained.click("stop")
+        assert trained.workbench.runs.model.method.key == key
+        assert colour_at(trained, at(75, 30)) in trained.workbench.runs.model.legend.colours
+        trained.stop_training()
     assert not trained.iface.messages
 
 
@@ -53,7 +53,7 @@ def test_what_is_typed_is_trained_and_a_bad_value_is_refused_by_name(trained):
     trained.choose("setting_activation", "Logistic")
     trained.click("train")
     trained.settle()
-    classifier = trained.workbench.model.method
+    classifier = trained.workbench.runs.model.method
     assert (classifier.hidden, classifier.activation, classifier.epochs) == ("3,2", "Logistic", 12)
     assert trained.widget("setting_epochs").text() == "12"
     assert "Epochs must be" in trained.widget("refusal").text()
@@ -65,36 +65,36 @@ def test_step_pause_and_stop(trained):
     for count in (1, 2, 3):
         trained.click("step")
         trained.settle()
-        assert len(trained.workbench.model.epochs) == count
-    trained.click("train")
-    wait_until(lambda: trained.workbench.snapshot.epoch > 5)
-    trained.click("train")
+        assert len(trained.workbench.runs.model.epochs) == count
+    trained.click("pause")
+    wait_until(lambda: trained.workbench.runs.snapshot.epoch > 5)
+    trained.click("pause")
     wait_until(lambda: trainer.phase is Phase.PAUSED)
-    paused_at = trained.workbench.snapshot.epoch
+    paused_at = trained.workbench.runs.snapshot.epoch
     pause(80)  # time in which nothing may be learned
-    trained.click("stop")
-    assert (trainer.phase, trained.workbench.model.epochs[-1]) == (Phase.IDLE, paused_at)
+    trained.stop_training()
+    assert (trainer.phase, trained.workbench.runs.model.epochs[-1]) == (Phase.IDLE, paused_at)
 
 
 def test_the_matrix_follows_the_timeline_and_says_what_it_counts(trained):
-    panel, slider = trained.plugin.dock.training.accuracy, trained.widget("snapshot_slider")
+    panel, slider = trained.plugin.dock.train.accuracy, trained.widget("snapshot_slider")
     trained.open_tab("Train")
     wait_until(lambda: "held-out training areas" in panel.caption.text())
     QTest.keyClick(slider, Qt.Key.Key_Home)
     wait_until(lambda: "own samples" in panel.caption.text())
-    model, samples = trained.workbench.model, trained.workbench.samples
+    model, samples = trained.workbench.runs.model, trained.workbench.sampler.samples
     right = np.mean(model.predict_samples(samples.values, 0) == samples.labels)
     assert panel.table.matrix.overall == right < 1
 
 
 def test_arrow_keys_curves_and_playing_move_the_timeline(trained):
     workbench, seen = trained.workbench, []
-    last = workbench.position
+    last = workbench.runs.position
     QTest.keyClick(trained.widget("snapshot_slider"), Qt.Key.Key_Left)
-    assert workbench.position == last - 1
+    assert workbench.runs.position == last - 1
     trained.click("error_curves")
-    assert workbench.position == 0
-    workbench.snapshot_changed.connect(lambda: seen.append(workbench.position))
+    assert workbench.runs.position == 0
+    workbench.runs.snapshot_changed.connect(lambda: seen.append(workbench.runs.position))
     trained.choose("speed", "60")
     for direction in ("play", "reverse"):
         trained.click(direction)
@@ -103,40 +103,43 @@ def test_arrow_keys_curves_and_playing_move_the_timeline(trained):
 
 
 def test_continuing_from_a_snapshot_branches_and_keeps_the_earlier_run(trained):
-    workbench, first = trained.workbench, trained.workbench.model
+    workbench, first = trained.workbench, trained.workbench.runs.model
     trained.widget("snapshot_slider").setValue(3)
     trained.type_into("setting_epochs", "20")
     trained.choose("setting_optimizer", "Quickprop")
     trained.click("branch")
     trained.settle()
-    assert workbench.model.snapshots[:4] == first.snapshots[:4]
-    assert workbench.model.snapshots[4] is not first.snapshots[4]
-    assert (workbench.run.branched_at, workbench.snapshot.epoch) == (first.epochs[3], 20)
+    assert workbench.runs.model.snapshots[:4] == first.snapshots[:4]
+    assert workbench.runs.model.snapshots[4] is not first.snapshots[4]
+    assert (workbench.runs.current.branched_at, workbench.runs.snapshot.epoch) == (
+        first.epochs[3],
+        20,
+    )
     trained.choose("runs", "1. ")
-    assert workbench.model is first
+    assert workbench.runs.model is first
     trained.click("remove_run")
-    assert [run.branched_at for run in workbench.runs] == [first.epochs[3]]
+    assert [run.branched_at for run in workbench.runs.all] == [first.epochs[3]]
 
 
 def test_a_continued_run_gets_no_accuracy_that_only_fresh_ones_reach(trained):
-    samples, workbench = trained.workbench.samples, trained.workbench
+    samples, workbench = trained.workbench.sampler.samples, trained.workbench
     settings = {"form": "Winning units", "map_size": 4}
-    workbench.exclude(samples.labels == 0)
-    workbench.set_method("dataspaces", {**settings, "epochs": 2})
+    workbench.sampler.exclude(samples.labels == 0)
+    workbench.choice.choose("dataspaces", {**settings, "epochs": 2})
     trained.click("train")
     trained.settle()
-    workbench.set_excluded_cells([])
-    workbench.set_method("dataspaces", {**settings, "epochs": 4})
+    workbench.areas.set_excluded_cells([])
+    workbench.choice.choose("dataspaces", {**settings, "epochs": 4})
     trained.click("branch")
     trained.settle()
-    assert (workbench.run.branched_at, workbench.run.validation) == (2, None)
+    assert (workbench.runs.current.branched_at, workbench.runs.current.validation) == (2, None)
 
 
 def test_excluded_samples_are_left_out_of_training(trained):
-    trained.workbench.exclude(np.arange(25))
+    trained.workbench.sampler.exclude(np.arange(25))
     trained.click("train")
     trained.settle()
-    assert len(trained.workbench.run.samples) == 360 - 25
+    assert len(trained.workbench.runs.current.samples) == 360 - 25
 
 
 def test_a_som_clusters_without_areas_and_other_methods_say_what_is_missing(drawer):
@@ -157,7 +160,7 @@ def test_kinds_and_dataspaces_reach_the_stack_and_the_setting(drawer, scene, tmp
     bands.setText(2, "spectral")
     rock.setText(2, "ground;")
     drawer.settle()
-    assert [band.kind for band in drawer.workbench.stack.bands][3:] == [
+    assert [band.kind for band in drawer.workbench.sampler.stack.bands][3:] == [
         Kind.CONTINUOUS,
         Kind.CATEGORICAL,
     ]
@@ -170,8 +173,8 @@ def test_nodata_set_in_a_layers_properties_reaches_the_samples_and_the_map(train
     layer.dataProvider().setUserNoDataValue(4, [QgsRasterRange(0, 1000)])
     layer.triggerRepaint()
     trained.settle()
-    assert trained.workbench.samples.legend.names == ["crop", "forest"]
-    assert colour_at(trained, at(75, 30)) not in trained.workbench.model.legend.colours
+    assert trained.workbench.sampler.samples.legend.names == ["crop", "forest"]
+    assert colour_at(trained, at(75, 30)) not in trained.workbench.runs.model.legend.colours
 
 
 @pytest.mark.parametrize(("name", "cause"), [("far", "overlap"), ("not a file", "GDAL can read")])
@@ -181,7 +184,7 @@ def test_a_raster_that_cannot_be_used_is_named(drawer, scene, tmp_path, name, ca
     drawer.project.addMapLayer(QgsRasterLayer("", "not a file", "virtualraster"))
     drawer.tick("input_list", name)
     drawer.settle()
-    assert name in drawer.workbench.trouble
+    assert name in drawer.workbench.sampler.trouble
     assert cause in drawer.widget("status").text()
 
 
@@ -201,9 +204,9 @@ def test_the_automatic_method_maps_with_the_inputs_that_it_adds(trained, tmp_pat
     trained.choose("setting_effort", "Quick")
     trained.click("train")
     trained.settle()
-    run = trained.workbench.run
+    run = trained.workbench.runs.current
     assert run.name.startswith("2. Automatic")
-    assert run.stack.bands == run.model.encoding.bands != trained.workbench.stack.bands
+    assert run.stack.bands == run.model.encoding.bands != trained.workbench.sampler.stack.bands
     assert [colour_at(trained, at(x, 30)) for x in (15, 45, 75)] == run.model.legend.colours
     wait_until(lambda: run.choices[0][:12] in trained.widget("choices").text())
     assert handed_parameters(trained, "train_in_processing")["EFFORT"] == 0
@@ -216,7 +219,7 @@ def test_the_automatic_method_maps_with_the_inputs_that_it_adds(trained, tmp_pat
     trained.project.write(str(tmp_path / "kept.qgz"))
     trained.project.read(str(tmp_path / "kept.qgz"))
     trained.settle()
-    assert (trained.workbench.method.effort, trained.workbench.run.choices) == (
+    assert (trained.workbench.choice.method.effort, trained.workbench.runs.current.choices) == (
         "Quick",
         run.choices,
     )
@@ -228,10 +231,12 @@ def test_a_snapshots_own_figures_count_every_sample_though_the_model_keeps_few(
     trained, monkeypatch
 ):
     monkeypatch.setattr("terraglass.core.validation.kept_samples.KEPT_SAMPLES", 30)
-    trained.workbench.exclude(np.flatnonzero(trained.workbench.samples.labels == 0)[::2])
+    trained.workbench.sampler.exclude(
+        np.flatnonzero(trained.workbench.sampler.samples.labels == 0)[::2]
+    )
     trained.click("train")
     trained.settle()
-    panel = trained.plugin.dock.training.accuracy
+    panel = trained.plugin.dock.train.accuracy
     trained.open_tab("Train")
     trained.widget("snapshot_slider").setValue(0)
     wait_until(lambda: "own samples" in panel.caption.text())

@@ -21,8 +21,8 @@ class Arranger(QObject):
         self._had_run = False  # since there last was none
         self._passed: set[str] = set()  # images above which the maps were raised once already
         self._flicked: set[str] = set()
-        workbench.runs_changed.connect(self._note_runs)
-        workbench.run_added.connect(self._bring_into_view)
+        workbench.runs.changed.connect(self._note_runs)
+        workbench.runs.added.connect(self._bring_into_view)
 
     def flick(self) -> None:
         """Hide the model's visible maps, or bring back those that were hidden in this way."""
@@ -41,18 +41,18 @@ class Arranger(QObject):
         return [layer for layer in self._layers() if layer in checked]
 
     def _note_runs(self) -> None:
-        self._had_run &= bool(self._workbench.runs)
+        self._had_run &= bool(self._workbench.runs.all)
 
     def _bring_into_view(self, run: Run) -> None:
         workbench, project = self._workbench, self._project
         is_fresh = run.kept or not self._had_run
         if not self._layers() and is_fresh:
-            workbench.show(MAIN_MAP)
+            workbench.maps.show(MAIN_MAP)
         self._had_run, layers = True, self._layers()
         covering = {image.id() for layer in layers for image in images_above(project, layer)}
         if run.kept or covering - self._passed:
             self._passed |= covering
-            for layer in filter(None, [workbench.areas_layer, *layers]):
+            for layer in filter(None, [workbench.areas.layer, *layers]):
                 raise_above_images(project, layer)
         if is_fresh and layers and run.stack:
             if not self._visible():

@@ -6,7 +6,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...core.maps.captions import NodeCaption, node_captions
 from ...core.models.model import Model
-from ..state.connections import Soon
+from ..state.lifetime import Soon
 from ..state.records import LiveMap, MapKind, Run
 from ..state.workbench import Workbench
 from ..state.worker import Worker
@@ -26,18 +26,14 @@ class NodeCaptions(QObject):
         self._run: Run | None = None
         self._model: Model | None = None
         self._rested = Soon(self, self._describe, _REST_MILLISECONDS)
-        workbench.snapshot_changed.connect(self._follow)
+        workbench.runs.snapshot_changed.connect(self._follow)
 
     @property
     def busy(self) -> bool:
         return self._rested.isActive() or self._worker.busy
 
-    def shut_down(self) -> None:
-        self._rested.stop()
-        self._worker.shut_down()
-
     def _follow(self) -> None:
-        run, model = self._workbench.run, self._workbench.model
+        run, model = self._workbench.runs.current, self._workbench.runs.model
         if run is not self._run:
             self._take([])
         if model is not self._model:
@@ -48,7 +44,7 @@ class NodeCaptions(QObject):
         self._run, self._model = run, model
 
     def _describe(self) -> None:
-        model, snapshot = self._workbench.model, self._workbench.snapshot
+        model, snapshot = self._workbench.runs.model, self._workbench.runs.snapshot
         if model and snapshot:
             self._worker.submit(lambda progress: node_captions(model, snapshot.epoch), self._take)
 

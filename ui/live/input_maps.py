@@ -77,7 +77,10 @@ class BandMaps:
 
 def derived_maps(workbench: Workbench) -> dict[LiveMap, Stack]:
     """Return a map for each derived band of the model or the ticked inputs, with its stack."""
-    stacks = filter(None, [workbench.run.stack if workbench.run else None, workbench.stack])
+    stacks = filter(
+        None,
+        [workbench.runs.current.stack if workbench.runs.current else None, workbench.sampler.stack],
+    )
     return {
         LiveMap(MapKind.INPUT, name=band.name): stack
         for stack in stacks
@@ -127,6 +130,6 @@ def _channels(layers: AlignedRasters, roles: Sequence[str], band_roles: str) -> 
 def _unknown_roles(roles: Sequence[str]) -> InputError:
     text = tr(
         "This needs the bands {}, and the ticked rasters do not say which those are. Name the "
-        "sensor or the bands in “Band roles”, under Inputs > Derived inputs."
+        "sensor or the bands in “Band roles”, under Data > Derived inputs."
     )
     return InputError(text.format(", ".join(roles)))

@@ -24,24 +24,26 @@ class InputScenes(QObject):
         self._workbench, self.worker = workbench, Worker(self)
         self.scenes: dict[LiveMap, Scene[BandMaps]] = {}
         self._sources: dict[LiveMap, Stack | None] = {}
-        workbench.shown_changed.connect(self._follow)
-        workbench.samples_changed.connect(self._follow)
-        workbench.runs_changed.connect(self._follow)
+        workbench.maps.changed.connect(self._follow)
+        workbench.sampler.changed.connect(self._follow)
+        workbench.runs.changed.connect(self._follow)
 
     @property
     def stacks(self) -> list[Stack]:
         return [scene.views.stack for scene in self.scenes.values()]
 
-    def shut_down(self) -> None:
-        self.worker.shut_down()
+    def release(self) -> None:
         self._keep({})
 
     def _follow(self) -> None:
         workbench, earlier = self._workbench, self._sources
-        wanted = [entry for entry in workbench.shown if not entry.is_of_model]
-        derived, roles = derived_maps(workbench) if wanted else {}, workbench.options.band_roles
+        wanted = [entry for entry in workbench.maps.shown if not entry.is_of_model]
+        derived, roles = (
+            derived_maps(workbench) if wanted else {},
+            workbench.inputs.options.band_roles,
+        )
         self._sources = sources = {
-            entry: workbench.stack if entry.kind is MapKind.IMAGE else derived.get(entry)
+            entry: workbench.sampler.stack if entry.kind is MapKind.IMAGE else derived.get(entry)
             for entry in wanted
         }
         if sources == earlier:
@@ -54,7 +56,7 @@ class InputScenes(QObject):
             return {entry: _scene_or_trouble(it, entry, roles) for entry, it in missing.items()}
 
         # Without a stack the inputs are still being opened, or are refused for now.
-        if workbench.stack is None:
+        if workbench.sampler.stack is None:
             missing = {entry: stack for entry, stack in missing.items() if stack}
         if missing:
             self.worker.submit(make, self._take, workbench.warn)
@@ -63,7 +65,7 @@ class InputScenes(QObject):
         self._keep(self.scenes | {m: it for m, it in made.items() if isinstance(it, Scene)})
         for entry, trouble in made.items():
             if isinstance(trouble, str):
-                self._workbench.show(entry, False)
+                self._workbench.maps.show(entry, False)
                 if trouble:
                     self._workbench.warn(trouble)
 

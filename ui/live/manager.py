@@ -13,8 +13,8 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ...algorithms.layers.rasters import crs_of
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
-from ..state.connections import Connections, Soon
 from ..state.layer_order import insert_above_images
+from ..state.lifetime import Connections, Soon
 from ..state.records import MAIN_MAP, LiveMap, MapKind, View
 from ..state.workbench import Workbench
 from ..state.worker import Worker
@@ -52,7 +52,7 @@ class LiveLayers(QObject):
         self._repaint_soon = Soon(self, self._repaint)
         self._refine_soon = Soon(self, self._refine, _STILL_MILLISECONDS)
         self._read_view_soon = Soon(self, self._read_view, 100)
-        self._outside = outside = Connections()
+        self._outside = outside = Connections(self)
         outside.add(self._project.layersAdded, self._adopt)
         outside.add(self._project.layersWillBeRemoved["QStringList"], self._let_go)
         outside.add(canvas.renderStarting, self._repaint_soon.request)
@@ -61,8 +61,8 @@ class LiveLayers(QObject):
         outside.add(canvas.extentsChanged, self._refine)
         outside.add(canvas.extentsChanged, self._read_view_soon.request)
         outside.add(canvas.destinationCrsChanged, self._read_view_soon.request)
-        workbench.shown_changed.connect(self._follow_shown)
-        workbench.snapshot_changed.connect(self._follow_snapshot)
+        workbench.maps.changed.connect(self._follow_shown)
+        workbench.runs.snapshot_changed.connect(self._follow_snapshot)
         self.captions.changed.connect(self._rename)
         self.inputs.changed.connect(self._follow_inputs)
         self.refiner.improved.connect(self._show_pictures)
@@ -83,14 +83,10 @@ class LiveLayers(QObject):
         """Return the model's maps that the canvas draws."""
         return [layer.live_map for layer in self._drawn() if layer.live_map.is_of_model]
 
-    def shut_down(self) -> None:
-        self._workbench.set_shown([])
-        self._outside.clear()
-        for timer in (self._repaint_soon, self._refine_soon, self._read_view_soon):
-            timer.stop()
-        for part in (self._painter, self._viewer, self.refiner, self.inputs, self.captions):
-            part.shut_down()
+    def release(self) -> None:
+        """Let go of the rasters."""
         self.scene = None
+        self.inputs.release()
 
     def _drawn(self) -> list[LiveLayer]:
         drawn = self._canvas.layers()
@@ -106,7 +102,9 @@ class LiveLayers(QObject):
                 layer.failed.connect(self._complain)
                 self._hand_scene(layer)
                 self.layer_added.emit(layer)
-        self._workbench.set_shown([*self._workbench.shown, *(x.live_map for x in self.layers)])
+        self._workbench.maps.set_shown(
+            [*self._workbench.maps.shown, *(x.live_map for x in self.layers)]
+        )
 
     def _let_go(self, layer_ids: list[str]) -> None:
         gone = {layer.live_map for layer in self.layers if layer.id() in layer_ids}
@@ -115,28 +113,37 @@ class LiveLayers(QObject):
                 layer.scene, layer.companions, layer.canvas_viewport = None, tuple, None
         self.layers = [layer for layer in self.layers if layer.id() not in layer_ids]
         gone -= {layer.live_map for layer in self.layers}
-        self._workbench.set_shown(entry for entry in self._workbench.shown if entry not in gone)
+        self._workbench.maps.set_shown(
+            entry for entry in self._workbench.maps.shown if entry not in gone
+        )
 
     def _follow_shown(self) -> None:
         workbench = self._workbench
-        if unwanted := [x.id() for x in self.layers if x.live_map not in workbench.shown]:
+        if unwanted := [x.id() for x in self.layers if x.live_map not in workbench.maps.shown]:
             self._project.removeMapLayers(unwanted)
-        for live_map in workbench.shown:
+        for live_map in workbench.maps.shown:
             if self.layer_of(live_map) is None:
                 self._add_layer(live_map)
         self._paint_ahead()
 
     def _add_layer(self, live_map: LiveMap) -> None:
-        run, title = self._workbench.run, self.scene and title_of(live_map, self.scene.maps.titles)
+        run, title = (
+            self._workbench.runs.current,
+            self.scene and title_of(live_map, self.scene.maps.titles),
+        )
         layer = LiveLayer(live_map, title or live_map.name or live_map.kind.value.capitalize())
-        if stack := (run and run.stack) if live_map.is_of_model else self._workbench.stack:
+        if stack := (run and run.stack) if live_map.is_of_model else self._workbench.sampler.stack:
             _place(layer, stack)
-        if run and not run.kept and live_map == MAIN_MAP and self._workbench.classes:
+        if run and not run.kept and live_map == MAIN_MAP and self._workbench.areas.classes:
             layer.setOpacity(WHILE_DRAWING)
         insert_above_images(self._project, layer, above_live=live_map.kind is not MapKind.IMAGE)
 
     def _follow_snapshot(self) -> None:
-        run, predictor, earlier = self._workbench.run, self._workbench.predictor, self.scene
+        run, predictor, earlier = (
+            self._workbench.runs.current,
+            self._workbench.runs.predictor,
+            self.scene,
+        )
         same_stack = earlier is not None and run is not None and earlier.views.stack is run.stack
         if run is None or run.stack is None or predictor is None:
             self.scene = None
@@ -157,9 +164,9 @@ class LiveLayers(QObject):
     def _drop_lacking(self, maps: ModelMaps) -> None:
         """Remove the nodes that the model lacks. Its products may yet come, as intervals do."""
         coming = maps.model.target.products
-        self._workbench.set_shown(
+        self._workbench.maps.set_shown(
             entry
-            for entry in self._workbench.shown
+            for entry in self._workbench.maps.shown
             if not entry.is_of_model
             or title_of(entry, maps.titles)
             or (entry.name in coming and not entry.index)
@@ -250,9 +257,11 @@ class LiveLayers(QObject):
     def _read_view(self) -> None:
         self._viewer.cancel()
         if self.scene is None:
-            return self._workbench.set_view(None)
+            return self._workbench.maps.set_view(None)
         stack = self.scene.views.stack
-        self._viewer.submit(partial(_view, stack, self._viewport(stack)), self._workbench.set_view)
+        self._viewer.submit(
+            partial(_view, stack, self._viewport(stack)), self._workbench.maps.set_view
+        )
 
 
 def _place(layer: LiveLayer, stack: Stack) -> None:

@@ -45,10 +45,6 @@ class Refiner(QObject):
         if job:
             self._worker.submit(refine, self._finish, self._fail)
 
-    def shut_down(self) -> None:
-        self._job = ()
-        self._worker.shut_down()
-
     def _show_step(self, job: object, fraction: float) -> None:
         if job is self._job:
             self._set_fraction(fraction)

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Callable
+from typing import TYPE_CHECKING, Any, Callable
 
 from ...algorithms.jobs.stack import KIND_PARAMETERS
 from ...algorithms.layers.rasters import raster_of
 from ...algorithms.resources import tr
 from ...core.base.errors import AmbiguousInputError
 from .records import Options, Question
-from .workbench import Workbench
+
+if TYPE_CHECKING:
+    from .workbench import Workbench
 
 
 def question_of(
@@ -38,12 +40,12 @@ def question_of(
 def _take(parameters: Mapping[str, Any], workbench: Workbench, then: Callable[[], object]) -> None:
     for name, value in parameters.items():
         if name in KIND_PARAMETERS:
-            workbench.set_inputs(
+            workbench.inputs.tick(
                 entry._replace(kind=KIND_PARAMETERS[name])
                 if raster_of(workbench.project.mapLayer(entry.layer_id)).uri in value
                 else entry
-                for entry in workbench.inputs
+                for entry in workbench.inputs.ticked
             )
         else:
-            workbench.set_options(**{name.lower(): value})
+            workbench.inputs.set_options(**{name.lower(): value})
     then()

@@ -13,7 +13,7 @@ from qgis.PyQt.QtXml import QDomDocument, QDomElement
 from ...algorithms.layers.rasters import file_of
 from ...algorithms.resources import tr
 from . import area_file
-from .connections import Connections, Soon
+from .lifetime import AtEnd, Connections, Soon
 from .records import Question
 from .workbench import Workbench, reported
 
@@ -32,13 +32,14 @@ class AreaStore(QObject):
         self._working: dict[Path, str] = {}  # with the id of each file's layer
         self._untouched: set[Path] = set()  # copies that hold nothing new
         self._left_out: set[Path] = set()  # working files that the last save did not take
-        self._signals, self._offer_soon = Connections(), Soon(self, self.offer_recovery)
+        self._signals, self._offer_soon = Connections(self), Soon(self, self.offer_recovery)
         # Not at once, since closing a project removes its layers too.
         self._signals.add(project.layersRemoved, self._offer_soon.request)
         self._signals.add(project.writeProject, self._detach)
         self._signals.add(project.writeMapLayer, self._attach)
         self._signals.add(project.projectSaved, self._mark_saved)
         self._signals.add(project.cleared, self._close)
+        AtEnd(self, self._mark_unused)
 
     def add_working_file(self, layer: QgsVectorLayer) -> None:
         """Note that a layer's file is new, so that it may be written."""
@@ -91,9 +92,7 @@ class AreaStore(QObject):
                 text = removed if path in self._working else unsaved.format(path)
                 workbench.ask(path, Question(text, answers))
 
-    def shut_down(self) -> None:
-        self._signals.clear()
-        self._offer_soon.stop()
+    def _mark_unused(self) -> None:
         for path in self._working.keys() - self._files_in_use():
             self._mark(path)  # so that the next start offers it
 
@@ -108,7 +107,7 @@ class AreaStore(QObject):
             )
 
     def _recover(self, path: Path) -> None:
-        workbench, current = self.workbench, self.workbench.areas_layer
+        workbench, current = self.workbench, self.workbench.areas.layer
         # After a crash, the dock's layer in the project is the saved version of the same areas.
         saved_id = current.id() if current is not None and area_file.is_own(current) else ""
         original_id = self._working.get(path, saved_id)
@@ -116,7 +115,7 @@ class AreaStore(QObject):
         area_file.mark_own(layer)
         self.add_working_file(layer)
         self.mark_unsaved(layer)
-        workbench.replace_areas(layer, area_file.CLASS_FIELD, original_id)
+        workbench.areas.replace(layer, area_file.CLASS_FIELD, original_id)
 
     def _discard(self, path: Path) -> None:
         self._working.pop(path, None)

@@ -23,8 +23,8 @@ from ...core.samples.fields import CODE_FIELD
 from ...core.targets.legend import LARGEST_CODE, label_key
 from . import area_file, class_list, strokes
 from .area_store import AreaStore
-from .connections import Connections, Soon
 from .layer_order import raise_above_images
+from .lifetime import Connections, Soon
 from .own_layer import new_own_layer
 from .project_layers import moved
 from .records import AreaClass
@@ -57,9 +57,9 @@ class AreaEditor(QObject):
         self.workbench, self._store = workbench, store
         self.done: list[_Edit] = []
         self.undone: list[_Edit] = []
-        self._layer_signals = Connections()
+        self._layer_signals = Connections(self)
         self._reread = Soon(self, self._read_classes)
-        workbench.areas_layer_changed.connect(self._follow_layer)
+        workbench.areas.layer_changed.connect(self._follow_layer)
         self._follow_layer()
 
     @reported
@@ -70,7 +70,7 @@ class AreaEditor(QObject):
         entry: AreaClass | None = None,
     ) -> None:
         """Add an area of the current class, unless another is given."""
-        workbench, entry = self.workbench, entry or self.workbench.current_class
+        workbench, entry = self.workbench, entry or self.workbench.areas.current_class
         if entry is None:
             raise InputError(tr("Add a class first."))
         layer = self._writable(crs)
@@ -82,14 +82,14 @@ class AreaEditor(QObject):
     @reported
     def paint(self, stroke: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
         """Give the current class what a stroke covers, as one area with those that it touches."""
-        workbench, entry = self.workbench, self.workbench.current_class
+        workbench, entry = self.workbench, self.workbench.areas.current_class
         if entry is None:
             raise InputError(tr("Add a class first."))
         layer = self._writable(crs)
         stroke = moved(stroke, crs, layer.crs(), workbench.project)
         touched = strokes.areas_under(layer, stroke)
         own = [area for area in touched if label_key(self._label(area)) == label_key(entry.label)]
-        if group := workbench.options.group_field:  # an area is in one group only
+        if group := workbench.inputs.options.group_field:  # an area is in one group only
             own = [area for area in own if area[group] == own[0][group]]
         painted = area_file.area_features(layer, strokes.joined(own, stroke), entry, *own[:1])
         others = strokes.remains((area for area in touched if area not in own), stroke)
@@ -100,7 +100,7 @@ class AreaEditor(QObject):
     @reported
     def erase(self, stroke: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
         """Cut a stroke out of the areas."""
-        if self.workbench.areas_layer is not None:
+        if self.workbench.areas.layer is not None:
             layer = self._writable()
             stroke = moved(stroke, crs, layer.crs(), self.workbench.project)
             if touched := strokes.areas_under(layer, stroke):
@@ -113,27 +113,27 @@ class AreaEditor(QObject):
 
     @reported
     def reassign_selected(self) -> None:
-        entry = self.workbench.current_class
+        entry = self.workbench.areas.current_class
         if entry and self._has_selection():
             self._do(_Edit(labels=self._relabelled(self._writable().selectedFeatures(), entry)))
 
     @reported
     def add_class(self) -> None:
-        classes = self.workbench.classes
+        classes = self.workbench.areas.classes
         limits.CLASSES.check(len(classes) + 1, tr("The class list"))
         self._change_classes([*classes, class_list.next_class(classes)])
-        self.workbench.pick_class(len(classes))
+        self.workbench.areas.pick_class(len(classes))
 
     @reported
     def remove_class(self, position: int) -> None:
         """Remove a class with its areas."""
-        classes = list(self.workbench.classes)
+        classes = list(self.workbench.areas.classes)
         features = self._features_of(classes.pop(position))
         self._change_classes(classes, deleted=features)
 
     @reported
     def rename_class(self, position: int, name: str) -> None:
-        classes, name = list(self.workbench.classes), " ".join(name.split())
+        classes, name = list(self.workbench.areas.classes), " ".join(name.split())
         old = classes[position]
         if not name or name == old.name:
             return
@@ -141,7 +141,9 @@ class AreaEditor(QObject):
             raise InputError(tr("There is already a class “{}”.").format(name))
         keeps_label = class_list.is_numbered(classes)
         colour = old.colour
-        if class_list.is_unnamed(old) and not self.workbench.area_counts.get(label_key(old.label)):
+        if class_list.is_unnamed(old) and not self.workbench.sampler.area_counts.get(
+            label_key(old.label)
+        ):
             colour = class_list.unused_colour((c for c in classes if c is not old), name)
         classes[position] = new = AreaClass(
             old.label if keeps_label else name, name, colour, old.code
@@ -152,7 +154,7 @@ class AreaEditor(QObject):
     @reported
     def recode_class(self, position: int, text: str) -> None:
         """Set the number that the class's cells hold in a map."""
-        classes, code = list(self.workbench.classes), label_key(text)
+        classes, code = list(self.workbench.areas.classes), label_key(text)
         old, numbered = classes[position], class_list.is_numbered(classes)
         if code == old.code:
             return
@@ -171,7 +173,7 @@ class AreaEditor(QObject):
 
     @reported
     def recolour_class(self, position: int, colour: str) -> None:
-        classes = list(self.workbench.classes)
+        classes = list(self.workbench.areas.classes)
         if colour != classes[position].colour:
             classes[position] = classes[position]._replace(colour=colour)
             self._change_classes(classes)
@@ -184,49 +186,47 @@ class AreaEditor(QObject):
     def redo(self) -> None:
         self._take_back(self.undone, self.done)
 
-    def shut_down(self) -> None:
-        self._layer_signals.clear()
-        self._reread.stop()
-
     def _follow_layer(self) -> None:
         self._layer_signals.clear()
         self.done, self.undone = [], []
-        if self.workbench.options.quantity:
-            self.workbench.set_classes([])
-        elif layer := self.workbench.areas_layer:
+        if self.workbench.inputs.options.quantity:
+            self.workbench.areas.set_classes([])
+        elif layer := self.workbench.areas.layer:
             for signal in (layer.rendererChanged, layer.layerModified, layer.subsetStringChanged):
                 self._layer_signals.add(signal, self._reread.request)
             self._layer_signals.add(layer.selectionChanged, self.history_changed)
-            self.workbench.set_classes(class_list.classes_of(layer, self.workbench.class_field))
+            self.workbench.areas.set_classes(
+                class_list.classes_of(layer, self.workbench.areas.field)
+            )
         else:
             first = class_list.next_class([])
-            self.workbench.set_classes([first, class_list.next_class([first])])
+            self.workbench.areas.set_classes([first, class_list.next_class([first])])
         self.history_changed.emit()
 
     def _read_classes(self) -> None:
-        workbench, known = self.workbench, self.workbench.classes
-        if layer := workbench.areas_layer:
-            workbench.set_classes(class_list.classes_of(layer, workbench.class_field))
-            if workbench.classes != known:
-                now = {entry.label: entry for entry in workbench.classes}
-                workbench.restyle_runs({old: now[old.label] for old in known if old.label in now})
+        workbench, known = self.workbench, self.workbench.areas.classes
+        if layer := workbench.areas.layer:
+            workbench.areas.set_classes(class_list.classes_of(layer, workbench.areas.field))
+            if workbench.areas.classes != known:
+                now = {entry.label: entry for entry in workbench.areas.classes}
+                workbench.runs.restyle({old: now[old.label] for old in known if old.label in now})
                 self.edited.emit()
 
     def _has_selection(self) -> bool:
-        layer = self.workbench.areas_layer
+        layer = self.workbench.areas.layer
         return layer is not None and layer.selectedFeatureCount() > 0
 
     def _features_of(self, entry: AreaClass) -> list[QgsFeature]:
-        if self.workbench.areas_layer is None:
+        if self.workbench.areas.layer is None:
             return []
-        layer, name, key = self._writable(), self.workbench.class_field, label_key(entry.label)
+        layer, name, key = self._writable(), self.workbench.areas.field, label_key(entry.label)
         held = map(plain_value, layer.uniqueValues(layer.fields().lookupField(name)))
         spellings = [label for label in held if label_key(label) == key]
         filters = (QgsExpression.createFieldEqualityExpression(name, text) for text in spellings)
         return [feature for wanted in filters for feature in layer.getFeatures(wanted)]
 
     def _label(self, feature: QgsFeature) -> object:
-        return plain_value(feature[self.workbench.class_field])
+        return plain_value(feature[self.workbench.areas.field])
 
     def _relabelled(
         self, features: Sequence[QgsFeature], entry: AreaClass
@@ -239,9 +239,9 @@ class AreaEditor(QObject):
         deleted: Sequence[QgsFeature] = (),
         labels: Mapping[int, tuple[object, object]] | None = None,
     ) -> None:
-        if self.workbench.areas_layer is not None:
+        if self.workbench.areas.layer is not None:
             self._writable()
-        self._do(_Edit((), deleted, labels or {}, (self.workbench.classes, classes)))
+        self._do(_Edit((), deleted, labels or {}, (self.workbench.areas.classes, classes)))
 
     def _do(self, edit: _Edit) -> None:
         self.done.append(self._apply(edit))
@@ -256,7 +256,7 @@ class AreaEditor(QObject):
 
     def _apply(self, edit: _Edit) -> _Edit:
         """Return the edit with its new features' ids, which they keep through undo and redo."""
-        if edit.classes and self.workbench.areas_layer is None:
+        if edit.classes and self.workbench.areas.layer is None:
             self._set_classes(*edit.classes)
             return edit
         workbench, layer = self.workbench, self._writable()
@@ -271,7 +271,7 @@ class AreaEditor(QObject):
         layer.triggerRepaint()
         if edit.classes:
             self._set_classes(*edit.classes)
-            self._style(layer, workbench.class_field)
+            self._style(layer, workbench.areas.field)
             old_codes = {entry.label: entry.code for entry in edit.classes[0]}
             if any(
                 old_codes.get(entry.label, entry.code) != entry.code for entry in edit.classes[1]
@@ -280,13 +280,13 @@ class AreaEditor(QObject):
         self._store.mark_unsaved(layer)
         self.edited.emit()
         if edit.taken_back or edit.excluded:
-            kept = np.setdiff1d(workbench.excluded_cells, edit.taken_back)
-            workbench.set_excluded_cells(np.append(kept, edit.excluded))
+            kept = np.setdiff1d(workbench.areas.excluded_cells, edit.taken_back)
+            workbench.areas.set_excluded_cells(np.append(kept, edit.excluded))
         return replace(edit, added=added)
 
     def _new_attributes(self, layer: QgsVectorLayer, edit: _Edit) -> dict[int, dict[int, object]]:
         """Return the label and the code of each area that an edit relabels, by id and column."""
-        classes = edit.classes[1] if edit.classes else self.workbench.classes
+        classes = edit.classes[1] if edit.classes else self.workbench.areas.classes
         codes = {label_key(entry.label): entry.code for entry in classes}
         label, code = map(layer.fields().lookupField, (area_file.CLASS_FIELD, CODE_FIELD))
         return {
@@ -295,24 +295,24 @@ class AreaEditor(QObject):
         }
 
     def _set_classes(self, old: Sequence[AreaClass], new: Sequence[AreaClass]) -> None:
-        self.workbench.set_classes(new)
+        self.workbench.areas.set_classes(new)
         if len(old) == len(new):
-            self.workbench.restyle_runs({a: b for a, b in zip(old, new) if a != b})
+            self.workbench.runs.restyle({a: b for a, b in zip(old, new) if a != b})
 
     @reported
     def _write_codes(self, layer: QgsVectorLayer) -> None:
-        area_file.require_written(layer, area_file.write_codes(layer, self.workbench.classes))
+        area_file.require_written(layer, area_file.write_codes(layer, self.workbench.areas.classes))
 
     @reported
     def _style(self, layer: QgsVectorLayer, field: str) -> None:
         """Style the areas. An edit stands even if the style's file cannot be written."""
-        area_file.style_areas(layer, field, self.workbench.classes)
+        area_file.style_areas(layer, field, self.workbench.areas.classes)
 
     def _writable(self, crs: QgsCoordinateReferenceSystem | None = None) -> QgsVectorLayer:
-        layer = self.workbench.areas_layer
-        if self.workbench.options.quantity:
+        layer = self.workbench.areas.layer
+        if self.workbench.inputs.options.quantity:
             raise InputError(tr("Measurements are not drawn here. Edit their layer in QGIS."))
-        usual_field = self.workbench.class_field == area_file.CLASS_FIELD
+        usual_field = self.workbench.areas.field == area_file.CLASS_FIELD
         if layer is None or not (area_file.is_own(layer) and usual_field):
             return self._start_own_layer(crs or QgsCoordinateReferenceSystem())
         if layer.isEditable():
@@ -321,12 +321,12 @@ class AreaEditor(QObject):
         return layer
 
     def _start_own_layer(self, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
-        workbench, source = self.workbench, self.workbench.areas_layer
+        workbench, source = self.workbench, self.workbench.areas.layer
         layer, group_field = new_own_layer(workbench, crs)
         self._store.add_working_file(layer)
         self._style(layer, area_file.CLASS_FIELD)
-        workbench.replace_areas(layer, area_file.CLASS_FIELD, workbench.areas_layer_id)
-        workbench.set_options(group_field=group_field)
+        workbench.areas.replace(layer, area_file.CLASS_FIELD, workbench.areas.layer_id)
+        workbench.inputs.set_options(group_field=group_field)
         if source is not None:
             copied = tr("“{}” stays as it is: you are now working on a copy.")
             workbench.tell(copied.format(source.name()))

@@ -36,7 +36,7 @@ def used_samples(samples: Samples, excluded_cells: np.ndarray) -> Samples:
     """Return the samples that are not excluded, under a legend of only their classes."""
     used = samples.subset(~np.isin(cell_centres(samples), excluded_cells))
     if not len(used):
-        raise InputError(tr("Every sample is excluded. Take some back under Features."))
+        raise InputError(tr("Every sample is excluded. Take some back under Draw > Scatter plot."))
     return used.without_empty_classes()
 
 

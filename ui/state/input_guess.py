@@ -34,7 +34,7 @@ class InputGuess(QObject):
             doubt
             for layer_id, doubt in self._doubts.items()
             if doubt and workbench.project.mapLayer(layer_id)
-            if layer_id not in (*workbench.input_ids, workbench.options.mask_id)
+            if layer_id not in (*workbench.inputs.ids, workbench.inputs.options.mask_id)
         ]
 
     def start(self) -> None:
@@ -44,19 +44,16 @@ class InputGuess(QObject):
             new = {it.id(): raster_of(it) for it in images if it.id() not in self._doubts}
             self.worker.submit(lambda progress: doubts_about(new, progress), self._tick)
 
-    def shut_down(self) -> None:
-        self.worker.shut_down()
-
     def _is_wanted(self) -> bool:
         workbench = self._workbench
-        is_untouched = workbench.inputs == self._guess and not workbench.areas_layer_id
-        return not workbench.runs and (is_untouched or not workbench.inputs)
+        is_untouched = workbench.inputs.ticked == self._guess and not workbench.areas.layer_id
+        return not workbench.runs.all and (is_untouched or not workbench.inputs.ticked)
 
     def _tick(self, doubts: dict[str, str]) -> None:
         workbench = self._workbench
         self._doubts |= doubts
         if self._is_wanted():
             likely = [layer_id for layer_id, doubt in self._doubts.items() if not doubt]
-            self._guess = tuple(likely_inputs(workbench.project, likely, workbench.input_ids))
-            workbench.set_inputs(self._guess)
+            self._guess = tuple(likely_inputs(workbench.project, likely, workbench.inputs.ids))
+            workbench.inputs.tick(self._guess)
             self.made.emit()

@@ -24,10 +24,9 @@ from ...core.models.model import Model
 from ...core.models.model_file import load_model, save_model
 from ...core.rasters.source import Raster
 from .answers import question_of
-from .connections import Connections, Soon
+from .lifetime import Connections, Soon
 from .project_layers import holds_values, likely_inputs, raster_layers
 from .records import Input, Masking, Run
-from .sampler import Sampler
 from .stacks import mask_of
 from .workbench import Workbench
 from .worker import Worker
@@ -36,17 +35,17 @@ Candidates = Mapping[str, Raster]  # by layer id, the ticked ones first
 
 
 class Library(QObject):
-    def __init__(self, workbench: Workbench, sampler: Sampler) -> None:
+    def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self._workbench, self._sampler = workbench, sampler
+        self._workbench, self._sampler = workbench, workbench.sampler
         self._opening, self._saving = Worker(self), Worker(self)
-        self._project, self._layers = Connections(), Connections()
+        self._project, self._layers = Connections(self), Connections(self)
         self._recheck = Soon(self, self.reconnect_runs)
         self._project.add(workbench.project.layersRemoved, self._release)
         self._project.add(workbench.project.layersRemoved, self._recheck.request)
         self._project.add(workbench.project.layersAdded, self._recheck.request)
         self._project.add(workbench.project.cleared, self._opening.cancel)
-        workbench.runs_changed.connect(self._watch)
+        workbench.runs.changed.connect(self._watch)
 
     def open_now(self, path: str) -> None:
         """Open a model, or raise if the file is none. Without its rasters, warn."""
@@ -59,9 +58,11 @@ class Library(QObject):
     def apply_to_ticked(self, check: bool) -> None:
         """Add a run of the current model on other rasters, such as another date's."""
         workbench, candidates = self._workbench, self._candidates()
-        if earlier := workbench.run:
+        if earlier := workbench.runs.current:
             run = Run(
-                earlier.name.partition(". ")[2], earlier.model, masking=workbench.options.masking
+                earlier.name.partition(". ")[2],
+                earlier.model,
+                masking=workbench.inputs.options.masking,
             )
             connect = partial(_connected, mask=self._mask_of(run))
             ids = [layer_id for layer_id in self._ticked() if layer_id in candidates]
@@ -72,7 +73,7 @@ class Library(QObject):
             )
 
     def save(self, path: str, then: Callable[[str], object]) -> None:
-        if model := self._workbench.model:
+        if model := self._workbench.runs.model:
             self._saving.submit(
                 lambda progress: save_model(model, path), lambda _: then(path), self._workbench.warn
             )
@@ -84,8 +85,8 @@ class Library(QObject):
     def reconnect_runs(self) -> None:
         """Open the stacks of runs whose layers have changed, or have come into the project."""
         workbench = self._workbench
-        candidates = self._candidates() if workbench.runs else {}
-        for run in workbench.runs:
+        candidates = self._candidates() if workbench.runs.all else {}
+        for run in workbench.runs.all:
             ids, known = run.layer_ids, bool(run.layer_ids) and {*run.layer_ids} <= {*candidates}
             plain = tuple(
                 replace(it, kind=None, fill="", tiling="", mask_values="") for it in run.rasters
@@ -97,28 +98,21 @@ class Library(QObject):
             with suppress(InputError):
                 found = ids if known else _by_name(run.model, candidates)
                 _connected(run, found, candidates, not known, self._mask_of(run))
-            if run is workbench.run and run.stack is not earlier:
-                workbench.select_run(run)
-
-    def shut_down(self) -> None:
-        self._project.clear()
-        self._layers.clear()
-        self._recheck.stop()
-        self._opening.shut_down()
-        self._saving.shut_down()
+            if run is workbench.runs.current and run.stack is not earlier:
+                workbench.runs.select(run)
 
     def _opener(self, path: str) -> Callable[[], tuple[Run, InputError | None]]:
-        masking = self._workbench.options.masking._replace(layer_id="", values="")
+        masking = self._workbench.inputs.options.masking._replace(layer_id="", values="")
         return partial(_opened, path, self._candidates(), self._ticked(), masking)
 
     def _reopen(self, run: Run, path: str) -> None:
-        if run in self._workbench.runs:
-            self._workbench.remove_run(run, undoable=False)
+        if run in self._workbench.runs.all:
+            self._workbench.runs.remove(run, undoable=False)
         self.open(path)
 
     def _ticked(self) -> Sequence[str]:
         workbench = self._workbench
-        return workbench.input_ids or [it.layer_id for it in likely_inputs(workbench.project)]
+        return workbench.inputs.ids or [it.layer_id for it in likely_inputs(workbench.project)]
 
     def _mask_of(self, run: Run) -> Raster | None:
         try:
@@ -127,7 +121,7 @@ class Library(QObject):
             return None
 
     def _candidates(self) -> Candidates:
-        ticked = self._workbench.input_ids
+        ticked = self._workbench.inputs.ids
         layers = [layer for layer in raster_layers(self._workbench.project) if holds_values(layer)]
         layers.sort(key=lambda layer: layer.id() not in ticked)
         return {layer.id(): raster_of(layer) for layer in layers}
@@ -137,18 +131,18 @@ class Library(QObject):
     ) -> None:
         workbench, (run, refusal) = self._workbench, opened
         if instead_of is not None:
-            workbench.remove_run(instead_of, undoable=False)
-        workbench.add_run(run)
-        if type(run.model.method) in workbench.methods.values():
-            workbench.take_settings(run.model.method)
+            workbench.runs.remove(instead_of, undoable=False)
+        workbench.runs.add(run)
+        if type(run.model.method) in workbench.choice.offered.values():
+            workbench.choice.take_settings(run.model.method)
         if question := question_of(refusal, workbench, partial(self._reopen, run, path)):
             workbench.ask("opened model", question)
         elif refusal:
             advice = "Add its rasters, or tick others and choose “Apply model to ticked rasters”."
             workbench.warn(f"{refusal} {tr(advice)}")
-        elif run.stack and not workbench.inputs:
+        elif run.stack and not workbench.inputs.ticked:
             kinds = {band.layer: band.kind for band in run.stack.bands}
-            workbench.set_inputs(
+            workbench.inputs.tick(
                 Input(layer_id, kinds.get(raster.title))
                 for layer_id, raster in zip(run.layer_ids, run.rasters)
             )
@@ -156,15 +150,15 @@ class Library(QObject):
 
     def _release(self, layer_ids: list[str]) -> None:
         workbench = self._workbench
-        for run in [*workbench.runs, *(removed for _, removed, _ in workbench.removed_runs)]:
+        for run in [*workbench.runs.all, *(removed for _, removed, _ in workbench.runs.removed)]:
             if run.stack and set(run.layer_ids) & set(layer_ids):
                 run.stack = None
-                workbench.select_run(workbench.run)
+                workbench.runs.select(workbench.runs.current)
 
     def _watch(self) -> None:
         workbench = self._workbench
         self._layers.clear()
-        ids = {layer_id for run in workbench.runs for layer_id in run.layer_ids}
+        ids = {layer_id for run in workbench.runs.all for layer_id in run.layer_ids}
         for layer in filter(None, map(workbench.project.mapLayer, ids)):
             for signal in (layer.crsChanged, layer.repaintRequested):
                 self._layers.add(signal, self._recheck.request)

@@ -36,19 +36,23 @@ def new_own_layer(
     The areas keep their attributes and their selection. `crs` counts only if there are neither
     areas nor inputs.
     """
-    source, stack, group = workbench.areas_layer, workbench.stack, workbench.options.group_field
+    source, stack, group = (
+        workbench.areas.layer,
+        workbench.sampler.stack,
+        workbench.inputs.options.group_field,
+    )
     if source is None:
         return new_areas_layer(workbench.project, crs_of(stack.grid.crs) if stack else crs), ""
     cell = _cell_size(workbench, source.crs())  # first, so that a refusal leaves no file
-    others = _other_fields(source, workbench.class_field, group)
+    others = _other_fields(source, workbench.areas.field, group)
     layer = new_areas_layer(workbench.project, source.crs(), list(others.values()))
     copies = _copied_features(
         source,
-        workbench.class_field,
+        workbench.areas.field,
         list(others),
-        workbench.classes,
+        workbench.areas.classes,
         layer,
-        workbench.samples,
+        workbench.sampler.samples,
         cell,
     )
     added, selected = add_features(layer, list(copies.values())), set(source.selectedFeatureIds())
@@ -75,9 +79,9 @@ def _other_fields(source: QgsVectorLayer, class_field: str, group: str) -> dict[
 
 
 def _cell_size(workbench: Workbench, crs: QgsCoordinateReferenceSystem) -> float:
-    if workbench.stack is None:
+    if workbench.sampler.stack is None:
         raise InputError(tr("Tick a raster under Inputs first."))
-    grid = workbench.stack.grid
+    grid = workbench.sampler.stack.grid
     diagonal = QgsGeometry.fromWkt("LINESTRING({} {}, {} {})".format(*grid.bounds))
     length = moved(diagonal, crs_of(grid.crs), crs, workbench.project).length()
     return length / math.hypot(grid.width, grid.height)

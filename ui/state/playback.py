@@ -23,17 +23,17 @@ class Playback(QObject):
         self._timer = QTimer(self)
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
-        workbench.runs_changed.connect(self._check_run)
+        workbench.runs.changed.connect(self._check_run)
 
     def play(self, direction: int) -> None:
         """From the other end, if it is at the one that it plays towards. 0 stops."""
         workbench = self._workbench
-        last = len(workbench.model.snapshots) - 1 if workbench.model else 0
+        last = len(workbench.runs.model.snapshots) - 1 if workbench.runs.model else 0
         self.direction, self._due = direction if last else 0, False
         self._timer.stop()
         if self.direction:
-            if not 0 <= workbench.position + direction <= last:
-                workbench.go_to(0 if direction > 0 else last)
+            if not 0 <= workbench.runs.position + direction <= last:
+                workbench.runs.go_to(0 if direction > 0 else last)
             self._timer.start(1000 // self.speed)
         self.changed.emit()
 
@@ -45,9 +45,9 @@ class Playback(QObject):
         """Take the step that is due, if the map has room for it."""
         if self._due and self._is_ready():
             workbench, self._due = self._workbench, False
-            position = workbench.position
-            workbench.go_to(position + self.direction)
-            if workbench.position == position:
+            position = workbench.runs.position
+            workbench.runs.go_to(position + self.direction)
+            if workbench.runs.position == position:
                 self.play(0)
 
     def _tick(self) -> None:
@@ -55,6 +55,6 @@ class Playback(QObject):
         self.catch_up()
 
     def _check_run(self) -> None:
-        run = self._workbench.run
+        run = self._workbench.runs.current
         if self.direction and (run is None or run.stack is None):
             self.play(0)

@@ -1,11 +1,11 @@
-"""Keeps the workbench's stack and samples in step with the ticked rasters and the areas."""
+"""The stack and the samples, which are kept in step with the ticked rasters and the areas."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from qgis.PyQt.QtCore import QObject, pyqtSignal
@@ -14,18 +14,19 @@ from ...algorithms.layers.rasters import keep_crs
 from ...core.base.errors import InputError, TerraglassError
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
-from ...core.methods import METHODS
 from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
 from .answers import question_of
-from .connections import Connections, Soon
-from .exclusions import cells_of_areas, excluded_areas, fingerprint_of
+from .exclusions import cell_centres, cells_of_areas, excluded_areas, fingerprint_of
+from .lifetime import Connections, Soon
 from .memory import memory_returned
 from .project_layers import FrozenAreas
 from .records import Fingerprint
 from .stacks import OpenedStack, StackRequest, dataspaces_text, open_stack
-from .workbench import Workbench
 from .worker import Worker
+
+if TYPE_CHECKING:
+    from .workbench import Workbench
 
 
 class _Reading(NamedTuple):
@@ -36,6 +37,8 @@ class _Reading(NamedTuple):
 
 
 class Sampler(QObject):
+    changed = pyqtSignal()  # the stack or the samples
+    fingerprint_changed = pyqtSignal()
     edited = pyqtSignal()  # the samples changed because the user changed something
 
     def __init__(self, workbench: Workbench) -> None:
@@ -43,16 +46,48 @@ class Sampler(QObject):
         self._workbench, self._worker = workbench, Worker(self)
         self._checksums = Worker(self)
         self._refresh = Soon(self, self._read)
-        self._project, self._layers = Connections(), Connections()
+        self._project, self._layers = Connections(self), Connections(self)
         self._by_user, self._dataspaces = False, ""
+        self.empty()
         self._sampled = _Reading()  # the last reading of this layer of areas that gave samples
         self._project.add(workbench.project.layersRemoved, self._forget)
-        workbench.areas_layer_changed.connect(partial(setattr, self, "_sampled", _Reading()))
-        workbench.inputs_changed.connect(self._watch)
-        workbench.areas_layer_changed.connect(self._watch)
-        workbench.options_changed.connect(self._watch)
-        workbench.samples_changed.connect(self._take_fingerprint)
-        workbench.exclusions_changed.connect(self._take_fingerprint)
+        workbench.areas.layer_changed.connect(partial(setattr, self, "_sampled", _Reading()))
+        workbench.inputs.changed.connect(self._watch)
+        workbench.areas.layer_changed.connect(self._watch)
+        workbench.inputs.options_changed.connect(self._watch)
+        self.changed.connect(self._take_fingerprint)
+        workbench.areas.exclusions_changed.connect(self._take_fingerprint)
+
+    def empty(self) -> list[Any]:
+        self.opened = OpenedStack()
+        self.stack: Stack | None = None  # of the ticked rasters
+        self.samples: Samples | None = None  # under the areas, the excluded ones too
+        self.trouble = ""  # why there is no stack, or there are no samples
+        self.area_ids: Sequence[object] = ()  # of the features that `Samples.areas` counts
+        self.area_counts: Counter[Any] = Counter()  # by `label_key`
+        self.fingerprint: Fingerprint | None = None  # of the samples that are not excluded
+        return [self.changed]
+
+    def set_samples(self, stack: Stack | None, samples: Samples | None, trouble: str = "") -> None:
+        self.stack, self.samples, self.trouble = stack, samples, trouble
+        self.changed.emit()
+
+    @property
+    def can_train(self) -> bool:
+        """Whether there are samples of a quantity, or of at least two classes."""
+        samples = self.samples
+        return samples is not None and (samples.legend is None or len(samples.legend) > 1)
+
+    @property
+    def excluded(self) -> np.ndarray:
+        """Whether training leaves out each of `samples`."""
+        return np.isin(cell_centres(self.samples), self._workbench.areas.excluded_cells)
+
+    def exclude(self, chosen: np.ndarray, excluded: bool = True) -> None:
+        """Leave out, or take back, the samples that a mask or indices pick."""
+        # Repeats are left in, since sorting them out of a million would stall the interface.
+        change, areas = np.append if excluded else np.setdiff1d, self._workbench.areas
+        areas.set_excluded_cells(change(areas.excluded_cells, cell_centres(self.samples)[chosen]))
 
     @property
     def busy(self) -> bool:
@@ -74,27 +109,22 @@ class Sampler(QObject):
 
     def frozen_areas(self, stack: Stack) -> FrozenAreas | None:
         workbench = self._workbench
-        layer, field = workbench.areas_layer, workbench.class_field
+        layer, field = workbench.areas.layer, workbench.areas.field
         if layer is None or not field:
             return None
-        return FrozenAreas(layer, field, workbench.classes, workbench.options, stack.grid.crs)
-
-    def shut_down(self) -> None:
-        self._project.clear()
-        self._layers.clear()
-        self._refresh.stop()
-        self._worker.shut_down()
-        self._checksums.shut_down()
+        return FrozenAreas(
+            layer, field, workbench.areas.classes, workbench.inputs.options, stack.grid.crs
+        )
 
     def _watch(self) -> None:
         workbench = self._workbench
         self._layers.clear()
-        layer_ids = (*workbench.input_ids, workbench.options.mask_id)
+        layer_ids = (*workbench.inputs.ids, workbench.inputs.options.mask_id)
         for layer in filter(None, map(workbench.project.mapLayer, layer_ids)):
             # A nodata value set in the layer's properties shows only as a request to repaint.
             for signal in (layer.crsChanged, layer.nameChanged, layer.repaintRequested):
                 self._layers.add(signal, self._check_rasters)
-        if areas := workbench.areas_layer:
+        if areas := workbench.areas.layer:
             for signal in (
                 areas.layerModified,
                 areas.afterRollBack,
@@ -107,19 +137,19 @@ class Sampler(QObject):
         self.resample()
 
     def _check_rasters(self) -> None:
-        if self._wanted().request != self._workbench.opened.request:
+        if self._wanted().request != self.opened.request:
             self.resample()
 
     def _forget(self, layer_ids: list[str]) -> None:
         workbench = self._workbench
-        if {*workbench.input_ids, workbench.areas_layer_id, workbench.options.mask_id} & {
+        if {*workbench.inputs.ids, workbench.areas.layer_id, workbench.inputs.options.mask_id} & {
             *layer_ids
         }:
-            workbench.set_inputs(i for i in workbench.inputs if i.layer_id not in layer_ids)
-            if workbench.areas_layer_id in layer_ids:
-                workbench.use_areas(None)
-            if workbench.options.mask_id in layer_ids:
-                workbench.set_options(mask_id="")
+            workbench.inputs.tick(i for i in workbench.inputs.ticked if i.layer_id not in layer_ids)
+            if workbench.areas.layer_id in layer_ids:
+                workbench.areas.use(None)
+            if workbench.inputs.options.mask_id in layer_ids:
+                workbench.inputs.set_options(mask_id="")
             self.settle()
 
     def _wanted(self) -> OpenedStack:
@@ -127,13 +157,15 @@ class Sampler(QObject):
         workbench = self._workbench
         try:
             return OpenedStack(
-                StackRequest.of(workbench.project, workbench.inputs, workbench.options)
+                StackRequest.of(
+                    workbench.project, workbench.inputs.ticked, workbench.inputs.options
+                )
             )
         except InputError as error:
             return OpenedStack(refusal=error)
 
     def _read(self) -> None:
-        wanted, known = self._wanted(), self._workbench.opened
+        wanted, known = self._wanted(), self.opened
         if not wanted.request.rasters:
             self._sample(wanted)
         elif known.stack is not None and wanted.request == known.request:
@@ -155,15 +187,14 @@ class Sampler(QObject):
         self._worker.submit(work, partial(self._take, opened))
 
     def _take(self, opened: OpenedStack, reading: _Reading) -> None:
-        workbench = self._workbench
-        workbench.opened, workbench.area_ids = opened, reading.ids
-        workbench.area_counts = counts = Counter[Any]()
+        self.opened, self.area_ids = opened, reading.ids
+        self.area_counts = counts = Counter[Any]()
         for label, count in Counter(reading.labels).items():
             counts[label_key(label)] += count
         self._write_dataspaces(opened)
         self._keep_areas_out(reading)
         by_user, self._by_user = self._by_user, False
-        workbench.set_samples(opened.stack, reading.samples, reading.trouble)
+        self.set_samples(opened.stack, reading.samples, reading.trouble)
         if by_user:
             self.edited.emit()
 
@@ -175,20 +206,24 @@ class Sampler(QObject):
         if reading.samples is None:
             return
         earlier, self._sampled = self._sampled, reading
-        cells = self._workbench.excluded_cells
+        cells = self._workbench.areas.excluded_cells
         if earlier.samples and len(cells):
             left_out = excluded_areas(earlier.samples, earlier.ids, cells)
             new = np.setdiff1d(cells_of_areas(reading.samples, reading.ids, left_out), cells)
-            # Without a signal, since `samples_changed` follows and this calls for no retraining.
-            self._workbench.exclusions[self._workbench.areas_layer_id] = np.append(cells, new)
+            areas = self._workbench.areas
+            areas.carry_exclusions(areas.layer_id, np.append(cells, new))
 
     def _take_fingerprint(self) -> None:
         workbench = self._workbench
-        samples, excluded, options = workbench.samples, workbench.excluded_cells, workbench.options
+        samples, excluded, options = (
+            self.samples,
+            workbench.areas.excluded_cells,
+            workbench.inputs.options,
+        )
 
         def take(fingerprint: Fingerprint | None) -> None:
-            workbench.fingerprint = fingerprint
-            workbench.fingerprint_changed.emit()
+            self.fingerprint = fingerprint
+            self.fingerprint_changed.emit()
 
         self._checksums.submit(
             lambda progress: fingerprint_of(samples, excluded, options) if samples else None, take
@@ -197,13 +232,10 @@ class Sampler(QObject):
     def _write_dataspaces(self, opened: OpenedStack) -> None:
         """Set the dataspaces, but only when the grouping changes, so that typed text stays."""
         workbench = self._workbench
-        text = dataspaces_text(workbench.inputs, opened)
+        text = dataspaces_text(workbench.inputs.ticked, opened)
         earlier, self._dataspaces = self._dataspaces, text
         if text != earlier and (earlier or self._by_user):
-            for key, method in METHODS.items():
-                if hasattr(method, "dataspaces"):
-                    workbench.settings.setdefault(key, {})["dataspaces"] = text
-            workbench.settings_changed.emit()
+            workbench.choice.set_dataspaces(text)
 
 
 def _read_samples(stack: Stack, frozen: FrozenAreas | None, progress: Progress) -> _Reading:

@@ -20,7 +20,7 @@ from ...core.validation.cross_validation import Validation
 from .. import PROJECT_ENTRY
 from .area_file import own_name
 from .records import AreaClass, Fingerprint, Input, LiveMap, Masking, Options, Run, SavedFrom
-from .workbench import ALL_METHODS, Workbench, settings_key
+from .workbench import Workbench
 
 VERSION = 3
 _ATTACHMENT = f"terraglass.{EXTENSION}"
@@ -31,23 +31,23 @@ def write_state(workbench: Workbench) -> None:
     earlier = [path for path in project.attachedFiles() if path.endswith(_ATTACHMENT)]
     state = {
         "version": VERSION,
-        "inputs": workbench.inputs,
-        "options": workbench.options._asdict(),
-        "areas": [workbench.areas_layer_id, workbench.class_field],
-        "classes": workbench.classes,
-        "excluded": _places(workbench.excluded_cells),
+        "inputs": workbench.inputs.ticked,
+        "options": workbench.inputs.options._asdict(),
+        "areas": [workbench.areas.layer_id, workbench.areas.field],
+        "classes": workbench.areas.classes,
+        "excluded": _places(workbench.areas.excluded_cells),
         "excluded_in_other_layers": {
             layer_id: _places(cells)
-            for layer_id, cells in workbench.exclusions.items()
-            if layer_id != workbench.areas_layer_id and project.mapLayer(layer_id)
+            for layer_id, cells in workbench.areas.exclusions.items()
+            if layer_id != workbench.areas.layer_id and project.mapLayer(layer_id)
         },
-        "method": workbench.method_key,
-        "settings": workbench.settings,
-        "retrain": workbench.retrain,
-        "runs": [_describe_run(run, workbench) for run in workbench.runs],
-        "run": workbench.runs.index(workbench.run) if workbench.run else None,
-        "position": workbench.position,
-        "shown": list(map(astuple, workbench.shown)),
+        "method": workbench.choice.key,
+        "settings": workbench.choice.settings,
+        "retrain": workbench.choice.retrain,
+        "runs": [_describe_run(run, workbench) for run in workbench.runs.all],
+        "run": workbench.runs.all.index(workbench.runs.current) if workbench.runs.current else None,
+        "position": workbench.runs.position,
+        "shown": list(map(astuple, workbench.maps.shown)),
     }
     project.writeEntry(*PROJECT_ENTRY, json.dumps(state))
     for path in earlier:
@@ -85,28 +85,22 @@ def _restore(state: Mapping[str, Any], workbench: Workbench) -> None:
         Input(layer_id, kind and Kind(kind), str(space), *map(tuple, skipped))
         for layer_id, kind, space, *skipped in state["inputs"]
     ]
-    workbench.use_areas(project.mapLayer(state["areas"][0]), state["areas"][1], options.quantity)
-    workbench.set_options(**options._asdict())
-    workbench.set_inputs(entry for entry in inputs if project.mapLayer(entry.layer_id))
-    if workbench.areas_layer is None:
+    workbench.areas.use(project.mapLayer(state["areas"][0]), state["areas"][1], options.quantity)
+    workbench.inputs.set_options(**options._asdict())
+    workbench.inputs.tick(entry for entry in inputs if project.mapLayer(entry.layer_id))
+    if workbench.areas.layer is None:
         # Version 1 kept no codes.
         classes = enumerate(state["classes"], start=1)
-        workbench.set_classes(AreaClass._make([*entry, code][:4]) for code, entry in classes)
+        workbench.areas.set_classes(AreaClass._make([*entry, code][:4]) for code, entry in classes)
     for layer_id, places in state.get("excluded_in_other_layers", {}).items():
-        workbench.exclusions[layer_id] = _cells(places)
-    workbench.set_excluded_cells(_cells(state["excluded"]))
-    methods = {settings_key(kind): kind for kind in ALL_METHODS}
-    for key, settings in state["settings"].items():
-        workbench.take_settings(methods[key](**settings))
-    workbench.set_method(str(state["method"]))
-    workbench.set_retrain(bool(state["retrain"]))
+        workbench.areas.carry_exclusions(layer_id, _cells(places))
+    workbench.areas.set_excluded_cells(_cells(state["excluded"]))
+    workbench.choice.restore(str(state["method"]), state["settings"], bool(state["retrain"]))
 
     runs = [_rebuild_run(entry, workbench) for entry in state["runs"]]
-    workbench.runs = [run for run in runs if run]
-    if workbench.runs:
-        workbench.select_run(runs[state["run"]] or workbench.runs[-1])
-        workbench.go_to(int(state["position"]))
-        workbench.set_shown([*workbench.shown, *map(LiveMap.from_list, state["shown"])])
+    if found := [run for run in runs if run]:
+        workbench.runs.restore(found, runs[state["run"]] or found[-1], int(state["position"]))
+        workbench.maps.set_shown([*workbench.maps.shown, *map(LiveMap.from_list, state["shown"])])
 
 
 def _places(cells: np.ndarray) -> list[list[float]]:

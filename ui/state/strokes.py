@@ -53,7 +53,7 @@ def excluded_under(
     workbench: Workbench, shape: QgsGeometry, crs: QgsCoordinateReferenceSystem
 ) -> list[complex]:
     """Return the excluded cells whose centres a shape covers."""
-    cells, stack = workbench.excluded_cells, workbench.stack
+    cells, stack = workbench.areas.excluded_cells, workbench.sampler.stack
     if stack is None or not len(cells):
         return []
     shape = moved(shape, crs, crs_of(stack.grid.crs), workbench.project)

@@ -11,16 +11,15 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError, TerraglassError
-from ...core.methods.base import Method
 from ...core.methods.committee.automatic import AutomaticMethod
 from ...core.models.model import Model
 from ...core.models.resuming import Resume
 from ...core.targets.target import QUANTITY
 from ...core.validation.training import Training
 from .figures import held_out_pairs
+from .lifetime import AtEnd
 from .records import Run
 from .restyling import ClassChanges, restyled_model, restyled_validation
-from .sampler import Sampler
 from .training_job import TrainingJob, TrainingTask
 from .workbench import Workbench
 
@@ -38,10 +37,12 @@ class Phase(Enum):
 
 class Trainer(QObject):
     changed = pyqtSignal()  # the phase or the trouble
+    starting = pyqtSignal()  # the user asks for a run, so whatever is being typed counts
 
-    def __init__(self, workbench: Workbench, sampler: Sampler) -> None:
+    def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self._workbench, self._sampler = workbench, sampler
+        self._workbench, self._sampler = workbench, workbench.sampler
+        AtEnd(self, self._end)
         self.phase, self.trouble = Phase.IDLE, ""
         self._job: TrainingJob | None = None
         self._run: Run | None = None
@@ -53,12 +54,12 @@ class Trainer(QObject):
         self._restyled: list[ClassChanges] = []  # since the job began
         self._poll = QTimer(self)
         self._poll.timeout.connect(self._publish)
-        sampler.edited.connect(self._retrain)
-        workbench.exclusions_changed.connect(self._retrain)
-        workbench.samples_changed.connect(self._catch_up)
-        workbench.runs_changed.connect(self._check_run)
-        workbench.inputs_changed.connect(self._check_layers)
-        workbench.classes_restyled.connect(lambda changes: self._restyled.append(changes))
+        workbench.sampler.edited.connect(self._retrain)
+        workbench.areas.exclusions_changed.connect(self._retrain)
+        workbench.sampler.changed.connect(self._catch_up)
+        workbench.runs.changed.connect(self._check_run)
+        workbench.inputs.changed.connect(self._check_layers)
+        workbench.runs.restyled.connect(lambda changes: self._restyled.append(changes))
 
     def start(self) -> None:
         """Start a new run, or go on with a paused one."""
@@ -66,11 +67,7 @@ class Trainer(QObject):
             self._job.paused.clear()
             self._work()
         else:
-            self._begin(self._fresh_job)
-
-    def cluster(self, method: Method) -> None:
-        """Start a run that clusters the ticked rasters, whatever areas there are."""
-        self._begin(partial(self._fresh_job, clusterer=method))
+            self._ask_for(self._fresh_job)
 
     def pause(self) -> None:
         if self._job and self.phase is Phase.TRAINING:
@@ -83,11 +80,11 @@ class Trainer(QObject):
         elif self.phase is Phase.TRAINING:
             self.pause()
         else:
-            self._begin(self._fresh_job, paused=True)
+            self._ask_for(self._fresh_job, paused=True)
 
     def branch(self) -> None:
         """Go on from the snapshot on show, with the settings and the areas as they are now."""
-        self._begin(self._resumed_job)
+        self._ask_for(self._resumed_job)
 
     def stop(self) -> None:
         """Stop training. The run keeps the snapshots that it has shown."""
@@ -98,7 +95,7 @@ class Trainer(QObject):
         self._poll.stop()
         self._enter(Phase.IDLE)
 
-    def shut_down(self) -> None:
+    def _end(self) -> None:
         self.stop()
         for task in self._tasks:
             with task.working:
@@ -108,8 +105,12 @@ class Trainer(QObject):
 
     def _retrain(self) -> None:
         workbench = self._workbench
-        wanted = workbench.retrain and workbench.can_train and not self._sampler.is_reading
-        if wanted and not self._is_deliberate():
+        wanted = (
+            workbench.choice.retrain
+            and workbench.sampler.can_train
+            and not self._sampler.is_reading
+        )
+        if wanted and not (workbench.choice.is_clustering or self._is_deliberate()):
             self._begin(partial(self._fresh_job, automatic=True))
 
     def _is_deliberate(self) -> bool:
@@ -117,8 +118,8 @@ class Trainer(QObject):
         job, workbench = self._job, self._workbench
         return (
             job is not None
-            and self._started_on[0] is workbench.samples
-            and self._started_on[1] is workbench.excluded_cells
+            and self._started_on[0] is workbench.sampler.samples
+            and self._started_on[1] is workbench.areas.excluded_cells
         )
 
     def _catch_up(self) -> None:
@@ -126,6 +127,10 @@ class Trainer(QObject):
         self.trouble = ""
         if deferred:
             deferred()
+
+    def _ask_for(self, make_job: Callable[[], TrainingJob], paused: bool = False) -> None:
+        self.starting.emit()
+        self._begin(make_job, paused)
 
     def _begin(self, make_job: Callable[[], TrainingJob], paused: bool = False) -> None:
         self.stop()
@@ -136,54 +141,56 @@ class Trainer(QObject):
             self._job = make_job()
         except TerraglassError as error:
             return self._fail(str(error), aloud=True)
-        self._started_on = self._workbench.samples, self._workbench.excluded_cells
+        self._started_on = self._workbench.sampler.samples, self._workbench.areas.excluded_cells
         if paused:
             self._job.paused.set()
         self.trouble = ""
         self._work()
 
-    def _fresh_job(self, automatic: bool = False, clusterer: Method | None = None) -> TrainingJob:
+    def _fresh_job(self, automatic: bool = False) -> TrainingJob:
         workbench = self._workbench
-        method = clusterer or workbench.method
-        if (workbench.trouble and not clusterer) or workbench.stack is None:
-            raise InputError(workbench.trouble or tr("Tick at least one raster under Inputs."))
-        if workbench.samples is None and not method.labels_optional:
+        method, clusterer = workbench.choice.method, workbench.choice.is_clustering
+        if (workbench.sampler.trouble and not clusterer) or workbench.sampler.stack is None:
+            raise InputError(
+                workbench.sampler.trouble or tr("Tick at least one raster under Data.")
+            )
+        if workbench.sampler.samples is None and not method.labels_optional:
             raise InputError(tr("Draw areas of at least two classes, or choose a layer of them."))
         return TrainingJob(
             method,
-            workbench.stack,
-            workbench.opened.request.rasters,
-            workbench.input_ids,
-            workbench.options.masking,
-            workbench.options,
-            None if clusterer else workbench.samples,
-            workbench.excluded_cells,
+            workbench.sampler.stack,
+            workbench.sampler.opened.request.rasters,
+            workbench.inputs.ids,
+            workbench.inputs.options.masking,
+            workbench.inputs.options,
+            None if clusterer else workbench.sampler.samples,
+            workbench.areas.excluded_cells,
             automatic=automatic,
-            areas_id=workbench.areas_layer_id,
+            areas_id=workbench.areas.layer_id,
         )
 
     def _resumed_job(self) -> TrainingJob:
         workbench = self._workbench
-        run, stack = workbench.run_with_stack()
-        if (run.model.target.kind == QUANTITY) != workbench.options.quantity:
-            needed = tr("This model predicts {}. Choose a field of that kind under Areas.")
+        run, stack = workbench.runs.with_stack()
+        if (run.model.target.kind == QUANTITY) != workbench.inputs.options.quantity:
+            needed = tr("This model predicts {}. Choose a field of that kind under Draw.")
             raise InputError(needed.format(tr(run.model.target.description)))
-        resume = Resume(run.model, run.model.snapshots[workbench.position].epoch)
-        areas = self._sampler.frozen_areas(stack) if workbench.area_counts else None
+        resume = Resume(run.model, run.model.snapshots[workbench.runs.position].epoch)
+        areas = self._sampler.frozen_areas(stack) if workbench.sampler.area_counts else None
         if areas is None and not run.model.method.labels_optional:
             raise InputError(tr("Draw areas to go on with, or choose a layer of them."))
-        run.kept, is_automatic = True, isinstance(workbench.method, AutomaticMethod)
+        run.kept, is_automatic = True, isinstance(workbench.choice.method, AutomaticMethod)
         return TrainingJob(
-            resume.settled(run.model.method if is_automatic else workbench.method),
+            resume.settled(run.model.method if is_automatic else workbench.choice.method),
             stack,
             run.rasters,
             run.layer_ids,
             run.masking,
-            workbench.options,
+            workbench.inputs.options,
             areas,
-            workbench.excluded_cells,
+            workbench.areas.excluded_cells,
             resume,
-            areas_id=workbench.areas_layer_id,
+            areas_id=workbench.areas.layer_id,
         )
 
     def _work(self) -> None:
@@ -226,10 +233,9 @@ class Trainer(QObject):
                 self._add_run(job, Run(job.method.name, model, stack=stack, method=job.method))
             else:
                 self._run.stack = stack
-                workbench.grow(self._run, model)
+                workbench.runs.grow(self._run, model)
         if self._run and len(job.warnings) != len(self._run.warnings):
-            self._run.warnings = tuple(job.warnings)
-            workbench.runs_changed.emit()
+            workbench.runs.update(self._run, warnings=tuple(job.warnings))
         if self._task:
             self._task.setProgress(100 * job.fraction)
         if validating:
@@ -241,17 +247,16 @@ class Trainer(QObject):
         run.branched_at = job.resume.epoch if job.resume else None
         self._run = run
         run.fingerprint, run.masking, run.areas_id = job.fingerprint, job.masking, job.areas_id
-        self._workbench.add_run(run)
+        self._workbench.runs.add(run)
 
     def _finish_run(self, run: Run, result: Training) -> None:
-        run.samples, run.choices = result.samples, result.choices
         if result.validation:
             run.validation = reduce(restyled_validation, self._restyled, result.validation)
             run.pairs = held_out_pairs(result.samples, result.validation)
-        self._workbench.runs_changed.emit()
+        self._workbench.runs.update(run, samples=result.samples, choices=result.choices)
 
     def _check_run(self) -> None:
-        if self._run and (self._run not in self._workbench.runs or self._run.stack is None):
+        if self._run and (self._run not in self._workbench.runs.all or self._run.stack is None):
             self.stop()
 
     def _check_layers(self) -> None:

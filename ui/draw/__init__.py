@@ -1,0 +1,1 @@
+"""The Draw tab: the tools that draw areas, their classes, and plots of their samples."""

@@ -1,1 +1,0 @@
-"""The panels of the dock, each a view of the workbench."""

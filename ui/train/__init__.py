@@ -1,0 +1,1 @@
+"""The Train tab: the method, the runs, and how well they learn."""

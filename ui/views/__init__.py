@@ -1,1 +1,0 @@
-"""The dock's two pictures of a model, and the sample project."""

@@ -1,0 +1,1 @@
+"""The widgets and the painting that several tabs share."""

@@ -1,1 +1,0 @@
-"""From a run to a finished map: naming clusters, saving, and checking with a validation sample."""
