@@ -9,7 +9,7 @@ from desk import at, colour_at, handed_parameters
 from dock_user import wait_until
 from synthetic import point, read_raster, write_areas
 from terraglass.core.maps.products import output_stretch
-from terraglass.core.methods import METHODS, REGRESSORS
+from terraglass.core.methods import CLUSTERERS, METHODS, REGRESSORS
 from terraglass.core.models.model_file import save_model
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.fractions import sample_fractions

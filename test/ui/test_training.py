@@ -237,7 +237,7 @@ def test_a_snapshots_own_figures_count_every_sample_though_the_model_keeps_few(
     trained.click("train")
     trained.settle()
     panel = trained.plugin.dock.train.accuracy
-    trained.open_tab("Train")
     trained.widget("snapshot_slider").setValue(0)
+    trained.open_tab("Confusion matrix")
     wait_until(lambda: "own samples" in panel.caption.text())
     assert panel.table.matrix.reference_totals.tolist() == [60, 120, 120]

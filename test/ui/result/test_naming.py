@@ -198,7 +198,7 @@ def test_every_tab_shows_merged_clusters(drawer, method):
         drawer.open_tab("Result")
         name_at(drawer, CROP, name)
         name_at(drawer, FOREST, name)
-        for tab in ("Train", "Maps", "Network", "Features"):
+        for tab in drawer.page_titles():
             drawer.open_tab(tab)
             drawer.wait_for_views()
             drawer.plugin.dock.grab()
