@@ -23,13 +23,14 @@ from ..core.maps.outputs import NODE_OUTPUTS, outputs_of
 from ..core.methods import CLUSTERERS
 from ..core.methods.base import Method
 from ..core.samples import fields
+from ..core.samples.exclusions import used_points
 from ..core.samples.samples import Samples
 from ..core.samples.vector_file import VectorFile
-from .live.input_maps import derived_maps
-from .state.exclusions import used_points
+from ..core.views.live_maps import MAIN_MAP, LiveMap, MapKind
+from .live.input_scenes import derived_maps
 from .state.library import Library
 from .state.lifetime import AtEnd
-from .state.records import MAIN_MAP, TILINGS, LiveMap, MapKind, Masking, Run
+from .state.records import TILINGS, Masking, Run
 from .state.workbench import Workbench, reported
 from .state.worker import Worker
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import ctypes
+import platform
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, Callable, TypeVar
 
@@ -104,3 +107,16 @@ def cancellable(
         progress.check()
         meanwhile()
     return future.result()
+
+
+@contextmanager
+def memory_returned() -> Iterator[None]:
+    """Give the memory that a block frees back to the system.
+
+    glibc keeps what each thread has freed: over a gigabyte, after a few reads of 200 bands.
+    """
+    try:
+        yield
+    finally:
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)

@@ -12,9 +12,10 @@ from qgis.PyQt.QtWidgets import QApplication
 
 from dock_user import LEFT, PLAIN, deliver_events, wait_until
 from synthetic import UTM
+from terraglass.core.rasters.overview import Overview
 from terraglass.core.validation.training import train
 from terraglass.ui.state.lifetime import end_work
-from terraglass.ui.state.records import Run, View
+from terraglass.ui.state.records import Run
 from terraglass.ui.state.workbench import Workbench
 
 
@@ -35,7 +36,7 @@ class ViewBench:
         model = train(classifier, self.stack, self.samples, folds=0).model
         self.workbench.sampler.set_samples(self.stack, self.samples)
         self.workbench.runs.add(Run("run", model, stack=self.stack, samples=self.samples))
-        self.workbench.maps.set_view(View(self.stack.grid, self.stack.read()))
+        self.workbench.maps.set_view(Overview(self.stack.grid, self.stack.read()))
         self.settle()
         return model
 

@@ -67,8 +67,8 @@ def test_a_view_too_large_to_keep_is_drawn_in_parts_to_the_same_picture(
 ):
     show_cells(user, -20, -30, zoom)
     whole = user.picture()
-    monkeypatch.setattr(f"terraglass.ui.live.{limit}", size)
-    monkeypatch.setattr(user.workbench.runs.current.stack, "window_size", lambda: (48, 32))
+    monkeypatch.setattr(f"terraglass.core.views.{limit}", size)
+    monkeypatch.setattr(user.workbench.runs.current.stack, "window_size", lambda *extra: (48, 32))
     for column in (0, 1, -20):  # the first two push the view out of memory
         show_cells(user, column, -30, zoom)
     assert (user.picture() == whole).all(axis=2).mean() >= alike

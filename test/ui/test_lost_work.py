@@ -14,7 +14,7 @@ from synthetic import read_raster, write_raster
 from terraglass.algorithms.layers.rasters import file_of
 from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import load_model
-from terraglass.ui.state.records import MAIN_MAP
+from terraglass.core.views.live_maps import MAIN_MAP
 from terraglass.ui.state.trainer import Phase
 
 

@@ -20,9 +20,9 @@ from terraglass.core.validation.training import train
 def written(request, user, scene, run, tmp_path, monkeypatch):
     """The colours of the map that `classify` writes for a patchy scene, whose model is open."""
     context, smooth = request.param
-    monkeypatch.setattr("terraglass.ui.live.tiled_view._QUICK_CELLS", 1000)
-    monkeypatch.setattr("terraglass.ui.live.view_cache._DRAFT_CELLS", 2000)
-    monkeypatch.setattr("terraglass.ui.live.scene._REFINING_SECONDS", 0)
+    monkeypatch.setattr("terraglass.core.views.view_cache._QUICK_CELLS", 1000)
+    monkeypatch.setattr("terraglass.core.views.view_cache._DRAFT_CELLS", 2000)
+    monkeypatch.setattr("terraglass.core.views.scene._REFINING_SECONDS", 0)
     stack = Stack.open([scene.raster], context=context)
     samples = sample_areas(stack, read_areas(scene.areas, "class", stack.grid.crs))
     model = train(METHODS["mlp"](hidden="4", epochs=5), samples, folds=0, smooth=smooth).model

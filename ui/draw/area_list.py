@@ -13,8 +13,8 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QHeaderView, QTableView
 
 from ...algorithms.resources import tr
+from ...core.advice.area_results import AreaTable, area_table
 from ...core.base.wording import percent
-from ..state.area_table import AreaTable, area_table
 from ..state.workbench import Workbench
 from ..widgets.basics import column, small_text, tip
 from ..widgets.lazy_view import LazyView

@@ -7,10 +7,10 @@ from functools import partial
 from qgis.PyQt.QtWidgets import QLabel, QWidget
 
 from ...algorithms.resources import tr
-from ..live.input_maps import IMAGES
+from ...core.views.input_maps import IMAGES
+from ...core.views.live_maps import MAIN_MAP, LiveMap
 from ..live.manager import WHILE_DRAWING
 from ..services import Services
-from ..state.records import MAIN_MAP, LiveMap
 from ..widgets.basics import button, column, row, tip
 
 _HINTS = (

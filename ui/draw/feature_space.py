@@ -11,7 +11,7 @@ from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout
 from ...algorithms.resources import tr
 from ...core.base.progress import Progress
 from ...core.figures.feature_plane import WHOLE, Cloud, Plane, Regions, zoomed
-from ..state.exclusions import cell_centres
+from ...core.samples.exclusions import is_excluded
 from ..state.workbench import Workbench
 from ..state.worker import Worker
 from ..widgets.lazy_view import Choices, LazyView, Memo
@@ -163,7 +163,7 @@ class FeatureSpaceView(LazyView):
         self.request()
 
     def _find_excluded(self) -> None:
-        """Find them on a thread, since `Workbench.excluded` is slow for a million samples."""
+        """Find them on a thread, since `Sampler.excluded` is slow for a million samples."""
         samples, cells = self.workbench.sampler.samples, self.workbench.areas.excluded_cells
 
         def take(excluded: np.ndarray) -> None:
@@ -172,7 +172,7 @@ class FeatureSpaceView(LazyView):
                 self._marking += 1
                 self.request()
 
-        self._sifting.submit(lambda progress: np.isin(cell_centres(samples), cells), take)
+        self._sifting.submit(lambda progress: is_excluded(samples, cells), take)
 
     def _describe(self) -> None:
         count, left_out = np.count_nonzero(self.selected), np.count_nonzero(self._excluded)

@@ -15,9 +15,9 @@ from ...core.advice.suggestion import UNSURE, Suggestion, suggest_locations
 from ...core.base.progress import Progress
 from ...core.targets.colours import MARK_COLOUR
 from ...core.targets.target import Target
+from ...core.views.live_maps import ModelMaps
+from ...core.views.scene import Scene
 from ..live.manager import LiveLayers
-from ..live.maps import ModelMaps
-from ..live.scene import Scene
 from ..state.lifetime import AtEnd
 from ..state.project_layers import moved
 from ..state.workbench import Workbench, reported

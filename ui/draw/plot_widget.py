@@ -12,8 +12,16 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
 from ...core.figures.feature_plane import Histogram, Plane
-from ..widgets.painting import MARK, draw_advice, draw_picture, faded, polygon, small_font
-from .axes import draw_axes, label_width
+from ..widgets.painting import (
+    MARK,
+    draw_advice,
+    draw_axes,
+    draw_picture,
+    faded,
+    label_width,
+    polygon,
+    small_font,
+)
 
 _BAND = 30  # the depth of a histogram
 _ZOOM_A_NOTCH = 0.75

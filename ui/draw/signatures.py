@@ -17,13 +17,21 @@ from ...core.base.progress import Progress
 from ...core.base.wording import percent
 from ...core.figures.feature_plane import Axis
 from ...core.rasters.bands import Band, Kind
+from ...core.samples.exclusions import used_samples
 from ...core.targets.legend import MapClass
-from ..state.exclusions import used_samples
 from ..state.workbench import Workbench
 from ..widgets.basics import column, small_text
 from ..widgets.lazy_view import Choices, LazyView
-from ..widgets.painting import class_key, draw_advice, faded, key_label, small_font
-from .axes import draw_axes, label_width, point_at
+from ..widgets.painting import (
+    class_key,
+    draw_advice,
+    draw_axes,
+    faded,
+    key_label,
+    label_width,
+    point_at,
+    small_font,
+)
 
 _MOST_PAIRS, _MOST_WITH_BARS = 20, 14
 

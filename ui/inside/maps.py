@@ -7,12 +7,11 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QLabel, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ...algorithms.resources import tr
-from ..live.input_maps import derived_maps
+from ...core.views.live_maps import LiveMap, MapKind, title_of
+from ..live.input_scenes import derived_maps
 from ..live.layer import LiveLayer
-from ..live.maps import title_of
 from ..services import Services
 from ..state.lifetime import Soon
-from ..state.records import LiveMap, MapKind
 from ..widgets.basics import button, check_state, column, note, row, tip
 
 _GROUPS = {

@@ -23,8 +23,9 @@ from ...core.maps.probing import Reading
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
 from ...core.rasters.windows import Cells
+from ...core.views.live_maps import LiveMap, MapKind
 from ..state.lifetime import Soon
-from ..state.records import LiveMap, MapKind, Run
+from ..state.records import Run
 from ..state.workbench import Workbench
 from ..widgets.basics import button, column, row
 from ..widgets.lazy_view import Choices, LazyView, Memo

@@ -18,12 +18,11 @@ from ...algorithms.resources import tr
 from ...core.base.progress import Progress
 from ...core.maps.evaluation import evaluate_window
 from ...core.rasters.grid import Window
+from ...core.views.live_maps import APPLICABILITY_MAP, LiveMap, MapKind, ModelMaps
+from ...core.views.scene import Scene
 from ..live.manager import LiveLayers
-from ..live.maps import ModelMaps
-from ..live.scene import Scene
 from ..state.lifetime import lend_tool, watch_events
 from ..state.project_layers import moved
-from ..state.records import APPLICABILITY_MAP, LiveMap, MapKind
 from ..state.workbench import Workbench, reported
 from ..state.worker import Worker
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
+from ...core.views.live_maps import LiveMap
 from ..services import Services
-from ..state.records import LiveMap
 from ..widgets.basics import Pages, column
 from .maps import MapsPanel
 from .timeline import Timeline

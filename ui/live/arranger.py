@@ -6,8 +6,9 @@ from qgis.core import QgsMapLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject
 
+from ...core.views.live_maps import MAIN_MAP
 from ..state.layer_order import images_above, raise_above_images, set_visible
-from ..state.records import MAIN_MAP, Run
+from ..state.records import Run
 from ..state.workbench import Workbench
 from .layer import LiveLayer
 

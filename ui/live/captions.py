@@ -6,8 +6,9 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...core.maps.captions import NodeCaption, node_captions
 from ...core.models.model import Model
+from ...core.views.live_maps import LiveMap, MapKind
 from ..state.lifetime import Soon
-from ..state.records import LiveMap, MapKind, Run
+from ..state.records import Run
 from ..state.workbench import Workbench
 from ..state.worker import Worker
 

@@ -7,11 +7,11 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
-from ..state.records import LiveMap, MapKind
+from ...core.views.input_maps import BandMaps, input_scene
+from ...core.views.live_maps import LiveMap, MapKind
+from ...core.views.scene import Scene
 from ..state.workbench import Workbench
 from ..state.worker import Worker
-from .input_maps import BandMaps, derived_maps, input_scene
-from .scene import Scene
 
 
 class InputScenes(QObject):
@@ -75,6 +75,16 @@ class InputScenes(QObject):
             scene.views.stack.close()
         if scenes != earlier:
             self.changed.emit()
+
+
+def derived_maps(workbench: Workbench) -> dict[LiveMap, Stack]:
+    """Return a map for each derived band of the model or the ticked inputs, with its stack."""
+    run = workbench.runs.current
+    return {
+        LiveMap(MapKind.INPUT, name=band.name): stack
+        for stack in filter(None, [run.stack if run else None, workbench.sampler.stack])
+        for band in stack.recipe.bands
+    }
 
 
 def _scene_or_trouble(

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple
+from functools import partial
 from typing import Any, Callable
 
 from qgis.core import (
+    Qgis,
+    QgsCoordinateTransform,
     QgsCoordinateTransformContext,
+    QgsCsException,
     QgsMapLayerRenderer,
+    QgsMapToPixel,
     QgsPluginLayer,
+    QgsPointXY,
     QgsReadWriteContext,
     QgsRenderContext,
 )
@@ -24,12 +31,14 @@ from ...algorithms.resources import tr
 from ...core.base.errors import CancelledError, TerraglassError
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
-from ..state.records import MAIN_MAP, LiveMap
+from ...core.rasters.grid import Grid
+from ...core.views.live_maps import MAIN_MAP, LiveMap, title_of
+from ...core.views.scene import Scene
+from ...core.views.viewport import Viewport
 from . import LAYER_TYPE
 from .legend import LiveLegend
-from .maps import title_of
-from .scene import Scene
-from .viewport import Viewport
+
+_DENSE_PIXELS = 2_500_000  # beyond this, a dense screen gains little and playback loses much
 
 
 class LiveLayer(QgsPluginLayer):
@@ -52,7 +61,7 @@ class LiveLayer(QgsPluginLayer):
     def show(self, scene: Scene[Any] | None, caption: str = "") -> None:
         title = scene and title_of(self.live_map, scene.maps.titles)
         self.scene = scene if title else None
-        name = tr("{} (live)").format(title)  # to tell it from the raster that it is saved as
+        name = tr("{} (live)").format(tr(title or ""))  # to tell it from a saved raster
         name = f"{name}: {caption}" if caption and self._takes_caption else name
         if title and self.name() == self.given_name != name:
             self.given_name = name
@@ -124,7 +133,7 @@ class _Renderer(QgsMapLayerRenderer):
         # QGIS also renders the eight views around the canvas, in case of a pan.
         if scene is None or context.testFlag(QgsRenderContext.Flag.RenderPreviewJob):
             return True
-        viewport = Viewport.of(
+        viewport = viewport_of(
             context.mapToPixel(), context.coordinateTransform(), context.devicePixelRatio()
         )
         progress = Progress(is_cancelled=context.renderingStopped, threads=self._threads).quiet()
@@ -149,3 +158,27 @@ class _Renderer(QgsMapLayerRenderer):
             painter.restore()
             self._scene = None  # QGIS keeps a renderer until it has the time to delete it
         return True
+
+
+def viewport_of(
+    to_pixels: QgsMapToPixel, transform: QgsCoordinateTransform, density: float
+) -> Viewport:
+    """Return a map's viewport. `density` is the screen's pixels to one of Qt's."""
+    width, height = max(to_pixels.mapWidth(), 1), max(to_pixels.mapHeight(), 1)
+    density = min(density, max(1, math.sqrt(_DENSE_PIXELS / (width * height))))
+    corners = ((0, 0), (width, 0), (0, height))
+    origin, right, below = (to_pixels.toMapCoordinates(*corner) for corner in corners)
+    across, down = (right - origin) / (width * density), (below - origin) / (height * density)
+    steps = (origin.x(), across.x(), down.x(), origin.y(), across.y(), down.y())
+    reprojects = transform.isValid() and not transform.isShortCircuited()
+    crs = transform.destinationCrs().toWkt() if reprojects else ""
+    pixels = Grid(math.ceil(width * density), math.ceil(height * density), steps, crs)
+    return Viewport(pixels, density, partial(_on_layer, QgsCoordinateTransform(transform)))
+
+
+def _on_layer(transform: QgsCoordinateTransform, x: float, y: float) -> tuple[float, float]:
+    try:
+        point = transform.transform(QgsPointXY(x, y), Qgis.TransformDirection.Reverse)
+    except QgsCsException:
+        return math.nan, math.nan
+    return (point.x(), point.y()) if math.isfinite(point.x() + point.y()) else (math.nan,) * 2

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from functools import partial
 from typing import Any
 
 from qgis.core import QgsCoordinateTransform, QgsRectangle
@@ -13,22 +11,20 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ...algorithms.layers.rasters import crs_of
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
+from ...core.views.live_maps import MAIN_MAP, LiveMap, MapKind, ModelMaps, title_of
+from ...core.views.scene import Scene
+from ...core.views.view_cache import ViewCache, coarse_view
+from ...core.views.viewport import Viewport
 from ..state.layer_order import insert_above_images
 from ..state.lifetime import Connections, Soon
-from ..state.records import MAIN_MAP, LiveMap, MapKind, View
 from ..state.workbench import Workbench
 from ..state.worker import Worker
 from .captions import NodeCaptions
 from .input_scenes import InputScenes
-from .layer import LiveLayer
-from .maps import ModelMaps, title_of
+from .layer import LiveLayer, viewport_of
 from .refiner import Refiner
-from .scene import Scene
-from .view_cache import ViewCache
-from .viewport import Viewport
 
 WHILE_DRAWING = 0.6  # the classification's opacity, so that the image shows through
-_VIEW_SIDE, _VIEW_BYTES = 400, 16 * 2**20
 _STILL_MILLISECONDS = 120  # before a draft is refined, so that playing and training come first
 
 
@@ -252,29 +248,19 @@ class LiveLayers(QObject):
         transform = QgsCoordinateTransform(
             crs_of(stack.grid.crs), settings.destinationCrs(), settings.transformContext()
         )
-        return Viewport.of(settings.mapToPixel(), transform, settings.devicePixelRatio())
+        return viewport_of(settings.mapToPixel(), transform, settings.devicePixelRatio())
 
     def _read_view(self) -> None:
         self._viewer.cancel()
         if self.scene is None:
             return self._workbench.maps.set_view(None)
         stack = self.scene.views.stack
+        viewport = self._viewport(stack)
         self._viewer.submit(
-            partial(_view, stack, self._viewport(stack)), self._workbench.maps.set_view
+            lambda progress: coarse_view(stack, viewport), self._workbench.maps.set_view
         )
 
 
 def _place(layer: LiveLayer, stack: Stack) -> None:
     layer.setCrs(crs_of(stack.grid.crs))
     layer.setExtent(QgsRectangle(*stack.grid.bounds))
-
-
-def _view(stack: Stack, viewport: Viewport, progress: Progress) -> View | None:
-    whole = viewport.pixels.window
-    coarse = viewport.part(whole, (whole.height // 4 + 1, whole.width // 4 + 1))
-    placement = coarse.place(stack.grid)
-    if placement is None:
-        return None
-    side = min(_VIEW_SIDE, math.isqrt(_VIEW_BYTES // len(stack.bands) // stack.dtype.itemsize))
-    window, shape = placement.window, placement.window.shape_within(side)
-    return View(stack.grid.cropped(window, shape), stack.estimate(window, shape))

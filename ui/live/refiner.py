@@ -9,9 +9,9 @@ from typing import Any, Callable
 from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
 
 from ...core.base.progress import Progress
+from ...core.views.scene import Scene
+from ...core.views.viewport import Viewport
 from ..state.worker import Worker
-from .scene import Scene
-from .viewport import Viewport
 
 
 class Refiner(QObject):

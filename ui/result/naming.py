@@ -19,11 +19,12 @@ from ...core.maps.outputs import make_products
 from ...core.maps.preview import Preview
 from ...core.models.model import Model
 from ...core.rasters.grid import Window, reproject
+from ...core.views.live_maps import MAIN_MAP
 from ..services import Services
 from ..state.class_list import classes_of
 from ..state.lifetime import AtEnd
 from ..state.project_layers import FrozenAreas
-from ..state.records import MAIN_MAP, Options, Run
+from ..state.records import Options, Run
 from ..state.trainer import Phase
 from ..state.workbench import reported
 from ..state.worker import Worker

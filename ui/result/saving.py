@@ -15,6 +15,7 @@ from ...algorithms.layers.replaced import reopen_replaced, with_layers_closed
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
 from ...core.base.map_options import MappingOptions
+from ...core.base.parallel import memory_returned
 from ...core.base.progress import Progress
 from ...core.base.staging import Staging, file_identity
 from ...core.maps.classification import write_maps
@@ -24,12 +25,12 @@ from ...core.models.input_check import probe
 from ...core.models.model import Model
 from ...core.models.novelty import warn_of_novelty
 from ...core.rasters.geotiff import holds_a_result
+from ...core.views.live_maps import MAIN_MAP
 from ..services import Services
 from ..state.layer_order import insert_above_images, set_visible
 from ..state.lifetime import Connections
-from ..state.memory import memory_returned
 from ..state.project_layers import raster_layers
-from ..state.records import MAIN_MAP, Run, SavedFrom
+from ..state.records import Run, SavedFrom
 from ..state.workbench import reported
 from .job import Job
 from .roles import TRAINING_PROPERTY, Role

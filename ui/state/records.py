@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum
-from typing import Any, Callable, NamedTuple, cast
+from typing import Callable, NamedTuple, cast
 
 import numpy as np
 
@@ -15,10 +14,9 @@ from ...core.methods.base import Method
 from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
 from ...core.rasters.bands import Kind
-from ...core.rasters.grid import Grid
 from ...core.rasters.settings import TILES
 from ...core.rasters.source import Raster
-from ...core.rasters.windows import Cells
+from ...core.samples.exclusions import Fingerprint
 from ...core.samples.samples import Samples
 from ...core.targets.legend import Label
 from ...core.validation.cross_validation import Validation
@@ -72,6 +70,11 @@ class Options(NamedTuple):
         return Masking(self.mask_id, self.mask_values, self.fill, self.tiles)
 
     @property
+    def of_training(self) -> list[object]:
+        """The options that change a run, though its inputs and samples stay the same."""
+        return [self.smooth, self.log, self.group_field, self.block_size]
+
+    @property
     def index_text(self) -> str:
         """The indices and formulas, as Processing's INDICES."""
         return ", ".join(filter(None, [*self.indices, self.formulas]))
@@ -90,67 +93,6 @@ class Question:
 
     text: str
     answers: Mapping[str, Callable[[], object]]  # what each button does, by its text
-
-
-class Fingerprint(NamedTuple):
-    """Checksums of what a training starts from, to tell when a run is out of date."""
-
-    inputs: int
-    areas: int
-    options: int
-
-
-class MapKind(str, Enum):
-    PRODUCT = "product"  # one of `outputs_of(model)`
-    HIDDEN = "hidden"
-    OUTPUT = "output"
-    HIGHLIGHT = "highlight"
-    INPUT = "input"  # a band of the ticked inputs
-    IMAGE = "image"  # a picture of them to draw on
-
-
-_VERSION_1_PRODUCTS = {
-    "classes": "output",
-    "confidence": "confidence",
-    "runner-up": "runner_up",
-    "applicability": "applicability",
-}
-
-
-@dataclass(frozen=True)
-class LiveMap:
-    """What a live layer shows."""
-
-    kind: MapKind
-    index: int = 0  # a node's position among the hidden or output nodes, or a product's band
-    values: tuple[float, ...] = ()  # for a highlight: those of the hidden node that light up
-    name: str = ""  # a product's key, an input's name, or the kind of image
-
-    @classmethod
-    def product(cls, key: str, band: int = 0) -> LiveMap:
-        return cls(MapKind.PRODUCT, band, name=key)
-
-    @classmethod
-    def from_list(cls, fields: Sequence[Any]) -> LiveMap:
-        """Return the map that `astuple` described, after a trip through JSON."""
-        kind, index, values, *name = fields
-        if kind in _VERSION_1_PRODUCTS:
-            return cls.product(_VERSION_1_PRODUCTS[kind])
-        return cls(MapKind(kind), abs(int(index)), tuple(map(float, values)), *map(str, name))
-
-    @property
-    def is_of_model(self) -> bool:
-        return self.kind not in (MapKind.INPUT, MapKind.IMAGE)
-
-
-MAIN_MAP, APPLICABILITY_MAP = LiveMap.product("output"), LiveMap.product("applicability")
-
-
-class View(NamedTuple):
-    """The model's inputs under the canvas, at no more than the screen's resolution."""
-
-    grid: Grid
-    cells: Cells
 
 
 class SavedFrom(NamedTuple):

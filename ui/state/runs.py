@@ -13,7 +13,9 @@ from ...core.inputs.stack import Stack
 from ...core.methods.predictor import Predictor
 from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
-from .records import LiveMap, MapKind, Run, View
+from ...core.rasters.overview import Overview
+from ...core.views.live_maps import LiveMap, MapKind
+from .records import Run
 from .restyling import ClassChanges, restyled_model, restyled_validation
 
 
@@ -27,10 +29,10 @@ class ShownMaps(QObject):
 
     def empty(self) -> list[Any]:
         self.shown: tuple[LiveMap, ...] = ()
-        self.view: View | None = None
+        self.view: Overview | None = None  # the model's inputs under the canvas
         return [self.changed, self.view_changed]
 
-    def set_view(self, view: View | None) -> None:
+    def set_view(self, view: Overview | None) -> None:
         self.view = view
         self.view_changed.emit()
 

@@ -12,16 +12,21 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.layers.rasters import keep_crs
 from ...core.base.errors import InputError, TerraglassError
+from ...core.base.parallel import memory_returned
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
+from ...core.samples.exclusions import (
+    Fingerprint,
+    carried_exclusions,
+    cell_centres,
+    is_excluded,
+    with_excluded,
+)
 from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
 from .answers import question_of
-from .exclusions import cell_centres, cells_of_areas, excluded_areas, fingerprint_of
 from .lifetime import Connections, Soon
-from .memory import memory_returned
 from .project_layers import FrozenAreas
-from .records import Fingerprint
 from .stacks import OpenedStack, StackRequest, dataspaces_text, open_stack
 from .worker import Worker
 
@@ -81,13 +86,12 @@ class Sampler(QObject):
     @property
     def excluded(self) -> np.ndarray:
         """Whether training leaves out each of `samples`."""
-        return np.isin(cell_centres(self.samples), self._workbench.areas.excluded_cells)
+        return is_excluded(self.samples, self._workbench.areas.excluded_cells)
 
     def exclude(self, chosen: np.ndarray, excluded: bool = True) -> None:
         """Leave out, or take back, the samples that a mask or indices pick."""
-        # Repeats are left in, since sorting them out of a million would stall the interface.
-        change, areas = np.append if excluded else np.setdiff1d, self._workbench.areas
-        areas.set_excluded_cells(change(areas.excluded_cells, cell_centres(self.samples)[chosen]))
+        areas, cells = self._workbench.areas, cell_centres(self.samples)[chosen]
+        areas.set_excluded_cells(with_excluded(areas.excluded_cells, cells, excluded))
 
     @property
     def busy(self) -> bool:
@@ -199,34 +203,26 @@ class Sampler(QObject):
             self.edited.emit()
 
     def _keep_areas_out(self, reading: _Reading) -> None:
-        """Exclude the new samples of areas that were left out.
-
-        They get new ones on another grid, and when a large class is thinned anew.
-        """
+        """Exclude the new samples of areas that were left out."""
         if reading.samples is None:
             return
-        earlier, self._sampled = self._sampled, reading
-        cells = self._workbench.areas.excluded_cells
-        if earlier.samples and len(cells):
-            left_out = excluded_areas(earlier.samples, earlier.ids, cells)
-            new = np.setdiff1d(cells_of_areas(reading.samples, reading.ids, left_out), cells)
-            areas = self._workbench.areas
-            areas.carry_exclusions(areas.layer_id, np.append(cells, new))
+        earlier, self._sampled, areas = self._sampled, reading, self._workbench.areas
+        if earlier.samples and len(areas.excluded_cells):
+            cells = carried_exclusions(
+                areas.excluded_cells, earlier.samples, earlier.ids, reading.samples, reading.ids
+            )
+            areas.carry_exclusions(areas.layer_id, cells)
 
     def _take_fingerprint(self) -> None:
-        workbench = self._workbench
-        samples, excluded, options = (
-            self.samples,
-            workbench.areas.excluded_cells,
-            workbench.inputs.options,
-        )
+        samples, excluded = self.samples, self._workbench.areas.excluded_cells
+        options = self._workbench.inputs.options.of_training
 
         def take(fingerprint: Fingerprint | None) -> None:
             self.fingerprint = fingerprint
             self.fingerprint_changed.emit()
 
         self._checksums.submit(
-            lambda progress: fingerprint_of(samples, excluded, options) if samples else None, take
+            lambda progress: Fingerprint.of(samples, excluded, options) if samples else None, take
         )
 
     def _write_dataspaces(self, opened: OpenedStack) -> None:

@@ -11,6 +11,7 @@ from qgis.core import QgsProject
 
 from ...algorithms.layers.rasters import raster_of
 from ...core.base.errors import InputError
+from ...core.base.parallel import memory_returned
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack, available_indices
 from ...core.rasters.aligned import inspect_all
@@ -18,7 +19,6 @@ from ...core.rasters.bands import Kind
 from ...core.rasters.gaps import describe_gaps, doubt_about, looks_like_classes
 from ...core.rasters.source import Raster, Source
 from ...core.rasters.undeclared import kind_question
-from .memory import memory_returned
 from .records import Input, Masking, Options
 
 

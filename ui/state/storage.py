@@ -16,10 +16,12 @@ from ...core.base.defaults import EXTENSION
 from ...core.base.errors import InputError, TerraglassError
 from ...core.models.model_file import load_model, save_model
 from ...core.rasters.bands import Kind
+from ...core.samples.exclusions import Fingerprint
 from ...core.validation.cross_validation import Validation
+from ...core.views.live_maps import LiveMap
 from .. import PROJECT_ENTRY
 from .area_file import own_name
-from .records import AreaClass, Fingerprint, Input, LiveMap, Masking, Options, Run, SavedFrom
+from .records import AreaClass, Input, Masking, Options, Run, SavedFrom
 from .workbench import Workbench
 
 VERSION = 3

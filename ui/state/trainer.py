@@ -15,8 +15,8 @@ from ...core.methods.committee.automatic import AutomaticMethod
 from ...core.models.model import Model
 from ...core.models.resuming import Resume
 from ...core.targets.target import QUANTITY
+from ...core.validation.snapshot_scores import held_out_pairs
 from ...core.validation.training import Training
-from .figures import held_out_pairs
 from .lifetime import AtEnd
 from .records import Run
 from .restyling import ClassChanges, restyled_model, restyled_validation

@@ -13,20 +13,20 @@ from qgis.core import QgsTask
 from ...algorithms.jobs.job import thread_limit
 from ...algorithms.resources import tr
 from ...core.base.errors import CancelledError
+from ...core.base.parallel import memory_returned
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
 from ...core.methods.base import Method
 from ...core.models.model import Model
 from ...core.models.resuming import Resume
 from ...core.rasters.source import Raster
+from ...core.samples.exclusions import Fingerprint, used_samples
 from ...core.samples.from_rasters import sample_scene
 from ...core.samples.samples import Samples
 from ...core.validation.clustering import with_cluster_count
 from ...core.validation.training import Training, TrainingRun
-from .exclusions import fingerprint_of, used_samples
-from .memory import memory_returned
 from .project_layers import FrozenAreas
-from .records import Fingerprint, Masking, Options
+from .records import Masking, Options
 
 
 @dataclass(eq=False)
@@ -110,7 +110,7 @@ class TrainingJob:
             return sample_scene(self.stack, seed=self.method.seed, progress=progress)
         if isinstance(samples, FrozenAreas):
             samples = samples.sample(self.stack, samples.read(progress), progress)
-        self.fingerprint = fingerprint_of(samples, self.excluded_cells, self.options)
+        self.fingerprint = Fingerprint.of(samples, self.excluded_cells, self.options.of_training)
         return used_samples(samples, self.excluded_cells)
 
 

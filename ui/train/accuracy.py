@@ -7,7 +7,7 @@ from functools import partial
 from ...algorithms.resources import tr
 from ...core.base.wording import listed
 from ...core.targets.matrix import ErrorMatrix
-from ..state.figures import Figures, held_out_figures, own_figures
+from ...core.validation.snapshot_scores import Figures, held_out_figures, own_figures
 from ..state.records import Run
 from ..state.workbench import Workbench
 from ..widgets.basics import column, note
@@ -51,7 +51,8 @@ class AccuracyPanel(LazyView):
         if run is None or snapshot is None:
             self.worker.cancel()
             return self._show("", None)
-        if finished := workbench.runs.is_at_end and held_out_figures(run):
+        held_out = run.model, run.validation, run.pairs, run.is_copy
+        if finished := workbench.runs.is_at_end and held_out_figures(*held_out):
             self.worker.cancel()
             return self._show(_remark(run), finished)
         score = partial(own_figures, run.model, run.samples, snapshot.epoch)

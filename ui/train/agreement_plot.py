@@ -10,9 +10,17 @@ from qgis.PyQt.QtWidgets import QWidget
 from ...algorithms.resources import tr
 from ...core.figures.feature_plane import Axis
 from ...core.rasters.bands import Band
-from ..draw.axes import draw_axes, label_width, point_at
 from ..widgets.basics import tip
-from ..widgets.painting import CENTRED, faded, ink_of, polygon, small_font
+from ..widgets.painting import (
+    CENTRED,
+    draw_axes,
+    faded,
+    ink_of,
+    label_width,
+    point_at,
+    polygon,
+    small_font,
+)
 
 
 class AgreementPlot(QWidget):

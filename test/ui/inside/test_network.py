@@ -10,9 +10,11 @@ from terraglass.core.methods import METHODS
 from terraglass.core.methods.mlp.method import MLP
 from terraglass.core.methods.prototypes.som import SOM
 from terraglass.core.rasters.grid import Window, reproject
+from terraglass.core.rasters.overview import Overview
+from terraglass.core.views.live_maps import LiveMap, MapKind
 from terraglass.ui.inside.network import NetworkView
 from terraglass.ui.inside.sheet_widget import MARGIN
-from terraglass.ui.state.records import LiveMap, MapKind, Run, View
+from terraglass.ui.state.records import Run
 from view_bench import ViewBench
 
 WATER = Place(NodeRole.OUTPUT, 2)
@@ -67,7 +69,9 @@ def test_the_maps_follow_the_timeline_and_the_canvas(bench, model):
     assert (tile(bench, WATER).picture[..., :3].mean(axis=(0, 2)) != final).any()
     window = Window(65, 0, 20, 20)
     bench.workbench.runs.go_to(len(model.snapshots))
-    bench.workbench.maps.set_view(View(bench.stack.grid.cropped(window), bench.stack.read(window)))
+    bench.workbench.maps.set_view(
+        Overview(bench.stack.grid.cropped(window), bench.stack.read(window))
+    )
     bench.settle()
     assert tile(bench, WATER).picture[..., :3].mean(axis=2).min() > 150
 

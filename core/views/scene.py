@@ -10,11 +10,10 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ...core.base.progress import Progress
-from ...core.methods.predictor import Predictor
-from ...core.rasters.grid import Window
-from ..state.records import APPLICABILITY_MAP, LiveMap
-from .maps import Maps
+from ..base.progress import Progress
+from ..methods.predictor import Predictor
+from ..rasters.grid import Window
+from .live_maps import APPLICABILITY_MAP, LiveMap, Maps
 from .view_cache import ViewCache
 from .viewport import Viewport
 

@@ -1,35 +1,79 @@
-"""What each of a model's live maps is called, is computed by, and is coloured with."""
+"""Live maps: what each shows, and what a model's are called, computed by and coloured with."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Protocol
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any, Protocol
 
 import numpy as np
 
-from ...algorithms.resources import tr
-from ...core.base.defaults import LEVEL
-from ...core.base.progress import Progress
-from ...core.base.wording import percent
-from ...core.inputs.encoding import Encoding
-from ...core.inputs.stack import Stack
-from ...core.maps.applicability import Applicability
-from ...core.maps.evaluation import Chunk, EncodedCells, Product
-from ...core.maps.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
-from ...core.maps.outputs import ProductMaker, outputs_of
-from ...core.maps.products import MappedClasses
-from ...core.methods.predictor import Predictor
-from ...core.models.model import Model
-from ...core.rasters.geotiff import Layout
-from ...core.rasters.styles import Categories, Colouring
-from ...core.targets.colours import MARK_COLOUR
-from ...core.targets.legend import Legend, MapClass
-from ...core.targets.target import FRACTIONS
-from ..state.records import APPLICABILITY_MAP, MAIN_MAP, LiveMap, MapKind
+from ..base.defaults import LEVEL
+from ..base.progress import Progress
+from ..base.wording import percent
+from ..inputs.encoding import Encoding
+from ..inputs.stack import Stack
+from ..maps.applicability import Applicability
+from ..maps.evaluation import Chunk, EncodedCells, Product
+from ..maps.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
+from ..maps.outputs import ProductMaker, outputs_of
+from ..maps.products import MappedClasses
+from ..methods.predictor import Predictor
+from ..models.model import Model
+from ..rasters.geotiff import Layout
+from ..rasters.styles import Categories, Colouring
+from ..targets.colours import MARK_COLOUR
+from ..targets.legend import Legend, MapClass
 
 _OVERVIEW_SIDE, _STRETCHED_SNAPSHOTS = 128, 24
+
+
+class MapKind(str, Enum):
+    PRODUCT = "product"  # one of `outputs_of(model)`
+    HIDDEN = "hidden"
+    OUTPUT = "output"
+    HIGHLIGHT = "highlight"
+    INPUT = "input"  # a band of the ticked inputs
+    IMAGE = "image"  # a picture of them to draw on
+
+
+_VERSION_1_PRODUCTS = {
+    "classes": "output",
+    "confidence": "confidence",
+    "runner-up": "runner_up",
+    "applicability": "applicability",
+}
+
+
+@dataclass(frozen=True)
+class LiveMap:
+    """What a live layer shows."""
+
+    kind: MapKind
+    index: int = 0  # a node's position among the hidden or output nodes, or a product's band
+    values: tuple[float, ...] = ()  # for a highlight: those of the hidden node that light up
+    name: str = ""  # a product's key, an input's name, or the kind of image
+
+    @classmethod
+    def product(cls, key: str, band: int = 0) -> LiveMap:
+        return cls(MapKind.PRODUCT, band, name=key)
+
+    @classmethod
+    def from_list(cls, fields: Sequence[Any]) -> LiveMap:
+        """Return the map that `astuple` described, after a trip through JSON."""
+        kind, index, values, *name = fields
+        if kind in _VERSION_1_PRODUCTS:
+            return cls.product(_VERSION_1_PRODUCTS[kind])
+        return cls(MapKind(kind), abs(int(index)), tuple(map(float, values)), *map(str, name))
+
+    @property
+    def is_of_model(self) -> bool:
+        return self.kind not in (MapKind.INPUT, MapKind.IMAGE)
+
+
+MAIN_MAP, APPLICABILITY_MAP = LiveMap.product("output"), LiveMap.product("applicability")
 
 
 class Maps(Protocol):
@@ -49,18 +93,17 @@ class Maps(Protocol):
 
 def available_maps(model: Model, predictor: Predictor) -> dict[LiveMap, str]:
     """Return every map that this model can show, with its title."""
-    names, maps = model.target.output_names, dict[LiveMap, str]()
+    target, names, maps = model.target, model.target.output_names, dict[LiveMap, str]()
     for key, output in outputs_of(model).items():
-        is_shares = (key, model.target.kind) == (MAIN_MAP.name, FRACTIONS)
-        if is_shares or key == "probabilities":
-            title = tr("Share of {}") if is_shares else tr("Probability of {}")
-            maps |= {LiveMap.product(key, band): title.format(it) for band, it in enumerate(names)}
+        if (target.main_product if key == MAIN_MAP.name else key) == "probabilities":
+            for band, name in enumerate(names):
+                maps[LiveMap.product(key, band)] = f"{target.output_title} of {name}"
         elif key in ("lower", "upper"):
-            maps[LiveMap.product(key)] = f"{tr(output.title)}, {percent(LEVEL.default, 0)}"
+            maps[LiveMap.product(key)] = f"{output.title}, {percent(LEVEL.default, 0)}"
         else:
-            maps[LiveMap.product(key)] = tr(output.title)
+            maps[LiveMap.product(key)] = output.title
     for index, name in enumerate(names):
-        maps[LiveMap(MapKind.OUTPUT, index)] = tr("Output: {}").format(name)
+        maps[LiveMap(MapKind.OUTPUT, index)] = f"Output: {name}"
     for index, node in enumerate(predictor.hidden_nodes()):
         maps[LiveMap(MapKind.HIDDEN, index)] = node.name
     return maps
@@ -130,7 +173,7 @@ class ModelMaps:
 
     def _plain(self, live_map: LiveMap) -> LiveMap:
         """Return the map to paint: a quantity's output node is shown as its main map."""
-        is_value = live_map.kind is MapKind.OUTPUT and self.model.target.legend is None
+        is_value = live_map.kind is MapKind.OUTPUT and self.model.target.main_product == "values"
         return MAIN_MAP if is_value else live_map
 
     def _node(self, live_map: LiveMap, predictor: Predictor) -> Product:

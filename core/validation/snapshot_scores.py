@@ -1,4 +1,4 @@
-"""The accuracy figures of the snapshot on show."""
+"""The accuracy of a model at any snapshot: held out at its last, and else on its own samples."""
 
 from __future__ import annotations
 
@@ -6,15 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.base.defaults import on_held_out
-from ...core.base.progress import Progress
-from ...core.base.rows import thinned
-from ...core.models.model import Model
-from ...core.samples.samples import Samples
-from ...core.targets.quantity import Quantity
-from ...core.targets.scores import Scores
-from ...core.validation.cross_validation import Validation
-from .records import Run
+from ..base.defaults import on_held_out
+from ..base.progress import Progress
+from ..base.rows import thinned
+from ..models.model import Model
+from ..samples.samples import Samples
+from ..targets.scores import Scores
+from .cross_validation import Validation
 
 _MOST_SCORED, _MOST_PLOTTED = 10_000, 1_500
 
@@ -33,11 +31,12 @@ def held_out_pairs(samples: Samples, validation: Validation) -> np.ndarray | Non
     return thinned(pairs[np.isfinite(pairs).all(axis=1)], _MOST_PLOTTED)
 
 
-def held_out_figures(run: Run) -> Figures | None:
-    """Return the figures of the finished model. A model of a quantity keeps some of its own."""
-    target, kept, validation, pairs = run.model.target, run.model.samples, run.validation, run.pairs
-    has_own = kept is not None and kept.held_out is not None and not run.is_copy
-    if pairs is None and isinstance(target, Quantity) and kept and has_own:
+def held_out_figures(
+    model: Model, validation: Validation | None, pairs: np.ndarray | None, is_copy: bool
+) -> Figures | None:
+    """Return the figures of a finished model. One of a quantity keeps some, unless it is a copy."""
+    target, kept = model.target, model.samples
+    if pairs is None and kept and kept.held_out is not None and not is_copy:
         pairs = target.decode(kept.held_out_pairs()[1][:, ::-1].astype(float))
     if pairs is None:
         return Figures(validation.scores, validation.label) if validation else None
@@ -61,7 +60,7 @@ def own_figures(
         weights = some.weights * (len(samples) / len(some))
     elif kept and target.class_count and (kept.labels >= 0).all():
         values, observed = kept.values, kept.labels
-    elif kept and isinstance(target, Quantity) and kept.held_out is not None:
+    elif kept and kept.held_out is not None:
         known = np.isfinite(kept.held_out[:, 0])
         values, observed = kept.values[known], target.decode(kept.held_out[known, 0].astype(float))
     else:

@@ -9,22 +9,16 @@ from typing import cast
 
 import numpy as np
 
-from ...algorithms.resources import tr
-from ...core.base.errors import InputError
-from ...core.base.progress import Progress
-from ...core.inputs.encoding import Encoding
-from ...core.inputs.roles import StatedRoles, find_images
-from ...core.inputs.stack import (
-    Stack,
-    available_indices,
-)
-from ...core.maps.evaluation import Chunk
-from ...core.methods.predictor import Predictor
-from ...core.rasters.aligned import AlignedRasters
-from ...core.rasters.styles import INPUT_RAMP, Colouring, Stretch
-from ..state.records import LiveMap, MapKind
-from ..state.workbench import Workbench
-from .maps import Painted, pixels_of
+from ..base.errors import InputError
+from ..base.progress import Progress
+from ..inputs.encoding import Encoding
+from ..inputs.roles import StatedRoles, find_images
+from ..inputs.stack import Stack, available_indices
+from ..maps.evaluation import Chunk
+from ..methods.predictor import Predictor
+from ..rasters.aligned import AlignedRasters
+from ..rasters.styles import INPUT_RAMP, Colouring, Stretch
+from .live_maps import LiveMap, MapKind, Painted, pixels_of
 from .scene import Scene
 from .view_cache import ViewCache
 
@@ -75,25 +69,12 @@ class BandMaps:
         return np.uint32(255 << 24) | red << 16 | green << 8 | blue
 
 
-def derived_maps(workbench: Workbench) -> dict[LiveMap, Stack]:
-    """Return a map for each derived band of the model or the ticked inputs, with its stack."""
-    stacks = filter(
-        None,
-        [workbench.runs.current.stack if workbench.runs.current else None, workbench.sampler.stack],
-    )
-    return {
-        LiveMap(MapKind.INPUT, name=band.name): stack
-        for stack in stacks
-        for band in stack.recipe.bands
-    }
-
-
 def input_scene(stack: Stack, live_map: LiveMap, band_roles: str) -> Scene[BandMaps]:
     """Return the scene of a derived band or an image. It reads no more bands than it needs."""
     ramp: Sequence[str] = INPUT_RAMP
-    title = tr(live_map.name)
+    title = live_map.name
     if live_map.kind is MapKind.INPUT:
-        title, (own, rows) = live_map.name, _derived_band(stack, live_map.name)
+        own, rows = _derived_band(stack, live_map.name)
     elif live_map == INDEX:
         title, own = _vegetation_index(stack.rasters, band_roles)
         rows, ramp = [len(own.bands) - 1], _VEGETATION_RAMP
@@ -128,8 +109,7 @@ def _channels(layers: AlignedRasters, roles: Sequence[str], band_roles: str) -> 
 
 
 def _unknown_roles(roles: Sequence[str]) -> InputError:
-    text = tr(
-        "This needs the bands {}, and the ticked rasters do not say which those are. Name the "
-        "sensor or the bands in “Band roles”, under Data > Derived inputs."
+    return InputError(
+        f"This needs the bands {', '.join(roles)}, and the ticked rasters do not say which those "
+        "are. Name the sensor or the bands in “Band roles”, under Data > Derived inputs."
     )
-    return InputError(text.format(", ".join(roles)))

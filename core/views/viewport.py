@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 import numpy as np
-from qgis.core import Qgis, QgsCoordinateTransform, QgsCsException, QgsMapToPixel, QgsPointXY
 
-from ...core.rasters.grid import Grid, Window
+from ..rasters.grid import Grid, Window
 
 _MESH_PIXELS = 24  # between the points that are reprojected exactly
-_DENSE_PIXELS = 2_500_000  # beyond this, a dense screen gains little and playback loses much
 _FULL_RESOLUTION = 1.05  # cells a pixel, up to which every cell is read
 
 
@@ -53,24 +51,9 @@ class Viewport:
     """Equal viewports see the same cells."""
 
     pixels: Grid  # in the map's CRS, which is left empty where that is the layer's too
-    density: float
-    transform: QgsCoordinateTransform = field(compare=False)  # from the layer to the map
-
-    @classmethod
-    def of(
-        cls, to_pixels: QgsMapToPixel, transform: QgsCoordinateTransform, density: float
-    ) -> Viewport:
-        """Return a map's viewport. `density` is the screen's pixels to one of Qt's."""
-        width, height = max(to_pixels.mapWidth(), 1), max(to_pixels.mapHeight(), 1)
-        density = min(density, max(1, math.sqrt(_DENSE_PIXELS / (width * height))))
-        corners = ((0, 0), (width, 0), (0, height))
-        origin, right, below = (to_pixels.toMapCoordinates(*corner) for corner in corners)
-        across, down = (right - origin) / (width * density), (below - origin) / (height * density)
-        steps = (origin.x(), across.x(), down.x(), origin.y(), across.y(), down.y())
-        reprojects = transform.isValid() and not transform.isShortCircuited()
-        crs = transform.destinationCrs().toWkt() if reprojects else ""
-        pixels = Grid(math.ceil(width * density), math.ceil(height * density), steps, crs)
-        return cls(pixels, density, QgsCoordinateTransform(transform))
+    density: float  # its pixels to one of the painter's
+    # From (x, y) in the map's CRS to the layer's, or to NaN. It is used only if they differ.
+    to_layer: Callable[[float, float], tuple[float, float]] = field(compare=False)
 
     def part(self, window: Window, shape: tuple[int, int] | None = None) -> Viewport:
         return replace(self, pixels=self.pixels.cropped(window, shape))
@@ -110,20 +93,12 @@ class Viewport:
             : pixels.width + _MESH_PIXELS : _MESH_PIXELS,
         ]
         points = zip(*(axis.ravel().tolist() for axis in pixels.to_map(x, y)))
-        moved = np.array([self._on_layer(*point) for point in points]).T.reshape(2, *x.shape)
+        moved = np.array([self.to_layer(*point) for point in points]).T.reshape(2, *x.shape)
         columns, rows = (
             _between(_between(mesh.T, pixels.width).T.copy(), pixels.height)
             for mesh in grid.to_cells(*moved)
         )
         return columns, rows
-
-    def _on_layer(self, x: float, y: float) -> tuple[float, float]:
-        reverse = Qgis.TransformDirection.Reverse
-        try:
-            point = self.transform.transform(QgsPointXY(x, y), reverse)
-        except QgsCsException:
-            return math.nan, math.nan
-        return (point.x(), point.y()) if math.isfinite(point.x() + point.y()) else (math.nan,) * 2
 
 
 def _cuts(start: int, length: int, count: int, step: int) -> list[tuple[int, int, slice]]:

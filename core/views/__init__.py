@@ -1,0 +1,1 @@
+"""Pictures of a model's maps and of its inputs, computed for the pixels of a view."""
