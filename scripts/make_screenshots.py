@@ -19,15 +19,12 @@ def take(user: Any, folder: str) -> None:
 
     _arrange(user)
     user.click("brush_tool")
-    user.widget("snapshot_slider").setFocus()
     pause(300)
     _save(_grab(user.iface.mainWindow()), folder, "dock")
     user.widget("smooth")  # unfolds its group
-    _save(_tabs(user, "Inputs", "Train", "Maps"), folder, "dock-tabs")
+    _save(_tabs(user, "Data", "Draw", "Train"), folder, "dock-tabs")
     _save(_tabs(user, "Network"), folder, "dock-network")
-    scatter = _tabs(user, "Features")
-    user.click("show_signatures")
-    _save(_side_by_side([scatter, _tabs(user, "Features")]), folder, "dock-features")
+    _save(_tabs(user, "Scatter plot", "Signatures"), folder, "dock-features")
 
 
 def take_dark(user: Any, folder: str) -> None:
@@ -36,7 +33,6 @@ def take_dark(user: Any, folder: str) -> None:
     _arrange(user)
     user.tick("map_list", "H3")
     user.widget("snapshot_slider").setValue(8)
-    user.open_tab("Train")
     user.settle()
     pause(300)
     _save(_grab(user.iface.mainWindow()), folder, "dock-dark")

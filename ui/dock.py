@@ -22,7 +22,7 @@ from .services import Services
 from .state.lifetime import Connections, Soon
 from .state.records import Run
 from .train.tab import TrainTab
-from .widgets.basics import Pages, column, scrolling
+from .widgets.basics import Pages, column
 from .widgets.form import SettingsForm
 from .widgets.option_fields import OptionText
 from .widgets.questions import BarQuestions
@@ -47,7 +47,7 @@ class Dock(QgsDockWidget):
         column(body, self.tabs, self.footer, margin=0).setStretchFactor(self.tabs, 1)
         self.data, self.draw, self.train = DataTab(services), DrawTab(services), TrainTab(services)
         self.inside, self.result = InsideTab(services), ResultTab(services)
-        self.tabs.addTab(scrolling(self.data), tr("Data"))
+        self.tabs.addTab(self.data, tr("Data"))
         self.tabs.addTab(self.draw, tr("Draw"))
         self.tabs.addTab(self.train, tr("Train"))
         self.tabs.addTab(self.inside, tr("Inside"))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import SupportsInt
 
 _FORMULA = re.compile(r"'*\s*(?![+-]\d+([.,]\d+)?$)[=+\-@]")
+_LONGEST_WHOLE_NAME = 20
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -41,6 +43,22 @@ def listed(names: Iterable[object], most: int = 20) -> str:
     quoted = [f"“{name}”" for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Return long names without the words that they begin with in common, such as "B4".
+
+    A name stays whole where another would read the same, as the bands of two scenes would.
+    """
+    starts = [[name[: gap.end()] for gap in re.finditer(r"[_. ](?=.)", name)] for name in names]
+    uses = Counter(start for own in starts for start in own)
+    short = []
+    for name, own in zip(names, starts):
+        shared = max((start for start in own if uses[start] > 1), key=len, default="")
+        is_mostly_shared = len(name) > _LONGEST_WHOLE_NAME and 2 * len(shared) > len(name)
+        short.append(name.removeprefix(shared) if is_mostly_shared else name)
+    readings = Counter(short)
+    return [it if readings[it] == 1 else name for it, name in zip(short, names)]
 
 
 def guarded(text: str) -> str:

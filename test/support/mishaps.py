@@ -32,7 +32,7 @@ def recover(user, folder):
     user.iface.addProject(f"{folder}/project.qgz")
     user.settle()
     seen = {"saved": user.workbench.areas.layer.featureCount()}
-    for tab in ("Network", "Features", "Finish", "Areas"):
+    for tab in user.page_titles():
         user.open_tab(tab)
     seen["collected alive"] = _collect_garbage()
     wait_until(lambda: _offers(user))

@@ -14,7 +14,7 @@ from qgis.core import (
 from qgis.gui import QgsGui
 from qgis.PyQt.QtCore import QRectF, Qt
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QDockWidget, QScrollArea, QStyle
+from qgis.PyQt.QtWidgets import QDockWidget, QScrollArea, QScrollBar, QStyle
 
 from desk import at, colour_at, zoom_to_scene
 from dock_user import CONTROL, LEFT, wait_until
@@ -109,16 +109,28 @@ def use_as_a_layer(user, folder):
 
 
 def measure_dock(user):
-    dock, widths = user.plugin.dock, []
+    dock, widths, nested = user.plugin.dock, [], []
     scroll_bar = dock.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent)
     for title in user.page_titles():
         page = user.open_tab(title)
         is_scrolled = isinstance(page, QScrollArea)
         inner = page.widget() if is_scrolled else page
         widths.append(inner.minimumSizeHint().width() + scroll_bar * is_scrolled)
+        nested += [title for area in dock.findChildren(QScrollArea) if scrolls_twice(area)]
+    classes = user.widget("class_list")
     least, corner = dock.minimumSizeHint(), dock.tabs.cornerWidget()
     widths += [least.width(), dock.tabs.tabBar().sizeHint().width() + corner.sizeHint().width()]
-    return {"widest tab": max(widths), "least height": least.height()}
+    return {
+        "widest tab": max(widths),
+        "least height": least.height(),
+        "scroll bar in another": nested,
+        "classes in view": classes.viewport().height() // classes.sizeHintForRow(0),
+    }
+
+
+def scrolls_twice(area):
+    inner = area.widget().findChildren(QScrollBar)
+    return area.verticalScrollBar().isVisible() and any(bar.isVisible() for bar in inner)
 
 
 def hand_off(user, scene):

@@ -10,6 +10,7 @@ from dock_user import CONTROL, wait_until
 from synthetic import box, point, write_areas, write_raster
 from terraglass.algorithms.layers.rasters import file_of
 from terraglass.core.samples.areas import read_areas
+from terraglass.core.samples.fields import CODE_FIELD
 
 
 @pytest.fixture
@@ -106,12 +107,33 @@ def test_renaming_and_removing_a_class_change_its_areas_reversibly(user_drawing)
     draw_stripes(user)
     user.rename_class(0, "<b>=1+1")
     user.rename_class(1, "<B>=1+1 ")
-    assert "already a class" in user.iface.messages[-1]
-    assert "<B>" not in user.iface.messages[-1]
+    assert on_disk(user) == ["<b>=1+1"] * 4
+    assert "<b>" not in user.iface.messages[-1]
+    user.click("undo")
+    user.press(Qt.Key.Key_2)
     user.click("remove_class")
     assert on_disk(user) == ["<b>=1+1"] * 2
     user.click("undo")
     assert [row[:2] for row in listed(user)] == [("<b>=1+1", "2"), ("Class 2", "2")]
+
+
+def test_a_class_that_takes_anothers_name_joins_it_until_that_is_undone(user_drawing):
+    user = user_drawing
+    user.click("add_class")
+    draw_stripes(user)
+    user.settle()
+    before = user.workbench.areas.classes
+    user.rename_class(0, "class 3")
+    user.click("train")
+    user.settle()
+    assert user.workbench.areas.classes == before[1:]
+    assert user.workbench.areas.current_class == before[2]
+    codes = sorted(area[CODE_FIELD] for area in user.workbench.areas.layer.getFeatures())
+    assert codes == [2, 2, 3, 3]
+    assert user.workbench.runs.model.legend.names == ("Class 2", "Class 3")
+    user.click("undo")
+    assert user.workbench.areas.classes == before
+    assert on_disk(user) == ["Class 1", "Class 1", "Class 2", "Class 2"]
 
 
 def test_a_new_class_takes_the_colour_that_its_name_suggests(user_drawing):

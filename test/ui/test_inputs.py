@@ -31,6 +31,18 @@ def add_mask(user, scene):
     user.choose("mask_layer", "clouds")
 
 
+def test_band_files_are_listed_by_their_bands(user, scene):
+    user.open_dock()
+    for number in (1, 2, 3):
+        path = write_raster(scene.folder / f"{number}.tif", scene.values[number])
+        user.add_raster(path, f"LT52240631988227CUB02_B{number}")
+    user.settle()
+    tree = user.widget("input_list")
+    rows = [tree.topLevelItem(at) for at in range(tree.topLevelItemCount())]
+    assert sorted(row.text(0) for row in rows) == ["B1", "B2", "B3"]
+    assert all(f"CUB02_{row.text(0)}" in row.toolTip(0) for row in rows)
+
+
 def test_north_carolinas_labels_are_not_ticked_and_band_7s_loss_shows_whole(user, real_data):
     user.open_dock()
     user.click("retrain")

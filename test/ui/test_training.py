@@ -92,6 +92,7 @@ def test_arrow_keys_curves_and_playing_move_the_timeline(trained):
     last = workbench.runs.position
     QTest.keyClick(trained.widget("snapshot_slider"), Qt.Key.Key_Left)
     assert workbench.runs.position == last - 1
+    trained.open_tab("Learning curves")
     trained.click("error_curves")
     assert workbench.runs.position == 0
     workbench.runs.snapshot_changed.connect(lambda: seen.append(workbench.runs.position))
@@ -157,6 +158,9 @@ def test_kinds_and_dataspaces_reach_the_stack_and_the_setting(drawer, scene, tmp
     tree = drawer.widget("input_list")
     rock, bands = tree.topLevelItem(0), tree.topLevelItem(1)
     drawer.choose(tree.itemWidget(rock, 1), "Categories")
+    assert tree.isColumnHidden(2)
+    drawer.choose("method", METHODS["dataspaces"].title)
+    assert not tree.isColumnHidden(2)
     bands.setText(2, "spectral")
     rock.setText(2, "ground;")
     drawer.settle()
@@ -164,7 +168,6 @@ def test_kinds_and_dataspaces_reach_the_stack_and_the_setting(drawer, scene, tmp
         Kind.CONTINUOUS,
         Kind.CATEGORICAL,
     ]
-    drawer.choose("method", METHODS["dataspaces"].title)
     assert drawer.widget("setting_dataspaces").text() == "spectral=1-4; ground=5"
 
 

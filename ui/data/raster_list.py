@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import QModelIndex, Qt
 from qgis.PyQt.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from ...algorithms.resources import tr
-from ...core.base.wording import counted
+from ...core.base.wording import counted, short_names
 from ...core.rasters.bands import Kind
 from ..state.lifetime import Connections, Soon
 from ..state.project_layers import raster_layers
@@ -36,9 +36,10 @@ class RasterList(QTreeWidget):
         self._workbench = workbench
         self.setObjectName("input_list")
         self.setIndentation(14)
-        yielding(self, 7)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # a band is named at the end
+        yielding(self, 4)
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
-        self.setHeaderLabels([tr("Raster"), tr("Holds"), tr("Dataspace")])
+        self.setHeaderLabels([tr("Raster"), tr("Type"), tr("Dataspace")])
         hint = tr("Rasters with the same name here form a group for the dataspaces method.")
         self.headerItem().setToolTip(2, tip(hint))
         header = self.header()
@@ -59,7 +60,12 @@ class RasterList(QTreeWidget):
         workbench.inputs.changed.connect(self._follow)
         self.itemChanged.connect(self._taking.request)
         self.clicked.connect(self._edit)
+        workbench.choice.changed.connect(self._offer_dataspaces)
+        self._offer_dataspaces()
         self._fill()
+
+    def _offer_dataspaces(self) -> None:
+        self.setColumnHidden(2, not hasattr(self._workbench.choice.method, "dataspaces"))
 
     def _follow(self) -> None:
         if set(self._ticked()) != set(self._workbench.inputs.ticked):
@@ -70,12 +76,13 @@ class RasterList(QTreeWidget):
         opened = {item.data(0, _ID) for item in self._rows() if item.isExpanded()}
         self.blockSignals(True)
         self.clear()
-        for layer in raster_layers(self._workbench.project):
-            self._add_row(layer, inputs.get(layer.id())).setExpanded(layer.id() in opened)
+        layers = raster_layers(self._workbench.project)
+        for layer, name in zip(layers, short_names([layer.name() for layer in layers])):
+            self._add_row(layer, name, inputs.get(layer.id())).setExpanded(layer.id() in opened)
         self.blockSignals(False)
 
-    def _add_row(self, layer: QgsRasterLayer, entry: Input | None) -> QTreeWidgetItem:
-        item = QTreeWidgetItem([layer.name(), "", entry.dataspace if entry else ""])
+    def _add_row(self, layer: QgsRasterLayer, name: str, entry: Input | None) -> QTreeWidgetItem:
+        item = QTreeWidgetItem([name, "", entry.dataspace if entry else ""])
         item.setData(0, _ID, layer.id())
         item.setCheckState(0, check_state(entry is not None))
         item.setToolTip(0, tip(f"{layer.name()}: {counted(layer.bandCount(), 'band')}"))

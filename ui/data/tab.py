@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
+from itertools import permutations
+
 from qgis.core import QgsMapLayerProxyModel
+from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
 from ...algorithms.resources import tr
@@ -48,14 +52,13 @@ class DataTab(QWidget):
             (tr(FILL.label), fill),
             (tr(TILES.label), self._tiles),
         )
-        column(
-            self,
-            self.scenes,
-            self.tree,
-            self._summary,
+        groups = (
             folded(tr("Derived inputs and smoothing"), "derived", DerivedPanel(workbench)),
             folded(tr("Mask and nodata"), "mask", masking),
-        ).setStretchFactor(self.tree, 1)
+        )
+        for group, other in permutations(groups):  # a small screen has room for one
+            group.collapsedStateChanged.connect(partial(_make_room, other))
+        column(self, self.scenes, self.tree, self._summary, *groups).setStretchFactor(self.tree, 1)
 
         self.tree.model().rowsInserted.connect(Soon(self, self._refresh).request)
         for signal in (
@@ -112,3 +115,8 @@ class DataTab(QWidget):
         return tr("{}, on the grid of “{}”: {}.").format(
             bands, stack.rasters.base.name, stack.grid.describe()
         )
+
+
+def _make_room(group: QgsCollapsibleGroupBoxBasic, is_other_folded: bool) -> None:
+    if not is_other_folded:
+        group.setCollapsed(True)

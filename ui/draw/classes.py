@@ -24,7 +24,7 @@ class ClassList(QTreeWidget):
         self.setObjectName("class_list")
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
-        yielding(self, 7)
+        yielding(self, 4)
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.setHeaderLabels([tr("Key"), tr("Class"), tr("Areas"), tr("Cells"), tr("Code")])
         self.header().moveSection(_CODE, _AREAS)

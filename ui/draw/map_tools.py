@@ -87,7 +87,7 @@ class AreaTool(QgsMapTool):
         stack = self.workbench.sampler.stack
         if stack is None:
             raise InputError(
-                self.workbench.sampler.trouble or tr("Tick a raster under Inputs first.")
+                self.workbench.sampler.trouble or tr("Tick a raster under Data first.")
             )
         point = QgsGeometry.fromPointXY(self.toMapCoordinates(pixel))
         crs = self.canvas().mapSettings().destinationCrs()

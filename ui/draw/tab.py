@@ -109,14 +109,10 @@ class DrawTab(QWidget):
         column(self._for_classes, self.classes, self._edit_row(), margin=0)
         column(self._for_quantity, self._values, self._log, margin=0).addStretch()
         notes = small_text(self._why_here), small_text(self._left_out)
-        column(
-            page,
-            self._for_classes,
-            self._for_quantity,
-            row(self._suggest, None, self._flick),
-            *notes,
-            margin=2,
-        )
+        kinds = self._for_classes, self._for_quantity
+        layout = column(page, *kinds, row(self._suggest, None, self._flick), *notes, margin=2)
+        for part in kinds:
+            layout.setStretchFactor(part, 1)
         self._pages = pages = Pages("draw_pages")
         pages.addTab(page, tr("Classes"))
         pages.addTab(self.single_areas, tr("Areas"))

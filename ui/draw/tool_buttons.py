@@ -15,7 +15,7 @@ from ..widgets.basics import WholeNote, button, column, row, small_text, tip
 from .brush import BrushTool, EraserTool
 from .map_tools import AreaTool, CircleTool, GrowTool, PointTool, PolygonTool, SelectTool
 
-_IDLE = "Pick a class and a tool, and mark a few examples of each class on the map."
+_IDLE = "Pick a class and a tool, and mark examples on the map."
 _TOOLS = {
     "polygon": (
         PolygonTool,
@@ -41,7 +41,7 @@ class DrawingTools(QWidget):
         self._canvas = canvas
         self.tools = {name: kind(canvas, editor) for name, (kind, _, _) in _TOOLS.items()}
         self._buttons = {name: self._tool_button(name) for name in _TOOLS}
-        self._hint = WholeNote("tool_hint")
+        self._hint = small_text(WholeNote("tool_hint"))
         tolerance = _SliderRow("grow_tolerance", tr("Strict"), tr("Loose"), 2, 100)
         tolerance.slider.setValue(round(100 * self.tools["grow"].tolerance))
         tolerance.slider.valueChanged.connect(self._set_tolerance)

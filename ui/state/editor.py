@@ -133,18 +133,23 @@ class AreaEditor(QObject):
 
     @reported
     def rename_class(self, position: int, name: str) -> None:
+        """Rename a class, or merge it into the one that has the name already."""
         classes, name = list(self.workbench.areas.classes), " ".join(name.split())
         old = classes[position]
         if not name or name == old.name:
             return
-        if any(label_key(c.name) == label_key(name) for c in classes if c is not old):
-            raise InputError(tr("There is already a class “{}”.").format(name))
+        others = [entry for entry in classes if entry is not old]
+        if namesake := next((it for it in others if label_key(it.name) == label_key(name)), None):
+            self._change_classes(others, labels=self._relabelled(self._features_of(old), namesake))
+            self.workbench.areas.pick_class(others.index(namesake))
+            told = tr("“{}” is now part of “{}”. Undo parts them again.")
+            return self.workbench.tell(told.format(old.name, namesake.name))
         keeps_label = class_list.is_numbered(classes)
         colour = old.colour
         if class_list.is_unnamed(old) and not self.workbench.sampler.area_counts.get(
             label_key(old.label)
         ):
-            colour = class_list.unused_colour((c for c in classes if c is not old), name)
+            colour = class_list.unused_colour(others, name)
         classes[position] = new = AreaClass(
             old.label if keeps_label else name, name, colour, old.code
         )

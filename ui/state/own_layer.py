@@ -80,7 +80,7 @@ def _other_fields(source: QgsVectorLayer, class_field: str, group: str) -> dict[
 
 def _cell_size(workbench: Workbench, crs: QgsCoordinateReferenceSystem) -> float:
     if workbench.sampler.stack is None:
-        raise InputError(tr("Tick a raster under Inputs first."))
+        raise InputError(tr("Tick a raster under Data first."))
     grid = workbench.sampler.stack.grid
     diagonal = QgsGeometry.fromWkt("LINESTRING({} {}, {} {})".format(*grid.bounds))
     length = moved(diagonal, crs_of(grid.crs), crs, workbench.project).length()

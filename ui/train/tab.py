@@ -106,7 +106,7 @@ class TrainTab(QWidget):
         column(settings, forms, ValidationPanel(workbench)).addStretch()
         self._pages, self._settings = Pages("train_pages"), scrolling(settings)
         self._pages.addTab(self.accuracy, tr("Confusion matrix"))
-        self._pages.addTab(Curves(workbench), tr("Learning curves"))
+        self._pages.add_on_demand(tr("Learning curves"), lambda: Curves(workbench))
         self._pages.addTab(self._settings, tr("Settings"))
         column(
             self,
