@@ -130,7 +130,7 @@ def test_a_class_that_takes_anothers_name_joins_it_until_that_is_undone(user_dra
     assert user.workbench.areas.current_class == before[2]
     codes = sorted(area[CODE_FIELD] for area in user.workbench.areas.layer.getFeatures())
     assert codes == [2, 2, 3, 3]
-    assert user.workbench.runs.model.legend.names == ("Class 2", "Class 3")
+    assert user.workbench.runs.model.legend.names == ["Class 2", "Class 3"]
     user.click("undo")
     assert user.workbench.areas.classes == before
     assert on_disk(user) == ["Class 1", "Class 1", "Class 2", "Class 2"]
