@@ -12,9 +12,9 @@ from qgis.core import (
     QgsPrintLayout,
 )
 from qgis.gui import QgsGui
-from qgis.PyQt.QtCore import QRectF, Qt
+from qgis.PyQt.QtCore import QPoint, QRectF, Qt
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QDockWidget, QScrollArea, QScrollBar, QStyle
+from qgis.PyQt.QtWidgets import QAction, QApplication, QDockWidget, QScrollArea, QScrollBar, QStyle
 
 from desk import at, colour_at, zoom_to_scene
 from dock_user import CONTROL, LEFT, wait_until
@@ -28,7 +28,8 @@ def walk(user, folder):
     user.open_dock()
     draw(user, scene)
     seen = {"canvas": stripes(user), "legend": user.workbench.runs.model.legend.colours}
-    seen |= measure_dock(user)
+    seen |= measure_dock(user) | beside_the_toolbox(user)
+    seen["help"] = read_help(user)
     seen["printed"] = use_as_a_layer(user, folder)
     user.project.write(f"{folder}/project.qgz")
     seen |= hand_off(user, scene)
@@ -131,6 +132,34 @@ def measure_dock(user):
 def scrolls_twice(area):
     inner = area.widget().findChildren(QScrollBar)
     return area.verticalScrollBar().isVisible() and any(bar.isVisible() for bar in inner)
+
+
+def beside_the_toolbox(user):
+    window = user.iface.mainWindow()
+    toolbox = window.findChild(QDockWidget, "ProcessingToolbox")
+    window.findChild(QAction, "toolboxAction").trigger()
+    wait_until(lambda: not toolbox.visibleRegion().isEmpty())
+    user.settle()
+    seen = {"height with the toolbox": window.height()}
+    user.plugin.dock.setUserVisible(True)
+    return seen
+
+
+def read_help(user):
+    """Return the line of the manual at which each tab's help opens."""
+    lines = []
+    for title in ("Data", "Draw", "Train", "Inside", "Result"):
+        user.open_tab(title)
+        user.click("help")
+        (viewer,) = (
+            it
+            for it in QApplication.topLevelWidgets()
+            if it.objectName() == "terraglass_manual" and it.isVisible()
+        )
+        user.settle()
+        lines.append(viewer.browser.cursorForPosition(QPoint(10, 10)).block().text())
+        viewer.close()
+    return lines
 
 
 def hand_off(user, scene):

@@ -16,6 +16,8 @@ def test_from_an_image_to_a_classified_scene_and_back_from_the_project(tmp_path)
     assert seen["hidden bands"] == 5
     assert seen["widest tab"] <= 380
     assert seen["least height"] <= 560  # what a screen of 768 leaves under menus and toolbars
+    assert seen["height with the toolbox"] == 768
+    assert seen["help"] == ["Data", "Draw", "Train", "Inside", "Result"]
     assert seen["scroll bar in another"] == []
     assert seen["classes in view"] >= 13
     assert seen["sample accuracy"] > 0.8
