@@ -121,7 +121,7 @@ def _status_of(workbench: Workbench) -> str:
     if run is None and not (sampler.can_train or workbench.choice.is_clustering):
         return tr("Under Draw, mark examples of at least two classes.")
     if run is None:
-        return tr("Ready to train.")
+        return tr("Ready to cluster." if workbench.choice.is_clustering else "Ready to train.")
     if run.stack is None:
         return tr("The model's rasters are not in the project.")
     if sample := sample_text(workbench):

@@ -244,3 +244,17 @@ def test_a_snapshots_own_figures_count_every_sample_though_the_model_keeps_few(
     trained.open_tab("Confusion matrix")
     wait_until(lambda: "own samples" in panel.caption.text())
     assert panel.table.matrix.reference_totals.tolist() == [60, 120, 120]
+
+
+def test_maximum_likelihood_is_chosen_by_name_and_has_no_neighbours(trained):
+    trained.choose("method", "Maximum likelihood")
+    assert not trained.widget("setting_neighbours").isEnabled()
+    trained.click("train")
+    trained.settle()
+    assert trained.workbench.runs.model.method.method == "Maximum likelihood"
+    trained.choose("setting_method", "earest neighbours")
+    assert trained.widget("setting_neighbours").isEnabled()
+    assert trained.widget("method").currentText() == METHODS["classical"].title
+    trained.enter("setting_neighbours", "9")
+    trained.choose("method", "Maximum likelihood")
+    assert trained.widget("setting_neighbours").isEnabled()

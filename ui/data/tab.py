@@ -15,7 +15,6 @@ from ...core.rasters.notes import source_notes
 from ...core.rasters.settings import FILL, MASK_VALUES, TILES
 from ..services import Services
 from ..state.lifetime import Soon
-from ..state.project_layers import raster_layers
 from ..state.records import TILINGS, Question
 from ..state.workbench import reported
 from ..widgets.basics import button, column, folded, note, tip
@@ -106,10 +105,8 @@ class DataTab(QWidget):
 
     def _summary_text(self) -> str:
         workbench, stack = self.workbench, self.workbench.sampler.stack
-        if stack is None and raster_layers(workbench.project):
-            return workbench.sampler.trouble or tr("Tick the rasters to learn from.")
         if stack is None:
-            return tr("Add a satellite scene or any raster, or try the sample project above.")
+            return workbench.sampler.trouble
         bands, derived = counted(len(stack.rasters.bands), "band"), len(stack.recipe.bands)
         bands = tr("{} and {} derived").format(bands, derived) if derived else bands
         return tr("{}, on the grid of “{}”: {}.").format(

@@ -24,7 +24,7 @@ class AccuracyPanel(LazyView):
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench, _PACE)
-        self.caption, self._matrix, self.plot = note(), MatrixView(), AgreementPlot()
+        self.caption, self._matrix, self.plot = note(name="accuracy"), MatrixView(), AgreementPlot()
         self._choices = note(name="choices")
         self.table = self._matrix.table
         self._matrix.hide()
@@ -40,11 +40,8 @@ class AccuracyPanel(LazyView):
             self.connections.add(signal, self.request)
 
     def refresh(self) -> None:
-        workbench, run, snapshot = (
-            self.workbench,
-            self.workbench.runs.current,
-            self.workbench.runs.snapshot,
-        )
+        workbench = self.workbench
+        run, snapshot = workbench.runs.current, workbench.runs.snapshot
         choices = run.choices if run and workbench.runs.is_at_end else ()
         self._choices.setText(in_dock_words("\n".join(choices)))
         self._choices.setVisible(bool(choices))
@@ -64,13 +61,18 @@ class AccuracyPanel(LazyView):
         self.plot.show_pairs(figures.pairs if figures else None)
         if figures is not None:
             lead, changed = sample_text(self.workbench), change_since(self.workbench)
-            parts = lead, scores_text(figures.label, figures.scores), changed or remark
+            parts = lead, scores_text(figures.label, figures.scores), remark, changed
             self.caption.setText(" ".join(filter(None, parts)))
         else:
-            waiting = tr("The accuracy appears here when you train.")
-            self.caption.setText("" if self.workbench.runs.current else waiting)
+            self.caption.setText(tr("The accuracy appears here when you train on areas."))
 
 
 def _remark(run: Run) -> str:
-    unchecked = run.validation.not_held_out if run.validation else ()
-    return tr("Draw another area to check {}.").format(listed(unchecked, 4)) if unchecked else ""
+    """Return what the validation adds to the matrix: unchecked classes, or the AUC of two."""
+    validation = run.validation
+    if validation and validation.not_held_out:
+        return tr("Draw another area to check {}.").format(listed(validation.not_held_out, 4))
+    if validation and validation.auc is not None:
+        text = tr("The area under the ROC curve (AUC) is {:.3f}. Chance gives 0.5.")
+        return text.format(validation.auc)
+    return ""

@@ -44,7 +44,11 @@ class MethodBox(QComboBox):
         self._entries = []
         for key, kind in choice.offered.items():
             title = tr(kind.title)
-            self.addItem(title if key == kind.key else tr("Clustering: {}").format(title))
+            self.addItem(
+                title
+                if key == kind.key
+                else tr("Clustering: {}").format(title.removesuffix(" clustering"))
+            )
             self._entries.append((key, {}))
             if kind is Classical:
                 self.addItem(tr(LIKELIHOOD))
@@ -79,6 +83,7 @@ class MethodSettings(QWidget):
         for kind, form in self._forms.items():
             form.setVisible(kind is type(method))
         self._forms[type(method)].show_values(method.get_params())
+        self._forms[type(method)].grey_out(method.idle_settings(not self._choice.is_clustering))
 
     def _set(self, name: str, value: object) -> None:
         self._choice.take_settings(self._choice.method.changed({name: value}))
@@ -88,11 +93,8 @@ class TrainTab(QWidget):
     def __init__(self, services: Services) -> None:
         super().__init__()
         workbench, self._trainer = services.workbench, services.trainer
-        self._choice, self._inputs, forms = (
-            workbench.choice,
-            workbench.inputs,
-            MethodSettings(workbench.choice),
-        )
+        self._choice, self._inputs = workbench.choice, workbench.inputs
+        forms, self._validation = MethodSettings(workbench.choice), ValidationPanel(workbench)
         methods = narrow(MethodBox(workbench.choice, forms.commit))
         why = tr("Train afresh whenever the areas or the inputs change")
         self._retrain = QCheckBox(tr("Retrain as I draw"), objectName="retrain", toolTip=why)
@@ -103,7 +105,7 @@ class TrainTab(QWidget):
         step = button("step", "", why, self._trainer.step, tr("Train one step"))
 
         self.accuracy, settings = AccuracyPanel(workbench), QWidget()
-        column(settings, forms, ValidationPanel(workbench)).addStretch()
+        column(settings, forms, self._validation).addStretch()
         self._pages, self._settings = Pages("train_pages"), scrolling(settings)
         self._pages.addTab(self.accuracy, tr("Confusion matrix"))
         self._pages.add_on_demand(tr("Learning curves"), lambda: Curves(workbench))
@@ -131,6 +133,7 @@ class TrainTab(QWidget):
         phase = self._trainer.phase
         self._pause.setText(tr("Go on") if phase is Phase.PAUSED else tr("Pause"))
         self._pause.setEnabled(phase in (Phase.TRAINING, Phase.PAUSED))
+        self._validation.setVisible(not self._choice.is_clustering)
         self._retrain.setChecked(self._choice.retrain)
         self._pages.setTabText(
             0, tr("Accuracy") if self._inputs.options.quantity else tr("Confusion matrix")

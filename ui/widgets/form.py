@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from qgis.gui import QgsCollapsibleGroupBoxBasic
@@ -53,6 +53,12 @@ class SettingsForm(QWidget):
                 field.setChecked(bool(value))
             elif not field.isModified():
                 field.setText(shown_value(value))
+
+    def grey_out(self, names: Collection[str]) -> None:
+        """Disable these settings, but none that was changed: training asks to change it back."""
+        for setting, field in self._fields.items():
+            is_changed = self._values[setting.name] != setting.default
+            field.setEnabled(setting.name not in names or is_changed)
 
     def commit(self) -> None:
         """Take what is being typed: a click on a tool button does not end the editing."""
