@@ -14,8 +14,8 @@ from .draw.places import Places
 from .handoff import Handoff
 from .inside.readout import Readout
 from .live.arranger import Arranger
+from .live.layer import park_layers, unpark_layers
 from .live.manager import LiveLayers
-from .live.parking import park_layers, unpark_layers
 from .state.area_store import AreaStore
 from .state.editor import AreaEditor
 from .state.input_guess import InputGuess

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..inputs.encoding import Encoding
 from ..methods.classical.covariance import Moments
-from ..rasters.bands import Kind
+from ..rasters.bands import Band, Kind
 from ..samples.folds import grouped_folds, groups_by_class
 from ..samples.reservoir import Reservoir
 from ..samples.samples import Samples
+from ..targets.legend import MapClass
 
 # The shares of two classes' held-out samples that are taken for each other, from which on the
 # classes overlap, and overlap badly.
@@ -20,6 +24,19 @@ _BATCH_VALUES = 1_000_000
 
 _FOLDS = 5
 _MOST_A_CLASS = 1_000
+
+
+class Signature(NamedTuple):
+    """A class's spectral signature, in the bands' own units."""
+
+    entry: MapClass
+    means: np.ndarray
+    deviations: np.ndarray
+
+    @property
+    def lines(self) -> np.ndarray:
+        """Return three rows: one standard deviation below the means, the means, and one above."""
+        return self.means + np.outer([-1, 0, 1], self.deviations)
 
 
 class Exploration:
@@ -66,6 +83,12 @@ class Exploration:
     @property
     def deviations_in_units(self) -> np.ndarray:
         return self.deviations * self._units
+
+    def signatures(self, classes: Iterable[int], bands: Sequence[Band]) -> list[Signature]:
+        """Return the signatures of the classes at these positions, in some continuous bands."""
+        columns = [self.names.index(band.name) for band in bands]
+        means, spreads = self.in_units(self.means)[:, columns], self.deviations_in_units[:, columns]
+        return [Signature(self.legend.classes[at], means[at], spreads[at]) for at in classes]
 
     def pairs(self) -> list[tuple[int, int]]:
         """Return all pairs of classes, the most often confused first."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import platform
 import threading
 from collections import deque
@@ -69,6 +70,16 @@ def _limit_blas() -> Callable[[], object]:
 
 # Our matrices are small: BLAS's own threads only fight with ours for the cores.
 SINGLE_THREADED_BLAS = BorrowedSetting(_limit_blas)
+
+
+def _pause_collection() -> Callable[[], object]:
+    was_enabled = gc.isenabled()
+    gc.disable()
+    return gc.enable if was_enabled else lambda: None
+
+
+# Thousands of short-lived shapes set off full collections, and each stops all of QGIS for 0.1 s.
+PAUSED_COLLECTION = BorrowedSetting(_pause_collection)
 
 
 def ordered_map(

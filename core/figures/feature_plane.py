@@ -140,6 +140,11 @@ class Histogram(NamedTuple):
     across: np.ndarray  # each bin's count over that of the fullest
     upward: np.ndarray
 
+    def outlines(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the bins' positions and both rows of heights, which come down to 0 at each end."""
+        centres = (np.arange(_BINS) + 0.5) / _BINS
+        return np.r_[0, centres, 1], np.pad(self.across, 1), np.pad(self.upward, 1)
+
 
 class Plane:
     """A scatter plot of two inputs.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Callable, Union
@@ -17,7 +17,7 @@ from ..inputs.stack import Stack
 from ..rasters.aligned import AlignedRasters, Bounds, RasterLike, inspect_all, inspect_optional
 from ..rasters.bands import Band, Categories, Kind
 from ..rasters.satellite.sensors import MEASURES
-from ..rasters.source import Source
+from ..rasters.source import Raster, Source
 from ..targets.legend import label_key
 from .corrections import Scaling, describe_scaling, read_scaling, rescaled
 from .input_check import check_inputs, probe
@@ -189,3 +189,23 @@ def _describe_pairs(inputs: Sequence[Band], bands: Sequence[Band], pairs: BandPa
     if in_order := [band.name for band, is_ordered in zip(bands, pairs.in_order) if is_ordered]:
         sentences.append(f"These bands are paired by their order: {listed(in_order)}.")
     return " ".join(sentences) or "Each of the model's inputs was found under its own name."
+
+
+def rasters_by_name(model: Model, candidates: Mapping[str, Raster]) -> list[str]:
+    """Return the keys of the rasters that are called as the model's were. A name may repeat."""
+    inputs = model.layer_bands
+    unused, ids = dict(candidates), []
+    seen: Counter = Counter()
+    taken: Counter = Counter()
+    for band in model.offered or inputs:
+        seen[band.layer, band.label] += 1
+        if seen[band.layer, band.label] > taken[band.layer]:
+            name = band.layer.casefold()
+            if found := next((i for i, r in unused.items() if r.title.casefold() == name), None):
+                ids.append(found)
+                taken[band.layer] += 1
+                del unused[found]
+    missing = dict.fromkeys(band.layer for band in inputs if not taken[band.layer])
+    if missing:
+        raise InputError(f"The project has no raster called {listed(missing)}.")
+    return ids

@@ -85,3 +85,32 @@ def _items(text: str) -> Iterator[tuple[str, Kind | None]]:
         name, _, suffix = item.rpartition(":")
         kind = {kind.value: kind for kind in Kind}.get(suffix.strip().lower()) if name else None
         yield name.strip() if kind else item, kind
+
+
+def band_groups(bands: Sequence[Band]) -> dict[str, list[Band]]:
+    """Return bands that can share an axis: those of one raster, or of rasters that are numbered."""
+    groups: dict[str, list[Band]] = {}
+    for band in bands:
+        if band.kind is Kind.CONTINUOUS:
+            key = (band.layer or band.label) if band.label else re.sub(r"\d+[aA]?", "#", band.layer)
+            groups.setdefault(key, []).append(band)
+    return {_group_title(members): members for members in groups.values()}
+
+
+def _group_title(bands: Sequence[Band]) -> str:
+    first, last = bands[0], bands[-1]
+    return (
+        (first.layer or first.label)
+        if first.layer == last.layer
+        else f"{first.layer} … {last.layer}"
+    )
+
+
+def telling_names(bands: Sequence[Band]) -> list[str]:
+    """Return the bands' names without the words that all of them share."""
+    words = [re.split(r"[\s_]+", band.name) for band in bands]
+    shared = set(words[0]).intersection(*words) if words[1:] else set()
+    return [
+        " ".join(it for it in own if it not in shared) or band.name
+        for own, band in zip(words, bands)
+    ]

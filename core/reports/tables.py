@@ -54,13 +54,14 @@ def matrix_table(
         share = count / totals[column] if count else 0.0
         return TableCell(shown(count) if count else "0", shade=share if row == column else -share)
 
+    table = matrix.with_totals()
     rows: list[list[str | TableCell]] = [
-        [name, *(shaded(row, column) for column in range(len(names))), shown(total)]
-        for row, (name, total) in enumerate(zip(names, matrix.map_totals))
+        [name, *(shaded(row, column) for column in range(len(names))), shown(table[row, -1])]
+        for row, name in enumerate(names)
     ]
-    if matrix.rejected.any():
-        rows.append(["Rejected", *map(shown, (*matrix.rejected, matrix.rejected.sum()))])
-    rows.append(["Total", *map(shown, (*totals, totals.sum()))])
+    margins = table[len(names) :]
+    titles = ["Rejected", "Total"][-len(margins) :]
+    rows += [[title, *map(shown, own)] for title, own in zip(titles, margins)]
     return ReportTable(["", *names, "Total"], rows, caption, 1, *axes)
 
 

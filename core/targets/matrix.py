@@ -45,6 +45,20 @@ class ErrorMatrix:
     def map_totals(self) -> np.ndarray:
         return self.counts.sum(axis=1)
 
+    def with_totals(self) -> np.ndarray:
+        """Return the counts, a row of any rejected samples, and a last row and column of totals."""
+        rejected = [self.rejected] if self.rejected.any() else []
+        rows = np.vstack([self.counts, *rejected, self.reference_totals])
+        return np.column_stack([rows, rows.sum(axis=1)])
+
+    def with_accuracies(self) -> np.ndarray:
+        """Return `with_totals`, the user's accuracies and then the producer's. NaN is blank."""
+        table, count = np.pad(self.with_totals().astype(float), (0, 1)), len(self.legend)
+        table[-1], table[:, -1] = np.nan, np.nan
+        table[:count, -1], table[-1, :count] = self.users, self.producers
+        table[-1, -1] = self.overall
+        return table
+
     @property
     def total(self) -> float:
         return float(self.reference_totals.sum())

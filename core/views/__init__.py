@@ -1,1 +1,1 @@
-"""Pictures of a model's maps and of its inputs, computed for the pixels of a view."""
+"""What the dock's live views show: maps for the pixels of a canvas, and learning curves."""

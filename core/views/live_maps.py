@@ -173,7 +173,7 @@ class ModelMaps:
 
     def _plain(self, live_map: LiveMap) -> LiveMap:
         """Return the map to paint: a quantity's output node is shown as its main map."""
-        is_value = live_map.kind is MapKind.OUTPUT and self.model.target.main_product == "values"
+        is_value = live_map.kind is MapKind.OUTPUT and self.model.target.legend is None
         return MAIN_MAP if is_value else live_map
 
     def _node(self, live_map: LiveMap, predictor: Predictor) -> Product:

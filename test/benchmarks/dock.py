@@ -181,7 +181,7 @@ def measure(user, raster: str, polygons: str, step_count: int) -> list[tuple[str
     record("Playback", [frames_a_second(user)], "frames a second")
     record("From a stroke to the changed map", answers_to_strokes(user))
     record("Pan, with the scene's own layer", pans(user))
-    for tab in ("Network", "Features"):
+    for tab in ("Network", "Scatter plot"):
         user.open_tab(tab)
         user.settle()
         record(f"Playback with the {tab} tab open", [frames_a_second(user)], "frames a second")
@@ -221,12 +221,21 @@ def measure_wide(user, folder: str) -> list[tuple[str, float, str]]:
     for _ in range(2):
         record("Timeline step", lambda: steps(user, 1))
     record("Pan", lambda: pans(user, 1))
+    for title in user.page_titles():
+        record(f"Opening {title}, and a step", lambda title=title: look_at(user, title))
     user.click("point_tool")
     for name in ("First edit, which copies the points", "Second edit"):
         record(name, lambda: user.click_map(user.canvas.center()))
     record("Renaming a class", lambda: user.services.editor.rename_class(3, "renamed"))
     record("Saving the project", lambda: user.project.write(f"{folder}/wide.qgz"))
     return rows
+
+
+def look_at(user, title: str) -> None:
+    user.open_tab(title)
+    user.wait_for_views()
+    steps(user, 1)
+    user.wait_for_views()
 
 
 def measure_actions(user, raster: str, polygons: str) -> list[tuple[str, float, str]]:

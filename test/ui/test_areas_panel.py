@@ -9,8 +9,8 @@ from sklearn.metrics import precision_score, recall_score
 from desk import at, colour_at, draw_stripes
 from dock_user import CONTROL, LEFT, PLAIN, wait_until
 from synthetic import write_areas
-from terraglass.core.rasters.bands import Band
-from terraglass.ui.draw.signatures import SignatureView, band_groups
+from terraglass.core.rasters.bands import Band, band_groups
+from terraglass.ui.draw.signatures import SignatureView
 
 
 def classes_along(user, row, columns):

@@ -6,7 +6,7 @@ import numpy as np
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QHideEvent, QKeyEvent, QShowEvent
-from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout
+from qgis.PyQt.QtWidgets import QLabel, QPushButton
 
 from ...algorithms.resources import tr
 from ...core.base.progress import Progress
@@ -14,6 +14,7 @@ from ...core.figures.feature_plane import WHOLE, Cloud, Plane, Regions, zoomed
 from ...core.samples.exclusions import is_excluded
 from ..state.workbench import Workbench
 from ..state.worker import Worker
+from ..widgets.basics import column, row
 from ..widgets.lazy_view import Choices, LazyView, Memo
 from ..widgets.painting import class_key, key_label
 from .plot_widget import Plot, PlotWidget
@@ -35,12 +36,11 @@ class FeatureSpaceView(LazyView):
         self.exclude_button = QPushButton(tr("Exclude"), clicked=self._exclude)
         self.restore_button = QPushButton(clicked=self._restore)
         self._marks, self._lassoing = SampleMarks(iface.mapCanvas()), Worker(self)
-        self._sifting = Worker(self)
         self._source: object = None
         self._cloud: Cloud | None = None
         self.selected = self._excluded = np.empty(0, dtype=bool)
-        self._zoom, self._marking = WHOLE, 0  # which rises with each selection or exclusion
-        self._memos, self._knows_exclusions = (Memo(), Memo(), Memo()), False
+        self._zoom, self._memos = WHOLE, [Memo() for _ in range(4)]
+        self._selections = self._exclusions = 0  # each rises with a change, as a key for the memos
         self._lay_out()
 
         for box in (self.across, self.upward):
@@ -56,18 +56,13 @@ class FeatureSpaceView(LazyView):
         self._check_source()
 
     def refresh(self) -> None:
-        cloud, model, predictor = (
-            self._cloud,
-            self.workbench.runs.model,
-            self.workbench.runs.predictor,
-        )
+        workbench, cloud = self.workbench, self._cloud
+        model, predictor = workbench.runs.model, workbench.runs.predictor
         names = [band.name for band in cloud.bands] if cloud else []
         # With four bands or more, the third and fourth are mostly red and near infrared.
         first = 2 if len(names) > 3 else 0
         self.across.offer(names, first)
         self.upward.offer(names, min(first + 1, len(names) - 1))
-        if self._is_editable and not self._knows_exclusions:
-            self._find_excluded()
         is_modelled = bool(cloud and model and model.encoding.bands == tuple(cloud.bands))
         self.regions.setEnabled(is_modelled)
         self._describe()
@@ -78,13 +73,18 @@ class FeatureSpaceView(LazyView):
         area, mode = self.figure.area, self.regions.currentIndex()
         size = max(int(area.width()), 20), max(int(area.height()), 20)
         shape = (self.across.currentIndex(), self.upward.currentIndex()), size, self._zoom
-        excluded, selected, marking = self._excluded, self.selected, self._marking
-        planes, clouds, regions = self._memos
+        samples, cells = workbench.sampler.samples, workbench.areas.excluded_cells
+        selected, selections, exclusions = self.selected, self._selections, self._exclusions
+        masks, planes, clouds, regions = self._memos
 
         def work(progress: Progress) -> Plot:
+            excluded = masks.get(
+                exclusions,
+                lambda: is_excluded(samples, cells) if samples else np.zeros_like(selected),
+            )
             plane = planes.get(shape, lambda: Plane(cloud, *shape))
             dots, histograms = clouds.get(
-                (plane, marking),
+                (plane, selections, exclusions),
                 lambda: (plane.dots(excluded, selected), plane.histograms(excluded)),
             )
             below = above = None
@@ -95,9 +95,10 @@ class FeatureSpaceView(LazyView):
                         (plane, mode, model.encoding, model.target),
                         lambda: Regions(plane, model, mode == _MEANS, progress),
                     ).at(predictor, progress)
-            return Plot(plane, histograms, [it for it in (below, dots, above) if it is not None])
+            pictures = [it for it in (below, dots, above) if it is not None]
+            return Plot(plane, histograms, pictures, excluded)
 
-        self.worker.submit(work, self.figure.set_plot)
+        self.worker.submit(work, self._show)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
@@ -118,22 +119,14 @@ class FeatureSpaceView(LazyView):
         self._marks.clear()
 
     def _lay_out(self) -> None:
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 4, 4, 4)
-        layout.setSpacing(4)
-        choices, footer, buttons = QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
-        for letter, box in (("x", self.across), ("y", self.upward)):
-            choices.addWidget(QLabel(letter))
-            choices.addWidget(box, 1)
-        footer.addWidget(self.status, 1)
-        footer.addWidget(self.regions, 1)
-        for button in (self.find_button, self.exclude_button, self.restore_button):
-            buttons.addWidget(button)
-        layout.addLayout(choices)
-        layout.addWidget(self.figure, 1)
-        layout.addWidget(self.key)
-        layout.addLayout(footer)
-        layout.addLayout(buttons)
+        choices = row(QLabel("x"), self.across, QLabel("y"), self.upward)
+        footer = row(self.status, self.regions)
+        for line, wide in ((choices, self.across), (choices, self.upward), (footer, self.status)):
+            line.setStretchFactor(wide, 1)
+        footer.setStretchFactor(self.regions, 1)
+        buttons = row(self.find_button, self.exclude_button, self.restore_button)
+        layout = column(self, choices, self.figure, self.key, footer, buttons, margin=4)
+        layout.setStretchFactor(self.figure, 1)
 
     @property
     def _is_editable(self) -> bool:
@@ -151,28 +144,21 @@ class FeatureSpaceView(LazyView):
             elif model and kept:
                 self._cloud = Cloud.of_model(model)
             self._excluded = np.zeros(len(source.values) if source else 0, dtype=bool)
-            self._memos, self._knows_exclusions = (Memo(), Memo(), Memo()), False
-            for worker in (self.worker, self._lassoing, self._sifting):
-                worker.cancel()
+            self._memos = [Memo() for _ in self._memos]
+            self.worker.cancel()
+            self._lassoing.cancel()
             self.key.setText(class_key(self._cloud.legend if self._cloud else None))
             self._select(self._excluded)
         self.request()
 
     def _forget_exclusions(self) -> None:
-        self._knows_exclusions = False
+        self._exclusions += 1
         self.request()
 
-    def _find_excluded(self) -> None:
-        """Find them on a thread, since `Sampler.excluded` is slow for a million samples."""
-        samples, cells = self.workbench.sampler.samples, self.workbench.areas.excluded_cells
-
-        def take(excluded: np.ndarray) -> None:
-            if cells is self.workbench.areas.excluded_cells and not self._knows_exclusions:
-                self._excluded, self._knows_exclusions = excluded, True
-                self._marking += 1
-                self.request()
-
-        self._sifting.submit(lambda progress: is_excluded(samples, cells), take)
+    def _show(self, plot: Plot) -> None:
+        self._excluded = plot.excluded
+        self.figure.set_plot(plot)
+        self._describe()
 
     def _describe(self) -> None:
         count, left_out = np.count_nonzero(self.selected), np.count_nonzero(self._excluded)
@@ -200,7 +186,7 @@ class FeatureSpaceView(LazyView):
 
     def _select(self, selected: np.ndarray) -> None:
         self.selected = selected
-        self._marking += 1
+        self._selections += 1
         self._mark()
         self.request()
 

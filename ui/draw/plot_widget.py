@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from qgis.PyQt.QtCore import QPoint, QPointF, QRectF, QSize, Qt, pyqtSignal
-from qgis.PyQt.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from qgis.PyQt.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
@@ -19,7 +19,7 @@ from ..widgets.painting import (
     draw_picture,
     faded,
     label_width,
-    polygon,
+    points_in,
     small_font,
 )
 
@@ -31,6 +31,7 @@ class Plot(NamedTuple):
     plane: Plane
     histograms: Sequence[Histogram]
     pictures: Sequence[np.ndarray]  # the lowest first
+    excluded: np.ndarray  # whether training leaves out each sample
 
 
 class PlotWidget(QWidget):
@@ -100,25 +101,15 @@ class PlotWidget(QWidget):
             draw_axes(painter, self, self.area, *(axis.ticks() for axis in self.plot.plane.axes))
             painter.setPen(QPen(MARK, 1.5))
             painter.setBrush(faded(MARK, 0.12))
-            painter.drawPolygon(polygon((point.x(), point.y()) for point in self._lasso))
+            painter.drawPolygon(QPolygonF(list(map(QPointF, self._lasso))))
 
     def _position(self, point: QPointF) -> tuple[float, float]:
         area = self.area
         return (point.x() - area.left()) / area.width(), (area.bottom() - point.y()) / area.height()
 
     def _draw_histogram(self, painter: QPainter, histogram: Histogram) -> None:
-        area, bins = self.area, len(histogram.across)
-        steps = [0, *((index + 0.5) / bins for index in range(bins)), 1]
-        above, beside = (
-            zip(steps, [0, *it.tolist(), 0]) for it in (histogram.across, histogram.upward)
-        )
+        area, (steps, across, upward) = self.area, histogram.outlines()
         painter.setPen(QPen(QColor(histogram.colour), 1))
         painter.setBrush(faded(histogram.colour, 0.3))
-        painter.drawPolygon(
-            polygon((area.left() + at * area.width(), area.top() - up * _BAND) for at, up in above)
-        )
-        painter.drawPolygon(
-            polygon(
-                (area.right() + up * _BAND, area.bottom() - at * area.height()) for at, up in beside
-            )
-        )
+        painter.drawPolygon(points_in(area, steps, 1 + across * _BAND / area.height()))
+        painter.drawPolygon(points_in(area, 1 + upward * _BAND / area.width(), steps))

@@ -14,7 +14,7 @@ from .layer import LiveLayer
 
 
 class Arranger(QObject):
-    """The retraining after a stroke does not undo what the user has arranged. Train does."""
+    """Raises and ticks the maps after Train. A retraining leaves the user's arrangement alone."""
 
     def __init__(self, workbench: Workbench, canvas: QgsMapCanvas) -> None:
         super().__init__(workbench)

@@ -16,7 +16,7 @@ _REST_MILLISECONDS = 150  # for which a model must stay the same, so that names 
 
 
 class NodeCaptions(QObject):
-    """They describe the snapshot on show."""
+    """The captions of the snapshot on show."""
 
     changed = pyqtSignal()
 

@@ -15,7 +15,7 @@ from ..state.worker import Worker
 
 
 class InputScenes(QObject):
-    """A map that the ticked inputs can no longer give is taken off the canvas."""
+    """The scenes by map. One that the ticked inputs can no longer give is taken off the canvas."""
 
     changed = pyqtSignal()
 
@@ -38,10 +38,8 @@ class InputScenes(QObject):
     def _follow(self) -> None:
         workbench, earlier = self._workbench, self._sources
         wanted = [entry for entry in workbench.maps.shown if not entry.is_of_model]
-        derived, roles = (
-            derived_maps(workbench) if wanted else {},
-            workbench.inputs.options.band_roles,
-        )
+        derived = derived_maps(workbench) if wanted else {}
+        roles = workbench.inputs.options.band_roles
         self._sources = sources = {
             entry: workbench.sampler.stack if entry.kind is MapKind.IMAGE else derived.get(entry)
             for entry in wanted

@@ -1,4 +1,4 @@
-"""A live map as a layer of the project."""
+"""A live map as a layer of the project: its rendering, its legend and its storage."""
 
 from __future__ import annotations
 
@@ -12,18 +12,29 @@ from typing import Any, Callable
 
 from qgis.core import (
     Qgis,
+    QgsColorRampLegendNode,
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
     QgsCsException,
+    QgsGradientColorRamp,
+    QgsGradientStop,
+    QgsLayerTreeGroup,
+    QgsLayerTreeLayer,
+    QgsLayerTreeModelLegendNode,
+    QgsLayerTreeNode,
+    QgsMapLayerLegend,
     QgsMapLayerRenderer,
     QgsMapToPixel,
     QgsPluginLayer,
     QgsPointXY,
+    QgsProject,
+    QgsRasterSymbolLegendNode,
     QgsReadWriteContext,
     QgsRenderContext,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtGui import QImage, QPainter
+from qgis.PyQt.QtGui import QColor, QImage, QPainter
 from qgis.PyQt.QtXml import QDomDocument, QDomNode
 
 from ...algorithms.jobs.job import thread_limit
@@ -32,17 +43,20 @@ from ...core.base.errors import CancelledError, TerraglassError
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
 from ...core.rasters.grid import Grid
+from ...core.rasters.styles import Categories, Colouring, Stretch
 from ...core.views.live_maps import MAIN_MAP, LiveMap, title_of
 from ...core.views.scene import Scene
 from ...core.views.viewport import Viewport
+from .. import PROJECT_ENTRY
 from . import LAYER_TYPE
-from .legend import LiveLegend
 
 _DENSE_PIXELS = 2_500_000  # beyond this, a dense screen gains little and playback loses much
+_MOST_SWATCHES = 60
+_PARKED = (PROJECT_ENTRY[0], "parked_layers")
 
 
 class LiveLayer(QgsPluginLayer):
-    """It draws nothing until it is given a scene, so a project loads in any order."""
+    """A layer that draws nothing until it is given a scene, so a project loads in any order."""
 
     failed = pyqtSignal(str)
 
@@ -97,9 +111,8 @@ class LiveLayer(QgsPluginLayer):
             fields, opacity, name = json.loads(node.toElement().attribute("shows"))
             self.live_map, self.given_name = LiveMap.from_list(fields), str(name)
             self.setOpacity(float(opacity))
-            self._takes_caption = (
-                ": " in self.given_name
-            )  # a layer saved without one keeps its name
+            # A layer that was saved without a caption keeps its name.
+            self._takes_caption = ": " in self.given_name
         except (ValueError, TypeError):
             return False
         return True
@@ -112,7 +125,7 @@ class LiveLayer(QgsPluginLayer):
 
 
 class _Renderer(QgsMapLayerRenderer):
-    """Made on the main thread and run on another, while the layer may be removed."""
+    """One rendering, made on the main thread and run on another. It may outlast its layer."""
 
     def __init__(self, layer: LiveLayer, context: QgsRenderContext) -> None:
         super().__init__(layer.id(), context)
@@ -182,3 +195,85 @@ def _on_layer(transform: QgsCoordinateTransform, x: float, y: float) -> tuple[fl
     except QgsCsException:
         return math.nan, math.nan
     return (point.x(), point.y()) if math.isfinite(point.x() + point.y()) else (math.nan,) * 2
+
+
+class LiveLegend(QgsMapLayerLegend):
+    """A live layer's legend, in the layer tree and in print layouts."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._entries: list[tuple[str, str]] = []  # colours and labels
+        self._is_ramp = False
+
+    def describe(self, colouring: Colouring | None) -> None:
+        """Show these colours. The layer tree is rebuilt only when they have changed."""
+        entries = []
+        if isinstance(colouring, Categories):
+            entries = [(entry.colour, entry.name) for entry in colouring.legend.classes]
+            if len(entries) > _MOST_SWATCHES:
+                rest = f"and {len(entries) - _MOST_SWATCHES:,} more"
+                entries[_MOST_SWATCHES:] = [("transparent", rest)]
+        elif isinstance(colouring, Stretch):
+            stops = colouring.stops(len(colouring.ramp))
+            entries = [(stop.colour, f"{float(f'{stop.value:.3g}'):g}") for stop in stops]
+        if entries != self._entries:
+            self._entries, self._is_ramp = entries, isinstance(colouring, Stretch)
+            self.itemsChanged.emit()
+
+    def createLayerTreeModelLegendNodes(
+        self, node: QgsLayerTreeLayer
+    ) -> list[QgsLayerTreeModelLegendNode]:
+        made = self._nodes(node)
+        for entry in made:
+            # QGIS deletes these, but its bindings do not say so for a list.
+            sip.transferto(entry, None)
+        return made
+
+    def _nodes(self, node: QgsLayerTreeLayer) -> list[QgsLayerTreeModelLegendNode]:
+        if not self._is_ramp:
+            return [QgsRasterSymbolLegendNode(node, QColor(c), text) for c, text in self._entries]
+        colours = [QColor(colour) for colour, _ in self._entries]
+        stops = [QgsGradientStop(i / (len(colours) - 1), c) for i, c in enumerate(colours)]
+        ramp = QgsGradientColorRamp(colours[0], colours[-1], False, stops[1:-1])
+        return [QgsColorRampLegendNode(node, ramp, self._entries[0][1], self._entries[-1][1])]
+
+
+def park_layers(project: QgsProject) -> None:
+    """Record each live layer in the project's properties, with its tick and its place in the tree.
+
+    The layers themselves must go when the plugin is unloaded, since their code does.
+    """
+    parked = []
+    for node in project.layerTreeRoot().findLayers():
+        if isinstance(node.layer(), LiveLayer):
+            document = QDomDocument()
+            element = document.appendChild(document.createElement("maplayer")).toElement()
+            node.layer().writeLayerXml(element, document, QgsReadWriteContext())
+            parked.append([document.toString(), node.itemVisibilityChecked(), _path_to(node)])
+    if parked:
+        project.writeEntry(*_PARKED, json.dumps(parked))
+
+
+def unpark_layers(project: QgsProject) -> None:
+    """Put the recorded layers back as they were."""
+    text, found = project.readEntry(*_PARKED)
+    if not found:
+        return
+    project.removeEntry(*_PARKED)
+    layers = []
+    for xml, is_checked, (*path, position) in json.loads(text):
+        layer, document, group = LiveLayer(), QDomDocument(), project.layerTreeRoot()
+        document.setContent(xml)
+        layer.readLayerXml(document.documentElement(), QgsReadWriteContext())
+        for index in path:  # the user may have changed the tree meanwhile
+            child = next(iter(group.children()[index:]), None)
+            group = child if isinstance(child, QgsLayerTreeGroup) else group
+        group.insertLayer(position, layer).setItemVisibilityChecked(is_checked)
+        layers.append(layer)
+    project.addMapLayers(layers, False)
+
+
+def _path_to(node: QgsLayerTreeNode) -> list[int]:
+    """Return the positions among their siblings of a node's groups, and of the node itself."""
+    parent = node.parent()
+    return [] if parent is None else [*_path_to(parent), parent.children().index(node)]

@@ -29,7 +29,7 @@ _STILL_MILLISECONDS = 120  # before a draft is refined, so that playing and trai
 
 
 class LiveLayers(QObject):
-    """The next picture is computed while the canvas composes the one before."""
+    """The live layers. Their next picture is computed while the canvas composes the one before."""
 
     ready = pyqtSignal()  # there is room for another snapshot
     layer_added = pyqtSignal(object)
@@ -37,6 +37,7 @@ class LiveLayers(QObject):
     def __init__(self, workbench: Workbench, canvas: QgsMapCanvas) -> None:
         super().__init__(workbench)
         self._workbench, self._canvas, self._project = workbench, canvas, workbench.project
+        self._maps = workbench.maps
         self.scene: Scene[ModelMaps] | None = None
         self.layers: list[LiveLayer] = []
         self.inputs, self.refiner = InputScenes(workbench), Refiner(self, self._complain)
@@ -98,9 +99,7 @@ class LiveLayers(QObject):
                 layer.failed.connect(self._complain)
                 self._hand_scene(layer)
                 self.layer_added.emit(layer)
-        self._workbench.maps.set_shown(
-            [*self._workbench.maps.shown, *(x.live_map for x in self.layers)]
-        )
+        self._maps.set_shown([*self._maps.shown, *(x.live_map for x in self.layers)])
 
     def _let_go(self, layer_ids: list[str]) -> None:
         gone = {layer.live_map for layer in self.layers if layer.id() in layer_ids}
@@ -109,24 +108,19 @@ class LiveLayers(QObject):
                 layer.scene, layer.companions, layer.canvas_viewport = None, tuple, None
         self.layers = [layer for layer in self.layers if layer.id() not in layer_ids]
         gone -= {layer.live_map for layer in self.layers}
-        self._workbench.maps.set_shown(
-            entry for entry in self._workbench.maps.shown if entry not in gone
-        )
+        self._maps.set_shown(entry for entry in self._maps.shown if entry not in gone)
 
     def _follow_shown(self) -> None:
-        workbench = self._workbench
-        if unwanted := [x.id() for x in self.layers if x.live_map not in workbench.maps.shown]:
+        if unwanted := [x.id() for x in self.layers if x.live_map not in self._maps.shown]:
             self._project.removeMapLayers(unwanted)
-        for live_map in workbench.maps.shown:
+        for live_map in self._maps.shown:
             if self.layer_of(live_map) is None:
                 self._add_layer(live_map)
         self._paint_ahead()
 
     def _add_layer(self, live_map: LiveMap) -> None:
-        run, title = (
-            self._workbench.runs.current,
-            self.scene and title_of(live_map, self.scene.maps.titles),
-        )
+        run = self._workbench.runs.current
+        title = self.scene and title_of(live_map, self.scene.maps.titles)
         layer = LiveLayer(live_map, title or live_map.name or live_map.kind.value.capitalize())
         if stack := (run and run.stack) if live_map.is_of_model else self._workbench.sampler.stack:
             _place(layer, stack)
@@ -135,11 +129,8 @@ class LiveLayers(QObject):
         insert_above_images(self._project, layer, above_live=live_map.kind is not MapKind.IMAGE)
 
     def _follow_snapshot(self) -> None:
-        run, predictor, earlier = (
-            self._workbench.runs.current,
-            self._workbench.runs.predictor,
-            self.scene,
-        )
+        runs, earlier = self._workbench.runs, self.scene
+        run, predictor = runs.current, runs.predictor
         same_stack = earlier is not None and run is not None and earlier.views.stack is run.stack
         if run is None or run.stack is None or predictor is None:
             self.scene = None
@@ -160,9 +151,9 @@ class LiveLayers(QObject):
     def _drop_lacking(self, maps: ModelMaps) -> None:
         """Remove the nodes that the model lacks. Its products may yet come, as intervals do."""
         coming = maps.model.target.products
-        self._workbench.maps.set_shown(
+        self._maps.set_shown(
             entry
-            for entry in self._workbench.maps.shown
+            for entry in self._maps.shown
             if not entry.is_of_model
             or title_of(entry, maps.titles)
             or (entry.name in coming and not entry.index)
@@ -253,12 +244,10 @@ class LiveLayers(QObject):
     def _read_view(self) -> None:
         self._viewer.cancel()
         if self.scene is None:
-            return self._workbench.maps.set_view(None)
+            return self._maps.set_view(None)
         stack = self.scene.views.stack
         viewport = self._viewport(stack)
-        self._viewer.submit(
-            lambda progress: coarse_view(stack, viewport), self._workbench.maps.set_view
-        )
+        self._viewer.submit(lambda progress: coarse_view(stack, viewport), self._maps.set_view)
 
 
 def _place(layer: LiveLayer, stack: Stack) -> None:

@@ -13,7 +13,7 @@ from .worker import Worker
 
 
 class InputGuess(QObject):
-    """It looks at the rasters first, and leaves out labels and what is mostly nodata.
+    """Guesses from the rasters' values, and leaves out labels and what is mostly nodata.
 
     Bands that are added one by one join the guess, until the user changes it or starts to work.
     """

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,9 +17,7 @@ from ...algorithms.resources import tr
 from ...core.base.defaults import EXTENSION
 from ...core.base.errors import InputError
 from ...core.base.progress import SILENT
-from ...core.base.wording import listed
-from ...core.models.matching import open_inputs
-from ...core.models.model import Model
+from ...core.models.matching import open_inputs, rasters_by_name
 from ...core.models.model_file import load_model, save_model
 from ...core.rasters.source import Raster
 from .answers import question_of
@@ -59,11 +56,8 @@ class Library(QObject):
         """Add a run of the current model on other rasters, such as another date's."""
         workbench, candidates = self._workbench, self._candidates()
         if earlier := workbench.runs.current:
-            run = Run(
-                earlier.name.partition(". ")[2],
-                earlier.model,
-                masking=workbench.inputs.options.masking,
-            )
+            name, masking = earlier.name.partition(". ")[2], workbench.inputs.options.masking
+            run = Run(name, earlier.model, masking=masking)
             connect = partial(_connected, mask=self._mask_of(run))
             ids = [layer_id for layer_id in self._ticked() if layer_id in candidates]
             self._opening.submit(
@@ -94,12 +88,13 @@ class Library(QObject):
             same_mask = run.stack and bool(run.stack.rasters.mask) == bool(self._mask_of(run))
             if known and same_mask and plain == tuple(map(candidates.get, ids)):
                 continue
-            earlier, run.stack = run.stack, None
+            new = replace(run, stack=None)
             with suppress(InputError):
-                found = ids if known else _by_name(run.model, candidates)
-                _connected(run, found, candidates, not known, self._mask_of(run))
-            if run is workbench.runs.current and run.stack is not earlier:
-                workbench.runs.select(run)
+                found = ids if known else rasters_by_name(run.model, candidates)
+                new = _connected(run, found, candidates, not known, self._mask_of(run))
+            if new.stack is not run.stack:
+                opened = ("stack", "layer_ids", "rasters", "warnings")
+                workbench.runs.update(run, **{name: getattr(new, name) for name in opened})
 
     def _opener(self, path: str) -> Callable[[], tuple[Run, InputError | None]]:
         masking = self._workbench.inputs.options.masking._replace(layer_id="", values="")
@@ -152,8 +147,7 @@ class Library(QObject):
         workbench = self._workbench
         for run in [*workbench.runs.all, *(removed for _, removed, _ in workbench.runs.removed)]:
             if run.stack and set(run.layer_ids) & set(layer_ids):
-                run.stack = None
-                workbench.runs.select(workbench.runs.current)
+                workbench.runs.update(run, stack=None)
 
     def _watch(self) -> None:
         workbench = self._workbench
@@ -171,7 +165,7 @@ def _opened(
     run = Run(Path(path).stem, load_model(path), masking=masking)
     try:
         try:
-            ids = _by_name(run.model, candidates)
+            ids = rasters_by_name(run.model, candidates)
         except InputError:
             ids = [layer_id for layer_id in ticked if layer_id in candidates]
             if not ids:
@@ -184,32 +178,10 @@ def _opened(
 def _connected(
     run: Run, ids: Sequence[str], candidates: Candidates, check: bool, mask: Raster | None = None
 ) -> Run:
-    """Return the run with its stack. Rasters that are new to it add what Classify warns of."""
+    """Return a copy of the run with a stack. New rasters add what Classify warns of."""
     rasters = tuple(run.masking.stated(candidates[layer_id]) for layer_id in ids)
     warnings = list(run.warnings)
     progress = SILENT.quiet().recording(warnings)
-    run.stack = open_inputs(run.model, rasters, mask=mask, check=check, progress=progress)
-    if tuple(ids) != run.layer_ids:
-        run.warnings = tuple(warnings)
-    run.layer_ids, run.rasters = tuple(ids), rasters
-    return run
-
-
-def _by_name(model: Model, candidates: Candidates) -> list[str]:
-    """Return the ids of the layers that are called as the model's were. A name may repeat."""
-    inputs = model.layer_bands
-    unused, ids = dict(candidates), []
-    seen: Counter = Counter()
-    taken: Counter = Counter()
-    for band in model.offered or inputs:
-        seen[band.layer, band.label] += 1
-        if seen[band.layer, band.label] > taken[band.layer]:
-            name = band.layer.casefold()
-            if found := next((i for i, r in unused.items() if r.title.casefold() == name), None):
-                ids.append(found)
-                taken[band.layer] += 1
-                del unused[found]
-    missing = dict.fromkeys(band.layer for band in inputs if not taken[band.layer])
-    if missing:
-        raise InputError(tr("The project has no raster called {}.").format(listed(missing)))
-    return ids
+    stack = open_inputs(run.model, rasters, mask=mask, check=check, progress=progress)
+    known = run.warnings if tuple(ids) == run.layer_ids else tuple(warnings)
+    return replace(run, stack=stack, layer_ids=tuple(ids), rasters=rasters, warnings=known)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Callable, NamedTuple, cast
+from typing import Any, Callable, NamedTuple, cast
 
 import numpy as np
 
 from ...core.base.settings import Choice
+from ...core.inputs.settings import DerivedInputs
 from ...core.inputs.stack import Stack
 from ...core.methods.base import Method
 from ...core.methods.snapshot import Snapshot
@@ -73,6 +74,14 @@ class Options(NamedTuple):
     def of_training(self) -> list[object]:
         """The options that change a run, though its inputs and samples stay the same."""
         return [self.smooth, self.log, self.group_field, self.block_size]
+
+    @property
+    def derived(self) -> dict[str, Any]:
+        """The settings of `DerivedInputs`, whose names in capitals are Processing's parameters."""
+        asked = DerivedInputs(
+            indices=self.index_text, band_roles=self.band_roles, context=self.context
+        )
+        return asked.get_params()
 
     @property
     def index_text(self) -> str:

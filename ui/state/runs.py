@@ -174,10 +174,10 @@ class Runs(QObject):
         if self.model is not shown:
             self.select(self.current)
 
-    def grow(self, run: Run, model: Model) -> None:
+    def grow(self, run: Run, model: Model, stack: Stack | None) -> None:
         """Take a run's newer model. The timeline follows, unless the user has moved it back."""
         following = run is self.current and self.is_at_end
-        run.model = model
+        run.model, run.stack = model, stack
         if following:
             self.position = len(model.snapshots) - 1
         if run is self.current:

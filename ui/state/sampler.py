@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.layers.rasters import keep_crs
 from ...core.base.errors import InputError, TerraglassError
-from ...core.base.parallel import memory_returned
+from ...core.base.parallel import PAUSED_COLLECTION, memory_returned
 from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
 from ...core.samples.exclusions import (
@@ -49,6 +49,7 @@ class Sampler(QObject):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self._workbench, self._worker = workbench, Worker(self)
+        self._inputs, self._areas = workbench.inputs, workbench.areas
         self._checksums = Worker(self)
         self._refresh = Soon(self, self._read)
         self._project, self._layers = Connections(self), Connections(self)
@@ -56,12 +57,12 @@ class Sampler(QObject):
         self.empty()
         self._sampled = _Reading()  # the last reading of this layer of areas that gave samples
         self._project.add(workbench.project.layersRemoved, self._forget)
-        workbench.areas.layer_changed.connect(partial(setattr, self, "_sampled", _Reading()))
-        workbench.inputs.changed.connect(self._watch)
-        workbench.areas.layer_changed.connect(self._watch)
-        workbench.inputs.options_changed.connect(self._watch)
+        self._areas.layer_changed.connect(partial(setattr, self, "_sampled", _Reading()))
+        self._inputs.changed.connect(self._watch)
+        self._areas.layer_changed.connect(self._watch)
+        self._inputs.options_changed.connect(self._watch)
         self.changed.connect(self._take_fingerprint)
-        workbench.areas.exclusions_changed.connect(self._take_fingerprint)
+        self._areas.exclusions_changed.connect(self._take_fingerprint)
 
     def empty(self) -> list[Any]:
         self.opened = OpenedStack()
@@ -86,11 +87,11 @@ class Sampler(QObject):
     @property
     def excluded(self) -> np.ndarray:
         """Whether training leaves out each of `samples`."""
-        return is_excluded(self.samples, self._workbench.areas.excluded_cells)
+        return is_excluded(self.samples, self._areas.excluded_cells)
 
     def exclude(self, chosen: np.ndarray, excluded: bool = True) -> None:
         """Leave out, or take back, the samples that a mask or indices pick."""
-        areas, cells = self._workbench.areas, cell_centres(self.samples)[chosen]
+        areas, cells = self._areas, cell_centres(self.samples)[chosen]
         areas.set_excluded_cells(with_excluded(areas.excluded_cells, cells, excluded))
 
     @property
@@ -112,23 +113,19 @@ class Sampler(QObject):
         self._by_user = False
 
     def frozen_areas(self, stack: Stack) -> FrozenAreas | None:
-        workbench = self._workbench
-        layer, field = workbench.areas.layer, workbench.areas.field
+        layer, field = self._areas.layer, self._areas.field
         if layer is None or not field:
             return None
-        return FrozenAreas(
-            layer, field, workbench.areas.classes, workbench.inputs.options, stack.grid.crs
-        )
+        return FrozenAreas(layer, field, self._areas.classes, self._inputs.options, stack.grid.crs)
 
     def _watch(self) -> None:
-        workbench = self._workbench
         self._layers.clear()
-        layer_ids = (*workbench.inputs.ids, workbench.inputs.options.mask_id)
-        for layer in filter(None, map(workbench.project.mapLayer, layer_ids)):
+        layer_ids = (*self._inputs.ids, self._inputs.options.mask_id)
+        for layer in filter(None, map(self._workbench.project.mapLayer, layer_ids)):
             # A nodata value set in the layer's properties shows only as a request to repaint.
             for signal in (layer.crsChanged, layer.nameChanged, layer.repaintRequested):
                 self._layers.add(signal, self._check_rasters)
-        if areas := workbench.areas.layer:
+        if areas := self._areas.layer:
             for signal in (
                 areas.layerModified,
                 areas.afterRollBack,
@@ -145,25 +142,20 @@ class Sampler(QObject):
             self.resample()
 
     def _forget(self, layer_ids: list[str]) -> None:
-        workbench = self._workbench
-        if {*workbench.inputs.ids, workbench.areas.layer_id, workbench.inputs.options.mask_id} & {
-            *layer_ids
-        }:
-            workbench.inputs.tick(i for i in workbench.inputs.ticked if i.layer_id not in layer_ids)
-            if workbench.areas.layer_id in layer_ids:
-                workbench.areas.use(None)
-            if workbench.inputs.options.mask_id in layer_ids:
-                workbench.inputs.set_options(mask_id="")
+        inputs, areas = self._inputs, self._areas
+        if {*inputs.ids, areas.layer_id, inputs.options.mask_id} & {*layer_ids}:
+            inputs.tick(entry for entry in inputs.ticked if entry.layer_id not in layer_ids)
+            if areas.layer_id in layer_ids:
+                areas.use(None)
+            if inputs.options.mask_id in layer_ids:
+                inputs.set_options(mask_id="")
             self.settle()
 
     def _wanted(self) -> OpenedStack:
         """Return what should be opened, or why nothing can be."""
-        workbench = self._workbench
         try:
             return OpenedStack(
-                StackRequest.of(
-                    workbench.project, workbench.inputs.ticked, workbench.inputs.options
-                )
+                StackRequest.of(self._workbench.project, self._inputs.ticked, self._inputs.options)
             )
         except InputError as error:
             return OpenedStack(refusal=error)
@@ -206,7 +198,7 @@ class Sampler(QObject):
         """Exclude the new samples of areas that were left out."""
         if reading.samples is None:
             return
-        earlier, self._sampled, areas = self._sampled, reading, self._workbench.areas
+        earlier, self._sampled, areas = self._sampled, reading, self._areas
         if earlier.samples and len(areas.excluded_cells):
             cells = carried_exclusions(
                 areas.excluded_cells, earlier.samples, earlier.ids, reading.samples, reading.ids
@@ -214,8 +206,8 @@ class Sampler(QObject):
             areas.carry_exclusions(areas.layer_id, cells)
 
     def _take_fingerprint(self) -> None:
-        samples, excluded = self.samples, self._workbench.areas.excluded_cells
-        options = self._workbench.inputs.options.of_training
+        samples, excluded = self.samples, self._areas.excluded_cells
+        options = self._inputs.options.of_training
 
         def take(fingerprint: Fingerprint | None) -> None:
             self.fingerprint = fingerprint
@@ -227,21 +219,22 @@ class Sampler(QObject):
 
     def _write_dataspaces(self, opened: OpenedStack) -> None:
         """Set the dataspaces, but only when the grouping changes, so that typed text stays."""
-        workbench = self._workbench
-        text = dataspaces_text(workbench.inputs.ticked, opened)
+        text = dataspaces_text(self._inputs.ticked, opened)
         earlier, self._dataspaces = self._dataspaces, text
         if text != earlier and (earlier or self._by_user):
-            workbench.choice.set_dataspaces(text)
+            self._workbench.choice.set_dataspaces(text)
 
 
 def _read_samples(stack: Stack, frozen: FrozenAreas | None, progress: Progress) -> _Reading:
     reading = _Reading()
+    if frozen is None:
+        return reading
     try:
-        areas = frozen.read(progress) if frozen else None
-        if frozen is None or areas is None or not areas.labels:
-            return reading
-        reading = _Reading(None, areas.labels, areas.ids or ())
-        with memory_returned():
+        with memory_returned(), PAUSED_COLLECTION:
+            areas = frozen.read(progress)
+            if not areas.labels:
+                return reading
+            reading = _Reading(None, areas.labels, areas.ids or ())
             return reading._replace(samples=frozen.sample(stack, areas, progress))
     except TerraglassError as error:
         return reading._replace(trouble=str(error))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qgis.core import QgsProject
 
@@ -28,9 +28,7 @@ class StackRequest(NamedTuple):
     rasters: tuple[Raster, ...] = ()
     skipped: tuple[tuple[int, ...], ...] = ()  # for each raster, the numbers of its unticked bands
     mask: Raster | None = None
-    indices: str = ""
-    band_roles: str = ""
-    context: str = ""
+    derived: Mapping[str, Any] = Options().derived
     terrain: Raster | None = None
 
     @classmethod
@@ -44,9 +42,7 @@ class StackRequest(NamedTuple):
             tuple(rasters.values()),
             tuple(entry.skipped for entry in inputs),
             mask_of(project, options.masking),
-            options.index_text,
-            options.band_roles,
-            options.context,
+            options.derived,
             rasters.get(options.terrain_id),
         )
 
@@ -69,15 +65,9 @@ def open_stack(request: StackRequest) -> OpenedStack:
         bands = _ticked_bands(request) if any(request.skipped) else ""
         layers = Stack.open(request.rasters, bands=bands, mask=request.mask)
         _ask_about_classes(layers)
-        opened = opened._replace(
-            bands=bands, indices=tuple(available_indices(layers, request.band_roles, may_ask=True))
-        )
-        stack = layers.with_derived(
-            indices=request.indices,
-            band_roles=request.band_roles,
-            context=request.context,
-            terrain=request.terrain,
-        )
+        indices = available_indices(layers, request.derived["band_roles"], may_ask=True)
+        opened = opened._replace(bands=bands, indices=tuple(indices))
+        stack = layers.with_derived(terrain=request.terrain, **request.derived)
     except InputError as error:
         return opened._replace(refusal=error)
     warnings = list(stack.warnings)

@@ -14,7 +14,6 @@ from ...core.base.errors import InputError, TerraglassError
 from ...core.methods.committee.automatic import AutomaticMethod
 from ...core.models.model import Model
 from ...core.models.resuming import Resume
-from ...core.targets.target import QUANTITY
 from ...core.validation.snapshot_scores import held_out_pairs
 from ...core.validation.training import Training
 from .lifetime import AtEnd
@@ -49,7 +48,7 @@ class Trainer(QObject):
         self._task: TrainingTask | None = None
         self._tasks: list[TrainingTask] = []  # stopped ones too, until their threads have left
         self._deferred: Callable[[], None] | None = None
-        self._started_on: tuple[object, object] = (None, None)
+        self._started_on: object = None  # the samples as they were when the job began
         self._published: Model | None = None  # the job's model that the run was last given
         self._restyled: list[ClassChanges] = []  # since the job began
         self._poll = QTimer(self)
@@ -104,23 +103,16 @@ class Trainer(QObject):
         self._tasks = []
 
     def _retrain(self) -> None:
-        workbench = self._workbench
-        wanted = (
-            workbench.choice.retrain
-            and workbench.sampler.can_train
-            and not self._sampler.is_reading
-        )
-        if wanted and not (workbench.choice.is_clustering or self._is_deliberate()):
+        choice, sampler = self._workbench.choice, self._sampler
+        wanted = choice.retrain and sampler.can_train and not sampler.is_reading
+        if wanted and not (choice.is_clustering or self._is_deliberate()):
             self._begin(partial(self._fresh_job, automatic=True))
 
     def _is_deliberate(self) -> bool:
         """Return whether the user has just started a run on the samples as they are."""
-        job, workbench = self._job, self._workbench
-        return (
-            job is not None
-            and self._started_on[0] is workbench.sampler.samples
-            and self._started_on[1] is workbench.areas.excluded_cells
-        )
+        job, excluded = self._job, self._workbench.areas.excluded_cells
+        is_alike = self._started_on is self._sampler.samples
+        return job is not None and is_alike and job.excluded_cells is excluded
 
     def _catch_up(self) -> None:
         deferred, self._deferred = self._deferred, None
@@ -141,29 +133,27 @@ class Trainer(QObject):
             self._job = make_job()
         except TerraglassError as error:
             return self._fail(str(error), aloud=True)
-        self._started_on = self._workbench.sampler.samples, self._workbench.areas.excluded_cells
+        self._started_on = self._sampler.samples
         if paused:
             self._job.paused.set()
         self.trouble = ""
         self._work()
 
     def _fresh_job(self, automatic: bool = False) -> TrainingJob:
-        workbench = self._workbench
+        workbench, sampler = self._workbench, self._sampler
         method, clusterer = workbench.choice.method, workbench.choice.is_clustering
-        if (workbench.sampler.trouble and not clusterer) or workbench.sampler.stack is None:
-            raise InputError(
-                workbench.sampler.trouble or tr("Tick at least one raster under Data.")
-            )
-        if workbench.sampler.samples is None and not method.labels_optional:
+        if (sampler.trouble and not clusterer) or sampler.stack is None:
+            raise InputError(sampler.trouble or tr("Tick at least one raster under Data."))
+        if sampler.samples is None and not method.labels_optional:
             raise InputError(tr("Draw areas of at least two classes, or choose a layer of them."))
         return TrainingJob(
             method,
-            workbench.sampler.stack,
-            workbench.sampler.opened.request.rasters,
+            sampler.stack,
+            sampler.opened.request.rasters,
             workbench.inputs.ids,
             workbench.inputs.options.masking,
             workbench.inputs.options,
-            None if clusterer else workbench.sampler.samples,
+            None if clusterer else sampler.samples,
             workbench.areas.excluded_cells,
             automatic=automatic,
             areas_id=workbench.areas.layer_id,
@@ -172,14 +162,15 @@ class Trainer(QObject):
     def _resumed_job(self) -> TrainingJob:
         workbench = self._workbench
         run, stack = workbench.runs.with_stack()
-        if (run.model.target.kind == QUANTITY) != workbench.inputs.options.quantity:
+        if (run.model.target.legend is None) != workbench.inputs.options.quantity:
             needed = tr("This model predicts {}. Choose a field of that kind under Draw.")
             raise InputError(needed.format(tr(run.model.target.description)))
         resume = Resume(run.model, run.model.snapshots[workbench.runs.position].epoch)
         areas = self._sampler.frozen_areas(stack) if workbench.sampler.area_counts else None
         if areas is None and not run.model.method.labels_optional:
             raise InputError(tr("Draw areas to go on with, or choose a layer of them."))
-        run.kept, is_automatic = True, isinstance(workbench.choice.method, AutomaticMethod)
+        workbench.runs.update(run, kept=True)
+        is_automatic = isinstance(workbench.choice.method, AutomaticMethod)
         return TrainingJob(
             resume.settled(run.model.method if is_automatic else workbench.choice.method),
             stack,
@@ -230,10 +221,10 @@ class Trainer(QObject):
         if model is not None and model is not self._published:
             self._published, model = model, reduce(restyled_model, self._restyled, model)
             if self._run is None:
-                self._add_run(job, Run(job.method.name, model, stack=stack, method=job.method))
+                self._run = job.as_run(model, stack)
+                workbench.runs.add(self._run)
             else:
-                self._run.stack = stack
-                workbench.runs.grow(self._run, model)
+                workbench.runs.grow(self._run, model, stack)
         if self._run and len(job.warnings) != len(self._run.warnings):
             workbench.runs.update(self._run, warnings=tuple(job.warnings))
         if self._task:
@@ -241,19 +232,14 @@ class Trainer(QObject):
         if validating:
             self._enter(Phase.VALIDATING)
 
-    def _add_run(self, job: TrainingJob, run: Run) -> None:
-        run.layer_ids, run.rasters = job.layer_ids, job.rasters
-        run.samples, run.kept = job.samples, not job.automatic
-        run.branched_at = job.resume.epoch if job.resume else None
-        self._run = run
-        run.fingerprint, run.masking, run.areas_id = job.fingerprint, job.masking, job.areas_id
-        self._workbench.runs.add(run)
-
     def _finish_run(self, run: Run, result: Training) -> None:
-        if result.validation:
-            run.validation = reduce(restyled_validation, self._restyled, result.validation)
-            run.pairs = held_out_pairs(result.samples, result.validation)
-        self._workbench.runs.update(run, samples=result.samples, choices=result.choices)
+        samples, validation, pairs = result.samples, result.validation, None
+        if validation:
+            pairs = held_out_pairs(samples, validation)
+            validation = reduce(restyled_validation, self._restyled, validation)
+        self._workbench.runs.update(
+            run, samples=samples, validation=validation, pairs=pairs, choices=result.choices
+        )
 
     def _check_run(self) -> None:
         if self._run and (self._run not in self._workbench.runs.all or self._run.stack is None):

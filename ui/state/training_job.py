@@ -26,7 +26,7 @@ from ...core.samples.samples import Samples
 from ...core.validation.clustering import with_cluster_count
 from ...core.validation.training import Training, TrainingRun
 from .project_layers import FrozenAreas
-from .records import Masking, Options
+from .records import Masking, Options, Run
 
 
 @dataclass(eq=False)
@@ -99,6 +99,23 @@ class TrainingJob:
     def validating(self) -> bool:
         return self._run is not None and self._run.validating
 
+    def as_run(self, model: Model, stack: Stack | None) -> Run:
+        """Return the run that shows this job's first model."""
+        return Run(
+            self.method.name,
+            model,
+            self.layer_ids,
+            stack,
+            self.samples,
+            branched_at=self.resume.epoch if self.resume else None,
+            masking=self.masking,
+            kept=not self.automatic,
+            rasters=self.rasters,
+            fingerprint=self.fingerprint,
+            areas_id=self.areas_id,
+            method=self.method,
+        )
+
     def _stack_for(self, model: Model) -> Stack:
         """Return the stack with any inputs that the automatic method has added."""
         stack = self.newest[1] if self.newest else self.stack
@@ -115,7 +132,10 @@ class TrainingJob:
 
 
 class TrainingTask(QgsTask):
-    """Only the dock stops it: QGIS cancels tasks on Quit, before the user can take that back."""
+    """A job's turn on a thread.
+
+    Only the dock stops it, since QGIS cancels tasks on Quit before the user can take that back.
+    """
 
     def __init__(self, job: TrainingJob) -> None:
         flags = QgsTask.Flags(QgsTask.Flag.CancelWithoutPrompt)

@@ -9,6 +9,7 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
 from ...core.figures.feature_plane import Axis
+from ...core.figures.plots import TRAINING_COLOUR
 from ...core.rasters.bands import Band
 from ..widgets.basics import tip
 from ..widgets.painting import (
@@ -18,7 +19,7 @@ from ..widgets.painting import (
     ink_of,
     label_width,
     point_at,
-    polygon,
+    points_in,
     small_font,
 )
 
@@ -43,15 +44,14 @@ class AgreementPlot(QWidget):
         ticks = axis.ticks()
         area = QRectF(self.rect()).adjusted(line + label_width(self, ticks), 3, -6, -2 * line - 4)
         x, y = axis.positions(self.pairs).T
-        dots = zip(area.left() + x * area.width(), area.bottom() - y * area.height())
         with QPainter(self) as painter:
             painter.fillRect(area, faded("grey", 0.1))
             draw_axes(painter, self, area, ticks, ticks)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.drawLine(point_at(area, 0, 0), point_at(area, 1, 1))
             size, opacity = (5, 0.65) if len(x) < 400 else (3, 0.45)
-            painter.setPen(QPen(faded("#3b8fe0", opacity), size, cap=Qt.PenCapStyle.RoundCap))
-            painter.drawPoints(polygon(dots))
+            painter.setPen(QPen(faded(TRAINING_COLOUR, opacity), size, cap=Qt.PenCapStyle.RoundCap))
+            painter.drawPoints(points_in(area, x, y))
             painter.setPen(ink_of(self))
             below = QRectF(area.left(), self.height() - line, area.width(), line)
             painter.drawText(below, CENTRED, tr("Predicted"))

@@ -31,7 +31,7 @@ class MatrixTable(QAbstractTableModel):
         self._titles: tuple[list[str], list[str]] = ([], [])  # of the columns, and of the rows
 
     def show(self, matrix: ErrorMatrix | None) -> None:
-        cells = _with_margins(matrix) if matrix else np.empty((0, 0))
+        cells = matrix.with_accuracies() if matrix else np.empty((0, 0))
         same = matrix and self.matrix and matrix.legend == self.matrix.legend
         if same and cells.shape == self._cells.shape:
             self.matrix, self._cells = matrix, cells
@@ -108,15 +108,6 @@ class MatrixView(QWidget):
     def show_matrix(self, matrix: ErrorMatrix | None) -> None:
         self.table.show(matrix)
         self.setVisible(matrix is not None)
-
-
-def _with_margins(matrix: ErrorMatrix) -> np.ndarray:
-    """Return the counts, any rejected samples, the totals and the accuracies. NaN is blank."""
-    rows = [np.column_stack([matrix.counts, matrix.map_totals, matrix.users])]
-    if matrix.rejected.any():
-        rows.append(np.r_[matrix.rejected, matrix.rejected.sum(), np.nan])
-    rows.append(np.r_[matrix.reference_totals, matrix.total, np.nan])
-    return np.vstack([*rows, np.r_[matrix.producers, np.nan, matrix.overall]])
 
 
 def _class_titles(legend: Legend) -> tuple[list[str], list[str]]:

@@ -94,6 +94,12 @@ def point_at(area: QRectF, x: float, y: float) -> QPointF:
     return QPointF(area.left() + x * area.width(), area.bottom() - y * area.height())
 
 
+def points_in(area: QRectF, x: np.ndarray, y: np.ndarray) -> QPolygonF:
+    """Return the places of many positions, as `point_at` does of one."""
+    across, down = area.left() + x * area.width(), area.bottom() - y * area.height()
+    return QPolygonF(list(map(QPointF, across.tolist(), down.tolist())))
+
+
 def draw_axes(
     painter: QPainter, widget: QWidget, area: QRectF, across: Ticks, upward: Ticks
 ) -> None:
