@@ -102,7 +102,7 @@ class TerraglassPlugin:
         self._built_dock().setUserVisible(shown)
 
     def _restore(self, *document: object) -> None:
-        if QgsProject.instance().readEntry(*PROJECT_ENTRY)[1]:
+        if QgsProject.instance().entryList(PROJECT_ENTRY[0], ""):
             self._built_dock().services.restore()
 
 

@@ -1,13 +1,14 @@
-"""Work on the whole scene goes to the Processing algorithms, and so into their history."""
+"""The dock's choices as the parameters of Processing tools, and those tools' dialogs."""
 
 from __future__ import annotations
 
+import uuid
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsProcessing, QgsProcessingUtils
+from qgis.core import QgsProcessing
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtWidgets import QDialog
@@ -28,6 +29,7 @@ from ..core.samples.samples import Samples
 from ..core.samples.vector_file import VectorFile
 from ..core.views.live_maps import MAIN_MAP, LiveMap, MapKind
 from .live.input_scenes import derived_maps
+from .state.history import history_folder
 from .state.library import Library
 from .state.lifetime import AtEnd
 from .state.records import TILINGS, Masking, Run
@@ -98,14 +100,14 @@ class Handoff(QObject):
         if samples is None or not workbench.sampler.excluded.any():
             return self.open(algorithm, parameters)
         # No layer of the project holds just the samples in use, so they go as points.
-        path = QgsProcessingUtils.generateTempFilename("samples_in_use.gpkg")
+        path = history_folder() / uuid.uuid4().hex[:16] / "samples_in_use.gpkg"
         parameters |= {
-            "TRAINING": path,
+            "TRAINING": str(path),
             field: fields.VALUE_FIELD if options.quantity else fields.CLASS_FIELD,
             "GROUP_FIELD": "" if samples.group_noun == "area" else fields.GROUP_FIELD,
             "BLOCK_SIZE": None,
         }
-        write = partial(_write_points, samples, workbench.areas.excluded_cells, Path(path))
+        write = partial(_write_points, samples, workbench.areas.excluded_cells, path)
         self._worker.submit(write, lambda _: self.open(algorithm, parameters), workbench.warn)
 
     def _cluster(self, method: Method) -> None:

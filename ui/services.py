@@ -62,6 +62,7 @@ class Services(QObject):
             workbench.areas.exclusions_changed,
             workbench.choice.changed,
             workbench.runs.changed,
+            workbench.results.changed,
         ):
             signal.connect(self._mark_unsaved)
 
@@ -122,11 +123,13 @@ class Services(QObject):
         """Write the state. One that could not be read, such as a newer one, yields only to work."""
         workbench = self.workbench
         stored = workbench.project.readEntry(*PROJECT_ENTRY)[1]
-        used = workbench.runs.all or workbench.areas.layer_id
-        if used or ((workbench.inputs.ticked or stored) and not self._unreadable):
+        if self._has_work() or ((workbench.inputs.ticked or stored) and not self._unreadable):
             write_state(workbench)
 
     def _mark_unsaved(self, *signal_arguments: object) -> None:
+        if not self._quiet and self._has_work():
+            self.workbench.project.setDirty(True)
+
+    def _has_work(self) -> bool:
         workbench = self.workbench
-        if not self._quiet and (workbench.runs.all or workbench.areas.layer_id):
-            workbench.project.setDirty(True)
+        return bool(workbench.runs.all or workbench.areas.layer_id or any(workbench.results.ids))

@@ -11,7 +11,7 @@ from ...core.base.map_options import ValidationSampleOptions
 from ..base import Algorithm, Group
 from ..jobs.vector_output import points_output, write_table
 from ..parameters import common as shared
-from ..parameters.assessment import class_map, class_map_from, optional_layer
+from ..parameters.assessment import class_map, class_map_from, optional_layer, training_geometries
 from ..resources import tr
 
 if TYPE_CHECKING:
@@ -41,6 +41,12 @@ class ValidationSample(Algorithm):
                 "labels, and then new ones. The target and the number apply to all together.",
                 optional=True,
             ),
+            shared.features(
+                "TRAINING",
+                "Training areas",
+                "No point is drawn in these, since Assess accuracy would leave it out.",
+                optional=True,
+            ),
             points_output("OUTPUT", "Validation points", "Cell centres, in random order."),
             QgsProcessingOutputNumber("POINTS", tr("Number of points")),
         ]
@@ -51,6 +57,7 @@ class ValidationSample(Algorithm):
         source = class_map_from(job, "MAP", job.progress.part(0, 0.25), measured=True)
         options = ValidationSampleOptions(**job.options(ValidationSampleOptions))
         earlier = optional_layer(job, "EARLIER", source.grid.crs, job.progress.part(0.25, 0.25))
-        points = draw_sample(source, options, earlier, job.progress.part(0.25, 0.9))
+        training = training_geometries(job, source.grid.crs, job.progress.part(0.25, 0.25))
+        points = draw_sample(source, options, earlier, job.progress.part(0.25, 0.9), training)
         write_table(job, "OUTPUT", points, job.progress.part(0.9, 1))
         return {"POINTS": len(points)}

@@ -74,19 +74,22 @@ def validation_sample(
     output: PathLike | None = None,
     *,
     earlier: PathLike | None = None,
+    training: PathLike | None = None,
     progress: Progress = SILENT,
     **settings: Any,
 ) -> Table:
     """Draw stratified random points to label, and write them to `output` if it is given.
 
-    `settings` are `ValidationSampleOptions`.
+    No point is drawn in the `training` areas. `settings` are `ValidationSampleOptions`.
     """
     options = ValidationSampleOptions(**settings)
     options.checked_settings()
     file = None if output is None else _vector_file(Path(output))
-    refuse_overwriting(filter(None, [output]), map(str, filter(None, [earlier])))
+    refuse_overwriting(filter(None, [output]), map(str, filter(None, [earlier, training])))
     source = ClassMap.open(classified, progress=progress.part(0, 0.3), measured=True)
-    points = draw_sample(source, options, _layer(earlier, source.grid.crs), progress.part(0.3, 1))
+    crs, drawing = source.grid.crs, progress.part(0.3, 1)
+    trained = geometries_in(_layer(training, crs))
+    points = draw_sample(source, options, _layer(earlier, crs), drawing, trained)
     if file:
         with Staging() as staging:
             file.write(points, staging)

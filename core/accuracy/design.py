@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Callable, NamedTuple
 
 import numpy as np
@@ -14,11 +15,12 @@ from ..base.errors import InputError
 from ..base.limits import POINTS
 from ..base.map_options import ValidationSampleOptions
 from ..base.progress import SILENT, Progress
-from ..base.wording import counted, percent
+from ..base.wording import counted, listed, percent
 from ..rasters.class_map import ClassMap
 from ..rasters.grid import Window
 from ..rasters.windows import map_windows
 from ..samples.areas import areas_in
+from ..samples.footprint import Footprint
 from ..samples.reservoir import lottery_tickets
 from ..samples.table import Table
 from ..samples.vector_file import FeatureSource
@@ -27,6 +29,44 @@ from .estimation import Z_95
 from .overlay import overlay
 from .reference import cell_coordinates, first_at_each_place
 from .weighting import STRATUM_AREA_FIELDS, STRATUM_FIELD, WEIGHT_FIELD, Design, recorded_strata
+
+_CELL_BYTES = 96  # that drawing needs for each cell of a window
+
+
+class SamplingFrame:
+    """The cells of a map that may be drawn: all but those in the training areas."""
+
+    def __init__(
+        self, source: ClassMap, training: Sequence[bytes] = (), progress: Progress = SILENT
+    ) -> None:
+        self._source, size = source, source.stack.window_size(_CELL_BYTES)
+        one_class = np.zeros(len(training), int)
+        self._trained = Footprint(training, one_class, source.grid, size, progress)
+        self._windows = set(self._trained.windows)
+        self.cells, self.hectares = source.cells.copy(), source.hectares.copy()  # by class
+        stream = map_windows(self._trained_in, self._trained.windows, progress)
+        with closing(source), closing(stream):
+            for _, (cells, hectares) in stream:
+                self.cells -= cells
+                self.hectares -= hectares
+
+    def positions(self, window: Window) -> np.ndarray:
+        """Return the map's `positions`, with the training areas as nodata."""
+        positions = self._source.positions(window)
+        if window in self._windows:
+            positions[self._covered(window)] = len(self.cells)
+        return positions
+
+    def _covered(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        covered = self._trained.covered(window)
+        return covered.rows - window.row, covered.columns - window.column
+
+    def _trained_in(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Return the cells and the hectares of each class that the training areas cover."""
+        covered, bins = self._covered(window), len(self.cells) + 1
+        found = self._source.positions(window)[covered]
+        hectares = np.bincount(found, self._source.cell_areas.of(window)[covered], bins)
+        return np.bincount(found, minlength=bins)[:-1], hectares[:-1]
 
 
 class EarlierSample(NamedTuple):
@@ -133,14 +173,16 @@ def draw_points(
     seed: int = 0,
     progress: Progress = SILENT,
     earlier: EarlierSample | None = None,
+    frame: SamplingFrame | None = None,
 ) -> Table:
     """Return cell centres in random order, so that labelling may stop early and still be fair.
 
     The points of an `earlier` sample come first, with their labels, and count towards `sizes`.
+    A class's points stand for all of it, also for any part outside the `frame`.
     """
     POINTS.check(int(sizes.sum()), "The sample")
     earlier = earlier or EarlierSample.empty()
-    cells, strata = _draw_cells(source, sizes, seed, progress)
+    cells, strata = _draw_cells(source, frame or SamplingFrame(source), sizes, seed, progress)
     unused = ~np.isin(cells, earlier.cells)
     cells, strata = cells[unused], strata[unused]
     needed = _ranks(strata) < (sizes - earlier.sizes(source))[strata]
@@ -164,36 +206,47 @@ def draw_sample(
     options: ValidationSampleOptions,
     earlier_layer: FeatureSource | None = None,
     progress: Progress = SILENT,
+    training: Sequence[bytes] = (),
 ) -> Table:
     """Return a validation sample of `count` points, or else of enough for `target_error`.
 
-    It starts with the points of `earlier_layer`, which is in the map's CRS.
+    It starts with the points of `earlier_layer`, and no new one lies in a `training` geometry.
+    Both are in the map's CRS.
     """
+    frame = SamplingFrame(source, training, progress.part(0, 0))
+    if not frame.cells.any():
+        raise InputError(f"The training areas cover all of “{source.name}”, so no point is left.")
+    if (covered := (source.cells > 0) & (frame.cells == 0)).any():
+        progress.warn(
+            f"The training areas cover all of {listed(np.array(source.legend.names)[covered])} on "
+            "the map, so no point is drawn there."
+        )
+    free = replace(source, cells=frame.cells)
     earlier = EarlierSample.on(source, earlier_layer) if earlier_layer else EarlierSample.empty()
     held, fewest, accuracy = earlier.sizes(source), options.min_per_class, options.expected_accuracy
     if options.count:
-        sizes = sizes_for_total(source, options.count, fewest, held)
+        sizes = sizes_for_total(free, options.count, fewest, held)
     else:
-        sizes = sizes_for_error(source, options.target_error, accuracy, fewest, held)
+        sizes = sizes_for_error(free, options.target_error, accuracy, fewest, held)
     if sizes.sum() <= held.sum():
         raise InputError(
             f"The earlier sample already has {counted(int(held.sum()), 'point')}, so there are "
             "none to add. Lower TARGET_ERROR, or give the new total as COUNT."
         )
-    points = draw_points(source, sizes, options.seed, progress, earlier)
+    points = draw_points(source, sizes, options.seed, progress, earlier, frame)
     for name, size, share in zip(source.legend.names, sizes, source.shares):
         progress.log(f"“{name}” covers {percent(share)} and gets {counted(size, 'point')}.")
     added = f", of which {len(points) - held.sum():,} are new" if earlier_layer else ""
     progress.log(
         f"The sample has {counted(len(points), 'point')}{added}. It should measure the overall "
-        f"accuracy to ± {100 * Z_95 * expected_error(source, sizes, accuracy):.1f} "
+        f"accuracy to ± {100 * Z_95 * expected_error(free, sizes, accuracy):.1f} "
         "percentage points, with 95 % confidence."
     )
     return points
 
 
 def _draw_cells(
-    source: ClassMap, sizes: np.ndarray, seed: int, progress: Progress
+    source: ClassMap, frame: SamplingFrame, sizes: np.ndarray, seed: int, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return cells and their strata: those with the lowest random ticket for their area.
 
@@ -203,18 +256,18 @@ def _draw_cells(
     # Only tickets below these bars are kept. Too few pass less than once in 10^12 draws.
     generous = sizes + 8 * np.sqrt(sizes) + 30
     with np.errstate(divide="ignore"):
-        bars = np.where(generous < source.cells, generous / source.hectares * 2.0**64, np.inf)
+        bars = np.where(generous < frame.cells, generous / frame.hectares * 2.0**64, np.inf)
     bars = np.append(bars, 0)
 
     def candidates(window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows = np.arange(window.row, window.row + window.height)[:, None]
         cells = rows * source.grid.width + np.arange(window.column, window.column + window.width)
         keys = lottery_tickets(cells, seed) / source.cell_areas.of(window)
-        strata = source.positions(window)
+        strata = frame.positions(window)
         passed = keys < bars.take(strata)
         return cells[passed], strata[passed], keys[passed]
 
-    windows = source.stack.windows(extra_bytes=96)
+    windows = source.stack.windows(_CELL_BYTES)
     with closing(source), closing(map_windows(candidates, windows, progress)) as stream:
         cells, strata, keys = map(np.concatenate, zip(*(found for _, found in stream)))
     order = np.lexsort((keys, strata))

@@ -9,6 +9,7 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.wording import listed
 from ..rasters.ground import HECTARES, AreaUnit
+from ..targets.legend import Legend
 from ..targets.matrix import ErrorMatrix
 from .estimation import Estimate, WeightedSample
 from .overlay import ON_NODATA, Overlay
@@ -50,7 +51,7 @@ def infer(
     mapped = np.where(outcomes >= 0, pairing.of_map[np.maximum(outcomes, 0)], -1)
     usable = (mapped >= 0) & (reference >= 0)
     if design:
-        strata = recorded_strata(design, features)
+        strata = _with_class_names(recorded_strata(design, features), legend, mapped)
     else:
         features, mapped, reference, outcomes, usable = (
             array[usable] for array in (features, mapped, reference, outcomes, usable)
@@ -82,6 +83,21 @@ def infer(
         by_feature,
         _cautions(strata, usable, outcomes == ON_NODATA, total, whole),
     )
+
+
+def _with_class_names(strata: Strata, legend: Legend, mapped: np.ndarray) -> Strata:
+    """Name each stratum after the class with its code, if most of its points lie in that class.
+
+    The points may have been drawn on another map, where the code meant something else.
+    """
+    names = list(strata.names)
+    for position, entry in enumerate(legend.classes):
+        if str(entry.code) in strata.names:
+            stratum = strata.names.index(str(entry.code))
+            own = mapped[(strata.of_points == stratum) & (mapped >= 0)]
+            if 2 * np.count_nonzero(own == position) > len(own):
+                names[stratum] = entry.name
+    return strata._replace(names=names)
 
 
 def _points(found: Overlay) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.rows import squared_distances
 from ..base.settings import AutoInteger
-from ..targets.legend import Legend, numbered_legend
+from ..targets.legend import Legend, legend_of_clusters
 from ..targets.target import CLUSTERS
 from .base import Method, TrainingData, scaling_setting
 from .prototypes.geometry import cluster_means, nearest, squared_norms
@@ -85,8 +84,7 @@ class KMeans(Method):
         return PrototypePredictor(snapshot, feature_count, class_count)
 
     def cluster_legend(self, snapshot: Snapshot) -> Legend:
-        classes = numbered_legend(range(1, len(snapshot.arrays["prototypes"]) + 1)).classes
-        return Legend(tuple(replace(entry, name=f"Cluster {entry.code}") for entry in classes))
+        return legend_of_clusters(len(snapshot.arrays["prototypes"]))
 
 
 def useful_cluster_count(features: np.ndarray, seed: int = 0, progress: Progress = SILENT) -> int:

@@ -15,6 +15,11 @@ _PALETTE = (
     "#3b7dd8", "#f2a93b", "#3d9a57", "#d6453d", "#8e63c2", "#8c5a3c", "#ec8fc7", "#8a8f98",
     "#b9cc3e", "#36c2cf", "#1f3f8f", "#f5e06e", "#1c5c37", "#8f1d40", "#c3b1ec", "#d9b48f",
 )  # fmt: skip
+# ColorBrewer's Set3. It is paler, so that no cluster has to give up its colour to a named class.
+_CLUSTER_PALETTE = (
+    "#8dd3c7", "#ffffb3", "#bebada", "#fb8072", "#80b1d3", "#fdb462", "#b3de69", "#fccde5",
+    "#d9d9d9", "#bc80bd", "#ccebc5", "#ffed6f",
+)  # fmt: skip
 # A land-cover map with pink water is misread at a glance. Each entry is the beginnings of English
 # words, and the places in the palette that suit them.
 _CONVENTIONS = (
@@ -41,9 +46,13 @@ def rgb_bytes(colours: Sequence[str]) -> np.ndarray:
 def default_colour(position: int) -> str:
     if position < len(_PALETTE):
         return _PALETTE[position]
-    # Steps of the golden ratio keep any number of hues apart.
-    rgb = colorsys.hls_to_rgb(position * 0.618034 % 1, 0.38 + 0.14 * (position % 3), 0.62)
-    return hex_colour(round(255 * channel) for channel in rgb)
+    return _spread_colour(position, 0.38 + 0.14 * (position % 3))
+
+
+def cluster_colour(position: int) -> str:
+    if position < len(_CLUSTER_PALETTE):
+        return _CLUSTER_PALETTE[position]
+    return _spread_colour(position, 0.6 + 0.1 * (position % 3))
 
 
 def colour_for(name: str, taken: Collection[str]) -> str:
@@ -63,3 +72,9 @@ def colours_for(names: Sequence[str]) -> list[str]:
 def _conventional(name: str) -> Sequence[int]:
     words = name.casefold().replace("_", " ")
     return next((places for stems, places in _CONVENTIONS if re.search(rf"\b({stems})", words)), ())
+
+
+def _spread_colour(position: int, lightness: float) -> str:
+    # Steps of the golden ratio keep any number of hues apart.
+    rgb = colorsys.hls_to_rgb(position * 0.618034 % 1, lightness, 0.62)
+    return hex_colour(round(255 * channel) for channel in rgb)

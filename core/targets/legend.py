@@ -18,7 +18,7 @@ from ..base import limits
 from ..base.errors import InputError, LimitError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed, printable, unguarded
-from .colours import colours_for, default_colour, rgb_bytes
+from .colours import cluster_colour, colours_for, default_colour, rgb_bytes
 
 Label = Union[int, float, str]
 LARGEST_CODE = 2**31 - 2  # Int32, with room for a nodata value
@@ -144,6 +144,12 @@ def numbered_legend(codes: Sequence[int] | np.ndarray) -> Legend:
         tuple(
             MapClass(int(code), str(int(code)), default_colour(i)) for i, code in enumerate(codes)
         )
+    )
+
+
+def legend_of_clusters(count: int) -> Legend:
+    return Legend(
+        tuple(MapClass(i + 1, f"Cluster {i + 1}", cluster_colour(i)) for i in range(count))
     )
 
 

@@ -112,6 +112,13 @@ def handed_parameters(user, action):
     return handed[0]
 
 
+def save_as_raster(user, title):
+    """Choose “Save as Raster…” in a live layer's own menu."""
+    user.iface.tree.setCurrentLayer(user.live_layer(title))
+    (action,) = user.iface.layer_actions
+    action.trigger()
+
+
 def show_cells(user, column, row, pixels_a_cell):
     size = user.canvas.mapSettings().outputSize()
     corner = at(column - 0.5, row - 0.5)

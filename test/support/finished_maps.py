@@ -1,34 +1,86 @@
-"""Three ways to a finished map. They run inside the desktop, and report what they saw."""
+"""Ways to a finished map. They run inside the desktop, and report what they saw."""
 
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QScrollArea
+from qgis.PyQt.QtWidgets import QAbstractScrollArea, QApplication, QToolButton, QWidget
 
 import finishing
 from desk import at, draw_stripes, zoom_to_scene
-from dock_user import CONTROL, LEFT, wait_until
-from synthetic import Scene, read_raster
+from dock_user import CONTROL, LEFT, pause, wait_until
+from synthetic import Scene, box, read_raster, write_areas, write_raster
 
 
-def walk(user, folder):
-    user.iface.mainWindow().resize(1366, 768)
+def walk(user, folder, *paths):
+    """Take each of the named ways, from an empty project."""
+    window, seen = user.iface.mainWindow(), {}
+    window.resize(1366, 768)
     user.open_dock()
-    seen = {}
-    for path in (supervised, unsupervised, quantity):
-        own = Path(folder, path.__name__)
+    for path in paths:
+        own = Path(folder, path)
         own.mkdir()
-        scene = Scene(own)
+        scene = (CrowdedScene if path == "crowded" else Scene)(own)
         user.project.setDirty(False)
         user.iface.newProject(False)
         finishing.settle(user)
         user.add_raster(scene.raster, "bands")
         finishing.settle(user)
         zoom_to_scene(user)
-        seen[path.__name__] = path(user, scene) | {"overflow": overflow(user)}
+        seen[path] = globals()[path](user, scene) | {"layout": layout(user, own / "end.png")}
     return seen
+
+
+class CrowdedScene:
+    """Thirteen classes in stripes, with two areas each."""
+
+    names = (
+        *("Water", "Wetland", "Mangrove", "Dry forest", "Evergreen broadleaf forest", "Shrubland"),
+        *("Pasture", "Irrigated cropland", "Orchard", "Village", "Beach", "Bare rock", "Road"),
+    )
+
+    def __init__(self, folder):
+        generator, self.folder = np.random.default_rng(0), folder
+        self.truth = np.tile(np.arange(90) // 7 + 1, (60, 1))
+        values = generator.uniform(300, 4000, (4, 13))[:, self.truth - 1]
+        noisy = generator.normal(values, 150).clip(1).astype(np.uint16)
+        self.raster = write_raster(folder / "bands.tif", noisy)
+        boxes = [
+            (box(7 * stripe + 1, row, 4, 6), name)
+            for stripe, name in enumerate(self.names)
+            for row in (8, 40)
+        ]
+        self.areas = write_areas(folder / "areas.gpkg", boxes)
+
+
+def crowded(user, scene):
+    """Name 13 clusters with warnings. Then check a map of 13 classes on too few points."""
+    user.workbench.choice.set_retrain(False)
+    user.add_vector(scene.areas, "areas")
+    user.choose("areas_layer", "areas")
+    finishing.cluster(user, 13)
+    user.choose("naming_layer", "areas")
+    user.click("name_from_areas")
+    layouts = [layout(user, scene.folder / "naming.png")]
+    user.choose("method", "Maximum likelihood")
+    user.click("train")
+    finishing.settle(user)
+    finishing.draw_sample(user, scene.folder, 65)
+    user.click("label_points")
+    layouts.append(layout(user, scene.folder / "labelling.png"))
+    for _ in range(55):
+        finishing.enter(user, "other_label", finishing.true_class(user, scene))
+    user.click("stop_labelling")
+    finishing.settle(user)
+    table = user.widget("estimates")
+    return {
+        "layouts": layouts,
+        "classes": len(finishing.table_of(user)),
+        "rows on show": table.viewport().height() // table.rowHeight(0),
+        "cautions": user.widget("check_cautions").text(),
+    }
 
 
 def supervised(user, scene):
@@ -118,8 +170,20 @@ def run_dialog(user, button):
     return results
 
 
-def overflow(user):
-    """Return the pixels by which the Finish tab is wider than a dock of 380."""
-    steps = user.plugin.dock.result.findChild(QScrollArea)
-    needed = steps.widget().minimumSizeHint().width() + steps.verticalScrollBar().sizeHint().width()
-    return max(needed, user.plugin.dock.minimumSizeHint().width(), 380) - 380
+def layout(user, picture):
+    """Return what is wrong with the Result tab in a dock of 380 pixels, and keep a picture."""
+    finishing.settle(user)
+    window, dock = user.iface.mainWindow(), user.plugin.dock
+    pause(100)
+    window.grab().save(str(picture))
+    shown = [it for it in dock.result.findChildren(QWidget) if it.isVisible()]
+    areas = [it for it in shown if isinstance(it, QAbstractScrollArea)]
+    scrolled = [it for it in areas if it.verticalScrollBar().isVisible()]
+    buttons = [it for it in shown if isinstance(it, QToolButton)]
+    faults = {
+        "the window has grown": window.width() > 1366 or window.height() > 768,
+        "the dock is too wide": dock.minimumSizeHint().width() > 380,
+        "scroll bars are nested": any(a.isAncestorOf(b) for a, b in permutations(scrolled, 2)),
+        "a button is squeezed": any(it.height() < it.sizeHint().height() for it in buttons),
+    }
+    return [fault for fault, is_found in faults.items() if is_found]

@@ -1,9 +1,11 @@
-"""What a user does under Finish, for the tests in the stand-in desktop and in the real one."""
+"""What a user does under Result, for the tests in the stand-in desktop and in the real one."""
 
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 from osgeo import ogr
+from qgis.gui import QgsGui
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QFileDialog
@@ -15,7 +17,7 @@ from terraglass.core.methods.classical.regression import ClassicalRegressor
 
 
 def settle(user):
-    """Wait for the dock, and for the work of its Finish tab."""
+    """Wait for the dock, and for the work of its Result tab."""
     for _ in range(2):
         user.settle()
         wait_until(lambda: not user.plugin.dock.result.busy)
@@ -113,3 +115,15 @@ def learn_quantity(user, scene):
     user.choose("method", ClassicalRegressor.title)
     user.click("train")
     settle(user)
+
+
+def history():
+    """Return the Python commands in Processing's history, the oldest first."""
+    if hasattr(QgsGui, "historyProviderRegistry"):
+        return [
+            it.entry["python_command"] for it in QgsGui.historyProviderRegistry().queryEntries()
+        ]
+    from processing.core.ProcessingLog import ProcessingLog
+
+    lines = Path(ProcessingLog.logFilename()).read_text(encoding="utf-8").splitlines()
+    return [line.rpartition("|~|")[2] for line in lines[1:]]

@@ -5,7 +5,7 @@ import pytest
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
 
-from desk import at, colour_at, draw_stripes, handed_parameters, zoom_to_scene
+from desk import at, colour_at, draw_stripes, handed_parameters, save_as_raster, zoom_to_scene
 from dock_user import wait_until
 from synthetic import read_raster, write_raster
 from terraglass.core.models.model_file import load_model
@@ -197,7 +197,7 @@ def test_a_derived_band_is_a_live_layer_before_any_training(drawer, scene, run):
     shades = [rgb_at(drawer, at(column, 30))[0] for column in columns]
     assert np.corrcoef(shades, ndvi[30, columns])[0, 1] > 0.99
 
-    handed = handed_parameters(drawer, lambda: drawer.click("save_as_raster"))
+    handed = handed_parameters(drawer, lambda: save_as_raster(drawer, "NDVI"))
     written = run("derive_inputs", **handed | {"OUTPUT": scene.folder / "ndvi.tif"})
     assert np.allclose(read_raster(written["OUTPUT"]), ndvi, atol=1e-6)
     drawer.click("index_NDVI")

@@ -4,7 +4,7 @@ import gc
 
 import numpy as np
 import pytest
-from qgis.core import QgsFeature, QgsGeometry, QgsVectorLayer
+from qgis.core import QgsApplication, QgsFeature, QgsGeometry, QgsVectorLayer
 from qgis.PyQt.QtWidgets import QFileDialog
 
 import finishing
@@ -12,8 +12,7 @@ from desk import at, draw_stripes, zoom_to_scene
 from dock_user import deliver_events, wait_until
 from kept_projects import contents
 from synthetic import write_areas
-from terraglass.ui.result import saving
-from terraglass.ui.state import worker
+from terraglass.core.maps import classification
 
 
 def reopen(user, path):
@@ -196,15 +195,19 @@ def test_any_error_ends_a_job_with_its_message(trained, tmp_path, monkeypatch):
     def fail(*arguments):
         raise MemoryError("no room")
 
+    def log(text, tag, level):
+        logged.append(text)
+
     logged = []
-    monkeypatch.setattr(worker.QgsMessageLog, "logMessage", lambda text, *_: logged.append(text))
-    monkeypatch.setattr(saving, "write_maps", fail)
+    QgsApplication.messageLog().messageReceived.connect(log)
+    monkeypatch.setattr(classification, "write_maps", fail)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (f"{tmp_path}/map.tif", ""))
     trained.click("save_map")
     finishing.settle(trained)
     assert trained.widget("save_map").isEnabled()
     assert "MemoryError: no room" in trained.widget("saving_warnings").text()
-    assert "in fail" in logged[0]
+    QgsApplication.messageLog().messageReceived.disconnect(log)
+    assert any("in fail" in text for text in logged)
 
 
 @pytest.mark.parametrize("with_runs", [True, False])

@@ -4,7 +4,7 @@ from qgis.core import QgsRasterLayer, QgsRasterRange
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
 
-from desk import at, colour_at, draw_stripes, handed_parameters
+from desk import at, colour_at, draw_stripes, handed_parameters, save_as_raster
 from dock_user import pause, wait_until
 from synthetic import write_raster
 from terraglass.core.methods import METHODS
@@ -218,7 +218,7 @@ def test_the_automatic_method_maps_with_the_inputs_that_it_adds(trained, tmp_pat
     trained.tick("map_list", added)
     trained.settle()
     assert trained.live_layer(added).scene is not None
-    assert "MODEL" in handed_parameters(trained, lambda: trained.click("save_as_raster"))
+    assert "MODEL" in handed_parameters(trained, lambda: save_as_raster(trained, added))
     trained.project.write(str(tmp_path / "kept.qgz"))
     trained.project.read(str(tmp_path / "kept.qgz"))
     trained.settle()

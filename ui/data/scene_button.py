@@ -15,13 +15,12 @@ from ...core.base.progress import Progress
 from ...core.base.staging import Staging
 from ...core.rasters.satellite.files import file_on_disk, one_product_at, products_at
 from ...core.rasters.satellite.metadata import read_metadata
-from ...core.rasters.scene_file import open_scene
-from ..result.job import Job
-from ..result.widgets import JobView, unused_path
 from ..services import Services
+from ..state.job import Job, Values
 from ..state.layer_order import insert_above_images
-from ..state.lifetime import Connections
 from ..widgets.basics import button, column, row, tip
+from ..widgets.job_view import JobView
+from ..widgets.result_files import unused_path
 
 _FOLDER = "terraglass/product_folder"
 
@@ -33,22 +32,21 @@ class SceneButton(QWidget):
         hint = tr("Open a Sentinel-2, Landsat or HLS download in true colour, without its clouds.")
         add = button("add_scene", "mActionAddRasterLayer", tip(hint), self._ask, tr("Add a scene…"))
         column(self, row(add, None, beside), JobView(self.job, "add_scene"), margin=0)
-        self._project = Connections(self)
-        self._project.add(self._workbench.project.cleared, self.job.cancel)
 
     def add(self, paths: Sequence[str]) -> None:
         """Write a VRT of each product that these files belong to, and then load them."""
         profile = Path(QgsApplication.qgisSettingsDirPath(), "terraglass", "scenes")
+        names: dict[Path, str] = {}  # by VRT
 
-        def write(progress: Progress) -> dict[Path, str]:
+        def plan(progress: Progress) -> list[Values]:
             found = (it for path in paths for it in products_at(path) or [one_product_at(path)])
-            products, names = list(dict.fromkeys(found)), {}
-            for index, product in enumerate(products):
-                vrt = _place_for(product, profile)
-                names[vrt] = open_scene(product, vrt, progress=progress.step(index, len(products)))
-            return names
+            products = list(dict.fromkeys(found))
+            for product in products:
+                name = read_metadata(product).name
+                names[unused_path(_place_for(product, f"{name}.vrt", profile), names)] = name
+            return [{"PRODUCT": it, "OUTPUT": str(vrt)} for it, vrt in zip(products, names)]
 
-        self.job.start(tr("Opening the scene"), write, self._load)
+        self.job.run_tool(tr("Opening the scene"), "open_scene", plan, lambda _: self._load(names))
 
     def _ask(self) -> None:
         title, folder = (
@@ -76,12 +74,11 @@ class SceneButton(QWidget):
             self.job.cancel()  # the inputs now give the same warnings
 
 
-def _place_for(product: str, fallback: Path) -> Path:
-    """Return a new file beside the product, where a saved project finds it, or in `fallback`."""
-    name = f"{read_metadata(product).name}.vrt"
+def _place_for(product: str, name: str, fallback: Path) -> Path:
+    """Return a path beside the product, where a saved project finds it, or else in `fallback`."""
     beside = Path(file_on_disk(product)).with_name(name)
     try:
         Staging().check(beside)
     except OutputError:
-        return unused_path(fallback / name)
-    return unused_path(beside)
+        return fallback / name
+    return beside

@@ -42,16 +42,12 @@ class MapsPanel(QWidget):
         )
         services.readout.tool.setButton(self._identify)
         self._identify.setCheckable(True)
-        why = tr("Write this map for the whole scene, at full resolution")
-        self._save = button(
-            "save_as_raster", "mActionFileSaveAs", why, self._save_current, tr("Save as raster…")
-        )
         column(
             self,
             self._hint,
             self.list,
             row(QLabel(tr("Opacity")), self._opacity, wide=self._opacity),
-            row(self._identify, None, self._save),
+            row(self._identify, None),
             self._values,
         )
         self._workbench.runs.snapshot_changed.connect(self._list_maps)
@@ -135,12 +131,7 @@ class MapsPanel(QWidget):
         self._opacity.blockSignals(True)
         self._opacity.setOpacity(layer.opacity() if layer else 1)
         self._opacity.blockSignals(False)
-        self._save.setEnabled(self._current() is not None)
         self._identify.setEnabled(self._services.live.scene is not None)
-
-    def _save_current(self) -> None:
-        if live_map := self._current():
-            self._services.handoff.save_as_raster(live_map)
 
     def _fade(self, opacity: float) -> None:
         if layer := self._layer():

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsMapLayer
+from qgis.core import QgsMapLayer, QgsRasterLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject
 
+from ...core.targets.target import QUANTITY
 from ...core.views.live_maps import MAIN_MAP
 from ..state.layer_order import images_above, raise_above_images, set_visible
 from ..state.records import Run
 from ..state.workbench import Workbench
 from .layer import LiveLayer
+from .manager import WHILE_DRAWING
 
 
 class Arranger(QObject):
@@ -22,12 +24,20 @@ class Arranger(QObject):
         self._had_run = False  # since there last was none
         self._passed: set[str] = set()  # images above which the maps were raised once already
         self._flicked: set[str] = set()
+        self._saved_id = ""  # the layer of the file that holds the map on show
         workbench.runs.changed.connect(self._note_runs)
+        workbench.runs.changed.connect(self._follow_saved)
+        workbench.runs.snapshot_changed.connect(self._follow_saved)
+        workbench.runs.restyled.connect(self._hide_saved)
         workbench.runs.added.connect(self._bring_into_view)
 
     def flick(self) -> None:
         """Hide the model's visible maps, or bring back those that were hidden in this way."""
-        own, visible = self._layers(), self._visible()
+        own, checked = (
+            [*self._layers(), *self._saved()],
+            self._project.layerTreeRoot().checkedLayers(),
+        )
+        visible = [layer for layer in own if layer in checked]
         self._flicked = {layer.id() for layer in visible} or self._flicked
         for layer in [layer for layer in own if layer.id() in self._flicked] or own:
             set_visible(self._project, layer, not visible)
@@ -41,6 +51,22 @@ class Arranger(QObject):
         checked = self._project.layerTreeRoot().checkedLayers()
         return [layer for layer in self._layers() if layer in checked]
 
+    def _saved(self) -> list[QgsRasterLayer]:
+        return list(filter(None, [self._project.mapLayer(self._saved_id)]))
+
+    def _follow_saved(self) -> None:
+        run, snapshot = self._workbench.runs.current, self._workbench.runs.snapshot
+        saved = run.saved if run else None
+        now = saved.layer_id if saved and snapshot and saved.epoch == snapshot.epoch else ""
+        if run and now != self._saved_id:
+            self._hide_saved()
+        self._saved_id = now
+
+    def _hide_saved(self, *signal_arguments: object) -> None:
+        """Untick a saved map that is out of date: it would cover the live one, or show through."""
+        for layer in self._saved() if self._layers() else ():
+            set_visible(self._project, layer, False)
+
     def _note_runs(self) -> None:
         self._had_run &= bool(self._workbench.runs.all)
 
@@ -50,6 +76,10 @@ class Arranger(QObject):
         if not self._layers() and is_fresh:
             workbench.maps.show(MAIN_MAP)
         self._had_run, layers = True, self._layers()
+        for layer in layers if run.model.target.kind == QUANTITY else ():
+            # The eye cannot tell a ramp's shades from those of an image that shows through.
+            if layer.opacity() == WHILE_DRAWING:
+                layer.setOpacity(1)
         covering = {image.id() for layer in layers for image in images_above(project, layer)}
         if run.kept or covering - self._passed:
             self._passed |= covering

@@ -8,29 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsRasterLayer, QgsSettings, QgsVectorLayer
+from qgis.core import QgsMapLayer, QgsProcessing, QgsRasterLayer, QgsSettings, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.layers.features import SourceLayer
 from ...algorithms.layers.rasters import file_of, raster_of, raster_styles
 from ...algorithms.resources import tr
 from ...core.accuracy.assessment import Assessment, assess
-from ...core.accuracy.design import draw_sample
 from ...core.accuracy.reference import Reference
+from ...core.base.defaults import LABEL_FIELD
 from ...core.base.errors import InputError
-from ...core.base.map_options import ValidationSampleOptions
 from ...core.base.progress import Progress
-from ...core.base.staging import Staging
 from ...core.rasters.class_map import ClassMap
-from ...core.samples.vector_file import VectorFile
+from ..state.job import Job, Values
 from ..state.layer_order import insert_above_images, set_visible
 from ..state.lifetime import Connections
 from ..state.project_layers import FrozenAreas
 from ..state.records import Options
 from ..state.workbench import Workbench, reported
-from .job import Job
 from .points import Points, is_sample, open_points, write_label
-from .roles import TRAINING_PROPERTY, Role
 
 _UNSAVED = "terraglass/unsaved_sample"  # a project, with a map and points that its file lacks
 
@@ -44,7 +40,7 @@ class MapCheck(QObject):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self.workbench, self._project = workbench, workbench.project
-        self.job = Job(self)
+        self._results, self.job = workbench.results, Job(self)
         self.source: ClassMap | None = None
         self.points: Points | None = None
         self.assessment: Assessment | None = None
@@ -53,33 +49,28 @@ class MapCheck(QObject):
         self._had_points = False  # since the project was opened
         project = self._project
         self._signals.add(project.cleared, partial(setattr, self, "_had_points", False))
-        for signal in (project.readProject, project.cleared, project.layersRemoved):
-            self._signals.add(signal, self._watch)
+        self._signals.add(project.layersRemoved, self._watch)
+        self._results.changed.connect(self._watch)
         self._signals.add(project.layersAdded, self._adopt)
         self._signals.add(project.projectSaved, self._mark_saved)
         self._watch()
 
     @property
     def map_layer(self) -> QgsRasterLayer | None:
-        return Role.MAP.layer(self._project)
+        return self._project.mapLayer(self._results.ids.map)
 
     @property
     def points_layer(self) -> QgsVectorLayer | None:
-        return Role.POINTS.layer(self._project)
+        return self._project.mapLayer(self._results.ids.validation_points)
 
     @property
     def training_layer(self) -> QgsVectorLayer | None:
         """The areas that the map learned from, or else the dock's. No point in them counts."""
-        layer, drawn = self.map_layer, self.workbench.areas.layer_id
-        return (
-            self._project.mapLayer(layer.customProperty(TRAINING_PROPERTY, drawn))
-            if layer
-            else None
-        )
+        ids = self._results.ids
+        return self._project.mapLayer(ids.training.get(ids.map, self.workbench.areas.layer_id))
 
     def use_map(self, layer: QgsRasterLayer | None) -> None:
-        Role.MAP.give_to(self._project, layer)
-        self._watch()
+        self._results.use(map=layer.id() if layer else "")
         self._forget_map()
 
     @reported
@@ -92,8 +83,7 @@ class MapCheck(QObject):
                     "accuracy in the Processing toolbox."
                 ).format(layer.name())
             )
-        Role.POINTS.give_to(self._project, layer)
-        self._watch()
+        self._results.use(validation_points=layer.id() if layer else "")
 
     def update(self) -> None:
         """Take the next step that is due: survey the map, read the points, or assess the map."""
@@ -110,21 +100,12 @@ class MapCheck(QObject):
     @reported
     def draw(self, path: Path, count: int | None) -> None:
         """Draw a sample into a new GeoPackage. Without `count`, it is sized as in the toolbox."""
-        source = self.source
-        if source is None:
-            return
         if path.exists():
             refusal = "“{}” exists, and may hold labels. Choose a new name."
             raise InputError(tr(refusal).format(path))
-
-        def work(progress: Progress) -> Path:
-            options = ValidationSampleOptions(count=count)
-            table = draw_sample(source, options, progress=progress.part(0, 0.9))
-            with Staging() as staging:
-                VectorFile(path, "GPKG", path.stem).write(table, staging, progress.part(0.9, 1))
-            return path
-
-        self.job.start(tr("Drawing the sample"), work, self._add_points)
+        given = {**self._map_parameters(), "COUNT": count, "OUTPUT": str(path)}
+        title, tool = tr("Drawing the sample"), "validation_sample"
+        self.job.run_tool(title, tool, lambda _: [given], partial(self._take_drawn, path))
 
     def label(self, position: int, label: str) -> None:
         """Write a point's label to its file, or raise."""
@@ -135,13 +116,18 @@ class MapCheck(QObject):
             labels[position] = label or None
             self.points = points._replace(areas=replace(points.areas, labels=labels))
             self.assessment = None
-            self.workbench.runs.set_sample_accuracy(Role.MAP.layer_id(self._project), ())
+            self.workbench.runs.set_sample_accuracy(self._results.ids.map, ())
+
+    def report_parameters(self) -> Values:
+        """Return what Assess accuracy needs for the same figures as the dock's."""
+        points, report = self._results.ids.validation_points, QgsProcessing.TEMPORARY_OUTPUT
+        given = {"REFERENCE": points, "CLASS_FIELD": LABEL_FIELD, "REPORT": report}
+        return {**self._map_parameters(), **given}
 
     def write_report(self, then: Callable[[str], object]) -> None:
         """Call `then` with the path of a temporary copy of the full report."""
-        if self.assessment:
-            path = QgsProcessingUtils.generateTempFilename("accuracy.html")
-            self.job.start(tr("Writing the report"), partial(_report, self.assessment, path), then)
+        title, tool, given = tr("Writing the report"), "assess_accuracy", self.report_parameters()
+        self.job.run_tool(title, tool, lambda _: [given], lambda done: then(done[0]["REPORT"]))
 
     def unsaved_sample(self) -> tuple[Path, Path] | None:
         """Return the map and the points that this project had when it was closed unsaved."""
@@ -160,6 +146,16 @@ class MapCheck(QObject):
                 self.use_map(layer)
             self._add_points(paths[1])
 
+    def _map_parameters(self) -> Values:
+        training = self.training_layer
+        return {"MAP": self._results.ids.map, "TRAINING": training.id() if training else None}
+
+    def _take_drawn(self, path: Path, outputs: list[Values]) -> None:
+        warnings = self.job.warnings  # reading the points would clear them at once
+        self._add_points(path)
+        for warning in warnings:
+            self.workbench.warn(warning)
+
     def _add_points(self, path: Path) -> None:
         layer = open_points(path)
         self._project.addMapLayer(layer, False)
@@ -176,7 +172,7 @@ class MapCheck(QObject):
     def _adopt(self, layers: list[QgsMapLayer]) -> None:
         """Take a sample that the user adds, unless the project names one."""
         sample = next(filter(is_sample, layers), None)
-        if sample and self.map_layer and not Role.POINTS.layer_id(self._project):
+        if sample and self.map_layer and not self._results.ids.validation_points:
             self.use_points(sample)
 
     def _watch(self, *signal_arguments: object) -> None:
@@ -215,8 +211,7 @@ class MapCheck(QObject):
     def _take_assessment(self, assessment: Assessment) -> None:
         if assessment.inference:
             value, _, lower, upper = (float(part[0]) for part in assessment.inference.overall)
-            layer_id = Role.MAP.layer_id(self._project)
-            self.workbench.runs.set_sample_accuracy(layer_id, (value, lower, upper))
+            self.workbench.runs.set_sample_accuracy(self._results.ids.map, (value, lower, upper))
         self._take("assessment", assessment)
 
     @reported
@@ -246,11 +241,3 @@ class MapCheck(QObject):
 def _frozen(layer: QgsVectorLayer, source: ClassMap) -> SourceLayer:
     """Return the layer's features in the map's CRS, for any thread to read."""
     return FrozenAreas(layer, "", (), Options(), source.grid.crs).layer()
-
-
-def _report(assessment: Assessment, path: str, progress: Progress) -> str:
-    from ...core.reports.assessment import assessment_report
-
-    with Staging() as staging:
-        staging.write_text(path, assessment_report(assessment))
-    return path

@@ -5,25 +5,25 @@ from __future__ import annotations
 from pathlib import Path
 
 from qgis.core import QgsMapLayerProxyModel, QgsProcessing
+from qgis.gui import QgsSpinBox
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QShowEvent
-from qgis.PyQt.QtWidgets import QFormLayout, QLabel, QWidget
+from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QWidget
 
 from ...algorithms.layers.rasters import file_of
 from ...algorithms.resources import tr
-from ...core.base.defaults import LABEL_FIELD
 from ...core.base.wording import counted
 from ..services import Services
 from ..state.lifetime import Soon
 from ..state.workbench import reported
-from ..widgets.basics import button, column, note, row, tip
+from ..widgets.basics import WholeNote, button, column, row, small_text, tip
+from ..widgets.job_view import JobView
 from ..widgets.layer_boxes import LayerBox
+from ..widgets.result_files import ask_for_result, usual_folder
 from .checking import MapCheck
 from .estimates import EstimatesView
 from .labelling import Labelling
 from .points import is_temporary
-from .roles import Role
-from .widgets import JobView, ask_for_result, automatic_number, usual_folder
 
 _MOST_POINTS = 10_000  # more could not be labelled by hand; the toolbox allows them
 
@@ -33,7 +33,7 @@ class CheckingPanel(QWidget):
         super().__init__()
         self.workbench, self._handoff = services.workbench, services.handoff
         self._check, self._labelling = check, labelling
-        self._hint = note(name="check_hint")
+        self._hint = small_text(WholeNote("check_hint"))
         self._estimates, self._job = EstimatesView(), JobView(check.job, "check")
         why = tr("Add the map and the points that were open when this project was last closed")
         self._recover = button("recover_sample", "", why, check.recover, tr("Recover the sample"))
@@ -42,16 +42,18 @@ class CheckingPanel(QWidget):
             "label_points", "mActionStart", why, labelling.start, tr("Label the points")
         )
         self._drawing, self._reports = self._drawing_row(), self._report_row()
-        column(
+        layout = column(
             self,
-            self._layer_form(),
+            self._layer_row(),
             self._hint,
             self._drawing,
             row(self._recover, self._label, None, self._reports),
             self._job,
             self._estimates,
-            margin=0,
+            margin=2,
         )
+        layout.setStretchFactor(self._estimates, 1)
+        layout.addStretch()
         self.update_soon = Soon(self, self._update)
         for signal in (check.outdated, labelling.changed):
             signal.connect(self.update_soon.request)
@@ -67,40 +69,36 @@ class CheckingPanel(QWidget):
         if self.isVisible() and not self._labelling.is_active:
             self._check.update()
 
-    def _layer_form(self) -> QFormLayout:
-        project, kinds, check = self.workbench.project, QgsMapLayerProxyModel.Filter, self._check
+    def _layer_row(self) -> QHBoxLayout:
+        results, kinds, check = self.workbench.results, QgsMapLayerProxyModel.Filter, self._check
         self._maps = LayerBox(
-            "checked_map", kinds.RasterLayer, tr("None yet"), lambda: Role.MAP.layer_id(project)
+            "checked_map", kinds.RasterLayer, tr("None yet"), lambda: results.ids.map
         )
         self._points = LayerBox(
             "validation_points",
             kinds.PointLayer,
             tr("A new sample"),
-            lambda: Role.POINTS.layer_id(project),
+            lambda: results.ids.validation_points,
         )
         self._maps.setToolTip(tip(tr("A saved map of classes, from any classifier.")))
         self._points.setToolTip(tip(tr("A sample stays valid when the map is improved.")))
         self._maps.activated.connect(lambda _: check.use_map(self._maps.currentLayer()))
         self._points.activated.connect(lambda _: check.use_points(self._points.currentLayer()))
-        form = QFormLayout()
-        form.setVerticalSpacing(3)
-        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        form.addRow(tr("Map"), self._maps)
-        form.addRow(tr("Points"), self._points)
-        return form
+        layout = row(QLabel(tr("Map")), self._maps, QLabel(tr("Points")), self._points)
+        for box in (self._maps, self._points):
+            layout.setStretchFactor(box, 1)
+        return layout
 
     def _drawing_row(self) -> QWidget:
-        self._count = automatic_number("point_count", _MOST_POINTS)
+        self._count = QgsSpinBox()
+        self._count.setObjectName("point_count")
+        self._count.setRange(1, _MOST_POINTS)
+        self._count.setClearValueMode(QgsSpinBox.ClearValueMode.MinimumValue, tr("Automatic"))
         why = "Automatic is enough for an overall accuracy within about 4 percentage points."
         self._count.setToolTip(tip(tr(why)))
         why = tr("Draw random points in each class of the map")
-        draw = button(
-            "draw_sample",
-            "mAlgorithmRandomPointsWithinExtent",
-            why,
-            self._draw,
-            tr("Draw a sample…"),
-        )
+        icon = "mAlgorithmRandomPointsWithinExtent"
+        draw = button("draw_sample", icon, why, self._draw, tr("Draw a sample…"))
         holder = QWidget()
         column(holder, row(draw, None, QLabel(tr("Number")), self._count), margin=0)
         return holder
@@ -128,15 +126,8 @@ class CheckingPanel(QWidget):
         self._check.write_report(lambda path: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
 
     def _export(self) -> None:
-        check = self._check
-        layers = {
-            "MAP": check.map_layer,
-            "REFERENCE": check.points_layer,
-            "TRAINING": check.training_layer,
-        }
-        given = {name: layer.id() for name, layer in layers.items() if layer is not None}
-        outputs = dict.fromkeys(("REPORT", "TABLE"), QgsProcessing.TEMPORARY_OUTPUT)
-        self._handoff.open("assess_accuracy", {**given, "CLASS_FIELD": LABEL_FIELD, **outputs})
+        table = {"TABLE": QgsProcessing.TEMPORARY_OUTPUT}
+        self._handoff.open("assess_accuracy", {**self._check.report_parameters(), **table})
 
     def _refresh(self) -> None:
         check = self._check

@@ -14,11 +14,9 @@ from ...core.accuracy.estimation import Estimate
 from ...core.accuracy.inference import Inference
 from ...core.base.wording import counted, percent
 from ...core.reports.assessment import AreaFormat
-from ..widgets.basics import column, note, small_text, swatch, tip
-from ..wording import in_dock_words
-from .widgets import warning_note
+from ..widgets.basics import WholeNote, column, small_text, swatch, tip, yielding
+from ..widgets.job_view import WarningBox
 
-_MOST_ROWS = 12  # on show at a time
 _COLUMNS = (
     ("Class", ""),
     ("Area, ha", "The estimated true area, which is corrected for the map's errors."),
@@ -30,22 +28,25 @@ _COLUMNS = (
 class EstimatesView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._headline = note(name="overall_accuracy")
+        self._headline = WholeNote("overall_accuracy")
         self._headline.setStyleSheet("font-weight: bold;")
-        self._basis = small_text(note(name="estimates_basis"))
+        self._basis = small_text(WholeNote("estimates_basis"))
         self._table = table = small_text(QTableWidget(0, len(_COLUMNS), objectName="estimates"))
         for section, (title, meaning) in enumerate(_COLUMNS):
             table.setHorizontalHeaderItem(section, header := QTableWidgetItem(tr(title)))
             header.setToolTip(tip(tr(meaning)))
         table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        table.setWordWrap(False)
         table.verticalHeader().hide()
+        table.verticalHeader().setMinimumSectionSize(0)
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._shown: Assessment | None = None
-        self._cautions = warning_note("check_cautions")
-        column(self, self._headline, self._basis, self._cautions, table, margin=0)
+        self._cautions = WarningBox("check_cautions")
+        column(self, self._headline, self._basis, table, self._cautions, margin=0)
+        yielding(table, lines=5)
 
     def show_assessment(self, assessment: Assessment | None) -> None:
         inference = assessment.inference if assessment else None
@@ -58,8 +59,7 @@ class EstimatesView(QWidget):
         self._headline.setText(headline.format(percent(value), 100 * lower, 100 * upper))
         basis = tr("From {}. Brackets hold the 95 % confidence intervals.")
         self._basis.setText(basis.format(counted(int(assessment.counts.total), "point")))
-        self._cautions.setText("\n".join(map(in_dock_words, assessment.cautions)))
-        self._cautions.setVisible(bool(assessment.cautions))
+        self._cautions.show_warnings(assessment.cautions)
         self._fill(assessment, inference)
 
     def _fill(self, assessment: Assessment, inference: Inference) -> None:
@@ -78,10 +78,7 @@ class EstimatesView(QWidget):
             cells[1].setToolTip(tip(tr("The map shows {} ha.").format(mapped)))
             for section, cell in enumerate(cells):
                 table.setItem(position, section, cell)
-        height = 2 * table.fontMetrics().lineSpacing() + 4
-        table.verticalHeader().setDefaultSectionSize(height)
-        frame = table.horizontalHeader().sizeHint().height() + 2 * table.frameWidth()
-        table.setFixedHeight(frame + height * min(len(legend), _MOST_ROWS))
+        table.verticalHeader().setDefaultSectionSize(table.fontMetrics().lineSpacing() + 4)
 
 
 def _hundredths(share: float) -> str:
@@ -90,7 +87,7 @@ def _hundredths(share: float) -> str:
 
 def _cell(estimate: Estimate, position: int, shown: Callable[[float], str]) -> QTableWidgetItem:
     value, _, lower, upper = (float(part[position]) for part in estimate)
-    text = "–" if math.isnan(value) else f"{shown(value)}\n({shown(lower)}–{shown(upper)})"
+    text = "–" if math.isnan(value) else f"{shown(value)} ({shown(lower)}–{shown(upper)})"
     cell = QTableWidgetItem(text)
-    cell.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+    cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     return cell

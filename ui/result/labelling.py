@@ -31,7 +31,6 @@ from ..state.project_layers import holds_values, is_paletted, moved
 from ..state.workbench import reported
 from .checking import MapCheck
 from .points import require_lasting
-from .roles import Role
 
 _VIEW_CELLS = 50  # across the first view; after that the user's own zoom is kept
 _RING_CELLS = 3
@@ -206,7 +205,8 @@ class Labelling(QObject):
             )
             if is_result or is_paletted(layer):
                 return True
-        own = (role.layer_id(self.workbench.project) for role in Role)
+        ids = self.workbench.results.ids
+        own = ids.map, ids.validation_points, ids.naming_areas
         return layer.id() in (*own, self.workbench.areas.layer_id)
 
 

@@ -6,7 +6,7 @@ from typing import Callable
 
 from qgis.core import QgsMapLayerProxyModel
 from qgis.gui import QgsColorButton, QgsMapCanvas, QgsMapMouseEvent, QgsMapTool
-from qgis.PyQt.QtCore import QEvent, QItemSelectionModel, QObject, QSize, QStringListModel, Qt
+from qgis.PyQt.QtCore import QEvent, QItemSelectionModel, QObject, QStringListModel, Qt
 from qgis.PyQt.QtGui import QColor, QHideEvent, QKeyEvent, QKeySequence, QShowEvent
 from qgis.PyQt.QtWidgets import (
     QApplication,
@@ -24,17 +24,18 @@ from ...core.base.wording import counted, percent
 from ..services import Services
 from ..state.class_list import likely_class_field
 from ..state.lifetime import lend_tool, watch_events
-from ..widgets.basics import button, column, note, row, swatch, tip
+from ..widgets.basics import button, column, note, row, swatch, tip, yielding
+from ..widgets.job_view import JobView
 from ..widgets.layer_boxes import LayerBox, field_box
 from .naming import ClusterNaming
-from .roles import Role
-from .widgets import JobView
 
 _NUMBER, _CLASS, _CODE, _SHARE = range(4)
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 
 
 class _PickTool(QgsMapTool):
+    """QGIS's own tool for a click does not tell whether Shift was held."""
+
     def __init__(self, canvas: QgsMapCanvas, naming: ClusterNaming) -> None:
         super().__init__(canvas)
         self._naming = naming
@@ -49,7 +50,7 @@ class ClusterList(QTreeWidget):
     def __init__(self, naming: ClusterNaming) -> None:
         super().__init__(objectName="cluster_list", rootIsDecorated=False, uniformRowHeights=True)
         self._naming = naming
-        self.setMinimumHeight(110)
+        yielding(self, lines=5)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setHeaderLabels([tr("Cluster"), tr("Class"), tr("Code"), tr("Share")])
         self.headerItem().setToolTip(_CODE, tip(tr("What the saved map's cells hold.")))
@@ -61,10 +62,6 @@ class ClusterList(QTreeWidget):
         naming.changed.connect(self._fill)
         naming.picked.connect(self._scroll)
 
-    def sizeHint(self) -> QSize:
-        """Return the least size, so that the list takes only the room that the steps leave."""
-        return self.minimumSize()
-
     def _select(self) -> None:
         self._naming.select(map(self.indexOfTopLevelItem, self.selectedItems()))
 
@@ -74,8 +71,8 @@ class ClusterList(QTreeWidget):
             self.scrollToItem(item)
 
     def _fill(self) -> None:
-        naming, clustering = self._naming, self._naming.clustering
-        names, shares = clustering.names if clustering else (), naming.survey.shares
+        naming, clusters = self._naming, self._naming.clusters
+        names, shares = clusters.names if clusters else (), naming.survey.shares
         self.blockSignals(True)
         if self.topLevelItemCount() != len(names):
             self.clear()
@@ -88,7 +85,7 @@ class ClusterList(QTreeWidget):
                 item.setData(_NUMBER, Qt.ItemDataRole.UserRole, repr(entry))
                 item.setIcon(_NUMBER, swatch(entry.colour))
                 item.setText(_CLASS, entry.name)
-                font, is_named = self.font(), bool(clustering and clustering.is_named(entry))
+                font, is_named = self.font(), bool(clusters and clusters.is_named(entry))
                 item.setText(_CODE, str(entry.code) if is_named else "")
                 font.setItalic(not is_named)
                 item.setFont(_CLASS, font)
@@ -99,7 +96,7 @@ class NamingPanel(QWidget):
     def __init__(self, services: Services, naming: ClusterNaming) -> None:
         super().__init__()
         self._naming, self._canvas = naming, services.canvas
-        self._project = services.workbench.project
+        self._results = services.workbench.results
         self._tool, self._hint = _PickTool(services.canvas, naming), note(name="naming_hint")
         self.list, self._known = ClusterList(naming), QStringListModel(self)
         self._shown: object = None  # the clusters and the name that the field was filled from
@@ -111,7 +108,7 @@ class NamingPanel(QWidget):
             self._name_row(),
             self._reference_row(),
             JobView(naming.job, "naming"),
-            margin=0,
+            margin=2,
         ).setStretchFactor(self.list, 1)
         for watched in (self.list, self._name, self._canvas):
             watch_events(self, watched)
@@ -148,29 +145,29 @@ class NamingPanel(QWidget):
     def _key_action(self, event: QKeyEvent) -> Callable[[], None] | None:
         if event.matches(QKeySequence.StandardKey.Undo):
             return self._naming.undo
-        is_y = (event.key(), event.modifiers()) == (
-            Qt.Key.Key_Y,
-            Qt.KeyboardModifier.ControlModifier,
-        )
-        return self._naming.redo if is_y or event.matches(QKeySequence.StandardKey.Redo) else None
+        is_control = event.modifiers() == Qt.KeyboardModifier.ControlModifier
+        is_y = is_control and event.key() == Qt.Key.Key_Y
+        is_redo = is_y or event.matches(QKeySequence.StandardKey.Redo)
+        return self._naming.redo if is_redo else None
 
     def _tool_row(self, services: Services) -> QLayout:
         naming, why = self._naming, tr("Click the map to select a cluster. Shift adds others.")
         pick = button("pick_cluster", "mActionSelect", why, self._use_tool, tr("Pick"))
         pick.setCheckable(True)
         self._tool.setButton(pick)
-        light = button(
-            "light_clusters", "", tr("Light up the selected clusters"), None, tr("Light up")
-        )
+        why = tr("Light up the selected clusters")
+        light = button("light_clusters", "", why, None, tr("Light up"))
         light.setCheckable(True)
         light.toggled.connect(naming.highlight)
-        why = tr("Hide or show the live maps, to compare them with the image")
-        flick = button(
-            "flick_clusters", "mActionShowAllLayers", why, services.arranger.flick, tr("Flick")
-        )
-        self._undo = button("undo_naming", "mActionUndo", tr("Undo (Ctrl+Z)"), naming.undo)
-        self._redo = button("redo_naming", "mActionRedo", tr("Redo (Ctrl+Y)"), naming.redo)
-        return row(pick, light, flick, None, self._undo, self._redo)
+        why, flick = tr("Hide or show the map, to see the image"), services.arranger.flick
+        hide = button("flick_clusters", "mActionShowAllLayers", why, flick, tr("Hide map"))
+        history = naming.history
+        undo = button("undo_naming", "mActionUndo", tr("Undo (Ctrl+Z)"), naming.undo)
+        redo = button("redo_naming", "mActionRedo", tr("Redo (Ctrl+Y)"), naming.redo)
+        for step, signal in ((undo, history.canUndoChanged), (redo, history.canRedoChanged)):
+            step.setEnabled(False)
+            signal.connect(step.setEnabled)
+        return row(pick, light, hide, None, undo, redo)
 
     def _name_row(self) -> QLayout:
         self._name = QLineEdit(objectName="cluster_name")
@@ -195,7 +192,7 @@ class NamingPanel(QWidget):
             "naming_layer",
             QgsMapLayerProxyModel.Filter.HasGeometry,
             tr("Reference areas…"),
-            lambda: self._chosen_id or Role.NAMING_AREAS.layer_id(self._project),
+            lambda: self._chosen_id or self._results.ids.naming_areas,
         )
         self._fields = field_box("naming_field")
         why = tr("Give each cluster the commonest label of the areas in it")
@@ -231,12 +228,12 @@ class NamingPanel(QWidget):
         self._name.selectAll()
 
     def _refresh(self) -> None:
-        naming, clustering = self._naming, self._naming.clustering
-        if clustering is None:
+        naming, clusters = self._naming, self._naming.clusters
+        if clusters is None:
             return
-        named = list(filter(clustering.is_named, clustering.names))
-        chosen = list(dict.fromkeys(clustering.names[it] for it in sorted(naming.selected)))
-        self._hint.setText(_hint(len(named), len(clustering.names), len(set(named))))
+        named = list(filter(clusters.is_named, clusters.names))
+        chosen = list(dict.fromkeys(clusters.names[it] for it in sorted(naming.selected)))
+        self._hint.setText(_hint(len(named), len(clusters.names), len(set(named))))
         self._known.setStringList(sorted({entry.name for entry in named}))
         name = chosen[0].name if len(chosen) == 1 and chosen[0] in named else ""
         if self._shown != (naming.selected, name):
@@ -248,8 +245,6 @@ class NamingPanel(QWidget):
         for widget in (self._name, self._colour):
             widget.setEnabled(bool(chosen))
         self._merge.setEnabled(len(chosen) > 1)
-        self._undo.setEnabled(bool(naming.history.done))
-        self._redo.setEnabled(bool(naming.history.undone))
 
 
 def _hint(named: int, clusters: int, classes: int) -> str:

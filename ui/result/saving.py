@@ -1,47 +1,48 @@
-"""Writing the current run's map to a file, and adding that to the project."""
+"""Saving the map on show with Classify or Predict, and adding it to the project."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from qgis.core import QgsProcessingContext, QgsRasterLayer
+from qgis.core import QgsRasterLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
+from qgis.PyQt.QtWidgets import QSpinBox, QWidget
 
 from ...algorithms.layers.rasters import file_of
-from ...algorithms.layers.replaced import reopen_replaced, with_layers_closed
 from ...algorithms.resources import tr
+from ...core.base.defaults import LEVEL
 from ...core.base.errors import InputError
-from ...core.base.map_options import MappingOptions
-from ...core.base.parallel import memory_returned
 from ...core.base.progress import Progress
-from ...core.base.staging import Staging, file_identity
-from ...core.maps.classification import write_maps
+from ...core.base.staging import file_identity
 from ...core.maps.outputs import outputs_of
 from ...core.methods.snapshot import Snapshot
-from ...core.models.input_check import probe
+from ...core.models.input_check import probe, refuse_odd_tiles
 from ...core.models.model import Model
 from ...core.models.novelty import warn_of_novelty
 from ...core.rasters.geotiff import holds_a_result
-from ...core.views.live_maps import MAIN_MAP
+from ...core.targets.target import QUANTITY
 from ..services import Services
-from ..state.layer_order import insert_above_images, set_visible
+from ..state.history import kept_copy
+from ..state.job import Job, Values
+from ..state.layer_order import insert_above_images, raise_above_images, set_visible
 from ..state.lifetime import Connections
 from ..state.project_layers import raster_layers
 from ..state.records import Run, SavedFrom
+from ..state.trainer import Phase
 from ..state.workbench import reported
-from .job import Job
-from .roles import TRAINING_PROPERTY, Role
-
-_BOUNDS = ("lower", "upper")
+from ..widgets.basics import WholeNote, button, column, row, small_text, tip
+from ..widgets.job_view import JobView
+from ..widgets.result_files import ask_for_result, usual_folder
 
 
 class SavedMap(NamedTuple):
     model: Model
     snapshot: Snapshot
-    paths: Mapping[str, Path]  # by product, the main map first
+    paths: Mapping[str, Path]  # by the tool's output, the main map first
     level: float  # of the bounds
     training_id: str  # the layer that the model learned from, or that its clusters are named after
 
@@ -51,87 +52,147 @@ class MapSaver(QObject):
 
     def __init__(self, services: Services) -> None:
         super().__init__(services.workbench)
-        self.workbench, self._live = services.workbench, services.live
+        self.workbench, self._handoff = services.workbench, services.handoff
         self.job = Job(self)
         self.last: SavedMap | None = None
-        self._project = Connections(self)
-        self._project.add(self.workbench.project.cleared, self._forget)
+        Connections(self).add(self.workbench.project.cleared, partial(setattr, self, "last", None))
 
     @property
     def has_bounds(self) -> bool:
         """Whether the snapshot on show has prediction intervals."""
         model = self.workbench.runs.model
-        return bool(model and self.workbench.runs.is_at_end and _BOUNDS[0] in outputs_of(model))
-
-    @property
-    def is_current(self) -> bool:
-        """Whether the map on show is the one that was saved last."""
-        last, workbench = self.last, self.workbench
-        return bool(
-            last and last.model is workbench.runs.model and last.snapshot is workbench.runs.snapshot
-        )
+        return bool(model and self.workbench.runs.is_at_end and "lower" in outputs_of(model))
 
     @reported
     def save(self, path: Path, level: float) -> None:
         """Write the map on show for the whole scene. A quantity's bounds go beside it."""
         run, stack = self.workbench.runs.with_stack()
-        snapshot = run.model.snapshots[self.workbench.runs.position]
-        paths = {MAIN_MAP.name: path, **(_bound_paths(path) if self.has_bounds else {})}
-        learned_from = self.workbench.project.mapLayer(run.areas_id)
-        training_id = run.areas_id if learned_from is not None else self.workbench.areas.layer_id
+        model, snapshot = run.model, run.model.snapshots[self.workbench.runs.position]
+        paths = {"OUTPUT": path, **(_bound_paths(path) if self.has_bounds else {})}
+        wanted = SavedMap(model, snapshot, paths, level, self._training_id(run))
+        parameters = {
+            **self._handoff.raster_parameters(run),
+            **{output: str(file) for output, file in paths.items()},
+            **({"LEVEL": level} if self.has_bounds else {}),
+            "SNAPSHOT": snapshot.epoch,
+            # The dock has checked any other scene already, or the user has told it not to.
+            "CHECK_INPUTS": False,
+        }
+
+        def plan(progress: Progress) -> list[Values]:
+            if stack.matched_to is None:  # the training rasters, where a tile may have no sample
+                refuse_odd_tiles(model, stack.rasters, progress)
+            warn_of_novelty(model, probe(stack.rasters, progress), progress)
+            return [{"MODEL": kept_copy(model), **parameters}]
+
+        add, known = partial(self._add_layers, run, wanted), self.workbench.sampler.opened.warnings
+        self.job.run_tool(tr("Saving the map"), model.target.tool, plan, add, known)
+
+    def assess_quantity(self) -> None:
+        """Open the tool that checks the quantity that was saved last."""
+        if last := self.last:
+            files = {output: str(path) for output, path in last.paths.items()}
+            files["MAP"] = files.pop("OUTPUT")
+            known = {"LEVEL": last.level, "TRAINING": last.training_id or None}
+            self._handoff.open("assess_quantity", {**files, **known})
+
+    def _training_id(self, run: Run) -> str:
+        workbench = self.workbench
         if not run.model.target.supervised:
-            training_id = Role.NAMING_AREAS.layer_id(self.workbench.project)
-        wanted = SavedMap(run.model, snapshot, paths, level, training_id)
-        options, staging = MappingOptions(snapshot=snapshot.epoch, level=level), Staging()
-        staging.unlocker = partial(with_layers_closed, [self.workbench.project.layerStore()])
+            return workbench.results.ids.naming_areas
+        is_there = workbench.project.mapLayer(run.areas_id) is not None
+        return run.areas_id if is_there else workbench.areas.layer_id
 
-        def work(progress: Progress) -> SavedMap:
-            with memory_returned(), staging:
-                warn_of_novelty(wanted.model, probe(stack.rasters, progress), progress)
-                write_maps(wanted.model, stack, paths, options, progress, staging)
-            return wanted
-
-        add = partial(self._add_layers, run)
-        self.job.start(tr("Saving the map"), work, add, self.workbench.sampler.opened.warnings)
-
-    def _forget(self) -> None:
-        self.last = None
-        self.job.cancel()
-
-    def _add_layers(self, run: Run, saved: SavedMap) -> None:
-        context = QgsProcessingContext()
-        context.setProject(self.workbench.project)
-        reopen_replaced(context, list(map(str, saved.paths.values())))
-        # Under the live map, a ticked copy would hide the image whenever that map is flicked off.
-        is_live = MAIN_MAP in self._live.visible_maps()
-        layers = [
-            self._layer(path, visible=key == MAIN_MAP.name and not is_live)
-            for key, path in saved.paths.items()
-        ]
-        layers[0].setCustomProperty(TRAINING_PROPERTY, saved.training_id)
-        for other in self.workbench.runs.all:
-            if other.saved and other.saved.layer_id == layers[0].id():
+    def _add_layers(self, run: Run, saved: SavedMap, outputs: list[Values]) -> None:
+        project, runs, results = self.workbench.project, self.workbench.runs, self.workbench.results
+        main, *_ = map(self._layer, saved.paths.values())
+        results.use(training={**results.ids.training, main.id(): saved.training_id})
+        for other in runs.all:
+            if other.saved and other.saved.layer_id == main.id():
                 other.saved = other.saved._replace(layer_id="")  # its file was replaced
-        run.saved = SavedFrom(layers[0].id(), saved.snapshot.epoch)
-        self.workbench.runs.changed.emit()
+        runs.update(run, saved=SavedFrom(main.id(), saved.snapshot.epoch))
+        set_visible(project, main, True)
+        raise_above_images(project, main, above_live=True)
         self.last = saved
-        self.saved.emit(layers[0])
+        self.saved.emit(main)
 
-    def _layer(self, path: Path, visible: bool) -> QgsRasterLayer:
+    def _layer(self, path: Path) -> QgsRasterLayer:
+        """Return the file's layer. A new one is added unticked and folded."""
         project, identity = self.workbench.project, file_identity(path)
         for layer in raster_layers(project):
             if file_identity(file_of(layer)) == identity:
                 return layer
         layer = QgsRasterLayer(str(path), path.stem)
-        insert_above_images(project, layer, above_live=False)
-        set_visible(project, layer, visible)
-        project.layerTreeRoot().findLayer(layer.id()).setExpanded(visible)
+        insert_above_images(project, layer, above_live=True)
+        set_visible(project, layer, False)
+        project.layerTreeRoot().findLayer(layer.id()).setExpanded(False)
         return layer
+
+
+class SavingPanel(QWidget):
+    def __init__(self, services: Services, saver: MapSaver) -> None:
+        super().__init__()
+        self.workbench, self._trainer, self._saver = services.workbench, services.trainer, saver
+        why = tr("Write the map of the whole scene to a GeoTIFF, with its legend")
+        self._save = button("save_map", "mActionFileSaveAs", why, self._ask, tr("Save the map…"))
+        self._level = QSpinBox(objectName="interval_level", minimum=50, maximum=99)
+        self._level.setPrefix(tr("with "))
+        self._level.setSuffix(tr(" % bounds"))
+        self._level.setValue(round(100 * LEVEL.default))
+        self._level.setToolTip(tip(tr(LEVEL.help)))
+        why = tr("Compare the saved map and its bounds with values that it did not learn from")
+        text = tr("Check it on other samples…")
+        self._assess = button("assess_quantity", "", why, saver.assess_quantity, text)
+        self._status = small_text(WholeNote("saved_map"))
+        top, job = row(self._save, self._level, None), JobView(saver.job, "saving")
+        column(self, top, job, self._status, row(self._assess, None), margin=0)
+        runs = self.workbench.runs
+        for signal in (runs.changed, runs.snapshot_changed, self._trainer.changed):
+            signal.connect(self._refresh)
+        saver.job.changed.connect(self._refresh)
+        saver.saved.connect(self._refresh)
+        self._refresh()
+
+    @reported
+    def _ask(self) -> None:
+        model, last = self.workbench.runs.model, self._saver.last
+        title = re.sub(r"\W+", "_", model.target.map_title.lower()) if model else ""
+        offered = (last.paths["OUTPUT"].parent if last else usual_folder()) / f"{title}.tif"
+        self._level.interpretText()
+        if path := ask_for_result(self, tr("Save the map"), offered, "GeoTIFF (*.tif *.tiff)"):
+            self._saver.save(path, self._level.value() / 100)
+
+    def _refresh(self) -> None:
+        saver, run, last = self._saver, self.workbench.runs.current, self._saver.last
+        is_idle = self._trainer.phase in (Phase.IDLE, Phase.PAUSED)
+        self._save.setEnabled(bool(run and run.stack and is_idle and not saver.job.busy))
+        self._level.setVisible(saver.has_bounds)
+        self._assess.setVisible(bool(last and last.model.target.kind == QUANTITY))
+        self._status.setText(self._status_text())
+        self._status.setToolTip(tip(str(last.paths["OUTPUT"])) if last else "")
+
+    def _status_text(self) -> str:
+        runs, last = self.workbench.runs, self._saver.last
+        if runs.current is None:
+            return tr("Train a model, or cluster the scene. Then save its map here.")
+        if last and last.model is runs.model and last.snapshot is runs.snapshot:
+            names = ", ".join(path.name for path in last.paths.values())
+            return tr("Saved as {}, and added to the layers.").format(names)
+        if not runs.is_at_end:
+            return tr("This saves the earlier snapshot that is on show.")
+        if last:
+            return tr("The map on show differs from {}.").format(last.paths["OUTPUT"].name)
+        if self._saver.has_bounds:
+            return tr(
+                "Two more rasters will hold the lower and upper bounds. This share of new "
+                "measurements should lie between them."
+            )
+        return tr("This writes the map of the whole scene to a GeoTIFF.")
 
 
 def _bound_paths(path: Path) -> dict[str, Path]:
     """Return the files for the bounds. They may replace only those of the map that is replaced."""
-    paths = {key: path.with_name(f"{path.stem}_{key}{path.suffix}") for key in _BOUNDS}
+    paths = {it.upper(): path.with_stem(f"{path.stem}_{it}") for it in ("lower", "upper")}
     for bound in paths.values():
         if bound.exists() and not (path.exists() and holds_a_result(str(bound))):
             raise InputError(tr("A bound would replace “{}”. Choose another name.").format(bound))

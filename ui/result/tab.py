@@ -8,15 +8,14 @@ from qgis.PyQt.QtWidgets import QStackedWidget, QWidget
 from ...algorithms.resources import tr
 from ..services import Services
 from ..state.lifetime import is_busy
-from ..widgets.basics import column, folded, scrolling
+from ..widgets.basics import Pages, column
 from .checking import MapCheck
 from .checking_panel import CheckingPanel
 from .labelling import Labelling
 from .labelling_panel import LabellingPanel
 from .naming import ClusterNaming
 from .naming_panel import NamingPanel
-from .saving import MapSaver
-from .saving_panel import SavingPanel
+from .saving import MapSaver, SavingPanel
 
 
 class ResultTab(QStackedWidget):
@@ -29,49 +28,40 @@ class ResultTab(QStackedWidget):
         self.check = MapCheck(workbench)
         self.labelling = Labelling(services, self.check)
 
-        self._naming_panel = NamingPanel(services, self.naming)
-        self._checking_panel = CheckingPanel(services, self.check, self.labelling)
-        self._names = folded(tr("Name the clusters"), "naming", self._naming_panel)
-        self._checks = folded(tr("Accuracy and areas"), "checking", self._checking_panel)
-        steps = QWidget()
-        self._layout = column(steps, self._names, SavingPanel(services, self.saver), self._checks)
-        self._layout.addStretch()
-        self.addWidget(scrolling(steps))
+        # Pages instead of one long column: each list then scrolls by itself, and the tab never.
+        self._pages, steps = Pages("result_steps"), QWidget()
+        self._names = NamingPanel(services, self.naming)
+        self._checks = CheckingPanel(services, self.check, self.labelling)
+        self._pages.addTab(self._checks, tr("Accuracy and areas"))
+        self._names.setParent(self)
+        self._names.hide()
+        layout = column(steps, SavingPanel(services, self.saver), self._pages)
+        layout.setStretchFactor(self._pages, 1)
+        layout.addStretch()
+        self.addWidget(steps)
         self.addWidget(LabellingPanel(self.labelling, services.canvas))
 
-        self._names.collapsedStateChanged.connect(self._share_height)
-        self._checks.collapsedStateChanged.connect(self._make_room)
         self.naming.changed.connect(self._show_steps)
         workbench.runs.changed.connect(self._show_steps)
         self.labelling.changed.connect(lambda: self.setCurrentIndex(self.labelling.is_active))
         self.saver.saved.connect(self._lead_on)
-        self._show_steps()
 
     @property
     def busy(self) -> bool:
         """Whether work is under way or due."""
-        parts = (self, self.naming, self.saver, self.check)
-        return any(map(is_busy, parts))
+        parts = (self.naming, self.saver, self.check)
+        return any(map(is_busy, (self, *parts))) or any(part.job.busy for part in parts)
 
     def _show_steps(self) -> None:
-        model, has_clusters = self._workbench.runs.model, self.naming.clustering is not None
-        if has_clusters and self._names.isHidden():
-            self._names.setCollapsed(False)
-            self._checks.setCollapsed(True)
-        self._names.setVisible(has_clusters)
-        self._checks.setVisible(model is None or model.target.class_count > 0)
-        self._share_height()
-
-    def _share_height(self) -> None:
-        is_open = not (self._names.isHidden() or self._names.isCollapsed())
-        self._layout.setStretchFactor(self._names, int(is_open))
-
-    def _make_room(self, collapsed: bool) -> None:
-        if not collapsed:
-            self._names.setCollapsed(True)
+        model, is_listed = self._workbench.runs.model, self._pages.indexOf(self._names) == 0
+        if self.naming.clusters and not is_listed:
+            self._pages.insertTab(0, self._names, tr("Name the clusters"))
+            self._pages.setCurrentIndex(0)
+        elif is_listed and not self.naming.clusters:
+            self._pages.removeTab(0)
+        self._pages.setVisible(model is None or model.target.class_count > 0)
 
     def _lead_on(self, layer: QgsRasterLayer) -> None:
-        last = self.saver.last
-        if last and last.model.target.class_count:
+        if self.saver.last and self.saver.last.model.target.class_count:
             self.check.use_map(layer)
-            self._checks.setCollapsed(False)
+            self._pages.setCurrentWidget(self._checks)

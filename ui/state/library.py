@@ -9,18 +9,17 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from qgis.core import QgsProcessingUtils
 from qgis.PyQt.QtCore import QObject
 
 from ...algorithms.layers.rasters import raster_of
 from ...algorithms.resources import tr
-from ...core.base.defaults import EXTENSION
 from ...core.base.errors import InputError
 from ...core.base.progress import SILENT
 from ...core.models.matching import open_inputs, rasters_by_name
 from ...core.models.model_file import load_model, save_model
 from ...core.rasters.source import Raster
 from .answers import question_of
+from .history import kept_copy
 from .lifetime import Connections, Soon
 from .project_layers import holds_values, likely_inputs, raster_layers
 from .records import Input, Masking, Run
@@ -73,8 +72,9 @@ class Library(QObject):
             )
 
     def with_file(self, then: Callable[[str], object]) -> None:
-        """Call `then` with the path of a temporary copy of the current model."""
-        self.save(QgsProcessingUtils.generateTempFilename(f"model.{EXTENSION}"), then)
+        """Call `then` with the path of a copy of the current model, for a tool to read."""
+        if model := self._workbench.runs.model:
+            self._saving.submit(lambda progress: kept_copy(model), then, self._workbench.warn)
 
     def reconnect_runs(self) -> None:
         """Open the stacks of runs whose layers have changed, or have come into the project."""

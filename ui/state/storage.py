@@ -26,6 +26,8 @@ from .workbench import Workbench
 
 VERSION = 3
 _ATTACHMENT = f"terraglass.{EXTENSION}"
+# Version 2 kept the results in entries of their own, and in a property of each saved map.
+_OLD_ENTRIES, _OLD_PROPERTY = ("map", "validation_points", "naming_areas"), "terraglass/training"
 
 
 def write_state(workbench: Workbench) -> None:
@@ -50,8 +52,11 @@ def write_state(workbench: Workbench) -> None:
         "run": workbench.runs.all.index(workbench.runs.current) if workbench.runs.current else None,
         "position": workbench.runs.position,
         "shown": list(map(astuple, workbench.maps.shown)),
+        "results": _describe_results(workbench),
     }
     project.writeEntry(*PROJECT_ENTRY, json.dumps(state))
+    for key in _OLD_ENTRIES:
+        project.removeEntry(PROJECT_ENTRY[0], key)
     for path in earlier:
         project.removeAttachedFile(path)
 
@@ -60,7 +65,7 @@ def read_state(workbench: Workbench) -> None:
     """Fill the workbench from its project. Runs come back without their stacks."""
     text, found = workbench.project.readEntry(*PROJECT_ENTRY)
     if not found:
-        return
+        return workbench.results.use(**_old_results(workbench.project))
     try:
         state = json.loads(text)
         if state["version"] > VERSION:
@@ -98,11 +103,29 @@ def _restore(state: Mapping[str, Any], workbench: Workbench) -> None:
         workbench.areas.carry_exclusions(layer_id, _cells(places))
     workbench.areas.set_excluded_cells(_cells(state["excluded"]))
     workbench.choice.restore(str(state["method"]), state["settings"], bool(state["retrain"]))
+    results = state.get("results") or _old_results(project)
+    workbench.results.use(**results | {"training": dict(results["training"])})
 
     runs = [_rebuild_run(entry, workbench) for entry in state["runs"]]
     if found := [run for run in runs if run]:
         workbench.runs.restore(found, runs[state["run"]] or found[-1], int(state["position"]))
         workbench.maps.set_shown([*workbench.maps.shown, *map(LiveMap.from_list, state["shown"])])
+
+
+def _describe_results(workbench: Workbench) -> dict[str, Any]:
+    ids, project = workbench.results.ids, workbench.project
+    training = {saved: areas for saved, areas in ids.training.items() if project.mapLayer(saved)}
+    return ids._replace(training=training)._asdict()
+
+
+def _old_results(project: QgsProject) -> dict[str, Any]:
+    training = {
+        layer_id: str(layer.customProperty(_OLD_PROPERTY))
+        for layer_id, layer in project.mapLayers().items()
+        if _OLD_PROPERTY in layer.customPropertyKeys()
+    }
+    ids = {key: project.readEntry(PROJECT_ENTRY[0], key)[0] for key in _OLD_ENTRIES}
+    return {**ids, "training": training}
 
 
 def _places(cells: np.ndarray) -> list[list[float]]:

@@ -13,6 +13,7 @@ from .areas import TrainingAreas
 from .choice import MethodChoice
 from .inputs import Inputs
 from .records import Question
+from .results import Results
 from .runs import Runs, ShownMaps
 from .sampler import Sampler
 
@@ -33,11 +34,12 @@ class Workbench(QObject):
         self.maps = ShownMaps(self)
         self.runs = Runs(self.maps, self)
         self.sampler = Sampler(self)
+        self.results = Results(self)
 
     def clear(self) -> None:
         """Empty every part, and only then say so, since each listener reads several."""
         parts = self.maps, self.inputs, self.areas, self.sampler, self.choice, self.runs
-        for signal in [signal for part in parts for signal in part.empty()]:
+        for signal in [signal for part in (*parts, self.results) for signal in part.empty()]:
             signal.emit()
         self.withdraw(*self.questions)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ...base.errors import InputError
 from ...base.progress import SILENT, Progress
 from ...base.settings import AutoInteger, AutoNumber, Choice, Number
 from ...base.wording import counted
-from ...targets.legend import Legend, numbered_legend
+from ...targets.legend import Legend, legend_of_clusters
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from .geometry import nearest, squared_norms
@@ -169,9 +169,7 @@ class SOM(PrototypeMethod):
         lattice = Lattice.stored(snapshot.info)
         if snapshot.info["clusters"] == len(lattice):
             return lattice.legend
-        legend = numbered_legend(range(1, snapshot.info["clusters"] + 1))
-        named = (replace(entry, name=f"Cluster {entry.code}") for entry in legend.classes)
-        return Legend(tuple(named))
+        return legend_of_clusters(snapshot.info["clusters"])
 
     @property
     def most_classes(self) -> int:

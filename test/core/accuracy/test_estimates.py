@@ -13,7 +13,8 @@ from terraglass.core.accuracy.estimation import Z_95, WeightedSample
 from terraglass.core.accuracy.reference import Reference
 from terraglass.core.accuracy.weighting import Design
 from terraglass.core.base.errors import InputError
-from terraglass.core.base.map_options import AssessmentOptions
+from terraglass.core.base.map_options import AssessmentOptions, ValidationSampleOptions
+from terraglass.core.base.progress import SILENT
 from terraglass.core.rasters.class_map import ClassMap
 from terraglass.core.samples.areas import Areas
 
@@ -197,3 +198,30 @@ def test_points_are_spread_by_ground_area_not_by_cell(open_map):
     source = open_map(np.ones((900, 100)), transform=(0, 0.1, 0, 90, 0, -0.1), epsg=4326)
     latitudes = design.draw_points(source, np.array([3000])).points[:, 1]
     assert np.mean(latitudes < 30) == pytest.approx(0.5, abs=0.03)
+
+
+def test_no_point_is_drawn_in_training_areas_and_weights_still_cover_the_map(open_map):
+    source, warnings = open_map(np.tile([0, 1, 1, 2], (25, 1))), []
+    training = [wkb(box(0, 0, 2, 25)), wkb(box(2, 0, 1, 20)), wkb(point(3, 0))]
+    options, progress = ValidationSampleOptions(count=90), SILENT.recording(warnings)
+    table = design.draw_sample(source, options, None, progress, training)
+
+    cells = np.array(source.grid.to_cells(*table.points.T), dtype=int).T.tolist()
+    assert sorted(cells) == [[2, row] for row in range(20, 25)] + [[3, row] for row in range(1, 25)]
+    assert table.columns[design.WEIGHT_FIELD].sum() == pytest.approx(source.hectares[1:].sum())
+    assert warnings == [
+        "The training areas cover all of “0” on the map, so no point is drawn there."
+    ]
+    with pytest.raises(InputError, match="no point is left"):
+        design.draw_sample(source, options, training=[wkb(box(0, 0, 4, 25))])
+
+
+def test_a_stratum_has_its_class_name_unless_its_code_now_means_another_class(open_map, tmp_path):
+    truth = np.tile([0, 1], (25, 1))
+    areas, plan = labelled(open_map(truth), truth, [5, 5])
+    open_map(1 - truth, "swapped")
+    styles = {0: ("sand", "#ffff00"), 1: ("water", "#0000ff")}
+    for name, expected in (("map", "“sand”, “water”"), ("swapped", "“0”, “1”")):
+        source = ClassMap.open(tmp_path / f"{name}.tif", styles, measured=True)
+        found = assess(source, Reference(areas, plan), AssessmentOptions(match_codes=True))
+        assert f"in the stratum {expected}" in found.cautions[-1]

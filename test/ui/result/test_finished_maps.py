@@ -1,4 +1,4 @@
-"""Three ways to a finished map, in the real desktop, which starts once for all of them."""
+"""Ways to a finished map, in the real desktop at 1366 by 768, which starts once for each theme."""
 
 import re
 
@@ -10,9 +10,13 @@ from synthetic import CELL
 pytestmark = needs_desktop
 
 
-@pytest.fixture(scope="module")
-def seen(tmp_path_factory):
-    return on_screen("finished_maps.py", "walk", tmp_path_factory.mktemp("desktop"))
+@pytest.fixture(scope="module", params=["default", "Night Mapping"])
+def seen(request, tmp_path_factory):
+    ways, folder = (
+        ("supervised", "unsupervised", "quantity", "crowded"),
+        tmp_path_factory.mktemp("d"),
+    )
+    return on_screen("finished_maps.py", "walk", folder, *ways, theme=request.param)
 
 
 @pytest.mark.slow
@@ -26,7 +30,7 @@ def test_from_drawn_areas_to_class_areas_with_intervals(seen):
         _, lower, upper = map(float, re.findall(r"[\d.]+", text))
         assert lower <= stripe <= upper
     assert f"{100 * path['exported']:.1f}" in path["headline"]
-    assert path["overflow"] == 0
+    assert path["layout"] == []
 
 
 @pytest.mark.slow
@@ -34,11 +38,20 @@ def test_from_clusters_to_named_classes(seen):
     assert seen["unsupervised"] == {
         "legend": ["crop", "forest", "water"],
         "right": 1,
-        "overflow": 0,
+        "layout": [],
     }
 
 
 def test_from_measured_points_to_a_quantity_with_bounds(seen):
     assert seen["quantity"]["error"] < 1.5
     assert 0.8 < seen["quantity"]["coverage"] < 0.99
-    assert seen["quantity"]["overflow"] == 0
+    assert seen["quantity"]["layout"] == []
+
+
+@pytest.mark.slow
+def test_thirteen_classes_and_their_warnings_fit_the_window(seen):
+    path = seen["crowded"]
+    assert [*path["layouts"], path["layout"]] == [[], [], []]
+    assert path["classes"] == 13
+    assert path["rows on show"] >= 10
+    assert "Fewer than 20 points lie in the stratum “Bare rock”" in path["cautions"]

@@ -8,16 +8,16 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtTest import QTest
 
-from desk import at, colour_at
+from desk import at, colour_at, handed_parameters
 from dock_user import CONTROL, LEFT, PLAIN
 from finishing import click_and_save_as, cluster, enter, name_at, pick, settle
 from synthetic import box, read_raster, write_areas
+from terraglass.core.accuracy.cluster_names import NamedClusters
 from terraglass.core.methods.kmeans import KMeans
 from terraglass.core.rasters.class_map import ClassMap
 from terraglass.core.targets.colours import MARK_COLOUR
 from terraglass.core.targets.legend import MapClass, label_key
 from terraglass.core.validation.clustering import cluster as cluster_rasters
-from terraglass.ui.result.names import Clustering
 
 CROP, FOREST, WATER = at(12, 30), at(45, 30), at(78, 30)
 SHIFT = Qt.KeyboardModifier.ShiftModifier
@@ -211,14 +211,59 @@ def test_any_run_of_changes_leaves_distinct_classes_that_survive_in_the_model(sc
     generator, first = np.random.default_rng(0), model.predict_samples(model.samples.values)
     texts = ["", "Water", "water", "Forest", "7", "Cluster 2", "Cluster 30", "Crop"]
     for _ in range(300):
-        clustering = Clustering(model)
+        clustering = NamedClusters(model)
         chosen = set(generator.choice(8, generator.integers(1, 3)).tolist())
         text = generator.choice([*texts, "merge"])
         given = clustering.merged(chosen) if text == "merge" else clustering.named(chosen, text)
         if len(set(given)) > 1:
+            for other in set(range(8)) - chosen:
+                before, after = clustering.names[other], given[other]
+                assert before.name != after.name or before.colour == after.colour
             model = clustering.model_with(given)
             legend = model.legend
-            assert Clustering(model).names == given
+            assert NamedClusters(model).names == given
             assert len({*legend.codes}) == len({*map(label_key, legend.names)}) == len(legend)
             mapped = legend.codes[model.predict_samples(model.samples.values[:200])]
             assert mapped.tolist() == [given[position].code for position in first[:200]]
+
+
+def test_a_cluster_takes_the_code_and_the_colour_of_the_drawn_class_of_its_name(trained):
+    drawn = {
+        it.name: MapClass(it.code, it.name, it.colour) for it in trained.workbench.areas.classes
+    }
+    cluster(trained, 3)
+    name_at(trained, CROP, "Orchard")
+    name_at(trained, WATER, "WATER")
+    orchard, water = (
+        next(it for it in trained.workbench.runs.model.legend.classes if it.name == name)
+        for name in ("Orchard", "water")
+    )
+    assert water == drawn["water"]
+    assert all(it.code != orchard.code and it.colour != orchard.colour for it in drawn.values())
+    enter(trained, "cluster_name", "Lake")
+    assert trained.workbench.runs.model.legend.codes.tolist()[:2] == [4, 5]
+
+
+def test_a_cluster_keeps_its_colour_while_others_are_named(clustered, tmp_path):
+    first = colour_at(clustered, CROP)
+    for place, name in ((WATER, "Water"), (FOREST, "Crop"), (FOREST, "Forest")):
+        name_at(clustered, place, name)
+        settle(clustered)
+        assert colour_at(clustered, CROP) == first != colour_at(clustered, place)
+    features = [(box(70, 5, 6, 5), "lake"), (box(40, 5, 6, 5), "wood")]
+    clustered.add_vector(write_areas(tmp_path / "two.gpkg", features), "two")
+    clustered.choose("naming_layer", "two")
+    clustered.click("name_from_areas")
+    settle(clustered)
+    assert {"lake", "wood"} < set(names(clustered))
+    assert colour_at(clustered, CROP) == first
+
+
+@pytest.mark.parametrize("method", ["K-means", "Self-organising"])
+def test_the_menu_hands_a_clustering_to_the_cluster_tool(drawer, run, method, tmp_path):
+    cluster(drawer, 4, method)
+    click_and_save_as(drawer, "save_map", tmp_path / "dock.tif")
+    handed = handed_parameters(drawer, "train_in_processing")
+    assert "TRAINING" not in handed
+    run("cluster", **handed | {"OUTPUT": tmp_path / "tool.tif"})
+    assert np.array_equal(read_raster(tmp_path / "tool.tif"), read_raster(tmp_path / "dock.tif"))

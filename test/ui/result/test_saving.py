@@ -7,7 +7,7 @@ import pytest
 from qgis.core import QgsApplication, QgsPointXY
 from qgis.PyQt.QtWidgets import QWidget
 
-from desk import at
+from desk import at, draw_stripes
 from finishing import click_and_save_as, cluster, learn_quantity, settle, type_number
 from synthetic import read_raster
 from terraglass.core.maps.classification import predict
@@ -22,13 +22,12 @@ def test_saving_needs_a_model_and_a_file(drawer):
 
 
 def test_the_saved_map_joins_the_project_and_opens_the_next_step(trained, scene, tmp_path):
-    group = trained.plugin.dock.findChild(QWidget, "checking")
-    assert group.isCollapsed()
+    assert not trained.widget("draw_sample").isVisible()
     click_and_save_as(trained, "save_map", tmp_path / "map.tif")
     assert np.array_equal(read_raster(tmp_path / "map.tif"), scene.truth)
     (layer,) = trained.project.mapLayersByName("map")
     assert tuple(entry.label for entry in layer.renderer().classes()) == scene.names
-    assert not group.isCollapsed()
+    assert trained.plugin.dock.findChild(QWidget, "draw_sample").isVisible()
     assert trained.widget("checked_map").currentLayer() is layer
     assert trained.widget("saved_map").text().startswith("Saved as map.tif")
     trained.click("train")
@@ -77,7 +76,7 @@ def test_a_quantity_is_saved_with_its_bounds(regressed, scene, tmp_path):
     assert np.array_equal(read_raster(tmp_path / "clay_upper.tif"), read_raster(upper))
     assert np.abs(read_raster(tmp_path / "clay.tif") - 10 * scene.truth).mean() < 2
     assert all(map(regressed.project.mapLayersByName, ("clay", "clay_lower", "clay_upper")))
-    assert not regressed.widget("checking").isVisible()
+    assert not regressed.widget("result_steps").isVisible()
 
     with patch.object(regressed.services.handoff, "open") as opened:
         regressed.click("assess_quantity")
@@ -94,3 +93,34 @@ def test_a_bound_does_not_replace_another_file(regressed, tmp_path):
     assert "clay_upper.tif" in regressed.iface.messages[-1]
     assert (tmp_path / "clay_upper.tif").read_text() == "mine"
     assert not (tmp_path / "clay.tif").exists()
+
+
+def shown(user):
+    return [layer.name() for layer in user.project.layerTreeRoot().checkedLayers()]
+
+
+def test_the_saved_map_is_on_top_until_the_live_map_changes(trained, tmp_path):
+    on_top = ["map", "Classification (live)", "bands"]
+    click_and_save_as(trained, "save_map", tmp_path / "map.tif")
+    assert shown(trained) == on_top
+    trained.services.arranger.flick()
+    assert shown(trained) == ["bands"]
+    trained.services.arranger.flick()
+    assert shown(trained) == on_top
+    trained.workbench.runs.go_to(0)
+    assert shown(trained) == on_top[1:]
+
+    trained.project.layerTreeRoot().findLayers()[1].setItemVisibilityChecked(True)
+    trained.click("train")
+    settle(trained)
+    assert shown(trained) == ["Classification (live)", "map", "bands"]
+    click_and_save_as(trained, "save_map", tmp_path / "map.tif")
+    assert shown(trained) == on_top
+
+
+def test_a_quantity_does_not_inherit_the_transparency_for_drawing(drawer, scene):
+    draw_stripes(drawer)
+    (layer,) = drawer.services.live.layers
+    assert layer.opacity() < 1
+    learn_quantity(drawer, scene)
+    assert [it.opacity() for it in drawer.services.live.layers] == [1]

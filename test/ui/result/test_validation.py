@@ -1,5 +1,6 @@
 """From a saved map to areas with intervals."""
 
+import json
 import re
 from pathlib import Path
 from unittest.mock import patch
@@ -9,6 +10,7 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsFeatureRequest,
+    QgsGeometry,
     QgsSettings,
 )
 from qgis.PyQt.QtCore import QEvent, Qt
@@ -240,3 +242,54 @@ def test_other_layers_are_refused_with_the_reason(trained, scene, tmp_path):
     settle(trained)
     assert "has 4 bands" in trained.widget("check_warnings").text()
     assert not trained.widget("draw_sample").isEnabled()
+
+
+def test_no_point_is_drawn_in_the_training_areas_and_cautions_name_classes(
+    trained, scene, tmp_path
+):
+    draw_sample(trained, tmp_path, 1_500)
+    check = trained.plugin.dock.result.check
+    areas = QgsGeometry.unaryUnion([it.geometry() for it in check.training_layer.getFeatures()])
+    places = [point.geometry() for point in check.points_layer.getFeatures()]
+    assert len(places) == 1_500
+    assert not any(map(areas.intersects, places))
+    trained.click("label_points")
+    label_truly(trained, scene, 20)
+    trained.press(Key.Key_Escape)
+    settle(trained)
+    QgsSettings().remove("terraglass/unsaved_sample")
+    assert "From 20 points" in trained.widget("estimates_basis").text()
+    assert "“crop”, “forest”, “water”" in trained.widget("check_cautions").text()
+
+
+@pytest.mark.parametrize("with_work", [True, False])
+def test_a_half_labelled_sample_of_version_2_goes_on(trained, scene, points, tmp_path, with_work):
+    """Version 2 kept the map and the points in entries of their own."""
+    label_truly(trained, scene, 6)
+    trained.press(Key.Key_Escape)
+    project, ids, path = trained.project, trained.workbench.results.ids, str(tmp_path / "old.qgz")
+
+    def as_version_2(document):
+        state = json.loads(project.readEntry("terraglass", "workbench")[0])
+        del state["results"]
+        project.removeEntry("terraglass", "workbench")
+        if with_work:
+            project.writeEntry("terraglass", "workbench", json.dumps(state | {"version": 2}))
+        project.writeEntry("terraglass", "map", ids.map)
+        project.writeEntry("terraglass", "validation_points", ids.validation_points)
+
+    project.mapLayer(ids.map).setCustomProperty("terraglass/training", ids.training[ids.map])
+    project.writeProject.connect(as_version_2)
+    project.write(path)
+    project.writeProject.disconnect(as_version_2)
+    for _ in ("as version 2 saved it", "as it is saved now"):
+        project.clear()
+        project.read(path)
+        trained.widget("label_points")
+        settle(trained)
+        assert trained.workbench.results.ids == ids
+        assert trained.widget("check_hint").text() == "6 of 12 points have a label."
+        project.write(path)
+        assert project.entryList("terraglass", "") == ["workbench"]
+    trained.click("label_points")
+    assert question(trained).startswith("Point 7: what")

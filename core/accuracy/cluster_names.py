@@ -5,24 +5,43 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
-from ...core.accuracy.naming import Evidence, plan_names
-from ...core.base.progress import Progress
-from ...core.base.wording import printable
-from ...core.models.model import Model
-from ...core.samples.samples import Samples
-from ...core.targets.colours import colour_for, default_colour
-from ...core.targets.legend import LARGEST_CODE, Legend, MapClass, label_key
-from ...core.targets.renaming import ClassChange
+import numpy as np
+
+from ..base.progress import Progress
+from ..base.wording import printable
+from ..inputs.stack import Stack
+from ..maps.evaluation import evaluate_window
+from ..maps.outputs import make_products
+from ..maps.preview import Preview
+from ..models.model import Model
+from ..rasters.grid import Window, reproject
+from ..samples.samples import Samples
+from ..targets.colours import colour_for, default_colour
+from ..targets.legend import LARGEST_CODE, Legend, MapClass, label_key
+from ..targets.renaming import ClassChange
+from .naming import Evidence, plan_names
 
 Names = tuple[MapClass, ...]  # for each cluster; merged clusters have equal entries
 _AUTOMATIC_COLOURS = frozenset(map(default_colour, range(64)))
+_SURVEYED_SIDE = 128  # cells along the scene, from which the shares are counted
 
 
-class Clustering:
-    """A model of clusters. The model holds its names, so they go wherever it is saved."""
+class ClusterSurvey(NamedTuple):
+    shares: tuple[float, ...] = ()  # of the scene, by cluster
+    units: tuple[tuple[int, ...], ...] = ()  # by cluster: the values of the winning-unit node
 
-    def __init__(self, model: Model) -> None:
+
+class NamedClusters:
+    """A model of clusters. The model holds its names, so they go wherever it is saved.
+
+    A cluster that gets the name of a `drawn` class takes its code and its colour, so that the maps
+    with and without training can be compared. No cluster changes colour as others are named.
+    """
+
+    def __init__(self, model: Model, drawn: Sequence[MapClass] = ()) -> None:
+        self._drawn = {label_key(entry.name): entry for entry in drawn}
         legend = model.method.cluster_legend(model.snapshot())
         self.unnamed = replace(model.with_legend(legend), merged=())
         self.names: Names = model.unmerged.legend.classes
@@ -44,7 +63,12 @@ class Clustering:
             return self._unnamed(clusters)
         others = [entry for cluster, entry in self._numbered if cluster not in clusters]
         known = next((it for it in others if label_key(it.name) == label_key(name)), None)
-        entry = known or self._new_class(name, self.names[min(clusters)], others)
+        entry = (
+            known
+            or next((it for it in self.names if it.name == name), None)
+            or self._drawn.get(label_key(name))
+            or self._new_class(name, self.names[min(clusters)], others)
+        )
         return self._settled([entry if i in clusters else it for i, it in self._numbered])
 
     def merged(self, clusters: Collection[int]) -> Names:
@@ -61,12 +85,38 @@ class Clustering:
         """Give each cluster the commonest label in it. One without samples keeps its name."""
         legend, evidence = self.unnamed.legend, Evidence.of_model(self.unnamed, samples, progress)
         kept = {
-            first.code: ClassChange(entry.name, None, entry.colour)
+            first.code: ClassChange(entry.name if self.is_named(entry) else "", None, entry.colour)
             for first, entry, counts in zip(legend.classes, self.names, evidence.counts)
-            if self.is_named(entry) and not counts.any()
+            if not counts.any()
         }
         renaming = plan_names(legend, kept, evidence, progress)
-        return renaming.legend.subset(renaming.positions).classes
+        found = renaming.legend.subset(renaming.positions).classes
+        return self._settled([self._drawn.get(label_key(it.name), it) for it in found])
+
+    def survey(self, stack: Stack | None, progress: Progress) -> ClusterSurvey:
+        model, predictor, count = self.unnamed, self.unnamed.predictor(), len(self.names)
+        winners, owners = predictor.hidden_nodes()[0].legend, predictor.prototype_labels
+        units: list[list[int]] = [
+            winners.codes[owners == it].tolist() if winners else [] for it in range(count)
+        ]
+        shares = []
+        if stack:
+            seen = Preview.of(stack, _SURVEYED_SIDE, progress, model.smooth).labels(model, progress)
+            shares = (np.bincount(seen, minlength=count) / max(len(seen), 1)).tolist()
+        return ClusterSurvey(tuple(shares), tuple(map(tuple, units)))
+
+    def cluster_at(
+        self, stack: Stack, epoch: float, place: tuple[float, float, str], progress: Progress
+    ) -> int | None:
+        """Return the cluster that the map shows at a place (x, y, CRS), after any smoothing."""
+        (x, y, crs), model, grid = place, self.unnamed, stack.grid
+        column, row = grid.to_cells(*reproject(np.array(x), np.array(y), crs, grid.crs))
+        if not grid.holds(column, row):
+            return None
+        cell, codes = Window(int(column), int(row), 1, 1), model.legend.codes.tolist()
+        products = make_products(model, epoch, ["output"])
+        code = evaluate_window(products, model.encoding, stack, cell, progress)[0][0].item()
+        return codes.index(code) if code in codes else None
 
     @property
     def _numbered(self) -> list[tuple[int, MapClass]]:
@@ -82,12 +132,10 @@ class Clustering:
 
     def _new_class(self, name: str, earlier: MapClass, others: Sequence[MapClass]) -> MapClass:
         """Return a new class. One that is only renamed keeps its code, and a chosen colour."""
-        named = list(filter(self.is_named, others))
-        code, colour = (
-            _free_code({it.code for it in named}),
-            colour_for(name, {it.colour for it in named}),
-        )
-        if self.is_named(earlier) and earlier not in others:
+        drawn = list(self._drawn.values())
+        code = _free_code({it.code for it in [*filter(self.is_named, others), *drawn]})
+        colour = colour_for(name, {it.colour for it in [*others, *drawn]})
+        if self.is_named(earlier) and earlier not in [*others, *drawn]:
             code = earlier.code
             colour = colour if earlier.colour in _AUTOMATIC_COLOURS else earlier.colour
         # Reference labels that are numbers are matched with codes, so the two must agree.
@@ -97,20 +145,19 @@ class Clustering:
         return MapClass(code, name, colour)
 
     def _settled(self, names: Sequence[MapClass]) -> Names:
-        """Give an unnamed cluster another code or colour where a named class has taken its own."""
-        classes = sorted(
-            dict.fromkeys(names),
-            key=lambda it: (not self.is_named(it), label_key(it.name) != it.code),
-        )
-        codes, colours = {it.code for it in classes}, {it.colour for it in classes}
+        """Give a class another code where one with a better claim has taken its own."""
+
+        def claim(entry: MapClass) -> tuple[bool, bool, bool]:
+            key = label_key(entry.name)
+            return self.is_named(entry), key in self._drawn, key == entry.code
+
+        codes = {it.code for it in [*names, *self._drawn.values()]}
         settled: dict[MapClass, MapClass] = {}
-        for entry in classes:
-            code, colour, earlier = entry.code, entry.colour, settled.values()
-            if any(it.code == code for it in earlier):
+        for entry in sorted(dict.fromkeys(names), key=claim, reverse=True):
+            code = entry.code
+            if any(it.code == code for it in settled.values()):
                 codes.add(code := _free_code(codes))
-            if not self.is_named(entry) and any(it.colour == colour for it in earlier):
-                colours.add(colour := colour_for("", colours))
-            settled[entry] = MapClass(code, entry.name, colour)
+            settled[entry] = replace(entry, code=code)
         return tuple(settled[entry] for entry in names)
 
 

@@ -1,0 +1,72 @@
+"""A job's progress and its warnings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from qgis.PyQt.QtCore import QSize, QTimer
+from qgis.PyQt.QtWidgets import QFrame, QProgressBar, QScrollArea, QSizePolicy, QWidget
+
+from ...algorithms.resources import tr
+from ..state.job import Job
+from ..wording import in_dock_words
+from .basics import WARNING_STYLE, button, column, note, row, small_text
+
+_TICK_MILLISECONDS = 150
+_MOST_LINES = 4
+
+
+class WarningBox(QScrollArea):
+    """Warnings in a few lines. More of them scroll, and so leave the room to the results."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._text = small_text(note(name=name))
+        self._text.setStyleSheet(f"{self._text.styleSheet()} #{name} {{ {WARNING_STYLE} }}")
+        self.setWidget(self._text)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.hide()
+
+    def show_warnings(self, warnings: Sequence[str]) -> None:
+        bullet = "• " if len(warnings) > 1 else ""
+        self._text.setText("\n".join(bullet + in_dock_words(it) for it in warnings))
+        self.setVisible(bool(warnings))
+        self.updateGeometry()
+
+    def resizeEvent(self, event: object) -> None:
+        super().resizeEvent(event)
+        self.updateGeometry()
+
+    def sizeHint(self) -> QSize:
+        most = _MOST_LINES * self.fontMetrics().lineSpacing()
+        return QSize(0, min(self._text.heightForWidth(self.width()), most))
+
+    minimumSizeHint = sizeHint
+
+
+class JobView(QWidget):
+    """A job's progress while it runs, and its warnings afterwards. A quick job shows no bar."""
+
+    def __init__(self, job: Job, name: str) -> None:
+        super().__init__()
+        self._job, self._bar, self._running = job, QProgressBar(), QWidget()
+        self._warnings = WarningBox(f"{name}_warnings")
+        cancel = button(f"cancel_{name}", "mTaskCancel", tr("Cancel"), job.cancel)
+        column(self._running, row(self._bar, cancel, wide=self._bar), margin=0)
+        column(self, self._running, self._warnings, margin=0)
+        self._timer = QTimer(self, interval=_TICK_MILLISECONDS)
+        self._timer.timeout.connect(self._tick)
+        job.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._warnings.show_warnings(self._job.warnings)
+        self._running.hide()
+        self.setVisible(bool(self._job.warnings))
+        (self._timer.start if self._job.busy else self._timer.stop)()
+
+    def _tick(self) -> None:
+        self._bar.setFormat(f"{self._job.title}: %p %")
+        self._bar.setValue(round(100 * self._job.fraction))
+        self._running.show()
+        self.show()
