@@ -58,6 +58,8 @@ class Handoff(QObject):
     def save_as_raster(self, live_map: LiveMap) -> None:
         if live_map.kind is MapKind.IMAGE:
             raise InputError(tr("This is only a picture of the inputs, which are files already."))
+        if live_map.kind is MapKind.COPIED:
+            raise InputError(tr("Press Simplify under Inside, for a copy that can be saved."))
         if live_map.kind is MapKind.INPUT:
             if derived_maps(self.workbench).get(live_map) is not self.workbench.sampler.stack:
                 return self._with_model("derive_inputs", {"OUTPUT": _TEMPORARY})

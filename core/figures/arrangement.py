@@ -12,6 +12,9 @@ Point = tuple[float, float]
 
 _GUTTER = 10  # between neighbours in a tier
 _LARGEST_MAP, _SMALLEST_MAP = 150, 24
+# The left and right of the inputs, the hidden nodes and the outputs, as shares of the width.
+_FITTED_COLUMNS = ((0, 0.19), (0.26, 0.7), (0.77, 1))
+_CAPTION_LINES = 6
 
 
 class PixelBox(NamedTuple):
@@ -38,7 +41,7 @@ class PixelBox(NamedTuple):
 
 @dataclass(frozen=True)
 class Arrangement:
-    """The layout of a diagram: maps of one size, a label below each, and a title for each tier."""
+    """The layout of a diagram: a map and a label for each node, and a title for each tier."""
 
     diagram: Diagram
     width: int
@@ -106,10 +109,41 @@ class Arrangement:
                 labels[place] = PixelBox(left, top + down, room, heights[depth])
         return cls(diagram, width, head + height, maps, labels, titles, False)
 
+    @classmethod
+    def fitted(
+        cls, diagram: Diagram, width: int, height: int, aspect: float, line: int
+    ) -> Arrangement:
+        """Lay out a network of one small hidden layer in columns that fill a panel.
+
+        The hidden nodes get most of the room. A label is below its map or beside it, whichever
+        leaves the map larger. The height is exceeded only where the labels would overlap.
+        """
+        head, maps, labels, titles = line + 2, {}, {}, []
+        least = max(len(it.places) * (3 if it.is_hidden else 1) * line for it in diagram.tiers)
+        room = max(height - head, least)
+        for tier, (start, stop) in zip(diagram.tiers, _FITTED_COLUMNS):
+            left, span = round(start * width), round((stop - start) * width)
+            pitch = room / len(tier.places)
+            tall, text = int(pitch) - 2, line * (_CAPTION_LINES if tier.is_hidden else 1)
+            below = _within(span, tall - text - 2, aspect)
+            beside = _within(round(span * (0.42 if tier.is_hidden else 0.3)), tall, aspect)
+            titles.append(PixelBox(left, 0, span if left else width // 4, line))
+            for number, place in enumerate(tier.places):
+                middle = head + round((number + 0.5) * pitch)
+                if below[1] > beside[1]:
+                    top = middle - (below[1] + text) // 2
+                    maps[place] = PixelBox(left + (span - below[0]) // 2, top, *below)
+                    labels[place] = PixelBox(left, top + below[1], span, text)
+                else:
+                    own, indent = min(text, max(tall, line)), beside[0] + 3
+                    maps[place] = PixelBox(left, middle - beside[1] // 2, *beside)
+                    labels[place] = PixelBox(left + indent, middle - own // 2, span - indent, own)
+        return cls(diagram, width, head + room, maps, labels, titles, False)
+
     @property
     def map_shape(self) -> tuple[int, int]:
-        """Return the (rows, columns) of every map."""
-        box = next(iter(self.maps.values()))
+        """Return the (rows, columns) of the largest map."""
+        box = max(self.maps.values(), key=lambda it: it.width)
         return box.height, box.width
 
     def route(self, link: Link) -> list[Point]:
@@ -133,13 +167,11 @@ class Arrangement:
 
     def _extent(self, place: Place) -> PixelBox:
         """Return a map with its label, turned so that links always run downward."""
-        left, top, width, height = self.maps[place]
-        height += self.labels[place].height
-        return (
-            PixelBox(left, top, width, height)
-            if self.downward
-            else PixelBox(top, left, height, width)
-        )
+        box, label = self.maps[place], self.labels[place]
+        if self.downward:
+            return box._replace(height=box.height + label.height)
+        left, top = min(box.left, label.left), min(box.top, label.top)
+        return PixelBox(top, left, max(box.bottom, label.bottom) - top, label.right - left)
 
 
 def map_size(side: int, aspect: float) -> tuple[int, int]:
@@ -147,3 +179,10 @@ def map_size(side: int, aspect: float) -> tuple[int, int]:
     side = max(side, _SMALLEST_MAP)
     shorter = max(round(side * min(aspect, 1 / aspect)), side // 8)
     return (side, shorter) if aspect >= 1 else (shorter, side)
+
+
+def _within(width: int, height: int, aspect: float) -> tuple[int, int]:
+    """Return the (width, height) of the largest map of a scene that fits a box."""
+    across, down = map_size(_LARGEST_MAP, aspect)
+    scale = min(width / across, height / down, 1)
+    return max(int(across * scale), 1), max(int(down * scale), 1)

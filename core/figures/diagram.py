@@ -21,6 +21,7 @@ from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.styles import SIGNED_RAMP
 
+# In every figure and map, red is for what raises an output, and blue for what lowers it.
 NEGATIVE_COLOUR, POSITIVE_COLOUR = SIGNED_RAMP[0], SIGNED_RAMP[-1]
 _MOST_HIDDEN_TIERS = 4
 _MOST_LINKS = 160  # into one tier

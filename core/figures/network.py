@@ -121,7 +121,7 @@ class _Plan:
         needs = (len(it.places) * (_CAPTION_WIDTH if it.is_hidden else _NODE_WIDTH) for it in tiers)
         width = max(_NETWORK_WIDTH, *needs)
         labels = Arrangement.in_rows(diagram, width, aspect, LINE).labels
-        captions = {at: CaptionBlocks(it, model.target, labels) for at, it in diagrams.items()}
+        captions = {at: CaptionBlocks(it, labels) for at, it in diagrams.items()}
         tallest = max(blocks.height for blocks in captions.values())
         breaks = max(_label(diagram.names[place], box).count("\n") for place, box in labels.items())
         line = LINE + 4 + breaks * (TEXT_SIZE + 2)
@@ -252,7 +252,7 @@ class NetworkFigure:
             keys.append(("Outputs", OUTPUT_RAMP, shared))
         if diagram.largest_weights:
             signed = (NEGATIVE_COLOUR, "#f6f6f6", POSITIVE_COLOUR)
-            keys.append(("Weights of the links", signed, ("negative", "positive")))
+            keys.append(("Weights of the links", signed, ("− against", "+ for")))
         pitch = box.width // len(keys)
         return [
             draw_key(self._page, box._replace(left=box.left + i * pitch, width=160), *key)

@@ -9,10 +9,10 @@ from ..base.wording import counted
 from ..maps.captions import NodeCaption
 from ..targets.target import Target
 from .arrangement import PixelBox
-from .diagram import Diagram, NodeRole, Place
+from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, NodeRole, Place
 from .page import INK, MUTED, TEXT_SIZE, Page, fitted, text_width
 
-UP, DOWN = "▲", "▼"
+_RAISES, _LOWERS = ("raises", "▲", POSITIVE_COLOUR), ("lowers", "▼", NEGATIVE_COLOUR)
 
 _LEADING, _GAP, _MARK_WIDTH = TEXT_SIZE + 4, 4, 16
 _HEADING_SIZE = TEXT_SIZE + 3
@@ -32,12 +32,11 @@ def class_colours(target: Target) -> dict[str, str]:
     return {entry.name: entry.colour for entry in classes}
 
 
-def caption_lines(caption: NodeCaption, target: Target) -> tuple[list[Line], list[Line]]:
+def caption_lines(caption: NodeCaption) -> tuple[list[Line], list[Line]]:
     """Return a caption in short lines: where the node is high, and what it does."""
-    colours = class_colours(target)
     effects = [
-        Line(f"{verb} {name}", mark, colours.get(name, ""))
-        for verb, mark, names in (("raises", UP, caption.raises), ("lowers", DOWN, caption.lowers))
+        Line(f"{verb} {name}", mark, colour)
+        for (verb, mark, colour), names in ((_RAISES, caption.raises), (_LOWERS, caption.lowers))
         for name in names
     ]
     return [Line(name, tail=f" {state}") for name, state in caption.conditions], effects
@@ -51,12 +50,12 @@ def twins_note(count: int) -> str:
 class CaptionBlocks:
     """The hidden nodes' captions, wrapped to fit their labels, with their effects aligned."""
 
-    def __init__(self, diagram: Diagram, target: Target, labels: Mapping[Place, PixelBox]) -> None:
+    def __init__(self, diagram: Diagram, labels: Mapping[Place, PixelBox]) -> None:
         self.captions = diagram.captions
         self._blocks: dict[Place, tuple[list[str], list[str], list[Line]]] = {}
         for place in (place for place in labels if place.role is NodeRole.HIDDEN):
             caption, width = diagram.captions[place.row], labels[place].width
-            where, effects = caption_lines(caption, target)
+            where, effects = caption_lines(caption)
             lines = [fitted(it.text, width - text_width(it.tail)) + it.tail for it in where]
             twins = twins_note(diagram.twins[caption.name])
             heading = f"{caption.name} finds {caption.finds}" if caption.finds else caption.name

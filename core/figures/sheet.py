@@ -13,8 +13,9 @@ from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.overview import resized
 from ..rasters.windows import Cells
+from ..validation.simple_copy import FEW_NODES, is_wide
 from .arrangement import Arrangement, PixelBox, Point, map_size
-from .diagram import Diagram, Link, NodeRole, Place
+from .diagram import Diagram, Link, NodeRole, Place, Tier
 from .node_labels import Line, caption_lines, twins_note
 from .thumbnails import Thumbnails
 
@@ -46,7 +47,7 @@ class Sheet(NamedTuple):
 
 
 class Room(NamedTuple):
-    """The pixels that a sheet has. Only one that is `WIDE` keeps to its height."""
+    """The pixels that a sheet has. Only a `WIDE` one, or a small network, keeps to its height."""
 
     width: int
     line: int  # the height of a line of text
@@ -82,10 +83,7 @@ class NodeSheets:
                 self._tile(diagram, place, pictures[place], box, layout.labels[place])
                 for place, box in layout.maps.items()
             ],
-            [
-                (tier.caption if layout.downward else f"{tier.title}\n{tier.count_note}", box)
-                for tier, box in zip(diagram.tiers, layout.titles)
-            ],
+            [(self._title(tier), box) for tier, box in zip(diagram.tiers, layout.titles)],
             [(link, layout.route(link)) for link in diagram.links(predictor)],
             diagram.captions,
         )
@@ -105,17 +103,17 @@ class NodeSheets:
         )
         return self._layout.map_shape
 
+    def _title(self, tier: Tier) -> str:
+        return tier.caption if self._layout.downward else f"{tier.title}\n{tier.count_note}"
+
     def _lines(self, caption: NodeCaption) -> list[Line]:
         """Return as much of a caption as there is room for."""
-        where, effects = caption_lines(caption, self._model.target)
+        where, effects = caption_lines(caption)
         if not caption.conditions:
             return []
         if self._room.width >= WIDE:
             return [*where, *effects]
-        first = where[0]._replace(
-            tail=where[0].tail.replace(" is high", " high").replace(" is low", " low")
-        )
-        return [first, *(it._replace(text=it.text.partition(" ")[2]) for it in effects[:1])]
+        return [*_terse(where[:1]), *_terse(effects[:1])]
 
     def _tile(
         self, diagram: Diagram, place: Place, picture: np.ndarray, box: PixelBox, label: PixelBox
@@ -129,6 +127,33 @@ class NodeSheets:
         elif self._room.width >= WIDE and caption.conditions and label.width > 8 * self._room.line:
             name += " is high where"
         lines = self._lines(caption)[: self._most_lines]
+        return Tile(name, picture, box, label, place, lines, caption.text)
+
+
+class SmallSheets(NodeSheets):
+    """A network of a few hidden nodes, whole in a narrow panel, with room for their captions."""
+
+    def _arrange(self, aspect: float) -> tuple[int, int]:
+        width, line, height = self._room
+        self._layout = Arrangement.fitted(self.diagram, width, height, aspect, line)
+        return self._layout.map_shape
+
+    def _title(self, tier: Tier) -> str:
+        return tier.caption
+
+    def _tile(
+        self, diagram: Diagram, place: Place, picture: np.ndarray, box: PixelBox, label: PixelBox
+    ) -> Tile:
+        if place.role is not NodeRole.HIDDEN:
+            return Tile(diagram.names[place], picture, box, label, place)
+        caption, room = diagram.captions[place.row], label.height // self._room.line - 1
+        where, effects = caption_lines(caption)
+        # The strongest of each kind come first, and the two kinds share the room.
+        effects = effects[: max(room // 2, room - len(where))]
+        lines = [*where[: room - len(effects)], *effects]
+        is_narrow = label.width < 10 * self._room.line
+        name = f"{caption.name} is high where" if where else caption.name
+        lines = _terse(lines) if is_narrow else lines
         return Tile(name, picture, box, label, place, lines, caption.text)
 
 
@@ -159,3 +184,24 @@ class NodeList(NodeSheets):
     def _arrange(self, aspect: float) -> tuple[int, int]:
         self._size = map_size(_LIST_MAP, aspect)
         return self._size[::-1]
+
+
+def network_sheets(
+    model: Model, cells: Cells | None, room: Room, most: int, output: int | None
+) -> NodeSheets:
+    """Return the diagram in the layout that suits the network and the room."""
+    predictor = model.predictor()
+    if len(predictor.layers) == 2 and not is_wide(predictor) and room.width < WIDE:
+        fitting = room.height // (3 * room.line)  # inputs, each above its name
+        return SmallSheets(model, cells, room, max(min(most, fitting), FEW_NODES), output)
+    return NodeSheets(model, cells, room, most, output)
+
+
+def _terse(lines: Sequence[Line]) -> list[Line]:
+    """Return a caption's lines without their verbs."""
+    return [
+        it._replace(text=it.text.partition(" ")[2])
+        if it.mark
+        else it._replace(tail=it.tail.replace(" is high", " high").replace(" is low", " low"))
+        for it in lines
+    ]

@@ -128,6 +128,10 @@ class Stack:
             return self.derive(self.read_block(window.padded(margin)))
         return self._read_picked(window, shape) if margin else self.estimate(window, shape)
 
+    def glance(self, side: int) -> Cells:
+        """Return an `estimate` of the whole scene, at most so many cells across."""
+        return self.estimate(self.grid.window, self.grid.window.shape_within(side))
+
     def estimate(self, window: Window, shape: tuple[int, int]) -> Cells:
         """Read a thinned window quickly, with rough values in the bands that have a margin."""
         if not self.recipe.derivations:

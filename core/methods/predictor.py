@@ -39,6 +39,7 @@ class Predictor:
     class_count: int
     # For two classes: the probability from which the second is given. A model sets it.
     threshold: float | None = None
+    epoch: float = 0  # of its snapshot. A model sets it.
 
     # What figures and reports can draw. A predictor leaves empty whatever it does not have.
     layers: Sequence[Layer] = ()

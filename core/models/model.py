@@ -151,7 +151,7 @@ class Model:
         else:
             sizes = len(self.encoding.feature_names), len(self.target.output_names)
             predictor = self.method.predictor(self.snapshot(epoch), *sizes)
-        predictor.threshold = self.threshold
+        predictor.threshold, predictor.epoch = self.threshold, self.snapshot(epoch).epoch
         return predictor
 
     def spread_predictors(self, most: int) -> list[Predictor]:

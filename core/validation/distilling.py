@@ -61,7 +61,8 @@ class Distillation:
 
     A network keeps the teacher's inputs, recipe, legend, threshold, kept samples and smoothing.
     With `absorb_smoothing` it learns the smoothed map instead, and needs no smoothing itself. That
-    takes inputs that see the neighbours, and cells that were drawn for that radius.
+    takes inputs that see the neighbours, and cells that were drawn for that radius. Inputs get
+    standard scaling, unless `keep_scaling` asks for a network that reads the teacher's features.
     """
 
     def __init__(
@@ -71,6 +72,7 @@ class Distillation:
         progress: Progress = SILENT,
         *,
         absorb_smoothing: bool = False,
+        keep_scaling: bool = False,
     ) -> None:
         self.teacher = teacher
         self._smooth = 0 if absorb_smoothing else teacher.smooth
@@ -91,10 +93,8 @@ class Distillation:
             own_outputs, _ = _answers(teacher.deciding(0), Cells.of_table(own), progress.part(1, 1))
             values, outputs = np.vstack([values, own]), np.hstack([outputs, own_outputs])
             strips = np.append(strips, np.arange(len(own)) // _STRIP)
-        encoding, (target, soft) = (
-            _standardised(teacher.encoding),
-            teacher.target.soft_labels(outputs),
-        )
+        encoding = teacher.encoding if keep_scaling else _standardised(teacher.encoding)
+        target, soft = teacher.target.soft_labels(outputs)
         self.data = TrainingData(
             encoding.encode_rows(values),
             np.ascontiguousarray(soft),
@@ -182,15 +182,19 @@ def distil(
 
 
 def cells_for(
-    teacher: Model, stack: Stack | None, seed: int = 0, progress: Progress = SILENT
+    teacher: Model,
+    stack: Stack | None,
+    seed: int = 0,
+    progress: Progress = SILENT,
+    count: int = DEFAULT_CELLS,
 ) -> Cells:
     """Return cells of the stack or, without one, cells around the teacher's kept samples."""
     if stack is not None:
-        return scene_cells(stack, seed=seed, progress=progress)
+        return scene_cells(stack, count, seed, progress)
     if teacher.samples is None:
         raise InputError("This model keeps no training samples, so distilling it needs rasters.")
     ranges = np.transpose([(entry.minimum, entry.maximum) for entry in teacher.encoding.inputs])
-    return table_cells(teacher.encoding.bands, teacher.samples.values, seed=seed, ranges=ranges)
+    return table_cells(teacher.encoding.bands, teacher.samples.values, count, seed, ranges)
 
 
 def _answers(model: Model, cells: Cells, progress: Progress) -> tuple[np.ndarray, np.ndarray]:

@@ -48,12 +48,8 @@ class NetworkSearch:
         if self.is_sharpened and len(targets) > 1:
             rest = scene[COMPARED_CELLS:]
             scene = np.append(scene[:COMPARED_CELLS], rest[self._doubtful_first(targets[:, rest])])
-        rows = np.append(scene[: most - len(samples)], samples)
-        taught = targets[:, rows]
-        if self.is_sharpened:
-            taught = np.maximum(taught / taught.max(axis=0), 0.05) ** _SHARPENING
-            taught /= taught.sum(axis=0)
-        self._pruner = Pruner(features[:, rows], taught, len(samples), progress)
+        self._rows = rows = np.append(scene[: most - len(samples)], samples)
+        self._pruner = Pruner(features[:, rows], self._taught(distillation), len(samples), progress)
 
     @property
     def is_sharpened(self) -> bool:
@@ -65,6 +61,7 @@ class NetworkSearch:
         return self._distillation.model(method, (network.snapshot(),))
 
     def smallest(self, most: int, target: float) -> Network:
+        """Return the smallest network, of at most `most` nodes, whose agreement is `target`."""
         pruner, weights = self._pruner, self._closest(most, target)
         scores = self._scores(weights)
         slack = max(scores[0] - target, _LEAST_SLACK)
@@ -81,7 +78,24 @@ class NetworkSearch:
             if narrower is None:
                 break
             weights = narrower
+        self._found = self._latest = weights
         return pruner.network(weights)
+
+    def adapted(self, other: Distillation) -> Network:
+        """Return the network that was returned last, trained on to copy another teacher.
+
+        It follows `smallest`, and takes a distillation of the same cells. Nodes keep their order.
+        """
+        self._pruner.aim_at(self._taught(other))
+        self._latest = self._pruner.fitted(self._latest, _QUICK_STEPS)
+        return self._pruner.network(self._latest, scaled_as=self._found)
+
+    def _taught(self, distillation: Distillation) -> np.ndarray:
+        taught = np.atleast_2d(distillation.data.targets.T)[:, self._rows]
+        if self.is_sharpened:
+            taught = np.maximum(taught / taught.max(axis=0), 0.05) ** _SHARPENING
+            taught /= taught.sum(axis=0)
+        return taught
 
     def _closest(self, size: int, target: float) -> Weights:
         """Return `size` distinct nodes. Below the target, agreement comes before plain nodes."""

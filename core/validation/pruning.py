@@ -53,7 +53,8 @@ class Pruner:
         self._compared = [slice(0, min(scene_count, COMPARED_CELLS))]
         if sample_count:
             self._compared.append(slice(scene_count, None, sample_count // COMPARED_CELLS + 1))
-        self._targets, self._progress = np.ascontiguousarray(targets, np.float32), progress
+        self._progress = progress
+        self.aim_at(targets)
         self._is_quantity = len(targets) == 1
         self._means, self._spreads = features.mean(axis=1), features.std(axis=1)
         factors = np.divide(1, self._spreads, where=self._spreads > 0, out=0 * self._spreads)
@@ -71,6 +72,10 @@ class Pruner:
         self._penalised = self._whitening[:, is_measured]
         whitened = self._whitening.astype(np.float32) @ standard
         self._inputs = np.vstack([whitened, np.ones_like(whitened[:1])])
+
+    def aim_at(self, targets: np.ndarray) -> None:
+        """Fit these answers from now on. They are for the same cells."""
+        self._targets = np.ascontiguousarray(targets, np.float32)
 
     def start(self, size: int, generator: np.random.Generator) -> Weights:
         """Return random weights, each node of which is off in a part of the cells."""
@@ -114,10 +119,14 @@ class Pruner:
         node = int(np.argmin(errors))
         return Weights(np.delete(weights.hidden, node, 0), np.delete(trials[node], node, 1))
 
-    def network(self, weights: Weights) -> Network:
-        """Return the network that takes the features as they were given."""
-        # Nodes of one spread make the sizes of the links to the outputs comparable.
-        spreads = np.maximum(self._hidden(weights)[:-1, :COMPARED_CELLS].std(axis=1), 1e-3)
+    def network(self, weights: Weights, scaled_as: Weights | None = None) -> Network:
+        """Return the network that takes the features as they were given.
+
+        Its nodes are scaled so that they, or those of `scaled_as`, all have one spread. That makes
+        the sizes of the links to the outputs comparable.
+        """
+        values = self._hidden(scaled_as or weights)[:-1, :COMPARED_CELLS]
+        spreads = np.maximum(values.std(axis=1), 1e-3)
         hidden, output = weights.hidden / spreads[:, None], weights.output * np.append(spreads, 1)
         links = hidden[:, :-1] @ self._whitening * self._factors
         first = np.column_stack([links, hidden[:, -1] - links @ self._means])

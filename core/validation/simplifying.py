@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from ..base.rows import thinned
 from ..base.staging import PathLike, Staging
 from ..base.wording import counted, percent
 from ..inputs.stack import Stack
-from ..maps.captions import node_captions
+from ..maps.captions import NodeCaption, node_captions
 from ..maps.combined import Disagreement
 from ..maps.preview import Preview
 from ..methods.base import in_chunks
@@ -132,9 +133,7 @@ def simplify_model(
     """
     epoch = None if model.snapshot(snapshot) is model.snapshot() else snapshot
     if epoch is not None:
-        # The held-out errors, which give intervals, are those of the final state.
-        kept = model.samples and model.samples._replace(held_out=None, owners=None, deviations=None)
-        model = replace(model, snapshots=(model.snapshot(epoch),), samples=kept)
+        model = state_at(model, epoch)
     stack = stack and stack_for(model, stack, progress)
     max_nodes, target = MAX_NODES.checked(max_nodes), MIN_AGREEMENT.checked(min_agreement)
     cells = cells_for(model, stack, seed, progress.part(0, 0.1))
@@ -143,9 +142,8 @@ def simplify_model(
     with SINGLE_THREADED_BLAS:
         search = NetworkSearch(distillation, seed, progress.part(0.2, 0.95))
         network = search.smallest(max_nodes, target)
-        copy = _by_importance(
-            search, _calibrated(search, network, thinned(values, _CALIBRATING_CELLS))
-        )
+        network = calibrated(search, model, network, thinned(values, _CALIBRATING_CELLS))
+        copy = search.model(reordered(network, node_captions(search.model(network))))
         if model.smooth and stack:
             # Maps are smoothed from neighbours, which the scattered cells above lack.
             scene = Preview.of(stack, _COMPARED_SIDE, progress.part(1, 1), model.smooth)
@@ -163,6 +161,13 @@ def simplify_model(
     return result
 
 
+def state_at(model: Model, epoch: float) -> Model:
+    """Return the model with only one of its snapshots."""
+    # The held-out errors, which give intervals, are those of the final state.
+    kept = model.samples and model.samples._replace(held_out=None, owners=None, deviations=None)
+    return replace(model, snapshots=(model.snapshot(epoch),), samples=kept)
+
+
 def _announce(result: Simplified, progress: Progress) -> None:
     for warning in result.warnings():
         progress.warn(warning)
@@ -171,13 +176,15 @@ def _announce(result: Simplified, progress: Progress) -> None:
         progress.log(str(caption))
 
 
-def _calibrated(search: NetworkSearch, network: Network, values: np.ndarray) -> Network:
+def calibrated(
+    search: NetworkSearch, teacher: Model, network: Network, values: np.ndarray
+) -> Network:
     """Return the network with its outputs scaled to be as sure as the teacher. No class changes."""
     from scipy.optimize import minimize_scalar
 
     if not search.is_sharpened:
         return network
-    teacher, copy = search.teacher, search.model(network)
+    copy = search.model(network)
     predictor, features = teacher.predictor(), teacher.encoding.encode(values.T)
     shares = in_chunks(partial(teacher.decoded_outputs, predictor), features, predictor.chunk)
     scores = copy.predictor().scores(copy.encoding.encode(values.T))
@@ -190,10 +197,10 @@ def _calibrated(search: NetworkSearch, network: Network, values: np.ndarray) -> 
     return Network((hidden, replace(output, weights=output.weights * np.float32(scale))))
 
 
-def _by_importance(search: NetworkSearch, network: Network) -> Model:
-    """Return the model of a network whose nodes are renumbered, so that H1 matters most."""
-    order = [caption.position for caption in node_captions(search.model(network))]
+def reordered(network: Network, captions: Sequence[NodeCaption]) -> Network:
+    """Return the network with its nodes in the captions' order, so that H1 matters most."""
+    order = [caption.position for caption in captions]
     hidden, output = network.layers
     hidden = replace(hidden, weights=hidden.weights[order])
     output = replace(output, weights=output.weights[:, [*order, -1]])
-    return search.model(Network((hidden, output)))
+    return Network((hidden, output))

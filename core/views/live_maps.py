@@ -16,6 +16,7 @@ from ..base.wording import percent
 from ..inputs.encoding import Encoding
 from ..inputs.stack import Stack
 from ..maps.applicability import Applicability
+from ..maps.captions import node_captions
 from ..maps.evaluation import Chunk, EncodedCells, Product
 from ..maps.nodes import HiddenNodes, NodeColours, OutputNodes, node_colours
 from ..maps.outputs import ProductMaker, outputs_of
@@ -26,6 +27,7 @@ from ..rasters.geotiff import Layout
 from ..rasters.styles import Categories, Colouring
 from ..targets.colours import MARK_COLOUR
 from ..targets.legend import Legend, MapClass
+from ..validation.simple_copy import SimpleCopy
 
 _OVERVIEW_SIDE, _STRETCHED_SNAPSHOTS = 128, 24
 
@@ -33,6 +35,7 @@ _OVERVIEW_SIDE, _STRETCHED_SNAPSHOTS = 128, 24
 class MapKind(str, Enum):
     PRODUCT = "product"  # one of `outputs_of(model)`
     HIDDEN = "hidden"
+    COPIED = "copied"  # a hidden node of the model's simple copy
     OUTPUT = "output"
     HIGHLIGHT = "highlight"
     INPUT = "input"  # a band of the ticked inputs
@@ -109,6 +112,14 @@ def available_maps(model: Model, predictor: Predictor) -> dict[LiveMap, str]:
     return maps
 
 
+def captions_at(model: Model, copy: SimpleCopy | None, epoch: float) -> dict[LiveMap, str]:
+    """Return the captions of a model's hidden nodes and of its copy's, each by importance."""
+    captions = {MapKind.HIDDEN: node_captions(model, epoch)}
+    if copy:
+        captions[MapKind.COPIED] = node_captions(copy.model, copy.epoch_for(epoch))
+    return {LiveMap(kind, it.position): it.text for kind, own in captions.items() for it in own}
+
+
 def title_of(live_map: LiveMap, titles: Mapping[LiveMap, str]) -> str | None:
     """Return a map's title, or None if the model lacks that map."""
     if live_map.kind is not MapKind.HIGHLIGHT:
@@ -121,13 +132,18 @@ def title_of(live_map: LiveMap, titles: Mapping[LiveMap, str]) -> str | None:
 class ModelMaps:
     """What the snapshots of one model share. The costly parts are made when first needed."""
 
-    def __init__(self, model: Model, stack: Stack, predictor: Predictor) -> None:
-        self.model, self.stack, self.encoding = model, stack, model.encoding
+    def __init__(
+        self, model: Model, stack: Stack, predictor: Predictor, copy: SimpleCopy | None = None
+    ) -> None:
+        self.model, self.stack, self.encoding, self.copy = model, stack, model.encoding, copy
         self.titles = available_maps(model, predictor)
+        for index, node in enumerate(copy.model.predictor().hidden_nodes() if copy else ()):
+            self.titles[LiveMap(MapKind.COPIED, index)] = f"{node.name} of the simple copy"
         self._maker = ProductMaker(model)
         self._draft_maker = ProductMaker(replace(model, smooth=0)) if model.smooth else self._maker
         self._colourings: dict[str, Colouring] = {}  # by product
         self._node_colours: NodeColours | None = None
+        self._copied_colours: NodeColours | None = None
         self._colouring, self._making = threading.Lock(), threading.Lock()
 
     def products(
@@ -156,6 +172,8 @@ class ModelMaps:
         live_map, nodes = self._plain(live_map), self._node_colours
         if live_map.kind is MapKind.HIDDEN:
             return nodes and nodes.hidden[live_map.index]
+        if live_map.kind is MapKind.COPIED:
+            return self._copied_colours and self._copied_colours.hidden[live_map.index]
         if live_map.kind is MapKind.OUTPUT:
             return nodes and nodes.output
         if live_map.kind is MapKind.HIGHLIGHT:
@@ -179,16 +197,20 @@ class ModelMaps:
     def _node(self, live_map: LiveMap, predictor: Predictor) -> Product:
         if live_map.kind is MapKind.OUTPUT:
             return OutputNodes(predictor, self.model.target, [live_map.index])
+        if self.copy and live_map.kind is MapKind.COPIED:
+            predictor = self.copy.predictor(predictor.epoch)
         return HiddenNodes(predictor, [live_map.index])
 
     def _stretch_nodes(self, progress: Progress) -> None:
         """Set colours over the whole scene and run, so that they hold under pan, zoom and play."""
         with self._colouring:
             if self._node_colours is None:
-                model, window = self.model, self.stack.grid.window
-                cells = self.stack.estimate(window, window.shape_within(_OVERVIEW_SIDE))
+                model, cells = self.model, self.stack.glance(_OVERVIEW_SIDE)
                 predictors = model.spread_predictors(_STRETCHED_SNAPSHOTS)
                 features = EncodedCells(model.encoding, cells)
+                if self.copy:
+                    copied = self.copy.model.spread_predictors(_STRETCHED_SNAPSHOTS)
+                    self._copied_colours = node_colours(copied, features, progress)
                 self._node_colours = node_colours(predictors, features, progress, model.target)
 
 

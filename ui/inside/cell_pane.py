@@ -4,38 +4,22 @@ from __future__ import annotations
 
 import html
 from collections.abc import Sequence
-from typing import NamedTuple
 
-import numpy as np
 from qgis.PyQt.QtCore import QRectF
 from qgis.PyQt.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
-from ...core.figures.node_labels import class_colours
+from ...core.figures.cell_reasons import Column, columns_of, node_label
+from ...core.figures.diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR
 from ...core.maps.captions import NodeCaption
-from ...core.maps.probing import Reading, Reasons
+from ...core.maps.probing import Reading
 from ...core.models.model import Model
 from ..widgets.painting import LEFT, RIGHT, draw_advice, draw_text, faded, ink_of, small_font
+from .sheet_widget import legible
 
-# Green and red read as for and against. These two, and the signs, also serve the colour-blind.
-FOR_COLOUR, AGAINST_COLOUR = "#009e73", "#e2492f"
-_INPUT_ROWS, _NODE_ROWS, _MOST_LISTED = 3, 2, 12
+_INPUT_ROWS, _NODE_ROWS = 3, 2
 _MOST_NODES, _GUTTER = 4, 8
-
-
-class Row(NamedTuple):
-    name: str
-    number: str
-    share: float  # from -1 to 1: the length of its bar, for or against
-
-
-class Column(NamedTuple):
-    output: str
-    number: str
-    colour: str
-    inputs: list[Row]
-    nodes: list[Row]
 
 
 class CellPane(QWidget):
@@ -43,7 +27,8 @@ class CellPane(QWidget):
         super().__init__()
         self.setFont(small_font(self))
         self._line = QFontMetrics(self.font()).height() + 2
-        self.setFixedHeight(2 * self._line)
+        # It is always this high, or the figure would jump whenever the pointer left the map.
+        self.setFixedHeight((_INPUT_ROWS + _NODE_ROWS + 2) * self._line + 4)
         self.columns: list[Column] = []
         self.note = ""
 
@@ -56,18 +41,16 @@ class CellPane(QWidget):
     ) -> None:
         self.columns, self.note = [], tr("This cell has no values.") if is_pinned else ""
         if model and reading:
-            self.columns = [_column(model, reading, it) for it in reading.reasons]
+            self.columns = columns_of(model, reading)
             self.note = _note(reading, is_pinned)
-            # It stays this high, or the figure would jump whenever the pointer left the map.
-            self.setFixedHeight((_INPUT_ROWS + _NODE_ROWS + 2) * self._line + 4)
-        meanings = {tr("Node {}").format(it.name): it.text for it in captions}
+        meanings = {node_label(it.name): it.text for it in captions}
         self.setToolTip("".join(_as_html(column, meanings) for column in self.columns))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if not self.columns:
-                advice = tr("Point at the map to see why a cell got its result. “Why?” pins one.")
+                advice = tr("Point at the map to see why a cell got its result. Click to pin it.")
                 return draw_advice(painter, self, self.note or advice)
             pitch = (self.width() + _GUTTER) / len(self.columns)
             for number, column in enumerate(self.columns):
@@ -93,7 +76,8 @@ class CellPane(QWidget):
                 box.translate(0, self._line)
                 bar = box.adjusted(0, 0, (abs(share) - 1) * box.width(), 0)
                 painter.fillRect(box, faded(ink_of(self), 0.06))
-                painter.fillRect(bar, faded(FOR_COLOUR if share > 0 else AGAINST_COLOUR, 0.5))
+                colour = legible(POSITIVE_COLOUR if share > 0 else NEGATIVE_COLOUR, self)
+                painter.fillRect(bar, faded(colour, 0.4))
                 _draw_words(painter, box, name, number)
             box.translate(0, 4)
 
@@ -104,39 +88,12 @@ def _draw_words(painter: QPainter, box: QRectF, name: str, number: str) -> None:
     draw_text(painter, box.adjusted(0, 0, -3, 0), number, RIGHT)
 
 
-def _column(model: Model, reading: Reading, reasons: Reasons) -> Column:
-    target, style, least = model.target, ".0%", 0.05
-    if target.legend is None:  # the outputs are no shares of classes
-        style, least = ",.4g", 0.05 * float(np.ptp(target.usual_range))
-    shares = (it for own in reading.reasons for it in (*own.inputs.values(), *own.nodes.values()))
-    largest = max(*map(abs, shares), least, 1e-30)
-
-    def rows(shares: dict[str, float], labels: dict[str, str]) -> list[Row]:
-        return [
-            Row(
-                labels.get(name) or tr("Node {}").format(name), f"{share:+{style}}", share / largest
-            )
-            for name, share in list(shares.items())[:_MOST_LISTED]
-        ]
-
-    inputs = zip(model.encoding.bands, reading.cell.values)
-    input_labels = {band.name: f"{band.name} = {value:.6g}" for band, value in inputs}
-    return Column(
-        reasons.output,
-        f"{reasons.value:{style}}",
-        class_colours(target).get(reasons.output, ""),
-        rows(reasons.inputs, input_labels),
-        rows(reasons.nodes, {}),
-    )
-
-
 def _note(reading: Reading, is_pinned: bool) -> str:
     if reading.is_rejected:
         return tr("Rejected, as it is unlike every class.")
     if reading.smoothed_to:
         return tr("Smoothing then gives this cell to {}.").format(reading.smoothed_to)
-    key = tr("Green speaks for, and red against.")
-    return f"{tr('Pinned.')} {key}" if is_pinned else key
+    return tr("Pinned.") if is_pinned else ""
 
 
 def _as_html(column: Column, meanings: dict[str, str]) -> str:

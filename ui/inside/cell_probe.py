@@ -11,14 +11,15 @@ from ...core.base.progress import Progress
 from ...core.inputs.stack import Stack
 from ...core.maps.evaluation import EncodedCells
 from ...core.maps.probing import Reading, cell_at, read_cell
+from ...core.methods.predictor import Predictor
 from ...core.models.model import Model
 from ..state.lifetime import AtEnd, Soon, lend_tool
 from ..state.worker import Worker
 from ..widgets.lazy_view import LazyView, Memo
 from ..widgets.painting import MARK
 
-_PACE = 70  # milliseconds; any faster could not be read, and would slow playback
 _SCENE_SIDE = 64
+_PACE = 70  # milliseconds; any faster could not be read, and would slow playback
 
 
 class CellProbe(QObject):
@@ -32,6 +33,7 @@ class CellProbe(QObject):
         self._soon = Soon(self, self._read, _PACE)
         self._point: tuple[float, float, str] | None = None
         self._rival: int | None = None
+        self._subject: tuple[Model, Predictor, Stack] | None = None
         self._pin: QgsVertexMarker | None = None
         self._tool = QgsMapToolEmitPoint(canvas)
         self._earlier_tool: QgsMapTool | None = None
@@ -74,15 +76,15 @@ class CellProbe(QObject):
             self._pin = None
             self._soon.request()
 
-    def explain(self, rival: int | None) -> None:
-        """Read the cell again, with this class in place of the runner-up."""
-        self._rival = rival
+    def explain(self, model: Model, predictor: Predictor, stack: Stack, rival: int | None) -> None:
+        """Read the cell again for this snapshot, with a `rival` class in place of the runner-up."""
+        self._subject, self._rival = (model, predictor, stack), rival
         if self._point:
             self._soon.request()
 
     def reset(self) -> None:
         self._worker.cancel()
-        self._scene = Memo()
+        self._scene, self._subject = Memo(), None
         self.changed.emit(None, None)
 
     def _tell_tool(self, *tools: object) -> None:
@@ -97,24 +99,21 @@ class CellProbe(QObject):
         self._soon.request()
 
     def _read(self) -> None:
-        workbench, point, rival = self._view.workbench, self._point, self._rival
-        run, predictor, scenes = workbench.runs.current, workbench.runs.predictor, self._scene
-        if not (run and run.stack and predictor and point):
-            return self.reset()
-        model, stack = run.model, run.stack
+        point, rival, scenes = self._point, self._rival, self._scene
+        if not (self._subject and point):
+            return
+        model, predictor, stack = self._subject
 
         def work(progress: Progress) -> Reading | None:
             cell, scene = cell_at(stack, *point), None
             if cell and model.samples is None:
-                scene = scenes.get(stack, lambda: _scene_of(model, stack))
+                scene = scenes.get(
+                    stack, lambda: EncodedCells(model.encoding, stack.glance(_SCENE_SIDE))
+                )
             return cell and read_cell(model, predictor, stack, cell, rival, scene, progress)
 
         self._worker.submit(
-            work, lambda reading: self.changed.emit(model, reading), lambda error: self.reset()
+            work,
+            lambda reading: self.changed.emit(model, reading),
+            lambda error: self.changed.emit(None, None),
         )
-
-
-def _scene_of(model: Model, stack: Stack) -> EncodedCells:
-    window = stack.grid.window
-    cells = stack.estimate(window, window.shape_within(_SCENE_SIDE))
-    return EncodedCells(model.encoding, cells)

@@ -17,6 +17,7 @@ from ..widgets.basics import button, check_state, column, note, row, tip
 _GROUPS = {
     MapKind.OUTPUT: "Output nodes",
     MapKind.HIDDEN: "Hidden nodes",
+    MapKind.COPIED: "Nodes of the simple copy",
     MapKind.INPUT: "Derived inputs",
 }
 

@@ -6,61 +6,73 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Callable
 
-import numpy as np
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QPoint, Qt
-from qgis.PyQt.QtWidgets import QScrollArea, QSpinBox
+from qgis.PyQt.QtCore import QEvent, QObject, QPoint, Qt
+from qgis.PyQt.QtGui import QHideEvent
+from qgis.PyQt.QtWidgets import QSpinBox
 
 from ...algorithms.resources import tr
 from ...core.base.parallel import SINGLE_THREADED_BLAS
 from ...core.base.progress import Progress
+from ...core.figures.cell_reasons import badges_of, spot_of
 from ...core.figures.diagram import NodeRole, Place
-from ...core.figures.sheet import WIDE, NodeList, NodeSheets, Room, Sheet, Tile
+from ...core.figures.sheet import NodeList, NodeSheets, Room, Sheet, Tile, network_sheets
 from ...core.figures.unit_sheet import UnitSheets, maps_of
 from ...core.inputs.stack import Stack
 from ...core.maps.captions import NodeCaption
 from ...core.maps.probing import Reading
+from ...core.methods.predictor import Predictor
 from ...core.models.model import Model
-from ...core.rasters.bands import Kind
-from ...core.rasters.windows import Cells
+from ...core.validation.simple_copy import SimpleCopy, is_wide, simple_copy
 from ...core.views.live_maps import LiveMap, MapKind
 from ..state.lifetime import Soon
 from ..state.records import Run
+from ..state.trainer import Phase, Trainer
 from ..state.workbench import Workbench
-from ..widgets.basics import button, column, row
+from ..state.worker import Worker
+from ..widgets.basics import WholeNote, button, column, row, scrolling, small_text
 from ..widgets.lazy_view import Choices, LazyView, Memo
 from .cell_pane import CellPane
 from .cell_probe import CellProbe
-from .large_window import LargeWindow
-from .network_actions import Simplifier
-from .sheet_widget import MARGIN, SheetWidget
+from .sheet_widget import MARGIN, ColourKey, SheetWidget
+from .simplifier import Simplifier
 
-_KINDS = {NodeRole.HIDDEN: MapKind.HIDDEN, NodeRole.OUTPUT: MapKind.OUTPUT}
 _RESETTLE = 800  # milliseconds between new choices of nodes and colours, while a run grows
 _OVERVIEW = 160  # cells across
 
 
 class NetworkView(LazyView):
-    def __init__(self, workbench: Workbench, iface: QgisInterface, is_large: bool = False) -> None:
+    """A wide network opens on its simple copy, which is made while the view is on show."""
+
+    def __init__(
+        self,
+        workbench: Workbench,
+        iface: QgisInterface,
+        trainer: Trainer | None = None,
+        is_large: bool = False,
+    ) -> None:
         super().__init__(workbench)
-        self._iface, self._is_large = iface, is_large
-        self.large: LargeWindow | None = None
+        self._trainer, self._copier = trainer, Worker(self)
         self.page = Choices(tr("What to show"))
         self.output = Choices(tr("Show only this output, and the nodes that matter most to it"))
         self.most = QSpinBox(minimum=2, maximum=40, suffix=tr(" nodes"))
         self.most.setValue(12 if is_large else 8)
         self.most.setToolTip(tr("The most nodes to show of each layer"))
-        self.figure, self.pane = SheetWidget(self._hint), CellPane()
+        self.note = small_text(WholeNote("network_note", least_lines=2))
+        tip = tr("Show your own network in place of its simple copy")
+        self.full = button("full_network", "", tip, self.request, tr("Full network"))
+        self.full.setCheckable(True)
+        self.full.setChecked(is_large)
+        self.figure, self.key, self.pane = SheetWidget(self._hint), ColourKey(), CellPane()
         self._probe = CellProbe(self, iface.mapCanvas())
         tip = tr("Click a cell on the map to ask why it got its result. Press again to unpin it.")
         self.why = button("ask_why", "mActionIdentify", tip, text=tr("Why?"))
         self.why.setCheckable(True)
-        tip = tr("Open the network in a large window")
-        self.enlarge = button("enlarge_network", "mActionZoomFullExtent", tip, self._open_large)
         self.simplifier = Simplifier(workbench)
         self._captions: Sequence[NodeCaption] = ()
         self._memo, self._version = Memo(), 0
-        self._run: Run | None = None
+        self._subject: tuple[Run | None, SimpleCopy | None] = None, None
+        self._copying: Model | None = None
         self._settled_on = 0  # this many snapshots
         self._units: UnitSheets | None = None
         self._resettle = Soon(self, self._start_over, _RESETTLE)
@@ -68,53 +80,48 @@ class NetworkView(LazyView):
 
         for signal in (self.page.activated, self.output.activated, self.most.valueChanged):
             signal.connect(self.request)
-        self.figure.resized.connect(self.request)
         self.figure.chosen.connect(self._choose)
         self.figure.picked.connect(self._pick)
         self.why.clicked.connect(self._probe.ask)
+        self.why.toggled.connect(self.request)
         self._probe.asking_changed.connect(self._show_asking)
         self._probe.changed.connect(self._show_reading)
-        self.connections.add(workbench.maps.view_changed, self._start_over)
-        self.connections.add(workbench.runs.changed, self._check_run)
-        for signal in (
-            workbench.runs.snapshot_changed,
-            workbench.runs.grew,
-            workbench.maps.changed,
-        ):
+        runs, maps = workbench.runs, workbench.maps
+        self.connections.add(maps.view_changed, self._start_over)
+        self.connections.add(runs.changed, self._check_subject)
+        for signal in (runs.changed, runs.snapshot_changed, runs.grew, maps.changed):
             self.connections.add(signal, self.request)
-        self._check_run()
+        if trainer:
+            self.connections.add(trainer.changed, self.request)
 
     def refresh(self) -> None:
         run, predictor = self.workbench.runs.current, self.workbench.runs.predictor
-        maps = maps_of(predictor)
-        pages = [tr("Units of {}").format(it.name) if maps[1:] else tr("Units") for it in maps]
-        has_nodes = predictor is not None and bool(predictor.layers[1:])
-        self.page.offer(
-            [*pages, tr("Nodes")] if maps else [tr("Diagram"), tr("Captions")][: 1 + has_nodes]
-        )
-        names = run.model.target.output_names if run else []
-        self.output.offer([tr("All outputs"), *names])
-        shows_units = 0 <= self.page.currentIndex() < len(maps)
-        self.page.setVisible(self.page.count() > 1)
-        self.output.setVisible(len(names) > 1)
-        self.most.setVisible(bool(run) and self.page.currentIndex() == len(maps))
-        self.enlarge.setVisible(bool(run) and not self._is_large)
-        for widget in (self.simplifier, self.why, self.pane):
-            widget.setVisible(bool(run))
+        self._check_subject()
+        maps, copy = maps_of(predictor), self._subject[1]
+        self._offer(run, predictor, [it.name for it in maps])
         if run is None or predictor is None:
-            return self.figure.set_sheet(
-                None, tr("Train or open a model to see its nodes as maps.")
-            )
-
-        shown = self.workbench.maps.shown
+            return self._advise(tr("Train or open a model to see its nodes as maps."))
+        if self._wants_copy and copy is None:
+            return self._make_copy(run)
+        self._stop_copying()
+        model, predictor = (
+            (copy.model, copy.predictor(predictor.epoch)) if copy else (run.model, predictor)
+        )
         self.figure.on_canvas = {
-            Place(role, it.index) for it in shown for role in _KINDS if _KINDS[role] is it.kind
+            Place(role, it.index)
+            for it in self.workbench.maps.shown
+            for role, kind in self._kinds.items()
+            if kind is it.kind
         }
-        self._probe.explain(self._picked)
+        if run.stack:
+            self._probe.explain(model, predictor, run.stack, self._picked)
+        else:
+            self._probe.reset()
         if len(run.model.snapshots) != self._settled_on:
             self._resettle.request()
-        marked = self._marked(maps[self.page.currentIndex()].node) if shows_units else ()
-        memo, (key, make) = self._memo, self._recipe(run, self.page.currentIndex() - len(maps))
+        page = self.page.currentIndex()
+        marked = self._marked(maps[page].node) if page < len(maps) else ()
+        memo, (key, make) = self._memo, self._recipe(model, run.stack, page - len(maps))
 
         def work(progress: Progress) -> tuple[NodeSheets | UnitSheets, Sheet]:
             with SINGLE_THREADED_BLAS:
@@ -123,74 +130,145 @@ class NetworkView(LazyView):
                     return sheets, sheets.at(predictor, marked)
                 return sheets, sheets.at(predictor)
 
-        self.worker.submit(work, self._show, partial(self.figure.set_sheet, None))
+        self.worker.submit(work, self._show, self._advise)
 
-    def resizeEvent(self, event: object) -> None:
-        self.request()
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._stop_copying()
 
-    def _recipe(self, run: Run, step: int) -> tuple[tuple, Callable[[], NodeSheets | UnitSheets]]:
-        """Return what settles the sheet's layout and colours, and the work of settling them.
-
-        `step` is the page's distance from the diagram: units come before it, and captions after.
-        """
-        model, stack, view = run.model, run.stack, self.workbench.maps.view
-        width = max(self.figure.width() - 2 * MARGIN, 120)
-        height = self._scroll.viewport().height() - 2 * MARGIN if width >= WIDE else 0
-        room = Room(width, self.figure.fontMetrics().height(), height)
-        page, most, picked = self.page.currentIndex(), self.most.value(), self._picked
-
-        def make() -> NodeSheets | UnitSheets:
-            if step < 0:
-                return UnitSheets(model, page, room.width, room.line)
-            cells = view.cells if view else _overview(stack) if stack else None
-            if step > 0:
-                return NodeList(model, cells, room, picked)
-            return NodeSheets(model, cells, room, most, picked)
-
-        return (self._version, model.target, model.merged, stack, room, page, most, picked), make
+    def eventFilter(self, viewport: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self.request()
+        return False
 
     def _lay_out(self) -> None:
-        self._scroll = scroll = QScrollArea(widgetResizable=True)
-        # A bar that came and went would change the width, and with it the height, without end.
-        scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        scroll.setWidget(self.figure)
+        self._scroll = scroll = scrolling(self.figure)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.installEventFilter(self)
         self.figure.reached.connect(scroll.ensureVisible)
-        self._actions = row(self.simplifier, self.why, None, self.enlarge)
-        choices = row(self.page, self.output, self.most)
+        choices = row(self.page, self.output, self.most, self.simplifier, wide=self.output)
         choices.setStretchFactor(self.page, 1)
-        choices.setStretchFactor(self.output, 1)
-        column(self, self._actions, choices, scroll, self.pane, margin=4).setStretchFactor(
-            scroll, 1
+        head, foot = (
+            row(self.note, self.full, wide=self.note),
+            row(self.key, self.why, wide=self.key),
         )
+        column(self, head, choices, scroll, foot, self.pane, margin=2).setStretchFactor(scroll, 1)
 
-    def _open_large(self) -> None:
-        if self.large is None:
-            self.large = LargeWindow(self, NetworkView(self.workbench, self._iface, is_large=True))
-        self.large.show()
-        self.large.raise_()
+    def _offer(self, run: Run | None, predictor: Predictor | None, unit_maps: list[str]) -> None:
+        """Show the controls that suit the model, and say what is on show."""
+        layers, copy = predictor.layers if predictor else (), self._subject[1]
+        if unit_maps:
+            pages = [tr("Units of {}").format(name) for name in unit_maps]
+            self.page.offer([*(pages if pages[1:] else [tr("Units")]), tr("Nodes")])
+        else:
+            self.page.offer([tr("Diagram"), tr("Captions")] if layers[1:] else [tr("Diagram")])
+        names = run.model.target.output_names if run else []
+        self.output.offer([tr("All outputs"), *names])
+        if predictor and copy:
+            self.note.setText(copy.summary(predictor.epoch))
+        elif layers or unit_maps:
+            self.note.setText("" if self._wants_copy else tr("This is your own model."))
+        else:
+            self.note.setText(tr("This method has no hidden nodes. Simplify copies it into a few."))
+        is_diagram = bool(run) and self.page.currentIndex() == len(unit_maps)
+        for widget, is_shown in (
+            (self.note, bool(run) and (self._is_copyable or not (layers or unit_maps))),
+            (self.full, self._is_copyable),
+            (self.page, self.page.count() > 1),
+            (self.output, len(names) > 1),
+            (self.most, is_diagram and not self._wants_copy),
+            (self.simplifier, bool(run)),
+            (self.key, bool(run)),
+            (self.why, bool(run)),
+            (self.pane, bool(run) and self.why.isChecked()),
+        ):
+            widget.setVisible(is_shown)
 
-    def _show_asking(self, asking: bool) -> None:
-        """Keep the button down while a cell is pinned, so that the map can be moved meanwhile."""
-        self.why.setChecked(asking or self._probe.is_pinned)
+    @property
+    def _is_copyable(self) -> bool:
+        run, predictor = self.workbench.runs.current, self.workbench.runs.predictor
+        return bool(run and run.stack and not run.is_copy and predictor and is_wide(predictor))
+
+    @property
+    def _wants_copy(self) -> bool:
+        return self._is_copyable and not self.full.isChecked()
+
+    @property
+    def _kinds(self) -> dict[NodeRole, MapKind]:
+        """The live maps that the nodes stand for. The outputs are always the user's model's."""
+        hidden = MapKind.COPIED if self._subject[1] else MapKind.HIDDEN
+        return {NodeRole.HIDDEN: hidden, NodeRole.OUTPUT: MapKind.OUTPUT}
 
     @property
     def _picked(self) -> int | None:
         return self.output.currentIndex() - 1 if self.output.currentIndex() > 0 else None
 
-    def _check_run(self) -> None:
+    def _make_copy(self, run: Run) -> None:
+        if self._trainer and self._trainer.phase in (Phase.TRAINING, Phase.VALIDATING):
+            self._stop_copying()
+            self._advise(
+                tr("A simple copy is made after training. Press Full network to watch now.")
+            )
+        elif self._copying is not run.model:
+            self._copier.cancel()
+            self._copying = run.model
+            self._advise(tr("Copying your network into a few nodes that are easy to read…"))
+            work = partial(simple_copy, run.model, run.stack)
+            self._copier.submit(work, partial(self.workbench.runs.set_copy, run), self._advise)
+
+    def _stop_copying(self) -> None:
+        self._copier.cancel()
+        self._copying = None
+
+    def _advise(self, text: str) -> None:
+        self.worker.cancel()
+        self._probe.reset()
+        self.figure.set_sheet(None, text)
+
+    def _recipe(
+        self, model: Model, stack: Stack | None, step: int
+    ) -> tuple[tuple, Callable[[], NodeSheets | UnitSheets]]:
+        """Return what settles the sheet's layout and colours, and the work of settling them.
+
+        `step` is the page's distance from the diagram: units come before it, and captions after.
+        """
+        view, size = self.workbench.maps.view, self._scroll.size()
+        # The bar's room is always left, since a width that came and went would change the height.
+        width = max(
+            size.width() - self._scroll.verticalScrollBar().sizeHint().width() - MARGIN, 120
+        )
+        room = Room(width, self.figure.fontMetrics().height(), size.height() - 3 * MARGIN)
+        page, most, picked = self.page.currentIndex(), self.most.value(), self._picked
+
+        def make() -> NodeSheets | UnitSheets:
+            if step < 0:
+                return UnitSheets(model, page, room.width, room.line)
+            cells = view.cells if view else stack.glance(_OVERVIEW) if stack else None
+            if step > 0:
+                return NodeList(model, cells, room, picked)
+            return network_sheets(model, cells, room, most, picked)
+
+        return (self._version, model.target, model.merged, stack, room, page, most, picked), make
+
+    def _show_asking(self, asking: bool) -> None:
+        """Keep the button down while a cell is pinned, so that the map can be moved meanwhile."""
+        self.why.setChecked(asking or self._probe.is_pinned)
+
+    def _check_subject(self) -> None:
         """Drop all that belongs to another model, so that none of it arrives late."""
-        self.simplifier.check_source()
-        if self.workbench.runs.current is not self._run:
-            self._run, self._memo, self._units = self.workbench.runs.current, Memo(), None
-            self._captions = ()
+        runs = self.workbench.runs
+        subject = runs.current, runs.copy if self._wants_copy else None
+        if subject != self._subject:
+            self._subject, self._memo, self._units, self._captions = subject, Memo(), None, ()
+            self._stop_copying()
             self.worker.cancel()
             self._probe.reset()
             self._start_over()
-        self.request()
 
     def _start_over(self) -> None:
+        model = self.workbench.runs.model
         self._version += 1
-        self._settled_on = len(self._run.model.snapshots) if self._run else 0
+        self._settled_on = len(model.snapshots) if model else 0
         self.request()
 
     def _show(self, result: tuple[NodeSheets | UnitSheets, Sheet]) -> None:
@@ -213,11 +291,11 @@ class NetworkView(LazyView):
             return tr("Click a unit to light up its cells on the map. Hold Shift to add more.")
         if tile.place.role is NodeRole.OUTPUT:
             return tr("Click to put it on the canvas. Right-click to see only its links.")
-        return tr("Click to put it on the canvas.") if tile.place.role in _KINDS else ""
+        return tr("Click to put it on the canvas.") if tile.place.role in self._kinds else ""
 
     def _choose(self, tile: Tile, at: QPoint, adding: bool) -> None:
-        if tile.place and tile.place.role in _KINDS:
-            live_map = LiveMap(_KINDS[tile.place.role], tile.place.row)
+        if tile.place and tile.place.role in self._kinds:
+            live_map = LiveMap(self._kinds[tile.place.role], tile.place.row)
             self.workbench.maps.show(live_map, live_map not in self.workbench.maps.shown)
         elif self._units:
             unit, marked = self._units.unit_at(tile, at.x(), at.y()), self._marked(self._units.node)
@@ -232,32 +310,10 @@ class NetworkView(LazyView):
 
     def _show_reading(self, model: Model | None, reading: Reading | None) -> None:
         self.pane.set_reading(model, reading, self._captions, self._probe.is_pinned)
-        self.figure.badges = _badges(model, reading) if model and reading else {}
-        self.figure.spot, view, run = None, self.workbench.maps.view, self.workbench.runs.current
+        if reading and self._subject[1]:
+            self.pane.note += tr(" These are the reasons of the copy.")
+        self.figure.badges = badges_of(model, reading) if model and reading else {}
+        view, run = self.workbench.maps.view, self.workbench.runs.current
         grid = view.grid if view else run.stack.grid if run and run.stack else None
-        if reading and grid:
-            across, down = grid.to_cells(*np.array(reading.cell.centre))
-            if grid.holds(across, down):
-                self.figure.spot = float(across / grid.width), float(down / grid.height)
+        self.figure.spot = spot_of(reading, grid) if reading and grid else None
         self.figure.update()
-
-
-def _overview(stack: Stack) -> Cells:
-    window = stack.grid.window
-    return stack.estimate(window, window.shape_within(_OVERVIEW))
-
-
-def _badges(model: Model, reading: Reading) -> dict[Place, str]:
-    """Return each node's value at the cell. Continuous inputs are in their own units."""
-    inputs = [
-        f"{reading.cell.values[source]:.6g}"
-        if model.encoding.bands[source].kind is Kind.CONTINUOUS
-        else f"{feature:.2g}"
-        for feature, source in zip(reading.features, model.encoding.feature_inputs)
-    ]
-    hidden, outputs = (
-        [f"{value:.2f}".removesuffix(".00") for value in values]
-        for values in (reading.hidden, reading.outputs)
-    )
-    groups = zip(NodeRole, (inputs, hidden, outputs))
-    return {Place(role, row): text for role, texts in groups for row, text in enumerate(texts)}

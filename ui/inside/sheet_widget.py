@@ -10,8 +10,10 @@ from qgis.PyQt.QtCore import QPoint, QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from qgis.PyQt.QtWidgets import QWidget
 
-from ...core.figures.diagram import Place
+from ...algorithms.resources import tr
+from ...core.figures.diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Place
 from ...core.figures.sheet import Sheet, Tile
+from ...core.rasters.styles import HIDDEN_RAMP
 from ..widgets.painting import (
     CENTRED,
     LEFT,
@@ -30,11 +32,42 @@ MARGIN = 4
 _STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}  # left and right belong to the timeline
 
 
+def legible(colour: str, widget: QWidget) -> QColor:
+    """Return the colour of for or against, lightened in a dark theme."""
+    return QColor(colour).lighter(165 if is_dark(widget) else 100)
+
+
+class ColourKey(QWidget):
+    """The legend of the links, the bars and the hidden nodes' maps."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFont(small_font(self))
+        self.entries = {
+            tr("for"): [POSITIVE_COLOUR],
+            tr("against"): [NEGATIVE_COLOUR],
+            tr("node: low to high"): HIDDEN_RAMP,
+        }
+        self.setToolTip(tr("Red raises a node or a class, and blue lowers it."))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(ink_of(self))
+            box = QRectF(self.rect())
+            for text, colours in self.entries.items():
+                for colour in colours:
+                    shade = QColor(colour) if colours[1:] else legible(colour, self)
+                    step = 4 if colours[1:] else 14
+                    painter.fillRect(QRectF(box.left(), box.center().y() - 4, step, 8), shade)
+                    box.setLeft(box.left() + step)
+                draw_text(painter, box, f" {text}", LEFT)
+                box.setLeft(box.left() + painter.fontMetrics().horizontalAdvance(text) + 12)
+
+
 class SheetWidget(QWidget):
     chosen = pyqtSignal(object, QPoint, bool)  # the tile, where on the sheet, and whether to add
     picked = pyqtSignal(object)  # a tile, by the right button or Enter
     reached = pyqtSignal(int, int)  # where the keyboard has moved to
-    resized = pyqtSignal()
 
     def __init__(self, hint: Callable[[Tile], str]) -> None:
         """`hint` says what a click on a tile does, if anything."""
@@ -58,14 +91,12 @@ class SheetWidget(QWidget):
         self.setMinimumHeight(sheet.height + 2 * MARGIN if sheet else 0)
         self.update()
 
-    def resizeEvent(self, event: object) -> None:
-        self.resized.emit()
-
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         tile = self._point_at(event)
         hint = self._hint(tile) if tile else ""
+        value = self.badges.get(tile.place, "") if tile and tile.place else ""
         words = tile and f"<b>{html.escape(tile.name)}</b> {html.escape(tile.caption)}"
-        self.setToolTip(f"{words}<p>{hint}</p>" if tile else "")
+        self.setToolTip(f"{words} {value}<p>{hint}</p>" if tile else "")
         self.setCursor(Qt.CursorShape.PointingHandCursor if hint else Qt.CursorShape.ArrowCursor)
 
     def leaveEvent(self, event: object) -> None:
@@ -127,11 +158,10 @@ class SheetWidget(QWidget):
 
     def _draw_links(self, painter: QPainter, sheet: Sheet, focus: Place | None) -> None:
         """Draw the links, or only those of the node in focus."""
-        lightness = 165 if is_dark(self) else 100
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for link, route in sheet.links:
             if focus in (None, link.source, link.target):
-                colour = QColor(link.colour).lighter(lightness)
+                colour = legible(link.colour, self)
                 opacity = max(link.opacity, 0.3) if focus else link.opacity
                 # Qt draws a line of at most one pixel many times faster than a wider one.
                 painter.setPen(QPen(faded(colour, opacity), 1 if link.width < 1.5 else link.width))
@@ -139,6 +169,8 @@ class SheetWidget(QWidget):
 
     def _draw_tile(self, painter: QPainter, tile: Tile, is_current: bool) -> None:
         box, ink = QRectF(*tile.box), ink_of(self)
+        if tile.caption:
+            painter.fillRect(box.united(QRectF(*tile.label)), faded(ink, 0.05))
         if tile.place:
             painter.fillRect(box, faded(ink, 0.12))
         draw_picture(painter, box, tile.picture)
@@ -146,7 +178,11 @@ class SheetWidget(QWidget):
         if tile.place in self.on_canvas or is_current:
             painter.setPen(QPen(self.palette().highlight().color(), 2))
             painter.drawRect(box)
-        if tile.place and tile.place in self.badges:
+        if (
+            tile.place
+            and tile.place in self.badges
+            and box.height() > 2 * self.fontMetrics().height()
+        ):
             self._draw_reading(painter, box, self.badges[tile.place])
 
     def _draw_title(self, painter: QPainter, title: str, box: QRectF) -> None:
@@ -168,7 +204,7 @@ class SheetWidget(QWidget):
             painter.setPen(self.palette().highlightedText().color())
         draw_text(painter, row, tile.name, LEFT if is_beside else CENTRED)
         painter.setPen(faded(ink, 0.8))
-        if is_beside:
+        if is_beside and not tile.lines:
             wrapped = Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
             painter.drawText(label.adjusted(0, row.height(), 0, 0), wrapped, tile.caption)
         for text, mark, colour, tail in tile.lines:
@@ -182,7 +218,8 @@ class SheetWidget(QWidget):
                 + tail
             )
             spare = max(row.width() - indent - metrics.horizontalAdvance(text) - 2, 0) / 2
-            painter.setPen(QColor(colour) if colour else ink)
+            spare *= not is_beside
+            painter.setPen(legible(colour, self) if colour else ink)
             painter.drawText(row.adjusted(spare, 0, 0, 0), LEFT, mark)
             painter.setPen(faded(ink, 0.8))
             draw_text(painter, row.adjusted(spare + indent, 0, 0, 0), text, LEFT)

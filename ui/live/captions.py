@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...core.maps.captions import NodeCaption, node_captions
 from ...core.models.model import Model
-from ...core.views.live_maps import LiveMap, MapKind
+from ...core.views.live_maps import LiveMap, captions_at
 from ..state.lifetime import Soon
 from ..state.records import Run
 from ..state.workbench import Workbench
@@ -36,7 +35,7 @@ class NodeCaptions(QObject):
     def _follow(self) -> None:
         run, model = self._workbench.runs.current, self._workbench.runs.model
         if run is not self._run:
-            self._take([])
+            self._take({})
         if model is not self._model:
             self._worker.cancel()
             self._rested.start()
@@ -46,9 +45,12 @@ class NodeCaptions(QObject):
 
     def _describe(self) -> None:
         model, snapshot = self._workbench.runs.model, self._workbench.runs.snapshot
+        copy = self._workbench.runs.copy
         if model and snapshot:
-            self._worker.submit(lambda progress: node_captions(model, snapshot.epoch), self._take)
+            self._worker.submit(
+                lambda progress: captions_at(model, copy, snapshot.epoch), self._take
+            )
 
-    def _take(self, captions: list[NodeCaption]) -> None:
-        self.texts = {LiveMap(MapKind.HIDDEN, it.position): it.text for it in captions}
+    def _take(self, texts: dict[LiveMap, str]) -> None:
+        self.texts = texts
         self.changed.emit()

@@ -132,13 +132,18 @@ class LiveLayers(QObject):
         runs, earlier = self._workbench.runs, self.scene
         run, predictor = runs.current, runs.predictor
         same_stack = earlier is not None and run is not None and earlier.views.stack is run.stack
+        copy = self._workbench.runs.copy
         if run is None or run.stack is None or predictor is None:
             self.scene = None
-        elif earlier and same_stack and earlier.maps.model is run.model:
+        elif (
+            earlier and same_stack and (earlier.maps.model, earlier.maps.copy) == (run.model, copy)
+        ):
             self.scene = earlier if earlier.predictor is predictor else earlier.at(predictor)
         else:
             views = earlier.views if earlier and same_stack else ViewCache(run.stack)
-            self.scene = Scene.of(ModelMaps(run.model, run.stack, predictor), views, predictor)
+            self.scene = Scene.of(
+                ModelMaps(run.model, run.stack, predictor, copy), views, predictor
+            )
             self._drop_lacking(self.scene.maps)
         if not same_stack:
             self._painter.cancel()

@@ -40,6 +40,7 @@ class Playback(QObject):
     def set_speed(self, speed: int) -> None:
         self.speed = speed
         self._timer.setInterval(1000 // speed)
+        self.changed.emit()
 
     def catch_up(self) -> None:
         """Take the step that is due, if the map has room for it."""

@@ -21,6 +21,7 @@ from ...core.samples.exclusions import Fingerprint
 from ...core.samples.samples import Samples
 from ...core.targets.legend import Label
 from ...core.validation.cross_validation import Validation
+from ...core.validation.simple_copy import SimpleCopy
 
 TILINGS = cast(Choice, TILES).options
 
@@ -134,6 +135,7 @@ class Run:
     choices: tuple[str, ...] = ()  # what the automatic method chose, and what that gained
     is_copy: bool = False  # a simplified one, which nothing was held out of
     saved: SavedFrom | None = None
+    copy: SimpleCopy | None = None  # made when Inside needs it, and never stored
 
     def sample_accuracy(self, snapshot: Snapshot) -> Sequence[float]:
         """Return `saved.accuracy`, if that is of this snapshot's map."""

@@ -14,6 +14,7 @@ from ...core.methods.predictor import Predictor
 from ...core.methods.snapshot import Snapshot
 from ...core.models.model import Model
 from ...core.rasters.overview import Overview
+from ...core.validation.simple_copy import SimpleCopy
 from ...core.views.live_maps import LiveMap, MapKind
 from .records import Run
 from .restyling import ClassChanges, restyled_model, restyled_validation
@@ -94,6 +95,12 @@ class Runs(QObject):
         return known[2]
 
     @property
+    def copy(self) -> SimpleCopy | None:
+        """The simple copy of the current model, once that has been made."""
+        copy = self.current and self.current.copy
+        return copy if copy and copy.original is self.model else None
+
+    @property
     def is_at_end(self) -> bool:
         """Whether the snapshot on show is the run's last, to which its validation belongs."""
         return self.current is not None and self.position == len(self.current.model.snapshots) - 1
@@ -156,6 +163,10 @@ class Runs(QObject):
         self.changed.emit()
         if "model" in changes or "stack" in changes:
             self.snapshot_changed.emit()
+
+    def set_copy(self, run: Run, copy: SimpleCopy) -> None:
+        run.copy = copy
+        self.snapshot_changed.emit()
 
     def set_sample_accuracy(self, layer_id: str, accuracy: Sequence[float]) -> None:
         """Give the figure of a saved map to the run that it was saved from."""

@@ -1,4 +1,4 @@
-"""The Network view's captions, its pinned cell, its large window, and simplifying."""
+"""The Network view's captions, its pinned cell, and simplifying."""
 
 from itertools import combinations
 
@@ -8,9 +8,8 @@ from qgis.gui import QgsMapToolPan
 from qgis.PyQt.QtCore import QPoint
 
 import terraglass.core as tg
-from dock_user import wait_until
+from dock_user import rgb_of, wait_until
 from synthetic import write_raster
-from terraglass.core.figures.diagram import NodeRole
 from terraglass.ui.inside.network import NetworkView
 from view_bench import ViewBench
 
@@ -77,18 +76,29 @@ def test_a_second_click_stops_simplifying(bench):
     assert len(bench.workbench.runs.all) == 1
 
 
-def test_headings_keep_apart_and_the_large_window_has_every_output_in_sight(bench):
+def test_headings_keep_apart(bench):
+    bench.view.full.click()
     bench.train(tg.MLP(hidden="16,12", epochs=3))
-    for (_, left), (_, right) in combinations(bench.view.figure.sheet.titles, 2):
+    titles = bench.view.figure.sheet.titles
+    assert len(titles) == 4
+    for (_, left), (_, right) in combinations(titles, 2):
         assert left.right <= right.left
-    bench.click(bench.view.enlarge)
-    window = bench.view.large
-    window.resize(1100, 720)
-    bench.settle()
-    sheet, visible = window.view.figure.sheet, window.view.figure.visibleRegion().boundingRect()
-    outputs = [it for it in sheet.tiles if it.place.role is NodeRole.OUTPUT]
-    assert window.isWindow() and len(outputs) == 3
-    assert all(visible.contains(it.label.right, it.label.bottom) for it in outputs)
+
+
+def test_links_bars_and_captions_have_the_colours_of_the_key(bench):
+    bench.train(tg.MLP(hidden="4", epochs=30))
+    view, key = bench.view, bench.view.key.entries
+    colours = {True: key["for"][0], False: key["against"][0]}
+    assert view.key.isVisible()
+    assert {(it.weight > 0, it.colour) for it, _ in view.figure.sheet.links} == {*colours.items()}
+    marks = [line for tile in view.figure.sheet.tiles for line in tile.lines if line.mark]
+    assert marks and all(line.colour == colours[line.mark == "▲"] for line in marks)
+    bench.click(view.why)
+    bench.click(bench.canvas.viewport(), pixel_of(bench, 70, 30))
+    pixels, line = rgb_of(view.pane.grab().toImage()).astype(int), view.pane.height() // 7
+    for column, left in zip(view.pane.columns, (1, view.pane.width() // 2 + 5)):
+        red, _, blue = pixels[line + 2, left]
+        assert (red > blue + 20) if column.inputs[0].share > 0 else (blue > red + 20)
 
 
 @pytest.mark.parametrize("kind", ["quantity", "fractions"])

@@ -9,6 +9,7 @@ from qgis.PyQt.QtWidgets import QWidget
 from ...algorithms.resources import tr
 from ...core.base.wording import percent
 from ...core.validation.simplifying import Simplified, simplify_model
+from ..state.lifetime import Connections
 from ..state.records import Run
 from ..state.workbench import Workbench
 from ..state.worker import Worker
@@ -24,13 +25,14 @@ class Simplifier(QWidget):
         self._source: Run | None = None  # the run that is being copied
         # Not a child of this widget, since a view cancels its children's work when it is hidden.
         self.worker = Worker(workbench)
-        tip = tr("Copy this model into a few distinct nodes that draw the same map, as a new run")
-        self.button = button("simplify", "algorithms/mAlgorithmDissolve", tip, self._press, " ")
+        tip = tr("Make a close copy of this snapshot in a small network, as a new run to save")
+        self.button = button("simplify", "", tip, self._press, " ")
         self.setLayout(row(self.button))
         self.layout().setContentsMargins(0, 0, 0, 0)
+        Connections(self).add(workbench.runs.changed, self._check_source)
         self._rest()
 
-    def check_source(self) -> None:
+    def _check_source(self) -> None:
         """Cancel if the run that is being copied has gone, as it does when the project closes."""
         if self._source and self._source not in self._workbench.runs.all:
             self._rest()
@@ -40,7 +42,7 @@ class Simplifier(QWidget):
         if self._source or run is None or snapshot is None:
             return self._rest()
         model, stack, run.kept, self._source = run.model, run.stack, True, run
-        self.button.setText(tr("Stop simplifying"))
+        self.button.setText(tr("Stop"))
         self.worker.submit(
             lambda progress: simplify_model(
                 model, stack, snapshot=snapshot.epoch, progress=progress
