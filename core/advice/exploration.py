@@ -46,7 +46,10 @@ class Exploration:
     only where there is nothing else.
     """
 
-    def __init__(self, samples: Samples, progress: Progress = SILENT) -> None:
+    def __init__(
+        self, samples: Samples, progress: Progress = SILENT, *, separability: bool = True
+    ) -> None:
+        """Without `separability`, which takes long for many inputs and classes, that is NaN."""
         self.samples = samples
         self.labels, self.legend = samples.labelled()
         measured = [i for i, band in enumerate(samples.bands) if band.kind is not Kind.CATEGORICAL]
@@ -67,7 +70,10 @@ class Exploration:
         members = [self.features[self.labels == label] for label in range(len(self.legend))]
         self.means = np.array([part.mean(axis=0, dtype=float) for part in members])
         self.deviations = np.array([part.std(axis=0, dtype=float) for part in members])
-        self.separability = jeffries_matusita(self.features, self.labels, progress.part(0.3, 0.5))
+        self.separability = np.full((len(self.legend),) * 2, np.nan)
+        if separability:
+            own = progress.part(0.3, 0.5)
+            self.separability = jeffries_matusita(self.features, self.labels, own)
         # With many inputs and few samples any classes look far apart, so the verdict is held out.
         everything = self.features
         if len(used) < len(samples.bands):

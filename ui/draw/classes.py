@@ -29,7 +29,7 @@ class ClassList(QTreeWidget):
         self.setHeaderLabels([tr("Key"), tr("Class"), tr("Areas"), tr("Cells"), tr("Code")])
         self.header().moveSection(_CODE, _AREAS)
         self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.header().setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
         self._refill = Soon(self, self.fill)
         self._workbench.areas.classes_changed.connect(self.fill)
@@ -63,6 +63,9 @@ class ClassList(QTreeWidget):
             item.setText(_CODE, str(entry.code))
             item.setText(_AREAS, f"{workbench.sampler.area_counts.get(key, 0):,}")
             item.setText(_CELLS, f"{count:,}{'+' if count == DEFAULT_CAP else ''}")
+        # Once, since the header's own mode measures every row again for each cell that is set.
+        for section in (_KEY, _CODE, _AREAS, _CELLS):
+            self.resizeColumnToContents(section)
         # Setting the same item again would close its editor, and drop what was typed.
         if self.indexOfTopLevelItem(self.currentItem()) != workbench.areas.class_position:
             self.setCurrentItem(self.topLevelItem(workbench.areas.class_position))

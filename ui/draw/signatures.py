@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from qgis.PyQt.QtCore import QRectF, Qt
-from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
+from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QListWidget, QWidget
 
 from ...algorithms.resources import tr
@@ -17,6 +17,7 @@ from ...core.figures.feature_plane import Axis
 from ...core.rasters.bands import Band, band_groups, telling_names
 from ...core.samples.exclusions import used_samples
 from ..state.workbench import Workbench
+from ..state.worker import Worker
 from ..widgets.basics import column, small_text
 from ..widgets.lazy_view import Choices, LazyView
 from ..widgets.painting import (
@@ -41,41 +42,44 @@ class SignaturePlot(QWidget):
         self.setFont(small_font(self))
         self.setMinimumHeight(120)
         self.setToolTip(tr("Each class's mean, with one standard deviation on either side"))
+        self._worker, self._picture = Worker(self), QImage()
         self.show_signatures([], [])
 
     def show_signatures(
         self, labels: Sequence[str], signatures: Sequence[Signature], advice: str = ""
     ) -> None:
         self.labels, self.signatures, self.advice = labels, signatures, advice
+        lines = np.array([signature.lines for signature in signatures] or [np.zeros(1)])
+        self._axis = Axis.spanning(Band(""), lines)
+        self._draw_curves()
         self.update()
+
+    def resizeEvent(self, event: object) -> None:
+        self._draw_curves()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.palette().base())
             if not self.signatures:
                 return draw_advice(painter, self, self.advice)
-            lines = np.array([signature.lines for signature in self.signatures])
-            axis, count = Axis.spanning(Band(""), lines), len(self.labels)
-            ticks, places = axis.ticks(), (np.arange(count) + 0.5) / count
-            below = self.fontMetrics().height() + 4
-            area = QRectF(self.rect()).adjusted(label_width(self, ticks), 8, -6, -below)
-            draw_axes(painter, self, area, list(zip(places.tolist(), self.labels)), ticks)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            classes = len(self.signatures)
-            # Side by side within a band, so that no class's bar hides another's.
-            shifts = ((np.arange(classes) + 0.5) / classes - 0.5) * 0.4 / count
-            curves = [
-                (it.entry.colour, [points_in(area, places + shift, line) for line in own])
-                for it, shift, own in zip(self.signatures, shifts, axis.positions(lines))
-            ]
-            for colour, (low, _, high) in curves:
-                _draw_spread(painter, colour, low, high, min(0.5 / classes, 0.22))
-            for colour, (_, middle, _) in curves:
-                painter.setPen(QPen(QColor(colour), 1.8))
-                painter.drawPolyline(middle)
-                if count <= _MOST_WITH_BARS:
-                    painter.setPen(QPen(QColor(colour), 6, cap=Qt.PenCapStyle.RoundCap))
-                    painter.drawPoints(middle)
+            across = [((at + 0.5) / len(self.labels), it) for at, it in enumerate(self.labels)]
+            draw_axes(painter, self, self._area(), across, self._axis.ticks())
+            painter.drawImage(self._area(), self._picture)
+
+    def _area(self) -> QRectF:
+        left, below = label_width(self, self._axis.ticks()), self.fontMetrics().height() + 4
+        return QRectF(self.rect()).adjusted(left, 8, -6, -below)
+
+    def _draw_curves(self) -> None:
+        """Draw them on a thread, since 50 classes in 200 bands would stall each repaint."""
+        self._worker.cancel()
+        if self.signatures:
+            shown = self.signatures, self._axis, self._area().size(), self.devicePixelRatioF()
+            self._worker.submit(lambda progress: _picture_of(*shown), self._take)
+
+    def _take(self, picture: QImage) -> None:
+        self._picture = picture
+        self.update()
 
 
 class SignatureView(LazyView):
@@ -102,7 +106,7 @@ class SignatureView(LazyView):
             return self._take(None)
 
         def explore(progress: Progress) -> Exploration:
-            return Exploration(used_samples(samples, excluded), progress)
+            return Exploration(used_samples(samples, excluded), progress, separability=False)
 
         self.worker.submit(explore, self._take, lambda trouble: self._take(None))
 
@@ -134,6 +138,34 @@ class SignatureView(LazyView):
         classes = self._pairs[row - 1] if row > 0 else range(len(found.legend))
         self.key.setText(class_key(found.legend.subset(classes)))
         self.figure.show_signatures(telling_names(bands), found.signatures(classes, bands))
+
+
+def _picture_of(
+    signatures: Sequence[Signature], axis: Axis, size: QSizeF, density: float
+) -> QImage:
+    picture = QImage((size * density).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
+    picture.setDevicePixelRatio(density)
+    picture.fill(0)
+    area, classes, count = QRectF(QPointF(), size), len(signatures), len(signatures[0].means)
+    # Side by side within a band, so that no class's bar hides another's.
+    shifts = ((np.arange(classes) + 0.5) / classes - 0.5) * 0.4
+    places = (np.arange(count) + 0.5 + shifts[:, None]) / count
+    curves = [
+        (it.entry.colour, [points_in(area, x, y) for y in axis.positions(it.lines)])
+        for it, x in zip(signatures, places)
+    ]
+    with QPainter(picture) as painter:
+        # Qt takes up to 0.1 s to smooth one jagged ribbon, or to join the pieces of one line.
+        for colour, (low, _, high) in curves:
+            _draw_spread(painter, colour, low, high, min(0.5 / classes, 0.22))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for colour, (_, middle, _) in curves:
+            painter.setPen(QPen(QColor(colour), 1.8))
+            painter.drawLines(list(map(QLineF, middle, list(middle)[1:])))
+            if count <= _MOST_WITH_BARS:
+                painter.setPen(QPen(QColor(colour), 6, cap=Qt.PenCapStyle.RoundCap))
+                painter.drawPoints(middle)
+    return picture
 
 
 def _draw_spread(

@@ -63,7 +63,7 @@ class MatrixTable(QAbstractTableModel):
             return ink_of(self.parent())
         if is_margin:
             return QColor(128, 128, 128, 36) if role == Role.BackgroundRole else None
-        share = value / (matrix.reference_totals[drawn] or 1)
+        share = value / (self._cells[-2, drawn] or 1)  # of the column's total
         if role == Role.BackgroundRole and value:
             shade = QColor("#2e9e5b" if mapped == drawn else "#e04a3a")
             shade.setAlphaF(0.12 + 0.55 * share**0.5)
