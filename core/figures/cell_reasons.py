@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import html
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ..maps.captions import NodeCaption
 from ..maps.probing import Reading, Reasons
 from ..models.model import Model
 from ..rasters.bands import Kind
@@ -13,7 +16,7 @@ from ..rasters.grid import Grid
 from .diagram import NodeRole, Place
 from .node_labels import class_colours
 
-_MOST_LISTED = 12
+_MOST_LISTED, _MOST_NODES = 12, 4
 
 
 class Bar(NamedTuple):
@@ -31,6 +34,17 @@ class Column(NamedTuple):
     inputs: list[Bar]
     nodes: list[Bar]
 
+    def html(self, captions: Sequence[NodeCaption]) -> str:
+        """Return the bars as a table, with the nodes' captions."""
+        meanings = {_node_label(it.name): it.text for it in captions}
+        rows = "".join(
+            f"<tr><td>{html.escape(name)}</td><td align=right>&nbsp;{number}</td>"
+            f"<td>&nbsp;{html.escape(meanings.get(name, ''))}</td></tr>"
+            for name, number, _ in [*self.inputs, *self.nodes[:_MOST_NODES]]
+        )
+        lead = f"What moves {self.output} from its value in a typical cell:"
+        return f"<p><b>{html.escape(lead)}</b></p><table>{rows}</table>"
+
 
 def columns_of(model: Model, reading: Reading) -> list[Column]:
     """Return a column for the cell's class and one for its rival, with bars on one scale."""
@@ -44,7 +58,7 @@ def columns_of(model: Model, reading: Reading) -> list[Column]:
 
     def bars(shares: dict[str, float], labels: dict[str, str]) -> list[Bar]:
         return [
-            Bar(labels.get(name) or node_label(name), f"{share:+{style}}", share / largest)
+            Bar(labels.get(name) or _node_label(name), f"{share:+{style}}", share / largest)
             for name, share in list(shares.items())[:_MOST_LISTED]
         ]
 
@@ -60,7 +74,7 @@ def columns_of(model: Model, reading: Reading) -> list[Column]:
     return list(map(column, reading.reasons))
 
 
-def node_label(name: str) -> str:
+def _node_label(name: str) -> str:
     return f"Node {name}"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..methods.predictor import Predictor
 from ..methods.prototypes.decoding import planes_of
-from ..methods.prototypes.lattice import Lattice, UnitMap
+from ..methods.prototypes.lattice import Lattice
 from ..models.model import Model
 from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
 from ..targets.colours import MARK_COLOUR, rgb_bytes
@@ -21,10 +21,6 @@ _COLUMNS, _GUTTER = 3, 8
 _MOST_PLANES = 30
 _FINENESS = 2  # picture pixels for each of the sheet's, which smooths the slanted edges
 _MARK, _MARK_EDGE = (*rgb_bytes([MARK_COLOUR])[0], 255), (255, 255, 255, 255)
-
-
-def maps_of(predictor: Predictor | None) -> Sequence[UnitMap]:
-    return predictor.unit_maps if predictor else ()
 
 
 class UnitSheets:

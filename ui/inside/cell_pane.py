@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections.abc import Sequence
 
 from qgis.PyQt.QtCore import QRectF
@@ -10,7 +9,7 @@ from qgis.PyQt.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...algorithms.resources import tr
-from ...core.figures.cell_reasons import Column, columns_of, node_label
+from ...core.figures.cell_reasons import Column, columns_of
 from ...core.figures.diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR
 from ...core.maps.captions import NodeCaption
 from ...core.maps.probing import Reading
@@ -19,7 +18,7 @@ from ..widgets.painting import LEFT, RIGHT, draw_advice, draw_text, faded, ink_o
 from .sheet_widget import legible
 
 _INPUT_ROWS, _NODE_ROWS = 3, 2
-_MOST_NODES, _GUTTER = 4, 8
+_GUTTER = 8
 
 
 class CellPane(QWidget):
@@ -43,8 +42,7 @@ class CellPane(QWidget):
         if model and reading:
             self.columns = columns_of(model, reading)
             self.note = _note(reading, is_pinned)
-        meanings = {node_label(it.name): it.text for it in captions}
-        self.setToolTip("".join(_as_html(column, meanings) for column in self.columns))
+        self.setToolTip("".join(column.html(captions) for column in self.columns))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -94,13 +92,3 @@ def _note(reading: Reading, is_pinned: bool) -> str:
     if reading.smoothed_to:
         return tr("Smoothing then gives this cell to {}.").format(reading.smoothed_to)
     return tr("Pinned.") if is_pinned else ""
-
-
-def _as_html(column: Column, meanings: dict[str, str]) -> str:
-    rows = "".join(
-        f"<tr><td>{html.escape(name)}</td><td align=right>&nbsp;{number}</td>"
-        f"<td>&nbsp;{html.escape(meanings.get(name, ''))}</td></tr>"
-        for name, number, _ in [*column.inputs, *column.nodes[:_MOST_NODES]]
-    )
-    lead = tr("What moves {} from its value in a typical cell:").format(column.output)
-    return f"<p><b>{html.escape(lead)}</b></p><table>{rows}</table>"

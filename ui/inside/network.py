@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
-from typing import Callable
 
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QEvent, QObject, QPoint, Qt
@@ -12,14 +10,12 @@ from qgis.PyQt.QtGui import QHideEvent
 from qgis.PyQt.QtWidgets import QSpinBox
 
 from ...algorithms.resources import tr
-from ...core.base.parallel import SINGLE_THREADED_BLAS
 from ...core.base.progress import Progress
 from ...core.figures.cell_reasons import badges_of, spot_of
 from ...core.figures.diagram import NodeRole, Place
-from ...core.figures.sheet import NodeList, NodeSheets, Room, Sheet, Tile, network_sheets
-from ...core.figures.unit_sheet import UnitSheets, maps_of
-from ...core.inputs.stack import Stack
-from ...core.maps.captions import NodeCaption
+from ...core.figures.sheet import Room, Sheet, Tile
+from ...core.figures.sheet_pages import PageChoice, PageSheets, page_titles
+from ...core.figures.unit_sheet import UnitSheets
 from ...core.maps.probing import Reading
 from ...core.methods.predictor import Predictor
 from ...core.models.model import Model
@@ -38,7 +34,6 @@ from .sheet_widget import MARGIN, ColourKey, SheetWidget
 from .simplifier import Simplifier
 
 _RESETTLE = 800  # milliseconds between new choices of nodes and colours, while a run grows
-_OVERVIEW = 160  # cells across
 
 
 class NetworkView(LazyView):
@@ -69,7 +64,6 @@ class NetworkView(LazyView):
         self.why = button("ask_why", "mActionIdentify", tip, text=tr("Why?"))
         self.why.setCheckable(True)
         self.simplifier = Simplifier(workbench)
-        self._captions: Sequence[NodeCaption] = ()
         self._memo, self._version = Memo(), 0
         self._subject: tuple[Run | None, SimpleCopy | None] = None, None
         self._copying: Model | None = None
@@ -97,10 +91,10 @@ class NetworkView(LazyView):
     def refresh(self) -> None:
         run, predictor = self.workbench.runs.current, self.workbench.runs.predictor
         self._check_subject()
-        maps, copy = maps_of(predictor), self._subject[1]
-        self._offer(run, predictor, [it.name for it in maps])
+        self._offer(run, predictor)
         if run is None or predictor is None:
             return self._advise(tr("Train or open a model to see its nodes as maps."))
+        maps, copy = predictor.unit_maps, self._subject[1]
         if self._wants_copy and copy is None:
             return self._make_copy(run)
         self._stop_copying()
@@ -119,16 +113,14 @@ class NetworkView(LazyView):
             self._probe.reset()
         if len(run.model.snapshots) != self._settled_on:
             self._resettle.request()
-        page = self.page.currentIndex()
+        page, stack, view = self.page.currentIndex(), run.stack, self.workbench.maps.view
         marked = self._marked(maps[page].node) if page < len(maps) else ()
-        memo, (key, make) = self._memo, self._recipe(model, run.stack, page - len(maps))
+        memo, choice = self._memo, PageChoice(page, self._room(), self.most.value(), self._picked)
+        key = self._version, model.target, model.merged, stack, choice
 
-        def work(progress: Progress) -> tuple[NodeSheets | UnitSheets, Sheet]:
-            with SINGLE_THREADED_BLAS:
-                sheets = memo.get(key, make)
-                if isinstance(sheets, UnitSheets):
-                    return sheets, sheets.at(predictor, marked)
-                return sheets, sheets.at(predictor)
+        def work(progress: Progress) -> tuple[UnitSheets | None, Sheet]:
+            sheets = memo.get(key, lambda: PageSheets(model, stack, view, choice))
+            return sheets.units, sheets.at(predictor, marked)
 
         self.worker.submit(work, self._show, self._advise)
 
@@ -154,25 +146,21 @@ class NetworkView(LazyView):
         )
         column(self, head, choices, scroll, foot, self.pane, margin=2).setStretchFactor(scroll, 1)
 
-    def _offer(self, run: Run | None, predictor: Predictor | None, unit_maps: list[str]) -> None:
+    def _offer(self, run: Run | None, predictor: Predictor | None) -> None:
         """Show the controls that suit the model, and say what is on show."""
-        layers, copy = predictor.layers if predictor else (), self._subject[1]
-        if unit_maps:
-            pages = [tr("Units of {}").format(name) for name in unit_maps]
-            self.page.offer([*(pages if pages[1:] else [tr("Units")]), tr("Nodes")])
-        else:
-            self.page.offer([tr("Diagram"), tr("Captions")] if layers[1:] else [tr("Diagram")])
+        has_nodes, copy = bool(predictor and predictor.hidden_nodes()), self._subject[1]
+        self.page.offer(page_titles(predictor) if predictor else [])
         names = run.model.target.output_names if run else []
         self.output.offer([tr("All outputs"), *names])
         if predictor and copy:
             self.note.setText(copy.summary(predictor.epoch))
-        elif layers or unit_maps:
+        elif has_nodes:
             self.note.setText("" if self._wants_copy else tr("This is your own model."))
         else:
-            self.note.setText(tr("This method has no hidden nodes. Simplify copies it into a few."))
-        is_diagram = bool(run) and self.page.currentIndex() == len(unit_maps)
+            self.note.setText(tr("This model has no hidden nodes. Simplify copies it into a few."))
+        is_diagram = bool(predictor and self.page.currentIndex() == len(predictor.unit_maps))
         for widget, is_shown in (
-            (self.note, bool(run) and (self._is_copyable or not (layers or unit_maps))),
+            (self.note, bool(run) and (self._is_copyable or not has_nodes)),
             (self.full, self._is_copyable),
             (self.page, self.page.count() > 1),
             (self.output, len(names) > 1),
@@ -225,30 +213,11 @@ class NetworkView(LazyView):
         self._probe.reset()
         self.figure.set_sheet(None, text)
 
-    def _recipe(
-        self, model: Model, stack: Stack | None, step: int
-    ) -> tuple[tuple, Callable[[], NodeSheets | UnitSheets]]:
-        """Return what settles the sheet's layout and colours, and the work of settling them.
-
-        `step` is the page's distance from the diagram: units come before it, and captions after.
-        """
-        view, size = self.workbench.maps.view, self._scroll.size()
+    def _room(self) -> Room:
+        size, bar = self._scroll.size(), self._scroll.verticalScrollBar().sizeHint().width()
         # The bar's room is always left, since a width that came and went would change the height.
-        width = max(
-            size.width() - self._scroll.verticalScrollBar().sizeHint().width() - MARGIN, 120
-        )
-        room = Room(width, self.figure.fontMetrics().height(), size.height() - 3 * MARGIN)
-        page, most, picked = self.page.currentIndex(), self.most.value(), self._picked
-
-        def make() -> NodeSheets | UnitSheets:
-            if step < 0:
-                return UnitSheets(model, page, room.width, room.line)
-            cells = view.cells if view else stack.glance(_OVERVIEW) if stack else None
-            if step > 0:
-                return NodeList(model, cells, room, picked)
-            return network_sheets(model, cells, room, most, picked)
-
-        return (self._version, model.target, model.merged, stack, room, page, most, picked), make
+        width = max(size.width() - bar - 2 * MARGIN, 120)
+        return Room(width, self.figure.fontMetrics().height(), size.height() - 3 * MARGIN)
 
     def _show_asking(self, asking: bool) -> None:
         """Keep the button down while a cell is pinned, so that the map can be moved meanwhile."""
@@ -259,7 +228,7 @@ class NetworkView(LazyView):
         runs = self.workbench.runs
         subject = runs.current, runs.copy if self._wants_copy else None
         if subject != self._subject:
-            self._subject, self._memo, self._units, self._captions = subject, Memo(), None, ()
+            self._subject, self._memo, self._units = subject, Memo(), None
             self._stop_copying()
             self.worker.cancel()
             self._probe.reset()
@@ -271,10 +240,8 @@ class NetworkView(LazyView):
         self._settled_on = len(model.snapshots) if model else 0
         self.request()
 
-    def _show(self, result: tuple[NodeSheets | UnitSheets, Sheet]) -> None:
-        sheets, sheet = result
-        self._units = sheets if isinstance(sheets, UnitSheets) else None
-        self._captions = sheet.captions
+    def _show(self, result: tuple[UnitSheets | None, Sheet]) -> None:
+        self._units, sheet = result
         self.figure.set_sheet(sheet)
 
     def _marked(self, node: int) -> set[int]:
@@ -309,9 +276,10 @@ class NetworkView(LazyView):
             self.request()
 
     def _show_reading(self, model: Model | None, reading: Reading | None) -> None:
-        self.pane.set_reading(model, reading, self._captions, self._probe.is_pinned)
+        captions = self.figure.sheet.captions if self.figure.sheet else ()
+        self.pane.set_reading(model, reading, captions, self._probe.is_pinned)
         if reading and self._subject[1]:
-            self.pane.note += tr(" These are the reasons of the copy.")
+            self.pane.note = f"{self.pane.note} {tr('These are the reasons of the copy.')}".strip()
         self.figure.badges = badges_of(model, reading) if model and reading else {}
         view, run = self.workbench.maps.view, self.workbench.runs.current
         grid = view.grid if view else run.stack.grid if run and run.stack else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtWidgets import QToolButton
 
 from ...algorithms.resources import tr
 from ...core.base.wording import percent
@@ -13,22 +13,21 @@ from ..state.lifetime import Connections
 from ..state.records import Run
 from ..state.workbench import Workbench
 from ..state.worker import Worker
-from ..widgets.basics import button, row
 
 
-class Simplifier(QWidget):
+class Simplifier(QToolButton):
     """It goes on working while other tabs are open. A second click cancels it."""
 
     def __init__(self, workbench: Workbench) -> None:
-        super().__init__()
+        super().__init__(objectName="simplify")
         self._workbench = workbench
         self._source: Run | None = None  # the run that is being copied
         # Not a child of this widget, since a view cancels its children's work when it is hidden.
         self.worker = Worker(workbench)
-        tip = tr("Make a close copy of this snapshot in a small network, as a new run to save")
-        self.button = button("simplify", "", tip, self._press, " ")
-        self.setLayout(row(self.button))
-        self.layout().setContentsMargins(0, 0, 0, 0)
+        self.setToolTip(
+            tr("Copy this snapshot into a small network, as a new run that can be saved")
+        )
+        self.clicked.connect(self._press)
         Connections(self).add(workbench.runs.changed, self._check_source)
         self._rest()
 
@@ -42,7 +41,7 @@ class Simplifier(QWidget):
         if self._source or run is None or snapshot is None:
             return self._rest()
         model, stack, run.kept, self._source = run.model, run.stack, True, run
-        self.button.setText(tr("Stop"))
+        self.setText(tr("Stop"))
         self.worker.submit(
             lambda progress: simplify_model(
                 model, stack, snapshot=snapshot.epoch, progress=progress
@@ -81,4 +80,4 @@ class Simplifier(QWidget):
     def _rest(self) -> None:
         self.worker.cancel()
         self._source = None
-        self.button.setText(tr("Simplify"))
+        self.setText(tr("Simplify"))

@@ -53,7 +53,7 @@ def test_simplifying_a_forest_adds_a_run_with_captioned_nodes(bench):
     bench.train(tg.Forest(trees=10))
     told = []
     bench.workbench.told.connect(lambda message, level: told.append(message))
-    bench.click(bench.view.simplifier.button)
+    bench.click(bench.view.simplifier)
     bench.view.hide()
     wait_until(lambda: len(bench.workbench.runs.all) == 2)
     bench.view.show()
@@ -71,7 +71,7 @@ def test_simplifying_a_forest_adds_a_run_with_captioned_nodes(bench):
 def test_a_second_click_stops_simplifying(bench):
     bench.train(tg.MLP(hidden="4", epochs=3))
     for _ in range(2):
-        bench.view.simplifier.button.click()
+        bench.view.simplifier.click()
     wait_until(lambda: not bench.view.simplifier.worker.busy)
     assert len(bench.workbench.runs.all) == 1
 
@@ -101,8 +101,9 @@ def test_links_bars_and_captions_have_the_colours_of_the_key(bench):
         assert (red > blue + 20) if column.inputs[0].share > 0 else (blue > red + 20)
 
 
+@pytest.mark.parametrize("hidden", ["4", "16"])
 @pytest.mark.parametrize("kind", ["quantity", "fractions"])
-def test_a_quantity_and_fractions_are_drawn_and_read(bench, scene, kind):
+def test_a_quantity_and_fractions_are_drawn_and_read(bench, scene, kind, hidden):
     amounts = write_raster(scene.folder / "amount.tif", 100.0 * scene.truth + scene.values[0] % 2)
     is_quantity = kind == "quantity"
     bench.samples = (
@@ -110,7 +111,8 @@ def test_a_quantity_and_fractions_are_drawn_and_read(bench, scene, kind):
         if is_quantity
         else tg.mix_samples(bench.samples)
     )
-    bench.train((tg.MLPRegressor if is_quantity else tg.MLP)(hidden="4", epochs=20))
+    bench.train((tg.MLPRegressor if is_quantity else tg.MLP)(hidden=hidden, epochs=20))
+    assert ("R²" in bench.view.note.text()) == (hidden == "16")
     bench.move(bench.canvas.viewport(), pixel_of(bench, 70, 30))
     bench.settle()
     first = bench.view.pane.columns[0]
