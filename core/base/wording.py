@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import SupportsInt
 
 _FORMULA = re.compile(r"'*\s*(?![+-]\d+([.,]\d+)?$)[=+\-@]")
-_LONGEST_WHOLE_NAME = 20
+_LEAST_SHARED = 20  # characters, as in the name of a satellite scene
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -54,10 +54,11 @@ def short_names(names: Sequence[str]) -> list[str]:
     uses = Counter(start for own in starts for start in own)
     short = []
     for name, own in zip(names, starts):
-        shared = max((start for start in own if uses[start] > 1), key=len, default="")
-        is_mostly_shared = len(name) > _LONGEST_WHOLE_NAME and 2 * len(shared) > len(name)
-        short.append(name.removeprefix(shared) if is_mostly_shared else name)
-    readings = Counter(short)
+        shared = [it for it in own if uses[it] > 1 and len(it) >= _LEAST_SHARED]
+        # The start that most names have, so that "Red edge 1" and "Red edge 2" keep their words.
+        start = max(shared, key=lambda it: (uses[it], len(it)), default="")
+        short.append(name.removeprefix(start))
+    readings = Counter([*short, *names])
     return [it if readings[it] == 1 else name for it, name in zip(short, names)]
 
 

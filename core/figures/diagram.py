@@ -176,7 +176,12 @@ class Diagram:
 def _names(model: Model, predictor: Predictor) -> dict[Place, str]:
     """Return every node's name, from the first input to the last output."""
     hidden = [node.name for node in predictor.hidden_nodes()]
-    groups = zip(NodeRole, (model.encoding.feature_names, hidden, model.target.output_names))
+    inputs = [
+        short + name.removeprefix(entry.band.name)
+        for entry, short in zip(model.encoding.inputs, model.encoding.short_names)
+        for name in entry.feature_names
+    ]
+    groups = zip(NodeRole, (inputs, hidden, model.target.output_names))
     return {Place(role, row): name for role, names in groups for row, name in enumerate(names)}
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..base import limits
 from ..base.errors import InputError
+from ..base.wording import short_names
 from ..rasters.bands import Band, Kind
 
 STANDARD, MIN_MAX, UNSCALED = SCALINGS = ("Standard", "Min-max", "None")
@@ -71,6 +72,11 @@ class Encoding:
     @cached_property
     def feature_names(self) -> list[str]:
         return [name for entry in self.inputs for name in entry.feature_names]
+
+    @cached_property
+    def short_names(self) -> list[str]:
+        """The inputs' names for captions and figures, such as "B4"."""
+        return short_names([entry.band.name for entry in self.inputs])
 
     @cached_property
     def feature_inputs(self) -> np.ndarray:

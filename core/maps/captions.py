@@ -167,7 +167,7 @@ def _conditions(encoding: Encoding, drives: np.ndarray) -> tuple[Condition, ...]
             state = f"faces {_FACING[part, rises]}"
         else:
             state = "is high" if rises == (entry.factor > 0) else "is low"
-        phrases.setdefault(position, Condition(entry.band.name, state))
+        phrases.setdefault(position, Condition(encoding.short_names[position], state))
         if len(phrases) == _MOST_INPUTS:
             break
     return tuple(phrases.values())

@@ -10,6 +10,7 @@ from qgis.PyQt.QtWidgets import QLabel, QPushButton
 
 from ...algorithms.resources import tr
 from ...core.base.progress import Progress
+from ...core.base.wording import short_names
 from ...core.figures.feature_plane import WHOLE, Cloud, Plane, Regions, zoomed
 from ...core.samples.exclusions import is_excluded
 from ..state.workbench import Workbench
@@ -58,7 +59,7 @@ class FeatureSpaceView(LazyView):
     def refresh(self) -> None:
         workbench, cloud = self.workbench, self._cloud
         model, predictor = workbench.runs.model, workbench.runs.predictor
-        names = [band.name for band in cloud.bands] if cloud else []
+        names = short_names([band.name for band in cloud.bands]) if cloud else []
         # With four bands or more, the third and fourth are mostly red and near infrared.
         first = 2 if len(names) > 3 else 0
         self.across.offer(names, first)

@@ -14,7 +14,7 @@ from qgis.PyQt.QtWidgets import QLabel, QWidget
 from ...core.targets.colours import MARK_COLOUR
 from ...core.targets.legend import Legend
 
-_MOST_IN_KEY = 10
+_MOST_IN_KEY, _LONGEST_IN_KEY = 15, 20
 MARK = QColor(MARK_COLOUR)
 CENTRED = Qt.AlignmentFlag.AlignCenter
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -77,7 +77,9 @@ def class_key(legend: Legend | None) -> str:
     classes = legend.classes if legend else ()
     entries = [
         f'<span style="color:{entry.colour}">●</span>&nbsp;'
-        + html.escape(entry.name[:18]).replace(" ", "&nbsp;")
+        + html.escape(
+            entry.name[:_LONGEST_IN_KEY] + "…" * (len(entry.name) > _LONGEST_IN_KEY)
+        ).replace(" ", "&nbsp;")
         for entry in classes[:_MOST_IN_KEY]
     ]
     return "&nbsp; ".join(entries) + (" …" if len(classes) > _MOST_IN_KEY else "")

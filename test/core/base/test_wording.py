@@ -11,9 +11,14 @@ LANDSAT, SENTINEL = "LC08_L2SP_098084_20210503_20210508_02_T1", "T29UNU_20221005
     [
         (
             [f"{LANDSAT}_SR_B4", f"{LANDSAT}_SR_B5", f"{LANDSAT}_QA_PIXEL", "elevation"],
-            ["B4", "B5", "QA_PIXEL", "elevation"],
+            ["SR_B4", "SR_B5", "QA_PIXEL", "elevation"],
         ),
         ([f"{SENTINEL}_B04_10m", f"{SENTINEL}_B11_20m"], ["B04_10m", "B11_20m"]),
+        ([f"{LANDSAT}_SR_B4", f"{LANDSAT}_SR_B5"], ["B4", "B5"]),
+        (
+            [f"{SENTINEL} Blue", f"{SENTINEL} Red edge 1", f"{SENTINEL} Red edge 2"],
+            ["Blue", "Red edge 1", "Red edge 2"],
+        ),
         ([f"{LANDSAT}_SR_B4"], None),
         (["bio_1", "bio_12"], None),
         (["mean rainfall of the summer", "mean height of the canopy"], None),

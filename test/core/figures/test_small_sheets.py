@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import terraglass.core as tg
+from synthetic import write_raster
 from terraglass.core.figures.diagram import NodeRole
 from terraglass.core.figures.sheet import Room, network_sheets
 from terraglass.core.methods.mlp.network import Network
@@ -35,3 +36,18 @@ def test_every_node_and_class_fits_without_overlap(scene, nodes, classes, height
     for tile in (it for it in sheet.tiles if it.place.role is NodeRole.HIDDEN):
         assert 13 * (len(tile.lines) + 1) <= tile.label.height
         assert tile.lines or "no effect" in tile.caption
+
+
+def test_band_files_are_drawn_and_captioned_by_their_short_names(scene):
+    paths = [
+        write_raster(scene.folder / f"LT52240631988227CUB02_B{number}.tif", band)
+        for number, band in enumerate(scene.values, start=1)
+    ]
+    stack = tg.Stack.open(paths)
+    samples = tg.sample_areas(stack, tg.read_areas(scene.areas, "class", stack.grid.crs))
+    model = tg.train(tg.MLP(hidden="2", epochs=3), stack, samples, folds=0).model
+    sheet = network_sheets(model, stack.read(), Room(350, 13, 380), 8, None).at(model.predictor())
+    names = {tile.name for tile in sheet.tiles if tile.place.role is NodeRole.INPUT}
+    assert names == {"B1", "B2", "B3", "B4"}
+    named = {condition.input for caption in sheet.captions for condition in caption.conditions}
+    assert named and named <= names
