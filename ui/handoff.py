@@ -132,9 +132,7 @@ class Handoff(QObject):
             "MASK_VALUES": _mask_values(options.masking, workbench.sampler.stack),
             "FILL": options.fill,
             "TILES": TILINGS.index(options.tiles),
-            "INDICES": options.index_text,
-            "BAND_ROLES": options.band_roles,
-            "CONTEXT": options.context,
+            **{name.upper(): value for name, value in options.derived.items()},
             "TERRAIN": options.terrain_id or None,
         }
 

@@ -7,9 +7,10 @@ from qgis.PyQt.QtTest import QTest
 from sklearn.metrics import precision_score, recall_score
 
 from desk import at, colour_at, draw_stripes
-from dock_user import CONTROL, LEFT, PLAIN, wait_until
+from dock_user import CONTROL, LEFT, PLAIN, rgb_of, wait_until
 from synthetic import write_areas
 from terraglass.core.rasters.bands import Band, band_groups
+from terraglass.core.targets.colours import hex_colour
 from terraglass.ui.draw.signatures import SignatureView
 
 
@@ -140,7 +141,11 @@ def test_signatures_are_in_the_bands_units_and_name_the_confused_pair(mislabelle
     assert pair.text().startswith("crop and water")
     QTest.mouseClick(view.pairs.viewport(), LEFT, PLAIN, view.pairs.visualItemRect(pair).center())
     assert [it.entry.name for it in view.figure.signatures] == ["crop", "water"]
-    view.grab()
+    user.wait_for_views()
+    colours = {hex_colour(it) for it in rgb_of(view.figure.grab().toImage()).reshape(-1, 3)}
+    assert [it.colour in colours for it in samples.legend.classes] == [
+        name in ("crop", "water") for name in samples.legend.names
+    ]
 
 
 def test_numbered_rasters_share_an_axis_and_other_units_do_not():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Callable, NamedTuple, cast
+from typing import Callable, NamedTuple, cast
 
 import numpy as np
 
@@ -77,17 +77,13 @@ class Options(NamedTuple):
         return [self.smooth, self.log, self.group_field, self.block_size]
 
     @property
-    def derived(self) -> dict[str, Any]:
-        """The settings of `DerivedInputs`, whose names in capitals are Processing's parameters."""
-        asked = DerivedInputs(
-            indices=self.index_text, band_roles=self.band_roles, context=self.context
-        )
-        return asked.get_params()
-
-    @property
-    def index_text(self) -> str:
-        """The indices and formulas, as Processing's INDICES."""
-        return ", ".join(filter(None, [*self.indices, self.formulas]))
+    def derived(self) -> dict[str, str]:
+        """Some settings of `DerivedInputs`. Their names in capitals are Processing's parameters."""
+        return {
+            DerivedInputs.indices.name: ", ".join(filter(None, [*self.indices, self.formulas])),
+            DerivedInputs.band_roles.name: self.band_roles,
+            DerivedInputs.context.name: self.context,
+        }
 
 
 class AreaClass(NamedTuple):

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from terraglass.core.targets.legend import numbered_legend
+from terraglass.core.targets.matrix import ErrorMatrix
 from terraglass.core.targets.quantity import Quantity
 from terraglass.core.targets.scores import QuantityScores
 
@@ -35,3 +37,16 @@ def test_a_quantity_comes_back_in_its_own_units_and_never_below_zero(log):
     assert (encoded.mean(), encoded.std()) == pytest.approx((0, 1), abs=1e-5)
     np.testing.assert_allclose(quantity.decode(encoded), values, rtol=1e-4)
     assert quantity.decode(np.array([-50.0])) >= 0
+
+
+def test_the_matrix_has_rejected_samples_totals_and_accuracies_in_its_margins():
+    legend = numbered_legend(np.array([1, 2]))
+    matrix = ErrorMatrix(legend, np.array([[6, 2], [1, 3]]), np.array([3, 0]))
+    expected = [
+        [6, 2, 8, 0.75],
+        [1, 3, 4, 0.75],
+        [3, 0, 3, np.nan],
+        [10, 5, 15, np.nan],
+        [0.6, 0.6, np.nan, 0.6],
+    ]
+    assert np.allclose(matrix.with_accuracies(), expected, equal_nan=True)
