@@ -87,10 +87,12 @@ class TerraglassPlugin:
                 self.dock.openedStateChanged.connect(self.action.setChecked)
             self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
             window = self.iface.mainWindow()
-            # Stacked above the dock, the toolbox would push the window off a small screen.
-            toolbox = window.findChild(QDockWidget, "ProcessingToolbox")
-            if toolbox and window.dockWidgetArea(toolbox) == window.dockWidgetArea(self.dock):
-                window.tabifyDockWidget(toolbox, self.dock)
+            # Stacked with the dock, Processing's panels would push the window off a small screen.
+            for name in ("ProcessingToolbox", "ResultsViewer"):
+                panel = window.findChild(QDockWidget, name)
+                if panel and window.dockWidgetArea(panel) == window.dockWidgetArea(self.dock):
+                    window.tabifyDockWidget(self.dock, panel)
+            self.dock.raise_()
             window.resizeDocks([self.dock], [_DOCK_WIDTH], Qt.Orientation.Horizontal)
         return self.dock
 

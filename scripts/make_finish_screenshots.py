@@ -1,4 +1,4 @@
-"""Retake the manual's screenshots of the Finish tab, in the real desktop, on the sample project."""
+"""Retake the manual's screenshots of the Result tab, in the real desktop, on the sample project."""
 
 from __future__ import annotations
 

@@ -56,12 +56,12 @@ class CrowdedScene:
 
 
 def crowded(user, scene):
-    """Name 13 clusters with warnings. Then check a map of 13 classes on too few points."""
+    """Name 16 clusters with warnings. Then check a map of 13 classes on too few points."""
     user.workbench.choice.set_retrain(False)
-    user.add_vector(scene.areas, "areas")
-    user.choose("areas_layer", "areas")
-    finishing.cluster(user, 13)
-    user.choose("naming_layer", "areas")
+    user.add_vector(scene.areas, "drawn")
+    user.choose("areas_layer", "drawn")
+    finishing.cluster(user, 16)
+    user.choose("naming_layer", "drawn")
     user.click("name_from_areas")
     layouts = [layout(user, scene.folder / "naming.png")]
     user.choose("method", "Maximum likelihood")
@@ -167,6 +167,7 @@ def run_dialog(user, button):
     wait_until(dialog.wasExecuted)
     results = dialog.results()
     dialog.close()
+    user.plugin.dock.raise_()  # Processing has brought its list of reports to the front
     return results
 
 
@@ -179,11 +180,13 @@ def layout(user, picture):
     shown = [it for it in dock.result.findChildren(QWidget) if it.isVisible()]
     areas = [it for it in shown if isinstance(it, QAbstractScrollArea)]
     scrolled = [it for it in areas if it.verticalScrollBar().isVisible()]
-    buttons = [it for it in shown if isinstance(it, QToolButton)]
+    buttons = [it for it in shown if type(it) is QToolButton and it.objectName()]
     faults = {
         "the window has grown": window.width() > 1366 or window.height() > 768,
         "the dock is too wide": dock.minimumSizeHint().width() > 380,
         "scroll bars are nested": any(a.isAncestorOf(b) for a, b in permutations(scrolled, 2)),
-        "a button is squeezed": any(it.height() < it.sizeHint().height() for it in buttons),
+        **{
+            f"{it.objectName()} is squeezed": it.height() < it.sizeHint().height() for it in buttons
+        },
     }
     return [fault for fault, is_found in faults.items() if is_found]

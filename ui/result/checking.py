@@ -127,7 +127,8 @@ class MapCheck(QObject):
     def write_report(self, then: Callable[[str], object]) -> None:
         """Call `then` with the path of a temporary copy of the full report."""
         title, tool, given = tr("Writing the report"), "assess_accuracy", self.report_parameters()
-        self.job.run_tool(title, tool, lambda _: [given], lambda done: then(done[0]["REPORT"]))
+        shown = self.assessment.cautions if self.assessment else ()
+        self.job.run_tool(title, tool, lambda _: [given], lambda it: then(it[0]["REPORT"]), shown)
 
     def unsaved_sample(self) -> tuple[Path, Path] | None:
         """Return the map and the points that this project had when it was closed unsaved."""

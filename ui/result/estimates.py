@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Callable
 
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QSize, Qt
 from qgis.PyQt.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from ...algorithms.resources import tr
@@ -38,11 +38,13 @@ class EstimatesView(QWidget):
         table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         table.setWordWrap(False)
+        table.setIconSize(QSize(10, 10))
         table.verticalHeader().hide()
         table.verticalHeader().setMinimumSectionSize(0)
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        # Wide figures scroll sideways before they crowd out the names.
+        table.horizontalHeader().setMinimumSectionSize(4 * table.fontMetrics().height())
         self._shown: Assessment | None = None
         self._cautions = WarningBox("check_cautions")
         column(self, self._headline, self._basis, table, self._cautions, margin=0)

@@ -11,6 +11,7 @@ from ...algorithms.resources import tr
 from ..state.job import Job
 from ..wording import in_dock_words
 from .basics import WARNING_STYLE, button, column, note, row, small_text
+from .painting import ink_of
 
 _TICK_MILLISECONDS = 150
 _MOST_LINES = 4
@@ -22,7 +23,7 @@ class WarningBox(QScrollArea):
     def __init__(self, name: str) -> None:
         super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         self._text = small_text(note(name=name))
-        self._text.setStyleSheet(f"{self._text.styleSheet()} #{name} {{ {WARNING_STYLE} }}")
+        self._small = self._text.styleSheet()
         self.setWidget(self._text)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.hide()
@@ -32,6 +33,10 @@ class WarningBox(QScrollArea):
         self._text.setText("\n".join(bullet + in_dock_words(it) for it in warnings))
         self.setVisible(bool(warnings))
         self.updateGeometry()
+
+    def showEvent(self, event: object) -> None:
+        ink = ink_of(self.window()).name()  # a dark theme's own grey is too faint on the tint
+        self._text.setStyleSheet(f"{self._small} QLabel {{ {WARNING_STYLE} color: {ink}; }}")
 
     def resizeEvent(self, event: object) -> None:
         super().resizeEvent(event)

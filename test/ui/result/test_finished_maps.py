@@ -53,5 +53,5 @@ def test_thirteen_classes_and_their_warnings_fit_the_window(seen):
     path = seen["crowded"]
     assert [*path["layouts"], path["layout"]] == [[], [], []]
     assert path["classes"] == 13
-    assert path["rows on show"] >= 10
+    assert path["rows on show"] >= 13
     assert "Fewer than 20 points lie in the stratum “Bare rock”" in path["cautions"]

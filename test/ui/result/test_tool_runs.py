@@ -28,6 +28,8 @@ def test_each_file_is_in_the_history_and_can_be_made_again(trained, scene, tmp_p
     with patch.object(QDesktopServices, "openUrl"):
         trained.click("full_report")
         settle(trained)
+    assert trained.widget("check_cautions").text()
+    assert not trained.widget("check_warnings").text()
     scenes = trained.plugin.dock.data.scenes
     scenes.add([str(landsat(tmp_path, 8, packed=True).path)])
     wait_until(lambda: not scenes.job.busy)
