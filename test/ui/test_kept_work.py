@@ -193,7 +193,7 @@ def test_the_sample_project_asks_before_it_takes_the_place_of_work(trained):
 
 def test_any_error_ends_a_job_with_its_message(trained, tmp_path, monkeypatch):
     def fail(*arguments):
-        raise MemoryError("no room")
+        raise RuntimeError("no room")
 
     def log(text, tag, level):
         logged.append(text)
@@ -205,7 +205,7 @@ def test_any_error_ends_a_job_with_its_message(trained, tmp_path, monkeypatch):
     trained.click("save_map")
     finishing.settle(trained)
     assert trained.widget("save_map").isEnabled()
-    assert "MemoryError: no room" in trained.widget("saving_warnings").text()
+    assert "RuntimeError: no room" in trained.widget("saving_warnings").text()
     QgsApplication.messageLog().messageReceived.disconnect(log)
     assert any("in fail" in text for text in logged)
 
