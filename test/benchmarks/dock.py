@@ -44,14 +44,17 @@ class Heartbeat:
 
 def until_drawn(user, action, is_new=lambda: True) -> float:
     """Milliseconds from an action to the end of the first drawing begun once `is_new` holds."""
-    from qgis.PyQt.QtCore import QEventLoop
+    from qgis.PyQt.QtCore import QEventLoop, QTimer
 
     loop, begun = QEventLoop(), []
     starting = user.canvas.renderStarting.connect(lambda: begun.append(is_new()))
     ending = user.canvas.mapCanvasRefreshed.connect(lambda: any(begun) and loop.quit())
     start = time.perf_counter()
+    deadline = QTimer(timeout=lambda: loop.exit(1))
+    deadline.start(60_000)
     action()
-    loop.exec()
+    if loop.exec():
+        raise TimeoutError("The canvas was not drawn.")
     user.canvas.viewport().repaint()
     elapsed = time.perf_counter() - start
     user.canvas.renderStarting.disconnect(starting)
@@ -79,7 +82,7 @@ def prepare(user, raster: str, polygons: str) -> None:
         user.drag(*stroke(user, share))
         user.settle()
     user.iface.messageBar().clearWidgets()
-    user.open_tab("Train")
+    user.open_tab("Maps")
     # Zoomed in until the scene fills the canvas, so that every pixel is classified.
     user.canvas.zoomByFactor(0.55)
     pause(50)
@@ -93,7 +96,9 @@ def stroke(user, share: float) -> list[tuple[float, float]]:
 
 
 def steps(user, count: int) -> list[float]:
-    slider = user.widget("snapshot_slider")
+    from qgis.PyQt.QtWidgets import QSlider
+
+    slider = user.plugin.dock.findChild(QSlider, "snapshot_slider")  # without leaving the page
     return [
         until_drawn(user, lambda: slider.setValue((slider.value() + 1) % (slider.maximum() + 1)))
         for _ in range(count)
@@ -129,10 +134,10 @@ def frames_a_second(user) -> float:
 
     intervals: list[float] = []
     drawn: list[float] = []
-    user.choose("speed", "60")
+    user.services.playback.set_speed(60)
     counting = user.canvas.mapCanvasRefreshed.connect(lambda: drawn.append(time.perf_counter()))
     while len(intervals) < 45:
-        user.click("play")
+        user.services.playback.play(1)
         wait_until(lambda: not user.services.playback.direction)
         intervals += np.diff(drawn).tolist()
         user.settle()
@@ -143,6 +148,7 @@ def frames_a_second(user) -> float:
 
 def answers_to_strokes(user) -> list[float]:
     times, (layer,) = [], user.services.live.layers
+    user.click("circle_tool")  # drawing ended when its tab was left
     for share in (0.2, 0.45, 0.8):
         earlier, ends = layer.scene.maps, stroke(user, share)
         times.append(
@@ -184,8 +190,9 @@ def measure(user, raster: str, polygons: str, step_count: int) -> list[tuple[str
     for tab in ("Network", "Scatter plot"):
         user.open_tab(tab)
         user.settle()
-        record(f"Playback with the {tab} tab open", [frames_a_second(user)], "frames a second")
-    user.open_tab("Train")
+        record(f"Timeline step with {tab} open", steps(user, 30))
+        record(f"Playback with {tab} open", [frames_a_second(user)], "frames a second")
+    user.open_tab("Maps")
     steps(user, 20)
     before = resident_megabytes(peak=False)
     steps(user, step_count)
@@ -218,11 +225,13 @@ def measure_wide(user, folder: str) -> list[tuple[str, float, str]]:
     user.workbench.choice.choose("mlp", {"epochs": 4})
     record("Sampling", lambda: user.workbench.areas.use(points, "class"))
     record("Training", lambda: user.click("train"))
+    user.open_tab("Maps")
     for _ in range(2):
         record("Timeline step", lambda: steps(user, 1))
     record("Pan", lambda: pans(user, 1))
     for title in user.page_titles():
         record(f"Opening {title}, and a step", lambda title=title: look_at(user, title))
+    user.open_tab("Classes")
     user.click("point_tool")
     for name in ("First edit, which copies the points", "Second edit"):
         record(name, lambda: user.click_map(user.canvas.center()))
@@ -263,6 +272,7 @@ def measure_actions(user, raster: str, polygons: str) -> list[tuple[str, float, 
     stall("First opening", user.open_dock)
     user.workbench.choice.choose("mlp", {"hidden": "32", "epochs": 10})
     stall("Choosing the areas", lambda: user.workbench.areas.use(areas, CLASS_FIELD))
+    user.open_tab("Maps")
     rows.append(("Timeline step", statistics.median(steps(user, 20)), "ms"))
     for title in user.page_titles():
         stall(f"Opening {title}", lambda title=title: user.open_tab(title))

@@ -11,6 +11,7 @@ from qgis.PyQt.QtWidgets import QListWidget, QWidget
 
 from ...algorithms.resources import tr
 from ...core.advice.exploration import Exploration, Signature
+from ...core.base.parallel import SINGLE_THREADED_BLAS
 from ...core.base.progress import Progress
 from ...core.base.wording import percent
 from ...core.figures.feature_plane import Axis
@@ -106,7 +107,8 @@ class SignatureView(LazyView):
             return self._take(None)
 
         def explore(progress: Progress) -> Exploration:
-            return Exploration(used_samples(samples, excluded), progress, separability=False)
+            with SINGLE_THREADED_BLAS:
+                return Exploration(used_samples(samples, excluded), progress, separability=False)
 
         self.worker.submit(explore, self._take, lambda trouble: self._take(None))
 

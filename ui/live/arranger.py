@@ -6,7 +6,6 @@ from qgis.core import QgsMapLayer, QgsRasterLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject
 
-from ...core.targets.target import QUANTITY
 from ...core.views.live_maps import MAIN_MAP
 from ..state.layer_order import images_above, raise_above_images, set_visible
 from ..state.records import Run
@@ -76,7 +75,7 @@ class Arranger(QObject):
         if not self._layers() and is_fresh:
             workbench.maps.show(MAIN_MAP)
         self._had_run, layers = True, self._layers()
-        for layer in layers if run.model.target.kind == QUANTITY else ():
+        for layer in layers if run.model.target.legend is None else ():
             # The eye cannot tell a ramp's shades from those of an image that shows through.
             if layer.opacity() == WHILE_DRAWING:
                 layer.setOpacity(1)
