@@ -17,6 +17,7 @@ from ...core.reports.assessment import AreaFormat
 from ..widgets.basics import WholeNote, column, small_text, swatch, tip, yielding
 from ..widgets.job_view import WarningBox
 
+_MOST_TALL_ROWS = 7  # with bounds on a second line, which leaves the names more room
 _COLUMNS = (
     ("Class", ""),
     ("Area, ha", "The estimated true area, which is corrected for the map's errors."),
@@ -67,29 +68,33 @@ class EstimatesView(QWidget):
     def _fill(self, assessment: Assessment, inference: Inference) -> None:
         legend, table = inference.matrix.legend, self._table
         hectares = AreaFormat(assessment.mapped_hectares.sum())
+        lines = 2 if len(legend) <= _MOST_TALL_ROWS else 1
         table.setRowCount(len(legend))
         for position, entry in enumerate(legend.classes):
             cells = [
                 QTableWidgetItem(swatch(entry.colour), entry.name),
-                _cell(inference.hectares, position, hectares),
-                _cell(inference.users, position, _hundredths),
-                _cell(inference.producers, position, _hundredths),
+                _cell(inference.hectares, position, hectares, lines),
+                _cell(inference.users, position, _hundredths, lines),
+                _cell(inference.producers, position, _hundredths, lines),
             ]
             cells[0].setToolTip(tip(entry.name))
             mapped = hectares(assessment.mapped_hectares[position])
             cells[1].setToolTip(tip(tr("The map shows {} ha.").format(mapped)))
             for section, cell in enumerate(cells):
                 table.setItem(position, section, cell)
-        table.verticalHeader().setDefaultSectionSize(table.fontMetrics().lineSpacing() + 4)
+        table.verticalHeader().setDefaultSectionSize(lines * table.fontMetrics().lineSpacing() + 4)
 
 
 def _hundredths(share: float) -> str:
     return f"{100 * share:.0f}"
 
 
-def _cell(estimate: Estimate, position: int, shown: Callable[[float], str]) -> QTableWidgetItem:
+def _cell(
+    estimate: Estimate, position: int, shown: Callable[[float], str], lines: int
+) -> QTableWidgetItem:
     value, _, lower, upper = (float(part[position]) for part in estimate)
-    text = "–" if math.isnan(value) else f"{shown(value)} ({shown(lower)}–{shown(upper)})"
+    gap = "\n" if lines > 1 else " "
+    text = "–" if math.isnan(value) else f"{shown(value)}{gap}({shown(lower)}–{shown(upper)})"
     cell = QTableWidgetItem(text)
     cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     return cell
