@@ -52,8 +52,10 @@ class ValidationSample(Algorithm):
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
-        from ...core.accuracy.design import draw_sample
+        from ...core.accuracy.design import draw_sample, refuse_replacing_labels
 
+        if file := job.vector_files.get("OUTPUT"):
+            refuse_replacing_labels(file)
         source = class_map_from(job, "MAP", job.progress.part(0, 0.25), measured=True)
         options = ValidationSampleOptions(**job.options(ValidationSampleOptions))
         earlier = optional_layer(job, "EARLIER", source.grid.crs, job.progress.part(0.25, 0.25))

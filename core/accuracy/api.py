@@ -19,7 +19,7 @@ from ..samples.table import Table
 from ..samples.vector_file import LayerFile, VectorFile
 from .assessment import Assessment, assess
 from .comparison import MapComparison, compare_class_maps, write_transitions
-from .design import draw_sample
+from .design import draw_sample, refuse_replacing_labels
 from .naming import Named, Rules, write_named
 from .quantities import QuantityAssessment, assess_values, open_quantity
 from .reference import Reference, geometries_in
@@ -86,6 +86,8 @@ def validation_sample(
     options.checked_settings()
     file = None if output is None else _vector_file(Path(output))
     refuse_overwriting(filter(None, [output]), map(str, filter(None, [earlier, training])))
+    if file:
+        refuse_replacing_labels(file)
     source = ClassMap.open(classified, progress=progress.part(0, 0.3), measured=True)
     crs, drawing = source.grid.crs, progress.part(0.3, 1)
     trained = geometries_in(_layer(training, crs))

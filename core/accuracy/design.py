@@ -23,7 +23,7 @@ from ..samples.areas import areas_in
 from ..samples.footprint import Footprint
 from ..samples.reservoir import lottery_tickets
 from ..samples.table import Table
-from ..samples.vector_file import FeatureSource
+from ..samples.vector_file import FeatureSource, LayerFile, VectorFile
 from ..targets.legend import label_key
 from .estimation import Z_95
 from .overlay import overlay
@@ -31,6 +31,20 @@ from .reference import cell_coordinates, first_at_each_place
 from .weighting import STRATUM_AREA_FIELDS, STRATUM_FIELD, WEIGHT_FIELD, Design, recorded_strata
 
 _CELL_BYTES = 96  # that drawing needs for each cell of a window
+
+
+def refuse_replacing_labels(file: VectorFile) -> None:
+    """Refuse to write over a labelled sample, as a run that is repeated from the history would."""
+    try:
+        layer = LayerFile(file.path, file.layer if file.is_database else 0)
+    except InputError:  # there is no such layer yet
+        return
+    labels = layer.read([LABEL_FIELD])[2][0] if LABEL_FIELD in layer.fields else []
+    if count := sum(label_key(label) is not None for label in labels):
+        raise InputError(
+            f"“{file.path}” holds {counted(count, 'labelled point')}, which a new sample would "
+            "replace. Choose another name. To add points, give this file as the earlier sample."
+        )
 
 
 class SamplingFrame:

@@ -69,6 +69,21 @@ def test_assess_accuracy_gives_the_auc_and_bounds(run, tmp_path):
     assert rows(result["TABLE"], "user_lower", "user_upper")[1] == pytest.approx((0.025, 1))
 
 
+@pytest.mark.parametrize("name", ["points.gpkg", "points.shp", "points.csv"])
+def test_a_new_validation_sample_replaces_no_labels(run, tmp_path, name):
+    path = write_raster(tmp_path / "map.tif", np.uint8(np.indices((20, 20))[0] % 3))
+    given = {"MAP": path, "COUNT": 30, "OUTPUT": tmp_path / name}
+    run("validation_sample", **given)
+    layer = QgsVectorLayer(run("validation_sample", **given)["OUTPUT"])
+    first, field = next(layer.getFeatures()), layer.fields().lookupField("reference")
+    assert layer.dataProvider().changeAttributeValues({first.id(): {field: "2"}})
+    del layer
+
+    with pytest.raises(QgsProcessingException, match="holds 1 labelled point,"):
+        run("validation_sample", **given)
+    assert str(next(QgsVectorLayer(str(tmp_path / name)).getFeatures())["reference"]) == "2"
+
+
 def test_validation_sample_adds_to_an_earlier_one(run, tmp_path):
     path = write_raster(tmp_path / "map.tif", np.uint8(np.indices((20, 20))[0] % 3))
     first = run("validation_sample", MAP=path, COUNT=30, OUTPUT=tmp_path / "a.shp")["OUTPUT"]

@@ -80,7 +80,7 @@ def test_a_second_sample_adds_to_the_first(survey, tmp_path, seed):
 
 
 def test_an_earlier_sample_must_be_of_this_map_and_leave_room(survey, tmp_path):
-    earlier = write_table(tmp_path / "first.gpkg", survey.labelled(count=100))
+    earlier = write_table(tmp_path / "points.gpkg", survey.labelled(count=100))
     with pytest.raises(InputError, match="already has 100 points"):
         validation_sample(survey.path, count=80, earlier=earlier)
     other = write_raster(tmp_path / "other.tif", np.uint8(survey.truth))
@@ -88,6 +88,8 @@ def test_an_earlier_sample_must_be_of_this_map_and_leave_room(survey, tmp_path):
         validation_sample(other, earlier=earlier)
     with pytest.raises(InputError, match="input"):
         validation_sample(survey.path, earlier, earlier=earlier)
+    with pytest.raises(InputError, match="holds 100 labelled points"):
+        validation_sample(survey.path, earlier)
 
 
 def test_north_carolinas_sample_merged_with_itself_keeps_its_interval(real_data, tmp_path):
