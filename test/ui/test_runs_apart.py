@@ -11,6 +11,7 @@ def test_renaming_a_class_leaves_another_runs_class_of_that_number(drawer, scene
         path = write_areas(scene.folder / f"{layer}.gpkg", numbered)
         workbench.areas.use(drawer.add_vector(path, layer), "class")
         editor.rename_class(0, name)
+        drawer.settle()  # while the edit retrains, the button reads Stop
         drawer.click("train")
         drawer.settle()
     editor.rename_class(0, "Loam")
