@@ -144,10 +144,10 @@ class Diagram:
         return replace(self, captions=captions_of(self.model, predictor, self.scene))
 
     @cached_property
-    def twins(self) -> Mapping[str, int]:
+    def similar_counts(self) -> Mapping[str, int]:
         """Return, by a node's name, how many nodes that are similar to it are not shown."""
         shown = self.rows(NodeRole.HIDDEN)
-        return Counter(it.twin_of for it in self.captions if it.position not in shown)
+        return Counter(it.similar_to for it in self.captions if it.position not in shown)
 
     def rows(self, role: NodeRole) -> list[int]:
         """Return the nodes of one role that are shown."""
@@ -208,7 +208,7 @@ def _most_important(
         ]
     )
     offered = {caption.name for caption in narrowed}
-    kept = sorted(narrowed, key=lambda caption: caption.twin_of in offered)[:most]
+    kept = sorted(narrowed, key=lambda caption: caption.similar_to in offered)[:most]
     return [caption for caption in narrowed if caption in kept]
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..base.wording import counted
 from ..maps.captions import NodeCaption
 from ..targets.target import Target
 from .arrangement import PixelBox
@@ -42,9 +41,9 @@ def caption_lines(caption: NodeCaption) -> tuple[list[Line], list[Line]]:
     return [Line(name, tail=f" {state}") for name, state in caption.conditions], effects
 
 
-def twins_note(count: int) -> str:
+def similar_note(count: int) -> str:
     """Return a note of how many similar nodes are hidden behind a node."""
-    return f"+ {counted(count, 'twin')}" if count else ""
+    return f"+ {count} similar" if count else ""
 
 
 class CaptionBlocks:
@@ -57,13 +56,13 @@ class CaptionBlocks:
             caption, width = diagram.captions[place.row], labels[place].width
             where, effects = caption_lines(caption)
             lines = [fitted(it.text, width - text_width(it.tail)) + it.tail for it in where]
-            twins = twins_note(diagram.twins[caption.name])
+            similar = similar_note(diagram.similar_counts[caption.name])
             heading = f"{caption.name} finds {caption.finds}" if caption.finds else caption.name
             marked = [it._replace(text=fitted(it.text, width - _MARK_WIDTH)) for it in effects]
             self._blocks[place] = (
                 fitted(heading, width / _BOLD_WIDTH, 2).split("\n"),
                 ["High where", *lines] if lines else fitted(caption.note, width, 3).split("\n"),
-                marked + [Line(twins)] * bool(twins),
+                marked + [Line(similar)] * bool(similar),
             )
         blocks = self._blocks.values()
         self._upper = max((len(name) + len(where) for name, where, _ in blocks), default=0)

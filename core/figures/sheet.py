@@ -16,7 +16,7 @@ from ..rasters.windows import Cells
 from ..validation.simple_copy import FEW_NODES, is_wide
 from .arrangement import Arrangement, PixelBox, Point, map_size
 from .diagram import Diagram, Link, NodeRole, Place, Tier
-from .node_labels import Line, caption_lines, twins_note
+from .node_labels import Line, caption_lines, similar_note
 from .thumbnails import Thumbnails
 
 _POOLED_SNAPSHOTS = 12
@@ -121,9 +121,9 @@ class NodeSheets:
         if place.role is not NodeRole.HIDDEN:
             return Tile(diagram.names[place], picture, box, label, place)
         caption = diagram.captions[place.row]
-        twins, name = twins_note(diagram.twins[caption.name]), caption.name
-        if twins:
-            name += f" {twins}"
+        similar, name = similar_note(diagram.similar_counts[caption.name]), caption.name
+        if similar:
+            name += f" {similar}"
         elif self._room.width >= WIDE and caption.conditions and label.width > 8 * self._room.line:
             name += " is high where"
         lines = self._lines(caption)[: self._most_lines]
@@ -170,7 +170,7 @@ class NodeList(NodeSheets):
         step = max(down, 5 * line) + _LIST_GAP
         for number, caption in enumerate(ranked([captions[row] for row in shown])):
             place, top = Place(NodeRole.HIDDEN, caption.position), number * step
-            left = 3 * _LIST_GAP * any(captions[row].name == caption.twin_of for row in shown)
+            left = 3 * _LIST_GAP * any(captions[row].name == caption.similar_to for row in shown)
             box = PixelBox(left, top, across, down)
             label = PixelBox(
                 box.right + _LIST_GAP, top, width - box.right - _LIST_GAP, step - _LIST_GAP

@@ -16,7 +16,7 @@ from ..rasters.bands import Kind
 from .evaluation import EncodedCells
 from .wiring import Wiring, correlations
 
-TWIN_CORRELATION = 0.95
+SIMILAR_CORRELATION = 0.95
 _CELLS = 1_024
 _MOST_INPUTS, _MOST_OUTPUTS = 3, 2  # that one caption names; outputs for each direction
 _NOTABLE_INPUT, _NOTABLE_OUTPUT = 0.3, 0.35  # of the strongest
@@ -43,7 +43,7 @@ class NodeCaption:
     raises: tuple[str, ...] = ()  # outputs, the most affected first
     lowers: tuple[str, ...] = ()
     effects: tuple[float, ...] = ()  # its share in all nodes' effect, output by output
-    twin_of: str = ""  # a node that matters more, and has nearly the same map or its negative
+    similar_to: str = ""  # a node that matters more, and has nearly the same map or its negative
     finds: str = ""  # the class that it raises most, if its map also looks like that class
     note: str = ""  # stands in for the conditions
 
@@ -62,7 +62,7 @@ class NodeCaption:
             if self.conditions
             else self.note,
             effect[:1].upper() + effect[1:] or ("Has almost no effect" if self.conditions else ""),
-            self.twin_of and f"Twin of {self.twin_of}",
+            self.similar_to and f"Similar to {self.similar_to}",
         ]
         return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
@@ -71,7 +71,7 @@ class NodeCaption:
 
 
 def node_captions(model: Model, snapshot: float | None = None) -> list[NodeCaption]:
-    """Return a caption for each hidden node: the most important first, and twins together."""
+    """Return a caption for each hidden node: the most important first, similar ones together."""
     return ranked(captions_of(model, model.predictor(snapshot)))
 
 
@@ -103,7 +103,7 @@ def captions_of(
                 raises=tuple(names[it] for it in notable if effects[it] > 0)[:_MOST_OUTPUTS],
                 lowers=tuple(names[it] for it in notable if effects[it] < 0)[:_MOST_OUTPUTS],
                 finds=names[best] if is_found and effects[best] > 0 else "",
-                twin_of="" if leaders[at] == at else nodes[leaders[at]].name,
+                similar_to="" if leaders[at] == at else nodes[leaders[at]].name,
             )
         )
     for at, merged in enumerate(model.merged, start=len(captions)):
@@ -113,10 +113,10 @@ def captions_of(
 
 
 def ranked(captions: Sequence[NodeCaption]) -> list[NodeCaption]:
-    """Return the captions by importance, each followed by its twins, whose importance it shares."""
+    """Return the captions by importance. Similar nodes follow each other, and share theirs."""
     groups: dict[str, list[NodeCaption]] = {}
     for caption in sorted(captions, key=lambda it: -it.importance):
-        groups.setdefault(caption.twin_of or caption.name, []).append(caption)
+        groups.setdefault(caption.similar_to or caption.name, []).append(caption)
     ordered = sorted(groups.values(), key=lambda group: -sum(it.importance for it in group))
     return [caption for group in ordered for caption in group]
 
@@ -174,11 +174,11 @@ def _conditions(encoding: Encoding, drives: np.ndarray) -> tuple[Condition, ...]
 
 
 def _leaders(wiring: Wiring, importance: np.ndarray) -> np.ndarray:
-    """Return, for each node, the most important node of its layer that it is a twin of."""
-    are_twins = np.abs(correlations(wiring.hidden, wiring.hidden)) > TWIN_CORRELATION
-    leaders = np.full(len(are_twins), -1)
+    """Return, for each node, the most important node of its layer that it is similar to."""
+    alike = np.abs(correlations(wiring.hidden, wiring.hidden)) > SIMILAR_CORRELATION
+    leaders = np.full(len(alike), -1)
     for node in np.argsort(-importance, kind="stable"):
         if leaders[node] < 0:
-            leaders[are_twins[node] & (leaders < 0) & (wiring.depths == wiring.depths[node])] = node
+            leaders[alike[node] & (leaders < 0) & (wiring.depths == wiring.depths[node])] = node
             leaders[node] = node
     return leaders

@@ -104,13 +104,13 @@ def accuracy_table(
 def node_table(model: Model) -> ReportTable:
     """Return the hidden nodes that matter most, with similar nodes in one row."""
     captions = node_captions(model)
-    leaders = [caption for caption in captions if not caption.twin_of]
+    leaders = [caption for caption in captions if not caption.similar_to]
     rows = []
     for leader in leaders[:_MOST_NODES]:
-        group = [leader, *(it for it in captions if it.twin_of == leader.name)]
+        group = [leader, *(it for it in captions if it.similar_to == leader.name)]
         share = percent(sum(it.importance for it in group), 0)
         rows.append([", ".join(it.name for it in group), leader.text, share])
-    caption = "Nodes that share a row are twins: their maps are nearly the same."
+    caption = "Nodes that share a row are similar: their maps are nearly the same."
     if len(rows) < len(leaders):
         caption += f" These are the first {len(rows)} of {len(leaders):,} rows."
     header = ["Node", "Meaning", "Share of the effect"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..base.rows import thinned
-from ..maps.captions import TWIN_CORRELATION
+from ..maps.captions import SIMILAR_CORRELATION
 from ..maps.wiring import correlations
 from ..methods import MLP, methods_for
 from ..methods.mlp.network import Network
@@ -120,23 +120,23 @@ class NetworkSearch:
         """Return the weights once they are trained to score above the floors, or else None."""
         for steps in attempts:
             weights = self._pruner.fitted(weights, steps, sparsity=sparsity)
-            if (self._scores(weights) >= floors).all() and not self._has_twins(weights):
+            if (self._scores(weights) >= floors).all() and not self._has_similar_nodes(weights):
                 return weights
         return None
 
     def _distinct(self, weights: Weights) -> Weights:
-        """Return the weights with any twins pushed apart or, where that fails, pruned."""
-        while self._has_twins(weights):
+        """Return the weights with any similar nodes pushed apart or, where that fails, pruned."""
+        while self._has_similar_nodes(weights):
             weights = self._pruner.fitted(weights, _FIRST_STEPS, separation=30)
-            if self._has_twins(weights):
+            if self._has_similar_nodes(weights):
                 weights = self._pruner.without_a_node(weights)
         return weights
 
-    def _has_twins(self, weights: Weights) -> bool:
+    def _has_similar_nodes(self, weights: Weights) -> bool:
         predictor = self.model(self._pruner.network(weights)).predictor()
         for features, _ in self._judges:
             hidden = predictor.nodes(features)[0]
-            if np.abs(np.triu(correlations(hidden, hidden), 1)).max() > TWIN_CORRELATION - 0.02:
+            if np.abs(np.triu(correlations(hidden, hidden), 1)).max() > SIMILAR_CORRELATION - 0.02:
                 return True
         return False
 

@@ -49,7 +49,7 @@ class Pruner:
         self, features: np.ndarray, targets: np.ndarray, sample_count: int, progress: Progress
     ) -> None:
         scene_count = features.shape[1] - sample_count
-        # Nodes must differ both on the map and among the samples, by which twins are named.
+        # Nodes must differ on the map, and among the samples, on which captions compare them.
         self._compared = [slice(0, min(scene_count, COMPARED_CELLS))]
         if sample_count:
             self._compared.append(slice(scene_count, None, sample_count // COMPARED_CELLS + 1))

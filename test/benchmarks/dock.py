@@ -276,7 +276,7 @@ def measure_actions(user, raster: str, polygons: str) -> list[tuple[str, float, 
     rows.append(("Timeline step", statistics.median(steps(user, 20)), "ms"))
     for title in user.page_titles():
         stall(f"Opening {title}", lambda title=title: user.open_tab(title))
-    for name in ("flick", "flick", "brush_tool"):
+    for name in ("hide_map", "hide_map", "brush_tool"):
         stall(f"Clicking {name}", lambda name=name: user.click(name))
     for name in ("First stroke, which copies the areas", "Second stroke"):
         stall(name, lambda: user.drag(*stroke(user, 0.1 + len(rows) / 40)))

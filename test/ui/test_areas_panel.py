@@ -1,4 +1,4 @@
-"""The brush, the eraser, flicking, single areas, signatures and the confusion matrix."""
+"""The brush, the eraser, hiding maps, single areas, signatures and the confusion matrix."""
 
 import numpy as np
 import pytest
@@ -66,7 +66,7 @@ def test_a_wide_eraser_removes_a_whole_area_with_one_click(drawer):
     assert drawer.workbench.areas.layer.featureCount() == 0
 
 
-def test_f_flicks_the_maps_that_were_on_and_retraining_leaves_them_off(drawer):
+def test_f_toggles_the_maps_that_were_on_and_retraining_leaves_them_off(drawer):
     draw_stripes(drawer)
     drawer.tick("map_list", "Confidence")
     confidence = drawer.project.mapLayersByName("Confidence (live)")[0]

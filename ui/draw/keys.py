@@ -19,7 +19,7 @@ _DIGITS = "1234567890"
 class AreaKeys(QObject):
     """They work on the class list, and on the canvas while one of the dock's tools is active.
 
-    F, which flicks the live maps, works on the canvas with any tool.
+    F, which hides or shows the live maps, works on the canvas with any tool.
     """
 
     def __init__(
@@ -27,10 +27,10 @@ class AreaKeys(QObject):
         editor: AreaEditor,
         canvas: QgsMapCanvas,
         class_list: QWidget,
-        flick: Callable[[], None],
+        toggle_maps: Callable[[], None],
     ) -> None:
         super().__init__(class_list)
-        self._editor, self._canvas, self._flick = editor, canvas, flick
+        self._editor, self._canvas, self._toggle_maps = editor, canvas, toggle_maps
         watch_events(self, canvas)
         class_list.installEventFilter(self)
 
@@ -38,10 +38,10 @@ class AreaKeys(QObject):
         if event.type() not in (QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride):
             return False
         tool = self._canvas.mapTool()
-        if self._is_flick(event):
+        if self._is_toggle(event):
             event.accept()
             if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
-                self._flick()
+                self._toggle_maps()
             return True
         if watched is self._canvas and not isinstance(tool, AreaTool):
             return False
@@ -56,7 +56,7 @@ class AreaKeys(QObject):
             action()
         return action is not None
 
-    def _is_flick(self, event: QKeyEvent) -> bool:
+    def _is_toggle(self, event: QKeyEvent) -> bool:
         is_plain = event.modifiers() == Qt.KeyboardModifier.NoModifier
         return bool(
             event.key() == Qt.Key.Key_F and is_plain and self._editor.workbench.runs.current

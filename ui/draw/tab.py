@@ -86,7 +86,7 @@ class DrawTab(QWidget):
         canvas, places = services.canvas, services.places
         self.classes, self.drawing = ClassList(editor), DrawingTools(canvas, editor)
         self.single_areas = AreaList(workbench, canvas)
-        self._keys = AreaKeys(editor, canvas, self.classes, services.arranger.flick)
+        self._keys = AreaKeys(editor, canvas, self.classes, services.arranger.toggle_maps)
         self._left_out, self._why_here = note(name="left_out"), note(name="why_here")
         log_scale = SamplingOptions.log_scale
         self._values, self._log = note(name="quantity_summary"), QCheckBox(tr(log_scale.label))
@@ -102,15 +102,15 @@ class DrawTab(QWidget):
             tr("Suggest where to draw"),
         )
         why = tr("Hide or show the live maps, to compare them with the image (F)")
-        self._flick = button(
-            "flick", "mActionShowAllLayers", why, services.arranger.flick, tr("Hide map")
+        self._hide_map = button(
+            "hide_map", "mActionShowAllLayers", why, services.arranger.toggle_maps, tr("Hide map")
         )
         self._for_classes, self._for_quantity, page = QWidget(), QWidget(), QWidget()
         column(self._for_classes, self.classes, self._edit_row(), margin=0)
         column(self._for_quantity, self._values, self._log, margin=0).addStretch()
         notes = small_text(self._why_here), small_text(self._left_out)
         kinds = self._for_classes, self._for_quantity
-        layout = column(page, *kinds, row(self._suggest, None, self._flick), *notes, margin=2)
+        layout = column(page, *kinds, row(self._suggest, None, self._hide_map), *notes, margin=2)
         for part in kinds:
             layout.setStretchFactor(part, 1)
         self._pages = pages = Pages("draw_pages")
@@ -175,7 +175,7 @@ class DrawTab(QWidget):
         self._remove.setEnabled(bool(workbench.areas.classes))
         self._undo.setEnabled(bool(self._editor.done))
         self._redo.setEnabled(bool(self._editor.undone))
-        self._flick.setEnabled(run is not None)
+        self._hide_map.setEnabled(run is not None)
         self._suggest.setEnabled(bool(run and run.stack and run.model.samples))
         self._show_kind(workbench.inputs.options.quantity)
         notes = samples.minor_notes if samples is not None else ()

@@ -1,4 +1,4 @@
-"""Brings a new run's maps into view, and flicks them off and on."""
+"""Brings a new run's maps into view, and hides and shows them."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Arranger(QObject):
         self._workbench, self._project, self._canvas = workbench, workbench.project, canvas
         self._had_run = False  # since there last was none
         self._passed: set[str] = set()  # images above which the maps were raised once already
-        self._flicked: set[str] = set()
+        self._hidden: set[str] = set()
         self._saved_id = ""  # the layer of the file that holds the map on show
         workbench.runs.changed.connect(self._note_runs)
         workbench.runs.changed.connect(self._follow_saved)
@@ -30,15 +30,15 @@ class Arranger(QObject):
         workbench.runs.restyled.connect(self._hide_saved)
         workbench.runs.added.connect(self._bring_into_view)
 
-    def flick(self) -> None:
+    def toggle_maps(self) -> None:
         """Hide the model's visible maps, or bring back those that were hidden in this way."""
         own, checked = (
             [*self._layers(), *self._saved()],
             self._project.layerTreeRoot().checkedLayers(),
         )
         visible = [layer for layer in own if layer in checked]
-        self._flicked = {layer.id() for layer in visible} or self._flicked
-        for layer in [layer for layer in own if layer.id() in self._flicked] or own:
+        self._hidden = {layer.id() for layer in visible} or self._hidden
+        for layer in [layer for layer in own if layer.id() in self._hidden] or own:
             set_visible(self._project, layer, not visible)
 
     def _layers(self) -> list[LiveLayer]:

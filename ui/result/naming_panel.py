@@ -159,8 +159,11 @@ class NamingPanel(QWidget):
         light = button("light_clusters", "", why, None, tr("Light up"))
         light.setCheckable(True)
         light.toggled.connect(naming.highlight)
-        why, flick = tr("Hide or show the map, to see the image"), services.arranger.flick
-        hide = button("flick_clusters", "mActionShowAllLayers", why, flick, tr("Hide map"))
+        why, toggle = (
+            tr("Hide or show the map, to see the image"),
+            services.arranger.toggle_maps,
+        )
+        hide = button("hide_clusters", "mActionShowAllLayers", why, toggle, tr("Hide map"))
         history = naming.history
         undo = button("undo_naming", "mActionUndo", tr("Undo (Ctrl+Z)"), naming.undo)
         redo = button("redo_naming", "mActionRedo", tr("Redo (Ctrl+Y)"), naming.redo)

@@ -51,7 +51,7 @@ class EarlyStopping:
         self._best_epoch = 0
 
     def held_out_error(self, epoch: float) -> float:
-        """Return the twin's error at an epoch, or NaN if it cannot be measured on whole areas."""
+        """Return the second network's error at an epoch, or NaN if no whole areas are held out."""
         if not self._has_held_out:
             return math.nan
         while len(self._scores) <= int(epoch):
@@ -148,7 +148,7 @@ class Run:
         pacing, paced = Pacing(learner, self.data, self.plan.seed), self._paced_epochs(network)
         scored = Batch.of(probe_of(self.data, _CURVE_SAMPLES, self.plan.seed))
         worst_error = 20 * max(learner.score(scored).error, 1)
-        # The twin starts afresh, so it mirrors only a run that did too.
+        # The second network starts afresh, so it mirrors only a run that did too.
         mirrored = self.data.record_history and origin == 0
 
         def measured() -> Snapshot:

@@ -45,13 +45,13 @@ def relu_model(first, last, **options):
     return model_of(layers, **options)
 
 
-def test_captions_rank_nodes_and_name_twins_and_dead_nodes():
+def test_captions_rank_nodes_and_name_similar_and_dead_nodes():
     first = [[0, 1, 0], [0, 0, -1], [-2, 0, 0], [-2, 0.1, 0]]
     last = [[0, 0, 1, 0.2, 0], [0.3, 5, 0, 0, 0]]
     model = relu_model(first, last, values=np.random.default_rng(0).normal(size=(500, 2)))
     assert [str(caption) for caption in node_captions(model)] == [
         "H3: High where x1 is low. Raises 1, lowers 2.",
-        "H4: High where x1 is low. Raises 1, lowers 2. Twin of H3.",
+        "H4: High where x1 is low. Raises 1, lowers 2. Similar to H3.",
         "H1: High where x2 is high. Raises 2, lowers 1.",
         "H2: The same everywhere, so it has no effect.",
     ]
@@ -104,7 +104,7 @@ def test_the_captions_of_a_simplified_model_state_the_rules(model, rules):
 
 
 def test_the_default_networks_main_captions_state_the_rules(rules):
-    for caption in [it for it in node_captions(rules.model(tg.MLP())) if not it.twin_of][:4]:
+    for caption in [it for it in node_captions(rules.model(tg.MLP())) if not it.similar_to][:4]:
         assert {it.input for it in caption.conditions} <= {"infrared", "height"}
         favoured = set().union(*(TRUE_EFFECTS[str(it)] for it in caption.conditions))
         assert caption.raises[0] in favoured, str(caption)

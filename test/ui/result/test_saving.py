@@ -103,9 +103,9 @@ def test_the_saved_map_is_on_top_until_the_live_map_changes(trained, tmp_path):
     on_top = ["map", "Classification (live)", "bands"]
     click_and_save_as(trained, "save_map", tmp_path / "map.tif")
     assert shown(trained) == on_top
-    trained.services.arranger.flick()
+    trained.services.arranger.toggle_maps()
     assert shown(trained) == ["bands"]
-    trained.services.arranger.flick()
+    trained.services.arranger.toggle_maps()
     assert shown(trained) == on_top
     trained.workbench.runs.go_to(0)
     assert shown(trained) == on_top[1:]
