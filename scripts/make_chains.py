@@ -1,4 +1,7 @@
-"""Write resources/chains. Run it on the oldest supported QGIS, so that every version opens them."""
+"""Write resources/chains. Run it on the oldest supported QGIS, so that every version opens them.
+
+With QT_HASH_SEED=0, Qt writes the attributes in the same order each time.
+"""
 
 from __future__ import annotations
 
@@ -93,7 +96,7 @@ def series() -> QgsProcessingModelAlgorithm:
     training = ask_for_training(chain, 4.2)
     reference = ask_for_reference(chain, 6.3, training)
     smooth = chain.ask(f"{TRAIN}:SMOOTH", (0, 5.6))
-    dates |= ask_for_statements(chain, 8.4, SERIES, "FILL", "TILES")
+    dates |= ask_for_statements(chain, 8.4, SERIES, "FILL", "TILES", "UNITS")
 
     chain.step("series", SERIES, "Build the series", (1.6, 1.6), **dates)
     inputs = {"RASTERS": output("series"), "SMOOTH": smooth}
