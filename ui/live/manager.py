@@ -45,6 +45,7 @@ class LiveLayers(QObject):
         self._painter, self._viewer = Worker(self), Worker(self)
         self._unshown = False  # a picture is ready, and the canvas has not been asked for it
         self._untaken = False  # the canvas has been asked, and has not started on it
+        self._has_new_inputs = False  # only then are the composites drawn again
         self._complaint = ""
         self._repaint_soon = Soon(self, self._repaint)
         self._refine_soon = Soon(self, self._refine, _STILL_MILLISECONDS)
@@ -168,7 +169,8 @@ class LiveLayers(QObject):
         for layer in self.layers:
             if not layer.live_map.is_of_model:
                 self._hand_scene(layer)
-                layer.triggerRepaint()
+        self._has_new_inputs = True
+        self._show_pictures()
 
     def _rename(self) -> None:
         for layer in self.layers:
@@ -213,7 +215,7 @@ class LiveLayers(QObject):
         self._repaint(started=False)
 
     def _repaint(self, started: bool = True) -> None:
-        """Repaint unless the canvas is drawing: asked again it starts over, and never finishes."""
+        """Repaint once the canvas is idle. While drawing it starts over, or caches the old map."""
         canvas = self._canvas
         self._untaken &= not started
         if self._unshown and not canvas.isDrawing():
@@ -221,8 +223,9 @@ class LiveLayers(QObject):
             awake = canvas.renderFlag() and not canvas.isFrozen()
             self._untaken = awake and bool(self.visible_maps())
             for layer in self.layers:
-                if layer.live_map.kind is not MapKind.IMAGE:
+                if self._has_new_inputs or layer.live_map.kind is not MapKind.IMAGE:
                     layer.triggerRepaint()
+            self._has_new_inputs = False
         if self.is_ready():
             self.ready.emit()
 
