@@ -22,7 +22,7 @@ class CurveChart(NamedTuple):
     @classmethod
     def spanning(cls, curves: Iterable[np.ndarray]) -> CurveChart:
         rows = np.concatenate(list(curves))
-        return cls(max(rows[:, 0].max(), 1), float(np.nanmax(rows[:, 1:], initial=1e-9)))
+        return cls(max(rows[:, 0].max(), 1), float(np.nanmax(np.append(rows[:, 1:], 1e-9))))
 
     def across(self, epochs: np.ndarray | float) -> np.ndarray:
         return np.log1p(epochs) / np.log1p(self.last_epoch)
