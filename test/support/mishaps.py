@@ -28,7 +28,7 @@ def draw_and_be_killed(user, folder):
 
 
 def recover(user, folder):
-    user.iface.mainWindow().resize(1366, 768)
+    user.iface.mainWindow().setGeometry(0, 0, 1366, 768)
     user.iface.addProject(f"{folder}/project.qgz")
     user.settle()
     seen = {"saved": user.workbench.areas.layer.featureCount()}
@@ -78,7 +78,7 @@ def reload(user, folder):
 
 
 def _start_work(user, folder):
-    user.iface.mainWindow().resize(1366, 768)
+    user.iface.mainWindow().setGeometry(0, 0, 1366, 768)
     user.add_raster(Scene(Path(folder)).raster, "bands")
     user.open_dock()
     user.workbench.choice.choose("mlp", {"hidden": "4", "epochs": 12})
