@@ -36,7 +36,8 @@ SHARED = {
     "Rasters": ("train_som", "RASTERS CATEGORICAL ANGLES BANDS MASK MASK_VALUES FILL GRID"),
     "Derived inputs": (
         "train_som",
-        "INDICES CONTEXT TERRAIN COORDINATES BAND_ROLES TERRAIN_RADII HEIGHT_UNIT",
+        "INDICES CONTEXT TERRAIN RATIOS GRADIENTS SHAPES COORDINATES "
+        "BAND_ROLES TERRAIN_RADII HEIGHT_UNIT",
     ),
     "Class labels": (
         "train_som",

@@ -9,6 +9,7 @@ from ...core.base.parsing import DECIMAL_MARKS
 from ...core.base.progress import Progress
 from ...core.base.settings import Setting
 from ...core.base.wording import listed
+from ...core.inputs.settings import DerivedInputs
 from ...core.inputs.stack import Stack
 from ...core.samples.areas import Areas, areas_in
 from ...core.samples.background import add_background
@@ -133,9 +134,9 @@ def _check_sources(job: Job) -> None:
 
 def _refuse_raster_options(job: Job) -> None:
     """Refuse what would choose or derive inputs, since a table's fields are the only inputs."""
-    asked = [name for name in ("BANDS", "INDICES", "CONTEXT", "TERRAIN") if job.given(name)]
-    if job.algorithm.parameterAsBoolean(job.parameters, "COORDINATES", job.context):
-        asked.append("COORDINATES")
+    named = ("BANDS", "INDICES", "CONTEXT", "GRADIENTS", "SHAPES", "TERRAIN")
+    flags = (DerivedInputs.ratios, DerivedInputs.coordinates)
+    asked = [*filter(job.given, named), *(it.name.upper() for it in flags if job.setting(it))]
     if asked:
         raise InputError(
             f"{asked[0]} works on rasters, not on a table (SAMPLES). Choose the table's inputs "

@@ -38,6 +38,11 @@ def printable(text: str | bytes) -> str:
     return re.sub("[\0-\b\x0e-\x1f\x7f\ud800-\udfff]", "", text)
 
 
+def joined(words: Sequence[str]) -> str:
+    """Return "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def listed(names: Iterable[object], most: int = 20) -> str:
     """Return a text such as '“a”, “b” and 7 more'."""
     quoted = [f"“{name}”" for name in names]

@@ -56,9 +56,9 @@ class Components:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def project(self, planes: Sequence[np.ndarray]) -> np.ndarray:
-        """Return float32 (components, rows, columns) from a plane (rows, columns) for each band."""
-        shape, (centre, weights) = planes[0].shape, self._arrays
+    def project(self, planes: Sequence[np.ndarray], count: int) -> np.ndarray:
+        """Return the first components, float32 (count, rows, columns), from each band's plane."""
+        shape, centre, weights = planes[0].shape, self._arrays[0], self._arrays[1][:count]
         # BLAS rounds the ragged end of a matrix differently, so every product has one size.
         width = max(_CHUNK_VALUES // len(planes) // 64, 4) * 64
         cells = planes[0].size

@@ -1,16 +1,19 @@
-"""What surrounds a cell: local means, texture, and the local shares of categories."""
+"""What surrounds a cell: local means, texture, gradients, shapes, and shares of categories."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cache
+from itertools import compress, groupby
+from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
+from ..base import limits
 from ..base.errors import InputError
-from ..base.wording import counted
+from ..base.wording import counted, joined
 from ..rasters.bands import Band, Kind
 from ..rasters.windows import Cells
 from .components import MOST_COMPONENTS, Components
@@ -24,150 +27,264 @@ from .derivation import (
     stored_radii,
     window_name,
 )
-from .filters import box_sums, box_weights, zero_filled
+from .filters import box_sum, box_sums, box_weights, opening, trim, zero_filled
 
 MOST_SHARES = 12  # of one categorical band
-_TEXTURES = 2
+_LEADING = 2  # the components of which more than the mean is taken
+
+MEAN, COMPONENT_MEAN = "mean", "component mean"
+TEXTURE, GRADIENT, OPENING, CLOSING = "texture", "gradient", "opening", "closing"
+# Distant cells differ more than neighbours do, so on thinned cells these would be far too high.
+_DIFFERENCES = (TEXTURE, GRADIENT)
+Radii = Mapping[str, Sequence[int]]  # by statistic
 
 
-def fit_context(
-    radii: tuple[int, ...], bands: Sequence[Band], patches: Sequence[Cells]
-) -> list[Derivation]:
+def fit_context(radii: Radii, bands: Sequence[Band], patches: Sequence[Cells]) -> list[Derivation]:
     """Return the derivations for these bands, fitted to some patches of the scene."""
     table = np.concatenate([patch.table() for patch in patches])
     derivations: list[Derivation] = []
     if measured := [i for i, band in enumerate(bands) if band.kind is Kind.CONTINUOUS]:
         derivations.append(Context.fit(radii, measured, bands, patches))
     for position, band in enumerate(bands):
-        if band.kind is Kind.CATEGORICAL:
+        if band.kind is Kind.CATEGORICAL and radii.get(MEAN):
             categories, counts = np.unique(table[:, position], return_counts=True)
             commonest = np.sort(categories[np.argsort(-counts, kind="stable")[:MOST_SHARES]])
-            derivations.append(Shares(radii, position, band.name, tuple(commonest.tolist())))
+            own = tuple(radii[MEAN]), position, band.name, tuple(commonest.tolist())
+            derivations.append(Shares(*own))
     if not derivations:
-        raise InputError("CONTEXT needs measurements or categories, and every band holds angles.")
+        raise InputError(
+            "CONTEXT needs measurements or categories, and every band holds angles."
+            if radii.get(MEAN)
+            else "GRADIENTS and SHAPES need a band of measurements."
+        )
     return derivations
+
+
+class Measure(NamedTuple):
+    """One band of a `Context`: a statistic of a band or a component, in a square window."""
+
+    title: str  # the band's name, without the window
+    statistic: str
+    subject: int  # for MEAN, a position among the layers' bands; otherwise among the components
+    radius: int
+    usual: float = 0.0  # the scene's median, for the `_DIFFERENCES`
+
+    @property
+    def margin(self) -> int:
+        twice = self.statistic in (OPENING, CLOSING)
+        return self.radius * (1 + twice) + (self.statistic == GRADIENT)
 
 
 @dataclass(frozen=True)
 class Context(Derivation):
-    """The mean of each continuous band in square windows, and the texture there.
+    """Statistics of the continuous bands in square windows.
 
-    Texture is the standard deviation of the first two principal components. Where the bands are
-    many, the means are those of the components too.
+    Means are of each band or, where the bands are many, of their principal components. The other
+    statistics are of the first two components.
     """
 
     key = "context"
 
-    radii: tuple[int, ...]
-    positions: tuple[int, ...]
-    names: tuple[str, ...]  # of what is averaged
+    measures: tuple[Measure, ...]
+    positions: tuple[int, ...]  # of the bands that the components are made of
     components: Components
-    usual_textures: tuple[float, ...] = ()  # the scene's median for each texture band
     is_estimate: bool = False
 
     @classmethod
     def fit(
-        cls,
-        radii: tuple[int, ...],
-        positions: Sequence[int],
-        bands: Sequence[Band],
-        patches: Sequence[Cells],
+        cls, radii: Radii, positions: Sequence[int], bands: Sequence[Band], patches: Sequence[Cells]
     ) -> Context:
         table = np.concatenate([patch.table()[:, positions] for patch in patches])
         many = len(positions) > MOST_COMPONENTS
-        components = Components.fit(table, MOST_COMPONENTS if many else _TEXTURES)
-        names = [f"component {number + 1}" for number in range(len(components))]
-        names = names if many else [bands[position].name for position in positions]
-        context = cls(radii, tuple(positions), tuple(names), components)
-        textures = np.concatenate([context._textures_in(patch) for patch in patches], axis=1)
-        return replace(context, usual_textures=tuple(np.median(textures, axis=1).tolist()))
+        components = Components.fit(table, MOST_COMPONENTS if many else _LEADING)
+        names = [bands[position].name for position in positions]
+        measures = _measures(radii, positions, names, len(components))
+        context = cls(tuple(measures), tuple(positions), components)
+        differences = [it for it in measures if it.statistic in _DIFFERENCES]
+        if not differences:
+            return context
+        found = np.hstack(list(map(replace(context, measures=tuple(differences))._of, patches)))
+        usual = dict(zip(differences, np.median(found, axis=1).tolist()))
+        return replace(
+            context, measures=tuple(it._replace(usual=usual.get(it, 0.0)) for it in measures)
+        )
 
     @property
     def margin(self) -> int:
-        return max(self.radii)
+        return max(it.margin for it in self.measures)
 
     @property
     def bands(self) -> tuple[Band, ...]:
-        subjects = [f"{name} mean" for name in self.names]
-        subjects += [f"texture {number + 1}" for number in range(self._texture_count)]
-        return tuple(Band("", f"{it} {window_name(r)}") for it in subjects for r in self.radii)
+        return tuple(Band("", f"{it.title} {window_name(it.radius)}") for it in self.measures)
 
     @property
     def sources(self) -> tuple[tuple[int, ...], ...]:
-        own = [] if self.averages_components else [(p,) for p in self.positions for _ in self.radii]
-        return (*own, *[self.positions] * (len(self.bands) - len(own)))
-
-    @property
-    def averages_components(self) -> bool:
-        return len(self.positions) > MOST_COMPONENTS
+        return tuple(
+            (it.subject,) if it.statistic == MEAN else self.positions for it in self.measures
+        )
 
     def compute(self, block: Block, out: np.ndarray) -> None:
-        planes = [block.values[position] for position in self.positions]
-        components = self.components.project(planes)
-        averaged = components if self.averages_components else planes
-        dtype = np.result_type(averaged[0].dtype, np.float32)
-        weights, targets = box_weights(block.valid, self.radii, dtype), iter(out)
-        for plane in averaged:
-            sums = box_sums(zero_filled(plane, block.valid, dtype), self.radii)
-            for total, weight in zip(sums, weights):
-                np.multiply(total, weight, out=next(targets))
-        textures = (
-            self.usual_textures if self.is_estimate else self._textures(components, block.valid)
-        )
-        for texture, target in zip(textures, targets):
-            target[...] = texture
+        margin, targets = self.margin, iter(out)
+        projected = [it for it in self.measures if it.statistic != MEAN]
+        reach = max((it.margin for it in projected), default=0)
+        if projected:
+            planes = [trim(block.values[at], margin - reach) for at in self.positions]
+            components = self.components.project(planes, max(it.subject for it in projected) + 1)
+
+        @cache
+        def weight(radius: int, dtype: np.dtype) -> np.ndarray:
+            return box_weights(trim(block.valid, margin - radius), [radius], dtype)[0]
+
+        for (statistic, subject), group in groupby(self.measures, lambda it: it[1:3]):
+            measures = list(group)
+            if self.is_estimate and statistic in _DIFFERENCES:
+                for measure in measures:
+                    next(targets)[...] = measure.usual
+                continue
+            needed, radii = max(it.margin for it in measures), [it.radius for it in measures]
+            plane = (
+                trim(block.values[subject], margin - needed)
+                if statistic == MEAN
+                else trim(components[subject], reach - needed)
+            )
+            windows = _Windows(plane, trim(block.valid, margin - needed), radii, weight)
+            for result in _STATISTICS[statistic](windows):
+                next(targets)[...] = result
 
     def thinned(self, across: float, down: float) -> Derivation:
-        # Distant cells differ more than neighbours do, so their texture would be far too high.
-        return replace(self, radii=_thinned_radii(self.radii, across, down), is_estimate=True)
+        measures = (it._replace(radius=_thinned(it.radius, across, down)) for it in self.measures)
+        return replace(self, measures=tuple(measures), is_estimate=True)
+
+    def only(self, kept: Sequence[bool]) -> list[Derivation]:
+        return [replace(self, measures=tuple(compress(self.measures, kept)))] * any(kept)
 
     def describe(self, bands: Sequence[Band]) -> str:
-        noun = "principal component" if self.averages_components else "band"
-        means = counted(len(self.names), noun)
-        return f"Local means of {means}, and texture, in windows of {_windows(self.radii)} cells."
+        parts = []
+        for statistic, group in groupby(self.measures, lambda it: it.statistic):
+            measures = list(group)
+            noun = "band" if statistic == MEAN else "principal component"
+            subjects = counted(len({it.subject for it in measures}), noun)
+            windows = _windows(it.radius for it in measures)
+            parts.append(f"the {statistic.split()[-1]} of {subjects} ({windows})")
+        return f"In windows of cells, {joined(parts)}."
 
     def stored(self) -> dict[str, Any]:
-        names = ("radii", "positions", "names", "usual_textures")
-        return {name: list(getattr(self, name)) for name in names} | self.components.stored()
+        measures = [it._asdict() for it in self.measures]
+        return {"measures": measures, "positions": list(self.positions)} | self.components.stored()
 
     @classmethod
     def from_stored(cls, entry: Mapping[str, Any], bands: Sequence[Band]) -> Derivation:
         positions = tuple(stored_position(p, bands, Kind.CONTINUOUS) for p in entry["positions"])
         require_stored(0 < len(positions) == len(set(positions)), "sources")
-        radii = stored_radii(entry["radii"])
         components = Components.from_stored(entry, len(positions))
-        averaged = len(components) if len(positions) > MOST_COMPONENTS else len(positions)
-        names = stored_names(entry["names"], averaged)
-        textures = min(len(components), _TEXTURES) * len(radii)
-        usual = stored_numbers(entry["usual_textures"], textures)
-        return cls(radii, positions, names, components, usual)
+        if "measures" not in entry:
+            measures = _from_version_2(entry, positions, len(components))
+        else:
+            limits.INPUTS.check(len(entry["measures"]), "It")
+            measures = [Measure(**it) for it in entry["measures"]]
+        require_stored(measures, "statistics")
+        for title, statistic, subject, radius, usual in measures:
+            subjects = positions if statistic == MEAN else range(len(components))
+            require_stored(statistic in _STATISTICS, "statistics")
+            require_stored(type(subject) is int and subject in subjects, "sources")
+            stored_names([title], 1), stored_radii([radius]), stored_numbers([usual])
+        return cls(tuple(measures), positions, components)
 
-    @property
-    def _texture_count(self) -> int:
-        return min(len(self.components), _TEXTURES)
-
-    def _textures(self, components: np.ndarray, valid: np.ndarray) -> Iterator[np.ndarray]:
-        # In float32 the difference of the two means would drown the texture of smooth ground.
-        wide = np.dtype(np.float64)
-        weights = box_weights(valid, self.radii, wide)
-        for component in components[:_TEXTURES]:
-            plane = zero_filled(component, valid, wide)
-            sums = box_sums(plane, self.radii), box_sums(plane * plane, self.radii)
-            for total, squares, weight in zip(*sums, weights):
-                spread = np.square(total)
-                spread *= weight
-                np.subtract(squares, spread, out=spread)
-                variance = np.multiply(spread, weight, out=np.empty(spread.shape, np.float32))
-                # Rounding can leave a variance of 0 slightly below it.
-                yield np.sqrt(np.abs(variance, out=variance), out=variance)
-
-    def _textures_in(self, patch: Cells) -> np.ndarray:
-        """Return (texture bands, valid cells) for a patch without a margin."""
-        with np.errstate(all="ignore"):
-            components = self.components.project([patch.values[p] for p in self.positions])
+    def _of(self, patch: Cells) -> np.ndarray:
+        """Return (bands, valid cells) for a patch without a margin."""
         rim = [(self.margin, self.margin)] * 2
-        padded = np.pad(components[:_TEXTURES], [(0, 0), *rim]), np.pad(patch.valid, rim)
-        return np.array([texture[patch.valid] for texture in self._textures(*padded)])
+        out = np.empty((len(self.measures), *patch.valid.shape), np.float32)
+        values, valid = np.pad(patch.values, [(0, 0), *rim]), np.pad(patch.valid, rim)
+        with np.errstate(all="ignore"):
+            self.compute(Block.unplaced(values, valid), out)
+        return out[:, patch.valid]
+
+
+def _measures(
+    radii: Radii, positions: Sequence[int], names: Sequence[str], components: int
+) -> list[Measure]:
+    """Return a measure for each statistic, subject and radius. `names` go with the positions."""
+    subjects = [(f"{name} mean", MEAN, at) for name, at in zip(names, positions)]
+    if len(positions) > MOST_COMPONENTS:
+        subjects = [(f"component {at + 1} mean", COMPONENT_MEAN, at) for at in range(components)]
+    subjects += [
+        (f"{statistic} {at + 1}", statistic, at)
+        for statistic in (TEXTURE, GRADIENT, OPENING, CLOSING)
+        for at in range(min(components, _LEADING))
+    ]
+    radii = {**radii, COMPONENT_MEAN: radii.get(MEAN, ())}
+    return [Measure(*it, radius) for it in subjects for radius in radii.get(it[1], ())]
+
+
+def _from_version_2(
+    entry: Mapping[str, Any], positions: Sequence[int], components: int
+) -> list[Measure]:
+    """Return the means and the textures that version 2 implied for each of its radii."""
+    radii = dict.fromkeys((MEAN, TEXTURE), stored_radii(entry["radii"]))
+    count = components if len(positions) > MOST_COMPONENTS else len(positions)
+    measures = _measures(radii, positions, stored_names(entry["names"], count), components)
+    means = count * len(radii[MEAN])
+    usual = (0.0,) * means + stored_numbers(entry["usual_textures"], len(measures) - means)
+    return [it._replace(usual=own) for it, own in zip(measures, usual)]
+
+
+class _Windows(NamedTuple):
+    """A plane with the margin of its widest window. Each statistic yields a plane for a radius."""
+
+    plane: np.ndarray
+    valid: np.ndarray
+    radii: Sequence[int]
+    weight: Callable[[int, np.dtype], np.ndarray]  # turns a window's sum into its mean
+
+    def means(self) -> Iterator[np.ndarray]:
+        dtype = np.result_type(self.plane.dtype, np.float32)
+        sums = box_sums(zero_filled(self.plane, self.valid, dtype), self.radii)
+        return (total * self.weight(radius, dtype) for radius, total in zip(self.radii, sums))
+
+    def textures(self) -> Iterator[np.ndarray]:
+        """Yield the standard deviations."""
+        # In float32 the difference of the two means would drown the texture of smooth ground.
+        plane = zero_filled(self.plane, self.valid, np.dtype(np.float64))
+        sums = box_sums(plane, self.radii), box_sums(plane * plane, self.radii)
+        for radius, total, squares in zip(self.radii, *sums):
+            spread, weight = np.square(total), self.weight(radius, plane.dtype)
+            spread *= weight
+            np.subtract(squares, spread, out=spread)
+            variance = np.multiply(spread, weight, out=np.empty(spread.shape, np.float32))
+            # Rounding can leave a variance of 0 slightly below it.
+            yield np.sqrt(np.abs(variance, out=variance), out=variance)
+
+    def gradients(self) -> Iterator[np.ndarray]:
+        """Yield the mean absolute differences between valid cells and their four neighbours."""
+        own, is_own = trim(self.plane, 1), trim(self.valid, 1)
+        steps, pairs = np.zeros(own.shape, np.float32), np.zeros(own.shape, np.float32)
+        for beside in (np.s_[:-2, 1:-1], np.s_[2:, 1:-1], np.s_[1:-1, :-2], np.s_[1:-1, 2:]):
+            both = is_own & self.valid[beside]
+            steps += zero_filled(np.abs(own - self.plane[beside]), both, steps.dtype)
+            pairs += both
+        is_whole = self.valid.all()
+        for radius, total in zip(self.radii, box_sums(steps, self.radii)):
+            inner = trim(pairs, max(self.radii) - radius)
+            count = np.float32(4 * (2 * radius + 1) ** 2) if is_whole else box_sum(inner, radius)
+            yield total / np.maximum(count, np.float32(1))
+
+    def openings(self) -> Iterator[np.ndarray]:
+        for radius in self.radii:
+            rim = 2 * (max(self.radii) - radius)
+            yield opening(trim(self.plane, rim), radius, trim(self.valid, rim))
+
+    def closings(self) -> Iterator[np.ndarray]:
+        return map(np.negative, self._replace(plane=-self.plane).openings())
+
+
+_STATISTICS: dict[str, Callable[[_Windows], Iterator[np.ndarray]]] = {
+    MEAN: _Windows.means,
+    COMPONENT_MEAN: _Windows.means,
+    TEXTURE: _Windows.textures,
+    GRADIENT: _Windows.gradients,
+    OPENING: _Windows.openings,
+    CLOSING: _Windows.closings,
+}
 
 
 @dataclass(frozen=True)
@@ -206,7 +323,16 @@ class Shares(Derivation):
                 np.multiply(count, weight, out=next(targets), dtype=np.float32)
 
     def thinned(self, across: float, down: float) -> Derivation:
-        return replace(self, radii=_thinned_radii(self.radii, across, down))
+        return replace(self, radii=tuple(_thinned(it, across, down) for it in self.radii))
+
+    def only(self, kept: Sequence[bool]) -> list[Derivation]:
+        if all(kept):
+            return [self]
+        return [
+            replace(self, categories=(category,), radii=tuple(compress(self.radii, own)))
+            for category, own in zip(self.categories, np.reshape(kept, (-1, len(self.radii))))
+            if own.any()
+        ]
 
     def describe(self, bands: Sequence[Band]) -> str:
         categories = counted(len(self.categories), "category", "categories")
@@ -226,9 +352,9 @@ class Shares(Derivation):
         return cls(stored_radii(entry["radii"]), position, name, categories)
 
 
-def _thinned_radii(radii: Sequence[int], across: float, down: float) -> tuple[int, ...]:
-    return tuple(round(radius / math.sqrt(across * down)) for radius in radii)
+def _thinned(radius: int, across: float, down: float) -> int:
+    return round(radius / math.sqrt(across * down))
 
 
-def _windows(radii: Sequence[int]) -> str:
-    return ", ".join(map(window_name, radii))
+def _windows(radii: Iterable[int]) -> str:
+    return ", ".join(map(window_name, sorted(set(radii))))

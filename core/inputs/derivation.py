@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
@@ -30,6 +30,11 @@ class Block:
     columns: np.ndarray  # broadcasts to (rows, columns)
     rows: np.ndarray
     grid: Grid
+
+    @classmethod
+    def unplaced(cls, values: np.ndarray, valid: np.ndarray) -> Block:
+        """Return cells for a derivation that does not ask where they lie."""
+        return cls(values, valid, np.zeros((1, 1)), np.zeros((1, 1)), cast("Grid", None))
 
     def part(self, rows: slice, columns: slice) -> Block:
         def cut(plane: np.ndarray) -> np.ndarray:
@@ -87,6 +92,10 @@ class Derivation:
         """Return a derivation that estimates these bands from cells that lie this far apart."""
         return self
 
+    def only(self, kept: Sequence[bool]) -> list[Derivation]:
+        """Return derivations of the bands that are kept, and of any that come with them."""
+        return [self] * any(kept)
+
     def describe(self, bands: Sequence[Band]) -> str:
         """Return a sentence for logs and reports, given the layers' bands."""
         raise NotImplementedError
@@ -121,6 +130,12 @@ def parse_radii(radii: str | int | Sequence[int], name: str) -> tuple[int, ...]:
 
 def window_name(radius: int) -> str:
     return f"{2 * radius + 1}x{2 * radius + 1}"
+
+
+def window_radius(band: Band) -> int:
+    """Return the radius in a band's name, in a stack or in its table; 0 for a cell's own band."""
+    found = re.search(r"(?<![0-9])([0-9]{1,3})x\1$", band.name)
+    return int(found[1]) // 2 if found else 0
 
 
 def require_stored(condition: object, subject: str) -> None:

@@ -1,4 +1,4 @@
-"""Sums and means over square neighbourhoods, for arrays of shape (..., rows, columns).
+"""Sums, means and extremes over square neighbourhoods, for arrays of shape (..., rows, columns).
 
 An input carries a margin of `radius` cells on every side, and the result leaves that margin out.
 Every cell is summed in the same order, so its result is the same to the last bit wherever the
@@ -23,21 +23,24 @@ def box_sum(values: np.ndarray, radius: int) -> np.ndarray:
     return next(box_sums(values, [radius]))
 
 
-def box_sums(values: np.ndarray, radii: Sequence[int]) -> Iterator[np.ndarray]:
+def box_sums(
+    values: np.ndarray, radii: Sequence[int], add: np.ufunc = np.add
+) -> Iterator[np.ndarray]:
     """Yield `box_sum` for each radius, all without the margin of the widest.
 
-    This is faster than separate calls, because the sums down the columns share their parts.
+    This is faster than separate calls, because the sums down the columns share their parts. With
+    `np.minimum` or `np.maximum` as `add`, it yields each box's extreme.
     """
     margin = max(radii)
     *planes, rows, columns = values.shape
     shape = (*planes, rows - 2 * margin, columns - 2 * margin)
     # Each plane is shifted as one long row, which numpy adds much faster than many short ones.
     # Sums that run over the end of a row fall in the margin.
-    down = _RunSums(np.ascontiguousarray(values).reshape(*planes, rows * columns), columns)
+    down = _RunSums(np.ascontiguousarray(values).reshape(*planes, rows * columns), columns, add)
     for radius in radii:
         side, skipped = 2 * radius + 1, margin - radius
         strips = down.of(side)[..., skipped * columns :][..., : shape[-2] * columns]
-        sums = _RunSums(strips, 1).of(side)[..., skipped:]
+        sums = _RunSums(strips, 1, add).of(side)[..., skipped:]
         strides = (*sums.strides[:-1], columns * sums.itemsize, sums.itemsize)
         boxes = np.lib.stride_tricks.as_strided(sums, shape, strides)
         yield boxes if radius else boxes.copy()
@@ -72,6 +75,18 @@ def box_weights(
     return [one / np.maximum(count, one) for count in box_sums(valid.astype(dtype), radii)]
 
 
+def opening(plane: np.ndarray, radius: int, valid: np.ndarray) -> np.ndarray:
+    """Return a plane without its peaks that are narrower than the box, and a margin of 2 * radius.
+
+    That is the greatest of the least values in the boxes around valid cells (Serra 1982).
+    """
+    is_whole = valid.all()
+    for extreme, neutral in ((np.minimum, np.inf), (np.maximum, -np.inf)):
+        filled = plane if is_whole else np.where(valid, plane, plane.dtype.type(neutral))
+        plane, valid = next(box_sums(filled, [radius], extreme)), trim(valid, radius)
+    return plane if is_whole else zero_filled(plane, valid, plane.dtype)
+
+
 def zero_filled(values: np.ndarray, valid: np.ndarray | None, dtype: np.dtype) -> np.ndarray:
     """Return the values in `dtype`, with 0 at the cells that are not valid."""
     if valid is None or valid.all():
@@ -84,13 +99,13 @@ def zero_filled(values: np.ndarray, valid: np.ndarray | None, dtype: np.dtype) -
 class _RunSums:
     """Sums of runs of items that lie `step` apart on the last axis, built from shorter runs."""
 
-    def __init__(self, values: np.ndarray, step: int) -> None:
-        self._sums, self._step = {1: values}, step
+    def __init__(self, values: np.ndarray, step: int, add: np.ufunc) -> None:
+        self._sums, self._step, self._add = {1: values}, step, add
 
     def of(self, length: int) -> np.ndarray:
         """Return the sum of the run of `length` items that starts at each position."""
         if length not in self._sums:
             head = 1 << ((length - 1).bit_length() - 1)  # the largest power of two below `length`
             tail = self.of(length - head)[..., head * self._step :]
-            self._sums[length] = self.of(head)[..., : tail.shape[-1]] + tail
+            self._sums[length] = self._add(self.of(head)[..., : tail.shape[-1]], tail)
         return self._sums[length]

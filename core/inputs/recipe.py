@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ from ..rasters.aligned import AlignedRasters, RasterLike
 from ..rasters.bands import Band, Kind
 from ..rasters.source import Raster
 from .cell_size import CellSize
-from .context import Context, Shares, fit_context
+from .context import CLOSING, GRADIENT, MEAN, OPENING, TEXTURE, Context, Shares, fit_context
 from .derivation import Block, Derivation, parse_radii, require_stored
 from .indices import Index, IndexBuilder
+from .ratios import Ratios
 from .settings import DEFAULT_TERRAIN_RADII, DerivedInputs
 from .survey import Survey
 from .terrain import Terrain, height_unit_of
@@ -41,7 +43,7 @@ class Coordinates(Derivation):
         return "The coordinates x and y of each cell."
 
 
-_DERIVATIONS = {kind.key: kind for kind in (Index, Context, Shares, Terrain, Coordinates)}
+_DERIVATIONS = {kind.key: kind for kind in (Index, Ratios, Context, Shares, Terrain, Coordinates)}
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,13 @@ class Recipe:
     @property
     def margin(self) -> int:
         return max((derivation.margin for derivation in self.derivations), default=0)
+
+    def only(self, kept: Iterable[Band]) -> Recipe:
+        """Return the recipe of these bands, and of any that are computed with them."""
+        kept = set(kept)
+        parts = (it.only([band in kept for band in it.bands]) for it in self.derivations)
+        derivations = tuple(chain.from_iterable(parts))
+        return Recipe(derivations, self.cell_size if Recipe(derivations).margin else None)
 
     def describe(self, bands: Sequence[Band]) -> list[str]:
         """Return a sentence for each derivation, given the layers' bands."""
@@ -97,7 +106,14 @@ def plan_recipe(
     derivations = list(earlier.derivations)
     if asked.indices:
         derivations += IndexBuilder(layers, asked.band_roles, survey).build(asked.indices)
-    if radii := parse_radii(asked.context, "CONTEXT"):
+    if asked.ratios:
+        derivations.append(Ratios.fit(layers.bands, survey.table))
+    radii = {
+        **dict.fromkeys((MEAN, TEXTURE), parse_radii(asked.context, "CONTEXT")),
+        GRADIENT: parse_radii(asked.gradients, "GRADIENTS"),
+        **dict.fromkeys((OPENING, CLOSING), parse_radii(asked.shapes, "SHAPES")),
+    }
+    if any(radii.values()):
         derivations += fit_context(radii, layers.bands, survey.patches)
     if terrain is not None:
         derivations.append(_terrain(layers, Raster.of(terrain), asked))

@@ -24,6 +24,27 @@ class DerivedInputs(Options):
         "Adds the local means and the texture within each radius, in cells, and the local shares "
         "of categories. This often adds several points of accuracy, and removes speckle.",
     )
+    ratios = Flag(
+        "Ratios between bands",
+        False,
+        "Adds each band's ratio to the others, which shade and haze change little. It takes up to "
+        "12 positive bands, and needs no band roles.",
+        advanced=True,
+    )
+    gradients = Text(
+        "Gradient radii, such as 3,15",
+        "",
+        "Adds how much neighbouring cells differ within each radius, in cells. It tells rough "
+        "cover, such as towns and woods, from smooth fields and water.",
+        advanced=True,
+    )
+    shapes = Text(
+        "Shape radii, such as 2,6",
+        "",
+        "Adds the morphological opening and closing at each radius, in cells. They tell small or "
+        "narrow things, such as roads, from wide ones of the same colour.",
+        advanced=True,
+    )
     band_roles = Text(
         "Band roles",
         "",

@@ -66,9 +66,9 @@ class Stack:
     ) -> Stack:
         """Open rasters on one grid, and add the derived bands that are asked for.
 
-        The keywords are the trainers' parameters in lower case. `derived` takes `indices`,
-        `band_roles`, `context`, `terrain`, `terrain_radii`, `height_unit` and `coordinates`. The
-        elevation raster `terrain` becomes the last of the rasters, unless it is one of them.
+        The keywords are the trainers' parameters in lower case. `derived` takes the
+        `DerivedInputs`, and `terrain`. That elevation raster becomes the last of the rasters,
+        unless it is one of them.
         """
         terrain = derived.get("terrain")
         given = with_elevation(rasters, terrain)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.rows import thinned
+from ..base.wording import joined
 from ..inputs.encoding import Encoding
 from ..methods.predictor import Node, Predictor
 from ..models.model import Model
@@ -135,11 +136,6 @@ def typical_features(model: Model, scene: EncodedCells | None = None) -> np.ndar
         for entry in model.encoding.inputs
     ]
     return model.encoding.encode(np.array(values))
-
-
-def joined(words: Sequence[str]) -> str:
-    """Return "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def _unit_note(node: Node) -> str:

@@ -107,6 +107,9 @@ def _from_version_2(
 ) -> tuple[Mapping[str, Any], Mapping[str, np.ndarray]]:
     """Return the manifest and the arrays as version 3 would hold them."""
     manifest = {**manifest, "was_packed": False, "had_fills": False}
+    settings = dict(manifest["settings"])
+    settings.pop("context_inputs", None)  # a committee's, which only its training read
+    manifest["settings"] = settings
     if manifest["target"] == QUANTITY:
         entry = manifest["quantity"]
         least = 0.0 if entry["non_negative"] else None

@@ -61,7 +61,7 @@ def point(column, row):
     return f"POINT({WEST + (column + 0.5) * CELL} {NORTH - (row + 0.5) * CELL})"
 
 
-def write_areas(path, features, epsg=UTM):
+def write_areas(path, features, epsg=UTM, given_in=UTM):
     """A GeoPackage of (WKT on the default grid, label), stored in `epsg`, in the field `class`."""
     dataset = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
     kinds = {ogr.CreateGeometryFromWkt(wkt).GetGeometryType() for wkt, _ in features if wkt}
@@ -70,7 +70,7 @@ def write_areas(path, features, epsg=UTM):
     first = next(label for _, label in features if label is not None)
     field_type = {int: ogr.OFTInteger, float: ogr.OFTReal, str: ogr.OFTString}[type(first)]
     layer.CreateField(ogr.FieldDefn("class", field_type))
-    transform = osr.CoordinateTransformation(reference(UTM), reference(epsg))
+    transform = osr.CoordinateTransformation(reference(given_in), reference(epsg))
     layer.StartTransaction()
     for wkt, label in features:
         feature = ogr.Feature(layer.GetLayerDefn())

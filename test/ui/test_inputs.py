@@ -133,16 +133,18 @@ def test_every_option_reaches_processing_and_comes_back_from_the_project(trained
     trained.enter("mask_values", "9")
     trained.enter("band_roles", "red = 3, nir = 4")
     trained.settle()
-    for name in ("index_NDVI", "use_context", "use_terrain"):
+    for name in ("index_NDVI", "use_context", "use_terrain", "use_ratios"):
         trained.click(name)
-    trained.enter("context", "1,2")
+    for name, radii in (("context", "1,2"), ("gradients", "2"), ("shapes", "1")):
+        trained.enter(name, radii)
     trained.enter("formulas", "ratio = nir / red")
     QTest.keyClick(trained.widget("smooth"), Qt.Key.Key_Right)
     trained.type_into("block_size", "200")
     trained.click("train")
     trained.settle()
     workbench, ours = trained.workbench, trained.workbench.runs.model
-    assert {it.key for it in ours.recipe.derivations} == {"index", "context", "terrain"}
+    assert {it.key for it in ours.recipe.derivations} == {"index", "ratios", "context", "terrain"}
+    assert {"gradient 1 5x5", "closing 1 3x3"} < {band.name for band in ours.recipe.bands}
     assert (ours.smooth, workbench.runs.current.samples.group_noun) == (1, "block")
 
     handed = handed_parameters(trained, "train_in_processing")

@@ -10,6 +10,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QCompleter, QGridLayout, QLabel, QSli
 
 from ...algorithms.resources import tr
 from ...core.base.defaults import LARGEST_SMOOTH, SMOOTH
+from ...core.base.settings import Setting
 from ...core.base.wording import counted
 from ...core.inputs.indices import KNOWN_INDICES
 from ...core.inputs.settings import DerivedInputs
@@ -34,6 +35,9 @@ class DerivedPanel(QWidget):
         self._context.clicked.connect(
             lambda on: workbench.inputs.set_options(context=_USUAL_RADII * on)
         )
+        self._ratios = QCheckBox(tr("Ratios between bands"), objectName="use_ratios")
+        self._ratios.setToolTip(tip(tr(DerivedInputs.ratios.help)))
+        self._ratios.clicked.connect(lambda on: workbench.inputs.set_options(ratios=on))
         self._terrain = QCheckBox(tr("Terrain"), objectName="use_terrain")
         why = "Adds the slope, aspect, curvature and relative height of an elevation raster."
         self._terrain.setToolTip(tip(tr(why)))
@@ -56,16 +60,20 @@ class DerivedPanel(QWidget):
         self._grid, self._no_indices = QGridLayout(), note(name="no_indices")
         self._grid.setSpacing(1)
         self._no_indices.setText(tr("For indices such as NDVI, say which band is which."))
+
+        def radii(setting: Setting[str]) -> OptionText:
+            return OptionText(workbench, setting.name, setting, tr("Radii in cells"))
+
         column(
             self,
             form(
-                (
-                    self._context,
-                    OptionText(workbench, "context", DerivedInputs.context, tr("Radii in cells")),
-                ),
+                (self._context, radii(DerivedInputs.context)),
+                (tr("Gradients"), radii(DerivedInputs.gradients)),
+                (tr("Shapes"), radii(DerivedInputs.shapes)),
                 (self._terrain, self._elevation),
                 (tr("Smoothing"), self._smoothing_row()),
             ),
+            self._ratios,
             self._grid,
             self._no_indices,
             form(
@@ -129,6 +137,7 @@ class DerivedPanel(QWidget):
     def _refresh(self) -> None:
         options = self._workbench.inputs.options
         self._context.setChecked(bool(options.context))
+        self._ratios.setChecked(options.ratios)
         self._terrain.setChecked(bool(options.terrain_id))
         self._elevation.refresh()
         self._smooth.setMaximum(max(self._smooth.maximum(), options.smooth))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Callable, NamedTuple, cast
+from typing import Any, Callable, NamedTuple, cast
 
 import numpy as np
 
@@ -60,6 +60,9 @@ class Options(NamedTuple):
     formulas: str = ""
     band_roles: str = ""
     context: str = ""  # radii
+    gradients: str = ""
+    shapes: str = ""
+    ratios: bool = False
     terrain_id: str = ""  # one of the inputs
     smooth: int = 0
     quantity: bool = False  # whether the field holds amounts instead of classes
@@ -77,13 +80,11 @@ class Options(NamedTuple):
         return [self.smooth, self.log, self.group_field, self.block_size]
 
     @property
-    def derived(self) -> dict[str, str]:
+    def derived(self) -> dict[str, Any]:
         """Some settings of `DerivedInputs`. Their names in capitals are Processing's parameters."""
-        return {
-            DerivedInputs.indices.name: ", ".join(filter(None, [*self.indices, self.formulas])),
-            DerivedInputs.band_roles.name: self.band_roles,
-            DerivedInputs.context.name: self.context,
-        }
+        indices = ", ".join(filter(None, [*self.indices, self.formulas]))
+        names = (setting.name for setting in DerivedInputs.settings())
+        return {it: getattr(self, it) for it in names if it in self._fields} | {"indices": indices}
 
 
 class AreaClass(NamedTuple):

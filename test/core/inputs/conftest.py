@@ -26,7 +26,10 @@ class Landscape:
         self.rasters = [self.image, self.geology, self.dem]
         self.recipe = {
             "indices": "NDVI, root = sqrt(ln(nir / red))",
+            "ratios": True,
             "context": "1,4",
+            "gradients": "1,3",
+            "shapes": "1,2",
             "terrain": self.dem,
             "terrain_radii": "1,5",
             "coordinates": True,

@@ -43,6 +43,52 @@ def test_texture_is_the_local_deviation_of_the_first_components(landscape):
         np.testing.assert_allclose(found[f"texture {number} 5x5"][valid], variance**0.5, 1e-3)
 
 
+def test_a_gradient_is_the_mean_difference_between_valid_neighbours(landscape):
+    found, valid = planes(tg.Stack.open([landscape.image], gradients="1,4")), landscape.valid
+    plane = np.where(valid, components(landscape.values, valid, 1)[0], np.nan)
+    padded = np.pad(plane, 1, constant_values=np.nan)
+    steps = np.abs([np.roll(padded, by, axis) - padded for by in (1, -1) for axis in (0, 1)])
+    steps = steps[:, 1:-1, 1:-1]
+    for side in (3, 9):
+        total = local_mean(np.nansum(steps, axis=0), valid, side)
+        count = local_mean(np.isfinite(steps).sum(axis=0), valid, side)
+        np.testing.assert_allclose(found[f"gradient 1 {side}x{side}"][valid], total / count, 1e-3)
+
+
+def test_openings_and_closings_agree_with_scipy(tmp_path):
+    values = np.random.default_rng(0).normal(size=(30, 40)).astype("f4")
+    found = planes(tg.Stack.open(write_raster(tmp_path / "a.tif", values), shapes="1,3"))
+    plane = (values - values.mean()) / values.std()
+    for name, function in (("opening", ndimage.grey_opening), ("closing", ndimage.grey_closing)):
+        for side in (3, 7):
+            expected = function(plane, side, mode="nearest")
+            np.testing.assert_allclose(found[f"{name} 1 {side}x{side}"], expected, atol=1e-5)
+
+
+def test_nodata_is_neither_a_peak_nor_a_pit(tmp_path):
+    values = np.ones((20, 20), "f4")
+    values[:, 10:], values[4:7, 3:6], values[12, 14] = 5, np.nan, np.nan
+    stack = tg.Stack.open(write_raster(tmp_path / "a.tif", values), shapes=2)
+    _, opened, closed = stack.read().table().T
+
+    assert np.array_equal(opened, closed)
+    assert len(np.unique(opened)) == 2
+
+
+def test_ratios_are_the_logarithms_less_their_mean_and_ignore_shade(tmp_path):
+    generator = np.random.default_rng(0)
+    colour = np.array([400.0, 800, 600, 3000])[:, None, None]
+    values = colour * generator.uniform(0.5, 1.5, (20, 20))
+    signed = write_raster(tmp_path / "signed.tif", generator.normal(size=(20, 20)))
+    stack = tg.Stack.open([write_raster(tmp_path / "a.tif", values), signed], ratios=True)
+    expected = np.log(colour) - np.log(colour).mean()
+
+    assert len(stack.recipe.bands) == 4
+    np.testing.assert_allclose(stack.read().values[5:], expected * np.ones((20, 20)), atol=1e-5)
+    with pytest.raises(InputError, match="RATIOS needs 2 to 12 bands"):
+        tg.Stack.open(signed, ratios=True)
+
+
 def test_smooth_ground_far_from_the_mean_keeps_its_texture(tmp_path):
     heights = np.tile(np.arange(200) * 0.01 + 3000 * (np.arange(200) >= 100), (9, 1))
     texture = planes(tg.Stack.open(write_raster(tmp_path / "a.tif", heights * 10), context=1))

@@ -81,7 +81,7 @@ def test_an_estimate_is_near_the_thinned_read(stack):
     window, shape = stack.grid.window, (35, 45)
     rough, exact = stack.estimate(window, shape).table(), stack.read(window, shape).table()
     for band, estimate, truth in zip(stack.bands, rough.T, exact.T):
-        if band.name.startswith("texture"):
+        if band.name.startswith(("texture", "gradient")):
             assert estimate == pytest.approx(np.median(truth), rel=0.1)
         elif not band.name.startswith("aspect"):
             assert np.corrcoef(estimate, truth)[0, 1] > 0.6, band.name
@@ -102,6 +102,18 @@ def test_more_bands_can_be_added_to_a_stack(landscape):
     first = tg.Stack.open([landscape.image], indices="NDVI")
     both = tg.Stack.open([landscape.image], indices="NDVI", context=1)
     assert first.with_derived(indices="NDVI", context=1).recipe == both.recipe
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_part_of_a_recipe_gives_the_values_of_the_whole(stack, seed):
+    wanted = np.random.default_rng(seed).choice(np.array(stack.recipe.bands), 4, replace=False)
+    recipe = Recipe.from_stored(stack.recipe.only(wanted).stored(), stack.rasters.bands)
+    part = stack.with_recipe(recipe)
+    whole = stack.read().table()[:, list(map(stack.bands.index, part.bands))]
+
+    assert set(wanted) <= set(recipe.bands)
+    assert len(recipe.bands) < len(stack.recipe.bands) / 2
+    np.testing.assert_allclose(part.read().table(), whole, 1e-4, 1e-5)
 
 
 def test_a_recipe_survives_json(stack):
