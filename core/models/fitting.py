@@ -12,6 +12,7 @@ from ..base.errors import InputError
 from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
+from ..inputs.derivation import window_radius
 from ..inputs.encoding import Encoding
 from ..methods.base import Method, TrainingData
 from ..methods.snapshot import Snapshot
@@ -23,6 +24,10 @@ from .model import Model
 from .resuming import Resume
 
 _CORRECTING_SAMPLES = 5_000
+_MOST_MIXED_SAMPLES = 20_000
+# Each copy of a sample is blended up to one of these radii. Wide windows are blended less often,
+# because they reach beyond a drawn area, and so show some real borders.
+_MIXED_RADII = (0, 12, np.inf)
 
 
 def training_data(samples: Samples, encoding: Encoding, target: Target | None) -> TrainingData:
@@ -33,6 +38,22 @@ def training_data(samples: Samples, encoding: Encoding, target: Target | None) -
         samples.weights / samples.weights.mean(),
     )
     return TrainingData(features, labels, samples.groups, target, encoding, weights)
+
+
+def with_mixed_borders(data: TrainingData, seed: int) -> TrainingData:
+    """Return copies of the samples, most with their windows' inputs blended with another's.
+
+    Drawn areas never show a border. A model of them would trust a cell's neighbours over the cell
+    itself, and so fail beside another class.
+    """
+    copies = int(np.clip(_MOST_MIXED_SAMPLES // len(data), 1, len(_MIXED_RADII)))
+    mixed = data.subset(np.tile(np.arange(len(data)), copies))
+    radii = np.array(list(map(window_radius, data.encoding.bands)))[data.encoding.feature_inputs]
+    own, generator = mixed.features[:, radii > 0], np.random.default_rng(seed)
+    is_blended = radii[radii > 0] <= generator.choice(_MIXED_RADII, (len(mixed), 1))
+    shares = generator.random((len(mixed), 1), np.float32) * is_blended
+    mixed.features[:, radii > 0] = own + shares * (generator.permutation(own) - own)
+    return mixed
 
 
 def fit_stepwise(
@@ -56,6 +77,8 @@ def fit_stepwise(
     method.checked_settings()
 
     data = replace(training_data(samples, encoding, target), record_history=record_history)
+    if samples.margin and samples.are_drawn:
+        data = with_mixed_borders(data, method.seed)
     # The cells that are clustered in a scene are random ones, and so no secret.
     are_sites = record_history and (samples.labels is not None or samples.stack is None)
     for snapshots in training_snapshots(method, data, progress, history, are_sites):

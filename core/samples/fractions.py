@@ -13,6 +13,7 @@ from ..base.progress import SILENT, Progress
 from ..base.wording import counted
 from ..inputs.derivation import Block
 from ..inputs.indices import Index
+from ..inputs.ratios import Ratios
 from ..inputs.stack import Stack
 from ..rasters.aligned import RasterLike
 from ..rasters.alignment import fineness
@@ -126,19 +127,18 @@ def mix_samples(
 
 
 def _with_own_indices(values: np.ndarray, stack: Stack | None) -> np.ndarray:
-    """Return mixtures (samples, bands) with their indices computed from their mixed bands.
+    """Return mixtures (samples, bands) with the indices and ratios of their mixed bands.
 
     An index is not linear: the NDVI of a mixed cell is not the mean of its parts' NDVI.
     """
     if stack is None:
         return values
-    planes, count = values.T[:, None].copy(), len(values)
-    valid, unplaced = np.ones((1, count), bool), np.zeros((1, count))
-    block, recipe = Block(planes, valid, unplaced, unplaced, stack.grid), stack.recipe
+    planes, recipe = values.T[:, None].copy(), stack.recipe
+    block = Block.unplaced(planes, np.ones((1, len(values)), bool))
     start = len(stack.bands) - len(recipe.bands)
     for derivation in recipe.derivations:
-        if isinstance(derivation, Index):
-            derivation.compute(block, planes[start : start + 1])
+        if isinstance(derivation, (Index, Ratios)):
+            derivation.compute(block, planes[start : start + len(derivation.bands)])
         start += len(derivation.bands)
     return planes[:, 0].T.copy()
 

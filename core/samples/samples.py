@@ -15,6 +15,7 @@ from ..targets.target import Target
 from .folds import groups_by_class
 
 if TYPE_CHECKING:
+    from ..inputs.recipe import Recipe
     from ..inputs.stack import Stack
 
 PER_SAMPLE = ("values", "labels", "groups", "positions", "areas", "weights")
@@ -89,6 +90,12 @@ class Samples:
         return self.stack is not None and not self.are_mixtures
 
     @property
+    def are_drawn(self) -> bool:
+        """Return whether they are cells of areas, which people draw where a class is clear."""
+        cells = np.bincount(self.areas[self.areas >= 0], minlength=1)
+        return bool(self.class_count and (self.group_noun == "area" or cells.max() > 1))
+
+    @property
     def minor_notes(self) -> list[str]:
         """Return the notes that no warning repeats."""
         return [note for note in self.notes if not any(note in text for text in self.warnings)]
@@ -98,6 +105,14 @@ class Samples:
         arrays = {name: getattr(self, name) for name in PER_SAMPLE}
         picked: dict[str, Any] = {name: a[chosen] for name, a in arrays.items() if a is not None}
         return replace(self, **picked)
+
+    def with_recipe(self, recipe: Recipe) -> Samples:
+        """Return the samples with only the derived bands of a part of their stack's recipe."""
+        if self.stack is None or recipe == self.stack.recipe:
+            return self
+        first, stack = len(self.stack.rasters.bands), self.stack.with_recipe(recipe)
+        columns = [*range(first), *(self.bands.index(band, first) for band in recipe.bands)]
+        return replace(self, bands=stack.bands, values=self.values[:, columns], stack=stack)
 
     def supervised(self) -> tuple[np.ndarray, Target]:
         """Return the labels and the target, or raise `InputError` if there are none."""

@@ -160,17 +160,18 @@ class Classical(WeightedMethod, CalibratedMethod):
             return super().class_weighting(data)
         if self._prior_text.casefold() == EQUAL:
             return "All classes have the same prior, whatever their size.", self._priors(data)
-        source = "those that were given" if self.priors else "the classes' shares of the samples"
+        source = "the square roots of " * self.is_balanced + "the classes' shares of the samples"
+        source = "those that were given" if self.priors else source
         return f"The priors are {source}.", self._priors(data)
 
     @property
     def _prior_text(self) -> str:
         if self.method not in _WITH_PRIORS:
             return EQUAL
-        return self.priors or (EQUAL if self.is_balanced else "")
+        return self.priors or (EQUAL if self.balance_power == 1 else "")
 
     def _priors(self, data: TrainingData) -> np.ndarray:
-        return read_priors(self._prior_text, data.class_names, data.class_totals)
+        return read_priors(self._prior_text, data.class_names, self.balanced(data).class_totals)
 
     def _hyperplanes(self, data: TrainingData, progress: Progress) -> dict[str, np.ndarray]:
         log_priors = np.log(self._priors(data))

@@ -182,7 +182,9 @@ class Forest(TreeEnsemble, WeightedMethod, CalibratedMethod):
         typical = sorted(map(len, members))[(len(members) - 1) // 2]
         cap = max(min(typical, self.tree_samples // len(members)), _LEAST_CAP)
         draws = [generator.choice(rows, min(len(rows), cap)) for rows in members]
-        shares = [np.full(len(own), 1 / len(own)) for own in draws]
+        totals = data.class_totals ** (1 - self.balance_power)
+        totals /= totals.mean()
+        shares = [np.full(len(own), total / len(own)) for total, own in zip(totals, draws)]
         rows, positions = np.unique(np.concatenate(draws), return_inverse=True)
         return rows, np.bincount(positions, np.concatenate(shares)) * len(positions) / len(draws)
 

@@ -28,7 +28,7 @@ from .network import Layer, Network, check_size
 from .optimisers import ADAM, BACKPROPAGATION, OPTIMISERS
 from .run import Run
 
-_MOST_WARM_UP_EPOCHS = 3
+_MOST_WARM_UP_EPOCHS, _MOST_FIXED_EPOCHS = 3, 1_000
 
 
 class Perceptron(Method):
@@ -165,6 +165,11 @@ class Perceptron(Method):
             "momentum": self._unless("optimizer", BACKPROPAGATION),
             "batch_size": self._unless("optimizer", BACKPROPAGATION, ADAM),
         }
+
+    def lasting(self, updates: int, batch: int, sample_count: int) -> Method:
+        """Return the network set to train for about so many updates, without early stopping."""
+        epochs = min(math.ceil(updates / math.ceil(sample_count / batch)), _MOST_FIXED_EPOCHS)
+        return self.changed({"epochs": epochs, "batch_size": batch})
 
     def variations(self) -> list[dict[str, Any]]:
         return [{"hidden": "10"}, {"hidden": "64,32"}, {"weight_decay": 3e-3}]

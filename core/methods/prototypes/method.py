@@ -121,10 +121,7 @@ class PrototypeMethod(WeightedMethod):
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
         sentence, shares = super().class_weighting(data)
         if self.is_balanced:
-            sentence = (
-                "Samples of small classes weigh more, so that classes count the same, but no "
-                f"sample weighs more than {_HEAVIEST_SAMPLE} others."
-            )
+            sentence += f" But no sample weighs more than {_HEAVIEST_SAMPLE} others."
         return sentence, shares
 
     def balanced(self, data: TrainingData) -> TrainingData:
