@@ -6,6 +6,7 @@ from ...core.base.errors import InputError
 from ...core.inputs.context import Context, Shares
 from ...core.inputs.derivation import Derivation
 from ...core.inputs.indices import Index
+from ...core.inputs.ratios import Ratios
 from ...core.inputs.recipe import Recipe, plan_recipe
 from ...core.inputs.stack import Stack
 from ...core.models.matching import open_inputs
@@ -52,8 +53,10 @@ def _asks_for_other_recipe(job: Job, stack: Stack) -> bool:
 
 def _identity(derivation: Derivation) -> object:
     """Return what the user chose of a derivation, without what was fitted to the scene."""
-    if isinstance(derivation, (Context, Shares)):
-        return derivation.radii
+    if isinstance(derivation, Context):
+        return frozenset((it.statistic, it.radius) for it in derivation.measures)
+    if isinstance(derivation, (Ratios, Shares)):
+        return derivation.radii if isinstance(derivation, Shares) else derivation.positions
     return (derivation.name, derivation.formula) if isinstance(derivation, Index) else derivation
 
 

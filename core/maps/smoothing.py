@@ -97,6 +97,13 @@ class Smoothed(Step):
             classes, outputs = self._merging.merged(classes), self._merging.summed(outputs)
         return redecided(classes, outputs, self.threshold), outputs
 
+    def filtered(self, outputs: np.ndarray, cells: EncodedCells, progress: Progress) -> np.ndarray:
+        """Return the valid cells' outputs (outputs, cells), which are known already, smoothed."""
+        guide = np.concatenate([self._guide(features) for _, features in cells.chunks(self.chunk)])
+        outputs = outputs.copy()
+        self._filter(outputs, guide, cells, progress)
+        return outputs
+
     def _filter(
         self, outputs: np.ndarray, guide: np.ndarray, cells: EncodedCells, progress: Progress
     ) -> None:

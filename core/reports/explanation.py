@@ -12,10 +12,9 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from ..base.staging import PathLike, Staging, refuse_overwriting, staged
-from ..base.wording import listed, percent
+from ..base.wording import joined, listed, percent
 from ..figures.thumbnails import MainMap, drawn_cells
 from ..inputs.stack import Stack
-from ..maps.captions import joined
 from ..maps.contributions import DecidingInput
 from ..maps.evaluation import EncodedCells, evaluate
 from ..maps.mapping import write_products

@@ -13,7 +13,7 @@ from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, tidy_axes
 from ..maps.preview import Preview
 from ..samples.samples import Samples
 from ..targets.ranking import OVERALL
-from ..validation.folds import buffer_cells, is_drawn, metres_to_nearest
+from ..validation.folds import buffer_cells, metres_to_nearest
 from ..validation.held_out import predict_at
 from ..validation.training import Training
 from .document import Caution, Element, Headlines, Picture, ReportTable, Section
@@ -35,7 +35,7 @@ _UNITS = {
 
 def map_accuracy_note(samples: Samples) -> str:
     """Return a sentence on how far a held-out figure holds for the map."""
-    if is_drawn(samples):
+    if samples.are_drawn:
         return (
             "Drawn areas are clear examples, so the whole map is less accurate, often by far. "
             "To publish the accuracy of a map, assess it with a validation sample."

@@ -152,11 +152,6 @@ class Classes(LegendTarget):
         shares = outputs ** (2 if len(self.legend) > 2 else 1)
         return Fractions(self.legend), (shares / shares.sum(axis=0)).T
 
-    def outputs_under(self, other: Target, outputs: np.ndarray) -> np.ndarray:
-        shares = np.zeros((other.class_count, outputs.shape[1]))
-        shares[self.translated(np.arange(len(outputs)), other)] = outputs
-        return shares
-
     def predicted(self, answers: Answers) -> np.ndarray:
         return answers.classes.astype(np.intp)
 
@@ -171,14 +166,6 @@ class Classes(LegendTarget):
 
     def score_columns(self, labels: np.ndarray) -> np.ndarray:
         return labels
-
-    def ideal_outputs(self, labels: np.ndarray) -> np.ndarray:
-        return np.arange(len(self.legend))[:, None] == labels
-
-    def output_loss(self, outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """Return a less noisy form of a wrong class's loss of 1."""
-        sharp = outputs**8
-        return 1 - sharp[labels, np.arange(len(labels))] / sharp.sum(axis=0) + 0.01
 
     def score(
         self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray | None = None

@@ -159,10 +159,6 @@ class Quantity(Target):
     def normalised(self, outputs: np.ndarray) -> np.ndarray:
         return outputs
 
-    def outputs_under(self, other: Target, outputs: np.ndarray) -> np.ndarray:
-        wider = cast(Quantity, other)
-        return (outputs.astype(float) * self.scale + self.offset - wider.offset) / wider.scale
-
     def decided(self, outputs: np.ndarray, threshold: float | None = None) -> np.ndarray:
         return self.decode(outputs[0].astype(float))
 

@@ -86,10 +86,6 @@ class Suitability(Classes):
     def with_legend(self, legend: Legend) -> Classes:
         return class_target(legend, has_background=True)
 
-    def record_count(self, labels: np.ndarray) -> int:
-        """Return twice the presences, since more background points are no more records."""
-        return 2 * int(np.count_nonzero(labels == PRESENCE))
-
     def boyce_index(
         self, probability: np.ndarray, labels: np.ndarray, weights: np.ndarray
     ) -> float:

@@ -104,10 +104,6 @@ class Target:
         """Return each sample's stratum, from 0. Folds and caps spread every stratum evenly."""
         raise NotImplementedError
 
-    def record_count(self, labels: np.ndarray) -> int:
-        """Return how many independent records these labels are worth."""
-        return len(labels)
-
     def written(self, labels: np.ndarray) -> np.ndarray:
         """Return labels as a layer holds them."""
         return labels
@@ -175,10 +171,6 @@ class Target:
         """Return outputs in the units that users know."""
         return outputs
 
-    def outputs_under(self, other: Target, outputs: np.ndarray) -> np.ndarray:
-        """Return its outputs as those of a target that was fitted to more samples."""
-        return outputs
-
     def predicted(self, answers: Answers) -> np.ndarray:
         """Return the main map in the form of labels, but with the cells along the last axis."""
         return self.decided(self.outputs(answers))
@@ -205,14 +197,6 @@ class Target:
     def score_columns(self, labels: np.ndarray) -> np.ndarray:
         """Return each sample's column in figures that are given by class; 0 without classes."""
         return np.zeros(len(labels), np.intp)
-
-    def ideal_outputs(self, labels: np.ndarray) -> np.ndarray:
-        """Return the outputs of a model that is right and sure."""
-        return np.atleast_2d(self.encode(labels).T)
-
-    def output_loss(self, outputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """Return each sample's loss from its outputs, for telling close models apart."""
-        return np.square(outputs - self.ideal_outputs(labels)).sum(axis=0)
 
     def expected_loss(self, outputs: np.ndarray, true_outputs: np.ndarray) -> float:
         """Return the overall score that the first outputs lose, if the second are true."""

@@ -26,8 +26,8 @@ from .kept_samples import kept_samples
 class Candidate:
     """A method with its inputs and smoothing, and any steps before and after its fit.
 
-    A search and the automatic method are candidates that `choose` another for each fold. Their own
-    samples and smoothing are the widest that they may choose, and so set the folds' buffer.
+    A search is a candidate that can `choose` another for each fold. The automatic method is one
+    that must `finish`, and its finished models may take only some of the derived inputs.
     """
 
     method: Method
@@ -115,7 +115,8 @@ def fit_folds(
         trained = training_mask(own.samples, held_out, own.smooth)
         model = own.fit_on(trained, step.part(share, 1))
         seconds = time.perf_counter() - start
-        yield Fold(model, own.samples, held_out, trained, seconds, step.part(1, 1))
+        samples = own.samples.with_recipe(model.recipe)
+        yield Fold(model, samples, held_out, trained, seconds, step.part(1, 1))
 
 
 def _with_sources(model: Model, samples: Samples) -> Model:

@@ -152,7 +152,8 @@ def _try_method(
     model = best.fit_on(np.ones(len(best.samples), bool), rest.part(0.3, 1))
     model = model.deciding(threshold=Result(method, trials).threshold)
     if best.samples.stack and best is not given:  # it chose inputs and smoothing of its own
-        preview = preview.of_stack(best.samples.stack, best.smooth, rest.part(1, 1))
+        stack = best.samples.stack.with_recipe(model.recipe)
+        preview = preview.of_stack(stack, model.smooth, rest.part(1, 1))
     mapped, cells = (
         preview.predicted(model, progress)[0][preview.cells.valid],
         preview.cells.table(),

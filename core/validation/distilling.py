@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -18,9 +18,10 @@ from ..inputs.encoding import Encoding
 from ..inputs.stack import Stack
 from ..maps.evaluation import EncodedCells, Product, evaluate
 from ..maps.products import Labels, Outputs
-from ..maps.smoothing import smoothed
+from ..maps.smoothing import Smoothed
 from ..methods import MLP, Method, methods_for
 from ..methods.base import in_chunks
+from ..methods.mlp.method import Perceptron
 from ..methods.snapshot import Snapshot
 from ..methods.training_data import TrainingData
 from ..models.fitting import training_snapshots
@@ -30,10 +31,12 @@ from ..rasters.bands import Band, Kind
 from ..rasters.grid import Window
 from ..rasters.patches import map_patches
 from ..rasters.windows import NO_CELLS, Cells
+from .best_inputs import InputBudget, with_best_inputs
 from .kept_samples import KEPT_SAMPLES
 
 DEFAULT_UPDATES = 2_000
-_FEWEST_IN_A_CLASS = 30
+_FEWEST_IN_A_CLASS, _RARE_POWER = 30, 0.5
+_OWN_VOTE = 0.3
 _BATCH, _CHUNK = 256, 8_192
 _STRIP, _TEST_EVERY = 16, 10  # every tenth strip of so many columns measures the agreement
 
@@ -63,6 +66,7 @@ class Distillation:
     With `absorb_smoothing` it learns the smoothed map instead, and needs no smoothing itself. That
     takes inputs that see the neighbours, and cells that were drawn for that radius. Inputs get
     standard scaling, unless `keep_scaling` asks for a network that reads the teacher's features.
+    With a `budget`, it takes only the derived inputs that tell most about the teacher's answers.
     """
 
     def __init__(
@@ -73,13 +77,13 @@ class Distillation:
         *,
         absorb_smoothing: bool = False,
         keep_scaling: bool = False,
+        budget: InputBudget | None = None,
     ) -> None:
-        self.teacher = teacher
         self._smooth = 0 if absorb_smoothing else teacher.smooth
         values = cells.table()
-        outputs, labels = _answers(
-            teacher if absorb_smoothing else teacher.deciding(0), cells, progress
-        )
+        outputs, labels = _answers(teacher, cells, progress)
+        if absorb_smoothing:
+            outputs, labels = _with_smoothing(teacher, cells, outputs, progress.part(1, 1))
         strips = np.nonzero(cells.valid)[1] // _STRIP
         tested = strips % _TEST_EVERY == _TEST_EVERY - 1
         # So few cells cannot spare any, and are all the scene that there is.
@@ -90,25 +94,32 @@ class Distillation:
         self._drawn_labels = labels[taught]
         if teacher.samples is not None:  # a random draw may miss a rare class
             own = teacher.samples.values[:: math.ceil(len(teacher.samples.values) / KEPT_SAMPLES)]
-            own_outputs, _ = _answers(teacher.deciding(0), Cells.of_table(own), progress.part(1, 1))
+            own_outputs, _ = _answers(teacher, Cells.of_table(own), progress.part(1, 1))
             values, outputs = np.vstack([values, own]), np.hstack([outputs, own_outputs])
             strips = np.append(strips, np.arange(len(own)) // _STRIP)
-        encoding = teacher.encoding if keep_scaling else _standardised(teacher.encoding)
         target, soft = teacher.target.soft_labels(outputs)
+        # The cells of a rare class weigh more, or the network could afford to lose it.
+        classes = outputs.argmax(axis=0)
+        weights = np.bincount(classes)[classes] ** -_RARE_POWER
+        if budget:
+            teacher, columns = with_best_inputs(teacher, budget, values, soft, weights)
+            values = values[:, columns]
+            self._tested = self._tested._replace(values=self._tested.values[:, columns])
+        self.teacher = teacher
+        encoding = teacher.encoding if keep_scaling else _standardised(teacher.encoding)
         self.data = TrainingData(
             encoding.encode_rows(values),
             np.ascontiguousarray(soft),
             strips,
             target,
             encoding,
-            np.ones(len(values)),
+            weights / weights.mean(),
         )
 
     def network(self, updates: int = DEFAULT_UPDATES, **settings: Any) -> Method:
         """Return a network that suits distilling. `settings` are those of `MLP`."""
-        epochs = min(math.ceil(updates / math.ceil(len(self.data) / _BATCH)), 1_000)
-        suited = {"epochs": epochs, "batch_size": _BATCH, "weight_decay": 1e-5}
-        return methods_for(self.teacher.target)[MLP.key](**suited | settings)
+        network = cast(Perceptron, methods_for(self.teacher.target)[MLP.key](weight_decay=1e-5))
+        return network.lasting(updates, _BATCH, len(self.data)).changed(settings)
 
     def stepwise(
         self, network: Method, progress: Progress = SILENT, record_history: bool = True
@@ -164,7 +175,7 @@ class Distillation:
         return bool(((wanted >= _FEWEST_IN_A_CLASS) & (given < wanted / 10)).any())
 
     def _outputs(self, model: Model) -> np.ndarray:
-        return _answers(model.deciding(0), Cells.of_table(self._tested.values), SILENT)[0]
+        return _answers(model, Cells.of_table(self._tested.values), SILENT)[0]
 
 
 def distil(
@@ -198,12 +209,25 @@ def cells_for(
 
 
 def _answers(model: Model, cells: Cells, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-    """Return the outputs (outputs, cells) and the labels of the valid cells, with any smoothing."""
-    predictor = smoothed(model, model.predictor())
+    """Return the outputs (outputs, cells) and the labels of the valid cells, without smoothing."""
+    predictor = model.predictor()
     products: list[Product] = [Labels(predictor, model.target), Outputs(predictor, model.target)]
     labels, outputs = evaluate(products, EncodedCells(model.encoding, cells), progress)
     progress.advance(1)
     return outputs[:, cells.valid], Labels.as_rows(labels[:, cells.valid])
+
+
+def _with_smoothing(
+    model: Model, cells: Cells, outputs: np.ndarray, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the smoothed probabilities and classes, given the valid cells' own probabilities.
+
+    Those keep a part of the vote, so that a cell whose class is clear is not lost in its window.
+    """
+    smoother = Smoothed(model, model.predictor())
+    votes = smoother.filtered(outputs, EncodedCells(model.encoding, cells), progress)
+    votes = model.target.normalised(votes.clip(1e-6) * (outputs + 1e-6) ** _OWN_VOTE)
+    return votes, model.target.decided(votes, model.threshold)
 
 
 def _standardised(encoding: Encoding) -> Encoding:

@@ -11,13 +11,6 @@ from ..samples.folds import ALWAYS_TRAIN, grouped_folds
 from ..samples.samples import Samples
 
 
-def is_drawn(samples: Samples) -> bool:
-    """Return whether the samples are cells of areas, which people draw where a class is clear."""
-    cells = np.bincount(samples.areas[samples.areas >= 0], minlength=1)
-    is_spread = samples.group_noun == "area" or cells.max() > 1
-    return bool(samples.class_count and is_spread)
-
-
 def held_out_label(samples: Samples | None) -> str:
     """Return the words that follow a held-out figure, such as "on held-out training areas"."""
     if samples is None or (samples.areas < 0).all() or not samples.are_cells:

@@ -101,32 +101,33 @@ class TrainingRun:
 
         search = self._search(given, folds, searching)
         candidate, procedure = candidate_for(
-            search.candidate if search else given, options.band_roles, searching.part(0, 0.2)
+            search.candidate if search else given, options.band_roles, searching
         )
-        best = candidate.chosen_for_all(searching.part(0.2, 1))
+        best = candidate.chosen_for_all(searching.part(1, 1))
         # The final fit goes first, so that a refusal comes before the long part.
         for fitted in best.fit_final(fitting, resume):
             yield fitted
-        warn_of_unseen_categories(fitted, best.samples.stack, fitting)
+        samples = best.samples.with_recipe(fitted.recipe)
+        warn_of_unseen_categories(fitted, samples.stack, fitting)
 
-        model, validation = fitted, None
+        model, validation, share = fitted, None, 0.8 if procedure else 1
         if folds is not None:
             model, validation = self._validated(
-                fitted, candidate, best, folds, checking.part(0, 0.95)
+                fitted, candidate, best, folds, checking.part(0, share)
             )
         if model is not fitted:
             yield model
         choices = (
-            describe(procedure, model, validation, checking.part(0.95, 1)) if procedure else []
+            describe(procedure, model, validation, checking.part(share, 1)) if procedure else []
         )
         for line in choices:
             progress.log(line)
         if self.validating and (validation or not resume):
             log_validation(validation, candidate.samples, candidate.smooth, progress)
-        warn_of_unmapped_classes(given.method, model, best.samples, validation, progress)
+        warn_of_unmapped_classes(given.method, model, samples, validation, progress)
         self.result = Training(
             model,
-            resume.relabelled(best.samples) if resume else best.samples,
+            resume.relabelled(samples) if resume else samples,
             validation,
             search,
             resume.model.snapshot(resume.epoch).epoch if resume else None,
@@ -163,8 +164,8 @@ class TrainingRun:
         options, method, samples = self._options, given.method, given.samples
         tried = options.search * len(method.candidates())
         tried += options.select_inputs * 4 * len(samples.bands)
-        searching, fold = (1, 1.7) if isinstance(method, AutomaticMethod) else (8 * tried, 1)
-        ends = np.cumsum([0, searching, 1, fold * options.folds * (samples.labels is not None)])
+        searching = 0.5 if isinstance(method, AutomaticMethod) else 8 * tried
+        ends = np.cumsum([0, searching, 1, options.folds * (samples.labels is not None)])
         return list(map(progress.part, ends[:-1] / ends[-1], ends[1:] / ends[-1]))
 
     def _search(
@@ -196,7 +197,8 @@ class TrainingRun:
         rule = self._options.rule_for(samples)
         if self._options.folds:
             self.validating = True
-            importance = HeldOutImportance(model, best.samples) if self._wants_importance else None
+            own = best.samples.with_recipe(model.recipe)
+            importance = HeldOutImportance(model, own) if self._wants_importance else None
             validation = cross_validate(
                 candidate, folds, progress, final=model, importance=importance
             )

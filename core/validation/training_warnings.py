@@ -18,7 +18,6 @@ from ..rasters.overview import overview
 from ..samples.samples import Samples
 from ..targets.scores import ratio
 from .cross_validation import Validation
-from .folds import is_drawn
 from .held_out import predict_at
 
 _SHORTFALL = 0.05  # in accuracy or R², up to which fresh folds may stand for a resumed model
@@ -104,7 +103,7 @@ def warn_of_unmapped_classes(
     mapped = ratio(_shares_at_samples(model, samples, progress), shares)
     # A forest knows each of its own points, however seldom it gives their class elsewhere. Skip
     # this test for drawn areas, since their sizes say nothing of the classes' shares of the map.
-    if not is_drawn(samples):
+    if not samples.are_drawn:
         unseen = _ratios_elsewhere(model, samples, validation, shares, progress)
         mapped = np.fmin(mapped, np.where(is_rare, unseen, np.nan))
     missed = np.flatnonzero((mapped < _HARDLY) & (totals > 0))

@@ -46,9 +46,6 @@ class Member(NamedTuple):
     weight: float = 1.0
     sees_context: bool = True
 
-    def __str__(self) -> str:
-        return f"{self.name}{'' if self.sees_context else _PLAIN} = {self.weight:.4g}"
-
 
 class MemberList(Text):
     """Text such as `network = 2, trees without context`, with names from `known`."""
@@ -77,7 +74,3 @@ class MemberList(Text):
         if len(members) < len(matches) or not total:
             raise self.refusal(text, f"a list of {listed(self.known)}, with weights not all 0")
         return [member._replace(weight=member.weight / total) for member in members]
-
-
-def member_text(members: Iterable[Member]) -> str:
-    return ", ".join(str(member._replace(weight=round(member.weight, 4))) for member in members)

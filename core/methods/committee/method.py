@@ -9,17 +9,21 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ...base.errors import InputError, require
+from ...base.errors import require
 from ...base.progress import SILENT, Progress
-from ...base.settings import Integer, PatternText
+from ...base.settings import Integer, Number
+from ...inputs.derivation import window_radius
 from ...inputs.encoding import Encoding
 from ..base import Method
+from ..mlp.method import Perceptron
 from ..predictor import Predictor, QuantityPredictor, chunk_for
 from ..regressor import Regressor
 from ..snapshot import Snapshot
 from ..training_data import TrainingData
 from ..weighting import WeightedMethod
 from .members import CLASSIFIERS, REGRESSORS, TREES, Member, MemberList
+
+_BATCH = 128
 
 
 class Ensemble(Method):
@@ -34,15 +38,10 @@ class Ensemble(Method):
     known: ClassVar[Mapping[str, Method]]
 
     members = MemberList(CLASSIFIERS)
-    context_inputs = PatternText(
-        "Context inputs",
-        "",
-        "The numbers of the inputs that members “without context” do not see, such as 6-26.",
-        pattern=r"([1-9]\d{0,5}-[1-9]\d{0,5})?",
-        expected="a range of inputs such as 6-26",
-        advanced=True,
-    )
     trees = Integer("Trees", 50, "How many each member of trees has.", 1, 2_000, advanced=True)
+    updates = Integer(
+        "Updates", 2_000, "How often each network changes its weights.", 1, 10**6, advanced=True
+    )
 
     @property
     def member_list(self) -> list[Member]:
@@ -54,7 +53,7 @@ class Ensemble(Method):
         members, infos = self.member_list, []
         arrays: dict[str, np.ndarray] = {}
         for index, member in enumerate(members):
-            inputs = self._inputs_of(member, len(data.encoding.inputs))
+            inputs = _inputs_of(member, data.encoding)
             features = np.flatnonzero(np.isin(data.encoding.feature_inputs, inputs))
             own = replace(
                 data,
@@ -62,14 +61,17 @@ class Ensemble(Method):
                 encoding=Encoding(tuple(data.encoding.inputs[at] for at in inputs)),
                 record_history=False,
             )
-            states = self._method(member, index).train(
+            states = self._method(member, index, len(data)).train(
                 own, progress.step(index, len(members)).quiet()
             )
             final = deque(states, maxlen=1)[0]
             arrays |= {f"{index}/{name}": array for name, array in final.arrays.items()}
             arrays[f"{index}.features"] = features
             infos.append(dict(final.info))
-        yield Snapshot(0, arrays, {"members": infos})
+        yield Snapshot(0, arrays | self._own_arrays(data), {"members": infos})
+
+    def _own_arrays(self, data: TrainingData) -> dict[str, np.ndarray]:
+        return {}
 
     def _voters(self, snapshot: Snapshot, feature_count: int, class_count: int) -> list[Voter]:
         """Return the members that have a weight, checked and ready to predict."""
@@ -89,28 +91,43 @@ class Ensemble(Method):
             voters.append(Voter(predictor, features, member.weight))
         return [voter for voter in voters if voter.weight]
 
-    def _method(self, member: Member, index: int) -> Method:
+    def _method(self, member: Member, index: int, sample_count: int) -> Method:
         size = {"trees": self.trees} if member.name == TREES else {}
-        return self.known[member.name].changed({"seed": (self.seed * 100 + index) % 2**31, **size})
+        seed = (self.seed * 100 + index) % 2**31
+        method = self.known[member.name].changed({"seed": seed, **size})
+        if isinstance(method, Perceptron):
+            return method.lasting(self.updates, _BATCH, sample_count)
+        return method
 
-    def _inputs_of(self, member: Member, count: int) -> list[int]:
-        if member.sees_context or not self.context_inputs:
-            return list(range(count))
-        first, last = map(int, self.context_inputs.split("-"))
-        inputs = [at for at in range(count) if not first <= at + 1 <= last]
-        if not inputs:
-            raise InputError("CONTEXT_INPUTS leaves no input for the members without context.")
-        return inputs
+
+def _inputs_of(member: Member, encoding: Encoding) -> list[int]:
+    own = [at for at, band in enumerate(encoding.bands) if not window_radius(band)]
+    return own if own and not member.sees_context else list(range(len(encoding.inputs)))
 
 
 class Committee(Ensemble, WeightedMethod):
     known = CLASSIFIERS
 
-    def _method(self, member: Member, index: int) -> Method:
-        return super()._method(member, index).changed({"balance": self.balance})
+    tempering = Number(
+        "Tempering",
+        0.0,
+        "Each probability is divided by its class's share of the samples to this power.",
+        0,
+        1,
+        advanced=True,
+    )
 
     def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
-        return CommitteePredictor(self._voters(snapshot, feature_count, class_count), class_count)
+        shares = snapshot.array("shares", class_count) if self.tempering else np.ones(class_count)
+        require((shares > 1e-30).all(), "its classes' shares are not positive")
+        voters = self._voters(snapshot, feature_count, class_count)
+        return CommitteePredictor(voters, shares**-self.tempering)
+
+    def _own_arrays(self, data: TrainingData) -> dict[str, np.ndarray]:
+        return {"shares": data.class_totals / data.weights.sum()}
+
+    def _method(self, member: Member, index: int, sample_count: int) -> Method:
+        return super()._method(member, index, sample_count).changed({"balance": self.balance})
 
 
 class CommitteeRegressor(Ensemble, Regressor):
@@ -118,7 +135,7 @@ class CommitteeRegressor(Ensemble, Regressor):
     members = MemberList(REGRESSORS)
 
     def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
-        return CommitteeMeanPredictor(self._voters(snapshot, feature_count, 1), 1)
+        return CommitteeMeanPredictor(self._voters(snapshot, feature_count, 1), np.ones(1))
 
 
 class Voter(NamedTuple):
@@ -128,10 +145,11 @@ class Voter(NamedTuple):
 
 
 class CommitteePredictor(Predictor):
-    """Scores are the weighted mean of the members' probabilities."""
+    """Scores are the weighted mean of the members' probabilities, times each class's factor."""
 
-    def __init__(self, voters: Sequence[Voter], class_count: int) -> None:
-        self._voters, self.class_count = voters, class_count
+    def __init__(self, voters: Sequence[Voter], factors: np.ndarray) -> None:
+        self._voters, self.class_count = voters, len(factors)
+        self._factors = factors.astype(np.float32)[:, None]
         widest = max(len(voter.features) for voter in voters)
         self.chunk = min(4 * chunk_for(widest), max(voter.predictor.chunk for voter in voters))
 
@@ -142,7 +160,7 @@ class CommitteePredictor(Predictor):
                 part = slice(start, start + predictor.chunk)
                 own = np.ascontiguousarray(features[seen, part])
                 total[:, part] += weight * self._vote(predictor, predictor.scores(own))
-        return total
+        return self._factors * total
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return scores / scores.sum(axis=0)

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
 from ...base.progress import Progress
-from ...base.wording import counted, percent
-from ...inputs.context import Context, Shares
-from ...inputs.derivation import window_name
-from ...inputs.indices import Index
-from ...inputs.terrain import Terrain
+from ...base.wording import counted, joined, listed
 from ...methods import MLP, Forest, methods_for
-from ...methods.committee.automatic import QUICK, has_scikit_learn
-from ...methods.committee.members import DEEP_NETWORK, KERNEL, LINEAR, NETWORK, PROTOTYPES, TREES
+from ...methods.committee.automatic import has_scikit_learn
+from ...methods.committee.members import DEEP_NETWORK, KERNEL, LINEAR, NETWORK, TREES
 from ...methods.committee.method import Committee, Ensemble
 from ...models.model import Model
 from ..candidates import Candidate
@@ -25,12 +20,11 @@ from ..folds import held_out_label
 from .procedure import Procedure
 
 _TITLES = {
-    NETWORK: "neural networks",
-    DEEP_NETWORK: "neural networks",
+    NETWORK: "a neural network",
+    DEEP_NETWORK: "a network of two layers",
     TREES: "extremely randomised trees",
-    PROTOTYPES: "learning vector quantisation",
-    KERNEL: "support vector machines",
-    LINEAR: "linear models",
+    KERNEL: "a support vector machine",
+    LINEAR: "a linear model",
 }
 
 
@@ -39,95 +33,77 @@ def describe(
 ) -> list[str]:
     """Return a line each on the inputs, committee, smoothing and saved model, and on the gain."""
     committee = procedure.outcome.committee
-    lines = [_inputs(procedure, committee), _members(procedure, committee)]
-    lines += [*_smoothing(procedure, committee.smooth), _saved(procedure)]
+    lines = [_inputs(procedure, committee), _members(committee)]
+    if committee.smooth:
+        given = ", as given" * bool(procedure.asked.smooth)
+        lines.append(f"Smoothing: a radius of {counted(committee.smooth, 'cell')}{given}.")
+    lines.append(_saved(procedure, model))
     return lines + (_gain(procedure, model, validation, progress) if validation else [])
 
 
 def _gain(
     procedure: Procedure, model: Model, validation: Validation, progress: Progress
 ) -> list[str]:
-    """Return a line that compares the held-out figure with a plain method's on the same folds."""
+    """Return a line that compares the held-out figure with the better plain method's."""
     if not (np.isfinite(validation.scores.overall) and validation.held_out):
         return []
-    name, key = ("forest", Forest.key) if has_scikit_learn() else ("network", MLP.key)
-    target, method = model.target, methods_for(model.target)[key](seed=procedure.method.seed)
-    # The wider stack only sets the buffer, so that both methods learn from the same samples.
-    samples = replace(procedure.given, stack=procedure.samples.stack)
-    rival = Candidate(method, samples, clean=procedure.asked.clean)
-    plain = cross_validate(rival, validation.held_out.folds, progress)
-    if plain is None:
+    keys = {"network": MLP.key} | ({"forest": Forest.key} if has_scikit_learn() else {})
+    asked, target, folds, rivals = procedure.asked, model.target, validation.held_out.folds, {}
+    # The wider stack only sets the buffer, so that all methods learn from the same samples.
+    samples = replace(asked.samples, stack=procedure.candidate.samples.stack)
+    for index, (name, key) in enumerate(keys.items()):
+        method = methods_for(target)[key](seed=asked.method.seed)
+        rival = Candidate(method, samples, clean=asked.clean)
+        if found := cross_validate(rival, folds, progress.step(index, len(keys))):
+            rivals[name] = found
+    if not rivals:
         return []
-    own, other = validation.scores.overall, plain.scores.overall
-    figures = f"{target.describe_score(own)}, against {target.format_score(other)}"
-    gain = target.format_gain(own - other)
-    if model.threshold is not None and validation.auc is not None and plain.auc is not None:
-        # The plain method has no threshold, so only the two rankings can be compared.
-        own, other = validation.auc, plain.auc
-        figures, gain = f"AUC {own:.3f}, against {other:.3f}", f"{own - other:+.3f}"
+    # The plain methods have no threshold, so with one only their rankings can be compared.
+    every = [validation, *rivals.values()]
+    by_auc = model.threshold is not None and all(it.auc for it in every)
+    own, *others = (cast(float, it.auc) if by_auc else it.scores.overall for it in every)
+    show = "{:.3f}".format if by_auc else target.format_score
+    figure = f"AUC {show(own)}" if by_auc else target.describe_score(own)
+    gain = f"{own - max(others):+.3f}" if by_auc else target.format_gain(own - max(others))
+    against = joined([f"{show(it)} for a plain {name}" for name, it in zip(rivals, others)])
     return [
-        f"Gain: {held_out_label(samples)}, {figures} for a plain {name} on the inputs as given and "
-        f"the same folds ({gain})."
+        f"Gain: {held_out_label(samples)}, {figure}, against {against} on the inputs as given and "
+        f"the same folds ({gain}{' over the better one' * (len(others) > 1)})."
     ]
 
 
 def _inputs(procedure: Procedure, committee: Model) -> str:
-    given = procedure.given
+    given = procedure.asked.samples
     if given.stack is None:
         return f"Inputs: the table's {counted(len(given.bands), 'field')}."
-    earlier = given.stack.recipe.derivations
-    new = [it for it in committee.recipe.derivations if it not in earlier]
-    names = [it.name for it in new if isinstance(it, Index)]
-    added = [f"the {'indices' if len(names) > 1 else 'index'} {', '.join(names)}"] * bool(names)
-    added += [
-        f"the terrain of “{given.bands[it.position].name}”" for it in new if isinstance(it, Terrain)
-    ]
-    if radii := next((it.radii for it in new if isinstance(it, (Context, Shares))), ()):
-        added.append(f"the context in windows of {', '.join(map(window_name, radii))} cells")
-    line = f"Inputs: {'; '.join([counted(len(given.bands), 'band') + ' as given', *added])}."
-    if len(committee.encoding.inputs) < len(procedure.samples.bands):
-        line += f" Context did not help on held-out {given.group_noun}s, and was left out."
-    if not any(isinstance(it, Index) for it in committee.recipe.derivations):
-        line += " No index was added: for an image, Band roles (BAND_ROLES) can name its bands."
-    return line
+    added = committee.recipe.derivations[len(given.stack.recipe.derivations) :]
+    kinds = dict.fromkeys(it.bands[0].name if it.key == "index" else it.key for it in added)
+    count = len(committee.encoding.inputs) - len(given.bands)
+    derived = f", and {count:,} derived from them ({', '.join(kinds)})" * bool(count)
+    return f"Inputs: {counted(len(given.bands), 'band')} as given{derived}."
 
 
-def _members(procedure: Procedure, committee: Model) -> str:
+def _members(committee: Model) -> str:
     ensemble = cast(Ensemble, committee.method)
-    members, noun = ensemble.member_list, procedure.given.group_noun
-    weights: Counter[str] = Counter()
-    for member in members:
-        weights.update({_TITLES[member.name]: member.weight})
-    parts = ", ".join(f"{name} {percent(weight, 0)}" for name, weight in weights.most_common())
-    line = f"Committee: {parts}."
-    if ensemble.context_inputs:
-        share = sum(member.weight for member in members if member.sees_context)
-        line += f" The members that see the context have {percent(share, 0)} of the vote."
-    if procedure.was_weighed:
-        line += f" The weights were fitted on held-out {noun}s."
-    elif procedure.method.effort != QUICK:
-        line += f" These are the usual weights, as the {noun}s are too few to fit better ones."
+    alone, seeing = (
+        joined([_TITLES[it.name] for it in ensemble.member_list if it.sees_context == sees])
+        for sees in (False, True)
+    )
+    line = f"Committee: {alone} on each cell alone, and {seeing} on all inputs."
     if isinstance(ensemble, Committee) and ensemble.is_balanced:
-        line += " Every class counts the same."
+        line += f" {ensemble.balance_sentence}"
     if not has_scikit_learn():
         line += " With scikit-learn installed it would also have trees, which often help a little."
     return line
 
 
-def _smoothing(procedure: Procedure, radius: int) -> list[str]:
-    tried = f"did best on held-out {procedure.given.group_noun}s"
-    if not radius:
-        return [f"Smoothing: none, which {tried}."] * procedure.was_smoothing_tried
-    why = f"which {tried}" if procedure.was_smoothing_tried else "the usual one"
-    why = "as given" if procedure.smooth else why
-    return [f"Smoothing: a radius of {counted(radius, 'cell')}, {why}."]
-
-
-def _saved(procedure: Procedure) -> str:
+def _saved(procedure: Procedure, model: Model) -> str:
     _, agreement, is_distilled = procedure.outcome
     if agreement is None:
         return "Saved: the committee itself, as asked."
-    copies = procedure.given.supervised()[1].describe_agreement("the committee", agreement)
-    if is_distilled:
-        return f"Saved: one neural network, which {copies}."
-    return f"Saved: the committee itself. One network, which {copies}, would be clearly worse."
+    copies = model.target.describe_agreement("the committee", agreement)
+    if not is_distilled:
+        return f"Saved: the committee itself. One network, which {copies}, would be clearly worse."
+    added = model.encoding.short_names[len(procedure.asked.samples.bands) :]
+    taken = f" Of the derived inputs it takes {listed(added)}." if added else ""
+    return f"Saved: one neural network, which {copies}.{taken}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,54 +11,47 @@ from ...base.defaults import DEFAULT_FOLDS
 from ...base.errors import InputError
 from ...base.progress import Progress
 from ...base.rows import thinned
-from ...inputs.context import Context, Shares
+from ...inputs.context import TEXTURE, Context, Shares
 from ...inputs.indices import Index
-from ...inputs.stack import (
-    Stack,
-    available_indices,
-)
+from ...inputs.ratios import Ratios
+from ...inputs.stack import Stack, available_indices
 from ...inputs.surroundings import cells_at, read_surroundings
-from ...inputs.terrain import Terrain
-from ...samples.reservoir import cell_numbers
 from ...samples.samples import Samples
-from ..folds import assign_folds, fold_masks, is_drawn, nearest_distances
+from ..folds import assign_folds, fold_masks, nearest_distances
 
-_CONTEXT_RADII, _TERRAIN_RADII = (1, 3, 7), (1, 4, 12)
+_RADII, _SHAPE_RADII = (1, 3, 7, 15, 31), (2, 6)
 _LEAST_REACH = 4
-_ELEVATION = re.compile(r"(?<![A-Za-z])(?i:d[et]m|srtm|elev|elevation|altitude)(?![a-z])")
-_FROM_ELEVATION = re.compile(r"(?i)slope|aspect|shade|curv|wet|twi|tpi|rough|error|mask")
 # One index from each row: the first that the bands allow. All are ratios, which need no scale.
 _INDICES = (("NDVI", "NGRDI"), ("MNDWI", "NDWI", "GLI"), ("NDMI",), ("NBR",), ("NDRE",))
 _MOST_INDEX_BANDS = 30
 _MEASURED = 1_000
-_MOST_BORDERS = 0.005  # of the pairs of adjacent samples, in areas that count as pure
 
 
-def with_indices(stack: Stack, band_roles: str) -> Stack:
-    """Return the stack with the usual indices, if it has none and its bands are known."""
-    if any(isinstance(it, Index) for it in stack.recipe.derivations):
+def with_cell_inputs(stack: Stack, band_roles: str) -> Stack:
+    """Return the stack with ratios or, if its bands give none, with the usual indices.
+
+    Together they would nearly repeat each other, which misleads a linear model.
+    """
+    if any(isinstance(it, (Index, Ratios)) for it in stack.recipe.derivations):
         return stack
+    if (wider := _widened(stack, ratios=True)) is not stack:
+        return wider
     available = available_indices(stack, band_roles)
     names = [known[0] for row in _INDICES if (known := [it for it in row if it in available])]
     wider = _widened(stack, indices=names, band_roles=band_roles)
     return wider if len(wider.bands) - len(stack.bands) <= _MOST_INDEX_BANDS else stack
 
 
-def with_terrain(stack: Stack, reach: float) -> Stack:
-    """Return the stack with terrain bands, if it has none and a raster is named as an elevation."""
-    if any(isinstance(it, Terrain) for it in stack.recipe.derivations):
-        return stack
-    layers, radii = stack.rasters, [radius for radius in _TERRAIN_RADII if radius <= reach]
-    for band, source in zip(layers.bands, layers.sources):
-        if _ELEVATION.search(band.name) and not _FROM_ELEVATION.search(band.name):
-            return _widened(stack, terrain=source.raster, terrain_radii=radii)
-    return stack
-
-
 def with_context(stack: Stack, reach: float) -> Stack:
-    """Return the stack with the usual context, if it has none."""
-    radii = [radius for radius in _CONTEXT_RADII if radius <= reach]
-    return stack if context_inputs(stack) else _widened(stack, context=radii)
+    """Return the stack with means, gradients and shapes within the reach, if it has no context."""
+    if any(isinstance(it, (Context, Shares)) for it in stack.recipe.derivations):
+        return stack
+    radii = [radius for radius in _RADII if radius <= reach]
+    shapes = [radius for radius in _SHAPE_RADII if 2 * radius <= reach]
+    wider = _widened(stack, context=radii, gradients=radii, shapes=shapes)
+    # Gradients tell as much as textures do, and are much faster to map.
+    kept = [it for it in wider.recipe.bands if it in stack.bands or not it.name.startswith(TEXTURE)]
+    return wider.with_recipe(wider.recipe.only(kept))
 
 
 def widest_reach(samples: Samples, seed: int) -> float:
@@ -72,32 +64,6 @@ def widest_reach(samples: Samples, seed: int) -> float:
         for held_out in fold_masks(replace(samples, stack=None), folds)
     ]
     return max(np.median(np.concatenate(distances)) - 1, _LEAST_REACH) if distances else np.inf
-
-
-def context_inputs(stack: Stack | None) -> str:
-    """Return the numbers of the stack's context bands as a range, or "" if it has none."""
-    if stack is None:
-        return ""
-    derivations = stack.recipe.derivations
-    flags = [isinstance(it, (Context, Shares)) for it in derivations for _ in it.bands]
-    numbers = np.flatnonzero(flags) + len(stack.bands) - len(flags) + 1
-    return f"{numbers[0]}-{numbers[-1]}" if len(numbers) else ""
-
-
-def are_pure(samples: Samples) -> bool:
-    """Return whether the samples lie inside areas of one class, drawn or in a label raster."""
-    if not samples.class_count or samples.stack is None:
-        return False
-    if is_drawn(samples) or samples.positions is None:
-        return is_drawn(samples)
-    columns, rows = samples.cells()
-    own, labels = cell_numbers(columns, rows), samples.labelled()[0]
-    differ = []
-    for beside in (cell_numbers(columns + 1, rows), cell_numbers(columns, rows + 1)):
-        first, second = np.intersect1d(own, beside, return_indices=True)[1:]
-        differ.append(labels[first] != labels[second])
-    pairs = np.concatenate(differ)
-    return bool(len(pairs) > len(samples) / 2 and pairs.mean() < _MOST_BORDERS)
 
 
 def resampled(samples: Samples, stack: Stack, progress: Progress) -> Samples | None:
@@ -114,12 +80,6 @@ def resampled(samples: Samples, stack: Stack, progress: Progress) -> Samples | N
     values = np.where(cells.valid, cells.values, np.nan)[:, 0].T.astype(float, order="C")
     if not np.allclose(values[:, : len(samples.bands)], samples.values, rtol=1e-4, atol=1e-6):
         return None
-    return replace(samples, bands=stack.bands, values=values, stack=stack)
-
-
-def narrowed(samples: Samples, stack: Stack) -> Samples:
-    """Return the samples with only the bands of a stack, which are the first of their own."""
-    values = samples.values[:, : len(stack.bands)]
     return replace(samples, bands=stack.bands, values=values, stack=stack)
 
 
