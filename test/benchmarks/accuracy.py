@@ -34,7 +34,14 @@ from terraglass.core.validation.comparison import rank_methods, repeated_splits
 from terraglass.core.validation.default_methods import default_methods
 
 SEEDS = 5
-FOLDERS = ("statlog_satimage", "nc_landsat", "ebergoetzen", "patterson_usle", "slovenia_series")
+FOLDERS = (
+    "statlog_satimage",
+    "nc_landsat",
+    "ebergoetzen",
+    "patterson_usle",
+    "slovenia_series",
+    "tasks",
+)
 PEER, PAPER = "scikit-learn", "paper"
 GROUPS = "terrain=DEMTOPx,TWITOPx,DEMSRT6,TWISRT6; spectral=NVILANx,TIRAST6; maps=PRMGEO6,LNCCOR6"
 KOHONEN = {"rule": "OLVQ1", "initialisation": "k-NN", "allocation": "Proportional"}

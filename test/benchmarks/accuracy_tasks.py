@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +17,59 @@ from task_scores import (
     SAND,
     interval_coverage,
     map_score,
+    map_scores,
     pooled_score,
     without_scikit_learn,
 )
-from tasks import ebergoetzen_splits, nc_points, nc_polygons, patterson
+from tasks import (
+    SPLIT_TASKS,
+    ebergoetzen_splits,
+    nc_points,
+    nc_polygons,
+    patterson,
+    sample_project,
+    split_task,
+)
 from terraglass.core.methods import REGRESSORS
 from terraglass.core.methods.committee.automatic import Automatic, AutomaticRegressor
 
 AUTOMATIC_COLUMNS = ("Default forest", "Automatic", "Automatic, without scikit-learn")
+
+
+def print_tasks(data: Path, folder: Path, seeds: range) -> None:
+    """Accuracy and macro F1 on the tasks that are split in space, beside the rivals'."""
+    print_header(
+        "Task",
+        "Default forest",
+        "Best simple recipe",
+        "Automatic",
+        "Confidence gap",
+        "Without scikit-learn",
+    )
+    rows = []
+    for name in SPLIT_TASKS:
+        task = split_task(name, data, folder)
+        recorded = json.loads((data / "tasks" / name / "task.json").read_text())["release_2"]
+        simple = [
+            (it["accuracy"], it["macro_f1"]) for k, it in recorded.items() if k != "automatic"
+        ]
+
+        def mean_scores(family, task=task):
+            return 100 * np.mean([map_scores(task, family(seed=seed)) for seed in seeds], axis=0)
+
+        forest, automatic = mean_scores(tg.Forest), mean_scores(Automatic)
+        with without_scikit_learn():
+            rows.append([*forest[:2], *max(simple), *automatic, *mean_scores(Automatic)[:2]])
+        _print_task(f"`{name}`", rows[-1])
+    _print_task("**Mean**", np.mean(rows, axis=0))
+    errors = 100 - np.array(rows)
+    fewer = (1 - np.mean(errors[:, 4] / errors[:, column]) for column in (0, 2))
+    print("\nFewer errors: {:.0%} than the forest, {:.0%} than the best simple one".format(*fewer))
+
+
+def _print_task(name: str, figures) -> None:
+    pairs = ["{:.1f} / {:.1f}".format(*figures[at : at + 2]) for at in (0, 2, 4, 7)]
+    print_row(name, *pairs[:3], f"{figures[6]:+.1f}", pairs[3])
 
 
 def print_automatic(data: Path, folder: Path, seeds: range) -> None:
@@ -58,8 +104,16 @@ def print_made(data: Path, folder: Path, seeds: range) -> None:
 
 
 def print_neighbours(data: Path, folder: Path, seeds: range) -> None:
-    tasks = [make(data, folder) for make in (nc_polygons, nc_points, patterson)]
-    print_header("Method", "North Carolina, polygons", "North Carolina, points", "Patterson")
+    tasks = {
+        "North Carolina, polygons": nc_polygons(data, folder),
+        "North Carolina, points": nc_points(data, folder),
+        "Patterson": patterson(data, folder),
+        "Berlin": split_task("berlin_hymap", data, folder),
+        "Zurich": split_task("zurich_quickbird", data, folder),
+        "Fergana": split_task("fergana_crops", data, folder),
+        "Sample project": sample_project(data, folder),
+    }
+    print_header("Method", *tasks)
     for name, family in (("Network", tg.MLP), ("Forest", tg.Forest)):
         for label, options in (
             ("", {}),
@@ -67,7 +121,8 @@ def print_neighbours(data: Path, folder: Path, seeds: range) -> None:
             (", `SMOOTH=2`", {"smooth": 2}),
         ):
             scores = (
-                [map_score(it, family(seed=seed), **options) for seed in seeds] for it in tasks
+                [map_score(it, family(seed=seed), **options) for seed in seeds]
+                for it in tasks.values()
             )
             print_row(name + label, *map(spread, scores))
 
@@ -100,6 +155,7 @@ def print_fractions(data: Path, folder: Path, seeds: range) -> None:
 
 
 TABLES = {
+    "tasks": print_tasks,
     "auto": print_automatic,
     "made": print_made,
     "neighbours": print_neighbours,

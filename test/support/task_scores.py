@@ -8,7 +8,15 @@ import numpy as np
 
 import terraglass.core as tg
 from synthetic import read_raster
-from tasks import ebergoetzen_splits, nc_points, nc_polygons, patterson, slovenia, statlog_samples
+from tasks import (
+    ebergoetzen_splits,
+    nc_points,
+    nc_polygons,
+    patterson,
+    sample_project,
+    slovenia,
+    statlog_samples,
+)
 from terraglass.core.validation.automatic.inputs import resampled
 from terraglass.core.validation.held_out import predict_at
 
@@ -26,11 +34,15 @@ def slovenia_series(data, folder):
     return task
 
 
-def map_score(task, method, smooth=0, **recipe):
-    """Train on a task with the method's seed, and return the accuracy of the map."""
+def map_scores(task, method, smooth=0, **recipe):
+    """Train on a task with the method's seed, and return `Task.scores` of the map."""
     samples = task.samples(task.stack(**recipe), method.seed)
     model = tg.train(method, samples, folds=0, smooth=smooth, progress=QUIET).model
-    return task.accuracy(model, progress=QUIET)
+    return task.scores(model, progress=QUIET)
+
+
+def map_score(task, method, smooth=0, **recipe):
+    return map_scores(task, method, smooth, **recipe)[0]
 
 
 def pooled_score(splits, method):
@@ -75,6 +87,7 @@ CLASS_SCORES = {
     "North Carolina, points": partial(_mapped, nc_points),
     "Patterson": partial(_mapped, patterson),
     "Slovenia": partial(_mapped, slovenia_series),
+    "The sample project": partial(_mapped, sample_project),
     "Ebergötzen, soil types": partial(_ebergoetzen, ""),
     "Statlog, as a table": _statlog,
 }

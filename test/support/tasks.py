@@ -8,7 +8,7 @@
 Ebergötzen and Meuse have too few points for a test set, and are scored on `block_folds`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,21 @@ from osgeo import gdal
 import terraglass.core as tg
 from clouds import table_samples
 from real_sets import REAL_SETS
+from synthetic import read_raster, write_areas
+from terraglass.core.demo.cover import COVERS
+from terraglass.core.demo.files import CRS, write_landscape
 
+SPLIT_TASKS = (
+    "berlin_hymap",
+    "cape_protea",
+    "fergana_crops",
+    "hongkong_change_s2",
+    "macedonia_soil_type",
+    "salinas_a",
+    "sanfrancisco_airsar",
+    "taizhou_change",
+    "zurich_quickbird",
+)
 BLOCK_METRES = {"ebergoetzen": 1000, "meuse": 400}
 
 
@@ -64,6 +78,19 @@ class Task:
         tg.classify(model, tg.open_inputs(model, self.rasters), path, **options)
         return self.map_accuracy(path)
 
+    def scores(self, model, **options):
+        """Map the rasters, and return the accuracy, macro F1, and mean confidence less accuracy."""
+        confidence = self.folder / "task_confidence.tif"
+        accuracy = self.accuracy(model, confidence=confidence, **options)
+        mapped = _codes(self.folder / "task_map.tif")
+        tested = (self.truth > 0) & (mapped > 0)
+        truth, sure = self.truth[tested], read_raster(confidence)[tested].mean()
+        pairs = [(truth == code, mapped[tested] == code) for code in np.unique(truth)]
+        f1 = np.mean(
+            [2 * np.sum(true & given) / (true.sum() + given.sum()) for true, given in pairs]
+        )
+        return accuracy, f1, sure - accuracy
+
     def map_accuracy(self, path):
         """Return the share of the mapped test cells that are right."""
         mapped = _codes(path)
@@ -99,6 +126,27 @@ def slovenia(data, folder):
 
 
 TASKS = {task.__name__: task for task in (nc_polygons, nc_points, patterson, slovenia)}
+
+
+def split_task(name, data, folder):
+    """One of the tasks of classes in `tasks/`, whose labels are split in space."""
+    own = data / "tasks" / name
+    task = Task([str(own / "image.tif")], _codes(own / "test.tif"), folder, field="label")
+    if (own / "train.gpkg").exists():
+        return replace(task, areas=str(own / "train.gpkg"))
+    return replace(task, training=_codes(own / "train.tif"))
+
+
+def sample_project(data, folder):
+    """The dock's sample project, tested on the whole of its true map."""
+    landscape, codes = write_landscape(folder), {it.name: at + 1 for at, it in enumerate(COVERS)}
+    features = [
+        (f"POLYGON(({', '.join(f'{x} {y}' for x, y in [*ring, ring[0]])}))", codes[name])
+        for name, ring in landscape.areas
+    ]
+    epsg = int(CRS.removeprefix("EPSG:"))
+    path = write_areas(folder / "areas.gpkg", features, epsg, epsg)
+    return Task(landscape.rasters, np.uint8(landscape.cover + 1), folder, path, field="class")
 
 
 def statlog_samples(data):
