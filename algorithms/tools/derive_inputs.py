@@ -28,14 +28,15 @@ class DeriveInputs(Algorithm):
     section = Group.SAMPLES
     unfolded = ("INDICES", "CONTEXT", "TERRAIN", "WITH_RASTERS")
     summary = (
-        "Writes spectral indices, local means, texture and terrain measures as a raster, with a "
-        "named band for each. Use it to look at them, or to take them to another tool."
+        "Writes spectral indices, ratios, local means, texture, shapes and terrain measures as a "
+        "raster with named bands. Use it to look at them, or to take them to another tool."
         "\n\nTraining does not need this step. Every trainer has the same parameters, and its "
         "model then derives the bands from the original rasters."
     )
     keywords = (
         *("ndvi", "evi", "ndwi", "vegetation index", "spectral indices", "band math", "texture"),
         *("focal", "neighbourhood", "slope", "aspect", "curvature", "tpi", "dem"),
+        *("band ratio", "gradient", "morphological profile", "opening", "closing"),
     )
 
     def declare(self) -> list[Any]:
@@ -64,7 +65,7 @@ class DeriveInputs(Algorithm):
             stack = stack_from(job)
             stack = stack.within(job.bounds(stack.grid.crs))
         elif recipe_options(job):
-            raise InputError("Give either MODEL, or INDICES, CONTEXT and TERRAIN, but not both.")
+            raise InputError("Give either MODEL or settings such as INDICES, but not both.")
         else:
             stack = model_and_stack(job)[1]
         colourings = derive_inputs(

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import compress, groupby
-from typing import Any, Callable, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,15 +27,22 @@ from .derivation import (
     stored_radii,
     window_name,
 )
-from .filters import box_sum, box_sums, box_weights, opening, trim, zero_filled
+from .filters import box_sums, box_weights, trim
+from .window_statistics import (
+    CLOSING,
+    COMPONENT_MEAN,
+    DIFFERENCES,
+    GRADIENT,
+    MEAN,
+    OPENING,
+    STATISTICS,
+    TEXTURE,
+    Windows,
+)
 
 MOST_SHARES = 12  # of one categorical band
 _LEADING = 2  # the components of which more than the mean is taken
 
-MEAN, COMPONENT_MEAN = "mean", "component mean"
-TEXTURE, GRADIENT, OPENING, CLOSING = "texture", "gradient", "opening", "closing"
-# Distant cells differ more than neighbours do, so on thinned cells these would be far too high.
-_DIFFERENCES = (TEXTURE, GRADIENT)
 Radii = Mapping[str, Sequence[int]]  # by statistic
 
 
@@ -67,7 +74,7 @@ class Measure(NamedTuple):
     statistic: str
     subject: int  # for MEAN, a position among the layers' bands; otherwise among the components
     radius: int
-    usual: float = 0.0  # the scene's median, for the `_DIFFERENCES`
+    usual: float = 0.0  # the scene's median, for the `DIFFERENCES`
 
     @property
     def margin(self) -> int:
@@ -100,7 +107,7 @@ class Context(Derivation):
         names = [bands[position].name for position in positions]
         measures = _measures(radii, positions, names, len(components))
         context = cls(tuple(measures), tuple(positions), components)
-        differences = [it for it in measures if it.statistic in _DIFFERENCES]
+        differences = [it for it in measures if it.statistic in DIFFERENCES]
         if not differences:
             return context
         found = np.hstack(list(map(replace(context, measures=tuple(differences))._of, patches)))
@@ -137,7 +144,8 @@ class Context(Derivation):
 
         for (statistic, subject), group in groupby(self.measures, lambda it: it[1:3]):
             measures = list(group)
-            if self.is_estimate and statistic in _DIFFERENCES:
+            # Distant cells differ more than neighbours do, so thinned cells would seem too rough.
+            if self.is_estimate and statistic in DIFFERENCES:
                 for measure in measures:
                     next(targets)[...] = measure.usual
                 continue
@@ -147,8 +155,8 @@ class Context(Derivation):
                 if statistic == MEAN
                 else trim(components[subject], reach - needed)
             )
-            windows = _Windows(plane, trim(block.valid, margin - needed), radii, weight)
-            for result in _STATISTICS[statistic](windows):
+            windows = Windows(plane, trim(block.valid, margin - needed), radii, weight)
+            for result in STATISTICS[statistic](windows):
                 next(targets)[...] = result
 
     def thinned(self, across: float, down: float) -> Derivation:
@@ -185,7 +193,7 @@ class Context(Derivation):
         require_stored(measures, "statistics")
         for title, statistic, subject, radius, usual in measures:
             subjects = positions if statistic == MEAN else range(len(components))
-            require_stored(statistic in _STATISTICS, "statistics")
+            require_stored(statistic in STATISTICS, "statistics")
             require_stored(type(subject) is int and subject in subjects, "sources")
             stored_names([title], 1), stored_radii([radius]), stored_numbers([usual])
         return cls(tuple(measures), positions, components)
@@ -226,65 +234,6 @@ def _from_version_2(
     means = count * len(radii[MEAN])
     usual = (0.0,) * means + stored_numbers(entry["usual_textures"], len(measures) - means)
     return [it._replace(usual=own) for it, own in zip(measures, usual)]
-
-
-class _Windows(NamedTuple):
-    """A plane with the margin of its widest window. Each statistic yields a plane for a radius."""
-
-    plane: np.ndarray
-    valid: np.ndarray
-    radii: Sequence[int]
-    weight: Callable[[int, np.dtype], np.ndarray]  # turns a window's sum into its mean
-
-    def means(self) -> Iterator[np.ndarray]:
-        dtype = np.result_type(self.plane.dtype, np.float32)
-        sums = box_sums(zero_filled(self.plane, self.valid, dtype), self.radii)
-        return (total * self.weight(radius, dtype) for radius, total in zip(self.radii, sums))
-
-    def textures(self) -> Iterator[np.ndarray]:
-        """Yield the standard deviations."""
-        # In float32 the difference of the two means would drown the texture of smooth ground.
-        plane = zero_filled(self.plane, self.valid, np.dtype(np.float64))
-        sums = box_sums(plane, self.radii), box_sums(plane * plane, self.radii)
-        for radius, total, squares in zip(self.radii, *sums):
-            spread, weight = np.square(total), self.weight(radius, plane.dtype)
-            spread *= weight
-            np.subtract(squares, spread, out=spread)
-            variance = np.multiply(spread, weight, out=np.empty(spread.shape, np.float32))
-            # Rounding can leave a variance of 0 slightly below it.
-            yield np.sqrt(np.abs(variance, out=variance), out=variance)
-
-    def gradients(self) -> Iterator[np.ndarray]:
-        """Yield the mean absolute differences between valid cells and their four neighbours."""
-        own, is_own = trim(self.plane, 1), trim(self.valid, 1)
-        steps, pairs = np.zeros(own.shape, np.float32), np.zeros(own.shape, np.float32)
-        for beside in (np.s_[:-2, 1:-1], np.s_[2:, 1:-1], np.s_[1:-1, :-2], np.s_[1:-1, 2:]):
-            both = is_own & self.valid[beside]
-            steps += zero_filled(np.abs(own - self.plane[beside]), both, steps.dtype)
-            pairs += both
-        is_whole = self.valid.all()
-        for radius, total in zip(self.radii, box_sums(steps, self.radii)):
-            inner = trim(pairs, max(self.radii) - radius)
-            count = np.float32(4 * (2 * radius + 1) ** 2) if is_whole else box_sum(inner, radius)
-            yield total / np.maximum(count, np.float32(1))
-
-    def openings(self) -> Iterator[np.ndarray]:
-        for radius in self.radii:
-            rim = 2 * (max(self.radii) - radius)
-            yield opening(trim(self.plane, rim), radius, trim(self.valid, rim))
-
-    def closings(self) -> Iterator[np.ndarray]:
-        return map(np.negative, self._replace(plane=-self.plane).openings())
-
-
-_STATISTICS: dict[str, Callable[[_Windows], Iterator[np.ndarray]]] = {
-    MEAN: _Windows.means,
-    COMPONENT_MEAN: _Windows.means,
-    TEXTURE: _Windows.textures,
-    GRADIENT: _Windows.gradients,
-    OPENING: _Windows.openings,
-    CLOSING: _Windows.closings,
-}
 
 
 @dataclass(frozen=True)

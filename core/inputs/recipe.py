@@ -18,13 +18,14 @@ from ..rasters.aligned import AlignedRasters, RasterLike
 from ..rasters.bands import Band, Kind
 from ..rasters.source import Raster
 from .cell_size import CellSize
-from .context import CLOSING, GRADIENT, MEAN, OPENING, TEXTURE, Context, Shares, fit_context
+from .context import Context, Shares, fit_context
 from .derivation import Block, Derivation, parse_radii, require_stored
 from .indices import Index, IndexBuilder
 from .ratios import Ratios
 from .settings import DEFAULT_TERRAIN_RADII, DerivedInputs
 from .survey import Survey
 from .terrain import Terrain, height_unit_of
+from .window_statistics import CLOSING, GRADIENT, MEAN, OPENING, TEXTURE
 
 
 @dataclass(frozen=True)

@@ -38,19 +38,17 @@ class Surroundings(NamedTuple):
         """Return (…, points) from (…, rows, columns) of this image."""
         return planes[..., self.rows, self.columns]
 
-    def narrowed(self, margin: int, chosen: np.ndarray | slice = slice(None)) -> Surroundings:
+    def narrowed(self, margin: int) -> Surroundings:
         """Return a small image, in which only cells within `margin` of these points are valid."""
-        points = self.points[chosen]
-        picks, rows, columns = _compact(
-            self.rows[chosen], self.columns[chosen], margin, math.isqrt(len(points))
-        )
+        across = math.isqrt(len(self.points))
+        picks, rows, columns = _compact(self.rows, self.columns, margin, across)
         valid = self.cells.valid[picks]
         marks = np.zeros(np.add(valid.shape, 2 * margin), np.uint16)
         marks[rows + margin, columns + margin] = 1
         cells = Cells(
             self.cells.values[:, picks[0], picks[1]], valid & (box_sum(marks, margin) > 0)
         )
-        return Surroundings(cells, points, rows, columns)
+        return Surroundings(cells, self.points, rows, columns)
 
 
 class ScatteredCells:

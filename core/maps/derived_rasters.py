@@ -36,7 +36,8 @@ def derive_inputs(
     recipe = stack.recipe
     if not recipe.bands:
         raise InputError(
-            "There is nothing to derive. Give INDICES, CONTEXT or TERRAIN, or a model with them."
+            "There is nothing to derive. Ask for inputs such as INDICES, CONTEXT or TERRAIN, "
+            "or give a model that has them."
         )
     refuse_overwriting([output], stack.files)
     first = 0 if with_rasters else len(stack.bands) - len(recipe.bands)

@@ -14,6 +14,7 @@ from ..base.errors import InputError
 from ..base.progress import Progress
 from ..inputs.components import first_component
 from ..inputs.filters import box_sum, box_weights, trim, zero_filled
+from ..methods.committee.method import Committee
 from ..methods.predictor import Predictor
 from ..models.merging import MergedPredictor
 from ..models.model import Model
@@ -24,6 +25,7 @@ from .evaluation import EncodedCells, Step
 # The guide's variance, as a share of that over the scene, below which a square counts as flat.
 FLATNESS = 0.3
 _FLOAT = np.dtype(np.float32)
+_LEAST_VOTE = 1e-6
 _LARGEST_GUIDE = 30  # deviations; the square of a wild value would swamp float32
 
 
@@ -69,6 +71,7 @@ class Smoothed(Step):
         self.chunk, self.class_count = predictor.chunk, len(model.target.output_names)
         self.threshold, self._target = predictor.threshold, model.target
         self._radius, self.margin = model.smooth, 2 * model.smooth
+        self._own_vote = model.method.own_vote if isinstance(model.method, Committee) else 0
         # Classes are merged last. Clipping their sum is not the same as summing them clipped.
         self._merging = predictor if isinstance(predictor, MergedPredictor) else None
         self._learned = self._merging.original if self._merging else predictor
@@ -91,8 +94,7 @@ class Smoothed(Step):
             outputs[:, part] = self._target.outputs(answers)
             classes[part] = answers.classes
             guide[part] = self._guide(features)
-        self._filter(outputs, guide, cells, progress)
-        outputs = self._target.normalised(outputs)
+        outputs = self._filter(outputs, guide, cells, progress)
         if self._merging:
             classes, outputs = self._merging.merged(classes), self._merging.summed(outputs)
         return redecided(classes, outputs, self.threshold), outputs
@@ -100,14 +102,12 @@ class Smoothed(Step):
     def filtered(self, outputs: np.ndarray, cells: EncodedCells, progress: Progress) -> np.ndarray:
         """Return the valid cells' outputs (outputs, cells), which are known already, smoothed."""
         guide = np.concatenate([self._guide(features) for _, features in cells.chunks(self.chunk)])
-        outputs = outputs.copy()
-        self._filter(outputs, guide, cells, progress)
-        return outputs
+        return self._filter(outputs.copy(), guide, cells, progress)
 
     def _filter(
         self, outputs: np.ndarray, guide: np.ndarray, cells: EncodedCells, progress: Progress
-    ) -> None:
-        """Smooth the valid cells' outputs (outputs, cells) in place."""
+    ) -> np.ndarray:
+        """Return the valid cells' outputs (outputs, cells) smoothed. They are overwritten."""
 
         def as_plane(row: np.ndarray) -> np.ndarray:
             return np.pad(cells.spread(row[None], 0)[0], self.margin)
@@ -116,7 +116,13 @@ class Smoothed(Step):
         planes = guided_filter(map(as_plane, outputs), as_plane(guide), valid, self._radius)
         for row, plane in zip(outputs, planes):
             progress.check()
-            row[: cells.count] = plane.ravel() if cells.count == plane.size else plane[cells.valid]
+            votes = plane.ravel() if cells.count == plane.size else plane[cells.valid]
+            if weight := self._own_vote:
+                # In a geometric mean, a cell whose class is clear is not outvoted by its window.
+                own = row[: cells.count]
+                votes = votes.clip(_LEAST_VOTE) ** (1 - weight) * (own + _LEAST_VOTE) ** weight
+            row[: cells.count] = votes
+        return self._target.normalised(outputs)
 
     def _guide(self, features: np.ndarray) -> np.ndarray:
         """Return the guide's value for features (features, cells)."""

@@ -14,6 +14,7 @@ from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from ..inputs.derivation import window_radius
 from ..inputs.encoding import Encoding
+from ..inputs.window_statistics import DIFFERENCES
 from ..methods.base import Method, TrainingData
 from ..methods.snapshot import Snapshot
 from ..samples.samples import Samples
@@ -28,6 +29,7 @@ _MOST_MIXED_SAMPLES = 20_000
 # Each copy of a sample is blended up to one of these radii. Wide windows are blended less often,
 # because they reach beyond a drawn area, and so show some real borders.
 _MIXED_RADII = (0, 12, np.inf)
+_ROUGHER = 3  # the scale of a texture's rise at a border, in deviations of the samples
 
 
 def training_data(samples: Samples, encoding: Encoding, target: Target | None) -> TrainingData:
@@ -48,11 +50,16 @@ def with_mixed_borders(data: TrainingData, seed: int) -> TrainingData:
     """
     copies = int(np.clip(_MOST_MIXED_SAMPLES // len(data), 1, len(_MIXED_RADII)))
     mixed = data.subset(np.tile(np.arange(len(data)), copies))
-    radii = np.array(list(map(window_radius, data.encoding.bands)))[data.encoding.feature_inputs]
+    bands, inputs = data.encoding.bands, data.encoding.feature_inputs
+    radii = np.array(list(map(window_radius, bands)))[inputs]
     own, generator = mixed.features[:, radii > 0], np.random.default_rng(seed)
     is_blended = radii[radii > 0] <= generator.choice(_MIXED_RADII, (len(mixed), 1))
-    shares = generator.random((len(mixed), 1), np.float32) * is_blended
-    mixed.features[:, radii > 0] = own + shares * (generator.permutation(own) - own)
+    change = generator.random((len(mixed), 1), np.float32) * (generator.permutation(own) - own)
+    # A window across a border is rougher than either side.
+    is_rough = np.array([it.name.startswith(DIFFERENCES) for it in bands])[inputs][radii > 0]
+    rises = generator.exponential(_ROUGHER, (len(mixed), 1)) * own[:, is_rough].std(axis=0)
+    change[:, is_rough] += rises * generator.random(rises.shape)
+    mixed.features[:, radii > 0] = own + change * is_blended
     return mixed
 
 
@@ -77,7 +84,7 @@ def fit_stepwise(
     method.checked_settings()
 
     data = replace(training_data(samples, encoding, target), record_history=record_history)
-    if samples.margin and samples.are_drawn:
+    if samples.margin and samples.are_drawn and any(map(window_radius, samples.bands)):
         data = with_mixed_borders(data, method.seed)
     # The cells that are clustered in a scene are random ones, and so no secret.
     are_sites = record_history and (samples.labels is not None or samples.stack is None)

@@ -206,7 +206,7 @@ def _with_grid_facts(samples: Samples, origins: Origins, rows: Areas) -> Samples
     # Whoever holds out whole scenes means to train on the same places in the others.
     has_buffer = size is not None and (rows.groups is None or not np.ptp(scenes))
     margin = int(np.nan_to_num(margins).max(initial=0)) if has_buffer else 0
-    return replace(samples, cell_size=size, table_margin=margin)
+    return replace(samples, cell_size=size, least_margin=margin)
 
 
 def _draw_rows(

@@ -42,7 +42,7 @@ class Samples:
     are_mixtures: bool = False  # made from several cells, so that no map shows them
     # A table of extracted samples records what a stack would tell.
     cell_size: np.ndarray | None = None  # width and height, in the units of `positions`
-    table_margin: int = 0
+    least_margin: int = 0  # it also lets a rival be validated with another method's buffer
 
     def __post_init__(self) -> None:
         if not len(self.weights):
@@ -82,7 +82,7 @@ class Samples:
     @property
     def margin(self) -> int:
         """Return how many cells around each sample its derived inputs were computed from."""
-        return self.stack.recipe.margin if self.stack else self.table_margin
+        return max(self.stack.recipe.margin if self.stack else 0, self.least_margin)
 
     @property
     def are_cells(self) -> bool:

@@ -36,7 +36,6 @@ from .kept_samples import KEPT_SAMPLES
 
 DEFAULT_UPDATES = 2_000
 _FEWEST_IN_A_CLASS, _RARE_POWER = 30, 0.5
-_OWN_VOTE = 0.3
 _BATCH, _CHUNK = 256, 8_192
 _STRIP, _TEST_EVERY = 16, 10  # every tenth strip of so many columns measures the agreement
 
@@ -83,7 +82,12 @@ class Distillation:
         values = cells.table()
         outputs, labels = _answers(teacher, cells, progress)
         if absorb_smoothing:
-            outputs, labels = _with_smoothing(teacher, cells, outputs, progress.part(1, 1))
+            smoother, encoded = (
+                Smoothed(teacher, teacher.predictor()),
+                EncodedCells(teacher.encoding, cells),
+            )
+            outputs = smoother.filtered(outputs, encoded, progress.part(1, 1))
+            labels = teacher.target.decided(outputs, teacher.threshold)
         strips = np.nonzero(cells.valid)[1] // _STRIP
         tested = strips % _TEST_EVERY == _TEST_EVERY - 1
         # So few cells cannot spare any, and are all the scene that there is.
@@ -215,19 +219,6 @@ def _answers(model: Model, cells: Cells, progress: Progress) -> tuple[np.ndarray
     labels, outputs = evaluate(products, EncodedCells(model.encoding, cells), progress)
     progress.advance(1)
     return outputs[:, cells.valid], Labels.as_rows(labels[:, cells.valid])
-
-
-def _with_smoothing(
-    model: Model, cells: Cells, outputs: np.ndarray, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the smoothed probabilities and classes, given the valid cells' own probabilities.
-
-    Those keep a part of the vote, so that a cell whose class is clear is not lost in its window.
-    """
-    smoother = Smoothed(model, model.predictor())
-    votes = smoother.filtered(outputs, EncodedCells(model.encoding, cells), progress)
-    votes = model.target.normalised(votes.clip(1e-6) * (outputs + 1e-6) ** _OWN_VOTE)
-    return votes, model.target.decided(votes, model.threshold)
 
 
 def _standardised(encoding: Encoding) -> Encoding:

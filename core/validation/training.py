@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -22,6 +22,7 @@ from ..models.resuming import Resume
 from ..samples.samples import Samples
 from .automatic.account import describe
 from .automatic.procedure import candidate_for
+from .automatic.rivals import Contest
 from .calibration import calibrated, calibrated_without_validation
 from .candidates import Candidate
 from .cleaning import cleaned_rows
@@ -103,23 +104,16 @@ class TrainingRun:
         candidate, procedure = candidate_for(
             search.candidate if search else given, options.band_roles, searching
         )
-        best = candidate.chosen_for_all(searching.part(1, 1))
-        # The final fit goes first, so that a refusal comes before the long part.
-        for fitted in best.fit_final(fitting, resume):
-            yield fitted
-        samples = best.samples.with_recipe(fitted.recipe)
-        warn_of_unseen_categories(fitted, samples.stack, fitting)
-
-        model, validation, share = fitted, None, 0.8 if procedure else 1
-        if folds is not None:
-            model, validation = self._validated(
-                fitted, candidate, best, folds, checking.part(0, share)
-            )
-        if model is not fitted:
-            yield model
-        choices = (
-            describe(procedure, model, validation, checking.part(share, 1)) if procedure else []
+        share, contest = 0.8 if procedure else 1, None
+        model, samples, validation = yield from self._trained(
+            candidate, folds, fitting, checking.part(0, share)
         )
+        if procedure and validation:
+            contest = Contest(given, candidate, model, validation, checking.part(share, 1))
+        if contest and contest.winner:
+            candidate, rest = contest.winner.candidate, checking.part(1, 1)
+            model, samples, validation = yield from self._trained(candidate, folds, rest, rest)
+        choices = describe(procedure, model, contest) if procedure else []
         for line in choices:
             progress.log(line)
         if self.validating and (validation or not resume):
@@ -135,6 +129,23 @@ class TrainingRun:
             tuple(choices),
             options.clean,
         )
+
+    def _trained(
+        self, candidate: Candidate, folds: np.ndarray | None, fitting: Progress, checking: Progress
+    ) -> Generator[Model, None, tuple[Model, Samples, Validation | None]]:
+        """Yield each state of the model of all samples. Return it, its samples and its figures."""
+        best = candidate.chosen_for_all(fitting.part(0, 0))
+        # The final fit goes first, so that a refusal comes before the long part.
+        for fitted in best.fit_final(fitting, self._resume):
+            yield fitted
+        samples = best.samples.with_recipe(fitted.recipe)
+        warn_of_unseen_categories(fitted, samples.stack, fitting)
+        if folds is None:
+            return fitted, samples, None
+        model, validation = self._validated(fitted, candidate, best, folds, checking)
+        if model is not fitted:
+            yield model
+        return model, samples, validation
 
     def _given_candidate(self, progress: Progress) -> Candidate:
         """Return what was asked for, checked. A resumed model supplies what was left out."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qgis.core import QgsProject
 
@@ -28,7 +28,7 @@ class StackRequest(NamedTuple):
     rasters: tuple[Raster, ...] = ()
     skipped: tuple[tuple[int, ...], ...] = ()  # for each raster, the numbers of its unticked bands
     mask: Raster | None = None
-    derived: Mapping[str, str] = Options().derived
+    derived: Mapping[str, Any] = Options().derived
     terrain: Raster | None = None
 
     @classmethod

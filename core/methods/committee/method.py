@@ -116,6 +116,14 @@ class Committee(Ensemble, WeightedMethod):
         1,
         advanced=True,
     )
+    own_vote = Number(
+        "Own vote",
+        0.0,
+        "With smoothing, the weight that a cell's own probabilities keep against its window's.",
+        0,
+        1,
+        advanced=True,
+    )
 
     def predictor(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Predictor:
         shares = snapshot.array("shares", class_count) if self.tempering else np.ones(class_count)

@@ -11,11 +11,12 @@ from ...base.defaults import DEFAULT_FOLDS
 from ...base.errors import InputError
 from ...base.progress import Progress
 from ...base.rows import thinned
-from ...inputs.context import TEXTURE, Context, Shares
+from ...inputs.context import Context, Shares
 from ...inputs.indices import Index
 from ...inputs.ratios import Ratios
 from ...inputs.stack import Stack, available_indices
 from ...inputs.surroundings import cells_at, read_surroundings
+from ...inputs.window_statistics import TEXTURE
 from ...samples.samples import Samples
 from ..folds import assign_folds, fold_masks, nearest_distances
 

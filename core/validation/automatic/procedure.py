@@ -10,6 +10,7 @@ from ...base.progress import Progress
 from ...base.rows import thinned
 from ...inputs.stack import Stack
 from ...methods.committee.automatic import EFFORTS, AutomaticMethod
+from ...methods.committee.method import Committee
 from ...models.model import Model
 from ...rasters.windows import Cells
 from ...samples.samples import Samples
@@ -19,9 +20,8 @@ from ..candidates import Candidate
 from ..distilling import Distillation, scene_cells, table_cells
 from .inputs import resampled, widest_reach, with_cell_inputs, with_context
 
-# A network copies classes that are smoothed at this radius. A kept committee's own answer has no
-# vote in its smoothing, and so it takes half of it.
-_RADIUS = 2
+# Drawn areas need more smoothing, because they cannot teach how far a cell follows its neighbours.
+_RADIUS, _DRAWN_RADIUS, _OWN_VOTE = 1, 2, 0.25
 _FOLD_SHARE = 3  # a fold's network copies with a third of the effort, which costs it little
 _TEMPERINGS, _TEMPERING_LOSS, _TEMPERING_CELLS = (0.4, 0.3, 0.2, 0.1, 0), 0.003, 8_000
 # The expected loss of accuracy or R² from which the network is clearly worse. Made-up rows show
@@ -67,17 +67,20 @@ class Procedure:
                 stack = with_context(stack, widest_reach(samples, method.seed))
             if widened := resampled(samples, stack, progress.part(0, 0.4)):
                 smooths = target.class_count and method.use_neighbours and stack.recipe.margin
-                samples, self._radius = widened, _RADIUS if smooths and not asked.smooth else 0
+                radius = _DRAWN_RADIUS if samples.are_drawn else _RADIUS
+                samples, self._radius = widened, radius if smooths and not asked.smooth else 0
             drawn = cast(Stack, samples.stack), self._effort.cells, method.seed
             self._scene = scene_cells(*drawn, progress.part(0.4, 1), smooth=self._radius)
         # People draw more of a rare class than its share of the map. A threshold decides by itself.
         has_threshold = asked.threshold is not None or target.threshold_rule != LIKELIEST
-        self._tempers = bool(target.class_count) and not (samples.are_drawn or has_threshold)
+        committee = method.committee(has_context=samples.margin > 0)
+        is_open = isinstance(committee, Committee) and not committee.tempering
+        self._tempers = is_open and not (samples.are_drawn or has_threshold)
         self.candidate = replace(
             asked,
-            method=method.committee(has_context=samples.margin > 0),
+            method=committee.changed({"own_vote": _OWN_VOTE}) if self._radius else committee,
             samples=samples,
-            smooth=asked.smooth or self._radius // 2,
+            smooth=asked.smooth or self._radius,
             finish=self._finish,
         )
 
@@ -88,10 +91,10 @@ class Procedure:
         committee = _tempered(committee, cells) if self._tempers else committee
         outcome = Outcome(committee)
         if not self.method.keep_committee:
-            teacher, absorbs = committee.deciding(self._radius or None), self._radius > 0
             budget = InputBudget(len(self.asked.samples.bands), effort.inputs)
+            absorbs = self._radius > 0
             copying = Distillation(
-                teacher, cells, progress.part(0, 0.3), absorb_smoothing=absorbs, budget=budget
+                committee, cells, progress.part(0, 0.3), absorb_smoothing=absorbs, budget=budget
             )
             updates = effort.copying_updates // share
             network = copying.network(updates, hidden=effort.hidden, seed=self.method.seed)
@@ -99,8 +102,7 @@ class Procedure:
                 yield model
             allowed = _MOST_LOSS_ON_A_TABLE if self._scene is None else _MOST_LOSS
             is_worse = copying.expected_loss(model) > allowed or copying.loses_a_class(model)
-            described = committee if is_worse else teacher
-            outcome = Outcome(described, copying.agreement(model), not is_worse)
+            outcome = Outcome(committee, copying.agreement(model), not is_worse)
         if is_final:
             self.outcome = outcome
         if not outcome.is_distilled:

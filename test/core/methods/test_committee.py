@@ -6,19 +6,41 @@ import pytest
 import terraglass.core as tg
 from clouds import clouds, table_samples
 from task_scores import without_scikit_learn
-from terraglass.core.base.errors import InputError, ModelFileError
+from terraglass.core.base.errors import ModelFileError
 from terraglass.core.methods.committee.automatic import Automatic, AutomaticRegressor
 from terraglass.core.methods.committee.method import Committee, CommitteeRegressor
 from terraglass.core.models.manifest import describe_model, rebuild_model
+from terraglass.core.rasters.bands import Band
 
 VALUES, LABELS, TEST_VALUES, TEST_LABELS = clouds(classes=3, inputs=4, size=60)
+
+
+def with_context(*columns):
+    """The samples, with these columns named as the means of windows."""
+    samples = table_samples(VALUES, LABELS)
+    bands = [
+        Band("", f"band {at} mean 3x3") if at in columns else it
+        for at, it in enumerate(samples.bands)
+    ]
+    return replace(samples, bands=tuple(bands))
+
+
+def test_tempering_divides_each_probability_by_a_power_of_its_classs_share():
+    plain, tempered = (
+        Committee(members="linear", tempering=it).fit(VALUES, LABELS).predict_proba(TEST_VALUES)
+        for it in (0, 0.5)
+    )
+    expected = plain / np.sqrt(np.bincount(LABELS))
+
+    assert tempered == pytest.approx(expected / expected.sum(axis=1, keepdims=True), abs=1e-5)
 
 
 def test_its_probabilities_are_the_weighted_mean_of_scikit_learns():
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-    committee = Committee(members="linear = 3, linear without context", context_inputs="2-3")
-    own = committee.fit(VALUES, LABELS).predict_proba(TEST_VALUES)
+    committee = Committee(members="linear = 3, linear without context")
+    model = tg.train(committee, with_context(1, 2), folds=0).model
+    own = model.decoded_outputs(model.predictor(), model.encoding.encode(TEST_VALUES.T)).T
     seeing, blind = (
         LinearDiscriminantAnalysis()
         .fit(VALUES[:, seen], LABELS)
@@ -40,8 +62,7 @@ def test_a_committee_for_a_quantity_follows_a_curve():
 @pytest.fixture(scope="module")
 def model():
     committee = Committee(members="network, trees, lvq, svm, linear without context", trees=5)
-    samples = table_samples(VALUES, LABELS)
-    return tg.train(committee.changed({"context_inputs": "4-4"}), samples, folds=0).model
+    return tg.train(committee, with_context(3), folds=0).model
 
 
 def test_its_file_gives_the_same_classes_without_scikit_learn(model, tmp_path):
@@ -78,15 +99,19 @@ def test_a_file_with_another_list_of_members_is_refused(model, tmp_path, members
         rebuild_model({**manifest, "version": 2}, arrays)
 
 
-def test_members_without_context_need_an_input():
-    with pytest.raises(InputError, match="leaves no input"):
-        Committee(members="linear without context", context_inputs="1-9").fit(VALUES, LABELS)
+def test_members_without_context_take_all_inputs_if_all_are_context():
+    blind, seeing = (
+        tg.train(Committee(members=it), with_context(0, 1, 2, 3), folds=0).model
+        for it in ("linear without context", "linear")
+    )
+
+    assert np.array_equal(*(it.predict_samples(TEST_VALUES) for it in (blind, seeing)))
 
 
 def test_without_scikit_learn_the_automatic_committees_have_our_own_methods():
     with without_scikit_learn():
         estimator = Automatic(effort="Quick").fit(VALUES, LABELS)
-        names = {it.name for it in AutomaticRegressor().committee(1).member_list}
+        names = {it.name for it in AutomaticRegressor().committee(has_context=True).member_list}
 
     assert estimator.score(TEST_VALUES, TEST_LABELS) > 0.75
     assert names == {"network", "deep network", "linear"}

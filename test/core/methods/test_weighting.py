@@ -9,10 +9,11 @@ from terraglass.core.methods import SVM, Forest
 def test_balancing_finds_more_of_a_rare_class(classifier):
     values, labels, tests, truth = clouds(2, size=400, apart=0.5)
     kept = (labels == 1) | (np.arange(len(labels)) < 30)
-    plain, balanced = (
+    plain, favoured, balanced = (
         classifier.changed({"balance": balance})
         .fit(values[kept], labels[kept])
         .score(tests[truth == 0], truth[truth == 0])
-        for balance in ("As sampled", "Equal weights")
+        for balance in ("As sampled", "Favour rare classes", "Equal weights")
     )
     assert balanced > plain + 0.1
+    assert plain < favoured < balanced

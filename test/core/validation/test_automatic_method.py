@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import ndimage, optimize
+from scipy import ndimage
 
 import terraglass.core as tg
 from clouds import clouds, table_samples
@@ -12,10 +12,10 @@ from task_scores import CLASS_SCORES, map_score, without_scikit_learn
 from terraglass.core.base.errors import CancelledError, InputError
 from terraglass.core.base.wording import percent
 from terraglass.core.methods.committee import automatic
-from terraglass.core.methods.committee.automatic import Automatic, AutomaticRegressor
-from terraglass.core.validation.automatic.inputs import are_pure, widest_reach, with_terrain
+from terraglass.core.methods.committee.automatic import Automatic
+from terraglass.core.validation.automatic.inputs import widest_reach, with_cell_inputs
 from terraglass.core.validation.automatic.procedure import candidate_for
-from terraglass.core.validation.automatic.trials import independent_count, stacking_weights
+from terraglass.core.validation.automatic.rivals import Contest
 from terraglass.core.validation.candidates import Candidate
 from terraglass.core.validation.folds import assign_folds
 from terraglass.core.validation.training import TrainingRun
@@ -25,11 +25,8 @@ QUIET = tg.Progress().quiet()
 
 @pytest.fixture
 def small(monkeypatch):
-    """The whole procedure, with fewer members, trials and cells."""
-    monkeypatch.setitem(automatic.EFFORTS, "Normal", automatic.Effort(1, 6, 2, 4_000, 16, 300))
-    weights = {"trees": (1, 1), "linear": (1, 1)}
-    for family in (Automatic, AutomaticRegressor):
-        monkeypatch.setattr(family, "usual_weights", weights)
+    """The whole procedure, with fewer trees, updates and cells."""
+    monkeypatch.setitem(automatic.EFFORTS, "Normal", automatic.Effort(6, 200, 6_000, 6, 16, 600))
 
 
 def scattered(folder, values, truth, share=0.1, name="bands.tif"):
@@ -65,25 +62,53 @@ def test_large_noisy_patches_get_context_and_a_network_with_node_maps(small, tmp
     assert topics == ["Inputs", "Committee", "Smoothing", "Saved", "Gain"]
 
 
-def test_cells_that_are_unlike_their_neighbours_are_not_smoothed(small, tmp_path):
-    samples, _ = noisy_patches(tmp_path, 0, 0.4)
-    model = tg.train(Automatic(keep_committee=True), samples, folds=0).model
+def test_cells_that_are_unlike_their_neighbours_keep_their_own_class(small, tmp_path):
+    samples, truth = noisy_patches(tmp_path, 0, 0.4)
+    training = tg.train(Automatic(), samples, folds=0)
+    tg.classify(training.model, training.stack, tmp_path / "map.tif")
 
-    assert (model.method.key, model.smooth) == ("committee", 0)
+    assert np.mean(read_raster(tmp_path / "map.tif") == truth) > 0.93  # the best rule gives 0.96
 
 
-def test_context_that_does_not_help_is_left_out(small, tmp_path, monkeypatch):
-    monkeypatch.setattr(Automatic, "usual_weights", {"trees": (1, 1)})
-    values = np.random.default_rng(0).uniform(1, 2, (2, 100, 100))
+def test_a_plain_method_that_is_clearly_better_is_saved_instead(small, tmp_path):
+    values = np.random.default_rng(1).uniform(1, 2, (2, 100, 100))
     samples = scattered(tmp_path, values, 1 + (np.floor(values * 4).sum(axis=0) % 2), 0.4)
     training = tg.train(Automatic(), samples, folds=2, importance=True)
 
     assert training.model.encoding.bands == training.stack.bands == samples.bands
-    assert "Context did not help" in training.choices[0]
+    assert (training.model.method.key, training.model.smooth) == ("forest", 0)
+    assert "a plain forest instead" in training.choices[-2]
     assert training.accuracy > 0.8
 
 
-def test_smoothing_may_not_erase_a_thin_class_of_one_area(small, tmp_path):
+def test_the_network_takes_few_of_the_committees_inputs(small, tmp_path):
+    samples, _ = noisy_patches(tmp_path, 8, 1.2)
+    network, committee = (
+        tg.train(Automatic(keep_committee=it), samples, folds=0).model for it in (False, True)
+    )
+
+    assert network.encoding.bands[:2] == samples.bands
+    assert 2 < len(network.encoding.bands) <= 2 + 6 < len(committee.encoding.bands)
+    assert set(network.encoding.bands) < set(committee.encoding.bands)
+
+
+def test_a_rare_class_is_favoured_at_little_cost(small, tmp_path):
+    generator = np.random.default_rng(1)
+    truth = 1 + (generator.random((150, 150)) < 0.04)
+    values = truth * 1.5 + generator.normal(size=(2, 150, 150))
+    samples = scattered(tmp_path, values, truth, 0.2)
+    method = Automatic(use_neighbours=False, keep_committee=True)
+    tempered, plain = (tg.train(method, samples, folds=0, threshold=it).model for it in (None, 0.5))
+    own, other = (1 + it.predict_samples(values.reshape(2, -1).T) for it in (tempered, plain))
+    is_rare = truth.ravel() == 2
+
+    assert tempered.method.tempering > plain.method.tempering == 0
+    assert np.mean(own[is_rare] == 2) > np.mean(other[is_rare] == 2) + 0.05
+    assert np.mean(own == truth.ravel()) > np.mean(other == truth.ravel()) - 0.006
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_smoothing_may_not_erase_a_thin_class_of_one_area(small, tmp_path, keep):
     generator = np.random.default_rng(0)
     truth = 1 + (np.arange(120) >= 60) * np.ones((120, 1), int)
     truth[100, 5:55] = 3
@@ -93,23 +118,21 @@ def test_smoothing_may_not_erase_a_thin_class_of_one_area(small, tmp_path):
     path = write_areas(tmp_path / "areas.gpkg", [*areas, (box(10, 100, 40, 1), 3)])
     stack = tg.Stack.open(write_raster(tmp_path / "bands.tif", values))
     samples = tg.sample_areas(stack, tg.read_areas(path, "class", stack.grid.crs))
-    training = tg.train(Automatic(keep_committee=True), samples, folds=0)
+    training = tg.train(Automatic(keep_committee=keep), samples, folds=0)
     tg.classify(training.model, training.stack, tmp_path / "map.tif")
 
     assert np.mean(read_raster(tmp_path / "map.tif")[truth == 3] == 3) > 0.75
 
 
-def test_a_folds_labels_have_no_part_in_its_choice_or_its_model(small, tmp_path):
+def test_a_folds_labels_have_no_part_in_its_model(small, tmp_path):
     samples, _ = noisy_patches(tmp_path, 4, 1)
     folds = assign_folds(samples, 2, 0)
     flipped = replace(samples, labels=np.where(folds == 0, 1 - samples.labels, samples.labels))
-    chosen, other = (
-        candidate_for(Candidate(Automatic(), own), "", QUIET)[0].chosen_without(folds == 0)
+    models = [
+        candidate_for(Candidate(Automatic(), own), "", QUIET)[0].fit_on(folds == 1)
         for own in (samples, flipped)
-    )
-    models = [candidate.fit_on(folds == 1) for candidate in (chosen, other)]
+    ]
 
-    assert (chosen.method.members, chosen.smooth) == (other.method.members, other.smooth)
     assert np.array_equal(*(model.snapshot().arrays["weights"] for model in models))
 
 
@@ -136,32 +159,19 @@ def test_without_neighbours_a_cell_is_judged_alone(scene):
     assert (model.recipe.margin, model.smooth) == (0, 0)
 
 
-@pytest.mark.parametrize(
-    "name, is_elevation",
-    [("srtm", True), ("DEMTOPx", True), ("my_dem_30", True), ("dem_slope", False), ("demo", False)],
-)
-def test_a_raster_that_is_named_as_an_elevation_gets_terrain_bands(tmp_path, name, is_elevation):
-    heights = 100 + np.add.outer(np.arange(40.0), np.arange(40.0))
-    stack = tg.Stack.open(write_raster(tmp_path / f"{name}.tif", heights))
+@pytest.mark.parametrize("least, added", [(0, "red ratio"), (-0.1, "NDVI")])
+def test_bands_get_ratios_or_else_indices(tmp_path, least, added):
+    values = np.random.default_rng(0).uniform(least, 1, (2, 40, 40)).astype(np.float32)
+    stack = tg.Stack.open(write_raster(tmp_path / "image.tif", values, names=("red", "nir")))
 
-    assert (len(with_terrain(stack, 12).bands) > 1) == is_elevation
+    assert with_cell_inputs(stack, "").bands[2].name.endswith(added)
 
 
 def test_inputs_reach_less_far_where_the_samples_are_crowded(scene, tmp_path):
     assert widest_reach(noisy_patches(tmp_path, 4, 1)[0], 0) < 12 < widest_reach(scene.samples(), 0)
 
 
-def test_pure_areas_are_told_from_complete_labels(scene, tmp_path):
-    def labelled(codes):
-        path = write_raster(tmp_path / "labels.tif", codes.astype(np.uint8), nodata=0)
-        return tg.sample_labels(scene.stack(), path)
-
-    assert are_pure(scene.samples())
-    assert are_pure(labelled(scene.truth * (np.arange(90) % 30 // 10 == 1)))
-    assert not are_pure(labelled(scene.truth))
-
-
-def test_a_table_of_two_classes_gets_a_tuned_threshold(small):
+def test_a_table_of_two_classes_gets_a_tuned_threshold():
     values, labels, others, truth = clouds(classes=2, size=200)
     samples = table_samples(values, labels)
     training = tg.train(Automatic(), samples, folds=3, threshold_rule="Best balanced accuracy")
@@ -172,8 +182,9 @@ def test_a_table_of_two_classes_gets_a_tuned_threshold(small):
     assert np.mean(training.model.predict_samples(others) == truth) > 0.85
 
 
-def test_the_committee_is_kept_where_a_network_is_clearly_worse(small, monkeypatch):
-    monkeypatch.setitem(automatic.EFFORTS, "Normal", automatic.Effort(1, 10, 2, 4_000, 2, 100))
+def test_the_committee_is_kept_where_a_network_is_clearly_worse(monkeypatch):
+    monkeypatch.setattr(Contest, "winner", None)
+    monkeypatch.setitem(automatic.EFFORTS, "Normal", automatic.Effort(10, 200, 4_000, 6, 2, 100))
     values = np.random.default_rng(0).uniform(0, 4, (1_500, 2))
     training = tg.train(Automatic(), table_samples(values, values.astype(int).sum(1) % 2), folds=2)
 
@@ -215,28 +226,6 @@ def test_what_it_cannot_do_is_refused(scene):
         tg.train(Automatic(), tg.sample_scene(scene.stack()))
     with pytest.raises(InputError, match="one class"):
         tg.train(Automatic(), samples.subset(samples.labels == 0))
-
-
-def test_stacking_finds_the_minimum_that_scipy_finds():
-    generator = np.random.default_rng(0)
-    errors = generator.normal(size=(1, 400, 2)) + generator.normal(size=(4, 400, 2))
-    errors *= np.array([1, 1.2, 2, 8])[:, None, None]
-    usual, groups = np.array([0.1, 0.4, 0.3, 0.2]), np.arange(400)
-
-    def cost(weights):
-        own, first = (np.square(np.tensordot(it, errors, 1)).sum() for it in (weights, usual))
-        return own / first + 40 / 400 * np.sum((weights - usual) ** 2 / usual)
-
-    total = {"type": "eq", "fun": lambda weights: weights.sum() - 1}
-    best = optimize.minimize(cost, usual, bounds=[(0, 1)] * 4, constraints=total, tol=1e-10).x
-    assert stacking_weights(errors, usual, groups) == pytest.approx(best, abs=1e-3)
-
-
-def test_copies_of_a_sample_count_as_one():
-    values = np.repeat(np.random.default_rng(0).normal(size=(2, 30)), 20, axis=1)
-
-    assert independent_count(values, np.arange(600) // 20) == pytest.approx(30)
-    assert independent_count(values, np.arange(600)) == pytest.approx(600)
 
 
 @pytest.mark.slow

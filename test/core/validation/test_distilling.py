@@ -125,6 +125,23 @@ def test_a_poor_copy_has_wider_intervals_than_its_teacher():
     assert copied == pytest.approx(1, abs=0.15)
 
 
+def test_a_class_of_a_few_cells_in_a_thousand_is_kept(tmp_path):
+    generator = np.random.default_rng(0)
+    truth = np.where(generator.random((200, 200)) < 0.003, 3, generator.integers(1, 3, (200, 200)))
+    values = np.array([[0, 3, 1.5], [0, 0, 2]])[:, truth - 1] + generator.normal(
+        0, 0.5, (2, 200, 200)
+    )
+    stack = tg.Stack.open(write_raster(tmp_path / "bands.tif", values))
+    labels = write_raster(tmp_path / "labels.tif", truth.astype(np.uint8), nodata=0)
+    teacher = tg.train(tg.Classical(), tg.sample_labels(stack, labels), folds=0).model
+    student = distil(teacher, stack, **QUICK).model
+    taught, copied = (
+        mapped(it, tmp_path / "bands.tif", tmp_path / "map.tif") for it in (teacher, student)
+    )
+
+    assert np.mean(copied[taught == 3] == 3) > 0.8
+
+
 def test_a_copy_that_loses_a_class_is_noticed(scene):
     distillation = Distillation(scene.model(tg.Classical()), scene_cells(scene.stack()))
     good = distillation.fit(distillation.network(**QUICK))

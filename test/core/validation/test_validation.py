@@ -1,6 +1,7 @@
 """Held-out accuracy is honest."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -45,14 +46,17 @@ def test_a_folds_settings_are_chosen_without_it(monkeypatch):
     samples = meaningless_areas()
     folds = assign_folds(samples, 5, 0)
 
-    def predict(method, unseen, *rest):
+    def fit(candidate, *rest):
+        return SimpleNamespace(method=candidate.method, recipe=None)
+
+    def predict(model, unseen, *rest):
         in_fold_0 = np.isin(unseen.groups, samples.groups[folds == 0])
-        right = in_fold_0 if method.hidden == "10" else unseen.groups % 10 == 0
+        right = in_fold_0 if model.method.hidden == "10" else unseen.groups % 10 == 0
         found = HeldOut.blank(unseen)
         found.predicted[:] = np.where(right, unseen.labels, 1 - unseen.labels)
         return found
 
-    monkeypatch.setattr(Candidate, "fit_on", lambda candidate, *rest: candidate.method)
+    monkeypatch.setattr(Candidate, "fit_on", fit)
     monkeypatch.setattr("terraglass.core.validation.candidates.predict_at", predict)
     given = Candidate(MLP(), samples)
     searching = search_settings(given, folds).candidate
