@@ -106,7 +106,7 @@ _SUMMARY = (
 class Automatic(AutomaticMethod, WeightedMethod):
     summary = _SUMMARY.format("training areas")
     family = Committee
-    members = ("deep network", "trees")
+    members = ("deep network", "trees", "svm")
     members_with_context = ("network", "trees", "svm", *_WITHOUT_CONTEXT)
 
     def committee(self, has_context: bool = False) -> Ensemble:

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -178,7 +179,7 @@ def test_a_table_of_two_classes_gets_a_tuned_threshold():
 
     assert 0 < training.model.threshold < 1
     assert training.validation.auc > 0.9
-    assert f"AUC {training.validation.auc:.3f}" in training.choices[-1]
+    assert re.search(rf"AUC.* {training.validation.auc:.3f}", training.choices[-1])
     assert np.mean(training.model.predict_samples(others) == truth) > 0.85
 
 
