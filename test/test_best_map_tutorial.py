@@ -24,5 +24,5 @@ def test_the_tutorials_figures_hold_on_the_real_scene(real_data, tmp_path, monke
     assert np.array_equal(read_raster(out / "again.tif"), read_raster(out / "best.tif"))
     assert len(read_raster(out / "hidden.tif")) == 64
     assert "Saved: one neural network" in (out / "report.html").read_text(encoding="utf-8")
-    assert "NDVI, MNDWI, NDMI" in capsys.readouterr().out
+    assert "(ratios, context)" in capsys.readouterr().out
     assert read_raster(out / "python.tif").shape == read_raster(out / "best.tif").shape

@@ -50,8 +50,9 @@ class Origins(NamedTuple):
 
     def area_numbers(self) -> np.ndarray:
         """Return a number for each sample's area, and -1 for a sample that stands alone."""
-        keys = zip(self.scenes, self.areas, self.groups)
-        return numbered(None if key[1] is None else key for key in keys)
+        named, numbers = is_named(self.areas), np.full(len(self.areas), -1)
+        numbers[named] = numbered(zip(self.scenes[named], self.areas[named], self.groups[named]))
+        return numbers
 
     def group_numbers(self) -> np.ndarray:
         """Return a number for each sample's group or else its area, and -1 without either."""
@@ -112,7 +113,9 @@ def group_samples(
         groups, noun = np.where(alone, -1 - blocks, groups), own_noun if alone.all() else noun
     # Numbered by their first samples, so that the features' order cannot matter.
     _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
-    return replace(samples, groups=np.argsort(np.argsort(first))[inverse], group_noun=noun)
+    groups, areas = np.argsort(np.argsort(first))[inverse], origins.area_numbers() + 1
+    in_areas = (areas > 0) & (np.bincount(areas)[areas] > 1)
+    return replace(samples, groups=groups, group_noun=noun, fill_areas=bool(in_areas.mean() > 0.5))
 
 
 def blocks_of_places(positions: np.ndarray, units: np.ndarray) -> np.ndarray:

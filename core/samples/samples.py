@@ -40,6 +40,7 @@ class Samples:
     crs: str = ""
     stack: Stack | None = None  # where they were read; None for a table
     are_mixtures: bool = False  # made from several cells, so that no map shows them
+    fill_areas: bool = False  # whether most share their feature with others, unlike points
     # A table of extracted samples records what a stack would tell.
     cell_size: np.ndarray | None = None  # width and height, in the units of `positions`
     least_margin: int = 0  # it also lets a rival be validated with another method's buffer
@@ -92,8 +93,7 @@ class Samples:
     @property
     def are_drawn(self) -> bool:
         """Return whether they are cells of areas, which people draw where a class is clear."""
-        cells = np.bincount(self.areas[self.areas >= 0], minlength=1)
-        return bool(self.class_count and (self.group_noun == "area" or cells.max() > 1))
+        return bool(self.class_count) and self.fill_areas
 
     @property
     def minor_notes(self) -> list[str]:

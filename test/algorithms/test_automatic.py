@@ -29,9 +29,10 @@ def test_rasters_and_areas_are_all_that_it_needs(run, scene):
     assert "Accuracy" in Path(results["REPORT"]).read_text(encoding="utf-8")
 
 
-def test_band_roles_let_it_add_indices(run, scene):
-    parameters = scene.training(EFFORT=0, FOLDS=0, BAND_ROLES="red = 3, nir = 4")
-    model = tg.load_model(run("train_auto", **parameters)["MODEL"])
+def test_band_roles_let_it_add_indices_where_the_bands_give_no_ratios(run, scene):
+    raster = write_raster(scene.folder / "many.tif", np.tile(read_raster(scene.raster), (4, 1, 1)))
+    parameters = scene.training(EFFORT=0, FOLDS=0, BAND_ROLES="red = 3, nir = 4", RASTERS=[raster])
+    model = tg.load_model(run("train_auto", KEEP_COMMITTEE=True, **parameters)["MODEL"])
 
     assert "NDVI" in [band.name for band in model.encoding.bands]
 

@@ -82,8 +82,9 @@ class AutomaticMethod(Method):
         effort, missing = EFFORTS[self.effort], () if has_scikit_learn() else NEED_SCIKIT_LEARN
         every = self.members_with_context if has_context else self.members
         members = ", ".join(it for it in every if not it.startswith(missing))
+        shared = {name: it for name, it in self.get_params().items() if hasattr(self.family, name)}
         updates = effort.updates // members.count(NETWORK)
-        return self.family(members=members, trees=effort.trees, updates=updates, seed=self.seed)
+        return self.family(members=members, trees=effort.trees, updates=updates, **shared)
 
     def train(
         self, data: TrainingData, progress: Progress = SILENT, resume: Snapshot | None = None
@@ -110,8 +111,8 @@ class Automatic(AutomaticMethod, WeightedMethod):
     members_with_context = ("network", "trees", "svm", *_WITHOUT_CONTEXT)
 
     def committee(self, has_context: bool = False) -> Ensemble:
-        # Weights would hardly move the trees, which grow until their leaves are pure.
-        return super().committee(has_context).changed({"tempering": self.balance_power})
+        # Weights hardly move the trees, whose leaves are pure. Tempering makes up for their vote.
+        return super().committee(has_context).changed({"tempering": self.balance_power / 4})
 
 
 class AutomaticRegressor(AutomaticMethod, Regressor):

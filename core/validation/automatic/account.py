@@ -54,6 +54,8 @@ def _members(committee: Model) -> str:
     )
     parts = f"{seeing} on all inputs; {alone} on each cell alone" if alone else seeing
     line = f"Committee: {parts}."
+    if isinstance(ensemble, Committee) and ensemble.is_balanced:
+        line += f" {ensemble.balance_sentence}"
     if isinstance(ensemble, Committee) and ensemble.tempering:
         line += f" It favours rare classes, with a tempering of {ensemble.tempering:g}."
     if not has_scikit_learn():

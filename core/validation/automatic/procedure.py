@@ -74,7 +74,7 @@ class Procedure:
         # People draw more of a rare class than its share of the map. A threshold decides by itself.
         has_threshold = asked.threshold is not None or target.threshold_rule != LIKELIEST
         committee = method.committee(has_context=samples.margin > 0)
-        is_open = isinstance(committee, Committee) and not committee.tempering
+        is_open = isinstance(committee, Committee) and not committee.is_balanced
         self._tempers = is_open and not (samples.are_drawn or has_threshold)
         self.candidate = replace(
             asked,

@@ -40,6 +40,7 @@ def test_each_file_is_in_the_history_and_can_be_made_again(trained, scene, tmp_p
     assert QgsProcessingUtils.tempFolder() not in "".join(commands)
 
     trained.project.clear()
+    wait_until(lambda: not (tmp_path / "points.gpkg-wal").exists())  # until QGIS has let go of it
     (vrt,) = tmp_path.glob("*.vrt")
     labelled = shutil.move(points, tmp_path / "labelled.gpkg")
     for path in (tmp_path / "map.tif", vrt):
