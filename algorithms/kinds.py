@@ -34,6 +34,7 @@ class TargetTools(NamedTuple):
 
 _KEEPING = "To keep the model after QGIS closes, give it a file name."
 _ERRORS = {"R2": f"R² {on_held_out()}", "RMSE": f"Root mean squared error {on_held_out()}"}
+_OF_A_QUANTITY = (TrainingOptions.kriging, TrainingOptions.valid_range)
 _THRESHOLDS = (TrainingOptions.threshold, TrainingOptions.threshold_rule)
 KINDS = {
     CLASSES: TargetTools(
@@ -55,14 +56,14 @@ KINDS = {
         areas_help="Points, lines or polygons of known class, in any CRS.",
         raster_help="A raster of classes, instead of training areas. Its nodata is unlabelled.",
         sampling=(SamplingOptions.max_per_class, SamplingOptions.background),
-        idle_options=(),
+        idle_options=_OF_A_QUANTITY,
         suitability=True,
     ),
     QUANTITY: TargetTools(
         "regress_{}",
         "{} regression",
         "{}\n\nTo map an amount, choose the rasters, the places where it was measured and their "
-        "value field. The map comes from the rasters' values by regression, and not by kriging."
+        "value field. The map comes from the rasters' values, and kriging can add the place."
         f"\n\n{_KEEPING} For lower and upper bounds, run Predict next: it opens with this model.",
         ("regression", "quantity", "continuous", "soil", "biomass", "kriging", "interpolation"),
         "Prediction",
@@ -82,18 +83,19 @@ KINDS = {
         "Trains a neural network to give each class's share of a cell. The shares sum to one. "
         "Use it where cells are larger than the things that you map, as for tree cover or sealed "
         "ground.\n\nIt learns from a finer raster of classes, or from ordinary training areas by "
-        f"mixing their cells at random.\n\n{_KEEPING} Apply it to other rasters with Predict.",
-        ("regression", "unmixing", "subpixel", "cover", "proportion"),
+        "mixing their cells at random. It also learns measured parts of a whole, such as sand, "
+        f"silt and clay.\n\n{_KEEPING} Apply it to other rasters with Predict.",
+        ("regression", "unmixing", "subpixel", "cover", "proportion", "composition", "texture"),
         "Fractions",
-        "A band for each class, from 0 to 1.",
+        "A band for each class or part. They sum to one, or to the measured whole.",
         _ERRORS,
         section=Group.REGRESS,
         label_field="CLASS_FIELD",
         areas_help="Points, lines or polygons of one class each. Their cells are mixed at random.",
         raster_help="A raster of classes with finer cells than the inputs, "
         "instead of training areas.",
-        sampling=(SamplingOptions.max_samples,),
-        idle_options=(TrainingOptions.clean, *_THRESHOLDS),
+        sampling=(SamplingOptions.fraction_fields, SamplingOptions.max_samples),
+        idle_options=(TrainingOptions.clean, *_THRESHOLDS, *_OF_A_QUANTITY),
         raster_folded=False,
     ),
 }

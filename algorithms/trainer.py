@@ -46,6 +46,12 @@ _AUTOMATIC_SMOOTH.help = (
     "Removes speckle from the map, and keeps the edges that the rasters show. With 0 the method "
     "chooses the radius itself. The held-out accuracy includes it."
 )
+_AUTOMATIC_KRIGING = copy(TrainingOptions.kriging)
+_AUTOMATIC_KRIGING.default, _AUTOMATIC_KRIGING.advanced = True, True
+_AUTOMATIC_KRIGING.help = (
+    "Kriges the residuals of points, if that lowers the held-out errors. Turn it off for a model "
+    "that uses only the rasters."
+)
 
 
 class Trainer(Algorithm):
@@ -108,6 +114,7 @@ class Trainer(Algorithm):
         if issubclass(self.method, AutomaticMethod):
             left_out += [TrainingOptions.search, TrainingOptions.select_inputs]
             own[TrainingOptions.smooth] = _AUTOMATIC_SMOOTH
+            own[TrainingOptions.kriging] = _AUTOMATIC_KRIGING
         return [own.get(it, it) for it in TrainingOptions.settings() if it not in left_out]
 
     def _refuse_foreign_settings(self, job: Job) -> None:

@@ -93,6 +93,7 @@ class Handoff(QObject):
             "TRAINING": workbench.areas.layer_id or None,
             field: workbench.areas.field or None,
             **({"LOG_SCALE": options.log} if options.quantity else {}),
+            **{name.upper(): value for name, value in options.of_amounts.items()},
             "SMOOTH": options.smooth,
             "GROUP_FIELD": options.group_field,
             "BLOCK_SIZE": options.block_size,

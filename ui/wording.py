@@ -26,6 +26,8 @@ _CONTROLS = {
     "TILES": "“Tiles” under Data",
     "BAND_ROLES": "“Band roles” under Data",
     "LOG_SCALE": "“Learn on a log scale”",
+    "KRIGING": "“Add kriged residuals” under Draw",
+    "VALID_RANGE": "“Valid range” under Draw",
     "PAIRING": "“Pairing” in Processing's Classify",
     "GAIN": "“Gain” in Processing's Classify",
     "OFFSET": "“Offset” there",

@@ -101,10 +101,11 @@ def _labels(
         return raster
     field, layer = kind.label_field, job.layer("TRAINING", stack.grid.crs, progress.part(0, 0.2))
     background = options.background if SamplingOptions.background in kind.sampling else 0
-    if not (job.given(field) or background):
+    if not (job.given(field) or background or options.fraction_fields):
         noun = field.lower().replace("_", " ")
         raise InputError(f"Choose a {noun} of “{layer.name}”: {listed(layer.fields)}.")
-    areas = areas_in(layer, job.text(field), options.group_field, job.styles.get(field))
+    styles, parts = job.styles.get(field), options.fraction_fields
+    areas = areas_in(layer, job.text(field), options.group_field, styles, parts=parts)
     areas = replace(areas, notation=Notation(DECIMAL_MARKS[options.decimal_mark]))
     if background:
         return add_background(stack, areas, background, options.seed, progress.part(0.2, 0.3))
@@ -124,6 +125,13 @@ def _check_sources(job: Job) -> None:
         )
     if job.setting(SamplingOptions.background) and given != ["TRAINING"]:
         raise InputError("Background points (BACKGROUND) need rasters and training areas.")
+    others = list(filter(job.given, ("LABELS", "CLASS_FIELD", "TARGET_FIELD")))
+    if (
+        others
+        and job.algorithm.parameterDefinition("FRACTION_FIELDS")
+        and job.given("FRACTION_FIELDS")
+    ):
+        raise InputError(f"Give either FRACTION_FIELDS or {others[0]}, not both.")
     if job.given("GROUP_FIELD") and given == ["LABELS"]:
         raise InputError("A label raster has no fields. Use BLOCK_SIZE instead of GROUP_FIELD.")
     if given != ["SAMPLES"] and (lists := list(filter(job.given, _FIELD_LISTS))):

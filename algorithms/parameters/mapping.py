@@ -46,9 +46,10 @@ def map_with_model(job: Job) -> dict[str, Any]:
 
 def offer_class_styles(job: Job, model: Model) -> None:
     """Give a result with a band for each class a style for each."""
-    from ...core.maps.products import Probabilities
+    from ...core.maps.products import output_stretch
     from ..jobs.band_styles import offer_styles
 
     name = "OUTPUT" if model.target.main_product == "probabilities" else "PROBABILITIES"
     if name in job.outputs:
-        offer_styles(job, name, [(own, Probabilities.colouring) for own in model.legend.names])
+        colouring = output_stretch(model.target)
+        offer_styles(job, name, [(own, colouring) for own in model.legend.names])

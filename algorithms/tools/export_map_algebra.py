@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.base.defaults import DIALECTS, LARGEST_SMOOTH, QGIS, SMOOTH, SNAPSHOT
-from ...core.base.settings import AutoInteger, Choice, named
+from ...core.base.settings import AutoInteger, Choice, Flag, named
 from ...core.rasters.settings import FILL, TILES
 from ..base import Algorithm, Group
 from ..parameters import common as shared
@@ -25,6 +25,15 @@ NO_SMOOTH = named(
         "Map algebra cannot smooth. For a model that smooths its map, give 0 to export it without.",
         0,
         LARGEST_SMOOTH,
+    ),
+)
+NO_KRIGING = named(
+    "KRIGING",
+    Flag(
+        "Keep the kriged residuals",
+        True,
+        "Map algebra cannot krige. For a model that does, turn this off to export it without.",
+        advanced=True,
     ),
 )
 
@@ -53,7 +62,7 @@ class ExportMapAlgebra(Algorithm):
                 optional=True,
             ),
             shared.snapshot(),
-            *map(shared.parameter_for, (NO_SMOOTH, FILL, TILES)),
+            *map(shared.parameter_for, (NO_SMOOTH, NO_KRIGING, FILL, TILES)),
             *matching_parameters(),
             shared.file_output(
                 "OUTPUT",
@@ -72,7 +81,7 @@ class ExportMapAlgebra(Algorithm):
         model, path = load_model(job.text("MODEL")), job.outputs["OUTPUT"]
         stack = inputs_of(model, job) if job.given("RASTERS") else None
         text = map_algebra(
-            model.deciding(job.setting(NO_SMOOTH)),
+            model.deciding(job.setting(NO_SMOOTH)).with_kriging(job.setting(NO_KRIGING)),
             job.setting(DIALECT),
             job.setting(SNAPSHOT),
             as_python=path.lower().endswith(".py"),

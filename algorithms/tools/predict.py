@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...core.base.defaults import LEVEL
+from ...core.base.map_options import MappingOptions
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.mapping import applicability_output, map_with_model, mapping_parameters
@@ -37,12 +38,12 @@ class Predict(Algorithm):
     def declare(self) -> list[Any]:
         return [
             *model_parameters(),
-            shared.parameter_for(LEVEL),
+            *map(shared.parameter_for, (LEVEL, MappingOptions.kriging)),
             *mapping_parameters(),
             shared.raster_output(
                 "OUTPUT",
                 "Prediction",
-                "The quantity in its own units. Fractions have a band for each class, from 0 to 1.",
+                "The quantity in its own units. Fractions have a band for each class or part.",
                 shown=True,
             ),
             shared.raster_output(
@@ -52,6 +53,9 @@ class Predict(Algorithm):
                 "UPPER", "Upper bound", "For a quantity: the high end of each cell's interval."
             ),
             applicability_output(),
+            shared.raster_output(
+                "KRIGED", "Added by kriging", "What the kriged residuals add to the prediction."
+            ),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:

@@ -83,7 +83,7 @@ def suggest_locations(
     applicability = applicability or Applicability(model, progress.part(0, 0.2))
     products: list[Product] = [applicability]
     if "probabilities" in model.target.products:
-        products.append(Probabilities(model.predictor(epoch), model.legend))
+        products.append(Probabilities(model.predictor(epoch), model.target))
     cells, sizes = _affordable_cells(stack, [it.predictor for it in products]), []
     side = int(np.clip(math.sqrt(cells / 256), 2 * _SURROUNDINGS, _PATCH))
 

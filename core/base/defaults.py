@@ -44,6 +44,8 @@ SNAPSHOT = named(
     ),
 )
 LARGEST_SMOOTH = 16
+FEWEST_KRIGED = 30  # samples; fewer cannot show a variogram
+
 SMOOTH = named(
     "SMOOTH",
     Integer(

@@ -52,6 +52,12 @@ class MappingOptions(Options):
     )
     threshold = THRESHOLD
     level = LEVEL
+    kriging = Flag(
+        "Add the kriged residuals",
+        True,
+        "For a model that was trained with kriging. Turn it off to map from the rasters alone, as "
+        "for another date.",
+    )
 
 
 class SmoothingOptions(Options):

@@ -74,3 +74,7 @@ def guarded(text: str) -> str:
 
 def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def length_in_words(metres: float) -> str:
+    return f"{metres:,.0f} m" if metres >= 100 else f"{metres:.3g} m"

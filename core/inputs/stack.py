@@ -17,8 +17,8 @@ from ..rasters.aligned import AlignedRasters, Bounds, RasterLike, raster_list
 from ..rasters.bands import Kind, is_narrowing
 from ..rasters.grid import Window
 from ..rasters.source import Raster
-from ..rasters.thinning import pieces_by_block
-from ..rasters.windows import Cells
+from ..rasters.thinning import nearest_cells, pieces_by_block
+from ..rasters.windows import Cells, Places
 from .derivation import Block, lines_within
 from .indices import IndexBuilder
 from .recipe import NO_RECIPE, Recipe, elevation_band, plan_recipe
@@ -125,8 +125,10 @@ class Stack:
         """
         window, margin = window or self.grid.window, self.recipe.margin
         if shape is None or shape == window.shape:
-            return self.derive(self.read_block(window.padded(margin)))
-        return self._read_picked(window, shape) if margin else self.estimate(window, shape)
+            return self._placed(self.derive(self.read_block(window.padded(margin))), window)
+        if not margin:
+            return self.estimate(window, shape)
+        return self._placed(self._read_picked(window, shape), window)
 
     def glance(self, side: int) -> Cells:
         """Return an `estimate` of the whole scene, at most so many cells across."""
@@ -135,7 +137,7 @@ class Stack:
     def estimate(self, window: Window, shape: tuple[int, int]) -> Cells:
         """Read a thinned window quickly, with rough values in the bands that have a margin."""
         if not self.recipe.derivations:
-            return self.rasters.read(window, shape)
+            return self._placed(self.rasters.read(window, shape), window)
         across, down = window.width / shape[1], window.height / shape[0]
         if self.recipe.margin and max(across, down) <= 1:
             return self.read(window, shape)
@@ -150,7 +152,7 @@ class Stack:
             crop.row + window.row + (rows + 0.5) * down - 0.5,
             self.rasters.whole,
         )
-        return self.derive(block, recipe)
+        return self._placed(self.derive(block, recipe), window)
 
     def read_block(self, window: Window) -> Block:
         """Read the rasters' bands, with the places of their cells."""
@@ -198,6 +200,13 @@ class Stack:
     def close(self) -> None:
         """Close the files. A later read opens them again."""
         self._reader.close()
+
+    def _placed(self, cells: Cells, window: Window) -> Cells:
+        """Return a window's cells, which may be thinned, with their places on the whole grid."""
+        left, top = window.shifted(*self.rasters.crop[:2])[:2]
+        rows, columns = map(nearest_cells, window.shape, cells.valid.shape)
+        places = Places(self.rasters.whole, left + 0.5 + columns[None], top + 0.5 + rows[:, None])
+        return replace(cells, places=places)
 
     def _read_picked(self, window: Window, shape: tuple[int, int]) -> Cells:
         """Compute only on the rows and columns that lie within the margin of a picked cell."""

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..rasters.grid import Window
-from ..rasters.windows import Cells, map_windows
+from ..rasters.windows import Cells, Places, map_windows
 from .derivation import lines_within
 from .filters import box_sum
 from .stack import Stack
@@ -37,6 +38,12 @@ class Surroundings(NamedTuple):
     def at_points(self, planes: np.ndarray) -> np.ndarray:
         """Return (…, points) from (…, rows, columns) of this image."""
         return planes[..., self.rows, self.columns]
+
+    def placed(self, places: Places) -> Cells:
+        """Return the cells, of which the points have their places from one row of all points."""
+        planes = np.full((2, *self.cells.valid.shape), np.nan)
+        planes[:, self.rows, self.columns] = np.vstack(places[1:])[:, self.points]
+        return replace(self.cells, places=Places(places.grid, *planes))
 
     def narrowed(self, margin: int) -> Surroundings:
         """Return a small image, in which only cells within `margin` of these points are valid."""

@@ -16,6 +16,7 @@ from ..models.model import Model
 from ..models.model_file import load_model
 from .dask.client import DaskRunner
 from .dask.tasks import write_order
+from .kriged import describe_kriging
 from .mapping import run_locally, write_products
 from .outputs import make_products
 
@@ -66,6 +67,8 @@ def predict(
     lower: PathLike | None = None,
     upper: PathLike | None = None,
     applicability: PathLike | None = None,
+    kriged: PathLike | None = None,
+    kriging: bool = True,
     level: float = LEVEL.default,
     smooth: int | None = None,
     snapshot: float | None = None,
@@ -76,10 +79,15 @@ def predict(
     """Write the maps of a model of a quantity or of fractions. The arguments are as `classify`'s.
 
     `lower` and `upper` bound the interval that holds the true value with a chance of `level`.
+    `kriged` maps what a model's kriged residuals add, and without `kriging` they are left out.
     """
     paths = {"output": output, "lower": lower, "upper": upper, "applicability": applicability}
-    options = MappingOptions(smooth=smooth, level=level, snapshot=snapshot, scheduler=scheduler)
-    write_maps(model_for("predict", model), stack, paths, options, progress, staging)
+    options = MappingOptions(
+        smooth=smooth, level=level, snapshot=snapshot, scheduler=scheduler, kriging=kriging
+    )
+    write_maps(
+        model_for("predict", model), stack, {**paths, "kriged": kriged}, options, progress, staging
+    )
 
 
 def model_for(tool: str, model: Model | PathLike) -> Model:
@@ -114,12 +122,14 @@ def write_maps(
     snapshot, level, scheduler = options.snapshot, options.level, options.scheduler
     if paths.keys() & _BOUNDS:
         _require_own_intervals(model, options)
-    model = model.deciding(options.smooth, options.threshold)
+    model = model.deciding(options.smooth, options.threshold).with_kriging(options.kriging)
     refuse_overwriting(paths.values(), ())
     stack = stack_for(model, stack, progress)
     if stack.matched_to is None:  # the training rasters, where a tile may have no sample
         refuse_odd_tiles(model, stack.rasters, progress)
     products = make_products(model, snapshot, paths, progress.part(0, 0), level)
+    if model.surface:
+        progress.log(describe_kriging(model.surface, stack.grid))
     order = scheduler and write_order(model, snapshot, stack, list(paths), level)
     runner = DaskRunner(scheduler, order) if order else run_locally
     by_path = dict(zip(paths.values(), products))

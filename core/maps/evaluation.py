@@ -18,7 +18,7 @@ from ..inputs.surroundings import Surroundings
 from ..methods.predictor import Predictor
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Window
-from ..rasters.windows import Cells
+from ..rasters.windows import Cells, Places
 from ..targets.answers import Answers
 
 # BLAS rounds the ragged end of a matrix differently. With chunks padded to this many cells, a
@@ -33,7 +33,7 @@ class EncodedCells:
     """
 
     def __init__(self, encoding: Encoding, cells: Cells, keep: bool = False) -> None:
-        self.encoding, self.valid = encoding, cells.valid
+        self.encoding, self.valid, self.places = encoding, cells.valid, cells.places
         self.count = int(np.count_nonzero(cells.valid))
         self.values = cells.values.reshape(len(cells.values), -1)
         if self.count < cells.valid.size:
@@ -62,6 +62,13 @@ class EncodedCells:
         for plane, values in zip(planes, rows):
             plane[valid] = values
         return planes
+
+    def gathered(self, planes: np.ndarray) -> np.ndarray:
+        """Return the valid cells of planes as (bands, `padded_count`). `spread` is the reverse."""
+        rows = planes.reshape(len(planes), -1)
+        if self.count < self.valid.size:
+            rows = np.compress(self.valid.ravel(), rows, axis=1)
+        return np.pad(rows, [(0, 0), (0, self.padded_count - self.count)])
 
     def _encode(self, start: int, stop: int) -> np.ndarray:
         count = stop - start
@@ -186,12 +193,14 @@ def evaluate_at(
     products: Sequence[Product],
     encoding: Encoding,
     images: Iterable[Surroundings],
+    places: Places | None,
     progress: Progress = SILENT,
 ) -> list[np.ndarray]:
     """Return each product as (bands, points), for the images' points in ascending order."""
     points, parts = [], []
     for image in images:
-        results = evaluate(products, EncodedCells(encoding, image.cells), progress)
+        cells = image.placed(places) if places else image.cells
+        results = evaluate(products, EncodedCells(encoding, cells), progress)
         points.append(image.points)
         parts.append(list(map(image.at_points, results)))
     order = np.argsort(np.concatenate(points))

@@ -2,7 +2,8 @@
 
 Each held-out error is divided by the spread that was to be expected for it. The quantiles of those
 ratios, times a cell's own expected spread, give its bounds. The expected spread follows the errors
-made at that predicted value, and grows with the cell's distance from the training samples.
+made at that predicted value, and grows with the cell's distance from the training samples. With
+kriging it shrinks as the kriging variance does.
 """
 
 from __future__ import annotations
@@ -14,10 +15,11 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..methods.predictor import Predictor
-from ..models.model import Model
+from ..models.model import KeptSamples, Model
 from ..targets.quantity import Quantity
 from .applicability import Dissimilarity
 from .evaluation import Chunk
+from .kriged import Kriged
 from .products import Values
 
 _MOST_BINS, _FEWEST_IN_A_BIN = 6, 80
@@ -28,28 +30,43 @@ _USUAL_DISTANCES = 0.9  # the share of held-out samples at which the spread has 
 class ErrorModel:
     """The held-out errors of a quantity, from which bounds follow. Values are encoded."""
 
-    def __init__(self, observed: np.ndarray, predicted: np.ndarray, distances: np.ndarray) -> None:
+    def __init__(
+        self,
+        observed: np.ndarray,
+        predicted: np.ndarray,
+        distances: np.ndarray,
+        factors: np.ndarray,
+    ) -> None:
+        """`factors` are those by which kriging was expected to shrink the errors."""
         self._usual_distance = max(float(np.quantile(distances, _USUAL_DISTANCES)), 0.5)
-        sizes = np.abs(observed - predicted) / self._growth(distances)
+        errors = (observed - predicted) / factors
+        sizes = np.abs(errors) / self._growth(distances)
         count = int(np.clip(len(observed) // _FEWEST_IN_A_BIN, 1, _MOST_BINS))
         bins = np.array_split(np.argsort(predicted, kind="stable"), count)
         self._levels = np.array([np.median(predicted[rows]) for rows in bins])
         least = max(_LEAST_SPREAD * sizes.mean(), 1e-9)
         self._spreads = np.array([max(sizes[rows].mean(), least) for rows in bins])
-        self._ratios = np.sort((observed - predicted) / self._spread(predicted, distances))
+        self._ratios = np.sort(errors / self._spread(predicted, distances))
 
     @property
     def highest_level(self) -> float:
         """Return the highest level that so few errors can support."""
         return 1 - 2 / (len(self._ratios) + 1)
 
-    def bounds(self, predicted: np.ndarray, distances: np.ndarray, level: float) -> np.ndarray:
+    def bounds(
+        self,
+        predicted: np.ndarray,
+        distances: np.ndarray,
+        factors: np.ndarray | float,
+        level: float,
+    ) -> np.ndarray:
         """Return (2, cells): the lower and the upper bound, which always enclose the prediction."""
         count = len(self._ratios)
         # Of n errors, a new one falls below the kth with a chance of k / (n + 1).
         ranks = np.array([1 - level, 1 + level]) / 2 * (count + 1) - 1
         low, high = np.interp(ranks, np.arange(count), self._ratios)
-        return predicted + np.outer([min(low, 0), max(high, 0)], self._spread(predicted, distances))
+        spreads = factors * self._spread(predicted, distances)
+        return predicted + np.outer([min(low, 0), max(high, 0)], spreads)
 
     def _growth(self, distances: np.ndarray) -> np.ndarray:
         return np.hypot(1, distances / self._usual_distance)
@@ -68,9 +85,15 @@ class Intervals:
                 "with FOLDS of 2 or more, on samples in several groups."
             )
         self.dissimilarity = Dissimilarity(model, progress)
-        rows, pairs = model.samples.held_out_pairs()
-        distances = np.nan_to_num(self.dissimilarity.held_out)[rows]
-        self.errors = ErrorModel(pairs[:, 0], pairs[:, 1], distances)
+        self.errors = ErrorModel(*_held_out_columns(model.samples, self.dissimilarity)[1])
+
+
+def _held_out_columns(kept: KeptSamples, unlike: Dissimilarity) -> tuple[np.ndarray, np.ndarray]:
+    """Return the held-out samples' folds, and the arguments of `ErrorModel` as rows."""
+    owners, pairs = kept.held_out_pairs()
+    factors = np.ones(len(owners)) if kept.spreads is None else kept.spreads
+    distances = np.nan_to_num(unlike.held_out)[owners]
+    return kept.folds[owners], np.vstack([pairs.T, distances, factors])
 
 
 class Bound(Values):
@@ -93,12 +116,14 @@ class Bound(Values):
         name = f"{quantity.name}, {('lower', 'upper')[side]} {100 * level:g} % bound"
         super().__init__(predictor, quantity, name)
         self._intervals, self._level, self._side = intervals, level, side
-        self.precomputed = (intervals.dissimilarity,)
+        self._spreads = [predictor.spread] if isinstance(predictor, Kriged) else []
+        self.precomputed = (intervals.dissimilarity, *self._spreads)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
         predicted = chunk.answers(self.predictor).scores[0]
         distances = chunk.answers(self._intervals.dissimilarity).scores.ravel()
-        bounds = self._intervals.errors.bounds(predicted, distances, self._level)
+        factors = chunk.answers(self._spreads[0]).scores[0] if self._spreads else 1.0
+        bounds = self._intervals.errors.bounds(predicted, distances, factors, self._level)
         return self._quantity.decode(bounds[self._side])
 
 
@@ -134,18 +159,17 @@ def held_out_coverage(
     kept, target = model.samples, model.target
     if kept is None or kept.held_out is None:
         return []
-    distances = np.nan_to_num(Dissimilarity(model, progress).held_out)
-    owners, pairs = kept.held_out_pairs()
-    table, folds = np.column_stack([pairs, distances[owners]]), kept.folds[owners]
+    folds, table = _held_out_columns(kept, Dissimilarity(model, progress))
     masks = [folds == fold for fold in np.unique(folds)]
     if len(masks) < 2:
         return []
-    errors = [ErrorModel(*table[~rows].T) for rows in masks]
+    errors = [ErrorModel(*table[:, ~rows]) for rows in masks]
 
     def at(level: float) -> Coverage:
-        bounds = np.empty((2, len(table)))
+        bounds = np.empty((2, len(folds)))
         for rows, others in zip(masks, errors):
-            bounds[:, rows] = others.bounds(table[rows, 1], table[rows, 2], level)
-        return Coverage(level, *target.decode(np.vstack([table[:, 0], bounds])))
+            predicted, distances, factors = table[1:, rows]
+            bounds[:, rows] = others.bounds(predicted, distances, factors, level)
+        return Coverage(level, *target.decode(np.vstack([table[0], bounds])))
 
     return [at(level) for level in levels if level <= min(it.highest_level for it in errors)]

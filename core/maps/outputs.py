@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Callable, NamedTuple, Protocol, cast
 
 from ..base.defaults import LEVEL
+from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..methods.predictor import Predictor
 from ..models.model import Model
@@ -15,6 +16,7 @@ from ..targets.quantity import Quantity
 from .applicability import Applicability
 from .evaluation import Product
 from .intervals import Bound, Intervals, has_intervals
+from .kriged import AddedByKriging, Kriged
 from .products import (
     Confidence,
     MappedClasses,
@@ -23,7 +25,7 @@ from .products import (
     RunnerUp,
     Values,
 )
-from .smoothing import smoothed
+from .smoothing import Smoothed
 
 
 class ColouredProduct(Product, Protocol):
@@ -45,6 +47,7 @@ _TITLES = {
     "suitability": "Suitability",
     "lower": "Lower bound",
     "upper": "Upper bound",
+    "kriged": "Added by kriging",
     "applicability": "Unlike the training samples",
 }
 NODE_OUTPUTS = {
@@ -60,6 +63,8 @@ def outputs_of(model: Model) -> dict[str, Output]:
         lacking.add("applicability")
     if not has_intervals(model):
         lacking |= {"lower", "upper"}
+    if model.surface is None:
+        lacking.add("kriged")
     titles = {**_TITLES, "output": target.map_title}
     return {key: Output(titles[key], target.tool) for key in target.products if key not in lacking}
 
@@ -73,8 +78,8 @@ class ProductMaker:
         self.model, self._level, self._progress = model, LEVEL.checked(level), progress
 
     def products(self, keys: Iterable[str], predictor: Predictor) -> list[ColouredProduct]:
-        """Return the products of one of the model's predictors, smoothed as the model says."""
-        predictor = smoothed(self.model, predictor)
+        """Return the products of one of the model's predictors, smoothed and kriged as it says."""
+        predictor = as_mapped(self.model, predictor)
         return [self._product(key, predictor) for key in keys]
 
     @cached_property
@@ -90,15 +95,28 @@ class ProductMaker:
         makers: dict[str, Callable[[], ColouredProduct]] = {
             "classes": lambda: MappedClasses(predictor, model.legend),
             "runner_up": lambda: RunnerUp(predictor, model.legend),
-            "probabilities": lambda: Probabilities(predictor, model.legend),
+            "probabilities": lambda: Probabilities(predictor, model.target),
             "confidence": lambda: Confidence(predictor),
             "suitability": lambda: PresenceProbability(predictor),
             "values": lambda: Values(predictor, quantity),
             "lower": lambda: Bound(predictor, quantity, self._intervals, self._level, 0),
             "upper": lambda: Bound(predictor, quantity, self._intervals, self._level, 1),
+            "kriged": lambda: _added_by_kriging(predictor, quantity),
             "applicability": lambda: self.applicability,
         }
         return makers[model.target.main_product if key == "output" else key]()
+
+
+def as_mapped(model: Model, predictor: Predictor) -> Predictor:
+    """Return the predictor with the model's smoothing and then its kriging, if it has them."""
+    predictor = Smoothed(model, predictor) if model.smooth else predictor
+    return Kriged(model.surface, predictor) if model.surface else predictor
+
+
+def _added_by_kriging(predictor: Predictor, quantity: Quantity) -> AddedByKriging:
+    if not isinstance(predictor, Kriged):
+        raise InputError("KRIGED needs a model that was trained with KRIGING, and KRIGING on here.")
+    return AddedByKriging(predictor, quantity)
 
 
 def make_products(

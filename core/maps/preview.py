@@ -15,11 +15,10 @@ from ..models.model import Model
 from ..rasters.grid import Grid
 from ..rasters.overview import overview
 from ..rasters.thinning import nearest_cells
-from ..rasters.windows import Cells
+from ..rasters.windows import Cells, Places
 from .evaluation import EncodedCells, Product, evaluate, evaluate_at
-from .outputs import make_products
+from .outputs import as_mapped, make_products
 from .products import Labels
-from .smoothing import smoothed
 
 _READING_SECONDS = 2.0
 _MOST_GROWTH = 4  # of a preview's side, by the neighbours of its cells
@@ -71,7 +70,7 @@ class Preview(NamedTuple):
     def predicted(self, model: Model, progress: Progress = SILENT) -> np.ndarray:
         """Return the model's main map as (bands, rows, columns), in the form of `Labels`."""
         model = self._suited(model)
-        labels = Labels(smoothed(model, model.predictor()), model.target)
+        labels = Labels(as_mapped(model, model.predictor()), model.target)
         return self._evaluate([labels], model, progress)[0]
 
     def labels(self, model: Model, progress: Progress = SILENT) -> np.ndarray:
@@ -93,8 +92,11 @@ class Preview(NamedTuple):
         self, products: Sequence[Product], model: Model, progress: Progress
     ) -> list[np.ndarray]:
         if not self.surroundings:
-            return evaluate(products, EncodedCells(model.encoding, self.cells), progress)
-        results = evaluate_at(products, model.encoding, self.surroundings, progress)
+            cells = replace(self.cells, places=Places.of_grid(self.grid))
+            return evaluate(products, EncodedCells(model.encoding, cells), progress)
+        rows, columns = np.indices(self.cells.valid.shape).reshape(2, 1, -1) + 0.5
+        places = Places(self.grid, columns, rows)
+        results = evaluate_at(products, model.encoding, self.surroundings, places, progress)
         return [result.reshape(-1, *self.cells.valid.shape) for result in results]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -74,15 +75,14 @@ def opening_class(legend: Legend) -> int:
 class Probabilities:
     """A band for each class: its probability or, for a model of fractions, its share."""
 
-    colouring = _SHARES
-
-    def __init__(self, predictor: Predictor, legend: Legend) -> None:
-        self.predictor = predictor
-        style = gradient_style(even_stops(0, 1), band=opening_class(legend) + 1)
+    def __init__(self, predictor: Predictor, target: Target) -> None:
+        self.predictor, self._target, legend = predictor, target, cast(Legend, target.legend)
+        self.colouring = output_stretch(target)
+        style = gradient_style(even_stops(*target.usual_range), band=opening_class(legend) + 1)
         self.layout = replace(Layout.of_values(legend.names, style), threshold=predictor.threshold)
 
     def compute(self, chunk: Chunk) -> np.ndarray:
-        return chunk.answers(self.predictor).probabilities
+        return self._target.decode(chunk.answers(self.predictor).probabilities)
 
 
 class PresenceProbability:

@@ -130,8 +130,3 @@ class Smoothed(Step):
         for row, weight in zip(self._rows, self._weights):  # BLAS would round by the chunk's size
             guide += weight * features[row]
         return guide
-
-
-def smoothed(model: Model, predictor: Predictor) -> Predictor:
-    """Return the predictor with the model's smoothing, if the model has any."""
-    return Smoothed(model, predictor) if model.smooth else predictor

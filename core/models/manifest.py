@@ -22,6 +22,7 @@ from ..targets import TARGETS
 from ..targets.answers import Answers
 from ..targets.target import CLASSES, CLUSTERS, FRACTIONS, QUANTITY, Target
 from .model import KeptSamples, Model
+from .surface import Surface
 
 _STATISTICS = ("minimum", "maximum", "mean", "deviation", "offset", "factor")
 _LARGEST = 1e18  # its square still fits in float32
@@ -48,6 +49,9 @@ def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
     arrays = {"curve": model.curve}
     for snapshot in model.snapshots:
         arrays |= {f"epoch{snapshot.epoch}/{name}": a for name, a in snapshot.arrays.items()}
+    if model.surface:
+        manifest["surface"], planes = model.surface.stored()
+        arrays |= {f"surface/{name}": array for name, array in planes.items()}
     if model.samples is not None:
         kept = model.samples._asdict()
         if kept["deviations"] is None:  # only they need the owners
@@ -83,6 +87,7 @@ def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
         manifest["grid_band"],
         Recipe.from_stored(manifest["recipe"], encoding.bands[: len(manifest["chosen"]) or None]),
         merged=tuple(manifest["merged"]),
+        surface=_surface(manifest, folders["surface"], target),
         was_packed=bool(manifest["was_packed"]),
         had_fills=bool(manifest["had_fills"]),
     ).deciding(manifest["smooth"], manifest["threshold"])
@@ -186,12 +191,24 @@ def _samples(arrays: Mapping[str, np.ndarray], inputs: int, target: Target) -> K
         deviations = stored.array("deviations", None)
         owners = stored.indices("owners", len(deviations), below=len(values))
         kept = kept._replace(owners=owners, deviations=deviations)
+        if "spreads" in arrays:
+            kept = kept._replace(spreads=stored.array("spreads", len(deviations)))
+            require((arrays["spreads"] > 1e-3).all(), "its held-out errors' spreads are bad")
     if kept.held_out is not None:
         fits = kept.held_out.shape == (len(values), 2) and kept.held_out.dtype.kind == "f"
         fits = fits and not np.isinf(kept.held_out).any()
         pairs = kept.held_out_pairs()[1] if fits and "lower" in target.products else np.empty(0)
         require(len(pairs) and (np.abs(pairs) < _LARGEST).all(), "its held-out predictions are bad")
     return kept
+
+
+def _surface(
+    manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray], target: Target
+) -> Surface | None:
+    if "surface" not in manifest:
+        return None
+    require("kriged" in target.products, "only a quantity can have a kriged surface")
+    return Surface.from_stored(manifest["surface"], arrays)
 
 
 def _check_band_positions(model: Model) -> None:

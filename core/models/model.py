@@ -24,6 +24,7 @@ from ..targets.legend import Legend
 from ..targets.renaming import Renaming
 from ..targets.target import Target
 from .merging import MergedPredictor
+from .surface import Surface
 
 
 class KeptSamples(NamedTuple):
@@ -42,6 +43,7 @@ class KeptSamples(NamedTuple):
     deviations: np.ndarray | None = None  # of each sample's held-out error from that of its row
     # How many times further samples lie from the rows of other folds than their own rows do.
     widening: float | None = None
+    spreads: np.ndarray | None = None  # the factor by which kriging narrowed each one's interval
 
     def held_out_pairs(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each held-out sample's row, and its encoded (observed, predicted) values.
@@ -69,6 +71,7 @@ class Model:
     smooth: int = 0  # the radius in cells at which its maps are smoothed
     threshold: float | None = None  # for two classes: the probability that gives the second
     merged: tuple[int, ...] = ()  # for each class that was learned, its position in the legend
+    surface: Surface | None = None  # for a quantity: its kriged residuals
     # How the training files were stored, which a raster calculator must allow for.
     was_packed: bool = False  # with a scale or an offset
     had_fills: bool = False  # with missing data that they did not declare
@@ -129,6 +132,10 @@ class Model:
                 f"This one has {listed(self.target.output_names)}."
             )
         return replace(model, threshold=THRESHOLD.checked(threshold))
+
+    def with_kriging(self, is_wanted: bool) -> Model:
+        """Return the model, without its kriged surface unless that is wanted."""
+        return self if is_wanted else replace(self, surface=None)
 
     def snapshot(self, epoch: float | None = None) -> Snapshot:
         """Return the state at an epoch, or the final one."""

@@ -65,6 +65,23 @@ def local_scale(positions: np.ndarray, crs: str) -> np.ndarray:
     return np.where(np.abs(scale / unit - 1) > SCALE_TOLERANCE, scale, unit)
 
 
+def in_metres(positions: np.ndarray, crs: str, near: np.ndarray | None = None) -> np.ndarray:
+    """Return points whose distances from each other are metres on the ground.
+
+    A projection's scale is taken in the middle of the positions, or of those that they are `near`.
+    """
+    if crs and spatial_reference(crs).IsGeographic():
+        return geocentric(positions[:, 0], positions[:, 1], crs, clip=True).T
+    return positions * local_scale(positions if near is None else near, crs)
+
+
+def nearest_distances(points: np.ndarray, others: np.ndarray, norm: float = 2) -> np.ndarray:
+    """Return the distance from each of `points` to the nearest of `others`."""
+    from scipy.spatial import cKDTree
+
+    return cKDTree(others, balanced_tree=False).query(points, p=norm)[0]
+
+
 class AreaUnit(NamedTuple):
     name: str
     symbol: str

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Callable, Protocol, TypeVar
+from typing import Callable, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -22,12 +22,39 @@ WINDOW_BYTES = 24 * 2**20
 _WORKING_BYTES = 10 * 2**20  # of a thread, beside its windows
 
 
+class Places(NamedTuple):
+    """Where cells lie on a grid. The arrays broadcast to (rows, columns), and centres end in .5."""
+
+    grid: Grid
+    columns: np.ndarray
+    rows: np.ndarray
+
+    @classmethod
+    def of_grid(cls, grid: Grid) -> Places:
+        return cls(grid, np.arange(grid.width)[None] + 0.5, np.arange(grid.height)[:, None] + 0.5)
+
+    @classmethod
+    def of_points(cls, positions: np.ndarray, crs: str) -> Places:
+        """Return points (points, 2) as one row of cells."""
+        return cls(Grid(1, 1, (0, 1, 0, 0, 0, 1), crs), *positions.T[:, None])
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """The result of a read. Values at cells that are not valid mean nothing, and may be NaN."""
 
     values: np.ndarray  # (bands, rows, columns), in the narrowest type that holds every band
     valid: np.ndarray  # (rows, columns)
+    places: Places | None = None  # known where they are a window of a stack
+
+    def strips(self, count: int) -> list[Cells]:
+        """Return a window's cells in so many parts of whole rows."""
+        parts = [slice(it[0], it[-1] + 1) for it in np.array_split(range(len(self.valid)), count)]
+        own = self.places
+        return [
+            Cells(self.values[:, it], self.valid[it], own and own._replace(rows=own.rows[it]))
+            for it in parts
+        ]
 
     def table(self) -> np.ndarray:
         """Return the valid cells as float64 (cells, bands)."""

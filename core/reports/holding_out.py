@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..base.rows import thinned
-from ..base.wording import counted
+from ..base.wording import counted, length_in_words
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, tidy_axes
 from ..maps.preview import Preview
 from ..samples.samples import Samples
@@ -103,6 +103,8 @@ def holding_out_section(training: Training, preview: Preview | None) -> Section:
 
 def buffer_sentence(samples: Samples, smooth: int) -> str:
     reach = buffer_cells(samples, smooth)
+    if samples.are_spaced_as_map:
+        return "The blocks' size matches the map's distances from the samples. There is no buffer."
     if not reach:
         return "No buffer was left around held-out samples."
     return (
@@ -117,7 +119,7 @@ def _distances(samples: Samples, held_out: np.ndarray, preview: Preview | None) 
         cells = thinned(preview.positions(), _MEASURED_CELLS)
         found["The map's cells"] = metres_to_nearest(cells, samples.places, samples.crs)
     rows = [
-        [name, *(_length(it) for it in np.percentile(own, [0, 10, 50, 90]))]
+        [name, *(length_in_words(it) for it in np.percentile(own, [0, 10, 50, 90]))]
         for name, own in found.items()
     ]
     header = ["Distance to the nearest training sample", "Least", "10 %", "Median", "90 %"]
@@ -158,7 +160,3 @@ def _distance_plot(found: dict[str, np.ndarray]) -> Picture:
         tidy_axes(axes)
 
     return plot(draw, "The closer the curves, the more the test is like the map's task.", 6, 2.8)
-
-
-def _length(metres: float) -> str:
-    return f"{metres:,.0f} m" if metres >= 100 else f"{metres:.3g} m"

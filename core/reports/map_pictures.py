@@ -118,6 +118,12 @@ def value_map_picture(stack: AlignedRasters, name: str, caption: str) -> Picture
         grid, cells = overview(stack, MAP_SIDE)
     plane = np.where(cells.valid, cells.values[0], np.nan)
     stretch = Stretch.linear(*_usual_range(plane[cells.valid]), SEQUENTIAL)
+    return stretched_picture(plane, stretch, grid, name, caption)
+
+
+def stretched_picture(
+    plane: np.ndarray, stretch: Stretch, grid: Grid, name: str, caption: str
+) -> Picture:
     image = stretch.rgba(_north_up(plane, grid))
     return map_picture([image], stretch, _aspect(grid), caption, label=name)
 

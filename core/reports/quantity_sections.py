@@ -125,9 +125,11 @@ def fraction_accuracy(
 ) -> list[Section]:
     """Return the errors of all classes together, then those of each."""
     samples, scores = training.samples, cast(QuantityScores, validation.scores)
+    target = training.model.target
+    rmse, mae = target.encode(np.array([scores.rmse, scores.mae]))
     figures = [
-        (percentage_points(scores.rmse), f"points RMSE {held_out_label(samples)}"),
-        (percentage_points(scores.mae), "points MAE"),
+        (percentage_points(rmse), f"points RMSE {held_out_label(samples)}"),
+        (percentage_points(mae), "points MAE"),
         (coefficient(scores.r2), "R²"),
         training_headline(training, progress),
     ]
@@ -139,7 +141,9 @@ def fraction_accuracy(
     if validation.held_out is None:
         return [summary]
     tested = samples.subset(validation.held_out.tested)
-    observed, predicted = tested.supervised()[0], validation.held_out.predicted
+    observed, predicted = map(
+        target.encode, (tested.supervised()[0], validation.held_out.predicted)
+    )
     rows: list[list[str | TableCell]] = []
     for name, own, found in zip(
         class_cells(training.model.legend), observed.T, predicted[validation.held_out.tested].T
@@ -159,11 +163,14 @@ def fraction_map(model: Model, preview: Preview, progress: Progress) -> list[Ele
     if len(shown) < len(mapped):
         caption += f" These are the largest {len(shown)} of {len(mapped):,} classes."
     names = model.legend.subset(shown).names
-    return [value_panels(mapped[shown], names, preview.grid, Quantity("Share"), caption)]
+    shares = Quantity("Share", usual_range=model.target.usual_range)
+    return [value_panels(mapped[shown], names, preview.grid, shares, caption)]
 
 
 def fraction_samples(training: Training) -> list[Element]:
     samples = training.samples
-    shares = np.average(samples.supervised()[0], axis=0, weights=samples.weights)
+    shares = np.average(
+        training.model.target.encode(samples.supervised()[0]), axis=0, weights=samples.weights
+    )
     rows = list(zip(class_cells(training.model.legend), map(percent, shares)))
     return [ReportTable(["Class", "Mean share"], rows, f"From {sample_sizes(samples)}.")]

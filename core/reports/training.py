@@ -19,6 +19,7 @@ from .class_sections import class_accuracy, class_map_section, class_samples
 from .document import Bullets, Caution, Element, Section, render_report
 from .holding_out import holding_out_section, unvalidated_section
 from .importance import importance_section
+from .kriging import kriging_section
 from .map_pictures import PREVIEW_SIDE
 from .method_sections import method_sections
 from .plots import plot
@@ -75,6 +76,7 @@ def training_report(
             "The map", own.main_map(model, preview, progress.part(0.3, 0.35)) if preview else []
         ),
         *(section(training, progress.part(0.35, 0.4)) for section in own.after_map),
+        kriging_section(training, preview, progress.part(0.4, 0.4)),
         *details,
         holding_out_section(training, preview if training.stack else None),
         _learning(training),

@@ -47,6 +47,7 @@ class Areas:
     unread: int = 0  # rows of the file that are no feature, since their coordinates are unreadable
     columns: Mapping[str, Sequence[object]] = field(default_factory=dict)  # other fields, by name
     notation: Notation = UNKNOWN_NOTATION  # of numbers that are stored as text
+    parts: Sequence[str] = ()  # those of the `columns` that are measured parts of a whole
 
     def __repr__(self) -> str:
         return f"<Areas: {len(self.labels):,} features>"
@@ -109,13 +110,15 @@ def read_areas(
     layer: str | int = 0,
     *,
     group_field: str | None = None,
+    fraction_fields: Sequence[str] = (),
 ) -> Areas:
     """Read any vector file that GDAL opens, reprojected to `crs`.
 
     `class_field` holds each feature's class or value. Without it, every feature has the class 1.
-    Features that share a value of `group_field` are held out together.
+    Features that share a value of `group_field` are held out together. `fraction_fields` hold
+    measured parts of a whole, for `sample_fractions`.
     """
-    return areas_in(LayerFile(path, layer, crs), class_field, group_field)
+    return areas_in(LayerFile(path, layer, crs), class_field, group_field, parts=fraction_fields)
 
 
 def areas_in(
@@ -124,8 +127,11 @@ def areas_in(
     group_field: str | None = None,
     styles: Mapping[object, tuple[str, str]] | None = None,
     others: Sequence[str] = (),
+    parts: Sequence[str] = (),
 ) -> Areas:
-    """Return a layer's features, with the fields `others` as their columns."""
+    """Return a layer's features, with the fields `others` and `parts` as their columns."""
+    parts = [find_field(layer, name) for name in parts]
+    others = [*others, *parts]
     label, group = (name and find_field(layer, name) for name in (label_field, group_field))
     own = own_fields(layer.fields)
     names = list(dict.fromkeys(filter(None, [label, group, *own, *others])))
@@ -140,6 +146,7 @@ def areas_in(
         groups=columns[group] if group else None,
         unread=layer.unread,
         columns={name: columns[name] for name in others},
+        parts=parts,
     )
 
 

@@ -24,10 +24,12 @@ from .areas import Areas
 from .drawing import Labelled, count_lost_cells, draw_cells
 from .extraction import Extraction, finish_sampling
 from .folds import grouped_folds
+from .from_areas import AreaSampler
 from .from_rasters import LabelRaster, extract_classes
 from .grouping import Origins
 from .notes import Losses
 from .options import SamplingOptions
+from .parts import measured_parts
 from .samples import Samples
 
 _FINER = 1.5  # label cells along one cell, from which on they show its mixture
@@ -55,6 +57,7 @@ def sample_fractions(
 
     A class raster with finer cells than the stack's gives the shares themselves. The cells of
     training areas, or of any other class raster, are taken as pure and are mixed at random.
+    Areas that were read with `fraction_fields` give their measured parts.
     """
     source = labels if isinstance(labels, Areas) else LabelRaster(stack, labels, unlabelled)
     options = SamplingOptions(max_samples=cap, seed=seed, block_size=block_size)
@@ -64,7 +67,9 @@ def sample_fractions(
 def extract_fractions(
     stack: Stack, source: Areas | LabelRaster, options: SamplingOptions, progress: Progress
 ) -> Extraction:
-    """Return samples of fractions: counted in a finer raster, or else mixed from pure cells."""
+    """Return fractions that are measured, counted in a finer raster, or mixed from pure cells."""
+    if isinstance(source, Areas) and source.parts:
+        return _extract_parts(stack, source, options, progress)
     if isinstance(source, LabelRaster):
         if fineness(stack.grid, source.source.grid) >= _FINER:
             return _count_shares(stack, source, options, progress)
@@ -163,6 +168,23 @@ def _sets_of_groups(labels: np.ndarray, groups: np.ndarray, seed: int) -> np.nda
     of_group = np.zeros(groups.max() + 1, dtype=np.intp)
     np.maximum.at(of_group, groups, folds)
     return of_group[groups]
+
+
+def _extract_parts(
+    stack: Stack, areas: Areas, options: SamplingOptions, progress: Progress
+) -> Extraction:
+    """Return samples of measured parts. A cell under several features takes their mean."""
+    parts, target = measured_parts(areas, progress)
+    ranks = np.where(np.isnan(parts[:, 0]), -1, np.arange(len(parts)))
+    columns = []
+    # Each part is drawn at the same cells, and only the last draw is logged.
+    for index, part in enumerate(parts.T):
+        step = progress.step(index, parts.shape[1])
+        step = step if index == parts.shape[1] - 1 else step.quiet()
+        sampler = AreaSampler(stack, areas, ranks, part, step)
+        draw = sampler.draw(options.max_samples, options.seed, {})
+        columns.append(draw.drawn.targets[:, 0])
+    return sampler.extraction(draw, np.column_stack(columns), target, options)
 
 
 def _count_shares(

@@ -25,6 +25,7 @@ from .grouping import Origins, as_names, blocks_of_places, coarsest_cell, number
 from .notes import Losses
 from .numbers import Notation, read_numbers
 from .options import SamplingOptions
+from .parts import measured_parts
 from .quantities import quantity_name, quantity_of, values_of
 from .reservoir import Reservoir, capped_weights, cell_numbers, lottery_tickets
 from .samples import Samples
@@ -43,6 +44,7 @@ def read_samples(
     kind: str = CLASSES,
     categorical: Sequence[str] | str = (),
     angles: Sequence[str] | str = (),
+    fraction_fields: Sequence[str] | str = (),
     group_field: str | None = None,
     block_size: float | None = None,
     log: bool = False,
@@ -57,7 +59,9 @@ def read_samples(
     `kind` says what `target_field` holds: "classes", a "quantity", or classes to be mixed into
     "fractions". Without `inputs`, every numeric field is one, except ids, dates and coordinates.
     `decimal_mark`, "." or ",", settles numbers such as 1.398 that can be read both ways.
+    `fraction_fields` hold measured parts of a whole, which are then learned instead.
     """
+    kind = FRACTIONS if fraction_fields else kind
     if kind not in _CAPS:
         raise InputError(f"The kind is “{kind}”, not {listed(_CAPS)}.")
     marks = {mark: name for name, mark in DECIMAL_MARKS.items()}
@@ -68,6 +72,7 @@ def read_samples(
         input_fields=inputs,
         categorical_fields=categorical,
         angle_fields=angles,
+        fraction_fields=fraction_fields,
         group_field=group_field,
         block_size=block_size,
         log_scale=log,
@@ -86,25 +91,30 @@ def extract_table(
     styles: dict[object, tuple[str, str]] | None = None,
 ) -> Extraction:
     """Return a table's rows as samples of this kind of target, with their origins."""
-    if issubclass(kind, Fractions):
+    if issubclass(kind, Fractions) and not options.fraction_fields:
         pure = extract_table(layer, Classes, options, progress, styles)
         return mix_extraction(pure, options, progress)
-    layer = Spreadsheet(layer, options.target_field or kind.label_field, progress)
+    named = next(iter(options.fraction_fields), options.target_field)
+    layer = Spreadsheet(layer, named or kind.label_field, progress)
     chosen = TableFields.found_in(layer, options, kind.label_field)
     places = (name for pair in coordinate_fields(layer.fields) for name in pair)
     others = [*chosen.candidates(layer), *places, *chosen.ids(layer)]
-    rows = areas_in(layer, chosen.target, chosen.group, styles, others)
+    rows = areas_in(layer, chosen.target, chosen.group, styles, others, chosen.parts)
     notation = Notation(DECIMAL_MARKS[options.decimal_mark])
     rows = replace(rows, notation=notation.beside([rows.labels, *rows.columns.values()]))
     if not rows.labels:
         raise InputError(f"“{layer.name}” has no rows. Check the selection and the filter.")
-    legend = rows.legend(progress) if issubclass(kind, LegendTarget) else None
-    labels = legend.positions(rows.labels) if legend else values_of(rows)
+    legend = rows.legend(progress) if issubclass(kind, LegendTarget) and not rows.parts else None
+    target: Target | None = rows.target(legend) if legend else None
+    if rows.parts:
+        labels, target = measured_parts(rows, progress)
+    else:
+        labels = legend.positions(rows.labels) if legend else values_of(rows)
     bands, values = read_inputs(layer, chosen, rows, progress)
     positions, crs = read_positions(layer, rows)
 
     losses, names = Losses(), [band.name for band in bands]
-    labelled = labels >= 0 if legend else ~np.isnan(labels)
+    labelled = labels >= 0 if legend else ~np.isnan(labels).reshape(len(labels), -1)[:, 0]
     usable = _usable_rows(losses, rows, labelled, values, names, positions)
     classes = labels if legend else np.zeros(len(labels), dtype=np.intp)
     class_names = dict(enumerate(legend.names)) if legend else {}
@@ -119,10 +129,8 @@ def extract_table(
     kept, weights = _draw_rows(usable, classes, origins, rows.weights(), cap, options.seed)
     before, after = (Counter(classes[part].tolist()) for part in (usable, kept))
     count_capped(losses, before, after, class_names, "rows")
-    target: Target = (
-        rows.target(legend)
-        if legend
-        else quantity_of(labels[kept], quantity_name(rows), rows.subject, options.log_scale)
+    target = target or quantity_of(
+        labels[kept], quantity_name(rows), rows.subject, options.log_scale
     )
     numbers = np.arange(len(labels))
     samples = Samples(bands, values, labels, target, numbers, positions, numbers, crs=crs)

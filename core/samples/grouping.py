@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..base.defaults import DEFAULT_FOLDS
 from ..base.errors import InputError
 from ..base.progress import Progress
-from ..base.rows import rows_by_class
+from ..base.rows import rows_by_class, thinned
 from ..base.wording import counted
-from ..rasters.ground import local_scale
+from ..rasters.aligned import AlignedRasters
+from ..rasters.ground import local_scale, nearest_distances
+from ..rasters.overview import overview
 from ..targets.legend import label_key
 from .fields import GROUP_FIELD, SCENE_FIELD, SOURCE_AREA_FIELD
 from .folds import spatial_blocks
@@ -20,6 +23,8 @@ from .neighbours import components, group_centres, patches
 from .samples import Samples
 
 _STEPS = 2**20  # across the samples' extent, where they are not cells of one grid
+_MAP_SIDE, _MEASURED, _QUANTILES = 32, 400, np.linspace(0.025, 0.975, 20)
+_SQUARES_ACROSS = np.geomspace(3.9, 250, 13)
 _LEAST_OVERLAP = 0.25  # of the samples that one of two groups shares with other scenes
 
 
@@ -104,18 +109,22 @@ def group_samples(
         groups = np.where(own < 0, groups, groups.max() + 1 + own)
         if blank := int(np.sum(own < 0)):
             progress.warn(f"The group field is blank for {counted(blank, 'sample')}.")
-    alone = groups < 0
+    alone, areas = groups < 0, origins.area_numbers() + 1
+    in_areas = (areas > 0) & (np.bincount(areas)[areas] > 1)
+    samples = replace(samples, fill_areas=bool(in_areas.mean() > 0.5))
+    units = np.where(alone, -1 - np.arange(len(groups)), groups)
+    is_measured = samples.are_points and not samples.class_count and not np.ptp(scenes)
     if block_size:
-        units = np.where(alone, -1 - np.arange(len(groups)), groups)
         groups, noun = _blocks_of_size(samples, units, block_size), "block"
+    elif is_measured and samples.stack and chosen is None and alone.any():
+        groups, noun = _blocks_spaced_as_map(samples, units, samples.stack.rasters), "block"
+        samples = replace(samples, are_spaced_as_map=True)
     elif alone.any():
         blocks, own_noun = _default_blocks(samples, origins.cells, scenes)
         groups, noun = np.where(alone, -1 - blocks, groups), own_noun if alone.all() else noun
     # Numbered by their first samples, so that the features' order cannot matter.
     _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
-    groups, areas = np.argsort(np.argsort(first))[inverse], origins.area_numbers() + 1
-    in_areas = (areas > 0) & (np.bincount(areas)[areas] > 1)
-    return replace(samples, groups=groups, group_noun=noun, fill_areas=bool(in_areas.mean() > 0.5))
+    return replace(samples, groups=np.argsort(np.argsort(first))[inverse], group_noun=noun)
 
 
 def blocks_of_places(positions: np.ndarray, units: np.ndarray) -> np.ndarray:
@@ -135,6 +144,35 @@ def _default_blocks(
     if cells is None:
         return np.arange(len(samples)), "row"
     return spatial_blocks(*cells.T) * (np.ptp(scenes) + 1) + scenes - scenes.min(), "block"
+
+
+def _blocks_spaced_as_map(
+    samples: Samples, units: np.ndarray, rasters: AlignedRasters
+) -> np.ndarray:
+    """Return the squares that, held out, lie as far from the rest as the map's cells do from all.
+
+    This is nearest-neighbour distance matching (Linnenbrink et al. 2024), over sizes of square.
+    """
+    grid, cells = overview(rasters.subset([0]), _MAP_SIDE)
+    rows, columns = np.nonzero(cells.valid if cells.valid.any() else ~cells.valid)
+    metres = local_scale(samples.places, samples.crs)
+    points, centres = samples.places * metres, group_centres(samples.places, units) * metres
+    mapped = np.column_stack(grid.to_map(columns + 0.5, rows + 0.5)) * metres
+    wanted = np.quantile(nearest_distances(mapped, points), _QUANTILES)
+
+    def mismatch(blocks: np.ndarray) -> float:
+        folds = np.random.default_rng(0).permutation(blocks.max() + 1)[blocks] % DEFAULT_FOLDS
+        found = [
+            nearest_distances(thinned(points[folds == it], _MEASURED), points[folds != it])
+            for it in range(DEFAULT_FOLDS)
+        ]
+        return float(np.abs(np.quantile(np.concatenate(found), _QUANTILES) - wanted).mean())
+
+    offsets = centres - centres.min(axis=0)
+    keys = [np.floor(offsets / (offsets.max() or 1) * it) @ [1, 1j] for it in _SQUARES_ACROSS]
+    every = [np.unique(it, return_inverse=True)[1] for it in (*keys, units)]
+    enough = [it for it in every if it.max() + 1 >= 2 * DEFAULT_FOLDS]
+    return min(enough, key=mismatch, default=every[-1])
 
 
 def _blocks_of_size(samples: Samples, units: np.ndarray, metres: float) -> np.ndarray:

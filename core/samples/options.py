@@ -47,6 +47,12 @@ class SamplingOptions(Options):
         "For values above 0 of which a few are very high, such as concentrations. Errors then "
         "count in proportion to the value. The map is still in the quantity's own units.",
     )
+    fraction_fields = FieldNames(
+        "Fields of measured parts, such as sand, silt, clay",
+        (),
+        "Fields of the training areas or the table that add up to a whole, parted by commas. They "
+        "take the place of a class field. The map's bands add up to the same whole.",
+    )
     quantity = Flag(
         "The labels are a quantity",
         False,

@@ -41,6 +41,7 @@ class Samples:
     stack: Stack | None = None  # where they were read; None for a table
     are_mixtures: bool = False  # made from several cells, so that no map shows them
     fill_areas: bool = False  # whether most share their feature with others, unlike points
+    are_spaced_as_map: bool = False  # whether the groups lie as far apart as the map from them
     # A table of extracted samples records what a stack would tell.
     cell_size: np.ndarray | None = None  # width and height, in the units of `positions`
     least_margin: int = 0  # it also lets a rival be validated with another method's buffer
@@ -94,6 +95,11 @@ class Samples:
     def are_drawn(self) -> bool:
         """Return whether they are cells of areas, which people draw where a class is clear."""
         return bool(self.class_count) and self.fill_areas
+
+    @property
+    def are_points(self) -> bool:
+        """Return whether they come from points or rows, and not from areas or a label raster."""
+        return bool((self.areas >= 0).all()) and not (self.fill_areas or self.are_mixtures)
 
     @property
     def minor_notes(self) -> list[str]:

@@ -50,13 +50,15 @@ class TableFields(NamedTuple):
     inputs: Sequence[str]
     categorical: Sequence[str]
     angles: Sequence[str]
+    parts: Sequence[str]  # measured parts of a whole, of which the first stands as the target
 
     @classmethod
     def found_in(
         cls, layer: Spreadsheet, options: SamplingOptions, default_target: str
     ) -> TableFields:
         """Find the fields that the options name, and check that each has one role."""
-        if not options.target_field and default_target not in map(str.casefold, layer.fields):
+        named = next(iter(options.fraction_fields), options.target_field)
+        if not named and default_target not in map(str.casefold, layer.fields):
             raise InputError(
                 f"Choose the field of “{layer.name}” that is to be learned (TARGET_FIELD). "
                 f"It has {listed(layer.fields)}."
@@ -65,18 +67,18 @@ class TableFields(NamedTuple):
         def found(name: str) -> str:
             return find_field(layer, layer.renamed(name))
 
-        target = found(options.target_field or default_target)
+        target, parts = found(named or default_target), list(map(found, options.fraction_fields))
         lists = options.input_fields, options.categorical_fields, options.angle_fields
         inputs, categorical, angles = (list(map(found, names)) for names in lists)
-        if target in (*inputs, *categorical, *angles):
+        if copied := [it for it in (target, *parts) if it in (*inputs, *categorical, *angles)]:
             raise InputError(
-                f"The field “{target}” is to be learned, so it cannot also be an input: the model "
-                "would only copy it. Take it out of the input fields."
+                f"The field “{copied[0]}” is to be learned, so it cannot also be an input: the "
+                "model would only copy it. Take it out of the input fields."
             )
         if both := [name for name in categorical if name in angles]:
             raise InputError(f"{listed(both)} cannot hold both categories and directions.")
         group = found(options.group_field) if options.group_field else None
-        return cls(target, group, inputs, categorical, angles)
+        return cls(target, group, inputs, categorical, angles, parts)
 
     def candidates(self, layer: FeatureSource) -> list[str]:
         """Return the fields that were chosen as inputs, or else all that may be."""
@@ -84,7 +86,7 @@ class TableFields(NamedTuple):
         if self.inputs:
             return list(dict.fromkeys([*self.inputs, *marked]))
         places = (name for pair in coordinate_fields(layer.fields) for name in pair)
-        taken = {self.target, self.group, *places, *self.ids(layer)}
+        taken = {self.target, *self.parts, self.group, *places, *self.ids(layer)}
         return [
             name
             for name in layer.fields

@@ -60,10 +60,39 @@ class LegendTarget(Target):
 
 @dataclass(frozen=True)
 class Fractions(LegendTarget):
-    """Each class's share of a cell. Labels are (samples, classes), and each row sums to one."""
+    """Each class's share of a cell. Labels are (samples, classes), and each row sums to `whole`."""
 
     kind, description, main_product = FRACTIONS, "fractions", "probabilities"
     cleaning_refusal = "CLEAN needs samples of classes or of a quantity."
+
+    whole: float = 1.0  # such as 100, for parts that were measured in per cent
+
+    @property
+    def usual_range(self) -> tuple[float, float]:  # type: ignore[override]
+        return 0.0, self.whole
+
+    def encode(self, labels: np.ndarray) -> np.ndarray:
+        return labels / self.whole
+
+    def decode(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs if self.whole == 1 else outputs * self.whole
+
+    def continuing(self, earlier: Target, labels: np.ndarray) -> Target:
+        if earlier.usual_range != self.usual_range and earlier.kind == self.kind:
+            raise InputError(
+                f"The model's parts sum to {earlier.usual_range[1]:g}, and those of the samples to "
+                f"{self.whole:g}. Give them in the model's units."
+            )
+        return super().continuing(earlier, labels)
+
+    def stored(self) -> dict[str, Any]:
+        return {**super().stored(), "whole": self.whole}
+
+    @classmethod
+    def from_stored(cls, manifest: Mapping[str, Any]) -> Target:
+        whole = float(manifest.get("whole", 1))  # from version 3
+        require(1e-18 < whole < 1e18, "the sum of its parts is bad")
+        return replace(cast(Fractions, super().from_stored(manifest)), whole=whole)
 
     def strata(self, labels: np.ndarray) -> np.ndarray:
         return labels.argmax(axis=1)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any, cast
+from typing import Any, Optional, cast
 
 import numpy as np
 
 from ..base.errors import InputError, require
 from ..base.parsing import is_text
+from ..base.settings import Text
 from ..base.wording import counted
 from .answers import Answers
 from .target import QUANTITY, Target
@@ -20,6 +21,29 @@ LARGEST_LOG = 80  # its exponential still fits in float32
 LOG_REACH = 1.5  # the factor by which results on a log scale may lie beyond the samples
 _SAME_QUANTITY = 0.9999  # a correlation
 _SKEWED = 1.0
+Ends = tuple[Optional[float], Optional[float]]
+
+
+class ValidRange(Text):
+    """Text such as "0, 100", or a pair of numbers. An end that is blank or None is open."""
+
+    def checked(self, value: Any) -> str:
+        is_pair = isinstance(value, (list, tuple))
+        text = super().checked(["" if it is None else it for it in value] if is_pair else value)
+        try:
+            low, high = self.parse(text or ",")
+            if all(math.isfinite(it or 0) for it in (low, high)) and (
+                low is None or high is None or low < high
+            ):
+                return text
+        except ValueError:
+            pass
+        raise self.refusal(value, "a lower and a higher number with decimal points, as in “0, 100”")
+
+    @staticmethod
+    def parse(text: str) -> Ends:
+        low, high = (float(it) if it.strip() else None for it in text.replace("−", "-").split(","))
+        return low, high
 
 
 @dataclass(frozen=True)
@@ -31,7 +55,7 @@ class Quantity(Target):
     """
 
     kind, description, main_product, label_field = QUANTITY, "a quantity", "values", "value"
-    products = ("output", "lower", "upper", "applicability")
+    products = ("output", "lower", "upper", "kriged", "applicability")
 
     name: str = "Value"
     log: bool = False
@@ -40,6 +64,7 @@ class Quantity(Target):
     limits: tuple[float, float] = (-math.inf, math.inf)
     usual_range: tuple[float, float] = (0.0, 1.0)
     correction: float = 1.0
+    valid_range: Ends = (None, None)  # as the user gave it
 
     @property
     def map_title(self) -> str:
@@ -75,9 +100,17 @@ class Quantity(Target):
         A trend may rightly go on beyond the samples, but its exponential soon becomes absurd.
         """
         low, high = float(labels.min()), float(labels.max())
+        least, most = self.valid_range
+        if (least is not None and low < least) or (most is not None and high > most):
+            raise InputError(
+                f"The samples run from {low:.10g} to {high:.10g}, which is outside VALID_RANGE. "
+                "Correct those samples, or widen the range."
+            )
+        least = (0.0 if low >= 0 else -math.inf) if least is None else least
+        most = math.inf if most is None else most
         if self.log:
-            return replace(self, limits=(low / LOG_REACH, high * LOG_REACH))
-        return replace(self, limits=(0.0 if low >= 0 else -math.inf, math.inf))
+            least, most = max(least, low / LOG_REACH), min(most, high * LOG_REACH)
+        return replace(self, limits=(least, most))
 
     def corrected(
         self, predicted: np.ndarray, observed: np.ndarray, weights: np.ndarray
@@ -140,7 +173,10 @@ class Quantity(Target):
 
     def continuing(self, earlier: Target, labels: np.ndarray) -> Target:
         own, lowest = cast(Quantity, super().continuing(earlier, labels)), labels.min()
-        if (own.log and lowest <= 0) or (lowest < 0 <= own.limits[0]):
+        if self.valid_range != (None, None):
+            own = replace(own, valid_range=self.valid_range)
+        is_given = own.valid_range != (None, None)
+        if (own.log and lowest <= 0) or (lowest < 0 <= own.limits[0] and not is_given):
             reason = "on a log scale" if own.log else "without values below 0"
             raise InputError(
                 f"The model was trained {reason}, so it cannot learn the value {lowest:.10g}. "
@@ -148,7 +184,7 @@ class Quantity(Target):
             )
         # The method learns without the correction, and the limits make room for new samples.
         known = np.append(labels, own.usual_range)
-        return replace(own.limited_to(known) if own.log else own, correction=1.0)
+        return replace(own.limited_to(known) if own.log or is_given else own, correction=1.0)
 
     def soft_labels(self, outputs: np.ndarray) -> tuple[Target, np.ndarray]:
         return self, outputs[0]
@@ -185,5 +221,8 @@ class Quantity(Target):
         is_usable = scale > 0 and correction > 0 and max(map(abs, map(float, numbers))) < 1e38
         require(is_usable, "its quantity's scale is bad")
         require(low <= high and least <= most, "its quantity's range is bad")
-        log = bool(entry["log"])
-        return cls(entry["name"], log, offset, scale, (least, most), (low, high), correction)
+        first, last = (
+            it if it is None else float(it) for it in entry.get("valid_range", [None] * 2)
+        )
+        ranges = (least, most), (low, high), correction, (first, last)
+        return cls(entry["name"], bool(entry["log"]), offset, scale, *ranges)

@@ -84,8 +84,9 @@ def _corrected(model: Model, samples: Samples, validation: Validation) -> tuple[
         held_out.predicted[held_out.tested], tested.supervised()[0], tested.weights
     )
     predicted = own.held(held_out.predicted * own.correction / target.correction)
-    validation = scored(samples, replace(held_out, predicted=predicted), validation.importance)
-    return replace(model, target=own), validation
+    unkriged = own.held(held_out.unkriged * own.correction / target.correction)
+    held_out = replace(held_out, predicted=predicted, unkriged=unkriged)
+    return replace(model, target=own), scored(samples, held_out, validation.importance)
 
 
 def _with_held_out_errors(model: Model, samples: Samples, held_out: HeldOut) -> Model:
@@ -103,4 +104,7 @@ def _with_held_out_errors(model: Model, samples: Samples, held_out: HeldOut) -> 
     errors = observed - predicted - (means[:, 0] - means[:, 1])[owners]
     order = np.lexsort((errors, owners))  # the samples' own order runs from north to south
     kept = kept._replace(held_out=means, owners=owners[order], deviations=errors[order])
+    spreads = held_out.spreads[rows[tested]][order]
+    if np.isfinite(spreads).any():
+        kept = kept._replace(spreads=np.nan_to_num(spreads, nan=1).astype(np.float32))
     return replace(model, samples=kept)

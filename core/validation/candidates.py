@@ -6,20 +6,25 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, cast
 
 import numpy as np
 
+from ..base.defaults import FEWEST_KRIGED
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted
 from ..methods.base import Method
 from ..models.fitting import fit, fit_stepwise
 from ..models.model import KeptSamples, Model
 from ..models.resuming import Resume
+from ..models.surface import Residuals
 from ..samples.samples import Samples
+from ..targets.quantity import Quantity
 from .folds import training_mask
 from .held_out import HeldOut, predict_at
 from .kept_samples import kept_samples
+
+_PARTS, _FITTING_SHARE = 3, 0.35  # in kriging
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,8 @@ class Candidate:
     choose: Callable[[np.ndarray, Progress], Candidate] | None = None
     # Yields the models that follow the fitted one, as in distilling. The flag marks the final fit.
     finish: Callable[[Model, Progress, bool], Iterator[Model]] | None = None
+    kriging: bool | None = None  # None leaves it to the method, and only the automatic one kriges
+    least_kriging_gain: float = -np.inf  # the share of the squared error that it must remove
 
     def chosen_without(self, held_out: np.ndarray, progress: Progress = SILENT) -> Candidate:
         return self.choose(held_out, progress) if self.choose else self
@@ -49,6 +56,9 @@ class Candidate:
 
     def fit_on(self, rows: np.ndarray, progress: Progress = SILENT) -> Model:
         """Return a model for scoring, trained on the samples of the mask `rows`."""
+        if self.kriging:
+            model = replace(self, kriging=False).fit_on(rows, progress.part(0, _FITTING_SHARE))
+            return self._kriged(model, rows, progress.part(_FITTING_SHARE, 1))
         samples, share = self._training_samples(rows), 0.5 if self.finish else 1
         model = fit(self.method, samples, progress.part(0, share).quiet())
         # Smoothing takes its guide from the inputs' values, and needs no labels.
@@ -61,6 +71,13 @@ class Candidate:
 
     def fit_final(self, progress: Progress, resume: Resume | None = None) -> Iterator[Model]:
         """Yield the model of all samples at each snapshot. Every one is complete."""
+        if self.kriging:
+            plain = replace(self, kriging=False)
+            for model in plain.fit_final(progress.part(0, _FITTING_SHARE), resume):
+                yield model
+            rows = np.ones(len(self.samples), bool)
+            yield self._kriged(model, rows, progress.part(_FITTING_SHARE, 1))
+            return
         if self.finish:
             *_, fitted = replace(self, finish=None).fit_final(progress.part(0, 0.3), resume)
             yield from self.finish(fitted, progress.part(0.3, 1), True)
@@ -76,6 +93,32 @@ class Candidate:
             kept = kept or kept_samples(samples, model)
             model = replace(_with_sources(model, samples), samples=kept)
             yield model.deciding(self.smooth, self.threshold)
+
+    def _kriged(self, model: Model, rows: np.ndarray, progress: Progress) -> Model:
+        """Return the model with the kriged residuals of the samples that it learned from.
+
+        A model fits its own samples too well, so their residuals come from models of random parts.
+        """
+        samples = self._training_samples(rows)
+        if len(samples) < FEWEST_KRIGED:
+            return model
+        plain = Candidate(self.method, samples, self.smooth)
+        units = np.unique(samples.areas, return_inverse=True)[1]
+        units = units if units.max() >= _PARTS and samples.fill_areas else np.arange(len(units))
+        parts = np.random.default_rng(self.method.seed).permutation(units.max() + 1)[units] % _PARTS
+        results = np.empty(len(samples))
+        for part in range(_PARTS):
+            step, own = progress.part(0, 0.7).step(part, _PARTS), parts == part
+            results[own] = predict_at(plain.fit_on(~own, step), samples.subset(own)).predicted
+        # Results on a log scale hold their correction, and measured values need none.
+        target = cast(Quantity, model.target)
+        observed = replace(target, correction=1.0).encode(samples.supervised()[0])
+        residuals = Residuals(samples, observed, target.encode(results), progress.part(0.7, 0.75))
+        least = self.least_kriging_gain
+        if np.isfinite(least) and residuals.gain(progress.part(0.75, 0.8)) < least:
+            return model
+        held_out = None if rows.all() else self.samples.places[~rows]
+        return replace(model, surface=residuals.surface(progress.part(0.8, 1), held_out))
 
     def _training_samples(self, rows: np.ndarray) -> Samples:
         rows = self.clean(rows) if self.clean else rows

@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.defaults import on_held_out
-from ..rasters.grid import spatial_reference
-from ..rasters.ground import geocentric, local_scale
+from ..rasters.ground import in_metres, nearest_distances
 from ..samples.folds import ALWAYS_TRAIN, grouped_folds
 from ..samples.samples import Samples
 
@@ -38,6 +37,8 @@ def can_hold_out(samples: Samples, held_out: np.ndarray, smooth: int) -> bool:
 
 def buffer_cells(samples: Samples, smooth: int) -> int:
     """Return how far a cell's prediction reaches into its neighbours, in cells."""
+    if samples.are_spaced_as_map:  # the map's cells share neighbours with the samples just as much
+        return 0
     return max(samples.margin, 2 * smooth if samples.stack else 0)
 
 
@@ -53,24 +54,10 @@ def training_mask(samples: Samples, held_out: np.ndarray, smooth: int = 0) -> np
     return mask
 
 
-def nearest_distances(points: np.ndarray, others: np.ndarray, norm: float = 2) -> np.ndarray:
-    """Return the distance from each of `points` to the nearest of `others`."""
-    from scipy.spatial import cKDTree
-
-    return cKDTree(others, balanced_tree=False).query(points, p=norm)[0]
-
-
 def metres_to_nearest(points: np.ndarray, others: np.ndarray, crs: str) -> np.ndarray:
     """Return the metres on the ground from each of `points` to the nearest of `others`."""
     both = in_metres(np.vstack([points, others]), crs)
     return nearest_distances(both[: len(points)], both[len(points) :])
-
-
-def in_metres(positions: np.ndarray, crs: str) -> np.ndarray:
-    """Return points whose distances from each other are metres on the ground."""
-    if crs and spatial_reference(crs).IsGeographic():
-        return geocentric(positions[:, 0], positions[:, 1], crs, clip=True).T
-    return positions * local_scale(positions, crs)
 
 
 def distances_to_training(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -12,10 +12,12 @@ from ..base.progress import SILENT, Progress
 from ..inputs.stack import Stack
 from ..inputs.surroundings import Surroundings, read_surroundings
 from ..maps.evaluation import Product, evaluate_at, margin_of
+from ..maps.kriged import Kriged
+from ..maps.outputs import as_mapped
 from ..maps.products import Confidence, Labels, Outputs
-from ..maps.smoothing import smoothed
 from ..methods.predictor import Predictor
 from ..models.model import Model
+from ..rasters.windows import Places
 from ..samples.samples import Samples
 
 
@@ -28,12 +30,14 @@ class HeldOut:
     confidence: np.ndarray  # for classes: the probability of the one that was given
     probability: np.ndarray  # for two classes: that of the second
     distances: np.ndarray  # metres to the nearest sample that trained its fold's model
+    unkriged: np.ndarray  # where kriging was used: the prediction without it
+    spreads: np.ndarray  # and the factor by which it narrows the interval
 
     @classmethod
     def blank(cls, samples: Samples) -> HeldOut:
         labels, target = samples.supervised()
         predicted = np.full(labels.shape, target.untested)
-        return cls(np.full(len(labels), -1), predicted, *np.full((3, len(labels)), np.nan))
+        return cls(np.full(len(labels), -1), predicted, *np.full((5, len(labels)), np.nan))
 
     @property
     def tested(self) -> np.ndarray:
@@ -49,11 +53,14 @@ def predict_at(model: Model, samples: Samples, progress: Progress = SILENT) -> H
         products["confidence"] = Confidence(predictor)
     if own.class_count == target.class_count == 2:
         products["outputs"] = Outputs(predictor, own)
+    if isinstance(predictor, Kriged):
+        products["unkriged"] = Labels(predictor.plain, own)
+        products["spreads"] = Outputs(predictor.spread, own)
     wanted = list(products.values())
-    images = surroundings_of(samples, margin_of(wanted), progress)
-    results = dict(zip(products, evaluate_at(wanted, model.encoding, images, progress)))
+    results = dict(zip(products, _evaluate(wanted, model, samples, progress)))
     found.predicted[:] = own.translated(Labels.as_rows(results["labels"]), target)
-    found.confidence[:] = results.get("confidence", np.nan)
+    for name in ("confidence", "unkriged", "spreads"):
+        getattr(found, name)[:] = results.get(name, np.nan)
     if "outputs" in results:
         is_second = own.translated(np.arange(2), target) == 1
         found.probability[:] = results["outputs"][int(is_second[1])]
@@ -63,13 +70,21 @@ def predict_at(model: Model, samples: Samples, progress: Progress = SILENT) -> H
 def mapped_at(model: Model, samples: Samples, progress: Progress = SILENT) -> np.ndarray:
     """Return what the model's map shows at samples that need no labels."""
     labels = Labels(_predictor(model, samples), model.target)
-    images = surroundings_of(samples, margin_of([labels]), progress)
-    return labels.as_rows(*evaluate_at([labels], model.encoding, images, progress))
+    return labels.as_rows(*_evaluate([labels], model, samples, progress))
 
 
 def _predictor(model: Model, samples: Samples) -> Predictor:
     """Return the model's predictor, smoothed unless the samples have no neighbours to read."""
-    return smoothed(model, model.predictor()) if samples.stack else model.predictor()
+    return as_mapped(model if samples.stack else replace(model, smooth=0), model.predictor())
+
+
+def _evaluate(
+    products: Sequence[Product], model: Model, samples: Samples, progress: Progress
+) -> list[np.ndarray]:
+    is_placed = model.surface and samples.positions is not None
+    places = Places.of_points(samples.places, samples.crs) if is_placed else None
+    images = surroundings_of(samples, margin_of(products), progress)
+    return evaluate_at(products, model.encoding, images, places, progress)
 
 
 def surroundings_of(

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..base.defaults import DEFAULT_FOLDS, SMOOTH, THRESHOLD
+from ..base.defaults import DEFAULT_FOLDS, FEWEST_KRIGED, SMOOTH, THRESHOLD
 from ..base.errors import InputError
 from ..base.settings import Flag, Integer, Options
 from ..inputs.settings import DerivedInputs
 from ..methods.committee.automatic import AutomaticMethod
+from ..targets.quantity import ValidRange
 from ..targets.ranking import LIKELIEST, THRESHOLD_RULE
 
 if TYPE_CHECKING:
@@ -50,6 +51,18 @@ class TrainingOptions(Options):
         "samples, and all held-out samples are scored.",
         advanced=True,
     )
+    kriging = Flag(
+        "Add kriged residuals",
+        False,
+        "Learns from the rasters, and kriges what is left. It helps where near samples have "
+        "similar errors, and fades out away from them. Training takes about four times as long.",
+    )
+    valid_range = ValidRange(
+        "Valid range, such as 0, 100",
+        "",
+        "The lowest and the highest value that are possible. The map and its bounds stay between "
+        "them. Either may be left out, as in “0,”.",
+    )
     threshold = THRESHOLD
     threshold_rule = THRESHOLD_RULE
     # The automatic method needs them to find the indices that the bands allow.
@@ -73,6 +86,15 @@ class TrainingOptions(Options):
                 "SMOOTH needs samples from rasters, so that the held-out accuracy can include it. "
                 "For a table, or for mixtures of pure cells, train without it and set it when "
                 "you make the map."
+            )
+        is_quantity = bool(samples.target and "kriged" in samples.target.products)
+        if (self.kriging or self.valid_range) and not is_quantity:
+            raise InputError("KRIGING and VALID_RANGE need samples of one quantity.")
+        can_krige = samples.positions is not None and len(samples) >= FEWEST_KRIGED
+        if self.kriging and not (can_krige or isinstance(method, AutomaticMethod)):
+            raise InputError(
+                f"KRIGING needs at least {FEWEST_KRIGED} samples with a place. A table needs a "
+                "geometry, or the fields X and Y."
             )
         can_tune = samples.class_count == 2 and self.folds and self.threshold is None
         if self.threshold_rule != LIKELIEST and not can_tune:

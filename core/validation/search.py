@@ -83,9 +83,11 @@ def search_settings(
     if len(candidates) == 1 or not trials.pairs:
         return None
 
+    plain = [replace(it, kriging=False) for it in candidates]
+
     def scores(without: int | None) -> np.ndarray:
         steps = [progress.step(index, len(methods)) for index in range(len(methods))]
-        return np.array([trials.score(i, it, without, steps[i]) for i, it in enumerate(candidates)])
+        return np.array([trials.score(i, it, without, steps[i]) for i, it in enumerate(plain)])
 
     overall = scores(None)
     titles, best = [_changes(given.method, it) for it in methods], int(overall.argmax())
@@ -106,7 +108,7 @@ def select_inputs(
     if not trials.pairs:
         return None
     # Smoothing would have every trial read the rasters again.
-    plain = replace(given, samples=replace(samples, stack=None), smooth=0)
+    plain = replace(given, samples=replace(samples, stack=None), smooth=0, kriging=False)
 
     def forward(without: int | None, step: Progress) -> tuple[list[int], list[float]]:
         def score(columns: list[int]) -> float:

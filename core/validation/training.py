@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,7 +20,8 @@ from ..models.fitting import require_target
 from ..models.model import Model
 from ..models.resuming import Resume
 from ..samples.samples import Samples
-from .automatic.account import describe
+from ..targets.quantity import Quantity, ValidRange
+from .automatic.account import describe, kriging_line
 from .automatic.procedure import candidate_for
 from .automatic.rivals import Contest
 from .calibration import calibrated, calibrated_without_validation
@@ -114,6 +115,8 @@ class TrainingRun:
             candidate, rest = contest.winner.candidate, checking.part(1, 1)
             model, samples, validation = yield from self._trained(candidate, folds, rest, rest)
         choices = describe(procedure, model, contest) if procedure else []
+        if model.surface and not procedure:
+            progress.log(kriging_line(model))
         for line in choices:
             progress.log(line)
         if self.validating and (validation or not resume):
@@ -154,6 +157,11 @@ class TrainingRun:
         method.checked_settings()
         options.check(method, samples, bool(resume))
         smooth, threshold, earlier = options.smooth, options.threshold, None
+        kriging = options.kriging if "kriging" in self._given else None
+        if options.valid_range:
+            ends = ValidRange.parse(options.valid_range)
+            target = replace(cast(Quantity, samples.target), valid_range=ends)
+            samples = replace(samples, target=target.limited_to(samples.supervised()[0]))
         if resume:
             method, samples, earlier = (
                 resume.settled(method),
@@ -163,12 +171,14 @@ class TrainingRun:
             smooth = smooth if "smooth" in self._given else earlier.smooth * samples.are_cells
             if threshold is None and samples.class_count == 2:
                 threshold = earlier.threshold
+            if kriging is None and earlier.surface:
+                kriging = samples.positions is not None
         method.refuse_idle_settings(samples.labels is not None, earlier.method if earlier else None)
         samples = samples.without_empty_classes()
         if earlier:
             warn_of_losses_in_resuming(earlier, samples, smooth, progress)
         clean = partial(cleaned_rows, samples) if options.clean else None
-        return Candidate(method, samples, smooth, threshold, clean)
+        return Candidate(method, samples, smooth, threshold, clean, kriging=kriging)
 
     def _stages(self, given: Candidate, progress: Progress) -> list[Progress]:
         """Return the progress of the search, the fit and the validation, sized by their fits."""
@@ -225,10 +235,10 @@ def train(
     """Train and validate a model, as `train(method, samples)` or `train(method, stack, samples)`.
 
     The options are the trainers' parameters in lower case: `folds`, `search`, `select_inputs`,
-    `smooth`, `threshold`, `threshold_rule`, `band_roles` and `clean`. With `resume`, a model goes
-    on, and keeps its smoothing and threshold unless they are given. With `importance`, the folds
-    also measure what each input is worth, for the report. The automatic method adds inputs, which
-    the result's `stack` holds.
+    `smooth`, `threshold`, `threshold_rule`, `band_roles`, `clean`, `kriging` and `valid_range`.
+    With `resume`, a model goes on, and keeps its own options unless they are given. With
+    `importance`, the folds also measure what each input is worth, for the report. The automatic
+    method adds inputs, which the result's `stack` holds.
     """
     if isinstance(stack, Samples):
         samples = stack

@@ -30,7 +30,7 @@ _LARGE_READ = threading.Lock()  # one at a time, since each takes every core and
 _VIEW_SIDE, _VIEW_BYTES = 400, 16 * 2**20
 _QUICK_CELLS = 200_000  # a window of no more needs no draft
 _RESULT_BYTES = 96  # for a cell: its probabilities, and the planes that smooth them
-Places = tuple[slice, slice]
+Slices = tuple[slice, slice]
 
 
 class _Tiles:
@@ -58,7 +58,7 @@ class _Tiles:
 
     def paint(
         self, products: Sequence[Product], encoding: Encoding, progress: Progress
-    ) -> Iterator[tuple[Places, list[np.ndarray]]]:
+    ) -> Iterator[tuple[Slices, list[np.ndarray]]]:
         """Yield each tile's places in the placement's shape, and its products there."""
         margin = margin_of(products)
         if margin != self._margin:
@@ -174,8 +174,7 @@ class ViewInputs:
                 with nullcontext() if roomy else _leaving_nothing(self._stack):
                     cells = self._stack.estimate(*self._placement[:2])
                 count = min(progress.threads, cells.valid.size // 100_000 + 1, len(cells.valid))
-                values = np.array_split(cells.values, count, 1)
-                self._strips = list(map(Cells, values, np.array_split(cells.valid, count)))
+                self._strips = cells.strips(count)
             if not self._features or self._features[0].encoding is not encoding:
                 self._features = ()  # first, so that two models' features are never held at once
                 encode = partial(EncodedCells, encoding, keep=roomy)
@@ -183,7 +182,7 @@ class ViewInputs:
             return self._features
 
 
-def _fill(planes: Sequence[np.ndarray], tiles: Iterable[tuple[Places, list[np.ndarray]]]) -> None:
+def _fill(planes: Sequence[np.ndarray], tiles: Iterable[tuple[Slices, list[np.ndarray]]]) -> None:
     for places, results in tiles:
         for plane, result in zip(planes, results):
             plane[places] = result

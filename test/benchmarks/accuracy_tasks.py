@@ -12,10 +12,12 @@ from accuracy_tables import print_header, print_row, spread
 from coarse_scene import NORTH_CAROLINA, CoarseScene
 from made_scenes import MADE_SCENES
 from task_scores import (
+    AMOUNT_SPLITS,
     CLASS_SCORES,
-    QUANTITY_SCORES,
+    CLAY,
     SAND,
     interval_coverage,
+    kriging_score,
     map_score,
     map_scores,
     pooled_score,
@@ -74,18 +76,53 @@ def _print_task(name: str, figures) -> None:
 
 def print_automatic(data: Path, folder: Path, seeds: range) -> None:
     print_header("Task", *AUTOMATIC_COLUMNS)
-    for tasks, forest, automatic, form in (
-        (CLASS_SCORES, tg.Forest, Automatic, (1, 100)),
-        (QUANTITY_SCORES, tg.ForestRegressor, AutomaticRegressor, (3, 1)),
-    ):
-        for name, score in tasks.items():
-            columns = [
-                [score(data, folder, family(seed=seed)) for seed in seeds]
-                for family in (forest, automatic)
-            ]
+    for name, score in CLASS_SCORES.items():
+        columns = [
+            [score(data, folder, family(seed=seed)) for seed in seeds]
+            for family in (tg.Forest, Automatic)
+        ]
+        with without_scikit_learn():
+            columns.append([score(data, folder, Automatic(seed=seed)) for seed in seeds])
+        print_row(name, *map(spread, columns))
+
+
+def print_amounts(data: Path, folder: Path, seeds: range) -> None:
+    print_header(
+        "Task",
+        "Default forest",
+        "Ordinary kriging",
+        "Linear regression kriging",
+        "Automatic",
+        "Without scikit-learn",
+    )
+    rows = []
+    for name, make in AMOUNT_SPLITS.items():
+        scores = []
+        for seed in seeds:
+            splits = make(data, seed)
+            rivals = [kriging_score(splits, it) for it in (None, tg.ClassicalRegressor())]
+            forest = pooled_score(splits, tg.ForestRegressor(seed=seed))
+            own = pooled_score(splits, AutomaticRegressor(seed=seed))
             with without_scikit_learn():
-                columns.append([score(data, folder, automatic(seed=seed)) for seed in seeds])
-            print_row(name, *(spread(column, *form) for column in columns))
+                scores.append(
+                    [forest, *rivals, own, pooled_score(splits, AutomaticRegressor(seed=seed))]
+                )
+        rows.append(np.mean(scores, axis=0))
+        print_row(name, *map("{:.3f}".format, rows[-1]))
+    print_row("**Mean**", *map("{:.3f}".format, np.mean(rows, axis=0)))
+
+
+def print_intervals(data: Path, folder: Path, seeds: range) -> None:
+    """Intervals need a cross-validation inside each split, so one seed has to do."""
+    print_header("Task", "Test samples", "Within their 90 % interval, %")
+    rows = []
+    for name, make in AMOUNT_SPLITS.items():
+        splits = make(data, 0)
+        count = sum(len(test) for _, test in splits)
+        rows.append((count, 100 * interval_coverage(splits, AutomaticRegressor(), folder)))
+        print_row(name, f"{count:,}", f"{rows[-1][1]:.1f}")
+    counts, shares = np.transpose(rows)
+    print_row("**All**", f"{counts.sum():,.0f}", f"{np.average(shares, weights=counts):.1f}")
 
 
 def print_made(data: Path, folder: Path, seeds: range) -> None:
@@ -129,7 +166,7 @@ def print_neighbours(data: Path, folder: Path, seeds: range) -> None:
 
 def print_quantities(data: Path, folder: Path, seeds: range) -> None:
     sand, clay = (
-        [ebergoetzen_splits(data, seed, field) for seed in seeds] for field in (SAND, "CLYMHT_A")
+        [ebergoetzen_splits(data, seed, field) for seed in seeds] for field in (SAND, CLAY)
     )
     print_header("Method", "Sand, R²", "Clay, R²", "Sand within its 90 % interval, %")
     for family in REGRESSORS.values():
@@ -159,6 +196,8 @@ TABLES = {
     "auto": print_automatic,
     "made": print_made,
     "neighbours": print_neighbours,
+    "amounts": print_amounts,
+    "intervals": print_intervals,
     "quantities": print_quantities,
     "fractions": print_fractions,
 }

@@ -9,6 +9,7 @@ import sys
 import textwrap
 from collections.abc import Iterator
 
+from kriging import KRIGING_JOBS
 from qgis.core import Qgis
 
 from automatic import AUTOMATIC_JOBS
@@ -18,7 +19,7 @@ from product import PRODUCT_JOBS, Product
 from series import SERIES_JOBS, Series
 from timing import ContenderError, Timing
 
-JOBS = MAP_JOBS | AUTOMATIC_JOBS | SERIES_JOBS | PRODUCT_JOBS
+JOBS = MAP_JOBS | AUTOMATIC_JOBS | SERIES_JOBS | PRODUCT_JOBS | KRIGING_JOBS
 
 
 def run_job(job: Job | Series | Product, size: int | None, alone: bool) -> bool:

@@ -4,8 +4,8 @@ import json
 import zlib
 
 from terraglass.core.maps.evaluation import EncodedCells, evaluate
+from terraglass.core.maps.outputs import as_mapped
 from terraglass.core.maps.products import MappedClasses
-from terraglass.core.maps.smoothing import smoothed
 
 
 def contents(user):
@@ -46,7 +46,7 @@ def _shows(live_map):
 
 def _run(run):
     model = run.model
-    product = MappedClasses(smoothed(model, model.predictor(model.epochs[-1])), model.legend)
+    product = MappedClasses(as_mapped(model, model.predictor(model.epochs[-1])), model.legend)
     (classes,) = evaluate([product], EncodedCells(model.encoding, run.stack.read()))
     return {
         "name": run.name,

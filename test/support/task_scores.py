@@ -9,6 +9,8 @@ import numpy as np
 import terraglass.core as tg
 from synthetic import read_raster
 from tasks import (
+    AMOUNT_TASKS,
+    amount_split,
     ebergoetzen_splits,
     nc_points,
     nc_polygons,
@@ -16,12 +18,15 @@ from tasks import (
     sample_project,
     slovenia,
     statlog_samples,
+    zinc_splits,
 )
+from terraglass.core.methods.kriging import ordinary_kriging
+from terraglass.core.rasters.ground import in_metres
 from terraglass.core.validation.automatic.inputs import resampled
 from terraglass.core.validation.held_out import predict_at
 
 QUIET = tg.Progress().quiet()
-SAND = "SNDMHT_A"
+SAND, CLAY = "SNDMHT_A", "CLYMHT_A"
 
 
 def slovenia_series(data, folder):
@@ -52,6 +57,22 @@ def pooled_score(splits, method):
         training = tg.train(method, samples, folds=0, progress=QUIET)
         inputs = resampled(test, training.stack, QUIET) if training.stack else test
         predicted.append(predict_at(training.model, inputs).predicted)
+    observed = np.concatenate([test.labels for _, test in splits])
+    return test.target.score(np.concatenate(predicted), observed).overall
+
+
+def kriging_score(splits, method=None):
+    """Return the R² of ordinary kriging or, with a linear method, of regression kriging."""
+    predicted = []
+    for samples, test in splits:
+        points = in_metres(np.vstack([samples.positions, test.positions]), samples.crs)
+        trend = np.zeros(len(points))
+        if method:
+            model = tg.train(method, samples, folds=0, progress=QUIET).model
+            trend = model.predict_samples(np.vstack([samples.values, test.values]))
+        count = len(samples)
+        residuals = ordinary_kriging(points[:count], samples.labels - trend[:count], points[count:])
+        predicted.append(trend[count:] + residuals)
     observed = np.concatenate([test.labels for _, test in splits])
     return test.target.score(np.concatenate(predicted), observed).overall
 
@@ -91,7 +112,13 @@ CLASS_SCORES = {
     "Ebergötzen, soil types": partial(_ebergoetzen, ""),
     "Statlog, as a table": _statlog,
 }
-QUANTITY_SCORES = {"Ebergötzen, sand (R²)": partial(_ebergoetzen, SAND)}
+# Functions of (the data's folder, a seed) that return (training, test) pairs.
+AMOUNT_SPLITS = {
+    **{f"`{name}`": partial(amount_split, name) for name in AMOUNT_TASKS},
+    "Ebergötzen, sand": partial(ebergoetzen_splits, field=SAND),
+    "Ebergötzen, clay": partial(ebergoetzen_splits, field=CLAY),
+    "Meuse, zinc": zinc_splits,
+}
 
 
 @contextmanager

@@ -32,6 +32,7 @@ SPLIT_TASKS = (
     "taizhou_change",
     "zurich_quickbird",
 )
+AMOUNT_TASKS = ("swiss_rain", "carson_clay", "macedonia_carbon", "berlin_impervious")
 BLOCK_METRES = {"ebergoetzen": 1000, "meuse": 400}
 
 
@@ -168,7 +169,31 @@ def ebergoetzen_splits(data, seed=0, field="", **recipe):
     stack = tg.Stack.open([*given["RASTERS"], *categorical], **recipe)
     areas = tg.read_areas(given["TRAINING"], field or given["CLASS_FIELD"], stack.grid.crs)
     samples = (tg.sample_quantity if field else tg.sample_areas)(stack, areas)
-    folds = block_folds(samples.positions, BLOCK_METRES["ebergoetzen"], seed)
+    return _block_splits(samples, BLOCK_METRES["ebergoetzen"], seed)
+
+
+def zinc_splits(data, seed=0):
+    """Return the zinc along the Meuse as (training, test) pairs by blocks of 400 m."""
+    own = data / "meuse"
+    classes = [
+        tg.Raster(str(own / it), kind=tg.Kind.CATEGORICAL) for it in ("ffreq.tif", "soil.tif")
+    ]
+    stack = tg.Stack.open([own / "dem.tif", own / "dist.tif", *classes])
+    samples = tg.sample_quantity(stack, tg.read_areas(own / "meuse.shp", "zinc", stack.grid.crs))
+    return _block_splits(samples, BLOCK_METRES["meuse"], seed)
+
+
+def amount_split(name, data, seed=0):
+    """Return one of the tasks of amounts in `tasks/` as a single (training, test) pair."""
+    own = data / "tasks" / name
+    stack = tg.Stack.open(own / "image.tif")
+    points = tg.read_areas(own / "train.gpkg", "label", stack.grid.crs)
+    truth = tg.Raster(str(own / "test.tif"), kind=tg.Kind.CONTINUOUS)
+    return [(tg.sample_quantity(stack, points, seed=seed), tg.sample_quantity(stack, truth))]
+
+
+def _block_splits(samples, metres, seed):
+    folds = block_folds(samples.positions, metres, seed)
     return [(samples.subset(folds != fold), samples.subset(folds == fold)) for fold in range(5)]
 
 

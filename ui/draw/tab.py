@@ -5,11 +5,10 @@ from __future__ import annotations
 from functools import partial
 
 from qgis.core import QgsMapLayerProxyModel
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLabel, QLayout, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QLabel, QLayout, QWidget
 
 from ...algorithms.resources import tr
 from ...core.base.wording import counted
-from ...core.samples.options import SamplingOptions
 from ..services import Services
 from ..state.area_file import CLASS_FIELD, is_own
 from ..state.class_list import holds_quantity, likely_class_field
@@ -17,6 +16,7 @@ from ..state.workbench import Workbench
 from ..widgets.basics import Pages, button, column, note, row, small_text, tip
 from ..widgets.layer_boxes import LayerBox, field_box
 from ..wording import in_dock_words
+from .amounts import AmountOptions
 from .area_list import AreaList
 from .classes import ClassList
 from .composites import Composites
@@ -88,11 +88,7 @@ class DrawTab(QWidget):
         self.single_areas = AreaList(workbench, canvas)
         self._keys = AreaKeys(editor, canvas, self.classes, services.arranger.toggle_maps)
         self._left_out, self._why_here = note(name="left_out"), note(name="why_here")
-        log_scale = SamplingOptions.log_scale
-        self._values, self._log = note(name="quantity_summary"), QCheckBox(tr(log_scale.label))
-        self._log.setObjectName("log_scale")
-        self._log.setToolTip(tip(tr(log_scale.help)))
-        self._log.clicked.connect(lambda checked: workbench.inputs.set_options(log=checked))
+        self._values = note(name="quantity_summary")
         why = tr("Go to where a new sample would teach the model the most")
         self._suggest = button(
             "next_place",
@@ -107,7 +103,7 @@ class DrawTab(QWidget):
         )
         self._for_classes, self._for_quantity, page = QWidget(), QWidget(), QWidget()
         column(self._for_classes, self.classes, self._edit_row(), margin=0)
-        column(self._for_quantity, self._values, self._log, margin=0).addStretch()
+        column(self._for_quantity, self._values, AmountOptions(workbench), margin=0).addStretch()
         notes = small_text(self._why_here), small_text(self._left_out)
         kinds = self._for_classes, self._for_quantity
         layout = column(page, *kinds, row(self._suggest, None, self._hide_map), *notes, margin=2)
@@ -191,7 +187,6 @@ class DrawTab(QWidget):
         self._suggest.setText(
             tr("Suggest where to sample" if is_quantity else "Suggest where to draw")
         )
-        self._log.setChecked(self._workbench.inputs.options.log)
         self._values.setText("")
         if is_quantity and samples is not None and samples.labels is not None:
             text = tr("{}, from {:,.6g} to {:,.6g}. To change them, edit the layer in QGIS.")

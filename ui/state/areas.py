@@ -44,7 +44,9 @@ class TrainingAreas(QObject):
             self.layer_id, self.field = chosen
             has_group = layer is None or layer.fields().lookupField(options.group_field) >= 0
             group = options.group_field if has_group else ""
-            self._inputs.set_options(quantity=quantity, log=False, group_field=group)
+            self._inputs.set_options(
+                quantity=quantity, log=False, valid_range="", group_field=group
+            )
             self.layer_changed.emit()
 
     def replace(self, layer: QgsVectorLayer, field: str, original_id: str) -> None:

@@ -67,6 +67,8 @@ class Options(NamedTuple):
     smooth: int = 0
     quantity: bool = False  # whether the field holds amounts instead of classes
     log: bool = False
+    kriging: bool | None = None  # None leaves it to the method
+    valid_range: str = ""
     group_field: str = ""
     block_size: float | None = None
 
@@ -77,7 +79,14 @@ class Options(NamedTuple):
     @property
     def of_training(self) -> list[object]:
         """The options that change a run, though its inputs and samples stay the same."""
-        return [self.smooth, self.log, self.group_field, self.block_size]
+        # Options at their defaults add nothing, so that the runs of stored projects stay current.
+        return [self.smooth, self.log, self.group_field, self.block_size, *self.of_amounts.items()]
+
+    @property
+    def of_amounts(self) -> dict[str, Any]:
+        """Those of the `TrainingOptions` for a quantity that were set."""
+        values = {"kriging": self.kriging, "valid_range": self.valid_range or None}
+        return {name: it for name, it in values.items() if self.quantity and it is not None}
 
     @property
     def derived(self) -> dict[str, Any]:

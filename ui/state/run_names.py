@@ -39,6 +39,7 @@ def _traits(run: Run) -> dict[object, str]:
     chosen: dict[object, str] = {
         "derived": " ".join(f"+{name}" for name in derived),
         "smooth": tr("smoothing {}").format(model.smooth) if model.smooth else "",
+        "kriging": tr("kriged") if model.surface else "",
     }
     return {
         **_settings(run.method or model.method),

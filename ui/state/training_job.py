@@ -91,6 +91,7 @@ class TrainingJob:
             smooth=self.options.smooth,
             band_roles=self.options.band_roles,
             progress=progress.part(0.05, 1),
+            **({} if self.source is None else self.options.of_amounts),
         )
         yield from run
         self.result = run.result

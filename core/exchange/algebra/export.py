@@ -74,6 +74,12 @@ def _require_same_map(model: Model, dialect: str, stack: Stack | None) -> None:
             "that. To export the map without smoothing, set Smoothing radius (SMOOTH) to 0.",
             {"Export without smoothing": {"SMOOTH": 0}},
         )
+    if model.surface:
+        raise AmbiguousInputError(
+            "The model adds kriged residuals, and map algebra cannot do that. To export the map "
+            "without them, turn KRIGING off.",
+            {"Export without kriging": {"KRIGING": False}},
+        )
     # Only QGIS applies a file's scale and offset by itself.
     if stack is None and (model.had_fills or (model.was_packed and dialect != QGIS)):
         cause = (

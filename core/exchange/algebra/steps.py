@@ -77,6 +77,7 @@ class Program:
         if isinstance(target, Fractions):
             shares = self._probabilities(output, nets, top, nodes)
             for place, (share, name) in enumerate(zip(shares, names), start=1):
+                share = share if target.whole == 1 else f"({share}) * {target.whole!r}"
                 self._add(f"fraction{place}", share, f"The fraction of {name}", is_result=True)
         elif model.threshold is None:
             self._classes(self._winners(nets, top), model.unmerged.legend, top)

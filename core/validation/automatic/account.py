@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import cast
 
-from ...base.wording import counted, joined, listed
+from ...base.wording import counted, joined, length_in_words, listed
 from ...methods.committee.automatic import has_scikit_learn
 from ...methods.committee.members import DEEP_NETWORK, KERNEL, LINEAR, NETWORK, TREES
 from ...methods.committee.method import Committee, Ensemble
@@ -28,11 +28,20 @@ def describe(procedure: Procedure, model: Model, contest: Contest | None) -> lis
     if committee.smooth:
         given = ", as given" * bool(procedure.asked.smooth)
         lines.append(f"Smoothing: a radius of {counted(committee.smooth, 'cell')}{given}.")
+    if procedure.candidate.kriging and not (contest and contest.winner):
+        lines.append(kriging_line(model))
     if contest and contest.winner:
         lines.append(f"Saved: {contest.winner.name} instead, which is clearly better here.")
     else:
         lines.append(_saved(procedure, model))
     return lines + (contest.lines() if contest else [])
+
+
+def kriging_line(model: Model) -> str:
+    if model.surface is None:
+        return "Kriging: none, because it did not lower the held-out errors."
+    reach = length_in_words(model.surface.variogram.range)
+    return f"Kriging: the residuals are kriged, within {reach} of the samples."
 
 
 def _inputs(procedure: Procedure, committee: Model) -> str:

@@ -17,8 +17,9 @@ from ...inputs.ratios import Ratios
 from ...inputs.stack import Stack, available_indices
 from ...inputs.surroundings import cells_at, read_surroundings
 from ...inputs.window_statistics import TEXTURE
+from ...rasters.ground import nearest_distances
 from ...samples.samples import Samples
-from ..folds import assign_folds, fold_masks, nearest_distances
+from ..folds import assign_folds, fold_masks
 
 _RADII, _SHAPE_RADII = (1, 3, 7, 15, 31), (2, 6)
 _LEAST_REACH = 4
@@ -57,7 +58,7 @@ def with_context(stack: Stack, reach: float) -> Stack:
 
 def widest_reach(samples: Samples, seed: int) -> float:
     """Return how far inputs may look, in cells, so that a fold's buffer leaves half the samples."""
-    if samples.stack is None or samples.positions is None:
+    if samples.stack is None or samples.positions is None or samples.are_spaced_as_map:
         return np.inf
     cells, folds = np.column_stack(samples.cells()), assign_folds(samples, DEFAULT_FOLDS, seed)
     distances = [

@@ -22,6 +22,7 @@ from .inputs import resampled, widest_reach, with_cell_inputs, with_context
 
 # Drawn areas need more smoothing, because they cannot teach how far a cell follows its neighbours.
 _RADIUS, _DRAWN_RADIUS, _OWN_VOTE = 1, 2, 0.25
+_LEAST_KRIGING_GAIN = 0.01
 _FOLD_SHARE = 3  # a fold's network copies with a third of the effort, which costs it little
 _TEMPERINGS, _TEMPERING_LOSS, _TEMPERING_CELLS = (0.4, 0.3, 0.2, 0.1, 0), 0.003, 8_000
 # The expected loss of accuracy or R² from which the network is clearly worse. Made-up rows show
@@ -82,6 +83,8 @@ class Procedure:
             samples=samples,
             smooth=asked.smooth or self._radius,
             finish=self._finish,
+            kriging=asked.kriging is not False and _suits_kriging(samples),
+            least_kriging_gain=_LEAST_KRIGING_GAIN,
         )
 
     def _finish(self, committee: Model, progress: Progress, is_final: bool) -> Iterator[Model]:
@@ -116,6 +119,14 @@ class Procedure:
         rows, columns = self._scene.valid.shape
         kept = max(columns // share, self._effort.cells // share // rows)
         return Cells(self._scene.values[..., :kept], self._scene.valid[:, :kept])
+
+
+def _suits_kriging(samples: Samples) -> bool:
+    """Return whether they are points of a quantity, at places that no other image shares."""
+    grid = samples.stack.grid if samples.stack else None
+    is_picture = grid is not None and not grid.crs and grid.cell_size == (1, 1)
+    is_placed = samples.positions is not None and not is_picture
+    return "kriged" in samples.supervised()[1].products and samples.are_points and is_placed
 
 
 def _tempered(committee: Model, cells: Cells) -> Model:

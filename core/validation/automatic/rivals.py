@@ -45,6 +45,7 @@ class Contest:
         for index, (name, key) in enumerate(keys.items()):
             shared = {it: settings[it] for it in ("seed", "balance") if it in settings}
             rival = replace(asked, method=methods_for(model.target)[key](**shared), samples=samples)
+            rival = replace(rival, kriging=False)
             if validation := cross_validate(rival, folds, progress.step(index, len(keys))):
                 self._rivals.append(self._entry(f"a plain {name}", rival, validation))
 

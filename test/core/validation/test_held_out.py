@@ -11,9 +11,10 @@ import terraglass.core as tg
 from clouds import table_samples
 from synthetic import CELL, read_raster, write_raster
 from terraglass.core.base.errors import InputError
+from terraglass.core.rasters.ground import in_metres
 from terraglass.core.targets.ranking import BEST_BALANCED, BEST_F1, best_threshold
 from terraglass.core.validation.cross_validation import Validation
-from terraglass.core.validation.folds import in_metres, training_mask
+from terraglass.core.validation.folds import training_mask
 from terraglass.core.validation.held_out_table import held_out_table
 
 
