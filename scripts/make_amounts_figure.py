@@ -23,7 +23,8 @@ def main() -> None:
     rasters = [folder / f"{name}.tif" for name in ("dem", "dist", "ffreq", "soil")]
     stack = tg.Stack.open(rasters, bands="3-4:categorical")
     points = tg.read_areas(folder / "meuse.shp", "zinc", stack.grid.crs)
-    model = tg.train(tg.MLPRegressor(), tg.sample_quantity(stack, points, log=True)).model
+    samples = tg.sample_quantity(stack, points, log=True)
+    model = tg.train(tg.MLPRegressor(), samples, kriging=True).model
     cells = stack.read()
     maps = evaluate(make_products(model, None, TITLES), EncodedCells(model.encoding, cells))
     planes = np.where(cells.valid, np.vstack(maps), np.nan)

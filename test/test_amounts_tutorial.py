@@ -30,8 +30,8 @@ def test_zinc_is_mapped_from_points_to_intervals(run, real_data, tmp_path, monke
     results = {algorithm: run(algorithm, **parameters) for algorithm, parameters in commands()}
 
     trained = results["regress_mlp"]
-    assert trained["R2"] == pytest.approx(0.6, abs=0.08)
-    assert trained["RMSE"] == pytest.approx(230, abs=25)
+    assert trained["R2"] == pytest.approx(0.7, abs=0.05)
+    assert trained["RMSE"] == pytest.approx(195, abs=15)
     coverage = re.search(
         r"<b>([\d.]+)\s%</b>of held-out values", Path("zinc.html").read_text("utf-8")
     )

@@ -92,7 +92,7 @@ class Preview(NamedTuple):
         self, products: Sequence[Product], model: Model, progress: Progress
     ) -> list[np.ndarray]:
         if not self.surroundings:
-            cells = replace(self.cells, places=Places.of_grid(self.grid))
+            cells = replace(self.cells, places=Places.of_grid(self.grid) if model.surface else None)
             return evaluate(products, EncodedCells(model.encoding, cells), progress)
         rows, columns = np.indices(self.cells.valid.shape).reshape(2, 1, -1) + 0.5
         places = Places(self.grid, columns, rows)

@@ -54,7 +54,7 @@ def fit_variogram(
     points, table = points[order], np.column_stack([drift, values])[order]
     ranks = thinned(np.arange(len(points)), _FITTED_POINTS)
     near, apart, away = _earlier_neighbours(points, ranks)
-    extent = max(float(np.linalg.norm(np.ptp(points, axis=0))), 1e-9)
+    extent = diameter(points)
     shortest = np.clip(np.quantile(away.min(axis=1), 0.2), extent / 1e4, extent / 20)
     fits = []
     for index, scale in enumerate(np.geomspace(shortest, extent / 2, _SCALES)):
@@ -125,6 +125,11 @@ def sample_variogram(points: np.ndarray, values: np.ndarray, reach: float) -> np
     lags = np.minimum(distances / reach * _LAGS, _LAGS).astype(np.intp)
     counts, *sums = (np.bincount(lags, it, _LAGS)[:_LAGS] for it in (None, distances, halves))
     return np.transpose(sums)[counts > 0] / counts[counts > 0, None]
+
+
+def diameter(points: np.ndarray) -> float:
+    """Return twice the distance from the points' centre to the farthest, and never 0."""
+    return max(2 * float(np.linalg.norm(points - points.mean(axis=0), axis=1).max()), 1e-9)
 
 
 def _earlier_neighbours(

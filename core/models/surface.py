@@ -12,7 +12,7 @@ import numpy as np
 
 from ..base.errors import require
 from ..base.progress import Progress
-from ..methods.kriging import Variogram, fit_variogram, krige, sample_variogram
+from ..methods.kriging import Variogram, diameter, fit_variogram, krige, sample_variogram
 from ..methods.snapshot import Snapshot
 from ..rasters.grid import Grid, needs_reprojection, spatial_reference
 from ..rasters.ground import in_metres, local_scale, nearest_distances
@@ -124,8 +124,8 @@ class Residuals:
             np.clip(spreads, 0.05, 1) - 1,
         ]
         planes[:, [0, -1]] = planes[:, :, [0, -1]] = 0
-        reach = min(1.5 * variogram.range, np.linalg.norm(np.ptp(self._points, axis=0)) / 2)
-        lags = sample_variogram(self._points, self._values, max(reach, 1e-9))
+        reach = min(1.5 * variogram.range, diameter(self._points) / 2)
+        lags = sample_variogram(self._points, self._values, reach)
         return Surface(grid, planes, variogram, self._slope, lags)
 
     def _grid(self) -> Grid:
@@ -151,7 +151,7 @@ class Residuals:
 
 
 def _usual_gap(points: np.ndarray) -> float:
-    """Return about half of the median distance between neighbouring points."""
+    """Return about half of the median distance from a point to its nearest neighbour."""
     return float(np.median(nearest_distances(points[::2], points[1::2]))) / 3
 
 

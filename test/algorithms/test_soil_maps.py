@@ -15,7 +15,7 @@ def soil(tmp_path):
 
 
 def test_predict_adds_the_kriged_residuals_unless_told_not_to(run, soil, tmp_path):
-    trained = run("regress_classical", **soil.training(KRIGING=True, VALID_RANGE="0, 100"))
+    trained = run("regress_classical", **soil.training(KRIGING=True, VALID_RANGE="0, 110"))
     given = {"MODEL": trained["MODEL"], "RASTERS": [soil.raster]}
     paths = {name: tmp_path / f"{name}.tif" for name in ("OUTPUT", "KRIGED", "UPPER")}
     run("predict", **given, **paths)
@@ -24,7 +24,7 @@ def test_predict_adds_the_kriged_residuals_unless_told_not_to(run, soil, tmp_pat
 
     assert trained["R2"] > 0.85 < soil.r2(kriged)
     assert kriged - added == pytest.approx(read_raster(tmp_path / "plain.tif"), abs=1e-3)
-    assert upper.max() <= 100
+    assert upper.max() <= 110
 
 
 def texture(soil, change=lambda parts: parts):

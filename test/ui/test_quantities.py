@@ -3,17 +3,21 @@
 import numpy as np
 import pytest
 from osgeo import ogr
+from qgis.PyQt.QtGui import QColor
 from sklearn.metrics import r2_score
 
 from desk import at, colour_at, handed_parameters
 from dock_user import wait_until
+from soil import Soil
 from synthetic import point, read_raster, write_areas
+from terraglass.core.maps.outputs import make_products
 from terraglass.core.maps.products import output_stretch
 from terraglass.core.methods import CLUSTERERS, METHODS, REGRESSORS
 from terraglass.core.models.model_file import save_model
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.fractions import sample_fractions
 from terraglass.core.validation.training import train
+from terraglass.ui.state.records import Input
 
 
 @pytest.fixture
@@ -48,6 +52,35 @@ def look_into_every_tab(user):
     wait_until(lambda: user.widget("clicked_values").text())
     user.click("next_place")
     wait_until(lambda: "This place" in user.widget("why_here").text())
+
+
+def test_the_kriged_surface_is_a_live_map_that_processing_gives_too(drawer, run, tmp_path):
+    soil, user = Soil(tmp_path), drawer
+    user.workbench.inputs.tick([Input(user.add_raster(soil.raster, "relief").id())])
+    user.workbench.choice.choose("classical")
+    user.add_vector(soil.points, "plots")
+    user.choose("areas_layer", "plots")
+    user.project.layerTreeRoot().children()[0].setItemVisibilityChecked(False)
+    user.settle()
+    plain = user.workbench.runs.current.validation.scores.overall
+    user.click("kriging")
+    user.workbench.inputs.set_options(valid_range="0, 110")
+    user.settle()
+    kriged, model = user.workbench.runs.current.validation.scores.overall, user.workbench.runs.model
+    handed = handed_parameters(user, "train_in_processing") | {"MODEL": soil.model, "REPORT": None}
+
+    assert plain < 0.45 < 0.85 < kriged == run("regress_classical", **handed)["R2"]
+    assert model.target.limits == (0, 110)
+    paths = {name: tmp_path / f"{name}.tif" for name in ("OUTPUT", "KRIGED")}
+    run("predict", **handed_parameters(user, "classify") | paths)
+    for product, path in zip(make_products(model, None, ["output", "kriged"]), paths.values()):
+        if path.stem == "KRIGED":
+            user.tick("map_list", "Added by kriging")
+        user.settle()
+        expected = product.colouring.rgba(read_raster(path)[30:31, 45])[0]
+        assert QColor(colour_at(user, at(45, 30))).getRgb()[:3] == pytest.approx(
+            expected[:3], abs=12
+        )
 
 
 def test_measurements_give_a_live_map_with_a_ramp_and_intervals(measured, scene, run):

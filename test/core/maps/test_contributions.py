@@ -42,7 +42,7 @@ def test_contributions_sum_to_the_probability_and_a_map_agrees_with_one_cell(sce
     model = scene.model(METHODS[method]())
     predictor, cells = model.predictor(), scene.stack().read(Window(20, 0, 50, 4))
     product = Contributions(model, predictor, 1)
-    products = [product, Probabilities(predictor, model.legend)]
+    products = [product, Probabilities(predictor, model.target)]
     shares, probabilities = evaluate(products, EncodedCells(model.encoding, cells))
     np.testing.assert_allclose(product.baseline + shares.sum(axis=0), probabilities[1], atol=1e-4)
     np.testing.assert_allclose(product.at(cells.values[:, 2, 20]), shares[:, 2, 20], atol=1e-3)
