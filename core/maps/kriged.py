@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.progress import Progress
-from ..base.wording import length_in_words
+from ..base.rows import thinned
 from ..methods.predictor import Predictor
-from ..models.surface import GAIN, OFFSET, SPREAD, Surface
+from ..models.surface import FADE, GAIN, OFFSET, SPREAD, Surface
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Grid
 from ..rasters.styles import SIGNED_RAMP, Stretch
@@ -51,16 +51,16 @@ class Spread(Step):
     def run(self, cells: EncodedCells, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         factors = np.ones((1, cells.padded_count), np.float32)
         if cells.places:
-            factors += cells.gathered(self._surface.at(cells.places, slice(SPREAD, None)))
+            factors += cells.gathered(self._surface.at(cells.places, slice(SPREAD, SPREAD + 1)))
         return np.empty(0), factors
 
 
 class AddedByKriging:
-    """The result with kriging less that without, in the quantity's own units."""
+    """The result with kriging less that without, in the quantity's own units; 0 without any."""
 
-    def __init__(self, predictor: Kriged, quantity: Quantity) -> None:
-        self.predictor: Predictor = predictor
-        self.precomputed, self._quantity = (predictor.plain,), quantity
+    def __init__(self, predictor: Predictor, quantity: Quantity) -> None:
+        plain = predictor.plain if isinstance(predictor, Kriged) else predictor
+        self.predictor, self.precomputed, self._quantity = predictor, (plain,), quantity
         reach = _COLOURED_SHARE * float(np.ptp(quantity.usual_range))
         self.colouring = Stretch.linear(-reach, reach, SIGNED_RAMP)
         name = f"{quantity.name}, added by kriging"
@@ -73,12 +73,14 @@ class AddedByKriging:
 
 def describe_kriging(surface: Surface, grid: Grid) -> str:
     """Return the log's sentence on whether the surface reaches a map on this grid."""
-    reach = length_in_words(surface.variogram.range)
+    reach = surface.describe_range()
     # Either grid may be so small that it falls between the other's probes.
     probed = grid.cropped(grid.window, grid.window.shape_within(_PROBED_SIDE))
-    own = surface.grid
-    middle = own.cells_in(grid, np.array([own.width / 2]), np.array([own.height / 2]))
-    if not (grid.holds(*middle).any() or surface.at(Places.of_grid(probed), slice(None)).any()):
+    rows, columns = (thinned(it, _PROBED_SIDE) for it in np.nonzero(surface.planes[FADE]))
+    nodes = surface.grid.cells_in(grid, surface.columns[columns] + 0.5, surface.rows[rows] + 0.5)
+    if not (
+        grid.holds(*nodes).any() or surface.at(Places.of_grid(probed), slice(FADE, None)).any()
+    ):
         return f"Kriging adds nothing, because the rasters lie more than {reach} from the samples."
     return (
         f"Kriged residuals are added within {reach} of the training samples. They describe the "

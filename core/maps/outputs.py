@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Callable, NamedTuple, Protocol, cast
 
 from ..base.defaults import LEVEL
-from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..methods.predictor import Predictor
 from ..models.model import Model
@@ -101,7 +100,7 @@ class ProductMaker:
             "values": lambda: Values(predictor, quantity),
             "lower": lambda: Bound(predictor, quantity, self._intervals, self._level, 0),
             "upper": lambda: Bound(predictor, quantity, self._intervals, self._level, 1),
-            "kriged": lambda: _added_by_kriging(predictor, quantity),
+            "kriged": lambda: AddedByKriging(predictor, quantity),
             "applicability": lambda: self.applicability,
         }
         return makers[model.target.main_product if key == "output" else key]()
@@ -111,12 +110,6 @@ def as_mapped(model: Model, predictor: Predictor) -> Predictor:
     """Return the predictor with the model's smoothing and then its kriging, if it has them."""
     predictor = Smoothed(model, predictor) if model.smooth else predictor
     return Kriged(model.surface, predictor) if model.surface else predictor
-
-
-def _added_by_kriging(predictor: Predictor, quantity: Quantity) -> AddedByKriging:
-    if not isinstance(predictor, Kriged):
-        raise InputError("KRIGED needs a model that was trained with KRIGING, and KRIGING on here.")
-    return AddedByKriging(predictor, quantity)
 
 
 def make_products(

@@ -39,6 +39,7 @@ class Reasons(NamedTuple):
     value: float  # its probability, its fraction, or the quantity
     inputs: dict[str, float]  # these sum to `value` less that of a typical cell
     nodes: dict[str, float]  # of a network's last hidden layer
+    kriged: float  # what kriging then adds to `value` on the map
 
 
 class Reading(NamedTuple):
@@ -103,12 +104,14 @@ def read_cell(
         nodes = Wiring(model, predictor, typical).contributions(features)
     input_names = [band.name for band in model.encoding.bands]
     node_names = [node.name for node in predictor.hidden_nodes()]
+    kriged = _product_at(model, predictor, stack, cell, "kriged") if model.surface else 0.0
     reasons = [
         Reasons(
             names[at],
             float(results[at]),
             _by_size(input_names, own),
             {name: share for name, share in _by_size(node_names, nodes[at]).items() if share},
+            kriged,
         )
         for at, own in zip(explained, inputs.T)
     ]
@@ -130,6 +133,12 @@ def _by_size(names: Sequence[str], shares: np.ndarray) -> dict[str, float]:
 
 
 def _mapped_class(model: Model, predictor: Predictor, stack: Stack, cell: ProbedCell) -> str:
-    products = ProductMaker(model).products(["output"], predictor)
-    (code,), _ = evaluate_window(products, model.encoding, stack, cell.window)
-    return dict(zip(model.legend.codes.tolist(), model.legend.names)).get(code.item(), "")
+    code = _product_at(model, predictor, stack, cell, "output")
+    return dict(zip(model.legend.codes.tolist(), model.legend.names)).get(code, "")
+
+
+def _product_at(
+    model: Model, predictor: Predictor, stack: Stack, cell: ProbedCell, key: str
+) -> float:
+    products = ProductMaker(model).products([key], predictor)
+    return float(evaluate_window(products, model.encoding, stack, cell.window)[0][0].item())

@@ -5,6 +5,7 @@ Each estimate uses only the nearest points, so the time grows no faster than the
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ _BATCH = 1_000
 _FITTED_POINTS, _FITTING_NEIGHBOURS = 800, 16
 # The nugget's share is never 0, so that points in one place cannot make a system singular.
 _NUGGETS = (0.01, 0.03, 0.07, 0.13, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87, 0.93, 0.97, 1.0)
-_SCALES = 14
+_SCALE_STEP = 1.4
 _LAGS = 12
 
 
@@ -55,10 +56,11 @@ def fit_variogram(
     ranks = thinned(np.arange(len(points)), _FITTED_POINTS)
     near, apart, away = _earlier_neighbours(points, ranks)
     extent = diameter(points)
-    shortest = np.clip(np.quantile(away.min(axis=1), 0.2), extent / 1e4, extent / 20)
+    shortest = np.clip(np.quantile(away.min(axis=1), 0.2), extent / 1e6, extent / 20)
     fits = []
-    for index, scale in enumerate(np.geomspace(shortest, extent / 2, _SCALES)):
-        progress.advance(index / _SCALES)
+    scales = shortest * _SCALE_STEP ** np.arange(math.log(extent / 2 / shortest, _SCALE_STEP))
+    for index, scale in enumerate(scales):
+        progress.advance(index / len(scales))
         # In the eigenvectors' basis, each nugget costs only a division.
         roots, axes = np.linalg.eigh(np.exp(-apart / scale))
         links = (np.exp(-away / scale)[:, None] @ axes)[:, 0]

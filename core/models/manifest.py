@@ -193,7 +193,7 @@ def _samples(arrays: Mapping[str, np.ndarray], inputs: int, target: Target) -> K
         kept = kept._replace(owners=owners, deviations=deviations)
         if "spreads" in arrays:
             kept = kept._replace(spreads=stored.array("spreads", len(deviations)))
-            require((arrays["spreads"] > 1e-3).all(), "its held-out errors' spreads are bad")
+            require((arrays["spreads"] > 1e-6).all(), "its held-out errors' spreads are bad")
     if kept.held_out is not None:
         fits = kept.held_out.shape == (len(values), 2) and kept.held_out.dtype.kind == "f"
         fits = fits and not np.isinf(kept.held_out).any()

@@ -5,25 +5,19 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..base.errors import require
-from ..base.progress import Progress
-from ..methods.kriging import Variogram, diameter, fit_variogram, krige, sample_variogram
+from ..base.wording import length_in_words
+from ..methods.kriging import Variogram
 from ..methods.snapshot import Snapshot
 from ..rasters.grid import Grid, needs_reprojection, spatial_reference
-from ..rasters.ground import in_metres, local_scale, nearest_distances
 from ..rasters.windows import Places
-from ..samples.samples import Samples
 
-GAIN, OFFSET, SPREAD = range(3)
-_NODES_A_SCALE, _LEAST_CELLS = 8, 2
-_MOST_NODES = 1_024  # a side
-_KRIGED_NODES = (20_000, 250_000)  # the budget lies between these, by the number of samples
-_PROBED_SIDE = 64
+GAIN, OFFSET, SPREAD, FADE = range(4)
 _LATTICE = 16  # cells between those that are reprojected
 
 
@@ -31,11 +25,14 @@ _LATTICE = 16  # cells between those that are reprojected
 class Surface:
     """An encoded result r becomes r × (1 + gain) + offset, and its interval grows by 1 + spread.
 
-    The three planes are 0 beyond the variogram's range from the samples, and off the grid.
+    These planes hold the fade, which falls from 1 to 0 at the variogram's range from the samples.
+    Only the grid's columns and rows within that range are kept, so far sites cost no detail.
     """
 
     grid: Grid
-    planes: np.ndarray  # (3, rows, columns)
+    columns: np.ndarray
+    rows: np.ndarray
+    planes: np.ndarray  # (4, rows, columns)
     variogram: Variogram
     slope: float  # the weight that the model's own result keeps near the samples
     lags: np.ndarray  # the residuals' sample variogram, as rows of (distance, semivariance)
@@ -44,22 +41,38 @@ class Surface:
         """Return some planes as (planes, rows, columns), interpolated between the nodes."""
         from scipy.ndimage import map_coordinates
 
-        columns, rows = _on_grid(places, self.grid)
+        columns, rows = map(among_lines, _on_grid(places, self.grid), (self.columns, self.rows))
         if columns.shape[0] == rows.shape[1] == 1:
-            return _between_nodes(self.planes[planes], columns[0] - 0.5, rows[:, 0] - 0.5)
-        where = np.nan_to_num([rows - 0.5, columns - 0.5], nan=-1)
+            return _between_nodes(self.planes[planes], columns[0], rows[:, 0])
+        where = np.array(np.broadcast_arrays(rows, columns))
         return np.array([map_coordinates(it, where, order=1) for it in self.planes[planes]])
+
+    def calibrated(self, shift: float = 0, widening: float = 1) -> Surface:
+        """Return it with results shifted and intervals widened, as far as it has not faded."""
+        planes = self.planes.copy()
+        planes[OFFSET] += shift * planes[FADE]
+        planes[SPREAD] += (widening - 1) * (planes[SPREAD] + planes[FADE])
+        return replace(self, planes=planes)
+
+    def describe_range(self) -> str:
+        reach = self.variogram.range
+        return length_in_words(reach) if self.grid.crs else f"{reach:.3g} map units"
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         where = {"transform": list(self.grid.transform), "crs": self.grid.crs}
         entry = {**where, **self.variogram._asdict(), "slope": self.slope}
-        return entry, {"planes": self.planes, "lags": self.lags}
+        return entry, {it: getattr(self, it) for it in ("columns", "rows", "planes", "lags")}
 
     @classmethod
     def from_stored(cls, entry: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Surface:
         stored = Snapshot(0, arrays)
-        planes, lags = stored.array("planes", 3, None, None), stored.array("lags", None, 2)
-        fits = min(planes.shape) > 1 and np.abs(planes).max() < 1e18 and planes[SPREAD].min() > -1
+        columns, rows = (stored.indices(it, None, below=2**62) for it in ("columns", "rows"))
+        planes, lags = (
+            stored.array("planes", 4, len(rows), len(columns)),
+            stored.array("lags", None, 2),
+        )
+        fits = all(len(it) > 1 and (np.diff(it) > 0).all() for it in (columns, rows))
+        fits = fits and np.abs(planes).max() < 1e18 and planes[SPREAD].min() > -1
         transform, crs = tuple(map(float, entry["transform"])), entry["crs"]
         variogram = Variogram(*(float(entry[name]) for name in Variogram._fields))
         numbers = (*transform, *variogram, slope := float(entry["slope"]))
@@ -69,97 +82,13 @@ class Surface:
         require(re.fullmatch(r"|[A-Z_]+\[.*\]", crs, re.DOTALL), "its surface's CRS is bad")
         if crs:
             spatial_reference(crs)
-        grid = Grid(planes.shape[2], planes.shape[1], transform, crs)
-        return cls(grid, planes.astype(np.float32), variogram, slope, lags)
+        grid = Grid(int(columns[-1]) + 1, int(rows[-1]) + 1, transform, crs)
+        return cls(grid, columns, rows, planes.astype(np.float32), variogram, slope, lags)
 
 
-class Residuals:
-    """The errors of results at samples that had no part in them, and their variogram.
-
-    Kriging takes the results as an external drift. So where the place explains more than the
-    rasters do, the results count for less, and at worst it becomes ordinary kriging.
-    """
-
-    def __init__(
-        self, samples: Samples, observed: np.ndarray, results: np.ndarray, progress: Progress
-    ) -> None:
-        """`observed` and `results` are encoded."""
-        self._samples, self._points = samples, in_metres(samples.places, samples.crs)
-        drift = np.column_stack([np.ones(len(results)), results])
-        self._variogram, (level, slope) = fit_variogram(self._points, observed, drift, progress)
-        self._slope = float(np.clip(slope, 0, 1))
-        self._level = level + (slope - self._slope) * results.mean()
-        self._values = observed - self._level - self._slope * results
-        self._plain_error = max(float(np.mean(np.square(observed - results))), 1e-12)
-
-    def gain(self, progress: Progress) -> float:
-        """Return the share of the squared error that kriging each sample from the rest removes."""
-        estimates = krige(self._variogram, self._points, self._values, None, progress)[0]
-        return 1 - float(np.mean(np.square(self._values - estimates))) / self._plain_error
-
-    def surface(self, progress: Progress, needed_at: np.ndarray | None = None) -> Surface:
-        """Return the surface, or only its nodes around the positions where it is `needed_at`."""
-        grid, variogram = self._grid(), self._variogram
-        needed = np.full(grid.window.shape, needed_at is None)
-        if needed_at is not None:
-            corners = np.floor(np.array(grid.to_cells(*needed_at.T)) - 0.5).astype(np.intp)
-            for columns, rows in corners + np.indices((2, 2)).reshape(2, 4).T[..., None]:
-                inside = grid.holds(columns, rows)
-                needed[rows[inside], columns[inside]] = True
-        # Samples move to their nearest nodes, so that the planes do not tell their cells.
-        points = _metres(grid, *np.floor(grid.to_cells(*self._samples.places.T)))
-        rows, columns = np.nonzero(needed)
-        nodes = _metres(grid, columns, rows)
-        fades = np.clip(2 - 2 * nearest_distances(nodes, points) / variogram.range, 0, 1)
-        near = fades > 0
-        estimates, variances = krige(variogram, points, self._values, nodes[near], progress)
-        gains, spreads = (
-            np.full(len(estimates), self._slope),
-            np.sqrt(variances / self._plain_error),
-        )
-        planes = np.zeros((3, *needed.shape), np.float32)
-        planes[:, rows[near], columns[near]] = np.sin(fades[near] * np.pi / 2) ** 2 * [
-            gains - 1,
-            self._level + estimates,
-            np.clip(spreads, 0.05, 1) - 1,
-        ]
-        planes[:, [0, -1]] = planes[:, :, [0, -1]] = 0
-        reach = min(1.5 * variogram.range, diameter(self._points) / 2)
-        lags = sample_variogram(self._points, self._values, reach)
-        return Surface(grid, planes, variogram, self._slope, lags)
-
-    def _grid(self) -> Grid:
-        """Return a grid that covers the range around the samples, as fine as the budget allows."""
-        samples, variogram = self._samples, self._variogram
-        metres = local_scale(samples.places, samples.crs)
-        low = samples.places.min(axis=0) - variogram.range / metres
-        sides = np.ptp(samples.places, axis=0) * metres + 2 * variogram.range
-
-        def spaced(step: float) -> Grid:
-            (across, down), (width, height) = step / metres, np.ceil(sides / step).astype(int) + 2
-            transform = (low[0] - across, across, 0, low[1] - down, 0, down)
-            return Grid(int(width), int(height), tuple(map(float, transform)), samples.crs)
-
-        probe = spaced(sides.max() / _PROBED_SIDE)
-        nodes = _metres(probe, *np.indices((probe.width, probe.height)).reshape(2, -1))
-        area = np.mean(nearest_distances(nodes, self._points) < variogram.range) * sides.prod()
-        budget = np.clip(10 * len(samples), *_KRIGED_NODES)
-        cell = samples.stack.grid.cell_size if samples.stack else samples.cell_size
-        least = 0 if cell is None else _LEAST_CELLS * max(cell * metres)
-        wanted = min(variogram.scale / _NODES_A_SCALE, _usual_gap(self._points))
-        return spaced(max(wanted, least, math.sqrt(area / budget), sides.max() / _MOST_NODES))
-
-
-def _usual_gap(points: np.ndarray) -> float:
-    """Return about half of the median distance from a point to its nearest neighbour."""
-    return float(np.median(nearest_distances(points[::2], points[1::2]))) / 3
-
-
-def _metres(grid: Grid, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Return a grid's nodes as points in metres."""
-    positions = np.column_stack(grid.to_map(columns + 0.5, rows + 0.5))
-    middle = np.array([grid.to_map(np.array(grid.width / 2), np.array(grid.height / 2))])
-    return in_metres(positions, grid.crs, middle)
+def among_lines(cells: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """Return fractional columns or rows of the grid as positions among its kept lines."""
+    return np.interp(np.nan_to_num(cells) - 0.5, lines, np.arange(len(lines)))
 
 
 def _on_grid(places: Places, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

@@ -65,14 +65,19 @@ def local_scale(positions: np.ndarray, crs: str) -> np.ndarray:
     return np.where(np.abs(scale / unit - 1) > SCALE_TOLERANCE, scale, unit)
 
 
-def in_metres(positions: np.ndarray, crs: str, near: np.ndarray | None = None) -> np.ndarray:
-    """Return points whose distances from each other are metres on the ground.
+def ground_points(positions: np.ndarray, crs: str) -> np.ndarray:
+    """Return points whose distances from each other are metres on the ground, over any extent."""
+    if not is_on_earth(crs):
+        return positions * unit_metres(crs)
+    # A place that the CRS lacks goes to the Earth's centre, far from all others.
+    return np.nan_to_num(geocentric(positions[:, 0], positions[:, 1], crs, clip=True).T)
 
-    A projection's scale is taken in the middle of the positions, or of those that they are `near`.
-    """
+
+def in_metres(positions: np.ndarray, crs: str) -> np.ndarray:
+    """Return `ground_points`, but with a projection at its one `local_scale`."""
     if crs and spatial_reference(crs).IsGeographic():
-        return geocentric(positions[:, 0], positions[:, 1], crs, clip=True).T
-    return positions * local_scale(positions if near is None else near, crs)
+        return ground_points(positions, crs)
+    return positions * local_scale(positions, crs)
 
 
 def nearest_distances(points: np.ndarray, others: np.ndarray, norm: float = 2) -> np.ndarray:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from ..base.progress import Progress
-from ..base.wording import length_in_words, percent
+from ..base.wording import percent
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, tidy_axes
 from ..maps.outputs import make_products
 from ..maps.preview import Preview
 from ..methods.kriging import ordinary_kriging
 from ..models.surface import Surface
-from ..rasters.ground import in_metres
+from ..rasters.ground import ground_points
 from ..rasters.styles import Stretch
 from ..targets.scores import QuantityScores
 from ..validation.folds import training_mask
@@ -33,7 +33,7 @@ def kriging_section(training: Training, preview: Preview | None, progress: Progr
     model, validation = training.model, training.validation
     if model.surface is None:
         return Section("Kriging", [])
-    reach, weight = length_in_words(model.surface.variogram.range), percent(model.surface.slope, 0)
+    reach, weight = model.surface.describe_range(), percent(model.surface.slope, 0)
     blocks: list[Element] = [
         f"The model's errors were kriged. Within about {reach} of the samples the place corrects "
         "the map, and beyond that the rasters decide alone. Near the samples, the result from the "
@@ -59,7 +59,7 @@ def kriging_section(training: Training, preview: Preview | None, progress: Progr
 
 def _shares(training: Training, held_out: HeldOut, progress: Progress) -> ReportTable:
     samples, tested = training.samples, held_out.tested
-    observed, points = samples.supervised()[0], in_metres(samples.places, samples.crs)
+    observed, points = samples.supervised()[0], ground_points(samples.places, samples.crs)
     folds, ordinary = np.unique(held_out.folds[tested]), np.empty(len(samples))
     for index, fold in enumerate(folds):
         own = held_out.folds == fold
@@ -68,10 +68,9 @@ def _shares(training: Training, held_out: HeldOut, progress: Progress) -> Report
             progress.step(index, len(folds)),
         )
         ordinary[own] = ordinary_kriging(points[rest], observed[rest], points[own], step)
-    plain = np.where(np.isnan(held_out.unkriged), held_out.predicted, held_out.unkriged)
     rows = []
     for name, predicted in (
-        ("The rasters alone", plain),
+        ("The rasters alone", held_out.unkriged),
         ("The place alone (ordinary kriging)", ordinary),
         ("Both: this model", held_out.predicted),
     ):
@@ -89,7 +88,12 @@ def _variogram(surface: Surface, log: bool) -> Picture:
         axes = figure.subplots()
         axes.plot(distances, halves, "o", color=TRAINING_COLOUR, label="Pairs of samples")
         axes.plot(line, variogram.at(line), color=HELD_OUT_COLOUR, label="Exponential model")
-        axes.set(xlabel="Distance, m", ylabel="Semivariance", xlim=(0, None), ylim=(0, None))
+        axes.set(
+            xlabel="Distance" + ", m" * bool(surface.grid.crs),
+            ylabel="Semivariance",
+            xlim=(0, None),
+            ylim=(0, None),
+        )
         axes.legend(frameon=False, loc="lower right")
         tidy_axes(axes)
 

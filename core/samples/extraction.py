@@ -108,7 +108,7 @@ class Extraction:
         }
         if origins.cells is not None:
             columns[fields.COLUMN_FIELD], columns[fields.ROW_FIELD] = origins.cells.T
-        if self.samples.margin:
+        if self.samples.margin and not self.samples.are_spaced_as_map:
             columns[fields.MARGIN_FIELD] = np.full(len(self.samples), self.samples.margin)
         return columns
 
@@ -129,7 +129,7 @@ def finish_sampling(
     for note in losses.minor:
         progress.log(f"Left out: {note}")
     samples = group_samples(samples, origins, groups, options.block_size, progress)
-    if options.block_size or groups is not None:
+    if options.block_size or groups is not None or samples.are_spaced_as_map:
         origins = origins._replace(groups=(samples.groups + 1).astype(object))
     count = counted(int(samples.groups.max()) + 1, samples.group_noun)
     classes = f" of {counted(len(samples.legend), 'class', 'classes')}" if samples.legend else ""

@@ -33,7 +33,9 @@ def measured_parts(areas: Areas, progress: Progress) -> tuple[np.ndarray, Fracti
     parts = np.column_stack(list(map(values_of, fields)))
     totals = parts.sum(axis=1)
     filled = totals[np.isfinite(totals)]
-    whole = float(f"{np.median(filled):.2g}") if len(filled) else 0.0
+    middle = np.median(filled) if len(filled) else 0.0
+    is_exact = 2 * np.isclose(filled, middle, rtol=1e-4).sum() > len(filled)
+    whole = float(f"{middle:.{4 if is_exact else 2}g}")
     fits = (np.abs(totals - whole) < _TOLERANCE * whole) & (parts >= 0).all(axis=1)
     misfits = len(filled) - int(fits.sum())
     if not fits.any() or misfits > _MOST_MISFITS * len(filled):

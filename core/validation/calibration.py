@@ -80,22 +80,26 @@ def _corrected(model: Model, samples: Samples, validation: Validation) -> tuple[
     """Return the model and its figures, scaled so that held-out results have the right total."""
     target, held_out = cast(Quantity, model.target), cast(HeldOut, validation.held_out)
     tested = samples.subset(held_out.tested)
-    own = target.corrected(
-        held_out.predicted[held_out.tested], tested.supervised()[0], tested.weights
-    )
-    predicted = own.held(held_out.predicted * own.correction / target.correction)
-    unkriged = own.held(held_out.unkriged * own.correction / target.correction)
+
+    def corrected(predicted: np.ndarray) -> tuple[Quantity, np.ndarray]:
+        own = target.corrected(predicted[held_out.tested], tested.supervised()[0], tested.weights)
+        return own, own.held(predicted * own.correction / target.correction)
+
+    (own, predicted), (plain, unkriged) = map(corrected, (held_out.predicted, held_out.unkriged))
+    # Kriging makes the errors smaller, and so needs less of a correction where it acts.
+    surface = model.surface and model.surface.calibrated((own.shift - plain.shift) / target.scale)
     held_out = replace(held_out, predicted=predicted, unkriged=unkriged)
-    return replace(model, target=own), scored(samples, held_out, validation.importance)
+    model = replace(model, target=plain, surface=surface)
+    return model, scored(samples, held_out, validation.importance)
 
 
 def _with_held_out_errors(model: Model, samples: Samples, held_out: HeldOut) -> Model:
     """Return the model with the errors of its kept samples, which give its intervals."""
     kept, rows = cast(KeptSamples, model.samples), drawn_rows(samples, model.method.seed)
     tested = held_out.tested[rows]
-    observed, predicted = (
+    observed, predicted, unkriged = (
         model.target.encode(column[rows[tested]])
-        for column in (samples.supervised()[0], held_out.predicted)
+        for column in (samples.supervised()[0], held_out.predicted, held_out.unkriged)
     )
     owners, count = cast(np.ndarray, kept.owners)[tested], len(kept.values)
     sizes = np.bincount(owners, minlength=count)
@@ -104,7 +108,12 @@ def _with_held_out_errors(model: Model, samples: Samples, held_out: HeldOut) -> 
     errors = observed - predicted - (means[:, 0] - means[:, 1])[owners]
     order = np.lexsort((errors, owners))  # the samples' own order runs from north to south
     kept = kept._replace(held_out=means, owners=owners[order], deviations=errors[order])
-    spreads = held_out.spreads[rows[tested]][order]
-    if np.isfinite(spreads).any():
-        kept = kept._replace(spreads=np.nan_to_num(spreads, nan=1).astype(np.float32))
-    return replace(model, samples=kept)
+    spreads = held_out.spreads[rows[tested]]
+    if (spreads == 1).all():
+        return replace(model, samples=kept)
+    # A spread of 1 must stand for the errors without kriging, which holds where it has faded.
+    kriged, plain = np.abs(observed - predicted) / spreads, np.abs(observed - unkriged)
+    widening = float(np.clip(kriged.mean() / max(plain.mean(), 1e-12), 0.2, 5))
+    kept = kept._replace(spreads=(widening * spreads[order]).astype(np.float32))
+    surface = model.surface and model.surface.calibrated(widening=widening)
+    return replace(model, samples=kept, surface=surface)

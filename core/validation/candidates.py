@@ -16,8 +16,8 @@ from ..base.wording import counted
 from ..methods.base import Method
 from ..models.fitting import fit, fit_stepwise
 from ..models.model import KeptSamples, Model
+from ..models.residuals import Residuals
 from ..models.resuming import Resume
-from ..models.surface import Residuals
 from ..samples.samples import Samples
 from ..targets.quantity import Quantity
 from .folds import training_mask
@@ -100,7 +100,7 @@ class Candidate:
         A model fits its own samples too well, so their residuals come from models of random parts.
         """
         samples = self._training_samples(rows)
-        if len(samples) < FEWEST_KRIGED:
+        if len(samples) < FEWEST_KRIGED // 3:  # a fold may have fewer than the whole job needs
             return model
         plain = Candidate(self.method, samples, self.smooth)
         units = np.unique(samples.areas, return_inverse=True)[1]

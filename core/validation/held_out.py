@@ -30,8 +30,8 @@ class HeldOut:
     confidence: np.ndarray  # for classes: the probability of the one that was given
     probability: np.ndarray  # for two classes: that of the second
     distances: np.ndarray  # metres to the nearest sample that trained its fold's model
-    unkriged: np.ndarray  # where kriging was used: the prediction without it
-    spreads: np.ndarray  # and the factor by which it narrows the interval
+    unkriged: np.ndarray  # for a quantity: the prediction without any kriging
+    spreads: np.ndarray  # and the factor by which kriging narrows the interval
 
     @classmethod
     def blank(cls, samples: Samples) -> HeldOut:
@@ -59,8 +59,10 @@ def predict_at(model: Model, samples: Samples, progress: Progress = SILENT) -> H
     wanted = list(products.values())
     results = dict(zip(products, _evaluate(wanted, model, samples, progress)))
     found.predicted[:] = own.translated(Labels.as_rows(results["labels"]), target)
-    for name in ("confidence", "unkriged", "spreads"):
-        getattr(found, name)[:] = results.get(name, np.nan)
+    found.confidence[:] = results.get("confidence", np.nan)
+    if "kriged" in own.products:
+        found.unkriged[:] = results.get("unkriged", found.predicted)
+        found.spreads[:] = results.get("spreads", 1)
     if "outputs" in results:
         is_second = own.translated(np.arange(2), target) == 1
         found.probability[:] = results["outputs"][int(is_second[1])]

@@ -93,8 +93,10 @@ class TrainingOptions(Options):
         can_krige = samples.positions is not None and len(samples) >= FEWEST_KRIGED
         if self.kriging and not (can_krige or isinstance(method, AutomaticMethod)):
             raise InputError(
-                f"KRIGING needs at least {FEWEST_KRIGED} samples with a place. A table needs a "
-                "geometry, or the fields X and Y."
+                f"KRIGING needs at least {FEWEST_KRIGED} samples, and there are {len(samples):,}. "
+                "Points in one cell count once."
+                if samples.positions is not None
+                else "KRIGING needs samples with a place: a geometry, or the fields X and Y."
             )
         can_tune = samples.class_count == 2 and self.folds and self.threshold is None
         if self.threshold_rule != LIKELIEST and not can_tune:

@@ -21,7 +21,7 @@ from tasks import (
     zinc_splits,
 )
 from terraglass.core.methods.kriging import ordinary_kriging
-from terraglass.core.rasters.ground import in_metres
+from terraglass.core.rasters.ground import ground_points
 from terraglass.core.validation.automatic.inputs import resampled
 from terraglass.core.validation.held_out import predict_at
 
@@ -65,7 +65,7 @@ def kriging_score(splits, method=None):
     """Return the R² of ordinary kriging or, with a linear method, of regression kriging."""
     predicted = []
     for samples, test in splits:
-        points = in_metres(np.vstack([samples.positions, test.positions]), samples.crs)
+        points = ground_points(np.vstack([samples.positions, test.positions]), samples.crs)
         trend = np.zeros(len(points))
         if method:
             model = tg.train(method, samples, folds=0, progress=QUIET).model

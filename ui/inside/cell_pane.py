@@ -91,4 +91,6 @@ def _note(reading: Reading, is_pinned: bool) -> str:
         return tr("Rejected, as it is unlike every class.")
     if reading.smoothed_to:
         return tr("Smoothing then gives this cell to {}.").format(reading.smoothed_to)
+    if added := reading.reasons[0].kriged:
+        return tr("Kriging then adds {:+.3g}.").format(added)
     return tr("Pinned.") if is_pinned else ""

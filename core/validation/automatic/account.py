@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import cast
 
-from ...base.wording import counted, joined, length_in_words, listed
+from ...base.defaults import FEWEST_KRIGED
+from ...base.wording import counted, joined, listed
 from ...methods.committee.automatic import has_scikit_learn
 from ...methods.committee.members import DEEP_NETWORK, KERNEL, LINEAR, NETWORK, TREES
 from ...methods.committee.method import Committee, Ensemble
@@ -30,6 +31,8 @@ def describe(procedure: Procedure, model: Model, contest: Contest | None) -> lis
         lines.append(f"Smoothing: a radius of {counted(committee.smooth, 'cell')}{given}.")
     if procedure.candidate.kriging and not (contest and contest.winner):
         lines.append(kriging_line(model))
+    elif procedure.asked.kriging and not procedure.candidate.kriging:
+        lines.append(f"Kriging: none, because it needs at least {FEWEST_KRIGED} points on a map.")
     if contest and contest.winner:
         lines.append(f"Saved: {contest.winner.name} instead, which is clearly better here.")
     else:
@@ -40,7 +43,7 @@ def describe(procedure: Procedure, model: Model, contest: Contest | None) -> lis
 def kriging_line(model: Model) -> str:
     if model.surface is None:
         return "Kriging: none, because it did not lower the held-out errors."
-    reach = length_in_words(model.surface.variogram.range)
+    reach = model.surface.describe_range()
     return f"Kriging: the residuals are kriged, within {reach} of the samples."
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple, cast
 
+from ...base.defaults import FEWEST_KRIGED
 from ...base.progress import Progress
 from ...base.rows import thinned
 from ...inputs.stack import Stack
@@ -125,7 +126,7 @@ def _suits_kriging(samples: Samples) -> bool:
     """Return whether they are points of a quantity, at places that no other image shares."""
     grid = samples.stack.grid if samples.stack else None
     is_picture = grid is not None and not grid.crs and grid.cell_size == (1, 1)
-    is_placed = samples.positions is not None and not is_picture
+    is_placed = samples.positions is not None and len(samples) >= FEWEST_KRIGED and not is_picture
     return "kriged" in samples.supervised()[1].products and samples.are_points and is_placed
 
 

@@ -16,6 +16,7 @@ from terraglass.core.methods import REGRESSORS
 from terraglass.core.models.manifest import describe_model, rebuild_model
 from terraglass.core.rasters.ground import nearest_distances
 from terraglass.core.reports.training import training_report
+from terraglass.core.targets.quantity import Quantity
 from terraglass.core.validation.candidates import Candidate
 from terraglass.core.validation.held_out import predict_at
 
@@ -164,6 +165,45 @@ def test_the_automatic_method_kriges_where_that_gains(tmp_path, hidden, kriging,
     assert any("are kriged" in line for line in training.choices) == is_kriged
 
 
+def test_without_its_surface_a_model_has_the_right_total_and_intervals(tmp_path):
+    soil = Soil(tmp_path, 600, hidden=25)
+    samples, truth = soil.samples(), np.exp(soil.truth / 30)
+    skewed = replace(samples, labels=np.exp(samples.labels / 30), target=Quantity(log=True))
+    model = tg.train(LINEAR, skewed, kriging=True).model
+    for kriging in (True, False):
+        values, lower, upper = (
+            mapped(model, soil.raster, tmp_path, key, kriging=kriging)
+            for key in ("output", "lower", "upper")
+        )
+
+        assert values.mean() == pytest.approx(truth.mean(), rel=0.06)
+        assert 0.84 < np.mean((lower <= truth) & (truth <= upper)) < 0.96
+
+
+@pytest.mark.parametrize("strays", [1, 100])
+def test_samples_far_away_cost_no_detail(soil, tmp_path, strays):
+    samples = replace(soil.samples(), stack=None)
+    table = samples.subset(np.r_[:300, :strays])
+    table.positions[300:] += 500_000
+    model = tg.train(LINEAR, table, folds=0, kriging=True).model
+
+    assert soil.r2(mapped(model, soil.raster, tmp_path)) > 0.85
+
+
+def test_the_folds_of_few_samples_are_kriged_too(tmp_path):
+    held_out = tg.train(LINEAR, Soil(tmp_path, 32).samples(), kriging=True).validation.held_out
+
+    assert (held_out.predicted != held_out.unkriged).mean() > 0.5
+
+
+def test_a_cell_is_explained_with_what_kriging_adds(soil, training, tmp_path):
+    (reasons,) = tg.explain_cell(training.model, training.stack, WEST + 455, NORTH - 305)
+
+    assert reasons.value + reasons.kriged == pytest.approx(
+        mapped(training.model, soil.raster, tmp_path)[30, 45]
+    )
+
+
 def test_a_continued_model_is_kriged_again(soil):
     first = tg.train(tg.MLPRegressor(epochs=5), soil.samples(), folds=0, kriging=True).model
     second = tg.train(tg.MLPRegressor(epochs=9), soil.samples(), folds=0, resume=tg.Resume(first))
@@ -177,7 +217,9 @@ def test_the_file_holds_a_coarse_grid_and_no_points(training, tmp_path):
     names = zipfile.ZipFile(tmp_path / "soil.tgmodel").namelist()
 
     assert min(surface.grid.cell_size) >= 2 * CELL
-    assert {it for it in names if "surface" in it} == {"surface/planes.npy", "surface/lags.npy"}
+    assert {it for it in names if "surface" in it} == {
+        f"surface/{it}.npy" for it in ("columns", "rows", "planes", "lags")
+    }
 
 
 @pytest.mark.parametrize(
@@ -205,13 +247,13 @@ def test_the_report_sets_the_rasters_beside_the_place(training):
 
 def test_what_cannot_be_kriged_is_refused(soil, scene, tmp_path):
     samples = soil.samples()
-    for unsuited in (samples.subset(np.arange(20)), replace(samples, positions=None)):
-        with pytest.raises(InputError, match="at least 30 samples with a place"):
-            tg.train(LINEAR, unsuited, kriging=True)
+    with pytest.raises(InputError, match="at least 30 samples, and there are 20"):
+        tg.train(LINEAR, samples.subset(np.arange(20)), kriging=True)
+    with pytest.raises(InputError, match="samples with a place"):
+        tg.train(LINEAR, replace(samples, positions=None), kriging=True)
     with pytest.raises(InputError, match="one quantity"):
         tg.train(tg.MLP(), scene.samples(), kriging=True)
     network = tg.train(tg.MLPRegressor(epochs=2), samples, folds=0, kriging=True).model
     with pytest.raises(InputError, match="turn KRIGING off"):
         map_algebra(network, QGIS)
-    with pytest.raises(InputError, match="trained with KRIGING"):
-        mapped(network, soil.raster, tmp_path, "kriged", kriging=False)
+    assert not mapped(network, soil.raster, tmp_path, "kriged", kriging=False).any()
