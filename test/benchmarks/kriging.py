@@ -30,7 +30,7 @@ class Kriging:
     megabytes = MEGABYTES
 
     def entries(self, size: int | None) -> Iterator[Entry]:
-        scene = Scene(size or math.isqrt(CELLS), 1)
+        scene = Scene(size or math.isqrt(CELLS), 6)
         scene.build()
         yield OURS, partial(_time_ours, scene)
         for peer in ("PyKrige", "GSTools"):

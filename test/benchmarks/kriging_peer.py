@@ -1,6 +1,6 @@
 """PyKrige's and GSTools' side of the kriging job, run in the peers' environment.
 
-They would take many minutes. So each interpolates some rows, and its time is scaled to all rows.
+They would take many minutes. So each interpolates a strip, and its time is scaled to all cells.
 """
 
 from __future__ import annotations
@@ -13,13 +13,13 @@ import pykrige
 
 from timing import Timing, time_calls
 
-ROWS = 10
+CELLS = {"PyKrige": 30_000, "GSTools": 300}
 
 
 def timed(peer: str, count: int, size: int) -> Timing:
     generator = np.random.default_rng(0)
     (x, y), values = generator.uniform(0, size, (2, count)), generator.normal(size=count)
-    columns, rows = np.arange(size) + 0.5, size / 2 + np.arange(ROWS)
+    columns, rows = np.linspace(0, size, CELLS[peer] // 10), size / 2 + np.arange(10)
     if peer == "PyKrige":
         model = pykrige.OrdinaryKriging(x, y, values, "exponential", [1.1, size / 4, 0.1])
         options = {"backend": "C", "n_closest_points": 40}
@@ -28,7 +28,7 @@ def timed(peer: str, count: int, size: int) -> Timing:
         variogram = gstools.Exponential(dim=2, var=1, len_scale=size / 12, nugget=0.1)
         model = gstools.krige.Ordinary(variogram, (x, y), values)
         timing = time_calls(lambda: model.structured([columns, rows], return_var=False))
-    return Timing([seconds * size / ROWS for seconds in timing.runs])
+    return Timing([seconds * size**2 / CELLS[peer] for seconds in timing.runs])
 
 
 if __name__ == "__main__":

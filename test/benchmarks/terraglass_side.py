@@ -47,6 +47,7 @@ TASKS = {
     "build_series": partial(time_tool, "build_series"),
     "train_auto": partial(time_tool, "train_auto"),
     "train_forest": partial(time_tool, "train_forest"),
+    "regress_classical": partial(time_tool, "regress_classical"),
     "train-som": time_som_training,
     "train-mlp": time_mlp_training,
 }

@@ -60,12 +60,20 @@ def widest_reach(samples: Samples, seed: int) -> float:
     """Return how far inputs may look, in cells, so that a fold's buffer leaves half the samples."""
     if samples.stack is None or samples.positions is None or samples.are_spaced_as_map:
         return np.inf
-    cells, folds = np.column_stack(samples.cells()), assign_folds(samples, DEFAULT_FOLDS, seed)
-    distances = [
-        nearest_distances(thinned(cells[~held_out], _MEASURED), cells[held_out], np.inf)
-        for held_out in fold_masks(replace(samples, stack=None), folds)
-    ]
-    return max(np.median(np.concatenate(distances)) - 1, _LEAST_REACH) if distances else np.inf
+    cells, strata = np.column_stack(samples.cells()), samples.strata()
+    limits = [np.inf]
+    for count in (2, DEFAULT_FOLDS):
+        distances = []
+        for held_out in fold_masks(
+            replace(samples, stack=None), assign_folds(samples, count, seed)
+        ):
+            rest = thinned(np.flatnonzero(~held_out), _MEASURED)
+            distances.append(nearest_distances(cells[rest], cells[held_out], np.inf))
+            # However few the folds are, each must keep two classes to learn from.
+            farthest = sorted(distances[-1][strata[rest] == it].max() for it in set(strata[rest]))
+            limits += farthest[-2:-1]
+    usual = np.median(np.concatenate(distances)) if distances else np.inf
+    return max(min(usual - 1, min(limits) - 2), _LEAST_REACH)
 
 
 def resampled(samples: Samples, stack: Stack, progress: Progress) -> Samples | None:

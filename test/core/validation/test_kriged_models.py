@@ -169,14 +169,14 @@ def test_without_its_surface_a_model_has_the_right_total_and_intervals(tmp_path)
     soil = Soil(tmp_path, 600, hidden=25)
     samples, truth = soil.samples(), np.exp(soil.truth / 30)
     skewed = replace(samples, labels=np.exp(samples.labels / 30), target=Quantity(log=True))
-    model = tg.train(LINEAR, skewed, kriging=True).model
-    for kriging in (True, False):
+    model, plain = (tg.train(LINEAR, skewed, kriging=it).model for it in (True, False))
+    for kriging, expected in ((True, truth), (False, mapped(plain, soil.raster, tmp_path))):
         values, lower, upper = (
             mapped(model, soil.raster, tmp_path, key, kriging=kriging)
             for key in ("output", "lower", "upper")
         )
 
-        assert values.mean() == pytest.approx(truth.mean(), rel=0.06)
+        assert values.mean() == pytest.approx(expected.mean(), rel=0.03)
         assert 0.84 < np.mean((lower <= truth) & (truth <= upper)) < 0.96
 
 
