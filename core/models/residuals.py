@@ -94,9 +94,8 @@ class Residuals:
 
 def _lines_near(lines: np.ndarray, margin: float) -> np.ndarray:
     """Return the whole numbers that lie within a margin of any of these."""
-    return np.unique(np.add.outer(np.unique(lines), np.arange(-margin, margin + 1))).astype(
-        np.int64
-    )
+    near = np.add.outer(np.unique(lines), np.arange(-margin, margin + 1))
+    return np.unique(near.astype(np.int64))
 
 
 def _are_ends(lines: np.ndarray) -> np.ndarray:

@@ -99,7 +99,8 @@ def _on_grid(places: Places, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     is_moved = is_moved and not spatial_reference(own.crs).IsSame(spatial_reference(grid.crs))
     if not is_moved and not (own.transform[2] or own.transform[4]):
         x, y = own.to_map(columns, 0 * columns)[0], own.to_map(0 * rows, rows)[1]
-        return grid.to_cells(grid.wrapped(x), 0 * x)[0], grid.to_cells(0 * y, y)[1]
+        x = np.where((grid.bounds[0] < x) & (x < grid.bounds[2]), x, grid.wrapped(x))
+        return grid.to_cells(x, 0 * x)[0], grid.to_cells(0 * y, y)[1]
     if not is_window:
         return own.cells_in(grid, *np.broadcast_arrays(columns, rows))
     # Reprojecting is slow, and so is done on a lattice that is fixed to the whole grid.
