@@ -9,12 +9,12 @@ import sys
 import textwrap
 from collections.abc import Iterator
 
-from kriging import KRIGING_JOBS
 from qgis.core import Qgis
 
 from automatic import AUTOMATIC_JOBS
 from jobs import FLOOR, OURS, UNCOMPILED, Job, Start
 from jobs import JOBS as MAP_JOBS
+from kriging import KRIGING_JOBS
 from product import PRODUCT_JOBS, Product
 from series import SERIES_JOBS, Series
 from timing import ContenderError, Timing

@@ -41,9 +41,11 @@ class ViewBench:
         return model
 
     def settle(self):
-        deliver_events()
-        wait_until(lambda: not self.view.busy)
-        self.view.grab()  # paints
+        # Painting also lays the view out, and a new size asks for a new figure.
+        for _ in range(2):
+            deliver_events()
+            wait_until(lambda: not self.view.busy)
+            self.view.grab()
 
     def click(self, widget, point=None, button=LEFT, modifier=PLAIN):
         QTest.mouseClick(widget, button, modifier, point or widget.rect().center())
