@@ -149,6 +149,7 @@ class Handoff(QObject):
             "RASTERS": list(run.layer_ids),
             "FILL": fill,
             "TILES": TILINGS.index(tiles),
+            **({"ADAPT": True} if run.is_adapted else {}),
             **mask,
         }
 

@@ -43,6 +43,11 @@ class Menu(QWidget):
             self._add("save_model", "Save the model…", self._save),
             self._add("apply", "Apply the model to the ticked rasters", partial(apply, True)),
             self._add(
+                "apply_adapted",
+                "Apply it, matched to the training scene",
+                partial(apply, True, True),
+            ),
+            self._add(
                 "apply_unchecked", "Apply it without checking their values", partial(apply, False)
             ),
             self._menu.addSection(tr("In Processing")),

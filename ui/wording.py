@@ -32,6 +32,7 @@ _CONTROLS = {
     "GAIN": "“Gain” in Processing's Classify",
     "OFFSET": "“Offset” there",
     "CHECK_INPUTS": "the check (Menu > Apply it without checking)",
+    "ADAPT": "Menu > Apply it, matched to the training scene",
     "APPLICABILITY": "the applicability under Inside > Maps",
     "INDICES": "the indices under Data",
     "CONTEXT": "“Neighbourhood” under Data",

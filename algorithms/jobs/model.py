@@ -15,7 +15,7 @@ from ...core.models.model_file import load_model
 from ...core.rasters.bands import select_bands
 from ...core.rasters.settings import BANDS
 from ...core.rasters.source import Raster
-from ..parameters.models import CHECK_INPUTS, GAIN, OFFSET, PAIRING, RASTER_GAIN
+from ..parameters.models import ADAPT, CHECK_INPUTS, GAIN, OFFSET, PAIRING, RASTER_GAIN
 from ..parameters.rasters import recipe_options
 from .job import Job
 from .stack import as_stated, mask_from, rasters_from, with_mask_values_checked
@@ -76,6 +76,7 @@ def inputs_of(model: Model, job: Job, rasters: list[Raster] | None = None) -> St
             gain=job.setting(gain),
             offset=job.setting(OFFSET),
             check=job.setting(CHECK_INPUTS),
+            adapt=job.setting(ADAPT),
             progress=job.progress,
         )
     except InputError as error:

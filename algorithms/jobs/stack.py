@@ -37,16 +37,16 @@ def rasters_from(job: Job) -> list[Raster]:
     return as_stated(job, with_elevation(rasters, job.raster("TERRAIN")))
 
 
-def as_stated(job: Job, rasters: list[Raster]) -> list[Raster]:
-    """Return the rasters with the job's FILL and TILES, and without a mask its MASK_VALUES."""
-    values = "" if job.given("MASK") or job.given("MASKS") else job.setting(MASK_VALUES)
+def as_stated(job: Job, rasters: list[Raster], mask: str = "MASK") -> list[Raster]:
+    """Return the rasters with the job's FILL and TILES, and without a `mask` its MASK_VALUES."""
+    values = "" if job.given(mask) or job.given("MASKS") else job.setting(MASK_VALUES)
     fill, tiling = job.setting(FILL), job.setting(TILES)
     return [replace(it, fill=fill, tiling=tiling, mask_values=values) for it in rasters]
 
 
-def mask_from(job: Job) -> Raster | None:
-    """Return MASK with the job's MASK_VALUES."""
-    mask = job.raster("MASK")
+def mask_from(job: Job, name: str = "MASK") -> Raster | None:
+    """Return a mask with the job's MASK_VALUES."""
+    mask = job.raster(name)
     return mask and replace(mask, mask_values=job.setting(MASK_VALUES))
 
 

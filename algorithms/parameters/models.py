@@ -45,9 +45,18 @@ CHECK_INPUTS = named(
     Flag(
         "Check the inputs",
         True,
-        "Refuses rasters that seem to be in other units or another order than in training, and "
-        "says how to correct them.",
+        "Refuses rasters that seem to be in other units or another order than in training, or of "
+        "a date that the model does not fit. It says how to correct them.",
         advanced=True,
+    ),
+)
+ADAPT = named(
+    "ADAPT",
+    Flag(
+        "Match to the training scene",
+        False,
+        "For another date or season. It gives the clear cells of each band the mean and the spread "
+        "that they had in training. On another place, this assumes a like mix of cover.",
     ),
 )
 # In a trainer, GAIN is the network's logistic gain.
@@ -75,6 +84,7 @@ def model_parameters() -> list[Parameter]:
     return [
         recent_model_input(),
         prefilled(inputs, RECENT.rasters()),
+        parameter_for(ADAPT),
         *reading_parameters(),
         described(
             QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),

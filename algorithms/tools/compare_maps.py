@@ -22,11 +22,12 @@ if TYPE_CHECKING:
 
 class CompareMaps(Algorithm):
     key = "compare_maps"
-    title = "Compare maps (change detection)"
+    title = "Compare maps (cross-tabulation)"
     section = Group.ASSESS
     summary = (
         "Compares two classified rasters in every cell. Use it for the accuracy of a map against "
-        "a complete reference map, or for change detection between two dates.\n\nIt gives the "
+        "a complete reference map, or for the change between two maps. If you have the images, "
+        "Map change gives far less false change.\n\nIt gives the "
         "confusion matrix, areas and a from-to map. Maps on different grids are compared on the "
         "finer one. Classes are matched by name where both maps have names, and else by code."
     )

@@ -26,7 +26,8 @@ class ValidationSample(Algorithm):
         "Draws random points in each class of a map, enough for the precision that you ask for. "
         "Use it before publishing a map's accuracy or areas.\n\nWrite each point's true class into "
         f"its “{LABEL_FIELD}” field, then run Assess accuracy. The points record how they "
-        "were drawn, so they stay valid if you smooth or retrain the map."
+        "were drawn, so they stay valid if you smooth or retrain the map. On a map of change, "
+        "write the class of both dates into “before” and “after”, and run Assess change."
     )
     keywords = ("stratified", "random", "points", "sample size", "accuracy", "ground truth")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..base.defaults import LEVEL
+from ..base.defaults import DATE_FIELDS, LEVEL
 from ..base.errors import InputError
 from ..base.map_options import AssessmentOptions, MapComparisonOptions, ValidationSampleOptions
 from ..base.progress import SILENT, Progress
@@ -18,6 +18,7 @@ from ..samples.areas import areas_in, read_areas
 from ..samples.table import Table
 from ..samples.vector_file import LayerFile, VectorFile
 from .assessment import Assessment, assess
+from .change import ChangeAssessment, assess_dates
 from .comparison import MapComparison, compare_class_maps, write_transitions
 from .design import draw_sample, refuse_replacing_labels
 from .naming import Named, Rules, write_named
@@ -67,6 +68,24 @@ def assess_quantity(
     fields = value_field, stratum_field, weight_field
     sample = _reference(reference, fields, training, stack.grid.crs)
     return assess_values(stack, sample, level, progress)
+
+
+def assess_change(
+    changes: RasterLike,
+    reference: PathLike,
+    before_field: str = DATE_FIELDS[0],
+    after_field: str = DATE_FIELDS[1],
+    *,
+    stratum_field: str = "",
+    weight_field: str = "",
+    progress: Progress = SILENT,
+) -> ChangeAssessment:
+    """Estimate total change, gains and losses, from points with a class on both dates."""
+    source = ClassMap.open(changes, progress=progress.part(0, 0.6), measured=True)
+    crs = source.grid.crs
+    after = _reference(reference, (after_field, stratum_field, weight_field), None, crs)
+    before = read_areas(reference, before_field, crs)
+    return assess_dates(source, after, before, progress.part(0.6, 1))
 
 
 def validation_sample(

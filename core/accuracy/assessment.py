@@ -15,6 +15,7 @@ from ..base.wording import percent
 from ..rasters.aligned import AlignedRasters, RasterLike
 from ..rasters.bands import Kind
 from ..rasters.class_map import ClassMap
+from ..rasters.geotiff import repeated_cautions
 from ..rasters.grid import Grid
 from ..rasters.ground import AreaUnit, CellAreas
 from ..rasters.source import Raster, Source
@@ -93,7 +94,8 @@ def assess(
     left_out = found.left_out(labels >= 0, features.unread)
 
     counts, by_feature = _matrices(found, pairing)
-    cautions = (*loss_warning(found, labels >= 0, left_out), *_lost_classes(pairing, counts))
+    cautions = repeated_cautions(source.stack.base)
+    cautions += (*loss_warning(found, labels >= 0, left_out), *_lost_classes(pairing, counts))
     if not (pairing.by_name or match_codes):
         cautions += check_agreement(legend, by_feature.counts)
     areas = np.bincount(pairing.of_map, source.hectares, len(legend))

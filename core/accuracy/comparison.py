@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Callable, NamedTuple
+from typing import Callable
 
 import numpy as np
 
 from ..base.defaults import NOTABLE_LOSS
 from ..base.errors import InputError
-from ..base.limits import Limit
 from ..base.map_options import MapComparisonOptions
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
@@ -21,23 +20,19 @@ from ..rasters.aligned import AlignedRasters, RasterLike, inspect_optional
 from ..rasters.alignment import fineness
 from ..rasters.bands import Kind
 from ..rasters.class_map import ClassMap
-from ..rasters.geotiff import Layout
+from ..rasters.geotiff import Layout, repeated_cautions
 from ..rasters.grid import Window
 from ..rasters.ground import CellAreas
 from ..rasters.windows import map_windows
 from ..rasters.writing import WindowResult, write_windows
 from ..samples.footprint import Footprint
-from ..targets.colours import hex_colour
-from ..targets.legend import Legend, MapClass
 from ..targets.matrix import ErrorMatrix
 from .assessment import announce
 from .miscoding import check_agreement
 from .pairing import ClassPairing, class_names, pair_classes
+from .transitions import TRANSITIONS, UNCHANGED, Transitions
 
 _CLEARLY_FINER = 1.1  # cells of the reference along one cell of the map
-
-TRANSITIONS = Limit("pairs of classes", 10_000)
-_LARGEST_JOINED_CODE = 9_999
 
 
 class MapPair:
@@ -138,7 +133,7 @@ def compare_class_maps(
     if cell_areas.unit != source.cell_areas.unit:  # only one of the maps has a CRS
         finer = np.prod(source.grid.cell_size) / np.prod(maps.stack.grid.cell_size)
         shared = (cells.sum() + all_cells[-1]) / finer / source.cells.sum()
-    cautions: list[str] = []
+    cautions = list(repeated_cautions(source.stack.base, reference.stack.base))
     if shared < 1 - NOTABLE_LOSS:
         cautions.append(
             f"{percent(1 - shared, 0)} of “{source.name}” is masked, or has no class in "
@@ -183,46 +178,14 @@ def _matrix(pairing: ClassPairing, table: np.ndarray) -> ErrorMatrix:
     return ErrorMatrix.of(pairing.legend, mapped, reference, table[rows, columns])
 
 
-class Transitions(NamedTuple):
-    """The pairs of classes that occur, in order of the reference's class and then the map's."""
-
-    legend: Legend
-    before: Legend  # each pair's class in the reference
-    after: Legend  # and in the map
-    changed: np.ndarray
-    cells: np.ndarray
-    areas: np.ndarray
-    indices: np.ndarray  # as `MapPair.pairs` gives them
-
-
 def transitions(comparison: MapComparison) -> Transitions:
     maps, pairing = comparison.maps, comparison.pairing
-    columns, rows = np.nonzero(comparison.cells.T)
-    first, second = pairing.of_reference[columns], pairing.of_map[rows]
-    before, after, changed = (
-        pairing.legend.subset(first),
-        pairing.legend.subset(second),
-        first != second,
+    dates = (
+        (pairing.of_reference, maps.reference.legend.codes),
+        (pairing.of_map, maps.source.legend.codes),
     )
-    old_codes, new_codes = maps.reference.legend.codes, maps.source.legend.codes
-    every_code = np.concatenate([old_codes, new_codes])
-    codes = np.arange(1, len(rows) + 1)
-    if every_code.min() >= 0 and every_code.max() <= _LARGEST_JOINED_CODE:
-        # From 3 to 5 is 305: both codes can be read from the value.
-        codes = old_codes[columns] * 10 ** max(len(str(every_code.max())), 2) + new_codes[rows]
-    # Unchanged cells are pale, so that the changes stand out in the colour of their new class.
-    colours = np.where(
-        changed[:, None], 0.8 * after.rgb + 0.2 * before.rgb, 0.15 * after.rgb + 0.85 * 255
-    )
-    same = "unchanged" if comparison.is_change else "correct"
-    names = [
-        f"{old} → {new}" if differs else f"{new} ({same})"
-        for old, new, differs in zip(before.names, after.names, changed)
-    ]
-    classes = map(MapClass, codes.tolist(), names, map(hex_colour, colours.astype(int).tolist()))
-    sizes = comparison.cells[rows, columns], comparison.areas[rows, columns]
-    indices = rows * maps.shape[1] + columns
-    return Transitions(Legend(tuple(classes)), before, after, changed, *sizes, indices)
+    same = UNCHANGED if comparison.is_change else "correct"
+    return Transitions.of(pairing.legend, *dates, comparison.cells, comparison.areas, same)
 
 
 def write_transitions(

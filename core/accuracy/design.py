@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Callable, NamedTuple
 
 import numpy as np
 
-from ..base.defaults import LABEL_FIELD
+from ..base.defaults import DATE_FIELDS, LABEL_FIELD
 from ..base.errors import InputError
 from ..base.limits import POINTS
 from ..base.map_options import ValidationSampleOptions
 from ..base.progress import SILENT, Progress
 from ..base.wording import counted, listed, percent
 from ..rasters.class_map import ClassMap
+from ..rasters.geotiff import holds_change
 from ..rasters.grid import Window
 from ..rasters.windows import map_windows
 from ..samples.areas import areas_in
@@ -25,6 +26,7 @@ from ..samples.reservoir import lottery_tickets
 from ..samples.table import Table
 from ..samples.vector_file import FeatureSource, LayerFile, VectorFile
 from ..targets.legend import label_key
+from .change import change_strata
 from .estimation import Z_95
 from .overlay import overlay
 from .reference import cell_coordinates, first_at_each_place
@@ -33,14 +35,19 @@ from .weighting import STRATUM_AREA_FIELDS, STRATUM_FIELD, WEIGHT_FIELD, Design,
 _CELL_BYTES = 96  # that drawing needs for each cell of a window
 
 
+def label_fields(fields: Collection[str]) -> Sequence[str]:
+    """Return the fields that a sample with these fields is labelled in."""
+    return DATE_FIELDS if {*DATE_FIELDS} <= {it.casefold() for it in fields} else [LABEL_FIELD]
+
+
 def refuse_replacing_labels(file: VectorFile) -> None:
     """Refuse to write over a labelled sample, as a run that is repeated from the history would."""
     try:
         layer = LayerFile(file.path, file.layer if file.is_database else 0)
     except InputError:  # there is no such layer yet
         return
-    labels = layer.read([LABEL_FIELD])[2][0] if LABEL_FIELD in layer.fields else []
-    if count := sum(label_key(label) is not None for label in labels):
+    columns = layer.read([it for it in label_fields(layer.fields) if it in layer.fields])[2]
+    if count := sum(any(label_key(it) is not None for it in labels) for labels in zip(*columns)):
         raise InputError(
             f"“{file.path}” holds {counted(count, 'labelled point')}, which a new sample would "
             "replace. Choose another name. To add points, give this file as the earlier sample."
@@ -86,19 +93,20 @@ class SamplingFrame:
 class EarlierSample(NamedTuple):
     cells: np.ndarray  # row * the grid's width + column
     strata: np.ndarray  # positions in the map's legend
-    labels: Sequence[object]
+    labels: Mapping[str, Sequence[object]]  # by field
 
     @classmethod
-    def empty(cls) -> EarlierSample:
-        return cls(np.empty(0, np.int64), np.empty(0, np.intp), ())
+    def empty(cls, fields: Sequence[str] = (LABEL_FIELD,)) -> EarlierSample:
+        return cls(np.empty(0, np.int64), np.empty(0, np.intp), dict.fromkeys(fields, ()))
 
     @classmethod
-    def on(cls, source: ClassMap, layer: FeatureSource) -> EarlierSample:
+    def on(cls, source: ClassMap, layer: FeatureSource, fields: Sequence[str]) -> EarlierSample:
         """Return the points as cells of the map. Refuse them unless they were drawn on it."""
         design = Design.read(layer)
         if design is None or design.stratum_areas is None:
             raise InputError("The earlier sample must be one that Validation sample drew.")
-        points = areas_in(layer, LABEL_FIELD)
+        labelled = {field: areas_in(layer, field) for field in fields}
+        points = labelled[fields[0]]
         count = len(points.labels)
         recorded, found = recorded_strata(design, np.arange(count)), np.full(count, -1)
         under = overlay(source, points.geometries, np.zeros(count, int))
@@ -118,7 +126,7 @@ class EarlierSample(NamedTuple):
         places = np.floor(cell_coordinates(points.geometries, source.grid)).astype(np.int64)
         kept, _ = first_at_each_place(places, list(map(label_key, points.labels)))
         columns, rows = places[kept].T
-        labels = [points.labels[point] for point in kept]
+        labels = {field: [it.labels[point] for point in kept] for field, it in labelled.items()}
         return cls(rows * source.grid.width + columns, found[kept], labels)
 
     def sizes(self, source: ClassMap) -> np.ndarray:
@@ -206,13 +214,13 @@ def draw_points(
     rows, columns = np.divmod(cells, source.grid.width)
     fields = {
         "point": np.arange(1, len(strata) + 1),
-        LABEL_FIELD: [*earlier.labels, *[None] * len(order)],
+        **{field: [*labels, *[None] * len(order)] for field, labels in earlier.labels.items()},
         STRATUM_FIELD: source.legend.codes[strata],
         WEIGHT_FIELD: source.hectares[strata] / np.bincount(strata)[strata],
         STRATUM_AREA_FIELDS[source.cell_areas.unit]: source.hectares[strata],
     }
     places = np.column_stack(source.grid.to_map(columns + 0.5, rows + 0.5))
-    return Table(fields, places, source.grid.crs, kinds={LABEL_FIELD: str})
+    return Table(fields, places, source.grid.crs, kinds=dict.fromkeys(earlier.labels, str))
 
 
 def draw_sample(
@@ -225,8 +233,27 @@ def draw_sample(
     """Return a validation sample of `count` points, or else of enough for `target_error`.
 
     It starts with the points of `earlier_layer`, and no new one lies in a `training` geometry.
-    Both are in the map's CRS.
+    Both are in the map's CRS. A map of change is sampled in the strata of `change_strata`.
     """
+    if not (options.change or holds_change(source.stack.base)):
+        return _draw_in_classes(source, options, earlier_layer, progress, training, [LABEL_FIELD])
+    with change_strata(source, progress.part(0, 0.5)) as strata:
+        # Shared out by area, too few points would fall on change. So each stratum gets a quarter.
+        accuracy = options.expected_accuracy
+        total = options.count or accuracy * (1 - accuracy) / options.target_error**2
+        fewest = min(max(options.min_per_class, round(total / 4)), POINTS.most)
+        options, drawing = options.changed({"min_per_class": fewest}), progress.part(0.5, 1)
+        return _draw_in_classes(strata, options, earlier_layer, drawing, training, DATE_FIELDS)
+
+
+def _draw_in_classes(
+    source: ClassMap,
+    options: ValidationSampleOptions,
+    earlier_layer: FeatureSource | None,
+    progress: Progress,
+    training: Sequence[bytes],
+    fields: Sequence[str],
+) -> Table:
     frame = SamplingFrame(source, training, progress.part(0, 0))
     if not frame.cells.any():
         raise InputError(f"The training areas cover all of “{source.name}”, so no point is left.")
@@ -236,7 +263,9 @@ def draw_sample(
             "the map, so no point is drawn there."
         )
     free = replace(source, cells=frame.cells)
-    earlier = EarlierSample.on(source, earlier_layer) if earlier_layer else EarlierSample.empty()
+    earlier = EarlierSample.empty(fields)
+    if earlier_layer:
+        earlier = EarlierSample.on(source, earlier_layer, fields)
     held, fewest, accuracy = earlier.sizes(source), options.min_per_class, options.expected_accuracy
     if options.count:
         sizes = sizes_for_total(free, options.count, fewest, held)

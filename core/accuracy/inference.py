@@ -31,6 +31,9 @@ class Inference:
     recorded_strata: bool  # or else they are the map's classes
     weights: np.ndarray  # by reference feature: of each of its usable points
     cautions: tuple[str, ...]
+    sample: WeightedSample
+    features: np.ndarray  # of the sample's points
+    total: float  # the area that they stand for
 
     @property
     def hectares(self) -> Estimate:
@@ -82,6 +85,9 @@ def infer(
         design is not None,
         by_feature,
         _cautions(strata, usable, outcomes == ON_NODATA, total, whole),
+        sample,
+        features[kept],
+        total,
     )
 
 

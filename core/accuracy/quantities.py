@@ -15,6 +15,7 @@ from ..base.wording import counted, percent
 from ..rasters.aligned import AlignedRasters, RasterLike
 from ..rasters.bands import Kind
 from ..rasters.class_map import inspect_map
+from ..rasters.geotiff import repeated_cautions
 from ..samples.footprint import centres, extents_of
 from ..samples.quantities import quantity_name, values_of
 from ..targets.scores import QuantityScores, ratio
@@ -128,7 +129,8 @@ def assess_values(
         figure_basis(design is not None, bool(training)),
         left_out,
     )
-    cautions = (*loss_warning(found, labelled, left_out), *repeats, *_cautions(assessment))
+    cautions = repeated_cautions(stack.base)
+    cautions += (*loss_warning(found, labelled, left_out), *repeats, *_cautions(assessment))
     cautions += () if design or training else (TRAINING_UNKNOWN,)
     announce(cautions, left_out, progress)
     return replace(assessment, cautions=cautions)

@@ -27,17 +27,20 @@ class Reference:
     training: Sequence[bytes] = ()  # geometries, in which samples are left out
     layer: FeatureSource | None = None  # its other fields help to detect mixed-up codes
 
-    def without_repeats(self, grid: Grid) -> tuple[Reference, tuple[str, ...]]:
-        """Return a random sample with one point in each cell, and a warning if any were dropped.
+    def distinct(self, grid: Grid) -> tuple[list[int], list[int]]:
+        """Return the points of a random sample to keep, and for each point the one that it repeats.
 
         Repeats come from merging two samples. Points with a design stand for the cells of the map
         that they were drawn on. This map may be coarser, so only points at one place are repeats.
         """
-        areas, design = self.areas, self.design
-        places = cell_coordinates(areas.geometries, grid)
-        keys = np.round(places * _STEPS_IN_A_CELL) if design else np.floor(places + 1e-6)
+        places = cell_coordinates(self.areas.geometries, grid)
+        keys = np.round(places * _STEPS_IN_A_CELL) if self.design else np.floor(places + 1e-6)
+        return first_at_each_place(keys, list(map(label_key, self.areas.labels)))
+
+    def without_repeats(self, grid: Grid) -> tuple[Reference, tuple[str, ...]]:
+        """Return a random sample with one point in each cell, and a warning if any were dropped."""
+        areas, design, (kept, originals) = self.areas, self.design, self.distinct(grid)
         labels = [label_key(label) for label in areas.labels]
-        kept, originals = first_at_each_place(keys, labels)
         if len(kept) == len(labels):
             return Reference(areas, design, self.training), ()
         warning = (

@@ -17,6 +17,7 @@ DEFAULT_FOLDS = 5
 DEFAULT_SPLITS, DEFAULT_PARTS = 10, 3  # of a comparison
 DEFAULT_COUNT = 20  # of suggested locations
 LABEL_FIELD = "reference"  # of validation points
+DATE_FIELDS = "before", "after"  # in its place, in a sample for change
 
 NOTABLE_LOSS = 0.05  # the share of samples or cells above which a loss is a warning
 OUTLIER_FACTOR = 4.0

@@ -132,6 +132,13 @@ class ValidationSampleOptions(Options):
         2,
         POINTS.most,
     )
+    change = Flag(
+        "The map shows change",
+        False,
+        "For a from-to map, or a map in which 1 is changed. Points are drawn where it changed, "
+        "near a change, and where it is stable. The maps of Map change are known without this.",
+        advanced=True,
+    )
     seed = SEED
 
 
@@ -154,6 +161,18 @@ class QuantityAssessmentOptions(Options):
     level = LEVEL
     band = AutoInteger(
         "Band", None, "For a map of several bands, such as fractions.", 1, 10_000, advanced=True
+    )
+
+
+class ChangeOptions(Options):
+    title = "Change detection"
+
+    min_cells = Integer(
+        "Smallest patch of change, in cells",
+        1,
+        "Smaller patches count as unchanged. One hectare is 100 cells of 10 m, or 11 of 30 m.",
+        1,
+        10_000,
     )
 
 

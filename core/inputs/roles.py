@@ -131,6 +131,15 @@ def find_images(stack: AlignedRasters, stated: StatedRoles) -> list[Image]:
     return [Image("", {**positions, **stated.positions}, sensor)]
 
 
+def picture_bands(stack: AlignedRasters) -> list[int]:
+    """Return the bands to show as red, green and blue: by their roles, or else three far apart."""
+    roles = next(iter(find_images(stack, StatedRoles())), Image("", {}, None)).positions
+    for wanted in (("red", "green", "blue"), ("nir", "red", "green")):
+        if all(role in roles for role in wanted):
+            return [roles[role] for role in wanted]
+    return [len(stack.bands) * sixths // 6 for sixths in (5, 3, 1)]
+
+
 def role_named(word: str) -> str:
     """Return the role that a word such as `NIR` or `red_edge` names, or nothing."""
     return (_SYNONYMS | _STAND_INS).get(_plain(word), "")

@@ -40,8 +40,13 @@ class Stack:
         recipe: Recipe = NO_RECIPE,
         warnings: Sequence[str] = (),
         matched_to: object = None,
+        cautions: Sequence[str] = (),
     ) -> None:
-        """`matched_to` holds the model's inputs that `open_inputs` has paired the bands with."""
+        """`matched_to` holds the model's inputs that `open_inputs` has paired the bands with.
+
+        `cautions` are its doubts about the model's fit, which the maps keep.
+        """
+        self.cautions = cautions
         self.rasters, self.recipe, self.matched_to = rasters, recipe, matched_to
         self.grid, self.block, self._recipe_warnings = rasters.grid, rasters.block, warnings
         self.bands = (*rasters.bands, *recipe.bands)
@@ -83,7 +88,7 @@ class Stack:
     def with_derived(self, **derived: Any) -> Stack:
         """Return the stack with more derived bands. The keywords are those of `open`."""
         recipe = plan_recipe(self.rasters, self.recipe, **derived)
-        return Stack(self.rasters, recipe, matched_to=self.matched_to)
+        return Stack(self.rasters, recipe, (), self.matched_to, self.cautions)
 
     def with_recipe(self, recipe: Recipe) -> Stack:
         """Return the rasters with a model's derived bands, on cells of the size that they need."""
@@ -96,12 +101,12 @@ class Stack:
                 f"The model looks at the neighbours of cells of {size}, so the rasters are "
                 "resampled to that size, and the results have it too."
             ]
-        return Stack(rasters, recipe, warnings, self.matched_to)
+        return Stack(rasters, recipe, warnings, self.matched_to, self.cautions)
 
     def within(self, bounds: Bounds | None) -> Stack:
         """Return the same bands over another extent."""
         rasters = self.rasters.reopened(self.rasters.base, bounds)
-        return Stack(rasters, self.recipe, matched_to=self.matched_to)
+        return Stack(rasters, self.recipe, (), self.matched_to, self.cautions)
 
     @property
     def files(self) -> list[str]:

@@ -10,6 +10,7 @@ from ..base.errors import InputError
 from ..base.map_options import MappingOptions
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
+from ..inputs.stack import Stack
 from ..models.input_check import refuse_odd_tiles
 from ..models.matching import Inputs, stack_for
 from ..models.model import Model
@@ -35,6 +36,7 @@ def classify(
     applicability: PathLike | None = None,
     smooth: int | None = None,
     threshold: float | None = None,
+    adapt: bool = False,
     snapshot: float | None = None,
     scheduler: str = "",
     progress: Progress = SILENT,
@@ -43,7 +45,8 @@ def classify(
     """Write the maps of a model of classes or clusters.
 
     `stack` is the training stack, one from `open_inputs`, or the rasters themselves. `smooth` and
-    `threshold` override the model's own. `scheduler` is the address of a Dask scheduler.
+    `threshold` override the model's own. `adapt` matches another date to the training scene.
+    `scheduler` is the address of a Dask scheduler.
     """
     paths = {
         "output": output,
@@ -56,7 +59,8 @@ def classify(
     options = MappingOptions(
         smooth=smooth, threshold=threshold, snapshot=snapshot, scheduler=scheduler
     )
-    write_maps(model_for("classify", model), stack, paths, options, progress, staging)
+    model = model_for("classify", model)
+    write_maps(model, stack_for(model, stack, progress, adapt), paths, options, progress, staging)
 
 
 def predict(
@@ -71,6 +75,7 @@ def predict(
     kriging: bool = True,
     level: float = LEVEL.default,
     smooth: int | None = None,
+    adapt: bool = False,
     snapshot: float | None = None,
     scheduler: str = "",
     progress: Progress = SILENT,
@@ -85,9 +90,8 @@ def predict(
     options = MappingOptions(
         smooth=smooth, level=level, snapshot=snapshot, scheduler=scheduler, kriging=kriging
     )
-    write_maps(
-        model_for("predict", model), stack, {**paths, "kriged": kriged}, options, progress, staging
-    )
+    model, paths = model_for("predict", model), {**paths, "kriged": kriged}
+    write_maps(model, stack_for(model, stack, progress, adapt), paths, options, progress, staging)
 
 
 def model_for(tool: str, model: Model | PathLike) -> Model:
@@ -104,13 +108,13 @@ def model_for(tool: str, model: Model | PathLike) -> Model:
 
 def write_maps(
     model: Model,
-    stack: Inputs,
+    stack: Stack,
     wanted: Mapping[str, PathLike | None],
     options: MappingOptions | None = None,
     progress: Progress = SILENT,
     staging: Staging | None = None,
 ) -> None:
-    """Write each product that has a path, in one pass over the stack."""
+    """Write each product that has a path, in one pass over a stack from `stack_for`."""
     paths, offered = {key: os.fspath(p) for key, p in wanted.items() if p}, model.target.products
     if not paths or paths.keys() - offered:
         names = ", ".join(key.upper() for key in offered)
@@ -124,7 +128,6 @@ def write_maps(
         _require_own_intervals(model, options)
     model = model.deciding(options.smooth, options.threshold).with_kriging(options.kriging)
     refuse_overwriting(paths.values(), ())
-    stack = stack_for(model, stack, progress)
     if stack.matched_to is None:  # the training rasters, where a tile may have no sample
         refuse_odd_tiles(model, stack.rasters, progress)
     products = make_products(model, snapshot, paths, progress.part(0, 0), level)

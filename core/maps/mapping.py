@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Callable
@@ -77,7 +77,7 @@ def write_products(
     job = WindowJob(stack, encoding, list(products.values()))
     size = stack.window_size(job.result_bytes, progress.threads)
     windows = stack.in_reading_order(stack.grid.window.tiles(*size))
-    outputs = [(path, product.layout) for path, product in products.items()]
+    outputs = [(path, replace(it.layout, cautions=stack.cautions)) for path, it in products.items()]
     with staged(staging) as files, closing(stack):
         totals = write_windows(runner(job, windows, progress), outputs, stack.grid, size, files)
         _report(totals, job, progress)

@@ -13,6 +13,7 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.parsing import number_in, split_list
 from ..base.rows import squared_distances, thinned
+from ..rasters.aligned import AlignedRasters
 from ..rasters.bands import Band, find_bands
 from ..rasters.source import Source
 
@@ -302,6 +303,17 @@ def rescaled(sources: Sequence[Source], scaling: Scaling) -> list[Source]:
             source = Source.inspect(replace(raster, gain=gains, offset=offsets))
         changed.append(source)
     return changed
+
+
+def rescaled_bands(rasters: AlignedRasters, scaling: Scaling) -> AlignedRasters:
+    """Return the rasters with a scaling of their chosen bands."""
+    gain, offset = np.ones(len(rasters.offered)), np.zeros(len(rasters.offered))
+    gain[list(rasters.chosen)], offset[list(rasters.chosen)] = scaling
+    kinds = {position: band.kind for position, band in zip(rasters.chosen, rasters.bands)}
+    sources = rescaled(rasters.given, Scaling(gain, offset))
+    return AlignedRasters(
+        sources, kinds, base=rasters.base, mask=rasters.mask, bounds=rasters.bounds
+    )
 
 
 def describe_scaling(scaling: Scaling, usual: Sequence[int]) -> str:

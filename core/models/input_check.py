@@ -2,51 +2,73 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
 from ..base.errors import AmbiguousInputError, InputError
 from ..base.progress import Progress
-from ..base.rows import thinned
 from ..base.wording import listed
 from ..inputs.encoding import is_flat
 from ..inputs.recipe import Coordinates
+from ..inputs.survey import probe
 from ..rasters.aligned import AlignedRasters
 from ..rasters.alignment import coverage
 from ..rasters.bands import Band, Kind
-from ..rasters.grid import Grid, Window
-from ..rasters.patches import map_patches
-from .corrections import Scaling, describe_scaling
+from ..rasters.grid import Grid
+from .adaptation import NOTABLE_ERROR, SceneComparison
+from .corrections import Scaling, describe_scaling, rescaled_bands
 from .diagnosis import Mistake, find_mistake
 from .model import KeptSamples, Model
 
 _OVERRIDE = "If they are right as they are, turn off “Check the inputs” (CHECK_INPUTS)."
-_PATCHES, _PATCH_SIDE, _CELLS = 10, 128, 4_096
-_MOST_THINNING = 4  # coarser cells mix the classes, and no longer look like samples
-_SMALL_SCENE_VALUES = 2**23
+ANOTHER_DATE = "To map another date, switch on “Match to the training scene” (ADAPT)."
 
 
 def check_inputs(
     model: Model,
     stack: AlignedRasters,
     probed: np.ndarray,
+    comparison: SceneComparison | None,
     doubtful: Sequence[bool],
     applied: Scaling,
+    adapt: bool,
     progress: Progress,
 ) -> None:
-    """Raise InputError if the stack's layers are in other units or another order than in training.
+    """Raise InputError for other units, another order, or another date that the model does not fit.
 
     `probed` are cells from `probe`. `doubtful` marks the inputs whose names do not vouch for their
     place. `applied` is the scaling that the user has already given to the stack's offered bands.
     """
     _refuse_other_place(model, stack.grid)
     refuse_odd_tiles(model, stack, progress, applied)
-    if objection := _objection(model, stack, probed, doubtful, applied):
-        raise InputError(f"{objection} {_OVERRIDE}")
+    objection = _Objection(model, stack, probed, doubtful)
+    mistake = objection.mistake
+    if adapt and not (mistake and mistake.order is not None and mistake.is_corrected):
+        return
+    if mistake and not (comparison and comparison.is_same_place):
+        hint = f" {ANOTHER_DATE}" * bool(comparison and not mistake.is_corrected)
+        raise InputError(f"{objection.describe(applied)}{hint} {_OVERRIDE}")
+    if comparison is None:
+        return
+    # On the same place, the model's own map tells a mistake from another date.
+    corrected = comparison.corrected(objection.corrected()).error if mistake else np.inf
+    if mistake and mistake.is_corrected:
+        least = min(comparison.as_given.error, comparison.adapted.error)
+        if corrected < least + NOTABLE_ERROR / 2:
+            raise InputError(f"{objection.describe(applied)} {_OVERRIDE}")
+    if adapt:
+        return
+    if (finding := comparison.finding()) and finding.is_refusal:
+        hint = f" {_same_bands(model)}" * bool(mistake and mistake.gap)
+        raise AmbiguousInputError(
+            f"{finding.text} {ANOTHER_DATE} To compare the dates, use Map change (map_change)."
+            f"{hint} {_OVERRIDE}",
+            {"Match them to the training scene": {"ADAPT": True}},
+        )
+    if mistake and comparison.as_given.error >= NOTABLE_ERROR + (0 if mistake.gap else corrected):
+        raise InputError(f"{objection.describe(applied)} {ANOTHER_DATE} {_OVERRIDE}")
 
 
 def refuse_odd_tiles(
@@ -60,84 +82,93 @@ def refuse_odd_tiles(
     applied = applied or Scaling(np.ones(count), np.zeros(count))
     tiles = next((source.tiles for source in stack.sources if source.tiles), ())
     objections = [
-        (tile.name, _objection(model, stack, probe(stack, progress, at), None, applied))
+        (tile.name, _Objection(model, stack, probe(stack, progress, at), None))
         for tile in (tiles if model.samples else ())
         if (at := coverage(stack.grid, tile.grid))
     ]
-    wrong = [(name, objection) for name, objection in objections if objection]
+    wrong = [(name, objection) for name, objection in objections if objection.is_plain]
     if 0 < len(wrong) < len(objections):
         raise AmbiguousInputError(
             "These tiles differ from the others, so map them in a run of their own: "
-            f"{listed((name for name, _ in wrong), 5)}. {wrong[0][1]} {_OVERRIDE}"
+            f"{listed((name for name, _ in wrong), 5)}. {wrong[0][1].describe(applied)} "
+            f"{_OVERRIDE}"
         )
 
 
-def _objection(
-    model: Model,
-    stack: AlignedRasters,
-    probed: np.ndarray,
-    doubtful: Sequence[bool] | None,
-    applied: Scaling,
-) -> str:
-    """Return what is wrong with some of the stack's cells, or an empty text.
+class _Objection:
+    """What is wrong with some of a stack's cells, if `mistake` is set."""
 
-    `doubtful` is None for one tile. A mosaic may have hundreds, so only plain mistakes count there.
-    """
-    is_tile = doubtful is None
-    inputs = model.encoding.inputs[: len(stack.bands)]
-    # A band that was constant taught the model nothing.
-    used = np.flatnonzero([entry.minimum < entry.maximum for entry in inputs])
-    kinds = [inputs[position].band.kind for position in used]
-    samples = _comparable(cast(KeptSamples, model.samples).values[:, used], kinds)
-    cells = _comparable(probed[:, used], kinds)
-    scalable = np.array([kind is Kind.CONTINUOUS for kind in kinds], dtype=bool)
-    movable = np.zeros(len(used), bool) if is_tile else np.array(doubtful)[used]
-    mistake = find_mistake(samples, cells, scalable, movable)
-    if mistake is None or (is_tile and (mistake.may_be_real or not mistake.is_corrected)):
-        return ""
-    if mistake.scaling is None:
-        return _describe_order(mistake, model, stack, used)
-    worst = _most_changed(mistake.scaling, samples, cells)
-    entry, found = inputs[used[worst]], cells[:, worst]
-    subject = "One band" if is_tile else f"“{stack.bands[used[worst]].name}”"
-    ranges = (
-        f"{subject} holds values from {found.min():,.6g} to "
-        f"{found.max():,.6g}, but the input “{entry.band.name}” was trained on "
-        f"{entry.minimum:,.6g} to {entry.maximum:,.6g}."
-    )
-    if mistake.may_be_real:
-        return (
-            f"{ranges} Either the place really differs, and the model has seen nothing like it, or "
-            "the units or the scale differ. Other units can be converted with GAIN and OFFSET."
+    def __init__(
+        self,
+        model: Model,
+        stack: AlignedRasters,
+        probed: np.ndarray,
+        doubtful: Sequence[bool] | None,
+    ) -> None:
+        """`doubtful` is None for one tile of a mosaic."""
+        self._model, self._stack, self._is_tile = model, stack, doubtful is None
+        inputs = model.encoding.inputs[: len(stack.bands)]
+        # A band that was constant taught the model nothing.
+        self._used = used = np.flatnonzero([entry.minimum < entry.maximum for entry in inputs])
+        kinds = [inputs[position].band.kind for position in used]
+        self._samples = _comparable(cast(KeptSamples, model.samples).values[:, used], kinds)
+        self._cells = _comparable(probed[:, used], kinds)
+        scalable = np.array([kind is Kind.CONTINUOUS for kind in kinds], dtype=bool)
+        movable = np.zeros(len(used), bool) if self._is_tile else np.array(doubtful)[used]
+        self.mistake = find_mistake(self._samples, self._cells, scalable, movable)
+
+    @property
+    def is_plain(self) -> bool:
+        """Return whether it is beyond doubt. A mosaic may have hundreds of tiles to doubt."""
+        return bool(self.mistake and self.mistake.is_corrected and not self.mistake.may_be_real)
+
+    def corrected(self) -> AlignedRasters:
+        """Return the stack without the mistake."""
+        scaling, count = cast(Mistake, self.mistake).scaling, len(self._stack.bands)
+        if scaling is None:
+            return self._stack.subset(self._order().tolist())
+        gain, offset = np.ones(count), np.zeros(count)
+        gain[self._used], offset[self._used] = scaling
+        return rescaled_bands(self._stack, Scaling(gain, offset))
+
+    def describe(self, applied: Scaling) -> str:
+        mistake, stack, used = cast(Mistake, self.mistake), self._stack, self._used
+        if mistake.gap:
+            missing, spare = used[list(mistake.gap)]
+            lacking = self._model.layer_bands[missing]
+            return (
+                f"None of the bands looks like the input “{lacking.name}”, and "
+                f"“{stack.bands[spare].name}” is not needed. {_same_bands(self._model)}"
+            )
+        if mistake.scaling is None:
+            return _describe_order(self._order(), mistake.is_corrected, self._model, stack)
+        worst = _most_changed(mistake.scaling, self._samples, self._cells)
+        entry, found = self._model.encoding.inputs[used[worst]], self._cells[:, worst]
+        subject = "One band" if self._is_tile else f"“{stack.bands[used[worst]].name}”"
+        ranges = (
+            f"{subject} holds values from {found.min():,.6g} to "
+            f"{found.max():,.6g}, but the input “{entry.band.name}” was trained on "
+            f"{entry.minimum:,.6g} to {entry.maximum:,.6g}."
         )
-    advice = _scaling_advice(mistake, mistake.scaling, stack, used, applied)
-    return f"The units or the scale seem to differ from training. {ranges} {advice}"
+        if mistake.may_be_real:
+            return (
+                f"{ranges} Either the place really differs, and the model has seen nothing like "
+                "it, or the units or the scale differ. Other units can be converted with GAIN and "
+                "OFFSET."
+            )
+        advice = _scaling_advice(mistake, mistake.scaling, stack, used, applied)
+        return f"The units or the scale seem to differ from training. {ranges} {advice}"
+
+    def _order(self) -> np.ndarray:
+        order = np.arange(len(self._stack.bands))
+        if self.mistake and self.mistake.order is not None:
+            order[self._used] = self._used[self.mistake.order]
+        return order
 
 
 def measured_positions(stack: AlignedRasters) -> list[int]:
     """Return the positions of the continuous inputs among the offered bands."""
     return [at for at, band in zip(stack.chosen, stack.bands) if band.kind is Kind.CONTINUOUS]
-
-
-def probe(stack: AlignedRasters, progress: Progress, window: Window | None = None) -> np.ndarray:
-    """Return some valid cells (cells, bands) from patches spread over a window, at little cost."""
-    scene, step = window or stack.grid.window, min(_MOST_THINNING, stack.cheap_thinning)
-    side, cells = _PATCH_SIDE * step, math.prod(scene.shape)
-    is_small = cells * len(stack.bands) <= _SMALL_SCENE_VALUES
-
-    def read(patch: Window) -> np.ndarray | None:
-        found = stack.read(patch, (math.ceil(patch.height / step), math.ceil(patch.width / step)))
-        chosen = np.flatnonzero(found.valid)
-        if len(chosen) and not is_small:
-            stack.close()  # or GDAL keeps the blocks around every patch
-        values = found.values.reshape(len(stack.bands), -1)
-        return values[:, thinned(chosen, _CELLS)].T if len(chosen) else None
-
-    # A small scene is read whole. Its strips share blocks, which each thread would decode again.
-    count, threads = (math.ceil(cells / side**2), 1) if is_small else (_PATCHES, progress.threads)
-    quiet = replace(progress.part(0, 0), threads=threads)
-    tables = map_patches(read, stack, side, count, quiet, scene)
-    return thinned(np.concatenate([np.empty((0, len(stack.bands))), *tables]), _CELLS)
 
 
 def _comparable(values: np.ndarray, kinds: Sequence[Kind]) -> np.ndarray:
@@ -173,20 +204,19 @@ def _scaling_advice(
     return f"{advice} Compare that with the product's metadata, and set it."
 
 
-def _describe_order(mistake: Mistake, model: Model, stack: AlignedRasters, used: np.ndarray) -> str:
+def _same_bands(model: Model) -> str:
+    return (
+        "If the bands are one place off, give those that measure the same as "
+        f"{_names(model.layer_bands)}, in that order, and set PAIRING = “order”."
+    )
+
+
+def _describe_order(
+    order: np.ndarray, is_corrected: bool, model: Model, stack: AlignedRasters
+) -> str:
     inputs, given = model.layer_bands, stack.bands
-    if mistake.gap:
-        missing, spare = used[list(mistake.gap)]
-        return (
-            "The bands seem to be those of another sensor, or one place off. None of them looks "
-            f"like the input “{inputs[missing].name}”, and “{given[spare].name}” is not needed. "
-            f"Give the bands that measure the same as {_names(inputs)}, in that order, and set "
-            f"PAIRING = “order”."
-        )
-    order = np.arange(len(inputs))
-    order[used] = used[mistake.order]
     moved = np.flatnonzero(order != np.arange(len(order)))
-    if not mistake.is_corrected:
+    if not is_corrected:
         return (
             "The rasters seem to be in another order than in training, or to hold other bands. "
             f"Check {_names([given[at] for at in moved])}, which would stand for "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from ..targets.answers import Answers
 from ..targets.target import CLASSES, CLUSTERS, FRACTIONS, QUANTITY, Target
 from .model import KeptSamples, Model
 from .surface import Surface
+from .training_scene import TrainingScene
 
 _STATISTICS = ("minimum", "maximum", "mean", "deviation", "offset", "factor")
 _LARGEST = 1e18  # its square still fits in float32
@@ -49,9 +50,10 @@ def describe_model(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]
     arrays = {"curve": model.curve}
     for snapshot in model.snapshots:
         arrays |= {f"epoch{snapshot.epoch}/{name}": a for name, a in snapshot.arrays.items()}
-    if model.surface:
-        manifest["surface"], planes = model.surface.stored()
-        arrays |= {f"surface/{name}": array for name, array in planes.items()}
+    for key, part in (("surface", model.surface), ("scene", model.scene)):
+        if part:
+            manifest[key], own = part.stored()
+            arrays |= {f"{key}/{name}": array for name, array in own.items()}
     if model.samples is not None:
         kept = model.samples._asdict()
         if kept["deviations"] is None:  # only they need the owners
@@ -94,7 +96,10 @@ def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
     _check_band_positions(model)
     _check_merged(model)
     _check_in_use(model)
-    return model
+    if "scene" not in manifest:
+        return model
+    described = manifest["scene"], folders["scene"], len(model.layer_bands), target
+    return replace(model, scene=TrainingScene.from_stored(*described))
 
 
 def _from_version_1(manifest: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,15 +14,17 @@ from ..base.wording import listed
 from ..inputs.encoding import Input
 from ..inputs.reflectance import BRIGHTEST, declared_unpacking
 from ..inputs.stack import Stack
+from ..inputs.survey import probe
 from ..rasters.aligned import AlignedRasters, Bounds, RasterLike, inspect_all, inspect_optional
 from ..rasters.bands import Band, Categories, Kind
 from ..rasters.satellite.sensors import MEASURES
 from ..rasters.source import Raster, Source
 from ..targets.legend import label_key
-from .corrections import Scaling, describe_scaling, read_scaling, rescaled
-from .input_check import check_inputs, probe
+from .adaptation import Finding, SceneComparison, is_training_scene
+from .corrections import Scaling, describe_scaling, read_scaling, rescaled, rescaled_bands
+from .input_check import check_inputs
 from .model import Model
-from .novelty import warn_of_novelty
+from .novelty import describe_novelty
 from .pairing import BandPairing, pair_bands
 
 Inputs = Union[Stack, RasterLike, Sequence[RasterLike]]
@@ -39,6 +41,7 @@ def open_inputs(
     gain: float | str = "",
     offset: float | str = "",
     check: bool = True,
+    adapt: bool = False,
     progress: Progress = SILENT,
 ) -> Stack:
     """Return the rasters as a stack with the model's inputs, in its order and of its kinds.
@@ -46,51 +49,70 @@ def open_inputs(
     `bounds` is in the grid's CRS, or is a function of that CRS. `pairing` is "order", or the given
     bands in the model's order, such as "3, 2, 1"; left out, bands are found by name. Values become
     value × `gain` + `offset`; each is a number for all continuous inputs, or text such as
-    "1-6: 0.25". Unless `check` is off, rasters in other units or another order are refused, and a
-    scene that is mostly unlike the training samples draws a warning.
+    "1-6: 0.25". `adapt` matches the values to the training scene. Unless `check` is off, rasters
+    in other units or another order are refused, and so is another date that the model does not fit.
     """
-    sources, pairs = _paired(model, inspect_all(rasters), pairing)
-    kinds = {position: band.kind for position, band in zip(pairs.positions, model.layer_bands)}
-    continuous = [position for position, kind in kinds.items() if kind is Kind.CONTINUOUS]
-    scaling = read_scaling(gain, offset, _offered(sources), continuous)
-    scaling = _with_unpacking(scaling, model, sources, pairs)
-    sources = _recoded(rescaled(sources, scaling), model, pairs, check, progress)
-
-    base, left_out = inspect_optional(grid), inspect_optional(mask)
-    if base is None and pairs.grid_band is not None:
-        base = [source for source in sources for _ in source.bands][pairs.grid_band]
-    whole = AlignedRasters(sources, kinds, base=base, mask=left_out)
+    if adapt and model.scene is None:
+        raise InputError(
+            "ADAPT needs the statistics of the training scene. This model has none, because it was "
+            "trained on a table or before Terraglass 3.0, or imported. Train it again on rasters."
+        )
+    whole, pairs, scaling = _aligned(
+        model, rasters, grid, mask, pairing, gain, offset, check, progress
+    )
     extent = bounds(whole.grid.crs) if callable(bounds) else bounds
     layers = whole.reopened(whole.base, extent) if extent else whole
-    stack = Stack(layers, matched_to=_trained_on(model)).with_recipe(model.recipe)
+    Stack(layers).with_recipe(model.recipe).announce(progress)
+    if model.samples is None:
+        return Stack(layers, matched_to=_trained_on(model)).with_recipe(model.recipe)
 
-    stack.announce(progress)
-    progress.log(_describe_pairs(model.layer_bands, layers.bands, pairs))
-    if scaling.bands.any():
-        progress.log(f"Values are converted with {describe_scaling(scaling, continuous)}.")
-    if check and model.samples is not None:
-        # The whole scene is judged, since an extent may rightly hold nothing but sea.
-        with ExitStack() as release:
-            release.callback(whole.close)
-            cells = probe(whole, progress)
-            check_inputs(model, whole, cells, pairs.doubtful, scaling, progress)
-            warn_of_novelty(model, cells if layers is whole else probe(layers, progress), progress)
-            if layers is whole:
-                release.pop_all()  # the blocks that the check decoded will serve the run
-    return stack
+    # The whole scene is judged, since an extent may rightly hold nothing but sea.
+    with ExitStack() as release:
+        release.callback(whole.close)
+        cells = probe(whole, progress)
+        comparison = SceneComparison(model, whole, cells, progress) if model.scene else None
+        if check:
+            check_inputs(model, whole, cells, comparison, pairs.doubtful, scaling, adapt, progress)
+        cells = cells if layers is whole else probe(layers, progress)
+        finding = comparison.finding() if comparison and not adapt else None
+        if comparison and adapt:
+            finding = comparison.remaining_finding()
+            layers.close()
+            layers = rescaled_bands(layers, comparison.adaptation)
+            cells = comparison.adaptation.apply(cells)
+            progress.log(comparison.describe_adaptation())
+        if layers is whole:
+            release.pop_all()  # the blocks that the check decoded will serve the run
+    cautions = _announced(finding, describe_novelty(model, cells), adapt, progress)
+    return Stack(layers, matched_to=_trained_on(model), cautions=cautions).with_recipe(model.recipe)
 
 
-def stack_for(model: Model, given: Inputs, progress: Progress = SILENT) -> Stack:
+def paired_inputs(
+    model: Model,
+    rasters: RasterLike | Sequence[RasterLike],
+    mask: RasterLike | None,
+    progress: Progress,
+) -> AlignedRasters:
+    """Return the rasters in the order of the model's inputs, whatever their values."""
+    paired = _aligned(model, rasters, None, mask, "", "", "", True, progress)[0]
+    paired.announce(progress)
+    return paired
+
+
+def stack_for(
+    model: Model, given: Inputs, progress: Progress = SILENT, adapt: bool = False
+) -> Stack:
     """Return the model's inputs, from a stack of any origin or from the rasters themselves.
 
     The training stack gains the model's own derived bands. Another stack is matched and checked,
     unless `open_inputs` has done that for the same inputs.
     """
     if not isinstance(given, Stack):
-        return open_inputs(model, given, progress=progress)
+        return open_inputs(model, given, adapt=adapt, progress=progress)
     layers = given.rasters
     is_as_given = given.matched_to is None and layers.bands == model.layer_bands
-    if is_as_given or given.matched_to == _trained_on(model):
+    is_ready = is_as_given and is_training_scene(model, layers, progress)
+    if not adapt and (is_ready or given.matched_to == _trained_on(model)):
         return given.with_recipe(model.recipe)
     return open_inputs(
         model,
@@ -98,8 +120,51 @@ def stack_for(model: Model, given: Inputs, progress: Progress = SILENT) -> Stack
         grid=layers.base.raster if layers.grid_band is None else None,
         mask=layers.mask.raster if layers.mask else None,
         bounds=layers.bounds,
+        adapt=adapt,
         progress=progress,
     )
+
+
+def _aligned(
+    model: Model,
+    rasters: RasterLike | Sequence[RasterLike],
+    grid: RasterLike | None,
+    mask: RasterLike | None,
+    pairing: str,
+    gain: float | str,
+    offset: float | str,
+    check: bool,
+    progress: Progress,
+) -> tuple[AlignedRasters, BandPairing, Scaling]:
+    sources, pairs = _paired(model, inspect_all(rasters), pairing)
+    kinds = {position: band.kind for position, band in zip(pairs.positions, model.layer_bands)}
+    continuous = [position for position, kind in kinds.items() if kind is Kind.CONTINUOUS]
+    scaling = read_scaling(gain, offset, _offered(sources), continuous)
+    scaling = _with_unpacking(scaling, model, sources, pairs)
+    sources = _recoded(rescaled(sources, scaling), model, pairs, check, progress)
+    base = inspect_optional(grid)
+    if base is None and pairs.grid_band is not None:
+        base = [source for source in sources for _ in source.bands][pairs.grid_band]
+    whole = AlignedRasters(sources, kinds, base=base, mask=inspect_optional(mask))
+    progress.log(_describe_pairs(model.layer_bands, whole.bands, pairs))
+    if scaling.bands.any():
+        progress.log(f"Values are converted with {describe_scaling(scaling, continuous)}.")
+    return whole, pairs, scaling
+
+
+def _announced(
+    finding: Finding | None, novelty: str, is_adapted: bool, progress: Progress
+) -> tuple[str, ...]:
+    """Warn of the findings with their remedies, and return them without, for the maps to keep."""
+    if finding:
+        remedy = "" if is_adapted else "For another date, switch on ADAPT. "
+        progress.warn(f"{finding.text} {remedy}To compare two dates of one place, use map_change.")
+    if novelty:
+        progress.warn(
+            f"{novelty} To see where, ask Classify or Predict for the map of applicability "
+            "(APPLICABILITY). To mend it, train with samples from this scene."
+        )
+    return tuple(filter(None, [finding.text if finding else "", novelty]))
 
 
 def _trained_on(model: Model) -> tuple[Input, ...]:

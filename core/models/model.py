@@ -25,6 +25,7 @@ from ..targets.renaming import Renaming
 from ..targets.target import Target
 from .merging import MergedPredictor
 from .surface import Surface
+from .training_scene import TrainingScene
 
 
 class KeptSamples(NamedTuple):
@@ -72,6 +73,7 @@ class Model:
     threshold: float | None = None  # for two classes: the probability that gives the second
     merged: tuple[int, ...] = ()  # for each class that was learned, its position in the legend
     surface: Surface | None = None  # for a quantity: its kriged residuals
+    scene: TrainingScene | None = None  # a table or a file of version 1 or 2 has none
     # How the training files were stored, which a raster calculator must allow for.
     was_packed: bool = False  # with a scale or an offset
     had_fills: bool = False  # with missing data that they did not declare
@@ -112,7 +114,8 @@ class Model:
         if samples:
             samples = samples._replace(labels=positions[samples.labels])
         merged = positions[list(self.merged or range(len(self.legend)))]
-        return replace(model, merged=tuple(merged.tolist()), samples=samples)
+        scene = self.scene and self.scene.merged(renaming.positions)
+        return replace(model, merged=tuple(merged.tolist()), samples=samples, scene=scene)
 
     @property
     def unmerged(self) -> Model:

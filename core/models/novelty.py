@@ -9,7 +9,6 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.defaults import DEFAULT_FOLDS
-from ..base.progress import Progress
 from ..base.rows import squared_distances, thinned
 from ..base.wording import percent
 from ..inputs.encoding import Encoding
@@ -20,18 +19,15 @@ _MOST_OUTSIDE = 0.5  # the scene of ordinary training areas has up to a fifth ou
 _LEAST_THRESHOLD = 0.01  # of the mean distance; samples that repeat would otherwise give 0
 
 
-def warn_of_novelty(model: Model, cells: np.ndarray, progress: Progress) -> None:
-    """Warn if most of these cells (cells, layers' bands) are outside the area of applicability."""
+def describe_novelty(model: Model, cells: np.ndarray) -> str:
+    """Return a caution if most cells (cells, layers' bands) are unlike the training samples."""
     if model.samples is None or not len(cells):
-        return
+        return ""
     share = share_outside(Encoding(model.encoding.inputs[: cells.shape[1]]), model.samples, cells)
-    if share > _MOST_OUTSIDE:
-        progress.warn(
-            f"About {percent(share, 0)} of the scene is unlike the training samples. The held-out "
-            "accuracy does not hold there, and the map may be badly wrong. To see where, ask "
-            "Classify or Predict for the map of applicability (APPLICABILITY). To mend it, train "
-            "with samples from this scene."
-        )
+    return (share > _MOST_OUTSIDE) * (
+        f"About {percent(share, 0)} of the scene is unlike the training samples. The held-out "
+        "accuracy does not hold there, and the map may be badly wrong."
+    )
 
 
 def share_outside(encoding: Encoding, samples: KeptSamples, cells: np.ndarray) -> float:

@@ -110,6 +110,12 @@ def _measure(band: Band) -> str:
     return sensor.measures.get(sensor_band(band.layer), "") if sensor else ""
 
 
+def band_identity(band: Band) -> str:
+    """Return what a band shares with the same band of another date, if its name says that."""
+    measure = SERIES_STEP.sub("", _measure(band)).strip()
+    return measure or sensor_band(_telling_label(band) if band.label else band.layer)
+
+
 def _pairs_unlike_bands(
     offered: Sequence[Band], given: Sequence[Band], named: Pairs, rest: Pairs
 ) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -59,8 +58,7 @@ class Surface:
         return length_in_words(reach) if self.grid.crs else f"{reach:.3g} map units"
 
     def stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        where = {"transform": list(self.grid.transform), "crs": self.grid.crs}
-        entry = {**where, **self.variogram._asdict(), "slope": self.slope}
+        entry = {**self.grid.stored(), **self.variogram._asdict(), "slope": self.slope}
         return entry, {it: getattr(self, it) for it in ("columns", "rows", "planes", "lags")}
 
     @classmethod
@@ -73,16 +71,10 @@ class Surface:
         )
         fits = all(len(it) > 1 and (np.diff(it) > 0).all() for it in (columns, rows))
         fits = fits and np.abs(planes).max() < 1e18 and planes[SPREAD].min() > -1
-        transform, crs = tuple(map(float, entry["transform"])), entry["crs"]
+        grid, slope = Grid.from_stored(entry), float(entry["slope"])
         variogram = Variogram(*(float(entry[name]) for name in Variogram._fields))
-        numbers = (*transform, *variogram, slope := float(entry["slope"]))
-        fits = fits and len(transform) == 6 and all(map(math.isfinite, numbers))
-        require(fits and transform[1] * transform[5] and variogram.scale > 0, "its surface is bad")
-        # Only WKT, because GDAL would take other text for a file or an address.
-        require(re.fullmatch(r"|[A-Z_]+\[.*\]", crs, re.DOTALL), "its surface's CRS is bad")
-        if crs:
-            spatial_reference(crs)
-        grid = Grid(int(columns[-1]) + 1, int(rows[-1]) + 1, transform, crs)
+        fits = fits and all(map(math.isfinite, (*variogram, slope))) and variogram.scale > 0
+        require(fits and grid.transform[1] * grid.transform[5], "its surface is bad")
         return cls(grid, columns, rows, planes.astype(np.float32), variogram, slope, lags)
 
 

@@ -18,9 +18,11 @@ from ..base.staging import PathLike, Staging, file_identity
 from ..targets.legend import Legend
 from .access import gdal_errors, open_raster, thread_options
 from .grid import Grid, Window
+from .source import Source
 from .styles import even_stops, gradient_style, paletted_style
 
 THRESHOLD_ITEM = "TERRAGLASS_THRESHOLD"
+_CAUTIONS_ITEM, _CHANGE_ITEM = "TERRAGLASS_CAUTIONS", "TERRAGLASS_CHANGE"
 _RESULT_MARK = ("TERRAGLASS", "result")
 _FOR_CLASSES = ("COMPRESS=DEFLATE", "ZLEVEL=1")  # which every program reads
 # On floating-point values DEFLATE gives the same size, and takes five times as long.
@@ -42,6 +44,8 @@ class Layout:
     dates: Sequence[str] = ()  # of the bands, in ISO form; kept in their metadata as DATE
     sensor: str = ""  # whose band numbers the names hold; kept in the metadata as SENSOR
     threshold: float | None = None  # for two classes' probabilities: that which gives the second
+    cautions: Sequence[str] = ()  # doubts about the map, which whoever assesses it must hear
+    is_change: bool = False  # whether its classes tell what changed between two dates
 
     @classmethod
     def of_classes(cls, legend: Legend, band_names: Sequence[str] = ("Class",)) -> Layout:
@@ -104,6 +108,10 @@ class GeoTiffWriter:
                 self._dataset.SetMetadataItem(*_RESULT_MARK)
             if layout.threshold is not None:
                 self._dataset.SetMetadataItem(THRESHOLD_ITEM, repr(layout.threshold))
+            if layout.cautions:
+                self._dataset.SetMetadataItem(_CAUTIONS_ITEM, "\n".join(layout.cautions))
+            if layout.is_change:
+                self._dataset.SetMetadataItem(_CHANGE_ITEM, "YES")
             if layout.sensor:
                 self._dataset.SetMetadataItem(SENSOR_ITEM, layout.sensor)
             if grid.crs:
@@ -152,6 +160,24 @@ def holds_a_result(uri: str) -> bool:
         return open_raster(uri, uri).GetMetadataItem(name) == value
     except InputError:
         return False
+
+
+def cautions_in(source: Source) -> list[str]:
+    """Return the doubts that a map was written with."""
+    dataset = open_raster(source.uri, source.name)
+    return (dataset.GetMetadataItem(_CAUTIONS_ITEM) or "").splitlines()
+
+
+def holds_change(source: Source) -> bool:
+    return bool(open_raster(source.uri, source.name).GetMetadataItem(_CHANGE_ITEM))
+
+
+def repeated_cautions(*sources: Source) -> tuple[str, ...]:
+    return tuple(
+        f"When “{source.name}” was made, this was found: {caution}"
+        for source in sources
+        for caution in cautions_in(source)
+    )
 
 
 def check_raster_path(path: PathLike) -> Path:

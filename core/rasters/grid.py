@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from osgeo import gdal, ogr, osr
 
+from ..base.errors import require
 from .access import gdal_errors
 
 
@@ -74,6 +76,22 @@ class Grid:
     height: int
     transform: tuple[float, ...]
     crs: str = ""
+
+    def stored(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_stored(cls, entry: Mapping[str, Any]) -> Grid:
+        """Return the grid in a model's manifest, which is not trusted."""
+        sides, transform = (entry["width"], entry["height"]), tuple(map(float, entry["transform"]))
+        _, a, b, _, d, e = transform
+        fits = all(type(side) is int and 0 < side < 2**62 for side in sides)
+        require(fits and all(map(math.isfinite, transform)) and a * e - b * d, "a grid is bad")
+        # Only WKT, because GDAL would take other text for a file or an address.
+        require(re.fullmatch(r"|[A-Z_]+\[.*\]", entry["crs"], re.DOTALL), "a grid's CRS is bad")
+        if entry["crs"]:
+            spatial_reference(entry["crs"])
+        return cls(*sides, transform, entry["crs"])
 
     @property
     def window(self) -> Window:

@@ -115,7 +115,11 @@ def _in_cells(assessment: Assessment) -> dict[str, np.ndarray]:
 
 def overall_text(assessment: Assessment) -> str:
     inference = assessment.inference
-    return _percents(inference.overall)[0] if inference else percent(assessment.matrix.overall)
+    return (
+        percents_with_bounds(inference.overall)[0]
+        if inference
+        else percent(assessment.matrix.overall)
+    )
 
 
 def agreement_headlines(matrix: ErrorMatrix) -> list[tuple[str, str]]:
@@ -149,8 +153,8 @@ def _classes(assessment: Assessment) -> Section:
     if inference is None:
         return Section("Classes", [accuracy_table(counts)])
     texts = (
-        _percents(inference.users),
-        _percents(inference.producers),
+        percents_with_bounds(inference.users),
+        percents_with_bounds(inference.producers),
         map(percent, inference.matrix.f1),
     )
     return Section("Classes", [accuracy_table(counts, accuracies=texts)])
@@ -250,7 +254,7 @@ def _samples(assessment: Assessment) -> Section:
     return Section("Reference samples", [text, *titled_bullets("Left out:", assessment.left_out)])
 
 
-def _percents(estimate: Estimate) -> list[str]:
+def percents_with_bounds(estimate: Estimate) -> list[str]:
     return [
         "–" if math.isnan(value) else f"{percent(value)} ({100 * lower:.1f}–{100 * upper:.1f})"
         for value, _, lower, upper in zip(*estimate)

@@ -7,16 +7,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..accuracy.comparison import MapComparison, Transitions, transitions
+from ..accuracy.comparison import MapComparison, transitions
+from ..accuracy.transitions import Transitions
 from ..base.wording import counted, percent
+from ..rasters.grid import Grid
+from ..rasters.ground import AreaUnit
 from ..rasters.overview import overview
 from ..samples.table import Table
 from ..targets.legend import Legend, MapClass
+from ..targets.matrix import ErrorMatrix
 from .assessment import AreaFormat, agreement_headlines, area_basis
 from .document import (
     Caution,
     Element,
     Headlines,
+    Picture,
     ReportTable,
     Section,
     render_report,
@@ -26,18 +31,22 @@ from .map_pictures import MAP_SIDE, class_panels
 from .tables import MATRIX_AXES, accuracy_table, class_cells, matrix_table
 
 _MOST_TRANSITIONS = 15
+TO_PUBLISH = (
+    "To publish areas, draw a validation sample for change, and give it to Assess change "
+    "(assess_change)."
+)
 
 
 def map_comparison_report(comparison: MapComparison) -> str:
     """Return the report as HTML: of accuracy, or of change."""
     found, maps = transitions(comparison), comparison.maps
     shown = AreaFormat(comparison.areas.sum())
+    unit, matrix = comparison.cell_areas.unit, comparison.matrix
+    classes = (gains_and_losses if comparison.is_change else _accuracies)(matrix, unit, shown)
     sections = [
         _summary(comparison, found, shown),
-        Section(
-            "Classes", [(_changes if comparison.is_change else _accuracies)(comparison, shown)]
-        ),
-        _transitions(comparison, found, shown),
+        Section("Classes", [classes]),
+        largest_transitions(found, unit, shown, comparison.is_change),
         _matrix(comparison, shown),
         _cells(comparison),
     ]
@@ -74,7 +83,8 @@ def _summary(comparison: MapComparison, found: Transitions, shown: AreaFormat) -
         ]
         text = (
             "An error in either map also shows as change, and such errors often exceed the real "
-            "change. To publish areas, draw a validation sample on the from-to map and assess it."
+            "change. Map change (map_change) avoids most of them, because it compares the images. "
+            + TO_PUBLISH
         )
     else:
         figures = agreement_headlines(matrix)
@@ -88,48 +98,50 @@ def _summary(comparison: MapComparison, found: Transitions, shown: AreaFormat) -
 
 
 def _picture(comparison: MapComparison) -> Element:
-    """Return the cells that differ in the colour of the map's class, with the rest in grey."""
     maps, pairing = comparison.maps, comparison.pairing
     with closing(maps.stack):
         grid, cells = overview(maps.stack, MAP_SIDE)
-    legend = _difference_legend(comparison)
     new, old = (
         np.append(positions, -1)[source.look_up(values, cells.valid)]
         for source, positions, values in zip(
             (maps.source, maps.reference), (pairing.of_map, pairing.of_reference), cells.values
         )
     )
-    positions = np.where(cells.valid, np.where(new == old, 0, new + 1), len(legend))
-    what = "changed, by their new class" if comparison.is_change else "differ, by the map's class"
-    return class_panels(positions[None], (), grid, legend, f"The cells that {what}.")
+    legend = pairing.legend.subset(np.arange(pairing.of_map.max() + 1))
+    return difference_picture(new, old, cells.valid, grid, legend, comparison.is_change)
 
 
-def _difference_legend(comparison: MapComparison) -> Legend:
-    same, prefix = ("Unchanged", "Now") if comparison.is_change else ("Correct", "Wrongly")
-    classes = comparison.pairing.legend.classes[: comparison.pairing.of_map.max() + 1]
-    different = (replace(entry, name=f"{prefix} {entry.name}") for entry in classes)
-    return Legend((MapClass(0, same, "#e8ebee"), *different))
+def difference_picture(
+    new: np.ndarray, old: np.ndarray, valid: np.ndarray, grid: Grid, legend: Legend, is_change: bool
+) -> Picture:
+    """Return the cells that differ in the colour of their `new` class, with the rest in grey."""
+    same, prefix = ("Unchanged", "Now") if is_change else ("Correct", "Wrongly")
+    different = (replace(entry, name=f"{prefix} {entry.name}") for entry in legend.classes)
+    key = Legend((MapClass(0, same, "#e8ebee"), *different))
+    positions = np.where(valid, np.where(new == old, 0, new + 1), len(key))
+    what = "changed, by their new class" if is_change else "differ, by the map's class"
+    return class_panels(positions[None], (), grid, key, f"The cells that {what}.")
 
 
-def _accuracies(comparison: MapComparison, shown: AreaFormat) -> ReportTable:
-    matrix = comparison.matrix
+def _accuracies(matrix: ErrorMatrix, unit: AreaUnit, shown: AreaFormat) -> ReportTable:
     areas = (map(shown, column) for column in (matrix.map_totals, matrix.reference_totals))
-    return accuracy_table(matrix, dict(zip(_titles(comparison, "Mapped", "Reference"), areas)))
+    return accuracy_table(matrix, dict(zip(_titles(unit, "Mapped", "Reference"), areas)))
 
 
-def _changes(comparison: MapComparison, shown: AreaFormat) -> ReportTable:
-    matrix = comparison.matrix
+def gains_and_losses(matrix: ErrorMatrix, unit: AreaUnit, shown: AreaFormat) -> ReportTable:
     before, after, kept = matrix.reference_totals, matrix.map_totals, np.diag(matrix.counts)
     areas = (map(shown, column) for column in (before, after, before - kept, after - kept))
     net = [("+" if area > 0 else "") + shown(area) for area in after - before]
     return ReportTable(
-        ["Class", *_titles(comparison, "Before", "After", "Lost", "Gained", "Net")],
+        ["Class", *_titles(unit, "Before", "After", "Lost", "Gained", "Net")],
         list(zip(class_cells(matrix.legend), *areas, net)),
     )
 
 
-def _transitions(comparison: MapComparison, found: Transitions, shown: AreaFormat) -> Section:
-    title = "Largest changes" if comparison.is_change else "Largest confusions"
+def largest_transitions(
+    found: Transitions, unit: AreaUnit, shown: AreaFormat, is_change: bool = True
+) -> Section:
+    title = "Largest changes" if is_change else "Largest confusions"
     order = np.argsort(-found.areas, kind="stable")
     order = order[found.changed[order]][:_MOST_TRANSITIONS]
     if not len(order):
@@ -142,10 +154,10 @@ def _transitions(comparison: MapComparison, found: Transitions, shown: AreaForma
         map(percent, found.areas[order] / found.areas.sum()),
     )
     header = [
-        *_axes(comparison)[::-1],
+        *_axes(is_change)[::-1],
         "Value in the from-to map",
         "Cells",
-        *_titles(comparison, "Area"),
+        *_titles(unit, "Area"),
         "Share",
     ]
     return Section(title, [ReportTable(header, list(zip(*columns)), text_columns=2)])
@@ -153,16 +165,16 @@ def _transitions(comparison: MapComparison, found: Transitions, shown: AreaForma
 
 def _matrix(comparison: MapComparison, shown: AreaFormat) -> Section:
     caption = f"In {comparison.cell_areas.unit.name}."
-    table = matrix_table(comparison.matrix, caption, shown, _axes(comparison))
+    table = matrix_table(comparison.matrix, caption, shown, _axes(comparison.is_change))
     return Section("Change matrix" if comparison.is_change else "Confusion matrix", [table])
 
 
-def _titles(comparison: MapComparison, *names: str) -> list[str]:
-    return [f"{name}, {comparison.cell_areas.unit.symbol}" for name in names]
+def _titles(unit: AreaUnit, *names: str) -> list[str]:
+    return [f"{name}, {unit.symbol}" for name in names]
 
 
-def _axes(comparison: MapComparison) -> tuple[str, str]:
-    return ("To", "From") if comparison.is_change else MATRIX_AXES
+def _axes(is_change: bool) -> tuple[str, str]:
+    return ("To", "From") if is_change else MATRIX_AXES
 
 
 def _cells(comparison: MapComparison) -> Section:

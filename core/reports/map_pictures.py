@@ -19,7 +19,7 @@ from ..rasters.aligned import AlignedRasters
 from ..rasters.class_map import ClassMap
 from ..rasters.grid import Grid
 from ..rasters.overview import overview
-from ..rasters.styles import SEQUENTIAL, Categories, Colouring, Stretch
+from ..rasters.styles import INPUT_RAMP, SEQUENTIAL, Categories, Colouring, Stretch
 from ..samples.samples import Samples
 from ..targets.legend import Legend
 from ..targets.target import Target
@@ -43,7 +43,7 @@ _SAMPLES_SIDE, _MOST_DOTS = 400, 6_000
 
 def map_picture(
     images: Sequence[np.ndarray],
-    key: MapKey,
+    key: MapKey | None,
     aspect: float,
     caption: str,
     titles: Sequence[str] = (),
@@ -68,6 +68,8 @@ def map_picture(
             axes.set_axis_off()
             if titles:
                 axes.set_title(textwrap.fill(plain(titles[number], 48), 25), fontsize=8)
+        if key is None:
+            return
         side = _axes_at(figure, across, strip, _BAR_WIDTH, np.clip(down - strip, *_BAR_HEIGHTS))
         if isinstance(key, Legend):
             draw_class_legend(side, key)
@@ -102,6 +104,17 @@ def value_panels(
     stretch = output_stretch(target)
     images = list(stretch.rgba(_north_up(planes, grid)))
     return map_picture(images, stretch, _aspect(grid), caption, titles, target.map_title)
+
+
+def image_panels(images: np.ndarray, titles: Sequence[str], grid: Grid, caption: str) -> Picture:
+    """Return colour images (images, 3, rows, columns), each stretched alone. NaN is nodata."""
+    pictures = []
+    for channels in _north_up(images, grid):
+        valid = np.isfinite(channels).all(axis=0)
+        stretches = (Stretch.linear(*_usual_range(it[valid]), INPUT_RAMP) for it in channels)
+        shades = [stretch.indices(it) for stretch, it in zip(stretches, channels)]
+        pictures.append(np.dstack([*shades, valid * np.uint8(255)]))
+    return map_picture(pictures, None, _aspect(grid), caption, titles)
 
 
 def class_map_picture(source: ClassMap, caption: str) -> Picture:

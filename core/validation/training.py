@@ -16,6 +16,7 @@ from ..base.progress import SILENT, Progress
 from ..inputs.stack import Stack
 from ..methods.base import Method
 from ..methods.committee.automatic import AutomaticMethod
+from ..models.adaptation import with_training_scene
 from ..models.fitting import require_target
 from ..models.model import Model
 from ..models.resuming import Resume
@@ -143,6 +144,8 @@ class TrainingRun:
             yield fitted
         samples = best.samples.with_recipe(fitted.recipe)
         warn_of_unseen_categories(fitted, samples.stack, fitting)
+        if samples.stack:
+            yield (fitted := with_training_scene(fitted, samples.stack, fitting.part(1, 1)))
         if folds is None:
             return fitted, samples, None
         model, validation = self._validated(fitted, candidate, best, folds, checking)

@@ -5,7 +5,7 @@ import numpy as np
 from synthetic import read_raster
 from terraglass.core.maps.classification import write_maps
 from terraglass.core.maps.intervals import has_intervals
-from terraglass.core.models.matching import open_inputs
+from terraglass.core.models.matching import open_inputs, stack_for
 from terraglass.core.targets.classes import Classes
 
 
@@ -17,7 +17,7 @@ def mapped_table(model, folder, scratch):
     products += ["probabilities"] * isinstance(model.target, Classes)
     products += ["lower", "upper"] * has_intervals(model)
     paths = {product: scratch / f"{product}.tif" for product in products}
-    write_maps(model, stack, paths)
+    write_maps(model, stack_for(model, stack), paths)
 
     shape = stack.grid.window.shape
     header, planes = ["row", "column"], list(np.indices(shape))

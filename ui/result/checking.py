@@ -15,6 +15,7 @@ from ...algorithms.layers.features import SourceLayer
 from ...algorithms.layers.rasters import file_of, raster_of, raster_styles
 from ...algorithms.resources import tr
 from ...core.accuracy.assessment import Assessment, assess
+from ...core.accuracy.change import ChangeAssessment, assess_dates
 from ...core.accuracy.reference import Reference
 from ...core.base.defaults import LABEL_FIELD
 from ...core.base.errors import InputError
@@ -26,7 +27,7 @@ from ..state.lifetime import Connections
 from ..state.project_layers import FrozenAreas
 from ..state.records import Options
 from ..state.workbench import Workbench, reported
-from .points import Points, is_sample, open_points, write_label
+from .points import Points, is_sample, open_points
 
 _UNSAVED = "terraglass/unsaved_sample"  # a project, with a map and points that its file lacks
 
@@ -43,7 +44,7 @@ class MapCheck(QObject):
         self._results, self.job = workbench.results, Job(self)
         self.source: ClassMap | None = None
         self.points: Points | None = None
-        self.assessment: Assessment | None = None
+        self.assessment: Assessment | ChangeAssessment | None = None
         self._signals, self._layers = Connections(self), Connections(self)
         self._watched: tuple[str | None, ...] = ()
         self._had_points = False  # since the project was opened
@@ -68,6 +69,16 @@ class MapCheck(QObject):
         """The areas that the map learned from, or else the dock's. No point in them counts."""
         ids = self._results.ids
         return self._project.mapLayer(ids.training.get(ids.map, self.workbench.areas.layer_id))
+
+    @property
+    def is_of_change(self) -> bool:
+        """Whether the map is one that the dock has made of two dates."""
+        ids = self._results.ids
+        return bool(ids.dates) and ids.training.get(ids.map) == ""
+
+    @property
+    def tool(self) -> str:
+        return "assess_change" if self.points and self.points.dates > 1 else "assess_accuracy"
 
     def use_map(self, layer: QgsRasterLayer | None) -> None:
         self._results.use(map=layer.id() if layer else "")
@@ -94,7 +105,7 @@ class MapCheck(QObject):
             self._survey(layer)
         elif self.points is None and self.points_layer:
             self._read_points(self.points_layer, self.source)
-        elif self.assessment is None and self.points and any(self.points.labels):
+        elif self.assessment is None and self.points and self.points.finished:
             self._assess(self.source, self.points)
 
     @reported
@@ -110,23 +121,22 @@ class MapCheck(QObject):
     def label(self, position: int, label: str) -> None:
         """Write a point's label to its file, or raise."""
         layer, points = self.points_layer, self.points
-        if layer and points and points.areas.ids:
-            write_label(layer, points.areas.ids[position], label)
-            labels = list(points.areas.labels)
-            labels[position] = label or None
-            self.points = points._replace(areas=replace(points.areas, labels=labels))
+        if layer and points:
+            self.points = points.with_label(position, label, layer)
             self.assessment = None
             self.workbench.runs.set_sample_accuracy(self._results.ids.map, ())
 
     def report_parameters(self) -> Values:
-        """Return what Assess accuracy needs for the same figures as the dock's."""
+        """Return what the `tool` needs for the same figures as the dock's."""
         points, report = self._results.ids.validation_points, QgsProcessing.TEMPORARY_OUTPUT
-        given = {"REFERENCE": points, "CLASS_FIELD": LABEL_FIELD, "REPORT": report}
-        return {**self._map_parameters(), **given}
+        given = {"MAP": self._results.ids.map, "REFERENCE": points, "REPORT": report}
+        if self.tool == "assess_change":
+            return given
+        return {**self._map_parameters(), **given, "CLASS_FIELD": LABEL_FIELD}
 
     def write_report(self, then: Callable[[str], object]) -> None:
         """Call `then` with the path of a temporary copy of the full report."""
-        title, tool, given = tr("Writing the report"), "assess_accuracy", self.report_parameters()
+        title, tool, given = tr("Writing the report"), self.tool, self.report_parameters()
         shown = self.assessment.cautions if self.assessment else ()
         self.job.run_tool(title, tool, lambda _: [given], lambda it: then(it[0]["REPORT"]), shown)
 
@@ -209,8 +219,8 @@ class MapCheck(QObject):
         self.changed.emit()
         self.outdated.emit()
 
-    def _take_assessment(self, assessment: Assessment) -> None:
-        if assessment.inference:
+    def _take_assessment(self, assessment: Assessment | ChangeAssessment) -> None:
+        if isinstance(assessment, Assessment) and assessment.inference:
             value, _, lower, upper = (float(part[0]) for part in assessment.inference.overall)
             self.workbench.runs.set_sample_accuracy(self._results.ids.map, (value, lower, upper))
         self._take("assessment", assessment)
@@ -232,9 +242,12 @@ class MapCheck(QObject):
         layer = self.training_layer
         training = _frozen(layer, source) if layer else None
 
-        def work(progress: Progress) -> Assessment:
-            areas, quiet = training.read([])[0] if training else [], progress.quiet()
-            return assess(source, Reference(points.areas, points.design, areas), progress=quiet)
+        def work(progress: Progress) -> Assessment | ChangeAssessment:
+            reference, quiet = Reference(points.labelled[-1], points.design), progress.quiet()
+            if points.dates > 1:
+                return assess_dates(source, reference, points.labelled[0], quiet)
+            areas = training.read([])[0] if training else []
+            return assess(source, replace(reference, training=areas), progress=quiet)
 
         self.job.start(tr("Estimating"), work, self._take_assessment)
 

@@ -106,7 +106,7 @@ class CheckingPanel(QWidget):
     def _report_row(self) -> QWidget:
         why = tr("Open every figure, with the confusion matrix, in the web browser")
         report = button("full_report", "", why, self._open_report, tr("Full report"))
-        why = tr("Save the report and the tables as files, with Assess accuracy")
+        why = tr("Save the report and the tables as files, in Processing")
         export = button("export_accuracy", "", why, self._export, tr("Export…"))
         holder = QWidget()
         column(holder, row(report, export), margin=0)
@@ -127,7 +127,7 @@ class CheckingPanel(QWidget):
 
     def _export(self) -> None:
         table = {"TABLE": QgsProcessing.TEMPORARY_OUTPUT}
-        self._handoff.open("assess_accuracy", {**self._check.report_parameters(), **table})
+        self._handoff.open(self._check.tool, {**self._check.report_parameters(), **table})
 
     def _refresh(self) -> None:
         check = self._check
@@ -137,7 +137,7 @@ class CheckingPanel(QWidget):
         self._points.refresh()
         labels = check.points.labels if check.points else []
         blank = labels.count("")
-        self._hint.setText(self._hint_text(len(labels), blank))
+        self._hint.setText(self._hint_text())
         self._recover.setVisible(check.unsaved_sample() is not None)
         self._drawing.setVisible(check.map_layer is not None and check.points_layer is None)
         self._drawing.setEnabled(check.source is not None and not check.job.busy)
@@ -147,7 +147,7 @@ class CheckingPanel(QWidget):
         self._estimates.show_assessment(check.assessment)
         self._reports.setVisible(check.assessment is not None)
 
-    def _hint_text(self, points: int, blank: int) -> str:
+    def _hint_text(self) -> str:
         check = self._check
         if unsaved := check.unsaved_sample():
             return tr("The project was closed without its sample, {}.").format(unsaved[1].name)
@@ -157,4 +157,5 @@ class CheckingPanel(QWidget):
             return tr("Random points that you label give the accuracy and the areas to publish.")
         if check.points is None:
             return ""
-        return tr("{:,} of {} have a label.").format(points - blank, counted(points, "point"))
+        points = counted(len(check.points.labels) // check.points.dates, "point")
+        return tr("{:,} of {} have a label.").format(check.points.finished, points)

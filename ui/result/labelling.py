@@ -19,6 +19,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ...algorithms.layers.rasters import crs_of
 from ...algorithms.resources import tr
+from ...core.accuracy.transitions import classes_behind
 from ...core.base.errors import InputError
 from ...core.rasters.geotiff import holds_a_result
 from ...core.rasters.grid import Grid
@@ -44,10 +45,12 @@ class Labelling(QObject):
     def __init__(self, services: Services, check: MapCheck) -> None:
         super().__init__(services.workbench)
         self.workbench, self._canvas, self._check = services.workbench, services.canvas, check
-        self.position: int | None = None  # of the point on show; None when not labelling
-        self.labels: list[str] = []  # by point, and empty for one without
+        self.position: int | None = None  # among the labels; None when not labelling
+        self.labels: list[str] = []  # as `Points.labels`
+        self.dates = 1
+        self.date_on_show = 0
         self.choices: list[str] = []  # the classes, and then any others that were given
-        self._hidden: set[str] = set()
+        self._were_visible: dict[str, bool] = {}  # by the layers that labelling has switched
         self._earlier_view = QgsRectangle()
         self._mark: QgsRubberBand | None = None
         self._pan = QgsMapToolPan(self._canvas)
@@ -68,15 +71,17 @@ class Labelling(QObject):
         if self.is_active or not (check.source and check.points and check.points_layer):
             return
         require_lasting(check.points_layer)
-        self.labels, self.choices = check.points.labels, []
+        self.labels, self.dates, self.choices = check.points.labels, check.points.dates, []
         if not self.labels:
             raise InputError(tr("“{}” has no points.").format(check.points_layer.name()))
         check.job.cancel()
         # A class that was drawn may be missing from the map, and still be on the ground.
         is_own = check.training_layer is self.workbench.areas.layer is not None
-        mapped = {*map(label_key, check.source.legend.names)}
-        drawn = [entry.name for entry in self.workbench.areas.classes if is_own]
-        offered = drawn if mapped <= {*map(label_key, drawn)} else check.source.legend.names
+        drawn = [entry.name for entry in self.workbench.areas.classes if is_own or self.dates > 1]
+        names = check.source.legend.names
+        if self.dates > 1:
+            names = [entry.name for entry in classes_behind(check.source.legend)]
+        offered = drawn if {*map(label_key, names)} <= {*map(label_key, drawn)} else names
         for name in (*offered, *filter(None, self.labels)):
             self._choice(name)
         reached = max((i + 1 for i, label in enumerate(self.labels) if label), default=0)
@@ -95,9 +100,9 @@ class Labelling(QObject):
         self.position, project = None, self.workbench.project
         self._unmark()
         self._canvas.setExtent(self._earlier_view)
-        for layer in filter(None, map(project.mapLayer, self._hidden)):
-            set_visible(project, layer, True)
-        self._hidden = set()
+        for layer in filter(None, map(project.mapLayer, self._were_visible)):
+            set_visible(project, layer, self._were_visible[layer.id()])
+        self._were_visible = {}
         if layer := self._check.points_layer:
             layer.reload()  # for an open attribute table
         self._canvas.refresh()
@@ -129,6 +134,27 @@ class Labelling(QObject):
         if self.position is not None:
             self._show(self.position)
 
+    def flip(self) -> None:
+        """Show the image of the other date."""
+        self._show_date(1 - self.date_on_show)
+        self.changed.emit()
+
+    @property
+    def can_flip(self) -> bool:
+        return self.dates > 1 and bool(self.workbench.results.ids.dates)
+
+    def _show_date(self, date: int) -> None:
+        if self.can_flip:
+            dates, self.date_on_show = self.workbench.results.ids.dates, date
+            # A raster of both dates, such as an elevation, would cover the images.
+            for layer in filter(None, map(self.workbench.project.mapLayer, {*dates[0], *dates[1]})):
+                self._switch(layer, layer.id() not in dates[1 - date])
+
+    def _switch(self, layer: QgsMapLayer, is_visible: bool) -> None:
+        project = self.workbench.project
+        self._were_visible.setdefault(layer.id(), layer in project.layerTreeRoot().checkedLayers())
+        set_visible(project, layer, is_visible)
+
     def _choice(self, name: str) -> str:
         """Return the known spelling of a class, which is added to the choices if it is new."""
         known = next((it for it in self.choices if label_key(it) == label_key(name)), None)
@@ -157,10 +183,12 @@ class Labelling(QObject):
             return
         self.position = position
         self._unmark()
+        self._show_date(position % self.dates)
         self.changed.emit()
         point, grid = points.geometry(position), source.grid
         if point.isEmpty():
-            raise InputError(tr("Point {} has no place. Skip it.").format(position + 1))
+            number = position // self.dates + 1
+            raise InputError(tr("Point {} has no place. Skip it.").format(number))
         crs, project = crs_of(grid.crs), self.workbench.project
         mark = moved(_mark(point, grid), crs, canvas.mapSettings().destinationCrs(), project)
         canvas.setCenter(mark.boundingBox().center())
@@ -186,8 +214,7 @@ class Labelling(QObject):
         project = self.workbench.project
         for layer in project.layerTreeRoot().checkedLayers() if self.is_active else ():
             if self._gives_away(layer):
-                self._hidden.add(layer.id())
-                set_visible(project, layer, False)
+                self._switch(layer, False)
 
     def _show_image(self) -> None:
         """Tick the first input if nothing is left to look at."""
@@ -198,7 +225,7 @@ class Labelling(QObject):
 
     def _gives_away(self, layer: QgsMapLayer) -> bool:
         if isinstance(layer, LiveLayer):
-            return layer.live_map.is_of_model
+            return layer.live_map.is_of_model or self.dates > 1  # it shows the earlier date
         if isinstance(layer, QgsRasterLayer) and holds_values(layer):
             is_result = layer.id() not in self.workbench.inputs.ids and holds_a_result(
                 layer.source()

@@ -23,6 +23,7 @@ from ..widgets.basics import button, column, note, row, tip
 from .labelling import Labelling
 
 _DIGITS = "1234567890"
+_DATES = ("earlier date", "later date")
 _COMMANDS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
 
@@ -53,10 +54,14 @@ class LabellingPanel(QWidget):
         centre = button(
             "centre_point", "mActionPanToSelected", tr("Centre the point (C)"), labelling.recentre
         )
+        self._flip = self._button("flip_dates", "mActionRefresh", "Flip", "F", labelling.flip)
+        self._image, self._dates = note(name="date_on_show"), QWidget()
+        column(self._dates, row(self._flip, self._image, wide=self._image), margin=0)
         column(
             self,
             self._question,
             note(tr("The map is hidden. Labels are saved at once. Skip only if you cannot tell.")),
+            self._dates,
             self.list,
             self._other,
             row(self._back, self._next, self._clear, centre, None, done),
@@ -101,7 +106,7 @@ class LabellingPanel(QWidget):
             keys.Key_Delete: labelling.clear,
             keys.Key_C: labelling.recentre,
             keys.Key_Escape: labelling.stop,
-            keys.Key_F: lambda: None,  # elsewhere it would show the map
+            keys.Key_F: labelling.flip,
         }.get(event.key())
 
     def _button(
@@ -131,14 +136,20 @@ class LabellingPanel(QWidget):
             self.list.addItem(f"{key}    {choices[place]}")
         keys = list(map(label_key, choices))
         self.list.setCurrentRow(keys.index(label_key(label)) if label else -1)
-        question = (
-            "Point {:,}: you gave it “{}”." if label else "Point {:,}: what is in the square?"
-        )
-        self._question.setText(tr(question).format(position + 1, label))
+        question = "{}: you gave it “{}”." if label else "{}: what is in the square?"
+        self._question.setText(tr(question).format(self._name_of(position), label))
         before = labels[position - 1] or tr("skipped")
-        self._previous.setText(tr("Point {:,}: {}").format(position, before) if position else "")
+        self._previous.setText(f"{self._name_of(position - 1)}: {before}" if position else "")
+        self._dates.setVisible(self._labelling.can_flip)
+        date = tr(_DATES[self._labelling.date_on_show])
+        self._image.setText(tr("The image on show is the {}.").format(date))
         self._bar.setRange(0, len(labels))
         self._bar.setValue(len(labels) - labels.count(""))
         self._back.setEnabled(position > 0)
         self._next.setText(tr("Next") if label else tr("Skip"))
         self._clear.setEnabled(bool(label))
+
+    def _name_of(self, position: int) -> str:
+        point, date = divmod(position, self._labelling.dates)
+        name = tr("Point {:,}").format(point + 1)
+        return f"{name}, {tr(_DATES[date])}" if self._labelling.dates > 1 else name

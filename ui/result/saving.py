@@ -8,35 +8,27 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from qgis.core import QgsRasterLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import QSpinBox, QWidget
 
-from ...algorithms.layers.rasters import file_of
 from ...algorithms.resources import tr
 from ...core.base.defaults import LEVEL
-from ...core.base.errors import InputError
 from ...core.base.progress import Progress
-from ...core.base.staging import file_identity
 from ...core.maps.outputs import outputs_of
 from ...core.methods.snapshot import Snapshot
-from ...core.models.input_check import probe, refuse_odd_tiles
+from ...core.models.input_check import refuse_odd_tiles
 from ...core.models.model import Model
-from ...core.models.novelty import warn_of_novelty
-from ...core.rasters.geotiff import holds_a_result
 from ...core.targets.target import QUANTITY
 from ..services import Services
 from ..state.history import kept_copy
 from ..state.job import Job, Values
-from ..state.layer_order import insert_above_images, raise_above_images, set_visible
 from ..state.lifetime import Connections
-from ..state.project_layers import raster_layers
 from ..state.records import Run, SavedFrom
 from ..state.trainer import Phase
 from ..state.workbench import reported
 from ..widgets.basics import WholeNote, button, column, row, small_text, tip
 from ..widgets.job_view import JobView
-from ..widgets.result_files import ask_for_result, usual_folder
+from ..widgets.result_files import ask_for_result, paths_beside, show_results, usual_folder
 
 
 class SavedMap(NamedTuple):
@@ -68,7 +60,10 @@ class MapSaver(QObject):
         """Write the map on show for the whole scene. A quantity's bounds go beside it."""
         run, stack = self.workbench.runs.with_stack()
         model, snapshot = run.model, run.model.snapshots[self.workbench.runs.position]
-        paths = {"OUTPUT": path, **(_bound_paths(path) if self.has_bounds else {})}
+        paths = {
+            "OUTPUT": path,
+            **(paths_beside(path, ("LOWER", "UPPER")) if self.has_bounds else {}),
+        }
         wanted = SavedMap(model, snapshot, paths, level, self._training_id(run))
         parameters = {
             **self._handoff.raster_parameters(run),
@@ -82,7 +77,6 @@ class MapSaver(QObject):
         def plan(progress: Progress) -> list[Values]:
             if stack.matched_to is None:  # the training rasters, where a tile may have no sample
                 refuse_odd_tiles(model, stack.rasters, progress)
-            warn_of_novelty(model, probe(stack.rasters, progress), progress)
             return [{"MODEL": kept_copy(model), **parameters}]
 
         add, known = partial(self._add_layers, run, wanted), self.workbench.sampler.opened.warnings
@@ -105,28 +99,14 @@ class MapSaver(QObject):
 
     def _add_layers(self, run: Run, saved: SavedMap, outputs: list[Values]) -> None:
         project, runs, results = self.workbench.project, self.workbench.runs, self.workbench.results
-        main, *_ = map(self._layer, saved.paths.values())
+        main = show_results(project, saved.paths.values())
         results.use(training={**results.ids.training, main.id(): saved.training_id})
         for other in runs.all:
             if other.saved and other.saved.layer_id == main.id():
                 other.saved = other.saved._replace(layer_id="")  # its file was replaced
         runs.update(run, saved=SavedFrom(main.id(), saved.snapshot.epoch))
-        set_visible(project, main, True)
-        raise_above_images(project, main, above_live=True)
         self.last = saved
         self.saved.emit(main)
-
-    def _layer(self, path: Path) -> QgsRasterLayer:
-        """Return the file's layer. A new one is added unticked and folded."""
-        project, identity = self.workbench.project, file_identity(path)
-        for layer in raster_layers(project):
-            if file_identity(file_of(layer)) == identity:
-                return layer
-        layer = QgsRasterLayer(str(path), path.stem)
-        insert_above_images(project, layer, above_live=True)
-        set_visible(project, layer, False)
-        project.layerTreeRoot().findLayer(layer.id()).setExpanded(False)
-        return layer
 
 
 class SavingPanel(QWidget):
@@ -188,12 +168,3 @@ class SavingPanel(QWidget):
                 "measurements should lie between them."
             )
         return tr("This writes the map of the whole scene to a GeoTIFF.")
-
-
-def _bound_paths(path: Path) -> dict[str, Path]:
-    """Return the files for the bounds. They may replace only those of the map that is replaced."""
-    paths = {it.upper(): path.with_stem(f"{path.stem}_{it}") for it in ("lower", "upper")}
-    for bound in paths.values():
-        if bound.exists() and not (path.exists() and holds_a_result(str(bound))):
-            raise InputError(tr("A bound would replace “{}”. Choose another name.").format(bound))
-    return paths

@@ -1,4 +1,4 @@
-"""The Result tab: name any clusters, save the map, and check it."""
+"""The Result tab: name any clusters, save the map, check it, and compare it with a date."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ..state.lifetime import is_busy
 from ..widgets.basics import Pages, column
 from .checking import MapCheck
 from .checking_panel import CheckingPanel
+from .dates import DatesPanel
 from .labelling import Labelling
 from .labelling_panel import LabellingPanel
 from .naming import ClusterNaming
@@ -33,6 +34,8 @@ class ResultTab(QStackedWidget):
         self._names = NamingPanel(services, self.naming)
         self._checks = CheckingPanel(services, self.check, self.labelling)
         self._pages.addTab(self._checks, tr("Accuracy and areas"))
+        self.dates = DatesPanel(services)
+        self._pages.addTab(self.dates, tr("Another date"))
         self._names.setParent(self)
         self._names.hide()
         layout = column(steps, SavingPanel(services, self.saver), self._pages)
@@ -43,13 +46,16 @@ class ResultTab(QStackedWidget):
 
         self.naming.changed.connect(self._show_steps)
         workbench.runs.changed.connect(self._show_steps)
+        self.check.changed.connect(self._show_steps)
         self.labelling.changed.connect(lambda: self.setCurrentIndex(self.labelling.is_active))
         self.saver.saved.connect(self._lead_on)
+        self.dates.compared.connect(self.check.use_map)
+        self.dates.checking.connect(lambda: self._pages.setCurrentWidget(self._checks))
 
     @property
     def busy(self) -> bool:
         """Whether work is under way or due."""
-        parts = (self.naming, self.saver, self.check)
+        parts = (self.naming, self.saver, self.check, self.dates)
         return any(map(is_busy, (self, *parts))) or any(part.job.busy for part in parts)
 
     def _show_steps(self) -> None:
@@ -59,7 +65,8 @@ class ResultTab(QStackedWidget):
             self._pages.setCurrentIndex(0)
         elif is_listed and not self.naming.clusters:
             self._pages.removeTab(0)
-        self._pages.setVisible(model is None or model.target.class_count > 0)
+        is_wanted = model is None or model.target.class_count > 0 or self.check.is_of_change
+        self._pages.setTabVisible(self._pages.indexOf(self._checks), is_wanted)
 
     def _lead_on(self, layer: QgsRasterLayer) -> None:
         if self.saver.last and self.saver.last.model.target.class_count:

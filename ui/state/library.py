@@ -13,8 +13,9 @@ from qgis.PyQt.QtCore import QObject
 
 from ...algorithms.layers.rasters import raster_of
 from ...algorithms.resources import tr
-from ...core.base.errors import InputError
-from ...core.base.progress import SILENT
+from ...core.base.errors import AmbiguousInputError, InputError
+from ...core.base.progress import SILENT, Progress
+from ...core.models.input_check import ANOTHER_DATE
 from ...core.models.matching import open_inputs, rasters_by_name
 from ...core.models.model_file import load_model, save_model
 from ...core.rasters.source import Raster
@@ -22,7 +23,7 @@ from .answers import question_of
 from .history import kept_copy
 from .lifetime import Connections, Soon
 from .project_layers import holds_values, likely_inputs, raster_layers
-from .records import Input, Masking, Run
+from .records import Input, Masking, Question, Run
 from .stacks import mask_of
 from .workbench import Workbench
 from .worker import Worker
@@ -51,19 +52,29 @@ class Library(QObject):
         work, adopt = self._opener(path), partial(self._adopt, path=path)
         self._opening.submit(lambda progress: work(), adopt, self._workbench.warn)
 
-    def apply_to_ticked(self, check: bool) -> None:
+    def apply_to_ticked(self, check: bool, adapt: bool = False) -> None:
         """Add a run of the current model on other rasters, such as another date's."""
         workbench, candidates = self._workbench, self._candidates()
-        if earlier := workbench.runs.current:
-            name, masking = earlier.name.partition(". ")[2], workbench.inputs.options.masking
-            run = Run(name, earlier.model, masking=masking)
-            connect = partial(_connected, mask=self._mask_of(run))
-            ids = [layer_id for layer_id in self._ticked() if layer_id in candidates]
-            self._opening.submit(
-                lambda progress: (connect(run, ids, candidates, check), None),
-                partial(self._adopt, instead_of=None if earlier.stack else earlier),
-                workbench.warn,
-            )
+        earlier = workbench.runs.current
+        if earlier is None:
+            return
+        name, masking = earlier.name.partition(". ")[2], workbench.inputs.options.masking
+        run = Run(name, earlier.model, masking=masking, is_adapted=adapt)
+        ids, mask = [it for it in self._ticked() if it in candidates], self._mask_of(run)
+
+        def connect(progress: Progress) -> Run | InputError:
+            try:
+                return _connected(run, ids, candidates, check, mask)
+            except InputError as error:
+                return error
+
+        def take(result: Run | InputError) -> None:
+            if isinstance(result, Run):
+                self._adopt((result, None), instead_of=None if earlier.stack else earlier)
+            elif not self._asks_to_adapt(result):
+                workbench.warn(str(result))
+
+        self._opening.submit(connect, take, workbench.warn)
 
     def save(self, path: str, then: Callable[[str], object]) -> None:
         if model := self._workbench.runs.model:
@@ -100,6 +111,15 @@ class Library(QObject):
         masking = self._workbench.inputs.options.masking._replace(layer_id="", values="")
         return partial(_opened, path, self._candidates(), self._ticked(), masking)
 
+    def _asks_to_adapt(self, refusal: InputError) -> bool:
+        """Ask whether to match the rasters to the training scene, if that answers the refusal."""
+        answers = refusal.answers if isinstance(refusal, AmbiguousInputError) else {}
+        adapt = partial(self.apply_to_ticked, True, adapt=True)
+        if choices := {tr(choice): adapt for choice, it in answers.items() if "ADAPT" in it}:
+            finding = str(refusal).partition(ANOTHER_DATE)[0].strip()
+            self._workbench.ask("opened model", Question(finding, choices))
+        return bool(choices)
+
     def _reopen(self, run: Run, path: str) -> None:
         if run in self._workbench.runs.all:
             self._workbench.runs.remove(run, undoable=False)
@@ -132,7 +152,7 @@ class Library(QObject):
             workbench.choice.take_settings(run.model.method)
         if question := question_of(refusal, workbench, partial(self._reopen, run, path)):
             workbench.ask("opened model", question)
-        elif refusal:
+        elif refusal and not self._asks_to_adapt(refusal):
             advice = "Add its rasters, or tick others and choose “Apply model to ticked rasters”."
             workbench.warn(f"{refusal} {tr(advice)}")
         elif run.stack and not workbench.inputs.ticked:
@@ -182,6 +202,8 @@ def _connected(
     rasters = tuple(run.masking.stated(candidates[layer_id]) for layer_id in ids)
     warnings = list(run.warnings)
     progress = SILENT.quiet().recording(warnings)
-    stack = open_inputs(run.model, rasters, mask=mask, check=check, progress=progress)
+    stack = open_inputs(
+        run.model, rasters, mask=mask, check=check, adapt=run.is_adapted, progress=progress
+    )
     known = run.warnings if tuple(ids) == run.layer_ids else tuple(warnings)
     return replace(run, stack=stack, layer_ids=tuple(ids), rasters=rasters, warnings=known)

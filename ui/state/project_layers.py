@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from qgis.core import (
@@ -77,9 +77,7 @@ def likely_inputs(
     images = [*filter(None, map(project.mapLayer, ticked)), *images]
     grids = [(layer.extent(), layer.width(), layer.height()) for layer in images]
     alike = {layer for layer, grid in zip(images, grids) if grid == grids[0]}
-    return [
-        Input(it.id()) for it in sorted(alike, key=lambda it: (_natural_order(it.name()), it.id()))
-    ]
+    return [Input(it.id()) for it in in_order_of_name(alike)]
 
 
 def likely_elevation(project: QgsProject) -> str:
@@ -91,8 +89,15 @@ def likely_elevation(project: QgsProject) -> str:
     return named[0].id() if len(named) == 1 else ""
 
 
-def _natural_order(name: str) -> str:
-    return re.sub(r"\d+", lambda number: number[0].zfill(12), name.casefold())
+def in_order_of_name(layers: Iterable[QgsRasterLayer]) -> list[QgsRasterLayer]:
+    """Return the layers with “B2” before “B10”."""
+
+    def key(layer: QgsRasterLayer) -> tuple[str, str]:
+        return re.sub(
+            r"\d+", lambda number: number[0].zfill(12), layer.name().casefold()
+        ), layer.id()
+
+    return sorted(layers, key=key)
 
 
 def moved(

@@ -132,6 +132,7 @@ class Run:
     pairs: np.ndarray | None = None  # for a quantity: held-out (predicted, observed) rows
     branched_at: float | None = None  # the epoch of an earlier run from which it went on
     masking: Masking = field(default_factory=Masking)
+    is_adapted: bool = False  # whether its rasters are matched to the training scene
     kept: bool = True  # False for a run that the next stroke's retraining replaces
     rasters: tuple[Raster, ...] = ()  # its layers as they were when the stack was opened
     fingerprint: Fingerprint | None = None  # None for a model that was trained elsewhere

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ class ResultIds(NamedTuple):
     validation_points: str = ""
     naming_areas: str = ""  # after which clusters were last named
     training: Mapping[str, str] = MappingProxyType({})  # by saved map: what it learned from
+    dates: Sequence[Sequence[str]] = ()  # the rasters of the two dates that were last compared
 
 
 class Results(QObject):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -12,11 +13,12 @@ from qgis.core import QgsTask
 
 from ...algorithms.jobs.job import thread_limit
 from ...algorithms.resources import tr
-from ...core.base.errors import CancelledError
+from ...core.base.errors import CancelledError, InputError
 from ...core.base.parallel import memory_returned
-from ...core.base.progress import Progress
+from ...core.base.progress import SILENT, Progress
 from ...core.inputs.stack import Stack
 from ...core.methods.base import Method
+from ...core.models.adaptation import with_training_scene
 from ...core.models.model import Model
 from ...core.models.resuming import Resume
 from ...core.rasters.source import Raster
@@ -66,9 +68,10 @@ class TrainingJob:
             for model in self._models:
                 self.newest = model, self._stack_for(model)
                 if self.paused.is_set():
-                    return
+                    return self._record_scene()
         except CancelledError:
             self.stopped.set()
+            self._record_scene()
         except Exception as error:  # the main thread shows it, or raises it
             self.error = error
         self.complete = True
@@ -116,6 +119,12 @@ class TrainingJob:
             areas_id=self.areas_id,
             method=self.method,
         )
+
+    def _record_scene(self) -> None:
+        """Let a model that is saved before its training ends know another date too."""
+        if self.newest and self.newest[0].scene is None:
+            with suppress(InputError):  # the rasters have gone
+                self.newest = with_training_scene(*self.newest, SILENT), self.newest[1]
 
     def _stack_for(self, model: Model) -> Stack:
         """Return the stack with any inputs that the automatic method has added."""

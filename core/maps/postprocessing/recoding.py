@@ -12,7 +12,7 @@ import numpy as np
 from ...base.progress import SILENT, Progress
 from ...base.staging import PathLike, Staging, refuse_overwriting
 from ...rasters.class_map import ClassMap
-from ...rasters.geotiff import Layout
+from ...rasters.geotiff import Layout, cautions_in, holds_change
 from ...rasters.grid import Grid, Window
 from ...rasters.windows import map_windows
 from ...rasters.writing import WindowResult, write_windows
@@ -30,7 +30,8 @@ def write_classes(
 ) -> None:
     """Write the map that `positions_in` gives for each window, with `len(legend)` at nodata."""
     refuse_overwriting([path], source.stack.files)
-    layout = Layout.of_classes(source.legend)
+    file, layout = source.stack.base, Layout.of_classes(source.legend)
+    layout = replace(layout, cautions=cautions_in(file), is_change=holds_change(file))
     codes = np.append(source.legend.codes, layout.nodata).astype(layout.dtype)
 
     def compute(window: Window) -> WindowResult:

@@ -1,0 +1,170 @@
+"""How strongly each cell differs between two dates, by iMAD (Nielsen 2007).
+
+Canonical correlation finds the combinations of each date's bands that agree best. Their
+differences do not depend on the light, the season or the units, as far as those act on all cells.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.blas import matmul
+from ..base.progress import Progress
+from ..base.rows import thinned
+from ..inputs.components import MOST_COMPONENTS, standardised_components
+from ..inputs.filters import box_mean, box_sums, trim
+
+MARGIN = 2
+_FITTED_CELLS, _ROUNDS, _MOST_VARIATES = 20_000, 12, 6
+_RIDGE = 1e-4  # of a band's variance: differences under 1 % of its spread are rounding
+# With the usual weights the fit shrinks to the calmest cover, and all other cover seems changed.
+_LENIENCY = 3
+_LEAST_WEIGHT = 0.2  # of a variate; those that the dates hardly share are mostly noise
+_UNEXPLAINED_WEIGHT = 2  # of the part of a difference that no shift explains
+_NOISE_CHANCE, _SMOOTHED_NOISE = 1e-3, 0.75
+_STRONGEST = 10  # times the usual difference: a cloud must not raise the threshold without limit
+_TILE = 64, 512  # rows and columns whose planes stay in the processor's cache
+
+
+class PairedCells(NamedTuple):
+    """Both dates' bands (bands, rows, columns), and the cells that are valid in both."""
+
+    before: np.ndarray
+    after: np.ndarray
+    valid: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Alteration:
+    centres: np.ndarray  # (dates, bands)
+    weights: np.ndarray  # (dates, variates, bands), scaled so that a strength of 1 is the threshold
+
+    @classmethod
+    def fit(cls, patches: Sequence[PairedCells], progress: Progress) -> Alteration:
+        """Fit the variates and the threshold to patches that have a `MARGIN`."""
+        from scipy.special import chdtri
+
+        most = _FITTED_CELLS // len(patches) + 1
+        tables = [
+            np.concatenate([thinned(it[date][:, it.valid].T, most) for it in patches]).astype(float)
+            for date in (0, 1)
+        ]
+        centres, weights, correlations = _canonical_variates(tables, progress)
+        importance = np.maximum(correlations, _LEAST_WEIGHT)
+        weights *= importance[:, None]
+        before, after = ((it - centre) @ own.T for it, centre, own in zip(tables, centres, weights))
+        # Where most cells are the same on both dates, the ridge gives the scale.
+        usual = max(np.median(np.linalg.norm(before - after, axis=1)), importance.max() / 2)
+        alteration = cls(centres, weights / usual)
+        found = [alteration.strength(it)[trim(it.valid, MARGIN)] for it in patches]
+        split = _two_means(np.minimum(np.concatenate(found), _STRONGEST))
+        # Two means split even pure noise, so the threshold stays above what noise would reach.
+        freedom = np.sum(importance**2) ** 2 / np.sum(importance**4)
+        noise = _SMOOTHED_NOISE * np.sqrt(chdtri(freedom, _NOISE_CHANCE) / chdtri(freedom, 0.5))
+        return replace(alteration, weights=alteration.weights / max(split, noise))
+
+    def strength(self, cells: PairedCells) -> np.ndarray:
+        """Return the strength of change, without the `MARGIN`. Above 1, a cell has changed."""
+        strength = np.empty_like(trim(cells.valid, MARGIN), np.float32)
+        (height, width), rim = _TILE, 2 * MARGIN
+        for top in range(0, len(strength), height):
+            for left in range(0, strength.shape[1], width):
+                rows, columns = slice(top, top + height + rim), slice(left, left + width + rim)
+                own = PairedCells(*(planes[..., rows, columns] for planes in cells))
+                strength[top : top + height, left : left + width] = self._tile_strength(own)
+        return strength
+
+    def _tile_strength(self, cells: PairedCells) -> np.ndarray:
+        is_whole, valid = cells.valid.all(), trim(cells.valid, 1)
+        before, after = (self._variates(cells, date) for date in (0, 1))
+        extremes = (np.minimum, np.maximum) if is_whole else (np.fmin, np.fmax)
+
+        def beyond(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+            """Return how far each cell lies outside its neighbours' range on the other date."""
+            low, high = (next(box_sums(other, [1], extreme)) for extreme in extremes)
+            nearest = np.maximum(trim(own, 1), low)
+            np.minimum(nearest, high, out=nearest)
+            return _squared_length(np.subtract(nearest, trim(own, 1), out=nearest))
+
+        # At a shifted edge, each date's value occurs next door on the other. New cover does not.
+        unexplained = _UNEXPLAINED_WEIGHT**2 * np.maximum(
+            beyond(before, after), beyond(after, before)
+        )
+        own = np.sqrt(np.minimum(_squared_length(trim(before - after, 1)), unexplained))
+        around, own = box_mean(own, 1, valid), trim(own, 1)
+        # The neighbours calm the noise, but a strong change must not spread to them.
+        return np.minimum((own + 2 * around) / 3, 2 * own)
+
+    def _variates(self, cells: PairedCells, date: int) -> np.ndarray:
+        """Return one date's variates (variates, rows, columns), with NaN where not valid."""
+        centre, weights = (it[date].astype(np.float32) for it in (self.centres, self.weights))
+        variates = np.empty((len(weights), *cells.valid.shape), np.float32)
+        with np.errstate(all="ignore"):  # cells that are not valid may hold anything
+            centred = np.subtract(cells[date], centre[:, None, None], dtype=np.float32)
+            matmul(weights, centred.reshape(len(centre), -1), variates.reshape(len(weights), -1))
+        if not cells.valid.all():
+            variates[:, ~cells.valid] = np.nan
+        return variates
+
+
+def _squared_length(planes: np.ndarray) -> np.ndarray:
+    return np.einsum("ijk,ijk->jk", planes, planes)
+
+
+def _canonical_variates(
+    tables: Sequence[np.ndarray], progress: Progress
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the centres, weights and correlations, fitted to the cells that seem unchanged.
+
+    Each pair of variates differs with a variance of 1 in those cells.
+    """
+    from scipy.special import chdtrc, chdtri
+
+    axes = [standardised_components(table)[1][:MOST_COMPONENTS] for table in tables]
+    components = [table @ own.T for table, own in zip(tables, axes)]
+    count, shares = len(axes[0]), _first_shares(*tables)
+    for _ in range(_ROUNDS):
+        progress.check()
+        centres = np.array([shares @ table for table in tables])
+        before, after = (it - shares @ it for it in components)
+        whitenings = [
+            np.linalg.inv(np.linalg.cholesky(it.T * shares @ it + _RIDGE * np.eye(count)))
+            for it in (before, after)
+        ]
+        shared = whitenings[0] @ (before.T * shares @ after) @ whitenings[1].T
+        left, correlations, right = np.linalg.svd(shared)
+        spreads = np.sqrt(2 * (1 - correlations))[:, None]
+        first, second = left.T @ whitenings[0] / spreads, right @ whitenings[1] / spreads
+        squares = np.square(before @ first.T - after @ second.T).sum(axis=1)
+        squares *= chdtri(count, 0.5) / max(np.median(squares), 0.1)
+        shares = chdtrc(count, squares / _LENIENCY)
+        shares /= shares.sum()
+    weights = np.array([first @ axes[0], second @ axes[1]])
+    return centres, weights[:, :_MOST_VARIATES], correlations[:_MOST_VARIATES]
+
+
+def _first_shares(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Return weights for the half of the cells whose bands moved most alike.
+
+    From equal weights, the fit would take a large flood for a part of the season.
+    """
+    moves = after - before
+    moves = np.abs(moves - np.median(moves, axis=0))
+    distances = (moves / (np.median(moves, axis=0) + 1e-30)).sum(axis=1)
+    is_calm = distances <= np.median(distances)
+    return is_calm / is_calm.sum()
+
+
+def _two_means(values: np.ndarray) -> float:
+    """Return the value that splits them into two groups with the least variance (Otsu 1979)."""
+    ordered = np.sort(values).astype(float)
+    if len(ordered) < 2:
+        return 0.0
+    lower = np.arange(1, len(ordered))
+    sums = np.cumsum(ordered - ordered.mean())[:-1]
+    best = np.argmax(sums**2 / (lower * (len(ordered) - lower)))
+    return float(ordered[best : best + 2].mean())

@@ -1,0 +1,79 @@
+"""Another date in the dock: applying a model to it, and mapping and measuring the change."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from osgeo import ogr
+from qgis.core import QgsSettings
+
+import terraglass.core as tg
+from dock_user import wait_until
+from finishing import click_and_save_as, press_class, settle, true_class, type_number
+from synthetic import read_raster
+from terraglass.ui.state.records import Input
+from two_dates import later_truth, spring
+
+
+def shown(user):
+    return {layer.name() for layer in user.project.layerTreeRoot().checkedLayers()}
+
+
+def compare(user, scene):
+    user.add_raster(spring(scene, later_truth(scene)), "spring")
+    user.tick("later_rasters", "spring")
+    click_and_save_as(user, "compare_dates", scene.folder / "change.tif")
+    return scene.folder / "change.tif"
+
+
+def test_the_dock_asks_whether_to_adapt_and_saves_that_map(trained, scene, tmp_path):
+    layer = trained.add_raster(spring(scene), "spring")
+    trained.settle()
+    trained.workbench.inputs.tick([Input(layer.id())])
+    trained.trigger("apply")
+    wait_until(lambda: trained.iface.offers)
+    trained.iface.answer("Match them to the training scene")
+    wait_until(lambda: len(trained.workbench.runs.all) == 2)
+    trained.settle()
+    trained.project.write(str(tmp_path / "project.qgz"))
+    trained.project.read(str(tmp_path / "project.qgz"))
+    trained.settle()
+    click_and_save_as(trained, "save_map", tmp_path / "map.tif")
+    assert trained.workbench.runs.current.is_adapted
+    assert np.mean(read_raster(tmp_path / "map.tif") == scene.truth) > 0.99
+
+
+def test_without_a_model_the_ticked_rasters_are_compared(drawer, scene):
+    path = compare(drawer, scene)
+    assert np.array_equal(read_raster(path), later_truth(scene) != scene.truth)
+    assert "change" in shown(drawer)
+    assert drawer.widget("change_status").text().startswith("change.tif shows ")
+
+
+def test_both_dates_of_each_point_are_labelled_on_their_own_images(trained, scene, tmp_path):
+    path = compare(trained, scene)
+    before = shown(trained)
+    trained.click("check_change")
+    settle(trained)
+    type_number(trained, "point_count", 12)
+    click_and_save_as(trained, "draw_sample", tmp_path / "points.gpkg")
+    QgsSettings().remove("terraglass/unsaved_sample")
+    trained.click("label_points")
+    assert trained.widget("point_question").text().startswith("Point 1, earlier date")
+    assert shown(trained) == {"bands"}
+    trained.press("f")
+    assert shown(trained) == {"spring"}
+    later = SimpleNamespace(truth=later_truth(scene), names=scene.names)
+    for _ in range(12):
+        press_class(trained, true_class(trained, scene))
+        assert shown(trained) == {"spring"}
+        press_class(trained, true_class(trained, later))
+    settle(trained)
+    assert shown(trained) == before
+
+    file = ogr.Open(str(tmp_path / "points.gpkg"))
+    assert all((it["before"] != it["after"]) == (it["tg_stratum"] == 1) for it in file.GetLayer(0))
+    expected = tg.assess_change(path, tmp_path / "points.gpkg")
+    headline = trained.widget("overall_accuracy").text()
+    assert float(headline.split()[3]) == pytest.approx(expected.changed.value[0], abs=0.01)
+    assert trained.widget("estimates").horizontalHeaderItem(2).text() == "Lost"
