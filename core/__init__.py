@@ -64,6 +64,8 @@ _PUBLIC = {
         "name_classes",
     ),
     "change.mapping": ("map_change",),
+    "polygons.outlines": ("map_to_polygons",),
+    "polygons.zones": ("summarise_zones",),
     "exchange.networks.importing": ("import_network",),
     "figures.network": ("network_png",),
     "reports.assessment": ("assessment_report",),

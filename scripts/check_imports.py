@@ -13,7 +13,7 @@ LAYERS_ABOVE = {"core": {"algorithms", "ui", "plugin"}, "algorithms": {"ui", "pl
 # A folder of core imports only from itself and from those before it.
 CORE_ORDER = (
     "base", "targets", "rasters", "inputs", "samples", "methods", "models", "maps", "validation",
-    "accuracy", "change", "exchange", "advice", "figures", "views", "reports", "demo",
+    "accuracy", "change", "polygons", "exchange", "advice", "figures", "views", "reports", "demo",
 )  # fmt: skip
 OWN_NAMES = {"terraglass", "core", "algorithms", "ui", "plugin"}
 QT_BINDINGS = {"PyQt5", "PyQt6", "PySide2", "PySide6", "sip"}

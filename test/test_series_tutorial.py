@@ -7,7 +7,7 @@ import pytest
 
 from make_assessment_figures import code_in, follow
 from synthetic import read_raster
-from terraglass.core import compare_maps
+from terraglass.core import TerraglassError, classify, compare_maps
 
 PAGE = "dates-and-clouds.md"
 
@@ -24,8 +24,10 @@ def test_the_series_maps_its_own_time_well_and_shows_that_another_year_differs(r
     named = re.findall(r"=([\w.]+\.\w+)", code_in(PAGE, "sh"))
     assert all((tmp_path / name).stat().st_size for name in named)
     assert min(accuracy("map.tif"), accuracy("chain_map.tif")) > 0.88
-    assert accuracy("map_2017.tif") < 0.75
-    assert np.mean(read_raster(tmp_path / "unlike.tif") > 1) > 0.5
+    assert accuracy("map_2017.tif") > 0.83
+    assert accuracy("later.tif") > 0.87
+    with pytest.raises(TerraglassError, match="ADAPT"):
+        classify(tmp_path / "year.tgmodel", tmp_path / "series_2017.tif", tmp_path / "plain.tif")
     forest = read_raster(tmp_path / "landuse.tif") == 2
     first = [
         read_raster(tmp_path / f"series_{year}.tif")[0][forest].mean() for year in (2016, 2017)

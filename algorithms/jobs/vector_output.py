@@ -1,9 +1,11 @@
-"""The one way in which algorithms write point layers and tables."""
+"""The one way in which algorithms write vector layers and tables."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Callable
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
@@ -23,6 +25,7 @@ from qgis.core import (
     QgsVectorLayer,
     QgsWkbTypes,
 )
+from qgis.PyQt.QtXml import QDomDocument
 
 from ...core.base.errors import OutputError
 from ...core.base.progress import SILENT, Progress
@@ -30,6 +33,7 @@ from ..layers.loading import when_loaded
 from ..parameters.common import Parameter, described
 
 if TYPE_CHECKING:
+    from ...core.base.staging import Staging
     from ...core.samples.table import Table
     from ...core.samples.vector_file import VectorFile
     from ...core.targets.legend import Legend
@@ -58,10 +62,39 @@ def table_output(
     return parameter
 
 
+def polygons_output(label: str, help: str) -> Parameter:
+    """Return OUTPUT, which `write_polygons` fills."""
+    parameter = points_output("OUTPUT", label, help)
+    parameter.setDataType(QgsProcessing.SourceType.TypeVectorPolygon)
+    return parameter
+
+
+def write_polygons(job: Job, write: Callable[[VectorFile, Staging | None], str]) -> None:
+    """Fill OUTPUT with the layer that `write` makes, and give it the style that it returns."""
+    from ...core.polygons.drafts import scratch_folder
+    from ...core.samples.vector_file import VectorFile
+
+    if file := job.vector_files.get("OUTPUT"):
+        layer, style = _layer_in_file(job, "OUTPUT", file), write(file, job.staging)
+    else:
+        file = VectorFile.of(Path(scratch_folder(job.staging), "result.gpkg"))
+        style = write(file, None)
+        made = QgsVectorLayer(f"{file.path}|layername={file.layer}", "", "ogr")
+        fields = made.fields()
+        fields.remove(0)  # the GeoPackage's own key
+        sink, layer = job.algorithm.parameterAsSink(
+            job.parameters, "OUTPUT", job.context, fields, made.wkbType(), made.crs()
+        )
+        _fill_sink(sink, "OUTPUT", map(_without_key, made.getFeatures()))
+    job.outputs["OUTPUT"] = layer
+    when_loaded(job.context, layer, partial(_import_style, style))
+
+
 def write_table(job: Job, name: str, table: Table, progress: Progress = SILENT) -> None:
     """Fill the output `name`, if it was asked for, and add it to the job's results."""
     if name in job.vector_files:
-        layer = _write_file(job, name, job.vector_files[name], table, progress)
+        layer = _layer_in_file(job, name, job.vector_files[name])
+        job.vector_files[name].write(table, job.staging, progress)
     elif job.given(name):
         layer = _write_sink(job, name, table, progress)
     else:
@@ -72,11 +105,11 @@ def write_table(job: Job, name: str, table: Table, progress: Progress = SILENT) 
         when_loaded(job.context, layer, partial(_colour, table.legend, table.class_field, look))
 
 
-def _write_file(job: Job, name: str, file: VectorFile, table: Table, progress: Progress) -> str:
+def _layer_in_file(job: Job, name: str, file: VectorFile) -> str:
+    """Return the address of a layer that is about to be written, and have it loaded if asked."""
     # A bare path opens a database's first layer, which is this one only in a new file.
     shared = file.is_database and (file.path.exists() or job.staging.holds(file.path))
     layer = f"{file.path}|layername={file.layer}" if shared else str(file.path)
-    file.write(table, job.staging, progress)
     value = job.parameters[name]
     if isinstance(value, QgsProcessingOutputLayerDefinition) and value.destinationProject:
         title = value.destinationName or job.algorithm.parameterDefinition(name).description()
@@ -102,16 +135,34 @@ def _write_sink(job: Job, name: str, table: Table, progress: Progress) -> str:
     sink, layer = job.algorithm.parameterAsSink(
         job.parameters, name, job.context, fields, shape, crs_of(table.crs)
     )
-    for place, values in table.rows(progress):
-        feature = QgsFeature(fields)
-        feature.setAttributes(list(values))
-        if place:
-            feature.setGeometry(QgsGeometry(QgsPoint(*place)))
-        if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
-            raise OutputError(f"The output {name} cannot be written: {sink.lastError()}")
-    if not sink.flushBuffer():
-        raise OutputError(f"The output {name} cannot be written: {sink.lastError()}")
+
+    def features() -> Iterator[QgsFeature]:
+        for place, values in table.rows(progress):
+            feature = QgsFeature(fields)
+            feature.setAttributes(list(values))
+            if place:
+                feature.setGeometry(QgsGeometry(QgsPoint(*place)))
+            yield feature
+
+    _fill_sink(sink, name, features())
     return layer
+
+
+def _fill_sink(sink: QgsFeatureSink, name: str, features: Iterable[QgsFeature]) -> None:
+    added = (sink.addFeature(it, QgsFeatureSink.Flag.FastInsert) for it in features)
+    if not (all(added) and sink.flushBuffer()):
+        raise OutputError(f"The output {name} cannot be written: {sink.lastError()}")
+
+
+def _without_key(feature: QgsFeature) -> QgsFeature:
+    feature.deleteAttribute(0)
+    return feature
+
+
+def _import_style(style: str, layer: QgsMapLayer) -> None:
+    document = QDomDocument()
+    document.setContent(style)
+    layer.importNamedStyle(document, QgsMapLayer.StyleCategory.Symbology)
 
 
 def _colour(legend: Legend, class_field: str, look: dict[str, str], layer: QgsMapLayer) -> None:

@@ -29,8 +29,9 @@ from ...core.base.errors import InputError
 from ...core.base.progress import SILENT, Progress
 from ...core.base.wording import listed
 from ...core.rasters.access import gdal_errors
+from ...core.samples.layers import Features
 from ...core.samples.numbers import Notation, read_numbers
-from ...core.samples.vector_file import Features, VectorFile
+from ...core.samples.vector_file import VectorFile
 from .rasters import Styles, crs_of, plain_value
 
 _PLAIN = (int, float, str)
@@ -217,3 +218,19 @@ def table_name_of(layer: QgsVectorLayer) -> str:
     found = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(named["path"])
     number = named.get("layerId") or 0
     return next((entry.name() for entry in found if entry.layerNumber() == number), "")
+
+
+def copy_features(source: QgsFeatureSource, path: str, context: QgsProcessingContext) -> None:
+    """Write the features that QGIS shows to a GeoPackage, with their fields and in their CRS."""
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName = "GPKG"
+    options.layerOptions = ["SPATIAL_INDEX=NO", "FID=tg_fid", "GEOMETRY_NAME=tg_geom"]
+    fields, shape, crs = source.fields(), source.wkbType(), source.sourceCrs()
+    writer = QgsVectorFileWriter.create(
+        path, fields, shape, crs, context.transformContext(), options
+    )
+    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+    if writer.hasError() or not writer.addFeatures(
+        source.getFeatures(QgsFeatureRequest(), unchecked)
+    ):
+        raise InputError(f"“{source.sourceName()}” cannot be copied: {writer.errorMessage()}")

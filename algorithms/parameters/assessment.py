@@ -13,7 +13,7 @@ from .common import Parameter, raster
 if TYPE_CHECKING:
     from ...core.accuracy.reference import Reference
     from ...core.rasters.class_map import ClassMap
-    from ...core.samples.vector_file import FeatureSource
+    from ...core.samples.layers import FeatureSource
     from ...core.targets.matrix import ErrorMatrix
     from ..jobs.job import Job
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 class CompareMaps(Algorithm):
     key = "compare_maps"
-    title = "Compare maps (cross-tabulation)"
+    title = "Compare maps (change detection)"
     section = Group.ASSESS
     summary = (
         "Compares two classified rasters in every cell. Use it for the accuracy of a map against "

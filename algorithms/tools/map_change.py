@@ -11,7 +11,7 @@ from ...core.rasters.settings import FILL, MASK_VALUES, TILES
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.assessment import report_output
-from ..parameters.models import CHECK_INPUTS
+from ..parameters.models import CHECK_INPUTS, GAIN, OFFSET, PAIRING, matching_parameters
 from ..resources import tr
 
 if TYPE_CHECKING:
@@ -56,7 +56,8 @@ class MapChange(Algorithm):
             shared.parameter_for(ChangeOptions.min_cells),
             shared.raster("BEFORE_MASK", "Mask of the earlier date", masked, optional=True),
             shared.raster("AFTER_MASK", "Mask of the later date", masked, optional=True),
-            *map(shared.parameter_for, (MASK_VALUES, FILL, TILES, CHECK_INPUTS)),
+            *map(shared.parameter_for, (MASK_VALUES, FILL, TILES)),
+            *matching_parameters(),
             shared.raster_output(
                 "CHANGED", "Changed cells", "1 where a cell changed, and 0 where not.", shown=True
             ),
@@ -86,13 +87,15 @@ class MapChange(Algorithm):
         paths: dict[str, Any] = {
             it.lower(): job.outputs[it] for it in job.outputs if it != "REPORT"
         }
+        settings = {it.name.lower(): job.setting(it) for it in (PAIRING, GAIN, OFFSET)}
+        stated = {name: value for name, value in settings.items() if value}
         change = map_change(
             before,
             after,
             model=job.text("MODEL") or None,
             before_mask=mask_from(job, "BEFORE_MASK"),
             after_mask=mask_from(job, "AFTER_MASK"),
-            check=job.setting(CHECK_INPUTS),
+            matching={**stated, "check": job.setting(CHECK_INPUTS)},
             progress=job.progress,
             staging=job.staging,
             **job.options(ChangeOptions),

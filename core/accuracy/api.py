@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from ..base.defaults import DATE_FIELDS, LEVEL
-from ..base.errors import InputError
 from ..base.map_options import AssessmentOptions, MapComparisonOptions, ValidationSampleOptions
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
@@ -15,8 +13,9 @@ from ..models.model_file import load_model
 from ..rasters.aligned import RasterLike
 from ..rasters.class_map import ClassMap
 from ..samples.areas import areas_in, read_areas
+from ..samples.layers import LayerFile
 from ..samples.table import Table
-from ..samples.vector_file import LayerFile, VectorFile
+from ..samples.vector_file import VectorFile
 from .assessment import Assessment, assess
 from .change import ChangeAssessment, assess_dates
 from .comparison import MapComparison, compare_class_maps, write_transitions
@@ -25,8 +24,6 @@ from .naming import Named, Rules, write_named
 from .quantities import QuantityAssessment, assess_values, open_quantity
 from .reference import Reference, geometries_in
 from .weighting import Design
-
-_DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".csv": "CSV", ".geojson": "GeoJSON"}
 
 
 def assess_accuracy(
@@ -103,7 +100,7 @@ def validation_sample(
     """
     options = ValidationSampleOptions(**settings)
     options.checked_settings()
-    file = None if output is None else _vector_file(Path(output))
+    file = None if output is None else VectorFile.of(output)
     refuse_overwriting(filter(None, [output]), map(str, filter(None, [earlier, training])))
     if file:
         refuse_replacing_labels(file)
@@ -181,9 +178,3 @@ def _reference(
 
 def _layer(path: PathLike | None, crs: str) -> LayerFile | None:
     return LayerFile(path, crs=crs) if path else None
-
-
-def _vector_file(path: Path) -> VectorFile:
-    if path.suffix.lower() not in _DRIVERS:
-        raise InputError(f"“{path}” must end in {', '.join(_DRIVERS)}.")
-    return VectorFile(path, _DRIVERS[path.suffix.lower()], path.stem)

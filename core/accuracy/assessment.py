@@ -20,7 +20,7 @@ from ..rasters.grid import Grid
 from ..rasters.ground import AreaUnit, CellAreas
 from ..rasters.source import Raster, Source
 from ..samples.areas import Areas
-from ..samples.vector_file import FeatureSource
+from ..samples.layers import FeatureSource
 from ..targets.matrix import ErrorMatrix
 from .inference import Inference, infer
 from .miscoding import check_agreement

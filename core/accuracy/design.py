@@ -22,9 +22,10 @@ from ..rasters.grid import Window
 from ..rasters.windows import map_windows
 from ..samples.areas import areas_in
 from ..samples.footprint import Footprint
+from ..samples.layers import FeatureSource, LayerFile
 from ..samples.reservoir import lottery_tickets
 from ..samples.table import Table
-from ..samples.vector_file import FeatureSource, LayerFile, VectorFile
+from ..samples.vector_file import VectorFile
 from ..targets.legend import label_key
 from .change import change_strata
 from .estimation import Z_95

@@ -15,7 +15,7 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.wording import percent
 from ..samples.areas import Areas
-from ..samples.vector_file import FeatureSource
+from ..samples.layers import FeatureSource
 from ..targets.legend import Label, Legend, label_key
 from .weighting import DESIGN_FIELDS
 

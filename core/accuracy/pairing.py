@@ -10,7 +10,7 @@ from ..base.errors import InputError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..samples.areas import Areas
-from ..samples.vector_file import FeatureSource
+from ..samples.layers import FeatureSource
 from ..targets.colours import default_colour
 from ..targets.legend import Label, Legend, MapClass, label_key
 from .miscoding import check_against_names, field_of_classes

@@ -11,7 +11,7 @@ from ..base.wording import counted
 from ..rasters.grid import Grid
 from ..samples.areas import Areas
 from ..samples.footprint import centres
-from ..samples.vector_file import FeatureSource
+from ..samples.layers import FeatureSource
 from ..targets.legend import label_key
 from .weighting import Design
 

@@ -13,7 +13,7 @@ from ..base.errors import InputError
 from ..base.parsing import number_in
 from ..rasters.ground import HECTARES, MAP_UNITS, AreaUnit
 from ..samples.fields import STRATUM_FIELD, WEIGHT_FIELD
-from ..samples.vector_file import FeatureSource, find_field
+from ..samples.layers import FeatureSource, find_field
 from ..targets.legend import label_key
 
 STRATUM_AREA_FIELDS = {unit: f"tg_size_{unit.suffix}" for unit in (HECTARES, MAP_UNITS)}

@@ -9,7 +9,7 @@ from typing import Any
 
 from .defaults import LARGEST_SMOOTH, LEVEL, SEED, SMOOTH, SNAPSHOT, THRESHOLD
 from .limits import POINTS
-from .settings import AutoInteger, Flag, Integer, Number, Options, Text
+from .settings import AutoInteger, Choice, Flag, Integer, Number, Options, Text
 
 _MATCH_CODES = Flag(
     "The codes mean the same on both sides",
@@ -17,6 +17,14 @@ _MATCH_CODES = Flag(
     "Matches classes by code whatever their names, and switches off the check that refuses "
     "codes which seem to be mixed up.",
     advanced=True,
+)
+_MIN_CELLS = Integer(
+    "Minimum mapping unit, in cells",
+    1,
+    "Patches of fewer cells join the class with which they share most border. One hectare is 100 "
+    "cells of 10 m, or about 11 of 30 m.",
+    1,
+    10_000,
 )
 
 
@@ -67,18 +75,12 @@ class SmoothingOptions(Options):
         "Window size, in cells",
         3,
         "The side of the square around each cell: an odd number. Larger windows remove larger "
-        "specks, and narrow features such as roads and streams with them.",
+        "specks, and narrow features such as roads and streams with them. With 1, only the "
+        "minimum mapping unit acts.",
         1,
         255,
     )
-    min_cells = Integer(
-        "Minimum mapping unit, in cells",
-        1,
-        "Patches of fewer cells join the class with which they share most border. One hectare is "
-        "100 cells of 10 m, or about 11 of 30 m. With a window size of 1, only this is done.",
-        1,
-        10_000,
-    )
+    min_cells = _MIN_CELLS
 
 
 class LumpingOptions(Options):
@@ -161,6 +163,34 @@ class QuantityAssessmentOptions(Options):
     level = LEVEL
     band = AutoInteger(
         "Band", None, "For a map of several bands, such as fractions.", 1, 10_000, advanced=True
+    )
+
+
+PER_AREAS = {"Hectare": 1, "Square metre": 1e-4, "Square kilometre": 100, "Cell": 0}  # in hectares
+
+
+class ZoneOptions(Options):
+    title = "A summary of zones"
+
+    level = LEVEL
+    per_area = Choice(
+        "The values are per",
+        "Hectare",
+        "For the totals of a quantity. Tonnes per hectare give tonnes, and millimetres of rain per "
+        "square metre give litres.",
+        list(PER_AREAS),
+    )
+
+
+class OutlineOptions(Options):
+    title = "Polygons"
+
+    min_cells = _MIN_CELLS
+    round_outlines = Flag(
+        "Round the outlines",
+        False,
+        "Takes the steps of the cells out of the borders between classes. Neighbours still fit "
+        "together, and no point moves as far as half a cell.",
     )
 
 

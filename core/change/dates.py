@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Union
+from typing import Any, Union
 
-from ..base.errors import InputError
+from ..base.errors import AmbiguousInputError, InputError
 from ..base.progress import Progress
 from ..base.wording import counted, listed
 from ..inputs.recipe import NO_RECIPE, Recipe
 from ..inputs.stack import Stack
+from ..models.input_check import ANOTHER_DATE
 from ..models.matching import open_inputs, paired_inputs
 from ..models.model import Model
 from ..models.pairing import band_identity
@@ -69,12 +70,18 @@ class Dates:
         before: Rasters,
         after: Rasters,
         masks: Sequence[RasterLike | None],
-        check: bool,
+        matching: Mapping[str, Any],
         progress: Progress,
     ) -> tuple[Dates, Sequence[str]]:
         """Open both as the model's inputs. Return them, and any doubts about the earlier date."""
-        earlier = open_inputs(model, before, mask=masks[0], check=check, progress=progress)
-        later = paired_inputs(model, after, mask=masks[1], progress=progress)
+        try:
+            earlier = open_inputs(model, before, mask=masks[0], progress=progress, **matching)
+        except AmbiguousInputError as error:
+            if ANOTHER_DATE not in str(error):
+                raise
+            finding = str(error).partition(ANOTHER_DATE)[0]
+            raise InputError(f"{finding}Give the model's own date as BEFORE.") from None
+        later = paired_inputs(model, after, masks[1], matching.get("pairing", ""), progress)
         return cls(earlier.rasters, later, model.recipe), earlier.cautions
 
     def read(self, window: Window) -> tuple[list[Cells], PairedCells]:

@@ -37,7 +37,7 @@ from .detector import Detector, WindowChange
 
 STRENGTH_COLOURS = Stretch.linear(0, 2, OUTPUT_RAMP)
 _NEED_MODEL = ("before_map", "after_map", "changes")
-_PICTURE_SIDE = 700
+_PICTURE_SIDE = 1_000
 _RESULT_BYTES = 48  # of a cell, besides the dates' bands and the probabilities
 
 
@@ -98,7 +98,7 @@ def map_change(
     before_mask: RasterLike | None = None,
     after_mask: RasterLike | None = None,
     min_cells: int = ChangeOptions.min_cells.default,
-    check: bool = True,
+    matching: Mapping[str, Any] | None = None,
     progress: Progress = SILENT,
     staging: Staging | None = None,
     **outputs: PathLike | None,
@@ -107,6 +107,7 @@ def map_change(
 
     The other `outputs` are `strength` and, with a `model` of the earlier date, `before_map`,
     `after_map` and `changes`. Patches of change of fewer than `min_cells` cells are dropped.
+    `matching` holds keywords of `open_inputs` for the earlier date, such as `gain`.
     """
     paths = {key: os.fspath(it) for key, it in {"changed": changed, **outputs}.items() if it}
     options, masks = ChangeOptions(min_cells=min_cells), (before_mask, after_mask)
@@ -116,6 +117,10 @@ def map_change(
         raise InputError(f"{key.upper()} {trouble}.")
     model = model if model is None or isinstance(model, Model) else load_model(model)
     cautions: Sequence[str] = ()
+    if model is None and (matching or {}).keys() - {"check"}:
+        raise InputError(
+            "PAIRING, GAIN and OFFSET need a model (MODEL). Without one, leave them out."
+        )
     if model is None:
         dates = Dates.open(before, after, masks, progress)
     elif not model.target.class_count:
@@ -125,7 +130,7 @@ def map_change(
         )
     else:
         TRANSITIONS.check(len(model.legend) ** 2, "The from-to map")
-        dates, cautions = Dates.for_model(model, before, after, masks, check, progress)
+        dates, cautions = Dates.for_model(model, before, after, masks, matching or {}, progress)
     refuse_overwriting(paths.values(), [file for it in dates.stacks for file in it.files])
     with closing(dates), staged(staging) as files:
         detector = Detector(dates, model, options.min_cells, progress.part(0, 0.2))

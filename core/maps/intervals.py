@@ -136,6 +136,7 @@ class Coverage(NamedTuple):
 
     level: float
     observed: np.ndarray
+    predicted: np.ndarray
     lower: np.ndarray
     upper: np.ndarray
 
@@ -170,6 +171,6 @@ def held_out_coverage(
         for rows, others in zip(masks, errors):
             predicted, distances, factors = table[1:, rows]
             bounds[:, rows] = others.bounds(predicted, distances, factors, level)
-        return Coverage(level, *target.decode(np.vstack([table[0], bounds])))
+        return Coverage(level, *target.decode(np.vstack([table[:2], bounds])))
 
     return [at(level) for level in levels if level <= min(it.highest_level for it in errors)]

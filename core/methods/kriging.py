@@ -20,6 +20,7 @@ _FITTED_POINTS, _FITTING_NEIGHBOURS = 800, 16
 _NUGGETS = (0.01, 0.03, 0.07, 0.13, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87, 0.93, 0.97, 1.0)
 _SCALE_STEP = 1.4
 _LAGS = 12
+_UNSEEN_SCALES = 3
 
 
 class Variogram(NamedTuple):
@@ -46,9 +47,33 @@ class Fit(NamedTuple):
 def fit_variogram(
     points: np.ndarray, values: np.ndarray, drift: np.ndarray, progress: Progress = SILENT
 ) -> Fit:
-    """Return the likeliest variogram of values that also follow the columns of `drift`.
+    """Return the likeliest variogram of values that also follow the columns of `drift`."""
+    return max(_trial_fits(points, values, drift, 1, progress), key=lambda it: it[0])[1]
 
-    It uses Vecchia's (1988) likelihood. In random order, each point is predicted from the nearest
+
+def mean_correlation(
+    points: np.ndarray, values: np.ndarray, progress: Progress = SILENT
+) -> np.ndarray:
+    """Return the values' correlation as a sum of exponentials, in rows of (scale, share).
+
+    It is the mean of all variograms, by their likelihood, and so allows for those that the points
+    cannot rule out. What the shares leave of 1 is the nugget.
+    """
+    fits = _trial_fits(points, values, np.ones(len(points)), _UNSEEN_SCALES, progress)
+    likelihoods = np.array([it[0] for it in fits])
+    weights = np.exp(likelihoods - likelihoods.max())
+    nuggets, sills, scales = np.transpose([it[1].variogram for it in fits])
+    scales, groups = np.unique(scales, return_inverse=True)
+    shares = np.bincount(groups, weights * sills / (nuggets + sills)) / weights.sum()
+    return np.column_stack([scales, shares])[shares > 1e-4]
+
+
+def _trial_fits(
+    points: np.ndarray, values: np.ndarray, drift: np.ndarray, finer: float, progress: Progress
+) -> list[tuple[float, Fit]]:
+    """Return many variograms with their log-likelihoods, from `finer` times below the spacing.
+
+    The likelihood is Vecchia's (1988). In random order, each point is predicted from the nearest
     earlier ones, which lie far away at first and close by at last.
     """
     order = np.random.default_rng(0).permutation(len(points))
@@ -56,7 +81,7 @@ def fit_variogram(
     ranks = thinned(np.arange(len(points)), _FITTED_POINTS)
     near, apart, away = _earlier_neighbours(points, ranks)
     extent = diameter(points)
-    shortest = np.clip(np.quantile(away.min(axis=1), 0.2), extent / 1e6, extent / 20)
+    shortest = np.clip(np.quantile(away.min(axis=1), 0.2), extent / 1e6, extent / 20) / finer
     fits = []
     scales = shortest * _SCALE_STEP ** np.arange(math.log(extent / 2 / shortest, _SCALE_STEP))
     for index, scale in enumerate(scales):
@@ -74,8 +99,9 @@ def fit_variogram(
                 float(np.mean(np.square(white[:, -1] - white[:, :-1] @ coefficients))), 1e-12
             )
             variogram = Variogram(nugget * total, (1 - nugget) * total, float(scale))
-            fits.append((np.log(total) / 2 + np.log(spreads).mean(), Fit(variogram, coefficients)))
-    return min(fits, key=lambda it: it[0])[1]
+            likelihood = -len(ranks) * np.log(total) / 2 - np.log(spreads).sum()
+            fits.append((likelihood, Fit(variogram, coefficients)))
+    return fits
 
 
 def krige(

@@ -56,7 +56,7 @@ def with_training_scene(model: Model, stack: Stack, progress: Progress) -> Model
     cells, values = _SPREAD_CELLS[stack]
     if not len(values):
         return model
-    labels = model.predict_samples(values, progress=progress.part(1, 1))
+    labels = model.unmerged.predict_samples(values, progress=progress.part(1, 1))
     strata = np.unique(model.target.strata(labels), return_inverse=True)[1]
     by_stratum = _by_stratum(values[:, : len(stack.rasters.bands)], strata, strata.max() + 1)
     overall = statistics_of(stack.rasters, progress)
@@ -102,7 +102,8 @@ class SceneComparison:
         self, model: Model, rasters: AlignedRasters, probed: np.ndarray, progress: Progress
     ) -> None:
         self._model, self._rasters, self._progress = model, rasters, progress.part(0, 0)
-        self._scene, self._overall = cast(TrainingScene, model.scene), _moments(probed)
+        self._scene = cast(TrainingScene, model.scene).merged(model.merged)
+        self._overall = _moments(probed)
         self._measured = np.array([it.kind is Kind.CONTINUOUS for it in rasters.bands])
 
     @property
@@ -140,7 +141,9 @@ class SceneComparison:
         gains = fit.error - self.adapted.error, self.adapted.kappa - fit.kappa
         is_mended = min(gains) >= NOTABLE_ERROR and gains[0] >= _MENDED * fit.error
         has_changed = fit.error >= _MOST_ERROR and self.shift > _FAR / 2
-        if (is_mended or (has_changed and fit.kappa < _CHANCE)) and fit.intact < _LEAST_INTACT:
+        is_whole = 2 * len(fit.errors) > len(self._scene.strata)  # a small part may be all flood
+        is_lost = has_changed and is_whole and fit.kappa < _CHANCE
+        if (is_mended or is_lost) and fit.intact < _LEAST_INTACT:
             text = "The model does not fit these rasters, which seem to be of another date."
             return Finding(
                 f"{text} On the same place, {self._describe(fit)}.", fit.error >= _GREAT_ERROR
@@ -247,7 +250,7 @@ class SceneComparison:
         strata = np.unique(self._scene.strata[kept], return_inverse=True)[1]
         spared = np.bincount(strata, is_intact[parts]) / np.bincount(strata)
         intact = errors @ spared[strata] / (errors.sum() + 1e-30)
-        return Fit(errors, 1 - losses.mean() / chance, intact)
+        return Fit(errors, 1 - (losses.mean() + 1e-30) / chance, intact)
 
     @cached_property
     def _shared(self) -> tuple[np.ndarray, np.ndarray]:

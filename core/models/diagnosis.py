@@ -44,7 +44,7 @@ _ROWS = 500
 
 
 class Mistake(NamedTuple):
-    """The correction that shows a mistake. One of `scaling`, `order` and `gap` is set."""
+    """The correction that shows a mistake. Either `scaling` or `order` is set."""
 
     misfit: float  # after the correction, relative to that of the samples themselves
     scaling: Scaling | None = None
@@ -147,7 +147,8 @@ class _Scene:
             rest = _Scene(*(np.delete(it, missing, axis=1) for it in (self.samples, self.cells)))
             misfit = rest.relative_misfit(self.cells[:, np.delete(order, missing)])
             if _GAP.is_met(rest.misfit, misfit):
-                yield Mistake(misfit, gap=(missing, spare))
+                order[missing] = spare
+                yield Mistake(misfit, order=order, gap=(missing, spare))
 
     def _stretched(self) -> np.ndarray:
         """Mark the bands that fill the range of a byte, as pictures do."""

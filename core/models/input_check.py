@@ -50,7 +50,7 @@ def check_inputs(
     if mistake and not (comparison and comparison.is_same_place):
         hint = f" {ANOTHER_DATE}" * bool(comparison and not mistake.is_corrected)
         raise InputError(f"{objection.describe(applied)}{hint} {_OVERRIDE}")
-    if comparison is None:
+    if not (comparison and (mistake or comparison.finding()) and comparison.is_same_place):
         return
     # On the same place, the model's own map tells a mistake from another date.
     corrected = comparison.corrected(objection.corrected()).error if mistake else np.inf
@@ -60,14 +60,15 @@ def check_inputs(
             raise InputError(f"{objection.describe(applied)} {_OVERRIDE}")
     if adapt:
         return
-    if (finding := comparison.finding()) and finding.is_refusal:
-        hint = f" {_same_bands(model)}" * bool(mistake and mistake.gap)
+    error, finding = comparison.as_given.error, comparison.finding()
+    is_helped = error - corrected >= NOTABLE_ERROR
+    if finding and finding.is_refusal and not (is_helped and corrected < error / 2):
         raise AmbiguousInputError(
-            f"{finding.text} {ANOTHER_DATE} To compare the dates, use Map change (map_change)."
-            f"{hint} {_OVERRIDE}",
+            f"{finding.text} {ANOTHER_DATE} To compare the dates, use Map change (map_change). "
+            + _OVERRIDE,
             {"Match them to the training scene": {"ADAPT": True}},
         )
-    if mistake and comparison.as_given.error >= NOTABLE_ERROR + (0 if mistake.gap else corrected):
+    if is_helped:
         raise InputError(f"{objection.describe(applied)} {ANOTHER_DATE} {_OVERRIDE}")
 
 
@@ -124,12 +125,14 @@ class _Objection:
 
     def corrected(self) -> AlignedRasters:
         """Return the stack without the mistake."""
-        scaling, count = cast(Mistake, self.mistake).scaling, len(self._stack.bands)
-        if scaling is None:
-            return self._stack.subset(self._order().tolist())
-        gain, offset = np.ones(count), np.zeros(count)
-        gain[self._used], offset[self._used] = scaling
-        return rescaled_bands(self._stack, Scaling(gain, offset))
+        mistake, stack = cast(Mistake, self.mistake), self._stack
+        gain, offset = np.ones(len(stack.bands)), np.zeros(len(stack.bands))
+        if mistake.scaling:
+            gain[self._used], offset[self._used] = mistake.scaling
+        if mistake.gap:  # the input without a band gets its mean
+            missing = self._used[mistake.gap[0]]
+            gain[missing], offset[missing] = 0, self._model.encoding.inputs[missing].mean
+        return rescaled_bands(stack.subset(self._order().tolist()), Scaling(gain, offset))
 
     def describe(self, applied: Scaling) -> str:
         mistake, stack, used = cast(Mistake, self.mistake), self._stack, self._used
@@ -137,8 +140,10 @@ class _Objection:
             missing, spare = used[list(mistake.gap)]
             lacking = self._model.layer_bands[missing]
             return (
-                f"None of the bands looks like the input “{lacking.name}”, and "
-                f"“{stack.bands[spare].name}” is not needed. {_same_bands(self._model)}"
+                "The bands may be those of another sensor or date. None of them looks like the "
+                f"input “{lacking.name}”, and “{stack.bands[spare].name}” is not needed. "
+                f"If they are one place off, give those that measure the same as "
+                f"{_names(self._model.layer_bands)}, in that order, and set PAIRING = “order”."
             )
         if mistake.scaling is None:
             return _describe_order(self._order(), mistake.is_corrected, self._model, stack)
@@ -202,13 +207,6 @@ def _scaling_advice(
             "display, the original ones give a better map."
         )
     return f"{advice} Compare that with the product's metadata, and set it."
-
-
-def _same_bands(model: Model) -> str:
-    return (
-        "If the bands are one place off, give those that measure the same as "
-        f"{_names(model.layer_bands)}, in that order, and set PAIRING = “order”."
-    )
 
 
 def _describe_order(

@@ -98,7 +98,7 @@ def rebuild_model(manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
     _check_in_use(model)
     if "scene" not in manifest:
         return model
-    described = manifest["scene"], folders["scene"], len(model.layer_bands), target
+    described = manifest["scene"], folders["scene"], len(model.layer_bands), model.unmerged.target
     return replace(model, scene=TrainingScene.from_stored(*described))
 
 
@@ -199,6 +199,12 @@ def _samples(arrays: Mapping[str, np.ndarray], inputs: int, target: Target) -> K
         if "spreads" in arrays:
             kept = kept._replace(spreads=stored.array("spreads", len(deviations)))
             require((arrays["spreads"] > 1e-6).all(), "its held-out errors' spreads are bad")
+    if "correlation" in arrays:
+        correlation, level = stored.array("correlation", None, 2), stored.array("level", 3)
+        shares = np.append(correlation[:, 1], level)
+        fits = (correlation[:, 0] > 0).all() and 0 <= shares.min() <= shares.max() < 1.001
+        require(fits and len(correlation) < 1_000, "its errors' correlation is bad")
+        kept = kept._replace(correlation=correlation, level=level)
     if kept.held_out is not None:
         fits = kept.held_out.shape == (len(values), 2) and kept.held_out.dtype.kind == "f"
         fits = fits and not np.isinf(kept.held_out).any()

@@ -91,10 +91,11 @@ def paired_inputs(
     model: Model,
     rasters: RasterLike | Sequence[RasterLike],
     mask: RasterLike | None,
+    pairing: str,
     progress: Progress,
 ) -> AlignedRasters:
     """Return the rasters in the order of the model's inputs, whatever their values."""
-    paired = _aligned(model, rasters, None, mask, "", "", "", True, progress)[0]
+    paired = _aligned(model, rasters, None, mask, pairing, "", "", True, progress)[0]
     paired.announce(progress)
     return paired
 

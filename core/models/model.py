@@ -45,6 +45,11 @@ class KeptSamples(NamedTuple):
     # How many times further samples lie from the rows of other folds than their own rows do.
     widening: float | None = None
     spreads: np.ndarray | None = None  # the factor by which kriging narrowed each one's interval
+    # Of the held-out errors without kriging, as rows of (scale in metres, share of the variance).
+    correlation: np.ndarray | None = None
+    # How unsure the model's own level is, as three shares: the variance of the errors' mean if they
+    # were independent, their mean correlation with each other, and that with the scene's cells.
+    level: np.ndarray | None = None
 
     def held_out_pairs(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each held-out sample's row, and its encoded (observed, predicted) values.
@@ -114,8 +119,7 @@ class Model:
         if samples:
             samples = samples._replace(labels=positions[samples.labels])
         merged = positions[list(self.merged or range(len(self.legend)))]
-        scene = self.scene and self.scene.merged(renaming.positions)
-        return replace(model, merged=tuple(merged.tolist()), samples=samples, scene=scene)
+        return replace(model, merged=tuple(merged.tolist()), samples=samples)
 
     @property
     def unmerged(self) -> Model:

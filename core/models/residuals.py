@@ -1,4 +1,4 @@
-"""Kriging a model's residuals onto a surface."""
+"""A model's residuals: kriging them onto a surface, and how far they are correlated."""
 
 from __future__ import annotations
 
@@ -8,13 +8,17 @@ from itertools import product
 import numpy as np
 
 from ..base.progress import Progress
-from ..methods.kriging import diameter, fit_variogram, krige, sample_variogram
+from ..base.rows import thinned
+from ..methods.kriging import diameter, fit_variogram, krige, mean_correlation, sample_variogram
 from ..rasters.grid import Grid
 from ..rasters.ground import ground_points, local_scale, nearest_distances
 from ..samples.samples import Samples
 from .surface import Surface, among_lines
+from .training_scene import TrainingScene
 
 _NODES_A_SCALE, _LEAST_CELLS = 8, 2
+_PAIRED_POINTS = 400
+_LEVEL_FREEDOM = 2  # a zone's inputs are seldom the samples' mean, so the model's slopes count too
 _MOST_NODES = 1_024  # a side
 _KRIGED_NODES = (20_000, 250_000)  # the budget lies between these, by the number of samples
 
@@ -90,6 +94,27 @@ class Residuals:
         (left, top), (across, down) = places.min(axis=0) - margins * step / metres, step / metres
         transform = tuple(map(float, (left, across, 0, top, 0, down)))
         return Grid(int(columns[-1]) + 1, int(rows[-1]) + 1, transform, samples.crs), columns, rows
+
+
+def error_correlation(
+    points: np.ndarray, errors: np.ndarray, scene: TrainingScene | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the `correlation` and the `level` of `KeptSamples`, from held-out errors."""
+    from scipy.spatial.distance import cdist
+    from scipy.special import ndtri
+
+    # By their ranks, since a few large errors would hide the correlation of all others.
+    count, some = len(points), thinned(points, _PAIRED_POINTS)
+    rows = mean_correlation(points, ndtri((errors.argsort().argsort() + 0.5) / count))
+
+    def with_samples(others: np.ndarray) -> float:
+        distances = cdist(some, others)
+        return sum(share * np.exp(-distances / scale).mean() for scale, share in rows)
+
+    own = _LEVEL_FREEDOM / count + errors.mean() ** 2 / (np.mean(errors**2) + 1e-30)
+    cells = thinned(scene.cells.T, _PAIRED_POINTS).T if scene else ()
+    in_scene = with_samples(_metres(scene.grid, *cells)) if scene else 0
+    return rows, np.array([min(own, 1), with_samples(some), in_scene])
 
 
 def _lines_near(lines: np.ndarray, margin: float) -> np.ndarray:

@@ -71,7 +71,7 @@ class Surface:
         )
         fits = all(len(it) > 1 and (np.diff(it) > 0).all() for it in (columns, rows))
         fits = fits and np.abs(planes).max() < 1e18 and planes[SPREAD].min() > -1
-        grid, slope = Grid.from_stored(entry), float(entry["slope"])
+        grid, slope = Grid.from_stored(entry, "its surface"), float(entry["slope"])
         variogram = Variogram(*(float(entry[name]) for name in Variogram._fields))
         fits = fits and all(map(math.isfinite, (*variogram, slope))) and variogram.scale > 0
         require(fits and grid.transform[1] * grid.transform[5], "its surface is bad")

@@ -25,13 +25,15 @@ class TrainingScene:
 
     grid: Grid
     cells: np.ndarray  # (2, cells): columns and rows
-    labels: np.ndarray  # the map in those cells, in the form of the target's labels
+    labels: np.ndarray  # the map in those cells, as labels of the classes that were learned
     strata: np.ndarray  # of those cells: their class, or their quantile of a quantity
     overall: np.ndarray  # (2, bands)
     by_stratum: np.ndarray  # (2, strata, bands), without outliers; 0 for a stratum of few cells
 
     def merged(self, positions: Sequence[int]) -> TrainingScene:
-        """Return it with each class of the map at its new position."""
+        """Return it with each class of the map at its position in a model's `merged`."""
+        if not positions:
+            return self
         count = max(positions) + 1
         if self.labels.ndim == 1:
             return replace(self, labels=np.array([*positions, count])[self.labels])
@@ -44,7 +46,7 @@ class TrainingScene:
     def from_stored(
         cls, entry: Mapping[str, Any], arrays: Mapping[str, np.ndarray], bands: int, target: Target
     ) -> TrainingScene:
-        stored, grid = Snapshot(0, arrays), Grid.from_stored(entry)
+        stored, grid = Snapshot(0, arrays), Grid.from_stored(entry, "its training scene")
         overall = stored.array("overall", 2, bands)
         by_stratum = stored.array("by_stratum", 2, None, bands)
         strata = stored.indices("strata", None, below=by_stratum.shape[1])

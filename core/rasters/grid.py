@@ -81,14 +81,16 @@ class Grid:
         return asdict(self)
 
     @classmethod
-    def from_stored(cls, entry: Mapping[str, Any]) -> Grid:
-        """Return the grid in a model's manifest, which is not trusted."""
+    def from_stored(cls, entry: Mapping[str, Any], owner: str) -> Grid:
+        """Return the grid of a part of a model, from a manifest that is not trusted."""
         sides, transform = (entry["width"], entry["height"]), tuple(map(float, entry["transform"]))
-        _, a, b, _, d, e = transform
         fits = all(type(side) is int and 0 < side < 2**62 for side in sides)
-        require(fits and all(map(math.isfinite, transform)) and a * e - b * d, "a grid is bad")
+        fits = fits and len(transform) == 6 and all(map(math.isfinite, transform))
+        require(
+            fits and transform[1] * transform[5] != transform[2] * transform[4], f"{owner} is bad"
+        )
         # Only WKT, because GDAL would take other text for a file or an address.
-        require(re.fullmatch(r"|[A-Z_]+\[.*\]", entry["crs"], re.DOTALL), "a grid's CRS is bad")
+        require(re.fullmatch(r"|[A-Z_]+\[.*\]", entry["crs"], re.DOTALL), f"{owner} has a bad CRS")
         if entry["crs"]:
             spatial_reference(entry["crs"])
         return cls(*sides, transform, entry["crs"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _HECTARE = 10_000
 _FACE_VALUE_TOLERANCE = 0.0025
 _NODE_SPACING = 100_000  # metres: between nodes this close, area is linear to 1 part in 30,000
 _FEWEST_NODES, _MOST_NODES = 9, 400
+_SUMMED_COLUMNS = 2_000
 
 
 def is_on_earth(crs: str) -> bool:
@@ -121,6 +123,24 @@ class CellAreas:
         down = _shares(self._rows, window.row, window.height)
         across = _shares(self._columns, window.column, window.width)
         return down.T @ self._lattice @ across
+
+    def left_of(self, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return the area in a row of cells, from the grid's left edge to a fractional column."""
+        from scipy.ndimage import map_coordinates
+
+        if self.uniform is not None:
+            return self.uniform * columns
+        sums, step = self._running_sums
+        down = np.interp(rows - 0.5, self._rows, np.arange(len(self._rows)))
+        return map_coordinates(sums, [down, columns / step + 1], order=1, mode="nearest")
+
+    @cached_property
+    def _running_sums(self) -> tuple[np.ndarray, float]:
+        """Return those areas in the lattice's rows, from one step before the edge, and the step."""
+        step = max((self._columns[-1] + 1) / _SUMMED_COLUMNS, 1)
+        middles = np.arange(-0.5, (self._columns[-1] + 1) / step + 1) * step - 0.5
+        areas = np.array([np.interp(middles, self._columns, row) for row in self._lattice])
+        return np.pad(np.cumsum(areas * step, axis=1), [(0, 0), (1, 0)]), step
 
 
 def _nodes(cells: int, cell_metres: float) -> np.ndarray:

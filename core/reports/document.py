@@ -54,6 +54,12 @@ class Picture:
     data: bytes
     caption: str
     format: str = "png"  # or "svg"
+    zoom: float = 1.0  # at which a PNG is shown
+
+    @property
+    def width(self) -> int:
+        """Return the width to show a PNG at, from its header."""
+        return round(int.from_bytes(self.data[16:20], "big") * self.zoom)
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ class _Page:
 
     def __init__(self, model: Model, stack: Stack, progress: Progress) -> None:
         self._model, self._stack = model, stack
-        self._cells, self._aspect = drawn_cells(model, stack, _SIDE, READING_SECONDS, progress)
+        self._cells = drawn_cells(model, stack, _SIDE, READING_SECONDS, progress)[0]
         self._encoded = EncodedCells(model.encoding, self._cells)
         self._counted = Preview.of(stack, _COUNTED_SIDE, progress.part(1, 1), model.smooth)
         self._table = thinned(self._cells.table(), 10_000)
@@ -107,7 +107,7 @@ class _Page:
         rgba = MainMap(model, self._cells, self._stack).rgba(model.predictor(), progress)
         key = target.legend or output_stretch(target)
         caption = f"{target.map_title}. This page describes the model, not causes on the ground."
-        return map_picture([rgba], key, self._aspect, caption)
+        return map_picture([rgba], key, self._stack.grid, caption)
 
     def importance(self, progress: Progress) -> list[Element]:
         sets, count = inputs_and_groups(self._model, self._table), len(self._names)
@@ -149,7 +149,7 @@ class _Page:
         (planes,) = evaluate([product], EncodedCells(model.encoding, cells), progress)
         role = "speaks most for its class" if model.target.legend else "moves its value most"
         caption = f"In each cell, the input that {role}, by estimated Shapley values."
-        picture = band_picture(planes[0], product.colouring, self._aspect, caption)
+        picture = band_picture(planes[0], product.colouring, self._stack.grid, caption)
         if not cells.valid.any():
             return [picture]
         mapped = self._counted.labels(model, progress)
@@ -165,7 +165,9 @@ class _Page:
             self.headlines.append((share, f"of cells have a confidence below {_UNSURE}"))
             caption = "The probability of each cell's class. The model is unsure of dark cells."
             return [
-                band_picture(confidence, Stretch.linear(0, 1, HIDDEN_RAMP), self._aspect, caption)
+                band_picture(
+                    confidence, Stretch.linear(0, 1, HIDDEN_RAMP), self._stack.grid, caption
+                )
             ]
         if "lower" in offered:
             lower, upper = self._planes(["lower", "upper"], progress)
@@ -174,7 +176,7 @@ class _Page:
             caption = "The width of the 90 % prediction interval. Bright cells are less sure."
             return [
                 band_picture(
-                    upper - lower, Stretch.linear(low, high, HIDDEN_RAMP), self._aspect, caption
+                    upper - lower, Stretch.linear(low, high, HIDDEN_RAMP), self._stack.grid, caption
                 )
             ]
         if "lower" in self._model.target.products:
@@ -199,7 +201,7 @@ class _Page:
             "Each cell's distance from the nearest training sample. Above 1 (yellow to red) it is "
             "outside the area of applicability, however sure the model seems."
         )
-        return [band_picture(distances, product.colouring, self._aspect, caption)]
+        return [band_picture(distances, product.colouring, self._stack.grid, caption)]
 
     def nodes(self) -> list[Element]:
         advice = (

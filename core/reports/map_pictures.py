@@ -24,7 +24,8 @@ from ..samples.samples import Samples
 from ..targets.legend import Legend
 from ..targets.target import Target
 from .document import Picture
-from .plots import MOST_IN_LEGEND, draw_class_legend, plot
+from .map_frame import MapFrame
+from .plots import MOST_IN_LEGEND, PRINT_DPI, draw_class_legend, plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 MapKey = Union[Legend, Stretch]
 
 # Cells along the longer side: of a finished map, and of one that a model must first compute.
-MAP_SIDE, PREVIEW_SIDE = 700, 512
+MAP_SIDE, PREVIEW_SIDE = 1_400, 512
 _COLUMNS = 4
 # In inches.
 _WIDEST_MAP, _WIDEST_ROW, _TALLEST_MAP, _TITLE_HEIGHT = 5.0, 6.5, 4.4, 0.35
@@ -44,16 +45,17 @@ _SAMPLES_SIDE, _MOST_DOTS = 400, 6_000
 def map_picture(
     images: Sequence[np.ndarray],
     key: MapKey | None,
-    aspect: float,
+    grid: Grid,
     caption: str,
     titles: Sequence[str] = (),
     label: str = "",
 ) -> Picture:
     """Return RGBA images, north up, side by side with one key. `label` names a colour bar.
 
-    `aspect` is the scene's width over its height. The places are fixed, so that the maps of one
-    report have one size whatever their keys.
+    The places are fixed, so that the maps of one report have one size whatever their keys.
     """
+    frame = MapFrame(grid)
+    aspect = frame.aspect
     columns = min(len(images), _COLUMNS)
     width = min(_WIDEST_MAP, _WIDEST_ROW / columns, _TALLEST_MAP * max(aspect, 0.3))
     height, strip = min(width / aspect, _TALLEST_MAP), _TITLE_HEIGHT if titles else 0
@@ -64,8 +66,7 @@ def map_picture(
             row, column = divmod(number, columns)
             top = strip + row * (height + strip)
             axes = _axes_at(figure, column * width, top, width - _GAP, height)
-            axes.imshow(image, interpolation="nearest", extent=(0, aspect, 0, 1))
-            axes.set_axis_off()
+            frame.draw(axes, image, is_first=number == 0)
             if titles:
                 axes.set_title(textwrap.fill(plain(titles[number], 48), 25), fontsize=8)
         if key is None:
@@ -77,15 +78,15 @@ def map_picture(
         else:
             _draw_colour_bar(side, key, label)
 
-    return plot(draw, caption, across + 1, down)
+    return plot(draw, f"{caption} {frame.description}".strip(), across + 1, down, PRINT_DPI)
 
 
-def band_picture(plane: np.ndarray, colouring: Colouring, aspect: float, caption: str) -> Picture:
+def band_picture(plane: np.ndarray, colouring: Colouring, grid: Grid, caption: str) -> Picture:
     """Return a picture of one band of a product, north up, in the product's colours."""
     if isinstance(colouring, Categories):
         key, note = _commonest(colouring.legend, colouring.indices(plane))
-        return map_picture([colouring.rgba(plane)], key, aspect, caption + note)
-    return map_picture([colouring.rgba(plane)], cast(Stretch, colouring), aspect, caption)
+        return map_picture([colouring.rgba(plane)], key, grid, caption + note)
+    return map_picture([colouring.rgba(plane)], cast(Stretch, colouring), grid, caption)
 
 
 def class_panels(
@@ -94,7 +95,7 @@ def class_panels(
     """Return maps (maps, rows, columns) of positions in the legend. `len(legend)` is nodata."""
     images = list(Colouring(legend.rgb).palette[_north_up(planes, grid)])
     key, note = _commonest(legend, planes)
-    return map_picture(images, key, _aspect(grid), caption + note, titles)
+    return map_picture(images, key, grid, caption + note, titles)
 
 
 def value_panels(
@@ -103,7 +104,7 @@ def value_panels(
     """Return maps (maps, rows, columns) of a quantity, under one colour bar. NaN is nodata."""
     stretch = output_stretch(target)
     images = list(stretch.rgba(_north_up(planes, grid)))
-    return map_picture(images, stretch, _aspect(grid), caption, titles, target.map_title)
+    return map_picture(images, stretch, grid, caption, titles, target.map_title)
 
 
 def image_panels(images: np.ndarray, titles: Sequence[str], grid: Grid, caption: str) -> Picture:
@@ -114,7 +115,7 @@ def image_panels(images: np.ndarray, titles: Sequence[str], grid: Grid, caption:
         stretches = (Stretch.linear(*_usual_range(it[valid]), INPUT_RAMP) for it in channels)
         shades = [stretch.indices(it) for stretch, it in zip(stretches, channels)]
         pictures.append(np.dstack([*shades, valid * np.uint8(255)]))
-    return map_picture(pictures, None, _aspect(grid), caption, titles)
+    return map_picture(pictures, None, grid, caption, titles)
 
 
 def class_map_picture(source: ClassMap, caption: str) -> Picture:
@@ -138,7 +139,7 @@ def stretched_picture(
     plane: np.ndarray, stretch: Stretch, grid: Grid, name: str, caption: str
 ) -> Picture:
     image = stretch.rgba(_north_up(plane, grid))
-    return map_picture([image], stretch, _aspect(grid), caption, label=name)
+    return map_picture([image], stretch, grid, caption, label=name)
 
 
 def sample_map(samples: Samples) -> list[Picture]:
@@ -155,8 +156,8 @@ def sample_map(samples: Samples) -> list[Picture]:
     def draw(figure: Figure) -> None:
         axes, (labels, target), legend = figure.subplots(), shown.supervised(), shown.legend
         places = _draw_scene(axes, scene, shown.places) if scene else shown.places.T
-        axes.set_axis_off()
         if scene is None:
+            axes.set_axis_off()
             axes.set_aspect(1)
         if legend is None:
             low, high = _usual_range(labels)
@@ -167,17 +168,15 @@ def sample_map(samples: Samples) -> list[Picture]:
             draw_class_legend(axes, legend)
 
     over = f", over “{band.bands[0].name}”" if band else ""
-    return [plot(draw, f"Where the samples lie{over}.", 6.6, 4.6)]
+    return [plot(draw, f"Where the samples lie{over}.", 6.6, 4.6, PRINT_DPI)]
 
 
 def _draw_scene(axes: Axes, scene: Preview, positions: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Draw the band in pale greys, and return the positions as columns and rows of it."""
-    band = np.ma.masked_array(scene.cells.values[0], ~scene.cells.valid, float)
-    (low, high), (across, down) = _usual_range(band.compressed()), scene.grid.cell_size
-    origin = "lower" if _is_south_up(scene.grid) else "upper"
-    place = {"origin": origin, "aspect": down / across, "interpolation": "nearest"}
-    axes.imshow(band, "gray", vmin=low, vmax=high, alpha=0.5, **place)
-    return tuple(own - 0.5 for own in scene.grid.to_cells(*positions.T))
+    """Draw the band in pale greys, and return the positions on those axes."""
+    band, frame = np.where(scene.cells.valid, scene.cells.values[0], np.nan), MapFrame(scene.grid)
+    greys = Stretch.linear(*_usual_range(band[scene.cells.valid]), ("#808080", "#ffffff"))
+    frame.draw(axes, greys.rgba(_north_up(band, scene.grid)))
+    return frame.placed(positions)
 
 
 def _commonest(legend: Legend, positions: np.ndarray) -> tuple[Legend, str]:
@@ -222,14 +221,5 @@ def _usual_range(values: np.ndarray) -> tuple[float, float]:
     return low, high
 
 
-def _is_south_up(grid: Grid) -> bool:
-    return grid.transform[5] > 0
-
-
 def _north_up(planes: np.ndarray, grid: Grid) -> np.ndarray:
-    return planes[..., ::-1, :] if _is_south_up(grid) else planes
-
-
-def _aspect(grid: Grid) -> float:
-    across, down = grid.cell_size
-    return grid.width * across / (grid.height * down)
+    return planes[..., ::-1, :] if grid.transform[5] > 0 else planes

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_IN_LEGEND = 24  # with more classes, the swatches in the tables serve as the legend
+_SCREEN_DPI, PRINT_DPI = 130, 300
 _LEGEND_COLUMNS = 4
 _MOST_MARKS = 2_000  # each costs about 100 bytes as a vector
 
@@ -25,18 +26,22 @@ _MOST_BARS = 25
 
 
 def plot(
-    draw: Callable[[Figure], object], caption: str, width: float = 7.5, height: float = 3.2
+    draw: Callable[[Figure], object],
+    caption: str,
+    width: float = 7.5,
+    height: float = 3.2,
+    dpi: int = _SCREEN_DPI,
 ) -> Picture:
     """Return what `draw` puts on a figure of this many inches: SVG if that is small, else PNG."""
     file = io.BytesIO()
-    with new_figure(width, height) as figure:
+    with new_figure(width, height, dpi) as figure:
         draw(figure)
         if _suits_vectors(figure):
             figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
             return Picture(file.getvalue(), caption, "svg")
         # The key of a map, whose place is fixed, may reach over the edge.
         figure.savefig(file, format="png", bbox_inches="tight", pil_kwargs={"compress_level": 3})
-    return Picture(file.getvalue(), caption)
+    return Picture(file.getvalue(), caption, zoom=_SCREEN_DPI / dpi)
 
 
 def _suits_vectors(figure: Figure) -> bool:

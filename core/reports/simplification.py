@@ -55,7 +55,7 @@ def simplification_report(result: Simplified, progress: Progress = SILENT) -> st
 def _differences(result: Simplified, progress: Progress) -> list[Element]:
     blocks: list[Element] = []
     if result.stack is not None:
-        cells, aspect = drawn_cells(result.model, result.stack, _SIDE, READING_SECONDS, progress)
+        cells, _ = drawn_cells(result.model, result.stack, _SIDE, READING_SECONDS, progress)
         pair = (
             with_thinned_smoothing(it, cells, result.stack)
             for it in (result.original, result.model)
@@ -65,9 +65,8 @@ def _differences(result: Simplified, progress: Progress) -> list[Element]:
             f"{product.layout.band_names[0]}. Scattered cells are of little concern. A whole patch "
             "is a place that the nodes do not explain."
         )
-        blocks.append(
-            band_picture(product.of_cells(cells, progress)[0], product.colouring, aspect, caption)
-        )
+        plane = product.of_cells(cells, progress)[0]
+        blocks.append(band_picture(plane, product.colouring, result.stack.grid, caption))
     if result.matrix:
         colours = dict(zip(result.model.legend.names, result.model.legend.colours))
         rows: list[list[str | TableCell]] = [

@@ -24,8 +24,8 @@ from .fields import (
     WEIGHT_FIELD,
     own_fields,
 )
+from .layers import FeatureSource, LayerFile, find_field
 from .numbers import UNKNOWN_NOTATION, Notation, read_numbers
-from .vector_file import FeatureSource, LayerFile, find_field
 
 _COLLECTIONS = (4, 5, 6, 7, 11, 12)  # the types of WKB that count their parts
 _WIDEST_RATIO = 1e6  # of two weights: beyond it, the lighter has no effect anyway

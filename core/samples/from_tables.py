@@ -22,6 +22,7 @@ from .drawing import count_capped
 from .extraction import Extraction, finish_sampling
 from .fractions import mix_extraction
 from .grouping import Origins, as_names, blocks_of_places, coarsest_cell, numbered
+from .layers import FeatureSource, LayerFile
 from .notes import Losses
 from .numbers import Notation, read_numbers
 from .options import SamplingOptions
@@ -31,7 +32,6 @@ from .reservoir import Reservoir, capped_weights, cell_numbers, lottery_tickets
 from .samples import Samples
 from .sheet import Spreadsheet
 from .table_inputs import TableFields, coordinate_fields, read_inputs, read_positions, repeating_id
-from .vector_file import FeatureSource, LayerFile
 
 _CAPS = {CLASSES: "max_per_class", QUANTITY: "max_samples", FRACTIONS: "max_samples"}
 

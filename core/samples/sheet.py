@@ -9,8 +9,8 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..targets.legend import label_key
+from .layers import Features, FeatureSource
 from .numbers import is_numeric, rough_numbers
-from .vector_file import Features, FeatureSource
 
 _MADE_UP = re.compile(r"field_?\d+", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average")

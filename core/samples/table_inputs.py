@@ -22,11 +22,11 @@ from .areas import Areas
 from .fields import KINDS_FIELD, LEGEND_FIELD, OWN_FIELDS, SCENE_FIELD
 from .footprint import centres
 from .grouping import as_names, numbered
+from .layers import FeatureSource, find_field
 from .notes import spelling_warnings
 from .numbers import is_numeric, read_numbers, rough_numbers, without_fill
 from .options import SamplingOptions
 from .sheet import Spreadsheet
-from .vector_file import FeatureSource, find_field
 
 # These match a field's name as `_words` gives it.
 _LONGITUDE_LATITUDE = (("lon", "lat"), ("long", "lat"), ("lng", "lat"), ("longitude", "latitude"))

@@ -1,35 +1,35 @@
-"""Reading and writing layers in any vector format that GDAL has.
+"""Writing layers in any vector format that GDAL has.
 
-Several of GDAL's drivers say nothing when the disk is full, so the files are made in memory and
-then copied out.
+Several of GDAL's drivers say nothing when the disk is full, so tables are made in memory and
+then copied out. Larger layers are drafted on disk, and counted.
 """
 
 from __future__ import annotations
 
+import glob
 import os
+import tempfile
 import uuid
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
-from osgeo import gdal, ogr
+from osgeo import gdal, ogr, osr
 
 from ..base.errors import InputError, OutputError, TerraglassError
 from ..base.progress import SILENT, Progress
-from ..base.staging import Staging, writing
-from ..base.wording import guarded, listed, printable
+from ..base.staging import PathLike, Staging, writing
+from ..base.wording import guarded
 from ..rasters.access import gdal_errors
-from ..rasters.grid import needs_reprojection, reproject, spatial_reference, transformation
+from ..rasters.grid import reproject, spatial_reference
 from .table import Table
 
 _DATABASES = ("GPKG", "SQLite", "OpenFileGDB")
 _SPREADSHEETS = ("XLSX", "ODS")
-_FIELD_TYPES = {int: ogr.OFTInteger64, float: ogr.OFTReal, str: ogr.OFTString}
+FIELD_TYPES = {int: ogr.OFTInteger64, float: ogr.OFTReal, str: ogr.OFTString}
 _FILE_OPTIONS = {"GPX": ["GPX_USE_EXTENSIONS=YES"]}
 _LAYER_OPTIONS = {
     "CSV": ["CREATE_CSVT=YES", "WRITE_BOM=YES"],
@@ -45,9 +45,14 @@ _SIDECARS = {
     "MapInfo File": (".ind",),
 }
 _PROJECTED_BY_SIDECAR = (".shp", ".csv", ".asc", ".bil", ".flt", ".sdat")
+_STYLED_BY_SIDECAR = (".tif", ".tiff", ".vrt", ".jp2", ".img", ".asc", ".shp", ".gpkg", ".geojson")
+_STYLES, _STYLE_NAME = "layer_styles", "Terraglass"
+_STYLE_TEXTS = (
+    *("f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column", "styleName"),
+    *("styleQML", "styleSLD", "description", "owner", "ui"),
+)
+_DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".csv": "CSV", ".geojson": "GeoJSON"}
 _COPY_BYTES = 2**22
-
-Features = tuple[list[bytes], list[object], list[list[object]]]
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,16 @@ class VectorFile:
     path: Path
     driver: str
     layer: str
+
+    @classmethod
+    def of(cls, file: PathLike | VectorFile) -> VectorFile:
+        """Return the layer that a path stands for, in the format of its extension."""
+        if isinstance(file, VectorFile):
+            return file
+        path = Path(file)
+        if path.suffix.lower() not in _DRIVERS:
+            raise InputError(f"“{path}” must end in {', '.join(_DRIVERS)}.")
+        return cls(path, _DRIVERS[path.suffix.lower()], path.stem)
 
     @property
     def is_database(self) -> bool:
@@ -71,13 +86,70 @@ class VectorFile:
         with gdal_errors(self._failure, OutputError):
             gdal.Mkdir(folder, 0o700)
             self._fill(draft, table, progress)
+        place = None if table.points is None or not len(table) else table.points[0]
+        self._place(folder, place, table.crs, staging, progress)
+
+    def write_copy(self, source: str, style: str, staging: Staging, progress: Progress) -> None:
+        """Write a GeoPackage's first layer, which may be larger than the memory, with a QGIS style.
+
+        The source must bear the layer's name, and lie in a temporary folder. It is used up.
+        """
+        folder = tempfile.mkdtemp(dir=os.path.dirname(source))
+        draft = f"{folder}/{self.path.name}"
+        with gdal_errors(self._failure, OutputError):
+            dataset = gdal.OpenEx(source, gdal.OF_VECTOR | gdal.OF_UPDATE)
+            layer = dataset.GetLayer(0)
+            count, reference, corner = len(layer), layer.GetSpatialRef(), layer.GetExtent()[::2]
+            crs = reference.ExportToWkt() if reference else ""
+            if self.driver == "GPKG":
+                _store_style(dataset, self.layer, style)
+            else:
+                self._translate(dataset, draft, count, progress)
+            del layer, dataset
+        if self.driver == "GPKG":
+            os.replace(source, draft)
+        elif not self.is_database and not _styles_another_file(self.path):
+            staging.write_text(self.path.with_suffix(".qml"), style)
+        self._place(folder, np.array(corner), crs, staging, progress, style)
+
+    def as_text(self, text: str) -> str:
+        """Return a text as this format needs it, so that no spreadsheet takes it for a formula."""
+        return guarded(text) if self.driver == "CSV" else text
+
+    def _translate(self, source: gdal.Dataset, draft: str, count: int, progress: Progress) -> None:
+        options = self._layer_options(source.GetLayer(0).GetSpatialRef(), "AS_WKT")
+        # The result closes at once, which completes the file.
+        gdal.VectorTranslate(
+            draft,
+            source,
+            format=self.driver,
+            layerCreationOptions=options,
+            datasetCreationOptions=_FILE_OPTIONS.get(self.driver, []),
+            callback=lambda *state: not progress.is_cancelled(),
+        )
+        progress.check()
+        written = gdal.OpenEx(draft, gdal.OF_VECTOR)
+        if sum(1 for _ in written.GetLayer(0)) < count:
+            raise OutputError(f"{self._failure}: the disk of temporary files may be full.")
+
+    def _place(
+        self,
+        folder: str,
+        point: np.ndarray | None,
+        crs: str,
+        staging: Staging,
+        progress: Progress,
+        style: str = "",
+    ) -> None:
+        """Have the draft in a folder take the layer's place. `point` is any place in it."""
+        merge = partial(self._merge, f"{folder}/{self.path.name}", style=style, progress=progress)
         if self.is_database and staging.holds(self.path):
-            self._merge(draft, staging.reserve(self.path), progress)
+            merge(staging.reserve(self.path))
         elif self.is_database and self.path.exists() and gdal.IdentifyDriver(str(self.path)):
-            staging.at_commit(partial(self._merge, draft, self.path, progress))
+            staging.at_commit(partial(merge, self.path))
         else:
             stale = set(_SIDECARS.get(self.driver, ()))
-            if ".prj" in stale and self._borrows_projection(table):
+            if ".prj" in stale and self._borrows_projection(point, crs):
                 stale.remove(".prj")
                 with suppress(OutputError), gdal_errors(self._failure, OutputError):
                     gdal.Unlink(f"{folder}/{self.path.stem}.prj")
@@ -89,16 +161,16 @@ class VectorFile:
     def _failure(self) -> str:
         return f"“{self.path}” cannot be written"
 
-    def _borrows_projection(self, table: Table) -> bool:
+    def _borrows_projection(self, point: np.ndarray | None, crs: str) -> bool:
         """Return whether the .prj is another file's too, as areas.shp's is for areas.csv."""
         projection = self.path.with_suffix(".prj")
         others = [self.path.with_suffix(suffix) for suffix in _PROJECTED_BY_SIDECAR]
         owner = next((other for other in others if other != self.path and other.exists()), None)
         if not (owner and projection.exists()):
             return False
-        if table.points is not None and table.crs and len(table):
-            x, y = table.points[:1].T
-            moved = reproject(x, y, table.crs, projection.read_text(errors="replace"))
+        if point is not None and crs:
+            x, y = point[:, None]
+            moved = reproject(x, y, crs, projection.read_text(errors="replace"))
             if not np.allclose(moved, (x, y), rtol=1e-9):
                 raise OutputError(
                     f"{self._failure}: it would change the CRS of “{owner.name}”, with which it "
@@ -115,14 +187,13 @@ class VectorFile:
         layer = self._create_layer(dataset, table)
         definition = layer.GetLayerDefn()
         first = definition.GetFieldCount() - len(table.columns)  # after a format's own fields
-        as_text = guarded if self.driver == "CSV" else str
         point = ogr.Geometry(ogr.wkbPoint)
         layer.StartTransaction()
         for place, values in table.rows(progress):
             feature = ogr.Feature(definition)
             for index, value in enumerate(values, first):
                 if value is not None:
-                    feature.SetField(index, as_text(value) if type(value) is str else value)
+                    feature.SetField(index, self.as_text(value) if type(value) is str else value)
             if place:
                 point.SetPoint_2D(0, *place)
                 feature.SetGeometry(point)
@@ -134,24 +205,29 @@ class VectorFile:
     def _create_layer(self, dataset: ogr.DataSource, table: Table) -> ogr.Layer:
         placed = table.points is not None
         crs = spatial_reference(table.crs) if placed and table.crs else None
-        options = list(_LAYER_OPTIONS.get(self.driver, ()))
-        if self.driver == "CSV" and placed:
-            options.append("GEOMETRY=AS_XY")
-        if self.driver == "GeoJSON" and crs and crs.GetAuthorityName(None) != "EPSG":
-            # GeoJSON names a CRS by its code alone; without one, readers assume degrees.
-            options += ["RFC7946=YES", "COORDINATE_PRECISION=12"]
+        options = self._layer_options(crs, "AS_XY" if placed else "")
         shape = ogr.wkbPoint if placed else ogr.wkbNone
         layer = dataset.CreateLayer(self.layer, crs, shape, options)
         for (name, column), title in zip(table.columns.items(), self._titles(list(table.columns))):
-            kind = _FIELD_TYPES[table.kind(name)]
+            kind = FIELD_TYPES[table.kind(name)]
             if kind == ogr.OFTInteger64 and _is_narrow(np.asarray(column, dtype=float)):
                 kind = ogr.OFTInteger  # which every format has
             layer.CreateField(ogr.FieldDefn(title, kind))
         return layer
 
+    def _layer_options(self, crs: osr.SpatialReference | None, in_text: str) -> list[str]:
+        """Return GDAL's options. `in_text` says how a CSV file holds the geometry."""
+        options = list(_LAYER_OPTIONS.get(self.driver, ()))
+        if self.driver == "CSV" and in_text:
+            options.append(f"GEOMETRY={in_text}")
+        if self.driver == "GeoJSON" and crs and crs.GetAuthorityName(None) != "EPSG":
+            # GeoJSON names a CRS by its code alone; without one, readers assume degrees.
+            options += ["RFC7946=YES", "COORDINATE_PRECISION=12"]
+        return options
+
     def _titles(self, names: list[str]) -> list[str]:
         if self.driver != "ESRI Shapefile":
-            return list(map(guarded, names)) if self.driver == "CSV" else names
+            return list(map(self.as_text, names))
         # GDAL keeps a name's first ten letters, but those of a scene's bands differ in their last.
         starts = Counter(name[:10] for name in names)
         return [name if starts[name[:10]] == 1 else name[-10:].lstrip("_") for name in names]
@@ -169,7 +245,7 @@ class VectorFile:
             finally:
                 gdal.VSIFCloseL(source)
 
-    def _merge(self, draft: str, target: Path, progress: Progress) -> None:
+    def _merge(self, draft: str, target: Path, style: str, progress: Progress) -> None:
         """Copy the layer into the file in one transaction: QGIS may have its other layers open."""
         with gdal_errors(self._failure, OutputError):
             flags = gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR
@@ -179,6 +255,8 @@ class VectorFile:
         try:
             with gdal_errors(self._failure, OutputError):
                 self._replace_layer(database, source.GetLayer(0), progress)
+                if style and self.driver == "GPKG":
+                    _store_style(database, self.layer, style)
             with gdal_errors(self._failure, OutputError):
                 database.CommitTransaction()
         except TerraglassError:
@@ -192,7 +270,7 @@ class VectorFile:
         for index in reversed(range(database.GetLayerCount())):
             if database.GetLayer(index).GetName().casefold() == self.layer.casefold():
                 database.DeleteLayer(index)
-        options = _LAYER_OPTIONS.get(self.driver, [])
+        options = [*_LAYER_OPTIONS.get(self.driver, []), f"FID={source.GetFIDColumn()}"]
         layer = database.CreateLayer(
             self.layer, source.GetSpatialRef(), source.GetGeomType(), options
         )
@@ -201,69 +279,38 @@ class VectorFile:
             progress.check()
             copy = ogr.Feature(layer.GetLayerDefn())
             copy.SetFrom(feature)
+            copy.SetFID(feature.GetFID())
             if layer.CreateFeature(copy) != ogr.OGRERR_NONE:
                 return  # after a failure SQLite may have left the transaction
         layer.SyncToDisk()
 
 
+def _store_style(database: gdal.Dataset, name: str, style: str) -> None:
+    """Make a style the default of a GeoPackage's layer, in the table where QGIS keeps styles."""
+    styles = database.GetLayerByName(_STYLES)
+    if styles is None:
+        styles = database.CreateLayer(_STYLES, None, ogr.wkbNone, ["FID=id"])
+        styles.CreateFields([ogr.FieldDefn(field, ogr.OFTString) for field in _STYLE_TEXTS])
+        styles.CreateField(ogr.FieldDefn("useAsDefault", ogr.OFTInteger))
+        styles.CreateField(ogr.FieldDefn("update_time", ogr.OFTDateTime))
+    for earlier in [it for it in styles if it["f_table_name"] == name]:
+        if earlier["styleName"] == _STYLE_NAME:
+            styles.DeleteFeature(earlier.GetFID())
+        else:
+            earlier["useAsDefault"] = 0
+            styles.SetFeature(earlier)
+    row, column = ogr.Feature(styles.GetLayerDefn()), database.GetLayer(name).GetGeometryColumn()
+    for field, text in zip(_STYLE_TEXTS, ("", "", name, column, _STYLE_NAME, style)):
+        row[field] = text
+    row["useAsDefault"] = 1
+    styles.CreateFeature(row)
+
+
+def _styles_another_file(path: Path) -> bool:
+    """Return whether the style beside it would be another layer's too, such as a map's."""
+    others = (it for it in path.parent.glob(f"{glob.escape(path.stem)}.*") if it != path)
+    return any(it.suffix.lower() in _STYLED_BY_SIDECAR for it in others)
+
+
 def _is_narrow(numbers: np.ndarray) -> bool:
     return not (np.abs(numbers) >= 2**31).any()
-
-
-class FeatureSource(Protocol):
-    """A file, or a layer of QGIS."""
-
-    name: str
-    fields: list[str]
-    crs: str  # of the geometries that `read` gives
-    unread: int  # rows that were dropped because their coordinates cannot be read
-
-    def read(self, names: Sequence[str]) -> Features:
-        """Return the features' WKB, their ids, and a column for each of these fields."""
-
-
-class LayerFile:
-    """One layer of any vector file, spreadsheet or CSV file that GDAL opens."""
-
-    unread = 0
-
-    def __init__(self, path: str | os.PathLike[str], layer: str | int = 0, crs: str = "") -> None:
-        """Open the layer. Its features are reprojected to `crs`, if that is given."""
-        self.name, self._failure = Path(path).stem, f"“{path}” cannot be read"
-        with gdal_errors(self._failure):
-            self._dataset = gdal.OpenEx(os.fspath(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-            self._layer = self._dataset.GetLayer(layer)
-            if self._layer is None:
-                raise InputError(f"“{path}” has no layer “{layer}”.")
-            self.fields = [printable(definition.name) for definition in self._layer.schema]
-            reference = self._layer.GetSpatialRef()
-            self._own_crs = reference.ExportToWkt() if reference else ""
-        self.crs = crs or self._own_crs
-
-    def read(self, names: Sequence[str]) -> Features:
-        """Return the features' WKB, their ids, and a column for each of these fields."""
-        moved = needs_reprojection(self._own_crs, self.crs)
-        transform = transformation(self._own_crs, self.crs) if moved else None
-        indices = [self.fields.index(name) for name in names]
-        geometries, ids, rows = [], [], []
-        with gdal_errors(self._failure):
-            for feature in self._layer:
-                geometry = feature.GetGeometryRef()
-                if geometry and transform:
-                    geometry.Transform(transform)
-                geometries.append(bytes(geometry.ExportToIsoWkb()) if geometry else b"")
-                ids.append(feature.GetFID())
-                rows.append([feature.GetField(index) for index in indices])
-        return geometries, ids, [[row[place] for row in rows] for place in range(len(names))]
-
-
-def find_field(layer: FeatureSource, name: str) -> str:
-    """Return the layer's own spelling of a field's name, which may differ in case and spaces."""
-    wanted = name.strip().casefold()
-    alike = [field for field in layer.fields if field.strip().casefold() == wanted]
-    if not alike:
-        hint = "" if layer.crs else " In a table, the first row must hold the fields' names."
-        raise InputError(
-            f"“{layer.name}” has no field “{name}”. It has {listed(layer.fields)}.{hint}"
-        )
-    return name if name in alike else alike[0]

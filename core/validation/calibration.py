@@ -10,6 +10,8 @@ import numpy as np
 from ..base.defaults import DEFAULT_FOLDS
 from ..base.progress import Progress
 from ..models.model import KeptSamples, Model
+from ..models.residuals import error_correlation
+from ..rasters.ground import ground_points
 from ..samples.samples import Samples
 from ..targets.quantity import Quantity
 from ..targets.ranking import LIKELIEST, THRESHOLD_RULE, best_threshold
@@ -108,6 +110,10 @@ def _with_held_out_errors(model: Model, samples: Samples, held_out: HeldOut) -> 
     errors = observed - predicted - (means[:, 0] - means[:, 1])[owners]
     order = np.lexsort((errors, owners))  # the samples' own order runs from north to south
     kept = kept._replace(held_out=means, owners=owners[order], deviations=errors[order])
+    if samples.positions is not None:
+        points = ground_points(samples.positions[rows[tested]], samples.crs)
+        correlation, level = error_correlation(points, observed - unkriged, model.scene)
+        kept = kept._replace(correlation=correlation, level=level)
     spreads = held_out.spreads[rows[tested]]
     if (spreads == 1).all():
         return replace(model, samples=kept)

@@ -148,6 +148,7 @@ class Distillation:
             snapshots=snapshots,
             smooth=self._smooth,
             merged=(),
+            scene=self.teacher.scene and self.teacher.scene.merged(self.teacher.merged),
         )
         kept = model.samples
         if kept is None or kept.held_out is None:

@@ -16,10 +16,11 @@ from jobs import FLOOR, OURS, UNCOMPILED, Job, Start
 from jobs import JOBS as MAP_JOBS
 from kriging import KRIGING_JOBS
 from product import PRODUCT_JOBS, Product
+from results import RESULT_JOBS
 from series import SERIES_JOBS, Series
 from timing import ContenderError, Timing
 
-JOBS = MAP_JOBS | AUTOMATIC_JOBS | SERIES_JOBS | PRODUCT_JOBS | KRIGING_JOBS
+JOBS = MAP_JOBS | AUTOMATIC_JOBS | SERIES_JOBS | PRODUCT_JOBS | KRIGING_JOBS | RESULT_JOBS
 
 
 def run_job(job: Job | Series | Product, size: int | None, alone: bool) -> bool:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import importlib
 import json
+import os
 import sys
 import time
 from functools import partial
+from pathlib import Path
 
 from qgis.core import QgsApplication
 
-from timing import Timing, resident_megabytes, time_calls
+from timing import Timing, execute, resident_megabytes, time_calls
 
 
 def time_tool(tool: str, parameters: str) -> Timing:
@@ -41,13 +43,46 @@ def time_mlp_training(statlog: str) -> Timing:
     return time_on_statlog(MLP(), statlog)
 
 
+def time_zonal_majority(parameters: str) -> Timing:
+    """Classify, and then QGIS's own zonal statistics."""
+    from qgis import processing
+
+    given = json.loads(parameters)
+    zones, output = given.pop("ZONES"), given.pop("OUTPUT")
+
+    def run() -> None:
+        classes = processing.run("terraglass:classify", {**given, "OUTPUT": f"{output}.tif"})
+        files = {"INPUT": zones, "INPUT_RASTER": classes["OUTPUT"], "OUTPUT": output}
+        processing.run("native:zonalstatisticsfb", {**files, "STATISTICS": [MAJORITY]})
+
+    return time_calls(run)
+
+
+def time_gdal_polygonize(source: str, output: str) -> Timing:
+    def run() -> None:
+        Path(output).unlink(missing_ok=True)
+        execute(
+            sys.executable,
+            "-m",
+            "osgeo_utils.gdal_polygonize",
+            "-q",
+            source,
+            output,
+            environment=dict(os.environ),
+        )
+
+    return time_calls(run)
+
+
+MAJORITY = 9
+TOOLS = (
+    *("classify", "predict", "build_series", "train_auto", "train_forest", "regress_classical"),
+    *("map_change", "summarise_zones", "map_to_polygons"),
+)
 TASKS = {
-    "classify": partial(time_tool, "classify"),
-    "predict": partial(time_tool, "predict"),
-    "build_series": partial(time_tool, "build_series"),
-    "train_auto": partial(time_tool, "train_auto"),
-    "train_forest": partial(time_tool, "train_forest"),
-    "regress_classical": partial(time_tool, "regress_classical"),
+    **{tool: partial(time_tool, tool) for tool in TOOLS},
+    "zonal_majority": time_zonal_majority,
+    "gdal_polygonize": time_gdal_polygonize,
     "train-som": time_som_training,
     "train-mlp": time_mlp_training,
 }

@@ -5,13 +5,14 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-from osgeo import gdal
+from osgeo import gdal, ogr, osr
 from qgis.core import QgsApplication
 
 from foreign_networks import SNNS
 from made_products import landsat
 from processing_runs import Runner
 from synthetic import CELL, NORTH, WEST, Scene, point, write_areas, write_raster
+from two_dates import later_truth, spring
 
 METHODS = ("mlp", "som", "lvq", "dataspaces", "classical", "forest", "svm")
 TRAINERS = tuple(f"train_{method}" for method in METHODS)
@@ -34,14 +35,17 @@ APPLY_MODELS = (
     "export_map_algebra",
     "explain_model",
     "simplify_model",
+    "summarise_zones",
 )
-TAKE_MAPS = ("lump", "smooth_map", "validation_sample", "assess_accuracy")
+TAKE_MAPS = ("lump", "smooth_map", "validation_sample", "assess_accuracy", "map_to_polygons")
 OTHERS = (
     "train_fractions",
     "compare_regressors",
     "predict",
     "assess_quantity",
     "compare_maps",
+    "map_change",
+    "assess_change",
     "cluster",
     "name_classes",
     "derive_inputs",
@@ -85,6 +89,11 @@ class QuickRuns:
             OUTPUT=folder / "amount.tif",
         )
         dates = {"DATES": "2020-01-01,2020-01-15,2020-02-01,2020-02-15"}
+        later = spring(scene, later_truth(scene))
+        changed = write_raster(folder / "changed.tif", np.uint8(later_truth(scene) != scene.truth))
+        drawing = {"MAP": changed, "CHANGE": True, "COUNT": 30, "OUTPUT": folder / "sample.gpkg"}
+        sample = self.run("validation_sample", **drawing)["OUTPUT"]
+        ogr.Open(sample, 1).ExecuteSQL("UPDATE sample SET before = 1, after = min(tg_stratum, 2)")
         self._known = {
             **scene.training(MODEL=trained["MODEL"]),
             **dict.fromkeys(("MAP", "INPUT"), trained["OUTPUT"]),
@@ -105,6 +114,9 @@ class QuickRuns:
             },
             **dict.fromkeys(("build_series", "chain_series"), dates),
             **dict.fromkeys(REGRESSORS, plots),
+            "assess_change": {"MAP": changed, "REFERENCE": sample},
+            "map_change": {"BEFORE": [scene.raster], "AFTER": [later]},
+            "summarise_zones": {"ZONES": scene.areas},
             "cluster": {"CLUSTERS": 3},
             "compare_maps": {"REFERENCE": truth},
             "compare_regressors": {**plots, "METHODS": [3, 4]},
@@ -128,8 +140,8 @@ class QuickRuns:
     def raster(self, key):
         """The name of the parameter that takes the main raster, and its file."""
         inputs = self.inputs(key)
-        name = next(name for name in ("RASTERS", "MAP", "INPUT", "LS") if name in inputs)
-        return name, inputs[name][0] if name == "RASTERS" else inputs[name]
+        name = next(name for name in ("RASTERS", "BEFORE", "MAP", "INPUT", "LS") if name in inputs)
+        return name, inputs[name][0] if isinstance(inputs[name], list) else inputs[name]
 
     def outputs(self, key, folder, reports=False):
         """A path for each output. Optional reports are slow to draw, and left out by default."""
@@ -175,5 +187,8 @@ def _content(value):
         ]
     if suffix == ".tgmodel":
         with zipfile.ZipFile(value) as archive:
-            return [(entry.filename, entry.CRC) for entry in archive.infolist()]
+            manifest = json.loads(archive.read("manifest.json"))
+            if scene := manifest.get("scene"):  # QGIS and GDAL spell one CRS differently
+                scene["crs"] = osr.SpatialReference(scene["crs"]).GetAuthorityCode(None)
+            return manifest, [(entry.filename, entry.CRC) for entry in archive.infolist()[1:]]
     return Path(value).stat().st_size > 0 if suffix else value

@@ -1,4 +1,4 @@
-"""The Result tab: name any clusters, save the map, check it, and compare it with a date."""
+"""The Result tab: naming clusters, saving and checking the map, polygons, and another date."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from .labelling import Labelling
 from .labelling_panel import LabellingPanel
 from .naming import ClusterNaming
 from .naming_panel import NamingPanel
+from .polygons import PolygonsPanel
 from .saving import MapSaver, SavingPanel
 
 
@@ -33,8 +34,9 @@ class ResultTab(QStackedWidget):
         self._pages, steps = Pages("result_steps"), QWidget()
         self._names = NamingPanel(services, self.naming)
         self._checks = CheckingPanel(services, self.check, self.labelling)
-        self._pages.addTab(self._checks, tr("Accuracy and areas"))
-        self.dates = DatesPanel(services)
+        self._pages.addTab(self._checks, tr("Accuracy"))
+        self.polygons, self.dates = PolygonsPanel(services), DatesPanel(services)
+        self._pages.addTab(self.polygons, tr("Polygons"))
         self._pages.addTab(self.dates, tr("Another date"))
         self._names.setParent(self)
         self._names.hide()
@@ -55,13 +57,13 @@ class ResultTab(QStackedWidget):
     @property
     def busy(self) -> bool:
         """Whether work is under way or due."""
-        parts = (self.naming, self.saver, self.check, self.dates)
+        parts = (self.naming, self.saver, self.check, self.polygons, self.dates)
         return any(map(is_busy, (self, *parts))) or any(part.job.busy for part in parts)
 
     def _show_steps(self) -> None:
         model, is_listed = self._workbench.runs.model, self._pages.indexOf(self._names) == 0
         if self.naming.clusters and not is_listed:
-            self._pages.insertTab(0, self._names, tr("Name the clusters"))
+            self._pages.insertTab(0, self._names, tr("Name clusters"))
             self._pages.setCurrentIndex(0)
         elif is_listed and not self.naming.clusters:
             self._pages.removeTab(0)

@@ -104,7 +104,8 @@ def _restore(state: Mapping[str, Any], workbench: Workbench) -> None:
     workbench.areas.set_excluded_cells(_cells(state["excluded"]))
     workbench.choice.restore(str(state["method"]), state["settings"], bool(state["retrain"]))
     results = state.get("results") or _old_results(project)
-    workbench.results.use(**results | {"training": dict(results["training"])})
+    dates = tuple(results.get("dates", ()))
+    workbench.results.use(**results | {"training": dict(results["training"]), "dates": dates})
 
     runs = [_rebuild_run(entry, workbench) for entry in state["runs"]]
     if found := [run for run in runs if run]:

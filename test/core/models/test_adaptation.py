@@ -111,7 +111,8 @@ def test_elsewhere_only_the_image_is_adapted_and_not_the_elevation(scene, tmp_pa
 
 def test_merged_classes_keep_their_map_of_the_scene(model, scene):
     merged = tg.name_classes(model=model, rules="1, 3 = open").model
-    assert set(merged.scene.labels.tolist()) == {0, 1}
+    copy = tg.distil(merged, scene.stack()).model
+    assert set(copy.scene.labels.tolist()) == {0, 1}
     with pytest.raises(InputError, match="another date"):
         tg.open_inputs(merged, spring(scene))
 

@@ -150,13 +150,14 @@ def test_a_crop_of_the_darkest_class_is_not_taken_for_another_scale(scene, tmp_p
     assert open_inputs(model, [water]).grid.width == 28
 
 
-@pytest.mark.parametrize(("shift", "refused"), [(-35, False), (-273.15, True)])
-def test_a_thermal_band_passes_in_winter_but_not_in_other_units(shift, refused, scene, tmp_path):
+@pytest.mark.parametrize(
+    ("shift", "cause"), [(-35, "another date"), (-273.15, "units or the scale")]
+)
+def test_a_thermal_band_in_winter_is_told_from_one_in_other_units(shift, cause, scene, tmp_path):
     kelvin = 295.0 + scene.truth
     model = trained_on(scene, [write_raster(tmp_path / "summer.tif", kelvin)])
-    other = write_raster(tmp_path / "other.tif", kelvin + shift)
-    with pytest.raises(InputError, match="units or the scale") if refused else nullcontext():
-        assert open_inputs(model, [other]).bands[0].name == "other"
+    with pytest.raises(InputError, match=cause):
+        open_inputs(model, [write_raster(tmp_path / "other.tif", kelvin + shift)])
 
 
 def test_the_grid_is_that_of_training_whatever_the_order(scene, bands, tmp_path):

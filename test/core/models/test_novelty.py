@@ -41,4 +41,4 @@ def test_another_year_of_slovenia_draws_a_warning(real_data, tmp_path):
         masks = [real_data / "slovenia_series/clouds.tif"]
         tg.build_series(task.rasters, paths[-1], masks=masks, **season)
     model = tg.train(tg.Classical(), task.samples(tg.Stack.open(paths[0])), folds=0).model
-    assert [is_warned(model, path) for path in paths] == [False, True]
+    assert [is_warned(model, path, check=False) for path in paths] == [False, True]

@@ -76,7 +76,7 @@ def test_a_quantity_is_saved_with_its_bounds(regressed, scene, tmp_path):
     assert np.array_equal(read_raster(tmp_path / "clay_upper.tif"), read_raster(upper))
     assert np.abs(read_raster(tmp_path / "clay.tif") - 10 * scene.truth).mean() < 2
     assert all(map(regressed.project.mapLayersByName, ("clay", "clay_lower", "clay_upper")))
-    assert not regressed.widget("result_steps").isVisible()
+    assert not regressed.plugin.dock.findChild(QWidget, "checked_map").isVisible()
 
     with patch.object(regressed.services.handoff, "open") as opened:
         regressed.click("assess_quantity")

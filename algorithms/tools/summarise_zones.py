@@ -1,0 +1,74 @@
+"""A model's answer for each field or zone."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import QgsProcessing, QgsProcessingParameterField
+
+from ...core.base.map_options import ZoneOptions
+from ..base import Algorithm, Group
+from ..jobs.vector_output import polygons_output, write_polygons
+from ..parameters import common as shared
+from ..parameters.models import model_parameters
+
+if TYPE_CHECKING:
+    from ..jobs.job import Job
+
+
+class SummariseZones(Algorithm):
+    key = "summarise_zones"
+    title = "Summarise zones (zonal statistics)"
+    section = Group.CLASSIFY
+    summary = (
+        "Gives each polygon one answer from a model. Use it for the crop of each parcel, or the "
+        "carbon of each farm.\n\nA model of classes gives the class, its confidence and the "
+        "hectares of each class. A model of a quantity gives the mean and the total, with bounds "
+        "that allow for the correlation of the errors. Zones may overlap, and keep their fields."
+    )
+    keywords = ("zonal statistics", "fields", "parcels", "majority", "total", "stock", "crop")
+
+    def declare(self) -> list[Any]:
+        model, rasters, *reading = model_parameters()
+        zones = shared.features("ZONES", "Zones", "Polygons, such as fields or farms, in any CRS.")
+        zones.setDataTypes([QgsProcessing.SourceType.TypeVectorPolygon])
+        declared = QgsProcessingParameterField(
+            "DECLARED_FIELD", "Declared class", None, "ZONES", optional=True
+        )
+        return [
+            model,
+            rasters,
+            zones,
+            shared.described(
+                declared, "A class to check. The field “disagrees” is 1 if it differs."
+            ),
+            *shared.parameters_for(ZoneOptions),
+            *reading,
+            polygons_output(
+                "Zones with answers", "The zones, with the answers after their own fields."
+            ),
+        ]
+
+    def compute(self, job: Job) -> dict[str, Any]:
+        from ...core.polygons.drafts import scratch_folder
+        from ...core.polygons.zones import summarise_zones
+        from ...core.samples.layers import LayerFile
+        from ..jobs.model import model_and_stack
+        from ..layers.features import copy_features
+
+        model, stack = model_and_stack(job)
+        source, path = job.sources["ZONES"], os.path.join(scratch_folder(job.staging), "zones.gpkg")
+        copy_features(source, path, job.context)
+        zones = LayerFile(path)
+        zones.name = source.sourceName()
+        given = {"declared_field": job.text("DECLARED_FIELD"), **job.options(ZoneOptions)}
+        write_polygons(
+            job,
+            lambda file, staging: (
+                summarise_zones(
+                    model, stack, zones, file, progress=job.progress, staging=staging, **given
+                ).style
+            ),
+        )
+        return {}
