@@ -53,6 +53,13 @@ class ErrorModel:
         """Return the highest level that so few errors can support."""
         return 1 - 2 / (len(self._ratios) + 1)
 
+    def require(self, level: float) -> None:
+        if level > self.highest_level:
+            raise InputError(
+                f"Too few samples were held out for intervals at a LEVEL of {level:g}. That needs "
+                f"{round(2 / (1 - level)) - 1}. Lower LEVEL, or add samples."
+            )
+
     def bounds(
         self,
         predicted: np.ndarray,
@@ -108,11 +115,7 @@ class Bound(Values):
         side: int,
     ) -> None:
         """Prepare the lower bound if `side` is 0, and the upper bound if it is 1."""
-        if level > intervals.errors.highest_level:
-            raise InputError(
-                f"Too few samples were held out for intervals at a LEVEL of {level:g}. That needs "
-                f"{round(2 / (1 - level)) - 1}. Lower LEVEL, or add samples."
-            )
+        intervals.errors.require(level)
         name = f"{quantity.name}, {('lower', 'upper')[side]} {100 * level:g} % bound"
         super().__init__(predictor, quantity, name)
         self._intervals, self._level, self._side = intervals, level, side

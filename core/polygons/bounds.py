@@ -13,7 +13,7 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..maps.evaluation import Chunk
-from ..maps.intervals import Coverage, held_out_coverage
+from ..maps.intervals import Coverage, Intervals, held_out_coverage
 from ..maps.kriged import Kriged
 from ..methods.predictor import Predictor
 from ..models.model import KeptSamples, Model
@@ -43,7 +43,9 @@ class ZoneErrors:
     def __init__(self, model: Model, grid: Grid, level: float, progress: Progress) -> None:
         from scipy.special import ndtri
 
-        kept = cast(KeptSamples, model.samples)
+        kept, self._target, self._level = cast(KeptSamples, model.samples), model.target, level
+        self._cell_errors = Intervals(model, progress).errors
+        self._cell_errors.require(level)
         self._correlation = kept.correlation
         own, between, in_scene = [0.0] * 3 if kept.level is None else kept.level.tolist()
         self._own: float = own
@@ -61,19 +63,20 @@ class ZoneErrors:
         deviations = _deviations_in_a_half_width(held_out[0]) if held_out else 0
         self._normal_factor = max(ndtri((1 + level) / 2) * deviations, 1)
 
-    def margins(
-        self,
-        sides: np.ndarray,
-        squares: np.ndarray,
-        narrowing: np.ndarray,
-        areas: np.ndarray,
-        cells: np.ndarray,
-    ) -> np.ndarray:
+    def of_cells(
+        self, encoded: np.ndarray, distances: np.ndarray, narrowing: np.ndarray
+    ) -> list[np.ndarray]:
+        """Return what `margins` needs the means of, for cells with these results."""
+        bounds = self._cell_errors.bounds(encoded, distances, narrowing, self._level)
+        lower, upper, values = self._target.decode(np.vstack([bounds, encoded]))
+        return [values - lower, upper - values, np.square((upper - lower) / 2), narrowing**2]
+
+    def margins(self, means: np.ndarray, areas: np.ndarray, cells: np.ndarray) -> np.ndarray:
         """Return how far the bounds lie below and above each zone's mean, as (2, zones).
 
-        `sides` holds the same for its cells on average. `squares` and `narrowing` are the mean
-        squares of their half-widths and of `NarrowingByKriging`. `areas` are in square metres.
+        `means` are the zones' means of `of_cells`, and `areas` are in square metres.
         """
+        sides, (squares, narrowing) = means[:2], means[2:]
         if self._correlation is None:
             return sides
         scales, shares = self._correlation.T

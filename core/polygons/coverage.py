@@ -6,7 +6,7 @@ within its cells, and a running sum along the rows fills the zone, as when a fon
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,12 +19,37 @@ _ROUNDING = 1e-9  # of a cell
 
 
 class Covering(NamedTuple):
-    """Some zones' cells in a window, as the rows of a sparse matrix."""
+    """Some zones' cells in a window, zone after zone."""
 
     zones: np.ndarray
     starts: np.ndarray  # where each zone's cells begin, and at last their number
     cells: np.ndarray  # row × the window's width + column
     shares: np.ndarray
+
+    def only(self, valid: np.ndarray) -> Covering:
+        """Return it without the cells that a mask over the window leaves out."""
+        kept = np.flatnonzero(valid[self.cells])
+        starts = np.searchsorted(kept, self.starts)
+        return Covering(self.zones, starts, self.cells[kept], self.shares[kept])
+
+    def summed(self, values: np.ndarray) -> np.ndarray:
+        """Return each zone's sum of values that go with `cells`."""
+        sums, has_cells = np.zeros(len(self.zones)), np.diff(self.starts) > 0
+        if len(values):
+            sums[has_cells] = np.add.reduceat(values, self.starts[:-1][has_cells])
+        return sums
+
+    def by_class(self, weights: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:
+        """Return the sums (classes, zones) of the weights. A class of `count` is none."""
+        firsts = np.arange(0, len(self.zones) * (count + 1), count + 1)
+        keys = classes.take(self.cells) + firsts.repeat(np.diff(self.starts))
+        return np.bincount(keys, weights, len(firsts) * (count + 1)).reshape(-1, count + 1).T[:-1]
+
+    def weighted(self, weights: np.ndarray, planes: Sequence[np.ndarray]) -> np.ndarray:
+        """Return the weighted sums (planes, zones) of planes over the window."""
+        weights = weights.astype(np.float32)
+        sums = [self.summed(plane.take(self.cells) * weights) for plane in planes]
+        return np.reshape(sums, (-1, len(self.zones)))
 
 
 class Zones:

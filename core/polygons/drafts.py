@@ -36,7 +36,8 @@ def new_draft(
 ) -> tuple[gdal.Dataset, ogr.Layer]:
     """Return a new GeoPackage and its layer, in a transaction that the caller must commit."""
     dataset = gdal.GetDriverByName("GPKG").Create(path, 0, 0, 0, gdal.GDT_Unknown)
-    dataset.ExecuteSQL("PRAGMA synchronous = OFF")
+    for pragma in ("PRAGMA synchronous = OFF", "PRAGMA journal_mode = OFF"):  # it is only a draft
+        dataset.ReleaseResultSet(dataset.ExecuteSQL(pragma))
     layer = dataset.CreateLayer(name, crs, shape, list(options))
     layer.CreateFields(list(fields))
     layer.StartTransaction()

@@ -59,11 +59,8 @@ def map_to_polygons(
         smooth_map(source, plain, 1, min_cells=options.min_cells, progress=quiet)
         draft, tracing = os.path.join(folder, "polygons.gpkg"), progress.part(0.2, 0.9)
         with gdal_errors(FULL_DISK, OutputError), SMALL_BLOCK_CACHE:
-            count, codes = _Tracer(source, plain, file).write(
-                draft, options.round_outlines, tracing
-            )
-        legend = source.legend.subset(np.flatnonzero(np.isin(source.legend.codes, codes)))
-        style = class_style("code", legend)
+            count = _Tracer(source, plain, file).write(draft, options.round_outlines, tracing)
+        style = class_style("code", source.legend.subset(np.flatnonzero(source.cells)))
         file.write_copy(draft, style, files, progress.part(0.9, 1))
     progress.log(f"The map has {counted(count, 'polygon')}.")
     return Outlines(count, style)
@@ -74,8 +71,8 @@ class _Tracer:
         self._source, self._plain, self._name, legend = source, plain, file.layer, source.legend
         self._names = dict(zip(legend.codes.tolist(), map(file.as_text, legend.names)))
 
-    def write(self, path: str, is_rounded: bool, progress: Progress) -> tuple[int, list[int]]:
-        """Write the draft. Return the number of its polygons, and their codes."""
+    def write(self, path: str, is_rounded: bool, progress: Progress) -> int:
+        """Write the draft, and return the number of its polygons."""
         cell = self._source.cell_areas.uniform
         if cell and not is_rounded:
             dataset, layer = self._traced(path, (), progress)
@@ -85,15 +82,13 @@ class _Tracer:
             dataset, layer = self._new(path, ())
             self._reshape(traced[1], layer, is_rounded, progress.part(0.3, 1))
             dataset.CommitTransaction()
-        codes = dataset.ExecuteSQL("SELECT DISTINCT code FROM patches")
-        found, count = [row.GetField(0) for row in codes], len(layer)
-        dataset.ReleaseResultSet(codes)
+        count = len(layer)
         if self._source.cell_areas.unit != HECTARES:
             layer.AlterFieldDefn(2, ogr.FieldDefn("area_mu", ogr.OFTReal), ogr.ALTER_NAME_FLAG)
         if self._name.casefold() != _DRAFT:
             name = self._name.replace('"', '""')
             dataset.ExecuteSQL(f'ALTER TABLE {_DRAFT} RENAME TO "{name}"')
-        return count, found
+        return count
 
     def _describe(self, dataset: gdal.Dataset, cell: float) -> None:
         """Fill in the names and the areas. SQL takes a tenth of the time that a loop would."""

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple, cast
 
@@ -18,27 +17,23 @@ from ..base.map_options import ZoneOptions
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting, staged
 from ..base.wording import counted, listed
-from ..inputs.stack import Stack
-from ..maps.evaluation import evaluate_window
-from ..maps.mapping import WindowJob
 from ..models.matching import Inputs, stack_for
 from ..models.model import Model
 from ..models.model_file import load_model
 from ..rasters.access import gdal_errors
-from ..rasters.grid import Grid, Window
+from ..rasters.grid import Grid
 from ..rasters.ground import CellAreas
-from ..rasters.windows import map_windows
 from ..samples.layers import LayerFile, find_field
 from ..samples.table import Column, Table, free_names
 from ..samples.vector_file import FIELD_TYPES, VectorFile
 from ..targets.legend import label_key
-from .answers import EDGE_POWER, ClassSummary, Planes, QuantitySummary, Summary, Sums
-from .coverage import Covering, Zones
+from .answers import ClassSummary, QuantitySummary, Summary
+from .coverage import Zones
 from .drafts import FULL_DISK, class_style, new_draft, range_style, scratch_folder
 from .rings import Rings, polygon_wkb
+from .sums import sum_over_zones
 
 _BATCH = 10_000  # features
-_SUMMING_BYTES = 40  # of a cell
 
 
 class ZoneAnswers(NamedTuple):
@@ -73,18 +68,20 @@ def summarise_zones(
     areas = CellAreas(stack.grid)
     summary: Summary
     if model.target.legend:
-        summary = ClassSummary(model, areas.unit, progress.part(0, 0))
+        summary = ClassSummary(model, areas.unit)
     else:
         summary = QuantitySummary(model, stack.grid, options, progress.part(0, 0))
     placed = _read_zones(layer, stack.grid, progress.part(0, 0.15))
     limits.ZONE_VALUES.check(len(placed) * len(model.target.output_names), f"“{layer.name}”")
-    sums = _sum_over_zones(model, stack, summary, placed, progress.part(0.15, 0.8))
+    sums = sum_over_zones(model, stack, summary, placed, progress.part(0.15, 0.8))
     if not sums.area.any():
         raise InputError(
             f"No polygon of “{layer.name}” lies on cells that have values. Check its CRS."
         )
     with np.errstate(invalid="ignore", divide="ignore"):
         columns = summary.columns(sums)
+        if model.samples:
+            columns["outside"] = np.minimum(sums.sampled[0] / sums.area, 1)
         columns[f"mapped_{areas.unit.suffix}"] = sums.area
         columns["covered"] = np.nan_to_num(np.clip(sums.cells / placed.sizes, 0, 1)).round(4)
     if declared is not None:
@@ -140,51 +137,6 @@ def _read_zones(layer: LayerFile, grid: Grid, progress: Progress) -> Zones:
     if not zones.has_polygons:
         raise InputError(f"“{layer.name}” holds no polygons. Zones must be polygons.")
     return zones
-
-
-def _sum_over_zones(
-    model: Model, stack: Stack, summary: Summary, zones: Zones, progress: Progress
-) -> Sums:
-    """Evaluate the model where there are zones, and add up each zone's cells."""
-    cell_areas = CellAreas(stack.grid)
-
-    def sum_window(window: Window) -> list[tuple[np.ndarray, Sums]]:
-        inside, box = zones.within(window)
-        if box is None:
-            return []
-        results, cells = evaluate_window(summary.products, model.encoding, stack, box, progress)
-        planes = summary.planes([np.nan_to_num(it).reshape(len(it), -1) for it in results])
-        valid, areas = cells.valid.ravel(), cell_areas.of(box).ravel()
-        return [(it.zones, _sums(it, planes, valid, areas)) for it in zones.covering(inside, box)]
-
-    extra = WindowJob(stack, model.encoding, summary.products).result_bytes * 2 + _SUMMING_BYTES
-    windows = stack.in_reading_order(stack.grid.window.tiles(*stack.window_size(extra)))
-    stream = map_windows(sum_window, windows, progress, stack.thread_bytes(windows[0], extra))
-    totals = [np.zeros(len(zones))] * 4
-    with closing(stack), closing(stream):
-        for number, (own, parts) in enumerate(it for _, found in stream for it in found):
-            if not number:
-                totals = [np.zeros((*it.shape[:-1], len(zones))) for it in parts]
-            for total, part in zip(totals, parts):
-                total[..., own] += part
-    return Sums(*totals)
-
-
-def _sums(covering: Covering, planes: Planes, valid: np.ndarray, areas: np.ndarray) -> Sums:
-    from scipy.sparse import csr_matrix
-
-    zones, starts, cells, shares = covering
-    span = slice(cells.min(initial=len(valid) - 1), cells.max(initial=0) + 1)
-    shares, shape = shares * valid[cells], (len(zones), len(valid[span]))
-    matrix = csr_matrix((shares, cells - span.start, starts), shape)
-
-    def summed(weights: np.ndarray, terms: Sequence[np.ndarray]) -> np.ndarray:
-        matrix.data = weights
-        return np.reshape([matrix @ term[span].astype(float) for term in terms], (-1, len(zones)))
-
-    by_area = summed(shares * areas[cells], [valid, *planes.by_area])
-    by_purity = summed(shares**EDGE_POWER, planes.by_purity)
-    return Sums(by_area[0], summed(shares, [valid])[0], by_area[1:], by_purity)
 
 
 def _report_gaps(covered: np.ndarray, areas: np.ndarray, progress: Progress) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import glob
 import os
+import shutil
 import tempfile
 import uuid
 from collections import Counter
@@ -235,9 +236,13 @@ class VectorFile:
     def _copy_out(self, folder: str, staging: Staging, progress: Progress) -> None:
         names = [name for name in gdal.ReadDirRecursive(folder) or () if not name.endswith("/")]
         for name in sorted(names, key=lambda name: name != self.path.name):
+            target = self.path.parent / name
+            if os.path.isdir(folder):
+                with writing(target):
+                    shutil.move(f"{folder}/{name}", staging.reserve(target))
+                continue
             source = gdal.VSIFOpenL(f"{folder}/{name}", "rb")
             try:
-                target = self.path.parent / name
                 with writing(target), staging.reserve(target).open("wb") as file:
                     while piece := gdal.VSIFReadL(1, _COPY_BYTES, source):
                         progress.check()

@@ -144,6 +144,8 @@ class _Filter:
         padded, blank = window.padded(self._margin), len(self._source.legend)
         positions = self._source.positions(padded)
         own, classified = trim(positions, self._margin), positions != blank
+        if not (self._radius or self._reader):
+            return own, own
         votes = self._votes(padded, positions, classified)
         if self._guide:
             totals = _guided(votes, self._guide.read(padded), classified, self._radius)
