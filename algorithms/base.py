@@ -130,7 +130,10 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> tuple[bool, str]:
         if slip := misspelling(self, parameters):
             return False, slip
-        parameters = options_by_position(self, parameters)
+        # QGIS 3.22 refuses a field that is left to its default.
+        fields = (it for it in self.parameterDefinitions() if it.type() == "field")
+        defaults = {it.name(): it.defaultValue() for it in fields if it.defaultValue()}
+        parameters = options_by_position(self, {**defaults, **parameters})
         acceptable, message = super().checkParameterValues(parameters, context)
         remedy = "" if acceptable else advice(self, parameters, context)
         return acceptable, f"{message}. {remedy}" if remedy else message

@@ -8,7 +8,7 @@ from pathlib import Path
 from qgis.core import QgsMapLayerProxyModel, QgsProcessing
 from qgis.PyQt.QtCore import Qt, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
-from qgis.PyQt.QtWidgets import QLabel, QSpinBox, QTreeWidget, QTreeWidgetItem, QWidget
+from qgis.PyQt.QtWidgets import QFormLayout, QSpinBox, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
@@ -51,6 +51,7 @@ class DatesPanel(QWidget):
         self._mask.activated.connect(lambda _: setattr(self, "_mask_id", self._mask.layer_id))
         self._mask.setToolTip(tip(tr("The later date's clouds. A product brings its own.")))
         self._least = QSpinBox(objectName="least_change", minimum=1, maximum=10_000)
+        self._least.setSuffix(tr(" cells"))
         self._least.setToolTip(tip(tr(ChangeOptions.min_cells.help)))
         why, text = tr("Map what changed, and save the maps"), tr("Compare with another date…")
         self._compare = button("compare_dates", "mActionFileSaveAs", why, self._ask, text)
@@ -60,12 +61,14 @@ class DatesPanel(QWidget):
         report = button("change_report", "", why, self._open_report, tr("Report"))
         self._status, self._results = small_text(WholeNote("change_status")), QWidget()
         column(self._results, self._status, row(check, report, None), margin=0)
-        options = QLabel(tr("Mask")), self._mask, QLabel(tr("Fewest cells")), self._least
+        options = QFormLayout()
+        options.addRow(tr("Mask"), self._mask)
+        options.addRow(tr("Smallest patch"), row(self._least, None))
         column(
             self,
             self._hint,
             self._list,
-            row(*options, wide=self._mask),
+            options,
             row(self._compare, None),
             JobView(self.job, "dates"),
             self._results,

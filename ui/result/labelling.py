@@ -6,11 +6,13 @@ import math
 
 import numpy as np
 from qgis.core import (
+    QgsCategorizedSymbolRenderer,
     QgsGeometry,
     QgsMapLayer,
     QgsPointXY,
     QgsRasterLayer,
     QgsRectangle,
+    QgsVectorLayer,
     QgsWkbTypes,
 )
 from qgis.gui import QgsMapToolPan, QgsRubberBand
@@ -232,6 +234,10 @@ class Labelling(QObject):
             )
             if is_result or is_paletted(layer):
                 return True
+        if isinstance(layer, QgsVectorLayer) and isinstance(
+            layer.renderer(), QgsCategorizedSymbolRenderer
+        ):
+            return True
         ids = self.workbench.results.ids
         own = ids.map, ids.validation_points, ids.naming_areas
         return layer.id() in (*own, self.workbench.areas.layer_id)

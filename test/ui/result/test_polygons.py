@@ -1,6 +1,6 @@
 """Answers for zones, and the map as polygons, in the dock."""
 
-from finishing import click_and_save_as, learn_quantity
+from finishing import click_and_save_as, draw_sample, learn_quantity
 from synthetic import box, write_areas
 
 
@@ -21,6 +21,13 @@ def test_zones_get_a_class_and_the_saved_map_its_outlines(trained, scene, tmp_pa
     click_and_save_as(trained, "map_to_polygons", tmp_path / "map.gpkg")
     patches = trained.project.layerTreeRoot().findLayers()[0].layer()
     assert sorted(it["class"] for it in patches.getFeatures()) == list(scene.names)
+
+
+def test_the_polygons_are_hidden_while_points_are_labelled(trained, tmp_path):
+    draw_sample(trained, tmp_path, 12)
+    click_and_save_as(trained, "map_to_polygons", tmp_path / "patches.gpkg")
+    trained.click("label_points")
+    assert [it.name() for it in trained.project.layerTreeRoot().checkedLayers()] == ["bands"]
 
 
 def test_zones_of_a_quantity_are_coloured_by_their_mean(drawer, scene, tmp_path):
