@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import compress, groupby
 from typing import Any, NamedTuple
 
@@ -131,33 +130,26 @@ class Context(Derivation):
         )
 
     def compute(self, block: Block, out: np.ndarray) -> None:
-        margin, targets = self.margin, iter(out)
+        margin, windows = self.margin, Windows(block.valid, self.margin)
         projected = [it for it in self.measures if it.statistic != MEAN]
         reach = max((it.margin for it in projected), default=0)
         if projected:
             planes = [trim(block.values[at], margin - reach) for at in self.positions]
             components = self.components.project(planes, max(it.subject for it in projected) + 1)
-
-        @cache
-        def weight(radius: int, dtype: np.dtype) -> np.ndarray:
-            return box_weights(trim(block.valid, margin - radius), [radius], dtype)[0]
-
         for (statistic, subject), group in groupby(self.measures, lambda it: it[1:3]):
             measures = list(group)
+            targets, out = out[: len(measures)], out[len(measures) :]
             # Distant cells differ more than neighbours do, so thinned cells would seem too rough.
             if self.is_estimate and statistic in DIFFERENCES:
-                for measure in measures:
-                    next(targets)[...] = measure.usual
+                targets[...] = np.reshape([it.usual for it in measures], (-1, 1, 1))
                 continue
-            needed, radii = max(it.margin for it in measures), [it.radius for it in measures]
+            needed = max(it.margin for it in measures)
             plane = (
                 trim(block.values[subject], margin - needed)
                 if statistic == MEAN
                 else trim(components[subject], reach - needed)
             )
-            windows = Windows(plane, trim(block.valid, margin - needed), radii, weight)
-            for result in STATISTICS[statistic](windows):
-                next(targets)[...] = result
+            STATISTICS[statistic](windows, plane, [it.radius for it in measures], targets)
 
     def thinned(self, across: float, down: float) -> Derivation:
         measures = (it._replace(radius=_thinned(it.radius, across, down)) for it in self.measures)

@@ -91,7 +91,7 @@ class Encoding:
         for inputs, features in self._runs:
             first, source, target = self.inputs[inputs.start], values[inputs], out[features]
             if first.band.kind is Kind.CONTINUOUS:
-                if np.can_cast(source.dtype, np.float32):
+                if source.dtype != np.float32 and np.can_cast(source.dtype, np.float32):
                     target[...] = source  # faster than converting on the way
                     source = target
                 # Wide values are centred before they are cut to float32, and keep their digits.

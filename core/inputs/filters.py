@@ -72,7 +72,8 @@ def box_weights(
     one = np.ones((), dtype)
     if valid is None or valid.all():
         return [one / np.array((2 * radius + 1) ** 2, dtype) for radius in radii]
-    return [one / np.maximum(count, one) for count in box_sums(valid.astype(dtype), radii)]
+    counts = box_sums(valid.astype(np.min_scalar_type((2 * max(radii) + 1) ** 2)), radii)
+    return [one / np.maximum(count.astype(dtype), one) for count in counts]
 
 
 def opening(plane: np.ndarray, radius: int, valid: np.ndarray) -> np.ndarray:
@@ -91,8 +92,9 @@ def zero_filled(values: np.ndarray, valid: np.ndarray | None, dtype: np.dtype) -
     """Return the values in `dtype`, with 0 at the cells that are not valid."""
     if valid is None or valid.all():
         return values.astype(dtype, copy=False)
-    filled = np.zeros(values.shape, dtype)
-    np.copyto(filled, values, where=valid, casting="unsafe")
+    with np.errstate(all="ignore"):
+        filled = values.astype(dtype)
+    np.copyto(filled, 0, where=~valid, casting="unsafe")
     return filled
 
 

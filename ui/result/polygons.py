@@ -57,9 +57,7 @@ class PolygonsPanel(QWidget):
         self._least = QSpinBox(objectName="least_patch", minimum=1, maximum=10_000)
         self._least.setSuffix(tr(" cells"))
         self._least.setToolTip(tip(tr(OutlineOptions.min_cells.help)))
-        self._rounding = QCheckBox(
-            tr("Round the outlines"), objectName="round_outlines"
-        )
+        self._rounding = QCheckBox(tr("Round the outlines"), objectName="round_outlines")
         self._rounding.setToolTip(tip(tr(OutlineOptions.round_outlines.help)))
         why, text = tr("One polygon for each patch of the saved map"), tr("Map as polygons…")
         self._trace = button("map_to_polygons", "mActionFileSaveAs", why, self._outline, text)
