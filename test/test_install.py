@@ -3,6 +3,7 @@
 import configparser
 import posixpath
 import re
+import subprocess
 import zipfile
 from pathlib import Path
 from urllib.parse import urlparse
@@ -10,9 +11,12 @@ from urllib.parse import urlparse
 import numpy as np
 import pytest
 
+import made_products
 from on_screen import needs_desktop, on_screen
 from package import ROOT, write_package
 from synthetic import read_raster
+
+SECOND_RELEASE = "6fa693e"
 
 
 @pytest.fixture(scope="module")
@@ -21,14 +25,35 @@ def plugin_zip(tmp_path_factory):
         yield archive
 
 
+def second_release(folder):
+    """Return the plugin's ZIP as it was released."""
+    path = folder / "released.zip"
+    archive = ["git", "archive", "--prefix=terraglass/", "-o", path, SECOND_RELEASE]
+    if subprocess.run(archive, cwd=ROOT).returncode:
+        pytest.skip("needs the repository's history")
+    return path
+
+
 @pytest.mark.slow
 @needs_desktop
-@pytest.mark.parametrize("way", ["from_zip", "from_clone"])
-def test_it_installs_in_a_clean_profile_and_does_the_main_job(way, plugin_zip, provider, scene):
+@pytest.mark.parametrize("way", ["from_zip", "from_clone", "over_a_release"])
+def test_it_installs_and_does_the_main_job(way, plugin_zip, provider, scene, tmp_path):
     """The clone is of the last commit, and the ZIP of the working tree."""
-    source = plugin_zip.filename if way == "from_zip" else ROOT
-    seen = on_screen("installing.py", way, source, scene.training(), plugin=None)
+    source = ROOT if way == "from_clone" else plugin_zip.filename
+    source = [second_release(tmp_path), source] if way == "over_a_release" else source
+    product = made_products.sentinel(tmp_path, packed=True)
+    download = {
+        "RASTERS": [product.path],
+        "TRAINING": made_products.areas(tmp_path / "fields.gpkg"),
+        "CLASS_FIELD": "class",
+        "MODEL": tmp_path / "product.tgmodel",
+        "OUTPUT": tmp_path / "product.tif",
+    }
+    seen = on_screen("installing.py", way, source, scene.training(), download, plugin=None)
 
+    assert (
+        np.mean((read_raster(seen["product"]) == made_products.truth(10) + 1)[product.clear]) > 0.99
+    )
     assert Path(seen["origin"]).parts[-4:] == ("python", "plugins", "terraglass", "__init__.py")
     assert np.array_equal(read_raster(seen["map"]), scene.truth)
     assert np.abs(read_raster(seen["amount"]) - scene.truth).mean() < 0.1

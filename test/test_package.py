@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import made_products
 from check_imports import violations
 from package import ROOT, plugin_version, shipped_files
 from synthetic import read_raster, write_raster
@@ -44,20 +45,28 @@ classes = tg.train(tg.MLP(epochs=10), tg.sample_areas(stack, areas), folds=0)
 tg.classify(classes.model, "bands.tif", "classes.tif")
 amounts = tg.train(tg.ClassicalRegressor(), tg.sample_quantity(stack, "green.tif", cap=300))
 tg.predict(amounts.model, "bands.tif", "amount.tif", upper="upper.tif")
+scene = tg.Stack.open(sys.argv[1])
+fields = tg.sample_areas(scene, tg.read_areas("fields.gpkg", "class", scene.grid.crs))
+tg.classify(tg.train(tg.Classical(), fields, folds=0).model, scene, "product.tif")
 print(tg.__file__)
 """
 
 
-def test_the_wheel_maps_classes_and_a_quantity_without_qgis(wheel, scene, tmp_path):
+def test_the_wheel_maps_classes_a_quantity_and_a_product_without_qgis(wheel, scene, tmp_path):
     wheel.extractall(tmp_path)
     write_raster(tmp_path / "green.tif", scene.values[1] + np.arange(90) % 2 * 10.0)
-    origin = subprocess.check_output([sys.executable, "-c", WITHOUT_QGIS], cwd=tmp_path, text=True)
+    product = made_products.landsat(tmp_path, 8, packed=True)
+    made_products.areas(tmp_path / "fields.gpkg")
+    command = [sys.executable, "-c", WITHOUT_QGIS, product.path]
+    origin = subprocess.check_output(command, cwd=tmp_path, text=True)
 
     assert origin.startswith(str(tmp_path.resolve()))
     assert np.array_equal(read_raster(tmp_path / "classes.tif"), scene.truth)
     amount = read_raster(tmp_path / "amount.tif")
     assert np.abs(amount - scene.values[1]).mean() < 20
     assert (read_raster(tmp_path / "upper.tif") > amount).all()
+    mapped = read_raster(tmp_path / "product.tif")
+    assert np.mean((mapped == made_products.truth(30) + 1)[product.clear]) > 0.99
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Runs in the desktop: the README's two ways to install, each followed by the main job."""
+"""Runs in the desktop: the ways to install and to upgrade, each followed by the main job."""
 
 import subprocess
 import sys
@@ -11,20 +11,31 @@ from qgis.core import QgsApplication
 from qgis.PyQt.QtWidgets import QDockWidget
 
 
-def from_zip(user, path, training):
+def from_zip(user, path, training, download):
     _require_clean_offline_profile()
     pyplugin_installer.instance().installFromZipFile(path)
-    return _main_job(user, training)
+    return _main_job(user, training, download)
 
 
-def from_clone(user, repository, training):
+def from_clone(user, repository, training, download):
     _require_clean_offline_profile()
     folder = f"{QgsApplication.qgisSettingsDirPath()}/python/plugins/terraglass"
     subprocess.run(["git", "clone", "--quiet", repository, folder], check=True)
     # What ticking it in the plugin manager does.
     utils.updateAvailablePlugins()
     assert utils.loadPlugin("terraglass") and utils.startPlugin("terraglass")
-    return _main_job(user, training)
+    return _main_job(user, training, download)
+
+
+def over_a_release(user, paths, training, download):
+    """Install an earlier release and use it, and then install this one over it."""
+    _require_clean_offline_profile()
+    installer, (earlier, latest) = pyplugin_installer.instance(), paths
+    installer.installFromZipFile(earlier)
+    trained = processing.run("terraglass:train_mlp", {**training, "REPORT": "TEMPORARY_OUTPUT"})
+    utils.plugins["terraglass"].open_model(trained["MODEL"])
+    installer.installFromZipFile(latest)
+    return _main_job(user, training, download)
 
 
 def _require_clean_offline_profile():
@@ -33,8 +44,8 @@ def _require_clean_offline_profile():
     assert repositories.all() and not repositories.allEnabled()
 
 
-def _main_job(user, training):
-    """Train, classify with what the second dialog offers, open the dock, and map a quantity."""
+def _main_job(user, training, download):
+    """Train, classify with what the dialog offers, open the dock, map a quantity and a product."""
     user.add_raster(training["RASTERS"][0], "bands")
     trained = processing.run("terraglass:train_mlp", {**training, "REPORT": "TEMPORARY_OUTPUT"})
     dialog = processing.createAlgorithmDialog("terraglass:classify")
@@ -49,6 +60,7 @@ def _main_job(user, training):
         "origin": sys.modules["terraglass"].__file__,
         "map": output,
         "amount": _map_a_quantity(training["RASTERS"], output),
+        "product": processing.run("terraglass:train_classical", download)["OUTPUT"],
         "legend": [entry.label for entry in layer.renderer().classes()],
         "dock": user.iface.mainWindow().findChild(QDockWidget, "terraglass_dock").isVisible(),
         "algorithms": sorted(a.id() for a in registry.providerById("terraglass").algorithms()),
