@@ -108,5 +108,5 @@ MIN_AGREEMENT = named(
 
 
 def on_held_out(noun: str = "samples") -> str:
-    """Return the words that follow a held-out figure, and say that it is not the map's own."""
+    """Return the words after a held-out score, which tell it apart from the map's accuracy."""
     return f"on held-out training {noun}"

@@ -103,7 +103,7 @@ def ordered_map(
 def cancellable(
     work: Callable[[], Result], progress: Progress, meanwhile: Callable[[], object] = lambda: None
 ) -> Result:
-    """Run a call that cannot be interrupted. On cancel it is left to end unheeded."""
+    """Run an uninterruptible call on a thread. On cancel it runs on, and its result is dropped."""
     progress.check()
     future: Future[Result] = Future()
 

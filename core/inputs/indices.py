@@ -181,7 +181,7 @@ class IndexBuilder:
         return list(dict.fromkeys(index for item in items for index in self._indices(item)))
 
     def available(self, may_ask: bool = False) -> list[str]:
-        """Return the known indices that need nothing more, or with `may_ask` only an answer."""
+        """Return the computable indices; with `may_ask`, also those that lack only the offset."""
         names = []
         for name, known in KNOWN_INDICES.items():
             images = self._images_with(known.roles)

@@ -14,7 +14,7 @@ from ..rasters.access import open_raster
 from ..rasters.bands import sensor_band
 from ..rasters.satellite.metadata import declared_band
 from ..rasters.satellite.sensors import BROWSER, LANDSAT_LEVEL_2, PLAIN, SENTINEL, Packing
-from ..rasters.source import FileBand, Source
+from ..rasters.source import FileBand, Source, all_bands
 from .roles import Image, StatedRoles
 from .survey import Survey
 
@@ -36,7 +36,7 @@ class Reflectance(NamedTuple):
         return not self.rivals and (self.is_scaled or not needs_scale)
 
     def require(self, index: str, needs_scale: bool, band_roles: str) -> None:
-        """Ask for what an index needs and is not known. An answer adds to `band_roles`."""
+        """Raise if an index needs an unknown offset or scale. Answers extend `band_roles`."""
         if self.rivals:
             texts = {it.title: _as_stated(it) for it in self.rivals} | {"no offset": "offset = 0"}
             choices = ", or ".join(f"“{text}” for {title}" for title, text in texts.items())
@@ -62,7 +62,7 @@ class Reflectance(NamedTuple):
 
 def find_reflectance(image: Image, stated: StatedRoles, survey: Survey) -> Reflectance:
     """Return the conversion that the user, the metadata or a product's name declares."""
-    offered = [(source, band) for source in survey.layers.given for band in source.bands]
+    offered = all_bands(survey.layers.given)
     files = {role: offered[survey.layers.chosen[at]] for role, at in image.positions.items()}
 
     def unpacking(scale: float, offset: float = 0.0) -> Unpacking:

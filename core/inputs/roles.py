@@ -28,7 +28,7 @@ from ..rasters.satellite.sensors import (
     Sensor,
     satellite_named,
 )
-from ..rasters.source import Raster, Source
+from ..rasters.source import Raster, Source, all_bands, distinct_sources
 
 # In nanometres: the shortest, the best and the longest central wavelength.
 ROLES = {
@@ -218,8 +218,8 @@ def _named_sensor(clues: Sequence[_Clues], stack: AlignedRasters) -> Sensor | No
 
 def _usual_numbers(sensor: Sensor, clues: Sequence[_Clues], stack: AlignedRasters) -> list[str]:
     """Return the sensor's band numbers by position, if there are as many as in a usual stack."""
-    sources = {id(stack.sources[clue.position]): stack.sources[clue.position] for clue in clues}
-    offered = [(id(source), band.label) for source in sources.values() for band in source.bands]
+    sources = distinct_sources(stack.sources[clue.position] for clue in clues)
+    offered = [(id(source), band.label) for source, band in all_bands(sources)]
     for layout in map(str.split, sensor.layouts):
         if len(layout) == len(offered):
             places = [(id(stack.sources[c.position]), stack.bands[c.position].label) for c in clues]

@@ -44,7 +44,7 @@ class Stack:
     ) -> None:
         """`matched_to` holds the model's inputs that `open_inputs` has paired the bands with.
 
-        `cautions` are its doubts about the model's fit, which the maps keep.
+        `cautions` are its warnings that the model may not suit the rasters, which maps store.
         """
         self.cautions = cautions
         self.rasters, self.recipe, self.matched_to = rasters, recipe, matched_to
@@ -123,7 +123,7 @@ class Stack:
             progress.log(f"Derived: {sentence}")
 
     def read(self, window: Window | None = None, shape: tuple[int, int] | None = None) -> Cells:
-        """Read as `Stack.read` does. Thinned cells have the values of the full resolution.
+        """Read as `AlignedRasters.read` does. Thinned cells keep their full-resolution values.
 
         Where the recipe has a margin, a thinned read therefore cannot use overviews. It decodes
         every block that holds a picked cell; `estimate` does not.

@@ -1,4 +1,4 @@
-"""Fixed samples of a scene: one that derived bands are fitted to, and a quicker one to check."""
+"""Fixed samples of a scene: `Survey` to fit derived bands, and the quicker `probe` for checks."""
 
 from __future__ import annotations
 

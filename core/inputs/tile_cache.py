@@ -31,8 +31,7 @@ class _Kept(NamedTuple):
         return self.cells.values.nbytes + self.cells.valid.nbytes
 
     def cut(self, part: Window) -> Cells:
-        column, row, width, height = part.shifted(-self.window.column, -self.window.row)
-        rows, columns = slice(row, row + height), slice(column, column + width)
+        rows, columns = part.shifted(-self.window.column, -self.window.row).slices
         return Cells(self.cells.values[:, rows, columns], self.cells.valid[rows, columns])
 
 

@@ -19,14 +19,14 @@ from .access import SMALL_BLOCK_CACHE
 from .alignment import common_grid, default_base
 from .bands import Band, Kind, is_narrowing, select_bands
 from .empty_bands import useless_bands
-from .grid import Grid, Window
+from .grid import Window
 from .masks import Mask
 from .mosaic import open_reader
 from .notes import mask_warnings, overlap_warnings, scene_warnings, source_notes
 from .quality import NO_MASK
 from .reader import keeping_flat_ground
 from .satellite.files import is_product, products_at
-from .source import Raster, Source
+from .source import Raster, Source, all_bands, distinct_sources
 from .tiles import align_longitudes, merge_tiles
 from .undeclared import kind_of, with_alpha, with_fills, with_quality
 from .windows import WINDOW_BYTES, Cells
@@ -58,7 +58,7 @@ class AlignedRasters:
         east, north) crops the grid.
         """
         sources = with_quality(sources)
-        located = [(source, band) for source in sources for band in source.bands]
+        located = all_bands(sources)
         self.offered = tuple(band for source in sources for band in source.offered)
         self.given, self.chosen, self.mask, self.bounds = sources, tuple(chosen), mask, bounds
         self.bands: tuple[Band, ...] = tuple(
@@ -71,6 +71,7 @@ class AlignedRasters:
         )
         limits.INPUTS.check(len(self.bands), "The stack")
         self.sources = [located[position][0] for position in chosen]
+        self._distinct_sources = distinct_sources(self.sources)
         # The largest width and height that the files decode at once.
         self.block: tuple[int, int] = tuple(np.max([it.block for it in self.sources], 0).tolist())
         self.base = base or default_base(self.sources)
@@ -80,7 +81,7 @@ class AlignedRasters:
         )
         # Readers work on the whole common grid, so that a margin beyond `bounds` can be read.
         whole = self.whole = common_grid(self.base, self.sources)
-        self.crop = _crop_window(whole, bounds)
+        self.crop = whole.window_for_extent(bounds)
         self.grid = whole.cropped(self.crop)
 
         self._readers = []
@@ -115,7 +116,7 @@ class AlignedRasters:
         and those marked as bad are left out too.
         """
         sources = inspect_all(rasters)
-        located = [(source, band) for source in sources for band in source.bands]
+        located = all_bands(sources)
         stated = select_bands(bands, [band for source in sources for band in source.offered])
         stated = {at: kind or located[at][0].raster.kind for at, kind in stated.items()}
         stated = {
@@ -185,10 +186,6 @@ class AlignedRasters:
         found += [warning for mask in self.masks for warning in mask_warnings(mask, self.grid)]
         return found
 
-    @property
-    def _distinct_sources(self) -> list[Source]:
-        return list({id(source): source for source in self.sources}.values())
-
     def announce(self, progress: Progress) -> None:
         """Log the warnings, the grid, and what was decided about the rasters."""
         for warning in self.warnings:
@@ -199,10 +196,9 @@ class AlignedRasters:
             progress.log(f"Resampled onto it: {listed(warped)}.")
         for note in source_notes(self._distinct_sources, self.bands):
             progress.log(note)
-        bands = [(source, band) for source in self.given for band in source.bands]
         if unused := [
             band.label or source.name
-            for at, (source, band) in enumerate(bands)
+            for at, (source, band) in enumerate(all_bands(self.given))
             if band.is_optional and at not in self.chosen
         ]:
             names = listed(dict.fromkeys(unused))
@@ -329,13 +325,6 @@ def inspect_all(rasters: Sequence[RasterLike] | RasterLike) -> list[Source]:
 
 def inspect_optional(raster: RasterLike | None) -> Source | None:
     return None if raster is None else Source.inspect(Raster.of(raster))
-
-
-def _crop_window(grid: Grid, bounds: Bounds | None) -> Window:
-    window = grid.window_of(bounds) if bounds else grid.window
-    if window is None:
-        raise InputError("The extent lies outside the rasters. Check its CRS.")
-    return window
 
 
 def _multiple(length: int, step: int) -> int:

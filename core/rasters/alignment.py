@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.errors import InputError
-from .grid import Grid, Window
+from .grid import Grid, Window, first_crs
 from .source import Source
 
 FINER = 1.2  # cells along one cell of another grid
@@ -46,10 +46,7 @@ def coverage(grid: Grid, source: Grid) -> Window | None:
     near: Window | None = source.window
     if np.isfinite(columns).all():
         box = Window.around(np.floor(columns), np.floor(rows))
-        pad = max(box.width, box.height) // 20 + 1
-        near = source.window.intersection(
-            Window(box.column - pad, box.row - pad, box.width + 2 * pad, box.height + 2 * pad)
-        )
+        near = source.window.intersection(box.padded(max(box.shape) // 20 + 1))
     if near is None:
         return None
     columns, rows = source.cells_in(grid, *_lattice(near, 21))
@@ -79,8 +76,7 @@ def default_base(sources: Sequence[Source]) -> Source:
 
 def common_grid(base: Source, sources: Sequence[Source]) -> Grid:
     """Return the base's grid over the extent that all share, with the first CRS that is set."""
-    crs = base.grid.crs or next((source.grid.crs for source in sources if source.grid.crs), "")
-    grid = replace(base.grid, crs=crs)
+    grid = replace(base.grid, crs=first_crs(source.grid for source in [base, *sources]))
     common = grid.window
     seen: dict[Grid, tuple[str, Window]] = {base.grid: (base.name, common)}
     for source in sources:

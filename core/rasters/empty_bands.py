@@ -9,7 +9,7 @@ from contextlib import closing
 import numpy as np
 
 from .bands import Kind
-from .mosaic import open_reader
+from .mosaic import open_reader, read_each_band
 from .source import FileBand, Source
 
 _MOST_SEARCHED = 2**28  # values
@@ -42,7 +42,7 @@ def _empty(source: Source, unseen: dict[int, FileBand]) -> list[int]:
     """Search the bands in whose patches no data was seen, and return those that have none."""
     scene = source.grid.window
     if not unseen or math.prod(scene.shape) * len(unseen) > _MOST_SEARCHED:
-        # The patches must do. They count where they met data in the file's other bands.
+        # Too large to search: trust the patches, if they found data in the file's other bands.
         return list(unseen) if len(source.fills.unseen_bands) < len(source.bands) else []
     has_data = np.zeros(len(unseen), dtype=bool)
     height = max(1, _VALUES_A_READ // (scene.width * len(unseen)))
@@ -50,9 +50,7 @@ def _empty(source: Source, unseen: dict[int, FileBand]) -> list[int]:
         open_reader(source, list(unseen.values()), Kind.CONTINUOUS, source.grid)
     ) as reader:
         for window in scene.tiles(scene.width, height):
-            values = np.empty((len(unseen), *window.shape), reader.dtype)
-            valid = np.ones(values.shape, dtype=bool)
-            reader.read(window, values, valid)
+            _, valid = read_each_band(reader, window, window.shape)
             has_data |= valid.any(axis=(1, 2))
             if has_data.all():
                 break

@@ -9,7 +9,7 @@ from ..base.wording import counted, listed, percent
 from .aligned import AlignedRasters, RasterLike
 from .grid import Window
 from .patches import patchwork
-from .source import Raster, Source
+from .source import Raster, Source, distinct_sources
 from .undeclared import patches_of, with_marks, with_quality
 
 HARDLY_CLEAR = (
@@ -65,7 +65,7 @@ def describe_gaps(stack: AlignedRasters) -> list[str]:
 
 
 def doubt_about(raster: RasterLike) -> str:
-    """Return why a raster may not be meant as an input, or an empty text."""
+    """Return a warning if a raster is mostly nodata or looks like classes, or an empty text."""
     source = with_marks(Source.inspect(Raster.of(raster)))
     if all(band.quality for band in with_quality([source])[0].bands):
         return ""  # it masks the others
@@ -91,7 +91,7 @@ def looks_like_classes(source: Source) -> bool:
 def _shares_by_input(stack: AlignedRasters, lacking: np.ndarray) -> dict[str, float]:
     """Return the share that each band lacks; as one for a raster whose bands lack the same."""
     shares = {}
-    for source in {id(source): source for source in stack.sources}.values():
+    for source in distinct_sources(stack.sources):
         own = [index for index, other in enumerate(stack.sources) if other is source]
         if (lacking[own] == lacking[own[0]]).all():
             shares[source.name] = float(lacking[own[0]].mean())

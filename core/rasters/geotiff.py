@@ -42,7 +42,7 @@ class Layout:
     legend: Legend | None = None
     style: str = ""  # the .qml
     dates: Sequence[str] = ()  # of the bands, in ISO form; kept in their metadata as DATE
-    sensor: str = ""  # whose band numbers the names hold; kept in the metadata as SENSOR
+    sensor: str = ""  # whose band numbers the names hold; kept in the metadata as SENSOR_ITEM
     threshold: float | None = None  # for two classes' probabilities: that which gives the second
     cautions: Sequence[str] = ()  # doubts about the map, which whoever assesses it must hear
     is_change: bool = False  # whether its classes tell what changed between two dates

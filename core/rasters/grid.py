@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from osgeo import gdal, ogr, osr
 
-from ..base.errors import require
+from ..base.errors import InputError, require
 from .access import gdal_errors
 
 
@@ -148,6 +148,13 @@ class Grid:
         right, bottom = math.ceil(columns.max() - 1e-3), math.ceil(rows.max() - 1e-3)
         return self.window.intersection(Window(left, top, right - left, bottom - top))
 
+    def window_for_extent(self, bounds: tuple[float, float, float, float] | None) -> Window:
+        """Return the cells of a job's extent, or all if it has none. One outside is refused."""
+        window = self.window_of(bounds) if bounds else self.window
+        if window is None:
+            raise InputError("The extent lies outside the rasters. Check its CRS.")
+        return window
+
     def cells_in(
         self, other: Grid, columns: np.ndarray, rows: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -190,6 +197,11 @@ class Grid:
             np.format_float_positional(s, 6, fractional=False, trim="-") for s in (across, down)
         )
         return f"{self.width:,} × {self.height:,} cells of {' × '.join(sides)}{unit} ({crs})"
+
+
+def first_crs(grids: Iterable[Grid]) -> str:
+    """Return the first CRS that is set, or an empty text."""
+    return next((grid.crs for grid in grids if grid.crs), "")
 
 
 def covering_grid(grids: Sequence[Grid]) -> Grid:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .bands import Kind
 from .grid import Grid, Window
-from .mosaic import open_reader
+from .mosaic import open_reader, read_each_band
 from .quality import MaskRule
 from .source import FileBand, Source
 from .undeclared import with_quality
@@ -40,9 +40,7 @@ class Mask:
         return self.read_bands(window, shape)[0]
 
     def read_bands(self, window: Window, shape: tuple[int, ...]) -> np.ndarray:
-        flags = np.empty((len(self._reader.bands), *shape), self._reader.dtype)
-        masked = np.ones(flags.shape, dtype=bool)
-        self._reader.read(window, flags, masked)
+        flags, masked = read_each_band(self._reader, window, shape)
         for plane, known in zip(flags, masked):
             known &= self.rule.covers(plane)
         return masked

@@ -27,6 +27,16 @@ def open_reader(source: Source, bands: Sequence[FileBand], kind: Kind, grid: Gri
     return (MosaicReader if source.tiles else _tile_reader)(source, bands, kind, grid)
 
 
+def read_each_band(
+    reader: AnyReader, window: Window, shape: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the values and their validity, both (bands, *shape), in new arrays."""
+    values = np.empty((len(reader.bands), *shape), reader.dtype)
+    valid = np.ones(values.shape, dtype=bool)
+    reader.read(window, values, valid)
+    return values, valid
+
+
 def _tile_reader(source: Source, bands: Sequence[FileBand], kind: Kind, grid: Grid) -> TileReader:
     if source.scene:
         return SceneReader(source, source.scene, bands, grid)

@@ -110,8 +110,7 @@ def glance(read: Read, scene: Window, bands: int) -> list[np.ndarray]:
         return patchwork(read, scene, bands)
     rows, columns = (_spans(length, bands, 3) for length in scene.shape)
     places = sorted({(0, 0), (0, -1), (len(rows) // 2, len(columns) // 2), (-1, 0), (-1, -1)})
-    parts = [read(_window(rows[i], columns[j])) for i, j in places]
-    return [np.concatenate(arrays, axis=-1) for arrays in zip(*parts)]
+    return _joined([read(_window(rows[i], columns[j])) for i, j in places], axis=-1)
 
 
 def patchwork(read: Read, scene: Window, bands: int) -> list[np.ndarray]:
@@ -121,11 +120,12 @@ def patchwork(read: Read, scene: Window, bands: int) -> list[np.ndarray]:
         down, across = (np.linspace(0, n - 1, min(n, side)).astype(np.intp) for n in scene.shape)
         return [array.take(down, axis=-2).take(across, axis=-1) for array in read(scene)]
     rows, columns = (_spans(length, bands, _PATCHES_A_SIDE) for length in scene.shape)
-    strips = []
-    for row in rows:
-        parts = [read(_window(row, column)) for column in columns]
-        strips.append([np.concatenate(arrays, axis=-1) for arrays in zip(*parts)])
-    return [np.concatenate(arrays, axis=-2) for arrays in zip(*strips)]
+    strips = [_joined([read(_window(row, column)) for column in columns], axis=-1) for row in rows]
+    return _joined(strips, axis=-2)
+
+
+def _joined(parts: Sequence[Sequence[np.ndarray]], axis: int) -> list[np.ndarray]:
+    return [np.concatenate(arrays, axis=axis) for arrays in zip(*parts)]
 
 
 def _patch_side(bands: int) -> int:

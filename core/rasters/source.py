@@ -6,7 +6,7 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -267,6 +267,16 @@ class Source:
     @property
     def has_measured_alpha(self) -> bool:
         return any(band.number in self.alpha for band in self.bands)
+
+
+def distinct_sources(sources: Iterable[Source]) -> list[Source]:
+    """Return each source once. They are told apart by identity, as they cannot be hashed."""
+    return list({id(source): source for source in sources}.values())
+
+
+def all_bands(sources: Iterable[Source]) -> list[tuple[Source, FileBand]]:
+    """Return each band with its source, in the order in which BANDS counts them."""
+    return [(source, band) for source in sources for band in source.bands]
 
 
 def _cheap_thinning(dataset: gdal.Dataset) -> int:

@@ -15,7 +15,7 @@ from ..base.errors import AmbiguousInputError, InputError
 from ..base.wording import listed, percent
 from .bands import sensor_band
 from .dates import name_words, split_date
-from .grid import Grid, reproject
+from .grid import Grid, first_crs, reproject
 from .settings import MOSAIC, SEPARATE, TILES
 from .source import Source
 
@@ -71,7 +71,7 @@ def merge_tiles(sources: Sequence[Source]) -> list[Source]:
     stated = {TILES.checked(it.raster.tiling or TILES.default) for it in sources}
     if SEPARATE in stated or len({source.grid for source in sources}) == 1:
         return list(sources)
-    crs = next((source.grid.crs for source in sources if source.grid.crs), "")
+    crs = first_crs(source.grid for source in sources)
     places: dict[Box, dict[int, Source]] = {}
     for index, source in enumerate(sources):
         box = _box(source.grid, crs)

@@ -26,7 +26,7 @@ from ..base.parsing import number_in
 from ..base.wording import listed
 from .bands import Kind
 from .grid import Window
-from .mosaic import open_reader
+from .mosaic import open_reader, read_each_band
 from .patches import glance, patchwork
 from .quality import FMASK, SCL, quality_named
 from .satellite.metadata import declared_band
@@ -188,7 +188,7 @@ def patches_of(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return stored values and their validity, (bands, rows, columns), from patches of a file.
 
-    It glances at the file, and looks more widely only if something there could be a fill.
+    It reads the corners and the middle, and more patches only if a value there could be a fill.
     """
     stored = [replace(band, scale=1.0, offset=0.0, recoding=()) for band in bands]
     reader = open_reader(source, stored, Kind.CONTINUOUS, source.grid)
@@ -197,10 +197,7 @@ def patches_of(
     scene = Window(0, 0, max(1, source.grid.width // step), max(1, source.grid.height // step))
 
     def read(window: Window) -> tuple[np.ndarray, np.ndarray]:
-        values = np.empty((len(stored), *window.shape), reader.dtype)
-        valid = np.ones(values.shape, dtype=bool)
-        reader.read(Window(*(step * side for side in window)), values, valid)
-        return values, valid
+        return read_each_band(reader, Window(*(step * side for side in window)), window.shape)
 
     with closing(reader):
         values, valid = glance(read, scene, len(stored))

@@ -177,7 +177,7 @@ class Classes(LegendTarget):
         return super().continuing(earlier, labels)
 
     def soft_labels(self, outputs: np.ndarray) -> tuple[Target, np.ndarray]:
-        # Squaring spends the network on the boundaries. It would move a threshold for two classes.
+        # Squaring makes the copy fit the class boundaries, but would move a two-class threshold.
         shares = outputs ** (2 if len(self.legend) > 2 else 1)
         return Fractions(self.legend), (shares / shares.sum(axis=0)).T
 

@@ -137,9 +137,13 @@ def label_key(label: object) -> Label | None:
     return text.casefold() or None
 
 
-def numbered_legend(codes: Sequence[int] | np.ndarray) -> Legend:
-    if max(abs(int(code)) for code in codes) > LARGEST_CODE:
+def check_code(code: float) -> None:
+    if abs(code) > LARGEST_CODE:
         raise InputError(f"Class numbers must lie between -{LARGEST_CODE:,} and {LARGEST_CODE:,}.")
+
+
+def numbered_legend(codes: Sequence[int] | np.ndarray) -> Legend:
+    check_code(max(abs(int(code)) for code in codes))
     return Legend(
         tuple(
             MapClass(int(code), str(int(code)), default_colour(i)) for i, code in enumerate(codes)

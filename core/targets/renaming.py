@@ -12,7 +12,7 @@ from ..base.errors import InputError
 from ..base.limits import CLASSES
 from ..base.wording import listed, printable
 from .colours import colour_for, default_colour
-from .legend import LARGEST_CODE, Legend, MapClass, label_key
+from .legend import Legend, MapClass, check_code, label_key
 
 _AUTOMATIC_COLOURS = frozenset(map(default_colour, range(CLASSES.most)))
 _EXAMPLE = "Write rules such as “1, 4-6 = Forest; 2 = 10: Water #3b7dd8”."
@@ -123,8 +123,7 @@ def _present(legend: Legend) -> str:
 
 
 def _checked(change: ClassChange) -> ClassChange:
-    if change.code is not None and abs(change.code) > LARGEST_CODE:
-        raise InputError(f"Class numbers must lie between -{LARGEST_CODE:,} and {LARGEST_CODE:,}.")
+    check_code(change.code or 0)
     if not re.fullmatch("(#[0-9a-fA-F]{6})?", change.colour):
         raise InputError(f"“{change.colour}” is not a colour such as #3b7dd8.")
     code = None if change.code is None else int(change.code)

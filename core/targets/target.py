@@ -182,7 +182,7 @@ class Target:
     # Loss and scores
 
     def loss(self, predicted: np.ndarray, observed: np.ndarray) -> np.ndarray:
-        """Return each sample's loss. `Scores.overall` is 1 less their share of `baseline_loss`."""
+        """Return each sample's loss. `Scores.overall` is 1 - sum(loss) / sum(`baseline_loss`)."""
         return np.square(predicted - observed).reshape(len(observed), -1).sum(axis=1)
 
     def baseline_loss(self, observed: np.ndarray) -> np.ndarray:
@@ -199,7 +199,7 @@ class Target:
         return np.zeros(len(labels), np.intp)
 
     def expected_loss(self, outputs: np.ndarray, true_outputs: np.ndarray) -> float:
-        """Return the overall score that the first outputs lose, if the second are true."""
+        """Return the expected fall in the overall score, taking `true_outputs` as the truth."""
         own = np.take_along_axis(true_outputs, outputs.argmax(axis=0)[None], axis=0)[0]
         return float(np.mean(true_outputs.max(axis=0) - own))
 

@@ -14,11 +14,11 @@ from ...base.wording import counted, listed
 from ...rasters.aligned import Bounds, RasterLike, keeps_clouds
 from ...rasters.alignment import coverage, default_base
 from ...rasters.bands import Band, is_narrowing, select_bands
-from ...rasters.grid import Grid, covering_grid
+from ...rasters.grid import Grid, covering_grid, first_crs
 from ...rasters.notes import scene_warnings
-from ...rasters.source import Fills, Raster, Source
+from ...rasters.source import Fills, Raster, Source, distinct_sources
 from ...rasters.undeclared import with_alpha, with_quality
-from .dating import Observation, observe, refuse_unnamed_twins, times_of
+from .dating import Observation, observe, refuse_identical_names, times_of
 from .harmonising import as_reflectance, by_measure, refuse_mixed_units, sensor_names
 from .settings import AS_STORED, SeriesOptions
 
@@ -54,7 +54,7 @@ class Archive:
             raise InputError("Mask values (MASK_VALUES) are given, but no masks (MASKS).")
         covers += [entry for entry in own_covers if not keeps_clouds(entry.source.raster)]
         images = by_measure([entry for entry in found if not entry.band.quality])
-        refuse_unnamed_twins(images)
+        refuse_identical_names(images)
         variables, left_out = _by_variable(images, options.bands)
         if options.units != AS_STORED:
             refuse_mixed_units(variables)
@@ -73,7 +73,7 @@ class Archive:
     @property
     def sources(self) -> list[Source]:
         """Return the rasters that hold the observations."""
-        return list({id(entry.source): entry.source for entry in self.masks}.values())
+        return distinct_sources(entry.source for entry in self.masks)
 
     @property
     def covers(self) -> list[Observation]:
@@ -94,8 +94,7 @@ class Archive:
         """Return the cells of `base` where it has an image, or else those that any image covers."""
         first = base or default_base([entry.source for entry in self.masks])
         grids = list(dict.fromkeys(source.grid for source in self.sources))
-        crs = first.grid.crs or next((grid.crs for grid in grids if grid.crs), "")
-        lattice = replace(first.grid, crs=crs)
+        lattice = replace(first.grid, crs=first_crs([first.grid, *grids]))
         whole = lattice if base else covering_grid([lattice, *grids])
         places = [coverage(whole, grid) for grid in grids]
         covered = sum(math.prod(place.shape) for place in places if place)
@@ -105,13 +104,10 @@ class Archive:
                 f"The rasters “{first.name}” and {listed(apart, 3)} lie far apart. "
                 "Check that each has the right CRS."
             )
-        window = whole.window_of(bounds) if bounds else whole.window
-        if window is None:
-            raise InputError("The extent lies outside the rasters. Check its CRS.")
-        return whole.cropped(window)
+        return whole.cropped(whole.window_for_extent(bounds))
 
     def warnings(self, grid: Grid) -> Iterator[str]:
-        sources = {id(cover.source): cover.source for cover in self.covers}.values()
+        sources = distinct_sources(cover.source for cover in self.covers)
         if off := [source.name for source in sources if not coverage(grid, source.grid)]:
             yield f"These masks lie off the grid, and mask nothing: {listed(off, 5)}."
         yield from scene_warnings(self.sources)

@@ -238,7 +238,7 @@ class _Job:
     def _write_window(
         self, window: Window, buffer: np.ndarray, series: GeoTiffWriter, progress: Progress
     ) -> np.ndarray:
-        """Write every band of a window, and return the clear dates of its scarcest variable."""
+        """Write every band of a window, and count clear dates, the fewest of any variable."""
         masked = dict(zip(self._masks.observations, self._masks.read(window, progress)))
         clear = np.full(window.shape, 2**16 - 1, np.uint16)
         empty, variables = np.zeros(window.shape, dtype=bool), list(self.archive.variables)

@@ -62,7 +62,7 @@ def observe(sources: Sequence[Source], times: Sequence[list[datetime | None]]) -
     return observations
 
 
-def refuse_unnamed_twins(observations: Sequence[Observation]) -> None:
+def refuse_identical_names(observations: Sequence[Observation]) -> None:
     """Refuse files that nothing tells apart, which would be averaged as one band of one time."""
     seen: dict[tuple[object, ...], Source] = {}
     for entry in observations:

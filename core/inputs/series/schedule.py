@@ -19,7 +19,7 @@ from .settings import INTERPOLATION, MEDIANS, PERCENTILES_METHOD, SeriesOptions
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _COMMON_YEAR = 2001
 
-_NEVER = np.float32(1e30)  # the time of a neighbour that does not exist, which so has no weight
+_NEVER = np.float32(1e30)  # the day of a missing neighbour: so far off that it has no weight
 
 
 @dataclass(frozen=True)
