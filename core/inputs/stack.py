@@ -119,6 +119,8 @@ class Stack:
     def announce(self, progress: Progress) -> None:
         """Log the warnings, the grid, and what was decided and derived."""
         self.rasters.announce(progress)
+        for warning in self._recipe_warnings:
+            progress.warn(warning)
         for sentence in self.recipe.describe(self.rasters.bands):
             progress.log(f"Derived: {sentence}")
 

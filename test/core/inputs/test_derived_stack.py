@@ -207,6 +207,13 @@ def test_cell_sizes_are_compared_on_the_ground(scene, tmp_path):
         applied("coarse.tif", 30, WEST, NORTH, 32633)
 
 
+def test_resampling_to_the_cell_size_of_a_recipe_is_announced(scene, tmp_path):
+    recipe, warnings = tg.Stack.open(scene.raster, context=2).recipe, []
+    path = write_raster(tmp_path / "fine.tif", scene.values, (WEST, 5, 0, NORTH, 0, -5))
+    tg.Stack.open(path).with_recipe(recipe).announce(tg.Progress(warn=warnings.append))
+    assert ["resampled to that size" in warning for warning in warnings] == [True]
+
+
 def test_indices_alone_take_any_cell_size(scene, tmp_path):
     recipe = tg.Stack.open(scene.raster, indices="r = B4 / B3").recipe
     path = write_raster(tmp_path / "coarse.tif", scene.values, (WEST, 90, 0, NORTH, 0, -90))
