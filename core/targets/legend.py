@@ -18,7 +18,7 @@ from ..base import limits
 from ..base.errors import InputError, LimitError
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed, printable, unguarded
-from .colours import cluster_colour, colours_for, default_colour, rgb_bytes
+from .colours import cluster_colour, colour_for, colours_for, default_colour, rgb_bytes
 
 Label = Union[int, float, str]
 LARGEST_CODE = 2**31 - 2  # Int32, with room for a nodata value
@@ -109,8 +109,9 @@ class Legend:
         for entry, position in zip(other.classes, self.positions(other.labels)):
             if position < 0:
                 code = max(known.code for known in classes) + 1 if self.textual else entry.code
-                taken = any(known.colour == entry.colour for known in classes)
-                colour = default_colour(len(classes)) if taken else entry.colour
+                taken = {known.colour for known in classes}
+                choices = entry.colour, default_colour(len(classes)), colour_for(entry.name, taken)
+                colour = next(choice for choice in choices if choice not in taken)
                 classes.append(MapClass(code, entry.name, colour))
         return replace(self, classes=tuple(classes))
 

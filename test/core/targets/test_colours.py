@@ -3,6 +3,7 @@
 import colorsys
 
 from terraglass.core.targets.colours import colours_for
+from terraglass.core.targets.legend import legend_of
 
 
 def hue(colour):
@@ -17,3 +18,8 @@ def test_water_is_blue_and_forest_green_wherever_they_sort():
 
 def test_no_two_classes_share_a_colour():
     assert len(set(colours_for([f"forest {number}" for number in range(500)]))) == 500
+
+
+def test_a_class_that_joins_a_legend_gets_a_colour_of_its_own():
+    legend = legend_of(["forest", "water"], "Old").extended(legend_of(["lake"], "New"))
+    assert len(set(legend.colours)) == 3
