@@ -146,6 +146,7 @@ class Quantity(Target):
         """Return the log's sentence on the cells of a map that `count_held` found."""
         low, high = (f"{float(f'{limit:.4g}'):,.10g}" for limit in self.limits)
         span = f"at {low} or above" if self.limits[1] == math.inf else f"between {low} and {high}"
+        span = f"at {high} or below" if self.limits[0] == -math.inf else span
         return f"“{subject}” is held {span}. At a limit: {counted(count, 'cell')}."
 
     def strata(self, labels: np.ndarray) -> np.ndarray:

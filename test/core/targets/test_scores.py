@@ -50,3 +50,8 @@ def test_the_matrix_has_rejected_samples_totals_and_accuracies_in_its_margins():
         [0.6, 0.6, np.nan, 0.6],
     ]
     assert np.allclose(matrix.with_accuracies(), expected, equal_nan=True)
+
+
+def test_a_quantity_with_only_an_upper_limit_is_held_below_it():
+    target = Quantity(valid_range=(None, 0)).fitted(np.array([-30.0, -2.0]))
+    assert target.describe_held("Depth", 2) == "“Depth” is held at 0 or below. At a limit: 2 cells."
