@@ -354,7 +354,7 @@ def _recoded(
     if not wanted:
         return tuple(sorted(names.items())), ()
     categories, codes = dict(wanted), {label_key(name): code for code, name in wanted}
-    unused = itertools.count(max(*categories, *names) + 1)
+    unused = itertools.count(max([*categories, *names]) + 1)
     # A stored code without a name must not pass for the category that has it in `wanted`.
     recoding = {code: next(unused) for code in sorted(categories.keys() - names.keys())}
     for code, name in sorted(names.items()):

@@ -21,3 +21,9 @@ def test_band_labels_lose_their_paths_and_nothing_else_and_never_repeat(
 ):
     path = write_raster(tmp_path / "bands.tif", np.ones((2, 3, 3)), names=descriptions)
     assert [band.label for band in Source.inspect(Raster(path)).bands] == labels
+
+
+def test_a_band_without_names_can_be_recoded_to_a_single_category(tmp_path):
+    path = write_raster(tmp_path / "tile.tif", np.ones((1, 3, 3)))
+    (band,) = Source.inspect(Raster(path, codes={1: ((1, "forest"),)})).bands
+    assert (band.categories, band.recoding) == (((1, "forest"),), ((1, 2),))
