@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..targets.legend import label_key
-from .layers import Features, FeatureSource
+from .layers import Features, FeatureSource, find_field
 from .numbers import is_numeric, rough_numbers
 
 _MADE_UP = re.compile(r"field_?\d+", re.IGNORECASE)
@@ -39,10 +39,15 @@ class Spreadsheet:
         if any(made_up) and (all(made_up[1:]) or not is_named):
             self._whole = layer.read(layer.fields)
             self._take_header(self._whole[2], target)
+            if is_named and not self._first:  # the target may be a field in another letter case
+                self._take_header(self._whole[2], find_field(layer, target))
 
     def renamed(self, name: str) -> str:
         """Return the header's name for a field that was chosen by the name that QGIS shows."""
-        return dict(zip(self._layer.fields, self.fields)).get(name, name)
+        renames, key = dict(zip(self._layer.fields, self.fields)), label_key(name)
+        if name in renames or key in map(label_key, self.fields):
+            return renames.get(name, name)
+        return next((new for old, new in renames.items() if label_key(old) == key), name)
 
     def read(self, names: Sequence[str]) -> Features:
         """Return the samples' WKB, their ids, and a column for each field. The first has labels."""

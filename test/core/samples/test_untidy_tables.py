@@ -142,6 +142,12 @@ def test_wavelengths_may_be_the_header(read, title, target):
     assert samples.values[0].tolist() == [0.1, 0.2, 0.3]
 
 
+@pytest.mark.parametrize(("title", "target"), [("", "Field_1"), ("My spectra,,,\n", "my spectra")])
+def test_the_header_is_found_whatever_the_case_of_the_target_field(read, title, target):
+    samples = read(title + SPECTRA, target)
+    assert (names(samples), samples.legend.names) == (["450", "550.5", "650"], ["ash", "oak"])
+
+
 def test_a_table_without_a_header_keeps_its_first_row(read):
     samples = read(SPECTRA.split("\n", 1)[1], "field_1", "field_2, field_3")
     assert samples.values[:, 0].tolist() == [0.1, 0.3, 0.2, 0.1]
