@@ -11,9 +11,9 @@ import string
 from collections.abc import Iterator, Sequence
 from typing import Callable
 
-from .operands import CalculatorRaster, Operands
+from .operands import CalculatorRaster, Operands, layers_of
 from .steps import Expression
-from .syntax import NODATA, PREFIX, number
+from .syntax import NODATA, PREFIX, rescaled
 
 _REFERENCE = re.compile(r"\{(\w+)\}")
 _SAME_GRID = "All inputs must be on one grid."
@@ -88,7 +88,7 @@ def qgis_script(steps: Sequence[Expression], operands: Operands) -> Iterator[str
 def gdal_shell(steps: Sequence[Expression], operands: Operands) -> Iterator[str]:
     yield f"# Run it as: sh THIS_FILE [NEW_FOLDER]. {_SAME_GRID}"
     yield "set -e\nCALC=$(command -v gdal_calc || command -v gdal_calc.py)"
-    yield from (f"{_variable(it)}={shlex.quote(it.path)}" for it in _layers(operands))
+    yield from (f"{_variable(it)}={shlex.quote(it.path)}" for it in layers_of(operands))
     yield 'OUT=${1:-network}\nmkdir "$OUT"'
     for step in steps:
         data_type, sources, expression = _gdal_call(step, operands)
@@ -108,7 +108,7 @@ def gdal_shell(steps: Sequence[Expression], operands: Operands) -> Iterator[str]
 def gdal_script(steps: Sequence[Expression], operands: Operands) -> Iterator[str]:
     yield f"# Run it as: python THIS_FILE [NEW_FOLDER]. {_SAME_GRID}"
     yield "import os\nimport sys\n\nfrom osgeo_utils.gdal_calc import Calc\n\nINPUTS = {"
-    yield from (f"    {_variable(it)!a}: {it.path!a}," for it in _layers(operands))
+    yield from (f"    {_variable(it)!a}: {it.path!a}," for it in layers_of(operands))
     yield "}"
     yield from _python_steps(steps, lambda step: _gdal_call(step, operands))
     yield _GDAL_RUNNER
@@ -125,13 +125,10 @@ def grass_text(steps: Sequence[Expression], operands: Operands) -> Iterator[str]
         if not reference.isdigit():
             return reference
         operand = operands[int(reference)]
+        if operand.axis:
+            return f"{operand.axis}()"
         band = f".{operand.band}" if operand.layer.is_multiband else ""
-        stored = f'double("{aliases[operand.layer]}{band}")'
-        return (
-            f"{operand.axis}()"
-            if operand.axis
-            else _rescaled(stored, operand.scale, operand.offset)
-        )
+        return rescaled(f'double("{aliases[operand.layer]}{band}")', operand.scale, operand.offset)
 
     yield comment(steps[-1].note)
     for step in steps:
@@ -152,7 +149,7 @@ def _qgis_expression(
         if not reference.isdigit():
             return f'"{reference}@1"'
         operand = operands[int(reference)]
-        return _rescaled(f'"{aliases[operand.layer]}@{operand.band}"', operand.gain, operand.shift)
+        return rescaled(f'"{aliases[operand.layer]}@{operand.band}"', operand.gain, operand.shift)
 
     return _spelled(step, spell)
 
@@ -167,7 +164,7 @@ def _gdal_call(step: Expression, operands: Operands) -> tuple[str, dict[str, tup
         if reference.isdigit():
             operand = operands[int(reference)]
             sources[letter] = (_variable(operand.layer), operand.band)
-            spellings[reference] = _rescaled(f"float64({letter})", operand.scale, operand.offset)
+            spellings[reference] = rescaled(f"float64({letter})", operand.scale, operand.offset)
     expression = _spelled(step, spellings.__getitem__)
     if inputs := [letter for reference, letter in letters.items() if reference.isdigit()]:
         # gdal_calc does not take NaN for nodata, and a comparison would turn it into a class.
@@ -175,12 +172,6 @@ def _gdal_call(step: Expression, operands: Operands) -> tuple[str, dict[str, tup
             f"where({' & '.join(map('isfinite({})'.format, inputs))}, {expression}, {NODATA})"
         )
     return "Int32" if step.holds_codes else "Float32", sources, expression
-
-
-def _rescaled(value: str, scale: float, offset: float) -> str:
-    if (scale, offset) == (1, 0):
-        return value
-    return f"({value} * {number(scale, True)} + {number(offset, True)})"
 
 
 def _python_steps(
@@ -198,10 +189,6 @@ def _spelled(step: Expression, spell: Callable[[str], str]) -> str:
     return _REFERENCE.sub(lambda match: spell(match[1]), step.expression)
 
 
-def _layers(operands: Operands) -> list[CalculatorRaster]:
-    return sorted({operand.layer for operand in operands.values()})
-
-
 def _variable(layer: CalculatorRaster) -> str:
     return f"INPUT{layer.number}"
 
@@ -210,7 +197,7 @@ def _aliases(operands: Operands, forbidden: str) -> dict[CalculatorRaster, str]:
     """Return a name for each layer that the calculator can spell, and that nothing else has."""
     aliases: dict[CalculatorRaster, str] = {}
     taken = {""}
-    for layer in _layers(operands):
+    for layer in layers_of(operands):
         alias = re.sub(forbidden, "_", _one_line(layer.name))
         while alias in taken or alias.startswith(PREFIX):
             alias = f"input{layer.number}_{alias}"

@@ -14,7 +14,7 @@ from ...inputs.stack import Stack
 from ...methods.mlp.forward import NetworkPredictor
 from ...models.model import Model
 from . import dialects, syntax
-from .operands import DERIVED_LAYER, Operands, operands_of, unwritten_inputs
+from .operands import DERIVED_LAYER, Operands, layers_of, operands_of, unwritten_inputs
 from .steps import Program
 
 _SYNTAXES = {QGIS: syntax.QGIS, GDAL: syntax.NUMPY, GRASS: syntax.GRASS}
@@ -67,7 +67,7 @@ def map_algebra(
 
 
 def _require_same_map(model: Model, dialect: str, stack: Stack | None) -> None:
-    """Ask, where the expressions would not give the model's map."""
+    """Raise `AmbiguousInputError` if the expressions would not give the model's map."""
     if model.smooth:
         raise AmbiguousInputError(
             f"The model smooths its map, at a radius of {model.smooth}, and map algebra cannot do "
@@ -96,7 +96,7 @@ def _omissions(model: Model, operands: Operands) -> list[str]:
     found = [
         f"A calculator cannot join tiles, so the expressions read “{layer.path}”. Make that with "
         f"Build Virtual Raster (gdalbuildvrt), from {listed(layer.tiles)}"
-        for layer in sorted({operand.layer for operand in operands.values()})
+        for layer in layers_of(operands)
         if layer.tiles
     ]
     if names := [model.encoding.bands[position].name for position in unwritten_inputs(model)]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...inputs.formula import COMPARISONS, Call, Name, Node, compute_formula, names_in
 from ...inputs.indices import Index
-from .syntax import Syntax, number
+from .syntax import Syntax, number, rescaled
 
 _LARGEST_EXPONENT = "88.0"  # its exponential still fits in Float32
 
@@ -27,9 +27,7 @@ def expression_of(index: Index, syntax: Syntax, keep: Callable[[str], str]) -> s
     harmless operand, and its result is multiplied by 0.
     """
     variables = {
-        name: f"{{{position}}}"
-        if (scale, offset) == (1, 0)
-        else f"({{{position}}} * {number(scale, True)} + {number(offset, True)})"
+        name: rescaled(f"{{{position}}}", scale, offset)
         for name, position, scale, offset in index.variables
     }
 

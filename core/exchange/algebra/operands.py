@@ -72,6 +72,10 @@ def operands_of(model: Model, stack: Stack | None = None) -> Operands:
     return found | {at: Operand(derived, at - first + 1) for at in unwritten_inputs(model)}
 
 
+def layers_of(operands: Operands) -> list[CalculatorRaster]:
+    return sorted({operand.layer for operand in operands.values()})
+
+
 def written_indices(model: Model) -> dict[int, Index]:
     """Return the indices that become expressions, by their position among the inputs."""
     owners = [it for it in model.recipe.derivations for _ in it.bands]

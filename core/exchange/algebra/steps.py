@@ -115,15 +115,12 @@ class Program:
         names = (name.replace(".", "_") for name in network.hidden_names())
         earlier, previous = list(features), features
         shares = _shares(encoding)
-        for layer in network.layers[:-1]:
+        for layer in network.layers:
             sources = earlier if layer.skips else previous
             rows = _weights(layer, shares if layer.skips or previous is features else shares[:0])
-            previous = [self._node(next(names), row, sources, layer) for row in rows]
-            earlier = earlier + previous
-
-        output = network.layers[-1]
-        rows = _weights(output, shares if output.skips or previous is features else shares[:0])
-        sources = earlier if output.skips else previous
+            if layer is not network.layers[-1]:
+                previous = [self._node(next(names), row, sources, layer) for row in rows]
+                earlier = earlier + previous
         return [
             self._add(f"net{i}", self._sum(f"net{i}", row, sources), f"Net input of {name}")
             for i, (row, name) in enumerate(zip(rows, outputs), start=1)
@@ -242,7 +239,7 @@ def _outside(position: int, low: float, high: float, offset: float) -> str:
 
 
 def _shares(encoding: Encoding) -> np.ndarray:
-    """Return (features, inputs): the features of each input where its category is a new one."""
+    """Return (features, inputs): how each input encodes a category that training never saw."""
     shares = np.zeros((len(encoding.feature_names), len(encoding.inputs)))
     for position, entry in enumerate(encoding.inputs):
         shares[encoding.feature_inputs == position, position] = entry.shares or 0
@@ -250,9 +247,9 @@ def _shares(encoding: Encoding) -> np.ndarray:
 
 
 def _weights(layer: Layer, shares: np.ndarray) -> np.ndarray:
-    """Return the layer's weights, with the effect of a new category in the bias.
+    """Return the layer's weights, with the effect of an unseen category moved into the bias.
 
-    A known category's weight takes that effect back, so a new one needs no term of its own.
+    Each known category's weight subtracts that effect, so an unseen one needs no term of its own.
     """
     weights = layer.weights.astype(float)
     features = weights[:, : len(shares)]

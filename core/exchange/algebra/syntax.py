@@ -68,6 +68,13 @@ NUMPY = Syntax(
 GRASS = Syntax("exp({})", "sin({})", "cos({})")
 
 
+def rescaled(value: str, scale: float, offset: float) -> str:
+    """Return the expression of value × scale + offset, or the value where that changes nothing."""
+    if (scale, offset) == (1, 0):
+        return value
+    return f"({value} * {number(scale, True)} + {number(offset, True)})"
+
+
 def number(value: float, exact: bool = False) -> str:
     """Return a number with a decimal point, as r.mapcalc needs. Nine digits hold a float32."""
     digits, e, exponent = (repr(float(value)) if exact else f"{value:.9g}").partition("e")

@@ -1,4 +1,4 @@
-"""What every reader finds out about a network, and the model that is made of it."""
+"""An imported network, whatever its file format, and its conversion to a model."""
 
 from __future__ import annotations
 
@@ -112,7 +112,7 @@ def _encoding(foreign: ForeignNetwork, names: Sequence[str]) -> tuple[Encoding, 
 
 
 def _mirrored(output: Layer) -> Layer:
-    """Return a lone output as two nodes. The new first one wins below the midpoint."""
+    """Return a binary classifier's single output as two nodes, one for each class."""
     if output.activation == SOFTMAX:
         raise InputError("Its softmax has a single output, which is 1 whatever the inputs are.")
     mirror = -output.weights

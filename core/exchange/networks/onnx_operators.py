@@ -16,7 +16,7 @@ REAL_TYPES = (1, 10, 11)  # TensorProto's FLOAT, FLOAT16 and DOUBLE
 
 
 class Verdict(NamedTuple):
-    """What a graph makes of its output nodes: the winner, its label, or a table by label."""
+    """A result after the output layer: its argmax, the predicted label, or a table by label."""
 
     flow: Flow
     labels: Sequence[object] = ()

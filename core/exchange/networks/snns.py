@@ -68,10 +68,9 @@ def read_snns(text: str, progress: Progress) -> ForeignNetwork:
 def _depths(units: dict[int, Unit]) -> dict[int, int]:
     """Return the length of the longest path that leads to each unit."""
     depths: dict[int, int] = {}
+    sorter = TopologicalSorter({number: unit.links for number, unit in units.items()})
     try:
-        for number in TopologicalSorter(
-            {n: unit.links for n, unit in units.items()}
-        ).static_order():
+        for number in sorter.static_order():
             depths[number] = 1 + max((depths[it] for it in units[number].links), default=0)
     except CycleError as error:
         loop = " → ".join(map(str, error.args[1][:12]))
