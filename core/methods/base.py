@@ -105,7 +105,7 @@ class Method(Options):
         return ""
 
     def unmet_needs(self, has_labels: bool) -> dict[str, str]:
-        """Return what each conditional setting lacks to have an effect. Empty text is nothing."""
+        """Return what each conditional setting needs to have an effect, or "" if it has one."""
         return {}
 
     def idle_settings(self, has_labels: bool = True) -> dict[str, str]:
@@ -121,10 +121,8 @@ class Method(Options):
         """Refuse an idle setting, unless it has its default or the value of a resumed method."""
         for name, need in self.idle_settings(has_labels).items():
             setting = getattr(type(self), name)
-            if getattr(self, name) not in (
-                setting.default,
-                getattr(earlier, name, setting.default),
-            ):
+            allowed = setting.default, getattr(earlier, name, setting.default)
+            if getattr(self, name) not in allowed:
                 raise InputError(
                     f"{setting.label} ({name.upper()}) has an effect only with {need}. Choose "
                     "that, or leave this setting at its default."
@@ -141,7 +139,7 @@ class Method(Options):
         return [other for other in varied if other.checked_settings() != self.checked_settings()]
 
     def variations(self) -> list[dict[str, Any]]:
-        """Return the changes of settings that make the usual `candidates`."""
+        """Return the changes of settings that a search tries, one dictionary a candidate."""
         return []
 
     def class_weighting(self, data: TrainingData) -> tuple[str, np.ndarray]:
@@ -150,7 +148,7 @@ class Method(Options):
         return f"Every {unit} counts the same, so larger classes weigh more.", totals / totals.sum()
 
     def widened(self, snapshot: Snapshot, feature_count: int, class_count: int) -> Snapshot:
-        """Return the snapshot with room for a resumed run's new classes, which never win in it."""
+        """Return the snapshot with outputs, never predicted, for a resumed run's new classes."""
         return snapshot
 
     def cluster_legend(self, snapshot: Snapshot) -> Legend:

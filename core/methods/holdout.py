@@ -36,7 +36,7 @@ class HoldOut:
     """Folds of whole groups, as in cross-validation, with every stratum spread over them.
 
     Where most classes are a single area, single samples are all that can be held out. Their error
-    can guide training, but flatters the model, so `keeps_groups` is then false.
+    can guide training, but overstates accuracy, so `keeps_groups` is then false.
     """
 
     def __init__(self, data: TrainingData, folds: int, seed: int) -> None:
@@ -52,7 +52,7 @@ class HoldOut:
             held = (fold_of == fold) & np.isin(strata, strata[fold_of != fold])
             if held.any():
                 self._masks.append(held)
-            # A fold of a few areas can be far off the others. Many areas speak for the rest.
+            # The error on a few areas is noisy, so folds are added until enough are tested.
             tested = groups[(fold_of >= 0) & (fold_of <= fold)]
             if len(tested) >= _AMPLE_SAMPLES and len(np.unique(tested)) >= _AMPLE_GROUPS:
                 break
@@ -70,7 +70,7 @@ class HoldOut:
 
 
 def probe_of(data: TrainingData, most: int, seed: int) -> TrainingData:
-    """Return few enough samples to score often. They keep the total weight, so probes add up."""
+    """Return a subsample that is quick to score. It keeps the total weight, for pooling folds."""
     probe = data.capped(most, _FEWEST_IN_A_STRATUM, seed)
     return replace(probe, weights=probe.weights * (data.weights.sum() / probe.weights.sum()))
 
@@ -89,7 +89,7 @@ class CalibratedPredictor(Predictor):
         require(0 < self._sharpness < 1e5, "the sharpness of its confidence is out of range")
 
     def evidence(self, scores: np.ndarray) -> np.ndarray:
-        """Return the scores on a scale of log-odds, but for the sharpness."""
+        """Return the logits, which are multiplied by the sharpness before the softmax."""
         return scores
 
     def evidence_for(self, data: TrainingData, progress: Progress) -> np.ndarray:
@@ -141,7 +141,7 @@ class CalibratedMethod(Method):
 
 
 def pooled_sharpness(evidence: Sequence[np.ndarray], probes: Sequence[TrainingData]) -> float:
-    """Return the sharpness that suits several trials' evidence for their held-out samples."""
+    """Return the sharpness fitted to the pooled held-out samples of several folds."""
     labels = np.concatenate([probe.targets for probe in probes])
     weights = np.concatenate([probe.weights for probe in probes])
     return fitted_sharpness(np.hstack(evidence), labels, weights)

@@ -13,18 +13,18 @@ from ..base.rows import squared_distances
 from ..base.settings import AutoInteger
 from ..targets.legend import Legend, legend_of_clusters
 from ..targets.target import CLUSTERS
-from .base import Method, TrainingData, scaling_setting
+from .base import Method, scaling_setting
 from .prototypes.geometry import cluster_means, nearest, squared_norms
-from .prototypes.predictors import PrototypePredictor
+from .prototypes.predictors import CLUSTER_SHARPNESS, PrototypePredictor
 from .prototypes.rules import labelled_state
 from .snapshot import Snapshot, is_snapshot_epoch
+from .training_data import TrainingData
 
 FEWEST_AUTOMATIC, MOST_AUTOMATIC = 10, 20
 _EXPLAINED = 0.9  # the share of the variance that automatic clusters should hold
 _CLEAR_GAP = 10  # times by which one split must outdo the next, to end a set of natural groups
 _TRIAL_SAMPLES, _STARTS, _TRIAL_STEPS = 4_000, 4, 10
 _MOST_STEPS, _TOLERANCE = 100, 1e-4
-_SHARPNESS = 4.0  # of the probabilities, as for the clusters of a self-organising map
 
 
 class KMeans(Method):
@@ -74,7 +74,7 @@ class KMeans(Method):
                 state = labelled_state(
                     centres[order], np.arange(len(order)), np.ones_like(start[0])
                 )
-                arrays = {**state, "sharpness": np.array([_SHARPNESS])}
+                arrays = {**state, "sharpness": np.array([CLUSTER_SHARPNESS])}
                 yield Snapshot(epoch, arrays, {}, np.array(curve))
                 curve = []
 

@@ -1,4 +1,4 @@
-"""A snapshot made ready to map. This is the fast path.
+"""The base class of predictors, which turn features into scores. This is the fast path.
 
 Arrays here are band-major, (rows, cells), so that every operation runs along contiguous cells.
 """
@@ -88,6 +88,13 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     np.exp(shares, out=shares)
     shares /= shares.sum(axis=0)
     return shares
+
+
+def above_ones(features: np.ndarray) -> np.ndarray:
+    """Return the features as float32 above a row of ones, by which a product adds the biases."""
+    extended = np.empty((len(features) + 1, features.shape[1]), np.float32)
+    extended[:-1], extended[-1] = features, 1
+    return extended
 
 
 def chunk_for(rows: int) -> int:

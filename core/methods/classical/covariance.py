@@ -164,12 +164,12 @@ def _informative(scatter: np.ndarray, sample_count: int) -> np.ndarray:
 def covariance_notes(
     arrays: Mapping[str, np.ndarray], encoding: Encoding, names: Sequence[str]
 ) -> list[str]:
-    """Return what had to be done before the covariances could be inverted."""
+    """Return sentences for the log on dropped features and shrunk covariances."""
     if "shrinkage" not in arrays:
         return []
     notes = []
     left_out = np.delete(np.arange(len(encoding.feature_names)), arrays["used"])
-    # One category of each categorical input always follows from the others: no news.
+    # One category of each categorical input always follows from the others, so is not named.
     idle = [
         encoding.feature_names[feature]
         for feature in left_out

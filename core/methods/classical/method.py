@@ -217,7 +217,7 @@ class Classical(WeightedMethod, CalibratedMethod):
 
 
 def _record(moments: Moments, whitenings: list[Whitening]) -> dict[str, np.ndarray]:
-    """Return what was done to the shared covariance, and then to each class's."""
+    """Return the features in use, and each covariance's shrinkage, the pooled one first."""
     return {
         "used": moments.used,
         "shrinkage": np.array([whitening.shrinkage for whitening in whitenings]),

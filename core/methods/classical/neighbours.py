@@ -48,7 +48,7 @@ class NeighbourPredictor(VotePredictor):
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         known = self._known
-        # One vote is always unanimous. The next few grade it, but cannot overturn it.
+        # One neighbour gives no confidence, so the next few get votes too small to outweigh it.
         advisers = min(_ADVISERS, known.total - 1) if known.count == 1 else 0
         found = known.search.nearest(features, known.count + advisers)
         votes = np.zeros((self.class_count, len(found)), dtype=np.float32)

@@ -93,7 +93,7 @@ def _falling_logistic(net: np.ndarray) -> None:
 def pass_back(
     errors: np.ndarray, outputs: np.ndarray, activation: str, gain: float, flat_spot: float = 0.0
 ) -> None:
-    """Turn the error's slope by a layer's outputs into its slope by the net inputs.
+    """Turn the gradient by a layer's outputs into the gradient by its net inputs, in place.
 
     `flat_spot` is Fahlman's addition to the logistic's derivative, which frees saturated nodes.
     """
@@ -108,7 +108,7 @@ def pass_back(
 
 
 def scratch(purpose: Hashable, rows: int, cells: int) -> np.ndarray:
-    """Return unset float32 room, which is valid until this thread asks for the purpose again.
+    """Return an uninitialised float32 buffer, valid until this thread reuses `purpose`.
 
     The system gives out large arrays as fresh pages, and touching those for every chunk of cells
     can take longer than the arithmetic that is done in them.

@@ -1,4 +1,4 @@
-"""The forward pass that maps."""
+"""The fast forward pass, which makes a network's maps."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class NetworkPredictor(Predictor):
 
     def __init__(self, network: Network) -> None:
         self.network, self.layers = network, network.layers
-        self.class_count = network.layers[-1].size
+        *self._sizes, self.class_count = network.sizes
         rows = sum(layer.weights.shape[1] for layer in network.layers) + self.class_count
         # Above the usual size: a spill from the nearest cache costs less than handing over the GIL.
         self._piece = chunk_for(rows * 4 // 5)
@@ -74,10 +74,10 @@ class NetworkPredictor(Predictor):
 
     @cached_property
     def _folded(self) -> list[np.ndarray]:
-        """Return each layer's float32 weights, with the numbers of the quick forms moved in."""
+        """Return each layer's float32 weights, with each `QuickForm`'s constants folded in."""
         folded = []
         # For the features and each node so far: its value is outer × what is computed + offset.
-        outers = np.ones(self.layers[0].links.shape[1])
+        outers = np.ones(self._sizes[0])
         offsets = np.zeros_like(outers)
         for layer, form in zip(self.layers, [*self._forms, QuickForm(np.positive)]):
             links, sources = layer.links.astype(np.float64), slice(-layer.links.shape[1], None)
@@ -104,11 +104,6 @@ class NetworkPredictor(Predictor):
                 matmul(weights, source, out=out)
             else:
                 self._forms[depth].function(matmul(weights, source, out=room[depth + 1][:-1]))
-
-    @cached_property
-    def _sizes(self) -> list[int]:
-        """Return the number of features, and of each hidden layer's nodes."""
-        return [self.layers[0].links.shape[1], *(layer.size for layer in self.layers[:-1])]
 
 
 def with_bias_row(rows: int, cells: int, dtype: np.dtype | type = np.float32) -> np.ndarray:

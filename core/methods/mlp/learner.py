@@ -130,7 +130,7 @@ class Learner:
             return self._scoring.outputs(inputs).copy()
 
     def snapshot(self) -> Snapshot:
-        """Return the weights and the optimiser's memory. Seed and epoch are the random state."""
+        """Return the weights and the optimiser's state. Seed and epoch fix the random numbers."""
         plain = self.network.snapshot()
         arrays = {**plain.arrays, "optimiser": self._optimiser.state.copy()}
         if self._is_averaged:
@@ -142,7 +142,7 @@ class Learner:
         return Snapshot(self.epoch, arrays, info)
 
     def recall(self, snapshot: Snapshot) -> None:
-        """Take up the snapshot's optimiser, if it is the one in use."""
+        """Restore the optimiser's state from a snapshot, if that had the same optimiser."""
         if snapshot.info.get("optimiser") == self._plan.optimiser:
             self._optimiser.state[...] = snapshot.array("optimiser", *self._optimiser.state.shape)
             self._optimiser.steps = snapshot.count("steps")

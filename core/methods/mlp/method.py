@@ -1,4 +1,4 @@
-"""The multilayer perceptron's settings, and what they make of a set of samples."""
+"""The multilayer perceptron for classes and for a quantity: settings and initial weights."""
 
 from __future__ import annotations
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -81,6 +80,11 @@ class Network:
             for it in self.layers
         ]
 
+    @property
+    def sizes(self) -> list[int]:
+        """Return the number of features, and then of each layer's nodes."""
+        return [self.layers[0].links.shape[1], *(layer.size for layer in self.layers)]
+
     def flat(self) -> np.ndarray:
         return np.concatenate([layer.weights.ravel() for layer in self.layers])
 
@@ -106,8 +110,7 @@ class Network:
 
     def describe(self) -> str:
         """Return the layers' sizes, such as 6-32-7."""
-        sizes: Sequence[int] = [self.layers[0].links.shape[1], *(it.size for it in self.layers)]
-        return "-".join(map(str, sizes))
+        return "-".join(map(str, self.sizes))
 
 
 def check_size(nodes: int, weights: int) -> None:

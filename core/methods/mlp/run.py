@@ -13,6 +13,7 @@ from ...base.errors import InputError
 from ...base.progress import Progress
 from ...targets.answers import winner
 from ..holdout import HoldOut, Split, probe_of
+from ..predictor import above_ones
 from ..snapshot import Snapshot, check_snapshot_count, is_snapshot_epoch
 from ..training_data import TrainingData
 from .learner import Batch, Learner, LearningPlan, Score
@@ -86,8 +87,7 @@ class Pacing:
         generator = np.random.default_rng(seed)
         first, second = data.features[generator.integers(len(data), size=(2, _CELLS))]
         shares = generator.random((_CELLS, 1), np.float32) ** 2
-        self._inputs = np.ones((data.features.shape[1] + 1, _CELLS), np.float32)
-        self._inputs[:-1] = (first + shares * (second - first)).T
+        self._inputs = above_ones((first + shares * (second - first)).T)
         self._learner = learner
         self._maps_classes = bool(data.target and data.target.class_count)
 

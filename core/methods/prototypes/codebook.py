@@ -15,7 +15,7 @@ import numpy as np
 from ...base.blas import matmul
 from ...targets.answers import winner
 from ..base import in_chunks
-from ..predictor import chunk_for
+from ..predictor import above_ones, chunk_for
 
 _BLOCK_ROWS = 48  # of responses at a time, so that they are still in cache when they are compared
 
@@ -82,9 +82,8 @@ class Codebook:
 
     def nearest(self, features: np.ndarray) -> np.ndarray:
         """Return `winners`, safe to index with: a cell of NaN values gets the last owner."""
-        return np.minimum(in_chunks(self.winners, features, self.chunk), self._count - 1).astype(
-            int
-        )
+        winners = in_chunks(self.winners, features, self.chunk)
+        return np.minimum(winners, self._count - 1).astype(int)
 
     def winner_nodes(self, features: np.ndarray) -> np.ndarray:
         """Return the winning prototype's code, from 1, and its distance: (2, cells)."""
@@ -97,9 +96,7 @@ class Codebook:
 
     def _responses(self, features: np.ndarray) -> np.ndarray:
         """Return the response of each owner's nearest prototype, (owners, cells)."""
-        cells = features.shape[1]
-        extended = np.empty((len(features) + 1, cells), np.float32)
-        extended[:-1], extended[-1] = features, 1
+        extended, cells = above_ones(features), features.shape[1]
         responses = np.empty((self._count, cells), np.float32)
         responses[self._absent] = -np.inf
         work = np.empty((_BLOCK_ROWS, cells), np.float32)

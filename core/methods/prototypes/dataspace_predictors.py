@@ -11,7 +11,7 @@ import numpy as np
 from ...base.blas import matmul
 from ...base.errors import require
 from ..holdout import CalibratedPredictor
-from ..predictor import Node, chunk_for
+from ..predictor import Node, above_ones, chunk_for
 from ..snapshot import Snapshot
 from .codebook import Codebook
 from .geometry import squared_norms
@@ -46,8 +46,7 @@ class DataspaceMaps:
     def affinities(self, features: np.ndarray) -> Iterator[np.ndarray]:
         """Yield each map's Gaussians of the distance, (units, cells), with the winner's at 1."""
         for unit_map, matrix in zip(self.unit_maps, self._exponents):
-            extended = np.ones((matrix.shape[1], features.shape[1]), np.float32)
-            extended[:-1] = features[unit_map.features]
+            extended = above_ones(features[unit_map.features])
             exponents = matmul(matrix, extended)
             exponents -= exponents.max(axis=0)
             # Denormal numbers would slow all that follows. A row is faster than a scalar here.
@@ -55,7 +54,7 @@ class DataspaceMaps:
             yield np.exp(exponents, out=exponents)
 
     def memberships(self, features: np.ndarray) -> np.ndarray:
-        """Return how each map shares a cell among its units, (all units, cells)."""
+        """Return soft memberships, (all units, cells), which sum to one within each map."""
         return np.concatenate([own / own.sum(axis=0) for own in self.affinities(features)])
 
     def quantised(self, features: np.ndarray) -> np.ndarray:
@@ -82,7 +81,7 @@ class DataspaceMaps:
 
     @cached_property
     def _exponents(self) -> list[np.ndarray]:
-        """Return each map's matrix that gives −d² / (2 × width), but for a term in the cell."""
+        """Return each map's matrix that gives −d² / (2 × width), up to a constant for each cell."""
         books = [unit_map.codebook.astype(np.float32) for unit_map in self.unit_maps]
         return [
             np.column_stack([book, -squared_norms(book) / 2]) / width

@@ -1,4 +1,4 @@
-"""From prototypes back to the values that users know."""
+"""Decoding prototypes from scaled features to the inputs' own units."""
 
 from __future__ import annotations
 

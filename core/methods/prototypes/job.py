@@ -1,4 +1,4 @@
-"""What one run of a prototype method learns from."""
+"""The training samples of one run of a prototype method."""
 
 from __future__ import annotations
 

@@ -42,7 +42,7 @@ def count_setting(label: str, advanced: bool = False) -> AutoInteger:
 
 
 def usual_count(data: TrainingData, seed: int) -> int:
-    """Return 4√n where classes are distinct, and fewer where more would learn their overlap."""
+    """Return the default number of prototypes: 4√n, and fewer where classes overlap."""
     most = min(4 * math.sqrt(len(data)), max(400, 4 * data.class_count))
     splits = HoldOut(probe_of(data, 4_000, seed), 3, seed)
     if not len(splits):

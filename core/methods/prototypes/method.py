@@ -25,13 +25,13 @@ from ..training_data import TrainingData
 from ..weighting import WeightedMethod
 from .decoding import input_values
 from .job import State, TrainingJob
+from .predictors import CLUSTER_SHARPNESS
 
 MOST_SAMPLES = 50_000  # a few hundred prototypes learn no more from further ones
 _FEWEST_IN_A_CLASS = 200
 _CURVE_SAMPLES = 2_000
 _HEAVIEST_SAMPLE = 20  # times the lightest, or one sample of a rare class would rule its region
 _TRIAL = "trial_"
-_CLUSTER_SHARPNESS = 4.0
 
 
 @dataclass
@@ -61,7 +61,7 @@ class PrototypeMethod(WeightedMethod):
     snapshot_every = snapshot_setting()
 
     def layout(self, data: TrainingData, progress: Progress) -> dict[str, Any]:
-        """Return what stays fixed through training and is not an array."""
+        """Return the sizes and names that are fixed before training: the snapshots' `info`."""
         return {}
 
     def start(self, job: TrainingJob, generator: np.random.Generator) -> State:
@@ -73,7 +73,7 @@ class PrototypeMethod(WeightedMethod):
         raise NotImplementedError
 
     def adopt(self, state: State, job: TrainingJob, generator: np.random.Generator) -> State:
-        """Return a stored state, made able to learn the classes that are new to it."""
+        """Return a resumed state, extended to the classes that it has not seen."""
         raise NotImplementedError
 
     def predictor(
@@ -184,7 +184,7 @@ class PrototypeMethod(WeightedMethod):
         return self.predictor(snapshot, job.features.shape[1], classes)
 
     def _snapshot(self, epoch: int, runs: list[_Run], curve: np.ndarray) -> Snapshot:
-        job, trials, sharpness = runs[0].job, runs[1:] or runs, _CLUSTER_SHARPNESS
+        job, trials, sharpness = runs[0].job, runs[1:] or runs, CLUSTER_SHARPNESS
         if job.class_count:
             evidence = [
                 self._uncalibrated(run.state, job).evidence_for(run.probe, job.progress)

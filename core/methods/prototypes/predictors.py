@@ -1,4 +1,4 @@
-"""Classifying by the nearest prototype, and the maps of what wins where."""
+"""Nearest-prototype classifiers. Their nodes are the winning prototype and its distance."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from ..snapshot import Snapshot
 from .codebook import Codebook
 from .geometry import TINY, principal_plane
 from .lattice import Lattice, UnitMap, plane_legend
+
+CLUSTER_SHARPNESS = 4.0  # of the probabilities, where there are no labels to calibrate them on
 
 
 class PrototypePredictor(CalibratedPredictor):
