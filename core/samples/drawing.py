@@ -65,6 +65,11 @@ class Draw(NamedTuple):
     on_nodata: Counter[int]
     lost: Drawn  # a few of those on nodata
 
+    @property
+    def labelled_count(self) -> int:
+        """Return the number of labelled cells, before the cap and with those on nodata."""
+        return sum((self.available + self.on_nodata).values())
+
     def samples(self, stack: Stack, labels: np.ndarray | None, target: Target | None) -> Samples:
         """Return the kept cells as samples in one group, weighted to make up for the cap."""
         present, classes = np.unique(self.drawn.classes, return_inverse=True)
@@ -122,10 +127,8 @@ def draw_cells(
 
 def count_lost_cells(losses: Losses, stack: Stack, draw: Draw, names: Mapping[int, str]) -> None:
     """Note the cells lost to nodata and the cap. `names` has every labelled class, if any."""
-    lost = sum(draw.on_nodata.values())
-    total = lost + sum(draw.available.values())
-    if lost:
-        losses.count(lost, total, "labelled cell", nodata_cause(stack, draw.lost))
+    if lost := sum(draw.on_nodata.values()):
+        losses.count(lost, draw.labelled_count, "labelled cell", nodata_cause(stack, draw.lost))
 
     def cause(labels: list[int]) -> str:
         return nodata_cause(stack, draw.lost.take(np.isin(draw.lost.classes, labels)))

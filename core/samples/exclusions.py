@@ -1,4 +1,4 @@
-"""Samples by the places of their cells, by which they are excluded and runs are compared."""
+"""Excluding samples by their cells' coordinates, and checksums that tell when a run is stale."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def carried_exclusions(
     samples: Samples,
     ids: Sequence[object],
 ) -> np.ndarray:
-    """Return the cells with those of any new samples in areas that were wholly excluded.
+    """Return the excluded cells, plus those of new samples in areas that were wholly excluded.
 
     An area gets new samples on another grid, and when a large class is thinned anew.
     """
@@ -82,7 +82,7 @@ def carried_exclusions(
 
 
 def with_excluded(excluded_cells: np.ndarray, cells: np.ndarray, excluded: bool) -> np.ndarray:
-    """Return the excluded cells with these cells, or without them."""
+    """Return the excluded cells with `cells` added if `excluded`, and otherwise removed."""
     # Repeats are left in, since sorting them out of a million would stall the interface.
     return np.append(excluded_cells, cells) if excluded else np.setdiff1d(excluded_cells, cells)
 

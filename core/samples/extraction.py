@@ -19,7 +19,6 @@ from ..rasters.grid import Grid
 from ..rasters.styles import even_stops, gradient_style
 from ..rasters.writing import WindowStream, write_windows
 from . import fields
-from .fields import CLASS_FIELD
 from .grouping import Origins, group_samples
 from .notes import Losses, sample_warnings
 from .options import SamplingOptions
@@ -62,16 +61,15 @@ class Extraction:
         """Return a row for each sample. A trainer takes the table as it would take the areas."""
         samples = self.samples
         labels, target = samples.supervised()
-        first = {
+        columns: dict[str, Column] = {
             target.label_field: target.written(labels),
             fields.SOURCE_AREA_FIELD: self.origins.areas,
+            **(extra or {}),
         }
-        columns: dict[str, Column] = {**first, **(extra or {})}
-        legend = samples.legend
         kinds: dict[str, type] = {target.label_field: target.label_type}
         names = free_names(fields.field_names(samples.bands), [*columns, *fields.OWN_FIELDS])
+        stored_whole = samples.stack is not None and samples.stack.dtype.kind in "iu"
         for name, band, values in zip(names, samples.bands, samples.values.T):
-            stored_whole = samples.stack is not None and samples.stack.dtype.kind in "iu"
             whole = stored_whole or band.kind is Kind.CATEGORICAL
             columns[name] = values
             kinds[name] = int if whole and not (values % 1 > 0).any() else float
@@ -83,7 +81,7 @@ class Extraction:
             columns[fields.LEGEND_FIELD] = entries
         for name in (fields.SOURCE_AREA_FIELD, fields.GROUP_FIELD):
             kinds[name] = str if {str, float} & set(map(type, columns[name])) else int
-        return Table(columns, samples.positions, samples.crs, legend, CLASS_FIELD, kinds)
+        return Table(columns, samples.positions, samples.crs, samples.legend, kinds=kinds)
 
     def _legend_columns(self) -> dict[str, Column]:
         if self.samples.legend is None:

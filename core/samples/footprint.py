@@ -83,10 +83,8 @@ class Footprint:
         if window in self._shapes_in:
             own = len(self._classes) + np.array(self._shapes_in[window])
             burnt, top, bottom = self._burn(window)
-            present, classes = (
-                np.concatenate([present, own]),
-                self._classes[self.part_features[own]],
-            )
+            present = np.concatenate([present, own])
+            classes = self._classes[self.part_features[own]]
             clash = classes[top] != classes[bottom]
             cells = np.concatenate([burnt, burnt[clash], cells])
             parts = np.concatenate([own[top], own[bottom[clash]], parts])

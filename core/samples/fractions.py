@@ -212,7 +212,7 @@ def _count_shares(
     windows, cap, seed = stack.windows(64 + 32 * steps**2), options.max_samples, options.seed
     draw = raster.checked(draw_cells(stack, windows, find, cap, seed, progress))
     legend, losses = raster.legend(), Losses()
-    cells = sum(partial) + sum((draw.available + draw.on_nodata).values())
+    cells = sum(partial) + draw.labelled_count
     losses.count(sum(partial), cells, "cell", "that the labels cover only in part")
     count_lost_cells(losses, stack, draw, {})
     counts = np.column_stack([(draw.drawn.targets == code).sum(axis=1) for code in legend.codes])

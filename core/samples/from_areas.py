@@ -105,7 +105,7 @@ class AreaSampler:
         losses.count(np.sum(usable & ~self._placed), total, "feature", extent_cause(self._stack))
         shared = sum(count for count, _ in self._shared)
         if self._values is None:
-            cells = shared + sum((draw.available + draw.on_nodata).values())
+            cells = shared + draw.labelled_count
             losses.count(shared, cells, "cell", "where different classes overlap")
         elif shared:
             self._progress.log(f"In {counted(shared, 'cell')}, several values were averaged.")
@@ -169,7 +169,7 @@ class AreaSampler:
         if legend:
             found = cut_dominant_areas(drawn.cells, drawn.classes, found, legend, self._progress)
         grouped = unnamed & (found != POINT_LIKE)
-        # Beside names that are given, ours are marked so that neither is taken for the other.
+        # Where some names come from fields, generated ones get a # so that they cannot collide.
         mark = (lambda names: names) if unnamed.all() else np.frompyfunc("#{}".format, 1, 1)
         areas[wide], groups[grouped] = mark(ids[features[wide]]), mark(found[grouped] + 1)
         return Origins(scenes, areas, groups, drawn.cells)

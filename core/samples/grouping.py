@@ -149,7 +149,7 @@ def _default_blocks(
 def _blocks_spaced_as_map(
     samples: Samples, units: np.ndarray, rasters: AlignedRasters
 ) -> np.ndarray:
-    """Return the squares that, held out, lie as far from the rest as the map's cells do from all.
+    """Return blocks whose distances from test to training samples match those from the map.
 
     This is nearest-neighbour distance matching (Linnenbrink et al. 2024), over sizes of square.
     """

@@ -41,10 +41,10 @@ class Samples:
     stack: Stack | None = None  # where they were read; None for a table
     are_mixtures: bool = False  # made from several cells, so that no map shows them
     fill_areas: bool = False  # whether most share their feature with others, unlike points
-    are_spaced_as_map: bool = False  # whether the groups lie as far apart as the map from them
+    are_spaced_as_map: bool = False  # whether blocks were sized by distance matching
     # A table of extracted samples records what a stack would tell.
     cell_size: np.ndarray | None = None  # width and height, in the units of `positions`
-    least_margin: int = 0  # it also lets a rival be validated with another method's buffer
+    least_margin: int = 0  # a floor on `margin`, so that compared methods can share one buffer
 
     def __post_init__(self) -> None:
         if not len(self.weights):
@@ -132,7 +132,8 @@ class Samples:
         strata = target.strata(labels)
         if target.class_count:
             return strata
-        # Folds never hold out a stratum of one group. Only a class needs that, and else it leaks.
+        # A stratum within one group is never held out. For other labels than classes, that would
+        # leak part of the group into training, so such strata join the most widespread one.
         spread = groups_by_class(strata, self.groups, int(strata.max()) + 1)
         merged = np.where(spread[strata] > 1, strata, spread.argmax())
         return np.unique(merged, return_inverse=True)[1]

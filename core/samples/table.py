@@ -11,6 +11,7 @@ import numpy as np
 
 from ..base.progress import Progress
 from ..targets.legend import Legend
+from .fields import CLASS_FIELD
 
 Column = Union[Sequence[Any], np.ndarray]
 _BATCH_VALUES = 20_000
@@ -28,7 +29,7 @@ class Table:
     points: np.ndarray | None = None  # (rows, 2)
     crs: str = ""
     legend: Legend | None = None  # colours the points by their labels in `class_field`
-    class_field: str = "class"
+    class_field: str = CLASS_FIELD
     kinds: Mapping[str, type] = field(default_factory=dict)  # for columns that may be all NULL
 
     def __len__(self) -> int:

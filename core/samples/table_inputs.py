@@ -21,7 +21,7 @@ from ..targets.legend import label_key
 from .areas import Areas
 from .fields import KINDS_FIELD, LEGEND_FIELD, OWN_FIELDS, SCENE_FIELD
 from .footprint import centres
-from .grouping import as_names, numbered
+from .grouping import numbered
 from .layers import FeatureSource, find_field
 from .notes import spelling_warnings
 from .numbers import is_numeric, read_numbers, rough_numbers, without_fill
@@ -116,11 +116,11 @@ def repeating_id(
     """Return the id field whose repeated values mark the rows of one area or site, if any.
 
     The rows of an area share their label. Those of a site need not, but an id counts as a site
-    only in a table without coordinates, which group the rows better.
+    only in a table without coordinates, which group the rows better. Blank ids must be None.
     """
     found, kinds = [], np.unique(labels, return_inverse=True)[1]
     for name, column in columns.items():
-        ids = numbered(as_names(column, len(column)))
+        ids = numbered(column)
         named, count = ids >= 0, ids.max() + 1
         classes = len(np.unique(kinds[named]))
         is_area = len(np.unique(ids[named] * len(ids) + kinds[named])) == count
@@ -135,7 +135,7 @@ def read_inputs(
     layer: FeatureSource, chosen: TableFields, rows: Areas, progress: Progress
 ) -> tuple[tuple[Band, ...], np.ndarray]:
     """Return a band for each input field, and their values (rows, bands) with NaN for blanks."""
-    names = chosen.candidates(layer)
+    names = candidates = chosen.candidates(layer)
     kinds = _carried_kinds(rows, layer.fields)
     legends = _names_by_field(rows.own.get(LEGEND_FIELD, ()))
     legends = {_spelling(name, layer.fields): column for name, column in legends.items()}
@@ -151,8 +151,7 @@ def read_inputs(
                 " To take the values from rasters, give the layer as training areas (TRAINING)."
             )
         progress.log(f"The inputs are the fields {listed(names, 50)}.")
-        unused = [name for name in chosen.candidates(layer) if name not in names]
-        if unused:
+        if unused := [name for name in candidates if name not in names]:
             progress.log(
                 f"Not inputs, since they hold text, dates or row numbers: {listed(unused)}."
             )
@@ -185,10 +184,8 @@ def read_positions(layer: FeatureSource, rows: Areas) -> tuple[np.ndarray | None
             read_numbers(rows.columns[n], f"The field “{n}”", True, rows.notation) for n in names
         ]
         in_degrees = _axis(names[0]) in dict(_LONGITUDE_LATITUDE)
-        positions, crs = (
-            np.column_stack(list(map(without_fill, axes))),
-            "EPSG:4326" if in_degrees else "",
-        )
+        positions = np.column_stack(list(map(without_fill, axes)))
+        crs = "EPSG:4326" if in_degrees else ""
     else:
         return None, ""
     return (positions, crs) if np.isfinite(positions).all(axis=1).mean() > 0.5 else (None, "")
@@ -319,6 +316,5 @@ def _recoded_by_name(
             code = next(free) if key[1] in categories else int(key[1])
             by_name[label_key(meanings[key])], categories[code] = code, meanings[key]
     new = {key: by_name[label_key(name)] for key, name in meanings.items()}
-    return np.array([new.get(key, key[1]) for key in keys], float), tuple(
-        sorted(categories.items())
-    )
+    recoded = np.array([new.get(key, key[1]) for key in keys], float)
+    return recoded, tuple(sorted(categories.items()))

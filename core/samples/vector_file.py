@@ -142,7 +142,7 @@ class VectorFile:
         progress: Progress,
         style: str = "",
     ) -> None:
-        """Have the draft in a folder take the layer's place. `point` is any place in it."""
+        """Stage the draft in `folder` to replace the layer. `point` is any point of the layer."""
         merge = partial(self._merge, f"{folder}/{self.path.name}", style=style, progress=progress)
         if self.is_database and staging.holds(self.path):
             merge(staging.reserve(self.path))
