@@ -15,9 +15,9 @@ from ..samples.folds import grouped_folds, groups_by_class
 from ..samples.reservoir import Reservoir
 from ..samples.samples import Samples
 from ..targets.legend import MapClass
+from ..targets.matrix import cross_table
 
-# The shares of two classes' held-out samples that are taken for each other, from which on the
-# classes overlap, and overlap badly.
+# Two classes overlap, or overlap badly, if this share of their held-out samples is confused.
 OVERLAP, BAD_OVERLAP = 0.025, 0.15
 _WELL_APART = 0.95  # held-out balanced accuracy
 _BATCH_VALUES = 1_000_000
@@ -49,7 +49,7 @@ class Exploration:
     def __init__(
         self, samples: Samples, progress: Progress = SILENT, *, separability: bool = True
     ) -> None:
-        """Without `separability`, which takes long for many inputs and classes, that is NaN."""
+        """Turn `separability` off to leave it NaN. It is slow for many inputs and classes."""
         self.samples = samples
         self.labels, self.legend = samples.labelled()
         measured = [i for i, band in enumerate(samples.bands) if band.kind is not Kind.CATEGORICAL]
@@ -173,8 +173,8 @@ def held_out_confusion(
             moments = Moments(features[~held_out], own, len(present), progress)
             predicted[:, held_out] = present[_classify(moments, features[held_out])]
         progress.advance((fold + 1) / _FOLDS)
-    tables = [np.bincount(labels * count + guess, minlength=count**2) for guess in predicted]
-    shares = np.reshape(tables, (2, count, count)) / np.bincount(labels)[:, None]
+    tables = [cross_table(labels, guess, (count, count)) for guess in predicted]
+    shares = np.array(tables) / np.bincount(labels)[:, None]
     return max(shares, key=np.trace)
 
 

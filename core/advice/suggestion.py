@@ -148,7 +148,7 @@ def _read_candidates(
     probabilities = rest[0] if rest else np.ones((1, *window.shape))  # no classes, so no doubt
     valid = features.valid
     novelty = np.clip(dissimilarity - 0.6, 0, 1)
-    # Doubt right beside a sample means that the classes overlap, which no new area can mend.
+    # Doubt right beside a sample means that the classes overlap, which no new area can fix.
     doubt = _doubt(probabilities) * np.minimum(2 * dissimilarity, 1)
     need = np.where(valid, np.maximum(novelty, doubt) ** 2 + 1e-4, 0)
     rows, columns = np.nonzero(valid)
@@ -172,9 +172,8 @@ def _doubt(probabilities: np.ndarray) -> np.ndarray:
 
 
 def _merge(batches: list[_Candidates]) -> _Candidates:
-    return _Candidates(*(np.concatenate(arrays, axis=-1) for arrays in zip(*batches))).first(
-        _CANDIDATES
-    )
+    joined = _Candidates(*(np.concatenate(arrays, axis=-1) for arrays in zip(*batches)))
+    return joined.first(_CANDIDATES)
 
 
 def _choose(
@@ -182,7 +181,7 @@ def _choose(
 ) -> list[int]:
     rows = points.T.astype(float)
     apart = np.sqrt(squared_distances(rows, rows))
-    # The share of the way to its nearest sample that each cell would be spared by each candidate.
+    # The share by which each candidate would shorten each cell's distance to its nearest sample.
     relief = np.maximum(1 - apart / np.maximum(candidates.dissimilarity, 1), 0).astype(np.float32)
     waiting = np.ones(len(relief), dtype=np.float32)
     clearance = np.full(len(relief), np.inf)
@@ -201,10 +200,8 @@ def _choose(
 
 def _suggestion_at(candidates: _Candidates, cell: int, grid: Grid) -> Suggestion:
     x, y = grid.to_map(*(candidates.cells[:, cell] + 0.5))
-    probabilities, dissimilarity = (
-        candidates.probabilities[:, cell],
-        float(candidates.dissimilarity[cell]),
-    )
+    probabilities = candidates.probabilities[:, cell]
+    dissimilarity = float(candidates.dissimilarity[cell])
     ranked = np.argsort(-probabilities, kind="stable")[:2].tolist()
     reason = UNLIKE if dissimilarity > 1 else UNSURE if _doubt(probabilities) > 0.3 else UNCOVERED
     confidence = float(probabilities[ranked[0]])

@@ -47,7 +47,7 @@ SETTLED_WITHIN = 0.05  # of a quantity's usual range, or of a whole cell for fra
 
 
 class CombinedMap:
-    """The maps are evaluated one after another, so that only one is in memory at a time."""
+    """A raster made from several maps, which are evaluated in turn to keep only one in memory."""
 
     layout: Layout
 
@@ -75,9 +75,8 @@ class CombinedMap:
     ) -> None:
         def run(job: WindowJob, windows: Sequence[Window], progress: Progress) -> WindowStream:
             thread_bytes = stack.thread_bytes(windows[0], job.result_bytes)
-            return map_windows(
-                partial(self._window, job, progress), windows, progress, thread_bytes
-            )
+            compute = partial(self._window, job, progress)
+            return map_windows(compute, windows, progress, thread_bytes)
 
         # The writer needs only the layout and the predictor, since `run` does the computing.
         products = {os.fspath(path): cast(Product, self)}
@@ -99,10 +98,8 @@ class Disagreement(CombinedMap):
         pair = [(make_products(it, None, ["output"])[0], it.encoding) for it in (original, copy)]
         super().__init__(pair)
         reach = _REACH * float(np.ptp(original.target.usual_range))
-        signed, shares = (
-            Stretch.linear(-reach, reach, SIGNED_RAMP),
-            Stretch.linear(0, reach, SIGNED_RAMP[2:]),
-        )
+        signed = Stretch.linear(-reach, reach, SIGNED_RAMP)
+        shares = Stretch.linear(0, reach, SIGNED_RAMP[2:])
         forms: dict[str, tuple[Layout, Colouring, Callable[..., np.ndarray]]] = {
             "classes": (
                 Layout.of_classes(_SAME_OR_NOT, ["Whether the class differs"]),

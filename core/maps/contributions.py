@@ -183,10 +183,8 @@ class DecidingInput:
     """
 
     def __init__(self, model: Model, scene: EncodedCells, progress: Progress = SILENT) -> None:
-        self.predictor, self._has_one_output = (
-            model.predictor(),
-            len(model.target.output_names) == 1,
-        )
+        self.predictor = model.predictor()
+        self._has_one_output = len(model.target.output_names) == 1
         self._contributions = Contributions(
             model, self.predictor, 0, scene=scene, progress=progress
         )

@@ -35,9 +35,7 @@ class EncodedCells:
     def __init__(self, encoding: Encoding, cells: Cells, keep: bool = False) -> None:
         self.encoding, self.valid, self.places = encoding, cells.valid, cells.places
         self.count = int(np.count_nonzero(cells.valid))
-        self.values = cells.values.reshape(len(cells.values), -1)
-        if self.count < cells.valid.size:
-            self.values = np.compress(cells.valid.ravel(), self.values, axis=1)
+        self.values = self._valid_cells(cells.values)
         self._kept = self._encode(0, self.count) if keep else None
 
     @property
@@ -65,10 +63,11 @@ class EncodedCells:
 
     def gathered(self, planes: np.ndarray) -> np.ndarray:
         """Return the valid cells of planes as (bands, `padded_count`). `spread` is the reverse."""
+        return np.pad(self._valid_cells(planes), [(0, 0), (0, self.padded_count - self.count)])
+
+    def _valid_cells(self, planes: np.ndarray) -> np.ndarray:
         rows = planes.reshape(len(planes), -1)
-        if self.count < self.valid.size:
-            rows = np.compress(self.valid.ravel(), rows, axis=1)
-        return np.pad(rows, [(0, 0), (0, self.padded_count - self.count)])
+        return rows if self.count == self.valid.size else np.compress(self.valid.ravel(), rows, 1)
 
     def _encode(self, start: int, stop: int) -> np.ndarray:
         count = stop - start

@@ -100,10 +100,8 @@ class Wiring:
         return shares * is_last / _ORDERS
 
     def _outputs(self, scores: np.ndarray) -> np.ndarray:
-        target, answers = (
-            self._model.target,
-            Answers(self._predictor, scores, scores.astype(np.float32)),
-        )
+        target = self._model.target
+        answers = Answers(self._predictor, scores, scores.astype(np.float32))
         return target.decode(target.outputs(answers))
 
 

@@ -37,7 +37,7 @@ _FEWEST_IN_A_STRATUM, _FEWEST_SHARED = 5, 100  # cells
 _OUTLIER = 2.5  # times the median distance from a stratum's middle
 _SAME, _FAR = 0.05, 1.0  # shifts, in standard deviations
 NOTABLE_ERROR, _GREAT_ERROR, _REAL_CHANGE, _MOST_ERROR = 0.1, 0.2, 0.3, 0.5
-_MENDED = 1 / 3  # the share of the error that matching must remove
+_LEAST_FIXED = 1 / 3  # the share of the error that matching must remove
 _CHANCE = 0.2  # a kappa
 _MOST_DAMPING = 0.1
 _PARTS = 4  # of a scene, along each side
@@ -117,7 +117,7 @@ class SceneComparison:
 
     @cached_property
     def as_given(self) -> Fit:
-        """Return the fit on the same place."""
+        """Return the fit of the unchanged rasters. It needs `is_same_place`."""
         return self._fit(*self._shared)
 
     @cached_property
@@ -137,19 +137,19 @@ class SceneComparison:
         fit = self.as_given
         if fit.error < NOTABLE_ERROR:
             return None
-        # Matching mends another date, but not a new crop. A flood or a fire spares part of a class.
+        # Matching fixes another date, but not a new crop. A flood or a fire spares part of a class.
         gains = fit.error - self.adapted.error, self.adapted.kappa - fit.kappa
-        is_mended = min(gains) >= NOTABLE_ERROR and gains[0] >= _MENDED * fit.error
+        is_fixed = min(gains) >= NOTABLE_ERROR and gains[0] >= _LEAST_FIXED * fit.error
         has_changed = fit.error >= _MOST_ERROR and self.shift > _FAR / 2
         is_whole = 2 * len(fit.errors) > len(self._scene.strata)  # a small part may be all flood
         is_lost = has_changed and is_whole and fit.kappa < _CHANCE
-        if (is_mended or is_lost) and fit.intact < _LEAST_INTACT:
+        if (is_fixed or is_lost) and fit.intact < _LEAST_INTACT:
             text = "The model does not fit these rasters, which seem to be of another date."
             return Finding(
                 f"{text} On the same place, {self._describe(fit)}.", fit.error >= _GREAT_ERROR
             )
         text = "Much of the place has changed, or the model does not fit this date"
-        is_notable = has_changed or (is_mended and fit.error >= _GREAT_ERROR)
+        is_notable = has_changed or (is_fixed and fit.error >= _GREAT_ERROR)
         return Finding(f"{text}: {self._describe(fit)}.") if is_notable else None
 
     def remaining_finding(self) -> Finding | None:
@@ -184,7 +184,7 @@ class SceneComparison:
             return self._matching(self._scene.overall, self._overall)
         plain, damped = self._matchings(np.ones(len(self._shared[0]), bool))
         raw, error = self.as_given.error, self._fit_with(plain).error
-        if error > _REAL_CHANGE and error > (1 - _MENDED) * raw:
+        if error > _REAL_CHANGE and error > (1 - _LEAST_FIXED) * raw:
             # As where crops rotate. Matching all cells would make the new crops look like the old.
             return self._matchings(self.as_given.errors <= _INTACT)[0]
         return damped if self._fit_with(damped).error < error - NOTABLE_ERROR / 3 else plain

@@ -18,7 +18,7 @@ from .corrections import Corrections, Likeness, Scaling
 
 
 class _Evidence(NamedTuple):
-    """What a correction must show. The more freedom it had, the more it must show."""
+    """The thresholds for accepting a correction. They are higher if it has more parameters."""
 
     lead: float
     # Chance gains more where the scene stays unlike the samples. So the lead must also reach the

@@ -35,10 +35,8 @@ _ROUGHER = 3  # the scale of a texture's rise at a border, in deviations of the 
 def training_data(samples: Samples, encoding: Encoding, target: Target | None) -> TrainingData:
     """Return the samples as a method sees them. `target` is the fitted one."""
     labels = target.encode(samples.supervised()[0]) if target else None
-    features, weights = (
-        encoding.encode_rows(samples.values),
-        samples.weights / samples.weights.mean(),
-    )
+    features = encoding.encode_rows(samples.values)
+    weights = samples.weights / samples.weights.mean()
     return TrainingData(features, labels, samples.groups, target, encoding, weights)
 
 

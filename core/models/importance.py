@@ -17,8 +17,8 @@ from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
 from ..inputs.components import correlated_inputs
 from ..methods.base import in_chunks
-from ..models.model import Model
 from ..targets.scores import ratio
+from .model import Model
 
 InputSets = Sequence[Sequence[int]]
 

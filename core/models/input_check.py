@@ -120,7 +120,7 @@ class _Objection:
 
     @property
     def is_plain(self) -> bool:
-        """Return whether it is beyond doubt. A mosaic may have hundreds of tiles to doubt."""
+        """Return whether the mistake is certain, since hundreds of tiles invite false alarms."""
         return bool(self.mistake and self.mistake.is_corrected and not self.mistake.may_be_real)
 
     def corrected(self) -> AlignedRasters:

@@ -84,15 +84,13 @@ class Model:
     had_fills: bool = False  # with missing data that they did not declare
 
     def __repr__(self) -> str:
-        inputs, outputs = (
-            listed(band.name for band in self.encoding.bands),
-            listed(self.target.output_names),
-        )
+        inputs = listed(band.name for band in self.encoding.bands)
+        outputs = listed(self.target.output_names)
         return f"<Model: {self.method.name}, from {inputs} to {outputs}>"
 
     @property
     def legend(self) -> Legend:
-        """Return the classes, for callers that cannot do without."""
+        """Return the classes, or raise InputError if the target has none."""
         if self.target.legend is None:
             raise InputError(
                 f"This needs classes, and the model predicts {self.target.description}."
@@ -182,6 +180,12 @@ class Model:
         return in_chunks(
             partial(self.predict_features, predictor), features, predictor.chunk, progress
         ).T
+
+    def predict_outputs(self, values: np.ndarray, progress: Progress = SILENT) -> np.ndarray:
+        """Return `decoded_outputs` of the final state for a table (samples, inputs)."""
+        predictor, features = self.predictor(), self.encoding.encode(values.T)
+        outputs = partial(self.decoded_outputs, predictor)
+        return in_chunks(outputs, features, predictor.chunk, progress)
 
     def predict_features(self, predictor: Predictor, features: np.ndarray) -> np.ndarray:
         """Return class positions or values (cells,), or fractions (classes, cells)."""

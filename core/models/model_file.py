@@ -23,6 +23,7 @@ from .model import Model
 
 FORMAT, VERSION = "terraglass-model", 3
 _MANIFEST = "manifest.json"
+_NOT_A_MODEL = "It is not a Terraglass model."
 _MANIFEST_BYTES = 32 * 2**20
 # Weights are stored as they are, so a true model is not much smaller than what it holds.
 _MOST_PACKING, _FREE_BYTES = 30, 4 * 2**20
@@ -81,7 +82,7 @@ def _packing(name: str, array: np.ndarray) -> int:
 def read_model(file: BinaryIO, name: str) -> Model:
     try:
         if file.read(2) != b"PK":
-            raise ModelFileError("It is not a Terraglass model.")
+            raise ModelFileError(_NOT_A_MODEL)
         size = file.seek(0, io.SEEK_END)
         with zipfile.ZipFile(file) as archive:
             unpacked = sum(entry.file_size for entry in archive.infolist())
@@ -107,12 +108,12 @@ def _cause(error: Exception) -> str:
 
 def _read_manifest(archive: zipfile.ZipFile) -> Mapping[str, Any]:
     if _MANIFEST not in archive.namelist():
-        raise ModelFileError("It is not a Terraglass model.")
+        raise ModelFileError(_NOT_A_MODEL)
     require(archive.getinfo(_MANIFEST).file_size <= _MANIFEST_BYTES, "its manifest is too large")
     text = _read_entry(archive, archive.getinfo(_MANIFEST))
     manifest = json.loads(text, parse_float=_finite, parse_constant=_finite)
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise ModelFileError("It is not a Terraglass model.")
+        raise ModelFileError(_NOT_A_MODEL)
     require(isinstance(manifest["version"], int) and manifest["version"] > 0, "it has no version")
     if manifest["version"] > VERSION:
         raise ModelFileError(

@@ -24,7 +24,7 @@ _KRIGED_NODES = (20_000, 250_000)  # the budget lies between these, by the numbe
 
 
 class Residuals:
-    """The errors of results at samples that had no part in them, and their variogram.
+    """The errors of held-out predictions at the samples, and their variogram.
 
     Kriging takes the results as an external drift. So where the place explains more than the
     rasters do, the results count for less, and at worst it becomes ordinary kriging.
@@ -130,6 +130,7 @@ def _are_ends(lines: np.ndarray) -> np.ndarray:
 
 def _usual_gap(points: np.ndarray) -> float:
     """Return about half of the median distance from a point to its nearest neighbour."""
+    # Among half of the points, neighbours lie about √2 times as far apart.
     return float(np.median(nearest_distances(points[::2], points[1::2]))) / 3
 
 

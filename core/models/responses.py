@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.progress import SILENT, Progress
 from ..base.rows import thinned
-from ..methods.base import in_chunks
 from ..rasters.bands import Kind
 from .importance import permutation_importance, source_bands
 from .model import Model
@@ -44,11 +42,7 @@ def response_curve(
     The inputs that are derived from it come from cells of the table with about the same value.
     Held still, they would hide its effect.
     """
-    entry, predictor, cells = (
-        model.encoding.inputs[position],
-        model.predictor(),
-        thinned(table, _CELLS),
-    )
+    entry, cells = model.encoding.inputs[position], thinned(table, _CELLS)
     if entry.band.kind is Kind.CATEGORICAL:
         values = np.take(entry.categories, np.sort(np.argsort(entry.shares)[-_STEPS:]))
     elif entry.band.kind is Kind.ANGLE:
@@ -62,12 +56,7 @@ def response_curve(
         donors = [_alike(table[:, position], value, len(cells)) for value in values]
         varied[derived] = table[np.concatenate(donors)][:, derived].T
     varied[position] = values.repeat(len(cells))
-    results = in_chunks(
-        partial(model.decoded_outputs, predictor),
-        model.encoding.encode(varied),
-        predictor.chunk,
-        progress,
-    )
+    results = model.predict_outputs(varied.T, progress)
     return Response(position, values, results.reshape(len(results), len(values), -1).mean(axis=2))
 
 

@@ -24,7 +24,7 @@ _LATTICE = 16  # cells between those that are reprojected
 class Surface:
     """An encoded result r becomes r × (1 + gain) + offset, and its interval grows by 1 + spread.
 
-    These planes hold the fade, which falls from 1 to 0 at the variogram's range from the samples.
+    All three are multiplied by the fade: 1 near the samples, and 0 beyond the variogram's range.
     Only the grid's columns and rows within that range are kept, so far sites cost no detail.
     """
 
@@ -65,10 +65,8 @@ class Surface:
     def from_stored(cls, entry: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Surface:
         stored = Snapshot(0, arrays)
         columns, rows = (stored.indices(it, None, below=2**62) for it in ("columns", "rows"))
-        planes, lags = (
-            stored.array("planes", 4, len(rows), len(columns)),
-            stored.array("lags", None, 2),
-        )
+        planes = stored.array("planes", 4, len(rows), len(columns))
+        lags = stored.array("lags", None, 2)
         fits = all(len(it) > 1 and (np.diff(it) > 0).all() for it in (columns, rows))
         fits = fits and np.abs(planes).max() < 1e18 and planes[SPREAD].min() > -1
         grid, slope = Grid.from_stored(entry, "its surface"), float(entry["slope"])

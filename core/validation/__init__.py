@@ -1,1 +1,1 @@
-"""Training with honest figures: cross-validation, search, comparison and importance."""
+"""Training and validation: cross-validation, search, comparison and importance."""

@@ -27,7 +27,7 @@ def with_best_inputs(
 ) -> tuple[Model, list[int]]:
     """Return the model with the inputs that best fit the answers, and their former positions.
 
-    Its snapshots no longer suit it. It only lends all else to the network that copies it.
+    It cannot predict, as its snapshots are of the old inputs. It is only a template for its copy.
     """
     encoding, first = model.encoding, len(model.layer_bands)
     # What follows from a cell's own bands, such as a ratio, the network can learn by itself.

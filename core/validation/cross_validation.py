@@ -96,23 +96,17 @@ class Validation:
 
     def stored(self) -> dict[str, Any]:
         """Return the main figures as JSON, for a project."""
-        scores: Any = self.scores
-        own = (
-            {
-                "legend": asdict(scores.legend),
-                "counts": [*scores.counts.tolist(), scores.rejected.tolist()],
-            }
-            if isinstance(scores, ErrorMatrix)
-            else {"scores": asdict(scores)}
-        )
-        folds, missing = list(self.fold_scores), list(self.not_held_out)
-        return {
-            **own,
-            "folds": folds,
-            "not_held_out": missing,
+        entry = {
+            "folds": list(self.fold_scores),
+            "not_held_out": list(self.not_held_out),
             "auc": self.auc,
             "label": self.label,
         }
+        scores: Any = self.scores
+        if not isinstance(scores, ErrorMatrix):
+            return {"scores": asdict(scores), **entry}
+        counts = [*scores.counts.tolist(), scores.rejected.tolist()]
+        return {"legend": asdict(scores.legend), "counts": counts, **entry}
 
     @classmethod
     def from_stored(cls, entry: Mapping[str, Any]) -> Validation:
@@ -164,7 +158,7 @@ def scored(samples: Samples, held_out: HeldOut, importance: Importance | None = 
         return target.score(held_out.predicted[rows], labels[rows], samples.weights[rows])
 
     scores = score(held_out.tested)
-    by_fold = [score(rows).overall for rows in _tested_folds(held_out)]
+    by_fold = [score(rows).overall for rows in held_out.fold_masks()]
     untested = target.absent_from(labels[held_out.tested])
     areas = [curve.area for curve in fold_curves(samples, held_out)]
     auc = float(np.mean(areas)) if areas else None
@@ -201,17 +195,13 @@ def fold_curves(samples: Samples, held_out: HeldOut) -> list[RocCurve]:
     Where the groups are so few that no fold holds both, all folds are ranked together.
     """
     labels, ranked = samples.supervised()[0], np.isfinite(held_out.probability)
-    both = [rows for rows in _tested_folds(held_out) if ranked[rows].all() and np.ptp(labels[rows])]
+    both = [rows for rows in held_out.fold_masks() if ranked[rows].all() and np.ptp(labels[rows])]
     if not both and ranked.any() and np.ptp(labels[ranked]):
         both = [ranked]
     return [
         roc_curve(held_out.probability[rows], labels[rows] == 1, samples.weights[rows])
         for rows in both
     ]
-
-
-def _tested_folds(held_out: HeldOut) -> list[np.ndarray]:
-    return [held_out.folds == fold for fold in np.unique(held_out.folds[held_out.tested])]
 
 
 def _deciding_like(model: Model, final: Model) -> Model:

@@ -82,10 +82,8 @@ class Distillation:
         values = cells.table()
         outputs, labels = _answers(teacher, cells, progress)
         if absorb_smoothing:
-            smoother, encoded = (
-                Smoothed(teacher, teacher.predictor()),
-                EncodedCells(teacher.encoding, cells),
-            )
+            smoother = Smoothed(teacher, teacher.predictor())
+            encoded = EncodedCells(teacher.encoding, cells)
             outputs = smoother.filtered(outputs, encoded, progress.part(1, 1))
             labels = teacher.target.decided(outputs, teacher.threshold)
         strips = np.nonzero(cells.valid)[1] // _STRIP

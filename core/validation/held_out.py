@@ -19,6 +19,7 @@ from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.windows import Places
 from ..samples.samples import Samples
+from ..targets.scores import Scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,9 @@ class HeldOut:
     @property
     def tested(self) -> np.ndarray:
         return self.folds >= 0
+
+    def fold_masks(self) -> list[np.ndarray]:
+        return [self.folds == fold for fold in np.unique(self.folds[self.tested])]
 
 
 def predict_at(model: Model, samples: Samples, progress: Progress = SILENT) -> HeldOut:
@@ -69,6 +73,12 @@ def predict_at(model: Model, samples: Samples, progress: Progress = SILENT) -> H
     return found
 
 
+def scores_at(samples: Samples, predicted: np.ndarray) -> Scores:
+    """Return the scores of a prediction for each sample, with the samples' weights."""
+    labels, target = samples.supervised()
+    return target.score(predicted, labels, samples.weights)
+
+
 def mapped_at(model: Model, samples: Samples, progress: Progress = SILENT) -> np.ndarray:
     """Return what the model's map shows at samples that need no labels."""
     labels = Labels(_predictor(model, samples), model.target)
@@ -85,14 +95,9 @@ def _evaluate(
 ) -> list[np.ndarray]:
     is_placed = model.surface and samples.positions is not None
     places = Places.of_points(samples.places, samples.crs) if is_placed else None
-    images = surroundings_of(samples, margin_of(products), progress)
+    images: Iterable[Surroundings]
+    if margin := margin_of(products):
+        images = read_surroundings(cast(Stack, samples.stack), *samples.cells(), margin, progress)
+    else:
+        images = [Surroundings.of_table(samples.values)]
     return evaluate_at(products, model.encoding, images, places, progress)
-
-
-def surroundings_of(
-    samples: Samples, margin: int, progress: Progress = SILENT
-) -> Iterable[Surroundings]:
-    """Return the cells within `margin` of the samples."""
-    if not margin:
-        return [Surroundings.of_table(samples.values)]
-    return read_surroundings(cast(Stack, samples.stack), *samples.cells(), margin, progress)

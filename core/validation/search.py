@@ -16,9 +16,10 @@ from ..methods.base import Method
 from ..samples.samples import Samples
 from .candidates import Candidate, fit_folds
 from .folds import can_hold_out, fold_masks
+from .held_out import scores_at
 
-# Over the root of the samples, the gain in accuracy or R² for which another input is taken. That
-# is about half a standard error, so that the best of many useless inputs seldom passes.
+# Another input is taken if it gains this much accuracy or R², divided by √samples. That is about
+# half a standard error, so that the best of many useless inputs seldom passes.
 _LEAST_GAIN = 0.2
 
 
@@ -60,9 +61,7 @@ class _Trials:
         rows = np.concatenate([np.flatnonzero(mask) for mask in masks.values()])
         predicted = np.concatenate([self._predicted[key, pair] for pair in masks])
         scored = self._folds[rows] != without
-        samples = self._given.samples.subset(rows[scored])
-        labels, target = samples.supervised()
-        return target.score(predicted[scored], labels, samples.weights).overall
+        return scores_at(self._given.samples.subset(rows[scored]), predicted[scored]).overall
 
     def choosing(self, choices: Mapping[int | None, Candidate]) -> Candidate:
         """Return the candidate that chooses by the held-out fold, or by None for all samples."""
@@ -136,7 +135,7 @@ def select_inputs(
 
 
 def with_inputs(samples: Samples, columns: Sequence[int]) -> Samples:
-    """Return the samples with only these inputs, in their first order."""
+    """Return the samples with only these inputs, in the order that they had."""
     columns = sorted(columns)
     return replace(
         samples,

@@ -19,7 +19,7 @@ from ..methods.snapshot import Snapshot
 from ..models.model import Model
 from .distilling import Distillation, cells_for
 from .network_search import NetworkSearch
-from .simplifying import calibrated, reordered, state_at
+from .simplifying import as_sure_as_teacher, reordered, state_at
 
 FEW_NODES = 5  # as many as a small screen shows with their captions
 _ENOUGH, _POOR = 0.97, 0.9  # agreement
@@ -83,7 +83,7 @@ def simple_copy(model: Model, stack: Stack | None, progress: Progress = SILENT) 
                 captions = node_captions(final)
             else:
                 network = search.adapted(distillation)
-            network = reordered(calibrated(search, teacher, network, values), captions)
+            network = reordered(as_sure_as_teacher(search, teacher, network, values), captions)
             snapshots.append(network.snapshot(epoch))
             agreements[epoch] = distillation.agreement(search.model(network))
     return SimpleCopy(replace(final, snapshots=tuple(reversed(snapshots))), model, agreements)

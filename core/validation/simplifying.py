@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ from ..inputs.stack import Stack
 from ..maps.captions import NodeCaption, node_captions
 from ..maps.combined import Disagreement
 from ..maps.preview import Preview
-from ..methods.base import in_chunks
 from ..methods.mlp.network import Network
 from ..methods.predictor import softmax
 from ..models.matching import stack_for
@@ -142,7 +140,7 @@ def simplify_model(
     with SINGLE_THREADED_BLAS:
         search = NetworkSearch(distillation, seed, progress.part(0.2, 0.95))
         network = search.smallest(max_nodes, target)
-        network = calibrated(search, model, network, thinned(values, _CALIBRATING_CELLS))
+        network = as_sure_as_teacher(search, model, network, thinned(values, _CALIBRATING_CELLS))
         copy = search.model(reordered(network, node_captions(search.model(network))))
         if model.smooth and stack:
             # Maps are smoothed from neighbours, which the scattered cells above lack.
@@ -176,7 +174,7 @@ def _announce(result: Simplified, progress: Progress) -> None:
         progress.log(str(caption))
 
 
-def calibrated(
+def as_sure_as_teacher(
     search: NetworkSearch, teacher: Model, network: Network, values: np.ndarray
 ) -> Network:
     """Return the network with its outputs scaled to be as sure as the teacher. No class changes."""
@@ -184,9 +182,7 @@ def calibrated(
 
     if not search.is_sharpened:
         return network
-    copy = search.model(network)
-    predictor, features = teacher.predictor(), teacher.encoding.encode(values.T)
-    shares = in_chunks(partial(teacher.decoded_outputs, predictor), features, predictor.chunk)
+    copy, shares = search.model(network), teacher.predict_outputs(values)
     scores = copy.predictor().scores(copy.encoding.encode(values.T))
 
     def error(scale: float) -> float:

@@ -34,7 +34,10 @@ def held_out_pairs(samples: Samples, validation: Validation) -> np.ndarray | Non
 def held_out_figures(
     model: Model, validation: Validation | None, pairs: np.ndarray | None, is_copy: bool
 ) -> Figures | None:
-    """Return the figures of a finished model. One of a quantity keeps some, unless it is a copy."""
+    """Return a finished model's held-out figures, if it has any.
+
+    Without `pairs`, a quantity's model supplies its own. A copy cannot, as they are its original's.
+    """
     target, kept = model.target, model.samples
     if pairs is None and kept and kept.held_out is not None and not is_copy:
         pairs = target.decode(kept.held_out_pairs()[1][:, ::-1].astype(float))
@@ -53,7 +56,7 @@ def own_figures(
     noun = (
         "its own samples" if kept is None or kept.widening is None else "means of its own samples"
     )
-    if samples and _fit_model(samples, model):
+    if samples and _match_model(samples, model):
         noun = "its own samples"
         some = samples.subset(thinned(np.arange(len(samples)), _MOST_SCORED))
         values, observed = some.values, some.supervised()[0]
@@ -72,7 +75,7 @@ def own_figures(
     return Figures(target.score(predicted, observed, weights), label, plotted)
 
 
-def _fit_model(samples: Samples, model: Model) -> bool:
+def _match_model(samples: Samples, model: Model) -> bool:
     """Return whether samples have the model's inputs and outputs.
 
     They may not while a run adds to those, or after classes were merged.

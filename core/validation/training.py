@@ -94,12 +94,9 @@ class TrainingRun:
         options, resume = self._options, self._resume
         warnings, progress = start_warnings(self._samples, self._progress)
         given = self._given_candidate(progress)
-        is_labelled, seed = given.samples.labels is not None, given.method.seed
-        folds = (
-            assign_folds(given.samples, options.folds or DEFAULT_FOLDS, seed)
-            if is_labelled
-            else None
-        )
+        folds = None
+        if given.samples.labels is not None:
+            folds = assign_folds(given.samples, options.folds or DEFAULT_FOLDS, given.method.seed)
         searching, fitting, checking = self._stages(given, progress)
 
         search = self._search(given, folds, searching)
@@ -166,11 +163,9 @@ class TrainingRun:
             target = replace(cast(Quantity, samples.target), valid_range=ends)
             samples = replace(samples, target=target.limited_to(samples.supervised()[0]))
         if resume:
-            method, samples, earlier = (
-                resume.settled(method),
-                resume.conformed(samples),
-                resume.model,
-            )
+            method = resume.settled(method)
+            samples = resume.conformed(samples)
+            earlier = resume.model
             smooth = smooth if "smooth" in self._given else earlier.smooth * samples.are_cells
             if threshold is None and samples.class_count == 2:
                 threshold = earlier.threshold

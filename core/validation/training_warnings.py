@@ -18,7 +18,7 @@ from ..rasters.overview import overview
 from ..samples.samples import Samples
 from ..targets.scores import ratio
 from .cross_validation import Validation
-from .held_out import predict_at
+from .held_out import predict_at, scores_at
 
 _SHORTFALL = 0.05  # in accuracy or R², up to which fresh folds may stand for a resumed model
 
@@ -28,7 +28,7 @@ _TRIED_SAMPLES, _FEWEST_OF_A_CLASS, _SCENE_SIDE = 2_000, 20, 100
 
 
 def start_warnings(samples: Samples, progress: Progress) -> tuple[list[str], Progress]:
-    """Return a job's list of warnings, begun with those on its inputs, and a progress that adds."""
+    """Return a list of the inputs' warnings, and a progress that appends later ones to it."""
     stack = samples.stack
     warnings = [*(stack.warnings if stack else ()), *samples.warnings]
     progress = progress.recording(warnings)
@@ -70,9 +70,10 @@ def falls_short(
     The folds' figures are then not this model's, and must not be given for it.
     """
     tested = samples.subset(validation.held_out.tested) if validation.held_out else samples
-    labels, target = tested.supervised()
-    own = target.score(predict_at(resumed, tested, progress).predicted, labels, tested.weights)
-    folds = validation.scores
+    own, folds = (
+        scores_at(tested, predict_at(resumed, tested, progress).predicted),
+        validation.scores,
+    )
     gaps = [getattr(folds, it, 0) - getattr(own, it, 0) for it in ("overall", "balanced")]
     if max(gaps) <= _SHORTFALL:
         return False

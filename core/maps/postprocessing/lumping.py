@@ -61,9 +61,8 @@ def _dominant(source: ClassMap, size: int, progress: Progress, blocks: Window) -
     winners = np.empty(blocks.shape, np.min_scalar_type(blank))
     for part in blocks.tiles(side, side):
         progress.check()
-        top, left = part.row - blocks.row, part.column - blocks.column
         positions = source.positions(_cells_under(part, size))
-        winners[top : top + side, left : left + side] = _winners(positions, size, blank)
+        winners[part.shifted(-blocks.column, -blocks.row).slices] = _winners(positions, size, blank)
     return winners
 
 
@@ -82,9 +81,8 @@ def _winners(positions: np.ndarray, size: int, blank: int) -> np.ndarray:
 
 def _blocks_over(cells: Window, size: int) -> Window:
     columns = np.array([cells.column, cells.column + cells.width - 1])
-    return Window.around(
-        columns // size, np.array([cells.row, cells.row + cells.height - 1]) // size
-    )
+    rows = np.array([cells.row, cells.row + cells.height - 1])
+    return Window.around(columns // size, rows // size)
 
 
 def _cells_under(blocks: Window, size: int) -> Window:

@@ -42,10 +42,10 @@ class Contest:
         samples = replace(asked.samples, least_margin=buffer_cells(own.samples, own.smooth))
         keys = {"network": MLP.key} | ({"forest": Forest.key} if has_scikit_learn() else {})
         settings, folds = asked.method.get_params(), cast(HeldOut, found.held_out).folds
+        shared = {it: settings[it] for it in ("seed", "balance") if it in settings}
         for index, (name, key) in enumerate(keys.items()):
-            shared = {it: settings[it] for it in ("seed", "balance") if it in settings}
-            rival = replace(asked, method=methods_for(model.target)[key](**shared), samples=samples)
-            rival = replace(rival, kriging=False)
+            method = methods_for(model.target)[key](**shared)
+            rival = replace(asked, method=method, samples=samples, kriging=False)
             if validation := cross_validate(rival, folds, progress.step(index, len(keys))):
                 self._rivals.append(self._entry(f"a plain {name}", rival, validation))
 
