@@ -62,7 +62,7 @@ def calibrated_without_validation(
 def tuned_threshold(
     rule: str, samples: Samples, validation: Validation
 ) -> tuple[float, Validation]:
-    """Return the best threshold, and the figures with each fold cut where the others suggest."""
+    """Return the best threshold, and figures in which each fold takes the other folds' best."""
     held_out, positive = validation.held_out or HeldOut.blank(samples), samples.labelled()[0] == 1
     probability, predicted = held_out.probability, held_out.predicted.copy()
 
@@ -70,10 +70,10 @@ def tuned_threshold(
         found = probability[rows], positive[rows], samples.weights[rows]
         return best_threshold(THRESHOLD_RULE.checked(rule), *found)
 
-    for fold in np.unique(held_out.folds[held_out.tested]):
-        rows = (held_out.folds == fold) & (predicted < 2)  # a rejected sample stays rejected
-        predicted[rows] = probability[rows] >= best(held_out.tested & (held_out.folds != fold))
-    confidence = np.where(predicted == 1, probability, 1 - probability)
+    for fold in held_out.fold_masks():
+        rows = fold & (predicted < 2)  # a rejected sample stays rejected
+        predicted[rows] = probability[rows] >= best(held_out.tested & ~fold)
+    confidence = np.where(predicted == 1, probability, 1 - probability) * (predicted < 2)
     held_out = replace(held_out, predicted=predicted, confidence=confidence)
     return best(held_out.tested), scored(samples, held_out, validation.importance)
 

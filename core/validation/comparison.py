@@ -17,13 +17,12 @@ from ..methods.base import Method
 from ..models.fitting import require_target
 from ..samples.samples import Samples
 from ..targets.ranking import AUC, LIKELIEST, OVERALL, area_under_roc, best_threshold
-from ..targets.scores import Scores
 from .automatic.procedure import candidate_for
 from .candidates import Candidate, Fold, fit_folds
 from .comparison_results import Comparison, Result, SplitResult
 from .default_methods import PARTS, RANK_BY, SPLITS, default_methods
 from .folds import assign_folds, fold_masks, held_out_label
-from .held_out import predict_at
+from .held_out import predict_at, scores_at
 from .training_warnings import start_warnings
 
 _SCORED_TRAINING_SAMPLES = 3_000
@@ -127,14 +126,10 @@ def _split_result(fold: Fold) -> SplitResult:
         if (rule := fold.model.target.threshold_rule) != LIKELIEST:
             threshold = best_threshold(rule, found.probability, labels == 1, unseen.weights)
             for own in (fitted, found):
-                own.predicted[:] = own.probability >= threshold
-    training = _score(seen, fitted.predicted).overall
-    return SplitResult(training, _score(unseen, found.predicted), auc, fold.seconds, threshold)
-
-
-def _score(samples: Samples, predicted: np.ndarray) -> Scores:
-    labels, target = samples.supervised()
-    return target.score(predicted, labels, samples.weights)
+                rows = own.predicted < 2  # a rejected sample stays rejected
+                own.predicted[rows] = own.probability[rows] >= threshold
+    training = scores_at(seen, fitted.predicted).overall
+    return SplitResult(training, scores_at(unseen, found.predicted), auc, fold.seconds, threshold)
 
 
 def _try_method(
@@ -154,10 +149,8 @@ def _try_method(
     if best.samples.stack and best is not given:  # it chose inputs and smoothing of its own
         stack = best.samples.stack.with_recipe(model.recipe)
         preview = preview.of_stack(stack, model.smooth, rest.part(1, 1))
-    mapped, cells = (
-        preview.predicted(model, progress)[0][preview.cells.valid],
-        preview.cells.table(),
-    )
+    mapped = preview.predicted(model, progress)[0][preview.cells.valid]
+    cells = preview.cells.table()
     # A small scene is repeated, or the time to make the predictor would swamp that of its cells.
     timed = np.resize(thinned(cells, _TIMED_CELLS), (_TIMED_CELLS, cells.shape[1]))
     start = time.perf_counter()

@@ -83,6 +83,14 @@ def test_a_tuned_threshold_finds_a_rare_class_and_is_kept_in_the_model(tmp_path)
     assert np.array_equal(read_raster(tmp_path / "map.tif"), expected)
 
 
+def test_a_rejected_sample_has_no_confidence_under_a_tuned_threshold():
+    method = tg.Classical(method="Bayes", reject=0.05)
+    held_out = tg.train(method, rare_class(), threshold_rule=BEST_BALANCED).validation.held_out
+    rejected = held_out.predicted == 2
+    assert rejected.any()
+    assert not held_out.confidence[rejected].any()
+
+
 def test_a_threshold_needs_two_classes(scene):
     with pytest.raises(InputError, match="THRESHOLD needs a model of two classes"):
         tg.train(tg.Classical(), scene.samples(), threshold=0.3)

@@ -128,6 +128,13 @@ def test_a_comparison_ranks_by_auc_and_gives_no_users_accuracy(land):
     assert "s accuracy" not in comparison_report(comparison)
 
 
+def test_a_comparison_keeps_rejected_samples_rejected_under_its_threshold(land):
+    method = Classical(method="Bayes", reject=0.2)
+    comparison = compare_methods(with_background(land, 200), [method], splits=1)
+
+    assert comparison.best.matrix.rejected.any()
+
+
 @pytest.mark.slow
 def test_ecuador_landslides(real_data):
     pytest.importorskip("sklearn")
