@@ -23,6 +23,7 @@ _FITTED_CELLS, _ROUNDS, _MOST_VARIATES = 20_000, 12, 6
 _RIDGE = 1e-4  # of a band's variance: differences under 1 % of its spread are rounding
 # With the usual weights the fit shrinks to the calmest cover, and all other cover seems changed.
 _LENIENCY = 3
+_SEASONAL_GAIN = 2  # between the spreads of the dates; a larger one may come from their units
 _LEAST_WEIGHT = 0.2  # of a variate; those that the dates hardly share are mostly noise
 _UNEXPLAINED_WEIGHT = 2  # of the part of a difference that no shift explains
 _NOISE_CHANCE, _SMOOTHED_NOISE = 1e-3, 0.75
@@ -152,11 +153,40 @@ def _first_shares(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
     From equal weights, the fit would take a large flood for a part of the season.
     """
-    moves = after - before
+    halves = [_calm_half(after / gain - before) for gain in (1, *_unit_gains(before, after))]
+    # In the wrong units, the calm half is merely one kind of cover, where the dates agree little.
+    is_calm = max(halves, key=lambda half: _agreement(before[half], after[half]))
+    return is_calm / is_calm.sum()
+
+
+def _calm_half(moves: np.ndarray) -> np.ndarray:
+    """Return a mask of the cells whose moves (cells, bands) are nearest to the median move."""
     moves = np.abs(moves - np.median(moves, axis=0))
     distances = (moves / (np.median(moves, axis=0) + 1e-30)).sum(axis=1)
-    is_calm = distances <= np.median(distances)
-    return is_calm / is_calm.sum()
+    return distances <= np.median(distances)
+
+
+def _unit_gains(before: np.ndarray, after: np.ndarray) -> list[float]:
+    """Return guesses at the factor between the dates' units, where their spreads differ much.
+
+    A flood distorts the spread of the dark values, and a cloud that of the bright, so each gives
+    a guess.
+    """
+    earlier, later = (
+        np.diff(np.percentile(it, [5, 50, 95], axis=0), axis=0) for it in (before, after)
+    )
+    varies = (earlier > 0) & (later > 0)
+    gains = [
+        np.median(new[it] / old[it]) for old, new, it in zip(earlier, later, varies) if any(it)
+    ]
+    return [float(gain) for gain in gains if max(gain, 1 / gain) > _SEASONAL_GAIN]
+
+
+def _agreement(before: np.ndarray, after: np.ndarray) -> float:
+    """Return the sum of the bands' correlations between the dates."""
+    before, after = (it - it.mean(axis=0) for it in (before, after))
+    lengths = np.linalg.norm(before, axis=0) * np.linalg.norm(after, axis=0)
+    return float(np.sum((before * after).sum(axis=0) / np.where(lengths > 0, lengths, 1)))
 
 
 def _two_means(values: np.ndarray) -> float:

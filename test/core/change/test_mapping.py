@@ -36,6 +36,21 @@ def test_the_changed_cells_are_found_whatever_the_season(scene, tmp_path, option
     assert change.changed_hectares == pytest.approx(144 * CELL**2 / 10_000)
 
 
+@pytest.mark.parametrize("gain", [1e-4, 0.2, 10, 1e4])
+def test_the_dates_may_have_different_units(scene, tmp_path, gain):
+    truth = later_truth(scene)
+    after = write_raster(tmp_path / "scaled.tif", gain * read_raster(spring(scene, truth)))
+    assert np.array_equal(changed(scene.raster, after, tmp_path), truth != scene.truth)
+
+
+@pytest.mark.parametrize("gain", [1, 1e-4])
+def test_a_bright_cloud_is_no_change_of_units(scene, tmp_path, gain):
+    values, cloud = read_raster(spring(scene)), np.indices(scene.truth.shape)[0] < 12
+    values[:, cloud] += 20_000
+    after = write_raster(tmp_path / "cloudy.tif", gain * values)
+    assert kappa(changed(scene.raster, after, tmp_path) == 1, cloud) > 0.98
+
+
 def test_identical_dates_and_a_mere_season_give_no_change(scene, tmp_path, options):
     assert not changed(scene.raster, scene.raster, tmp_path, **options).any()
     assert not changed(scene.raster, spring(scene), tmp_path, **options).any()
