@@ -18,6 +18,7 @@ from ..maps.preview import with_thinned_smoothing
 from ..methods.predictor import Predictor
 from ..models.model import Model
 from ..rasters.geotiff import Layout
+from ..rasters.grid import Grid
 from ..rasters.overview import overview
 from ..rasters.styles import INPUT_RAMP, Stretch
 from ..rasters.windows import Cells
@@ -112,10 +113,14 @@ def drawn_cells(
             "Choose an extent that holds data."
         )
     grid = stack.grid
-    if grid.crs and grid.transform[5] > 0:  # stored from the south up
-        cells = Cells(cells.values[:, ::-1], cells.valid[::-1])
+    cells = Cells(north_up(cells.values, grid), north_up(cells.valid, grid))
     across, down = grid.cell_size
     return cells, grid.width * across / (grid.height * down)
+
+
+def north_up(planes: np.ndarray, grid: Grid) -> np.ndarray:
+    """Return planes (..., rows, columns), flipped if the grid is stored from the south up."""
+    return planes[..., ::-1, :] if grid.transform[5] > 0 else planes
 
 
 def _sample_plot(model: Model) -> Cells:

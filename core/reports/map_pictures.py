@@ -12,6 +12,7 @@ import numpy as np
 
 from ..base.rows import thinned
 from ..figures.plots import plain
+from ..figures.thumbnails import north_up
 from ..inputs.stack import Stack
 from ..maps.preview import Preview
 from ..maps.products import output_stretch
@@ -93,7 +94,7 @@ def class_panels(
     planes: np.ndarray, titles: Sequence[str], grid: Grid, legend: Legend, caption: str
 ) -> Picture:
     """Return maps (maps, rows, columns) of positions in the legend. `len(legend)` is nodata."""
-    images = list(Colouring(legend.rgb).palette[_north_up(planes, grid)])
+    images = list(Colouring(legend.rgb).palette[north_up(planes, grid)])
     key, note = _commonest(legend, planes)
     return map_picture(images, key, grid, caption + note, titles)
 
@@ -103,14 +104,14 @@ def value_panels(
 ) -> Picture:
     """Return maps (maps, rows, columns) of a quantity, under one colour bar. NaN is nodata."""
     stretch = output_stretch(target)
-    images = list(stretch.rgba(_north_up(planes, grid)))
+    images = list(stretch.rgba(north_up(planes, grid)))
     return map_picture(images, stretch, grid, caption, titles, target.map_title)
 
 
 def image_panels(images: np.ndarray, titles: Sequence[str], grid: Grid, caption: str) -> Picture:
     """Return colour images (images, 3, rows, columns), each stretched alone. NaN is nodata."""
     pictures = []
-    for channels in _north_up(images, grid):
+    for channels in north_up(images, grid):
         valid = np.isfinite(channels).all(axis=0)
         stretches = (Stretch.linear(*_usual_range(it[valid]), INPUT_RAMP) for it in channels)
         shades = [stretch.indices(it) for stretch, it in zip(stretches, channels)]
@@ -138,7 +139,7 @@ def value_map_picture(stack: AlignedRasters, name: str, caption: str) -> Picture
 def stretched_picture(
     plane: np.ndarray, stretch: Stretch, grid: Grid, name: str, caption: str
 ) -> Picture:
-    image = stretch.rgba(_north_up(plane, grid))
+    image = stretch.rgba(north_up(plane, grid))
     return map_picture([image], stretch, grid, caption, label=name)
 
 
@@ -175,7 +176,7 @@ def _draw_scene(axes: Axes, scene: Preview, positions: np.ndarray) -> tuple[np.n
     """Draw the band in pale greys, and return the positions on those axes."""
     band, frame = np.where(scene.cells.valid, scene.cells.values[0], np.nan), MapFrame(scene.grid)
     greys = Stretch.linear(*_usual_range(band[scene.cells.valid]), ("#808080", "#ffffff"))
-    frame.draw(axes, greys.rgba(_north_up(band, scene.grid)))
+    frame.draw(axes, greys.rgba(north_up(band, scene.grid)))
     return frame.placed(positions)
 
 
@@ -219,7 +220,3 @@ def _draw_colour_bar(axes: Axes, stretch: Stretch, label: str) -> None:
 def _usual_range(values: np.ndarray) -> tuple[float, float]:
     low, high = np.percentile(values, [2, 98]) if len(values) else (0, 1)
     return low, high
-
-
-def _north_up(planes: np.ndarray, grid: Grid) -> np.ndarray:
-    return planes[..., ::-1, :] if grid.transform[5] > 0 else planes

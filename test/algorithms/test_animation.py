@@ -19,7 +19,7 @@ from qgis.PyQt.QtCore import QDateTime, QSize, Qt
 from loaded_layers import loaded_result
 from made_networks import model_of, random_layers
 from processing_runs import Recorder
-from synthetic import CELL, NORTH, WEST, read_raster, write_areas, write_raster
+from synthetic import CELL, NORTH, UTM, WEST, read_raster, write_areas, write_raster
 from terraglass.core.models.model_file import load_model, save_model
 
 SHORT = {"HIDDEN": "3", "EPOCHS": 6, "SNAPSHOT_EVERY": 2, "FOLDS": 0}
@@ -150,12 +150,13 @@ def test_the_report_of_a_network_draws_it_whatever_its_classes_are_called(run, s
     assert "<script>" not in report
 
 
-def test_a_raster_stored_from_the_south_up_is_drawn_with_north_at_the_top(run, tmp_path):
+@pytest.mark.parametrize("epsg", [UTM, None])
+def test_a_raster_stored_from_the_south_up_is_drawn_with_north_at_the_top(run, tmp_path, epsg):
     values = np.random.default_rng(0).normal(size=(2, 20, 30)).astype(np.float32)
     south_up = (WEST, CELL, 0, NORTH - 20 * CELL, 0, CELL)
     rasters = [
-        write_raster(tmp_path / "north.tif", values),
-        write_raster(tmp_path / "south.tif", values[:, ::-1].copy(), south_up),
+        write_raster(tmp_path / "north.tif", values, epsg=epsg),
+        write_raster(tmp_path / "south.tif", values[:, ::-1].copy(), south_up, epsg),
     ]
     save_model(model_of(random_layers(2, 2)), tmp_path / "m.tgmodel")
     for raster in rasters:
