@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import (
-    QgsProcessingOutputNumber,
-    QgsProcessingOutputString,
-    QgsProcessingParameterEnum,
-)
+from qgis.core import QgsProcessingOutputString, QgsProcessingParameterEnum
 
 from ..core.base.defaults import DEFAULT_FOLDS, SMOOTH, on_held_out
 from ..core.base.settings import Text, named
@@ -67,7 +62,7 @@ class Comparer(Algorithm):
             *map(shared.parameter_for, (SPLITS, PARTS, *ranking, SMOOTH, SETTINGS, shared.SEED)),
             *self._destinations(),
             QgsProcessingOutputString("BEST", tr("Most accurate method")),
-            *(QgsProcessingOutputNumber(name, tr(_RESULTS[name][0])) for name in self.figures),
+            *(shared.number_output(name, _RESULTS[name][0]) for name in self.figures),
         ]
 
     def _destinations(self) -> list[shared.Parameter]:
@@ -81,13 +76,7 @@ class Comparer(Algorithm):
         return [
             table_output("TABLE", "Comparison", "A row for each method, the best first.", True),
             *([by_class] if self.by_class else []),
-            shared.file_output(
-                "REPORT",
-                "Comparison report",
-                "Tables, plots and small maps.",
-                shared.HTML_FILTER,
-                True,
-            ),
+            shared.report_output("Comparison report", "Tables, plots and small maps."),
             shared.file_output(
                 "MODEL",
                 "Best model",
@@ -121,9 +110,8 @@ class Comparer(Algorithm):
         write_table(job, "TABLE", method_table(comparison))
         if self.by_class:
             write_table(job, "CLASS_TABLE", class_table(comparison))
-        figures = {name: best.mean(_RESULTS[name][1]) for name in self.figures}
-        known = {name: None if math.isnan(value) else value for name, value in figures.items()}
-        return {"BEST": best.method.name, **known}
+        figures = {name: shared.none_if_nan(best.mean(_RESULTS[name][1])) for name in self.figures}
+        return {"BEST": best.method.name, **figures}
 
     def _methods(self, job: Job) -> list[Method]:
         offered, seed = default_methods(TARGETS[self.kind]), job.setting(shared.SEED)

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from copy import copy
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingOutputNumber
-
 from ..core.base.errors import InputError
 from ..core.base.settings import Setting
 from ..core.methods import METHODS, MLP, REGRESSORS, Method
@@ -20,7 +18,6 @@ from .kinds import KINDS
 from .parameters import common as shared
 from .parameters.models import RASTER_GAIN, matching_parameters
 from .parameters.samples import input_parameters, label_parameters
-from .resources import tr
 
 if TYPE_CHECKING:
     from ..core.validation.training import Training
@@ -80,12 +77,8 @@ class Trainer(Algorithm):
             shared.file_output(
                 "MODEL", "Model", "The trained model, for the other tools.", shared.MODEL_FILTER
             ),
-            shared.file_output(
-                "REPORT",
-                "Training report",
-                "Accuracy, what was learned, and what was left out and why.",
-                shared.HTML_FILTER,
-                optional=True,
+            shared.report_output(
+                "Training report", "Accuracy, what was learned, and what was left out and why."
             ),
             shared.raster_output("OUTPUT", tools.map_title, tools.map_help, shown=True),
             *([_suitability_output()] if tools.suitability else []),
@@ -96,7 +89,7 @@ class Trainer(Algorithm):
                 optional=True,
                 shown=False,
             ),
-            *(QgsProcessingOutputNumber(name, tr(text)) for name, text in tools.results.items()),
+            *(shared.number_output(name, text) for name, text in tools.results.items()),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:

@@ -32,7 +32,7 @@ _SECRET_OPTION = re.compile(
 class PosixShell:
     """The shells of Linux and macOS."""
 
-    where = "a terminal"
+    where, continuation = "a terminal", "\\"
 
     def program(self) -> str:
         return "qgis_process"
@@ -42,13 +42,13 @@ class PosixShell:
         return shlex.quote(word)
 
     def command(self, algorithm: str, words: Sequence[str]) -> str:
-        return " \\\n  ".join([f"{self.program()} run {algorithm} --", *words])
+        return f" {self.continuation}\n  ".join([f"{self.program()} run {algorithm} --", *words])
 
 
 class WindowsShell(PosixShell):
     """cmd.exe, which the OSGeo4W Shell runs."""
 
-    where = "the OSGeo4W Shell"
+    where, continuation = "the OSGeo4W Shell", "^"
 
     def program(self) -> str:
         """Return the launcher, which is named after the package: qgis or qgis-ltr."""
@@ -65,9 +65,6 @@ class WindowsShell(PosixShell):
         # Backslashes escape only before a quote, which includes the closing one.
         escaped = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', r"\"")
         return f'"{escaped}"'
-
-    def command(self, algorithm: str, words: Sequence[str]) -> str:
-        return " ^\n  ".join([f"{self.program()} run {algorithm} --", *words])
 
 
 class RunRecord:
@@ -164,6 +161,7 @@ class RunRecord:
         return QgsProcessingUtils.encodeProviderKeyAndUri(layer.providerType(), source)
 
     def _lasting(self, name: str, path: str) -> str:
+        """Return the path, and note a caveat if the file is temporary."""
         if _is_temporary(path):
             self._caveats.append(f"{name} is a temporary file, which is deleted when QGIS closes.")
         return path
@@ -181,10 +179,8 @@ def _plain_values(job: Job, definition: Parameter, parameters: dict[str, object]
     if kind == "number":
         return [repr(algorithm.parameterAsDouble(*arguments)).removesuffix(".0")]
     if kind == "extent":
-        box, crs = (
-            algorithm.parameterAsExtent(*arguments),
-            algorithm.parameterAsExtentCrs(*arguments),
-        )
+        box = algorithm.parameterAsExtent(*arguments)
+        crs = algorithm.parameterAsExtentCrs(*arguments)
         edges = f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()}"
         return [f"{edges} [{crs.authid() or crs.toWkt()}]" if crs.isValid() else edges]
     if isinstance(parameters.get(name), (list, tuple)):

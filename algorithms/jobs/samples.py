@@ -74,7 +74,7 @@ def tool_extraction(
 def _extraction(
     job: Job, stack: Stack | None, kind: str, progress: Progress, **settled: int
 ) -> Extraction:
-    """Return the samples under the job's options, of which `settled` replaces some."""
+    """Return the samples under the job's options. `settled` overrides some of those."""
     _check_sources(job)
     options = SamplingOptions(**job.options(SamplingOptions) | settled)
     sampling = progress.part(0.3, 1)

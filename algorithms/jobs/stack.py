@@ -20,7 +20,7 @@ KIND_PARAMETERS = {
 
 
 def rasters_from(job: Job) -> list[Raster]:
-    """Return RASTERS with their kinds, then those that only a list of one kind names."""
+    """Return RASTERS with their kinds, then any listed only in the `KIND_PARAMETERS`."""
     rasters = list(job.rasters("RASTERS"))
     for name, kind in KIND_PARAMETERS.items():
         for marked in job.rasters(name):

@@ -37,6 +37,8 @@ from .rasters import Styles, crs_of, plain_value
 _PLAIN = (int, float, str)
 _GEOMETRY_OPTIONS = ("xField", "yField", "zField", "mField", "wktField", "geomType", "spatialIndex")
 _PROVIDER = re.compile(r"\w{2,}:")  # one letter is a drive
+# Processing would refuse or drop self-intersecting polygons, which rasterise well enough.
+_UNCHECKED = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
 
 
 def vector_styles(layer: QgsVectorLayer, class_field: str) -> Styles:
@@ -60,8 +62,8 @@ class DelimitedText(NamedTuple):
     """What QGIS loses when it reads a delimited text file. Other layers have the defaults."""
 
     unread: int = 0  # the rows that it dropped because of their coordinates
-    # Of the rows as text, if they may have decimal commas. QGIS takes the point in 1.398 for a
-    # decimal point, even if it is told that the mark is a comma.
+    # Opens the rows as text. It is set if they may have decimal commas: QGIS takes the point in
+    # 1.398 for a decimal point, even if it is told that the mark is a comma.
     uri: str = ""
 
     @classmethod
@@ -107,9 +109,7 @@ class SourceLayer:
                 f"It has {listed(self.fields)}."
             )
         request = _feature_request(source, self.crs, self._context).setSubsetOfAttributes(indices)
-        # Processing would refuse or drop self-intersecting polygons, which rasterise well enough.
-        unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-        flags = [unchecked] if isinstance(source, QgsProcessingFeatureSource) else []
+        flags = [_UNCHECKED] if isinstance(source, QgsProcessingFeatureSource) else []
         geometries: list[bytes] = []
         ids: list[object] = []
         columns: list[list[object]] = [[] for _ in names]
@@ -229,8 +229,6 @@ def copy_features(source: QgsFeatureSource, path: str, context: QgsProcessingCon
     writer = QgsVectorFileWriter.create(
         path, fields, shape, crs, context.transformContext(), options
     )
-    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-    if writer.hasError() or not writer.addFeatures(
-        source.getFeatures(QgsFeatureRequest(), unchecked)
-    ):
+    features = source.getFeatures(QgsFeatureRequest(), _UNCHECKED)
+    if writer.hasError() or not writer.addFeatures(features):
         raise InputError(f"“{source.sourceName()}” cannot be copied: {writer.errorMessage()}")

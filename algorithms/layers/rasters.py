@@ -74,7 +74,7 @@ def product_in(value: object) -> str:
 
 
 def with_stand_ins(value: Any) -> Any:
-    """Return a value with an empty layer for each product, which QGIS's check passes."""
+    """Replace each satellite product's path by an empty layer, so that QGIS's check accepts it."""
     if isinstance(value, (list, tuple)):
         return list(map(with_stand_ins, value))
     return QgsRasterLayer() if product_in(value) else value

@@ -44,11 +44,6 @@ def training_areas() -> shared.Parameter:
     return shared.features("TRAINING", "Training areas", help, optional=True)
 
 
-def report_output(label: str) -> shared.Parameter:
-    help = "All figures, explained."
-    return shared.file_output("REPORT", label, help, shared.HTML_FILTER, optional=True)
-
-
 def matrix_output(unit: str) -> shared.Parameter:
     help = f"Counts of {unit}. Rows are the map's classes, and columns the reference's."
     return shared.file_output(

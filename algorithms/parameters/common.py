@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from qgis.core import (
     QgsProcessing,
+    QgsProcessingOutputNumber,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
@@ -110,11 +113,24 @@ def features(name: str, label: str, help: str, optional: bool = False) -> Parame
     )
 
 
+def extent(help: str) -> Parameter:
+    """Return EXTENT, which `Job.bounds` reads."""
+    return described(QgsProcessingParameterExtent("EXTENT", "Extent", optional=True), help)
+
+
+def field(name: str, label: str, layer: str, help: str, optional: bool = False) -> Parameter:
+    """Return a field of the features in the parameter `layer`."""
+    return described(QgsProcessingParameterField(name, label, None, layer, optional=optional), help)
+
+
 def class_field(layer: str, optional: bool = False) -> Parameter:
-    return described(
-        QgsProcessingParameterField("CLASS_FIELD", "Class field", None, layer, optional=optional),
+    return field(
+        "CLASS_FIELD",
+        "Class field",
+        layer,
         "Each feature's class, as a whole number or as text. Where the layer's style is "
         "categorised on this field, the classes take its colours.",
+        optional,
     )
 
 
@@ -144,6 +160,22 @@ def file_output(
         name, label, file_filter, None, optional, shown
     )
     return described(parameter, help)
+
+
+def report_output(
+    label: str, help: str = "All figures, explained.", optional: bool = True
+) -> Parameter:
+    """Return REPORT, which `Job.write_report` fills."""
+    return file_output("REPORT", label, help, HTML_FILTER, optional)
+
+
+def number_output(name: str, label: str) -> QgsProcessingOutputNumber:
+    return QgsProcessingOutputNumber(name, tr(label))
+
+
+def none_if_nan(value: float) -> float | None:
+    """Return the value of a numeric output, which is None where it is unknown."""
+    return None if math.isnan(value) else value
 
 
 def snapshot(help: str = SNAPSHOT.help) -> Parameter:

@@ -13,12 +13,8 @@ if TYPE_CHECKING:
 
 
 def mapping_parameters() -> list[Parameter]:
-    return list(
-        map(
-            parameter_for,
-            (MappingOptions.smooth, MappingOptions.snapshot, MappingOptions.scheduler),
-        )
-    )
+    settings = MappingOptions.smooth, MappingOptions.snapshot, MappingOptions.scheduler
+    return list(map(parameter_for, settings))
 
 
 def applicability_output() -> Parameter:

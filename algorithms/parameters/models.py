@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingParameterExtent
-
 from ...core.base.settings import Flag, Setting, Text, named
-from .common import Parameter, described, model_input, parameter_for, prefilled, rasters
+from .common import Parameter, extent, model_input, parameter_for, prefilled, rasters
 from .rasters import grid, reading_parameters
 from .recent_model import RECENT
 
@@ -69,12 +67,12 @@ def recent_model_input(help: str = "A model file from any of the training tools.
 
 
 def matching_parameters(gain: Setting[str] = GAIN) -> list[Parameter]:
-    """Return the settings of how rasters are matched to a model. See `model_inputs.inputs_of`."""
+    """Return the settings of how rasters are matched to a model. See `jobs.model.inputs_of`."""
     return [parameter_for(setting) for setting in (PAIRING, gain, OFFSET, CHECK_INPUTS)]
 
 
 def model_parameters() -> list[Parameter]:
-    """Return a model and the rasters to apply it to. `model_inputs.model_and_stack` reads them."""
+    """Return a model and the rasters to apply it to. `jobs.model.model_and_stack` reads them."""
     inputs = rasters(
         "RASTERS",
         "Rasters",
@@ -86,10 +84,7 @@ def model_parameters() -> list[Parameter]:
         prefilled(inputs, RECENT.rasters()),
         parameter_for(ADAPT),
         *reading_parameters(),
-        described(
-            QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),
-            "Only this part of the rasters is mapped.",
-        ),
+        extent("Only this part of the rasters is mapped."),
         grid(),
         *matching_parameters(),
     ]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def stack_parameters() -> list[Parameter]:
-    """Return the parameters that `stack_inputs.stack_from` reads."""
+    """Return the parameters that `jobs.stack.stack_from` reads."""
     return [
         rasters(
             "RASTERS",
@@ -50,12 +50,9 @@ def stack_parameters() -> list[Parameter]:
 
 def reading_parameters(advanced: bool = False) -> list[Parameter]:
     """Return MASK, MASK_VALUES, FILL and TILES. Read them with `mask_from` and `as_stated`."""
-    return [mask(advanced), *map(parameter_for, (MASK_VALUES, FILL, TILES))]
-
-
-def mask(advanced: bool = False) -> Parameter:
     help = "Cells to leave out, such as clouds: where this raster is not 0, or as Mask values says."
-    return raster("MASK", "Mask", help, True, advanced)
+    mask = raster("MASK", "Mask", help, True, advanced)
+    return [mask, *map(parameter_for, (MASK_VALUES, FILL, TILES))]
 
 
 def grid() -> Parameter:

@@ -40,7 +40,7 @@ class RecentModel:
         return self.path if os.path.isfile(self.path) else None
 
     def rasters(self) -> list[str] | None:
-        """Only while all are in the project, since the user may have gone on to another scene."""
+        """Return the model's rasters, unless one has left the project, as for a new scene."""
         project = QgsProject.instance()
         # The modeler makes its steps on a worker, which must not touch the project's layers.
         if not (self.sources and self.model()) or project.thread() != QThread.currentThread():

@@ -15,7 +15,7 @@ from ...core.methods.base import with_default
 from ...core.samples.options import SamplingOptions
 from ...core.targets.target import CLASSES
 from ..kinds import KINDS, TargetTools
-from .common import SEED, Parameter, class_field, described, features, parameter_for, raster
+from .common import SEED, Parameter, class_field, described, features, field, parameter_for, raster
 from .rasters import stack_parameters
 
 # Far above a trainer's own cap, which then draws the same cells from the points as from the areas.
@@ -64,10 +64,8 @@ def sample_parameters(
 
 
 def _value_field() -> Parameter:
-    return described(
-        QgsProcessingParameterField("VALUE_FIELD", "Value field", None, "TRAINING", optional=True),
-        "The quantity at each feature, instead of a class. Numbers stored as text are read too.",
-    )
+    help = "The quantity at each feature, instead of a class. Numbers stored as text are read too."
+    return field("VALUE_FIELD", "Value field", "TRAINING", help, optional=True)
 
 
 def _table_parameters() -> list[Parameter]:

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
-
-from qgis.core import QgsProcessingOutputNumber
 
 from ...core.base.map_options import AssessmentOptions
 from ...core.base.progress import Progress
@@ -15,7 +12,6 @@ from ..jobs.vector_output import table_output, write_table
 from ..parameters import assessment as layers
 from ..parameters import common as shared
 from ..parameters.assessment import class_map, class_map_from
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ...core.accuracy.assessment import Assessment
@@ -66,7 +62,7 @@ class AssessAccuracy(Algorithm):
             ),
             *layers.design_fields(),
             shared.parameter_for(AssessmentOptions.match_codes),
-            layers.report_output("Accuracy report"),
+            shared.report_output("Accuracy report"),
             table_output(
                 "TABLE",
                 "Accuracy by class",
@@ -75,13 +71,13 @@ class AssessAccuracy(Algorithm):
                 optional=True,
             ),
             layers.matrix_output("samples"),
-            QgsProcessingOutputNumber("ACCURACY", tr("Overall accuracy")),
-            QgsProcessingOutputNumber("ACCURACY_LOWER", tr("Its lower 95 % bound")),
-            QgsProcessingOutputNumber("ACCURACY_UPPER", tr("Its upper 95 % bound")),
-            QgsProcessingOutputNumber("ACCURACY_CI", tr("Olofsson's half-width")),
-            QgsProcessingOutputNumber("KAPPA", tr("Kappa")),
-            QgsProcessingOutputNumber("AUC", tr("Area under the ROC curve")),
-            QgsProcessingOutputNumber("SAMPLES", tr("Samples used")),
+            shared.number_output("ACCURACY", "Overall accuracy"),
+            shared.number_output("ACCURACY_LOWER", "Its lower 95 % bound"),
+            shared.number_output("ACCURACY_UPPER", "Its upper 95 % bound"),
+            shared.number_output("ACCURACY_CI", "Olofsson's half-width"),
+            shared.number_output("KAPPA", "Kappa"),
+            shared.number_output("AUC", "Area under the ROC curve"),
+            shared.number_output("SAMPLES", "Samples used"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
@@ -113,7 +109,7 @@ def _results(assessment: Assessment, progress: Progress) -> dict[str, Any]:
         "ACCURACY_LOWER": float(inference.overall.lower[0]) if inference else None,
         "ACCURACY_UPPER": float(inference.overall.upper[0]) if inference else None,
         "ACCURACY_CI": float(inference.overall.margin[0]) if inference else None,
-        "KAPPA": None if math.isnan(matrix.kappa) else matrix.kappa,
+        "KAPPA": shared.none_if_nan(matrix.kappa),
         "AUC": assessment.ranking.roc.area if assessment.ranking else None,
         "SAMPLES": int(samples),
     }

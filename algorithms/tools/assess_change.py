@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
+from qgis.core import QgsProcessingParameterField
 
 from ...core.base.defaults import DATE_FIELDS
 from ..base import Algorithm, Group
 from ..jobs.vector_output import table_output, write_table
 from ..parameters import assessment as layers
 from ..parameters import common as shared
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -41,16 +40,16 @@ class AssessChange(Algorithm):
             shared.features("REFERENCE", "Labelled points", "The points of a validation sample."),
             *fields,
             *layers.design_fields(),
-            layers.report_output("Report"),
+            shared.report_output("Report"),
             table_output(
                 "TABLE",
                 "Gains and losses",
                 "A row for each class: its gain and its loss, with their 95 % confidence bounds.",
                 optional=True,
             ),
-            QgsProcessingOutputNumber("CHANGED_HA", tr("Hectares that changed, if there is a CRS")),
-            QgsProcessingOutputNumber("CHANGED_HA_LOWER", tr("Their lower 95 % bound")),
-            QgsProcessingOutputNumber("CHANGED_HA_UPPER", tr("Their upper 95 % bound")),
+            shared.number_output("CHANGED_HA", "Hectares that changed, if there is a CRS"),
+            shared.number_output("CHANGED_HA_LOWER", "Their lower 95 % bound"),
+            shared.number_output("CHANGED_HA_UPPER", "Their upper 95 % bound"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:

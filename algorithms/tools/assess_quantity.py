@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
-
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterField
 
 from ...core.base.map_options import QuantityAssessmentOptions
 from ...core.base.wording import counted
@@ -13,7 +10,6 @@ from ..base import Algorithm, Group
 from ..jobs.vector_output import points_output, write_table
 from ..parameters import assessment as layers
 from ..parameters import common as shared
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -43,8 +39,10 @@ class AssessQuantity(Algorithm):
                 "Points, lines or polygons with measured values, in any CRS. A line or a polygon "
                 "is compared with the mean of its cells.",
             ),
-            shared.described(
-                QgsProcessingParameterField("VALUE_FIELD", "Value field", None, "REFERENCE"),
+            shared.field(
+                "VALUE_FIELD",
+                "Value field",
+                "REFERENCE",
                 "The measured value. Numbers that are stored as text work too.",
             ),
             shared.raster("LOWER", "Lower bound", bound, optional=True),
@@ -53,7 +51,7 @@ class AssessQuantity(Algorithm):
             layers.training_areas(),
             shared.parameter_for(QuantityAssessmentOptions.band),
             *layers.design_fields(),
-            layers.report_output("Accuracy report"),
+            shared.report_output("Accuracy report"),
             points_output(
                 "RESIDUALS",
                 "Residuals",
@@ -61,9 +59,9 @@ class AssessQuantity(Algorithm):
                 optional=True,
                 shown=False,
             ),
-            *(QgsProcessingOutputNumber(name, tr(title)) for name, title in _SCORES.items()),
-            QgsProcessingOutputNumber("COVERAGE", tr("Share of values within the bounds")),
-            QgsProcessingOutputNumber("SAMPLES", tr("Samples used")),
+            *(shared.number_output(name, title) for name, title in _SCORES.items()),
+            shared.number_output("COVERAGE", "Share of values within the bounds"),
+            shared.number_output("SAMPLES", "Samples used"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
@@ -82,9 +80,8 @@ class AssessQuantity(Algorithm):
         scores, coverage = assessment.scores, assessment.coverage
         count = counted(len(assessment.observed), "sample")
         job.progress.log(f"Accuracy {assessment.basis}: {scores.describe()} ({count}).")
-        figures = {name: getattr(scores, name.lower()) for name in _SCORES}
         return {
-            **{name: None if math.isnan(value) else value for name, value in figures.items()},
+            **{name: shared.none_if_nan(getattr(scores, name.lower())) for name in _SCORES},
             "COVERAGE": coverage[0] if coverage else None,
             "SAMPLES": len(assessment.observed),
         }

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterExtent
-
 from ...core.inputs.series.settings import SeriesOptions
 from ...core.rasters.settings import FILL, TILES
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.rasters import grid
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -33,7 +30,6 @@ class BuildSeries(Algorithm):
     )
 
     def declare(self) -> list[Any]:
-        extent = QgsProcessingParameterExtent("EXTENT", "Extent", optional=True)
         return [
             shared.rasters(
                 "RASTERS",
@@ -52,13 +48,11 @@ class BuildSeries(Algorithm):
             ),
             *shared.parameters_for(SeriesOptions),
             *map(shared.parameter_for, (FILL, TILES)),
-            shared.described(extent, "Only this part of the rasters is written."),
+            shared.extent("Only this part of the rasters is written."),
             grid(),
             shared.raster_output("OUTPUT", "Time series", "A named band each.", optional=False),
             shared.raster_output("COUNT", "Clear dates", "How many dates each cell rests on."),
-            QgsProcessingOutputNumber(
-                "CLEAR_SHARE", tr("Share of the cells and dates that is clear")
-            ),
+            shared.number_output("CLEAR_SHARE", "Share of the cells and dates that is clear"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:

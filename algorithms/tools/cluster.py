@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingOutputNumber
-
 from ...core.base.defaults import SMOOTH
 from ...core.base.settings import Choice, named
 from ...core.methods import SOM
@@ -13,7 +11,6 @@ from ...core.methods.kmeans import KMeans
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.rasters import stack_parameters
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -55,14 +52,10 @@ class Cluster(Algorithm):
                 shared.MODEL_FILTER,
                 optional=True,
             ),
-            shared.file_output(
-                "REPORT",
-                "Cluster report",
-                "The map, and each cluster's size and mean values.",
-                shared.HTML_FILTER,
-                optional=True,
+            shared.report_output(
+                "Cluster report", "The map, and each cluster's size and mean values."
             ),
-            QgsProcessingOutputNumber("CLUSTER_COUNT", tr("Number of clusters")),
+            shared.number_output("CLUSTER_COUNT", "Number of clusters"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
@@ -84,6 +77,5 @@ class Cluster(Algorithm):
         if "MODEL" in job.outputs:
             save_model(training.model, job.outputs["MODEL"], job.staging, job.progress)
         if "REPORT" in job.outputs:
-            report = cluster_report(training, job.progress.part(0.9, 1))
-            job.write_report(report)
+            job.write_report(cluster_report(training, job.progress.part(0.9, 1)))
         return {"CLUSTER_COUNT": len(training.model.legend)}

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
-
-from qgis.core import QgsProcessingOutputNumber
 
 from ...core.base.map_options import MapComparisonOptions
 from ...core.base.wording import counted, percent
@@ -14,7 +11,6 @@ from ..jobs.vector_output import table_output, write_table
 from ..parameters import assessment as layers
 from ..parameters import common as shared
 from ..parameters.assessment import class_map, class_map_from
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -56,7 +52,7 @@ class CompareMaps(Algorithm):
                 advanced=True,
             ),
             shared.parameter_for(MapComparisonOptions.match_codes),
-            layers.report_output("Comparison report"),
+            shared.report_output("Comparison report"),
             shared.raster_output(
                 "CHANGES",
                 "From-to map",
@@ -71,11 +67,11 @@ class CompareMaps(Algorithm):
                 shown=False,
             ),
             layers.matrix_output("cells"),
-            QgsProcessingOutputNumber("ACCURACY", tr("Share of the area that agrees")),
-            QgsProcessingOutputNumber("KAPPA", tr("Kappa")),
-            QgsProcessingOutputNumber("CHANGED_HA", tr("Hectares that differ, if there is a CRS")),
-            QgsProcessingOutputNumber("CHANGED_CELLS", tr("Cells that differ")),
-            QgsProcessingOutputNumber("CELLS", tr("Cells compared")),
+            shared.number_output("ACCURACY", "Share of the area that agrees"),
+            shared.number_output("KAPPA", "Kappa"),
+            shared.number_output("CHANGED_HA", "Hectares that differ, if there is a CRS"),
+            shared.number_output("CHANGED_CELLS", "Cells that differ"),
+            shared.number_output("CELLS", "Cells compared"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
@@ -106,7 +102,7 @@ class CompareMaps(Algorithm):
         in_hectares = comparison.cell_areas.unit == HECTARES
         return {
             "ACCURACY": matrix.overall,
-            "KAPPA": None if math.isnan(matrix.kappa) else matrix.kappa,
+            "KAPPA": shared.none_if_nan(matrix.kappa),
             "CHANGED_HA": (1 - matrix.overall) * matrix.total if in_hectares else None,
             "CHANGED_CELLS": cells - int(comparison.counts.counts.trace()),
             "CELLS": cells,

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingParameterExtent
-
 from ...core.base.errors import InputError
 from ...core.base.settings import Flag, named
 from ..base import Algorithm, Group
@@ -40,7 +38,6 @@ class DeriveInputs(Algorithm):
     )
 
     def declare(self) -> list[Any]:
-        extent = QgsProcessingParameterExtent("EXTENT", "Extent", optional=True)
         return [
             *stack_parameters(),
             shared.model_input(
@@ -50,7 +47,7 @@ class DeriveInputs(Algorithm):
                 optional=True,
             ),
             *matching_parameters(),
-            shared.described(extent, "Only this part of the rasters is written."),
+            shared.extent("Only this part of the rasters is written."),
             shared.parameter_for(WITH_RASTERS),
             shared.raster_output("OUTPUT", "Derived inputs", "A named band each.", optional=False),
         ]

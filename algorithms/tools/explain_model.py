@@ -27,7 +27,7 @@ class ExplainModel(Algorithm):
     def declare(self) -> list[Any]:
         return [
             *model_parameters(),
-            shared.file_output("REPORT", "Explanation", "The page.", shared.HTML_FILTER),
+            shared.report_output("Explanation", "The page.", optional=False),
             shared.raster_output(
                 "DOMINANT_INPUT",
                 "Deciding input",

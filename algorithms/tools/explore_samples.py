@@ -39,7 +39,7 @@ class ExploreSamples(Algorithm):
     def declare(self) -> list[Any]:
         return [
             *sample_parameters(),
-            shared.file_output("REPORT", "Sample report", "One HTML file.", shared.HTML_FILTER),
+            shared.report_output("Sample report", "One HTML file.", optional=False),
             table_output(
                 "TABLE",
                 "Separability",

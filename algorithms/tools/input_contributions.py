@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterString
+from qgis.core import QgsProcessingParameterString
 
 from ...core.base.defaults import ROUNDS_FOR_A_MAP, SNAPSHOT
 from ...core.base.settings import Integer, named
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.models import model_parameters
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -55,7 +54,7 @@ class InputContributions(Algorithm):
             shared.raster_output(
                 "OUTPUT", "Contributions", "A band for each input.", optional=False
             ),
-            QgsProcessingOutputNumber("BASELINE", tr("Value that contributions start from")),
+            shared.number_output("BASELINE", "Value that contributions start from"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingOutputNumber
-
 from ...core.base.map_options import ChangeOptions
 from ...core.rasters.settings import FILL, MASK_VALUES, TILES
 from ..base import Algorithm, Group
 from ..parameters import common as shared
-from ..parameters.assessment import report_output
 from ..parameters.models import CHECK_INPUTS, GAIN, OFFSET, PAIRING, matching_parameters
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -73,9 +69,9 @@ class MapChange(Algorithm):
                 "Strength of change",
                 "How much the images differ. Above 1, that is more than the dates explain.",
             ),
-            report_output("Change report"),
-            QgsProcessingOutputNumber("CHANGED_HA", tr("Hectares that changed, if there is a CRS")),
-            QgsProcessingOutputNumber("CHANGED_CELLS", tr("Cells that changed")),
+            shared.report_output("Change report"),
+            shared.number_output("CHANGED_HA", "Hectares that changed, if there is a CRS"),
+            shared.number_output("CHANGED_CELLS", "Cells that changed"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:

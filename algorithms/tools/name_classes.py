@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterString
+from qgis.core import QgsProcessingParameterString
 
 from ...core.base.errors import InputError
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.assessment import class_map, class_map_from
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -55,7 +54,7 @@ class NameClasses(Algorithm):
                 shared.MODEL_FILTER,
                 optional=True,
             ),
-            QgsProcessingOutputNumber("CLASS_COUNT", tr("Number of classes")),
+            shared.number_output("CLASS_COUNT", "Number of classes"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:

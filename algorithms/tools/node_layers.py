@@ -51,7 +51,10 @@ class NodeLayers(Algorithm):
 
         model, stack = model_and_stack(job)
         if len(job.outputs) == 2 and not model.predictor().hidden_nodes():
-            _leave_out_hidden_nodes(job, model.method.name)
+            # The dialog asks for both unless told otherwise, so this is no error.
+            lack = f"This model ({model.method.name}) has no hidden nodes"
+            job.progress.warn(f"{lack}, so only its output nodes are written.")
+            job.drop_output("HIDDEN_NODES")
         colours = node_layers(
             model,
             stack,
@@ -86,13 +89,3 @@ def _style_hidden_nodes(job: Job, model: Model, bands: list[tuple[str, Colouring
     offer_styles(job, "HIDDEN_NODES", bands, order)
     if len(bands) == 1:
         when_loaded(job.context, job.outputs["HIDDEN_NODES"], lambda it: it.setName(bands[0][0]))
-
-
-def _leave_out_hidden_nodes(job: Job, method: str) -> None:
-    """Drop that output with a warning, since the dialog asks for it unless told otherwise."""
-    lack = f"This model ({method}) has no hidden nodes"
-    job.progress.warn(f"{lack}, so only its output nodes are written.")
-    path = job.outputs.pop("HIDDEN_NODES")
-    job.staging.discard(path)
-    waiting = job.context.layersToLoadOnCompletion()
-    job.context.setLayersToLoadOnCompletion({key: waiting[key] for key in waiting if key != path})

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingOutputNumber
-
 from ...core.base.defaults import MAX_NODES, MIN_AGREEMENT, SNAPSHOT
 from ..base import Algorithm, Group
 from ..parameters import common as shared
 from ..parameters.models import model_parameters
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -36,12 +33,8 @@ class SimplifyModel(Algorithm):
             *map(shared.parameter_for, (MAX_NODES, MIN_AGREEMENT, shared.SEED)),
             shared.snapshot("The epoch whose state is copied. Left out, the final state."),
             shared.file_output("OUTPUT", "Simplified model", "The copy.", shared.MODEL_FILTER),
-            shared.file_output(
-                "REPORT",
-                "Report",
-                "The nodes as maps with their captions, and where the copy differs.",
-                shared.HTML_FILTER,
-                optional=True,
+            shared.report_output(
+                "Report", "The nodes as maps with their captions, and where the copy differs."
             ),
             shared.raster_output(
                 "DISAGREEMENT",
@@ -49,8 +42,8 @@ class SimplifyModel(Algorithm):
                 "1 where the class is the same, and 2 where it is not. For a quantity, the copy's "
                 "value less the model's. For fractions, the share of the cell that differs.",
             ),
-            QgsProcessingOutputNumber("AGREEMENT", tr("Share of cells that agree, or R²")),
-            QgsProcessingOutputNumber("NODE_COUNT", tr("Number of hidden nodes")),
+            shared.number_output("AGREEMENT", "Share of cells that agree, or R²"),
+            shared.number_output("NODE_COUNT", "Number of hidden nodes"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:

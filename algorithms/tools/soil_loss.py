@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingParameterExtent
-
 from ...core.base.errors import InputError
 from ...core.base.settings import AutoNumber, named
 from ..base import Algorithm, Group
@@ -60,10 +58,7 @@ class SoilLoss(Algorithm):
             shared.raster("C", "Cover and management, C", "From 0 to 1."),
             shared.raster("P", "Support practice, P", "From 0 to 1. Left out, it is 1.", True),
             shared.parameter_for(TOLERANCE),
-            shared.described(
-                QgsProcessingParameterExtent("EXTENT", "Extent", optional=True),
-                "Only this part of the rasters is labelled.",
-            ),
+            shared.extent("Only this part of the rasters is labelled."),
             shared.raster_output(
                 "OUTPUT", "Management areas", "1 above the tolerance, else 0.", optional=False
             ),

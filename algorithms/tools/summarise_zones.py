@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessing, QgsProcessingParameterField
+from qgis.core import QgsProcessing
 
 from ...core.base.map_options import ZoneOptions
 from ..base import Algorithm, Group
@@ -33,16 +33,12 @@ class SummariseZones(Algorithm):
         model, rasters, *reading = model_parameters()
         zones = shared.features("ZONES", "Zones", "Polygons, such as fields or farms, in any CRS.")
         zones.setDataTypes([QgsProcessing.SourceType.TypeVectorPolygon])
-        declared = QgsProcessingParameterField(
-            "DECLARED_FIELD", "Declared class", None, "ZONES", optional=True
-        )
+        check = "A class to check. The field “disagrees” is 1 if it differs."
         return [
             model,
             rasters,
             zones,
-            shared.described(
-                declared, "A class to check. The field “disagrees” is 1 if it differs."
-            ),
+            shared.field("DECLARED_FIELD", "Declared class", "ZONES", check, optional=True),
             *shared.parameters_for(ZoneOptions),
             *reading,
             polygons_output(

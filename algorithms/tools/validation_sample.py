@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingOutputNumber
-
 from ...core.base.defaults import LABEL_FIELD
 from ...core.base.map_options import ValidationSampleOptions
 from ..base import Algorithm, Group
 from ..jobs.vector_output import points_output, write_table
 from ..parameters import common as shared
 from ..parameters.assessment import class_map, class_map_from, optional_layer, training_geometries
-from ..resources import tr
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -49,7 +46,7 @@ class ValidationSample(Algorithm):
                 optional=True,
             ),
             points_output("OUTPUT", "Validation points", "Cell centres, in random order."),
-            QgsProcessingOutputNumber("POINTS", tr("Number of points")),
+            shared.number_output("POINTS", "Number of points"),
         ]
 
     def compute(self, job: Job) -> dict[str, Any]:
