@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ from ..samples.samples import Samples
 from ..targets.colours import colour_for, default_colour
 from ..targets.legend import LARGEST_CODE, Legend, MapClass, label_key
 from ..targets.renaming import ClassChange
-from .naming import Evidence, plan_names
+from .naming import Evidence, free_codes, plan_names
 
 Names = tuple[MapClass, ...]  # for each cluster; merged clusters have equal entries
 _AUTOMATIC_COLOURS = frozenset(map(default_colour, range(64)))
@@ -123,7 +122,7 @@ class NamedClusters:
         return list(enumerate(self.names))
 
     def _unnamed(self, clusters: Collection[int]) -> Names:
-        """Part clusters from their classes, and from any that were merged under their numbers."""
+        """Give clusters their first names back, and likewise any that were merged into them."""
         first = self.unnamed.legend.classes
         freed = {first[cluster].name for cluster in clusters}
         return self._settled(
@@ -133,7 +132,7 @@ class NamedClusters:
     def _new_class(self, name: str, earlier: MapClass, others: Sequence[MapClass]) -> MapClass:
         """Return a new class. One that is only renamed keeps its code, and a chosen colour."""
         drawn = list(self._drawn.values())
-        code = _free_code({it.code for it in [*filter(self.is_named, others), *drawn]})
+        code = next(free_codes({it.code for it in [*filter(self.is_named, others), *drawn]}))
         colour = colour_for(name, {it.colour for it in [*others, *drawn]})
         if self.is_named(earlier) and earlier not in [*others, *drawn]:
             code = earlier.code
@@ -145,7 +144,7 @@ class NamedClusters:
         return MapClass(code, name, colour)
 
     def _settled(self, names: Sequence[MapClass]) -> Names:
-        """Give a class another code where one with a better claim has taken its own."""
+        """Make the codes unique. In a clash, named and then drawn classes keep theirs."""
 
         def claim(entry: MapClass) -> tuple[bool, bool, bool]:
             key = label_key(entry.name)
@@ -156,10 +155,6 @@ class NamedClusters:
         for entry in sorted(dict.fromkeys(names), key=claim, reverse=True):
             code = entry.code
             if any(it.code == code for it in settled.values()):
-                codes.add(code := _free_code(codes))
+                codes.add(code := next(free_codes(codes)))
             settled[entry] = replace(entry, code=code)
         return tuple(settled[entry] for entry in names)
-
-
-def _free_code(taken: Collection[int]) -> int:
-    return next(code for code in count(1) if code not in taken)

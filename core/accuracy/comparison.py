@@ -25,10 +25,10 @@ from ..rasters.grid import Window
 from ..rasters.ground import CellAreas
 from ..rasters.windows import map_windows
 from ..rasters.writing import WindowResult, write_windows
-from ..samples.footprint import Footprint
 from ..targets.matrix import ErrorMatrix
 from .assessment import announce
 from .miscoding import check_agreement
+from .overlay import TrainingCells
 from .pairing import ClassPairing, class_names, pair_classes
 from .transitions import TRANSITIONS, UNCHANGED, Transitions
 
@@ -53,10 +53,8 @@ class MapPair:
         sources = [source.stack.base, reference.stack.base]
         self.stack = AlignedRasters(sources, kinds, base=base, mask=inspect_optional(mask))
         self.window_size = self.stack.window_size(48)
-        grid, classes = self.stack.grid, np.zeros(len(training), int)
-        self._trained = Footprint(training, classes, grid, self.window_size, progress)
-        self._trained_windows = set(self._trained.windows)
-        self.windows = list(grid.window.tiles(*self.window_size))
+        self._trained = TrainingCells(training, self.stack.grid, self.window_size, progress)
+        self.windows = list(self.stack.grid.window.tiles(*self.window_size))
         self.shape = len(source.legend), len(reference.legend)
 
     def pairs(self, window: Window) -> np.ndarray:
@@ -68,9 +66,7 @@ class MapPair:
         pairs = self.source.look_up(cells.values[0], cells.valid).astype(np.intp)
         pairs *= self.shape[1]
         pairs += self.reference.look_up(cells.values[1], cells.valid)
-        if window in self._trained_windows:
-            taught = self._trained.covered(window)
-            pairs[taught.rows - window.row, taught.columns - window.column] = blank + 1
+        pairs[self._trained.within(window)] = blank + 1
         pairs[~cells.valid] = blank
         return pairs
 
@@ -79,7 +75,8 @@ class MapPair:
 class MapComparison:
     """The cross-tabulation of two maps.
 
-    Rows are the map's classes and columns the reference's. In a change, that is the earlier.
+    Rows are the map's classes and columns the reference's. For change, the reference is the
+    earlier map.
     """
 
     maps: MapPair

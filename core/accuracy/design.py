@@ -21,7 +21,6 @@ from ..rasters.geotiff import holds_change
 from ..rasters.grid import Window
 from ..rasters.windows import map_windows
 from ..samples.areas import areas_in
-from ..samples.footprint import Footprint
 from ..samples.layers import FeatureSource, LayerFile
 from ..samples.reservoir import lottery_tickets
 from ..samples.table import Table
@@ -29,11 +28,11 @@ from ..samples.vector_file import VectorFile
 from ..targets.legend import label_key
 from .change import change_strata
 from .estimation import Z_95
-from .overlay import overlay
+from .overlay import TrainingCells, overlay
 from .reference import cell_coordinates, first_at_each_place
 from .weighting import STRATUM_AREA_FIELDS, STRATUM_FIELD, WEIGHT_FIELD, Design, recorded_strata
 
-_CELL_BYTES = 96  # that drawing needs for each cell of a window
+_CELL_BYTES = 96  # memory that drawing needs for each cell of a window
 
 
 def label_fields(fields: Collection[str]) -> Sequence[str]:
@@ -62,9 +61,7 @@ class SamplingFrame:
         self, source: ClassMap, training: Sequence[bytes] = (), progress: Progress = SILENT
     ) -> None:
         self._source, size = source, source.stack.window_size(_CELL_BYTES)
-        one_class = np.zeros(len(training), int)
-        self._trained = Footprint(training, one_class, source.grid, size, progress)
-        self._windows = set(self._trained.windows)
+        self._trained = TrainingCells(training, source.grid, size, progress)
         self.cells, self.hectares = source.cells.copy(), source.hectares.copy()  # by class
         stream = map_windows(self._trained_in, self._trained.windows, progress)
         with closing(source), closing(stream):
@@ -75,17 +72,12 @@ class SamplingFrame:
     def positions(self, window: Window) -> np.ndarray:
         """Return the map's `positions`, with the training areas as nodata."""
         positions = self._source.positions(window)
-        if window in self._windows:
-            positions[self._covered(window)] = len(self.cells)
+        positions[self._trained.within(window)] = len(self.cells)
         return positions
-
-    def _covered(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        covered = self._trained.covered(window)
-        return covered.rows - window.row, covered.columns - window.column
 
     def _trained_in(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Return the cells and the hectares of each class that the training areas cover."""
-        covered, bins = self._covered(window), len(self.cells) + 1
+        covered, bins = self._trained.within(window), len(self.cells) + 1
         found = self._source.positions(window)[covered]
         hectares = np.bincount(found, self._source.cell_areas.of(window)[covered], bins)
         return np.bincount(found, minlength=bins)[:-1], hectares[:-1]

@@ -149,10 +149,12 @@ class WeightedSample:
         shared: bool = False,
         anywhere: bool = True,
     ) -> Estimate:
-        """Estimate `count` ratios. `above` and `below` say to which each point adds, or hold -1.
+        """Estimate `count` ratios of weighted totals.
 
-        A point that is above is also below. With `shared`, all ratios have one denominator.
+        `above` and `below` give the numerator and the denominator that each point adds to, or -1.
+        A point in a numerator is in its denominator too. With `shared`, there is one denominator.
         `heaviest` holds the largest weight that a further hit could have, and a further miss.
+        Without `anywhere`, a stratum of one point adds variance only to the ratio that it is in.
         """
         top, top_squares = self._sums(above, count)
         bottom, bottom_squares = self._sums(below, 1 if shared else count)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple, Union, cast
@@ -64,7 +64,7 @@ class Evidence(NamedTuple):
         sizes, winners = self.counts.sum(axis=1), self.counts.argmax(axis=1)
         reserved = set(self.labels.codes.tolist())
         used = reserved | set(legend.codes.tolist())
-        free, changes = (code for code in count(1) if code not in used), {}
+        free, changes = free_codes(used), {}
         for entry, size, winner in zip(legend.classes, sizes, winners):
             label = self.labels.classes[winner]
             if size:
@@ -170,12 +170,10 @@ def _in_order_of(wanted: Legend, legend: Legend, renaming: Renaming) -> Renaming
 def _overruled(
     evidence: Evidence, found: Mapping[int, ClassChange], ruled: Mapping[int, ClassChange]
 ) -> dict[int, ClassChange]:
+    """Return the changes `found` from the evidence, with those of the rules in their place."""
     labels = {label_key(entry.name): entry for entry in evidence.labels.classes}
-    used = {
-        *evidence.labels.codes.tolist(),
-        *(new.code for new in [*found.values(), *ruled.values()]),
-    }
-    free = (code for code in count(1) if code not in used)
+    used = {new.code for new in [*found.values(), *ruled.values()]}
+    free = free_codes({*used, *evidence.labels.codes.tolist()})
     codes = {label_key(new.name): new.code for new in ruled.values() if new.code is not None}
     changes = dict(found)
     for own, change in ruled.items():
@@ -191,6 +189,11 @@ def _overruled(
             change = change._replace(code=codes[key])
         changes[own] = change
     return changes
+
+
+def free_codes(taken: Collection[int | None]) -> Iterator[int]:
+    """Yield the codes from 1 that are not taken."""
+    return (code for code in count(1) if code not in taken)
 
 
 def _grey(position: int) -> str:

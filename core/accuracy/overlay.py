@@ -72,6 +72,23 @@ class Overlay(NamedTuple):
         return tuple(notes)
 
 
+class TrainingCells(Footprint):
+    """The cells that the training areas cover, which an assessment leaves out."""
+
+    def __init__(
+        self, geometries: Sequence[bytes], grid: Grid, size: tuple[int, int], progress: Progress
+    ) -> None:
+        super().__init__(geometries, np.zeros(len(geometries), int), grid, size, progress)
+        self._touched = set(self.windows)
+
+    def within(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Return their rows and columns, counted from the window's corner. There may be none."""
+        if window not in self._touched:
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        covered = self.covered(window)
+        return covered.rows - window.row, covered.columns - window.column
+
+
 class Placement:
     """Reference features on a stack's grid. Features with a negative class are skipped."""
 
@@ -86,8 +103,7 @@ class Placement:
         grid, size = stack.grid, stack.window_size(64)
         self._stack, self._progress = stack, progress
         self._footprint = Footprint(geometries, classes, grid, size, progress)
-        self._trained = Footprint(training, np.zeros(len(training), int), grid, size, progress)
-        self._trained_windows = set(self._trained.windows)
+        self._trained = TrainingCells(training, grid, size, progress)
         polygons = [training[index] for index in np.flatnonzero(self._trained.extended).tolist()]
         self._enclosed = _points_within(polygons, geometries, self._footprint, grid, progress)
         self._reached = np.zeros(len(classes), bool)
@@ -126,9 +142,9 @@ class Placement:
         box = Window.around(columns, rows)
         read, rows, columns = self._stack.read(box), rows - box.row, columns - box.column
         states = np.where(self._enclosed[features], IN_TRAINING, USABLE)
-        if window in self._trained_windows:
-            taught = self._trained.covered(window)
-            states[np.isin(cells, taught.rows * grid.width + taught.columns)] = IN_TRAINING
+        down, across = self._trained.within(window)
+        trained = (window.row + down) * grid.width + window.column + across
+        states[np.isin(cells, trained)] = IN_TRAINING
         states[contested], states[~read.valid[rows, columns]] = CONTESTED, ON_NODATA
         return CellSamples(cells, features, read.values[:, rows, columns], states)
 

@@ -88,11 +88,11 @@ def open_quantity(
     sources = [inspect_map(own, progress) for own in (predicted, lower, upper) if own is not None]
     chosen, start = {}, 0
     for source in sources:
-        count = len(source.bands)
-        if not 1 <= (band or (count == 1)) <= count:
-            raise InputError(f"“{source.name}” has {counted(count, 'band')}. Choose one with BAND.")
+        size = len(source.bands)
+        if not (1 <= band <= size if band else size == 1):
+            raise InputError(f"“{source.name}” has {counted(size, 'band')}. Choose one with BAND.")
         chosen[start + (band or 1) - 1] = Kind.CONTINUOUS
-        start += count
+        start += size
     return AlignedRasters(sources, chosen, base=sources[0])
 
 

@@ -1,4 +1,4 @@
-"""The classes of a from-to map, and reading from a map's legend which of its cells changed."""
+"""The classes of a from-to map, and which classes of a map's legend stand for change."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class Transitions(NamedTuple):
         areas: np.ndarray,
         same: str = UNCHANGED,
     ) -> Transitions:
-        """Return them from tables (later classes, earlier classes). `same` names equal pairs."""
+        """`cells` and `areas` are (later classes, earlier classes). `same` labels equal pairs."""
         columns, rows = np.nonzero(cells.T)
         first, second = earlier[0][columns], later[0][rows]
         before, after, changed = legend.subset(first), legend.subset(second), first != second
