@@ -19,6 +19,7 @@ from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP, ramp_colours
 from ..targets.target import Target
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR
 from .network import DEFAULT_VIEW, FigureView, network_figure
+from .page import png_bytes
 from .panels import RIGHT_RAMP, WRONG_RAMP
 from .plots import HELD_OUT_COLOUR, TRAINING_COLOUR
 
@@ -89,9 +90,7 @@ class Animation:
         """Return a self-contained HTML page that shows the frames under a slider."""
         pictures = []
         for frame in self.frames:
-            png = io.BytesIO()
-            frame.save(png, "PNG", compress_level=3)
-            pictures.append(png.getvalue())
+            pictures.append(png_bytes(frame))
             progress.advance(len(pictures) / len(self.frames))
         frames = list(zip(self.epochs, pictures))
         return render_template("animation.html", title=self.title, frames=frames, speed=speed)

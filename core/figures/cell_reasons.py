@@ -1,4 +1,4 @@
-"""A cell's reading, as the numbers on the nodes and the bars for and against its result."""
+"""One probed cell: each node's value there, and bars for what raises and lowers its result."""
 
 from __future__ import annotations
 

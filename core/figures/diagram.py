@@ -213,7 +213,7 @@ def _most_important(
 
 
 def _pulls(predictor: Predictor, spreads: np.ndarray, is_shown: np.ndarray) -> np.ndarray:
-    """Return how hard each node pulls on those that are shown: its weights times its spread."""
+    """Return each node's influence on those that are shown: its weights times its spread."""
     pulls = np.zeros(len(spreads))
     for layer, sources, own in layer_spans(predictor.layers):
         shares = np.abs(layer.links) * spreads[sources]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, OUTPUT_RAMP
 from .arrangement import Arrangement, PixelBox, map_size
 from .diagram import NEGATIVE_COLOUR, POSITIVE_COLOUR, Diagram, NodeRole
 from .node_labels import CaptionBlocks, class_colours
-from .page import MUTED, TEXT_SIZE, Page, fitted, new_page
+from .page import MUTED, TEXT_SIZE, Page, fitted, new_page, png_bytes
 from .panels import (
     KEY_HEIGHT,
     LINE,
@@ -70,9 +69,7 @@ def network_png(
     epoch = model.snapshot(epoch).epoch
     with network_figure(model, stack, [epoch], view, 2, progress) as figure:
         pixels = figure.frame(epoch)
-    png = io.BytesIO()
-    Image.fromarray(pixels).save(png, "PNG", compress_level=3)
-    return png.getvalue()
+    return png_bytes(Image.fromarray(pixels))
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -112,10 +113,16 @@ class Page:
 
 @contextmanager
 def new_page(width: int, height: int, scale: int = 1) -> Iterator[Page]:
-    # The hair's breadth keeps rounding from costing a row of pixels.
+    # The extra 1e-6 keeps rounding from costing a row of pixels.
     with new_figure((width + 1e-6) / _DPI, (height + 1e-6) / _DPI, _DPI * scale) as figure:
         figure.set_facecolor("white")
         yield Page(figure, width, height, scale)
+
+
+def png_bytes(picture: Picture) -> bytes:
+    file = io.BytesIO()
+    picture.save(file, "PNG", compress_level=3)
+    return file.getvalue()
 
 
 def fitted(text: str, width: float, most_lines: int = 1) -> str:

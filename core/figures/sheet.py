@@ -63,10 +63,8 @@ class NodeSheets:
         """Without `cells` the maps are blank. With `output`, no other output node is shown."""
         if cells is None:
             cells = Cells(np.zeros((len(model.encoding.inputs), 2, 3)), np.zeros((2, 3), bool))
-        predictors, scene = (
-            model.spread_predictors(_POOLED_SNAPSHOTS),
-            EncodedCells(model.encoding, cells),
-        )
+        predictors = model.spread_predictors(_POOLED_SNAPSHOTS)
+        scene = EncodedCells(model.encoding, cells)
         outputs = None if output is None else [output]
         self._model, self._room, self._first = model, room, model.predictor(model.epochs[0])
         self.diagram = Diagram.of(model, predictors, most, None, outputs, scene, _MOST_OUTPUTS)

@@ -45,10 +45,8 @@ class UnitSheets:
         lookup = self._units.copy()
         inside = np.isin(lookup, list(marked))
         if inside.any():
-            for entry, reach in (
-                (self._count + 1, 2 * _FINENESS),
-                (self._count + 2, _FINENESS + 1),
-            ):
+            # The palette's last two entries outline the marked units: a white edge, then the mark.
+            for entry, reach in enumerate((2 * _FINENESS, _FINENESS + 1), start=self._count + 1):
                 lookup[binary_dilation(inside, iterations=reach) & ~inside] = entry
         palette = np.array([(0, 0, 0, 255)] * self._count + [(0,) * 4, _MARK_EDGE, _MARK], np.uint8)
         (across, down), line, tiles = self._size, self._line, []

@@ -11,6 +11,7 @@ from ..accuracy.assessment import Assessment
 from ..accuracy.estimation import Estimate
 from ..accuracy.inference import Inference
 from ..base.wording import counted, percent
+from ..figures.page import INK
 from ..rasters.ground import HECTARES, CellAreas
 from ..samples.table import Table
 from ..targets.matrix import ErrorMatrix
@@ -27,7 +28,7 @@ from .document import (
 from .map_pictures import class_map_picture
 from .plots import key_beside, name_rows, plot
 from .ranking_plots import calibration_plot, roc_plot
-from .tables import accuracy_table, class_cells, matrix_table
+from .tables import accuracy_table, class_cells, coefficient, matrix_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,6 +58,9 @@ class AreaFormat:
     def __call__(self, area: float) -> str:
         return "–" if math.isnan(area) else f"{area:,.{self._digits}f}"
 
+    def signed(self, area: float) -> str:
+        return ("+" if area > 0 else "") + self(area)
+
 
 def assessment_report(assessment: Assessment) -> str:
     """Return the report as HTML."""
@@ -73,11 +77,11 @@ def assessment_table(assessment: Assessment) -> Table:
     """Return a row for each class. What only a probability sample can give is NaN without one."""
     matrix, inference = assessment.matrix, assessment.inference
     blank, unit = np.full(len(matrix.legend), np.nan), assessment.unit.suffix
-    users = inference.users if inference else Estimate(matrix.users, blank, blank, blank)
-    producers = (
-        inference.producers if inference else Estimate(matrix.producers, blank, blank, blank)
-    )
-    areas = inference.areas if inference else Estimate(blank, blank, blank, blank)
+    if inference:
+        users, producers, areas = inference.users, inference.producers, inference.areas
+    else:
+        values = matrix.users, matrix.producers, blank
+        users, producers, areas = (Estimate(it, blank, blank, blank) for it in values)
     codes = zip(matrix.legend.codes.tolist(), assessment.mapped_areas)
     return Table(
         {
@@ -114,12 +118,9 @@ def _in_cells(assessment: Assessment) -> dict[str, np.ndarray]:
 
 
 def overall_text(assessment: Assessment) -> str:
-    inference = assessment.inference
-    return (
-        percents_with_bounds(inference.overall)[0]
-        if inference
-        else percent(assessment.matrix.overall)
-    )
+    if assessment.inference:
+        return percents_with_bounds(assessment.inference.overall)[0]
+    return percent(assessment.matrix.overall)
 
 
 def agreement_headlines(matrix: ErrorMatrix) -> list[tuple[str, str]]:
@@ -128,7 +129,7 @@ def agreement_headlines(matrix: ErrorMatrix) -> list[tuple[str, str]]:
         (percent(matrix.balanced), "balanced"),
         (percent(matrix.quantity_disagreement), "quantity disagreement"),
         (percent(matrix.allocation_disagreement), "allocation disagreement"),
-        ("–" if math.isnan(matrix.kappa) else f"{matrix.kappa:.3f}", "kappa"),
+        (coefficient(matrix.kappa), "kappa"),
     ]
 
 
@@ -229,7 +230,7 @@ def _draw_areas(figure: Figure, assessment: Assessment, estimate: Estimate) -> N
     rows, (areas, _, lower, upper) = np.arange(len(legend)), np.nan_to_num(estimate)
     margins = [areas - lower, upper - areas]
     axes.barh(rows, areas, 0.62, color=legend.colours, alpha=0.85)
-    look = {"color": "#1f2933", "linestyle": "none"}
+    look = {"color": INK, "linestyle": "none"}
     axes.errorbar(estimate.value, rows, xerr=margins, capsize=3, label="Estimated", **look)
     axes.plot(assessment.mapped_areas, rows, "D", ms=5, mfc="white", label="Mapped", **look)
     name_rows(axes, legend.names, assessment.unit.name.capitalize())

@@ -98,7 +98,7 @@ def change_assessment_report(assessment: ChangeAssessment) -> str:
         "Class": class_cells(assessment.legend),
         f"Gained, {unit}": areas_with_bounds(assessment.gains, shown),
         f"Lost, {unit}": areas_with_bounds(assessment.losses, shown),
-        f"Net, {unit}": [("+" if area > 0 else "") + shown(area) for area in net],
+        f"Net, {unit}": map(shown.signed, net),
     }
     caption = (
         "These are corrected for the map's errors: publish them with their bounds. More points in "

@@ -53,12 +53,9 @@ def cluster_report(training: Training, progress: Progress = SILENT) -> str:
         Headlines(figures),
         "Clusters are groups of similar cells, and not yet classes. Name and merge them with Name "
         "classes. If one cluster holds two of your classes, ask for more clusters.",
-        *(
-            class_map_section(model, Preview.of(training.stack, PREVIEW_SIDE))
-            if training.stack
-            else []
-        ),
     ]
+    if training.stack:
+        summary += class_map_section(model, Preview.of(training.stack, PREVIEW_SIDE))
     labelled = replace(samples, labels=clusters, target=model.target)
     plots = signatures(labelled, "cluster") if len(sizes) <= MOST_IN_LEGEND else []
     sections = [

@@ -85,9 +85,8 @@ class Caution:
     text: str
 
 
-Element = Union[
-    str, ReportTable, Picture, Headlines, Bullets, Caution, Code
-]  # a str is a paragraph
+# A str is a paragraph.
+Element = Union[str, ReportTable, Picture, Headlines, Bullets, Caution, Code]
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ from .document import Caution, Element, Headlines, ReportTable, Section, TableCe
 from .map_pictures import band_picture, map_picture
 from .plots import share_bars
 from .response_plots import response_picture
-from .tables import node_table
+from .tables import class_cells, node_table
 
 _SIDE, _LEAST_SIDE = 360, 48  # of the maps, in cells
 _COUNTED_SIDE = 128
@@ -157,28 +157,21 @@ class _Page:
         return [picture, _deciding_table(model, cells.table(), deciding, mapped)]
 
     def uncertainty(self, progress: Progress) -> list[Element]:
-        offered = outputs_of(self._model)
+        offered, grid = outputs_of(self._model), self._stack.grid
         if "confidence" in offered:
             (confidence,) = self._planes(["confidence"], progress)
             (counted,) = self._counted.products(self._model, ["confidence"], progress)
             share = percent(float(np.mean(counted[:, self._counted.cells.valid] < _UNSURE)), 0)
             self.headlines.append((share, f"of cells have a confidence below {_UNSURE}"))
             caption = "The probability of each cell's class. The model is unsure of dark cells."
-            return [
-                band_picture(
-                    confidence, Stretch.linear(0, 1, HIDDEN_RAMP), self._stack.grid, caption
-                )
-            ]
+            return [band_picture(confidence, Stretch.linear(0, 1, HIDDEN_RAMP), grid, caption)]
         if "lower" in offered:
             lower, upper = self._planes(["lower", "upper"], progress)
             low, middle, high = np.nanpercentile(upper - lower, [2, 50, 98])
             self.headlines.append((f"{middle:,.4g}", "is the usual width of a 90 % interval"))
             caption = "The width of the 90 % prediction interval. Bright cells are less sure."
-            return [
-                band_picture(
-                    upper - lower, Stretch.linear(low, high, HIDDEN_RAMP), self._stack.grid, caption
-                )
-            ]
+            stretch = Stretch.linear(low, high, HIDDEN_RAMP)
+            return [band_picture(upper - lower, stretch, grid, caption)]
         if "lower" in self._model.target.products:
             return ["This model has no prediction intervals. Train it with validation to get them."]
         return [f"A model of {self._model.target.description} gives no measure of how sure it is."]
@@ -220,7 +213,8 @@ def _deciding_table(
 ) -> ReportTable:
     """Return, for each class or for high and low values, the inputs that decide it most often.
 
-    Those explain a cell's own result, before smoothing. The shares are of the map, `mapped`.
+    `deciding` explains each cell's result before smoothing. The last column counts `mapped`,
+    which is smoothed.
     """
     results = model.predict_samples(table), mapped
     typical = table if model.samples is None else model.samples.values
@@ -230,9 +224,7 @@ def _deciding_table(
         labels = [TableCell(f"{level} {model.target.map_title}") for level in ("High", "Low")]
     else:
         groups, on_map = (it if it.ndim == 1 else it.argmax(axis=1) for it in results)
-        labels = [
-            TableCell(entry.name, entry.colour) for entry in model.legend.classes[:_MOST_CLASSES]
-        ]
+        labels = class_cells(model.legend)[:_MOST_CLASSES]
     rows: list[list[str | TableCell]] = []
     for group, label in enumerate(labels):
         if count := np.count_nonzero(own := groups == group):

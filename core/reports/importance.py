@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..base.progress import Progress
+from ..figures.page import INK
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR
 from ..inputs.components import RELATED
 from ..models.importance import Importance, permutation_importance, report_sets, source_bands
@@ -127,7 +128,7 @@ def _chart(model: Model, importance: Importance, names: dict[int, str], offered:
         axes.barh(rows, factor * importance.drops[bars], 0.7, color=colours)
         if has_lines:
             folds = factor * importance.fold_drops[:, bars]
-            axes.hlines(rows, folds.min(axis=0), folds.max(axis=0), color="#1f2933", linewidth=1)
+            axes.hlines(rows, folds.min(axis=0), folds.max(axis=0), color=INK, linewidth=1)
         name_rows(axes, list(names.values()), target.loss_name, _LONGEST_NAME)
 
     caption = "What is lost when an input is shuffled."

@@ -43,17 +43,11 @@ def kriging_section(training: Training, preview: Preview | None, progress: Progr
         blocks.append(_shares(training, validation.held_out, progress))
     blocks.append(_variogram(model.surface, model.target.log))
     if preview:
-        (plane,), (product,) = (
-            preview.products(model, ["kriged"]),
-            make_products(model, None, ["kriged"]),
-        )
+        (plane,) = preview.products(model, ["kriged"])
+        (product,) = make_products(model, None, ["kriged"])
         caption = "What kriging adds. Red raises the map, and blue lowers it."
-        name = product.layout.band_names[0]
-        blocks.append(
-            stretched_picture(
-                plane[0], cast(Stretch, product.colouring), preview.grid, name, caption
-            )
-        )
+        name, stretch = product.layout.band_names[0], cast(Stretch, product.colouring)
+        blocks.append(stretched_picture(plane[0], stretch, preview.grid, name, caption))
     return Section("Kriging", blocks)
 
 
@@ -63,10 +57,8 @@ def _shares(training: Training, held_out: HeldOut, progress: Progress) -> Report
     folds, ordinary = np.unique(held_out.folds[tested]), np.empty(len(samples))
     for index, fold in enumerate(folds):
         own = held_out.folds == fold
-        rest, step = (
-            training_mask(samples, own, training.model.smooth),
-            progress.step(index, len(folds)),
-        )
+        rest = training_mask(samples, own, training.model.smooth)
+        step = progress.step(index, len(folds))
         ordinary[own] = ordinary_kriging(points[rest], observed[rest], points[own], step)
     rows = []
     for name, predicted in (

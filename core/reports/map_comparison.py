@@ -131,7 +131,7 @@ def _accuracies(matrix: ErrorMatrix, unit: AreaUnit, shown: AreaFormat) -> Repor
 def gains_and_losses(matrix: ErrorMatrix, unit: AreaUnit, shown: AreaFormat) -> ReportTable:
     before, after, kept = matrix.reference_totals, matrix.map_totals, np.diag(matrix.counts)
     areas = (map(shown, column) for column in (before, after, before - kept, after - kept))
-    net = [("+" if area > 0 else "") + shown(area) for area in after - before]
+    net = map(shown.signed, after - before)
     return ReportTable(
         ["Class", *_titles(unit, "Before", "After", "Lost", "Gained", "Net")],
         list(zip(class_cells(matrix.legend), *areas, net)),

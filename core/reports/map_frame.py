@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..figures.page import MUTED
 from ..rasters.grid import Grid, spatial_reference
 from ..rasters.ground import local_scale
 
@@ -49,7 +50,7 @@ class MapFrame:
         aspect = self._metres[1] / self._metres[0]
         axes.imshow(image, interpolation="nearest", extent=self._extent, aspect=aspect)
         for spine in axes.spines.values():
-            spine.set(linewidth=0.4, color="#5b6672")
+            spine.set(linewidth=0.4, color=MUTED)
         if is_first and self._is_upright:
             self._draw_coordinates(axes)
         else:
@@ -66,7 +67,7 @@ class MapFrame:
                 nbins=max(int(length), 1), steps=[1, 2, 5, 10], min_n_ticks=1
             )
             axis.set_major_formatter(f"{{x:,.10g}}{unit}")
-        axes.tick_params(labelsize=_TEXT_SIZE, length=2, width=0.4, pad=1.5, colors="#5b6672")
+        axes.tick_params(labelsize=_TEXT_SIZE, length=2, width=0.4, pad=1.5, colors=MUTED)
         for label in axes.get_yticklabels():
             label.set(rotation=90, verticalalignment="center")
 

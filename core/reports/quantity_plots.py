@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..figures.page import INK, MUTED
 from ..figures.plots import HELD_OUT_COLOUR, TRAINING_COLOUR, plain, tidy_axes
 from .document import Picture
 from .plots import plot
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 _MOST_POINTS = 5_000
 _MOST_INTERVALS = 300
-_INK = "#1f2933"
 
 
 def observed_against_predicted(
@@ -31,7 +31,7 @@ def observed_against_predicted(
         if log and low > 0:
             axes.set(xscale="log", yscale="log")
             _plain_log_ticks(axes, high / low)
-        axes.plot([low, high], [low, high], color=_INK, linewidth=1, zorder=3)
+        axes.plot([low, high], [low, high], color=INK, linewidth=1, zorder=3)
         look = {"s": _marker_area(len(shown)), "alpha": 0.55, "linewidths": 0}
         axes.scatter(predicted[shown], observed[shown], color=TRAINING_COLOUR, **look)
         axes.set(xlabel=f"Predicted {plain(name)}", ylabel=f"Observed {plain(name)}", aspect=1)
@@ -52,7 +52,7 @@ def residual_map(positions: np.ndarray, residuals: np.ndarray, name: str) -> Pic
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         colours = {"c": residuals[shown], "cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
-        look = {"s": 1.5 * _marker_area(len(shown)), "edgecolors": "#5b6672", "linewidths": 0.25}
+        look = {"s": 1.5 * _marker_area(len(shown)), "edgecolors": MUTED, "linewidths": 0.25}
         points = axes.scatter(*positions[shown].T, **colours, **look)
         label = f"Predicted − observed {plain(name)}"
         figure.colorbar(points, ax=axes, label=label, extend="both", shrink=0.9)
@@ -80,7 +80,7 @@ def interval_plot(observed: np.ndarray, lower: np.ndarray, upper: np.ndarray, na
         axes = figure.subplots()
         axes.vlines(ranks, lower[shown], upper[shown], "#b9cfee", linewidth=1.5, label="Interval")
         for chosen, colour, label in (
-            (inside, _INK, "Observed, inside"),
+            (inside, INK, "Observed, inside"),
             (~inside, HELD_OUT_COLOUR, "Observed, outside"),
         ):
             axes.plot(ranks[chosen], values[chosen], "o", ms=2.5, color=colour, label=label)

@@ -33,10 +33,10 @@ MEANINGS = (
 )
 
 
-def error_headlines(scores: QuantityScores, where: str = "") -> list[tuple[str, str]]:
+def error_headlines(scores: QuantityScores, where: str) -> list[tuple[str, str]]:
     """Return R², RMSE, MAE, bias and concordance. `where` follows the first."""
     return [
-        (coefficient(scores.r2), f"R² {where}".strip()),
+        (coefficient(scores.r2), f"R² {where}"),
         (short_number(scores.rmse), "RMSE"),
         (short_number(scores.mae), "MAE"),
         (short_number(scores.bias, signed=True), "bias"),

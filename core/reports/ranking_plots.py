@@ -31,7 +31,7 @@ def roc_plot(
     true_rates: np.ndarray,
     auc: float,
     name: str,
-    chosen: tuple[float, float] | None = None,
+    chosen: tuple[float, float],
 ) -> Picture:
     """Return the ROC curve of the class `name`. `chosen` marks the map's (false, true) rates."""
     caption = (
@@ -59,15 +59,14 @@ def capture_plot(
 def _roc(
     curve: tuple[np.ndarray, np.ndarray],
     auc: float,
-    chosen: tuple[float, float] | None,
+    chosen: tuple[float, float],
     titles: tuple[str, str],
     caption: str,
 ) -> Picture:
     def draw(figure: Figure) -> None:
         axes = _unit_square(figure, *titles, "Chance")
         axes.plot(*curve, color=TRAINING_COLOUR, label=f"AUC {auc:.3f}")
-        if chosen:
-            axes.plot(*chosen, "o", color=HELD_OUT_COLOUR, label="The map's threshold")
+        axes.plot(*chosen, "o", color=HELD_OUT_COLOUR, label="The map's threshold")
         axes.legend(frameon=False, loc="lower right")
 
     return plot(draw, caption, *_SIZE)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..figures.page import MUTED
 from ..figures.plots import TRAINING_COLOUR, plain, tidy_axes
 from ..models.model import Model
 from ..models.responses import Response
@@ -75,6 +76,6 @@ def _draw_response(
         tenths = np.percentile(table[:, response.position], range(10, 100, 10)).clip(
             *values[[0, -1]]
         )
-        axes.vlines(tenths, 0, 0.04, "#5b6672", linewidth=0.8, transform=axes.get_xaxis_transform())
+        axes.vlines(tenths, 0, 0.04, MUTED, linewidth=0.8, transform=axes.get_xaxis_transform())
     axes.set_xlabel(plain(band.name, 22))
     tidy_axes(axes)

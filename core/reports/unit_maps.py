@@ -15,6 +15,7 @@ from ..methods.prototypes.geometry import sums_by
 from ..methods.prototypes.lattice import MapFit, UnitMap
 from ..rasters.bands import Kind
 from ..targets.legend import Legend
+from ..targets.matrix import cross_table
 from ..validation.held_out import mapped_at
 from ..validation.training import Training
 from .document import Element, Headlines, ReportTable, Section
@@ -89,11 +90,8 @@ def _single_map(
     progress.check()
     blocks.append(_planes(model.encoding, unit_map, _MOST_PLANES))
     if not is_labelled and len(model.legend) <= _MOST_CLUSTER_COLUMNS:
-        blocks.append(
-            _cluster_table(
-                training, features, mapped_at(training.model, training.samples, progress)
-            )
-        )
+        clusters = mapped_at(model, training.samples, progress)
+        blocks.append(_cluster_table(training, features, clusters))
     return Section("The map of units", blocks)
 
 
@@ -130,8 +128,7 @@ def profile_table(
 def _votes(training: Training, fit: MapFit) -> np.ndarray:
     """Return (units, classes): how many samples of each class a unit wins."""
     labels, legend = training.samples.labelled()
-    cells = np.bincount(fit.winners * len(legend) + labels, minlength=len(fit.hits) * len(legend))
-    return cells.reshape(len(fit.hits), len(legend))
+    return cross_table(fit.winners, labels, (len(fit.hits), len(legend)))
 
 
 def _dataspace_table(training: Training, fitted: list[_Fitted]) -> ReportTable:
