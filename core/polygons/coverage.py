@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..rasters.grid import Grid, Window, reproject
+from ..rasters.grid import Grid, Window
+from .projection import in_every_turn, projected
 from .rings import Rings, runs
 
 _BUFFER_CELLS = 2**18
@@ -106,13 +107,13 @@ class Zones:
         counts, boxes, grid = np.zeros(count, np.intp), np.zeros((4, count), np.int64), self._grid
         if not len(rings.sizes):
             return np.empty((2, 0), np.float32), np.empty(0, np.int8), counts, boxes, 0.0 * counts
-        x, y = reproject(rings.points[0], rings.points[1], crs, grid.crs)
-        x = x + rings.by_point(grid.wrapped(x[rings.starts]) - x[rings.starts])
-        points = np.array(grid.to_cells(x, y))
-        is_lost = np.bincount(rings.owners, rings.by_ring(~(np.abs(points) < 2**40).all(axis=0)))
-        rings = rings._replace(points=np.where(rings.by_point(is_lost[rings.owners]), 0, points))
-        areas = rings.signed_areas()
-        signs = np.where((areas < 0) != rings.is_hole, -1, 1)
+        rings = projected(rings, crs, grid)
+        is_far = ~(np.abs(grid.to_cells(*rings.points)) < 2**40).all(axis=0)
+        is_lost = np.bincount(rings.owners, rings.by_ring(is_far))[rings.owners]
+        rings = rings._replace(points=np.where(rings.by_point(is_lost), 0, rings.points))
+        sizes = rings.by_feature(_in_cells(rings, grid).signed_areas(), count)
+        rings = _in_cells(in_every_turn(rings, grid), grid)
+        signs = np.where((rings.signed_areas() < 0) != rings.is_hole, -1, 1)
 
         ring, place = runs(rings.sizes + 1)
         is_end, owners = place == rings.sizes[ring], rings.owners[ring]
@@ -128,7 +129,7 @@ class Zones:
             (signs[ring] * ~is_end).astype(np.int8),
             np.bincount(owners, minlength=count),
             boxes,
-            np.bincount(rings.owners, areas * signs, count),
+            sizes,
         )
 
     def _shares(
@@ -168,3 +169,7 @@ class Zones:
         places = np.concatenate([places, places + 1]).astype(np.intp)
         steps = np.bincount(places, np.concatenate([rises - beyond, beyond]), sizes.sum())
         return np.abs(np.cumsum(steps, dtype=float))
+
+
+def _in_cells(rings: Rings, grid: Grid) -> Rings:
+    return rings._replace(points=np.array(grid.to_cells(*rings.points)))

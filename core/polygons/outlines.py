@@ -85,7 +85,7 @@ class _Tracer:
         count = len(layer)
         if self._source.cell_areas.unit != HECTARES:
             layer.AlterFieldDefn(2, ogr.FieldDefn("area_mu", ogr.OFTReal), ogr.ALTER_NAME_FLAG)
-        if self._name.casefold() != _DRAFT:
+        if self._name.lower() != _DRAFT:
             name = self._name.replace('"', '""')
             dataset.ExecuteSQL(f'ALTER TABLE {_DRAFT} RENAME TO "{name}"')
         return count
@@ -107,7 +107,9 @@ class _Tracer:
     def _new(self, path: str, options: Sequence[str]) -> tuple[gdal.Dataset, ogr.Layer]:
         crs = self._source.grid.crs
         reference = spatial_reference(crs) if crs else None
-        return new_draft(path, _DRAFT, reference, ogr.wkbPolygon, _fields(), options)
+        # SQLite cannot rename a table to another case, but its queries ignore the case.
+        name = self._name if self._name.lower() == _DRAFT else _DRAFT
+        return new_draft(path, name, reference, ogr.wkbPolygon, _fields(), options)
 
     def _traced(
         self, path: str, options: Sequence[str], progress: Progress
@@ -151,8 +153,7 @@ class _Tracer:
         """Return each polygon's area on the ground, by Green's theorem."""
         ends = rings.points[:, rings.following]
         left = self._source.cell_areas.left_of(*(rings.points + ends) / 2)
-        areas = np.abs(rings.by_ring(left * (ends[1] - rings.points[1])))
-        return np.bincount(rings.owners, np.where(rings.is_hole, -areas, areas))
+        return rings.by_feature(rings.by_ring(left * (ends[1] - rings.points[1])))
 
 
 def _batches(layer: ogr.Layer, progress: Progress) -> Iterator[tuple[list[int], list[bytes]]]:

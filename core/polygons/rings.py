@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +61,10 @@ class Rings(NamedTuple):
         """Return values (…, rings) repeated for each point."""
         return values.repeat(self.sizes, axis=-1)
 
+    def by_feature(self, areas: np.ndarray, count: int = 0) -> np.ndarray:
+        """Return each feature's area without its holes, from its rings' areas of either sign."""
+        return np.bincount(self.owners, np.where(self.is_hole, -1, 1) * np.abs(areas), count)
+
     def signed_areas(self) -> np.ndarray:
         """Return each ring's area, which is positive if it turns from x towards y."""
         x, y = self.points - self.by_point(self.points[:, self.starts])
@@ -69,6 +74,19 @@ class Rings(NamedTuple):
     def subset(self, kept: np.ndarray) -> Rings:
         """Return the rings with only the points of a mask."""
         return self._replace(points=self.points[:, kept], sizes=self.by_ring(kept.astype(np.intp)))
+
+    def divided(self, counts: np.ndarray) -> Rings:
+        """Return the rings with the edge after each point cut into this many equal pieces."""
+        edges, steps = runs(counts)
+        moves = (self.points[:, self.following] - self.points) / counts
+        points = self.points[:, edges] + steps * moves[:, edges]
+        return self._replace(points=points, sizes=self.by_ring(counts))
+
+    def taken(self, rings: np.ndarray) -> Rings:
+        """Return the rings at these positions, which may repeat."""
+        ring, place = runs(self.sizes[rings])
+        points = self.points[:, self.starts[rings][ring] + place]
+        return Rings(points, self.sizes[rings], self.owners[rings], self.is_hole[rings])
 
     def as_wkb(self) -> Iterator[bytes]:
         """Yield each feature as one polygon."""
@@ -84,14 +102,45 @@ class Rings(NamedTuple):
 
 def polygon_wkb(geometry: ogr.Geometry | None) -> bytes:
     """Return the polygons of any geometry, flat and without curves, or nothing if it has none."""
-    plain = ogr.wkbPolygon, ogr.wkbMultiPolygon
-    if geometry is not None and geometry.GetGeometryType() not in plain:
-        geometry = geometry.GetLinearGeometry()
-        geometry.FlattenTo2D()
-        geometry = ogr.ForceToMultiPolygon(geometry)
-    if geometry is None or geometry.GetGeometryType() not in plain:
+    if geometry is None:
         return b""
+    if geometry.GetGeometryType() not in (ogr.wkbPolygon, ogr.wkbMultiPolygon):
+        parts, geometry = _polygons(geometry), ogr.Geometry(ogr.wkbMultiPolygon)
+        for part in parts:
+            geometry.AddGeometry(part)
     return bytes(geometry.ExportToWkb(ogr.wkbNDR))
+
+
+def _polygons(geometry: ogr.Geometry) -> list[ogr.Geometry]:
+    """Return flat copies of the polygons in a geometry, also of those among points and lines."""
+    kind = ogr.GT_Flatten(geometry.GetGeometryType())
+    if ogr.GT_IsSubClassOf(kind, ogr.wkbCurvePolygon):
+        polygon = ogr.ForceToPolygon(geometry.GetLinearGeometry())
+        polygon.FlattenTo2D()
+        return [polygon]
+    parts = map(geometry.GetGeometryRef, range(geometry.GetGeometryCount()))
+    return [polygon for part in parts for polygon in _polygons(part)]
+
+
+def valid_wkb(geometry: ogr.Geometry | None) -> bytes:
+    """Return `polygon_wkb`, without rings that cross themselves or parts that overlap.
+
+    The lobes of a bow tie would cancel each other's area, and an overlap would count twice.
+    GEOS complains of each invalid geometry, so the caller should silence GDAL's warnings.
+    """
+    wkb = polygon_wkb(geometry)
+    if geometry is None:
+        return wkb
+    with suppress(RuntimeError):  # GEOS cannot even read some, such as a ring of two points
+        if not ogr.CreateGeometryFromWkb(wkb).IsValid():
+            # Part by part, because `MakeValid` would turn an overlap into a hole.
+            whole = ogr.Geometry(ogr.wkbMultiPolygon)
+            for part in _polygons(geometry):
+                part.CloseRings()
+                for piece in _polygons(part.MakeValid() or part):
+                    whole.AddGeometry(piece)
+            return polygon_wkb(whole if whole.IsEmpty() else whole.UnionCascaded() or whole)
+    return wkb
 
 
 def runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ from ..base.progress import Progress
 from ..rasters.class_map import ClassMap
 from ..rasters.grid import Window
 from ..rasters.windows import map_windows
-from .rings import Rings, runs
+from .rings import Rings
 
 # Smoothing and sharpening in turn hardly shrinks a patch (Taubin 1995).
 _STEPS = (0.25, -0.25, 0.25, -0.25, 0.25, -0.25)
@@ -57,10 +57,7 @@ class Junctions:
 def in_unit_steps(rings: Rings) -> Rings:
     """Return rings along the lines of a grid, with a point at every corner of a cell."""
     moves = rings.points[:, rings.following] - rings.points
-    lengths = np.abs(moves).sum(axis=0).astype(np.intp)
-    edges, steps = runs(lengths)
-    points = rings.points[:, edges] + steps * np.sign(moves)[:, edges]
-    return rings._replace(points=points, sizes=rings.by_ring(lengths))
+    return rings.divided(np.abs(moves).sum(axis=0).astype(np.intp))
 
 
 def rounded(rings: Rings, junctions: Junctions) -> Rings:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Iterator, Mapping
-from itertools import islice
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, islice
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-from osgeo import ogr
+from osgeo import gdal, ogr
 
 from ..base import limits
 from ..base.defaults import NOTABLE_LOSS
@@ -30,10 +32,12 @@ from ..targets.legend import label_key
 from .answers import ClassSummary, QuantitySummary, Summary
 from .coverage import Zones
 from .drafts import FULL_DISK, class_style, new_draft, range_style, scratch_folder
-from .rings import Rings, polygon_wkb
+from .rings import Rings, valid_wkb
 from .sums import sum_over_zones
 
 _BATCH = 10_000  # features
+_LISTS = (ogr.OFTIntegerList, ogr.OFTInteger64List, ogr.OFTRealList, ogr.OFTStringList)
+_SHAPEFILE_NAME_BYTES = 10
 
 
 class ZoneAnswers(NamedTuple):
@@ -91,7 +95,7 @@ def summarise_zones(
         progress.log(f"The declared class disagrees in {np.sum(is_known & (found != declared)):,}.")
     _report_gaps(np.asarray(columns["covered"]), sums.area, progress)
     table = Table(columns, kinds={"class": str, "runner_up": str, "code": int, "disagrees": int})
-    names = dict(zip(columns, free_names(columns, layer.fields)))
+    names = dict(zip(columns, free_names(columns, _titles(layer.fields))))
     if legend := model.target.legend:
         style = class_style(names["code"], legend)
     else:
@@ -127,7 +131,7 @@ def _declared_classes(layer: LayerFile, field: str, model: Model, progress: Prog
 def _read_zones(layer: LayerFile, grid: Grid, progress: Progress) -> Zones:
     def batches() -> Iterator[tuple[Rings, int]]:
         features, done = layer.features(), 0
-        while shapes := [polygon_wkb(it.GetGeometryRef()) for it in islice(features, _BATCH)]:
+        while shapes := _shapes(list(islice(features, _BATCH))):
             progress.advance((done := done + len(shapes)) / max(len(layer), 1))
             yield Rings.of(shapes), len(shapes)
 
@@ -137,6 +141,14 @@ def _read_zones(layer: LayerFile, grid: Grid, progress: Progress) -> Zones:
     if not zones.has_polygons:
         raise InputError(f"“{layer.name}” holds no polygons. Zones must be polygons.")
     return zones
+
+
+def _shapes(features: Sequence[ogr.Feature]) -> list[bytes]:
+    gdal.PushErrorHandler("CPLQuietErrorHandler")
+    try:
+        return [valid_wkb(it.GetGeometryRef()) for it in features]
+    finally:
+        gdal.PopErrorHandler()
 
 
 def _report_gaps(covered: np.ndarray, areas: np.ndarray, progress: Progress) -> None:
@@ -169,16 +181,22 @@ def _fill_draft(
         for feature in zones.features()
     )
     shape = ogr.GT_GetCollection(shape) if is_mixed else shape
-    taken = {name.casefold() for name in zones.fields}
-    columns = [
-        f"{key}=tg_{it}" for key, it in (("FID", "fid"), ("GEOMETRY_NAME", "geom")) if it in taken
-    ]
-    fields = [*source.schema, *added]
+    lists = [at for at, it in enumerate(source.schema) if it.type in _LISTS]
+    fields = [*map(_storable, source.schema, zones.fields), *added]
+    titles = _titles([*zones.fields, *names.values()], file)
+    for field, title in zip(fields, titles):
+        if title != field.name:
+            progress.log(f"The field “{field.name}” is written as “{title}”.")
+            field.SetName(title)
+    # The GeoPackage's own two columns give way to fields of the same names.
+    key, geometry = _titles([*titles, "fid", "geom"])[-2:]
+    columns = [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
     dataset, layer = new_draft(path, file.layer, source.GetSpatialRef(), shape, fields, columns)
     texts = [
         at for at, it in enumerate(fields) if it.type == ogr.OFTString and file.driver == "CSV"
     ]
-    definition, has_keys = layer.GetLayerDefn(), bool(source.GetFIDColumn())
+    # A key that is also a field, as GeoJSON's “id” is, is kept as that field and may be anything.
+    definition, has_keys = layer.GetLayerDefn(), source.GetFIDColumn() not in ("", *zones.fields)
     for zone, (_, values) in zip(zones.features(), answers.rows(progress)):
         feature = ogr.Feature(definition)
         feature.SetFromWithMap(zone, True, own)
@@ -186,6 +204,8 @@ def _fill_draft(
             feature.SetFID(zone.GetFID())
         if is_mixed and zone.GetGeometryRef():
             feature.SetGeometryDirectly(ogr.ForceTo(zone.GetGeometryRef(), shape))
+        for index in filter(zone.IsFieldSetAndNotNull, lists):
+            feature.SetField(index, json.dumps(zone.GetField(index), ensure_ascii=False))
         for index, value in enumerate(values, len(own)):
             if value is not None:
                 feature.SetField(index, value)
@@ -193,3 +213,32 @@ def _fill_draft(
             feature.SetField(index, file.as_text(feature.GetField(index)))
         layer.CreateFeature(feature)
     dataset.CommitTransaction()
+
+
+def _storable(field: ogr.FieldDefn, name: str) -> ogr.FieldDefn:
+    """Return a field like this one for a GeoPackage, which holds a list as JSON."""
+    if field.type in _LISTS:
+        copy = ogr.FieldDefn(name, ogr.OFTString)
+        copy.SetSubType(ogr.OFSTJSON)
+        return copy
+    copy = ogr.FieldDefn(name, field.type)
+    copy.SetSubType(field.GetSubType())
+    copy.SetWidth(field.GetWidth())
+    copy.SetPrecision(field.GetPrecision())
+    copy.SetAlternativeName(field.GetAlternativeName())
+    return copy
+
+
+def _titles(names: Sequence[str], file: VectorFile | None = None) -> list[str]:
+    """Return names that differ in any letter case, and that suit the file's format."""
+    # GDAL would cut a Shapefile's names too, but in the middle of a letter of several bytes.
+    most = _SHAPEFILE_NAME_BYTES if file and file.driver == "ESRI Shapefile" else sys.maxsize
+    titles: dict[str, str] = {}
+    for name in map(file.as_text, names) if file else names:
+        for number in count(1):
+            end = f"_{number}" if number > 1 else ""
+            title = name.encode()[: most - len(end)].decode(errors="ignore") + end
+            if title.casefold() not in titles:
+                break
+        titles[title.casefold()] = title
+    return list(titles.values())

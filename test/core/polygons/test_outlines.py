@@ -118,3 +118,12 @@ def test_a_cancelled_run_leaves_the_earlier_file(tmp_path):
     with pytest.raises(CancelledError):
         tg.map_to_polygons(source, tmp_path / "a.geojson", progress=progress)
     assert (tmp_path / "a.geojson").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("name", ["Patches", "patches", "classes"])
+def test_the_layer_bears_the_files_name_which_its_style_refers_to(tmp_path, name):
+    source = write_raster(tmp_path / "map.tif", patches(0), nodata=0)
+    tg.map_to_polygons(source, tmp_path / f"{name}.gpkg")
+    dataset = ogr.Open(str(tmp_path / f"{name}.gpkg"))
+    (style,) = dataset.GetLayer("layer_styles")
+    assert dataset.GetLayer(0).GetName() == style["f_table_name"] == name

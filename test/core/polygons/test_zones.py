@@ -1,5 +1,6 @@
 """Answers for zones, against the maps of cells."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from osgeo import ogr
 
 import terraglass.core as tg
-from synthetic import CELL, box, point, read_raster, write_areas, write_raster
+from synthetic import CELL, NORTH, WEST, box, point, read_raster, write_areas, write_raster
 from tasks import split_task
 from terraglass.core.base.errors import InputError
 from zone_trials import trial
@@ -162,3 +163,82 @@ def test_one_answer_for_each_of_ferganas_fields_beats_the_map_of_cells(real_data
     found = tg.summarise_zones(model, task.rasters, tmp_path / "fields.gpkg", declared_field="code")
     wrong = np.average(found.columns["disagrees"].astype(float), weights=found.columns["mapped_ha"])
     assert 1 - wrong >= task.accuracy(model)
+
+
+def write_geojson(path, *properties):
+    shape = json.loads(ogr.CreateGeometryFromWkt(box(5, 5, 5, 5)).ExportToJson())
+    features = [{"type": "Feature", "properties": it, "geometry": shape} for it in properties]
+    crs = {"type": "name", "properties": {"name": "EPSG:32633"}}
+    path.write_text(json.dumps({"type": "FeatureCollection", "crs": crs, "features": features}))
+    return path
+
+
+def test_invalid_polygons_and_collections_count_each_place_once(scene, model, tmp_path):
+    def bow_tie(west, side):
+        east, south = west + side, NORTH - side
+        ring = f"{west} {NORTH},{east} {south},{east} {NORTH},{west} {south},{west} {NORTH}"
+        return f"POLYGON(({ring}))"
+
+    shapes = [
+        bow_tie(WEST, CELL),
+        bow_tie(WEST - 5 * CELL, 10 * CELL),
+        f"MULTI{_parts(box(0, 0, 10, 10), box(5, 5, 10, 10))}",
+        f"GEOMETRYCOLLECTION({box(0, 0, 10, 10)}, {point(20, 20)})",
+        f"POLYGON(({WEST} {NORTH},{WEST + 9} {NORTH - 9},{WEST} {NORTH}))",
+    ]
+    zones = write_areas(tmp_path / "zones.gpkg", [(it, 1) for it in shapes])
+    found = tg.summarise_zones(model, scene.raster, zones).columns
+    assert found["mapped_ha"] / HECTARES == pytest.approx([0.5, 25, 175, 100, 0])
+    assert found["covered"] == pytest.approx([1, 0.5, 1, 1, 0])
+
+
+def test_a_long_edge_follows_its_curve_in_the_rasters_crs(scene, model, tmp_path):
+    values = scene.values.copy()
+    values[:, 43:] = 0
+    raster = write_raster(tmp_path / "wide.tif", values, (1e5, 1e4, 0, 6e6, 0, -1e4), nodata=0)
+    strip = ogr.CreateGeometryFromWkt("POLYGON((11 50,19 50,19 50.3,11 50.3,11 50))")
+    shapes = [(strip.ExportToWkt(), 1)]
+    strip.Segmentize(0.01)
+    zones = write_areas(tmp_path / "zones.gpkg", [*shapes, (strip.ExportToWkt(), 2)], 4326, 4326)
+    plain, dense = tg.summarise_zones(model, raster, zones).columns["mapped_ha"]
+    assert plain == pytest.approx(dense, rel=0.02)
+
+
+@pytest.mark.parametrize("west", [-180, 0, 170])
+@pytest.mark.parametrize(("epsg", "left"), [(32660, 7e5), (32631, 1e5)])
+def test_a_zone_may_lie_across_the_seam_of_the_world(scene, model, tmp_path, west, epsg, left):
+    raster = write_raster(tmp_path / "world.tif", scene.values, (west, 4, 0, 60, 0, -2), 4326)
+    right = left + 2e5
+    shape = f"POLYGON(({left} 1e5,{right} 1e5,{right} 2e5,{left} 2e5,{left} 1e5))"
+    zones = write_areas(tmp_path / "zones.gpkg", [(shape, 1)], epsg, epsg)
+    found = tg.summarise_zones(model, raster, zones).columns
+    assert found["mapped_ha"][0] == pytest.approx(2e6, rel=0.01)
+    assert found["covered"][0] == 1
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp", "geojson", "csv"])
+def test_awkward_fields_keep_their_values(scene, model, tmp_path, suffix):
+    own = {
+        "Name": "a",
+        "name": "b",
+        "fid": "c",
+        "tg_fid": "d",
+        "针叶林和阔叶林": "e",
+        "针叶林和草地": "f",
+    }
+    zones = write_geojson(
+        tmp_path / "zones.geojson", *({**own, "id": it, "list": ["x,y", "林"]} for it in (-1, 1))
+    )
+    tg.summarise_zones(model, scene.raster, zones, tmp_path / f"answers.{suffix}")
+    rows = rows_of(tmp_path / f"answers.{suffix}")
+    assert [it["id"] for it in rows] == [-1, 1]
+    assert [it for it in rows[0].values() if it in own.values()] == list(own.values())
+    assert (rows[0]["name_2"], rows[0]["fid"], rows[0]["class"]) == ("b", "c", "crop")
+    items = rows[0]["list"]
+    assert (json.loads(items) if isinstance(items, str) else items) == ["x,y", "林"]
+
+
+def test_no_heading_of_a_csv_file_is_a_formula(scene, model, tmp_path):
+    zones = write_geojson(tmp_path / "zones.geojson", {"=1+1": 2})
+    tg.summarise_zones(model, scene.raster, zones, tmp_path / "answers.csv")
+    assert rows_of(tmp_path / "answers.csv")[0]["'=1+1"] == 2
