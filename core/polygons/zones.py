@@ -32,12 +32,13 @@ from ..targets.legend import label_key
 from .answers import ClassSummary, QuantitySummary, Summary
 from .coverage import Zones
 from .drafts import FULL_DISK, class_style, new_draft, range_style, scratch_folder
-from .rings import Rings, valid_wkb
+from .rings import Rings, polygon_wkb, valid_wkb
 from .sums import sum_over_zones
 
 _BATCH = 10_000  # features
 _LISTS = (ogr.OFTIntegerList, ogr.OFTInteger64List, ogr.OFTRealList, ogr.OFTStringList)
-_SHAPEFILE_NAME_BYTES = 10
+_SURFACES = ("POLYGON", "MULTIPOLYGON", "CURVEPOLYGON", "MULTISURFACE")
+_SHAPEFILE, _SHAPEFILE_NAME_BYTES = "ESRI Shapefile", 10
 
 
 class ZoneAnswers(NamedTuple):
@@ -204,6 +205,8 @@ def _fill_draft(
             feature.SetFID(zone.GetFID())
         if is_mixed and zone.GetGeometryRef():
             feature.SetGeometryDirectly(ogr.ForceTo(zone.GetGeometryRef(), shape))
+        if file.driver == _SHAPEFILE:
+            _drop_points_and_lines(feature)
         for index in filter(zone.IsFieldSetAndNotNull, lists):
             feature.SetField(index, json.dumps(zone.GetField(index), ensure_ascii=False))
         for index, value in enumerate(values, len(own)):
@@ -213,6 +216,14 @@ def _fill_draft(
             feature.SetField(index, file.as_text(feature.GetField(index)))
         layer.CreateFeature(feature)
     dataset.CommitTransaction()
+
+
+def _drop_points_and_lines(feature: ogr.Feature) -> None:
+    """Leave a feature only its polygons, because a Shapefile holds one kind of shape."""
+    geometry = feature.GetGeometryRef()
+    if geometry is not None and geometry.GetGeometryName() not in _SURFACES:
+        polygons = ogr.CreateGeometryFromWkb(polygon_wkb(geometry))
+        feature.SetGeometry(None if polygons.IsEmpty() else polygons)
 
 
 def _storable(field: ogr.FieldDefn, name: str) -> ogr.FieldDefn:
@@ -232,7 +243,7 @@ def _storable(field: ogr.FieldDefn, name: str) -> ogr.FieldDefn:
 def _titles(names: Sequence[str], file: VectorFile | None = None) -> list[str]:
     """Return names that differ in any letter case, and that suit the file's format."""
     # GDAL would cut a Shapefile's names too, but in the middle of a letter of several bytes.
-    most = _SHAPEFILE_NAME_BYTES if file and file.driver == "ESRI Shapefile" else sys.maxsize
+    most = _SHAPEFILE_NAME_BYTES if file and file.driver == _SHAPEFILE else sys.maxsize
     titles: dict[str, str] = {}
     for name in map(file.as_text, names) if file else names:
         for number in count(1):

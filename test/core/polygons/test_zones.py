@@ -242,3 +242,12 @@ def test_no_heading_of_a_csv_file_is_a_formula(scene, model, tmp_path):
     zones = write_geojson(tmp_path / "zones.geojson", {"=1+1": 2})
     tg.summarise_zones(model, scene.raster, zones, tmp_path / "answers.csv")
     assert rows_of(tmp_path / "answers.csv")[0]["'=1+1"] == 2
+
+
+def test_a_shapefile_gets_the_polygons_of_a_layer_of_mixed_shapes(scene, model, tmp_path):
+    shapes = [point(1, 1), box(0, 0, 2, 2), f"GEOMETRYCOLLECTION({box(0, 0, 3, 3)}, {point(5, 5)})"]
+    zones = write_areas(tmp_path / "zones.gpkg", [(it, 1) for it in shapes])
+    tg.summarise_zones(model, scene.raster, zones, tmp_path / "answers.shp")
+    dataset = ogr.Open(str(tmp_path / "answers.shp"))
+    areas = [(it := row.GetGeometryRef()) and it.GetArea() for row in dataset.GetLayer(0)]
+    assert areas == [None, 4 * CELL**2, 9 * CELL**2]
