@@ -16,7 +16,7 @@ from ..state.worker import Worker
 
 
 class Simplifier(QToolButton):
-    """It goes on working while other tabs are open. A second click cancels it."""
+    """The Simplify button. Its work goes on under other tabs, and a second click cancels it."""
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(objectName="simplify")
@@ -64,6 +64,7 @@ class Simplifier(QToolButton):
             source.stack,
             source.samples,
             masking=source.masking,
+            is_adapted=source.is_adapted,
             rasters=source.rasters,
             fingerprint=source.fingerprint,
             warnings=tuple(result.warnings()),

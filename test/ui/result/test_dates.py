@@ -26,21 +26,37 @@ def compare(user, scene):
     return scene.folder / "change.tif"
 
 
+def adapt_to_spring(user, scene):
+    layer = user.add_raster(spring(scene), "spring")
+    user.settle()
+    user.workbench.inputs.tick([Input(layer.id())])
+    user.trigger("apply")
+    wait_until(lambda: user.iface.offers)
+    user.iface.answer("Match them to the training scene")
+    wait_until(lambda: len(user.workbench.runs.all) == 2)
+    user.settle()
+
+
 def test_the_dock_asks_whether_to_adapt_and_saves_that_map(trained, scene, tmp_path):
-    layer = trained.add_raster(spring(scene), "spring")
-    trained.settle()
-    trained.workbench.inputs.tick([Input(layer.id())])
-    trained.trigger("apply")
-    wait_until(lambda: trained.iface.offers)
-    trained.iface.answer("Match them to the training scene")
-    wait_until(lambda: len(trained.workbench.runs.all) == 2)
-    trained.settle()
+    adapt_to_spring(trained, scene)
     trained.project.write(str(tmp_path / "project.qgz"))
     trained.project.read(str(tmp_path / "project.qgz"))
     trained.settle()
     click_and_save_as(trained, "save_map", tmp_path / "map.tif")
     assert trained.workbench.runs.current.is_adapted
     assert np.mean(read_raster(tmp_path / "map.tif") == scene.truth) > 0.99
+
+
+def test_a_simple_copy_of_an_adapted_run_saves_an_adapted_map(trained, scene, tmp_path):
+    adapt_to_spring(trained, scene)
+    trained.open_tab("Network")  # which builds the Simplify button
+    trained.settle()
+    trained.click("simplify")
+    wait_until(lambda: len(trained.workbench.runs.all) == 3)
+    trained.settle()
+    click_and_save_as(trained, "save_map", tmp_path / "map.tif")
+    assert np.mean(read_raster(tmp_path / "map.tif") == scene.truth) > 0.95
+    assert trained.workbench.runs.current.is_adapted
 
 
 def test_without_a_model_the_ticked_rasters_are_compared(drawer, scene):
