@@ -11,6 +11,7 @@ from terraglass.core.methods import METHODS
 from terraglass.core.models.model_file import load_model
 from terraglass.core.rasters.bands import Kind
 from terraglass.ui.state.trainer import Phase
+from terraglass.ui.train.curves import Curves
 
 
 def test_the_map_answers_each_new_area_and_keeps_one_run(drawer):
@@ -85,6 +86,13 @@ def test_the_matrix_follows_the_timeline_and_says_what_it_counts(trained):
     model, samples = trained.workbench.runs.model, trained.workbench.sampler.samples
     right = np.mean(model.predict_samples(samples.values, 0) == samples.labels)
     assert panel.table.matrix.overall == right < 1
+
+
+def test_opening_the_learning_curves_flashes_up_no_window(trained, monkeypatch):
+    windows = []
+    monkeypatch.setattr(Curves, "showEvent", lambda self, event: windows.append(self.isWindow()))
+    trained.open_tab("Learning curves")
+    assert windows and not any(windows)
 
 
 def test_arrow_keys_curves_and_playing_move_the_timeline(trained):

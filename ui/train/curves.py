@@ -24,10 +24,10 @@ _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
 
 class Curves(QWidget):
-    """The current run's curves, before those of the same error. A click moves the timeline."""
+    """The current run's curves, and faint ones of comparable runs. A click moves the timeline."""
 
-    def __init__(self, workbench: Workbench) -> None:
-        super().__init__()
+    def __init__(self, workbench: Workbench, parent: QWidget) -> None:
+        super().__init__(parent)  # without one, `_refresh` would show it as a window
         self._runs = workbench.runs
         self._curves: dict[Model, np.ndarray] = {}
         self._chart: CurveChart | None = None

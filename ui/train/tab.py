@@ -39,24 +39,19 @@ class MethodBox(QComboBox):
             self._choice.take_settings(self._choice.method.changed(implied))
 
     def _refresh(self) -> None:
-        choice, method = self._choice, self._choice.method
+        choice, method, rule = self._choice, self._choice.method, Classical.method.name
         self.clear()
         self._entries = []
         for key, kind in choice.offered.items():
             title = tr(kind.title)
-            self.addItem(
-                title
-                if key == kind.key
-                else tr("Clustering: {}").format(title.removesuffix(" clustering"))
-            )
+            if key != kind.key:
+                title = tr("Clustering: {}").format(title.removesuffix(" clustering"))
+            self.addItem(title)
             self._entries.append((key, {}))
             if kind is Classical:
                 self.addItem(tr(LIKELIHOOD))
-                self._entries.append((key, {Classical.method.name: LIKELIHOOD}))
-        shown = (
-            choice.key,
-            {Classical.method.name: method.get_params().get(Classical.method.name)},
-        )
+                self._entries.append((key, {rule: LIKELIHOOD}))
+        shown = choice.key, {rule: method.get_params().get(rule)}
         self.setCurrentIndex(
             self._entries.index(shown if shown in self._entries else (choice.key, {}))
         )
@@ -108,7 +103,7 @@ class TrainTab(QWidget):
         column(settings, forms, self._validation).addStretch()
         self._pages, self._settings = Pages("train_pages"), scrolling(settings)
         self._pages.addTab(self.accuracy, tr("Confusion matrix"))
-        self._pages.add_on_demand(tr("Learning curves"), lambda: Curves(workbench))
+        self._pages.add_on_demand(tr("Learning curves"), lambda: Curves(workbench, self))
         self._pages.addTab(self._settings, tr("Settings"))
         column(
             self,
