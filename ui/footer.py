@@ -88,11 +88,8 @@ class Footer(QWidget):
         self._status.setText(text)
 
     def _list_warnings(self) -> None:
-        workbench, run, samples = (
-            self._workbench,
-            self._workbench.runs.current,
-            self._workbench.sampler.samples,
-        )
+        workbench = self._workbench
+        run, samples = workbench.runs.current, workbench.sampler.samples
         of_run = run.warnings if run and not change_since(workbench) else ()
         uses_areas = run is None or run.model.target.supervised
         of_samples = samples.warnings if samples and uses_areas else ()

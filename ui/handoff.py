@@ -142,15 +142,13 @@ class Handoff(QObject):
         layer_id, _, fill, tiles = run.masking
         is_masked = self.workbench.project.mapLayer(layer_id) is not None
         values = _mask_values(run.masking, run.stack) if is_masked or not layer_id else ""
-        mask = ({"MASK": layer_id} if is_masked else {}) | (
-            {"MASK_VALUES": values} if values else {}
-        )
         return {
             "RASTERS": list(run.layer_ids),
             "FILL": fill,
             "TILES": TILINGS.index(tiles),
             **({"ADAPT": True} if run.is_adapted else {}),
-            **mask,
+            **({"MASK": layer_id} if is_masked else {}),
+            **({"MASK_VALUES": values} if values else {}),
         }
 
     def open(self, algorithm: str, parameters: dict[str, Any]) -> None:

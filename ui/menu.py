@@ -7,14 +7,7 @@ from pathlib import Path
 from typing import Callable
 
 from qgis.core import QgsMapLayerType, QgsSettings
-from qgis.PyQt.QtWidgets import (
-    QAction,
-    QFileDialog,
-    QMenu,
-    QTabWidget,
-    QToolButton,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QAction, QFileDialog, QMenu, QTabWidget, QToolButton, QWidget
 
 from ..algorithms.parameters.common import MODEL_FILTER
 from ..algorithms.resources import tr

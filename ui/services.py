@@ -120,7 +120,7 @@ class Services(QObject):
 
     @reported
     def _save(self) -> None:
-        """Write the state. One that could not be read, such as a newer one, yields only to work."""
+        """Write the state. An unreadable one, such as a newer one, is kept until there is work."""
         workbench = self.workbench
         stored = workbench.project.readEntry(*PROJECT_ENTRY)[1]
         if self._has_work() or ((workbench.inputs.ticked or stored) and not self._unreadable):

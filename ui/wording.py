@@ -83,7 +83,7 @@ def score_phrase(scores: Scores) -> str:
 
 
 def scores_text(label: str, scores: Scores) -> str:
-    """Return a sentence with figures under words such as `Validation.label`."""
+    """Return the scores as a sentence that starts with a label, such as `Validation.label`."""
     return f"{tr(label[0].upper() + label[1:])}: {score_phrase(scores)}."
 
 
@@ -99,10 +99,8 @@ def sample_text(workbench: Workbench) -> str:
 
 def change_since(workbench: Workbench) -> str:
     """Return what has changed since the current run was trained, or "" if nothing has."""
-    trained, now = (
-        workbench.runs.current.fingerprint if workbench.runs.current else None,
-        workbench.sampler.fingerprint,
-    )
+    run, now = workbench.runs.current, workbench.sampler.fingerprint
+    trained = run.fingerprint if run else None
     if trained is None or trained == now:
         return ""
     if now is not None and now.inputs != trained.inputs:

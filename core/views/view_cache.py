@@ -96,7 +96,7 @@ class ViewInputs:
         self._value_bytes = math.prod(placement.shape) * len(stack.bands) * stack.dtype.itemsize
 
     def kept_bytes(self, encoding: Encoding) -> int:
-        """Return the size of the values and their features, or of the values, or 0: what fits."""
+        """Return the bytes to cache: values and features if both fit, else the values, else 0."""
         feature_bytes = math.prod(self._placement.shape) * 4 * len(encoding.feature_names)
         both = self._value_bytes + feature_bytes
         return next(size for size in (both, self._value_bytes, 0) if size <= _KEPT_BYTES)
@@ -135,13 +135,13 @@ class ViewInputs:
         elif keep and self.kept_bytes(encoding):
             features = self._encoded(encoding, progress)
             paint = partial(evaluate, products, progress=progress)
-            with nullcontext() if self._is_roomy(encoding) else memory_returned():
+            with nullcontext() if self._keeps_features(encoding) else memory_returned():
                 strips = list(ordered_map(paint, features, len(features)))
             for plane, parts in zip(planes, zip(*strips)):
                 np.concatenate([part[0] for part in parts], out=plane)
         else:
             tiles = _Tiles(self._stack, self._placement, exact=False, keep=False)
-            with _leaving_nothing(self._stack):
+            with _uncached_read(self._stack):
                 _fill(planes, tiles.paint(products, encoding, progress))
         return self._on_pixels(flat)
 
@@ -163,21 +163,20 @@ class ViewInputs:
                 self._tiled = _Tiles(self._stack, self._placement, exact=True, keep=fits)
             return self._tiled
 
-    def _is_roomy(self, encoding: Encoding) -> bool:
-        """Return whether the features are kept too."""
+    def _keeps_features(self, encoding: Encoding) -> bool:
         return self.kept_bytes(encoding) > self._value_bytes
 
     def _encoded(self, encoding: Encoding, progress: Progress) -> Sequence[EncodedCells]:
-        roomy = self._is_roomy(encoding)
+        keep = self._keeps_features(encoding)
         with self._lock:
             if not self._strips:
-                with nullcontext() if roomy else _leaving_nothing(self._stack):
+                with nullcontext() if keep else _uncached_read(self._stack):
                     cells = self._stack.estimate(*self._placement[:2])
                 count = min(progress.threads, cells.valid.size // 100_000 + 1, len(cells.valid))
                 self._strips = cells.strips(count)
             if not self._features or self._features[0].encoding is not encoding:
                 self._features = ()  # first, so that two models' features are never held at once
-                encode = partial(EncodedCells, encoding, keep=roomy)
+                encode = partial(EncodedCells, encoding, keep=keep)
                 self._features = list(ordered_map(encode, self._strips, progress.threads))
             return self._features
 
@@ -189,7 +188,7 @@ def _fill(planes: Sequence[np.ndarray], tiles: Iterable[tuple[Slices, list[np.nd
 
 
 @contextmanager
-def _leaving_nothing(stack: Stack) -> Iterator[None]:
+def _uncached_read(stack: Stack) -> Iterator[None]:
     """Close the files after a read, since GDAL's cache would grow with every view."""
     with _LARGE_READ, memory_returned(), closing(stack):
         yield

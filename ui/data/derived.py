@@ -18,7 +18,7 @@ from ...core.rasters.satellite.sensors import SENSOR_NAMES
 from ..state.project_layers import likely_elevation
 from ..state.records import Input
 from ..state.workbench import Workbench
-from ..widgets.basics import column, note, row, small_text, tip
+from ..widgets.basics import column, note, panel, row, small_text, tip
 from ..widgets.layer_boxes import LayerBox
 from ..widgets.option_fields import OptionText, form
 
@@ -90,10 +90,8 @@ class DerivedPanel(QWidget):
         self._refresh()
 
     def _index_tick(self, name: str) -> QCheckBox:
-        made, known = (
-            small_text(QCheckBox(name, self, objectName=f"index_{name}")),
-            KNOWN_INDICES[name],
-        )
+        made = small_text(QCheckBox(name, self, objectName=f"index_{name}"))
+        known = KNOWN_INDICES[name]
         made.setToolTip(tip(f"{tr(known.title)}: {known.formula}"))
         made.clicked.connect(partial(self._tick_index, name))
         return made
@@ -110,9 +108,7 @@ class DerivedPanel(QWidget):
         )
         self._radius = QLabel()
         self._radius.setMinimumWidth(self.fontMetrics().horizontalAdvance(counted(10, "cell")))
-        holder = QWidget()
-        column(holder, row(slider, self._radius, wide=slider), margin=0)
-        return holder
+        return panel(row(slider, self._radius, wide=slider))
 
     def _name_radius(self, radius: int) -> None:
         self._radius.setText(counted(radius, "cell") if radius else tr("Off"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from qgis.core import QgsRasterLayer
-from qgis.PyQt.QtCore import QModelIndex, Qt
+from qgis.PyQt.QtCore import QModelIndex, QSignalBlocker, Qt
 from qgis.PyQt.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from ...algorithms.resources import tr
@@ -74,12 +74,11 @@ class RasterList(QTreeWidget):
     def _fill(self) -> None:
         inputs = {entry.layer_id: entry for entry in self._workbench.inputs.ticked}
         opened = {item.data(0, _ID) for item in self._rows() if item.isExpanded()}
-        self.blockSignals(True)
-        self.clear()
-        layers = raster_layers(self._workbench.project)
-        for layer, name in zip(layers, short_names([layer.name() for layer in layers])):
-            self._add_row(layer, name, inputs.get(layer.id())).setExpanded(layer.id() in opened)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.clear()
+            layers = raster_layers(self._workbench.project)
+            for layer, name in zip(layers, short_names([layer.name() for layer in layers])):
+                self._add_row(layer, name, inputs.get(layer.id())).setExpanded(layer.id() in opened)
 
     def _add_row(self, layer: QgsRasterLayer, name: str, entry: Input | None) -> QTreeWidgetItem:
         item = QTreeWidgetItem([name, "", entry.dataspace if entry else ""])
@@ -108,20 +107,14 @@ class RasterList(QTreeWidget):
         return list(map(self.topLevelItem, range(self.topLevelItemCount())))
 
     def _ticked(self) -> list[Input]:
-        return [
-            Input(
-                item.data(0, _ID),
-                list(_KINDS)[self.itemWidget(item, 1).currentIndex()],
-                " ".join(re.sub("[;=]", " ", item.text(2)).split()),
-                tuple(
-                    n + 1
-                    for n in range(item.childCount())
-                    if item.child(n).checkState(0) == _UNTICKED
-                ),
-            )
-            for item in self._rows()
-            if item.checkState(0) != _UNTICKED
-        ]
+        return [self._input_of(item) for item in self._rows() if item.checkState(0) != _UNTICKED]
+
+    def _input_of(self, item: QTreeWidgetItem) -> Input:
+        kind = list(_KINDS)[self.itemWidget(item, 1).currentIndex()]
+        dataspace = " ".join(re.sub("[;=]", " ", item.text(2)).split())
+        bands = enumerate(map(item.child, range(item.childCount())), start=1)
+        skipped = tuple(number for number, band in bands if band.checkState(0) == _UNTICKED)
+        return Input(item.data(0, _ID), kind, dataspace, skipped)
 
     def _take(self) -> None:
         """Set the inputs in the order of ticking, since the first raster mostly gives the grid."""

@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 from qgis.core import (
-    QgsApplication,
     QgsContrastEnhancement,
     QgsCoordinateReferenceSystem,
     QgsGeometry,
@@ -24,7 +23,13 @@ from ...core.base.staging import writing
 from ...core.demo.cover import COVERS
 from ...core.demo.files import CRS, Landscape, write_landscape
 from ..loading import while_painting
-from ..state.area_file import CLASS_FIELD, area_features, new_areas_layer, style_areas
+from ..state.area_file import (
+    CLASS_FIELD,
+    area_features,
+    new_areas_layer,
+    style_areas,
+    working_folder,
+)
 from ..state.records import AreaClass, Options
 from ..state.workbench import Workbench
 
@@ -64,7 +69,7 @@ def load_sample_project(workbench: Workbench, iface: QgisInterface) -> None:
 
 def _generated() -> Landscape:
     """Write the landscape to a new folder of the profile, where a saved project finds it."""
-    home = Path(QgsApplication.qgisSettingsDirPath(), "terraglass")
+    home = working_folder()
     with writing(home):
         home.mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix="sample-", dir=home))

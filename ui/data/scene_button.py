@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from qgis.core import QgsApplication, QgsRasterLayer, QgsReferencedRectangle, QgsSettings
+from qgis.core import QgsRasterLayer, QgsReferencedRectangle, QgsSettings
 from qgis.PyQt.QtWidgets import QFileDialog, QWidget
 
 from ...algorithms.resources import tr
@@ -16,6 +16,7 @@ from ...core.base.staging import Staging
 from ...core.rasters.satellite.files import file_on_disk, one_product_at, products_at
 from ...core.rasters.satellite.metadata import read_metadata
 from ..services import Services
+from ..state.area_file import working_folder
 from ..state.job import Job, Values
 from ..state.layer_order import insert_above_images
 from ..widgets.basics import button, column, row, tip
@@ -35,7 +36,7 @@ class SceneButton(QWidget):
 
     def add(self, paths: Sequence[str]) -> None:
         """Write a VRT of each product that these files belong to, and then load them."""
-        profile = Path(QgsApplication.qgisSettingsDirPath(), "terraglass", "scenes")
+        profile = working_folder() / "scenes"
         names: dict[Path, str] = {}  # by VRT
 
         def plan(progress: Progress) -> list[Values]:
@@ -49,11 +50,9 @@ class SceneButton(QWidget):
         self.job.run_tool(tr("Opening the scene"), "open_scene", plan, lambda _: self._load(names))
 
     def _ask(self) -> None:
-        title, folder = (
-            tr("Choose a ZIP, a tar, or an MTD or MTL file"),
-            QgsSettings().value(_FOLDER),
-        )
-        if paths := QFileDialog.getOpenFileNames(self, title, folder or "", PRODUCT_FILTER)[0]:
+        title = tr("Choose a ZIP, a tar, or an MTD or MTL file")
+        folder = QgsSettings().value(_FOLDER) or ""
+        if paths := QFileDialog.getOpenFileNames(self, title, folder, PRODUCT_FILTER)[0]:
             QgsSettings().setValue(_FOLDER, str(Path(paths[0]).parent))
             self.add(paths)
 

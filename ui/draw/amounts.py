@@ -1,8 +1,6 @@
-"""The options for learning an amount: a log scale, kriging and a valid range."""
+"""The options for learning a quantity: a log scale, kriging and a valid range."""
 
 from __future__ import annotations
-
-from functools import partial
 
 from qgis.PyQt.QtWidgets import QCheckBox, QWidget
 
@@ -32,7 +30,7 @@ class AmountOptions(QWidget):
 
     def _tick(self, option: str, setting: Setting[bool]) -> QCheckBox:
         box = QCheckBox(tr(setting.label), objectName=setting.name, toolTip=tip(tr(setting.help)))
-        box.clicked.connect(partial(_set_option, self._workbench, option))
+        box.clicked.connect(lambda is_on: self._workbench.inputs.set_options(**{option: is_on}))
         return box
 
     def _refresh(self) -> None:
@@ -40,7 +38,3 @@ class AmountOptions(QWidget):
         is_automatic = self._workbench.choice.key == AutomaticMethod.key
         self._log.setChecked(options.log)
         self._kriging.setChecked(is_automatic if options.kriging is None else options.kriging)
-
-
-def _set_option(workbench: Workbench, option: str, is_on: bool) -> None:
-    workbench.inputs.set_options(**{option: is_on})

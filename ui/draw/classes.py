@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from qgis.gui import QgsColorDialog
-from qgis.PyQt.QtCore import QModelIndex, Qt
+from qgis.PyQt.QtCore import QModelIndex, QSignalBlocker, Qt
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
@@ -12,7 +12,8 @@ from ...core.base.defaults import DEFAULT_CAP
 from ...core.targets.legend import label_key
 from ..state.editor import AreaEditor
 from ..state.lifetime import Soon
-from ..widgets.basics import swatch, tip, yielding
+from ..widgets.basics import DIGITS, swatch, tip, yielding
+from ..widgets.painting import RIGHT
 
 _KEY, _NAME, _AREAS, _CELLS, _CODE = range(5)
 
@@ -51,36 +52,33 @@ class ClassList(QTreeWidget):
             cells = dict(
                 zip(map(label_key, samples.legend.labels), samples.class_counts().tolist())
             )
-        self.blockSignals(True)
-        while self.topLevelItemCount() > len(workbench.areas.classes):
-            self.takeTopLevelItem(self.topLevelItemCount() - 1)
-        for position, entry in enumerate(workbench.areas.classes):
-            item = self.topLevelItem(position) or self._new_row(position)
-            key = label_key(entry.label)
-            count = cells.get(key, 0)
-            item.setIcon(_KEY, swatch(entry.colour))
-            item.setText(_NAME, entry.name)
-            item.setText(_CODE, str(entry.code))
-            item.setText(_AREAS, f"{workbench.sampler.area_counts.get(key, 0):,}")
-            item.setText(_CELLS, f"{count:,}{'+' if count == DEFAULT_CAP else ''}")
-        # Once, since the header's own mode measures every row again for each cell that is set.
-        for section in (_KEY, _CODE, _AREAS, _CELLS):
-            self.resizeColumnToContents(section)
-        # Setting the same item again would close its editor, and drop what was typed.
-        if self.indexOfTopLevelItem(self.currentItem()) != workbench.areas.class_position:
-            self.setCurrentItem(self.topLevelItem(workbench.areas.class_position))
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            while self.topLevelItemCount() > len(workbench.areas.classes):
+                self.takeTopLevelItem(self.topLevelItemCount() - 1)
+            for position, entry in enumerate(workbench.areas.classes):
+                item = self.topLevelItem(position) or self._new_row(position)
+                key = label_key(entry.label)
+                count = cells.get(key, 0)
+                item.setIcon(_KEY, swatch(entry.colour))
+                item.setText(_NAME, entry.name)
+                item.setText(_CODE, str(entry.code))
+                item.setText(_AREAS, f"{workbench.sampler.area_counts.get(key, 0):,}")
+                item.setText(_CELLS, f"{count:,}{'+' if count == DEFAULT_CAP else ''}")
+            # Once, since the header's own mode measures every row again for each cell set.
+            for section in (_KEY, _CODE, _AREAS, _CELLS):
+                self.resizeColumnToContents(section)
+            # Setting the same item again would close its editor, and drop what was typed.
+            if self.indexOfTopLevelItem(self.currentItem()) != workbench.areas.class_position:
+                self.setCurrentItem(self.topLevelItem(workbench.areas.class_position))
 
     def _new_row(self, position: int) -> QTreeWidgetItem:
-        item = QTreeWidgetItem(self, [str((position + 1) % 10) if position < 10 else ""])
+        item = QTreeWidgetItem(self, [DIGITS[position] if position < len(DIGITS) else ""])
         item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
         item.setToolTip(_KEY, tip(tr("Double-click to change the colour.")))
         item.setToolTip(_NAME, tip(tr("Double-click to rename.")))
         item.setToolTip(_CODE, tip(tr("What the map's cells hold. Double-click to change it.")))
         for counts in (_CODE, _AREAS, _CELLS):
-            item.setTextAlignment(
-                counts, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            )
+            item.setTextAlignment(counts, RIGHT)
         return item
 
     def _pick(self, item: QTreeWidgetItem | None) -> None:

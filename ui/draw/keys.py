@@ -11,9 +11,8 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ..state.editor import AreaEditor
 from ..state.lifetime import watch_events
+from ..widgets.basics import DIGITS
 from .map_tools import AreaTool, SelectTool
-
-_DIGITS = "1234567890"
 
 
 class AreaKeys(QObject):
@@ -71,8 +70,8 @@ class AreaKeys(QObject):
             return editor.redo
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             return editor.delete_selected
-        if event.text().isdecimal() and event.text() in _DIGITS and not held & control:
-            return lambda: self._pick(_DIGITS.index(event.text()), selecting)
+        if event.text().isdecimal() and event.text() in DIGITS and not held & control:
+            return lambda: self._pick(DIGITS.index(event.text()), selecting)
         return None
 
     def _pick(self, position: int, reassign: bool) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from qgis.PyQt.QtCore import QLineF, QPointF, QRectF, QSignalBlocker, QSizeF, Qt
 from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QListWidget, QWidget
 
@@ -114,17 +114,16 @@ class SignatureView(LazyView):
 
     def _take(self, found: Exploration | None) -> None:
         self._found, self._pairs = found, found.confusable_pairs()[:_MOST_PAIRS] if found else []
-        self.pairs.blockSignals(True)
-        self.pairs.clear()
-        if found:
-            verdict = tr("Likely to be confused:") if self._pairs else tr("No pair overlaps.")
-            text, names = tr("{} and {}: {} mixed up"), found.legend.names
-            self.pairs.addItem(f"{tr('All classes.')} {verdict}")
-            for first, second in self._pairs:
-                share = percent(found.confusion[first, second], 0)
-                self.pairs.addItem(text.format(names[first], names[second], share))
-            self.pairs.setCurrentRow(0)
-        self.pairs.blockSignals(False)
+        with QSignalBlocker(self.pairs):
+            self.pairs.clear()
+            if found:
+                verdict = tr("Likely to be confused:") if self._pairs else tr("No pair overlaps.")
+                text, names = tr("{} and {}: {} mixed up"), found.legend.names
+                self.pairs.addItem(f"{tr('All classes.')} {verdict}")
+                for first, second in self._pairs:
+                    share = percent(found.confusion[first, second], 0)
+                    self.pairs.addItem(text.format(names[first], names[second], share))
+                self.pairs.setCurrentRow(0)
         self.bands.offer(list(band_groups(found.samples.bands)) if found else [])
         self.bands.setVisible(self.bands.count() > 1)
         self.pairs.setVisible(found is not None)

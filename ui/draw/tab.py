@@ -13,7 +13,7 @@ from ..services import Services
 from ..state.area_file import CLASS_FIELD, is_own
 from ..state.class_list import holds_quantity, likely_class_field
 from ..state.workbench import Workbench
-from ..widgets.basics import Pages, button, column, note, row, small_text, tip
+from ..widgets.basics import Pages, button, column, note, panel, row, small_text, tip
 from ..widgets.layer_boxes import LayerBox, field_box
 from ..wording import in_dock_words
 from .amounts import AmountOptions
@@ -42,12 +42,9 @@ class LabelSource(QWidget):
         self._kinds.setObjectName("target_kind")
         self._kinds.addItems([tr("as classes"), tr("as a quantity")])
         self._kinds.setToolTip(tip(tr("A quantity is an amount, such as clay or biomass.")))
-        self._field_row = QWidget()
         labels = QLabel(tr("Areas in")), QLabel(tr("Learn"))
         labels[1].setMinimumWidth(labels[0].sizeHint().width())
-        column(
-            self._field_row, row(labels[1], self._fields, self._kinds, wide=self._fields), margin=0
-        )
+        self._field_row = panel(row(labels[1], self._fields, self._kinds, wide=self._fields))
         column(self, row(labels[0], self._layers, wide=self._layers), self._field_row, margin=0)
         self._layers.activated.connect(self._choose_layer)
         self._fields.activated.connect(lambda _: self._choose_field(self._fields.currentField()))
@@ -101,8 +98,8 @@ class DrawTab(QWidget):
         self._hide_map = button(
             "hide_map", "mActionShowAllLayers", why, services.arranger.toggle_maps, tr("Hide map")
         )
-        self._for_classes, self._for_quantity, page = QWidget(), QWidget(), QWidget()
-        column(self._for_classes, self.classes, self._edit_row(), margin=0)
+        self._for_classes = panel(self.classes, self._edit_row())
+        self._for_quantity, page = QWidget(), QWidget()
         column(self._for_quantity, self._values, AmountOptions(workbench), margin=0).addStretch()
         notes = small_text(self._why_here), small_text(self._left_out)
         kinds = self._for_classes, self._for_quantity

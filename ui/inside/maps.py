@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from qgis.gui import QgsOpacityWidget
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QSignalBlocker, Qt
 from qgis.PyQt.QtWidgets import QLabel, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ...algorithms.resources import tr
@@ -93,24 +93,23 @@ class MapsPanel(QWidget):
         current = self._current()
         opened = {it.parent().text(0) for it in self._items.values() if _is_in_open_group(it)}
         self._titles, self._items, groups = titles, {}, {"": self.list.invisibleRootItem()}
-        self.list.blockSignals(True)
-        self.list.clear()
-        for live_map in sorted(titles, key=lambda entry: bool(_group_of(entry))):
-            group = _group_of(live_map)
-            if group not in groups:
-                groups[group] = QTreeWidgetItem(self.list, [group])
-            self._items[live_map] = QTreeWidgetItem(groups[group], [titles[live_map]])
-            self._items[live_map].setToolTip(0, tip(titles[live_map]))
-        for group in opened & set(groups):
-            groups[group].setExpanded(True)
-        self.select(current if current in titles else next(iter(self._items), None))
+        with QSignalBlocker(self.list):
+            self.list.clear()
+            for live_map in sorted(titles, key=lambda entry: bool(_group_of(entry))):
+                group = _group_of(live_map)
+                if group not in groups:
+                    groups[group] = QTreeWidgetItem(self.list, [group])
+                self._items[live_map] = QTreeWidgetItem(groups[group], [titles[live_map]])
+                self._items[live_map].setToolTip(0, tip(titles[live_map]))
+            for group in opened & set(groups):
+                groups[group].setExpanded(True)
+            self.select(current if current in titles else next(iter(self._items), None))
         self._tick()
 
     def _tick(self) -> None:
-        self.list.blockSignals(True)
-        for live_map, item in self._items.items():
-            item.setCheckState(0, check_state(live_map in self._workbench.maps.shown))
-        self.list.blockSignals(False)
+        with QSignalBlocker(self.list):
+            for live_map, item in self._items.items():
+                item.setCheckState(0, check_state(live_map in self._workbench.maps.shown))
         self._show_current()
 
     def _toggle(self, item: QTreeWidgetItem) -> None:
@@ -129,9 +128,8 @@ class MapsPanel(QWidget):
     def _show_current(self) -> None:
         layer = self._layer()
         self._opacity.setEnabled(layer is not None)
-        self._opacity.blockSignals(True)
-        self._opacity.setOpacity(layer.opacity() if layer else 1)
-        self._opacity.blockSignals(False)
+        with QSignalBlocker(self._opacity):
+            self._opacity.setOpacity(layer.opacity() if layer else 1)
         self._identify.setEnabled(self._services.live.scene is not None)
 
     def _fade(self, opacity: float) -> None:

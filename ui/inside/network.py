@@ -140,10 +140,8 @@ class NetworkView(LazyView):
         self.figure.reached.connect(scroll.ensureVisible)
         choices = row(self.page, self.output, self.most, self.simplifier, wide=self.output)
         choices.setStretchFactor(self.page, 1)
-        head, foot = (
-            row(self.note, self.full, wide=self.note),
-            row(self.key, self.why, wide=self.key),
-        )
+        head = row(self.note, self.full, wide=self.note)
+        foot = row(self.key, self.why, wide=self.key)
         column(self, head, choices, scroll, foot, self.pane, margin=2).setStretchFactor(scroll, 1)
 
     def _offer(self, run: Run | None, predictor: Predictor | None) -> None:
@@ -246,11 +244,8 @@ class NetworkView(LazyView):
 
     def _marked(self, node: int) -> set[int]:
         """Return the units that are lit up on the canvas. Their codes there start from 1."""
-        lit = [
-            it
-            for it in self.workbench.maps.shown
-            if (it.kind, it.index) == (MapKind.HIGHLIGHT, node)
-        ]
+        shown = self.workbench.maps.shown
+        lit = [it for it in shown if (it.kind, it.index) == (MapKind.HIGHLIGHT, node)]
         return {int(code) - 1 for it in lit for code in it.values}
 
     def _hint(self, tile: Tile) -> str:

@@ -33,7 +33,7 @@ _STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}  # left and right belong to the
 
 
 def legible(colour: str, widget: QWidget) -> QColor:
-    """Return the colour of for or against, lightened in a dark theme."""
+    """Return the colour of a positive or negative weight, lightened in a dark theme."""
     return QColor(colour).lighter(165 if is_dark(widget) else 100)
 
 
@@ -178,11 +178,8 @@ class SheetWidget(QWidget):
         if tile.place in self.on_canvas or is_current:
             painter.setPen(QPen(self.palette().highlight().color(), 2))
             painter.drawRect(box)
-        if (
-            tile.place
-            and tile.place in self.badges
-            and box.height() > 2 * self.fontMetrics().height()
-        ):
+        has_room = box.height() > 2 * self.fontMetrics().height()
+        if tile.place and tile.place in self.badges and has_room:
             self._draw_reading(painter, box, self.badges[tile.place])
 
     def _draw_title(self, painter: QPainter, title: str, box: QRectF) -> None:
@@ -211,12 +208,8 @@ class SheetWidget(QWidget):
             row.translate(0, row.height())
             indent = metrics.horizontalAdvance(f"{mark} ") if mark else 0
             room = int(row.width()) - indent - metrics.horizontalAdvance(tail) - 2
-            text = (
-                metrics.elidedText(
-                    text, Qt.TextElideMode.ElideLeft if tail else Qt.TextElideMode.ElideRight, room
-                )
-                + tail
-            )
+            side = Qt.TextElideMode.ElideLeft if tail else Qt.TextElideMode.ElideRight
+            text = metrics.elidedText(text, side, room) + tail
             spare = max(row.width() - indent - metrics.horizontalAdvance(text) - 2, 0) / 2
             spare *= not is_beside
             painter.setPen(legible(colour, self) if colour else ink)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QSignalBlocker, Qt
 from qgis.PyQt.QtGui import QIcon, QPainter
 from qgis.PyQt.QtWidgets import QComboBox, QLabel, QSlider, QStyle, QWidget
 
@@ -72,10 +72,9 @@ class Timeline(QWidget):
     def _show_snapshot(self) -> None:
         model, snapshot, position = self._runs.model, self._runs.snapshot, self._runs.position
         last = len(model.snapshots) - 1 if model else 0
-        self.slider.blockSignals(True)
-        self.slider.setRange(0, last)
-        self.slider.setValue(position)
-        self.slider.blockSignals(False)
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, last)
+            self.slider.setValue(position)
         self._epoch.setText(tr("Epoch {}").format(snapshot.epoch) if snapshot else "")
         self.setEnabled(model is not None)
         for widget in (*self._steps, self._play, self._reverse):

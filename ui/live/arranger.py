@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from qgis.core import QgsMapLayer, QgsRasterLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject
@@ -32,11 +34,8 @@ class Arranger(QObject):
 
     def toggle_maps(self) -> None:
         """Hide the model's visible maps, or bring back those that were hidden in this way."""
-        own, checked = (
-            [*self._layers(), *self._saved()],
-            self._project.layerTreeRoot().checkedLayers(),
-        )
-        visible = [layer for layer in own if layer in checked]
+        own = [*self._layers(), *self._saved()]
+        visible = self._visible(own)
         self._hidden = {layer.id() for layer in visible} or self._hidden
         for layer in [layer for layer in own if layer.id() in self._hidden] or own:
             set_visible(self._project, layer, not visible)
@@ -46,9 +45,9 @@ class Arranger(QObject):
         order = self._project.layerTreeRoot().layerOrder()
         return [it for it in order if isinstance(it, LiveLayer) and it.live_map.is_of_model]
 
-    def _visible(self) -> list[LiveLayer]:
+    def _visible(self, layers: Sequence[QgsMapLayer]) -> list[QgsMapLayer]:
         checked = self._project.layerTreeRoot().checkedLayers()
-        return [layer for layer in self._layers() if layer in checked]
+        return [layer for layer in layers if layer in checked]
 
     def _saved(self) -> list[QgsRasterLayer]:
         return list(filter(None, [self._project.mapLayer(self._saved_id)]))
@@ -85,7 +84,7 @@ class Arranger(QObject):
             for layer in filter(None, [workbench.areas.layer, *layers]):
                 raise_above_images(project, layer)
         if is_fresh and layers and run.stack:
-            if not self._visible():
+            if not self._visible(layers):
                 set_visible(project, layers[-1], True)
             self._pan_to(layers[-1])
 

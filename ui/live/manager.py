@@ -131,9 +131,8 @@ class LiveLayers(QObject):
 
     def _follow_snapshot(self) -> None:
         runs, earlier = self._workbench.runs, self.scene
-        run, predictor = runs.current, runs.predictor
+        run, predictor, copy = runs.current, runs.predictor, runs.copy
         same_stack = earlier is not None and run is not None and earlier.views.stack is run.stack
-        copy = self._workbench.runs.copy
         if run is None or run.stack is None or predictor is None:
             self.scene = None
         elif (

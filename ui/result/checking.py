@@ -22,7 +22,7 @@ from ...core.base.errors import InputError
 from ...core.base.progress import Progress
 from ...core.rasters.class_map import ClassMap
 from ..state.job import Job, Values
-from ..state.layer_order import insert_above_images, set_visible
+from ..state.layer_order import insert_above_images, insert_on_top, set_visible
 from ..state.lifetime import Connections
 from ..state.project_layers import FrozenAreas
 from ..state.records import Options
@@ -169,8 +169,7 @@ class MapCheck(QObject):
 
     def _add_points(self, path: Path) -> None:
         layer = open_points(path)
-        self._project.addMapLayer(layer, False)
-        self._project.layerTreeRoot().insertLayer(0, layer)
+        insert_on_top(self._project, layer)
         set_visible(self._project, layer, False)  # over the map, they would give its classes away
         self.use_points(layer)
         files = [self._project.absoluteFilePath(), file_of(self.map_layer), str(path)]

@@ -16,7 +16,7 @@ from ...core.base.wording import counted
 from ..services import Services
 from ..state.lifetime import Soon
 from ..state.workbench import reported
-from ..widgets.basics import WholeNote, button, column, row, small_text, tip
+from ..widgets.basics import WholeNote, button, column, panel, row, small_text, tip
 from ..widgets.job_view import JobView
 from ..widgets.layer_boxes import LayerBox
 from ..widgets.result_files import ask_for_result, usual_folder
@@ -99,18 +99,14 @@ class CheckingPanel(QWidget):
         why = tr("Draw random points in each class of the map")
         icon = "mAlgorithmRandomPointsWithinExtent"
         draw = button("draw_sample", icon, why, self._draw, tr("Draw a sample…"))
-        holder = QWidget()
-        column(holder, row(draw, None, QLabel(tr("Number")), self._count), margin=0)
-        return holder
+        return panel(row(draw, None, QLabel(tr("Number")), self._count))
 
     def _report_row(self) -> QWidget:
         why = tr("Open every figure, with the confusion matrix, in the web browser")
         report = button("full_report", "", why, self._open_report, tr("Full report"))
         why = tr("Save the report and the tables as files, in Processing")
         export = button("export_accuracy", "", why, self._export, tr("Export…"))
-        holder = QWidget()
-        column(holder, row(report, export), margin=0)
-        return holder
+        return panel(row(report, export))
 
     @reported
     def _draw(self) -> None:

@@ -23,7 +23,17 @@ from ..state.lifetime import Connections, Soon
 from ..state.project_layers import holds_values, in_order_of_name, raster_layers
 from ..state.records import TILINGS, Run
 from ..state.workbench import reported
-from ..widgets.basics import WholeNote, button, check_state, column, row, small_text, tip, yielding
+from ..widgets.basics import (
+    WholeNote,
+    button,
+    check_state,
+    column,
+    panel,
+    row,
+    small_text,
+    tip,
+    yielding,
+)
 from ..widgets.job_view import JobView
 from ..widgets.layer_boxes import LayerBox
 from ..widgets.result_files import ask_for_result, paths_beside, show_results, usual_folder
@@ -59,8 +69,8 @@ class DatesPanel(QWidget):
         check = button("check_change", "", why, self.checking.emit, tr("Estimate the areas"))
         why = tr("Open both images, the change, and each class's gain and loss")
         report = button("change_report", "", why, self._open_report, tr("Report"))
-        self._status, self._results = small_text(WholeNote("change_status")), QWidget()
-        column(self._results, self._status, row(check, report, None), margin=0)
+        self._status = small_text(WholeNote("change_status"))
+        self._results = panel(self._status, row(check, report, None))
         options = QFormLayout()
         options.addRow(tr("Mask"), self._mask)
         options.addRow(tr("Smallest patch"), row(self._least, None))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Callable, NamedTuple
 
-from qgis.PyQt.QtCore import QSize, Qt
+from qgis.PyQt.QtCore import QSize
 from qgis.PyQt.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from ...algorithms.resources import tr
@@ -19,6 +19,7 @@ from ...core.reports.change import areas_with_bounds
 from ...core.targets.legend import Legend
 from ..widgets.basics import WholeNote, column, small_text, swatch, tip, yielding
 from ..widgets.job_view import WarningBox
+from ..widgets.painting import RIGHT
 
 _MOST_TALL_ROWS = 7  # with bounds on a second line, which leaves the names more room
 
@@ -121,5 +122,5 @@ def _cell(
     gap = "\n" if lines > 1 else " "
     text = "–" if math.isnan(value) else f"{shown(value)}{gap}({shown(lower)}–{shown(upper)})"
     cell = QTableWidgetItem(text)
-    cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    cell.setTextAlignment(RIGHT)
     return cell

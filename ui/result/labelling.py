@@ -40,7 +40,7 @@ _RING_CELLS = 3
 
 
 class Labelling(QObject):
-    """Whoever labels must not see what the map says, or they would tend to agree with it."""
+    """Steps through the points. The map is hidden, or the labels would tend to agree with it."""
 
     changed = pyqtSignal()
 

@@ -19,10 +19,9 @@ from qgis.PyQt.QtWidgets import (
 
 from ...algorithms.resources import tr
 from ...core.targets.legend import label_key
-from ..widgets.basics import button, column, note, row, tip
+from ..widgets.basics import DIGITS, button, column, note, panel, row, tip
 from .labelling import Labelling
 
-_DIGITS = "1234567890"
 _DATES = ("earlier date", "later date")
 _COMMANDS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
@@ -55,8 +54,8 @@ class LabellingPanel(QWidget):
             "centre_point", "mActionPanToSelected", tr("Centre the point (C)"), labelling.recentre
         )
         self._flip = self._button("flip_dates", "mActionRefresh", "Flip", "F", labelling.flip)
-        self._image, self._dates = note(name="date_on_show"), QWidget()
-        column(self._dates, row(self._flip, self._image, wide=self._image), margin=0)
+        self._image = note(name="date_on_show")
+        self._dates = panel(row(self._flip, self._image, wide=self._image))
         column(
             self,
             self._question,
@@ -95,8 +94,8 @@ class LabellingPanel(QWidget):
             return labelling.back
         if event.modifiers() & _COMMANDS:
             return None
-        if text.isdecimal() and text in _DIGITS:
-            return partial(self._give_item, self.list.item(_DIGITS.index(text)))
+        if text.isdecimal() and text in DIGITS:
+            return partial(self._give_item, self.list.item(DIGITS.index(text)))
         if on_list and event.key() in (keys.Key_Return, keys.Key_Enter):
             return partial(self._give_item, self.list.currentItem())
         return {
@@ -132,7 +131,7 @@ class LabellingPanel(QWidget):
             return self.list.clear()
         choices, label = self._labelling.choices, labels[position]
         for place in range(self.list.count(), len(choices)):
-            key = _DIGITS[place] if place < len(_DIGITS) else "\N{FIGURE SPACE}"
+            key = DIGITS[place] if place < len(DIGITS) else "\N{FIGURE SPACE}"
             self.list.addItem(f"{key}    {choices[place]}")
         keys = list(map(label_key, choices))
         self.list.setCurrentRow(keys.index(label_key(label)) if label else -1)

@@ -6,7 +6,14 @@ from typing import Callable
 
 from qgis.core import QgsMapLayerProxyModel
 from qgis.gui import QgsColorButton, QgsMapCanvas, QgsMapMouseEvent, QgsMapTool
-from qgis.PyQt.QtCore import QEvent, QItemSelectionModel, QObject, QStringListModel, Qt
+from qgis.PyQt.QtCore import (
+    QEvent,
+    QItemSelectionModel,
+    QObject,
+    QSignalBlocker,
+    QStringListModel,
+    Qt,
+)
 from qgis.PyQt.QtGui import QColor, QHideEvent, QKeyEvent, QKeySequence, QShowEvent
 from qgis.PyQt.QtWidgets import (
     QApplication,
@@ -27,6 +34,7 @@ from ..state.lifetime import lend_tool, watch_events
 from ..widgets.basics import button, column, note, row, swatch, tip, yielding
 from ..widgets.job_view import JobView
 from ..widgets.layer_boxes import LayerBox, field_box
+from ..widgets.painting import RIGHT
 from .naming import ClusterNaming
 
 _NUMBER, _CLASS, _CODE, _SHARE = range(4)
@@ -34,7 +42,7 @@ _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifie
 
 
 class _PickTool(QgsMapTool):
-    """QGIS's own tool for a click does not tell whether Shift was held."""
+    """Picks a cluster. `QgsMapToolEmitPoint` does not tell whether Shift was held."""
 
     def __init__(self, canvas: QgsMapCanvas, naming: ClusterNaming) -> None:
         super().__init__(canvas)
@@ -73,23 +81,22 @@ class ClusterList(QTreeWidget):
     def _fill(self) -> None:
         naming, clusters = self._naming, self._naming.clusters
         names, shares = clusters.names if clusters else (), naming.survey.shares
-        self.blockSignals(True)
-        if self.topLevelItemCount() != len(names):
-            self.clear()
-            self.addTopLevelItems([_new_row(cluster) for cluster in range(len(names))])
-        for cluster, entry in enumerate(names):
-            item = self.topLevelItem(cluster)
-            item.setText(_SHARE, percent(shares[cluster]) if shares else "")
-            item.setSelected(cluster in naming.selected)
-            if item.data(_NUMBER, Qt.ItemDataRole.UserRole) != repr(entry):
-                item.setData(_NUMBER, Qt.ItemDataRole.UserRole, repr(entry))
-                item.setIcon(_NUMBER, swatch(entry.colour))
-                item.setText(_CLASS, entry.name)
-                font, is_named = self.font(), bool(clusters and clusters.is_named(entry))
-                item.setText(_CODE, str(entry.code) if is_named else "")
-                font.setItalic(not is_named)
-                item.setFont(_CLASS, font)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            if self.topLevelItemCount() != len(names):
+                self.clear()
+                self.addTopLevelItems([_new_row(cluster) for cluster in range(len(names))])
+            for cluster, entry in enumerate(names):
+                item = self.topLevelItem(cluster)
+                item.setText(_SHARE, percent(shares[cluster]) if shares else "")
+                item.setSelected(cluster in naming.selected)
+                if item.data(_NUMBER, Qt.ItemDataRole.UserRole) != repr(entry):
+                    item.setData(_NUMBER, Qt.ItemDataRole.UserRole, repr(entry))
+                    item.setIcon(_NUMBER, swatch(entry.colour))
+                    item.setText(_CLASS, entry.name)
+                    font, is_named = self.font(), bool(clusters and clusters.is_named(entry))
+                    item.setText(_CODE, str(entry.code) if is_named else "")
+                    font.setItalic(not is_named)
+                    item.setFont(_CLASS, font)
 
 
 class NamingPanel(QWidget):
@@ -159,10 +166,7 @@ class NamingPanel(QWidget):
         light = button("light_clusters", "", why, None, tr("Light up"))
         light.setCheckable(True)
         light.toggled.connect(naming.highlight)
-        why, toggle = (
-            tr("Hide or show the map, to see the image"),
-            services.arranger.toggle_maps,
-        )
+        why, toggle = tr("Hide or show the map, to see the image"), services.arranger.toggle_maps
         hide = button("hide_clusters", "mActionShowAllLayers", why, toggle, tr("Hide map"))
         history = naming.history
         undo = button("undo_naming", "mActionUndo", tr("Undo (Ctrl+Z)"), naming.undo)
@@ -242,9 +246,8 @@ class NamingPanel(QWidget):
         if self._shown != (naming.selected, name):
             self._shown = naming.selected, name
             self._name.setText(name)
-        self._colour.blockSignals(True)
-        self._colour.setColor(QColor(chosen[0].colour if chosen else "gray"))
-        self._colour.blockSignals(False)
+        with QSignalBlocker(self._colour):
+            self._colour.setColor(QColor(chosen[0].colour if chosen else "gray"))
         for widget in (self._name, self._colour):
             widget.setEnabled(bool(chosen))
         self._merge.setEnabled(len(chosen) > 1)
@@ -260,5 +263,5 @@ def _hint(named: int, clusters: int, classes: int) -> str:
 def _new_row(cluster: int) -> QTreeWidgetItem:
     item = QTreeWidgetItem([str(cluster + 1)])
     for section in (_CODE, _SHARE):
-        item.setTextAlignment(section, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        item.setTextAlignment(section, RIGHT)
     return item

@@ -14,8 +14,9 @@ from ...core.base.map_options import PER_AREAS, OutlineOptions, ZoneOptions
 from ..services import Services
 from ..state.history import kept_copy
 from ..state.job import Job, Values
+from ..state.layer_order import insert_on_top
 from ..state.workbench import reported
-from ..widgets.basics import WholeNote, button, column, narrow, row, small_text, tip
+from ..widgets.basics import WholeNote, button, column, narrow, panel, row, small_text, tip
 from ..widgets.job_view import JobView
 from ..widgets.layer_boxes import LayerBox, field_box
 from ..widgets.result_files import ask_for_result, usual_folder
@@ -50,8 +51,7 @@ class PolygonsPanel(QWidget):
         self._form.addRow(tr("Fields or zones"), self._zones)
         self._form.addRow(tr("Declared class"), self._declared)
         self._form.addRow(tr("Values are per"), self._per_area)
-        column(holder := QWidget(), self._form, row(self._answer, None), margin=0)
-        return holder
+        return panel(self._form, row(self._answer, None))
 
     def _outline_controls(self) -> QWidget:
         self._least = QSpinBox(objectName="least_patch", minimum=1, maximum=10_000)
@@ -105,9 +105,7 @@ class PolygonsPanel(QWidget):
             self.job.run_tool(title, key, lambda _: [{**parameters(), **given}], add)
 
     def _add_layer(self, path: Path, results: list[Values]) -> None:
-        project, layer = self.workbench.project, QgsVectorLayer(results[0]["OUTPUT"], path.stem)
-        project.addMapLayer(layer, False)
-        project.layerTreeRoot().insertLayer(0, layer)
+        insert_on_top(self.workbench.project, QgsVectorLayer(results[0]["OUTPUT"], path.stem))
         self._status.setText(tr("Saved as {}, and added to the layers.").format(path.name))
 
     def _refresh(self) -> None:

@@ -21,7 +21,7 @@ from .saving import MapSaver, SavingPanel
 
 
 class ResultTab(QStackedWidget):
-    """While points are labelled it shows nothing else, since the rest tells of the map."""
+    """While points are labelled the other panels are hidden, as they would bias the labels."""
 
     def __init__(self, services: Services) -> None:
         super().__init__()

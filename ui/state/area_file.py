@@ -63,6 +63,7 @@ def mark_own(layer: QgsVectorLayer) -> None:
 
 
 def working_folder() -> Path:
+    """Return the plugin's folder in the user's profile."""
     return Path(QgsApplication.qgisSettingsDirPath(), "terraglass")
 
 

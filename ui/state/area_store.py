@@ -144,7 +144,7 @@ class AreaStore(QObject):
                 project.removeAttachedFile(path)
 
     def _mark_saved(self) -> None:
-        """The saved project now lacks only the working files whose layers were removed."""
+        """Mark the working files as saved, except those whose layers were removed."""
         self._left_out = self._working.keys() - self._files_in_use()
         for path in self._working:
             (self._mark if path in self._left_out else _unmark)(path)

@@ -10,7 +10,7 @@ from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from .inputs import Inputs
-from .layer_order import set_visible
+from .layer_order import insert_on_top, set_visible
 from .records import AreaClass
 
 _NO_CELLS = np.empty(0, dtype=complex)
@@ -57,8 +57,7 @@ class TrainingAreas(QObject):
         self.carry_exclusions(layer.id(), self.exclusions.get(original_id, _NO_CELLS))
         if earlier := self.layer:
             set_visible(self._project, earlier, False)
-        self._project.addMapLayer(layer, False)
-        self._project.layerTreeRoot().insertLayer(0, layer)
+        insert_on_top(self._project, layer)
         self.use(layer, field)
 
     @property

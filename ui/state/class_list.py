@@ -7,11 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 
-from qgis.core import (
-    QgsFeatureRequest,
-    QgsField,
-    QgsVectorLayer,
-)
+from qgis.core import QgsFeatureRequest, QgsField, QgsVectorLayer
 
 from ...algorithms.layers.features import vector_styles
 from ...algorithms.layers.rasters import plain_value
@@ -90,11 +86,8 @@ def _stored_codes(layer: QgsVectorLayer, field: str) -> dict[Label | None, objec
     """Return codes by class: from the dock's own style, or else from the layer's code field."""
     if layer.fields().lookupField(CODE_FIELD) < 0:
         return {}
-    if layer.customProperty(CODES_PROPERTY):
-        return {
-            label_key(label): code
-            for label, code in json.loads(layer.customProperty(CODES_PROPERTY))
-        }
+    if stored := layer.customProperty(CODES_PROPERTY):
+        return {label_key(label): code for label, code in json.loads(stored)}
     areas = layer.getFeatures(QgsFeatureRequest().setFlags(QgsFeatureRequest.Flag.NoGeometry))
     pairs = Counter((plain_value(area[field]), plain_value(area[CODE_FIELD])) for area in areas)
     return {label_key(label): label_key(code) for (label, code), _ in pairs.most_common()[::-1]}

@@ -70,9 +70,7 @@ class AreaEditor(QObject):
         entry: AreaClass | None = None,
     ) -> None:
         """Add an area of the current class, unless another is given."""
-        workbench, entry = self.workbench, entry or self.workbench.areas.current_class
-        if entry is None:
-            raise InputError(tr("Add a class first."))
+        workbench, entry = self.workbench, entry or self._current_class()
         layer = self._writable(crs)
         geometry = moved(geometry, crs, layer.crs(), workbench.project)
         covered = strokes.excluded_under(workbench, geometry, layer.crs())
@@ -82,9 +80,7 @@ class AreaEditor(QObject):
     @reported
     def paint(self, stroke: QgsGeometry, crs: QgsCoordinateReferenceSystem) -> None:
         """Give the current class what a stroke covers, as one area with those that it touches."""
-        workbench, entry = self.workbench, self.workbench.areas.current_class
-        if entry is None:
-            raise InputError(tr("Add a class first."))
+        workbench, entry = self.workbench, self._current_class()
         layer = self._writable(crs)
         stroke = moved(stroke, crs, layer.crs(), workbench.project)
         touched = strokes.areas_under(layer, stroke)
@@ -146,9 +142,8 @@ class AreaEditor(QObject):
             return self.workbench.tell(told.format(old.name, namesake.name))
         keeps_label = class_list.is_numbered(classes)
         colour = old.colour
-        if class_list.is_unnamed(old) and not self.workbench.sampler.area_counts.get(
-            label_key(old.label)
-        ):
+        has_areas = self.workbench.sampler.area_counts.get(label_key(old.label))
+        if class_list.is_unnamed(old) and not has_areas:
             colour = class_list.unused_colour(others, name)
         classes[position] = new = AreaClass(
             old.label if keeps_label else name, name, colour, old.code
@@ -194,18 +189,17 @@ class AreaEditor(QObject):
     def _follow_layer(self) -> None:
         self._layer_signals.clear()
         self.done, self.undone = [], []
+        areas = self.workbench.areas
         if self.workbench.inputs.options.quantity:
-            self.workbench.areas.set_classes([])
-        elif layer := self.workbench.areas.layer:
+            areas.set_classes([])
+        elif layer := areas.layer:
             for signal in (layer.rendererChanged, layer.layerModified, layer.subsetStringChanged):
                 self._layer_signals.add(signal, self._reread.request)
             self._layer_signals.add(layer.selectionChanged, self.history_changed)
-            self.workbench.areas.set_classes(
-                class_list.classes_of(layer, self.workbench.areas.field)
-            )
+            areas.set_classes(class_list.classes_of(layer, areas.field))
         else:
             first = class_list.next_class([])
-            self.workbench.areas.set_classes([first, class_list.next_class([first])])
+            areas.set_classes([first, class_list.next_class([first])])
         self.history_changed.emit()
 
     def _read_classes(self) -> None:
@@ -216,6 +210,11 @@ class AreaEditor(QObject):
                 now = {entry.label: entry for entry in workbench.areas.classes}
                 workbench.runs.restyle({old: now[old.label] for old in known if old.label in now})
                 self.edited.emit()
+
+    def _current_class(self) -> AreaClass:
+        if entry := self.workbench.areas.current_class:
+            return entry
+        raise InputError(tr("Add a class first."))
 
     def _has_selection(self) -> bool:
         layer = self.workbench.areas.layer
@@ -276,7 +275,7 @@ class AreaEditor(QObject):
         layer.triggerRepaint()
         if edit.classes:
             self._set_classes(*edit.classes)
-            self._style(layer, workbench.areas.field)
+            self._style(layer)
             old_codes = {entry.label: entry.code for entry in edit.classes[0]}
             if any(
                 old_codes.get(entry.label, entry.code) != entry.code for entry in edit.classes[1]
@@ -309,9 +308,9 @@ class AreaEditor(QObject):
         area_file.require_written(layer, area_file.write_codes(layer, self.workbench.areas.classes))
 
     @reported
-    def _style(self, layer: QgsVectorLayer, field: str) -> None:
+    def _style(self, layer: QgsVectorLayer) -> None:
         """Style the areas. An edit stands even if the style's file cannot be written."""
-        area_file.style_areas(layer, field, self.workbench.areas.classes)
+        area_file.style_areas(layer, area_file.CLASS_FIELD, self.workbench.areas.classes)
 
     def _writable(self, crs: QgsCoordinateReferenceSystem | None = None) -> QgsVectorLayer:
         layer = self.workbench.areas.layer
@@ -329,7 +328,7 @@ class AreaEditor(QObject):
         workbench, source = self.workbench, self.workbench.areas.layer
         layer, group_field = new_own_layer(workbench, crs)
         self._store.add_working_file(layer)
-        self._style(layer, area_file.CLASS_FIELD)
+        self._style(layer)
         workbench.areas.replace(layer, area_file.CLASS_FIELD, workbench.areas.layer_id)
         workbench.inputs.set_options(group_field=group_field)
         if source is not None:

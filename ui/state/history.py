@@ -7,13 +7,14 @@ import io
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsApplication, QgsProcessingAlgorithm, QgsProcessingContext
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext
 from qgis.gui import QgsGui
 
 from ...core.base.defaults import EXTENSION
 from ...core.base.staging import Staging
 from ...core.models.model import Model
 from ...core.models.model_file import write_model
+from .area_file import working_folder
 
 
 def add_to_history(
@@ -39,7 +40,7 @@ def add_to_history(
 
 def history_folder() -> Path:
     """Return the folder for a tool's inputs. QGIS's temporary one would not outlast the day."""
-    return Path(QgsApplication.qgisSettingsDirPath(), "terraglass", "history")
+    return working_folder() / "history"
 
 
 def kept_copy(model: Model) -> str:

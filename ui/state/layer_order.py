@@ -13,6 +13,11 @@ def images_above(project: QgsProject, layer: QgsMapLayer, live: bool = False) ->
     return [other for other in above if isinstance(other, _kinds(live)) and other in shown]
 
 
+def insert_on_top(project: QgsProject, layer: QgsMapLayer) -> None:
+    project.addMapLayer(layer, False)
+    project.layerTreeRoot().insertLayer(0, layer)
+
+
 def insert_above_images(project: QgsProject, layer: QgsMapLayer, above_live: bool) -> None:
     """Add a layer above the topmost visible image, or live map, and so below any outlines."""
     project.addMapLayer(layer, False)

@@ -34,7 +34,7 @@ Candidates = Mapping[str, Raster]  # by layer id, the ticked ones first
 class Library(QObject):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
-        self._workbench, self._sampler = workbench, workbench.sampler
+        self._workbench = workbench
         self._opening, self._saving = Worker(self), Worker(self)
         self._project, self._layers = Connections(self), Connections(self)
         self._recheck = Soon(self, self.reconnect_runs)
@@ -161,11 +161,11 @@ class Library(QObject):
                 Input(layer_id, kinds.get(raster.title))
                 for layer_id, raster in zip(run.layer_ids, run.rasters)
             )
-        self._sampler.settle()
+        workbench.sampler.settle()
 
     def _release(self, layer_ids: list[str]) -> None:
         workbench = self._workbench
-        for run in [*workbench.runs.all, *(removed for _, removed, _ in workbench.runs.removed)]:
+        for run in workbench.runs.with_removed:
             if run.stack and set(run.layer_ids) & set(layer_ids):
                 workbench.runs.update(run, stack=None)
 

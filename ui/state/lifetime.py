@@ -44,7 +44,7 @@ class Soon(QTimer):
 
 
 class AtEnd(QObject):
-    """Something to give back to QGIS when the owner's work ends."""
+    """A clean-up action, which `end_work` runs when the plugin is unloaded."""
 
     def __init__(self, owner: QObject, action: Callable[[], object]) -> None:
         super().__init__(owner)

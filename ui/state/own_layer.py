@@ -80,7 +80,7 @@ def _cell_size(workbench: Workbench, crs: QgsCoordinateReferenceSystem) -> float
 
 
 class _Copy:
-    """Areas as they are now, which any thread may write as polygons over the same cells."""
+    """A snapshot of a layer's areas, which any thread may copy as polygons over the same cells."""
 
     def __init__(
         self,

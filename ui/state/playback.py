@@ -26,7 +26,7 @@ class Playback(QObject):
         workbench.runs.changed.connect(self._check_run)
 
     def play(self, direction: int) -> None:
-        """From the other end, if it is at the one that it plays towards. 0 stops."""
+        """Play forwards (1) or backwards (-1), or stop (0). At the end, start over."""
         workbench = self._workbench
         last = len(workbench.runs.model.snapshots) - 1 if workbench.runs.model else 0
         self.direction, self._due = direction if last else 0, False
@@ -43,7 +43,7 @@ class Playback(QObject):
         self.changed.emit()
 
     def catch_up(self) -> None:
-        """Take the step that is due, if the map has room for it."""
+        """Take the step that is due, if the canvas is ready for another snapshot."""
         if self._due and self._is_ready():
             workbench, self._due = self._workbench, False
             position = workbench.runs.position

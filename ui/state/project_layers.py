@@ -93,9 +93,8 @@ def in_order_of_name(layers: Iterable[QgsRasterLayer]) -> list[QgsRasterLayer]:
     """Return the layers with “B2” before “B10”."""
 
     def key(layer: QgsRasterLayer) -> tuple[str, str]:
-        return re.sub(
-            r"\d+", lambda number: number[0].zfill(12), layer.name().casefold()
-        ), layer.id()
+        padded = re.sub(r"\d+", lambda number: number[0].zfill(12), layer.name().casefold())
+        return padded, layer.id()
 
     return sorted(layers, key=key)
 

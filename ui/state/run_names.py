@@ -1,4 +1,4 @@
-"""Names that tell runs apart: each says how its run differs from the others."""
+"""Titles for the list of runs, each of which says how its run differs from the others."""
 
 from __future__ import annotations
 

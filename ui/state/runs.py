@@ -119,7 +119,7 @@ class Runs(QObject):
         self.all = [other for other in self.all if not _gives_way(other, run)]
         for other in self.all:
             other.kept = True
-        numbers = filter(str.isdecimal, (it.name.partition(".")[0] for it in self._every_run))
+        numbers = filter(str.isdecimal, (it.name.partition(".")[0] for it in self.with_removed))
         run.name = f"{max(map(int, numbers), default=0) + 1}. {run.name}"
         self.all = [*self.all, run]
         self.select(run)
@@ -178,7 +178,7 @@ class Runs(QObject):
     def restyle(self, changes: ClassChanges) -> None:
         """Give the classes of every run their new names, colours and codes."""
         shown = self.model
-        for run in self._every_run:
+        for run in self.with_removed:
             run.model = restyled_model(run.model, changes)
             run.validation = run.validation and restyled_validation(run.validation, changes)
         self.restyled.emit(changes)
@@ -204,7 +204,8 @@ class Runs(QObject):
                 self.snapshot_changed.emit()
 
     @property
-    def _every_run(self) -> list[Run]:
+    def with_removed(self) -> list[Run]:
+        """The listed runs, and the removed ones that can be brought back."""
         return [*self.all, *(removed for _, removed, _ in self.removed)]
 
 

@@ -96,7 +96,7 @@ class Sampler(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._refresh.isActive() or self._worker.busy or self._checksums.busy
+        return self.is_reading or self._checksums.busy
 
     @property
     def is_reading(self) -> bool:

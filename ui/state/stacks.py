@@ -78,7 +78,7 @@ def open_stack(request: StackRequest) -> OpenedStack:
 
 
 def _ask_about_classes(stack: Stack) -> None:
-    """Refuse to measure what the dock left unticked as looking like classes, until it is told."""
+    """Raise a question if a raster that is read as continuous looks like a map of classes."""
     for source, band in zip(stack.rasters.sources, stack.bands):
         if band.kind is Kind.CONTINUOUS and looks_like_classes(source):
             raise kind_question(source, source.bands[0], "holds a few whole numbers")

@@ -21,19 +21,18 @@ from .workbench import Workbench
 
 def areas_under(layer: QgsVectorLayer, stroke: QgsGeometry) -> list[QgsFeature]:
     nearby = layer.getFeatures(QgsFeatureRequest(stroke.boundingBox()))
-    return [area for area in nearby if _polygons(area.geometry().makeValid()).intersects(stroke)]
+    return [area for area in nearby if _valid_shape(area).intersects(stroke)]
 
 
 def joined(areas: Iterable[QgsFeature], stroke: QgsGeometry) -> QgsGeometry:
-    shapes = [_polygons(area.geometry().makeValid()) for area in areas]
-    return QgsGeometry.unaryUnion([stroke, *shapes])
+    return QgsGeometry.unaryUnion([stroke, *map(_valid_shape, areas)])
 
 
 def remains(areas: Iterable[QgsFeature], stroke: QgsGeometry) -> list[QgsFeature]:
     """Return new features for what the stroke does not cover, with the same attributes."""
     left = []
     for area in areas:
-        rest = _polygons(_polygons(area.geometry().makeValid()).difference(stroke))
+        rest = _polygons(_valid_shape(area).difference(stroke))
         if not rest.isEmpty():
             feature = QgsFeature(area.fields())
             feature.setAttributes([None, *area.attributes()[1:]])  # the first is the file's id
@@ -42,8 +41,12 @@ def remains(areas: Iterable[QgsFeature], stroke: QgsGeometry) -> list[QgsFeature
     return left
 
 
+def _valid_shape(area: QgsFeature) -> QgsGeometry:
+    return _polygons(area.geometry().makeValid())
+
+
 def _polygons(geometry: QgsGeometry) -> QgsGeometry:
-    """Return a multipolygon without the lines and points that cutting or mending may leave."""
+    """Return a multipolygon without the lines and points that cutting or `makeValid` may leave."""
     polygon = QgsWkbTypes.GeometryType.PolygonGeometry
     parts = [part for part in geometry.asGeometryCollection() if part.type() == polygon]
     return QgsGeometry.collectGeometry(parts)

@@ -33,7 +33,7 @@ from .records import Masking, Options, Run
 
 @dataclass(eq=False)
 class TrainingJob:
-    """One training, apart from the threads that take turns at it. A paused one holds no thread."""
+    """The state of one training, which a `TrainingTask` advances. Paused, it holds no thread."""
 
     method: Method
     stack: Stack
@@ -121,7 +121,7 @@ class TrainingJob:
         )
 
     def _record_scene(self) -> None:
-        """Let a model that is saved before its training ends know another date too."""
+        """Give an unfinished model its training scene, so that it can detect another date."""
         if self.newest and self.newest[0].scene is None:
             with suppress(InputError):  # the rasters have gone
                 self.newest = with_training_scene(*self.newest, SILENT), self.newest[1]
@@ -142,7 +142,7 @@ class TrainingJob:
 
 
 class TrainingTask(QgsTask):
-    """A job's turn on a thread.
+    """Runs a job on a thread until it pauses or ends.
 
     Only the dock stops it, since QGIS cancels tasks on Quit before the user can take that back.
     """
@@ -161,4 +161,4 @@ class TrainingTask(QgsTask):
         return True
 
     def cancel(self) -> None:
-        """Go on training."""
+        """Ignore QGIS's request to cancel."""

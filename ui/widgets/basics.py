@@ -30,6 +30,7 @@ from ...core.base.errors import InputError
 
 Widget = TypeVar("Widget", bound=QWidget)
 _LEAST_WIDTH, _FRAME = 250, 4  # pixels
+DIGITS = "1234567890"  # the keys of the first ten classes
 WARNING_STYLE = "background: rgba(240, 170, 30, 45); border-left: 3px solid #f0aa1e;"
 
 
@@ -68,9 +69,7 @@ def check_state(checked: bool) -> Qt.CheckState:
 
 def note(text: str = "", name: str = "") -> QLabel:
     """Return a label of wrapped plain text, so that a user's names stay text."""
-    label = QLabel(text, objectName=name)
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    label.setWordWrap(True)
+    label = QLabel(text, objectName=name, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
     label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     policy = label.sizePolicy()
     policy.setHeightForWidth(True)
@@ -162,6 +161,13 @@ def column(owner: QWidget, *parts: QWidget | QLayout, margin: int = 6) -> QVBoxL
     return layout
 
 
+def panel(*parts: QWidget | QLayout) -> QWidget:
+    """Return a column without margins as one widget, which can be hidden or disabled."""
+    holder = QWidget()
+    column(holder, *parts, margin=0)
+    return holder
+
+
 def ask_for_file(parent: QWidget, title: str, offered: Path, kinds: str) -> Path | None:
     """Return the file to write, with an extension of the filter `kinds`, or None if cancelled."""
     typed = QFileDialog.getSaveFileName(parent, title, str(offered), kinds)[0]
@@ -174,7 +180,7 @@ def ask_for_file(parent: QWidget, title: str, offered: Path, kinds: str) -> Path
 
 
 class Pages(QTabWidget):
-    """Tabs that take little room."""
+    """A tab widget with compact tabs."""
 
     def __init__(self, name: str) -> None:
         super().__init__(objectName=name, documentMode=True)

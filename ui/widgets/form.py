@@ -25,8 +25,7 @@ class SettingsForm(QWidget):
         super().__init__()
         self._fields = {setting: self._field(setting) for setting in settings}
         self._values: Mapping[str, Any] = {}
-        self._refusal = note()
-        self._refusal.setObjectName("refusal")
+        self._refusal = note(name="refusal")
         self._refusal.hide()
         advanced = QgsCollapsibleGroupBoxBasic(tr("Advanced"))
         plain, folded = QFormLayout(), QFormLayout(advanced)

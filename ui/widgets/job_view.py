@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QFrame, QProgressBar, QScrollArea, QSizePolicy, 
 from ...algorithms.resources import tr
 from ..state.job import Job
 from ..wording import in_dock_words
-from .basics import WARNING_STYLE, button, column, note, row, small_text
+from .basics import WARNING_STYLE, button, column, note, panel, row, small_text
 from .painting import ink_of
 
 _TICK_MILLISECONDS = 150
@@ -54,10 +54,10 @@ class JobView(QWidget):
 
     def __init__(self, job: Job, name: str) -> None:
         super().__init__()
-        self._job, self._bar, self._running = job, QProgressBar(), QWidget()
+        self._job, self._bar = job, QProgressBar()
         self._warnings = WarningBox(f"{name}_warnings")
         cancel = button(f"cancel_{name}", "mTaskCancel", tr("Cancel"), job.cancel)
-        column(self._running, row(self._bar, cancel, wide=self._bar), margin=0)
+        self._running = panel(row(self._bar, cancel, wide=self._bar))
         column(self, self._running, self._warnings, margin=0)
         self._timer = QTimer(self, interval=_TICK_MILLISECONDS)
         self._timer.timeout.connect(self._tick)

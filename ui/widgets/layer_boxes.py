@@ -13,14 +13,14 @@ from .basics import narrow
 
 
 class _NoTips(QObject):
-    """QGIS writes the names of layers and fields into its lists' tooltips as HTML."""
+    """Blocks a list's tooltips, into which QGIS writes layer and field names as raw HTML."""
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         return bool(event.type() == QEvent.Type.ToolTip)
 
 
 class LayerBox(QgsMapLayerComboBox):
-    """Left alone, the box would go blank or jump to another layer as layers come and go.
+    """A layer box that stays on `chosen_id`. QGIS's own jumps as layers come and go.
 
     Only `activated` is the user's doing.
     """

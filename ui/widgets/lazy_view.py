@@ -61,7 +61,7 @@ class Memo:
 
 
 class Choices(QComboBox):
-    """It never widens the dock, and keeps its choice while its items change around it."""
+    """A combo box that never widens the dock, and keeps its choice when its items change."""
 
     def __init__(self, tip: str) -> None:
         super().__init__()

@@ -40,7 +40,7 @@ def ask_for_result(parent: QWidget, title: str, offered: Path, kinds: str) -> Pa
 
 
 def paths_beside(path: Path, outputs: Iterable[str]) -> dict[str, Path]:
-    """Return a file for each further output. They may replace only those of a replaced result."""
+    """Return a path for each further output. Existing files must belong to a replaced result."""
     paths = {it: path.with_stem(f"{path.stem}_{it.lower()}") for it in outputs}
     for other in paths.values():
         if other.exists() and not (path.exists() and holds_a_result(str(other))):
