@@ -41,7 +41,7 @@ class Group(Enum):
     START = "Start here"
     SAMPLES = "Prepare data"
     TRAIN = "Train for classes"
-    REGRESS = "Train for amounts"
+    REGRESS = "Train for quantities"
     CLASSIFY = "Make maps"
     ASSESS = "Check results"
     INSPECT = "Look inside"

@@ -62,7 +62,7 @@ KINDS = {
     QUANTITY: TargetTools(
         "regress_{}",
         "{} regression",
-        "{}\n\nTo map an amount, choose the rasters, the places where it was measured and their "
+        "{}\n\nTo map a quantity, choose the rasters, the places where it was measured and their "
         "value field. The map comes from the rasters' values, and kriging can add the place."
         f"\n\n{_KEEPING} For lower and upper bounds, run Predict next: it opens with this model.",
         ("regression", "quantity", "continuous", "soil", "biomass", "kriging", "interpolation"),

@@ -54,7 +54,7 @@ SHARED = {
     "Groups and seed": ("train_som", "GROUP_FIELD BLOCK_SIZE SEED"),
     "Training": ("train_som", "SMOOTH FOLDS SEARCH SELECT_INPUTS MODEL REPORT HELD_OUT"),
     "Results for classes": ("train_som", "THRESHOLD THRESHOLD_RULE OUTPUT ACCURACY AUC"),
-    "Results for amounts": ("regress_mlp", "OUTPUT R2 RMSE"),
+    "Results for quantities": ("regress_mlp", "OUTPUT R2 RMSE"),
     "Learning in steps": ("train_som", "SCALING BALANCE SNAPSHOT_EVERY RESUME SNAPSHOT"),
     "Applying a model": ("classify", "MODEL RASTERS MASK MASK_VALUES FILL EXTENT GRID SNAPSHOT"),
     "Matching inputs": ("classify", "PAIRING GAIN OFFSET CHECK_INPUTS"),

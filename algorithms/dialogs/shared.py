@@ -35,9 +35,11 @@ PAGES = {  # in docs/, with the tools that each page or section explains
     "assessment.md#comparing-two-maps": ("compare_maps",),
     "assessment.md#smoothing-and-lumping": ("smooth_map", "lump"),
     "best-map.md": ("train_auto",),
+    "change.md": ("map_change", "assess_change"),
     "clusters.md": ("cluster", "name_classes"),
     "dates-and-clouds.md": ("build_series", "chain_series"),
     "derived-inputs.md": ("derive_inputs",),
+    "fields.md": ("summarise_zones", "map_to_polygons"),
     "looking-inside.md": (
         *("node_layers", "network_figure", "animate_training", "input_contributions"),
         *("last_change", "explain_model", "simplify_model"),

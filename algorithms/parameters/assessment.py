@@ -40,7 +40,7 @@ def class_map_from(job: Job, name: str, progress: Progress, *, measured: bool = 
 
 
 def training_areas() -> shared.Parameter:
-    help = "What lies in these is left out, because it would flatter the map."
+    help = "What lies in these is left out, because it would overstate the map's accuracy."
     return shared.features("TRAINING", "Training areas", help, optional=True)
 
 

@@ -27,7 +27,7 @@ class CompareRegressors(Comparer):
     title = "Compare regression methods"
     summary = (
         "Trains several regression methods on the same repeated splits of your samples, and ranks "
-        "them by R² on the samples held out. Use it to choose a method for an amount such as clay "
+        "them by R² on the samples held out. Use it to choose a method for a quantity such as clay "
         "or biomass.\n\nIt gives each method's errors with their spread, its speed and its map, "
         "says which differences are clear, and can save the best model with its intervals."
     )

@@ -21,7 +21,7 @@ class Predict(Algorithm):
     section = Group.CLASSIFY
     summary = (
         "Applies a regression model or a model of fractions to rasters of any size. Use it to map "
-        "an amount such as clay, carbon or biomass, with bounds that say how far the true value "
+        "a quantity such as clay, carbon or biomass, with bounds that say how far the true value "
         "may lie from the map.\n\nThe bounds come from the errors on held-out samples. They are "
         "wider where a cell is unlike the training samples."
     )

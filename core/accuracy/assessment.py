@@ -53,10 +53,6 @@ class Assessment:
         return self.source.cell_areas.unit
 
     @property
-    def mapped_hectares(self) -> np.ndarray:
-        return self.mapped_areas
-
-    @property
     def matrix(self) -> ErrorMatrix:
         """Return the error matrix that the accuracies come from."""
         return self.inference.matrix if self.inference else self.counts

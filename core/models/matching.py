@@ -163,7 +163,7 @@ def _announced(
     if novelty:
         progress.warn(
             f"{novelty} To see where, ask Classify or Predict for the map of applicability "
-            "(APPLICABILITY). To mend it, train with samples from this scene."
+            "(APPLICABILITY). To fix it, train with samples from this scene."
         )
     return tuple(filter(None, [finding.text if finding else "", novelty]))
 

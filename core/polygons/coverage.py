@@ -108,7 +108,7 @@ class Zones:
         if not len(rings.sizes):
             return np.empty((2, 0), np.float32), np.empty(0, np.int8), counts, boxes, 0.0 * counts
         rings = projected(rings, crs, grid)
-        is_far = ~(np.abs(grid.to_cells(*rings.points)) < 2**40).all(axis=0)
+        is_far = ~(np.abs(grid.to_cells(*rings.points)).max(axis=0) < 2**40)  # or NaN
         is_lost = np.bincount(rings.owners, rings.by_ring(is_far))[rings.owners]
         rings = rings._replace(points=np.where(rings.by_point(is_lost), 0, rings.points))
         sizes = rings.by_feature(_in_cells(rings, grid).signed_areas(), count)

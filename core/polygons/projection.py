@@ -18,7 +18,8 @@ def projected(rings: Rings, crs: str, grid: Grid) -> Rings:
         return rings
 
     def moved(rings: Rings) -> Rings:
-        return rings._replace(points=np.array(reproject(*rings.points, crs, grid.crs)))
+        x, y = rings.points
+        return rings._replace(points=np.array(reproject(x, y, crs, grid.crs)))
 
     result = moved(rings)
     counts = _pieces(rings, result, crs, grid)
@@ -33,8 +34,8 @@ def _pieces(rings: Rings, moved: Rings, crs: str, grid: Grid) -> np.ndarray:
     counts = np.ones(len(following), np.intp)
     long = np.flatnonzero(np.hypot(*(cells[:, following] - cells)) > _SHORT_EDGE)
     if len(long):
-        middles = (rings.points[:, long] + rings.points[:, following[long]]) / 2
-        middles = np.array(grid.to_cells(*reproject(*middles, crs, grid.crs)))
+        x, y = (rings.points[:, long] + rings.points[:, following[long]]) / 2
+        middles = np.array(grid.to_cells(*reproject(x, y, crs, grid.crs)))
         bends = np.hypot(*(middles - (cells[:, long] + cells[:, following[long]]) / 2))
         # A piece's bend falls with the square of its length.
         counts[long] = np.clip(np.ceil(np.sqrt(np.nan_to_num(bends) / _TOLERANCE)), 1, _MOST_PIECES)

@@ -127,7 +127,7 @@ class LabelRaster:
             raise AmbiguousInputError(
                 f"{self.subject} has the names or colours of classes, and their codes are no "
                 "quantity. To map classes, use a tool such as train_mlp. If its values are "
-                "amounts, switch on “The labels are a quantity” (QUANTITY).",
+                "quantities, switch on “The labels are a quantity” (QUANTITY).",
                 {"They are a quantity": {"QUANTITY": True}},
             )
 

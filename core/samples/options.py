@@ -56,8 +56,8 @@ class SamplingOptions(Options):
     quantity = Flag(
         "The labels are a quantity",
         False,
-        "For a label raster or a table that holds amounts instead of classes, also if the raster "
-        "has a colour table or a style of classes.",
+        "For a label raster or a table that holds a quantity instead of classes, also if the "
+        "raster has a colour table or a style of classes.",
         advanced=True,
     )
     background = Integer(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import shutil
 import tempfile
 import uuid
@@ -63,6 +64,11 @@ class VectorFile:
     path: Path
     driver: str
     layer: str
+
+    def __post_init__(self) -> None:
+        name = self.layer.casefold()
+        if self.driver == "GPKG" and (name == _STYLES or name.startswith(("gpkg", "sqlite_"))):
+            raise InputError(f"A GeoPackage keeps the name “{self.layer}” for itself. Use another.")
 
     @classmethod
     def of(cls, file: PathLike | VectorFile) -> VectorFile:
@@ -129,7 +135,8 @@ class VectorFile:
             callback=lambda *state: not progress.is_cancelled(),
         )
         progress.check()
-        written = gdal.OpenEx(draft, gdal.OF_VECTOR)
+        # GDAL gives a Shapefile's extension in lower case.
+        written = gdal.OpenEx(re.sub(r"(?i)\.shp$", ".shp", draft), gdal.OF_VECTOR)
         if sum(1 for _ in written.GetLayer(0)) < count:
             raise OutputError(f"{self._failure}: the disk of temporary files may be full.")
 
@@ -276,6 +283,8 @@ class VectorFile:
             if database.GetLayer(index).GetName().casefold() == self.layer.casefold():
                 database.DeleteLayer(index)
         options = [*_LAYER_OPTIONS.get(self.driver, []), f"FID={source.GetFIDColumn()}"]
+        if column := source.GetGeometryColumn():
+            options.append(f"GEOMETRY_NAME={column}")
         layer = database.CreateLayer(
             self.layer, source.GetSpatialRef(), source.GetGeomType(), options
         )

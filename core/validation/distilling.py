@@ -94,6 +94,7 @@ class Distillation:
         self._tested = _Tested(values[tested], outputs[:, tested], labels[tested])
         values, outputs, strips = values[taught], outputs[:, taught], strips[taught]
         self._drawn_labels = labels[taught]
+        self.scene_count = len(values)  # the first rows of `data`; the teacher's samples follow
         if teacher.samples is not None:  # a random draw may miss a rare class
             own = teacher.samples.values[:: math.ceil(len(teacher.samples.values) / KEPT_SAMPLES)]
             own_outputs, _ = _answers(teacher, Cells.of_table(own), progress.part(1, 1))

@@ -14,7 +14,6 @@ from ..methods import MLP, methods_for
 from ..methods.mlp.network import Network
 from ..models.model import Model
 from .distilling import Distillation
-from .kept_samples import KEPT_SAMPLES
 from .pruning import COMPARED_CELLS, Pruner, Weights
 
 _MOST_CELLS, _FEWEST_CELLS, _MOST_VALUES = 32_000, 6_000, 1_000_000  # that are fitted
@@ -33,9 +32,8 @@ class NetworkSearch:
     def __init__(self, distillation: Distillation, seed: int, progress: Progress) -> None:
         self.teacher, self._distillation = distillation.teacher, distillation
         self._generator, self._progress = np.random.default_rng(seed), progress
-        data, kept = distillation.data, self.teacher.samples
+        data, scene_count = distillation.data, max(distillation.scene_count, 1)
         features, targets = data.features.T, np.atleast_2d(data.targets.T)
-        scene_count = max(len(data) - (min(len(kept.values), KEPT_SAMPLES) if kept else 0), 1)
         most = int(np.clip(_MOST_VALUES // len(features), _FEWEST_CELLS, _MOST_CELLS))
         scene = self._generator.permutation(scene_count)
         samples = thinned(np.arange(scene_count, len(data)), most // 4)

@@ -87,7 +87,7 @@ def test_help_opens_the_page_at_its_heading_and_links_lead_on_and_back(provider)
     browser.anchorClicked.emit(QUrl("validation.md#the-buffer"))
     assert browser.textCursor().block().text() == "The buffer"
     viewer.back.click()
-    assert browser.toPlainText().startswith("Mapping an amount") and not viewer.back.isEnabled()
+    assert browser.toPlainText().startswith("Mapping a quantity") and not viewer.back.isEnabled()
     viewer.close()
 
 

@@ -24,7 +24,7 @@ def test_the_groups_follow_the_work_and_the_first_is_short(provider):
         "1. Start here",
         "2. Prepare data",
         "3. Train for classes",
-        "4. Train for amounts",
+        "4. Train for quantities",
         "5. Make maps",
         "6. Check results",
         "7. Look inside",

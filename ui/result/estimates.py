@@ -78,14 +78,16 @@ class EstimatesView(QWidget):
             "User's accuracy: the share of a mapped class that is right.",
             "Producer's accuracy: the share of a class that is found.",
         )
+        unit = assessment.unit.symbol
         self._fill(
             inference.matrix.legend,
-            _Column("Area, ha", meanings[0], inference.hectares, areas),
+            _Column(tr("Area, {}").format(unit), meanings[0], inference.hectares, areas),
             _Column("User's, %", meanings[1], inference.users, _hundredths),
             _Column("Producer's, %", meanings[2], inference.producers, _hundredths),
         )
-        for position, mapped in enumerate(map(areas, assessment.mapped_hectares)):
-            self._table.item(position, 1).setToolTip(tip(tr("The map shows {} ha.").format(mapped)))
+        for position, mapped in enumerate(map(areas, assessment.mapped_areas)):
+            shown = tr("The map shows {} {}.").format(mapped, unit)
+            self._table.item(position, 1).setToolTip(tip(shown))
 
     def _show_change(self, assessment: ChangeAssessment, areas: AreaFormat) -> None:
         changed, unit = areas_with_bounds(assessment.changed, areas)[0], assessment.detection.unit

@@ -182,6 +182,7 @@ class Trainer(QObject):
             workbench.areas.excluded_cells,
             resume,
             areas_id=workbench.areas.layer_id,
+            is_adapted=run.is_adapted,
         )
 
     def _work(self) -> None:

@@ -46,6 +46,7 @@ class TrainingJob:
     resume: Resume | None = None
     automatic: bool = False
     areas_id: str = ""
+    is_adapted: bool = False  # as in the run that it continues
 
     samples: Samples | None = None
     fingerprint: Fingerprint | None = None
@@ -118,6 +119,7 @@ class TrainingJob:
             fingerprint=self.fingerprint,
             areas_id=self.areas_id,
             method=self.method,
+            is_adapted=self.is_adapted,
         )
 
     def _record_scene(self) -> None:

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 import terraglass.core as tg
 from synthetic import CELL, TRANSFORM, read_raster, write_raster
-from terraglass.core.base.errors import CancelledError
+from terraglass.core.base.errors import CancelledError, InputError
 from terraglass.core.rasters.class_map import ClassMap
 
 NAMES = ["=1+1", "007", "it's <b>林"]
@@ -127,3 +127,12 @@ def test_the_layer_bears_the_files_name_which_its_style_refers_to(tmp_path, name
     dataset = ogr.Open(str(tmp_path / f"{name}.gpkg"))
     (style,) = dataset.GetLayer("layer_styles")
     assert dataset.GetLayer(0).GetName() == style["f_table_name"] == name
+
+
+def test_an_extension_in_capitals_works_and_a_reserved_name_is_refused(tmp_path):
+    source = write_raster(tmp_path / "map.tif", np.array([[1, 1, 2]], np.uint8))
+    assert tg.map_to_polygons(source, tmp_path / "X.SHP").polygons == 2
+    written = ogr.Open(str(tmp_path / "X.shp"))
+    assert len(written.GetLayer(0)) == 2
+    with pytest.raises(InputError, match="for itself"):
+        tg.map_to_polygons(source, tmp_path / "layer_styles.gpkg")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from osgeo import ogr
+from osgeo import gdal, ogr
 
 import terraglass.core as tg
 from synthetic import CELL, NORTH, WEST, box, point, read_raster, write_areas, write_raster
@@ -251,3 +251,16 @@ def test_a_shapefile_gets_the_polygons_of_a_layer_of_mixed_shapes(scene, model, 
     dataset = ogr.Open(str(tmp_path / "answers.shp"))
     areas = [(it := row.GetGeometryRef()) and it.GetArea() for row in dataset.GetLayer(0)]
     assert areas == [None, 4 * CELL**2, 9 * CELL**2]
+
+
+def test_a_field_named_geom_is_written_into_an_existing_geopackage(scene, model, tmp_path):
+    areas = write_areas(tmp_path / "areas.gpkg", [(box(2, 2, 9, 9), "a")])
+    zones = tmp_path / "zones.shp"
+    gdal.VectorTranslate(str(zones), str(areas))
+    file = ogr.Open(str(zones), update=True)
+    file.GetLayer(0).AlterFieldDefn(0, ogr.FieldDefn("geom"), ogr.ALTER_NAME_FLAG)
+    del file
+    for _ in range(2):
+        tg.summarise_zones(model, scene.stack(), zones, tmp_path / "answers.gpkg")
+    written = ogr.Open(str(tmp_path / "answers.gpkg"))
+    assert [(it["geom"], it["class"]) for it in written.GetLayer("answers")] == [("a", "crop")]

@@ -59,6 +59,16 @@ def test_a_simple_copy_of_an_adapted_run_saves_an_adapted_map(trained, scene, tm
     assert trained.workbench.runs.current.is_adapted
 
 
+def test_a_continued_adapted_run_saves_an_adapted_map(trained, scene, tmp_path):
+    adapt_to_spring(trained, scene)
+    trained.widget("snapshot_slider").setValue(3)
+    trained.click("branch")
+    trained.settle()
+    assert trained.workbench.runs.current.branched_at is not None, trained.iface.messages
+    click_and_save_as(trained, "save_map", tmp_path / "map.tif")
+    assert np.mean(read_raster(tmp_path / "map.tif") == scene.truth) > 0.95
+
+
 def test_without_a_model_the_ticked_rasters_are_compared(drawer, scene):
     path = compare(drawer, scene)
     assert np.array_equal(read_raster(path), later_truth(scene) != scene.truth)
