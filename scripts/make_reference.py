@@ -81,6 +81,7 @@ LIMITS = {
     "LOCATIONS": "Suggested locations",
     "POINTS": "Validation points, or background points",
     "TRANSITIONS": "Pairs of classes in a from-to map",
+    "ZONE_VALUES": "Zones times classes, in `summarise_zones`",
     "_FILE_SIZE": "Megabytes in the file of an imported network",
     "_UNITS": "Units in an SNNS file",
     "_OPERATIONS": "Operations in an ONNX graph",

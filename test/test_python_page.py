@@ -110,5 +110,7 @@ def test_the_listed_arguments_exist(name, arguments):
             "validation_sample": map_options.ValidationSampleOptions,
             "assess_accuracy": map_options.AssessmentOptions,
             "compare_maps": map_options.MapComparisonOptions,
+            "summarise_zones": map_options.ZoneOptions,
+            "map_to_polygons": map_options.OutlineOptions,
         }.get(name)
         assert set(arguments) <= {*known, *(options().get_params() if options else ())}

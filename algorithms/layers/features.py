@@ -25,7 +25,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
-from ...core.base.errors import InputError
+from ...core.base.errors import InputError, OutputError
 from ...core.base.progress import SILENT, Progress
 from ...core.base.wording import listed
 from ...core.rasters.access import gdal_errors
@@ -220,7 +220,9 @@ def table_name_of(layer: QgsVectorLayer) -> str:
     return next((entry.name() for entry in found if entry.layerNumber() == number), "")
 
 
-def copy_features(source: QgsFeatureSource, path: str, context: QgsProcessingContext) -> None:
+def copy_features(
+    source: QgsFeatureSource, path: str, context: QgsProcessingContext, failure: str
+) -> None:
     """Write the features that QGIS shows to a GeoPackage, with their fields and in their CRS."""
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName = "GPKG"
@@ -231,4 +233,4 @@ def copy_features(source: QgsFeatureSource, path: str, context: QgsProcessingCon
     )
     features = source.getFeatures(QgsFeatureRequest(), _UNCHECKED)
     if writer.hasError() or not writer.addFeatures(features):
-        raise InputError(f"“{source.sourceName()}” cannot be copied: {writer.errorMessage()}")
+        raise OutputError(f"{failure}: {writer.errorMessage()}")

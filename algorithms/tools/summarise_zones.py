@@ -14,6 +14,8 @@ from ..parameters import common as shared
 from ..parameters.models import model_parameters
 
 if TYPE_CHECKING:
+    from ...core.base.staging import Staging
+    from ...core.samples.vector_file import VectorFile
     from ..jobs.job import Job
 
 
@@ -54,17 +56,17 @@ class SummariseZones(Algorithm):
         from ..layers.features import copy_features
 
         model, stack = model_and_stack(job)
-        source, path = job.sources["ZONES"], os.path.join(scratch_folder(job.staging), "zones.gpkg")
-        copy_features(source, path, job.context)
-        zones = LayerFile(path)
-        zones.name = source.sourceName()
+        source = job.sources["ZONES"]
         given = {"declared_field": job.text("DECLARED_FIELD"), **job.options(ZoneOptions)}
-        write_polygons(
-            job,
-            lambda file, staging: (
-                summarise_zones(
-                    model, stack, zones, file, progress=job.progress, staging=staging, **given
-                ).style
-            ),
-        )
+
+        def write(file: VectorFile, staging: Staging | None) -> str:
+            path = os.path.join(scratch_folder(job.staging), "zones.gpkg")
+            copy_features(source, path, job.context, file.draft_failure)
+            zones = LayerFile(path)
+            zones.name = source.sourceName()
+            return summarise_zones(
+                model, stack, zones, file, progress=job.progress, staging=staging, **given
+            ).style
+
+        write_polygons(job, write)
         return {}

@@ -15,7 +15,6 @@ from ..base.templates import render_template
 from ..rasters.styles import SEQUENTIAL, ramp_colours
 from ..targets.legend import Legend
 
-FULL_DISK = "The polygons cannot be written; the disk of temporary files may be full"
 _RANGES = 7
 
 

@@ -22,7 +22,7 @@ from ..rasters.geotiff import repeated_cautions
 from ..rasters.grid import spatial_reference
 from ..rasters.ground import HECTARES
 from ..samples.vector_file import VectorFile
-from .drafts import FULL_DISK, class_style, new_draft, scratch_folder
+from .drafts import class_style, new_draft, scratch_folder
 from .rings import Rings, polygon_wkb
 from .rounding import Junctions, in_unit_steps, rounded, without_straight_points
 
@@ -56,9 +56,12 @@ def map_to_polygons(
         # The copy also has one plain nodata value, whatever the map declares.
         plain, sieving = os.path.join(folder, "map.tif"), progress.part(0.05, 0.2)
         quiet = sieving if options.min_cells > 1 else sieving.quiet()
-        smooth_map(source, plain, 1, min_cells=options.min_cells, progress=quiet)
+        try:
+            smooth_map(source, plain, 1, min_cells=options.min_cells, progress=quiet)
+        except OutputError as error:
+            raise OutputError(f"{file.draft_failure}: {error}") from None
         draft, tracing = os.path.join(folder, "polygons.gpkg"), progress.part(0.2, 0.9)
-        with gdal_errors(FULL_DISK, OutputError), SMALL_BLOCK_CACHE:
+        with gdal_errors(file.draft_failure, OutputError), SMALL_BLOCK_CACHE:
             count = _Tracer(source, plain, file).write(draft, options.round_outlines, tracing)
         style = class_style("code", source.legend.subset(np.flatnonzero(source.cells)))
         file.write_copy(draft, style, files, progress.part(0.9, 1))

@@ -31,7 +31,7 @@ from ..samples.vector_file import FIELD_TYPES, VectorFile
 from ..targets.legend import label_key
 from .answers import ClassSummary, QuantitySummary, Summary
 from .coverage import Zones
-from .drafts import FULL_DISK, class_style, new_draft, range_style, scratch_folder
+from .drafts import class_style, new_draft, range_style, scratch_folder
 from .rings import Rings, polygon_wkb, valid_wkb
 from .sums import sum_over_zones
 
@@ -106,7 +106,7 @@ def summarise_zones(
             progress.warn(f"The zones keep their own fields, so answers are in {listed(moved)}.")
         with staged(staging) as files:
             path = os.path.join(scratch_folder(files), "zones.gpkg")
-            with gdal_errors(FULL_DISK, OutputError):
+            with gdal_errors(file.draft_failure, OutputError):
                 _fill_draft(path, layer, table, names, file, progress.part(0.8, 0.97))
             file.write_copy(path, style, files, progress.part(0.97, 1))
     return ZoneAnswers(columns, style)

@@ -138,7 +138,7 @@ class VectorFile:
         # GDAL gives a Shapefile's extension in lower case.
         written = gdal.OpenEx(re.sub(r"(?i)\.shp$", ".shp", draft), gdal.OF_VECTOR)
         if sum(1 for _ in written.GetLayer(0)) < count:
-            raise OutputError(f"{self._failure}: the disk of temporary files may be full.")
+            raise OutputError(f"{self.draft_failure}.")
 
     def _place(
         self,
@@ -164,6 +164,11 @@ class VectorFile:
             for suffix in stale:
                 staging.remove(self.path.with_suffix(suffix))
             self._copy_out(folder, staging, progress)
+
+    @property
+    def draft_failure(self) -> str:
+        """Return what to say if a temporary file on the way to this one cannot be written."""
+        return f"{self._failure}, and the disk of temporary files may be full"
 
     @property
     def _failure(self) -> str:

@@ -131,5 +131,5 @@ class TrainTab(QWidget):
         self._validation.setVisible(not self._choice.is_clustering)
         self._retrain.setChecked(self._choice.retrain)
         self._pages.setTabText(
-            0, tr("Accuracy") if self._inputs.options.quantity else tr("Confusion matrix")
+            0, tr("Held-out errors") if self._inputs.options.quantity else tr("Confusion matrix")
         )

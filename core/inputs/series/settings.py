@@ -14,9 +14,8 @@ DETECT, AS_STORED, SINCE_2022 = "Detect", "As stored", "Offset since 2022"
 
 class _Dates(Text):
     def checked(self, value: Any) -> str:
-        dates = (
-            value if isinstance(value, str) else ",".join(map(str, () if value is None else value))
-        )
+        value = "" if value is None else value
+        dates = value if isinstance(value, str) else ",".join(map(str, value))
         # A space separates dates, so it must not also separate a day from its time.
         return re.sub(r" (?=\d\d:)", "T", dates.strip())
 
