@@ -118,9 +118,12 @@ def extent(help: str) -> Parameter:
     return described(QgsProcessingParameterExtent("EXTENT", "Extent", optional=True), help)
 
 
-def field(name: str, label: str, layer: str, help: str, optional: bool = False) -> Parameter:
+def field(
+    name: str, label: str, layer: str, help: str, optional: bool = False, default: str | None = None
+) -> Parameter:
     """Return a field of the features in the parameter `layer`."""
-    return described(QgsProcessingParameterField(name, label, None, layer, optional=optional), help)
+    parameter = QgsProcessingParameterField(name, label, default, layer, optional=optional)
+    return described(parameter, help)
 
 
 def class_field(layer: str, optional: bool = False) -> Parameter:

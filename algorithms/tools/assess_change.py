@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsProcessingParameterField
-
 from ...core.base.defaults import DATE_FIELDS
 from ..base import Algorithm, Group
 from ..jobs.vector_output import table_output, write_table
@@ -28,11 +26,9 @@ class AssessChange(Algorithm):
     keywords = ("change detection", "area", "accuracy", "olofsson", "validation", "deforestation")
 
     def declare(self) -> list[Any]:
+        help = "Each point's class on that date, as text or as a whole number."
         fields = (
-            shared.described(
-                QgsProcessingParameterField(f"{name.upper()}_FIELD", label, name, "REFERENCE"),
-                "Each point's class on that date, as text or as a whole number.",
-            )
+            shared.field(f"{name.upper()}_FIELD", label, "REFERENCE", help, default=name)
             for name, label in zip(DATE_FIELDS, ("Earlier class", "Later class"))
         )
         return [

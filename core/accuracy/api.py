@@ -9,7 +9,7 @@ from ..base.map_options import AssessmentOptions, MapComparisonOptions, Validati
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting
 from ..models.model import Model
-from ..models.model_file import load_model
+from ..models.model_file import as_model
 from ..rasters.aligned import RasterLike
 from ..rasters.class_map import ClassMap
 from ..samples.areas import areas_in, read_areas
@@ -161,7 +161,7 @@ def name_classes(
     the commonest label of the `reference` features in them.
     """
     source = None if classified is None else ClassMap.open(classified)
-    loaded = model if model is None or isinstance(model, Model) else load_model(model)
+    loaded = None if model is None else as_model(model)
     crs = source.grid.crs if source else ""
     areas = read_areas(reference, class_field, crs) if reference else None
     return write_named(source, loaded, rules, areas, output, output_model, progress)

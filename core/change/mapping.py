@@ -21,7 +21,7 @@ from ..base.staging import PathLike, Staging, refuse_overwriting, staged
 from ..base.wording import percent
 from ..inputs.roles import picture_bands
 from ..models.model import Model
-from ..models.model_file import load_model
+from ..models.model_file import as_model
 from ..rasters.aligned import RasterLike
 from ..rasters.geotiff import Layout
 from ..rasters.grid import Grid, Window
@@ -115,7 +115,7 @@ def map_change(
         key = min(unknown)
         trouble = "needs a model (MODEL)" if key in _NEED_MODEL else "is no output"
         raise InputError(f"{key.upper()} {trouble}.")
-    model = model if model is None or isinstance(model, Model) else load_model(model)
+    model = None if model is None else as_model(model)
     cautions: Sequence[str] = ()
     if model is None and (matching or {}).keys() - {"check"}:
         raise InputError(

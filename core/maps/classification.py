@@ -14,7 +14,7 @@ from ..inputs.stack import Stack
 from ..models.input_check import refuse_odd_tiles
 from ..models.matching import Inputs, stack_for
 from ..models.model import Model
-from ..models.model_file import load_model
+from ..models.model_file import as_model
 from .dask.client import DaskRunner
 from .dask.tasks import write_order
 from .kriged import describe_kriging
@@ -96,7 +96,7 @@ def predict(
 
 def model_for(tool: str, model: Model | PathLike) -> Model:
     """Return the model, loaded if it is a path. One that the other tool maps is refused."""
-    model = model if isinstance(model, Model) else load_model(model)
+    model = as_model(model)
     target = model.target
     if target.tool != tool:
         raise InputError(

@@ -18,7 +18,7 @@ from ..inputs.survey import probe
 from ..rasters.aligned import AlignedRasters, Bounds, RasterLike, inspect_all, inspect_optional
 from ..rasters.bands import Band, Categories, Kind
 from ..rasters.satellite.sensors import MEASURES
-from ..rasters.source import Raster, Source
+from ..rasters.source import Raster, Source, all_bands
 from ..targets.legend import label_key
 from .adaptation import Finding, SceneComparison, is_training_scene
 from .corrections import Scaling, describe_scaling, read_scaling, rescaled, rescaled_bands
@@ -145,7 +145,7 @@ def _aligned(
     sources = _recoded(rescaled(sources, scaling), model, pairs, check, progress)
     base = inspect_optional(grid)
     if base is None and pairs.grid_band is not None:
-        base = [source for source in sources for _ in source.bands][pairs.grid_band]
+        base = all_bands(sources)[pairs.grid_band][0]
     whole = AlignedRasters(sources, kinds, base=base, mask=inspect_optional(mask))
     progress.log(_describe_pairs(model.layer_bands, whole.bands, pairs))
     if scaling.bands.any():
@@ -177,7 +177,7 @@ def _with_unpacking(
     stated: Scaling, model: Model, sources: Sequence[Source], pairs: BandPairing
 ) -> Scaling:
     """Add what turns band files into the values of a scene that the model learned from."""
-    located = [(source, band) for source in sources for band in source.bands]
+    located = all_bands(sources)
     inputs = [
         pair for pair in zip(pairs.positions, _trained_on(model)) if pair[1].band.label in MEASURES
     ]

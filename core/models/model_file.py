@@ -79,6 +79,11 @@ def _packing(name: str, array: np.ndarray) -> int:
     return zipfile.ZIP_DEFLATED if worthwhile else zipfile.ZIP_STORED
 
 
+def as_model(model: Model | PathLike) -> Model:
+    """Return the model itself, or the one in the file at this path."""
+    return model if isinstance(model, Model) else load_model(model)
+
+
 def read_model(file: BinaryIO, name: str) -> Model:
     try:
         if file.read(2) != b"PK":

@@ -21,7 +21,7 @@ from ..base.staging import PathLike, Staging, refuse_overwriting, staged
 from ..base.wording import counted, listed
 from ..models.matching import Inputs, stack_for
 from ..models.model import Model
-from ..models.model_file import load_model
+from ..models.model_file import as_model
 from ..rasters.access import gdal_errors
 from ..rasters.grid import Grid
 from ..rasters.ground import CellAreas
@@ -63,7 +63,7 @@ def summarise_zones(
     `declared_field` holds a class to check. `settings` are `ZoneOptions`.
     """
     options = ZoneOptions(**settings)
-    model = model if isinstance(model, Model) else load_model(model)
+    model = as_model(model)
     file = None if output is None else VectorFile.of(output)
     if file and not isinstance(zones, LayerFile):
         refuse_overwriting([file.path], [zones])
