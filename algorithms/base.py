@@ -128,13 +128,17 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(
         self, parameters: Mapping[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
+        from ..core.rasters.access import SMALL_BLOCK_CACHE
+
         if slip := misspelling(self, parameters):
             return False, slip
         # QGIS 3.22 refuses a field that is left to its default.
         fields = (it for it in self.parameterDefinitions() if it.type() == "field")
         defaults = {it.name(): it.defaultValue() for it in fields if it.defaultValue()}
         parameters = options_by_position(self, {**defaults, **parameters})
-        acceptable, message = super().checkParameterValues(parameters, context)
+        # QGIS opens each file as a layer, and would keep every block that it reads for a stretch.
+        with SMALL_BLOCK_CACHE:
+            acceptable, message = super().checkParameterValues(parameters, context)
         remedy = "" if acceptable else advice(self, parameters, context)
         return acceptable, f"{message}. {remedy}" if remedy else message
 

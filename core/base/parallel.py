@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ContextDecorator, contextmanager
 from functools import cache
 from typing import Any, Callable, TypeVar
 
@@ -19,7 +19,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class BorrowedSetting:
+class BorrowedSetting(ContextDecorator):
     """A process-wide setting that the first user changes and the last user puts back.
 
     Runs may overlap and end in any order, so each cannot simply restore what it found.
@@ -68,7 +68,8 @@ def _limit_blas() -> Callable[[], object]:
     return controller.limit(limits=1).restore_original_limits if controller else lambda: None
 
 
-# Our matrices are small: BLAS's own threads only fight with ours for the cores.
+# Our matrices are small. BLAS's own threads only fight with ours for the cores, and go on spinning
+# for a tenth of a second after each product.
 SINGLE_THREADED_BLAS = BorrowedSetting(_limit_blas)
 
 

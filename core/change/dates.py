@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Union
 
-from ..base.errors import AmbiguousInputError, InputError
+from ..base.errors import InputError
 from ..base.progress import Progress
 from ..base.wording import counted, listed
 from ..inputs.recipe import NO_RECIPE, Recipe
 from ..inputs.stack import Stack
-from ..models.input_check import ANOTHER_DATE
+from ..models.input_check import AnotherDateError
 from ..models.matching import open_inputs, paired_inputs
 from ..models.model import Model
 from ..models.pairing import band_identity
@@ -76,11 +76,8 @@ class Dates:
         """Open both as the model's inputs. Return them, and any doubts about the earlier date."""
         try:
             earlier = open_inputs(model, before, mask=masks[0], progress=progress, **matching)
-        except AmbiguousInputError as error:
-            if ANOTHER_DATE not in str(error):
-                raise
-            finding = str(error).partition(ANOTHER_DATE)[0]
-            raise InputError(f"{finding}Give the model's own date as BEFORE.") from None
+        except AnotherDateError as error:
+            raise InputError(f"{error.finding} Give the model's own date as BEFORE.") from None
         later = paired_inputs(model, after, masks[1], matching.get("pairing", ""), progress)
         return cls(earlier.rasters, later, model.recipe), earlier.cautions
 

@@ -40,10 +40,9 @@ def box_sums(
     for radius in radii:
         side, skipped = 2 * radius + 1, margin - radius
         strips = down.of(side)[..., skipped * columns :][..., : shape[-2] * columns]
-        sums = _RunSums(strips, 1, add).of(side)[..., skipped:]
+        sums = _RunSums(strips, 1, add).of(side) if radius else strips.copy()
         strides = (*sums.strides[:-1], columns * sums.itemsize, sums.itemsize)
-        boxes = np.lib.stride_tricks.as_strided(sums, shape, strides)
-        yield boxes if radius else boxes.copy()
+        yield np.ndarray(shape, sums.dtype, sums, skipped * sums.itemsize, strides)
 
 
 def box_mean(values: np.ndarray, radius: int, valid: np.ndarray | None = None) -> np.ndarray:
@@ -107,7 +106,19 @@ class _RunSums:
     def of(self, length: int) -> np.ndarray:
         """Return the sum of the run of `length` items that starts at each position."""
         if length not in self._sums:
-            head = 1 << ((length - 1).bit_length() - 1)  # the largest power of two below `length`
-            tail = self.of(length - head)[..., head * self._step :]
-            self._sums[length] = self._add(self.of(head)[..., : tail.shape[-1]], tail)
+            self._sums[length] = self._joined(length)
         return self._sums[length]
+
+    def _joined(self, length: int) -> np.ndarray:
+        head = 1 << ((length - 1).bit_length() - 1)  # the largest power of two below `length`
+        # An extreme may count items twice, and a sum can take its middle item off again.
+        shares_middle = self._add is np.add and 2 * head - 1 == length > 7
+        rest = head if shares_middle or self._add is not np.add else length - head
+        tail = self.of(rest)[..., (length - rest) * self._step :]
+        count = tail.shape[-1]
+        first = self.of(head)[..., :count]
+        if not shares_middle:
+            return self._add(first, tail)
+        sums = first - self._sums[1][..., (head - 1) * self._step :][..., :count]
+        sums += tail
+        return sums

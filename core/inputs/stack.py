@@ -257,7 +257,8 @@ def with_elevation(
 
 def _tiles(shape: tuple[int, ...], margin: int, bands: int) -> Iterator[tuple[slice, slice]]:
     """Cut an array into even tiles that fit the cache, yet are large beside their margins."""
-    cells = max(min(_TILE_CELLS, _TILE_BYTES // (4 * bands)), (6 * margin) ** 2)
+    wanted = max(_TILE_CELLS, (12 * margin) ** 2)
+    cells = max(min(wanted, _TILE_BYTES // (4 * bands)), (6 * margin) ** 2)
     width = min(shape[1], max(2 * math.isqrt(cells), cells // shape[0]))
     spans = []
     for length, most in zip(shape, (max(cells // (width + 2 * margin), 1), width)):

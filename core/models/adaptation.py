@@ -112,6 +112,10 @@ class SceneComparison:
         return float(np.sqrt(np.square(self._shifts).sum() / max(self._measured.sum(), 1)))
 
     @property
+    def is_training_scene(self) -> bool:
+        return np.allclose(self._overall, self._scene.overall)
+
+    @property
     def is_same_place(self) -> bool:
         return len(self._shared[0]) >= min(_FEWEST_SHARED, len(self._scene.strata))
 

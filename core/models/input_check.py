@@ -23,7 +23,18 @@ from .diagnosis import Mistake, find_mistake
 from .model import KeptSamples, Model
 
 _OVERRIDE = "If they are right as they are, turn off “Check the inputs” (CHECK_INPUTS)."
-ANOTHER_DATE = "To map another date, switch on “Match to the training scene” (ADAPT)."
+_TO_ADAPT = "To map another date, switch on “Match to the training scene” (ADAPT)."
+
+
+class AnotherDateError(AmbiguousInputError):
+    """The model does not fit the rasters' date. `finding` says so, without the remedies."""
+
+    def __init__(self, finding: str) -> None:
+        super().__init__(
+            f"{finding} {_TO_ADAPT} To compare the dates, use Map change (map_change). {_OVERRIDE}",
+            {"Match them to the training scene": {"ADAPT": True}},
+        )
+        self.finding = finding
 
 
 def check_inputs(
@@ -43,33 +54,36 @@ def check_inputs(
     """
     _refuse_other_place(model, stack.grid)
     refuse_odd_tiles(model, stack, progress, applied)
+    if comparison and comparison.is_training_scene:
+        return
     objection = _Objection(model, stack, probed, doubtful)
     mistake = objection.mistake
+    # Matching mends other units, but not another order.
     if adapt and not (mistake and mistake.order is not None and mistake.is_corrected):
         return
-    if mistake and not (comparison and comparison.is_same_place):
-        hint = f" {ANOTHER_DATE}" * bool(comparison and not mistake.is_corrected)
+    if comparison and (mistake or comparison.finding()) and comparison.is_same_place:
+        _judge_by_own_map(objection, comparison, applied, adapt)
+    elif mistake:
+        hint = f" {_TO_ADAPT}" * bool(comparison and not mistake.is_corrected)
         raise InputError(f"{objection.describe(applied)}{hint} {_OVERRIDE}")
-    if not (comparison and (mistake or comparison.finding()) and comparison.is_same_place):
-        return
-    # On the same place, the model's own map tells a mistake from another date.
+
+
+def _judge_by_own_map(
+    objection: _Objection, comparison: SceneComparison, applied: Scaling, adapt: bool
+) -> None:
+    """Refuse a mistake or another date. On the same place, the model's own map tells them apart."""
+    mistake, error = objection.mistake, comparison.as_given.error
     corrected = comparison.corrected(objection.corrected()).error if mistake else np.inf
-    if mistake and mistake.is_corrected:
-        least = min(comparison.as_given.error, comparison.adapted.error)
-        if corrected < least + NOTABLE_ERROR / 2:
-            raise InputError(f"{objection.describe(applied)} {_OVERRIDE}")
+    is_plain = mistake and mistake.is_corrected
+    if is_plain and corrected < min(error, comparison.adapted.error) + NOTABLE_ERROR / 2:
+        raise InputError(f"{objection.describe(applied)} {_OVERRIDE}")
     if adapt:
         return
-    error, finding = comparison.as_given.error, comparison.finding()
-    is_helped = error - corrected >= NOTABLE_ERROR
+    finding, is_helped = comparison.finding(), error - corrected >= NOTABLE_ERROR
     if finding and finding.is_refusal and not (is_helped and corrected < error / 2):
-        raise AmbiguousInputError(
-            f"{finding.text} {ANOTHER_DATE} To compare the dates, use Map change (map_change). "
-            + _OVERRIDE,
-            {"Match them to the training scene": {"ADAPT": True}},
-        )
+        raise AnotherDateError(finding.text)
     if is_helped:
-        raise InputError(f"{objection.describe(applied)} {ANOTHER_DATE} {_OVERRIDE}")
+        raise InputError(f"{objection.describe(applied)} {_TO_ADAPT} {_OVERRIDE}")
 
 
 def refuse_odd_tiles(

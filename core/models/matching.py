@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Callable, Union
 
 from ..base.errors import AmbiguousInputError, InputError
+from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.progress import SILENT, Progress
 from ..base.wording import listed
 from ..inputs.encoding import Input
@@ -30,6 +31,7 @@ from .pairing import BandPairing, pair_bands
 Inputs = Union[Stack, RasterLike, Sequence[RasterLike]]
 
 
+@SINGLE_THREADED_BLAS
 def open_inputs(
     model: Model,
     rasters: RasterLike | Sequence[RasterLike],
@@ -62,9 +64,10 @@ def open_inputs(
     )
     extent = bounds(whole.grid.crs) if callable(bounds) else bounds
     layers = whole.reopened(whole.base, extent) if extent else whole
-    Stack(layers).with_recipe(model.recipe).announce(progress)
+    stack = Stack(layers, matched_to=_trained_on(model)).with_recipe(model.recipe)
+    stack.announce(progress)
     if model.samples is None:
-        return Stack(layers, matched_to=_trained_on(model)).with_recipe(model.recipe)
+        return stack
 
     # The whole scene is judged, since an extent may rightly hold nothing but sea.
     with ExitStack() as release:

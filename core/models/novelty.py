@@ -15,6 +15,7 @@ from ..inputs.encoding import Encoding
 from .model import KeptSamples, Model
 
 _SAMPLES, _CELLS = 1_000, 500
+_BLOCK = 50  # cells whose distances stay in the processor's cache
 _MOST_OUTSIDE = 0.5  # the scene of ordinary training areas has up to a fifth outside
 _LEAST_THRESHOLD = 0.01  # of the mean distance; samples that repeat would otherwise give 0
 
@@ -35,7 +36,7 @@ def share_outside(encoding: Encoding, samples: KeptSamples, cells: np.ndarray) -
     if len(samples.values) < 2:
         return 0.0
     rows, features = _Rows(encoding, samples), encoding.encode_rows(thinned(cells, _CELLS))
-    is_far = rows.distances(features).min(axis=1) > rows.threshold * (samples.widening or 1)
+    is_far = rows.nearest(features) > rows.threshold * (samples.widening or 1)
     return float(np.mean(is_far | encoding.has_unseen_category(features.T)))
 
 
@@ -48,8 +49,7 @@ def widening(encoding: Encoding, means: KeptSamples, values: np.ndarray) -> floa
         return 1.0
     rows, folds = _Rows(encoding, means), folds_for_distances(means.folds)[means.owners]
     some = thinned(np.flatnonzero(folds >= 0), _SAMPLES)
-    between = rows.distances(encoding.encode_rows(values[some]))
-    return rows.threshold_of(between, folds[some]) / rows.threshold
+    return rows.threshold_of(encoding.encode_rows(values[some]), folds[some]) / rows.threshold
 
 
 class _Rows:
@@ -63,18 +63,21 @@ class _Rows:
         features = encoding.encode_rows(samples.values[some, : len(encoding.inputs)]).astype(float)
         self._scales, self._folds = equal_scales(encoding, features), folds[some]
         self._points = features * self._scales
-        between, tested = self.distances(features), self._folds >= 0
-        self._mean_distance = between.mean() or 1.0
-        self.threshold = self.threshold_of(between[tested], self._folds[tested])
+        some_distances = squared_distances(thinned(self._points, _BLOCK), self._points)
+        self._mean_distance = np.sqrt(some_distances).mean() or 1.0
+        tested = self._folds >= 0
+        self.threshold = self.threshold_of(features[tested], self._folds[tested])
 
-    def distances(self, features: np.ndarray) -> np.ndarray:
-        """Return (cells, rows) for features (cells, features)."""
-        return np.sqrt(squared_distances(features * self._scales, self._points))
+    def nearest(self, features: np.ndarray, among: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Return the distance from each of the features (cells, features) to the nearest row."""
+        points = self._points[among]
+        blocks = np.split(features * self._scales, range(_BLOCK, len(features), _BLOCK))
+        return np.sqrt(np.hstack([squared_distances(it, points).min(axis=1) for it in blocks]))
 
-    def threshold_of(self, distances: np.ndarray, folds: np.ndarray) -> float:
-        """Return the threshold for samples in these folds, at these `distances` from the rows."""
-        held_out = np.where(folds[:, None] == self._folds, np.inf, distances).min(axis=1)
-        return distance_threshold(held_out, self._mean_distance)
+    def threshold_of(self, features: np.ndarray, folds: np.ndarray) -> float:
+        """Return the threshold for samples in these folds, from the rows of the other folds."""
+        held_out = [self.nearest(features[folds == it], self._folds != it) for it in set(folds)]
+        return distance_threshold(np.hstack(held_out), self._mean_distance)
 
 
 def equal_scales(encoding: Encoding, features: np.ndarray) -> np.ndarray:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from typing import Callable, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from ..base.parallel import ordered_map
+from ..base.parallel import memory_returned, ordered_map
 from ..base.progress import SILENT, Progress
 from .access import SMALL_BLOCK_CACHE, thread_options
 from .bands import Band
@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 NO_CELLS = "No cell has a value in every raster, outside the mask."
 WINDOW_BYTES = 24 * 2**20
 _WORKING_BYTES = 10 * 2**20  # of a thread, beside its windows
+_HEAVY_BYTES = 60 * 2**20  # of a thread; lighter ones keep their memory, which the next job reuses
 
 
 class Places(NamedTuple):
@@ -97,7 +98,8 @@ def map_windows(
         with thread_options(GDAL_NUM_THREADS=str(progress.threads // threads)):
             return function(window)
 
-    with SMALL_BLOCK_CACHE, closing(ordered_map(run, windows, threads)) as results:
+    tidying = memory_returned() if thread_bytes > _HEAVY_BYTES else nullcontext()
+    with tidying, SMALL_BLOCK_CACHE, closing(ordered_map(run, windows, threads)) as results:
         for index, result in enumerate(results):
             progress.advance((index + 1) / len(windows))
             yield windows[index], result

@@ -250,26 +250,29 @@ def scene_cells(
     side = _LARGE_PATCH if smooth else _SMALL_PATCH
     wanted = max(_affordable(count, len(stack.bands)) // side**2, 1)
 
+    # Each square draws a key, and those with the lowest keys are kept.
+    keys, limit = np.empty(0), 1.0
+
     def read(block: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
         cells = stack.read(block)
         valid = _squares(cells.valid, side)
-        keys = np.random.default_rng([seed, block.column, block.row]).random(len(valid))
-        own = valid.any(axis=(1, 2))
-        return (keys[own], _squares(cells.values, side)[:, own], valid[own]) if own.any() else None
+        drawn = np.random.default_rng([seed, block.column, block.row]).random(valid.shape[:2])
+        has_data = valid.any(axis=(2, 3))
+        own = has_data & (drawn < limit)
+        found = drawn[own], _squares(cells.values, side)[:, own], valid[own]
+        return found if has_data.any() else None
 
-    # Each square draws a key, and those with the lowest keys are kept.
-    keys = np.empty(0)
     values = np.empty((len(stack.bands), 0, side, side), stack.dtype)
     valid = np.empty((0, side, side), bool)
     with closing(stack):
         for own_keys, own_values, own_valid in map_patches(read, stack, _BLOCK, _BLOCKS, progress):
-            new = own_keys < (keys.max() if len(keys) >= wanted else 1)
-            keys = np.append(keys, own_keys[new])
-            values = np.concatenate([values, own_values[:, new]], axis=1)
-            valid = np.concatenate([valid, own_valid[new]])
-            if len(keys) > 1.5 * wanted:
+            keys = np.append(keys, own_keys)
+            values = np.concatenate([values, own_values], axis=1)
+            valid = np.concatenate([valid, own_valid])
+            if len(keys) > 1.2 * wanted:
                 kept = np.argsort(keys)[:wanted]
                 keys, values, valid = keys[kept], values[:, kept], valid[kept]
+                limit = keys[-1]
     if not len(keys):
         raise InputError(NO_CELLS)
     kept = np.argsort(keys)[:wanted]
@@ -306,12 +309,11 @@ def _affordable(count: int, bands: int) -> int:
 
 
 def _squares(planes: np.ndarray, side: int) -> np.ndarray:
-    """Cut (…, rows, columns) into (…, patches, side, side), filling the ragged edges with 0."""
+    """Cut (…, rows, columns) into (…, down, across, side, side), with 0 in the ragged edges."""
     *lead, rows, columns = planes.shape
     if rows % side or columns % side:
         planes = np.pad(planes, [(0, 0)] * len(lead) + [(0, -rows % side), (0, -columns % side)])
-    squares = planes.reshape(*lead, planes.shape[-2] // side, side, -1, side)
-    return squares.swapaxes(-3, -2).reshape(*lead, -1, side, side)
+    return planes.reshape(*lead, planes.shape[-2] // side, side, -1, side).swapaxes(-3, -2)
 
 
 def _side_by_side(patches: np.ndarray, gap: int) -> np.ndarray:

@@ -281,7 +281,7 @@ JOBS: dict[str, Job] = {
         "Train a 10 × 10 SOM", "train-som", "MiniSom", _landsat_samples, 10, "Quantisation error"
     ),
     "train-mlp": Training(
-        "Train an MLP on Statlog", "train-mlp", "scikit-learn", _statlog, 2, "Test accuracy"
+        "Train an MLP on Statlog", "train-mlp", "scikit-learn", _statlog, 10, "Test accuracy"
     ),
     "memory": Classification("MLP on a Sentinel-2 tile", Scene(10980, bands=10), [NETWORK]),
     "context-memory": Classification(

@@ -13,9 +13,9 @@ from qgis.PyQt.QtCore import QObject
 
 from ...algorithms.layers.rasters import raster_of
 from ...algorithms.resources import tr
-from ...core.base.errors import AmbiguousInputError, InputError
+from ...core.base.errors import InputError
 from ...core.base.progress import SILENT, Progress
-from ...core.models.input_check import ANOTHER_DATE
+from ...core.models.input_check import AnotherDateError
 from ...core.models.matching import open_inputs, rasters_by_name
 from ...core.models.model_file import load_model, save_model
 from ...core.rasters.source import Raster
@@ -113,12 +113,12 @@ class Library(QObject):
 
     def _asks_to_adapt(self, refusal: InputError) -> bool:
         """Ask whether to match the rasters to the training scene, if that answers the refusal."""
-        answers = refusal.answers if isinstance(refusal, AmbiguousInputError) else {}
+        if not isinstance(refusal, AnotherDateError):
+            return False
         adapt = partial(self.apply_to_ticked, True, adapt=True)
-        if choices := {tr(choice): adapt for choice, it in answers.items() if "ADAPT" in it}:
-            finding = str(refusal).partition(ANOTHER_DATE)[0].strip()
-            self._workbench.ask("opened model", Question(finding, choices))
-        return bool(choices)
+        choices = {tr(choice): adapt for choice in refusal.answers}
+        self._workbench.ask("opened model", Question(refusal.finding, choices))
+        return True
 
     def _reopen(self, run: Run, path: str) -> None:
         if run in self._workbench.runs.all:
@@ -153,7 +153,10 @@ class Library(QObject):
         if question := question_of(refusal, workbench, partial(self._reopen, run, path)):
             workbench.ask("opened model", question)
         elif refusal and not self._asks_to_adapt(refusal):
-            advice = "Add its rasters, or tick others and choose “Apply model to ticked rasters”."
+            advice = (
+                "Add its rasters, or tick others and choose "
+                "“Apply the model to the ticked rasters”."
+            )
             workbench.warn(f"{refusal} {tr(advice)}")
         elif run.stack and not workbench.inputs.ticked:
             kinds = {band.layer: band.kind for band in run.stack.bands}
