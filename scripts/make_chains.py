@@ -61,7 +61,8 @@ def terrain() -> QgsProcessingModelAlgorithm:
     )
     training = ask_for_training(chain, 2.1)
     reference = ask_for_reference(chain, 4.2, training)
-    size = chain.ask(f"{SMOOTH}:SIZE", (0, 3.5), title="Smoothing window, in cells")
+    help = "An odd number. Larger windows remove larger specks, and narrow features with them."
+    size = chain.ask(f"{SMOOTH}:SIZE", (0, 3.5), title="Smoothing window, in cells", help=help)
     stated = ask_for_statements(chain, 6.3, TRAIN, "FILL", "TILES")
     measured = chain.ask(f"{TRAIN}:MEASURED", (0, 7.7))
 

@@ -10,8 +10,7 @@ from qgis.core import (
     QgsProcessingParameterField,
 )
 
-from ...core.base.settings import Setting
-from ...core.methods.base import with_default
+from ...core.base.settings import Setting, with_default
 from ...core.samples.options import SamplingOptions
 from ...core.targets.target import CLASSES
 from ..kinds import KINDS, TargetTools

@@ -18,6 +18,12 @@ def rows_by_class(labels: np.ndarray, class_count: int) -> list[np.ndarray]:
     return np.split(np.argsort(labels, kind="stable"), ends[:-1])
 
 
+def numbered_by_first_row(labels: np.ndarray) -> np.ndarray:
+    """Return the labels as 0, 1, 2 …, in the order in which they first occur."""
+    _, first, positions = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[positions]
+
+
 def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Return the squared distance from each row to each of the others, by one matrix product."""
     squares = rows @ (-2 * others.T)

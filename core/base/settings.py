@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping, Sequence
+from copy import copy
 from numbers import Real
 from typing import Any, ClassVar, Generic, Optional, TypeVar, overload
 
@@ -17,6 +18,7 @@ from .wording import listed
 
 Value = TypeVar("Value")
 SomeOptions = TypeVar("SomeOptions", bound="Options")
+SomeSetting = TypeVar("SomeSetting", bound="Setting[Any]")
 
 
 class Setting(Generic[Value]):
@@ -47,7 +49,7 @@ class Setting(Generic[Value]):
         self.name = name
 
     @overload
-    def __get__(self, instance: None, owner: type) -> Setting[Value]: ...
+    def __get__(self: SomeSetting, instance: None, owner: type) -> SomeSetting: ...
     @overload
     def __get__(self, instance: object, owner: type) -> Value: ...
     def __get__(self, instance: Any, owner: type) -> Any:
@@ -108,6 +110,13 @@ def named(name: str, setting: Setting[Any]) -> Setting[Any]:
     """Return the setting with its name. It belongs to a tool, and not to a method."""
     setting.name = name.lower()
     return setting
+
+
+def with_default(setting: SomeSetting, default: Any) -> SomeSetting:
+    """Return a copy of another method's setting, with a default of its own."""
+    changed = copy(setting)
+    changed.default = default
+    return changed
 
 
 def as_parameters(values: Mapping[str, object]) -> str:

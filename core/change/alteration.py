@@ -28,6 +28,7 @@ _LEAST_WEIGHT = 0.2  # of a variate; those that the dates hardly share are mostl
 _UNEXPLAINED_WEIGHT = 2  # of the part of a difference that no shift explains
 _NOISE_CHANCE, _SMOOTHED_NOISE = 1e-3, 0.75
 _STRONGEST = 10  # times the usual difference: a cloud must not raise the threshold without limit
+_WILD = 100  # times the usual range of a band
 _TILE = 64, 512  # rows and columns whose planes stay in the processor's cache
 
 
@@ -54,6 +55,7 @@ class Alteration:
             np.concatenate([thinned(it[date][:, it.valid].T, most) for it in patches]).astype(float)
             for date in (0, 1)
         ]
+        tables = _without_wild_cells(tables)
         centres, weights, correlations = _canonical_variates(tables, progress)
         importance = np.maximum(correlations, _LEAST_WEIGHT)
         weights *= importance[:, None]
@@ -114,6 +116,14 @@ class Alteration:
 
 def _squared_length(planes: np.ndarray) -> np.ndarray:
     return np.einsum("ijk,ijk->jk", planes, planes)
+
+
+def _without_wild_cells(tables: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Return the tables without the few cells that would set the scale of a band by themselves."""
+    both = np.hstack(tables)
+    low, high = np.percentile(both, [1, 99], axis=0)
+    is_wild = (np.abs(both - low) > _WILD * (high - low)) & (high > low)
+    return [table[~is_wild.any(axis=1)] for table in tables]
 
 
 def _canonical_variates(

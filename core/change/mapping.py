@@ -16,6 +16,7 @@ import numpy as np
 from ..accuracy.transitions import CHANGE_LEGEND, TRANSITIONS, Transitions
 from ..base.errors import InputError
 from ..base.map_options import ChangeOptions
+from ..base.parallel import memory_returned
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, refuse_overwriting, staged
 from ..base.wording import percent
@@ -132,7 +133,7 @@ def map_change(
         TRANSITIONS.check(len(model.legend) ** 2, "The from-to map")
         dates, cautions = Dates.for_model(model, before, after, masks, matching or {}, progress)
     refuse_overwriting(paths.values(), [file for it in dates.stacks for file in it.files])
-    with closing(dates), staged(staging) as files:
+    with memory_returned(), closing(dates), staged(staging) as files:
         detector = Detector(dates, model, options.min_cells, progress.part(0, 0.2))
         cautions = (*cautions, *detector.cautions)
         change = _ChangeWriter(detector, paths, cautions).write(progress.part(0.2, 1), files)

@@ -21,7 +21,7 @@ from ..methods.predictor import Predictor, softmax
 from ..methods.prototypes.decoding import input_values
 from ..models.model import KeptSamples, Model
 from ..rasters.bands import Band, Kind
-from ..rasters.styles import Colouring
+from ..rasters.styles import Colouring, painted
 from ..samples.samples import Samples
 from ..targets.colours import MARK_COLOUR, hex_colour, rgb_bytes
 from ..targets.legend import Legend, MapClass
@@ -238,7 +238,7 @@ class Plane:
             for down, across in offsets:
                 entries[places + (down * stride + across)] = colours
         cropped = entries.reshape(-1, stride)[rim:-rim, rim:-rim]
-        return palette.view(np.uint32)[:, 0].take(cropped)[..., None].view(np.uint8)
+        return painted(palette, cropped)
 
 
 class Regions:

@@ -34,6 +34,9 @@ def new_figure(width: float, height: float, dpi: int = 130) -> Iterator[Figure]:
         figure = AnyScriptFigure((width, height), dpi, constrained_layout=True)
         FigureCanvasAgg(figure)
         yield figure
+        # A figure lives until the next full collection, and would keep its maps until then.
+        for image in (image for axes in figure.axes for image in axes.images):
+            image.set_data([[0]])
 
 
 def _add_fallback_fonts(figure: Figure) -> None:

@@ -11,7 +11,7 @@ from ..methods.predictor import Predictor
 from ..methods.prototypes.decoding import planes_of
 from ..methods.prototypes.lattice import Lattice
 from ..models.model import Model
-from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, ramp_colours
+from ..rasters.styles import HIDDEN_RAMP, INPUT_RAMP, painted, ramp_colours
 from ..targets.colours import MARK_COLOUR, rgb_bytes
 from .arrangement import PixelBox, map_size
 from .node_labels import Line
@@ -52,7 +52,7 @@ class UnitSheets:
         (across, down), line, tiles = self._size, self._line, []
         for index, (name, note, colours) in enumerate(self._planes(predictor)):
             palette[: self._count, :3] = colours
-            picture = palette.view(np.uint32)[:, 0].take(lookup)[..., None].view(np.uint8)
+            picture = painted(palette, lookup)
             row, column = divmod(index, _COLUMNS)
             left, top = column * self._pitch, row * (down + 2 * line + _GUTTER)
             box = PixelBox(left + (self._pitch - across) // 2, top, across, down)

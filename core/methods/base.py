@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from copy import copy
 from typing import Any, Callable, ClassVar, TypeVar
 
 import numpy as np
@@ -13,7 +12,7 @@ from ..base.defaults import SEED
 from ..base.errors import InputError
 from ..base.parallel import SINGLE_THREADED_BLAS
 from ..base.progress import SILENT, Progress
-from ..base.settings import AutoInteger, Choice, Options, Setting
+from ..base.settings import AutoInteger, Choice, Options
 from ..inputs.encoding import SCALINGS, STANDARD, Encoding
 from ..rasters.bands import Band
 from ..targets.classes import Classes
@@ -24,14 +23,6 @@ from .snapshot import Snapshot
 from .training_data import TrainingData
 
 SomeMethod = TypeVar("SomeMethod", bound="Method")
-SomeSetting = TypeVar("SomeSetting", bound=Setting[Any])
-
-
-def with_default(setting: SomeSetting, default: Any) -> SomeSetting:
-    """Return a copy of another method's setting, with a default of its own."""
-    changed = copy(setting)
-    changed.default = default
-    return changed
 
 
 def scaling_setting() -> Choice:

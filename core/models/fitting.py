@@ -15,8 +15,9 @@ from ..base.rows import thinned
 from ..inputs.derivation import window_radius
 from ..inputs.encoding import Encoding
 from ..inputs.window_statistics import DIFFERENCES
-from ..methods.base import Method, TrainingData
+from ..methods.base import Method
 from ..methods.snapshot import Snapshot
+from ..methods.training_data import TrainingData
 from ..samples.samples import Samples
 from ..targets.classes import Clusters
 from ..targets.target import Target

@@ -17,7 +17,7 @@ from ..inputs.reflectance import BRIGHTEST, declared_unpacking
 from ..inputs.stack import Stack
 from ..inputs.survey import probe
 from ..rasters.aligned import AlignedRasters, Bounds, RasterLike, inspect_all, inspect_optional
-from ..rasters.bands import Band, Categories, Kind
+from ..rasters.bands import Band, Kind, NamedCodes
 from ..rasters.satellite.sensors import MEASURES
 from ..rasters.source import Raster, Source, all_bands
 from ..targets.legend import label_key
@@ -198,7 +198,7 @@ def _recoded(
 ) -> list[Source]:
     """Return the sources with the model's code for each category that both of them name."""
     located = [(at, band) for at, source in enumerate(sources) for band in source.bands]
-    codes: dict[int, dict[int, Categories]] = defaultdict(dict)
+    codes: dict[int, dict[int, NamedCodes]] = defaultdict(dict)
     for position, own in zip(pairs.positions, model.layer_bands):
         at, band = located[position]
         ours, theirs = ([name for _, name in it.categories] for it in (own, band))

@@ -12,7 +12,7 @@ from ..base.parsing import split_list
 from ..base.wording import listed
 
 SENSOR_BAND = re.compile(r"(?<![a-z0-9])b(?:and)?[ _]?0*(\d{1,3}a?)(?![a-z0-9])")  # in lower case
-Categories = tuple[tuple[int, str], ...]  # each with its code and its name
+NamedCodes = tuple[tuple[int, str], ...]  # each with its code and its name
 
 
 class Kind(str, Enum):
@@ -31,7 +31,7 @@ class Band:
     layer: str
     label: str = ""
     kind: Kind = Kind.CONTINUOUS
-    categories: Categories = ()  # of a categorical band, where its file or table names them
+    categories: NamedCodes = ()  # of a categorical band, where its file or table names them
 
     @property
     def name(self) -> str:

@@ -101,7 +101,7 @@ def _candidates(stack: Readable, scene: Window, side: int, count: int) -> Iterat
     yield [it for it in patches_at((places[: len(steps)] + 0.5) / shape) if it not in tried]
 
 
-def glance(read: Read, scene: Window, bands: int) -> list[np.ndarray]:
+def corner_patches(read: Read, scene: Window, bands: int) -> list[np.ndarray]:
     """Return patches from the corners and the middle, side by side.
 
     A small scene gives its `patchwork`.

@@ -18,7 +18,7 @@ from ..base.staging import file_identity
 from ..base.wording import printable
 from ..targets.legend import label_key
 from .access import open_raster, refuse_truncated
-from .bands import Band, Categories, Kind
+from .bands import Band, Kind, NamedCodes
 from .grid import Grid, covering_grid
 from .satellite.files import products_at
 from .satellite.scene import SatelliteScene
@@ -59,8 +59,8 @@ class Raster:
     mask_values: str = ""  # for a mask or a quality band: see `MaskRule.parse`
     alpha_is_mask: bool | None = None  # for a band that is tagged alpha. Left out, it is detected
     tiling: str = ""  # "mosaic" or "separate", beside rasters with the same bands: see `tiles.py`
-    categories: Categories = ()  # as its layer's style names them
-    codes: Mapping[int, Categories] = field(default_factory=dict)  # to give categories, by name
+    categories: NamedCodes = ()  # as its layer's style names them
+    codes: Mapping[int, NamedCodes] = field(default_factory=dict)  # to give categories, by name
     # What `inspect_all` decides, so that inspecting again or on another machine gives the same.
     fills: Fills | None = None
     tiles: tuple[Raster, ...] = ()  # of a mosaic, whose `uri` is that of the first
@@ -124,7 +124,7 @@ class FileBand:
     mask: str
     has_colour_table: bool = False
     is_marked_bad: bool = False  # in an ENVI header's bad-band list
-    categories: Categories = ()  # with the codes that reading gives
+    categories: NamedCodes = ()  # with the codes that reading gives
     recoding: tuple[tuple[int, int], ...] = ()  # a stored code, and the one that reading gives
     quality: str = ""  # SCL, QA_PIXEL or Fmask, if it is such a band
     is_optional: bool = False  # a product's band that is an input only on request
@@ -348,8 +348,8 @@ def _inspect_bands(
 
 
 def _recoded(
-    names: Mapping[int, str], wanted: Categories
-) -> tuple[Categories, tuple[tuple[int, int], ...]]:
+    names: Mapping[int, str], wanted: NamedCodes
+) -> tuple[NamedCodes, tuple[tuple[int, int], ...]]:
     """Return a band's categories and recoding, so that each name gets the code that is wanted."""
     if not wanted:
         return tuple(sorted(names.items())), ()

@@ -59,6 +59,11 @@ def ramp_colours(ramp: Sequence[str], positions: np.ndarray) -> np.ndarray:
     return np.stack(channels, axis=-1).round().astype(np.uint8)
 
 
+def painted(palette: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    """Return `palette[entries]` for RGBA bytes, faster by taking each colour as one number."""
+    return palette.view(np.uint32)[:, 0].take(entries)[..., None].view(np.uint8)
+
+
 class Colouring:
     """Turns values into colours.
 
@@ -75,8 +80,7 @@ class Colouring:
 
     def rgba(self, values: np.ndarray) -> np.ndarray:
         """Return bytes of shape (..., 4)."""
-        packed = self.palette.view(np.uint32)[:, 0].take(self.indices(values))
-        return packed[..., None].view(np.uint8)
+        return painted(self.palette, self.indices(values))
 
     def style(self, band: int = 1) -> str:
         """Return the same colours as a .qml."""

@@ -27,7 +27,7 @@ from ..base.wording import listed
 from .bands import Kind
 from .grid import Window
 from .mosaic import open_reader, read_each_band
-from .patches import glance, patchwork
+from .patches import corner_patches, patchwork
 from .quality import FMASK, SCL, quality_named
 from .satellite.metadata import declared_band
 from .satellite.sensors import satellite_named
@@ -200,7 +200,7 @@ def patches_of(
         return read_each_band(reader, Window(*(step * side for side in window)), window.shape)
 
     with closing(reader):
-        values, valid = glance(read, scene, len(stored))
+        values, valid = corner_patches(read, scene, len(stored))
         has_gaps = _all_zero(values, valid).any() or not valid.any(axis=(1, 2)).all()
         if has_gaps or np.isin(values[valid], _FILLS).any():
             values, valid = patchwork(read, scene, len(stored))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Union, cast
 
 import numpy as np
 
+from ..base.parallel import memory_returned
 from ..base.rows import thinned
 from ..figures.plots import plain
 from ..figures.thumbnails import north_up
@@ -43,6 +44,7 @@ _GAP, _BAR_WIDTH, _BAR_HEIGHTS = 0.12, 0.17, (1.8, 3.4)
 _SAMPLES_SIDE, _MOST_DOTS = 400, 6_000
 
 
+@memory_returned()
 def map_picture(
     images: Sequence[np.ndarray],
     key: MapKey | None,

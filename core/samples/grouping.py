@@ -11,7 +11,7 @@ import numpy as np
 from ..base.defaults import DEFAULT_FOLDS
 from ..base.errors import InputError
 from ..base.progress import Progress
-from ..base.rows import rows_by_class, thinned
+from ..base.rows import numbered_by_first_row, rows_by_class, thinned
 from ..base.wording import counted
 from ..rasters.aligned import AlignedRasters
 from ..rasters.ground import local_scale, nearest_distances
@@ -123,8 +123,7 @@ def group_samples(
         blocks, own_noun = _default_blocks(samples, origins.cells, scenes)
         groups, noun = np.where(alone, -1 - blocks, groups), own_noun if alone.all() else noun
     # Numbered by their first samples, so that the features' order cannot matter.
-    _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
-    return replace(samples, groups=np.argsort(np.argsort(first))[inverse], group_noun=noun)
+    return replace(samples, groups=numbered_by_first_row(groups), group_noun=noun)
 
 
 def blocks_of_places(positions: np.ndarray, units: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from ..base import limits
 from ..base.errors import InputError
 from ..base.progress import Progress
 from ..base.wording import listed
-from ..rasters.bands import Band, Categories, Kind
+from ..rasters.bands import Band, Kind, NamedCodes
 from ..targets.legend import label_key
 from .areas import Areas
 from .fields import KINDS_FIELD, LEGEND_FIELD, OWN_FIELDS, SCENE_FIELD
@@ -193,7 +193,7 @@ def read_positions(layer: FeatureSource, rows: Areas) -> tuple[np.ndarray | None
 
 def _read_input(
     rows: Areas, name: str, kind: Kind, subject: str, progress: Progress
-) -> tuple[np.ndarray, Categories]:
+) -> tuple[np.ndarray, NamedCodes]:
     """Return a field's values, and the names of its categories if it holds text."""
     column = rows.columns[name]
     texts = (
@@ -250,7 +250,7 @@ def _is_measurement(name: str, column: Sequence[object]) -> bool:
     return not (counts and set(np.diff(list(map(int, first)))) == {1})
 
 
-def _coded_text(column: Sequence[object], subject: str) -> tuple[np.ndarray, Categories]:
+def _coded_text(column: Sequence[object], subject: str) -> tuple[np.ndarray, NamedCodes]:
     """Return a code for each entry, from 1 in alphabetical order, and the categories' names."""
     names: dict[object, str] = {}
     for value, _ in Counter(column).most_common():
@@ -297,7 +297,7 @@ def _names_by_field(entries: Sequence[object]) -> dict[str, list[object]]:
 
 def _recoded_by_name(
     codes: np.ndarray, names: Sequence[object], scenes: Sequence[object]
-) -> tuple[np.ndarray, Categories]:
+) -> tuple[np.ndarray, NamedCodes]:
     """Return codes that mean the same in every scene of a merged table, and their names.
 
     A name keeps its first code, unless an earlier name has it. Within a scene a code has its

@@ -17,6 +17,7 @@ from peers import time_program
 from qgis_profile import temporary_profile
 from scenes import CLASS_FIELD, Scene
 from timing import Timing
+from wide_inputs import later_date
 
 Contender = Callable[[Scene, Path], Timing]
 PARCELS_A_SIDE = 100
@@ -45,27 +46,14 @@ def _in_scratch_folder(contender: Contender, scene: Scene) -> Timing:
         return contender(scene, Path(folder))
 
 
-def _later_date(scene: Scene) -> Path:
-    """The scene in other light, with noise, and with a tenth of its strips mirrored."""
-    path = scene.folder / "later.tif"
-    if not path.exists():
-        later = gdal.Translate(str(path), str(scene.raster), creationOptions=["TILED=YES"])
-        random = np.random.default_rng(1)
-        for number, top in enumerate(range(0, scene.size, 256)):
-            strip = later.ReadAsArray(0, top, scene.size, min(256, scene.size - top))
-            strip = strip[..., ::-1] if number % 10 == 3 else strip
-            later.WriteArray(np.uint16(1.1 * strip + random.uniform(0, 300, strip.shape)), 0, top)
-    return path
-
-
 def _our_change(scene: Scene, folder: Path) -> Timing:
-    dates = {"BEFORE": [str(scene.raster)], "AFTER": [str(_later_date(scene))]}
+    dates = {"BEFORE": [str(scene.raster)], "AFTER": [later_date(scene)]}
     outputs = {name: str(folder / f"{name}.tif") for name in ("CHANGED", "STRENGTH")}
     return time_terraglass("map_change", json.dumps(dates | outputs))
 
 
 def _orfeos_change(scene: Scene, folder: Path) -> Timing:
-    dates, output = ("-in1", scene.raster, "-in2", _later_date(scene)), folder / "mad.tif"
+    dates, output = ("-in1", scene.raster, "-in2", later_date(scene)), folder / "mad.tif"
     return time_program(output, "otbcli_MultivariateAlterationDetector", *dates, "-out", output)
 
 

@@ -111,6 +111,17 @@ def coarse(path: str, scene: Scene) -> None:
     gdal.Translate(path, tiled(scene), widthPct=25, heightPct=25, resampleAlg="average")
 
 
+@kept(".tif")
+def later_date(path: str, scene: Scene) -> None:
+    """The scene in other light, with noise, and with a tenth of its strips mirrored."""
+    later = gdal.Translate(path, tiled(scene), creationOptions=TILED)
+    random = np.random.default_rng(1)
+    for number, top in enumerate(range(0, scene.size, 256)):
+        strip = later.ReadAsArray(0, top, scene.size, min(256, scene.size - top))
+        strip = strip[..., ::-1] if number % 10 == 3 else strip
+        later.WriteArray(np.uint16(1.1 * strip + random.uniform(0, 300, strip.shape)), 0, top)
+
+
 @kept(".csv")
 def table(path: str, scene: Scene, rows: int) -> None:
     """Cells with their bands' values and their class, without their places."""

@@ -5,9 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from osgeo import ogr
+from qgis import processing
+
 import wide_inputs as made
+from product import BLOCKS, sentinel
 from scenes import CLASS_FIELD, CORNER, Scene
 from wide_cases import (
     USUAL,
@@ -15,6 +20,7 @@ from wide_cases import (
     Parameters,
     classifying,
     drawn,
+    files,
     fitted,
     labelled,
     many_bands,
@@ -165,6 +171,60 @@ def scenes() -> Iterator[Case]:
         yield tool("build_series", given, "OUTPUT.tif", note=f", {note}, 20 to 200 dates")
 
 
+def results() -> Iterator[Case]:
+    """1,024² cells and ten times as many, unless the name says otherwise."""
+
+    def dates(scale: int) -> Parameters:
+        return {"BEFORE": [made.tiled(scene(scale))], "AFTER": [made.later_date(scene(scale))]}
+
+    def with_model(scale: int) -> Parameters:
+        return dates(scale) | {"MODEL": fitted(plain(scale))["MODEL"]}
+
+    def adapted(scale: int) -> Parameters:
+        return fitted(plain(scale)) | {"RASTERS": dates(scale)["AFTER"], "ADAPT": True}
+
+    def zones(training: Parameters, method: str, scale: int) -> Parameters:
+        return fitted(training, method) | {"ZONES": polygons(scale)["TRAINING"]}
+
+    def smoothed(scale: int) -> Parameters:
+        training = plain(scale) | {"SMOOTH": 2} | files(f"OUTPUT.{scale}.tif")
+        fitted(training)
+        return {"MAP": training["OUTPUT"]}
+
+    def product(scale: int) -> Parameters:
+        side = 10 * (scene(scale).size // 6 * 6)
+        written = sentinel(Path(f"product{scale}").resolve(), side=side, blocks=BLOCKS)
+        return {"PRODUCT": str(written.path)}
+
+    def checked(scale: int) -> Parameters:
+        changed, points = files(f"CHANGED.{scale}.tif"), files(f"OUTPUT.{scale}.gpkg")
+        processing.run("terraglass:map_change", dates(scale) | changed)
+        given = {"MAP": changed["CHANGED"], "REFERENCE": points["OUTPUT"]}
+        processing.run("terraglass:validation_sample", {"MAP": given["MAP"], **points})
+        labels = f'UPDATE "{Path(points["OUTPUT"]).stem}" SET before = 1, after = tg_stratum'
+        ogr.Open(points["OUTPUT"], 1).ExecuteSQL(labels)
+        return given
+
+    yield tool("open_scene", product, "OUTPUT.scene.vrt")
+    yield tool("assess_change", checked, "REPORT.html")
+    yield tool("classify", adapted, "OUTPUT.tif", note=", adapted")
+    yield tool("map_change", dates, "CHANGED.tif", "REPORT.html")
+    yield tool("map_change", with_model, "CHANGED.tif", "CHANGES.tif", note=", with a model")
+    for method, training in (("mlp", plain(1)), ("regress_mlp", measured(USUAL, 2000))):
+        given = partial(zones, training | {"FOLDS": 2}, method)
+        yield tool("summarise_zones", given, "OUTPUT.gpkg", note=f", {method}, to 10,000 zones")
+    yield tool("map_to_polygons", smoothed, "OUTPUT.gpkg")
+    rounded = having(smoothed, ROUND_OUTLINES=True)
+    yield tool("map_to_polygons", rounded, "OUTPUT.gpkg", note=", rounded")
+    yield tool(
+        "regress_classical",
+        lambda n: measured(scene(n), 500 * n) | {"KRIGING": True},
+        "OUTPUT.tif",
+        "MODEL.tgmodel",
+        note=", kriging 500 to 5,000",
+    )
+
+
 def automatic() -> Iterator[Case]:
     """Training on 1,000 samples and 10,000, and mapping 512² cells and ten times as many."""
     yield tool("train_auto", lambda n: labelled(5, 1000 * n), "MODEL.tgmodel")
@@ -174,5 +234,5 @@ def automatic() -> Iterator[Case]:
 
 WORKFLOW_GROUPS: dict[str, tuple[str | None, Iterator[Case]]] = {
     group.__name__: (group.__doc__, group())
-    for group in (derived, validation, quantities, scenes, automatic)
+    for group in (derived, validation, quantities, scenes, results, automatic)
 }

@@ -156,7 +156,7 @@ def _picture_of(
         for it, x in zip(signatures, places)
     ]
     with QPainter(picture) as painter:
-        # Qt takes up to 0.1 s to smooth one jagged ribbon, or to join the pieces of one line.
+        # Smoothed, a ribbon's pieces would show seams. Qt takes 0.1 s to join those of one line.
         for colour, (low, _, high) in curves:
             _draw_spread(painter, colour, low, high, min(0.5 / classes, 0.22))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -176,7 +176,9 @@ def _draw_spread(
     if len(low) > _MOST_WITH_BARS:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(faded(colour, opacity))
-        painter.drawPolygon(QPolygonF([*low, *list(high)[::-1]]))
+        # As one polygon, a jagged ribbon would take long, and no other Python runs meanwhile.
+        for at in range(1, len(low)):
+            painter.drawConvexPolygon(low[at - 1], low[at], high[at], high[at - 1])
     else:
         painter.setPen(QPen(faded(colour, 0.55), 4, cap=Qt.PenCapStyle.FlatCap))
         for bottom, top in zip(low, high):

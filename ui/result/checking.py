@@ -74,7 +74,7 @@ class MapCheck(QObject):
     def is_of_change(self) -> bool:
         """Whether the map is one that the dock has made of two dates."""
         ids = self._results.ids
-        return bool(ids.dates) and ids.training.get(ids.map) == ""
+        return bool(ids.map) and ids.map == ids.change_map
 
     @property
     def tool(self) -> str:

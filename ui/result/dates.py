@@ -8,7 +8,7 @@ from pathlib import Path
 from qgis.core import QgsMapLayerProxyModel, QgsProcessing
 from qgis.PyQt.QtCore import Qt, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
-from qgis.PyQt.QtWidgets import QFormLayout, QSpinBox, QTreeWidget, QTreeWidgetItem, QWidget
+from qgis.PyQt.QtWidgets import QFormLayout, QTreeWidget, QTreeWidgetItem, QWidget
 
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
@@ -34,6 +34,7 @@ from ..widgets.basics import (
     tip,
     yielding,
 )
+from ..widgets.form import spin_box
 from ..widgets.job_view import JobView
 from ..widgets.layer_boxes import LayerBox
 from ..widgets.result_files import ask_for_result, paths_beside, show_results, usual_folder
@@ -60,9 +61,7 @@ class DatesPanel(QWidget):
         self._mask = LayerBox("later_mask", rasters, tr("None"), lambda: self._mask_id)
         self._mask.activated.connect(lambda _: setattr(self, "_mask_id", self._mask.layer_id))
         self._mask.setToolTip(tip(tr("The later date's clouds. A product brings its own.")))
-        self._least = QSpinBox(objectName="least_change", minimum=1, maximum=10_000)
-        self._least.setSuffix(tr(" cells"))
-        self._least.setToolTip(tip(tr(ChangeOptions.min_cells.help)))
+        self._least = spin_box("least_change", ChangeOptions.min_cells)
         why, text = tr("Map what changed, and save the maps"), tr("Compare with another date…")
         self._compare = button("compare_dates", "mActionFileSaveAs", why, self._ask, text)
         why = tr("Label random points on both dates, for areas with confidence bounds")
@@ -73,7 +72,7 @@ class DatesPanel(QWidget):
         self._results = panel(self._status, row(check, report, None))
         options = QFormLayout()
         options.addRow(tr("Mask"), self._mask)
-        options.addRow(tr("Smallest patch"), row(self._least, None))
+        options.addRow(tr("Smallest patch, in cells"), row(self._least, None))
         column(
             self,
             self._hint,
@@ -149,7 +148,9 @@ class DatesPanel(QWidget):
         layer, found = show_results(self.workbench.project, paths), results[0]
         # Training areas tell nothing of the later date, so points in them count too.
         training = {**self.workbench.results.ids.training, layer.id(): ""}
-        self.workbench.results.use(dates=dates, training=training, validation_points="")
+        self.workbench.results.use(
+            dates=dates, change_map=layer.id(), training=training, validation_points=""
+        )
         hectares, self._report = found["CHANGED_HA"], found["REPORT"]
         size = f"{hectares:,.1f} ha" if hectares else counted(found["CHANGED_CELLS"], "cell")
         self._status.setText(tr("{} shows {} of change.").format(paths[0].name, size))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Callable
 
 from qgis.core import QgsMapLayerProxyModel, QgsVectorLayer
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSpinBox, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
 from ...algorithms.resources import tr
 from ...core.base.map_options import PER_AREAS, OutlineOptions, ZoneOptions
@@ -17,6 +17,7 @@ from ..state.job import Job, Values
 from ..state.layer_order import insert_on_top
 from ..state.workbench import reported
 from ..widgets.basics import WholeNote, button, column, narrow, panel, row, small_text, tip
+from ..widgets.form import spin_box
 from ..widgets.job_view import JobView
 from ..widgets.layer_boxes import LayerBox, field_box
 from ..widgets.result_files import ask_for_result, usual_folder
@@ -54,15 +55,13 @@ class PolygonsPanel(QWidget):
         return panel(self._form, row(self._answer, None))
 
     def _outline_controls(self) -> QWidget:
-        self._least = QSpinBox(objectName="least_patch", minimum=1, maximum=10_000)
-        self._least.setSuffix(tr(" cells"))
-        self._least.setToolTip(tip(tr(OutlineOptions.min_cells.help)))
+        self._least = spin_box("least_patch", OutlineOptions.min_cells)
         self._rounding = QCheckBox(tr("Round the outlines"), objectName="round_outlines")
         self._rounding.setToolTip(tip(tr(OutlineOptions.round_outlines.help)))
         why, text = tr("One polygon for each patch of the saved map"), tr("Map as polygons…")
         self._trace = button("map_to_polygons", "mActionFileSaveAs", why, self._outline, text)
         form = QFormLayout()
-        form.addRow(tr("Smallest patch"), row(self._least, None))
+        form.addRow(tr("Smallest patch, in cells"), row(self._least, None))
         form.addRow(self._rounding)
         column(holder := QWidget(), form, row(self._trace, None), margin=0).insertSpacing(0, 12)
         return holder

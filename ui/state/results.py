@@ -15,6 +15,7 @@ class ResultIds(NamedTuple):
     naming_areas: str = ""  # after which clusters were last named
     training: Mapping[str, str] = MappingProxyType({})  # by saved map: what it learned from
     dates: Sequence[Sequence[str]] = ()  # the rasters of the two dates that were last compared
+    change_map: str = ""  # what that gave
 
 
 class Results(QObject):

@@ -106,7 +106,7 @@ class Trainer(QObject):
         choice, sampler = self._workbench.choice, self._sampler
         wanted = choice.retrain and sampler.can_train and not sampler.is_reading
         if wanted and not (choice.is_clustering or self._is_deliberate()):
-            self._begin(partial(self._fresh_job, automatic=True))
+            self._begin(partial(self._fresh_job, is_unasked=True))
 
     def _is_deliberate(self) -> bool:
         """Return whether the user has just started a run on the samples as they are."""
@@ -139,7 +139,7 @@ class Trainer(QObject):
         self.trouble = ""
         self._work()
 
-    def _fresh_job(self, automatic: bool = False) -> TrainingJob:
+    def _fresh_job(self, is_unasked: bool = False) -> TrainingJob:
         workbench, sampler = self._workbench, self._sampler
         method, clusterer = workbench.choice.method, workbench.choice.is_clustering
         if (sampler.trouble and not clusterer) or sampler.stack is None:
@@ -155,7 +155,7 @@ class Trainer(QObject):
             workbench.inputs.options,
             None if clusterer else sampler.samples,
             workbench.areas.excluded_cells,
-            automatic=automatic,
+            is_unasked=is_unasked,
             areas_id=workbench.areas.layer_id,
         )
 
@@ -192,7 +192,7 @@ class Trainer(QObject):
             task.taskTerminated.connect(partial(self._end_turn, task))
             self._tasks.append(task)
             QgsApplication.taskManager().addTask(task)
-            self._poll.start(_UNSEEN_MILLISECONDS if self._job.automatic else _POLL_MILLISECONDS)
+            self._poll.start(_UNSEEN_MILLISECONDS if self._job.is_unasked else _POLL_MILLISECONDS)
             self._enter(Phase.TRAINING)
 
     def _end_turn(self, task: TrainingTask) -> None:
@@ -208,7 +208,7 @@ class Trainer(QObject):
             self._finish_run(self._run, job.result)
         self.stop()
         if isinstance(job.error, TerraglassError):
-            self._fail(str(job.error), aloud=not job.automatic)
+            self._fail(str(job.error), aloud=not job.is_unasked)
         elif job.error:
             raise job.error
 

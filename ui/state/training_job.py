@@ -44,7 +44,7 @@ class TrainingJob:
     source: Samples | FrozenAreas | None
     excluded_cells: np.ndarray
     resume: Resume | None = None
-    automatic: bool = False
+    is_unasked: bool = False  # as after a stroke, and not after a click on Train
     areas_id: str = ""
     is_adapted: bool = False  # as in the run that it continues
 
@@ -114,7 +114,7 @@ class TrainingJob:
             self.samples,
             branched_at=self.resume.epoch if self.resume else None,
             masking=self.masking,
-            kept=not self.automatic,
+            kept=not self.is_unasked,
             rasters=self.rasters,
             fingerprint=self.fingerprint,
             areas_id=self.areas_id,

@@ -7,11 +7,19 @@ from typing import Any
 
 from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import QLocale, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLabel, QLineEdit, QWidget
+from qgis.PyQt.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QLabel,
+    QLineEdit,
+    QSpinBox,
+    QWidget,
+)
 
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
-from ...core.base.settings import Choice, Flag, Ranged, Setting
+from ...core.base.settings import Choice, Flag, Integer, Ranged, Setting
 from ..wording import in_dock_words
 from .basics import column, narrow, note, tip
 
@@ -112,3 +120,11 @@ def typed_value(setting: Setting[Any], text: str) -> object:
             if understood:
                 return int(number) if setting.whole and number.is_integer() else number
     return text
+
+
+def spin_box(name: str, setting: Integer) -> QSpinBox:
+    """Return a box for a small whole number, with the setting's range, default and help."""
+    box = QSpinBox(objectName=name, minimum=int(setting.low), maximum=int(setting.high))
+    box.setValue(setting.default)
+    box.setToolTip(tip(tr(setting.help)))
+    return box

@@ -12,8 +12,8 @@ from ...base.libraries import SCIKIT_LEARN
 from ...base.parallel import cancellable, ordered_map
 from ...base.progress import Progress
 from ...base.rows import rows_by_class
-from ...base.settings import AutoInteger, AutoNumber, Choice, Integer
-from ..base import Method, with_default
+from ...base.settings import AutoInteger, AutoNumber, Choice, Integer, with_default
+from ..base import Method
 from ..holdout import CalibratedMethod
 from ..regressor import Regressor
 from ..snapshot import Snapshot

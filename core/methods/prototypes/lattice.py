@@ -12,7 +12,7 @@ import numpy as np
 
 from ...base.errors import require
 from ...base.progress import SILENT, Progress
-from ...base.rows import thinned
+from ...base.rows import numbered_by_first_row, thinned
 from ...targets.colours import hex_colour
 from ...targets.legend import Legend, MapClass
 from .geometry import nearest, principal_plane, several_nearest, squared_norms, sums_by
@@ -192,6 +192,4 @@ def merged_units(codebook: np.ndarray, count: int) -> np.ndarray:
     """Return each unit's cluster by Ward's method, numbered in the order of the units."""
     from scipy.cluster.hierarchy import fcluster, ward
 
-    clusters = fcluster(ward(codebook), count, "maxclust")
-    _, first_units, positions = np.unique(clusters, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first_units))[positions]
+    return numbered_by_first_row(fcluster(ward(codebook), count, "maxclust"))

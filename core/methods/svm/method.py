@@ -11,8 +11,8 @@ from ...base.libraries import SCIKIT_LEARN
 from ...base.parallel import cancellable, ordered_map
 from ...base.progress import Progress
 from ...base.rows import rows_by_class
-from ...base.settings import AutoNumber, Integer, Number
-from ..base import Method, scaling_setting, with_default
+from ...base.settings import AutoNumber, Integer, Number, with_default
+from ..base import Method, scaling_setting
 from ..holdout import CalibratedMethod, CalibratedPredictor
 from ..regressor import Regressor
 from ..snapshot import Snapshot

@@ -51,6 +51,14 @@ def test_a_bright_cloud_is_no_change_of_units(scene, tmp_path, gain):
     assert kappa(changed(scene.raster, after, tmp_path) == 1, cloud) > 0.98
 
 
+def test_one_wild_value_hides_no_change(scene, tmp_path):
+    truth = later_truth(scene)
+    values = read_raster(spring(scene, truth)).astype("float32")
+    values[:, 40, 40] = 1e8
+    found = changed(scene.raster, write_raster(tmp_path / "wild.tif", values), tmp_path)
+    assert kappa(found == 1, truth != scene.truth) > 0.95
+
+
 def test_identical_dates_and_a_mere_season_give_no_change(scene, tmp_path, options):
     assert not changed(scene.raster, scene.raster, tmp_path, **options).any()
     assert not changed(scene.raster, spring(scene), tmp_path, **options).any()

@@ -17,6 +17,19 @@ def test_means_agree_with_scipy(planes, radius):
     np.testing.assert_allclose(box_mean(planes, radius), expected, rtol=1e-5)
 
 
+@pytest.mark.parametrize("radii", [(0, 1, 3, 7), (2, 6), (15, 31), (4, 15, 50)])
+def test_sums_and_extremes_of_any_radii_agree_with_scipy(radii):
+    values = np.random.default_rng(radii).integers(0, 2**30, (2, 110, 120))
+    peers = {
+        np.add: lambda size: np.round(ndimage.uniform_filter(1.0 * values, size) * np.prod(size)),
+        np.minimum: lambda size: ndimage.minimum_filter(values, size),
+        np.maximum: lambda size: ndimage.maximum_filter(values, size),
+    }
+    for add, peer in peers.items():
+        for radius, found in zip(radii, box_sums(values, radii, add)):
+            assert np.array_equal(found, trim(peer((1, *[2 * radius + 1] * 2)), max(radii)))
+
+
 def test_nodata_has_no_vote(planes):
     valid = np.random.default_rng(1).random(planes.shape[1:]) > 0.4
     valid[10:20, 10:20] = False
