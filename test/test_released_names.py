@@ -1,4 +1,4 @@
-"""Scripts and chains that follow the manual of release 1.0 find every name that they use."""
+"""Scripts and chains that follow the manual of an earlier release find every name that they use."""
 
 import inspect
 import json
@@ -9,10 +9,16 @@ import pytest
 
 import terraglass.core as tg
 
-RELEASED = json.loads((Path(__file__).parent / "fixtures/released_names.json").read_text("utf-8"))
+
+def names_of(kind):
+    return [
+        pytest.param(name, entry, id=f"{path.parent.name}-{name}")
+        for path in sorted(Path(__file__).parent.glob("fixtures/version*/released_names.json"))
+        for name, entry in json.loads(path.read_text("utf-8"))[kind].items()
+    ]
 
 
-@pytest.mark.parametrize(("name", "arguments"), RELEASED["python"].items(), ids=RELEASED["python"])
+@pytest.mark.parametrize(("name", "arguments"), names_of("python"))
 def test_a_python_name_still_takes_its_arguments(name, arguments):
     member, released = reduce(getattr, name.split("."), tg), arguments.split()
     if hasattr(member, "get_params"):
@@ -35,9 +41,9 @@ def test_train_takes_its_released_options(scene):
     assert second.accuracy == second.validation.matrix.overall > 0.9
 
 
-@pytest.mark.parametrize("name", RELEASED["algorithms"])
-def test_an_algorithm_keeps_its_parameters_options_and_outputs(name, provider):
-    released, algorithm = RELEASED["algorithms"][name], provider.algorithm(name)
+@pytest.mark.parametrize(("name", "released"), names_of("algorithms"))
+def test_an_algorithm_keeps_its_parameters_options_and_outputs(name, released, provider):
+    algorithm = provider.algorithm(name)
     parameters = {entry.name(): entry for entry in algorithm.parameterDefinitions()}
     required = {
         key
