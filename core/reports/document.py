@@ -115,7 +115,7 @@ def with_section(report: str, section: Section) -> str:
 
 @cache
 def version() -> str:
-    """Return the version in metadata.txt, such as “2.0.0”."""
+    """Return the version in metadata.txt, such as “3.0.0”."""
     metadata = configparser.ConfigParser(interpolation=None)
     metadata.read(Path(__file__).parents[2] / "metadata.txt", encoding="utf-8")
     return metadata["general"]["version"]

@@ -35,7 +35,7 @@ OBSERVATIONS = limits.Limit("bands on all its dates", 20_000)
 
 _CHUNK_CELLS = 2**14  # a few rows of this length stay in the processor's cache
 _CHUNK_VALUES = 2**20
-_TILE_VALUES = 2**22
+_TILE_VALUES = 2**21
 
 Rasters = Sequence[RasterLike]
 
