@@ -75,7 +75,7 @@ def statistics_of(rasters: AlignedRasters, progress: Progress) -> np.ndarray:
 
 def is_training_scene(model: Model, rasters: AlignedRasters, progress: Progress) -> bool:
     """Return whether the rasters have the statistics of the model's scene, if it knows them."""
-    return not model.scene or np.allclose(statistics_of(rasters, progress), model.scene.overall)
+    return not model.scene or model.scene.has_statistics(statistics_of(rasters, progress))
 
 
 class Fit(NamedTuple):
@@ -113,7 +113,7 @@ class SceneComparison:
 
     @property
     def is_training_scene(self) -> bool:
-        return np.allclose(self._overall, self._scene.overall)
+        return self._scene.has_statistics(self._overall)
 
     @property
     def is_same_place(self) -> bool:

@@ -30,6 +30,10 @@ class TrainingScene:
     overall: np.ndarray  # (2, bands)
     by_stratum: np.ndarray  # (2, strata, bands), without outliers; 0 for a stratum of few cells
 
+    def has_statistics(self, overall: np.ndarray) -> bool:
+        """Return whether these are its own, however small the bands' units make their values."""
+        return np.allclose(overall, self.overall, atol=0)
+
     def merged(self, positions: Sequence[int]) -> TrainingScene:
         """Return it with each class of the map at its position in a model's `merged`."""
         if not positions:
