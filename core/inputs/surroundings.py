@@ -108,11 +108,12 @@ def read_surroundings(
     stream = map_windows(read, stack.in_reading_order(blocks), progress)
     with closing(stack), closing(stream):
         for _, part in stream:
-            batch.append(part)
-            height, width = max(height, len(part.cells.valid)), width + part.cells.valid.shape[1]
-            if height * width * len(stack.bands) > _BATCH_VALUES:
+            down, across = part.cells.valid.shape
+            if batch and max(height, down) * (width + across) * len(stack.bands) > _BATCH_VALUES:
                 yield _side_by_side(batch)
                 batch, height, width = [], 0, 0
+            batch.append(part)
+            height, width = max(height, down), width + across
     if batch:
         yield _side_by_side(batch)
 
@@ -136,7 +137,7 @@ def _compact(
     side, steps = 2 * margin + 1, np.arange(-margin, margin + 1)
     kept_rows, own_rows = lines_within(rows, margin)
     kept_columns, own_columns = lines_within(columns, margin)
-    if len(kept_rows) * len(kept_columns) <= len(rows) * side**2:
+    if len(kept_rows) * len(kept_columns) < len(rows) * side**2:
         return (kept_rows[:, None], kept_columns[None]), own_rows, own_columns
     layout = np.resize(np.arange(len(rows)), (math.ceil(len(rows) / across), across))
     picked_rows = (rows[layout][:, None] + steps[:, None]).reshape(-1, across)

@@ -29,3 +29,16 @@ def test_each_point_has_its_own_square(tmp_path, context, count, margin):
         expected = whole.values[:, rows + down, columns + across]
         assert np.array_equal(found.valid[0], valid)
         np.testing.assert_allclose(found.values[:, 0, valid], expected[:, valid], atol=1e-3)
+
+
+def test_sparse_and_dense_points_give_images_that_are_little_larger_than_their_squares(tmp_path):
+    stack = tg.Stack.open(write_raster(tmp_path / "a.tif", np.ones((1, 256, 2048), np.uint8)))
+    random = np.random.default_rng(0)
+    counts = [500, *[3_000] * 7]  # for each block of the scene
+    rows, columns = random.integers(0, 256, (2, sum(counts)))
+    columns += 256 * np.repeat(np.arange(8), counts)
+
+    images = list(read_surroundings(stack, columns, rows, 4))
+
+    cells = sum(it.cells.valid.size for it in images)
+    assert cells < 1.5 * sum(np.count_nonzero(it.cells.valid) for it in images)
