@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -107,10 +106,9 @@ def _draw_units(axes: Axes, lattice: Lattice, title: str, **fill: Any) -> Any:
 
 
 def _draw_values(axes: Axes, lattice: Lattice, title: str, values: np.ndarray, ramp: str) -> None:
+    if np.ma.is_masked(values):  # masked units are transparent, and show these
+        _draw_units(axes, lattice, title, facecolors=NO_SAMPLES)
     units = _draw_units(axes, lattice, title, array=values, cmap=ramp)
-    colours = copy.copy(units.get_cmap())  # older matplotlib shares it with the whole process
-    colours.set_bad(NO_SAMPLES)
-    units.set_cmap(colours)
     ends = [values.min(), values.max()]
     strip = axes.inset_axes((0.15, -0.07, 0.7, 0.035))
     bar = axes.figure.colorbar(units, strip, orientation="horizontal")
