@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -26,8 +25,8 @@ from ..rasters.access import gdal_errors
 from ..rasters.grid import Grid
 from ..rasters.ground import CellAreas
 from ..samples.layers import LayerFile, find_field
-from ..samples.table import Column, Table, free_names
-from ..samples.vector_file import FIELD_TYPES, VectorFile
+from ..samples.table import Column, Table, distinct_names, free_names
+from ..samples.vector_file import FIELD_TYPES, SHAPEFILE, VectorFile
 from ..targets.legend import label_key
 from .answers import ClassSummary, QuantitySummary, Summary
 from .coverage import Zones
@@ -38,7 +37,6 @@ from .sums import sum_over_zones
 _BATCH = 10_000  # features
 _LISTS = (ogr.OFTIntegerList, ogr.OFTInteger64List, ogr.OFTRealList, ogr.OFTStringList)
 _SURFACES = ("POLYGON", "MULTIPOLYGON", "CURVEPOLYGON", "MULTISURFACE")
-_SHAPEFILE, _SHAPEFILE_NAME_BYTES = "ESRI Shapefile", 10
 
 
 class ZoneAnswers(NamedTuple):
@@ -96,7 +94,7 @@ def summarise_zones(
         progress.log(f"The declared class disagrees in {np.sum(is_known & (found != declared)):,}.")
     _report_gaps(np.asarray(columns["covered"]), sums.area, progress)
     table = Table(columns, kinds={"class": str, "runner_up": str, "code": int, "disagrees": int})
-    names = dict(zip(columns, free_names(columns, _titles(layer.fields))))
+    names = dict(zip(columns, free_names(columns, distinct_names(layer.fields))))
     if legend := model.target.legend:
         style = class_style(names["code"], legend)
     else:
@@ -184,13 +182,13 @@ def _fill_draft(
     shape = ogr.GT_GetCollection(shape) if is_mixed else shape
     lists = [at for at, it in enumerate(source.schema) if it.type in _LISTS]
     fields = [*map(_storable, source.schema, zones.fields), *added]
-    titles = _titles([*zones.fields, *names.values()], file)
+    titles = file.field_names([*zones.fields, *names.values()])
     for field, title in zip(fields, titles):
         if title != field.name:
             progress.log(f"The field “{field.name}” is written as “{title}”.")
             field.SetName(title)
     # The GeoPackage's own two columns give way to fields of the same names.
-    key, geometry = _titles([*titles, "fid", "geom"])[-2:]
+    key, geometry = distinct_names(["fid", "geom"], titles)
     columns = [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
     dataset, layer = new_draft(path, file.layer, source.GetSpatialRef(), shape, fields, columns)
     texts = [
@@ -205,7 +203,7 @@ def _fill_draft(
             feature.SetFID(zone.GetFID())
         if is_mixed and zone.GetGeometryRef():
             feature.SetGeometryDirectly(ogr.ForceTo(zone.GetGeometryRef(), shape))
-        if file.driver == _SHAPEFILE:
+        if file.driver == SHAPEFILE:
             _drop_points_and_lines(feature)
         for index in filter(zone.IsFieldSetAndNotNull, lists):
             feature.SetField(index, json.dumps(zone.GetField(index), ensure_ascii=False))
@@ -238,18 +236,3 @@ def _storable(field: ogr.FieldDefn, name: str) -> ogr.FieldDefn:
     copy.SetPrecision(field.GetPrecision())
     copy.SetAlternativeName(field.GetAlternativeName())
     return copy
-
-
-def _titles(names: Sequence[str], file: VectorFile | None = None) -> list[str]:
-    """Return names that differ in any letter case, and that suit the file's format."""
-    # GDAL would cut a Shapefile's names too, but in the middle of a letter of several bytes.
-    most = _SHAPEFILE_NAME_BYTES if file and file.driver == _SHAPEFILE else sys.maxsize
-    titles: dict[str, str] = {}
-    for name in map(file.as_text, names) if file else names:
-        for number in count(1):
-            end = f"_{number}" if number > 1 else ""
-            title = name.encode()[: most - len(end)].decode(errors="ignore") + end
-            if title.casefold() not in titles:
-                break
-        titles[title.casefold()] = title
-    return list(titles.values())

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from numbers import Integral, Real
 from typing import Any, Union
 
@@ -60,16 +62,29 @@ class Table:
 
 
 def free_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """Return `distinct_names` for new fields, which avoid the names that have a meaning."""
+    return distinct_names(names, (*taken, *_RESERVED, *_NOT_INPUTS))
+
+
+def distinct_names(
+    names: Iterable[str], taken: Iterable[str] = (), most_bytes: int = sys.maxsize
+) -> list[str]:
     """Return names that differ, in any letter case, from each other and from the taken ones."""
-    used, free = {name.casefold() for name in (*taken, *_RESERVED, *_NOT_INPUTS)}, []
+    used, distinct = {name.casefold() for name in taken}, []
     for name in names:
-        candidate, number = name, 1
-        while candidate.casefold() in used:
-            number += 1
-            candidate = f"{name}_{number}"
+        for number in count(1):
+            end = f"_{number}" if number > 1 else ""
+            candidate = whole_letters(name.encode()[: most_bytes - len(end)]) + end
+            if candidate.casefold() not in used:
+                break
         used.add(candidate.casefold())
-        free.append(candidate)
-    return free
+        distinct.append(candidate)
+    return distinct
+
+
+def whole_letters(part: bytes) -> str:
+    """Return a part of a text in UTF-8, without any letter that the cut went through."""
+    return part.decode(errors="ignore")
 
 
 def _plain(column: Column, kind: type) -> list[Any]:

@@ -13,6 +13,7 @@ import shutil
 import tempfile
 import uuid
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -27,22 +28,23 @@ from ..base.staging import PathLike, Staging, writing
 from ..base.wording import guarded
 from ..rasters.access import gdal_errors
 from ..rasters.grid import reproject, spatial_reference
-from .table import Table
+from .table import Table, distinct_names, whole_letters
 
+SHAPEFILE, _SHAPEFILE_NAME_BYTES = "ESRI Shapefile", 10
 _DATABASES = ("GPKG", "SQLite", "OpenFileGDB")
 _SPREADSHEETS = ("XLSX", "ODS")
 FIELD_TYPES = {int: ogr.OFTInteger64, float: ogr.OFTReal, str: ogr.OFTString}
 _FILE_OPTIONS = {"GPX": ["GPX_USE_EXTENSIONS=YES"]}
 _LAYER_OPTIONS = {
     "CSV": ["CREATE_CSVT=YES", "WRITE_BOM=YES"],
-    "ESRI Shapefile": ["ENCODING=UTF-8"],
+    SHAPEFILE: ["ENCODING=UTF-8"],
     "GeoJSONSeq": ["COORDINATE_PRECISION=12"],
     "MapInfo File": ["ENCODING=UTF-8"],
     "SQLite": ["LAUNDER=NO"],
 }
 _SIDECARS = {
     "CSV": (".csvt", ".prj"),
-    "ESRI Shapefile": (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx"),
+    SHAPEFILE: (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx"),
     "GML": (".gfs", ".xsd"),
     "MapInfo File": (".ind",),
 }
@@ -53,7 +55,7 @@ _STYLE_TEXTS = (
     *("f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column", "styleName"),
     *("styleQML", "styleSLD", "description", "owner", "ui"),
 )
-_DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".csv": "CSV", ".geojson": "GeoJSON"}
+_DRIVERS = {".gpkg": "GPKG", ".shp": SHAPEFILE, ".csv": "CSV", ".geojson": "GeoJSON"}
 _COPY_BYTES = 2**22
 
 
@@ -122,6 +124,17 @@ class VectorFile:
     def as_text(self, text: str) -> str:
         """Return a text as this format needs it, so that no spreadsheet takes it for a formula."""
         return guarded(text) if self.driver == "CSV" else text
+
+    def field_names(self, names: Iterable[str]) -> list[str]:
+        """Return names that suit this format, and differ in any letter case."""
+        if self.driver != SHAPEFILE:
+            return distinct_names(map(self.as_text, names))
+        # GDAL would cut the names too, but through a letter of several bytes. It also keeps only
+        # their starts, and the names of a scene's bands differ at their ends.
+        most, encoded = _SHAPEFILE_NAME_BYTES, [name.encode() for name in names]
+        starts = Counter(it[:most] for it in encoded)
+        parts = (it[:most] if starts[it[:most]] == 1 else it[-most:].lstrip(b"_") for it in encoded)
+        return distinct_names(map(whole_letters, parts), most_bytes=most)
 
     def _translate(self, source: gdal.Dataset, draft: str, count: int, progress: Progress) -> None:
         options = self._layer_options(source.GetLayer(0).GetSpatialRef(), "AS_WKT")
@@ -221,7 +234,7 @@ class VectorFile:
         options = self._layer_options(crs, "AS_XY" if placed else "")
         shape = ogr.wkbPoint if placed else ogr.wkbNone
         layer = dataset.CreateLayer(self.layer, crs, shape, options)
-        for (name, column), title in zip(table.columns.items(), self._titles(list(table.columns))):
+        for (name, column), title in zip(table.columns.items(), self.field_names(table.columns)):
             kind = FIELD_TYPES[table.kind(name)]
             if kind == ogr.OFTInteger64 and _is_narrow(np.asarray(column, dtype=float)):
                 kind = ogr.OFTInteger  # which every format has
@@ -237,13 +250,6 @@ class VectorFile:
             # GeoJSON names a CRS by its code alone; without one, readers assume degrees.
             options += ["RFC7946=YES", "COORDINATE_PRECISION=12"]
         return options
-
-    def _titles(self, names: list[str]) -> list[str]:
-        if self.driver != "ESRI Shapefile":
-            return list(map(self.as_text, names))
-        # GDAL keeps a name's first ten letters, but those of a scene's bands differ in their last.
-        starts = Counter(name[:10] for name in names)
-        return [name if starts[name[:10]] == 1 else name[-10:].lstrip("_") for name in names]
 
     def _copy_out(self, folder: str, staging: Staging, progress: Progress) -> None:
         names = [name for name in gdal.ReadDirRecursive(folder) or () if not name.endswith("/")]

@@ -88,6 +88,20 @@ def test_points_come_back_from_each_format(write, tmp_path, extension):
     assert not [name for name in gdal.ReadDir("/vsimem") or () if name.startswith("terraglass-")]
 
 
+def test_a_shapefile_cuts_long_names_between_letters_and_keeps_them_apart(write, tmp_path):
+    names = ["土壤有机碳", "scene_2020_red", "scene_2020_nir", "scene_2021_red", "SCENE_2021"]
+    table = replace(points(), columns={it: np.full(4, at) for at, it in enumerate(names)})
+    layer = QgsVectorLayer(write(tmp_path / "a.shp", replace(table, legend=None))["OUTPUT"])
+    assert layer.fields().names() == [
+        "土壤有",
+        "e_2020_red",
+        "e_2020_nir",
+        "scene_2021",
+        "SCENE_20_2",
+    ]
+    assert next(layer.getFeatures()).attributes() == [0, 1, 2, 3, 4]
+
+
 def test_text_is_no_formula_in_csv(write, tmp_path):
     write(tmp_path / "a.csv")
     with open(tmp_path / "a.csv", encoding="utf-8-sig") as file:
