@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Callable
+from typing import Any, Callable
 
 from osgeo import gdal
 
@@ -28,7 +28,7 @@ class gdal_errors:  # noqa: N801
 
     def __init__(self, failure: str, error: type[TerraglassError] = InputError) -> None:
         self._failure, self._error = failure, error
-        self._reasons: list[str] = []
+        self._reasons: list[str | bytes] = []
 
     def __enter__(self) -> None:
         gdal.PushErrorHandler(self._note)
@@ -37,13 +37,22 @@ class gdal_errors:  # noqa: N801
         gdal.PopErrorHandler()
         if isinstance(raised, RuntimeError):
             self._reasons.append(str(raised))
+        elif isinstance(raised, UnicodeDecodeError):  # the bindings could not word their exception
+            self._reasons.append(raised.object)
         # Without exceptions a failed call returns None, and the next line trips over it.
-        is_gdals = raised is None or isinstance(raised, (RuntimeError, AttributeError, TypeError))
-        if self._reasons and is_gdals:
+        elif raised is not None and not isinstance(raised, (AttributeError, TypeError)):
+            return
+        if self._reasons:
             told = filter(None, (printable(reason).strip() for reason in self._reasons))
             raise self._error(f"{self._failure}: {next(told, 'GDAL gives no reason')}") from None
 
-    def _note(self, level: int, number: int, message: str) -> None:
+    def _note(self, *report: Any) -> None:
+        try:
+            level, _, message = report
+        except ValueError:
+            # For a message that is not UTF-8, the bindings pass nothing and leave an exception
+            # pending, which catching this one clears.
+            level, message = gdal.GetLastErrorType(), gdal.GetLastErrorMsg()
         if level >= gdal.CE_Failure:
             self._reasons.append(message)
 

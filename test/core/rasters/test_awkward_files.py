@@ -196,3 +196,12 @@ def test_one_path_needs_no_list(tmp_path):
     path = write_raster(tmp_path / "a.tif", noise(2, 5, 5))
     for given in (path, tmp_path / "a.tif", Raster(path)):
         assert len(AlignedRasters.open(given).bands) == 2
+
+
+def test_a_reason_that_gdal_gives_in_another_encoding_is_told(tmp_path):
+    source = write_raster(tmp_path / "gone.tif", noise(1, 20, 20))
+    gdal.Translate(str(tmp_path / "a.vrt"), str(source), format="VRT")
+    text = (tmp_path / "a.vrt").read_text().replace("gone.tif", "forêt.tif")
+    (tmp_path / "a.vrt").write_bytes(text.encode("cp1252"))
+    with pytest.raises(InputError, match=r"forêt\.tif"):
+        AlignedRasters.open(tmp_path / "a.vrt").read()

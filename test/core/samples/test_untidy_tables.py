@@ -238,3 +238,10 @@ def test_merged_scenes_that_code_their_categories_differently_agree_by_name(read
     samples = read("".join(lines))
     known = dict(samples.bands[0].categories)
     assert [known[code] for code in samples.values[:, 0]] == ["granite", "shale", "shale", "chalk"]
+
+
+def test_a_warning_of_gdal_about_a_name_in_another_encoding_stops_nothing(tmp_path, gdal_mode):
+    (tmp_path / "a.csv").write_bytes("class,forêt\na,1\nb,?\na,2\nb,4\n".encode("cp1252"))
+    (tmp_path / "a.csvt").write_text("String,Integer")
+    samples = tg.read_samples(tmp_path / "a.csv", "class")
+    assert samples.values.ravel().tolist() == [1, 2, 4]
