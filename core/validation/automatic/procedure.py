@@ -78,15 +78,19 @@ class Procedure:
         committee = method.committee(has_context=samples.margin > 0)
         is_open = isinstance(committee, Committee) and not committee.is_balanced
         self._tempers = is_open and not (samples.are_drawn or has_threshold)
-        self.candidate = replace(
+        self._unfinished = replace(
             asked,
             method=committee.changed({"own_vote": _OWN_VOTE}) if self._radius else committee,
             samples=samples,
             smooth=asked.smooth or self._radius,
-            finish=self._finish,
             kriging=asked.kriging is not False and _suits_kriging(samples),
             least_kriging_gain=_LEAST_KRIGING_GAIN,
         )
+
+    @property
+    def candidate(self) -> Candidate:
+        # If it were kept, its cycle with this object would hold the scene's cells after the run.
+        return replace(self._unfinished, finish=self._finish)
 
     def _finish(self, committee: Model, progress: Progress, is_final: bool) -> Iterator[Model]:
         """Yield the network as it learns, and last the committee if that is to be kept instead."""

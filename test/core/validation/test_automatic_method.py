@@ -1,4 +1,5 @@
 import re
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from made_scenes import MADE_SCENES
 from synthetic import box, read_raster, write_areas, write_raster
 from task_scores import CLASS_SCORES, map_score, without_scikit_learn
 from terraglass.core.base.errors import CancelledError, InputError
+from terraglass.core.base.parallel import PAUSED_COLLECTION
 from terraglass.core.base.wording import percent
 from terraglass.core.methods.committee import automatic
 from terraglass.core.methods.committee.automatic import Automatic
@@ -69,6 +71,13 @@ def test_cells_that_are_unlike_their_neighbours_keep_their_own_class(small, tmp_
     tg.classify(training.model, training.stack, tmp_path / "map.tif")
 
     assert np.mean(read_raster(tmp_path / "map.tif") == truth) > 0.93  # the best rule gives 0.96
+
+
+def test_the_cells_of_the_scene_are_freed_without_a_collection(small, tmp_path):
+    given = Candidate(Automatic(), noisy_patches(tmp_path, 8, 1.2)[0])
+    with PAUSED_COLLECTION:
+        procedure = weakref.ref(candidate_for(given, "", QUIET)[1])
+        assert procedure() is None
 
 
 def test_a_plain_method_that_is_clearly_better_is_saved_instead(small, tmp_path):
