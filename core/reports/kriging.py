@@ -93,6 +93,7 @@ def _variogram(surface: Surface, log: bool) -> Picture:
     caption = (
         "The variogram of the residuals, as a share of the variance of the samples"
         f"{' on a log scale' * log}. The nugget is {nugget} of its height: no sample nearby can "
-        "explain that part."
+        "explain that part. The line is fitted to the samples themselves, by maximum likelihood, "
+        "so it need not pass through the dots."
     )
     return plot(draw, caption, 6, 3)
