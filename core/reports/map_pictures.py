@@ -184,11 +184,14 @@ def _draw_scene(axes: Axes, scene: Preview, positions: np.ndarray) -> tuple[np.n
 
 def _commonest(legend: Legend, positions: np.ndarray) -> tuple[Legend, str]:
     """Return the classes that a key has room for, and a sentence for the caption if not all."""
-    if len(legend) <= MOST_IN_LEGEND:
-        return legend, ""
-    sizes = np.bincount(positions.ravel(), minlength=len(legend))[: len(legend)]
+    # Classes that look alike, as all changes do in a map of changed and unchanged, share an entry.
+    firsts: dict[tuple[str, str], int] = {}
+    entries = [firsts.setdefault((it.name, it.colour), at) for at, it in enumerate(legend.classes)]
+    if len(firsts) <= MOST_IN_LEGEND:
+        return legend.subset(np.unique(entries)), ""
+    sizes = np.bincount(entries, np.bincount(positions.ravel(), None, len(legend))[: len(legend)])
     largest = np.argsort(-sizes, kind="stable")[: min(MOST_IN_LEGEND, np.count_nonzero(sizes))]
-    note = f" The key shows the largest {len(largest)} of {len(legend):,}."
+    note = f" The key shows the largest {len(largest)} of {len(firsts):,}."
     return legend.subset(np.sort(largest)), note
 
 

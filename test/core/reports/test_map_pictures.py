@@ -7,7 +7,7 @@ from PIL import Image
 from terraglass.core.rasters.grid import Grid
 from terraglass.core.reports.map_pictures import class_panels
 from terraglass.core.reports.plots import MOST_IN_LEGEND
-from terraglass.core.targets.legend import numbered_legend
+from terraglass.core.targets.legend import Legend, MapClass, numbered_legend
 
 
 @pytest.mark.parametrize("step", [-10, 10])
@@ -27,3 +27,11 @@ def test_the_caption_says_when_the_legend_is_cut_short():
     picture = class_panels(planes, (), grid, numbered_legend(range(40)), "")
 
     assert f"{MOST_IN_LEGEND} of 40" in picture.caption
+
+
+def test_classes_that_look_alike_have_one_entry_in_the_key():
+    grid = Grid(crs="", transform=(0, 10, 0, 0, 0, -10), width=8, height=5)
+    planes, looks = np.arange(40).reshape(1, 5, 8), [("Same", "#eeeeee"), ("Changed", "#cc1155")]
+    many, two = (Legend(tuple(MapClass(at, *looks[at % 2]) for at in range(n))) for n in (40, 2))
+
+    assert class_panels(planes, (), grid, many, "") == class_panels(planes % 2, (), grid, two, "")
