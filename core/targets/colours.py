@@ -15,10 +15,11 @@ _PALETTE = (
     "#3b7dd8", "#f2a93b", "#3d9a57", "#d6453d", "#8e63c2", "#8c5a3c", "#ec8fc7", "#8a8f98",
     "#b9cc3e", "#36c2cf", "#1f3f8f", "#f5e06e", "#1c5c37", "#8f1d40", "#c3b1ec", "#d9b48f",
 )  # fmt: skip
-# ColorBrewer's Set3. It is paler, so that no cluster has to give up its colour to a named class.
+# ColorBrewer's Set3, with other colours for the three that vanish on white. It is paler than the
+# classes' palette, so that no cluster has to give up its colour to a named class.
 _CLUSTER_PALETTE = (
-    "#8dd3c7", "#ffffb3", "#bebada", "#fb8072", "#80b1d3", "#fdb462", "#b3de69", "#fccde5",
-    "#d9d9d9", "#bc80bd", "#ccebc5", "#ffed6f",
+    "#8dd3c7", "#e3cb52", "#bebada", "#fb8072", "#80b1d3", "#fdb462", "#b3de69", "#fccde5",
+    "#aeb4bb", "#bc80bd", "#ccebc5", "#c7a387",
 )  # fmt: skip
 # A land-cover map with pink water is misread at a glance. Each entry is the beginnings of English
 # words, and the places in the palette that suit them.
