@@ -104,7 +104,8 @@ def read_surroundings(
         cells = ScatteredCells(stack, columns[points], rows[points], margin)
         return cells.surroundings(np.arange(len(points)))._replace(points=points).narrowed(margin)
 
-    batch, height, width = [], 0, 0
+    batch: list[Surroundings] = []
+    height = width = 0
     stream = map_windows(read, stack.in_reading_order(blocks), progress)
     with closing(stack), closing(stream):
         for _, part in stream:

@@ -191,7 +191,7 @@ class Grid:
         crs, unit = "no CRS", ""
         if self.crs:
             reference = spatial_reference(self.crs)
-            crs, length = reference.GetName(), reference.GetLinearUnitsName()
+            crs, length = crs_name(self.crs), reference.GetLinearUnitsName()
             unit = "°" if reference.IsGeographic() else " m" if length == "metre" else f" {length}"
         sides = (
             np.format_float_positional(s, 6, fractional=False, trim="-") for s in (across, down)
@@ -221,6 +221,12 @@ def spatial_reference(crs: str) -> osr.SpatialReference:
         reference.SetFromUserInput(crs)
     reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     return reference
+
+
+def crs_name(crs: str) -> str:
+    """Return what to call a CRS in a sentence. GDAL and PROJ each have a word for no name."""
+    name = spatial_reference(crs).GetName()
+    return "a custom CRS" if name in ("unnamed", "unknown") else name
 
 
 def needs_reprojection(source: str, target: str) -> bool:

@@ -106,8 +106,8 @@ class _Page:
         model, target = self._model, self._model.target
         rgba = MainMap(model, self._cells, self._stack).rgba(model.predictor(), progress)
         key = target.legend or output_stretch(target)
-        caption = f"{target.map_title}. This page describes the model, not causes on the ground."
-        return map_picture([rgba], key, self._stack.grid, caption)
+        caption = "The model's map. This page describes the model, not causes on the ground."
+        return map_picture([rgba], key, self._stack.grid, caption, label=target.map_title)
 
     def importance(self, progress: Progress) -> list[Element]:
         sets, count = inputs_and_groups(self._model, self._table), len(self._names)
@@ -164,14 +164,15 @@ class _Page:
             share = percent(float(np.mean(counted[:, self._counted.cells.valid] < _UNSURE)), 0)
             self.headlines.append((share, f"of cells have a confidence below {_UNSURE}"))
             caption = "The probability of each cell's class. The model is unsure of dark cells."
-            return [band_picture(confidence, Stretch.linear(0, 1, HIDDEN_RAMP), grid, caption)]
+            stretch = Stretch.linear(0, 1, HIDDEN_RAMP)
+            return [band_picture(confidence, stretch, grid, caption, "Confidence")]
         if "lower" in offered:
             lower, upper = self._planes(["lower", "upper"], progress)
             low, middle, high = np.nanpercentile(upper - lower, [2, 50, 98])
             self.headlines.append((f"{middle:,.4g}", "is the usual width of a 90 % interval"))
             caption = "The width of the 90 % prediction interval. Bright cells are less sure."
             stretch = Stretch.linear(low, high, HIDDEN_RAMP)
-            return [band_picture(upper - lower, stretch, grid, caption)]
+            return [band_picture(upper - lower, stretch, grid, caption, "Width of the interval")]
         if "lower" in self._model.target.products:
             return ["This model has no prediction intervals. Train it with validation to get them."]
         return [f"A model of {self._model.target.description} gives no measure of how sure it is."]
@@ -194,7 +195,7 @@ class _Page:
             "Each cell's distance from the nearest training sample. Above 1 (yellow to red) it is "
             "outside the area of applicability, however sure the model seems."
         )
-        return [band_picture(distances, product.colouring, self._stack.grid, caption)]
+        return [band_picture(distances, product.colouring, self._stack.grid, caption, "Distance")]
 
     def nodes(self) -> list[Element]:
         advice = (

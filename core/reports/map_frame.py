@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..figures.page import MUTED
-from ..rasters.grid import Grid, spatial_reference
+from ..rasters.grid import Grid, crs_name
 from ..rasters.ground import local_scale
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class MapFrame:
         """Return a sentence for the caption that names the CRS, if coordinates are shown in one."""
         if not (self._grid.crs and self._is_upright):
             return ""
-        return f"Coordinates are in {spatial_reference(self._grid.crs).GetName()}."
+        return f"Coordinates are in {crs_name(self._grid.crs)}."
 
     def placed(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return points (points, 2) in the coordinates of the axes."""

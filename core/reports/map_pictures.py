@@ -84,12 +84,15 @@ def map_picture(
     return plot(draw, f"{caption} {frame.description}".strip(), across + 1, down, PRINT_DPI)
 
 
-def band_picture(plane: np.ndarray, colouring: Colouring, grid: Grid, caption: str) -> Picture:
+def band_picture(
+    plane: np.ndarray, colouring: Colouring, grid: Grid, caption: str, label: str = ""
+) -> Picture:
     """Return a picture of one band of a product, north up, in the product's colours."""
     if isinstance(colouring, Categories):
         key, note = _commonest(colouring.legend, colouring.indices(plane))
         return map_picture([colouring.rgba(plane)], key, grid, caption + note)
-    return map_picture([colouring.rgba(plane)], cast(Stretch, colouring), grid, caption)
+    stretch = cast(Stretch, colouring)
+    return map_picture([stretch.rgba(plane)], stretch, grid, caption, label=label)
 
 
 def class_panels(
@@ -141,8 +144,7 @@ def value_map_picture(stack: AlignedRasters, name: str, caption: str) -> Picture
 def stretched_picture(
     plane: np.ndarray, stretch: Stretch, grid: Grid, name: str, caption: str
 ) -> Picture:
-    image = stretch.rgba(north_up(plane, grid))
-    return map_picture([image], stretch, grid, caption, label=name)
+    return band_picture(north_up(plane, grid), stretch, grid, caption, name)
 
 
 def sample_map(samples: Samples) -> list[Picture]:

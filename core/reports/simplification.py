@@ -66,7 +66,8 @@ def _differences(result: Simplified, progress: Progress) -> list[Element]:
             "is a place that the nodes do not explain."
         )
         plane = product.of_cells(cells, progress)[0]
-        blocks.append(band_picture(plane, product.colouring, result.stack.grid, caption))
+        grid = result.stack.grid
+        blocks.append(band_picture(plane, product.colouring, grid, caption, "Difference"))
     if result.matrix:
         colours = dict(zip(result.model.legend.names, result.model.legend.colours))
         rows: list[list[str | TableCell]] = [

@@ -35,3 +35,14 @@ def test_classes_that_look_alike_have_one_entry_in_the_key():
     many, two = (Legend(tuple(MapClass(at, *looks[at % 2]) for at in range(n))) for n in (40, 2))
 
     assert class_panels(planes, (), grid, many, "") == class_panels(planes % 2, (), grid, two, "")
+
+
+@pytest.mark.parametrize(
+    ("crs", "name"),
+    [("EPSG:32633", "WGS 84 / UTM zone 33N"), ("+proj=laea +ellps=GRS80", "a custom CRS")],
+)
+def test_the_caption_names_the_crs(crs, name):
+    grid = Grid(crs=crs, transform=(0, 10, 0, 0, 0, -10), width=2, height=2)
+    picture = class_panels(np.zeros((1, 2, 2), int), (), grid, numbered_legend([1]), "")
+
+    assert picture.caption == f"Coordinates are in {name}."
