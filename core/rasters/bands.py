@@ -107,8 +107,8 @@ def _group_title(bands: Sequence[Band]) -> str:
 
 
 def telling_names(bands: Sequence[Band]) -> list[str]:
-    """Return the bands' names without the words that all of them share."""
-    words = [re.split(r"[\s_]+", band.name) for band in bands]
+    """Return the bands' names without the words that all share. Brackets hold one word."""
+    words = [re.findall(r"\([^)]*\)|[^\s_]+", band.name) for band in bands]
     shared = set(words[0]).intersection(*words) if words[1:] else set()
     return [
         " ".join(it for it in own if it not in shared) or band.name
