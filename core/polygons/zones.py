@@ -24,8 +24,9 @@ from ..models.model_file import as_model
 from ..rasters.access import gdal_errors
 from ..rasters.grid import Grid
 from ..rasters.ground import CellAreas
+from ..samples.fields import distinct_names, free_names
 from ..samples.layers import LayerFile, find_field
-from ..samples.table import Column, Table, distinct_names, free_names
+from ..samples.table import Column, Table
 from ..samples.vector_file import FIELD_TYPES, SHAPEFILE, VectorFile
 from ..targets.legend import label_key
 from .answers import ClassSummary, QuantitySummary, Summary

@@ -23,7 +23,7 @@ from .grouping import Origins, group_samples
 from .notes import Losses, sample_warnings
 from .options import SamplingOptions
 from .samples import PER_SAMPLE, Samples
-from .table import Column, Table, free_names
+from .table import Column, Table
 from .table_inputs import legend_entries
 
 _WINDOW = (1024, 1024)
@@ -67,7 +67,7 @@ class Extraction:
             **(extra or {}),
         }
         kinds: dict[str, type] = {target.label_field: target.label_type}
-        names = free_names(fields.field_names(samples.bands), [*columns, *fields.OWN_FIELDS])
+        names = fields.free_names(fields.field_names(samples.bands), [*columns, *fields.OWN_FIELDS])
         stored_whole = samples.stack is not None and samples.stack.dtype.kind in "iu"
         for name, band, values in zip(names, samples.bands, samples.values.T):
             whole = stored_whole or band.kind is Kind.CATEGORICAL

@@ -1,18 +1,25 @@
-"""The names of the fields in a table of samples."""
+"""The names of the fields in tables and layers."""
 
 from __future__ import annotations
 
 import re
+import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import count
 
 from ..rasters.bands import Band
 
 CLASS_FIELD = "class"
 VALUE_FIELD = "value"
 
-# A shapefile allows names of ten letters.
+_SHAPEFILE_BYTES = 10  # of a name; ours all fit
+# Names that formats keep for a feature's number or its place.
+_RESERVED = ("fid", "ogc_fid", "objectid", "geom", "geometry", "shape", "wkt", "x", "y")
+# Names that are not taken for inputs when a table is read.
+_NOT_INPUTS = ("id", "layer", "path")
+
 SOURCE_AREA_FIELD = "tg_area"  # the feature that a sample was cut from
 GROUP_FIELD = "tg_group"  # areas that are held out together
 SCENE_FIELD = "tg_scene"
@@ -70,6 +77,49 @@ def field_names(bands: Sequence[Band]) -> list[str]:
         name = re.sub(r"\W+", "_", f"input_{name}" if name in ("x", "y") else name).strip("_")
         names.append(name if name[:1].isalpha() else f"band_{name}")
     return names
+
+
+def free_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """Return `distinct_names` for new fields, which avoid the names that have a meaning."""
+    return distinct_names(names, (*taken, *_RESERVED, *_NOT_INPUTS))
+
+
+def distinct_names(
+    names: Iterable[str], taken: Iterable[str] = (), most_bytes: int = sys.maxsize
+) -> list[str]:
+    """Return names that differ, in any letter case, from each other and from the taken ones."""
+    used, distinct = {name.casefold() for name in taken}, []
+    for name in names:
+        for number in count(1):
+            end = f"_{number}" if number > 1 else ""
+            candidate = _ends(name, most_bytes - len(end))[0] + end
+            if candidate.casefold() not in used:
+                break
+        used.add(candidate.casefold())
+        distinct.append(candidate)
+    return distinct
+
+
+def shapefile_names(names: Iterable[str]) -> list[str]:
+    """Return the names' starts or, where those agree as a scene's bands do, their ends.
+
+    GDAL would cut the names too, but through a letter of several bytes.
+    """
+    ends = [_ends(name, _SHAPEFILE_BYTES) for name in names]
+    starts = Counter(start for start, _ in ends)
+    cut = (start if starts[start] == 1 else end for start, end in ends)
+    return distinct_names(cut, most_bytes=_SHAPEFILE_BYTES)
+
+
+def spelling_among(name: str, names: Sequence[str]) -> str:
+    """Return a field's name as a table has it, which may be one of `shapefile_names`."""
+    return next((own for own in (name, *_ends(name, _SHAPEFILE_BYTES)) if own in names), name)
+
+
+def _ends(name: str, most_bytes: int) -> tuple[str, str]:
+    """Return the start and the end of a name, each of the whole letters that fit in UTF-8."""
+    parts = name.encode()[:most_bytes], name.encode()[-most_bytes:].lstrip(b"_")
+    return parts[0].decode(errors="ignore"), parts[1].decode(errors="ignore")
 
 
 def _band_in(layer: str) -> str:

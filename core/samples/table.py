@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from numbers import Integral, Real
 from typing import Any, Union
 
@@ -17,10 +15,6 @@ from .fields import CLASS_FIELD
 
 Column = Union[Sequence[Any], np.ndarray]
 _BATCH_VALUES = 20_000
-# Names that formats keep for a feature's number or its place.
-_RESERVED = ("fid", "ogc_fid", "objectid", "geom", "geometry", "shape", "wkt", "x", "y")
-# Names that are not taken for inputs when a table is read.
-_NOT_INPUTS = ("id", "layer", "path")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,32 +53,6 @@ class Table:
             columns = [_plain(c[part], kind) for c, kind in zip(self.columns.values(), kinds)]
             points = [None] * step if self.points is None else self.points[part].tolist()
             yield from zip(points, zip(*columns))
-
-
-def free_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """Return `distinct_names` for new fields, which avoid the names that have a meaning."""
-    return distinct_names(names, (*taken, *_RESERVED, *_NOT_INPUTS))
-
-
-def distinct_names(
-    names: Iterable[str], taken: Iterable[str] = (), most_bytes: int = sys.maxsize
-) -> list[str]:
-    """Return names that differ, in any letter case, from each other and from the taken ones."""
-    used, distinct = {name.casefold() for name in taken}, []
-    for name in names:
-        for number in count(1):
-            end = f"_{number}" if number > 1 else ""
-            candidate = whole_letters(name.encode()[: most_bytes - len(end)]) + end
-            if candidate.casefold() not in used:
-                break
-        used.add(candidate.casefold())
-        distinct.append(candidate)
-    return distinct
-
-
-def whole_letters(part: bytes) -> str:
-    """Return a part of a text in UTF-8, without any letter that the cut went through."""
-    return part.decode(errors="ignore")
 
 
 def _plain(column: Column, kind: type) -> list[Any]:

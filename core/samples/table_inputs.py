@@ -19,7 +19,7 @@ from ..base.wording import listed
 from ..rasters.bands import Band, Kind, NamedCodes
 from ..targets.legend import label_key
 from .areas import Areas
-from .fields import KINDS_FIELD, LEGEND_FIELD, OWN_FIELDS, SCENE_FIELD
+from .fields import KINDS_FIELD, LEGEND_FIELD, OWN_FIELDS, SCENE_FIELD, spelling_among
 from .footprint import centres
 from .grouping import numbered
 from .layers import FeatureSource, find_field
@@ -138,7 +138,7 @@ def read_inputs(
     names = candidates = chosen.candidates(layer)
     kinds = _carried_kinds(rows, layer.fields)
     legends = _names_by_field(rows.own.get(LEGEND_FIELD, ()))
-    legends = {_spelling(name, layer.fields): column for name, column in legends.items()}
+    legends = {spelling_among(name, layer.fields): column for name, column in legends.items()}
     kinds |= dict.fromkeys(chosen.categorical, Kind.CATEGORICAL)
     kinds |= dict.fromkeys(chosen.angles, Kind.ANGLE)
     if not chosen.inputs:
@@ -221,12 +221,7 @@ def _carried_kinds(rows: Areas, names: Sequence[str]) -> dict[str, Kind]:
     """Return the kinds that extracted samples record."""
     text = " ".join(str(value) for value in set(rows.own.get(KINDS_FIELD, ())))
     found = re.findall(r"(\w+):(categorical|angle)", text)
-    return {_spelling(name, names): Kind(kind) for name, kind in found}
-
-
-def _spelling(name: str, names: Sequence[str]) -> str:
-    """Return a field's name as the table has it, since a shapefile cuts names."""
-    return next((own for own in (name, name[:10], name[-10:].lstrip("_")) if own in names), name)
+    return {spelling_among(name, names): Kind(kind) for name, kind in found}
 
 
 def _words(name: str) -> str:

@@ -12,7 +12,6 @@ import re
 import shutil
 import tempfile
 import uuid
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -28,9 +27,10 @@ from ..base.staging import PathLike, Staging, writing
 from ..base.wording import guarded
 from ..rasters.access import gdal_errors
 from ..rasters.grid import reproject, spatial_reference
-from .table import Table, distinct_names, whole_letters
+from .fields import distinct_names, shapefile_names
+from .table import Table
 
-SHAPEFILE, _SHAPEFILE_NAME_BYTES = "ESRI Shapefile", 10
+SHAPEFILE = "ESRI Shapefile"
 _DATABASES = ("GPKG", "SQLite", "OpenFileGDB")
 _SPREADSHEETS = ("XLSX", "ODS")
 FIELD_TYPES = {int: ogr.OFTInteger64, float: ogr.OFTReal, str: ogr.OFTString}
@@ -127,14 +127,8 @@ class VectorFile:
 
     def field_names(self, names: Iterable[str]) -> list[str]:
         """Return names that suit this format, and differ in any letter case."""
-        if self.driver != SHAPEFILE:
-            return distinct_names(map(self.as_text, names))
-        # GDAL would cut the names too, but through a letter of several bytes. It also keeps only
-        # their starts, and the names of a scene's bands differ at their ends.
-        most, encoded = _SHAPEFILE_NAME_BYTES, [name.encode() for name in names]
-        starts = Counter(it[:most] for it in encoded)
-        parts = (it[:most] if starts[it[:most]] == 1 else it[-most:].lstrip(b"_") for it in encoded)
-        return distinct_names(map(whole_letters, parts), most_bytes=most)
+        rule = shapefile_names if self.driver == SHAPEFILE else distinct_names
+        return rule(map(self.as_text, names))
 
     def _translate(self, source: gdal.Dataset, draft: str, count: int, progress: Progress) -> None:
         options = self._layer_options(source.GetLayer(0).GetSpatialRef(), "AS_WKT")

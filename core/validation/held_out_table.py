@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..base.errors import InputError
-from ..samples.table import Column, Table, free_names
+from ..samples.fields import free_names
+from ..samples.table import Column, Table
 from .training import Training
 
 

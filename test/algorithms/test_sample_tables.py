@@ -61,6 +61,14 @@ def test_a_table_gives_the_samples_of_its_rasters_under_a_second_cap(run, scene,
         assert_same(sample_areas(stack, points, 70, 3), expected)
 
 
+@pytest.mark.parametrize("name", ["Höhenstufen", "土壤类型图"])
+def test_a_shapefile_keeps_the_kind_of_an_input_whose_name_it_cuts(run, scene, name):
+    codes = np.indices((60, 90), np.uint8).sum(axis=0, dtype=np.uint8) % 3
+    layer = write_raster(scene.folder / f"{name}.tif", codes)
+    samples = read_samples(extract(run, scene, "t.shp", CATEGORICAL=[layer]))
+    assert samples.bands[-1].kind is Kind.CATEGORICAL
+
+
 def test_merged_tiles_keep_their_groups_apart_and_a_scene_can_be_held_out(run, scene):
     first = extract(run, scene, "west.gpkg")
     east = (WEST + 100 * CELL, CELL, 0, NORTH, 0, -CELL)
