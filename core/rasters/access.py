@@ -17,6 +17,8 @@ from ..base.parallel import BorrowedSetting
 from ..base.wording import printable
 
 _CACHE_BYTES = 64 * 2**20
+# Where SQLite knows Unicode, GDAL says this of a sound layer named “forêt”, and then reads it.
+_FALSE_ALARM = "Cannot find table"
 
 
 class gdal_errors:  # noqa: N801
@@ -42,9 +44,10 @@ class gdal_errors:  # noqa: N801
         # Without exceptions a failed call returns None, and the next line trips over it.
         elif raised is not None and not isinstance(raised, (AttributeError, TypeError)):
             return
-        if self._reasons:
-            told = filter(None, (printable(reason).strip() for reason in self._reasons))
-            raise self._error(f"{self._failure}: {next(told, 'GDAL gives no reason')}") from None
+        reasons = [printable(reason).strip() for reason in self._reasons]
+        if any(raised or not reason.startswith(_FALSE_ALARM) for reason in reasons):
+            told = next(filter(None, reasons), "GDAL gives no reason")
+            raise self._error(f"{self._failure}: {told}") from None
 
     def _note(self, *report: Any) -> None:
         try:

@@ -186,6 +186,12 @@ def test_one_class_is_refused_and_a_class_of_one_cell_is_named(quick, key, out):
     assert "“water”" in quick.run.log
 
 
+@pytest.mark.parametrize("name", ["forêt", "участки"])
+def test_a_layer_whose_name_is_not_english_is_read(quick, tmp_path, out, name):
+    gdal.VectorTranslate(str(tmp_path / "a.gpkg"), str(quick.scene.areas), layerName=name)
+    assert quick("train_classical", out, TRAINING=tmp_path / "a.gpkg")["ACCURACY"] > 0.9
+
+
 @pytest.mark.parametrize("part", ["shp", "dbf"])
 def test_a_truncated_training_file_is_named(quick, tmp_path, out, part):
     cells = [(point(c, r), quick.scene.names[c // 30]) for c in range(90) for r in range(0, 60, 2)]

@@ -264,3 +264,11 @@ def test_a_field_named_geom_is_written_into_an_existing_geopackage(scene, model,
         tg.summarise_zones(model, scene.stack(), zones, tmp_path / "answers.gpkg")
     written = ogr.Open(str(tmp_path / "answers.gpkg"))
     assert [(it["geom"], it["class"]) for it in written.GetLayer("answers")] == [("a", "crop")]
+
+
+def test_layers_whose_names_are_not_english_are_read_and_written(scene, model, tmp_path, gdal_mode):
+    zones, output = tmp_path / "zones.gpkg", tmp_path / "участки.gpkg"
+    gdal.VectorTranslate(str(zones), str(scene.areas), layerName="forêt")
+    for _ in range(2):  # the second run replaces the layer within its file
+        tg.summarise_zones(model, scene.raster, zones, output)
+        assert len(tg.read_areas(output, "class_2", "").labels) == len(scene.features)
