@@ -29,6 +29,7 @@ from ...core.base.errors import InputError, OutputError
 from ...core.base.progress import SILENT, Progress
 from ...core.base.wording import listed
 from ...core.rasters.access import gdal_errors
+from ...core.samples.fields import distinct_names
 from ...core.samples.layers import Features
 from ...core.samples.numbers import Notation, read_numbers
 from ...core.samples.vector_file import VectorFile
@@ -114,8 +115,7 @@ class SourceLayer:
         ids: list[object] = []
         columns: list[list[object]] = [[] for _ in names]
         expected = source.featureCount()
-        # At a damaged record QGIS ends the features, or empties them, and only GDAL tells.
-        with gdal_errors(f"“{self.name}” cannot be read; it may be cut short or damaged"):
+        with _refusing_damage(source):
             for count, feature in enumerate(source.getFeatures(request, *flags)):
                 if count % 256 == 0:
                     self._progress.advance(count / max(expected, count + 1))
@@ -135,6 +135,14 @@ class SourceLayer:
         if _query(self._text_uri).get("decimalPoint") != ",":
             return columns
         return [read_numbers(column, "", True, Notation(",")).tolist() for column in columns]
+
+
+def _refusing_damage(source: QgsFeatureSource) -> gdal_errors:
+    """Return the block in which to read a source's features.
+
+    At a damaged record QGIS ends the features, or empties them, and only GDAL tells.
+    """
+    return gdal_errors(f"“{source.sourceName()}” cannot be read; it may be cut short or damaged")
 
 
 def _unread_rows(layer: QgsVectorLayer) -> int:
@@ -222,15 +230,29 @@ def table_name_of(layer: QgsVectorLayer) -> str:
 
 def copy_features(
     source: QgsFeatureSource, path: str, context: QgsProcessingContext, failure: str
-) -> None:
-    """Write the features that QGIS shows to a GeoPackage, with their fields and in their CRS."""
+) -> dict[str, str]:
+    """Write the features that QGIS shows to a GeoPackage, with their fields and in their CRS.
+
+    Return the new names of any fields that a GeoPackage could not tell apart.
+    """
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName = "GPKG"
     options.layerOptions = ["SPATIAL_INDEX=NO", "FID=tg_fid", "GEOMETRY_NAME=tg_geom"]
     fields, shape, crs = source.fields(), source.wkbType(), source.sourceCrs()
+    names = list(zip(fields.names(), distinct_names(fields.names())))
+    for index, (_, name) in enumerate(names):
+        fields.rename(index, name)
     writer = QgsVectorFileWriter.create(
         path, fields, shape, crs, context.transformContext(), options
     )
-    features = source.getFeatures(QgsFeatureRequest(), _UNCHECKED)
-    if writer.hasError() or not writer.addFeatures(features):
-        raise OutputError(f"{failure}: {writer.errorMessage()}")
+    try:
+        if writer.hasError() == QgsVectorFileWriter.WriterError.ErrAttributeTypeUnsupported:
+            name, reason = source.sourceName(), writer.errorMessage()
+            raise InputError(f"“{name}” cannot be copied. {reason}. Drop that field.")
+        with _refusing_damage(source):
+            features = source.getFeatures(QgsFeatureRequest(), _UNCHECKED)
+            if writer.hasError() or not writer.addFeatures(features):
+                raise OutputError(f"{failure}: {writer.errorMessage()}")
+    finally:
+        del writer  # a traceback would keep the file open, and Windows could not delete it
+    return {old: new for old, new in names if new != old}

@@ -57,11 +57,14 @@ class SummariseZones(Algorithm):
 
         model, stack = model_and_stack(job)
         source = job.sources["ZONES"]
-        given = {"declared_field": job.text("DECLARED_FIELD"), **job.options(ZoneOptions)}
+        declared = job.text("DECLARED_FIELD")
 
         def write(file: VectorFile, staging: Staging | None) -> str:
             path = os.path.join(scratch_folder(job.staging), "zones.gpkg")
-            copy_features(source, path, job.context, file.draft_failure)
+            renamed = copy_features(source, path, job.context, file.draft_failure)
+            for old, new in renamed.items():
+                job.progress.log(f"The field “{old}” is written as “{new}”.")
+            given = {"declared_field": renamed.get(declared, declared), **job.options(ZoneOptions)}
             zones = LayerFile(path)
             zones.name = source.sourceName()
             return summarise_zones(

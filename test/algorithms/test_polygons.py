@@ -1,7 +1,17 @@
 """Zones and outlines, through Processing."""
 
+import json
+import os
+
 import pytest
-from qgis.core import QgsFeature, QgsGeometry, QgsRasterLayer, QgsVectorLayer
+from osgeo import gdal
+from qgis.core import (
+    QgsFeature,
+    QgsGeometry,
+    QgsProcessingException,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 from qgis.PyQt.QtCore import QDate
 
 from synthetic import CELL, box
@@ -41,6 +51,28 @@ def test_zones_keep_their_fields_as_they_are(run, scene, trained, tmp_path, outp
     assert [feature["class"] or None for feature in features] == ["crop", "water", None]
     assert features[0]["ha_crop"] == pytest.approx(100 * CELL**2 / 10_000)
     assert features[0].geometry().area() == pytest.approx(100 * CELL**2)
+
+
+@pytest.mark.parametrize("part", ["shp", "dbf"])
+def test_zones_that_are_cut_short_are_refused(run, scene, trained, tmp_path, part):
+    gdal.VectorTranslate(str(tmp_path / "short.shp"), str(scene.areas))
+    damaged = tmp_path / f"short.{part}"
+    os.truncate(damaged, damaged.stat().st_size // 2)
+    given = {"MODEL": trained["MODEL"], "RASTERS": [scene.raster], "OUTPUT": "TEMPORARY_OUTPUT"}
+    with pytest.raises(QgsProcessingException, match="“short” cannot be read"):
+        run("summarise_zones", **given, ZONES=str(tmp_path / "short.shp"))
+
+
+def test_fields_that_differ_only_in_case_are_both_kept(run, scene, trained, tmp_path):
+    shape = json.loads(QgsGeometry.fromWkt(box(2, 2, 10, 10)).asJson())
+    zone = {"type": "Feature", "geometry": shape, "properties": {"Sown": "water", "sown": "crop"}}
+    crs = {"type": "name", "properties": {"name": "EPSG:32633"}}
+    path = tmp_path / "zones.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "crs": crs, "features": [zone]}))
+    given = {"MODEL": trained["MODEL"], "RASTERS": [scene.raster], "OUTPUT": "TEMPORARY_OUTPUT"}
+    layer = run("summarise_zones", **given, ZONES=str(path), DECLARED_FIELD="sown")["OUTPUT"]
+    (row,) = (QgsVectorLayer(layer) if isinstance(layer, str) else layer).getFeatures()
+    assert [row["Sown"], row["sown_2"], row["disagrees"]] == ["water", "crop", 0]
 
 
 @pytest.mark.parametrize("name", ["patches.gpkg", "patches.shp", "areas.gpkg|layername=patches"])
