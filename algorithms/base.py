@@ -132,10 +132,7 @@ class Algorithm(QgsProcessingAlgorithm):
 
         if slip := misspelling(self, parameters):
             return False, slip
-        # QGIS 3.22 refuses a field that is left to its default.
-        fields = (it for it in self.parameterDefinitions() if it.type() == "field")
-        defaults = {it.name(): it.defaultValue() for it in fields if it.defaultValue()}
-        parameters = options_by_position(self, {**defaults, **parameters})
+        parameters = options_by_position(self, parameters)
         # QGIS opens each file as a layer, and would keep every block that it reads for a stretch.
         with SMALL_BLOCK_CACHE:
             acceptable, message = super().checkParameterValues(parameters, context)

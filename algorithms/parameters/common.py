@@ -122,6 +122,8 @@ def field(
     name: str, label: str, layer: str, help: str, optional: bool = False, default: str | None = None
 ) -> Parameter:
     """Return a field of the features in the parameter `layer`."""
+    # QGIS 3.22 asks for a field that has a default, unless it is also optional.
+    optional = optional or default is not None
     parameter = QgsProcessingParameterField(name, label, default, layer, optional=optional)
     return described(parameter, help)
 
