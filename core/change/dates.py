@@ -111,8 +111,13 @@ def _with_same_bands(
         )
     elif are_named or len(ours) != len(theirs):
         raise _mismatch(before, after)
-    if [band.kind for band in before.bands] != [band.kind for band in after.bands]:
-        raise _mismatch(before, after)
+    for earlier, later in zip(before.bands, after.bands):
+        if earlier.kind is not later.kind:
+            raise InputError(
+                f"Both dates must have bands of the same kinds. “{earlier.name}” is "
+                f"{earlier.kind.value}, and “{later.name}” is {later.kind.value}. For two maps "
+                "of classes, use Compare maps (compare_maps)."
+            )
     return before, after
 
 

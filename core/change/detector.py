@@ -9,6 +9,7 @@ import numpy as np
 from ..accuracy.transitions import CHANGE_LEGEND
 from ..base.errors import InputError
 from ..base.progress import Progress
+from ..base.wording import counted
 from ..inputs.filters import trim
 from ..maps.postprocessing.sieving import sieve
 from ..models.model import Model
@@ -20,6 +21,7 @@ from .classes import EarlierClasses, LaterClasses, StableCells
 from .dates import Dates
 
 _PATCHES, _SLOW_PATCHES, _PATCH_SIDE, _PATCH_VALUES = 64, 16, 64, 2**23
+_FEWEST_CELLS = 100
 
 
 class WindowChange(NamedTuple):
@@ -101,6 +103,12 @@ class Detector:
         patches = list(map_patches(read, stack, _PATCH_SIDE, count, progress))
         if not patches:
             raise InputError("No cell has a value on both dates, outside the masks.")
+        cells = sum(int(trim(it.valid, self._margin).sum()) for _, it in patches)
+        if cells < _FEWEST_CELLS:
+            raise InputError(
+                f"The dates have only {counted(cells, 'cell')} in common. It takes {_FEWEST_CELLS} "
+                "to tell change from the usual difference between them."
+            )
         return patches
 
     def _stable_cells(

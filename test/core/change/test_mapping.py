@@ -161,6 +161,18 @@ def test_dates_that_cannot_be_compared_are_refused(scene, tmp_path, options):
     assert not (tmp_path / "changed.tif").exists()
 
 
+def test_dates_with_only_a_few_cells_in_common_are_refused(scene, tmp_path):
+    corner = write_raster(tmp_path / "corner.tif", scene.values[:, :5, :5])
+    with pytest.raises(InputError, match="only 25 cells in common"):
+        changed(scene.raster, corner, tmp_path)
+
+
+def test_a_band_of_categories_is_named_beside_one_of_measurements(scene, tmp_path):
+    before, after = (write_raster(tmp_path / f"{it}.tif", scene.truth) for it in "ab")
+    with pytest.raises(InputError, match="“a” is categorical, and “b” is continuous"):
+        changed(tg.Raster(before, kind=tg.Kind.CATEGORICAL), after, tmp_path)
+
+
 def test_outputs_of_classes_need_a_model_of_classes(scene, tmp_path):
     with pytest.raises(InputError, match="AFTER_MAP needs a model"):
         tg.map_change(scene.raster, scene.raster, after_map=tmp_path / "map.tif")
