@@ -27,6 +27,7 @@ from ..rasters.aligned import AlignedRasters
 from ..rasters.bands import Kind, sensor_band
 from ..rasters.dates import name_words, split_date
 from ..rasters.grid import Window
+from ..rasters.ground import ground_area
 from ..rasters.patches import map_patches
 from .corrections import Scaling, rescaled_bands
 from .model import Model
@@ -43,6 +44,7 @@ _MOST_DAMPING = 0.1
 _PARTS = 4  # of a scene, along each side
 _INTACT = 0.15  # the greatest error of a part that is mapped as before
 _LEAST_INTACT = 0.2
+_SMALL_AREA = 0.1  # of the training scene
 
 # The dock trains on one stack again and again, and maps with it.
 _PROBED: WeakKeyDictionary[AlignedRasters, np.ndarray] = WeakKeyDictionary()
@@ -119,6 +121,12 @@ class SceneComparison:
     def is_same_place(self) -> bool:
         return len(self._shared[0]) >= min(_FEWEST_SHARED, len(self._scene.strata))
 
+    @property
+    def is_too_small_to_adapt(self) -> bool:
+        """Return whether matching would rest on a small area having the whole scene's cover."""
+        is_small = ground_area(self._rasters.grid) < _SMALL_AREA * ground_area(self._scene.grid)
+        return is_small and not self.is_same_place and bool(self.adaptation.bands.any())
+
     @cached_property
     def as_given(self) -> Fit:
         """Return the fit of the unchanged rasters. It needs `is_same_place`."""
@@ -174,7 +182,7 @@ class SceneComparison:
             "standard deviation of the training scene, in the cells that are not masked. "
         )
         if not self.is_same_place:
-            return text + "The place is another, so this assumes a like mix of cover."
+            return text + "Few cells or none are in both, so this assumes a like mix of cover."
         return text + f"Now {self._describe(self.adapted)}."
 
     @cached_property

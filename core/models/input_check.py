@@ -56,6 +56,12 @@ def check_inputs(
     refuse_odd_tiles(model, stack, progress, applied)
     if comparison and comparison.is_training_scene:
         return
+    if adapt and comparison and comparison.is_too_small_to_adapt:
+        raise AmbiguousInputError(
+            "These rasters are too small to be matched to the training scene (ADAPT), because a "
+            "small area seldom has the same mix of cover. Give the whole image, and choose this "
+            "part with EXTENT. If the mix is the same, turn off “Check the inputs” (CHECK_INPUTS)."
+        )
     objection = _Objection(model, stack, probed, doubtful)
     mistake = objection.mistake
     # Matching mends other units, but not another order.

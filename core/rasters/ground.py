@@ -67,6 +67,12 @@ def local_scale(positions: np.ndarray, crs: str) -> np.ndarray:
     return np.where(np.abs(scale / unit - 1) > SCALE_TOLERANCE, scale, unit)
 
 
+def ground_area(grid: Grid) -> float:
+    """Return roughly the square metres of a grid's extent."""
+    corners = np.reshape(grid.bounds, (2, 2))
+    return float(np.prod(np.ptp(corners, axis=0) * local_scale(corners, grid.crs)))
+
+
 def ground_points(positions: np.ndarray, crs: str) -> np.ndarray:
     """Return points whose distances from each other are metres on the ground, over any extent."""
     if not is_on_earth(crs):

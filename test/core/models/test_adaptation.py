@@ -65,6 +65,15 @@ def test_a_part_of_the_place_is_matched_with_the_same_part(model, scene, tmp_pat
     assert np.array_equal(classes, scene.truth[:, :45])
 
 
+@pytest.mark.parametrize("west", [WEST + 80 * CELL, ELSEWHERE[0]], ids=["within", "elsewhere"])
+def test_a_small_clip_is_not_matched_with_the_whole_scene(model, scene, tmp_path, west):
+    lake = read_raster(spring(scene))[:, :9, 80:89]
+    clip = write_raster(tmp_path / "lake.tif", lake, (west, *ELSEWHERE[1:]))
+    with pytest.raises(InputError, match=r"too small.*EXTENT"):
+        tg.open_inputs(model, clip, adapt=True)
+    assert "like mix" in mapped(model, clip, tmp_path / "map.tif", adapt=True, check=False)[2]
+
+
 @pytest.mark.parametrize("rows", [6, 18, 27])
 @pytest.mark.parametrize(
     "cover", [(700, 600, 350, 150), (300, 350, 400, 900)], ids=["flood", "fire"]
