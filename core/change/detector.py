@@ -106,8 +106,8 @@ class Detector:
         cells = sum(int(trim(it.valid, self._margin).sum()) for _, it in patches)
         if cells < _FEWEST_CELLS:
             raise InputError(
-                f"The dates have only {counted(cells, 'cell')} in common. It takes {_FEWEST_CELLS} "
-                "to tell change from the usual difference between them."
+                f"Terraglass found only {counted(cells, 'cell')} in common between the dates. It "
+                f"takes {_FEWEST_CELLS} to tell change from their usual difference."
             )
         return patches
 
