@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, Callable
 
-from osgeo import gdal
+from osgeo import gdal, ogr
 
 from ..base.errors import InputError, TerraglassError
 from ..base.parallel import BorrowedSetting
@@ -58,6 +58,18 @@ class gdal_errors:  # noqa: N801
             level, message = gdal.GetLastErrorType(), gdal.GetLastErrorMsg()
         if level >= gdal.CE_Failure:
             self._reasons.append(message)
+
+
+def layer_in(dataset: gdal.Dataset, key: str | int = 0) -> ogr.Layer:
+    """Return a layer by its name or position, or None. Its first call's false alarm is past."""
+    layer = dataset.GetLayer(key)
+    try:
+        if layer is not None:
+            layer.GetLayerDefn()
+    except RuntimeError as error:
+        if not str(error).startswith(_FALSE_ALARM):
+            raise
+    return layer
 
 
 @contextmanager

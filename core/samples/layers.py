@@ -12,7 +12,7 @@ from osgeo import gdal, ogr
 
 from ..base.errors import InputError
 from ..base.wording import listed, printable
-from ..rasters.access import gdal_errors
+from ..rasters.access import gdal_errors, layer_in
 from ..rasters.grid import needs_reprojection, transformation
 
 _BATCH = 1_000
@@ -41,7 +41,7 @@ class LayerFile:
         self.name, self._failure = Path(path).stem, f"“{path}” cannot be read"
         with gdal_errors(self._failure):
             self._dataset = gdal.OpenEx(os.fspath(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-            self.ogr_layer = self._dataset.GetLayer(layer)
+            self.ogr_layer = layer_in(self._dataset, layer)
             if self.ogr_layer is None:
                 raise InputError(f"“{path}” has no layer “{layer}”.")
             self.fields = [printable(definition.name) for definition in self.ogr_layer.schema]

@@ -25,7 +25,7 @@ from ..base.errors import InputError, OutputError, TerraglassError
 from ..base.progress import SILENT, Progress
 from ..base.staging import PathLike, Staging, writing
 from ..base.wording import guarded
-from ..rasters.access import gdal_errors
+from ..rasters.access import gdal_errors, layer_in
 from ..rasters.grid import reproject, spatial_reference
 from .fields import distinct_names, shapefile_names
 from .table import Table
@@ -107,7 +107,7 @@ class VectorFile:
         draft = f"{folder}/{self.path.name}"
         with gdal_errors(self._failure, OutputError):
             dataset = gdal.OpenEx(source, gdal.OF_VECTOR | gdal.OF_UPDATE)
-            layer = dataset.GetLayer(0)
+            layer = layer_in(dataset)
             count, reference, corner = len(layer), layer.GetSpatialRef(), layer.GetExtent()[::2]
             crs = reference.ExportToWkt() if reference else ""
             if self.driver == "GPKG":
@@ -144,7 +144,7 @@ class VectorFile:
         progress.check()
         # GDAL gives a Shapefile's extension in lower case.
         written = gdal.OpenEx(re.sub(r"(?i)\.shp$", ".shp", draft), gdal.OF_VECTOR)
-        if sum(1 for _ in written.GetLayer(0)) < count:
+        if sum(1 for _ in layer_in(written)) < count:
             raise OutputError(f"{self.draft_failure}.")
 
     def _place(
@@ -271,7 +271,7 @@ class VectorFile:
             database.StartTransaction(force=True)
         try:
             with gdal_errors(self._failure, OutputError):
-                self._replace_layer(database, source.GetLayer(0), progress)
+                self._replace_layer(database, layer_in(source), progress)
                 if style and self.driver == "GPKG":
                     _store_style(database, self.layer, style)
             with gdal_errors(self._failure, OutputError):
@@ -286,6 +286,7 @@ class VectorFile:
         """Replace the layer feature by feature, since `CopyLayer` commits as it goes."""
         for index in reversed(range(database.GetLayerCount())):
             if database.GetLayer(index).GetName().casefold() == self.layer.casefold():
+                layer_in(database, index)  # so that deleting it raises no false alarm
                 database.DeleteLayer(index)
         options = [*_LAYER_OPTIONS.get(self.driver, []), f"FID={source.GetFIDColumn()}"]
         if column := source.GetGeometryColumn():

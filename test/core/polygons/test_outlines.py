@@ -136,3 +136,10 @@ def test_an_extension_in_capitals_works_and_a_reserved_name_is_refused(tmp_path)
     assert len(written.GetLayer(0)) == 2
     with pytest.raises(InputError, match="for itself"):
         tg.map_to_polygons(source, tmp_path / "layer_styles.gpkg")
+
+
+def test_a_map_without_a_crs_is_written_under_a_name_that_is_not_english(tmp_path, gdal_mode):
+    classes = write_raster(tmp_path / "map.tif", np.eye(2, dtype=np.uint8) + 1, epsg=None)
+    for _ in range(2):  # the second run replaces the layer within its file
+        tg.map_to_polygons(classes, tmp_path / "forêt.gpkg")
+        assert len(tg.read_areas(tmp_path / "forêt.gpkg", "code", "").labels) == 4
