@@ -81,7 +81,7 @@ class EstimatesView(QWidget):
         unit = assessment.unit.symbol
         self._fill(
             inference.matrix.legend,
-            _Column(tr("Area, {}").format(unit), meanings[0], inference.hectares, areas),
+            _Column(tr("Area, {}").format(unit), meanings[0], inference.areas, areas),
             _Column("User's, %", meanings[1], inference.users, _hundredths),
             _Column("Producer's, %", meanings[2], inference.producers, _hundredths),
         )

@@ -28,8 +28,9 @@ from finishing import (
     settle,
     stored_labels,
     table_of,
+    type_number,
 )
-from synthetic import write_areas
+from synthetic import CELL, write_areas, write_raster
 from terraglass.core.accuracy.api import assess_accuracy
 
 Key = Qt.Key
@@ -50,6 +51,21 @@ def shown(user):
 
 def question(user):
     return user.widget("point_question").text()
+
+
+def test_a_map_without_a_crs_gets_its_areas_in_map_units(drawer, scene, tmp_path):
+    drawer.add_raster(write_raster(tmp_path / "plain.tif", scene.truth, epsg=None), "plain")
+    drawer.choose("checked_map", "plain")
+    settle(drawer)
+    type_number(drawer, "point_count", 12)
+    click_and_save_as(drawer, "draw_sample", tmp_path / "points.gpkg")
+    QgsSettings().remove("terraglass/unsaved_sample")
+    drawer.click("label_points")
+    for _ in range(12):
+        drawer.press("1")
+    settle(drawer)
+    area = re.match(r"[\d,]+", table_of(drawer)["1"][0])[0]
+    assert int(area.replace(",", "")) == scene.truth.size * CELL**2
 
 
 def test_the_estimates_are_those_of_the_toolbox(trained, scene, tmp_path):
