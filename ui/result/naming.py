@@ -54,6 +54,7 @@ class ClusterNaming(QObject):
         self.survey, self.is_highlighting = ClusterSurvey(), False
         self.job, self._surveyor, self._picker = Job(self), Worker(self), Worker(self)
         self._run: Run | None = None
+        self._surveyed: tuple[Run, bool] | None = None  # and whether it had its rasters
         self.history = QUndoGroup(self)
         self._stacks: WeakKeyDictionary[Run, QUndoStack] = WeakKeyDictionary()
         self.workbench.areas.classes_changed.connect(self._follow)
@@ -153,9 +154,12 @@ class ClusterNaming(QObject):
             for part in (self.job, self._surveyor, self._picker):
                 part.cancel()
             if run and self.clusters:
-                self._surveyor.submit(partial(self.clusters.survey, run.stack), self._take_survey)
                 self.history.addStack(stack := self._stacks.setdefault(run, QUndoStack()))
                 stack.setActive()
+        # A project's runs come back before their rasters are opened.
+        if run and self.clusters and self._surveyed != (run, bool(run.stack)):
+            self._surveyor.submit(partial(self.clusters.survey, run.stack), self._take_survey)
+        self._surveyed = (run, bool(run.stack)) if run and self.clusters else None
         self.changed.emit()
 
     def _take_survey(self, survey: ClusterSurvey) -> None:

@@ -174,6 +174,7 @@ def test_names_come_back_with_the_project_and_can_still_be_changed(clustered, tm
     clustered.project.read(path)
     settle(clustered)
     assert clustered.workbench.runs.model.legend == legend
+    assert sum(clustered.plugin.dock.result.naming.survey.shares) == pytest.approx(1)
     clustered.click("pick_cluster")
     name_at(clustered, FOREST, "Forest")
     assert {"Forest", "Land"} < set(names(clustered))
