@@ -31,7 +31,9 @@ from ...core.base.errors import InputError
 Widget = TypeVar("Widget", bound=QWidget)
 _LEAST_WIDTH, _FRAME = 250, 4  # pixels
 DIGITS = "1234567890"  # the keys of the first ten classes
-WARNING_STYLE = "background: rgba(240, 170, 30, 45); border-left: 3px solid #f0aa1e;"
+WARNING_STYLE = (
+    "background: rgba(240, 170, 30, 45); border-left: 3px solid #f0aa1e; padding-left: 4px;"
+)
 
 
 def theme_icon(name: str) -> QIcon:
