@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from qgis.core import QgsMapLayerProxyModel, QgsProcessing
+from qgis.core import QgsMapLayer, QgsMapLayerProxyModel, QgsProcessing
 from qgis.PyQt.QtCore import Qt, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QFormLayout, QTreeWidget, QTreeWidgetItem, QWidget
@@ -44,7 +44,7 @@ class DatesPanel(QWidget):
     """The earlier date is that of the run on show, or else the ticked rasters."""
 
     compared = pyqtSignal(object)  # the layer of the map of change
-    checking = pyqtSignal()  # the user wants its areas
+    checking = pyqtSignal(object)  # the user wants its areas
 
     def __init__(self, services: Services) -> None:
         super().__init__()
@@ -65,11 +65,11 @@ class DatesPanel(QWidget):
         why, text = tr("Map what changed, and save the maps"), tr("Compare with another date…")
         self._compare = button("compare_dates", "mActionFileSaveAs", why, self._ask, text)
         why = tr("Label random points on both dates, for areas with confidence bounds")
-        check = button("check_change", "", why, self.checking.emit, tr("Estimate the areas"))
+        check = button("check_change", "", why, self._check, tr("Estimate the areas"))
         why = tr("Open both images, the change, and each class's gain and loss")
-        report = button("change_report", "", why, self._open_report, tr("Report"))
+        self._opener = button("change_report", "", why, self._open_report, tr("Report"))
         self._status = small_text(WholeNote("change_status"))
-        self._results = panel(self._status, row(check, report, None))
+        self._results = panel(self._status, row(check, self._opener, None))
         options = QFormLayout()
         options.addRow(tr("Mask"), self._mask)
         options.addRow(tr("Smallest patch, in cells"), row(self._least, None))
@@ -88,9 +88,9 @@ class DatesPanel(QWidget):
         project, workbench = self.workbench.project, self.workbench
         for signal in (project.layersAdded, project.layersRemoved):
             signals.add(signal, self._refresh_soon.request)
-        signals.add(project.cleared, self._results.hide)
-        for signal in (workbench.runs.changed, workbench.inputs.changed, self.job.changed):
-            signal.connect(self._refresh_soon.request)
+        signals.add(project.cleared, self._forget_report)
+        for owner in (workbench.runs, workbench.inputs, workbench.results, self.job):
+            owner.changed.connect(self._refresh_soon.request)
 
     def showEvent(self, event: object) -> None:
         self._refresh()
@@ -108,6 +108,10 @@ class DatesPanel(QWidget):
             return list(self._run.layer_ids)
         # The dock may have ticked the later date too, since it lies on the same grid.
         return [it for it in self.workbench.inputs.ids if it not in self._later]
+
+    @property
+    def _change_map(self) -> QgsMapLayer | None:
+        return self.workbench.project.mapLayer(self.workbench.results.ids.change_map)
 
     @reported
     def _ask(self) -> None:
@@ -154,8 +158,15 @@ class DatesPanel(QWidget):
         hectares, self._report = found["CHANGED_HA"], found["REPORT"]
         size = f"{hectares:,.1f} ha" if hectares else counted(found["CHANGED_CELLS"], "cell")
         self._status.setText(tr("{} shows {} of change.").format(paths[0].name, size))
-        self._results.show()
+        self._show_state()
         self.compared.emit(layer)
+
+    def _check(self) -> None:
+        self.checking.emit(self._change_map)
+
+    def _forget_report(self) -> None:
+        self._report = ""
+        self._status.setText("")
 
     def _open_report(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(self._report))
@@ -179,6 +190,8 @@ class DatesPanel(QWidget):
 
     def _show_state(self) -> None:
         self._compare.setEnabled(bool(self._earlier) and not self.job.busy)
+        self._results.setVisible(self._change_map is not None)
+        self._opener.setVisible(bool(self._report))  # a project does not keep that temporary file
         if not self._earlier:
             hint = "Tick the rasters of the earlier date under Data."
         elif self._run:

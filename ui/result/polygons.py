@@ -1,4 +1,4 @@
-"""Results as polygons: an answer for each field or zone, and the outlines of the saved map."""
+"""Results as polygons: an answer for each field or zone, and the outlines of a saved map."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Callable
 
 from qgis.core import QgsMapLayerProxyModel, QgsVectorLayer
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
 
 from ...algorithms.resources import tr
@@ -24,6 +25,8 @@ from ..widgets.result_files import ask_for_result, usual_folder
 
 
 class PolygonsPanel(QWidget):
+    map_chosen = pyqtSignal(object)  # its layer, or None
+
     def __init__(self, services: Services) -> None:
         super().__init__()
         self.workbench, self._handoff, self.job = services.workbench, services.handoff, Job(self)
@@ -55,12 +58,16 @@ class PolygonsPanel(QWidget):
         return panel(self._form, row(self._answer, None))
 
     def _outline_controls(self) -> QWidget:
+        rasters, results = QgsMapLayerProxyModel.Filter.RasterLayer, self.workbench.results
+        self._map = LayerBox("outlined_map", rasters, tr("None yet"), lambda: results.ids.map)
+        self._map.activated.connect(lambda _: self.map_chosen.emit(self._map.currentLayer()))
         self._least = spin_box("least_patch", OutlineOptions.min_cells)
         self._rounding = QCheckBox(tr("Round the outlines"), objectName="round_outlines")
         self._rounding.setToolTip(tip(tr(OutlineOptions.round_outlines.help)))
-        why, text = tr("One polygon for each patch of the saved map"), tr("Map as polygons…")
+        why, text = tr("One polygon for each patch of this map"), tr("Map as polygons…")
         self._trace = button("map_to_polygons", "mActionFileSaveAs", why, self._outline, text)
         form = QFormLayout()
+        form.addRow(tr("Map"), self._map)
         form.addRow(tr("Smallest patch, in cells"), row(self._least, None))
         form.addRow(self._rounding)
         column(holder := QWidget(), form, row(self._trace, None), margin=0).insertSpacing(0, 12)
@@ -115,6 +122,7 @@ class PolygonsPanel(QWidget):
             self._form.labelForField(widget).setVisible(is_shown)
         self._answer.setEnabled(bool(run and run.stack and self._zones_id) and is_idle)
         has_map = project.mapLayer(self.workbench.results.ids.map) is not None
+        self._map.refresh()
         self._outlines.setVisible(has_classes or has_map)
         self._trace.setEnabled(has_map and is_idle)
         hint = (

@@ -51,8 +51,9 @@ class ResultTab(QStackedWidget):
         self.check.changed.connect(self._show_steps)
         self.labelling.changed.connect(lambda: self.setCurrentIndex(self.labelling.is_active))
         self.saver.saved.connect(self._lead_on)
+        self.polygons.map_chosen.connect(self.check.use_map)
         self.dates.compared.connect(self.check.use_map)
-        self.dates.checking.connect(lambda: self._pages.setCurrentWidget(self._checks))
+        self.dates.checking.connect(self._check_change)
 
     @property
     def busy(self) -> bool:
@@ -69,6 +70,11 @@ class ResultTab(QStackedWidget):
             self._pages.removeTab(0)
         is_wanted = model is None or model.target.class_count > 0 or self.check.is_of_change
         self._pages.setTabVisible(self._pages.indexOf(self._checks), is_wanted)
+
+    def _check_change(self, layer: QgsRasterLayer) -> None:
+        if not self.check.is_of_change:
+            self.check.use_map(layer)
+        self._pages.setCurrentWidget(self._checks)
 
     def _lead_on(self, layer: QgsRasterLayer) -> None:
         if self.saver.last and self.saver.last.model.target.class_count:

@@ -103,3 +103,25 @@ def test_both_dates_of_each_point_are_labelled_on_their_own_images(trained, scen
     headline = trained.widget("overall_accuracy").text()
     assert float(headline.split()[3]) == pytest.approx(expected.changed.value[0], abs=0.01)
     assert trained.widget("estimates").horizontalHeaderItem(2).text() == "Lost"
+
+
+def test_the_map_to_outline_is_shown_and_can_be_chosen(trained, scene, tmp_path):
+    click_and_save_as(trained, "save_map", tmp_path / "cover.tif")
+    compare(trained, scene)
+    assert trained.widget("outlined_map").currentLayer().name() == "change"
+    trained.choose("outlined_map", "cover")
+    click_and_save_as(trained, "map_to_polygons", tmp_path / "patches.gpkg")
+    (patches,) = trained.project.mapLayersByName("patches")
+    assert sorted(it["class"] for it in patches.getFeatures()) == list(scene.names)
+    trained.click("check_change")
+    assert trained.widget("checked_map").currentLayer().name() == "change"
+
+
+def test_the_areas_of_change_can_be_estimated_in_a_reopened_project(trained, scene, tmp_path):
+    compare(trained, scene)
+    trained.project.write(str(tmp_path / "project.qgz"))
+    trained.project.read(str(tmp_path / "project.qgz"))
+    trained.open_tab("Another date")
+    settle(trained)
+    assert trained.widget("check_change").isVisible()
+    assert not trained.widget("change_report").isVisible()
