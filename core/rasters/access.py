@@ -61,7 +61,7 @@ class gdal_errors:  # noqa: N801
 
 
 def layer_in(dataset: gdal.Dataset, key: str | int = 0) -> ogr.Layer:
-    """Return a layer by its name or position, or None. Its first call's false alarm is past."""
+    """Return a layer by its name or position, or None. No call on it raises the `_FALSE_ALARM`."""
     layer = dataset.GetLayer(key)
     try:
         if layer is not None:
