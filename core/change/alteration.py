@@ -13,10 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.blas import matmul
+from ..base.errors import InputError
 from ..base.progress import Progress
 from ..base.rows import thinned
 from ..inputs.components import MOST_COMPONENTS, standardised_components
 from ..inputs.filters import box_mean, box_sums, trim
+from ..rasters.grid import Window
 
 MARGIN = 2
 _FITTED_CELLS, _ROUNDS, _MOST_VARIATES = 20_000, 12, 6
@@ -29,7 +31,8 @@ _UNEXPLAINED_WEIGHT = 2  # of the part of a difference that no shift explains
 _NOISE_CHANCE, _SMOOTHED_NOISE = 1e-3, 0.75
 _STRONGEST = 10  # times the usual difference: a cloud must not raise the threshold without limit
 _WILD = 100  # times the usual range of a band
-_TILE = 64, 512  # rows and columns whose planes stay in the processor's cache
+_LEAST_AGREEMENT = 0.2  # real pairs of dates have 0.4 or more, and a full cloud about 0.1
+_TILE = 512, 64  # columns and rows whose planes stay in the processor's cache
 
 
 class PairedCells(NamedTuple):
@@ -44,6 +47,7 @@ class PairedCells(NamedTuple):
 class Alteration:
     centres: np.ndarray  # (dates, bands)
     weights: np.ndarray  # (dates, variates, bands), scaled so that a strength of 1 is the threshold
+    agreement: float  # how well the first variates correlate, in which side of the median they lie
 
     @classmethod
     def fit(cls, patches: Sequence[PairedCells], progress: Progress) -> Alteration:
@@ -55,6 +59,7 @@ class Alteration:
             np.concatenate([thinned(it[date][:, it.valid].T, most) for it in patches]).astype(float)
             for date in (0, 1)
         ]
+        _refuse_blank_date(tables)
         tables = _without_wild_cells(tables)
         centres, weights, correlations = _canonical_variates(tables, progress)
         importance = np.maximum(correlations, _LEAST_WEIGHT)
@@ -62,7 +67,9 @@ class Alteration:
         before, after = ((it - centre) @ own.T for it, centre, own in zip(tables, centres, weights))
         # Where most cells are the same on both dates, the ridge gives the scale.
         usual = max(np.median(np.linalg.norm(before - after, axis=1)), importance.max() / 2)
-        alteration = cls(centres, weights / usual)
+        # The fit overstates its own correlations, because it chooses the cells that agree.
+        sides = (np.sign(it[:, :1] - np.median(it[:, 0])) for it in (before, after))
+        alteration = cls(centres, weights / usual, _agreement(*sides))
         found = [alteration.strength(it)[trim(it.valid, MARGIN)] for it in patches]
         split = _two_means(np.minimum(np.concatenate(found), _STRONGEST))
         # Two means split even pure noise, so the threshold stays above what noise would reach.
@@ -70,15 +77,23 @@ class Alteration:
         noise = _SMOOTHED_NOISE * np.sqrt(chdtri(freedom, _NOISE_CHANCE) / chdtri(freedom, 0.5))
         return replace(alteration, weights=alteration.weights / max(split, noise))
 
+    @property
+    def cautions(self) -> list[str]:
+        """Return a warning if the dates share no pattern. That is right for a uniform place."""
+        if self.agreement >= _LEAST_AGREEMENT:
+            return []
+        return [
+            "The dates have almost no pattern in common. Unless the place is uniform, as open "
+            "water is, this change is false. Check both dates for cloud and for a wrong position."
+        ]
+
     def strength(self, cells: PairedCells) -> np.ndarray:
         """Return the strength of change, without the `MARGIN`. Above 1, a cell has changed."""
         strength = np.empty_like(trim(cells.valid, MARGIN), np.float32)
-        (height, width), rim = _TILE, 2 * MARGIN
-        for top in range(0, len(strength), height):
-            for left in range(0, strength.shape[1], width):
-                rows, columns = slice(top, top + height + rim), slice(left, left + width + rim)
-                own = PairedCells(*(planes[..., rows, columns] for planes in cells))
-                strength[top : top + height, left : left + width] = self._tile_strength(own)
+        for tile in Window(0, 0, *strength.shape[::-1]).tiles(*_TILE):
+            rows, columns = tile.padded(MARGIN).shifted(MARGIN, MARGIN).slices
+            own = PairedCells(*(planes[..., rows, columns] for planes in cells))
+            strength[tile.slices] = self._tile_strength(own)
         return strength
 
     def _tile_strength(self, cells: PairedCells) -> np.ndarray:
@@ -116,6 +131,23 @@ class Alteration:
 
 def _squared_length(planes: np.ndarray) -> np.ndarray:
     return np.einsum("ijk,ijk->jk", planes, planes)
+
+
+def _refuse_blank_date(tables: Sequence[np.ndarray]) -> None:
+    """Refuse a date that has one value in most cells, where the other date has many.
+
+    Those cells would be taken for the unchanged part.
+    """
+    for date, own, other in zip(("earlier", "later"), tables, reversed(tables)):
+        is_blank = (own == np.median(own, axis=0)).all(axis=1)
+        if is_blank.mean() > 0.5:
+            counts = np.unique(other[is_blank], axis=0, return_counts=True)[1]
+            if counts.max() < 0.1 * counts.sum():
+                raise InputError(
+                    f"Most cells of the {date} date have the same value, and they vary on the "
+                    "other date. If they are cloud or fill, mask them or declare them as nodata. "
+                    "Most of the compared cells must be unchanged."
+                )
 
 
 def _without_wild_cells(tables: Sequence[np.ndarray]) -> list[np.ndarray]:

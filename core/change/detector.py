@@ -46,11 +46,11 @@ class Detector:
         self._margin = max(MARGIN, self.earlier.margin) + 1 if self.earlier else MARGIN
         patches = self._patches(progress.part(0, 0.5))
         self._alteration = Alteration.fit([paired for _, paired in patches], progress)
-        self._later, self.cautions = None, []
+        self._later, self.cautions = None, self._alteration.cautions
         if model and self.earlier:
             stable = [self._stable_cells(self.earlier, *patch) for patch in patches]
             self._later = LaterClasses(model, stable, progress.part(0.5, 1))
-            self.cautions = self._later.cautions
+            self.cautions += self._later.cautions
         for caution in self.cautions:
             progress.warn(caution)
 

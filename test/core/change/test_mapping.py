@@ -167,6 +167,31 @@ def test_dates_with_only_a_few_cells_in_common_are_refused(scene, tmp_path):
         changed(scene.raster, corner, tmp_path)
 
 
+@pytest.mark.parametrize("rows", [60, 42])
+def test_a_date_that_is_mostly_blank_is_refused(scene, tmp_path, options, rows):
+    values = read_raster(spring(scene))
+    values[:, :rows] = 4000
+    blank = write_raster(tmp_path / "blank.tif", values)
+    with pytest.raises(InputError, match="later date have the same value"):
+        changed(scene.raster, blank, tmp_path, **options)
+    with pytest.raises(InputError, match="earlier date have the same value"):
+        changed(blank, scene.raster, tmp_path)
+
+
+def test_a_flood_on_ground_that_is_dry_on_both_dates_is_found(tmp_path):
+    depths = np.zeros((2, 100, 100), "float32")
+    depths[1, 20:50, 20:50] = np.random.default_rng(0).uniform(1, 2, (30, 30))
+    dry, wet = (write_raster(tmp_path / f"{at}.tif", depths[at], nodata=-1) for at in (0, 1))
+    assert np.array_equal(changed(dry, wet, tmp_path), depths[1] > 0)
+
+
+def test_dates_without_a_common_pattern_get_a_warning(scene, tmp_path):
+    cloud = np.random.default_rng(7).normal(4000, 50, scene.values.shape)
+    clear, cloudy = spring(scene), write_raster(tmp_path / "cloud.tif", cloud)
+    assert not tg.map_change(scene.raster, clear).cautions
+    assert "no pattern in common" in tg.map_change(scene.raster, cloudy).cautions[0]
+
+
 def test_a_band_of_categories_is_named_beside_one_of_measurements(scene, tmp_path):
     before, after = (write_raster(tmp_path / f"{it}.tif", scene.truth) for it in "ab")
     with pytest.raises(InputError, match="“a” is categorical, and “b” is continuous"):
