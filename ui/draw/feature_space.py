@@ -60,10 +60,8 @@ class FeatureSpaceView(LazyView):
         workbench, cloud = self.workbench, self._cloud
         model, predictor = workbench.runs.model, workbench.runs.predictor
         names = short_names([band.name for band in cloud.bands]) if cloud else []
-        # With four bands or more, the third and fourth are mostly red and near infrared.
-        first = 2 if len(names) > 3 else 0
-        self.across.offer(names, first)
-        self.upward.offer(names, min(first + 1, len(names) - 1))
+        for box, position in zip((self.across, self.upward), _likely_red_and_infrared(len(names))):
+            box.offer(names, position)
         is_modelled = bool(cloud and model and model.encoding.bands == tuple(cloud.bands))
         self.regions.setEnabled(is_modelled)
         self._describe()
@@ -220,3 +218,11 @@ class FeatureSpaceView(LazyView):
     def _zoom_out(self) -> None:
         self._zoom = WHOLE
         self.request()
+
+
+def _likely_red_and_infrared(count: int) -> tuple[int, int]:
+    """Return the positions of the two inputs to show first, among this many.
+
+    They are the third and the fourth of a satellite's bands. A spectrometer's lie farther apart.
+    """
+    return (max(2, count // 8), max(3, count // 4)) if count > 3 else (0, min(1, count - 1))

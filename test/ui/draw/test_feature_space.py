@@ -7,6 +7,7 @@ from qgis.PyQt.QtCore import QPoint, QPointF, Qt
 from qgis.PyQt.QtGui import QTextDocumentFragment, QWheelEvent
 from qgis.PyQt.QtWidgets import QApplication
 
+from synthetic import write_raster
 from terraglass.core.methods.classical.method import Classical
 from terraglass.core.methods.prototypes.lvq import LVQ
 from terraglass.core.targets.classes import Classes
@@ -83,6 +84,16 @@ def test_any_two_inputs_are_shown_with_regions_and_prototypes(bench):
     )
     bench.press(bench.view.regions, Qt.Key.Key_End)
     assert len(bench.view.figure.plot.pictures) == 2
+
+
+def test_a_spectrometer_is_first_shown_in_red_and_near_infrared(qgis_app, scene):
+    scene.raster = write_raster(scene.folder / "spectra.tif", scene.values.repeat(50, axis=0))
+    bench, nanometres = ViewBench(FeatureSpaceView, scene), np.linspace(400, 2500, 200)
+    bench.train(LVQ())
+    red, infrared = nanometres[[bench.view.across.currentIndex(), bench.view.upward.currentIndex()]]
+    bench.close()
+    assert 620 < red < 690
+    assert 770 < infrared < 1000
 
 
 def test_the_wheel_zooms_about_the_pointer_and_home_goes_back(bench):
