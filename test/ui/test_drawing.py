@@ -214,6 +214,8 @@ def test_filters_and_unsaved_edits_of_a_layer_count(user_drawing, scene):
     layer = user.add_vector(scene.areas, "mine")
     user.choose("areas_layer", "mine")
     layer.setSubsetString("class <> 'water'")
+    # QGIS spoils a GeoPackage's connection if a thread opens it just as editing starts.
+    assert listed(user) == [("crop", "4", "120"), ("forest", "4", "120")]
     layer.startEditing()
     layer.deleteFeature(1)
     assert listed(user) == [("crop", "3", "90"), ("forest", "4", "120")]
