@@ -31,7 +31,7 @@ _UNEXPLAINED_WEIGHT = 2  # of the part of a difference that no shift explains
 _NOISE_CHANCE, _SMOOTHED_NOISE = 1e-3, 0.75
 _STRONGEST = 10  # times the usual difference: a cloud must not raise the threshold without limit
 _WILD = 100  # times the usual range of a band
-_LEAST_AGREEMENT = 0.2  # real pairs of dates have 0.4 or more, and a full cloud about 0.1
+_LEAST_AGREEMENT = 0.2  # real pairs of dates have 0.55 or more, and a full cloud about 0.1
 _TILE = 512, 64  # columns and rows whose planes stay in the processor's cache
 
 
@@ -47,7 +47,7 @@ class PairedCells(NamedTuple):
 class Alteration:
     centres: np.ndarray  # (dates, bands)
     weights: np.ndarray  # (dates, variates, bands), scaled so that a strength of 1 is the threshold
-    agreement: float  # how well the first variates correlate, in which side of the median they lie
+    agreement: float  # the correlation of the first variates, over all cells
 
     @classmethod
     def fit(cls, patches: Sequence[PairedCells], progress: Progress) -> Alteration:
@@ -67,9 +67,7 @@ class Alteration:
         before, after = ((it - centre) @ own.T for it, centre, own in zip(tables, centres, weights))
         # Where most cells are the same on both dates, the ridge gives the scale.
         usual = max(np.median(np.linalg.norm(before - after, axis=1)), importance.max() / 2)
-        # The fit overstates its own correlations, because it chooses the cells that agree.
-        sides = (np.sign(it[:, :1] - np.median(it[:, 0])) for it in (before, after))
-        alteration = cls(centres, weights / usual, _agreement(*sides))
+        alteration = cls(centres, weights / usual, _common_pattern(before[:, :1], after[:, :1]))
         found = [alteration.strength(it)[trim(it.valid, MARGIN)] for it in patches]
         split = _two_means(np.minimum(np.concatenate(found), _STRONGEST))
         # Two means split even pure noise, so the threshold stays above what noise would reach.
@@ -229,6 +227,16 @@ def _agreement(before: np.ndarray, after: np.ndarray) -> float:
     before, after = (it - it.mean(axis=0) for it in (before, after))
     lengths = np.linalg.norm(before, axis=0) * np.linalg.norm(after, axis=0)
     return float(np.sum((before * after).sum(axis=0) / np.where(lengths > 0, lengths, 1)))
+
+
+def _common_pattern(before: np.ndarray, after: np.ndarray) -> float:
+    """Return the larger correlation of a variate (cells, 1): of its values, or of their signs.
+
+    A bright cloud spoils the first, and a cover that fills most of the place spoils the second.
+    The fit's own correlations are no guide, because it chooses the cells that agree.
+    """
+    signs = (np.sign(it - np.median(it)) for it in (before, after))
+    return max(_agreement(before, after), _agreement(*signs))
 
 
 def _two_means(values: np.ndarray) -> float:

@@ -48,7 +48,8 @@ def test_a_bright_cloud_is_no_change_of_units(scene, tmp_path, gain):
     values, cloud = read_raster(spring(scene)), np.indices(scene.truth.shape)[0] < 12
     values[:, cloud] += 20_000
     after = write_raster(tmp_path / "cloudy.tif", gain * values)
-    assert kappa(changed(scene.raster, after, tmp_path) == 1, cloud) > 0.98
+    assert not tg.map_change(scene.raster, after, tmp_path / "c.tif").cautions
+    assert kappa(read_raster(tmp_path / "c.tif") == 1, cloud) > 0.98
 
 
 def test_one_wild_value_hides_no_change(scene, tmp_path):
@@ -190,6 +191,13 @@ def test_dates_without_a_common_pattern_get_a_warning(scene, tmp_path):
     clear, cloudy = spring(scene), write_raster(tmp_path / "cloud.tif", cloud)
     assert not tg.map_change(scene.raster, clear).cautions
     assert "no pattern in common" in tg.map_change(scene.raster, cloudy).cautions[0]
+
+
+def test_an_island_in_a_noisy_sea_is_a_common_pattern(tmp_path):
+    dates = np.random.default_rng(0).normal(100, 5, (2, 3, 100, 100))
+    dates[..., :20, :20] += 200
+    pair = (write_raster(tmp_path / f"{at}.tif", dates[at]) for at in (0, 1))
+    assert not tg.map_change(*pair).cautions
 
 
 def test_a_band_of_categories_is_named_beside_one_of_measurements(scene, tmp_path):
