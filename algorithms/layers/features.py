@@ -115,7 +115,7 @@ class SourceLayer:
         ids: list[object] = []
         columns: list[list[object]] = [[] for _ in names]
         expected = source.featureCount()
-        with _refusing_damage(source):
+        with refusing_damage(source.sourceName()):
             for count, feature in enumerate(source.getFeatures(request, *flags)):
                 if count % 256 == 0:
                     self._progress.advance(count / max(expected, count + 1))
@@ -137,12 +137,12 @@ class SourceLayer:
         return [read_numbers(column, "", True, Notation(",")).tolist() for column in columns]
 
 
-def _refusing_damage(source: QgsFeatureSource) -> gdal_errors:
-    """Return the block in which to read a source's features.
+def refusing_damage(name: str) -> gdal_errors:
+    """Return the block in which to read the features of the layer of this name.
 
     At a damaged record QGIS ends the features, or empties them, and only GDAL tells.
     """
-    return gdal_errors(f"“{source.sourceName()}” cannot be read; it may be cut short or damaged")
+    return gdal_errors(f"“{name}” cannot be read; it may be cut short or damaged")
 
 
 def _unread_rows(layer: QgsVectorLayer) -> int:
@@ -249,7 +249,7 @@ def copy_features(
         if writer.hasError() == QgsVectorFileWriter.WriterError.ErrAttributeTypeUnsupported:
             name, reason = source.sourceName(), writer.errorMessage()
             raise InputError(f"“{name}” cannot be copied. {reason}. Drop that field.")
-        with _refusing_damage(source):
+        with refusing_damage(source.sourceName()):
             features = source.getFeatures(QgsFeatureRequest(), _UNCHECKED)
             if writer.hasError() or not writer.addFeatures(features):
                 raise OutputError(f"{failure}: {writer.errorMessage()}")

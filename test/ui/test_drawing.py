@@ -1,7 +1,9 @@
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from osgeo import ogr
+from osgeo import gdal, ogr
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
 from qgis.PyQt.QtCore import Qt
 
@@ -9,8 +11,10 @@ from desk import at, colour_at, draw_stripes
 from dock_user import CONTROL, wait_until
 from synthetic import box, point, write_areas, write_raster
 from terraglass.algorithms.layers.rasters import file_of
+from terraglass.core.base.errors import InputError
 from terraglass.core.samples.areas import read_areas
 from terraglass.core.samples.fields import CODE_FIELD
+from terraglass.ui.state.project_layers import FrozenAreas
 
 
 @pytest.fixture
@@ -214,13 +218,70 @@ def test_filters_and_unsaved_edits_of_a_layer_count(user_drawing, scene):
     layer = user.add_vector(scene.areas, "mine")
     user.choose("areas_layer", "mine")
     layer.setSubsetString("class <> 'water'")
-    # QGIS spoils a GeoPackage's connection if a thread opens it just as editing starts.
-    assert listed(user) == [("crop", "4", "120"), ("forest", "4", "120")]
     layer.startEditing()
     layer.deleteFeature(1)
     assert listed(user) == [("crop", "3", "90"), ("forest", "4", "120")]
     layer.rollBack()
     assert listed(user)[0] == ("crop", "4", "120")
+
+
+@pytest.fixture
+def edited_elsewhere(user_drawing, tmp_path):
+    """The layer in use, just after another program has begun to edit its GeoPackage."""
+    path = write_areas(tmp_path / "both.gpkg", [(box(0, 0, 4, 4), "a"), (box(5, 0, 2, 4), "b")])
+    layer = user_drawing.add_vector(path, "both")
+    user_drawing.choose("areas_layer", "both")
+    user_drawing.settle()
+    with closing(sqlite3.connect(path)) as other:
+        other.execute("PRAGMA journal_mode = WAL")  # as a second QGIS does
+        other.execute("SELECT * FROM gpkg_contents").fetchall()
+        yield layer
+
+
+def test_areas_are_read_while_another_program_edits_them(user_drawing, edited_elsewhere):
+    edited_elsewhere.layerModified.emit()
+    assert listed(user_drawing) == [("a", "1", "16"), ("b", "1", "8")]
+    assert not user_drawing.workbench.sampler.trouble
+
+
+def test_areas_are_copied_whole_while_another_program_edits_them(user_drawing, edited_elsewhere):
+    user_drawing.click("polygon_tool")
+    user_drawing.draw_polygon(*square(10, 10, 3))
+    assert on_disk(user_drawing) == ["a", "a", "b"]
+
+
+def test_a_shapefile_that_is_cut_short_is_not_copied_in_part(user_drawing, scene, tmp_path):
+    user, path = user_drawing, tmp_path / "cut.shp"
+    gdal.VectorTranslate(str(path), str(scene.areas))
+    path.write_bytes(path.read_bytes()[:-200])
+    layer = user.add_vector(path, "cut")
+    user.choose("areas_layer", "cut")
+    user.settle()
+    told = []
+    user.workbench.told.connect(lambda text, *level: told.append(text))
+    user.click("polygon_tool")
+    user.draw_polygon(*square(10, 10, 3))
+    assert user.workbench.areas.layer is layer
+    assert "“cut” cannot be read" in told[-1]
+
+
+def test_unreadable_areas_are_reported_and_keep_their_unsaved_edits(
+    user_drawing, tmp_path, monkeypatch
+):
+    def refuse(*arguments):
+        raise InputError("Cannot be read.")
+
+    user = user_drawing
+    path = write_areas(tmp_path / "edited.gpkg", [(box(0, 0, 4, 4), "a"), (box(5, 0, 2, 4), "b")])
+    layer = user.add_vector(path, "edited")
+    user.choose("areas_layer", "edited")
+    monkeypatch.setattr(FrozenAreas, "read", refuse)
+    layer.startEditing()
+    layer.deleteFeature(1)
+    user.settle()
+    assert user.workbench.sampler.trouble == "Cannot be read."
+    assert layer.commitChanges()
+    assert read_areas(path, "class", "").labels == ["b"]
 
 
 def test_cells_that_are_left_out_are_counted(user_drawing, tmp_path):

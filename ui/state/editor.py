@@ -193,7 +193,12 @@ class AreaEditor(QObject):
         if self.workbench.inputs.options.quantity:
             areas.set_classes([])
         elif layer := areas.layer:
-            for signal in (layer.rendererChanged, layer.layerModified, layer.subsetStringChanged):
+            for signal in (
+                layer.rendererChanged,
+                layer.layerModified,
+                layer.subsetStringChanged,
+                layer.dataChanged,
+            ):
                 self._layer_signals.add(signal, self._reread.request)
             self._layer_signals.add(layer.selectionChanged, self.history_changed)
             areas.set_classes(class_list.classes_of(layer, areas.field))

@@ -17,6 +17,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
+from ...algorithms.layers.features import refusing_damage
 from ...algorithms.layers.rasters import crs_of, plain_value
 from ...algorithms.resources import tr
 from ...core.base.errors import InputError
@@ -25,7 +26,7 @@ from ...core.samples.fields import CODE_FIELD, SOURCE_AREA_FIELD
 from ...core.targets.legend import label_key
 from ..loading import while_painting
 from .area_file import CLASS_FIELD, add_features, new_areas_layer
-from .project_layers import moved
+from .project_layers import moved, reconnect
 from .workbench import Workbench
 
 
@@ -41,6 +42,7 @@ def new_own_layer(
     group = workbench.inputs.options.group_field
     if source is None:
         return new_areas_layer(workbench.project, crs_of(stack.grid.crs) if stack else crs), ""
+    reconnect(source)
     cell = _cell_size(workbench, source.crs())  # first, so that a refusal leaves no file
     others = _other_fields(source, workbench.areas.field, group)
     layer = new_areas_layer(workbench.project, source.crs(), list(others.values()))
@@ -91,6 +93,7 @@ class _Copy:
         cell: float,
     ) -> None:
         self._source, self._kind = QgsVectorLayerFeatureSource(source), source.geometryType()
+        self._name = source.name()
         self._path, self._others, self._cell = target.source(), others, cell
         self._field, self._samples = workbench.areas.field, workbench.sampler.samples
         self._codes = {label_key(entry.label): entry.code for entry in workbench.areas.classes}
@@ -101,7 +104,8 @@ class _Copy:
         options.skipCrsValidation = True
         target = QgsVectorLayer(self._path, "", "ogr", options)  # a layer belongs to one thread
         with PAUSED_COLLECTION:
-            copies = self._features(target)
+            with refusing_damage(self._name):
+                copies = self._features(target)
             added = add_features(target, list(copies.values()))
             return {old: new.id() for old, new in zip(copies, added)}
 

@@ -114,6 +114,20 @@ def moved(
     return geometry
 
 
+def reconnect(layer: QgsVectorLayer | None) -> bool:
+    """Reload a layer if it is in a GeoPackage, and return whether it is.
+
+    QGIS reads a GeoPackage without locks, and such a connection fails from the moment when another
+    one starts to edit the file. The selection and any unsaved edits stay.
+    """
+    if layer is None or layer.storageType() != "GPKG":
+        return False
+    selected = layer.selectedFeatureIds()
+    layer.reload()
+    layer.selectByIds(selected)
+    return True
+
+
 class FrozenAreas:
     """A layer's features as they are now, which any thread may read, even once it is removed.
 

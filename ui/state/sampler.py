@@ -26,7 +26,7 @@ from ...core.samples.samples import Samples
 from ...core.targets.legend import label_key
 from .answers import question_of
 from .lifetime import Connections, Soon
-from .project_layers import FrozenAreas
+from .project_layers import FrozenAreas, reconnect
 from .stacks import OpenedStack, StackRequest, dataspaces_text, open_stack
 from .worker import Worker
 
@@ -173,14 +173,20 @@ class Sampler(QObject):
                 lambda trouble: self._sample(wanted._replace(refusal=InputError(trouble))),
             )
 
-    def _sample(self, opened: OpenedStack) -> None:
+    def _sample(self, opened: OpenedStack, again: bool = False) -> None:
         if opened.stack is None:
             question = question_of(opened.refusal, self._workbench)
             trouble = question.text if question else str(opened.refusal or "")
             return self._take(opened, _Reading(trouble=trouble))
         keep_crs(opened.stack.grid.crs)  # the first look-up is slow, and would stall the first map
         work = partial(_read_samples, opened.stack, self.frozen_areas(opened.stack))
-        self._worker.submit(work, partial(self._take, opened))
+        self._worker.submit(work, partial(self._take if again else self._take_or_retry, opened))
+
+    def _take_or_retry(self, opened: OpenedStack, reading: _Reading) -> None:
+        if reading.trouble and not reading.labels and reconnect(self._areas.layer):
+            self._sample(opened, again=True)
+        else:
+            self._take(opened, reading)
 
     def _take(self, opened: OpenedStack, reading: _Reading) -> None:
         self.opened, self.area_ids = opened, reading.ids
